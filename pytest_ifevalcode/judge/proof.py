@@ -46,6 +46,10 @@ def broken_check(detail: str) -> Verdict:
     return Verdict("error", "broken check", detail)
 
 
+def tampering(detail: str) -> Verdict:
+    return Verdict("failed", "tampering", detail)
+
+
 def compile_error(detail: str) -> Verdict:
     return Verdict("failed", "compile error", detail[:_KEPT_CHARACTERS])
 
@@ -77,6 +81,8 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
         verdict = broken_check(detail)
     elif word == "invalid":
         verdict = compile_error(detail)
+    elif word == "tampered":
+        verdict = tampering(detail)
     else:
         verdict = Verdict("failed", failure if word == "failed" else "runtime error", detail)
     return dataclasses.replace(verdict, output=shown(outcome.stdout + outcome.stderr))
