@@ -109,6 +109,8 @@ class Reply:
     cost: float | None = None
     """In US dollars. None means unknown, which is not zero."""
     dropped_parameters: Sequence[str] = ()
+    reasoning: str = ""
+    """What the provider sent apart from the text. It is shown, and never judged."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ..storage import Store
 from .endpoint import identity
 
 FORMAT_VERSION = 1
+_OPTIONAL = {"reasoning"}
 
 
 class ReplyCache:
@@ -34,7 +35,7 @@ class ReplyCache:
             reply = Reply(**entry)
         except TypeError:
             return None
-        if entry.keys() != vars(reply).keys() or not is_well_formed(reply):
+        if vars(reply).keys() - entry.keys() - _OPTIONAL or not is_well_formed(reply):
             return None
         return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
 
@@ -47,6 +48,7 @@ def is_well_formed(reply: Reply) -> bool:
     cost, tokens = reply.cost, (reply.input_tokens, reply.output_tokens)
     return (
         isinstance(reply.text, str)
+        and isinstance(reply.reasoning, str)
         and isinstance(reply.truncated, bool)
         and all(isinstance(count, int) and count >= 0 for count in tokens)
         and (cost is None or (isinstance(cost, int | float) and 0 <= cost < math.inf))
