@@ -15,7 +15,7 @@ import docker.utils.socket
 from ..core import FatalFault, Toolchain
 from .connection import Link, agent_command
 from .image import provide_image
-from .inside.isolation import DISK_BYTES, PROCESS_CEILING, SCRATCH_FOLDERS
+from .inside.limits import DISK_BYTES, PROCESS_CEILING, SCRATCH_FOLDERS
 from .toolchains import MOUNT, Notify
 
 LABEL = "org.ifevalcode.sandbox"
