@@ -45,6 +45,16 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
+def without_header_values(parameters: Any, hidden: bool = False) -> Any:
+    """A model's parameters as they may be stored. Any header may hold a key, whatever its name."""
+    if isinstance(parameters, Mapping):
+        return {
+            name: without_header_values(value, hidden or "header" in name.lower())
+            for name, value in parameters.items()
+        }
+    return "[redacted]" if hidden and parameters is not None else parameters
+
+
 @dataclass(frozen=True)
 class Check:
     """One question about a reply. Each becomes a test item."""

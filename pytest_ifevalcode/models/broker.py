@@ -6,7 +6,7 @@ import copy
 import heapq
 import itertools
 import threading
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -52,10 +52,16 @@ class Broker:
     """Lives in the controller. Any thread may call any method."""
 
     def __init__(
-        self, prompter: Prompter, source: Fetcher | Model, description: dict[str, Any]
+        self,
+        prompter: Prompter,
+        source: Fetcher | Model,
+        description: dict[str, Any],
+        warnings: Sequence[str] = (),
     ) -> None:
         """A source that is not a `Fetcher` has its replies at hand, and is asked directly."""
         self.description = description
+        self.warnings = warnings
+        """What the user should know of the model before it is called."""
         self._prompter = prompter
         self._source = source
         self._fetcher = source if isinstance(source, Fetcher) else None
