@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 from pathlib import Path
 
 from ..core import Benchmark, digest
+from .fingerprint import fingerprint
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -14,14 +14,13 @@ _PACKAGE = Path(__file__).parent.parent
 def judge_hash(benchmark: Benchmark) -> str:
     benchmark = getattr(benchmark, "__wrapped__", benchmark)
     folders = [_PACKAGE / "judge", _PACKAGE / "sandbox" / "inside"]
-    own = ""
-    with contextlib.suppress(OSError, TypeError):  # a class that was not defined in a file
+    if not type(benchmark).__module__.startswith(f"{_PACKAGE.name}."):
+        own = fingerprint(benchmark.judge)
+    else:
         module = Path(inspect.getfile(type(benchmark)))
-        if module.is_relative_to(_PACKAGE) and module.parent.name != "benchmarks":
+        own = module.read_text("utf-8")
+        if module.parent.name != "benchmarks":
             folders.append(module.parent)
-        else:
-            # Not the whole file: that may be a conftest.py, which changes for other reasons.
-            own = inspect.getsource(type(benchmark).judge)
     paths = sorted(path for folder in folders for path in folder.rglob("*") if _is_source(path))
     return digest(own, [path.read_text("utf-8") for path in paths])
 

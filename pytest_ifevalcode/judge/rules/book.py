@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core import Check, Fault, InputError, Sandbox, Verdict, digest
+from ...core import Check, Fault, InputError, Sandbox, Verdict
 from ...names import unknown
 from ..extraction import find_code
+from ..fingerprint import fingerprint
 from .base import Rule, judge_rule
 
 
@@ -33,6 +32,11 @@ def _spelling(name: str) -> str:
 class Rulebook:
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = own
+        self._fingerprints: dict[str, str] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Our rules hold closures, which cannot be pickled. They are looked up again."""
+        return Rulebook, (self._own,)
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
@@ -67,8 +71,9 @@ class Rulebook:
             "block": block,
         }
         if any(use.rule is own for own in self._own):  # ours are in the judge's hash
-            with contextlib.suppress(OSError, TypeError):
-                spec["source"] = digest(inspect.getsource(use.rule.verify))
+            if use.name not in self._fingerprints:
+                self._fingerprints[use.name] = fingerprint(use.rule.verify)
+            spec["source"] = self._fingerprints[use.name]
         return Check("instruction", spec, turn, use.name, {"team_rule": True})
 
     def rule_of(self, check: Check) -> Rule | None:

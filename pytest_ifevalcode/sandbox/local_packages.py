@@ -1,0 +1,64 @@
+"""A Python package on this machine has no version to pin, so it is pinned by its content."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import hashlib
+import os
+import re
+import urllib.parse
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..core import FatalFault, Toolchain, digest
+
+_ARCHIVES = (".whl", ".zip", ".tar.gz")
+_BUILT = ("build", "dist", "node_modules")
+# A run writes these, and the package may be the very project that it runs in.
+_REPORTS = (".jsonl", ".html", ".md", ".xml", ".log")
+
+
+def pinned(toolchain: Toolchain) -> Toolchain:
+    """The same toolchain, but a new one whenever a local package among its `pip` has changed."""
+    requirements, setup = [], toolchain.setup
+    for requirement in toolchain.pip:
+        written = re.sub(r"\[[^/]*\]$", "", requirement)  # without its extras
+        if url := re.search(r"\bfile:\S+", written):
+            path = urllib.parse.unquote(urllib.parse.urlsplit(url[0]).path)
+        elif ":" not in written and (re.search(r"^[.~]|/", written) or written.endswith(_ARCHIVES)):
+            path = os.path.abspath(os.path.expanduser(written))  # pip runs in another folder
+            requirement = path + requirement.removeprefix(written)
+        else:
+            path = ""
+        requirements.append(requirement)
+        setup += f"\n# {content_hash(Path(path))}" if path else ""
+    return dataclasses.replace(toolchain, pip=tuple(requirements), setup=setup)
+
+
+@functools.cache
+def content_hash(path: Path) -> str:
+    """Read once in a run, as every item asks. Whoever starts a run clears the cache."""
+    try:
+        return digest(
+            [
+                (each.relative_to(path).as_posix(), hashlib.sha256(each.read_bytes()).hexdigest())
+                for each in (_sources(path, in_package=False) if path.is_dir() else [path])
+            ]
+        )
+    except OSError as error:
+        raise FatalFault(f"cannot read the Python package {path}: {error}") from None
+
+
+def _sources(folder: Path, in_package: bool) -> Iterator[Path]:
+    """Without what pip, Python and we ourselves leave there."""
+    for path in sorted(folder.iterdir()):
+        name = path.name
+        if name.startswith(".") or name.endswith((".egg-info", "__pycache__")):
+            continue
+        if path.is_file() and (in_package or path.suffix not in _REPORTS):
+            yield path
+        elif path.is_dir():
+            inside = in_package or (path / "__init__.py").exists()
+            if inside or not (name in _BUILT or (path / "pyvenv.cfg").exists()):
+                yield from _sources(path, inside)
