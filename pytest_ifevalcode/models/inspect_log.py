@@ -1,14 +1,18 @@
-"""Finds the replies in a JSON log of Inspect, the evaluation framework."""
+"""Finds the replies in a log of Inspect, the evaluation framework: JSON, or an .eval archive."""
 
 from __future__ import annotations
 
+import json
+import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core import Reply, SavedReply
-from ..rows import Row, make_row
+from ..core import InputError, Reply, SavedReply
+from ..rows import MAX_ROW_CHARACTERS, Row, make_row
 
 _ATTACHMENT = "attachment://"
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error)
 
 
 def is_log(row: Row) -> bool:
@@ -21,16 +25,42 @@ def replies(log: Row, path: Path) -> Iterator[tuple[str, SavedReply]]:
     if not isinstance(samples, list):
         raise log.error("the field 'samples' must be a list")
     for position, value in enumerate(samples, 1):
-        sample = make_row(value, f"{path}, entry {position} of 'samples'")
-        epoch = sample.get("epoch", 1)
-        if type(epoch) is not int or epoch < 1:
-            raise sample.error(f"the field 'epoch' must be a whole number from 1, not {epoch!r}")
-        try:
-            reply = _reply(sample)
-        except (AttributeError, LookupError, TypeError) as error:
-            raise sample.error(f"its output is not as Inspect writes it ({error!r})") from None
-        if reply is not None:
-            yield sample.place, SavedReply(sample.identifier("id"), reply, epoch=epoch)
+        yield from _saved(make_row(value, f"{path}, entry {position} of 'samples'"))
+
+
+def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
+    """An .eval log is a zip file, with Zstandard or Deflate, that has a member for each sample."""
+    if sys.version_info >= (3, 14):
+        import zipfile
+
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+
+    place = str(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that Inspect logged again is there twice, and the last counts.
+            for name, member in {each.filename: each for each in archive.infolist()}.items():
+                if name.startswith("samples/") and name.endswith(".json"):
+                    place = f"{path}, {name}"
+                    if member.file_size > MAX_ROW_CHARACTERS:
+                        raise InputError(f"{place}: it has over {MAX_ROW_CHARACTERS:,} bytes")
+                    yield from _saved(make_row(json.loads(archive.read(member)), place))
+    except (*_DAMAGE, zipfile.BadZipFile, ZstdError) as error:
+        raise InputError(f"{place}: it cannot be read as a log of Inspect: {error}") from None
+
+
+def _saved(sample: Row) -> Iterator[tuple[str, SavedReply]]:
+    epoch = sample.get("epoch", 1)
+    if type(epoch) is not int or epoch < 1:
+        raise sample.error(f"the field 'epoch' must be a whole number from 1, not {epoch!r}")
+    try:
+        reply = _reply(sample)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise sample.error(f"its output is not as Inspect writes it ({error!r})") from None
+    if reply is not None:
+        yield sample.place, SavedReply(sample.identifier("id"), reply, epoch=epoch)
 
 
 def _reply(sample: Row) -> Reply | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..core import Benchmark, Fault, InputError, Reply, Request, SavedReply
@@ -24,11 +24,11 @@ class Replay:
         self._name = path.name
         self._replies: dict[_Key, Reply] = {}
         if path.suffix.lower() == ".eval":
-            raise InputError(f"{path}: convert it first, with 'inspect log convert --to json'")
-        if (ours := saved(path)) is not None:
+            self._keep(inspect_log.archived_replies(path))
+        elif (ours := saved(path)) is not None:
             self._read_results(path, ours)
         else:
-            self._read_rows(path, benchmark, settings)
+            self._keep(_in_rows(path, benchmark, settings))
         if not self._replies:
             raise InputError(f"{path}: it holds no replies for the benchmark {benchmark.name}")
 
@@ -45,20 +45,25 @@ class Replay:
             if self._replies.setdefault(_key(each), each.reply).text != each.reply.text:
                 raise InputError(f"{path}: it holds two replies for {_named(_key(each))}")
 
-    def _read_rows(self, path: Path, benchmark: Benchmark, settings: Settings) -> None:
+    def _keep(self, found: Iterable[tuple[str, SavedReply]]) -> None:
         places: dict[_Key, str] = {}
-        for row in read_rows(path):
-            if inspect_log.is_log(row):
-                found: Iterable[tuple[str, SavedReply]] = inspect_log.replies(row, path)
-            else:
-                found = ((row.place, each) for each in benchmark.saved_replies(row, settings))
-            for place, each in found:
-                key = _key(each)
-                if key in places:
-                    raise InputError(
-                        f"{place}: a second reply for {_named(key)}; the first is in {places[key]}"
-                    )
-                places[key], self._replies[key] = place, each.reply
+        for place, each in found:
+            key = _key(each)
+            if key in places:
+                raise InputError(
+                    f"{place}: a second reply for {_named(key)}; the first is in {places[key]}"
+                )
+            places[key], self._replies[key] = place, each.reply
+
+
+def _in_rows(
+    path: Path, benchmark: Benchmark, settings: Settings
+) -> Iterator[tuple[str, SavedReply]]:
+    for row in read_rows(path):
+        if inspect_log.is_log(row):
+            yield from inspect_log.replies(row, path)
+        else:
+            yield from ((row.place, each) for each in benchmark.saved_replies(row, settings))
 
 
 def _key(saved: SavedReply) -> _Key:
