@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import pickle
+import signal
+import threading
 from collections.abc import Sequence
 
 import pytest
@@ -10,10 +12,12 @@ import pytest
 from .. import benchmarks
 from ..core import Benchmark
 from ..names import LANGUAGE_SPELLINGS
+from ..sandbox.local_packages import content_hash
 from . import fixtures
 from .collection import Collection, take_pasted_ids
 from .options import read_settings
-from .worker import WORKER, RemoteDesk, Worker, rulebook
+from .remote import RemoteDesk
+from .worker import WORKER, Worker, rulebook
 
 
 class BuiltIn:
@@ -24,7 +28,26 @@ class BuiltIn:
         return benchmarks.built_in(rulebook(self._config))
 
 
+def _treat_sigterm_as_ctrl_c(config: pytest.Config) -> None:
+    """CI cancels a job with it, and what was paid for must be kept."""
+
+    def interrupt(*_: object) -> None:
+        # Only once: `timeout` signals both the process and its group.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise KeyboardInterrupt
+
+    def restore() -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if in_main_thread and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, interrupt)
+        config.add_cleanup(restore)
+
+
 def activate(config: pytest.Config) -> None:
+    _treat_sigterm_as_ctrl_c(config)
+    content_hash.cache_clear()  # this process may have made a run before
     for marker in ("ifevalcode", "correctness", "instruction", *LANGUAGE_SPELLINGS):
         config.addinivalue_line("markers", f"{marker}: on items made by pytest-ifevalcode")
     pasted = take_pasted_ids(config)

@@ -108,4 +108,6 @@ class Collection:
             definitions = session._fixturemanager.getfixturedefs
             overridden = bool(ours) and len(definitions("ifevalcode_completion", ours[0]) or ()) > 1
             positions = [label.position for label in map(label_of, ours) if label]
-            session.config.stash[WORKER].desk.select(positions, self._in_other_shards, overridden)
+            worker = session.config.stash[WORKER]
+            worker.overridden = overridden
+            worker.desk.select(positions, self._in_other_shards, overridden)

@@ -27,11 +27,12 @@ from ..sandbox.toolchains import BASE
 from ..settings import RECORDED, Settings
 from ..text import printable
 from .conclusion import Conclusion
-from .desk import Desk, serve
+from .desk import Desk
 from .gate import Gate
 from .items import Item, list_items, matching
 from .ledger import Ledger
 from .progress import Progress
+from .remote import serve
 from .worker import WORKER, Briefing, Worker, known_benchmarks
 
 # xdist would hand a worker hundreds of items at once, far ahead of the replies that have come.
@@ -78,15 +79,17 @@ class Controller:
         config.pluginmanager.register(self._ledger, "ifevalcode-ledger")
         config.pluginmanager.register(conclusion, "ifevalcode-conclusion")
         labels = [item.label for item in items.values()]
-        self._briefing = Briefing(benchmark.name, self._run.judge, labels, settings.for_workers())
+        self._briefing = Briefing(benchmark.name, None, labels, settings.for_workers())
         config.stash[WORKER] = Worker(config, self._briefing, self._desk)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        channel = node.gateway.newchannel()
+        channel, spec, briefing = node.gateway.newchannel(), node.gateway.spec, self._briefing
+        if not spec.popen or spec.python or spec.via:
+            briefing = dataclasses.replace(briefing, judge=self._run.judge)
         node.workerinput["ifevalcode"] = {
             "channel": channel,
-            "briefing": pickle.dumps(self._briefing),
+            "briefing": pickle.dumps(briefing),
         }
         threading.Thread(target=serve, args=(self._desk, channel), daemon=True).start()
 

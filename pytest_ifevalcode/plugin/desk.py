@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-import json
-import pickle
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core import (
     Benchmark,
@@ -15,8 +14,6 @@ from ..core import (
     Check,
     Exchange,
     FatalFault,
-    Fault,
-    InputError,
     Message,
     Reply,
     Toolchain,
@@ -26,14 +23,12 @@ from ..core import (
 from ..judge.cache import VerdictCache
 from ..models import Broker, ProbesNeeded
 from ..sandbox.toolchains import BASE
+from .conversations import Conversations
 from .items import Item
-
-if TYPE_CHECKING:
-    import execnet
 
 
 class Desk:
-    """Items are named by position. Each worker calls from a thread of its own."""
+    """Items are named by position. Any thread may call any method."""
 
     def __init__(
         self,
@@ -48,9 +43,11 @@ class Desk:
         self._whole: list[Item] = []
         self.sandbox = ""
         self.exchanges: dict[int, Sequence[Exchange]] = {}
+        self.conversations = Conversations()
         self._benchmark, self._broker, self._verdicts = benchmark, broker, verdicts
         self._items = {item.label.position: item for item in items}
         self._verdict_keys: dict[int, str] = {}
+        self._settled: dict[int, Verdict] = {}
         self._probes: list[Item] | None = None
         self._lock = threading.Lock()
 
@@ -110,13 +107,23 @@ class Desk:
         else:
             self._broker.clear_for_calls()
 
-    def assign(self, position: int, given: Sequence[Mapping[str, Any]]) -> Verdict | Check:
+    def conversation(self, position: int) -> list[Reply] | None:
+        """The replies that an override gave for this sample, or None if it must now be asked."""
+        return self.conversations.claim(self._items[position])
+
+    def offer(self, position: int, given: Sequence[Mapping[str, Any]]) -> list[Reply]:
+        """Take an override's replies, and give those that count."""
+        return self.conversations.offer(self._items[position], [Reply(**each) for each in given])
+
+    def assign(self, position: int) -> Verdict | Check:
         """The verdict if it is known, or else the check to judge."""
-        item, replies = self._items[position], [Reply(**each) for each in given]
+        if position in self._settled:
+            return self._settled[position]
+        item = self._items[position]
+        fetched = [each.reply for each in self.exchanges.get(position, ())]
+        replies = self.conversations.replies(item) or fetched
         texts = [reply.text for reply in replies]
-        if len(texts) != item.turn:
-            raise Fault(f"turn {item.turn} needs one reply for each turn, not {len(texts)}")
-        if texts != [each.reply.text for each in self.exchanges.get(position, ())]:
+        if texts != [each.text for each in fetched]:
             self.exchanges[position] = [  # from an override of the completion fixture
                 Exchange(n + 1, self._benchmark.prompt(item.case, texts[:n]).messages, reply)
                 for n, reply in enumerate(replies)
@@ -127,9 +134,12 @@ class Desk:
         self._verdict_keys[position] = key
         return item.check.loaded()
 
-    def remember(self, position: int, verdict: Verdict) -> None:
-        if key := self._verdict_keys.pop(position, None):
-            self._verdicts.put(key, verdict)
+    def settle(self, position: int, given: Mapping[str, Any]) -> None:
+        """An item that is run again keeps this verdict, or a flaky answer would pass in the end."""
+        verdict = Verdict(**given)
+        if verdict.status != "error" and self._settled.setdefault(position, verdict) is verdict:
+            with contextlib.suppress(FatalFault):  # a read-only cache only costs time
+                self._verdicts.put(self._verdict_keys[position], verdict)
 
 
 def _probed_as(item: Item) -> tuple[str, ...]:
@@ -137,28 +147,3 @@ def _probed_as(item: Item) -> tuple[str, ...]:
     spec = item.check.spec
     rule = digest(spec["team_rule"], spec["parameters"]) if "team_rule" in spec else ""
     return item.case.language, item.check.kind, rule
-
-
-_SERVED = {
-    *("select", "using", "toolchains", "case", "messages", "notify"),
-    *("replies", "next_probe", "probed", "assign"),
-}
-
-
-def serve(desk: Desk, channel: execnet.Channel) -> None:
-    """Answer one worker's `RemoteDesk` until it goes away."""
-    try:
-        while True:
-            method, arguments = json.loads(channel.receive())
-            try:
-                if method not in _SERVED:
-                    raise Fault(f"a worker asked for {method!r}")
-                answer = pickle.dumps(getattr(desk, method)(*arguments))
-            except Fault as fault:
-                answer = pickle.dumps(fault)
-            except Exception as error:
-                cause = str(error) if isinstance(error, InputError) else repr(error)
-                answer = pickle.dumps(Fault(cause))
-            channel.send(answer)
-    except (EOFError, OSError):
-        pass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections.abc import Generator, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pytest
 
@@ -46,7 +46,8 @@ def ifevalcode_messages(
 def ifevalcode_completion(request: pytest.FixtureRequest, ifevalcode_label: Label) -> list[Reply]:
     """The model's replies up to the item's turn, from the cache where it has them.
 
-    An override may return a text or a Reply, or a list of them with one for each turn.
+    An override may return a text or a Reply, or a list of them with one for each turn. It is
+    asked once for each conversation.
     """
     try:
         return request.config.stash[WORKER].replies(ifevalcode_label)
@@ -54,23 +55,34 @@ def ifevalcode_completion(request: pytest.FixtureRequest, ifevalcode_label: Labe
         _err(request, Verdict("error", "no reply", str(fault)), fatal=isinstance(fault, FatalFault))
 
 
-@pytest.fixture
-def ifevalcode_verdict(
-    request: pytest.FixtureRequest, ifevalcode_label: Label, ifevalcode_completion: Any
-) -> Verdict:
-    """The judge's verdict on those replies: passed or failed."""
-    given = ifevalcode_completion
+def _replies(request: pytest.FixtureRequest, label: Label) -> list[Reply]:
+    worker = request.config.stash[WORKER]
+    if worker.overridden and (known := worker.desk.conversation(label.position)):
+        return known
+    given = request.getfixturevalue("ifevalcode_completion")
     turns = given if isinstance(given, list | tuple) else [given]
     replies = [Reply(each) if isinstance(each, str) else each for each in turns]
     if not replies or not all(isinstance(each, Reply) for each in replies):
         _err(request, Verdict("error", "no reply", f"ifevalcode_completion gave {given!r}"))
+    if worker.overridden:
+        return worker.desk.offer(label.position, [dataclasses.asdict(each) for each in replies])
+    return replies
+
+
+@pytest.fixture
+def ifevalcode_verdict(request: pytest.FixtureRequest, ifevalcode_label: Label) -> Verdict:
+    """The judge's verdict on those replies: passed or failed."""
     try:
+        replies = _replies(request, ifevalcode_label)
         verdict = request.config.stash[WORKER].verdict(ifevalcode_label, replies)
     except Fault as fault:
         _err(request, Verdict("error", "judge", str(fault)), fatal=isinstance(fault, FatalFault))
     if verdict.status == "error":
         _err(request, verdict)
     request.node.stash[_VERDICT] = verdict
+    if verdict.status == "failed" and request.config.pluginmanager.hasplugin("rerunfailures"):
+        # The verdict stands, so a rerun would only cost its delay.
+        request.node.add_marker(pytest.mark.flaky(rerun_except=["."]), append=False)
     if verdict.status == "skipped":
         pytest.skip(explain(verdict))
     return verdict

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import json
 from collections import Counter
@@ -10,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import pytest
 
-from ..core import Exchange, FatalFault, Record, Verdict, digest
+from ..core import Exchange, Record, Verdict, digest
 from .desk import Desk
 from .items import Item
 
@@ -58,10 +57,9 @@ class Ledger:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not self.is_ours(report):
             return
+        self._desk.conversations.release(self._items[report.nodeid])
         if sent := vars(report).pop("ifevalcode_verdict", None):
             verdict = Verdict(**json.loads(sent))
-            with contextlib.suppress(FatalFault):  # a read-only cache only costs time
-                self._desk.remember(self._items[report.nodeid].label.position, verdict)
             if verdict.status == "failed":
                 self.model_failures += report.failed
             elif verdict.passed and report.failed:

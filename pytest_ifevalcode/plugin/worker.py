@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import json
-import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import pytest
 
@@ -21,15 +19,15 @@ from ..settings import Settings
 from .items import Label
 
 if TYPE_CHECKING:
-    import execnet
-
     from .desk import Desk
+    from .remote import RemoteDesk
 
 
 @dataclass(frozen=True)
 class Briefing:
     benchmark: str
-    judge: str
+    judge: str | None
+    """The hash that the worker's judge must have. None if it runs the controller's own files."""
     labels: Sequence[Label]
     settings: Settings
     """Only those that a worker needs."""
@@ -44,27 +42,12 @@ def known_benchmarks(config: pytest.Config) -> list[Benchmark]:
     return [Ruled(each, book) for found in lists for each in found]
 
 
-class RemoteDesk:
-    """Calls the controller's `Desk` over a channel. Only JSON travels towards the controller."""
-
-    def __init__(self, channel: execnet.Channel) -> None:
-        self._channel = channel
-
-    def __getattr__(self, method: str) -> Callable[..., Any]:
-        def call(*arguments: object) -> Any:
-            self._channel.send(json.dumps([method, arguments]))
-            result = pickle.loads(self._channel.receive())
-            if isinstance(result, Fault):
-                raise result
-            return result
-
-        return call
-
-
 class Worker:
     def __init__(self, config: pytest.Config, briefing: Briefing, desk: Desk | RemoteDesk) -> None:
         self.labels, self.settings = briefing.labels, briefing.settings
         self.desk = cast("Desk", desk)
+        self.overridden = False
+        """Whether the team has its own `ifevalcode_completion`."""
         self._config, self._briefing = config, briefing
         self._runner = Runner(briefing.settings, self.desk.notify)
         config.add_cleanup(self._runner.close)
@@ -75,10 +58,12 @@ class Worker:
         return replies
 
     def verdict(self, label: Label, replies: Sequence[Reply]) -> Verdict:
-        found = self.desk.assign(label.position, [dataclasses.asdict(each) for each in replies])
+        found = self.desk.assign(label.position)
         if isinstance(found, Verdict):
             return found
-        return verdict_on(self._benchmark, found, [each.text for each in replies], self._sandbox)
+        verdict = verdict_on(self._benchmark, found, [each.text for each in replies], self._sandbox)
+        self.desk.settle(label.position, dataclasses.asdict(verdict))
+        return verdict
 
     @functools.cached_property
     def _benchmark(self) -> Benchmark:
@@ -86,7 +71,7 @@ class Worker:
 
         for benchmark in known_benchmarks(self._config):
             if benchmark.name == self._briefing.benchmark:
-                if judge_hash(benchmark) == self._briefing.judge:
+                if self._briefing.judge is None or judge_hash(benchmark) == self._briefing.judge:
                     return benchmark
                 raise FatalFault("this worker's judge is not the controller's: install one version")
         raise FatalFault(f"this worker does not know the benchmark {self._briefing.benchmark}")
