@@ -14,7 +14,7 @@ from ..core import FatalFault, Fault, Toolchain
 from ..text import clip
 from .toolchains import BASE
 
-_AGENT_MODULES = ("syscalls", "isolation", "watchdog", "child", "agent")
+_AGENT_MODULES = ("limits", "syscalls", "isolation", "watchdog", "child", "agent")
 
 
 class Link(Protocol):
