@@ -75,6 +75,8 @@ class Controller:
             self._desk = Desk(benchmark, list(items.values()), self._broker, verdicts, progress.say)
             self._ledger = Ledger(items, self._desk)
             conclusion = Conclusion(settings, benchmark, gate, self._ledger, self._finish)
+        for warning in self._broker.warnings:
+            progress.say(f"warning: {warning}")
         progress.follow(lambda: self._broker.progress)
         config.pluginmanager.register(self._ledger, "ifevalcode-ledger")
         config.pluginmanager.register(conclusion, "ifevalcode-conclusion")
