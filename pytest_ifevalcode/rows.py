@@ -39,7 +39,7 @@ class Row:
         return replace(self, values=make_row(value, self.place).values)
 
     def get(self, name: str, default: Any = None) -> Any:
-        """Parquet fills absent fields with nulls, so a null counts as absent."""
+        """A table's export fills absent fields with nulls, so a null counts as absent."""
         value = self.values.get(name)
         return default if value is None else value
 
@@ -170,6 +170,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
+def without_padding(value: Any) -> Any:
+    """Arrow gives each object the fields of all the others in its column, as nulls."""
+    if isinstance(value, dict):
+        return {name: without_padding(each) for name, each in value.items() if each is not None}
+    return [without_padding(each) for each in value] if isinstance(value, list) else value
+
+
 def _parquet_again(path: Path, position: int) -> Row:
     return next(_parquet_rows(path, position))
 
@@ -190,6 +197,7 @@ def _parquet_rows(path: Path, start: int = 1) -> Iterator[Row]:
                 for value in batch.to_pylist():
                     if (position := position + 1) >= start:
                         again = functools.partial(_parquet_again, path.absolute(), position)
-                        yield replace(make_row(value, f"{path}, row {position}"), again=again)
+                        row = make_row(without_padding(value), f"{path}, row {position}")
+                        yield replace(row, again=again)
     except pyarrow.ArrowException as error:
         raise InputError(f"{path}: this is not a readable Parquet file ({error})") from None

@@ -26,6 +26,7 @@ from ..judge.languages import LANGUAGES
 from ..names import language_named
 from ..rows import Row
 from ..settings import Settings
+from .odd_rows import row_by_row
 from .sources import bundled_rows, hub_rows
 
 HUB_NAME = "Multilingual-Multimodal-NLP/IfEvalCode-testset"
@@ -41,6 +42,7 @@ class IFEvalCode(Benchmark):
     name = "ifevalcode"
     datasets: Collection[str] = ("ifevalcode", "starter")
     fields: Collection[str] = ("programming_language", "check_correctness", "check_instruction")
+    _language_field = "programming_language"
 
     def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
         if dataset == "starter":
@@ -48,28 +50,38 @@ class IFEvalCode(Benchmark):
         return hub_rows(HUB_NAME, revision=HUB_REVISION, instead="starter")
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
-        for row in rows:
-            try:
-                language = language_named(row.text("programming_language"))
-            except ValueError as error:
-                raise row.error(error) from None
-            field = f"{settings.question_language}_question"
-            if not (question := row.text(field).strip()):
-                raise row.error(f"the field {field!r} is empty")
-            reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
-            data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
-            shared = {
-                "language": language,
-                "entry_points": _entry_points(row),
-                "packages": list(settings.python_package),
-            }
-            facts = {"instruction_types": _instruction_types(row)}
-            kinds: tuple[Kind, ...] = ("correctness", "instruction")
-            checks = [
-                Check(kind, {**shared, "source": row.text(f"check_{kind}")}, facts=facts)
-                for kind in kinds
-            ]
-            yield Case(row.identifier("id"), language, checks, data)
+        return row_by_row(
+            rows,
+            lambda row: [self._case(row, settings)],
+            lambda row: row.identifier("id"),
+            self._language,
+        )
+
+    def _language(self, row: Row) -> str:
+        try:
+            return language_named(row.text(self._language_field))
+        except ValueError as error:
+            raise row.error(error, self._language_field) from None
+
+    def _case(self, row: Row, settings: Settings) -> Case:
+        language = self._language(row)
+        field = f"{settings.question_language}_question"
+        if not (question := row.text(field).strip()):
+            raise row.error(f"the field {field!r} is empty")
+        reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
+        data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
+        shared = {
+            "language": language,
+            "entry_points": _entry_points(row),
+            "packages": list(settings.python_package),
+        }
+        facts = {"instruction_types": _instruction_types(row)}
+        kinds: tuple[Kind, ...] = ("correctness", "instruction")
+        checks = [
+            Check(kind, {**shared, "source": row.text(f"check_{kind}")}, facts=facts)
+            for kind in kinds
+        ]
+        return Case(row.identifier("id"), language, checks, data)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         return Prompt([{"role": "user", "content": case.data["prompt"]}], {"temperature": 0})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from ..names import unknown
 from ..rows import DOCUMENT_SUFFIXES, Row, read_rows
 from ..settings import Settings
 from ..storage import same_file
+from .odd_rows import OddRow, Reading
+from .unused import unused_options, watched
 
 _SUFFIXES = (*DOCUMENT_SUFFIXES, ".jsonl", ".json", ".jsonl.gz", ".json.gz", ".parquet")
 # Files that may share a folder with the samples.
@@ -27,23 +29,47 @@ class Dataset:
     cases: Sequence[Case]
     excluded: int
     """How many samples the audit's list left out."""
+    odd_rows: Sequence[OddRow] = ()
+    """Those among the chosen samples, which `load` refuses."""
+    notes: Sequence[str] = ()
+    """What the user should be told."""
+
+
+# The cases of one sample, or a row that could not be made into any.
+_Sample = list[Case] | OddRow
 
 
 def load(settings: Settings, benchmarks: Sequence[Benchmark]) -> Dataset:
-    name, benchmark, rows = _open(settings, benchmarks)
-    samples: dict[str, list[Case]] = {}
-    for case in _distinct_cases(benchmark, rows, settings):
-        samples.setdefault(case.id, []).append(case)
-    chosen = _choose(list(samples.values()), settings)
+    dataset = survey(settings, benchmarks)
+    if odd := dataset.odd_rows:
+        others = f"\nRows that cannot be read: {len(odd):,}." if len(odd) > 1 else ""
+        raise InputError(
+            f"{odd[0].cause}{others}\nTo leave out such rows, list them with 'ifevalcode audit "
+            "DATASET --save=PATH', and use --ifevalcode-exclude=PATH."
+        )
+    return dataset
+
+
+def survey(settings: Settings, benchmarks: Sequence[Benchmark]) -> Dataset:
+    """As `load`, but the odd rows are listed."""
+    read: set[str] = set()
+    for_benchmark = watched(settings, read)
+    name, benchmark, rows = _open(for_benchmark, benchmarks)
+    chosen = _choose(_samples(benchmark, rows, for_benchmark), settings)
     # Last, so that leaving a sample out does not bring another one in.
     listed = (
         {row.identifier("sample") for row in read_rows(settings.exclude)}
         if settings.exclude
         else set()
     )
-    kept = [cases for cases in chosen if cases[0].id not in listed]
+    kept = [sample for sample in chosen if _head(sample).id not in listed]
     return Dataset(
-        name, benchmark, [case for cases in kept for case in cases], len(chosen) - len(kept)
+        name,
+        benchmark,
+        [case for sample in kept if isinstance(sample, list) for case in sample],
+        len(chosen) - len(kept),
+        [sample for sample in kept if isinstance(sample, OddRow)],
+        [f"{option} has no effect on {name}" for option in unused_options(settings, read)],
     )
 
 
@@ -100,34 +126,38 @@ def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:
     return benchmark
 
 
-def _distinct_cases(
-    benchmark: Benchmark, rows: Iterable[Row], settings: Settings
-) -> Iterator[Case]:
-    place = ""
-
-    def followed() -> Iterator[Row]:
-        nonlocal place
-        for row in rows:
-            place = row.place
-            yield row
-
+def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: Settings) -> list[_Sample]:
+    samples: list[_Sample] = []
+    reading = Reading(rows, samples.append)
+    by_id: dict[str, list[Case]] = {}
     places: dict[tuple[str, str], str] = {}
-    for case in benchmark.cases(followed(), settings):
+    for case in benchmark.cases(reading, settings):
         if (key := (case.id, case.variant)) in places:
-            raise InputError(f"{place}: the id {case.id!r} is already used at {places[key]}")
-        places[key] = place
-        yield case
+            cause = f"{reading.place}: the id {case.id!r} is already used at {places[key]}"
+            if (odd := OddRow(case.id, case.language, cause)) != samples[-1]:  # once a row
+                samples.append(odd)
+            continue
+        places[key] = reading.place
+        if case.id not in by_id:
+            samples.append(by_id.setdefault(case.id, []))
+        by_id[case.id].append(case)
+    return samples
 
 
-def _choose(samples: list[list[Case]], settings: Settings) -> list[list[Case]]:
+def _head(sample: _Sample) -> Case | OddRow:
+    return sample[0] if isinstance(sample, list) else sample
+
+
+def _choose(samples: list[_Sample], settings: Settings) -> list[_Sample]:
     if settings.shuffle is not None:
         random.Random(settings.shuffle).shuffle(samples)
     taken: Counter[str] = Counter()
     chosen = []
-    for cases in samples:
-        language = cases[0].language
-        wanted = not settings.languages or language in settings.languages
+    for sample in samples:
+        language = _head(sample).language
+        # A language that cannot be read may be a wanted one, misspelt.
+        wanted = not settings.languages or language in (*settings.languages, "")
         if wanted and taken[language] != settings.samples_per_language:
             taken[language] += 1
-            chosen.append(cases)
+            chosen.append(sample)
     return chosen[: settings.limit]

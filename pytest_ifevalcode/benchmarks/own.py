@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..core import Case, Check, Prompt, SavedReply
 from ..judge.languages import LANGUAGES
 from ..judge.rules.book import Rulebook, Use
-from ..names import language_named, unknown
+from ..names import unknown
 from ..rows import Row
 from ..settings import Settings
 from ..text import fenced
@@ -30,23 +30,19 @@ class Own(IFEvalCode):
     name = "own"
     datasets = ()
     fields = ("id", "language", "prompt", "tests")
+    _language_field = "language"
 
     def __init__(self, book: Rulebook) -> None:
         self._book = book
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
-        for row in rows:
-            _require_known_fields(row, _SAMPLE_FIELDS)
-            try:
-                language = language_named(row.text("language"))
-            except ValueError as error:
-                raise row.error(error, "language") from None
-            turns, checks = self._conversation(row, language, settings)
-            if not checks and not settings.rules:
-                raise row.error("a sample needs 'tests' or 'rules'")
-            yield Case(
-                row.identifier("id"), language, checks, {"turns": turns}, tags=_names(row, "tags")
-            )
+    def _case(self, row: Row, settings: Settings) -> Case:
+        _require_known_fields(row, _SAMPLE_FIELDS)
+        language = self._language(row)
+        turns, checks = self._conversation(row, language, settings)
+        if not checks and not settings.rules:
+            raise row.error("a sample needs 'tests' or 'rules'")
+        tags = _names(row, "tags")
+        return Case(row.identifier("id"), language, checks, {"turns": turns}, tags=tags)
 
     def _conversation(
         self, sample: Row, language: str, settings: Settings

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..core import FatalFault, digest
-from ..rows import Row, read_rows
+from ..rows import Row, read_rows, without_padding
 from ..storage import replacing
 from ..text import clip
 
@@ -36,8 +36,8 @@ def hub_rows(
             with replacing(copy) as file:
                 for batch in loaded.iter(batch_size=8):
                     for values in zip(*batch.values(), strict=True):
-                        file.write(json.dumps(dict(zip(batch, values, strict=True)), default=str))
-                        file.write("\n")
+                        fields = without_padding(dict(zip(batch, values, strict=True)))
+                        file.write(json.dumps(fields, default=str) + "\n")
         except Exception as error:  # `datasets` passes on those of many libraries
             raise FatalFault(
                 f"cannot get {name} from the Hugging Face Hub: {clip(str(error), 2, 300)}\n"

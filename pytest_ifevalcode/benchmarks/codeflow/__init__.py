@@ -23,6 +23,7 @@ from ...rows import Row
 from ...settings import Settings
 from ...text import fenced
 from ..download import downloaded_rows
+from ..odd_rows import row_by_row
 from ..sources import bundled_rows
 from . import libraries, metrics, prompts
 from .judging import expects_nothing, judge_turn
@@ -32,10 +33,11 @@ from .references import joined, references
 from .screening import unreadable
 from .spellings import Style, parsed, read_test
 
-_PUBLISHED = "https://raw.githubusercontent.com/Rise-1210/codeflow"
+_COMMIT = "a39d5982aae97ae9143ada75db45dd74984dd697"
+_PUBLISHED = f"https://raw.githubusercontent.com/Rise-1210/codeflow/{_COMMIT}/data"
 ADDRESSES = {
-    "comp": f"{_PUBLISHED}/main/data/codeflowbench_comp_test.json",
-    "repo": f"{_PUBLISHED}/a39d5982aae97ae9143ada75db45dd74984dd697/data/codeflowbench_repo.json",
+    "comp": f"{_PUBLISHED}/codeflowbench_comp_test.json",
+    "repo": f"{_PUBLISHED}/codeflowbench_repo.json",
 }
 
 
@@ -56,13 +58,15 @@ class CodeFlow(Benchmark):
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
         self._names = SampleNames()
-        for row in rows:
-            problem, sample = read_problem(row), self._names.give(row)
-            codes = references(problem)
-            if SINGLE_TURN not in settings.mode or len(settings.mode) > 1:
-                yield _multi_turn(sample, problem, codes, settings)
-            if SINGLE_TURN in settings.mode:
-                yield _single_turn(sample, problem, codes and [joined(codes)], settings)
+        return row_by_row(rows, lambda row: self._cases_of(row, settings), self._names.give)
+
+    def _cases_of(self, row: Row, settings: Settings) -> Iterator[Case]:
+        problem, sample = read_problem(row), self._names.give(row)
+        codes = references(problem)
+        if SINGLE_TURN not in settings.mode or len(settings.mode) > 1:
+            yield _multi_turn(sample, problem, codes, settings)
+        if SINGLE_TURN in settings.mode:
+            yield _single_turn(sample, problem, codes and [joined(codes)], settings)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         single = case.variant == SINGLE_TURN

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ...core import InputError
 from ...rows import Row, make_row
 from .spellings import Style, Test, is_call_pair, read_test
 
@@ -116,7 +118,8 @@ class SampleNames:
             number += 1
             name = f"{shared}-{number}"
         self._given.add(name)
-        twins.append((name, _statements(row)))
+        with contextlib.suppress(InputError):  # an odd row needs its name too
+            twins.append((name, _statements(row)))
         return name
 
     def find(self, row: Row) -> str:

@@ -27,6 +27,7 @@ from ...judge.extraction import find_code
 from ...judge.rules.base import judge_rule
 from ...rows import Row
 from ...settings import Settings
+from ..odd_rows import row_by_row
 from ..sources import bundled_rows, hub_rows
 from .instructions import VERIFIERS, Instruction, instructions_of
 from .scores import scores
@@ -75,17 +76,19 @@ class SweIf(Benchmark):
         return hub_rows(HUB_NAME, config=f"{self.kind}_swe_if", instead=f"starter-{self.kind}")
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
-        for row in rows:
-            task, instructions = self.task(row, settings), instructions_of(row)
-            counts = settings.instructions or [len(instructions)]
-            if max(counts) > len(instructions):
-                raise row.error(
-                    f"--ifevalcode-instructions asks for {max(counts)}, but this task has "
-                    f"{len(instructions)}; 'ifevalcode attach' adds instructions to a file"
-                )
-            if settings.shuffle_instructions is not None:
-                random.Random(f"{settings.shuffle_instructions} {task.id}").shuffle(instructions)
-            yield from _conversations(task, instructions, counts, settings)
+        return row_by_row(rows, lambda row: self._cases_of(row, settings), _task_id)
+
+    def _cases_of(self, row: Row, settings: Settings) -> Iterator[Case]:
+        task, instructions = self.task(row, settings), instructions_of(row)
+        counts = settings.instructions or [len(instructions)]
+        if max(counts) > len(instructions):
+            raise row.error(
+                f"--ifevalcode-instructions asks for {max(counts)}, but this task has "
+                f"{len(instructions)}; 'ifevalcode attach' adds instructions to a file"
+            )
+        if settings.shuffle_instructions is not None:
+            random.Random(f"{settings.shuffle_instructions} {task.id}").shuffle(instructions)
+        return _conversations(task, instructions, counts, settings)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         messages = [
@@ -131,11 +134,15 @@ class SweIf(Benchmark):
 
     def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
         if row.get("full_response") is not None or row.get("solution") is not None:
-            id = row.identifier("question_id" if row.get("question_id") else "task_id")
-            yield SavedReply(id, Reply(row.text("full_response", "") or row.text("solution", "")))
+            text = row.text("full_response", "") or row.text("solution", "")
+            yield SavedReply(_task_id(row), Reply(text))
 
     def scores(self, records: Sequence[Record]) -> Iterable[Score]:
         return scores(records)
+
+
+def _task_id(row: Row) -> str:
+    return row.identifier("question_id" if row.get("question_id") else "task_id")
 
 
 def filled(row: Row, field: str) -> str:

@@ -173,6 +173,11 @@ def test_a_reference_takes_what_it_lacks_from_the_whole_solution():
     assert single.data["reference"][0].rindex("from __future__") == 0
 
 
+def test_both_subsets_come_from_one_commit():
+    (commit,) = {address.split("/")[5] for address in codeflow.ADDRESSES.values()}
+    assert len(bytes.fromhex(commit)) == 20
+
+
 @pytest.fixture
 def published(tmp_path, monkeypatch):
     """The folder that a server on loopback offers in place of the authors'."""
