@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from .names import language_named, unknown
 
@@ -142,6 +143,13 @@ def _bound(text: str) -> tuple[str, float]:
     return metric.strip().lower(), float(value.removesuffix("%"))
 
 
+def _address(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must start with https:// or http://")
+    return text
+
+
 def _path(text: str) -> Path:
     return Path(text).expanduser()
 
@@ -153,7 +161,7 @@ class Settings:
     # The model
     model: str = _option(
         "",
-        "turns the plugin on: a litellm name such as openai/gpt-5, 'reference' for the data set's "
+        "turns the plugin on: a litellm name, as PROVIDER/NAME, 'reference' for the data set's "
         "own solutions, or replay:PATH for saved replies",
         "MODEL",
     )
@@ -254,6 +262,9 @@ class Settings:
     docker_base_image: str = _option(
         "debian:bookworm-slim", "the Debian or Ubuntu image that ours is built on", "IMAGE"
     )
+    conda_mirror: str = _option(
+        "", "a copy of the conda-forge channel, to install the toolchains from", "URL", _address
+    )
 
     # Results
     save: Path | None = _option(None, "write the results file", "PATH", _path)
@@ -285,8 +296,8 @@ class Settings:
 
     def for_workers(self) -> Settings:
         """Only what judging needs, as a worker may be on another machine."""
-        names = ("sandbox", "timeout", "memory", "docker_base_image", "xfail", "shard")
-        return Settings(**{name: getattr(self, name) for name in names})
+        names = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror")
+        return Settings(**{name: getattr(self, name) for name in (*names, "xfail", "shard")})
 
 
 GATE_OPTIONS = ("fail_under", "compare", "max_drop", "gate_metric", "rule_out_drop")

@@ -11,8 +11,10 @@ import docker
 import docker.errors
 import docker.types
 import docker.utils.socket
+from docker.credentials.errors import StoreError
 
 from ..core import FatalFault, Toolchain
+from .advice import disk_is_full
 from .connection import Link, agent_command
 from .image import provide_image
 from .inside.limits import DISK_BYTES, PROCESS_CEILING, SCRATCH_FOLDERS
@@ -28,10 +30,16 @@ _NOTHING_LINGERS = {"fs.mqueue.queues_max": "0", "net.ipv4.tcp_max_tw_buckets": 
 def _engine_faults() -> Iterator[None]:
     try:
         yield
-    except (docker.errors.DockerException, OSError) as error:
-        raise FatalFault(
-            f"Docker does not work: {error}. Start an engine, or point DOCKER_HOST at one."
-        ) from None
+    except (docker.errors.DockerException, StoreError, OSError) as error:
+        advice = "Start an engine, or point DOCKER_HOST at one."
+        if isinstance(error, StoreError) or isinstance(error.__cause__, StoreError):
+            advice = (
+                "Install that credential helper, or take it out of 'credsStore' or 'credHelpers' "
+                "in Docker's config.json."
+            )
+        elif disk_is_full(str(error)):
+            advice = "The disk is full."
+        raise FatalFault(f"Docker does not work: {error}. {advice}") from None
 
 
 class Docker:
@@ -39,8 +47,9 @@ class Docker:
     mount = MOUNT
     remedy = "To have the image built again, run 'docker rmi -f $(docker images -q ifevalcode)'."
 
-    def __init__(self, base_image: str, memory: int, notify: Notify) -> None:
+    def __init__(self, base_image: str, memory: int, notify: Notify, mirror: str = "") -> None:
         self._base_image, self._memory, self._notify = base_image, memory, notify
+        self._mirror = mirror
         self._image = ""
         self._toolchains: dict[str, Toolchain] = {}
         self._held: set[str] = set()
@@ -53,7 +62,11 @@ class Docker:
             return False
         with _engine_faults():
             self._image, self._held = provide_image(
-                self._client, self._base_image, list(self._toolchains.values()), self._notify
+                self._client,
+                self._base_image,
+                list(self._toolchains.values()),
+                self._notify,
+                self._mirror,
             )
         return True
 

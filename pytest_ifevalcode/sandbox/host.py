@@ -56,13 +56,13 @@ class _Process:
 class NoSandbox:
     name = "none"
 
-    def __init__(self, notify: Notify) -> None:
-        self._notify = notify
+    def __init__(self, notify: Notify, mirror: str) -> None:
+        self._notify, self._mirror = notify, mirror
         self.mount = str(toolchain_home())
         self.remedy = f"To have the toolchains installed again, delete {toolchain_home().parent}."
 
     def provide(self, toolchains: Sequence[Toolchain]) -> bool:
-        install(toolchains, self._notify)
+        install(toolchains, self._notify, self._mirror)
         return False
 
     def start(self, environment: dict[str, str]) -> Link:
@@ -72,8 +72,8 @@ class NoSandbox:
 class Bubblewrap(NoSandbox):
     name = "bubblewrap"
 
-    def __init__(self, notify: Notify) -> None:
-        super().__init__(notify)
+    def __init__(self, notify: Notify, mirror: str) -> None:
+        super().__init__(notify, mirror)
         self.mount = MOUNT
 
     def start(self, environment: dict[str, str]) -> Link:

@@ -10,8 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core import FatalFault, Toolchain, digest
-from ..text import clip
-from .toolchains import BASE, MOUNT, Notify, install_fault, installer_input, installer_source
+from .advice import disk_is_full
+from .toolchains import (
+    BASE,
+    MOUNT,
+    Notify,
+    install_fault,
+    installer_input,
+    installer_source,
+    log_end,
+)
 
 if TYPE_CHECKING:
     import docker
@@ -19,6 +27,7 @@ if TYPE_CHECKING:
 _LABEL = "org.ifevalcode"
 # Those of older versions pile up, at two layers each, and an image can have only 125 layers.
 _MOST_TOOLCHAINS = 40
+_ROOM = "Free some of the engine's space; 'docker system df' shows what takes it."
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _TRUSTING = ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
 # Only root can enter /root, so jobs cannot read the host's certificates there.
@@ -42,7 +51,11 @@ _INSTALL_TOOLCHAIN = (
 
 
 def provide_image(
-    client: docker.DockerClient, base_image: str, toolchains: Sequence[Toolchain], notify: Notify
+    client: docker.DockerClient,
+    base_image: str,
+    toolchains: Sequence[Toolchain],
+    notify: Notify,
+    mirror: str,
 ) -> tuple[str, set[str]]:
     """An image that holds the toolchains, and the folders of all that it holds."""
     import filelock
@@ -61,10 +74,15 @@ def provide_image(
             try:
                 image = _build(client, base_image, _INSTALL_RATTLER, {}, family, held)
             except _BuildFailed as failure:
+                advice = (
+                    f"The disk is full. {_ROOM}"
+                    if disk_is_full(str(failure))
+                    else "Name a Debian or Ubuntu image that the engine can get with "
+                    "--ifevalcode-docker-base-image."
+                )
                 raise FatalFault(
-                    f"cannot build the Docker image on {base_image}. Name a Debian or Ubuntu image "
-                    f"that the engine can get with --ifevalcode-docker-base-image.\n"
-                    + clip("\n".join(str(failure).strip().splitlines()[-6:]), width=400)
+                    f"cannot build the Docker image on {base_image}. {advice}\n"
+                    + log_end(str(failure))
                 ) from None
         for folder, toolchain in wanted.items():
             if folder not in held:
@@ -73,13 +91,13 @@ def provide_image(
                 )
                 files = {
                     "installer.py": installer_source().encode(),
-                    "toolchain.json": installer_input(toolchain).encode(),
+                    "toolchain.json": installer_input(toolchain, mirror).encode(),
                 }
                 held = held | {folder}
                 try:
                     image = _build(client, image, _INSTALL_TOOLCHAIN, files, family, held)
                 except _BuildFailed as failure:
-                    raise install_fault(toolchain, str(failure)) from None
+                    raise install_fault(toolchain, str(failure), _ROOM) from None
     return image, held
 
 

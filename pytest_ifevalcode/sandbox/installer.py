@@ -22,12 +22,12 @@ from typing import Any
 NOTHING_NEWER_THAN = datetime.datetime(2026, 12, 25, tzinfo=datetime.timezone.utc)  # noqa: UP017
 
 
-async def _install_conda(specs: list[str], folder: Path, seen_as: str) -> None:
+async def _install_conda(specs: list[str], channel: str, folder: Path, seen_as: str) -> None:
     import rattler
 
     subdir = str(rattler.Subdir.current())
     records = await rattler.solve(
-        ["conda-forge"],
+        [channel],
         [spec.format(platform=subdir) for spec in specs],
         virtual_packages=rattler.VirtualPackage.detect(),
         exclude_newer=NOTHING_NEWER_THAN,
@@ -49,7 +49,7 @@ def install(toolchain: dict[str, Any], home: Path) -> None:
     folder.mkdir(parents=True)
     seen_as = f"{toolchain['mount']}/{folder.name}"
     if toolchain["conda"]:
-        asyncio.run(_install_conda(toolchain["conda"], folder, seen_as))
+        asyncio.run(_install_conda(toolchain["conda"], toolchain["channel"], folder, seen_as))
     for name, text in toolchain["files"]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")

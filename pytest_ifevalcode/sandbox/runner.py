@@ -11,6 +11,7 @@ from typing import Self
 
 from ..core import FatalFault, Fault, Job, Outcome, Toolchain
 from ..settings import Settings
+from . import advice
 from .connection import Backend, Connection
 from .host import Bubblewrap, NoSandbox
 from .toolchains import BASE, Notify
@@ -71,9 +72,9 @@ class Runner:
             connection.close()
 
     def _choose(self) -> Backend:
-        wanted = self._settings.sandbox
+        wanted, mirror = self._settings.sandbox, self._settings.conda_mirror
         if wanted == "none":
-            return NoSandbox(self._notify)
+            return NoSandbox(self._notify, mirror)
         refusals = []
         if wanted != "docker":
             try:
@@ -86,26 +87,23 @@ class Runner:
             # Room for the job, its files and two warm compilers. The watchdog limits each.
             memory = max(self._settings.memory * 2**20, TOOL_MEMORY) + 2 * TOOL_MEMORY
             try:
-                docker = Docker(self._settings.docker_base_image, memory, self._notify)
+                docker = Docker(self._settings.docker_base_image, memory, self._notify, mirror)
             except Fault as fault:
                 refusals.append(str(fault))
             else:
                 for refusal in refusals:
                     self._notify(f"using Docker, as {refusal}")
                 return docker
-        refusals.append("Code runs without a sandbox only if you ask: --ifevalcode-sandbox=none.")
+        refusals.append(advice.last_resort())
         raise FatalFault("\n".join(["there is no sandbox to run code in.", *refusals]))
 
     def _try_bubblewrap(self) -> Backend:
-        backend = Bubblewrap(self._notify)
+        backend = Bubblewrap(self._notify, self._settings.conda_mirror)
         backend.provide([BASE])
         try:
             self._exchange(backend, Job(["true"], tool=True), warm=False)
         except Fault as fault:
-            raise Fault(
-                f"{fault}\nIt needs user namespaces. On Ubuntu 24.04, allow them with "
-                "'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'."
-            ) from None
+            raise Fault(f"{fault}\n{advice.for_bubblewrap(str(fault))}") from None
         self._provided.add(BASE.folder)
         return backend
 

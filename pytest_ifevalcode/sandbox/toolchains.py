@@ -6,6 +6,7 @@ import dataclasses
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ from pathlib import Path
 from ..core import FatalFault, Toolchain
 from ..storage import replacing
 from ..text import clip
+from .advice import disk_is_full
 
 Notify = Callable[[str], None]
 
@@ -22,6 +24,8 @@ Notify = Callable[[str], None]
 MOUNT = "/opt/ifevalcode"
 # The size and name of each file. It is written last, so it also marks a finished install.
 _MANIFEST = ".installed"
+_LEAST_FREE_BYTES = 16 * 2**20
+_ROOM_ON_HOST = "Free some space, or set XDG_CACHE_HOME to a folder on another disk."
 
 BASE = Toolchain(
     "base",
@@ -95,15 +99,17 @@ def installer_source() -> str:
     return (resources.files(__package__) / "installer.py").read_text("utf-8")
 
 
-def installer_input(toolchain: Toolchain) -> str:
+def installer_input(toolchain: Toolchain, mirror: str) -> str:
     places = {"folder": toolchain.folder, "base": BASE.folder, "mount": MOUNT}
-    return json.dumps(dataclasses.asdict(toolchain) | places)
+    return json.dumps(dataclasses.asdict(toolchain) | places | {"channel": mirror or "conda-forge"})
 
 
-def install(toolchains: Iterable[Toolchain], notify: Notify) -> None:
+def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -> None:
     """Safe to call from many processes at once, and after an interrupted install."""
     if sys.platform != "linux":
-        raise FatalFault(f"the toolchains run on Linux, and this is {platform.system()}")
+        raise FatalFault(
+            f"the toolchains run on Linux, and this is {platform.system()}: use Docker"
+        )
     home = toolchain_home()
     for toolchain in toolchains:
         folder = home / toolchain.folder
@@ -118,16 +124,18 @@ def install(toolchains: Iterable[Toolchain], notify: Notify) -> None:
             with filelock.FileLock(home / f"{toolchain.folder}.lock"):
                 if not (folder / _MANIFEST).exists():
                     notify(f"installing the {toolchain.name} toolchain (first use only)")
-                    _run_installer(toolchain, home)
+                    _run_installer(toolchain, home, mirror)
                     _write_manifest(folder)
         except OSError as error:
+            if disk_is_full(str(error)):
+                raise install_fault(toolchain, str(error), _ROOM_ON_HOST) from None
             raise FatalFault(
                 f"cannot install the {toolchain.name} toolchain: {error}. "
                 "Set XDG_CACHE_HOME to a folder that you can write to."
             ) from None
 
 
-def _run_installer(toolchain: Toolchain, home: Path) -> None:
+def _run_installer(toolchain: Toolchain, home: Path, mirror: str) -> None:
     """The installer ends when its input closes, so it cannot write on once our lock has gone."""
     with subprocess.Popen(
         [sys.executable, "-P", "-c", installer_source(), str(home)],
@@ -139,11 +147,13 @@ def _run_installer(toolchain: Toolchain, home: Path) -> None:
         start_new_session=True,
     ) as installer:
         assert installer.stdin and installer.stdout
-        print(installer_input(toolchain), file=installer.stdin, flush=True)
+        print(installer_input(toolchain, mirror), file=installer.stdin, flush=True)
         log = installer.stdout.read()
         if status := installer.wait():
             killed = f"the installer was killed by signal {-status}" if status < 0 else ""
-            raise install_fault(toolchain, log + killed)
+            # rattler does not always pass on the cause.
+            full = shutil.disk_usage(home).free < _LEAST_FREE_BYTES
+            raise install_fault(toolchain, log + killed, _ROOM_ON_HOST, full=full)
 
 
 def _entry(folder: Path, name: str) -> str | None:
@@ -176,9 +186,16 @@ def _require_whole(toolchain: Toolchain, folder: Path) -> None:
             )
 
 
-def install_fault(toolchain: Toolchain, log: str) -> FatalFault:
-    return FatalFault(
-        f"cannot install the {toolchain.name} toolchain. It needs conda-forge, PyPI and npm; "
-        "behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE.\n"
-        + clip("\n".join(log.strip().splitlines()[-8:]), width=400)
+def install_fault(toolchain: Toolchain, log: str, room: str, *, full: bool = False) -> FatalFault:
+    """`room` says how to make room, should the disk be full."""
+    advice = (
+        f"The disk is full. {room}"
+        if full or disk_is_full(log)
+        else "It needs conda-forge, PyPI and npm; behind a proxy, set HTTPS_PROXY and "
+        "SSL_CERT_FILE, or name a mirror with --ifevalcode-conda-mirror."
     )
+    return FatalFault(f"cannot install the {toolchain.name} toolchain. {advice}\n{log_end(log)}")
+
+
+def log_end(log: str) -> str:
+    return clip("\n".join(log.strip().splitlines()[-8:]), width=400)

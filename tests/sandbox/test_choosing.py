@@ -1,5 +1,8 @@
 """`auto` takes bubblewrap where it works, else Docker, else it refuses and explains."""
 
+import subprocess
+import sys
+
 import pytest
 
 from pytest_ifevalcode.core import FatalFault
@@ -15,11 +18,15 @@ REFUSAL = "bwrap: setting up uid map: Permission denied"
 @pytest.fixture
 def no_user_namespaces(empty_cache):
     """A bwrap that says what the real one does on Ubuntu 24.04."""
-    program = empty_cache / BASE.folder / "bin/bwrap"
+    refusing_bwrap(empty_cache, REFUSAL)
+
+
+def refusing_bwrap(cache, complaint):
+    program = cache / BASE.folder / "bin/bwrap"
     program.parent.mkdir(parents=True)
-    program.write_text(f"#!/bin/sh\necho '{REFUSAL}' >&2; exit 1\n")
+    program.write_text(f"#!/bin/sh\necho '{complaint}' >&2; exit 1\n")
     program.chmod(0o755)
-    (empty_cache / BASE.folder / ".installed").touch()
+    (cache / BASE.folder / ".installed").touch()
 
 
 @pytest.fixture
@@ -63,7 +70,31 @@ def test_a_named_sandbox_is_never_replaced(no_engine, request):
 
 
 def test_other_systems_are_told_to_use_docker(no_engine, monkeypatch):
-    monkeypatch.setattr("pytest_ifevalcode.sandbox.toolchains.sys", type("", (), {"platform": "x"}))
+    monkeypatch.setattr(sys, "platform", "darwin")
     message = refusal()
     assert "run on Linux" in message and "Start an engine" in message
-    assert "namespaces" not in message
+    assert "namespaces" not in message and "sandbox=none" not in message
+
+
+@pytest.mark.parametrize(
+    ("complaint", "advice"),
+    [
+        ("bwrap: Creating new namespace failed: Operation not permitted", "--privileged"),
+        ("bwrap: No permissions to create new namespace", "max_user_namespaces"),
+        ("bwrap: execvp python: No such file or directory", "doctor"),
+    ],
+)
+def test_ubuntu_is_not_blamed_for_other_refusals(empty_cache, complaint, advice):
+    refusing_bwrap(empty_cache, complaint)
+    message = refusal(sandbox="bubblewrap")
+    assert complaint in message and advice in message
+    assert "Ubuntu" not in message
+
+
+def test_the_docker_backend_needs_no_module_of_unix():
+    program = (
+        "import sys, pytest_ifevalcode.sandbox.runner, docker\n"
+        "sys.modules.update(fcntl=None, resource=None)\n"
+        "import pytest_ifevalcode.sandbox.container"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,6 +1,7 @@
 """The Docker image grows by a layer for each toolchain, and is never built twice."""
 
 import contextlib
+import json
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,6 +51,18 @@ def test_a_failed_build_says_why(settings):
     broken = Toolchain("broken", setup="echo no such host; exit 6")
     with pytest.raises(FatalFault, match=r"(?s)install the broken .*HTTPS_PROXY.*no such host"):
         Runner(settings).prepare([broken])
+
+
+@pytest.mark.filterwarnings("ignore:docker-credential")
+@pytest.mark.parametrize(
+    "config", [{"credsStore": "absent"}, {"credHelpers": {"registry.invalid": "absent"}}]
+)
+def test_a_missing_credential_helper_is_named(docker_base_image, config, tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with pytest.raises(FatalFault, match=r"(?s)docker-credential-absent.*config\.json"):
+        Runner(Settings(sandbox="docker", docker_base_image="Bad::Name")).prepare([])
 
 
 def test_a_bad_base_image_names_the_setting(docker_base_image):

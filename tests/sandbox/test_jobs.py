@@ -73,3 +73,10 @@ def test_a_worn_out_compiler_is_not_the_answers_fault(limited):
 def test_every_language_works_with_no_sandbox(open_sandbox, language):
     right, check = LANGUAGES[language].probe
     assert judge_correctness(open_sandbox(sandbox="none"), language, right, check).passed
+
+
+def test_a_jobs_files_may_be_in_folders(limited):
+    files = {"pkg/a.py": "print(open('pkg/data/b').read())", "pkg/data/b": "deep"}
+    script = "python -m pkg.a && echo made > pkg/c"
+    outcome = bash(limited, script, files=files, collect=["pkg/c"])
+    assert (printed(outcome), outcome.files) == ("deep", {"pkg/c": b"made\n"})
