@@ -17,7 +17,7 @@ from ..settings import GATE_OPTIONS, OPTIONS, described
 from ..text import printable
 from .invocation import BAD_INPUT, ERROR, Invocation
 
-_SANDBOX = ("sandbox", "timeout", "memory", "docker_base_image")
+_SANDBOX = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror")
 _SAMPLES = ("languages", "samples_per_language", "limit", "shuffle", "question_language")
 _MODEL = ("model", "api_base", "param", "max_connections", "max_cost", "price", "cache_dir")
 _REPORTS = ("html", "markdown")
@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         "audit",
         "audit",
         "list the samples that no answer can pass, or that any answer can",
-        *(*_SAMPLES, "mode", "instructions", "python_package", *_SANDBOX),
+        *(*_SAMPLES, "rules", "mode", "instructions", "python_package", *_SANDBOX),
     )
     audit.add_argument("dataset", metavar="DATASET", help="a name, a file or a folder")
     audit.add_argument("--save", "-o", metavar="PATH", help="the list, for --ifevalcode-exclude")
@@ -86,13 +86,13 @@ def _parser() -> argparse.ArgumentParser:
     merge.add_argument("runs", type=Path, nargs="+", metavar="SHARD")
     merge.add_argument("--save", "-o", metavar="PATH", help="write the joined results file")
 
-    for sub in (rules, audit, compare, report, merge):
+    for sub in (rules, audit, attach, compare, report, merge):
         sub.add_argument(
             "--plugin",
             "-p",
             action="append",
             metavar="MODULE",
-            help="use its hooks, as in conftest",
+            help="use its hooks too, beside those of installed plugins",
         )
     return parser
 

@@ -26,7 +26,8 @@ def attach(invocation: Invocation) -> int:
     with contextlib.ExitStack() as stack:
         ask = None
         if settings.model:
-            broker = open_broker(settings, Own(invocation.book), ())
+            own = invocation.plugins.answers("pytest_ifevalcode_model", name=settings.model)
+            broker = open_broker(settings, Own(invocation.book), (), next(iter(own), None))
             stack.callback(broker.close)
             broker.clear_for_calls()
             ask = functools.partial(_ask, broker)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..benchmarks.loading import load
+from ..benchmarks.loading import survey
 from ..core import Benchmark, Case, Check, Fault, Sandbox, Verdict
 from ..judge.pool import Pool
 from ..judge.verdicts import blank_reply, verdict_on
@@ -37,8 +37,15 @@ class Flaw(NamedTuple):
 def audit(invocation: Invocation) -> int:
     settings = invocation.settings
     require_safe_outputs(settings)
-    dataset = load(settings, invocation.benchmarks)
-    flaws: list[Flaw] = []
+    dataset = survey(settings, invocation.benchmarks)
+    for note in dataset.notes:
+        notify(note)
+    flaws = [
+        Flaw(row.id, row.language or "unknown", "row", None, "it cannot be read", row.cause)
+        for row in dataset.odd_rows
+    ]
+    for flaw in flaws:
+        print(_line(flaw), flush=True)
     said = time.monotonic()
     with contextlib.closing(Pool(settings, invocation.arguments.workers, notify)) as pool:
         audited = pool.map(functools.partial(_audit_case, dataset.benchmark), dataset.cases)
@@ -49,7 +56,7 @@ def audit(invocation: Invocation) -> int:
             if time.monotonic() - said > _SECONDS_BETWEEN_LINES:
                 notify(f"{done:,} of {len(dataset.cases):,} audited")
                 said = time.monotonic()
-    samples = {case.id for case in dataset.cases}
+    samples = {case.id for case in dataset.cases} | {row.id for row in dataset.odd_rows}
     print(f"{len({flaw.sample for flaw in flaws}):,} of {plural(len(samples), 'sample')} flawed.")
     if bare := {case.id for case in dataset.cases if dataset.benchmark.reference(case, 1) is None}:
         print(f"With no reference, so not shown to be solvable: {plural(len(bare), 'sample')}.")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from importlib import resources
+import json
+from importlib import metadata, resources
 
 from ..core import InputError
 from .invocation import OK, Invocation
@@ -21,10 +22,20 @@ Check the samples against their own references{where}:
 Then name your model in place of 'reference'. The workflow's first lines say what it needs."""
 
 
+def _source() -> str:
+    """What pip would install this very version from on another machine, if that is known."""
+    installed = next(iter(metadata.distributions(name="pytest-ifevalcode")), None)
+    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
+    if (vcs := origin.get("vcs_info")) and origin["url"].startswith("https://"):
+        return f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    return ""
+
+
 def init(invocation: Invocation) -> int:
     for source, name in _FILES.items():
         path = invocation.arguments.folder / name
         content = (resources.files("pytest_ifevalcode") / "starter" / "init" / source).read_bytes()
+        content = content.replace(b'SOURCE: ""', f"SOURCE: {json.dumps(_source())}".encode())
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.exists() or path.is_symlink():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import functools
-import importlib
 import os
 import shutil
 import sys
@@ -16,6 +15,7 @@ from ..text import printable
 
 if TYPE_CHECKING:
     from ..judge.rules.book import Rulebook
+    from .plugins import Plugins
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
 
@@ -47,6 +47,12 @@ class Invocation:
         self.settings = Settings(**values)
 
     @functools.cached_property
+    def plugins(self) -> Plugins:
+        from .plugins import Plugins
+
+        return Plugins(self.arguments.plugin, notify)
+
+    @functools.cached_property
     def book(self) -> Rulebook:
         from ..judge.rules.book import Rulebook
 
@@ -59,12 +65,4 @@ class Invocation:
         return available(self.book, self._from_plugins("pytest_ifevalcode_benchmarks"))
 
     def _from_plugins(self, hook: str) -> list[Any]:
-        found: list[Any] = []
-        for name in self.arguments.plugin:
-            sys.path.append(os.getcwd())
-            try:
-                module = importlib.import_module(name.removesuffix(".py"))
-            except ImportError as error:
-                raise InputError(f"--plugin: {error}") from None
-            found += getattr(module, hook, list)()
-        return found
+        return [each for found in self.plugins.answers(hook) for each in found]

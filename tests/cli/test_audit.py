@@ -65,3 +65,26 @@ def test_a_crash_or_a_bad_option_is_not_taken_for_a_finding(project, ifevalcode)
     project.write("crashing.py", "1 / 0")
     assert ifevalcode("audit", "starter", "--plugin=crashing")[0] == 3
     assert ifevalcode("audit", "starter", "--workers=-1")[0] == 4
+
+
+def test_a_sample_that_only_a_rule_file_checks_is_audited(project, ifevalcode):
+    sample = {"language": "python", "prompt": "Go."}
+    references = {"a": "while 0: pass", "b": "x = 1"}
+    rows = [sample | {"id": id, "reference": code} for id, code in references.items()]
+    write_lines(project.path / "samples.jsonl", rows)
+    project.write("rules.yaml", "- no-loops")
+    status, text = ifevalcode("audit", "samples.jsonl", "--rules=rules.yaml")
+    assert status == 1
+    assert "python-a (no-loops): the reference fails" in text and "1 of 2 samples" in text
+
+
+def test_rows_that_cannot_be_read_are_listed_and_can_be_excluded(project, ifevalcode):
+    rows = [row(1, programming_language="cobol"), row(2), row(3, entry_point=None), row(None)]
+    write_lines(project.path / "samples.jsonl", rows)
+    status, text = ifevalcode("audit", "samples.jsonl", "--save=flawed.jsonl")
+    assert status == 1
+    assert "python-3 (row): it cannot be read: samples.jsonl, line 3" in text
+    assert "3 of 4 samples flawed" in text
+    assert [line["sample"] for line in read_lines("flawed.jsonl")] == ["1", "3", "row-4"]
+    write_lines(project.path / "replies.jsonl", [row(2)])
+    project.run(exclude="flawed.jsonl", model="replay:replies.jsonl").assert_outcomes(passed=2)

@@ -31,6 +31,13 @@ def test_doctor_probes_each_language(ifevalcode):
     assert "shell ok in bubblewrap php ok in bubblewrap" in text
 
 
+def test_doctor_probes_the_benchmarks_that_have_their_own_python(ifevalcode):
+    status, text = ifevalcode("doctor", "--languages=python")
+    assert status == 0
+    for name in ("big-swe-if", "live-swe-if", "codeflow-comp", "codeflow-repo"):
+        assert f"{name} ok in" in text
+
+
 def test_doctor_says_how_to_mend(ifevalcode, monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
     status, text = ifevalcode("doctor", "--sandbox=docker")

@@ -1,7 +1,6 @@
-# In the repository's settings, add the secret OPENAI_API_KEY and the variable IFEVALCODE_SOURCE:
-# what pip installs the plugin from, such as git+https://HOST/PATH.git@COMMIT.
-# Then make the baseline, and commit it:
-#   pytest --ifevalcode-model=openai/gpt-5 --ifevalcode-dataset=evals/samples.yaml \
+# Set IFEVALCODE_SOURCE below, and add the secret OPENAI_API_KEY in the repository's settings.
+# Then make the baseline with the Gate step's model, and commit it:
+#   pytest --ifevalcode-model=MODEL --ifevalcode-dataset=evals/samples.yaml \
 #     --ifevalcode-rules=evals/rules.yaml --ifevalcode-save=evals/baseline.jsonl
 name: ifevalcode
 on:
@@ -10,6 +9,9 @@ on:
     branches: [main] # pull requests can read the caches of main
 permissions:
   contents: read
+env:
+  # What pip installs the plugin from, such as git+https://HOST/PATH.git@COMMIT.
+  IFEVALCODE_SOURCE: ""
 jobs:
   gate:
     runs-on: ubuntu-24.04
@@ -19,16 +21,14 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install
-        env:
-          SOURCE: ${{ vars.IFEVALCODE_SOURCE }}
         run: |
-          pip install "${SOURCE:?set the variable IFEVALCODE_SOURCE}"
+          pip install "${IFEVALCODE_SOURCE:?set it at the top of this workflow}"
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # for bubblewrap
       - name: Keep the toolchains
         uses: actions/cache@v4
         with:
           path: ~/.cache/ifevalcode
-          key: ifevalcode-toolchains-${{ vars.IFEVALCODE_SOURCE }}-${{ hashFiles('evals/**') }}
+          key: ifevalcode-toolchains-${{ env.IFEVALCODE_SOURCE }}-${{ hashFiles('evals/**') }}
       - name: Restore replies and verdicts
         uses: actions/cache/restore@v4
         with:
@@ -38,8 +38,11 @@ jobs:
       - name: Gate
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        # The first line leaves out what needs the repository's own packages; ifevalcode_* ini keys
+        # still count. If conftest.py has ifevalcode hooks, install those and drop --noconftest.
         run: >
-          pytest -n auto --ifevalcode-model=openai/gpt-5 --ifevalcode-max-cost=5
+          pytest --noconftest -o addopts= -o required_plugins= -o filterwarnings= -o strict_config=false
+          -n auto --ifevalcode-model=openai/gpt-6.2-sol --ifevalcode-max-cost=5
           --ifevalcode-dataset=evals/samples.yaml --ifevalcode-rules=evals/rules.yaml
           --ifevalcode-compare=evals/baseline.jsonl --ifevalcode-save=results.jsonl
           --ifevalcode-html=report.html --ifevalcode-markdown="$GITHUB_STEP_SUMMARY"
