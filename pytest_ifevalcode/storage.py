@@ -5,12 +5,15 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 from .core import FatalFault, InputError
+
+_LARGE_VALUE = 128 * 1024
 
 
 @contextlib.contextmanager
@@ -51,9 +54,19 @@ class Store:
             return None
 
     def put(self, key: str, value: Any) -> None:
+        with self._writing(key), replacing(self._path(key)) as file:
+            file.write(json.dumps(value))
+
+    def require_room(self, key: str) -> None:
+        """Raise as `put` would for a large value."""
+        with self._writing(key), tempfile.TemporaryFile(dir=self._path(key).parent) as file:
+            file.write(os.urandom(_LARGE_VALUE))  # random, since a file system may compress
+
+    @contextlib.contextmanager
+    def _writing(self, key: str) -> Iterator[None]:
         try:
-            with replacing(self._path(key)) as file:
-                file.write(json.dumps(value))
+            self._path(key).parent.mkdir(parents=True, exist_ok=True)
+            yield
             ignore = self._folder / ".gitignore"
             if not ignore.exists():
                 ignore.write_text("*\n")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,6 +19,8 @@ class Response:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     delay: float = 0
+    padding: int = 0
+    """How many newlines come before the body, one each tenth of a second."""
 
 
 def completion(
@@ -111,8 +114,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(response.status)
         for name, value in {"Content-Type": "application/json", **response.headers}.items():
             self.send_header(name, value)
-        self.send_header("Content-Length", str(len(body.encode())))
+        self.send_header("Content-Length", str(response.padding + len(body.encode())))
         self.end_headers()
+        for _ in range(response.padding):
+            self.wfile.write(b"\n")
+            time.sleep(0.1)
         self.wfile.write(body.encode())
 
     def log_message(self, format: str, *args: Any) -> None:

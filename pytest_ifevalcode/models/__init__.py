@@ -7,21 +7,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..core import Benchmark, Case, InputError
+from ..core import Benchmark, Case, InputError, without_header_values
 from ..settings import Settings
 from .broker import Broker, ProbesNeeded
 from .cache import ReplyCache
+from .catalog import cautions, may_have_cost
 from .client import Client
-from .credentials import Redactor
+from .credentials import Redactor, headers_in
 from .custom import Custom, OwnModel
 from .endpoint import endpoints, shown
 from .fetcher import Fetcher
-from .prices import has_listed_price
+from .gateway import WARNING_FILTERS
 from .prompts import Prompter
 from .reference import Reference
 from .replay import Replay, ResultsReader
 
-__all__ = ["Broker", "ProbesNeeded", "open_broker"]
+__all__ = ["WARNING_FILTERS", "Broker", "ProbesNeeded", "open_broker"]
 
 
 def open_broker(
@@ -43,9 +44,9 @@ def open_broker(
         # A server may name a model by the folder that it was loaded from.
         "model": re.sub(r"^([\w-]+/)?/.*/(?=.)", r"\1", settings.model),
         "endpoint": None,
-        "parameters": prompter.parameters,
+        "parameters": without_header_values(prompter.parameters),
         "revision": settings.revision,
-        "system_prompt": prompter.system and redactor.reply(prompter.system),
+        "system_prompt": prompter.system and redactor.setting(prompter.system),
     }
     if custom is None and settings.model == "reference":
         return Broker(prompter, Reference(benchmark, cases), description)
@@ -57,17 +58,22 @@ def open_broker(
         description["model"] = f"replay:{path.name}"
         return Broker(prompter, Replay(path, benchmark, settings, saved), description)
 
-    if custom is None:
-        _require_price(settings)
     description["endpoint"] = ", ".join(map(shown, addresses)) or None
-    model = Client(settings, redactor) if custom is None else Custom(custom, redactor)
-    return Broker(prompter, Fetcher(settings, model, ReplyCache(settings, addresses)), description)
+    redactor = redactor.knowing(headers_in(prompter.parameters), all_secret=True)
+    cache = ReplyCache(settings, addresses)
+    if custom is not None:
+        own = Custom(custom, redactor, settings.request_timeout)
+        return Broker(prompter, Fetcher(settings, own, cache), description)
+    _require_price(settings)
+    warnings = [] if settings.offline else list(cautions(settings.model, prompter.parameters))
+    fetcher = Fetcher(settings, Client(settings, redactor), cache)
+    return Broker(prompter, fetcher, description, warnings)
 
 
 def _require_price(settings: Settings) -> None:
     if settings.max_cost is None or settings.price or settings.offline:
         return
-    if not has_listed_price(settings.model):
+    if not may_have_cost(settings.model):
         raise InputError(
             f"--ifevalcode-max-cost: the price of {settings.model} is not known; give "
             "--ifevalcode-price=INPUT,OUTPUT in US dollars per million tokens"

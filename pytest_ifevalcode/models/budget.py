@@ -26,7 +26,9 @@ class Budget:
         with self._lock:
             used = self.usage
             # A prompt that a content filter turned away is known to have taken nothing.
-            self._unmeasured |= not measured and bool(reply.text or reply.cost != 0)
+            self._unmeasured |= not measured and bool(
+                reply.text or reply.truncated or reply.cost != 0
+            )
             self.usage = Usage(
                 calls=used.calls + 1,
                 input_tokens=used.input_tokens + reply.input_tokens,

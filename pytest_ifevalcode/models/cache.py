@@ -39,6 +39,10 @@ class ReplyCache:
             return None
         return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
 
+    def require_room(self, request: Request) -> None:
+        """So that no reply is paid for that could not be kept."""
+        self._store.require_room(self.key(request))
+
     def put(self, request: Request, reply: Reply) -> None:
         self._store.put(self.key(request), asdict(reply))
 

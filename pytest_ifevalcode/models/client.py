@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
-import gc
-import importlib
-import logging
-import os
 import threading
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..core import FatalFault, Reply, Request
+from ..core import FatalFault, Fault, Reply, Request
 from ..settings import Settings
-from .credentials import Redactor
-from .failures import Adjusted, Failure, Transient
-from .prices import has_listed_price
-
-# Without these, litellm downloads files from GitHub and reads the nearest .env.
-_ENVIRONMENT = {
-    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
-    "LITELLM_MODE": "PRODUCTION",
-}
-# The provider broke off the reply. litellm reports each of these as "stop".
-_BROKEN = {"error", "abort", "network_error", "insufficient_system_resource", "malformed_response"}
+from .answers import Answer
+from .catalog import ample_token_limit, has_listed_price
+from .credentials import ECHOED, Redactor, untidy_keys
+from .failures import Adjusted, Failure, Rejected, Unanswered
+from .gateway import Gateway, Translation
+from .wire import Wire, dig, install_tap, json_object, tapped
 
 
 class Client:
@@ -34,127 +22,111 @@ class Client:
         self._settings = settings
         self._redactor = redactor
         self._importing = threading.Lock()
-        self._litellm: Any = None
+        self._gateway: Gateway | None = None
         self._import_error: Exception | None = None
         # What earlier calls have shown.
-        self._keyless = self._refuses_temperature = False
+        self._keyless = self._refuses_temperature = self._renames_limit = False
         self._accepted: set[str] = set()
 
     def prepare(self) -> None:
         with self._importing:
-            if self._litellm is None and self._import_error is None:
+            if self._gateway is None and self._import_error is None:
                 try:
-                    self._litellm = _import_litellm()
+                    install_tap()
+                    self._gateway = Gateway()
                 except Exception as error:
                     self._import_error = error
 
-    def complete(self, request: Request) -> Reply:
-        if self._litellm is None:
-            raise FatalFault(f"litellm cannot be imported: {self._import_error!r}")
-        parameters = copy.deepcopy(dict(request.parameters))  # litellm edits what it is given
-        dropped: tuple[str, ...] = ()
-        if self._refuses_temperature and parameters.pop("temperature", None) is not None:
-            dropped = ("temperature",)
-        keyless = self._keyless
-        try:
-            response = self._litellm.completion(
-                model=self._settings.model,
-                messages=[dict(message) for message in request.messages],
-                api_base=self._settings.api_base,
-                api_key="none" if keyless else None,
-                timeout=self._settings.request_timeout,
-                max_retries=0,  # its own retries ignore Retry-After, and repeat a 401
-                **parameters,
-            )
-        except Exception as error:
-            failure = Failure(error)
-        else:
-            self._accepted.update(parameters)
-            return replace(self._reply(response), dropped_parameters=dropped)
+    def overdue(self, message: str) -> Fault:
+        return Unanswered(message)
 
-        if failure.filtered:
-            return Reply("", cost=0.0, dropped_parameters=dropped)
+    def complete(self, request: Request) -> Reply:
+        if self._gateway is None:
+            raise FatalFault(f"litellm cannot be imported: {self._import_error!r}")
+        parameters, dropped = self._parameters(request)
+        keyless = self._keyless
+        translation = error = None
+        with tapped(self._settings.request_timeout) as wire:
+            try:
+                translation = self._gateway.complete(
+                    model=self._settings.model,
+                    messages=[dict(message) for message in request.messages],
+                    api_base=self._settings.api_base,
+                    api_key="none" if keyless else None,
+                    timeout=self._settings.request_timeout,
+                    **parameters,
+                )
+            except Exception as raised:
+                error = raised
+        redactor = self._redactor.knowing(wire.sent_headers)
+        # litellm makes a reply of some errors, and fails on some sound answers, such as those
+        # whose content is a list of parts.
+        if not wire.is_error and (translation or _holds_chat_message(wire)):
+            self._accepted.update(parameters)
+            reply = self._reply(self._gateway, wire, translation, redactor)
+        elif (failure := Failure(error, wire, request.messages)).filtered:
+            reply = Reply("", cost=0.0)
+        elif failure.out_of_tokens:
+            reply = Reply("", truncated=True)
+        else:
+            adjusted = self._adjustment(failure, parameters, keyless)
+            raise adjusted or self._fault(failure, parameters, redactor)
+        return replace(reply, dropped_parameters=dropped)
+
+    def _parameters(self, request: Request) -> tuple[dict[str, Any], tuple[str, ...]]:
+        """Those to send, and the names of those left out. The cache's key knows of neither."""
+        parameters = copy.deepcopy(dict(request.parameters))  # litellm edits what it is given
+        limit = ample_token_limit(self._settings.model)
+        if limit and "max_completion_tokens" not in parameters:
+            parameters.setdefault("max_tokens", limit)
+        if self._renames_limit and "max_tokens" in parameters:
+            parameters["max_completion_tokens"] = parameters.pop("max_tokens")
+        if self._refuses_temperature and parameters.pop("temperature", None) is not None:
+            return parameters, ("temperature",)
+        return parameters, ()
+
+    def _reply(
+        self, gateway: Gateway, wire: Wire, translation: Translation | None, redactor: Redactor
+    ) -> Reply:
+        model = self._settings.model
+        answer = Answer(json_object(wire.text), translation.body if translation else {})
+        tokens, cost = answer.tokens, answer.stated_cost
+        if tokens and cost is None:
+            cost = translation.cost if translation else gateway.cost(model, *tokens)
+            if not cost and not has_listed_price(model):
+                cost = None  # for some providers, litellm says 0 when it does not know
+        spent = Reply("", False, *(tokens or (0, 0)), cost)
+        reply = answer.reply(spent, redactor.error)
+        if redactor.is_echoed_in(reply):
+            raise Rejected(ECHOED, paid_for=spent)
+        return reply
+
+    def _adjustment(
+        self, failure: Failure, parameters: dict[str, Any], keyless: bool
+    ) -> Adjusted | None:
+        refused = failure.refused(parameters.keys() - self._accepted)
         if failure.lacks_key and self._settings.api_base and not keyless:
             self._keyless = True  # some clients insist on a key that a local server does not need
-            raise Adjusted
-        refused = failure.refused(name for name in parameters if name not in self._accepted)
-        if "temperature" in refused:
+        elif "temperature" in refused:
             self._refuses_temperature = True
-            raise Adjusted
-        message = self._redactor.error(failure.text)
-        if refused:
-            raise FatalFault(f"the model refuses the parameter {refused[0]}: {message}")
-        raise failure.fault(message)
+        elif "max_tokens" in refused and failure.mentions("max_completion_tokens"):
+            self._renames_limit = True  # a deployment's name does not tell litellm of this
+        else:
+            return None
+        return Adjusted()
 
-    def _reply(self, response: Any) -> Reply:
-        usage = getattr(response, "usage", None)
-        input_tokens = getattr(usage, "prompt_tokens", 0) or 0
-        output_tokens = getattr(usage, "completion_tokens", 0) or 0
-        spent = None
-        if input_tokens or output_tokens:
-            cost = response._hidden_params.get("response_cost")
-            if not cost and not has_listed_price(self._settings.model):
-                cost = None  # for some providers, litellm says 0 when it does not know
-            spent = Reply("", input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
-        if not response.choices:
-            raise Transient("the response holds no choices", paid_for=spent)
-        choice = response.choices[0]
-        native = getattr(choice, "provider_specific_fields", None) or {}
-        if (reason := str(native.get("native_finish_reason")).lower()) in _BROKEN:
-            raise Transient(f"the provider broke off the reply ({reason})", paid_for=spent)
-        text = "" if choice.finish_reason == "content_filter" else choice.message.content or ""
-        return replace(
-            spent or Reply(""),
-            text=self._redactor.reply(text),
-            truncated=choice.finish_reason == "length",
-        )
+    def _fault(self, failure: Failure, parameters: dict[str, Any], redactor: Redactor) -> Fault:
+        if failure.unsendable:
+            holder = " or ".join(untidy_keys()) or "a key or header"
+            return FatalFault(
+                f"{holder} holds a line break, a space or another character that cannot be sent"
+            )
+        message = redactor.error(failure.text)
+        if refused := failure.refused(parameters.keys() - self._accepted):
+            return FatalFault(f"the model refuses the parameter {refused[0]}: {message}")
+        return failure.fault(message)
 
 
-@contextlib.contextmanager
-def _lasting_objects() -> Iterator[None]:
-    """Spares the garbage collector from going over them, while they are made and ever after."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_enabled:
-            gc.enable()
-
-
-def _import_litellm() -> Any:
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
-    logging.getLogger("LiteLLM").disabled = True
-    with _lasting_objects():
-        litellm: Any = importlib.import_module("litellm")
-    litellm.suppress_debug_info = True
-    litellm.disable_hf_tokenizer_download = True
-    _share_connections(litellm)
-    return litellm
-
-
-def _share_connections(litellm: Any) -> None:
-    """Give all threads one pool with no cap.
-
-    Past its default 20 connections, httpcore closes idle ones that it has just handed to another
-    thread, whose call is then lost. Left alone, litellm also builds a pool for each early thread.
-    """
-    import urllib.request
-
-    import httpx
-    from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
-
-    class SharedTransport(httpx.HTTPTransport):
-        def close(self) -> None:
-            """litellm closes the clients that it discards, while others still use this."""
-
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
-    verify = get_ssl_configuration()
-    if litellm.client_session is None:  # for the providers that use OpenAI's library
-        litellm.client_session = httpx.Client(verify=verify, limits=limits, follow_redirects=True)
-    # For the others. A ready-made transport would bypass a proxy or a client certificate.
-    bypasses = urllib.request.getproxies() or os.environ.get("SSL_CERTIFICATE")
-    if not bypasses and getattr(litellm, "sync_transport", None) is None:
-        litellm.sync_transport = SharedTransport(verify=verify, limits=limits)
+def _holds_chat_message(wire: Wire) -> bool:
+    message = dig(json_object(wire.text), "choices", 0, "message")
+    return isinstance(message, dict) and "content" in message

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import asyncio
+import inspect
+import threading
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from ..core import FatalFault, Fault, Model, Reply, Request
 from .cache import is_well_formed
-from .credentials import Redactor
+from .credentials import ECHOED, Redactor
+from .failures import Rejected
 
-OwnModel = Model | Callable[[Request], str | Reply]
+OwnModel = Model | Callable[[Request], str | Reply | Awaitable[str | Reply]]
 
 
 class Custom:
-    def __init__(self, model: OwnModel, redactor: Redactor) -> None:
+    def __init__(self, model: OwnModel, redactor: Redactor, seconds: float) -> None:
         self._complete: Callable[..., object] = getattr(model, "complete", model)  # type: ignore[arg-type]
-        self._redactor = redactor
+        self._redactor = redactor.knowing_environment()
+        self._seconds = seconds
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def overdue(self, message: str) -> Fault:
+        """Not retried, since the first call may still be running."""
+        return Rejected(message)
 
     def prepare(self) -> None:
         pass
@@ -23,6 +34,10 @@ class Custom:
     def complete(self, request: Request) -> Reply:
         try:
             result: object = self._complete(request)
+            if inspect.isawaitable(result):
+                result = self._awaited(result)
+        except TimeoutError as error:
+            raise Rejected(f"the model timed out: {self._redactor.error(repr(error))}") from None
         except Fault as fault:
             kind = FatalFault if isinstance(fault, FatalFault) else Fault
             raise kind(self._redactor.error(str(fault))) from None
@@ -33,4 +48,22 @@ class Custom:
         if not isinstance(reply, Reply) or not is_well_formed(reply):
             shown = self._redactor.error(repr(result))
             raise Fault(f"the model must return text or a valid Reply, not {shown}")
-        return replace(reply, text=self._redactor.reply(reply.text))
+        if self._redactor.is_echoed_in(reply):
+            raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
+        return reply
+
+    def _awaited(self, pending: Awaitable[object]) -> object:
+        """All calls share one loop, since an async client is bound to the first that it meets."""
+        with self._lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+        async def bounded() -> object:
+            try:
+                async with asyncio.timeout(self._seconds):
+                    return await pending
+            except (SystemExit, KeyboardInterrupt) as error:  # these would stop the loop
+                raise Fault(f"the model raised {error!r}") from None
+
+        return asyncio.run_coroutine_threadsafe(bounded(), self._loop).result()

@@ -7,44 +7,66 @@ import email.utils
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
 from typing import Any
 
-from ..core import FatalFault, Fault, Reply
+from ..core import FatalFault, Fault, Message, Reply
+from .wire import Wire, dig, json_object, listed
 
 LONGEST_RETRY_AFTER = 600
 
-_MISSING_KEY = re.compile(
-    r"missing [\w ]*(credentials|api.?key)|api.?key.{0,40}(not set|must be set|is required)"
-    r"|unable to locate credentials|credentials were not found",
+# Only a code or a structure makes an error a refusal, which is scored.
+_REFUSAL_CODES = {
+    *("content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation"),
+    *("cyber_policy", "bio_policy", "data_inspection_failed"),
+}
+_FATAL_CODES = {
+    *("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error"),
+    *("invalid_api_key", "API_KEY_INVALID", "model_not_found", "DeploymentNotFound"),
+}
+_TOO_LONG_CODES = {
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "string_above_max_length",
+}
+
+# Where providers give no code, their own words choose between one kind of error and another.
+_FATAL = re.compile(
+    r"insufficient (credits|balance)|credit balance is too low|invalid model|not a valid model"
+    r"|model identifier is invalid|model not found|api key not valid",
     re.I,
 )
-_BAD_ACCOUNT = re.compile(
-    r"insufficient.(quota|credits|balance|funds)|credit balance|billing.hard.limit"
-    # Gemini says this of a limit by the minute too, and then adds RESOURCE_EXHAUSTED.
-    r"|exceeded your current quota(?!.*RESOURCE_EXHAUSTED)|api.key.(not valid|invalid)",
-    re.I | re.S,
-)
-_BAD_MODEL = re.compile(r"invalid model|not a valid model|model.not.found", re.I)
 _TOO_LONG = re.compile(r"context.(length|window|size|limit)|(prompt|input) is too long", re.I)
-_FILTERED = re.compile(r"content.(policy|filter|management policy)|invalid_prompt", re.I)
 _REFUSING = re.compile(
     r"support|deprecated|unknown|unrecognized|unexpected|invalid|not (allowed|permitted)"
     r"|must be|only|too large|cannot",
     re.I,
 )
+# Said by a client library, before anything is sent.
+_MISSING_KEY = re.compile(
+    r"missing [\w ]*(credentials|api.?key)|api.?key.{0,40}(not set|must be set|is required)"
+    r"|unable to locate credentials|credentials were not found",
+    re.I,
+)
 
 
-class Transient(Fault):
+class Unusable(Fault):
+    """A call that gave no reply, and yet may have been billed."""
+
+    def __init__(self, message: str, paid_for: Reply | None = None) -> None:
+        super().__init__(message)
+        self.paid_for = paid_for
+
+
+class Transient(Unusable):
     """Worth another attempt."""
 
     def __init__(
         self, message: str, retry_after: float | None = None, paid_for: Reply | None = None
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, paid_for)
         self.retry_after = retry_after
-        self.paid_for = paid_for
 
 
 class RateLimited(Transient):
@@ -63,86 +85,142 @@ class Adjusted(Fault):
     """The client will put its requests differently from now on. This attempt does not count."""
 
 
-class Rejected(Fault):
+class Rejected(Unusable):
     """No use retrying. It may be this request's doing, unless the same befalls many."""
 
 
 class Failure:
-    """What is known of one exception from litellm."""
+    """What is known of one call that failed. `error` is what litellm raised, if it did."""
 
-    def __init__(self, error: BaseException) -> None:
-        causes = list(_causes(error))
-        self._kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+    def __init__(self, error: BaseException | None, wire: Wire, prompt: Sequence[Message]) -> None:
+        self._kinds = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
         # litellm invents a status and a response for errors that no server sent.
-        self._response: Any = next(
-            (vars(each).get("response") for each in causes[::-1] if _is_http_error(each)), None
+        self._sent_by_server = wire.response is not None
+        self._status = wire.response.status_code if self._sent_by_server else None
+        self._headers = wire.response.headers if self._sent_by_server else {}
+        self._errors = _errors(json_object(wire.text))
+        said = [each["message"] for each in self._errors if isinstance(each.get("message"), str)]
+        own = (
+            str(error or wire.text).partition("Traceback (most recent")[0].removeprefix("litellm.")
         )
-        self._headers = getattr(error, "litellm_response_headers", None) or {}
-        self._sent_by_server = self._response is not None or bool(self._headers)
-        self._status = getattr(error, "status_code", None)
-        self.text = str(error).partition("Traceback (most recent")[0].removeprefix("litellm.")
-        self._details = self.text
-        if self._response is not None:
-            self._status, self._headers = self._response.status_code, self._response.headers
-            with contextlib.suppress(RuntimeError):  # httpx's, for a body that was never read
-                self._details += self._response.text
+        self.text = ": ".join(said) or own
+        self._words = _before_echo(self.text, prompt)
 
     @property
     def lacks_key(self) -> bool:
         return not self._sent_by_server and bool(_MISSING_KEY.search(self.text))
 
     @property
+    def unsendable(self) -> bool:
+        """A header held what HTTP does not allow."""
+        if self._sent_by_server:
+            return False
+        return "LocalProtocolError" in self._kinds or (
+            "UnicodeEncodeError" in self._kinds and "'ascii' codec" in self.text
+        )
+
+    @property
     def filtered(self) -> bool:
         """The provider's content filter refused the prompt."""
-        return self._status == 400 and bool(_FILTERED.search(self._details))
+        flagged = any(self._values("metadata", "flagged_input"))  # OpenRouter
+        # OpenAI's. Others give this code to a prompt that is malformed, but not with this type.
+        flagged |= {"invalid_prompt", "invalid_request_error"} <= self._codes
+        return self._status in (400, 403) and (flagged or bool(self._codes & _REFUSAL_CODES))
+
+    @property
+    def out_of_tokens(self) -> bool:
+        """OpenAI's way, with no code, to say that reasoning took the whole of the limit."""
+        opening = "Could not finish the message because max_tokens or model output limit"
+        return self._status == 400 and self.text.startswith(opening)
 
     def refused(self, parameters: Iterable[str]) -> list[str]:
         """Those that the error objects to. A name before a colon is only the request, echoed."""
-        if self._status not in (400, 422) or self._too_long or not _REFUSING.search(self.text):
+        by_litellm = "UnsupportedParamsError" in self._kinds
+        if not (by_litellm or self._status in (400, 422)) or self._too_long:
             return []
-        return [
-            name
-            for name in parameters
-            if re.search(rf"\b{re.escape(name)}\b(?!\\?['\"]\s*:)", self.text)
-        ]
+        if named := [name for name in self._values("param") if isinstance(name, str) and name]:
+            return sorted(set(parameters).intersection(named))
+        if not _REFUSING.search(self._words):
+            return []
+        return sorted(filter(self.mentions, parameters))
+
+    def mentions(self, parameter: str) -> bool:
+        return bool(re.search(rf"\b{re.escape(parameter)}\b(?!\\?['\"]\s*:)", self._words))
 
     def fault(self, message: str) -> Fault:
         """`message` is `text`, made fit to show."""
         status = self._status
         if self.lacks_key or status == 401:
             return FatalFault(f"the key is missing or was refused (401): {message}")
+        if status is None:
+            return self._unanswered(message)
+        message = f"HTTP {status}: {message}"
+        if status in (402, 403, 404, 405, 407) or self._codes & _FATAL_CODES:
+            return FatalFault(message)
+        quotas = [
+            dig(each, "quotaId") for found in self._details("violations") for each in listed(found)
+        ]
+        if any("PerDay" in str(quota) for quota in quotas):
+            return FatalFault(f"the quota for the day is spent: {message}")
+        if self._too_long:
+            return Fault(message)
+        if status in range(300, 500) and status not in (408, 409, 425, 429):
+            return FatalFault(message) if _FATAL.search(self._words) else Rejected(message)
+        wait = retry_after(self._headers)
+        for delay in self._details("retryDelay"):  # Google's, such as "7.5s"
+            wait = retry_after({"retry-after": str(delay).removesuffix("s")}) or wait
+        if wait is not None and wait > LONGEST_RETRY_AFTER:
+            return FatalFault(f"the provider asks for a wait of {wait:.0f} s: {message}")
+        return (RateLimited if status in (429, 529) else Transient)(message, wait)
+
+    def _unanswered(self, message: str) -> Fault:
         if "LLM Provider NOT provided" in self.text:
             return FatalFault(
                 "the model's name has no provider that litellm knows; write PROVIDER/MODEL, "
                 "which is openai/MODEL for any OpenAI-style server"
             )
-        if self._kinds & {"UnsupportedParamsError", "ModuleNotFoundError"}:
+        if self._kinds & {"UnsupportedParamsError", "ModuleNotFoundError", "AuthenticationError"}:
             return FatalFault(message)
         if self._kinds & {"ConnectError", "ConnectTimeout"}:
             return Unreachable(message)
-        if "TransportError" in self._kinds:
-            return Unanswered(message)
-        if self._response is not None:
-            message = f"HTTP {status}: {message}"
-        if status in (402, 403, 404, 405, 407) or _BAD_ACCOUNT.search(self._details):
-            return FatalFault(message)
-        if self._too_long:
-            return Fault(message)
-        if (
-            self._sent_by_server
-            and status in range(300, 500)
-            and status not in (408, 409, 425, 429)
-        ):
-            return FatalFault(message) if _BAD_MODEL.search(self._details) else Rejected(message)
-        wait = retry_after(self._headers)
-        if wait is not None and wait > LONGEST_RETRY_AFTER:
-            return FatalFault(f"the provider asks for a wait of {wait:.0f} s: {message}")
-        return (RateLimited if status in (429, 529) else Transient)(message, wait)
+        return Unanswered(message) if "TransportError" in self._kinds else Transient(message)
 
     @property
     def _too_long(self) -> bool:
-        named = "ContextWindowExceededError" in self._kinds or _TOO_LONG.search(self._details)
+        named = self._codes & _TOO_LONG_CODES or _TOO_LONG.search(self._words)
         return self._status == 413 or (self._status in (400, 422) and bool(named))
+
+    @property
+    def _codes(self) -> set[str]:
+        places = [("code",), ("type",), ("innererror", "code"), ("metadata", "error_type")]
+        found = [value for place in places for value in self._values(*place)]
+        return {code for code in found + self._details("reason") if isinstance(code, str)}
+
+    def _values(self, *path: str) -> list[Any]:
+        return [dig(error, *path) for error in self._errors]
+
+    def _details(self, name: str) -> list[Any]:
+        """From the list of typed details in Google's errors."""
+        details = [each for found in self._values("details") for each in listed(found)]
+        return [value for each in details if (value := dig(each, name))]
+
+
+def _errors(body: dict[str, Any]) -> list[dict[str, Any]]:
+    """The body's error object, and then that of the provider behind a router."""
+    error = body.get("error", body)
+    if not isinstance(error, dict):
+        return [{"message": error}]
+    upstream = json_object(dig(error, "metadata", "raw"))
+    return [error, *(_errors(upstream) if upstream else [])]
+
+
+def _before_echo(text: str, prompt: Sequence[Message]) -> str:
+    """The provider's own words: those before it starts to quote the prompt."""
+    for message in prompt:
+        # Escapes would change how a line break or a quote is spelt.
+        if opening := re.search(r"[\w ,.]{8,24}", str(message.get("content"))):
+            text = text.partition(opening[0])[0]
+    return text
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -156,10 +234,6 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         date = email.utils.parsedate_to_datetime(values["retry-after"])
         return max(0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
     return None
-
-
-def _is_http_error(error: BaseException) -> bool:
-    return type(error).__name__ == "HTTPStatusError"
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -5,24 +5,30 @@ from __future__ import annotations
 import random
 import threading
 import time
+from concurrent.futures import Future, wait
 from typing import Protocol
 
 from ..core import FatalFault, Fault, Model, Reply, Request, Usage
 from ..settings import Settings
 from .budget import Budget
 from .cache import ReplyCache
-from .failures import Adjusted, RateLimited, Rejected, Transient, Unanswered, Unreachable
+from .failures import Adjusted, RateLimited, Rejected, Transient, Unanswered, Unreachable, Unusable
 from .throttle import Throttle
 
 FIRST_DELAY = 0.5
 MAX_FAILURES_IN_A_ROW = 8
 _LONGEST_DELAY = 60
+# A provider's own timeout comes first, since it can hang up and say what it was waiting for.
+_GRACE_SECONDS = 1
 _ATTEMPTS_TO_FIRST_CONNECT = 3
 
 
 class Provider(Model, Protocol):
     def prepare(self) -> None:
         """Do what is slow and costs nothing, once. Other callers wait for it."""
+
+    def overdue(self, message: str) -> Fault:
+        """The fault of a call that was given up on."""
 
 
 class Fetcher:
@@ -94,12 +100,13 @@ class Fetcher:
                     raise
 
     def _call(self, request: Request) -> Reply:
+        self._cache.require_room(request)
         try:
-            reply = self._provider.complete(request)
+            reply = self._bounded(request)
         except Fault as fault:
             if not isinstance(fault, Unanswered | Adjusted):
                 self._ever_answered = True
-            if isinstance(fault, Transient) and fault.paid_for:
+            if isinstance(fault, Unusable) and fault.paid_for:
                 self._budget.charge(fault.paid_for)
             raise
         with self._lock:
@@ -108,6 +115,24 @@ class Fetcher:
         self._cache.put(request, reply)
         self._throttle.recover()
         return reply
+
+    def _bounded(self, request: Request) -> Reply:
+        """A call cannot be cancelled, so it gets a thread that can be left behind."""
+        outcome: Future[Reply] = Future()
+
+        def call() -> None:
+            try:
+                outcome.set_result(self._provider.complete(request))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=call, name="ifevalcode-call", daemon=True).start()
+        seconds = self._settings.request_timeout
+        if not wait([outcome], seconds + _GRACE_SECONDS).done:
+            raise self._provider.overdue(
+                f"the call timed out after --ifevalcode-request-timeout={seconds:g} seconds"
+            )
+        return outcome.result()
 
     def _give_up_if_spent(self, failure: Transient, attempts: int) -> None:
         allowed = self._settings.max_attempts

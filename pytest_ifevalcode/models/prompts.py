@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import Benchmark, Case, Exchange, Fault, InputError, Request
+from ..core import Benchmark, Case, Exchange, Fault, InputError, Request, without_header_values
 from ..judge.reasoning import without_reasoning
 from ..rows import read_text
 from ..settings import Settings
@@ -64,8 +64,8 @@ def _without_nulls(parameters: dict[str, Any]) -> dict[str, Any]:
 
 def _check_parameter(name: str, value: Any, redactor: Redactor) -> None:
     refusal = f"--ifevalcode-param: {name} cannot be set here"
-    text = json.dumps(value)
-    if is_credential(name) or redactor.reply(text) != text:
+    text = json.dumps(without_header_values({name: value})[name])
+    if is_credential(name) or redactor.setting(text) != text:
         raise InputError(
             f"{refusal}, as parameters are saved with the results; put credentials in the "
             "provider's environment variable, such as OPENAI_API_KEY"
@@ -75,5 +75,5 @@ def _check_parameter(name: str, value: Any, redactor: Redactor) -> None:
     if name in _UNACCOUNTABLE or name.startswith("mock_"):
         raise InputError(f"{refusal}, as replies could then not be accounted for")
     if name in ("extra_body", "extra_headers", "headers") and isinstance(value, dict):
-        for inner, each in value.items():
+        for inner, each in without_header_values({name: value})[name].items():
             _check_parameter(inner, each, redactor)

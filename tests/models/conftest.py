@@ -12,7 +12,9 @@ from tests.models.support import Chat
 @pytest.fixture(autouse=True)
 def _no_keys_and_short_delays(monkeypatch):
     for name in list(os.environ):
-        if re.match("(OPENAI|ANTHROPIC|HOSTED_VLLM)_", name):
+        if re.match(
+            "(OPENAI|ANTHROPIC|HOSTED_VLLM|OPENROUTER|AZURE|GEMINI|GOOGLE|AWS|OLLAMA)_", name
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setattr(fetcher, "FIRST_DELAY", 0.001)
 

@@ -9,6 +9,7 @@ from pytest_ifevalcode.core import Benchmark, Case, Prompt, Reply, Request, Save
 from pytest_ifevalcode.models import Broker
 from pytest_ifevalcode.rows import Row
 from pytest_ifevalcode.settings import Settings
+from tests.chat_server import completion
 
 PATIENCE = 60
 """Seconds after which a wait that should have ended fails the test, rather than hang it."""
@@ -62,3 +63,18 @@ def reply(broker: Broker, id: object = 1, epoch: int = 1) -> Reply:
 
 def plan(broker: Broker, count: int) -> None:
     broker.plan((case(id), 1, 1) for id in range(count))
+
+
+def in_turn(*responses):
+    """Gives each response once, and the last from then on."""
+    left = list(responses)
+    return lambda body: left.pop(0) if len(left) > 1 else left[0]
+
+
+def chat(finish="stop", choice=None, **message):
+    """A chat completion whose message, and choice, have these fields."""
+    response = completion(None, finish)
+    [first] = response.body["choices"]
+    first.update(choice or {})
+    first["message"].update(message)
+    return response

@@ -1,3 +1,4 @@
+import resource
 import shutil
 from pathlib import Path
 
@@ -106,11 +107,29 @@ def test_refresh_and_offline_exclude_each_other(start):
         start(refresh=True, offline=True)
 
 
-def test_a_cache_that_cannot_be_written_stops_the_calls(start, tmp_path):
+def test_a_cache_that_cannot_be_written_is_refused_before_any_call(start, tmp_path):
     (tmp_path / "cache").write_text("a file")
     model = Scripted()
     broker = start(model)
     for id in range(2):
         with pytest.raises(FatalFault, match="cannot write to the cache"):
             reply(broker, id)
-    assert len(model.requests) == 1
+    assert not model.requests
+
+
+def test_a_cache_with_no_room_is_refused_before_any_call(start):
+    model, limits = Scripted(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    broker = start(model)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
+    try:
+        with pytest.raises(FatalFault, match="cannot write to the cache"):
+            reply(broker)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not model.requests
+
+
+def test_reasoning_is_kept(start):
+    thought = Reply("code", reasoning="hmm")
+    reply(start(Scripted(lambda request: thought)))
+    assert reply(start(offline=True)) == thought

@@ -8,16 +8,10 @@ from pytest_ifevalcode.core import FatalFault, Fault, Reply
 from pytest_ifevalcode.models.failures import retry_after
 from pytest_ifevalcode.models.fetcher import MAX_FAILURES_IN_A_ROW
 from tests.chat_server import Response, completion, error
-from tests.models.support import case, plan, reply
+from tests.models.support import case, in_turn, plan, reply
 
 # litellm reaches these two through different HTTP clients.
 both_clients = pytest.mark.parametrize("model", ["openai/m", "hosted_vllm/m"])
-
-
-def in_turn(*responses):
-    """Gives each response once, and the last from then on."""
-    left = list(responses)
-    return lambda body: left.pop(0) if len(left) > 1 else left[0]
 
 
 @both_clients

@@ -1,0 +1,133 @@
+"""Reads a provider's successful response. It is a reply only if it is known to have ended well."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ..core import Reply
+from .failures import Rejected, Transient
+from .wire import dig, listed
+
+# Why a reply ended, in the words of all providers. Any other reason means that it was broken off.
+_FINISHED = {
+    *("stop", "end_turn", "stop_sequence", "stop_word", "eos", "eos_token", "end", "normal"),
+    *("complete", "completed", "finish", "finished", "tool_calls", "tool_use", "function_call"),
+}
+_CUT = {
+    *("length", "max_tokens", "max_output_tokens", "model_length"),
+    "model_context_window_exceeded",
+}
+_REFUSED = {
+    *("content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive"),
+    *("safety", "recitation", "blocklist", "prohibited_content", "spii", "error_toxic"),
+}
+# A router may report these of the provider behind it, and yet say "stop" itself.
+_BROKEN_UPSTREAM = {
+    *("error", "abort", "cancelled", "timeout", "network_error"),
+    *("insufficient_system_resource", "malformed_response"),
+}
+_REASON_PLACES: list[tuple[str | int, ...]] = [
+    ("choices", 0, "finish_reason"),
+    ("candidates", 0, "finishReason"),  # Gemini
+    ("stopReason",),  # Bedrock
+    ("stop_reason",),  # Anthropic
+    ("done_reason",),  # Ollama
+    ("finish_reason",),  # Cohere
+    ("incomplete_details", "reason"),  # OpenAI's Responses
+]
+
+
+class Answer:
+    def __init__(self, sent: dict[str, Any], translated: dict[str, Any]) -> None:
+        """The body as the provider sent it, and as litellm read it. Either may be empty.
+
+        The first is believed wherever its format is known.
+        """
+        self._sent, self._translated = sent, translated
+        self._chat = sent if dig(sent, "choices", 0, "message") else translated
+
+    @property
+    def tokens(self) -> tuple[int, int] | None:
+        """None if they are unknown. No reply is written, or cut off, in no tokens."""
+        usage = self._translated.get("usage") or self._sent.get("usage")
+        taken, written = dig(usage, "prompt_tokens"), dig(usage, "completion_tokens")
+        if not all(isinstance(count, int) and count >= 0 for count in (taken, written)):
+            return None
+        if not written and (not taken or any(self._words()) or self._reason() in _CUT):
+            return None
+        return taken, written
+
+    @property
+    def stated_cost(self) -> float | None:
+        cost = dig(self._sent, "usage", "cost")
+        return cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
+
+    def reply(self, spent: Reply, safe: Callable[[str], str]) -> Reply:
+        """`spent` holds the usage, and `safe` makes the provider's words fit to show."""
+        paid_for = None if spent == Reply("") else spent
+        if error := dig(self._sent, "choices", 0, "error") or dig(self._sent, "error", "message"):
+            cause = safe(str(dig(error, "message") or error))
+            raise Transient(f"the provider broke off the reply: {cause}", paid_for=paid_for)
+        if not dig(self._chat, "choices", 0, "message"):
+            raise Transient("the response holds no choices", paid_for=paid_for)
+        reason = self._reason()
+        if reason in _REFUSED:
+            return spent
+        if reason not in _FINISHED | _CUT:
+            raise Transient(f"the provider broke off the reply ({safe(reason)})", paid_for=paid_for)
+        text, reasoning = self._words()
+        refusal = dig(self._chat, "choices", 0, "message", "refusal")
+        if reasoning.strip() and not text.strip() and reason in _FINISHED and not refusal:
+            raise Rejected(
+                "the reply ended with all its text in reasoning_content and none in content; "
+                "check that the server's reasoning parser and chat template suit the model",
+                paid_for=paid_for,
+            )
+        return replace(spent, text=text, reasoning=reasoning, truncated=reason in _CUT)
+
+    def _reason(self) -> str:
+        sent = self._sent
+        upstream = str(dig(sent, "choices", 0, "native_finish_reason")).lower()
+        if upstream in _BROKEN_UPSTREAM:
+            return upstream
+        if sent.get("done") is False:  # Ollama
+            return "not done"
+        given = [dig(sent, *place) for place in _REASON_PLACES]
+        if sent.get("object") == "response":
+            given.append(sent.get("status"))
+        given.append(dig(self._translated, "choices", 0, "finish_reason"))
+        return str(next(filter(None, given), "stop")).lower()
+
+    def _words(self) -> tuple[str, str]:
+        """The text and the reasoning. litellm would cut a leading <think> block from the text."""
+        message = dig(self._chat, "choices", 0, "message")
+        content = dig(message, "content")
+        reasoning = dig(message, "reasoning_content") or dig(message, "reasoning")
+        if "done" in self._sent:  # Ollama
+            message = self._sent.get("message", self._sent)
+            content = dig(message, "content") or dig(message, "response")
+            reasoning = dig(message, "thinking")
+        if not isinstance(content, str | list | None):
+            raise Transient("the response's content is not text")
+        thoughts = [
+            dig(part, "thinking") or dig(part, "text")
+            for part in listed(content)
+            if _is_thought(part)
+        ]
+        return _text(content), _text(reasoning) or _text(thoughts)
+
+
+def _is_thought(part: Any) -> bool:
+    return dig(part, "type") in ("thinking", "reasoning")
+
+
+def _text(content: Any) -> str:
+    """Of a string, a text part, or a list of these."""
+    if isinstance(content, list):
+        return "".join(map(_text, content))
+    if isinstance(content, dict):
+        return "" if _is_thought(content) else _text(content.get("text"))
+    return content if isinstance(content, str) else ""

@@ -1,0 +1,119 @@
+"""litellm, set up for our use. No other module imports it or knows its private parts."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import importlib.util
+import json
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# Without these, litellm downloads files from GitHub and reads the nearest .env.
+_ENVIRONMENT = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",
+}
+# For pytest's `filterwarnings`. litellm sets filters of its own, which pytest undoes at each item.
+WARNING_FILTERS = (
+    "ignore:::litellm",
+    "ignore:.*`ReadOnly` qualifier",
+    "ignore:.*conflict with protected namespace",
+    "ignore:Accessing the .* attribute on the instance is deprecated",
+    "ignore:Pydantic serializer warnings",
+)
+
+
+@dataclass(frozen=True)
+class Translation:
+    """An answer as litellm read it. It hides some failures, and makes up some figures."""
+
+    body: dict[str, Any]
+    """In OpenAI's chat format."""
+    cost: float | None
+
+
+class Gateway:
+    def __init__(self) -> None:
+        """Takes seconds."""
+        for name, value in _ENVIRONMENT.items():
+            os.environ.setdefault(name, value)
+        logging.getLogger("LiteLLM").disabled = True
+        with _lasting_objects():
+            litellm: Any = importlib.import_module("litellm")
+        litellm.suppress_debug_info = True
+        litellm.disable_hf_tokenizer_download = True
+        _share_connections(litellm)
+        self._litellm = litellm
+
+    def complete(self, **arguments: Any) -> Translation:
+        # Its own retries ignore Retry-After, and repeat a 401.
+        response = self._litellm.completion(max_retries=0, **arguments)
+        cost = response._hidden_params.get("response_cost")
+        return Translation(response.model_dump(warnings=False), cost)
+
+    def cost(self, model: str, input_tokens: int, output_tokens: int) -> float | None:
+        """At the listed price, for an answer that litellm could not read."""
+        try:
+            costs = self._litellm.cost_per_token(
+                model=model, prompt_tokens=input_tokens, completion_tokens=output_tokens
+            )
+        except Exception:  # the class that it raises for a model with no price
+            return None
+        return float(sum(costs))
+
+
+def bundled_models() -> dict[str, dict[str, Any]]:
+    """litellm's list of models, read without importing it."""
+    package = importlib.util.find_spec("litellm")
+    if package is None or package.origin is None:
+        return {}
+    path = Path(package.origin).with_name("model_prices_and_context_window_backup.json")
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError):
+        return {}
+
+
+@contextlib.contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """Spares the garbage collector from going over them, while they are made and ever after."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()
+
+
+def _share_connections(litellm: Any) -> None:
+    """Give all threads one pool with no cap.
+
+    Past its default 20 connections, httpcore closes idle ones that it has just handed to another
+    thread, whose call is then lost. Left alone, litellm also builds a pool for each early thread.
+    """
+    import urllib.request
+
+    import httpx
+    from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
+
+    class SharedTransport(httpx.HTTPTransport):
+        def close(self) -> None:
+            """litellm closes the clients that it discards, while others still use this."""
+
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
+    verify = get_ssl_configuration()
+    if litellm.client_session is None:  # for the providers that use OpenAI's library
+        litellm.client_session = httpx.Client(verify=verify, limits=limits, follow_redirects=True)
+    # For the others. A ready-made transport would bypass a proxy or a client certificate.
+    bypasses = urllib.request.getproxies() or os.environ.get("SSL_CERTIFICATE")
+    if not bypasses and getattr(litellm, "sync_transport", None) is None:
+        litellm.sync_transport = SharedTransport(verify=verify, limits=limits)
