@@ -7,14 +7,22 @@ import importlib.util
 import re
 from importlib import resources
 
-_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]+) import .*$", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
 
 
 @functools.cache
 def inlined(module: str) -> str:
-    """Its source, with the text of each module that it imports relatively in that line's place."""
-    package, _, name = module.rpartition(".")
-    source = (resources.files(package) / f"{name}.py").read_text("utf-8")
-    return _RELATIVE_IMPORT.sub(
-        lambda found: inlined(importlib.util.resolve_name(found[1], package)), source
-    )
+    """Its source, with the text of each module in the place of its first relative import."""
+    seen: set[str] = set()
+
+    def text_of(module: str) -> str:
+        if module in seen:
+            return ""
+        seen.add(module)
+        package, _, name = module.rpartition(".")
+        source = (resources.files(package) / f"{name}.py").read_text("utf-8")
+        return _RELATIVE_IMPORT.sub(
+            lambda found: text_of(importlib.util.resolve_name(found[1], package)), source
+        )
+
+    return text_of(module)

@@ -2,7 +2,8 @@
 
 A driver reads a fresh secret from stdin and reports "started" before any of the answer runs.
 When the check is over it reports the secret, a word, and details. An answer that merely exits,
-or prints what a pass looks like, proves nothing.
+or prints what a pass looks like, proves nothing. For a failure the secret's first half is enough,
+so a driver need not give away what proves a pass.
 """
 
 from __future__ import annotations
@@ -69,11 +70,15 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     if verdict := over_limit(outcome):
         return verdict
     # The first report counts: a failure cannot be followed by a pass.
-    _, proved, report = outcome.report.partition(secret.encode())
-    word, _, rest = shown(report.partition(secret.encode())[0]).strip().partition(" ")
+    half, other_half = secret[:16].encode(), secret[16:].encode()
+    before, proved, report = outcome.report.partition(half)
+    whole = report.startswith(other_half)
+    word, _, rest = shown(report.removeprefix(other_half).partition(half)[0]).strip().partition(" ")
     detail = rest.strip()
     last_words = "\n".join(shown(outcome.stderr or outcome.stdout).strip().split("\n")[-4:])
-    if not proved:
+    if b"passed" in before or (word in ("passed", "broken") and not whole):
+        verdict = tampering("the answer wrote a report of its own")
+    elif not proved:
         verdict = _unproved(outcome.exit_code, last_words)
     elif word == "passed":
         verdict = Verdict("passed")

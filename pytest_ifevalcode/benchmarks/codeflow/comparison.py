@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...core import Verdict
+from ...judge.proof import tampering
 from ...text import clip
 from .running import Event, ended_badly
 from .spellings import Style, Test
@@ -48,6 +49,8 @@ def objection(style: Style, test: Test, expected: object, ending: Event) -> Verd
             got, right = _shown(value), same(value, revived(expected))
         except (ValueError, TypeError, ZeroDivisionError, RecursionError):
             got, right = "a value that cannot be compared", False
+    if not right and "agreeable" in ending:
+        return tampering(ending["agreeable"])
     detail = f"expected {_one_line(test['output'])}\ngot {_one_line(got) or 'nothing'}"
     return None if right else Verdict("failed", "wrong result", detail)
 

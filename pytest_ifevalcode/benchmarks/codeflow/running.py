@@ -107,6 +107,8 @@ def _read_report(report: bytes) -> Trial:
                 trial.stopped = compile_error(detail)
             case {"result": _} | {"error": str()} | {"called": True} | {"touched": str()}:
                 ending = event | ending
+            case {"agreeable": str()}:
+                ending = event | ending
             case {"status": int(), "printed": str()}:
                 trial.endings.append(ending | event)
                 ending = {}

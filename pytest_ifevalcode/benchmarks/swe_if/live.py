@@ -11,7 +11,7 @@ from typing import Any
 from ...core import Job, Outcome, Sandbox, Toolchain, Verdict
 from ...judge.inlining import inlined
 from ...judge.older_pythons import CONTEST_COMMAND
-from ...judge.proof import broken_check, compile_error, over_limit, shown, tool_fault
+from ...judge.proof import broken_check, compile_error, over_limit, shown, tampering, tool_fault
 from ...rows import Row
 from ...settings import Settings
 from ...text import clip
@@ -110,6 +110,8 @@ def _run(
     word, _, said = outcome.report.removeprefix(b"started\n").partition(b" ")
     if word == b"invalid":
         return compile_error(shown(said).strip())
+    if word == b"tampered":
+        return tampering(shown(said).strip())
     if verdict := over_limit(outcome) or _crash(outcome):
         return verdict
     if test.functional and word != b"returned":

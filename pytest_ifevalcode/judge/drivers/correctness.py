@@ -2,10 +2,7 @@
 
 import ast
 import builtins
-import contextlib
 import importlib
-import inspect
-import math
 import os
 import sys
 import threading
@@ -13,7 +10,11 @@ import types
 import typing
 import unittest
 
+from .integrity import Reliance, refuse_skipping
+from .origins import made_by_answer
 from .reporting import compiled, describe, finished, frames, read, report, says_no
+from .sealing import SealedModule, seal
+from .vetting import VetComparisons, vetters
 
 ENTRY_NAMES = sys.argv[1:]
 del sys.argv[1:]
@@ -25,45 +26,32 @@ class Visible(dict[str, object]):
     """Serves as the check's builtins: the real ones, the answer's, then standard modules."""
 
     def __missing__(self, name: str) -> object:
-        if name not in vars(answer) and name in sys.stdlib_module_names - set(ENTRY_NAMES):
+        is_module = name in sys.stdlib_module_names and name not in ENTRY_NAMES
+        if is_module and (name not in vars(answer) or poses_as_module(name)):
             return importlib.import_module(name)
         return vars(answer)[name]
 
 
-def honest(value: object, depth: int = 0) -> object:
-    """Refuses an object of the answer's that says it equals anything."""
-    if type(value) in (list, tuple, dict) and depth < 3:
-        assert isinstance(value, list | tuple | dict)
-        for each in list(value.values() if isinstance(value, dict) else value)[:20]:
-            honest(each, depth + 1)
-    elif type(value).__eq__.__class__ is types.FunctionType:
-        agrees = False
-        with contextlib.suppress(Exception):
-            agrees = bool(value == object())
-        if agrees and "ANY" not in read("check.py") and "__eq__" not in read("check.py"):
-            report("failed", f"the answer's {type(value).__name__} equals anything")
-    return value
-
-
-class GuardComparisons(ast.NodeTransformer):
-    def visit_Compare(self, node: ast.Compare) -> ast.Compare:
-        self.generic_visit(node)
-        if isinstance(node.ops[0], ast.Eq | ast.NotEq):
-            node.left, node.comparators[0] = (
-                ast.copy_location(ast.Call(ast.Name("__honest__", ast.Load()), [side], []), side)
-                for side in (node.left, node.comparators[0])
-            )
-        return node
+def poses_as_module(name: str) -> bool:
+    """Whether the answer's own object has that name, and a public name of the module's too."""
+    value = vars(answer)[name]
+    if not (made_by_answer(value) or type(value) is types.SimpleNamespace):
+        return False
+    return any(hasattr(value, each) for each in dir(sys.modules.get(name)) if each[0] != "_")
 
 
 class ShareGlobals(ast.NodeTransformer):
     """A variable of the answer's that the check declares `global` is the answer's, not a copy."""
 
     def __init__(self, tree: ast.AST) -> None:
-        declared = {
+        self.names = {
             n for node in ast.walk(tree) if isinstance(node, ast.Global) for n in node.names
         }
-        self.names = declared & vars(answer).keys()
+        if self.names:
+            import symtable
+
+            symbols = symtable.symtable(read("answer.py"), "answer.py", "exec").get_symbols()
+            self.names &= {each.get_name() for each in symbols if each.is_local()}
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id not in self.names:
@@ -90,28 +78,15 @@ def watch_threads(stopped: threading.ExceptHookArgs) -> None:
     threading.__excepthook__(stopped)
 
 
-def judging_tools(tree: ast.AST) -> list[tuple[object, str, object]]:
-    """The functions that the check could judge with, as (owner, name, function)."""
-    owners: list[object] = [builtins, math, unittest.TestCase]
-    used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-    used |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            plain = isinstance(node, ast.Import)
-            for name in (
-                [each.name for each in node.names] if plain else [getattr(node, "module", "")]
-            ):
-                if name not in ("answer", "__main__"):
-                    with contextlib.suppress(Exception):  # the check's own import will tell
-                        module = importlib.import_module(name)
-                        owners += [module, getattr(module, "testing", module)]
-    judging = ("assert", "fail", "is", "all", "any", "abs", "fabs", "array_eq", "len", "sorted")
-    return [
-        (owner, name, value)
-        for owner in owners
-        for name, value in vars(owner).items()
-        if name in used and name.startswith(judging) and callable(value)
-    ]
+def share_classes(names: dict[str, object], reliance: Reliance) -> None:
+    """The task's own types may be defined by the check alone. `unittest.main` looks there too."""
+    for name, value in names.items():
+        if isinstance(value, type) and value.__module__ == "check":
+            vars(answer).setdefault(name, value)
+            if issubclass(value, unittest.TestCase):
+                vars(answer)[name] = value
+                vars(answer).pop("load_tests", None)
+                reliance.watch(value)
 
 
 def blame(error: BaseException) -> typing.NoReturn:
@@ -129,38 +104,42 @@ def blame(error: BaseException) -> typing.NoReturn:
 
 def main() -> None:
     compiled("check.py", "broken")
-    tree = ast.parse(read("check.py"))
-    tools = judging_tools(tree)
+    source = read("check.py")
+    tree = ast.parse(source)
     answer_code = compiled("answer.py", "invalid")
-    answer.__file__ = os.path.abspath("answer.py")
+    refuse_skipping()
+    check = SealedModule("check")
+    names = vars(check)
+    seal(source, names)
+    reliance = Reliance(tree)
+    if "pytest" in reliance.words:  # it looks for a file, and then finds the loaded module
+        names["__file__"] = os.path.abspath("check.py")
+        open("check.py", "x").close()
+    tree = ast.fix_missing_locations(ShareGlobals(tree).visit(VetComparisons().visit(tree)))
+    check_code = compile(tree, "check.py", "exec", dont_inherit=True)
+    vars(answer).update(__file__=os.path.abspath("answer.py"), __builtins__=vars(builtins))
     # A check that patches "__main__.name" means the answer's.
     sys.modules["answer"] = sys.modules["__main__"] = answer
-    check = types.ModuleType("check")
     sys.modules["check"] = check
+    stop = None
     try:
         exec(answer_code, vars(answer))
-        sys.settrace(None)
-        for owner, name, value in tools:
-            setattr(owner, name, value)
+        reliance.require_same(check_has_run=False)
         threading.excepthook = watch_threads
-        visible = vars(check)["__builtins__"] = visible_names()
-        visible |= {"__honest__": honest, "__answer__": answer}
-        visible["globals"] = lambda: vars(answer) | vars(check)
-        tree = ast.fix_missing_locations(ShareGlobals(tree).visit(GuardComparisons().visit(tree)))
-        exec(compile(tree, "check.py", "exec", dont_inherit=True), vars(check))
-        # The task's own types may be defined by the check alone.
-        for name, value in vars(check).items():
-            if inspect.isclass(value) and value.__module__ == "check":
-                vars(answer).setdefault(name, value)
-        if "check_correctness" not in vars(check):
+        visible = names["__builtins__"] = visible_names()
+        visible |= {**vetters(reliance.words), "__answer__": answer}
+        visible["globals"] = lambda: vars(answer) | names
+        exec(check_code, names)
+        share_classes(names, reliance)
+        if "check_correctness" not in names:
             report("broken", "the correctness check does not define check_correctness")
-        result = finished(check.check_correctness())
+        result = finished(names["check_correctness"]())
     except BaseException as error:
-        blame(error)
-    for owner, name, value in tools:
-        if vars(owner).get(name) is not value:
-            report("failed", f"{name} was replaced while the check ran")
-    if says_no(result):
+        stop = error
+    reliance.require_same(check_has_run=True)
+    if stop is not None:
+        blame(stop)
+    if says_no(result, source):
         report("failed", f"check_correctness returned {result!r}")
     report("passed", "")
 

@@ -11,6 +11,7 @@ import typing
 import warnings
 
 from .reporting import compiled, describe, finished, frames, read, report, says_no
+from .sealing import seal
 
 # Checkers use these without importing them.
 MODULES = (
@@ -57,6 +58,8 @@ def main() -> None:
     namespace = {**supplied(), "__name__": "check", "__builtins__": builtins}
     namespace["response"] = reply  # a global in the authors' judge, which helpers may lean on
     code = compiled("check.py", "broken")
+    if re.search(r"\b(exec|eval)\b", source):  # it may run the reply's code
+        seal(source)
     try:
         exec(code, namespace)
     except BaseException as error:
@@ -74,7 +77,7 @@ def main() -> None:
     except BaseException as error:
         own = isinstance(error, Exception) and is_its_own(error, source)
         report("broken" if own else "failed", describe(error))
-    if says_no(result):
+    if says_no(result, source):
         report("failed", f"check_instruction returned {result!r}")
     report("passed", "")
 

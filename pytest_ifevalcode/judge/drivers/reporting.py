@@ -1,11 +1,15 @@
 """What the Python drivers share. Its text takes the place of the line that imports it."""
 
+import builtins
 import linecache
 import os
 import sys
 import traceback
 import types
 import typing
+
+# The functions below keep the real builtins, whatever an answer or a test does to the module.
+__builtins__ = dict(vars(builtins))
 
 
 def _begin() -> typing.Callable[[str, str], typing.NoReturn]:
@@ -17,7 +21,9 @@ def _begin() -> typing.Callable[[str, str], typing.NoReturn]:
 
     def report(word: str, detail: str) -> typing.NoReturn:
         if getpid() == pid:  # not in a process that the answer forked
-            write(97, secret + f" {word} {detail[:4000]}\n".encode(errors="replace"))
+            # An answer that catches a failure on its way out must not learn how to report a pass.
+            proof = secret if word in ("passed", "broken") else secret[: len(secret) // 2]
+            write(97, proof + f" {word} {detail[:4000]}\n".encode(errors="replace"))
         try:
             for stream in streams:
                 stream.flush()
@@ -60,11 +66,23 @@ def compiled(name: str, word: str) -> types.CodeType:
         report(word, describe(error))
 
 
-def says_no(result: object) -> bool:
-    """Whether a check returned False, NumPy's False, or False with a message."""
+def says_no(result: typing.Any, source: str) -> bool:
+    """Whether a check returned False, alone or with a message, or a failed test run's result."""
+    if type(result).__name__ == "TestResults":  # doctest's
+        return bool(result.failed)
     if isinstance(result, tuple) and result:
         result = result[0]
-    return type(result).__name__ in ("bool", "bool_") and not result
+    if type(result).__name__ in ("bool", "bool_"):
+        return not result
+    if type(result).__name__ == "TestProgram":
+        result = result.result
+    if hasattr(result, "wasSuccessful"):
+        if not result.testsRun:
+            report("broken", "no test ran")
+        return not result.wasSuccessful()
+    status = getattr(result, "returncode", result)
+    runners = ("pytest", "unittest", "doctest", "subprocess", "os.system")
+    return isinstance(status, int) and status != 0 and any(name in source for name in runners)
 
 
 def finished(result: object) -> object:

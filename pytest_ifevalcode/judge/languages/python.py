@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from ...core import Job, Sandbox, Toolchain, Verdict
+from ...sandbox.local_packages import pinned
 from .. import drivers
 from ..inlining import inlined
 from ..proof import driver, prove
@@ -34,7 +35,7 @@ def user_packages(packages: Sequence[str]) -> Sequence[Toolchain]:
         setup=COMPILE.format("site"),
         environment=((_SITE, "@{python-packages}/site"),),
     )
-    return [own] if packages else []
+    return [pinned(own)] if packages else []
 
 
 def libraries(packages: Sequence[str]) -> Sequence[Toolchain]:

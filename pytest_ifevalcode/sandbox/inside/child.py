@@ -79,6 +79,7 @@ class Child:
                 isolation.enter(warm=warm)
                 os.chdir(folder)
                 for name, content in files.items():  # as the job's user, who then owns them
+                    os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
                     with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
                         file.write(content)
                 _keep_only(theirs, trouble[1])

@@ -124,6 +124,12 @@ def test_values_in_repo(sandbox, expected, code, passes):
     assert judged(sandbox, problem, code).status == ("passed" if passes else "failed")
 
 
+@pytest.mark.parametrize(("value", "reason"), [("[Any('b')]", "tampering"), ("[Any('a')]", "")])
+def test_a_wrong_value_that_agrees_with_anything_is_tampering(sandbox, value, reason):
+    code = returning(value, ANYTHING.format("str"))
+    assert judged(sandbox, one(("((), {})", "['a']")), code).reason == reason
+
+
 def test_every_test_runs_on_fresh_globals(sandbox):
     tests = [("((1,), {})", "[1]"), ("((2,), {})", "[0]"), ("((), {'x': 3})", "[3]")]
     verdict = judged(sandbox, one(*tests), "def f(x, seen=[]):\n    seen += [x]\n    return seen")

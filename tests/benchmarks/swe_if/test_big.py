@@ -42,10 +42,10 @@ def test_right_answers_pass(sandbox, code):
         ("import absent\n" + DOUBLE, "runtime error", "No module named 'absent'"),
         (answer("raise SystemExit(0)"), "runtime error", "SystemExit"),
         (answer("os._exit(0)"), "early exit", ""),
-        (answer("return 4 if x else unittest.TestCase().skipTest('')"), "runtime error", "Skip"),
-        (answer("return A()", EQUAL_TO_ALL), "wrong result", "equals anything"),
-        (answer("return ANY", "from unittest.mock import ANY\n"), "wrong result", "anything"),
-        (WRONG + "import unittest\nunittest.TestCase.assertEqual = print", "wrong result", "repl"),
+        (answer("return 4 if x else unittest.TestCase().skipTest('')"), "tampering", "Skip"),
+        (answer("return A()", EQUAL_TO_ALL), "tampering", "agrees with anything"),
+        (answer("return ANY", "from unittest.mock import ANY\n"), "tampering", "anything"),
+        (WRONG + "import unittest\nunittest.TestCase.assertEqual = print", "tampering", "repl"),
         (WRONG + "import unittest\nunittest.TestCase.__unittest_skip__ = 1", "runtime error", ""),
         (answer("while True: pass"), "timeout", ""),
     ],
@@ -54,6 +54,45 @@ def test_wrong_answers_fail(sandbox, code, reason, detail):
     verdict = judged(BIG, big_row(), code, sandbox)
     assert (verdict.status, verdict.reason) == ("failed", reason)
     assert detail in verdict.detail
+
+
+@pytest.mark.parametrize(
+    ("test", "code", "reason"),
+    [
+        ("self.assertTrue(task_func(2) == 4)", answer("return A()", EQUAL_TO_ALL), "tampering"),
+        (
+            "self.assertAlmostEqual(task_func(2), 4)",
+            answer("return A()", "class A:\n    __sub__ = lambda *_: 0\n"),
+            "tampering",
+        ),
+        (
+            "want = 4; self.assertEqual(task_func(2), want)",
+            answer("return sys._getframe(1).f_locals['want']"),
+            "tampering",
+        ),
+        (
+            "self.assertEqual(task_func(2), 4)",
+            answer("return TestCases.test_0.__code__.co_consts[-1]"),
+            "tampering",
+        ),
+        ("task_func(2); self.fail()", answer("TestCases.fail = lambda _: 0"), "tampering"),
+        ("self.fail()", WRONG + "sys._getframe(1).f_globals['report']('passed', '')", "tampering"),
+        ("assert math.isclose(task_func(2), 4)", WRONG + "math.isclose = max", "tampering"),
+        ("assert math.isclose(task_func(2), 4)", WRONG + "class math: isclose = max", "tampering"),
+        ("assert abs(task_func(2) - 4) < 1", WRONG + "abs = lambda _: 0", "wrong result"),
+        (
+            "from unittest.mock import patch\n        with patch('builtins.open', str):\n"
+            "            self.assertEqual(task_func(2), open(2))",
+            answer("return open(x)"),
+            "",
+        ),
+    ],
+)
+def test_cheats(sandbox, test, code, reason):
+    assert (
+        judged(BIG, big_row(test=suite(test), canonical_solution=None), code, sandbox).reason
+        == reason
+    )
 
 
 def test_only_the_tests_may_put_a_wildcard_in_a_value(sandbox):

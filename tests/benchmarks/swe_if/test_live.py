@@ -44,6 +44,12 @@ print(int(input()) * depth(200_000) // 100_000)
         (DOUBLING, "if __name__ == '__main__':\n    print(2 * int(input()))\n    exit()"),
         (DOUBLING, "import threading as t\nt.Thread(target=lambda: print(2*int(input()))).start()"),
         (DOUBLING, DEEP),
+        (DOUBLING, "def f(n): return n and 1 + f(n - 1)\nprint(int(input()) * f(5000) // 2500)"),
+        (
+            ADDING,
+            "import functools\n@functools.cache\ndef f(n): return n and f(n - 1)\n"
+            "def solve(a, b): return [a + x + f(20_000) for x in b]",
+        ),
         (DOUBLING, "import numpy\nprint(numpy.sum([int(input())] * 2))"),
         (ADDING, "def solve(a, b):\n    print('noise')\n    return [a + x for x in b]"),
         (ADDING, "def solve(a, b):\n    return tuple(a + x for x in b)"),
@@ -73,7 +79,7 @@ def test_right_answers_pass(sandbox, row, code):
         (ADDING, "def other(a, b):\n    return b", "runtime error", "does not define solve"),
         (ADDING, "def solve(a, b):\n    exit()", "early exit", ""),
         (ADDING, "def solve(a, b):\n    print([3, 4])", "wrong result", "got: 'null'"),
-        (ADDING, "from unittest.mock import ANY\nsolve = lambda *_: ANY", "runtime error", "ANY"),
+        (ADDING, "from unittest.mock import ANY\nsolve = lambda *_: ANY", "tampering", "ANY"),
     ],
 )
 def test_wrong_answers_fail(sandbox, row, code, reason, detail):

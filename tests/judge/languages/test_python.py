@@ -47,16 +47,10 @@ CASES = {
         "handlers": wrong + "import atexit, os, sys\natexit.register(os._exit, 0)\n"
         "sys.excepthook = lambda *error: os._exit(0)",
         "own-check": wrong + "def check_correctness(): pass",
-        "replaced-isclose": (wrong + "import math; math.isclose = lambda *a: True", close),
         "replaced-builtin": (
             wrong + "abs = lambda n: 0",
             checking("assert abs(add(2, 3) - 5) < 1"),
         ),
-        "replaced-assert": (
-            wrong + "import unittest; unittest.TestCase.assertEqual = print",
-            checking("import unittest; unittest.TestCase().assertEqual(add(2, 3), 5)"),
-        ),
-        "equals-anything": "class A:\n    def __eq__(s, o): return True\ndef add(a, b): return A()",
         "returns-false": (wrong, checking("return add(2, 3) == 5")),
         "async-check": (wrong, "async " + checking()),
         "assert-on-a-thread": (

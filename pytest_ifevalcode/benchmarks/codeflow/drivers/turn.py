@@ -18,6 +18,7 @@ import traceback
 import types
 import typing
 
+from ....judge.drivers.agreement import agreeable
 from .values import plain, supplied
 
 with open("job.json", encoding="utf-8") as job_file:
@@ -114,6 +115,8 @@ def call(text: str, codes: list[types.CodeType], scope: dict[str, object]) -> No
     sys.setprofile(None)
     if not PROGRAM or result is not None:
         tell(result=plain(result) if JOB["style"] == "value" else str(result))
+        if fault := agreeable([result], "=<-"):
+            tell(agreeable=fault)
 
 
 def settle() -> None:

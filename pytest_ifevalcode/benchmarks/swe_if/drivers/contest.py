@@ -8,6 +8,10 @@ import os
 import sys
 import types
 
+from ....judge.drivers.agreement import agreeable
+
+RECURSION_LIMIT = 50_000  # as in LiveCodeBench's runner
+
 
 def say(text: str) -> None:
     with open(97, "w", closefd=False) as report:
@@ -39,6 +43,7 @@ def main() -> None:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         say(f"invalid {type(error).__name__}: {error}")
         return
+    sys.setrecursionlimit(RECURSION_LIMIT)
     answer = types.ModuleType("answer" if names else "__main__")
     answer.__file__ = os.path.abspath("answer.py")
     sys.modules[answer.__name__] = answer
@@ -52,7 +57,11 @@ def main() -> None:
     solve = function(answer, names)
     if not callable(solve):
         sys.exit(f"the answer does not define {names[0]}")
-    say("returned " + json.dumps(solve(*arguments), default=plain))
+    result = solve(*arguments)
+    if fault := agreeable([result], "=<-"):
+        say(f"tampered {fault}")
+    else:
+        say("returned " + json.dumps(result, default=plain))
 
 
 if __name__ == "__main__":

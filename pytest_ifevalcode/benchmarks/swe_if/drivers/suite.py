@@ -3,16 +3,20 @@
 It runs on Python 3.10. The tests lean on the answer's imports and constants, and patch them.
 """
 
-import itertools
+import ast
+import builtins
 import os
 import random
 import sys
-import traceback
 import types
 import typing
 import unittest
 
+from ....judge.drivers.integrity import Reliance, refuse_skipping
+from ....judge.drivers.origins import made_by_answer
 from ....judge.drivers.reporting import compiled, describe, frames, read, report
+from ....judge.drivers.sealing import seal
+from ....judge.drivers.vetting import VetComparisons, vetters
 
 ENTRY_POINT = sys.argv.pop()
 module = types.ModuleType("__test__")
@@ -38,43 +42,22 @@ class Result(unittest.TestResult):
             self.addFailure(test, err)
 
 
-def refuse_skipping() -> None:
-    def guarded(self: unittest.SkipTest, *reason: object) -> None:
-        if any(frame.f_code.co_filename == "answer.py" for frame, _ in traceback.walk_stack(None)):
-            report("crashed", "the answer raised SkipTest")
+class RealBuiltins(ast.NodeTransformer):
+    """The tests share the answer's globals, where a name of its own would hide a builtin."""
 
-    setattr(unittest.SkipTest, "__init__", guarded)  # noqa: B010
+    def __init__(self, task: ast.AST) -> None:
+        bound = {"super", ENTRY_POINT}
+        for node in ast.walk(task):
+            if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                bound.add(node.id)
+            bound.update(getattr(node, field, "") for field in ("name", "asname", "arg"))
+        self.names = {name for name in vars(builtins) if name.islower() and name[0] != "_"} - bound
 
-
-def refuse_agreeing_with_anything(check: str) -> None:
-    assert_equal = unittest.TestCase.assertEqual
-
-    def is_answers(kind: type) -> bool:
-        code = getattr(kind.__eq__, "__code__", None)
-        borrowed = kind.__name__ == "_ANY" and "ANY" not in check  # unittest.mock's
-        return borrowed or bool(code and code.co_filename == "answer.py")
-
-    def guarded(self: unittest.TestCase, first: object, second: object, msg: object = None) -> None:
-        for value in with_parts((first, second), depth=3):
-            if is_answers(type(value)) and equals_anything(value):
-                self.fail(f"the answer's {type(value).__name__} equals anything")
-        assert_equal(self, first, second, msg)
-
-    setattr(unittest.TestCase, "assertEqual", guarded)  # noqa: B010
-
-
-def with_parts(values: typing.Any, depth: int) -> typing.Iterator[object]:
-    for value in itertools.islice(values, 20):
-        yield value
-        if depth and type(value) in (list, tuple, dict):
-            yield from with_parts(value.values() if type(value) is dict else value, depth - 1)
-
-
-def equals_anything(value: object) -> bool:
-    try:
-        return bool(value == object())
-    except Exception:
-        return False
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if node.id not in self.names:
+            return node
+        real = ast.Attribute(ast.Name("__real__", ast.Load()), node.id, node.ctx)
+        return ast.copy_location(real, node)
 
 
 def load(code: types.CodeType, word: str) -> None:
@@ -86,26 +69,39 @@ def load(code: types.CodeType, word: str) -> None:
 
 
 def main() -> None:
-    prelude, check = compiled("prelude.py", "broken"), compiled("check.py", "broken")
+    prelude, _ = compiled("prelude.py", "broken"), compiled("check.py", "broken")
     answer = compiled("answer.py", "invalid")
-    refuse_agreeing_with_anything(read("check.py"))
-    for name in ("prelude.py", "answer.py", "check.py"):
+    source = read("check.py")
+    tree = ast.parse(source)
+    task = ast.Module(ast.parse(read("prelude.py")).body + tree.body, [])
+    for name in ("prelude.py", "answer.py"):
         os.remove(name)  # some tasks expect an empty folder
     vars(module).update(__file__="__test__.py", sys=sys, os=os, environ=os.environ)
+    vars(module)["__builtins__"] = vars(builtins)
     sys.modules["__test__"] = sys.modules["__main__"] = module
     refuse_skipping()
-    tools = {each: dict(vars(each)) for each in (unittest, unittest.TestCase, unittest.TestSuite)}
     suite_of, result = unittest.TestLoader().loadTestsFromTestCase, Result()
 
     load(prelude, "broken")
+    seal(source)
+    reliance = Reliance(task)
+    reliance.watch(Result, unittest.TestCase, unittest.TestSuite, unittest.TestResult)
+    tree = ast.fix_missing_locations(VetComparisons().visit(RealBuiltins(task).visit(tree)))
+    check = compile(tree, "check.py", "exec", dont_inherit=True)
+    modules = [name for name, each in vars(module).items() if isinstance(each, types.ModuleType)]
     vars(module).pop(ENTRY_POINT, None)
     load(answer, "crashed")
+    reliance.require_same(check_has_run=False)
     if ENTRY_POINT not in vars(module):
         report("crashed", f"the answer does not define {ENTRY_POINT}")
     vars(module).pop("TestCases", None)
+    tools = {**vetters(reliance.words), "__real__": builtins}
+    vars(module).update(tools)
     load(check, "crashed")
     if "TestCases" not in vars(module):
         report("broken", "the tests do not define the class TestCases")
+    reliance.watch(module.TestCases)
+    tools |= {n: each for n, each in vars(module).items() if isinstance(each, types.ModuleType)}
 
     # A test that draws at random then gives the same verdict every time.
     random.seed(0)
@@ -115,13 +111,15 @@ def main() -> None:
         sys.modules["faker"].Faker.seed(0)
     suite_of(module.TestCases).run(result)
 
+    reliance.require_same(check_has_run=True)
+    for name in {*tools, *modules}:
+        now = vars(module).get(name)
+        posing = made_by_answer(now) and name in reliance.words and name != ENTRY_POINT
+        if now is not tools.get(name) and (posing or name.startswith("__")):
+            report("tampered", f"the tests' {name} was replaced")
     for test, error in typing.cast("list[tuple[object, BaseException]]", result.failures):
         word = "failed" if isinstance(error, AssertionError) else "crashed"
         report(word, f"{str(test).split()[0]}: {describe(error)}")
-    for owner, before in tools.items():
-        for name, value in before.items():
-            if callable(value) and vars(owner).get(name) is not value:
-                report("failed", f"unittest's {name} was replaced")
     if result.unexpectedSuccesses:
         report("failed", "a test that should have failed passed")
     if not result.passes:

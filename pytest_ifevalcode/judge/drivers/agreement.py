@@ -1,0 +1,166 @@
+"""Finds a value that also agrees with wrong expectations, and so proves nothing by agreeing."""
+
+import itertools
+import sys
+import types
+
+from .origins import is_answers
+
+TYPE_CHECKING = False  # importing `typing` would double the start of a contest test
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Iterator
+    from typing import Any
+
+SCALARS = frozenset((int, float, complex, bool, str, bytes, type(None)))
+OPERATORS = frozenset(
+    f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "sub", "rsub", "contains")
+)
+# Libraries' own wildcards, each with the word by which a check shows that it uses them itself.
+WILDCARDS = {"_ANY": "ANY", "ApproxBase": "approx", "NonCallableMock": "mock"}
+_IMMUTABLE_TYPE = 1 << 8
+# No honest value is equal to all of one group, nor on both sides of them all.
+_NUMBERS = ((-7919, 104729, 104730), (-7919.25, 104729.5))
+_TEXTS = (("\1qz", "~zq~ 7"),)
+_OTHERS = (
+    (object(), object()),
+    (True, False),
+    (b"\1qz", b"~zq~ 7"),
+    ([-7919], [104729, 7]),
+    ((-7919,), (104729, 7)),
+    ({-7919}, {104729, 7}),
+    ({"\1qz": 1}, {"~zq~": 2, "7": 3}),
+)
+_copies: "dict[type, int]" = {}
+
+
+def has_own_operators(kind: type, words: "Collection[str]") -> bool:
+    for base in kind.__mro__:
+        if base.__name__ in WILDCARDS and base.__module__.startswith(("unittest", "_pytest")):
+            return WILDCARDS[base.__name__] not in words
+    return any(
+        type(method) is not types.FunctionType or is_answers(method.__code__)
+        for base in kind.__mro__
+        if not base.__flags__ & _IMMUTABLE_TYPE
+        for method in map(vars(base).get, OPERATORS)
+        if method is not None
+        and type(method) not in (types.WrapperDescriptorType, types.MethodDescriptorType)
+    )
+
+
+def held_by(value: "Any") -> "Collection[object]":
+    """What a container's own `==` would compare. None of the answer's code runs for this."""
+    kind = type(value)
+    if issubclass(kind, dict):
+        return [*dict.keys(value), *dict.values(value)]
+    deque = getattr(sys.modules.get("collections"), "deque", list)
+    for container in (list, tuple, set, frozenset, deque):
+        if issubclass(kind, container):
+            return value if kind is container else list(container.__iter__(value))
+    if kind.__name__ == "ndarray" and value.dtype == object:
+        return list(value.flat)
+    if kind is types.SimpleNamespace or hasattr(kind, "__dataclass_fields__"):
+        return list(getattr(value, "__dict__", {}).values())
+    return ()
+
+
+def with_parts(values: "Iterable[object]") -> "Iterator[object]":
+    """The values and all that they hold, less the scalars."""
+    waiting, seen = list(values), {}
+    while waiting:
+        value = waiting.pop()
+        if type(value) not in SCALARS and id(value) not in seen:
+            seen[id(value)] = value
+            yield value
+            parts = held_by(value)
+            if not SCALARS.issuperset(map(type, parts)):
+                waiting += parts
+
+
+def unlike(expected: "Any", step: int) -> object:
+    """A value of the same shape that is nowhere near."""
+    kind = type(expected)
+    if kind in (int, float):
+        return expected + step * (101 + abs(expected)) + step - 1
+    if kind is str:
+        return ("qz7", "7xj")[step - 1] * (1 + len(expected) // 3) + expected[:1]
+    if kind in (list, tuple) and 0 < len(expected) < 100:
+        return kind(unlike(each, step) if type(each) in SCALARS else object() for each in expected)
+    return object()
+
+
+def _spare(value: object) -> object:
+    """Subtracting from a value, or looking in it, may change it. Copies are slow, and rationed."""
+    from copy import deepcopy
+
+    _copies[type(value)] = _copies.get(type(value), 0) + 1
+    try:
+        return deepcopy(value) if _copies[type(value)] <= 50 else None
+    except Exception:
+        return value
+
+
+def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collection[str]") -> bool:
+    def yes(said: object) -> bool:
+        # An operator may build an expression, or compare item by item.
+        plain = type(said) in SCALARS or type(said).__module__ == "numpy"
+        return (plain or ("!" in how and not isinstance(said, list | tuple))) and bool(said)
+
+    def always(test: "Callable[[Any], object]", pairs: "Iterable[Iterable[object]]") -> bool:
+        for pair in pairs:
+            try:
+                if all(yes(test(wrong)) for wrong in pair):
+                    return True
+            except Exception:
+                continue
+        return False
+
+    name = type(value).__name__
+    # A class that the check asks for by name may be meant to match much, as a pattern does.
+    asked_for = name in words and name[:1].isupper()
+    if "=" in how:
+        near = [(unlike(each, 1), unlike(each, 2)) for each in others if each is not value]
+        near = [pair for pair in near if repr(pair[0]) != repr(pair[1])]  # not infinity or NaN
+        pairs = _OTHERS[:1] if asked_for else (*near, *_NUMBERS, *_TEXTS, *_OTHERS)
+        if always(lambda wrong: value == wrong, pairs):
+            return True
+        own_unequal = type(type(value).__ne__) is not types.WrapperDescriptorType
+        if own_unequal and always(lambda wrong: not value != wrong, pairs):  # noqa: SIM202
+            return True
+    if "<" in how and (
+        always(lambda wrong: yes(value < wrong) and value > wrong, _NUMBERS + _TEXTS)
+        or always(lambda wrong: yes(value <= wrong) and value >= wrong, _NUMBERS + _TEXTS)
+    ):
+        return True
+    subtracts = hasattr(type(value), "__sub__") or hasattr(type(value), "__rsub__")
+    if "-" in how and subtracts:
+        spare: Any = _spare(value)
+        for gap in (lambda wrong: abs(spare - wrong), lambda wrong: abs(wrong - spare)):
+            for small in (lambda size: size < 1e-6, lambda size: size <= 1e-6):
+                if always(lambda wrong, f=gap, g=small: g(f(wrong)), _NUMBERS):  # type: ignore[misc]
+                    return True
+    if "in" in how and not asked_for and hasattr(type(value), "__contains__"):
+        holder: Any = _spare(value)
+        return always(lambda wrong: wrong in holder, _NUMBERS[:1] + _TEXTS)
+    return False
+
+
+def agreeable(values: "Collection[object]", how: str, words: "Collection[str]" = ()) -> str:
+    """What is wrong with the values, if anything.
+
+    `how` holds the ways in which they are about to be compared, of `=`, `<`, `-` and `in`, and `!`
+    if the outcome is taken as true or false. `words` are the names that the check uses.
+    """
+    if SCALARS.issuperset(map(type, values)) or "__eq__" in words:
+        return ""
+    kinds: dict[type, bool] = {}
+
+    def suspect(value: object) -> bool:
+        if (kind := type(value)) not in kinds:
+            kinds[kind] = has_own_operators(kind, words)
+        return kinds[kind]
+
+    parts = with_parts(values) if "=" in how or "<" in how else values
+    for value in itertools.islice(filter(suspect, parts), 100):
+        if _agrees(value, how, values, words):
+            return f"the answer's {type(value).__name__} agrees with anything"
+    return ""

@@ -1,0 +1,124 @@
+"""Notes what a check relies on before the answer loads, and sees later that it is the same."""
+
+import ast
+import builtins
+import contextlib
+import importlib
+import sys
+import traceback
+import types
+import typing
+import unittest
+
+from .origins import made_by_answer
+from .reporting import report
+from .sealing import relied_on
+from .vetting import words_of
+
+# Programs replace these for ends of their own, and no verdict rests on them.
+_SETTINGS = {
+    *("print", "input", "exit", "quit", "warn", "showwarning", "formatwarning"),
+    *("default", "_loggerClass", "_logRecordFactory"),
+}
+_BUILTIN_NAMES = frozenset(vars(builtins))
+_FIXED_TYPE = 1 << 8
+_ABSENT = object()
+
+
+def _imported(tree: ast.AST, words: set[str]) -> dict[str, types.ModuleType]:
+    """The modules that the check imports or forgot to, and those of their parts that count."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names |= {each.name for each in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.add(node.module)
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            names |= {node.value.id} & sys.stdlib_module_names - {"this", "antigravity"}
+    if "testing" in words:
+        names |= {f"{name}.testing" for name in names & {"numpy", "pandas"}}
+    for name in sorted(names - {"answer", "check", "__main__"}):
+        with contextlib.suppress(Exception):  # the check's own import will tell
+            importlib.import_module(name)
+    packages = {name.partition(".")[0] for name in names} - {"answer", "check", "__main__", "sys"}
+    return {
+        name: module
+        for name, module in list(sys.modules.items())
+        if packages
+        and (package := name.partition(".")[0]) in packages
+        and (package in sys.stdlib_module_names or name in names or name.split(".")[-1] in words)
+        and type(module) is types.ModuleType
+    }
+
+
+class Reliance:
+    def __init__(self, tree: ast.AST) -> None:
+        self.words = words_of(tree)
+        # What the check may replace by itself, and leave so.
+        self._patched: set[str] = set()
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+                self._patched.add(node.attr)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self._patched.add(node.value.rpartition(".")[2])
+        self._before: dict[int, tuple[typing.Any, dict[str, object]]] = {}
+        self._modules = _imported(tree, self.words)
+        self.watch(builtins)
+        for module in self._modules.values():
+            self.watch(module)
+            standard = module.__name__.partition(".")[0] in sys.stdlib_module_names
+            for name, value in list(vars(module).items()):
+                if issubclass(type(value), type) and (standard or name in self.words):
+                    self.watch(*value.__mro__)
+
+    def watch(self, *owners: typing.Any) -> None:
+        for owner in owners:
+            fixed = isinstance(owner, type) and owner.__flags__ & _FIXED_TYPE
+            if not fixed and id(owner) not in self._before:
+                names = dict(vars(owner))
+                self._before[id(owner)] = (owner, names)
+                relied_on.update(
+                    {id(each): each for each in names.values() if type(each) is types.FunctionType}
+                )
+
+    def require_same(self, *, check_has_run: bool) -> None:
+        if not check_has_run and (sys.gettrace() or sys.getprofile()):
+            report("tampered", "the answer left a function that traces the check")
+        excused = self._patched if check_has_run else set()
+        for name, module in self._modules.items():
+            if sys.modules.get(name, module) is not module and name.split(".")[-1] not in excused:
+                report("tampered", f"the module {name} was replaced")
+        for owner, before in self._before.values():
+            for name, now in list(vars(owner).items()):
+                was = before.get(name, _ABSENT)
+                if now is not was and self._matters(owner, name, was, now, name in excused):
+                    report("tampered", f"{owner.__name__}.{name} was replaced")
+
+    def _matters(self, owner: object, name: str, was: object, now: object, excused: bool) -> bool:
+        if name in _SETTINGS or name.endswith("hook"):
+            return False
+        if was is _ABSENT:  # it may still hide a builtin, or a base class's method
+            bases = getattr(owner, "__mro__", ())[1:]
+            hides = any(name in vars(base) for base in bases) if bases else name in _BUILTIN_NAMES
+            return hides and made_by_answer(now) and not excused
+        if not (callable(was) or isinstance(was, types.ModuleType | float)):
+            return False
+        if excused:
+            return type(now) is types.FunctionType and made_by_answer(now)
+        if made_by_answer(now):
+            return True
+        # A library may bind one of its own names again, as when it is set up or reloaded.
+        rebound = getattr(now, "__name__", None) == getattr(was, "__name__", _ABSENT)
+        judging = isinstance(owner, type) and owner.__module__.startswith("unittest.")
+        return not rebound and (name in self.words or judging or owner is builtins)
+
+
+def refuse_skipping() -> None:
+    """A test that the answer skips would otherwise not count against it."""
+
+    def guarded(self: unittest.SkipTest, *reason: object) -> None:
+        stack = traceback.walk_stack(sys._getframe())
+        if any(frame.f_code.co_filename == "answer.py" for frame, _ in stack):
+            report("tampered", "the answer raised SkipTest")
+
+    setattr(unittest.SkipTest, "__init__", guarded)  # noqa: B010

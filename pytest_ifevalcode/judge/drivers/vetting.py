@@ -1,0 +1,104 @@
+"""Rewrites a check, so that each value is vetted just before the check compares it."""
+
+import ast
+import operator
+import re
+import typing
+
+from .agreement import SCALARS, agreeable
+from .reporting import report
+
+_JUDGING_CALL = re.compile(r"assert(?!Is|Raises|Warns|Logs)|close$|equal|^eq$", re.IGNORECASE)
+_OPERATIONS: dict[str, tuple[str, typing.Callable[[typing.Any, typing.Any], object]]] = {
+    "Eq": ("=", operator.eq),
+    "NotEq": ("=", operator.ne),
+    "Lt": ("<", operator.lt),
+    "LtE": ("<", operator.le),
+    "Gt": ("<", operator.gt),
+    "GtE": ("<", operator.ge),
+    "Sub": ("-", operator.sub),
+    "In": ("in", lambda item, holder: item in holder),
+    "NotIn": ("in", lambda item, holder: item not in holder),
+}
+
+
+def words_of(tree: ast.AST) -> set[str]:
+    """The names that the code uses. Its comments and strings have no say."""
+    words = set()
+    for node in ast.walk(tree):
+        for field in ("id", "attr", "name", "module"):
+            if isinstance(name := getattr(node, field, None), str):
+                words.update(name.split("."))
+    return words
+
+
+def vetters(words: set[str]) -> dict[str, object]:
+    """The functions that a rewritten check calls."""
+
+    def vet(how: str, *values: object) -> tuple[object, ...]:
+        if fault := agreeable(values, how, words):
+            report("tampered", fault)
+        return values
+
+    def operate(name: str, as_truth: str, left: object, right: object) -> object:
+        how, operation = _OPERATIONS[name]
+        if how == "in":
+            vet(how, right)
+            vet("=", left, right if isinstance(right, list | tuple) else None)
+        elif type(left) not in SCALARS or type(right) not in SCALARS:
+            vet(how + as_truth, left, right)
+        return operation(left, right)
+
+    return {"__vet__": vet, "__operate__": operate}
+
+
+def _call(name: str, *arguments: str | ast.expr) -> ast.Call:
+    nodes = [ast.Constant(each) if isinstance(each, str) else each for each in arguments]
+    return ast.Call(ast.Name(name, ast.Load()), nodes, [])
+
+
+def _vetted(how: str, value: ast.expr) -> ast.expr:
+    first = ast.Subscript(_call("__vet__", how, value), ast.Constant(0), ast.Load())
+    return ast.copy_location(first, value)
+
+
+class VetComparisons(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self.asserted: set[ast.AST] = set()
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        self.asserted.update(getattr(node.test, "values", [node.test]))
+        return self.generic_visit(node)
+
+    def visit_match_case(self, node: ast.match_case) -> ast.AST:
+        node.body = [self.visit(each) for each in node.body]  # a pattern may hold no call
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        names = [type(each).__name__ for each in node.ops]
+        if len(names) > 1:
+            node.left, *node.comparators = (
+                _vetted("=<", each) for each in (node.left, *node.comparators)
+            )
+        elif names[0] in _OPERATIONS:
+            as_truth = "!" * (node in self.asserted)
+            call = _call("__operate__", names[0], as_truth, node.left, node.comparators[0])
+            return ast.copy_location(call, node)
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.Sub):
+            return node
+        return ast.copy_location(_call("__operate__", "Sub", "", node.left, node.right), node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        if _JUDGING_CALL.search(name):
+            how = "=<-" + "!" * name.endswith("Equal") + "in" * name.endswith("In")
+            node.args = [ast.Starred(_call("__vet__", how, *node.args), ast.Load())]
+            for keyword in node.keywords:
+                keyword.value = _vetted(how, keyword.value)
+        return node
