@@ -9,7 +9,7 @@ import types
 import typing
 
 # The functions below keep the real builtins, whatever an answer or a test does to the module.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 
 def _begin() -> typing.Callable[[str, str], typing.NoReturn]:

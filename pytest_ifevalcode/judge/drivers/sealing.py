@@ -78,7 +78,7 @@ def _view(names: dict[str, object], *, watched: bool) -> dict[str, object]:
         def get(self, name: str, default: object = None) -> object:
             return self[name] if name in names and name != "__builtins__" else default
 
-        items = values = __setitem__ = update = refuse
+        items = values = __setitem__ = update = refuse  # type: ignore[assignment]
 
     return Watched(shown) if watched and len(shown) < len(names) else shown
 
