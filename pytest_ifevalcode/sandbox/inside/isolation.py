@@ -15,14 +15,11 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 
+from .limits import DISK_BYTES, PROCESS_CEILING, SCRATCH_FOLDERS
 from .syscalls import seccomp_program
 
 NOBODY = 65534
 COMPILER_USER = 65533
-DISK_BYTES = 256 * 2**20
-SCRATCH_FOLDERS = ("/work", "/tmp", "/dev/shm")
-# The watchdog ends a job well before this; the kernel's limit holds between its looks.
-PROCESS_CEILING = 1024
 
 _NEW_MOUNTS, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = (1 << n for n in (17, 28, 29, 30))
 _SET_DUMPABLE, _SET_SECCOMP, _SET_CHILD_SUBREAPER = 4, 22, 36
