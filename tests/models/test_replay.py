@@ -1,4 +1,7 @@
 import json
+import sys
+import zipfile
+from importlib import import_module
 
 import pytest
 
@@ -64,7 +67,7 @@ def test_a_file_without_replies_is_refused(replay, rows):
 
 @pytest.mark.parametrize(
     ("model", "message"),
-    [("replay:", "replay:PATH"), ("replay:absent.jsonl", "absent"), ("replay:a.eval", "convert")],
+    [("replay:", "replay:PATH"), ("replay:absent.jsonl", "absent"), ("replay:a.eval", "a.eval")],
 )
 def test_a_file_that_cannot_be_read_is_refused(start, model, message):
     with pytest.raises(InputError, match=message):
@@ -105,6 +108,46 @@ def test_an_inspect_log(replay, indent):
 def test_a_bad_sample_in_an_inspect_log_is_named(replay, bad):
     with pytest.raises(InputError, match="entry 2 of 'samples'"):
         replay(log(sample(1, "code"), bad))
+
+
+@pytest.fixture(params=["deflate", "zstd"])
+def archive(request, tmp_path):
+    """As Inspect writes one: earlier versions with Deflate, and later ones with Zstandard."""
+    writer, method = zipfile, zipfile.ZIP_DEFLATED
+    if request.param == "zstd":
+        writer = zipfile if sys.version_info >= (3, 14) else import_module("backports.zstd.zipfile")
+        method = writer.ZIP_ZSTANDARD
+
+    def archive(*samples):
+        with writer.ZipFile(tmp_path / "log.EVAL", "w", method) as file:
+            file.writestr("header.json", json.dumps(log()))
+            for each in samples:
+                file.writestr(f"samples/{each['id']}_epoch_{each['epoch']}.json", json.dumps(each))
+        return tmp_path / "log.EVAL"
+
+    return archive
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_an_eval_log(start, archive):
+    attached = sample("a/b", "attachment://a", attachments={"a": "attached"})
+    path = archive(sample(1, "stale"), sample(1, "first"), sample(1, "second", epoch=2), attached)
+    broker = start(model=f"replay:{path}", cleared=False)
+    assert [reply(broker, 1, epoch).text for epoch in (1, 2)] == ["first", "second"]
+    assert reply(broker, "a/b").text == "attached"
+
+
+def test_a_damaged_eval_log_is_refused_or_read_right(start, archive):
+    path = archive(sample(1, "code"))
+    whole, refused = path.read_bytes(), 0
+    for n in range(0, len(whole), 3):
+        path.write_bytes(whole[:n] + bytes([whole[n] ^ 0xFF]) + whole[n + 1 :])
+        try:
+            assert reply(start(model=f"replay:{path}", cleared=False)).text == "code"
+        except InputError as error:
+            assert "log.EVAL" in str(error)
+            refused += 1
+    assert refused
 
 
 def test_reference_solutions(start):

@@ -70,7 +70,12 @@ def test_only_what_is_selected_is_fetched_with_the_settings_and_no_key_is_kept(p
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
 
 
-def test_after_ctrl_c_only_what_is_missing_is_fetched(project, server, workers):
+@pytest.mark.parametrize(
+    ("send", "stop"),
+    [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM), (os.kill, signal.SIGTERM)],
+    ids=["ctrl-c", "sigterm-to-all", "sigterm-to-one"],
+)
+def test_after_a_signal_only_what_is_missing_is_fetched(project, server, workers, send, stop):
     project.samples(*[None] * 30)
     stalled, released = threading.Event(), threading.Event()
 
@@ -83,17 +88,18 @@ def test_after_ctrl_c_only_what_is_missing_is_fetched(project, server, workers):
     server.answer = answer
     settings = server.settings | {"max_connections": 1, "fail_under": "correctness=1"}
     with subprocess.Popen(
-        project.command(*workers, **settings),
+        project.command(*workers, **settings, save="run.jsonl"),
         stdout=subprocess.DEVNULL,
         start_new_session=True,
         # A suite that runs in the background would pass on that it ignores the signal.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         assert stalled.wait(300)
-        os.killpg(process.pid, signal.SIGINT)
+        send(process.pid, stop)
         assert process.wait(120) == 2
     released.set()
     assert cached_replies(project) == 12
+    assert read_lines("run.jsonl")
     server.requests.clear()
     assert project.run_here(*workers, **settings).ret == 0
     assert len(server.requests) == 18
