@@ -20,7 +20,7 @@ from ..benchmarks.loading import Dataset, load
 from ..core import Fault, InputError
 from ..judge.cache import VerdictCache
 from ..judge.identity import judge_hash
-from ..models import open_broker
+from ..models import WARNING_FILTERS, open_broker
 from ..results.file import saved_replies
 from ..results.run import Run
 from ..sandbox.toolchains import BASE
@@ -59,6 +59,8 @@ class Controller:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         config, settings = self._config, self._settings
+        for line in WARNING_FILTERS:
+            config.addinivalue_line("filterwarnings", line)
         with _exit_statuses():
             dataset = load(settings, known_benchmarks(config))
             benchmark = dataset.benchmark
@@ -75,6 +77,8 @@ class Controller:
             self._desk = Desk(benchmark, list(items.values()), self._broker, verdicts, progress.say)
             self._ledger = Ledger(items, self._desk)
             conclusion = Conclusion(settings, benchmark, gate, self._ledger, self._finish)
+        for note in dataset.notes:
+            progress.say(note)
         for warning in self._broker.warnings:
             progress.say(f"warning: {warning}")
         progress.follow(lambda: self._broker.progress)

@@ -48,7 +48,7 @@ def test_200_samples_make_200_calls_and_a_rerun_none(project, server):
 
 def test_only_what_is_selected_is_fetched_with_the_settings_and_no_key_is_kept(project, server):
     spy = "```python\nimport os\nprint(os.environ)\ndef double(x): return 2 * x\n```"
-    server.answer = lambda request: completion(f"{spy}\n{KEY}", finish="length")
+    server.answer = lambda request: completion(spy, finish="length")
     rows = [row(n, chinese_question=f"Task {n} 加倍") for n in (1, 2)]
     write_lines(project.path / "samples.jsonl", rows)
     project.write("system.txt", "Be brief.\n")

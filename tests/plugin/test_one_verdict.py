@@ -49,12 +49,9 @@ def test_an_override_gives_one_conversation_for_each_epoch(project):
     write_lines(project.path / "samples.jsonl", [{**TWO_TURNS, "reference": "x = 1"}])
     override(project, "return [draw(), draw()]")
     project.run("-n", "2", model="reference", epochs=2, save="run.jsonl").assert_outcomes(passed=8)
-    replies = {each["text"] for each in _replies(read_lines("run.jsonl")[1:])}
+    lines = read_lines("run.jsonl")[1:]
+    replies = {each["reply"] for line in lines for each in line.get("exchanges", ())}
     assert (len(replies), draws(project)) == (4, 2)
-
-
-def _replies(lines):
-    return [each.get("reply", each) for line in lines for each in line.get("exchanges", ())]
 
 
 def test_an_override_that_rewrites_an_earlier_turn_is_an_error(project):
