@@ -89,6 +89,7 @@ def _encode(exchange: Exchange, previous: Exchange | None) -> dict[str, Any]:
         "messages": exchange.messages[repeats:],
         "reply": reply.text,
         **present(
+            reasoning=reply.reasoning,
             truncated=reply.truncated,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
@@ -101,6 +102,7 @@ def _encode(exchange: Exchange, previous: Exchange | None) -> dict[str, Any]:
 def _decode(row: Row, previous: Exchange | None) -> Exchange:
     reply = Reply(
         text=typed(row, "reply", str),
+        reasoning=typed(row, "reasoning", str, ""),
         truncated=typed(row, "truncated", bool, False),
         input_tokens=typed(row, "input_tokens", int, 0),
         output_tokens=typed(row, "output_tokens", int, 0),

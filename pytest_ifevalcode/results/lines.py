@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from typing import Any, get_args
 
-from ..core import Kind, Record, Status, Usage, Verdict
+from ..core import Kind, Record, Status, Usage, Verdict, without_header_values
 from ..names import find_language
 from ..rows import Row
 from .conversations import ConversationReader, ConversationWriter
@@ -70,10 +70,13 @@ def _header(row: Row) -> Run:
     shard = typed(row, "shard", list, None, of=int)
     if shard is not None and len(shard) != 2:
         raise row.error("the field 'shard' must have the form [i, n]")
+    model = typed(row, "model", dict, {})
+    if isinstance(model.get("parameters"), dict):  # older files hold the values
+        model = model | {"parameters": without_header_values(model["parameters"])}
     return Run(
         benchmark=typed(row, "benchmark", str),
         dataset=typed(row, "dataset", str, ""),
-        model=typed(row, "model", dict, {}),
+        model=model,
         judge=typed(row, "judge", str),
         toolchains=typed(row, "toolchains", dict, {}, of=str),
         limits=typed(row, "limits", dict, {}),

@@ -68,6 +68,9 @@ def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
         role = message.get("role")
         page.heading(prefix + ("prompt" if role == "user" else f"{role} message"))
         page.quote(str(message.get("content", "")))
+    if exchange.reply.reasoning:
+        page.heading(f"{prefix}reasoning")
+        page.quote(exchange.reply.reasoning)
     page.heading(f"{prefix}reply" + (", truncated" if exchange.reply.truncated else ""))
     page.quote(exchange.reply.text)
 

@@ -1,8 +1,10 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from pytest_ifevalcode.core import Exchange, InputError, Reply
+from pytest_ifevalcode.results.file import read_run, write_run
 from pytest_ifevalcode.results.sample_view import show_sample
 
 from .reported import NASTY, OBEYED, coded, nasty_run, problem
@@ -28,6 +30,13 @@ def test_a_sample_in_full(name):
         re.DOTALL,
     )
     assert "word0" not in text
+
+
+def test_reasoning_is_saved_and_shown(tmp_path):
+    reply = Reply("<think>Inline.</think>Done.", reasoning="Sent apart.")
+    said = replace(record("1", "P"), exchanges=(Exchange(1, [], reply),))
+    run = read_run(write_run(tmp_path / "run.jsonl", run_of([said])))
+    assert re.search(r"-- reasoning.*Sent apart.*-- reply.*Inline.*Done", shown(run, "1"), re.S)
 
 
 def test_a_node_id_shows_that_item():

@@ -87,12 +87,13 @@ function outcome(row, check) {
   );
 }
 
-function exchange({ messages, reply, truncated, same }) {
+function exchange({ messages, reasoning, reply, truncated, same }) {
   const remarks = [truncated && "truncated", same && "the same as the baseline's"];
   return [
     messages.map(([role, text]) =>
       part(role === "user" ? "Prompt" : `Message: ${role}`, listing([text])),
     ),
+    reasoning && part("Reasoning", listing([reasoning])),
     part(["Reply", ...remarks].filter(Boolean).join(", "), listing(reply)),
   ];
 }

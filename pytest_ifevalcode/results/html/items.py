@@ -110,6 +110,7 @@ def _turns(
                 for message in each.messages
             ],
             "reply": highlighter.reply(each.reply.text, language),
+            **({"reasoning": shortened(each.reply.reasoning)} if each.reply.reasoning else {}),
             "truncated": each.reply.truncated,
             **_against(each, before),
         }
