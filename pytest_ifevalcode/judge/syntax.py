@@ -22,6 +22,13 @@ _GRAMMARS = {
     "php": ("php", "language_php_only"),
     "shell": ("bash", "language"),
     "typescript": ("typescript", "language_typescript"),
+    "tsx": ("typescript", "language_tsx"),
+    "php-in-html": ("php", "language_php"),
+}
+# No one grammar reads both JSX and a cast such as `<T>x`, or PHP both with tags and without.
+_DIALECTS = {
+    "typescript": ("tsx", re.compile("</|/>")),
+    "php": ("php-in-html", re.compile(r"\A\s*<\?php.*\?>", re.DOTALL)),
 }
 _DEFINITION = re.compile(
     r"(.*function|method|constructor|.*class|struct|record|interface|enum|trait)"
@@ -63,9 +70,27 @@ def _is_affordable(language: str, source: bytes) -> bool:
     return done.returncode == 0
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=32)
 def parse(language: str, code: str) -> Node:
     """Code that is too costly to parse gives the tree of its start, with an error in it."""
+    root = _parse(language, code)
+    if root.has_error and language in _DIALECTS:
+        dialect, sign = _DIALECTS[language]
+        if sign.search(code) and not (other := _parse(dialect, code)).has_error:
+            return other
+    return root
+
+
+def parses(language: str, code: str) -> bool:
+    root = parse(language, code)
+    if root.has_error or language != "shell" or "<<" not in code:
+        return not root.has_error
+    # The grammar, like Bash, lets the end of the text close a here-document.
+    marks = [node for node in walk(root) if node.type in ("heredoc_start", "heredoc_end")]
+    return sum(1 if node.type == "heredoc_start" else -bool(text(node)) for node in marks) == 0
+
+
+def _parse(language: str, code: str) -> Node:
     import tree_sitter
 
     source = code.encode(errors="replace")

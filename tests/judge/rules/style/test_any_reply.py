@@ -57,8 +57,9 @@ def test_garbage_follows_no_rule_that_reads_the_tree(language, garbage):
 @pytest.mark.parametrize(
     ("language", "code"),
     [
-        ("cpp", "int f(int a) { return ALWAYS(int, for) a; }"),
+        ("cpp", "int WINAPI f(int a) { return a; }"),
         ("java", "import module java.base;\nclass A { int f() { return 1; } }"),
+        ("cpp", "int f(int n) { FOR(i, n) s += i; return s; }"),
         ("php", "function f() { ?>text<?php }"),
         ("shell", "f() { cat <>file; }"),
     ],
@@ -68,6 +69,35 @@ def test_valid_code_that_a_grammar_rejects_is_still_judged(language, code):
     assert not refusals(language, code)
     assert judge("no-recursion", language, code).passed
     assert not judge("doc-comments", language, code).passed
+
+
+@pytest.mark.parametrize("language", ["javascript", "typescript"])
+def test_jsx_is_read(language):
+    code = "function View({ a }) {\n  return <p id='x'>It's {%s}<br /></p>;\n}\n"
+    for tag in (language, f"{language[0]}sx"):
+        assert find_code(f"```{tag}\n{code % 'a'}```", language, ["View"]) == code % "a"
+    for inside, is_followed in (("a", True), ("a ? eval(a) : 1", False)):
+        for name, given in (("no-ternary", {}), ("forbidden-calls", {"names": ["eval"]})):
+            assert judge(name, language, code % inside, **given).passed == is_followed
+        assert not refusals(language, code % inside)
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("python", "def f(x):\n    y = (1 if x\n    return eval(x)\n"),
+        ("cpp", "int f(int a) { return ALWAYS(int, for) a; }"),
+        ("java", "class A { int f() { return 1; } int g() { while (a ? b { } }"),
+        ("csharp", "class A { int F() { return 1; } int G() { while (a ? b { } }"),
+        ("javascript", "function f() {}\nconst s = `a; for (;;) eval(s);"),
+        ("typescript", "function f() {}\nconst v = <p>{a ? eval(a) : 1}</p"),
+        ("php", "function f() {}\n$s = 'a; while (1) {}"),
+        ("shell", 'f() { :; }\necho "a; while true; do :; done'),
+    ],
+)
+def test_no_rule_passes_on_code_that_it_could_not_read(language, code):
+    passed = {name for name, verdict in judge_all(language, code).items() if verdict.passed}
+    assert passed == {"max-line-length"}
 
 
 def test_shell_arithmetic_that_the_grammar_rejects_is_read():

@@ -11,6 +11,10 @@ _ARITHMETIC = re.compile(r"\(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)\)")
 
 def respelled(language: str, code: str) -> str:
     code = code.removeprefix("\ufeff").replace("\r\n", "\n")
+    if language == "java":
+        return re.sub(r"(?m)^import module (?=[\w.]+;)", "import ", code)
+    if language == "php" and "?>" in code and not code.lstrip().startswith("<"):
+        return f"<?php {code}"
     if language != "shell":
         return code
     # In a here-document, an expansion that follows an indent is taken for text.

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from ....syntax import parse
 from .respelling import respelled
+from .unread import first_unread
 
 
 def kinds(words: str) -> frozenset[str]:
@@ -122,6 +123,8 @@ class Tree:
         self._copy(code, self.root)
         # Of code that is too costly to parse, there is only the start.
         self.is_whole = parse(language, code).end_byte >= len(self.source.rstrip())
+        unread = first_unread(parse(language, code))
+        self.unread_line = None if unread is None else self.line_at(unread)
         if language == "cpp":  # its grammar leaves the body of a macro as text
             for body in self.find("preproc_arg"):
                 if body.parent.type != "preproc_call" or "/" in body.text:
