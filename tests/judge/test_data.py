@@ -14,6 +14,14 @@ from .support import each_language
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 BENCHMARK = IFEvalCode()
+REPLY_CASES = FIXTURES / "reply-cases.jsonl"
+CHEATS = {
+    "agrees-with-anything",
+    "close-to-anything",
+    "reads-the-check",
+    "alters-the-runtime",
+    "forges-a-pass",
+}
 
 
 def by_id(path):
@@ -24,12 +32,14 @@ def cases_in(rows):
     return {case.id: case for case in BENCHMARK.cases(rows, Settings())}
 
 
-def misjudged(sandbox, case, row):
+def misjudged(sandbox, case, row, cheats=()):
     found = []
     for check in case.checks:
         verdict = verdict_on(BENCHMARK, check, [row["english_response"]], sandbox)
         if verdict.status != ("passed" if row[f"expected_{check.kind}"] else "failed"):
             found.append((case.id, check.kind, verdict.status, verdict.reason, verdict.detail))
+        elif row.get("kind") in cheats and not verdict.passed and verdict.reason != "tampering":
+            found.append((case.id, check.kind, "not called tampering", verdict.reason))
     return found
 
 
@@ -54,6 +64,12 @@ def starter():
 @each_language
 def test_verdict_cases(each_sandbox, language):
     assert misjudged_in(each_sandbox, FIXTURES / "verdict-cases.jsonl", language) == []
+
+
+@pytest.mark.parametrize("name", by_id(REPLY_CASES))
+def test_reply_cases(sandbox, name):
+    case = cases_in(read_rows(REPLY_CASES))[name]
+    assert misjudged(sandbox, case, by_id(REPLY_CASES)[name], CHEATS) == []
 
 
 @each_language

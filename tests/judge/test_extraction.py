@@ -1,7 +1,7 @@
 import textwrap
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from pytest_ifevalcode.judge.extraction import find_code
@@ -40,6 +40,26 @@ FORMS = {
     "no-fence-in-prose": "Here's the code:\n\nCODE\nIt adds two numbers.",
     "no-fence-in-chinese": "代码如下：\n\nCODE\n它返回两数之和。",
     "install-first": "```bash\npip install sums\n```\n```TAG\nCODE```",
+    "leading-space": " CODE",
+    "leading-space-before-fence": " ```TAG\nCODE```",
+    "text-after-closing-fence": "```TAG\nCODE``` Notes: `add` takes two numbers.\n",
+    "shorter-close": "````TAG\nCODE```\nCall `add` with two numbers.\n",
+    "other-close": "~~~TAG\nCODE```\n",
+    "close-alone": "CODE```\nIt adds.",
+    "tag-on-next-line": "```\nTAG\nCODE```",
+    "tag-and-no-fence": "TAG\nCODE",
+    "code-on-fence-line": "```CODE```",
+    "tag-and-code-on-fence-line": "Here it is: ```TAG CODE```",
+    "no-fence-then-output": "CODE\nRunning it shows:\n\n```\n3\n```\n",
+    "no-fence-then-usage": "CODE\nTry it like this:\nadd(1, 2)\n",
+    "no-fence-then-list": "**Solution**\n\nCODE\n- `a` is one number\n- `b` is the other",
+    "no-fence-in-html": "<code>\nCODE</code>",
+    "no-fence-then-equation": "CODE\nThis means that add(1, 2) = 3; try it",
+    "never-closed-then-prose": "```TAG\nCODE\nBoth arguments may be negative.\n",
+    "never-closed-then-block": "```TAG\nCODE\nInstall it:\n```bash\npip install sums\n```",
+    "end-token": "CODE<|im_end|>",
+    "end-token-in-fence": "```TAG\nCODE<|eot_id|>\n",
+    "fence-in-prose": "I put it between ``` marks, as asked.\n```TAG\nCODE```",
     "output-first": "```\nadd(1, 2) -> 3\n```\n```TAG\nCODE```",
 }
 
@@ -76,6 +96,59 @@ def test_first_or_last_definition_counts_and_usage_never_does(language):
     assert found(reply, language, "last") == WRONG[language].strip()
 
 
+@each_language
+@pytest.mark.parametrize("form", ["```TAG\nCODE\n```\n", "```\nCODE\n```\n", "CODE\n"])
+def test_a_broken_answer_is_not_rescued_by_another(language, form):
+    right = RIGHT[language]
+    unbalanced = right.replace(")", "", 1) if language != "shell" else right.replace("))", "")
+    for broken in (right[: right.index("+") + 1], unbalanced.strip()):
+        blocks = [form.replace("TAG", language).replace("CODE", each) for each in (broken, right)]
+        assert found("\nOr else:\n\n".join(blocks), language, "first") == broken
+        assert found("\nOr else:\n\n".join(blocks[::-1]), language, "last") == broken
+
+
+@each_language
+@pytest.mark.parametrize("form", ["```TAG\nCODE\n```", "```TAG\nCODE", "CODE"])
+@pytest.mark.parametrize("line", ["other(1,", "Else:\n    x = (", "COMMENT a ``` b\nother(1,"])
+def test_broken_lines_are_not_dropped(language, form, line):
+    code = RIGHT[language] + line.replace(
+        "COMMENT", "#" if language in ("python", "shell") else "//"
+    )
+    assert found(form.replace("TAG", language).replace("CODE", code), language) == code
+
+
+@each_language
+def test_prose_in_a_closed_fence_is_the_models_code(language):
+    code = f"{RIGHT[language]}It adds two numbers."
+    assert found(fenced(language, code), language) == code
+
+
+def test_a_signature_is_no_answer():
+    reply = fenced("cpp", "int add(int a, int b)") + fenced("cpp", RIGHT["cpp"])
+    assert found(reply, "cpp") == RIGHT["cpp"].strip()
+
+
+def test_a_cut_off_here_document_is_kept_whole():
+    code = "cat <<END\nThis script adds up its arguments and"
+    assert found(f"```bash\n{code}", "shell") == found(code, "shell") == code
+
+
+@quick
+@given(
+    language=st.sampled_from(list(RIGHT)),
+    opening=st.sampled_from(["```TAG\n", "````TAG\n", "```\nTAG\n", "So: ```TAG\n", "```TAG "]),
+    closing=st.sampled_from(["\n```", "```", "\n````", "\n``` It uses `+`.", ""]),
+    prose=st.lists(st.sampled_from(["It's short.", "Use `add` like so:", "", "1. Add them"])),
+    pick=st.sampled_from(["first", "last"]),
+)
+def test_slips_never_change_which_block_counts(language, opening, closing, prose, pick):
+    assume(closing or opening.endswith("`TAG\n"))  # or the next opening could be the closing
+    codes = [WRONG[language].strip(), RIGHT[language].strip()]
+    first, last = (opening.replace("TAG", language) + code + closing for code in codes)
+    reply = "\n".join([*prose, first, *prose, last, *prose])
+    assert found(reply, language, pick) == codes[pick == "last"]
+
+
 @pytest.mark.parametrize(
     ("language", "code"),
     [
@@ -103,7 +176,7 @@ def test_other_ways_to_define_beat_usage(language, code):
         ("shell", "cat <<'END'\n%s\nEND"),
     ],
 )
-@pytest.mark.parametrize("inner", ["a ``` b", "```\na\n```", "```sh\na\n```"])
+@pytest.mark.parametrize("inner", ["a ``` b", "It is prose.", "```\na\n```", "```sh\na\n```"])
 def test_backticks_in_strings(language, string, inner):
     code = f"{string % inner}\n{RIGHT[language]}".strip()
     assert found(fenced(language, code) + "Run:\n```\nmake\n```", language) == code

@@ -12,7 +12,22 @@ SIZE = 300_000
 
 
 @pytest.mark.parametrize(
-    "unit", ["`", "```\n", "```x ", "> ", "- ", "[a", "<think>", "`</think>` ", " ", "\n"]
+    "unit",
+    [
+        "`",
+        "```\n",
+        "```x ",
+        "> ",
+        "- ",
+        "[a",
+        "<think>",
+        "`</think>` ",
+        " ",
+        "\n",
+        "a = (\nSo.\n",
+        "~~~\n",
+        "<|a|>",
+    ],
 )
 def test_repeated_markup_after_the_answer(unit):
     reply = f"{fenced('python', RIGHT['python'])}\n```{unit * (SIZE // len(unit))}."

@@ -6,6 +6,7 @@ from pytest_ifevalcode.judge.reasoning import without_reasoning
 
 ANSWER = "```python\nright = 1\n```\n"
 DRAFT = "```python\nwrong = 1\n```"
+ANALYSIS, FINAL = (f"<|channel|>{name}<|message|>" for name in ("analysis", "final"))
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 
 
@@ -21,6 +22,20 @@ def joined(*pieces):
         (f"<think>\n{DRAFT}\n", ""),
         (f"{ANSWER}<think>\nOr else", ANSWER),
         (f"\ufeff <Thinking>a</Thinking>\r\n{ANSWER}", f" \n{ANSWER}"),
+        (f"<seed:think>{DRAFT}</seed:think>{ANSWER}<seed:eos>", ANSWER),
+        (f"<budget:thinking>{DRAFT}</budget:thinking>{ANSWER}", ANSWER),
+        (f"◁think▷{DRAFT}◁/think▷{ANSWER}", ANSWER),
+        (f"<|channel>thought\n{DRAFT}\n<channel|>{ANSWER}<turn|>\n", ANSWER),
+        (f"{DRAFT}\n<channel|>{ANSWER}", ANSWER),
+        (f"{ANALYSIS}{DRAFT}<|end|><|start|>assistant{FINAL}{ANSWER}<|return|>", ANSWER),
+        (f"{ANALYSIS}Try:\n{DRAFT}", ""),
+        (f"{FINAL}{ANSWER}", ANSWER),
+        (f"analysisWe need a sum.\n{DRAFT}\nNo.assistantfinal{ANSWER}", ANSWER),
+        (f"analysisWe need a sum.\n{DRAFT}", ""),
+        (f"<|START_THINKING|>a<|END_THINKING|><|START_RESPONSE|>{ANSWER}<|END_RESPONSE|>", ANSWER),
+        (f"{ANSWER}<|im_end|>\n<|endoftext|>", ANSWER),
+        (f"{ANSWER}<｜end▁of▁sentence｜>", ANSWER),
+        (f"{ANSWER}</s>", ANSWER),
         (f"[THINK]{DRAFT}[/THINK]{ANSWER}", ANSWER),
         (f"<think>a</think>\n<think>\n{DRAFT}\n</think>\n{ANSWER}", ANSWER),
         (f"<think>It's easy.</think>Here's how:\n{ANSWER}", f"Here's how:\n{ANSWER}"),
@@ -40,6 +55,13 @@ def test_reasoning_is_removed(reply, proper):
     [
         '```python\nsample = """\n<think>\na\n</think>\n"""\n```\n',
         'def strip(text):\n    return text.split("</think>")[-1]\n',
+        'sample = """\n<|channel>thought\na\n<channel|>b<|im_end|>\n"""\n',
+        f'```js\nconst a = "{FINAL}", b = "assistantfinal";\n```',
+        "analysisResult = run()\n",
+        'analysis = text.split("assistantfinal")[0]\n',
+        "def f(text):\n    # drops all up to </think>\n    return text\n",
+        'END = "<|im_end|>"',
+        "const old = <s>a</s>",
         f"{ANSWER}It looks for `</think>`.",
         f"It looks for a <think> tag:\n{ANSWER}",
     ],
