@@ -14,17 +14,21 @@ from .languages import LANGUAGES
 from .syntax import parses
 
 _FENCE = re.compile(r"```+|^[ \t>]*+~~~+", re.MULTILINE)
+# A fence at the start of its line, or after words that introduce it.
 _OPENING = re.compile(
     r"(?:(?P<margin>[ \t>]*+(?:(?:[-*+]|\d+[.)]) ++)?)(?=```|~~~)"
-    r"|(?![\s#/])[^`\n]*+(?:`[^`\n]++`[^`\n]*+)*+(?=```++(?:[\w+#-]++ *$)|(?<=[:：>])|(?<=[:.] )))"
+    r"|(?![\s/]|\#[^#])[^`\n]*+(?:`[^`\n]++`[^`\n]*+)*+"
+    r"(?=```++(?:[\w+#-]++ *$)|(?<=[:：>])|(?<=[:.] )))"
     r"(?P<fence>```++|~~~++)[ \t]*+(?P<info>.*)"
 )
 _PROSE = re.compile(
-    r"""(?:</?[\w|]+>|\[/?[A-Z]+\]|[-=*_]{3,})\s*$    # markup alone on its line
-    | (?:[-*]|\d+[.)])\ +[*`]*[^\W\d] | \*\*\w | \#\#+\ \w   # an item or a heading
+    r"""(?:</?[\w|]+>|\[/?[A-Z]+\]|[-=*_]{3,}|``?|Explanation|Examples?|Output|Notes?|Usage)\s*$
+    | (?:[-*]|\d+[.)])\ +[*`]*[^\W\d] | \*\*\w | \#\#+\ \w | >>>\   # an item, heading or session
+    | \w+\([^()]*\)\ [a-z]+s\ .*\.$                                 # f(1) returns 2.
+    | [A-Z][a-z]+(?:\ [a-z]+)*:\ (?![\w.\[\]]+$)[^=]*$              # a label, and no annotation
     | (?!(?:Def|Class|Else|Elif|Try|Except|Finally)\b\S*(?:\ \S+)?:$)
-      (?:[A-Z][a-z']*\b|[^\x00-\x7f]|`\w|(?:here|sure|this|the)[\ ,'])
-      (?:[^;{}=]*[.:!?。：！]\s*$ | ,?(?:\ [a-z']+,?){2}\ (?!=) | (?<=[a-z]):\ [A-Z`\d])
+      (?:[A-Z][a-z']*\b|[^\x00-\x7f]|`\w|(?:here|sure|this|the)[\ ,'])  # a sentence
+      (?:[^;{}=]*[.:!?。：！]\s*$ | ,?(?:\ [a-z']+,?){2}(?:$|\ (?!=)) | (?<=[a-z]):\ \d)
     """,
     re.VERBOSE,
 )
@@ -193,7 +197,7 @@ class _Reader:
     def _is_prose(self, line: str) -> bool:
         if len(line) > _LONGEST_PROSE or (line[0] == "#" and self.language in _HASH_COMMENTS):
             return False
-        text = re.sub(r"(?<!^)`[^`]+`", "it", line.removeprefix(" "))
+        text = re.sub(r"(?<!^)`[^`]+`", "it", re.sub(r"^ (?=\w)", "", line))
         return bool(_PROSE.match(text)) and not looks_like_code(text, self.language)
 
     def _is_in_comment(self, fence: re.Match[str]) -> bool:

@@ -12,7 +12,7 @@ _MARKERS = (
     (rf"<{_NAME}>", rf"</{_NAME}>"),  # DeepSeek, Qwen, Seed-OSS and most others
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     ("◁think▷", "◁/think▷"),  # Kimi
-    (
+    (  # gpt-oss
         rf"{_CHANNEL}analysis<\|message\|>",
         rf"{_CHANNEL}final(?: ?<\|constrain\|>\w+)?<\|message\|>",
     ),
@@ -23,7 +23,8 @@ _MARKERS = (
 _TAG = re.compile("{}|(?P<closes>{})".format(*map("|".join, zip(*_MARKERS, strict=True))))
 # What is left of gpt-oss's channels when a server drops its tokens. The second was cut off.
 _BARE_CHANNELS = re.compile(
-    r"\A\s*+(?:assistant)?analysis(?=[^\s_.=(\[])(?:.*?assistantfinal|[A-Z][a-z']*,? [a-z].*)|\Aassistantfinal",
+    r"\A\s*+(?:assistant)?analysis(?=[^\s_.=(\[])(?:.*?assistantfinal|[A-Z][a-z']*,? [a-z].*)"
+    r"|\Aassistantfinal",
     re.DOTALL,
 )
 _START_TOKEN = re.compile(r"\A\s*+<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>\n*")
