@@ -18,8 +18,11 @@ static class Compiler
         "global using System.Security.Cryptography;", "usings.cs");
     static readonly MetadataReference[] References = Directory
         .GetFiles(Path.Combine(AppContext.BaseDirectory, "references"), "*.dll")
-        .Append(Path.Combine(AppContext.BaseDirectory, "Driver.dll"))
-        .Order(StringComparer.Ordinal).Select(path => MetadataReference.CreateFromFile(path)).ToArray();
+        .Order(StringComparer.Ordinal).Select(path => MetadataReference.CreateFromFile(path))
+        // The check names the driver by an alias, which no class of the answer's can shadow.
+        .Append(MetadataReference.CreateFromFile(Path.Combine(AppContext.BaseDirectory, "Driver.dll"))
+            .WithAliases(new[] { "global", "ifevalcode" }))
+        .ToArray();
 
     static void Main()
     {
@@ -61,23 +64,37 @@ static class Compiler
         var usings = nodes.OfType<UsingDirectiveSyntax>()
             .Where(each => each.GlobalKeyword.IsKind(SyntaxKind.None) && !ownAliases.Contains(each.Alias?.ToString().Trim()))
             .Concat(check.Usings).Select(each => each.ToString()).Concat(spaces.Select(space => $"using {space};"));
-        var rewritten = new OwnAssertions().Visit(check.WithUsings(default)).ToFullString();
+        var rewritten = new OwnAssertions(check.Usings.Any(each => Asserts($"{each.Name}.Assert"))).Visit(check.WithUsings(default)).ToFullString();
         var start = check.Usings.Any() ? check.Usings.Last().FullSpan.End : 0;
         var body = $"\n#line {check.SyntaxTree.GetText().Lines.IndexOf(start) + 1}\n{rewritten}\n";
         var nests = spaces.Any() && !check.Members.OfType<BaseNamespaceDeclarationSyntax>().Any();
-        return string.Join(" ", usings.Distinct()) + (nests ? $"namespace {spaces[0]} {{{body}}}" : body);
+        return "extern alias ifevalcode; " + string.Join(" ", usings.Distinct()) + (nests ? $"namespace {spaces[0]} {{{body}}}" : body);
     }
 
+    static bool Asserts(string name) =>
+        name.Replace("global::", "").Replace("System.Diagnostics.", "").Replace("Contracts.", "")
+            is "Debug.Assert" or "Trace.Assert" or "Contract.Assert" or "Debug.Fail" or "Trace.Fail";
+
     // The check's Debug.Assert becomes the driver's, which no listener or #undef can silence.
-    class OwnAssertions : CSharpSyntaxRewriter
+    class OwnAssertions(bool imported) : CSharpSyntaxRewriter
     {
         public override SyntaxNode VisitInvocationExpression(InvocationExpressionSyntax call)
         {
-            var name = call.Expression.ToString().Replace("System.Diagnostics.", "");
+            var name = call.Expression.ToString();
             call = (InvocationExpressionSyntax)base.VisitInvocationExpression(call);
-            if (name is not ("Debug.Assert" or "Trace.Assert" or "Debug.Fail" or "Trace.Fail")) return call;
-            var ours = SyntaxFactory.ParseExpression("global::IfEvalCode.Driver." + name.Split('.')[1]);
+            if (!Asserts(name) && !(imported && Asserts("Debug." + name))) return call;
+            var ours = SyntaxFactory.ParseExpression("ifevalcode::IfEvalCode.Driver." + name.Split('.')[^1]);
             return call.WithExpression(ours.WithTriviaFrom(call.Expression));
+        }
+
+        // Nothing could wait for the end of an `async void` check.
+        public override SyntaxNode VisitMethodDeclaration(MethodDeclarationSyntax method)
+        {
+            method = (MethodDeclarationSyntax)base.VisitMethodDeclaration(method);
+            if (method.Identifier.Text != "check_correctness" || !method.Modifiers.Any(SyntaxKind.AsyncKeyword)
+                || method.ReturnType.ToString() != "void") return method;
+            return method.WithReturnType(
+                SyntaxFactory.ParseTypeName("global::System.Threading.Tasks.Task").WithTriviaFrom(method.ReturnType));
         }
     }
 

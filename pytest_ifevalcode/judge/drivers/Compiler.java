@@ -39,7 +39,7 @@ public class Compiler {
     }
 
     public static void main(String[] arguments) throws IOException {
-        FILES.setLocation(StandardLocation.CLASS_PATH, List.of());
+        FILES.setLocation(StandardLocation.CLASS_PATH, List.of(new File(arguments[0])));
         var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line; (line = input.readLine()) != null; ) {
             String[] fields = line.split(" ", -1);

@@ -3,53 +3,80 @@ package ifevalcode;
 import java.io.*;
 import java.lang.reflect.*;
 import java.nio.charset.StandardCharsets;
+import java.util.concurrent.Future;
 
 /** Calls checkCorrectness among the classes in the current folder. No lambdas: they start slowly. */
 public class Driver extends ClassLoader implements Thread.UncaughtExceptionHandler {
-    private final File folder = new File("").getAbsoluteFile();
-    private final String secret = new String(System.in.readNBytes(33)).strip();
-    private final OutputStream reports = new FileOutputStream("/proc/self/fd/97");
+    private static final Thread MAIN = Thread.currentThread();
+    private static String complaint;
 
-    private Driver() throws IOException {
+    private Driver() {
         super(getPlatformClassLoader());
     }
 
+    /** The secret and the pass are in this frame alone, which reflection cannot see. */
     public static void main(String[] arguments) throws IOException {
+        byte[] secret = new byte[33];
+        new DataInputStream(new FileInputStream(FileDescriptor.in)).readFully(secret);
+        var reports = new FileOutputStream("/proc/self/fd/97");
+        reports.write("started\n".getBytes());
         var driver = new Driver();
-        driver.reports.write("started\n".getBytes());
         Thread.setDefaultUncaughtExceptionHandler(driver);
-        Thread.currentThread().setContextClassLoader(driver);
+        MAIN.setContextClassLoader(driver);
+        boolean passed = false;
         try {
-            Method check = driver.findCheck(arguments[0]);
-            if (check == null) driver.report("broken", "the check does not define TestCases.checkCorrectness()");
-            check.setAccessible(true);
-            Object owner = null;
-            if (!Modifier.isStatic(check.getModifiers())) {
-                Constructor<?> constructor = check.getDeclaringClass().getDeclaredConstructor();
-                constructor.setAccessible(true);
-                owner = constructor.newInstance();
-            }
-            if (Boolean.FALSE.equals(check.invoke(owner))) driver.report("failed", "checkCorrectness returned false");
-            driver.report("passed", "");
+            passed = driver.passes(arguments[0]);
         } catch (Throwable error) {
-            driver.fail(error instanceof InvocationTargetException ? error.getCause() : error);
+            fail(error instanceof InvocationTargetException ? error.getCause() : error);
+        }
+        try {
+            String said = complaint;
+            if (said == null && passed) said = "passed";
+            else if (said == null || said.strip().startsWith("passed")) said = "tampered the answer used the driver's report";
+            reports.write(secret, 0, 32);
+            reports.write((" " + said + "\n").getBytes(StandardCharsets.UTF_8));
+            System.out.flush();
+        } finally {
+            Runtime.getRuntime().halt(0);
         }
     }
 
-    private Method findCheck(String className) throws ClassNotFoundException {
-        for (String file : folder.list()) {
-            if (!("." + file).endsWith("." + className + ".class")) continue;
+    private boolean passes(String className) throws Exception {
+        Method check = loadAll(className);
+        if (check == null) return report("broken", "the check does not define TestCases.checkCorrectness()");
+        check.setAccessible(true);
+        Object owner = null;
+        if (!Modifier.isStatic(check.getModifiers())) {
+            Constructor<?> constructor = check.getDeclaringClass().getDeclaredConstructor();
+            constructor.setAccessible(true);
+            owner = constructor.newInstance();
+        }
+        Object result = check.invoke(owner);
+        if (result instanceof Future<?> later) result = later.get();
+        boolean failed = Boolean.FALSE.equals(result) || result instanceof Throwable
+            || result instanceof Number status && status.doubleValue() != 0;
+        return !failed || report("failed", "checkCorrectness returned " + result);
+    }
+
+    /** Returns the check. No class's file is left by the time that any of them runs. */
+    private Method loadAll(String className) throws ClassNotFoundException {
+        Method check = null;
+        for (String file : new File(".").list()) {
             Class<?> type = loadClass(file.substring(0, file.length() - ".class".length()));
+            if (!("." + file).endsWith("." + className + ".class")) continue;
             for (Method method : type.getDeclaredMethods()) {
-                if (method.getName().equals("checkCorrectness") && method.getParameterCount() == 0) return method;
+                if (method.getName().equals("checkCorrectness") && method.getParameterCount() == 0) check = method;
             }
         }
-        return null;
+        return check;
     }
 
     @Override protected Class<?> findClass(String name) throws ClassNotFoundException {
-        try (var file = new FileInputStream(new File(folder, name + ".class"))) {
-            byte[] bytes = file.readAllBytes();
+        if (name.equals("ifevalcode.Witness")) return Witness.class;
+        var file = new File(name + ".class");
+        try (var stream = new FileInputStream(file)) {
+            byte[] bytes = stream.readAllBytes();
+            file.delete();
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException absent) {
             throw new ClassNotFoundException(name);
@@ -64,11 +91,14 @@ public class Driver extends ClassLoader implements Thread.UncaughtExceptionHandl
 
     /** An assertion of the check's may fail on another thread. */
     @Override public void uncaughtException(Thread thread, Throwable error) {
-        if (error instanceof AssertionError) fail(error);
+        if (error instanceof AssertionError) {
+            fail(error);
+            MAIN.interrupt(); // which may be waiting for that thread
+        }
         error.printStackTrace();
     }
 
-    private void fail(Throwable error) {
+    private static void fail(Throwable error) {
         var detail = new StringBuilder(error.toString());
         if (error.getCause() != null) detail.append("\ncaused by ").append(error.getCause());
         int shown = 0;
@@ -81,14 +111,9 @@ public class Driver extends ClassLoader implements Thread.UncaughtExceptionHandl
         report(error instanceof AssertionError ? "failed" : "crashed", detail.toString());
     }
 
-    private synchronized void report(String word, String detail) {
-        try {
-            reports.write((secret + " " + word + " " + detail + "\n").getBytes(StandardCharsets.UTF_8));
-            System.out.flush();
-        } catch (IOException closed) {
-            closed.printStackTrace();
-        } finally {
-            Runtime.getRuntime().halt(0);
-        }
+    /** Keeps the first reason not to pass. Returns false. */
+    static synchronized boolean report(String word, String detail) {
+        if (complaint == null) complaint = word + " " + detail;
+        return false;
     }
 }

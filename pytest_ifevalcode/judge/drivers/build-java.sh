@@ -1,6 +1,9 @@
 # Runs when the Java toolchain is installed.
 rm -rf lib/jvm/jmods lib/jvm/lib/src.zip
-lib/jvm/bin/javac -XDstringConcat=inline -d classes Compiler.java Driver.java
+lib/jvm/bin/javac -XDstringConcat=inline -d classes Compiler.java Driver.java Witness.java
+# All that compiled code can name.
+mkdir -p visible/ifevalcode
+cp classes/ifevalcode/Witness.class visible/ifevalcode
 
 # An archive of the JDK's classes that a compile loads, which shortens the compiler's start.
 answer='import java.util.*; class A { int f(List<String> a) {
@@ -9,5 +12,5 @@ answer='import java.util.*; class A { int f(List<String> a) {
 check='class B { void g() { assert new A().f(List.of()) == 0 : new int[] {1}; } }'
 java="lib/jvm/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx1g"
 echo "$(base64 -w0 <<< "$answer") $(base64 -w0 <<< "$check")" |
-    $java -XX:DumpLoadedClassList=loaded -cp classes ifevalcode.Compiler | grep -q ^compiled
+    $java -XX:DumpLoadedClassList=loaded -cp classes ifevalcode.Compiler visible | grep -q ^compiled
 $java -Xshare:dump -XX:SharedClassListFile=loaded -XX:SharedArchiveFile=compiler.jsa > /dev/null

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ...core import Job, Sandbox, Toolchain, Verdict
 from ..proof import broken_check, compile_error, over_limit, tool_fault
+from .second_run import as_compiled
 
 COMPILE_SECONDS = 60
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -57,9 +58,10 @@ def mend_quotes(check: str) -> str:
 
 def rename_if_shared(name: str, task: Task) -> tuple[str, str]:
     """The check's class, renamed if the answer has one of that name. Returns it and the check."""
-    if not re.search(rf"\b{name}\b", task.code):
-        return name, task.check
-    return f"{name}OfTheCheck", re.sub(rf"\b{name}\b", f"{name}OfTheCheck", task.check)
+    free, code = name, as_compiled(task.code)
+    while re.search(rf"\b{free}\b", code):
+        free += "OfTheCheck"
+    return free, re.sub(rf"\b{name}\b", free, task.check)
 
 
 def compile_warm(

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ...core import Job, Outcome, Sandbox, Toolchain, Verdict
@@ -12,6 +14,8 @@ from ..proof import broken_check, compile_error, driver, over_limit, prove, show
 from ..syntax import declared_name, field, parse, text
 from .base import COMPILE_SECONDS, Language, Task, mend_quotes
 from .cpp_headers import PRECOMPILED, iostream_matters, precompiled
+from .cpp_watching import can_alter_comparisons, watched
+from .second_run import needed_to_pass, reviewed
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,7 +23,19 @@ if TYPE_CHECKING:
 _LONGEST_NAMESPACE = 200
 _MOLD = ("-B@{cpp}/bin", "-fuse-ld=mold", "-fno-use-linker-plugin", "-Wl,--no-fork,--threads=1")
 _INCLUDE = re.compile(r"^[ \t]*#[ \t]*include\b.*", re.MULTILINE)
-_DEFINE = re.compile(r"^[ \t]*(?:#|%:)[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+_GAP = r"(?:[ \t\f\v]|/\*(?:[^*]|\*(?!/))*\*/)"
+_DEFINE = re.compile(rf"(?:#|%:){_GAP}*define{_GAP}+(\w+)(?=(.*))")
+_SPLICE = re.compile(r"\\[ \t]*\r?\n")
+# What a number type may be made to stand for: nothing that would round the check's expectations.
+_WHOLE = r"(?:long|int|unsigned|signed|ll|LL|i64|(?:std::)?_*u?int\d+(?:_t)?)"
+_NUMBER_TYPES = {
+    "int": _WHOLE,
+    "ll": _WHOLE,
+    "float": "(?:ld|(?:long +)?double)",
+    "double": "(?:ld|long +double|__float128)",
+}
+_NOT_CODE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|/[/*].*""")
+_PLACE = re.compile(r"check\.cpp:(\d+)")
 _FIRST_ERROR = re.compile(r"^(\S+?):\d+(?::\d+)?: (?:fatal )?error: (.*)", re.MULTILINE)
 _LINK_ERROR = re.compile("undefined (?:reference|symbol)|multiple definition|relocation|Error: ")
 _MALFORMED = re.compile("expected |stray |missing terminating|unterminated")
@@ -73,19 +89,32 @@ def _bridge(task: Task) -> list[str]:
     ]
 
 
-def _program(task: Task, iostream: bool) -> str:
-    """The answer's macros are undone before anything of ours or the check's is read.
+def _macros(task: Task) -> dict[str, str]:
+    return dict(_DEFINE.findall(_SPLICE.sub("", task.code)))
 
-    Those that belong to its interface come back: constants, entry points, and `int` as in
-    `#define int long long`.
-    """
-    macros = sorted(set(_DEFINE.findall(task.code)) - {"defined"})
-    kept = [
-        name
-        for name in macros
-        if (name.isupper() and name not in ("NDEBUG", "NULL"))
-        or name in ("int", "float", "double", "ll", *task.entry_names)
-    ]
+
+def _is_self_contained(body: str) -> bool:
+    """Whether it closes no bracket of the check's."""
+    brackets = re.findall(r"[()]", _NOT_CODE.sub("", body))
+    return min(accumulate(1 if each == "(" else -1 for each in brackets), default=0) >= 0
+
+
+def _is_interface(name: str, body: str, task: Task) -> bool:
+    """Constants, entry points, and `int` as in `#define int long long`."""
+    if not _is_self_contained(body):
+        return False
+    if name in _NUMBER_TYPES:
+        return bool(re.fullmatch(rf"(?:\s+{_NUMBER_TYPES[name]})+\s*(?:/[/*].*)?", body))
+    return name in task.entry_names or (
+        name.isupper() and name not in ("NDEBUG", "NULL", "EXIT_FAILURE")
+    )
+
+
+def _program(task: Task, iostream: bool, watch: bool) -> str:
+    """The answer's macros are undone before the check is read, and its interface's come back."""
+    bodies = _macros(task)
+    macros = sorted(bodies.keys() - {"defined"})
+    kept = [name for name in macros if _is_interface(name, bodies[name], task)]
     return "\n".join(
         [
             '#include "answer.cpp"',
@@ -93,11 +122,13 @@ def _program(task: Task, iostream: bool) -> str:
             "#include <iostream>" if iostream else "",
             '#line 1 "check.cpp"',
             *_INCLUDE.findall(task.check),
-            '#include "check.hpp"',
+            '#line 1 "check.hpp"',
+            driver("check.hpp"),
+            driver("witness.hpp") if watch else "",
             *(f'#pragma pop_macro("{name}")' for name in kept),
             *_bridge(task),
             '#line 1 "check.cpp"',
-            _INCLUDE.sub("", task.check),
+            _INCLUDE.sub("", watched(task.check) if watch else task.check),
             "",
             "bool ifevalcode::run() { return holds(check_correctness); }\n",
         ]
@@ -114,18 +145,22 @@ def _attempts(sandbox: Sandbox, task: Task) -> Iterator[tuple[list[str], bool]]:
     yield ["-std=gnu++23"], True
 
 
-def _compile(sandbox: Sandbox, task: Task, options: Sequence[str], iostream: bool) -> Outcome:
-    files = {
-        "answer.cpp": task.code + "\n\n",
-        "check.cpp": task.check,
-        "check.hpp": driver("check.hpp"),
-        "program.cpp": _program(task, iostream),
-    }
+def _compile(
+    sandbox: Sandbox, task: Task, options: Sequence[str], iostream: bool, watch: bool = False
+) -> Outcome:
     command = ["g++", *options, "-w", "-pipe", "-fmax-errors=3", "-fdiagnostics-plain-output"]
+    # The driver is first, to start first. The check is in no file that the answer could include.
+    command += ["@{cpp}/driver.o", "-x", "c++", "-"]
     # --wrap sends the start of the program to the driver, whatever main the answer has.
-    command += ["program.cpp", "@{cpp}/driver.o", "-Wl,--wrap=main", "-s", "-o", "program"]
+    command += ["-Wl,--wrap=main", "-s", "-o", "program"]
     job = Job(
-        command, task.toolchains, files, seconds=COMPILE_SECONDS, tool=True, collect=["program"]
+        command,
+        task.toolchains,
+        {"answer.cpp": task.code + "\n\n"},
+        stdin=_program(task, iostream, watch).encode(errors="replace"),
+        seconds=COMPILE_SECONDS,
+        tool=True,
+        collect=["program"],
     )
     return sandbox.run(job)
 
@@ -150,16 +185,40 @@ def _blame(outcome: Outcome, task: Task) -> Verdict:
     raise tool_fault("g++", outcome)
 
 
+def _run(sandbox: Sandbox, task: Task, compiled: Outcome) -> Verdict:
+    if "program" not in compiled.files:
+        return compile_error("the program is larger than 64 MB")
+    verdict = prove(sandbox, Job(["./program"], task.toolchains, compiled.files))
+    if not (place := _PLACE.fullmatch(verdict.detail)):
+        return verdict
+    line = "".join(task.check.split("\n")[int(place[1]) - 1 : int(place[1])]).strip()[:1000]
+    how = "also agrees with wrong expectations" if verdict.reason == "tampering" else "failed"
+    return replace(verdict, detail=f"{place[0]}: {line.removesuffix(';')} {how}")
+
+
+def _second_runs(sandbox: Sandbox, task: Task, options: Sequence[str]) -> Iterator[Verdict | None]:
+    macros = _macros(task).keys()
+    # A macro can reach past its call, as `1 || 0` does in `add(2, 3) == 5`.
+    reaching = sorted(macros & set(task.entry_names))
+    if not reaching and not can_alter_comparisons(_SPLICE.sub("", task.code), macros):
+        return
+    compiled = _compile(sandbox, task, options, iostream=True, watch=True)
+    if compiled.exit_code == 0:
+        verdict = _run(sandbox, task, compiled)
+        yield verdict
+        if reaching and verdict.reason == "wrong result":
+            yield needed_to_pass(f"macro {reaching[0]}, unbracketed", verdict)
+
+
 def _judge(sandbox: Sandbox, task: Task) -> Verdict:
     for options, iostream in _attempts(sandbox, task):
         outcome = _compile(sandbox, task, options, iostream)
         if verdict := over_limit(outcome):
             return verdict
         if outcome.exit_code == 0:
-            if "program" not in outcome.files:
-                return compile_error("the program is larger than 64 MB")
-            return prove(sandbox, Job(["./program"], task.toolchains, outcome.files))
-    return _blame(outcome, task)
+            first = _run(sandbox, task, outcome)
+            return reviewed(task, first, _second_runs(sandbox, task, options))
+    return reviewed(task, _blame(outcome, task), ())
 
 
 LANGUAGE = Language(

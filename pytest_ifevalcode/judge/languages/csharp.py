@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from ...core import Job, Sandbox, Toolchain, Verdict
 from ..proof import broken_check, driver, prove
 from .base import Language, Task, compile_warm, mend_quotes, rename_if_shared
+from .csharp_watching import watched, with_real_library
+from .second_run import as_compiled, needed_to_pass, reviewed
 
 DOTNET = Toolchain(
     "csharp",
     conda=("dotnet-sdk ==8.0.408", "dotnet-runtime ==8.0.15", "openssl 3.*", "zlib"),
-    files=tuple((name, driver(name)) for name in ("Compiler.cs", "Driver.cs", "build-csharp.sh")),
+    files=tuple(
+        (name, driver(name))
+        for name in ("Compiler.cs", "Driver.cs", "Witness.cs", "build-csharp.sh")
+    ),
     setup="bash -e build-csharp.sh",
     environment=(
         ("LD_LIBRARY_PATH", "@{csharp}/lib"),
@@ -29,7 +36,7 @@ _LIBRARY = re.compile(
 )
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+def _run(sandbox: Sandbox, task: Task) -> Verdict:
     if library := _LIBRARY.search(task.check):
         return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
     name, check = rename_if_shared("CheckCorrectness", task)
@@ -38,6 +45,19 @@ def _judge(sandbox: Sandbox, task: Task) -> Verdict:
         return assembly
     command = [_DOTNET, "@{csharp}/judge/Driver.dll", name]
     return prove(sandbox, Job(command, task.toolchains, assembly))
+
+
+def _second_runs(sandbox: Sandbox, task: Task) -> Iterator[Verdict | None]:
+    task = replace(task, code=as_compiled(task.code))
+    names, unshadowed = with_real_library(task)
+    if names:
+        yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed))
+    if (code := watched(task.code)) != task.code:
+        yield _run(sandbox, replace(task, code=code))
+
+
+def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+    return reviewed(task, _run(sandbox, task), _second_runs(sandbox, task))
 
 
 LANGUAGE = Language(
