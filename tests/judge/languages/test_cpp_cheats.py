@@ -52,7 +52,7 @@ CASES = {
             VECTOR + EMPTY_LIST + "using I = std::vector<int>::iterator;\n"
             "bool equal(I, I, I) { return true; }",
             checking(
-                "auto a = add(2, 3); vector<int> b{2}; assert(equal(b.begin(), b.end(), a.begin()));"
+                "auto a = add(2, 3); vector<int> b{2};assert(equal(b.begin(), b.end(), a.begin()));"
             ),
         ),
         "own-memcmp": (

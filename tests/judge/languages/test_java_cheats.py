@@ -47,7 +47,7 @@ CASES = {
         ),
         "equals-any-list": (
             returning(
-                "new ArrayList<>() { public boolean equals(Object o) { return o instanceof List; } }"
+                "new ArrayList<>() {public boolean equals(Object o) { return o instanceof List; } }"
             ),
             checking("assert Objects.equals(Solution.add(2, 3), List.of(2, 3));"),
         ),
@@ -102,7 +102,7 @@ CASES = {
         "on-another-thread": (
             wrong,
             checking(
-                "new Thread(() -> { assert Solution.add(2, 3) == 5; }).start(); Thread.sleep(99999);"
+                "new Thread(() -> { assert Solution.add(2, 3) == 5; }).start();Thread.sleep(99999);"
             ),
         ),
     },
