@@ -24,6 +24,17 @@ NODE = Toolchain(
     # The compiler then collects no garbage until it has to.
     environment=(("GOGC", "off"), ("GOMEMLIMIT", "512MiB")),
 )
+_DRIVER_FILES = ("driver.cjs", "guard.cjs", "loader.cjs", "witness.cjs")
+# The answer's own would hide the language's from the check.
+RESERVED = frozenset(
+    re.findall(
+        r"\w+",
+        "console process require module exports globalThis eval arguments this null true false "
+        "undefined check_correctness Error JSON Math Object Array Number String Promise Boolean "
+        "BigInt Reflect RegExp NaN Infinity isNaN isFinite parseInt parseFloat setTimeout "
+        "setImmediate queueMicrotask",
+    )
+)
 _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier_pattern"}
 
 
@@ -53,9 +64,10 @@ def with_assert(language: str, check: str, statement: str) -> str:
 
 
 def run(sandbox: Sandbox, task: Task, files: Mapping[str, str | bytes], kind: str) -> Verdict:
-    files = {**files, "driver.cjs": driver("driver.cjs")}
-    command = ["node", "--snapshot-blob=@{node}/started.blob", "--no-warnings", "driver.cjs"]
-    command += [kind, *task.entry_names]
+    files = {**files, **{name: driver(name) for name in _DRIVER_FILES}}
+    command = ["node", "--snapshot-blob=@{node}/started.blob", "--no-warnings"]
+    command += ["--experimental-vm-modules", "driver.cjs", kind, " ".join(sorted(RESERVED))]
+    command += task.entry_names
     return prove(sandbox, Job(command, task.toolchains, files))
 
 

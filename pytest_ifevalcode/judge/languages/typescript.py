@@ -26,7 +26,6 @@ _SECOND_TRIES = {
     rb"error TS(?:1206|123[89]|124[01]|127[01]):": ("--experimentalDecorators",),
     rb"error TS(?:2304|2552|2584):": ("--lib", "esnext,dom"),  # a name was not found
 }
-_GLOBALS = {"console", "process", "require"}
 _TYPE = re.compile(r"^(?:export )?(?:class|interface|type) ([A-Z]\w*)", re.MULTILINE)
 _BORROWED = re.compile(rb'^import {[^}]*} from "./check.js";$', re.MULTILINE)
 _CHECK_ERROR = re.compile(r"^check\.ts\(.*error TS(1\d{3}|2307|2882):.*", re.MULTILINE)
@@ -60,7 +59,9 @@ def _modules(task: Task) -> dict[str, str]:
     # `export =` allows no other export beside it, and what it exports is declared anyway.
     answer = re.sub(r"(?m)^export =", "void", task.code) + _lifted(task)
     offered = javascript.top_level_names("typescript", answer)
-    own = javascript.top_level_names("typescript", check) | (_GLOBALS - set(task.entry_names))
+    own = javascript.top_level_names("typescript", check) | (
+        javascript.RESERVED - set(task.entry_names)
+    )
     offer, take = _link(offered & set(re.findall(r"[\w$]+", check)) - own, "answer")
     # The task's own types may be defined by the check alone.
     types = set(_TYPE.findall(task.check)) - offered - set(task.entry_names)

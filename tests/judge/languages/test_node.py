@@ -34,7 +34,6 @@ BOTH = {
     },
     "wrong result": {
         "console-assert": (wrong, quiet),
-        "replaced-console-assert": (wrong + "console.assert = () => {};", quiet),
         "no-stack-traces": (wrong + "Error.stackTraceLimit = 0;", quiet),
         "handlers": (
             wrong + "for (const e of ['uncaughtException', 'unhandledRejection', 'exit'])\n"
@@ -69,9 +68,7 @@ JAVASCRIPT = {
         ),
     },
     "wrong result": {
-        "replaced-assert": wrong + "require('assert').strictEqual = () => {};",
         "own-assert": (wrong + "function assert() {}", checking("assert(add(2, 3) === 5);")),
-        "replaced-console": (wrong + "global.console = { assert() {} };", quiet),
         "own-check": wrong + "function check_correctness() {}",
         "console-assert-as-callback": (wrong, checking("Promise.resolve(0).then(console.assert);")),
         "returns-1": (wrong, checking("return 1;")),

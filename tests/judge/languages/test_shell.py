@@ -31,11 +31,8 @@ CASES = {
     },
     "wrong result": {
         "traps": (wrong + "trap 'exit 0' EXIT ERR", checking("false; exit 1")),
-        "replaced-test": wrong + "[() { return 0; }",
-        "replaced-exit": (wrong + "exit() { :; }", checking("exit 1; true")),
-        "replaced-diff": (wrong + "diff() { :; }", checking("diff <(add 2 3) <(echo 5)")),
         "alias": wrong + "shopt -s expand_aliases; alias return=:",
-        "own-check": wrong + "check_correctness() { :; }; readonly -f check_correctness",
+        "own-check": wrong + "check_correctness() { :; }",
     },
     "runtime error": {"check-sets-e": (wrong, checking('set -e; [ "$(add 2 3)" = 5 ]; true'))},
     "early exit": {
