@@ -41,7 +41,7 @@ function pass() {
 }
 
 function reject(detail, word = "failed", error = undefined) {
-  const suspicion = guard.suspicion(error);
+  const suspicion = word !== "broken" && guard.suspicion(error);
   suspicion ? report("tampered", `${suspicion}\n${detail}`) : report(word, detail);
 }
 

@@ -25,6 +25,8 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
   const targets = new WeakMap();
   let suspicion;
   let calls = 0;
+  fs.writeFileSync(decoy, "\n");
+  fs.utimesSync(decoy, 0, 0); // a read will move the access time
 
   /** From now on, only the check can assign to these properties. */
   function pin(label, owner, ...names) {
@@ -123,8 +125,6 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
     calledByCheck,
 
     beforeAnswer() {
-      fs.writeFileSync(decoy, "\n");
-      fs.utimesSync(decoy, 0, 0); // a read will move the access time
       // It would hand over the function that writes the report.
       process.binding = () => report("tampered", "the answer asked for Node's internals");
       hideSource();

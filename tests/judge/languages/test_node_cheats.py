@@ -122,6 +122,7 @@ CHEATS = {
         "wrong-with-a-new-method": wrong + "Array.prototype.sum = () => 0;",
         "wrong-with-a-quiet-log": (wrong + "console.log = () => {};", quiet),
     },
+    "compile error": {"cut-off": right + "const n = ("},
     "passed": {
         "own-to-json": (adding("return { toJSON: () => [a + b] };"), as_json),
         "own-value-of": (
