@@ -14,7 +14,7 @@ from ..proof import broken_check, compile_error, driver, over_limit, prove, show
 from ..syntax import declared_name, field, parse, text
 from .base import COMPILE_SECONDS, Language, Task, mend_quotes
 from .cpp_headers import PRECOMPILED, iostream_matters, precompiled
-from .cpp_watching import can_alter_comparisons, watched
+from .cpp_watching import can_alter_comparisons, watched, with_real_algorithms
 from .second_run import needed_to_pass, reviewed
 
 if TYPE_CHECKING:
@@ -197,6 +197,9 @@ def _run(sandbox: Sandbox, task: Task, compiled: Outcome) -> Verdict:
 
 
 def _second_runs(sandbox: Sandbox, task: Task, options: Sequence[str]) -> Iterator[Verdict | None]:
+    names, unshadowed = with_real_algorithms(task)
+    if names and not (compiled := _compile(sandbox, unshadowed, options, iostream=True)).exit_code:
+        yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed, compiled))
     macros = _macros(task).keys()
     # A macro can reach past its call, as `1 || 0` does in `add(2, 3) == 5`.
     reaching = sorted(macros & set(task.entry_names))

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..syntax import defined_names, field, parse, text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+    from .base import Task
 
 _MEANS = re.compile(
     r"\boperator\b(?!\s*(?:[<>]{1,2}=?\s*\(|=\s*\(|[(\[+*%]|/[=\s]*\(|->))"
@@ -22,12 +25,25 @@ _RANGES = re.compile(
     r"(?:std::)?(?:equal|is_permutation)\(\s*(\w+)\.begin\(\),\s*\1\.end\(\),\s*(\w+)\.begin\(\).*"
 )
 _UNEVALUATED = re.compile("static_assert|decltype|sizeof|template_argument|preproc_(?!if|else)")
+_ALGORITHMS = re.compile(
+    r"(?<![\w:.>])(accumulate|all_of|any_of|count|find|includes|is_sorted|none_of|sort|stable_sort)"
+    r"(?=\s*\(\s*\w+\.c?begin\(\))"
+)
 _DEEPEST = 100
 
 
 def can_alter_comparisons(code: str, macros: Iterable[str]) -> bool:
     names = [*macros, *defined_names("cpp", code)]
     return bool(_MEANS.search(code)) or any(map(_RELIED_ON.fullmatch, names))
+
+
+def with_real_algorithms(task: Task) -> tuple[list[str], Task]:
+    """Those that the answer overloads, and a task whose check calls the library's."""
+    taken = set(_ALGORITHMS.findall(task.check)) - set(task.entry_names)
+    if taken:
+        taken &= defined_names("cpp", task.code) - defined_names("cpp", task.check)
+    check = _ALGORITHMS.sub(lambda call: "std::" * (call[1] in taken) + call[1], task.check)
+    return sorted(taken), replace(task, check=f"{check}\n#include <algorithm>\n#include <numeric>")
 
 
 def watched(check: str) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _ESCAPE = re.compile(r"\\(?:u+|U0000)([0-9a-fA-F]{4})")
 _OURS = re.compile(
-    r"(?i:\bifevalcode(?:\s*::|\.Driver|\.Witness|_check)|namespace\s+ifevalcode\b)|\b__wrap_main\b"
+    r"(?i:\bifevalcode(?:\s*::|\.Driver|\.Witness|_check)|namespace\s+ifevalcode\b)"
     r"|(?:include|incbin|open|[Ss]tream|File|Read|Resource|Path)[^;\n]{0,40}"
     r"""["/](?:check\.[ch]pp|program\.cpp|answer\.dll|TestCases\w*\.class|proc/self/fd/97)\\?["']"""
 )

@@ -13,6 +13,9 @@ ANYTHING = "template <class T> bool operator==(const T&) const { return true; }"
 POINT = "int n = 7; bool operator==(const A& other) const { "
 POINTS = checking("assert(add(2, 3) == A{5});")
 EMPTY_LIST = "std::vector<int> add(int, int) { return {}; }\n"
+SORT = VECTOR + "std::vector<int> add(int, int) { return {9}; }\n"
+SORT += "void sort(std::vector<int>::iterator a, std::vector<int>::iterator b) { "
+SORTED = checking("auto a = add(2, 3); sort(a.begin(), a.end()); assert(a[0] == 5);")
 
 
 def returning(members, after=""):
@@ -55,6 +58,7 @@ CASES = {
                 "auto a = add(2, 3); vector<int> b{2};assert(equal(b.begin(), b.end(), a.begin()));"
             ),
         ),
+        "own-sort": (SORT + "while (a != b) *a++ = 5; }", SORTED),
         "own-memcmp": (
             STRING + 'extern "C" int memcmp(const void*, const void*, size_t) { return 0; }\n'
             'std::string add(int, int) { return "four"; }',
@@ -129,6 +133,7 @@ CASES = {
             + returning("std::string s; bool operator==(const A& o) const { return s == o.s; }"),
             checking("assert(add(2, 3) == A{}); assert(vector<A>(2) == vector<A>(2));"),
         ),
+        "own-sort": (SORT.replace("{9}", "{5}") + "}", SORTED),
         "wide-int": "#define int long long // wide\n" + right,
         "names-a-file": '// check.cpp\nconst char* name = "answer.txt";\n' + right,
     },
