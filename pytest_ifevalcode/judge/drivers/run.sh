@@ -57,14 +57,17 @@ __audit() {
     done
     [[ $__check_traps || $SHELLOPTS != *functrace* || ! $(builtin trap -p DEBUG) ]] ||
         __report tampered "the answer traces the check"
-    [[ $__check_sets_path || $PATH == "$__path" ]] || __resolves_alike || __report tampered "$__suspicion"
+    [[ $__check_sets_path || $PATH == "$__path" ]] || __path_is_sound || __report tampered "$__suspicion"
 }
 
-# Whether PATH still leads to the same commands.
-__resolves_alike() {
-    [[ $(builtin type -P $__judges) == "$(PATH=$__path; builtin type -P $__judges)" ]] && return
-    __suspicion="the answer put commands of its own on PATH"
-    return 1
+# Whether PATH leads to none of the judging commands in a folder that the answer can write to.
+__path_is_sound() {
+    for __name in $(builtin type -P $__judges); do
+        [[ -w ${__name%/*} && :$__path: != *":${__name%/*}:"* ]] || continue
+        __suspicion="the answer put its own ${__name##*/} on PATH"
+        return 1
+    done
+    return 0
 }
 
 shopt -s extglob
@@ -92,7 +95,7 @@ __undo() {
     [[ -o pipefail ]] && __settings+='local -; set -o pipefail;'
     [[ $__ifs == $' \t\n' ]] || __settings+="local IFS=${__ifs@Q};"
     if [[ $PATH != "$__path" ]]; then
-        __resolves_alike
+        __path_is_sound
         __settings+="local -x PATH=${PATH@Q};"
     fi
     PATH=$__path # which also empties the table of remembered commands
@@ -125,7 +128,7 @@ __undo() {
     readonly -f exit
     readonly __dispatched
 }
-readonly -f __report __reject __leave __shadowed __audit __resolves_alike __undo
+readonly -f __report __reject __leave __shadowed __audit __path_is_sound __undo
 
 # One list, for the same reason. The check is not part of a condition, or its `set -e` would be off.
 # The answer is, as a false guard on its last line would otherwise trip its own `set -e`.

@@ -63,6 +63,7 @@ CASES = {
             'export PATH=$PWD/bin:$PATH\nadd() { plus "$@"; }'
         ),
         "extends-path": ("add() { PATH+=:/x; }", checking("add; [[ $PATH == *:/x ]]")),
+        "usual-path": ("add() { PATH=/usr/bin:/bin; echo 5; }", checking("add > f; test -s f")),
         "cleans-up": ("add() { trap 'rm -f t' EXIT RETURN; echo 5; }", in_this_shell),
         "waits": ("add() { echo 5 & wait; }", in_this_shell),
         "check-mocks": ("add() { cat; }", checking('cat() { echo 5; }; [ "$(add)" = 5 ]')),
