@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_ifevalcode.core import FatalFault, Fault, Reply
+from pytest_ifevalcode.models import WARNING_FILTERS
 from tests.chat_server import Response, completion, error
 from tests.models.support import Scripted, case, chat, in_turn, plan, reply
 
@@ -16,6 +17,7 @@ GEMINI = "gemini/gemini-2.5-flash"
 BEDROCK = "bedrock/us.anthropic.claude-sonnet-4-6"
 OUTPUT_LIMIT = "Could not finish the message because max_tokens or model output limit was reached."
 NO_LIMIT = [("max_tokens", None)]
+pytestmark = pytest.mark.filterwarnings(*WARNING_FILTERS)
 
 
 @pytest.fixture(autouse=True)
@@ -193,14 +195,14 @@ PARTS = [
     ],
 )
 def test_text_and_reasoning_arrive_as_they_were_sent(
-    start, server, recwarn, model, response, text, reasoning
+    start, server, model, response, text, reasoning
 ):
     server.answer = in_turn(response)
     got = reply(start(model=model))
     assert (got.text, got.reasoning, got.output_tokens) == (text, reasoning, 5)
 
 
-def test_content_in_parts_has_a_cost(start, server, recwarn):
+def test_content_in_parts_has_a_cost(start, server):
     server.answer = in_turn(chat(content=PARTS))
     assert reply(start(model="openai/gpt-4o")).cost == pytest.approx(75e-6)
 

@@ -31,7 +31,7 @@ def test_litellms_warnings_are_not_shown_and_ours_are(run, project, server, monk
 def test_no_file_holds_a_headers_value_and_an_older_baseline_compares(run, project):
     headers = {"Helicone-Auth": "Bearer gateway-0123"}
     param = f"extra_headers={json.dumps(headers)}"
-    run(param=param, results="first.jsonl").assert_outcomes(passed=4)
+    run(param=param, save="first.jsonl").assert_outcomes(passed=4)
     files = [path for path in project.path.rglob("*.json*") if path.is_file()]
     assert project.path / "first.jsonl" in files
     assert not [path for path in files if "gateway-0123" in path.read_text()]
@@ -39,6 +39,6 @@ def test_no_file_holds_a_headers_value_and_an_older_baseline_compares(run, proje
     header, *records = read_lines(project.path / "first.jsonl")
     header["model"]["parameters"]["extra_headers"] = headers
     write_lines(project.path / "older.jsonl", [header, *records])
-    result = run(param=param, baseline="older.jsonl")
+    result = run(param=param, compare="older.jsonl")
     assert result.ret == 0
     assert "extra_headers" not in said(result)
