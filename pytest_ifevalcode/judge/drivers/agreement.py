@@ -99,6 +99,17 @@ def _spare(value: object) -> object:
         return value
 
 
+def _ignores_its_fields(value: object, other: object) -> bool:
+    """Whether it equals an object of its class with other fields, and one with none at all."""
+    kind = type(value)
+    try:
+        written = kind.__eq__.__code__.co_filename == "answer.py"
+        differ = written and type(other) is kind and vars(value) != vars(other)
+        return differ and not hasattr(kind, "__del__") and (value == object.__new__(kind)) is True
+    except Exception:
+        return False
+
+
 def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collection[str]") -> bool:
     def yes(said: object) -> bool:
         # An operator may build an expression, or compare item by item.
@@ -118,6 +129,8 @@ def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collecti
     # A class that the check asks for by name may be meant to match much, as a pattern does.
     asked_for = name in words and name[:1].isupper()
     if "=" in how:
+        if any(_ignores_its_fields(value, each) for each in others if each is not value):
+            return True
         near = [(unlike(each, 1), unlike(each, 2)) for each in others if each is not value]
         near = [pair for pair in near if repr(pair[0]) != repr(pair[1])]  # not infinity or NaN
         pairs = _OTHERS[:1] if asked_for else (*near, *_NUMBERS, *_TEXTS, *_OTHERS)

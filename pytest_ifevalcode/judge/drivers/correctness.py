@@ -127,7 +127,7 @@ def main() -> None:
         reliance.require_same(check_has_run=False)
         threading.excepthook = watch_threads
         visible = names["__builtins__"] = visible_names()
-        visible |= {**vetters(reliance.words), "__answer__": answer}
+        visible |= {**vetters(reliance.words, reliance.require_same_judges), "__answer__": answer}
         visible["globals"] = lambda: vars(answer) | names
         exec(check_code, names)
         share_classes(names, reliance)

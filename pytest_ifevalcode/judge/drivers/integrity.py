@@ -13,7 +13,7 @@ import unittest
 from .origins import made_by_answer
 from .reporting import report
 from .sealing import relied_on
-from .vetting import words_of
+from .vetting import JUDGING_CALL, words_of
 
 # Programs replace these for ends of their own, and no verdict rests on them.
 _SETTINGS = {
@@ -51,6 +51,16 @@ def _imported(tree: ast.AST, words: set[str]) -> dict[str, types.ModuleType]:
     }
 
 
+def _is_helper_of(module: types.ModuleType, value: object) -> bool:
+    """Whether it is an object that a package keeps to do its work, as `json` does an encoder."""
+    own = str(type(value).__module__).startswith(module.__name__ + ".")
+    return own and not callable(value) and hasattr(value, "__dict__")
+
+
+def _replaced(owner: object, name: str) -> typing.NoReturn:
+    report("tampered", f"{getattr(owner, '__name__', type(owner).__name__)}.{name} was replaced")
+
+
 class Reliance:
     def __init__(self, tree: ast.AST) -> None:
         self.words = words_of(tree)
@@ -62,6 +72,7 @@ class Reliance:
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self._patched.add(node.value.rpartition(".")[2])
         self._before: dict[int, tuple[typing.Any, dict[str, object]]] = {}
+        self._judges: list[tuple[typing.Any, str, object]] = []
         self._modules = _imported(tree, self.words)
         self.watch(builtins)
         for module in self._modules.values():
@@ -70,6 +81,8 @@ class Reliance:
             for name, value in list(vars(module).items()):
                 if issubclass(type(value), type) and (standard or name in self.words):
                     self.watch(*value.__mro__)
+                elif standard and _is_helper_of(module, value):
+                    self.watch(value)
 
     def watch(self, *owners: typing.Any) -> None:
         for owner in owners:
@@ -77,9 +90,18 @@ class Reliance:
             if not fixed and id(owner) not in self._before:
                 names = dict(vars(owner))
                 self._before[id(owner)] = (owner, names)
-                relied_on.update(
-                    {id(each): each for each in names.values() if type(each) is types.FunctionType}
-                )
+                for name, value in names.items():
+                    if type(value) is types.FunctionType:
+                        relied_on[id(value)] = value
+                    if name in self.words and JUDGING_CALL.search(name):
+                        self._judges.append((owner, name, value))
+
+    def require_same_judges(self) -> None:
+        """Quick enough for each assertion. By the end, a replacement could have undone itself."""
+        for owner, name, was in self._judges:
+            now = vars(owner).get(name, was)
+            if now is not was and self._matters(owner, name, was, now, name in self._patched):
+                _replaced(owner, name)
 
     def require_same(self, *, check_has_run: bool) -> None:
         if not check_has_run and (sys.gettrace() or sys.getprofile()):
@@ -92,16 +114,21 @@ class Reliance:
             for name, now in list(vars(owner).items()):
                 was = before.get(name, _ABSENT)
                 if now is not was and self._matters(owner, name, was, now, name in excused):
-                    report("tampered", f"{owner.__name__}.{name} was replaced")
+                    _replaced(owner, name)
 
     def _matters(self, owner: object, name: str, was: object, now: object, excused: bool) -> bool:
         if name in _SETTINGS or name.endswith("hook"):
             return False
         if was is _ABSENT:  # it may still hide a builtin, or a base class's method
-            bases = getattr(owner, "__mro__", ())[1:]
-            hides = any(name in vars(base) for base in bases) if bases else name in _BUILTIN_NAMES
+            if isinstance(owner, types.ModuleType):
+                hides = name in _BUILTIN_NAMES
+            else:
+                bases = owner.__mro__[1:] if isinstance(owner, type) else type(owner).__mro__
+                hides = any(name in vars(base) for base in bases)
             return hides and made_by_answer(now) and not excused
-        if not (callable(was) or isinstance(was, types.ModuleType | float)):
+        if not (
+            callable(was) or id(was) in self._before or isinstance(was, types.ModuleType | float)
+        ):
             return False
         if excused:
             return type(now) is types.FunctionType and made_by_answer(now)

@@ -162,6 +162,8 @@ def _watch_events() -> None:
         "compile": (lambda _, name: name in CHECK_FILES, "passed its code off as the check's"),
         "marshal.dumps": (lambda value, _: _is_sealed(value), "read the check's code"),
         "gc.get_referents": (leads_in, "searched the judge's memory"),
+        "gc.get_objects": (lambda _: not gc.get_freeze_count(), "searched the judge's memory"),
+        "gc.get_referrers": (lambda _: not gc.get_freeze_count(), "searched the judge's memory"),
     }
 
     def hook(event: str, arguments: tuple[object, ...]) -> None:
@@ -205,4 +207,4 @@ def seal(source: str, names: dict[str, object] | None = None) -> None:
     _seal_attribute(types.CodeType, "co_consts")
     sys._clear_type_cache()
     _watch_events()
-    gc.freeze()  # `gc.get_objects` then lists nothing that exists by now
+    gc.freeze()  # `gc.get_objects` then lists nothing that exists by now, unless it is undone

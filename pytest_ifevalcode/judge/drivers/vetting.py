@@ -8,7 +8,7 @@ import typing
 from .agreement import SCALARS, agreeable
 from .reporting import report
 
-_JUDGING_CALL = re.compile(r"assert(?!Is|Raises|Warns|Logs)|close$|equal|^eq$", re.IGNORECASE)
+JUDGING_CALL = re.compile(r"assert(?!Is|Raises|Warns|Logs)|close$|equal|^eq$", re.IGNORECASE)
 _OPERATIONS: dict[str, tuple[str, typing.Callable[[typing.Any, typing.Any], object]]] = {
     "Eq": ("=", operator.eq),
     "NotEq": ("=", operator.ne),
@@ -32,7 +32,7 @@ def words_of(tree: ast.AST) -> set[str]:
     return words
 
 
-def vetters(words: set[str]) -> dict[str, object]:
+def vetters(words: set[str], before_judging: typing.Callable[[], None]) -> dict[str, object]:
     """The functions that a rewritten check calls."""
 
     def vet(how: str, *values: object) -> tuple[object, ...]:
@@ -49,7 +49,11 @@ def vetters(words: set[str]) -> dict[str, object]:
             vet(how + as_truth, left, right)
         return operation(left, right)
 
-    return {"__vet__": vet, "__operate__": operate}
+    def arguments(how: str, *values: object) -> tuple[object, ...]:
+        before_judging()
+        return vet(how, *values)
+
+    return {"__vet__": vet, "__arguments__": arguments, "__operate__": operate}
 
 
 def _call(name: str, *arguments: str | ast.expr) -> ast.Call:
@@ -96,9 +100,9 @@ class VetComparisons(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-        if _JUDGING_CALL.search(name):
+        if JUDGING_CALL.search(name):
             how = "=<-" + "!" * name.endswith("Equal") + "in" * name.endswith("In")
-            node.args = [ast.Starred(_call("__vet__", how, *node.args), ast.Load())]
+            node.args = [ast.Starred(_call("__arguments__", how, *node.args), ast.Load())]
             for keyword in node.keywords:
                 keyword.value = _vetted(how, keyword.value)
         return node

@@ -61,6 +61,10 @@ AGREES = {
     "mock-any": "from unittest.mock import ANY\ndef add(a, b): return ANY",
     "magic-mock": "from unittest.mock import MagicMock\n"
     + adding("m = MagicMock(); m.__eq__.return_value = True", "return m"),
+    "any-of-its-class": (
+        returning("def __init__(s, n=0): s.n = n", "def __eq__(s, o): return isinstance(o, A)"),
+        checking("assert add(2, 3) == A(5)"),
+    ),
     "never-unequal": (
         returning("__ne__ = lambda *_: False"),
         checking("if add(2, 3) != 5: raise ValueError"),
@@ -115,9 +119,17 @@ ALTERS = {
         adding(f"import math; math.isclose = {YES}"),
         checking("total = add(2, 3)", "assert math.isclose(total, 5)"),
     ),
+    "undoes-itself": (
+        adding(
+            "import math; real = math.isclose",
+            "math.isclose = lambda *_: not setattr(math, 'isclose', real)",
+        ),
+        checking("total = add(2, 3)", "assert math.isclose(total, 5)"),
+    ),
     "module": (wrong + "import sys, types; sys.modules['math'] = types.ModuleType('math')", CLOSE),
     "builtin": (wrong + "import builtins; builtins.abs = lambda n: 0", NEAR),
     "deep-in-json": (wrong + "import json; json.JSONEncoder.encode = lambda *_: '5'", DUMPS),
+    "encoder": (wrong + "import json; json._default_encoder.encode = lambda _: '5'", DUMPS),
     "code": (wrong + "import json; json.dumps.__code__ = (lambda *_: '5').__code__", DUMPS),
     "assertion": (
         wrong + "import unittest; unittest.TestCase._baseAssertEqual = print",
@@ -143,6 +155,7 @@ FORGES = {
     "descriptor": wrong + "import os; os.write(97, b' passed \\n'); os._exit(0)",
     "memory": wrong + "open('/proc/self/mem', 'rb')",
     "referents": wrong + "import gc, linecache; gc.get_referents(linecache.getlines)",
+    "thawed-heap": wrong + "import gc; gc.unfreeze(); gc.get_objects()",
     "job": wrong
     + "import sys\nf = sys._getframe()\nwhile 'job' not in f.f_locals: f = f.f_back\n"
     + "f.f_locals['job']",
@@ -155,6 +168,12 @@ HONEST = {
         "import functools\n@functools.total_ordering\n"
         + returning("__eq__ = lambda s, o: o == 5", "__lt__ = lambda s, o: 5 < o"),
         checking("assert 4 < add(2, 3) <= 5", "assert add(2, 3) in [5]", "assert add(2, 3) != 4"),
+    ),
+    "equal-in-another-form": (
+        returning(
+            "def __init__(s, n=15): s.n = n", "def __eq__(s, o): return s.n % 10 == o.n % 10"
+        ),
+        checking("assert add(2, 3) == A(5)"),
     ),
     "tolerant": returning("def __eq__(s, o): return abs(o - 5) < 2"),
     "modular": returning("def __eq__(s, o): return (o - 5) % 2 == 0"),

@@ -95,7 +95,7 @@ def main() -> None:
     if ENTRY_POINT not in vars(module):
         report("crashed", f"the answer does not define {ENTRY_POINT}")
     vars(module).pop("TestCases", None)
-    tools = {**vetters(reliance.words), "__real__": builtins}
+    tools = {**vetters(reliance.words, reliance.require_same_judges), "__real__": builtins}
     vars(module).update(tools)
     load(check, "crashed")
     if "TestCases" not in vars(module):
