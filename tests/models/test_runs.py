@@ -34,7 +34,7 @@ def test_no_file_holds_a_headers_value_and_an_older_baseline_compares(run, proje
     run(param=param, save="first.jsonl").assert_outcomes(passed=4)
     files = [path for path in project.path.rglob("*.json*") if path.is_file()]
     assert project.path / "first.jsonl" in files
-    assert not [path for path in files if "gateway-0123" in path.read_text()]
+    assert not [path for path in files if b"gateway-0123" in path.read_bytes()]
 
     header, *records = read_lines(project.path / "first.jsonl")
     header["model"]["parameters"]["extra_headers"] = headers
