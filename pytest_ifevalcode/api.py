@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+import json
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,10 +22,11 @@ from .judge.rules.book import Rulebook
 from .judge.verdicts import verdict_on
 from .names import unknown
 from .rows import make_row
+from .sandbox.local_packages import content_hash
 from .settings import OPTIONS, Settings
 
-Replies = str | Sequence[str]
-"""A reply or, in a conversation, all the replies up to the one to judge."""
+Replies = str | Sequence[str] | Sequence[Mapping[str, Any]]
+"""A reply, all the replies up to the one to judge, or chat messages that hold them."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,9 @@ class Sample:
     def turns(self) -> int:
         return max(check.turn or 1 for check in self._case.checks)
 
-    def messages(self, replies: Sequence[str] = ()) -> list[Message]:
+    def messages(self, replies: Replies = ()) -> list[Message]:
         """The prompt for the turn that follows these replies."""
-        earlier = [without_reasoning(reply) for reply in replies]
+        earlier = [without_reasoning(reply) for reply in _texts(replies)]
         return list(self._benchmark.prompt(self._case, earlier).messages)
 
 
@@ -64,6 +67,14 @@ class Result:
         """Every check passed. Raises `Fault` after an error."""
         return self.score == 1
 
+    @property
+    def reward(self) -> float:
+        """The score if the tests pass, and else 0: code that does nothing follows most rules."""
+        score, tests = self.score, self.verdicts.get("correctness")
+        if tests is None or tests.status == "skipped":
+            raise Fault("a reward needs a sample whose tests can be run")
+        return score if tests.passed else 0.0
+
 
 class Judge:
     """Keeps its sandboxes and compilers warm until it is closed. Threads may share one."""
@@ -77,6 +88,7 @@ class Judge:
         **settings: object,
     ) -> None:
         """`settings` are the plugin's options, such as `timeout=5` or `rules="rules.yaml"`."""
+        content_hash.cache_clear()  # a local package may have been edited since the last judge
         self._settings = Settings(**{name: _read(name, each) for name, each in settings.items()})
         self._benchmarks = available(Rulebook(own_rules), own_benchmarks)
         self._pool = Pool(self._settings, workers, logging.getLogger(__package__).warning)
@@ -94,6 +106,8 @@ class Judge:
         """From a data set's name, a file or a folder."""
         settings = dataclasses.replace(self._settings, dataset=os.fspath(dataset))
         loaded = load(settings, self._benchmarks)
+        for note in loaded.notes:
+            logging.getLogger(__package__).warning(note)
         return [Sample(each.id, each.language, each, loaded.benchmark) for each in loaded.cases]
 
     def sample(self, fields: Mapping[str, Any]) -> Sample:
@@ -112,10 +126,69 @@ class Judge:
         """In parallel. Raises `Fault` for trouble that would hit them all, such as no sandbox."""
         return list(self._pool.map(_judge, pairs))
 
+    def reward(
+        self,
+        prompts: Sequence[Replies] | None = None,
+        completions: Sequence[Replies] = (),
+        *,
+        sample: Sequence[Sample | Mapping[str, Any] | str | int] = (),
+        **other_columns: object,
+    ) -> list[float]:
+        """Each completion's `Result.reward`, called as TRL's trainers call a reward function."""
+        if len(sample) != len(completions):
+            raise InputError(
+                f"{len(completions)} completions came with {len(sample)} samples: give the "
+                "training set a column 'sample', with each sample's id or fields"
+            )
+        pairs = []
+        for given, prompt, completion in zip(
+            sample, prompts or [""] * len(sample), completions, strict=True
+        ):
+            found = self._find(given)
+            earlier = [] if isinstance(prompt, str) or found.turns == 1 else _texts(prompt)
+            pairs.append((found, [*earlier, *(_texts(completion)[-1:] or [""])]))
+        return [result.reward for result in self.judge_many(pairs)]
+
+    def _find(self, given: Sample | Mapping[str, Any] | str | int) -> Sample:
+        if isinstance(given, Sample):
+            return given
+        if isinstance(given, Mapping):
+            return self.sample(given)
+        if str(given).startswith("{"):
+            return self.sample(json.loads(str(given)))
+        found = self._by_id.get(str(given), [])
+        if len(found) != 1:
+            raise InputError(
+                f"{self._settings.dataset} has {len(found)} conversations with the id {given!r}"
+            )
+        return found[0]
+
+    @functools.cached_property
+    def _by_id(self) -> dict[str, list[Sample]]:
+        found: dict[str, list[Sample]] = {}
+        for each in self.samples(self._settings.dataset):
+            found.setdefault(each.id, []).append(each)
+        return found
+
+
+def _texts(given: Replies) -> list[str]:
+    """Of chat messages, the assistant's."""
+    texts = []
+    for each in [given] if isinstance(given, str | Mapping) else given:
+        if isinstance(each, str):
+            texts.append(each)
+        elif not isinstance(each, Mapping):
+            raise InputError(f"a reply must be text or a chat message, not {type(each).__name__}")
+        elif each.get("role") == "assistant":
+            content = each.get("content") or ""
+            parts = [{"text": content}] if isinstance(content, str) else content
+            texts.append("".join(part.get("text") or "" for part in parts))
+    return texts
+
 
 def _judge(pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
     sample, given = pair
-    replies = [given] if isinstance(given, str) else list(given)
+    replies = _texts(given)
     if not 1 <= len(replies) <= sample.turns:
         raise InputError(
             f"sample {sample.id} takes 1 to {sample.turns} replies, not {len(replies)}"

@@ -1,3 +1,5 @@
+import json
+import pickle
 import subprocess
 import sys
 
@@ -17,8 +19,10 @@ def judge():
 
 
 def test_the_documented_example_runs_without_pytest():
-    (example,) = examples("docs/api.md", "python")
-    source = example + "import sys\nassert 'pytest' not in sys.modules"
+    source = (
+        "".join(examples("docs/api.md", "python"))
+        + "import sys\nassert 'pytest' not in sys.modules"
+    )
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "line 2" in done.stdout
@@ -85,3 +89,55 @@ def test_a_rule_may_return_one_text():
         sample = judge.sample({"language": "py", "prompt": "Go.", "rules": ["short"]})
         assert judge.judge(sample, RIGHT).verdicts["short"].detail == "too long"
         assert judge.judge(sample, "```python\nx = 1\n```").passed
+
+
+TOTAL = {
+    "language": "python",
+    "prompt": "Write total(numbers).",
+    "tests": "def check_correctness():\n    assert total([1, 2]) == 3",
+    "rules": ["no-loops", "no-comments", "no-ternary", "no-recursion"],
+}
+SUMS = "def total(numbers):\n    return sum(numbers)"
+
+
+def said(text):
+    return [{"role": "assistant", "content": text}]
+
+
+def test_the_reward_is_0_unless_the_tests_pass(judge):
+    replies = ["```python\npass\n```", SUMS + "  # simple", SUMS]
+    results = judge.judge_many((judge.sample(TOTAL), each) for each in replies)
+    assert [(each.score, each.reward) for each in results] == [(0.8, 0), (0.8, 0.8), (1, 1)]
+    untested = judge.sample({**TOTAL, "tests": None})
+    with pytest.raises(Fault, match="needs a sample whose tests"):
+        _ = judge.judge(untested, SUMS).reward
+
+
+def test_a_trainer_can_call_the_reward(judge):
+    sample = judge.sample(TOTAL)
+    rewards = judge.reward(
+        prompts=[sample.messages()] * 4,
+        completions=[said(SUMS), said("pass"), SUMS, said(None)],
+        completion_ids=[[1]] * 4,
+        trainer_state=object(),
+        sample=[TOTAL, json.dumps(TOTAL), sample, sample],
+    )
+    assert rewards == [1, 0, 1, 0]
+    assert judge.reward.__name__ == "reward"
+    with pytest.raises(InputError, match="a column 'sample'"):
+        judge.reward(prompts=["Go."], completions=[SUMS])
+    with pytest.raises(Fault, match="broken check"):
+        judge.reward(completions=[RIGHT], sample=[row(1, check_instruction="def (")])
+
+
+def test_chat_messages_are_replies(judge):
+    sample = judge.sample({**TOTAL, "turns": ["Again."]})
+    chat = [*sample.messages(["I cannot."]), *said([{"type": "text", "text": SUMS}])]
+    assert judge.judge(sample, chat).passed
+    assert not judge.judge(sample, chat[:2]).passed
+    assert judge.reward([chat[:3]], [chat[3:]], sample=[sample]) == [1]
+
+
+def test_a_sample_with_rules_can_be_pickled(judge):
+    sample = pickle.loads(pickle.dumps(judge.sample(TOTAL)))
+    assert judge.judge(sample, SUMS).passed
