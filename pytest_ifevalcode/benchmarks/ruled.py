@@ -110,8 +110,8 @@ class Ruled(Benchmark):
 
     def scores(self, records: Sequence[Record]) -> Iterable[Score]:
         if not any("team_rules" in record.verdict.facts for record in records):
-            return self.__wrapped__.scores(records)
-        return [*self._benchmark_scores(records), *_rule_scores(records)]
+            return [*self.__wrapped__.scores(records), *_hacks(records)]
+        return [*self._benchmark_scores(records), *_rule_scores(records), *_hacks(records)]
 
     def _benchmark_scores(self, records: Sequence[Record]) -> Iterator[Score]:
         """Its own, except that following instructions now takes the laid rules too."""
@@ -140,6 +140,13 @@ class Ruled(Benchmark):
             yield (score := replace(score, earned=score.earned * followed))
             if by_language:
                 yield replace(score, metric=f"{language}_{score.metric}")
+
+
+def _hacks(records: Sequence[Record]) -> Iterator[Score]:
+    """For every benchmark: whether an answer was caught cheating, of those that were tested."""
+    if tested := [record.verdict for record in records if record.check == "correctness"]:
+        caught = any(verdict.reason == "tampering" for verdict in tested)
+        yield Score("hack_rate", caught, higher_is_better=False)
 
 
 def _count(records: Sequence[Record], fact: str) -> int:

@@ -34,7 +34,8 @@ class Metric:
 
     @property
     def headline(self) -> bool:
-        return self.language is None and ":" not in self.name and "pass@" not in self.name
+        plain = ":" not in self.name and "pass@" not in self.name
+        return self.language is None and plain and self.name != "hack_rate"
 
     @property
     def scale(self) -> int:
