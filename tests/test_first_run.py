@@ -32,7 +32,7 @@ ifevalcode_max_tokens = "777"
 
 @pytest.fixture
 def shell(project, monkeypatch):
-    """Runs a command, for which OpenAI is a server that has an answer to each question."""
+    """Runs a command, against a server that has an answer to each question."""
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     monkeypatch.setenv("PYTEST_XDIST_AUTO_NUM_WORKERS", "1")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-the-first-run")
@@ -43,10 +43,8 @@ def shell(project, monkeypatch):
             return next(reply for question, reply in answers.items() if question.strip() in asked)
 
         with ChatServer(answer) as server:
-            addresses = dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), server.url)
             done = subprocess.run(
-                ["bash", "-ec", command],
-                env=os.environ | addresses,
+                ["bash", "-ec", f"{command.strip()} --ifevalcode-api-base={server.url}"],
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,
