@@ -91,7 +91,8 @@ class Broker:
             if conversation.awaited and conversation.settled < turn:
                 conversation.rank = _URGENT
                 self._enqueue(conversation.awaited, _URGENT)
-            self._answered.wait_for(lambda: conversation.settled >= turn or self._closed)
+            while conversation.settled < turn and not self._closed:
+                self._answered.wait(1)  # a signal that just misses a wait is handled only after it
             if len(conversation.exchanges) >= turn:
                 return conversation.exchanges[:turn]
             # A copy, since a shared exception would gather the tracebacks of all its callers.
