@@ -147,7 +147,7 @@ class _Walk:
         foreign = not self._is_own(kind) and kind is not functools.partial
         reducer = copyreg.dispatch_table.get(kind) or (lambda each: each.__reduce_ex__(2))
         try:
-            reduced = reducer(value)
+            reduced: Any = reducer(value)
         except Exception:  # a lock, an open file, a parser
             reduced = ""
         if isinstance(reduced, str):
