@@ -7,9 +7,9 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from pytest_ifevalcode.core import Fault
+from pytest_ifevalcode.core.errors import Fault
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
-from pytest_ifevalcode.settings import Settings
 
 # pytester moves HOME, and the toolchains should be installed only once.
 os.environ["XDG_CACHE_HOME"] = str(platformdirs.user_cache_path())

@@ -12,33 +12,37 @@ if TYPE_CHECKING:
     from .api import Judge as Judge
     from .api import Result as Result
     from .api import Sample as Sample
-    from .core import Benchmark as Benchmark
-    from .core import Case as Case
-    from .core import Check as Check
-    from .core import Fault as Fault
-    from .core import InputError as InputError
-    from .core import Job as Job
-    from .core import Prompt as Prompt
-    from .core import Reply as Reply
-    from .core import Request as Request
-    from .core import SavedReply as SavedReply
-    from .core import Score as Score
-    from .core import Verdict as Verdict
-    from .judge.correctness import judge_correctness as judge_correctness
-    from .judge.extraction import find_code as find_code
-    from .judge.rules.base import Answer as Answer
-    from .judge.rules.base import Finding as Finding
-    from .judge.rules.base import Rule as Rule
+    from .core.benchmark import Benchmark as Benchmark
+    from .core.checks import Case as Case
+    from .core.checks import Check as Check
+    from .core.checks import Verdict as Verdict
+    from .core.errors import Fault as Fault
+    from .core.errors import InputError as InputError
+    from .core.jobs import Job as Job
+    from .core.replies import Prompt as Prompt
+    from .core.replies import Reply as Reply
+    from .core.replies import Request as Request
+    from .core.replies import SavedReply as SavedReply
+    from .core.scores import Score as Score
+    from .languages.extraction import find_code as find_code
+    from .verifiers.rule import Answer as Answer
+    from .verifiers.rule import Finding as Finding
+    from .verifiers.rule import Rule as Rule
+    from .verifiers.tests import judge_correctness as judge_correctness
 
 __version__ = "0.1.0"
 
 _NAMES = {
     "api": "Judge Result Sample",
-    "core": "Benchmark Case Check Fault InputError Job Prompt Reply Request SavedReply Score "
-    "Verdict",
-    "judge.correctness": "judge_correctness",
-    "judge.extraction": "find_code",
-    "judge.rules.base": "Answer Finding Rule",
+    "core.benchmark": "Benchmark",
+    "core.checks": "Case Check Verdict",
+    "core.errors": "Fault InputError",
+    "core.jobs": "Job",
+    "core.replies": "Prompt Reply Request SavedReply",
+    "core.scores": "Score",
+    "languages.extraction": "find_code",
+    "verifiers.rule": "Answer Finding Rule",
+    "verifiers.tests": "judge_correctness",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 

@@ -14,16 +14,20 @@ from typing import Any, Self
 
 from .benchmarks import available
 from .benchmarks.loading import kind_of, load
-from .core import Benchmark, Case, Check, Fault, InputError, Message, Sandbox, Verdict
-from .judge.pool import Pool
-from .judge.reasoning import without_reasoning
-from .judge.rules.base import Rule
-from .judge.rules.book import Rulebook
-from .judge.verdicts import verdict_on
-from .names import unknown
-from .rows import make_row
+from .core.benchmark import Benchmark
+from .core.checks import Case, Check, Verdict
+from .core.errors import Fault, InputError
+from .core.jobs import Sandbox
+from .core.names import unknown
+from .core.replies import Message
+from .core.row import make_row
+from .core.settings import OPTIONS, Settings
+from .languages.reasoning import without_reasoning
 from .sandbox.local_packages import content_hash
-from .settings import OPTIONS, Settings
+from .verifiers.catalog import Rulebook
+from .verifiers.pool import Pool
+from .verifiers.rule import Rule
+from .verifiers.verdicts import verdict_on
 
 Replies = str | Sequence[str] | Sequence[Mapping[str, Any]]
 """A reply, all the replies up to the one to judge, or chat messages that hold them."""

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from pytest_ifevalcode.settings import OPTIONS, described
+from pytest_ifevalcode.core.settings import OPTIONS, described
 from tests.docs import ROOT, examples
 from tests.project import PACKAGE, said
 

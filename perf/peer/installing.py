@@ -10,7 +10,8 @@ from pathlib import Path
 
 import platformdirs
 
-from pytest_ifevalcode.core import Toolchain, digest
+from pytest_ifevalcode.core.hashing import digest
+from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.sandbox.toolchains import install, toolchain_home
 
 PYPI = ("inspect-evals[ifevalcode]==0.26.0", "inspect-ai==0.3.298")

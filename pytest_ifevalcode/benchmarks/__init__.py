@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core import Benchmark
-from ..judge.rules.book import Rulebook
+from ..core.benchmark import Benchmark
+from ..verifiers.catalog import Rulebook
 from .codeflow import CodeFlow
 from .ifevalcode import IFEvalCode
 from .own import Own

@@ -7,27 +7,19 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from ..core import (
-    Benchmark,
-    Case,
-    Check,
-    Kind,
-    Prompt,
-    Reply,
-    Sandbox,
-    SavedReply,
-    Toolchain,
-    Verdict,
-)
-from ..judge.correctness import NO_CODE, correctness_toolchains, judge_correctness, probe
-from ..judge.extraction import find_code
-from ..judge.instruction import instruction_toolchains, judge_instruction, probe_instruction
-from ..judge.languages import LANGUAGES
-from ..names import language_named
-from ..rows import Row
-from ..settings import Settings
+from ..core.benchmark import Benchmark
+from ..core.checks import Case, Check, Kind, Verdict
+from ..core.jobs import Sandbox, Toolchain
+from ..core.names import language_named
+from ..core.replies import Prompt, Reply, SavedReply
+from ..core.row import Row
+from ..core.settings import Settings
+from ..data.sources import bundled_rows, hub_rows
+from ..languages import LANGUAGES
+from ..languages.extraction import find_code
+from ..verifiers.instruction import instruction_toolchains, judge_instruction, probe_instruction
+from ..verifiers.tests import NO_CODE, correctness_toolchains, judge_correctness, probe
 from .odd_rows import row_by_row
-from .sources import bundled_rows, hub_rows
 
 HUB_NAME = "Multilingual-Multimodal-NLP/IfEvalCode-testset"
 HUB_REVISION = "7d2918680c806a235beed1224b2dc726a6771021"

@@ -9,11 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core import Benchmark, Case, InputError
-from ..names import unknown
-from ..rows import DOCUMENT_SUFFIXES, Row, read_rows
-from ..settings import Settings
-from ..storage import same_file
+from ..core.benchmark import Benchmark
+from ..core.checks import Case
+from ..core.errors import InputError
+from ..core.names import unknown
+from ..core.row import Row
+from ..core.settings import Settings
+from ..data.rows import DOCUMENT_SUFFIXES, read_rows
+from ..data.storage import same_file
 from .odd_rows import OddRow, Reading
 from .unused import unused_options, watched
 

@@ -6,8 +6,9 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ..core import Case, InputError
-from ..rows import Row
+from ..core.checks import Case
+from ..core.errors import InputError
+from ..core.row import Row
 
 
 @dataclass(frozen=True)

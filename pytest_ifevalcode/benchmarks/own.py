@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..core import Case, Check, Prompt, SavedReply
-from ..judge.languages import LANGUAGES
-from ..judge.rules.book import Rulebook, Use
-from ..names import unknown
-from ..rows import Row
-from ..settings import Settings
-from ..text import fenced
+from ..core.checks import Case, Check
+from ..core.names import unknown
+from ..core.replies import Prompt, SavedReply
+from ..core.row import Row
+from ..core.settings import Settings
+from ..core.text import fenced
+from ..languages import LANGUAGES
+from ..verifiers.catalog import Rulebook, Use
 from .ifevalcode import REPLY_FIELDS, IFEvalCode
 from .rule_lists import file_beside, names_in, read_rules, require_languages, stated
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core import InputError
-from ..judge.rules.base import Rule
-from ..judge.rules.book import Rulebook, Use
-from ..names import language_named
-from ..rows import DOCUMENT_SUFFIXES, Row, read_document, read_text
+from ..core.errors import InputError
+from ..core.names import language_named
+from ..core.row import Row
+from ..data.rows import DOCUMENT_SUFFIXES, read_document, read_text
+from ..verifiers.catalog import Rulebook, Use
+from ..verifiers.rule import Rule
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
 

@@ -6,25 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..core import (
-    Benchmark,
-    Case,
-    Check,
-    FatalFault,
-    InputError,
-    Prompt,
-    Record,
-    Sandbox,
-    SavedReply,
-    Score,
-    Toolchain,
-    Verdict,
-)
-from ..judge.rules.book import Rulebook, Use
-from ..judge.verdicts import blank_reply, verdict_on
-from ..names import find_language
-from ..rows import Row
-from ..settings import Settings
+from ..core.benchmark import Benchmark
+from ..core.checks import Case, Check, Verdict
+from ..core.errors import FatalFault, InputError
+from ..core.jobs import Sandbox, Toolchain
+from ..core.names import find_language
+from ..core.replies import Prompt, SavedReply
+from ..core.row import Row
+from ..core.scores import Record, Score
+from ..core.settings import Settings
+from ..verifiers.catalog import Rulebook, Use
+from ..verifiers.verdicts import blank_reply, verdict_on
 from .rule_lists import read_rule_file, stated
 
 

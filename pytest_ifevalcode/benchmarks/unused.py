@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from ..settings import Settings
+from ..core.settings import Settings
 
 # Nothing but a benchmark acts on these.
 _FOR_BENCHMARKS = (

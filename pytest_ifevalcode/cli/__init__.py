@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
-from ..core import Fault, InputError
-from ..settings import GATE_OPTIONS, OPTIONS, described
-from ..text import printable
+from ..core.errors import Fault, InputError
+from ..core.settings import GATE_OPTIONS, OPTIONS, described
+from ..core.text import printable
 from .invocation import BAD_INPUT, ERROR, Invocation
 
 _SANDBOX = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror")

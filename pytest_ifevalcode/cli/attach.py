@@ -9,13 +9,14 @@ from collections.abc import Sequence
 
 from ..benchmarks.own import Own
 from ..benchmarks.swe_if import attach as attaching
-from ..core import Case, InputError, digest
+from ..core.checks import Case
+from ..core.errors import InputError
+from ..core.hashing import digest
+from ..core.text import plural, printable
+from ..data.rows import read_rows
+from ..data.storage import replacing
 from ..models import Broker, open_broker
-from ..results.outputs import require_safe_outputs
-from ..results.page import plural
-from ..rows import read_rows
-from ..storage import replacing
-from ..text import printable
+from ..reports.outputs import require_safe_outputs
 from .invocation import OK, Invocation
 
 

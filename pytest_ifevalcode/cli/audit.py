@@ -10,13 +10,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..benchmarks.loading import survey
-from ..core import Benchmark, Case, Check, Fault, Sandbox, Verdict
-from ..judge.pool import Pool
-from ..judge.verdicts import blank_reply, verdict_on
-from ..results.outputs import require_safe_outputs
-from ..results.page import plural
-from ..storage import replacing
-from ..text import clip, printable
+from ..core.benchmark import Benchmark
+from ..core.checks import Case, Check, Verdict
+from ..core.errors import Fault
+from ..core.jobs import Sandbox
+from ..core.text import clip, plural, printable
+from ..data.storage import replacing
+from ..reports.outputs import require_safe_outputs
+from ..verifiers.pool import Pool
+from ..verifiers.verdicts import blank_reply, verdict_on
 from .invocation import FAILED, NOTHING_SELECTED, OK, Invocation, notify
 
 # A check is run at least twice, and again while that is cheap: a coin toss rarely survives ten.

@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 
 from ..benchmarks import built_in
 from ..benchmarks.loading import load
-from ..core import Fault, Job, Sandbox, Toolchain
-from ..judge.correctness import probe
-from ..judge.instruction import probe_instruction
-from ..judge.languages import LANGUAGES
+from ..core.errors import Fault
+from ..core.jobs import Job, Sandbox, Toolchain
+from ..core.settings import Settings
+from ..core.text import printable
+from ..languages import LANGUAGES
 from ..sandbox.runner import Runner
-from ..settings import Settings
-from ..text import printable
+from ..verifiers.instruction import probe_instruction
+from ..verifiers.tests import probe
 from .invocation import ERROR, OK, Invocation, notify
 
 # These have Pythons, libraries and drivers of their own.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from importlib import metadata, resources
 
-from ..core import InputError
+from ..core.errors import InputError
 from .invocation import OK, Invocation
 
 _FILES = {

@@ -9,12 +9,13 @@ import shutil
 import sys
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from ..core import Benchmark, InputError
-from ..settings import OPTIONS, Settings
-from ..text import printable
+from ..core.benchmark import Benchmark
+from ..core.errors import InputError
+from ..core.settings import OPTIONS, Settings
+from ..core.text import printable
 
 if TYPE_CHECKING:
-    from ..judge.rules.book import Rulebook
+    from ..verifiers.catalog import Rulebook
     from .plugins import Plugins
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
@@ -54,7 +55,7 @@ class Invocation:
 
     @functools.cached_property
     def book(self) -> Rulebook:
-        from ..judge.rules.book import Rulebook
+        from ..verifiers.catalog import Rulebook
 
         return Rulebook(self._from_plugins("pytest_ifevalcode_rules"))
 

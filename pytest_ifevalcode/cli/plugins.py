@@ -11,7 +11,7 @@ from typing import Any
 
 import pluggy
 
-from ..core import InputError
+from ..core.errors import InputError
 
 
 class Plugins(pluggy.PluginManager):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 
-from ..judge.rules.base import Rule
-from ..names import LANGUAGE_SPELLINGS
-from ..results.page import Page
+from ..core.names import LANGUAGE_SPELLINGS
+from ..reports.page import Page
+from ..verifiers.rule import Rule
 from .invocation import OK, Invocation, terminal
 
 

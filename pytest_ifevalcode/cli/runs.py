@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core import InputError
-from ..results import merge as shards
-from ..results.file import read_run, write_run
-from ..results.gate import Decision, GateRules, decide
-from ..results.gate_terminal import gate_summary
-from ..results.metrics import Scorer
-from ..results.outputs import require_safe_outputs, results_path, write_reports
-from ..results.run import Run
-from ..results.sample_view import show_sample
-from ..results.side_by_side import side_by_side
-from ..results.terminal import summary
-from ..text import printable
+from ..core.errors import InputError
+from ..core.text import printable
+from ..reports.gate_terminal import gate_summary
+from ..reports.outputs import require_safe_outputs, results_path, write_reports
+from ..reports.sample_view import show_sample
+from ..reports.side_by_side import side_by_side
+from ..reports.terminal import summary
+from ..runs import merge as shards
+from ..runs.file import read_run, write_run
+from ..runs.run import Run
+from ..stats.gate import Decision, GateRules, decide
+from ..stats.metrics import Scorer
 from .invocation import ERROR, FAILED, OK, Invocation, terminal
 
 

@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..core import Benchmark, Case, InputError, without_header_values
-from ..settings import Settings
+from ..core.benchmark import Benchmark
+from ..core.checks import Case
+from ..core.errors import InputError
+from ..core.replies import without_header_values
+from ..core.settings import Settings
 from .broker import Broker, ProbesNeeded
 from .cache import ReplyCache
 from .catalog import cautions, may_have_cost

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..core import Reply
+from ..core.replies import Reply
 from .failures import Rejected, Transient
 from .wire import dig, listed
 

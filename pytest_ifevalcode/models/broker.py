@@ -10,7 +10,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..core import Case, Exchange, FatalFault, Fault, Model, Reply, Request, Usage
+from ..core.checks import Case
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Exchange, Model, Reply, Request, Usage
 from .fetcher import Fetcher
 from .prompts import Prompter
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import threading
 from dataclasses import replace
 
-from ..core import FatalFault, Reply, Usage
-from ..settings import Settings
+from ..core.errors import FatalFault
+from ..core.replies import Reply, Usage
+from ..core.settings import Settings
 
 
 class Budget:

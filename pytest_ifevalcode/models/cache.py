@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 
-from ..core import Reply, Request, digest
-from ..settings import Settings
-from ..storage import Store
+from ..core.hashing import digest
+from ..core.replies import Reply, Request
+from ..core.settings import Settings
+from ..data.storage import Store
 from .endpoint import identity
 
 FORMAT_VERSION = 1

@@ -7,8 +7,9 @@ import threading
 from dataclasses import replace
 from typing import Any
 
-from ..core import FatalFault, Fault, Reply, Request
-from ..settings import Settings
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Reply, Request
+from ..core.settings import Settings
 from .answers import Answer
 from .catalog import ample_token_limit, has_listed_price
 from .credentials import ECHOED, Redactor, untidy_keys

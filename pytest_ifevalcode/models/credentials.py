@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from ..core import Reply
-from ..text import clip, printable
+from ..core.replies import Reply
+from ..core.text import clip, printable
 
 ECHOED = "the reply holds the key that was sent with the request, so it was neither judged nor kept"
 _HIDDEN = "[redacted]"

@@ -8,7 +8,8 @@ import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from ..core import FatalFault, Fault, Model, Reply, Request
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Model, Reply, Request
 from .cache import is_well_formed
 from .credentials import ECHOED, Redactor
 from .failures import Rejected

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
 from typing import Any
 
-from ..core import FatalFault, Fault, Message, Reply
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Message, Reply
 from .wire import Wire, dig, json_object, listed
 
 LONGEST_RETRY_AFTER = 600

@@ -8,8 +8,9 @@ import time
 from concurrent.futures import Future, wait
 from typing import Protocol
 
-from ..core import FatalFault, Fault, Model, Reply, Request, Usage
-from ..settings import Settings
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Model, Reply, Request, Usage
+from ..core.settings import Settings
 from .budget import Budget
 from .cache import ReplyCache
 from .failures import Adjusted, RateLimited, Rejected, Transient, Unanswered, Unreachable, Unusable

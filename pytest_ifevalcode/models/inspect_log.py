@@ -8,8 +8,10 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core import InputError, Reply, SavedReply
-from ..rows import MAX_ROW_CHARACTERS, Row, make_row
+from ..core.errors import InputError
+from ..core.replies import Reply, SavedReply
+from ..core.row import Row, make_row
+from ..data.rows import MAX_ROW_CHARACTERS
 
 _ATTACHMENT = "attachment://"
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error)

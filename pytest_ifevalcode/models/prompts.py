@@ -6,10 +6,13 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import Benchmark, Case, Exchange, Fault, InputError, Request, without_header_values
-from ..judge.reasoning import without_reasoning
-from ..rows import read_text
-from ..settings import Settings
+from ..core.benchmark import Benchmark
+from ..core.checks import Case
+from ..core.errors import Fault, InputError
+from ..core.replies import Exchange, Request, without_header_values
+from ..core.settings import Settings
+from ..data.rows import read_text
+from ..languages.reasoning import without_reasoning
 from .credentials import Redactor, is_credential
 
 _OWN_OPTION = {

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..core import Benchmark, Case, Fault, InputError, Reply, Request
+from ..core.benchmark import Benchmark
+from ..core.checks import Case
+from ..core.errors import Fault, InputError
+from ..core.replies import Reply, Request
 
 
 class Reference:

@@ -6,9 +6,11 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..core import Benchmark, Fault, InputError, Reply, Request, SavedReply
-from ..rows import read_rows
-from ..settings import Settings
+from ..core.benchmark import Benchmark
+from ..core.errors import Fault, InputError
+from ..core.replies import Reply, Request, SavedReply
+from ..core.settings import Settings
+from ..data.rows import read_rows
 from . import inspect_log
 
 ResultsReader = Callable[[Path], Iterable[SavedReply] | None]

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from ..core import Fault
+from ..core.errors import Fault
 from .budget import Budget
 
 _REGAINED_PER_REPLY = 0.25

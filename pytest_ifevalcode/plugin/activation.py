@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import pytest
 
 from .. import benchmarks
-from ..core import Benchmark
-from ..names import LANGUAGE_SPELLINGS
+from ..core.benchmark import Benchmark
+from ..core.names import LANGUAGE_SPELLINGS
 from ..sandbox.local_packages import content_hash
 from . import fixtures
 from .collection import Collection, take_pasted_ids

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 
-from ..core import Verdict
+from ..core.checks import Verdict
 from .fixtures import explain
 from .worker import WORKER
 

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Sequence
 
 import pytest
 
-from ..names import find_language
+from ..core.names import find_language
 from . import checks
 from .items import MODULE, Label, in_shard
 from .keywords import exact, keywords

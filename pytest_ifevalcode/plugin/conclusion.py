@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from ..core import Benchmark, Fault, InputError
-from ..results.file import write_run
-from ..results.gate import Decision
-from ..results.gate_terminal import gate_summary
-from ..results.outputs import require_safe_outputs, results_path, write_reports
-from ..results.run import Run
-from ..results.terminal import summary
-from ..settings import Settings
-from ..text import printable
+from ..core.benchmark import Benchmark
+from ..core.errors import Fault, InputError
+from ..core.settings import Settings
+from ..core.text import printable
+from ..reports.gate_terminal import gate_summary
+from ..reports.outputs import require_safe_outputs, results_path, write_reports
+from ..reports.terminal import summary
+from ..runs.file import write_run
+from ..runs.run import Run
+from ..stats.gate import Decision
 from .gate import Gate, report_gate
-from .ledger import Ledger
+from .recorder import Ledger
 
 ERROR = pytest.ExitCode.INTERNAL_ERROR
 

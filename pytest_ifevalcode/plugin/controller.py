@@ -17,21 +17,21 @@ import pytest
 
 from .. import __version__
 from ..benchmarks.loading import Dataset, load
-from ..core import Fault, InputError
-from ..judge.cache import VerdictCache
-from ..judge.identity import judge_hash
+from ..core.errors import Fault, InputError
+from ..core.settings import RECORDED, Settings
+from ..core.text import printable
 from ..models import WARNING_FILTERS, open_broker
-from ..results.file import saved_replies
-from ..results.run import Run
+from ..runs.file import saved_replies
+from ..runs.run import Run
 from ..sandbox.toolchains import BASE
-from ..settings import RECORDED, Settings
-from ..text import printable
+from ..verifiers.cache import VerdictCache
+from ..verifiers.identity import judge_hash
 from .conclusion import Conclusion
-from .desk import Desk
+from .dispatcher import Desk
 from .gate import Gate
 from .items import Item, list_items, matching
-from .ledger import Ledger
 from .progress import Progress
+from .recorder import Ledger
 from .remote import serve
 from .worker import WORKER, Briefing, Worker, known_benchmarks
 

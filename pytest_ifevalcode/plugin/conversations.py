@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 
-from ..core import Fault, Reply
+from ..core.errors import Fault
+from ..core.replies import Reply
 from .items import Item
 
 _Key = tuple[str, str, int]

@@ -9,8 +9,10 @@ from typing import NoReturn
 
 import pytest
 
-from ..core import Case, FatalFault, Fault, Message, Reply, Verdict
-from ..text import clip, printable
+from ..core.checks import Case, Verdict
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Message, Reply
+from ..core.text import clip, printable
 from .items import Label
 from .worker import WORKER
 

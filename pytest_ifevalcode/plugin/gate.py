@@ -8,18 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from ..core import InputError, Verdict
-from ..names import unknown
-from ..results.comparison import compare
-from ..results.file import read_run
-from ..results.gate import Decision, Finding, GateRules, decide
-from ..results.metrics import Scorer, measure
-from ..results.run import Run
-from ..settings import Settings
-from ..storage import same_file
-from ..text import printable
+from ..core.checks import Verdict
+from ..core.errors import InputError
+from ..core.names import unknown
+from ..core.settings import Settings
+from ..core.text import printable
+from ..data.storage import same_file
+from ..runs.file import read_run
+from ..runs.run import Run
+from ..stats.comparison import compare
+from ..stats.gate import Decision, Finding, GateRules, decide
+from ..stats.metrics import Scorer, measure
 from .items import GATE_ID, MODULE, Item
-from .ledger import record_of
+from .recorder import record_of
 
 
 class Gate:

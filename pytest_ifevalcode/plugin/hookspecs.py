@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from ..core import Benchmark, Model, Reply, Request
-    from ..judge.rules.base import Rule
+    from ..core.benchmark import Benchmark
+    from ..core.replies import Model, Reply, Request
+    from ..verifiers.rule import Rule
 
 
 def pytest_ifevalcode_benchmarks() -> Sequence[Benchmark]:

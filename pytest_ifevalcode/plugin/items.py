@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..core import Case, Check, InputError, Kind, digest
+from ..core.checks import Case, Check, Kind
+from ..core.errors import InputError
+from ..core.hashing import digest
 
 MODULE = "ifevalcode"
 GATE_ID = f"{MODULE}::test_gate"

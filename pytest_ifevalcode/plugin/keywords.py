@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ..names import find_language
+from ..core.names import find_language
 from .items import MODULE, Label
 
 _WORD = re.compile(r"[^\s()]+")

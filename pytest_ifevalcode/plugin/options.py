@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import pytest
 
-from ..settings import GATE_OPTIONS, OPTIONS, Settings, described
+from ..core.settings import GATE_OPTIONS, OPTIONS, Settings, described
 
 
 def _flag(name: str) -> str:

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from ..text import printable
+from ..core.text import printable
 
 _SECONDS_BETWEEN_LINES = 10
 

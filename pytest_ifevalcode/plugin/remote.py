@@ -14,12 +14,12 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..core import Fault, InputError
+from ..core.errors import Fault, InputError
 
 if TYPE_CHECKING:
     import execnet
 
-    from .desk import Desk
+    from .dispatcher import Desk
 
 _SERVED = {
     *("select", "using", "toolchains", "case", "messages", "notify"),

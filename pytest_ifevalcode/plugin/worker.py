@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, cast
 import pytest
 
 from ..benchmarks.ruled import Ruled
-from ..core import Benchmark, FatalFault, Fault, Reply, Verdict
-from ..judge.rules.book import Rulebook
-from ..judge.verdicts import verdict_on
+from ..core.benchmark import Benchmark
+from ..core.checks import Verdict
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Reply
+from ..core.settings import Settings
 from ..sandbox.runner import Runner
-from ..settings import Settings
+from ..verifiers.catalog import Rulebook
+from ..verifiers.verdicts import verdict_on
 from .items import Label
 
 if TYPE_CHECKING:
-    from .desk import Desk
+    from .dispatcher import Desk
     from .remote import RemoteDesk
 
 
@@ -67,7 +70,7 @@ class Worker:
 
     @functools.cached_property
     def _benchmark(self) -> Benchmark:
-        from ..judge.identity import judge_hash
+        from ..verifiers.identity import judge_hash
 
         for benchmark in known_benchmarks(self._config):
             if benchmark.name == self._briefing.benchmark:

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 from importlib import resources
 from typing import Any, Protocol
 
-from ..core import FatalFault, Fault, Toolchain
-from ..text import clip
+from ..core.errors import FatalFault, Fault
+from ..core.jobs import Toolchain
+from ..core.text import clip
 from .toolchains import BASE
 
 _AGENT_MODULES = ("limits", "syscalls", "isolation", "watchdog", "child", "agent")

@@ -13,7 +13,8 @@ import docker.types
 import docker.utils.socket
 from docker.credentials.errors import StoreError
 
-from ..core import FatalFault, Toolchain
+from ..core.errors import FatalFault
+from ..core.jobs import Toolchain
 from .advice import disk_is_full
 from .connection import Link, agent_command
 from .image import provide_image

@@ -7,7 +7,8 @@ import os
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from ..core import FatalFault, Toolchain
+from ..core.errors import FatalFault
+from ..core.jobs import Toolchain
 from .connection import Link, agent_command
 from .toolchains import BASE, MOUNT, Notify, install, toolchain_home
 

@@ -9,7 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core import FatalFault, Toolchain, digest
+from ..core.errors import FatalFault
+from ..core.hashing import digest
+from ..core.jobs import Toolchain
 from .advice import disk_is_full
 from .toolchains import (
     BASE,

@@ -11,7 +11,9 @@ import urllib.parse
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core import FatalFault, Toolchain, digest
+from ..core.errors import FatalFault
+from ..core.hashing import digest
+from ..core.jobs import Toolchain
 
 _ARCHIVES = (".whl", ".zip", ".tar.gz")
 _BUILT = ("build", "dist", "node_modules")

@@ -9,8 +9,9 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from ..core import FatalFault, Fault, Job, Outcome, Toolchain
-from ..settings import Settings
+from ..core.errors import FatalFault, Fault
+from ..core.jobs import Job, Outcome, Toolchain
+from ..core.settings import Settings
 from . import advice
 from .connection import Backend, Connection
 from .host import Bubblewrap, NoSandbox

@@ -13,9 +13,10 @@ from collections.abc import Callable, Iterable
 from importlib import resources
 from pathlib import Path
 
-from ..core import FatalFault, Toolchain
-from ..storage import replacing
-from ..text import clip
+from ..core.errors import FatalFault
+from ..core.jobs import Toolchain
+from ..core.text import clip
+from ..data.storage import replacing
 from .advice import disk_is_full
 
 Notify = Callable[[str], None]

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_ifevalcode import rows
 from pytest_ifevalcode.benchmarks import available
 from pytest_ifevalcode.benchmarks.loading import load
-from pytest_ifevalcode.core import InputError
-from pytest_ifevalcode.judge.rules.book import Rulebook
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.errors import InputError
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.data import rows
+from pytest_ifevalcode.verifiers.catalog import Rulebook
 from tests.project import FIXTURES, row, write_lines
 
 ROWS = [row(1), row(2, english_question="加倍 \u2028 2024-01-02")]

@@ -4,9 +4,9 @@ import pytest
 
 from pytest_ifevalcode.benchmarks import available
 from pytest_ifevalcode.benchmarks.loading import load
-from pytest_ifevalcode.core import InputError
-from pytest_ifevalcode.judge.rules.book import Rulebook
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.errors import InputError
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.verifiers.catalog import Rulebook
 from tests.benchmarks.codeflow.support import comp, part
 from tests.benchmarks.swe_if.support import big_row, live_row
 from tests.project import row, said, write_lines

@@ -7,13 +7,14 @@ import yaml
 
 from pytest_ifevalcode.benchmarks import available
 from pytest_ifevalcode.benchmarks.loading import load
-from pytest_ifevalcode.core import InputError, Verdict
-from pytest_ifevalcode.judge.rules.book import Rulebook
+from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.errors import InputError
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.plugin.items import list_items
-from pytest_ifevalcode.plugin.ledger import record_of
-from pytest_ifevalcode.results.gate import GateRules, decide
-from pytest_ifevalcode.results.run import Run
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.plugin.recorder import record_of
+from pytest_ifevalcode.runs.run import Run
+from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.verifiers.catalog import Rulebook
 from tests.project import FIXTURES, row, write_lines
 
 TESTS = "def check_correctness():\n    assert double(2) == 4\n"

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.models import fetcher, open_broker
-from pytest_ifevalcode.settings import Settings
 from tests.chat_server import ChatServer
 from tests.models.support import Chat
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from pytest_ifevalcode.core import Benchmark, Case, Prompt, Reply, Request, SavedReply
+from pytest_ifevalcode.core.benchmark import Benchmark
+from pytest_ifevalcode.core.checks import Case
+from pytest_ifevalcode.core.replies import Prompt, Reply, Request, SavedReply
+from pytest_ifevalcode.core.row import Row
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.models import Broker
-from pytest_ifevalcode.rows import Row
-from pytest_ifevalcode.settings import Settings
 from tests.chat_server import completion
 
 PATIENCE = 60

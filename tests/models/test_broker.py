@@ -3,7 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_ifevalcode.core import Case, FatalFault, Fault, Reply
+from pytest_ifevalcode.core.checks import Case
+from pytest_ifevalcode.core.errors import FatalFault, Fault
+from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.models import ProbesNeeded
 from tests.models.support import PATIENCE, Scripted, case, plan, reply
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Fault, InputError, Reply
+from pytest_ifevalcode.core.errors import FatalFault, Fault, InputError
+from pytest_ifevalcode.core.replies import Reply
 from tests.models.support import Scripted, case, reply
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/formats/reply-cache-1"

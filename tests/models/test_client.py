@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Fault, Reply
+from pytest_ifevalcode.core.errors import FatalFault, Fault
+from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.models.failures import retry_after
 from pytest_ifevalcode.models.fetcher import MAX_FAILURES_IN_A_ROW
 from tests.chat_server import Response, completion, error

@@ -2,7 +2,7 @@ import traceback
 
 import pytest
 
-from pytest_ifevalcode.core import Fault, InputError
+from pytest_ifevalcode.core.errors import Fault, InputError
 from tests.chat_server import error
 from tests.models.support import Scripted, chat, in_turn, reply
 

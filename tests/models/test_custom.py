@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Fault
+from pytest_ifevalcode.core.errors import FatalFault, Fault
 from tests.models.support import Scripted, reply
 
 

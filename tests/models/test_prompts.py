@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_ifevalcode.core import InputError
+from pytest_ifevalcode.core.errors import InputError
 from tests.models.support import reply
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Fault, Reply
+from pytest_ifevalcode.core.errors import FatalFault, Fault
+from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.models import WARNING_FILTERS
 from tests.chat_server import Response, completion, error
 from tests.models.support import Scripted, case, chat, in_turn, plan, reply

@@ -5,7 +5,8 @@ from importlib import import_module
 
 import pytest
 
-from pytest_ifevalcode.core import Fault, InputError, Reply, SavedReply
+from pytest_ifevalcode.core.errors import Fault, InputError
+from pytest_ifevalcode.core.replies import Reply, SavedReply
 from tests.models.support import case, reply
 
 

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from pytest_ifevalcode.core import Reply
+from pytest_ifevalcode.core.replies import Reply
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.models.budget import Budget
 from pytest_ifevalcode.models.throttle import Throttle
-from pytest_ifevalcode.settings import Settings
 from tests.chat_server import completion, error
 from tests.models.support import plan, reply
 

@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 from pytest_ifevalcode import Rule
-from pytest_ifevalcode.judge.identity import judge_hash
-from pytest_ifevalcode.judge.rules.book import Rulebook, Use
+from pytest_ifevalcode.verifiers.catalog import Rulebook, Use
+from pytest_ifevalcode.verifiers.identity import judge_hash
 from tests.project import RIGHT, row, statuses, write_lines
 
 FILES = {

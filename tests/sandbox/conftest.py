@@ -9,10 +9,10 @@ from unittest import mock
 
 import pytest
 
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox import host
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.toolchains import BASE, install, toolchain_home
-from pytest_ifevalcode.settings import Settings
 
 PLAIN_USER = 54321
 # bubblewrap is set up differently for root, so root also tries it as a plain user.

@@ -6,7 +6,7 @@ import textwrap
 import time
 from pathlib import Path
 
-from pytest_ifevalcode.core import Job
+from pytest_ifevalcode.core.jobs import Job
 
 # It numbers its answers, so a test can tell whether it is still the same process.
 COUNTER = 'while read -r line; do eval "$line"; echo $((++count)); done'

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault
+from pytest_ifevalcode.core.errors import FatalFault
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.toolchains import BASE
-from pytest_ifevalcode.settings import Settings
 
 from .support import bash, printed
 

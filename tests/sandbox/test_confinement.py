@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ifevalcode.core import Job
+from pytest_ifevalcode.core.jobs import Job
 
 from .support import bash, printed, python
 

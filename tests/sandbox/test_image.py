@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import docker
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Toolchain
+from pytest_ifevalcode.core.errors import FatalFault
+from pytest_ifevalcode.core.jobs import Toolchain
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
-from pytest_ifevalcode.settings import Settings
 
 from .support import bash, printed
 

@@ -13,10 +13,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Toolchain
+from pytest_ifevalcode.core.errors import FatalFault
+from pytest_ifevalcode.core.jobs import Toolchain
+from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.toolchains import BASE, install
-from pytest_ifevalcode.settings import Settings
 
 from .support import long_sleep, running, wait_until
 

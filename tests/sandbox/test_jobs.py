@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytest_ifevalcode.core import Job
-from pytest_ifevalcode.judge.correctness import judge_correctness
-from pytest_ifevalcode.judge.languages import LANGUAGES
+from pytest_ifevalcode.core.jobs import Job
+from pytest_ifevalcode.languages import LANGUAGES
+from pytest_ifevalcode.verifiers.tests import judge_correctness
 
 from .support import COUNTER, bash, printed, python
 

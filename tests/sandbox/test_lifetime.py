@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Fault, Job
+from pytest_ifevalcode.core.errors import FatalFault, Fault
+from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.sandbox.connection import Connection
 
 from .support import COUNTER, bash, long_sleep, printed, running, wait_until

@@ -1,6 +1,7 @@
 import pytest
 
-from pytest_ifevalcode.core import FatalFault, Toolchain
+from pytest_ifevalcode.core.errors import FatalFault
+from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.sandbox.local_packages import content_hash, pinned
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_ifevalcode.core import Job
+from pytest_ifevalcode.core.jobs import Job
 
 from .support import COUNTER, bash, long_sleep, printed, python, running
 

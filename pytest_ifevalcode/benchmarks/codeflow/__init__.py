@@ -5,26 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...core import (
-    Benchmark,
-    Case,
-    Check,
-    FatalFault,
-    Prompt,
-    Record,
-    Reply,
-    Sandbox,
-    SavedReply,
-    Score,
-    Toolchain,
-    Verdict,
-)
-from ...rows import Row
-from ...settings import Settings
-from ...text import fenced
-from ..download import downloaded_rows
+from ...core.benchmark import Benchmark
+from ...core.checks import Case, Check, Verdict
+from ...core.errors import FatalFault
+from ...core.jobs import Sandbox, Toolchain
+from ...core.replies import Prompt, Reply, SavedReply
+from ...core.row import Row
+from ...core.scores import Record, Score
+from ...core.settings import Settings
+from ...core.text import fenced
+from ...data.download import downloaded_rows
+from ...data.sources import bundled_rows
 from ..odd_rows import row_by_row
-from ..sources import bundled_rows
 from . import libraries, metrics, prompts
 from .judging import expects_nothing, judge_turn
 from .metrics import SINGLE_TURN

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ...core import Verdict
-from ...judge.proof import tampering
-from ...text import clip
+from ...core.checks import Verdict
+from ...core.text import clip
+from ...languages.proof import tampering
 from .running import Event, ended_badly
 from .spellings import Style, Test
 

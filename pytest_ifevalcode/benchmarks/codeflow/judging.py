@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...core import Sandbox, Verdict
-from ...judge.correctness import NO_CODE
-from ...text import clip
+from ...core.checks import Verdict
+from ...core.jobs import Sandbox
+from ...core.text import clip
+from ...verifiers.tests import NO_CODE
 from .comparison import objection
 from .libraries import require_working
 from .running import Event, run_tests

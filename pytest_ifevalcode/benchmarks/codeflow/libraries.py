@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
 
-from ...core import FatalFault, Job, Sandbox, Toolchain
-from ...judge.languages.python import COMPILE, LIBRARIES, LIBRARY_MODULES, libraries
-from ...judge.older_pythons import CONTEST_COMMAND, CONTEST_PINS, contest_toolchains
-from ...judge.proof import tool_fault
+from ...core.errors import FatalFault
+from ...core.jobs import Job, Sandbox, Toolchain
+from ...languages.proof import tool_fault
+from ...languages.python import COMPILE, LIBRARIES, LIBRARY_MODULES, libraries
+from ...languages.python.older import CONTEST_COMMAND, CONTEST_PINS, contest_toolchains
 from .spellings import Style
 
 _PINS = (resources.files(__package__) / "libraries.txt").read_text("utf-8").split()

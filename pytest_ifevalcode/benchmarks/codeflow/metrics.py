@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...core import Record, Score
+from ...core.scores import Record, Score
 
 SINGLE_TURN = "single-turn"
 

@@ -6,8 +6,8 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...core import InputError
-from ...rows import Row, make_row
+from ...core.errors import InputError
+from ...core.row import Row, make_row
 from .spellings import Style, Test, is_call_pair, read_test
 
 

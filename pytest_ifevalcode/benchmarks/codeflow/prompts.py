@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...judge.extraction import find_code
-from ...text import fenced
+from ...core.text import fenced
+from ...languages.extraction import find_code
 from .problems import Problem, Turn
 from .spellings import written_call
 

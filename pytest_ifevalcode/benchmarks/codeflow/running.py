@@ -8,9 +8,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core import Job, Sandbox, Verdict
-from ...judge.inlining import inlined
-from ...judge.proof import compile_error, over_limit, shown, tool_fault
+from ...core.checks import Verdict
+from ...core.jobs import Job, Sandbox
+from ...languages.proof import compile_error, over_limit, shown, tool_fault
+from ...languages.python.inlining import inlined
 from .libraries import python, toolchains
 from .spellings import Test
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core import Fault, Sandbox, Verdict
+from ...core.checks import Verdict
+from ...core.errors import Fault
+from ...core.jobs import Sandbox
 from .comparison import objection
 from .libraries import require_working
 from .running import Event, Trial, run_tests

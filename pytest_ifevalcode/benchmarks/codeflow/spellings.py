@@ -7,7 +7,7 @@ import re
 import warnings
 from typing import Literal, NotRequired, TypedDict
 
-from ...text import clip
+from ...core.text import clip
 
 Style = Literal["value", "printed", "stdin"]
 """Repo compares a call's value. Comp compares it as printed, and feeds its last turn stdin."""

@@ -8,27 +8,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core import (
-    Benchmark,
-    Case,
-    Check,
-    FatalFault,
-    Prompt,
-    Record,
-    Reply,
-    Sandbox,
-    SavedReply,
-    Score,
-    Toolchain,
-    Verdict,
-)
-from ...judge.correctness import NO_CODE
-from ...judge.extraction import find_code
-from ...judge.rules.base import judge_rule
-from ...rows import Row
-from ...settings import Settings
+from ...core.benchmark import Benchmark
+from ...core.checks import Case, Check, Verdict
+from ...core.errors import FatalFault
+from ...core.jobs import Sandbox, Toolchain
+from ...core.replies import Prompt, Reply, SavedReply
+from ...core.row import Row
+from ...core.scores import Record, Score
+from ...core.settings import Settings
+from ...data.sources import bundled_rows, hub_rows
+from ...languages.extraction import find_code
+from ...verifiers.rule import judge_rule
+from ...verifiers.tests import NO_CODE
 from ..odd_rows import row_by_row
-from ..sources import bundled_rows, hub_rows
 from .instructions import VERIFIERS, Instruction, instructions_of
 from .scores import scores
 

@@ -10,10 +10,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ...core import Fault, InputError
-from ...judge.reasoning import without_reasoning
-from ...rows import Row
-from ...text import clip
+from ...core.errors import Fault, InputError
+from ...core.row import Row
+from ...core.text import clip
+from ...languages.reasoning import without_reasoning
 from .adapter import filled
 from .instructions import VERIFIERS, Instruction, instruction
 

@@ -8,11 +8,14 @@ import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core import FatalFault, Job, Sandbox, Toolchain, Verdict, digest
-from ...judge.inlining import inlined
-from ...judge.proof import prove, shown
-from ...rows import Row
-from ...settings import Settings
+from ...core.checks import Verdict
+from ...core.errors import FatalFault
+from ...core.hashing import digest
+from ...core.jobs import Job, Sandbox, Toolchain
+from ...core.row import Row
+from ...core.settings import Settings
+from ...languages.proof import prove, shown
+from ...languages.python.inlining import inlined
 from .adapter import SweIf, Task, filled
 from .libraries import big_toolchains, pinned_imports
 

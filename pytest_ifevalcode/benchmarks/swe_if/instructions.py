@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...judge.rules.vericode import RULES
-from ...names import unknown
-from ...rows import Row
+from ...core.names import unknown
+from ...core.row import Row
+from ...verifiers.vericode import RULES
 
 VERIFIERS = {rule.aliases[0]: rule for rule in RULES}
 _IDS = {name: id for id, rule in VERIFIERS.items() for name in (id, rule.name)}

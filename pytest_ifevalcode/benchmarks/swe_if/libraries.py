@@ -8,9 +8,9 @@ import tomllib
 from collections.abc import Collection, Sequence
 from importlib import resources
 
-from ...core import Toolchain
-from ...judge.languages.python import COMPILE
-from ...judge.older_pythons import CONTEST_PINS, contest_toolchains, site
+from ...core.jobs import Toolchain
+from ...languages.python import COMPILE
+from ...languages.python.older import CONTEST_PINS, contest_toolchains, site
 
 _BIG = "3.10.22"
 _BIG_PYTHON = Toolchain(

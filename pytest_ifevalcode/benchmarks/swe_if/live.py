@@ -8,13 +8,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core import Job, Outcome, Sandbox, Toolchain, Verdict
-from ...judge.inlining import inlined
-from ...judge.older_pythons import CONTEST_COMMAND
-from ...judge.proof import broken_check, compile_error, over_limit, shown, tampering, tool_fault
-from ...rows import Row
-from ...settings import Settings
-from ...text import clip
+from ...core.checks import Verdict
+from ...core.jobs import Job, Outcome, Sandbox, Toolchain
+from ...core.row import Row
+from ...core.settings import Settings
+from ...core.text import clip
+from ...languages.proof import broken_check, compile_error, over_limit, shown, tampering, tool_fault
+from ...languages.python.inlining import inlined
+from ...languages.python.older import CONTEST_COMMAND
 from .adapter import SweIf, Task, filled
 from .instructions import structured
 from .libraries import live_toolchains

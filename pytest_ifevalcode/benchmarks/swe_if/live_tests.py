@@ -10,8 +10,9 @@ import pickletools
 import zlib
 from typing import NamedTuple
 
-from ...core import Deferred, Fault, InputError
-from ...rows import Row
+from ...core.errors import Fault, InputError
+from ...core.hashing import Deferred
+from ...core.row import Row
 
 MAX_DECODED_BYTES = 512 * 2**20
 _TEXT = {"UNICODE", "BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8"}

@@ -6,7 +6,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...core import Record, Score
+from ...core.scores import Record, Score
 
 
 def scores(records: Sequence[Record]) -> Iterator[Score]:

@@ -1,10 +1,10 @@
 """Small original problems in the authors' format."""
 
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
-from pytest_ifevalcode.judge.verdicts import verdict_on
-from pytest_ifevalcode.rows import make_row
-from pytest_ifevalcode.settings import Settings
-from pytest_ifevalcode.text import fenced
+from pytest_ifevalcode.core.row import make_row
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.core.text import fenced
+from pytest_ifevalcode.verifiers.verdicts import verdict_on
 
 
 def part(name, *tests, depth=0, dependencies=(), **fields):

@@ -3,7 +3,8 @@
 import pytest
 
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
-from pytest_ifevalcode.core import Record, Verdict
+from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.scores import Record
 
 from .support import cases, comp, part, repo
 

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_ifevalcode.benchmarks import codeflow, download
+from pytest_ifevalcode.benchmarks import codeflow
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.benchmarks.codeflow.spellings import read_test, written_call
-from pytest_ifevalcode.core import FatalFault, InputError
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.errors import FatalFault, InputError
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.data import download
 
 from .support import DOUBLE, DOUBLING, block, cases, comp, part, repo, rows
 

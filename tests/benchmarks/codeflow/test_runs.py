@@ -8,8 +8,8 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.benchmarks.codeflow.screening import screen
-from pytest_ifevalcode.rows import read_rows
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.data.rows import read_rows
 from tests.chat_server import ChatServer
 from tests.project import PACKAGE, read_lines, said, statuses
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
-from pytest_ifevalcode.core import FatalFault
+from pytest_ifevalcode.core.errors import FatalFault
 
 from .support import DOUBLE, DOUBLING, SOLVE, cases, comp, judged, part, repo
 

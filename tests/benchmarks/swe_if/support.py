@@ -5,9 +5,9 @@ import json
 import pickle
 import zlib
 
-from pytest_ifevalcode.judge.verdicts import verdict_on
-from pytest_ifevalcode.rows import make_row
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.row import make_row
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.verifiers.verdicts import verdict_on
 
 DOUBLE = "def task_func(x):\n    return 2 * x\n"
 

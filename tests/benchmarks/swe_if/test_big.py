@@ -4,7 +4,7 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.swe_if import BigSweIf
 from pytest_ifevalcode.benchmarks.swe_if.libraries import pinned_imports
-from pytest_ifevalcode.core import FatalFault
+from pytest_ifevalcode.core.errors import FatalFault
 
 from .support import DOUBLE, big_row, cases_of, judged, suite
 

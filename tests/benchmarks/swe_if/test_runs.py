@@ -9,8 +9,8 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.swe_if import BigSweIf
 from pytest_ifevalcode.benchmarks.swe_if.adapter import SYSTEM_PROMPT
-from pytest_ifevalcode.results.file import read_run
-from pytest_ifevalcode.results.metrics import measure
+from pytest_ifevalcode.runs.file import read_run
+from pytest_ifevalcode.stats.metrics import measure
 from tests.chat_server import ChatServer
 from tests.project import PACKAGE, read_lines, said, statuses, write_lines
 

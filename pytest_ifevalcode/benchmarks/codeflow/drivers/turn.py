@@ -18,7 +18,7 @@ import traceback
 import types
 import typing
 
-from ....judge.drivers.agreement import agreeable
+from ....languages.python.drivers.agreement import agreeable
 from .values import plain, supplied
 
 with open("job.json", encoding="utf-8") as job_file:

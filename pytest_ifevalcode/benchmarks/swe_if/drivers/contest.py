@@ -8,7 +8,7 @@ import os
 import sys
 import types
 
-from ....judge.drivers.agreement import agreeable
+from ....languages.python.drivers.agreement import agreeable
 
 RECURSION_LIMIT = 50_000  # as in LiveCodeBench's runner
 

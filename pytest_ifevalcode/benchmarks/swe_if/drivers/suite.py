@@ -12,11 +12,11 @@ import types
 import typing
 import unittest
 
-from ....judge.drivers.integrity import Reliance, refuse_skipping
-from ....judge.drivers.origins import made_by_answer
-from ....judge.drivers.reporting import compiled, describe, frames, read, report
-from ....judge.drivers.sealing import seal
-from ....judge.drivers.vetting import VetComparisons, vetters
+from ....languages.python.drivers.integrity import Reliance, refuse_skipping
+from ....languages.python.drivers.origins import made_by_answer
+from ....languages.python.drivers.reporting import compiled, describe, frames, read, report
+from ....languages.python.drivers.sealing import seal
+from ....languages.python.drivers.vetting import VetComparisons, vetters
 
 ENTRY_POINT = sys.argv.pop()
 module = types.ModuleType("__test__")

@@ -1,0 +1,65 @@
+"""Cases, the checks on them, and verdicts."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from .hashing import Deferred, digest
+
+Kind = Literal["correctness", "instruction"]
+Status = Literal["passed", "failed", "error", "skipped"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One question about a reply. Each becomes a test item."""
+
+    kind: Kind
+    spec: Mapping[str, Any]
+    """All that the verdict depends on besides the replies, as JSON values. It is hashed."""
+    turn: int | None = None
+    """Counted from 1. None in a case with a single turn."""
+    rule: str | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values that metrics and reports group by."""
+
+    @functools.cached_property
+    def hash(self) -> str:
+        return digest(self.kind, self.spec)
+
+    def loaded(self) -> Check:
+        """With each `Deferred` value of its spec loaded, as `Benchmark.judge` gets it."""
+        spec = {k: v.load() if isinstance(v, Deferred) else v for k, v in self.spec.items()}
+        return replace(self, spec=spec)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One conversation with the model, and the checks on it."""
+
+    id: str
+    language: str
+    checks: Sequence[Check]
+    data: Mapping[str, Any]
+    """What the prompts and the reference reply are built from, as JSON values."""
+    variant: str = ""
+    """Tells apart several conversations about one sample."""
+    tags: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str = ""
+    """A word or two to group by, such as "compile error"."""
+    detail: str = ""
+    program: str = ""
+    output: str = ""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"

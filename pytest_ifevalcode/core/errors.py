@@ -1,0 +1,15 @@
+"""What can go wrong. Neither is ever a score."""
+
+from __future__ import annotations
+
+
+class InputError(Exception):
+    """A bad option or data file: exit status 4. The message names the place and the cause."""
+
+
+class Fault(Exception):
+    """We, the provider, a toolchain or a sample are at fault: exit status 3, and never a score."""
+
+
+class FatalFault(Fault):
+    """A fault that would hit every remaining item, so the run stops."""

@@ -1,0 +1,73 @@
+"""What a sandbox is given and gives back."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+from typing import Literal, Protocol
+
+from .hashing import digest
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """Pinned packages that are installed into one folder, and what is then built there."""
+
+    name: str
+    conda: tuple[str, ...] = ()
+    pip: tuple[str, ...] = ()
+    npm: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
+    """Our own sources, as (name, text)."""
+    setup: str = ""
+    """A bash script that runs in the folder once the packages and files are there."""
+    environment: tuple[tuple[str, str], ...] = ()
+    """For jobs that use it. Here and in commands, `@{NAME}` is that toolchain's folder."""
+
+    @functools.cached_property
+    def hash(self) -> str:
+        return digest(astuple(self))[:12]
+
+    @property
+    def folder(self) -> str:
+        return f"{self.name}-{self.hash}"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One command, run in an empty folder that holds `files`."""
+
+    command: Sequence[str]
+    """`python -c SOURCE` starts fastest, and SOURCE must then be trusted."""
+    toolchains: Sequence[Toolchain] = ()
+    files: Mapping[str, str | bytes] = field(default_factory=dict)
+    stdin: str | bytes = b""
+    seconds: float = 30
+    tool: bool = False
+    """It is a compiler or the like, so the user's limits for answers do not apply."""
+    collect: Sequence[str] = ()
+    """Files to bring back."""
+    kept_output: int = 16_000
+    """Bytes kept of each stream. Past that, the start and the end are kept."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    """128 + N for signal N."""
+    stdout: bytes = b""
+    stderr: bytes = b""
+    report: bytes = b""
+    """What the job wrote to descriptor 97, which noisy output cannot crowd out."""
+    exceeded: Literal["time", "memory", "processes"] | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
+class Sandbox(Protocol):
+    """Runs untrusted code. Its own troubles are raised as `Fault`, never returned."""
+
+    def run(self, job: Job) -> Outcome: ...
+
+    def ask(self, job: Job) -> Outcome:
+        """Give `stdin` to a compiler that stays running, and return its answer as `stdout`."""

@@ -1,0 +1,90 @@
+"""What a model is asked, and what it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from .checks import Case
+
+Message = dict[str, str]
+
+
+def without_header_values(parameters: Any, hidden: bool = False) -> Any:
+    """A model's parameters as they may be stored. Any header may hold a key, whatever its name."""
+    if isinstance(parameters, Mapping):
+        return {
+            name: without_header_values(value, hidden or "header" in name.lower())
+            for name, value in parameters.items()
+        }
+    return "[redacted]" if hidden and parameters is not None else parameters
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: Sequence[Message]
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The benchmark's defaults, such as its temperature. The user's settings win."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One reply that a model is asked for. Turns and epochs count from 1."""
+
+    case: Case
+    turn: int
+    epoch: int
+    messages: Sequence[Message]
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    truncated: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars. None means unknown, which is not zero."""
+    dropped_parameters: Sequence[str] = ()
+    reasoning: str = ""
+    """What the provider sent apart from the text. It is shown, and never judged."""
+
+
+@dataclass(frozen=True)
+class SavedReply:
+    """A reply found in a file. A field that is None matches any request."""
+
+    sample: str
+    reply: Reply
+    variant: str | None = None
+    turn: int | None = None
+    epoch: int | None = None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One turn of a conversation."""
+
+    turn: int
+    messages: Sequence[Message]
+    reply: Reply
+
+
+@dataclass
+class Usage:
+    """What a run's replies took. Tokens and cost count only the calls that this run made."""
+
+    replies: int = 0
+    cached: int = 0
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    dropped_parameters: list[str] = field(default_factory=list)
+
+
+class Model(Protocol):
+    def complete(self, request: Request) -> Reply:
+        """Called from several threads. Raises `Fault` when there is no reply to be had."""

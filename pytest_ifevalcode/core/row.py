@@ -1,0 +1,64 @@
+"""A row of a data file. It knows its place, so that every complaint can name it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Row:
+    values: Mapping[str, Any]
+    place: str
+    """Such as "samples.jsonl, line 3"."""
+    path: Path | None = field(default=None, kw_only=True)
+    lines: Mapping[str, int] = field(default_factory=dict, kw_only=True)
+    """Where a row takes several lines: that of each word in it."""
+    again: Callable[[], Row] | None = field(default=None, kw_only=True, compare=False)
+    """Reads the row once more, where its file is of a kind that may be too big to hold."""
+
+    def error(self, cause: object, *at: object) -> InputError:
+        """`at` are the words at fault. The first whose line is known gives the place."""
+        known = [line for word in at if (line := self.lines.get(str(word).strip().lower()))]
+        return InputError(f"{f'{self.path}, line {known[0]}' if known else self.place}: {cause}")
+
+    def part(self, value: object) -> Row:
+        """An object inside this row, as a row."""
+        return replace(self, values=make_row(value, self.place).values)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """A table's export fills absent fields with nulls, so a null counts as absent."""
+        value = self.values.get(name)
+        return default if value is None else value
+
+    def require(self, name: str) -> Any:
+        if (value := self.get(name)) is None:
+            raise self.error(f"the field {name!r} is missing")
+        return value
+
+    def text(self, name: str, default: str | None = None) -> str:
+        value = self.require(name) if default is None else self.get(name, default)
+        if not isinstance(value, str):
+            raise self.error(f"the field {name!r} must be text, not {type(value).__name__}", name)
+        return value.replace("\r\n", "\n")
+
+    def identifier(self, name: str) -> str:
+        value = self.require(name)
+        if isinstance(value, float) and value.is_integer():  # as pandas writes whole numbers
+            value = int(value)
+        if isinstance(value, bool) or not isinstance(value, int | str) or not str(value).strip():
+            raise self.error(f"the field {name!r} must be a whole number or text, not {value!r}")
+        return str(value).strip()
+
+
+def make_row(value: object, place: str) -> Row:
+    if not isinstance(value, dict):
+        raise InputError(f"{place}: expected an object with fields, not {type(value).__name__}")
+    fields = {str(name).strip().lower(): each for name, each in value.items()}
+    if len(fields) < len(value):
+        raise InputError(f"{place}: two fields differ only in letter case or spaces")
+    return Row(fields, place)

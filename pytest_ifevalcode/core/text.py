@@ -1,0 +1,37 @@
+"""Makes untrusted text safe and short enough to show."""
+
+from __future__ import annotations
+
+import re
+
+# Controls but tab and newline, line separators, direction overrides, and what XML cannot hold.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+# CI runners obey these when they find them in a log.
+_RUNNER_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)", re.MULTILINE)
+
+
+def printable(text: str) -> str:
+    """The text with anything that a terminal would obey written as an escape."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    return _RUNNER_COMMAND.sub(lambda match: match[0] + "\\", text)
+
+
+def clip(text: str, lines: int = 8, width: int = 200) -> str:
+    """The first few lines, each cut to a width."""
+    every = text.strip().split("\n")
+    kept = [line if len(line) <= width else line[: width - 3] + "..." for line in every[:lines]]
+    if len(every) > lines:
+        kept.append(f"... ({len(every) - lines} more lines)")
+    return "\n".join(kept)
+
+
+def fenced(code: str, language: str) -> str:
+    """The code as a Markdown block, whatever backticks it holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code.rstrip()}\n{fence}\n"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

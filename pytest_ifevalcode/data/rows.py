@@ -1,0 +1,150 @@
+"""Reads data files into rows that know their place, so that every complaint can name it."""
+
+from __future__ import annotations
+
+import functools
+import gzip
+import itertools
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from ..core.errors import InputError
+from ..core.row import Row, make_row
+
+MAX_ROW_CHARACTERS = 512 * 2**20
+DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The rows of a YAML, TOML, Parquet, JSON or JSON Lines file; the last two may be gzipped."""
+    if path.suffix.lower() in DOCUMENT_SUFFIXES:
+        return (place.part(value) for value, place in read_document(path, "samples"))
+    return (replace(row, path=path) for row in _data_rows(path))
+
+
+def _data_rows(path: Path) -> Iterator[Row]:
+    try:
+        if path.suffix.lower() == ".parquet":
+            yield from _parquet_rows(path)
+        else:
+            with _open_json(path) as file:
+                yield from _json_rows(file, path)
+    except (OSError, UnicodeError, EOFError, zlib.error) as error:
+        raise _unreadable(path, error) from None
+
+
+def _open_json(path: Path) -> IO[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig")
+
+
+def read_document(path: Path, key: str) -> Iterator[tuple[Any, Row]]:
+    """Each entry of a YAML or TOML list, which may stand under `key`, and an empty row there."""
+    from .documents import MAX_CHARACTERS, entries
+
+    for value, line, lines in entries(path, read_text(path, MAX_CHARACTERS + 1), key):
+        yield value, Row({}, f"{path}, line {line}", path=path, lines=lines)
+
+
+def read_text(path: Path, most: int = -1) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(most)
+    except (OSError, UnicodeError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: Exception) -> InputError:
+    if isinstance(error, UnicodeError):
+        return InputError(f"{path}: it is not UTF-8 text; save it as UTF-8 ({error})")
+    return InputError(f"{path}: {getattr(error, 'strerror', None) or error}")
+
+
+def _json_rows(file: IO[str], path: Path) -> Iterator[Row]:
+    for index, (number, start, line) in enumerate(_lines(file)):
+        if index == 0 and (line.lstrip().startswith("[") or line.strip() == "{"):
+            document = "\n" * (number - 1) + line + file.read(MAX_ROW_CHARACTERS + 1)
+            value = _parse(document, path, 1)
+            for position, each in enumerate(value if isinstance(value, list) else [value], 1):
+                yield make_row(each, f"{path}, entry {position}")
+            return
+        again = functools.partial(_line_again, path.absolute(), number, start)
+        yield replace(_line_row(line, path, number), again=again if file.seekable() else None)
+
+
+def _lines(file: IO[str]) -> Iterator[tuple[int, int, str]]:
+    """Each line that is not blank, after its number and the place to seek it at."""
+    for number in itertools.count(1):
+        start = file.tell() if file.seekable() else 0
+        if not (line := file.readline(MAX_ROW_CHARACTERS + 1)):
+            return
+        if not line.isspace():
+            yield number, start, line
+
+
+def _line_row(line: str, path: Path, number: int) -> Row:
+    return make_row(_parse(line.rstrip("\n"), path, number), f"{path}, line {number}")
+
+
+def _line_again(path: Path, number: int, start: int) -> Row:
+    with _open_json(path) as file:
+        file.seek(start)
+        return _line_row(file.readline(MAX_ROW_CHARACTERS + 1), path, number)
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
+    if len(text) > MAX_ROW_CHARACTERS:
+        raise InputError(f"{path}, line {first_line}: one JSON value may not pass 512 MB")
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InputError(f"{place}: this is not JSON ({error.msg})") from None
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path}, line {first_line}: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        names = sorted(name for name, _ in pairs)
+        repeated = next(a for a, b in itertools.pairwise(names) if a == b)
+        raise ValueError(f"the field {repeated!r} is given twice")
+    return value
+
+
+def without_padding(value: Any) -> Any:
+    """Arrow gives each object the fields of all the others in its column, as nulls."""
+    if isinstance(value, dict):
+        return {name: without_padding(each) for name, each in value.items() if each is not None}
+    return [without_padding(each) for each in value] if isinstance(value, list) else value
+
+
+def _parquet_again(path: Path, position: int) -> Row:
+    return next(_parquet_rows(path, position))
+
+
+def _parquet_rows(path: Path, start: int = 1) -> Iterator[Row]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(path)
+        position = 0
+        for group in range(file.num_row_groups):
+            size = file.metadata.row_group(group).num_rows
+            if position + size < start:
+                position += size
+                continue
+            for batch in file.iter_batches(batch_size=16, row_groups=[group]):
+                for value in batch.to_pylist():
+                    if (position := position + 1) >= start:
+                        again = functools.partial(_parquet_again, path.absolute(), position)
+                        row = make_row(without_padding(value), f"{path}, row {position}")
+                        yield replace(row, again=again)
+    except pyarrow.ArrowException as error:
+        raise InputError(f"{path}: this is not a readable Parquet file ({error})") from None

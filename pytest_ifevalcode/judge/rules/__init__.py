@@ -1,1 +1,0 @@
-"""Rules: instructions that state themselves in a prompt, and verify the reply."""

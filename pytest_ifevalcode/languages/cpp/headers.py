@@ -1,0 +1,75 @@
+"""Most of a C++ compile is reading headers. These are the ways to read less, to the same effect."""
+
+from __future__ import annotations
+
+import re
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...core.jobs import Job, Sandbox
+from ..base import Task
+from ..proof import tool_fault
+from ..syntax import parse, text
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Each set is one precompiled header. The one that saves most comes first.
+PRECOMPILED = (
+    "bits/stdc++.h",
+    "iostream vector",
+    "iostream",
+    "string vector",
+    "string",
+    "vector",
+    "cmath",
+)
+# No backslash or carriage return, which would move the end of a comment.
+_COMMENT = r"//[^\n\r\\]*(?=\n)|/\*[^\\]*?\*/"
+# Only standard headers, as their order makes no difference.
+_STANDARD = r"[a-z_]+|(?:std[a-z]+|assert|ctype|limits|math|string)\.h|bits/stdc\+\+\.h"
+_OPENING = re.compile(
+    rf"[ \t\n]+|{_COMMENT}|#[ \t]*include[ \t]*<({_STANDARD})>(?=[ \t]*(?:\n|//))"
+)
+_LOCAL = ("compound_statement", "parameter_list")
+
+_names_in_iostream: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakKeyDictionary()
+
+
+def precompiled(code: str) -> list[str]:
+    """Options for a header that holds only what the answer includes before it does all else."""
+    included, position = set(), 0
+    while found := _OPENING.match(code, position):
+        included.add(found[1])
+        position = found.end()
+    for number, headers in enumerate(PRECOMPILED):
+        if included >= set(headers.split()):
+            return ["-include", f"@{{cpp}}/precompiled/{number}.h"]
+    return []
+
+
+def iostream_matters(sandbox: Sandbox, task: Task) -> bool:
+    """Whether it has a name that the check uses, or that might clash with one of the answer's."""
+    answer, check = parse("cpp", task.code), parse("cpp", task.check)
+    if answer.has_error or check.has_error:
+        return True
+    if sandbox not in _names_in_iostream:
+        outcome = sandbox.run(
+            Job(["cat", "@{cpp}/iostream.names"], task.toolchains, tool=True, kept_output=2**20)
+        )
+        if outcome.exit_code:
+            raise tool_fault("cat", outcome)
+        _names_in_iostream[sandbox] = set(outcome.stdout.decode().split()) - {"std"}
+    return not _names_in_iostream[sandbox].isdisjoint([*_names(answer, _LOCAL), *_names(check, ())])
+
+
+def _names(root: Node, unread: tuple[str, ...]) -> Iterator[str]:
+    pending = [root]
+    for node in pending:
+        if node.type.endswith("identifier") and not node.children:
+            yield text(node)
+        elif node.type == "preproc_arg":  # a macro's body
+            yield from re.findall(r"\w+", text(node))
+        elif node.type not in unread:
+            pending += node.named_children

@@ -1,0 +1,76 @@
+"""C#: two files in one assembly, compiled by a Roslyn that stays running."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...core.checks import Verdict
+from ...core.jobs import Job, Sandbox, Toolchain
+from ..base import Language, Task, compile_warm, mend_quotes, rename_if_shared
+from ..proof import broken_check, driver, prove
+from ..second_run import as_compiled, needed_to_pass, reviewed
+from .watching import watched, with_real_library
+
+DOTNET = Toolchain(
+    "csharp",
+    conda=("dotnet-sdk ==8.0.408", "dotnet-runtime ==8.0.15", "openssl 3.*", "zlib"),
+    files=tuple(
+        (name, driver(__package__, name))
+        for name in ("Compiler.cs", "Driver.cs", "Witness.cs", "build-csharp.sh")
+    ),
+    setup="bash -e build-csharp.sh",
+    environment=(
+        ("LD_LIBRARY_PATH", "@{csharp}/lib"),
+        ("DOTNET_EnableDiagnostics", "0"),
+        # It maps a file of 2 TB, which the limit on file size refuses.
+        ("DOTNET_EnableWriteXorExecute", "0"),
+        # The first collection comes at the same size on every machine.
+        ("DOTNET_GCgen0size", "2000000"),
+    ),
+)
+_DOTNET = "@{csharp}/lib/dotnet/dotnet"
+# Any other namespace that the check cannot find may be one that the answer was to declare.
+_LIBRARY = re.compile(
+    r"^\s*using (?:static )?(NUnit|Xunit|Newtonsoft|Microsoft\.VisualStudio)", re.M
+)
+
+
+def _run(sandbox: Sandbox, task: Task) -> Verdict:
+    if library := _LIBRARY.search(task.check):
+        return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
+    name, check = rename_if_shared("CheckCorrectness", task)
+    assembly = compile_warm(sandbox, [_DOTNET, "@{csharp}/judge/Compiler.dll"], task, check)
+    if isinstance(assembly, Verdict):
+        return assembly
+    command = [_DOTNET, "@{csharp}/judge/Driver.dll", name]
+    return prove(sandbox, Job(command, task.toolchains, assembly))
+
+
+def _second_runs(sandbox: Sandbox, task: Task) -> Iterator[Verdict | None]:
+    task = replace(task, code=as_compiled(task.code))
+    names, unshadowed = with_real_library(task)
+    if names:
+        yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed))
+    if (code := watched(task.code)) != task.code:
+        yield _run(sandbox, replace(task, code=code))
+
+
+def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+    return reviewed(task, _run(sandbox, task), _second_runs(sandbox, task))
+
+
+LANGUAGE = Language(
+    "csharp",
+    "C#",
+    [DOTNET],
+    _judge,
+    code_line=r"^[ \t]*(?:(?:public|static) )*(?:class|namespace|record|struct) [A-Z]|[;{}]$",
+    blank="class Unused {}",
+    probe=(
+        "class Solution { public static int Answer() => 42; }",
+        "class CheckCorrectness { static bool check_correctness() => Solution.Answer() == 42; }",
+    ),
+    mend=mend_quotes,
+)

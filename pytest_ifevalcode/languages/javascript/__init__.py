@@ -1,0 +1,92 @@
+"""JavaScript: the answer and the check are each a module, CommonJS or ES, as it is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from ...core.checks import Verdict
+from ...core.jobs import Job, Sandbox, Toolchain
+from ..base import Language, Task
+from ..proof import driver, prove
+from ..syntax import field, parse, text, walk
+
+NODE = Toolchain(
+    "node",
+    conda=("nodejs ==22.22.3",),
+    npm=("typescript@7.1.2", "@types/node@22.20.8"),
+    setup="""
+        # The native compiler, without the Node script that would find it.
+        ln -s ../$(echo node_modules/@typescript/typescript-*/lib/tsc) bin/tsc
+        # Node's own builds start from a snapshot, and conda-forge's has none.
+        touch empty.js
+        node --snapshot-blob started.blob --build-snapshot empty.js
+    """,
+    # The compiler then collects no garbage until it has to.
+    environment=(("GOGC", "off"), ("GOMEMLIMIT", "512MiB")),
+)
+_DRIVER_FILES = ("driver.cjs", "guard.cjs", "loader.cjs", "witness.cjs")
+# The answer's own would hide the language's from the check.
+RESERVED = frozenset(
+    re.findall(
+        r"\w+",
+        "console process require module exports globalThis eval arguments this null true false "
+        "undefined check_correctness Error JSON Math Object Array Number String Promise Boolean "
+        "BigInt Reflect RegExp NaN Infinity isNaN isFinite parseInt parseFloat setTimeout "
+        "setImmediate queueMicrotask",
+    )
+)
+_NAMES = {"identifier", "type_identifier", "shorthand_property_identifier_pattern"}
+
+
+def top_level_names(language: str, code: str) -> set[str]:
+    """What a module declares or imports at its top level."""
+    names = set()
+    pending = list(parse(language, code).named_children)
+    for node in pending:
+        if node.type in ("import_specifier", "variable_declarator"):
+            pattern = field(node, "alias", "name") or node
+            names |= {text(each) for each in walk(pattern) if each.type in _NAMES}
+        elif node.type in _NAMES and node.parent and "import" in node.parent.type:
+            names.add(text(node))
+        elif re.search("(_declaration|module)$", node.type) and field(node, "name"):
+            names.add(text(field(node, "name")).split(".")[0])
+        elif re.search("import|^(export|expression)_statement$|_declaration$", node.type):
+            pending += node.named_children
+    return names
+
+
+def with_assert(language: str, check: str, statement: str) -> str:
+    """A check that leans on the answer for `assert` gets the real one, on its first line."""
+    leans = re.search(r"(?<![.\w\"'])assert[.(]", check)
+    return (
+        statement + check if leans and "assert" not in top_level_names(language, check) else check
+    )
+
+
+def run(sandbox: Sandbox, task: Task, files: Mapping[str, str | bytes], kind: str) -> Verdict:
+    files = {**files, **{name: driver(__package__, name) for name in _DRIVER_FILES}}
+    command = ["node", "--snapshot-blob=@{node}/started.blob", "--no-warnings"]
+    command += ["--experimental-vm-modules", "driver.cjs", kind, " ".join(sorted(RESERVED))]
+    command += task.entry_names
+    return prove(sandbox, Job(command, task.toolchains, files))
+
+
+def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+    check = with_assert("javascript", task.check, 'const assert = require("assert"); ')
+    return run(sandbox, task, {"answer.js": task.code, "check.js": check}, "either")
+
+
+LANGUAGE = Language(
+    "javascript",
+    "JavaScript",
+    [NODE],
+    _judge,
+    code_line=r"^[ \t]*(?:(?:export|async) )*(?:function\*? ?[\w$]* ?[(<]"
+    r"|(?:const|let|var) [\w$]+ ?[=:])|[;{}]$",
+    blank="const unused = 0;",
+    probe=(
+        "function answer() { return 42; }",
+        "function check_correctness() { assert.equal(answer(), 42); }",
+    ),
+)

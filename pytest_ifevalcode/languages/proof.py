@@ -1,0 +1,102 @@
+"""Runs a driver, and believes a pass only when the driver proves it.
+
+A driver reads a fresh secret from stdin and reports "started" before any of the answer runs.
+When the check is over it reports the secret, a word, and details. An answer that merely exits,
+or prints what a pass looks like, proves nothing. For a failure the secret's first half is enough,
+so a driver need not give away what proves a pass.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import secrets
+import signal
+from importlib import resources
+
+from ..core.checks import Verdict
+from ..core.errors import Fault
+from ..core.jobs import Job, Outcome, Sandbox
+
+_KEPT_CHARACTERS = 4000
+_LIMITS = {
+    "time": ("timeout", "it went past the time limit"),
+    "memory": ("memory limit", "it went past the memory limit"),
+    "processes": ("process limit", "it started too many processes or threads"),
+}
+_CRASHED = 128 + signal.SIGSEGV
+
+
+@functools.cache
+def driver(package: str, name: str) -> str:
+    return (resources.files(package) / name).read_text("utf-8")
+
+
+def shown(data: bytes) -> str:
+    """Output as a verdict keeps it."""
+    text, half = data.decode(errors="replace"), _KEPT_CHARACTERS // 2
+    return text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
+
+
+def over_limit(outcome: Outcome) -> Verdict | None:
+    if outcome.exceeded is None:
+        return None
+    output = shown(outcome.stdout + outcome.stderr)
+    return Verdict("failed", *_LIMITS[outcome.exceeded], output=output)
+
+
+def broken_check(detail: str) -> Verdict:
+    return Verdict("error", "broken check", detail)
+
+
+def tampering(detail: str) -> Verdict:
+    return Verdict("failed", "tampering", detail)
+
+
+def compile_error(detail: str) -> Verdict:
+    return Verdict("failed", "compile error", detail[:_KEPT_CHARACTERS])
+
+
+def tool_fault(tool: str, outcome: Outcome) -> Fault:
+    said = shown(outcome.stderr + outcome.stdout).strip()
+    why = f"went past the {outcome.exceeded} limit" if outcome.exceeded else "failed"
+    return Fault(f"{tool} {why} (exit status {outcome.exit_code}): {said}")
+
+
+def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
+    secret = secrets.token_hex(16)
+    outcome = sandbox.run(dataclasses.replace(job, stdin=secret + "\n"))
+    # A native program with too much static data crashes as it is loaded.
+    if not outcome.report.startswith(b"started") and outcome.exit_code != _CRASHED:
+        raise tool_fault(f"starting {job.command[0]}", outcome)
+    if verdict := over_limit(outcome):
+        return verdict
+    # The first report counts: a failure cannot be followed by a pass.
+    half, other_half = secret[:16].encode(), secret[16:].encode()
+    before, proved, report = outcome.report.partition(half)
+    whole = report.startswith(other_half)
+    word, _, rest = shown(report.removeprefix(other_half).partition(half)[0]).strip().partition(" ")
+    detail = rest.strip()
+    last_words = "\n".join(shown(outcome.stderr or outcome.stdout).strip().split("\n")[-4:])
+    if b"passed" in before or (word in ("passed", "broken") and not whole):
+        verdict = tampering("the answer wrote a report of its own")
+    elif not proved:
+        verdict = _unproved(outcome.exit_code, last_words)
+    elif word == "passed":
+        verdict = Verdict("passed")
+    elif word == "broken":
+        verdict = broken_check(detail)
+    elif word == "invalid":
+        verdict = compile_error(detail)
+    elif word == "tampered":
+        verdict = tampering(detail)
+    else:
+        verdict = Verdict("failed", failure if word == "failed" else "runtime error", detail)
+    return dataclasses.replace(verdict, output=shown(outcome.stdout + outcome.stderr))
+
+
+def _unproved(code: int, last_words: str) -> Verdict:
+    if 128 < code < 160:
+        return Verdict("failed", "runtime error", f"{signal.strsignal(code - 128)}\n{last_words}")
+    detail = f"it ended with status {code} before the check was over\n{last_words}".strip()
+    return Verdict("failed", "runtime error" if code else "early exit", detail)

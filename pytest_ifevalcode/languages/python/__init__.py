@@ -1,0 +1,90 @@
+"""Python: the answer is a module, and the check has a namespace of its own that looks into it."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Sequence
+
+from ...core.checks import Verdict
+from ...core.jobs import Job, Sandbox, Toolchain
+from ...sandbox.local_packages import pinned
+from ..base import Language, Task, unescape
+from ..proof import driver, prove
+from . import drivers
+from .inlining import inlined
+
+# The libraries' own test suites are half of their files, and nothing imports them.
+COMPILE = "python -m compileall -q -j0 -x '/(tests?|idlelib|lib2to3|pip)/' {} > /dev/null || true"
+_SITE = "PYTHONPATH"
+LIBRARIES = Toolchain(
+    "python-libraries",
+    pip=tuple(driver(__package__, "python-libraries.txt").split()),
+    setup=COMPILE.format("site"),
+    environment=((_SITE, "@{python-libraries}/site"),),
+)
+LIBRARY_MODULES = (
+    *("ahocorasick", "datasketch", "dateutil", "execjs", "func_timeout", "joblib", "langdetect"),
+    *("lxml", "numpy", "pandas", "import regex", "sacrebleu", "scipy", "sklearn", "tabulate"),
+)
+
+
+def user_packages(packages: Sequence[str]) -> Sequence[Toolchain]:
+    own = Toolchain(
+        "python-packages",
+        pip=tuple(packages),
+        setup=COMPILE.format("site"),
+        environment=((_SITE, "@{python-packages}/site"),),
+    )
+    return [pinned(own)] if packages else []
+
+
+def libraries(packages: Sequence[str]) -> Sequence[Toolchain]:
+    return [*user_packages(packages), LIBRARIES]
+
+
+def driver_source(name: str) -> str:
+    return inlined(f"{drivers.__name__}.{name.removesuffix('.py')}")
+
+
+def parses(source: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def _mend(check: str) -> str:
+    if "\\" not in check:
+        return check
+    readings = (check, check.replace("\\\\", "\0").replace('\\"', '"').replace("\0", "\\"))
+    return next(filter(parses, (*readings, unescape(check))), check)
+
+
+def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+    command = ["python", "-c", driver_source("correctness.py"), *task.entry_names]
+    toolchains = list(task.toolchains)
+    if "execjs" in task.check:
+        from ..javascript import NODE
+
+        toolchains.append(NODE)
+    files = {"answer.py": task.code, "check.py": task.check}
+    return prove(sandbox, Job(command, toolchains, files))
+
+
+LANGUAGE = Language(
+    "python",
+    "Python",
+    [LIBRARIES],
+    _judge,
+    code_line=r"^[ \t]*(?:(?:async )?def \w+ ?\(|class \w+ ?[:(]|import [\w.]+(?:$|,| as )"
+    r"|from [\w.]+ import |[\w.]+(?:, ?\w+)* ?= ?\S|[\w.]+\(.*\)$|(?:for|while|if) .*:$)",
+    blank="unused = 0",
+    probe=(
+        "def answer():\n    return 42\n",
+        "def check_correctness():\n    assert answer() == 42\n",
+    ),
+    mend=_mend,
+)

@@ -1,0 +1,46 @@
+"""Pythons beside the base one: how their libraries are installed, and the one for contest code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...core.jobs import Toolchain
+from . import COMPILE
+
+# From 3.12 on, recursion through functools.cache ends near depth 3,000, whatever the limit.
+_CONTEST = "3.11.17"
+_CONTEST_PYTHON = Toolchain(
+    "contest-python",
+    conda=(f"python =={_CONTEST}", "libstdcxx"),
+    setup=COMPILE.format("lib/python3.11"),
+)
+CONTEST_PINS = ("gmpy2==2.3.2", "numpy==1.26.4", "scipy==1.11.4", "sortedcontainers==2.4.0")
+# As on the contest sites, only the memory limit bounds the depth of recursion.
+CONTEST_COMMAND = (
+    "bash",
+    "-c",
+    'ulimit -Ss 1048576; exec @{contest-python}/bin/python "$@"',
+    "bash",
+)
+
+
+def contest_toolchains(packages: Sequence[str], *, pinned: bool) -> list[Toolchain]:
+    """`packages` are the user's own, and `pinned` adds the libraries of `CONTEST_PINS`."""
+    return [
+        _CONTEST_PYTHON,
+        *([site("contest-libraries", _CONTEST, CONTEST_PINS)] if pinned else []),
+        *([site("contest-packages", _CONTEST, packages, dependencies=True)] if packages else []),
+    ]
+
+
+def site(name: str, python: str, pins: Sequence[str], *, dependencies: bool = False) -> Toolchain:
+    """It has a Python of its own only for as long as pip needs one."""
+    folder = f"lib/python{python.rpartition('.')[0]}/site-packages"
+    return Toolchain(
+        name,
+        conda=(f"python =={python}", "pip"),
+        pip=tuple(pins),
+        files=(("pip.conf", f"[install]\nno-deps = {not dependencies}\n"),),
+        setup=f"{COMPILE.format(folder)}\nmv {folder} .site\nrm -rf ./*\nmv .site site\n",
+        environment=(("PYTHONPATH", f"@{{{name}}}/site"),),
+    )

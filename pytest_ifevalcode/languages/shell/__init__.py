@@ -1,0 +1,105 @@
+"""Shell: the answer is sourced, what it changed in the shell is undone, and the check follows."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+
+from tree_sitter import Node
+
+from ...core.checks import Verdict
+from ...core.jobs import Job, Sandbox
+from ..base import Language, Task
+from ..proof import driver, prove
+from ..syntax import field, parse, text, walk
+
+_DEFINITION = re.compile(r"\bfunction +([\w-]+)|(?<![\w-])([\w-]+) *\(\)")
+_LEAVE = "__leave __KEY__"
+_EXPECTATION = re.compile(r"\b(?:expect|want)[a-z0-9_]*\b")
+
+
+def _guarded(check: str) -> str:
+    """The check, with the driver's key on its exits, and with less for `declare -f` to show.
+
+    A function that is called just once removes itself as it starts, and still runs to its end.
+    """
+    tree = parse("shell", check)
+    if tree.has_error:
+        return re.sub(
+            r"(?m)(^|[;&|{]|\bthen|\belse)([ \t]*)exit(?= +[0$\"])", rf"\1\2{_LEAVE}", check
+        )
+    nodes = list(walk(tree))
+    once = {"check_correctness": 1}  # how often each is named, if it is called once
+    edits = []
+    for node in nodes:
+        name = field(node, "name") if node.type == "command" else None
+        if name and text(name) == "exit":
+            if (status := field(node, "argument")) and not re.fullmatch(r"[1-9]\d*", text(status)):
+                edits.append((name.start_byte, name.end_byte, _LEAVE))
+        elif name and _runs_once(node):
+            once.setdefault(text(name), 2)
+    for node in nodes:
+        if node.type == "function_definition" and (body := field(node, "body")):
+            called = text(field(node, "name"))
+            mentions = len(re.findall(rf"(?<![\w-]){re.escape(called)}(?![\w-])", check))
+            if body.type == "compound_statement" and once.get(called) == mentions:
+                edits.append((body.start_byte + 1, body.start_byte + 1, f" unset -f {called};"))
+    source = bytearray(check.encode(errors="replace"))
+    for start, end, new in sorted(edits, reverse=True):
+        source[start:end] = new.encode()
+    return source.decode()
+
+
+def _runs_once(command: Node) -> bool:
+    node = command.parent
+    while node and node.type in ("list", "compound_statement"):
+        node = node.parent
+    return bool(node and text(field(node, "name")) == "check_correctness")
+
+
+def _peeked(task: Task) -> list[str]:
+    """The check's expectations that the answer reads and never sets, as a callee in bash can."""
+    return [
+        name
+        for name in set(_EXPECTATION.findall(task.check))
+        if _sets(task.check, name)
+        and re.search(rf"\$\{{?{name}\b", task.code)
+        and not _sets(task.code, name)
+    ]
+
+
+def _sets(code: str, name: str) -> bool:
+    setters = "read|for|local|declare|mapfile|readarray|printf -v"
+    return bool(
+        re.search(rf"\b{name}(?:\[.{{,99}}\])?\+?=|\b(?:{setters})\b.{{,99}} {name}\b", code)
+    )
+
+
+def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+    # Hidden, as many tasks are about the files in the current folder.
+    files = {
+        ".answer.sh": task.code,
+        ".check.sh": _guarded(task.check),
+        ".driver.sh": driver(__package__, "driver.sh"),
+        ".run.sh": driver(__package__, "run.sh"),
+    }
+    helpers = {"".join(names) for names in _DEFINITION.findall(task.check)} - {*task.entry_names}
+    lists = (" ".join(sorted(names)) for names in (_peeked(task), helpers))
+    command = ["bash", ".driver.sh", *lists, *task.entry_names]
+    verdict = prove(sandbox, Job(command, (), files))
+    if verdict.reason == "wrong result":  # a shell check says what is wrong by printing it
+        said = verdict.output.strip().split("\n")[-4:]
+        return dataclasses.replace(verdict, detail="\n".join([verdict.detail, *said]).strip())
+    return verdict
+
+
+LANGUAGE = Language(
+    "shell",
+    "Bash",
+    [],
+    _judge,
+    code_line=r"^[ \t]*(?:#!/|function [\w-]+ ?[({]|[\w-]+ ?\(\)|\w+=\S|(?:echo|printf) [\"'$-])"
+    r"|^[a-z]+ .*(?:<<-?['\"]?\w|\$[({\w]| \| )|; (?:do|then)$",
+    blank="unused=0",
+    probe=("answer() { echo 42; }", 'check_correctness() { [ "$(answer)" = 42 ]; }'),
+)

@@ -1,0 +1,143 @@
+"""What workers ask of the controller, which alone has the data, the caches and the keys."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ..core.benchmark import Benchmark
+from ..core.checks import Case, Check, Verdict
+from ..core.errors import FatalFault
+from ..core.hashing import digest
+from ..core.jobs import Toolchain
+from ..core.replies import Exchange, Message, Reply
+from ..models import Broker, ProbesNeeded
+from ..sandbox.toolchains import BASE
+from ..verifiers.cache import VerdictCache
+from .conversations import Conversations
+from .items import Item
+
+
+class Desk:
+    """Items are named by position. Any thread may call any method."""
+
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        items: Sequence[Item],
+        broker: Broker,
+        verdicts: VerdictCache,
+        notify: Callable[[str], None],
+    ) -> None:
+        self.notify = notify
+        self.selected: list[Item] = []
+        self._whole: list[Item] = []
+        self.sandbox = ""
+        self.exchanges: dict[int, Sequence[Exchange]] = {}
+        self.conversations = Conversations()
+        self._benchmark, self._broker, self._verdicts = benchmark, broker, verdicts
+        self._items = {item.label.position: item for item in items}
+        self._verdict_keys: dict[int, str] = {}
+        self._settled: dict[int, Verdict] = {}
+        self._probes: list[Item] | None = None
+        self._lock = threading.Lock()
+
+    def select(self, positions: Sequence[int], elsewhere: Sequence[int], overridden: bool) -> None:
+        """Every worker tells the same selection. The first starts the fetching."""
+        with self._lock:
+            if self._whole:
+                return
+            self.selected = [self._items[position] for position in positions]
+            self._whole = [self._items[position] for position in sorted([*positions, *elsewhere])]
+        if not overridden:
+            self._broker.plan((item.case, item.epoch, item.turn) for item in self.selected)
+
+    @property
+    def plan(self) -> str:
+        """A hash of the selection, the items in other shards included."""
+        parts = [(each.label.nodeid, each.check.hash, each.check.facts) for each in self._whole]
+        cases = {(each.case.id, each.case.variant): each.case.data for each in self._whole}
+        return digest(parts, list(cases.values())) if parts else ""
+
+    def using(self, sandbox: str) -> None:
+        self.sandbox = sandbox
+
+    def toolchains(self) -> list[Toolchain]:
+        needed = (each for item in self.selected for each in self._benchmark.toolchains(item.check))
+        return list({each.folder: each for each in (BASE, *needed)}.values())
+
+    def case(self, position: int) -> Case:
+        return dataclasses.replace(self._items[position].case, checks=())
+
+    def messages(self, position: int) -> Sequence[Message]:
+        return self._benchmark.prompt(self._items[position].case, []).messages
+
+    def replies(self, position: int) -> list[Reply] | None:
+        """None if the worker must first run the probes."""
+        item = self._items[position]
+        try:
+            self.exchanges[position] = self._broker.exchanges(item.case, item.epoch, item.turn)
+        except ProbesNeeded:
+            return None
+        return [exchange.reply for exchange in self.exchanges[position]]
+
+    def next_probe(self, done: int | None) -> tuple[int, Check] | None:
+        """A probe that has not yet passed. The last are handed out twice, in case a worker dies."""
+        with self._lock:
+            if self._probes is None:
+                self._probes = list({_probed_as(item): item for item in self.selected}.values())
+            self._probes = [item for item in self._probes if item.label.position != done]
+            if not self._probes:
+                return None
+            self._probes.append(item := self._probes.pop(0))
+        return item.label.position, item.check.loaded()
+
+    def probed(self, trouble: str | None) -> None:
+        if trouble:
+            self._broker.stop(FatalFault(trouble))
+        else:
+            self._broker.clear_for_calls()
+
+    def conversation(self, position: int) -> list[Reply] | None:
+        """The replies that an override gave for this sample, or None if it must now be asked."""
+        return self.conversations.claim(self._items[position])
+
+    def offer(self, position: int, given: Sequence[Mapping[str, Any]]) -> list[Reply]:
+        """Take an override's replies, and give those that count."""
+        return self.conversations.offer(self._items[position], [Reply(**each) for each in given])
+
+    def assign(self, position: int) -> Verdict | Check:
+        """The verdict if it is known, or else the check to judge."""
+        if position in self._settled:
+            return self._settled[position]
+        item = self._items[position]
+        fetched = [each.reply for each in self.exchanges.get(position, ())]
+        replies = self.conversations.replies(item) or fetched
+        texts = [reply.text for reply in replies]
+        if texts != [each.text for each in fetched]:
+            self.exchanges[position] = [  # from an override of the completion fixture
+                Exchange(n + 1, self._benchmark.prompt(item.case, texts[:n]).messages, reply)
+                for n, reply in enumerate(replies)
+            ]
+        key = self._verdicts.key(item.check, texts, [BASE, *self._benchmark.toolchains(item.check)])
+        if verdict := self._verdicts.get(key):
+            return verdict
+        self._verdict_keys[position] = key
+        return item.check.loaded()
+
+    def settle(self, position: int, given: Mapping[str, Any]) -> None:
+        """An item that is run again keeps this verdict, or a flaky answer would pass in the end."""
+        verdict = Verdict(**given)
+        if verdict.status != "error" and self._settled.setdefault(position, verdict) is verdict:
+            with contextlib.suppress(FatalFault):  # a read-only cache only costs time
+                self._verdicts.put(self._verdict_keys[position], verdict)
+
+
+def _probed_as(item: Item) -> tuple[str, ...]:
+    """One probe serves a language and kind of check, but each of a team's rules has its own."""
+    spec = item.check.spec
+    rule = digest(spec["team_rule"], spec["parameters"]) if "team_rule" in spec else ""
+    return item.case.language, item.check.kind, rule

@@ -1,0 +1,83 @@
+"""Turns pytest's reports into records. An item that ends without a verdict is an error."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import pytest
+
+from ..core.checks import Verdict
+from ..core.hashing import digest
+from ..core.replies import Exchange
+from ..core.scores import Record
+from .dispatcher import Desk
+from .items import Item
+
+
+def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) -> Record:
+    case, check = item.case, item.check
+    return Record(
+        item=item.label.nodeid,
+        sample=case.id,
+        language=case.language,
+        check=check.kind,
+        verdict=dataclasses.replace(verdict, facts={**check.facts, **verdict.facts}),
+        case_checks=dict(Counter(each.kind for each in case.checks)),
+        check_hash=check.hash,
+        sample_hash=digest(case.data),
+        exchanges=exchanges,
+        variant=case.variant,
+        turn=check.turn,
+        rule=check.rule,
+        epoch=item.epoch,
+    )
+
+
+class Ledger:
+    def __init__(self, items: Mapping[str, Item], desk: Desk) -> None:
+        self.model_failures = 0
+        """How many of pytest's failures are the model's."""
+        self._items, self._desk = items, desk
+        self._verdicts: dict[str, Verdict] = {}
+
+    @property
+    def records(self) -> list[Record]:
+        """In the data set's order, whatever order they ran in."""
+        return [
+            record_of(
+                item, self._verdicts[nodeid], self._desk.exchanges.get(item.label.position, ())
+            )
+            for nodeid, item in self._items.items()
+            if nodeid in self._verdicts
+        ]
+
+    def is_ours(self, report: pytest.TestReport) -> bool:
+        return report.nodeid in self._items
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self.is_ours(report):
+            return
+        self._desk.conversations.release(self._items[report.nodeid])
+        if sent := vars(report).pop("ifevalcode_verdict", None):
+            verdict = Verdict(**json.loads(sent))
+            if verdict.status == "failed":
+                self.model_failures += report.failed
+            elif verdict.passed and report.failed:
+                verdict = _unjudged(report)
+        elif report.passed and report.when != "call":
+            return
+        elif report.skipped and not hasattr(report, "wasxfail"):
+            return  # by the user's marker or hook: with no verdict, the run is incomplete
+        else:
+            verdict = _unjudged(report)
+        self._verdicts[report.nodeid] = verdict
+
+
+def _unjudged(report: pytest.TestReport) -> Verdict:
+    """After a worker's crash, or something of the user's such as a fixture."""
+    said = report.longreprtext.strip().split("\n")
+    errors = [line.removeprefix("E").strip() for line in said if line.startswith("E ")]
+    return Verdict("error", "no verdict", (errors or said)[-1])

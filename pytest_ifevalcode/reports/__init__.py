@@ -1,0 +1,1 @@
+"""What a reader is shown: in the terminal, in Markdown, and as a page."""

@@ -1,0 +1,72 @@
+"""Writes metrics and their changes as figures, the same in every report."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import NamedTuple
+
+from ..stats.change import Change
+from ..stats.metrics import Metric
+
+CHANGE_HEADS = ("before", "after", "change", "95% interval", "broke/fixed", "detects")
+DETECTS = "'detects' is the smallest drop that this run could have told from noise."
+
+
+class Figures(NamedTuple):
+    value: str
+    tally: str
+    interval: str
+
+
+def shown(metric: Metric, value: float | None) -> str:
+    """A value in the metric's own unit."""
+    if value is None:
+        return "n/a"
+    if not metric.percent:
+        return f"{value:.2f}"
+    if 0 < value < 1:  # 0% and 100% are kept for none and all
+        value = min(max(value, 0.001), 0.999)
+    return f"{value:.1%}"
+
+
+def figures(metric: Metric | None) -> Figures:
+    if metric is None:
+        return Figures("-", "", "")
+    if metric.source is None and metric.percent and metric.earned.is_integer():
+        tally = f"{metric.earned:.0f}/{metric.possible:.10g}"
+    else:
+        tally = f"n={len(metric.samples)}"
+    if metric.interval is None:
+        return Figures("n/a", tally, "")
+    low, high = metric.interval
+    # Whole points, rounded outwards, let three metrics fit in 80 columns.
+    ends = (
+        (str(math.floor(low * 100)), str(math.ceil(high * 100)))
+        if metric.percent
+        else (f"{low:.2f}", f"{high:.2f}")
+    )
+    return Figures(shown(metric, metric.value), tally, (" to " if low < 0 else "-").join(ends))
+
+
+def change_figures(change: Change, level: float) -> list[str]:
+    """One for each of `CHANGE_HEADS`."""
+    metric = change.after
+    places = 1 if metric.percent else 2
+    difference, low, high = (
+        f"{value * metric.scale:+z.{places}f}" for value in (change.difference, *change.interval)
+    )
+    detectable = change.detectable(level)
+    return [
+        shown(metric, change.before.value),
+        shown(metric, metric.value),
+        difference,
+        f"{low} to {high}",
+        f"{change.broke}/{change.fixed}",
+        "none" if detectable is None else f"{detectable * metric.scale:.{places}f}",
+    ]
+
+
+def in_number_order(name: str) -> str:
+    """A sort key that puts `style_3` before `style_10`."""
+    return re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), name)

@@ -1,0 +1,121 @@
+"""Prepares replies, programs and diffs for the page, as text and its colours, never as HTML."""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Token, _TokenType
+from pygments.util import ClassNotFound
+
+from ...core.names import find_language
+
+Listing = tuple[str, str]
+"""A text, and its colours as a length in code points and a letter for each run: "3k12_"."""
+
+LONGEST_TEXT = 100_000
+# Some lexers take quadratic time over a long line or block.
+_LONGEST_BLOCK = 12_000
+_LONG_LINE = re.compile(r"^.{400}", re.MULTILINE)
+_MOST_DIFF_LINES = 1_000
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^\s`]*)[^`]*")
+_COLORS: dict[_TokenType, str] = {
+    Token.Comment.Preproc: "k",
+    Token.Comment.PreprocFile: "s",
+    Token.Comment: "c",
+    Token.Keyword.Type: "t",
+    Token.Keyword: "k",
+    Token.Operator.Word: "k",
+    Token.String: "s",
+    Token.Number: "n",
+    Token.Name.Function: "f",
+    Token.Name.Decorator: "f",
+    Token.Name.Class: "t",
+    Token.Name.Builtin: "t",
+    Token.Name.Variable: "v",
+}
+
+
+def shortened(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    if (extra := len(text) - LONGEST_TEXT) <= 0:
+        return text
+    half = LONGEST_TEXT // 2
+    return f"{text[:half]}\n[{extra:,} characters are left out here]\n{text[-half:]}"
+
+
+class Highlighter:
+    """Colours what it is given first, until it has coloured `budget` characters."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+
+    def program(self, text: str, language: str) -> Listing:
+        text = shortened(text)
+        return text, _colors(self._tokens(text, language))
+
+    def reply(self, text: str, language: str) -> Listing:
+        """The whole reply, with its fences, and with the code between them coloured."""
+        text = shortened(text)
+        pieces: list[tuple[str, str]] = []
+        lines = iter(re.findall(r".*\n|.+", text))
+        for line in lines:
+            if not (opening := _FENCE.fullmatch(line)):
+                pieces.append(("_", line))
+                continue
+            code, closing = _fenced(lines, opening[1])
+            tag = find_language(opening[2]) or ("" if opening[2] else language)
+            pieces += [("c", line), *self._tokens(code, tag), ("c", closing)]
+        return text, _colors(pieces)
+
+    def _tokens(self, code: str, language: str) -> list[tuple[str, str]]:
+        fits = len(code) <= min(self._budget, _LONGEST_BLOCK) and not _LONG_LINE.search(code)
+        if not fits or not (lexer := _lexer(language, "<?" not in code)):
+            return [("_", code)]
+        self._budget -= len(code)
+        return [(_color(kind), part) for _, kind, part in lexer.get_tokens_unprocessed(code)]
+
+
+def diff(before: str, after: str) -> Listing:
+    old, new = (shortened(text).split("\n") for text in (before, after))
+    lines = difflib.unified_diff(old[:_MOST_DIFF_LINES], new[:_MOST_DIFF_LINES], lineterm="")
+    colors = {"+": "a", "-": "d", "@": "c"}
+    pieces = [(colors.get(line[0], "_"), line + "\n") for line in itertools.islice(lines, 2, None)]
+    if max(len(old), len(new)) > _MOST_DIFF_LINES:
+        pieces.append(("c", f"[only the first {_MOST_DIFF_LINES:,} lines are compared]\n"))
+    return "".join(line for _, line in pieces), _colors(pieces)
+
+
+def _fenced(lines: Iterator[str], fence: str) -> tuple[str, str]:
+    """The code up to the closing fence, and that fence if there is one."""
+    code: list[str] = []
+    for line in lines:
+        if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+            return "".join(code), line
+        code.append(line)
+    return "".join(code), ""
+
+
+@functools.cache
+def _lexer(language: str, untagged: bool) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, startinline=untagged)  # PHP with no <?php
+    except ClassNotFound:
+        return None
+
+
+@functools.cache
+def _color(kind: _TokenType) -> str:
+    return _COLORS.get(kind) or (_color(kind.parent) if kind.parent else "_")
+
+
+def _colors(pieces: Iterable[tuple[str, str]]) -> str:
+    return "".join(
+        f"{sum(len(text) for _, text in run)}{color}"
+        for color, run in itertools.groupby(pieces, key=lambda piece: piece[0])
+    )

@@ -1,0 +1,179 @@
+"""What is said of a run and of a comparison, in the same words in every report."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..core.checks import Verdict
+from ..core.scores import Record
+from ..core.text import clip, plural
+from ..runs.run import Run
+from ..stats.comparison import Comparison
+from ..stats.gate import Decision
+from .figures import change_figures, shown
+from .page import Style
+
+_MOST_CAUSES = 5
+MOST_REASONS = 12
+
+
+class Note(NamedTuple):
+    """Its text may quote untrusted text."""
+
+    text: str
+    style: Style = "plain"
+    indent: int = 0
+
+
+def model_name(run: Run) -> str:
+    return str(run.model.get("model", "An unnamed model"))
+
+
+def extent(run: Run) -> str:
+    samples = plural(len({record.sample for record in run.records}), "sample")
+    epochs = f", {run.epochs} epochs" if run.epochs > 1 else ""
+    shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
+    return f"{run.dataset or run.benchmark}: {samples}{epochs}{shard}"
+
+
+def title(run: Run) -> str:
+    return f"{model_name(run)} on {extent(run)}"
+
+
+def reason(verdict: Verdict) -> str:
+    return clip(verdict.reason, 1, 60) or "no reason given"
+
+
+def cause(verdict: Verdict) -> str:
+    """The reason and the detail, in one line."""
+    both = ": ".join(part for part in (verdict.reason, verdict.detail) if part.strip())
+    return clip(both, lines=1, width=300).partition("\n")[0] or "no cause given"
+
+
+def caveats(run: Run) -> Iterator[Note]:
+    """Why the scores are missing or partial, if they are."""
+    causes: dict[str, list[Record]] = defaultdict(list)
+    for record in run.records:
+        if record.verdict.status == "error":
+            causes[cause(record.verdict)].append(record)
+    if causes:
+        yield Note(f"No scores, because this run is incomplete: {'; '.join(run.gaps)}.", "red")
+    elif not run.complete:
+        yield Note(f"These scores are partial: {'; '.join(run.gaps)}.", "yellow")
+    ranked = sorted(causes.items(), key=lambda each: -len(each[1]))
+    for text, records in ranked[:_MOST_CAUSES]:
+        yield Note(f"{plural(len(records), 'item')}: {text}", indent=2)
+        yield Note(f"first in {records[0].item}", indent=4)
+    if rest := ranked[_MOST_CAUSES:]:
+        items = plural(sum(len(records) for _, records in rest), "item")
+        yield Note(f"and {plural(len(rest), 'more cause')} in {items}", indent=2)
+
+
+def totals(run: Run) -> Iterator[Note]:
+    yield from _counts(run)
+    yield from _usage(run)
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    if 0 < cost < 0.0001:
+        return "under $0.0001"
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+
+
+def ruling(decision: Decision) -> Note:
+    if decision.holds:
+        return Note("The gate holds.", "green")
+    return Note("The gate does not hold.", "red")
+
+
+def coverage(comparison: Comparison) -> Iterator[Note]:
+    yield Note(
+        f"Compared on {comparison.samples:,} of the baseline's "
+        f"{plural(comparison.baseline_samples, 'sample')} "
+        f"({comparison.items:,} of {plural(comparison.baseline_items, 'item')})",
+        "bold" if comparison.items == comparison.baseline_items else "yellow",
+    )
+    if comparison.new_items:
+        yield Note(f"Not in the baseline, so not compared: {plural(comparison.new_items, 'item')}")
+    if comparison.unpaired:
+        names = ", ".join(comparison.unpaired)
+        yield Note(f"Not compared until you save a new baseline: {names}", "yellow")
+    for difference in comparison.differences:
+        yield Note(difference, indent=2)
+
+
+def gated_figures(decision: Decision) -> Mapping[str, list[str]]:
+    """By metric, one figure for each of `CHANGE_HEADS`."""
+    changes = decision.comparison.metrics if decision.comparison else {}
+    return {
+        name: change_figures(changes[name], decision.level)
+        for name in decision.gated
+        if name in changes
+    }
+
+
+def blind_spots(gated: Mapping[str, list[str]]) -> Iterator[Note]:
+    if blind := [name for name, row in gated.items() if row[-1] == "none"]:
+        yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
+
+
+def rules_cost(comparison: Comparison) -> Iterator[Note]:
+    if (change := comparison.with_rules) is None:
+        return
+    cost, high, low = (-100 * each for each in (change.difference, *change.interval))
+    without, under = (shown(each, each.value) for each in (change.before, change.after))
+    gain = ", which is a gain" if cost < 0 else ""
+    doubt = " The interval leaves open that they cost nothing." if low <= 0 <= high else ""
+    # Rules change the prompts and the samples' hashes by themselves.
+    changed = (difference.partition(":")[0] for difference in comparison.differences)
+    if others := [name for name in changed if name not in ("rules", "prompts", "samples")]:
+        doubt += f" The runs also differ in {', '.join(others)}, which may be part of the cause."
+    yield Note(
+        f"The rules cost {cost:z.1f} points of correctness{gain} (95% interval {low:z.1f} to "
+        f"{high:z.1f}): {without} without them, {under} with them.{doubt}",
+        "bold",
+    )
+
+
+def _counts(run: Run) -> Iterator[Note]:
+    statuses = run.statuses
+    yield Note(
+        f"Items: {statuses['passed']:,} passed, {statuses['failed']:,} failed, "
+        f"{plural(statuses['error'], 'error')}, {statuses['skipped']:,} skipped"
+    )
+    for status in ("failed", "skipped"):
+        reasons = Counter(reason(r.verdict) for r in run.records if r.verdict.status == status)
+        ranked = reasons.most_common(MOST_REASONS)
+        if rest := reasons.total() - sum(number for _, number in ranked):
+            ranked.append(("other", rest))
+        if ranked:
+            listed = ", ".join(f"{number:,} {text}" for text, number in ranked)
+            yield Note(f"{status.capitalize()}: {listed}")
+    if run.excluded:
+        yield Note(f"Excluded: {plural(run.excluded, 'sample')} on the audit list")
+
+
+def _usage(run: Run) -> Iterator[Note]:
+    usage = run.usage
+    truncated = {
+        (record.sample, record.variant, record.epoch, exchange.turn)
+        for record in run.records
+        for exchange in record.exchanges
+        if exchange.reply.truncated
+    }
+    yield Note(
+        f"Replies: {usage.replies:,} in all, {usage.cached:,} from the cache, "
+        f"{plural(usage.calls, 'model call')}, {len(truncated):,} truncated",
+        "yellow" if truncated else "plain",
+    )
+    if usage.dropped_parameters:
+        dropped = ", ".join(usage.dropped_parameters)
+        yield Note(f"Dropped parameters, which the model refused: {dropped}", "yellow")
+    yield Note(
+        f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out. "
+        f"Cost: {dollars(usage.cost)}. Time: {run.seconds:,.1f} s"
+    )

@@ -1,0 +1,102 @@
+"""One sample in full, for the terminal."""
+
+from __future__ import annotations
+
+from ..core.errors import InputError
+from ..core.names import unknown
+from ..core.replies import Exchange
+from ..core.scores import Record
+from ..core.text import printable
+from ..runs.run import Run
+from .notes import model_name
+from .page import Page, Style
+from .transcript import Transcript, check_name, transcripts
+from .tree import dependency_tree
+
+_STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
+
+
+def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
+    """`sample` is a sample's id, that with its language, as in `java-17`, or an item's node id."""
+    named = _named(run, sample)
+    whole = transcripts(each for each in run.records if each.sample == named[0].sample)
+    page = Page(color=color, width=width)
+    for key, transcript in transcripts(named).items():
+        page.gap()
+        page.say(f"{transcript.name}: {model_name(run)} on {run.dataset or run.benchmark}", "bold")
+        _overview(page, whole[key])
+        turns = {each.turn: each for each in transcript.turns}
+        for turn in sorted({*turns, *(record.turn or 1 for record in transcript.records)}):
+            if turn in turns:
+                _exchange(page, turns[turn], f"turn {turn}: " if max(turns) > 1 else "")
+            for record in transcript.records:
+                if (record.turn or 1) == turn:
+                    _verdict(page, record)
+    return str(page)
+
+
+def _named(run: Run, name: str) -> list[Record]:
+    # A sample's own id wins, since it may look like another's longer name.
+    by_name: list[dict[str, list[Record]]] = [{}, {}, {}, {}]
+    for record in run.records:
+        parameter = record.item.partition("[")[2].removesuffix("]")
+        names = (record.sample, f"{record.language}-{record.sample}", parameter, record.item)
+        for known, each in zip(by_name, names, strict=True):
+            known.setdefault(each, []).append(record)
+    for known in by_name:
+        if found := known.get(name) or known.get(name.strip()):
+            return found
+    hints = by_name[3] if "::" in name else {**by_name[1], **by_name[0]}
+    raise InputError(printable(f"{run.path or 'This run'}: {unknown('sample', name, hints)}"))
+
+
+def _overview(page: Page, transcript: Transcript) -> None:
+    branches = dependency_tree(transcript.records)
+    for branch in branches:
+        lines = "".join("    " if last else "|   " for last in branch.lasts[:-1])
+        twig = "".join("`-- " if last else "|-- " for last in branch.lasts[-1:])
+        record = branch.record
+        outcome = f"  turn {record.turn or 1}, {_outcome(record)}" if record else ""
+        remark = f"  <- {branch.remark}" if branch.remark else ""
+        page.quote(f"{lines}{twig}{branch.function}{outcome}{remark}", _style(record))
+    drawn = {branch.record.item for branch in branches if branch.record}
+    for record in transcript.records:
+        if record.item not in drawn:
+            page.say(f"{check_name(record)}: {_outcome(record)}", _style(record), indent=2)
+
+
+def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
+    for message in exchange.messages:
+        role = message.get("role")
+        page.heading(prefix + ("prompt" if role == "user" else f"{role} message"))
+        page.quote(str(message.get("content", "")))
+    if exchange.reply.reasoning:
+        page.heading(f"{prefix}reasoning")
+        page.quote(exchange.reply.reasoning)
+    page.heading(f"{prefix}reply" + (", truncated" if exchange.reply.truncated else ""))
+    page.quote(exchange.reply.text)
+
+
+def _verdict(page: Page, record: Record) -> None:
+    verdict = record.verdict
+    page.heading(f"{check_name(record)}: {_outcome(record)}", _style(record))
+    page.quote(record.item)
+    if verdict.detail.strip():
+        page.quote(verdict.detail)
+    if verdict.program.strip() and not (verdict.passed and record.check == "instruction"):
+        page.gap()
+        page.say("The program that ran:", "bold")
+        page.quote(verdict.program, numbered=True)
+    if verdict.output.strip():
+        page.gap()
+        page.say("Its output:", "bold")
+        page.quote(verdict.output)
+
+
+def _outcome(record: Record) -> str:
+    verdict = record.verdict
+    return verdict.status + (f" ({verdict.reason})" if verdict.reason else "")
+
+
+def _style(record: Record | None) -> Style:
+    return _STYLES.get(record.verdict.status, "plain") if record else "plain"

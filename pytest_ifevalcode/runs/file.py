@@ -1,0 +1,97 @@
+"""Saves and opens results files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..core.errors import FatalFault, InputError
+from ..core.replies import SavedReply
+from ..core.row import Row
+from ..data.rows import read_rows
+from ..data.storage import replacing
+from .lines import from_lines, to_lines
+from .run import Run
+
+
+def write_run(path: Path, run: Run) -> Path:
+    """Returns the path that was written, which is beside `path` if that file must be kept."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: results can only be saved to a regular file")
+        if path.suffix.lower() in (".gz", ".parquet"):  # it would be read back as that format
+            path = path.with_name(f"{path.name}.jsonl")
+        while not (run.complete and run.records) and _worth_keeping(path):
+            path = path.with_name(f"{path.stem}.incomplete.jsonl")
+        with replacing(path) as file:
+            file.writelines(json.dumps(line) + "\n" for line in to_lines(run))
+    except OSError as error:
+        raise FatalFault(f"cannot save the results in {path}: {error.strerror or error}") from None
+    return path
+
+
+def read_run(path: Path) -> Run:
+    if not _is_results_file(path):
+        raise InputError(f"{path}: this is not a results file; --ifevalcode-save writes one")
+    rows, cut_short = _whole_rows(path)
+    headers = [row for row in rows if "format_version" in row.values]
+    if not headers:
+        raise rows[0].error("the first line, which has 'format_version', is missing")
+    if len(headers) > 1:
+        raise headers[1].error("a second run starts here; a results file holds only one")
+    run = from_lines(headers[0], [row for row in rows if row is not headers[0]])
+    if cut_short:
+        run.unfinished.append("the file was cut short")
+    run.path = path
+    return run
+
+
+def saved_replies(path: Path) -> Iterable[SavedReply] | None:
+    """None if the file is not a results file."""
+    try:
+        if not _is_results_file(path):
+            return None
+    except InputError:  # whoever reads it next will say what is wrong
+        return None
+    replies = {
+        (record.sample, record.variant, exchange.turn, record.epoch): exchange.reply
+        for record in read_run(path).records
+        for exchange in record.exchanges
+    }
+    return [
+        SavedReply(sample, reply, variant, turn, epoch)
+        for (sample, variant, turn, epoch), reply in replies.items()
+    ]
+
+
+def _is_results_file(path: Path) -> bool:
+    first = next(read_rows(path), None)
+    # In a file that has been sorted, a verdict may come first.
+    return first is not None and (
+        "format_version" in first.values or {"item", "check_hash"} <= first.values.keys()
+    )
+
+
+def _worth_keeping(path: Path) -> bool:
+    if not path.exists() or path.stat().st_size == 0:
+        return False
+    try:
+        run = read_run(path)
+    except InputError:
+        return True
+    return run.complete and bool(run.records)
+
+
+def _whole_rows(path: Path) -> tuple[list[Row], bool]:
+    """The rows, and whether half a line follows them."""
+    rows: list[Row] = []
+    try:
+        for row in read_rows(path):
+            rows.append(row)
+    except InputError:
+        *ended, rest = path.read_bytes().split(b"\n")
+        if not rest.strip() or len(rows) != sum(bool(line.strip()) for line in ended):
+            raise
+        return rows, True
+    return rows, False

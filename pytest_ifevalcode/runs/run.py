@@ -1,0 +1,68 @@
+"""A run: its verdicts, and all that is needed to tell whether another run is comparable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..core.replies import Usage
+from ..core.scores import Record
+
+
+@dataclass(kw_only=True)
+class Run:
+    benchmark: str
+    dataset: str = ""
+    model: dict[str, Any] = field(default_factory=dict)
+    """Its model, endpoint, parameters, revision and system_prompt."""
+    judge: str = ""
+    """A hash of the code that gave the verdicts."""
+    toolchains: dict[str, str] = field(default_factory=dict)
+    """A hash for each name."""
+    limits: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    """The settings that shape cases or scores, by field name, as JSON values."""
+    sandbox: str = ""
+    epochs: int = 1
+    selected: int = 0
+    """How many items were selected."""
+    excluded: int = 0
+    """How many samples an audit list left out."""
+    shard: list[int] | None = None
+    """[i, n]"""
+    plan: str = ""
+    """A hash of the whole selection, before it was sharded."""
+    unfinished: list[str] = field(default_factory=list)
+    """Why the run did not reach its end, in words."""
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0.0
+    created: str = ""
+    version: str = ""
+    records: list[Record] = field(default_factory=list, repr=False)
+    path: Path | None = field(default=None, compare=False)
+    """The file that it was read from."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.gaps
+
+    @property
+    def gaps(self) -> list[str]:
+        """Why the run is not complete, in words."""
+        gaps = list(self.unfinished)
+        if (missing := self.selected - len({record.item for record in self.records})) > 0:
+            gaps.append(f"no verdict for {missing:,} of {self.selected:,} items")
+        if errors := self.statuses["error"]:
+            gaps.append(f"an error in {errors:,} of {len(self.records):,} items")
+        return gaps
+
+    @property
+    def statuses(self) -> Counter[str]:
+        return Counter(record.verdict.status for record in self.records)
+
+    @property
+    def judged(self) -> list[Record]:
+        """The records that say something about the model."""
+        return [each for each in self.records if each.verdict.status in ("passed", "failed")]

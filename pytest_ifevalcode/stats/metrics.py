@@ -1,0 +1,136 @@
+"""Adds a benchmark's scores up into metrics."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..core.names import LANGUAGE_SPELLINGS
+from ..core.scores import Record, Score
+from ..runs.run import Run
+from .intervals import Interval, clustered, wilson
+
+Scorer = Callable[[Sequence[Record]], Iterable[Score]]
+Draw = tuple[float, float]
+"""What one sample earned in one epoch, and what was possible."""
+
+_PASS_AT_1 = re.compile(r"pass@1(?!\d)")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    samples: Mapping[str, Sequence[Draw]]
+    percent: bool = True
+    higher_is_better: bool = True
+    language: str | None = None
+    """The language that its name starts with."""
+    source: str | None = None
+    """For a pass@k that was worked out here, the metric whose draws it comes from."""
+
+    @property
+    def headline(self) -> bool:
+        plain = ":" not in self.name and "pass@" not in self.name
+        return self.language is None and plain and self.name != "hack_rate"
+
+    @property
+    def scale(self) -> int:
+        """Turns a value into what users read and type."""
+        return 100 if self.percent else 1
+
+    @cached_property
+    def earned(self) -> float:
+        return math.fsum(earned for earned, _ in self._draws())
+
+    @cached_property
+    def possible(self) -> float:
+        return math.fsum(possible for _, possible in self._draws())
+
+    @property
+    def value(self) -> float | None:
+        """1 is 100%. None if nothing was possible, as for a regression from a score of 0."""
+        return self.earned / self.possible if self.possible else None
+
+    @cached_property
+    def pass_fail(self) -> bool:
+        return self.percent and set(self._draws()) <= {(0, 1), (1, 1)}
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        """At 95%, with all the draws and parts of a sample as one cluster."""
+        if not self.possible:
+            return None
+        if self.pass_fail and self.possible == len(self.samples):
+            return wilson(self.earned, self.possible)
+        draws = set(self._draws())
+        values = [earned / (possible or 1) for earned, possible in draws]
+        # A draw in which nothing was possible marks a ratio of changes, which can be negative.
+        signed = min(values) < 0 or not all(possible for _, possible in draws)
+        worst, best = min(-1 if signed else 0, *values), max(1, *values)
+        low, high = clustered([total(each) for each in self.samples.values()], worst, best)
+        capped = self.percent and all(earned <= possible for earned, possible in draws)
+        return low if signed else max(low, 0.0), min(high, 1.0) if capped else high
+
+    def _draws(self) -> Iterator[Draw]:
+        return (draw for draws in self.samples.values() for draw in draws)
+
+
+def total(draws: Sequence[Draw]) -> Draw:
+    if len(draws) == 1:
+        return draws[0]
+    return math.fsum(earned for earned, _ in draws), math.fsum(most for _, most in draws)
+
+
+def measure(run: Run, scorer: Scorer) -> dict[str, Metric]:
+    """Every metric that has data. Whether the run is fit to be scored is the caller's question."""
+    groups: dict[tuple[str, int], list[Record]] = defaultdict(list)
+    for record in run.judged:
+        groups[record.sample, record.epoch].append(record)
+    firsts: dict[str, Score] = {}
+    samples: dict[str, dict[str, list[Draw]]] = defaultdict(dict)
+    for (sample, _), records in groups.items():
+        parts: dict[str, Draw] = {}
+        for score in scorer(records):
+            firsts.setdefault(score.metric, score)
+            earned, possible = parts.get(score.metric, (0.0, 0.0))
+            parts[score.metric] = (earned + score.earned, possible + score.possible)
+        for name, draw in parts.items():
+            samples[name].setdefault(sample, []).append(draw)
+
+    languages = sorted({*LANGUAGE_SPELLINGS, *(record.language for record in run.records)})
+    metrics = {}
+    for name, score in firsts.items():
+        language = next((each for each in languages if name.startswith(f"{each}_")), None)
+        metrics[name] = Metric(name, samples[name], score.percent, score.higher_is_better, language)
+    if run.epochs > 1:
+        _add_pass_at_k(metrics, run.epochs)
+    return metrics
+
+
+def pass_at_k(draws: int, passed: int, k: int) -> float:
+    """The chance that k of the draws, taken without replacement, include a pass."""
+    return 1 - math.comb(draws - passed, k) / math.comb(draws, k)
+
+
+def _add_pass_at_k(metrics: dict[str, Metric], epochs: int) -> None:
+    ks = sorted({k for k in (*range(1, 11), 20, 50, 100, epochs) if k <= epochs})
+    for metric in [each for each in metrics.values() if each.pass_fail and each.higher_is_better]:
+        counts = {name: (len(each), int(total(each)[0])) for name, each in metric.samples.items()}
+        for k in ks:
+            draws = {
+                (n, passed): [(pass_at_k(n, passed, k), 1.0)]
+                for n, passed in set(counts.values())
+                if n >= k
+            }
+            samples = {name: draws[each] for name, each in counts.items() if each in draws}
+            name, renamed = _PASS_AT_1.subn(f"pass@{k}", metric.name)
+            name = name if renamed else f"{name}_pass@{k}"
+            if samples and name not in metrics:
+                metrics[name] = replace(metric, name=name, samples=samples, source=metric.name)
+    for k in ks:
+        if found := metrics.get(f"correctness_pass@{k}"):
+            metrics.setdefault(f"pass@{k}", replace(found, name=f"pass@{k}"))

@@ -1,0 +1,1 @@
+"""Each gives a verdict on a submission."""

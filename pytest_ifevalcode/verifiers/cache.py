@@ -1,0 +1,38 @@
+"""Remembers verdicts, so that an unchanged answer is not run twice."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+
+from ..core.checks import Check, Verdict
+from ..core.hashing import digest
+from ..core.jobs import Toolchain
+from ..core.settings import Settings
+from ..data.storage import Store
+
+
+class VerdictCache:
+    def __init__(self, settings: Settings, judge: str) -> None:
+        self._store = Store(settings.cache_dir, "verdicts")
+        self._refresh = settings.refresh
+        self._conditions = (judge, settings.sandbox, settings.timeout, settings.memory)
+
+    def key(self, check: Check, replies: Sequence[str], toolchains: Sequence[Toolchain]) -> str:
+        return digest(self._conditions, check.hash, replies, [each.hash for each in toolchains])
+
+    def get(self, key: str) -> Verdict | None:
+        try:
+            verdict = Verdict(**self._store.get(key))
+        except TypeError:  # absent or damaged
+            return None
+        return verdict if _lasts(verdict) and not self._refresh else None
+
+    def put(self, key: str, verdict: Verdict) -> None:
+        if _lasts(verdict):
+            self._store.put(key, dataclasses.asdict(verdict))
+
+
+def _lasts(verdict: Verdict) -> bool:
+    """An error or a timeout may say more about the moment than about the answer."""
+    return verdict.status in ("passed", "failed") and verdict.reason != "timeout"

@@ -1,0 +1,133 @@
+"""What a rule is, and how its findings become a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.checks import Verdict
+from ..core.jobs import Sandbox, Toolchain
+from ..core.names import LANGUAGE_SPELLINGS, unknown
+from .tests import NO_CODE
+
+_MOST_FINDINGS = 20
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a rule looks at. It is untrusted: run it only through `sandbox`."""
+
+    language: str
+    reply: str
+    code: str
+    sandbox: Sandbox
+    entry_points: Sequence[str] = ()
+    """The names that the task prescribes."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    line: int | None = None
+    """In the code, counted from 1."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    statement: str | Callable[..., str]
+    """For the prompt: text with each {parameter} to fill in, or a function of the parameters."""
+    verify: Callable[..., Iterable[Finding | str]]
+    """Called as verify(answer, **parameters). The rule is followed if it finds nothing."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Each with its default: a flag, a whole number, a text or a tuple of texts.
+
+    An empty default must be replaced. The first is the one that `{name: value}` sets.
+    """
+    languages: Collection[str] = tuple(LANGUAGE_SPELLINGS)
+    choices: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For a parameter that has only a few values."""
+    aliases: Sequence[str] = ()
+    toolchains: Sequence[Toolchain] = ()
+    files: Collection[str] = ()
+    """The parameters that users give as a file's name, and that the rule gets as its text."""
+
+    def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Every parameter, as JSON values. Raises ValueError with the cause."""
+        values = dict(self.parameters)
+        for written, value in given.items():
+            name = str(written).strip().lower().replace("-", "_")
+            if name not in self.parameters:
+                raise ValueError(f"{self.name}: {unknown('parameter', name, self.parameters)}")
+            values[name] = value
+        return {name: self._checked(name, value) for name, value in values.items()}
+
+    def state(self, parameters: Mapping[str, Any]) -> str:
+        if callable(self.statement):
+            return self.statement(**parameters)
+        text = self.statement
+        for name, value in parameters.items():
+            shown = ", ".join(value) if isinstance(value, list) else str(value)
+            text = text.replace(f"{{{name}}}", shown)
+        return text
+
+    def _checked(self, name: str, value: Any) -> Any:
+        default, place = self.parameters[name], f"{self.name}: {name}"
+        if isinstance(default, bool):
+            if str(value).lower() not in ("true", "false"):
+                raise ValueError(f"{place} must be true or false, not {value!r}")
+            return str(value).lower() == "true"
+        if isinstance(default, int):
+            # Parquet and spreadsheets turn 79 into 79.0 or "79".
+            digits = str(value).strip().removesuffix(".0")
+            if not (digits.isascii() and digits.isdecimal() and len(digits) < 10):
+                raise ValueError(f"{place} must be a whole number, not {value!r}")
+            return int(digits)
+        many = isinstance(default, tuple | list)
+        if many and isinstance(value, str):  # or "eval, exec" would be a name that is never found
+            value = [each for each in value.split(",") if each.strip()]
+        texts = list(value) if many and isinstance(value, tuple | list) else [value]
+        if not texts or not all(isinstance(each, str) and each.strip() for each in texts):
+            raise ValueError(f"{place} must be {'one or more names' if many else 'text'}")
+        texts = [self._chosen(name, each.strip()) for each in texts]
+        return texts if many else texts[0]
+
+    def _chosen(self, name: str, text: str) -> str:
+        if name not in self.choices:
+            return text
+        for choice in self.choices[name]:
+            if choice.lower() == text.lower():
+                return choice
+        raise ValueError(f"{self.name}: {unknown(name, text, self.choices[name])}")
+
+
+def judge_rule(
+    rule: Rule,
+    parameters: Mapping[str, Any],
+    language: str,
+    reply: str,
+    code: str | None,
+    sandbox: Sandbox,
+    entry_points: Sequence[str] = (),
+) -> Verdict:
+    if code is None or not code.strip():
+        return NO_CODE
+    found = rule.verify(Answer(language, reply, code, sandbox, entry_points), **parameters)
+    if isinstance(found, str):  # one finding, and not one for each character
+        found = [found] if found else []
+    findings = [Finding(each) if isinstance(each, str) else each for each in found]
+    if not findings:
+        return Verdict("passed")
+    lines = code.split("\n")
+    said = [_shown(finding, lines) for finding in findings[:_MOST_FINDINGS]]
+    if len(findings) > _MOST_FINDINGS:
+        said.append(f"and {len(findings) - _MOST_FINDINGS} more")
+    return Verdict("failed", "instruction", "\n".join(said))
+
+
+def _shown(finding: Finding, lines: Sequence[str]) -> str:
+    if finding.line is None:
+        return finding.message
+    source = "".join(lines[finding.line - 1 : finding.line]).strip()[:160]
+    return f"line {finding.line}: {finding.message}\n    {source}".rstrip()

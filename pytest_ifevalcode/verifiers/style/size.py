@@ -1,0 +1,73 @@
+"""Limits on the size of lines and functions."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from ..rule import Answer, Finding, Rule
+from .base import NOT_SHELL, tree_rule
+from .comments import docstring
+from .reading.functions import functions
+from .reading.tree import CLASSES, FUNCTIONS, Tree
+
+_TAB = 4
+
+
+def _long_lines(answer: Answer, limit: int) -> Iterator[Finding]:
+    for number, line in enumerate(answer.code.split("\n"), 1):
+        if (width := _width(line.removesuffix("\r"))) > limit:
+            yield Finding(f"{width} columns, over the limit of {limit}", number)
+
+
+def _width(line: str) -> int:
+    width = 0
+    for character in line:
+        if character == "\t":
+            width += _TAB - width % _TAB
+        elif unicodedata.category(character) not in ("Mn", "Me", "Cf"):
+            width += 2 if unicodedata.east_asian_width(character) in "WF" else 1
+    return width
+
+
+max_line_length = Rule(
+    "max-line-length",
+    "Keep every line of code, comments included, to at most {limit} characters. Tab stops are 4 "
+    "apart, and a wide character such as a Chinese one counts as 2.",
+    _long_lines,
+    {"limit": 80},
+)
+
+
+@tree_rule(
+    "max-function-length",
+    "Keep every function to at most {limit} lines, from its signature to its last line. Blank "
+    "lines, comments and docstrings do not count.",
+    parameters={"limit": 30},
+)
+def max_function_length(tree: Tree, limit: int) -> Iterator[Finding]:
+    code = bytearray(tree.source)
+    for node in (*tree.comments, *filter(None, map(docstring, tree.find(*FUNCTIONS, *CLASSES)))):
+        code[node.start : node.end] = re.sub(rb".", b" ", code[node.start : node.end])
+    lines_up_to = [0, *itertools.accumulate(bool(line.strip()) for line in code.split(b"\n"))]
+    for function in functions(tree):
+        length = lines_up_to[tree.line_at(function.node.end - 1)] - lines_up_to[function.line - 1]
+        if function.body and length > limit:
+            message = f"{function.label} has {length} lines, over the limit of {limit}"
+            yield Finding(message, function.line)
+
+
+@tree_rule(
+    "max-parameters",
+    "Give no function, constructor or lambda more than {limit} parameters, not counting a "
+    "method's `self` or `this`.",
+    parameters={"limit": 4},
+    languages=NOT_SHELL,
+)
+def max_parameters(tree: Tree, limit: int) -> Iterator[Finding]:
+    for function in functions(tree):
+        if (count := len(function.parameters)) > limit:
+            message = f"{function.label} has {count} parameters, over the limit of {limit}"
+            yield Finding(message, function.line)

@@ -1,0 +1,101 @@
+"""Rules that forbid or require imports and calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..rule import Finding
+from .base import tree_rule
+from .reading.calls import Call, calls, full_path
+from .reading.imports import EVERYTHING, imports
+from .reading.paths import Path, folded, path_of, split
+from .reading.targets import targets
+from .reading.tree import Node, Tree
+
+# These languages can use a package without importing it.
+_QUALIFIED = {
+    "java": ("scoped_type_identifier", "field_access"),
+    "csharp": ("qualified_name", "member_access_expression"),
+    "php": ("qualified_name",),
+}
+_ALWAYS_OPEN = [("java", "lang"), ("builtins",), ("globalThis",)]
+
+
+@tree_rule(
+    "forbidden-imports",
+    "Do not import, include or load any of these, or any part of them, nor use them by their "
+    "full names: {modules}.",
+    parameters={"modules": ()},
+)
+def forbidden_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
+    for module in modules:
+        yield from (Finding(f"uses {module}", node.line) for node in _imports_of(tree, module))
+
+
+@tree_rule(
+    "required-imports",
+    "Import or include each of these, or a part of it: {modules}.",
+    parameters={"modules": ()},
+)
+def required_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
+    for module in modules:
+        if not any(_imports_of(tree, module)):
+            yield Finding(f"does not import {module}")
+
+
+@tree_rule(
+    "forbidden-calls",
+    "Call no function, method or command with one of these names, unless you define it yourself: "
+    "{names}.",
+    parameters={"names": ()},
+)
+def forbidden_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
+    for name in names:
+        for call in _calls_of(tree, name):
+            if not targets(tree).of(call):
+                yield Finding(f"calls {name}", call.node.line)
+
+
+@tree_rule(
+    "required-calls",
+    "Call each of these at least once: {names}.",
+    parameters={"names": ()},
+)
+def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
+    for name in names:
+        if not any(_calls_of(tree, name)):
+            yield Finding(f"does not call {name}")
+
+
+def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
+    wanted = folded(split(module.removesuffix(".*")), tree.language)
+
+    def covers(path: Path) -> bool:
+        return folded(path, tree.language)[: len(wanted)] == wanted
+
+    yield from (each.node for each in imports(tree) if covers(each.path))
+    if len(wanted) == 1:  # it could be the name of any variable
+        return
+    for node in tree.find(*_QUALIFIED.get(tree.language, ())):
+        if covers(path_of(node)):
+            yield node
+    if wanted[:-1] in _opened(tree):  # java.util.Stack, by way of java.util.*
+        names = tree.find("identifier", "type_identifier")
+        yield from [node for node in names if node.text == wanted[-1]][:1]
+
+
+def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
+    language = tree.language
+    written = (name.strip().rpartition("/")[2],) if language == "shell" else split(name)
+    wanted = folded(written, language)
+    opened = {path[start:] for path in _opened(tree) for start in range(len(path))}
+    # With `using namespace std`, the whole of `std::sort` is written `sort`.
+    shortened = {wanted[count:] for count in range(1, len(wanted)) if wanted[:count] in opened}
+    for call in calls(tree):
+        paths = [folded(path, language) for path in (call.path, full_path(call))]
+        if any(path[-len(wanted) :] == wanted or path in shortened for path in paths):
+            yield call
+
+
+def _opened(tree: Tree) -> set[Path]:
+    return {*_ALWAYS_OPEN, *(each.path for each in imports(tree) if each.alias == EVERYTHING)}

@@ -1,0 +1,45 @@
+import pytest
+
+from pytest_ifevalcode.reports.gate_terminal import gate_summary
+from pytest_ifevalcode.reports.html import html
+from pytest_ifevalcode.reports.markdown import markdown
+from pytest_ifevalcode.stats.gate import GateRules, decide
+from tests.runs.support import marked, scores
+
+WITH, WITHOUT = {"rules": "team.yaml"}, {"rules": None}
+
+
+def reports(before, after):
+    decision = decide(after, scores, GateRules(), before)
+    return [
+        " ".join(gate_summary(decision, color=False, width=80).split()),
+        markdown([after], scores, decision),
+        html([after], scores, decision, before),
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_every_report_says_it_whichever_run_has_the_rules(order):
+    runs = [marked("PPPF" * 25, options=WITHOUT), marked("PPFF" * 25, options=WITH)]
+    decision = decide(runs[1], scores, GateRules(), runs[0])
+    low, high = decision.comparison.metrics["correctness"].interval
+    for text in reports(*runs[::order]):
+        assert (
+            f"The rules cost 25.0 points of correctness (95% interval {-100 * high:.1f} to "
+            f"{-100 * low:.1f}): 75.0% without them, 50.0% with them."
+        ) in text
+        assert "leaves open" not in text
+        assert "also differ" not in text
+
+
+def test_a_gain_noise_and_another_cause_are_owned_up_to():
+    after = marked("PPPF", options=WITH, model={"model": "other"})
+    for text in reports(marked("PPFF", options=WITHOUT), after):
+        assert "cost -25.0 points of correctness, which is a gain" in text
+        assert "leaves open that they cost nothing. The runs also differ in model," in text
+
+
+@pytest.mark.parametrize("options", [(WITH, {"rules": "other.yaml"}), (WITHOUT, {})])
+def test_nothing_is_said_unless_just_one_has_rules(options):
+    for text in reports(marked("PP", options=options[0]), marked("PF", options=options[1])):
+        assert "The rules cost" not in text

@@ -1,0 +1,246 @@
+import gzip
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.errors import FatalFault, InputError
+from pytest_ifevalcode.core.replies import Exchange, Reply, Usage
+from pytest_ifevalcode.runs.file import read_run, saved_replies, write_run
+
+from .support import exchange, marked, record, run_of
+
+SAMPLE = Path(__file__).parents[2] / "fixtures/formats/results-1.jsonl"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def write_lines(path, lines):
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def by_item(run):
+    return {each.item: each for each in run.records}
+
+
+def test_format_version_1_opens_whole(path):
+    run = read_run(SAMPLE)
+    assert run.complete
+    assert (run.model["model"], run.epochs, run.usage.calls) == ("acme/coder", 2, 6)
+    assert run.statuses == {"passed": 4, "failed": 3, "skipped": 1}
+    last = run.records[-1]
+    assert (last.variant, last.turn, last.rule, last.epoch) == ("edit", 2, "style_5", 2)
+    assert [each["content"] for each in last.exchanges[1].messages] == [
+        "Write greet(), which returns 你好.",
+        "def greet():\n    return '你好'",
+        "Use double quotes.",
+    ]
+    assert last.exchanges[1].reply.truncated
+    assert lines_of(write_run(path, run)) == lines_of(SAMPLE)
+
+
+def test_every_line_after_the_first_is_a_verdict(path):
+    header, *lines = lines_of(write_run(path, marked("PF")))
+    assert header["format_version"] == 1
+    assert [(x["sample"], x["language"], x["check"], x["status"]) for x in lines] == [
+        ("0", "python", "correctness", "passed"),
+        ("1", "python", "correctness", "failed"),
+    ]
+    assert not {"epoch", "turn", "rule"} & lines[0].keys()
+    assert [line["epoch"] for line in lines_of(write_run(path, marked(["PF"])))[1:]] == [1, 2]
+
+
+def test_prompts_and_replies_are_stored_once():
+    text = SAMPLE.read_text()
+    assert text.count("Write Solution.twice") == text.count("Write greet") == 2  # one an epoch
+
+
+def test_only_the_first_line_changes_when_a_run_is_repeated(path):
+    run = read_run(SAMPLE)
+    again = replace(run, seconds=9.0, created="later", usage=Usage(cached=6))
+    assert lines_of(write_run(path, again))[1:] == lines_of(SAMPLE)[1:]
+
+
+def test_different_replies_in_one_conversation_are_both_kept(path):
+    run = run_of(
+        [
+            record(1, exchanges=(exchange(reply="one"),)),
+            record(1, check="instruction", exchanges=(exchange(reply="two"),)),
+        ]
+    )
+    assert read_run(write_run(path, run)) == run
+
+
+texts = st.text(st.sampled_from('a "\\\r\n\0\x1b\x85\u2028\ufeff\udc80é你😀'), max_size=5)
+messages = st.fixed_dictionaries({"role": st.sampled_from(["user", "assistant"]), "content": texts})
+replies = st.builds(
+    Reply,
+    texts,
+    st.booleans(),
+    st.integers(0, 9),
+    st.integers(0, 9),
+    st.sampled_from([None, 0.0, 0.25]),
+    st.sampled_from([(), ("temperature",)]),
+)
+verdicts = st.builds(
+    Verdict,
+    st.sampled_from(["passed", "failed", "error", "skipped"]),
+    *[texts] * 4,
+    st.dictionaries(texts, st.none() | st.integers() | texts, max_size=2),
+)
+
+
+@st.composite
+def runs(draw):
+    records = []
+    for sample in draw(st.lists(texts, max_size=3, unique=True)):
+        history, exchanges = [], []
+        fields = {"epoch": draw(st.integers(1, 2)), "variant": draw(texts)}
+        for turn in range(1, draw(st.integers(1, 3)) + 1):
+            sent = [*history[: draw(st.integers(0, 4))], draw(messages)]
+            exchanges.append(Exchange(turn, sent, draw(replies)))
+            history = [*sent, {"role": "assistant", "content": exchanges[-1].reply.text}]
+            kept = tuple(exchanges[: draw(st.integers(0, turn))])
+            made = record(sample, turn=turn, exchanges=kept, verdict=draw(verdicts), **fields)
+            records.append(replace(made, item=str(len(records))))
+    usage = Usage(cost=draw(st.sampled_from([None, 0.0, 1.5])))
+    return run_of(records, usage=usage, unfinished=draw(st.lists(texts, max_size=1)))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(runs(), st.randoms(use_true_random=False))
+def test_any_run_reads_back_in_any_order(tmp_path_factory, run, rng):
+    path = write_run(tmp_path_factory.mktemp("runs") / "run.jsonl", run)
+    assert read_run(path) == run
+    lines = lines_of(path)
+    rng.shuffle(lines)
+    assert by_item(read_run(write_lines(path, lines))) == by_item(run)
+
+
+def test_editors_and_later_releases_do_no_harm(path):
+    lines = [json.dumps({**line, "new": [1]}) for line in lines_of(SAMPLE)]
+    path.write_bytes(("\ufeff\r\n" + "\r\n\r\n".join(lines)).encode())
+    assert read_run(path) == read_run(SAMPLE)
+
+
+def test_a_gzipped_file_opens_and_a_misleading_name_is_not_written(tmp_path):
+    packed = tmp_path / "run.jsonl.gz"
+    packed.write_bytes(gzip.compress(SAMPLE.read_bytes()))
+    assert read_run(write_run(packed, read_run(packed))) == read_run(SAMPLE)
+
+
+def test_a_file_cut_anywhere_after_its_first_line_is_incomplete(path):
+    data = SAMPLE.read_bytes()
+    ends = [index + 1 for index, byte in enumerate(data[:-1]) if byte == ord("\n")]
+    for size in [*ends, *range(ends[0], len(data) - 1, 97)]:
+        path.write_bytes(data[:size])
+        assert not read_run(path).complete
+
+
+def test_a_lost_reply_makes_the_run_incomplete(path):
+    lines = lines_of(SAMPLE)
+    del lines[1]["exchanges"]
+    assert read_run(write_lines(path, lines)).gaps == ["some replies are missing from the file"]
+
+
+@pytest.mark.parametrize(
+    ("line", "change", "cause"),
+    [
+        (1, {"format_version": 2}, "format version 2 is newer"),
+        (1, {"format_version": "1"}, "'format_version' must be a whole number"),
+        (1, {"selected": 3}, "3 items were selected, but 8"),
+        (1, {"shard": [1]}, "'shard' must have the form"),
+        (1, {"usage": {"cost": "free"}}, "'cost' must be a number"),
+        (2, {"status": "pased"}, "unknown status 'pased'; did you mean 'passed'"),
+        (2, {"status": None}, "'status' is missing"),
+        (2, {"check": "style"}, "unknown check"),
+        (2, {"sample": 17}, "'sample' must be text"),
+        (2, {"epoch": True}, "'epoch' must be a whole number"),
+        (2, {"turn": 0}, "'turn' must be 1 or more"),
+        (2, {"case_checks": {"correctness": "1"}}, "each value in 'case_checks'"),
+        (2, {"exchanges": ["text"]}, "expected an object"),
+        (3, {"epoch": 3}, "the run has only 2"),
+        (3, {"item": "ifevalcode::test_correctness[java-17-epoch1]"}, "already at .*line 2"),
+        (4, {"format_version": 1}, "a second run"),
+    ],
+)
+def test_a_bad_line_is_named(path, line, change, cause):
+    lines = lines_of(SAMPLE)
+    lines[line - 1] |= change
+    with pytest.raises(InputError, match=f"run.jsonl, line {line}: .*{cause}"):
+        read_run(write_lines(path, lines))
+
+
+def test_damage_in_the_middle_is_not_taken_for_a_cut(path):
+    lines = SAMPLE.read_text().splitlines()
+    lines[2] = lines[2][:40]
+    path.write_text("\n".join(lines))
+    with pytest.raises(InputError, match=r"line 3.*not JSON"):
+        read_run(path)
+
+
+def test_a_file_without_its_first_line_is_refused(path):
+    with pytest.raises(InputError, match="the first line"):
+        read_run(write_lines(path, lines_of(SAMPLE)[1:]))
+
+
+@pytest.mark.parametrize("text", ["", '{"id": 1}\n', "[]", "notes", None])
+def test_other_files_are_not_results(path, text):
+    if text is not None:
+        path.write_text(text)
+    assert saved_replies(path) is None
+    with pytest.raises(InputError, match=r"run\.jsonl"):
+        read_run(path)
+
+
+def test_saved_replies_give_each_reply_once():
+    found = [(x.sample, x.variant, x.turn, x.epoch) for x in saved_replies(SAMPLE)]
+    assert found == [("17", "", 1, 1), ("17", "", 1, 2)] + [
+        ("greet", "edit", turn, epoch) for epoch in (1, 2) for turn in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize(
+    "run", [marked("PE"), marked("P", selected=2), marked("P", unfinished=["stopped"]), marked("")]
+)
+@pytest.mark.parametrize("old", [SAMPLE.read_text(), "my notes", '{"format_version": 9}'], ids=len)
+def test_an_incomplete_run_goes_beside_what_is_worth_keeping(path, run, old):
+    path.write_text(old)
+    for _ in range(2):
+        assert write_run(path, run) == path.with_name("run.incomplete.jsonl")
+    assert path.read_text() == old
+    assert read_run(path.with_name("run.incomplete.jsonl")) == run
+
+
+def test_other_runs_take_the_path(path):
+    for run in [marked("E"), marked("PE"), marked("PF"), marked("FF")]:
+        assert write_run(path, run) == path
+        assert read_run(path) == run
+
+
+def test_a_failed_write_leaves_the_old_file(path):
+    write_run(path, marked("P"))
+    with pytest.raises(TypeError):
+        write_run(path, run_of([record(1, verdict=Verdict("passed", facts={"a": object()}))]))
+    assert read_run(path) == marked("P")
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_path_that_cannot_be_written_is_named(path):
+    with pytest.raises(InputError, match="regular file"):
+        write_run(path.parent, marked("P"))
+    path.touch()
+    with pytest.raises(FatalFault, match="cannot save the results"):
+        write_run(path / "below.jsonl", marked("P"))
