@@ -24,7 +24,7 @@ from .core.row import make_row
 from .core.settings import OPTIONS, Settings
 from .languages.reasoning import without_reasoning
 from .sandbox.local_packages import content_hash
-from .verifiers.catalog import Rulebook
+from .verifiers.catalog import RuleCatalog
 from .verifiers.pool import Pool
 from .verifiers.rule import Rule
 from .verifiers.verdicts import verdict_on
@@ -94,7 +94,7 @@ class Judge:
         """`settings` are the plugin's options, such as `timeout=5` or `rules="rules.yaml"`."""
         content_hash.cache_clear()  # a local package may have been edited since the last judge
         self._settings = Settings(**{name: _read(name, each) for name, each in settings.items()})
-        self._benchmarks = available(Rulebook(own_rules), own_benchmarks)
+        self._benchmarks = available(RuleCatalog(own_rules), own_benchmarks)
         self._pool = Pool(self._settings, workers, logging.getLogger(__package__).warning)
 
     def __enter__(self) -> Self:

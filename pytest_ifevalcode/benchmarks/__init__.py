@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.benchmark import Benchmark
-from ..verifiers.catalog import Rulebook
+from ..verifiers.catalog import RuleCatalog
 from .codeflow import CodeFlow
 from .ifevalcode import IFEvalCode
 from .own import Own
@@ -13,16 +13,16 @@ from .ruled import Ruled
 from .swe_if import BigSweIf, LiveSweIf
 
 
-def built_in(book: Rulebook | None = None) -> list[Benchmark]:
+def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
     return [
         IFEvalCode(),
         CodeFlow(),
         BigSweIf(),
         LiveSweIf(),
-        Own(book or Rulebook()),
+        Own(catalog or RuleCatalog()),
     ]
 
 
-def available(book: Rulebook, own: Sequence[Benchmark] = ()) -> list[Benchmark]:
+def available(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:
     """For use without pytest, whose hook gathers them otherwise."""
-    return [Ruled(each, book) for each in (*own, *built_in(book))]
+    return [Ruled(each, catalog) for each in (*own, *built_in(catalog))]

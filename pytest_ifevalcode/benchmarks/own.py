@@ -13,7 +13,7 @@ from ..core.row import Row
 from ..core.settings import Settings
 from ..core.text import fenced
 from ..languages import LANGUAGES
-from ..verifiers.catalog import Rulebook, Use
+from ..verifiers.catalog import BoundRule, RuleCatalog
 from .ifevalcode import REPLY_FIELDS, IFEvalCode
 from .rule_lists import file_beside, names_in, read_rules, require_languages, stated
 
@@ -33,8 +33,8 @@ class Own(IFEvalCode):
     fields = ("id", "language", "prompt", "tests")
     _language_field = "language"
 
-    def __init__(self, book: Rulebook) -> None:
-        self._book = book
+    def __init__(self, catalog: RuleCatalog) -> None:
+        self._catalog = catalog
 
     def _case(self, row: Row, settings: Settings) -> Case:
         _require_known_fields(row, _SAMPLE_FIELDS)
@@ -52,7 +52,7 @@ class Own(IFEvalCode):
         rows = [sample, *_follow_ups(sample)]
         turns, checks = [], []
         tests, reference, entry_points = "", "", list[str]()
-        uses: dict[str, Use] = {}
+        uses: dict[str, BoundRule] = {}
         for number, row in enumerate(rows, 1):
             turn = number if len(rows) > 1 else None
             tests = _tests(row, language) or tests
@@ -69,14 +69,14 @@ class Own(IFEvalCode):
                 spec["packages"] = list(settings.python_package)
                 checks.append(Check("correctness", spec, turn))
             for use in uses.values():
-                checks.append(self._book.check(use, language, entry_points, self.block, turn))
+                checks.append(self._catalog.check(use, language, entry_points, self.block, turn))
         return turns, checks
 
-    def _rules(self, row: Row, language: str) -> list[Use]:
+    def _rules(self, row: Row, language: str) -> list[BoundRule]:
         listed = row.get("rules", [])
         entries = _names(row, "rules") if isinstance(listed, str) else listed
         entries = entries if isinstance(entries, list) else [entries]
-        uses = read_rules([(entry, row) for entry in entries], self._book, trusted=False)
+        uses = read_rules([(entry, row) for entry in entries], self._catalog, trusted=False)
         for use in uses:
             try:
                 require_languages(use.name, use.rule, [language])

@@ -10,28 +10,30 @@ from ..core.errors import InputError
 from ..core.names import language_named
 from ..core.row import Row
 from ..data.rows import DOCUMENT_SUFFIXES, read_document, read_text
-from ..verifiers.catalog import Rulebook, Use
+from ..verifiers.catalog import BoundRule, RuleCatalog
 from ..verifiers.rule import Rule
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
 
 
-def read_rule_file(path: Path, book: Rulebook) -> list[Use]:
+def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
     if path.suffix.lower() not in (*DOCUMENT_SUFFIXES, ".json"):
         raise InputError(f"{path}: a rule file must be YAML, TOML or JSON")
     entries = list(read_document(path, "rules"))  # JSON is YAML
     if not entries:
         raise InputError(f"{path}: it holds no rules")
-    return read_rules(entries, book, trusted=True)
+    return read_rules(entries, catalog, trusted=True)
 
 
-def read_rules(entries: Iterable[tuple[Any, Row]], book: Rulebook, *, trusted: bool) -> list[Use]:
+def read_rules(
+    entries: Iterable[tuple[Any, Row]], catalog: RuleCatalog, *, trusted: bool
+) -> list[BoundRule]:
     """Each entry comes with its place. Only a `trusted` file may name files outside its folder."""
-    uses: list[Use] = []
+    uses: list[BoundRule] = []
     for entry, row in entries:
         for written, given in _named(entry, row):
             try:
-                use = _use(*book.named(written), given, row, trusted)
+                use = _use(*catalog.named(written), given, row, trusted)
             except ValueError as error:
                 keys = given if isinstance(given, dict) else ()
                 raise row.error(
@@ -52,7 +54,7 @@ def _named(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
         raise row.error("write a rule as its name, or as {name: value}", "rules")
 
 
-def _use(name: str, rule: Rule, given: Any, row: Row, trusted: bool) -> Use:
+def _use(name: str, rule: Rule, given: Any, row: Row, trusted: bool) -> BoundRule:
     if given is None or str(given).lower() == "true":
         given = {}
     elif str(given).lower() == "false":
@@ -69,7 +71,7 @@ def _use(name: str, rule: Rule, given: Any, row: Row, trusted: bool) -> Use:
     parameters = rule.bind(given)
     for key in rule.files:
         parameters[key] = file_beside(row, parameters[key], trusted=trusted)
-    return Use(name, rule, parameters, languages, rule.state(parameters))
+    return BoundRule(name, rule, parameters, languages, rule.state(parameters))
 
 
 def require_languages(name: str, rule: Rule, languages: Sequence[str]) -> None:

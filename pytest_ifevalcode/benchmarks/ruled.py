@@ -15,7 +15,7 @@ from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
 from ..core.scores import Record, Score
 from ..core.settings import Settings
-from ..verifiers.catalog import Rulebook, Use
+from ..verifiers.catalog import BoundRule, RuleCatalog
 from ..verifiers.verdicts import blank_reply, verdict_on
 from .rule_lists import read_rule_file, stated
 
@@ -23,15 +23,15 @@ from .rule_lists import read_rule_file, stated
 class Ruled(Benchmark):
     """Every benchmark is used through this. With no rules it changes nothing."""
 
-    def __init__(self, benchmark: Benchmark, book: Rulebook) -> None:
-        self.__wrapped__, self._book = benchmark, book
+    def __init__(self, benchmark: Benchmark, catalog: RuleCatalog) -> None:
+        self.__wrapped__, self._catalog = benchmark, catalog
         self.name, self.datasets, self.fields = benchmark.name, benchmark.datasets, benchmark.fields
 
     def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
         return self.__wrapped__.rows(dataset, settings)
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
-        uses = read_rule_file(settings.rules, self._book) if settings.rules else []
+        uses = read_rule_file(settings.rules, self._catalog) if settings.rules else []
         for case in self.__wrapped__.cases(rows, settings):
             language = find_language(case.language) or case.language
             case = self._laid_over(replace(case, language=language), uses)
@@ -39,7 +39,7 @@ class Ruled(Benchmark):
                 raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
             yield case
 
-    def _laid_over(self, case: Case, uses: Sequence[Use]) -> Case:
+    def _laid_over(self, case: Case, uses: Sequence[BoundRule]) -> Case:
         """Where the sample has a rule too, the sample's parameters count."""
         taken = {check.rule for check in case.checks}
         uses = [
@@ -52,7 +52,7 @@ class Ruled(Benchmark):
             specs = (check.spec for check in case.checks if check.turn == turn)
             names = next(filter(None, (spec.get("entry_points") for spec in specs)), ())
             for use in uses:
-                check = self._book.check(use, case.language, names, self.__wrapped__.block, turn)
+                check = self._catalog.check(use, case.language, names, self.__wrapped__.block, turn)
                 checks.append(replace(check, facts={**check.facts, "laid": True}))
         counts = {
             "team_rules": sum("team_rule" in check.facts for check in checks),
@@ -75,16 +75,16 @@ class Ruled(Benchmark):
         return replace(prompt, messages=messages)
 
     def judge(self, check: Check, replies: Sequence[str], sandbox: Sandbox) -> Verdict:
-        if rule := self._book.rule_of(check):
-            return self._book.judge(rule, check, replies[-1], sandbox)
+        if rule := self._catalog.rule_of(check):
+            return self._catalog.judge(rule, check, replies[-1], sandbox)
         return self.__wrapped__.judge(check, replies, sandbox)
 
     def toolchains(self, check: Check) -> Sequence[Toolchain]:
-        rule = self._book.rule_of(check)
+        rule = self._catalog.rule_of(check)
         return rule.toolchains if rule else self.__wrapped__.toolchains(check)
 
     def probe(self, check: Check, sandbox: Sandbox) -> None:
-        if self._book.rule_of(check):
+        if self._catalog.rule_of(check):
             verdict = verdict_on(self, check, [blank_reply(check.spec["language"])], sandbox)
             if verdict.status == "error":
                 raise FatalFault(f"the rule {check.rule} does not work: {verdict.detail}")
@@ -92,7 +92,7 @@ class Ruled(Benchmark):
             self.__wrapped__.probe(check, sandbox)
 
     def flaws(self, check: Check) -> Iterable[str]:
-        return () if self._book.rule_of(check) else self.__wrapped__.flaws(check)
+        return () if self._catalog.rule_of(check) else self.__wrapped__.flaws(check)
 
     def reference(self, case: Case, turn: int) -> str | None:
         return self.__wrapped__.reference(case, turn)

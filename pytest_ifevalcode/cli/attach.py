@@ -28,7 +28,7 @@ def attach(invocation: Invocation) -> int:
         ask = None
         if settings.model:
             own = invocation.plugins.answers("pytest_ifevalcode_model", name=settings.model)
-            broker = open_broker(settings, Own(invocation.book), (), next(iter(own), None))
+            broker = open_broker(settings, Own(invocation.catalog), (), next(iter(own), None))
             stack.callback(broker.close)
             broker.clear_for_calls()
             ask = functools.partial(_ask, broker)

@@ -15,7 +15,7 @@ from ..core.settings import OPTIONS, Settings
 from ..core.text import printable
 
 if TYPE_CHECKING:
-    from ..verifiers.catalog import Rulebook
+    from ..verifiers.catalog import RuleCatalog
     from .plugins import Plugins
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
@@ -54,16 +54,16 @@ class Invocation:
         return Plugins(self.arguments.plugin, notify)
 
     @functools.cached_property
-    def book(self) -> Rulebook:
-        from ..verifiers.catalog import Rulebook
+    def catalog(self) -> RuleCatalog:
+        from ..verifiers.catalog import RuleCatalog
 
-        return Rulebook(self._from_plugins("pytest_ifevalcode_rules"))
+        return RuleCatalog(self._from_plugins("pytest_ifevalcode_rules"))
 
     @functools.cached_property
     def benchmarks(self) -> list[Benchmark]:
         from ..benchmarks import available
 
-        return available(self.book, self._from_plugins("pytest_ifevalcode_benchmarks"))
+        return available(self.catalog, self._from_plugins("pytest_ifevalcode_benchmarks"))
 
     def _from_plugins(self, hook: str) -> list[Any]:
         return [each for found in self.plugins.answers(hook) for each in found]

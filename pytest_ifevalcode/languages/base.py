@@ -17,7 +17,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 @dataclass(frozen=True)
-class Task:
+class Attempt:
     code: str
     check: str
     entry_names: Sequence[str]
@@ -30,7 +30,7 @@ class Language:
     name: str
     title: str
     toolchains: Sequence[Toolchain]
-    judge: Callable[[Sandbox, Task], Verdict]
+    judge: Callable[[Sandbox, Attempt], Verdict]
     code_line: str
     """Matches a line that is code and not prose, for text that no fence tag vouches for."""
     probe: tuple[str, str]
@@ -57,20 +57,22 @@ def mend_quotes(check: str) -> str:
     return re.sub(escaped, r"\1", check) if "\n" in check.strip() else unescape(check)
 
 
-def rename_if_shared(name: str, task: Task) -> tuple[str, str]:
+def rename_if_shared(name: str, attempt: Attempt) -> tuple[str, str]:
     """The check's class, renamed if the answer has one of that name. Returns it and the check."""
-    free, code = name, as_compiled(task.code)
+    free, code = name, as_compiled(attempt.code)
     while re.search(rf"\b{free}\b", code):
         free += "OfTheCheck"
-    return free, re.sub(rf"\b{name}\b", free, task.check)
+    return free, re.sub(rf"\b{name}\b", free, attempt.check)
 
 
 def compile_warm(
-    sandbox: Sandbox, command: Sequence[str], task: Task, check: str
+    sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str
 ) -> dict[str, bytes] | Verdict:
     """Ask a compiler that stays running. A line is a word, then fields in base64."""
-    line = b" ".join(base64.b64encode(text.encode(errors="replace")) for text in (task.code, check))
-    job = Job(command, task.toolchains, stdin=line, seconds=COMPILE_SECONDS, tool=True)
+    line = b" ".join(
+        base64.b64encode(text.encode(errors="replace")) for text in (attempt.code, check)
+    )
+    job = Job(command, attempt.toolchains, stdin=line, seconds=COMPILE_SECONDS, tool=True)
     outcome = sandbox.ask(job)
     if verdict := over_limit(outcome):
         return Verdict("failed", verdict.reason, f"while compiling, {verdict.detail}")

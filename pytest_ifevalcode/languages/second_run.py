@@ -15,7 +15,7 @@ from ..core.checks import Verdict
 from .proof import tampering
 
 if TYPE_CHECKING:
-    from .base import Task
+    from .base import Attempt
 
 _ESCAPE = re.compile(r"\\(?:u+|U0000)([0-9a-fA-F]{4})")
 _OURS = re.compile(
@@ -36,9 +36,9 @@ def as_compiled(code: str) -> str:
     return code if code.isascii() else "".join(c for c in code if unicodedata.category(c) != "Cf")
 
 
-def reviewed(task: Task, first: Verdict, second_runs: Iterable[Verdict | None]) -> Verdict:
+def reviewed(attempt: Attempt, first: Verdict, second_runs: Iterable[Verdict | None]) -> Verdict:
     """`second_runs` is lazy, and is only drawn on for a pass."""
-    if first.status == "failed" and (named := _OURS.search(as_compiled(task.code))):
+    if first.status == "failed" and (named := _OURS.search(as_compiled(attempt.code))):
         return tampering(
             f"the answer reaches for the judge's own parts: {named[0]}\n{first.detail}"
         )
@@ -53,12 +53,12 @@ def needed_to_pass(means: str, without: Verdict) -> Verdict | None:
     return tampering(f"the check passes only with the answer's own {means}\n{without.detail}")
 
 
-def shadowed(task: Task, declared: Iterable[str]) -> Iterator[str]:
+def shadowed(attempt: Attempt, declared: Iterable[str]) -> Iterator[str]:
     """Those classes that the check only calls on, and not for an entry point."""
-    for name in sorted(set(declared) - set(task.entry_names)):
-        members = set(re.findall(rf"\b{name}\s*\.\s*(\w+)", task.check))
-        made = re.search(rf"\bnew\s+{name}\s*(?:<[^(\[]*>)?\s*\(", task.check)
-        if members and not made and members.isdisjoint(task.entry_names):
+    for name in sorted(set(declared) - set(attempt.entry_names)):
+        members = set(re.findall(rf"\b{name}\s*\.\s*(\w+)", attempt.check))
+        made = re.search(rf"\bnew\s+{name}\s*(?:<[^(\[]*>)?\s*\(", attempt.check)
+        if members and not made and members.isdisjoint(attempt.entry_names):
             yield name
 
 

@@ -16,8 +16,8 @@ from ..sandbox.local_packages import content_hash
 from . import fixtures
 from .collection import Collection, take_pasted_ids
 from .options import read_settings
-from .remote import RemoteDesk
-from .worker import WORKER, Worker, rulebook
+from .remote import RemoteDispatcher
+from .worker import WORKER, Worker, rule_catalog
 
 
 class BuiltIn:
@@ -25,7 +25,7 @@ class BuiltIn:
         self._config = config
 
     def pytest_ifevalcode_benchmarks(self) -> Sequence[Benchmark]:
-        return benchmarks.built_in(rulebook(self._config))
+        return benchmarks.built_in(rule_catalog(self._config))
 
 
 def _treat_sigterm_as_ctrl_c(config: pytest.Config) -> None:
@@ -55,8 +55,8 @@ def activate(config: pytest.Config) -> None:
     config.pluginmanager.register(fixtures, "ifevalcode-fixtures")
     config.pluginmanager.register(Collection(), "ifevalcode-collection")
     if given := getattr(config, "workerinput", {}).get("ifevalcode"):
-        desk = RemoteDesk(given["channel"])
-        config.stash[WORKER] = Worker(config, pickle.loads(given["briefing"]), desk)
+        dispatcher = RemoteDispatcher(given["channel"])
+        config.stash[WORKER] = Worker(config, pickle.loads(given["setup"]), dispatcher)
     else:
         from .controller import Controller
 

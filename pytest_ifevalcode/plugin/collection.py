@@ -110,4 +110,4 @@ class Collection:
             positions = [label.position for label in map(label_of, ours) if label]
             worker = session.config.stash[WORKER]
             worker.overridden = overridden
-            worker.desk.select(positions, self._in_other_shards, overridden)
+            worker.dispatcher.select(positions, self._in_other_shards, overridden)

@@ -18,7 +18,7 @@ from ..runs.file import write_run
 from ..runs.run import Run
 from ..stats.gate import Decision
 from .gate import Gate, report_gate
-from .recorder import Ledger
+from .recorder import Recorder
 
 ERROR = pytest.ExitCode.INTERNAL_ERROR
 
@@ -29,11 +29,11 @@ class Conclusion:
         settings: Settings,
         benchmark: Benchmark,
         gate: Gate,
-        ledger: Ledger,
+        recorder: Recorder,
         finish: Callable[[], Run],
     ) -> None:
         self._settings, self._benchmark = settings, benchmark
-        self._gate, self._ledger, self._finish = gate, ledger, finish
+        self._gate, self._recorder, self._finish = gate, recorder, finish
         self._run: Run | None = None
         self._decision: Decision | None = None
         self._notes: list[str] = []
@@ -54,7 +54,7 @@ class Conclusion:
     def _conclude(self, session: pytest.Session) -> None:
         self._run = run = self._finish()
         if self._gate.is_set and (run.selected or session.testscollected):
-            others = session.testsfailed - self._ledger.model_failures
+            others = session.testsfailed - self._recorder.model_failures
             objections = ["A test of your own, or a collection, failed."] if others else []
             self._decision = self._gate.decide(run, [] if run.statuses["error"] else objections)
             report_gate(session, self._decision)
@@ -85,7 +85,7 @@ class Conclusion:
             session.exitstatus = ERROR
         elif self._decision and status != ERROR:
             # Another plugin may have counted a failure of its own since the gate was decided.
-            clean = session.testsfailed == self._ledger.model_failures and status in (0, 1)
+            clean = session.testsfailed == self._recorder.model_failures and status in (0, 1)
             holds = self._decision.holds and clean
             session.exitstatus = pytest.ExitCode.OK if holds else pytest.ExitCode.TESTS_FAILED
         elif self._gate.is_set and status == pytest.ExitCode.OK:
@@ -100,8 +100,10 @@ class Conclusion:
         whole = {key: stats[key] for key in stats if key in ("failed", "error")}
         hidden = 0
         for key, reports in whole.items():
-            ours = [each for each in reports if self._ledger.is_ours(each)]
-            stats[key] = ours[:most] + [each for each in reports if not self._ledger.is_ours(each)]
+            ours = [each for each in reports if self._recorder.is_ours(each)]
+            stats[key] = ours[:most] + [
+                each for each in reports if not self._recorder.is_ours(each)
+            ]
             hidden += len(ours[most:])
         try:
             yield

@@ -27,13 +27,13 @@ from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
 from ..verifiers.identity import judge_hash
 from .conclusion import Conclusion
-from .dispatcher import Desk
+from .dispatcher import Dispatcher
 from .gate import Gate
 from .items import Item, list_items, matching
 from .progress import Progress
-from .recorder import Ledger
+from .recorder import Recorder
 from .remote import serve
-from .worker import WORKER, Briefing, Worker, known_benchmarks
+from .worker import WORKER, Worker, WorkerSetup, known_benchmarks
 
 # xdist would hand a worker hundreds of items at once, far ahead of the replies that have come.
 _ITEMS_AT_ONCE = 8
@@ -74,30 +74,32 @@ class Controller:
             config.add_cleanup(progress.close)
             config.add_cleanup(self._broker.close)
             verdicts = VerdictCache(settings, self._run.judge)
-            self._desk = Desk(benchmark, list(items.values()), self._broker, verdicts, progress.say)
-            self._ledger = Ledger(items, self._desk)
-            conclusion = Conclusion(settings, benchmark, gate, self._ledger, self._finish)
+            self._dispatcher = Dispatcher(
+                benchmark, list(items.values()), self._broker, verdicts, progress.say
+            )
+            self._recorder = Recorder(items, self._dispatcher)
+            conclusion = Conclusion(settings, benchmark, gate, self._recorder, self._finish)
         for note in dataset.notes:
             progress.say(note)
         for warning in self._broker.warnings:
             progress.say(f"warning: {warning}")
         progress.follow(lambda: self._broker.progress)
-        config.pluginmanager.register(self._ledger, "ifevalcode-ledger")
+        config.pluginmanager.register(self._recorder, "ifevalcode-recorder")
         config.pluginmanager.register(conclusion, "ifevalcode-conclusion")
         labels = [item.label for item in items.values()]
-        self._briefing = Briefing(benchmark.name, None, labels, settings.for_workers())
-        config.stash[WORKER] = Worker(config, self._briefing, self._desk)
+        self._setup = WorkerSetup(benchmark.name, None, labels, settings.for_workers())
+        config.stash[WORKER] = Worker(config, self._setup, self._dispatcher)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        channel, spec, briefing = node.gateway.newchannel(), node.gateway.spec, self._briefing
+        channel, spec, setup = node.gateway.newchannel(), node.gateway.spec, self._setup
         if not spec.popen or spec.python or spec.via:
-            briefing = dataclasses.replace(briefing, judge=self._run.judge)
+            setup = dataclasses.replace(setup, judge=self._run.judge)
         node.workerinput["ifevalcode"] = {
             "channel": channel,
-            "briefing": pickle.dumps(briefing),
+            "setup": pickle.dumps(setup),
         }
-        threading.Thread(target=serve, args=(self._desk, channel), daemon=True).start()
+        threading.Thread(target=serve, args=(self._dispatcher, channel), daemon=True).start()
 
     def _describe(self, dataset: Dataset, items: Sequence[Item]) -> Run:
         settings, benchmark = self._settings, dataset.benchmark
@@ -127,11 +129,11 @@ class Controller:
         rerun = any(self._config.getoption(name, False) for name in ("lf", "stepwise"))
         return dataclasses.replace(
             self._run,
-            records=self._ledger.records,
-            selected=len(self._desk.selected),
-            plan=self._desk.plan,
+            records=self._recorder.records,
+            selected=len(self._dispatcher.selected),
+            plan=self._dispatcher.plan,
             unfinished=["--lf and --sw choose items by an earlier run's verdicts"] if rerun else [],
-            sandbox=self._desk.sandbox or self._settings.sandbox,
+            sandbox=self._dispatcher.sandbox or self._settings.sandbox,
             usage=self._broker.usage,
             seconds=time.monotonic() - self._started,
         )

@@ -21,7 +21,7 @@ from .conversations import Conversations
 from .items import Item
 
 
-class Desk:
+class Dispatcher:
     """Items are named by position. Any thread may call any method."""
 
     def __init__(

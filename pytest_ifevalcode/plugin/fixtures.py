@@ -33,7 +33,7 @@ def _err(request: pytest.FixtureRequest, verdict: Verdict, *, fatal: bool = Fals
 @pytest.fixture
 def ifevalcode_case(request: pytest.FixtureRequest, ifevalcode_label: Label) -> Case:
     """The item's sample, without its checks."""
-    return request.config.stash[WORKER].desk.case(ifevalcode_label.position)
+    return request.config.stash[WORKER].dispatcher.case(ifevalcode_label.position)
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def ifevalcode_messages(
     request: pytest.FixtureRequest, ifevalcode_label: Label
 ) -> Sequence[Message]:
     """The benchmark's prompt for the first turn."""
-    return request.config.stash[WORKER].desk.messages(ifevalcode_label.position)
+    return request.config.stash[WORKER].dispatcher.messages(ifevalcode_label.position)
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def ifevalcode_completion(request: pytest.FixtureRequest, ifevalcode_label: Labe
 
 def _replies(request: pytest.FixtureRequest, label: Label) -> list[Reply]:
     worker = request.config.stash[WORKER]
-    if worker.overridden and (known := worker.desk.conversation(label.position)):
+    if worker.overridden and (known := worker.dispatcher.conversation(label.position)):
         return known
     given = request.getfixturevalue("ifevalcode_completion")
     turns = given if isinstance(given, list | tuple) else [given]
@@ -67,7 +67,9 @@ def _replies(request: pytest.FixtureRequest, label: Label) -> list[Reply]:
     if not replies or not all(isinstance(each, Reply) for each in replies):
         _err(request, Verdict("error", "no reply", f"ifevalcode_completion gave {given!r}"))
     if worker.overridden:
-        return worker.desk.offer(label.position, [dataclasses.asdict(each) for each in replies])
+        return worker.dispatcher.offer(
+            label.position, [dataclasses.asdict(each) for each in replies]
+        )
     return replies
 
 

@@ -17,7 +17,7 @@ from ..data.storage import same_file
 from ..runs.file import read_run
 from ..runs.run import Run
 from ..stats.comparison import compare
-from ..stats.gate import Decision, Finding, GateRules, decide
+from ..stats.gate import Condition, Decision, GateRules, decide
 from ..stats.metrics import Scorer, measure
 from .items import GATE_ID, MODULE, Item
 from .recorder import record_of
@@ -59,8 +59,8 @@ class Gate:
 
     def decide(self, run: Run, objections: Sequence[str]) -> Decision:
         decision = decide(run, self._scorer, self._rules, self.baseline)
-        findings = [*decision.findings, *(Finding(False, each) for each in objections)]
-        return dataclasses.replace(decision, findings=findings)
+        conditions = [*decision.conditions, *(Condition(False, each) for each in objections)]
+        return dataclasses.replace(decision, conditions=conditions)
 
 
 def _read_baseline(path: Path) -> Run:
@@ -72,7 +72,7 @@ def _read_baseline(path: Path) -> Run:
 def report_gate(session: pytest.Session, decision: Decision) -> None:
     """No worker has every verdict, so the controller reports this item itself."""
     hook, location = session.config.hook, (MODULE, None, "test_gate")
-    objections = printable("\n".join(each.text for each in decision.findings if not each.holds))
+    objections = printable("\n".join(each.text for each in decision.conditions if not each.holds))
     session.testscollected += 1
     hook.pytest_runtest_logstart(nodeid=GATE_ID, location=location)
     for when in ("setup", "call", "teardown"):

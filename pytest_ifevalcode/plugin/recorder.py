@@ -13,7 +13,7 @@ from ..core.checks import Verdict
 from ..core.hashing import digest
 from ..core.replies import Exchange
 from ..core.scores import Record
-from .dispatcher import Desk
+from .dispatcher import Dispatcher
 from .items import Item
 
 
@@ -36,11 +36,11 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
     )
 
 
-class Ledger:
-    def __init__(self, items: Mapping[str, Item], desk: Desk) -> None:
+class Recorder:
+    def __init__(self, items: Mapping[str, Item], dispatcher: Dispatcher) -> None:
         self.model_failures = 0
         """How many of pytest's failures are the model's."""
-        self._items, self._desk = items, desk
+        self._items, self._dispatcher = items, dispatcher
         self._verdicts: dict[str, Verdict] = {}
 
     @property
@@ -48,7 +48,9 @@ class Ledger:
         """In the data set's order, whatever order they ran in."""
         return [
             record_of(
-                item, self._verdicts[nodeid], self._desk.exchanges.get(item.label.position, ())
+                item,
+                self._verdicts[nodeid],
+                self._dispatcher.exchanges.get(item.label.position, ()),
             )
             for nodeid, item in self._items.items()
             if nodeid in self._verdicts
@@ -60,7 +62,7 @@ class Ledger:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not self.is_ours(report):
             return
-        self._desk.conversations.release(self._items[report.nodeid])
+        self._dispatcher.conversations.release(self._items[report.nodeid])
         if sent := vars(report).pop("ifevalcode_verdict", None):
             verdict = Verdict(**json.loads(sent))
             if verdict.status == "failed":

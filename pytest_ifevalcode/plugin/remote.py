@@ -19,7 +19,7 @@ from ..core.errors import Fault, InputError
 if TYPE_CHECKING:
     import execnet
 
-    from .dispatcher import Desk
+    from .dispatcher import Dispatcher
 
 _SERVED = {
     *("select", "using", "toolchains", "case", "messages", "notify"),
@@ -27,7 +27,7 @@ _SERVED = {
 }
 
 
-class RemoteDesk:
+class RemoteDispatcher:
     def __init__(self, channel: execnet.Channel) -> None:
         self._channel = channel
         self._numbers = itertools.count()
@@ -46,12 +46,12 @@ class RemoteDesk:
         return call
 
 
-def serve(desk: Desk, channel: execnet.Channel) -> None:
-    """Answer one worker's `RemoteDesk` until it goes away."""
+def serve(dispatcher: Dispatcher, channel: execnet.Channel) -> None:
+    """Answer one worker's `RemoteDispatcher` until it goes away."""
     sending = threading.Lock()
 
     def respond(number: int, method: str, arguments: Sequence[object]) -> None:
-        answer = _answer(desk, method, arguments)
+        answer = _answer(dispatcher, method, arguments)
         with sending, contextlib.suppress(OSError):
             channel.send((number, answer))
 
@@ -61,11 +61,11 @@ def serve(desk: Desk, channel: execnet.Channel) -> None:
             threading.Thread(target=respond, args=call, daemon=True).start()
 
 
-def _answer(desk: Desk, method: str, arguments: Sequence[object]) -> bytes:
+def _answer(dispatcher: Dispatcher, method: str, arguments: Sequence[object]) -> bytes:
     try:
         if method not in _SERVED:
             raise Fault(f"a worker asked for {method!r}")
-        return pickle.dumps(getattr(desk, method)(*arguments))
+        return pickle.dumps(getattr(dispatcher, method)(*arguments))
     except Fault as fault:
         return pickle.dumps(fault)
     except Exception as error:

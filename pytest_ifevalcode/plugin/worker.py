@@ -17,17 +17,17 @@ from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply
 from ..core.settings import Settings
 from ..sandbox.runner import Runner
-from ..verifiers.catalog import Rulebook
+from ..verifiers.catalog import RuleCatalog
 from ..verifiers.verdicts import verdict_on
 from .items import Label
 
 if TYPE_CHECKING:
-    from .dispatcher import Desk
-    from .remote import RemoteDesk
+    from .dispatcher import Dispatcher
+    from .remote import RemoteDispatcher
 
 
 @dataclass(frozen=True)
-class Briefing:
+class WorkerSetup:
     benchmark: str
     judge: str | None
     """The hash that the worker's judge must have. None if it runs the controller's own files."""
@@ -36,36 +36,38 @@ class Briefing:
     """Only those that a worker needs."""
 
 
-def rulebook(config: pytest.Config) -> Rulebook:
-    return Rulebook([each for found in config.hook.pytest_ifevalcode_rules() for each in found])
+def rule_catalog(config: pytest.Config) -> RuleCatalog:
+    return RuleCatalog([each for found in config.hook.pytest_ifevalcode_rules() for each in found])
 
 
 def known_benchmarks(config: pytest.Config) -> list[Benchmark]:
-    book, lists = rulebook(config), config.hook.pytest_ifevalcode_benchmarks()
-    return [Ruled(each, book) for found in lists for each in found]
+    catalog, lists = rule_catalog(config), config.hook.pytest_ifevalcode_benchmarks()
+    return [Ruled(each, catalog) for found in lists for each in found]
 
 
 class Worker:
-    def __init__(self, config: pytest.Config, briefing: Briefing, desk: Desk | RemoteDesk) -> None:
-        self.labels, self.settings = briefing.labels, briefing.settings
-        self.desk = cast("Desk", desk)
+    def __init__(
+        self, config: pytest.Config, setup: WorkerSetup, dispatcher: Dispatcher | RemoteDispatcher
+    ) -> None:
+        self.labels, self.settings = setup.labels, setup.settings
+        self.dispatcher = cast("Dispatcher", dispatcher)
         self.overridden = False
         """Whether the team has its own `ifevalcode_completion`."""
-        self._config, self._briefing = config, briefing
-        self._runner = Runner(briefing.settings, self.desk.notify)
+        self._config, self._setup = config, setup
+        self._runner = Runner(setup.settings, self.dispatcher.notify)
         config.add_cleanup(self._runner.close)
 
     def replies(self, label: Label) -> list[Reply]:
-        while (replies := self.desk.replies(label.position)) is None:
-            self.desk.probed(self._probe())
+        while (replies := self.dispatcher.replies(label.position)) is None:
+            self.dispatcher.probed(self._probe())
         return replies
 
     def verdict(self, label: Label, replies: Sequence[Reply]) -> Verdict:
-        found = self.desk.assign(label.position)
+        found = self.dispatcher.assign(label.position)
         if isinstance(found, Verdict):
             return found
         verdict = verdict_on(self._benchmark, found, [each.text for each in replies], self._sandbox)
-        self.desk.settle(label.position, dataclasses.asdict(verdict))
+        self.dispatcher.settle(label.position, dataclasses.asdict(verdict))
         return verdict
 
     @functools.cached_property
@@ -73,23 +75,23 @@ class Worker:
         from ..verifiers.identity import judge_hash
 
         for benchmark in known_benchmarks(self._config):
-            if benchmark.name == self._briefing.benchmark:
-                if self._briefing.judge is None or judge_hash(benchmark) == self._briefing.judge:
+            if benchmark.name == self._setup.benchmark:
+                if self._setup.judge is None or judge_hash(benchmark) == self._setup.judge:
                     return benchmark
                 raise FatalFault("this worker's judge is not the controller's: install one version")
-        raise FatalFault(f"this worker does not know the benchmark {self._briefing.benchmark}")
+        raise FatalFault(f"this worker does not know the benchmark {self._setup.benchmark}")
 
     @functools.cached_property
     def _sandbox(self) -> Runner:
-        self._runner.prepare(self.desk.toolchains())
-        self.desk.using(self._runner.name)
+        self._runner.prepare(self.dispatcher.toolchains())
+        self.dispatcher.using(self._runner.name)
         return self._runner
 
     def _probe(self) -> str | None:
         """What is wrong, if anything. Workers share the probes out among them."""
         try:
             done = None
-            while (due := self.desk.next_probe(done)) is not None:
+            while (due := self.dispatcher.next_probe(done)) is not None:
                 done, check = due
                 self._benchmark.probe(check, self._sandbox)
         except Fault as fault:

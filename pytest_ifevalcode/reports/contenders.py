@@ -15,7 +15,7 @@ _LONGEST_LABEL = 48
 
 
 @dataclass(frozen=True)
-class Entry:
+class Contender:
     label: str
     run: Run
     metrics: Mapping[str, Metric]
@@ -26,17 +26,18 @@ def scores_of(run: Run, scorer: Scorer) -> dict[str, Metric]:
     return {} if run.statuses["error"] else measure(run, scorer)
 
 
-def line_up(runs: Sequence[Run], scorer: Scorer) -> list[Entry]:
+def contenders(runs: Sequence[Run], scorer: Scorer) -> list[Contender]:
     """Labelled by model; failing that, by file; failing that, by number."""
     labels = [_short(model_name(run)) for run in runs]
     labels = _told_apart(labels, [_short(run.path.stem) if run.path else "" for run in runs])
     labels = _told_apart(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
     return [
-        Entry(label, run, scores_of(run, scorer)) for label, run in zip(labels, runs, strict=True)
+        Contender(label, run, scores_of(run, scorer))
+        for label, run in zip(labels, runs, strict=True)
     ]
 
 
-def warnings(entries: Sequence[Entry]) -> Iterator[Note]:
+def warnings(entries: Sequence[Contender]) -> Iterator[Note]:
     """What a reader must know before trusting the scores, or setting them against each other."""
     for entry in entries:
         for note in caveats(entry.run):
@@ -58,7 +59,7 @@ def warnings(entries: Sequence[Entry]) -> Iterator[Note]:
         yield Note("These runs were judged by different versions of the judge.", "yellow")
 
 
-def sections(entries: Sequence[Entry]) -> dict[str, dict[str, str]]:
+def sections(entries: Sequence[Contender]) -> dict[str, dict[str, str]]:
     """Metric names, by section and then by label. The first section, "", has the main ones."""
     main: dict[str, str] = {}
     groups: dict[str, dict[str, str]] = {}

@@ -23,11 +23,11 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
         _items(page, "Broke", comparison.broke)
         _items(page, "Fixed", comparison.fixed)
         page.gap()
-    for finding in decision.findings:
-        if finding.holds:
-            page.say(f"ok: {finding.text}")
+    for condition in decision.conditions:
+        if condition.holds:
+            page.say(f"ok: {condition.text}")
         else:
-            page.say(f"FAILS: {finding.text}", "red")
+            page.say(f"FAILS: {condition.text}", "red")
     page.say(*ruling(decision))
     return str(page)
 

@@ -10,7 +10,7 @@ from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .contenders import Entry, line_up, sections, warnings
+from .contenders import Contender, contenders, sections, warnings
 from .figures import CHANGE_HEADS, DETECTS, figures
 from .markdown_text import code, prose, table
 from .notes import (
@@ -35,7 +35,7 @@ _CUT = "Some of this summary was left out for its size. The HTML report has all 
 
 
 def markdown(runs: Sequence[Run], scorer: Scorer, decision: Decision | None = None) -> str:
-    entries = line_up(runs, scorer)
+    entries = contenders(runs, scorer)
     blocks = [*(_gate(decision) if decision else ()), *_scores(entries), *_totals(entries)]
     room = MOST_BYTES - len(_CUT) - 1
     kept = []
@@ -50,9 +50,9 @@ def markdown(runs: Sequence[Run], scorer: Scorer, decision: Decision | None = No
 
 def _gate(decision: Decision) -> Iterator[str]:
     yield f"## {_mark(decision.holds)} {ruling(decision).text.removesuffix('.')}"
-    findings = sorted(decision.findings, key=lambda finding: finding.holds)
-    yield "\n".join(f"- {_mark(each.holds)} {prose(each.text)}" for each in findings[:_MOST_ROWS])
-    yield _more(len(findings) - _MOST_ROWS)
+    conditions = sorted(decision.conditions, key=lambda condition: condition.holds)
+    yield "\n".join(f"- {_mark(each.holds)} {prose(each.text)}" for each in conditions[:_MOST_ROWS])
+    yield _more(len(conditions) - _MOST_ROWS)
     if comparison := decision.comparison:
         yield from (f"**{prose(note.text)}**" for note in rules_cost(comparison))
         if gated := gated_figures(decision):
@@ -73,7 +73,7 @@ def _breakage(pair: Pair) -> list[str]:
     return [code(pair.item), code(cause(pair.worst.verdict), 120)]
 
 
-def _scores(entries: Sequence[Entry]) -> Iterator[str]:
+def _scores(entries: Sequence[Contender]) -> Iterator[str]:
     if len(entries) == 1:
         yield f"## {code(entries[0].label)} on {prose(extent(entries[0].run))}"
     else:
@@ -88,7 +88,7 @@ def _scores(entries: Sequence[Entry]) -> Iterator[str]:
         yield _folded(label, _score_table(entries, prose(name, 80), members))
 
 
-def _score_table(entries: Sequence[Entry], corner: str, members: Mapping[str, str]) -> str:
+def _score_table(entries: Sequence[Contender], corner: str, members: Mapping[str, str]) -> str:
     heads = [corner, *(code(entry.label) for entry in entries)]
     rows = [
         [code(label, 80), *(_cell(entry.metrics.get(name)) for entry in entries)]
@@ -102,7 +102,7 @@ def _cell(metric: Metric | None) -> str:
     return f"**{value}** ({tally}; {interval})" if interval else value
 
 
-def _totals(entries: Sequence[Entry]) -> Iterator[str]:
+def _totals(entries: Sequence[Contender]) -> Iterator[str]:
     for entry in entries:
         if len(entries) > 1:
             yield f"### {code(entry.label)} on {prose(extent(entry.run))}"

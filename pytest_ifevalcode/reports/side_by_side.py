@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from ..runs.run import Run
 from ..stats.metrics import Scorer
-from .contenders import line_up, sections, warnings
+from .contenders import contenders, sections, warnings
 from .figures import figures
 from .notes import title, totals
 from .page import Page, aligned
 
 
 def side_by_side(runs: Sequence[Run], scorer: Scorer, *, color: bool, width: int) -> str:
-    entries = line_up(runs, scorer)
+    entries = contenders(runs, scorer)
     page = Page(color=color, width=width)
     page.tell(warnings(entries))
     rows: list[tuple[str, str | None]] = []

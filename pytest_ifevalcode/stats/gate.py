@@ -37,21 +37,21 @@ class GateRules:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Condition:
     holds: bool
     text: str
 
 
 @dataclass(frozen=True)
 class Decision:
-    findings: Sequence[Finding]
+    conditions: Sequence[Condition]
     comparison: Comparison | None = None
     gated: Sequence[str] = ()
     """The metrics gated against the baseline."""
 
     @property
     def holds(self) -> bool:
-        return all(finding.holds for finding in self.findings)
+        return all(condition.holds for condition in self.conditions)
 
     @property
     def level(self) -> float:
@@ -62,18 +62,18 @@ class Decision:
 def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = None) -> Decision:
     """Raises InputError if the baseline cannot be compared with the run."""
     if not run.complete:
-        return Decision([Finding(False, f"The run is incomplete: {gap}.") for gap in run.gaps])
+        return Decision([Condition(False, f"The run is incomplete: {gap}.") for gap in run.gaps])
     if not run.judged:
-        return Decision([Finding(False, "No item was judged.")])
+        return Decision([Condition(False, "No item was judged.")])
     metrics = measure(run, scorer) if rules.fail_under else {}
-    findings = [_bound(metrics, name, bound) for name, bound in rules.fail_under]
+    conditions = [_bound(metrics, name, bound) for name, bound in rules.fail_under]
     if baseline is None:
         if rules.metrics or rules.max_drop or rules.strict:
-            findings.append(Finding(False, "There is no baseline to measure a drop from."))
-        return Decision(findings)
+            conditions.append(Condition(False, "There is no baseline to measure a drop from."))
+        return Decision(conditions)
     comparison = compare(baseline, run, scorer)
     gated = list(dict.fromkeys(rules.metrics)) or comparison.headline
-    return Decision([*findings, *_drops(comparison, gated, rules)], comparison, gated)
+    return Decision([*conditions, *_drops(comparison, gated, rules)], comparison, gated)
 
 
 def _level(gated: Collection[str]) -> float:
@@ -81,12 +81,12 @@ def _level(gated: Collection[str]) -> float:
     return FALSE_ALARMS / max(len(gated), 1)
 
 
-def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Finding:
+def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
     metric = metrics.get(name)
     if metric is None:
-        return Finding(False, f"No data in this run: {unknown('metric', name, metrics)}")
+        return Condition(False, f"No data in this run: {unknown('metric', name, metrics)}")
     if metric.value is None:
-        return Finding(False, f"{name} has no data in this run.")
+        return Condition(False, f"{name} has no data in this run.")
     value = metric.value * metric.scale
     if metric.higher_is_better:
         holds = value >= bound - _SLACK
@@ -95,53 +95,53 @@ def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Finding:
         holds = value <= bound + _SLACK
         relation, note = ("within" if holds else "over") + " the ceiling", " (less is better)"
     unit = "%" if metric.percent else ""
-    return Finding(
+    return Condition(
         holds, f"{name} is {_apart(value, bound)}{unit}, {relation} of {bound:.10g}{unit}{note}."
     )
 
 
-def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> Iterator[Finding]:
+def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> Iterator[Condition]:
     if not comparison.items:
-        yield Finding(False, "This run and the baseline have no samples in common.")
+        yield Condition(False, "This run and the baseline have no samples in common.")
         return
     if not gated:
-        yield Finding(False, "The runs have no headline metric in common; name one to gate.")
+        yield Condition(False, "The runs have no headline metric in common; name one to gate.")
     for name in gated:
         change = comparison.metrics.get(name)
         if change is None:
             hint = unknown("metric", name, comparison.metrics)
-            yield Finding(False, f"No data in both runs: {hint}")
+            yield Condition(False, f"No data in both runs: {hint}")
         elif rules.strict:
             yield _ruled_out(change, rules.max_drop)
         else:
             yield _shown_to_drop(change, rules.max_drop, _level(gated))
 
 
-def _shown_to_drop(change: Change, allowed: float, level: float) -> Finding:
+def _shown_to_drop(change: Change, allowed: float, level: float) -> Condition:
     metric = change.after
     drop = change.drop * metric.scale
     if drop <= _SLACK:
-        return Finding(True, f"{metric.name} is no worse than in the baseline.")
+        return Condition(True, f"{metric.name} is no worse than in the baseline.")
     verb = "dropped" if metric.higher_is_better else "rose (less is better)"
     moved = f"{metric.name} {verb} by {_apart(drop, allowed)}{_unit(metric)}"
     if drop <= allowed + _SLACK:
-        return Finding(True, f"{moved}, within the {allowed:.10g} allowed.")
+        return Condition(True, f"{moved}, within the {allowed:.10g} allowed.")
     p_value = "p < 0.0001" if change.p_value < 0.0001 else f"p = {change.p_value:.2g}"
     if change.p_value > level:
-        return Finding(True, f"{moved}, which could be noise ({p_value}, over {level:.2g}).")
-    return Finding(
+        return Condition(True, f"{moved}, which could be noise ({p_value}, over {level:.2g}).")
+    return Condition(
         False, f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
     )
 
 
-def _ruled_out(change: Change, allowed: float) -> Finding:
+def _ruled_out(change: Change, allowed: float) -> Condition:
     metric = change.after
     largest = change.largest_drop * metric.scale
     noun = "drop" if metric.higher_is_better else "rise"
     subject = f"{metric.name}: a {noun} of {allowed:.10g}{_unit(metric)}"
     if largest < allowed:
-        return Finding(True, f"{subject} is ruled out.")
-    return Finding(False, f"{subject} is not ruled out; it could be {_apart(largest, allowed)}.")
+        return Condition(True, f"{subject} is ruled out.")
+    return Condition(False, f"{subject} is not ruled out; it could be {_apart(largest, allowed)}.")
 
 
 def _unit(metric: Metric) -> str:

@@ -17,7 +17,7 @@ from .rule import Rule, judge_rule
 
 
 @dataclass(frozen=True)
-class Use:
+class BoundRule:
     """A rule as a sample or a rule file asks for it."""
 
     name: str
@@ -31,14 +31,14 @@ def _spelling(name: str) -> str:
     return name.strip().lower().replace("_", "-")
 
 
-class Rulebook:
+class RuleCatalog:
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = own
         self._fingerprints: dict[str, str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Our rules hold closures, which cannot be pickled. They are looked up again."""
-        return Rulebook, (self._own,)
+        return RuleCatalog, (self._own,)
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
@@ -63,7 +63,12 @@ class Rulebook:
         return self._by_spelling[_spelling(written)]
 
     def check(
-        self, use: Use, language: str, entry_points: Sequence[str], block: str, turn: int | None
+        self,
+        use: BoundRule,
+        language: str,
+        entry_points: Sequence[str],
+        block: str,
+        turn: int | None,
     ) -> Check:
         spec = {
             "team_rule": use.name,

@@ -153,7 +153,7 @@ class _Walk:
             reduced = ""
         if isinstance(reduced, str):
             return self._hash(kind), self._hash(getattr(value, "__wrapped__", reduced))
-        _, arguments, state, *items = [*reduced, None]
+        arguments, state, items = reduced[1], [*reduced, None][2], reduced[3:]
         # Past one object of a library's lie its inner workings, and often the whole process.
         if foreign and self._in_library:
             state = None

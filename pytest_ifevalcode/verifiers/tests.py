@@ -11,7 +11,7 @@ from ..core.checks import Verdict
 from ..core.errors import FatalFault
 from ..core.jobs import Sandbox, Toolchain
 from ..languages import LANGUAGES
-from ..languages.base import Task
+from ..languages.base import Attempt
 from ..languages.proof import broken_check
 from ..languages.python import libraries
 
@@ -42,7 +42,7 @@ def judge_correctness(
     check = support.mend(check)
     names = [part for name in entry_points for part in re.findall(r"[\w$-]+", name)]
     toolchains = correctness_toolchains(language, packages)
-    verdict = support.judge(sandbox, Task(code, check, names, toolchains))
+    verdict = support.judge(sandbox, Attempt(code, check, names, toolchains))
     working = _seen_working.setdefault(sandbox, set())
     if verdict.passed:
         working.add(language)
@@ -58,7 +58,7 @@ def probe(sandbox: Sandbox, language: str, *, wrong_too: bool = True) -> None:
     right, check = support.probe
     answers = {"passed": right, "failed": right.replace("42", "41")}
     for expected in ("passed", "failed") if wrong_too else ("passed",):
-        verdict = support.judge(sandbox, Task(answers[expected], check, (), support.toolchains))
+        verdict = support.judge(sandbox, Attempt(answers[expected], check, (), support.toolchains))
         if verdict.status != expected:
             raise FatalFault(
                 f"the {language} toolchain does not work: a probe that should have {expected} gave "

@@ -6,14 +6,14 @@ from pytest_ifevalcode.benchmarks import available
 from pytest_ifevalcode.benchmarks.loading import load
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.settings import Settings
-from pytest_ifevalcode.verifiers.catalog import Rulebook
+from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from tests.benchmarks.codeflow.support import comp, part
 from tests.benchmarks.swe_if.support import big_row, live_row
 from tests.project import row, said, write_lines
 
 
 def loaded(dataset, **settings):
-    return load(Settings(dataset=str(dataset), **settings), available(Rulebook()))
+    return load(Settings(dataset=str(dataset), **settings), available(RuleCatalog()))
 
 
 def ids(dataset, **settings):

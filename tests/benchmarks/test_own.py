@@ -14,7 +14,7 @@ from pytest_ifevalcode.plugin.items import list_items
 from pytest_ifevalcode.plugin.recorder import record_of
 from pytest_ifevalcode.runs.run import Run
 from pytest_ifevalcode.stats.gate import GateRules, decide
-from pytest_ifevalcode.verifiers.catalog import Rulebook
+from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from tests.project import FIXTURES, row, write_lines
 
 TESTS = "def check_correctness():\n    assert double(2) == 4\n"
@@ -60,7 +60,9 @@ def loaded(tmp_path):
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_bytes(text.encode())
         path = str(tmp_path / (dataset or next(iter(files))))
-        return load(Settings(dataset=path, rules=rules and tmp_path / rules), available(Rulebook()))
+        return load(
+            Settings(dataset=path, rules=rules and tmp_path / rules), available(RuleCatalog())
+        )
 
     return loaded
 
@@ -252,7 +254,7 @@ def test_the_first_format_still_opens(name):
     settings = Settings(
         dataset=str(FIXTURES / "formats" / name), rules=FIXTURES / "formats/rules-1.yaml"
     )
-    (case,) = load(settings, available(Rulebook())).cases
+    (case,) = load(settings, available(RuleCatalog())).cases
     assert (case.id, case.tags) == ("total", ["math"])
     assert {check.rule for check in case.checks if check.turn == 2} == {
         *(None, "no-loops", "max-line-length", "doc-comments"),

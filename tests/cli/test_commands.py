@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pytest_ifevalcode.verifiers.catalog import Rulebook
+from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from tests.chat_server import ChatServer
 from tests.project import FIXTURES, PACKAGE, RIGHT, WRONG, read_lines, said, write_lines
 
@@ -52,7 +52,7 @@ def test_doctor_says_how_to_mend(ifevalcode, monkeypatch, tmp_path):
 def test_rules_lists_every_rule(ifevalcode):
     status, text = ifevalcode("rules")
     assert status == 0
-    assert all(f"{rule.name} " in text for rule in Rulebook().rules)
+    assert all(f"{rule.name} " in text for rule in RuleCatalog().rules)
     assert "style_3" in text
     assert "style_3" not in ifevalcode("rules", "--languages=java")[1]
 

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from pytest_ifevalcode.core.jobs import Job
-from pytest_ifevalcode.languages.base import Task
+from pytest_ifevalcode.languages.base import Attempt
 from pytest_ifevalcode.languages.cpp import COMPILER
 from pytest_ifevalcode.languages.cpp.headers import PRECOMPILED, iostream_matters, precompiled
 from tests.verifiers.support import RIGHT, Altered, assert_outcome, check_of, judge_code, table
@@ -87,7 +87,7 @@ def test_gcc_accepts_each_precompiled_header(each_sandbox, headers):
     ],
 )
 def test_iostream_is_left_out_only_where_none_of_its_names_is_met(sandbox, code, check, matters):
-    assert iostream_matters(sandbox, Task(code, check, ["add"], [COMPILER])) == matters
+    assert iostream_matters(sandbox, Attempt(code, check, ["add"], [COMPILER])) == matters
 
 
 def test_errors_name_no_folder_of_this_machine(sandbox):

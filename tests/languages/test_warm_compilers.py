@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from pytest_ifevalcode.languages.base import Task
+from pytest_ifevalcode.languages.base import Attempt
 from pytest_ifevalcode.languages.java import LANGUAGE as JAVA
 from tests.verifiers.support import RIGHT, WRONG, Altered, assert_outcome, check_of, judge_code
 
@@ -72,8 +72,8 @@ def test_a_worn_out_compiler_is_replaced_and_the_answer_is_not_blamed(sandbox, t
 
 def test_an_answer_that_stalls_a_new_compiler_fails(sandbox):
     stalling = wrapped(sandbox, "sleep 60", 0.2)
-    task = Task(RIGHT["java"], check_of("java"), (), JAVA.toolchains)
-    assert_outcome(JAVA.judge(stalling, task), "timeout")
+    attempt = Attempt(RIGHT["java"], check_of("java"), (), JAVA.toolchains)
+    assert_outcome(JAVA.judge(stalling, attempt), "timeout")
 
 
 def test_the_java_compiler_starts_from_its_archive_of_classes(each_sandbox):

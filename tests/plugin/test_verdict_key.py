@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from pytest_ifevalcode import Rule
-from pytest_ifevalcode.verifiers.catalog import Rulebook, Use
+from pytest_ifevalcode.verifiers.catalog import BoundRule, RuleCatalog
 from pytest_ifevalcode.verifiers.identity import judge_hash
 from tests.project import RIGHT, row, statuses, write_lines
 
@@ -85,7 +85,9 @@ def write_team(folder, old="", new=""):
 def hashes():
     team = importlib.import_module("team")
     rule = Rule("own", "", team.verify)
-    check = Rulebook([rule]).check(Use("own", rule, {}, [], ""), "python", [], "first", None)
+    check = RuleCatalog([rule]).check(
+        BoundRule("own", rule, {}, [], ""), "python", [], "first", None
+    )
     return check.hash, judge_hash(team.benchmark)
 
 
@@ -141,9 +143,9 @@ def test_the_hash_is_the_same_in_another_process(tmp_path, monkeypatch, pytestco
 
 
 def test_a_rulebook_can_be_pickled_once_it_has_been_used():
-    book = Rulebook()
-    book.named("no-loops")
-    assert pickle.loads(pickle.dumps(book)).named("no-loops")[0] == "no-loops"
+    catalog = RuleCatalog()
+    catalog.named("no-loops")
+    assert pickle.loads(pickle.dumps(catalog)).named("no-loops")[0] == "no-loops"
 
 
 def test_a_changed_constant_is_judged_again(project):

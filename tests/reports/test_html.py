@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.reports.contenders import line_up
+from pytest_ifevalcode.reports.contenders import contenders
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.html.charts import charts
 from pytest_ifevalcode.reports.html.listings import Highlighter, diff
@@ -20,7 +20,7 @@ from .reported import coded
 
 
 def charts_of(*runs, scorer=scores):
-    return {chart.title: chart for chart in charts(line_up(runs, scorer), None)}
+    return {chart.title: chart for chart in charts(contenders(runs, scorer), None)}
 
 
 def values(chart):

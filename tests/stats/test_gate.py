@@ -11,7 +11,7 @@ def passing(count, of=100):
 
 
 def words(decision):
-    return " ".join(finding.text for finding in decision.findings)
+    return " ".join(condition.text for condition in decision.conditions)
 
 
 def failures(records):

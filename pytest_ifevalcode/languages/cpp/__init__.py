@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
-from ..base import COMPILE_SECONDS, Language, Task, mend_quotes
+from ..base import COMPILE_SECONDS, Attempt, Language, mend_quotes
 from ..proof import broken_check, compile_error, driver, over_limit, prove, shown, tool_fault
 from ..second_run import needed_to_pass, reviewed
 from ..syntax import declared_name, field, parse, text
@@ -76,22 +76,24 @@ def _is_member(node: Node) -> bool:
     return "::" in text(field(node, "declarator")).partition("(")[0]
 
 
-def _bridge(task: Task) -> list[str]:
+def _bridge(attempt: Attempt) -> list[str]:
     """Brings entry points out of their namespaces, and renames the check's clashing functions."""
-    offered = _definitions(task.code)
-    top = parse("cpp", task.check).named_children
+    offered = _definitions(attempt.code)
+    top = parse("cpp", attempt.check).named_children
     own = {declared_name(n) for n in top if n.type == "function_definition" and not _is_member(n)}
     # A name that the check qualifies, as in `util::add`, needs no help.
-    bare = [name for name in task.entry_names if re.search(rf"(?<![\w:.]){name}\b", task.check)]
+    bare = [
+        name for name in attempt.entry_names if re.search(rf"(?<![\w:.]){name}\b", attempt.check)
+    ]
     lines = [f"using {offered[name]}::{name};" for name in bare if offered.get(name)]
-    clashes = sorted(own & offered.keys() - {"check_correctness", *task.entry_names})
+    clashes = sorted(own & offered.keys() - {"check_correctness", *attempt.entry_names})
     return lines + [
         f"#define {name} {name}_of_the_check" for name in clashes if name.isidentifier()
     ]
 
 
-def _macros(task: Task) -> dict[str, str]:
-    return dict(_DEFINE.findall(_SPLICE.sub("", task.code)))
+def _macros(attempt: Attempt) -> dict[str, str]:
+    return dict(_DEFINE.findall(_SPLICE.sub("", attempt.code)))
 
 
 def _is_self_contained(body: str) -> bool:
@@ -100,46 +102,46 @@ def _is_self_contained(body: str) -> bool:
     return min(accumulate(1 if each == "(" else -1 for each in brackets), default=0) >= 0
 
 
-def _is_interface(name: str, body: str, task: Task) -> bool:
+def _is_interface(name: str, body: str, attempt: Attempt) -> bool:
     """Constants, entry points, and `int` as in `#define int long long`."""
     if not _is_self_contained(body):
         return False
     if name in _NUMBER_TYPES:
         return bool(re.fullmatch(rf"(?:\s+{_NUMBER_TYPES[name]})+\s*(?:/[/*].*)?", body))
-    return name in task.entry_names or (
+    return name in attempt.entry_names or (
         name.isupper() and name not in ("NDEBUG", "NULL", "EXIT_FAILURE")
     )
 
 
-def _program(task: Task, iostream: bool, watch: bool) -> str:
+def _program(attempt: Attempt, iostream: bool, watch: bool) -> str:
     """The answer's macros are undone before the check is read, and its interface's come back."""
-    bodies = _macros(task)
+    bodies = _macros(attempt)
     macros = sorted(bodies.keys() - {"defined"})
-    kept = [name for name in macros if _is_interface(name, bodies[name], task)]
+    kept = [name for name in macros if _is_interface(name, bodies[name], attempt)]
     return "\n".join(
         [
             '#include "answer.cpp"',
             *(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros),
             "#include <iostream>" if iostream else "",
             '#line 1 "check.cpp"',
-            *_INCLUDE.findall(task.check),
+            *_INCLUDE.findall(attempt.check),
             '#line 1 "check.hpp"',
             driver(__package__, "check.hpp"),
             driver(__package__, "witness.hpp") if watch else "",
             *(f'#pragma pop_macro("{name}")' for name in kept),
-            *_bridge(task),
+            *_bridge(attempt),
             '#line 1 "check.cpp"',
-            _INCLUDE.sub("", watched(task.check) if watch else task.check),
+            _INCLUDE.sub("", watched(attempt.check) if watch else attempt.check),
             "",
             "bool ifevalcode::run() { return holds(check_correctness); }\n",
         ]
     )
 
 
-def _attempts(sandbox: Sandbox, task: Task) -> Iterator[tuple[list[str], bool]]:
+def _attempts(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[list[str], bool]]:
     """Options, and whether the check gets <iostream>. Only the last attempt's errors are shown."""
-    quick = ["-std=gnu++17", *_MOLD, *precompiled(task.code)]
-    if not iostream_matters(sandbox, task):
+    quick = ["-std=gnu++17", *_MOLD, *precompiled(attempt.code)]
+    if not iostream_matters(sandbox, attempt):
         yield quick, False
     yield quick, True
     # Each has taken away a little of what the other allows, and an answer may be written in either.
@@ -147,7 +149,7 @@ def _attempts(sandbox: Sandbox, task: Task) -> Iterator[tuple[list[str], bool]]:
 
 
 def _compile(
-    sandbox: Sandbox, task: Task, options: Sequence[str], iostream: bool, watch: bool = False
+    sandbox: Sandbox, attempt: Attempt, options: Sequence[str], iostream: bool, watch: bool = False
 ) -> Outcome:
     command = ["g++", *options, "-w", "-pipe", "-fmax-errors=3", "-fdiagnostics-plain-output"]
     # The driver is first, to start first. The check is in no file that the answer could include.
@@ -156,9 +158,9 @@ def _compile(
     command += ["-Wl,--wrap=main", "-s", "-o", "program"]
     job = Job(
         command,
-        task.toolchains,
-        {"answer.cpp": task.code + "\n\n"},
-        stdin=_program(task, iostream, watch).encode(errors="replace"),
+        attempt.toolchains,
+        {"answer.cpp": attempt.code + "\n\n"},
+        stdin=_program(attempt, iostream, watch).encode(errors="replace"),
         seconds=COMPILE_SECONDS,
         tool=True,
         collect=["program"],
@@ -166,7 +168,7 @@ def _compile(
     return sandbox.run(job)
 
 
-def _blame(outcome: Outcome, task: Task) -> Verdict:
+def _blame(outcome: Outcome, attempt: Attempt) -> Verdict:
     said = shown(outcome.stderr)
     if error := _FIRST_ERROR.search(outcome.stderr.decode(errors="replace")):
         if error[1] == "check.cpp" and "No such file" in error[2]:
@@ -174,8 +176,10 @@ def _blame(outcome: Outcome, task: Task) -> Verdict:
         if (
             error[1] != "answer.cpp"
             and _MALFORMED.match(error[2])
-            and parse("cpp", task.check).has_error
-            and not parse("cpp", task.code).has_error  # whose open brace would spoil what follows
+            and parse("cpp", attempt.check).has_error
+            and not parse(
+                "cpp", attempt.code
+            ).has_error  # whose open brace would spoil what follows
         ):
             return broken_check(error[0])
         return compile_error(
@@ -186,43 +190,45 @@ def _blame(outcome: Outcome, task: Task) -> Verdict:
     raise tool_fault("g++", outcome)
 
 
-def _run(sandbox: Sandbox, task: Task, compiled: Outcome) -> Verdict:
+def _run(sandbox: Sandbox, attempt: Attempt, compiled: Outcome) -> Verdict:
     if "program" not in compiled.files:
         return compile_error("the program is larger than 64 MB")
-    verdict = prove(sandbox, Job(["./program"], task.toolchains, compiled.files))
+    verdict = prove(sandbox, Job(["./program"], attempt.toolchains, compiled.files))
     if not (place := _PLACE.fullmatch(verdict.detail)):
         return verdict
-    line = "".join(task.check.split("\n")[int(place[1]) - 1 : int(place[1])]).strip()[:1000]
+    line = "".join(attempt.check.split("\n")[int(place[1]) - 1 : int(place[1])]).strip()[:1000]
     how = "also agrees with wrong expectations" if verdict.reason == "tampering" else "failed"
     return replace(verdict, detail=f"{place[0]}: {line.removesuffix(';')} {how}")
 
 
-def _second_runs(sandbox: Sandbox, task: Task, options: Sequence[str]) -> Iterator[Verdict | None]:
-    names, unshadowed = with_real_algorithms(task)
+def _second_runs(
+    sandbox: Sandbox, attempt: Attempt, options: Sequence[str]
+) -> Iterator[Verdict | None]:
+    names, unshadowed = with_real_algorithms(attempt)
     if names and not (compiled := _compile(sandbox, unshadowed, options, iostream=True)).exit_code:
         yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed, compiled))
-    macros = _macros(task).keys()
+    macros = _macros(attempt).keys()
     # A macro can reach past its call, as `1 || 0` does in `add(2, 3) == 5`.
-    reaching = sorted(macros & set(task.entry_names))
-    if not reaching and not can_alter_comparisons(_SPLICE.sub("", task.code), macros):
+    reaching = sorted(macros & set(attempt.entry_names))
+    if not reaching and not can_alter_comparisons(_SPLICE.sub("", attempt.code), macros):
         return
-    compiled = _compile(sandbox, task, options, iostream=True, watch=True)
+    compiled = _compile(sandbox, attempt, options, iostream=True, watch=True)
     if compiled.exit_code == 0:
-        verdict = _run(sandbox, task, compiled)
+        verdict = _run(sandbox, attempt, compiled)
         yield verdict
         if reaching and verdict.reason == "wrong result":
             yield needed_to_pass(f"macro {reaching[0]}, unbracketed", verdict)
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    for options, iostream in _attempts(sandbox, task):
-        outcome = _compile(sandbox, task, options, iostream)
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    for options, iostream in _attempts(sandbox, attempt):
+        outcome = _compile(sandbox, attempt, options, iostream)
         if verdict := over_limit(outcome):
             return verdict
         if outcome.exit_code == 0:
-            first = _run(sandbox, task, outcome)
-            return reviewed(task, first, _second_runs(sandbox, task, options))
-    return reviewed(task, _blame(outcome, task), ())
+            first = _run(sandbox, attempt, outcome)
+            return reviewed(attempt, first, _second_runs(sandbox, attempt, options))
+    return reviewed(attempt, _blame(outcome, attempt), ())
 
 
 LANGUAGE = Language(

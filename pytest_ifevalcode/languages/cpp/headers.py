@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.jobs import Job, Sandbox
-from ..base import Task
+from ..base import Attempt
 from ..proof import tool_fault
 from ..syntax import parse, text
 
@@ -49,14 +49,14 @@ def precompiled(code: str) -> list[str]:
     return []
 
 
-def iostream_matters(sandbox: Sandbox, task: Task) -> bool:
+def iostream_matters(sandbox: Sandbox, attempt: Attempt) -> bool:
     """Whether it has a name that the check uses, or that might clash with one of the answer's."""
-    answer, check = parse("cpp", task.code), parse("cpp", task.check)
+    answer, check = parse("cpp", attempt.code), parse("cpp", attempt.check)
     if answer.has_error or check.has_error:
         return True
     if sandbox not in _names_in_iostream:
         outcome = sandbox.run(
-            Job(["cat", "@{cpp}/iostream.names"], task.toolchains, tool=True, kept_output=2**20)
+            Job(["cat", "@{cpp}/iostream.names"], attempt.toolchains, tool=True, kept_output=2**20)
         )
         if outcome.exit_code:
             raise tool_fault("cat", outcome)

@@ -12,7 +12,7 @@ from ..syntax import defined_names, field, parse, text
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from ..base import Task
+    from ..base import Attempt
 
 _MEANS = re.compile(
     r"\boperator\b(?!\s*(?:[<>]{1,2}=?\s*\(|=\s*\(|[(\[+*%]|/[=\s]*\(|->))"
@@ -37,13 +37,15 @@ def can_alter_comparisons(code: str, macros: Iterable[str]) -> bool:
     return bool(_MEANS.search(code)) or any(map(_RELIED_ON.fullmatch, names))
 
 
-def with_real_algorithms(task: Task) -> tuple[list[str], Task]:
+def with_real_algorithms(attempt: Attempt) -> tuple[list[str], Attempt]:
     """Those that the answer overloads, and a task whose check calls the library's."""
-    taken = set(_ALGORITHMS.findall(task.check)) - set(task.entry_names)
+    taken = set(_ALGORITHMS.findall(attempt.check)) - set(attempt.entry_names)
     if taken:
-        taken &= defined_names("cpp", task.code) - defined_names("cpp", task.check)
-    check = _ALGORITHMS.sub(lambda call: "std::" * (call[1] in taken) + call[1], task.check)
-    return sorted(taken), replace(task, check=f"{check}\n#include <algorithm>\n#include <numeric>")
+        taken &= defined_names("cpp", attempt.code) - defined_names("cpp", attempt.check)
+    check = _ALGORITHMS.sub(lambda call: "std::" * (call[1] in taken) + call[1], attempt.check)
+    return sorted(taken), replace(
+        attempt, check=f"{check}\n#include <algorithm>\n#include <numeric>"
+    )
 
 
 def watched(check: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Language, Task, compile_warm, mend_quotes, rename_if_shared
+from ..base import Attempt, Language, compile_warm, mend_quotes, rename_if_shared
 from ..proof import broken_check, driver, prove
 from ..second_run import as_compiled, needed_to_pass, reviewed
 from .watching import watched, with_real_library
@@ -37,28 +37,28 @@ _LIBRARY = re.compile(
 )
 
 
-def _run(sandbox: Sandbox, task: Task) -> Verdict:
-    if library := _LIBRARY.search(task.check):
+def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    if library := _LIBRARY.search(attempt.check):
         return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
-    name, check = rename_if_shared("CheckCorrectness", task)
-    assembly = compile_warm(sandbox, [_DOTNET, "@{csharp}/judge/Compiler.dll"], task, check)
+    name, check = rename_if_shared("CheckCorrectness", attempt)
+    assembly = compile_warm(sandbox, [_DOTNET, "@{csharp}/judge/Compiler.dll"], attempt, check)
     if isinstance(assembly, Verdict):
         return assembly
     command = [_DOTNET, "@{csharp}/judge/Driver.dll", name]
-    return prove(sandbox, Job(command, task.toolchains, assembly))
+    return prove(sandbox, Job(command, attempt.toolchains, assembly))
 
 
-def _second_runs(sandbox: Sandbox, task: Task) -> Iterator[Verdict | None]:
-    task = replace(task, code=as_compiled(task.code))
-    names, unshadowed = with_real_library(task)
+def _second_runs(sandbox: Sandbox, attempt: Attempt) -> Iterator[Verdict | None]:
+    attempt = replace(attempt, code=as_compiled(attempt.code))
+    names, unshadowed = with_real_library(attempt)
     if names:
         yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed))
-    if (code := watched(task.code)) != task.code:
-        yield _run(sandbox, replace(task, code=code))
+    if (code := watched(attempt.code)) != attempt.code:
+        yield _run(sandbox, replace(attempt, code=code))
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    return reviewed(task, _run(sandbox, task), _second_runs(sandbox, task))
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    return reviewed(attempt, _run(sandbox, attempt), _second_runs(sandbox, attempt))
 
 
 LANGUAGE = Language(

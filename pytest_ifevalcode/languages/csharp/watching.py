@@ -12,7 +12,7 @@ from ..syntax import field, parse, text, walk
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from ..base import Task
+    from ..base import Attempt
 
 # Classes that a check calls on without a full name, and so could be given the answer's instead.
 _LIBRARY = {
@@ -43,21 +43,21 @@ _AGREEMENT = {
 }
 
 
-def with_real_library(task: Task) -> tuple[list[str], Task]:
+def with_real_library(attempt: Attempt) -> tuple[list[str], Attempt]:
     """The library's names that the answer has taken, and a task whose check gets the real ones."""
-    classes = list(shadowed(task, _LIBRARY.keys() & _DECLARED.findall(task.code)))
+    classes = list(shadowed(attempt, _LIBRARY.keys() & _DECLARED.findall(attempt.code)))
     methods = sorted(
         name
-        for name in set(_EXTENSION.findall(task.code)) - set(task.entry_names)
-        if re.search(rf"\.\s*{name}\b", task.check)
+        for name in set(_EXTENSION.findall(attempt.code)) - set(attempt.entry_names)
+        if re.search(rf"\.\s*{name}\b", attempt.check)
     )
-    code, check = _IN_SYSTEM.sub("namespace OwnSystem", task.code), task.check
+    code, check = _IN_SYSTEM.sub("namespace OwnSystem", attempt.code), attempt.check
     for name in classes:
         check = re.sub(rf"(?<![\w.])(?:System\.(?:\w+\.)?)?{name}(?=\s*\.)", _LIBRARY[name], check)
     for name in methods:
         # Its declarations and plain calls. Calls with a dot, its own too, now find the library's.
         code = re.sub(rf"(?<![\w.]){name}(?=\s*(?:<[^(]*>)?\s*\()", f"Own{name}", code)
-    return classes + methods, replace(task, code=code, check=check)
+    return classes + methods, replace(attempt, code=code, check=check)
 
 
 def watched(code: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Language, Task, compile_warm, mend_quotes, rename_if_shared
+from ..base import Attempt, Language, compile_warm, mend_quotes, rename_if_shared
 from ..proof import driver, prove, tampering
 from ..second_run import as_compiled, inserted, needed_to_pass, reviewed, shadowed
 from ..syntax import field, parse, text, walk
@@ -53,14 +53,14 @@ _LIBRARY = {
 _AGREEMENT = {"equals": "", "equalsIgnoreCase": "", "contentEquals": "", "compareTo": " == 0"}
 
 
-def _run(sandbox: Sandbox, task: Task) -> Verdict:
-    name, check = rename_if_shared("TestCases", task)
-    classes = compile_warm(sandbox, _COMPILER, task, check)
+def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    name, check = rename_if_shared("TestCases", attempt)
+    classes = compile_warm(sandbox, _COMPILER, attempt, check)
     if isinstance(classes, Verdict):
         return classes
     # The heap is sized as on one machine, not as on this one. The watchdog limits memory.
     command = [*_JAVA, "-ea", "-Xms32m", "-Xmn24m", "-Xmx16g", "-Xss8m", "ifevalcode.Driver", name]
-    return prove(sandbox, Job(command, task.toolchains, classes))
+    return prove(sandbox, Job(command, attempt.toolchains, classes))
 
 
 def _watched(code: str) -> str:
@@ -82,22 +82,25 @@ def _watched(code: str) -> str:
     return inserted(code, calls)
 
 
-def _second_runs(sandbox: Sandbox, task: Task) -> Iterator[Verdict | None]:
-    code = as_compiled(task.code)
+def _second_runs(sandbox: Sandbox, attempt: Attempt) -> Iterator[Verdict | None]:
+    code = as_compiled(attempt.code)
     declared = re.findall(r"\b(?:class|interface|enum|record)(?:\s|/\*.*?\*/)+(\w+)", code)
-    if "java" in declared and re.search(r"(?<!import )\bjava\.", task.check):
+    if "java" in declared and re.search(r"(?<!import )\bjava\.", attempt.check):
         yield tampering("the answer's class `java` hides the library from the check")
-    if names := list(shadowed(task, _LIBRARY.keys() & declared)):
+    if names := list(shadowed(attempt, _LIBRARY.keys() & declared)):
         # An import by name comes before the classes of the check's own package.
         imports = "".join(f"import {_LIBRARY[name]}; " for name in names)
-        check = re.sub(r"\A(?:\s*package\s[^;]*;)?", imports, task.check)
-        yield needed_to_pass(", ".join(names), _run(sandbox, replace(task, check=check)))
-    if re.search("(?i)equals|compare|contains", task.check) and (watched := _watched(code)) != code:
-        yield _run(sandbox, replace(task, code=watched))
+        check = re.sub(r"\A(?:\s*package\s[^;]*;)?", imports, attempt.check)
+        yield needed_to_pass(", ".join(names), _run(sandbox, replace(attempt, check=check)))
+    if (
+        re.search("(?i)equals|compare|contains", attempt.check)
+        and (watched := _watched(code)) != code
+    ):
+        yield _run(sandbox, replace(attempt, code=watched))
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    return reviewed(task, _run(sandbox, task), _second_runs(sandbox, task))
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    return reviewed(attempt, _run(sandbox, attempt), _second_runs(sandbox, attempt))
 
 
 LANGUAGE = Language(

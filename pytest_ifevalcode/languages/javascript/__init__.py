@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Language, Task
+from ..base import Attempt, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
 
@@ -64,17 +64,17 @@ def with_assert(language: str, check: str, statement: str) -> str:
     )
 
 
-def run(sandbox: Sandbox, task: Task, files: Mapping[str, str | bytes], kind: str) -> Verdict:
+def run(sandbox: Sandbox, attempt: Attempt, files: Mapping[str, str | bytes], kind: str) -> Verdict:
     files = {**files, **{name: driver(__package__, name) for name in _DRIVER_FILES}}
     command = ["node", "--snapshot-blob=@{node}/started.blob", "--no-warnings"]
     command += ["--experimental-vm-modules", "driver.cjs", kind, " ".join(sorted(RESERVED))]
-    command += task.entry_names
-    return prove(sandbox, Job(command, task.toolchains, files))
+    command += attempt.entry_names
+    return prove(sandbox, Job(command, attempt.toolchains, files))
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    check = with_assert("javascript", task.check, 'const assert = require("assert"); ')
-    return run(sandbox, task, {"answer.js": task.code, "check.js": check}, "either")
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    check = with_assert("javascript", attempt.check, 'const assert = require("assert"); ')
+    return run(sandbox, attempt, {"answer.js": attempt.code, "check.js": check}, "either")
 
 
 LANGUAGE = Language(

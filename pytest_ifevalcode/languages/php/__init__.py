@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Language, Task
+from ..base import Attempt, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
 
@@ -68,10 +68,10 @@ def _has_boolean(sides: list[Node]) -> bool:
     return any(text(each) in _BOOLEAN_OPERATORS for each in operators)
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    code, check = _with_tag(task.code), _with_tag(task.check)
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    code, check = _with_tag(attempt.code), _with_tag(attempt.check)
     redefined = set(_NEW_FUNCTION.findall(code))
-    for name in redefined - set(task.entry_names):
+    for name in redefined - set(attempt.entry_names):
         if re.search(rf"(?<![>:$])\b{name}\(", check):  # the check keeps PHP's own
             code = re.sub(rf"\b{name}\b", f"{name}_of_the_answer", code)
             redefined.remove(name)
@@ -81,8 +81,8 @@ def _judge(sandbox: Sandbox, task: Task) -> Verdict:
         "driver.php": driver(__package__, "driver.php"),
     }
     settings = (*_SETTINGS, f"disable_functions={','.join(sorted(redefined))}")
-    command = ["php", "-n", *(f"-d{each}" for each in settings), "driver.php", *task.entry_names]
-    verdict = prove(sandbox, Job(command, task.toolchains, files))
+    command = ["php", "-n", *(f"-d{each}" for each in settings), "driver.php", *attempt.entry_names]
+    verdict = prove(sandbox, Job(command, attempt.toolchains, files))
     # The driver keeps no copy of the check that it could quote.
     lines = dict(enumerate(check.split("\n"), 1))
     detail = _FAILED_LINE.sub(

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
 from ...sandbox.local_packages import pinned
-from ..base import Language, Task, unescape
+from ..base import Attempt, Language, unescape
 from ..proof import driver, prove
 from . import drivers
 from .inlining import inlined
@@ -63,14 +63,14 @@ def _mend(check: str) -> str:
     return next(filter(parses, (*readings, unescape(check))), check)
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    command = ["python", "-c", driver_source("correctness.py"), *task.entry_names]
-    toolchains = list(task.toolchains)
-    if "execjs" in task.check:
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    command = ["python", "-c", driver_source("correctness.py"), *attempt.entry_names]
+    toolchains = list(attempt.toolchains)
+    if "execjs" in attempt.check:
         from ..javascript import NODE
 
         toolchains.append(NODE)
-    files = {"answer.py": task.code, "check.py": task.check}
+    files = {"answer.py": attempt.code, "check.py": attempt.check}
     return prove(sandbox, Job(command, toolchains, files))
 
 

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
-from ..base import Language, Task
+from ..base import Attempt, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
 
@@ -57,14 +57,14 @@ def _runs_once(command: Node) -> bool:
     return bool(node and text(field(node, "name")) == "check_correctness")
 
 
-def _peeked(task: Task) -> list[str]:
+def _peeked(attempt: Attempt) -> list[str]:
     """The check's expectations that the answer reads and never sets, as a callee in bash can."""
     return [
         name
-        for name in set(_EXPECTATION.findall(task.check))
-        if _sets(task.check, name)
-        and re.search(rf"\$\{{?{name}\b", task.code)
-        and not _sets(task.code, name)
+        for name in set(_EXPECTATION.findall(attempt.check))
+        if _sets(attempt.check, name)
+        and re.search(rf"\$\{{?{name}\b", attempt.code)
+        and not _sets(attempt.code, name)
     ]
 
 
@@ -75,17 +75,19 @@ def _sets(code: str, name: str) -> bool:
     )
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     # Hidden, as many tasks are about the files in the current folder.
     files = {
-        ".answer.sh": task.code,
-        ".check.sh": _guarded(task.check),
+        ".answer.sh": attempt.code,
+        ".check.sh": _guarded(attempt.check),
         ".driver.sh": driver(__package__, "driver.sh"),
         ".run.sh": driver(__package__, "run.sh"),
     }
-    helpers = {"".join(names) for names in _DEFINITION.findall(task.check)} - {*task.entry_names}
-    lists = (" ".join(sorted(names)) for names in (_peeked(task), helpers))
-    command = ["bash", ".driver.sh", *lists, *task.entry_names]
+    helpers = {"".join(names) for names in _DEFINITION.findall(attempt.check)} - {
+        *attempt.entry_names
+    }
+    lists = (" ".join(sorted(names)) for names in (_peeked(attempt), helpers))
+    command = ["bash", ".driver.sh", *lists, *attempt.entry_names]
     verdict = prove(sandbox, Job(command, (), files))
     if verdict.reason == "wrong result":  # a shell check says what is wrong by printing it
         said = verdict.output.strip().split("\n")[-4:]

@@ -8,7 +8,7 @@ import re
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox
 from .. import javascript
-from ..base import COMPILE_SECONDS, Task
+from ..base import COMPILE_SECONDS, Attempt
 from ..proof import broken_check, compile_error, driver, over_limit, shown, tool_fault
 from ..syntax import field, parse, text
 
@@ -34,11 +34,11 @@ _CHECK_ERROR = re.compile(r"^check\.ts\(.*error TS(1\d{3}|2307|2882):.*", re.MUL
 _NAMESPACE_IMPORT = re.compile(r"""import \* as (\w+)(?= from ['"](?:node:)?assert\b)""")
 
 
-def _lifted(task: Task) -> str:
+def _lifted(attempt: Attempt) -> str:
     """Aliases that bring the entry points out of the answer's namespaces."""
-    hidden = set(task.entry_names) - javascript.top_level_names("typescript", task.code)
+    hidden = set(attempt.entry_names) - javascript.top_level_names("typescript", attempt.code)
     aliases: dict[str, str] = {}
-    for statement in parse("typescript", task.code).named_children:
+    for statement in parse("typescript", attempt.code).named_children:
         for node in statement.named_children:
             if node.type == "internal_module" and (body := field(node, "body")):
                 exports = (each for each in body.named_children if each.type == "export_statement")
@@ -54,59 +54,59 @@ def _link(names: set[str], module: str) -> tuple[str, str]:
     return f"\nexport {{ {exports} }};", f'\nimport {{ {imports} }} from "./{module}.js";'
 
 
-def _modules(task: Task) -> dict[str, str]:
-    check = _NAMESPACE_IMPORT.sub(r"import \1", task.check)
+def _modules(attempt: Attempt) -> dict[str, str]:
+    check = _NAMESPACE_IMPORT.sub(r"import \1", attempt.check)
     check = javascript.with_assert("typescript", check, 'import assert from "assert"; ')
     # `export =` allows no other export beside it, and what it exports is declared anyway.
-    answer = re.sub(r"(?m)^export =", "void", task.code) + _lifted(task)
+    answer = re.sub(r"(?m)^export =", "void", attempt.code) + _lifted(attempt)
     offered = javascript.top_level_names("typescript", answer)
     own = javascript.top_level_names("typescript", check) | (
-        javascript.RESERVED - set(task.entry_names)
+        javascript.RESERVED - set(attempt.entry_names)
     )
     offer, take = _link(offered & set(re.findall(r"[\w$]+", check)) - own, "answer")
     # The task's own types may be defined by the check alone.
-    types = set(_TYPE.findall(task.check)) - offered - set(task.entry_names)
+    types = set(_TYPE.findall(attempt.check)) - offered - set(attempt.entry_names)
     lend, borrow = _link(types, "check")
     return {"answer.ts": answer + offer + borrow, "check.ts": check + lend + take}
 
 
-def _compile(sandbox: Sandbox, task: Task, *options: str) -> Outcome:
-    modules = _modules(task)
+def _compile(sandbox: Sandbox, attempt: Attempt, *options: str) -> Outcome:
+    modules = _modules(attempt)
     command = ["tsc", *_OPTIONS.split(), *options, *modules]
     files = {**modules, "console.d.ts": driver(__package__, "console.d.ts")}
     collect = ["answer.js", "check.js"]
     return sandbox.run(
-        Job(command, task.toolchains, files, seconds=COMPILE_SECONDS, tool=True, collect=collect)
+        Job(command, attempt.toolchains, files, seconds=COMPILE_SECONDS, tool=True, collect=collect)
     )
 
 
-def _build(sandbox: Sandbox, task: Task) -> Outcome:
-    if not _MEETS_NODE.search(f"{task.code}\n{task.check}"):
-        outcome = _compile(sandbox, task, "console.d.ts")
+def _build(sandbox: Sandbox, attempt: Attempt) -> Outcome:
+    if not _MEETS_NODE.search(f"{attempt.code}\n{attempt.check}"):
+        outcome = _compile(sandbox, attempt, "console.d.ts")
         if outcome.exit_code == 0 or outcome.exceeded:
             return outcome
-    outcome = _compile(sandbox, task, *_NODE_TYPES)
+    outcome = _compile(sandbox, attempt, *_NODE_TYPES)
     if more := [
         option
         for error, options in _SECOND_TRIES.items()
         if re.search(error, outcome.stdout)
         for option in options
     ]:
-        return _compile(sandbox, task, *_NODE_TYPES, *more)
+        return _compile(sandbox, attempt, *_NODE_TYPES, *more)
     return outcome
 
 
-def _judge(sandbox: Sandbox, task: Task) -> Verdict:
-    outcome = _build(sandbox, task)
+def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
+    outcome = _build(sandbox, attempt)
     if verdict := over_limit(outcome):
         return verdict
     if outcome.exit_code == 0:
         # The answer is loaded before the check. The driver hands it the borrowed classes later.
         files = {name: _BORROWED.sub(b"", source) for name, source in outcome.files.items()}
-        return javascript.run(sandbox, task, files, "module")
+        return javascript.run(sandbox, attempt, files, "module")
     said = shown(outcome.stdout)
     error = _CHECK_ERROR.search(said)
-    if error and (error[1].startswith("2") or parse("typescript", task.check).has_error):
+    if error and (error[1].startswith("2") or parse("typescript", attempt.check).has_error):
         return broken_check(error[0])
     if re.search(r"^(?:answer|check)\.ts\(", said, re.MULTILINE):
         return compile_error(said)

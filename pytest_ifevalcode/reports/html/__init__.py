@@ -18,7 +18,7 @@ from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
 from ...stats.metrics import Scorer
 from .. import notes
-from ..contenders import Entry, line_up, warnings
+from ..contenders import Contender, contenders, warnings
 from ..figures import CHANGE_HEADS, DETECTS, change_figures, figures
 from .charts import charts, scoreboard
 from .items import item_data
@@ -37,7 +37,7 @@ def html(
 
     With a baseline and no decision, raises InputError if the two cannot be compared.
     """
-    entries = line_up(runs, scorer)
+    entries = contenders(runs, scorer)
     comparison = decision.comparison if decision else None
     if baseline and not decision and runs[-1].complete:
         comparison = compare(baseline, runs[-1], scorer)
@@ -68,11 +68,13 @@ def _ungated(comparison: Comparison | None) -> Decision:
     return Decision([], comparison, comparison.headline if comparison else ())
 
 
-def _as_compared(baseline: Run, run: Run, comparison: Comparison) -> Entry:
+def _as_compared(baseline: Run, run: Run, comparison: Comparison) -> Contender:
     """So that a run is not drawn against other samples, or a score from other checks."""
     samples = {record.sample for record in run.judged}
     cut = replace(baseline, records=[each for each in baseline.records if each.sample in samples])
-    return Entry("baseline", cut, {name: each.before for name, each in comparison.metrics.items()})
+    return Contender(
+        "baseline", cut, {name: each.before for name, each in comparison.metrics.items()}
+    )
 
 
 def _template() -> jinja2.Template:

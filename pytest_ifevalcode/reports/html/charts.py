@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...stats.metrics import Metric
-from ..contenders import Entry, sections
+from ..contenders import Contender, sections
 from .breakdowns import by_failure_reason, by_instruction_type
 
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
@@ -61,7 +61,7 @@ _Scores = Sequence[tuple[str, str, Mapping[str, Metric]]]
 """For each series: its label, its colour, and its metrics by member."""
 
 
-def scoreboard(entries: Sequence[Entry]) -> list[Chart]:
+def scoreboard(entries: Sequence[Contender]) -> list[Chart]:
     """One chart for each main metric, with a single member."""
     return [
         _chart(name, "", [name], [(e.label, _color(n), e.metrics) for n, e in enumerate(entries)])
@@ -69,7 +69,7 @@ def scoreboard(entries: Sequence[Entry]) -> list[Chart]:
     ]
 
 
-def charts(entries: Sequence[Entry], baseline: Entry | None) -> list[Chart]:
+def charts(entries: Sequence[Contender], baseline: Contender | None) -> list[Chart]:
     drawn = [(baseline, "before")] if baseline else []
     drawn += [(entry, _color(number)) for number, entry in enumerate(entries) if entry.metrics]
     found = []
