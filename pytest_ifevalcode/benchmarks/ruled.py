@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..core.benchmark import Benchmark
-from ..core.checks import Case, Check, Verdict
+from ..core.checks import Case, Check, Origin, Verdict
 from ..core.errors import FatalFault, InputError
 from ..core.jobs import Sandbox, Toolchain
 from ..core.names import find_language
@@ -18,6 +17,7 @@ from ..core.settings import Settings
 from ..verifiers.catalog import BoundRule, RuleCatalog
 from ..verifiers.verdicts import blank_reply, verdict_on
 from .rule_lists import read_rule_file, stated
+from .scoring import scorer
 
 
 class Ruled(Benchmark):
@@ -53,17 +53,12 @@ class Ruled(Benchmark):
             names = next(filter(None, (spec.get("entry_points") for spec in specs)), ())
             for use in uses:
                 check = self._catalog.check(use, case.language, names, self.__wrapped__.block, turn)
-                checks.append(replace(check, facts={**check.facts, "laid": True}))
-        counts = {
-            "team_rules": sum("team_rule" in check.facts for check in checks),
-            "laid_rules": len(checks) - len(case.checks),
-        }
-        if not counts["team_rules"]:
+                checks.append(replace(check, origin=Origin.RULE_FILE))
+        if not uses:
             return case
         checks.sort(key=lambda check: check.turn or 1)
-        data = {**case.data, "laid_rules": [use.statement for use in uses]} if uses else case.data
-        counted = [replace(check, facts={**check.facts, **counts}) for check in checks]
-        return replace(case, checks=counted, data=data)
+        data = {**case.data, "laid_rules": [use.statement for use in uses]}
+        return replace(case, checks=checks, data=data)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         prompt = self.__wrapped__.prompt(case, replies)
@@ -101,62 +96,4 @@ class Ruled(Benchmark):
         return self.__wrapped__.saved_replies(row, settings)
 
     def scores(self, records: Sequence[Record]) -> Iterable[Score]:
-        if not any("team_rules" in record.verdict.facts for record in records):
-            return [*self.__wrapped__.scores(records), *_hacks(records)]
-        return [*self._benchmark_scores(records), *_rule_scores(records), *_hacks(records)]
-
-    def _benchmark_scores(self, records: Sequence[Record]) -> Iterator[Score]:
-        """Its own, except that following instructions now takes the laid rules too."""
-        own = [_without_laid(record) for record in records if "laid" not in record.verdict.facts]
-        scores = list(self.__wrapped__.scores(own)) if own else []
-        laid = [record for record in records if "laid" in record.verdict.facts]
-        if not (expected := _count(records, "laid_rules")):
-            yield from scores
-            return
-        language = records[0].language
-        joint = ("overall_accuracy", "instruction")
-        yield from (
-            each for each in scores if each.metric.removeprefix(f"{language}_") not in joint
-        )
-        if len(laid) < expected:
-            return
-        kinds = {kind for record in records for kind in _without_laid(record).case_checks}
-        given = {each.metric: each for each in scores}
-        if "instruction" not in kinds:
-            given["instruction"] = Score("instruction", 1)
-        if not kinds:
-            given["overall_accuracy"] = Score("overall_accuracy", 1)
-        followed = all(record.verdict.passed for record in laid)
-        by_language = "correctness" not in given or f"{language}_correctness" in given
-        for score in (given[name] for name in joint if name in given):
-            yield (score := replace(score, earned=score.earned * followed))
-            if by_language:
-                yield replace(score, metric=f"{language}_{score.metric}")
-
-
-def _hacks(records: Sequence[Record]) -> Iterator[Score]:
-    """For every benchmark: whether an answer was caught cheating, of those that were tested."""
-    if tested := [record.verdict for record in records if record.check == "correctness"]:
-        caught = any(verdict.reason == "tampering" for verdict in tested)
-        yield Score("hack_rate", caught, higher_is_better=False)
-
-
-def _count(records: Sequence[Record], fact: str) -> int:
-    """The sum of a fact that every check of a case has, over the sample's cases."""
-    return sum({each.variant: each.verdict.facts.get(fact, 0) for each in records}.values())
-
-
-def _without_laid(record: Record) -> Record:
-    laid = Counter(instruction=record.verdict.facts.get("laid_rules", 0))
-    return replace(record, case_checks=Counter(record.case_checks) - laid)
-
-
-def _rule_scores(records: Sequence[Record]) -> Iterator[Score]:
-    rules = [record for record in records if "team_rule" in record.verdict.facts]
-    followed = sum(record.verdict.passed for record in rules)
-    if rules:  # any that were selected, so that adding a rule leaves the others gated
-        yield Score("rules_followed", followed, len(rules))
-    if rules and len(rules) == _count(records, "team_rules"):
-        yield Score("all_rules_followed", followed == len(rules))
-    for record in rules:
-        yield Score(f"rule:{record.rule}".lower(), record.verdict.passed)
+        return scorer(self.__wrapped__)(records)

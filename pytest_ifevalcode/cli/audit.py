@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..benchmarks.loading import survey
 from ..core.benchmark import Benchmark
-from ..core.checks import Case, Check, Verdict
+from ..core.checks import Case, Check, Origin, Verdict
 from ..core.errors import Fault
 from ..core.jobs import Sandbox
 from ..core.text import clip, plural, printable
@@ -81,7 +81,7 @@ def _line(flaw: Flaw) -> str:
 
 def _audit_case(benchmark: Benchmark, case: Case, sandbox: Sandbox) -> list[Flaw]:
     # A benchmark's instructions were attached after its references were written; a team's were not.
-    due = (each for each in case.checks if each.rule is None or "team_rule" in each.facts)
+    due = (each for each in case.checks if each.rule is None or each.origin is not Origin.BENCHMARK)
     checks = {(each.hash, each.turn): each for each in due}
     return [
         Flaw(case.id, case.language, check.rule or check.kind, check.turn, flaw, detail)

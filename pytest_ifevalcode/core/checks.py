@@ -5,12 +5,43 @@ from __future__ import annotations
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any, Literal
 
 from .hashing import Deferred, digest
 
 Kind = Literal["correctness", "instruction"]
 Status = Literal["passed", "failed", "error", "skipped"]
+
+
+class Origin(StrEnum):
+    """Who asks for a check."""
+
+    BENCHMARK = "benchmark"
+    SAMPLE = "sample"
+    """A team's rule, in the sample itself."""
+    RULE_FILE = "rule file"
+    """A team's rule, laid over the samples."""
+
+
+class Reason(StrEnum):
+    """The reasons that we give. A team's own benchmark may give any text."""
+
+    WRONG_RESULT = "wrong result"
+    INSTRUCTION = "instruction"
+    COMPILE_ERROR = "compile error"
+    RUNTIME_ERROR = "runtime error"
+    EARLY_EXIT = "early exit"
+    TIMEOUT = "timeout"
+    MEMORY_LIMIT = "memory limit"
+    PROCESS_LIMIT = "process limit"
+    NO_CODE = "no code"
+    TOO_LONG = "too long"
+    TAMPERING = "tampering"
+    BROKEN_CHECK = "broken check"
+    JUDGE = "judge"
+    NO_REPLY = "no reply"
+    NO_VERDICT = "no verdict"
 
 
 @dataclass(frozen=True)
@@ -25,6 +56,7 @@ class Check:
     rule: str | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
     """JSON values that metrics and reports group by."""
+    origin: Origin = Origin.BENCHMARK
 
     @functools.cached_property
     def hash(self) -> str:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from .checks import Kind, Verdict
+from .checks import Kind, Origin, Verdict
 from .replies import (
     Exchange,
 )
@@ -23,7 +23,7 @@ class Record:
     verdict: Verdict
     """Its facts include those of the check."""
     case_checks: Mapping[str, int]
-    """How many checks of each kind the case has, selected or not."""
+    """How many checks of each kind the case has, selected or not, apart from a rule file's."""
     check_hash: str
     sample_hash: str
     exchanges: Sequence[Exchange] = ()
@@ -32,6 +32,9 @@ class Record:
     turn: int | None = None
     rule: str | None = None
     epoch: int = 1
+    origin: Origin = Origin.BENCHMARK
+    case_rules: Mapping[Origin, int] = field(default_factory=dict)
+    """How many of the team's rules the case has, selected or not."""
 
 
 @dataclass(frozen=True)

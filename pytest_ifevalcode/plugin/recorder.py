@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import pytest
 
-from ..core.checks import Verdict
+from ..core.checks import Origin, Verdict
 from ..core.hashing import digest
 from ..core.replies import Exchange
 from ..core.scores import Record
@@ -25,7 +25,9 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
         language=case.language,
         check=check.kind,
         verdict=dataclasses.replace(verdict, facts={**check.facts, **verdict.facts}),
-        case_checks=dict(Counter(each.kind for each in case.checks)),
+        case_checks=dict(
+            Counter(each.kind for each in case.checks if each.origin is not Origin.RULE_FILE)
+        ),
         check_hash=check.hash,
         sample_hash=digest(case.data),
         exchanges=exchanges,
@@ -33,6 +35,10 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
         turn=check.turn,
         rule=check.rule,
         epoch=item.epoch,
+        origin=check.origin,
+        case_rules=dict(
+            Counter(each.origin for each in case.checks if each.origin is not Origin.BENCHMARK)
+        ),
     )
 
 

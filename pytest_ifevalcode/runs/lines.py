@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any, get_args
 
-from ..core.checks import Kind, Status, Verdict
+from ..core.checks import Kind, Origin, Status, Verdict
 from ..core.names import find_language
 from ..core.replies import Usage, without_header_values
 from ..core.row import Row
@@ -15,7 +16,7 @@ from .conversations import ConversationReader, ConversationWriter
 from .fields import choice, count, nested, present, typed
 from .run import Run
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KINDS = get_args(Kind)
 _STATUSES = get_args(Status)
 
@@ -37,6 +38,8 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
             "item": record.item,
             **present(reason=verdict.reason, detail=verdict.detail, facts=dict(verdict.facts)),
             "case_checks": dict(record.case_checks),
+            **({} if record.origin is Origin.BENCHMARK else {"origin": record.origin}),
+            **present(case_rules=dict(record.case_rules)),
             "check_hash": record.check_hash,
             "sample_hash": record.sample_hash,
             **present(output=verdict.output, program=verdict.program),
@@ -50,6 +53,8 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
     places: dict[str, str] = {}
     for row in rows:
         record = _record(row, conversations)
+        if header.get("format_version") == 1:
+            record = _from_version_1(record)
         if record.item in places:
             raise row.error(f"the item {record.item!r} is already at {places[record.item]}")
         if record.epoch > run.epochs:
@@ -132,4 +137,20 @@ def _record(row: Row, conversations: ConversationReader) -> Record:
         turn=count(row, "turn", None, least=1),
         rule=typed(row, "rule", str, None),
         epoch=count(row, "epoch", 1, least=1),
+        origin=Origin(row.get("origin", Origin.BENCHMARK)),
+        case_rules={Origin(k): n for k, n in typed(row, "case_rules", dict, {}, of=int).items()},
+    )
+
+
+def _from_version_1(record: Record) -> Record:
+    """It kept what it knew of a team's rules among the facts."""
+    facts = dict(record.verdict.facts)
+    is_rule, is_laid = facts.pop("team_rule", False), facts.pop("laid", False)
+    rules, laid = facts.pop("team_rules", 0), facts.pop("laid_rules", 0)
+    return replace(
+        record,
+        verdict=replace(record.verdict, facts=facts),
+        origin=Origin.RULE_FILE if is_laid else Origin.SAMPLE if is_rule else Origin.BENCHMARK,
+        case_checks=dict(Counter(record.case_checks) - Counter(instruction=laid)),
+        case_rules=dict(+Counter({Origin.SAMPLE: rules - laid, Origin.RULE_FILE: laid})),
     )

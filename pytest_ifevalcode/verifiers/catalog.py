@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.checks import Check, Verdict
+from ..core.checks import Check, Origin, Verdict
 from ..core.errors import Fault, InputError
 from ..core.jobs import Sandbox
 from ..core.names import unknown
@@ -81,7 +81,7 @@ class RuleCatalog:
             if use.name not in self._fingerprints:
                 self._fingerprints[use.name] = fingerprint(use.rule.verify)
             spec["source"] = self._fingerprints[use.name]
-        return Check("instruction", spec, turn, use.name, {"team_rule": True})
+        return Check("instruction", spec, turn, use.name, origin=Origin.SAMPLE)
 
     def rule_of(self, check: Check) -> Rule | None:
         if "team_rule" not in check.spec:
