@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import base64
+import functools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..core.checks import Verdict
+from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox, Toolchain
 from .proof import broken_check, compile_error, over_limit, tool_fault
 from .second_run import as_compiled
@@ -40,6 +43,20 @@ class Language:
     check_name: str = "check_correctness"
     mend: Callable[[str], str] = str
     """Undoes over-escaping in a check."""
+    builds_on: Sequence[str] = ()
+    """The other languages whose folders it takes code from."""
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Of its own sources and the shared ones. Another language's leave it as it is."""
+        here = Path(__file__).parent
+        shared = [path for path in here.glob("*.py") if path.name != "__init__.py"]
+        folders = (here / name for name in ("reading", self.name, *self.builds_on))
+        paths = [*shared, *(path for folder in folders for path in folder.rglob("[!.]*"))]
+        sources = (path for path in paths if path.is_file() and path.parent.name != "__pycache__")
+        return digest(
+            {each.relative_to(here).as_posix(): each.read_text("utf-8") for each in sources}
+        )
 
 
 def unescape(check: str) -> str:

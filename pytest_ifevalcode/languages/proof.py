@@ -12,6 +12,7 @@ import dataclasses
 import functools
 import secrets
 import signal
+from collections.abc import Callable
 from importlib import resources
 
 from ..core.checks import Verdict
@@ -25,6 +26,7 @@ _LIMITS = {
     "processes": ("process limit", "it started too many processes or threads"),
 }
 _CRASHED = 128 + signal.SIGSEGV
+_STARTED = b"started"
 
 
 @functools.cache
@@ -63,12 +65,27 @@ def tool_fault(tool: str, outcome: Outcome) -> Fault:
     return Fault(f"{tool} {why} (exit status {outcome.exit_code}): {said}")
 
 
+def run_driver(
+    sandbox: Sandbox, job: Job, excused: Callable[[Outcome], bool] = lambda outcome: False
+) -> Outcome:
+    """The outcome, with what the driver reported after "started".
+
+    None of the answer runs before that word, so a job without it is our fault, unless `excused`.
+    """
+    outcome = sandbox.run(job)
+    if outcome.report.startswith(_STARTED):
+        report = outcome.report.removeprefix(_STARTED).removeprefix(b"\n")
+        return dataclasses.replace(outcome, report=report)
+    if not excused(outcome):
+        raise tool_fault(f"starting {job.command[0]}", outcome)
+    return outcome
+
+
 def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     secret = secrets.token_hex(16)
-    outcome = sandbox.run(dataclasses.replace(job, stdin=secret + "\n"))
+    job = dataclasses.replace(job, stdin=secret + "\n")
     # A native program with too much static data crashes as it is loaded.
-    if not outcome.report.startswith(b"started") and outcome.exit_code != _CRASHED:
-        raise tool_fault(f"starting {job.command[0]}", outcome)
+    outcome = run_driver(sandbox, job, excused=lambda ended: ended.exit_code == _CRASHED)
     if verdict := over_limit(outcome):
         return verdict
     # The first report counts: a failure cannot be followed by a pass.

@@ -10,14 +10,13 @@ from typing import Any
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
-from ...languages.proof import compile_error, over_limit, shown, tool_fault
+from ...languages.proof import compile_error, over_limit, run_driver, shown
 from ...languages.python.inlining import inlined
 from .libraries import python, toolchains
 from .spellings import Test
 
 SECONDS = 5
 Event = dict[str, Any]
-_STARTED = b"started\n"
 _EARLY_EXIT = Verdict("failed", "early exit", "it ended before the test was over")
 
 
@@ -67,10 +66,8 @@ def run_tests(
         seconds=SECONDS,
         kept_output=4 * kept * len(tests),
     )
-    outcome = sandbox.run(job)
-    if not outcome.report.startswith(_STARTED) and not outcome.exceeded:
-        raise tool_fault("starting python", outcome)
-    trial = _read_report(outcome.report.removeprefix(_STARTED))
+    outcome = run_driver(sandbox, job, excused=lambda ended: bool(ended.exceeded))
+    trial = _read_report(outcome.report)
     trial.output = shown(outcome.stdout + outcome.stderr)
     if outcome.exceeded or outcome.exit_code:
         del trial.endings[len(tests) - 1 :]  # a limit may be seen only once the job is over

@@ -114,5 +114,9 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
 
 
 LANGUAGE = dataclasses.replace(
-    javascript.LANGUAGE, name="typescript", title="TypeScript", judge=_judge
+    javascript.LANGUAGE,
+    name="typescript",
+    title="TypeScript",
+    judge=_judge,
+    builds_on=["javascript"],
 )
