@@ -54,28 +54,32 @@ class _Process:
             self._process.wait()
 
 
-class NoSandbox:
-    name = "none"
+class _HostToolchains:
+    """Both backends use the toolchains in the user's cache folder."""
 
     def __init__(self, notify: Notify, mirror: str) -> None:
         self._notify, self._mirror = notify, mirror
-        self.mount = str(toolchain_home())
         self.remedy = f"To have the toolchains installed again, delete {toolchain_home().parent}."
 
     def provide(self, toolchains: Sequence[Toolchain]) -> bool:
         install(toolchains, self._notify, self._mirror)
         return False
 
+
+class NoSandbox(_HostToolchains):
+    name = "none"
+
+    def __init__(self, notify: Notify, mirror: str) -> None:
+        super().__init__(notify, mirror)
+        self.mount = str(toolchain_home())
+
     def start(self, environment: dict[str, str]) -> Link:
         return _Process(agent_command(self.mount, "Unprotected"), environment)
 
 
-class Bubblewrap(NoSandbox):
+class Bubblewrap(_HostToolchains):
     name = "bubblewrap"
-
-    def __init__(self, notify: Notify, mirror: str) -> None:
-        super().__init__(notify, mirror)
-        self.mount = MOUNT
+    mount = MOUNT
 
     def start(self, environment: dict[str, str]) -> Link:
         home, base = toolchain_home(), f"{MOUNT}/{BASE.folder}"
