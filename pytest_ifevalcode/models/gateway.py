@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
 import importlib
 import importlib.util
 import json
 import logging
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,8 +42,7 @@ class Gateway:
         for name, value in _ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         logging.getLogger("LiteLLM").disabled = True
-        with _lasting_objects():
-            litellm: Any = importlib.import_module("litellm")
+        litellm: Any = importlib.import_module("litellm")
         litellm.suppress_debug_info = True
         litellm.disable_hf_tokenizer_download = True
         _share_connections(litellm)
@@ -55,7 +51,7 @@ class Gateway:
     def complete(self, **arguments: Any) -> Translation:
         # Its own retries ignore Retry-After, and repeat a 401.
         response = self._litellm.completion(max_retries=0, **arguments)
-        cost = response._hidden_params.get("response_cost")
+        cost = response._hidden_params.get("response_cost")  # noqa: SLF001
         return Translation(response.model_dump(warnings=False), cost)
 
     def cost(self, model: str, input_tokens: int, output_tokens: int) -> float | None:
@@ -79,19 +75,6 @@ def bundled_models() -> dict[str, dict[str, Any]]:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError):
         return {}
-
-
-@contextlib.contextmanager
-def _lasting_objects() -> Iterator[None]:
-    """Spares the garbage collector from going over them, while they are made and ever after."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_enabled:
-            gc.enable()
 
 
 def _share_connections(litellm: Any) -> None:

@@ -37,6 +37,12 @@ def label_of(item: pytest.Item | pytest.Collector) -> Label | None:
     return label if isinstance(label, Label) else None
 
 
+def is_overridden(fixture: str, item: pytest.Item) -> bool:
+    """Our only use of pytest's private parts: nothing public tells this before an item runs."""
+    definitions = item.session._fixturemanager.getfixturedefs(fixture, item)  # noqa: SLF001
+    return len(definitions or ()) > 1
+
+
 class Samples(pytest.Module):
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
         # Without the placeholder that pytest makes for a kind of check that has no items.
@@ -105,8 +111,7 @@ class Collection:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         ours = [item for item in session.items if label_of(item)]
         if not session.config.option.collectonly:
-            definitions = session._fixturemanager.getfixturedefs
-            overridden = bool(ours) and len(definitions("ifevalcode_completion", ours[0]) or ()) > 1
+            overridden = bool(ours) and is_overridden("ifevalcode_completion", ours[0])
             positions = [label.position for label in map(label_of, ours) if label]
             worker = session.config.stash[WORKER]
             worker.overridden = overridden

@@ -11,10 +11,10 @@ from tests.chat_server import completion
 from tests.models.support import PATIENCE
 
 SCRIPT = """
-import os, signal, sys
+import gc, os, signal, sys
 from pathlib import Path
 from pytest_ifevalcode.models import open_broker
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.settings import Settings
 from tests.models.support import Chat, reply
 
 def only_loopback(event, arguments):
@@ -22,6 +22,7 @@ def only_loopback(event, arguments):
         print("tried to reach", arguments)
         raise OSError
 
+frozen = gc.get_freeze_count()
 sys.addaudithook(only_loopback)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings = Settings("openai/llama-3", sys.argv[1], cache_dir=Path("cache"))
@@ -33,6 +34,7 @@ try:
 except KeyboardInterrupt:
     print("interrupted")
 broker.close(grace=0.1)
+assert gc.isenabled() and gc.get_freeze_count() == frozen
 print("litellm" in sys.modules, "FROM_DOTENV" in os.environ)
 """
 
