@@ -1,4 +1,4 @@
-"""What every command gets: its arguments as settings, the benchmarks, and the terminal."""
+"""What every command gets: its arguments as settings, what hooks add, and the terminal."""
 
 from __future__ import annotations
 
@@ -7,14 +7,15 @@ import functools
 import os
 import shutil
 import sys
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
-from ..core.benchmark import Benchmark
 from ..core.errors import InputError
 from ..core.settings import OPTIONS, Settings
 from ..core.text import printable
 
 if TYPE_CHECKING:
+    from ..core.benchmark import Benchmark
+    from ..extensions import Extensions
     from ..verifiers.catalog import RuleCatalog
     from .plugins import Plugins
 
@@ -54,16 +55,15 @@ class Invocation:
         return Plugins(self.arguments.plugin, notify)
 
     @functools.cached_property
+    def extensions(self) -> Extensions:
+        from ..extensions import Extensions
+
+        return Extensions(self.plugins.hook)
+
+    @property
     def catalog(self) -> RuleCatalog:
-        from ..verifiers.catalog import RuleCatalog
+        return self.extensions.catalog
 
-        return RuleCatalog(self._from_plugins("pytest_ifevalcode_rules"))
-
-    @functools.cached_property
+    @property
     def benchmarks(self) -> list[Benchmark]:
-        from ..benchmarks import available
-
-        return available(self.catalog, self._from_plugins("pytest_ifevalcode_benchmarks"))
-
-    def _from_plugins(self, hook: str) -> list[Any]:
-        return [each for found in self.plugins.answers(hook) for each in found]
+        return self.extensions.benchmarks

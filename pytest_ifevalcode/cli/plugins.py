@@ -11,12 +11,14 @@ from typing import Any
 
 import pluggy
 
+from .. import hookspecs
 from ..core.errors import InputError
 
 
 class Plugins(pluggy.PluginManager):
     def __init__(self, named: Sequence[str], notify: Callable[[str], None]) -> None:
         super().__init__("pytest")
+        self.add_hookspecs(hookspecs)
         if not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
             for entry in importlib.metadata.entry_points(group="pytest11"):
                 if entry.name == "ifevalcode":  # it has none, and would import pytest
@@ -30,7 +32,7 @@ class Plugins(pluggy.PluginManager):
         for name in named:
             try:
                 self._add(importlib.import_module(name.removesuffix(".py")))
-            except ImportError as error:
+            except (ImportError, pluggy.PluginValidationError) as error:
                 raise InputError(f"--plugin: {error}") from None
 
     def _add(self, plugin: object) -> None:
@@ -44,6 +46,4 @@ class Plugins(pluggy.PluginManager):
         return None
 
     def answers(self, hook: str, **arguments: object) -> list[Any]:
-        """Those that are not None, from the last plugin to the first."""
-        call = getattr(self.hook, hook, None)
-        return call(**arguments) if call else []
+        return [getattr(self.hook, hook)(**arguments)]

@@ -9,23 +9,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 import pytest
 
 
-class _WithoutRewriting:
-    """pytest would rewrite the asserts in each of our modules, and we have no use for that.
-
-    Where it cannot keep the result, as in a read-only install, that costs a second each run.
-    """
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: object = None
-    ) -> ModuleSpec | None:
-        return PathFinder.find_spec(name, path) if name.startswith("pytest_ifevalcode.") else None
-
-
-sys.meta_path.insert(0, _WithoutRewriting())
-
-
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
-    from . import hookspecs
+    from .. import hookspecs
 
     pluginmanager.add_hookspecs(hookspecs)
 
@@ -40,6 +25,21 @@ def pytest_configure(config: pytest.Config) -> None:
     from .options import is_active
 
     if is_active(config):
+        _stop_rewriting_our_asserts(config)
         from .activation import activate
 
         activate(config)
+
+
+class _WithoutRewriting:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("pytest_ifevalcode.") else None
+
+
+def _stop_rewriting_our_asserts(config: pytest.Config) -> None:
+    """Where pytest cannot keep the result, as in a read-only install, it costs a second a run."""
+    finder = _WithoutRewriting()
+    sys.meta_path.insert(0, finder)
+    config.add_cleanup(lambda: sys.meta_path.remove(finder))

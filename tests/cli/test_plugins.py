@@ -48,3 +48,10 @@ def test_a_broken_plugin_is_named_and_stops_nothing(install, ifevalcode):
     status, text = ifevalcode("rules")
     assert status == 0
     assert "the installed plugin unrelated is left out" in text
+
+
+def test_a_hook_with_the_wrong_arguments_is_bad_input(project, ifevalcode):
+    project.write("mistaken.py", "def pytest_ifevalcode_rules(config): return []")
+    status, text = ifevalcode("rules", "--plugin=mistaken")
+    assert status == 4
+    assert "pytest_ifevalcode_rules(config)" in text

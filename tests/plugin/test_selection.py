@@ -21,7 +21,9 @@ def test_without_a_model_the_plugin_is_inert_and_light(project):
         "import sys\n"
         "def test_modules():\n"
         "    ours = {name for name in sys.modules if name.startswith('pytest_ifevalcode.')}\n"
-        "    assert {name.split('.')[1] for name in ours} == {'plugin', 'settings', 'names'}\n"
+        "    light = {'plugin', 'plugin.options', 'hookspecs', 'core', 'core.settings'}\n"
+        "    assert {name.partition('.')[2] for name in ours} - {'core.names'} == light\n"
+        "    assert not [each for each in sys.meta_path if 'ifevalcode' in each.__module__]\n"
         "    heavy = {'litellm', 'datasets', 'docker', 'tree_sitter', 'jinja2', 'yaml'}\n"
         "    assert not heavy & set(sys.modules)\n",
     )

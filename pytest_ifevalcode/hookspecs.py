@@ -5,25 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-import pytest
+import pluggy
 
 if TYPE_CHECKING:
-    from ..core.benchmark import Benchmark
-    from ..core.replies import Model, Reply, Request
-    from ..verifiers.rule import Rule
+    from .core.benchmark import Benchmark
+    from .core.replies import Model, Reply, Request
+    from .verifiers.rule import Rule
+
+hookspec = pluggy.HookspecMarker("pytest")
 
 
+@hookspec
 def pytest_ifevalcode_benchmarks() -> Sequence[Benchmark]:
     """Further kinds of data set. Called in the controller and on every worker."""
     raise NotImplementedError
 
 
+@hookspec
 def pytest_ifevalcode_rules() -> Sequence[Rule]:
     """Further rules for samples and rule files. Called in the controller and on every worker."""
     raise NotImplementedError
 
 
-@pytest.hookspec(firstresult=True)
+@hookspec(firstresult=True)
 def pytest_ifevalcode_model(name: str) -> Model | Callable[[Request], str | Reply] | None:
     """The model for this --ifevalcode-model, or None. Called in the controller only."""
     raise NotImplementedError
