@@ -58,7 +58,8 @@ class ChatServer:
         """Those of each request, with names in lower case."""
         self.peak = 0
         """The most requests that were being answered at one time."""
-        self._active = 0
+        self.active = 0
+        """Those that are being answered now."""
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -78,8 +79,8 @@ class ChatServer:
         with self._lock:
             self.requests.append(body)
             self.headers.append(headers)
-            self._active += 1
-            self.peak = max(self.peak, self._active)
+            self.active += 1
+            self.peak = max(self.peak, self.active)
         try:
             answer = self.answer(body)
             response = completion(answer) if isinstance(answer, str) else answer
@@ -87,7 +88,7 @@ class ChatServer:
             return response
         finally:
             with self._lock:
-                self._active -= 1
+                self.active -= 1
 
 
 class _Server(ThreadingHTTPServer):

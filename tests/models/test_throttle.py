@@ -1,4 +1,5 @@
 import contextlib
+import threading
 import time
 
 import pytest
@@ -19,12 +20,13 @@ class WouldWait(Exception):
 def throttle(monkeypatch):
     """Raises where it would block."""
 
-    def wait(seconds):
-        raise WouldWait
+    class Impatient(threading.Condition):
+        def wait(self, timeout=None):
+            raise WouldWait
 
-    throttle = Throttle(8, Budget(Settings()))
-    monkeypatch.setattr(throttle._changed, "wait", wait)
-    return throttle
+    with monkeypatch.context() as patch:
+        patch.setattr(threading, "Condition", Impatient)
+        return Throttle(8, Budget(Settings()))
 
 
 def free_slots(throttle):
@@ -53,7 +55,7 @@ def test_a_burst_of_rate_limits_halves_the_calls_once_and_replies_bring_them_bac
 
 def test_a_run_gets_through_a_server_that_takes_few_calls_at_once(start, server):
     def answer(body):
-        if server._active > 2:
+        if server.active > 2:
             return error(429, "slow down", headers={"retry-after-ms": "50"})
         return completion("code", delay=0.02)
 

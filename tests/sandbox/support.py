@@ -30,13 +30,18 @@ def long_sleep():
     return f"sleep 60.{secrets.randbelow(10**12):012}"
 
 
-def running(command):
-    """How many of this machine's processes are that command."""
-    count = 0
+def processes(command):
+    """The folders in /proc of this machine's processes that are that command."""
+    found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with contextlib.suppress(OSError):
-            count += path.read_bytes().replace(b"\0", b" ").strip() == command.encode()
-    return count
+            if path.read_bytes().replace(b"\0", b" ").strip() == command.encode():
+                found.append(path.parent)
+    return found
+
+
+def running(command):
+    return len(processes(command))
 
 
 def wait_until(condition, seconds=40):

@@ -1,10 +1,12 @@
 """Nothing outlives its run, and a sandbox that dies is an error."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -12,35 +14,49 @@ from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.sandbox.connection import Connection
 
-from .support import COUNTER, bash, long_sleep, printed, running, wait_until
+from .support import COUNTER, bash, long_sleep, printed, processes, running, wait_until
 
 SLEEPING_TEST = """
-from pathlib import Path
-from pytest_ifevalcode.core import Job
+from pytest_ifevalcode import Job
 from pytest_ifevalcode.sandbox.runner import Runner
-from pytest_ifevalcode.settings import Settings
+from pytest_ifevalcode.core.settings import Settings
 
 def test_sleeping():
     sandbox = Runner(Settings(**{settings}))
     sandbox.ask(Job(["bash", "-c", "{sleep} & echo ready; wait"]))
-    Path("container").write_text(getattr(sandbox._connection._link, "_identifier", ""))
     sandbox.run(Job(["bash", "-c", "setsid {sleep} & {sleep}"], seconds=100))
 """
 
 
-def container_exists(identifier):
+def engine():
     import docker
 
-    with docker.APIClient(**docker.utils.kwargs_from_env()) as api:
+    return docker.APIClient(**docker.utils.kwargs_from_env())
+
+
+def container_of(command):
+    """The engine mounts files from a folder that is named after it."""
+    mounts = (processes(command)[0] / "mountinfo").read_text()
+    return re.search(r"/containers/([0-9a-f]{64})/", mounts)[1]
+
+
+def container_exists(identifier):
+    with engine() as api:
         return bool(api.containers(all=True, filters={"id": identifier}))
 
 
-def kill(sandbox):
-    link = sandbox._connection._link
-    if sandbox.name == "docker":
-        link._api.kill(link._identifier)
-    else:
-        os.killpg(link._process.pid, signal.SIGKILL)
+def kill_sandbox_of(command, kind):
+    if kind == "docker":
+        with engine() as api:
+            return api.kill(container_of(command))
+    ancestor = int(processes(command)[0].name)
+    while (parent := parent_of(ancestor)) != os.getpid():
+        ancestor = parent
+    return os.killpg(ancestor, signal.SIGKILL)
+
+
+def parent_of(pid):
+    return int(re.search(r"PPid:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 @pytest.mark.parametrize(
@@ -56,11 +72,13 @@ def test_nothing_outlives_a_killed_pytest(request, tmp_path, kind, workers):
     with subprocess.Popen([sys.executable, "-m", "pytest", *plugins], cwd=tmp_path) as run:
         try:
             wait_until(lambda: running(sleep) == 3)
+            container = kind == "docker" and container_of(sleep)
+            assert not container or container_exists(container)
         finally:
             run.kill()
     wait_until(lambda: not running(sleep))
-    if kind == "docker":
-        wait_until(lambda: not container_exists((tmp_path / "container").read_text()))
+    if container:
+        wait_until(lambda: not container_exists(container))
 
 
 def test_closing_ends_warm_compilers_at_once(runner_of, protected_kind):
@@ -68,9 +86,9 @@ def test_closing_ends_warm_compilers_at_once(runner_of, protected_kind):
     with runner_of(protected_kind) as sandbox:
         sandbox.ask(Job(["bash", "-c", COUNTER], stdin=f"{sleep} & :"))
         wait_until(lambda: running(sleep))
-        link = sandbox._connection._link
+        container = protected_kind == "docker" and container_of(sleep)
     assert not running(sleep)
-    assert sandbox.name != "docker" or not container_exists(link._identifier)
+    assert not container or not container_exists(container)
 
 
 def test_a_sandbox_that_dies_is_an_error_and_the_next_job_works(runner_of, protected_kind):
@@ -79,7 +97,7 @@ def test_a_sandbox_that_dies_is_an_error_and_the_next_job_works(runner_of, prote
         sandbox.prepare([])
         job = pool.submit(bash, sandbox, sleep, seconds=100)
         wait_until(lambda: running(sleep))
-        kill(sandbox)
+        kill_sandbox_of(sleep, protected_kind)
         with pytest.raises(Fault, match="the sandbox died") as raised:
             job.result()
         assert not isinstance(raised.value, FatalFault)
@@ -104,12 +122,11 @@ def test_a_sandbox_that_keeps_dying_stops_the_run(runner_of):
 def test_a_sandbox_that_hangs_is_an_error(runner_of):
     link = runner_of("none").prepare([]).start({})
     connection = Connection(link)
-    link._process.send_signal(signal.SIGSTOP)
+    link.send = lambda data: None  # so the agent waits for ever
     try:
         with pytest.raises(Fault, match="did not answer"):
             connection.exchange({}, 0.1)
     finally:
-        link._process.kill()
         connection.close()
 
 
