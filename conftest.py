@@ -14,11 +14,39 @@ from pytest_ifevalcode.sandbox.runner import Runner
 # pytester moves HOME, and the toolchains should be installed only once.
 os.environ["XDG_CACHE_HOME"] = str(platformdirs.user_cache_path())
 
+OUTSIDE_DATA = Path(__file__).parent.parent / "shared" / "data"
+# A test that reaches one of these through another fixture is slow too.
+SLOW_FIXTURES = {"open_sandbox", "runner_of", "empty_cache", "pytester", "browser", "judge"}
+# They are slow with no such fixture. In a new file, use `pytest.mark.slow`.
+SLOW_FILES = (
+    "tests/sandbox/",
+    "tests/test_api.py",
+    "tests/models/test_process.py",
+)
+
+
+def _markers(item):
+    fixtures = set(item.fixturenames)
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    needs = set()
+    if "docker_base_image" in fixtures or "docker" in parameters:
+        needs.add("docker")
+    if "shared_data" in fixtures:
+        needs.add("outside_data")
+    slow = needs or fixtures & SLOW_FIXTURES or item.nodeid.startswith(SLOW_FILES)
+    return needs | {"slow"} if slow else needs
+
+
+def pytest_itemcollected(item):
+    for marker in _markers(item):
+        item.add_marker(marker)
+
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+    lacks_data = item.get_closest_marker("outside_data") and not OUTSIDE_DATA.is_dir()
+    if report.skipped and os.environ.get("CI") and not (lacks_data or hasattr(report, "wasxfail")):
         report.outcome = "failed"
         report.longrepr = f"nothing may be skipped in CI: {report.longrepr}"
     return report
@@ -26,10 +54,9 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).parent.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("../shared/data is absent: it holds other people's data, which we do not ship")
-    return folder
+    if not OUTSIDE_DATA.is_dir():
+        pytest.skip("it needs outside data; docs/testing.md names the sources")
+    return OUTSIDE_DATA
 
 
 @pytest.fixture(scope="session")

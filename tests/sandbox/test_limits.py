@@ -112,6 +112,7 @@ def test_memory_cannot_be_hidden_in_a_file_with_no_folder(protected):
     assert printed(python(protected, source)) == "-1"
 
 
+@pytest.mark.docker
 def test_the_kernel_limits_a_containers_memory_and_ends_the_job_first(shared_runner_of):
     files = "/sys/fs/cgroup/memory{.max,/memory.limit_in_bytes} /proc/self/oom_score_adj"
     limits = printed(bash(shared_runner_of("docker"), f"cat {files}; :"))
