@@ -6,11 +6,9 @@ from collections.abc import Sequence
 
 from ..core.errors import InputError
 from ..core.text import printable
-from ..reports.gate_terminal import gate_summary
 from ..reports.outputs import require_safe_outputs, results_path, write_reports
 from ..reports.sample_view import show_sample
-from ..reports.side_by_side import side_by_side
-from ..reports.terminal import summary
+from ..reports.terminal import gate_summary, side_by_side, summary
 from ..runs import merge as shards
 from ..runs.file import read_run, write_run
 from ..runs.run import Run

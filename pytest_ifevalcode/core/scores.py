@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from .checks import Kind, Origin, Verdict
-from .replies import (
-    Exchange,
-)
+from .replies import Exchange
+
+CheckKey = tuple[str, str, int | None, str, str | None]
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Record:
     case_rules: Mapping[Origin, int] = field(default_factory=dict)
     """How many of the team's rules the case has, selected or not."""
 
+    @property
+    def key(self) -> CheckKey:
+        """Its check, in any run. Not the node id, which depends on how many epochs a run has."""
+        return self.sample, self.variant, self.turn, self.check, self.rule
+
 
 @dataclass(frozen=True)
 class Score:
@@ -46,3 +51,78 @@ class Score:
     possible: float = 1
     percent: bool = True
     higher_is_better: bool = True
+    label: Label | None = field(default=None, kw_only=True, compare=False)
+    """What the metric is. A team's benchmark gives only the name."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a metric measures, and over which part of a run. Its name is built from this."""
+
+    subject: str
+    """Such as "correctness", or "rule" for the group that has a member for each rule."""
+    language: str | None = None
+    member: str | None = None
+    headline: bool = False
+    """Whether it is gated by default."""
+    k: int | None = None
+    """For the chance that k draws include a pass."""
+    around_pass_at: tuple[str, ...] = ()
+    """For a metric that is itself called a pass@1: the parts of its name around that word."""
+
+    @classmethod
+    def pass_at_1(cls, prefix: str = "", suffix: str = "", member: str | None = None) -> Label:
+        tail = suffix if member is None else f"{suffix}:{member}"
+        return cls(f"{prefix}pass@1{suffix}", member=member, around_pass_at=(prefix, tail))
+
+    @property
+    def group(self) -> str:
+        """The name that it shares with the other members."""
+        return self.subject if self.language is None else f"{self.language}_{self.subject}"
+
+    @property
+    def name(self) -> str:
+        name = self.group if self.member is None else f"{self.group}:{self.member}"
+        if self.k is None:
+            return name
+        return f"pass@{self.k}".join(self.around_pass_at or (f"{name}_", ""))
+
+    def for_language(self, language: str) -> Label:
+        return Label(self.subject, language, self.member)
+
+    def at(self, k: int) -> Label:
+        return replace(self, k=k, headline=False)
+
+    def score(
+        self,
+        earned: float,
+        possible: float = 1,
+        *,
+        percent: bool = True,
+        higher_is_better: bool = True,
+    ) -> Score:
+        return Score(self.name, earned, possible, percent, higher_is_better, label=self)
+
+
+OVERALL = Label("overall_accuracy", headline=True)
+CORRECTNESS = Label("correctness", headline=True)
+INSTRUCTION = Label("instruction", headline=True)
+RULE = "rule"
+"""The subject of the group that has a member for each rule."""
+
+
+def standard_scores(records: Sequence[Record]) -> Iterator[Score]:
+    """IFEvalCode's metrics, each only if all the checks behind it were selected."""
+    if not records:
+        return
+    first = records[0]
+    whole = {}
+    for kind, expected in first.case_checks.items():
+        passes = [record.verdict.passed for record in records if record.check == kind]
+        if len(passes) == expected:
+            whole[Label(kind, headline=True)] = all(passes)
+    if len(whole) == len(first.case_checks):
+        whole = {OVERALL: all(whole.values()), **whole}
+    for label, passed in whole.items():
+        yield label.score(passed)
+        yield label.for_language(first.language).score(passed)

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from ..core.benchmark import Benchmark
+from ..core.checks import Reason
 from ..core.errors import Fault, InputError
 from ..core.settings import Settings
 from ..core.text import printable
-from ..reports.gate_terminal import gate_summary
 from ..reports.outputs import require_safe_outputs, results_path, write_reports
-from ..reports.terminal import summary
+from ..reports.terminal import gate_summary, summary
 from ..runs.file import write_run
 from ..runs.run import Run
 from ..stats.gate import Decision
@@ -121,7 +121,7 @@ class Conclusion:
         color, width = reporter.hasmarkup, reporter.config.get_terminal_writer().fullwidth
         reporter.write_sep("=", "ifevalcode")
         reporter.write_line(summary(run, self._benchmark.scores, color=color, width=width).rstrip())
-        if any(record.verdict.reason == "broken check" for record in run.records):
+        if any(record.verdict.reason == Reason.BROKEN_CHECK for record in run.records):
             reporter.write_line(
                 "To leave out broken samples: ifevalcode audit DATASET --save=flawed.jsonl, "
                 "then --ifevalcode-exclude=flawed.jsonl"

@@ -10,6 +10,7 @@ from ..stats.change import Change
 from ..stats.metrics import Metric
 
 CHANGE_HEADS = ("before", "after", "change", "95% interval", "broke/fixed", "detects")
+LEGEND = "Each score is followed by its count and its 95% interval."
 DETECTS = "'detects' is the smallest drop that this run could have told from noise."
 
 
@@ -17,6 +18,17 @@ class Figures(NamedTuple):
     value: str
     tally: str
     interval: str
+
+
+class ChangeFigures(NamedTuple):
+    """One for each of `CHANGE_HEADS`."""
+
+    before: str
+    after: str
+    difference: str
+    interval: str
+    moved: str
+    detects: str
 
 
 def shown(metric: Metric, value: float | None) -> str:
@@ -49,22 +61,21 @@ def figures(metric: Metric | None) -> Figures:
     return Figures(shown(metric, metric.value), tally, (" to " if low < 0 else "-").join(ends))
 
 
-def change_figures(change: Change, level: float) -> list[str]:
-    """One for each of `CHANGE_HEADS`."""
+def change_figures(change: Change, level: float) -> ChangeFigures:
     metric = change.after
     places = 1 if metric.percent else 2
     difference, low, high = (
         f"{value * metric.scale:+z.{places}f}" for value in (change.difference, *change.interval)
     )
     detectable = change.detectable(level)
-    return [
+    return ChangeFigures(
         shown(metric, change.before.value),
         shown(metric, metric.value),
         difference,
         f"{low} to {high}",
         f"{change.broke}/{change.fixed}",
         "none" if detectable is None else f"{detectable * metric.scale:.{places}f}",
-    ]
+    )
 
 
 def in_number_order(name: str) -> str:

@@ -10,20 +10,10 @@ from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .contenders import Contender, contenders, sections, warnings
-from .figures import CHANGE_HEADS, DETECTS, figures
+from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures
 from .markdown_text import code, prose, table
-from .notes import (
-    Note,
-    blind_spots,
-    cause,
-    coverage,
-    extent,
-    gated_figures,
-    rules_cost,
-    ruling,
-    totals,
-)
+from .notes import Note, cause
+from .view import GateView, RunView, ScoresView
 
 # A comment on a pull request may have 65,536 characters.
 MOST_BYTES = 60_000
@@ -35,8 +25,9 @@ _CUT = "Some of this summary was left out for its size. The HTML report has all 
 
 
 def markdown(runs: Sequence[Run], scorer: Scorer, decision: Decision | None = None) -> str:
-    entries = contenders(runs, scorer)
-    blocks = [*(_gate(decision) if decision else ()), *_scores(entries), *_totals(entries)]
+    view = ScoresView.of(runs, scorer)
+    gate = _gate(GateView.of(decision)) if decision else ()
+    blocks = [*gate, *_scores(view), *_totals(view.runs)]
     room = MOST_BYTES - len(_CUT) - 1
     kept = []
     for block in filter(None, blocks):
@@ -48,22 +39,22 @@ def markdown(runs: Sequence[Run], scorer: Scorer, decision: Decision | None = No
     return "\n\n".join(kept) + "\n"
 
 
-def _gate(decision: Decision) -> Iterator[str]:
-    yield f"## {_mark(decision.holds)} {ruling(decision).text.removesuffix('.')}"
-    conditions = sorted(decision.conditions, key=lambda condition: condition.holds)
+def _gate(gate: GateView) -> Iterator[str]:
+    yield f"## {_mark(gate.holds)} {gate.ruling}"
+    conditions = gate.failures_first
     yield "\n".join(f"- {_mark(each.holds)} {prose(each.text)}" for each in conditions[:_MOST_ROWS])
     yield _more(len(conditions) - _MOST_ROWS)
-    if comparison := decision.comparison:
-        yield from (f"**{prose(note.text)}**" for note in rules_cost(comparison))
-        if gated := gated_figures(decision):
+    if changes := gate.changes:
+        yield from (f"**{prose(note.text)}**" for note in changes.rules_cost)
+        if gated := changes.gated:
             yield table(["", *CHANGE_HEADS], ([code(name), *row] for name, row in gated.items()))
             yield DETECTS
-        yield _bullets([*blind_spots(gated), *coverage(comparison)])
-        if broke := comparison.broke:
+        yield _bullets([*changes.blind_spots, *changes.coverage])
+        if broke := changes.broke:
             yield f"### Broke: {plural(len(broke), 'item')}"
             yield table(["item", "why"], map(_breakage, broke[:_MOST_ITEMS]), ":--")
             yield _more(len(broke) - _MOST_ITEMS)
-        if fixed := comparison.fixed:
+        if fixed := changes.fixed:
             items = "\n".join(f"- {code(pair.item)}" for pair in fixed[:_MOST_ITEMS])
             more = _more(len(fixed) - _MOST_ITEMS)
             yield _folded(f"Fixed: {plural(len(fixed), 'item')}", items, more)
@@ -73,22 +64,23 @@ def _breakage(pair: Pair) -> list[str]:
     return [code(pair.item), code(cause(pair.worst.verdict), 120)]
 
 
-def _scores(entries: Sequence[Contender]) -> Iterator[str]:
-    if len(entries) == 1:
-        yield f"## {code(entries[0].label)} on {prose(extent(entries[0].run))}"
-    else:
-        yield f"## {plural(len(entries), 'run')}, side by side"
-    yield _bullets(warnings(entries))
-    groups = sections(entries)
-    if main := groups.pop(""):
-        yield _score_table(entries, "", main)
-        yield "Each score is followed by its count and its 95% interval."
-    for name, members in groups.items():
-        label = name if _SAFE_NAME.fullmatch(name) else "More scores"
-        yield _folded(label, _score_table(entries, prose(name, 80), members))
+def _scores(view: ScoresView) -> Iterator[str]:
+    entries = view.runs
+    yield f"## {_title(entries[0]) if len(entries) == 1 else view.heading}"
+    yield _bullets(view.warnings)
+    if view.main:
+        yield _score_table(entries, "", {name: name for name in view.main})
+        yield LEGEND
+    for section in view.major_sections:
+        label = section.title if _SAFE_NAME.fullmatch(section.title) else "More scores"
+        yield _folded(label, _score_table(entries, prose(section.title, 80), section.members))
 
 
-def _score_table(entries: Sequence[Contender], corner: str, members: Mapping[str, str]) -> str:
+def _title(entry: RunView) -> str:
+    return f"{code(entry.label)} on {prose(entry.extent)}"
+
+
+def _score_table(entries: Sequence[RunView], corner: str, members: Mapping[str, str]) -> str:
     heads = [corner, *(code(entry.label) for entry in entries)]
     rows = [
         [code(label, 80), *(_cell(entry.metrics.get(name)) for entry in entries)]
@@ -102,11 +94,11 @@ def _cell(metric: Metric | None) -> str:
     return f"**{value}** ({tally}; {interval})" if interval else value
 
 
-def _totals(entries: Sequence[Contender]) -> Iterator[str]:
+def _totals(entries: Sequence[RunView]) -> Iterator[str]:
     for entry in entries:
         if len(entries) > 1:
-            yield f"### {code(entry.label)} on {prose(extent(entry.run))}"
-        yield _bullets(totals(entry.run))
+            yield f"### {_title(entry)}"
+        yield _bullets(entry.totals)
 
 
 def _bullets(notes: Iterable[Note]) -> str:

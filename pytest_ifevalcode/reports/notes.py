@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.checks import Verdict
 from ..core.scores import Record
 from ..core.text import clip, plural
 from ..runs.run import Run
-from ..stats.comparison import Comparison
-from ..stats.gate import Decision
-from .figures import change_figures, shown
+from ..stats.change import Change
+from ..stats.comparison import RULE_FILE, Comparison
+from .figures import shown
 from .page import Style
 
 _MOST_CAUSES = 5
@@ -36,10 +37,6 @@ def extent(run: Run) -> str:
     epochs = f", {run.epochs} epochs" if run.epochs > 1 else ""
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
     return f"{run.dataset or run.benchmark}: {samples}{epochs}{shard}"
-
-
-def title(run: Run) -> str:
-    return f"{model_name(run)} on {extent(run)}"
 
 
 def reason(verdict: Verdict) -> str:
@@ -84,12 +81,6 @@ def dollars(cost: float | None) -> str:
     return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
 
 
-def ruling(decision: Decision) -> Note:
-    if decision.holds:
-        return Note("The gate holds.", "green")
-    return Note("The gate does not hold.", "red")
-
-
 def coverage(comparison: Comparison) -> Iterator[Note]:
     yield Note(
         f"Compared on {comparison.samples:,} of the baseline's "
@@ -103,21 +94,16 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
         names = ", ".join(comparison.unpaired)
         yield Note(f"Not compared until you save a new baseline: {names}", "yellow")
     for difference in comparison.differences:
-        yield Note(difference, indent=2)
+        before, after = _brief(difference.before), _brief(difference.after)
+        yield Note(f"{difference.setting}: {before} -> {after}", indent=2)
+    if comparison.changed_prompts:
+        yield Note(f"prompts: changed in {plural(comparison.changed_prompts, 'sample')}", indent=2)
+    if comparison.edited_samples:
+        yield Note(f"samples: {comparison.edited_samples:,} edited", indent=2)
 
 
-def gated_figures(decision: Decision) -> Mapping[str, list[str]]:
-    """By metric, one figure for each of `CHANGE_HEADS`."""
-    changes = decision.comparison.metrics if decision.comparison else {}
-    return {
-        name: change_figures(changes[name], decision.level)
-        for name in decision.gated
-        if name in changes
-    }
-
-
-def blind_spots(gated: Mapping[str, list[str]]) -> Iterator[Note]:
-    if blind := [name for name, row in gated.items() if row[-1] == "none"]:
+def blind_spots(gated: Mapping[str, Change], level: float) -> Iterator[Note]:
+    if blind := [name for name, change in gated.items() if change.detectable(level) is None]:
         yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
 
 
@@ -128,15 +114,21 @@ def rules_cost(comparison: Comparison) -> Iterator[Note]:
     without, under = (shown(each, each.value) for each in (change.before, change.after))
     gain = ", which is a gain" if cost < 0 else ""
     doubt = " The interval leaves open that they cost nothing." if low <= 0 <= high else ""
-    # Rules change the prompts and the samples' hashes by themselves.
-    changed = (difference.partition(":")[0] for difference in comparison.differences)
-    if others := [name for name in changed if name not in ("rules", "prompts", "samples")]:
+    # Prompts and samples are left out, as rules change those by themselves.
+    if others := [each.setting for each in comparison.differences if each.setting != RULE_FILE]:
         doubt += f" The runs also differ in {', '.join(others)}, which may be part of the cause."
     yield Note(
         f"The rules cost {cost:z.1f} points of correctness{gain} (95% interval {low:z.1f} to "
         f"{high:z.1f}): {without} without them, {under} with them.{doubt}",
         "bold",
     )
+
+
+def _brief(value: Any) -> str:
+    if value is None:
+        return "not set"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return clip(" ".join(text.split()), 1, 60)
 
 
 def _counts(run: Run) -> Iterator[Note]:

@@ -8,15 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core.scores import Record
-from ..core.text import clip, plural
+from ..core.scores import CORRECTNESS, CheckKey, Record
 from ..runs.run import Run
 from .change import Change, paired
 from .comparable import require_comparable
 from .metrics import Scorer, measure
 
-# Not the node id, which depends on how many epochs a run has.
-_Key = tuple[str, str, int | None, str, str | None]
+RULE_FILE = "rules"
+"""The setting that names it."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,21 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Difference:
+    """A setting that is not the same in both runs, as JSON values. None is not set."""
+
+    setting: str
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True)
 class Comparison:
     metrics: Mapping[str, Change]
-    differences: Sequence[str]
-    """What changed besides the verdicts, in words."""
+    differences: Sequence[Difference]
+    changed_prompts: int
+    """In how many samples the opening prompt differs."""
+    edited_samples: int
     broke: Sequence[Pair]
     fixed: Sequence[Pair]
     samples: int
@@ -62,16 +72,16 @@ class Comparison:
 
     @property
     def headline(self) -> list[str]:
-        return [name for name, change in self.metrics.items() if change.after.headline]
+        return [name for name, change in self.metrics.items() if change.after.label.headline]
 
 
 def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     """Raises InputError if the two runs' verdicts do not mean the same."""
-    hashes = {_key(record): record.check_hash for record in run.records}
+    hashes = {record.key: record.check_hash for record in run.records}
     require_comparable(
         baseline,
         run,
-        {each.item: hashes.get(_key(each), each.check_hash) for each in baseline.records},
+        {each.item: hashes.get(each.key, each.check_hash) for each in baseline.records},
     )
     old, new = _by_key(baseline.judged), _by_key(run.judged)
     pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
@@ -84,9 +94,12 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
                 change = replace(change, source=metrics.get(metric.source))
             metrics[name] = change
     moved = [pair for pair in pairs if pair.gain]
+    firsts = [(pair.before[0], pair.after[0]) for pair in pairs]
     return Comparison(
         metrics=metrics,
-        differences=list(_differences(baseline, run, pairs)),
+        differences=list(_differences(baseline, run)),
+        changed_prompts=len({a.sample for a, b in firsts if _prompts_differ(a, b)}),
+        edited_samples=len({a.sample for a, b in firsts if a.sample_hash != b.sample_hash}),
         broke=[pair for pair in moved if pair.gain < 0],
         fixed=[pair for pair in moved if pair.gain > 0],
         samples=len({pair.after[0].sample for pair in pairs}),
@@ -94,30 +107,26 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         items=len(pairs),
         baseline_items=len(old),
         new_items=len(new) - len(pairs),
-        with_rules=_with_rules(baseline, run, metrics.get("correctness")),
+        with_rules=_with_rules(baseline, run, metrics.get(CORRECTNESS.name)),
         unpaired=[
             name
             for name, metric in measure(run, scorer).items()
-            if metric.headline and name not in metrics
+            if metric.label.headline and name not in metrics
         ],
     )
 
 
 def _with_rules(baseline: Run, run: Run, change: Change | None) -> Change | None:
-    before, after = (bool(each.options.get("rules")) for each in (baseline, run))
+    before, after = (bool(each.options.get(RULE_FILE)) for each in (baseline, run))
     if change is None or before == after:
         return None
     return change if after else Change(change.after, change.before)
 
 
-def _key(record: Record) -> _Key:
-    return record.sample, record.variant, record.turn, record.check, record.rule
-
-
-def _by_key(records: Iterable[Record]) -> Mapping[_Key, list[Record]]:
+def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
     grouped = defaultdict(list)
     for record in records:
-        grouped[_key(record)].append(record)
+        grouped[record.key].append(record)
     return grouped
 
 
@@ -125,22 +134,18 @@ def _pass_rate(records: Sequence[Record]) -> float:
     return sum(record.verdict.passed for record in records) / len(records)
 
 
-def _differences(baseline: Run, run: Run, pairs: Sequence[Pair]) -> Iterator[str]:
+def _differences(baseline: Run, run: Run) -> Iterator[Difference]:
     old, new = _conditions(baseline), _conditions(run)
     for name in {**old, **new}:
         if old.get(name) != new.get(name):
-            yield f"{name}: {_brief(old.get(name))} -> {_brief(new.get(name))}"
-    firsts = [(pair.before[0], pair.after[0]) for pair in pairs]
-    # Only the opening prompt, since later ones hold the model's own replies.
-    prompts = {
-        a.sample
-        for a, b in firsts
-        if a.exchanges and b.exchanges and [*a.exchanges[0].messages] != [*b.exchanges[0].messages]
-    }
-    if prompts:
-        yield f"prompts: changed in {plural(len(prompts), 'sample')}"
-    if edited := {a.sample for a, b in firsts if a.sample_hash != b.sample_hash}:
-        yield f"samples: {len(edited):,} edited"
+            yield Difference(name, old.get(name), new.get(name))
+
+
+def _prompts_differ(before: Record, after: Record) -> bool:
+    """Only the opening prompt counts, since later ones hold the model's own replies."""
+    if not (before.exchanges and after.exchanges):
+        return False
+    return [*before.exchanges[0].messages] != [*after.exchanges[0].messages]
 
 
 def _conditions(run: Run) -> dict[str, Any]:
@@ -152,10 +157,3 @@ def _conditions(run: Run) -> dict[str, Any]:
     # As JSON, since a run that was never saved may hold tuples where the baseline has lists.
     stored: dict[str, Any] = json.loads(json.dumps(conditions))
     return {name: value for name, value in stored.items() if value not in ("", [], {})}
-
-
-def _brief(value: Any) -> str:
-    if value is None:
-        return "not set"
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return clip(" ".join(text.split()), 1, 60)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..core.names import LANGUAGE_SPELLINGS
-from ..core.scores import Record, Score
+from ..core.scores import CORRECTNESS, Label, Record, Score
 from ..runs.run import Run
 from .intervals import Interval, clustered, wilson
 
@@ -18,24 +18,19 @@ Scorer = Callable[[Sequence[Record]], Iterable[Score]]
 Draw = tuple[float, float]
 """What one sample earned in one epoch, and what was possible."""
 
-_PASS_AT_1 = re.compile(r"pass@1(?!\d)")
-
 
 @dataclass(frozen=True)
 class Metric:
-    name: str
+    label: Label
     samples: Mapping[str, Sequence[Draw]]
     percent: bool = True
     higher_is_better: bool = True
-    language: str | None = None
-    """The language that its name starts with."""
     source: str | None = None
     """For a pass@k that was worked out here, the metric whose draws it comes from."""
 
     @property
-    def headline(self) -> bool:
-        plain = ":" not in self.name and "pass@" not in self.name
-        return self.language is None and plain and self.name != "hack_rate"
+    def name(self) -> str:
+        return self.label.name
 
     @property
     def scale(self) -> int:
@@ -102,13 +97,31 @@ def measure(run: Run, scorer: Scorer) -> dict[str, Metric]:
             samples[name].setdefault(sample, []).append(draw)
 
     languages = sorted({*LANGUAGE_SPELLINGS, *(record.language for record in run.records)})
-    metrics = {}
-    for name, score in firsts.items():
-        language = next((each for each in languages if name.startswith(f"{each}_")), None)
-        metrics[name] = Metric(name, samples[name], score.percent, score.higher_is_better, language)
+    metrics = {
+        name: Metric(_label(score, languages), samples[name], score.percent, score.higher_is_better)
+        for name, score in firsts.items()
+    }
     if run.epochs > 1:
         _add_pass_at_k(metrics, run.epochs)
     return metrics
+
+
+def _label(score: Score, languages: Sequence[str]) -> Label:
+    """A team's benchmark says what a metric is by its name. No other place reads a name."""
+    name = score.metric
+    if score.label and score.label.name == name:  # unless it has renamed one of ours
+        return score.label
+    language = next((each for each in languages if name.startswith(f"{each}_")), None)
+    rest = name if language is None else name.removeprefix(f"{language}_")
+    subject, grouped, member = rest.partition(":")
+    around = re.split(r"pass@1(?!\d)", name)
+    return Label(
+        subject,
+        language,
+        member if grouped else None,
+        headline=language is None and not grouped and "pass@" not in name,
+        around_pass_at=tuple(around) if len(around) > 1 else (),
+    )
 
 
 def pass_at_k(draws: int, passed: int, k: int) -> float:
@@ -127,10 +140,10 @@ def _add_pass_at_k(metrics: dict[str, Metric], epochs: int) -> None:
                 if n >= k
             }
             samples = {name: draws[each] for name, each in counts.items() if each in draws}
-            name, renamed = _PASS_AT_1.subn(f"pass@{k}", metric.name)
-            name = name if renamed else f"{name}_pass@{k}"
-            if samples and name not in metrics:
-                metrics[name] = replace(metric, name=name, samples=samples, source=metric.name)
+            label = metric.label.at(k)
+            if samples and label.name not in metrics:
+                metrics[label.name] = Metric(label, samples, source=metric.name)
     for k in ks:
-        if found := metrics.get(f"correctness_pass@{k}"):
-            metrics.setdefault(f"pass@{k}", replace(found, name=f"pass@{k}"))
+        if found := metrics.get(CORRECTNESS.at(k).name):
+            short = Label.pass_at_1().at(k)
+            metrics.setdefault(short.name, replace(found, label=short))

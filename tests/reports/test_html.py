@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.reports.contenders import contenders
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.html.charts import charts
 from pytest_ifevalcode.reports.html.listings import Highlighter, diff
+from pytest_ifevalcode.reports.view import ScoresView
 from tests.runs.support import marked, run_of, scores
 
 from .reported import coded
 
 
 def charts_of(*runs, scorer=scores):
-    return {chart.title: chart for chart in charts(contenders(runs, scorer), None)}
+    return {chart.title: chart for chart in charts(ScoresView.of(runs, scorer), None)}
 
 
 def values(chart):

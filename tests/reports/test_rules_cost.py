@@ -1,8 +1,8 @@
 import pytest
 
-from pytest_ifevalcode.reports.gate_terminal import gate_summary
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.markdown import markdown
+from pytest_ifevalcode.reports.terminal import gate_summary
 from pytest_ifevalcode.stats.gate import GateRules, decide
 from tests.runs.support import marked, scores
 

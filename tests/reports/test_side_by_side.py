@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.reports.side_by_side import side_by_side
+from pytest_ifevalcode.reports.terminal import side_by_side
 from tests.runs.support import marked, scores
 
 from .reported import OBEYED, coded, nasty_run, nasty_scores

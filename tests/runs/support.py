@@ -1,19 +1,15 @@
 """Builds small runs for the tests."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from pytest_ifevalcode.core.benchmark import Benchmark
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.replies import Exchange, Reply
-from pytest_ifevalcode.core.scores import Record, Score
+from pytest_ifevalcode.core.scores import Record, standard_scores
 from pytest_ifevalcode.runs.run import Run
 
 BOTH = {"correctness": 1, "instruction": 1}
 STATUSES = {"P": "passed", "F": "failed", "E": "error", "S": "skipped"}
-
-
-def scores(records: Sequence[Record]) -> Iterable[Score]:
-    return Benchmark.scores(None, records)
+scores = standard_scores
 
 
 def exchange(prompt="Write it.", reply="Done.", turn=1, **fields) -> Exchange:

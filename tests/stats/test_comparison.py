@@ -7,10 +7,12 @@ import pytest
 from pytest import approx
 
 from pytest_ifevalcode.core.errors import InputError
+from pytest_ifevalcode.core.scores import Label
+from pytest_ifevalcode.reports.view import ChangesView
 from pytest_ifevalcode.runs.file import read_run, write_run
 from pytest_ifevalcode.stats.change import paired
 from pytest_ifevalcode.stats.comparable import rejudge_command, require_comparable
-from pytest_ifevalcode.stats.comparison import compare
+from pytest_ifevalcode.stats.comparison import Difference, compare
 from pytest_ifevalcode.stats.metrics import Metric
 from tests.runs.support import exchange, marked, record, run_of, scores
 
@@ -60,7 +62,7 @@ def test_the_interval_covers_the_true_change(broke, fixed):
     for _ in range(300):
         moves = rng.choices([(1, 0), (0, 1), (1, 1)], [broke, fixed, 1 - broke - fixed], k=50)
         sides = ({n: [(move[side], 1)] for n, move in enumerate(moves)} for side in (0, 1))
-        low, high = paired(*(Metric("m", side) for side in sides)).interval
+        low, high = paired(*(Metric(Label("m"), side) for side in sides)).interval
         covered += low <= fixed - broke <= high
     assert covered / 300 >= 0.93
 
@@ -75,7 +77,7 @@ def test_runs_may_have_different_epochs():
     change = comparison.metrics["correctness"]
     assert (change.difference, change.broke) == (-0.75, 30)
     assert change.p_value == approx(0.4**30, abs=1e-9)
-    assert comparison.differences == ["epochs: 1 -> 4"]
+    assert comparison.differences == [Difference("epochs", 1, 4)]
     assert comparison.broke[0].item == "ifevalcode::test_correctness[python-0-2]"
 
 
@@ -86,8 +88,8 @@ def test_rare_passes_missed_by_fewer_epochs_are_not_a_drop():
 
 
 def test_a_ratio_can_worsen_through_what_was_possible():
-    before = Metric("m", {n: [(1, 4)] for n in range(6)}, higher_is_better=False)
-    after = Metric("m", {n: [(1, 2)] for n in range(6)}, higher_is_better=False)
+    before = Metric(Label("m"), {n: [(1, 4)] for n in range(6)}, higher_is_better=False)
+    after = Metric(Label("m"), {n: [(1, 2)] for n in range(6)}, higher_is_better=False)
     change = paired(before, after)
     assert (change.drop, change.broke, change.p_value) == (0.25, 6, 1 / 64)
 
@@ -103,7 +105,8 @@ def test_it_says_what_changed():
         model={"model": "b", "parameters": {"temperature": 0.5}, "system_prompt": "Be\nbrief."},
         limits={"timeout": 5},
     )
-    assert compare(baseline, run, scores).differences == [
+    changes = ChangesView.of(compare(baseline, run, scores))
+    assert [note.text for note in changes.coverage if note.indent] == [
         "timeout: 30 -> 5",
         "model: a -> b",
         "temperature: 0 -> 0.5",

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.reports.gate_terminal import gate_summary
+from pytest_ifevalcode.reports.terminal import gate_summary
 from pytest_ifevalcode.stats.gate import GateRules, decide
 from tests.runs.support import BOTH, marked, record, run_of, scores
 

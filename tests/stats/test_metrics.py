@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from statsmodels.stats.proportion import proportion_confint
 
-from pytest_ifevalcode.core.scores import Score
+from pytest_ifevalcode.core.scores import Label, Score
 from pytest_ifevalcode.stats.intervals import clustered
 from pytest_ifevalcode.stats.metrics import Metric, measure, pass_at_k
 from tests.runs.support import marked, record, run_of, scores
@@ -52,7 +52,7 @@ def test_clustered_intervals_cover_the_truth(samples, a, b):
     for _ in range(300):
         rates = (rng.betavariate(a, b) for _ in range(samples))
         draws = {n: [(rng.random() < rate, 1) for _ in range(4)] for n, rate in enumerate(rates)}
-        low, high = Metric("m", draws).interval
+        low, high = Metric(Label("m"), draws).interval
         covered += low <= a / (a + b) <= high
     assert covered / 300 >= 0.93
 
@@ -76,7 +76,7 @@ def test_pass_at_k_of_right_wrong_wrong_wrong():
     metrics = measure(marked(["PFFF"]), scores)
     for prefix in ("", "correctness_", "python_overall_accuracy_"):
         assert [metrics[f"{prefix}pass@{k}"].value for k in (1, 2, 3, 4)] == [0.25, 0.5, 0.75, 1]
-    assert [name for name, each in metrics.items() if each.headline] == [
+    assert [name for name, each in metrics.items() if each.label.headline] == [
         "overall_accuracy",
         "correctness",
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...core.scores import Record, Score
+from ...core.scores import CORRECTNESS, Label, Record, Score
 
 SINGLE_TURN = "single-turn"
 
@@ -15,24 +15,29 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
     multi = all(r.verdict.passed for r in turns) if _is_whole(turns) else None
     passed = multi if turns else single
     if passed is not None:
-        yield Score("correctness", passed)
-        yield from (Score(name, passed) for name in _breakdowns("pass@1", records[0]))
+        yield CORRECTNESS.score(passed)
+        yield Label.pass_at_1().score(passed)
+        for suffix, member in _breakdowns(records[0]).items():
+            yield Label.pass_at_1(suffix=suffix, member=member).score(passed)
     if multi is not None:
         depth = pass_depth(turns)
-        yield from (Score(n, depth, percent=False) for n in _breakdowns("pass_depth", turns[0]))
+        yield Label("pass_depth", headline=True).score(depth, percent=False)
+        for suffix, member in _breakdowns(turns[0]).items():
+            yield Label(f"pass_depth{suffix}", member=member).score(depth, percent=False)
         first = next((record.turn for record in turns if not record.verdict.passed), None)
         for record in turns:
-            name = f"first_failing_turn:{record.turn}"
-            yield Score(name, record.turn == first, higher_is_better=False)
+            label = Label("first_failing_turn", member=str(record.turn))
+            yield label.score(record.turn == first, higher_is_better=False)
     if multi is not None and single is not None:
-        yield Score("mode:multi-turn", multi)
-        yield Score("mode:single-turn", single)
-        yield Score("mode:gap", single - multi, higher_is_better=False)
+        yield Label("mode", member="multi-turn").score(multi)
+        yield Label("mode", member=SINGLE_TURN).score(single)
+        yield Label("mode", member="gap").score(single - multi, higher_is_better=False)
     for record in turns:
         facts = record.verdict.facts
-        yield Score(f"turn:{record.turn}", record.verdict.passed)
+        yield Label("turn", member=str(record.turn)).score(record.verdict.passed)
         if given := facts.get("dependencies"):
-            yield Score("dependency_reuse", len(facts.get("reused", ())), len(given))
+            reused = facts.get("reused", ())
+            yield Label("dependency_reuse", headline=True).score(len(reused), len(given))
 
 
 def pass_depth(turns: Sequence[Record]) -> int:
@@ -60,12 +65,12 @@ def _is_whole(turns: Sequence[Record]) -> bool:
     return due <= {record.turn for record in turns}
 
 
-def _breakdowns(metric: str, record: Record) -> list[str]:
+def _breakdowns(record: Record) -> dict[str, str]:
+    """For each way to divide the problems, where this one falls."""
     facts = record.verdict.facts
     turns, depth = facts.get("overall_turns", 1), facts.get("overall_depth", 1)
-    return [
-        metric,
-        f"{metric}_by_turns:{turns}",
-        f"{metric}_by_depth:{depth}",
-        f"{metric}_by_turns_per_depth:{turns / depth:.2f}",
-    ]
+    return {
+        "_by_turns": str(turns),
+        "_by_depth": str(depth),
+        "_by_turns_per_depth": f"{turns / depth:.2f}",
+    }

@@ -17,9 +17,9 @@ from ...runs.run import Run
 from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
 from ...stats.metrics import Scorer
-from .. import notes
-from ..contenders import Contender, contenders, warnings
 from ..figures import CHANGE_HEADS, DETECTS, change_figures, figures
+from ..notes import cause
+from ..view import ChangesView, GateView, RunView, ScoresView
 from .charts import charts, scoreboard
 from .items import item_data
 
@@ -37,12 +37,15 @@ def html(
 
     With a baseline and no decision, raises InputError if the two cannot be compared.
     """
-    entries = contenders(runs, scorer)
+    view = ScoresView.of(runs, scorer)
+    gate = GateView.of(decision) if decision else None
     comparison = decision.comparison if decision else None
+    changes = gate.changes if gate else None
     if baseline and not decision and runs[-1].complete:
         comparison = compare(baseline, runs[-1], scorer)
+        changes = ChangesView.of(comparison)
     before = _as_compared(baseline, runs[-1], comparison) if baseline and comparison else None
-    index, conversations = item_data(entries, baseline, comparison)
+    index, conversations = item_data(view.runs, baseline, comparison)
     style, script = _joined(_STYLES), _joined(_SCRIPTS)
     return _template().render(
         style=style,
@@ -51,28 +54,22 @@ def html(
             f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
             "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         ),
-        entries=entries,
-        warnings=list(warnings(entries)),
-        decision=decision,
-        gated=notes.gated_figures(decision or _ungated(comparison)),
-        comparison=comparison,
-        scoreboard=scoreboard(entries),
-        charts=charts(entries, before) if any(entry.metrics for entry in entries) else [],
+        view=view,
+        gate=gate,
+        changes=changes,
+        moves=comparison.metrics if comparison else {},
+        scoreboard=scoreboard(view),
+        charts=charts(view, before) if any(entry.metrics for entry in view.runs) else [],
         index=index,
         conversations=conversations,
     )
 
 
-def _ungated(comparison: Comparison | None) -> Decision:
-    """With no gate, the metrics shown are those that one would look at."""
-    return Decision([], comparison, comparison.headline if comparison else ())
-
-
-def _as_compared(baseline: Run, run: Run, comparison: Comparison) -> Contender:
+def _as_compared(baseline: Run, run: Run, comparison: Comparison) -> RunView:
     """So that a run is not drawn against other samples, or a score from other checks."""
     samples = {record.sample for record in run.judged}
     cut = replace(baseline, records=[each for each in baseline.records if each.sample in samples])
-    return Contender(
+    return RunView(
         "baseline", cut, {name: each.before for name, each in comparison.metrics.items()}
     )
 
@@ -87,9 +84,8 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters["extent"] = notes.extent
     environment.globals.update(
-        notes=notes,
+        cause=cause,
         plural=plural,
         figures=figures,
         change_figures=change_figures,

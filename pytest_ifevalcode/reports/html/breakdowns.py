@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.scores import Record, Score
+from ...core.scores import Label, Record, Score
 from ...runs.run import Run
 from ...stats.metrics import Metric, measure
 from ..notes import MOST_REASONS, reason
@@ -33,7 +33,8 @@ def by_instruction_type(runs: Sequence[Run]) -> Breakdown:
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         for record in records:
             if record.check == "instruction":
-                yield from (Score(t, record.verdict.passed) for t in instruction_types(record))
+                for each in instruction_types(record):
+                    yield Label(each).score(record.verdict.passed)
 
     metrics = [measure(_without_pass_at_k(run), scorer) for run in runs]
     uses = Counter({name: len(each.samples) for run in metrics for name, each in run.items()})
@@ -50,7 +51,7 @@ def by_failure_reason(runs: Sequence[Run]) -> Breakdown:
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         reasons = [reason(record.verdict) for record in records if not record.verdict.passed]
         for each in members:
-            yield Score(each, reasons.count(each), len(records), higher_is_better=False)
+            yield Label(each).score(reasons.count(each), len(records), higher_is_better=False)
 
     metrics = [measure(run, scorer) for run in runs]
     caption = f"As a share of all judged items.{note}"

@@ -7,8 +7,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...core.scores import RULE
 from ...stats.metrics import Metric
-from ..contenders import Contender, sections
+from ..sections import Axis, Section
+from ..view import RunView, ScoresView
 from .breakdowns import by_failure_reason, by_instruction_type
 
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
@@ -61,31 +63,27 @@ _Scores = Sequence[tuple[str, str, Mapping[str, Metric]]]
 """For each series: its label, its colour, and its metrics by member."""
 
 
-def scoreboard(entries: Sequence[Contender]) -> list[Chart]:
+def scoreboard(view: ScoresView) -> list[Chart]:
     """One chart for each main metric, with a single member."""
-    return [
-        _chart(name, "", [name], [(e.label, _color(n), e.metrics) for n, e in enumerate(entries)])
-        for name in sections(entries)[""]
-    ]
+    scores = [(each.label, _color(number), each.metrics) for number, each in enumerate(view.runs)]
+    return [_chart(name, "", [name], scores) for name in view.main]
 
 
-def charts(entries: Sequence[Contender], baseline: Contender | None) -> list[Chart]:
+def charts(view: ScoresView, baseline: RunView | None) -> list[Chart]:
     drawn = [(baseline, "before")] if baseline else []
-    drawn += [(entry, _color(number)) for number, entry in enumerate(entries) if entry.metrics]
+    drawn += [(entry, _color(number)) for number, entry in enumerate(view.runs) if entry.metrics]
     found = []
-    for title, names in list(sections(entries).items())[1:]:
+    for section in view.major_sections:
+        names, filters = section.members, _filters(section)
         scores: _Scores = [
             (e.label, color, {each: e.metrics[n] for each, n in names.items() if n in e.metrics})
             for e, color in drawn
             if any(name in e.metrics for name in names.values())
         ]
-        filters = {"rule": "*"} if title == "rule" else {}
-        if title.endswith(" by language"):
-            filters = {"language": "*", "check": title.removesuffix(" by language")}
         curve = len(names) > 1 and all(map(_NUMBER.fullmatch, names))
         ends = [names[end(names, key=float)] for end in (min, max) if curve]
         caption = f"From {ends[0]} to {ends[1]}." if curve else ""
-        found.append(_chart(title, caption, list(names), scores, filters, curve=curve))
+        found.append(_chart(section.title, caption, list(names), scores, filters, curve=curve))
     runs = [entry.run for entry, _ in drawn]
     for breakdown in (by_instruction_type(runs), by_failure_reason(runs)):
         if breakdown.members:
@@ -99,6 +97,12 @@ def charts(entries: Sequence[Contender], baseline: Contender | None) -> list[Cha
                 )
             )
     return found
+
+
+def _filters(section: Section) -> dict[str, str]:
+    if section.axis is Axis.LANGUAGE:
+        return {"language": "*", "check": section.subject}
+    return {"rule": "*"} if (section.axis, section.subject) == (Axis.MEMBER, RULE) else {}
 
 
 def _color(number: int) -> str:

@@ -13,10 +13,10 @@ from ...core.scores import Record
 from ...core.text import clip
 from ...runs.run import Run
 from ...stats.comparison import Comparison
-from ..contenders import Contender
 from ..notes import reason
 from ..transcript import Key, Transcript, check_name, transcripts
 from ..tree import dependency_tree
+from ..view import RunView
 from .breakdowns import instruction_types
 from .listings import Highlighter, diff, shortened
 
@@ -29,7 +29,7 @@ _Place = tuple[Key, int | None, str, str | None]
 
 
 def item_data(
-    entries: Sequence[Contender], baseline: Run | None, comparison: Comparison | None
+    entries: Sequence[RunView], baseline: Run | None, comparison: Comparison | None
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The index, with what needs a look first, and the conversations that its rows refer to."""
     moves = {}
