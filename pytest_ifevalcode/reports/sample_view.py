@@ -10,8 +10,7 @@ from ..core.text import printable
 from ..runs.run import Run
 from .notes import model_name
 from .page import Page, Style
-from .transcript import Transcript, check_name, transcripts
-from .tree import dependency_tree
+from .transcript import Transcript, check_name, dependency_tree, transcripts
 
 _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
 

@@ -7,8 +7,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .intervals import Interval, clustered
-from .metrics import Metric, total
+from .metrics import Interval, Metric, clustered, total
 from .significance import mcnemar, redeal, sign_flip
 
 

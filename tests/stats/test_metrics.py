@@ -6,8 +6,7 @@ from pytest import approx
 from statsmodels.stats.proportion import proportion_confint
 
 from pytest_ifevalcode.core.scores import Label, Score
-from pytest_ifevalcode.stats.intervals import clustered
-from pytest_ifevalcode.stats.metrics import Metric, measure, pass_at_k
+from pytest_ifevalcode.stats.metrics import Metric, clustered, measure, pass_at_k
 from tests.runs.support import marked, record, run_of, scores
 
 

@@ -14,8 +14,7 @@ from ...core.text import clip
 from ...runs.run import Run
 from ...stats.comparison import Comparison
 from ..notes import reason
-from ..transcript import Key, Transcript, check_name, transcripts
-from ..tree import dependency_tree
+from ..transcript import Key, Transcript, check_name, dependency_tree, transcripts
 from ..view import RunView
 from .breakdowns import instruction_types
 from .listings import Highlighter, diff, shortened
