@@ -24,8 +24,8 @@ from . import installing
 
 ROWS = SHARED_DATA / "ifevalcode" / "mceval-rows.jsonl"
 CHECKS = ("correctness", "instruction")
-# Our sandbox, Inspect's, and how many times as fast we mean to be.
-TARGETS = (("bubblewrap", "docker", 15), ("docker", "docker", 8), ("bubblewrap", "local", 2.5))
+# Our sandbox, and Inspect's.
+PAIRS = (("bubblewrap", "docker"), ("docker", "docker"), ("bubblewrap", "local"))
 
 Verdicts = dict[tuple[str, str], str]
 
@@ -128,11 +128,11 @@ def main() -> None:
             theirs[peer] = measure(f"Inspect, {peer}", peers[peer], rows, inspect_verdicts)
     for sandbox, seconds in ours.items():
         print(f"Ours, {sandbox}, -n 2: a median of {statistics.median(seconds):.1f} s")
-    for our_sandbox, their_sandbox, target in TARGETS if peers else ():
+    for our_sandbox, their_sandbox in PAIRS if peers else ():
         ratio = theirs[their_sandbox] / statistics.median(ours[our_sandbox])
         print(
             f"Ours in {our_sandbox} with -n 2 is {ratio:.1f} times as fast as Inspect in "
-            f"{their_sandbox} (target: {target})"
+            f"{their_sandbox}"
         )
 
 
