@@ -21,7 +21,9 @@ SLOW_FIXTURES = {"open_sandbox", "runner_of", "empty_cache", "pytester", "browse
 SLOW_FILES = (
     "tests/sandbox/",
     "tests/test_api.py",
+    "tests/benchmarks/test_hub.py",
     "tests/models/test_process.py",
+    "tests/stats/test_simulation.py",
 )
 
 

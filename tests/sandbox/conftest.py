@@ -2,6 +2,7 @@ import contextlib
 import functools
 import os
 import shutil
+import stat
 import subprocess
 import tempfile
 from pathlib import Path
@@ -40,7 +41,10 @@ class PlainUsersRunner(Runner):
 @pytest.fixture(scope="session")
 def plain_users_toolchains():
     install([BASE], print)
-    with tempfile.TemporaryDirectory() as home:
+    # Beside the real ones they are links. Elsewhere they may be a copy of 400 MB.
+    cache = toolchain_home().parent
+    reachable = all(each.stat().st_mode & stat.S_IXOTH for each in (cache, *cache.parents))
+    with tempfile.TemporaryDirectory(dir=cache if reachable else None) as home:
         source = toolchain_home() / BASE.folder
         same_disk = source.stat().st_dev == os.stat(home).st_dev
         copy = os.link if same_disk else shutil.copy
