@@ -134,20 +134,20 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
         for note in notes.caveats(entry.run):
             named = len(entries) > 1 and not note.indent
             yield note._replace(text=f"{entry.label}: {note.text}") if named else note
-    hashes = [
-        {(record.key, record.check_hash) for record in entry.run.judged}
-        for entry in entries
-        if entry.metrics
-    ]
-    if any(each != hashes[0] for each in hashes):
-        shared, every = set.intersection(*hashes), set.union(*hashes)
+    scored = [entry.run.judged for entry in entries if entry.metrics]
+    keys = [{record.key for record in records} for records in scored]
+    if any(each != keys[0] for each in keys):
+        shared, every = set.intersection(*keys), set.union(*keys)
         yield Note(
             f"These runs were not judged on the same checks: they share {len(shared):,} of "
             f"{len(every):,}. Each score is for the run's own.",
             "yellow",
         )
-    if len({entry.run.judge for entry in entries}) > 1:
-        yield Note("These runs were judged by different versions of the judge.", "yellow")
+    versions = {(record.key, record.check_hash) for records in scored for record in records}
+    if len(scored) > 1 and len(versions) > len(set.union(*keys)):
+        yield Note(
+            "These runs were judged by different versions of the judge, or of a check.", "yellow"
+        )
 
 
 def _short(name: str) -> str:

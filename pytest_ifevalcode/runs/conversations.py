@@ -7,22 +7,50 @@ and epoch, so they do not change with the rest of the run, and lines can be read
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.replies import Exchange, Message, Reply
 from ..core.row import Row, make_row
 from ..core.scores import Record
-from .fields import count, present, typed
+from .fields import Count, Ordinal, decode, encode, present
 
 _Key = tuple[str, str, int]
+
+
+@dataclass(frozen=True)
+class _Line:
+    """What a line says of its conversation."""
+
+    sample: str
+    variant: str = ""
+    epoch: Ordinal = 1
+    turn: Ordinal | None = None
+    conversation: Sequence[int] = ()
+    exchanges: Sequence[dict[str, Any]] = ()
+
+    @property
+    def key(self) -> _Key:
+        return self.sample, self.variant, self.epoch
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Stored:
+    """An exchange. The other fields of its `Reply` stand beside these."""
+
+    id: Count
+    turn: Ordinal
+    repeats: Count = 0
+    messages: Sequence[dict[str, Any]]
+    reply: str
 
 
 class ConversationWriter:
     def __init__(self) -> None:
         self._written: dict[_Key, list[tuple[list[int], Exchange]]] = defaultdict(list)
 
-    def fields(self, record: Record) -> dict[str, Any]:
+    def fields(self, record: Record) -> Mapping[str, Any]:
         written = self._written[record.sample, record.variant, record.epoch]
         ids: list[int] = []
         new = []
@@ -31,7 +59,7 @@ class ConversationWriter:
             entry = (list(ids), exchange)
             if entry not in written:
                 written.append(entry)
-                new.append({"id": len(written), **_encode(exchange, previous)})
+                new.append(_encode(len(written), exchange, previous))
             ids.append(written.index(entry) + 1)
             previous = exchange
         return present(conversation=ids, exchanges=new)
@@ -41,28 +69,35 @@ class ConversationReader:
     def __init__(self, rows: Iterable[Row]) -> None:
         self.lost = False
         """Whether a line has referred to an exchange that no line holds."""
-        self._stored: dict[tuple[_Key, int], Row] = {}
+        self._stored: dict[tuple[_Key, int], tuple[_Stored, Reply]] = {}
         self._decoded: dict[tuple[_Key, int], Exchange] = {}
-        for row in rows:
-            for value in typed(row, "exchanges", list, ()):
-                stored = make_row(value, row.place)
-                self._stored[_key(row), count(stored, "id")] = stored
+        self._lines = [self._read(row) for row in rows]
 
-    def exchanges(self, row: Row) -> tuple[Exchange, ...]:
+    def __iter__(self) -> Iterator[tuple[Exchange, ...]]:
+        """Each row's conversation."""
+        return map(self._exchanges, self._lines)
+
+    def _read(self, row: Row) -> _Line:
+        line = decode(row, _Line)
+        for number, value in enumerate(line.exchanges, 1):
+            part = make_row(value, f"{row.place}, exchange {number}")
+            stored = decode(part, _Stored)
+            self._stored[line.key, stored.id] = stored, decode(part, Reply, text=stored.reply)
+        return line
+
+    def _exchanges(self, line: _Line) -> tuple[Exchange, ...]:
         found: list[Exchange] = []
-        for number in typed(row, "conversation", list, (), of=int):
-            key = (_key(row), number)
+        for number in line.conversation:
+            key = (line.key, number)
             if key not in self._stored:
                 self.lost = True
                 return ()
             if key not in self._decoded:
-                self._decoded[key] = _decode(self._stored[key], found[-1] if found else None)
+                stored, reply = self._stored[key]
+                repeated = _history(found[-1] if found else None)[: stored.repeats]
+                self._decoded[key] = Exchange(stored.turn, [*repeated, *stored.messages], reply)
             found.append(self._decoded[key])
         return tuple(found)
-
-
-def _key(row: Row) -> _Key:
-    return typed(row, "sample", str), typed(row, "variant", str, ""), count(row, "epoch", 1, 1)
 
 
 def _history(previous: Exchange | None) -> list[Message]:
@@ -81,35 +116,13 @@ def repeated_messages(exchange: Exchange, previous: Exchange | None) -> int:
     return repeats
 
 
-def _encode(exchange: Exchange, previous: Exchange | None) -> dict[str, Any]:
+def _encode(number: int, exchange: Exchange, previous: Exchange | None) -> dict[str, Any]:
     repeats = repeated_messages(exchange, previous)
-    reply = exchange.reply
-    return {
-        "turn": exchange.turn,
-        **present(repeats=repeats),
-        "messages": exchange.messages[repeats:],
-        "reply": reply.text,
-        **present(
-            reasoning=reply.reasoning,
-            truncated=reply.truncated,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            dropped_parameters=reply.dropped_parameters,
-        ),
-        **({} if reply.cost is None else {"cost": reply.cost}),
-    }
-
-
-def _decode(row: Row, previous: Exchange | None) -> Exchange:
-    reply = Reply(
-        text=typed(row, "reply", str),
-        reasoning=typed(row, "reasoning", str, ""),
-        truncated=typed(row, "truncated", bool, False),
-        input_tokens=typed(row, "input_tokens", int, 0),
-        output_tokens=typed(row, "output_tokens", int, 0),
-        cost=typed(row, "cost", float, None),
-        dropped_parameters=tuple(typed(row, "dropped_parameters", list, (), of=str)),
+    stored = _Stored(
+        id=number,
+        turn=exchange.turn,
+        repeats=repeats,
+        messages=exchange.messages[repeats:],
+        reply=exchange.reply.text,
     )
-    repeated = _history(previous)[: count(row, "repeats", 0)]
-    messages = repeated + typed(row, "messages", list, of=dict)
-    return Exchange(count(row, "turn", least=1), messages, reply)
+    return encode(stored) | encode(exchange.reply, without=["text"])

@@ -1,58 +1,58 @@
-"""Takes typed values from a line of a results file, or says what is wrong with it."""
+"""Dataclasses as JSON objects and back, field by field, so that a new field needs no code here."""
 
 from __future__ import annotations
 
-import reprlib
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, fields, replace
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from ..core.names import unknown
-from ..core.row import Row, make_row
+import msgspec
 
-_REQUIRED: Any = object()
-_KINDS = {
-    str: "text",
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    list: "a list",
-    dict: "an object",
-}
+from ..core.row import Row
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
-def typed(row: Row, name: str, kind: type, default: Any = _REQUIRED, of: type | None = None) -> Any:
-    """`of` is the type of the values in a list or an object."""
-    value = row.require(name) if default is _REQUIRED else row.get(name)
-    if value is None:
-        return default
-    if type(value) not in ((float, int) if kind is float else (kind,)):
-        raise row.error(f"the field {name!r} must be {_KINDS[kind]}, not {reprlib.repr(value)}")
-    if of is not None:
-        for each in value.values() if kind is dict else value:
-            if type(each) is not of:
-                raise row.error(
-                    f"each value in {name!r} must be {_KINDS[of]}, not {reprlib.repr(each)}"
-                )
-    return value
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Ordinal = Annotated[int, msgspec.Meta(ge=1)]
+_T = TypeVar("_T", bound="DataclassInstance")
 
 
-def count(row: Row, name: str, default: Any = _REQUIRED, least: int = 0) -> Any:
-    value = typed(row, name, int, default)
-    if value is not None and value < least:
-        raise row.error(f"the field {name!r} must be {least} or more, not {value}")
-    return value
+def decode(row: Row, kind: type[_T], **given: Any) -> _T:
+    """`given` replace the row's values. Nulls count as absent, and unknown fields are ignored."""
+    values = {name: value for name, value in row.values.items() if value is not None} | given
+    try:
+        found = msgspec.convert(values, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise row.error(error) from None
+    # So that it equals what was written, as JSON has only lists.
+    tuples = [name for name, default in _defaults(kind).items() if default == ()]
+    return replace(found, **{name: tuple(getattr(found, name)) for name in tuples})
 
 
-def choice(row: Row, name: str, choices: Sequence[str]) -> Any:
-    if (value := typed(row, name, str)) not in choices:
-        raise row.error(unknown(name, value, choices))
-    return value
+def encode(value: Any, without: Collection[str] = (), *, defaults: bool = False) -> dict[str, Any]:
+    """Unless `defaults`, a field that would read back the same is left out."""
+    kept = {
+        name: getattr(value, name)
+        for name, default in _defaults(type(value)).items()
+        if name not in without and (defaults or not _same(getattr(value, name), default))
+    }
+    encoded: dict[str, Any] = msgspec.to_builtins(kept, enc_hook=dict)
+    return encoded
 
 
-def nested(row: Row, name: str) -> Row:
-    return make_row(typed(row, name, dict, {}), row.place)
-
-
-def present(**values: Any) -> dict[str, Any]:
-    """The values that are worth writing, as the rest read back as their defaults."""
+def present(**values: Any) -> Mapping[str, Any]:
     return {name: value for name, value in values.items() if value}
+
+
+def _same(value: Any, default: Any) -> bool:
+    return bool(value == default or (value, default) == ([], ()))
+
+
+@functools.cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+        for each in fields(kind)
+    }

@@ -4,57 +4,68 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields, replace
-from typing import Any, get_args
+from dataclasses import dataclass, replace
+from typing import Any
 
-from ..core.checks import Kind, Origin, Status, Verdict
+from ..core.checks import Origin, Verdict
+from ..core.hashing import digest
 from ..core.names import find_language
 from ..core.replies import Usage, without_header_values
-from ..core.row import Row
+from ..core.row import Row, make_row
 from ..core.scores import Record
 from .conversations import ConversationReader, ConversationWriter
-from .fields import choice, count, nested, present, typed
+from .fields import Count, Ordinal, decode, encode
 from .run import Run
 
 FORMAT_VERSION = 2
-_KINDS = get_args(Kind)
-_STATUSES = get_args(Status)
+# For whoever reads a diff: which check it is and how it went, and the long texts at the end.
+_PLACE = ("variant", "turn", "rule", "epoch", "item")
+_FIRST = ("sample", "language", "check", "status", *_PLACE, "reason", "detail", "facts")
+_LAST = ("output", "program")
+
+
+@dataclass(frozen=True)
+class _Format:
+    format_version: Ordinal
+
+
+@dataclass(frozen=True)
+class _RuleFacts:
+    """Version 1 kept what it knew of a team's rules among a verdict's facts."""
+
+    team_rule: bool = False
+    laid: bool = False
+    team_rules: Count = 0
+    laid_rules: Count = 0
 
 
 def to_lines(run: Run) -> Iterator[dict[str, Any]]:
-    names = [each.name for each in fields(run) if each.name not in ("records", "path")]
-    header = {name: getattr(run, name) for name in names}
-    yield {"format_version": FORMAT_VERSION, **header, "usage": asdict(run.usage)}
+    yield encode(_Format(FORMAT_VERSION)) | encode(run, ["records", "path"], defaults=True)
     conversations = ConversationWriter()
     for record in run.records:
-        verdict = record.verdict
-        yield {
-            "sample": record.sample,
-            "language": record.language,
-            "check": record.check,
-            "status": verdict.status,
-            **present(variant=record.variant, turn=record.turn, rule=record.rule),
-            **({"epoch": record.epoch} if run.epochs > 1 else {}),
-            "item": record.item,
-            **present(reason=verdict.reason, detail=verdict.detail, facts=dict(verdict.facts)),
-            "case_checks": dict(record.case_checks),
-            **({} if record.origin is Origin.BENCHMARK else {"origin": record.origin}),
-            **present(case_rules=dict(record.case_rules)),
-            "check_hash": record.check_hash,
-            "sample_hash": record.sample_hash,
-            **present(output=verdict.output, program=verdict.program),
-            **conversations.fields(record),
-        }
+        values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)
+        if run.epochs > 1:
+            values["epoch"] = record.epoch
+        first = {name: values.pop(name) for name in _FIRST if name in values}
+        last = {name: values.pop(name) for name in _LAST if name in values}
+        yield {**first, **values, **last, **conversations.fields(record)}
 
 
 def from_lines(header: Row, rows: Sequence[Row]) -> Run:
+    if (version := decode(header, _Format).format_version) > FORMAT_VERSION:
+        raise header.error(
+            f"format version {version} is newer than this release reads ({FORMAT_VERSION}); "
+            "upgrade pytest-ifevalcode"
+        )
     run = _header(header)
     conversations = ConversationReader(rows)
     places: dict[str, str] = {}
-    for row in rows:
-        record = _record(row, conversations)
-        if header.get("format_version") == 1:
-            record = _from_version_1(record)
+    for row, exchanges in zip(rows, conversations, strict=True):
+        record = decode(row, Record, verdict=decode(row, Verdict), exchanges=())
+        language = find_language(record.language) or record.language
+        record = replace(record, language=language, exchanges=exchanges)
+        if version == 1:
+            record = _from_version_1(record, row, run)
         if record.item in places:
             raise row.error(f"the item {record.item!r} is already at {places[record.item]}")
         if record.epoch > run.epochs:
@@ -69,88 +80,28 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
 
 
 def _header(row: Row) -> Run:
-    if (version := count(row, "format_version", least=1)) > FORMAT_VERSION:
-        raise row.error(
-            f"format version {version} is newer than this release reads ({FORMAT_VERSION}); "
-            "upgrade pytest-ifevalcode"
-        )
-    shard = typed(row, "shard", list, None, of=int)
-    if shard is not None and len(shard) != 2:
-        raise row.error("the field 'shard' must have the form [i, n]")
-    model = typed(row, "model", dict, {})
-    if isinstance(model.get("parameters"), dict):  # older files hold the values
-        model = model | {"parameters": without_header_values(model["parameters"])}
-    return Run(
-        benchmark=typed(row, "benchmark", str),
-        dataset=typed(row, "dataset", str, ""),
-        model=model,
-        judge=typed(row, "judge", str),
-        toolchains=typed(row, "toolchains", dict, {}, of=str),
-        limits=typed(row, "limits", dict, {}),
-        options=typed(row, "options", dict, {}),
-        sandbox=typed(row, "sandbox", str, ""),
-        epochs=count(row, "epochs", 1, least=1),
-        selected=count(row, "selected"),
-        excluded=count(row, "excluded", 0),
-        shard=shard,
-        plan=typed(row, "plan", str, ""),
-        unfinished=typed(row, "unfinished", list, [], of=str),
-        usage=_usage(nested(row, "usage")),
-        seconds=typed(row, "seconds", float, 0.0),
-        created=typed(row, "created", str, ""),
-        version=typed(row, "version", str, ""),
-    )
+    for name in ("judge", "selected"):  # a run may be built without these, but not saved
+        row.require(name)
+    spent = make_row(row.get("usage", {}), f"{row.place}, usage")
+    usage = decode(spent, Usage, cost=spent.get("cost"))  # none is unknown, which is not zero
+    run = decode(row, Run, usage=usage, records=[], path=None)
+    if isinstance(run.model.get("parameters"), dict):  # older files hold the values
+        run.model["parameters"] = without_header_values(run.model["parameters"])
+    return run
 
 
-def _usage(row: Row) -> Usage:
-    return Usage(
-        replies=count(row, "replies", 0),
-        cached=count(row, "cached", 0),
-        calls=count(row, "calls", 0),
-        input_tokens=count(row, "input_tokens", 0),
-        output_tokens=count(row, "output_tokens", 0),
-        cost=typed(row, "cost", float, None),
-        dropped_parameters=typed(row, "dropped_parameters", list, [], of=str),
-    )
-
-
-def _record(row: Row, conversations: ConversationReader) -> Record:
-    language = typed(row, "language", str)
-    return Record(
-        sample=typed(row, "sample", str),
-        language=find_language(language) or language,
-        check=choice(row, "check", _KINDS),
-        verdict=Verdict(
-            status=choice(row, "status", _STATUSES),
-            reason=typed(row, "reason", str, ""),
-            detail=typed(row, "detail", str, ""),
-            program=typed(row, "program", str, ""),
-            output=typed(row, "output", str, ""),
-            facts=typed(row, "facts", dict, {}),
-        ),
-        item=typed(row, "item", str),
-        case_checks=typed(row, "case_checks", dict, of=int),
-        check_hash=typed(row, "check_hash", str),
-        sample_hash=typed(row, "sample_hash", str),
-        exchanges=conversations.exchanges(row),
-        variant=typed(row, "variant", str, ""),
-        turn=count(row, "turn", None, least=1),
-        rule=typed(row, "rule", str, None),
-        epoch=count(row, "epoch", 1, least=1),
-        origin=Origin(row.get("origin", Origin.BENCHMARK)),
-        case_rules={Origin(k): n for k, n in typed(row, "case_rules", dict, {}, of=int).items()},
-    )
-
-
-def _from_version_1(record: Record) -> Record:
-    """It kept what it knew of a team's rules among the facts."""
-    facts = dict(record.verdict.facts)
-    is_rule, is_laid = facts.pop("team_rule", False), facts.pop("laid", False)
-    rules, laid = facts.pop("team_rules", 0), facts.pop("laid_rules", 0)
+def _from_version_1(record: Record, row: Row, run: Run) -> Record:
+    facts = record.verdict.facts
+    old = decode(Row(facts, f"{row.place}, facts"), _RuleFacts)
+    kept = {name: value for name, value in facts.items() if name not in vars(old)}
+    origin = Origin.SAMPLE if old.team_rule else Origin.BENCHMARK
+    rules = {Origin.SAMPLE: old.team_rules - old.laid_rules, Origin.RULE_FILE: old.laid_rules}
     return replace(
         record,
-        verdict=replace(record.verdict, facts=facts),
-        origin=Origin.RULE_FILE if is_laid else Origin.SAMPLE if is_rule else Origin.BENCHMARK,
-        case_checks=dict(Counter(record.case_checks) - Counter(instruction=laid)),
-        case_rules=dict(+Counter({Origin.SAMPLE: rules - laid, Origin.RULE_FILE: laid})),
+        verdict=replace(record.verdict, facts=kept),
+        origin=Origin.RULE_FILE if old.laid else origin,
+        case_checks=dict(Counter(record.case_checks) - Counter(instruction=old.laid_rules)),
+        case_rules=dict(+Counter(rules)),
+        # It did not yet cover the judge and the toolchain.
+        check_hash=digest(record.check_hash, run.judge, run.toolchains.get(record.language)),
     )

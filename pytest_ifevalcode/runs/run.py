@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from ..core.replies import Usage
 from ..core.scores import Record
+from .fields import Count, Ordinal
 
 
 @dataclass(kw_only=True)
@@ -25,12 +28,12 @@ class Run:
     options: dict[str, Any] = field(default_factory=dict)
     """The settings that shape cases or scores, by field name, as JSON values."""
     sandbox: str = ""
-    epochs: int = 1
-    selected: int = 0
+    epochs: Ordinal = 1
+    selected: Count = 0
     """How many items were selected."""
-    excluded: int = 0
+    excluded: Count = 0
     """How many samples an audit list left out."""
-    shard: list[int] | None = None
+    shard: Annotated[list[int], msgspec.Meta(min_length=2, max_length=2)] | None = None
     """[i, n]"""
     plan: str = ""
     """A hash of the whole selection, before it was sharded."""

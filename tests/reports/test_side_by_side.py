@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.reports.terminal import side_by_side
-from tests.runs.support import marked, scores
+from tests.runs.support import marked, record, run_of, scores
 
 from .reported import OBEYED, coded, nasty_run, nasty_scores
 
@@ -37,7 +37,9 @@ def test_runs_that_are_not_alike_are_pointed_out():
     assert "not judged on the same checks: they share 2 of 3" in text_of(
         marked("PP"), marked("PPF")
     )
-    assert "different versions of the judge" in text_of(marked("P"), marked("P", judge="new"))
+    changed = run_of([record(0, check_hash="new")])
+    assert "different versions of the judge" in text_of(marked("P"), changed)
+    assert "These runs" not in text_of(marked("P"), marked("P", judge="new"))
     assert "These runs" not in text_of(marked("PP"), marked(["PF", "FF"]))
 
 

@@ -7,14 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.cli import main
+from pytest_ifevalcode.core.checks import Origin, Verdict
 from pytest_ifevalcode.core.errors import FatalFault, InputError
 from pytest_ifevalcode.core.replies import Exchange, Reply, Usage
 from pytest_ifevalcode.runs.file import read_run, saved_replies, write_run
 
 from .support import exchange, marked, record, run_of
 
-SAMPLE = Path(__file__).parents[2] / "fixtures/formats/results-1.jsonl"
+FORMATS = Path(__file__).parents[2] / "fixtures/formats"
+SAMPLE = FORMATS / "results-2.jsonl"
 
 
 @pytest.fixture
@@ -35,8 +37,9 @@ def by_item(run):
     return {each.item: each for each in run.records}
 
 
-def test_format_version_1_opens_whole(path):
-    run = read_run(SAMPLE)
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_version_opens_whole(path, version):
+    run = read_run(FORMATS / f"results-{version}.jsonl")
     assert run.complete
     assert (run.model["model"], run.epochs, run.usage.calls) == ("acme/coder", 2, 6)
     assert run.statuses == {"passed": 4, "failed": 3, "skipped": 1}
@@ -48,12 +51,68 @@ def test_format_version_1_opens_whole(path):
         "Use double quotes.",
     ]
     assert last.exchanges[1].reply.truncated
-    assert lines_of(write_run(path, run)) == lines_of(SAMPLE)
+    assert read_run(write_run(path, run)) == run
+
+
+def test_the_newest_version_is_written_as_it_is_kept(path):
+    run = read_run(SAMPLE)
+    assert [each.origin for each in run.records if each.rule] == [Origin.SAMPLE] * 2
+    assert write_run(path, run).read_text() == SAMPLE.read_text()
+
+
+def test_a_version_1_run_with_a_teams_rules_opens_whole(path):
+    run = read_run(FORMATS / "results-1-rules.jsonl")
+    assert run.complete
+    assert all(each.exchanges for each in run.records)
+    largest = [each for each in run.records if each.sample == "largest"]
+    assert {each.rule: each.origin for each in largest} == {
+        None: Origin.BENCHMARK,
+        "no-loops": Origin.SAMPLE,
+        "max-line-length": Origin.SAMPLE,
+        "max-nesting-depth": Origin.RULE_FILE,
+    }
+    assert largest[0].case_checks == {"correctness": 1, "instruction": 2}
+    assert largest[0].case_rules == {Origin.SAMPLE: 2, Origin.RULE_FILE: 1}
+    assert read_run(write_run(path, run)) == run
+
+
+def test_a_version_1_run_gets_the_scores_that_its_release_printed(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert main(["report", str(FORMATS / "results-1-rules.jsonl")]) == 0
+    printed = capsys.readouterr().out.splitlines()
+    expected = (FORMATS / "results-1-rules.txt").read_text().splitlines()
+    # That release had no hack_rate, which shares its lines with these.
+    ours = [line for line in printed if "rules_followed" in line or "hack_rate" in line]
+    theirs = [line for line in expected if "rules_followed" in line]
+    assert " ".join(ours).split()[:8] == " ".join(theirs).split()
+    assert [x for x in printed if x not in ours] == [x for x in expected if x not in theirs]
+
+
+def test_version_1_checks_differ_where_their_judges_do(path):
+    header, *lines = lines_of(FORMATS / "results-1.jsonl")
+    hashes = [
+        read_run(write_lines(path, [header | {"judge": judge}, *lines])).records[0].check_hash
+        for judge in "aab"
+    ]
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+@pytest.mark.parametrize(("written", "read"), [("C#", "csharp"), ("Elixir", "Elixir")])
+def test_a_language_needs_no_known_spelling(path, written, read):
+    write_run(path, run_of([record(1, language=written)]))
+    assert read_run(path).records[0].language == read
+
+
+def test_a_null_counts_as_absent_and_an_absent_cost_is_unknown(path):
+    header, line = lines_of(write_run(path, marked("P")))
+    nulls = dict.fromkeys(["variant", "epoch", "facts", "origin", "exchanges"])
+    write_lines(path, [header | {"usage": None}, line | nulls])
+    assert read_run(path) == marked("P", usage=Usage(cost=None))
 
 
 def test_every_line_after_the_first_is_a_verdict(path):
     header, *lines = lines_of(write_run(path, marked("PF")))
-    assert header["format_version"] == 1
+    assert header["format_version"] == 2
     assert [(x["sample"], x["language"], x["check"], x["status"]) for x in lines] == [
         ("0", "python", "correctness", "passed"),
         ("1", "python", "correctness", "failed"),
@@ -158,19 +217,24 @@ def test_a_lost_reply_makes_the_run_incomplete(path):
 @pytest.mark.parametrize(
     ("line", "change", "cause"),
     [
-        (1, {"format_version": 2}, "format version 2 is newer"),
-        (1, {"format_version": "1"}, "'format_version' must be a whole number"),
+        (1, {"format_version": 3}, "format version 3 is newer"),
+        (1, {"format_version": "1"}, "Expected `int`, got `str`.*format_version"),
         (1, {"selected": 3}, "3 items were selected, but 8"),
-        (1, {"shard": [1]}, "'shard' must have the form"),
-        (1, {"usage": {"cost": "free"}}, "'cost' must be a number"),
-        (2, {"status": "pased"}, "unknown status 'pased'; did you mean 'passed'"),
-        (2, {"status": None}, "'status' is missing"),
-        (2, {"check": "style"}, "unknown check"),
-        (2, {"sample": 17}, "'sample' must be text"),
-        (2, {"epoch": True}, "'epoch' must be a whole number"),
-        (2, {"turn": 0}, "'turn' must be 1 or more"),
-        (2, {"case_checks": {"correctness": "1"}}, "each value in 'case_checks'"),
-        (2, {"exchanges": ["text"]}, "expected an object"),
+        (1, {"selected": None}, "'selected' is missing"),
+        (1, {"shard": [1]}, "length.* 2.*shard"),
+        (1, {"usage": {"cost": "free"}}, "usage: Expected `float.*cost"),
+        (2, {"status": "pased"}, "Invalid .* 'pased'.*status"),
+        (2, {"status": "\udc80"}, "surrogates"),
+        (2, {"status": None}, "missing required field `status`"),
+        (2, {"check": "style"}, "Invalid .* 'style'.*check"),
+        (2, {"origin": "team"}, "Invalid .* 'team'.*origin"),
+        (2, {"case_rules": {"team": 1}}, "Invalid .* 'team'.*case_rules"),
+        (2, {"sample": 17}, "Expected `str`, got `int`.*sample"),
+        (2, {"epoch": True}, "Expected `int`, got `bool`.*epoch"),
+        (2, {"turn": 0}, ">= 1.*turn"),
+        (2, {"case_checks": {"correctness": "1"}}, "Expected `int`, got `str`.*case_checks"),
+        (2, {"exchanges": ["text"]}, "Expected `object`.*exchanges"),
+        (2, {"exchanges": [{"id": 1, "turn": 1, "messages": []}]}, "exchange 1: .*`reply`"),
         (3, {"epoch": 3}, "the run has only 2"),
         (3, {"item": "ifevalcode::test_correctness[java-17-epoch1]"}, "already at .*line 2"),
         (4, {"format_version": 1}, "a second run"),
@@ -179,7 +243,7 @@ def test_a_lost_reply_makes_the_run_incomplete(path):
 def test_a_bad_line_is_named(path, line, change, cause):
     lines = lines_of(SAMPLE)
     lines[line - 1] |= change
-    with pytest.raises(InputError, match=f"run.jsonl, line {line}: .*{cause}"):
+    with pytest.raises(InputError, match=f"run.jsonl, line {line}[:,] .*{cause}"):
         read_run(write_lines(path, lines))
 
 

@@ -1,5 +1,6 @@
 import itertools
 import random
+from dataclasses import replace
 
 import pytest
 from pytest import approx
@@ -79,6 +80,31 @@ def test_pass_at_k_of_right_wrong_wrong_wrong():
         "overall_accuracy",
         "correctness",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "at_2"),
+    [
+        ("style", Label("style", headline=True), "style_pass@2"),
+        ("java_style", Label("style", "java"), "java_style_pass@2"),
+        ("elixir_style", Label("style", "elixir"), "elixir_style_pass@2"),
+        ("rule:a:b", Label("rule", member="a:b"), "rule:a:b_pass@2"),
+        ("java_rule:", Label("rule", "java", ""), "java_rule:_pass@2"),
+        ("pass@10", Label("pass@10"), "pass@10_pass@2"),
+        ("a_pass@1_b:3", Label.pass_at_1("a_", "_b", "3"), "a_pass@2_b:3"),
+    ],
+)
+def test_a_bare_name_says_what_its_metric_is(name, label, at_2):
+    run = run_of(record(1, language="elixir", epoch=epoch) for epoch in (1, 2))
+    metrics = measure(run, lambda _: [Score(name, 1)])
+    assert metrics[name].label == label
+    assert metrics[at_2].source == name
+
+
+def test_a_label_counts_over_its_name_until_the_score_is_renamed():
+    score = Label("java_like").score(1)
+    metrics = measure(marked("P"), lambda _: [score, replace(score, metric="old:like")])
+    assert [each.label for each in metrics.values()] == [score.label, Label("old", member="like")]
 
 
 def test_pass_at_k_is_the_share_of_subsets_with_a_pass():
