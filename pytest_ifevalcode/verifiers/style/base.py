@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...core.names import LANGUAGE_SPELLINGS
+from ...languages.reading.paths import split
+from ...languages.reading.tree import read
 from ..rule import Answer, Finding, Rule
-from .reading.paths import split
-from .reading.tree import read
 
 Verify = Callable[..., Iterable[Finding]]
 NOT_SHELL = tuple(language for language in LANGUAGE_SPELLINGS if language != "shell")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from ...languages.reading.functions import Function, class_name, functions
+from ...languages.reading.tree import CLASSES, FUNCTIONS, Node, Tree, kinds
 from ..rule import Finding
 from .base import tree_rule
-from .reading.functions import Function, class_name, functions
-from .reading.tree import CLASSES, FUNCTIONS, Node, Tree, kinds
 
 _DOC_COMMENT = re.compile(r"/\*[*!]|//[/!]")
 _SPACE = re.compile(rb"\s*")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...languages.reading.tree import FUNCTIONS, Node, Tree, kinds
 from ..rule import Finding
 from .base import NOT_SHELL, tree_rule
-from .reading.tree import FUNCTIONS, Node, Tree, kinds
 
 _LOOPS = kinds(
     """for_statement for_in_statement enhanced_for_statement for_range_loop foreach_statement

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
+from ...languages.reading.calls import calls
+from ...languages.reading.functions import class_name, functions
+from ...languages.reading.imports import loaded_member
+from ...languages.reading.paths import path_of
+from ...languages.reading.tree import CLASSES, Tree, kinds
+from ...languages.reading.variables import Variable, declaration, variables
 from ..rule import Finding
 from .base import NOT_SHELL, WHAT_A_CONSTANT_IS, tree_rule
-from .reading.calls import calls
-from .reading.functions import class_name, functions
-from .reading.imports import loaded_member
-from .reading.paths import path_of
-from .reading.tree import CLASSES, Tree, kinds
-from .reading.variables import Variable, declaration, variables
 
 _STYLES: dict[str, Callable[[str], bool]] = {
     "snake_case": lambda name: name == name.lower(),

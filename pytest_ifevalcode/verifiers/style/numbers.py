@@ -6,12 +6,12 @@ import math
 import re
 from collections.abc import Iterator
 
+from ...languages.reading.calls import calls
+from ...languages.reading.functions import functions
+from ...languages.reading.tree import FUNCTIONS, Node, Tree, kinds
+from ...languages.reading.variables import variables
 from ..rule import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule
-from .reading.calls import calls
-from .reading.functions import functions
-from .reading.tree import FUNCTIONS, Node, Tree, kinds
-from .reading.variables import variables
 
 _NUMBERS = kinds(
     """number integer float number_literal integer_literal real_literal decimal_integer_literal

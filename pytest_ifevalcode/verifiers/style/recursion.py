@@ -6,13 +6,13 @@ import graphlib
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...languages.reading.calls import Call, calls
+from ...languages.reading.functions import Function, functions
+from ...languages.reading.paths import literal, path_of, split
+from ...languages.reading.targets import targets
+from ...languages.reading.tree import Tree, kinds
 from ..rule import Finding
 from .base import tree_rule
-from .reading.calls import Call, calls
-from .reading.functions import Function, functions
-from .reading.paths import literal, path_of, split
-from .reading.targets import targets
-from .reading.tree import Tree, kinds
 
 # They call the function that they are given, and do so at once.
 _HIGHER_ORDER = kinds(

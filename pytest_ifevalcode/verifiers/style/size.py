@@ -7,11 +7,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from ...languages.reading.functions import functions
+from ...languages.reading.tree import CLASSES, FUNCTIONS, Tree
 from ..rule import Answer, Finding, Rule
 from .base import NOT_SHELL, tree_rule
 from .comments import docstring
-from .reading.functions import functions
-from .reading.tree import CLASSES, FUNCTIONS, Tree
 
 _TAB = 4
 

@@ -6,14 +6,14 @@ import functools
 import re
 from collections.abc import Iterator
 
+from ...languages.reading.functions import functions
+from ...languages.reading.imports import loaded_member
+from ...languages.reading.paths import path_of
+from ...languages.reading.shell import options
+from ...languages.reading.tree import CLASSES, FUNCTIONS, Node, Tree, kinds
+from ...languages.reading.variables import Variable, declaration, variables
 from ..rule import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule
-from .reading.functions import functions
-from .reading.imports import loaded_member
-from .reading.paths import path_of
-from .reading.shell import options
-from .reading.tree import CLASSES, FUNCTIONS, Node, Tree, kinds
-from .reading.variables import Variable, declaration, variables
 
 _TOP_LEVELS = kinds(
     "program translation_unit declaration_list export_statement template_declaration"

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...languages.reading.calls import Call, calls, full_path
+from ...languages.reading.imports import EVERYTHING, imports
+from ...languages.reading.paths import Path, folded, path_of, split
+from ...languages.reading.targets import targets
+from ...languages.reading.tree import Node, Tree
 from ..rule import Finding
 from .base import tree_rule
-from .reading.calls import Call, calls, full_path
-from .reading.imports import EVERYTHING, imports
-from .reading.paths import Path, folded, path_of, split
-from .reading.targets import targets
-from .reading.tree import Node, Tree
 
 # These languages can use a package without importing it.
 _QUALIFIED = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ....languages.syntax import parse
+from ..syntax import parse
 
 _ARITHMETIC = re.compile(r"\(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)\)")
 

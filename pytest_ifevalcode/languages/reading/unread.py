@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ....languages.syntax import text
+from ..syntax import text
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ....languages.syntax import parse
+from ..syntax import parse
 from .respelling import respelled
 from .unread import first_unread
 
