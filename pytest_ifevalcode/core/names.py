@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+# A line here registers the folder languages/NAME. Options and markers need the names without it.
 LANGUAGE_SPELLINGS = {
     "python": ("py", "python3", "py3"),
     "cpp": ("c++", "cxx", "cc"),

@@ -1,9 +1,11 @@
-"""One module for each language. Each loads the answer as a unit of its own, beside the check."""
+"""One folder for each language. Each loads the answer as a unit of its own, beside the check."""
 
-from . import cpp, csharp, java, javascript, php, python, shell, typescript
+import importlib
+
+from ..core.names import LANGUAGE_SPELLINGS
 from .base import Language
 
-LANGUAGES: dict[str, Language] = {
-    module.LANGUAGE.name: module.LANGUAGE
-    for module in (python, cpp, java, javascript, typescript, csharp, php, shell)
-}
+# It is filled once it exists, as the languages import shared code that looks them up here.
+LANGUAGES: dict[str, Language] = {}
+for _name in LANGUAGE_SPELLINGS:
+    LANGUAGES[_name] = importlib.import_module(f".{_name}", __name__).LANGUAGE

@@ -6,14 +6,20 @@ import base64
 import functools
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.checks import Verdict
 from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox, Toolchain
+from ..core.names import LANGUAGE_SPELLINGS
 from .proof import broken_check, compile_error, over_limit, tool_fault
+from .reading.queries import Queries
 from .second_run import as_compiled
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 COMPILE_SECONDS = 60
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -29,11 +35,24 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Grammar:
+    """A tree-sitter grammar. It is imported when code is first parsed."""
+
+    module: str
+    function: str = "language"
+    dialect: tuple[str, str] | None = None
+    """Another of the module's functions, and a pattern for the code that is worth a try with it."""
+    is_cut_off: Callable[[str, Node], bool] = lambda code, root: False
+    """For code that the grammar accepts although it is unfinished."""
+
+
+@dataclass(frozen=True)
 class Language:
     name: str
     title: str
     toolchains: Sequence[Toolchain]
     judge: Callable[[Sandbox, Attempt], Verdict]
+    grammar: Grammar
     code_line: str
     """Matches a line that is code and not prose, for text that no fence tag vouches for."""
     probe: tuple[str, str]
@@ -43,8 +62,21 @@ class Language:
     check_name: str = "check_correctness"
     mend: Callable[[str], str] = str
     """Undoes over-escaping in a check."""
+    queries: Queries = field(default_factory=Queries)
+    fence_tags: Sequence[str] = ()
+    """Those beside its names."""
+    comment_marks: tuple[str, ...] = ("//",)
+    """What starts a comment that ends with its line."""
+    minds_indent: bool = False
+    open_text_mark: str | None = None
+    """What starts a text that the end of the code may close."""
+    with_packages: Callable[[Sequence[str]], Sequence[Toolchain]] | None = None
+    """Its toolchains with the user's own packages, if it takes any."""
     builds_on: Sequence[str] = ()
     """The other languages whose folders it takes code from."""
+
+    def toolchains_with(self, packages: Sequence[str]) -> Sequence[Toolchain]:
+        return self.with_packages(packages) if self.with_packages else self.toolchains
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -54,9 +86,8 @@ class Language:
         folders = (here / name for name in ("reading", self.name, *self.builds_on))
         paths = [*shared, *(path for folder in folders for path in folder.rglob("[!.]*"))]
         sources = (path for path in paths if path.is_file() and path.parent.name != "__pycache__")
-        return digest(
-            {each.relative_to(here).as_posix(): each.read_text("utf-8") for each in sources}
-        )
+        texts = {each.relative_to(here).as_posix(): each.read_text("utf-8") for each in sources}
+        return digest(texts, LANGUAGE_SPELLINGS[self.name])
 
 
 def unescape(check: str) -> str:

@@ -34,8 +34,6 @@ _PROSE = re.compile(
 )
 _ATTRIBUTES = re.compile(r"[{:]|[\w-]+=")
 _RUNS_ON = re.compile(r"\"\"\"|'''|/\*|<<|R\"")
-_DIALECTS = {"jsx": "javascript", "tsx": "typescript"}
-_HASH_COMMENTS = ("python", "shell", "php")
 _LONGEST_PROSE = 2000
 _MOST_BLOCKS = 1000
 _MOST_ENDS = 64
@@ -61,7 +59,8 @@ def looks_like_code(text: str, language: str) -> bool:
 
 
 def _language(tag: str) -> str | None:
-    return find_language(tag) or _DIALECTS.get(tag.strip().lower())
+    tagged = (name for name, each in LANGUAGES.items() if tag.strip().lower() in each.fence_tags)
+    return find_language(tag) or next(tagged, None)
 
 
 class _Reader:
@@ -70,6 +69,7 @@ class _Reader:
     def __init__(self, reply: str, language: str) -> None:
         self.reply = reply
         self.language = language
+        self.traits = LANGUAGES[language]
         self.allowance = _TRIAL_CHARACTERS
         self.fences = list(_FENCE.finditer(reply))
         self.breaks: list[int] = []
@@ -104,8 +104,9 @@ class _Reader:
             return Block(""), ends[0]
         if re.match(r" \S", shortest) and not re.search(r"\n \S", shortest):
             start += 1  # some tokenizers leave a space before the first word
-        # Bash runs a here-document that was cut off, so its text must not be taken for prose.
-        likely = ends[-1] if self.language == "shell" and "<<" in shortest else ends[0]
+        # A here-document that was cut off still runs, so its text must not be taken for prose.
+        mark = self.traits.open_text_mark
+        likely = ends[-1] if mark and mark in shortest else ends[0]
         end = self._first_that_parses(start, ends, "") or likely
         return Block(self._code(start, end, "").strip() + "\n"), end
 
@@ -184,8 +185,8 @@ class _Reader:
         code = "\n".join(
             "" if each == margin.rstrip() else each.removeprefix(margin) for each in lines
         )
-        # Only Python minds an indent. Elsewhere, removing one could change a string.
-        is_indented = self.language == "python" and code.lstrip("\n")[:1] in (" ", "\t")
+        # Where an indent does no harm, removing it could change a string.
+        is_indented = self.traits.minds_indent and code.lstrip("\n")[:1] in (" ", "\t")
         return textwrap.dedent(code) if is_indented else code
 
     def _opening(self, line: str) -> re.Match[str] | None:
@@ -195,13 +196,13 @@ class _Reader:
         return opening
 
     def _is_prose(self, line: str) -> bool:
-        if len(line) > _LONGEST_PROSE or (line[0] == "#" and self.language in _HASH_COMMENTS):
+        if len(line) > _LONGEST_PROSE or line.startswith(self.traits.comment_marks):
             return False
         text = re.sub(r"(?<!^)`[^`]+`", "it", re.sub(r"^ (?=\w)", "", line))
         return bool(_PROSE.match(text)) and not looks_like_code(text, self.language)
 
     def _is_in_comment(self, fence: re.Match[str]) -> bool:
-        marker = "#" if self.language in ("python", "shell") else "//|#"
+        marker = "|".join(map(re.escape, ("#", *self.traits.comment_marks)))
         return bool(re.search(rf"(?<!\S)(?:{marker})", self._before(fence.start())))
 
     def _names_language(self, fence: re.Match[str]) -> bool:

@@ -11,25 +11,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..core.errors import Fault
+from . import LANGUAGES
 from .proof import driver
 
 if TYPE_CHECKING:
     import tree_sitter
     from tree_sitter import Node
 
-_GRAMMARS = {
-    "csharp": ("c_sharp", "language"),
-    "php": ("php", "language_php_only"),
-    "shell": ("bash", "language"),
-    "typescript": ("typescript", "language_typescript"),
-    "tsx": ("typescript", "language_tsx"),
-    "php-in-html": ("php", "language_php"),
-}
-# No one grammar reads both JSX and a cast such as `<T>x`, or PHP both with tags and without.
-_DIALECTS = {
-    "typescript": ("tsx", re.compile("</|/>")),
-    "php": ("php-in-html", re.compile(r"\A\s*<\?php.*\?>", re.DOTALL)),
-}
 _DEFINITION = re.compile(
     r"(.*function|method|constructor|.*class|struct|record|interface|enum|trait)"
     r"_(definition|declaration|specifier|statement|def)"
@@ -48,28 +36,16 @@ _FUNCTION_VALUE = re.compile("lambda|function|^class$")
 _ALWAYS_SAFE_BYTES = 6000
 
 
-def _grammar_source(language: str) -> tuple[str, str]:
-    package, function = _GRAMMARS.get(language, (language, "language"))
-    return f"tree_sitter_{package}", function
-
-
 @functools.cache
-def _grammar(language: str) -> tree_sitter.Language:
+def _grammar(module: str, function: str) -> tree_sitter.Language:
     import tree_sitter
 
-    module, function = _grammar_source(language)
     return tree_sitter.Language(getattr(importlib.import_module(module), function)())
 
 
-def _is_affordable(language: str, source: bytes) -> bool:
+def _is_affordable(module: str, function: str, source: bytes) -> bool:
     """Tries the parse in a process of its own, as nothing can stop one that has begun."""
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        driver(__package__, "trial_parse.py"),
-        *_grammar_source(language),
-    ]
+    command = [sys.executable, "-P", "-c", driver(__package__, "trial_parse.py"), module, function]
     done = subprocess.run(command, input=source, capture_output=True)
     if not done.stdout.startswith(b"started"):
         raise Fault(f"cannot start the parser: {done.stderr.decode(errors='replace')}")
@@ -79,30 +55,30 @@ def _is_affordable(language: str, source: bytes) -> bool:
 @functools.lru_cache(maxsize=32)
 def parse(language: str, code: str) -> Node:
     """Code that is too costly to parse gives the tree of its start, with an error in it."""
-    root = _parse(language, code)
-    if root.has_error and language in _DIALECTS:
-        dialect, sign = _DIALECTS[language]
-        if sign.search(code) and not (other := _parse(dialect, code)).has_error:
+    grammar = LANGUAGES[language].grammar
+    root = _parse(grammar.module, grammar.function, code)
+    if root.has_error and grammar.dialect:
+        function, sign = grammar.dialect
+        if (
+            re.search(sign, code)
+            and not (other := _parse(grammar.module, function, code)).has_error
+        ):
             return other
     return root
 
 
 def parses(language: str, code: str) -> bool:
     root = parse(language, code)
-    if root.has_error or language != "shell" or "<<" not in code:
-        return not root.has_error
-    # The grammar, like Bash, lets the end of the text close a here-document.
-    marks = [node for node in walk(root) if node.type in ("heredoc_start", "heredoc_end")]
-    return sum(1 if node.type == "heredoc_start" else -bool(text(node)) for node in marks) == 0
+    return not root.has_error and not LANGUAGES[language].grammar.is_cut_off(code, root)
 
 
-def _parse(language: str, code: str) -> Node:
+def _parse(module: str, function: str, code: str) -> Node:
     import tree_sitter
 
     source = code.encode(errors="replace")
-    if len(source) > _ALWAYS_SAFE_BYTES and not _is_affordable(language, source):
+    if len(source) > _ALWAYS_SAFE_BYTES and not _is_affordable(module, function, source):
         source = source[: _ALWAYS_SAFE_BYTES // 4] + b"\n)]}("
-    return tree_sitter.Parser(_grammar(language)).parse(source).root_node
+    return tree_sitter.Parser(_grammar(module, function)).parse(source).root_node
 
 
 def text(node: Node | None) -> str:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
-from ..base import COMPILE_SECONDS, Attempt, Language, mend_quotes
+from ..base import COMPILE_SECONDS, Attempt, Grammar, Language, mend_quotes
 from ..proof import broken_check, compile_error, driver, over_limit, prove, shown, tool_fault
 from ..second_run import needed_to_pass, reviewed
 from ..syntax import declared_name, field, parse, text
 from .headers import PRECOMPILED, iostream_matters, precompiled
+from .queries import QUERIES
 from .watching import can_alter_comparisons, watched, with_real_algorithms
 
 if TYPE_CHECKING:
@@ -236,8 +237,10 @@ LANGUAGE = Language(
     "C++",
     [COMPILER],
     _judge,
+    Grammar("tree_sitter_cpp"),
     code_line=r"^[ \t]*(?:#include|using namespace |template ?<|(?:class|struct) \w+ ?[:{])|[;{}]$",
     blank="int unused = 0;",
     probe=("int answer() { return 42; }", "void check_correctness() { assert(answer() == 42); }"),
     mend=mend_quotes,
+    queries=QUERIES,
 )

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Attempt, Language, compile_warm, mend_quotes, rename_if_shared
+from ..base import Attempt, Grammar, Language, compile_warm, mend_quotes, rename_if_shared
 from ..proof import broken_check, driver, prove
 from ..second_run import as_compiled, needed_to_pass, reviewed
+from .queries import QUERIES
 from .watching import watched, with_real_library
 
 DOTNET = Toolchain(
@@ -66,6 +67,7 @@ LANGUAGE = Language(
     "C#",
     [DOTNET],
     _judge,
+    Grammar("tree_sitter_c_sharp"),
     code_line=r"^[ \t]*(?:(?:public|static) )*(?:class|namespace|record|struct) [A-Z]|[;{}]$",
     blank="class Unused {}",
     probe=(
@@ -73,4 +75,5 @@ LANGUAGE = Language(
         "class CheckCorrectness { static bool check_correctness() => Solution.Answer() == 42; }",
     ),
     mend=mend_quotes,
+    queries=QUERIES,
 )

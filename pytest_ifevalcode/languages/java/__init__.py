@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Attempt, Language, compile_warm, mend_quotes, rename_if_shared
+from ..base import Attempt, Grammar, Language, compile_warm, mend_quotes, rename_if_shared
 from ..proof import driver, prove, tampering
 from ..second_run import as_compiled, inserted, needed_to_pass, reviewed, shadowed
 from ..syntax import field, parse, text, walk
+from .queries import QUERIES
 
 JDK = Toolchain(
     "java",
@@ -108,6 +109,7 @@ LANGUAGE = Language(
     "Java",
     [JDK],
     _judge,
+    Grammar("tree_sitter_java"),
     code_line=r"^[ \t]*(?:(?:public|final) )*(?:class|interface|record|enum) [A-Z]|[;{}]$",
     blank="class Unused {}",
     probe=(
@@ -116,4 +118,5 @@ LANGUAGE = Language(
     ),
     check_name="checkCorrectness",
     mend=mend_quotes,
+    queries=QUERIES,
 )

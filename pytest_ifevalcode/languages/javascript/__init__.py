@@ -7,9 +7,10 @@ from collections.abc import Mapping
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Attempt, Language
+from ..base import Attempt, Grammar, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
+from .queries import QUERIES
 
 NODE = Toolchain(
     "node",
@@ -82,6 +83,7 @@ LANGUAGE = Language(
     "JavaScript",
     [NODE],
     _judge,
+    Grammar("tree_sitter_javascript"),
     code_line=r"^[ \t]*(?:(?:export|async) )*(?:function\*? ?[\w$]* ?[(<]"
     r"|(?:const|let|var) [\w$]+ ?[=:])|[;{}]$",
     blank="const unused = 0;",
@@ -89,4 +91,6 @@ LANGUAGE = Language(
         "function answer() { return 42; }",
         "function check_correctness() { assert.equal(answer(), 42); }",
     ),
+    queries=QUERIES,
+    fence_tags=["jsx"],
 )

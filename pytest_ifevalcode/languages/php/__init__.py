@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import re
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Attempt, Language
+from ..base import Attempt, Grammar, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
+from .queries import QUERIES
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 PHP = Toolchain("php", conda=("php ==8.5.9", "libcurl"))
 _SETTINGS = ("zend.assertions=1", "memory_limit=-1", "display_errors=stderr", "log_errors=0")
@@ -96,10 +99,14 @@ LANGUAGE = Language(
     "PHP",
     [PHP],
     _judge,
+    # No one grammar reads PHP both with tags and without.
+    Grammar("tree_sitter_php", "language_php_only", ("language_php", r"(?s)\A\s*<\?php.*\?>")),
     code_line=r"^[ \t]*(?:<\?php|function \w+ ?\(|\$\w+ ?=)|[;{}]$",
     blank="$unused = 0;",
     probe=(
         "function answer() { return 42; }",
         "function check_correctness() { assert(answer() === 42); }",
     ),
+    queries=QUERIES,
+    comment_marks=("//", "#"),
 )

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
 from ...sandbox.local_packages import pinned
-from ..base import Attempt, Language, unescape
+from ..base import Attempt, Grammar, Language, unescape
 from ..proof import driver, prove
 from . import drivers
 from .inlining import inlined
+from .queries import QUERIES
 
 # The libraries' own test suites are half of their files, and nothing imports them.
 COMPILE = "python -m compileall -q -j0 -x '/(tests?|idlelib|lib2to3|pip)/' {} > /dev/null || true"
@@ -79,6 +80,7 @@ LANGUAGE = Language(
     "Python",
     [LIBRARIES],
     _judge,
+    Grammar("tree_sitter_python"),
     code_line=r"^[ \t]*(?:(?:async )?def \w+ ?\(|class \w+ ?[:(]|import [\w.]+(?:$|,| as )"
     r"|from [\w.]+ import |[\w.]+(?:, ?\w+)* ?= ?\S|[\w.]+\(.*\)$|(?:for|while|if) .*:$)",
     blank="unused = 0",
@@ -87,4 +89,8 @@ LANGUAGE = Language(
         "def check_correctness():\n    assert answer() == 42\n",
     ),
     mend=_mend,
+    queries=QUERIES,
+    comment_marks=("#",),
+    minds_indent=True,
+    with_packages=libraries,
 )

@@ -1,1 +1,1 @@
-"""What the style rules see in code. Each module finds one kind of thing, in all eight languages."""
+"""What the style rules see in code. Each module finds one kind of thing, by the queries."""

@@ -7,26 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from . import declarators
 from .imports import EVERYTHING, imports, loaded_member
 from .paths import UNKNOWN, Path, path_of
-from .shell import commands_run
-from .tree import Node, Tree, kinds
+from .queries import kinds
+from .tree import Node, Tree
 from .variables import variables
 
 CONSTRUCTIONS = kinds("new_expression object_creation_expression")
-_CALLS = CONSTRUCTIONS | kinds(
-    """call call_expression invocation_expression method_invocation function_call_expression
-    member_call_expression nullsafe_member_call_expression scoped_call_expression"""
-)
-_PHP_CONSTRUCTS = kinds("echo_statement print_intrinsic exit_statement unset_statement")
-_CALL_LIKE = ("parenthesized_declarator", "abstract_function_declarator")
-# Methods of a function that call it.
-_FORWARDERS = {
-    "javascript": ("call", "apply"),
-    "typescript": ("call", "apply"),
-    "csharp": ("Invoke",),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +31,7 @@ def calls(tree: Tree) -> list[Call]:
 
 
 def _calls(tree: Tree) -> Iterator[Call]:
-    for node in tree.find(*_CALLS):
+    for node in tree.find(*tree.queries.calls):
         callee = node.child("function", "name", "constructor", "type")
         path = path_of(callee or next(iter(node.children), None))
         if receiver := node.child("object", "scope"):
@@ -53,34 +40,10 @@ def _calls(tree: Tree) -> Iterator[Call]:
         given = listed.children if listed else []
         given = [n.children[-1] if n.type == "argument" and n.children else n for n in given]
         yield Call(node, path, given)
-        if path and path[-1] in _FORWARDERS.get(tree.language, ()):
+        if path and path[-1] in tree.queries.forwarders:
             yield Call(node, path[:-1])
-    for node in filter(_is_misread_call, tree.find("parameter_declaration")):
-        yield Call(node, path_of(node.child("type")))
-    for node in tree.find("method_reference"):
-        yield Call(node, path_of(node))
-    for node in tree.find("command"):
-        runner = "time"
-        for name in commands_run(node):
-            # Of the commands that run another, only `time` can run a function.
-            yield Call(node, tuple((name if runner == "time" else f"{runner}/{name}").split("/")))
-            runner = name
-    if tree.language == "php":
-        for node in tree.find(*_PHP_CONSTRUCTS):
-            yield Call(node, tuple(node.tokens[:1]))
-        yield from (Call(node, ("die",)) for node in tree.find("name") if _is_bare_die(node))
-
-
-def _is_misread_call(parameter: Node) -> bool:
-    """In C++, `string name(read(file));` looks like a prototype."""
-    inner, outer = parameter.child("declarator"), parameter.parent.parent
-    is_variable = outer.parent.type == "declaration" and not declarators.signature(outer)
-    return is_variable and bool(inner and inner.type.endswith(_CALL_LIKE))
-
-
-def _is_bare_die(name: Node) -> bool:
-    is_alone = name.role == "right" or name.parent.type == "expression_statement"
-    return is_alone and name.text.lower() == "die"
+    if tree.queries.other_calls:
+        yield from tree.queries.other_calls(tree)
 
 
 @functools.lru_cache(maxsize=2)

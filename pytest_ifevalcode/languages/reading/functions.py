@@ -4,30 +4,16 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from . import declarators
 from .paths import UNKNOWN, Path, path_of
-from .tree import CLASSES, FUNCTIONS, LAMBDAS, Node, Tree, kinds
+from .queries import kinds
+from .tree import Node, Tree
 
-# These give a name to a lambda that is their value.
-_BINDERS = kinds(
-    """assignment assignment_expression variable_declarator init_declarator pair field_definition
-    public_field_definition"""
-)
 _WRAPPERS = kinds("parenthesized_expression as_expression satisfies_expression")
 _NOT_PARAMETERS = kinds("positional_separator keyword_separator receiver_parameter attribute_list")
 _SPECIAL_KINDS = re.compile("constructor|destructor|operator|accessor|indexer")
-_FIXED_NAMES = {
-    "python": r"__\w+__|(?:setUp|tearDown)(?:Class|Module)?",
-    "cpp": r"~.*|operator\b.*",
-    "java": "toString|hashCode|equals|compareTo",
-    "javascript": "constructor|toString|toJSON|valueOf",
-    "typescript": "constructor|toString|toJSON|valueOf",
-    "csharp": "Main",
-    "php": r"__\w+",
-}
 _OVERRIDE = re.compile(r"(?:@|#\[)[\w.\\]*?\b(?:[Oo]verride|overload|setter|deleter)\b")
 
 
@@ -59,93 +45,65 @@ class Function:
 
     @property
     def is_named(self) -> bool:
-        """Outside these languages, custom treats a lambda in a variable as a variable."""
-        tree = self.node.tree
-        return bool(self.name) and (not self.binder or tree.is_script or tree.language == "python")
+        return bool(self.name) and (not self.binder or self.node.queries.names_lambdas)
 
     @property
     def is_special(self) -> bool:
         """A constructor, an operator, an override or the like: the author did not pick its name."""
-        node, language = self.node, self.node.tree.language
-        if language == "cpp":
-            declarator = node.child("declarator")
-            listed = declarator and declarators.signature(declarator)
-            marked = bool(listed and listed.having("virtual_specifier"))
-        else:
-            marks = node.parent.having("decorator") if language == "python" else []
-            marks += [each for group in node.having("modifiers") for each in group.children]
-            marks += node.having("attribute_list")
-            marked = any(_OVERRIDE.match(mark.text) for mark in marks)
+        node = self.node
+        marks = [each for group in node.having("modifiers") for each in group.children]
         return bool(
-            marked
-            or (language in ("cpp", "csharp") and self.name == self.owner)
+            marks_override([*marks, *node.having("attribute_list")])
             or "override" in node.modifiers
-            or node.having("explicit_interface_specifier")
             or _SPECIAL_KINDS.search(node.type)
-            or re.fullmatch(f"main|{_FIXED_NAMES.get(language, 'main')}", self.name)
+            or re.fullmatch(node.queries.fixed_names, self.name)
+            or node.queries.is_special(self)
         )
 
 
+def marks_override(marks: Iterable[Node]) -> bool:
+    return any(_OVERRIDE.match(mark.text) for mark in marks)
+
+
 def class_name(node: Node) -> str:
-    return "".join(path_of(node.child("name"))[-1:]) if node.type in CLASSES else ""
+    return "".join(path_of(node.child("name"))[-1:]) if node.is_class else ""
+
+
+def is_mention(class_node: Node) -> bool:
+    """As in `struct stat info;`."""
+    return class_node.queries.classes_need_body and not class_node.child("body")
 
 
 @functools.lru_cache(maxsize=2)
 def functions(tree: Tree) -> list[Function]:
-    defined = map(_function, tree.find(*FUNCTIONS))
-    found = [*defined, *_prototypes(tree), *_primary_constructors(tree)]
+    defined = map(_function, tree.find(*tree.queries.functions))
+    found = [*defined, *tree.queries.other_functions(tree)]
     return sorted(found, key=lambda function: function.line)
 
 
 def _function(node: Node) -> Function:
-    name, listed, binder = node.child("name"), node, None
-    if declarator := node.child("declarator"):
-        listed = declarators.signature(declarator) or node
-        name = None if node.type in LAMBDAS else declarators.layers(declarator)[-1]
-    if node.type in LAMBDAS and node.tree.language != "java":  # there it is never called by name
+    queries, binder = node.queries, None
+    name, listed = queries.header(node) or (node.child("name"), node)
+    if node.type in queries.lambdas:
         value = node
         while value.parent.type in _WRAPPERS:
             value = value.parent
-        if value.parent.type in _BINDERS and value is value.parent.children[-1]:
+        if value.parent.type in queries.lambda_binders and value is value.parent.children[-1]:
             binder = value.parent
             name = binder.child("left", "name", "declarator", "key", "property")
     path = path_of(name)
     body = node.child("body") or next(iter(node.having("block")), None)
     line = (name if name and not binder else node).line
     path = () if path[-1:] == (UNKNOWN,) else path
-    return Function(node, path, line, _parameters(listed), body, binder)
+    return Function(node, path, line, parameters_of(listed), body, binder)
 
 
-def _prototypes(tree: Tree) -> Iterator[Function]:
-    for node in tree.find("declaration", "field_declaration") if tree.language == "cpp" else ():
-        for declarator in node.children:
-            if declarator.role == "declarator" and (listed := declarators.signature(declarator)):
-                name = declarators.layers(declarator)[-1]
-                yield Function(node, path_of(name), name.line, _parameters(listed), None)
-
-
-def _primary_constructors(tree: Tree) -> Iterator[Function]:
-    """C#'s. A record's header is left out, as it lists fields."""
-    for node in tree.find("class_declaration", "struct_declaration"):
-        for listed in node.having("parameter_list"):
-            yield Function(listed, (class_name(node),), listed.line, listed.children, None)
-
-
-def _parameters(function: Node) -> list[Node]:
-    listed = function.child("parameters", "parameter")
+def parameters_of(function: Node) -> list[Node]:
+    listed = function.child(*function.queries.parameter_roles)
     if not listed:
         return []
     if listed.type in ("identifier", "implicit_parameter"):
         return [listed]
     # The type of C#'s `params` stands beside its name, with no node around the two.
     found = [n for n in listed.children if n.type not in _NOT_PARAMETERS and n.role != "type"]
-    return found[1:] if found and _is_receiver(found[0], function) else found
-
-
-def _is_receiver(first: Node, function: Node) -> bool:
-    if function.tree.language == "python":
-        is_static = any(n.text == "@staticmethod" for n in function.parent.having("decorator"))
-        is_method = function.scope.type in CLASSES and not is_static
-        return is_method and not function.tree.source.startswith(b"*", first.start)
-    is_void = first.end - first.start == len("void") and first.text == "void"
-    return is_void or bool(first.having("this")) or "this" in first.modifiers
+    return found[1:] if found and function.queries.is_receiver(found[0], function) else found

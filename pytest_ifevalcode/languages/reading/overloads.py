@@ -7,7 +7,8 @@ import re
 from collections.abc import Mapping
 
 from .functions import Function
-from .tree import Node, kinds
+from .queries import kinds
+from .tree import Node
 from .variables import Variable
 
 _VARIADIC = re.compile("spread|variadic|^identifier$")  # the last is C#'s `params`

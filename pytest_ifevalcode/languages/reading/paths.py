@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .tree import Node, kinds
+from .queries import kinds
+from .tree import Node, Tree
 
 Path = tuple[str, ...]
 UNKNOWN = "?"
@@ -12,18 +13,6 @@ UNKNOWN = "?"
 ROOT = "::"
 """The first part of C++'s `::abs`."""
 
-NAMES = kinds(
-    """identifier name word this super variable_name relative_scope predefined_type primitive_type
-    type_identifier field_identifier namespace_identifier property_identifier statement_identifier
-    private_property_identifier shorthand_property_identifier implicit_parameter import
-    shorthand_property_identifier_pattern destructor_name operator_name"""
-)
-_JOINED = kinds(
-    """attribute member_expression field_expression field_access member_access_expression
-    member_binding_expression qualified_identifier qualified_name alias_qualified_name dotted_name
-    scoped_identifier scoped_type_identifier namespace_name nested_identifier method_reference
-    nested_namespace_specifier relative_name"""
-)
 _WRAPPERS = kinds(
     """parenthesized_expression non_null_expression as_expression await_expression generic_name
     generic_type template_function template_method template_type postfix_unary_expression
@@ -41,11 +30,11 @@ def path_of(start: Node | None) -> Path:
         node = pending.pop()
         if isinstance(node, str):
             parts.append(node)
-        elif node.type in NAMES:
+        elif node.type in node.queries.names:
             parts.append(node.text)
         elif node.type in _WRAPPERS:
             pending += node.children[:1]
-        elif node.type in _JOINED:
+        elif node.type in node.queries.joined_names:
             named = [each for each in node.children if not each.type.endswith(("chain", "ments"))]
             if len(named) == 1 and node.type.startswith(("member_", "qualified_identifier")):
                 pending.append(_implied_start(node))
@@ -82,6 +71,5 @@ def split(name: str) -> Path:
     return (".", *parts) if name.startswith(".") else parts or (name,)
 
 
-def folded(path: Path, language: str) -> Path:
-    """PHP ignores letter case in the names of functions, classes and namespaces."""
-    return tuple(part.lower() for part in path) if language == "php" else path
+def folded(path: Path, tree: Tree) -> Path:
+    return tuple(part.lower() for part in path) if tree.queries.ignores_case else path

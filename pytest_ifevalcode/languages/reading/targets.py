@@ -11,11 +11,11 @@ from .functions import Function, class_name, functions
 from .imports import imports
 from .overloads import accepts, closest
 from .paths import ROOT, folded, path_of
-from .tree import CLASSES, FUNCTIONS, Node, Tree, kinds
+from .queries import kinds
+from .tree import Node, Tree
 from .variables import Variable, variables
 
 _SELF = kinds("self this cls $this static")
-_OVERLOADING = kinds("cpp java csharp")
 _NAMESPACES = kinds("namespace_definition internal_module")
 _MOST_OVERLOADS = 20
 
@@ -26,7 +26,7 @@ Home = Node | str
 class Targets:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._overloads = tree.language in _OVERLOADING
+        self._overloads = tree.queries.overloads
         self._homes: dict[Node, Home] = {}
         self._defined: dict[tuple[Home, str], list[Function]] = defaultdict(list)
         self._prototypes: dict[tuple[Home, str, int], Function] = {}
@@ -55,17 +55,16 @@ class Targets:
         for home in self._places(call):
             if found := self._defined.get((home, name)):
                 return self._best(found[:_MOST_OVERLOADS], call) if self._overloads else found[-1:]
-            # In these languages, a variable does not hide a function of the same name.
-            if (home, name) in self._others and self._tree.language not in ("java", "shell", "php"):
+            if (home, name) in self._others and self._tree.queries.variables_hide_functions:
                 break
         return []
 
     def _key(self, name: str) -> str:
-        return folded((name,), self._tree.language)[0]
+        return folded((name,), self._tree)[0]
 
     def _home(self, function: Function) -> Home:
-        node, language = function.node, self._tree.language
-        if language == "shell" or (language == "php" and node.type == "function_definition"):
+        node = function.node
+        if node.type in node.queries.global_functions:
             return self._tree.root
         if (container := (function.binder or node).parent).type == "object":
             holder = container.parent
@@ -82,7 +81,7 @@ class Targets:
         scopes = list(call.node.scopes())
         if not qualifiers:
             for scope in scopes:
-                if scope.type not in CLASSES or self._overloads:
+                if not scope.is_class or self._overloads:
                     yield scope
                 # Where methods are overloaded, they are also called without `this`.
                 if self._overloads and (owner := class_name(scope) or self._homes.get(scope)):
@@ -90,9 +89,9 @@ class Targets:
         elif qualifiers[-1] in self._namespaces:
             yield self._tree.root
         elif qualifiers[-1] in _SELF:
-            homes = (self._homes[scope] for scope in scopes if scope.type in FUNCTIONS)
+            homes = (self._homes[scope] for scope in scopes if scope.is_function)
             yield from [home for home in homes if _is_owner(home)][:1]
-        elif len(qualifiers) == 1 or self._tree.language == "cpp":
+        elif len(qualifiers) == 1 or self._tree.queries.nests_qualifiers:
             yield qualifiers[-1]
 
     def _best(self, overloads: list[Function], call: Call) -> list[Function]:
@@ -111,7 +110,7 @@ class Targets:
 
 
 def _is_owner(home: Home) -> bool:
-    return isinstance(home, str) or home.type == "object" or home.type in CLASSES
+    return isinstance(home, str) or home.type == "object" or home.is_class
 
 
 targets = functools.lru_cache(maxsize=2)(Targets)

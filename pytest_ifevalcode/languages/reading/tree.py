@@ -7,35 +7,14 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from .. import LANGUAGES
 from ..syntax import parse
-from .respelling import respelled
+from .queries import Kinds, Queries
 from .unread import first_unread
 
-
-def kinds(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-LAMBDAS = kinds(
-    """lambda lambda_expression arrow_function function_expression generator_function
-    anonymous_function anonymous_method_expression"""
-)
-FUNCTIONS = LAMBDAS | kinds(
-    """function_definition function_declaration generator_function_declaration method_definition
-    method_declaration local_function_statement constructor_declaration destructor_declaration
-    compact_constructor_declaration operator_declaration conversion_operator_declaration
-    indexer_declaration accessor_declaration function_signature method_signature
-    abstract_method_signature"""
-)
-CLASSES = kinds(
-    """class class_definition class_declaration abstract_class_declaration anonymous_class
-    interface_declaration enum_declaration record_declaration struct_declaration trait_declaration
-    annotation_type_declaration class_specifier struct_specifier union_specifier enum_specifier"""
-)
-_SCOPES = FUNCTIONS | CLASSES
 _MOST_SCOPES = 50
 
 
@@ -64,6 +43,26 @@ class Node:
     def line(self) -> int:
         return self.tree.line_at(self.start)
 
+    @property
+    def queries(self) -> Queries:
+        return self.tree.queries
+
+    @property
+    def is_function(self) -> bool:
+        return self.type in self.tree.queries.functions
+
+    @property
+    def is_class(self) -> bool:
+        return self.type in self.tree.queries.classes
+
+    @property
+    def is_shebang(self) -> bool:
+        return self.start == self.tree.root.children[0].start and self.text.startswith("#!")
+
+    @property
+    def docstring(self) -> Node | None:
+        return self.queries.docstring(self) if self.queries.docstring else None
+
     def child(self, *roles: str) -> Node | None:
         """The child in the first of these roles that is filled."""
         return next((self._by_role[role] for role in roles if role in self._by_role), None)
@@ -71,7 +70,7 @@ class Node:
     def having(self, *types: str) -> list[Node]:
         return [child for each in types for child in self._by_type.get(each, ())]
 
-    def walk(self, skip: frozenset[str] = frozenset()) -> Iterator[Node]:
+    def walk(self, skip: Kinds = frozenset()) -> Iterator[Node]:
         """It and all below it in source order, without going into the kinds to skip."""
         pending = [self]
         while pending:
@@ -94,7 +93,7 @@ class Node:
         words = set(self.tokens)
         for child in self.children:
             if child.type.endswith(("modifier", "modifiers", "qualifier", "specifier")):
-                words.update(child.tokens or [child.text] if child.type not in CLASSES else ())
+                words.update(child.tokens or [child.text] if not child.is_class else ())
         return words
 
     @functools.cached_property
@@ -111,9 +110,9 @@ class Node:
 
 class Tree:
     def __init__(self, language: str, code: str) -> None:
-        code = respelled(language, code)
-        self.language = language
-        self.is_script = language in ("javascript", "typescript")
+        self._language = language
+        self.queries = LANGUAGES[language].queries
+        code = self.queries.respell(code.removeprefix("\ufeff").replace("\r\n", "\n"))
         self.source = code.encode(errors="replace")
         self._line_starts = [0, *(match.end() for match in re.finditer(b"\n", self.source))]
         self._by_type: dict[str, list[Node]] = defaultdict(list)
@@ -125,10 +124,8 @@ class Tree:
         self.is_whole = parse(language, code).end_byte >= len(self.source.rstrip())
         unread = first_unread(parse(language, code))
         self.unread_line = None if unread is None else self.line_at(unread)
-        if language == "cpp":  # its grammar leaves the body of a macro as text
-            for body in self.find("preproc_arg"):
-                if body.parent.type != "preproc_call" or "/" in body.text:
-                    self._copy(body.text + "\n;", body)
+        for node, text in self.queries.embedded(self):
+            self._copy(text, node)
         self.comments.sort(key=lambda comment: comment.start)
 
     def find(self, *types: str) -> list[Node]:
@@ -136,11 +133,19 @@ class Tree:
         found = itertools.chain.from_iterable(self._by_type.get(each, ()) for each in types)
         return sorted(found, key=lambda node: (node.start, -node.end))
 
+    def within(self, is_boundary: Callable[[Node], bool]) -> set[Node]:
+        """Such nodes, and all below them."""
+        found: set[Node] = set()
+        for node in self.root.walk():
+            if node.parent in found or is_boundary(node):
+                found.add(node)
+        return found
+
     def line_at(self, offset: int) -> int:
         return bisect.bisect_right(self._line_starts, offset)
 
     def _copy(self, code: str, under: Node) -> None:
-        cursor = parse(self.language, code).walk()
+        cursor = parse(self._language, code).walk()
         parents = [under]
         while found := cursor.node:
             parent, node = parents[-1], None
@@ -152,7 +157,7 @@ class Tree:
                 start, end = under.start + found.start_byte, under.start + found.end_byte
                 node = Node(self, self._kind(found.type, parent), cursor.field_name, start, end)
                 self._attach(node, parent)
-            if node and not node.type.endswith("comment") and cursor.goto_first_child():
+            if node and node.type not in self.queries.comments and cursor.goto_first_child():
                 parents.append(node)
                 continue
             while not cursor.goto_next_sibling():
@@ -162,22 +167,17 @@ class Tree:
 
     def _attach(self, node: Node, parent: Node) -> None:
         node.parent = parent
-        node.scope = parent if parent.type in _SCOPES else parent.scope
-        if node.type.endswith("comment"):
+        node.scope = parent if parent.is_function or parent.is_class else parent.scope
+        if node.type in self.queries.comments:
             self.comments.append(node)
         else:
             parent.children.append(node)
             self._by_type[node.type].append(node)
 
     def _kind(self, kind: str, parent: Node) -> str:
-        if kind == "class_body" and parent.type not in CLASSES:
+        if kind == "class_body" and not parent.is_class:
             return "anonymous_class"
-        if parent.type == "preproc_arg":
-            return "macro_body"
-        is_nested = parent.type == "compound_statement"
-        if kind == "function_definition" and self.language == "cpp" and is_nested:
-            return "macro_block"  # such as FOR(i, n) { ... }
-        return kind
+        return self.queries.rename(kind, parent) or kind
 
 
 read = functools.lru_cache(maxsize=2)(Tree)

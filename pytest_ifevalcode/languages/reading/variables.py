@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import declarators
 from .bindings import bindings
 from .functions import functions
-from .paths import path_of
-from .shell import options
-from .tree import FUNCTIONS, Node, Tree, kinds
+from .queries import kinds
+from .tree import Node, Tree
 
 _DECLARED_CONSTANT = kinds("const final readonly")
+_TOP_LEVELS = kinds(
+    "program translation_unit declaration_list export_statement template_declaration"
+)
 _PLAIN_ASSIGNMENTS = kinds("assignment assignment_expression variable_assignment")
-_TYPE_MAKERS = kinds("TypeVar ParamSpec TypeVarTuple NewType namedtuple NamedTuple TypedDict Enum")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,38 +36,39 @@ class Variable:
 
     @property
     def value(self) -> Node | None:
-        if self.node.tree.language == "cpp" and self.binder.type == "declaration":
-            return _declarator(self.node, self.binder).child("value")
+        if holder := self.node.queries.value_holder(self):
+            return holder.child("value")
         last = self.binder.children[-1] if self.binder.children else self.node
         has_value = last.start > self.node.start and last.role not in ("type", "body")
         return self.binder.child("value", "right") or (last if has_value else None)
 
     @property
+    def is_static_field(self) -> bool:
+        return not self.node.scope.is_function and "static" in declaration(self.binder).modifiers
+
+    @property
+    def is_outermost(self) -> bool:
+        """In no function or class."""
+        return self.node.scope is self.node.tree.root
+
+    @property
     def is_type(self) -> bool:
         """A class or a type alias that is made by assignment."""
         value = self.value
-        if not value or self.is_parameter:
-            return False
-        if self.node.tree.language != "python":
-            return value.type == "class"
-        if value.type == "call":
-            return path_of(value.child("function"))[-1] in _TYPE_MAKERS
-        is_capitalised = self.name[0].isupper() and not self.name.isupper()
-        is_alias = value.type == "subscript" or "|" in value.tokens
-        return is_capitalised and is_alias and self.node.scope.type not in FUNCTIONS
+        return bool(value and not self.is_parameter and self.node.queries.is_type(self, value))
 
 
 def declaration(binder: Node) -> Node:
     """The node that holds the keywords, such as `const` and `static`."""
     if binder.type in ("variable_declarator", "property_element", "variable_assignment"):
         binder = binder.parent
-    is_inner = binder.type == "variable_declaration" and binder.tree.language == "csharp"
-    return binder.parent if is_inner else binder
+    return binder.parent if binder.type in binder.queries.inner_declarations else binder
 
 
 @functools.lru_cache(maxsize=2)
 def variables(tree: Tree) -> list[Variable]:
     """In source order."""
+    queries = tree.queries
     parameters = {each for function in functions(tree) for each in function.parameters}
     found = dict(sorted(bindings(tree), key=lambda binding: binding[0].start))
     shared = {
@@ -77,9 +78,7 @@ def variables(tree: Tree) -> list[Variable]:
     }
 
     def home(name: Node, binder: Node) -> tuple[Node, str]:
-        is_shared = name.text in shared
-        if tree.language == "shell":
-            is_shared = declaration(binder).type != "declaration_command"
+        is_shared = name.text in shared or queries.binds_globally(binder)
         return tree.root if is_shared else name.scope, name.text
 
     assignments = Counter(home(name, binder) for name, binder in found.items())
@@ -88,10 +87,10 @@ def variables(tree: Tree) -> list[Variable]:
     def is_constant(name: Node, binder: Node) -> bool:
         if binder in parameters:
             return False
-        if tree.language == "cpp" and binder.type != "preproc_def":
-            return declarators.is_constant(_declarator(name, binder))
+        if queries.is_constant:
+            return queries.is_constant(name, binder)
         is_customary = (
-            tree.language in ("python", "php", "shell")
+            queries.capitals_are_constant
             and binder.type in _PLAIN_ASSIGNMENTS
             and "+=" not in binder.tokens
             and name.text.isupper()
@@ -105,17 +104,25 @@ def variables(tree: Tree) -> list[Variable]:
     ]
 
 
-def _declarator(name: Node, binder: Node) -> Node:
-    while name.parent is not binder:
-        name = name.parent
-    return name
-
-
 def _is_declared_constant(node: Node) -> bool:
-    if node.type == "assignment":
-        annotation = node.child("type")
-        return bool(annotation and re.match(r"(\w+\.)?Final\b", annotation.text))
-    if node.type == "declaration_command" and "r" in options(node):
-        return True
-    always = node.type in ("const_element", "constant_declaration", "preproc_def")
-    return always or bool(node.modifiers & _DECLARED_CONSTANT)
+    return bool(node.modifiers & _DECLARED_CONSTANT) or node.queries.declares_constant(node)
+
+
+def undeclared(tree: Tree, declares: Callable[[Variable], bool]) -> set[Variable]:
+    """The assignments to a name that no scope around them declares."""
+    declared = {(each.node.scope, each.name) for each in variables(tree) if declares(each)}
+    return {
+        each
+        for each in variables(tree)
+        if not any((scope, each.name) in declared for scope in each.node.scopes())
+    }
+
+
+def is_top_level(variable: Variable) -> bool:
+    """Declared in a file or a namespace, and not in a block there."""
+    holder = declaration(variable.binder)
+    above = holder.parent
+    in_namespace = above.parent.type in ("internal_module", "module")
+    is_top = above.type in _TOP_LEVELS or above.type.startswith("preproc_") or in_namespace
+    is_ambient = above.type == "ambient_declaration"
+    return variable.is_outermost and not is_ambient and (is_top or "var" in holder.tokens)

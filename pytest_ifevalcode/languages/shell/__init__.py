@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import re
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
-from ..base import Attempt, Language
+from ..base import Attempt, Grammar, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
+from .queries import QUERIES
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _DEFINITION = re.compile(r"\bfunction +([\w-]+)|(?<![\w-])([\w-]+) *\(\)")
 _LEAVE = "__leave __KEY__"
@@ -95,13 +98,25 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     return verdict
 
 
+def _has_open_here_document(code: str, root: Node) -> bool:
+    """The grammar, like Bash, lets the end of the text close one."""
+    if "<<" not in code:
+        return False
+    marks = [node for node in walk(root) if node.type in ("heredoc_start", "heredoc_end")]
+    return sum(1 if node.type == "heredoc_start" else -bool(text(node)) for node in marks) != 0
+
+
 LANGUAGE = Language(
     "shell",
     "Bash",
     [],
     _judge,
+    Grammar("tree_sitter_bash", is_cut_off=_has_open_here_document),
     code_line=r"^[ \t]*(?:#!/|function [\w-]+ ?[({]|[\w-]+ ?\(\)|\w+=\S|(?:echo|printf) [\"'$-])"
     r"|^[a-z]+ .*(?:<<-?['\"]?\w|\$[({\w]| \| )|; (?:do|then)$",
     blank="unused=0",
     probe=("answer() { echo 42; }", 'check_correctness() { [ "$(answer)" = 42 ]; }'),
+    queries=QUERIES,
+    comment_marks=("#",),
+    open_text_mark="<<",
 )

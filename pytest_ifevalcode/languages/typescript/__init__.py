@@ -8,9 +8,10 @@ import re
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox
 from .. import javascript
-from ..base import COMPILE_SECONDS, Attempt
+from ..base import COMPILE_SECONDS, Attempt, Grammar
 from ..proof import broken_check, compile_error, driver, over_limit, shown, tool_fault
 from ..syntax import field, parse, text
+from .queries import QUERIES
 
 _OPTIONS = (
     "--strict false --target es2023 --lib esnext --module preserve --useDefineForClassFields false "
@@ -118,5 +119,9 @@ LANGUAGE = dataclasses.replace(
     name="typescript",
     title="TypeScript",
     judge=_judge,
+    # No one grammar reads both JSX and a cast such as `<T>x`.
+    grammar=Grammar("tree_sitter_typescript", "language_typescript", ("language_tsx", "</|/>")),
+    queries=QUERIES,
+    fence_tags=["tsx"],
     builds_on=["javascript"],
 )

@@ -1,4 +1,4 @@
-"""Rules that read the syntax tree, and so hold in every language where they make sense."""
+"""Rules that read the syntax tree, each in the languages that declare what it reads."""
 
 from . import comments, control, naming, numbers, recursion, size, state, usage
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...core.names import LANGUAGE_SPELLINGS
+from ...languages import LANGUAGES
 from ...languages.reading.paths import split
+from ...languages.reading.queries import Queries
 from ...languages.reading.tree import read
 from ..rule import Answer, Finding, Rule
 
 Verify = Callable[..., Iterable[Finding]]
-NOT_SHELL = tuple(language for language in LANGUAGE_SPELLINGS if language != "shell")
 WHAT_A_CONSTANT_IS = (
     "A constant is declared const, final or readonly, or in Python, PHP and shell is an UPPER_CASE "
     "name that is assigned once."
@@ -19,9 +19,19 @@ WHAT_A_CONSTANT_IS = (
 
 
 def tree_rule(
-    name: str, statement: str | Callable[..., str], *, spares_given: bool = False, **fields: Any
+    name: str,
+    statement: str | Callable[..., str],
+    *,
+    reads: Callable[[Queries], Iterable[object]],
+    spares_given: bool = False,
+    **fields: Any,
 ) -> Callable[[Verify], Rule]:
-    """Decorates verify(tree, **parameters). With `spares_given`, it also gets the task's names."""
+    """Decorates verify(tree, **parameters). With `spares_given`, it also gets the task's names.
+
+    The rule is for the languages that declare every query that it `reads`. In any other it would
+    find nothing, and so pass all code.
+    """
+    languages = tuple(name for name, each in LANGUAGES.items() if all(reads(each.queries)))
 
     def rule(verify: Verify) -> Rule:
         def verify_answer(answer: Answer, **parameters: Any) -> list[Finding]:
@@ -36,6 +46,6 @@ def tree_rule(
                 found[Finding(said, tree.unread_line)] = None
             return sorted(found, key=lambda finding: finding.line or 0)
 
-        return Rule(name, statement, verify_answer, **fields)
+        return Rule(name, statement, verify_answer, languages=languages, **fields)
 
     return rule

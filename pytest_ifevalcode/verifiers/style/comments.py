@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from ...languages.reading.functions import Function, class_name, functions
-from ...languages.reading.tree import CLASSES, FUNCTIONS, Node, Tree, kinds
+from ...languages.reading.functions import Function, class_name, functions, is_mention
+from ...languages.reading.queries import Queries, kinds
+from ...languages.reading.tree import Node, Tree
 from ..rule import Finding
 from .base import tree_rule
 
-_DOC_COMMENT = re.compile(r"/\*[*!]|//[/!]")
 _SPACE = re.compile(rb"\s*")
 # A doc comment stands above these, and documents the definition inside.
 _WRAPPERS = kinds(
@@ -19,15 +19,9 @@ _WRAPPERS = kinds(
 )
 
 
-def docstring(definition: Node) -> Node | None:
-    body = definition.child("body") if definition.tree.language == "python" else None
-    first = body.children[0] if body and body.children else None
-    if not first or first.type != "expression_statement" or len(first.children) != 1:
-        return None
-    inside = [node for node in first.children[0].walk() if not node.type.startswith("escape")]
-    is_text = all("string" in n.type or n.type == "parenthesized_expression" for n in inside)
-    prefixes = "".join(node.text for node in inside if node.type == "string_start")
-    return first if is_text and not set(prefixes.lower()) & set("fb") else None
+def _finds_documentation(queries: Queries) -> bool:
+    is_marked = queries.docstring or (queries.comments and queries.doc_comment)
+    return bool(is_marked and queries.functions and queries.names)
 
 
 def _no_comments_statement(count_doc_comments: bool) -> str:
@@ -36,16 +30,21 @@ def _no_comments_statement(count_doc_comments: bool) -> str:
     return "Write no comments, except for a doc comment directly above a function or class."
 
 
-@tree_rule("no-comments", _no_comments_statement, parameters={"count_doc_comments": True})
+@tree_rule(
+    "no-comments",
+    _no_comments_statement,
+    reads=lambda queries: [queries.comments, _finds_documentation(queries)],
+    parameters={"count_doc_comments": True},
+)
 def no_comments(tree: Tree, count_doc_comments: bool) -> Iterator[Finding]:
     allowed: set[Node] = set()
     if not count_doc_comments:
         above = _comments_above(tree)
         definitions = [each.binder or each.node for each in functions(tree) if each.is_named]
-        for node in (*definitions, *tree.find(*CLASSES)):
+        for node in (*definitions, *tree.find(*tree.queries.classes)):
             allowed.update(_doc_comments(node, above))
     for comment in tree.comments:
-        if comment not in allowed and not _is_shebang(comment):
+        if comment not in allowed and not comment.is_shebang:
             yield Finding("a comment", comment.line)
 
 
@@ -64,6 +63,7 @@ def _doc_comments_statement(of: Sequence[str]) -> str:
 @tree_rule(
     "doc-comments",
     _doc_comments_statement,
+    reads=lambda queries: [_finds_documentation(queries)],
     parameters={"of": ("functions",)},
     choices={"of": ("functions", "classes")},
 )
@@ -72,13 +72,13 @@ def doc_comments(tree: Tree, of: Sequence[str]) -> Iterator[Finding]:
 
     def is_documented(node: Node) -> bool:
         texts = [each.text for each in _doc_comments(node, above)]
-        if found := docstring(node):
+        if found := node.docstring:
             texts = [each.text for each in found.walk() if each.type == "string_content"]
         return any(character.isalnum() for text in texts for character in text)
 
     if "classes" in of:
-        for node in tree.find(*CLASSES):
-            is_defined = class_name(node) and (node.child("body") or tree.language != "cpp")
+        for node in tree.find(*tree.queries.classes):
+            is_defined = class_name(node) and not is_mention(node)
             if is_defined and _is_outermost(node) and not is_documented(node):
                 yield Finding(f"{class_name(node)} has no doc comment", node.line)
     if "functions" in of:
@@ -103,12 +103,7 @@ def _needs_documenting(function: Function) -> bool:
 
 
 def _is_outermost(node: Node) -> bool:
-    return not any(scope.type in FUNCTIONS for scope in node.scopes())
-
-
-def _is_shebang(comment: Node) -> bool:
-    is_first = comment.start == comment.tree.root.children[0].start
-    return is_first and comment.text.startswith("#!")
+    return not any(scope.is_function for scope in node.scopes())
 
 
 def _comments_above(tree: Tree) -> dict[int, Node]:
@@ -116,22 +111,16 @@ def _comments_above(tree: Tree) -> dict[int, Node]:
     found = {}
     for node in (*tree.comments, *tree.find("decorator")):
         space = _SPACE.match(tree.source, node.end)
-        if space and (tree.language != "shell" or _touches_only_next_line(node, space[0])):
+        if space and tree.queries.is_attached(node, space[0]):
             found[space.end()] = node
     return found
-
-
-def _touches_only_next_line(comment: Node, space: bytes) -> bool:
-    source = comment.tree.source
-    before = source[source.rfind(b"\n", 0, comment.start) + 1 : comment.start]
-    return space.count(b"\n") == 1 and not before.strip() and not _is_shebang(comment)
 
 
 def _doc_comments(definition: Node, above: dict[int, Node]) -> Iterator[Node]:
     while definition.parent.type in _WRAPPERS:
         definition = definition.parent
-    language, node = definition.tree.language, definition
+    mark, node = definition.queries.doc_comment, definition
     while node.start in above:
         node = above[node.start]
-        if language == "shell" or (node.type != "decorator" and _DOC_COMMENT.match(node.text)):
+        if mark and node.type != "decorator" and re.match(mark, node.text):
             yield node

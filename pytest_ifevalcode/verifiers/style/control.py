@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...languages.reading.tree import FUNCTIONS, Node, Tree, kinds
+from ...languages.reading.queries import kinds
+from ...languages.reading.tree import Node, Tree
 from ..rule import Finding
-from .base import NOT_SHELL, tree_rule
+from .base import tree_rule
 
-_LOOPS = kinds(
-    """for_statement for_in_statement enhanced_for_statement for_range_loop foreach_statement
-    c_style_for_statement while_statement do_statement"""
-)
-_LOOP_KEYWORDS = kinds("for foreach while until")
-_NESTING = _LOOPS | kinds(
-    """if_statement switch_statement switch_expression match_statement match_expression
-    try_statement try_with_resources_statement"""
-)
-_BLOCKS = kinds("block statement_block compound_statement")
-_IDLE = kinds("pass_statement empty_statement ellipsis string expression_statement") | _BLOCKS
+_IDLE = kinds("pass_statement empty_statement ellipsis string expression_statement")
 
 
 def _no_loops_statement(count_comprehensions: bool) -> str:
@@ -29,14 +20,20 @@ def _no_loops_statement(count_comprehensions: bool) -> str:
     )
 
 
-@tree_rule("no-loops", _no_loops_statement, parameters={"count_comprehensions": True})
+@tree_rule(
+    "no-loops",
+    _no_loops_statement,
+    parameters={"count_comprehensions": True},
+    reads=lambda queries: [queries.loops],
+)
 def no_loops(tree: Tree, count_comprehensions: bool) -> Iterator[Finding]:
-    yield from (Finding("a loop", node.line) for node in tree.find(*_LOOPS))
+    yield from (Finding("a loop", node.line) for node in tree.find(*tree.queries.loops))
     for error in tree.find("ERROR"):
-        if _LOOP_KEYWORDS.intersection(error.tokens):
+        if tree.queries.loop_words.intersection(error.tokens):
             yield Finding("a loop, in code from here on that does not parse", error.line)
     if count_comprehensions:
-        yield from (Finding("a comprehension", node.line) for node in tree.find("for_in_clause"))
+        for node in tree.find(*tree.queries.comprehensions):
+            yield Finding("a comprehension", node.line)
 
 
 @tree_rule(
@@ -44,12 +41,13 @@ def no_loops(tree: Tree, count_comprehensions: bool) -> Iterator[Finding]:
     "Within a function, nest control statements (if, loops, switch or match, try) at most {limit} "
     "deep. An else-if, else, case or catch is at the level of the statement that it belongs to.",
     parameters={"limit": 3},
+    reads=lambda queries: [queries.loops, queries.branches, queries.functions],
 )
 def max_nesting_depth(tree: Tree, limit: int) -> Iterator[Finding]:
-    nesting = _NESTING | {"case_statement"} if tree.language == "shell" else _NESTING
+    nesting = tree.queries.loops | tree.queries.branches
     depths = {tree.root: 0}
     for node in tree.root.walk():
-        depth = 0 if node.type in FUNCTIONS else depths[node.parent]
+        depth = 0 if node.is_function else depths[node.parent]
         if node.type in nesting and not _is_else_if(node):
             depth += 1
             if depth == limit + 1:
@@ -58,28 +56,29 @@ def max_nesting_depth(tree: Tree, limit: int) -> Iterator[Finding]:
 
 
 def _is_else_if(node: Node) -> bool:
-    # The shell has elif for that, and an if in its else needs a fi of its own.
     follows_else = node.role == "alternative" or node.parent.type == "else_clause"
-    return node.type == "if_statement" and follows_else and node.tree.language != "shell"
+    return node.type == "if_statement" and follows_else and node.queries.chains_else_if
 
 
 @tree_rule(
     "no-empty-catch",
     "Leave no catch or except block empty. One that holds only a comment, `pass` or `...` is "
     "empty.",
-    languages=NOT_SHELL,
+    reads=lambda queries: [queries.handlers, queries.blocks],
 )
 def no_empty_catch(tree: Tree) -> Iterator[Finding]:
-    for clause in tree.find("catch_clause", "except_clause"):
-        inside = (node for block in clause.having(*_BLOCKS) for node in block.walk())
-        if all(node.type in _IDLE or node.type.startswith("string_") for node in inside):
+    idle = _IDLE | tree.queries.blocks
+    for clause in tree.find(*tree.queries.handlers):
+        inside = (node for block in clause.having(*tree.queries.blocks) for node in block.walk())
+        if all(node.type in idle or node.type.startswith("string_") for node in inside):
             yield Finding("an empty handler", clause.line)
 
 
 @tree_rule(
     "no-ternary",
     "Use no conditional expressions, such as `test ? a : b` or `a if test else b`.",
+    reads=lambda queries: [queries.ternaries],
 )
 def no_ternary(tree: Tree) -> Iterator[Finding]:
-    for node in tree.find("conditional_expression", "ternary_expression"):
+    for node in tree.find(*tree.queries.ternaries):
         yield Finding("a conditional expression", node.line)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ...languages.reading.calls import calls
-from ...languages.reading.functions import class_name, functions
+from ...languages.reading.functions import class_name, functions, is_mention
 from ...languages.reading.imports import loaded_member
 from ...languages.reading.paths import path_of
-from ...languages.reading.tree import CLASSES, Tree, kinds
-from ...languages.reading.variables import Variable, declaration, variables
+from ...languages.reading.tree import Tree
+from ...languages.reading.variables import Variable, variables
 from ..rule import Finding
-from .base import NOT_SHELL, WHAT_A_CONSTANT_IS, tree_rule
+from .base import WHAT_A_CONSTANT_IS, tree_rule
 
 _STYLES: dict[str, Callable[[str], bool]] = {
     "snake_case": lambda name: name == name.lower(),
@@ -29,7 +30,6 @@ _SPELLINGS = {
     }.items()
     for spelling in (style, *others.split())
 }
-_SHELL_OWN = kinds("IFS PATH LANG LC_ALL LC_COLLATE LC_NUMERIC TZ OPTIND PS3 PS4 RANDOM SECONDS")
 _UNDERSCORES = "Leading and trailing underscores are ignored."
 
 
@@ -57,6 +57,7 @@ def _fits(word: str, styles: Iterable[str]) -> bool:
     spares_given=True,
     parameters={"style": "snake_case"},
     choices={"style": _SPELLINGS},
+    reads=lambda queries: [queries.functions, queries.names],
 )
 def function_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
     # C++ marks an override only where it is declared, and JavaScript builds with any function.
@@ -74,6 +75,7 @@ def function_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]
     ),
     parameters={"style": "snake_case", "constants": "UPPER_CASE"},
     choices={"style": _SPELLINGS, "constants": _SPELLINGS},
+    reads=lambda queries: [queries.binders, queries.functions, queries.names],
 )
 def variable_names(tree: Tree, style: str, constants: str) -> Iterator[Finding]:
     of_functions = {each.binder for each in functions(tree) if each.is_named}
@@ -84,18 +86,13 @@ def variable_names(tree: Tree, style: str, constants: str) -> Iterator[Finding]:
 
 def _is_chosen(variable: Variable) -> bool:
     """Whether it is a variable at all, and one whose name the author was free to pick."""
-    name, binder = variable.name, variable.binder
-    if variable.node.tree.language == "shell":
-        holder = declaration(binder)
-        is_for_command = binder.type == "variable_assignment" and holder.type == "command"
-        is_exported = "export" in holder.tokens and name.isupper()
-        return not (is_for_command or is_exported or name in _SHELL_OWN)
-    is_imported = variable.value and loaded_member(variable.value)
-    is_dunder = name.startswith("__") and name.endswith("__")
-    is_event = declaration(binder).type == "event_field_declaration"
-    is_update = variable.node.tree.is_script and binder.type == "assignment_expression"
-    is_declared_elsewhere = is_update and not variable.is_attribute
-    return not (is_imported or is_dunder or is_event or is_declared_elsewhere or variable.is_type)
+    queries = variable.node.queries
+    return not (
+        (variable.value and loaded_member(variable.value))
+        or variable.is_type
+        or re.fullmatch(queries.fixed_variables, variable.name)
+        or queries.is_named_elsewhere(variable)
+    )
 
 
 @tree_rule(
@@ -107,13 +104,13 @@ def _is_chosen(variable: Variable) -> bool:
     spares_given=True,
     parameters={"style": "PascalCase"},
     choices={"style": _SPELLINGS},
-    languages=NOT_SHELL,
+    reads=lambda queries: [queries.classes, queries.names],
 )
 def class_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
     names = []
-    for node in tree.find(*CLASSES):
+    for node in tree.find(*tree.queries.classes):
         name = node.child("name")
-        if tree.language == "cpp" and (not node.child("body") or (name and name.children)):
+        if is_mention(node) or (name and name.children):
             continue  # `struct stat info;` and `struct hash<Key> {}` use names that others chose
         if node.parent.type in ("variable_declarator", "type_definition") and not name:
             name = node.parent.child("name", "declarator")

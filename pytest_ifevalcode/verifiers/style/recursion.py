@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from ...languages.reading.calls import Call, calls
 from ...languages.reading.functions import Function, functions
 from ...languages.reading.paths import literal, path_of, split
+from ...languages.reading.queries import kinds
 from ...languages.reading.targets import targets
-from ...languages.reading.tree import Tree, kinds
+from ...languages.reading.tree import Tree
 from ..rule import Finding
 from .base import tree_rule
 
@@ -25,6 +26,7 @@ _HIGHER_ORDER = kinds(
 @tree_rule(
     "no-recursion",
     "Use no recursion: no function may call itself, directly or through other functions.",
+    reads=lambda queries: [queries.functions, queries.finds_calls, queries.names],
 )
 def no_recursion(tree: Tree) -> Iterator[Finding]:
     named = {each.node: each for each in functions(tree) if each.name or each.node.child("name")}
@@ -47,13 +49,12 @@ def no_recursion(tree: Tree) -> Iterator[Finding]:
 
 def _with_callbacks(call: Call) -> Iterator[Call]:
     yield call
-    language = call.node.tree.language
-    # Java passes a method only by a reference, which counts as a call already.
-    takes_function = call.path[-1] in _HIGHER_ORDER and language != "java"
+    queries = call.node.queries
+    takes_function = call.path[-1] in _HIGHER_ORDER and queries.passes_functions
     for given in call.arguments or ():
         is_key = given.type == "keyword_argument" and path_of(given.child("name")) == ("key",)
         value = given.child("value") if is_key else given
-        name = literal(value) if language == "php" else None
+        name = literal(value) if queries.strings_name_functions else None
         if (takes_function or is_key) and (path := split(name) if name else path_of(value)):
             yield Call(call.node, path)
 

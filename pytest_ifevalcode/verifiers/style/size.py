@@ -8,10 +8,9 @@ import unicodedata
 from collections.abc import Iterator
 
 from ...languages.reading.functions import functions
-from ...languages.reading.tree import CLASSES, FUNCTIONS, Tree
+from ...languages.reading.tree import Tree
 from ..rule import Answer, Finding, Rule
-from .base import NOT_SHELL, tree_rule
-from .comments import docstring
+from .base import tree_rule
 
 _TAB = 4
 
@@ -46,10 +45,12 @@ max_line_length = Rule(
     "Keep every function to at most {limit} lines, from its signature to its last line. Blank "
     "lines, comments and docstrings do not count.",
     parameters={"limit": 30},
+    reads=lambda queries: [queries.functions, queries.comments],
 )
 def max_function_length(tree: Tree, limit: int) -> Iterator[Finding]:
     code = bytearray(tree.source)
-    for node in (*tree.comments, *filter(None, map(docstring, tree.find(*FUNCTIONS, *CLASSES)))):
+    definitions = tree.find(*tree.queries.functions, *tree.queries.classes)
+    for node in (*tree.comments, *filter(None, (each.docstring for each in definitions))):
         code[node.start : node.end] = re.sub(rb".", b" ", code[node.start : node.end])
     lines_up_to = [0, *itertools.accumulate(bool(line.strip()) for line in code.split(b"\n"))]
     for function in functions(tree):
@@ -64,7 +65,7 @@ def max_function_length(tree: Tree, limit: int) -> Iterator[Finding]:
     "Give no function, constructor or lambda more than {limit} parameters, not counting a "
     "method's `self` or `this`.",
     parameters={"limit": 4},
-    languages=NOT_SHELL,
+    reads=lambda queries: [queries.functions, queries.parameter_roles],
 )
 def max_parameters(tree: Tree, limit: int) -> Iterator[Finding]:
     for function in functions(tree):

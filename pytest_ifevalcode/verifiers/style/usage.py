@@ -12,12 +12,6 @@ from ...languages.reading.tree import Node, Tree
 from ..rule import Finding
 from .base import tree_rule
 
-# These languages can use a package without importing it.
-_QUALIFIED = {
-    "java": ("scoped_type_identifier", "field_access"),
-    "csharp": ("qualified_name", "member_access_expression"),
-    "php": ("qualified_name",),
-}
 _ALWAYS_OPEN = [("java", "lang"), ("builtins",), ("globalThis",)]
 
 
@@ -26,6 +20,7 @@ _ALWAYS_OPEN = [("java", "lang"), ("builtins",), ("globalThis",)]
     "Do not import, include or load any of these, or any part of them, nor use them by their "
     "full names: {modules}.",
     parameters={"modules": ()},
+    reads=lambda queries: [queries.imports],
 )
 def forbidden_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     for module in modules:
@@ -36,6 +31,7 @@ def forbidden_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     "required-imports",
     "Import or include each of these, or a part of it: {modules}.",
     parameters={"modules": ()},
+    reads=lambda queries: [queries.imports],
 )
 def required_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     for module in modules:
@@ -48,6 +44,7 @@ def required_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     "Call no function, method or command with one of these names, unless you define it yourself: "
     "{names}.",
     parameters={"names": ()},
+    reads=lambda queries: [queries.finds_calls, queries.functions, queries.names],
 )
 def forbidden_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
     for name in names:
@@ -60,6 +57,7 @@ def forbidden_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
     "required-calls",
     "Call each of these at least once: {names}.",
     parameters={"names": ()},
+    reads=lambda queries: [queries.finds_calls, queries.names],
 )
 def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
     for name in names:
@@ -68,15 +66,15 @@ def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
 
 
 def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
-    wanted = folded(split(module.removesuffix(".*")), tree.language)
+    wanted = folded(split(module.removesuffix(".*")), tree)
 
     def covers(path: Path) -> bool:
-        return folded(path, tree.language)[: len(wanted)] == wanted
+        return folded(path, tree)[: len(wanted)] == wanted
 
     yield from (each.node for each in imports(tree) if covers(each.path))
     if len(wanted) == 1:  # it could be the name of any variable
         return
-    for node in tree.find(*_QUALIFIED.get(tree.language, ())):
+    for node in tree.find(*tree.queries.qualified_uses):
         if covers(path_of(node)):
             yield node
     if wanted[:-1] in _opened(tree):  # java.util.Stack, by way of java.util.*
@@ -85,14 +83,12 @@ def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
 
 
 def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
-    language = tree.language
-    written = (name.strip().rpartition("/")[2],) if language == "shell" else split(name)
-    wanted = folded(written, language)
+    wanted = folded((tree.queries.callee_path or split)(name), tree)
     opened = {path[start:] for path in _opened(tree) for start in range(len(path))}
     # With `using namespace std`, the whole of `std::sort` is written `sort`.
     shortened = {wanted[count:] for count in range(1, len(wanted)) if wanted[:count] in opened}
     for call in calls(tree):
-        paths = [folded(path, language) for path in (call.path, full_path(call))]
+        paths = [folded(path, tree) for path in (call.path, full_path(call))]
         if any(path[-len(wanted) :] == wanted or path in shortened for path in paths):
             yield call
 

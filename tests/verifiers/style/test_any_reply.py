@@ -132,5 +132,5 @@ def test_nesting_past_the_recursion_limit_gets_verdicts(language, opening, closi
 
 
 def test_importing_the_rules_loads_no_parser():
-    script = "import sys, pytest_ifevalcode.judge.rules.style; print('tree_sitter' in sys.modules)"
+    script = "import sys, pytest_ifevalcode.verifiers.style; print('tree_sitter' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

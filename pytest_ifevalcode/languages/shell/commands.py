@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .tree import Node, Tree, kinds
+from ..reading.queries import kinds
+from ..reading.tree import Node, Tree
 
 # Commands that run another, and their options that take a value.
 _RUNNERS = {

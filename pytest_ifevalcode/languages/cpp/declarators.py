@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 
-from .tree import CLASSES, FUNCTIONS, Node, Tree
+from ..reading.tree import Node, Tree
 
 
 def layers(declarator: Node) -> list[Node]:
@@ -26,7 +26,7 @@ def signature(declarator: Node) -> Node | None:
     if not wrappers or wrappers[-1].type != "function_declarator":
         return None
     owner = declarator.parent
-    if owner.type == "declaration" and (owner.scope.type in FUNCTIONS or _has_values(wrappers[-1])):
+    if owner.type == "declaration" and (owner.scope.is_function or _has_values(wrappers[-1])):
         return None  # vector<int> counts(n);
     return wrappers[-1]
 
@@ -46,5 +46,5 @@ def _has_values(function: Node) -> bool:
 
 @functools.lru_cache(maxsize=2)
 def _values(tree: Tree) -> set[str]:
-    types = {name.text for node in tree.find(*CLASSES) if (name := node.child("name"))}
+    types = {name.text for node in tree.find(*tree.queries.classes) if (name := node.child("name"))}
     return {node.text for node in tree.find("identifier")} - types

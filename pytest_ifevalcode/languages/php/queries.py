@@ -1,0 +1,123 @@
+"""How the style rules read PHP."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..reading.bindings import names_in
+from ..reading.calls import Call, calls
+from ..reading.imports import Import, file_imports
+from ..reading.paths import path_of
+from ..reading.queries import SLASHED_DOC_COMMENT, Queries, kinds
+from ..reading.tree import Node, Tree
+from ..reading.variables import Variable, variables
+
+_CONSTRUCTS = kinds("echo_statement print_intrinsic exit_statement unset_statement")
+_LOADERS = kinds(
+    "require_expression require_once_expression include_expression include_once_expression"
+)
+
+
+def _respell(code: str) -> str:
+    return f"<?php {code}" if "?>" in code and not code.lstrip().startswith("<") else code
+
+
+def _other_bindings(tree: Tree) -> Iterator[tuple[Node, Node]]:
+    for loop in tree.find("foreach_statement"):
+        yield from ((name, loop) for target in loop.children[1:2] for name in names_in(target))
+    yield from ((each.children[0], each) for each in tree.find("const_element"))
+
+
+def _global_variables(tree: Tree) -> Iterator[Variable]:
+    for each in variables(tree):
+        if each.is_static_field if each.node.scope.is_class else each.is_outermost:
+            yield each
+
+
+def _other_globals(tree: Tree) -> Iterator[Node]:
+    yield from tree.find("global_declaration")
+    yield from (node for node in tree.find("variable_name") if node.text == "$GLOBALS")
+
+
+def _defined(tree: Tree) -> Iterator[tuple[Node, Node]]:
+    for call in calls(tree):
+        if call.path == ("define",):
+            yield from ((argument, call.node) for argument in call.arguments or ())
+
+
+def _constructs(tree: Tree) -> Iterator[Call]:
+    yield from (Call(node, tuple(node.tokens[:1])) for node in tree.find(*_CONSTRUCTS))
+    yield from (Call(node, ("die",)) for node in tree.find("name") if _is_bare_die(node))
+
+
+def _is_bare_die(name: Node) -> bool:
+    is_alone = name.role == "right" or name.parent.type == "expression_statement"
+    return is_alone and name.text.lower() == "die"
+
+
+def _imports(tree: Tree) -> Iterator[Import]:
+    for node in tree.find("namespace_use_clause"):
+        is_grouped = node.parent.type == "namespace_use_group"
+        prefix = path_of(node.parent.parent.children[0]) if is_grouped else ()
+        if node.children and (path := prefix + path_of(node.children[0])):
+            alias = node.child("alias")
+            yield Import(node, path, alias.text if alias else path[-1])
+    for node in tree.find(*_LOADERS):
+        end = node
+        while end.children and (end is node or end.type not in _LOADERS):
+            end = end.children[-1]
+        if end.type == "string_content":
+            yield from file_imports(node, end.text)
+
+
+QUERIES = Queries(
+    comments=kinds("comment"),
+    lambdas=kinds("anonymous_function arrow_function"),
+    functions=kinds("""anonymous_function arrow_function function_definition method_declaration"""),
+    classes=kinds(
+        """anonymous_class class_declaration enum_declaration interface_declaration
+        trait_declaration"""
+    ),
+    lambda_binders=kinds("assignment_expression pair"),
+    names=kinds("name primitive_type relative_scope variable_name"),
+    joined_names=kinds(
+        """attribute member_access_expression namespace_name qualified_name relative_name"""
+    ),
+    calls=kinds(
+        """function_call_expression member_call_expression nullsafe_member_call_expression
+        object_creation_expression scoped_call_expression"""
+    ),
+    loops=kinds("do_statement for_statement foreach_statement while_statement"),
+    loop_words=kinds("for foreach while"),
+    branches=kinds("if_statement match_expression switch_statement try_statement"),
+    ternaries=kinds("conditional_expression"),
+    handlers=kinds("catch_clause"),
+    blocks=kinds("compound_statement"),
+    numbers=kinds("float integer"),
+    binders={
+        "assignment_expression": "left",
+        "augmented_assignment_expression": "left",
+        "reference_assignment_expression": "left",
+        "update_expression": "",
+        "catch_clause": "name",
+        "static_variable_declaration": "name",
+        "property_element": "name",
+    },
+    qualified_uses=kinds("qualified_name"),
+    parameter_roles=("parameters",),
+    doc_comment=SLASHED_DOC_COMMENT,
+    imports=_imports,
+    global_variables=_global_variables,
+    respell=_respell,
+    ignores_case=True,
+    fixed_names=r"main|__\w+",
+    other_bindings=_other_bindings,
+    capitals_are_constant=True,
+    declares_constant=lambda node: node.type == "const_element",
+    other_globals=_other_globals,
+    other_constants=_defined,
+    other_calls=_constructs,
+    strings_name_functions=True,
+    variables_hide_functions=False,
+    global_functions=kinds("function_definition"),
+)

@@ -1,0 +1,123 @@
+"""How the style rules read Bash."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..reading.calls import Call
+from ..reading.imports import Import, file_imports
+from ..reading.queries import Queries, kinds
+from ..reading.tree import Node, Tree
+from ..reading.variables import Variable, declaration, undeclared, variables
+from ..syntax import parse
+from .commands import bound_words, commands_run, options, word
+
+_ARITHMETIC = re.compile(r"\(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)\)")
+
+
+def _respell(code: str) -> str:
+    # In a here-document, an expansion that follows an indent is taken for text.
+    code = re.sub(r"(?m)^[ \t]+(?=\$)", "", code)
+    # A line that starts as `\rm` does is joined to the one before.
+    code = re.sub(r"(?m)^\\(?=\w)", "", code)
+    if parse("shell", code).has_error:
+        return _ARITHMETIC.sub(_plain_arithmetic, code)
+    return code
+
+
+def _plain_arithmetic(match: re.Match[str]) -> str:
+    without_bases = re.sub(r"\b\d+#(?=\$)", "", match[0])
+    return re.sub(r"(?<![\w{#!$])(\w+\[[^][]*\])", r"${\1}", without_bases)
+
+
+def _touches_only_next_line(comment: Node, space: bytes) -> bool:
+    source = comment.tree.source
+    before = source[source.rfind(b"\n", 0, comment.start) + 1 : comment.start]
+    return space.count(b"\n") == 1 and not before.strip() and not comment.is_shebang
+
+
+def _numbers_in(node: Node) -> list[str]:
+    # The grammar leaves an index, a hexadecimal number and a decimal one as words.
+    if node.type == "word" and node.role == "index":
+        return re.findall(r"\b\d+\b", node.text)
+    if node.type in ("word", "variable_name") and node.parent.type != "concatenation":
+        return re.findall(r"^(?:0x[\da-fA-F]+|\d+\.\d+)$", node.text)
+    is_text = node.parent.type in ("file_redirect", "concatenation")
+    is_option = node.role == "argument" and node.type == "number" and node.text.startswith("-")
+    is_number = node.type == "number" and not (is_text or is_option or node.children)
+    return [node.text] if is_number else []
+
+
+def _is_for_others(variable: Variable) -> bool:
+    """It is set for one command, or exported."""
+    holder = declaration(variable.binder)
+    is_for_command = variable.binder.type == "variable_assignment" and holder.type == "command"
+    return is_for_command or ("export" in holder.tokens and variable.name.isupper())
+
+
+def _is_local(variable: Variable) -> bool:
+    holder = declaration(variable.binder)
+    is_declaration = bool({"local", "declare", "typeset"}.intersection(holder.tokens))
+    return variable.node.scope.is_function and is_declaration and "g" not in options(holder)
+
+
+def _global_variables(tree: Tree) -> Iterator[Variable]:
+    implicit = undeclared(tree, _is_local)
+    private = tree.within(lambda node: node.type in ("subshell", "command_substitution"))
+    for each in variables(tree):
+        holder = declaration(each.binder)
+        is_for_command = holder.type == "command" and holder is not each.binder
+        if each in implicit and each.node not in private and not is_for_command:
+            yield each
+
+
+def _commands(tree: Tree) -> Iterator[Call]:
+    for node in tree.find("command"):
+        runner = "time"
+        for name in commands_run(node):
+            # Of the commands that run another, only `time` can run a function.
+            yield Call(node, tuple((name if runner == "time" else f"{runner}/{name}").split("/")))
+            runner = name
+
+
+def _imports(tree: Tree) -> Iterator[Import]:
+    for node in tree.find("command"):
+        name, file = node.child("name"), node.child("argument")
+        if name and file and word(name) in ("source", "."):
+            yield from file_imports(node, word(file))
+
+
+QUERIES = Queries(
+    comments=kinds("comment"),
+    functions=kinds("function_definition"),
+    names=kinds("variable_name word"),
+    loops=kinds("c_style_for_statement for_statement while_statement"),
+    loop_words=kinds("for until while"),
+    branches=kinds("case_statement if_statement"),
+    ternaries=kinds("ternary_expression"),
+    numbers=kinds("number"),
+    binders={
+        "variable_assignment": "name",
+        "for_statement": "variable",
+    },
+    imports=_imports,
+    global_variables=_global_variables,
+    respell=_respell,
+    doc_comment="#",
+    is_attached=_touches_only_next_line,
+    # There is elif for that, and an if in an else needs a fi of its own.
+    chains_else_if=False,
+    other_bindings=bound_words,
+    unwrap=lambda target: target.child("name") if target.type == "subscript" else None,
+    binds_globally=lambda binder: declaration(binder).type != "declaration_command",
+    capitals_are_constant=True,
+    declares_constant=lambda node: node.type == "declaration_command" and "r" in options(node),
+    fixed_variables="IFS|PATH|LANG|LC_(?:ALL|COLLATE|NUMERIC)|TZ|OPTIND|PS[34]|RANDOM|SECONDS",
+    is_named_elsewhere=_is_for_others,
+    numbers_in=_numbers_in,
+    other_calls=_commands,
+    callee_path=lambda name: (name.strip().rpartition("/")[2],),
+    variables_hide_functions=False,
+    global_functions=kinds("function_definition"),
+)

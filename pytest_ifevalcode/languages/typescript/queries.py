@@ -1,0 +1,20 @@
+"""How the style rules read TypeScript: as JavaScript, with more kinds of node."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from ..javascript.queries import QUERIES as _SCRIPT
+from ..reading.queries import kinds
+
+QUERIES = dataclasses.replace(
+    _SCRIPT,
+    functions=_SCRIPT.functions
+    | kinds("abstract_method_signature function_signature method_signature"),
+    classes=_SCRIPT.classes
+    | kinds("abstract_class_declaration enum_declaration interface_declaration"),
+    lambda_binders=_SCRIPT.lambda_binders | kinds("public_field_definition"),
+    names=_SCRIPT.names | kinds("predefined_type type_identifier"),
+    joined_names=_SCRIPT.joined_names | kinds("nested_identifier"),
+    is_receiver=lambda first, function: bool(first.having("this")),
+)
