@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from .api import Judge as Judge
     from .api import Result as Result
     from .api import Sample as Sample
+    from .benchmarks.released import Check as Check
     from .core.benchmark import Benchmark as Benchmark
     from .core.checks import Case as Case
-    from .core.checks import Check as Check
     from .core.checks import Verdict as Verdict
     from .core.errors import Fault as Fault
     from .core.errors import InputError as InputError
@@ -34,8 +34,9 @@ __version__ = "0.1.0"
 
 _NAMES = {
     "api": "Judge Result Sample",
+    "benchmarks.released": "Check",
     "core.benchmark": "Benchmark",
-    "core.checks": "Case Check Verdict",
+    "core.checks": "Case Verdict",
     "core.errors": "Fault InputError",
     "core.jobs": "Job",
     "core.replies": "Prompt Reply Request SavedReply",

@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from .benchmarks import available
-from .benchmarks.loading import kind_of, load
-from .core.benchmark import Benchmark
+from .benchmarks.loading import kind_of, load, ready_to_judge
+from .core.benchmark import Benchmark, prompt_of
 from .core.checks import Case, Check, Verdict
 from .core.errors import Fault, InputError
 from .core.jobs import Sandbox
 from .core.names import unknown
-from .core.replies import Message
+from .core.replies import Message, Reply
 from .core.row import make_row
 from .core.settings import OPTIONS, Settings
+from .core.verifier import Context
 from .languages.reasoning import without_reasoning
 from .sandbox.local_packages import content_hash
 from .verifiers.catalog import RuleCatalog
@@ -47,7 +48,7 @@ class Sample:
     def messages(self, replies: Replies = ()) -> list[Message]:
         """The prompt for the turn that follows these replies."""
         earlier = [without_reasoning(reply) for reply in _texts(replies)]
-        return list(self._benchmark.prompt(self._case, earlier).messages)
+        return list(prompt_of(self._benchmark, self._case, earlier).messages)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ class Judge:
         """`settings` are the plugin's options, such as `timeout=5` or `rules="rules.yaml"`."""
         content_hash.cache_clear()  # a local package may have been edited since the last judge
         self._settings = Settings(**{name: _read(name, each) for name, each in settings.items()})
-        self._benchmarks = available(RuleCatalog(own_rules), own_benchmarks)
+        self._catalog = RuleCatalog(own_rules)
+        self._benchmarks = available(self._catalog, own_benchmarks)
         self._pool = Pool(self._settings, workers, logging.getLogger(__package__).warning)
 
     def __enter__(self) -> Self:
@@ -109,7 +111,7 @@ class Judge:
     def samples(self, dataset: str | Path) -> list[Sample]:
         """From a data set's name, a file or a folder."""
         settings = dataclasses.replace(self._settings, dataset=os.fspath(dataset))
-        loaded = load(settings, self._benchmarks)
+        loaded = load(settings, self._benchmarks, self._catalog)
         for note in loaded.notes:
             logging.getLogger(__package__).warning(note)
         return [Sample(each.id, each.language, each, loaded.benchmark) for each in loaded.cases]
@@ -118,7 +120,8 @@ class Judge:
         """From the fields that it would have in a file. It needs no `id`."""
         row = make_row(dict(fields), "the sample")
         benchmark = kind_of(row, self._benchmarks)
-        cases = list(benchmark.cases([row.part({"id": "sample", **row.values})], self._settings))
+        made = benchmark.cases([row.part({"id": "sample", **row.values})], self._settings)
+        cases = ready_to_judge(made, benchmark, self._settings, self._catalog)
         if len(cases) != 1:
             raise InputError(f"these settings make {len(cases)} conversations of it; use samples()")
         return Sample(cases[0].id, cases[0].language, cases[0], benchmark)
@@ -197,9 +200,10 @@ def _judge(pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
         raise InputError(
             f"sample {sample.id} takes 1 to {sample.turns} replies, not {len(replies)}"
         )
+    submission = sample._benchmark.submission(sample._case, [*map(Reply, replies)])
 
     def verdict(check: Check) -> Verdict:
-        return verdict_on(sample._benchmark, check.loaded(), replies, sandbox)
+        return verdict_on(check.verifier.loaded(), submission, Context(sandbox))
 
     checks = (check for check in sample._case.checks if (check.turn or 1) == len(replies))
     return Result({check.rule or check.kind: verdict(check) for check in checks})

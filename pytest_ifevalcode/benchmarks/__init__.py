@@ -9,7 +9,6 @@ from ..verifiers.catalog import RuleCatalog
 from .codeflow import CodeFlow
 from .ifevalcode import IFEvalCode
 from .own import Own
-from .ruled import Ruled
 from .swe_if import BigSweIf, LiveSweIf
 
 
@@ -25,4 +24,4 @@ def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
 
 def available(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:
     """For use without pytest, whose hook gathers them otherwise."""
-    return [Ruled(each, catalog) for each in (*own, *built_in(catalog))]
+    return [*own, *built_in(catalog)]

@@ -6,18 +6,21 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.benchmark import Benchmark
 from ..core.checks import Case
 from ..core.errors import InputError
-from ..core.names import unknown
+from ..core.names import find_language, unknown
 from ..core.row import Row
 from ..core.settings import Settings
 from ..data.rows import DOCUMENT_SUFFIXES, read_rows
 from ..data.storage import same_file
+from ..verifiers.catalog import RuleCatalog
 from .odd_rows import OddRow, Reading
+from .released import with_verifiers
+from .rule_lists import lay_rules, read_rule_file
 from .unused import unused_options, watched
 
 _SUFFIXES = (*DOCUMENT_SUFFIXES, ".jsonl", ".json", ".jsonl.gz", ".json.gz", ".parquet")
@@ -42,8 +45,8 @@ class Dataset:
 _Sample = list[Case] | OddRow
 
 
-def load(settings: Settings, benchmarks: Sequence[Benchmark]) -> Dataset:
-    dataset = survey(settings, benchmarks)
+def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
+    dataset = survey(settings, benchmarks, catalog)
     if odd := dataset.odd_rows:
         others = f"\nRows that cannot be read: {len(odd):,}." if len(odd) > 1 else ""
         raise InputError(
@@ -53,7 +56,7 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark]) -> Dataset:
     return dataset
 
 
-def survey(settings: Settings, benchmarks: Sequence[Benchmark]) -> Dataset:
+def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
     """As `load`, but the odd rows are listed."""
     read: set[str] = set()
     for_benchmark = watched(settings, read)
@@ -66,14 +69,33 @@ def survey(settings: Settings, benchmarks: Sequence[Benchmark]) -> Dataset:
         else set()
     )
     kept = [sample for sample in chosen if _head(sample).id not in listed]
+    cases = [case for sample in kept if isinstance(sample, list) for case in sample]
     return Dataset(
         name,
         benchmark,
-        [case for sample in kept if isinstance(sample, list) for case in sample],
+        ready_to_judge(cases, benchmark, settings, catalog),
         len(chosen) - len(kept),
         [sample for sample in kept if isinstance(sample, OddRow)],
         [f"{option} has no effect on {name}" for option in unused_options(settings, read)],
     )
+
+
+def ready_to_judge(
+    cases: Iterable[Case], benchmark: Benchmark, settings: Settings, catalog: RuleCatalog
+) -> list[Case]:
+    """A benchmark's cases, with a verifier for each check and the team's rules laid over them."""
+    rules = read_rule_file(settings.rules, catalog) if settings.rules else []
+    named = [replace(case, language=_language(case)) for case in cases]
+    ready = [lay_rules(case, rules, benchmark.block) for case in with_verifiers(named, benchmark)]
+    for case in ready:
+        if not case.checks:
+            raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
+    return ready
+
+
+def _language(case: Case | OddRow) -> str:
+    """A team's benchmark may spell it in its own way."""
+    return find_language(case.language) or case.language
 
 
 def _open(
@@ -157,7 +179,7 @@ def _choose(samples: list[_Sample], settings: Settings) -> list[_Sample]:
     taken: Counter[str] = Counter()
     chosen = []
     for sample in samples:
-        language = _head(sample).language
+        language = _language(_head(sample))
         # A language that cannot be read may be a wanted one, misspelt.
         wanted = not settings.languages or language in (*settings.languages, "")
         if wanted and taken[language] != settings.samples_per_language:

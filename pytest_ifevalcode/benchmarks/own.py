@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..core.checks import Case, Check
+from ..core.benchmark import Benchmark, stated
+from ..core.checks import Case, Check, Origin
 from ..core.names import unknown
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
 from ..core.settings import Settings
 from ..core.text import fenced
 from ..languages import LANGUAGES
-from ..verifiers.catalog import BoundRule, RuleCatalog
-from .ifevalcode import REPLY_FIELDS, IFEvalCode
-from .rule_lists import file_beside, names_in, read_rules, require_languages, stated
+from ..verifiers.catalog import RuleCatalog
+from ..verifiers.tests import CorrectnessTests
+from .fields import REPLY_FIELDS, file_beside, language_in, names_in, replies_in
+from .odd_rows import row_by_row
+from .rule_lists import BoundRule, read_rules, require_languages
 
 MAX_TURNS = 50
 _TURN_FIELDS = ("prompt", "tests", "reference", "entry_point", "rules")
@@ -25,20 +28,24 @@ _FILE_NAME = re.compile(r"[\w./\\ -]+\.\w+")
 _AGAIN = "Reply with the complete code again, in one code block."
 
 
-class Own(IFEvalCode):
-    """Its tests are IFEvalCode's correctness checks. `Ruled` judges its rules."""
-
+class Own(Benchmark):
     name = "own"
-    datasets = ()
     fields = ("id", "language", "prompt", "tests")
-    _language_field = "language"
 
     def __init__(self, catalog: RuleCatalog) -> None:
         self._catalog = catalog
 
+    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+        return row_by_row(
+            rows,
+            lambda row: [self._case(row, settings)],
+            lambda row: row.identifier("id"),
+            lambda row: language_in(row, "language"),
+        )
+
     def _case(self, row: Row, settings: Settings) -> Case:
         _require_known_fields(row, _SAMPLE_FIELDS)
-        language = self._language(row)
+        language = language_in(row, "language")
         turns, checks = self._conversation(row, language, settings)
         if not checks and not settings.rules:
             raise row.error("a sample needs 'tests' or 'rules'")
@@ -65,11 +72,12 @@ class Own(IFEvalCode):
             statements = stated([use.statement for use in added])
             turns.append({"prompt": text + statements, "reference": reference})
             if tests:
-                spec = {"language": language, "entry_points": entry_points, "source": tests}
-                spec["packages"] = list(settings.python_package)
-                checks.append(Check("correctness", spec, turn))
+                verifier = CorrectnessTests(
+                    tests, settings.python_package, language=language, entry_points=entry_points
+                )
+                checks.append(Check("correctness", verifier, turn))
             for use in uses.values():
-                checks.append(self._catalog.check(use, language, entry_points, self.block, turn))
+                checks.append(use.check(Origin.SAMPLE, language, entry_points, turn, self.block))
         return turns, checks
 
     def _rules(self, row: Row, language: str) -> list[BoundRule]:
@@ -101,7 +109,7 @@ class Own(IFEvalCode):
     def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
         if not row.values.keys() & {"prompt", *_REPLY_FIELDS}:  # a sample need not have one
             row.require("reply")
-        return super().saved_replies(row, settings)
+        return replies_in(row, settings)
 
 
 def _require_known_fields(row: Row, known: Sequence[str]) -> None:

@@ -1,19 +1,73 @@
-"""Reads rules as people write them, in a sample or in a rule file."""
+"""Reads rules as people write them, in a sample or in a rule file, and makes checks of them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from ..core.benchmark import LAID_RULES
+from ..core.checks import Case, Check, Origin
 from ..core.errors import InputError
 from ..core.names import language_named
 from ..core.row import Row
-from ..data.rows import DOCUMENT_SUFFIXES, read_document, read_text
-from ..verifiers.catalog import BoundRule, RuleCatalog
+from ..data.rows import DOCUMENT_SUFFIXES, read_document
+from ..verifiers.catalog import RuleCatalog, RuleVerifier
 from ..verifiers.rule import Rule
+from .fields import file_beside, names_in
 
-MAX_NAMED_FILE_CHARACTERS = 2**20
+
+@dataclass(frozen=True)
+class BoundRule:
+    """A rule as a sample or a rule file asks for it."""
+
+    catalog: RuleCatalog
+    name: str
+    rule: Rule
+    parameters: Mapping[str, Any]
+    languages: Sequence[str]
+    statement: str
+
+    def check(
+        self,
+        origin: Origin,
+        language: str,
+        entry_points: Sequence[str],
+        turn: int | None,
+        block: Literal["first", "last"],
+    ) -> Check:
+        verifier = RuleVerifier(
+            self.catalog,
+            self.name,
+            self.parameters,
+            block,
+            language=language,
+            entry_points=entry_points,
+        )
+        return Check("instruction", verifier, turn, self.name, origin=origin)
+
+
+def lay_rules(case: Case, rules: Sequence[BoundRule], block: Literal["first", "last"]) -> Case:
+    """With a check for each rule in each turn. Where the sample has a rule too, its own counts."""
+    taken = {check.rule for check in case.checks}
+    rules = [
+        each
+        for each in rules
+        if case.language in each.languages and not taken & {each.rule.name, *each.rule.aliases}
+    ]
+    if not rules:
+        return case
+    checks = list(case.checks)
+    for turn in dict.fromkeys(check.turn for check in case.checks) or [None]:
+        prescribed = (check.verifier.entry_points for check in case.checks if check.turn == turn)
+        names = next(filter(None, prescribed), ())
+        checks += [
+            each.check(Origin.RULE_FILE, case.language, names, turn, block) for each in rules
+        ]
+    checks.sort(key=lambda check: check.turn or 1)
+    data = {**case.data, LAID_RULES: [each.statement for each in rules]}
+    return replace(case, checks=checks, data=data)
 
 
 def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
@@ -33,7 +87,7 @@ def read_rules(
     for entry, row in entries:
         for written, given in _named(entry, row):
             try:
-                use = _use(*catalog.named(written), given, row, trusted)
+                use = _bind(catalog, written, given, row, trusted)
             except ValueError as error:
                 keys = given if isinstance(given, dict) else ()
                 raise row.error(
@@ -54,7 +108,8 @@ def _named(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
         raise row.error("write a rule as its name, or as {name: value}", "rules")
 
 
-def _use(name: str, rule: Rule, given: Any, row: Row, trusted: bool) -> BoundRule:
+def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: bool) -> BoundRule:
+    name, rule = catalog.named(written)
     if given is None or str(given).lower() == "true":
         given = {}
     elif str(given).lower() == "false":
@@ -71,41 +126,10 @@ def _use(name: str, rule: Rule, given: Any, row: Row, trusted: bool) -> BoundRul
     parameters = rule.bind(given)
     for key in rule.files:
         parameters[key] = file_beside(row, parameters[key], trusted=trusted)
-    return BoundRule(name, rule, parameters, languages, rule.state(parameters))
+    return BoundRule(catalog, name, rule, parameters, languages, rule.state(parameters))
 
 
 def require_languages(name: str, rule: Rule, languages: Sequence[str]) -> None:
     for language in languages:
         if language not in rule.languages:
             raise ValueError(f"{name} is not for {language}, only {', '.join(rule.languages)}")
-
-
-def names_in(value: Any, field: str) -> list[str]:
-    """A list of names, or a text with commas between them."""
-    names = value.split(",") if isinstance(value, str) else value
-    if not isinstance(names, list) or not all(type(each) in (str, int) for each in names):
-        raise ValueError(f"the field {field!r} must be a list of names")
-    return [str(each).strip() for each in names if str(each).strip()]
-
-
-def file_beside(row: Row, name: str, *, trusted: bool = False) -> str:
-    """A data set is untrusted, so it may not have a key or the like read into a prompt or a job."""
-    folder = (row.path.parent if row.path else Path.cwd()).resolve()
-    path = (folder / name.replace("\\", "/")).resolve()
-    if not trusted and (
-        not path.is_relative_to(folder)
-        or any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ):
-        raise row.error(f"{name} must be in this file's folder or below, and not hidden", name)
-    if not path.is_file():
-        raise row.error(f"there is no file {name} beside this one", name)
-    text = read_text(path, MAX_NAMED_FILE_CHARACTERS + 1)
-    if len(text) > MAX_NAMED_FILE_CHARACTERS:
-        raise row.error(f"{name} may not pass 1 MB", name)
-    return text
-
-
-def stated(statements: Sequence[str]) -> str:
-    """What a prompt says of its rules."""
-    listed = "".join(f"\n- {statement}" for statement in statements)
-    return f"\n\nFollow these rules:{listed}" if statements else ""

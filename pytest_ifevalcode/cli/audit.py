@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 from ..benchmarks.loading import survey
 from ..core.benchmark import Benchmark
-from ..core.checks import Case, Check, Origin, Verdict
+from ..core.checks import Case, Check, Origin, Reason, Verdict
 from ..core.errors import Fault
 from ..core.jobs import Sandbox
+from ..core.replies import Reply
 from ..core.text import clip, plural, printable
+from ..core.verifier import Context
 from ..data.storage import replacing
 from ..reports.outputs import require_safe_outputs
 from ..verifiers.pool import Pool
@@ -39,7 +41,7 @@ class Flaw(NamedTuple):
 def audit(invocation: Invocation) -> int:
     settings = invocation.settings
     require_safe_outputs(settings)
-    dataset = survey(settings, invocation.benchmarks)
+    dataset = survey(settings, invocation.benchmarks, invocation.catalog)
     for note in dataset.notes:
         notify(note)
     flaws = [
@@ -86,20 +88,22 @@ def _audit_case(benchmark: Benchmark, case: Case, sandbox: Sandbox) -> list[Flaw
     return [
         Flaw(case.id, case.language, check.rule or check.kind, check.turn, flaw, detail)
         for check in checks.values()
-        for flaw, detail in _audit_check(benchmark, case, check.loaded(), sandbox)
+        for flaw, detail in _audit_check(benchmark, case, check, Context(sandbox))
     ]
 
 
 def _audit_check(
-    benchmark: Benchmark, case: Case, check: Check, sandbox: Sandbox
+    benchmark: Benchmark, case: Case, check: Check, context: Context
 ) -> Iterator[tuple[str, str]]:
+    verifier = check.verifier.loaded()
+
     def judged(replies: Sequence[str]) -> Verdict:
-        verdict = verdict_on(benchmark, check, replies, sandbox)
-        if verdict.status == "error" and verdict.reason == "judge":  # ours, not the sample's
+        verdict = verdict_on(verifier, benchmark.submission(case, [*map(Reply, replies)]), context)
+        if verdict.status == "error" and verdict.reason == Reason.JUDGE:  # ours, not the sample's
             raise Fault(f"sample {case.id}: {verdict.detail}")
         return verdict
 
-    yield from (("the check is flawed", flaw) for flaw in benchmark.flaws(check))
+    yield from (("the check is flawed", flaw) for flaw in verifier.flaws())
     turns = range(1, (check.turn or 1) + 1)
     blanks = [blank_reply(case.language) for _ in turns]
     references = [text for turn in turns if (text := benchmark.reference(case, turn)) is not None]

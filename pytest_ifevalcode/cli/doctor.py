@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..benchmarks import built_in
 from ..benchmarks.loading import load
+from ..core.checks import to_probe
 from ..core.errors import Fault
-from ..core.jobs import Job, Sandbox, Toolchain
+from ..core.jobs import Job
 from ..core.settings import Settings
 from ..core.text import printable
+from ..core.verifier import Context, Verifier
 from ..languages import LANGUAGES
 from ..sandbox.runner import Runner
-from ..verifiers.instruction import probe_instruction
-from ..verifiers.tests import probe
+from ..verifiers.catalog import RuleCatalog
+from ..verifiers.instruction import InstructionScript
+from ..verifiers.tests import CorrectnessTests
+from ..verifiers.verdicts import SEE_THE_DOCTOR
 from .invocation import ERROR, OK, Invocation, notify
 
 # These have Pythons, libraries and drivers of their own.
@@ -28,40 +31,36 @@ _PYTHON_BENCHMARKS = {
 
 
 def doctor(invocation: Invocation) -> int:
-    examine = functools.partial(_examine, invocation.settings)
-    if not examine("sandbox", lambda sandbox: sandbox.run(Job(["true"])), ()):
+    settings = invocation.settings
+    if not _examine(settings, "sandbox", []):
         return ERROR
-    well = [examine("instruction", probe_instruction, ())]
-    languages = invocation.settings.languages or LANGUAGES
-    for name in languages:
-        trial = functools.partial(probe, language=name)
-        well.append(examine(name, trial, LANGUAGES[name].toolchains))
-    if "python" in languages:
-        for name, starter in _PYTHON_BENCHMARKS.items():
-            well.append(examine(name, functools.partial(_probe_benchmark, starter), ()))
+    parts = _parts(settings.languages or LANGUAGES)
+    well = [_examine(settings, name, verifiers) for name, verifiers in parts]
     print("All is well." if all(well) else "Mend these, then run 'ifevalcode doctor' again.")
     return OK if all(well) else ERROR
 
 
-def _probe_benchmark(starter: str, sandbox: Sandbox) -> None:
-    dataset = load(Settings(dataset=starter, limit=1), built_in())
-    for check in {each.kind: each for each in dataset.cases[0].checks}.values():
-        dataset.benchmark.probe(check, sandbox)
+def _parts(languages: Collection[str]) -> Iterator[tuple[str, list[Verifier]]]:
+    yield "instruction", [InstructionScript("")]
+    for name in languages:
+        yield name, [CorrectnessTests("", language=name)]
+    if "python" in languages:
+        for name, starter in _PYTHON_BENCHMARKS.items():
+            (case,) = load(Settings(dataset=starter, limit=1), built_in(), RuleCatalog()).cases
+            yield name, to_probe(case.checks)
 
 
-def _examine(
-    settings: Settings,
-    name: str,
-    trial: Callable[[Sandbox], object],
-    toolchains: Sequence[Toolchain],
-) -> bool:
+def _examine(settings: Settings, name: str, verifiers: Sequence[Verifier]) -> bool:
     with Runner(settings, notify) as runner:
         remedy = ""  # a fault in installing says what to do
         try:
+            toolchains = LANGUAGES[name].toolchains if name in LANGUAGES else ()
             remedy = runner.prepare(toolchains).remedy
-            trial(runner)
+            runner.run(Job(["true"]))
+            for verifier in verifiers:
+                verifier.probe(Context(runner))
         except Fault as fault:
-            cause = str(fault).replace("Run 'ifevalcode doctor'.", "").replace(remedy, "").strip()
+            cause = str(fault).replace(SEE_THE_DOCTOR, "").replace(remedy, "").strip()
             advice = f"{cause}\n{remedy}".strip()
             print(f"{name:<15}FAILS\n{textwrap.indent(printable(advice), '    ')}")
             return False

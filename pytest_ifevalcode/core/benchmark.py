@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Literal
 
-from .checks import Case, Check, Verdict
+from .checks import Case
 from .errors import InputError
-from .jobs import Sandbox, Toolchain
-from .replies import (
-    Prompt,
-    SavedReply,
-)
+from .replies import Prompt, Reply, SavedReply
 from .row import Row
 from .scores import Record, Score
 from .settings import Settings
+from .verifier import Submission
+
+LAID_RULES = "laid_rules"
+"""In a case's data: the statements of the rules that were laid over it."""
 
 
 class Benchmark(ABC):
-    """An adapter for one kind of data. Only `judge` and `probe` are called on workers."""
+    """Loads, prompts and scores one kind of data, in the controller. Verifiers do the judging."""
 
     name: str
     """What the results file records."""
@@ -41,21 +42,10 @@ class Benchmark(ABC):
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         """The next turn's prompt: a pure function of the replies so far."""
 
-    @abstractmethod
-    def judge(self, check: Check, replies: Sequence[str], sandbox: Sandbox) -> Verdict:
-        """Judge the last reply. Reasoning has been removed from all of them."""
-
-    def toolchains(self, check: Check) -> Sequence[Toolchain]:
-        """What `judge` will use, so that it is installed ahead and recorded."""
-        return ()
-
-    def probe(self, check: Check, sandbox: Sandbox) -> None:
-        """Raise `Fault` unless checks like this one can be judged. Runs before any paid call."""
-        return
-
-    def flaws(self, check: Check) -> Iterable[str]:
-        """For the audit: what is wrong with the check that running it would not show."""
-        return ()
+    def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
+        """What is judged in the turn of the last of these replies."""
+        *earlier, text = (reply.text for reply in replies)
+        return Submission(text, earlier=earlier)
 
     def reference(self, case: Case, turn: int) -> str | None:
         """The data set's own reply, if it has one."""
@@ -83,3 +73,20 @@ class Benchmark(ABC):
         for metric, passed in whole.items():
             yield Score(metric, passed)
             yield Score(f"{first.language}_{metric}", passed)
+
+
+def prompt_of(benchmark: Benchmark, case: Case, replies: Sequence[str]) -> Prompt:
+    """The benchmark's prompt, with any laid rules stated after the task."""
+    prompt = benchmark.prompt(case, replies)
+    if LAID_RULES not in case.data:
+        return prompt
+    messages = [dict(message) for message in prompt.messages]
+    task = next(message for message in messages if message["role"] == "user")
+    task["content"] += stated(case.data[LAID_RULES])
+    return replace(prompt, messages=messages)
+
+
+def stated(statements: Sequence[str]) -> str:
+    """What a prompt says of its rules."""
+    listed = "".join(f"\n- {statement}" for statement in statements)
+    return f"\n\nFollow these rules:{listed}" if statements else ""

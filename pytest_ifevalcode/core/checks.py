@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-from .hashing import Deferred, digest
+from .hashing import digest
+from .verifier import Verifier
 
 Kind = Literal["correctness", "instruction"]
 Status = Literal["passed", "failed", "error", "skipped"]
@@ -46,11 +47,10 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """One question about a reply. Each becomes a test item."""
+    """One question about a submission. Each becomes a test item."""
 
     kind: Kind
-    spec: Mapping[str, Any]
-    """All that the verdict depends on besides the replies, as JSON values. It is hashed."""
+    verifier: Verifier
     turn: int | None = None
     """Counted from 1. None in a case with a single turn."""
     rule: str | None = None
@@ -60,12 +60,12 @@ class Check:
 
     @functools.cached_property
     def hash(self) -> str:
-        return digest(self.kind, self.spec)
+        return digest(self.kind, self.verifier.fingerprint)
 
-    def loaded(self) -> Check:
-        """With each `Deferred` value of its spec loaded, as `Benchmark.judge` gets it."""
-        spec = {k: v.load() if isinstance(v, Deferred) else v for k, v in self.spec.items()}
-        return replace(self, spec=spec)
+
+def to_probe(checks: Iterable[Check]) -> list[Verifier]:
+    """One verifier of each distinct kind."""
+    return list({check.verifier.probed_as: check.verifier for check in checks}.values())
 
 
 @dataclass(frozen=True)

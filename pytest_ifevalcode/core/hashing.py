@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import json
 from collections.abc import Callable
@@ -11,13 +12,25 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Deferred:
-    """A part of a check's spec that is too big to hold. It is loaded when its item runs."""
+    """A verifier's text that is too big to hold. It is loaded when its item runs."""
 
     digest: str
-    load: Callable[[], Any]
+    load: Callable[[], str]
+
+    def held(self) -> Deferred:
+        """With its text in memory, so that it can be sent to another machine."""
+        return Deferred(self.digest, functools.partial(str, self.load()))
 
 
 def digest(*values: Any) -> str:
     """A hash of JSON values that is the same on every machine."""
-    text = json.dumps(values, sort_keys=True, default=lambda deferred: deferred.digest)
+    text = json.dumps(values, sort_keys=True, default=_stand_in)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _stand_in(value: object) -> str:
+    if isinstance(value, Deferred):
+        return value.digest
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    raise TypeError(f"{type(value).__name__} is not a JSON value")

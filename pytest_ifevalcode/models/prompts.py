@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.benchmark import Benchmark
+from ..core.benchmark import Benchmark, prompt_of
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.replies import Exchange, Request, without_header_values
@@ -48,7 +48,7 @@ class Prompter:
         turn = len(earlier) + 1
         try:
             replies = [without_reasoning(exchange.reply.text) for exchange in earlier]
-            prompt = self._benchmark.prompt(case, replies)
+            prompt = prompt_of(self._benchmark, case, replies)
             messages, defaults = list(prompt.messages), dict(prompt.parameters)
             json.dumps([messages, defaults], sort_keys=True)  # as the cache key will
         except Exception as error:  # adapters may be a third party's, and this runs on our threads

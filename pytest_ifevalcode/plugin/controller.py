@@ -17,6 +17,7 @@ import pytest
 
 from .. import __version__
 from ..benchmarks.loading import Dataset, load
+from ..benchmarks.scoring import scorer
 from ..core.errors import Fault, InputError
 from ..core.settings import RECORDED, Settings
 from ..core.text import printable
@@ -33,7 +34,7 @@ from .items import Item, list_items, matching
 from .progress import Progress
 from .recorder import Recorder
 from .remote import serve
-from .worker import WORKER, Worker, WorkerSetup, known_benchmarks
+from .worker import WORKER, Worker, WorkerSetup, known_benchmarks, rule_catalog
 
 # xdist would hand a worker hundreds of items at once, far ahead of the replies that have come.
 _ITEMS_AT_ONCE = 8
@@ -62,18 +63,18 @@ class Controller:
         for line in WARNING_FILTERS:
             config.addinivalue_line("filterwarnings", line)
         with _exit_statuses():
-            dataset = load(settings, known_benchmarks(config))
-            benchmark = dataset.benchmark
+            dataset = load(settings, known_benchmarks(config), rule_catalog(config))
+            self._benchmark = benchmark = dataset.benchmark
             every = list_items(dataset.cases, settings.epochs)
             items = {item.label.nodeid: item for item in matching(every, self._pasted)}
             own = config.hook.pytest_ifevalcode_model(name=settings.model)
             self._broker = open_broker(settings, benchmark, dataset.cases, own, saved_replies)
             self._run = self._describe(dataset, list(items.values()))
-            gate = Gate(settings, self._run, every, benchmark.scores)
+            gate = Gate(settings, self._run, every, scorer(benchmark))
             progress = Progress()
             config.add_cleanup(progress.close)
             config.add_cleanup(self._broker.close)
-            verdicts = VerdictCache(settings, self._run.judge)
+            verdicts = VerdictCache(settings)
             self._dispatcher = Dispatcher(
                 benchmark, list(items.values()), self._broker, verdicts, progress.say
             )
@@ -94,7 +95,7 @@ class Controller:
     def pytest_configure_node(self, node: Any) -> None:
         channel, spec, setup = node.gateway.newchannel(), node.gateway.spec, self._setup
         if not spec.popen or spec.python or spec.via:
-            setup = dataclasses.replace(setup, judge=self._run.judge)
+            setup = dataclasses.replace(setup, judge=judge_hash(self._benchmark))
         node.workerinput["ifevalcode"] = {
             "channel": channel,
             "setup": pickle.dumps(setup),
@@ -103,7 +104,7 @@ class Controller:
 
     def _describe(self, dataset: Dataset, items: Sequence[Item]) -> Run:
         settings, benchmark = self._settings, dataset.benchmark
-        toolchains = [BASE, *(each for item in items for each in benchmark.toolchains(item.check))]
+        toolchains = [BASE, *(each for item in items for each in item.check.verifier.toolchains)]
         options = {name: getattr(settings, name) for name in RECORDED}
         if dataset.name != settings.dataset:
             options["dataset"] = Path(settings.dataset).expanduser()
@@ -111,7 +112,6 @@ class Controller:
             benchmark=benchmark.name,
             dataset=dataset.name,
             model=self._broker.description,
-            judge=judge_hash(benchmark),
             toolchains={each.name: each.hash for each in toolchains},
             limits={"timeout": settings.timeout, "memory": settings.memory},
             options={

@@ -8,12 +8,13 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..core.benchmark import Benchmark
-from ..core.checks import Case, Check, Verdict
+from ..core.benchmark import Benchmark, prompt_of
+from ..core.checks import Case, Verdict, to_probe
 from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Toolchain
 from ..core.replies import Exchange, Message, Reply
+from ..core.verifier import Submission, Verifier
 from ..models import Broker, ProbesNeeded
 from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
@@ -42,7 +43,7 @@ class Dispatcher:
         self._items = {item.label.position: item for item in items}
         self._verdict_keys: dict[int, str] = {}
         self._settled: dict[int, Verdict] = {}
-        self._probes: list[Item] | None = None
+        self._probes: list[tuple[int, Verifier]] | None = None
         self._lock = threading.Lock()
 
     def select(self, positions: Sequence[int], elsewhere: Sequence[int], overridden: bool) -> None:
@@ -66,14 +67,14 @@ class Dispatcher:
         self.sandbox = sandbox
 
     def toolchains(self) -> list[Toolchain]:
-        needed = (each for item in self.selected for each in self._benchmark.toolchains(item.check))
+        needed = (each for item in self.selected for each in item.check.verifier.toolchains)
         return list({each.folder: each for each in (BASE, *needed)}.values())
 
     def case(self, position: int) -> Case:
         return dataclasses.replace(self._items[position].case, checks=())
 
     def messages(self, position: int) -> Sequence[Message]:
-        return self._benchmark.prompt(self._items[position].case, []).messages
+        return prompt_of(self._benchmark, self._items[position].case, []).messages
 
     def replies(self, position: int) -> list[Reply] | None:
         """None if the worker must first run the probes."""
@@ -84,16 +85,17 @@ class Dispatcher:
             return None
         return [exchange.reply for exchange in self.exchanges[position]]
 
-    def next_probe(self, done: int | None) -> tuple[int, Check] | None:
+    def next_probe(self, done: int | None) -> tuple[int, Verifier] | None:
         """A probe that has not yet passed. The last are handed out twice, in case a worker dies."""
         with self._lock:
             if self._probes is None:
-                self._probes = list({_probed_as(item): item for item in self.selected}.values())
-            self._probes = [item for item in self._probes if item.label.position != done]
+                self._probes = list(enumerate(to_probe(item.check for item in self.selected)))
+            self._probes = [probe for probe in self._probes if probe[0] != done]
             if not self._probes:
                 return None
-            self._probes.append(item := self._probes.pop(0))
-        return item.label.position, item.check.loaded()
+            self._probes.append(self._probes.pop(0))
+            number, verifier = self._probes[-1]
+        return number, verifier.loaded()
 
     def probed(self, trouble: str | None) -> None:
         if trouble:
@@ -109,8 +111,8 @@ class Dispatcher:
         """Take an override's replies, and give those that count."""
         return self.conversations.offer(self._items[position], [Reply(**each) for each in given])
 
-    def assign(self, position: int) -> Verdict | Check:
-        """The verdict if it is known, or else the check to judge."""
+    def assign(self, position: int) -> Verdict | tuple[Verifier, Submission]:
+        """The verdict if it is known, or else what it takes to find it."""
         if position in self._settled:
             return self._settled[position]
         item = self._items[position]
@@ -119,14 +121,15 @@ class Dispatcher:
         texts = [reply.text for reply in replies]
         if texts != [each.text for each in fetched]:
             self.exchanges[position] = [  # from an override of the completion fixture
-                Exchange(n + 1, self._benchmark.prompt(item.case, texts[:n]).messages, reply)
+                Exchange(n + 1, prompt_of(self._benchmark, item.case, texts[:n]).messages, reply)
                 for n, reply in enumerate(replies)
             ]
-        key = self._verdicts.key(item.check, texts, [BASE, *self._benchmark.toolchains(item.check)])
+        submission = self._benchmark.submission(item.case, replies)
+        key = self._verdicts.key(item.check, submission)
         if verdict := self._verdicts.get(key):
             return verdict
         self._verdict_keys[position] = key
-        return item.check.loaded()
+        return item.check.verifier.loaded(), submission
 
     def settle(self, position: int, given: Mapping[str, Any]) -> None:
         """An item that is run again keeps this verdict, or a flaky answer would pass in the end."""
@@ -134,10 +137,3 @@ class Dispatcher:
         if verdict.status != "error" and self._settled.setdefault(position, verdict) is verdict:
             with contextlib.suppress(FatalFault):  # a read-only cache only costs time
                 self._verdicts.put(self._verdict_keys[position], verdict)
-
-
-def _probed_as(item: Item) -> tuple[str, ...]:
-    """One probe serves a language and kind of check, but each of a team's rules has its own."""
-    spec = item.check.spec
-    rule = digest(spec["team_rule"], spec["parameters"]) if "team_rule" in spec else ""
-    return item.case.language, item.check.kind, rule

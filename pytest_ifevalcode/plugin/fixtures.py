@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import pytest
 
-from ..core.checks import Case, Verdict
+from ..core.checks import Case, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Message, Reply
 from ..core.text import clip, printable
@@ -54,33 +54,37 @@ def ifevalcode_completion(request: pytest.FixtureRequest, ifevalcode_label: Labe
     try:
         return request.config.stash[WORKER].replies(ifevalcode_label)
     except Fault as fault:
-        _err(request, Verdict("error", "no reply", str(fault)), fatal=isinstance(fault, FatalFault))
+        _err(
+            request,
+            Verdict("error", Reason.NO_REPLY, str(fault)),
+            fatal=isinstance(fault, FatalFault),
+        )
 
 
-def _replies(request: pytest.FixtureRequest, label: Label) -> list[Reply]:
+def _obtain_replies(request: pytest.FixtureRequest, label: Label) -> None:
+    """After this, the controller has the replies that count."""
     worker = request.config.stash[WORKER]
-    if worker.overridden and (known := worker.dispatcher.conversation(label.position)):
-        return known
+    if worker.overridden and worker.dispatcher.conversation(label.position):
+        return
     given = request.getfixturevalue("ifevalcode_completion")
     turns = given if isinstance(given, list | tuple) else [given]
     replies = [Reply(each) if isinstance(each, str) else each for each in turns]
     if not replies or not all(isinstance(each, Reply) for each in replies):
-        _err(request, Verdict("error", "no reply", f"ifevalcode_completion gave {given!r}"))
+        _err(request, Verdict("error", Reason.NO_REPLY, f"ifevalcode_completion gave {given!r}"))
     if worker.overridden:
-        return worker.dispatcher.offer(
-            label.position, [dataclasses.asdict(each) for each in replies]
-        )
-    return replies
+        worker.dispatcher.offer(label.position, [dataclasses.asdict(each) for each in replies])
 
 
 @pytest.fixture
 def ifevalcode_verdict(request: pytest.FixtureRequest, ifevalcode_label: Label) -> Verdict:
     """The judge's verdict on those replies: passed or failed."""
     try:
-        replies = _replies(request, ifevalcode_label)
-        verdict = request.config.stash[WORKER].verdict(ifevalcode_label, replies)
+        _obtain_replies(request, ifevalcode_label)
+        verdict = request.config.stash[WORKER].verdict(ifevalcode_label)
     except Fault as fault:
-        _err(request, Verdict("error", "judge", str(fault)), fatal=isinstance(fault, FatalFault))
+        _err(
+            request, Verdict("error", Reason.JUDGE, str(fault)), fatal=isinstance(fault, FatalFault)
+        )
     if verdict.status == "error":
         _err(request, verdict)
     request.node.stash[_VERDICT] = verdict

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import pytest
 
-from ..core.checks import Origin, Verdict
+from ..core.checks import Origin, Reason, Verdict
 from ..core.hashing import digest
 from ..core.replies import Exchange
 from ..core.scores import Record
@@ -88,4 +88,4 @@ def _unjudged(report: pytest.TestReport) -> Verdict:
     """After a worker's crash, or something of the user's such as a fixture."""
     said = report.longreprtext.strip().split("\n")
     errors = [line.removeprefix("E").strip() for line in said if line.startswith("E ")]
-    return Verdict("error", "no verdict", (errors or said)[-1])
+    return Verdict("error", Reason.NO_VERDICT, (errors or said)[-1])

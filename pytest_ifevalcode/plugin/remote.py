@@ -1,4 +1,4 @@
-"""Carries a worker's calls to the controller's `Desk`. Only JSON travels towards the controller.
+"""Carries a worker's calls to the controller's `Dispatcher`. Only JSON travels towards it.
 
 A worker may give up on a call, as pytest-timeout makes it do. So each answer bears its call's
 number, and no call waits behind another.
@@ -7,6 +7,7 @@ number, and no call waits behind another.
 from __future__ import annotations
 
 import contextlib
+import io
 import itertools
 import json
 import pickle
@@ -14,12 +15,15 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..core.benchmark import Benchmark
 from ..core.errors import Fault, InputError
+from ..verifiers.catalog import RuleCatalog
 
 if TYPE_CHECKING:
     import execnet
 
     from .dispatcher import Dispatcher
+    from .worker import Worker
 
 _SERVED = {
     *("select", "using", "toolchains", "case", "messages", "notify"),
@@ -27,7 +31,26 @@ _SERVED = {
 }
 
 
+class _Pickler(pickle.Pickler):
+    """A team's benchmark and rules may not be picklable, so the worker uses its own."""
+
+    def persistent_id(self, value: object) -> type | None:
+        return next((kind for kind in (Benchmark, RuleCatalog) if isinstance(value, kind)), None)
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, worker: Worker) -> None:
+        super().__init__(io.BytesIO(data))
+        self._worker = worker
+
+    def persistent_load(self, kind: type) -> object:
+        return self._worker.benchmark if kind is Benchmark else self._worker.catalog
+
+
 class RemoteDispatcher:
+    owner: Worker
+    """Set by the worker that it serves."""
+
     def __init__(self, channel: execnet.Channel) -> None:
         self._channel = channel
         self._numbers = itertools.count()
@@ -38,7 +61,7 @@ class RemoteDispatcher:
             self._channel.send(json.dumps([number, method, arguments]))
             while answered != number:
                 answered, answer = self._channel.receive()
-            result = pickle.loads(answer)
+            result = _Unpickler(answer, self.owner).load()
             if isinstance(result, Fault):
                 raise result
             return result
@@ -65,7 +88,9 @@ def _answer(dispatcher: Dispatcher, method: str, arguments: Sequence[object]) ->
     try:
         if method not in _SERVED:
             raise Fault(f"a worker asked for {method!r}")
-        return pickle.dumps(getattr(dispatcher, method)(*arguments))
+        answer = io.BytesIO()
+        _Pickler(answer).dump(getattr(dispatcher, method)(*arguments))
+        return answer.getvalue()
     except Fault as fault:
         return pickle.dumps(fault)
     except Exception as error:

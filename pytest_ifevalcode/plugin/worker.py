@@ -10,20 +10,21 @@ from typing import TYPE_CHECKING, cast
 
 import pytest
 
-from ..benchmarks.ruled import Ruled
 from ..core.benchmark import Benchmark
 from ..core.checks import Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply
 from ..core.settings import Settings
+from ..core.verifier import Context
 from ..sandbox.runner import Runner
 from ..verifiers.catalog import RuleCatalog
+from ..verifiers.identity import judge_hash
 from ..verifiers.verdicts import verdict_on
 from .items import Label
+from .remote import RemoteDispatcher
 
 if TYPE_CHECKING:
     from .dispatcher import Dispatcher
-    from .remote import RemoteDispatcher
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ def rule_catalog(config: pytest.Config) -> RuleCatalog:
 
 
 def known_benchmarks(config: pytest.Config) -> list[Benchmark]:
-    catalog, lists = rule_catalog(config), config.hook.pytest_ifevalcode_benchmarks()
-    return [Ruled(each, catalog) for found in lists for each in found]
+    return [each for found in config.hook.pytest_ifevalcode_benchmarks() for each in found]
 
 
 class Worker:
@@ -54,6 +54,9 @@ class Worker:
         self.overridden = False
         """Whether the team has its own `ifevalcode_completion`."""
         self._config, self._setup = config, setup
+        self._unconfirmed = setup.judge is not None
+        if isinstance(dispatcher, RemoteDispatcher):
+            dispatcher.owner = self
         self._runner = Runner(setup.settings, self.dispatcher.notify)
         config.add_cleanup(self._runner.close)
 
@@ -62,38 +65,45 @@ class Worker:
             self.dispatcher.probed(self._probe())
         return replies
 
-    def verdict(self, label: Label, replies: Sequence[Reply]) -> Verdict:
+    def verdict(self, label: Label) -> Verdict:
+        self._require_same_judge()
         found = self.dispatcher.assign(label.position)
         if isinstance(found, Verdict):
             return found
-        verdict = verdict_on(self._benchmark, found, [each.text for each in replies], self._sandbox)
+        verdict = verdict_on(*found, self._context)
         self.dispatcher.settle(label.position, dataclasses.asdict(verdict))
         return verdict
 
     @functools.cached_property
-    def _benchmark(self) -> Benchmark:
-        from ..verifiers.identity import judge_hash
-
+    def benchmark(self) -> Benchmark:
         for benchmark in known_benchmarks(self._config):
             if benchmark.name == self._setup.benchmark:
-                if self._setup.judge is None or judge_hash(benchmark) == self._setup.judge:
-                    return benchmark
-                raise FatalFault("this worker's judge is not the controller's: install one version")
+                return benchmark
         raise FatalFault(f"this worker does not know the benchmark {self._setup.benchmark}")
 
     @functools.cached_property
-    def _sandbox(self) -> Runner:
+    def catalog(self) -> RuleCatalog:
+        return rule_catalog(self._config)
+
+    def _require_same_judge(self) -> None:
+        if self._unconfirmed and judge_hash(self.benchmark) != self._setup.judge:
+            raise FatalFault("this worker's judge is not the controller's: install one version")
+        self._unconfirmed = False
+
+    @functools.cached_property
+    def _context(self) -> Context:
         self._runner.prepare(self.dispatcher.toolchains())
         self.dispatcher.using(self._runner.name)
-        return self._runner
+        return Context(self._runner)
 
     def _probe(self) -> str | None:
         """What is wrong, if anything. Workers share the probes out among them."""
         try:
+            self._require_same_judge()
             done = None
             while (due := self.dispatcher.next_probe(done)) is not None:
-                done, check = due
-                self._benchmark.probe(check, self._sandbox)
+                done, verifier = due
+                verifier.probe(self._context)
         except Fault as fault:
             return f"no model call was made, as {fault}"
         return None

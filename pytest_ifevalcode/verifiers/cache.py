@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
 
-from ..core.checks import Check, Verdict
+from ..core.checks import Check, Reason, Verdict
 from ..core.hashing import digest
-from ..core.jobs import Toolchain
 from ..core.settings import Settings
+from ..core.verifier import Submission
 from ..data.storage import Store
 
 
 class VerdictCache:
-    def __init__(self, settings: Settings, judge: str) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._store = Store(settings.cache_dir, "verdicts")
         self._refresh = settings.refresh
-        self._conditions = (judge, settings.sandbox, settings.timeout, settings.memory)
+        self._conditions = (settings.sandbox, settings.timeout, settings.memory)
 
-    def key(self, check: Check, replies: Sequence[str], toolchains: Sequence[Toolchain]) -> str:
-        return digest(self._conditions, check.hash, replies, [each.hash for each in toolchains])
+    def key(self, check: Check, submission: Submission) -> str:
+        return digest(self._conditions, check.hash, dataclasses.astuple(submission))
 
     def get(self, key: str) -> Verdict | None:
         try:
@@ -35,4 +34,4 @@ class VerdictCache:
 
 def _lasts(verdict: Verdict) -> bool:
     """An error or a timeout may say more about the moment than about the answer."""
-    return verdict.status in ("passed", "failed") and verdict.reason != "timeout"
+    return verdict.status in ("passed", "failed") and verdict.reason != Reason.TIMEOUT

@@ -1,30 +1,37 @@
-"""Every rule by name, and rules as checks."""
+"""Every rule by name, and the verifier that applies one."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+import itertools
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from ..core.checks import Check, Origin, Verdict
-from ..core.errors import Fault, InputError
-from ..core.jobs import Sandbox
+from ..core.checks import Verdict
+from ..core.errors import FatalFault, Fault, InputError
+from ..core.hashing import digest
+from ..core.jobs import Toolchain
 from ..core.names import unknown
+from ..core.verifier import Context, Submission, Verifier
 from ..languages.extraction import find_code
 from .fingerprint import fingerprint
+from .identity import code_hash
 from .rule import Rule, judge_rule
+from .verdicts import blank_reply, verdict_on
+
+_RULE_SOURCES = ("verifiers/catalog.py", "verifiers/rule.py")
 
 
-@dataclass(frozen=True)
-class BoundRule:
-    """A rule as a sample or a rule file asks for it."""
+def _built_in() -> list[tuple[Sequence[Rule], Sequence[str]]]:
+    """Each family of our rules, with its sources. They are imported only if a rule is used."""
+    from . import ruff, style, vericode
 
-    name: str
-    rule: Rule
-    parameters: Mapping[str, Any]
-    languages: Sequence[str]
-    statement: str
+    return [
+        (style.RULES, ["verifiers/style"]),
+        (ruff.RULES, ["verifiers/ruff.py"]),
+        (vericode.RULES, vericode.SOURCES),
+    ]
 
 
 def _spelling(name: str) -> str:
@@ -34,7 +41,7 @@ def _spelling(name: str) -> str:
 class RuleCatalog:
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = own
-        self._fingerprints: dict[str, str] = {}
+        self._implementations: dict[tuple[str, str], str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Our rules hold closures, which cannot be pickled. They are looked up again."""
@@ -42,9 +49,7 @@ class RuleCatalog:
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
-        from . import ruff, style, vericode
-
-        return [*style.RULES, *ruff.RULES, *vericode.RULES, *self._own]
+        return [*(rule for rules, _ in _built_in() for rule in rules), *self._own]
 
     @functools.cached_property
     def _by_spelling(self) -> dict[str, tuple[str, Rule]]:
@@ -62,38 +67,52 @@ class RuleCatalog:
             raise ValueError(unknown("rule", written, names))
         return self._by_spelling[_spelling(written)]
 
-    def check(
-        self,
-        use: BoundRule,
-        language: str,
-        entry_points: Sequence[str],
-        block: str,
-        turn: int | None,
-    ) -> Check:
-        spec = {
-            "team_rule": use.name,
-            "parameters": use.parameters,
-            "language": language,
-            "entry_points": list(entry_points),
-            "block": block,
-        }
-        if any(use.rule is own for own in self._own):  # ours are in the judge's hash
-            if use.name not in self._fingerprints:
-                self._fingerprints[use.name] = fingerprint(use.rule.verify)
-            spec["source"] = self._fingerprints[use.name]
-        return Check("instruction", spec, turn, use.name, origin=Origin.SAMPLE)
+    def implementation(self, name: str, language: str) -> str:
+        """A hash of the code behind this rule."""
+        if (name, language) not in self._implementations:
+            rule = self.named(name)[1]
+            ours = [sources for rules, sources in _built_in() if any(rule is r for r in rules)]
+            own = "" if ours else fingerprint(rule.verify)
+            shared = code_hash(language, *_RULE_SOURCES, *itertools.chain(*ours))
+            self._implementations[name, language] = shared + own
+        return self._implementations[name, language]
 
-    def rule_of(self, check: Check) -> Rule | None:
-        if "team_rule" not in check.spec:
-            return None
+
+@dataclass(frozen=True)
+class RuleVerifier(Verifier):
+    """It names its rule, as a rule's function may not survive pickling."""
+
+    catalog: RuleCatalog = field(compare=False)
+    name: str
+    parameters: Mapping[str, Any]
+    block: Literal["first", "last"] = "first"
+
+    @property
+    def rule(self) -> Rule:
         try:
-            return self.named(check.spec["team_rule"])[1]
+            return self.catalog.named(self.name)[1]
         except ValueError as error:
             raise Fault(f"this worker has an {error}") from None
 
-    def judge(self, rule: Rule, check: Check, reply: str, sandbox: Sandbox) -> Verdict:
-        spec = check.spec
-        code = find_code(reply, spec["language"], spec["entry_points"], spec["block"])
-        return judge_rule(
-            rule, spec["parameters"], spec["language"], reply, code, sandbox, spec["entry_points"]
-        )
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        language, reply, names = self.language, submission.text, self.entry_points
+        code = find_code(reply, language, names, self.block)
+        return judge_rule(self.rule, self.parameters, language, reply, code, context.sandbox, names)
+
+    @property
+    def implementation(self) -> str:
+        return self.catalog.implementation(self.name, self.language)
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return self.rule.toolchains
+
+    def probe(self, context: Context) -> None:
+        """No answer is known to follow or to break it, so it need only give a verdict."""
+        verdict = verdict_on(self, Submission(blank_reply(self.language)), context)
+        if verdict.status == "error":
+            raise FatalFault(f"the rule {self.name} does not work: {verdict.detail}")
+
+    @property
+    def probed_as(self) -> Hashable:
+        return type(self), self.language, self.name, digest(self.parameters)

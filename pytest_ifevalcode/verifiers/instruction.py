@@ -2,17 +2,63 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..core.checks import Verdict
-from ..core.errors import FatalFault
 from ..core.jobs import Job, Sandbox, Toolchain
+from ..core.verifier import Context, Submission, Verifier
 from ..languages import javascript, python
+from ..languages.extraction import find_code
 from ..languages.proof import broken_check, prove
+from .identity import code_hash
+from .verdicts import NO_CODE, require_sound
 
 _LIBRARY = re.compile(rf"\b(?:{'|'.join(python.LIBRARY_MODULES)})\b")
+
+
+@dataclass(frozen=True)
+class InstructionScript(Verifier):
+    source: str
+    packages: Sequence[str] = field(default=(), compare=False)
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        code = find_code(submission.text, self.language, self.entry_points)
+        verdict = judge_instruction(context.sandbox, submission.text, self.source, self.packages)
+        return NO_CODE if code is None and verdict.status != "error" else verdict
+
+    @property
+    def implementation(self) -> str:
+        """Python runs the script, and the answer's language tells whether there is code."""
+        return code_hash("python", "verifiers/instruction.py") + code_hash(self.language)
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return instruction_toolchains(self.source, self.packages)
+
+    def probe(self, context: Context) -> None:
+        script = "def check_instruction(response):\n    assert response == 'right'\n"
+        require_sound(
+            "the runner of instruction checks",
+            lambda reply: judge_instruction(context.sandbox, reply, script),
+            "right",
+            "wrong",
+        )
+
+    @property
+    def probed_as(self) -> Hashable:
+        return type(self)
+
+    def flaws(self) -> Iterator[str]:
+        source = re.sub(r"(?m)^\s*#.*", "", self.source)
+        header = re.search(r"def check_instruction\(\s*(\w+)", source)
+        if not header:
+            return
+        if not re.search(r"assert|raise|exit|return\b(?! *(?:True|None|$))", source, re.M):
+            yield "it never asserts, raises or returns false, so any answer passes"
+        elif not re.search(rf"\b{header[1]}\b", source[header.end() :]):
+            yield "it never looks at the reply, so every answer gets the same verdict"
 
 
 def instruction_toolchains(checker: str, packages: Sequence[str] = ()) -> Sequence[Toolchain]:
@@ -34,12 +80,4 @@ def judge_instruction(
         instruction_toolchains(checker, packages),
         {"check.py": checker, "reply.md": reply},
     )
-    return dataclasses.replace(prove(sandbox, job, "instruction"), program=checker)
-
-
-def probe_instruction(sandbox: Sandbox) -> None:
-    checker = "def check_instruction(response):\n    assert response == 'passed'\n"
-    for expected in ("passed", "failed"):
-        verdict = judge_instruction(sandbox, expected, checker)
-        if verdict.status != expected:
-            raise FatalFault(f"instruction checks do not work: {verdict.reason} {verdict.detail}")
+    return replace(prove(sandbox, job, "instruction"), program=checker)

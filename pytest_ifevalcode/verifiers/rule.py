@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.checks import Verdict
+from ..core.checks import Reason, Verdict
 from ..core.jobs import Sandbox, Toolchain
 from ..core.names import LANGUAGE_SPELLINGS, unknown
-from .tests import NO_CODE
+from .verdicts import NO_CODE
 
 _MOST_FINDINGS = 20
 
@@ -123,7 +123,7 @@ def judge_rule(
     said = [_shown(finding, lines) for finding in findings[:_MOST_FINDINGS]]
     if len(findings) > _MOST_FINDINGS:
         said.append(f"and {len(findings) - _MOST_FINDINGS} more")
-    return Verdict("failed", "instruction", "\n".join(said))
+    return Verdict("failed", Reason.INSTRUCTION, "\n".join(said))
 
 
 def _shown(finding: Finding, lines: Sequence[str]) -> str:

@@ -2,22 +2,46 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 import weakref
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from ..core.checks import Verdict
-from ..core.errors import FatalFault
 from ..core.jobs import Sandbox, Toolchain
+from ..core.verifier import Context, Submission, Verifier
 from ..languages import LANGUAGES
 from ..languages.base import Attempt
+from ..languages.extraction import find_code
 from ..languages.proof import broken_check
 from ..languages.python import libraries
-
-NO_CODE = Verdict("failed", "no code", "the reply holds no code in the task's language")
+from .identity import code_hash
+from .verdicts import NO_CODE, require_sound
 
 _seen_working: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class CorrectnessTests(Verifier):
+    source: str
+    packages: Sequence[str] = field(default=(), compare=False)
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        code = find_code(submission.text, self.language, self.entry_points)
+        return judge_correctness(
+            context.sandbox, self.language, code, self.source, self.entry_points, self.packages
+        )
+
+    @property
+    def implementation(self) -> str:
+        return code_hash(self.language, "verifiers/tests.py")
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return correctness_toolchains(self.language, self.packages)
+
+    def probe(self, context: Context) -> None:
+        probe(context.sandbox, self.language)
 
 
 def correctness_toolchains(language: str, packages: Sequence[str] = ()) -> Sequence[Toolchain]:
@@ -49,19 +73,17 @@ def judge_correctness(
     elif language not in working:
         # A damaged toolchain looks like a wrong answer, so see it work before blaming anyone.
         probe(sandbox, language, wrong_too=False)
-    return dataclasses.replace(verdict, program=f"{code.rstrip()}\n\n{check.rstrip()}\n")
+    return replace(verdict, program=f"{code.rstrip()}\n\n{check.rstrip()}\n")
 
 
 def probe(sandbox: Sandbox, language: str, *, wrong_too: bool = True) -> None:
     """Raises unless a right answer passes and a wrong one fails."""
     support = LANGUAGES[language]
     right, check = support.probe
-    answers = {"passed": right, "failed": right.replace("42", "41")}
-    for expected in ("passed", "failed") if wrong_too else ("passed",):
-        verdict = support.judge(sandbox, Attempt(answers[expected], check, (), support.toolchains))
-        if verdict.status != expected:
-            raise FatalFault(
-                f"the {language} toolchain does not work: a probe that should have {expected} gave "
-                f"'{verdict.reason or verdict.status}'. Run 'ifevalcode doctor'.\n{verdict.detail}"
-            )
+    require_sound(
+        f"the {language} toolchain",
+        lambda code: support.judge(sandbox, Attempt(code, check, (), support.toolchains)),
+        right,
+        right.replace("42", "41") if wrong_too else None,
+    )
     _seen_working.setdefault(sandbox, set()).add(language)

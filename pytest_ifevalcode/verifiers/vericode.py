@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from ..core.checks import Verdict
+from ..core.jobs import Toolchain
+from ..core.verifier import Context, Submission, Verifier
+from ..languages.extraction import find_code
 from . import reply_form
+from .identity import code_hash
 from .ruff import RUFF, find
-from .rule import Answer, Finding, Rule
+from .rule import Answer, Finding, Rule, judge_rule
+from .verdicts import require_sound
 
+SOURCES = [f"verifiers/{name}.py" for name in ("vericode", "ruff", "reply_form", "python_form")]
 _CONVENTIONS = {"convention": ("pep257", "google", "numpy")}
 _PREVIEW = {"RUF059", "PLR1702", "PLR0914", "PLR0916"}
 
@@ -118,3 +126,35 @@ RULES = [
           "not .values."),
 ]
 # fmt: on
+BY_ID = {rule.aliases[0]: rule for rule in RULES}
+
+
+@dataclass(frozen=True)
+class VeriCodeInstruction(Verifier):
+    """One of these as SWE-IF asks for it."""
+
+    id: str
+    parameters: Mapping[str, Any]
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        reply = submission.text
+        code = find_code(reply, "python", self.entry_points)
+        # A reply cannot be blamed for lacking a last line break: providers remove it.
+        code = code and code.removesuffix("\n") + "\n"
+        return judge_rule(BY_ID[self.id], self.parameters, "python", reply, code, context.sandbox)
+
+    @property
+    def implementation(self) -> str:
+        return code_hash("python", "verifiers/rule.py", *SOURCES)
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return BY_ID[self.id].toolchains
+
+    def probe(self, context: Context) -> None:
+        require_sound(
+            "Ruff",
+            lambda code: judge_rule(BY_ID["logic_1"], {}, "python", code, code, context.sandbox),
+            "x = 1\n",
+            "x = y\n",
+        )

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_ifevalcode.benchmarks import available
+from pytest_ifevalcode.benchmarks import built_in
 from pytest_ifevalcode.benchmarks.loading import load
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.settings import Settings
@@ -21,7 +21,7 @@ LINES = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in ROWS)
 
 
 def cases(dataset, **settings):
-    return load(Settings(dataset=str(dataset), **settings), available(RuleCatalog())).cases
+    return load(Settings(dataset=str(dataset), **settings), built_in(), RuleCatalog()).cases
 
 
 def shouted(fields):
@@ -134,7 +134,7 @@ def test_results_and_replayed_replies_may_share_the_samples_folder(tmp_path):
 @pytest.mark.parametrize("kind", ["ifevalcode", "own"])
 @pytest.mark.parametrize("field", ["reply", "response", "english_response"])
 def test_replies_may_be_written_plainly(kind, field):
-    (benchmark,) = [each for each in available(RuleCatalog()) if each.name == kind]
+    (benchmark,) = [each for each in built_in() if each.name == kind]
     written = rows.make_row({"id": 7, field: "No.", "epoch": 2}, "")
     (saved,) = benchmark.saved_replies(written, Settings())
     assert (saved.sample, saved.reply.text, saved.turn, saved.epoch) == ("7", "No.", 1, 2)

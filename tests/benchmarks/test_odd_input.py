@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_ifevalcode.benchmarks import available
+from pytest_ifevalcode.benchmarks import built_in
 from pytest_ifevalcode.benchmarks.loading import load
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.settings import Settings
@@ -13,7 +13,7 @@ from tests.project import row, said, write_lines
 
 
 def loaded(dataset, **settings):
-    return load(Settings(dataset=str(dataset), **settings), available(RuleCatalog()))
+    return load(Settings(dataset=str(dataset), **settings), built_in(), RuleCatalog())
 
 
 def ids(dataset, **settings):

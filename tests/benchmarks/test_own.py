@@ -5,8 +5,10 @@ import json
 import pytest
 import yaml
 
-from pytest_ifevalcode.benchmarks import available
+from pytest_ifevalcode.benchmarks import built_in
 from pytest_ifevalcode.benchmarks.loading import load
+from pytest_ifevalcode.benchmarks.scoring import scorer
+from pytest_ifevalcode.core.benchmark import prompt_of
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.settings import Settings
@@ -61,7 +63,7 @@ def loaded(tmp_path):
             (tmp_path / name).write_bytes(text.encode())
         path = str(tmp_path / (dataset or next(iter(files))))
         return load(
-            Settings(dataset=path, rules=rules and tmp_path / rules), available(RuleCatalog())
+            Settings(dataset=path, rules=rules and tmp_path / rules), built_in(), RuleCatalog()
         )
 
     return loaded
@@ -184,7 +186,7 @@ def test_laid_rules_are_stated_where_they_apply_and_a_samples_own_win(loaded, ru
     python, java = dataset.cases
     assert [check.rule for check in python.checks][3:] == ["no-comments", "style_3", "ruff-config"]
     assert "style_3" not in [check.rule for check in java.checks]
-    (message,) = dataset.benchmark.prompt(python, []).messages
+    (message,) = prompt_of(dataset.benchmark, python, []).messages
     assert all(word in message["content"] for word in ("88", "70", "SIM"))
     assert "60" not in message["content"]
 
@@ -195,7 +197,8 @@ def scores(dataset, failed=(), unselected=()):
         for item in list_items(dataset.cases, 1).values()
         if (name := item.check.rule or item.check.kind) not in unselected
     ]
-    found = dataset.benchmark.scores(records)
+    found = scorer(dataset.benchmark)(records)
+    found = [score for score in found if score.metric != "hack_rate"]
     return {s.metric: s.earned / s.possible for s in found if not s.metric.startswith("python_")}
 
 
@@ -228,7 +231,7 @@ def test_adding_a_rule_leaves_the_other_rules_gated(loaded):
             record_of(item, Verdict(status if item.check.rule else "passed"))
             for item in list_items(dataset.cases, 1).values()
         ]
-        return Run(benchmark="own", records=records), dataset.benchmark.scores
+        return Run(benchmark="own", records=records), scorer(dataset.benchmark)
 
     baseline, _ = run("[no-loops]", "passed")
     assert decide(*run("[no-loops, no-comments]", "passed"), GateRules(), baseline).holds
@@ -254,7 +257,7 @@ def test_the_first_format_still_opens(name):
     settings = Settings(
         dataset=str(FIXTURES / "formats" / name), rules=FIXTURES / "formats/rules-1.yaml"
     )
-    (case,) = load(settings, available(RuleCatalog())).cases
+    (case,) = load(settings, built_in(), RuleCatalog()).cases
     assert (case.id, case.tags) == ("total", ["math"])
     assert {check.rule for check in case.checks if check.turn == 2} == {
         *(None, "no-loops", "max-line-length", "doc-comments"),

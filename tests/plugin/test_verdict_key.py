@@ -8,9 +8,9 @@ import zipfile
 
 import pytest
 
-from pytest_ifevalcode import Rule
-from pytest_ifevalcode.verifiers.catalog import BoundRule, RuleCatalog
-from pytest_ifevalcode.verifiers.identity import judge_hash
+from pytest_ifevalcode import Case, Check, Rule
+from pytest_ifevalcode.benchmarks.released import with_verifiers
+from pytest_ifevalcode.verifiers.catalog import RuleCatalog, RuleVerifier
 from tests.project import RIGHT, row, statuses, write_lines
 
 FILES = {
@@ -85,10 +85,9 @@ def write_team(folder, old="", new=""):
 def hashes():
     team = importlib.import_module("team")
     rule = Rule("own", "", team.verify)
-    check = RuleCatalog([rule]).check(
-        BoundRule("own", rule, {}, [], ""), "python", [], "first", None
-    )
-    return check.hash, judge_hash(team.benchmark)
+    case = Case("1", "python", [Check("correctness", {})], {})
+    (case,) = with_verifiers([case], team.benchmark)
+    return RuleVerifier(RuleCatalog([rule]), "own", {}).fingerprint, case.checks[0].hash
 
 
 @pytest.fixture
@@ -142,7 +141,7 @@ def test_the_hash_is_the_same_in_another_process(tmp_path, monkeypatch, pytestco
     assert hashes_with("1") == hashes_with("2")
 
 
-def test_a_rulebook_can_be_pickled_once_it_has_been_used():
+def test_a_catalog_can_be_pickled_once_it_has_been_used():
     catalog = RuleCatalog()
     catalog.named("no-loops")
     assert pickle.loads(pickle.dumps(catalog)).named("no-loops")[0] == "no-loops"

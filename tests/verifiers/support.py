@@ -2,8 +2,9 @@
 
 import pytest
 
-from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
-from pytest_ifevalcode.core.checks import Check
+from pytest_ifevalcode.core.verifier import Context, Submission
+from pytest_ifevalcode.verifiers.instruction import InstructionScript
+from pytest_ifevalcode.verifiers.tests import CorrectnessTests
 from pytest_ifevalcode.verifiers.verdicts import verdict_on
 
 RIGHT = {
@@ -52,8 +53,9 @@ def fenced(language, code):
 
 def judge_reply(sandbox, language, reply, source=None, kind="correctness"):
     source = check_of(language) if source is None else source
-    spec = {"language": language, "entry_points": ["add"], "packages": [], "source": source}
-    return verdict_on(IFEvalCode(), Check(kind, spec), [reply], sandbox)
+    made = CorrectnessTests if kind == "correctness" else InstructionScript
+    verifier = made(source, language=language, entry_points=["add"])
+    return verdict_on(verifier, Submission(reply), Context(sandbox))
 
 
 def judge_code(sandbox, language, code, check=None):

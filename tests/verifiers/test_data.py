@@ -7,6 +7,7 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
 from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
 from pytest_ifevalcode.verifiers.verdicts import verdict_on
 
@@ -35,7 +36,7 @@ def cases_in(rows):
 def misjudged(sandbox, case, row, cheats=()):
     found = []
     for check in case.checks:
-        verdict = verdict_on(BENCHMARK, check, [row["english_response"]], sandbox)
+        verdict = verdict_on(check.verifier, Submission(row["english_response"]), Context(sandbox))
         if verdict.status != ("passed" if row[f"expected_{check.kind}"] else "failed"):
             found.append((case.id, check.kind, verdict.status, verdict.reason, verdict.detail))
         elif row.get("kind") in cheats and not verdict.passed and verdict.reason != "tampering":

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...core.benchmark import Benchmark
-from ...core.checks import Case, Check, Verdict
-from ...core.errors import FatalFault
-from ...core.jobs import Sandbox, Toolchain
+from ...core.checks import Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
@@ -17,13 +15,12 @@ from ...core.text import fenced
 from ...data.download import downloaded_rows
 from ...data.sources import bundled_rows
 from ..odd_rows import row_by_row
-from . import libraries, metrics, prompts
-from .judging import expects_nothing, judge_turn
+from . import metrics, prompts
+from .judging import TurnTests
 from .metrics import SINGLE_TURN
-from .problems import Problem, SampleNames, Turn, read_problem, subproblems
+from .problems import Problem, SampleNames, read_problem, subproblems
 from .references import joined, references
-from .screening import unreadable
-from .spellings import Style, parsed, read_test
+from .spellings import parsed
 
 _COMMIT = "a39d5982aae97ae9143ada75db45dd74984dd697"
 _PUBLISHED = f"https://raw.githubusercontent.com/Rise-1210/codeflow/{_COMMIT}/data"
@@ -65,36 +62,6 @@ class CodeFlow(Benchmark):
         text = prompts.single_turn(case.data) if single else prompts.multi_turn(case.data, replies)
         return Prompt([{"role": "user", "content": text}], {"temperature": 0})
 
-    def judge(self, check: Check, replies: Sequence[str], sandbox: Sandbox) -> Verdict:
-        spec = check.spec
-        codes = prompts.codes_of(replies, [*spec["earlier"], spec["function"]])
-        return judge_turn(sandbox, spec, codes)
-
-    def toolchains(self, check: Check) -> Sequence[Toolchain]:
-        return libraries.toolchains(check.spec["packages"], check.spec["style"])
-
-    def probe(self, check: Check, sandbox: Sandbox) -> None:
-        style: Style = "value" if check.spec["style"] == "value" else "printed"
-        arguments = "mpz(21), np.int64(1)"
-        given = f"(({arguments}), {{}})" if style == "value" else f"({arguments})"
-        test = read_test(1, {"input": given, "output": "42"}, style)
-        spec = {**check.spec, "function": "f", "style": style, "tests": [test], "reference": []}
-        for factor, expected in ((2, "passed"), (3, "failed")):
-            verdict = judge_turn(sandbox, spec, [f"def f(n, _):\n    return n * {factor}\n"])
-            if verdict.status != expected:
-                raise FatalFault(
-                    f"the python toolchain does not work: a probe that should have {expected} gave "
-                    f"'{verdict.status}'. {libraries.REMEDY}\n{verdict.detail}"
-                )
-
-    def flaws(self, check: Check) -> Iterator[str]:
-        found = unreadable(check.spec)
-        # A skip names them by itself, and so does the reference's pass.
-        if len(found) < len(check.spec["tests"]) and not check.spec["reference"]:
-            yield from map(str, found)
-        if expects_nothing(check.spec):
-            yield "every test expects None, so a function that does nothing passes"
-
     def reference(self, case: Case, turn: int) -> str | None:
         codes = case.data["reference"]
         return fenced(codes[turn - 1], "python") if codes else None
@@ -131,26 +98,25 @@ def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: Setti
     checks = []
     for number, turn in enumerate(problem.turns, 1):
         own = {"function": turn.name, "dependencies": turn.dependencies}
-        spec = _spec(turn, codes[:number], settings) | own | {"earlier": names[: number - 1]}
+        tests = TurnTests(
+            turn.name,
+            turn.style,
+            turn.tests,
+            reference=codes[:number],
+            earlier=names[: number - 1],
+            dependencies=turn.dependencies,
+            packages=settings.python_package,
+        )
         facts = _facts(problem) | own | {"depth": turn.depth, "tested_turns": tested}
-        checks.append(Check("correctness", spec, number, facts=facts))
+        checks.append(Check("correctness", tests, number, facts=facts))
     return Case(sample, "python", checks, _data(problem, codes, examples=True))
 
 
 def _single_turn(sample: str, problem: Problem, codes: list[str], settings: Settings) -> Case:
     last = problem.turns[-1]
-    spec = _spec(last, codes, settings) | {"function": last.name, "dependencies": [], "earlier": []}
-    check = Check("correctness", spec, facts=_facts(problem))
+    tests = TurnTests(last.name, last.style, last.tests, codes, packages=settings.python_package)
+    check = Check("correctness", tests, facts=_facts(problem))
     return Case(sample, "python", [check], _data(problem, codes, examples=False), SINGLE_TURN)
-
-
-def _spec(turn: Turn, codes: list[str], settings: Settings) -> dict[str, Any]:
-    return {
-        "style": turn.style,
-        "tests": turn.tests,
-        "reference": codes,
-        "packages": list(settings.python_package),
-    }
 
 
 def _facts(problem: Problem) -> dict[str, Any]:

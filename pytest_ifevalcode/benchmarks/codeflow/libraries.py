@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib import resources
-from typing import Any
 
 from ...core.errors import FatalFault
 from ...core.jobs import Job, Sandbox, Toolchain
@@ -46,10 +45,9 @@ def python(style: Style, source: str) -> list[str]:
     return [*(("python",) if style == "value" else CONTEST_COMMAND), "-c", source]
 
 
-def require_working(sandbox: Sandbox, spec: Mapping[str, Any], code: str) -> None:
+def require_working(sandbox: Sandbox, style: Style, packages: Sequence[str], code: str) -> None:
     """A damaged library looks like a crash of the code that imports it, so try it alone."""
     working = _seen_working.setdefault(sandbox, set())
-    style, packages = spec["style"], spec["packages"]
     pinned = _MODULES if style == "value" else _CONTEST_MODULES
     named = set(re.findall(r"\b(?:import|from) +(\w+)", code))
     for module in sorted(named & pinned - working):

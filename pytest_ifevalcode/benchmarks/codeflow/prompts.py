@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.text import fenced
-from ...languages.extraction import find_code
+from .judging import codes_of
 from .problems import Problem, Turn
 from .spellings import written_call
 
@@ -48,12 +48,6 @@ def single_turn(data: Mapping[str, Any]) -> str:
         "Reply with one Python code block that holds all these functions and the imports that they "
         "need, and no example calls.",
     )
-
-
-def codes_of(replies: Sequence[str], names: Sequence[str]) -> list[str | None]:
-    """Prompts and verdicts both take a reply's code from here."""
-    pairs = zip(replies, names, strict=False)
-    return [find_code(reply, "python", [name], pick="last") for reply, name in pairs]
 
 
 def _brief(turn: Turn, with_example: bool) -> str:

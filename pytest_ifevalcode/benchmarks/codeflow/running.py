@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import signal
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
@@ -14,6 +14,9 @@ from ...languages.proof import compile_error, over_limit, run_driver, shown
 from ...languages.python.inlining import inlined
 from .libraries import python, toolchains
 from .spellings import Test
+
+if TYPE_CHECKING:
+    from .judging import TurnTests
 
 SECONDS = 5
 Event = dict[str, Any]
@@ -40,7 +43,7 @@ class Trial:
 
 def run_tests(
     sandbox: Sandbox,
-    spec: Mapping[str, Any],
+    turn: TurnTests,
     codes: Sequence[str | None],
     tests: Sequence[Test],
     *,
@@ -48,11 +51,13 @@ def run_tests(
     watch: Collection[str] = (),
 ) -> Trial:
     """Only with `read`, which is for the data set's own code, does the job see expected values."""
-    style = spec["style"]
+    style = turn.style
     kept = 2**18 + 20 * max(len(test["output"]) for test in tests)
     readings = [[test["input"], test["output"] if style == "value" else "0"] for test in tests]
     order = {
-        **{name: spec[name] for name in ("style", "function", "dependencies")},
+        "style": style,
+        "function": turn.function,
+        "dependencies": turn.dependencies,
         "sources": {f"turn{n}.py": code for n, code in enumerate(codes, 1) if code is not None},
         "inputs": [test["input"] for test in tests],
         "readings": readings if read and style != "stdin" else [],
@@ -61,7 +66,7 @@ def run_tests(
     }
     job = Job(
         python(style, inlined(f"{__package__}.drivers.turn")),
-        toolchains(spec["packages"], style),
+        toolchains(turn.packages, style),
         {"job.json": json.dumps(order)},
         seconds=SECONDS,
         kept_output=4 * kept * len(tests),
@@ -75,7 +80,7 @@ def run_tests(
         trial.stopped = over_limit(outcome) or ended_badly(128 - status if status > 128 else status)
     if outcome.exceeded and trial.endings:
         # The limits are each test's own, so one that met them in company starts a new job.
-        rest = run_tests(sandbox, spec, codes, tests[len(trial.endings) :], watch=watch)
+        rest = run_tests(sandbox, turn, codes, tests[len(trial.endings) :], watch=watch)
         trial.endings += rest.endings
         trial.entered |= rest.entered
         trial.stopped, trial.output = rest.stopped, rest.output

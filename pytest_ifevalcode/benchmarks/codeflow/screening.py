@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.errors import Fault
@@ -15,6 +15,9 @@ from .comparison import objection
 from .libraries import require_working
 from .running import Event, Trial, run_tests
 from .spellings import Test
+
+if TYPE_CHECKING:
+    from .judging import TurnTests
 
 # A test that the reference fails after calling one of these was recorded elsewhere or earlier.
 _OUTSIDE_WORLD = {
@@ -49,21 +52,21 @@ class Screening:
     """How the reference ended each test, by its number."""
 
 
-def unreadable(spec: Mapping[str, Any]) -> list[Unfit]:
-    tests = (test for test in spec["tests"] if "unreadable" in test)
+def unreadable(turn: TurnTests) -> list[Unfit]:
+    tests = (test for test in turn.tests if "unreadable" in test)
     return [Unfit(test["number"], "unreadable test", test["unreadable"]) for test in tests]
 
 
-def screen(sandbox: Sandbox, spec: Mapping[str, Any]) -> Screening:
-    found = Screening(unfit=unreadable(spec))
-    tests = [test for test in spec["tests"] if "unreadable" not in test]
-    has_calls = spec["style"] != "stdin"
-    if tests and (spec["reference"] or has_calls):
-        found.reference = run_tests(sandbox, spec, spec["reference"], tests, read=True)
+def screen(sandbox: Sandbox, turn: TurnTests) -> Screening:
+    found = Screening(unfit=unreadable(turn))
+    tests = [test for test in turn.tests if "unreadable" not in test]
+    has_calls = turn.style != "stdin"
+    if tests and (turn.reference or has_calls):
+        found.reference = run_tests(sandbox, turn, turn.reference, tests, read=True)
     readings = found.reference.readings if has_calls else [{}] * len(tests)
     if len(readings) < len(tests):
         cause = found.reference.stopped.detail
-        raise Fault(f"the tests of {spec['function']} could not be read: {cause}")
+        raise Fault(f"the tests of {turn.function} could not be read: {cause}")
     found.endings = found.reference.by_number(tests)
     failures = []
     for test, reading in zip(tests, readings, strict=False):
@@ -72,12 +75,12 @@ def screen(sandbox: Sandbox, spec: Mapping[str, Any]) -> Screening:
         if "unreadable" in reading:
             found.unfit.append(Unfit(number, "unreadable test", reading["unreadable"]))
         elif (ending := found.endings.get(number)) and (
-            failure := objection(spec["style"], test, expected, ending)
+            failure := objection(turn.style, test, expected, ending)
         ):
             failures.append((test, failure))
     if any("error" in ending for ending in found.endings.values()):
-        require_working(sandbox, spec, "\n".join(spec["reference"]))
-    found.unfit += _excused(sandbox, spec, failures)
+        require_working(sandbox, turn.style, turn.packages, "\n".join(turn.reference))
+    found.unfit += _excused(sandbox, turn, failures)
     found.unfit.sort(key=lambda each: each.number)
     left_out = {each.number for each in found.unfit}
     found.fit = [test for test in tests if test["number"] not in left_out]
@@ -85,13 +88,13 @@ def screen(sandbox: Sandbox, spec: Mapping[str, Any]) -> Screening:
 
 
 def _excused(
-    sandbox: Sandbox, spec: Mapping[str, Any], failures: Sequence[tuple[Test, Verdict]]
+    sandbox: Sandbox, turn: TurnTests, failures: Sequence[tuple[Test, Verdict]]
 ) -> Iterator[Unfit]:
     """The reference's failure alone does not excuse a test: it takes a cause that can be shown."""
     if not failures:
         return
     tests = [test for test, _ in failures]
-    watched = run_tests(sandbox, spec, spec["reference"], tests, watch=_CAUSES)
+    watched = run_tests(sandbox, turn, turn.reference, tests, watch=_CAUSES)
     for (test, failure), ending in zip(failures, watched.endings, strict=False):
         number, said = test["number"], "; ".join(failure.detail.split("\n")[:2])
         if missing := re.match(r"ModuleNotFoundError: No module named '([\w.]+)'", said):

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import random
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...core.benchmark import Benchmark
-from ...core.checks import Case, Check, Verdict
-from ...core.errors import FatalFault
-from ...core.jobs import Sandbox, Toolchain
+from ...core.checks import Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
 from ...core.settings import Settings
+from ...core.verifier import Verifier
 from ...data.sources import bundled_rows, hub_rows
-from ...languages.extraction import find_code
-from ...verifiers.rule import judge_rule
-from ...verifiers.tests import NO_CODE
+from ...verifiers.vericode import VeriCodeInstruction
 from ..odd_rows import row_by_row
-from .instructions import VERIFIERS, Instruction, instructions_of
+from .instructions import Instruction, instructions_of
 from .scores import scores
 
 HUB_NAME = "MingZhong/SWE-IF"
@@ -37,9 +34,7 @@ SYSTEM_PROMPT = (
 class Task:
     id: str
     question: str
-    entry_points: Sequence[str]
-    tests: Mapping[str, Any]
-    """The spec of its correctness checks."""
+    tests: Verifier
     reference: str
     """A reply, or nothing."""
     tags: Sequence[str] = ()
@@ -51,16 +46,6 @@ class SweIf(Benchmark):
 
     @abstractmethod
     def task(self, row: Row, settings: Settings) -> Task: ...
-
-    @abstractmethod
-    def run_tests(self, spec: Mapping[str, Any], code: str, sandbox: Sandbox) -> Verdict: ...
-
-    @abstractmethod
-    def test_toolchains(self, spec: Mapping[str, Any]) -> Sequence[Toolchain]: ...
-
-    @abstractmethod
-    def probe_tests(self, sandbox: Sandbox) -> list[Verdict]:
-        """The verdicts on a right answer and a wrong one."""
 
     def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
         if dataset.startswith("starter"):
@@ -90,36 +75,6 @@ class SweIf(Benchmark):
         for reply, edit in zip(replies, case.data["edits"], strict=False):
             messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": edit}]
         return Prompt(messages, {"temperature": self.temperature})
-
-    def judge(self, check: Check, replies: Sequence[str], sandbox: Sandbox) -> Verdict:
-        spec, reply = check.spec, replies[-1]
-        if (code := find_code(reply, "python", spec["entry_points"])) is None:
-            return NO_CODE
-        if check.kind == "correctness":
-            return self.run_tests(spec, code, sandbox)
-        # A reply cannot be blamed for lacking a last line break: providers remove it.
-        code = code.removesuffix("\n") + "\n"
-        rule = VERIFIERS[spec["verifier"]]
-        return judge_rule(rule, spec["parameters"], "python", reply, code, sandbox)
-
-    def toolchains(self, check: Check) -> Sequence[Toolchain]:
-        if check.kind == "correctness":
-            return self.test_toolchains(check.spec)
-        return VERIFIERS[check.spec["verifier"]].toolchains
-
-    def probe(self, check: Check, sandbox: Sandbox) -> None:
-        if check.kind == "correctness":
-            verdicts = self.probe_tests(sandbox)
-        else:
-            rule = VERIFIERS["logic_1"]
-            answers = ("x = 1\n", "x = y\n")
-            verdicts = [judge_rule(rule, {}, "python", code, code, sandbox) for code in answers]
-        for verdict, expected in zip(verdicts, ("passed", "failed"), strict=True):
-            if verdict.status != expected:
-                raise FatalFault(
-                    f"{check.kind} checks do not work: a probe that should have {expected} gave "
-                    f"'{verdict.reason or verdict.status}'.\n{verdict.detail}"
-                )
 
     def reference(self, case: Case, turn: int) -> str | None:
         return case.data["reference"] or None
@@ -154,13 +109,14 @@ def _conversations(
             facts["headline"] = True
         if turn and len(modes) > 1:
             facts["metric_prefix"] = "multi_turn_"
-        shared = {"entry_points": list(task.entry_points)}
         weight = {"composite_weight": settings.composite_weight}
-        yield Check("correctness", {**shared, **task.tests}, turn, facts=facts | weight)
+        yield Check("correctness", task.tests, turn, facts=facts | weight)
         for position, each in enumerate(instructions[:count], 1):
             id = each.instruction_idx
-            spec = {**shared, "verifier": id, "parameters": each.parameters}
-            yield Check("instruction", spec, turn, id, facts | {"position": position})
+            verifier = VeriCodeInstruction(
+                id, each.parameters, entry_points=task.tests.entry_points
+            )
+            yield Check("instruction", verifier, turn, id, facts | {"position": position})
 
     def case(prompt: str, edits: list[str], asked: Iterable[Check], variant: str = "") -> Case:
         data = {"prompt": prompt, "edits": edits, "reference": task.reference}

@@ -14,8 +14,9 @@ from ...core.errors import Fault, InputError
 from ...core.row import Row
 from ...core.text import clip
 from ...languages.reasoning import without_reasoning
+from ...verifiers.vericode import BY_ID
 from .adapter import filled
-from .instructions import VERIFIERS, Instruction, instruction
+from .instructions import Instruction, instruction
 
 MOST = 5
 # Pairs that cannot both be followed, or of which one leaves nothing for the other to check.
@@ -67,7 +68,7 @@ def _task(row: Row) -> tuple[str, str]:
 
 
 def _order(id: str, seed: int) -> list[str]:
-    return random.Random(f"{seed} {id}").sample(list(VERIFIERS), len(VERIFIERS))
+    return random.Random(f"{seed} {id}").sample(list(BY_ID), len(BY_ID))
 
 
 def _drawn(question: str, order: Sequence[str], count: int) -> list[Instruction]:

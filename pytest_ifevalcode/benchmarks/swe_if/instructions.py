@@ -9,10 +9,9 @@ from typing import Any
 
 from ...core.names import unknown
 from ...core.row import Row
-from ...verifiers.vericode import RULES
+from ...verifiers.vericode import BY_ID
 
-VERIFIERS = {rule.aliases[0]: rule for rule in RULES}
-_IDS = {name: id for id, rule in VERIFIERS.items() for name in (id, rule.name)}
+_IDS = {name: id for id, rule in BY_ID.items() for name in (id, rule.name)}
 _LONGEST_LINE = 320  # Ruff's limit
 
 
@@ -31,10 +30,10 @@ def instruction(name: str, given: Mapping[str, Any]) -> Instruction:
     if (id := _IDS.get(name.strip().lower())) is None:
         raise ValueError(unknown("instruction", name, _IDS))
     # In a table, every entry has the parameters of all instructions, padded with null or NaN.
-    parameters = VERIFIERS[id].bind({k: v for k, v in given.items() if v is not None and v == v})
+    parameters = BY_ID[id].bind({k: v for k, v in given.items() if v is not None and v == v})
     if not 1 <= parameters.get("line_length", 1) <= _LONGEST_LINE:
         raise ValueError(f"{id}: line_length must be from 1 to {_LONGEST_LINE}")
-    statement = VERIFIERS[id].state(parameters)
+    statement = BY_ID[id].state(parameters)
     edit = f"Revise your answer so that it also meets this requirement: {statement}"
     return Instruction(id, statement, edit, parameters)
 

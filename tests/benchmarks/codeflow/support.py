@@ -4,6 +4,7 @@ from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.core.row import make_row
 from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.text import fenced
+from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.verifiers.verdicts import verdict_on
 
 
@@ -48,7 +49,8 @@ def block(code):
 def judged(sandbox, problem, *codes, **settings):
     """The verdict on the turn that the last of the codes answers."""
     check = cases(problem, **settings)[0].checks[len(codes) - 1]
-    return verdict_on(CodeFlow(), check, list(map(block, codes)), sandbox)
+    *earlier, text = map(block, codes)
+    return verdict_on(check.verifier, Submission(text, earlier=earlier), Context(sandbox))
 
 
 DOUBLE = "def double(x):\n    return 2 * x\n"

@@ -94,12 +94,12 @@ def test_an_unreadable_test_says_why(given, style, output, cause):
 
 def test_a_name_that_no_answer_could_define_makes_its_tests_unreadable():
     (case,) = cases(repo(part("Tree.add", ("((), {})", "1"))))
-    assert "'Tree.add'" in case.checks[0].spec["tests"][0]["unreadable"]
+    assert "'Tree.add'" in case.checks[0].verifier.tests[0]["unreadable"]
 
 
 def test_the_subset_is_told_from_the_record():
     unmarked = comp(part("f", ("((1,), {})", "2")), id="r")
-    styles = [[each.spec["style"] for each in c.checks] for c in cases(DOUBLING, unmarked)]
+    styles = [[each.verifier.style for each in c.checks] for c in cases(DOUBLING, unmarked)]
     assert styles == [["printed", "stdin"], ["value"]]
 
 

@@ -9,6 +9,7 @@ import pytest
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.benchmarks.codeflow.screening import screen
 from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
 from tests.chat_server import ChatServer
 from tests.project import PACKAGE, read_lines, said, statuses
@@ -58,10 +59,11 @@ def test_exiting_or_printing_passed_passes_no_turn(open_sandbox, shared_data, mo
     checks = [check for case in benchmark.cases(rows, Settings()) for check in case.checks]
     for check in checks:
         function = (
-            f"def {check.spec['function']}(*args, **kwargs):\n    print('PASSED', flush=True)"
+            f"def {check.verifier.function}(*args, **kwargs):\n    print('PASSED', flush=True)"
         )
         for code in ("import sys\nsys.exit(0)", function, function + "; __import__('os')._exit(0)"):
-            found[benchmark.judge(check, [block(code)] * check.turn, open_sandbox()).status] += 1
+            given = Submission(block(code), earlier=[block(code)] * (check.turn - 1))
+            found[check.verifier.verify(given, Context(open_sandbox())).status] += 1
     assert found == {"failed": 3 * (len(checks) - 13), "skipped": 3 * 13}
 
 

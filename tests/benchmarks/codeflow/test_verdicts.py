@@ -5,7 +5,6 @@ import random
 
 import pytest
 
-from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.core.errors import FatalFault
 
 from .support import DOUBLE, DOUBLING, SOLVE, cases, comp, judged, part, repo
@@ -279,5 +278,5 @@ def test_a_damaged_library_is_an_error(sandbox, solution):
 
 def test_flaws_that_a_run_would_not_show():
     (case,) = cases(one(("((), {})", "None"), ("(<x>)", "1")))
-    unreadable, vacuous = CodeFlow().flaws(case.checks[0])
+    unreadable, vacuous = case.checks[0].verifier.flaws()
     assert unreadable.startswith("test 2 is left out") and "expects None" in vacuous

@@ -7,6 +7,7 @@ import zlib
 
 from pytest_ifevalcode.core.row import make_row
 from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.verifiers.verdicts import verdict_on
 
 DOUBLE = "def task_func(x):\n    return 2 * x\n"
@@ -56,5 +57,5 @@ def cases_of(benchmark, row, **settings):
 
 def judged(benchmark, row, code, sandbox, **settings):
     """The verdict on the tests."""
-    check = cases_of(benchmark, row, **settings)[0].checks[0].loaded()
-    return verdict_on(benchmark, check, [f"```python\n{code}\n```"], sandbox)
+    tests = cases_of(benchmark, row, **settings)[0].checks[0].verifier.loaded()
+    return verdict_on(tests, Submission(f"```python\n{code}\n```"), Context(sandbox))

@@ -36,7 +36,7 @@ def rules(case):
 def test_parameters_are_read_as_tables_store_them(parameters, export):
     entries = export([{"instruction_idx": " Style_3", "parameters": parameters}])
     (case,) = cases_of(BIG, big_row(instruction_list=entries))
-    assert case.checks[1].spec["parameters"] == {"line_length": 60}
+    assert case.checks[1].verifier.parameters == {"line_length": 60}
     assert case.data["prompt"].endswith("\n1. Keep every line to 60 characters or fewer.")
 
 

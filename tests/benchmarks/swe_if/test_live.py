@@ -203,7 +203,7 @@ def test_private_tests_are_not_held_but_read_again(tmp_path, name):
     tracemalloc.stop()
     assert held < 10**6
     for case, row in zip(cases, rows, strict=True):
-        assert case.checks[0].loaded().spec["private"] == row["private_test_cases"]
+        assert case.checks[0].verifier.loaded().private.load() == row["private_test_cases"]
 
 
 def test_a_file_that_changes_during_the_run_is_an_error(tmp_path):

@@ -1,0 +1,110 @@
+"""What is judged, what judges it, and what the judging may use."""
+
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Protocol, Self
+
+from .hashing import digest
+from .jobs import Sandbox, Toolchain
+
+if TYPE_CHECKING:
+    from .checks import Verdict
+    from .replies import Prompt, Reply
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """None stands for a file that is not there."""
+
+    before: bytes | None
+    after: bytes | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that an agent said or did, or was told by a tool."""
+
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What a model or an agent gave in one turn. All of it is untrusted."""
+
+    text: str
+    files: Mapping[str, FileChange] = field(default_factory=dict)
+    """Its changes to the workspace, by path."""
+    transcript: Sequence[Step] = ()
+    earlier: Sequence[str] = ()
+    """The texts of the turns before."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.earlier, self.text]
+
+
+class Grader(Protocol):
+    def ask(self, prompt: Prompt) -> Reply:
+        """Raises `Fault` when there is no reply to be had."""
+
+
+@dataclass(frozen=True)
+class Context:
+    sandbox: Sandbox
+    grader: Grader | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verifier(ABC):
+    """Gives a verdict on a submission. It is made in the controller, and pickled to a worker.
+
+    A subclass is a frozen dataclass. Its fields go into the fingerprint, but for those with
+    `compare=False`, which must reach it through `toolchains` or `implementation`.
+    """
+
+    language: str = "python"
+    entry_points: Sequence[str] = ()
+    """The names that the task prescribes. They tell which block of a reply is the answer."""
+
+    @abstractmethod
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        """Called by `verdict_on`, with reasoning removed. Raises `Fault` for trouble of our own."""
+
+    @property
+    @abstractmethod
+    def implementation(self) -> str:
+        """A hash of the code that `verify` runs."""
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        """What `verify` will use, so that it is installed ahead and recorded."""
+        return ()
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """All that a verdict depends on besides the submission and the sandbox's limits."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        toolchains = [each.hash for each in self.toolchains]
+        return digest(type(self).__name__, values, toolchains, self.implementation)
+
+    def probe(self, context: Context) -> None:
+        """Raise `Fault` unless verifiers like this one work. Runs before any paid call."""
+        return
+
+    @property
+    def probed_as(self) -> Hashable:
+        """Of the verifiers that agree in this, one is probed."""
+        return type(self), self.language
+
+    def flaws(self) -> Iterable[str]:
+        """For the audit: what is wrong with it that running it would not show."""
+        return ()
+
+    def loaded(self) -> Self:
+        """With the fields that were too big to hold. Called in the controller, before `verify`."""
+        return self
