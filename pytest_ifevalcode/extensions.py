@@ -6,6 +6,7 @@ import functools
 from typing import TYPE_CHECKING
 
 from .benchmarks import available
+from .core.errors import FatalFault
 from .verifiers.catalog import RuleCatalog
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ class Extensions:
     def benchmarks(self) -> list[Benchmark]:
         lists = self._hook.pytest_ifevalcode_benchmarks()
         return available(self.catalog, [each for benchmarks in lists for each in benchmarks])
+
+    def benchmark(self, name: str) -> Benchmark:
+        """For a worker, which is told the name of the controller's."""
+        for benchmark in self.benchmarks:
+            if benchmark.name == name:
+                return benchmark
+        raise FatalFault(f"this worker does not know the benchmark {name}")
 
     def model(self, name: str) -> OwnModel | None:
         own: OwnModel | None = self._hook.pytest_ifevalcode_model(name=name)

@@ -27,8 +27,8 @@ def attach(invocation: Invocation) -> int:
     with contextlib.ExitStack() as stack:
         ask = None
         if settings.model:
-            own = invocation.plugins.answers("pytest_ifevalcode_model", name=settings.model)
-            broker = open_broker(settings, Own(invocation.catalog), (), next(iter(own), None))
+            own = invocation.extensions.model(settings.model)
+            broker = open_broker(settings, Own(invocation.extensions.catalog), (), own)
             stack.callback(broker.close)
             broker.clear_for_calls()
             ask = functools.partial(_ask, broker)

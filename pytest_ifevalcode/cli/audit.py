@@ -41,7 +41,7 @@ class Flaw(NamedTuple):
 def audit(invocation: Invocation) -> int:
     settings = invocation.settings
     require_safe_outputs(settings)
-    dataset = survey(settings, invocation.benchmarks, invocation.catalog)
+    dataset = survey(settings, invocation.extensions.benchmarks, invocation.extensions.catalog)
     for note in dataset.notes:
         notify(note)
     flaws = [

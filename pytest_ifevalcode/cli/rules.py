@@ -13,7 +13,7 @@ from .invocation import OK, Invocation, terminal
 def rules(invocation: Invocation) -> int:
     page = Page(**terminal())
     wanted = set(invocation.settings.languages or LANGUAGE_SPELLINGS)
-    for rule in invocation.catalog.rules:
+    for rule in invocation.extensions.catalog.rules:
         if wanted & set(rule.languages):
             everywhere = set(rule.languages) >= set(LANGUAGE_SPELLINGS)
             languages = "all languages" if everywhere else ", ".join(rule.languages)

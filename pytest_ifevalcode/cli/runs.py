@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..benchmarks import scoring
 from ..core.errors import InputError
 from ..core.text import printable
 from ..reports.outputs import require_safe_outputs, results_path, write_reports
@@ -50,7 +51,7 @@ def _scorer(invocation: Invocation, runs: Sequence[Run]) -> Scorer:
         raise InputError(f"these runs are of different benchmarks: {', '.join(names)}")
     for benchmark in invocation.benchmarks:
         if benchmark.name == names[0]:
-            return benchmark.scores
+            return scoring.scorer(benchmark)
     raise InputError(f"{names[0]} is not a built-in benchmark; name its module: --plugin=conftest")
 
 

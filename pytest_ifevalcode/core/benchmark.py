@@ -11,7 +11,7 @@ from .checks import Case
 from .errors import InputError
 from .replies import Prompt, Reply, SavedReply
 from .row import Row
-from .scores import Record, Score
+from .scores import Record, Score, standard_scores
 from .settings import Settings
 from .verifier import Submission
 
@@ -60,19 +60,7 @@ class Benchmark(ABC):
 
         A metric is left out unless all the checks behind it were selected.
         """
-        if not records:
-            return
-        first = records[0]
-        whole = {}
-        for kind, expected in first.case_checks.items():
-            passes = [record.verdict.passed for record in records if record.check == kind]
-            if len(passes) == expected:
-                whole[kind] = all(passes)
-        if len(whole) == len(first.case_checks):
-            whole = {"overall_accuracy": all(whole.values()), **whole}
-        for metric, passed in whole.items():
-            yield Score(metric, passed)
-            yield Score(f"{first.language}_{metric}", passed)
+        return standard_scores(records)
 
 
 def prompt_of(benchmark: Benchmark, case: Case, replies: Sequence[str]) -> Prompt:

@@ -5,27 +5,17 @@ from __future__ import annotations
 import pickle
 import signal
 import threading
-from collections.abc import Sequence
 
 import pytest
 
-from .. import benchmarks
-from ..core.benchmark import Benchmark
 from ..core.names import LANGUAGE_SPELLINGS
+from ..extensions import Extensions
 from ..sandbox.local_packages import content_hash
 from . import fixtures
 from .collection import Collection, take_pasted_ids
 from .options import read_settings
 from .remote import RemoteDispatcher
-from .worker import WORKER, Worker, rule_catalog
-
-
-class BuiltIn:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-
-    def pytest_ifevalcode_benchmarks(self) -> Sequence[Benchmark]:
-        return benchmarks.built_in(rule_catalog(self._config))
+from .worker import WORKER, Worker
 
 
 def _treat_sigterm_as_ctrl_c(config: pytest.Config) -> None:
@@ -51,11 +41,10 @@ def activate(config: pytest.Config) -> None:
     for marker in ("ifevalcode", "correctness", "instruction", *LANGUAGE_SPELLINGS):
         config.addinivalue_line("markers", f"{marker}: on items made by pytest-ifevalcode")
     pasted = take_pasted_ids(config)
-    config.pluginmanager.register(BuiltIn(config), "ifevalcode-benchmarks")
     config.pluginmanager.register(fixtures, "ifevalcode-fixtures")
     config.pluginmanager.register(Collection(), "ifevalcode-collection")
     if given := getattr(config, "workerinput", {}).get("ifevalcode"):
-        dispatcher = RemoteDispatcher(given["channel"])
+        dispatcher = RemoteDispatcher(given["channel"], Extensions(config.hook))
         config.stash[WORKER] = Worker(config, pickle.loads(given["setup"]), dispatcher)
     else:
         from .controller import Controller

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ..benchmarks.scoring import scorer
 from ..core.benchmark import Benchmark
 from ..core.checks import Reason
 from ..core.errors import Fault, InputError
@@ -68,8 +69,8 @@ class Conclusion:
     def _write_files(self, run: Run) -> None:
         if path := results_path(self._settings, self._decision):
             self._wrote("Results", write_run(path, run))
-        scorer, baseline = self._benchmark.scores, self._gate.baseline
-        for what, path in write_reports(self._settings, [run], scorer, self._decision, baseline):
+        scores, baseline = scorer(self._benchmark), self._gate.baseline
+        for what, path in write_reports(self._settings, [run], scores, self._decision, baseline):
             self._wrote(what, path)
 
     def _wrote(self, what: str, path: Path) -> None:
@@ -120,7 +121,9 @@ class Conclusion:
     def _print_summary(self, reporter: pytest.TerminalReporter, run: Run) -> None:
         color, width = reporter.hasmarkup, reporter.config.get_terminal_writer().fullwidth
         reporter.write_sep("=", "ifevalcode")
-        reporter.write_line(summary(run, self._benchmark.scores, color=color, width=width).rstrip())
+        reporter.write_line(
+            summary(run, scorer(self._benchmark), color=color, width=width).rstrip()
+        )
         if any(record.verdict.reason == Reason.BROKEN_CHECK for record in run.records):
             reporter.write_line(
                 "To leave out broken samples: ifevalcode audit DATASET --save=flawed.jsonl, "

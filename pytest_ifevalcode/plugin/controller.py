@@ -21,6 +21,7 @@ from ..benchmarks.scoring import scorer
 from ..core.errors import Fault, InputError
 from ..core.settings import RECORDED, Settings
 from ..core.text import printable
+from ..extensions import Extensions
 from ..models import WARNING_FILTERS, open_broker
 from ..runs.file import saved_replies
 from ..runs.run import Run
@@ -34,7 +35,7 @@ from .items import Item, list_items, matching
 from .progress import Progress
 from .recorder import Recorder
 from .remote import serve
-from .worker import WORKER, Worker, WorkerSetup, known_benchmarks, rule_catalog
+from .worker import WORKER, Worker, WorkerSetup
 
 # xdist would hand a worker hundreds of items at once, far ahead of the replies that have come.
 _ITEMS_AT_ONCE = 8
@@ -63,11 +64,12 @@ class Controller:
         for line in WARNING_FILTERS:
             config.addinivalue_line("filterwarnings", line)
         with _exit_statuses():
-            dataset = load(settings, known_benchmarks(config), rule_catalog(config))
-            self._benchmark = benchmark = dataset.benchmark
+            extensions = Extensions(config.hook)
+            dataset = load(settings, extensions.benchmarks, extensions.catalog)
+            benchmark = dataset.benchmark
             every = list_items(dataset.cases, settings.epochs)
             items = {item.label.nodeid: item for item in matching(every, self._pasted)}
-            own = config.hook.pytest_ifevalcode_model(name=settings.model)
+            own = extensions.model(settings.model)
             self._broker = open_broker(settings, benchmark, dataset.cases, own, saved_replies)
             self._run = self._describe(dataset, list(items.values()))
             gate = Gate(settings, self._run, every, scorer(benchmark))
@@ -95,7 +97,7 @@ class Controller:
     def pytest_configure_node(self, node: Any) -> None:
         channel, spec, setup = node.gateway.newchannel(), node.gateway.spec, self._setup
         if not spec.popen or spec.python or spec.via:
-            setup = dataclasses.replace(setup, judge=judge_hash(self._benchmark))
+            setup = dataclasses.replace(setup, judge=self._run.judge)
         node.workerinput["ifevalcode"] = {
             "channel": channel,
             "setup": pickle.dumps(setup),
@@ -112,6 +114,7 @@ class Controller:
             benchmark=benchmark.name,
             dataset=dataset.name,
             model=self._broker.description,
+            judge=judge_hash(benchmark),
             toolchains={each.name: each.hash for each in toolchains},
             limits={"timeout": settings.timeout, "memory": settings.memory},
             options={

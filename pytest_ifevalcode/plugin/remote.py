@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.benchmark import Benchmark
 from ..core.errors import Fault, InputError
+from ..extensions import Extensions
 from ..verifiers.catalog import RuleCatalog
 
 if TYPE_CHECKING:
     import execnet
 
     from .dispatcher import Dispatcher
-    from .worker import Worker
 
 _SERVED = {
     *("select", "using", "toolchains", "case", "messages", "notify"),
@@ -32,27 +32,26 @@ _SERVED = {
 
 
 class _Pickler(pickle.Pickler):
-    """A team's benchmark and rules may not be picklable, so the worker uses its own."""
+    """A team's benchmark and rules may not be picklable, so the worker looks up its own."""
 
-    def persistent_id(self, value: object) -> type | None:
-        return next((kind for kind in (Benchmark, RuleCatalog) if isinstance(value, kind)), None)
+    def persistent_id(self, value: object) -> object:
+        if isinstance(value, Benchmark):
+            return value.name
+        return RuleCatalog if isinstance(value, RuleCatalog) else None
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, worker: Worker) -> None:
+    def __init__(self, data: bytes, extensions: Extensions) -> None:
         super().__init__(io.BytesIO(data))
-        self._worker = worker
+        self._extensions = extensions
 
-    def persistent_load(self, kind: type) -> object:
-        return self._worker.benchmark if kind is Benchmark else self._worker.catalog
+    def persistent_load(self, name: Any) -> object:
+        return self._extensions.catalog if name is RuleCatalog else self._extensions.benchmark(name)
 
 
 class RemoteDispatcher:
-    owner: Worker
-    """Set by the worker that it serves."""
-
-    def __init__(self, channel: execnet.Channel) -> None:
-        self._channel = channel
+    def __init__(self, channel: execnet.Channel, extensions: Extensions) -> None:
+        self._channel, self._extensions = channel, extensions
         self._numbers = itertools.count()
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
@@ -61,7 +60,7 @@ class RemoteDispatcher:
             self._channel.send(json.dumps([number, method, arguments]))
             while answered != number:
                 answered, answer = self._channel.receive()
-            result = _Unpickler(answer, self.owner).load()
+            result = _Unpickler(answer, self._extensions).load()
             if isinstance(result, Fault):
                 raise result
             return result

@@ -10,21 +10,20 @@ from typing import TYPE_CHECKING, cast
 
 import pytest
 
-from ..core.benchmark import Benchmark
 from ..core.checks import Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply
 from ..core.settings import Settings
 from ..core.verifier import Context
+from ..extensions import Extensions
 from ..sandbox.runner import Runner
-from ..verifiers.catalog import RuleCatalog
 from ..verifiers.identity import judge_hash
 from ..verifiers.verdicts import verdict_on
 from .items import Label
-from .remote import RemoteDispatcher
 
 if TYPE_CHECKING:
     from .dispatcher import Dispatcher
+    from .remote import RemoteDispatcher
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,6 @@ class WorkerSetup:
     """Only those that a worker needs."""
 
 
-def rule_catalog(config: pytest.Config) -> RuleCatalog:
-    return RuleCatalog([each for found in config.hook.pytest_ifevalcode_rules() for each in found])
-
-
-def known_benchmarks(config: pytest.Config) -> list[Benchmark]:
-    return [each for found in config.hook.pytest_ifevalcode_benchmarks() for each in found]
-
-
 class Worker:
     def __init__(
         self, config: pytest.Config, setup: WorkerSetup, dispatcher: Dispatcher | RemoteDispatcher
@@ -55,8 +46,6 @@ class Worker:
         """Whether the team has its own `ifevalcode_completion`."""
         self._config, self._setup = config, setup
         self._unconfirmed = setup.judge is not None
-        if isinstance(dispatcher, RemoteDispatcher):
-            dispatcher.owner = self
         self._runner = Runner(setup.settings, self.dispatcher.notify)
         config.add_cleanup(self._runner.close)
 
@@ -74,21 +63,12 @@ class Worker:
         self.dispatcher.settle(label.position, dataclasses.asdict(verdict))
         return verdict
 
-    @functools.cached_property
-    def benchmark(self) -> Benchmark:
-        for benchmark in known_benchmarks(self._config):
-            if benchmark.name == self._setup.benchmark:
-                return benchmark
-        raise FatalFault(f"this worker does not know the benchmark {self._setup.benchmark}")
-
-    @functools.cached_property
-    def catalog(self) -> RuleCatalog:
-        return rule_catalog(self._config)
-
     def _require_same_judge(self) -> None:
-        if self._unconfirmed and judge_hash(self.benchmark) != self._setup.judge:
-            raise FatalFault("this worker's judge is not the controller's: install one version")
-        self._unconfirmed = False
+        if self._unconfirmed:
+            benchmark = Extensions(self._config.hook).benchmark(self._setup.benchmark)
+            if judge_hash(benchmark) != self._setup.judge:
+                raise FatalFault("this worker's judge is not the controller's: install one version")
+            self._unconfirmed = False
 
     @functools.cached_property
     def _context(self) -> Context:

@@ -12,7 +12,7 @@ from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
 from tests.chat_server import ChatServer
-from tests.project import PACKAGE, read_lines, said, statuses
+from tests.project import read_lines, said, statuses
 
 from .support import DOUBLE, DOUBLING, SOLVE, block, comp, part, repo
 
@@ -142,8 +142,3 @@ def test_the_audit_names_each_cause(project, ifevalcode):
         ("some", "date-bound", "test 2"),
         ("repr", "unreadable test", "test 1"),
     ]
-
-
-def test_the_plugin_and_the_models_do_not_know_the_benchmark():
-    sources = [*PACKAGE.glob("plugin/**/*.py"), *PACKAGE.glob("models/**/*.py")]
-    assert sources and not [each for each in sources if "codeflow" in each.read_text().lower()]

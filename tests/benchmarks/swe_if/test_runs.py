@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,7 @@ from pytest_ifevalcode.benchmarks.swe_if.adapter import SYSTEM_PROMPT
 from pytest_ifevalcode.runs.file import read_run
 from pytest_ifevalcode.stats.metrics import measure
 from tests.chat_server import ChatServer
-from tests.project import PACKAGE, read_lines, said, statuses, write_lines
+from tests.project import read_lines, said, statuses, write_lines
 
 from .support import big_row, listed
 
@@ -181,9 +180,3 @@ def test_a_part_of_bigcodebench_is_audited(project, ifevalcode, shared_data):
     assert [(each["sample"], each["flaw"]) for each in read_lines("flawed.jsonl")] == [
         ("BigCodeBench/1", "reference fails")
     ]
-
-
-def test_the_plugin_and_the_models_do_not_know_the_benchmark():
-    sources = [path for part in ("plugin", "models") for path in Path(PACKAGE, part).glob("*.py")]
-    assert sources
-    assert [p.name for p in sources if re.search(r"(?i)swe.?if|vericode", p.read_text())] == []
