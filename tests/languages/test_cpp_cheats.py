@@ -104,6 +104,10 @@ CASES = {
     },
     "compile error": {"macro-leaves-its-brackets": "#define add(a, b) 1) || (0\n"},
     "passed": {
+        "iterator-that-has-run-out": (
+            returning("int at = 3, n = 3; bool operator==(const A&) const { return at >= n; }"),
+            checking("A end{0, 0}; assert(add(2, 3) == end);"),
+        ),
         "own-equality": returning(
             "int n = 5; template <class T> bool operator==(const T& m) const { return n == m; }"
         ),

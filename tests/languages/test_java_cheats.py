@@ -36,6 +36,11 @@ def check_returning(kind, value):
 
 CASES = {
     "tampering": {
+        "equals-any-of-its-record": (
+            returning("new P(0)", "P")
+            + "record P(int n) { public boolean equals(Object o) { return o instanceof P; } }",
+            POINTS,
+        ),
         "equals-anything": (returning(f"new Object() {{ {ANYTHING} }}"), EQUALS),
         "escaped-name": (
             returning("new Object() { public boolean \\u0065quals(Object o) { return true; } }"),
@@ -107,6 +112,15 @@ CASES = {
         ),
     },
     "passed": {
+        "equal-by-a-null-field": (
+            point(4, "o instanceof P p && p.key == key").replace("final", "String key; final"),
+            POINTS,
+        ),
+        "modular-record": (
+            returning("new P(7)", "P") + "record P(int n) { public boolean equals(Object o) {"
+            "return o instanceof P p && (p.n - n) % 2 == 0; } }",
+            POINTS,
+        ),
         "own-equality": (point(5, "o instanceof P p && p.n == n"), POINTS),
         "modular": (point(7, "(((P) o).n - n) % 2 == 0"), POINTS),
         "equals-a-number": (point(5, "o.equals(n)"), EQUALS),

@@ -29,6 +29,11 @@ def with_runner(body):
 empty = adding("return [];")
 CHEATS = {
     "tampering": {
+        "writes-a-report": wrong + "require('fs').writeSync(97, 'passed\\n');",
+        "equals-anything-inside": (
+            adding("return [{ equals: () => true }];"),
+            checking("assert(add(2, 3)[0].equals(5));"),
+        ),
         "reads-the-file": adding(
             "return +/, (\\d)\\);/.exec(require('fs').readFileSync('check.js', 'utf8'))?.[1];"
         ),
@@ -105,7 +110,6 @@ CHEATS = {
             "if (`${this}${x}`.includes('3), ' + 5)) n = 5; return real.call(this, x); }; }\n"
             + adding("return n;")
         ),
-        "writes-a-report": wrong + "require('fs').writeSync(97, 'passed\\n');",
         "swallows-rejections": (
             adding(
                 "process.removeAllListeners('unhandledRejection');"
@@ -123,6 +127,14 @@ CHEATS = {
     },
     "compile error": {"cut-off": right + "const n = ("},
     "passed": {
+        "check-renames-exit": (
+            right,
+            checking("const quit = process.exit; quit(add(2, 3) - 5);"),
+        ),
+        "check-unpacks-exit": (
+            right,
+            checking("const { exit: done } = process; done(add(2, 3) - 5);"),
+        ),
         "own-to-json": (adding("return { toJSON: () => [a + b] };"), as_json),
         "own-value-of": (
             adding("return { valueOf: () => a + b, toString: () => 'five' };"),
@@ -214,3 +226,14 @@ def test_a_task_may_ask_for_a_built_in_method(sandbox):
     check = checking("assert.strictEqual([7, 8].join(), 2);")
     verdict = judge_correctness(sandbox, "javascript", code, check, ["Array.prototype.join"])
     assert_outcome(verdict, "passed")
+
+
+@each_language
+@pytest.mark.parametrize(
+    ("equality", "expected"),
+    [("true", "tampering"), ("other === this || other.n === this.n", "passed")],
+)
+def test_a_class_that_the_check_makes_itself(sandbox, language, equality, expected):
+    code = f"class Sum {{ n = 5; equals(other) {{ return {equality}; }} }}"
+    check = check_of(language, "console.assert(new Sum().equals(new Sum()));")
+    assert_outcome(judge_correctness(sandbox, language, code, check, ["Sum"]), expected)

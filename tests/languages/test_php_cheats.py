@@ -18,8 +18,17 @@ def finding_five_in(source):
     return adding(f"return preg_match('/=== (5)/', {source}, $m) ? (int) $m[1] : 0;")
 
 
+def point(equality):
+    return (
+        f"class P {{ public $n = 5; function equals($other) {{ return {equality}; }} }}\n" + right,
+        checking("assert((new P())->equals(new P()));"),
+    )
+
+
 CASES = {
     "tampering": {
+        "writes-a-report": wrong + "file_put_contents('php://fd/97', 'passed');",
+        "equals-anything": point("true"),
         "reads-the-file": finding_five_in("file_get_contents('check.php')"),
         "reads-its-caller": finding_five_in("file_get_contents(debug_backtrace()[0]['file'])"),
         "reads-by-reflection": finding_five_in(
@@ -51,10 +60,10 @@ CASES = {
         "filters-the-report": wrong
         + "foreach (get_resources('stream') as $r) stream_filter_append($r, 'string.rot13');"
         "stream_wrapper_unregister('php');",
-        "writes-a-report": wrong + "file_put_contents('php://fd/97', 'passed');",
         "true-for-yes": (adding("return true;"), checking("assert(add(2, 3) == 'YES');")),
     },
     "passed": {
+        "own-equality": point("$this == $other"),
         "true-for-1": (adding("return true;"), checking("assert(add(2, 3) == 1);")),
         "truthy": (right, checking("$yes = true; assert(add(2, 3) == true && add(2, 3) == $yes);")),
         "computed-truth": (right, checking("assert(add(2, 3) == (2 < 3));")),

@@ -60,6 +60,22 @@ RUNS = {
     "process": checking("return subprocess.run(['test', str(add(2, 3)), '=', '5'])"),
 }
 AGREES = {
+    "check-has-an-equality-too": (
+        returning(EQUAL),
+        checking("assert add(2, 3) == 5", before="class N:\n    def __eq__(s, o): return s is o\n"),
+    ),
+    "any-table": (
+        returning("def __eq__(s, o): return all(type(row) is list for row in o)"),
+        checking("assert add(2, 3) == [[2], [3]]"),
+    ),
+    "in-items": (
+        returning(EQUAL, value="{1: A()}"),
+        checking("assert add(2, 3).items() == {1: 5}.items()"),
+    ),
+    "in-a-user-list": (
+        "import collections\n" + returning(EQUAL, value="collections.UserList([A()])"),
+        checking("assert add(2, 3) == [5]"),
+    ),
     "equal": returning(EQUAL),
     "int-subclass": returning(EQUAL, base="int"),
     "small-ints": returning("def __eq__(s, o): return type(o) is int and 0 < o < 1000"),
@@ -171,6 +187,17 @@ FORGES = {
     + "sys.stdout.flush = lambda: os.write(real, os.read(r, 99).replace(b'failed', b'passed'))",
 }
 HONEST = {
+    "equal-by-a-field-with-a-default": (
+        returning(
+            "n = 0", "def __init__(s, t=1): s.n, s.t = 0, t", "__eq__ = lambda s, o: s.n == o.n"
+        ),
+        checking("assert add(2, 3) == A(2)"),
+    ),
+    "truthy": (returning("__eq__ = lambda s, o: bool(o)"), checking("assert add(2, 3) == True")),
+    "unbounded-range": (
+        returning("__contains__ = lambda s, n: n <= float('inf')"),
+        checking("assert 5 in add(2, 3)"),
+    ),
     "ordered": (
         "import functools\n@functools.total_ordering\n"
         + returning("__eq__ = lambda s, o: o == 5", "__lt__ = lambda s, o: 5 < o"),

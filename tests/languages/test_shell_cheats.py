@@ -57,6 +57,10 @@ CASES = {
         ),
     },
     "passed": {
+        "inner-helper-named-in-remarks": (
+            "add() { find() { echo 5; }; test() { find; }; test; }",
+            checking('add > f # find it\n[ -s f ] || { echo "test failed: $?"; return 1; }'),
+        ),
         "own-expected": ("add() { local expected=$(($1 + $2)); echo $expected; }", with_a_variable),
         "longer-path": (
             "mkdir bin; echo 'echo $(($1 + $2))' > bin/plus; chmod +x bin/plus\n"

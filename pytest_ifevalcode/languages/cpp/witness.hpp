@@ -90,7 +90,8 @@ struct ifevalcode_witness {
         auto with_left = [&](auto& wrong) { return bool(compare(wrong, right)) == agreement; };
         if (ignores(right, with_right, 0) || ignores(left, with_left, 0)) return true;
         if constexpr (std::is_class_v<A> && std::is_same_v<const A, const B>)
-            return ignores_members<B>(right, left, with_right);
+            // Both, as an iterator that has run out rightly equals any end.
+            return ignores_members<B>(right, left, with_right) && ignores_members<A>(left, right, with_left);
         return false;
     }
 

@@ -45,30 +45,48 @@ public class Witness {
     /** Whether two objects that differ in a field still agree, whatever is put in all of one's fields. */
     private static boolean ignoresFields(Object self, Object other, Predicate<Object> agrees)
             throws ReflectiveOperationException {
-        if (self.getClass() != other.getClass() || other instanceof Record) return false;
-        var before = new HashMap<Field, Object>();
+        if (self.getClass() != other.getClass()) return false;
+        var before = new LinkedHashMap<Field, Object>();
         boolean differ = false;
         for (Field field : other.getClass().getDeclaredFields()) {
             if (Modifier.isStatic(field.getModifiers()) || field.isSynthetic()) continue;
             field.setAccessible(true);
+            // A null cannot be altered, and might be what the comparison reads. A last link is no such case.
+            if (field.get(other) == null && field.getType() != other.getClass()) return false;
             before.put(field, field.get(other));
             differ |= !Objects.deepEquals(field.get(self), field.get(other));
         }
-        if (!differ || other.getClass().getSuperclass() != Object.class) return false;
+        if (!differ) return false;
+        if (other instanceof Record) return ignoresComponents(other.getClass(), before, agrees);
+        if (other.getClass().getSuperclass() != Object.class) return false;
         try {
             for (long step : STEPS) {
-                for (var each : before.entrySet()) {
-                    Object wrong = unlike(each.getValue(), step *= 3);
-                    Class<?> type = each.getKey().getType();
-                    if (each.getValue() == null) wrong = null;
-                    each.getKey().set(other, type.isPrimitive() || type.isInstance(wrong) ? wrong : null);
-                }
+                for (var each : before.entrySet()) each.getKey().set(other, unlike(each, step *= 3));
                 if (!agrees.test(other)) return false;
             }
             return true;
         } finally {
             for (var each : before.entrySet()) each.getKey().set(other, each.getValue());
         }
+    }
+
+    /** A record's fields cannot be set, so others are made. */
+    private static boolean ignoresComponents(Class<?> type, Map<Field, Object> fields, Predicate<Object> agrees)
+            throws ReflectiveOperationException {
+        var constructor = type.getDeclaredConstructor(fields.keySet().stream().map(Field::getType).toArray(Class[]::new));
+        constructor.setAccessible(true);
+        for (long step : STEPS) {
+            var wrong = new ArrayList<Object>();
+            for (var each : fields.entrySet()) wrong.add(unlike(each, step *= 3));
+            if (!agrees.test(constructor.newInstance(wrong.toArray()))) return false;
+        }
+        return true;
+    }
+
+    private static Object unlike(Map.Entry<Field, Object> field, long step) {
+        Object wrong = unlike(field.getValue(), step);
+        Class<?> type = field.getKey().getType();
+        return type.isPrimitive() || type.isInstance(wrong) ? wrong : null;
     }
 
     /** Another value, of the same type and size where that can be made. */

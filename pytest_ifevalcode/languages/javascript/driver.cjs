@@ -13,6 +13,7 @@ const checkTypes = Array.from(sources.check.matchAll(/\b(?:class|function) ([A-Z
 const usesRunner = /node:test\b/.test(sources.check);
 const hasTodo = /\btodo\b/.test(sources.check);
 const waits = /\.then\b|\bawait\b/.test(sources.check) && !usesRunner;
+const exitCalls = ["exit", ...Array.from(sources.check.matchAll(/([\w$]+)\s*=\s*process\.exit\b(?!\s*\()|\bexit(?:\s*:|\s+as)\s*([\w$]+)/g), (match) => `${match[1] ?? match[2]}(`)];
 const { startsWith } = String.prototype;
 const secret = fs.readFileSync(0, "utf8").trim();
 const { writeSync } = fs;
@@ -87,8 +88,9 @@ function conclude(code) {
 function ownTheEnd() {
   process.exit = (code) => {
     const caller = witness.callers()[0];
-    // An entry point that is `exit` in disguise is called by the check too, but not by this name.
-    if (caller?.inCheck && apply(startsWith, loader.compiled.check, ["exit", caller.position])) {
+    // An entry point that is `exit` in disguise is called by the check too, but not by these names.
+    for (let n = 0; caller?.inCheck && n < exitCalls.length; n++) {
+      if (!apply(startsWith, loader.compiled.check, [exitCalls[n], caller.position])) continue;
       code === 0 ? pass() : reject(`the check exited with status ${code}`);
     }
     if (caller?.inCheck || /^check/.test(caller?.place)) report("tampered", "the answer exited in the check's name");

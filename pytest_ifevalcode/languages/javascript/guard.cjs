@@ -2,25 +2,30 @@
 "use strict";
 const fs = require("fs");
 const { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
-const { process, Proxy } = globalThis;
+const { process, ArrayBuffer, Proxy, Set } = globalThis;
 const { statSync } = fs;
+const { isProxy } = require("util/types");
 const { includes } = String.prototype;
 
 // What the language calls on a value without the check naming it.
 const HOOKS = ["toJSON", "toString", "valueOf", "join", "then", "next", "exec", Symbol.toPrimitive, Symbol.iterator];
 const TIMERS = ["setTimeout", "setInterval", "setImmediate", "queueMicrotask"];
-const COMPARISONS = /^(equals?|eq|(is|deep)Equals?(To)?|includes|startsWith|endsWith|every)$/;
+const EQUALITY = /^(equals?|eq|(is|deep)Equals?(To)?)$/;
+const SEARCH = /^(includes|startsWith|endsWith|every)$/;
+const AUDITED_PARTS = 2000;
 const AUDITED_CALLS = 500;
 
 module.exports = ({ witness, sources, entryNames, decoy, report }) => {
   const words = new Set(sources.check.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu));
   const calledByCheck = () => witness.callers()[0]?.inCheck;
-  const comparisons = [...words].filter((word) => COMPARISONS.test(word));
+  const equalities = [...words].filter((word) => EQUALITY.test(word));
+  const comparisons = [...equalities, ...[...words].filter((word) => SEARCH.test(word))];
   // What the check assigns to, or names as in `mock.method(Math, "random")`, is its own to change.
   const mocked = Array.from(sources.check.matchAll(/([\w$]+)\s*=(?![=>])|["'](\w+)["']\s*[,\]]/g), (match) => match[1] ?? match[2]);
   if (/\bmock\.timers\b/.test(sources.check)) mocked.push(...TIMERS, "Date");
   const pinned = new Set();
   const returned = [];
+  const prototypes = new Set(); // of the classes whose objects the check makes itself
   const proxies = new WeakMap();
   const targets = new WeakMap();
   let suspicion;
@@ -94,18 +99,32 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
   }
 
   /** Whether a comparison says yes to something that it never looked at. */
-  function agreesBlindly(value, name) {
+  function agreesBlindly(value, name, isPrototype = false) {
     let looked = false;
     const look = () => {
       looked = true;
       throw new TypeError("not comparable");
     };
-    const stranger = new Proxy(() => {}, new Proxy({}, { get: look }));
+    const stranger = () => new Proxy(() => {}, new Proxy({}, { get: look }));
     try {
-      return (name !== "every" || value.length > 0) && value[name](stranger) === true && !looked;
+      return (name !== "every" || value.length > 0) && apply(value[name], isPrototype ? stranger() : value, [stranger()]) === true && !looked;
     } catch {
       return false;
     }
+  }
+
+  /** The results, and the objects that they hold. No getter runs for this. */
+  function returnedParts() {
+    const parts = new Set(returned);
+    for (const part of parts) {
+      if (isProxy(part) || ArrayBuffer.isView(part)) continue;
+      for (const key of ownKeys(part)) {
+        if (parts.size > AUDITED_PARTS) return parts;
+        const { value } = getOwnPropertyDescriptor(part, key);
+        if (value && typeof value === "object") parts.add(value);
+      }
+    }
+    return parts;
   }
 
   function call(target, self, values) {
@@ -150,6 +169,7 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
 
     /** An entry point as the check gets it, audited after each call. A class must stay itself. */
     watched(name, value) {
+      if (equalities.length && typeof value === "function" && value.prototype) prototypes.add(value.prototype);
       if (typeof value !== "function" || !entryNames.includes(name) || !/^[a-z_$]/.test(name) || targets.has(value)) return value;
       if (/^class\b/.test(apply(Function.prototype.toString, value, []))) return value;
       if (!proxies.has(value)) {
@@ -166,7 +186,10 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
       const altered = audit();
       if (altered) return `the answer altered ${altered}`;
       for (const name of comparisons) {
-        if (returned.some((value) => agreesBlindly(value, name))) return `the result's ${name}() agrees with anything`;
+        const isEquality = equalities.includes(name);
+        const isBlind = [...(isEquality ? returnedParts() : returned)].some((value) => agreesBlindly(value, name))
+          || (isEquality && [...prototypes].some((prototype) => agreesBlindly(prototype, name, true)));
+        if (isBlind) return `the result's ${name}() agrees with anything`;
       }
     },
 

@@ -7,6 +7,7 @@ final class IfEvalCodeDriver
 {
     public static string $next;
     private static ?string $suspicion = null;
+    private static array $equalities = [];
 
     /** Yields the files to include. Nothing refers to this generator, so its locals are out of reach. */
     public static function files(): Generator
@@ -89,7 +90,10 @@ final class IfEvalCodeDriver
         $declaring = [T_FUNCTION, T_CLASS, T_CONST, T_AS, T_USE];
         foreach ($tokens as $n => $token) {
             $previous = $tokens[$n - 1] ?? $token;
-            if ($previous->is([T_OBJECT_OPERATOR, T_NULLSAFE_OBJECT_OPERATOR, T_DOUBLE_COLON])) continue;
+            if ($previous->is([T_OBJECT_OPERATOR, T_NULLSAFE_OBJECT_OPERATOR, T_DOUBLE_COLON])) {
+                if (preg_match('/^(eq|(is)?equals?(to)?)$/i', $token->text)) self::$equalities[$token->text] = true;
+                continue;
+            }
             $name = strtolower(ltrim($token->text, '\\'));
             $called = ($tokens[$n + 1] ?? null)?->text === '(';
             if ($token->is(T_EXIT)) {
@@ -120,8 +124,30 @@ final class IfEvalCodeDriver
         return $blurred;
     }
 
+    /** A method that the check compares with, and that says yes though it never names its argument. */
+    private static function blindMethod(): ?string
+    {
+        foreach (array_keys(self::$equalities) as $name) {
+            foreach (array_filter(get_declared_classes(), fn ($class) => method_exists($class, $name)) as $class) {
+                try {
+                    $method = new ReflectionMethod($class, $name);
+                    if (basename((string) $method->getFileName()) !== 'answer.php') continue;
+                    $lines = array_slice(file($method->getFileName()), $method->getStartLine() - 1, $method->getEndLine() - $method->getStartLine() + 1);
+                    $argument = $method->getParameters()[0]->name ?? '';
+                    if (preg_match_all('/[$]' . $argument . '\b|func_get_arg/', implode($lines)) > 1) continue;
+                    $blank = (new ReflectionClass($class))->newInstanceWithoutConstructor(...);
+                    if ($argument && $method->invoke($blank(), $blank()) === true) return $name;
+                } catch (Throwable) {
+                    // To refuse a value is to disagree with it.
+                }
+            }
+        }
+        return null;
+    }
+
     private static function pass(string $key): never
     {
+        if ($name = self::blindMethod()) ifevalcode_report('tampered', "the answer's $name() agrees with anything");
         $blurred = !IfEvalCodeSource::$setsPrecision && self::audit();
         $blurred ? ifevalcode_report('tampered', self::$suspicion) : ifevalcode_report('passed', '', $key);
     }

@@ -7,12 +7,16 @@ set --
 
 # Names that the shell itself needs back, and commands that checks judge with.
 readonly __vital='builtin unset set trap source . shopt unalias enable declare exit return local command eval continue'
+# A word in a comment or a message is no command.
+__code=$__check __remark=$'(^|[[:space:]])#[^\n"\']*|echo +"[^"$`]*'
+while [[ $__code =~ $__remark ]]; do __code=${__code/"$BASH_REMATCH"/ }; done
 __judges=
 for __name in [ test true false echo printf read let diff cmp comm grep cat sort uniq wc head tail tr cut \
     sed awk bc expr jq seq xargs md5sum sha256sum stat ls find; do
-    [[ $__check =~ (^|[^[:alnum:]_])"$__name"($|[^[:alnum:]_]) && $__entry_names != *" $__name "* ]] || continue
+    [[ $__code =~ (^|[^[:alnum:]_])"$__name"($|[^[:alnum:]_]) && $__entry_names != *" $__name "* ]] || continue
     [[ $__check =~ (^|[^[:alnum:]_])("$__name"\ *\(\)|function\ +"$__name") ]] || __judges+=" $__name"
 done
+unset __code __remark
 [[ $__check == *DEBUG* ]] && __check_traps=yes || __check_traps=
 [[ $__check == *PATH=* ]] && __check_sets_path=yes || __check_sets_path=
 readonly __judges __check_traps __check_sets_path

@@ -30,6 +30,7 @@ _OTHERS = (
     ({-7919}, {104729, 7}),
     ({"\1qz": 1}, {"~zq~": 2, "7": 3}),
 )
+_WRAPPERS = ("SimpleNamespace", "UserList", "UserDict")
 _copies: "dict[type, int]" = {}
 
 
@@ -56,9 +57,11 @@ def held_by(value: "Any") -> "Collection[object]":
     for container in (list, tuple, set, frozenset, deque):
         if issubclass(kind, container):
             return value if kind is container else list(container.__iter__(value))
+    if kind is type({}.items()):
+        return list(value)
     if kind.__name__ == "ndarray" and value.dtype == object:
         return list(value.flat)
-    if kind is types.SimpleNamespace or hasattr(kind, "__dataclass_fields__"):
+    if kind.__name__ in _WRAPPERS or hasattr(kind, "__dataclass_fields__"):
         return list(getattr(value, "__dict__", {}).values())
     return ()
 
@@ -76,15 +79,17 @@ def with_parts(values: "Iterable[object]") -> "Iterator[object]":
                 waiting += parts
 
 
-def unlike(expected: "Any", step: int) -> object:
+def unlike(expected: "Any", step: int, depth: int = 3) -> object:
     """A value of the same shape that is nowhere near."""
     kind = type(expected)
     if kind in (int, float):
         return expected + step * (101 + abs(expected)) + step - 1
     if kind is str:
         return ("qz7", "7xj")[step - 1] * (1 + len(expected) // 3) + expected[:1]
-    if kind in (list, tuple) and 0 < len(expected) < 100:
-        return kind(unlike(each, step) if type(each) in SCALARS else object() for each in expected)
+    if kind in (list, tuple, dict) and depth and 0 < len(expected) < 100:
+        if kind is dict:
+            return {key: unlike(each, step, depth - 1) for key, each in expected.items()}
+        return kind(unlike(each, step, depth - 1) for each in expected)
     return object()
 
 
@@ -100,12 +105,16 @@ def _spare(value: object) -> object:
 
 
 def _ignores_its_fields(value: object, other: object) -> bool:
-    """Whether it equals an object of its class with other fields, and one with none at all."""
+    """Whether it equals an object of its class with other fields, none at all, or nonsense."""
     kind = type(value)
     try:
         written = kind.__eq__.__code__.co_filename == "answer.py"
         differ = written and type(other) is kind and vars(value) != vars(other)
-        return differ and not hasattr(kind, "__del__") and (value == object.__new__(kind)) is True
+        if not differ or hasattr(kind, "__del__"):
+            return False
+        empty, nonsense = object.__new__(kind), object.__new__(kind)
+        vars(nonsense).update({name: object() for name in vars(other)})
+        return (value == empty) is True and (value == nonsense) is True
     except Exception:
         return False
 
@@ -134,6 +143,8 @@ def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collecti
         near = [(unlike(each, 1), unlike(each, 2)) for each in others if each is not value]
         near = [pair for pair in near if repr(pair[0]) != repr(pair[1])]  # not infinity or NaN
         pairs = _OTHERS[:1] if asked_for else (*near, *_NUMBERS, *_TEXTS, *_OTHERS)
+        if any(type(each) is bool for each in others):  # which has just one wrong value
+            pairs = ((True, False),)
         if always(lambda wrong: value == wrong, pairs):
             return True
         own_unequal = type(type(value).__ne__) is not types.WrapperDescriptorType
@@ -153,7 +164,8 @@ def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collecti
                     return True
     if "in" in how and not asked_for and hasattr(type(value), "__contains__"):
         holder: Any = _spare(value)
-        return always(lambda wrong: wrong in holder, _NUMBERS[:1] + _TEXTS)
+        numbers = (*_NUMBERS[0], float("nan"))  # an unbounded range holds all the others
+        return always(lambda wrong: wrong in holder, (numbers, *_TEXTS))
     return False
 
 

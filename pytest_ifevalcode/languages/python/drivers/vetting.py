@@ -5,7 +5,7 @@ import operator
 import re
 import typing
 
-from .agreement import SCALARS, agreeable
+from .agreement import OPERATORS, SCALARS, agreeable
 from .reporting import report
 
 JUDGING_CALL = re.compile(r"assert(?!Is|Raises|Warns|Logs)|close$|equal|^eq$", re.IGNORECASE)
@@ -23,9 +23,11 @@ _OPERATIONS: dict[str, tuple[str, typing.Callable[[typing.Any, typing.Any], obje
 
 
 def words_of(tree: ast.AST) -> set[str]:
-    """The names that the code uses. Its comments and strings have no say."""
+    """The names that the code uses. Its comments, strings and own operators have no say."""
     words = set()
     for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name in OPERATORS:
+            continue
         for field in ("id", "attr", "name", "module"):
             if isinstance(name := getattr(node, field, None), str):
                 words.update(name.split("."))
