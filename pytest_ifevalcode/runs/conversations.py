@@ -21,7 +21,7 @@ _Key = tuple[str, str, int]
 
 @dataclass(frozen=True)
 class _Line:
-    """What a line says of its conversation."""
+    """Which conversation a line belongs to, and where in it."""
 
     sample: str
     variant: str = ""

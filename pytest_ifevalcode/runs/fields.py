@@ -27,7 +27,7 @@ def decode(row: Row, kind: type[_T], **given: Any) -> _T:
     except (msgspec.ValidationError, UnicodeError) as error:
         raise row.error(error) from None
     # So that it equals what was written, as JSON has only lists.
-    tuples = [name for name, default in _defaults(kind).items() if default == ()]
+    tuples = [each.name for each in fields(kind) if each.default == ()]
     return replace(found, **{name: tuple(getattr(found, name)) for name in tuples})
 
 
@@ -35,7 +35,7 @@ def encode(value: Any, without: Collection[str] = (), *, defaults: bool = False)
     """Unless `defaults`, a field that would read back the same is left out."""
     kept = {
         name: getattr(value, name)
-        for name, default in _defaults(type(value)).items()
+        for name, default in _defaults(value.__class__).items()
         if name not in without and (defaults or not _same(getattr(value, name), default))
     }
     encoded: dict[str, Any] = msgspec.to_builtins(kept, enc_hook=dict)
