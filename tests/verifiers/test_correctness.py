@@ -122,7 +122,7 @@ def test_a_compiler_that_crashes_is_an_error(sandbox, language):
     ("script", "expected"),
     [
         ('echo "$secret passed" >&97', "passed"),
-        ('echo "passed" >&97', "early exit"),
+        ('echo "passed" >&97', "tampering"),
         ('echo "$secret passed"', "early exit"),
         ('echo "$secret failed"$\'\\n\'"$secret passed" >&97', "wrong result"),
     ],

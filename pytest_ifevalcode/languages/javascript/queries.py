@@ -83,7 +83,6 @@ QUERIES = Queries(
         "for_in_statement": "left",
         "catch_clause": "parameter",
         "field_definition": "property",
-        "public_field_definition": "name",
         "assignment_expression": "left",
     },
     doc_comment=SLASHED_DOC_COMMENT,

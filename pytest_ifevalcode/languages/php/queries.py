@@ -73,7 +73,7 @@ def _imports(tree: Tree) -> Iterator[Import]:
 QUERIES = Queries(
     comments=kinds("comment"),
     lambdas=kinds("anonymous_function arrow_function"),
-    functions=kinds("""anonymous_function arrow_function function_definition method_declaration"""),
+    functions=kinds("anonymous_function arrow_function function_definition method_declaration"),
     classes=kinds(
         """anonymous_class class_declaration enum_declaration interface_declaration
         trait_declaration"""

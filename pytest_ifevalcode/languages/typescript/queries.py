@@ -16,5 +16,6 @@ QUERIES = dataclasses.replace(
     lambda_binders=_SCRIPT.lambda_binders | kinds("public_field_definition"),
     names=_SCRIPT.names | kinds("predefined_type type_identifier"),
     joined_names=_SCRIPT.joined_names | kinds("nested_identifier"),
+    binders={**_SCRIPT.binders, "public_field_definition": "name"},
     is_receiver=lambda first, function: bool(first.having("this")),
 )
