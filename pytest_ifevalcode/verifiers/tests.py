@@ -14,7 +14,6 @@ from ..languages import LANGUAGES
 from ..languages.base import Attempt
 from ..languages.extraction import find_code
 from ..languages.proof import broken_check
-from ..languages.python import libraries
 from .identity import code_hash
 from .verdicts import NO_CODE, require_sound
 
@@ -38,14 +37,10 @@ class CorrectnessTests(Verifier):
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:
-        return correctness_toolchains(self.language, self.packages)
+        return LANGUAGES[self.language].toolchains_with(self.packages)
 
     def probe(self, context: Context) -> None:
         probe(context.sandbox, self.language)
-
-
-def correctness_toolchains(language: str, packages: Sequence[str] = ()) -> Sequence[Toolchain]:
-    return libraries(packages) if language == "python" else LANGUAGES[language].toolchains
 
 
 def judge_correctness(
@@ -65,7 +60,7 @@ def judge_correctness(
         return NO_CODE
     check = support.mend(check)
     names = [part for name in entry_points for part in re.findall(r"[\w$-]+", name)]
-    toolchains = correctness_toolchains(language, packages)
+    toolchains = support.toolchains_with(packages)
     verdict = support.judge(sandbox, Attempt(code, check, names, toolchains))
     working = _seen_working.setdefault(sandbox, set())
     if verdict.passed:
