@@ -24,6 +24,7 @@ SLOW_FILES = (
     "tests/benchmarks/test_hub.py",
     "tests/models/test_process.py",
     "tests/stats/test_simulation.py",
+    "tests/verifiers/test_hostile.py",
 )
 
 

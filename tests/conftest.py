@@ -27,7 +27,8 @@ def pytester(kept_modules, pytester):
 @pytest.fixture
 def project(pytester, monkeypatch, capsys):
     # Other plugins that happen to be installed would only slow each start.
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest -p no:anyio")
+    others = ("hypothesispytest", "anyio", "huggingface_hub", "platformdirs")
+    monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(f"-p no:{name}" for name in others))
     monkeypatch.delenv("CI", raising=False)
     return Project(pytester, capsys)
 
