@@ -16,7 +16,7 @@ os.environ["XDG_CACHE_HOME"] = str(platformdirs.user_cache_path())
 
 OUTSIDE_DATA = Path(__file__).parent.parent / "shared" / "data"
 # A test that reaches one of these through another fixture is slow too.
-SLOW_FIXTURES = {"open_sandbox", "runner_of", "empty_cache", "pytester", "browser", "judge"}
+SLOW_FIXTURES = {"open_sandbox", "runner_of", "empty_cache", "pytester", "browser"}
 # They are slow with no such fixture. In a new file, use `pytest.mark.slow`.
 SLOW_FILES = (
     "tests/sandbox/",

@@ -16,8 +16,6 @@ from ..core.text import printable
 if TYPE_CHECKING:
     from ..core.benchmark import Benchmark
     from ..extensions import Extensions
-    from ..verifiers.catalog import RuleCatalog
-    from .plugins import Plugins
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
 
@@ -49,20 +47,11 @@ class Invocation:
         self.settings = Settings(**values)
 
     @functools.cached_property
-    def plugins(self) -> Plugins:
-        from .plugins import Plugins
-
-        return Plugins(self.arguments.plugin, notify)
-
-    @functools.cached_property
     def extensions(self) -> Extensions:
         from ..extensions import Extensions
+        from .plugins import Plugins
 
-        return Extensions(self.plugins.hook)
-
-    @property
-    def catalog(self) -> RuleCatalog:
-        return self.extensions.catalog
+        return Extensions(Plugins(self.arguments.plugin, notify).hook)
 
     @property
     def benchmarks(self) -> list[Benchmark]:

@@ -44,6 +44,3 @@ class Plugins(pluggy.PluginManager):
         if name.startswith("pytest_") and callable(getattr(plugin, name)):
             return super().parse_hookimpl_opts(plugin, name) or {}
         return None
-
-    def answers(self, hook: str, **arguments: object) -> list[Any]:
-        return [getattr(self.hook, hook)(**arguments)]
