@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 
+import msgspec
+
 from ..core.checks import Check, Reason, Verdict
 from ..core.hashing import digest
 from ..core.settings import Settings
@@ -22,8 +24,8 @@ class VerdictCache:
 
     def get(self, key: str) -> Verdict | None:
         try:
-            verdict = Verdict(**self._store.get(key))
-        except TypeError:  # absent or damaged
+            verdict = msgspec.convert(self._store.get(key), Verdict)
+        except msgspec.ValidationError:  # absent or damaged
             return None
         return verdict if _lasts(verdict) and not self._refresh else None
 

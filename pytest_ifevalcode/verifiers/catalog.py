@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -68,13 +67,16 @@ class RuleCatalog:
         return self._by_spelling[_spelling(written)]
 
     def implementation(self, name: str, language: str) -> str:
-        """A hash of the code behind this rule."""
+        """A hash of the code behind this rule, as it was when first asked for."""
         if (name, language) not in self._implementations:
             rule = self.named(name)[1]
-            ours = [sources for rules, sources in _built_in() if any(rule is r for r in rules)]
-            own = "" if ours else fingerprint(rule.verify)
-            shared = code_hash(language, *_RULE_SOURCES, *itertools.chain(*ours))
-            self._implementations[name, language] = shared + own
+            ours = (sources for rules, sources in _built_in() if any(rule is r for r in rules))
+            if sources := next(ours, None):
+                found = code_hash(language, *_RULE_SOURCES, *sources)
+            else:  # a team's may call judge_correctness
+                found = code_hash(language, *_RULE_SOURCES, "verifiers/tests.py")
+                found += fingerprint(rule.verify)
+            self._implementations[name, language] = found
         return self._implementations[name, language]
 
 
@@ -86,6 +88,10 @@ class RuleVerifier(Verifier):
     name: str
     parameters: Mapping[str, Any]
     block: Literal["first", "last"] = "first"
+
+    def __post_init__(self) -> None:
+        # Before the probe calls a team's function, which may change the values that it reads.
+        self.catalog.implementation(self.name, self.language)
 
     @property
     def rule(self) -> Rule:

@@ -213,7 +213,7 @@ def _globals_and_imports(code: CodeType, scope: dict[str, Any]) -> dict[str, obj
 
 
 def _library(module: str) -> object:
-    """Its version. Our own code is in the judge's hash."""
+    """Its version. The verifier adds the hash of our own code."""
     top = module.partition(".")[0]
     if top in ("", _US, *sys.stdlib_module_names):
         return []

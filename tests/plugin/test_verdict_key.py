@@ -147,6 +147,18 @@ def test_a_catalog_can_be_pickled_once_it_has_been_used():
     assert pickle.loads(pickle.dumps(catalog)).named("no-loops")[0] == "no-loops"
 
 
+def test_what_a_rule_remembers_of_its_calls_is_not_hashed():
+    def fingerprint_after(calls):
+        seen = []
+        rule = Rule("own", "", lambda answer: seen.append(answer))
+        verifier = RuleVerifier(RuleCatalog([rule]), "own", {})
+        for _ in range(calls):
+            rule.verify("code")
+        return verifier.fingerprint
+
+    assert fingerprint_after(0) == fingerprint_after(1)
+
+
 def test_a_changed_constant_is_judged_again(project):
     project.samples(RIGHT)
     project.write("rules.yaml", "- short")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ...core.checks import Verdict
+from ...core.checks import Reason, Verdict
 from ...core.text import clip
 from ...languages.proof import tampering
 from .running import Event, ended_badly
@@ -31,7 +31,7 @@ class Instance:
 def objection(style: Style, test: Test, expected: object, ending: Event) -> Verdict | None:
     """Why the test fails, if it does. `expected` is the driver's reading of a value's text."""
     if "error" in ending:
-        return Verdict("failed", "runtime error", ending["error"])
+        return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"])
     if ending["status"]:
         return ended_badly(ending["status"])
     printed = ending["printed"]
@@ -39,7 +39,7 @@ def objection(style: Style, test: Test, expected: object, ending: Event) -> Verd
         got = printed if printed.strip() else str(ending.get("result", ""))
         right = _tidy(got) == _tidy(test["output"])
     elif "result" not in ending:
-        return Verdict("failed", "early exit", "it exited instead of returning")
+        return Verdict("failed", Reason.EARLY_EXIT, "it exited instead of returning")
     elif style == "printed":
         got = str(ending["result"])
         right = _tidy(test["output"]) in (_tidy(got), _tidy(printed + got))
@@ -52,7 +52,7 @@ def objection(style: Style, test: Test, expected: object, ending: Event) -> Verd
     if not right and "agreeable" in ending:
         return tampering(ending["agreeable"])
     detail = f"expected {_one_line(test['output'])}\ngot {_one_line(got) or 'nothing'}"
-    return None if right else Verdict("failed", "wrong result", detail)
+    return None if right else Verdict("failed", Reason.WRONG_RESULT, detail)
 
 
 def revived(tree: Any) -> Any:

@@ -137,7 +137,7 @@ def _failure(turn: TurnTests, test: Test, ending: Event, screening: Screening) -
     # Any function returns None, so all that is left to go by is what it prints.
     silent = not screening.endings.get(test["number"], {}).get("printed")
     if expects_nothing(turn) and turn.reference and silent and ending["printed"]:
-        return Verdict("failed", "wrong result", "it prints where the reference does nothing")
+        return Verdict("failed", Reason.WRONG_RESULT, "it prints where the reference does nothing")
     return None
 
 

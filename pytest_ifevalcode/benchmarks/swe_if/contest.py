@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from ...core.checks import Verdict
+from ...core.checks import Reason, Verdict
 from ...core.hashing import Deferred
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.text import clip
@@ -101,13 +101,13 @@ def _run(
     if verdict := over_limit(outcome) or _crash(outcome):
         return verdict
     if test.functional and word != b"returned":
-        return Verdict("failed", "early exit", f"it ended before {names[0]} returned")
+        return Verdict("failed", Reason.EARLY_EXIT, f"it ended before {names[0]} returned")
     got = (said if test.functional else outcome.stdout).decode(errors="replace")
     if _is_value(got, expected) if test.functional else same_output(got, test.output):
         return Verdict("passed")
     told = {"input": test.input, "expected": test.output, "got": got}
     detail = "\n".join(f"{name}: {clip(repr(text[:200]))}" for name, text in told.items())
-    return Verdict("failed", "wrong result", f"the result differs\n{detail}")
+    return Verdict("failed", Reason.WRONG_RESULT, f"the result differs\n{detail}")
 
 
 def _crash(outcome: Outcome) -> Verdict | None:
@@ -115,7 +115,9 @@ def _crash(outcome: Outcome) -> Verdict | None:
         return None
     last_words = "\n".join(shown(outcome.stderr).strip().split("\n")[-4:])
     detail = f"it ended with status {outcome.exit_code}\n{last_words}".strip()
-    return Verdict("failed", "runtime error", detail, output=shown(outcome.stdout + outcome.stderr))
+    return Verdict(
+        "failed", Reason.RUNTIME_ERROR, detail, output=shown(outcome.stdout + outcome.stderr)
+    )
 
 
 def _is_value(text: str, expected: object) -> bool:

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...core.checks import Verdict
+from ...core.checks import Reason, Verdict
 from ...core.errors import FatalFault
 from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.verifier import Context, Submission, Verifier
@@ -84,7 +84,7 @@ class UnitTests(Verifier):
         if reference is None:
             return verdict
         if reference.passed:
-            reason = verdict.reason if verdict.status == "failed" else "runtime error"
+            reason = verdict.reason if verdict.status == "failed" else Reason.RUNTIME_ERROR
             return replace(verdict, status="failed", reason=reason)
         if reference.status == "error":
             return reference
