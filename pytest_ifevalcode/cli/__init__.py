@@ -22,6 +22,7 @@ _SAMPLES = ("languages", "samples_per_language", "limit", "shuffle", "question_l
 _MODEL = ("model", "api_base", "param", "max_connections", "max_cost", "price", "cache_dir")
 _REPORTS = ("html", "markdown")
 _GATE = tuple(name for name in GATE_OPTIONS if name != "compare")
+_JUDGING_AGAIN = ("dataset", "rules", "python_package", "cache_dir", *_SANDBOX)
 _START = """\
 Models are run by pytest; see the section "judging a model's code" in pytest --help. Try:
   pytest --ifevalcode-model=reference --ifevalcode-dataset=starter
@@ -75,18 +76,24 @@ def _parser() -> argparse.ArgumentParser:
     attach.add_argument("--count", type=int, choices=range(1, 6), default=5, help="default: 5")
     attach.add_argument("--seed", type=int, default=0, help="chooses them, unless --model does")
 
-    compare = command("compare", "runs", "gate a saved run against a baseline", *_GATE, *_REPORTS)
+    # compare and merge judge a baseline again under the run's limits, so they take none.
+    gating = (*(name for name in _JUDGING_AGAIN if name not in ("timeout", "memory")), *_REPORTS)
+    compare = command("compare", "runs", "gate a saved run against a baseline", *_GATE, *gating)
     compare.add_argument("runs", type=Path, nargs=2, metavar="RUN", help="the baseline comes first")
     report = command("report", "runs", "show saved runs' scores, side by side", *_REPORTS)
     report.add_argument("runs", type=Path, nargs="+", metavar="RUN")
     show = command("show", "runs", "show one sample's prompt, reply and verdicts")
     show.add_argument("runs", type=Path, nargs=1, metavar="RUN")
     show.add_argument("sample", metavar="SAMPLE", help="such as 17, java-17 or a node id")
-    merge = command("merge", "runs", "join a run's shards, and gate it", *GATE_OPTIONS, *_REPORTS)
+    merge = command("merge", "runs", "join a run's shards, and gate it", *GATE_OPTIONS, *gating)
     merge.add_argument("runs", type=Path, nargs="+", metavar="SHARD")
     merge.add_argument("--save", "-o", metavar="PATH", help="write the joined results file")
+    update = command(
+        "update", "baselines", "judge a baseline's stored replies again", *_JUDGING_AGAIN
+    )
+    update.add_argument("baseline", type=Path, metavar="BASELINE", help="it is saved over")
 
-    for sub in (rules, audit, attach, compare, report, merge):
+    for sub in (rules, audit, attach, compare, report, merge, update):
         sub.add_argument(
             "--plugin",
             "-p",

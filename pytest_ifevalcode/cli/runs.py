@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..benchmarks import scoring
 from ..core.errors import InputError
@@ -13,8 +14,9 @@ from ..reports.terminal import gate_summary, side_by_side, summary
 from ..runs import merge as shards
 from ..runs.file import read_run, write_run
 from ..runs.run import Run
-from ..stats.gate import Decision, GateRules, decide
+from ..stats.gate import Condition, Decision, GateRules, decide
 from ..stats.metrics import Scorer
+from .baselines import up_to_date
 from .invocation import ERROR, FAILED, OK, Invocation, terminal
 
 
@@ -49,7 +51,7 @@ def _scorer(invocation: Invocation, runs: Sequence[Run]) -> Scorer:
     names = sorted({run.benchmark for run in runs})
     if len(names) > 1:
         raise InputError(f"these runs are of different benchmarks: {', '.join(names)}")
-    for benchmark in invocation.benchmarks:
+    for benchmark in invocation.extensions.benchmarks:
         if benchmark.name == names[0]:
             return scoring.scorer(benchmark)
     raise InputError(f"{names[0]} is not a built-in benchmark; name its module: --plugin=conftest")
@@ -59,8 +61,13 @@ def _conclude(invocation: Invocation, runs: Sequence[Run], baseline: Run | None 
     settings, scorer = invocation.settings, _scorer(invocation, runs)
     rules = GateRules.of(settings)
     decision: Decision | None = None
+    notes: Sequence[str] = ()
+    if baseline:
+        baseline, notes = up_to_date(baseline, runs[0], invocation)
     if baseline or rules != GateRules((), 0, ()):
         decision = decide(runs[0], scorer, rules, baseline)
+        conditions = [*(Condition(True, each) for each in notes), *decision.conditions]
+        decision = replace(decision, conditions=conditions)
     if len(runs) > 1:
         print(side_by_side(runs, scorer, **terminal()))
     else:

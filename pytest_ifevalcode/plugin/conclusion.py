@@ -84,6 +84,8 @@ class Conclusion:
             return
         if self._run.statuses["error"] or self._lost_output:
             session.exitstatus = ERROR
+        elif self._gate.cut_short:
+            session.exitstatus = self._gate.cut_short
         elif self._decision and status != ERROR:
             # Another plugin may have counted a failure of its own since the gate was decided.
             clean = session.testsfailed == self._recorder.model_failures and status in (0, 1)

@@ -24,6 +24,7 @@ from ..core.text import printable
 from ..extensions import Extensions
 from ..models import WARNING_FILTERS, open_broker
 from ..runs.file import saved_replies
+from ..runs.rejudge import Rejudge
 from ..runs.run import Run
 from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
@@ -72,10 +73,11 @@ class Controller:
             own = extensions.model(settings.model)
             self._broker = open_broker(settings, benchmark, dataset.cases, own, saved_replies)
             self._run = self._describe(dataset, list(items.values()))
-            gate = Gate(settings, self._run, every, scorer(benchmark))
             progress = Progress()
             config.add_cleanup(progress.close)
             config.add_cleanup(self._broker.close)
+            rejudge = Rejudge(benchmark, dataset.cases, settings, progress.say)
+            gate = Gate(settings, self._run, every, scorer(benchmark), rejudge)
             verdicts = VerdictCache(settings)
             self._dispatcher = Dispatcher(
                 benchmark, list(items.values()), self._broker, verdicts, progress.say

@@ -9,14 +9,15 @@ from pathlib import Path
 import pytest
 
 from ..core.checks import Verdict
-from ..core.errors import InputError
+from ..core.errors import Fault, InputError
 from ..core.names import unknown
 from ..core.settings import Settings
 from ..core.text import printable
 from ..data.storage import same_file
 from ..runs.file import read_run
+from ..runs.rejudge import Rejudge
 from ..runs.run import Run
-from ..stats.comparison import compare
+from ..stats.comparable import require_usable, update_command
 from ..stats.gate import Condition, Decision, GateRules, decide
 from ..stats.metrics import Scorer, measure
 from .items import GATE_ID, MODULE, Item
@@ -25,20 +26,27 @@ from .recorder import record_of
 
 class Gate:
     def __init__(
-        self, settings: Settings, run: Run, items: Mapping[str, Item], scorer: Scorer
+        self,
+        settings: Settings,
+        run: Run,
+        items: Mapping[str, Item],
+        scorer: Scorer,
+        rejudge: Rejudge,
     ) -> None:
         """`run` has no records yet. Raises InputError for a gate that could never hold."""
         self.baseline: Run | None = None
-        self._scorer = scorer
+        self.cut_short: pytest.ExitCode | None = None
+        """The exit status, if the baseline had to be judged again and that did not finish."""
+        self._scorer, self._rejudge = scorer, rejudge
         replayed = Path(settings.model.removeprefix("replay:"))
         # Judging a baseline again must work when the ini file names it as the one to compare with.
-        rejudging = same_file(settings.compare, replayed) and same_file(settings.save, replayed)
-        if settings.compare and not rejudging:
+        renewing = same_file(settings.compare, replayed) and same_file(settings.save, replayed)
+        if settings.compare and not renewing:
             self.baseline = _read_baseline(settings.compare)
         # The ini file may say how to compare, for the runs that have a baseline.
         self._rules = GateRules.of(settings) if self.baseline else GateRules(settings.fail_under)
         self.is_set = bool(self.baseline or settings.fail_under)
-        if settings.xfail and not (self.is_set or rejudging):
+        if settings.xfail and not (self.is_set or renewing):
             raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
         if self.is_set and items:
             records = [record_of(item, Verdict("passed")) for item in items.values()]
@@ -46,11 +54,14 @@ class Gate:
 
     def _rehearse(self, run: Run) -> None:
         """With made-up verdicts, so that what `decide` would refuse is refused before any call."""
-        if self.baseline and not compare(self.baseline, run, self._scorer).items:
-            raise InputError(
-                f"this run and the baseline {self.baseline.path} have no samples in common, "
-                "or none with the same checks"
-            )
+        if self.baseline:
+            require_usable(self.baseline, run)
+            self._rejudge.out_of_date(self.baseline, run)  # raises if a reply is not stored
+            if not {each.key for each in self.baseline.judged} & {each.key for each in run.records}:
+                raise InputError(
+                    f"this run and the baseline {self.baseline.path} have no samples in common, "
+                    "or none with the same checks"
+                )
         names = [*(name for name, _ in self._rules.fail_under), *self._rules.metrics]
         known = measure(run, self._scorer) if names else {}
         for name in names:
@@ -58,9 +69,26 @@ class Gate:
                 raise InputError(f"for the gate on these samples: {unknown('metric', name, known)}")
 
     def decide(self, run: Run, objections: Sequence[str]) -> Decision:
+        notes: Sequence[str] = ()
+        if self.baseline and run.complete:
+            try:
+                self.baseline, said = self._rejudge(self.baseline, run)
+                notes = [f"{each} To store that: {update_command(self.baseline)}" for each in said]
+            except KeyboardInterrupt:  # the run's own results must still be saved
+                return self._give_up(pytest.ExitCode.INTERRUPTED, "it was interrupted")
+            except (Fault, InputError) as error:
+                return self._give_up(pytest.ExitCode.INTERNAL_ERROR, str(error))
         decision = decide(run, self._scorer, self._rules, self.baseline)
-        conditions = [*decision.conditions, *(Condition(False, each) for each in objections)]
+        conditions = [
+            *(Condition(True, each) for each in notes),
+            *decision.conditions,
+            *(Condition(False, each) for each in objections),
+        ]
         return dataclasses.replace(decision, conditions=conditions)
+
+    def _give_up(self, status: pytest.ExitCode, cause: str) -> Decision:
+        self.baseline, self.cut_short = None, status
+        return Decision([Condition(False, f"The baseline could not be judged again: {cause}")])
 
 
 def _read_baseline(path: Path) -> Run:

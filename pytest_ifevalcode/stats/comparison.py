@@ -77,12 +77,7 @@ class Comparison:
 
 def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     """Raises InputError if the two runs' verdicts do not mean the same."""
-    hashes = {record.key: record.check_hash for record in run.records}
-    require_comparable(
-        baseline,
-        run,
-        {each.item: hashes.get(each.key, each.check_hash) for each in baseline.records},
-    )
+    require_comparable(baseline, run)
     old, new = _by_key(baseline.judged), _by_key(run.judged)
     pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
     before = measure(replace(baseline, records=[r for p in pairs for r in p.before]), scorer)

@@ -1,12 +1,10 @@
 """The gate as one pytest command: every exit status, and no green without evidence."""
 
-import shlex
-import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.project import RIGHT, WRONG, read_lines, row, said, write_lines
+from tests.project import RIGHT, WRONG, row, said, write_lines
 
 HALF = [RIGHT] * 10 + [WRONG] * 10
 FLOOR = {"fail_under": "correctness=10"}
@@ -115,23 +113,3 @@ def test_junit_can_be_red_only_when_the_gate_is(project, workers, floor, red):
     cases = list(ElementTree.parse(project.path / "out.xml").iter("testcase"))
     assert len(cases) == 5
     assert [case.get("name") for case in cases if case.find("failure") is not None] == red
-
-
-def test_a_changed_check_is_refused_with_a_command_that_mends_the_baseline(project, baseline):
-    rows = read_lines(project.path / "samples.jsonl")
-    rows[0]["check_correctness"] += "    assert double(0) == 0\n"
-    write_lines(project.path / "samples.jsonl", rows)
-    refused = project.run(**baseline)
-    assert refused.ret == 4
-    (command,) = [line for line in refused.errlines if line.startswith("  pytest ")]
-    assert "0 model calls" in said(
-        project.pytester.run(sys.executable, "-m", *shlex.split(command))
-    )
-    assert project.run(**baseline).ret == 0
-
-
-def test_a_changed_check_is_refused_up_front_whatever_its_item_is_called(project, baseline):
-    write_lines(project.path / "samples.jsonl", [row(1, check_instruction="changed")])
-    result = project.run(**baseline, epochs=2)
-    assert result.ret == 4
-    assert "the check has changed in 1 item" in said(result)

@@ -14,7 +14,7 @@ from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.html.charts import charts
 from pytest_ifevalcode.reports.html.listings import Highlighter, diff
 from pytest_ifevalcode.reports.view import ScoresView
-from tests.runs.support import marked, run_of, scores
+from tests.runs.support import marked, record, run_of, scores
 
 from .reported import coded
 
@@ -110,8 +110,8 @@ def test_a_score_from_more_checks_is_not_drawn_against_the_baseline():
 
 
 def test_a_baseline_from_another_judge_is_refused():
-    with pytest.raises(InputError, match="the judge has changed"):
-        html([marked("P")], scores, None, marked("P", judge="old"))
+    with pytest.raises(InputError, match="the check has changed"):
+        html([marked("P")], scores, None, run_of([record(0, check_hash="old")]))
 
 
 @pytest.mark.parametrize("language", LANGUAGE_SPELLINGS)

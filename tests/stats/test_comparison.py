@@ -1,5 +1,4 @@
 import random
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from pytest_ifevalcode.core.scores import Label
 from pytest_ifevalcode.reports.view import ChangesView
 from pytest_ifevalcode.runs.file import read_run, write_run
 from pytest_ifevalcode.stats.change import paired
-from pytest_ifevalcode.stats.comparable import rejudge_command, require_comparable
 from pytest_ifevalcode.stats.comparison import Difference, compare
 from pytest_ifevalcode.stats.metrics import Metric
 from tests.runs.support import exchange, marked, record, run_of, scores
@@ -125,8 +123,6 @@ def test_saving_changes_nothing(tmp_path):
     ("fields", "cause"),
     [
         ({"benchmark": "other"}, "its benchmark is other"),
-        ({"judge": "old"}, "the judge has changed"),
-        ({"toolchains": {"java": "old"}}, "the toolchain java has changed"),
         ({"records": [record(0, check_hash="old")]}, "the check has changed in 1 item"),
         ({"selected": 2}, "it is incomplete"),
     ],
@@ -134,17 +130,10 @@ def test_saving_changes_nothing(tmp_path):
 def test_verdicts_that_mean_something_else_are_refused(fields, cause):
     run = marked("P", toolchains={"java": "new"})
     baseline = replace(run, path=Path("my base.jsonl"), **fields)
-    with pytest.raises(InputError, match=cause) as late:
+    with pytest.raises(InputError, match=cause) as refusal:
         compare(baseline, run, scores)
-    with pytest.raises(InputError) as early:
-        require_comparable(baseline, replace(run, records=[]), {run.records[0].item: "check"})
-    assert str(early.value) == str(late.value)
-    assert shlex.split(str(late.value).splitlines()[-1]) == [
-        "pytest",
-        "--ifevalcode-model=replay:my base.jsonl",
-        "--ifevalcode-dataset=data.jsonl",
-        "--ifevalcode-save=my base.jsonl",
-    ]
+    mendable = "benchmark" not in fields
+    assert str(refusal.value).endswith("ifevalcode update 'my base.jsonl'") == mendable
 
 
 def test_a_changed_check_is_found_across_epochs():
@@ -156,28 +145,3 @@ def test_a_changed_check_is_found_across_epochs():
 def test_toolchains_and_checks_that_only_one_run_has_do_not_matter():
     baseline = run_of([record(0), record(1, check_hash="old")], toolchains={"java": "a"})
     assert compare(baseline, marked("P", toolchains={"php": "b"}), scores).items == 1
-
-
-def test_the_command_selects_like_the_baseline_and_judges_like_the_run():
-    options = {
-        "languages": ["java", "cpp"],
-        "shuffle": 0,
-        "limit": None,
-        "question_language": "english",
-        "param": [["stop", ["it's"]]],
-        "timeout": 5,
-    }
-    baseline = marked(["PP"], options=options, path=Path("b.jsonl"))
-    run = marked("P", options={"dataset": "v2.jsonl", "python_package": ["a==1", "b==2"]})
-    words = shlex.split(rejudge_command(baseline, run))[1:]
-    assert [word.removeprefix("--ifevalcode-") for word in words] == [
-        "model=replay:b.jsonl",
-        "languages=java,cpp",
-        "shuffle=0",
-        'param=stop=["it\'s"]',
-        "dataset=v2.jsonl",
-        "python-package=a==1",
-        "python-package=b==2",
-        "epochs=2",
-        "save=b.jsonl",
-    ]

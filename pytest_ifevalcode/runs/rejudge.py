@@ -1,0 +1,102 @@
+"""Judges a saved run's stored replies again, where its verdicts are out of date."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..core.benchmark import Benchmark
+from ..core.checks import Case
+from ..core.errors import FatalFault, Fault, InputError
+from ..core.jobs import Sandbox
+from ..core.scores import Record
+from ..core.settings import Settings
+from ..core.text import plural
+from ..core.verifier import Context, Grader
+from ..sandbox.toolchains import Notify
+from ..verifiers.cache import VerdictCache
+from ..verifiers.pool import Pool
+from ..verifiers.verdicts import verdict_on
+from .run import Run
+
+
+class Rejudged(NamedTuple):
+    baseline: Run
+    notes: Sequence[str]
+    """What the user should be told. Empty if no verdict was out of date."""
+
+
+class Rejudge:
+    """By the present checks, under the limits of `settings`. The model under test is not asked."""
+
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        cases: Sequence[Case],
+        settings: Settings,
+        notify: Notify,
+        grader: Grader | None = None,
+    ) -> None:
+        self.limits = {"timeout": settings.timeout, "memory": settings.memory}
+        self.checks = {
+            (case.id, case.variant, check.turn, check.kind, check.rule): (case, check)
+            for case in cases
+            for check in case.checks
+        }
+        """By `Record.key`."""
+        self.benchmark, self._settings = benchmark, settings
+        self._notify, self._grader = notify, grader
+        self._cache = VerdictCache(settings)
+
+    def __call__(self, baseline: Run, run: Run) -> Rejudged:
+        """Only the items that `run` has too. Raises `Fault` unless each gets a verdict."""
+        due = self.out_of_date(baseline, run)
+        if not due:
+            return Rejudged(baseline, ())
+        self._notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
+        with contextlib.closing(Pool(self._settings, None, self._notify)) as pool:
+            renewed = {record.item: record for record in pool.map(self._renew, due)}
+        changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
+        note = (
+            f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
+            f"{changed:,} changed."
+        )
+        records = [renewed.get(record.item, record) for record in baseline.records]
+        return Rejudged(replace(baseline, records=records), [note])
+
+    def out_of_date(self, baseline: Run, run: Run) -> list[Record]:
+        """Raises InputError if the baseline lacks a reply that one of them rests on."""
+        shared = {record.key for record in run.records} & self.checks.keys()
+        same_limits = baseline.limits == self.limits
+        due = []
+        for record in baseline.records:
+            if record.key not in shared:
+                continue
+            stored = len(record.exchanges) == (record.turn or 1)
+            current = same_limits and record.check_hash == self.checks[record.key][1].hash
+            if stored and (not current or record.verdict.status == "error"):
+                due.append(record)
+            elif not current and record.verdict.status in ("passed", "failed"):
+                raise InputError(
+                    f"{baseline.path}: the verdict of {record.item} is out of date, and the file "
+                    "holds no reply to judge again; save a new baseline"
+                )
+        return due
+
+    def _renew(self, record: Record, sandbox: Sandbox) -> Record:
+        case, check = self.checks[record.key]
+        submission = self.benchmark.submission(case, [each.reply for each in record.exchanges])
+        key = self._cache.key(check, submission)
+        verdict = self._cache.get(key)
+        if verdict is None:
+            context = Context(sandbox, self._grader)
+            verdict = verdict_on(check.verifier.loaded(), submission, context)
+            if verdict.status == "error":
+                raise Fault(f"{record.item}: {verdict.reason}: {verdict.detail}")
+            with contextlib.suppress(FatalFault):  # a read-only cache only costs time
+                self._cache.put(key, verdict)
+        # The rest describes what the model was asked, so it stays.
+        verdict = replace(verdict, facts={**check.facts, **verdict.facts})
+        return replace(record, verdict=verdict, check_hash=check.hash)
