@@ -24,6 +24,8 @@ _OPENING = re.compile(
 _PROSE = re.compile(
     r"""(?:</?[\w|]+>|\[/?[A-Z]+\]|[-=*_]{3,}|``?|Explanation|Examples?|Output|Notes?|Usage)\s*$
     | (?:[-*]|\d+[.)])\ +[*`]*[^\W\d] | \*\*\w | \#\#+\ \w | >>>\   # an item, heading or session
+    | [\u2600-\u27bf\u3000-\u9fff\uac00-\ud7af\U0001f300-\U0001faff][^;{}=]*$  # CJK, or an emoji
+    | \w[^;{}=\#"']*。\s*$ | \|\ .*\|\s*$ | >\ [A-Z*]\S*\ \w | \([A-Z][a-z]+\ .*\.\)\s*$
     | \w+\([^()]*\)\ [a-z]+s\ .*\.$                                 # f(1) returns 2.
     | [A-Z][a-z]+(?:\ [a-z]+)*:\ (?![\w.\[\]]+$)[^=]*$              # a label, and no annotation
     | (?!(?:Def|Class|Else|Elif|Try|Except|Finally)\b\S*(?:\ \S+)?:$)
@@ -32,6 +34,7 @@ _PROSE = re.compile(
     """,
     re.VERBOSE,
 )
+_WRAPPED = re.compile(r"<(answer|solution|code)>(.*)</\1>", re.DOTALL | re.IGNORECASE)
 _ATTRIBUTES = re.compile(r"[{:]|[\w-]+=")
 _RUNS_ON = re.compile(r"\"\"\"|'''|/\*|<<|R\"")
 _LONGEST_PROSE = 2000
@@ -51,6 +54,8 @@ class Block:
 
 
 def blocks_in(reply: str, language: str) -> list[Block]:
+    if wrapped := _WRAPPED.fullmatch(reply.strip()):
+        reply = wrapped[2]
     return list(itertools.islice(_Reader(reply, language).blocks(), _MOST_BLOCKS))
 
 

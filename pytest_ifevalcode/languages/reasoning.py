@@ -24,7 +24,7 @@ _TAG = re.compile("{}|(?P<closes>{})".format(*map("|".join, zip(*_MARKERS, stric
 # What is left of gpt-oss's channels when a server drops its tokens. The second was cut off.
 _BARE_CHANNELS = re.compile(
     r"\A\s*+(?:assistant)?analysis(?=[^\s_.=(\[])(?:.*?assistantfinal|[A-Z][a-z']*,? [a-z].*)"
-    r"|\Aassistantfinal",
+    r"|\A\s*+analysis\s++[A-Z].*?assistantfinal|\Aassistantfinal",
     re.DOTALL,
 )
 _START_TOKEN = re.compile(r"\A\s*+<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>\n*")

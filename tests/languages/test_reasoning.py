@@ -32,6 +32,7 @@ def joined(*pieces):
         (f"{FINAL}{ANSWER}", ANSWER),
         (f"analysisWe need a sum.\n{DRAFT}\nNo.assistantfinal{ANSWER}", ANSWER),
         (f"analysisWe need a sum.\n{DRAFT}", ""),
+        (f"analysis\nWe need a sum.\n{DRAFT}\nassistantfinal{ANSWER}", ANSWER),
         (f"<|START_THINKING|>a<|END_THINKING|><|START_RESPONSE|>{ANSWER}<|END_RESPONSE|>", ANSWER),
         (f"{ANSWER}<|im_end|>\n<|endoftext|>", ANSWER),
         (f"{ANSWER}<｜end▁of▁sentence｜>", ANSWER),
