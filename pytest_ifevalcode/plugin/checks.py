@@ -8,8 +8,6 @@ from ..core.checks import Verdict
 from .fixtures import explain
 from .worker import WORKER
 
-pytestmark = pytest.mark.ifevalcode
-
 
 def _assert_passed(verdict: Verdict, config: pytest.Config) -> None:
     if not verdict.passed:

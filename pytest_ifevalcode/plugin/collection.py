@@ -71,6 +71,7 @@ class Collection:
             path = collector.config.rootpath  # one that exists, as --nf reads its time
             module = Samples.from_parent(collector, path=path, name=MODULE, nodeid=MODULE)
             module.obj = checks
+            module.add_marker(pytest.mark.ifevalcode)  # `pytestmark` is not read from a set `obj`
             report.result = [*report.result, Conftests.from_parent(collector, path=path), module]
         return report
 

@@ -94,7 +94,7 @@ def test_node_ids_can_be_pasted(project):
     write_lines(project.path / "own.jsonl", [own | {"rules": ["no-comments"], "turns": turns}])
     write_lines(project.path / "samples.jsonl", [row(17, programming_language="java")])
     *java, python, gate = listed("Items", r"^\| `(ifevalcode::.*?)`")
-    assert project.collected(gate, "-m", "java") == java
+    assert project.collected(gate, "-m", "ifevalcode and java") == java
     assert project.collected(python, dataset="own.jsonl", model="reference", epochs=3) == [python]
 
 
