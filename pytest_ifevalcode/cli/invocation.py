@@ -14,7 +14,6 @@ from ..core.settings import OPTIONS, Settings
 from ..core.text import printable
 
 if TYPE_CHECKING:
-    from ..core.benchmark import Benchmark
     from ..extensions import Extensions
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
@@ -52,7 +51,3 @@ class Invocation:
         from .plugins import Plugins
 
         return Extensions(Plugins(self.arguments.plugin, notify).hook)
-
-    @property
-    def benchmarks(self) -> list[Benchmark]:
-        return self.extensions.benchmarks

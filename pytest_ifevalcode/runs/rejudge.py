@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..core.benchmark import Benchmark
-from ..core.checks import Case
+from ..core.checks import Case, Check
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.jobs import Sandbox
-from ..core.scores import Record
+from ..core.scores import CheckKey, Record
 from ..core.settings import Settings
 from ..core.text import plural
 from ..core.verifier import Context, Grader
@@ -40,12 +40,11 @@ class Rejudge:
         grader: Grader | None = None,
     ) -> None:
         self.limits = {"timeout": settings.timeout, "memory": settings.memory}
-        self.checks = {
+        self.checks: dict[CheckKey, tuple[Case, Check]] = {
             (case.id, case.variant, check.turn, check.kind, check.rule): (case, check)
             for case in cases
             for check in case.checks
         }
-        """By `Record.key`."""
         self.benchmark, self._settings = benchmark, settings
         self._notify, self._grader = notify, grader
         self._cache = VerdictCache(settings)

@@ -108,6 +108,20 @@ def test_it_costs_once_and_an_error_is_never_green(project, ifevalcode):
         assert (result.ret, seen) == (0, judged)
 
 
+def test_ctrl_c_while_judging_again_keeps_the_runs_results(project):
+    project.write("team.py", COUNTED_RULE)
+    project.write("rules.yaml", "- counted")
+    project.samples(WRONG)
+    project.run("-p", "team", rules="rules.yaml", save="baseline.jsonl")
+    interrupt = "os.kill(os.getpid(), 2) or []"
+    project.write("team.py", COUNTED_RULE.replace('raise OSError("the linter is gone")', interrupt))
+    project.write("broken", "")
+    project.samples(RIGHT)
+    result = project.run("-p", "team", rules="rules.yaml", save="run.jsonl", **GATE)
+    assert result.ret == 2
+    assert set(statuses("run.jsonl").values()) == {"passed"}
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
