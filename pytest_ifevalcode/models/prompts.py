@@ -65,10 +65,26 @@ def _without_nulls(parameters: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
+def _holds_key(name: str, value: Any, is_listed: bool = False) -> bool:
+    """At any depth of what goes to the server as it is. Headers in a list would not be hidden."""
+    if isinstance(value, list):
+        return any(_holds_key(name, each, is_listed=True) for each in value)
+    if not isinstance(value, dict):
+        return False
+    if "header" in name.lower():
+        return is_listed
+    # Outside a query, a bare "key" or "code" is more likely a label or a schema's field.
+    return any(
+        (isinstance(each, str) and is_credential(inner) and ("query" in name or len(inner) > 5))
+        or _holds_key(inner, each, is_listed)
+        for inner, each in value.items()
+    )
+
+
 def _check_parameter(name: str, value: Any, redactor: Redactor) -> None:
     refusal = f"--ifevalcode-param: {name} cannot be set here"
     text = json.dumps(without_header_values({name: value})[name])
-    if is_credential(name) or redactor.setting(text) != text:
+    if is_credential(name) or _holds_key(name, value) or redactor.setting(text) != text:
         raise InputError(
             f"{refusal}, as parameters are saved with the results; put credentials in the "
             "provider's environment variable, such as OPENAI_API_KEY"

@@ -44,6 +44,9 @@ def test_a_model_named_by_its_folder_is_described_without_it(start):
         ("messages", [], "accounted for"),
         ("mock_response", "code", "accounted for"),
         ("extra_body", {"n": 2}, "--ifevalcode-epochs"),
+        ("extra_query", {"key": "a1b2c3d4"}, "saved with the results"),
+        ("extra_body", {"user_config": {"api_key": "a1b2c3d4"}}, "saved with the results"),
+        ("extra_body", {"targets": [{"headers": {"X": "a1b2c3d4"}}]}, "saved with the results"),
     ],
 )
 def test_parameters_that_would_break_the_accounting_are_refused(start, name, value, advice):
