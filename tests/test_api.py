@@ -6,8 +6,7 @@ import sys
 import pytest
 
 import pytest_ifevalcode
-from pytest_ifevalcode import Fault, InputError, Judge, Rule, Verdict
-from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
+from pytest_ifevalcode import Benchmark, Case, Check, Fault, InputError, Judge, Rule, Verdict
 from tests.docs import ROOT, examples
 from tests.project import LOOPING, RIGHT, WRONG, row
 
@@ -75,12 +74,19 @@ def test_settings_are_the_plugins():
 
 @pytest.mark.parametrize("given", [None, True, Verdict("pass")], ids=repr)
 def test_a_judge_that_gives_no_proper_verdict_is_an_error(given):
-    class Careless(IFEvalCode):
+    class Careless(Benchmark):
+        name, fields = "careless", ["task"]
+
+        def cases(self, rows, settings):
+            yield Case("1", "python", [Check("correctness", {})], {})
+
+        def prompt(self, case, replies): ...
+
         def judge(self, check, replies, sandbox):
             return given
 
     with Judge(own_benchmarks=[Careless()]) as judge, pytest.raises(Fault, match="not a Verdict"):
-        _ = judge.judge(judge.sample(row(1)), RIGHT).score
+        _ = judge.judge(judge.sample({"task": 1}), RIGHT).score
 
 
 def test_a_rule_may_return_one_text():
