@@ -63,6 +63,11 @@ def pinned_imports(source: str) -> set[str]:
     return _imports(source) & {each for group in _groups().values() for each in group["modules"]}
 
 
+@functools.cache
+def _pinned(group: str) -> Toolchain:
+    return site(f"big-{group}", _BIG, _groups()[group]["pins"])
+
+
 def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[Toolchain]:
     """`packages` are the user's own. They come last, so that they displace no pinned version."""
     wanted = {
@@ -71,10 +76,9 @@ def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[To
         if not set(modules).isdisjoint(group["modules"])
         for each in (name, *group["needs"])
     }
-    pinned = {name: group["pins"] for name, group in _groups().items() if name in wanted}
     return [
         _BIG_PYTHON,
-        *(site(f"big-{name}", _BIG, pins) for name, pins in pinned.items()),
+        *(_pinned(name) for name in _groups() if name in wanted),
         *([_CORPORA] if "text" in wanted else []),
         *([site("big-packages", _BIG, packages, dependencies=True)] if packages else []),
     ]

@@ -5,6 +5,7 @@ import pytest
 from pytest_ifevalcode.benchmarks.swe_if import BigSweIf
 from pytest_ifevalcode.benchmarks.swe_if.libraries import pinned_imports
 from pytest_ifevalcode.core.errors import FatalFault
+from pytest_ifevalcode.core.verifier import Context
 
 from .support import DOUBLE, big_row, cases_of, judged, suite
 
@@ -174,7 +175,7 @@ def test_a_damaged_toolchain_is_neither_a_failure_nor_a_skip(sandbox, in_task):
 )
 def test_only_what_a_task_imports_is_installed(imports, groups):
     check = cases_of(BIG, big_row(test=f"{imports}\n{suite('pass')}"))[0].checks[0]
-    names = [toolchain.name.removeprefix("big-") for toolchain in BIG.toolchains(check)]
+    names = [toolchain.name.removeprefix("big-") for toolchain in check.verifier.toolchains]
     assert names == ["python", *groups]
 
 
@@ -184,4 +185,14 @@ def test_imports_are_found_in_every_form():
 
 
 def test_the_probe_holds_in_each_sandbox(each_sandbox):
-    assert [verdict.status for verdict in BIG.probe_tests(each_sandbox)] == ["passed", "failed"]
+    class Deaf:
+        def run(self, job):
+            answer = "def answer():\n    return 42\n"
+            return each_sandbox.run(
+                dataclasses.replace(job, files=job.files | {"answer.py": answer})
+            )
+
+    tests = cases_of(BIG, big_row())[0].checks[0].verifier
+    tests.probe(Context(each_sandbox))
+    with pytest.raises(FatalFault, match="should have failed gave 'passed'"):
+        tests.probe(Context(Deaf()))

@@ -211,7 +211,7 @@ def test_a_file_that_changes_during_the_run_is_an_error(tmp_path):
     (case,) = LIVE.cases(read_rows(path), Settings())
     write_lines(path, [ADDING])
     with pytest.raises(Fault, match="line 1: the file has changed"):
-        case.checks[0].loaded()
+        case.checks[0].verifier.loaded()
 
 
 def test_a_check_has_one_hash_whatever_its_file(tmp_path):
