@@ -45,7 +45,8 @@ class Benchmark(ABC):
     def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
         """What is judged in the turn of the last of these replies."""
         *earlier, text = (reply.text for reply in replies)
-        return Submission(text, earlier=earlier)
+        steps = [step for reply in replies for step in reply.transcript]
+        return Submission(text, transcript=tuple(steps), earlier=earlier)
 
     def reference(self, case: Case, turn: int) -> str | None:
         """The data set's own reply, if it has one."""

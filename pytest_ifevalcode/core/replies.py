@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import msgspec
+
 from .checks import Case
+from .steps import Step
 
 Message = dict[str, str]
 
@@ -50,6 +53,26 @@ class Reply:
     dropped_parameters: Sequence[str] = ()
     reasoning: str = ""
     """What the provider sent apart from the text. It is shown, and never judged."""
+    seconds: float | None = None
+    """How long the call, or the agent's turn, took."""
+    files: Mapping[str, bytes | None] | None = None
+    """An agent's changes since the first turn began. None in place of a content is a deletion."""
+    transcript: Sequence[Step] = ()
+    """An agent's steps in this turn."""
+    cut_off: str = ""
+    """The limit that ended an agent. The reply is then `truncated` too."""
+    saw_instructions: bool | None = None
+    """Whether the text of AGENTS.md reached an agent's model. None if there is no such file."""
+
+
+def reply_from(values: Mapping[str, Any]) -> Reply:
+    """From its fields, with steps as mappings and files as bytes or in base64.
+
+    Raises `TypeError` or `ValueError` for other values.
+    """
+    files = msgspec.convert(values.get("files"), dict[str, bytes | None] | None)
+    steps = msgspec.convert(values.get("transcript", ()), tuple[Step, ...])
+    return Reply(**{**values, "files": files, "transcript": steps})
 
 
 @dataclass(frozen=True)

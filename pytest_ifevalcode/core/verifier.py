@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from .hashing import digest
 from .jobs import Sandbox, Toolchain
+from .steps import Step
 
 if TYPE_CHECKING:
     from .checks import Verdict
@@ -22,14 +23,6 @@ class FileChange:
 
     before: bytes | None
     after: bytes | None
-
-
-@dataclass(frozen=True)
-class Step:
-    """One thing that an agent said or did, or was told by a tool."""
-
-    role: str
-    text: str
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
+
+import msgspec
 
 from ..core.hashing import digest
-from ..core.replies import Reply, Request
+from ..core.replies import Reply, Request, reply_from
 from ..core.settings import Settings
 from ..data.storage import Store
 from .endpoint import identity
 
 FORMAT_VERSION = 1
-_OPTIONAL = {"reasoning"}
+_REQUIRED = {"text", "truncated", "input_tokens", "output_tokens", "cost", "dropped_parameters"}
 
 
 class ReplyCache:
@@ -32,11 +34,13 @@ class ReplyCache:
 
     def get(self, request: Request) -> Reply | None:
         entry = self._store.get(self.key(request))
-        try:
-            reply = Reply(**entry)
-        except TypeError:
+        if not isinstance(entry, dict) or _REQUIRED - entry.keys():
             return None
-        if vars(reply).keys() - entry.keys() - _OPTIONAL or not is_well_formed(reply):
+        try:
+            reply = reply_from(entry)
+        except (TypeError, ValueError):
+            return None
+        if not is_well_formed(reply):
             return None
         return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
 
@@ -45,7 +49,7 @@ class ReplyCache:
         self._store.require_room(self.key(request))
 
     def put(self, request: Request, reply: Reply) -> None:
-        self._store.put(self.key(request), asdict(reply))
+        self._store.put(self.key(request), msgspec.to_builtins(reply, enc_hook=dict))
 
 
 def is_well_formed(reply: Reply) -> bool:
@@ -57,6 +61,7 @@ def is_well_formed(reply: Reply) -> bool:
         and isinstance(reply.truncated, bool)
         and all(isinstance(count, int) and count >= 0 for count in tokens)
         and (cost is None or (isinstance(cost, int | float) and 0 <= cost < math.inf))
+        and isinstance(reply.seconds, int | float | None)
         and isinstance(reply.dropped_parameters, list | tuple)
         and all(isinstance(name, str) for name in reply.dropped_parameters)
     )

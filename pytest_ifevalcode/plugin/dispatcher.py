@@ -13,7 +13,7 @@ from ..core.checks import Case, Verdict, to_probe
 from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Toolchain
-from ..core.replies import Exchange, Message, Reply
+from ..core.replies import Exchange, Message, Reply, reply_from
 from ..core.verifier import Submission, Verifier
 from ..models import Broker, ProbesNeeded
 from ..sandbox.toolchains import BASE
@@ -109,7 +109,7 @@ class Dispatcher:
 
     def offer(self, position: int, given: Sequence[Mapping[str, Any]]) -> list[Reply]:
         """Take an override's replies, and give those that count."""
-        return self.conversations.offer(self._items[position], [Reply(**each) for each in given])
+        return self.conversations.offer(self._items[position], list(map(reply_from, given)))
 
     def assign(self, position: int) -> Verdict | tuple[Verifier, Submission]:
         """The verdict if it is known, or else what it takes to find it."""

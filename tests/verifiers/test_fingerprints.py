@@ -13,7 +13,8 @@ from pytest_ifevalcode.benchmarks import built_in
 from pytest_ifevalcode.benchmarks.loading import load, ready_to_judge
 from pytest_ifevalcode.core.checks import Verdict, to_probe
 from pytest_ifevalcode.core.settings import Settings
-from pytest_ifevalcode.core.verifier import FileChange, Step, Submission
+from pytest_ifevalcode.core.steps import Step
+from pytest_ifevalcode.core.verifier import FileChange, Submission
 from pytest_ifevalcode.verifiers.cache import VerdictCache
 from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from pytest_ifevalcode.verifiers.tests import CorrectnessTests
