@@ -188,6 +188,27 @@ class Settings:
         None, "the model's price, in US dollars per million tokens", "INPUT,OUTPUT", _price
     )
 
+    # The agent
+    agent: str = _option(
+        "",
+        "the coding agent that the model drives: codex, opencode, claude-code, aider or "
+        "mini-swe-agent, each with an optional @VERSION, or cmd:COMMAND",
+        "AGENT",
+    )
+    agent_file: Sequence[Path] = _repeatable(
+        "a script of yours to put on the agent's PATH, for cmd:", "PATH", _path
+    )
+    agents_md: Path | None = _option(
+        None, "the AGENTS.md that agents find, in place of the repository's", "PATH", _path
+    )
+    no_agents_md: bool = _option(False, "take AGENTS.md out of the agents' workspace")
+    max_agents: int = _option(16, "agents that work at once, whatever -n is", "N", _count)
+    agent_max_calls: int = _option(100, "model calls for one turn of a sample", "N", _count)
+    agent_max_cost: float | None = _option(
+        None, "end an agent once its turn has cost this much", "DOLLARS", _seconds
+    )
+    agent_timeout: float = _option(1800, "an agent's time for one turn", "SECONDS", _seconds)
+
     # The cache
     cache_dir: Path = _option(
         Path(".ifevalcode-cache"), "where replies and verdicts are kept", "PATH", _path
