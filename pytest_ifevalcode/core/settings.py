@@ -203,11 +203,11 @@ class Settings:
     )
     no_agents_md: bool = _option(False, "take AGENTS.md out of the agents' workspace")
     max_agents: int = _option(16, "agents that work at once, whatever -n is", "N", _count)
-    agent_max_calls: int = _option(100, "model calls for one turn of a sample", "N", _count)
+    agent_max_calls: int = _option(100, "an agent's model calls for one sample", "N", _count)
     agent_max_cost: float | None = _option(
-        None, "end an agent once its turn has cost this much", "DOLLARS", _seconds
+        None, "end an agent once its sample has cost this much", "DOLLARS", _seconds
     )
-    agent_timeout: float = _option(1800, "an agent's time for one turn", "SECONDS", _seconds)
+    agent_timeout: float = _option(1800, "an agent's time for one sample", "SECONDS", _seconds)
 
     # The cache
     cache_dir: Path = _option(
