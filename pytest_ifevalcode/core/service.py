@@ -1,0 +1,23 @@
+"""What answers a job's HTTP requests, which are its only way out of the sandbox."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: bytes
+    content_type: str = "application/json"
+
+
+class Service(Protocol):
+    """It listens on the job's own loopback, at the port that `@{port}` stands for.
+
+    The time that it takes is not charged to the job.
+    """
+
+    def answer(self, method: str, path: str, body: bytes) -> Response | None:
+        """Called from several threads, and never given a header. None ends the job."""
