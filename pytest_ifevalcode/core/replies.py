@@ -53,8 +53,8 @@ class Reply:
     dropped_parameters: Sequence[str] = ()
     reasoning: str = ""
     """What the provider sent apart from the text. It is shown, and never judged."""
-    seconds: float | None = None
-    """How long the call, or the agent's turn, took."""
+    seconds: float | None = field(default=None, compare=False, kw_only=True)
+    """How long the call, or the agent's turn, took, without earlier tries. None means unknown."""
     files: Mapping[str, bytes | None] | None = None
     """An agent's changes since the first turn began. None in place of a content is a deletion."""
     transcript: Sequence[Step] = ()

@@ -9,6 +9,8 @@ from .checks import Kind, Origin, Verdict
 from .replies import Exchange
 
 CheckKey = tuple[str, str, int | None, str, str | None]
+BY_TAG = "_by_tag"
+"""Ends the subject of a group that breaks a headline metric down by the samples' tags."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Record:
     origin: Origin = Origin.BENCHMARK
     case_rules: Mapping[Origin, int] = field(default_factory=dict)
     """How many of the team's rules the case has, selected or not."""
+    tags: Sequence[str] = ()
 
     @property
     def key(self) -> CheckKey:
@@ -89,6 +92,9 @@ class Label:
 
     def for_language(self, language: str) -> Label:
         return Label(self.subject, language, self.member)
+
+    def for_tag(self, tag: str) -> Label:
+        return Label(f"{self.subject}{BY_TAG}", member=tag)
 
     def at(self, k: int) -> Label:
         return replace(self, k=k, headline=False)

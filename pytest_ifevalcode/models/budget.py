@@ -18,12 +18,17 @@ class Budget:
         self.usage = Usage()
         """Replaced as a whole, so it can be read without the lock."""
 
-    def charge(self, reply: Reply) -> Reply:
-        """Count the reply, and return it with its cost at the user's price, if there is one."""
-        measured = bool(reply.input_tokens or reply.output_tokens)
-        if measured and (price := self._settings.price):
+    def priced(self, reply: Reply) -> Reply:
+        """With its cost at the user's price, if there is one."""
+        if (reply.input_tokens or reply.output_tokens) and (price := self._settings.price):
             cost = (reply.input_tokens * price[0] + reply.output_tokens * price[1]) / 1e6
-            reply = replace(reply, cost=cost)
+            return replace(reply, cost=cost)
+        return reply
+
+    def charge(self, reply: Reply) -> Reply:
+        """Count the reply, and return it priced."""
+        measured = bool(reply.input_tokens or reply.output_tokens)
+        reply = self.priced(reply)
         with self._lock:
             used = self.usage
             # A prompt that a content filter turned away is known to have taken nothing.

@@ -54,13 +54,13 @@ class ReplyCache:
 
 def is_well_formed(reply: Reply) -> bool:
     """For replies that no type checker has seen: those from disk and from a user's model."""
-    cost, tokens = reply.cost, (reply.input_tokens, reply.output_tokens)
+    amounts, tokens = (reply.cost, reply.seconds), (reply.input_tokens, reply.output_tokens)
     return (
         isinstance(reply.text, str)
         and isinstance(reply.reasoning, str)
         and isinstance(reply.truncated, bool)
         and all(isinstance(count, int) and count >= 0 for count in tokens)
-        and (cost is None or (isinstance(cost, int | float) and 0 <= cost < math.inf))
+        and all(n is None or (isinstance(n, int | float) and 0 <= n < math.inf) for n in amounts)
         and isinstance(reply.seconds, int | float | None)
         and isinstance(reply.dropped_parameters, list | tuple)
         and all(isinstance(name, str) for name in reply.dropped_parameters)

@@ -6,6 +6,7 @@ import random
 import threading
 import time
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from typing import Protocol
 
 from ..core.errors import FatalFault, Fault
@@ -59,7 +60,7 @@ class Fetcher:
                 f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
                 f"{request.epoch}, and --ifevalcode-offline forbids calls"
             )
-        return reply
+        return reply and self._budget.priced(reply)
 
     def warm_up(self) -> None:
         if not self._warming:
@@ -102,6 +103,7 @@ class Fetcher:
 
     def _call(self, request: Request) -> Reply:
         self._cache.require_room(request)
+        started = time.monotonic()
         try:
             reply = self._bounded(request)
         except Fault as fault:
@@ -110,6 +112,8 @@ class Fetcher:
             if isinstance(fault, Unusable) and fault.paid_for:
                 self._budget.charge(fault.paid_for)
             raise
+        if reply.seconds is None:
+            reply = replace(reply, seconds=round(time.monotonic() - started, 3))
         with self._lock:
             self._ever_answered, self._failures_in_a_row = True, 0
         reply = self._budget.charge(reply)

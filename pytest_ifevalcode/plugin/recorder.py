@@ -35,6 +35,7 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
         turn=check.turn,
         rule=check.rule,
         epoch=item.epoch,
+        tags=tuple(case.tags),
         origin=check.origin,
         case_rules=dict(
             Counter(each.origin for each in case.checks if each.origin is not Origin.BENCHMARK)

@@ -80,7 +80,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     require_comparable(baseline, run)
     old, new = _by_key(baseline.judged), _by_key(run.judged)
     pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
-    before = measure(replace(baseline, records=[r for p in pairs for r in p.before]), scorer)
+    before = measure(replace(baseline, records=[r for p in pairs for r in p.before]), scorer, run)
     after = measure(replace(run, records=[r for p in pairs for r in p.after]), scorer)
     metrics: dict[str, Change] = {}
     for name, metric in after.items():

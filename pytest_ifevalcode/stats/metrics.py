@@ -107,7 +107,7 @@ def clustered(samples: Collection[tuple[float, float]], worst: float, best: floa
     return min(centre - margin, value), max(centre + margin, value)
 
 
-def measure(run: Run, scorer: Scorer) -> dict[str, Metric]:
+def measure(run: Run, scorer: Scorer, tagged_as: Run | None = None) -> dict[str, Metric]:
     """Every metric that has data. Whether the run is fit to be scored is the caller's question."""
     groups: dict[tuple[str, int], list[Record]] = defaultdict(list)
     for record in run.judged:
@@ -130,7 +130,18 @@ def measure(run: Run, scorer: Scorer) -> dict[str, Metric]:
     }
     if run.epochs > 1:
         _add_pass_at_k(metrics, run.epochs)
-    return metrics
+    return metrics | {each.name: each for each in _by_tag(metrics, (tagged_as or run).records)}
+
+
+def _by_tag(metrics: Mapping[str, Metric], records: Iterable[Record]) -> Iterator[Metric]:
+    tagged: dict[str, dict[str, None]] = defaultdict(dict)
+    for record in records:
+        for tag in record.tags:
+            tagged[tag.lower()][record.sample] = None
+    for metric in (each for each in metrics.values() if each.label.headline):
+        for tag, names in tagged.items():
+            if samples := {name: metric.samples[name] for name in names if name in metric.samples}:
+                yield replace(metric, label=metric.label.for_tag(tag), samples=samples)
 
 
 def _label(score: Score, languages: Sequence[str]) -> Label:
