@@ -79,8 +79,9 @@ class Answer:
         if reason not in _FINISHED | _CUT:
             raise Transient(f"the provider broke off the reply ({safe(reason)})", paid_for=paid_for)
         text, reasoning = self._words()
-        refusal = dig(self._chat, "choices", 0, "message", "refusal")
-        if reasoning.strip() and not text.strip() and reason in _FINISHED and not refusal:
+        message = dig(self._chat, "choices", 0, "message")
+        said = text.strip() or dig(message, "refusal") or dig(message, "tool_calls")
+        if reasoning.strip() and not said and reason in _FINISHED:
             raise Rejected(
                 "the reply ended with all its text in reasoning_content and none in content; "
                 "check that the server's reasoning parser and chat template suit the model",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import json
 import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -41,17 +43,38 @@ class Client:
     def overdue(self, message: str) -> Fault:
         return Unanswered(message)
 
-    def complete(self, request: Request) -> Reply:
+    def require_gateway(self) -> Gateway:
         if self._gateway is None:
             raise FatalFault(f"litellm cannot be imported: {self._import_error!r}")
-        parameters, dropped = self._parameters(request)
+        return self._gateway
+
+    def complete(self, request: Request) -> Reply:
+        return self.converse(request.messages, request.parameters, {}, set())[0]
+
+    def converse(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        given: Mapping[str, Any],
+        preferences: Mapping[str, Any],
+        refused: set[str],
+    ) -> tuple[Reply, dict[str, Any]]:
+        """The reply, and the whole answer in OpenAI's chat format.
+
+        `preferences` yield to the `given` parameters. One that the model refuses goes into
+        `refused`, and is left out from then on.
+        """
+        gateway = self.require_gateway()
+        settled = {*given, *(["max_tokens"] if "max_completion_tokens" in given else [])}
+        optional = {name: preferences[name] for name in preferences.keys() - settled - refused}
+        parameters, dropped = self._parameters({**optional, **given})
+        dropped += tuple(sorted(refused & preferences.keys()))
         keyless = self._keyless
         translation = error = None
         with tapped(self._settings.request_timeout) as wire:
             try:
-                translation = self._gateway.complete(
+                translation = gateway.complete(
                     model=self._settings.model,
-                    messages=[dict(message) for message in request.messages],
+                    messages=copy.deepcopy([dict(message) for message in messages]),
                     api_base=self._settings.api_base,
                     api_key="none" if keyless else None,
                     timeout=self._settings.request_timeout,
@@ -60,23 +83,30 @@ class Client:
             except Exception as raised:
                 error = raised
         redactor = self._redactor.knowing(wire.sent_headers)
+        body = translation.body if translation else json_object(wire.text)
         # litellm makes a reply of some errors, and fails on some sound answers, such as those
         # whose content is a list of parts.
         if not wire.is_error and (translation or _holds_chat_message(wire)):
             self._accepted.update(parameters)
-            reply = self._reply(self._gateway, wire, translation, redactor)
-        elif (failure := Failure(error, wire, request.messages)).filtered:
-            reply = Reply("", cost=0.0)
+            reply = self._reply(gateway, wire, translation, redactor)
+            if redactor.is_echoed_in(reply, json.dumps(dig(body, "choices"), default=str)):
+                raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
+        elif (failure := Failure(error, wire, messages)).filtered:
+            reply, body = Reply("", cost=0.0), {}
         elif failure.out_of_tokens:
-            reply = Reply("", truncated=True)
+            reply, body = Reply("", truncated=True), {}
+        elif adjusted := self._adjustment(failure, parameters, keyless):
+            raise adjusted
+        elif unwanted := [name for name in optional if failure.refused(_spellings(name))]:
+            refused.update(unwanted)
+            raise Adjusted
         else:
-            adjusted = self._adjustment(failure, parameters, keyless)
-            raise adjusted or self._fault(failure, parameters, redactor)
-        return replace(reply, dropped_parameters=dropped)
+            raise self._fault(failure, parameters, redactor)
+        return replace(reply, dropped_parameters=dropped), body
 
-    def _parameters(self, request: Request) -> tuple[dict[str, Any], tuple[str, ...]]:
+    def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Those to send, and the names of those left out. The cache's key knows of neither."""
-        parameters = copy.deepcopy(dict(request.parameters))  # litellm edits what it is given
+        parameters = copy.deepcopy(dict(given))  # litellm edits what it is given
         limit = ample_token_limit(self._settings.model)
         if limit and "max_completion_tokens" not in parameters:
             parameters.setdefault("max_tokens", limit)
@@ -96,11 +126,7 @@ class Client:
             cost = translation.cost if translation else gateway.cost(model, *tokens)
             if not cost and not has_listed_price(model):
                 cost = None  # for some providers, litellm says 0 when it does not know
-        spent = Reply("", False, *(tokens or (0, 0)), cost)
-        reply = answer.reply(spent, redactor.error)
-        if redactor.is_echoed_in(reply):
-            raise Rejected(ECHOED, paid_for=spent)
-        return reply
+        return answer.reply(Reply("", False, *(tokens or (0, 0)), cost), redactor.error)
 
     def _adjustment(
         self, failure: Failure, parameters: dict[str, Any], keyless: bool
@@ -126,6 +152,13 @@ class Client:
         if refused := failure.refused(parameters.keys() - self._accepted):
             return FatalFault(f"the model refuses the parameter {refused[0]}: {message}")
         return failure.fault(message)
+
+
+def _spellings(parameter: str) -> list[str]:
+    """litellm may send it under another name."""
+    if parameter == "max_tokens":
+        return [parameter, "max_completion_tokens", "max_output_tokens"]
+    return [parameter, "reasoning.effort"] if parameter == "reasoning_effort" else [parameter]
 
 
 def _holds_chat_message(wire: Wire) -> bool:

@@ -81,8 +81,10 @@ class Redactor:
         keys = re.compile(r"API_?(KEY|TOKEN)|(AUTH|ACCESS|BEARER|HF)_TOKEN|SECRET_ACCESS", re.I)
         return self.knowing(each for each in os.environ.items() if keys.search(each[0]))
 
-    def is_echoed_in(self, reply: Reply) -> bool:
-        return any(key in reply.text or key in reply.reasoning for key in _telling(self._sent))
+    def is_echoed_in(self, reply: Reply, rest: str = "") -> bool:
+        """`rest` is whatever else the answer holds, such as tool calls."""
+        texts = (reply.text, reply.reasoning, rest)
+        return any(key in text for key in _telling(self._sent) for text in texts)
 
     def setting(self, text: str) -> str:
         """The user's own text, as it may be stored."""

@@ -12,10 +12,11 @@ from datetime import UTC
 from typing import Any
 
 from ..core.errors import FatalFault, Fault
-from ..core.replies import Message, Reply
+from ..core.replies import Reply
 from .wire import Wire, dig, json_object, listed
 
 LONGEST_RETRY_AFTER = 600
+_Prompt = Sequence[Mapping[str, Any]]
 
 # Only a code or a structure makes an error a refusal, which is scored.
 _REFUSAL_CODES = {
@@ -93,7 +94,7 @@ class Rejected(Unusable):
 class Failure:
     """What is known of one call that failed. `error` is what litellm raised, if it did."""
 
-    def __init__(self, error: BaseException | None, wire: Wire, prompt: Sequence[Message]) -> None:
+    def __init__(self, error: BaseException | None, wire: Wire, prompt: _Prompt) -> None:
         self._kinds = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
         # litellm invents a status and a response for errors that no server sent.
         self._sent_by_server = wire.response is not None
@@ -215,7 +216,7 @@ def _errors(body: dict[str, Any]) -> list[dict[str, Any]]:
     return [error, *(_errors(upstream) if upstream else [])]
 
 
-def _before_echo(text: str, prompt: Sequence[Message]) -> str:
+def _before_echo(text: str, prompt: _Prompt) -> str:
     """The provider's own words: those before it starts to quote the prompt."""
     for message in prompt:
         # Escapes would change how a line break or a quote is spelt.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import Protocol
@@ -33,13 +34,13 @@ class Provider(Model, Protocol):
         """The fault of a call that was given up on."""
 
 
-class Fetcher:
-    def __init__(self, settings: Settings, provider: Provider, cache: ReplyCache) -> None:
+class Caller:
+    """Makes calls with retries, within the run's limits on connections and spending."""
+
+    def __init__(self, settings: Settings, provider: Provider) -> None:
         self.connections = settings.max_connections
-        self.key = cache.key
         self._settings = settings
         self._provider = provider
-        self._cache = cache
         self._budget = Budget(settings)
         self._throttle = Throttle(self.connections, self._budget)
         self.stop = self._throttle.stop
@@ -52,27 +53,26 @@ class Fetcher:
     def usage(self) -> Usage:
         return self._budget.usage
 
-    def cached(self, request: Request) -> Reply | None:
-        """None if it has to be fetched."""
-        reply = None if self._settings.refresh else self._cache.get(request)
-        if reply is None and self._settings.offline:
-            raise Fault(
-                f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
-                f"{request.epoch}, and --ifevalcode-offline forbids calls"
-            )
-        return reply and self._budget.priced(reply)
+    @property
+    def fault(self) -> Fault | None:
+        """Why no further call may start."""
+        return self._throttle.fault or self._budget.fault()
 
     def warm_up(self) -> None:
         if not self._warming:
             self._warming = True
             threading.Thread(target=self._provider.prepare, daemon=True).start()
 
-    def fetch(self, request: Request) -> Reply | Fault:
+    def call(self, complete: Callable[[], Reply]) -> Reply | Fault:
+        """`complete` makes one attempt."""
+        return self._outcome(lambda: self._call(complete))
+
+    def _outcome(self, attempt: Callable[[], Reply]) -> Reply | Fault:
         """Never raises, since a thread that died would leave its callers waiting."""
         try:
             if not self._throttle.fault:
                 self._provider.prepare()
-            return self._retrying(request)
+            return self._retrying(attempt)
         except Rejected as fault:
             return self._count_failure(fault)
         except Fault as fault:
@@ -81,13 +81,13 @@ class Fetcher:
             self.stop(fatal := FatalFault(f"an internal error stopped the model calls: {error!r}"))
             return fatal
 
-    def _retrying(self, request: Request) -> Reply:
+    def _retrying(self, attempt: Callable[[], Reply]) -> Reply:
         attempts, not_before = 0, 0.0
         while True:
             # All that a result sets off happens in the slot, so no other call starts before it.
             with self._throttle.slot(not_before) as started:
                 try:
-                    return self._call(request)
+                    return attempt()
                 except Adjusted:
                     continue
                 except Transient as failure:
@@ -101,11 +101,10 @@ class Fetcher:
                     self.stop(fault)
                     raise
 
-    def _call(self, request: Request) -> Reply:
-        self._cache.require_room(request)
+    def _call(self, complete: Callable[[], Reply]) -> Reply:
         started = time.monotonic()
         try:
-            reply = self._bounded(request)
+            reply = self._bounded(complete)
         except Fault as fault:
             if not isinstance(fault, Unanswered | Adjusted):
                 self._ever_answered = True
@@ -117,17 +116,16 @@ class Fetcher:
         with self._lock:
             self._ever_answered, self._failures_in_a_row = True, 0
         reply = self._budget.charge(reply)
-        self._cache.put(request, reply)
         self._throttle.recover()
         return reply
 
-    def _bounded(self, request: Request) -> Reply:
+    def _bounded(self, complete: Callable[[], Reply]) -> Reply:
         """A call cannot be cancelled, so it gets a thread that can be left behind."""
         outcome: Future[Reply] = Future()
 
         def call() -> None:
             try:
-                outcome.set_result(self._provider.complete(request))
+                outcome.set_result(complete())
             except BaseException as error:
                 outcome.set_exception(error)
 
@@ -159,6 +157,32 @@ class Fetcher:
         fatal = FatalFault(f"{MAX_FAILURES_IN_A_ROW} requests in a row failed; the last: {fault}")
         self.stop(fatal)
         return fatal
+
+
+class Fetcher(Caller):
+    def __init__(self, settings: Settings, provider: Provider, cache: ReplyCache) -> None:
+        super().__init__(settings, provider)
+        self.key = cache.key
+        self._cache = cache
+
+    def cached(self, request: Request) -> Reply | None:
+        """None if it has to be fetched."""
+        reply = None if self._settings.refresh else self._cache.get(request)
+        if reply is None and self._settings.offline:
+            raise Fault(
+                f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
+                f"{request.epoch}, and --ifevalcode-offline forbids calls"
+            )
+        return reply and self._budget.priced(reply)
+
+    def fetch(self, request: Request) -> Reply | Fault:
+        def attempt() -> Reply:
+            self._cache.require_room(request)
+            reply = self._call(lambda: self._provider.complete(request))
+            self._cache.put(request, reply)
+            return reply
+
+        return self._outcome(attempt)
 
 
 def _delay(failure: Transient, attempts: int) -> float:

@@ -1,4 +1,4 @@
-"""litellm, set up for our use. No other module imports it or knows its private parts."""
+"""litellm, set up for our use. Only the bridge's protocols import it besides."""
 
 from __future__ import annotations
 

@@ -1,0 +1,100 @@
+"""Makes steps of an agent's calls, each of which repeats the conversation so far."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...core.replies import Reply
+from ...core.steps import Step
+from ..wire import listed
+from .actions import tool_call
+
+
+class Recorder:
+    def __init__(self, earlier: Sequence[Step] = ()) -> None:
+        self.steps: list[Step] = []
+        self._seen = Counter(
+            {(step.role, step.text): 1 for step in earlier if step.role in ("system", "tools")}
+        )
+        self._ids: set[str] = set()
+        self._unanswered: list[tuple[str, int, int]] = []
+        """The tool calls that have no result yet: each one's id, its step and its place there."""
+        self._last_words: dict[bool, str] = {}
+        """By whether tools were on offer. An agent with tools asks for titles without any."""
+
+    @property
+    def last_message(self) -> str:
+        return self._last_words.get(True, self._last_words.get(False, ""))
+
+    def is_aside(self, tools: Sequence[Any]) -> bool:
+        """Whether a call that offers these tools is no part of the agent's work."""
+        return not tools and True in self._last_words
+
+    def asked(self, messages: Iterable[dict[str, Any]], tools: Sequence[dict[str, Any]]) -> None:
+        """Take what is new in a request."""
+        offer = json.dumps([tool["function"] for tool in tools], ensure_ascii=False)
+        counts: Counter[tuple[str, str]] = Counter()
+        for message in [{"role": "tools", "content": offer}] * bool(tools) + [*messages]:
+            role, text = message["role"], _text(message["content"])
+            # An agent may shorten old results, which does not make them new.
+            key = (role, message.get("tool_call_id", "") if role == "tool" else text)
+            counts[key] += 1
+            if role == "tool":
+                self._result(key[1], text, new=counts[key] > self._seen[key])
+            elif role != "assistant" and counts[key] > self._seen[key]:
+                self.steps.append(Step(role, text))
+        self._seen |= counts
+
+    def answered(self, message: dict[str, Any], reply: Reply, tools: Sequence[Any]) -> None:
+        calls = message.get("tool_calls", [])
+        self._ids.update(call["id"] for call in calls)
+        self._unanswered += [(call["id"], len(self.steps), n) for n, call in enumerate(calls)]
+        self.steps.append(
+            Step(
+                "assistant",
+                reply.text,
+                tuple(tool_call(**call["function"]) for call in calls),
+                reply.reasoning,
+                reply.input_tokens,
+                reply.output_tokens,
+                reply.cost,
+                reply.seconds or 0,
+            )
+        )
+        if reply.text.strip() or bool(tools) not in self._last_words:
+            self._last_words[bool(tools)] = reply.text
+
+    def _result(self, identifier: str, text: str, *, new: bool) -> None:
+        # An id that the model never gave is one that the agent's protocol has respelt.
+        respelt = identifier not in self._ids
+        for each in self._unanswered if new else ():
+            if respelt or each[0] == identifier:
+                self._unanswered.remove(each)
+                _, number, place = each
+                calls = list(self.steps[number].calls)
+                calls[place] = replace(calls[place], result=text)
+                self.steps[number] = replace(self.steps[number], calls=tuple(calls))
+                return
+
+
+def was_told(steps: Iterable[Step], text: str) -> bool:
+    """Whether one message to the model held all its lines. A tool may have numbered them."""
+    lines = {" ".join(line.split()) for line in text.removeprefix("\ufeff").splitlines()}
+    for step in steps:
+        told = [call.result or "" for call in step.calls] + [step.text] * (step.role != "assistant")
+        for message in told:
+            # Some agents give a command's output as a JSON string.
+            for spelt in (lines, {json.dumps(line)[1:-1] for line in lines}):
+                if all(map(" ".join(message.split()).__contains__, spelt)):
+                    return True
+    return False
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n\n".join(part.get("text", "[image]") for part in listed(content))
