@@ -22,6 +22,7 @@ _SCRIPTED = re.compile(
     r"""(?:, ?(?:mode=)?['"][wa]b?['"]|\)\.write_(?:text|bytes)\()"""
 )
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? ?['"\\]?(\w+)""")
+_QUOTED_OPERATOR = re.compile(r"""(['"])[<>|&;]{1,2}\1""")
 _OPERATORS = "();<>|&\n"
 
 
@@ -68,7 +69,8 @@ def _written_by(script: str) -> Iterator[str]:
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(_without_here_documents(script), posix=True, punctuation_chars=_OPERATORS)
+    script = _QUOTED_OPERATOR.sub("_", _without_here_documents(script))  # shlex drops the quotes
+    lexer = shlex.shlex(script, posix=True, punctuation_chars=_OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
     with contextlib.suppress(ValueError):  # an open quote, at which the shell stops too

@@ -20,7 +20,7 @@ from litellm.responses.litellm_completion_transformation.client_tool_search impo
     bridge_client_tool_search,
 )
 from litellm.responses.litellm_completion_transformation.transformation import (
-    LiteLLMCompletionResponsesConfig,
+    LiteLLMCompletionResponsesConfig as _Config,
 )
 from litellm.responses.streaming_iterator import build_synthetic_response_events
 
@@ -70,11 +70,11 @@ class Responses(Chat):
         hoisted = hoist_additional_tools(body["input"], body.get("tools"), drop_params=True)
         searched = bridge_client_tool_search(hoisted.input, hoisted.tools)
         self._input, self._request = searched.input, body | {"tools": list(searched.tools)}
-        translate = LiteLLMCompletionResponsesConfig.transform_responses_api_request_to_chat_completion_request
+        translate = _Config.transform_responses_api_request_to_chat_completion_request
         return dict(translate(model, self._input, self._request, drop_params=True))
 
     def _answer(self, completion: dict[str, Any]) -> Any:
-        translate = LiteLLMCompletionResponsesConfig.transform_chat_completion_response_to_responses_api_response
+        translate = _Config.transform_chat_completion_response_to_responses_api_response
         return translate(self._input, self._request, completion)
 
     def _whole(self, completion: dict[str, Any]) -> Any:

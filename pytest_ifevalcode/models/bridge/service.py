@@ -38,6 +38,8 @@ class Bridge:
         self._line, self._parameters, self._system = line, parameters, system
         self._max_calls, self._max_cost, self._earlier = max_calls, max_cost, earlier
         self._recorder = Recorder(earlier)
+        self._read: Sequence[Step] = ()
+        """The steps as they stood at the model's last answer."""
         self._lock = threading.Lock()
         self._in_flight: list[Sequence[Any]] = []
         """The tools that each call offers."""
@@ -54,7 +56,7 @@ class Bridge:
 
     def has_seen(self, text: str) -> bool:
         """Whether the text has reached the model, white space aside."""
-        return was_told([*self._earlier, *self._recorder.steps], text)
+        return was_told([*self._earlier, *self._read], text)
 
     def answer(self, method: str, path: str, body: bytes) -> Response | None:
         route = path.partition("?")[0].rstrip("/").removeprefix("/v1").removeprefix("/v1")
@@ -126,6 +128,7 @@ class Bridge:
             self._dropped.update(reply.dropped_parameters)
             self._recorder.asked(messages, tools)
             self._recorder.answered(completion["choices"][0]["message"], reply, tools)
+            self._read = tuple(self._recorder.steps)
         response: Response = request.response(completion)
         return response
 

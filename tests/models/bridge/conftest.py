@@ -1,0 +1,26 @@
+import pytest
+
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.models.bridge import Line
+from pytest_ifevalcode.models.credentials import Redactor
+from tests.models.bridge.speakers import KEY
+from tests.scripted_model import ScriptedModel
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel(["Done."]) as running:
+        yield running
+
+
+@pytest.fixture
+def line_to(model, monkeypatch):
+    """Opens lines whose calls can only go to `model`."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+
+    def line_to(name="openai/m", **options):
+        address = model.root if name.startswith("anthropic/") else model.url
+        return Line(Settings(model=name, api_base=address, **options), Redactor([address]))
+
+    return line_to
