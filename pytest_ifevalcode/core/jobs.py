@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Literal, Protocol
 
 from .hashing import digest
+from .workspaces import Workspace
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,10 @@ class Toolchain:
     setup: str = ""
     """A bash script that runs in the folder once the packages and files are there."""
     environment: tuple[tuple[str, str], ...] = ()
-    """For jobs that use it. Here and in commands, `@{NAME}` is that toolchain's folder."""
+    """For jobs that use it. Here and in commands, `@{NAME}` is that toolchain's folder.
+
+    Here, `@{}` is its own.
+    """
 
     @functools.cached_property
     def hash(self) -> str:
@@ -36,20 +40,27 @@ class Toolchain:
 
 @dataclass(frozen=True)
 class Job:
-    """One command, run in an empty folder that holds `files`."""
+    """One command, run in an empty folder or a clean copy of a workspace, with `files` added."""
 
     command: Sequence[str]
     """`python -c SOURCE` starts fastest, and SOURCE must then be trusted."""
     toolchains: Sequence[Toolchain] = ()
-    files: Mapping[str, str | bytes] = field(default_factory=dict)
+    files: Mapping[str, str | bytes | None] = field(default_factory=dict)
+    """None takes a file out of the workspace."""
     stdin: str | bytes = b""
     seconds: float = 30
     tool: bool = False
     """It is a compiler or the like, so the user's limits for answers do not apply."""
     collect: Sequence[str] = ()
-    """Files to bring back."""
+    """Files to bring back. In a workspace they may be globs, and must be the job's own work."""
     kept_output: int = 16_000
     """Bytes kept of each stream. Past that, the start and the end are kept."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    workspace: Workspace | None = None
+    tested: Sequence[str] = ()
+    """The `files` on trial. It is a fault if the job uses the setup's build of the old ones."""
+    changes: bool = False
+    """Whether to find `Outcome.changes`."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,8 @@ class Outcome:
     """What the job wrote to descriptor 97, which noisy output cannot crowd out."""
     exceeded: Literal["time", "memory", "processes"] | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
+    changes: Mapping[str, bytes | None] = field(default_factory=dict)
+    """How the workspace's plain files differ from the snapshot, less those that git ignores."""
 
 
 class Sandbox(Protocol):

@@ -130,7 +130,7 @@ class Runner:
         request = {
             "warm": warm,
             "command": [_expand(word, toolchains, backend.mount) for word in job.command],
-            "environment": _environment(toolchains, backend.mount),
+            "environment": _environment(toolchains, backend.mount) | dict(job.environment),
             "files": {name: _encode(content) for name, content in job.files.items()},
             "stdin": _encode(job.stdin),
             "collect": job.collect,
@@ -167,8 +167,9 @@ def _expand(text: str, toolchains: Sequence[Toolchain], mount: str) -> str:
 def _environment(toolchains: Sequence[Toolchain], mount: str) -> dict[str, str]:
     values: dict[str, list[str]] = {}
     for toolchain in toolchains:
-        for name, value in (("PATH", f"@{{{toolchain.name}}}/bin"), *toolchain.environment):
-            values.setdefault(name, []).append(_expand(value, toolchains, mount))
+        for name, value in (("PATH", "@{}/bin"), *toolchain.environment):
+            own = value.replace("@{}", f"{mount}/{toolchain.folder}")
+            values.setdefault(name, []).append(_expand(own, toolchains, mount))
     return {
         name: ":".join(each) if name.endswith("PATH") else each[0] for name, each in values.items()
     }

@@ -1,0 +1,81 @@
+"""Files' contents on disk, each stored once, under the name that git would give it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from .errors import FatalFault, Fault
+
+Fetch = Callable[[Sequence[str]], Sequence[bytes]]
+"""Gives the contents of the first few of these names, and at least one."""
+
+_BATCH_BYTES = 16 * 2**20
+# One for the process, as a name means the same content whoever asks.
+_source: Fetch | None = None
+
+
+def fetch_with(source: Fetch | None) -> None:
+    """A worker, which may be on another machine, gets what it lacks from the controller."""
+    global _source
+    _source = source
+
+
+def name_of(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+
+class Objects:
+    def __init__(self) -> None:
+        import platformdirs
+
+        self.folder = str(platformdirs.user_cache_path("ifevalcode") / "snapshots")
+
+    def lacking(self, names: Iterable[str]) -> list[str]:
+        return [name for name in dict.fromkeys(names) if not os.path.exists(self._path(name))]
+
+    def put(self, content: bytes) -> str:
+        name = name_of(content)
+        if not os.path.exists(path := self._path(name)):
+            draft = Path(f"{path}.{uuid.uuid4().hex}")
+            try:
+                os.makedirs(self.folder, 0o700, exist_ok=True)
+                draft.parent.mkdir(exist_ok=True)
+                draft.write_bytes(content)
+                draft.replace(path)
+            except OSError as error:
+                raise FatalFault(f"cannot write to {self.folder}: {error}") from None
+        return name
+
+    def get(self, name: str) -> bytes:
+        self.require([name])
+        path = Path(self._path(name))
+        if name_of(content := path.read_bytes()) != name:
+            path.unlink(missing_ok=True)
+            raise Fault(f"{path} was damaged, and has been removed: run again")
+        return content
+
+    def require(self, names: Iterable[str]) -> None:
+        wanted = self.lacking(names)
+        while wanted:
+            if _source is None:
+                raise Fault(f"a repository's file has gone from {self.folder}: run again")
+            contents = _source(wanted)
+            for content in contents:
+                self.put(content)
+            wanted = wanted[len(contents) :]
+
+    def batch(self, names: Sequence[str]) -> list[bytes]:
+        """The controller's side of a `Fetch`."""
+        contents, size = [], 0
+        for name in names:
+            contents.append(self.get(name))
+            if (size := size + len(contents[-1])) > _BATCH_BYTES:
+                break
+        return contents
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/{name[:2]}/{name[2:]}"

@@ -1,0 +1,50 @@
+"""A repository's files, with what it takes to run them."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import astuple, dataclass
+
+from .hashing import digest
+from .snapshots import Snapshot
+
+# Files whose mere presence can change what a package manager does.
+MANIFEST = re.compile(
+    r"""(.*/)?(
+        pyproject\.toml | setup\.(py|cfg) | (requirements|constraints)[^/]*\.(txt|in) | Pipfile
+        | (uv|hatch|poetry|pdm)\.toml | package\.json | npm-shrinkwrap\.json | pnpm-workspace\.yaml
+        | \.(npm|yarn)rc(\.yml)? | go\.(mod|sum|work) | Cargo\.toml | Gemfile | composer\.json
+        | pom\.xml | [^/]*\.gradle(\.kts)? | [^/]*\.csproj | [^/]*[.-]lock(\.json|\.yaml|b)?
+    )""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Environment:
+    tools: tuple[str, ...] = ()
+    """conda-forge packages, `pip:NAME==VERSION` and `npm:NAME@VERSION`."""
+    setup: str = ""
+    """A bash script that is run once in the workspace, with the network."""
+    image: str | None = None
+    """A Docker image to run in, which the engine must already have."""
+    folder: str = "/work"
+    """Where in that image the workspace is."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    snapshot: Snapshot = Snapshot()
+    environment: Environment = Environment()
+
+    @property
+    def hash(self) -> str:
+        return digest(astuple(self))
+
+    @functools.cached_property
+    def environment_hash(self) -> str:
+        """Of the tools, the setup, and the manifests and lock files that a setup has."""
+        entries = self.snapshot.entries if self.environment.setup else {}
+        manifests = {path: entry for path, entry in entries.items() if MANIFEST.fullmatch(path)}
+        return digest(astuple(self.environment), manifests)[:12]

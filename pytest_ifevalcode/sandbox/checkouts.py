@@ -1,0 +1,189 @@
+"""Takes a snapshot of a user's folder. It writes nothing there, and runs nothing from there."""
+
+from __future__ import annotations
+
+import os
+import stat
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import InputError
+from ..core.objects import Objects
+from ..core.snapshots import Entry, Kind, Snapshot, is_inside, resolved
+
+MOST_FILES = 50_000
+MOST_BYTES = 500 * 2**20
+MOST_BYTES_IN_A_FILE = 64 * 2**20
+
+_KINDS: dict[str, Kind] = {"120000": "link", "100755": "executable"}
+_SUBMODULE = "160000"
+_NEVER_TAKEN = (".git", ".env", ".envrc", "__pycache__", ".ifevalcode-cache")
+# A repository's own settings could otherwise name a program, to watch files or to fetch objects.
+_GIT = ("git", "-c", "core.fsmonitor=false", "--no-optional-locks", "--no-replace-objects")
+_NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+
+
+class _Found(NamedTuple):
+    path: str
+    kind: Kind
+    size: int
+    blob: str = ""
+    repository: Path | None = None
+    """The one that holds the blob. None for a file as it is now."""
+
+
+def take(folder: Path, commit: str | None = None) -> Snapshot:
+    """The tracked files, at a commit or as they are now. Of another folder, its plain files."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder")
+    folder = folder.resolve()
+    in_git = any((each / ".git").exists() for each in (folder, *folder.parents))
+    if commit and not in_git:
+        raise InputError(f"{folder}: it is not in a git repository, so it has no commit {commit}")
+    try:
+        if commit:
+            commit = _commit_named(folder, commit)
+            listed = _at_commit(folder, commit)
+        elif in_git := in_git and ((folder / ".git").exists() or bool(git(folder, "ls-files"))):
+            listed = _as_now(folder, _tracked(folder))
+        else:
+            listed = _as_now(folder, _plain(folder))
+        entries = _stored(folder, _within_limits(folder, listed))
+    except OSError as error:
+        raise InputError(f"{folder}: cannot read it: {error}") from None
+    for path, entry in entries.items():
+        if not is_inside(path) or (entry.kind == "link" and resolved(path, entries) is None):
+            raise InputError(f"{folder}: {path} leads outside the repository")
+    return Snapshot.of(entries, _nearest_tag(folder, commit or "HEAD") if in_git else "")
+
+
+def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    """For commands that only read."""
+    ours = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    try:
+        done = subprocess.run(
+            [*_GIT, *arguments],
+            cwd=folder,
+            env=ours | _NO_FETCHING,
+            input=stdin,
+            capture_output=True,
+        )
+    except OSError as error:
+        raise InputError(f"{folder}: reading a repository takes git: {error}") from None
+    if done.returncode:
+        raise InputError(f"{folder}: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _commit_named(folder: Path, name: str) -> str:
+    git(folder, "rev-parse", "--git-dir")  # its complaint is about the repository
+    try:
+        found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    except InputError:
+        raise InputError(
+            f"{folder}: it has no commit {name}. If it is a shallow clone, as in most CI jobs, "
+            "fetch the whole history."
+        ) from None
+    return found.decode().strip()
+
+
+def _nearest_tag(folder: Path, commit: str) -> str:
+    try:
+        tag = git(folder, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", commit)
+    except InputError:
+        return ""
+    return os.fsdecode(tag).strip()
+
+
+def _rows(listing: bytes) -> Iterator[tuple[list[str], str]]:
+    for row in os.fsdecode(listing).split("\0")[:-1]:
+        facts, _, path = row.partition("\t")
+        yield facts.split(), path
+
+
+def _at_commit(folder: Path, commit: str, prefix: str = "") -> Iterator[_Found]:
+    for (mode, _, blob, size), path in _rows(git(folder, "ls-tree", "-rlz", commit)):
+        if mode == _SUBMODULE:
+            if is_inside(path) and (folder / path / ".git").exists():
+                yield from _at_commit(folder / path, blob, f"{prefix}{path}/")
+        elif size.isdecimal():
+            yield _Found(prefix + path, _KINDS.get(mode, "file"), int(size), blob, folder)
+        else:
+            raise InputError(f"{folder}: this clone lacks {path} of {commit}: make a full one")
+
+
+def _tracked(folder: Path) -> Iterator[str]:
+    rows = _rows(git(folder, "ls-files", "-sz"))
+    for path, mode in {path: facts[0] for facts, path in rows}.items():
+        if mode != _SUBMODULE:
+            yield path
+        elif (folder / path / ".git").exists():
+            yield from (f"{path}/{each}" for each in _tracked(folder / path))
+
+
+def _plain(folder: Path, prefix: str = "") -> Iterator[str]:
+    for each in sorted(folder.iterdir()):
+        if each.name in _NEVER_TAKEN or each.name.startswith(".env."):
+            continue
+        if each.is_dir() and not each.is_symlink():
+            yield from _plain(each, f"{prefix}{each.name}/")
+        else:
+            yield prefix + each.name
+
+
+def _as_now(folder: Path, paths: Iterator[str]) -> Iterator[_Found]:
+    checked = {""}
+    for path in paths:
+        if (parent := os.path.dirname(path)) not in checked:
+            if not (folder / parent).resolve().is_relative_to(folder):
+                raise InputError(f"{folder}: {parent} leads outside the repository")
+            checked.add(parent)
+        try:
+            found = os.lstat(f"{folder}/{path}")
+        except (FileNotFoundError, NotADirectoryError):  # deleted, and not yet committed
+            continue
+        if stat.S_ISLNK(found.st_mode):
+            yield _Found(path, "link", found.st_size)
+        elif stat.S_ISREG(found.st_mode):
+            yield _Found(path, "executable" if found.st_mode & 0o100 else "file", found.st_size)
+
+
+def _within_limits(folder: Path, listed: Iterator[_Found]) -> list[_Found]:
+    """Before any file is read."""
+    files, size = [], 0
+    for file in listed:
+        files.append(file)
+        size += file.size
+        if file.size > MOST_BYTES_IN_A_FILE:
+            excess = f"{file.path} is larger than {MOST_BYTES_IN_A_FILE >> 20} MB"
+        elif size > MOST_BYTES:
+            excess = f"its files are larger than {MOST_BYTES >> 20} MB in all"
+        elif len(files) > MOST_FILES:
+            excess = f"it has more than {MOST_FILES:,} files"
+        else:
+            continue
+        raise InputError(f"{folder}: {excess}, which is the limit. Name a smaller folder of it.")
+    return files
+
+
+def _stored(folder: Path, files: list[_Found]) -> dict[str, Entry]:
+    objects = Objects()
+    renamed: dict[str, str] = {}  # in a repository that uses SHA-256
+    for repository in {file.repository for file in files if file.repository}:
+        blobs = objects.lacking(file.blob for file in files if file.repository is repository)
+        contents = git(repository, "cat-file", "--batch", stdin="\n".join(blobs).encode())
+        end = -1
+        for blob in blobs:
+            start = contents.index(b"\n", end + 1) + 1
+            end = start + int(contents[end + 1 : start].split()[2])
+            renamed[blob] = objects.put(contents[start:end])
+
+    def content(file: _Found) -> str:
+        if file.blob:
+            return renamed.get(file.blob, file.blob)
+        path = folder / file.path
+        return objects.put(os.readlink(bytes(path)) if file.kind == "link" else path.read_bytes())
+
+    return {file.path: Entry(file.kind, content(file)) for file in files}

@@ -1,0 +1,55 @@
+"""The toolchains that a team asks for by name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from ..core.jobs import Toolchain
+from ..core.workspaces import Workspace
+
+GIT = Toolchain("git", conda=("git ==2.56.0",))
+
+# A script names its Python by a full path, and each sandbox has the folder in another place.
+_RELOCATE_SCRIPTS = r"""
+    for script in $(find bin -maxdepth 1 -type f -size -8k); do
+        if head -n 3 "$script" | grep -qI "/${PWD##*/}/bin/python" && ! grep -q __future__ "$script"
+        then
+            sed -i -e "1,3{/^'''exec'/d;/^' '''/d}" -e '1c#!/bin/sh\
+"exec" "${0%/*}/python" "$0" "$@"' "$script"
+        fi
+    done
+"""
+
+
+def tools_toolchain(specs: Iterable[str]) -> Toolchain:
+    """Of conda-forge packages, `pip:NAME==VERSION` and `npm:NAME@VERSION`, in any order."""
+    wanted = sorted({spec.strip() for spec in specs})
+    pip = tuple(spec.removeprefix("pip:").strip() for spec in wanted if spec.startswith("pip:"))
+    npm = tuple(spec.removeprefix("npm:").strip() for spec in wanted if spec.startswith("npm:"))
+    conda = [spec for spec in wanted if not spec.startswith(("pip:", "npm:"))]
+    names = {re.split(r"[^\w.-]", spec.lower())[0] for spec in conda}
+    if pip and "python" not in names:
+        conda.append("python=3.12")
+    if (pip or "python" in names) and "pip" not in names:
+        conda.append("pip")
+    if npm and "nodejs" not in names:
+        conda.append("nodejs=22")
+    # Its packages' activation scripts are run for a toolchain that sets CONDA_PREFIX.
+    environment = [("CONDA_PREFIX", "@{}"), *([("PATH", "@{}/node_modules/.bin")] if npm else [])]
+    return Toolchain(
+        "tools",
+        tuple(sorted(conda)),
+        pip,
+        npm,
+        setup="mkdir -p bin"
+        + _RELOCATE_SCRIPTS
+        # Or every job would compile the standard library again.
+        + "[ ! -e bin/python ] || bin/python -m compileall -qq -j0 lib/python3.*/ || true",
+        environment=tuple(environment),
+    )
+
+
+def toolchains_of(workspace: Workspace) -> tuple[Toolchain, Toolchain]:
+    """What a job in it uses, for a verifier's `toolchains`."""
+    return tools_toolchain(workspace.environment.tools), GIT
