@@ -42,7 +42,7 @@ class Benchmark(ABC):
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         """The next turn's prompt: a pure function of the replies so far."""
 
-    def task(self, case: Case, replies: Sequence[str]) -> Prompt:
+    def agent_prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         """As `prompt`, for an agent, which reads and edits the files itself."""
         return self.prompt(case, replies)
 
@@ -72,7 +72,7 @@ def prompt_of(
     benchmark: Benchmark, case: Case, replies: Sequence[str], *, for_agent: bool = False
 ) -> Prompt:
     """The benchmark's prompt, with any laid rules stated after the task."""
-    prompt = (benchmark.task if for_agent else benchmark.prompt)(case, replies)
+    prompt = (benchmark.agent_prompt if for_agent else benchmark.prompt)(case, replies)
     if LAID_RULES not in case.data:
         return prompt
     messages = [dict(message) for message in prompt.messages]
