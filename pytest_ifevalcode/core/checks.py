@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from .hashing import digest
 from .verifier import Verifier
+from .workspaces import Workspace
 
 Kind = Literal["correctness", "instruction"]
 Status = Literal["passed", "failed", "error", "skipped"]
@@ -37,6 +38,7 @@ class Reason(StrEnum):
     MEMORY_LIMIT = "memory limit"
     PROCESS_LIMIT = "process limit"
     NO_CODE = "no code"
+    EDIT_DOES_NOT_APPLY = "edit does not apply"
     TOO_LONG = "too long"
     TAMPERING = "tampering"
     BROKEN_CHECK = "broken check"
@@ -80,6 +82,8 @@ class Case:
     variant: str = ""
     """Tells apart several conversations about one sample."""
     tags: Sequence[str] = ()
+    workspace: Workspace | None = field(default=None, kw_only=True)
+    """The repository that its answers edit."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class Verdict:
     program: str = ""
     output: str = ""
     facts: Mapping[str, Any] = field(default_factory=dict)
+    diff: str = field(default="", kw_only=True)
+    """The judged changes to a repository, as a unified diff."""
 
     @property
     def passed(self) -> bool:

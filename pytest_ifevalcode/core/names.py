@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 # A line here registers the folder languages/NAME. Options and markers need the names without it.
@@ -31,6 +32,14 @@ def language_named(spelling: str) -> str:
     if language is None:
         raise ValueError(unknown("language", spelling, LANGUAGE_SPELLINGS))
     return language
+
+
+def any_language(spelling: str) -> str:
+    """For a repository, whose own tools may be those of a language that has no folder here."""
+    name = find_language(spelling) or spelling.strip().lower()
+    if not re.fullmatch(r"\w[\w+#-]*", name):
+        raise ValueError(f"a language is one word, such as go or kotlin, not {spelling!r}")
+    return name
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields
 from typing import TYPE_CHECKING, Protocol, Self
 
 from .hashing import digest
 from .jobs import Sandbox, Toolchain
 from .steps import Step
+from .workspaces import Workspace
 
 if TYPE_CHECKING:
     from .checks import Verdict
@@ -35,6 +36,8 @@ class Submission:
     transcript: Sequence[Step] = ()
     earlier: Sequence[str] = ()
     """The texts of the turns before."""
+    refusal: Verdict | None = None
+    """Every check's verdict, if the reply should have held an edit and has none that applies."""
 
     @property
     def texts(self) -> list[str]:
@@ -63,6 +66,12 @@ class Verifier(ABC):
     language: str = "python"
     entry_points: Sequence[str] = ()
     """The names that the task prescribes. They tell which block of a reply is the answer."""
+    workspace: Workspace | None = field(default=None, compare=False)
+    """The repository that a submission's files change.
+
+    Its environment is in the fingerprint. Its files are not: like the prompt, they are what the
+    model was given, so a baseline's verdict stands when they change.
+    """
 
     @abstractmethod
     def verify(self, submission: Submission, context: Context) -> Verdict:
@@ -82,6 +91,8 @@ class Verifier(ABC):
     def fingerprint(self) -> str:
         """All that a verdict depends on besides the submission and the sandbox's limits."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        if self.workspace:
+            values["environment"] = astuple(self.workspace.environment)
         toolchains = [each.hash for each in self.toolchains]
         return digest(type(self).__name__, values, toolchains, self.implementation)
 

@@ -20,7 +20,9 @@ class VerdictCache:
         self._conditions = (settings.sandbox, settings.timeout, settings.memory)
 
     def key(self, check: Check, submission: Submission) -> str:
-        return digest(self._conditions, check.hash, dataclasses.astuple(submission))
+        workspace = check.verifier.workspace
+        given = workspace and workspace.hash, dataclasses.astuple(submission)
+        return digest(self._conditions, check.hash, given)
 
     def get(self, key: str) -> Verdict | None:
         try:

@@ -11,6 +11,7 @@ from ..core.checks import Reason, Status, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.text import fenced
 from ..core.verifier import Context, Submission, Verifier
+from ..edits.rendering import as_diff
 from ..languages import LANGUAGES
 from ..languages.reasoning import without_reasoning
 
@@ -25,6 +26,8 @@ def verdict_on(verifier: Verifier, submission: Submission, context: Context) -> 
         return Verdict(
             "failed", Reason.TOO_LONG, f"a reply may have {MAX_REPLY_CHARACTERS:,} characters"
         )
+    if submission.refusal:
+        return submission.refusal
     try:
         *earlier, text = map(without_reasoning, submission.texts)
         verdict = verifier.verify(replace(submission, text=text, earlier=earlier), context)
@@ -38,7 +41,7 @@ def verdict_on(verifier: Verifier, submission: Submission, context: Context) -> 
     if getattr(verdict, "status", None) not in get_args(Status):
         statuses = ", ".join(get_args(Status))
         return Verdict("error", Reason.JUDGE, f"it gave {verdict!r}, not a Verdict of {statuses}")
-    return verdict
+    return replace(verdict, diff=as_diff(submission.files)) if submission.files else verdict
 
 
 def require_sound(
