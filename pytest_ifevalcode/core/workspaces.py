@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 from .hashing import digest
 from .snapshots import Snapshot
@@ -35,8 +35,8 @@ class Environment:
 
 @dataclass(frozen=True)
 class Workspace:
-    snapshot: Snapshot = Snapshot()
-    environment: Environment = Environment()
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    environment: Environment = field(default_factory=Environment)
 
     @property
     def hash(self) -> str:
