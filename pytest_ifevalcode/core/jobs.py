@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Literal, Protocol
 
 from .hashing import digest
+from .service import Service
 from .workspaces import Workspace
 
 
@@ -61,6 +62,8 @@ class Job:
     """The `files` on trial. It is a fault if the job uses the setup's build of the old ones."""
     changes: bool = False
     """Whether to find `Outcome.changes`."""
+    service: Service | None = None
+    """It answers at `@{port}`, in the command and the environment."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Outcome:
     stderr: bytes = b""
     report: bytes = b""
     """What the job wrote to descriptor 97, which noisy output cannot crowd out."""
-    exceeded: Literal["time", "memory", "processes"] | None = None
+    exceeded: Literal["time", "memory", "processes", "service"] | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     changes: Mapping[str, bytes | None] = field(default_factory=dict)
     """How the workspace's plain files differ from the snapshot, less those that git ignores."""

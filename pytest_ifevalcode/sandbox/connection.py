@@ -12,10 +12,12 @@ from typing import Any, Protocol
 
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
+from ..core.service import Service
 from ..core.text import clip
+from .relay import Relay
 from .toolchains import BASE
 
-_AGENT_MODULES = ("limits", "syscalls", "isolation", "watchdog", "child", "agent")
+_AGENT_MODULES = ("limits", "syscalls", "isolation", "watchdog", "relay", "child", "agent")
 
 
 class Link(Protocol):
@@ -63,13 +65,22 @@ class Connection:
         threading.Thread(target=self._listen, daemon=True).start()
         self._send({module: _source(module) for module in _AGENT_MODULES})
 
-    def exchange(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+    def exchange(
+        self, request: dict[str, Any], seconds: float, service: Service | None = None
+    ) -> dict[str, Any]:
         """After any exception the connection is of no more use."""
-        self._send(request)
-        try:
-            answer = self._answers.get(timeout=min(seconds, threading.TIMEOUT_MAX))
-        except queue.Empty:
-            raise Fault(f"the sandbox did not answer in {seconds:.0f} s") from None
+        relay = service and Relay(service, self._send)
+        self._send(request | {"service": bool(relay)})
+        while True:
+            try:
+                answer = self._answers.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+            except queue.Empty:
+                if relay and relay.busy_within(seconds):
+                    continue
+                raise Fault(f"the sandbox did not answer in {seconds:.0f} s") from None
+            if not relay or "relay" not in answer:
+                break
+            relay.take(answer)
         if "trouble" in answer:
             raise (FatalFault if answer.get("fatal") else Fault)(answer["trouble"])
         return answer
@@ -78,7 +89,7 @@ class Connection:
         self._link.close()
 
     def _send(self, value: object) -> None:
-        with contextlib.suppress(OSError):  # the listener tells why it has gone
+        with contextlib.suppress(OSError, ValueError):  # the listener tells why it has gone
             self._link.send(json.dumps(value).encode() + b"\n")
 
     def _listen(self) -> None:

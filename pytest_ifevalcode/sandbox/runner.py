@@ -143,7 +143,7 @@ class Runner:
             on_failure.callback(self.close)
             if self._connection is None:
                 self._connection = Connection(backend.start(_environment([BASE], backend.mount)))
-            answer = self._connection.exchange(request, 2 * wall_seconds + 30)
+            answer = self._connection.exchange(request, 2 * wall_seconds + 30, job.service)
             on_failure.pop_all()
         # Toolchain folders differ between machines, and say nothing about the answer.
         folders = re.compile(re.escape(backend.mount.encode()) + rb"/([\w.-]+)-[0-9a-f]{12}")

@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from . import isolation
 from .child import CannotStart, Child, Kept, Trouble
+from .relay import Relay
 from .watchdog import Watchdog, end_family, family
 
 # Imported once here, so that no Python job has to.
@@ -39,7 +40,10 @@ class Agent:
         with self._isolation.scratch() as (folder, temporary):
             files = {name: base64.b64decode(content) for name, content in job["files"].items()}
             environment = {"HOME": temporary, "TMPDIR": temporary, **job["environment"]}
-            child = Child(job["command"], environment, folder, files, self._isolation, warm=False)
+            relay = Relay() if job["service"] else None
+            child = Child(
+                job["command"], environment, folder, files, self._isolation, warm=False, relay=relay
+            )
             watchdog = Watchdog(job["seconds"], job["memory"], spared, 0)
             try:
                 stdin = base64.b64decode(job["stdin"])
@@ -54,6 +58,8 @@ class Agent:
             finally:
                 self._isolation.kill_all()
                 end_family(spared)
+                if relay:
+                    relay.close()
             child.close(kept)
             made = {name: _read_file(os.path.join(folder, name)) for name in job["collect"]}
         return _outcome(code, kept, exceeded, made)

@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from .isolation import Unprotected, pidfd_open
+from .relay import Relay
 from .watchdog import Watchdog
 
 REPORT_DESCRIPTOR = 97
@@ -64,7 +65,9 @@ class Child:
         isolation: Unprotected,
         *,
         warm: bool,
+        relay: Relay | None = None,
     ) -> None:
+        self._relay = relay
         program = shutil.which(command[0], path=environment["PATH"]) or command[0]
         # A fork of the agent is a Python that has already started.
         own_python = program == sys.executable and command[1:2] == ["-c"]
@@ -77,6 +80,8 @@ class Child:
         if self.pid == 0:
             try:
                 isolation.enter(warm=warm)
+                if relay:
+                    command, environment = relay.listen(command, environment)
                 os.chdir(folder)
                 for name, content in files.items():  # as the job's user, who then owns them
                     os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
@@ -102,6 +107,8 @@ class Child:
         self._trouble = trouble[0]
         for descriptor in (stdin[1], *self._outputs):
             os.set_blocking(descriptor, False)
+        if relay:
+            relay.start()
 
     def attend(
         self,
@@ -123,8 +130,13 @@ class Child:
             readable, writable, _ = select.select(
                 [0, self._ended, *open_outputs], writers, [], _LOOK_EVERY
             )
-            if 0 in readable:  # the host sends nothing during a job, so it has gone
-                raise EOFError
+            if 0 in readable:
+                if not self._relay:  # the host sends nothing during such a job, so it has gone
+                    raise EOFError
+                readable.remove(0)
+                self._relay.hear()
+                if self._relay.ended:
+                    return "service"
             if self._ended in readable:
                 break
             for descriptor in writable:
@@ -141,6 +153,8 @@ class Child:
                 else:
                     del open_outputs[descriptor]
             if (now := time.monotonic()) - looked >= _LOOK_EVERY:
+                if self._relay and self._relay.waiting:
+                    held_up, started = True, started + now - looked
                 if exceeded := watchdog.look(held_up=held_up):
                     return exceeded
                 if now - started > wall_seconds:
