@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
 from .hashing import digest
+from .places import Place
 from .verifier import Verifier
 from .workspaces import Workspace
 
@@ -97,7 +98,38 @@ class Verdict:
     facts: Mapping[str, Any] = field(default_factory=dict)
     diff: str = field(default="", kw_only=True)
     """The judged changes to a repository, as a unified diff."""
+    places: Sequence[Place] = field(default=(), kw_only=True)
+    """The failing assertion or the offending lines, the most telling first."""
+    program_files: Mapping[str, int] = field(default_factory=dict, kw_only=True)
+    """The files that `program` holds, in order, each with its number of lines."""
 
     @property
     def passed(self) -> bool:
         return self.status == "passed"
+
+    def with_program(self, files: Mapping[str, str]) -> Verdict:
+        """With the texts that its places count lines in. Places in them get their line quoted."""
+        texts = {name: text.rstrip() for name, text in files.items()}
+        places = tuple(
+            Place.quoting(each.file, each.line, texts[each.file], each.note)
+            if each.file in texts
+            else each
+            for each in self.places
+        )
+        lengths = {name: text.count("\n") + 1 for name, text in texts.items()}
+        program = "\n\n".join(texts.values()) + "\n"
+        return replace(self, program=program, program_files=lengths, places=places)
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """`program` as the files that it was made of."""
+        lines, start, found = self.program.split("\n"), 0, {}
+        for name, length in self.program_files.items():
+            found[name] = "\n".join(lines[start : start + length])
+            start += length + 1
+        return found
+
+
+def verdict_from(values: Mapping[str, Any]) -> Verdict:
+    """The reverse of `dataclasses.asdict`."""
+    return Verdict(**{**values, "places": tuple(Place(**each) for each in values["places"])})

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..core.benchmark import Benchmark, prompt_of
-from ..core.checks import Case, Verdict, to_probe
+from ..core.checks import Case, Verdict, to_probe, verdict_from
 from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Toolchain
@@ -133,7 +133,7 @@ class Dispatcher:
 
     def settle(self, position: int, given: Mapping[str, Any]) -> None:
         """An item that is run again keeps this verdict, or a flaky answer would pass in the end."""
-        verdict = Verdict(**given)
+        verdict = verdict_from(given)
         if verdict.status != "error" and self._settled.setdefault(position, verdict) is verdict:
             with contextlib.suppress(FatalFault):  # a read-only cache only costs time
                 self._verdicts.put(self._verdict_keys[position], verdict)

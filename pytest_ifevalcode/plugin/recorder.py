@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import pytest
 
-from ..core.checks import Origin, Reason, Verdict
+from ..core.checks import Origin, Reason, Verdict, verdict_from
 from ..core.hashing import digest
 from ..core.replies import Exchange
 from ..core.scores import Record
@@ -71,7 +71,7 @@ class Recorder:
             return
         self._dispatcher.conversations.release(self._items[report.nodeid])
         if sent := vars(report).pop("ifevalcode_verdict", None):
-            verdict = Verdict(**json.loads(sent))
+            verdict = verdict_from(json.loads(sent))
             if verdict.status == "failed":
                 self.model_failures += report.failed
             elif verdict.passed and report.failed:
