@@ -18,7 +18,7 @@ from ..verifiers.catalog import RuleCatalog
 from ..verifiers.tests import CorrectnessTests
 from .fields import REPLY_FIELDS, file_beside, language_in, names_in, replies_in
 from .odd_rows import row_by_row
-from .rule_lists import BoundRule, read_rules, require_languages
+from .rule_lists import BoundRule, sample_rules, statements_of
 
 MAX_TURNS = 50
 _TURN_FIELDS = ("prompt", "tests", "reference", "entry_point", "rules")
@@ -59,17 +59,17 @@ class Own(Benchmark):
         rows = [sample, *_follow_ups(sample)]
         turns, checks = [], []
         tests, reference, entry_points = "", "", list[str]()
-        uses: dict[str, BoundRule] = {}
+        uses: dict[frozenset[str], BoundRule] = {}
         for number, row in enumerate(rows, 1):
             turn = number if len(rows) > 1 else None
             tests = _tests(row, language) or tests
             reference = _code(row, "reference") or reference
             named = _names(row, "entry_point")
             entry_points = named or entry_points
-            added = self._rules(row, language)
-            uses |= {use.rule.name: use for use in added}
+            added = sample_rules(row, self._catalog, language)
+            uses |= {use.names: use for use in added}
             text = _request(row, language, named, first=number == 1)
-            statements = stated([use.statement for use in added])
+            statements = stated(statements_of(added))
             turns.append({"prompt": text + statements, "reference": reference})
             if tests:
                 verifier = CorrectnessTests(
@@ -79,18 +79,6 @@ class Own(Benchmark):
             for use in uses.values():
                 checks.append(use.check(Origin.SAMPLE, language, entry_points, turn, self.block))
         return turns, checks
-
-    def _rules(self, row: Row, language: str) -> list[BoundRule]:
-        listed = row.get("rules", [])
-        entries = _names(row, "rules") if isinstance(listed, str) else listed
-        entries = entries if isinstance(entries, list) else [entries]
-        uses = read_rules([(entry, row) for entry in entries], self._catalog, trusted=False)
-        for use in uses:
-            try:
-                require_languages(use.name, use.rule, [language])
-            except ValueError as error:
-                raise row.error(error, use.name) from None
-        return [use for use in uses if language in use.languages]
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         turns = case.data["turns"]

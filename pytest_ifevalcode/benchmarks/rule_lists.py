@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, get_args
 
 from ..core.benchmark import LAID_RULES
-from ..core.checks import Case, Check, Origin
+from ..core.checks import Case, Check, Kind, Origin
 from ..core.errors import InputError
-from ..core.names import language_named
+from ..core.names import any_language, language_named
 from ..core.row import Row
+from ..core.workspaces import Workspace
 from ..data.rows import DOCUMENT_SUFFIXES, read_document
 from ..verifiers.catalog import RuleCatalog, RuleVerifier
-from ..verifiers.rule import Rule
+from ..verifiers.rule import EVERY_LANGUAGE, Block, Rule, flag
 from .fields import file_beside, names_in
+
+_COMMON = ("name", "languages", "stated")
+"""The parameters that every rule takes."""
+_MOST_NAME_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
@@ -24,10 +30,21 @@ class BoundRule:
 
     catalog: RuleCatalog
     name: str
+    """The item's `rule`: the one that the team gave it, or else the rule's own."""
     rule: Rule
     parameters: Mapping[str, Any]
-    languages: Sequence[str]
+    languages: Collection[str]
     statement: str
+    stated: bool = True
+
+    @property
+    def names(self) -> frozenset[str]:
+        """Two uses that agree in these are one rule, of which a case has one."""
+        own = (self.rule.name, *self.rule.aliases)
+        return frozenset(map(str.lower, own if self.name in own else [self.name]))
+
+    def applies_to(self, language: str, workspace: Workspace | None) -> bool:
+        return language in self.languages and (workspace is not None or not self.rule.only_edits)
 
     def check(
         self,
@@ -35,39 +52,74 @@ class BoundRule:
         language: str,
         entry_points: Sequence[str],
         turn: int | None,
-        block: Literal["first", "last"],
+        block: Block,
+        workspace: Workspace | None = None,
     ) -> Check:
-        verifier = RuleVerifier(
-            self.catalog,
-            self.name,
-            self.parameters,
-            block,
-            language=language,
-            entry_points=entry_points,
-        )
+        task: dict[str, Any] = {
+            "language": language,
+            "entry_points": entry_points,
+            "workspace": workspace,
+        }
+        if self.rule.verifier:
+            verifier = replace(self.rule.verifier(self.name, self.parameters, block), **task)
+        else:
+            verifier = RuleVerifier(self.catalog, self.rule.name, self.parameters, block, **task)
         return Check("instruction", verifier, turn, self.name, origin=origin)
 
 
-def lay_rules(case: Case, rules: Sequence[BoundRule], block: Literal["first", "last"]) -> Case:
+def statements_of(rules: Iterable[BoundRule]) -> list[str]:
+    """What the prompt is to say."""
+    return [each.statement for each in rules if each.stated]
+
+
+def lay_rules(case: Case, rules: Sequence[BoundRule], block: Block) -> Case:
     """With a check for each rule in each turn. Where the sample has a rule too, its own counts."""
-    taken = {check.rule for check in case.checks}
+    taken = {check.rule.lower() for check in case.checks if check.rule}
     rules = [
         each
         for each in rules
-        if case.language in each.languages and not taken & {each.rule.name, *each.rule.aliases}
+        if each.applies_to(case.language, case.workspace) and not taken & each.names
     ]
-    if not rules:
-        return case
     checks = list(case.checks)
     for turn in dict.fromkeys(check.turn for check in case.checks) or [None]:
         prescribed = (check.verifier.entry_points for check in case.checks if check.turn == turn)
         names = next(filter(None, prescribed), ())
         checks += [
-            each.check(Origin.RULE_FILE, case.language, names, turn, block) for each in rules
+            each.check(Origin.RULE_FILE, case.language, names, turn, block, case.workspace)
+            for each in rules
         ]
-    checks.sort(key=lambda check: check.turn or 1)
-    data = {**case.data, LAID_RULES: [each.statement for each in rules]}
-    return replace(case, checks=checks, data=data)
+    if rules:
+        checks.sort(key=lambda check: check.turn or 1)
+    if statements := statements_of(rules):
+        case = replace(case, data={**case.data, LAID_RULES: statements})
+    return replace(case, checks=list(_among_peers(checks)))
+
+
+def _among_peers(checks: Sequence[Check]) -> Iterator[Check]:
+    by_turn = defaultdict(list)
+    for check in checks:
+        by_turn[check.turn].append(check.verifier)
+    for check in checks:
+        verifier = check.verifier.among(by_turn[check.turn])
+        yield check if verifier is check.verifier else replace(check, verifier=verifier)
+
+
+def sample_rules(
+    row: Row, catalog: RuleCatalog, language: str, workspace: Workspace | None = None
+) -> list[BoundRule]:
+    """Those in a sample's field `rules`. Unlike a rule file's, each must be able to apply."""
+    listed = row.get("rules", [])
+    entries = names_in(listed, "rules") if isinstance(listed, str) else listed
+    entries = entries if isinstance(entries, list) else [entries]
+    uses = read_rules([(entry, row) for entry in entries], catalog, trusted=False)
+    for use in uses:
+        try:
+            require_languages(use.name, use.rule, [language])
+        except ValueError as error:
+            raise row.error(error, use.name) from None
+        if use.rule.only_edits and workspace is None:
+            raise row.error(f"{use.name} is only for a sample that has a 'repo'", use.name)
+    return [use for use in uses if language in use.languages]
 
 
 def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
@@ -93,8 +145,9 @@ def read_rules(
                 raise row.error(
                     error, *(key for key in keys if repr(key) in str(error)), written
                 ) from None
-            if any(use.rule is each.rule and {*use.languages} & {*each.languages} for each in uses):
-                raise row.error(f"the rule {use.name!r} is given twice", written)
+            if any(_overlap(use, each) for each in uses):
+                cause = f"the rule {use.name!r} is given twice; give each its own 'name'"
+                raise row.error(cause, written)
             uses.append(use)
     return uses
 
@@ -118,15 +171,48 @@ def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: boo
         if not rule.parameters:
             raise ValueError(f"{name} takes no value, but has {given!r}")
         given = {next(iter(rule.parameters)): given}
-    languages = list(rule.languages)
-    for key in [key for key in given if key.strip().lower() == "languages"]:
-        languages = [language_named(each) for each in names_in(given[key], "languages")]
-        require_languages(name, rule, languages)
-        given = {other: value for other, value in given.items() if other != key}
+    given = dict(given)
+    common = {
+        spelt: given.pop(key)
+        for key in list(given)
+        if (spelt := str(key).strip().lower()) in _COMMON and spelt not in rule.parameters
+    }
     parameters = rule.bind(given)
     for key in rule.files:
         parameters[key] = file_beside(row, parameters[key], trusted=trusted)
-    return BoundRule(catalog, name, rule, parameters, languages, rule.state(parameters))
+    return BoundRule(
+        catalog,
+        _name(common.get("name", name)),
+        rule,
+        parameters,
+        _languages(name, rule, common["languages"]) if "languages" in common else rule.languages,
+        rule.state(parameters),
+        flag(common.get("stated", True), f"{name}: stated"),
+    )
+
+
+def _name(given: Any) -> str:
+    name = str(given).strip() if type(given) in (str, int) else ""
+    if not (0 < len(name) <= _MOST_NAME_CHARACTERS and name.isprintable()):
+        raise ValueError(f"'name' must be one line of 1 to {_MOST_NAME_CHARACTERS} characters")
+    if name.lower() in get_args(Kind):
+        raise ValueError(f"'name' cannot be {name}, which is a kind of check")
+    return name
+
+
+def _languages(name: str, rule: Rule, given: Any) -> list[str]:
+    read = any_language if rule.languages is EVERY_LANGUAGE else language_named
+    languages = [read(each) for each in names_in(given, "languages")]
+    require_languages(name, rule, languages)
+    return languages
+
+
+def _overlap(one: BoundRule, other: BoundRule) -> bool:
+    shared = (
+        each in one.languages and each in other.languages
+        for each in [*one.languages, *other.languages]
+    )
+    return one.names == other.names and any(shared)
 
 
 def require_languages(name: str, rule: Rule, languages: Sequence[str]) -> None:

@@ -19,7 +19,8 @@ def rules(invocation: Invocation) -> int:
             languages = "all languages" if everywhere else ", ".join(rule.languages)
             page.say(f"{' or '.join([rule.name, *rule.aliases])} ({languages})", "bold")
             needed = {name for name, default in rule.parameters.items() if default in ("", (), [])}
-            if not needed:
+            needed -= set(rule.optional)
+            if not needed and not rule.optional:
                 page.say(rule.state(rule.bind({})), indent=4)
             elif isinstance(rule.statement, str):
                 page.say(rule.statement, indent=4)

@@ -105,6 +105,10 @@ class Verifier(ABC):
         """Of the verifiers that agree in this, one is probed."""
         return type(self), self.language
 
+    def among(self, peers: Sequence[Verifier]) -> Self:
+        """For verifiers that share their work. `peers` are all those of its turn, itself too."""
+        return self
+
     def flaws(self) -> Iterable[str]:
         """For the audit: what is wrong with it that running it would not show."""
         return ()

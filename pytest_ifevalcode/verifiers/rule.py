@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
 
 from ..core.checks import Reason, Verdict
 from ..core.jobs import Sandbox, Toolchain
 from ..core.names import LANGUAGE_SPELLINGS, unknown
+from ..core.verifier import Verifier
 from .verdicts import NO_CODE
 
 _MOST_FINDINGS = 20
+Block = Literal["first", "last"]
+
+
+class _EveryLanguage(Collection[str]):
+    """Holds any word, as a repository's language may be one. It lists those that we know."""
+
+    def __contains__(self, language: object) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(LANGUAGE_SPELLINGS)
+
+    def __len__(self) -> int:
+        return len(LANGUAGE_SPELLINGS)
+
+
+EVERY_LANGUAGE = _EveryLanguage()
 
 
 @dataclass(frozen=True)
@@ -38,7 +56,7 @@ class Rule:
     name: str
     statement: str | Callable[..., str]
     """For the prompt: text with each {parameter} to fill in, or a function of the parameters."""
-    verify: Callable[..., Iterable[Finding | str]]
+    verify: Callable[..., Iterable[Finding | str]] | None = None
     """Called as verify(answer, **parameters). The rule is followed if it finds nothing."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """Each with its default: a flag, a whole number, a text or a tuple of texts.
@@ -52,6 +70,22 @@ class Rule:
     toolchains: Sequence[Toolchain] = ()
     files: Collection[str] = ()
     """The parameters that users give as a file's name, and that the rule gets as its text."""
+    _: KW_ONLY
+    verifier: Callable[[str, Mapping[str, Any], Block], Verifier] | None = None
+    """In place of `verify`: makes a verifier of the item's rule name, the parameters and the block.
+
+    Its language, entry points and workspace are filled in afterwards.
+    """
+    optional: Collection[str] = ()
+    """The parameters that may be left empty."""
+    verbatim: Collection[str] = ()
+    """The texts that keep the white space at their ends."""
+    only_edits: bool = False
+    """It makes sense only for a repository sample."""
+
+    def __post_init__(self) -> None:
+        if (self.verify is None) == (self.verifier is None):
+            raise TypeError(f"the rule {self.name} needs a function, as `verify`")
 
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every parameter, as JSON values. Raises ValueError with the cause."""
@@ -75,9 +109,7 @@ class Rule:
     def _checked(self, name: str, value: Any) -> Any:
         default, place = self.parameters[name], f"{self.name}: {name}"
         if isinstance(default, bool):
-            if str(value).lower() not in ("true", "false"):
-                raise ValueError(f"{place} must be true or false, not {value!r}")
-            return str(value).lower() == "true"
+            return flag(value, place)
         if isinstance(default, int):
             # Parquet and spreadsheets turn 79 into 79.0 or "79".
             digits = str(value).strip().removesuffix(".0")
@@ -85,6 +117,10 @@ class Rule:
                 raise ValueError(f"{place} must be a whole number, not {value!r}")
             return int(digits)
         many = isinstance(default, tuple | list)
+        if name in self.optional and value in ("", (), [], None):
+            return [] if many else ""
+        if name in self.verbatim and isinstance(value, str) and value:
+            return value
         if many and isinstance(value, str):  # or "eval, exec" would be a name that is never found
             value = [each for each in value.split(",") if each.strip()]
         texts = list(value) if many and isinstance(value, tuple | list) else [value]
@@ -102,6 +138,12 @@ class Rule:
         raise ValueError(f"{self.name}: {unknown(name, text, self.choices[name])}")
 
 
+def flag(value: Any, place: str) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise ValueError(f"{place} must be true or false, not {value!r}")
+    return str(value).lower() == "true"
+
+
 def judge_rule(
     rule: Rule,
     parameters: Mapping[str, Any],
@@ -113,6 +155,7 @@ def judge_rule(
 ) -> Verdict:
     if code is None or not code.strip():
         return NO_CODE
+    assert rule.verify
     found = rule.verify(Answer(language, reply, code, sandbox, entry_points), **parameters)
     if isinstance(found, str):  # one finding, and not one for each character
         found = [found] if found else []
