@@ -50,6 +50,10 @@ def _names(key: str, written: object) -> bool:
     return str(written).strip().lower() in (key, key.removesuffix("s"))
 
 
+def _is_defaults(key: str, written: object) -> bool:
+    return key == "samples" and str(written).strip().lower() == "defaults"
+
+
 class _Yaml:
     """Every scalar stays text, so that `id: 010` is not 8 and `tags: [no]` is not false."""
 
@@ -61,9 +65,13 @@ class _Yaml:
         self._refuse_deep_nesting(text)
         for root in yaml.compose_all(text, yaml.CBaseLoader):
             pairs = root.value if isinstance(root, yaml.MappingNode) else []
-            if len(pairs) == 1 and _names(key, pairs[0][0].value):
-                root = pairs[0][1]
-            for node in root.value if isinstance(root, yaml.SequenceNode) else [root]:
+            shared = [pair for pair in pairs if _is_defaults(key, pair[0].value)][:1]
+            others = [pair for pair in pairs if pair not in shared]
+            nodes = []
+            if len(others) == 1 and _names(key, others[0][0].value):
+                nodes = [yaml.MappingNode(root.tag, shared, pair[0].start_mark) for pair in shared]
+                root = others[0][1]
+            for node in nodes + (root.value if isinstance(root, yaml.SequenceNode) else [root]):
                 lines: dict[str, int] = {}
                 if (value := self._value(node, lines, 1)) is not None:
                     yield Entry(value, node.start_mark.line + 1, lines)
@@ -132,8 +140,14 @@ def _toml_entries(path: Path, text: str, key: str) -> list[Entry]:
             tables[-1].lines.setdefault(token["word"].strip("\"' ").lower(), line)
         line += token[0].count("\n")
     values = [document] if document else []
-    if len(document) == 1 and _names(key, *document):
-        (listed,) = document.values()
+    shared = [name for name in document if _is_defaults(key, name)][:1]
+    others = [name for name in document if name not in shared]
+    first = []
+    if len(others) == 1 and _names(key, *others):
+        first = [tables[0]._replace(value={name: document[name]}) for name in shared]
+        listed = document[others[0]]
         values = listed if isinstance(listed, list) else [listed]
     places = tables[1:] if len(tables) == len(values) + 1 else [tables[0]] * len(values)
-    return [place._replace(value=value) for place, value in zip(places, values, strict=True)]
+    return first + [
+        place._replace(value=value) for place, value in zip(places, values, strict=True)
+    ]

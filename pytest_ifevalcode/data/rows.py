@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from ..core.errors import InputError
 from ..core.row import Row, make_row
+from .defaults import with_defaults
 
 MAX_ROW_CHARACTERS = 512 * 2**20
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
@@ -22,8 +23,8 @@ DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
 def read_rows(path: Path) -> Iterator[Row]:
     """The rows of a YAML, TOML, Parquet, JSON or JSON Lines file; the last two may be gzipped."""
     if path.suffix.lower() in DOCUMENT_SUFFIXES:
-        return (place.part(value) for value, place in read_document(path, "samples"))
-    return (replace(row, path=path) for row in _data_rows(path))
+        return with_defaults(place.part(value) for value, place in read_document(path, "samples"))
+    return with_defaults(replace(row, path=path) for row in _data_rows(path))
 
 
 def _data_rows(path: Path) -> Iterator[Row]:
