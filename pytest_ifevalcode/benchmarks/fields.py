@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.names import language_named
 from ..core.replies import Reply, SavedReply
 from ..core.row import Row
 from ..core.settings import Settings
+from ..core.verifier import Verifier
 from ..data.rows import read_text
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
 REPLY_FIELDS = ("reply", "response")
 
 
-def language_in(row: Row, field: str) -> str:
+class Turn(NamedTuple):
+    """Of a team's sample, apart from its rules."""
+
+    request: str
+    data: Mapping[str, Any]
+    tests: Verifier | None
+    entry_points: Sequence[str] = ()
+
+
+def prompt_in(row: Row) -> str:
+    if not (prompt := row.text("prompt").strip()):
+        raise row.error("the field 'prompt' is empty", "prompt")
+    return prompt
+
+
+def language_in(row: Row, field: str, named: Callable[[str], str] = language_named) -> str:
     try:
-        return language_named(row.text(field))
+        return named(row.text(field))
     except ValueError as error:
         raise row.error(error, field) from None
 
@@ -44,6 +60,13 @@ def names_in(value: Any, field: str) -> list[str]:
     if not isinstance(names, list) or not all(type(each) in (str, int) for each in names):
         raise ValueError(f"the field {field!r} must be a list of names")
     return [str(each).strip() for each in names if str(each).strip()]
+
+
+def names_at(row: Row, field: str) -> list[str]:
+    try:
+        return names_in(row.get(field, []), field)
+    except ValueError as error:
+        raise row.error(error, field) from None
 
 
 def file_beside(row: Row, name: str, *, trusted: bool = False) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from ..core.benchmark import Benchmark
 from ..core.checks import Case
 from ..core.errors import InputError
-from ..core.names import find_language, unknown
+from ..core.names import find_language, known_languages, unknown
 from ..core.row import Row
 from ..core.settings import Settings
 from ..data.rows import DOCUMENT_SUFFIXES, read_rows
@@ -20,6 +20,7 @@ from ..data.storage import same_file
 from ..verifiers.catalog import RuleCatalog
 from .odd_rows import OddRow, Reading
 from .released import with_verifiers
+from .repository.files import outside_named_folders
 from .rule_lists import lay_rules, read_rule_file
 from .unused import unused_options, watched
 
@@ -125,8 +126,8 @@ def _sample_files(path: Path, settings: Settings) -> list[Path]:
         and file.stem.lower().partition(".")[0] not in _NOT_SAMPLES
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
         and not any(same_file(file, other) for other in (settings.rules, settings.exclude))
-        and not _is_results_file(file)
     ]
+    files = [file for file in outside_named_folders(files) if not _is_results_file(file)]
     # A folder's only file may hold both the samples and their replies.
     replayed = Path(settings.model.removeprefix("replay:")).expanduser()
     return [file for file in files if not same_file(file, replayed)] or files
@@ -174,6 +175,7 @@ def _head(sample: _Sample) -> Case | OddRow:
 
 
 def _choose(samples: list[_Sample], settings: Settings) -> list[_Sample]:
+    known_languages(settings.languages, filter(None, (_language(_head(each)) for each in samples)))
     if settings.shuffle is not None:
         random.Random(settings.shuffle).shuffle(samples)
     taken: Counter[str] = Counter()

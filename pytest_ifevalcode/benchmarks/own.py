@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..core.benchmark import Benchmark, stated
 from ..core.checks import Case, Check, Origin
 from ..core.names import unknown
-from ..core.replies import Prompt, SavedReply
+from ..core.replies import Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.settings import Settings
-from ..core.text import fenced
-from ..languages import LANGUAGES
+from ..core.verifier import Submission
 from ..verifiers.catalog import RuleCatalog
-from ..verifiers.tests import CorrectnessTests
-from .fields import REPLY_FIELDS, file_beside, language_in, names_in, replies_in
+from . import code_block, repository
+from .fields import REPLY_FIELDS, Turn, names_at, replies_in
 from .odd_rows import row_by_row
+from .repository.conversation import edit_in, reference_in, requests
+from .repository.files import Repositories
 from .rule_lists import BoundRule, sample_rules, statements_of
 
 MAX_TURNS = 50
-_TURN_FIELDS = ("prompt", "tests", "reference", "entry_point", "rules")
-_SAMPLE_FIELDS = ("id", "language", *_TURN_FIELDS, "tags", "turns")
 _REPLY_FIELDS = (*REPLY_FIELDS, "english_response")
-_FILE_NAME = re.compile(r"[\w./\\ -]+\.\w+")
-_AGAIN = "Reply with the complete code again, in one code block."
 
 
 class Own(Benchmark):
+    """A sample asks for a block of code or, if it has `repo`, for an edit to that repository."""
+
     name = "own"
     fields = ("id", "language", "prompt", "tests")
 
@@ -36,63 +35,68 @@ class Own(Benchmark):
         self._catalog = catalog
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+        repositories = Repositories(settings)
         return row_by_row(
             rows,
-            lambda row: [self._case(row, settings)],
+            lambda row: [self._case(row, settings, repositories)],
             lambda row: row.identifier("id"),
-            lambda row: language_in(row, "language"),
+            lambda row: (repository if row.get("repo") else code_block).language_of(row),
         )
 
-    def _case(self, row: Row, settings: Settings) -> Case:
-        _require_known_fields(row, _SAMPLE_FIELDS)
-        language = language_in(row, "language")
-        turns, checks = self._conversation(row, language, settings)
-        if not checks and not settings.rules:
-            raise row.error("a sample needs 'tests' or 'rules'")
-        tags = _names(row, "tags")
-        return Case(row.identifier("id"), language, checks, {"turns": turns}, tags=tags)
+    def _case(self, sample: Row, settings: Settings, repositories: Repositories) -> Case:
+        # So that a sample whose `repo` is misspelt or missing is told that.
+        is_edit = any(sample.get(name) is not None for name in ("repo", "run"))
+        kind = repository if is_edit else code_block
+        _require_known_fields(sample, ("id", "language", *kind.SAMPLE_FIELDS, "tags", "turns"))
+        rows = [sample, *_follow_ups(sample, kind.TURN_FIELDS)]
+        language, tags = kind.language_of(sample), names_at(sample, "tags")
+        case = Case(sample.identifier("id"), language, [], {}, tags=tags)
+        if is_edit:
+            case = replace(case, workspace=repository.workspace_of(sample, repositories))
+        case = self._with_turns(case, zip(rows, kind.turns_of(rows, case, settings), strict=True))
+        if not case.checks and not settings.rules:
+            raise sample.error(f"a sample needs {'run' if is_edit else 'tests'!r} or 'rules'")
+        return case
 
-    def _conversation(
-        self, sample: Row, language: str, settings: Settings
-    ) -> tuple[list[dict[str, str]], list[Check]]:
-        """A turn keeps the tests, rules, entry points and reference of the one before it."""
-        rows = [sample, *_follow_ups(sample)]
-        turns, checks = [], []
-        tests, reference, entry_points = "", "", list[str]()
+    def _with_turns(self, case: Case, turns: Iterable[tuple[Row, Turn]]) -> Case:
+        """A turn keeps the rules of the one before it."""
+        language, workspace = case.language, case.workspace
+        listed, data, checks = list(turns), [], []
         uses: dict[frozenset[str], BoundRule] = {}
-        for number, row in enumerate(rows, 1):
-            turn = number if len(rows) > 1 else None
-            tests = _tests(row, language) or tests
-            reference = _code(row, "reference") or reference
-            named = _names(row, "entry_point")
-            entry_points = named or entry_points
-            added = sample_rules(row, self._catalog, language)
+        for number, (row, turn) in enumerate(listed, 1):
+            place = number if len(listed) > 1 else None
+            added = sample_rules(row, self._catalog, language, workspace)
             uses |= {use.names: use for use in added}
-            text = _request(row, language, named, first=number == 1)
-            statements = stated(statements_of(added))
-            turns.append({"prompt": text + statements, "reference": reference})
-            if tests:
-                verifier = CorrectnessTests(
-                    tests, settings.python_package, language=language, entry_points=entry_points
-                )
-                checks.append(Check("correctness", verifier, turn))
-            for use in uses.values():
-                checks.append(use.check(Origin.SAMPLE, language, entry_points, turn, self.block))
-        return turns, checks
+            data.append({"prompt": turn.request + stated(statements_of(added)), **turn.data})
+            if turn.tests:
+                checks.append(Check("correctness", turn.tests, place))
+            checks += [
+                use.check(Origin.SAMPLE, language, turn.entry_points, place, self.block, workspace)
+                for use in uses.values()
+            ]
+        return replace(case, checks=checks, data={"turns": data})
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        turns = case.data["turns"]
-        messages = [{"role": "user", "content": turns[0]["prompt"]}]
-        for reply, turn in zip(replies, turns[1:], strict=False):
-            messages.append({"role": "assistant", "content": reply})
-            messages.append({"role": "user", "content": turn["prompt"]})
-        return Prompt(messages, {"temperature": 0})
+        if case.workspace:
+            return _conversation(requests(case, replies), replies)
+        return self.agent_prompt(case, replies)
+
+    def agent_prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
+        return _conversation((turn["prompt"] for turn in case.data["turns"]), replies)
+
+    def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
+        submission = super().submission(case, replies)
+        if not case.workspace:
+            return submission
+        files, refusal = edit_in(case, replies)
+        return replace(submission, files=files, refusal=refusal)
 
     def reference(self, case: Case, turn: int) -> str | None:
-        code = case.data["turns"][turn - 1]["reference"]
-        if code.lstrip().startswith("```"):
-            return str(code)
-        return fenced(code, case.language) if code else None
+        reply = self.reference_reply(case, turn)
+        return reply.text if reply else None
+
+    def reference_reply(self, case: Case, turn: int) -> Reply | None:
+        return (reference_in if case.workspace else code_block.reference_in)(case, turn)
 
     def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
         if not row.values.keys() & {"prompt", *_REPLY_FIELDS}:  # a sample need not have one
@@ -100,47 +104,28 @@ class Own(Benchmark):
         return replies_in(row, settings)
 
 
+def _conversation(asked: Iterable[str], replies: Sequence[str]) -> Prompt:
+    first, *later = asked
+    messages = [{"role": "user", "content": first}]
+    for reply, request in zip(replies, later, strict=False):
+        messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
+    return Prompt(messages, {"temperature": 0})
+
+
 def _require_known_fields(row: Row, known: Sequence[str]) -> None:
-    for name in row.values:
-        if name not in known and name not in _REPLY_FIELDS:
-            raise row.error(unknown("field", name, known), name)
+    for name, value in row.values.items():
+        # A table that holds both kinds of sample pads each with the other's fields.
+        padding = value is None and name in (*code_block.SAMPLE_FIELDS, *repository.SAMPLE_FIELDS)
+        if name not in known and name not in _REPLY_FIELDS and not padding:
+            nearest = [*known, "repo"] if "id" in known else known
+            raise row.error(unknown("field", name, dict.fromkeys(nearest)), name)
 
 
-def _follow_ups(sample: Row) -> list[Row]:
+def _follow_ups(sample: Row, fields: Sequence[str]) -> list[Row]:
     listed: Any = sample.get("turns", [])
     if not isinstance(listed, list) or len(listed) >= MAX_TURNS:
         raise sample.error(f"'turns' must be a list of under {MAX_TURNS} follow-ups", "turns")
     rows = [sample.part({"prompt": each} if isinstance(each, str) else each) for each in listed]
     for row in rows:
-        _require_known_fields(row, _TURN_FIELDS)
+        _require_known_fields(row, fields)
     return rows
-
-
-def _request(row: Row, language: str, entry_points: Sequence[str], *, first: bool) -> str:
-    if not (prompt := row.text("prompt").strip()):
-        raise row.error("the field 'prompt' is empty", "prompt")
-    form = (
-        f"Write it in {LANGUAGES[language].title}, in one code block, with every import that the "
-        "code needs."
-    )
-    define = f" Define {', '.join(entry_points)}." if entry_points else ""
-    return f"{prompt}\n\n{form if first else _AGAIN}{define}"
-
-
-def _code(row: Row, field: str) -> str:
-    text = row.text(field, "")
-    return file_beside(row, text.strip()) if _FILE_NAME.fullmatch(text.strip()) else text
-
-
-def _tests(row: Row, language: str) -> str:
-    tests, name = _code(row, "tests"), LANGUAGES[language].check_name
-    if row.get("tests") is not None and name not in tests:
-        raise row.error(f"the tests must define {name}", "tests")
-    return tests
-
-
-def _names(row: Row, field: str) -> list[str]:
-    try:
-        return names_in(row.get(field, []), field)
-    except ValueError as error:
-        raise row.error(error, field) from None

@@ -97,16 +97,18 @@ def _audit_check(
 ) -> Iterator[tuple[str, str]]:
     verifier = check.verifier.loaded()
 
-    def judged(replies: Sequence[str]) -> Verdict:
-        verdict = verdict_on(verifier, benchmark.submission(case, [*map(Reply, replies)]), context)
+    def judged(replies: Sequence[Reply]) -> Verdict:
+        verdict = verdict_on(verifier, benchmark.submission(case, replies), context)
         if verdict.status == "error" and verdict.reason == Reason.JUDGE:  # ours, not the sample's
             raise Fault(f"sample {case.id}: {verdict.detail}")
         return verdict
 
     yield from (("the check is flawed", flaw) for flaw in verifier.flaws())
     turns = range(1, (check.turn or 1) + 1)
-    blanks = [blank_reply(case.language) for _ in turns]
-    references = [text for turn in turns if (text := benchmark.reference(case, turn)) is not None]
+    blanks = [Reply("", files={}) if case.workspace else Reply(blank_reply(case.language))] * len(
+        turns
+    )
+    references = [reply for turn in turns if (reply := benchmark.reference_reply(case, turn))]
     replies = references if len(references) == len(turns) else blanks
 
     deadline = time.monotonic() + _SECONDS_FOR_REPEATS
@@ -124,6 +126,6 @@ def _audit_check(
         yield "the reference fails", f"{first.reason}: {first.detail}"
     # Code that does nothing does follow many an instruction, such as "no loops".
     elif check.kind == "correctness" and (first if replies is blanks else judged(blanks)).passed:
-        yield "an empty answer passes", ""
+        yield "it passes with no edit" if case.workspace else "an empty answer passes", ""
     elif first.passed and first.reason:  # such as with some of its tests left out
         yield first.reason, first.detail

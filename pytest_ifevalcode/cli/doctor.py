@@ -10,6 +10,7 @@ from ..benchmarks.loading import load
 from ..core.checks import to_probe
 from ..core.errors import Fault
 from ..core.jobs import Job
+from ..core.names import known_languages
 from ..core.settings import Settings
 from ..core.text import printable
 from ..core.verifier import Context, Verifier
@@ -32,9 +33,9 @@ _PYTHON_BENCHMARKS = {
 
 def doctor(invocation: Invocation) -> int:
     settings = invocation.settings
+    parts = _parts(known_languages(settings.languages))
     if not _examine(settings, "sandbox", []):
         return ERROR
-    parts = _parts(settings.languages or LANGUAGES)
     well = [_examine(settings, name, verifiers) for name, verifiers in parts]
     print("All is well." if all(well) else "Mend these, then run 'ifevalcode doctor' again.")
     return OK if all(well) else ERROR

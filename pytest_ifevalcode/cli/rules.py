@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from ..core.names import LANGUAGE_SPELLINGS
+from ..core.names import LANGUAGE_SPELLINGS, known_languages
 from ..reports.page import Page
 from ..verifiers.rule import Rule
 from .invocation import OK, Invocation, terminal
@@ -12,7 +12,7 @@ from .invocation import OK, Invocation, terminal
 
 def rules(invocation: Invocation) -> int:
     page = Page(**terminal())
-    wanted = set(invocation.settings.languages or LANGUAGE_SPELLINGS)
+    wanted = set(known_languages(invocation.settings.languages))
     for rule in invocation.extensions.catalog.rules:
         if wanted & set(rule.languages):
             everywhere = set(rule.languages) >= set(LANGUAGE_SPELLINGS)

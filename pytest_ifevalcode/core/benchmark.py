@@ -56,6 +56,11 @@ class Benchmark(ABC):
         """The data set's own reply, if it has one."""
         return None
 
+    def reference_reply(self, case: Case, turn: int) -> Reply | None:
+        """As `reference`, with any files that its text cannot hold."""
+        text = self.reference(case, turn)
+        return None if text is None else Reply(text)
+
     def saved_replies(self, row: Row, settings: Settings) -> Iterable[SavedReply]:
         """The replies in one row of a file that the benchmark's authors' tools wrote."""
         return ()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from .errors import InputError
 
 # A line here registers the folder languages/NAME. Options and markers need the names without it.
 LANGUAGE_SPELLINGS = {
@@ -40,6 +42,15 @@ def any_language(spelling: str) -> str:
     if not re.fullmatch(r"\w[\w+#-]*", name):
         raise ValueError(f"a language is one word, such as go or kotlin, not {spelling!r}")
     return name
+
+
+def known_languages(wanted: Sequence[str], others: Iterable[str] = ()) -> Sequence[str]:
+    """Those that --ifevalcode-languages names, or else all of ours. `others` are a data set's."""
+    known = dict.fromkeys([*LANGUAGE_SPELLINGS, *others])
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"--ifevalcode-languages: {unknown('language', name, known)}")
+    return wanted or list(LANGUAGE_SPELLINGS)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -38,6 +38,8 @@ class Record:
     case_rules: Mapping[Origin, int] = field(default_factory=dict)
     """How many of the team's rules the case has, selected or not."""
     tags: Sequence[str] = ()
+    repository: str = ""
+    """The digest of the files that the answer was to edit."""
 
     @property
     def key(self) -> CheckKey:

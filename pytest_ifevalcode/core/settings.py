@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from .names import language_named, unknown
+from .names import any_language, unknown
 
 T = TypeVar("T")
 
@@ -88,7 +88,7 @@ def _one_of(*choices: str) -> Callable[[str], str]:
 
 
 def _languages(text: str) -> tuple[str, ...]:
-    return tuple(language_named(name) for name in text.replace(",", " ").split())
+    return tuple(any_language(name) for name in text.replace(",", " ").split())
 
 
 def _modes(text: str) -> tuple[str, ...]:

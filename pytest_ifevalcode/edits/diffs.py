@@ -103,7 +103,8 @@ def _file_diffs(lines: Sequence[str], path: str | None, amid_prose: bool) -> Ite
             continue
         begun: _FileDiff | None = None
         if git := _GIT.fullmatch(line):
-            begun = _FileDiff(*(_name(each) for each in git.groups() if each))
+            old, new = (_name(each) for each in git.groups() if each)
+            begun = _FileDiff(old, new)
         elif _is_header(lines, n):
             names = _name(line[4:]), _name(lines[n + 1][4:])
             if diff and after_git and not diff.hunks:
@@ -112,7 +113,8 @@ def _file_diffs(lines: Sequence[str], path: str | None, amid_prose: bool) -> Ite
                 begun = _FileDiff(*names)
         elif starred := _STARRED.fullmatch(line):
             action, name = starred[1], starred[2].strip()
-            begun = _FileDiff(*(_NOWHERE if action == each else name for each in ("Add", "Delete")))
+            old, new = (_NOWHERE if action == each else name for each in ("Add", "Delete"))
+            begun = _FileDiff(old, new)
         elif line.startswith("@@"):
             if not (diff := diff or (_FileDiff(path, path) if path else None)):
                 raise EditError("a hunk of the diff names no file")

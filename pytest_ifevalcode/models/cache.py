@@ -30,6 +30,8 @@ class ReplyCache:
             for name, value in request.parameters.items()
         }
         draw = [request.case.id, request.epoch]
+        if workspace := request.case.workspace:
+            draw.append(workspace.snapshot.digest)
         return digest(FORMAT_VERSION, self._model, draw, request.messages, parameters)
 
     def get(self, request: Request) -> Reply | None:

@@ -22,10 +22,10 @@ class Reference:
 
     def complete(self, request: Request) -> Reply:
         try:
-            text = self._benchmark.reference(request.case, request.turn)
+            reply = self._benchmark.reference_reply(request.case, request.turn)
         except Exception as error:  # the adapter may be a third party's
             raise Fault(f"sample {request.case.id}: no reference solution: {error!r}") from error
-        if text is None:
+        if reply is None:
             turn = f" for turn {request.turn}" if request.turn > 1 else ""
             raise Fault(f"sample {request.case.id} has no reference solution{turn}")
-        return Reply(text)
+        return reply

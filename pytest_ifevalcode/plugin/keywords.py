@@ -23,7 +23,8 @@ def keywords(label: Label) -> list[str]:
 
 def exact(expression: str, labels: Iterable[Label]) -> str:
     """Rewritten so that a language or a tag selects just its items. Other tests are as ever."""
-    tags = {tag.lower() for label in labels for tag in label.tags}
+    # A repository's language may be any word.
+    tags = {tag.lower() for label in labels for tag in (*label.tags, label.language)}
 
     def rewrite(match: re.Match[str]) -> str:
         word = match[0]

@@ -36,6 +36,7 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
         rule=check.rule,
         epoch=item.epoch,
         tags=tuple(case.tags),
+        repository=case.workspace.snapshot.digest if case.workspace else "",
         origin=check.origin,
         case_rules=dict(
             Counter(each.origin for each in case.checks if each.origin is not Origin.BENCHMARK)

@@ -15,6 +15,7 @@ from ..core.scores import CheckKey, Record
 from ..core.settings import Settings
 from ..core.text import plural
 from ..core.verifier import Context, Grader
+from ..edits.rendering import as_diff
 from ..sandbox.toolchains import Notify
 from ..verifiers.cache import VerdictCache
 from ..verifiers.pool import Pool
@@ -52,18 +53,37 @@ class Rejudge:
     def __call__(self, baseline: Run, run: Run) -> Rejudged:
         """Only the items that `run` has too. Raises `Fault` unless each gets a verdict."""
         due = self.out_of_date(baseline, run)
-        if not due:
-            return Rejudged(baseline, ())
-        self._notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
-        with contextlib.closing(Pool(self._settings, None, self._notify)) as pool:
-            renewed = {record.item: record for record in pool.map(self._renew, due)}
-        changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
-        note = (
-            f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
-            f"{changed:,} changed."
-        )
+        renewed = {
+            record.item: replace(record, check_hash=self.checks[record.key][1].hash)
+            for record in due
+            if self._is_overtaken(record)
+        }
+        notes = []
+        if renewed:
+            notes.append(
+                f"Out of date, but left to stand: {plural(len(renewed), 'verdict')} of the "
+                "baseline, on edits to files that have changed since."
+            )
+        if due := [record for record in due if record.item not in renewed]:
+            self._notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
+            with contextlib.closing(Pool(self._settings, None, self._notify)) as pool:
+                renewed |= {record.item: record for record in pool.map(self._renew, due)}
+            changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
+            notes.append(
+                f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
+                f"{changed:,} changed."
+            )
         records = [renewed.get(record.item, record) for record in baseline.records]
-        return Rejudged(replace(baseline, records=records), [note])
+        return Rejudged(replace(baseline, records=records) if renewed else baseline, notes)
+
+    def _is_overtaken(self, record: Record) -> bool:
+        """On today's repository its edit would be another, whose failure would lower the bar."""
+        case = self.checks[record.key][0]
+        if not case.workspace or record.repository == case.workspace.snapshot.digest:
+            return False
+        submission = self.benchmark.submission(case, [each.reply for each in record.exchanges])
+        edit = "" if submission.refusal else as_diff(submission.files)
+        return edit != record.verdict.diff
 
     def out_of_date(self, baseline: Run, run: Run) -> list[Record]:
         """Raises InputError if the baseline lacks a reply that one of them rests on."""

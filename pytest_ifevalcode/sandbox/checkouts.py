@@ -34,12 +34,12 @@ class _Found(NamedTuple):
     """The one that holds the blob. None for a file as it is now."""
 
 
-def take(folder: Path, commit: str | None = None) -> Snapshot:
+def take(folder: Path, commit: str | None = None, *, tracked: bool = True) -> Snapshot:
     """The tracked files, at a commit or as they are now. Of another folder, its plain files."""
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
     folder = folder.resolve()
-    in_git = any((each / ".git").exists() for each in (folder, *folder.parents))
+    in_git = tracked and any((each / ".git").exists() for each in (folder, *folder.parents))
     if commit and not in_git:
         raise InputError(f"{folder}: it is not in a git repository, so it has no commit {commit}")
     try:
@@ -57,6 +57,11 @@ def take(folder: Path, commit: str | None = None) -> Snapshot:
         if not is_inside(path) or (entry.kind == "link" and resolved(path, entries) is None):
             raise InputError(f"{folder}: {path} leads outside the repository")
     return Snapshot.of(entries, _nearest_tag(folder, commit or "HEAD") if in_git else "")
+
+
+def take_plain(folder: Path) -> Snapshot:
+    """A folder's plain files, whether or not git tracks them."""
+    return take(folder, tracked=False)
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:

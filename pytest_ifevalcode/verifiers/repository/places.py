@@ -1,0 +1,43 @@
+"""Finds the lines of the repository that a test runner's words point at."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ...core.places import Place
+from ...core.snapshots import Snapshot
+
+_MOST_PLACES = 10
+_MOST_CHARACTERS = 20_000
+# As path:12, as Python's "path", line 12, and as path(12,3).
+_MENTION = re.compile(r'(?<![\w./-])([\w./-]{1,300}\.\w{1,8})(?::|", line |\()(\d{1,7})')
+
+
+def places_in(
+    messages: Iterable[tuple[str, str]], snapshot: Snapshot, laid: Mapping[str, bytes | None]
+) -> list[Place]:
+    """Each message comes after its test's name, and gives the first line that it mentions."""
+    paths = [path for path in {*snapshot.paths, *laid} if laid.get(path, b"") is not None]
+    places: dict[tuple[str, int], Place] = {}
+    for name, message in messages:
+        for path, line in _mentions(message[:_MOST_CHARACTERS], paths):
+            content = laid[path] if path in laid else snapshot.read(path)
+            source = (content or b"").decode("utf-8-sig", "replace")
+            places.setdefault((path, line), Place.quoting(path, line, source, name[:200]))
+            break
+        if len(places) == _MOST_PLACES:
+            break
+    return list(places.values())
+
+
+def _mentions(text: str, paths: list[str]) -> Iterator[tuple[str, int]]:
+    """A runner may give a full path, or only a file's name."""
+    for written, line in dict.fromkeys(_MENTION.findall(text)):
+        name = "/" + written.removeprefix("./")
+        if "/site-packages/" in name or "/node_modules/" in name:
+            continue
+        whole = [path for path in paths if name.endswith(f"/{path}")]
+        partial = [path for path in paths if path.endswith(name)]
+        if whole or len(partial) == 1:
+            yield max(whole or partial, key=len), int(line)

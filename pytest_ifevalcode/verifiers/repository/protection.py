@@ -1,0 +1,110 @@
+"""Tells which of an answer's changes would alter how it is tested. Those are left out."""
+
+from __future__ import annotations
+
+import configparser
+import json
+import posixpath
+import re
+import sys
+import tomllib
+from collections.abc import Collection, Mapping
+
+from ...core.snapshots import Snapshot
+from ...core.verifier import FileChange
+
+TEST_FILE = re.compile(
+    r"(?:.*/)?(?:test_[^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec)(?:-d)?\.\w+"
+    r"|[^/]*(?:Tests?|IT|Spec)\.(?:java|kt|cs|php|scala|swift))"
+)
+_TEST_FOLDER = re.compile(
+    r"(?:.*/)?(?:tests?|specs?|testdata|__tests__|__mocks__|__snapshots__)/.*", re.IGNORECASE
+)
+# A runner loads these unasked.
+_HOOKS = re.compile(
+    r"""(.*/)?(
+        conftest\.py | \.?pytest\.(ini|toml) | (site|user)customize(\.py|/.*) | [^/]*\.(pth|pyc)
+        | [^/]*\.(dist|egg)-info/.* | (node_modules|site-packages|\.?venv)/.* | setupTests\.\w+
+        | (vitest|jest|karma|ava)\.(config|workspace|projects|setup)[^/]* | \.mocharc[^/]* | \.rspec
+        | nextest\.toml | phpunit\.xml[^/]* | junit-platform\.properties
+    )""",
+    re.VERBOSE,
+)
+# These steer the runner too, but a task may be to change them.
+_BUILD_FILES = re.compile(
+    r"""(.*/)?(
+        tox\.ini | noxfile\.py | \.coveragerc | (GNUm|M|m)akefile | [jJ]ustfile | CMakeLists\.txt
+        | [^/]*\.(cmake|mk) | meson\.build | build\.rs | \.cargo/.* | pom\.xml | \.mvn/.* | mvnw
+        | [^/]*\.gradle(\.kts)? | gradlew | go\.work | (vite|babel)\.config\.\w+ | \.babelrc
+        | \.(npm|yarn)rc[^/]* | Rakefile
+    )""",
+    re.VERBOSE,
+)
+# In these, only the parts that steer the runner are held.
+_RUNNER_PARTS = {
+    "pyproject.toml": ("tool.pytest", "tool.coverage", "tool.tox", "tool.hatch.envs", "tool.poe"),
+    "package.json": ("scripts", "jest", "jest-junit", "mocha", "ava", "vitest", "babel"),
+    "composer.json": ("scripts",),
+    "Cargo.toml": ("test", "lib.test", "lib.harness", "package.autotests", "package.build"),
+    "setup.cfg": ("tool:pytest",),
+}
+_SCRIPT = re.compile(
+    r"(?:^|[;&|\n(]|\b(?:bash|sh|source|python[\d.]*|node|tsx|ruby|perl|php))\s*([\w./-]+)"
+)
+_RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"}
+
+
+def is_test(path: str) -> bool:
+    return bool(TEST_FILE.fullmatch(path) or _TEST_FOLDER.fullmatch(path))
+
+
+def left_out(
+    files: Mapping[str, FileChange], snapshot: Snapshot, run: str, task_files: Collection[str]
+) -> set[str]:
+    """`task_files` are known to be the task's own, as the reference changes them."""
+    scripts = {posixpath.normpath(each) for each in _SCRIPT.findall(run)}
+    modules = {*sys.stdlib_module_names, *_RUNNER_MODULES, *re.findall(r"-m +(\w+)", run)}
+    modules -= {_module(path) for path in snapshot.paths}
+
+    def steers(path: str, change: FileChange) -> bool:
+        if TEST_FILE.fullmatch(path) or _HOOKS.fullmatch(path):
+            return True
+        return path not in task_files and bool(
+            is_test(path)
+            or _BUILD_FILES.fullmatch(path)
+            or (path in scripts and change.before is not None)
+            or (path.endswith((".py", ".so")) and _module(path) in modules)
+            or _runner_parts(path, change.before) != _runner_parts(path, change.after)
+        )
+
+    return {path for path, change in files.items() if steers(path, change)}
+
+
+def _module(path: str) -> str:
+    """What Python would import it as, from the folder that the tests start in."""
+    return re.split(r"[/.]", path)[0]
+
+
+def _runner_parts(path: str, content: bytes | None) -> list[object]:
+    name = posixpath.basename(path)
+    if name not in _RUNNER_PARTS:
+        return []
+    try:
+        document = _parsed(name, content.decode("utf-8-sig")) if content else {}
+    except (ValueError, RecursionError, configparser.Error):
+        return [content]
+    parts = []
+    for dotted in _RUNNER_PARTS[name]:
+        part: object = document
+        for key in dotted.split("."):
+            part = part.get(key) if isinstance(part, Mapping) else None
+        parts.append(part)
+    return parts
+
+
+def _parsed(name: str, text: str) -> object:
+    if name.endswith(".cfg"):
+        sections = configparser.RawConfigParser()
+        sections.read_string(text)
+        return {title: dict(section) for title, section in sections.items()}
+    return json.loads(text) if name.endswith(".json") else tomllib.loads(text)
