@@ -44,8 +44,9 @@ class Gate:
         if settings.compare and not renewing:
             self.baseline = _read_baseline(settings.compare)
         # The ini file may say how to compare, for the runs that have a baseline.
-        self._rules = GateRules.of(settings) if self.baseline else GateRules(settings.fail_under)
-        self.is_set = bool(self.baseline or settings.fail_under)
+        rules = GateRules.of(settings)
+        self._rules = rules if self.baseline else rules.without_baseline
+        self.is_set = bool(self.baseline) or self._rules != GateRules()
         if settings.xfail and not (self.is_set or renewing):
             raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
         if self.is_set and items:

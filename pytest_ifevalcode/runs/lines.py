@@ -40,7 +40,8 @@ class _RuleFacts:
 
 
 def to_lines(run: Run) -> Iterator[dict[str, Any]]:
-    yield encode(_Format(FORMAT_VERSION)) | encode(run, ["records", "path"], defaults=True)
+    left_out = ["records", "path"] if run.name else ["records", "path", "name"]
+    yield encode(_Format(FORMAT_VERSION)) | encode(run, left_out, defaults=True)
     conversations = ConversationWriter()
     for record in run.records:
         values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +18,8 @@ from .fields import Count, Ordinal
 class Run:
     benchmark: str
     dataset: str = ""
+    name: str = ""
+    """What tells it from the others of its matrix."""
     model: dict[str, Any] = field(default_factory=dict)
     """Its model, endpoint, parameters, revision and system_prompt."""
     judge: str = ""
@@ -69,3 +71,8 @@ class Run:
     def judged(self) -> list[Record]:
         """The records that say something about the model."""
         return [each for each in self.records if each.verdict.status in ("passed", "failed")]
+
+    def sharing(self, other: Run) -> Run:
+        """With only the checks that both runs have judged."""
+        keys = {each.key for each in other.judged}
+        return replace(self, records=[each for each in self.judged if each.key in keys])

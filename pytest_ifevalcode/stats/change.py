@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import bisect
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .metrics import Interval, Metric, clustered, total
-from .significance import mcnemar, redeal, sign_flip
+from .power import detectable
+from .significance import Deals, Draws
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Change:
     before: Metric
     after: Metric
     source: Change | None = None
-    """For a pass@k from unequal numbers of draws, the change in the draws themselves."""
+    """For a pass@k, the change in the draws themselves."""
 
     @property
     def difference(self) -> float:
@@ -49,49 +48,44 @@ class Change:
 
     @property
     def broke(self) -> int:
-        return sum(gain < 0 for gain in self._gains)
+        return sum(gain < 0 for gain in self.gains)
 
     @property
     def fixed(self) -> int:
-        return sum(gain > 0 for gain in self._gains)
+        return sum(gain > 0 for gain in self.gains)
+
+    @property
+    def draws(self) -> int:
+        """The fewest that a sample has in either run."""
+        return min(len(draws) for pair in self.merits.values() for draws in pair)
 
     @cached_property
+    def deals(self) -> Deals:
+        if self.source and self.after.label.k == 1:  # it is the mean of the draws
+            return self.source.deals
+        return Deals(self.merits)
+
+    @property
     def p_value(self) -> float:
         """The chance that noise alone gives a result as bad as this one."""
-        p_value = sign_flip(self._gains)
-        # The mean of few draws less the mean of many is skewed, which flipping signs takes for a
-        # change. Dealing the draws again allows for that, but not for clusters, so both must agree.
-        if any(len(before) != len(after) for before, after in self._merits):
-            return max(p_value, redeal(self._merits))
-        return max(p_value, self.source.p_value) if self.source else p_value
+        # pass@k from few draws less that from many is skewed, which dealing takes for a change.
+        if self.source and any(len(old) != len(new) for old, new in self.source.merits.values()):
+            return max(self.deals.p_value, self.source.p_value)
+        return self.deals.p_value
 
     def detectable(self, level: float = 0.05) -> float | None:
         """The smallest drop that would be significant on top of the noise in this pair of runs.
 
-        None if there are too few samples for any. Exact for one draw of pass or fail; otherwise
-        every sample that moves is taken to move by a typical step.
+        None if there are too few samples for any. Exact for one draw of pass or fail.
         """
-        gains = self._gains
-        up = math.fsum(gain**2 for gain in gains if gain > 0)
-        down = math.fsum(gain**2 for gain in gains if gain < 0)
-        step = (up + down) / math.fsum(map(abs, gains)) if up or down else 1
-        noise = round(min(up, down) / step**2)
-        most = len(gains) - 2 * noise
-        if self.before.pass_fail:
-            share = self.before.earned / self.before.possible
-            room = share if self.before.higher_is_better else 1 - share
-            most = min(most, round(room * len(gains) / step) - noise)
-        steps = bisect.bisect_left(
-            range(most + 1), True, key=lambda more: mcnemar(noise + more, noise) <= level
-        )
-        return steps * step / len(gains) if 0 < steps <= most else None
+        return detectable(self, level)
 
     @property
     def _sign(self) -> int:
         return 1 if self.after.higher_is_better else -1
 
     @cached_property
-    def _merits(self) -> list[tuple[list[float], list[float]]]:
+    def merits(self) -> dict[str, Draws]:
         """Each sample's draws before and after, as numbers of which more is better.
 
         What a draw earned is set against the pooled rate, since in a ratio both parts can move.
@@ -99,20 +93,20 @@ class Change:
         before, after = self.before, self.after
         possible = before.possible + after.possible
         rate = (before.earned + after.earned) / possible
-        draws = sum(map(len, [*before.samples.values(), *after.samples.values()]))
-        scale = self._sign * draws / possible
-        return [
-            (
-                [scale * (earned - rate * most) for earned, most in old],
-                [scale * (earned - rate * most) for earned, most in new],
-            )
-            for old, new in zip(before.samples.values(), after.samples.values(), strict=True)
-        ]
+        every = [*before.samples.values(), *after.samples.values()]
+        scale = self._sign * sum(map(len, every)) / possible
+        # Rounded, so that equal draws are not told apart by a floating-point crumb.
+        kinds = {draw for draws in every for draw in draws}
+        merit = {(got, most): round(scale * (got - rate * most), 14) for got, most in kinds}
+        return {
+            name: ([merit[draw] for draw in old], [merit[draw] for draw in after.samples[name]])
+            for name, old in before.samples.items()
+        }
 
     @cached_property
-    def _gains(self) -> list[float]:
-        # Rounded, so that a sample that did not move is not counted by a floating-point crumb.
-        return [round(sum(new) / len(new) - sum(old) / len(old), 12) for old, new in self._merits]
+    def gains(self) -> list[float]:
+        pairs = self.merits.values()
+        return [round(sum(new) / len(new) - sum(old) / len(old), 12) for old, new in pairs]
 
 
 def paired(before: Metric, after: Metric) -> Change | None:

@@ -6,13 +6,16 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ..core.scores import CORRECTNESS, CheckKey, Record
 from ..runs.run import Run
 from .change import Change, paired
 from .comparable import require_comparable
+from .family import FALSE_ALARMS
 from .metrics import Scorer, measure
+from .significance import fisher
 
 RULE_FILE = "rules"
 """The setting that names it."""
@@ -36,7 +39,27 @@ class Pair:
 
     @property
     def gain(self) -> float:
-        return _pass_rate(self.after) - _pass_rate(self.before)
+        (old, n), (new, m) = self._counts
+        return new / m - old / n
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it went from always to never or back, or further than its own noise explains."""
+        if abs(self.gain) in (0, 1):
+            return bool(self.gain)
+        better, worse = self._counts if self.gain < 0 else self._counts[::-1]
+        return fisher(better, worse) <= FALSE_ALARMS
+
+    @property
+    def tally(self) -> str:
+        """Such as "5/5 -> 0/5". Empty for one draw in each run."""
+        if len(self.before) == len(self.after) == 1:
+            return ""
+        return " -> ".join(f"{passes}/{draws}" for passes, draws in self._counts)
+
+    @cached_property
+    def _counts(self) -> list[tuple[int, int]]:
+        return [(sum(r.verdict.passed for r in run), len(run)) for run in (self.before, self.after)]
 
 
 @dataclass(frozen=True)
@@ -56,7 +79,10 @@ class Comparison:
     """In how many samples the opening prompt differs."""
     edited_samples: int
     broke: Sequence[Pair]
+    """Plainly, as also for `fixed`."""
     fixed: Sequence[Pair]
+    flaky: Sequence[Pair]
+    """The other checks whose draws disagree within a run. Those that fell most come first."""
     samples: int
     """In common, of `baseline_samples`."""
     baseline_samples: int
@@ -69,6 +95,10 @@ class Comparison:
     """If only one of the runs has a rules file: correctness, from the other run to that one."""
     unpaired: Sequence[str] = ()
     """The run's headline metrics that rest on checks which the baseline does not share."""
+
+    @property
+    def broken_samples(self) -> list[str]:
+        return list(dict.fromkeys(pair.worst.sample for pair in self.broke))
 
     @property
     def headline(self) -> list[str]:
@@ -85,11 +115,13 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     metrics: dict[str, Change] = {}
     for name, metric in after.items():
         if name in before and (change := paired(before[name], metric)):
-            if metric.source and baseline.epochs != run.epochs:
+            if metric.source:
                 change = replace(change, source=metrics.get(metric.source))
             metrics[name] = change
-    moved = [pair for pair in pairs if pair.gain]
+    differing = [p for p in pairs if len({r.verdict.status for r in (*p.before, *p.after)}) > 1]
+    moved = [pair for pair in differing if pair.is_plain]
     firsts = [(pair.before[0], pair.after[0]) for pair in pairs]
+    whole = after if len(pairs) == len(new) else measure(run, scorer)
     return Comparison(
         metrics=metrics,
         differences=list(_differences(baseline, run)),
@@ -97,6 +129,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         edited_samples=len({a.sample for a, b in firsts if a.sample_hash != b.sample_hash}),
         broke=[pair for pair in moved if pair.gain < 0],
         fixed=[pair for pair in moved if pair.gain > 0],
+        flaky=sorted((p for p in differing if not p.is_plain), key=lambda pair: pair.gain),
         samples=len({pair.after[0].sample for pair in pairs}),
         baseline_samples=len({sample for sample, *_ in old}),
         items=len(pairs),
@@ -104,9 +137,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         new_items=len(new) - len(pairs),
         with_rules=_with_rules(baseline, run, metrics.get(CORRECTNESS.name)),
         unpaired=[
-            name
-            for name, metric in measure(run, scorer).items()
-            if metric.label.headline and name not in metrics
+            name for name, metric in whole.items() if metric.label.headline and name not in metrics
         ],
     )
 
@@ -123,10 +154,6 @@ def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
     for record in records:
         grouped[record.key].append(record)
     return grouped
-
-
-def _pass_rate(records: Sequence[Record]) -> float:
-    return sum(record.verdict.passed for record in records) / len(records)
 
 
 def _differences(baseline: Run, run: Run) -> Iterator[Difference]:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from ..core.ceilings import Ceiling
 from ..core.names import unknown
 from ..core.settings import Settings
+from ..core.text import plural
 from ..runs.run import Run
 from .change import Change
 from .comparison import Comparison, compare
+from .family import FALSE_ALARMS, Family
+from .limits import SLACK, apart, breakage, ceiling, coverage
+from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
-
-FALSE_ALARMS = 0.05
-# Far above floating-point error, and far below what one sample can move.
-_SLACK = 1e-9
+from .shortfall import Shortfall, shortfall
+from .significance import mcnemar
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,24 @@ class GateRules:
     """Those gated against the baseline. By default, the headline metrics that both runs have."""
     strict: bool = False
     """Hold only when a drop of `max_drop` is ruled out."""
+    max_broken: int | None = None
+    min_coverage: float | None = None
+    fail_over: Sequence[Ceiling] = ()
 
     @classmethod
     def of(cls, settings: Settings) -> GateRules:
         return cls(
-            settings.fail_under, settings.max_drop, settings.gate_metric, settings.rule_out_drop
+            settings.fail_under,
+            settings.max_drop,
+            settings.gate_metric,
+            settings.rule_out_drop,
         )
 
-
-@dataclass(frozen=True)
-class Condition:
-    holds: bool
-    text: str
+    @property
+    def without_baseline(self) -> GateRules:
+        """Those that a run can be held to on its own."""
+        ceilings = tuple(each for each in self.fail_over if not each.relative)
+        return GateRules(self.fail_under, fail_over=ceilings)
 
 
 @dataclass(frozen=True)
@@ -48,15 +58,28 @@ class Decision:
     comparison: Comparison | None = None
     gated: Sequence[str] = ()
     """The metrics gated against the baseline."""
+    run: Run | None = field(default=None, repr=False)
+    rules: GateRules = field(default_factory=GateRules)
 
     @property
     def holds(self) -> bool:
         return all(condition.holds for condition in self.conditions)
 
-    @property
+    @cached_property
     def level(self) -> float:
         """The p-value at which a drop is no longer noise."""
-        return _level(self.gated)
+        return Family(change.deals for change in self._changes).level
+
+    @property
+    def shortfall(self) -> Shortfall | None:
+        """Only for a gate that holds: one that fails has seen enough."""
+        if self.run is None or self.rules.strict or not self.holds:
+            return None
+        return shortfall(self.run, self._changes, self.rules.max_drop, self.level)
+
+    @property
+    def _changes(self) -> list[Change]:
+        return _gated_changes(self.comparison, self.gated) if self.comparison else []
 
 
 def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = None) -> Decision:
@@ -67,18 +90,44 @@ def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = No
         return Decision([Condition(False, "No item was judged.")])
     metrics = measure(run, scorer) if rules.fail_under else {}
     conditions = [_bound(metrics, name, bound) for name, bound in rules.fail_under]
+    conditions += [ceiling(run, baseline, bound) for bound in rules.fail_over]
     if baseline is None:
-        if rules.metrics or rules.max_drop or rules.strict:
+        if replace(rules, fail_under=(), fail_over=()) != GateRules():
             conditions.append(Condition(False, "There is no baseline to measure a drop from."))
         return Decision(conditions)
     comparison = compare(baseline, run, scorer)
+    if rules.min_coverage is not None:
+        conditions.append(coverage(baseline, run, rules.min_coverage))
+    if rules.max_broken is not None:
+        conditions.append(breakage(comparison, rules.max_broken))
     gated = list(dict.fromkeys(rules.metrics)) or comparison.headline
-    return Decision([*conditions, *_drops(comparison, gated, rules)], comparison, gated)
+    drops = list(_drops(comparison, gated, rules))
+    by_default = not (rules.metrics or rules.max_drop or rules.strict)
+    if by_default and run.epochs == baseline.epochs == 1 and all(each.holds for each in drops):
+        drops += _all_one_way(comparison, gated)
+    return Decision([*conditions, *drops], comparison, gated, run, rules)
 
 
-def _level(gated: Collection[str]) -> float:
-    """Bonferroni's correction, which holds however the metrics depend on each other."""
-    return FALSE_ALARMS / max(len(gated), 1)
+def _gated_changes(comparison: Comparison, gated: Sequence[str]) -> list[Change]:
+    return [comparison.metrics[name] for name in gated if name in comparison.metrics]
+
+
+def _all_one_way(comparison: Comparison, gated: Sequence[str]) -> Iterator[Condition]:
+    """Samples may break in different metrics, too few in each for its test.
+
+    With none fixed, this is the worst of all deals in every metric at once. So it is left to fail
+    here only when no deal could fail the tests, and the false alarms do not add up.
+    """
+    moves = [
+        (name, gain)
+        for change in _gated_changes(comparison, gated)
+        for name, gain in zip(change.merits, change.gains, strict=True)
+        if gain
+    ]
+    broke = len({name for name, _ in moves})
+    if all(gain < 0 for _, gain in moves) and (p_value := mcnemar(broke, 0)) <= FALSE_ALARMS:
+        text = f"{plural(broke, 'sample')} got worse and none better, which is not noise"
+        yield Condition(False, f"{text} ({_p(p_value)}).")
 
 
 def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
@@ -89,14 +138,14 @@ def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
         return Condition(False, f"{name} has no data in this run.")
     value = metric.value * metric.scale
     if metric.higher_is_better:
-        holds = value >= bound - _SLACK
+        holds = value >= bound - SLACK
         relation, note = ("at least" if holds else "under") + " the floor", ""
     else:
-        holds = value <= bound + _SLACK
+        holds = value <= bound + SLACK
         relation, note = ("within" if holds else "over") + " the ceiling", " (less is better)"
     unit = "%" if metric.percent else ""
     return Condition(
-        holds, f"{name} is {_apart(value, bound)}{unit}, {relation} of {bound:.10g}{unit}{note}."
+        holds, f"{name} is {apart(value, bound)}{unit}, {relation} of {bound:.10g}{unit}{note}."
     )
 
 
@@ -106,6 +155,7 @@ def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> It
         return
     if not gated:
         yield Condition(False, "The runs have no headline metric in common; name one to gate.")
+    family = Family(change.deals for change in _gated_changes(comparison, gated))
     for name in gated:
         change = comparison.metrics.get(name)
         if change is None:
@@ -114,20 +164,21 @@ def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> It
         elif rules.strict:
             yield _ruled_out(change, rules.max_drop)
         else:
-            yield _shown_to_drop(change, rules.max_drop, _level(gated))
+            yield _shown_to_drop(change, rules.max_drop, family)
 
 
-def _shown_to_drop(change: Change, allowed: float, level: float) -> Condition:
+def _shown_to_drop(change: Change, allowed: float, family: Family) -> Condition:
     metric = change.after
     drop = change.drop * metric.scale
-    if drop <= _SLACK:
+    if drop <= SLACK:
         return Condition(True, f"{metric.name} is no worse than in the baseline.")
     verb = "dropped" if metric.higher_is_better else "rose (less is better)"
-    moved = f"{metric.name} {verb} by {_apart(drop, allowed)}{_unit(metric)}"
-    if drop <= allowed + _SLACK:
+    moved = f"{metric.name} {verb} by {apart(drop, allowed)}{_unit(metric)}"
+    if drop <= allowed + SLACK:
         return Condition(True, f"{moved}, within the {allowed:.10g} allowed.")
-    p_value = "p < 0.0001" if change.p_value < 0.0001 else f"p = {change.p_value:.2g}"
-    if change.p_value > level:
+    p_value = _p(change.p_value)
+    if family.is_noise(change.p_value):
+        level = FALSE_ALARMS if change.p_value > FALSE_ALARMS else family.level
         return Condition(True, f"{moved}, which could be noise ({p_value}, over {level:.2g}).")
     return Condition(
         False, f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
@@ -141,18 +192,12 @@ def _ruled_out(change: Change, allowed: float) -> Condition:
     subject = f"{metric.name}: a {noun} of {allowed:.10g}{_unit(metric)}"
     if largest < allowed:
         return Condition(True, f"{subject} is ruled out.")
-    return Condition(False, f"{subject} is not ruled out; it could be {_apart(largest, allowed)}.")
+    return Condition(False, f"{subject} is not ruled out; it could be {apart(largest, allowed)}.")
 
 
 def _unit(metric: Metric) -> str:
     return " points" if metric.percent else ""
 
 
-def _apart(value: float, bound: float) -> str:
-    """The value, with enough decimals to show on which side of the bound it lies."""
-
-    def side(number: float) -> int:
-        return (number > bound + _SLACK) - (number < bound - _SLACK)
-
-    places = next((each for each in range(1, 10) if side(round(value, each)) == side(value)), 10)
-    return f"{value:.{places}f}"
+def _p(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 0.0001 else f"p = {p_value:.2g}"

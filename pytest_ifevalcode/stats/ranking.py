@@ -57,9 +57,6 @@ def _order(standing: Standing) -> tuple[bool, float, bool, float]:
 
 
 def _difference(best: Run, other: Run, scorer: Scorer, name: str) -> Change | None:
-    shared = set.intersection(*({each.key for each in run.judged} for run in (best, other)))
-    before, after = (
-        measure(replace(run, records=[r for r in run.judged if r.key in shared]), scorer).get(name)
-        for run in (best, other)
-    )
+    before = measure(best.sharing(other), scorer).get(name)
+    after = measure(other.sharing(best), scorer).get(name)
     return paired(before, after) if before and after else None

@@ -65,9 +65,22 @@ def test_the_interval_covers_the_true_change(broke, fixed):
     assert covered / 300 >= 0.93
 
 
-@pytest.mark.parametrize(("before", "after"), [(10, 10), (1, 10)])
-def test_a_samples_draws_are_one_piece_of_evidence(before, after):
-    assert change_of(["P" * before] * 3, ["F" * after] * 3).p_value == 1 / 8
+def test_each_draw_of_a_sample_is_evidence():
+    assert change_of(["PPPPP"] * 2, ["FFFFF"] * 2).p_value == approx(1 / 252**2)
+
+
+def test_against_a_single_draw_a_sample_counts_once():
+    assert change_of(["P"] * 3, ["F" * 10] * 3).p_value == 1 / 8
+
+
+def test_samples_that_plainly_broke_are_told_from_flaky_ones():
+    before = ["PPPPP", "PPPPP", "PPPPP", "PFPFP", "FFFFF", "PPPPP", "FFFFF"]
+    after = ["FFFFF", "FFPFF", "PFPFF", "FPFPP", "PPPPF", "PPPPP", "FFFFF"]
+    comparison = compare(marked(before), marked(after), scores)
+    assert comparison.broken_samples == ["0", "1"]
+    assert [pair.tally for pair in comparison.broke] == ["5/5 -> 0/5", "5/5 -> 1/5"]
+    assert [pair.tally for pair in comparison.flaky] == ["5/5 -> 2/5", "3/5 -> 3/5"]
+    assert [pair.tally for pair in comparison.fixed] == ["0/5 -> 4/5"]
 
 
 def test_runs_may_have_different_epochs():
@@ -76,7 +89,7 @@ def test_runs_may_have_different_epochs():
     assert (change.difference, change.broke) == (-0.75, 30)
     assert change.p_value == approx(0.4**30, abs=1e-9)
     assert comparison.differences == [Difference("epochs", 1, 4)]
-    assert comparison.broke[0].item == "ifevalcode::test_correctness[python-0-2]"
+    assert comparison.flaky[0].item == "ifevalcode::test_correctness[python-0-2]"
 
 
 def test_rare_passes_missed_by_fewer_epochs_are_not_a_drop():

@@ -54,8 +54,9 @@ def test_a_plain_number_is_bounded_in_its_own_unit():
         (53, GateRules(), False, "not noise"),
         (53, GateRules(max_drop=7), True, "within the 7 allowed"),
         (53, GateRules(max_drop=6.9), False, "more than the 6.9 allowed"),
-        # Five broken samples give p = 1/32: enough for one metric, but not for two.
-        (55, GateRules(), True, "could be noise"),
+        # Five broken samples give p = 1/32, and a second metric that says the same costs nothing.
+        (56, GateRules(), True, "could be noise"),
+        (55, GateRules(), False, "not noise"),
         (55, GateRules(metrics=["correctness", "correctness"]), False, "not noise"),
         (60, GateRules(max_drop=5, strict=True), True, "is ruled out"),
         (60, GateRules(max_drop=2, strict=True), False, "not ruled out"),
@@ -84,7 +85,6 @@ def test_the_headline_metrics_are_gated_by_default():
     run = run_of(record(1, "P", kind, case_checks=BOTH, epoch=n) for kind in BOTH for n in (1, 2))
     decision = decide(run, scorer, GateRules(), run)
     assert decision.gated == ["overall_accuracy", "correctness", "instruction"]
-    assert decision.level == 0.05 / 3
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,17 @@
+"""A limit on what a run's replies cost, or on how long they took."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+COSTS = ("cost_per_sample", "cost_per_pass")
+LATENCIES = ("latency_median", "latency_p95")
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    figure: str
+    """One of `COSTS` or `LATENCIES`."""
+    limit: float
+    """In US dollars or seconds; if `relative`, in percent over the baseline's figure."""
+    relative: bool = False
