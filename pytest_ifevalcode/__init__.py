@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .core.replies import SavedReply as SavedReply
     from .core.scores import Score as Score
     from .languages.extraction import find_code as find_code
+    from .models.agents import Agent as Agent
     from .verifiers.rule import Answer as Answer
     from .verifiers.rule import Finding as Finding
     from .verifiers.rule import Rule as Rule
@@ -42,6 +43,7 @@ _NAMES = {
     "core.replies": "Prompt Reply Request SavedReply",
     "core.scores": "Score",
     "languages.extraction": "find_code",
+    "models.agents": "Agent",
     "verifiers.rule": "Answer Finding Rule",
     "verifiers.tests": "judge_correctness",
 }

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pluggy import HookRelay
 
     from .core.benchmark import Benchmark
+    from .models.agents import Agent
     from .models.custom import OwnModel
 
 
@@ -31,6 +32,10 @@ class Extensions:
     def benchmarks(self) -> list[Benchmark]:
         lists = self._hook.pytest_ifevalcode_benchmarks()
         return available(self.catalog, [each for benchmarks in lists for each in benchmarks])
+
+    @functools.cached_property
+    def agents(self) -> list[Agent]:
+        return [each for agents in self._hook.pytest_ifevalcode_agents() for each in agents]
 
     def benchmark(self, name: str) -> Benchmark:
         """For a worker, which is told the name of the controller's."""

@@ -10,6 +10,7 @@ import pluggy
 if TYPE_CHECKING:
     from .core.benchmark import Benchmark
     from .core.replies import Model, Reply, Request
+    from .models.agents import Agent
     from .verifiers.rule import Rule
 
 hookspec = pluggy.HookspecMarker("pytest")
@@ -24,6 +25,12 @@ def pytest_ifevalcode_benchmarks() -> Sequence[Benchmark]:
 @hookspec
 def pytest_ifevalcode_rules() -> Sequence[Rule]:
     """Further rules for samples and rule files. Called in the controller and on every worker."""
+    raise NotImplementedError
+
+
+@hookspec
+def pytest_ifevalcode_agents() -> Sequence[Agent]:
+    """Further agents for --ifevalcode-agent. Called in the controller only."""
     raise NotImplementedError
 
 

@@ -46,6 +46,10 @@ class Benchmark(ABC):
         """As `prompt`, for an agent, which reads and edits the files itself."""
         return self.prompt(case, replies)
 
+    def agent(self, case: Case) -> str:
+        """The agent that the task is made for, if any, as NAME or NAME@VERSION."""
+        return ""
+
     def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
         """What is judged in the turn of the last of these replies."""
         *earlier, text = (reply.text for reply in replies)

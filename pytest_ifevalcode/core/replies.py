@@ -40,6 +40,8 @@ class Request:
     epoch: int
     messages: Sequence[Message]
     parameters: Mapping[str, Any]
+    earlier: Sequence[Reply] = field(default=(), kw_only=True, compare=False, repr=False)
+    """The replies of the turns before."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
-"""Where replies come from: a provider, a user's own model, a file, or the data set itself."""
+"""Where replies come from: a provider, an agent, a user's own model, a file, or the data set."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.replies import without_header_values
 from ..core.settings import Settings
+from ..sandbox.toolchains import Notify
+from .agents import Agent, AgentFetcher, Choice
+from .bridge import Line
 from .broker import Broker, ProbesNeeded
 from .cache import ReplyCache
 from .catalog import cautions, may_have_cost
@@ -34,6 +37,9 @@ def open_broker(
     cases: Iterable[Case],
     custom: OwnModel | None = None,
     saved: ResultsReader = lambda path: None,
+    *,
+    agents: Sequence[Agent] = (),
+    notify: Notify = lambda message: None,
 ) -> Broker:
     """Check the model's options and return its broker. No call is made and no thread started."""
     if settings.refresh and settings.offline:
@@ -51,33 +57,59 @@ def open_broker(
         "revision": settings.revision,
         "system_prompt": prompter.system and redactor.setting(prompter.system),
     }
+    cases = list(cases)
+    unused = [f"{settings.model} needs no agent, so none is run"] if settings.agent else []
     if custom is None and settings.model == "reference":
-        return Broker(prompter, Reference(benchmark, cases), description)
+        return Broker(prompter, Reference(benchmark, cases), description, unused)
     if custom is None and settings.model.partition(":")[0] == "replay":
         name = settings.model.partition(":")[2]
         if not name:
             raise InputError("--ifevalcode-model: give the file of saved replies, as replay:PATH")
         path = Path(name).expanduser()
         description["model"] = f"replay:{path.name}"
-        return Broker(prompter, Replay(path, benchmark, settings, saved), description)
+        replay = Replay(path, benchmark, settings, saved)
+        prompter.for_agent = replay.by_agent
+        return Broker(prompter, replay, description, unused)
 
     description["endpoint"] = ", ".join(map(shown, addresses)) or None
     redactor = redactor.knowing(headers_in(prompter.parameters), all_secret=True)
     cache = ReplyCache(settings, addresses)
+    prompter.for_agent = bool(settings.agent) or any(map(benchmark.agent, cases))
+    _require_agent_to_fit(settings, prompter.for_agent, custom)
     if custom is not None:
         own = Custom(custom, redactor, settings.request_timeout)
         return Broker(prompter, Fetcher(settings, own, cache), description)
-    _require_price(settings)
+    _require_price(settings, "max_cost")
+    if prompter.for_agent:
+        _require_price(settings, "agent_max_cost")
     warnings = [] if settings.offline else list(cautions(settings.model, prompter.parameters))
-    fetcher = Fetcher(settings, Client(settings, redactor), cache)
-    return Broker(prompter, fetcher, description, warnings)
+    if not prompter.for_agent:
+        fetcher = Fetcher(settings, Client(settings, redactor), cache)
+        return Broker(prompter, fetcher, description, warnings)
+    choice = Choice(settings, benchmark, agents)
+    description |= choice.description
+    description["agent"] = redactor.setting(description["agent"])
+    source = AgentFetcher(settings, choice, Line(settings, redactor), cache, notify)
+    return Broker(prompter, source, description, warnings)
 
 
-def _require_price(settings: Settings) -> None:
-    if settings.max_cost is None or settings.price or settings.offline:
+def _require_agent_to_fit(settings: Settings, has_agent: bool, custom: OwnModel | None) -> None:
+    if has_agent and custom is not None:
+        raise InputError(
+            "an agent needs a model that takes tool calls, which one from pytest_ifevalcode_model "
+            "does not; serve it over HTTP, and give --ifevalcode-api-base"
+        )
+    # A comparison of two AGENTS.md files would otherwise find, wrongly, that they do not matter.
+    for name in ("agents_md", "no_agents_md", "agent_file"):
+        if getattr(settings, name) and not settings.agent:
+            raise InputError(f"--ifevalcode-{name.replace('_', '-')} needs --ifevalcode-agent")
+
+
+def _require_price(settings: Settings, limit: str) -> None:
+    if getattr(settings, limit) is None or settings.price or settings.offline:
         return
     if not may_have_cost(settings.model):
         raise InputError(
-            f"--ifevalcode-max-cost: the price of {settings.model} is not known; give "
-            "--ifevalcode-price=INPUT,OUTPUT in US dollars per million tokens"
+            f"--ifevalcode-{limit.replace('_', '-')}: the price of {settings.model} is not known; "
+            "give --ifevalcode-price=INPUT,OUTPUT in US dollars per million tokens"
         )

@@ -8,12 +8,12 @@ import itertools
 import threading
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Exchange, Model, Reply, Request, Usage
-from .fetcher import Fetcher
+from .fetcher import PaidSource
 from .prompts import Prompter
 
 _URGENT = -1
@@ -56,17 +56,17 @@ class Broker:
     def __init__(
         self,
         prompter: Prompter,
-        source: Fetcher | Model,
+        source: PaidSource | Model,
         description: dict[str, Any],
         warnings: Sequence[str] = (),
     ) -> None:
-        """A source that is not a `Fetcher` has its replies at hand, and is asked directly."""
+        """A source that is not a `PaidSource` has its replies at hand, and is asked directly."""
         self.description = description
         self.warnings = warnings
         """What the user should know of the model before it is called."""
         self._prompter = prompter
         self._source = source
-        self._fetcher = source if isinstance(source, Fetcher) else None
+        self._fetcher = source if isinstance(source, PaidSource) else None
         self._lock = threading.RLock()
         self._queued = threading.Condition(self._lock)
         self._answered = threading.Condition(self._lock)
@@ -119,7 +119,7 @@ class Broker:
             self._answered.notify_all()
         if self._fetcher:
             self._fetcher.stop(_ended())
-            self._fetcher.wait_until_idle(grace)
+            self._fetcher.finish(grace)
 
     @property
     def usage(self) -> Usage:
@@ -178,12 +178,11 @@ class Broker:
         if key not in self._calls:
             call = self._calls[key] = _Call(request)
             try:
-                if isinstance(self._source, Fetcher):
-                    if reply := self._source.cached(request):
-                        self._settle(call, reply)
-                        self._cached += 1
-                else:
-                    self._settle(call, self._source.complete(request))
+                if not self._fetcher:
+                    self._settle(call, cast(Model, self._source).complete(request))
+                elif reply := self._fetcher.cached(request):
+                    self._settle(call, reply)
+                    self._cached += 1
             except Fault as fault:
                 self._settle(call, fault)
         return self._calls[key]
@@ -213,7 +212,7 @@ class Broker:
                 target=self._work, args=(self._fetcher,), name="ifevalcode-model", daemon=True
             ).start()
 
-    def _work(self, fetcher: Fetcher) -> None:
+    def _work(self, fetcher: PaidSource) -> None:
         while call := self._next_call():
             result = fetcher.fetch(call.request)
             with self._lock:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import threading
 from dataclasses import replace
+from typing import TypeVar
 
 from ..core.errors import FatalFault
 from ..core.replies import Reply, Usage
 from ..core.settings import Settings
+from ..core.steps import Step
+
+_Spent = TypeVar("_Spent", Reply, Step)
 
 
 class Budget:
@@ -18,7 +22,7 @@ class Budget:
         self.usage = Usage()
         """Replaced as a whole, so it can be read without the lock."""
 
-    def priced(self, reply: Reply) -> Reply:
+    def priced(self, reply: _Spent) -> _Spent:
         """With its cost at the user's price, if there is one."""
         if (reply.input_tokens or reply.output_tokens) and (price := self._settings.price):
             cost = (reply.input_tokens * price[0] + reply.output_tokens * price[1]) / 1e6

@@ -35,16 +35,7 @@ class ReplyCache:
         return digest(FORMAT_VERSION, self._model, draw, request.messages, parameters)
 
     def get(self, request: Request) -> Reply | None:
-        entry = self._store.get(self.key(request))
-        if not isinstance(entry, dict) or _REQUIRED - entry.keys():
-            return None
-        try:
-            reply = reply_from(entry)
-        except (TypeError, ValueError):
-            return None
-        if not is_well_formed(reply):
-            return None
-        return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
+        return reply_in(self._store.get(self.key(request)))
 
     def require_room(self, request: Request) -> None:
         """So that no reply is paid for that could not be kept."""
@@ -52,6 +43,19 @@ class ReplyCache:
 
     def put(self, request: Request, reply: Reply) -> None:
         self._store.put(self.key(request), msgspec.to_builtins(reply, enc_hook=dict))
+
+
+def reply_in(entry: object) -> Reply | None:
+    """None for an entry that is absent or damaged."""
+    if not isinstance(entry, dict) or _REQUIRED - entry.keys():
+        return None
+    try:
+        reply = reply_from(entry)
+    except (TypeError, ValueError):
+        return None
+    if not is_well_formed(reply):
+        return None
+    return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
 
 
 def is_well_formed(reply: Reply) -> bool:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Model, Reply, Request, Usage
@@ -34,6 +34,34 @@ class Provider(Model, Protocol):
         """The fault of a call that was given up on."""
 
 
+@runtime_checkable
+class PaidSource(Protocol):
+    """What the broker needs of a source whose replies are bought, and so cached."""
+
+    connections: int
+    """How many replies may be on their way at once."""
+
+    @property
+    def usage(self) -> Usage: ...
+
+    def key(self, request: Request) -> Hashable:
+        """Requests that agree in this share one reply."""
+
+    def cached(self, request: Request) -> Reply | None:
+        """None if it has to be fetched."""
+
+    def warm_up(self) -> None: ...
+
+    def fetch(self, request: Request) -> Reply | Fault:
+        """Never raises, since a thread that died would leave its callers waiting."""
+
+    def stop(self, fault: Fault) -> None:
+        """Start no more calls: each reply that would need one gets `fault`."""
+
+    def finish(self, grace: float) -> None:
+        """After `stop`, give what is under way some seconds to end."""
+
+
 class Caller:
     """Makes calls with retries, within the run's limits on connections and spending."""
 
@@ -43,8 +71,6 @@ class Caller:
         self._provider = provider
         self._budget = Budget(settings)
         self._throttle = Throttle(self.connections, self._budget)
-        self.stop = self._throttle.stop
-        self.wait_until_idle = self._throttle.wait_until_idle
         self._lock = threading.Lock()
         self._failures_in_a_row = 0
         self._warming = self._ever_answered = False
@@ -57,6 +83,12 @@ class Caller:
     def fault(self) -> Fault | None:
         """Why no further call may start."""
         return self._throttle.fault or self._budget.fault()
+
+    def stop(self, fault: Fault) -> None:
+        self._throttle.stop(fault)
+
+    def finish(self, grace: float) -> None:
+        self._throttle.wait_until_idle(grace)
 
     def warm_up(self) -> None:
         if not self._warming:
@@ -162,17 +194,15 @@ class Caller:
 class Fetcher(Caller):
     def __init__(self, settings: Settings, provider: Provider, cache: ReplyCache) -> None:
         super().__init__(settings, provider)
-        self.key = cache.key
         self._cache = cache
 
+    def key(self, request: Request) -> str:
+        return self._cache.key(request)
+
     def cached(self, request: Request) -> Reply | None:
-        """None if it has to be fetched."""
         reply = None if self._settings.refresh else self._cache.get(request)
-        if reply is None and self._settings.offline:
-            raise Fault(
-                f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
-                f"{request.epoch}, and --ifevalcode-offline forbids calls"
-            )
+        if reply is None:
+            require_online(self._settings, request)
         return reply and self._budget.priced(reply)
 
     def fetch(self, request: Request) -> Reply | Fault:
@@ -183,6 +213,14 @@ class Fetcher(Caller):
             return reply
 
         return self._outcome(attempt)
+
+
+def require_online(settings: Settings, request: Request) -> None:
+    if settings.offline:
+        raise Fault(
+            f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
+            f"{request.epoch}, and --ifevalcode-offline forbids calls"
+        )
 
 
 def _delay(failure: Transient, attempts: int) -> float:

@@ -33,6 +33,7 @@ _UNACCOUNTABLE = {"messages", "stream", "fallbacks", "model_list", "drop_params"
 class Prompter:
     def __init__(self, settings: Settings, benchmark: Benchmark, redactor: Redactor) -> None:
         self._benchmark = benchmark
+        self.for_agent = False
         self.system = None
         if settings.system_prompt:
             self.system = read_text(settings.system_prompt).strip()
@@ -48,7 +49,7 @@ class Prompter:
         turn = len(earlier) + 1
         try:
             replies = [without_reasoning(exchange.reply.text) for exchange in earlier]
-            prompt = prompt_of(self._benchmark, case, replies)
+            prompt = prompt_of(self._benchmark, case, replies, for_agent=self.for_agent)
             messages, defaults = list(prompt.messages), dict(prompt.parameters)
             json.dumps([messages, defaults], sort_keys=True)  # as the cache key will
         except Exception as error:  # adapters may be a third party's, and this runs on our threads
@@ -58,7 +59,10 @@ class Prompter:
             messages = [{"role": "system", "content": self.system}, *others]
         if "max_completion_tokens" in self.parameters:  # providers refuse the two together
             defaults.pop("max_tokens", None)
-        return Request(case, turn, epoch, messages, _without_nulls(defaults | self.parameters))
+        # An agent has defaults of its own, which suit its work better.
+        parameters = _without_nulls(({} if self.for_agent else defaults) | self.parameters)
+        before = [exchange.reply for exchange in earlier]
+        return Request(case, turn, epoch, messages, parameters, earlier=before)
 
 
 def _without_nulls(parameters: dict[str, Any]) -> dict[str, Any]:

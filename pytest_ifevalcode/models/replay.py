@@ -34,6 +34,10 @@ class Replay:
         if not self._replies:
             raise InputError(f"{path}: it holds no replies for the benchmark {benchmark.name}")
 
+    @property
+    def by_agent(self) -> bool:
+        return any(reply.transcript for reply in self._replies.values())
+
     def complete(self, request: Request) -> Reply:
         case = request.case
         for variant, turn in itertools.product((case.variant, None), (request.turn, None)):

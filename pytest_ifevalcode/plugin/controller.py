@@ -71,10 +71,14 @@ class Controller:
             every = list_items(dataset.cases, settings.epochs)
             items = {item.label.nodeid: item for item in matching(every, self._pasted)}
             own = extensions.model(settings.model)
-            self._broker = open_broker(settings, benchmark, dataset.cases, own, saved_replies)
-            self._run = self._describe(dataset, list(items.values()))
             progress = Progress()
             config.add_cleanup(progress.close)
+            self._broker = open_broker(
+                *(settings, benchmark, dataset.cases, own, saved_replies),
+                agents=extensions.agents,
+                notify=progress.say,
+            )
+            self._run = self._describe(dataset, list(items.values()))
             config.add_cleanup(self._broker.close)
             rejudge = Rejudge(benchmark, dataset.cases, settings, progress.say)
             gate = Gate(settings, self._run, every, scorer(benchmark), rejudge)

@@ -31,7 +31,7 @@ def is_active(config: pytest.Config) -> bool:
     if config.getoption("ifevalcode_model") is not None or config.getini("ifevalcode_model"):
         return True
     # A gate that silently checks nothing would be green.
-    for name in GATE_OPTIONS:
+    for name in (*GATE_OPTIONS, "agent"):
         if config.getoption(f"ifevalcode_{name}") is not None:
             raise pytest.UsageError(f"{_flag(name)} needs --ifevalcode-model")
     return False
@@ -71,6 +71,8 @@ def _anchored(name: str, value: Any, folder: Path) -> Any:
     """A path in the ini file starts from that file's folder."""
     if isinstance(value, Path):
         return folder / value
+    if OPTIONS[name].repeatable:
+        return tuple(folder / each if isinstance(each, Path) else each for each in value)
     if name == "model" and value.startswith("replay:") and value != "replay:":
         return f"replay:{os.path.relpath(folder / Path(value.partition(':')[2]).expanduser())}"
     if name == "dataset" and (folder / value).exists() and folder != Path.cwd():

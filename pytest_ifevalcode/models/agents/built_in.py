@@ -1,0 +1,106 @@
+"""The agents that can be asked for by name.
+
+Their own sandboxes and questions are off, as our sandbox is around them. So are their retries and
+time-outs, as the controller does both, and their tools that need a network.
+"""
+
+from __future__ import annotations
+
+from .declaration import Agent
+
+CODEX = Agent(
+    "codex",
+    version="0.177.3",
+    npm=["@openai/codex@{version}"],
+    setup="rm -rf node_modules/@openai/*/vendor/*/codex-resources/voice",
+    command="""
+        provider=model_providers.ifevalcode
+        exec "$agent/bin/node" "$agent/node_modules/@openai/codex/bin/codex.js" exec \\
+            --sandbox danger-full-access --skip-git-repo-check --model "$model" \\
+            -c model_provider=ifevalcode -c $provider.name=ifevalcode \\
+            -c $provider.base_url="$OPENAI_BASE_URL" -c $provider.env_key=OPENAI_API_KEY \\
+            -c $provider.wire_api=responses -c $provider.stream_idle_timeout_ms=86400000 \\
+            -c $provider.request_max_retries=0 -c $provider.stream_max_retries=0 \\
+            -c web_search=disabled -c allow_login_shell=false -c features.plugins=false \\
+            - <<< "$IFEVALCODE_PROMPT"
+    """,
+)
+
+OPENCODE = Agent(
+    "opencode",
+    version="1.19.5",
+    npm=["opencode-ai@{version}"],
+    conda=["ripgrep"],  # or it would download that
+    setup="""
+        # The last by name is the build that runs on any processor, where there are two.
+        mv "$(ls -d node_modules/opencode-linux-* | grep -v musl | tail -1)/bin/opencode" .
+        rm -r node_modules
+        mkdir commands && ln -s ../bin/rg commands/
+    """,
+    command="""
+        OPENCODE_CONFIG_CONTENT=$(jq -n --arg model "$model" '{
+            provider: {ifevalcode: {
+                npm: "@ai-sdk/openai-compatible",
+                options: {baseURL: env.OPENAI_BASE_URL, apiKey: env.OPENAI_API_KEY, timeout: false},
+                models: {($model): {}}
+            }},
+            permission: {"*": "allow", question: "deny", webfetch: "deny", websearch: "deny"},
+            autoupdate: false, snapshot: false, lsp: false
+        }')
+        export OPENCODE_CONFIG_CONTENT OPENCODE_DISABLE_MODELS_FETCH=1
+        exec "$agent/opencode" run --title task --model "ifevalcode/$model" <<< "$IFEVALCODE_PROMPT"
+    """,
+)
+
+CLAUDE_CODE = Agent(
+    "claude-code",
+    version="2.1.358",
+    npm=["@anthropic-ai/claude-code@{version}"],
+    command="""
+        export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 CLAUDE_CODE_MAX_RETRIES=0
+        export API_TIMEOUT_MS=86400000 IS_SANDBOX=1
+        package=$agent/node_modules/@anthropic-ai/claude-code
+        claude=("$package"-linux-*/claude)
+        # Older versions are a script.
+        [ -x "$claude" ] || claude=("$agent/bin/node" "$package/cli.js")
+        exec "${claude[@]}" --print --model "$model" --dangerously-skip-permissions \\
+            --disallowedTools WebSearch,WebFetch <<< "$IFEVALCODE_PROMPT"
+    """,
+)
+
+# Importing them once compiles the part that is used, which each start would otherwise do again.
+_COMPILE = (
+    "LITELLM_LOCAL_MODEL_COST_MAP=True bin/python -I -c 'import litellm, openai.resources, {}'"
+)
+
+AIDER = Agent(
+    "aider",
+    version="0.86.2",
+    pip=["aider-chat=={version}"],
+    setup=_COMPILE.format("aider.main, networkx, scipy.sparse"),
+    command="""
+        export OPENAI_API_BASE=$OPENAI_BASE_URL LITELLM_LOCAL_MODEL_COST_MAP=True
+        [ ! -f AGENTS.md ] || export AIDER_READ=AGENTS.md
+        exec "$agent/bin/python" -I -m aider --model "openai/$model" --timeout 86400 \\
+            --yes-always --no-auto-commits --no-dirty-commits --no-gitignore --no-pretty \\
+            --no-check-update --no-analytics --no-show-model-warnings --no-show-release-notes \\
+            --no-detect-urls --message="$IFEVALCODE_PROMPT"
+    """,
+    litter=[".aider*"],
+)
+
+MINI_SWE_AGENT = Agent(
+    "mini-swe-agent",
+    version="2.4.6",
+    pip=["mini-swe-agent=={version}"],
+    setup=_COMPILE.format("minisweagent.run.mini, minisweagent.agents.interactive"),
+    command="""
+        export MSWEA_CONFIGURED=true MSWEA_COST_TRACKING=ignore_errors
+        export LITELLM_LOCAL_MODEL_COST_MAP=True
+        exec "$agent/bin/python" -I -m minisweagent.run.mini --model "openai/$model" \\
+            -c mini.yaml -c model.model_kwargs.timeout=86400 --cost-limit 0 \\
+            --yolo --exit-immediately --task="$IFEVALCODE_PROMPT"
+    """,
+)
+
+AGENTS = (CODEX, OPENCODE, CLAUDE_CODE, AIDER, MINI_SWE_AGENT)
