@@ -78,6 +78,8 @@ class Outcome:
     files: Mapping[str, bytes] = field(default_factory=dict)
     changes: Mapping[str, bytes | None] = field(default_factory=dict)
     """How the workspace's plain files differ from the snapshot, less those that git ignores."""
+    seconds: float = field(default=0, compare=False)
+    """The time that it was charged, which leaves out waiting for a busy CPU."""
 
 
 class Sandbox(Protocol):

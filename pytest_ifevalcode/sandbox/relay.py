@@ -45,6 +45,7 @@ class Relay:
                 message = {
                     "relay": "answer",
                     "number": call["number"],
+                    "seconds": response.seconds,
                     "status": response.status,
                     "content_type": response.content_type,
                     "body": base64.b64encode(response.body).decode(),

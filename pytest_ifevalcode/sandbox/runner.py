@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import copy
+import dataclasses
 import re
 import threading
 from collections.abc import Iterable, Sequence
@@ -66,6 +68,12 @@ class Runner:
                 raise
             self._provided |= set(missing)
             return self._backend
+
+    def another(self) -> Self:
+        """One for a job beside this one's, which need not check again what has been prepared."""
+        other = copy.copy(self)
+        vars(other).update(_connection=None, _provided={*self._provided}, _lock=threading.RLock())
+        return other
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -150,7 +158,8 @@ class Runner:
         stdout, stderr, report = map(base64.b64decode, answer["streams"])
         files = {name: base64.b64decode(content) for name, content in answer["files"].items()}
         stderr, report = (folders.sub(rb"<\1>", stream) for stream in (stderr, report))
-        return Outcome(answer["exit_code"], stdout, stderr, report, answer["exceeded"], files)
+        outcome = Outcome(answer["exit_code"], stdout, stderr, report, answer["exceeded"], files)
+        return dataclasses.replace(outcome, seconds=answer.get("seconds", 0))
 
 
 def _encode(content: str | bytes) -> str:

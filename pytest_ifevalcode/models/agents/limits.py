@@ -33,7 +33,9 @@ class Limits:
 
     def leave_alone(self, replies: Sequence[Reply]) -> bool:
         """Whether no limit ended the last of these turns, and none of ours would have."""
-        costs = [step.cost for each in replies for step in each.transcript if step.role == "assistant"]
+        costs = [
+            step.cost for each in replies for step in each.transcript if step.role == "assistant"
+        ]
         known = [cost for cost in costs if cost is not None]
         affordable = self.cost is None or (known == costs and sum(known[:-1]) < self.cost)
         in_time = self.seconds_left(replies) > 0

@@ -12,8 +12,14 @@ from ...languages.extraction import find_code
 # Linux starts no program with a longer variable or argument.
 MOST_PROMPT_BYTES = 128_000
 _SUFFIXES = {
-    **{"python": ".py", "java": ".java", "cpp": ".cpp", "csharp": ".cs", "php": ".php"},
-    **{"javascript": ".js", "typescript": ".ts", "shell": ".sh"},
+    "python": ".py",
+    "java": ".java",
+    "cpp": ".cpp",
+    "csharp": ".cs",
+    "php": ".php",
+    "javascript": ".js",
+    "typescript": ".ts",
+    "shell": ".sh",
 }
 _SO_FAR = "This continues a conversation, and the files are as you left them. So far:"
 

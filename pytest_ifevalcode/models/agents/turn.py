@@ -38,7 +38,9 @@ class NeverCalled(Fault):
         if outcome.exceeded:
             how = f"passed its limit on {outcome.exceeded}"
         said = (outcome.stdout + b"\n" + outcome.stderr).decode(errors="replace")
-        super().__init__(f"the agent {agent.label} {how} before it called the model\n{log_end(said)}")
+        super().__init__(
+            f"the agent {agent.label} {how} before it called the model\n{log_end(said)}"
+        )
 
 
 def job_of(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...core.errors import FatalFault, Fault
@@ -130,7 +131,7 @@ class Bridge:
             self._recorder.answered(completion["choices"][0]["message"], reply, tools)
             self._read = tuple(self._recorder.steps)
         response: Response = request.response(completion)
-        return response
+        return replace(response, seconds=reply.seconds or 0)
 
     def _ask(
         self, messages: list[dict[str, Any]], offer: dict[str, Any], preferences: dict[str, Any]

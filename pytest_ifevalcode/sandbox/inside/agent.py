@@ -62,7 +62,7 @@ class Agent:
                     relay.close()
             child.close(kept)
             made = {name: _read_file(os.path.join(folder, name)) for name in job["collect"]}
-        return _outcome(code, kept, exceeded, made)
+        return _outcome(code, kept, exceeded, made) | {"seconds": watchdog.seconds}
 
     def ask(self, job: dict[str, Any]) -> dict[str, Any]:
         """One line in and one line out. A compiler that hangs, grows or dies is not used again."""

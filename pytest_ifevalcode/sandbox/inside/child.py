@@ -135,6 +135,7 @@ class Child:
                     raise EOFError
                 readable.remove(0)
                 self._relay.hear()
+                watchdog.served = self._relay.charged
                 if self._relay.ended:
                     return "service"
             if self._ended in readable:

@@ -34,6 +34,8 @@ class Relay:
         self._lock = threading.Lock()
         self._unread = bytearray()
         self._closing = self._closed = False
+        self.charged = 0.0
+        """The seconds that the host's answers have cost the job."""
         self.ended = False
         """The host wants the job ended."""
 
@@ -71,6 +73,7 @@ class Relay:
             elif message["relay"] == "end":
                 self.ended = True
             elif call := self._calls.get(message["number"]):
+                self.charged += message["seconds"]
                 call.put(message)
 
     def close(self) -> None:

@@ -88,6 +88,10 @@ class Watchdog:
         self._looked = time.monotonic()
         self._spent_before = spent
         self._waited = 0.0
+        self.served = 0.0
+        """What its service charges it."""
+        self.seconds = 0.0
+        """All that it had been charged at the last look."""
 
     def charge_output(self, size: int) -> None:
         self._waited += size / _OUTPUT_BYTES_PER_SECOND
@@ -110,6 +114,7 @@ class Watchdog:
         return self.exceeded(sum(process.cpu for process in processes), memory)
 
     def exceeded(self, cpu: float, memory: int) -> str | None:
+        self.seconds = cpu - self._spent_before + self._waited + self.served
         if memory > self._memory:
             return "memory"
-        return "time" if cpu - self._spent_before + self._waited > self._seconds else None
+        return "time" if self.seconds > self._seconds else None
