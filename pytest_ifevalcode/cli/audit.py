@@ -26,6 +26,7 @@ from .invocation import FAILED, NOTHING_SELECTED, OK, Invocation, notify
 # A check is run at least twice, and again while that is cheap: a coin toss rarely survives ten.
 _MOST_RUNS = 10
 _SECONDS_FOR_REPEATS = 1
+_SECONDS_FOR_REPEATS_IN_A_REPOSITORY = 6
 _SECONDS_BETWEEN_LINES = 30
 
 
@@ -111,7 +112,8 @@ def _audit_check(
     references = [reply for turn in turns if (reply := benchmark.reference_reply(case, turn))]
     replies = references if len(references) == len(turns) else blanks
 
-    deadline = time.monotonic() + _SECONDS_FOR_REPEATS
+    seconds = _SECONDS_FOR_REPEATS_IN_A_REPOSITORY if case.workspace else _SECONDS_FOR_REPEATS
+    deadline = time.monotonic() + seconds
     verdicts = [judged(replies), judged(replies)]
     while len(verdicts) < _MOST_RUNS and time.monotonic() < deadline:
         verdicts.append(judged(replies))

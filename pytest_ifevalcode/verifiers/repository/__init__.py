@@ -86,13 +86,9 @@ class RepositoryTests(Verifier):
         places = []
         if not verdict.passed:
             said = [(each.name, each.message) for each in expectation.failed_in(known)]
-            laid = counted | self._hidden_files
+            laid = counted | _contents(self.hidden)
             places = places_in(said or [("", known.output)], self._workspace.snapshot, laid)
         return replace(verdict, detail=detail, output=known.output, places=places)
-
-    @property
-    def _hidden_files(self) -> dict[str, bytes | None]:
-        return {path: self.hidden.read(path) for path in self.hidden.paths}
 
     @functools.cached_property
     def reference(self) -> Mapping[str, FileChange]:
@@ -126,9 +122,10 @@ class RepositoryTests(Verifier):
         expectation = Expectation(passes, failed, exits_with_0=not failed)
         if not (verdict := expectation.judge(trial)).passed:
             raise UnfitSample(f"the reference fails: {verdict.detail}")
-        if failed:  # as tests that need the network do. It must then mend one, and break none.
-            before = set(self._trial({}, sandbox, moved=False).named("passed"))
-            if before >= set(passes) or before & (set(failed) - set(passes)):
+        if failed:  # as old tests that need the network do. It must then mend one, and break none.
+            before = self._trial({}, sandbox, moved=False)
+            as_it_is = self._trial({}, sandbox, moved=False, hidden=Snapshot())
+            if {*passes} <= {*before.named("passed")} or {*failed} - {*as_it_is.named("failed")}:
                 results = [each for each in trial.results or () if each.status == "failed"]
                 raise UnfitSample(f"the reference fails: {failures(results)}")
         return expectation
@@ -137,17 +134,24 @@ class RepositoryTests(Verifier):
     def _report_in_command(self) -> re.Pattern[str]:
         return re.compile(rf"(?<![\w.-]){re.escape(self.report or '')}(?![\w.*-])")
 
-    def _trial(self, files: Mapping[str, bytes | None], sandbox: Sandbox, *, moved: bool) -> Trial:
-        command, report = self.run, self.report
+    def _trial(
+        self,
+        files: Mapping[str, bytes | None],
+        sandbox: Sandbox,
+        *,
+        moved: bool,
+        hidden: Snapshot | None = None,
+    ) -> Trial:
+        command, report, hidden = self.run, self.report, hidden or self.hidden
         if report and moved:
             report = posixpath.join(posixpath.dirname(report), f"{secrets.token_hex(8)}.xml")
             command = self._report_in_command.sub(report, command)
-        entries = self.hidden.entries
+        entries = hidden.entries
         if scripts := [f"./{path}" for path in entries if entries[path].kind == "executable"]:
             command = f"chmod +x {shlex.join(scripts)}\n{command}"
         job = Job(
             ["bash", "-ec", command],
-            files={**files, **self._hidden_files},
+            files={**files, **_contents(hidden)},
             seconds=SECONDS,
             collect=[each for each in (report, self.report) if each],
             workspace=self.workspace,
@@ -163,6 +167,10 @@ class RepositoryTests(Verifier):
         except ValueError as error:
             return Trial(outcome, [], f"{self.report} cannot be read, as {error}")
         return Trial(outcome, results, "" if outcome.files else f"there is no {self.report}")
+
+
+def _contents(snapshot: Snapshot) -> dict[str, bytes | None]:
+    return {path: snapshot.read(path) for path in snapshot.paths}
 
 
 def _from_no_edit(trial: Trial) -> Expectation:
