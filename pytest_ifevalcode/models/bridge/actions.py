@@ -23,6 +23,9 @@ _SCRIPTED = re.compile(
 )
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? ?['"\\]?(\w+)""")
 _QUOTED_OPERATOR = re.compile(r"""(['"])[<>|&;]{1,2}\1""")
+_JAVASCRIPT_STRING = re.compile(
+    r"""(\b(?:cmd|command)["']?\s*[:=]\s*)?(["'`])((?:\\.|(?!\2)[^\\])*+)\2""", re.S
+)
 _OPERATORS = "();<>|&\n"
 
 
@@ -32,6 +35,11 @@ def tool_call(name: str, arguments: str) -> ToolCall:
     edits: list[str] = []
     if command is not None:
         edits = [*_written_by(command)]
+    elif name == "exec":  # codex has its newer models call their tools from JavaScript
+        strings = [*_strings_in(str(fields.get("content")))]
+        command = "\n".join(text for is_command, text in strings if is_command) or None
+        for is_command, text in strings:
+            edits += _written_by(text) if is_command else _PATCHED.findall(text)
     elif _EDIT_TOOL.search(name) and fields.get("command") != "view":
         edits = [path for field in _PATH_FIELDS if isinstance(path := fields.get(field), str)]
         for text in [each for each in fields.values() if isinstance(each, str) and not edits]:
@@ -47,6 +55,13 @@ def _command(fields: dict[str, Any]) -> str | None:
         scripted = len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
         return words[2] if scripted else shlex.join(words)
     return given if isinstance(given, str) else None
+
+
+def _strings_in(script: str) -> Iterator[tuple[bool, str]]:
+    """Each string, and whether it is given as a command."""
+    escapes = {"n": "\n", "t": "\t"}
+    for key, _, text in _JAVASCRIPT_STRING.findall(re.sub(r"(?m)^[ \t]*//.*", "", script)):
+        yield bool(key), re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), text)
 
 
 def _written_by(script: str) -> Iterator[str]:

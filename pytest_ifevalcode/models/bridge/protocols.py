@@ -75,7 +75,9 @@ class Responses(Chat):
 
     def _answer(self, completion: dict[str, Any]) -> Any:
         translate = _Config.transform_chat_completion_response_to_responses_api_response
-        return translate(self._input, self._request, completion)
+        answer = translate(self._input, self._request, completion)
+        answer.tools, answer.instructions = [], None  # or a stream repeats them three times
+        return answer
 
     def _whole(self, completion: dict[str, Any]) -> Any:
         return _plain(self._answer(completion))

@@ -13,6 +13,8 @@ from ...core.steps import Step
 from ..wire import listed
 from .actions import tool_call
 
+_TOOL_FIELDS = ("name", "description", "parameters")
+
 
 class Recorder:
     def __init__(self, earlier: Sequence[Step] = ()) -> None:
@@ -36,7 +38,8 @@ class Recorder:
 
     def asked(self, messages: Iterable[dict[str, Any]], tools: Sequence[dict[str, Any]]) -> None:
         """Take what is new in a request."""
-        offer = json.dumps([tool["function"] for tool in tools], ensure_ascii=False)
+        schemas = [{name: tool["function"].get(name) for name in _TOOL_FIELDS} for tool in tools]
+        offer = json.dumps(schemas, ensure_ascii=False)
         counts: Counter[tuple[str, str]] = Counter()
         for message in [{"role": "tools", "content": offer}] * bool(tools) + [*messages]:
             role, text = message["role"], _text(message["content"])

@@ -32,7 +32,9 @@ def tools(chat: dict[str, Any]) -> dict[str, Any]:
     offered = [
         {
             "type": "function",
-            "function": _known(tool["function"], name=str, description=str, parameters=dict),
+            "function": _known(
+                tool["function"], name=str, description=str, parameters=dict, strict=bool
+            ),
             **_cache_mark(tool),
         }
         for tool in listed(chat.get("tools"))
@@ -138,6 +140,8 @@ def _part(part: Any) -> dict[str, Any]:
     if isinstance(address, str) and _INLINE_IMAGE.fullmatch(address):
         return {"type": "image_url", "image_url": {"url": address}, **_cache_mark(part)}
     text = part if isinstance(part, str) else dig(part, "text")
+    if dig(part, "type") == "tool_reference":  # what claude-code's search for tools finds
+        text = f"The tool {dig(part, 'tool_name')} can now be called."
     return {"type": "text", "text": text if isinstance(text, str) else LEFT_OUT} | _cache_mark(part)
 
 

@@ -118,6 +118,24 @@ def test_claude_is_sent_its_thinking_and_the_marks_for_its_cache(line_to, model)
     assert "cache_control" in json.dumps(sent["messages"][2])
 
 
+def test_a_tool_that_claude_code_has_looked_up_is_offered(line_to, model):
+    use = {"type": "tool_use", "id": "t", "name": "ToolSearch", "input": {}}
+    found = [{"type": "tool_reference", "tool_name": "Grep"}]
+    said = [
+        {"role": "user", "content": "Go."},
+        {"role": "assistant", "content": [use]},
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": "t", "content": found}],
+        },
+    ]
+    tools = [{"name": "Grep", "input_schema": SCHEMA, "defer_loading": True}]
+    post(Bridge(line_to(), {}), "/v1/messages", messages=said, tools=tools)
+    [sent] = model.requests
+    assert "Grep" in offered_tools(sent)
+    assert "Grep" in sent["messages"][-1]["content"]
+
+
 def test_counts_and_listings_cost_no_call(line_to, model):
     bridge = Bridge(line_to(), {})
     short = post(bridge, "/v1/messages/count_tokens?beta=true")["input_tokens"]

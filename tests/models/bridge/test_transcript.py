@@ -14,6 +14,10 @@ from .speakers import TOOL, post
 
 TOOLS = [{"type": "function", "function": TOOL}]
 PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n*** End Patch"
+SCRIPT = f"""// Don't wait.
+await tools.apply_patch({json.dumps(PATCH)});
+await tools.exec_command({{"cmd": "echo \\"it's\\" > c.py", workdir: '/work'}});
+text(await tools.exec_command({{cmd: `pytest -q`}}))"""
 GUIDE = '# Rules\r\n\r\n- Say "please".\r\n-  Use   tabs.\r\n'
 
 
@@ -29,6 +33,8 @@ GUIDE = '# Rules\r\n\r\n- Say "please".\r\n-  Use   tabs.\r\n'
         ("apply_patch", {"patchText": PATCH}, None, "a.py b.py"),
         ("str_replace_editor", {"command": "create", "path": "a.py"}, None, "a.py"),
         ("str_replace_editor", {"command": "view", "path": "a.py"}, None, ""),
+        ("exec", {"content": SCRIPT}, 'echo "it\'s" > c.py\npytest -q', "a.py b.py c.py"),
+        ("exec", {"content": "text('cmd')"}, None, ""),
         ("Read", {"file_path": "a.py"}, None, ""),
         ("TodoWrite", {"todos": []}, None, ""),
     ],
