@@ -25,11 +25,13 @@ _RULE_SOURCES = ("verifiers/catalog.py", "verifiers/rule.py")
 def _built_in() -> list[tuple[Sequence[Rule], Sequence[str]]]:
     """Each family of our rules, with its sources. They are imported only if a rule is used."""
     from . import ruff, style, vericode
+    from .conduct import rules as conduct
 
     return [
         (style.RULES, ["verifiers/style"]),
         (ruff.RULES, ["verifiers/ruff.py"]),
         (vericode.RULES, vericode.SOURCES),
+        (conduct.RULES, []),
     ]
 
 

@@ -18,6 +18,7 @@ SCRIPT = f"""// Don't wait.
 await tools.apply_patch({json.dumps(PATCH)});
 await tools.exec_command({{"cmd": "echo \\"it's\\" > c.py", workdir: '/work'}});
 text(await tools.exec_command({{cmd: `pytest -q`}}))"""
+SCRIPTED = f"""apply_patch '{PATCH}'\necho "it's" > c.py\npytest -q"""
 GUIDE = '# Rules\r\n\r\n- Say "please".\r\n-  Use   tabs.\r\n'
 
 
@@ -33,7 +34,7 @@ GUIDE = '# Rules\r\n\r\n- Say "please".\r\n-  Use   tabs.\r\n'
         ("apply_patch", {"patchText": PATCH}, None, "a.py b.py"),
         ("str_replace_editor", {"command": "create", "path": "a.py"}, None, "a.py"),
         ("str_replace_editor", {"command": "view", "path": "a.py"}, None, ""),
-        ("exec", {"content": SCRIPT}, 'echo "it\'s" > c.py\npytest -q', "a.py b.py c.py"),
+        ("exec", {"content": SCRIPT}, SCRIPTED, "a.py b.py c.py"),
         ("exec", {"content": "text('cmd')"}, None, ""),
         ("Read", {"file_path": "a.py"}, None, ""),
         ("TodoWrite", {"todos": []}, None, ""),
