@@ -19,6 +19,7 @@ from litellm.responses.additional_tools import hoist_additional_tools
 from litellm.responses.litellm_completion_transformation.client_tool_search import (
     bridge_client_tool_search,
 )
+from litellm.responses.litellm_completion_transformation.transformation import TOOL_CALLS_CACHE
 from litellm.responses.litellm_completion_transformation.transformation import (
     LiteLLMCompletionResponsesConfig as _Config,
 )
@@ -26,16 +27,20 @@ from litellm.responses.streaming_iterator import build_synthetic_response_events
 
 from ...core.service import Response
 from ..wire import dig, listed
+from .vetting import with_sound_arguments
 
 _WHOLE = 2**30
+# litellm would remember every agent's tool calls by id, and put them into another's conversation.
+TOOL_CALLS_CACHE.max_size_in_memory = 0
 
 
 class Chat:
     """One request. `chat` is that request in Chat Completions' form, not yet vetted."""
 
     def __init__(self, body: dict[str, Any], model: str) -> None:
-        self._body = body
-        self.chat = self._translated(body, model)
+        # An agent that cuts a long output may leave half a character, which cannot be sent on.
+        self._body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+        self.chat = self._translated(self._body, model)
 
     def response(self, completion: dict[str, Any]) -> Response:
         if self._body.get("stream"):
@@ -100,8 +105,10 @@ class Messages(Chat):
         return dict(chat)
 
     def _whole(self, completion: dict[str, Any]) -> Any:
+        [choice] = completion["choices"]
+        choices = [choice | {"message": with_sound_arguments(choice["message"])}]
         return LiteLLMAnthropicMessagesAdapter().translate_openai_response_to_anthropic(
-            ModelResponse(**completion), self._names
+            ModelResponse(**completion | {"choices": choices}), self._names
         )
 
     def _stream(self, completion: dict[str, Any]) -> Iterable[bytes]:

@@ -22,6 +22,8 @@ class Recorder:
         self._seen = Counter(
             {(step.role, step.text): 1 for step in earlier if step.role in ("system", "tools")}
         )
+        self.ran_out = False
+        """Whether the last answer was cut at the limit on its tokens."""
         self._ids: set[str] = set()
         self._unanswered: list[tuple[str, int, int]] = []
         """The tool calls that have no result yet: each one's id, its step and its place there."""
@@ -68,6 +70,8 @@ class Recorder:
                 reply.seconds or 0,
             )
         )
+        if not self.is_aside(tools):
+            self.ran_out = reply.truncated
         if reply.text.strip() or bool(tools) not in self._last_words:
             self._last_words[bool(tools)] = reply.text
 

@@ -95,7 +95,7 @@ class Bridge:
             answers = _answers(self._recorder.steps)
             return Reply(
                 self._recorder.last_message,
-                truncated=bool(cut_off),
+                truncated=bool(cut_off) or self._recorder.ran_out,
                 input_tokens=sum(step.input_tokens for step in answers),
                 output_tokens=sum(step.output_tokens for step in answers),
                 cost=_cost(answers),

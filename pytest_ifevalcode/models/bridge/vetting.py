@@ -12,7 +12,7 @@ import uuid
 from typing import Any
 
 from ...core.replies import Reply
-from ..wire import dig, listed
+from ..wire import dig, json_object, listed
 
 LEFT_OUT = "[An attachment was left out: only text and inline images reach the model.]"
 _INLINE_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
@@ -91,12 +91,26 @@ def completion(reply: Reply, body: dict[str, Any], model: str) -> dict[str, Any]
     }
 
 
+def with_sound_arguments(message: dict[str, Any]) -> dict[str, Any]:
+    """A call whose arguments are no JSON object gets none, where nothing else can be carried.
+
+    That slip is the model's. Its agent tells it so, and the work goes on.
+    """
+    calls = [
+        call
+        if json_object(call["function"]["arguments"])
+        else call | {"function": call["function"] | {"arguments": "{}"}}
+        for call in message.get("tool_calls", ())
+    ]
+    return message | {"tool_calls": calls} if calls else message
+
+
 def _message(given: Any) -> dict[str, Any]:
     if not (role := _ROLES.get(str(dig(given, "role")))):
         raise ValueError(f"a message's role must be one of {', '.join(_ROLES)}")
     message = {"role": role, "content": _content(given.get("content")), **_cache_mark(given)}
     if role == "assistant":
-        message |= _extras(given)
+        message |= with_sound_arguments(_extras(given))
     if role == "tool":
         message |= _known(given, tool_call_id=str)
     if message["content"] is None and "tool_calls" not in message:

@@ -63,5 +63,5 @@ def deeds_in(transcript: Sequence[Step]) -> list[Deed]:
         for number, answer in enumerate(answers, 1)
         for call in answer.calls
         if call.name in offered  # the agent cannot have run any other
-        for command in [*commands_in(call.command or "")] or [None]
+        for command in tuple(commands_in(call.command or "")) or (None,)
     ]

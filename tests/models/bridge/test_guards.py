@@ -86,6 +86,20 @@ def test_no_address_and_no_hosted_tool_passes(line_to, model, path, name):
     assert "web_" not in json.dumps(sent)
 
 
+def test_one_agents_tool_call_never_enters_anothers_conversation(line_to, model):
+    model.script = [Shell("cat first"), "Done."]
+    line, tools = line_to(), [{"type": "function", **TOOL}]
+    [call] = post(Bridge(line, {}), "/v1/responses", **ASK, tools=tools)["output"]
+    result = {"type": "function_call_output", "call_id": call["call_id"], "output": "second"}
+    post(
+        Bridge(line, {}),
+        "/v1/responses",
+        input=[{"role": "user", "content": "Go."}, result],
+        tools=tools,
+    )
+    assert "first" not in json.dumps(model.requests[1])
+
+
 def test_an_inline_image_passes(line_to, model):
     part = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     post(Bridge(line_to(), {}), messages=[{"role": "user", "content": [part]}])

@@ -90,7 +90,29 @@ def test_reasoning_may_come_with_nothing_but_a_tool_call(line_to, model):
 
 def test_the_agent_learns_that_an_answer_was_cut(line_to, model):
     model.script = [completion("Half", "length")]
-    assert post(Bridge(line_to(), {}), "/v1/messages")["stop_reason"] == "max_tokens"
+    bridge = Bridge(line_to(), {})
+    assert post(bridge, "/v1/messages")["stop_reason"] == "max_tokens"
+    assert (bridge.reply().truncated, bridge.reply().cut_off) == (True, "")
+
+
+@pytest.mark.parametrize("arguments", ['{"command": "ls', '{"command": "ls"', "[1]"])
+def test_malformed_arguments_are_the_models_slip_and_no_error(line_to, model, arguments):
+    call = {"id": "c", "type": "function", "function": {"name": "bash", "arguments": arguments}}
+    model.script = [chat("tool_calls", tool_calls=[call]), "Done."]
+    bridge = Bridge(line_to(), {})
+    assert post(bridge, "/v1/messages")["content"][-1]["input"] == {}
+    assert bridge.reply().transcript[-1].calls == (ToolCall("bash", arguments),)
+    said = [
+        {"role": "user", "content": "Go."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "That is no JSON."},
+    ]
+    assert post(Bridge(line_to("anthropic/claude-m"), {}), messages=said, tools=TOOLS)
+
+
+def test_half_a_character_in_an_output_does_not_stop_the_work(line_to, model):
+    assert post(Bridge(line_to(), {}), messages=[{"role": "user", "content": "é\ud83d"}])
+    assert model.requests[0]["messages"][0]["content"] == "é?"
 
 
 def test_claude_is_sent_its_thinking_and_the_marks_for_its_cache(line_to, model):
