@@ -58,7 +58,12 @@ def _parser() -> argparse.ArgumentParser:
         "folder", nargs="?", type=Path, default=Path(), help="default: this one"
     )
     rules = command("rules", "rules", "list the rules that samples can use", "languages")
-    command("doctor", "doctor", "check the sandbox and each toolchain", "languages", *_SANDBOX)
+    doctor = command(
+        "doctor",
+        "doctor",
+        "check the sandbox and each toolchain, or an agent",
+        *("languages", "agent", "agent_file", *_SANDBOX),
+    )
     audit = command(
         "audit",
         "audit",
@@ -93,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     update.add_argument("baseline", type=Path, metavar="BASELINE", help="it is saved over")
 
-    for sub in (rules, audit, attach, compare, report, merge, update):
+    for sub in (rules, doctor, audit, attach, compare, report, merge, update):
         sub.add_argument(
             "--plugin",
             "-p",

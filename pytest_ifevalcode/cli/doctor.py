@@ -15,6 +15,7 @@ from ..core.settings import Settings
 from ..core.text import printable
 from ..core.verifier import Context, Verifier
 from ..languages import LANGUAGES
+from ..models.agents import Agent, chosen_agent, probe_agent, runner_for_agents
 from ..sandbox.runner import Runner
 from ..verifiers.catalog import RuleCatalog
 from ..verifiers.instruction import InstructionScript
@@ -34,9 +35,12 @@ _PYTHON_BENCHMARKS = {
 def doctor(invocation: Invocation) -> int:
     settings = invocation.settings
     parts = _parts(known_languages(settings.languages))
+    agent = chosen_agent(settings, invocation.extensions.agents) if settings.agent else None
     if not _examine(settings, "sandbox", []):
         return ERROR
-    well = [_examine(settings, name, verifiers) for name, verifiers in parts]
+    well = [_examine_agent(settings, agent)] if agent else []
+    if settings.languages or not agent:
+        well += [_examine(settings, name, verifiers) for name, verifiers in parts]
     print("All is well." if all(well) else "Mend these, then run 'ifevalcode doctor' again.")
     return OK if all(well) else ERROR
 
@@ -63,7 +67,24 @@ def _examine(settings: Settings, name: str, verifiers: Sequence[Verifier]) -> bo
         except Fault as fault:
             cause = str(fault).replace(SEE_THE_DOCTOR, "").replace(remedy, "").strip()
             advice = f"{cause}\n{remedy}".strip()
-            print(f"{name:<15}FAILS\n{textwrap.indent(printable(advice), '    ')}")
-            return False
-        print(f"{name:<15}ok in {runner.name}", flush=True)
-        return True
+            return _fails(name, advice)
+        return _works(name, runner)
+
+
+def _examine_agent(settings: Settings, agent: Agent) -> bool:
+    with runner_for_agents(settings, notify) as runner:
+        try:
+            probe_agent(agent, runner)
+        except Fault as fault:
+            return _fails(agent.label, str(fault))
+        return _works(agent.label, runner)
+
+
+def _fails(name: str, advice: str) -> bool:
+    print(printable(f"{name:<14} FAILS\n{textwrap.indent(advice, '    ')}"))
+    return False
+
+
+def _works(name: str, runner: Runner) -> bool:
+    print(printable(f"{name:<14} ok in {runner.name}"), flush=True)
+    return True

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..core.checks import Verdict
+from ..core.replies import Reply
 from ..core.scores import Record
 from ..core.text import clip, plural
 from ..runs.run import Run
@@ -30,6 +31,12 @@ class Note(NamedTuple):
 
 def model_name(run: Run) -> str:
     return str(run.model.get("model", "An unnamed model"))
+
+
+def subject(run: Run) -> str:
+    """The model, with the agent that it drove."""
+    agent = run.model.get("agent")
+    return model_name(run) + (f" in {_brief(agent)}" if agent else "")
 
 
 def extent(run: Run) -> str:
@@ -71,6 +78,7 @@ def caveats(run: Run) -> Iterator[Note]:
 def totals(run: Run) -> Iterator[Note]:
     yield from _counts(run)
     yield from _usage(run)
+    yield from _agents(run)
 
 
 def dollars(cost: float | None) -> str:
@@ -147,6 +155,27 @@ def _counts(run: Run) -> Iterator[Note]:
             yield Note(f"{status.capitalize()}: {listed}")
     if run.excluded:
         yield Note(f"Excluded: {plural(run.excluded, 'sample')} on the audit list")
+
+
+def _agents(run: Run) -> Iterator[Note]:
+    turns: dict[tuple[str, str, int], dict[int, Reply]] = defaultdict(dict)
+    for record in run.records:
+        for exchange in record.exchanges:
+            turns[record.sample, record.variant, record.epoch][exchange.turn] = exchange.reply
+    last = [replies[max(replies)] for replies in turns.values()]
+    ended = (next((r.cut_off for r in each.values() if r.cut_off), "") for each in turns.values())
+    if limits := Counter(filter(None, ended)):
+        listed = ", ".join(f"{n:,} on {_brief(limit)}" for limit, n in limits.most_common())
+        yield Note(
+            f"Cut off by a limit, and judged on the work so far: {limits.total():,} of "
+            f"{plural(len(last), 'sample')} ({listed})",
+            "yellow",
+        )
+    if seen := [reply.saw_instructions for reply in last if reply.saw_instructions is not None]:
+        yield Note(
+            f"AGENTS.md reached the model in {sum(seen):,} of {plural(len(seen), 'sample')}",
+            "plain" if all(seen) else "yellow",
+        )
 
 
 def _usage(run: Run) -> Iterator[Note]:

@@ -33,7 +33,7 @@ class RunView:
 
     @property
     def title(self) -> str:
-        return f"{notes.model_name(self.run)} on {self.extent}"
+        return f"{notes.subject(self.run)} on {self.extent}"
 
     @property
     def totals(self) -> list[Note]:

@@ -97,7 +97,6 @@ class AgentFetcher:
     def _run(self, turn: Turn) -> Reply:
         self._cache.require_room(turn)
         with self._sandboxes.open(turn) as sandbox:
-            self._line.prepare()
             reply = turn.run(sandbox, self._line, Limits.of(self._settings))
         self._false_starts = 0
         self._cache.put(turn, reply)
