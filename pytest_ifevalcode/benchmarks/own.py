@@ -13,6 +13,7 @@ from ..core.replies import Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.settings import Settings
 from ..core.verifier import Submission
+from ..data.sources import bundled_rows
 from ..verifiers.catalog import RuleCatalog
 from . import code_block, repository
 from .fields import REPLY_FIELDS, Turn, names_at, replies_in
@@ -30,9 +31,13 @@ class Own(Benchmark):
 
     name = "own"
     fields = ("id", "language", "prompt", "tests")
+    datasets = ("starter-workspace",)
 
     def __init__(self, catalog: RuleCatalog) -> None:
         self._catalog = catalog
+
+    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+        return bundled_rows("workspace/samples.yaml")
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
         repositories = Repositories(settings)

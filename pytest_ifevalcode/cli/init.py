@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import json
+import textwrap
+from dataclasses import asdict, replace
 from importlib import metadata, resources
+from pathlib import Path
 
 from ..core.errors import InputError
-from .invocation import OK, Invocation
+from ..core.text import printable
+from ..mining.proposals import Recipe, project_in, proposals
+from ..mining.sample_file import as_yaml
+from .invocation import OK, Invocation, notify
 
 _FILES = {
     "samples.yaml": "evals/samples.yaml",
     "rules.yaml": "evals/rules.yaml",
     "workflow.yml": ".github/workflows/ifevalcode.yml",
 }
+_REPOSITORY = "evals/repository.yaml"
 _NEXT = """
 Check the samples against their own references{where}:
 
@@ -20,6 +27,10 @@ Check the samples against their own references{where}:
 --ifevalcode-rules=evals/rules.yaml --ifevalcode-fail-under=overall_accuracy=100
 
 Then name your model in place of 'reference'. The workflow's first lines say what it needs."""
+_MINE = f"""
+Correct that in {_REPOSITORY} if need be. To make samples from the repository's history:
+
+  ifevalcode mine . --save={_REPOSITORY} --limit=20"""
 
 
 def _source() -> str:
@@ -32,19 +43,49 @@ def _source() -> str:
 
 
 def init(invocation: Invocation) -> int:
-    for source, name in _FILES.items():
-        path = invocation.arguments.folder / name
-        content = (resources.files("pytest_ifevalcode") / "starter" / "init" / source).read_bytes()
-        content = content.replace(b'SOURCE: ""', f"SOURCE: {json.dumps(_source())}".encode())
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.exists() or path.is_symlink():
-                print(f"Kept {path}, which exists")
-            else:
-                path.write_bytes(content)
-                print(f"Wrote {path}")
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
     folder = invocation.arguments.folder
+    for source, name in _FILES.items():
+        text = _template(source).replace('SOURCE: ""', f"SOURCE: {json.dumps(_source())}")
+        _write(folder / name, text)
+    if recipes := _proposed(folder):
+        first, *others = (_fields(each) for each in recipes)
+        blocks = [as_yaml([{"defaults": {"repo": "..", **first}}])]
+        for each in others:
+            blocks.append(textwrap.indent(f"Or, for another language:\n{as_yaml(each)}", "# "))
+        _write(folder / _REPOSITORY, _template("repository.yaml").format("".join(blocks)))
     print(_NEXT.format(where=f", from {folder}" if folder.parts else ""))
+    if recipes:
+        print("\nSamples that edit this repository would be tested like this:")
+        for recipe in recipes:
+            print(printable(textwrap.indent(f"\n{as_yaml(_fields(recipe))}", "  ")), end="")
+        print(_MINE)
     return OK
+
+
+def _proposed(folder: Path) -> list[Recipe]:
+    try:
+        return list(proposals(project_in(folder)))
+    except (InputError, OSError) as error:
+        notify(f"there is no proposal for testing this repository: {error}")
+        return []
+
+
+def _fields(recipe: Recipe) -> dict[str, object]:
+    whole_suite = replace(recipe, run=recipe.command([]))
+    return {name: value for name, value in asdict(whole_suite).items() if value}
+
+
+def _template(name: str) -> str:
+    return (resources.files("pytest_ifevalcode") / "starter" / "init" / name).read_text("utf-8")
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() or path.is_symlink():
+            print(f"Kept {path}, which exists")
+        else:
+            path.write_text(text, "utf-8")
+            print(f"Wrote {path}")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

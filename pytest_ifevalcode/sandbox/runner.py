@@ -80,6 +80,11 @@ class Runner:
         if connection:
             connection.close()
 
+    def abandon(self) -> None:
+        """From any thread: ends the job in hand, and refuses later ones."""
+        self._broken = FatalFault("the sandbox was closed")
+        self.close()
+
     def _choose(self) -> Backend:
         wanted, mirror = self._settings.sandbox, self._settings.conda_mirror
         if wanted == "none":

@@ -44,6 +44,12 @@ class Pool:
 
         return self._threads.map(call, items)
 
+    def abandon(self) -> None:
+        """Ends the work in hand, so that `close` need not wait for it."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for runner in self._runners:
+            runner.abandon()
+
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
         for runner in self._runners:

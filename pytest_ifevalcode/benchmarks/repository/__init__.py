@@ -28,7 +28,7 @@ def language_of(row: Row) -> str:
 
 
 def workspace_of(row: Row, repositories: Repositories) -> Workspace:
-    environment = Environment(tuple(sorted(_listed(row, "tools"))), _script(row, "setup"))
+    environment = Environment(tuple(sorted(listed_at(row, "tools"))), script_at(row, "setup"))
     return Workspace(repositories.snapshot(row), environment)
 
 
@@ -38,7 +38,7 @@ def turns_of(rows: Sequence[Row], case: Case, settings: Settings) -> Iterator[Tu
     sample, snapshot = rows[0], case.workspace.snapshot
     tests = RepositoryTests("", sample=case.id, language=case.language, workspace=case.workspace)
     for row in rows:
-        tests = replace(tests, run=_script(row, "run") or tests.run)
+        tests = replace(tests, run=script_at(row, "run") or tests.run)
         if row.text("report", "").strip():
             tests = replace(tests, report=inside(row, "report", row.text("report")))
         if row.text("hidden", "").strip():
@@ -59,7 +59,7 @@ def _named_changes(tests: RepositoryTests) -> dict[str, str | None] | None:
     return {path: None if each.after is None else objects.put(each.after) for path, each in changes}
 
 
-def _listed(row: Row, field: str) -> list[str]:
+def listed_at(row: Row, field: str) -> list[str]:
     value = row.get(field, [])
     # A version range such as ">=3.11,<3.13" has a comma of its own.
     names = re.split(r",(?=\s*[^\s<>=!~])|\n", value) if isinstance(value, str) else value
@@ -68,10 +68,12 @@ def _listed(row: Row, field: str) -> list[str]:
     return [each.strip() for each in names if each.strip()]
 
 
-def _script(row: Row, field: str) -> str:
+def script_at(row: Row, field: str) -> str:
     """One command, or a list of them."""
     return (
-        "\n".join(_listed(row, field)) if isinstance(row.get(field), list) else row.text(field, "")
+        "\n".join(listed_at(row, field))
+        if isinstance(row.get(field), list)
+        else row.text(field, "")
     ).strip()
 
 
@@ -90,7 +92,7 @@ def _matching(pattern: str, snapshot: Snapshot) -> list[str]:
 
 def _shown(row: Row, snapshot: Snapshot) -> list[str]:
     sizes: dict[str, int] = {}
-    for written in _listed(row, "show"):
+    for written in listed_at(row, "show"):
         try:
             paths = _matching(inside(row, "show", written), snapshot)
         except re.error as error:

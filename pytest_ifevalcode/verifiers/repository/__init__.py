@@ -7,7 +7,7 @@ import posixpath
 import re
 import secrets
 import shlex
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
@@ -24,7 +24,8 @@ from ...data.storage import Store
 from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
 from ..identity import code_hash
-from .junit import read_report
+from .go_events import read_events
+from .junit import TestResult, read_report
 from .places import places_in
 from .protection import left_out
 from .trials import Expectation, Trial, failures
@@ -163,10 +164,14 @@ class RepositoryTests(Verifier):
         if moved and self.report in outcome.files:
             return Trial(outcome, [], planted=True)
         try:
-            results = [each for file in outcome.files.values() for each in read_report(file)]
+            results = [each for file in outcome.files.values() for each in _results_in(file)]
         except ValueError as error:
             return Trial(outcome, [], f"{self.report} cannot be read, as {error}")
         return Trial(outcome, results, "" if outcome.files else f"there is no {self.report}")
+
+
+def _results_in(report: bytes) -> Iterable[TestResult]:
+    return read_events(report) if report.startswith(b"{") else read_report(report)
 
 
 def _contents(snapshot: Snapshot) -> dict[str, bytes | None]:

@@ -1,4 +1,4 @@
-"""Reads JUnit's XML, as pytest, vitest, jest, Node, go, nextest and Java write it."""
+"""Reads JUnit's XML, as pytest, vitest, jest, Node, nextest and Java write it."""
 
 from __future__ import annotations
 

@@ -1,0 +1,1 @@
+"""Shares a group's expenses."""

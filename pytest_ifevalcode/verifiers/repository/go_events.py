@@ -1,0 +1,49 @@
+"""Reads the output of `go test -json`, as Go itself writes no JUnit."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from .junit import TestResult
+
+_STATUSES: dict[str, Literal["passed", "failed", "skipped"]] = {
+    "pass": "passed",
+    "fail": "failed",
+    "skip": "skipped",
+}
+
+
+class _Event(msgspec.Struct, rename="pascal"):
+    action: str
+    package: str = ""
+    test: str = ""
+    output: str = ""
+    import_path: str = ""
+    failed_build: str = ""
+
+
+def read_events(content: bytes) -> Iterator[TestResult]:
+    """Raises ValueError with the cause."""
+    said: dict[tuple[str, str], list[str]] = defaultdict(list)
+    explained: set[str] = set()
+    for line in content.split(b"\n"):
+        if not line.startswith(b"{"):  # before 1.24, a failed build is told in plain text
+            continue
+        try:
+            event = msgspec.json.decode(line, type=_Event)
+        except msgspec.DecodeError as error:
+            raise ValueError(f"it is not the output of 'go test -json' ({error})") from None
+        if not event.output.lstrip().startswith(("=== ", "--- ")):
+            said[event.import_path or event.package, event.test].append(event.output)
+        if not (status := _STATUSES.get(event.action)):
+            continue
+        message = "".join(said.pop((event.failed_build or event.package, event.test), ())).strip()
+        if event.test:
+            explained |= {event.package} if status == "failed" else set()
+            yield TestResult(f"{event.package}::{event.test}", status, message)
+        elif status == "failed" and event.package not in explained:
+            yield TestResult(event.package, status, message, is_a_file=True)
