@@ -57,6 +57,24 @@ def _parser() -> argparse.ArgumentParser:
     command("init", "init", "write a sample file, a rule file and a CI workflow").add_argument(
         "folder", nargs="?", type=Path, default=Path(), help="default: this one"
     )
+    mine = command("mine", "mine", "make samples from a repository's history", *_SANDBOX)
+    mine.add_argument("repository", type=Path, metavar="REPO", help="a git work tree")
+    mine.add_argument(
+        "--save", "-o", metavar="FILE", required=True, help="a YAML or JSONL file to add them to"
+    )
+    mine.add_argument(
+        "--run",
+        metavar="COMMAND",
+        help="runs the tests; {tests} stands for the commit's test files. Unless both --run and "
+        "--tools are given, what is missing is proposed from each commit's manifests",
+    )
+    mine.add_argument(
+        "--tools", action="append", metavar="SPEC", help="such as python=3.12; repeatable"
+    )
+    mine.add_argument("--setup", metavar="COMMAND", help="installs what the tests need")
+    mine.add_argument("--report", metavar="PATH", help="the JUnit file that COMMAND writes")
+    mine.add_argument("--limit", metavar="N", help="stop once FILE holds N mined samples")
+    mine.add_argument("--workers", "-n", type=int, metavar="N", help="default: one for each core")
     rules = command("rules", "rules", "list the rules that samples can use", "languages")
     doctor = command(
         "doctor",
