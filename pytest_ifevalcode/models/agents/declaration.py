@@ -12,13 +12,9 @@ from ...core.errors import InputError
 from ...core.jobs import Toolchain
 
 OWN_COMMAND = "cmd:"
-_NODE, _PYTHON = ("nodejs ==22.22.3",), ("python ==3.12.15", "pip")
+_NODE, _PYTHON = ("nodejs ==22.22.3",), ("python ==3.12.15", "pip", "libstdcxx")
 # The prompt comes by stdin, as placeholders in it must not be filled in.
-_START = """\
-IFEVALCODE_PROMPT=$(cat) HOME=$TMPDIR/home TMPDIR=$TMPDIR/scratch
-export IFEVALCODE_PROMPT
-mkdir "$HOME" "$TMPDIR"
-"""
+_READ_PROMPT = 'export IFEVALCODE_PROMPT="$(cat)"'
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ class Agent:
         if self.toolchain:
             lines.append(f'agent="@{{{self.toolchain.name}}}"')
             lines.append('PATH=${PATH/"$agent/bin:"/}:$agent/commands')
-        return _START + "\n".join([*lines, self.command])
+        return "\n".join([_READ_PROMPT, *lines, self.command])
 
 
 def require_declarations(agents: Sequence[object]) -> None:
