@@ -74,7 +74,7 @@ class Outcome:
     stderr: bytes = b""
     report: bytes = b""
     """What the job wrote to descriptor 97, which noisy output cannot crowd out."""
-    exceeded: Literal["time", "memory", "processes", "service"] | None = None
+    exceeded: Literal["time", "memory", "processes", "disk", "service"] | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     changes: Mapping[str, bytes | None] = field(default_factory=dict)
     """How the workspace's plain files differ from the snapshot, less those that git ignores."""

@@ -24,6 +24,7 @@ _LIMITS = {
     "time": ("timeout", "it went past the time limit"),
     "memory": ("memory limit", "it went past the memory limit"),
     "processes": ("process limit", "it started too many processes or threads"),
+    "disk": ("memory limit", "it wrote too much to the disk"),
 }
 _CRASHED = 128 + signal.SIGSEGV
 _STARTED = b"started"

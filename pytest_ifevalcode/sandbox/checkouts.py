@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import subprocess
 from collections.abc import Iterator
@@ -19,7 +20,11 @@ MOST_BYTES_IN_A_FILE = 64 * 2**20
 
 _KINDS: dict[str, Kind] = {"120000": "link", "100755": "executable"}
 _SUBMODULE = "160000"
-_NEVER_TAKEN = (".git", ".env", ".envrc", "__pycache__", ".ifevalcode-cache")
+# Of a folder that git does not track: keys, and what a run of its tests or of ours leaves there.
+_NEVER_TAKEN = re.compile(
+    r"\.(git|env(rc|\..*)?|venv|tox|nox|hypothesis|coverage|DS_Store|\w+[_-]cache)"
+    r"|__pycache__|node_modules|.*\.egg-info"
+)
 # A repository's own settings could otherwise name a program, to watch files or to fetch objects.
 _GIT = ("git", "-c", "core.fsmonitor=false", "--no-optional-locks", "--no-replace-objects")
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
@@ -130,7 +135,8 @@ def _tracked(folder: Path) -> Iterator[str]:
 
 def _plain(folder: Path, prefix: str = "") -> Iterator[str]:
     for each in sorted(folder.iterdir()):
-        if each.name in _NEVER_TAKEN or each.name.startswith(".env."):
+        marks = (each / "CACHEDIR.TAG", each / "pyvenv.cfg")
+        if _NEVER_TAKEN.fullmatch(each.name) or any(map(os.path.exists, marks)):
             continue
         if each.is_dir() and not each.is_symlink():
             yield from _plain(each, f"{prefix}{each.name}/")

@@ -17,7 +17,10 @@ from ..core.text import clip
 from .relay import Relay
 from .toolchains import BASE
 
-_AGENT_MODULES = ("limits", "syscalls", "isolation", "watchdog", "relay", "child", "agent")
+_AGENT_MODULES = (
+    *("limits", "syscalls", "isolation", "watchdog", "relay", "child"),
+    *("files", "reads", "copies", "checkout", "workspace", "agent"),
+)
 
 
 class Link(Protocol):
@@ -40,6 +43,9 @@ class Backend(Protocol):
     """The toolchains' folder, as jobs see it."""
     remedy: str
     """How the user mends a damaged toolchain."""
+    lineage: str
+    """Backends that agree in it can use each other's builds."""
+    disposable: bool
 
     def provide(self, toolchains: Sequence[Toolchain]) -> bool:
         """Install what is missing. True if an agent that is running will not see it.
@@ -47,20 +53,34 @@ class Backend(Protocol):
         The base toolchain is the first that is asked for.
         """
 
-    def start(self, environment: dict[str, str]) -> Link: ...
+    def start(self, environment: dict[str, str]) -> Link:
+        """An agent for jobs that have no workspace."""
+
+    def start_builder(self, environment: dict[str, str]) -> Link:
+        """An agent, with the network, that makes one build."""
+
+    def keep(self, builder: Link, build: str) -> None:
+        """Keep what that agent has made."""
+
+    def holds(self, build: str) -> bool: ...
+
+    def start_in(
+        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
+    ) -> Link:
+        """An agent for jobs in workspaces: for this one alone, if they are `disposable`."""
 
 
 def _source(module: str) -> str:
     return (resources.files(__package__) / "inside" / f"{module}.py").read_text("utf-8")
 
 
-def agent_command(mount: str, isolation: str) -> list[str]:
-    return [f"{mount}/{BASE.folder}/bin/python", "-c", _source("boot"), isolation]
+def agent_command(mount: str, *isolation: str) -> list[str]:
+    return [f"{mount}/{BASE.folder}/bin/python", "-c", _source("boot"), *isolation]
 
 
 class Connection:
     def __init__(self, link: Link) -> None:
-        self._link = link
+        self.link = link
         self._answers: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
         self._send({module: _source(module) for module in _AGENT_MODULES})
@@ -86,16 +106,16 @@ class Connection:
         return answer
 
     def close(self) -> None:
-        self._link.close()
+        self.link.close()
 
     def _send(self, value: object) -> None:
         with contextlib.suppress(OSError, ValueError):  # the listener tells why it has gone
-            self._link.send(json.dumps(value).encode() + b"\n")
+            self.link.send(json.dumps(value).encode() + b"\n")
 
     def _listen(self) -> None:
         pending, complaints = bytearray(), b""
         with contextlib.suppress(Exception):
-            for chunk in self._link.receive():
+            for chunk in self.link.receive():
                 pending += chunk
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")

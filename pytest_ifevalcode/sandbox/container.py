@@ -13,15 +13,16 @@ import docker.types
 import docker.utils.socket
 from docker.credentials.errors import StoreError
 
-from ..core.errors import FatalFault
+from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from .advice import disk_is_full
 from .connection import Link, agent_command
-from .image import provide_image
-from .inside.limits import DISK_BYTES, PROCESS_CEILING, SCRATCH_FOLDERS
+from .image import provide_image, toolchains_in, volume_of
+from .inside.limits import BLOCK, DISK_BYTES, REPOSITORY, SCRATCH_FOLDERS
 from .toolchains import MOUNT, Notify
 
 LABEL = "org.ifevalcode.sandbox"
+_BUILDS = "ifevalcode-environment"
 _AGENT_CAPABILITIES = ["SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "FOWNER", "SYS_PTRACE"]
 # What would outlive a job's processes and files, for the next job to meet.
 _NOTHING_LINGERS = {"fs.mqueue.queues_max": "0", "net.ipv4.tcp_max_tw_buckets": "0"}
@@ -46,11 +47,14 @@ def _engine_faults() -> Iterator[None]:
 class Docker:
     name = "docker"
     mount = MOUNT
+    disposable = True
     remedy = "To have the image built again, run 'docker rmi -f $(docker images -q ifevalcode)'."
 
     def __init__(self, base_image: str, memory: int, notify: Notify, mirror: str = "") -> None:
         self._base_image, self._memory, self._notify = base_image, memory, notify
         self._mirror = mirror
+        self.lineage = f"docker {base_image}"
+        self._volumes: dict[str, str] = {}
         self._image = ""
         self._toolchains: dict[str, Toolchain] = {}
         self._held: set[str] = set()
@@ -72,16 +76,88 @@ class Docker:
         return True
 
     def start(self, environment: dict[str, str]) -> Link:
-        api = self._client.api
         scratch = f"size={DISK_BYTES},nr_inodes=65536,mode=1777,exec"
+        own: dict[str, Any] = {"read_only": True, "tmpfs": dict.fromkeys(SCRATCH_FOLDERS, scratch)}
+        own |= {"sysctls": _NOTHING_LINGERS, "cap_add": _AGENT_CAPABILITIES}
+        own |= {"pids_limit": BLOCK.process_ceiling, "mem_limit": self._memory}
+        return self._start(self._image, "Users", environment, own)
+
+    def start_builder(self, environment: dict[str, str]) -> Link:
+        return self._start(self._image, "Container", environment, {"network_mode": "host"})
+
+    def keep(self, builder: Link, build: str) -> None:
+        assert isinstance(builder, _Container)
+        with _engine_faults():
+            self._client.api.commit(builder.identifier, _BUILDS, build)
+
+    def holds(self, build: str) -> bool:
+        return self._inspect(f"{_BUILDS}:{build}") is not None
+
+    def start_in(
+        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
+    ) -> Link:
+        return self._start_with(f"{_BUILDS}:{build}", "Container", toolchains, environment)
+
+    def start_in_image(
+        self, image: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
+    ) -> Link:
+        """An agent for one job, in an image that is not ours."""
+        return self._start_with(image, "TheirContainer", toolchains, environment)
+
+    def variables_of(self, image: str) -> dict[str, str]:
+        pairs = (each.partition("=") for each in self._settings_of(image).get("Env") or ())
+        return {name: value for name, _, value in pairs}
+
+    def _settings_of(self, image: str) -> dict[str, Any]:
+        if (found := self._inspect(image)) is None:
+            raise Fault(f"the Docker engine has no image {image}: pull or build it first")
+        return found.get("Config") or {}
+
+    def _inspect(self, image: str) -> dict[str, Any] | None:
+        with _engine_faults():
+            try:
+                return self._client.api.inspect_image(image)
+            except docker.errors.APIError as error:
+                if not error.is_client_error():
+                    raise
+        return None
+
+    def _start_with(
+        self,
+        image: str,
+        isolation: str,
+        toolchains: Sequence[Toolchain],
+        environment: dict[str, str],
+    ) -> Link:
+        held = toolchains_in(self._settings_of(image))
+        lacking = [each.folder for each in toolchains if each.folder not in held]
+        with _engine_faults():
+            for folder in set(lacking) - self._volumes.keys():
+                self._volumes[folder] = volume_of(self._client, self._image, folder)
+        binds = [f"{self._volumes[folder]}:{MOUNT}/{folder}:ro" for folder in lacking]
+        return self._start(image, isolation, environment, {"binds": binds})
+
+    def _start(
+        self, image: str, isolation: str, environment: dict[str, str], own: dict[str, Any]
+    ) -> Link:
+        api = self._client.api
+        for_a_workspace: dict[str, Any] = {
+            "network_mode": "none",
+            "cap_add": [*_AGENT_CAPABILITIES, "CHOWN"],
+            "pids_limit": REPOSITORY.process_ceiling,
+            "mem_limit": 4 * self._memory,
+        }
         with _engine_faults():
             self._remove_unstarted()
             container = api.create_container(
-                self._image,
-                entrypoint=agent_command(MOUNT, "Users"),
+                image,
+                entrypoint=agent_command(MOUNT, isolation),
                 command=[],
                 environment=environment,
                 hostname="sandbox",
+                user="0",
+                working_dir="/",
+                healthcheck={"test": ["NONE"]},
                 labels={LABEL: ""},
                 # The engine closes this when we go, however we go. The agent then leaves.
                 stdin_open=True,
@@ -89,17 +165,12 @@ class Docker:
                 host_config=api.create_host_config(
                     auto_remove=True,
                     init=False,
-                    network_mode="none",
                     extra_hosts={"sandbox": "127.0.0.1"},
-                    read_only=True,
-                    tmpfs=dict.fromkeys(SCRATCH_FOLDERS, scratch),
                     cap_drop=["ALL"],
-                    cap_add=_AGENT_CAPABILITIES,
                     security_opt=["no-new-privileges"],
-                    pids_limit=PROCESS_CEILING,
-                    mem_limit=self._memory,
-                    sysctls=_NOTHING_LINGERS,
+                    shm_size=DISK_BYTES,
                     log_config=docker.types.LogConfig(type="none"),
+                    **(for_a_workspace | own),
                 ),
             )
             return _Container(api, container["Id"])
@@ -116,7 +187,7 @@ class Docker:
 
 class _Container:
     def __init__(self, api: docker.APIClient, identifier: str) -> None:
-        self._api, self._identifier = api, identifier
+        self._api, self.identifier = api, identifier
         streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
         self._socket: Any = api.attach_socket(identifier, params=streams)
         try:
@@ -137,7 +208,7 @@ class _Container:
     def close(self) -> None:
         with contextlib.suppress(docker.errors.DockerException, OSError):
             try:
-                self._api.remove_container(self._identifier, force=True)
+                self._api.remove_container(self.identifier, force=True)
             except docker.errors.APIError:  # it is already removing itself
-                self._api.wait(self._identifier, condition="removed")
+                self._api.wait(self.identifier, condition="removed")
         self._socket.close()

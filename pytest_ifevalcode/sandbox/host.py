@@ -9,11 +9,15 @@ from collections.abc import Iterator, Sequence
 
 from ..core.errors import FatalFault
 from ..core.jobs import Toolchain
+from ..data.storage import replacing
 from .connection import Link, agent_command
-from .toolchains import BASE, MOUNT, Notify, install, toolchain_home
+from .inside.limits import STORE
+from .toolchains import BASE, MOUNT, Notify, environment_home, install, toolchain_home
 
 # For the agent, which makes each job's namespaces and then drops them all.
 _AGENT_CAPABILITIES = ("SYS_ADMIN", "NET_ADMIN", "SETUID", "SETGID", "KILL", "SYS_PTRACE")
+# And with these it writes in the job's workspace.
+_FILE_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER")
 
 
 class _Process:
@@ -57,6 +61,8 @@ class _Process:
 class _HostToolchains:
     """Both backends use the toolchains in the user's cache folder."""
 
+    disposable = False
+
     def __init__(self, notify: Notify, mirror: str) -> None:
         self._notify, self._mirror = notify, mirror
         self.remedy = f"To have the toolchains installed again, delete {toolchain_home().parent}."
@@ -65,38 +71,80 @@ class _HostToolchains:
         install(toolchains, self._notify, self._mirror)
         return False
 
+    def keep(self, builder: Link, build: str) -> None:
+        """It was made in its place."""
+
+    def holds(self, build: str) -> bool:
+        return (environment_home() / build / "work").is_dir()
+
 
 class NoSandbox(_HostToolchains):
     name = "none"
 
     def __init__(self, notify: Notify, mirror: str) -> None:
         super().__init__(notify, mirror)
-        self.mount = str(toolchain_home())
+        self.mount = self.lineage = str(toolchain_home())
 
     def start(self, environment: dict[str, str]) -> Link:
         return _Process(agent_command(self.mount, "Unprotected"), environment)
 
+    def start_builder(self, environment: dict[str, str]) -> Link:
+        return _Process(agent_command(self.mount, "Copies", str(environment_home())), environment)
+
+    def start_in(
+        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
+    ) -> Link:
+        return self.start_builder(environment)
+
 
 class Bubblewrap(_HostToolchains):
-    name = "bubblewrap"
+    name = lineage = "bubblewrap"
     mount = MOUNT
 
     def start(self, environment: dict[str, str]) -> Link:
-        home, base = toolchain_home(), f"{MOUNT}/{BASE.folder}"
-        command = [str(home / BASE.folder / "bin/bwrap"), "--as-pid-1", "--hostname", "sandbox"]
-        command += [f"--unshare-{kind}" for kind in ("pid", "net", "ipc", "uts", "cgroup-try")]
-        # Root stays root for the agent, which then runs jobs as a user who really is another one.
-        if os.geteuid() != 0:
-            command += ["--unshare-user", "--uid", "65534", "--gid", "65534"]
-        command += ["--cap-drop", "ALL"]
-        for capability in _AGENT_CAPABILITIES:
-            command += ["--cap-add", f"CAP_{capability}"]
-        for folder in ("/opt", "/usr", "/work", "/tmp"):
-            command += ["--dir", folder]
-        command += ["--ro-bind", str(home), MOUNT, "--proc", "/proc", "--dev", "/dev"]
-        for link in ("/bin", "/usr/bin"):
-            command += ["--symlink", f"{base}/bin", link]
-        for link in ("/lib", "/lib64", "/usr/lib", "/usr/lib64"):
-            command += ["--symlink", f"{base}/sysroot/lib64", link]
-        command += ["--symlink", f"{base}/etc", "/etc", "--remount-ro", "/dev", "--remount-ro", "/"]
-        return _Process([*command, *agent_command(MOUNT, "Namespaces")], environment)
+        own = ["--unshare-net", "--symlink", f"{MOUNT}/{BASE.folder}/etc", "/etc"]
+        return _bubblewrap(own, "Namespaces", environment)
+
+    def start_builder(self, environment: dict[str, str]) -> Link:
+        own = _for_workspaces(hosts="/etc/hosts")
+        own += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
+        return _bubblewrap(own, "LayersWithNetwork", environment)
+
+    def start_in(
+        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
+    ) -> Link:
+        own = _for_workspaces(hosts=str(toolchain_home() / BASE.folder / "etc/hosts"))
+        return _bubblewrap([*own, "--unshare-net"], "Layers", environment)
+
+
+def _for_workspaces(hosts: str) -> list[str]:
+    # Java and ssh find the home folder here.
+    if not (users := environment_home() / "passwd").exists():
+        with replacing(users) as file:
+            file.write("nobody:x:65534:65534::/home:/bin/bash\n")
+        users.chmod(0o644)
+    own = ["--bind", str(environment_home()), STORE, "--dir", "/home", "--dir", "/etc"]
+    own += ["--ro-bind", str(users), "/etc/passwd", "--ro-bind-try", hosts, "/etc/hosts"]
+    own += ["--symlink", f"{MOUNT}/{BASE.folder}/etc/group", "/etc/group"]
+    return own + [word for each in _FILE_CAPABILITIES for word in ("--cap-add", f"CAP_{each}")]
+
+
+def _bubblewrap(own: Sequence[str], isolation: str, environment: dict[str, str]) -> Link:
+    home, base = toolchain_home(), f"{MOUNT}/{BASE.folder}"
+    command = [str(home / BASE.folder / "bin/bwrap"), "--as-pid-1", "--hostname", "sandbox"]
+    command += [f"--unshare-{kind}" for kind in ("pid", "ipc", "uts", "cgroup-try")]
+    # Root stays root for the agent, which then runs jobs as a user who really is another one.
+    if os.geteuid() != 0:
+        command += ["--unshare-user", "--uid", "65534", "--gid", "65534"]
+    command += ["--cap-drop", "ALL"]
+    for capability in _AGENT_CAPABILITIES:
+        command += ["--cap-add", f"CAP_{capability}"]
+    for folder in ("/opt", "/usr", "/work", "/tmp"):
+        command += ["--dir", folder]
+    command += ["--ro-bind", str(home), MOUNT, "--proc", "/proc", "--dev", "/dev"]
+    for link in ("/bin", "/usr/bin"):
+        command += ["--symlink", f"{base}/bin", link]
+    for link in ("/lib", "/lib64", "/usr/lib", "/usr/lib64"):
+        command += ["--symlink", f"{base}/sysroot/lib64", link]
+    command += [*own, "--remount-ro", "/dev", "--remount-ro", "/"]
+    return _Process([*command, *agent_command(MOUNT, isolation)], environment)

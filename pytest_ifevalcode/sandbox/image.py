@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
 import tarfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import FatalFault
 from ..core.hashing import digest
@@ -60,16 +61,12 @@ def provide_image(
     mirror: str,
 ) -> tuple[str, set[str]]:
     """An image that holds the toolchains, and the folders of all that it holds."""
-    import filelock
-    import platformdirs
-
     family = digest(base_image, _STEP, _INSTALL_RATTLER, _INSTALL_TOOLCHAIN)[:12]
     wanted = {toolchain.folder: toolchain for toolchain in toolchains}
     image, held = _nearest_image(client, family, set(wanted))
     if held >= set(wanted):  # with no wait for another run's build
         return image, held
-    lock = platformdirs.user_cache_path("ifevalcode", ensure_exists=True) / "image.lock"
-    with filelock.FileLock(lock):
+    with _lock():
         image, held = _nearest_image(client, family, set(wanted))
         if not image:
             notify(f"building the Docker image on {base_image} (first use only)")
@@ -103,12 +100,35 @@ def provide_image(
     return image, held
 
 
+def toolchains_in(image: Mapping[str, Any]) -> set[str]:
+    """Their folders, by the image's labels."""
+    return set((image.get("Labels") or {}).get(f"{_LABEL}.toolchains", "").split())
+
+
+def volume_of(client: docker.DockerClient, image: str, folder: str) -> str:
+    """A volume that holds one of the image's toolchains, for containers of other images."""
+    name, api = f"ifevalcode-{folder}", client.api
+    with _lock("volume"):
+        # The engine fills an empty volume from the image of the first container that has it.
+        mounted = api.create_host_config(binds=[f"{name}:{MOUNT}/{folder}"], network_mode="none")
+        api.remove_container(api.create_container(image, ["true"], host_config=mounted)["Id"])
+    return name
+
+
+def _lock(name: str = "image") -> contextlib.AbstractContextManager[object]:
+    import filelock
+    import platformdirs
+
+    folder = platformdirs.user_cache_path("ifevalcode", ensure_exists=True)
+    return filelock.FileLock(folder / f"{name}.lock")
+
+
 def _nearest_image(
     client: docker.DockerClient, family: str, wanted: set[str]
 ) -> tuple[str, set[str]]:
     """The one that has most of what is wanted, and room for the rest. Its id is empty if none."""
     built = [
-        (image["Id"], set(image["Labels"][f"{_LABEL}.toolchains"].split()))
+        (image["Id"], toolchains_in(image))
         for image in client.api.images("ifevalcode", filters={"label": f"{_LABEL}.family={family}"})
     ]
     return max(

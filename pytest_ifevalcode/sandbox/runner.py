@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import copy
-import dataclasses
-import re
+import functools
 import threading
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.settings import Settings
 from . import advice
-from .connection import Backend, Connection
+from .builds import Build, Builds
+from .connection import Backend, Connection, Link
 from .host import Bubblewrap, NoSandbox
+from .messages import TOOL_MEMORY, Json, environment_of, outcome_of, request_for, toolchains_for
 from .toolchains import BASE, Notify
+from .visits import Visit
 
-TOOL_MEMORY = 2048 * 2**20
+if TYPE_CHECKING:
+    from .container import Docker
+
 _DEATHS_BEFORE_STOPPING = 3
 
 
@@ -29,7 +33,11 @@ class Runner:
     def __init__(self, settings: Settings, notify: Notify = lambda message: None) -> None:
         self._settings, self._notify = settings, notify
         self._backend: Backend | None = None
-        self._connection: Connection | None = None
+        self._connections: dict[bool, Connection] = {}
+        """For jobs with a workspace, and for those without."""
+        self._builds = Builds(settings, notify)
+        in_docker = replace(settings, sandbox="docker")
+        self._for_images = Runner(in_docker, notify) if settings.sandbox == "auto" else None
         self._provided: set[str] = set()
         self._broken: FatalFault | None = None
         self._deaths = 0
@@ -47,10 +55,30 @@ class Runner:
         self.close()
 
     def run(self, job: Job) -> Outcome:
-        return self._submit(job, warm=False)
+        workspace = job.workspace
+        if workspace and workspace.environment.image and self._for_images:
+            try:
+                self._for_images.prepare(toolchains_for(job))
+            except FatalFault as fault:
+                raise Fault(f"the image {workspace.environment.image}: {fault}") from None
+            return self._for_images.another().run(job)
+        with self._lock:
+            backend = self.prepare(toolchains_for(job))
+            if workspace is None:
+                return outcome_of(self._submit(backend, job), backend.mount)
+            if image := workspace.environment.image:
+                job, build = _in_image(job, image, backend), Build()
+            else:
+                submit = functools.partial(self._submit, backend)
+                build = self._builds.serving(workspace, backend, submit)
+            visit = Visit(job, workspace, build)
+            answer = self._submit(backend, job, visit.plan())
+            return visit.completed(outcome_of(answer, backend.mount), answer)
 
     def ask(self, job: Job) -> Outcome:
-        return self._submit(job, warm=True)
+        with self._lock:
+            backend = self.prepare(job.toolchains)
+            return outcome_of(self._submit(backend, job, warm=True), backend.mount)
 
     def prepare(self, toolchains: Iterable[Toolchain]) -> Backend:
         """Choose the sandbox, and install the toolchains for it."""
@@ -72,13 +100,12 @@ class Runner:
     def another(self) -> Self:
         """One for a job beside this one's, which need not check again what has been prepared."""
         other = copy.copy(self)
-        vars(other).update(_connection=None, _provided={*self._provided}, _lock=threading.RLock())
+        vars(other).update(_connections={}, _provided={*self._provided}, _lock=threading.RLock())
         return other
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            connection.close()
+        while self._connections:
+            self._connections.popitem()[1].close()
 
     def abandon(self) -> None:
         """From any thread: ends the job in hand, and refuses later ones."""
@@ -115,75 +142,68 @@ class Runner:
         backend = Bubblewrap(self._notify, self._settings.conda_mirror)
         backend.provide([BASE])
         try:
-            self._exchange(backend, Job(["true"], tool=True), warm=False)
+            self._exchange(backend, Job(["true"], tool=True), None, warm=False)
         except Fault as fault:
             raise Fault(f"{fault}\n{advice.for_bubblewrap(str(fault))}") from None
         self._provided.add(BASE.folder)
         return backend
 
-    def _submit(self, job: Job, *, warm: bool) -> Outcome:
-        with self._lock:
-            backend = self.prepare(job.toolchains)
-            try:
-                outcome = self._exchange(backend, job, warm=warm)
-            except Fault as fault:
-                self._deaths += 1
-                if isinstance(fault, FatalFault):
-                    raise FatalFault(f"{fault}\n{backend.remedy}") from None
-                if self._deaths >= _DEATHS_BEFORE_STOPPING:
-                    raise FatalFault(f"{fault}\nRun 'ifevalcode doctor'.") from None
-                raise
-            self._deaths = 0
-            return outcome
+    def _submit(
+        self, backend: Backend, job: Job, plan: Json | None = None, *, warm: bool = False
+    ) -> Json:
+        try:
+            answer = self._exchange(backend, job, plan, warm=warm)
+        except Fault as fault:
+            self._deaths += 1
+            if isinstance(fault, FatalFault):
+                raise FatalFault(f"{fault}\n{backend.remedy}") from None
+            if self._deaths >= _DEATHS_BEFORE_STOPPING:
+                raise FatalFault(f"{fault}\nRun 'ifevalcode doctor'.") from None
+            raise
+        self._deaths = 0
+        return answer
 
-    def _exchange(self, backend: Backend, job: Job, *, warm: bool) -> Outcome:
-        seconds = job.seconds if job.tool else self._settings.timeout or job.seconds
-        wall_seconds = 20 * seconds + 30
-        toolchains = [*job.toolchains, BASE]
-        request = {
-            "warm": warm,
-            "command": [_expand(word, toolchains, backend.mount) for word in job.command],
-            "environment": _environment(toolchains, backend.mount) | dict(job.environment),
-            "files": {name: _encode(content) for name, content in job.files.items()},
-            "stdin": _encode(job.stdin),
-            "collect": job.collect,
-            "kept_output": job.kept_output,
-            "seconds": seconds,
-            "wall_seconds": wall_seconds,
-            "memory": TOOL_MEMORY if job.tool else self._settings.memory * 2**20,
-        }
-        with contextlib.ExitStack() as on_failure:
-            on_failure.callback(self.close)
-            if self._connection is None:
-                self._connection = Connection(backend.start(_environment([BASE], backend.mount)))
-            answer = self._connection.exchange(request, 2 * wall_seconds + 30, job.service)
-            on_failure.pop_all()
-        # Toolchain folders differ between machines, and say nothing about the answer.
-        folders = re.compile(re.escape(backend.mount.encode()) + rb"/([\w.-]+)-[0-9a-f]{12}")
-        stdout, stderr, report = map(base64.b64decode, answer["streams"])
-        files = {name: base64.b64decode(content) for name, content in answer["files"].items()}
-        stderr, report = (folders.sub(rb"<\1>", stream) for stream in (stderr, report))
-        outcome = Outcome(answer["exit_code"], stdout, stderr, report, answer["exceeded"], files)
-        return dataclasses.replace(outcome, seconds=answer.get("seconds", 0))
+    def _exchange(self, backend: Backend, job: Job, plan: Json | None, *, warm: bool) -> Json:
+        request = request_for(job, self._settings, backend.mount, plan) | {"warm": warm}
+        building = bool(plan and plan["building"])
+        reusable = not (building or (plan and backend.disposable))
+        with contextlib.ExitStack() as closing:
+            connection = self._connections.pop(bool(plan), None) if reusable else None
+            connection = connection or Connection(_start(backend, job, plan))
+            closing.callback(connection.close)
+            answer = connection.exchange(request, 2 * request["wall_seconds"] + 30, job.service)
+            if reusable:
+                closing.pop_all()
+                self._connections[bool(plan)] = connection
+            elif plan and building and not (answer["exit_code"] or answer["exceeded"]):
+                backend.keep(connection.link, plan["build"])
+        return answer
 
 
-def _encode(content: str | bytes) -> str:
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    return base64.b64encode(data).decode()
+def _start(backend: Backend, job: Job, plan: Json | None) -> Link:
+    environment = environment_of([BASE], backend.mount)
+    if not plan or not job.workspace:
+        return backend.start(environment)
+    if plan["building"]:
+        return backend.start_builder(environment)
+    if image := job.workspace.environment.image:
+        return _docker(backend, image).start_in_image(image, toolchains_for(job), environment)
+    return backend.start_in(plan["build"], toolchains_for(job), environment)
 
 
-def _expand(text: str, toolchains: Sequence[Toolchain], mount: str) -> str:
-    for toolchain in toolchains:
-        text = text.replace(f"@{{{toolchain.name}}}", f"{mount}/{toolchain.folder}")
-    return text
+def _in_image(job: Job, image: str, backend: Backend) -> Job:
+    """With the image's own variables. Its programs come before those of the base toolchain."""
+    theirs = _docker(backend, image).variables_of(image)
+    *first, git, base = (
+        environment_of([each], backend.mount)["PATH"] for each in toolchains_for(job)
+    )
+    path = ":".join([*first, theirs.get("PATH", "/usr/local/bin:/usr/bin:/bin"), git, base])
+    return replace(job, environment={"USER": "root", **theirs, "PATH": path, **job.environment})
 
 
-def _environment(toolchains: Sequence[Toolchain], mount: str) -> dict[str, str]:
-    values: dict[str, list[str]] = {}
-    for toolchain in toolchains:
-        for name, value in (("PATH", "@{}/bin"), *toolchain.environment):
-            own = value.replace("@{}", f"{mount}/{toolchain.folder}")
-            values.setdefault(name, []).append(_expand(own, toolchains, mount))
-    return {
-        name: ":".join(each) if name.endswith("PATH") else each[0] for name, each in values.items()
-    }
+def _docker(backend: Backend, image: str) -> Docker:
+    from .container import Docker
+
+    if not isinstance(backend, Docker):
+        raise Fault(f"the image {image} needs Docker, and the sandbox is {backend.name}")
+    return backend

@@ -96,6 +96,10 @@ def toolchain_home() -> Path:
     return platformdirs.user_cache_path("ifevalcode") / "toolchains"
 
 
+def environment_home() -> Path:
+    return toolchain_home().parent / "environments"
+
+
 def installer_source() -> str:
     return (resources.files(__package__) / "installer.py").read_text("utf-8")
 

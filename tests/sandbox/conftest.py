@@ -11,7 +11,8 @@ from unittest import mock
 import pytest
 
 from pytest_ifevalcode.core.settings import Settings
-from pytest_ifevalcode.sandbox import host
+from pytest_ifevalcode.sandbox import builds, host
+from pytest_ifevalcode.sandbox.messages import toolchains_for
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.toolchains import BASE, install, toolchain_home
 
@@ -28,6 +29,18 @@ class PlainUsersRunner(Runner):
         super().__init__(settings)
         self._home = home
 
+    def run(self, job):
+        store = self._home / "environments"
+        with (
+            mock.patch.object(host, "environment_home", lambda: store),
+            mock.patch.object(builds, "environment_home", lambda: store),
+        ):
+            if job.workspace:
+                install(toolchains := toolchains_for(job), print)
+                for toolchain in toolchains:
+                    lend(toolchain, self._home)
+            return super().run(job)
+
     def _exchange(self, *arguments, **keywords):
         user = {"user": PLAIN_USER, "group": PLAIN_USER, "extra_groups": []}
         with (
@@ -38,6 +51,15 @@ class PlainUsersRunner(Runner):
             return super()._exchange(*arguments, **keywords)
 
 
+def lend(toolchain, home):
+    source, target = toolchain_home() / toolchain.folder, home / toolchain.folder
+    if not target.exists():
+        copy = os.link if source.stat().st_dev == home.stat().st_dev else shutil.copy
+        shutil.copytree(source, target, symlinks=True, copy_function=copy)
+        for folder, _, _ in os.walk(target):
+            os.chown(folder, PLAIN_USER, PLAIN_USER)
+
+
 @pytest.fixture(scope="session")
 def plain_users_toolchains():
     install([BASE], print)
@@ -45,11 +67,9 @@ def plain_users_toolchains():
     cache = toolchain_home().parent
     reachable = all(each.stat().st_mode & stat.S_IXOTH for each in (cache, *cache.parents))
     with tempfile.TemporaryDirectory(dir=cache if reachable else None) as home:
-        source = toolchain_home() / BASE.folder
-        same_disk = source.stat().st_dev == os.stat(home).st_dev
-        copy = os.link if same_disk else shutil.copy
-        shutil.copytree(source, Path(home, BASE.folder), symlinks=True, copy_function=copy)
-        for folder, _, _ in os.walk(home):
+        lend(BASE, Path(home))
+        os.mkdir(f"{home}/environments")
+        for folder in (home, f"{home}/environments"):
             os.chown(folder, PLAIN_USER, PLAIN_USER)
         yield Path(home)
 

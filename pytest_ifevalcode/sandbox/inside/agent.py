@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import base64
-import contextlib
 import gc
+import glob
 import importlib
 import json
 import os
+import shlex
 import signal
-import stat
+from collections.abc import Callable
 from typing import IO, Any
 
-from . import isolation
+from . import copies, isolation, workspace
 from .child import CannotStart, Child, Kept, Trouble
+from .files import MAX_FILE_BYTES, encode, read
 from .relay import Relay
 from .watchdog import Watchdog, end_family, family
 
@@ -22,11 +24,6 @@ _PRELOADED = (
     "ast atexit collections copy dataclasses datetime functools hashlib heapq inspect itertools "
     "linecache math re statistics string threading tokenize traceback typing unittest"
 )
-_MAX_FILE_BYTES = 64 * 2**20
-
-
-def _encode(data: bytes) -> str:
-    return base64.b64encode(data).decode()
 
 
 class Agent:
@@ -35,34 +32,41 @@ class Agent:
         self._compilers: dict[str, Child] = {}
 
     def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(self._isolation, copies.Copies):
+            return workspace.run(job, self._isolation, self._execute)
+        with self._isolation.scratch() as (folder, temporary):
+            environment = {"HOME": temporary, "TMPDIR": temporary, **job["environment"]}
+            answer = self._execute(job | {"environment": environment}, folder, lambda: None)
+            made = {name: read(os.path.realpath(folder), name) for name in job["collect"]}
+        files = {name: encode(data) for name, data in made.items() if data is not None}
+        return answer | {"files": files}
+
+    def _execute(
+        self, job: dict[str, Any], folder: str, other_limit: Callable[[], str | None]
+    ) -> dict[str, Any]:
         kept = [Kept(job["kept_output"]) for _ in range(3)]
         spared = [compiler.pid for compiler in self._compilers.values()]
-        with self._isolation.scratch() as (folder, temporary):
-            files = {name: base64.b64decode(content) for name, content in job["files"].items()}
-            environment = {"HOME": temporary, "TMPDIR": temporary, **job["environment"]}
-            relay = Relay() if job["service"] else None
-            child = Child(
-                job["command"], environment, folder, files, self._isolation, warm=False, relay=relay
-            )
-            watchdog = Watchdog(job["seconds"], job["memory"], spared, 0)
-            try:
-                stdin = base64.b64decode(job["stdin"])
-                exceeded = child.attend(stdin, kept, watchdog, job["wall_seconds"])
-                code = 128 + signal.SIGKILL
-                if not exceeded:
-                    _, status, used = os.wait4(child.pid, 0)
-                    code = isolation.exit_code(status)
-                    exceeded = watchdog.exceeded(
-                        used.ru_utime + used.ru_stime, used.ru_maxrss << 10
-                    )
-            finally:
-                self._isolation.kill_all()
-                end_family(spared)
-                if relay:
-                    relay.close()
-            child.close(kept)
-            made = {name: _read_file(os.path.join(folder, name)) for name in job["collect"]}
-        return _outcome(code, kept, exceeded, made) | {"seconds": watchdog.seconds}
+        files = {name: base64.b64decode(content) for name, content in job["files"].items()}
+        relay = Relay() if job["service"] else None
+        command, environment = _activated(job), job["environment"]
+        child = Child(command, environment, folder, files, self._isolation, warm=False, relay=relay)
+        threads = self._isolation.allowance.threads
+        watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, 0, other_limit)
+        try:
+            stdin = base64.b64decode(job["stdin"])
+            exceeded = child.attend(stdin, kept, watchdog, job["wall_seconds"])
+            code = 128 + signal.SIGKILL
+            if not exceeded:
+                _, status, used = os.wait4(child.pid, 0)
+                code = isolation.exit_code(status)
+                exceeded = watchdog.exceeded(used.ru_utime + used.ru_stime, used.ru_maxrss << 10)
+        finally:
+            self._isolation.kill_all()
+            end_family(spared)
+            if relay:
+                relay.close()
+        child.close(kept)
+        return _outcome(code, kept, exceeded) | {"seconds": watchdog.seconds}
 
     def ask(self, job: dict[str, Any]) -> dict[str, Any]:
         """One line in and one line out. A compiler that hangs, grows or dies is not used again."""
@@ -73,9 +77,10 @@ class Agent:
         if compiler is None:
             environment = {"HOME": "/", **job["environment"]}
             compiler = Child(job["command"], environment, "/", {}, self._isolation, warm=True)
+        threads = self._isolation.allowance.threads
         spent = sum(process.cpu for process in family(spared))
-        watchdog = Watchdog(job["seconds"], job["memory"], spared, spent)
-        kept = [Kept(_MAX_FILE_BYTES), Kept(job["kept_output"]), Kept(0)]
+        watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, spent)
+        kept = [Kept(MAX_FILE_BYTES), Kept(job["kept_output"]), Kept(0)]
 
         def answered() -> bool:
             return kept[0].data.endswith(b"\n")
@@ -84,7 +89,7 @@ class Agent:
         exceeded = compiler.attend(line, kept, watchdog, job["wall_seconds"], answered)
         if answered() and not exceeded:
             self._compilers[key] = compiler
-            return _outcome(0, kept, None, {})
+            return _outcome(0, kept, None)
         code = (
             128 + signal.SIGKILL
             if exceeded
@@ -93,35 +98,30 @@ class Agent:
         end_family(spared)
         compiler.close(kept)
         # Earlier answers may have worn it out, so only a new one can blame this answer.
-        return _outcome(code or 1, kept, exceeded, {}) if fresh else self.ask(job)
+        return _outcome(code or 1, kept, exceeded) if fresh else self.ask(job)
 
 
-def _read_file(path: str) -> bytes | None:
-    """Only a plain file: the job could have left a link or a pipe there."""
-    with contextlib.suppress(OSError):
-        found = os.lstat(path)
-        if stat.S_ISREG(found.st_mode) and found.st_size <= _MAX_FILE_BYTES:
-            with open(path, "rb") as file:
-                return file.read()
-    return None
+def _activated(job: dict[str, Any]) -> list[str]:
+    """The command, behind the scripts with which conda packages set their variables."""
+    steps = [
+        f"CONDA_PREFIX={shlex.quote(prefix)}; . {shlex.quote(script)}"
+        for prefix in job["activated"]
+        for script in sorted(glob.glob(f"{glob.escape(prefix)}/etc/conda/activate.d/*.sh"))
+    ]
+    script = f'activate() {{ {"; ".join(steps)}; }}; activate &> /dev/null < /dev/null; exec "$@"'
+    return ["bash", "-c", script, "bash", *job["command"]] if steps else list(job["command"])
 
 
-def _outcome(
-    code: int, kept: list[Kept], exceeded: str | None, files: dict[str, bytes | None]
-) -> dict[str, Any]:
-    return {
-        "exit_code": code,
-        "streams": [_encode(stream.value()) for stream in kept],
-        "exceeded": exceeded,
-        "files": {name: _encode(data) for name, data in files.items() if data is not None},
-    }
+def _outcome(code: int, kept: list[Kept], exceeded: str | None) -> dict[str, Any]:
+    streams = [encode(stream.value()) for stream in kept]
+    return {"exit_code": code, "streams": streams, "exceeded": exceeded, "files": {}}
 
 
-def serve(requests: IO[bytes], mode: str) -> None:
+def serve(requests: IO[bytes], mode: str, *arguments: str) -> None:
     """Called by the few lines that the host starts Python with."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 then ignores it
     os.umask(0o022)
-    agent = Agent(getattr(isolation, mode)())
+    agent = Agent((vars(isolation) | vars(copies))[mode](*arguments))
     for name in _PRELOADED.split():
         importlib.import_module(name)
     gc.freeze()  # or a fork's first collection would copy every page

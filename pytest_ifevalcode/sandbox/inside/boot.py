@@ -13,4 +13,4 @@ if __name__ == "__main__":
             module.__package__ = "ifevalcode_agent"
             setattr(sys.modules["ifevalcode_agent"], name, module)
             exec(compile(source, name, "exec"), vars(module))
-        module.serve(requests, sys.argv[1])
+        module.serve(requests, *sys.argv[1:])

@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 
-from .limits import DISK_BYTES, PROCESS_CEILING, SCRATCH_FOLDERS
+from .limits import BLOCK, DISK_BYTES, SCRATCH_FOLDERS
 from .syscalls import seccomp_program
 
 NOBODY = 65534
@@ -23,12 +23,12 @@ COMPILER_USER = 65533
 
 _NEW_MOUNTS, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = (1 << n for n in (17, 28, 29, 30))
 _SET_DUMPABLE, _SET_SECCOMP, _SET_CHILD_SUBREAPER = 4, 22, 36
-_NO_SUID_OR_DEVICES = 0x6
+_NO_SUID_OR_DEVICES, _NO_PROGRAMS = 0x6, 0x8
 _READ_ONLY_WITH_DEVICES = 0x102B  # remount, bind, noexec, nosuid, ro
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _call(name: str, *arguments: object) -> int:
+def call(name: str, *arguments: object) -> int:
     result: int = getattr(_libc, name)(*arguments)
     if result < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
@@ -37,7 +37,26 @@ def _call(name: str, *arguments: object) -> int:
 
 def pidfd_open(pid: int) -> int:
     """conda-forge's Python is built without os.pidfd_open."""
-    return _call("syscall", 434, pid, 0)
+    return call("syscall", 434, pid, 0)
+
+
+def mount(source: str, target: str, kind: str, flags: int = 0, options: str = "") -> None:
+    names = map(os.fsencode, (source, target, kind))
+    call("mount", *names, flags | _NO_SUID_OR_DEVICES, os.fsencode(options))
+
+
+def unmount(target: str) -> None:
+    call("umount2", os.fsencode(target), 2)
+
+
+def drop_capabilities(keep: int = 0) -> None:
+    call("capset", struct.pack("Ii", 0x20080522, 0), struct.pack("II16x", keep, keep))
+
+
+def _limit(kind: int, most: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    most = most if ceiling < 0 else min(ceiling, most)
+    resource.setrlimit(kind, (most, most))
 
 
 def _write(path: str, text: str) -> None:
@@ -49,13 +68,13 @@ def _become(user: int) -> None:
     os.setgroups([])
     os.setresgid(user, user, user)
     os.setresuid(user, user, user)
-    _call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)  # or its own /proc files stay root's
+    call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)  # or its own /proc files stay root's
 
 
 def _filter_system_calls() -> None:
     program = seccomp_program(os.uname().machine)
     steps = ctypes.create_string_buffer(program)
-    _call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
+    call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
 
 
 def exit_code(status: int) -> int:
@@ -65,7 +84,7 @@ def exit_code(status: int) -> int:
 
 def _continue_in_child() -> None:
     """Fork. The parent reaps orphans, then leaves with the child's exit code."""
-    _call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     if child := os.fork():
         os.closerange(0, 256)
         while True:
@@ -77,9 +96,11 @@ def _continue_in_child() -> None:
 class Unprotected:
     """No sandbox: only a scratch folder, and the limits."""
 
+    allowance = BLOCK
+
     def __init__(self) -> None:
         # Orphans come to the agent, so no process escapes the watchdog by losing its parent.
-        _call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[tuple[str, str]]:
@@ -97,8 +118,8 @@ class Unprotected:
         self._confine(warm=warm)
         os.setsid()
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (DISK_BYTES, DISK_BYTES))
+        _limit(resource.RLIMIT_NOFILE, self.allowance.open_files)
+        _limit(resource.RLIMIT_FSIZE, self.allowance.file_bytes)
         stack_ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]
         resource.setrlimit(resource.RLIMIT_STACK, (8 * 2**20, stack_ceiling))
 
@@ -112,42 +133,47 @@ class Unprotected:
 class Namespaces(Unprotected):
     """In bubblewrap: each job gets new namespaces and new file systems."""
 
+    own_network = True
+
     def __init__(self) -> None:
         super().__init__()
-        _call("unshare", _NEW_MOUNTS)
+        call("unshare", _NEW_MOUNTS)
         # Or a plain user's job could take the terminals from the next. bwrap would disable them.
-        _call("mount", None, b"/dev/pts", None, _READ_ONLY_WITH_DEVICES, None)
+        call("mount", None, b"/dev/pts", None, _READ_ONLY_WITH_DEVICES, None)
         _filter_system_calls()
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[tuple[str, str]]:
-        options = f"size={DISK_BYTES},nr_inodes=65536,mode=1777".encode()
+        options = f"size={DISK_BYTES},nr_inodes=65536,mode=1777"
         for folder in SCRATCH_FOLDERS:
-            _call("mount", b"tmpfs", folder.encode(), b"tmpfs", _NO_SUID_OR_DEVICES, options)
+            mount("tmpfs", folder, "tmpfs", options=options)
         yield "/work", "/tmp"
         for folder in SCRATCH_FOLDERS:
-            _call("umount2", folder.encode(), 2)
+            unmount(folder)
+
+    def _hide(self) -> None:
+        """Cover what only the agent may see."""
 
     def _confine(self, *, warm: bool) -> None:
-        _call("unshare", _NEW_MOUNTS | _NEW_PIDS | _NEW_NETWORK)
+        call("unshare", _NEW_MOUNTS | _NEW_PIDS | (_NEW_NETWORK if self.own_network else 0))
         _continue_in_child()  # as process 1, whose end is the end of all that the job started
-        _call("mount", b"proc", b"/proc", b"proc", _NO_SUID_OR_DEVICES | 0x8, None)
-        with socket.socket() as any_socket:  # switch on the job's own loopback interface
-            fcntl.ioctl(any_socket, 0x8914, struct.pack("16sh22x", b"lo", 0x41))
+        mount("proc", "/proc", "proc", _NO_PROGRAMS)
+        self._hide()
+        if self.own_network:
+            with socket.socket() as any_socket:  # switch on the job's own loopback interface
+                fcntl.ioctl(any_socket, 0x8914, struct.pack("16sh22x", b"lo", 0x41))
         _continue_in_child()
         if os.getuid() == 0:
             _become(NOBODY)
         # In a user namespace of its own, the job's processes are counted apart from others',
         # and it can be refused further namespaces, in which it could mount more disk.
-        _call("unshare", _NEW_USER)
+        call("unshare", _NEW_USER)
         _write("/proc/self/setgroups", "deny")
         _write("/proc/self/uid_map", f"{NOBODY} {NOBODY} 1")
         _write("/proc/self/gid_map", f"{NOBODY} {NOBODY} 1")
         _write("/proc/sys/user/max_user_namespaces", "0")
-        _call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
-        ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-        ceiling = PROCESS_CEILING if ceiling < 0 else min(ceiling, PROCESS_CEILING)
-        resource.setrlimit(resource.RLIMIT_NPROC, (ceiling, ceiling))
+        drop_capabilities()
+        _limit(resource.RLIMIT_NPROC, self.allowance.process_ceiling)
 
 
 class Users(Unprotected):
@@ -155,9 +181,12 @@ class Users(Unprotected):
 
     def __init__(self) -> None:
         super().__init__()
+        self._open_scratch()
+        _filter_system_calls()
+
+    def _open_scratch(self) -> None:
         for folder in SCRATCH_FOLDERS:
             os.chmod(folder, 0o1777)  # the engine gives a tmpfs the mode of the folder under it
-        _filter_system_calls()
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[tuple[str, str]]:
@@ -168,6 +197,9 @@ class Users(Unprotected):
         super()._confine(warm=warm)
         if not warm:  # when the container runs short of memory, the kernel then picks the job
             _write("/proc/self/oom_score_adj", "1000")
+        self._take_user(warm=warm)
+
+    def _take_user(self, *, warm: bool) -> None:
         _become(COMPILER_USER if warm else NOBODY)
 
     def kill_all(self) -> None:

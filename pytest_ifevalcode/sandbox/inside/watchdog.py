@@ -6,10 +6,9 @@ import contextlib
 import os
 import signal
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-MAX_THREADS = 512
 # A flood of output costs the agent more than the job, which would never reach its limit in time.
 _OUTPUT_BYTES_PER_SECOND = 500e6
 _TICKS = os.sysconf("SC_CLK_TCK")
@@ -83,8 +82,17 @@ def _own_memory(process: Process) -> int:
 class Watchdog:
     """Charges a job for computing and for sleeping, but not for waiting its turn on a busy CPU."""
 
-    def __init__(self, seconds: float, memory: int, spared: Collection[int], spent: float) -> None:
-        self._seconds, self._memory, self._spared = seconds, memory, spared
+    def __init__(
+        self,
+        seconds: float,
+        memory: int,
+        threads: int,
+        spared: Collection[int],
+        spent: float = 0,
+        other_limit: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self._seconds, self._memory, self._threads = seconds, memory, threads
+        self._spared, self._other_limit = spared, other_limit
         self._looked = time.monotonic()
         self._spent_before = spent
         self._waited = 0.0
@@ -104,14 +112,16 @@ class Watchdog:
         if not held_up and _all_asleep(processes) and _all_asleep(family(self._spared)):
             self._waited += min(now - self._looked, 0.2)  # a longer gap means that we were stopped
         self._looked = now
-        if sum(process.threads for process in processes) > MAX_THREADS:
+        if sum(process.threads for process in processes) > self._threads:
             return "processes"
         memory = sum(process.memory for process in processes) * _PAGE
         # Twice, as the shares shift while they are added up, when a process starts or ends.
         for _ in range(2):
             if memory > self._memory:
                 memory = sum(map(_own_memory, processes))
-        return self.exceeded(sum(process.cpu for process in processes), memory)
+        return (
+            self.exceeded(sum(process.cpu for process in processes), memory) or self._other_limit()
+        )
 
     def exceeded(self, cpu: float, memory: int) -> str | None:
         self.seconds = cpu - self._spent_before + self._waited + self.served

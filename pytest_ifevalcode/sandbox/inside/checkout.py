@@ -1,0 +1,157 @@
+"""Makes a job's folder hold a snapshot, as a git repository, and finds what the job changed."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import os
+import re
+import shutil
+import stat
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from .files import parents, read, status, walk
+
+Shell = Callable[[str, Sequence[str], bytes], bytes]
+"""Runs a script as the job would be run, with arguments and an input, and gives its output."""
+Marks = dict[str, tuple[int, int, int, int]]
+
+_GIT = """
+    export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+    git() { "$GIT" -c core.hooksPath=/dev/null -c 'safe.directory=*' "$@"; }
+"""
+# An earlier commit's objects are pruned, as it may have been a later one in the history.
+_COMMIT = """
+    export GIT_{AUTHOR,COMMITTER}_DATE=2026-01-01T00:00:00Z
+    if [ ! -e .git ]; then
+        git init -q --template= --initial-branch=main
+        printf '%s\\n' '[core]' checkStat=minimal trustctime=false logAllRefUpdates=false \\
+            compression=1 fsync=none '[gc]' auto=0 \\
+            '[user]' name=ifevalcode email=ifevalcode@localhost >> .git/config
+    fi
+    git update-index --add --remove --replace -z --stdin
+    commit=$(git commit-tree -m Start "$(git write-tree)")
+    rm -rf .git/refs/{tags,heads}/* .git/{packed-refs,logs}
+    echo "$commit" > .git/refs/heads/main
+    echo 'ref: refs/heads/main' > .git/HEAD
+    [ -z "$1" ] || git tag -a -m "$1" -- "$1"
+    git prune
+"""
+# With a new git folder, as the job may have done anything to its own.
+_UNIGNORED = """
+    export GIT_DIR=$(mktemp -d) GIT_WORK_TREE=$PWD
+    git init -q --template=
+    git check-ignore --no-index --non-matching --verbose -z --stdin || [ $? = 1 ]
+"""
+_NEVER_AN_ANSWER = (".git", "__pycache__", "node_modules")
+_BUILD_FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
+
+
+class Checkout:
+    def __init__(self, top: str, give: Callable[[str], None], shell: Shell) -> None:
+        self._top, self._give, self._shell = top, give, shell
+
+    def write(self, files: Mapping[str, Sequence[str] | None], *, age: float = 0) -> None:
+        """Each is a kind and a content. With no kind, a file keeps its mode."""
+        for path in (path for path, file in files.items() if file is None):
+            if (found := status(self._top, path)) and not stat.S_ISDIR(found.st_mode):
+                os.unlink(f"{self._top}/{path}")
+                with contextlib.suppress(OSError):
+                    for parent in parents(path):
+                        os.rmdir(f"{self._top}/{parent}")
+        for path, file in files.items():
+            if file:
+                self._write(path, file[0], base64.b64decode(file[1]))
+                if age:
+                    then = time.time() - age
+                    os.utime(f"{self._top}/{path}", (then, then), follow_symlinks=False)
+
+    def _write(self, path: str, kind: str, content: bytes) -> None:
+        for parent in reversed(list(parents(path))):
+            if os.path.islink(full := f"{self._top}/{parent}") or not os.path.isdir(full):
+                _clear(full)
+                os.mkdir(full)
+                self._give(full)
+        before = _clear(full := f"{self._top}/{path}")
+        if kind == "link":
+            os.symlink(content, os.fsencode(full))
+        else:
+            ran = before & 0o100 if stat.S_ISREG(before) else content.startswith(b"#!")
+            mode = 0o755 if (kind == "executable" if kind else ran) else 0o644
+            with open(os.open(full, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                file.write(content)
+        self._give(full)
+
+    def commit(self, files: Mapping[str, object], tag: str) -> None:
+        """Replace the only commit with one in which these files are as they are now."""
+        gone_first = sorted(files, key=lambda path: files[path] is not None)
+        self._shell(_GIT + _COMMIT, [tag], _listed(gone_first))
+
+    def matching(self, patterns: Sequence[str]) -> Marks:
+        """The files that these names and globs stand for."""
+        found = {pattern: status(self._top, pattern) for pattern in map(os.path.normpath, patterns)}
+        for pattern in [each for each in found if not found[each] and re.search(r"[*?]", each)]:
+            found |= self._glob(pattern)
+        return {path: _mark(each) for path, each in found.items() if each}
+
+    def _glob(self, pattern: str) -> dict[str, os.stat_result]:
+        words = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+        parts = re.split(r"(\*\*/?|[*?])", pattern)
+        whole = re.compile("".join(words.get(part, re.escape(part)) for part in parts))
+
+        def enter(folder: str) -> bool:
+            if parts[0].startswith(f"{folder}/"):
+                return True
+            within = "**" in pattern or folder.count("/") < pattern.count("/")
+            return within and folder.startswith(parts[0]) and _may_be_an_answer(folder)
+
+        return {path: found for path, found in walk(self._top, enter) if whole.fullmatch(path)}
+
+    def marks(self, tracked: Collection[str], made: Collection[str]) -> Marks:
+        """Of the tracked files, and of all others that are not a setup's or a build's."""
+        with_sources = {parent for path in tracked for parent in parents(path)}
+
+        def enter(folder: str) -> bool:
+            marks = (f"{self._top}/{folder}/{name}" for name in _BUILD_FOLDER_MARKS)
+            return folder in with_sources or (
+                folder not in made
+                and _may_be_an_answer(folder)
+                and not any(map(os.path.lexists, marks))
+            )
+
+        found = walk(self._top, enter)
+        return {path: _mark(each) for path, each in found if path in tracked or path not in made}
+
+    def unignored(self, paths: Collection[str]) -> list[str]:
+        if not paths:
+            return []
+        # With ./ before it, no name is taken for one of git's patterns.
+        answer = self._shell(_GIT + _UNIGNORED, [], _listed([f"./{path}" for path in paths]))
+        rules = answer.split(b"\0")[2::4]
+        return [path for path, rule in zip(paths, rules, strict=True) if rule[:1] in (b"", b"!")]
+
+    def read(self, path: str) -> bytes | None:
+        return read(self._top, path)
+
+
+def _clear(path: str) -> int:
+    """Gives the mode of what was there."""
+    try:
+        mode = os.lstat(path).st_mode
+    except FileNotFoundError:
+        return 0
+    (shutil.rmtree if stat.S_ISDIR(mode) else os.unlink)(path)
+    return mode
+
+
+def _mark(found: os.stat_result) -> tuple[int, int, int, int]:
+    return found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _may_be_an_answer(folder: str) -> bool:
+    return os.path.basename(folder) not in _NEVER_AN_ANSWER
+
+
+def _listed(paths: Sequence[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

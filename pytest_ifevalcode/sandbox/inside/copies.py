@@ -1,0 +1,225 @@
+"""Gives a job its own copy of a build: the workspace, home folder and tools that a setup left.
+
+There is one class for each sandbox.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .isolation import NOBODY, Namespaces, Unprotected, Users, drop_capabilities, mount, unmount
+from .limits import DISK_BYTES, REPOSITORY, STORE
+
+_BIND, _READ_ONLY = 0x1000, 0x1
+_ABANDONED_AFTER_SECONDS = 2 * 86400
+_CHOWN_OVERRIDE_AND_OWNER = 0b1011
+
+
+class Folders(NamedTuple):
+    work: str
+    home: str
+    tools: str
+    temporary: str
+
+
+def remove(*paths: str) -> None:
+    if subprocess.run(["rm", "-rf", "--", *paths], capture_output=True).returncode:
+        subprocess.run(["chmod", "-R", "u+rwX", "--", *paths], capture_output=True)
+        subprocess.run(["rm", "-rf", "--", *paths], capture_output=True)
+
+
+def _copy(source: str, target: str) -> None:
+    done = subprocess.run(["cp", "-aT", "--reflink=auto", source, target], capture_output=True)
+    if done.returncode:
+        raise OSError(done.stderr[-300:].decode(errors="replace"))
+
+
+class Copies(Unprotected):
+    """No sandbox. What a setup installs holds its own path, so its jobs take turns there."""
+
+    allowance = REPOSITORY
+
+    def __init__(self, store: str) -> None:
+        super().__init__()
+        self._store = store
+        self.user = os.getuid()
+
+    def give(self, path: str) -> None:
+        """To the job's user."""
+        if self.user != os.getuid():
+            os.lchown(path, self.user, self.user)
+
+    @contextlib.contextmanager
+    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+        top = self._new_folder(f"{self._store}/{build}")
+        with self._scratch() as scratch:
+            if setup:
+                _copy(tools, tools := f"{top}/own-tools")
+            work, home = (self._new_folder(f"{top}/live/{name}") for name in ("work", "home"))
+            yield Folders(work, home, tools, self._new_folder(f"{scratch}/tmp"))
+        os.rename(work, f"{top}/work")
+        os.rename(home, f"{top}/home")
+
+    @contextlib.contextmanager
+    def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
+        top = f"{self._store}/{build}"
+        with self._scratch() as scratch, open(f"{top}/turn", "wb") as turn:
+            live = scratch
+            if os.path.exists(f"{top}/own-tools"):
+                fcntl.flock(turn, fcntl.LOCK_EX)
+                live, tools = self._new_folder(f"{top}/live"), f"{top}/own-tools"
+            for name in ("work", "home"):
+                _copy(f"{top}/{name}", f"{live}/{name}")
+            yield Folders(f"{live}/work", f"{live}/home", tools, self._new_folder(f"{scratch}/tmp"))
+
+    @contextlib.contextmanager
+    def _scratch(self) -> Iterator[str]:
+        os.makedirs(jobs := f"{self._store}/jobs", exist_ok=True)
+        for each in list(os.scandir(jobs)):
+            with contextlib.suppress(OSError):
+                if each.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
+                    remove(each.path)
+        scratch = tempfile.mkdtemp(dir=jobs)
+        try:
+            yield scratch
+        finally:
+            remove(scratch)
+
+    def _new_folder(self, path: str) -> str:
+        if os.path.lexists(path):
+            remove(path)
+        os.makedirs(path)
+        self.give(path)
+        return path
+
+    def _open_up(self, tools: str) -> None:
+        """Its folders, so that a setup can add and replace files."""
+        for parent, _, _ in os.walk(tools):
+            self.give(parent)
+
+
+class Layers(Copies, Namespaces):
+    """In bubblewrap: what a job writes goes to a layer over the build, and is thrown away."""
+
+    def __init__(self) -> None:
+        super().__init__(STORE)
+        self.user = NOBODY
+
+    @contextlib.contextmanager
+    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+        top = self._new_folder(f"{STORE}/{build}")
+        with self._mounts() as (scratch, mounts):
+            for name in ("work", "home"):
+                _bind(mounts, self._new_folder(f"{top}/{name}"), f"/{name}")
+            if setup:
+                if not self._overlay(mounts, tools, f"{top}/added-tools", scratch, tools):
+                    _copy(tools, f"{top}/own-tools")
+                    _bind(mounts, f"{top}/own-tools", tools)
+                self._open_up(tools)
+            yield Folders("/work", "/home", tools, "/tmp")
+
+    @contextlib.contextmanager
+    def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
+        top = f"{STORE}/{build}"
+        with self._mounts() as (scratch, mounts):
+            lowers = {"/work": f"{top}/work", "/home": f"{top}/home"}
+            if os.path.exists(f"{top}/own-tools"):
+                lowers[tools] = f"{top}/own-tools"
+            elif os.path.exists(f"{top}/added-tools"):
+                lowers[tools] = f"{top}/added-tools:{tools}"
+            for target, lower in lowers.items():
+                upper = f"{scratch}/{os.path.basename(target)}"
+                if not self._overlay(mounts, lower, upper, scratch, target):
+                    _copy(lower, upper)
+                    _bind(mounts, upper, target)
+            yield Folders("/work", "/home", tools, "/tmp")
+
+    @contextlib.contextmanager
+    def _mounts(self) -> Iterator[tuple[str, contextlib.ExitStack]]:
+        with self._scratch() as scratch, contextlib.ExitStack() as mounts:
+            _bind(mounts, self._new_folder(f"{scratch}/tmp"), "/tmp")
+            mount("tmpfs", "/dev/shm", "tmpfs", options=f"size={DISK_BYTES},mode=1777")
+            mounts.callback(unmount, "/dev/shm")
+            yield scratch, mounts
+
+    def _overlay(
+        self, mounts: contextlib.ExitStack, lower: str, upper: str, scratch: str, target: str
+    ) -> bool:
+        """False where the kernel or the file system cannot."""
+        layers = f"lowerdir={lower},upperdir={self._new_folder(upper)}"
+        # Unless it is volatile, unmounting waits until the whole disk has been synced.
+        options = f"{layers},workdir={tempfile.mkdtemp(dir=scratch)},userxattr,volatile"
+        try:
+            os.setxattr(upper, "user.ifevalcode", b"")  # without these, it mounts but misbehaves
+            os.removexattr(upper, "user.ifevalcode")
+            mount("overlay", target, "overlay", options=options)
+        except OSError:
+            os.rmdir(upper)
+            return False
+        mounts.callback(unmount, target)
+        return True
+
+    def _hide(self) -> None:
+        mount("tmpfs", STORE, "tmpfs", _READ_ONLY)
+
+
+class LayersWithNetwork(Layers):
+    own_network = False
+
+
+def _bind(mounts: contextlib.ExitStack, source: str, target: str) -> None:
+    mount(source, target, "", _BIND)
+    mounts.callback(unmount, target)
+
+
+class Container(Copies, Users):
+    """In Docker: a build is an image, and each job has a new container of it."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.user = NOBODY
+
+    @contextlib.contextmanager
+    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+        # Java and ssh find the home folder here.
+        subprocess.run(["sed", "-i", "/^nobody:/s#/nonexistent#/home#", "/etc/passwd"], check=True)
+        if setup:
+            self._open_up(tools)
+        yield Folders(self._new_folder("/work"), self._new_folder("/home"), tools, "/tmp")
+        subprocess.run(["find", "/tmp", "/var/tmp", "-mindepth", "1", "-delete"])
+
+    @contextlib.contextmanager
+    def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
+        yield Folders("/work", "/home", tools, "/tmp")
+
+    def _open_scratch(self) -> None:
+        os.makedirs("/tmp", exist_ok=True)
+        os.chmod("/tmp", 0o1777)
+
+
+class TheirContainer(Container):
+    """Of an image that brings its own workspace. Such images are made to be run as root."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.user = 0
+
+    @contextlib.contextmanager
+    def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
+        os.makedirs(folder, exist_ok=True)
+        yield Folders(os.path.realpath(folder), "/root", tools, "/tmp")
+
+    def _take_user(self, *, warm: bool) -> None:
+        # With fewer capabilities than the agent, it cannot read or trace the agent.
+        drop_capabilities(keep=_CHOWN_OVERRIDE_AND_OWNER)
+
+    def kill_all(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, 9)
