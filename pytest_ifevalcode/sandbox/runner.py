@@ -6,7 +6,7 @@ import contextlib
 import copy
 import functools
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -35,6 +35,7 @@ class Runner:
         self._backend: Backend | None = None
         self._connections: dict[bool, Connection] = {}
         """For jobs with a workspace, and for those without."""
+        self._in_hand: list[Callable[[], None]] = []
         self._builds = Builds(settings, notify)
         in_docker = replace(settings, sandbox="docker")
         self._for_images = Runner(in_docker, notify) if settings.sandbox == "auto" else None
@@ -61,7 +62,8 @@ class Runner:
                 self._for_images.prepare(toolchains_for(job))
             except FatalFault as fault:
                 raise Fault(f"the image {workspace.environment.image}: {fault}") from None
-            return self._for_images.another().run(job)
+            with self._for_images.another() as other, self._ended_by(other.abandon):
+                return other.run(job)
         with self._lock:
             backend = self.prepare(toolchains_for(job))
             if workspace is None:
@@ -100,17 +102,31 @@ class Runner:
     def another(self) -> Self:
         """One for a job beside this one's, which need not check again what has been prepared."""
         other = copy.copy(self)
-        vars(other).update(_connections={}, _provided={*self._provided}, _lock=threading.RLock())
+        vars(other).update(_connections={}, _in_hand=[], _provided={*self._provided})
+        vars(other).update(_lock=threading.RLock())
         return other
 
     def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
+        connections, self._connections = self._connections, {}
+        for connection in list(connections.values()):
+            connection.close()
 
     def abandon(self) -> None:
         """From any thread: ends the job in hand, and refuses later ones."""
         self._broken = FatalFault("the sandbox was closed")
+        for end in list(self._in_hand):
+            end()
         self.close()
+
+    @contextlib.contextmanager
+    def _ended_by(self, end: Callable[[], None]) -> Iterator[None]:
+        self._in_hand.append(end)
+        try:
+            if self._broken:
+                raise self._broken
+            yield
+        finally:
+            self._in_hand.remove(end)
 
     def _choose(self) -> Backend:
         wanted, mirror = self._settings.sandbox, self._settings.conda_mirror
@@ -171,7 +187,8 @@ class Runner:
             connection = self._connections.pop(bool(plan), None) if reusable else None
             connection = connection or Connection(_start(backend, job, plan))
             closing.callback(connection.close)
-            answer = connection.exchange(request, 2 * request["wall_seconds"] + 30, job.service)
+            with self._ended_by(connection.close):
+                answer = connection.exchange(request, 2 * request["wall_seconds"] + 30, job.service)
             if reusable:
                 closing.pop_all()
                 self._connections[bool(plan)] = connection
