@@ -12,12 +12,13 @@ from typing import NamedTuple
 from ..benchmarks.loading import survey
 from ..core.benchmark import Benchmark
 from ..core.checks import Case, Check, Origin, Reason, Verdict
-from ..core.errors import Fault
-from ..core.jobs import Sandbox
+from ..core.errors import FatalFault, Fault
+from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
 from ..core.text import clip, plural, printable
 from ..core.verifier import Context
 from ..data.storage import replacing
+from ..models.agents import Agent, agent_named
 from ..reports.outputs import require_safe_outputs
 from ..verifiers.pool import Pool
 from ..verifiers.verdicts import blank_reply, verdict_on
@@ -53,7 +54,8 @@ def audit(invocation: Invocation) -> int:
         print(_line(flaw), flush=True)
     said = time.monotonic()
     with contextlib.closing(Pool(settings, invocation.arguments.workers, notify)) as pool:
-        audited = pool.map(functools.partial(_audit_case, dataset.benchmark), dataset.cases)
+        audit_case = functools.partial(_audit_case, dataset.benchmark, invocation.extensions.agents)
+        audited = pool.map(audit_case, dataset.cases)
         for done, found in enumerate(audited, 1):
             for flaw in found:
                 print(_line(flaw), flush=True)
@@ -82,7 +84,32 @@ def _line(flaw: Flaw) -> str:
     return printable(": ".join([text, clip(" ".join(lines), 1, 300)] if lines else [text]))
 
 
-def _audit_case(benchmark: Benchmark, case: Case, sandbox: Sandbox) -> list[Flaw]:
+def _not_to_be_had(
+    benchmark: Benchmark, agents: Sequence[Agent], case: Case, sandbox: Sandbox
+) -> Iterator[tuple[str, str]]:
+    """What the task names, and this machine lacks."""
+    try:
+        if agent := benchmark.agent(case):
+            agent_named(agent, agents)
+    except ValueError as error:
+        yield "agent", str(error)
+    try:
+        if case.workspace and case.workspace.environment.image:
+            sandbox.run(Job(["true"], workspace=case.workspace))
+    except FatalFault:
+        raise
+    except Fault as fault:
+        yield "image", str(fault)
+
+
+def _audit_case(
+    benchmark: Benchmark, agents: Sequence[Agent], case: Case, sandbox: Sandbox
+) -> list[Flaw]:
+    if lacking := list(_not_to_be_had(benchmark, agents, case, sandbox)):
+        return [
+            Flaw(case.id, case.language, what, None, "it is not to be had", cause)
+            for what, cause in lacking
+        ]
     # A benchmark's instructions were attached after its references were written; a team's were not.
     due = (each for each in case.checks if each.rule is None or each.origin is not Origin.BENCHMARK)
     checks = {(each.hash, each.turn): each for each in due}

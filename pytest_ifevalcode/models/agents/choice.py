@@ -46,7 +46,7 @@ class Choice:
     def turn(self, request: Request) -> Turn:
         """Raises `Fault` if the task names an agent that we do not have."""
         try:
-            agent = self._agent or _named(self._benchmark.agent(request.case), self._own)
+            agent = self._agent or agent_named(self._benchmark.agent(request.case), self._own)
         except ValueError as error:
             raise Fault(
                 f"{error}; name another with --ifevalcode-agent, or leave out its tasks"
@@ -63,7 +63,7 @@ def chosen_agent(settings: Settings, own: Sequence[Agent]) -> Agent:
     written, paths = settings.agent, settings.agent_file
     try:
         if not written.lower().startswith(OWN_COMMAND):
-            agent = _named(written, own)
+            agent = agent_named(written, own)
         elif command := written[len(OWN_COMMAND) :].strip():
             agent = Agent(OWN_COMMAND + command, command)
         else:
@@ -76,7 +76,7 @@ def chosen_agent(settings: Settings, own: Sequence[Agent]) -> Agent:
     return replace(agent, files={**agent.files, **scripts})
 
 
-def _named(written: str, own: Sequence[Agent]) -> Agent:
+def agent_named(written: str, own: Sequence[Agent]) -> Agent:
     """Never a command, as a data set may have written it."""
     known = {each.name.lower(): each for each in (*AGENTS, *own)}
     name, at, version = written.partition("@")
