@@ -47,7 +47,7 @@ def _read(invocation: Invocation) -> list[Run]:
     return [read_run(path) for path in invocation.arguments.runs]
 
 
-def _scorer(invocation: Invocation, runs: Sequence[Run]) -> Scorer:
+def scorer_of(invocation: Invocation, runs: Sequence[Run]) -> Scorer:
     names = sorted({run.benchmark for run in runs})
     if len(names) > 1:
         raise InputError(f"these runs are of different benchmarks: {', '.join(names)}")
@@ -58,13 +58,13 @@ def _scorer(invocation: Invocation, runs: Sequence[Run]) -> Scorer:
 
 
 def _conclude(invocation: Invocation, runs: Sequence[Run], baseline: Run | None = None) -> int:
-    settings, scorer = invocation.settings, _scorer(invocation, runs)
+    settings, scorer = invocation.settings, scorer_of(invocation, runs)
     rules = GateRules.of(settings)
     decision: Decision | None = None
     notes: Sequence[str] = ()
     if baseline:
         baseline, notes = up_to_date(baseline, runs[0], invocation)
-    if baseline or rules != GateRules((), 0, ()):
+    if baseline or rules != GateRules():
         decision = decide(runs[0], scorer, rules, baseline)
         conditions = [*(Condition(True, each) for each in notes), *decision.conditions]
         decision = replace(decision, conditions=conditions)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from .ceilings import COSTS, LATENCIES, Ceiling
 from .names import any_language, unknown
 
 T = TypeVar("T")
@@ -143,6 +144,26 @@ def _bound(text: str) -> tuple[str, float]:
     return metric.strip().lower(), float(value.removesuffix("%"))
 
 
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("it must be a whole number, 0 or more")
+    return int(text)
+
+
+def _percent(text: str) -> float:
+    if not 0 <= (value := _number(text.removesuffix("%"))) <= 100:
+        raise ValueError("it must be from 0 to 100")
+    return value
+
+
+def _ceiling(text: str) -> Ceiling:
+    name, limit = _assignment(text)
+    figure, relative = _one_of(*COSTS, *LATENCIES)(name), limit.startswith("+")
+    if relative != limit.endswith("%"):
+        raise ValueError("the limit must be an amount, as 0.02, or a rise, as +20%")
+    return Ceiling(figure, _amount(limit.removesuffix("%")), relative)
+
+
 def _address(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -215,6 +236,9 @@ class Settings:
     )
     revision: str = _option(
         "", "a label for cached replies; change it when the model behind a name changes", "LABEL"
+    )
+    revision_from: Sequence[str] = _repeatable(
+        "your own wrapper or prompt files; an edit to one fetches new replies", "GLOB", str
     )
     refresh: bool = _option(False, "fetch and judge again, and replace what is cached")
     offline: bool = _option(False, "forbid model calls: a reply that is not cached is an error")
@@ -311,6 +335,21 @@ class Settings:
         "a metric to gate against the baseline; default: the headline ones", "METRIC", str.lower
     )
     rule_out_drop: bool = _option(False, "pass only when a drop of max-drop points is ruled out")
+    max_broken: int | None = _option(
+        None,
+        "fail if more samples than this plainly broke, whatever was fixed",
+        "N",
+        _whole,
+    )
+    min_coverage: float | None = _option(
+        None, "fail if the run has less of the baseline's samples", "PERCENT", _percent
+    )
+    fail_over: Sequence[Ceiling] = _repeatable(
+        "the gate: fail if cost_per_sample, cost_per_pass, latency_median or latency_p95 is "
+        "higher; in dollars, in seconds, or as a rise in percent from the baseline",
+        "FIGURE=LIMIT",
+        _ceiling,
+    )
     xfail: bool = _option(
         False, "report the model's failures as xfailed, so that JUnit is red only when the gate is"
     )
@@ -321,7 +360,8 @@ class Settings:
         return Settings(**{name: getattr(self, name) for name in (*names, "xfail", "shard")})
 
 
-GATE_OPTIONS = ("fail_under", "compare", "max_drop", "gate_metric", "rule_out_drop")
+BASELINE_OPTIONS = ("max_drop", "gate_metric", "rule_out_drop", "max_broken", "min_coverage")
+GATE_OPTIONS = ("fail_under", "fail_over", "compare", *BASELINE_OPTIONS)
 # The results file records these, as it takes them to judge its replies again.
 RECORDED = (
     *("dataset", "languages", "samples_per_language", "limit", "shuffle", "question_language"),
@@ -330,6 +370,10 @@ RECORDED = (
 )
 
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
+
+
+def as_flag(name: str, prefix: str = "ifevalcode-") -> str:
+    return f"--{prefix}{name.replace('_', '-')}"
 
 
 def described(name: str) -> str:

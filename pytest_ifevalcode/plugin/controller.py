@@ -33,6 +33,7 @@ from .conclusion import Conclusion
 from .dispatcher import Dispatcher
 from .gate import Gate
 from .items import Item, list_items, matching
+from .options import which_model_counts
 from .progress import Progress
 from .recorder import Recorder
 from .remote import serve
@@ -88,7 +89,7 @@ class Controller:
             )
             self._recorder = Recorder(items, self._dispatcher)
             conclusion = Conclusion(settings, benchmark, gate, self._recorder, self._finish)
-        for note in dataset.notes:
+        for note in [*which_model_counts(config), *dataset.notes]:
             progress.say(note)
         for warning in self._broker.warnings:
             progress.say(f"warning: {warning}")

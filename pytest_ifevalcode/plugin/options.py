@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import argparse
+import glob
 import os
 from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
-from ..core.settings import GATE_OPTIONS, OPTIONS, Settings, described
+from ..core.errors import InputError
+from ..core.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, Settings, as_flag, described
+from .revision import with_files_in_revision
+
+_MODELS = "ifevalcode_models_given"
 
 
-def _flag(name: str) -> str:
-    return f"--ifevalcode-{name.replace('_', '-')}"
+class _LastModel(argparse.Action):
+    """Stores the last, as for any option, and remembers the others."""
+
+    def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, *__: Any) -> None:  # type: ignore[override]
+        setattr(namespace, self.dest, value)
+        setattr(namespace, _MODELS, [*getattr(namespace, _MODELS, ()), value])
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -21,10 +31,11 @@ def add_options(parser: pytest.Parser) -> None:
         "judging a model's code (try: --ifevalcode-model=reference --ifevalcode-dataset=starter)",
     )
     for name, option in OPTIONS.items():
-        group.addoption(_flag(name), help=described(name), **option.argparse_form)
+        form = option.argparse_form | ({"action": _LastModel} if name == "model" else {})
+        group.addoption(as_flag(name), help=described(name), **form)
         kind: Literal["linelist", "string", "bool"] = "linelist" if option.repeatable else "string"
         kind = kind if option.metavar else "bool"
-        parser.addini(f"ifevalcode_{name}", f"default for {_flag(name)}", kind, default=None)
+        parser.addini(f"ifevalcode_{name}", f"default for {as_flag(name)}", kind, default=None)
 
 
 def is_active(config: pytest.Config) -> bool:
@@ -33,7 +44,7 @@ def is_active(config: pytest.Config) -> bool:
     # A gate that silently checks nothing would be green.
     for name in (*GATE_OPTIONS, "agent"):
         if config.getoption(f"ifevalcode_{name}") is not None:
-            raise pytest.UsageError(f"{_flag(name)} needs --ifevalcode-model")
+            raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-model")
     return False
 
 
@@ -49,12 +60,30 @@ def read_settings(config: pytest.Config) -> Settings:
                 folder = config.invocation_params.dir if on_command_line else ini_folder
                 values[name] = _anchored(name, option.read(given), folder)
         except (ValueError, TypeError) as error:
-            place = _flag(name) if on_command_line else f"{config.inipath}: {key}"
+            place = as_flag(name) if on_command_line else f"{config.inipath}: {key}"
             raise pytest.UsageError(f"{place}: {error}") from None
-    for name in ("max_drop", "gate_metric", "rule_out_drop"):
+    for name in BASELINE_OPTIONS:
         if config.getoption(f"ifevalcode_{name}") is not None and "compare" not in values:
-            raise pytest.UsageError(f"{_flag(name)} needs --ifevalcode-compare")
-    return Settings(**values)
+            raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-compare")
+    settings = Settings(**values)
+    rises = any(each.relative for each in settings.fail_over)
+    if rises and config.getoption("ifevalcode_fail_over") and not settings.compare:
+        raise pytest.UsageError(f"a rise in {as_flag('fail_over')} needs --ifevalcode-compare")
+    try:
+        return with_files_in_revision(settings, config.rootpath)
+    except InputError as error:
+        raise pytest.UsageError(f"{as_flag('revision_from')}: {error}") from None
+
+
+def which_model_counts(config: pytest.Config) -> list[str]:
+    """A note, if more than one was given."""
+    given = getattr(config.option, _MODELS, [])
+    if len(set(given)) < 2:
+        return []
+    return [
+        f"--ifevalcode-model was given more than once; only the last counts: {given[-1]}. "
+        "To run several: ifevalcode matrix --model=ONE --model=ANOTHER"
+    ]
 
 
 def _ini_value(config: pytest.Config, key: str) -> Any:
@@ -73,6 +102,9 @@ def _anchored(name: str, value: Any, folder: Path) -> Any:
         return folder / value
     if OPTIONS[name].repeatable:
         return tuple(folder / each if isinstance(each, Path) else each for each in value)
+    if name == "revision_from":
+        start = glob.escape(str(folder))
+        return tuple(os.path.join(start, os.path.expanduser(each)) for each in value)
     if name == "model" and value.startswith("replay:") and value != "replay:":
         return f"replay:{os.path.relpath(folder / Path(value.partition(':')[2]).expanduser())}"
     if name == "dataset" and (folder / value).exists() and folder != Path.cwd():

@@ -17,8 +17,8 @@ from .significance import Deals
 
 FALSE_ALARMS = 0.05
 _DEALS = 20_000
-# The deals are a sample of all that there are, so some of the allowance is kept for its error.
-_SPENT = 0.045
+# The deals are only a sample of all that there are, so a margin is kept under the allowance.
+_SPENT = 0.04
 # Two exact p-values that are equal on paper may differ by a floating-point crumb.
 _CRUMB = 1e-9
 

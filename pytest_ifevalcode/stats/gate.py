@@ -43,6 +43,9 @@ class GateRules:
             settings.max_drop,
             settings.gate_metric,
             settings.rule_out_drop,
+            settings.max_broken,
+            settings.min_coverage,
+            settings.fail_over,
         )
 
     @property
@@ -89,7 +92,9 @@ def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = No
     if not run.judged:
         return Decision([Condition(False, "No item was judged.")])
     metrics = measure(run, scorer) if rules.fail_under else {}
-    conditions = [_bound(metrics, name, bound) for name, bound in rules.fail_under]
+    conditions = [
+        replace(_bound(metrics, name, bound), metric=name) for name, bound in rules.fail_under
+    ]
     conditions += [ceiling(run, baseline, bound) for bound in rules.fail_over]
     if baseline is None:
         if replace(rules, fail_under=(), fail_over=()) != GateRules():
@@ -162,9 +167,9 @@ def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> It
             hint = unknown("metric", name, comparison.metrics)
             yield Condition(False, f"No data in both runs: {hint}")
         elif rules.strict:
-            yield _ruled_out(change, rules.max_drop)
+            yield replace(_ruled_out(change, rules.max_drop), metric=name)
         else:
-            yield _shown_to_drop(change, rules.max_drop, family)
+            yield replace(_shown_to_drop(change, rules.max_drop, family), metric=name)
 
 
 def _shown_to_drop(change: Change, allowed: float, family: Family) -> Condition:

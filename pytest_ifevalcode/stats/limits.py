@@ -21,6 +21,8 @@ _MOST_NAMES = 5
 class Condition:
     holds: bool
     text: str
+    metric: str = ""
+    """The one that it is about, if any."""
 
 
 def coverage(baseline: Run, run: Run, least: float) -> Condition:

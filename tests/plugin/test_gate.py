@@ -113,3 +113,32 @@ def test_junit_can_be_red_only_when_the_gate_is(project, workers, floor, red):
     cases = list(ElementTree.parse(project.path / "out.xml").iter("testcase"))
     assert len(cases) == 5
     assert [case.get("name") for case in cases if case.find("failure") is not None] == red
+
+
+def test_deleted_and_broken_samples_can_fail_the_gate(project, baseline, ifevalcode):
+    project.samples(WRONG, RIGHT)
+    project.write("pytest.ini", "[pytest]\nifevalcode_min_coverage = 90\nifevalcode_max_broken = 0")
+    result = project.run_here(**baseline, save="run.jsonl")
+    assert result.ret == 1
+    assert "covers 2 of the baseline's 20 samples (10.0%), under the 90%" in said(result)
+    assert "1 sample broke, more than the 0 allowed: 1." in said(result)
+    assert project.run_here(**baseline, min_coverage="10%", max_broken=1).ret == 0
+    assert project.run_here(**FLOOR).ret == 0
+    assert ifevalcode("compare", "baseline.jsonl", "run.jsonl")[0] == 0
+    assert ifevalcode("compare", "baseline.jsonl", "run.jsonl", "--max-broken=0")[0] == 1
+
+
+@pytest.mark.parametrize(
+    "rule", [{"max_broken": 0}, {"min_coverage": 0}, {"fail_over": "cost_per_pass=+5%"}]
+)
+def test_a_rule_about_the_baseline_is_refused_without_one(project, rule):
+    result = project.run_here(**rule)
+    assert result.ret == 4
+    assert "needs --ifevalcode-compare" in said(result)
+
+
+def test_a_ceiling_alone_is_a_gate(project):
+    project.samples(RIGHT)
+    result = project.run_here(fail_over="latency_p95=5")
+    assert result.ret == 1
+    assert "latency_p95 is not known" in said(result)
