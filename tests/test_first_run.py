@@ -85,9 +85,10 @@ def test_the_workflow_runs_in_a_repository_that_needs_packages_of_its_own(
     samples = yaml.safe_load((project.path / "evals/samples.yaml").read_text())
     answers = {each["prompt"]: f"```{each['language']}\n{each['reference']}```" for each in samples}
     project.run(
-        dataset="evals/samples.yaml",
+        dataset="evals",
         rules="evals/rules.yaml",
         model="reference",
+        epochs=5,
         save="evals/baseline.jsonl",
     )
     project.write("pyproject.toml", NEEDY_SETTINGS)
@@ -99,7 +100,7 @@ def test_the_workflow_runs_in_a_repository_that_needs_packages_of_its_own(
     assert "The gate holds" in output
     assert [each.get("max_completion_tokens", each.get("max_tokens")) for each in requests] == [
         777
-    ] * len(samples)
+    ] * len(samples) * 5
     assert all((project.path / name).stat().st_size for name in ("summary.md", "report.html"))
 
 

@@ -41,7 +41,7 @@ _LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_WORD.pattern})|\(([\
 _VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_WORD.pattern})|^[ \t]*(\w+) :?= ")
 _FIELD = re.compile(rf"(?<![\w$])({_WORD.pattern})\??\s*[:=](?!=)")
 _CALL = re.compile(rf"(?<![\w$])({_WORD.pattern})\s*\(")
-_MEMBER = re.compile(rf"(?:\.|::)({_WORD.pattern})|(?<![\w$])({_WORD.pattern})\.")
+_MEMBER = re.compile(rf"(?:\.|::)({_WORD.pattern})|(?<![\w$])({_WORD.pattern})(?=\.)")
 _IMPORT = re.compile(r"\bimport\s+(?:type )?([({][^)}]*|[\w, ]*)")
 
 
@@ -80,6 +80,7 @@ def _left_out(
         code = _code(change.after)
         defined = _definitions(code)
         declared = {*defined, *(_found(_VALUE, code) | _found(_FIELD, code)) - _found(_LOCAL, code)}
+        declared |= {*_WORD.findall(" ".join(defined.values()))} & _found(_FIELD, tested)
         new = (declared & used) - existing - unwanted
         # The texts of a default value have been blanked.
         names = [n + (p if "\0" not in (p := defined.get(n, "")) else "") for n in sorted(new)]

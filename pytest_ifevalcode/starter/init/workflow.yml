@@ -1,7 +1,9 @@
 # Set IFEVALCODE_SOURCE below, and add the secret OPENAI_API_KEY in the repository's settings.
 # Then make the baseline with the Gate step's model, and commit it:
-#   pytest --ifevalcode-model=MODEL --ifevalcode-dataset=evals/samples.yaml \
-#     --ifevalcode-rules=evals/rules.yaml --ifevalcode-save=evals/baseline.jsonl
+#   pytest -n auto --ifevalcode-model=MODEL --ifevalcode-epochs=5 --ifevalcode-temperature=1 \
+#     --ifevalcode-dataset=evals --ifevalcode-rules=evals/rules.yaml \
+#     --ifevalcode-save=evals/baseline.jsonl
+# Use the temperature that you use in production. At 0, the epochs hardly differ.
 name: ifevalcode
 on:
   pull_request:
@@ -17,6 +19,8 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # mined samples start from old commits
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -43,7 +47,8 @@ jobs:
         run: >
           pytest --noconftest -o addopts= -o required_plugins= -o filterwarnings= -o strict_config=false
           -n auto --ifevalcode-model=openai/gpt-6.2-sol --ifevalcode-max-cost=5
-          --ifevalcode-dataset=evals/samples.yaml --ifevalcode-rules=evals/rules.yaml
+          --ifevalcode-epochs=5 --ifevalcode-temperature=1 --ifevalcode-min-coverage=100
+          --ifevalcode-dataset=evals --ifevalcode-rules=evals/rules.yaml
           --ifevalcode-compare=evals/baseline.jsonl --ifevalcode-save=results.jsonl
           --ifevalcode-html=report.html --ifevalcode-markdown="$GITHUB_STEP_SUMMARY"
       - name: Keep what was paid for, even if the gate fails
