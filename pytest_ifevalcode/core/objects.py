@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -72,6 +73,8 @@ class Objects:
         """The controller's side of a `Fetch`."""
         contents, size = [], 0
         for name in names:
+            if not re.fullmatch("[0-9a-f]{40}", name):
+                raise Fault(f"a worker asked for {name!r}")
             contents.append(self.get(name))
             if (size := size + len(contents[-1])) > _BATCH_BYTES:
                 break

@@ -30,11 +30,13 @@ from .toolchains import BASE, Notify, environment_home
 from .tools import toolchains_of
 
 SETUP_SECONDS = 3600
-_FORMAT = 1
+_FORMAT = 2
 # Each job writes the files in which its snapshot differs from the build's.
 _MOST_DIFFERENCES = 500
-# A package's metadata quotes these, and no test's result hangs on that.
-_PROSE = re.compile(r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG)|HISTORY)(\.\w+)?")
+# Packaging tools read these, and no test's result hangs on what they make of them.
+_INCIDENTAL = re.compile(
+    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG)|HISTORY)(\.\w+)?|(.*/)?\.gitignore"
+)
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ class Builds:
         inputs = {
             path: snapshot.entries[path]
             for path in answer["read"]
-            if not MANIFEST.fullmatch(path) and not _PROSE.fullmatch(path)
+            if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path)
         }
         facts = {each: answer[each] for each in ("listed", "read_tag", "made", "products")}
         copies = {path: each for path, each in answer["copies"].items() if path in inputs}

@@ -22,6 +22,15 @@ PROTECTED = ["bubblewrap", *(["plain-user"] if os.geteuid() == 0 else []), "dock
 MEMORY = 128
 
 
+@contextlib.contextmanager
+def environments_in(folder):
+    with (
+        mock.patch.object(host, "environment_home", lambda: folder),
+        mock.patch.object(builds, "environment_home", lambda: folder),
+    ):
+        yield folder
+
+
 class PlainUsersRunner(Runner):
     """Starts bubblewrap as a user who is not root, and who owns the toolchains' folders."""
 
@@ -30,11 +39,7 @@ class PlainUsersRunner(Runner):
         self._home = home
 
     def run(self, job):
-        store = self._home / "environments"
-        with (
-            mock.patch.object(host, "environment_home", lambda: store),
-            mock.patch.object(builds, "environment_home", lambda: store),
-        ):
+        with environments_in(self._home / "environments"):
             if job.workspace:
                 install(toolchains := toolchains_for(job), print)
                 for toolchain in toolchains:
@@ -108,6 +113,12 @@ def protected(shared_runner_of, protected_kind):
 def limited(shared_runner_of, request):
     """Limits hold even with no sandbox."""
     return shared_runner_of(request.param)
+
+
+@pytest.fixture(scope="session")
+def new_environments(tmp_path_factory):
+    """Within it, no setup has been run before."""
+    return lambda: environments_in(tmp_path_factory.mktemp("environments"))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import json
 import os
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from .isolation import NOBODY, Namespaces, Unprotected, Users, drop_capabilities
 from .limits import DISK_BYTES, REPOSITORY, STORE
 
 _BIND, _READ_ONLY = 0x1000, 0x1
+_REPLACED = "user.overlay.opaque"
 _ABANDONED_AFTER_SECONDS = 2 * 86400
 _CHOWN_OVERRIDE_AND_OWNER = 0b1011
 
@@ -124,6 +126,9 @@ class Layers(Copies, Namespaces):
                     _bind(mounts, f"{top}/own-tools", tools)
                 self._open_up(tools)
             yield Folders("/work", "/home", tools, "/tmp")
+        folders = (parent for parent, _, _ in os.walk(f"{top}/added-tools"))
+        with open(f"{top}/replaced.json", "w") as file:
+            json.dump([each for each in folders if _REPLACED in os.listxattr(each)], file)
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
@@ -134,6 +139,9 @@ class Layers(Copies, Namespaces):
                 lowers[tools] = f"{top}/own-tools"
             elif os.path.exists(f"{top}/added-tools"):
                 lowers[tools] = f"{top}/added-tools:{tools}"
+                with open(f"{top}/replaced.json") as file:  # a CI's cache does not keep the marks
+                    for each in json.load(file):
+                        os.setxattr(each, _REPLACED, b"y")
             for target, lower in lowers.items():
                 upper = f"{scratch}/{os.path.basename(target)}"
                 if not self._overlay(mounts, lower, upper, scratch, target):
