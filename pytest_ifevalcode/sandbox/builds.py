@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -55,8 +54,10 @@ class Build:
     """Those of them that are no dependency and no cache."""
     copies: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
     """Where it copied an input to."""
+    failure: str = ""
+    """What went wrong. It then holds for the rest of the run, and no longer."""
 
-    def serves(self, snapshot: Snapshot) -> bool:
+    def serves(self, snapshot: Snapshot, setup: str) -> bool:
         if self.read_tag and snapshot.tag != self.snapshot.tag:
             return False
         entries = snapshot.entries
@@ -65,6 +66,10 @@ class Build:
         own = self.snapshot.entries
         changed = differences(self.snapshot, snapshot)
         if len(changed) > _MOST_DIFFERENCES:
+            return False
+        # A setup can look for a file without opening it.
+        named = set(re.findall(r"[\w.+-]*\w", f"{setup} {self.failure}"))
+        if any(posixpath.basename(path) in named for path in own.keys() ^ entries.keys()):
             return False
         folders = {"", *(parent for path in own for parent in parents(path))}
         suffixes = {posixpath.splitext(path)[1] for path in self.inputs}
@@ -93,6 +98,8 @@ class Builds:
                 self._known[workspace] = self._find_or_make(workspace, backend, exchange)
             except OSError as error:
                 raise FatalFault(f"cannot write to {environment_home()}: {error}") from None
+        if failure := self._known[workspace].failure:
+            raise Fault(failure)
         return self._known[workspace]
 
     def _find_or_make(
@@ -100,17 +107,19 @@ class Builds:
     ) -> Build:
         import filelock
 
-        snapshot = workspace.snapshot
-        if not workspace.environment.setup and len(snapshot.entries) <= _MOST_DIFFERENCES:
+        snapshot, setup = workspace.snapshot, workspace.environment.setup
+        if not setup and len(snapshot.entries) <= _MOST_DIFFERENCES:
             snapshot = Snapshot()  # all small repositories share one build
         toolchains = [each.hash for each in (BASE, *toolchains_of(workspace))]
         key = digest(_FORMAT, backend.lineage, workspace.environment_hash, toolchains)[:12]
         name = f"{key}-{digest(snapshot.digest, snapshot.tag)[:12]}"
 
         def found() -> Build | None:
-            builds = sorted(_recorded(key), key=lambda each: each.name != name)
-            serving = (each for each in builds if each.name == name or each.serves(snapshot))
-            return next((each for each in serving if backend.holds(each.name)), None)
+            for each in _recorded(key, name, failed_since=self._since):
+                fits = each.name == name or each.serves(snapshot, setup)
+                if fits and (each.failure or backend.holds(each.name)):
+                    return each
+            return None
 
         if build := found():
             return build
@@ -118,17 +127,10 @@ class Builds:
         with filelock.FileLock(environment_home() / f"{key}.lock"):
             if build := found():
                 return build
-            record, failure = (environment_home() / f"{name}.{end}" for end in ("json", "failed"))
-            if failure.exists() and failure.stat().st_mtime >= self._since:
-                raise Fault(failure.read_text("utf-8"))
-            record.unlink(missing_ok=True)
-            try:
-                build = self._make(name, replace(workspace, snapshot=snapshot), exchange)
-            except _SetupFailed as fault:
-                _write(failure, str(fault))
-                raise Fault(str(fault)) from None
-            _write(record, json.dumps(asdict(build)))
-            failure.unlink(missing_ok=True)
+            (record := environment_home() / f"{name}.json").unlink(missing_ok=True)
+            build = self._make(name, replace(workspace, snapshot=snapshot), exchange)
+            with replacing(record) as file:
+                json.dump(asdict(build), file)
             return build
 
     def _make(
@@ -149,10 +151,9 @@ class Builds:
         plan = {"build": name, "building": True, "setup": bool(setup), "tag": snapshot.tag}
         plan |= {"certificates": access.certificates, "secrets": access.secrets}
         answer = exchange(job, plan | {"tracked": tracked_files(Snapshot(), snapshot)})
-        if answer["exit_code"] or answer["exceeded"]:
-            raise _SetupFailed(_failure(setup, answer, access))
+        failure = _failure(setup, answer, access)
         if not setup:
-            return Build(name, snapshot)
+            return Build(name, snapshot, failure=failure)
         if masked := answer["masked"]:
             files = access.masked(", ".join(masked[:5]))
             self._notify(f"the setup wrote a value of --ifevalcode-setup-env; masked it in {files}")
@@ -163,15 +164,12 @@ class Builds:
         }
         facts = {each: answer[each] for each in ("listed", "read_tag", "made", "products")}
         copies = {path: each for path, each in answer["copies"].items() if path in inputs}
-        return Build(name, snapshot, inputs, copies=copies, **facts)
-
-
-class _SetupFailed(Exception):
-    pass
+        return Build(name, snapshot, inputs, copies=copies, failure=failure, **facts)
 
 
 def _failure(setup: str, answer: Mapping[str, Any], access: SetupAccess) -> str:
-    limit = answer["exceeded"]
+    if not (limit := answer["exceeded"]) and not answer["exit_code"]:
+        return ""
     how = f"went past the {limit} limit" if limit else f"ended with status {answer['exit_code']}"
     lines = [f"the setup '{clip(setup.strip(), lines=1, width=60)}' {how}:"]
     for stream in answer["streams"][:2]:
@@ -184,14 +182,13 @@ def _failure(setup: str, answer: Mapping[str, Any], access: SetupAccess) -> str:
     return "\n".join(lines)
 
 
-def _recorded(key: str) -> Iterator[Build]:
-    for path in sorted(environment_home().glob(f"{key}-*.json")):
+def _recorded(key: str, first: str, failed_since: float) -> Iterator[Build]:
+    paths = environment_home().glob(f"{key}-*.json")
+    for path in sorted(paths, key=lambda path: (path.stem != first, path)):
         try:
-            yield msgspec.convert(json.loads(path.read_bytes()), Build)
+            build = msgspec.convert(json.loads(path.read_bytes()), Build)
+            current = not build.failure or path.stat().st_mtime >= failed_since
         except (OSError, ValueError):
             continue  # it is made again
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text)
+        if current:
+            yield build

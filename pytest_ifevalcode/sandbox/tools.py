@@ -20,6 +20,18 @@ _RELOCATE_SCRIPTS = r"""
         fi
     done
 """
+# Go comes with no compiled standard library, and every job would spend most of a minute on it.
+# A workspace's home folder starts as links to the files in home/.
+_COMPILE_GO_LIBRARY = r"""
+    export CONDA_PREFIX=$PWD HOME=$PWD/home PATH=${PATH%%:/usr/bin*}
+    for script in etc/conda/activate.d/*.sh; do . "$script" || true; done
+    mkdir -p home/module && cd home/module
+    imports=$(printf '_ "%s"; ' testing bufio context encoding/json log math/big math/rand regexp)
+    echo "package module; import ($imports)" > module_test.go
+    go mod init module && go test ./...
+    cd .. && rm -rf module .config .cache/go-build/trim.txt
+    find . -type f -exec touch -d 2100-01-01 {} +  # Go removes those that are five days old
+"""
 
 
 def tools_toolchain(specs: Iterable[str]) -> Toolchain:
@@ -45,7 +57,8 @@ def tools_toolchain(specs: Iterable[str]) -> Toolchain:
         setup="mkdir -p bin"
         + _RELOCATE_SCRIPTS
         # Or every job would compile the standard library again.
-        + "[ ! -e bin/python ] || bin/python -m compileall -qq -j0 lib/python3.*/ || true",
+        + "[ ! -e bin/python ] || bin/python -m compileall -qq -j0 lib/python3.*/ || true"
+        + (_COMPILE_GO_LIBRARY if names & {"go", "go-nocgo", "go-cgo"} else ""),
         environment=tuple(environment),
     )
 

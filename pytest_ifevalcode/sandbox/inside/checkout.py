@@ -36,6 +36,7 @@ _COMMIT = """
     echo "$commit" > .git/refs/heads/main
     echo 'ref: refs/heads/main' > .git/HEAD
     [ -z "$1" ] || git tag -a -m "$1" -- "$1"
+    ! compgen -G '.git/objects/pack/*.pack' > /dev/null || git repack -adq
     git prune
 """
 # With a new git folder, as the job may have done anything to its own.

@@ -61,6 +61,8 @@ class _Work:
         plan, top = self._plan, self._folders.work
         self._checkout.write(plan["tracked"], age=_AGE_OF_SOURCES)
         self._checkout.commit(plan["tracked"], plan["tag"])
+        if os.path.isdir(seed := f"{self._folders.tools}/home"):
+            self._shell('cp -rsT --no-preserve=mode "$@"', [seed, self._folders.home], b"")
         with open(bundle := f"{self._folders.temporary}/certificates.pem", "w") as file:
             file.write(plan["certificates"])
         started = os.stat(bundle).st_ctime_ns
@@ -70,7 +72,7 @@ class _Work:
         watched = {path: f"{top}/{path}".rstrip("/") for path in (*folders, *plan["tracked"])}
         tags = f"{top}/.git/refs/tags"
         answer, opened = self._watch([tags, *(watched[each] for each in folders)])
-        if not plan["setup"] or answer["exit_code"] or answer["exceeded"]:
+        if not plan["setup"]:
             return answer
         used = {path for path, full in watched.items() if opened is None or full in opened}
         written = list(self._written_since(started)) if plan["secrets"] or used else []
