@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass, field, fields
 from typing import TYPE_CHECKING, Protocol, Self
 
 from .hashing import digest
-from .jobs import Sandbox, Toolchain
+from .jobs import Job, Sandbox, Toolchain
 from .steps import Step
 from .workspaces import Workspace
 
@@ -108,6 +108,10 @@ class Verifier(ABC):
     def among(self, peers: Sequence[Verifier]) -> Self:
         """For verifiers that share their work. `peers` are all those of its turn, itself too."""
         return self
+
+    def job_on(self, submission: Submission) -> Job | None:
+        """What `verify` runs in a workspace, so that the user can keep that to debug in."""
+        return None
 
     def flaws(self) -> Iterable[str]:
         """For the audit: what is wrong with it that running it would not show."""

@@ -13,6 +13,7 @@ from ..core.checks import Case, Verdict, to_probe, verdict_from
 from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Toolchain
+from ..core.objects import Objects
 from ..core.replies import Exchange, Message, Reply, reply_from
 from ..core.verifier import Submission, Verifier
 from ..models import Broker, ProbesNeeded
@@ -69,6 +70,10 @@ class Dispatcher:
     def toolchains(self) -> list[Toolchain]:
         needed = (each for item in self.selected for each in item.check.verifier.toolchains)
         return list({each.folder: each for each in (BASE, *needed)}.values())
+
+    def objects(self, names: Sequence[str]) -> list[bytes]:
+        """Repositories' files, for a worker that does not share our cache folder."""
+        return Objects().batch(names)
 
     def case(self, position: int) -> Case:
         return dataclasses.replace(self._items[position].case, checks=())

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _SERVED = {
     *("select", "using", "toolchains", "case", "messages", "notify"),
     *("replies", "next_probe", "probed", "conversation", "offer", "assign", "settle"),
+    "objects",
 }
 
 

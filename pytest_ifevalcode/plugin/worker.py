@@ -12,6 +12,7 @@ import pytest
 
 from ..core.checks import Verdict
 from ..core.errors import FatalFault, Fault
+from ..core.objects import fetch_with
 from ..core.replies import Reply
 from ..core.settings import Settings
 from ..core.verifier import Context
@@ -48,6 +49,9 @@ class Worker:
         self._unconfirmed = setup.judge is not None
         self._runner = Runner(setup.settings, self.dispatcher.notify)
         config.add_cleanup(self._runner.close)
+        if hasattr(config, "workerinput"):
+            fetch_with(self.dispatcher.objects)
+            config.add_cleanup(lambda: fetch_with(None))
 
     def replies(self, label: Label) -> list[Reply]:
         while (replies := self.dispatcher.replies(label.position)) is None:

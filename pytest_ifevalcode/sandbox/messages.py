@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.jobs import Job, Outcome, Toolchain
@@ -73,6 +73,11 @@ def outcome_of(answer: Json, mount: str) -> Outcome:
 
 def encoded(content: str | bytes) -> str:
     return encode(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] | None]:
+    """A job's own files, in the form of `tracked_files`. They have no kind."""
+    return {path: None if each is None else ("", encoded(each)) for path, each in files.items()}
 
 
 def differences(before: Snapshot, after: Snapshot) -> list[str]:

@@ -14,7 +14,7 @@ from ..core.snapshots import is_inside
 from ..core.workspaces import Workspace
 from .builds import Build
 from .inside.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
-from .messages import Json, encoded, tracked_files
+from .messages import Json, laid, tracked_files
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class Visit:
             "folder": self.workspace.environment.folder,
             "tracked": tracked_files(build.snapshot, snapshot),
             "tag": None if snapshot == build.snapshot else snapshot.tag,
-            "files": {
-                path: None if content is None else ("", encoded(content))
-                for path, content in job.files.items()
-            },
+            "files": laid(job.files),
             "changes": job.changes,
             "paths": [*snapshot.paths, *job.files] if job.changes else [],
             "made": build.made,

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import base64
-import contextlib
 import os
 import re
-import shutil
-import stat
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from .files import parents, read, status, walk
+from .files import Writer, parents, read, status, walk
 
 Shell = Callable[[str, Sequence[str], bytes], bytes]
 """Runs a script as the job would be run, with arguments and an input, and gives its output."""
@@ -49,40 +44,10 @@ _NEVER_AN_ANSWER = (".git", "__pycache__", "node_modules")
 _BUILD_FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 
 
-class Checkout:
+class Checkout(Writer):
     def __init__(self, top: str, give: Callable[[str], None], shell: Shell) -> None:
-        self._top, self._give, self._shell = top, give, shell
-
-    def write(self, files: Mapping[str, Sequence[str] | None], *, age: float = 0) -> None:
-        """Each is a kind and a content. With no kind, a file keeps its mode."""
-        for path in (path for path, file in files.items() if file is None):
-            if (found := status(self._top, path)) and not stat.S_ISDIR(found.st_mode):
-                os.unlink(f"{self._top}/{path}")
-                with contextlib.suppress(OSError):
-                    for parent in parents(path):
-                        os.rmdir(f"{self._top}/{parent}")
-        for path, file in files.items():
-            if file:
-                self._write(path, file[0], base64.b64decode(file[1]))
-                if age:
-                    then = time.time() - age
-                    os.utime(f"{self._top}/{path}", (then, then), follow_symlinks=False)
-
-    def _write(self, path: str, kind: str, content: bytes) -> None:
-        for parent in reversed(list(parents(path))):
-            if os.path.islink(full := f"{self._top}/{parent}") or not os.path.isdir(full):
-                _clear(full)
-                os.mkdir(full)
-                self._give(full)
-        before = _clear(full := f"{self._top}/{path}")
-        if kind == "link":
-            os.symlink(content, os.fsencode(full))
-        else:
-            ran = before & 0o100 if stat.S_ISREG(before) else content.startswith(b"#!")
-            mode = 0o755 if (kind == "executable" if kind else ran) else 0o644
-            with open(os.open(full, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-                file.write(content)
-        self._give(full)
+        super().__init__(top, give)
+        self._shell = shell
 
     def commit(self, files: Mapping[str, object], tag: str) -> None:
         """Replace the only commit with one in which these files are as they are now."""
@@ -134,16 +99,6 @@ class Checkout:
 
     def read(self, path: str) -> bytes | None:
         return read(self._top, path)
-
-
-def _clear(path: str) -> int:
-    """Gives the mode of what was there."""
-    try:
-        mode = os.lstat(path).st_mode
-    except FileNotFoundError:
-        return 0
-    (shutil.rmtree if stat.S_ISDIR(mode) else os.unlink)(path)
-    return mode
 
 
 def _mark(found: os.stat_result) -> tuple[int, int, int, int]:

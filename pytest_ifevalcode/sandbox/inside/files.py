@@ -5,8 +5,10 @@ from __future__ import annotations
 import base64
 import contextlib
 import os
+import shutil
 import stat
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -53,3 +55,51 @@ def parents(path: str) -> Iterator[str]:
     """The nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+class Writer:
+    """`give` hands a new file or folder to the job's user."""
+
+    def __init__(self, top: str, give: Callable[[str], None] = lambda path: None) -> None:
+        self._top, self._give = top, give
+
+    def write(self, files: Mapping[str, Sequence[str] | None], *, age: float = 0) -> None:
+        """Each is a kind and a content. With no kind, a file keeps its mode."""
+        for path in (path for path, file in files.items() if file is None):
+            if (found := status(self._top, path)) and not stat.S_ISDIR(found.st_mode):
+                os.unlink(f"{self._top}/{path}")
+                with contextlib.suppress(OSError):
+                    for parent in parents(path):
+                        os.rmdir(f"{self._top}/{parent}")
+        for path, file in files.items():
+            if file:
+                self._write(path, file[0], base64.b64decode(file[1]))
+                if age:
+                    then = time.time() - age
+                    os.utime(f"{self._top}/{path}", (then, then), follow_symlinks=False)
+
+    def _write(self, path: str, kind: str, content: bytes) -> None:
+        for parent in reversed(list(parents(path))):
+            if os.path.islink(full := f"{self._top}/{parent}") or not os.path.isdir(full):
+                _clear(full)
+                os.mkdir(full)
+                self._give(full)
+        before = _clear(full := f"{self._top}/{path}")
+        if kind == "link":
+            os.symlink(content, os.fsencode(full))
+        else:
+            ran = before & 0o100 if stat.S_ISREG(before) else content.startswith(b"#!")
+            mode = 0o755 if (kind == "executable" if kind else ran) else 0o644
+            with open(os.open(full, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                file.write(content)
+        self._give(full)
+
+
+def _clear(path: str) -> int:
+    """Gives the mode of what was there."""
+    try:
+        mode = os.lstat(path).st_mode
+    except FileNotFoundError:
+        return 0
+    (shutil.rmtree if stat.S_ISDIR(mode) else os.unlink)(path)
+    return mode

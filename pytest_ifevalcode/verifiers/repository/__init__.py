@@ -135,6 +135,21 @@ class RepositoryTests(Verifier):
     def _report_in_command(self) -> re.Pattern[str]:
         return re.compile(rf"(?<![\w.-]){re.escape(self.report or '')}(?![\w.*-])")
 
+    def job_on(self, submission: Submission) -> Job:
+        return self._job(self.run, self._counted(submission.files), self.hidden)
+
+    def _job(self, command: str, files: Mapping[str, bytes | None], hidden: Snapshot) -> Job:
+        entries = hidden.entries
+        if scripts := [f"./{path}" for path in entries if entries[path].kind == "executable"]:
+            command = f"chmod +x {shlex.join(scripts)}\n{command}"
+        return Job(
+            ["bash", "-ec", command],
+            files={**files, **_contents(hidden)},
+            seconds=SECONDS,
+            workspace=self.workspace,
+            tested=list(files),
+        )
+
     def _trial(
         self,
         files: Mapping[str, bytes | None],
@@ -143,22 +158,12 @@ class RepositoryTests(Verifier):
         moved: bool,
         hidden: Snapshot | None = None,
     ) -> Trial:
-        command, report, hidden = self.run, self.report, hidden or self.hidden
+        command, report = self.run, self.report
         if report and moved:
             report = posixpath.join(posixpath.dirname(report), f"{secrets.token_hex(8)}.xml")
             command = self._report_in_command.sub(report, command)
-        entries = hidden.entries
-        if scripts := [f"./{path}" for path in entries if entries[path].kind == "executable"]:
-            command = f"chmod +x {shlex.join(scripts)}\n{command}"
-        job = Job(
-            ["bash", "-ec", command],
-            files={**files, **_contents(hidden)},
-            seconds=SECONDS,
-            collect=[each for each in (report, self.report) if each],
-            workspace=self.workspace,
-            tested=list(files),
-        )
-        outcome = sandbox.run(job)
+        job = self._job(command, files, hidden or self.hidden)
+        outcome = sandbox.run(replace(job, collect=list(filter(None, (report, self.report)))))
         if not report:
             return Trial(outcome)
         if moved and self.report in outcome.files:
