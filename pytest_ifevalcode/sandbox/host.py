@@ -18,6 +18,9 @@ from .toolchains import BASE, MOUNT, Notify, environment_home, install, toolchai
 _AGENT_CAPABILITIES = ("SYS_ADMIN", "NET_ADMIN", "SETUID", "SETGID", "KILL", "SYS_PTRACE")
 # And with these it writes in the job's workspace.
 _FILE_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER")
+# Rust's linker, wheels and npm's native addons count on every system to have these.
+_SYSTEM_LIBRARIES = ("libgcc_s.so.1", "libstdc++.so.6", "libatomic.so.1", "libz.so.1")
+_BASE = f"{MOUNT}/{BASE.folder}"
 
 
 class _Process:
@@ -102,7 +105,8 @@ class Bubblewrap(_HostToolchains):
     mount = MOUNT
 
     def start(self, environment: dict[str, str]) -> Link:
-        own = ["--unshare-net", "--symlink", f"{MOUNT}/{BASE.folder}/etc", "/etc"]
+        own = ["--unshare-net", "--symlink", f"{_BASE}/etc", "/etc"]
+        own += ["--symlink", f"{_BASE}/sysroot/lib64", "/usr/lib64"]
         return _bubblewrap(own, "Namespaces", environment)
 
     def start_builder(self, environment: dict[str, str]) -> Link:
@@ -125,12 +129,15 @@ def _for_workspaces(hosts: str) -> list[str]:
         users.chmod(0o644)
     own = ["--bind", str(environment_home()), STORE, "--dir", "/home", "--dir", "/etc"]
     own += ["--ro-bind", str(users), "/etc/passwd", "--ro-bind-try", hosts, "/etc/hosts"]
-    own += ["--symlink", f"{MOUNT}/{BASE.folder}/etc/group", "/etc/group"]
+    own += ["--symlink", f"{_BASE}/etc/group", "/etc/group", "--dir", "/usr/lib64"]
+    own += ["--dir", "/var", "--symlink", "/tmp", "/var/tmp"]
+    for library in _SYSTEM_LIBRARIES:
+        own += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
     return own + [word for each in _FILE_CAPABILITIES for word in ("--cap-add", f"CAP_{each}")]
 
 
 def _bubblewrap(own: Sequence[str], isolation: str, environment: dict[str, str]) -> Link:
-    home, base = toolchain_home(), f"{MOUNT}/{BASE.folder}"
+    home = toolchain_home()
     command = [str(home / BASE.folder / "bin/bwrap"), "--as-pid-1", "--hostname", "sandbox"]
     command += [f"--unshare-{kind}" for kind in ("pid", "ipc", "uts", "cgroup-try")]
     # Root stays root for the agent, which then runs jobs as a user who really is another one.
@@ -143,8 +150,8 @@ def _bubblewrap(own: Sequence[str], isolation: str, environment: dict[str, str])
         command += ["--dir", folder]
     command += ["--ro-bind", str(home), MOUNT, "--proc", "/proc", "--dev", "/dev"]
     for link in ("/bin", "/usr/bin"):
-        command += ["--symlink", f"{base}/bin", link]
-    for link in ("/lib", "/lib64", "/usr/lib", "/usr/lib64"):
-        command += ["--symlink", f"{base}/sysroot/lib64", link]
+        command += ["--symlink", f"{_BASE}/bin", link]
+    for link in ("/lib", "/lib64", "/usr/lib"):
+        command += ["--symlink", f"{_BASE}/sysroot/lib64", link]
     command += [*own, "--remount-ro", "/dev", "--remount-ro", "/"]
     return _Process([*command, *agent_command(MOUNT, isolation)], environment)

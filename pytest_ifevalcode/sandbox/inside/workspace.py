@@ -27,6 +27,8 @@ _MOST_WRITTEN_BYTES = 10 * 2**30
 # So that whatever is built from a file is newer, even by a clock of whole seconds.
 _AGE_OF_SOURCES = 60
 _USERS_PROGRAMS = (".local/bin", ".cargo/bin", "go/bin")
+# These would look for a newer version of themselves, and end their output with that.
+_NO_NEWS = {"npm_config_update_notifier": "false", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 _CERTIFICATES = "@{certificates}"
 
 
@@ -48,7 +50,7 @@ class _Work:
         self._folders = folders = Folders(*map(os.path.realpath, folders))
         self._execute = execute
         self._checkout = Checkout(folders.work, copies.give, self._shell)
-        environment = {"HOME": folders.home, "TMPDIR": folders.temporary} | {
+        environment = {"HOME": folders.home, "TMPDIR": folders.temporary, **_NO_NEWS} | {
             name: value.replace(self._plan["tools"], folders.tools)
             for name, value in job["environment"].items()
         }
