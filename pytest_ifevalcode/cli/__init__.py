@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import io
+import re
 import sys
 import traceback
 from collections.abc import Sequence
@@ -13,8 +14,9 @@ from typing import NoReturn
 
 from .. import __version__
 from ..core.errors import Fault, InputError
-from ..core.settings import GATE_OPTIONS, OPTIONS, described
+from ..core.settings import GATE_OPTIONS, OPTIONS, as_flag, described
 from ..core.text import printable
+from .combinations import AXES, OF_A_RUN
 from .invocation import BAD_INPUT, ERROR, Invocation
 
 _SANDBOX = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror")
@@ -50,8 +52,8 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=help, description=help, allow_abbrev=False)
         sub.set_defaults(module=module, plugin=[])
         for setting in settings:
-            flag, form = setting.replace("_", "-"), OPTIONS[setting].argparse_form
-            sub.add_argument(f"--{flag}", help=described(setting), **form)
+            form = OPTIONS[setting].argparse_form
+            sub.add_argument(as_flag(setting, prefix=""), help=described(setting), **form)
         return sub
 
     command("init", "init", "write a sample file, a rule file and a CI workflow").add_argument(
@@ -99,6 +101,11 @@ def _parser() -> argparse.ArgumentParser:
     attach.add_argument("--count", type=int, choices=range(1, 6), default=5, help="default: 5")
     attach.add_argument("--seed", type=int, default=0, help="chooses them, unless --model does")
 
+    matrix = command(
+        "matrix", "matrix", "run several models, prompts or agents, and rank them", *_REPORTS
+    )
+    _add_matrix_options(matrix)
+
     # compare and merge judge a baseline again under the run's limits, so they take none.
     gating = (*(name for name in _JUDGING_AGAIN if name not in ("timeout", "memory")), *_REPORTS)
     compare = command("compare", "runs", "gate a saved run against a baseline", *_GATE, *gating)
@@ -116,7 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     update.add_argument("baseline", type=Path, metavar="BASELINE", help="it is saved over")
 
-    for sub in (rules, doctor, audit, attach, compare, report, merge, update):
+    for sub in (rules, doctor, audit, attach, matrix, compare, report, merge, update):
         sub.add_argument(
             "--plugin",
             "-p",
@@ -127,12 +134,39 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_matrix_options(matrix: argparse.ArgumentParser) -> None:
+    matrix.epilog = (
+        "Any other option of a run, such as --dataset, --rules or --epochs, goes to every run, "
+        "and the ini file counts. Options for one model alone follow its name, in quotes: "
+        "--model='openai/local --api-base=http://localhost:8000/v1 --price=0,0'"
+    )
+    add = matrix.add_argument
+    for axis in AXES:
+        add(
+            as_flag(axis, prefix=""),
+            dest=f"each_{axis}",
+            action="append",
+            required=axis == "model",
+            metavar=OPTIONS[axis].metavar,
+            help="as often as you like" + ("" if axis == "model" else "; 'none' runs without"),
+        )
+    add("--rank-by", type=str.lower, default="", metavar="METRIC", help="default: the first")
+    add("--max-cost", metavar="DOLLARS", help="start no model call once all runs cost this much")
+    add("--save", "-o", metavar="FOLDER", help="write each run's results file there")
+    add("-n", dest="workers", metavar="N", help="as for pytest")
+    add("-k", dest="keywords", metavar="EXPRESSION", help="as for pytest")
+    add("for_pytest", nargs="*", metavar="-- ARGUMENT", help="these go to pytest as they are")
+    for name in OF_A_RUN:
+        add(as_flag(name, prefix=""), help=argparse.SUPPRESS, **OPTIONS[name].argparse_form)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # replies hold what a locale may lack
         sys.stdout.reconfigure(errors="backslashreplace")
-    words = sys.argv[1:] if arguments is None else arguments
+    words = [*(sys.argv[1:] if arguments is None else arguments)]
+    ours = words.index("--") if "--" in words else len(words)
     # An option that is pasted from a pytest command means the same here.
-    words = [w.replace("ifevalcode-", "", 1) if w.startswith("--ifevalcode-") else w for w in words]
+    words[:ours] = [re.sub("^--ifevalcode-", "--", word) for word in words[:ours]]
     try:
         parsed = _parser().parse_args(words or ["--help"])
         module = importlib.import_module(f".{parsed.module}", __name__)

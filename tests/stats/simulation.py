@@ -87,9 +87,9 @@ if __name__ == "__main__":
     for samples in (100, 200, 810):
         alarms, caught = (red_share(samples, drop, 1000) for drop in (0, 0.05))
         print(f"{samples} samples: {alarms:.1%} false alarms, {caught:.1%} of 5-point drops caught")
-    for epochs in ((1, 1), (3, 3), (5, 5), (10, 10), (1, 5), (5, 1), (10, 2), (3, 5)):
+    for epochs in ((1, 1), (3, 3), (5, 5), (1, 5), (5, 2), (10, 2)):
         shares = (
-            f"{small_red_share(rates, epochs, 1000):.1%}"
+            f"{small_red_share(rates, epochs, 500):.1%}"
             for rates in (SUITE, THREE_SWAP, LEVELLED, THREE_BREAK)
         )
         print(f"30 samples, epochs {epochs}: no change, swapped, levelled, 3 break:", *shares)
