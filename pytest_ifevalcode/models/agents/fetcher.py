@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Hashable
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from .choice import Choice
 from .limits import Limits
 from .sandboxes import CannotInstall, Sandboxes
 from .turn import NeverCalled, Turn
+
+_SECONDS_TO_LEAVE = 10
 
 
 class AgentFetcher:
@@ -61,16 +64,25 @@ class AgentFetcher:
             with self._throttle.slot():
                 return self._attempt(self._choice.turn(request))
         except Fault as fault:
-            return fault
+            return self._throttle.fault or fault
 
     def stop(self, fault: Fault) -> None:
-        """Start no more agents. Those at work end at their next call."""
-        self._line.stop(fault)
-        self._throttle.stop(fault)
+        """Start no more agents. Those at work end at their next call, or soon in any case."""
+        if not self._throttle.fault:
+            self._line.stop(fault)
+            self._throttle.stop(fault)
+            threading.Thread(target=self._wind_down, daemon=True).start()
 
     def finish(self, grace: float) -> None:
         """An agent cannot go on without calls, so none is waited for."""
-        self._sandboxes.close(grace)
+        self._sandboxes.close()
+        self._throttle.wait_until_idle(grace)
+
+    def _wind_down(self) -> None:
+        """An agent whose last answer is on its way has been paid for, and may yet finish."""
+        self._line.finish(self._settings.request_timeout)
+        self._throttle.wait_until_idle(_SECONDS_TO_LEAVE)
+        self._sandboxes.close()
 
     def _attempt(self, turn: Turn) -> Reply:
         """Raises only `Fault`, and stops the run for one that would hit every sample."""

@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from ...core.replies import Reply
 from ...core.settings import Settings
 
-# Some agents take a gigabyte themselves, and then run the project's compilers and tests.
-_LEAST_MEMORY = 4096
-
 
 @dataclass(frozen=True)
 class Limits:
@@ -23,10 +20,8 @@ class Limits:
 
     @classmethod
     def of(cls, settings: Settings) -> Limits:
-        memory = max(settings.memory, _LEAST_MEMORY)
-        return cls(
-            settings.agent_max_calls, settings.agent_max_cost, settings.agent_timeout, memory
-        )
+        calls, cost = settings.agent_max_calls, settings.agent_max_cost
+        return cls(calls, cost, settings.agent_timeout, settings.memory)
 
     def seconds_left(self, replies: Sequence[Reply]) -> float:
         return self.seconds - sum(reply.seconds or 0 for reply in replies)

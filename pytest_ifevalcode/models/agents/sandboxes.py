@@ -12,7 +12,6 @@ from ...core.settings import Settings
 from ...sandbox.runner import Runner
 from ...sandbox.toolchains import Notify
 from ...sandbox.tools import toolchains_of
-from .limits import Limits
 from .turn import Turn
 
 
@@ -21,8 +20,8 @@ class CannotInstall(Fault):
 
 
 def runner_for_agents(settings: Settings, notify: Notify) -> Runner:
-    """The limits for answers are not an agent's."""
-    return Runner(replace(settings, timeout=None, memory=Limits.of(settings).memory), notify)
+    """The time limit for answers is not an agent's."""
+    return Runner(replace(settings, timeout=None), notify)
 
 
 class Sandboxes:
@@ -32,7 +31,7 @@ class Sandboxes:
         self._prepared: dict[str, Runner] = {}
         """One for each agent, as a runner that has failed to install is of no more use."""
         self._open: set[Runner] = set()
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
         self._closed = False
 
     @contextlib.contextmanager
@@ -48,7 +47,7 @@ class Sandboxes:
             finally:
                 prepared.close()
             runner = prepared.another()
-        with self._changed:
+        with self._lock:
             if self._closed:
                 raise FatalFault("the run has ended")
             self._open.add(runner)
@@ -56,18 +55,11 @@ class Sandboxes:
             yield runner
         finally:
             runner.close()
-            with self._changed:
+            with self._lock:
                 self._open.remove(runner)
-                self._changed.notify_all()
 
-    def close(self, seconds: float) -> None:
-        """One that was still starting is closed again, for so many seconds."""
-        self._closed = True
-        for _ in range(round(seconds * 10) + 1):
-            with self._changed:
-                running = list(self._open)
-            for runner in running:
-                runner.close()
-            with self._changed:
-                if self._changed.wait_for(lambda: not self._open, 0.1):
-                    return
+    def close(self) -> None:
+        with self._lock:
+            self._closed, running = True, list(self._open)
+        for runner in running:
+            runner.abandon()
