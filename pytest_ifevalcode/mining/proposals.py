@@ -131,7 +131,9 @@ def _node_setup(project: Project) -> str:
     manager = str(project.table("package.json").get("packageManager"))
     pinned = re.match(r"(pnpm|yarn)@(\d+)", manager)
     if "pnpm-lock.yaml" in project.paths:
-        return f"npx --yes pnpm@{pinned[2] if pinned else 10} install"
+        # One release serves each major version. Behind a mirror, it cannot switch to another.
+        stay = "--config.manage-package-manager-versions=false"
+        return f"npx --yes pnpm@{pinned[2] if pinned else 10} install {stay}"
     if "__metadata:" in project.text("yarn.lock"):
         return "YARN_NODE_LINKER=node-modules npx --yes --package=@yarnpkg/cli-dist yarn install"
     if "yarn.lock" in project.paths:

@@ -50,7 +50,7 @@ VITEST = package(devDependencies={"vitest": "3"}, packageManager="pnpm@9.1.0+sha
             "npm ci",
             "npx jest",
         ),
-        (package(dependencies=None, scripts=[]), "nodejs=22", None, "node --test"),
+        (package(dependencies=None, scripts=[]), "nodejs=22", "", "node --test"),
         ({"go.mod": "", "go.sum": ""}, "go-nocgo", "go mod download", "go test"),
         ({"Cargo.toml": ""}, "rust", "cargo fetch", "cargo nextest"),
     ],
@@ -59,7 +59,10 @@ def test_init_proposes_how_a_project_is_tested(tmp_path, capsys, files, tool, se
     assert main(["init", str(lay(tmp_path, files))]) == 0
     (row,) = yaml.safe_load((tmp_path / "evals/repository.yaml").read_text())
     proposed = row["defaults"]
-    assert (proposed["tools"][0], proposed.get("setup")) == (tool, setup)
+    assert (proposed["tools"][0], proposed.get("setup", "").partition(" --config")[0]) == (
+        tool,
+        setup,
+    )
     assert runner in proposed["run"] and proposed["report"] in proposed["run"]
     assert runner in capsys.readouterr().out
 
