@@ -247,7 +247,8 @@ class Settings:
     dataset: str = _option(
         "ifevalcode",
         "ifevalcode, big-swe-if, live-swe-if, codeflow-comp or codeflow-repo; starter, or "
-        "starter-big, -live, -comp or -repo, which are bundled; or a file or folder of samples",
+        "starter-workspace, -big, -live, -comp or -repo, which are bundled; or a file or folder of "
+        "samples",
         "NAME|PATH",
     )
     languages: Sequence[str] = _option((), "only these, such as java,cpp", "LIST", _languages)
