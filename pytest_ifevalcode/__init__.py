@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from .core.scores import Score as Score
     from .languages.extraction import find_code as find_code
     from .models.agents import Agent as Agent
+    from .verifiers.findings import Finding as Finding
     from .verifiers.rule import Answer as Answer
-    from .verifiers.rule import Finding as Finding
     from .verifiers.rule import Rule as Rule
     from .verifiers.tests import judge_correctness as judge_correctness
 
@@ -44,7 +44,8 @@ _NAMES = {
     "core.scores": "Score",
     "languages.extraction": "find_code",
     "models.agents": "Agent",
-    "verifiers.rule": "Answer Finding Rule",
+    "verifiers.findings": "Finding",
+    "verifiers.rule": "Answer Rule",
     "verifiers.tests": "judge_correctness",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

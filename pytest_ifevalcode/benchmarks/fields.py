@@ -12,6 +12,7 @@ from ..core.row import Row
 from ..core.settings import Settings
 from ..core.verifier import Verifier
 from ..data.rows import read_text
+from ..verifiers.switches import HIDDEN_SETTINGS
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
 REPLY_FIELDS = ("reply", "response")
@@ -69,13 +70,16 @@ def names_at(row: Row, field: str) -> list[str]:
         raise row.error(error, field) from None
 
 
+def _is_private(name: str) -> bool:
+    return name.startswith(".") and not HIDDEN_SETTINGS.fullmatch(name)
+
+
 def file_beside(row: Row, name: str, *, trusted: bool = False) -> str:
     """A data set is untrusted, so it may not have a key or the like read into a prompt or a job."""
     folder = (row.path.parent if row.path else Path.cwd()).resolve()
     path = (folder / name.replace("\\", "/")).resolve()
     if not trusted and (
-        not path.is_relative_to(folder)
-        or any(part.startswith(".") for part in path.relative_to(folder).parts)
+        not path.is_relative_to(folder) or any(map(_is_private, path.relative_to(folder).parts))
     ):
         raise row.error(f"{name} must be in this file's folder or below, and not hidden", name)
     if not path.is_file():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +46,7 @@ class BoundRule:
         return frozenset(map(str.lower, own if self.name in own else [self.name]))
 
     def applies_to(self, language: str, workspace: Workspace | None) -> bool:
-        return language in self.languages and (workspace is not None or not self.rule.only_edits)
+        return language in self.languages and not _misfit(self.rule, language, workspace)
 
     def check(
         self,
@@ -113,13 +115,18 @@ def sample_rules(
     entries = entries if isinstance(entries, list) else [entries]
     uses = read_rules([(entry, row) for entry in entries], catalog, trusted=False)
     for use in uses:
-        try:
-            require_languages(use.name, use.rule, [language])
-        except ValueError as error:
-            raise row.error(error, use.name) from None
-        if use.rule.only_edits and workspace is None:
-            raise row.error(f"{use.name} is only for a sample that has a 'repo'", use.name)
-    return [use for use in uses if language in use.languages]
+        if misfit := _misfit(use.rule, language, workspace):
+            raise row.error(f"{use.name} {misfit}", use.name)
+    return [use for use in uses if language in use.languages or use.languages is use.rule.languages]
+
+
+def _misfit(rule: Rule, language: str, workspace: Workspace | None) -> str:
+    """Why the rule cannot judge such a sample, if it cannot."""
+    if language not in rule.languages and not (workspace and rule.picks_files):
+        return f"is not for {language}, only {', '.join(rule.languages)}"
+    if rule.only_edits and not workspace:
+        return "is only for a sample that has a 'repo'"
+    return "is not for a sample that has a 'repo'" if rule.only_blocks and workspace else ""
 
 
 def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
@@ -179,7 +186,7 @@ def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: boo
     }
     parameters = rule.bind(given)
     for key in rule.files:
-        parameters[key] = file_beside(row, parameters[key], trusted=trusted)
+        parameters[key] = _read(parameters[key], row, trusted)
     return BoundRule(
         catalog,
         _name(common.get("name", name)),
@@ -189,6 +196,18 @@ def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: boo
         rule.state(parameters),
         flag(common.get("stated", True), f"{name}: stated"),
     )
+
+
+def _read(named: str | list[str], row: Row, trusted: bool) -> str | list[tuple[str, str]]:
+    if isinstance(named, str):
+        return file_beside(row, named, trusted=trusted)
+    return [(_laid_at(each), file_beside(row, each, trusted=trusted)) for each in named]
+
+
+def _laid_at(name: str) -> str:
+    """Where a linter finds a file of the team's: as it is written, less any `../`."""
+    path = posixpath.normpath(name.replace("\\", "/"))
+    return posixpath.basename(path) if posixpath.isabs(path) else re.sub(r"^(\.\./)+", "", path)
 
 
 def _name(given: Any) -> str:
@@ -201,9 +220,12 @@ def _name(given: Any) -> str:
 
 
 def _languages(name: str, rule: Rule, given: Any) -> list[str]:
-    read = any_language if rule.languages is EVERY_LANGUAGE else language_named
-    languages = [read(each) for each in names_in(given, "languages")]
-    require_languages(name, rule, languages)
+    if rule.languages is EVERY_LANGUAGE or rule.picks_files:
+        return [any_language(each) for each in names_in(given, "languages")]
+    languages = [language_named(each) for each in names_in(given, "languages")]
+    for language in languages:
+        if language not in rule.languages:
+            raise ValueError(f"{name} is not for {language}, only {', '.join(rule.languages)}")
     return languages
 
 
@@ -213,9 +235,3 @@ def _overlap(one: BoundRule, other: BoundRule) -> bool:
         for each in [*one.languages, *other.languages]
     )
     return one.names == other.names and any(shared)
-
-
-def require_languages(name: str, rule: Rule, languages: Sequence[str]) -> None:
-    for language in languages:
-        if language not in rule.languages:
-            raise ValueError(f"{name} is not for {language}, only {', '.join(rule.languages)}")

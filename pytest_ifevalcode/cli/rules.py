@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 
 from ..core.names import LANGUAGE_SPELLINGS, known_languages
@@ -20,8 +21,9 @@ def rules(invocation: Invocation) -> int:
             page.say(f"{' or '.join([rule.name, *rule.aliases])} ({languages})", "bold")
             needed = {name for name, default in rule.parameters.items() if default in ("", (), [])}
             needed -= set(rule.optional)
-            if not needed and not rule.optional:
-                page.say(rule.state(rule.bind({})), indent=4)
+            if not needed:
+                with contextlib.suppress(ValueError):  # it needs one of several parameters
+                    page.say(rule.state(rule.bind({})), indent=4)
             elif isinstance(rule.statement, str):
                 page.say(rule.statement, indent=4)
             for name in rule.parameters:
@@ -34,10 +36,11 @@ def rules(invocation: Invocation) -> int:
 
 def _parameter(rule: Rule, name: str, *, needed: bool) -> str:
     default = rule.parameters[name]
-    if needed:
-        kind = "a file" if name in rule.files else "text" if default == "" else "a list"
-        value = f"{kind}, which must be given"
-    else:
-        value = f"{json.dumps(default)} by default"
+    kind = "text" if default == "" else "a list"
+    if name in rule.files:
+        kind = "a file" if default == "" else "a list of files"
+    value = f"{kind}, which must be given" if needed else f"{json.dumps(default)} by default"
+    if name in rule.optional:
+        value = f"{kind}, if wanted"
     choices = f"; one of {', '.join(rule.choices[name])}" if name in rule.choices else ""
     return f"{name}: {value}{choices}"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..core.checks import Verdict
 from ..core.errors import FatalFault, Fault, InputError
@@ -14,23 +14,26 @@ from ..core.jobs import Toolchain
 from ..core.names import unknown
 from ..core.verifier import Context, Submission, Verifier
 from ..languages.extraction import find_code
+from .edit_rule import SOURCES, judge_edit
 from .fingerprint import fingerprint
 from .identity import code_hash
-from .rule import Rule, judge_rule
+from .per_file import find_in_edit
+from .rule import Answer, Block, Rule, judge_rule
 from .verdicts import blank_reply, verdict_on
 
-_RULE_SOURCES = ("verifiers/catalog.py", "verifiers/rule.py")
+_RULE_SOURCES = ("verifiers/catalog.py", "verifiers/per_file.py", *SOURCES)
 
 
 def _built_in() -> list[tuple[Sequence[Rule], Sequence[str]]]:
     """Each family of our rules, with its sources. They are imported only if a rule is used."""
-    from . import ruff, style, vericode
+    from . import linters, pattern, ruff, scope, style, vericode
     from .conduct import rules as conduct
 
     return [
         (style.RULES, ["verifiers/style"]),
         (ruff.RULES, ["verifiers/ruff.py"]),
         (vericode.RULES, vericode.SOURCES),
+        ([*linters.RULES, *pattern.RULES, *scope.RULES], []),
         (conduct.RULES, []),
     ]
 
@@ -77,6 +80,7 @@ class RuleCatalog:
                 found = code_hash(language, *_RULE_SOURCES, *sources)
             else:  # a team's may call judge_correctness
                 found = code_hash(language, *_RULE_SOURCES, "verifiers/tests.py")
+                assert rule.verify
                 found += fingerprint(rule.verify)
             self._implementations[name, language] = found
         return self._implementations[name, language]
@@ -89,7 +93,7 @@ class RuleVerifier(Verifier):
     catalog: RuleCatalog = field(compare=False)
     name: str
     parameters: Mapping[str, Any]
-    block: Literal["first", "last"] = "first"
+    block: Block = "first"
 
     def __post_init__(self) -> None:
         # Before the probe calls a team's function, which may change the values that it reads.
@@ -104,6 +108,12 @@ class RuleVerifier(Verifier):
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
         language, reply, names = self.language, submission.text, self.entry_points
+        if self.workspace:
+            answer = Answer(
+                language, reply, "", context.sandbox, paths=self.workspace.snapshot.paths
+            )
+            find = functools.partial(find_in_edit, self.rule, self.parameters, answer)
+            return judge_edit(submission, self.workspace, find)
         code = find_code(reply, language, names, self.block)
         return judge_rule(self.rule, self.parameters, language, reply, code, context.sandbox, names)
 
@@ -117,7 +127,8 @@ class RuleVerifier(Verifier):
 
     def probe(self, context: Context) -> None:
         """No answer is known to follow or to break it, so it need only give a verdict."""
-        verdict = verdict_on(self, Submission(blank_reply(self.language)), context)
+        on_block = replace(self, workspace=None)
+        verdict = verdict_on(on_block, Submission(blank_reply(self.language)), context)
         if verdict.status == "error":
             raise FatalFault(f"the rule {self.name} does not work: {verdict.detail}")
 

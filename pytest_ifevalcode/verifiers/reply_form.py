@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from ..core.jobs import Job
 from ..languages.proof import driver, tool_fault
-from .rule import Answer, Finding
+from .findings import Finding
+from .rule import Answer
 
 _BETWEEN_BLOCKS = re.compile(r"```\s*```json\b")
 _FENCE = re.compile(r"^```", re.MULTILINE)

@@ -13,21 +13,24 @@ from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.names import unknown
 from ..languages.proof import shown, tool_fault
-from .rule import Answer, Finding, Rule
+from .findings import Finding
+from .rule import Answer, Rule
 
 # VeriCode is defined on this release. Later ones have dropped some of its rules.
 RUFF = Toolchain("ruff", pip=("ruff==0.11.13",), environment=(("LD_LIBRARY_PATH", "@{base}/lib"),))
 
 # Besides the starts of its codes, which `ruff rule --all` lists: all, and two former names.
 _OTHER_SELECTORS = re.compile(r"ALL|(TCH|TRIO)\d*")
-_FINDING = re.compile(r"^-:(\d+):\d+: (.*)$", re.MULTILINE)
+_FINDING = re.compile(r"^.*?:(\d+):\d+: (.*)$", re.MULTILINE)
 # Comments that Ruff obeys despite --ignore-noqa: isort's, and text that hides behind a noqa.
 _DIRECTIVE = re.compile(r"\bisor(t)(?=:)|#[ \t]*(?i:noq(a))(?!(?::[A-Z\d, \t]*)?[ \t]*$)", re.M)
-# These say which files are looked at and what is done to them, not what good code is.
+# These say what is done to files, not what good code is.
 _NOT_ABOUT_CODE = re.compile(
-    r"(extend-)?(exclude|include|per-file-\S+|(un)?fixable)|force-exclude|fix(-only)?|show-fixes"
+    r"(extend-)?(include|(un)?fixable)|force-exclude|fix(-only)?|show-fixes"
     r"|output-format|required-version|cache-dir|format|analyze"
 )
+_ABOUT_PATHS = re.compile(r"(extend-)?(exclude|per-file-\S+)")
+_MOST_MODULES = 1000
 
 
 def find(
@@ -37,17 +40,33 @@ def find(
     # One letter is changed, so that every line keeps its length.
     code = _DIRECTIVE.sub(lambda match: match[0][:-1] + "x", answer.code)
     reporting = ["--no-fix", "--ignore-noqa", "--output-format=concise"]
+    if answer.path:  # settings go by a file's name, and isort by which modules are the project's
+        reporting += [f"--stdin-filename={_tame(answer.path)}", "--force-exclude"]
+        modules = sorted((p for p in answer.paths if p.endswith((".py", ".pyi"))), key=_depth)
+        files = {**dict.fromkeys(modules[:_MOST_MODULES], ""), **(files or {})}
     outcome = _run(answer, ["-", *options, *reporting], files or {}, code)
     said = outcome.stdout.decode(errors="replace")
     findings = [
-        Finding(message.replace(" [*] ", " ", 1), int(line))
+        Finding(
+            message.replace(" [*] ", " ", 1), int(line), unread=message.startswith("SyntaxError")
+        )
         for line, message in _FINDING.findall(said)
     ]
-    if outcome.exit_code != bool(findings) or not (findings or "All checks passed" in said):
+    excluded = answer.path and not said and not outcome.exit_code
+    if outcome.exit_code != bool(findings) or not (findings or excluded or "All checks" in said):
         raise tool_fault("Ruff", outcome)
     if idle := re.search(r"Selection .* has no effect.*", shown(outcome.stderr)):
         raise Fault(f"Ruff: {idle[0]}")
     return findings
+
+
+def _tame(path: str) -> str:
+    """So that the name can pose as no part of Ruff's output. A script needs a suffix."""
+    return re.sub(r"[:\n\r]", "_", path if path.endswith((".py", ".pyi")) else f"{path}.py")
+
+
+def _depth(path: str) -> int:
+    return path.count("/")
 
 
 def _run(answer: Answer, options: Sequence[str], files: Mapping[str, str], code: str) -> Outcome:
@@ -74,7 +93,7 @@ def _state_selection(select: Sequence[str], preview: bool) -> str:
     return f"Write code in which Ruff finds nothing with these rules: {', '.join(select)}."
 
 
-def _project(toml: str) -> dict[str, Any]:
+def _project(toml: str, *, has_paths: bool = False) -> dict[str, Any]:
     """A ruff.toml or a pyproject.toml, as the latter. Raises ValueError with the cause."""
     try:
         document = tomllib.loads(toml.removeprefix("\ufeff"))
@@ -89,7 +108,8 @@ def _project(toml: str) -> dict[str, Any]:
             raise ValueError("ruff-config: this pyproject.toml has no [tool.ruff] table")
     if "extend" in document:
         raise ValueError("ruff-config: 'extend' is not followed; put all the settings in one file")
-    settings = _about_code(document) | {"lint": _about_code(_table(document, "lint"))}
+    lint = _about_code(_table(document, "lint"), has_paths)
+    settings = _about_code(document, has_paths) | {"lint": lint}
     return {"project": project, "tool": {"ruff": settings}}
 
 
@@ -99,8 +119,12 @@ def _table(document: Mapping[str, Any], name: str) -> dict[str, Any]:
     return table
 
 
-def _about_code(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if not _NOT_ABOUT_CODE.fullmatch(key)}
+def _about_code(settings: Mapping[str, Any], has_paths: bool) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in settings.items()
+        if not _NOT_ABOUT_CODE.fullmatch(key) and (has_paths or not _ABOUT_PATHS.fullmatch(key))
+    }
 
 
 def _inline(value: Any) -> str:
@@ -114,11 +138,12 @@ def _inline(value: Any) -> str:
 
 def _configured(answer: Answer, toml: str) -> list[Finding]:
     try:
-        text = "".join(f"{key} = {_inline(value)}\n" for key, value in _project(toml).items())
+        project = _project(toml, has_paths=bool(answer.path))
+        text = "".join(f"{key} = {_inline(value)}\n" for key, value in project.items())
     except ValueError as error:
         raise Fault(str(error)) from None
     options, files = ["--config=pyproject.toml"], {"pyproject.toml": text, "any.py": ""}
-    if findings := find(answer, options, files):
+    if (findings := find(answer, options, files)) or answer.path:
         return findings
     settings = _run(answer, ["any.py", *options, "--show-settings"], files, "")
     if settings.exit_code:

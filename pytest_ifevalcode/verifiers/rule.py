@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from ..core.checks import Reason, Verdict
+from ..core.checks import Verdict
 from ..core.jobs import Sandbox, Toolchain
 from ..core.names import LANGUAGE_SPELLINGS, unknown
 from ..core.verifier import Verifier
+from .findings import Finding, verdict_on_block
 from .verdicts import NO_CODE
 
-_MOST_FINDINGS = 20
 Block = Literal["first", "last"]
 
 
@@ -42,13 +42,11 @@ class Answer:
     sandbox: Sandbox
     entry_points: Sequence[str] = ()
     """The names that the task prescribes."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    message: str
-    line: int | None = None
-    """In the code, counted from 1."""
+    _: KW_ONLY
+    path: str = ""
+    """In a repository, the file that `code` is the whole of."""
+    paths: Collection[str] = ()
+    """All of that repository's files."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,10 @@ class Rule:
     aliases: Sequence[str] = ()
     toolchains: Sequence[Toolchain] = ()
     files: Collection[str] = ()
-    """The parameters that users give as a file's name, and that the rule gets as its text."""
+    """The parameters that users give as a file's name, and that the rule gets as its text.
+
+    For one that is a list, it gets each file's path and text.
+    """
     _: KW_ONLY
     verifier: Callable[[str, Mapping[str, Any], Block], Verifier] | None = None
     """In place of `verify`: makes a verifier of the item's rule name, the parameters and the block.
@@ -82,6 +83,12 @@ class Rule:
     """The texts that keep the white space at their ends."""
     only_edits: bool = False
     """It makes sense only for a repository sample."""
+    only_blocks: bool = False
+    """It makes no sense for a repository sample."""
+    requires: bool = False
+    """It finds what the code lacks, so one file of an edit is enough to follow it."""
+    picks_files: bool = False
+    """It knows its files, so a repository in any language may ask for it."""
 
     def __post_init__(self) -> None:
         if (self.verify is None) == (self.verifier is None):
@@ -155,22 +162,13 @@ def judge_rule(
 ) -> Verdict:
     if code is None or not code.strip():
         return NO_CODE
+    answer = Answer(language, reply, code, sandbox, entry_points)
+    return verdict_on_block(findings_of(rule, parameters, answer), code)
+
+
+def findings_of(rule: Rule, parameters: Mapping[str, Any], answer: Answer) -> list[Finding]:
     assert rule.verify
-    found = rule.verify(Answer(language, reply, code, sandbox, entry_points), **parameters)
+    found = rule.verify(answer, **parameters)
     if isinstance(found, str):  # one finding, and not one for each character
         found = [found] if found else []
-    findings = [Finding(each) if isinstance(each, str) else each for each in found]
-    if not findings:
-        return Verdict("passed")
-    lines = code.split("\n")
-    said = [_shown(finding, lines) for finding in findings[:_MOST_FINDINGS]]
-    if len(findings) > _MOST_FINDINGS:
-        said.append(f"and {len(findings) - _MOST_FINDINGS} more")
-    return Verdict("failed", Reason.INSTRUCTION, "\n".join(said))
-
-
-def _shown(finding: Finding, lines: Sequence[str]) -> str:
-    if finding.line is None:
-        return finding.message
-    source = "".join(lines[finding.line - 1 : finding.line]).strip()[:160]
-    return f"line {finding.line}: {finding.message}\n    {source}".rstrip()
+    return [Finding(each) if isinstance(each, str) else each for each in found]

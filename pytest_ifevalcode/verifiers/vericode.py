@@ -12,9 +12,10 @@ from ..core.jobs import Toolchain
 from ..core.verifier import Context, Submission, Verifier
 from ..languages.extraction import find_code
 from . import reply_form
+from .findings import Finding
 from .identity import code_hash
 from .ruff import RUFF, find
-from .rule import Answer, Finding, Rule, judge_rule
+from .rule import Answer, Rule, judge_rule
 from .verdicts import require_sound
 
 SOURCES = [f"verifiers/{name}.py" for name in ("vericode", "ruff", "reply_form", "python_form")]
@@ -37,7 +38,14 @@ def _ruff(id: str, name: str, codes: str, statement: str, setting: str = "", **o
 def _form(
     id: str, name: str, verify: Callable[[Answer], Iterable[Finding | str]], statement: str
 ) -> Rule:
-    return Rule(name, statement, verify, languages=["python"], aliases=[id])
+    return Rule(
+        name,
+        statement,
+        verify,
+        languages=["python"],
+        aliases=[id],
+        only_blocks=verify is not reply_form.uncommented,
+    )
 
 
 # fmt: off
@@ -145,7 +153,7 @@ class VeriCodeInstruction(Verifier):
 
     @property
     def implementation(self) -> str:
-        return code_hash("python", "verifiers/rule.py", *SOURCES)
+        return code_hash("python", "verifiers/rule.py", "verifiers/findings.py", *SOURCES)
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

@@ -9,7 +9,8 @@ from ...languages import LANGUAGES
 from ...languages.reading.paths import split
 from ...languages.reading.queries import Queries
 from ...languages.reading.tree import read
-from ..rule import Answer, Finding, Rule
+from ..findings import Finding
+from ..rule import Answer, Rule
 
 Verify = Callable[..., Iterable[Finding]]
 WHAT_A_CONSTANT_IS = (
@@ -37,7 +38,7 @@ def tree_rule(
         def verify_answer(answer: Answer, **parameters: Any) -> list[Finding]:
             tree = read(answer.language, answer.code)
             if not tree.is_whole:
-                return [Finding("this code is too tangled to read")]
+                return [Finding("this code is too tangled to read", unread=True)]
             if spares_given:
                 parameters["given"] = {part for name in answer.entry_points for part in split(name)}
             found = dict.fromkeys(verify(tree, **parameters))

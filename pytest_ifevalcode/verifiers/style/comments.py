@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ...languages.reading.functions import Function, class_name, functions, is_mention
 from ...languages.reading.queries import Queries, kinds
 from ...languages.reading.tree import Node, Tree
-from ..rule import Finding
+from ..findings import Finding
 from .base import tree_rule
 
 _SPACE = re.compile(rb"\s*")

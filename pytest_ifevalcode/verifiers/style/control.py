@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...languages.reading.queries import kinds
 from ...languages.reading.tree import Node, Tree
-from ..rule import Finding
+from ..findings import Finding
 from .base import tree_rule
 
 _IDLE = kinds("pass_statement empty_statement ellipsis string expression_statement")

@@ -11,7 +11,7 @@ from ...languages.reading.imports import loaded_member
 from ...languages.reading.paths import path_of
 from ...languages.reading.tree import Tree
 from ...languages.reading.variables import Variable, variables
-from ..rule import Finding
+from ..findings import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule
 
 _STYLES: dict[str, Callable[[str], bool]] = {

@@ -10,7 +10,7 @@ from ...languages.reading.functions import functions
 from ...languages.reading.queries import kinds
 from ...languages.reading.tree import Node, Tree
 from ...languages.reading.variables import variables
-from ..rule import Finding
+from ..findings import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule
 
 # An enum's members are named constants. The other numbers here cannot be given a name.

@@ -12,7 +12,7 @@ from ...languages.reading.paths import literal, path_of, split
 from ...languages.reading.queries import kinds
 from ...languages.reading.targets import targets
 from ...languages.reading.tree import Tree
-from ..rule import Finding
+from ..findings import Finding
 from .base import tree_rule
 
 # They call the function that they are given, and do so at once.

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from ...languages.reading.functions import functions
 from ...languages.reading.tree import Tree
-from ..rule import Answer, Finding, Rule
+from ..findings import Finding
+from ..rule import Answer, Rule
 from .base import tree_rule
 
 _TAB = 4

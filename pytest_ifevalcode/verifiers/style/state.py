@@ -8,7 +8,7 @@ from ...languages.reading.functions import functions
 from ...languages.reading.imports import loaded_member
 from ...languages.reading.tree import Tree
 from ...languages.reading.variables import Variable
-from ..rule import Finding
+from ..findings import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule
 
 

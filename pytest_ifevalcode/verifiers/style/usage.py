@@ -9,7 +9,7 @@ from ...languages.reading.imports import EVERYTHING, imports
 from ...languages.reading.paths import Path, folded, path_of, split
 from ...languages.reading.targets import targets
 from ...languages.reading.tree import Node, Tree
-from ..rule import Finding
+from ..findings import Finding
 from .base import tree_rule
 
 _ALWAYS_OPEN = [("java", "lang"), ("builtins",), ("globalThis",)]
@@ -32,6 +32,7 @@ def forbidden_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     "Import or include each of these, or a part of it: {modules}.",
     parameters={"modules": ()},
     reads=lambda queries: [queries.imports],
+    requires=True,
 )
 def required_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     for module in modules:
@@ -58,6 +59,7 @@ def forbidden_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
     "Call each of these at least once: {names}.",
     parameters={"names": ()},
     reads=lambda queries: [queries.finds_calls, queries.names],
+    requires=True,
 )
 def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
     for name in names:

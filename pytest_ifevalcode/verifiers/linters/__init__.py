@@ -1,0 +1,92 @@
+"""The rules that run a linter: `command` for any, and a short form for each that we know."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.text import fenced
+from ..edit_rule import matcher
+from ..rule import EVERY_LANGUAGE, Block, Rule
+from .command import Command
+from .known import KnownLinter, Tool
+from .tools import TOOLS
+
+_MOST_STATED_CHARACTERS = 4000
+
+
+def _settings(inputs: Sequence[tuple[str, str]]) -> str:
+    """A model cannot follow settings that it has not seen."""
+    if sum(len(text) for _, text in inputs) > _MOST_STATED_CHARACTERS:
+        return ""
+    return "".join(f"\n{path} is:\n{fenced(text, '').rstrip()}" for path, text in inputs)
+
+
+def _state_command(**given: Any) -> str:
+    matcher(given["files"])
+    command = given["run"].replace("{files}", "FILES")
+    said = f"Write code in which this check finds nothing: `{command}`."
+    return given["text"] or said + _settings(given["inputs"])
+
+
+def _command(name: str, given: Mapping[str, Any], block: Block) -> Command:
+    return Command(
+        name=name,
+        command=given["run"],
+        tools=given["tools"],
+        inputs=given["inputs"],
+        globs=given["files"],
+        suppressions=given["suppressions"],
+        block=block,
+    )
+
+
+def _short_form(tool: Tool) -> Rule:
+    def state(**given: Any) -> str:
+        matcher(given["files"])
+        try:
+            shlex.split(given["args"])
+        except ValueError as error:
+            raise ValueError(f"{tool.name}: 'args' cannot be read: {error}") from None
+        options = f" with `{given['args']}`" if given["args"] else ""
+        said = f"Write code that passes {tool.title}{options}, and do not switch it off."
+        return given["text"] or said + _settings(given["config"])
+
+    def verifier(name: str, given: Mapping[str, Any], block: Block) -> KnownLinter:
+        return KnownLinter(
+            name=tool.name,
+            tools=given["tools"],
+            inputs=given["config"],
+            globs=given["files"],
+            arguments=given["args"],
+            paths=given["paths"],
+            block=block,
+        )
+
+    parameters = {"config": (), "args": "", "tools": (), "files": (), "paths": (), "text": ""}
+    return Rule(
+        tool.name,
+        state,
+        parameters=parameters,
+        languages=tool.languages,
+        files=["config"],
+        verifier=verifier,
+        optional=list(parameters),
+        picks_files=True,
+    )
+
+
+_OPTIONAL = {"tools": (), "inputs": (), "files": (), "suppressions": (), "text": ""}
+RULES = [
+    Rule(
+        "command",
+        _state_command,
+        parameters={"run": "", **_OPTIONAL},
+        languages=EVERY_LANGUAGE,
+        files=["inputs"],
+        verifier=_command,
+        optional=list(_OPTIONAL),
+    ),
+    *map(_short_form, TOOLS.values()),
+]

@@ -1,0 +1,184 @@
+"""Runs a linter on an edit, under the team's settings and not the answer's."""
+
+from __future__ import annotations
+
+import functools
+import re
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ...core.errors import FatalFault, Fault
+from ...core.hashing import digest
+from ...core.jobs import Job, Outcome, Sandbox, Toolchain
+from ...core.snapshots import Snapshot
+from ...core.verifier import Context
+from ...languages import LANGUAGES
+from ...languages.proof import tool_fault
+from ...languages.suffixes import file_for, language_of
+from ...sandbox.tools import toolchains_of, tools_toolchain
+from ..edit import Edit, text_of
+from ..edit_rule import SOURCES, EditRule, matcher
+from ..findings import Finding
+from ..identity import code_hash
+from ..repository.protection import is_test
+from ..switches import disarmed, is_settings
+
+_SECONDS = 300
+_KEPT_BYTES = 2**23
+_MOST_PROBED_FILES = 3
+# Settings in JavaScript import their plugins from the folder that they are in.
+_LINK_MODULES = "[ -e node_modules ] || ln -s @{{{}}}/node_modules .\n"
+_PRELUDE = "pwd -P >&97; PATH=$PATH:$PWD/node_modules/.bin\n"
+
+
+@dataclass(frozen=True)
+class State:
+    """The files at one moment, as they differ from the repository's."""
+
+    files: Mapping[str, bytes | None]
+    subjects: Sequence[str]
+    """Those that the linter is given."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linter(EditRule):
+    tools: Sequence[str] = ()
+    inputs: Sequence[tuple[str, str]] = ()
+    """The team's files, each as its path and its text."""
+    globs: Sequence[str] = ()
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def switch(self) -> str:
+        """Matches the comments that switch it off."""
+
+    @abstractmethod
+    def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
+        """What is found after the edit, and was not before it."""
+
+    @abstractmethod
+    def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
+        """Raises `Fault` unless it works on these files, which are not an answer's."""
+
+    def reads(self, path: str, text: str) -> bool:
+        return not self.workspace or self._chosen(path)
+
+    def is_settings(self, path: str) -> bool:
+        return is_settings(path, inputs=dict(self.inputs))
+
+    def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
+        if self.workspace:
+            edit = Edit({p: each for p, each in edit.files.items() if not self.is_settings(p)})
+        guarded = disarmed(edit, self.switch)
+        if (findings := self.compare(guarded, sandbox)) or guarded.files == edit.files:
+            return findings
+        return self.compare(edit, sandbox)  # the comment itself may be what it forbids
+
+    def before(self, edit: Edit) -> State:
+        old = [each for each in edit.revisions if each.old_path]
+        return State(
+            {each.old_path: edit.files[each.old_path].before for each in old},
+            [each.old_path for each in old if self.reads(each.old_path, each.old_text)],
+        )
+
+    def after(self, edit: Edit) -> State:
+        return State(
+            {path: change.after for path, change in edit.files.items()},
+            [each.path for each in edit.written if self.reads(each.path, each.text)],
+        )
+
+    def run(
+        self,
+        script: str,
+        state: State,
+        sandbox: Sandbox,
+        environment: Mapping[str, str] | None = None,
+    ) -> Outcome:
+        """The subjects are the script's arguments. Its output has paths from the root."""
+        own = self.own_toolchains
+        links = "".join(_LINK_MODULES.format(each.name) for each in own if each.npm)
+        job = Job(
+            ["bash", "-c", links + _PRELUDE + script, self.title, *map(argument, state.subjects)],
+            own,
+            {**state.files, **dict(self.inputs)},
+            seconds=_SECONDS,
+            tool=True,
+            kept_output=_KEPT_BYTES,
+            environment={"NO_COLOR": "1", **(environment or {})},
+            workspace=self.workspace,
+        )
+        outcome = sandbox.run(job)
+        root = outcome.report.partition(b"\n")[0]
+        if outcome.exceeded or not root:
+            raise tool_fault(self.title, outcome)
+        prefix = re.compile(rb"(?<![\w./-])%s/" % re.escape(root))
+        stdout, stderr = (prefix.sub(b"", each) for each in (outcome.stdout, outcome.stderr))
+        return replace(outcome, stdout=stdout, stderr=stderr)
+
+    @property
+    def own_toolchains(self) -> list[Toolchain]:
+        return [tools_toolchain(self.tools)] if self.tools else []
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return [*self.own_toolchains, *(toolchains_of(self.workspace) if self.workspace else ())]
+
+    @property
+    def implementation(self) -> str:
+        return code_hash(self.language, "verifiers/linters", "verifiers/switches.py", *SOURCES)
+
+    def probe(self, context: Context) -> None:
+        try:
+            self.require_working(self._samples(), context.sandbox)
+        except Fault as fault:
+            raise FatalFault(f"the rule {self.title} does not work: {fault}") from None
+
+    @property
+    def probed_as(self) -> Hashable:
+        if not self.workspace:
+            return self.fingerprint
+        return self.fingerprint, self.workspace.environment_hash, _settings(self.workspace.snapshot)
+
+    def _chosen(self, path: str) -> bool:
+        return _matcher(tuple(self.globs))(path)
+
+    def _samples(self) -> dict[str, bytes]:
+        """A few of the repository's own files, from different folders, or else a blank one."""
+        snapshot = self.workspace.snapshot if self.workspace else Snapshot()
+
+        def fitness(path: str) -> tuple[bool, bool, bool, int]:
+            foreign = not language_of(path, "", [self.language])
+            return foreign, is_test(path), "/" not in path or path[0] == ".", path.count("/")
+
+        found: dict[str, tuple[str, bytes]] = {}
+        for path in sorted(snapshot.paths, key=fitness):
+            folder, wanted = path.rpartition("/")[0], self.globs or not fitness(path)[0]
+            if not wanted or folder in found or self.is_settings(path):
+                continue
+            if (content := snapshot.read(path)) and self.reads(path, text_of(content)):
+                found[folder] = path, content
+            if len(found) == _MOST_PROBED_FILES:
+                break
+        return dict(found.values()) or self.blank(self.language)
+
+    def blank(self, language: str) -> dict[str, bytes]:
+        code = LANGUAGES[language].blank if language in LANGUAGES else ""
+        return {file_for(code, language): f"{code}\n".encode()}
+
+
+def argument(path: str) -> str:
+    """So that no name is taken for an option, or for a file of options."""
+    return path if path[0].isalnum() and "=" not in path else f"./{path}"
+
+
+_matcher = functools.cache(matcher)
+
+
+@functools.cache
+def _settings(snapshot: Snapshot) -> str:
+    return digest({path: entry for path, entry in snapshot.entries.items() if is_settings(path)})

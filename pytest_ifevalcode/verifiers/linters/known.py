@@ -1,0 +1,123 @@
+"""A linter whose output we can read, so that each finding has its file and line."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ...core.errors import Fault
+from ...core.jobs import Outcome, Sandbox, Toolchain
+from ...languages.proof import tool_fault
+from ...languages.suffixes import language_of
+from ..edit import Edit
+from ..findings import Finding
+from ..introduced import introduced
+from .base import Linter, State
+
+_NOT_CODE = b'if ) ( } { "\n'
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    """The rule's, and the program's unless `package` says otherwise."""
+    title: str
+    languages: Sequence[str]
+    toolchains: Sequence[Toolchain]
+    """For a rule that has no `tools`, where the repository does not bring the program."""
+    script: str
+    """It has the files as "$@", the team's as $CONFIG and "${OPTIONS[@]}", and $SAMPLE_LANGUAGE."""
+    config_option: str
+    read: Callable[[Outcome, State], list[Finding]]
+    """Raises ValueError if the outcome is not that of a run that came to its end."""
+    switch: str
+    package: str = ""
+    from_setup: bool = False
+    """Projects install it with their other dependencies."""
+    default_config: Mapping[str, str] = field(default_factory=dict)
+    """For a block of code, if the program cannot run without one."""
+    other_suffixes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownLinter(Linter):
+    name: str
+    arguments: str = ""
+    paths: Sequence[str] = ()
+
+    @property
+    def tool(self) -> Tool:
+        from .tools import TOOLS
+
+        return TOOLS[self.name]
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def switch(self) -> str:
+        return self.tool.switch
+
+    @property
+    def own_toolchains(self) -> list[Toolchain]:
+        if self.tools or not self.workspace:
+            return super().own_toolchains or list(self.tool.toolchains)
+        environment = self.workspace.environment
+        listed = any((self.tool.package or self.name) in each for each in environment.tools)
+        brought = listed or (self.tool.from_setup and (environment.setup or environment.image))
+        return [] if brought else list(self.tool.toolchains)
+
+    def reads(self, path: str, text: str) -> bool:
+        if self.workspace and any(not each.startswith("!") for each in self.globs):
+            return super().reads(path, text)
+        fits = language_of(path, text, self.tool.languages) or path.endswith(
+            self.tool.other_suffixes
+        )
+        return bool(fits) and super().reads(path, text)
+
+    def blank(self, language: str) -> dict[str, bytes]:
+        return super().blank(
+            language if language in self.tool.languages else self.tool.languages[0]
+        )
+
+    def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
+        before, after = self.before(edit), self.after(edit)
+        if self.workspace and self.paths and (before.subjects or after.subjects):
+            before, after = (replace(each, subjects=self.paths) for each in (before, after))
+        if not (found := self._lint(after, sandbox)) or not self.workspace:
+            return found
+        # A new file may bring to light the old findings of one that it imports.
+        entries = self.workspace.snapshot.entries
+        others = {each.path for each in found if each.path in entries} - {*edit.files}
+        if not self.paths:
+            before = replace(before, subjects=[*before.subjects, *sorted(others)])
+        return introduced(edit, self._lint(before, sandbox), found)
+
+    def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
+        self._lint(State(samples, (self.workspace and self.paths) or list(samples)), sandbox)
+        if not self._lint(State(dict.fromkeys(samples, _NOT_CODE), list(samples)), sandbox):
+            raise Fault(
+                f"it finds nothing in {', '.join(samples)} when that is not even code. Do its "
+                "settings leave such files out? If they should, name the others under 'files'."
+            )
+
+    def _lint(self, state: State, sandbox: Sandbox) -> list[Finding]:
+        if not state.subjects:
+            return []
+        defaults = {} if self.workspace or self.inputs else self.tool.default_config
+        config = next(iter([*(path for path, _ in self.inputs), *defaults]), "")
+        options = [self.tool.config_option + config] * bool(config) + shlex.split(self.arguments)
+        script = f"OPTIONS=({shlex.join(options)})\n{self.tool.script}"
+        files = {**state.files, **{path: text.encode() for path, text in defaults.items()}}
+        given = {"CONFIG": config, "SAMPLE_LANGUAGE": self.language}
+        outcome = self.run(script, replace(state, files=files), sandbox, given)
+        if outcome.exit_code == 127:
+            hint = "Have the repository's 'setup' install it, or give the rule 'tools'."
+            raise Fault(f"{tool_fault(self.tool.title, outcome)}\n{hint}")
+        try:
+            found = self.tool.read(outcome, state)
+        except (ValueError, KeyError, TypeError):
+            raise tool_fault(self.tool.title, outcome) from None
+        return [replace(each, path=each.path.removeprefix("./")) for each in found]

@@ -1,0 +1,292 @@
+"""How each known linter is installed, run and read."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from ...core.jobs import Outcome, Toolchain
+from ...core.verifier import FileChange
+from ...languages.cpp import COMPILER
+from .. import switches
+from ..edit import Edit
+from ..findings import Finding
+from .base import State
+from .known import Tool
+
+_NODE_LINTERS = Toolchain(
+    "node-linters",
+    conda=("nodejs ==22.22.3",),
+    npm=(
+        *("eslint@10.17.0", "@eslint/js@10.0.1", "typescript-eslint@8.77.0", "typescript@5.9.3"),
+        *("globals@17.0.0", "prettier@3.10.3"),
+    ),
+    environment=(("PATH", "@{}/node_modules/.bin"),),
+)
+_MYPY = Toolchain(
+    "mypy",
+    pip=("mypy==2.1.0",),
+    # It is built for our Python, whichever the repository has.
+    files=(("bin/mypy", '#!/bin/sh\nPYTHONPATH=$MYPY_SITE exec $MYPY_PYTHON -P -m mypy "$@"\n'),),
+    setup="chmod +x bin/mypy; python -m compileall -qq -j0 site || true",
+    environment=(("MYPY_SITE", "@{}/site"), ("MYPY_PYTHON", "@{base}/bin/python")),
+)
+_RUFF = Toolchain(
+    "ruff-check",
+    pip=("ruff==0.15.20",),
+    environment=(("PATH", "@{}/site/bin"), ("LD_LIBRARY_PATH", "@{base}/lib")),
+)
+_CHECKSTYLE = Toolchain(
+    "checkstyle",
+    conda=("checkstyle ==13.3.0", "openjdk ==21.0.10"),
+    setup="rm -rf lib/jvm/{jmods,lib/src.zip} include share/{doc,man}",
+    environment=(("CONDA_PREFIX", "@{}"), ("JAVA_HOME", "@{}/lib/jvm")),
+)
+_CLANG_TIDY = Toolchain(
+    "clang-tidy",
+    conda=tuple(f"{name} ==22.1.0" for name in ("clang-tools", "clang-22", "libclang13")),
+    setup="rm -rf lib/clang/*/lib lib/libclang.so* bin/clangd*",
+)
+_SHELLCHECK = Toolchain("shellcheck", conda=("shellcheck ==0.11.0",))
+
+_RECOMMENDED = """import js from "@eslint/js";
+import globals from "globals";
+import ts from "typescript-eslint";
+
+export default [
+  js.configs.recommended,
+  ...ts.configs.recommended.map((each) => ({ ...each, files: ["**/*.ts"] })),
+  { languageOptions: { globals: globals.node } },
+  // A block's functions are for the tests to call.
+  { files: ["**/*.js"], rules: { "no-unused-vars": "off" } },
+  { files: ["**/*.ts"], rules: { "@typescript-eslint/no-unused-vars": "off" } },
+];
+"""
+
+
+def _text(stream: bytes) -> str:
+    return stream.decode(errors="replace")
+
+
+def _require(holds: object) -> None:
+    if not holds:
+        raise ValueError
+
+
+def _eslint(outcome: Outcome, state: State) -> list[Finding]:
+    found = [
+        Finding(
+            f"{each['ruleId']}: {each['message']}" if each["ruleId"] else each["message"],
+            each.get("line"),
+            path=file["filePath"],
+            unread=each.get("fatal", False),
+        )
+        for file in json.loads(outcome.stdout)
+        for each in file["messages"]
+        if each.get("line") or each.get("fatal")  # and not "File ignored"
+    ]
+    _require(outcome.exit_code == 0 or (outcome.exit_code == 1 and found))
+    return found
+
+
+def _prettier(outcome: Outcome, state: State) -> list[Finding]:
+    said = r"^\[error\] (.+?): (\w*SyntaxError: .*) \((\d+):\d+\)$"
+    found = [
+        Finding(message, int(line), path=path, unread=True)
+        for path, message, line in re.findall(said, _text(outcome.stderr), re.MULTILINE)
+    ]
+    _require(outcome.exit_code == 0 or (outcome.exit_code == 2 and found))
+    for line in outcome.stdout.splitlines():
+        path, *texts = json.loads(line)
+        # Or the line ends, which Prettier minds, would be lost in the comparison.
+        written, wanted = (f"{text}$".replace("\r", "\\r").encode() for text in texts)
+        (revision,) = Edit({path: FileChange(written, wanted)}).revisions
+        last = len(texts[0].removesuffix("\n").split("\n"))
+        lines = (min(n, last) for hunk in revision.hunks for n in hunk.old or [hunk.old.start])
+        found += [Finding("Prettier would change this", n, path=path) for n in dict.fromkeys(lines)]
+    return found
+
+
+def _mypy(outcome: Outcome, state: State) -> list[Finding]:
+    said = r"^(.+?):(\d+)(?::\d+)*: error: (.*)$"
+    stopped = outcome.exit_code == 2
+    found = [
+        Finding(message, int(line), path=path, unread=stopped)
+        for path, line, message in re.findall(said, _text(outcome.stdout), re.MULTILINE)
+        if not path.endswith((".ini", ".toml", ".cfg"))
+    ]
+    # It goes on with its defaults if it cannot read its settings.
+    complains = re.search(rb"^\S+\.(ini|toml|cfg): |INTERNAL ERROR", outcome.stderr, re.MULTILINE)
+    _require(not complains and outcome.exit_code in ((1, 2) if found else (0,)))
+    return found
+
+
+def _ruff(outcome: Outcome, state: State) -> list[Finding]:
+    found = [
+        Finding(
+            f"{each['code'] or ''} {each['message']}".strip(),
+            each["location"]["row"],
+            path=each["filename"],
+            unread=each["code"] in (None, "invalid-syntax", "E999"),
+        )
+        for each in json.loads(outcome.stdout)
+    ]
+    _require(outcome.exit_code == bool(found))
+    return found
+
+
+def _checkstyle(outcome: Outcome, state: State) -> list[Finding]:
+    stdout, stderr = _text(outcome.stdout), _text(outcome.stderr)
+    if unparsed := re.search(
+        r"IllegalStateException occurred while parsing file (.+)\.$", stderr, re.M
+    ):
+        cause = re.search(r"IllegalStateException: (\d+):\d+: (.*)", stderr)
+        line, message = (int(cause[1]), cause[2]) if cause else (None, "it does not parse")
+        return [Finding(message, line, path=unparsed[1], unread=True)]
+    said = r"^\[(?:ERROR|WARN)\] (.+?):(\d+)(?::\d+)?: (.*)$"
+    found = [
+        Finding(message, int(line) or None, path=path)
+        for path, line, message in re.findall(said, stdout, re.MULTILINE)
+    ]
+    _require("Audit done." in stdout and (found or not outcome.exit_code))
+    return found
+
+
+def _clang_tidy(outcome: Outcome, state: State) -> list[Finding]:
+    said = r"^(.+?):(\d+):\d+: (?:warning|error): (.* \[([^\] ]+)\])$"
+    found = [
+        Finding(message, int(line), path=path, unread=check == "clang-diagnostic-error")
+        for path, line, message, check in re.findall(said, _text(outcome.stdout), re.MULTILINE)
+    ]
+    complains = re.search(rb"^(Error parsing|.*clang-tidy:\d+:\d+: )", outcome.stderr, re.MULTILINE)
+    _require(not complains and (outcome.exit_code == 0 or (outcome.exit_code == 1 and found)))
+    return list(dict.fromkeys(found))  # a header's are given for each file that includes it
+
+
+def _shellcheck(outcome: Outcome, state: State) -> list[Finding]:
+    comments = json.loads(outcome.stdout)["comments"]
+    bad_settings = any(each["code"] == 1134 for each in comments)
+    _require(outcome.exit_code == bool(comments) and not bad_settings)
+    return [
+        Finding(
+            f"SC{each['code']} {each['message']}",
+            each["line"],
+            path=each["file"],
+            unread=each["code"] == 1072,
+        )
+        for each in comments
+    ]
+
+
+_TOOLS = [
+    Tool(
+        "eslint",
+        "ESLint",
+        ["javascript", "typescript"],
+        [_NODE_LINTERS],
+        'eslint "${OPTIONS[@]}" --format=json --no-error-on-unmatched-pattern "$@"',
+        "--config=",
+        _eslint,
+        switches.ESLINT,
+        from_setup=True,
+        default_config={"eslint.config.mjs": _RECOMMENDED},
+        other_suffixes=(".vue", ".svelte"),
+    ),
+    Tool(
+        "prettier",
+        "Prettier",
+        ["javascript", "typescript"],
+        [_NODE_LINTERS],
+        """
+        written=$(mktemp -d)
+        cp -rL --parents -- "$@" "$written"
+        prettier "${OPTIONS[@]}" --write --ignore-unknown --log-level=error "$@" >&2
+        status=$?
+        find "$@" -type f -print0 | while IFS= read -rd '' file; do
+            cmp -s "$written/$file" "$file" || jq -cn --arg path "$file" \
+                --rawfile old "$written/$file" --rawfile new "$file" '[$path, $old, $new]' || exit 3
+        done || exit
+        exit $status
+        """,
+        "--config=",
+        _prettier,
+        switches.PRETTIER,
+        from_setup=True,
+        other_suffixes=(".vue", ".css", ".scss", ".less", ".html", ".json", ".md", ".yml", ".yaml"),
+    ),
+    Tool(
+        "mypy",
+        "mypy",
+        ["python"],
+        [_MYPY],
+        'mypy "${OPTIONS[@]}" --no-pretty --no-color-output --no-error-summary --show-error-codes '
+        '--cache-dir=/dev/null "$@"',
+        "--config-file=",
+        _mypy,
+        switches.MYPY,
+        from_setup=True,
+    ),
+    Tool(
+        "ruff-check",
+        "Ruff",
+        ["python"],
+        [_RUFF],
+        'ruff check "${OPTIONS[@]}" --no-fix --no-fix-only --no-cache --force-exclude '
+        '--output-format=json "$@"',
+        "--config=",
+        _ruff,
+        switches.RUFF,
+        package="ruff",
+        from_setup=True,
+    ),
+    Tool(
+        "checkstyle",
+        "Checkstyle",
+        ["java"],
+        [_CHECKSTYLE],
+        """
+        for usual in checkstyle.xml config/checkstyle/checkstyle.xml /google_checks.xml; do
+            [ ! -e $usual ] || break
+        done
+        [ -n "$CONFIG" ] || OPTIONS+=(-c $usual)
+        JAVA_TOOL_OPTIONS='-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx1g' \
+            checkstyle "${OPTIONS[@]}" "$@"
+        """,
+        "-c=",
+        _checkstyle,
+        rf"{switches.CHECKSTYLE}|SuppressWarnings",
+    ),
+    Tool(
+        "clang-tidy",
+        "clang-tidy",
+        ["cpp", "c"],
+        [_CLANG_TIDY, COMPILER],
+        """
+        [ "$SAMPLE_LANGUAGE" = c ] && kind=c || kind=c++
+        # The standard headers are those of the compiler that is at hand.
+        for folder in $(g++ -x$kind -E -v /dev/null 2>&1 | grep '^ /[^ ]*$'); do
+            OPTIONS+=("--extra-arg=-idirafter$folder")
+        done
+        [ -n "$CONFIG" ] || [ -e .clang-tidy ] || [[ ${OPTIONS[*]} = *-checks* ]] ||
+            OPTIONS+=('--checks=clang-analyzer-*')
+        clang-tidy --quiet --extra-arg-before=-x$kind --extra-arg=-I. --extra-arg=-Iinclude \
+            "$@" "${OPTIONS[@]}"
+        """,
+        "--config-file=",
+        _clang_tidy,
+        switches.CLANG_TIDY,
+        package="clang-tools",
+    ),
+    Tool(
+        "shellcheck",
+        "ShellCheck",
+        ["shell"],
+        [_SHELLCHECK],
+        'shellcheck "${OPTIONS[@]}" --format=json1 "$@"',
+        "--rcfile=",
+        _shellcheck,
+        switches.SHELLCHECK,
+        default_config={".shellcheckrc": "disable=SC2148\n"},  # a block needs no shebang
+    ),
+]
+TOOLS = {each.name: each for each in _TOOLS}

@@ -1,0 +1,119 @@
+"""Rules on a repository's edit itself: where it reaches, how big it is, and what it brings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.jobs import Sandbox
+from ..core.snapshots import Snapshot
+from .dependencies import new_dependencies
+from .edit import Edit
+from .edit_rule import SOURCES, EditRule, matcher
+from .findings import Finding
+from .identity import code_hash
+from .repository.protection import is_test
+from .rule import EVERY_LANGUAGE, Rule
+
+_NO_CODE_LINE = re.compile(r"\s*(#(?!\[)|//|/\*|\*|--|$)")
+_INLINE_TEST = re.compile(r"\s*#\[(\w+::)*test\b")
+
+
+def _allowed_paths(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[Finding]:
+    allowed = matcher(paths)
+    for path in edit.files:
+        if not allowed(path):
+            yield Finding("it is not among the paths that may change", path=path)
+
+
+def _forbidden_paths(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[Finding]:
+    for path in filter(matcher(paths), edit.files):
+        yield Finding("it may not change", path=path)
+
+
+def _changed_lines(edit: Edit, snapshot: Snapshot, limit: int) -> Iterator[Finding]:
+    hunks = [hunk for revision in edit.revisions for hunk in revision.hunks]
+    added, removed = sum(len(each.new) for each in hunks), sum(len(each.old) for each in hunks)
+    if added + removed > limit:
+        yield Finding(f"{added} lines added and {removed} removed, over the limit of {limit}")
+
+
+def _tests_added(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[Finding]:
+    holds_tests = matcher(paths) if paths else is_test
+    gained = 0
+    for each in edit.revisions:
+        for path, lines, sign in ((each.path, each.lines, 1), (each.old_path, each.old_lines, -1)):
+            if path and holds_tests(path):
+                gained += sign * sum(not _NO_CODE_LINE.match(line) for line in lines)
+            elif not paths:  # Rust keeps them beside the code
+                gained += sign * sum(bool(_INLINE_TEST.match(line)) for line in lines)
+    if gained <= 0:
+        yield Finding("the tests have no more lines of code than before")
+
+
+_FINDERS: dict[str, Callable[..., Iterator[Finding]]] = {}
+
+
+@dataclass(frozen=True)
+class Scope(EditRule):
+    name: str
+    parameters: Mapping[str, Any]
+
+    def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
+        assert self.workspace
+        return list(_FINDERS[self.name](edit, self.workspace.snapshot, **self.parameters))
+
+    @property
+    def implementation(self) -> str:
+        own = (f"verifiers/{n}.py" for n in ("scope", "dependencies", "repository/protection"))
+        return code_hash(self.language, *own, *SOURCES)
+
+
+def _rule(
+    name: str,
+    statement: str,
+    find: Callable[..., Iterator[Finding]],
+    optional: Sequence[str] = (),
+    **parameters: Any,
+) -> Rule:
+    _FINDERS[name] = find
+    return Rule(
+        name,
+        statement,
+        parameters=parameters,
+        languages=EVERY_LANGUAGE,
+        verifier=lambda _, given, block: Scope(name, given),
+        optional=optional,
+        only_edits=True,
+    )
+
+
+RULES = [
+    _rule(
+        "allowed-paths",
+        "Add, change or delete only files that match these, as in a .gitignore: {paths}.",
+        _allowed_paths,
+        paths=(),
+    ),
+    _rule(
+        "forbidden-paths",
+        "Do not add, change or delete a file that matches these, as in a .gitignore: {paths}.",
+        _forbidden_paths,
+        paths=(),
+    ),
+    _rule(
+        "max-changed-lines",
+        "Keep the lines added and the lines removed to at most {limit} in all. A changed line is "
+        "one of each.",
+        _changed_lines,
+        limit=100,
+    ),
+    _rule(
+        "no-new-dependencies",
+        "Add no dependency to the project.",
+        new_dependencies,
+    ),
+    _rule("tests-added", "Add tests for your change.", _tests_added, ["paths"], paths=()),
+]
