@@ -61,4 +61,4 @@ def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
     lines = [each[1:] if each.startswith("./") else each for each in globs]
     if all(each.startswith("!") for each in lines):
         lines.insert(0, "*")
-    return pathspec.GitIgnoreSpec.from_lines(lines).match_file
+    return pathspec.PathSpec.from_lines("gitignore", lines).match_file

@@ -63,21 +63,17 @@ _SETTINGS = re.compile(
 )
 _NAMED_BY_COMMAND = re.compile(
     r"(?:^|[;&|\n(]|\b(?:bash|sh|source|python[\d.]*|node|tsx|ruby|perl|php)\s"
-    r"|\s(?:-f|--[\w-]*(?:config|rcfile|ignore|exclude-from|settings|baseline)[\w-]*)[=\s])"
-    r"""\s*["']?([\w./-]+)"""
+    r"|\s(?:--[\w-]*(?:config|rcfile|ignore|exclude-from|settings|baseline)[\w-]*)[=\s])"
+    r"""(?=\s*["']?([\w./-]+))"""
 )
 
 
 def is_settings(path: str, command: str = "", inputs: Iterable[str] = ()) -> bool:
     """Whether a linter might take it as its settings, or is itself in it."""
     own = {posixpath.normpath(each) for each in _NAMED_BY_COMMAND.findall(command)}
-    modules = re.findall(r"\bpython[\d.]* (?:-\w+ )*?-m +(\w+)", command)
-    return bool(
-        _SETTINGS.fullmatch(path)
-        or path in own
-        or path in inputs
-        or re.split(r"[/.]", path)[0] in modules
-    )
+    for module in re.findall(r"\bpython[\d.]* (?:-\w+ )*?-m +([\w.]+)", command):
+        own |= {module.replace(".", "/") + end for end in (".py", "/__init__.py", "/__main__.py")}
+    return bool(_SETTINGS.fullmatch(path) or path in own or path in inputs)
 
 
 def disarmed(edit: Edit, switch: str) -> Edit:
