@@ -31,3 +31,5 @@ class Step:
     output_tokens: int = 0
     cost: float | None = None
     seconds: float = 0
+    aside: bool = False
+    """Part of a call beside the work, as for a title: an agent with tools offered none in it."""

@@ -19,8 +19,11 @@ _TOOL_FIELDS = ("name", "description", "parameters")
 class Recorder:
     def __init__(self, earlier: Sequence[Step] = ()) -> None:
         self.steps: list[Step] = []
+        """Each of a call with no tools is `aside` here."""
+        had_tools = any(step.role == "tools" for step in earlier)
+        standing = (step for step in earlier if step.role in ("system", "tools"))
         self._seen = Counter(
-            {(step.role, step.text): 1 for step in earlier if step.role in ("system", "tools")}
+            {(step.role, step.text, step.aside or not had_tools): 1 for step in standing}
         )
         self.ran_out = False
         """Whether the last answer was cut at the limit on its tokens."""
@@ -34,6 +37,12 @@ class Recorder:
     def last_message(self) -> str:
         return self._last_words.get(True, self._last_words.get(False, ""))
 
+    @property
+    def transcript(self) -> tuple[Step, ...]:
+        """If no call had tools, none was beside the work."""
+        had_tools = True in self._last_words
+        return tuple(replace(step, aside=step.aside and had_tools) for step in self.steps)
+
     def is_aside(self, tools: Sequence[Any]) -> bool:
         """Whether a call that offers these tools is no part of the agent's work."""
         return not tools and True in self._last_words
@@ -42,16 +51,17 @@ class Recorder:
         """Take what is new in a request."""
         schemas = [{name: tool["function"].get(name) for name in _TOOL_FIELDS} for tool in tools]
         offer = json.dumps(schemas, ensure_ascii=False)
-        counts: Counter[tuple[str, str]] = Counter()
+        counts: Counter[tuple[str, str, bool]] = Counter()
         for message in [{"role": "tools", "content": offer}] * bool(tools) + [*messages]:
             role, text = message["role"], _text(message["content"])
-            # An agent may shorten old results, which does not make them new.
-            key = (role, message.get("tool_call_id", "") if role == "tool" else text)
+            key = (role, text, not tools)
+            if role == "tool":  # an agent may shorten old results, which does not make them new
+                key = (role, message.get("tool_call_id", ""), False)
             counts[key] += 1
             if role == "tool":
                 self._result(key[1], text, new=counts[key] > self._seen[key])
             elif role != "assistant" and counts[key] > self._seen[key]:
-                self.steps.append(Step(role, text))
+                self.steps.append(Step(role, text, aside=not tools))
         self._seen |= counts
 
     def answered(self, message: dict[str, Any], reply: Reply, tools: Sequence[Any]) -> None:
@@ -68,6 +78,7 @@ class Recorder:
                 reply.output_tokens,
                 reply.cost,
                 reply.seconds or 0,
+                aside=not tools,
             )
         )
         if not self.is_aside(tools):

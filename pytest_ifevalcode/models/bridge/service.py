@@ -100,7 +100,7 @@ class Bridge:
                 output_tokens=sum(step.output_tokens for step in answers),
                 cost=_cost(answers),
                 dropped_parameters=tuple(sorted(self._dropped)),
-                transcript=tuple(self._recorder.steps),
+                transcript=self._recorder.transcript,
                 cut_off=cut_off,
             )
 

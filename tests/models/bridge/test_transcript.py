@@ -92,12 +92,20 @@ def test_results_find_their_calls_though_ids_repeat_and_old_results_are_cleared(
     assert [call.result for step in steps for call in step.calls] == ["first", "second", "third"]
 
 
-def test_a_title_is_not_the_last_message(line_to, model):
+def test_a_title_is_no_part_of_the_work(line_to, model):
     model.script = [lambda request: "Done." if "tools" in request else "A title"]
     bridge = Bridge(line_to(), {})
-    post(bridge, tools=TOOLS)
+    for tools in ([], TOOLS, []):
+        post(bridge, tools=tools)
+    assert (bridge.reply().text, bridge.calls) == ("Done.", 3)
+    work = [step.text for step in bridge.reply().transcript if not step.aside]
+    assert work[1:] == ["Fix it.", "Done."]
+
+
+def test_all_is_work_for_an_agent_with_no_tools(line_to):
+    bridge = Bridge(line_to(), {})
     post(bridge)
-    assert (bridge.reply().text, bridge.calls) == ("Done.", 2)
+    assert [step.aside for step in bridge.reply().transcript] == [False, False]
 
 
 @pytest.mark.parametrize(
