@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .benchmarks import available
+from .benchmarks.grading import require_grader
 from .benchmarks.loading import kind_of, load, ready_to_judge
 from .core.benchmark import Benchmark, prompt_of
 from .core.checks import Case, Check, Verdict
@@ -22,8 +23,9 @@ from .core.names import unknown
 from .core.replies import Message, Reply
 from .core.row import make_row
 from .core.settings import OPTIONS, Settings
-from .core.verifier import Context
+from .core.verifier import Context, Grader
 from .languages.reasoning import without_reasoning
+from .models import open_grader
 from .sandbox.local_packages import content_hash
 from .verifiers.catalog import RuleCatalog
 from .verifiers.pool import Pool
@@ -97,6 +99,7 @@ class Judge:
         self._settings = Settings(**{name: _read(name, each) for name, each in settings.items()})
         self._catalog = RuleCatalog(own_rules)
         self._benchmarks = available(self._catalog, own_benchmarks)
+        self._grader = open_grader(self._settings) if self._settings.grader else None
         self._pool = Pool(self._settings, workers, logging.getLogger(__package__).warning)
 
     def __enter__(self) -> Self:
@@ -106,6 +109,8 @@ class Judge:
         self.close()
 
     def close(self) -> None:
+        if self._grader:
+            self._grader.close()
         self._pool.close()
 
     def samples(self, dataset: str | Path) -> list[Sample]:
@@ -131,7 +136,9 @@ class Judge:
 
     def judge_many(self, pairs: Iterable[tuple[Sample, Replies]]) -> list[Result]:
         """In parallel. Raises `Fault` for trouble that would hit them all, such as no sandbox."""
-        return list(self._pool.map(_judge, pairs))
+        pairs = list(pairs)
+        require_grader((sample._case for sample, _ in pairs), self._settings)
+        return list(self._pool.map(functools.partial(_judge, self._grader), pairs))
 
     def reward(
         self,
@@ -193,7 +200,7 @@ def _texts(given: Replies) -> list[str]:
     return texts
 
 
-def _judge(pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
+def _judge(grader: Grader | None, pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
     sample, given = pair
     replies = _texts(given)
     if not 1 <= len(replies) <= sample.turns:
@@ -203,7 +210,7 @@ def _judge(pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
     submission = sample._benchmark.submission(sample._case, [*map(Reply, replies)])
 
     def verdict(check: Check) -> Verdict:
-        return verdict_on(check.verifier.loaded(), submission, Context(sandbox))
+        return verdict_on(check.verifier.loaded(), submission, Context(sandbox, grader))
 
     checks = (check for check in sample._case.checks if (check.turn or 1) == len(replies))
     return Result({check.rule or check.kind: verdict(check) for check in checks})

@@ -1,8 +1,12 @@
+import functools
 import sys
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from pytest_ifevalcode.cli import main
+from pytest_ifevalcode.data import download
 from tests.project import Project
 
 
@@ -31,6 +35,18 @@ def project(pytester, monkeypatch, capsys):
     monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(f"-p no:{name}" for name in others))
     monkeypatch.delenv("CI", raising=False)
     return Project(pytester, capsys)
+
+
+@pytest.fixture
+def file_server(tmp_path, monkeypatch):
+    """The address at which `tmp_path` is offered for download, into an empty cache."""
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(download, "data_home", lambda: tmp_path / "cache")
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture(params=[(), ("-n", "2")], ids=["serial", "xdist"])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..core.benchmark import Benchmark
 from ..verifiers.catalog import RuleCatalog
+from .cife import Cife
 from .codeflow import CodeFlow
 from .ifevalcode import IFEvalCode
 from .own import Own
@@ -18,6 +19,7 @@ def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
         CodeFlow(),
         BigSweIf(),
         LiveSweIf(),
+        Cife(),
         Own(catalog or RuleCatalog()),
     ]
 

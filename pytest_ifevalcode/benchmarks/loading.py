@@ -18,6 +18,7 @@ from ..core.settings import Settings
 from ..data.rows import DOCUMENT_SUFFIXES, read_rows
 from ..data.storage import same_file
 from ..verifiers.catalog import RuleCatalog
+from .grading import briefed
 from .odd_rows import OddRow, Reading
 from .released import with_verifiers
 from .repository.files import outside_named_folders
@@ -91,7 +92,7 @@ def ready_to_judge(
     for case in ready:
         if not case.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
-    return ready
+    return [briefed(case, benchmark, settings) for case in ready]
 
 
 def _language(case: Case | OddRow) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,11 +12,28 @@ from ..core.scores import CORRECTNESS, INSTRUCTION, OVERALL, RULE, Label, Record
 
 
 def scorer(benchmark: Benchmark) -> Callable[[Sequence[Record]], list[Score]]:
-    return lambda records: [
-        *_benchmark_scores(benchmark, records),
-        *_rule_scores(records),
-        *_hacks(records),
-    ]
+    def scores(decided: Sequence[Record]) -> list[Score]:
+        records = _applicable(decided)
+        return [*_benchmark_scores(benchmark, records), *_rule_scores(records), *_hacks(records)]
+
+    return scores
+
+
+def _applicable(records: Sequence[Record]) -> Sequence[Record]:
+    """As if the sample never had the rules that do not apply, so that the others still count."""
+    if not (gone := [each for each in records if each.verdict.inapplicable]):
+        return records
+
+    def recounted(record: Record) -> Record:
+        its = [each for each in gone if each.variant == record.variant]
+        kinds = Counter[str](each.check for each in its if each.origin is not Origin.RULE_FILE)
+        return replace(
+            record,
+            case_checks=Counter(record.case_checks) - kinds,
+            case_rules=Counter(record.case_rules) - Counter(each.origin for each in its),
+        )
+
+    return [recounted(each) for each in records if not each.verdict.inapplicable]
 
 
 def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> Iterator[Score]:

@@ -24,7 +24,11 @@ _SAMPLES = ("languages", "samples_per_language", "limit", "shuffle", "question_l
 _MODEL = ("model", "api_base", "param", "max_connections", "max_cost", "price", "cache_dir")
 _REPORTS = ("html", "markdown")
 _GATE = tuple(name for name in GATE_OPTIONS if name != "compare")
-_JUDGING_AGAIN = ("dataset", "rules", "python_package", "cache_dir", *_SANDBOX)
+_GRADER = (
+    *("grader", "grader_api_base", "grader_param", "grader_price", "cache_dir"),
+    *("max_connections", "max_attempts", "request_timeout", "max_cost", "max_total_tokens"),
+)
+_JUDGING_AGAIN = ("dataset", "rules", "python_package", *_GRADER, *_SANDBOX)
 _START = """\
 Models are run by pytest; see the section "judging a model's code" in pytest --help. Try:
   pytest --ifevalcode-model=reference --ifevalcode-dataset=starter
@@ -88,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         "audit",
         "audit",
         "list the samples that no answer can pass, or that any answer can",
-        *(*_SAMPLES, "rules", "mode", "instructions", "python_package", *_SANDBOX),
+        *(*_SAMPLES, "rules", "mode", "instructions", "python_package", *_GRADER, *_SANDBOX),
     )
     audit.add_argument("dataset", metavar="DATASET", help="a name, a file or a folder")
     audit.add_argument("--save", "-o", metavar="PATH", help="the list, for --ifevalcode-exclude")
@@ -100,6 +104,15 @@ def _parser() -> argparse.ArgumentParser:
     attach.add_argument("--save", "-o", metavar="PATH", required=True, help="the new data file")
     attach.add_argument("--count", type=int, choices=range(1, 6), default=5, help="default: 5")
     attach.add_argument("--seed", type=int, default=0, help="chooses them, unless --model does")
+    measure = command(
+        "measure",
+        "measure",
+        "measure a grader against labelled replies",
+        *("rules", "limit", "refresh", "offline", *_GRADER),
+    )
+    measure.add_argument("file", type=Path, metavar="FILE", help="replies, with their labels")
+    measure.add_argument("--dataset", metavar="NAME|PATH", help="their samples; default: FILE")
+    measure.add_argument("--labels", metavar="FIELD", help="the field with them; default: labels")
 
     matrix = command(
         "matrix", "matrix", "run several models, prompts or agents, and rank them", *_REPORTS
@@ -123,7 +136,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     update.add_argument("baseline", type=Path, metavar="BASELINE", help="it is saved over")
 
-    for sub in (rules, doctor, audit, attach, matrix, compare, report, merge, update):
+    for sub in (rules, doctor, audit, attach, measure, matrix, compare, report, merge, update):
         sub.add_argument(
             "--plugin",
             "-p",

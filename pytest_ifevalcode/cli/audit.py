@@ -16,9 +16,10 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
 from ..core.text import clip, plural, printable
-from ..core.verifier import Context
+from ..core.verifier import Context, Grader
 from ..data.storage import replacing
 from ..models.agents import Agent, agent_named
+from ..reports.grading import grader_usage
 from ..reports.outputs import require_safe_outputs
 from ..verifiers.pool import Pool
 from ..verifiers.verdicts import blank_reply, verdict_on
@@ -52,9 +53,10 @@ def audit(invocation: Invocation) -> int:
     ]
     for flaw in flaws:
         print(_line(flaw), flush=True)
-    said = time.monotonic()
+    said, grader = time.monotonic(), invocation.grader
     with contextlib.closing(Pool(settings, invocation.arguments.workers, notify)) as pool:
-        audit_case = functools.partial(_audit_case, dataset.benchmark, invocation.extensions.agents)
+        agents = invocation.extensions.agents
+        audit_case = functools.partial(_audit_case, dataset.benchmark, agents, grader)
         audited = pool.map(audit_case, dataset.cases)
         for done, found in enumerate(audited, 1):
             for flaw in found:
@@ -67,6 +69,10 @@ def audit(invocation: Invocation) -> int:
     print(f"{len({flaw.sample for flaw in flaws}):,} of {plural(len(samples), 'sample')} flawed.")
     if bare := {case.id for case in dataset.cases if dataset.benchmark.reference(case, 1) is None}:
         print(f"With no reference, so not shown to be solvable: {plural(len(bare), 'sample')}.")
+    if grader:
+        print(grader_usage(grader.usage))
+    elif any(check.verifier.asks_grader for case in dataset.cases for check in case.checks):
+        print("Graded checks were left out; --grader=MODEL tries them on the references.")
     if settings.save:
         with replacing(settings.save) as file:
             file.writelines(json.dumps(flaw._asdict()) + "\n" for flaw in flaws)
@@ -103,7 +109,11 @@ def _not_to_be_had(
 
 
 def _audit_case(
-    benchmark: Benchmark, agents: Sequence[Agent], case: Case, sandbox: Sandbox
+    benchmark: Benchmark,
+    agents: Sequence[Agent],
+    grader: Grader | None,
+    case: Case,
+    sandbox: Sandbox,
 ) -> list[Flaw]:
     if lacking := list(_not_to_be_had(benchmark, agents, case, sandbox)):
         return [
@@ -116,7 +126,7 @@ def _audit_case(
     return [
         Flaw(case.id, case.language, check.rule or check.kind, check.turn, flaw, detail)
         for check in checks.values()
-        for flaw, detail in _audit_check(benchmark, case, check, Context(sandbox))
+        for flaw, detail in _audit_check(benchmark, case, check, Context(sandbox, grader))
     ]
 
 
@@ -138,6 +148,8 @@ def _audit_check(
     )
     references = [reply for turn in turns if (reply := benchmark.reference_reply(case, turn))]
     replies = references if len(references) == len(turns) else blanks
+    if verifier.asks_grader and (replies is blanks or not context.grader):
+        return
 
     seconds = _SECONDS_FOR_REPEATS_IN_A_REPOSITORY if case.workspace else _SECONDS_FOR_REPEATS
     deadline = time.monotonic() + seconds
@@ -149,6 +161,8 @@ def _audit_check(
         yield "the verdict varies between runs", " and ".join(statuses)
     elif first.status == "error":
         yield "the check is malformed", first.detail
+    elif first.inapplicable:
+        return
     elif first.status == "skipped":
         yield first.reason, first.detail
     elif replies is references and not first.passed:

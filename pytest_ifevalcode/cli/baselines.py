@@ -13,10 +13,11 @@ from ..core.scores import Record
 from ..core.settings import OPTIONS, RECORDED, Settings
 from ..core.text import plural, printable
 from ..data.storage import require_writable
+from ..reports.grading import grader_usage
 from ..runs.file import read_run, write_run
 from ..runs.rejudge import Rejudge, Rejudged
 from ..runs.run import Run
-from ..stats.comparable import judged_otherwise, require_usable, update_command
+from ..stats.comparable import grader_flags, judged_otherwise, require_usable, update_command
 from ..verifiers.identity import judge_hash
 from .invocation import ERROR, OK, Invocation, notify
 
@@ -39,6 +40,8 @@ def update(invocation: Invocation) -> int:
     if gone:
         print(f"Kept, but no longer in the data set: {plural(gone, 'item')}.")
     new = _described(new, rejudge, invocation)
+    if notes and invocation.grader:
+        notes = [*notes, grader_usage(invocation.grader.usage)]
     if notes or new.options != old.options:
         print(*notes, printable(f"Results: {write_run(path, new)}"), sep="\n")
     else:
@@ -55,13 +58,14 @@ def _described(run: Run, rejudge: Rejudge, invocation: Invocation) -> Run:
         if record.key in rejudge.checks
         for each in rejudge.checks[record.key][1].verifier.toolchains
     }
-    records = run.records
+    records, grader = run.records, invocation.grader
     if run.limits != rejudge.limits:  # an item that returns must not pass for one judged so
         records = [r if r.key in rejudge.checks else replace(r, check_hash="") for r in records]
     return replace(
         run,
         records=records,
         judge=judge_hash(rejudge.benchmark),
+        grader=grader.description if grader and run.grader else run.grader,
         limits=rejudge.limits,
         options=run.options | given,
         toolchains=run.toolchains | toolchains,
@@ -86,7 +90,10 @@ def up_to_date(baseline: Run, run: Run, invocation: Invocation) -> Rejudged:
             ) from None
         notify(f"the runs' limits differ, but their verdicts are compared as they stand. {error}")
         return Rejudged(baseline, ())
-    return rejudge(baseline, run)
+    rejudged = rejudge(baseline, run)
+    if invocation.grader:
+        notify(grader_usage(invocation.grader.usage))
+    return rejudged
 
 
 def _require_current(run: Run, rejudge: Rejudge, due: list[Record]) -> None:
@@ -106,6 +113,12 @@ def _require_current(run: Run, rejudge: Rejudge, due: list[Record]) -> None:
 
 
 def _rejudge_as(run: Run, invocation: Invocation) -> Rejudge:
+    # A grader is sent a key and is paid, so a mere file may not name one.
+    if run.grader and not invocation.grader:
+        raise InputError(
+            f"{run.path or 'The run'} has graded verdicts. Name the grader to use; its own was "
+            + shlex.join(grader_flags(run))
+        )
     try:
         settings, extensions = _settings(run, invocation), invocation.extensions
         dataset = survey(settings, extensions.benchmarks, extensions.catalog)
@@ -119,7 +132,7 @@ def _rejudge_as(run: Run, invocation: Invocation) -> Rejudge:
             f"The samples of {run.path or 'the run'} cannot be loaded: {error}\n"
             "Start in the folder where pytest ran, or give --dataset, --rules or --plugin."
         ) from None
-    return Rejudge(dataset.benchmark, dataset.cases, settings, notify)
+    return Rejudge(dataset.benchmark, dataset.cases, settings, notify, invocation.grader)
 
 
 def _settings(run: Run, invocation: Invocation) -> Settings:

@@ -15,6 +15,7 @@ from ..core.text import printable
 
 if TYPE_CHECKING:
     from ..extensions import Extensions
+    from ..models import ModelGrader
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
 
@@ -51,3 +52,14 @@ class Invocation:
         from .plugins import Plugins
 
         return Extensions(Plugins(self.arguments.plugin, notify).hook)
+
+    @functools.cached_property
+    def grader(self) -> ModelGrader | None:
+        from ..models import open_grader
+
+        if not self.settings.grader:
+            return None
+        grader = open_grader(self.settings, self.extensions.model(self.settings.grader))
+        for warning in grader.warnings:
+            notify(f"warning: {warning}")
+        return grader

@@ -15,6 +15,8 @@ from .workspaces import Workspace
 
 Kind = Literal["correctness", "instruction"]
 Status = Literal["passed", "failed", "error", "skipped"]
+GRADER = "grader"
+"""Among a verdict's facts: the model whose opinion it is."""
 
 
 class Origin(StrEnum):
@@ -42,6 +44,7 @@ class Reason(StrEnum):
     EDIT_DOES_NOT_APPLY = "edit does not apply"
     TOO_LONG = "too long"
     TAMPERING = "tampering"
+    NOT_APPLICABLE = "does not apply"
     BROKEN_CHECK = "broken check"
     JUDGE = "judge"
     NO_REPLY = "no reply"
@@ -67,8 +70,9 @@ class Check:
 
 
 def to_probe(checks: Iterable[Check]) -> list[Verifier]:
-    """One verifier of each distinct kind."""
-    return list({check.verifier.probed_as: check.verifier for check in checks}.values())
+    """One verifier of each distinct kind. To try a grader would itself be a paid call."""
+    verifiers = (check.verifier for check in checks if not check.verifier.asks_grader)
+    return list({verifier.probed_as: verifier for verifier in verifiers}.values())
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,16 @@ class Verdict:
     @property
     def passed(self) -> bool:
         return self.status == "passed"
+
+    @property
+    def inapplicable(self) -> bool:
+        """The answer gave no occasion to follow the rule, or to break it."""
+        return self.status == "skipped" and self.reason == Reason.NOT_APPLICABLE
+
+    @property
+    def grader(self) -> str:
+        """Empty unless it is a model's opinion."""
+        return str(self.facts.get(GRADER, ""))
 
     def with_program(self, files: Mapping[str, str]) -> Verdict:
         """With the texts that its places count lines in. Places in them get their line quoted."""

@@ -109,6 +109,20 @@ class Usage:
     cost: float | None = 0.0
     dropped_parameters: list[str] = field(default_factory=list)
 
+    @classmethod
+    def total(cls, usages: Sequence[Usage]) -> Usage:
+        costs = [usage.cost for usage in usages if usage.cost is not None]
+        dropped = {name for usage in usages for name in usage.dropped_parameters}
+        return cls(
+            replies=sum(usage.replies for usage in usages),
+            cached=sum(usage.cached for usage in usages),
+            calls=sum(usage.calls for usage in usages),
+            input_tokens=sum(usage.input_tokens for usage in usages),
+            output_tokens=sum(usage.output_tokens for usage in usages),
+            cost=sum(costs) if len(costs) == len(usages) else None,
+            dropped_parameters=sorted(dropped),
+        )
+
 
 class Model(Protocol):
     def complete(self, request: Request) -> Reply:

@@ -230,6 +230,16 @@ class Settings:
     )
     agent_timeout: float = _option(1800, "an agent's time for one sample", "SECONDS", _seconds)
 
+    # The grader
+    grader: str = _option("", "the model that grades rules in words, as PROVIDER/NAME", "MODEL")
+    grader_api_base: str | None = _option(None, "the address of the grader's server", "URL")
+    grader_param: Sequence[tuple[str, Any]] = _repeatable(
+        "a parameter for the grader, such as max_tokens=8000", "NAME=VALUE", _parameter
+    )
+    grader_price: tuple[float, float] | None = _option(
+        None, "the grader's price, in US dollars per million tokens", "INPUT,OUTPUT", _price
+    )
+
     # The cache
     cache_dir: Path = _option(
         Path(".ifevalcode-cache"), "where replies and verdicts are kept", "PATH", _path
@@ -246,7 +256,7 @@ class Settings:
     # The samples
     dataset: str = _option(
         "ifevalcode",
-        "ifevalcode, big-swe-if, live-swe-if, codeflow-comp or codeflow-repo; starter, or "
+        "ifevalcode, big-swe-if, live-swe-if, codeflow-comp, codeflow-repo or cife; starter, or "
         "starter-workspace, -big, -live, -comp or -repo, which are bundled; or a file or folder of "
         "samples",
         "NAME|PATH",
@@ -354,6 +364,18 @@ class Settings:
     xfail: bool = _option(
         False, "report the model's failures as xfailed, so that JUnit is red only when the gate is"
     )
+
+    def for_grader(self) -> Settings:
+        """With the grader as the model. It shares the limits and the cache, and nothing else."""
+        limits = ("max_connections", "max_attempts", "request_timeout", "max_cost")
+        shared = (*limits, "max_total_tokens", "cache_dir", "refresh", "offline")
+        return Settings(
+            model=self.grader,
+            api_base=self.grader_api_base,
+            param=self.grader_param,
+            price=self.grader_price or (self.price if self.grader == self.model else None),
+            **{name: getattr(self, name) for name in shared},
+        )
 
     def for_workers(self) -> Settings:
         """Only what judging needs, as a worker may be on another machine."""

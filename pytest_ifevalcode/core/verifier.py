@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, fields
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
 from .hashing import digest
 from .jobs import Job, Sandbox, Toolchain
@@ -15,7 +15,9 @@ from .workspaces import Workspace
 
 if TYPE_CHECKING:
     from .checks import Verdict
-    from .replies import Prompt, Reply
+    from .replies import Prompt
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,13 @@ class Submission:
 
 
 class Grader(Protocol):
-    def ask(self, prompt: Prompt) -> Reply:
-        """Raises `Fault` when there is no reply to be had."""
+    name: str
+
+    def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
+        """What `read` makes of the answer. If that raises ValueError, the grader is asked again.
+
+        Raises `Fault` when there is no usable answer to be had.
+        """
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,9 @@ class Verifier(ABC):
     Its environment is in the fingerprint. Its files are not: like the prompt, they are what the
     model was given, so a baseline's verdict stands when they change.
     """
+
+    asks_grader: ClassVar[bool] = False
+    """Such a verifier runs no code. It stays in the controller, which alone has the grader."""
 
     @abstractmethod
     def verify(self, submission: Submission, context: Context) -> Verdict:

@@ -24,11 +24,12 @@ from .custom import Custom, OwnModel
 from .endpoint import endpoints, shown
 from .fetcher import Fetcher
 from .gateway import WARNING_FILTERS
-from .prompts import Prompter
+from .grader import ModelGrader, StructuredClient
+from .prompts import Prompter, check_parameter
 from .reference import Reference
 from .replay import Replay, ResultsReader
 
-__all__ = ["WARNING_FILTERS", "Broker", "ProbesNeeded", "open_broker"]
+__all__ = ["WARNING_FILTERS", "Broker", "ModelGrader", "ProbesNeeded", "open_broker", "open_grader"]
 
 
 def open_broker(
@@ -42,16 +43,12 @@ def open_broker(
     notify: Notify = lambda message: None,
 ) -> Broker:
     """Check the model's options and return its broker. No call is made and no thread started."""
-    if settings.refresh and settings.offline:
-        raise InputError(
-            "--ifevalcode-refresh needs model calls, which --ifevalcode-offline forbids"
-        )
+    _require_calls_for_refresh(settings)
     addresses = endpoints(settings)
     redactor = Redactor(addresses)
     prompter = Prompter(settings, benchmark, redactor)
     description: dict[str, Any] = {
-        # A server may name a model by the folder that it was loaded from.
-        "model": re.sub(r"^([\w-]+/)?/.*/(?=.)", r"\1", settings.model),
+        "model": _name(settings),
         "endpoint": None,
         "parameters": without_header_values(prompter.parameters),
         "revision": settings.revision,
@@ -93,6 +90,50 @@ def open_broker(
     return Broker(prompter, source, description, warnings)
 
 
+def open_grader(
+    settings: Settings, custom: OwnModel | None = None, beside: Broker | None = None
+) -> ModelGrader:
+    """As `open_broker`. The limits on spending hold for it and the broker `beside` together."""
+    _require_calls_for_refresh(settings)
+    settings = settings.for_grader()
+    if custom is None and settings.model.partition(":")[0] in ("reference", "replay"):
+        raise InputError("--ifevalcode-grader must be a model that can be called")
+    addresses, parameters = endpoints(settings, "grader-api-base"), dict(settings.param)
+    redactor = Redactor(addresses)
+    for name, value in parameters.items():
+        check_parameter(name, value, redactor, "grader-param")
+    redactor = redactor.knowing(headers_in(parameters), all_secret=True)
+    description = {
+        "model": _name(settings),
+        "endpoint": settings.api_base and shown(settings.api_base),
+        "parameters": without_header_values(parameters),
+    }
+    cache = ReplyCache(settings, addresses)
+    if custom is not None:
+        own = Custom(custom, redactor, settings.request_timeout)
+        grader = ModelGrader(settings, own, cache, description)
+    else:
+        _require_price(settings, "max_cost", "grader-price")
+        warnings = [] if settings.offline else cautions(settings.model, parameters, "grader-param")
+        client = StructuredClient(settings, redactor)
+        grader = ModelGrader(settings, client, cache, description, list(warnings))
+    if beside and beside.budget:
+        grader.budget.share(beside.budget)
+    return grader
+
+
+def _name(settings: Settings) -> str:
+    """A server may name a model by the folder that it was loaded from."""
+    return re.sub(r"^([\w-]+/)?/.*/(?=.)", r"\1", settings.model)
+
+
+def _require_calls_for_refresh(settings: Settings) -> None:
+    if settings.refresh and settings.offline:
+        raise InputError(
+            "--ifevalcode-refresh needs model calls, which --ifevalcode-offline forbids"
+        )
+
+
 def _require_agent_to_fit(settings: Settings, has_agent: bool, custom: OwnModel | None) -> None:
     if has_agent and custom is not None:
         raise InputError(
@@ -105,11 +146,11 @@ def _require_agent_to_fit(settings: Settings, has_agent: bool, custom: OwnModel 
             raise InputError(f"--ifevalcode-{name.replace('_', '-')} needs --ifevalcode-agent")
 
 
-def _require_price(settings: Settings, limit: str) -> None:
+def _require_price(settings: Settings, limit: str, option: str = "price") -> None:
     if getattr(settings, limit) is None or settings.price or settings.offline:
         return
     if not may_have_cost(settings.model):
         raise InputError(
             f"--ifevalcode-{limit.replace('_', '-')}: the price of {settings.model} is not known; "
-            "give --ifevalcode-price=INPUT,OUTPUT in US dollars per million tokens"
+            f"give --ifevalcode-{option}=INPUT,OUTPUT in US dollars per million tokens"
         )

@@ -67,6 +67,7 @@ class Broker:
         self._prompter = prompter
         self._source = source
         self._fetcher = source if isinstance(source, PaidSource) else None
+        self.budget = self._fetcher.budget if self._fetcher else None
         self._lock = threading.RLock()
         self._queued = threading.Condition(self._lock)
         self._answered = threading.Condition(self._lock)

@@ -19,8 +19,13 @@ class Budget:
         self._settings = settings
         self._lock = threading.Lock()
         self._unmeasured = False
+        self._sharers = [self]
         self.usage = Usage()
         """Replaced as a whole, so it can be read without the lock."""
+
+    def share(self, other: Budget) -> None:
+        """From now on the limits hold for the two together. Each keeps its own usage and price."""
+        self._sharers = other._sharers = [self, other]
 
     def priced(self, reply: _Spent) -> _Spent:
         """With its cost at the user's price, if there is one."""
@@ -49,9 +54,11 @@ class Budget:
 
     def fault(self) -> FatalFault | None:
         """Why no further call may start."""
-        if self._settings.max_total_tokens is not None and self._unmeasured:
+        unmeasured = any(each._unmeasured for each in self._sharers)  # noqa: SLF001
+        unpriced = any(each.usage.cost is None for each in self._sharers)
+        if self._settings.max_total_tokens is not None and unmeasured:
             return FatalFault("--ifevalcode-max-total-tokens cannot be kept: a reply had no usage")
-        if self._settings.max_cost is not None and self.usage.cost is None:
+        if self._settings.max_cost is not None and unpriced:
             return FatalFault("--ifevalcode-max-cost cannot be kept: a reply had no usage or price")
         for option, spent, limit in self._limits():
             if spent >= limit:
@@ -66,14 +73,14 @@ class Budget:
 
         So the first call goes alone, and a run overshoots by about one reply.
         """
-        calls = self.usage.calls
+        calls = sum(each.usage.calls for each in self._sharers)
         return not in_flight or all(
             calls and spent + in_flight * spent / calls < limit
             for _, spent, limit in self._limits()
         )
 
     def _limits(self) -> list[tuple[str, float, float]]:
-        used, settings = self.usage, self._settings
+        used, settings = Usage.total([each.usage for each in self._sharers]), self._settings
         every = [
             ("max-cost", used.cost or 0, settings.max_cost),
             ("max-total-tokens", used.input_tokens + used.output_tokens, settings.max_total_tokens),

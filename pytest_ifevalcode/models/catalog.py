@@ -32,7 +32,7 @@ def ample_token_limit(model: str) -> int | None:
     return None
 
 
-def cautions(model: str, parameters: Mapping[str, Any]) -> Iterator[str]:
+def cautions(model: str, parameters: Mapping[str, Any], option: str = "param") -> Iterator[str]:
     retired = _entry(model).get("deprecation_date")
     if retired and retired <= date.today().isoformat():
         yield f"litellm lists {model} as retired since {retired}, so its provider may refuse it"
@@ -42,7 +42,7 @@ def cautions(model: str, parameters: Mapping[str, Any]) -> Iterator[str]:
     if provider in ("ollama", "ollama_chat") and "num_ctx" not in parameters:
         yield (
             "Ollama's context may be as short as 4,096 tokens, and it cuts prompts silently; "
-            "give --ifevalcode-param=num_ctx=32768"
+            f"give --ifevalcode-{option}=num_ctx=32768"
         )
 
 

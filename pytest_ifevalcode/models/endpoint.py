@@ -23,12 +23,12 @@ _OTHER_PREFIX = {
 _BARE_NAMES = {"claude": "anthropic", "gemini": "vertex_ai", "command": "cohere"}
 
 
-def endpoints(settings: Settings) -> list[str]:
+def endpoints(settings: Settings, option: str = "api-base") -> list[str]:
     """The address that the user gave, or else those in the provider's environment variables."""
     if settings.api_base:
         if not re.match(r"https?://[^/]", settings.api_base) or not _parses(settings.api_base):
             raise InputError(
-                "--ifevalcode-api-base must be an address such as http://localhost:8000/v1"
+                f"--ifevalcode-{option} must be an address such as http://localhost:8000/v1"
             )
         return [settings.api_base]
     found = []

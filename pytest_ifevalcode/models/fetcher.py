@@ -40,6 +40,7 @@ class PaidSource(Protocol):
 
     connections: int
     """How many replies may be on their way at once."""
+    budget: Budget
 
     @property
     def usage(self) -> Usage: ...
@@ -69,20 +70,20 @@ class Caller:
         self.connections = settings.max_connections
         self._settings = settings
         self._provider = provider
-        self._budget = Budget(settings)
-        self._throttle = Throttle(self.connections, self._budget)
+        self.budget = Budget(settings)
+        self._throttle = Throttle(self.connections, self.budget)
         self._lock = threading.Lock()
         self._failures_in_a_row = 0
         self._warming = self._ever_answered = False
 
     @property
     def usage(self) -> Usage:
-        return self._budget.usage
+        return self.budget.usage
 
     @property
     def fault(self) -> Fault | None:
         """Why no further call may start."""
-        return self._throttle.fault or self._budget.fault()
+        return self._throttle.fault or self.budget.fault()
 
     def stop(self, fault: Fault) -> None:
         self._throttle.stop(fault)
@@ -141,13 +142,13 @@ class Caller:
             if not isinstance(fault, Unanswered | Adjusted):
                 self._ever_answered = True
             if isinstance(fault, Unusable) and fault.paid_for:
-                self._budget.charge(fault.paid_for)
+                self.budget.charge(fault.paid_for)
             raise
         if reply.seconds is None:
             reply = replace(reply, seconds=round(time.monotonic() - started, 3))
         with self._lock:
             self._ever_answered, self._failures_in_a_row = True, 0
-        reply = self._budget.charge(reply)
+        reply = self.budget.charge(reply)
         self._throttle.recover()
         return reply
 
@@ -203,7 +204,7 @@ class Fetcher(Caller):
         reply = None if self._settings.refresh else self._cache.get(request)
         if reply is None:
             require_online(self._settings, request)
-        return reply and self._budget.priced(reply)
+        return reply and self.budget.priced(reply)
 
     def fetch(self, request: Request) -> Reply | Fault:
         def attempt() -> Reply:

@@ -43,7 +43,7 @@ class Prompter:
         self.parameters: dict[str, Any] = dict(settings.param) | _without_nulls(named)
         """The user's own. A null takes away the benchmark's default."""
         for name, value in self.parameters.items():
-            _check_parameter(name, value, redactor)
+            check_parameter(name, value, redactor)
 
     def request(self, case: Case, epoch: int, earlier: Sequence[Exchange]) -> Request:
         turn = len(earlier) + 1
@@ -85,8 +85,8 @@ def _holds_key(name: str, value: Any, is_listed: bool = False) -> bool:
     )
 
 
-def _check_parameter(name: str, value: Any, redactor: Redactor) -> None:
-    refusal = f"--ifevalcode-param: {name} cannot be set here"
+def check_parameter(name: str, value: Any, redactor: Redactor, option: str = "param") -> None:
+    refusal = f"--ifevalcode-{option}: {name} cannot be set here"
     text = json.dumps(without_header_values({name: value})[name])
     if is_credential(name) or _holds_key(name, value) or redactor.setting(text) != text:
         raise InputError(
@@ -99,4 +99,4 @@ def _check_parameter(name: str, value: Any, redactor: Redactor) -> None:
         raise InputError(f"{refusal}, as replies could then not be accounted for")
     if name in ("extra_body", "extra_headers", "headers") and isinstance(value, dict):
         for inner, each in without_header_values({name: value})[name].items():
-            _check_parameter(inner, each, redactor)
+            check_parameter(inner, each, redactor, option)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,8 @@ class Conclusion:
             objections = ["A test of your own, or a collection, failed."] if others else []
             self._decision = self._gate.decide(run, [] if run.statuses["error"] else objections)
             report_gate(session, self._decision)
+            # The grader may have been asked about the baseline since.
+            self._run = run = replace(run, grader_usage=self._finish().grader_usage)
         if run.plan:  # also for an empty shard, so that none is missing
             try:
                 self._write_files(run)

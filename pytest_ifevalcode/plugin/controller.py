@@ -16,13 +16,15 @@ from typing import Any
 import pytest
 
 from .. import __version__
+from ..benchmarks.grading import require_grader
 from ..benchmarks.loading import Dataset, load
 from ..benchmarks.scoring import scorer
 from ..core.errors import Fault, InputError
+from ..core.replies import Usage
 from ..core.settings import RECORDED, Settings
 from ..core.text import printable
 from ..extensions import Extensions
-from ..models import WARNING_FILTERS, open_broker
+from ..models import WARNING_FILTERS, ModelGrader, open_broker, open_grader
 from ..runs.file import saved_replies
 from ..runs.rejudge import Rejudge
 from ..runs.run import Run
@@ -32,6 +34,7 @@ from ..verifiers.identity import judge_hash
 from .conclusion import Conclusion
 from .dispatcher import Dispatcher
 from .gate import Gate
+from .grading import Grading
 from .items import Item, list_items, matching
 from .options import which_model_counts
 from .progress import Progress
@@ -79,19 +82,21 @@ class Controller:
                 agents=extensions.agents,
                 notify=progress.say,
             )
+            self._grader = self._open_grader(list(items.values()), extensions)
+            self._grading = Grading(settings, self._grader)
             self._run = self._describe(dataset, list(items.values()))
             config.add_cleanup(self._broker.close)
-            rejudge = Rejudge(benchmark, dataset.cases, settings, progress.say)
+            rejudge = Rejudge(benchmark, dataset.cases, settings, progress.say, self._grader)
             gate = Gate(settings, self._run, every, scorer(benchmark), rejudge)
             verdicts = VerdictCache(settings)
             self._dispatcher = Dispatcher(
-                benchmark, list(items.values()), self._broker, verdicts, progress.say
+                benchmark, list(items.values()), self._broker, verdicts, self._grading, progress.say
             )
             self._recorder = Recorder(items, self._dispatcher)
             conclusion = Conclusion(settings, benchmark, gate, self._recorder, self._finish)
         for note in [*which_model_counts(config), *dataset.notes]:
             progress.say(note)
-        for warning in self._broker.warnings:
+        for warning in (*self._broker.warnings, *(self._grader.warnings if self._grader else ())):
             progress.say(f"warning: {warning}")
         progress.follow(lambda: self._broker.progress)
         config.pluginmanager.register(self._recorder, "ifevalcode-recorder")
@@ -111,6 +116,17 @@ class Controller:
         }
         threading.Thread(target=serve, args=(self._dispatcher, channel), daemon=True).start()
 
+    def _open_grader(self, items: Sequence[Item], extensions: Extensions) -> ModelGrader | None:
+        settings = self._settings
+        graded = [item.case for item in items if item.check.verifier.asks_grader]
+        if not self._config.option.collectonly:
+            require_grader(graded, settings)
+        if not (graded and settings.grader):
+            return None
+        grader = open_grader(settings, extensions.model(settings.grader), beside=self._broker)
+        self._config.add_cleanup(grader.close)
+        return grader
+
     def _describe(self, dataset: Dataset, items: Sequence[Item]) -> Run:
         settings, benchmark = self._settings, dataset.benchmark
         toolchains = [BASE, *(each for item in items for each in item.check.verifier.toolchains)]
@@ -121,6 +137,7 @@ class Controller:
             benchmark=benchmark.name,
             dataset=dataset.name,
             model=self._broker.description,
+            grader=self._grader.description if self._grader else {},
             judge=judge_hash(benchmark),
             toolchains={each.name: each.hash for each in toolchains},
             limits={"timeout": settings.timeout, "memory": settings.memory},
@@ -135,6 +152,7 @@ class Controller:
         )
 
     def _finish(self) -> Run:
+        self._grading.stop()
         self._broker.close()
         rerun = any(self._config.getoption(name, False) for name in ("lf", "stepwise"))
         return dataclasses.replace(
@@ -145,5 +163,6 @@ class Controller:
             unfinished=["--lf and --sw choose items by an earlier run's verdicts"] if rerun else [],
             sandbox=self._dispatcher.sandbox or self._settings.sandbox,
             usage=self._broker.usage,
+            grader_usage=self._grader.usage if self._grader else Usage(),
             seconds=time.monotonic() - self._started,
         )

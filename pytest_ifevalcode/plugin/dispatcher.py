@@ -20,6 +20,7 @@ from ..models import Broker, ProbesNeeded
 from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
 from .conversations import Conversations
+from .grading import Grading
 from .items import Item
 
 
@@ -32,6 +33,7 @@ class Dispatcher:
         items: Sequence[Item],
         broker: Broker,
         verdicts: VerdictCache,
+        grading: Grading,
         notify: Callable[[str], None],
     ) -> None:
         self.notify = notify
@@ -41,6 +43,7 @@ class Dispatcher:
         self.exchanges: dict[int, Sequence[Exchange]] = {}
         self.conversations = Conversations()
         self._benchmark, self._broker, self._verdicts = benchmark, broker, verdicts
+        self._grading = grading
         self._items = {item.label.position: item for item in items}
         self._verdict_keys: dict[int, str] = {}
         self._settled: dict[int, Verdict] = {}
@@ -88,7 +91,12 @@ class Dispatcher:
             self.exchanges[position] = self._broker.exchanges(item.case, item.epoch, item.turn)
         except ProbesNeeded:
             return None
+        self._grading.start(self.selected, self._awaited_submission)  # the probes are behind us
         return [exchange.reply for exchange in self.exchanges[position]]
+
+    def _awaited_submission(self, item: Item) -> Submission:
+        exchanges = self._broker.exchanges(item.case, item.epoch, item.turn)
+        return self._benchmark.submission(item.case, [each.reply for each in exchanges])
 
     def next_probe(self, done: int | None) -> tuple[int, Verifier] | None:
         """A probe that has not yet passed. The last are handed out twice, in case a worker dies."""
@@ -130,6 +138,8 @@ class Dispatcher:
                 for n, reply in enumerate(replies)
             ]
         submission = self._benchmark.submission(item.case, replies)
+        if item.check.verifier.asks_grader:
+            return self._grading.verdict(item, submission)
         key = self._verdicts.key(item.check, submission)
         if verdict := self._verdicts.get(key):
             return verdict

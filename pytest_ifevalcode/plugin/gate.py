@@ -58,7 +58,7 @@ class Gate:
         if self.baseline:
             require_usable(self.baseline, run)
             self._rejudge.out_of_date(self.baseline, run)  # raises if a reply is not stored
-            if not {each.key for each in self.baseline.judged} & {each.key for each in run.records}:
+            if not run.sharing(self.baseline).records:
                 raise InputError(
                     f"this run and the baseline {self.baseline.path} have no samples in common, "
                     "or none with the same checks"
@@ -74,7 +74,8 @@ class Gate:
         if self.baseline and run.complete:
             try:
                 self.baseline, said = self._rejudge(self.baseline, run)
-                notes = [f"{each} To store that: {update_command(self.baseline)}" for each in said]
+                command = update_command(self.baseline, run)
+                notes = [f"{each} To store that: {command}" for each in said]
             except KeyboardInterrupt:  # the run's own results must still be saved
                 return self._give_up(pytest.ExitCode.INTERRUPTED, "it was interrupted")
             except (Fault, InputError) as error:

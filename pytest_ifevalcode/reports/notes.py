@@ -15,6 +15,7 @@ from ..runs.run import Run
 from ..stats.change import Change
 from ..stats.comparison import RULE_FILE, Comparison
 from .figures import shown
+from .grading import grader_usage, opinions
 from .page import Style
 
 _MOST_CAUSES = 5
@@ -79,6 +80,9 @@ def totals(run: Run) -> Iterator[Note]:
     yield from _counts(run)
     yield from _usage(run)
     yield from _agents(run)
+    yield from (Note(each, "yellow") for each in opinions(run))
+    if run.grader:
+        yield Note(grader_usage(run.grader_usage))
 
 
 def dollars(cost: float | None) -> str:

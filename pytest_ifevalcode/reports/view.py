@@ -134,7 +134,7 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
         for note in notes.caveats(entry.run):
             named = len(entries) > 1 and not note.indent
             yield note._replace(text=f"{entry.label}: {note.text}") if named else note
-    scored = [entry.run.judged for entry in entries if entry.metrics]
+    scored = [entry.run.decided for entry in entries if entry.metrics]
     keys = [{record.key for record in records} for records in scored]
     if any(each != keys[0] for each in keys):
         shared, every = set.intersection(*keys), set.union(*keys)

@@ -33,7 +33,8 @@ def merge(runs: Sequence[Run]) -> Run:
         selected=sum(shard.selected for shard in shards),
         shard=None,
         unfinished=list(dict.fromkeys(gap for shard in shards for gap in shard.unfinished)),
-        usage=_total([shard.usage for shard in shards]),
+        usage=Usage.total([shard.usage for shard in shards]),
+        grader_usage=Usage.total([shard.grader_usage for shard in shards]),
         seconds=max(shard.seconds for shard in shards),
         path=None,
     )
@@ -65,16 +66,3 @@ def _in_order(runs: Sequence[Run]) -> list[Run]:
 
 def _by_sample(run: Run) -> list[list[Record]]:
     return [list(each) for _, each in itertools.groupby(run.records, lambda record: record.sample)]
-
-
-def _total(usages: Sequence[Usage]) -> Usage:
-    costs = [usage.cost for usage in usages if usage.cost is not None]
-    return Usage(
-        replies=sum(usage.replies for usage in usages),
-        cached=sum(usage.cached for usage in usages),
-        calls=sum(usage.calls for usage in usages),
-        input_tokens=sum(usage.input_tokens for usage in usages),
-        output_tokens=sum(usage.output_tokens for usage in usages),
-        cost=sum(costs) if len(costs) == len(usages) else None,
-        dropped_parameters=sorted({name for each in usages for name in each.dropped_parameters}),
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -66,8 +66,7 @@ class Rejudge:
             )
         if due := [record for record in due if record.item not in renewed]:
             self._notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
-            with contextlib.closing(Pool(self._settings, None, self._notify)) as pool:
-                renewed |= {record.item: record for record in pool.map(self._renew, due)}
+            renewed |= {record.item: record for record in self._renewed(due)}
             changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
             notes.append(
                 f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
@@ -75,6 +74,16 @@ class Rejudge:
             )
         records = [renewed.get(record.item, record) for record in baseline.records]
         return Rejudged(replace(baseline, records=records) if renewed else baseline, notes)
+
+    def _renewed(self, due: Sequence[Record]) -> Iterator[Record]:
+        graded = {r.item: r for r in due if self.checks[r.key][1].verifier.asks_grader}
+        # One record of each reply comes first, as the others would only wait for its call.
+        firsts = {(r.sample, r.variant, r.epoch, r.turn): r for r in graded.values()}
+        asking = {r.item: r for r in firsts.values()} | graded
+        others = [record for record in due if record.item not in graded]
+        for records, threads in ((others, None), (asking.values(), self._settings.max_connections)):
+            with contextlib.closing(Pool(self._settings, threads, self._notify)) as pool:
+                yield from pool.map(self._renew, records)
 
     def _is_overtaken(self, record: Record) -> bool:
         """On today's repository its edit would be another, whose failure would lower the bar."""

@@ -22,6 +22,8 @@ class Run:
     """What tells it from the others of its matrix."""
     model: dict[str, Any] = field(default_factory=dict)
     """Its model, endpoint, parameters, revision and system_prompt."""
+    grader: dict[str, Any] = field(default_factory=dict)
+    """Its model, endpoint and parameters, if the run has graded checks."""
     judge: str = ""
     """A hash of the code that gave the verdicts."""
     toolchains: dict[str, str] = field(default_factory=dict)
@@ -42,6 +44,7 @@ class Run:
     unfinished: list[str] = field(default_factory=list)
     """Why the run did not reach its end, in words."""
     usage: Usage = field(default_factory=Usage)
+    grader_usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
     created: str = ""
     version: str = ""
@@ -72,7 +75,13 @@ class Run:
         """The records that say something about the model."""
         return [each for each in self.records if each.verdict.status in ("passed", "failed")]
 
+    @property
+    def decided(self) -> list[Record]:
+        """Those, and the rules that were found not to apply."""
+        scored = ("passed", "failed")
+        return [r for r in self.records if r.verdict.status in scored or r.verdict.inapplicable]
+
     def sharing(self, other: Run) -> Run:
         """With only the checks that both runs have judged."""
-        keys = {each.key for each in other.judged}
-        return replace(self, records=[each for each in self.judged if each.key in keys])
+        keys = {each.key for each in other.decided}
+        return replace(self, records=[each for each in self.decided if each.key in keys])

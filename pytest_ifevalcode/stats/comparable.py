@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 
 from ..core.errors import InputError
@@ -28,7 +29,8 @@ def require_comparable(baseline: Run, run: Run) -> None:
         raise _refusal(
             baseline,
             f"the check has changed in {plural(len(changed), 'item')}, first in {changed[0].item}."
-            f"\nJudge its stored replies again, with no model call:\n  {update_command(baseline)}",
+            "\nJudge its stored replies again, with no call to its model:\n  "
+            + update_command(baseline, run),
         )
 
 
@@ -47,5 +49,14 @@ def _refusal(baseline: Run, cause: str) -> InputError:
     return InputError(printable(f"{name} cannot be compared with this run: {cause}"))
 
 
-def update_command(run: Run) -> str:
-    return shlex.join(["ifevalcode", "update", str(run.path or "BASELINE")])
+def update_command(run: Run, graded_as: Run | None = None) -> str:
+    flags = grader_flags(graded_as if graded_as and graded_as.grader else run)
+    return shlex.join(["ifevalcode", "update", str(run.path or "BASELINE"), *flags])
+
+
+def grader_flags(run: Run) -> list[str]:
+    named = {"grader": run.grader.get("model"), "grader-api-base": run.grader.get("endpoint")}
+    flags = [f"--{flag}={value}" for flag, value in named.items() if value]
+    if isinstance(parameters := run.grader.get("parameters"), dict):
+        flags += [f"--grader-param={name}={json.dumps(each)}" for name, each in parameters.items()]
+    return flags

@@ -31,7 +31,7 @@ class Pair:
     @property
     def worst(self) -> Record:
         """In the new run; a draw that failed, if there is one."""
-        return min(self.after, key=lambda record: record.verdict.passed)
+        return min(self.after, key=_holds)
 
     @property
     def item(self) -> str:
@@ -59,7 +59,7 @@ class Pair:
 
     @cached_property
     def _counts(self) -> list[tuple[int, int]]:
-        return [(sum(r.verdict.passed for r in run), len(run)) for run in (self.before, self.after)]
+        return [(sum(map(_holds, run)), len(run)) for run in (self.before, self.after)]
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Comparison:
 def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     """Raises InputError if the two runs' verdicts do not mean the same."""
     require_comparable(baseline, run)
-    old, new = _by_key(baseline.judged), _by_key(run.judged)
+    old, new = _by_key(baseline.decided), _by_key(run.decided)
     pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
     before = measure(replace(baseline, records=[r for p in pairs for r in p.before]), scorer, run)
     after = measure(replace(run, records=[r for p in pairs for r in p.after]), scorer)
@@ -118,7 +118,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
             if metric.source:
                 change = replace(change, source=metrics.get(metric.source))
             metrics[name] = change
-    differing = [p for p in pairs if len({r.verdict.status for r in (*p.before, *p.after)}) > 1]
+    differing = [p for p in pairs if len({*map(_holds, (*p.before, *p.after))}) > 1]
     moved = [pair for pair in differing if pair.is_plain]
     firsts = [(pair.before[0], pair.after[0]) for pair in pairs]
     whole = after if len(pairs) == len(new) else measure(run, scorer)
@@ -149,6 +149,11 @@ def _with_rules(baseline: Run, run: Run, change: Change | None) -> Change | None
     return change if after else Change(change.after, change.before)
 
 
+def _holds(record: Record) -> bool:
+    """A rule has broken if it fails now, whether it was followed before or did not apply."""
+    return record.verdict.status != "failed"
+
+
 def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
     grouped = defaultdict(list)
     for record in records:
@@ -175,6 +180,7 @@ def _conditions(run: Run) -> dict[str, Any]:
     if isinstance(conditions.get("parameters"), Mapping):
         conditions |= conditions.pop("parameters")
     conditions |= {"dataset": run.dataset, "epochs": run.epochs, "sandbox": run.sandbox}
+    conditions |= {f"grader {name}": value for name, value in run.grader.items()}
     conditions["dropped parameters"] = sorted(run.usage.dropped_parameters)
     # As JSON, since a run that was never saved may hold tuples where the baseline has lists.
     stored: dict[str, Any] = json.loads(json.dumps(conditions))

@@ -27,7 +27,7 @@ class Condition:
 
 def coverage(baseline: Run, run: Run, least: float) -> Condition:
     """A sample is covered if the run has any of its checks."""
-    every = dict.fromkeys(record.sample for record in baseline.judged)
+    every = dict.fromkeys(record.sample for record in baseline.decided)
     covered = {record.sample for record in run.sharing(baseline).records}
     share = 100 * len(covered) / max(len(every), 1)
     text = (

@@ -110,7 +110,7 @@ def clustered(samples: Collection[tuple[float, float]], worst: float, best: floa
 def measure(run: Run, scorer: Scorer, tagged_as: Run | None = None) -> dict[str, Metric]:
     """Every metric that has data. Whether the run is fit to be scored is the caller's question."""
     groups: dict[tuple[str, int], list[Record]] = defaultdict(list)
-    for record in run.judged:
+    for record in run.decided:
         groups[record.sample, record.epoch].append(record)
     firsts: dict[str, Score] = {}
     samples: dict[str, dict[str, list[Draw]]] = defaultdict(dict)

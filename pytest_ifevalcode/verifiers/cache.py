@@ -37,5 +37,10 @@ class VerdictCache:
 
 
 def _lasts(verdict: Verdict) -> bool:
-    """An error or a timeout may say more about the moment than about the answer."""
+    """An error or a timeout may say more about the moment than about the answer.
+
+    A grader's answer is in the reply cache, whose key covers the task as well.
+    """
+    if verdict.grader:
+        return False
     return verdict.status in ("passed", "failed") and verdict.reason != Reason.TIMEOUT

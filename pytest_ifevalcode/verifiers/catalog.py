@@ -26,7 +26,7 @@ _RULE_SOURCES = ("verifiers/catalog.py", "verifiers/per_file.py", *SOURCES)
 
 def _built_in() -> list[tuple[Sequence[Rule], Sequence[str]]]:
     """Each family of our rules, with its sources. They are imported only if a rule is used."""
-    from . import linters, pattern, ruff, scope, style, vericode
+    from . import graded, linters, pattern, ruff, scope, style, vericode
     from .conduct import rules as conduct
 
     return [
@@ -35,6 +35,7 @@ def _built_in() -> list[tuple[Sequence[Rule], Sequence[str]]]:
         (vericode.RULES, vericode.SOURCES),
         ([*linters.RULES, *pattern.RULES, *scope.RULES], []),
         (conduct.RULES, []),
+        (graded.RULES, []),
     ]
 
 

@@ -30,6 +30,7 @@ class AgentFetcher:
     ) -> None:
         self.connections = settings.max_agents
         self._settings, self._choice, self._line = settings, choice, line
+        self.budget = line.budget
         self._cache = TurnCache(settings, cache)
         self._sandboxes = Sandboxes(settings, notify)
         # The line holds the run's limits, call by call. But an agent that they stop has been paid

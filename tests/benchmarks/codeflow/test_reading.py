@@ -1,9 +1,6 @@
 """Records, the spellings of their tests, references, saved replies and the download."""
 
-import functools
 import json
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from hypothesis import given, settings
@@ -14,7 +11,6 @@ from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.benchmarks.codeflow.spellings import read_test, written_call
 from pytest_ifevalcode.core.errors import FatalFault, InputError
 from pytest_ifevalcode.core.settings import Settings
-from pytest_ifevalcode.data import download
 
 from .support import DOUBLE, DOUBLING, block, cases, comp, part, repo, rows
 
@@ -180,18 +176,11 @@ def test_both_subsets_come_from_one_commit():
 
 
 @pytest.fixture
-def published(tmp_path, monkeypatch):
+def published(tmp_path, monkeypatch, file_server):
     """The folder that a server on loopback offers in place of the authors'."""
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        for subset in codeflow.ADDRESSES:
-            address = f"http://127.0.0.1:{server.server_port}/{subset}.json"
-            monkeypatch.setitem(codeflow.ADDRESSES, subset, address)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(download, "data_home", lambda: tmp_path / "cache")
-        yield tmp_path
-        server.shutdown()
+    for subset in codeflow.ADDRESSES:
+        monkeypatch.setitem(codeflow.ADDRESSES, subset, f"{file_server}/{subset}.json")
+    return tmp_path
 
 
 @pytest.mark.parametrize("subset", ["comp", "repo"])

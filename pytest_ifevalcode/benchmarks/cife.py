@@ -1,0 +1,90 @@
+"""CIFE: Python tasks with constraints in plain words. Nothing is run: a model grades it all."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..core.benchmark import Benchmark
+from ..core.checks import Case, Check, Reason
+from ..core.replies import Prompt, SavedReply
+from ..core.row import Row
+from ..core.scores import CORRECTNESS, Label, Record, Score
+from ..core.settings import Settings
+from ..data.download import downloaded_rows
+from ..verifiers.graded import Graded
+from .fields import replies_in
+from .odd_rows import row_by_row
+
+ADDRESS = "https://raw.githubusercontent.com/IBM/CIFE/e9ac6573/benchmark_data.jsonl"
+CORRECT = (
+    "The code is completely correct: it is valid Python, runs without an error, and gives the "
+    "right results for all that the task asks. Leave aside the other rules."
+)
+_OUTAGE = "[Error]"
+"""What the authors' scripts save in place of a reply."""
+_BREAKDOWNS = {"difficulty": "instruction_difficulty", "source": "source_dataset"}
+
+
+class Cife(Benchmark):
+    name = "cife"
+    datasets = ("cife",)
+    fields = ("instruction", "constraints")
+
+    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+        return downloaded_rows(ADDRESS)
+
+    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+        return row_by_row(rows, lambda row: [_case(row)], lambda row: row.identifier("id"))
+
+    def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
+        return Prompt([{"role": "user", "content": case.data["prompt"]}], {"temperature": 0})
+
+    def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
+        saved = replies_in(row, settings)
+        return (each for each in saved if not each.reply.text.lstrip().startswith(_OUTAGE))
+
+    def scores(self, records: Sequence[Record]) -> Iterator[Score]:
+        constraints = [each for each in records if each.check == "instruction"]
+        met = [each.verdict.passed for each in constraints]
+        correct = [each.verdict.passed for each in records if each.check == "correctness"]
+        whole: dict[str, float] = {}
+        if len(met) == records[0].case_checks["instruction"]:
+            whole = {"csr": all(met), "ssr": sum(met) / len(met)}
+            if correct:
+                whole["c2a"] = all(met + correct)
+        yield from (Label(name, headline=True).score(earned) for name, earned in whole.items())
+        yield from map(CORRECTNESS.score, correct)
+        for each in constraints:
+            if kind := each.verdict.facts.get("type"):
+                yield Label("constraints_by_type", member=kind).score(each.verdict.passed)
+        for fact in _BREAKDOWNS:
+            if member := records[0].verdict.facts.get(fact):
+                for name, earned in whole.items():
+                    yield Label(f"{name}_by_{fact}", member=member).score(earned)
+
+
+def _case(row: Row) -> Case:
+    facts = {
+        fact: _slug(row.text(field, "").rpartition("/")[2]) for fact, field in _BREAKDOWNS.items()
+    }
+    correct = Graded(CORRECT, always_applies=True, needs_code=False, failure=Reason.WRONG_RESULT)
+    checks = [Check("correctness", correct, facts=facts)]
+    constraints = row.require("constraints")
+    if not isinstance(constraints, list) or not constraints:
+        raise row.error("the field 'constraints' must be a list of one or more", "constraints")
+    for number, constraint in enumerate(map(row.part, constraints), 1):
+        verifier = Graded(_words(constraint, "constraint"), always_applies=True, needs_code=False)
+        typed = {**facts, "type": _slug(constraint.text("type", ""))}
+        checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=typed))
+    return Case(row.identifier("id"), "python", checks, {"prompt": _words(row, "instruction")})
+
+
+def _words(row: Row, field: str) -> str:
+    if not (text := row.text(field).strip()):
+        raise row.error(f"the field {field!r} is empty", field)
+    return text
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"\w+", text.lower()))
