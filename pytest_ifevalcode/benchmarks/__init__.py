@@ -9,6 +9,7 @@ from ..verifiers.catalog import RuleCatalog
 from .cife import Cife
 from .codeflow import CodeFlow
 from .ifevalcode import IFEvalCode
+from .octobench import OctoBench
 from .own import Own
 from .swe_if import BigSweIf, LiveSweIf
 
@@ -20,6 +21,7 @@ def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
         BigSweIf(),
         LiveSweIf(),
         Cife(),
+        OctoBench(),
         Own(catalog or RuleCatalog()),
     ]
 

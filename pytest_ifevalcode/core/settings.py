@@ -256,9 +256,9 @@ class Settings:
     # The samples
     dataset: str = _option(
         "ifevalcode",
-        "ifevalcode, big-swe-if, live-swe-if, codeflow-comp, codeflow-repo or cife; starter, or "
-        "starter-workspace, -big, -live, -comp or -repo, which are bundled; or a file or folder of "
-        "samples",
+        "ifevalcode, big-swe-if, live-swe-if, codeflow-comp, codeflow-repo, cife or octobench; "
+        "starter, or starter-workspace, -big, -live, -comp or -repo, which are bundled; or a file "
+        "or folder of samples",
         "NAME|PATH",
     )
     languages: Sequence[str] = _option((), "only these, such as java,cpp", "LIST", _languages)
