@@ -1,0 +1,38 @@
+#!/usr/bin/env python
+"""The least of coding agents: it reads AGENTS.md, and runs the commands that its model asks for."""
+
+import json
+import os
+import subprocess
+import urllib.request
+from pathlib import Path
+
+PARAMETERS = {"type": "object", "properties": {"command": {"type": "string"}}}
+TOOLS = [{"type": "function", "function": {"name": "bash", "parameters": PARAMETERS}}]
+
+
+def ask(messages):
+    request = urllib.request.Request(
+        os.environ["OPENAI_BASE_URL"] + "/chat/completions",
+        json.dumps({"model": "another", "messages": messages, "tools": TOOLS}).encode(),
+        {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"},
+    )
+    with urllib.request.urlopen(request) as response:
+        return json.load(response)["choices"][0]["message"]
+
+
+def work():
+    messages = [
+        {"role": "system", "content": each.read_text()} for each in Path().glob("AGENTS.md")
+    ]
+    messages.append({"role": "user", "content": os.environ["IFEVALCODE_PROMPT"]})
+    while calls := (answer := ask(messages)).get("tool_calls"):
+        messages.append(answer)
+        for call in calls:
+            command = json.loads(call["function"]["arguments"])["command"]
+            said = subprocess.getoutput(command)
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": said})
+
+
+if __name__ == "__main__":
+    work()
