@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from ..core.errors import Fault, InputError
+from ..core.replies import Usage
 from ..core.settings import as_flag
 from ..core.text import plural, printable
 from ..data.storage import require_writable
@@ -50,7 +51,7 @@ def matrix(invocation: Invocation) -> int:
         notify(f"run {number} of {len(planned)}: {each.name}")
         arguments = [*_shared(invocation), *each.arguments]
         if settings.max_cost is not None:  # it is the whole command's
-            spent = _spent(runs)
+            spent = Usage.total([u for run in runs for u in (run.usage, run.grader_usage)]).cost
             left = 0 if spent is None else max(settings.max_cost - spent, 0)
             arguments.append(f"{as_flag('max_cost')}={left}")
         if (run := _run(each, arguments)) is None:
@@ -73,11 +74,6 @@ def _shared(invocation: Invocation) -> list[str]:
     for flag, value in (("-n", given.workers), ("-k", given.keywords)):
         words += [flag, value] if value else []
     return [*words, *spelt(given, OF_A_RUN), *given.for_pytest]
-
-
-def _spent(runs: Sequence[Run]) -> float | None:
-    costs = [run.usage.cost for run in runs if run.usage.cost is not None]
-    return sum(costs) if len(costs) == len(runs) else None
 
 
 def _run(combination: Combination, arguments: Sequence[str]) -> Run | None:
@@ -118,16 +114,22 @@ def _conclude(invocation: Invocation, runs: Sequence[Run]) -> None:
     settings, by = invocation.settings, invocation.arguments.rank_by
     scorer = scorer_of(invocation, runs)
     view = ScoresView.of(runs, scorer)
-    ranking = RankingView.of(runs, [each.label for each in view.runs], scorer, by)
+    ranking = RankingView.of(runs, [run.name for run in runs], scorer, by)
     if settings.save:
         print(printable(f"Results: {settings.save}"))
     for what, path in write_reports(settings, runs, scorer):
         print(printable(f"{what}: {path}"))
     page = Page(**terminal())
     page.say(f"{plural(len(runs), 'run')} on {view.runs[0].extent}", "bold")
-    calls = plural(sum(run.usage.calls for run in runs), "model call")
-    page.say(f"Spent by this command: {dollars(_spent(runs))}, in {calls}")
+    page.say(f"Spent by this command: {_spent([run.usage for run in runs], 'model call')}")
+    if any(run.grader for run in runs):
+        page.say(f"And on the grader: {_spent([run.grader_usage for run in runs], 'call')}")
     page.tell(view.warnings)
     page.gap()
     ranking.print_on(page)
     print(page)
+
+
+def _spent(usages: Sequence[Usage], call: str) -> str:
+    total = Usage.total(usages)
+    return f"{dollars(total.cost)}, in {plural(total.calls, call)}"
