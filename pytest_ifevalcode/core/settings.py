@@ -171,6 +171,12 @@ def _address(text: str) -> str:
     return text
 
 
+def _variable(text: str) -> str:
+    if not text.isidentifier():
+        raise ValueError("it must be the name of a variable, without its value")
+    return text
+
+
 def _path(text: str) -> Path:
     return Path(text).expanduser()
 
@@ -315,6 +321,9 @@ class Settings:
     python_package: Sequence[str] = _repeatable(
         "a further library for Python answers and checks", "NAME==VERSION", str
     )
+    setup_env: Sequence[str] = _repeatable(
+        "a variable that a repository's setup may see, as for a private registry", "NAME", _variable
+    )
     docker_base_image: str = _option(
         "debian:bookworm-slim", "the Debian or Ubuntu image that ours is built on", "IMAGE"
     )
@@ -327,6 +336,9 @@ class Settings:
     html: Path | None = _option(None, "write a report as one HTML page", "PATH", _path)
     markdown: Path | None = _option(
         None, "write a Markdown summary, such as to $GITHUB_STEP_SUMMARY", "PATH", _path
+    )
+    keep_workspaces: Path | None = _option(
+        None, "keep the workspace of each edit that does not pass, in this folder", "PATH", _path
     )
     show_failures: int = _option(
         10, "how many failures and errors are printed in full", "N", lambda text: int(_amount(text))
@@ -379,7 +391,7 @@ class Settings:
 
     def for_workers(self) -> Settings:
         """Only what judging needs, as a worker may be on another machine."""
-        names = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror")
+        names = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror", "setup_env")
         return Settings(**{name: getattr(self, name) for name in (*names, "xfail", "shard")})
 
 

@@ -27,7 +27,7 @@ from ..extensions import Extensions
 from ..models import WARNING_FILTERS, ModelGrader, open_broker, open_grader
 from ..runs.file import saved_replies
 from ..runs.rejudge import Rejudge
-from ..runs.run import Run
+from ..runs.run import Run, environments_of
 from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
 from ..verifiers.identity import judge_hash
@@ -37,6 +37,7 @@ from .gate import Gate
 from .grading import Grading
 from .items import Item, list_items, matching
 from .options import which_model_counts
+from .keeper import Keeper
 from .progress import Progress
 from .recorder import Recorder
 from .remote import serve
@@ -89,8 +90,10 @@ class Controller:
             rejudge = Rejudge(benchmark, dataset.cases, settings, progress.say, self._grader)
             gate = Gate(settings, self._run, every, scorer(benchmark), rejudge)
             verdicts = VerdictCache(settings)
+            keeper = Keeper(settings.keep_workspaces, progress.say)
             self._dispatcher = Dispatcher(
-                benchmark, list(items.values()), self._broker, verdicts, self._grading, progress.say
+                *(benchmark, list(items.values()), self._broker),
+                *(verdicts, self._grading, keeper, progress.say),
             )
             self._recorder = Recorder(items, self._dispatcher)
             conclusion = Conclusion(settings, benchmark, gate, self._recorder, self._finish)
@@ -140,6 +143,7 @@ class Controller:
             grader=self._grader.description if self._grader else {},
             judge=judge_hash(benchmark),
             toolchains={each.name: each.hash for each in toolchains},
+            environments=environments_of(item.case for item in items),
             limits={"timeout": settings.timeout, "memory": settings.memory},
             options={
                 k: os.path.relpath(v) if isinstance(v, Path) else v for k, v in options.items()

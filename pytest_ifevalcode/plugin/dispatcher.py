@@ -22,6 +22,7 @@ from ..verifiers.cache import VerdictCache
 from .conversations import Conversations
 from .grading import Grading
 from .items import Item
+from .keeper import Keeper
 
 
 class Dispatcher:
@@ -34,6 +35,7 @@ class Dispatcher:
         broker: Broker,
         verdicts: VerdictCache,
         grading: Grading,
+        keeper: Keeper,
         notify: Callable[[str], None],
     ) -> None:
         self.notify = notify
@@ -43,7 +45,7 @@ class Dispatcher:
         self.exchanges: dict[int, Sequence[Exchange]] = {}
         self.conversations = Conversations()
         self._benchmark, self._broker, self._verdicts = benchmark, broker, verdicts
-        self._grading = grading
+        self._grading, self._keeper = grading, keeper
         self._items = {item.label.position: item for item in items}
         self._verdict_keys: dict[int, str] = {}
         self._settled: dict[int, Verdict] = {}
@@ -141,7 +143,9 @@ class Dispatcher:
         if item.check.verifier.asks_grader:
             return self._grading.verdict(item, submission)
         key = self._verdicts.key(item.check, submission)
+        self._keeper.expect(item, submission)
         if verdict := self._verdicts.get(key):
+            self._keeper.settle(position, verdict)
             return verdict
         self._verdict_keys[position] = key
         return item.check.verifier.loaded(), submission
@@ -149,6 +153,7 @@ class Dispatcher:
     def settle(self, position: int, given: Mapping[str, Any]) -> None:
         """An item that is run again keeps this verdict, or a flaky answer would pass in the end."""
         verdict = verdict_from(given)
+        self._keeper.settle(position, verdict)
         if verdict.status != "error" and self._settled.setdefault(position, verdict) is verdict:
             with contextlib.suppress(FatalFault):  # a read-only cache only costs time
                 self._verdicts.put(self._verdict_keys[position], verdict)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
+from ..core.checks import Case
 from ..core.replies import Usage
 from ..core.scores import Record
 from .fields import Count, Ordinal
@@ -28,6 +30,8 @@ class Run:
     """A hash of the code that gave the verdicts."""
     toolchains: dict[str, str] = field(default_factory=dict)
     """A hash for each name."""
+    environments: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By their hashes: what each is made of, and the repository samples that have it."""
     limits: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     """The settings that shape cases or scores, by field name, as JSON values."""
@@ -85,3 +89,12 @@ class Run:
         """With only the checks that both runs have judged."""
         keys = {each.key for each in other.decided}
         return replace(self, records=[each for each in self.decided if each.key in keys])
+
+
+def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
+    for sample, workspace in {case.id: case.workspace for case in cases if case.workspace}.items():
+        made_of = asdict(workspace.environment) | {"tools": list(workspace.environment.tools)}
+        found.setdefault(workspace.environment_hash, made_of | {"samples": []})
+        found[workspace.environment_hash]["samples"].append(sample)
+    return found

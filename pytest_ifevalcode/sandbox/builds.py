@@ -137,7 +137,7 @@ class Builds:
         self, name: str, workspace: Workspace, exchange: Callable[[Job, Json], Json]
     ) -> Build:
         snapshot, setup = workspace.snapshot, workspace.environment.setup
-        access = SetupAccess(())
+        access = SetupAccess(self._settings.setup_env if setup else ())
         if setup:
             self._notify(f"running the setup '{clip(setup.strip(), lines=1, width=60)}' (once)")
         job = Job(

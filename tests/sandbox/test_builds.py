@@ -1,0 +1,165 @@
+"""When a setup runs, what it is given, and what it may leave."""
+
+import contextlib
+import secrets
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pytest_ifevalcode.core.errors import Fault
+from pytest_ifevalcode.core.jobs import Toolchain
+from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.sandbox.runner import Runner
+from pytest_ifevalcode.sandbox.tools import tools_toolchain
+from tests.repository import PYTHON_TOOLS
+from tests.sandbox.support import bash, printed
+
+DRAW = "echo $SRANDOM > ~/drawn"
+FILES = {
+    "package.json": b"{}",
+    "README.md": b"old",
+    "schema/a.proto": b"a",
+    "src/main.c": b"main",
+}
+
+
+def workspace(setup, changes=(), tag="", tools=(), files=FILES):
+    snapshot = Snapshot(tag=tag).with_files(files | dict(changes))
+    return Workspace(snapshot, Environment(tuple(tools), setup))
+
+
+@pytest.fixture(scope="module")
+def store(new_environments):
+    with new_environments() as folder:
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def sandbox(store):
+    with Runner(Settings(sandbox="bubblewrap")) as runner:
+        yield runner
+
+
+@pytest.mark.parametrize(
+    ("changes", "shared"),
+    [
+        ({"src/main.c": b"edited", "src/new.c": b"", "README.md": b"new"}, True),
+        ({"package.json": b"{ }"}, False),
+        ({"schema/a.proto": b"edited"}, False),
+        ({"schema/a.proto": None, "schema/kept": b""}, False),
+        ({"schema/b.proto": b"b"}, False),
+        ({"optional.cfg": b""}, False),
+    ],
+)
+def test_commits_share_a_setup_unless_it_depends_on_what_differs(sandbox, changes, shared):
+    setup = f"{DRAW}; cat README.md schema/*.proto > all || true; [ ! -e optional.cfg ] || true"
+    first, second = (
+        printed(bash(sandbox, "cat ~/drawn", workspace=each))
+        for each in (workspace(setup, tag="v1"), workspace(setup, changes, tag="v2"))
+    )
+    assert (first == second) == shared
+
+
+def test_a_setup_that_takes_the_version_from_git_runs_for_each_tag(sandbox):
+    for tag in ("v1", "v2"):
+        described = workspace("git describe > version", tag=tag)
+        assert printed(bash(sandbox, "cat version", workspace=described)) == tag
+
+
+def test_workers_run_a_setup_once_and_a_later_run_not_at_all(sandbox, store):
+    def drawn(runner):
+        with runner:
+            return printed(bash(runner, "cat ~/drawn", workspace=workspace(DRAW)))
+
+    def new_runner():
+        return Runner(Settings(sandbox="bubblewrap"))
+
+    with ThreadPoolExecutor() as threads:
+        (first,) = set(threads.map(drawn, [new_runner(), new_runner()]))
+    assert drawn(new_runner()) == first
+    for build in store.glob("*-*/"):
+        if (build / "home/drawn").exists() and first in (build / "home/drawn").read_text():
+            shutil.rmtree(build)
+    assert drawn(new_runner()) != first
+
+
+def test_a_failed_setup_shows_its_output_and_is_tried_once_in_a_run(sandbox):
+    def failure(runner, changes=()):
+        with pytest.raises(Fault, match=r"(?s)ended with status 1:\ndrew \d+.*needed") as raised:
+            bash(runner, "true", workspace=workspace(setup, changes))
+        assert raised.type is Fault
+        return str(raised.value)
+
+    setup = "echo drew $SRANDOM; name=need; cat ${name}ed"
+    with Runner(Settings(sandbox="bubblewrap")) as neighbour:
+        first = failure(sandbox)
+        assert {failure(neighbour, {"src/main.c": b"%d" % n}) for n in range(4)} == {first}
+    assert printed(bash(sandbox, "true", workspace=workspace(setup, {"needed": b""}))) == ""
+    with Runner(Settings(sandbox="bubblewrap")) as later:
+        assert failure(later) != first
+
+
+def test_a_build_that_the_command_does_not_make_again_is_an_error(sandbox):
+    build = "tr a-z A-Z < src/main.c > program"
+    edit = {"workspace": workspace(build), "files": {"src/main.c": "new"}, "tested": ["src/main.c"]}
+    with pytest.raises(Fault, match=r"the setup read src/main\.c and made program"):
+        bash(sandbox, "cat program", **edit)
+    make = f"[ program -nt src/main.c ] || {build}; cat program"
+    assert printed(bash(sandbox, make, **edit)) == "NEW"
+
+
+def test_a_lent_variable_reaches_the_setup_and_nothing_else(store, monkeypatch):
+    password, said = secrets.token_hex(8), []
+    monkeypatch.setenv("REGISTRY", f"https://me:{password}@registry.invalid")
+    monkeypatch.setenv("PIP_INDEX_URL", "https://mirror.invalid")
+    monkeypatch.setenv("GOPROXY", f"https://me:{password}@withheld.invalid")
+    setup = """
+        echo $PIP_INDEX_URL ${#REGISTRY} ${GOPROXY-none} > saw
+        echo $REGISTRY > ~/.npmrc; echo ${REGISTRY#*me:} | tee lock $CONDA_PREFIX/log
+    """
+    with Runner(Settings(sandbox="bubblewrap", setup_env=["REGISTRY"]), said.append) as runner:
+        seen = printed(bash(runner, "cat saw ~/.npmrc lock; env", workspace=workspace(setup)))
+        with pytest.raises(Fault, match="--ifevalcode-setup-env=GOPROXY") as raised:
+            bash(runner, "true", workspace=workspace(f"{setup} false"))
+        monkeypatch.delenv("REGISTRY")
+        with pytest.raises(Fault, match="names REGISTRY, which is not set"):
+            bash(runner, "true", workspace=workspace("true"))
+    assert seen.startswith("https://mirror.invalid 44 none\n")
+    assert "REGISTRY" not in seen
+    assert "***@registry.invalid" in str(raised.value)
+    assert ".npmrc" in " ".join(said)
+    assert password not in f"{seen} {raised.value} {said}"
+    for path in store.rglob("*"):
+        with contextlib.suppress(OSError):
+            assert not path.is_file() or password.encode() not in path.read_bytes(), path
+
+
+def test_a_conda_packages_activation_script_takes_effect(sandbox):
+    script = "etc/conda/activate.d/compiler.sh", "echo noise; export CC=$CONDA_PREFIX/bin/cc"
+    tools = Toolchain("active", files=(script,), environment=tools_toolchain([]).environment)
+    for where in (None, Workspace()):
+        outcome = bash(sandbox, "echo $CC", toolchains=[tools], workspace=where)
+        assert printed(outcome).endswith(f"/{tools.folder}/bin/cc")
+        assert b"noise" not in outcome.stdout
+
+
+def test_pip_installs_a_package_whose_version_is_its_tag_and_the_edit_is_imported(sandbox):
+    files = {
+        "pyproject.toml": b"""
+            build-system.requires = ["hatchling", "hatch-vcs"]
+            build-system.build-backend = "hatchling.build"
+            project = {name = "calc", dynamic = ["version"]}
+            tool.hatch.version.source = "vcs"
+        """,
+        "src/calc/__init__.py": b"print('old')",
+    }
+    edit = {"files": {"src/calc/__init__.py": "print('new')"}, "tested": ["src/calc/__init__.py"]}
+    use = "python -c 'import calc, importlib.metadata as m; print(m.version(\"calc\"))'"
+    editable = workspace("pip install -e .", tag="v1.2", tools=PYTHON_TOOLS, files=files)
+    assert printed(bash(sandbox, use, workspace=editable, **edit)) == "new\n1.2"
+    copied = workspace("pip install .", tools=PYTHON_TOOLS, files=files)
+    with pytest.raises(Fault, match=r"site-packages/calc/__init__\.py, which the setup copied"):
+        bash(sandbox, use, workspace=copied, **edit)
