@@ -34,7 +34,7 @@ def by_sample(**scripts):
 
     def step(number):
         def follow(request):
-            script = scripts[re.findall(r"Task (\w+):", json.dumps(request))[-1]]
+            script = scripts[re.findall(f"Task ({'|'.join(scripts)}):", json.dumps(request))[-1]]
             taken = script[min(number, len(script) - 1)]
             return taken(request) if callable(taken) else taken
 

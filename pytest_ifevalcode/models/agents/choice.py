@@ -44,7 +44,7 @@ class Choice:
         return described
 
     def turn(self, request: Request) -> Turn:
-        """Raises `Fault` if the task names an agent that we do not have."""
+        """Raises `Fault` if the task cannot be run as asked."""
         try:
             agent = self._agent or agent_named(self._benchmark.agent(request.case), self._own)
         except ValueError as error:
@@ -52,6 +52,8 @@ class Choice:
                 f"{error}; name another with --ifevalcode-agent, or leave out its tasks"
             ) from None
         given = request.case.workspace or Workspace()
+        if self._laid and given.environment.image:
+            raise Fault(f"the {INSTRUCTIONS} of a task's image cannot be replaced or removed")
         if self._laid and given not in self._workspaces:
             self._workspaces[given] = replace(given, snapshot=given.snapshot.with_files(self._laid))
         return Turn(agent, request, self._workspaces.get(given, given))
