@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from pytest_ifevalcode.benchmarks.ifevalcode import HUB_NAME, HUB_REVISION
+from tests.benchmarks.test_octobench import task
 from tests.project import row, said
 
 FILE = "data/train-00000-of-00001.parquet"
@@ -23,25 +24,26 @@ class Hub(BaseHTTPRequestHandler):
         path, parquet = urlsplit(self.path).path, self.server.parquet
         self.server.paths.append(path)
         file = {"type": "file", "path": FILE, "size": len(parquet), "oid": "0" * 40}
-        api = f"/api/datasets/{HUB_NAME}"
+        name, revision = self.server.data_set
+        api = f"/api/datasets/{name}"
         pages = {
-            f"{api}/revision/{HUB_REVISION}": {
-                "id": HUB_NAME,
-                "sha": HUB_REVISION,
+            f"{api}/revision/{revision}": {
+                "id": name,
+                "sha": revision,
                 "siblings": [{"rfilename": FILE}],
             },
-            f"{api}/tree/{HUB_REVISION}": [{"type": "directory", "path": "data", "oid": "0" * 40}]
+            f"{api}/tree/{revision}": [{"type": "directory", "path": "data", "oid": "0" * 40}]
             + [file] * ("recursive=true" in self.path.lower()),
-            f"{api}/tree/{HUB_REVISION}/data": [file],
-            f"{api}/paths-info/{HUB_REVISION}": [file],
-            f"/datasets/{HUB_NAME}/resolve/{HUB_REVISION}/{FILE}": parquet,
+            f"{api}/tree/{revision}/data": [file],
+            f"{api}/paths-info/{revision}": [file],
+            f"/datasets/{name}/resolve/{revision}/{FILE}": parquet,
         }
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         page = pages.get(path)
         body = page if isinstance(page, bytes) else json.dumps(page).encode()
         self.send_response(404 if page is None else 200)
         self.send_header("X-Error-Code", "EntryNotFound" if page is None else "")
-        self.send_header("X-Repo-Commit", HUB_REVISION)
+        self.send_header("X-Repo-Commit", revision)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -54,15 +56,19 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
+def as_parquet(rows):
     import pyarrow.parquet
 
     content = io.BytesIO()
-    rows = [row(0), row(17, programming_language="Java")]
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), content)
+    return content.getvalue()
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.parquet, server.paths = content.getvalue(), []
+        server.data_set, server.paths = (HUB_NAME, HUB_REVISION), []
+        server.parquet = as_parquet([row(0), row(17, programming_language="Java")])
         address = f"http://127.0.0.1:{server.server_port}"
         for name in [name for name in os.environ if name.startswith("HF_")]:
             monkeypatch.delenv(name)
@@ -84,6 +90,14 @@ def test_the_pinned_data_set_is_the_default_and_is_fetched_once(project, hub):
             "ifevalcode::test_correctness[java-17]",
         ]
         assert bool(hub.paths) == fetches
+
+
+def test_octobench_by_name(project, hub):
+    hub.data_set, hub.parquet = ("MiniMaxAI/OctoCodingBench", "main"), as_parquet([task()])
+    assert project.collected(dataset="octobench", model="openai/any", grader="openai/any") == [
+        "ifevalcode::test_instruction[any-note-SP_brief]",
+        "ifevalcode::test_instruction[any-note-signs]",
+    ]
 
 
 def test_with_no_hub_the_error_names_the_other_ways(project, hub, monkeypatch):
