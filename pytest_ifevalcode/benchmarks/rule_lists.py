@@ -234,4 +234,4 @@ def _overlap(one: BoundRule, other: BoundRule) -> bool:
         each in one.languages and each in other.languages
         for each in [*one.languages, *other.languages]
     )
-    return one.names == other.names and any(shared)
+    return bool(one.names & other.names) and any(shared)

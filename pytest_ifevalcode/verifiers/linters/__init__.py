@@ -14,6 +14,7 @@ from .known import KnownLinter, Tool
 from .tools import TOOLS
 
 _MOST_STATED_CHARACTERS = 4000
+_OPTIONAL = {"tools": (), "files": (), "suppressions": (), "text": ""}
 
 
 def _settings(inputs: Sequence[tuple[str, str]]) -> str:
@@ -61,10 +62,11 @@ def _short_form(tool: Tool) -> Rule:
             globs=given["files"],
             arguments=given["args"],
             paths=given["paths"],
+            suppressions=given["suppressions"],
             block=block,
         )
 
-    parameters = {"config": (), "args": "", "tools": (), "files": (), "paths": (), "text": ""}
+    parameters = {"config": (), "args": "", "paths": (), **_OPTIONAL}
     return Rule(
         tool.name,
         state,
@@ -77,16 +79,15 @@ def _short_form(tool: Tool) -> Rule:
     )
 
 
-_OPTIONAL = {"tools": (), "inputs": (), "files": (), "suppressions": (), "text": ""}
 RULES = [
     Rule(
         "command",
         _state_command,
-        parameters={"run": "", **_OPTIONAL},
+        parameters={"run": "", "inputs": (), **_OPTIONAL},
         languages=EVERY_LANGUAGE,
         files=["inputs"],
         verifier=_command,
-        optional=list(_OPTIONAL),
+        optional=["inputs", *_OPTIONAL],
     ),
     *map(_short_form, TOOLS.values()),
 ]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import posixpath
 import re
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,9 +17,9 @@ from ...core.snapshots import Snapshot
 from ...core.verifier import Context
 from ...languages import LANGUAGES
 from ...languages.proof import tool_fault
-from ...languages.suffixes import file_for, language_of
+from ...languages.suffixes import file_for, suffixes_of
 from ...sandbox.tools import toolchains_of, tools_toolchain
-from ..edit import Edit, text_of
+from ..edit import Edit
 from ..edit_rule import SOURCES, EditRule, matcher
 from ..findings import Finding
 from ..identity import code_hash
@@ -47,6 +49,8 @@ class Linter(EditRule):
     inputs: Sequence[tuple[str, str]] = ()
     """The team's files, each as its path and its text."""
     globs: Sequence[str] = ()
+    suppressions: Sequence[str] = ()
+    """Words that switch it off in a comment, besides those of `switch`."""
 
     @property
     @abstractmethod
@@ -74,16 +78,20 @@ class Linter(EditRule):
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         if self.workspace:
             edit = Edit({p: each for p, each in edit.files.items() if not self.is_settings(p)})
-        guarded = disarmed(edit, self.switch)
+        guarded = disarmed(edit, "|".join([self.switch, *map(re.escape, self.suppressions)]))
         if (findings := self.compare(guarded, sandbox)) or guarded.files == edit.files:
             return findings
         return self.compare(edit, sandbox)  # the comment itself may be what it forbids
 
-    def before(self, edit: Edit) -> State:
+    def before(self, edit: Edit, found: Sequence[Finding]) -> State:
+        """With the other files in which something was `found`, as by way of a new import."""
+        assert self.workspace
         old = [each for each in edit.revisions if each.old_path]
+        others = {each.path for each in found} & self.workspace.snapshot.entries.keys()
         return State(
             {each.old_path: edit.files[each.old_path].before for each in old},
-            [each.old_path for each in old if self.reads(each.old_path, each.old_text)],
+            [each.old_path for each in old if self.reads(each.old_path, each.old_text)]
+            + sorted(others - edit.files.keys()),
         )
 
     def after(self, edit: Edit) -> State:
@@ -140,9 +148,10 @@ class Linter(EditRule):
 
     @property
     def probed_as(self) -> Hashable:
+        rule = replace(self, entry_points=()).fingerprint
         if not self.workspace:
-            return self.fingerprint
-        return self.fingerprint, self.workspace.environment_hash, _settings(self.workspace.snapshot)
+            return rule
+        return rule, self.workspace.environment_hash, _settings(self.workspace.snapshot)
 
     def _chosen(self, path: str) -> bool:
         return _matcher(tuple(self.globs))(path)
@@ -150,20 +159,21 @@ class Linter(EditRule):
     def _samples(self) -> dict[str, bytes]:
         """A few of the repository's own files, from different folders, or else a blank one."""
         snapshot = self.workspace.snapshot if self.workspace else Snapshot()
+        suffixes = Counter(posixpath.splitext(path)[1] for path in snapshot.paths)
+        known = [each for each in suffixes_of(self.language) if each in suffixes]
+        usual = known or [suffix for suffix, _ in suffixes.most_common(1)]
 
-        def fitness(path: str) -> tuple[bool, bool, bool, int]:
-            foreign = not language_of(path, "", [self.language])
+        def unfitness(path: str) -> tuple[bool, bool, bool, int]:
+            foreign = posixpath.splitext(path)[1] not in usual
             return foreign, is_test(path), "/" not in path or path[0] == ".", path.count("/")
 
         found: dict[str, tuple[str, bytes]] = {}
-        for path in sorted(snapshot.paths, key=fitness):
-            folder, wanted = path.rpartition("/")[0], self.globs or not fitness(path)[0]
-            if not wanted or folder in found or self.is_settings(path):
-                continue
-            if (content := snapshot.read(path)) and self.reads(path, text_of(content)):
-                found[folder] = path, content
-            if len(found) == _MOST_PROBED_FILES:
+        for path in sorted(snapshot.paths, key=unfitness):
+            if len(found) == _MOST_PROBED_FILES or (found and unfitness(path)[0]):
                 break
+            folder = posixpath.dirname(path)
+            if folder not in found and self.reads(path, "") and not self.is_settings(path):
+                found[folder] = path, snapshot.read(path) or b""
         return dict(found.values()) or self.blank(self.language)
 
     def blank(self, language: str) -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ...core.errors import Fault
@@ -31,7 +31,6 @@ _CRASH = re.compile(
 class Command(Linter):
     name: str
     command: str
-    suppressions: Sequence[str] = ()
 
     @property
     def title(self) -> str:
@@ -39,25 +38,27 @@ class Command(Linter):
 
     @property
     def switch(self) -> str:
-        return "|".join([ANY_LINTER, *map(re.escape, self.suppressions)])
+        return ANY_LINTER
 
     def is_settings(self, path: str) -> bool:
         return is_settings(path, self.command, dict(self.inputs))
 
     def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
-        before, after = self.before(edit), self.after(edit)
+        after = self.after(edit)
         if not (now := self._broken(after, sandbox)):
             return []
-        if not self.workspace or not (then := self._broken(before, sandbox, is_answer=False)):
-            return self._findings(now, after) or [Finding("the command ended with status 1")]
+        found = self._findings(now, after)
+        before = self.workspace and self.before(edit, found)
+        if not before or not (then := self._broken(before, sandbox, is_answer=False)):
+            return found or [Finding("the command ended with status 1")]
         if not (old := self._findings(then, before)):
             return self._without_output(edit, after, sandbox)
         new_files = {each.path for each in edit.written if not each.old_path}
         groups = [[p for p in after.subjects if (p in new_files) is new] for new in (False, True)]
         if not all(groups) or not _FILES.search(self.command):
-            return introduced(edit, old, self._findings(now, after))
+            return introduced(edit, old, found)
         # Apart, so that a line that only names a clean new file is not taken for a finding.
-        found: list[Finding] = []
+        found = []
         for state in (replace(after, subjects=group) for group in groups):
             if outcome := self._broken(state, sandbox):
                 found += introduced(edit, old, self._findings(outcome, state))
@@ -77,7 +78,7 @@ class Command(Linter):
         outcome = self.run(_FILES.sub(lambda _: listed, self.command), state, sandbox, odd)
         said = outcome.stderr.decode(errors="replace")
         # A command that runs the answer may well show a traceback that is the answer's.
-        crashed = not is_answer and _CRASH.search(said)
+        crashed = not is_answer and _CRASH.search(said) and "AssertionError" not in said
         if crashed or outcome.exit_code not in (0, 1) or "command not found" in said[-300:]:
             raise tool_fault(self.title, outcome)
         return outcome if outcome.exit_code else None

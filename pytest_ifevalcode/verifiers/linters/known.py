@@ -83,17 +83,12 @@ class KnownLinter(Linter):
         )
 
     def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
-        before, after = self.before(edit), self.after(edit)
-        if self.workspace and self.paths and (before.subjects or after.subjects):
-            before, after = (replace(each, subjects=self.paths) for each in (before, after))
-        if not (found := self._lint(after, sandbox)) or not self.workspace:
+        def widened(state: State) -> State:
+            return replace(state, subjects=self.paths) if self.paths and self.workspace else state
+
+        if not (found := self._lint(widened(self.after(edit)), sandbox)) or not self.workspace:
             return found
-        # A new file may bring to light the old findings of one that it imports.
-        entries = self.workspace.snapshot.entries
-        others = {each.path for each in found if each.path in entries} - {*edit.files}
-        if not self.paths:
-            before = replace(before, subjects=[*before.subjects, *sorted(others)])
-        return introduced(edit, self._lint(before, sandbox), found)
+        return introduced(edit, self._lint(widened(self.before(edit, found)), sandbox), found)
 
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
         self._lint(State(samples, (self.workspace and self.paths) or list(samples)), sandbox)

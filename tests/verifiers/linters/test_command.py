@@ -1,5 +1,7 @@
 """The rule `command`, with grep, scripts, and real linters in their own forms of output."""
 
+from dataclasses import replace
+
 import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault
@@ -141,3 +143,20 @@ def test_a_linter_of_its_own_whose_output_quotes_the_code(sandbox):
 def test_forms_of_output(output):
     (finding,) = findings_in(lines_of(output.encode()), ["src/a b.py", "c.py"], {"src/a b.py"})
     assert (finding.path, finding.line, finding.message) == ("src/a b.py", 7, "E1 bad")
+
+
+def test_an_old_finding_that_a_new_file_brings_to_light(sandbox):
+    rule = command("! grep -Hn TODO {files} $(sed -n 's/^include //p' {files})")
+    assert on_edit(sandbox, rule, {"a.py": OLD}, {"b.py": "include a.py\n"}).passed
+
+
+def test_the_probe_lets_a_script_say_broken_by_an_assertion(sandbox):
+    rule = command("""python -c "assert 'def' in open('answer.py').read()" """)
+    verifier(rule).probe(Context(sandbox))
+    assert on_block(sandbox, rule, "x = 1").status == "failed"
+
+
+def test_one_probe_serves_every_sample():
+    one = verifier(command(NO_TODO))
+    assert replace(one, entry_points=["f"]).probed_as == one.probed_as
+    assert verifier(command("true")).probed_as != one.probed_as
