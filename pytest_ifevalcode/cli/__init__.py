@@ -114,6 +114,10 @@ def _parser() -> argparse.ArgumentParser:
     measure.add_argument("--dataset", metavar="NAME|PATH", help="their samples; default: FILE")
     measure.add_argument("--labels", metavar="FIELD", help="the field with them; default: labels")
 
+    draft = command("draft", "draft", "draft a rule file from a guide, such as AGENTS.md", *_GRADER)
+    draft.add_argument("guide", type=Path, metavar="GUIDE", help="in Markdown or plain text")
+    draft.add_argument("--save", "-o", metavar="PATH", required=True, help="the new rule file")
+
     matrix = command(
         "matrix", "matrix", "run several models, prompts or agents, and rank them", *_REPORTS
     )
@@ -136,7 +140,19 @@ def _parser() -> argparse.ArgumentParser:
     )
     update.add_argument("baseline", type=Path, metavar="BASELINE", help="it is saved over")
 
-    for sub in (rules, doctor, audit, attach, measure, matrix, compare, report, merge, update):
+    for sub in (
+        rules,
+        doctor,
+        audit,
+        attach,
+        measure,
+        draft,
+        matrix,
+        compare,
+        report,
+        merge,
+        update,
+    ):
         sub.add_argument(
             "--plugin",
             "-p",

@@ -14,6 +14,7 @@ from ..core.row import Row
 from ..core.text import clip, printable
 from ..core.verifier import Grader
 from ..verifiers.catalog import RuleCatalog
+from ..verifiers.conduct import rules as conduct
 from .asking import by_model
 from .phrases import by_phrases
 from .proposals import Drafted, LeftOut, Proposal
@@ -21,7 +22,21 @@ from .statements import Statement, statements_in
 
 __all__ = ["Drafted", "LeftOut", "as_yaml", "described", "draft_rules"]
 
-_SMALL_WORDS = {"a", "an", "the", "is", "are", "be", "to", "of", "in", "and", "or", "must", "should"}
+_SMALL_WORDS = {
+    "a",
+    "an",
+    "the",
+    "is",
+    "are",
+    "be",
+    "to",
+    "of",
+    "in",
+    "and",
+    "or",
+    "must",
+    "should",
+}
 _WORDS_IN_A_NAME = 4
 
 
@@ -79,7 +94,10 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
         if isinstance(each, Drafted):
             entry = {each.rule: each.parameters} if each.parameters else each.rule
             written = yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, width=96)
-            lines += ["", _comment(_quoted(each.statement, source)), written.rstrip()]
+            lines += ["", _comment(_quoted(each.statement, source))]
+            if any(each.rule == rule.name for rule in conduct.RULES):
+                lines.append("# Only for an agent: with a chat model it is an error.")
+            lines.append(written.rstrip())
     if left_out := [each for each in proposals if isinstance(each, LeftOut)]:
         lines += ["", "# Left out:", *(_comment(described(each, source)) for each in left_out)]
     return "\n".join(lines) + "\n"

@@ -60,16 +60,30 @@ class _Phrase(NamedTuple):
 
 
 _PHRASES = (
-    _Phrase("max-line-length", (r"\blines?\b", _LIMIT, r"\b(?:char\w*|col\w*|length|width)\b"), _AT_MOST),
+    _Phrase(
+        "max-line-length", (r"\blines?\b", _LIMIT, r"\b(?:char\w*|col\w*|length|width)\b"), _AT_MOST
+    ),
     _Phrase("max-function-length", (r"\bfunctions?\b", _LIMIT, r"\blines\b"), _AT_MOST + "|length"),
-    _Phrase("max-parameters", (_LIMIT, r"\b(?:parameters|arguments)\b", _AT_MOST), "functions?|takes?|per"),
+    _Phrase(
+        "max-parameters",
+        (_LIMIT, r"\b(?:parameters|arguments)\b", _AT_MOST),
+        "functions?|takes?|per",
+    ),
     _Phrase("max-nesting-depth", (r"\bnest\w*", _LIMIT, _AT_MOST), "depth|levels?|deep"),
     _Phrase("max-changed-lines", (r"\b(?:diffs?|changes?)\b", _LIMIT, r"\blines\b", _AT_MOST)),
     _Phrase("function-names", (_STYLE, r"\bfunctions?\b"), _NAMED + "|methods?|variables?"),
     _Phrase("variable-names", (_STYLE, r"\bvariables?\b"), _NAMED + "|methods?|functions?"),
     _Phrase("class-names", (_STYLE, r"\bclass(?:es)?\b"), _NAMED),
-    _Phrase("doc-comments", (r"\b(?:docstrings?|doc comments?|JSDoc|Javadoc)\b",), "functions?|add|needs?"),
-    _Phrase("type-annotations", (r"\btype (?:hints|annotations)\b",), "functions?|add|needs?|on|everywhere"),
+    _Phrase(
+        "doc-comments",
+        (r"\b(?:docstrings?|doc comments?|JSDoc|Javadoc)\b",),
+        "functions?|add|needs?",
+    ),
+    _Phrase(
+        "type-annotations",
+        (r"\btype (?:hints|annotations)\b",),
+        "functions?|add|needs?|on|everywhere",
+    ),
     _Phrase("double-quotes", (r"\bdouble quotes\b", r"\bPython\b"), "strings"),
     _Phrase("pathlib", (r"\bpathlib\b",), r"prefer|paths|(?:over|not|instead of) `?os\.path"),
     _Phrase("no-recursion", (_NO, r"\brecursion\b")),
@@ -82,13 +96,17 @@ _PHRASES = (
     _Phrase("tests-added", (r"\b(?:add|write|include|needs?)\b", r"\btests?\b"), "unit|changes?"),
     _Phrase("forbidden-calls", (_NO, f"(?P<names>{_CALLED})"), "call(?:s|ing)?|statements?"),
     _Phrase("forbidden-imports", (_NO, r"\bimport\b", r"`(?P<modules>[\w./@-]+)`"), "from"),
-    _Phrase("forbidden-paths", (_NO, r"\b(?:edit|modify|change|touch)\b", r"`(?P<paths>[\w.*-]*[/.][\w./*-]*)`"), "files?|under|anything|directory|folder"),
+    _Phrase(
+        "forbidden-paths",
+        (_NO, r"\b(?:edit|modify|change|touch)\b", r"`(?P<paths>[\w.*-]*[/.][\w./*-]*)`"),
+        "files?|under|anything|directory|folder",
+    ),
     _Phrase("forbidden-commands", (_NO, r"\brun\b", r"`(?P<commands>[^`,]+)`")),
     *(
         _Phrase(rule, (rf"\b{name}\b",), "|".join([_CHECKING, *_LINTERS]))
         for rule, name in _LINTERS.items()
     ),
-)  # fmt: skip
+)
 _LISTS = ("names", "modules", "paths", "commands")
 
 

@@ -121,6 +121,7 @@ def test_evidence_is_quoted_from_the_reply_the_edit_and_the_steps():
     files = {"a.py": FileChange(before.encode(), before.replace("line10", "pass").encode())}
     call = ToolCall("bash", '{"command": "rm x"}', result="gone " * 5000)
     steps = [Step("assistant", "", (call,), reasoning="a secret")]
+    steps.append(Step("assistant", "a secret", aside=True))
     form, prompt = form_on("Done.", files=files, transcript=steps)
     assert "a secret" not in prompt
     assert "characters are left out" in prompt

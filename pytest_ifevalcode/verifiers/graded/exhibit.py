@@ -84,7 +84,7 @@ def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
 
 def _steps(transcript: Sequence[Step]) -> Iterator[tuple[str, str]]:
     """Without the model's reasoning, which is never judged."""
-    for step in transcript:
+    for step in (each for each in transcript if not each.aside):
         speaker = _SPEAKERS.get(step.role, "The agent's model was told")
         yield speaker, _without_middle(step.text, _LONGEST_MESSAGE)
         for call in step.calls:

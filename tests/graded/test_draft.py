@@ -1,0 +1,147 @@
+import json
+
+import pytest
+import yaml
+
+from pytest_ifevalcode.benchmarks.rule_lists import read_rule_file
+from pytest_ifevalcode.drafting import Drafted, as_yaml, draft_rules
+from pytest_ifevalcode.verifiers.catalog import RuleCatalog
+from tests.chat_server import ChatServer
+from tests.scripted_grader import asked, seal_in
+
+CATALOG = RuleCatalog()
+GUIDE = """\
+# Shop
+
+It has three services. Errors are logged,
+never swallowed. Keep lines under 100 characters.
+
+```sh
+uv sync
+```
+
+## Code style
+
+- Run `mypy --strict` before committing. Money is in cents, e.g. 1250.
+- Maximum line length: 100
+- Never do these:
+  - Add tests
+
+| Thing | Rule |
+|---|---|
+| Dates | always UTC |
+
+Commit messages must be imperative.
+"""
+
+
+@pytest.mark.parametrize(
+    ("sentence", "rules"),
+    [
+        ("Limit all lines to a maximum of 79 characters.", {"max-line-length": {"limit": 79}}),
+        ("Functions should not exceed 40 lines.", {"max-function-length": {"limit": 40}}),
+        ("Classes use `PascalCase`.", {"class-names": {"style": "PascalCase"}}),
+        ("**Never** call `eval()` or exec.", {"forbidden-calls": {"names": ["eval", "exec"]}}),
+        ("Don't import `requests`.", {"forbidden-imports": {"modules": ["requests"]}}),
+        ("Never edit `migrations/`.", {"forbidden-paths": {"paths": ["migrations/"]}}),
+        ("Never run `git push`.", {"forbidden-commands": {"commands": ["git push"]}}),
+        ("Code must pass ESLint and Prettier.", {"eslint": {}, "prettier": {}}),
+        ("Do not add new dependencies.", {"no-new-dependencies": {}}),
+        ("Add tests for every change.", {"tests-added": {}}),
+    ],
+)
+def test_a_program_checks_what_it_can(sentence, rules):
+    drafted = draft_rules(sentence, CATALOG, None)
+    assert {each.rule: each.parameters for each in drafted} == rules
+
+
+@pytest.mark.parametrize(
+    "guide",
+    [
+        "No `print()` in library code.",
+        "Don't run mypy.",
+        "Do not use snake_case for functions.",
+        "Do not add tests.",
+        "Lines must be 80 or 100 characters long.",
+        "Always use recursion.",
+        "## Avoid\n\n- Type hints",
+    ],
+)
+def test_a_condition_or_a_denial_is_graded(guide):
+    assert [each.rule for each in draft_rules(guide, CATALOG, None)] == ["graded"]
+
+
+def test_every_statement_is_accounted_for_by_its_line():
+    found = [
+        (each.statement.line, each.parameters.get("text", each.rule))
+        if isinstance(each, Drafted)
+        else (each.statement.line, each.why)
+        for each in draft_rules(GUIDE, CATALOG, None)
+    ]
+    assert found == [
+        (3, "it does not read as a rule"),
+        (3, "Errors are logged, never swallowed."),
+        (4, "max-line-length"),
+        (6, "it is a block of code"),
+        (12, "mypy"),
+        (12, "Money is in cents, e.g. 1250."),
+        (13, "it repeats line 4"),
+        (14, "it introduces what follows"),
+        (15, "Never do these: Add tests"),
+        (19, "Dates | always UTC"),
+        (21, "it is about commits or reviews, which no answer has"),
+    ]
+
+
+def test_any_words_give_a_file_that_loads(tmp_path):
+    texts = [
+        "a: b # c",
+        "\x1b[2J \x85- no-loops",
+        "必须",
+        "不要",
+        "{text} 'a\"",
+        "x" * 300,
+        "x" * 301,
+    ]
+    proposals = draft_rules("# Rules\n" + "".join(f"- {each}\n" for each in texts), CATALOG, None)
+    (tmp_path / "rules.yaml").write_text(as_yaml(proposals, "A\n- no-loops"), "utf-8")
+    loaded = read_rule_file(tmp_path / "rules.yaml", CATALOG)
+    assert [each.statement for each in loaded] == [" ".join(each.split()) for each in texts]
+
+
+def test_the_command_writes_a_draft_once(project, ifevalcode):
+    (project.path / "AGENTS.md").write_text(GUIDE, "utf-8-sig", newline="\r\n")
+    status, text = ifevalcode("draft", "AGENTS.md", "--save=rules.yaml")
+    assert (status, "6 rules, of which 4 graded; 5 left out" in text) == (0, True)
+    assert "Left out: AGENTS.md:6: uv sync (it is a block of code)" in text
+    written = (project.path / "rules.yaml").read_text()
+    assert "# AGENTS.md:4: Keep lines under 100 characters.\n- max-line-length:" in written
+    assert ifevalcode("draft", "AGENTS.md", "--save=rules.yaml")[0] == 4
+    project.write("empty.md", "# Nothing\n")
+    assert ifevalcode("draft", "empty.md", "--save=other.yaml")[0] == 5
+
+
+def test_a_model_may_choose_but_names_no_command(project, ifevalcode):
+    project.write("AGENTS.md", "- Keine Schleifen.\n- Kurze Zeilen.\n- Hallo.\n- Sei klar.\n")
+
+    def answer(request):
+        entries = [
+            {"rule": "no-loops", "value": "{}"},
+            {"rule": "max-line-length", "value": '{"limit": "short"}'},
+            {"rule": "none", "value": "a greeting"},
+            {"rule": "command", "value": '{"run": "make"}'},
+        ]
+        if "could not be used" in asked(request):
+            entries[3] = {"rule": "graded", "value": "Be clear."}
+        return json.dumps({"seal": seal_in(asked(request)), "rules": dict(enumerate(entries, 1))})
+
+    with ChatServer(answer) as server:
+        flags = ["--grader=openai/grader", f"--grader-api-base={server.url}"]
+        status, text = ifevalcode("draft", "AGENTS.md", "--save=rules.yaml", *flags)
+    assert (status, len(server.requests)) == (0, 2)
+    assert "AGENTS.md:3: Hallo. (a greeting)" in text
+    assert yaml.safe_load((project.path / "rules.yaml").read_text()) == [
+        "no-loops",
+        {"graded": {"name": "kurze-zeilen", "text": "Kurze Zeilen."}},
+        {"graded": {"name": "clear", "text": "Be clear."}},
+    ]
