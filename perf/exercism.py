@@ -36,7 +36,10 @@ from .timing import SHARED_DATA
 
 ARCHIVE = SHARED_DATA / "repos" / "exercism.tar.xz"
 LANGUAGES = ("python", "go", "javascript", "cpp", "rust")
-AT_FAULT: dict[str, str] = {}
+AT_FAULT = {
+    "go/counter": "the task is to write its tests, so it has none",
+    "go/markdown": "it is a refactoring, so the stub already works",
+}
 # Go, JavaScript and Rust are tested as `ifevalcode init` proposes.
 _RECIPES = {
     "python": Recipe(
@@ -149,7 +152,7 @@ def main() -> int:
             if not (passes and fails):
                 surprises += each.id not in AT_FAULT
                 print(
-                    "   ", AT_FAULT.get(each.id) or clip(each.reference.detail + each.stub.detail)
+                    "   ", AT_FAULT.get(each.id) or clip(each.reference.detail or each.stub.detail)
                 )
     print("\n| Language | Exercises | References that pass | Stubs that fail |\n|---|---|---|---|")
     for language, count in counts.items():

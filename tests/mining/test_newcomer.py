@@ -1,0 +1,52 @@
+"""The commands of docs/first-gate.md, and the bundled repository."""
+
+import os
+import subprocess
+import sysconfig
+
+from tests.docs import examples
+from tests.project import read_lines, said, statuses, write_lines
+from tests.repository import FILES, HIDDEN, MENDED, commit, git, whole
+
+
+def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    monkeypatch.setenv("PYTEST_XDIST_AUTO_NUM_WORKERS", "0")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    root = project.path / "repo"
+    commit(root, FILES | {"conftest.py": "import calc\n", ".gitignore": "__pycache__\n"})
+    commit(root, {"calc/__init__.py": MENDED, "tests/test_double.py": HIDDEN}, "Stop tripling")
+
+    def run(command):
+        done = subprocess.run(command, shell=True, cwd=root, capture_output=True, text=True)
+        return done.returncode, done.stdout + done.stderr
+
+    start, *commands, gate, publish = examples("docs/first-gate.md", "sh")
+    assert run(start)[0] == 0
+    (root / "evals/samples.yaml").unlink()
+    # The last is the gate again, once the samples and the baseline are part of the repository.
+    for command in (*commands, publish, gate):
+        status, output = run(command)
+        assert status == 0, output
+    assert "The gate holds" in output
+    assert not git(root, "status", "--porcelain")
+
+    (sample,) = {each["sample"] for each in read_lines(root / "evals/baseline.jsonl")[1:]}
+    wrong = whole({"calc/__init__.py": MENDED.replace("2 * x", "4 * x")})
+    worse = write_lines(project.path / "worse.jsonl", [{"id": sample, "reply": wrong}])
+    status, output = run(gate.replace("=reference", f"=replay:{worse}"))
+    assert status == 1 and "The gate does not hold" in output, output
+
+
+def test_starter_workspace_passes_with_its_references_and_fails_with_no_real_edit(project):
+    result = project.run_here(dataset="starter-workspace", model="reference", save="a.jsonl")
+    assert result.ret == 0 and "15 passed" in said(result)
+    idle = whole({"notes.txt": "Done."})
+    asked = {(each["sample"], each.get("turn")) for each in read_lines("a.jsonl")[1:]}
+    replies = [{"id": id, "turn": turn, "reply": idle} for id, turn in asked]
+    write_lines(project.path / "idle.jsonl", replies)
+    options = {"dataset": "starter-workspace", "model": "replay:idle.jsonl", "save": "b.jsonl"}
+    project.run_here("-m", "correctness", **options)
+    assert [*statuses("b.jsonl").values()] == ["failed"] * 7
