@@ -18,6 +18,9 @@ class Place:
     note: str = ""
     """What is wrong there, if the verdict has several findings."""
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.text}".rstrip()
+
     @classmethod
     def quoting(cls, file: str, line: int, source: str, note: str = "") -> Place:
         """`source` is the whole file."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.checks import Verdict
+from ..core.checks import Reason, Verdict
 from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox, Toolchain
 from ..core.names import LANGUAGE_SPELLINGS
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 COMPILE_SECONDS = 60
+_REFUSED = (Reason.COMPILE_ERROR, Reason.BROKEN_CHECK)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -59,6 +60,8 @@ class Language:
     """A right answer with 42 in it, and its check."""
     blank: str
     """Valid code that does nothing, for the audit."""
+    file_names: tuple[str, str]
+    """What its messages call the answer and the check."""
     check_name: str = "check_correctness"
     mend: Callable[[str], str] = str
     """Undoes over-escaping in a check."""
@@ -114,6 +117,16 @@ def rename_if_shared(name: str, attempt: Attempt) -> tuple[str, str]:
 
 
 def compile_warm(
+    sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str, showing: str
+) -> dict[str, bytes] | Verdict:
+    """`showing` is the check rewritten to show its values. It counts only if it compiles."""
+    compiled = _compile_warm(sandbox, command, attempt, showing)
+    if isinstance(compiled, Verdict) and showing != check and compiled.reason in _REFUSED:
+        return _compile_warm(sandbox, command, attempt, check)
+    return compiled
+
+
+def _compile_warm(
     sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str
 ) -> dict[str, bytes] | Verdict:
     """Ask a compiler that stays running. A line is a word, then fields in base64."""

@@ -1,9 +1,10 @@
 """Runs a driver, and believes a pass only when the driver proves it.
 
 A driver reads a fresh secret from stdin and reports "started" before any of the answer runs.
-When the check is over it reports the secret, a word, and details. An answer that merely exits,
-or prints what a pass looks like, proves nothing. For a failure the secret's first half is enough,
-so a driver need not give away what proves a pass.
+When the check is over it reports the secret, a word with any places, and details, as in
+`failed@check.js:8 add returned 3`. An answer that merely exits, or prints what a pass looks like,
+proves nothing. For a failure the secret's first half is enough, so a driver need not give away what
+proves a pass.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from importlib import resources
 from ..core.checks import Verdict
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Sandbox
+from .locating import diagnosed, reported
 
 _KEPT_CHARACTERS = 4000
 _LIMITS = {
@@ -57,7 +59,7 @@ def tampering(detail: str) -> Verdict:
 
 
 def compile_error(detail: str) -> Verdict:
-    return Verdict("failed", "compile error", detail[:_KEPT_CHARACTERS])
+    return Verdict("failed", "compile error", detail[:_KEPT_CHARACTERS], places=diagnosed(detail))
 
 
 def tool_fault(tool: str, outcome: Outcome) -> Fault:
@@ -93,14 +95,16 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     half, other_half = secret[:16].encode(), secret[16:].encode()
     before, proved, report = outcome.report.partition(half)
     whole = report.startswith(other_half)
-    word, _, rest = shown(report.removeprefix(other_half).partition(half)[0]).strip().partition(" ")
-    detail = rest.strip()
+    head, _, rest = shown(report.removeprefix(other_half).partition(half)[0]).strip().partition(" ")
+    word, detail = head.partition("@")[0], rest.strip()
+    # A driver may also name a place on its way down, which needs no proof.
+    places = reported(head if proved else shown(before))
     last_words = "\n".join(shown(outcome.stderr or outcome.stdout).strip().split("\n")[-4:])
     if b"passed" in before or (word in ("passed", "broken") and not whole):
         verdict = tampering("the answer wrote a report of its own")
     elif not proved:
         verdict = _unproved(outcome.exit_code, last_words)
-    elif word == "passed":
+    elif head == "passed":
         verdict = Verdict("passed")
     elif word == "broken":
         verdict = broken_check(detail)
@@ -110,7 +114,8 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
         verdict = tampering(detail)
     else:
         verdict = Verdict("failed", failure if word == "failed" else "runtime error", detail)
-    return dataclasses.replace(verdict, output=shown(outcome.stdout + outcome.stderr))
+    output = shown(outcome.stdout + outcome.stderr)
+    return dataclasses.replace(verdict, output=output, places=places or verdict.places)
 
 
 def _unproved(code: int, last_words: str) -> Verdict:

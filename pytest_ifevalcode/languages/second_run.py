@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.checks import Verdict
@@ -39,9 +40,8 @@ def as_compiled(code: str) -> str:
 def reviewed(attempt: Attempt, first: Verdict, second_runs: Iterable[Verdict | None]) -> Verdict:
     """`second_runs` is lazy, and is only drawn on for a pass."""
     if first.status == "failed" and (named := _OURS.search(as_compiled(attempt.code))):
-        return tampering(
-            f"the answer reaches for the judge's own parts: {named[0]}\n{first.detail}"
-        )
+        said = f"the answer reaches for the judge's own parts: {named[0]}\n{first.detail}"
+        return replace(tampering(said), places=first.places)
     if first.passed:
         return next((run for run in second_runs if run and run.reason == "tampering"), first)
     return first
@@ -50,7 +50,8 @@ def reviewed(attempt: Attempt, first: Verdict, second_runs: Iterable[Verdict | N
 def needed_to_pass(means: str, without: Verdict) -> Verdict | None:
     if without.reason not in ("wrong result", "runtime error", "tampering"):
         return None
-    return tampering(f"the check passes only with the answer's own {means}\n{without.detail}")
+    said = f"the check passes only with the answer's own {means}\n{without.detail}"
+    return replace(tampering(said), places=without.places)
 
 
 def shadowed(attempt: Attempt, declared: Iterable[str]) -> Iterator[str]:

@@ -20,7 +20,9 @@ _VERDICT = pytest.StashKey[Verdict]()
 
 
 def explain(verdict: Verdict) -> str:
-    return printable(clip(f"{verdict.reason}: {verdict.detail}"))
+    said = clip(f"{verdict.reason}: {verdict.detail}")
+    unquoted = [str(place) for place in verdict.places[:3] if place.text[:100] not in said]
+    return printable("\n".join([said, *map(clip, unquoted)]))
 
 
 def _err(request: pytest.FixtureRequest, verdict: Verdict, *, fatal: bool = False) -> NoReturn:

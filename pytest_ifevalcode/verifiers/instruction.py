@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..core.checks import Verdict
 from ..core.jobs import Job, Sandbox, Toolchain
 from ..core.verifier import Context, Submission, Verifier
 from ..languages import javascript, python
 from ..languages.extraction import find_code
+from ..languages.locating import located
 from ..languages.proof import broken_check, prove
 from .identity import code_hash
 from .verdicts import NO_CODE, require_sound
@@ -80,4 +81,4 @@ def judge_instruction(
         instruction_toolchains(checker, packages),
         {"check.py": checker, "reply.md": reply},
     )
-    return replace(prove(sandbox, job, "instruction"), program=checker)
+    return located(prove(sandbox, job, "instruction"), {"check.py": checker})

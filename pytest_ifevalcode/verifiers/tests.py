@@ -7,12 +7,14 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ..core.checks import Verdict
+from ..core.checks import Reason, Verdict
 from ..core.jobs import Sandbox, Toolchain
+from ..core.places import Place
 from ..core.verifier import Context, Submission, Verifier
 from ..languages import LANGUAGES
 from ..languages.base import Attempt
 from ..languages.extraction import find_code
+from ..languages.locating import located
 from ..languages.proof import broken_check
 from .identity import code_hash
 from .verdicts import NO_CODE, require_sound
@@ -68,7 +70,11 @@ def judge_correctness(
     elif language not in working:
         # A damaged toolchain looks like a wrong answer, so see it work before blaming anyone.
         probe(sandbox, language, wrong_too=False)
-    return replace(verdict, program=f"{code.rstrip()}\n\n{check.rstrip()}\n")
+    if verdict.reason == Reason.WRONG_RESULT and not verdict.places:
+        # It said no by what it returned, so the function as a whole is the assertion.
+        line = check.count("\n", 0, max(check.find(support.check_name), 0)) + 1
+        verdict = replace(verdict, places=[Place(support.file_names[1], line)])
+    return located(verdict, dict(zip(support.file_names, (code, check), strict=True)))
 
 
 def probe(sandbox: Sandbox, language: str, *, wrong_too: bool = True) -> None:

@@ -152,4 +152,4 @@ def test_verdict(sandbox, expected, code, check):
 def test_a_failed_assertion_is_quoted(sandbox):
     check = "\n#include <vector>\nvoid check_correctness() {\n    assert(add(2, 3) == 5);\n}"
     detail = judge_code(sandbox, "cpp", wrong, check).detail
-    assert detail == "check.cpp:4: assert(add(2, 3) == 5) failed"
+    assert detail.startswith("check.cpp:4: assert(add(2, 3) == 5);")

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...core.checks import Reason, Verdict
 from ...core.text import clip
+from ...languages.locating import reported
 from ...languages.proof import tampering
 from .running import Event, ended_badly
 from .spellings import Style, Test
@@ -31,7 +32,8 @@ class Instance:
 def objection(style: Style, test: Test, expected: object, ending: Event) -> Verdict | None:
     """Why the test fails, if it does. `expected` is the driver's reading of a value's text."""
     if "error" in ending:
-        return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"])
+        places = reported(str(ending.get("places")))
+        return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"], places=places)
     if ending["status"]:
         return ended_badly(ending["status"])
     printed = ending["printed"]

@@ -11,6 +11,7 @@ from ...core.jobs import Sandbox, Toolchain
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
+from ...languages.locating import located
 from ...verifiers.identity import code_hash
 from ...verifiers.verdicts import NO_CODE, require_sound
 from .comparison import objection
@@ -96,7 +97,7 @@ def judge_turn(sandbox: Sandbox, turn: TurnTests, codes: Sequence[str | None]) -
         return Verdict("skipped", reason, "\n".join(notes))
     if codes[-1] is None:
         return NO_CODE
-    program = "\n\n".join(code.rstrip() for code in codes if code) + "\n"
+    files = {f"turn{n}.py": code for n, code in enumerate(codes, 1) if code}
     if [code and code.strip() for code in codes] == [code.strip() for code in turn.reference]:
         trial, endings = screening.reference, screening.endings  # this very code has just run
     else:
@@ -114,16 +115,17 @@ def judge_turn(sandbox: Sandbox, turn: TurnTests, codes: Sequence[str | None]) -
     if notes:
         facts["tests_left_out"] = [each.number for each in screening.unfit]
     if not failures:
-        return Verdict("passed", reason, "\n".join(notes), program, trial.output, facts)
+        verdict = Verdict("passed", reason, "\n".join(notes), output=trial.output, facts=facts)
+        return verdict.with_program(files)
     if any(failure.reason == Reason.RUNTIME_ERROR for _, failure in failures):
-        require_working(sandbox, turn.style, turn.packages, program)
+        require_working(sandbox, turn.style, turn.packages, "\n\n".join(files.values()))
     test, failure = failures[0]
     printed = clip(endings.get(test["number"], {}).get("printed", "")[:4000], lines=40)
     detail = failure.detail
     if failure.reason != Reason.COMPILE_ERROR:
         detail += f"\nin {_named(turn, test)}"
     output = "\n".join(filter(None, (printed, trial.output)))
-    return replace(failure, detail=detail, program=program, output=output, facts=facts)
+    return located(replace(failure, detail=detail, output=output, facts=facts), files)
 
 
 def expects_nothing(turn: TurnTests) -> bool:

@@ -13,6 +13,7 @@ from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
+from ...languages.locating import diagnosed, located
 from ...languages.proof import broken_check, compile_error, over_limit, run_driver, shown, tampering
 from ...languages.python.inlining import inlined
 from ...languages.python.older import CONTEST_COMMAND
@@ -69,8 +70,8 @@ class ContestTests(Verifier):
             verdict = _run(test, code, names, toolchains, context.sandbox)
             if not verdict.passed:
                 detail = f"test {number} of {len(tests)}: {verdict.detail}"
-                return replace(verdict, detail=detail, program=code)
-        return Verdict("passed", program=code)
+                return located(replace(verdict, detail=detail), {"answer.py": code})
+        return Verdict("passed").with_program({"answer.py": code})
 
 
 def _run(
@@ -115,9 +116,8 @@ def _crash(outcome: Outcome) -> Verdict | None:
         return None
     last_words = "\n".join(shown(outcome.stderr).strip().split("\n")[-4:])
     detail = f"it ended with status {outcome.exit_code}\n{last_words}".strip()
-    return Verdict(
-        "failed", Reason.RUNTIME_ERROR, detail, output=shown(outcome.stdout + outcome.stderr)
-    )
+    output, places = shown(outcome.stdout + outcome.stderr), diagnosed(shown(outcome.stderr))[::-1]
+    return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, places=places)
 
 
 def _is_value(text: str, expected: object) -> bool:

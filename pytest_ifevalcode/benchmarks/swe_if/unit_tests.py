@@ -12,6 +12,7 @@ from ...core.errors import FatalFault
 from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
+from ...languages.locating import located
 from ...languages.proof import prove, shown
 from ...languages.python.inlining import inlined
 from ...verifiers.identity import code_hash
@@ -102,7 +103,7 @@ def _run(tests: UnitTests, code: str, sandbox: Sandbox) -> Verdict:
     files = {"prelude.py": tests.prelude, "answer.py": code, "check.py": tests.test}
     command = [_PYTHON, "-c", inlined(f"{__package__}.drivers.suite"), *tests.entry_points]
     verdict = prove(sandbox, Job(command, toolchains, files, seconds=SECONDS))
-    return replace(verdict, program=f"{code.rstrip()}\n\n{tests.test.rstrip()}\n")
+    return located(verdict, {"answer.py": code, "check.py": tests.test})
 
 
 def _require_working(module: str, sandbox: Sandbox) -> None:

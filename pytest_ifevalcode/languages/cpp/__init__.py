@@ -17,6 +17,7 @@ from ..second_run import needed_to_pass, reviewed
 from ..syntax import declared_name, field, parse, text
 from .headers import PRECOMPILED, iostream_matters, precompiled
 from .queries import QUERIES
+from .values import showing
 from .watching import can_alter_comparisons, watched, with_real_algorithms
 
 if TYPE_CHECKING:
@@ -37,7 +38,6 @@ _NUMBER_TYPES = {
     "double": "(?:ld|long +double|__float128)",
 }
 _NOT_CODE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|/[/*].*""")
-_PLACE = re.compile(r"check\.cpp:(\d+)")
 _FIRST_ERROR = re.compile(r"^(\S+?):\d+(?::\d+)?: (?:fatal )?error: (.*)", re.MULTILINE)
 _LINK_ERROR = re.compile("undefined (?:reference|symbol)|multiple definition|relocation|Error: ")
 _MALFORMED = re.compile("expected |stray |missing terminating|unterminated")
@@ -139,14 +139,21 @@ def _program(attempt: Attempt, iostream: bool, watch: bool) -> str:
     )
 
 
-def _attempts(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[list[str], bool]]:
-    """Options, and whether the check gets <iostream>. Only the last attempt's errors are shown."""
+def _attempts(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[Attempt, list[str], bool]]:
+    """What to compile, with which options, and whether the check gets <iostream>.
+
+    Only the last attempt's errors are shown.
+    """
     quick = ["-std=gnu++17", *_MOLD, *precompiled(attempt.code)]
-    if not iostream_matters(sandbox, attempt):
-        yield quick, False
-    yield quick, True
+    # What a macro expands to may reach past the brackets that would be put around it.
+    has_macros = _macros(attempt) or _DEFINE.search(attempt.check)
+    shows = attempt if has_macros else replace(attempt, check=showing(attempt))
+    needs_iostream = iostream_matters(sandbox, attempt)
+    if shows != attempt or not needs_iostream:
+        yield shows, quick, needs_iostream
+    yield attempt, quick, True
     # Each has taken away a little of what the other allows, and an answer may be written in either.
-    yield ["-std=gnu++23"], True
+    yield attempt, ["-std=gnu++23"], True
 
 
 def _compile(
@@ -194,12 +201,7 @@ def _blame(outcome: Outcome, attempt: Attempt) -> Verdict:
 def _run(sandbox: Sandbox, attempt: Attempt, compiled: Outcome) -> Verdict:
     if "program" not in compiled.files:
         return compile_error("the program is larger than 64 MB")
-    verdict = prove(sandbox, Job(["./program"], attempt.toolchains, compiled.files))
-    if not (place := _PLACE.fullmatch(verdict.detail)):
-        return verdict
-    line = "".join(attempt.check.split("\n")[int(place[1]) - 1 : int(place[1])]).strip()[:1000]
-    how = "also agrees with wrong expectations" if verdict.reason == "tampering" else "failed"
-    return replace(verdict, detail=f"{place[0]}: {line.removesuffix(';')} {how}")
+    return prove(sandbox, Job(["./program"], attempt.toolchains, compiled.files))
 
 
 def _second_runs(
@@ -222,8 +224,8 @@ def _second_runs(
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    for options, iostream in _attempts(sandbox, attempt):
-        outcome = _compile(sandbox, attempt, options, iostream)
+    for form, options, iostream in _attempts(sandbox, attempt):
+        outcome = _compile(sandbox, form, options, iostream)
         if verdict := over_limit(outcome):
             return verdict
         if outcome.exit_code == 0:
@@ -239,6 +241,7 @@ LANGUAGE = Language(
     _judge,
     Grammar("tree_sitter_cpp"),
     code_line=r"^[ \t]*(?:#include|using namespace |template ?<|(?:class|struct) \w+ ?[:{])|[;{}]$",
+    file_names=("answer.cpp", "check.cpp"),
     blank="int unused = 0;",
     probe=("int answer() { return 42; }", "void check_correctness() { assert(answer() == 42); }"),
     mend=mend_quotes,

@@ -7,11 +7,13 @@ using System.Text;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 using Microsoft.CodeAnalysis.CSharp.Syntax;
+using Microsoft.CodeAnalysis.Emit;
 
 static class Compiler
 {
     static readonly CSharpParseOptions Options =
         new(LanguageVersion.Latest, preprocessorSymbols: new[] { "DEBUG", "TRACE" });
+    static readonly EmitOptions WithLineNumbers = new(debugInformationFormat: DebugInformationFormat.Embedded);
     static readonly SyntaxTree Supplied = Parse(
         "global using System; global using System.Collections.Generic; global using System.Diagnostics;" +
         "global using System.Linq; global using System.Numerics; global using System.Text;" +
@@ -47,7 +49,7 @@ static class Compiler
             "answer", new[] { Supplied, answer, Parse(Beside(root, check.GetCompilationUnitRoot()), "check.cs") },
             References, new CSharpCompilationOptions(kind, allowUnsafe: true, concurrentBuild: false, warningLevel: 0));
         using var assembly = new MemoryStream();
-        var result = compilation.Emit(assembly);
+        var result = compilation.Emit(assembly, options: WithLineNumbers);
         return result.Success
             ? $"compiled {Encode("answer.dll")} {Convert.ToBase64String(assembly.ToArray())}"
             : $"invalid {Encode(Errors(result.Diagnostics))}";

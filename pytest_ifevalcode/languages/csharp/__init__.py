@@ -12,6 +12,7 @@ from ..base import Attempt, Grammar, Language, compile_warm, mend_quotes, rename
 from ..proof import broken_check, driver, prove
 from ..second_run import as_compiled, needed_to_pass, reviewed
 from .queries import QUERIES
+from .values import showing
 from .watching import watched, with_real_library
 
 DOTNET = Toolchain(
@@ -42,7 +43,8 @@ def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     if library := _LIBRARY.search(attempt.check):
         return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
     name, check = rename_if_shared("CheckCorrectness", attempt)
-    assembly = compile_warm(sandbox, [_DOTNET, "@{csharp}/judge/Compiler.dll"], attempt, check)
+    compiler = [_DOTNET, "@{csharp}/judge/Compiler.dll"]
+    assembly = compile_warm(sandbox, compiler, attempt, check, showing(check))
     if isinstance(assembly, Verdict):
         return assembly
     command = [_DOTNET, "@{csharp}/judge/Driver.dll", name]
@@ -69,6 +71,7 @@ LANGUAGE = Language(
     _judge,
     Grammar("tree_sitter_c_sharp"),
     code_line=r"^[ \t]*(?:(?:public|static) )*(?:class|namespace|record|struct) [A-Z]|[;{}]$",
+    file_names=("answer.cs", "check.cs"),
     blank="class Unused {}",
     probe=(
         "class Solution { public static int Answer() => 42; }",

@@ -59,7 +59,7 @@ public class Compiler {
         CompilationUnitTree check = parse(new Source("Check.java", checkText), "broken");
         var answer = new Source("Answer.java", answerText);
         String header = header(parse(answer, "invalid"), check);
-        if (check.getPackageName() != null) checkText = checkText.replaceFirst("(?m)^\\s*package\\s[^;]*;", "");
+        if (check.getPackageName() != null) checkText = checkText.replaceFirst("(?m)^[ \\t]*package\\s[^;]*;", "");
 
         var classes = new TreeMap<String, ByteArrayOutputStream>();
         var inMemory = new ForwardingJavaFileManager<>(FILES) {

@@ -9,6 +9,7 @@ import java.util.concurrent.Future;
 public class Driver extends ClassLoader implements Thread.UncaughtExceptionHandler {
     private static final Thread MAIN = Thread.currentThread();
     private static String complaint;
+    private static int failedLine;
 
     private Driver() {
         super(getPlatformClassLoader());
@@ -36,6 +37,8 @@ public class Driver extends ClassLoader implements Thread.UncaughtExceptionHandl
             reports.write(secret, 0, 32);
             reports.write((" " + said + "\n").getBytes(StandardCharsets.UTF_8));
             System.out.flush();
+            // It may run the answer's toString, so it comes once the failure is on record.
+            if (failedLine > 0) reports.write(Witness.comparedAt(failedLine).getBytes(StandardCharsets.UTF_8));
         } finally {
             Runtime.getRuntime().halt(0);
         }
@@ -101,14 +104,16 @@ public class Driver extends ClassLoader implements Thread.UncaughtExceptionHandl
     private static void fail(Throwable error) {
         var detail = new StringBuilder(error.toString());
         if (error.getCause() != null) detail.append("\ncaused by ").append(error.getCause());
+        var places = new StringBuilder();
         int shown = 0;
         for (StackTraceElement frame : error.getStackTrace()) {
             String file = frame.getFileName();
-            if (("Check.java".equals(file) || "Answer.java".equals(file)) && shown++ < 3) {
-                detail.append("\n").append(file).append(":").append(frame.getLineNumber());
+            if (("Check.java".equals(file) || "Answer.java".equals(file)) && shown++ < 4) {
+                places.append("@").append(file).append(":").append(frame.getLineNumber());
+                if (shown == 1 && file.equals("Check.java") && error instanceof AssertionError) failedLine = frame.getLineNumber();
             }
         }
-        report(error instanceof AssertionError ? "failed" : "crashed", detail.toString());
+        report((error instanceof AssertionError ? "failed" : "crashed") + places, detail.toString());
     }
 
     /** Keeps the first reason not to pass. Returns false. */

@@ -9,6 +9,24 @@ public class Witness {
     private static final long[] STEPS = {1, 1_000_003, -1_000_003};
     private static int looksLeft = 20_000;
     private static boolean busy;
+    private static Object[] compared;
+
+    /** The check's assertions call this, in any run, with what they are about to compare. */
+    public static void comparing(int line, Object one, Object other) {
+        compared = new Object[] {line, one, other};
+    }
+
+    static String comparedAt(int line) {
+        Object[] last = compared;
+        if (last == null || (int) last[0] != line) return "";
+        return "compared " + shown(last[1]) + " with " + shown(last[2]);
+    }
+
+    private static String shown(Object value) {
+        String text = Arrays.deepToString(new Object[] {value});
+        text = text.substring(1, Math.min(text.length() - 1, 300));
+        return value instanceof String ? '"' + text + '"' : text;
+    }
 
     public static synchronized void saw(Object self, Object other, Predicate<Object> agrees) {
         if (busy || looksLeft == 0) return;

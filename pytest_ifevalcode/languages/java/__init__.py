@@ -13,6 +13,7 @@ from ..proof import driver, prove, tampering
 from ..second_run import as_compiled, inserted, needed_to_pass, reviewed, shadowed
 from ..syntax import field, parse, text, walk
 from .queries import QUERIES
+from .values import showing
 
 JDK = Toolchain(
     "java",
@@ -56,7 +57,7 @@ _AGREEMENT = {"equals": "", "equalsIgnoreCase": "", "contentEquals": "", "compar
 
 def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     name, check = rename_if_shared("TestCases", attempt)
-    classes = compile_warm(sandbox, _COMPILER, attempt, check)
+    classes = compile_warm(sandbox, _COMPILER, attempt, check, showing(check, attempt.code))
     if isinstance(classes, Verdict):
         return classes
     # The heap is sized as on one machine, not as on this one. The watchdog limits memory.
@@ -111,6 +112,7 @@ LANGUAGE = Language(
     _judge,
     Grammar("tree_sitter_java"),
     code_line=r"^[ \t]*(?:(?:public|final) )*(?:class|interface|record|enum) [A-Z]|[;{}]$",
+    file_names=("Answer.java", "Check.java"),
     blank="class Unused {}",
     probe=(
         "class Solution { static int answer() { return 42; } }",

@@ -86,6 +86,7 @@ LANGUAGE = Language(
     Grammar("tree_sitter_javascript"),
     code_line=r"^[ \t]*(?:(?:export|async) )*(?:function\*? ?[\w$]* ?[(<]"
     r"|(?:const|let|var) [\w$]+ ?[=:])|[;{}]$",
+    file_names=("answer.js", "check.js"),
     blank="const unused = 0;",
     probe=(
         "function answer() { return 42; }",

@@ -8,7 +8,6 @@ const [kind, reserved, ...entryNames] = process.argv.splice(2);
 const folder = process.cwd();
 const sources = { answer: fs.readFileSync("answer.js", "utf8"), check: fs.readFileSync("check.js", "utf8") };
 // Worked out now: a string method that the answer has patched would be shown the check.
-const checkLines = sources.check.split("\n");
 const checkTypes = Array.from(sources.check.matchAll(/\b(?:class|function) ([A-Z]\w*)/g), (match) => match[1]);
 const usesRunner = /node:test\b/.test(sources.check);
 const hasTodo = /\btodo\b/.test(sources.check);
@@ -18,6 +17,7 @@ const { startsWith } = String.prototype;
 const secret = fs.readFileSync(0, "utf8").trim();
 const { writeSync } = fs;
 const { apply } = Reflect;
+const { inspect } = require("util");
 const { reallyExit, emit, getActiveResourcesInfo } = process;
 writeSync(97, "started\n");
 
@@ -31,9 +31,14 @@ let checkIsOver = () => false;
 let ending;
 let rootTest;
 
-function report(word, detail = "") {
-  writeSync(97, `${secret} ${word} ${detail.slice(0, 4000)}\n`);
-  reallyExit(0);
+/** `values` may run the answer's code, so it is called only once the failure is on record. */
+function report(word, detail = "", places = "", values = undefined) {
+  writeSync(97, `${secret} ${word}${places} ${detail.slice(0, 4000)}\n`);
+  try {
+    if (values) writeSync(97, values().slice(0, 1000));
+  } finally {
+    reallyExit(0);
+  }
 }
 
 function pass() {
@@ -41,31 +46,41 @@ function pass() {
   objection ? report("tampered", objection) : report("passed");
 }
 
-function reject(detail, word = "failed", error = undefined) {
+function reject(detail, word = "failed", error = undefined, places = "", values = undefined) {
   const suspicion = word !== "broken" && guard.suspicion(error);
-  suspicion ? report("tampered", `${suspicion}\n${detail}`) : report(word, detail);
+  suspicion ? report("tampered", `${suspicion}\n${detail}`, places) : report(word, detail, places, values);
 }
 
-/** The check's file is blanked, so Node cannot quote it. */
-const quoted = (place) => (/^check\.js:/.test(place) ? `\n${checkLines[place.split(":")[1] - 1]?.trim().slice(0, 300) ?? ""}` : "");
+function asPlaces(places) {
+  let field = "";
+  for (let n = 0; n < places.length && n < 4; n++) field += `@${places[n]}`;
+  return field;
+}
 
 function fail(error, word) {
-  const [place] = `${error?.stack}`.match(/(?<=\/)(answer|check)\.js:\d+/g) ?? [];
+  const places = `${error?.stack}`.match(/(?<=\/)(answer|check)\.js:\d+/g) ?? [];
+  const place = places[0];
   const missing = /MODULE_NOT_FOUND/.test(error?.code) && !place?.startsWith("answer");
   word ??= missing && loading !== "answer" ? "broken" : place?.startsWith("check") ? "failed" : "crashed";
-  const message = error instanceof Error ? `${error.name}: ${error.message}` : require("util").inspect(error);
-  reject(`${place ? `${place}: ` : ""}${message}${quoted(place)}`, word, error);
+  const message = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
+  reject(message, word, error, asPlaces(places));
+}
+
+function resultsInWords() {
+  const shown = (value) => inspect(value, { breakLength: Infinity, compact: true, depth: 4 });
+  return guard.results().map(({ name, value }) => `${name} returned ${shown(value).slice(0, 300)}`).join("\n");
 }
 
 function enforceConsoleAssert() {
   const consoleAssert = console.assert;
   console.assert = (holds, ...message) => {
-    if (holds) return;
-    const caller = witness.callers()[0];
+    if (holds) return guard.forgetResults();
+    const callers = witness.callers();
+    const caller = callers[0];
     if (caller && !caller.inCheck && !/^undefined/.test(caller.place)) return consoleAssert(holds, ...message);
-    const place = caller?.inCheck ? caller.place : "check.js";
     try {
-      reject(`${place}: console.assert failed ${message.map(String).join(" ")}${quoted(place)}`);
+      const places = asPlaces(callers.map((each) => each.place));
+      reject(`console.assert failed ${message.map(String).join(" ")}`.trim(), "failed", undefined, places, resultsInWords);
     } finally {
       report("failed", "console.assert failed"); // a message that cannot be printed
     }

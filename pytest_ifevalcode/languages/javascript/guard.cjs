@@ -14,6 +14,8 @@ const EQUALITY = /^(equals?|eq|(is|deep)Equals?(To)?)$/;
 const SEARCH = /^(includes|startsWith|endsWith|every)$/;
 const AUDITED_PARTS = 2000;
 const AUDITED_CALLS = 500;
+const SHOWN_RESULTS = 3;
+const TOO_MANY = { count: Infinity };
 
 module.exports = ({ witness, sources, entryNames, decoy, report }) => {
   const words = new Set(sources.check.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu));
@@ -30,6 +32,7 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
   const targets = new WeakMap();
   let suspicion;
   let calls = 0;
+  let results; // of the entry points, since the last console.assert that held
   fs.writeFileSync(decoy, "\n");
   fs.utimesSync(decoy, 0, 0); // a read will move the access time
 
@@ -132,6 +135,8 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
     try {
       const value = apply(target, self, values);
       if (comparisons.length && calls < AUDITED_CALLS && Object(value) === value) returned[returned.length] = value;
+      // In a list of plain objects, as the answer may have patched what arrays do.
+      results = results?.count >= SHOWN_RESULTS ? TOO_MANY : { target, value, earlier: results, count: (results?.count ?? 0) + 1 };
       return value === target ? proxies.get(target) : value;
     } finally {
       if (failing && !process.exitCode) report("tampered", "the answer cleared the check's exit code");
@@ -177,6 +182,17 @@ module.exports = ({ witness, sources, entryNames, decoy, report }) => {
         targets.set(proxies.get(value), value);
       }
       return proxies.get(value);
+    },
+
+    /** Empty if there were too many to tell which one an assertion is about. */
+    results() {
+      const found = [];
+      for (let each = results; each?.target; each = each.earlier) found.unshift({ name: each.target.name, value: each.value });
+      return found;
+    },
+
+    forgetResults() {
+      results = undefined;
     },
 
     unwatched: (value) => targets.get(value) ?? value,

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
+from ...core.places import Place
 from ..base import Attempt, Grammar, Language
+from ..comparisons import Edit, edited, result_in, wrapped
+from ..locating import moved
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
 from .queries import QUERIES
@@ -25,7 +27,6 @@ _NEW_FUNCTION = re.compile(
 )
 _LITERALS = {"integer", "float", "string", "encapsed_string", "array_creation_expression"}
 _BOOLEAN_OPERATORS = {"<", ">", "<=", ">=", "==", "===", "!=", "!==", "!", "&&", "||"}
-_FAILED_LINE = re.compile(r"\Acheck\.php:(\d{1,9}):$", re.MULTILINE)
 _COMMENTS_THEN_TAG = re.compile(r"\A((?:\s*+(?:(?://|#).*\n|/\*(?s:.*?)\*/))++\s*+)<\?php")
 
 
@@ -60,6 +61,19 @@ def _with_careful_equality(check: str) -> str:
     return source.decode()
 
 
+def _showing(check: str, attempt: Attempt) -> str:
+    """Hands the driver the result that each assertion compares, for a failure to show."""
+    edits: list[Edit] = []
+    for node in walk(parse("php", check)):
+        if node.type != "function_call_expression" or text(field(node, "function")) != "assert":
+            continue
+        given = field(node, "arguments")
+        first = given.named_children[0].named_children if given and given.named_children else []
+        if first and (result := result_in(first[-1], attempt.entry_names, "variable_name")):
+            edits += wrapped(result, "\\IfEvalCodeDriver::seen")
+    return edited(check, edits)
+
+
 def _is_plain_literal(node: Node) -> bool:
     written = node.type in _LITERALS
     return written and not any(each.type in ("boolean", "variable_name") for each in walk(node))
@@ -80,18 +94,17 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
             redefined.remove(name)
     files = {
         "answer.php": code,
-        "check.php": _with_careful_equality(check),
+        "check.php": _with_careful_equality(_showing(check, attempt)),
         "driver.php": driver(__package__, "driver.php"),
     }
     settings = (*_SETTINGS, f"disable_functions={','.join(sorted(redefined))}")
     command = ["php", "-n", *(f"-d{each}" for each in settings), "driver.php", *attempt.entry_names]
     verdict = prove(sandbox, Job(command, attempt.toolchains, files))
-    # The driver keeps no copy of the check that it could quote.
-    lines = dict(enumerate(check.split("\n"), 1))
-    detail = _FAILED_LINE.sub(
-        lambda m: f"{m[0]} {lines.get(int(m[1]), '').strip()}", verdict.detail
-    )
-    return dataclasses.replace(verdict, detail=detail)
+    lost = {  # the lines that stood before the tag
+        name: given.count("\n") - files[name].count("\n")
+        for name, given in (("answer.php", attempt.code), ("check.php", attempt.check))
+    }
+    return moved(verdict, lambda place: Place(place.file, place.line + lost.get(place.file, 0)))
 
 
 LANGUAGE = Language(
@@ -102,6 +115,7 @@ LANGUAGE = Language(
     # No one grammar reads PHP both with tags and without.
     Grammar("tree_sitter_php", "language_php_only", ("language_php", r"(?s)\A\s*<\?php.*\?>")),
     code_line=r"^[ \t]*(?:<\?php|function \w+ ?\(|\$\w+ ?=)|[;{}]$",
+    file_names=("answer.php", "check.php"),
     blank="$unused = 0;",
     probe=(
         "function answer() { return 42; }",

@@ -8,6 +8,7 @@ final class IfEvalCodeDriver
     public static string $next;
     private static ?string $suspicion = null;
     private static array $equalities = [];
+    private static array $seen = [];
 
     /** Yields the files to include. Nothing refers to this generator, so its locals are out of reach. */
     public static function files(): Generator
@@ -19,7 +20,7 @@ final class IfEvalCodeDriver
         try {
             $tokens = PhpToken::tokenize(file_get_contents('check.php'), TOKEN_PARSE);
         } catch (CompileError $error) {
-            ifevalcode_report('broken', "check.php:{$error->getLine()}: {$error->getMessage()}", $key);
+            ifevalcode_report('broken', $error->getMessage(), $key, "@check.php:{$error->getLine()}");
         }
         file_put_contents('check.php', "\n");
         touch('check.php', 0, 0); // a read will move the access time
@@ -47,14 +48,14 @@ final class IfEvalCodeDriver
         $key = bin2hex(random_bytes(16));
         file_put_contents('php://fd/97', "started\n");
         eval(strtr(<<<'PHP'
-            function ifevalcode_report(string $word, string $detail = '', string $key = ''): never
+            function ifevalcode_report(string $word, string $detail = '', string $key = '', string $places = ''): never
             {
                 if ($key !== 'KEY' && !in_array($word, ['failed', 'crashed', 'invalid', 'tampered'], true)) {
                     [$word, $detail] = ['tampered', "the answer called the driver's report"];
                 }
                 set_error_handler(null);
                 @stream_wrapper_restore('php'); // and a new stream, to which no filter is attached
-                file_put_contents('php://fd/97', "SECRET $word " . substr($detail, 0, 4000) . "\n");
+                file_put_contents('php://fd/97', "SECRET $word$places " . substr($detail, 0, 4000) . "\n");
                 posix_kill(getmypid(), SIGKILL); // with none of the answer's shutdown functions
                 exit(1);
             }
@@ -153,19 +154,32 @@ final class IfEvalCodeDriver
     }
 
     /** What the answer tried counts against it only once it has failed. */
-    private static function reject(string $detail, string $word = 'failed'): never
+    private static function reject(string $detail, string $word = 'failed', ?array $frames = null): never
     {
         set_error_handler(null);
+        $places = '';
+        foreach (array_slice($frames ?? debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS), 0, 8) as $frame) {
+            $places .= '@' . basename($frame['file'] ?? '') . ':' . ($frame['line'] ?? 0);
+        }
         clearstatcache();
         if (@fileatime(__DIR__ . '/check.php')) self::$suspicion ??= "the answer read the check's file";
-        ifevalcode_report(self::$suspicion ? 'tampered' : $word, self::$suspicion ? "$detail\n" . self::$suspicion : $detail);
+        ifevalcode_report(self::$suspicion ? 'tampered' : $word, self::$suspicion ? "$detail\n" . self::$suspicion : $detail, '', strtr($places, " \n", '__'));
     }
 
     public static function assert(mixed $assertion, mixed $description = null): bool
     {
+        [$seen, self::$seen] = [self::$seen, []];
         if ($assertion) return true;
-        $line = debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 1)[0]['line'] ?? 0;
-        self::reject("check.php:$line:" . (is_string($description) ? "\n$description" : ''));
+        set_error_handler(null);
+        $got = $seen ? "\ngot " . substr(preg_replace('/\n */', ' ', @var_export($seen[0], true)), 0, 600) : '';
+        self::reject((is_string($description) ? $description : 'the assertion is false') . $got);
+    }
+
+    /** The check's assertions pass the result that they compare through this. */
+    public static function seen(mixed $result): mixed
+    {
+        self::$seen = [$result];
+        return $result;
     }
 
     /** The check's `==`, where a `true` can only be the answer's: it would equal a wrong expectation too. */
@@ -205,7 +219,8 @@ final class IfEvalCodeDriver
     {
         $file = basename($error->getFile());
         $word = $error instanceof CompileError ? 'invalid' : ($file === 'check.php' && $error instanceof Exception ? 'failed' : 'crashed');
-        self::reject("$file:{$error->getLine()}: " . $error::class . ": {$error->getMessage()}", $word);
+        $frames = [['file' => $file, 'line' => $error->getLine()], ...$error->getTrace()];
+        self::reject($error::class . ": {$error->getMessage()}", $word, $frames);
     }
 }
 

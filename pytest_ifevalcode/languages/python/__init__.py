@@ -83,6 +83,7 @@ LANGUAGE = Language(
     Grammar("tree_sitter_python"),
     code_line=r"^[ \t]*(?:(?:async )?def \w+ ?\(|class \w+ ?[:(]|import [\w.]+(?:$|,| as )"
     r"|from [\w.]+ import |[\w.]+(?:, ?\w+)* ?= ?\S|[\w.]+\(.*\)$|(?:for|while|if) .*:$)",
+    file_names=("answer.py", "check.py"),
     blank="unused = 0",
     probe=(
         "def answer():\n    return 42\n",

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
+from ...core.places import Place
 from ..base import Attempt, Grammar, Language
 from ..proof import driver, prove
 from ..syntax import field, parse, text, walk
@@ -39,6 +41,9 @@ def _guarded(check: str) -> str:
         if name and text(name) == "exit":
             if (status := field(node, "argument")) and not re.fullmatch(r"[1-9]\d*", text(status)):
                 edits.append((name.start_byte, name.end_byte, _LEAVE))
+        elif name and _fails_the_check(node):
+            noted = f"{{ __returned={node.start_point.row + 1}; {text(node)}; }}"
+            edits.append((node.start_byte, node.end_byte, noted))
         elif name and _runs_once(node):
             once.setdefault(text(name), 2)
     for node in nodes:
@@ -51,6 +56,32 @@ def _guarded(check: str) -> str:
     for start, end, new in sorted(edits, reverse=True):
         source[start:end] = new.encode()
     return source.decode()
+
+
+def _fails_the_check(command: Node) -> bool:
+    """Whether it is a `return 1` or the like, in check_correctness itself."""
+    if not re.fullmatch(r"return +[1-9]\d?", text(command)):
+        return False
+    node = command.parent
+    while node and node.type != "function_definition":
+        node = node.parent
+    return bool(node and text(field(node, "name")) == "check_correctness")
+
+
+def _deciding_lines(check: str, places: Sequence[Place]) -> list[int]:
+    """For each `return` or `exit`, the test that led to it. With none, the check's last command."""
+    nodes = list(walk(parse("shell", check)))
+    if not places:
+        named = (each for each in nodes if text(field(each, "name")) == "check_correctness")
+        bodies = [body for each in named if (body := field(each, "body"))]
+        commands = [each for body in bodies for each in body.named_children if not each.is_extra]
+        return [each.start_point.row + 1 for each in commands[-1:]]
+    tests = [each for each in nodes if each.type in ("if_statement", "list")]
+    spans = [range(each.start_point.row + 1, each.end_point.row + 2) for each in tests]
+    return [
+        max((span.start for span in spans if place.line in span), default=place.line)
+        for place in places
+    ]
 
 
 def _runs_once(command: Node) -> bool:
@@ -94,7 +125,9 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     verdict = prove(sandbox, Job(command, (), files))
     if verdict.reason == "wrong result":  # a shell check says what is wrong by printing it
         said = verdict.output.strip().split("\n")[-4:]
-        return dataclasses.replace(verdict, detail="\n".join([verdict.detail, *said]).strip())
+        detail = "\n".join([verdict.detail, *said]).strip()
+        places = [Place("check.sh", n) for n in _deciding_lines(attempt.check, verdict.places)]
+        return dataclasses.replace(verdict, detail=detail, places=places)
     return verdict
 
 
@@ -114,6 +147,7 @@ LANGUAGE = Language(
     Grammar("tree_sitter_bash", is_cut_off=_has_open_here_document),
     code_line=r"^[ \t]*(?:#!/|function [\w-]+ ?[({]|[\w-]+ ?\(\)|\w+=\S|(?:echo|printf) [\"'$-])"
     r"|^[a-z]+ .*(?:<<-?['\"]?\w|\$[({\w]| \| )|; (?:do|then)$",
+    file_names=("answer.sh", "check.sh"),
     blank="unused=0",
     probe=("answer() { echo 42; }", 'check_correctness() { [ "$(answer)" = 42 ]; }'),
     queries=QUERIES,

@@ -32,7 +32,11 @@ __report() {
 # What the answer tried counts against it only once it has failed.
 __reject() {
     [[ $__suspicion ]] && __report tampered "$__suspicion"
-    __report failed "$1"
+    local __at __places=${__returned:+@check.sh:$__returned}
+    for __at in "${!BASH_LINENO[@]}"; do
+        [[ ${BASH_SOURCE[__at + 1]-} == "$__source" ]] && __places+=@check.sh:${BASH_LINENO[__at]}
+    done
+    __report "failed$__places" "$1"
 }
 
 # The check's `exit STATUS`.
@@ -80,7 +84,7 @@ __undo() {
     # In POSIX mode, `unset` is the real one even if the answer defined a function of that name.
     POSIXLY_CORRECT=1
     unset -f builtin declare
-    unset -v __name __found __dispatched __body __copy __settings __stuck
+    unset -v __name __found __dispatched __body __copy __settings __stuck __returned
     __ifs=${IFS-$' \t\n'} IFS=$' \t\n'
     __shadowed exit return
     unset -f $__vital && enable $__vital [ test true false echo printf read let type || __stuck=yes

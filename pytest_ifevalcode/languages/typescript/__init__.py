@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Mapping
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox
+from ...core.places import Place
 from .. import javascript
 from ..base import COMPILE_SECONDS, Attempt, Grammar
+from ..locating import moved
 from ..proof import broken_check, compile_error, driver, over_limit, shown, tool_fault
 from ..syntax import field, parse, text
 from .queries import QUERIES
+from .source_maps import source_line
 
 _OPTIONS = (
     "--strict false --target es2023 --lib esnext --module preserve --useDefineForClassFields false "
-    "--skipLibCheck --noEmitOnError --pretty false --singleThreaded"
+    "--skipLibCheck --noEmitOnError --pretty false --singleThreaded --sourceMap"
 )
 _NODE_TYPES = ("--types", "node", "--typeRoots", "@{node}/node_modules/@types")
 # Code that is likely to need them, or that they could find fault with.
@@ -30,6 +34,9 @@ _SECOND_TRIES = {
 }
 _TYPE = re.compile(r"^(?:export )?(?:class|interface|type) ([A-Z]\w*)", re.MULTILINE)
 _BORROWED = re.compile(rb'^import {[^}]*} from "./check.js";$', re.MULTILINE)
+_COMPILED = ("answer.js", "check.js")
+# The guard goes by the words in the check.
+_MAP_COMMENT = re.compile(rb"//# sourceMappingURL=\w+\.js\.map\s*\Z")
 _CHECK_ERROR = re.compile(r"^check\.ts\(.*error TS(1\d{3}|2307|2882):.*", re.MULTILINE)
 # Older compilers let such an import be called, and checks were written for those.
 _NAMESPACE_IMPORT = re.compile(r"""import \* as (\w+)(?= from ['"](?:node:)?assert\b)""")
@@ -75,7 +82,7 @@ def _compile(sandbox: Sandbox, attempt: Attempt, *options: str) -> Outcome:
     modules = _modules(attempt)
     command = ["tsc", *_OPTIONS.split(), *options, *modules]
     files = {**modules, "console.d.ts": driver(__package__, "console.d.ts")}
-    collect = ["answer.js", "check.js"]
+    collect = [*_COMPILED, *(f"{name}.map" for name in _COMPILED)]
     return sandbox.run(
         Job(command, attempt.toolchains, files, seconds=COMPILE_SECONDS, tool=True, collect=collect)
     )
@@ -97,14 +104,24 @@ def _build(sandbox: Sandbox, attempt: Attempt) -> Outcome:
     return outcome
 
 
+def _run(sandbox: Sandbox, attempt: Attempt, built: Mapping[str, bytes]) -> Verdict:
+    def in_source(place: Place) -> Place:
+        if place.file not in _COMPILED:
+            return place
+        line = source_line(built[f"{place.file}.map"], place.line)
+        return Place(place.file.replace(".js", ".ts"), line)
+
+    # The answer is loaded before the check. The driver hands it the borrowed classes later.
+    files = {name: _MAP_COMMENT.sub(b"", _BORROWED.sub(b"", built[name])) for name in _COMPILED}
+    return moved(javascript.run(sandbox, attempt, files, "module"), in_source)
+
+
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     outcome = _build(sandbox, attempt)
     if verdict := over_limit(outcome):
         return verdict
     if outcome.exit_code == 0:
-        # The answer is loaded before the check. The driver hands it the borrowed classes later.
-        files = {name: _BORROWED.sub(b"", source) for name, source in outcome.files.items()}
-        return javascript.run(sandbox, attempt, files, "module")
+        return _run(sandbox, attempt, outcome.files)
     said = shown(outcome.stdout)
     error = _CHECK_ERROR.search(said)
     if error and (error[1].startswith("2") or parse("typescript", attempt.check).has_error):
@@ -121,6 +138,7 @@ LANGUAGE = dataclasses.replace(
     judge=_judge,
     # No one grammar reads both JSX and a cast such as `<T>x`.
     grammar=Grammar("tree_sitter_typescript", "language_typescript", ("language_tsx", "</|/>")),
+    file_names=("answer.ts", "check.ts"),
     queries=QUERIES,
     fence_tags=["tsx"],
     builds_on=["javascript"],

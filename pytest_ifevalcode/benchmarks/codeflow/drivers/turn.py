@@ -33,9 +33,12 @@ def tell(**event: object) -> None:
 
 
 def describe(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()[:1000]
+
+
+def tell_error(error: BaseException) -> None:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in JOB["sources"]]
-    places = [f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in frames[-1:]]
-    return "\n".join(["".join(traceback.format_exception_only(error)).strip()[:1000], *places])
+    tell(error=describe(error), places="".join(f"@{f.filename}:{f.lineno}" for f in frames[:-4:-1]))
 
 
 class Entered(dict[str, None]):
@@ -73,7 +76,7 @@ def compiled() -> list[types.CodeType]:
 
 def note_crash(crash: threading.ExceptHookArgs) -> None:
     if crash.exc_value and crash.exc_type is not SystemExit:
-        tell(error=describe(crash.exc_value))
+        tell_error(crash.exc_value)
 
 
 def note_call(frame: types.FrameType, event: str, function: typing.Any) -> None:
@@ -135,7 +138,7 @@ def attempt(text: str, codes: list[types.CodeType], scope: dict[str, object]) ->
     except BaseException as error:
         sys.setprofile(None)
         if not isinstance(error, SystemExit) or error.code not in (None, 0):
-            tell(error=describe(error))
+            tell_error(error)
     settle()
 
 

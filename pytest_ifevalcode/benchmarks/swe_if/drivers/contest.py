@@ -41,7 +41,7 @@ def main() -> None:
         with open("answer.py", encoding="utf-8") as file:
             code = compile(file.read(), "answer.py", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        say(f"invalid {type(error).__name__}: {error}")
+        say(f"invalid {type(error).__name__}: {error}".replace("answer.py, line ", "answer.py:"))
         return
     sys.setrecursionlimit(RECURSION_LIMIT)
     answer = types.ModuleType("answer" if names else "__main__")

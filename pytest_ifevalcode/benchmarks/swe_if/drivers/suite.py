@@ -14,7 +14,14 @@ import unittest
 
 from ....languages.python.drivers.integrity import Reliance, refuse_skipping
 from ....languages.python.drivers.origins import made_by_answer
-from ....languages.python.drivers.reporting import compiled, describe, frames, read, report
+from ....languages.python.drivers.reporting import (
+    compiled,
+    describe,
+    frames,
+    read,
+    report,
+    report_error,
+)
 from ....languages.python.drivers.sealing import seal
 from ....languages.python.drivers.vetting import VetComparisons, vetters
 
@@ -65,7 +72,7 @@ def load(code: types.CodeType, word: str) -> None:
         exec(code, vars(module))
     except BaseException as error:
         in_task = all(frame.filename != "answer.py" for frame in frames(error))
-        report("broken" if in_task and isinstance(error, ImportError) else word, describe(error))
+        report_error("broken" if in_task and isinstance(error, ImportError) else word, error)
 
 
 def main() -> None:
@@ -119,7 +126,7 @@ def main() -> None:
             report("tampered", f"the tests' {name} was replaced")
     for test, error in typing.cast("list[tuple[object, BaseException]]", result.failures):
         word = "failed" if isinstance(error, AssertionError) else "crashed"
-        report(word, f"{str(test).split()[0]}: {describe(error)}")
+        report_error(word, error, f"{str(test).split()[0]}: {describe(error)}")
     if result.unexpectedSuccesses:
         report("failed", "a test that should have failed passed")
     if not result.passes:

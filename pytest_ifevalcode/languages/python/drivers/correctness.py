@@ -12,9 +12,9 @@ import unittest
 
 from .integrity import Reliance, refuse_skipping
 from .origins import made_by_answer
-from .reporting import compiled, describe, finished, frames, read, report, says_no
+from .reporting import compiled, describe, finished, frames, read, report, report_error, says_no
 from .sealing import SealedModule, seal
-from .vetting import VetComparisons, vetters
+from .vetting import VetComparisons, compared_at, vetters
 
 ENTRY_NAMES = sys.argv[1:]
 del sys.argv[1:]
@@ -74,7 +74,7 @@ def watch_threads(stopped: threading.ExceptHookArgs) -> None:
     """An assertion of the check's may fail on another thread."""
     error = stopped.exc_value
     if isinstance(error, AssertionError) and frames(error)[-1].filename == "check.py":
-        report("failed", describe(error))
+        report_error("failed", error)
     threading.__excepthook__(stopped)
 
 
@@ -96,10 +96,12 @@ def blame(error: BaseException) -> typing.NoReturn:
         line = [frame.line or "" for frame in through if frame.filename == "check.py"][-1:]
         if in_check and error.code == 0 and any("exit(" in s or ".main(" in s for s in line):
             report("passed", "")  # the check's own way of saying so
-        report("failed", "it exited before the check was over\n" + describe(error))
+        report_error("failed", error, "it exited before the check was over\n" + describe(error))
     if isinstance(error, ImportError) and in_check and error.name not in ("answer", "__main__"):
-        report("broken", describe(error))
-    report("failed" if isinstance(error, AssertionError) else "crashed", describe(error))
+        report_error("broken", error)
+    if not isinstance(error, AssertionError):
+        report_error("crashed", error)
+    report_error("failed", error, describe(error) + compared_at(through[-1]))
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ import types
 import typing
 import warnings
 
-from .reporting import compiled, describe, finished, frames, read, report, says_no
+from .reporting import compiled, describe, finished, frames, read, report, report_error, says_no
 from .sealing import seal
 
 # Checkers use these without importing them.
@@ -63,20 +63,21 @@ def main() -> None:
     try:
         exec(code, namespace)
     except BaseException as error:
-        report("broken", describe(error))
+        report_error("broken", error)
     checker = namespace.get("check_instruction")
     if not callable(checker):
         report("broken", "the instruction check does not define check_instruction")
     try:
         result = finished(checker(reply))
     except AssertionError as error:
-        report("failed", str(error) or describe(error))
+        report_error("failed", error, str(error))
     except SystemExit as error:
-        passed = error.code == 0 and not ran_reply(error)
-        report("passed" if passed else "failed", describe(error))
+        if error.code == 0 and not ran_reply(error):
+            report("passed", describe(error))
+        report_error("failed", error)
     except BaseException as error:
         own = isinstance(error, Exception) and is_its_own(error, source)
-        report("broken" if own else "failed", describe(error))
+        report_error("broken" if own else "failed", error)
     if says_no(result, source):
         report("failed", f"check_instruction returned {result!r}")
     report("passed", "")

@@ -12,18 +12,18 @@ import typing
 globals()["__builtins__"] = dict(vars(builtins))
 
 
-def _begin() -> typing.Callable[[str, str], typing.NoReturn]:
+def _begin() -> typing.Callable[..., typing.NoReturn]:
     secret = os.read(0, 64).strip()
     # Bound now, before an answer or a test can patch them.
     write, leave, getpid, pid = os.write, os._exit, os.getpid, os.getpid()
     streams = (sys.stdout, sys.stderr)
     write(97, b"started\n")
 
-    def report(word: str, detail: str) -> typing.NoReturn:
+    def report(word: str, detail: str, places: str = "") -> typing.NoReturn:
         if getpid() == pid:  # not in a process that the answer forked
             # An answer that catches a failure on its way out must not learn how to report a pass.
             proof = secret if word in ("passed", "broken") else secret[: len(secret) // 2]
-            write(97, proof + f" {word} {detail[:4000]}\n".encode(errors="replace"))
+            write(97, proof + f" {word}{places} {detail[:4000]}\n".encode(errors="replace"))
         try:
             for stream in streams:
                 stream.flush()
@@ -49,21 +49,28 @@ def frames(error: BaseException) -> list[traceback.FrameSummary]:
 
 
 def describe(error: BaseException) -> str:
-    """The error, and the last line of the check and of the answer that it came through."""
-    last = {frame.filename: frame for frame in frames(error)}
-    places = [
-        f"{name}:{frame.lineno}: {frame.line}"
-        for name, frame in last.items()
-        if name in ("check.py", "answer.py")
-    ]
-    return "\n".join(["".join(traceback.format_exception_only(error)).strip(), *places])
+    return "".join(traceback.format_exception_only(error)).strip()
+
+
+def places_of(error: BaseException) -> str:
+    """The lines of the check and of the answer that it came through, the innermost first."""
+    lines = [(frame.filename, frame.lineno) for frame in reversed(frames(error))]
+    if isinstance(error, SyntaxError):
+        lines.insert(0, (str(error.filename), error.lineno))
+    ours = [f"@{name}:{line}" for name, line in lines if name in ("check.py", "answer.py")]
+    distinct = list(dict.fromkeys(ours))
+    return "".join(distinct[:3] + distinct[3:][-1:])
+
+
+def report_error(word: str, error: BaseException, detail: str = "") -> typing.NoReturn:
+    report(word, detail or describe(error), places_of(error))
 
 
 def compiled(name: str, word: str) -> types.CodeType:
     try:
         return compile(read(name), name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        report(word, describe(error))
+        report_error(word, error)
 
 
 def says_no(result: typing.Any, source: str) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import operator
 import re
+import traceback
 import typing
 
 from .agreement import OPERATORS, SCALARS, agreeable
@@ -19,7 +20,10 @@ _OPERATIONS: dict[str, tuple[str, typing.Callable[[typing.Any, typing.Any], obje
     "Sub": ("-", operator.sub),
     "In": ("in", lambda item, holder: item in holder),
     "NotIn": ("in", lambda item, holder: item not in holder),
+    "Is": ("is", operator.is_),
 }
+_refuted: dict[int, tuple[object, object]] = {}
+"""The sides of the last asserted comparison, by its line, if it was false."""
 
 
 def words_of(tree: ast.AST) -> set[str]:
@@ -42,20 +46,35 @@ def vetters(words: set[str], before_judging: typing.Callable[[], None]) -> dict[
             report("tampered", fault)
         return values
 
-    def operate(name: str, as_truth: str, left: object, right: object) -> object:
+    def operate(name: str, as_truth: str, left: object, right: object, line: int = 0) -> object:
         how, operation = _OPERATIONS[name]
         if how == "in":
             vet(how, right)
             vet("=", left, right if isinstance(right, list | tuple) else None)
-        elif type(left) not in SCALARS or type(right) not in SCALARS:
+        elif how != "is" and (type(left) not in SCALARS or type(right) not in SCALARS):
             vet(how + as_truth, left, right)
-        return operation(left, right)
+        result = operation(left, right)
+        if as_truth:
+            _refuted.clear()
+            if result is False:
+                _refuted[line] = left, right
+        return result
 
     def arguments(how: str, *values: object) -> tuple[object, ...]:
         before_judging()
         return vet(how, *values)
 
     return {"__vet__": vet, "__arguments__": arguments, "__operate__": operate}
+
+
+def compared_at(frame: traceback.FrameSummary) -> str:
+    """The values behind the assertion that failed in this frame, as a line of its message."""
+    if frame.filename != "check.py" or frame.lineno not in _refuted:
+        return ""
+    try:
+        return "\ncompared " + " with ".join(repr(each)[:300] for each in _refuted[frame.lineno])
+    except BaseException:  # the answer's own __repr__
+        return ""
 
 
 def _call(name: str, *arguments: str | ast.expr) -> ast.Call:
@@ -87,9 +106,10 @@ class VetComparisons(ast.NodeTransformer):
             node.left, *node.comparators = (
                 _vetted("=<", each) for each in (node.left, *node.comparators)
             )
-        elif names[0] in _OPERATIONS:
+        elif names[0] in _OPERATIONS and (names[0] != "Is" or node in self.asserted):
             as_truth = "!" * (node in self.asserted)
-            call = _call("__operate__", names[0], as_truth, node.left, node.comparators[0])
+            sides = node.left, node.comparators[0]
+            call = _call("__operate__", names[0], as_truth, *sides, ast.Constant(node.lineno))
             return ast.copy_location(call, node)
         return node
 
