@@ -1,4 +1,4 @@
-"""The plugin's own costs: python -m perf.scale [overlap] [cached] [start] [growth]
+"""The plugin's own costs: python -m perf.scale [overlap] [cached] [start] [growth] [page]
 
 The samples are the McEval rows, repeated under new ids. Each reply differs by a line of prose, so
 that no verdict is reused within a run.
@@ -118,8 +118,31 @@ def growth(folder: Path) -> None:
     print(f"Ten times the samples take {times[1] / times[0]:.1f} times as long")
 
 
+def page(folder: Path, count: int = 4000) -> None:
+    """Each reply is 19 KB: its answer, after a stretch of the standard library's source."""
+    (folder / "conftest.py").write_text(PEAK)
+    write_samples(folder, count, mostly_failing=True)
+    rows = [json.loads(line) for line in (folder / "samples.jsonl").read_text("utf-8").splitlines()]
+    sources = sorted(Path(json.__file__).parents[1].glob("*.py"))
+    filler = "".join(each.read_text("utf-8") for each in sources).replace("`", "'")
+    draw = random.Random(0)
+    with (folder / "replies.jsonl").open("w", encoding="utf-8") as file:
+        for row in rows:
+            reply, start = row["english_response"], draw.randrange(len(filler) - 19_000)
+            thought = f"<think>{filler[start : start + 19_000 - len(reply)]}</think>"
+            file.write(json.dumps(row | {"english_response": thought + reply}) + "\n")
+    replay = ["--ifevalcode-model=replay:replies.jsonl", "--ifevalcode-dataset=samples.jsonl"]
+    timed([*PYTEST, *replay, "-n", "2", "--ifevalcode-save=baseline.jsonl"], folder, [1])
+    (folder / "peaks").write_text("")
+    outputs = ["--ifevalcode-compare=baseline.jsonl", "--ifevalcode-html=report.html"]
+    run = timed([*PYTEST, *replay, "-n", "2", "--ifevalcode-save=run.jsonl", *outputs], folder)
+    peak = max(map(int, (folder / "peaks").read_text().split()))
+    size = (folder / "report.html").stat().st_size / 1e6
+    print(f"{count:,} samples and a baseline: page {size:.1f} MB, peak {peak} MB, {run.wall:.1f} s")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, cached, overlap, growth)}
+    parts = {part.__name__: part for part in (start, cached, overlap, growth, page)}
     timed(
         [sys.executable, "-c", "from pytest_ifevalcode.cli import main; main(['doctor'])"], Path()
     )

@@ -117,7 +117,7 @@ def _conclude(invocation: Invocation, runs: Sequence[Run]) -> None:
     ranking = RankingView.of(runs, [run.name for run in runs], scorer, by)
     if settings.save:
         print(printable(f"Results: {settings.save}"))
-    for what, path in write_reports(settings, runs, scorer):
+    for what, path in write_reports(settings, runs, scorer, rank_by=by):
         print(printable(f"{what}: {path}"))
     page = Page(**terminal())
     page.say(f"{plural(len(runs), 'run')} on {view.runs[0].extent}", "bold")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .checks import Kind, Origin, Verdict
@@ -58,6 +58,21 @@ class Score:
     higher_is_better: bool = True
     label: Label | None = field(default=None, kw_only=True, compare=False)
     """What the metric is. A team's benchmark gives only the name."""
+    ceiling: float | None = field(default=None, kw_only=True)
+    """The most that a score which is not a percentage could have been."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """A metric in words, so that a report reads without the manual."""
+
+    about: str = ""
+    """What it counts, as a short phrase."""
+    name: str = ""
+    by: str = ""
+    """A group's table and chart are titled "NAME by BY", where BY is what its members are."""
+    covers: Callable[[Record, str | None], bool] = lambda record, member: True
+    """Whether an item of one of its samples counts towards it, or towards that member."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +89,19 @@ class Label:
     """For the chance that k draws include a pass."""
     around_pass_at: tuple[str, ...] = ()
     """For a metric that is itself called a pass@1: the parts of its name around that word."""
+    meaning: Meaning = field(default=Meaning(), compare=False, kw_only=True)
 
     @classmethod
-    def pass_at_1(cls, prefix: str = "", suffix: str = "", member: str | None = None) -> Label:
-        tail = suffix if member is None else f"{suffix}:{member}"
-        return cls(f"{prefix}pass@1{suffix}", member=member, around_pass_at=(prefix, tail))
+    def pass_at_1(
+        cls,
+        prefix: str = "",
+        suffix: str = "",
+        member: str | None = None,
+        meaning: Meaning | None = None,
+    ) -> Label:
+        around = (prefix, suffix if member is None else f"{suffix}:{member}")
+        meaning = meaning or CORRECTNESS.meaning
+        return cls(f"{prefix}pass@1{suffix}", member=member, around_pass_at=around, meaning=meaning)
 
     @property
     def group(self) -> str:
@@ -93,10 +116,12 @@ class Label:
         return f"pass@{self.k}".join(self.around_pass_at or (f"{name}_", ""))
 
     def for_language(self, language: str) -> Label:
-        return Label(self.subject, language, self.member)
+        return Label(self.subject, language, self.member, meaning=self.meaning)
 
     def for_tag(self, tag: str) -> Label:
-        return Label(f"{self.subject}{BY_TAG}", member=tag)
+        whole = self.meaning
+        meaning = Meaning(whole.about, self.subject, "tag", lambda r, _: whole.covers(r, None))
+        return Label(f"{self.subject}{BY_TAG}", member=tag, meaning=meaning)
 
     def at(self, k: int) -> Label:
         return replace(self, k=k, headline=False)
@@ -112,11 +137,27 @@ class Label:
         return Score(self.name, earned, possible, percent, higher_is_better, label=self)
 
 
-OVERALL = Label("overall_accuracy", headline=True)
-CORRECTNESS = Label("correctness", headline=True)
-INSTRUCTION = Label("instruction", headline=True)
+def of_kind(kind: Kind, about: str) -> Meaning:
+    return Meaning(about, covers=lambda record, _: record.check == kind)
+
+
+OVERALL = Label(
+    "overall_accuracy", headline=True, meaning=Meaning("works and follows every instruction")
+)
+CORRECTNESS = Label(
+    "correctness", headline=True, meaning=of_kind("correctness", "passes its tests")
+)
+INSTRUCTION = Label(
+    "instruction", headline=True, meaning=of_kind("instruction", "follows every instruction")
+)
 RULE = "rule"
 """The subject of the group that has a member for each rule."""
+BY_RULE = Meaning(
+    "answers that follow the rule",
+    "instructions followed",
+    "rule",
+    lambda record, member: str(record.rule).lower() == str(member).lower(),
+)
 
 
 def standard_scores(records: Sequence[Record]) -> Iterator[Score]:
@@ -125,10 +166,11 @@ def standard_scores(records: Sequence[Record]) -> Iterator[Score]:
         return
     first = records[0]
     whole = {}
+    labels = {"correctness": CORRECTNESS, "instruction": INSTRUCTION}
     for kind, expected in first.case_checks.items():
         passes = [record.verdict.passed for record in records if record.check == kind]
         if len(passes) == expected:
-            whole[Label(kind, headline=True)] = all(passes)
+            whole[labels.get(kind) or Label(kind, headline=True)] = all(passes)
     if len(whole) == len(first.case_checks):
         whole = {OVERALL: all(whole.values()), **whole}
     for label, passed in whole.items():

@@ -20,6 +20,11 @@ class Figures(NamedTuple):
     interval: str
 
 
+class Difference(NamedTuple):
+    difference: str
+    interval: str
+
+
 class ChangeFigures(NamedTuple):
     """One for each of `CHANGE_HEADS`."""
 
@@ -61,18 +66,23 @@ def figures(metric: Metric | None) -> Figures:
     return Figures(shown(metric, metric.value), tally, (" to " if low < 0 else "-").join(ends))
 
 
+def moved_by(change: Change) -> Difference:
+    metric = change.after
+    difference, low, high = (
+        f"{value * metric.scale:+z.{1 if metric.percent else 2}f}"
+        for value in (change.difference, *change.interval)
+    )
+    return Difference(difference, f"{low} to {high}")
+
+
 def change_figures(change: Change, level: float) -> ChangeFigures:
     metric = change.after
     places = 1 if metric.percent else 2
-    difference, low, high = (
-        f"{value * metric.scale:+z.{places}f}" for value in (change.difference, *change.interval)
-    )
     detectable = change.detectable(level)
     return ChangeFigures(
         shown(metric, change.before.value),
         shown(metric, metric.value),
-        difference,
-        f"{low} to {high}",
+        *moved_by(change),
         f"{change.broke}/{change.fixed}",
         "none" if detectable is None else f"{detectable * metric.scale:.{places}f}",
     )

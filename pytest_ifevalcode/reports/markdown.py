@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..core.text import plural
 from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
@@ -24,8 +23,10 @@ _SAFE_NAME = re.compile(r"(?:pass@[\dk]+|[a-z_ ]){1,60}")
 _CUT = "Some of this summary was left out for its size. The HTML report has all of it."
 
 
-def markdown(runs: Sequence[Run], scorer: Scorer, decision: Decision | None = None) -> str:
-    view = ScoresView.of(runs, scorer)
+def markdown(
+    runs: Sequence[Run], scorer: Scorer, decision: Decision | None = None, rank_by: str = ""
+) -> str:
+    view = ScoresView.of(runs, scorer, rank_by)
     gate = _gate(GateView.of(decision)) if decision else ()
     blocks = [*gate, *_scores(view), *_totals(view.runs)]
     room = MOST_BYTES - len(_CUT) - 1
@@ -50,24 +51,32 @@ def _gate(gate: GateView) -> Iterator[str]:
             yield table(["", *CHANGE_HEADS], ([code(name), *row] for name, row in gated.items()))
             yield DETECTS
         yield _bullets([*changes.blind_spots, *changes.coverage])
-        if broke := changes.broke:
-            yield f"### Broke: {plural(len(broke), 'item')}"
-            yield table(["item", "why"], map(_breakage, broke[:_MOST_ITEMS]), ":--")
-            yield _more(len(broke) - _MOST_ITEMS)
-        if fixed := changes.fixed:
-            items = "\n".join(f"- {code(pair.item)}" for pair in fixed[:_MOST_ITEMS])
-            more = _more(len(fixed) - _MOST_ITEMS)
-            yield _folded(f"Fixed: {plural(len(fixed), 'item')}", items, more)
+        for moved in changes.moves:
+            pairs, more = moved.pairs[:_MOST_ITEMS], _more(len(moved.pairs) - _MOST_ITEMS)
+            if moved.is_bad:
+                yield f"### {prose(moved.title)}"
+                yield table(["item", "why"], map(_breakage, pairs), ":--")
+                yield more
+            else:
+                yield _folded(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
+
+
+def _item(pair: Pair) -> str:
+    return f"{code(pair.item)} {prose(pair.tally)}".rstrip()
 
 
 def _breakage(pair: Pair) -> list[str]:
-    return [code(pair.item), code(cause(pair.worst.verdict), 120)]
+    return [_item(pair), code(cause(pair.worst.verdict), 160)]
 
 
 def _scores(view: ScoresView) -> Iterator[str]:
     entries = view.runs
     yield f"## {_title(entries[0]) if len(entries) == 1 else view.heading}"
     yield _bullets(view.warnings)
+    if ranking := view.ranking:
+        rows = ([code(label), *map(prose, rest)] for label, *rest in ranking.rows[:_MOST_ROWS])
+        yield table([prose(head, 80) for head in ranking.heads], rows)
+        yield _bullets(ranking.notes)
     if view.main:
         yield _score_table(entries, "", {name: name for name in view.main})
         yield LEGEND

@@ -14,9 +14,11 @@ from ..core.text import clip, plural
 from ..runs.run import Run
 from ..stats.change import Change
 from ..stats.comparison import RULE_FILE, Comparison
+from ..stats.spending import Spending
 from .figures import shown
 from .grading import grader_usage, opinions
 from .page import Style
+from .spending import dollars, in_words
 
 _MOST_CAUSES = 5
 MOST_REASONS = 12
@@ -54,7 +56,10 @@ def reason(verdict: Verdict) -> str:
 def cause(verdict: Verdict) -> str:
     """The reason and the detail, in one line."""
     both = ": ".join(part for part in (verdict.reason, verdict.detail) if part.strip())
-    return clip(both, lines=1, width=300).partition("\n")[0] or "no cause given"
+    line = clip(both, lines=1, width=300).partition("\n")[0] or "no cause given"
+    if verdict.status == "failed" and verdict.places and verdict.places[0].text[:60] not in line:
+        return f"{line} ({clip(str(verdict.places[0]), width=160)})"
+    return line
 
 
 def caveats(run: Run) -> Iterator[Note]:
@@ -83,14 +88,6 @@ def totals(run: Run) -> Iterator[Note]:
     yield from (Note(each, "yellow") for each in opinions(run))
     if run.grader:
         yield Note(grader_usage(run.grader_usage))
-
-
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    if 0 < cost < 0.0001:
-        return "under $0.0001"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
 
 
 def coverage(comparison: Comparison) -> Iterator[Note]:
@@ -200,5 +197,7 @@ def _usage(run: Run) -> Iterator[Note]:
         yield Note(f"Dropped parameters, which the model refused: {dropped}", "yellow")
     yield Note(
         f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out. "
-        f"Cost: {dollars(usage.cost)}. Time: {run.seconds:,.1f} s"
+        f"Spent: {dollars(usage.cost)}. Time: {run.seconds:,.1f} s"
     )
+    if spending := in_words(Spending.of(run)):
+        yield Note(spending)

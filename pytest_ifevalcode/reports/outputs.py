@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..core.errors import FatalFault, InputError
@@ -46,24 +46,27 @@ def write_reports(
     scorer: Scorer,
     decision: Decision | None = None,
     baseline: Run | None = None,
+    *,
+    rank_by: str = "",
 ) -> Iterator[tuple[str, Path]]:
     """Gives the name and the path of each."""
     if settings.markdown:
         from .markdown import markdown
 
-        _write(settings.markdown, markdown(runs, scorer, decision))
+        _write(settings.markdown, [markdown(runs, scorer, decision, rank_by)])
         yield "Markdown", settings.markdown
     if settings.html:
-        from .html import html
+        from .html import html_parts
 
-        _write(settings.html, html(runs, scorer, decision, baseline))
+        _write(settings.html, html_parts(runs, scorer, decision, baseline, rank_by))
         yield "Report", settings.html
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, parts: Iterable[str]) -> None:
     """In place, as the file may be one that a CI runner has made and holds open."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(parts)
     except OSError as error:
         raise FatalFault(f"cannot write {path}: {error.strerror or error}") from None

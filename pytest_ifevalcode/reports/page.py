@@ -59,10 +59,21 @@ class Page:
         self.gap()
         self._add(f"-- {_one_line(text)} ".ljust(self._width, "-"), style)
 
-    def quote(self, text: str, style: Style = "plain", *, numbered: bool = False) -> None:
+    def quote(self, text: str, style: Style = "plain") -> None:
         """Indented and not wrapped, so that code can be copied and cannot pass for a heading."""
-        for number, line in enumerate(printable(text).rstrip().split("\n"), 1):
-            self._add(f"{number:5}  {line}" if numbered else f"  {line}", style)
+        for line in printable(text).rstrip().split("\n"):
+            self._add(f"  {line}", style)
+
+    def verbatim(self, line: str, style: Style = "plain") -> None:
+        self._add(line.replace("\n", " "), style)
+
+    def explained(self, rows: Sequence[Sequence[str]], remarks: Sequence[str]) -> None:
+        """Each row with its remark: beside it if all of them fit, and else below it."""
+        lines = aligned(rows, left=1)
+        beside = len(lines[0] + _GAP) + max(map(len, remarks)) <= self._width
+        for line, remark in zip(lines, remarks, strict=True):
+            self._add(line + _GAP + remark if beside else line, "plain")
+            self.say("" if beside else remark, indent=2)
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
         """The first row and column are labels. Columns that do not fit go in a further table."""
@@ -77,13 +88,6 @@ class Page:
                 lines = [_GAP.join(pair) for pair in zip(lines, columns.pop(0), strict=True)]
             for index, line in enumerate(lines):
                 self._add(line, "plain" if index else "bold")
-
-    def flow(self, entries: Sequence[str], indent: int = 0) -> None:
-        """Entries of equal width, as many on a line as fit."""
-        gap = _GAP * 2
-        across = max(1, (self._width - indent + len(gap)) // (len(entries[0]) + len(gap)))
-        for start in range(0, len(entries), across):
-            self._add(" " * indent + gap.join(entries[start : start + across]), "plain")
 
     def _add(self, line: str, style: Style) -> None:
         # Once more, since wrapping can bring a CI runner's command to the start of a line.

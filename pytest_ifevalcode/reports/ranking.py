@@ -10,7 +10,7 @@ from ..runs.run import Run
 from ..stats.metrics import Scorer
 from ..stats.ranking import Standing, rank
 from ..stats.spending import Spending
-from .figures import shown
+from .figures import moved_by, shown
 from .notes import Note
 from .page import Page, aligned
 from .spending import dollars, seconds, timed
@@ -41,13 +41,13 @@ class RankingView:
             [
                 labels[each.position],
                 _score(each, lead),
-                *(("best", "") if each is best and best.score else _gap(each)),
+                *(("best", "", "") if each is best and best.score else _gap(each)),
                 *_spending(each.spending, scored=bool(each.metrics)),
                 *(_score(each, name) for name in others),
             ]
             for each in standings
         ]
-        heads = ["", lead, "from best", "95% interval", *_SPENDING_HEADS, *others]
+        heads = ["", lead, "from best", "95% interval", "wins/losses", *_SPENDING_HEADS, *others]
         return cls(heads, rows, standings, list(_notes(standings, labels)))
 
     def print_on(self, page: Page) -> None:
@@ -62,15 +62,10 @@ def _score(standing: Standing, name: str) -> str:
     return shown(metric, metric.value) if metric else "-"
 
 
-def _gap(standing: Standing) -> tuple[str, str]:
+def _gap(standing: Standing) -> tuple[str, str, str]:
     if not (change := standing.from_best):
-        return "-", ""
-    metric = change.after
-    difference, low, high = (
-        f"{value * metric.scale:+z.{1 if metric.percent else 2}f}"
-        for value in (change.difference, *change.interval)
-    )
-    return difference, f"{low} to {high}"
+        return "-", "", ""
+    return *moved_by(change), f"{change.fixed}/{change.broke}"
 
 
 def _spending(spending: Spending, *, scored: bool) -> Iterator[str]:
@@ -85,7 +80,8 @@ def _spending(spending: Spending, *, scored: bool) -> Iterator[str]:
 
 def _notes(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Note]:
     yield Note(
-        "'from best' is paired, sample by sample. Costs are those of the replies, cached or not; "
+        "'from best' is paired, sample by sample; 'wins/losses' counts the samples on which a run "
+        "did better and worse than the best. Costs are those of the replies, cached or not; "
         "'median' and 'p95' are a reply's latency."
     )
     close = [

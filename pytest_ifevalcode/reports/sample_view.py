@@ -8,8 +8,10 @@ from ..core.replies import Exchange
 from ..core.scores import Record
 from ..core.text import printable
 from ..runs.run import Run
+from .evidence import Listing, listings
 from .notes import model_name
 from .page import Page, Style
+from .steps import ending, overview, steps
 from .transcript import Transcript, check_name, dependency_tree, transcripts
 
 _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
@@ -24,13 +26,14 @@ def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
         page.gap()
         page.say(f"{transcript.name}: {model_name(run)} on {run.dataset or run.benchmark}", "bold")
         _overview(page, whole[key])
+        shown: set[tuple[str, ...]] = set()
         turns = {each.turn: each for each in transcript.turns}
         for turn in sorted({*turns, *(record.turn or 1 for record in transcript.records)}):
             if turn in turns:
                 _exchange(page, turns[turn], f"turn {turn}: " if max(turns) > 1 else "")
             for record in transcript.records:
                 if (record.turn or 1) == turn:
-                    _verdict(page, record)
+                    _verdict(page, record, shown)
     return str(page)
 
 
@@ -62,6 +65,8 @@ def _overview(page: Page, transcript: Transcript) -> None:
     for record in transcript.records:
         if record.item not in drawn:
             page.say(f"{check_name(record)}: {_outcome(record)}", _style(record), indent=2)
+            for place in record.verdict.places[:1] if not record.verdict.passed else ():
+                page.quote(f"  {place}")
 
 
 def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
@@ -69,32 +74,55 @@ def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
         role = message.get("role")
         page.heading(prefix + ("prompt" if role == "user" else f"{role} message"))
         page.quote(str(message.get("content", "")))
-    if exchange.reply.reasoning:
+    reply = exchange.reply
+    if reply.transcript:
+        page.heading(f"{prefix}the agent's steps")
+        page.say(overview(reply))
+    for step in steps(reply):
+        page.gap()
+        page.say(step.title, "bold")
+        for label, text in step.parts:
+            page.say(label and f"{label}:")
+            page.quote(text)
+    if reply.reasoning:
         page.heading(f"{prefix}reasoning")
-        page.quote(exchange.reply.reasoning)
-    page.heading(f"{prefix}reply" + (", truncated" if exchange.reply.truncated else ""))
-    page.quote(exchange.reply.text)
+        page.quote(reply.reasoning)
+    page.heading(", ".join(filter(None, (f"{prefix}reply", ending(reply)))))
+    page.quote(reply.text)
 
 
-def _verdict(page: Page, record: Record) -> None:
+def _verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> None:
+    """A listing is printed whole once in a conversation, and then only around its marks."""
     verdict = record.verdict
     page.heading(f"{check_name(record)}: {_outcome(record)}", _style(record))
     page.quote(record.item)
     if verdict.detail.strip():
         page.quote(verdict.detail)
-    if verdict.program.strip() and not (verdict.passed and record.check == "instruction"):
-        page.gap()
-        page.say("The program that ran:", "bold")
-        page.quote(verdict.program, numbered=True)
+    is_routine = verdict.passed and record.check == "instruction"
+    for listing in listings(verdict, record.exchanges[-1].reply.text if record.exchanges else ""):
+        key = (listing.title, *listing.lines)
+        if key not in shown and (listing.is_diff or not is_routine):
+            shown.add(key)
+            _listing(page, listing)
+        elif listing.marks:
+            _listing(page, listing.around_marks())
     if verdict.output.strip():
         page.gap()
         page.say("Its output:", "bold")
         page.quote(verdict.output)
 
 
+def _listing(page: Page, listing: Listing) -> None:
+    page.gap()
+    page.say(f"{listing.title}:", "bold")
+    for line, is_marked in listing.as_text():
+        page.verbatim(line, "red" if is_marked else "plain")
+
+
 def _outcome(record: Record) -> str:
     verdict = record.verdict
-    return verdict.status + (f" ({verdict.reason})" if verdict.reason else "")
+    opinion = f", in the opinion of {verdict.grader}" if verdict.grader else ""
+    return verdict.status + (f" ({verdict.reason})" if verdict.reason else "") + opinion
 
 
 def _style(record: Record | None) -> Style:

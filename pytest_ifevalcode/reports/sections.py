@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from ..core.scores import Meaning, Record
 from ..stats.metrics import Metric
 from .figures import in_number_order
 
@@ -26,13 +27,26 @@ class Section:
     axis: Axis
     members: Mapping[str, str]
     """Metric names, by the label of their row."""
+    meaning: Meaning
     minor: bool
     """Whether it says too little to get a table or a chart of its own."""
 
     @property
+    def by(self) -> str:
+        """What its members are, in words. Empty if the benchmark does not say."""
+        ours = {Axis.LANGUAGE: "language", Axis.DRAWS: "number of draws"}
+        return ours.get(self.axis, self.meaning.by)
+
+    @property
     def title(self) -> str:
-        endings = {Axis.LANGUAGE: " by language", Axis.MEMBER: "", Axis.DRAWS: " pass@k"}
-        return self.subject + endings[self.axis]
+        if self.axis is Axis.DRAWS:
+            return f"{self.subject} pass@k"
+        name = self.meaning.name if self.axis is Axis.MEMBER else ""
+        return f"{name or self.subject} by {self.by}" if self.by else self.subject
+
+    @property
+    def about(self) -> str:
+        return "at least one of k draws passes" if self.axis is Axis.DRAWS else self.meaning.about
 
 
 def grouped(metrics: Mapping[str, Metric]) -> tuple[list[str], list[Section]]:
@@ -52,14 +66,23 @@ def grouped(metrics: Mapping[str, Metric]) -> tuple[list[str], list[Section]]:
             found[label.subject, Axis.LANGUAGE][label.language] = name
         else:
             main.append(name)
-    return main, [
-        Section(
-            subject,
-            axis,
-            {label: members[label] for label in sorted(members, key=in_number_order)},
-            # A single language's score is the main one again.
-            minor=(axis is Axis.LANGUAGE and len(members) == 1)
-            or (axis is Axis.DRAWS and not metrics[subject].label.headline),
-        )
-        for (subject, axis), members in found.items()
-    ]
+    return main, [_section(*key, members, metrics) for key, members in found.items()]
+
+
+def is_behind(record: Record, metric: Metric) -> bool:
+    """Whether the item counts towards the metric."""
+    label = metric.label
+    return record.sample in metric.samples and label.meaning.covers(record, label.member)
+
+
+def _section(
+    subject: str, axis: Axis, members: Mapping[str, str], metrics: Mapping[str, Metric]
+) -> Section:
+    (first, name), *others = members.items()
+    meaning = metrics[name].label.meaning
+    if axis is Axis.DRAWS:
+        minor = not metrics[subject].label.headline
+    else:  # one language, or one point of a curve, is the main score again
+        minor = not others and (axis is Axis.LANGUAGE or bool(meaning.by and first[:1].isdigit()))
+    ordered = {label: members[label] for label in sorted(members, key=in_number_order)}
+    return Section(subject, axis, ordered, meaning, minor)

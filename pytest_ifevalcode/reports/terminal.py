@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ..core.scores import CORRECTNESS, INSTRUCTION, OVERALL
-from ..core.text import plural
 from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures
+from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures, in_number_order
+from .notes import cause
 from .page import Page, aligned
-from .sections import Axis
+from .sections import Axis, Section
 from .view import ChangesView, GateView, ScoresView
 
-_COLUMNS = (OVERALL.name, CORRECTNESS.name, INSTRUCTION.name)
 _MOST_ITEMS = 5
+_MOST_HEADLINES = 3
 
 
 def summary(run: Run, scorer: Scorer, *, color: bool, width: int) -> str:
@@ -32,10 +32,15 @@ def summary(run: Run, scorer: Scorer, *, color: bool, width: int) -> str:
     return str(page)
 
 
-def side_by_side(runs: Sequence[Run], scorer: Scorer, *, color: bool, width: int) -> str:
-    view = ScoresView.of(runs, scorer)
+def side_by_side(
+    runs: Sequence[Run], scorer: Scorer, *, color: bool, width: int, rank_by: str = ""
+) -> str:
+    view = ScoresView.of(runs, scorer, rank_by)
     page = Page(color=color, width=width)
     page.tell(view.warnings)
+    if view.ranking:
+        page.gap()
+        view.ranking.print_on(page)
     rows: list[tuple[str, str | None]] = [(name, name) for name in view.main]
     for section in view.major_sections:
         rows.append((f"{section.title}:", None))
@@ -63,8 +68,8 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
         page.tell(changes.coverage)
         _gated_table(page, changes)
         page.tell(changes.rules_cost)
-        _items(page, "Broke", changes.broke)
-        _items(page, "Fixed", changes.fixed)
+        for moved in changes.moves:
+            _items(page, moved.title, moved.pairs, with_cause=moved.is_bad)
         page.gap()
     for condition in gate.conditions:
         if condition.holds:
@@ -76,48 +81,48 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
 
 
 def _scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> None:
+    leading = [name for name in view.main if metrics[name].label.headline][:_MOST_HEADLINES]
     page.gap()
-    tabled = _main_table(page, view, metrics)
-    groups = [section for section in view.sections if section.axis is Axis.MEMBER]
-    others = (each.members.values() for each in view.sections if each.axis is not Axis.MEMBER)
-    loose = set(view.main).union(*others) - tabled
-    if loose or groups:
-        page.gap()
-    if loose:
-        _flow(page, {name: metric for name, metric in metrics.items() if name in loose})
-    for section in groups:
-        page.say(f"{section.title}:", "bold")
-        _flow(page, {label: metrics[name] for label, name in section.members.items()}, indent=2)
+    _explained(page, [metrics[name] for name in leading or view.main])
     page.say(LEGEND)
+    if leading and (others := [metrics[name] for name in view.main if name not in leading]):
+        page.gap()
+        page.say("Other scores", "bold")
+        _explained(page, others)
+    tables: dict[tuple[Axis, str], list[Section]] = defaultdict(list)
+    for section in view.major_sections:
+        tables[section.axis, section.by or section.subject].append(section)
+    for sections in tables.values():
+        _breakdown(page, sections, metrics)
 
 
-def _main_table(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> set[str]:
-    """Returns the names that it has shown."""
-    heads = [name for name in _COLUMNS if name in view.main]
-    if not heads:
-        return set()
-    parts = {(section.subject, section.axis): section.members for section in view.sections}
+def _explained(page: Page, metrics: Sequence[Metric]) -> None:
+    if metrics:
+        rows = [[each.name, *figures(each)] for each in metrics]
+        page.explained(rows, [_about(each) for each in metrics])
 
-    def rows_along(axis: Axis) -> dict[str, list[str]]:
-        columns = [parts.get((head, axis), {}) for head in heads]
-        return {row: [each.get(row, "") for each in columns] for rows in columns for row in rows}
 
-    rows = [
-        ("all", heads),
-        *sorted(rows_along(Axis.LANGUAGE).items()),
-        *((f"pass@{k}", names) for k, names in rows_along(Axis.DRAWS).items()),
-    ]
-    labels, names = zip(*rows, strict=True)
+def _about(metric: Metric) -> str:
+    way = "" if metric.higher_is_better else "less is better"
+    return "; ".join(filter(None, (metric.label.meaning.about, way)))
+
+
+def _breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Metric]) -> None:
+    """One table for the sections whose members are of one kind, with a column for each."""
+    first = sections[0]
+    labels = sorted({label for each in sections for label in each.members}, key=in_number_order)
     columns = [
-        aligned([figures(metrics.get(name)) for name in column])
-        for column in zip(*names, strict=True)
+        aligned([figures(metrics.get(each.members.get(label, ""))) for label in labels])
+        for each in sections
     ]
-    page.table([["", *heads], *zip(labels, *columns, strict=True)])
-    return {name for row in names for name in row}
-
-
-def _flow(page: Page, metrics: Mapping[str, Metric], indent: int = 0) -> None:
-    page.flow(aligned([[label, *figures(each)] for label, each in metrics.items()], left=1), indent)
+    page.gap()
+    page.say(first.title if len(sections) == 1 else f"Scores by {first.by}", "bold")
+    if first.axis is Axis.DRAWS:
+        labels = [f"pass@{k}" for k in labels]
+    page.table([["", *(each.subject for each in sections)], *zip(labels, *columns, strict=True)])
+    for each in sections:
+        if each.about and each.subject not in metrics and len(labels) > 1:
+            page.say(f"{each.subject}: {each.about}", indent=2)
 
 
 def _gated_table(page: Page, changes: ChangesView) -> None:
@@ -134,10 +139,11 @@ def _gated_table(page: Page, changes: ChangesView) -> None:
     page.gap()
 
 
-def _items(page: Page, title: str, pairs: Sequence[Pair]) -> None:
-    if pairs:
-        page.say(f"{title}: {plural(len(pairs), 'item')}")
+def _items(page: Page, title: str, pairs: Sequence[Pair], *, with_cause: bool) -> None:
+    page.say(title)
     for pair in pairs[:_MOST_ITEMS]:
-        page.say(pair.item, indent=2)
+        page.say(f"{pair.item} {pair.tally}", indent=2)
+        if with_cause:
+            page.say(cause(pair.worst.verdict), indent=4)
     if len(pairs) > _MOST_ITEMS:
         page.say(f"and {len(pairs) - _MOST_ITEMS:,} more", indent=2)

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..core.text import plural
 from ..runs.run import Run
+from ..stats.change import Change
 from ..stats.comparison import Comparison, Pair
 from ..stats.gate import Condition, Decision
 from ..stats.metrics import Metric, Scorer, measure
 from . import notes
+from .advice import more_epochs
 from .figures import ChangeFigures, change_figures
 from .notes import Note
 from .page import Style
-from .sections import Section, grouped
+from .ranking import RankingView
+from .sections import Section, grouped, is_behind
 
 _LONGEST_LABEL = 48
+_KEPT_OF_SHARED = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class RunView:
 
     @property
     def title(self) -> str:
-        return f"{notes.subject(self.run)} on {self.extent}"
+        return f"{self.run.name or notes.subject(self.run)} on {self.extent}"
 
     @property
     def totals(self) -> list[Note]:
@@ -49,12 +55,22 @@ class ScoresView:
     main: Sequence[str]
     """The names of the metrics that are in no section."""
     sections: Sequence[Section]
+    scorer: Scorer
+    rank_by: str
 
     @classmethod
-    def of(cls, runs: Sequence[Run], scorer: Scorer) -> ScoresView:
+    def of(cls, runs: Sequence[Run], scorer: Scorer, rank_by: str = "") -> ScoresView:
         entries = _run_views(runs, scorer)
         metrics = {name: metric for entry in entries for name, metric in entry.metrics.items()}
-        return cls(entries, list(_warnings(entries)), *grouped(metrics))
+        return cls(entries, list(_warnings(entries)), *grouped(metrics), scorer, rank_by)
+
+    @cached_property
+    def ranking(self) -> RankingView | None:
+        """For several runs."""
+        if len(self.runs) < 2:
+            return None
+        runs, labels = [each.run for each in self.runs], [each.label for each in self.runs]
+        return RankingView.of(runs, labels, self.scorer, self.rank_by)
 
     @property
     def heading(self) -> str:
@@ -67,6 +83,16 @@ class ScoresView:
 
 
 @dataclass(frozen=True)
+class Moved:
+    """The items that broke, that are flaky, or that were fixed."""
+
+    word: str
+    title: str
+    pairs: Sequence[Pair]
+    is_bad: bool
+
+
+@dataclass(frozen=True)
 class ChangesView:
     """A run against its baseline."""
 
@@ -74,8 +100,12 @@ class ChangesView:
     gated: Mapping[str, ChangeFigures]
     blind_spots: Sequence[Note]
     rules_cost: Sequence[Note]
-    broke: Sequence[Pair]
-    fixed: Sequence[Pair]
+    moves: Sequence[Moved]
+    """Only those that have items."""
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return [(name, *figures) for name, figures in self.gated.items()]
 
     @classmethod
     def of(cls, comparison: Comparison, decision: Decision | None = None) -> ChangesView:
@@ -86,10 +116,9 @@ class ChangesView:
         return cls(
             coverage=list(notes.coverage(comparison)),
             gated={name: change_figures(each, decision.level) for name, each in gated.items()},
-            blind_spots=list(notes.blind_spots(gated, decision.level)),
+            blind_spots=[*notes.blind_spots(gated, decision.level), *more_epochs(decision)],
             rules_cost=list(notes.rules_cost(comparison)),
-            broke=comparison.broke,
-            fixed=comparison.fixed,
+            moves=[each for each in _moves(comparison, decision) if each.pairs],
         )
 
 
@@ -117,9 +146,40 @@ class GateView:
         return sorted(self.conditions, key=lambda condition: condition.holds)
 
 
+def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:
+    """Of what broke, the items behind a metric that failed the gate come first."""
+    names = dict.fromkeys(each.metric for each in decision.conditions if not each.holds)
+    failed = [comparison.metrics[name] for name in names if name in comparison.metrics]
+    culprits, others = _behind(comparison.broke, failed)
+    title = f"Broke: {plural(len(comparison.broke), 'item')}"
+    if culprits and others:
+        metrics = ", ".join(change.after.name for change in failed)
+        title += f", first the {len(culprits):,} behind {metrics}"
+    yield Moved("broke", title, culprits + others, is_bad=True)
+    flaky, fixed = comparison.flaky, comparison.fixed
+    yield Moved("flaky", f"Flaky: {plural(len(flaky), 'item')}", flaky, is_bad=True)
+    yield Moved("fixed", f"Fixed: {plural(len(fixed), 'item')}", fixed, is_bad=False)
+
+
+def _behind(pairs: Sequence[Pair], changes: Sequence[Change]) -> tuple[list[Pair], list[Pair]]:
+    """Those that pulled one of the metrics down, and the rest."""
+    fallen = [
+        (change.after, {n for n, gain in zip(change.merits, change.gains, strict=True) if gain < 0})
+        for change in changes
+    ]
+    culprits: list[Pair] = []
+    others: list[Pair] = []
+    for pair in pairs:
+        record = pair.worst
+        counts = any(record.sample in fell and is_behind(record, metric) for metric, fell in fallen)
+        (culprits if counts else others).append(pair)
+    return culprits, others
+
+
 def _run_views(runs: Sequence[Run], scorer: Scorer) -> list[RunView]:
     """Labelled by model; failing that, by file; failing that, by number."""
-    labels = [_short(notes.model_name(run)) for run in runs]
+    names = [run.name or notes.subject(run) for run in runs]
+    labels = [_short(name) for name in _without_shared_ends(names)]
     labels = _told_apart(labels, [_short(run.path.stem) if run.path else "" for run in runs])
     labels = _told_apart(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
     return [
@@ -150,9 +210,25 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
         )
 
 
+def _without_shared_ends(names: Sequence[str]) -> Sequence[str]:
+    """Long names that differ in little keep that little."""
+    if len(set(names)) < 2 or max(map(len, names)) <= _LONGEST_LABEL:
+        return names
+    start, end = (_shared([name[::way] for name in names]) for way in (1, -1))
+    return [
+        "..." * bool(start) + name[start : len(name) - end] + "..." * bool(end) for name in names
+    ]
+
+
+def _shared(names: Sequence[str]) -> int:
+    """How many of their first characters can go."""
+    alike = itertools.takewhile(lambda each: len(set(each)) == 1, zip(*names, strict=False))
+    return max(len(list(alike)) - _KEPT_OF_SHARED, 0)
+
+
 def _short(name: str) -> str:
     """The end of a long path or name tells the most."""
-    return name if len(name) <= _LONGEST_LABEL else "..." + name[3 - _LONGEST_LABEL :]
+    return name if len(name) <= _LONGEST_LABEL else f"{name[:13]}...{name[16 - _LONGEST_LABEL :]}"
 
 
 def _told_apart(labels: Sequence[str], marks: Sequence[str]) -> list[str]:

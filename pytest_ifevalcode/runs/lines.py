@@ -15,13 +15,14 @@ from ..core.row import Row, make_row
 from ..core.scores import Record
 from .conversations import ConversationReader, ConversationWriter
 from .fields import Count, Ordinal, decode, encode
+from .repeats import repeated_texts, without_repeats
 from .run import Run
 
 FORMAT_VERSION = 2
 # For whoever reads a diff: which check it is and how it went, and the long texts at the end.
 _PLACE = ("variant", "turn", "rule", "epoch", "item")
 _FIRST = ("sample", "language", "check", "status", *_PLACE, "reason", "detail", "facts")
-_LAST = ("output", "program")
+_LAST = ("output", "diff", "program")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
     if not run.grader:
         left_out += ["grader", "grader_usage"]
     yield encode(_Format(FORMAT_VERSION)) | encode(run, left_out, defaults=True)
+    yield from without_repeats(_record_lines(run))
+
+
+def _record_lines(run: Run) -> Iterator[dict[str, Any]]:
     conversations = ConversationWriter()
     for record in run.records:
         values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)
@@ -65,8 +70,9 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
     run = _header(header)
     conversations = ConversationReader(rows)
     places: dict[str, str] = {}
-    for row, exchanges in zip(rows, conversations, strict=True):
-        record = decode(row, Record, verdict=decode(row, Verdict), exchanges=())
+    repeated = list(repeated_texts(rows))
+    for row, exchanges, texts in zip(rows, conversations, repeated, strict=True):
+        record = decode(row, Record, verdict=decode(row, Verdict, **texts or {}), exchanges=())
         language = find_language(record.language) or record.language
         record = replace(record, language=language, exchanges=exchanges)
         if version == 1:
@@ -81,6 +87,8 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
         raise header.error(f"{run.selected:,} items were selected, but {len(rows):,} have a line")
     if conversations.lost:
         run.unfinished.append("some replies are missing from the file")
+    if None in repeated:
+        run.unfinished.append("some diffs or programs are missing from the file")
     return run
 
 

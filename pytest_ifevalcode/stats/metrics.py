@@ -28,6 +28,8 @@ class Metric:
     higher_is_better: bool = True
     source: str | None = None
     """For a pass@k that was worked out here, the metric whose draws it comes from."""
+    ceiling: float = math.inf
+    """The most that any of its samples could have scored, if it is not a percentage."""
 
     @property
     def name(self) -> str:
@@ -69,7 +71,7 @@ class Metric:
         worst, best = min(-1 if signed else 0, *values), max(1, *values)
         low, high = clustered([total(each) for each in self.samples.values()], worst, best)
         capped = self.percent and all(earned <= possible for earned, possible in draws)
-        return low if signed else max(low, 0.0), min(high, 1.0) if capped else high
+        return low if signed else max(low, 0.0), min(high, 1.0 if capped else self.ceiling)
 
     def _draws(self) -> Iterator[Draw]:
         return (draw for draws in self.samples.values() for draw in draws)
@@ -113,11 +115,14 @@ def measure(run: Run, scorer: Scorer, tagged_as: Run | None = None) -> dict[str,
     for record in run.decided:
         groups[record.sample, record.epoch].append(record)
     firsts: dict[str, Score] = {}
+    ceilings: dict[str, float] = {}
     samples: dict[str, dict[str, list[Draw]]] = defaultdict(dict)
     for (sample, _), records in groups.items():
         parts: dict[str, Draw] = {}
         for score in scorer(records):
             firsts.setdefault(score.metric, score)
+            if score.ceiling is not None:
+                ceilings[score.metric] = max(score.ceiling, ceilings.get(score.metric, 0))
             earned, possible = parts.get(score.metric, (0.0, 0.0))
             parts[score.metric] = (earned + score.earned, possible + score.possible)
         for name, draw in parts.items():
@@ -128,6 +133,7 @@ def measure(run: Run, scorer: Scorer, tagged_as: Run | None = None) -> dict[str,
         name: Metric(_label(score, languages), samples[name], score.percent, score.higher_is_better)
         for name, score in firsts.items()
     }
+    metrics |= {name: replace(metrics[name], ceiling=most) for name, most in ceilings.items()}
     if run.epochs > 1:
         _add_pass_at_k(metrics, run.epochs)
     return metrics | {each.name: each for each in _by_tag(metrics, (tagged_as or run).records)}

@@ -131,4 +131,5 @@ def test_a_stored_run_is_reported(project, ifevalcode, spelling):
     lines[1]["language"] = spelling
     status, text = ifevalcode("report", write_lines(project.path / "run.jsonl", lines))
     assert status == 0
-    assert "python 0.0% 0/2 0-66 50.0% 1/2 9-91 50.0% 1/2 9-91" in text
+    assert "correctness 50.0% 1/2 9-91" in text
+    assert "by language" not in text, "both spellings are one language"

@@ -1,6 +1,7 @@
 """What a run prints and saves."""
 
 from tests.project import LOOPING, RIGHT, WRONG, read_lines, row, said, statuses, write_lines
+from tests.reports.reported import data_in
 
 
 def test_a_failure_shows_its_reason_and_the_summary_its_scores(project):
@@ -11,7 +12,9 @@ def test_a_failure_shows_its_reason_and_the_summary_its_scores(project):
     assert result.ret == 1
     for reason in ("wrong result:", "no code:", "compile error:", "timeout:", "it has a loop"):
         assert reason in text
-    assert "all 16.7% 1/6 3-57 33.3% 2/6 9-71 66.7% 4/6 29-91" in text
+    for score in ("accuracy 16.7% 1/6 3-57", "correctness 33.3% 2/6 9-71", "tion 66.7% 4/6 29-91"):
+        assert score in text
+    assert "check.py: 1 def check_correctness(): > 2 assert double(2) == 4" in text
     assert "0 from the cache" in text
     header, first, *_ = read_lines(project.path / "run.jsonl")
     assert header["format_version"] == 1
@@ -47,7 +50,7 @@ def test_a_missing_reply_is_an_error(project):
 def test_reports_are_written(project):
     project.samples(RIGHT, WRONG)
     project.run(html="out/report.html", markdown="summary.md", fail_under="correctness=90")
-    assert "python-2" in (project.path / "out/report.html").read_text()
+    assert "python-2" in data_in(project.path / "out/report.html")
     assert "50.0%" in (project.path / "summary.md").read_text()
 
 

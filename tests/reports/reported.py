@@ -1,7 +1,17 @@
 """Runs that the tests of several reports share."""
 
+import base64
+import itertools
+import re
+import zlib
+from dataclasses import replace
+
 from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.scores import Score
+from pytest_ifevalcode.core.steps import Step, ToolCall
+from pytest_ifevalcode.core.verifier import FileChange
+from pytest_ifevalcode.edits.rendering import as_diff
 from tests.runs.support import BOTH, STATUSES, exchange, record, run_of, scores
 
 NASTY = (
@@ -68,3 +78,79 @@ def nasty_scores(records):
     yield from scores(records)
     for name in (NASTY, f"rule:{NASTY}", NASTY.replace(":", ""), "</summary><b>@octocat:1"):
         yield Score(name, records[0].verdict.passed)
+
+
+def priced(marks, model, cost):
+    """As `coded`, with each reply's cost and latency."""
+    run = coded(marks, model)
+    for number, each in enumerate(run.records):
+        (said,) = each.exchanges
+        paid = replace(said, reply=replace(said.reply, cost=cost, seconds=1.5))
+        run.records[number] = replace(each, exchanges=[paid])
+    return run
+
+
+def swe_if_run(*counts):
+    """Sixteen tasks. Every fourth follows its instructions; the rest break the last one."""
+    rules = ["style_3", "logic_1", "doc_2", "style_5", "error_1"]
+    records = []
+    for task, count in itertools.product(range(16), counts):
+        facts = {"instructions": count, **({"headline": True} if count == max(counts) else {})}
+        shared = {"variant": f"k{count}", "exchanges": [exchange()]}
+        tests = Verdict("passed" if task % 5 >= count // 3 else "failed", facts=facts)
+        records.append(record(task, verdict=tests, **shared))
+        for position, rule in enumerate(rules[:count], 1):
+            status = "failed" if task % 4 and position == count else "passed"
+            verdict = Verdict(status, facts=facts | {"position": position})
+            records.append(record(task, check="instruction", rule=rule, verdict=verdict, **shared))
+    return run_of(records)
+
+
+def codeflow_run():
+    """Three problems, of depths 2, 3 and 3. Only the last has a turn that fails."""
+    records = []
+    for sample, marks in enumerate(("PP", "PPP", "PPF")):
+        whole = {"overall_turns": len(marks), "overall_depth": len(marks)}
+        for turn, mark in enumerate(marks, 1):
+            verdict = Verdict(STATUSES[mark], facts=whole | {"depth": len(marks) - turn})
+            records.append(record(sample, turn=turn, verdict=verdict))
+    return run_of(records)
+
+
+def agent_run():
+    """An agent edits two files. A test fails, a linter objects, and a grader approves."""
+    before = "".join(f"line_{n} = {n}\n" for n in range(1, 41))
+    after = before.replace("line_30 = 30\n", "line_30 = 30\nprint('debug')\n")
+    files = {"pkg/a.py": (before.encode(), after.encode()), "NEWS": (None, b"Faster.\n")}
+    diff = as_diff({path: FileChange(*change) for path, change in files.items()})
+    call = ToolCall("shell", command="pytest -q", result="1 failed")
+    steps = (
+        Step("system", "You are an agent."),
+        Step("assistant", "Testing.", (call,), "", 1200, 40, 0.002, 1.5),
+        Step("assistant", "Done.", (), "", 1300, 5, 0.001, 0.5),
+    )
+    taken = {"input_tokens": 2500, "output_tokens": 45, "cost": 0.003, "seconds": 9.0}
+    said = [exchange(transcript=steps, cut_off="steps", truncated=True, **taken)]
+    hidden = Place("tests/test_a.py", 7, "assert size(999) == '1 kB'")
+    finding = Place.quoting("pkg/a.py", 31, after, "T201 print found")
+    verdicts = {
+        None: Verdict("failed", "wrong result", "test_rounding failed", places=(hidden,)),
+        "lint": Verdict("failed", "instruction", "pkg/a.py:31: T201", places=(finding,)),
+        "tone": Verdict("passed", detail="It is polite.", facts={"grader": "acme/judge"}),
+    }
+    return run_of(
+        record(
+            "size",
+            check="instruction" if rule else "correctness",
+            rule=rule,
+            verdict=replace(verdict, diff=diff),
+            exchanges=said,
+        )
+        for rule, verdict in verdicts.items()
+    )
+
+
+def data_in(page):
+    """What a page's file holds compressed, as JSON text."""
+    packed = re.findall(r'<script type="text/plain"[^>]*>([^<]*)', page.read_text("utf-8"))
+    return "".join(zlib.decompress(base64.b64decode(each)).decode() for each in packed)

@@ -1,131 +1,283 @@
-"""The page in headless Chromium. Every test also fails on a script error or a request."""
+"""The page in Chromium and Firefox. Every test also fails on a script error or a request."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from selenium.webdriver import Keys
 
+from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_scores
+from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.stats.gate import GateRules, decide
-from tests.runs.support import run_of, scores
+from tests.languages.test_places import CHECKS
+from tests.runs.support import exchange, record, run_of, scores
+from tests.verifiers.style.support import judge
+from tests.verifiers.support import WRONG, check_of, fenced, judge_code
 
-from .reported import OBEYED, coded, nasty_run, nasty_scores, problem
+from . import browsers
+from .reported import (
+    OBEYED,
+    agent_run,
+    coded,
+    codeflow_run,
+    nasty_run,
+    nasty_scores,
+    priced,
+    problem,
+    swe_if_run,
+)
+
+ROWS, TITLE = "#table tbody th", "#detail-title"
+LONG = "bedrock/us.acme.coder-{}-20261001-v1:0/provisioned-throughput/team-evaluation-profile"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
-        )
+@pytest.fixture(scope="session", params=[browsers.chromium, browsers.firefox])
+def browser(request):
+    with request.param() as driver:
+        yield browsers.Browser(driver)
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    page, path = browser.new_page(), tmp_path / "report.html"
-    troubles = []
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("console", lambda message: troubles.append(message.text))  # such as from the CSP
-    page.on("request", lambda r: r.url.startswith(path.as_uri()) or troubles.append(r.url))
-
-    def visit(runs, baseline=None, scorer=scores):
-        decision = baseline and decide(runs[-1], scorer, GateRules(), baseline)
+    def visit(runs, baseline=None, scorer=scores, width=1280, **rules):
+        decision = baseline and decide(runs[-1], scorer, GateRules(**rules), baseline)
+        path = tmp_path / f"report{len(list(tmp_path.iterdir()))}.html"
         path.write_text(html(runs, scorer, decision, baseline), encoding="utf-8")
-        page.goto(path.as_uri())
-        return page
+        browser.visit(path, width)
+        return browser
 
     yield visit
-    page.close()
-    assert troubles == []
+    assert browser.troubles() == ""
 
 
-def rows(page):
-    return page.locator("#table tbody th")
+@pytest.fixture(scope="session")
+def failures(sandbox):
+    """A real failure in each language, below a reply's prose, and a broken rule."""
+    records = []
+    for language, body in CHECKS.items():
+        verdict = judge_code(sandbox, language, WRONG[language], check_of(language, body))
+        said = [exchange(reply="Here:\n\n" + fenced(language, WRONG[language]))]
+        records.append(record(language, language=language, verdict=verdict, exchanges=said))
+    code = "x = 1\n" * 90 + "\n\nfor n in range(3):\n    pass\n"
+    verdict = judge("no-loops", "python", code)
+    said = [exchange(reply="Some\nwords\nfirst.\n" + fenced("python", code))]
+    records.append(record("z", check="instruction", rule="loop", verdict=verdict, exchanges=said))
+    return run_of(records)
 
 
-def test_filter_search_and_click_through(visit):
-    page = visit([coded("PP PF FP FP " + "PP " * 36)], coded("FP PF PP PP " + "PP " * 36))
-    assert page.locator("main > section").nth(1).inner_text().startswith("Broke: 2 items")
-    assert rows(page).all_inner_texts()[:4] == ["python-2", "java-3", "python-0", "java-1"]
-    expect(rows(page)).to_have_count(50)
-    page.click("#more")
-    expect(rows(page)).to_have_count(80)
+def three_models():
+    return [
+        priced("PP FP FF PP FP PP " * 3, LONG.format("small"), 0.0002),
+        priced("PP PP FF PP PP PP " * 3, LONG.format("large"), 0.02),
+        priced("PP FP PF PP PP PF " * 3, LONG.format("turbo"), 0.004),
+    ]
 
-    page.get_by_label("Status").select_option("failed")
-    page.get_by_label("Language", exact=True).select_option("java")
-    expect(rows(page)).to_have_text(["java-3", "java-1"])
-    page.get_by_role("searchbox").fill("WORD3")
-    expect(page.locator("#count")).to_have_text("1 of 80")
 
-    rows(page).click()
-    expect(page.locator("dialog details")).to_contain_text(
-        ["printed 3", "-return 'PP' + word3+return 'FP'", "Task 3.", "🙂 Here:", "check(3)"]
-    )
-    expect(page.locator("dialog .k")).to_have_text("return")
-    page.locator("dialog .tab", has_text="instruction").click()
-    expect(page.locator(".outcome")).to_contain_text("test_instruction[java-3]")
-    page.reload()
-    expect(page.locator(".outcome")).to_contain_text("test_instruction[java-3]")
+def test_a_failure_opens_on_its_marked_line(visit, failures):
+    page = visit([failures])
+    page.click(ROWS)
+    for each in failures.records:
+        page.expect(TITLE, [f"{each.language}-{each.sample}"])
+        place = each.verdict.places[0]
+        assert page.texts(".marked")[0] == place.text
+        assert page.values(".marked", "dataset.number")[0] == str(place.line)
+        assert place.text in page.texts(".outcome pre")[0]
+        on_top = page.run(
+            "const line = document.querySelector('.marked'), box = line.getBoundingClientRect();"
+            "return line.contains(document.elementFromPoint(box.x + 60, box.y + 5))"
+        )
+        assert on_top, "it shows with no scrolling"
+        page.press("j")
+    assert (place.line, place.text) == (93, "for n in range(3):")
+
+
+def test_the_address_holds_the_filters_the_item_and_the_run(visit):
+    page = visit([coded("PP FP FP PP", "one"), coded("PP PP FF FP", "two")])
+
+    def expect_filtered():
+        page.expect(ROWS, ["java-1", "java-3"])
+        assert page.values("[name=status], [name=language]") == ["failed", "java"]
+
+    def expect_item():
+        page.expect(TITLE, ["java-1"])
+        assert page.texts(".tab[aria-current=true]")[0] == "one failed"
+        expect_filtered()
+
+    page.choose("status", "failed")
+    page.choose("language", "java")
+    page.click("#table td .status.failed")
+    expect_item()
+    page.driver.back()
+    page.expect(TITLE, [])
+    expect_filtered()
+    page.driver.forward()
+    expect_item()
+    page.driver.refresh()
+    expect_item()
     page.click("#close")
-
-    page.locator("#charts").get_by_role("button", name="style").click()
-    expect(rows(page)).to_have_text(["java-1"])
-    page.get_by_text("List the 1 fixed").click()
-    expect(rows(page)).to_have_text(["python-0"])
+    page.click("nav a", "Charts")
+    expect_filtered()
     page.click("#clear")
-    expect(page.locator("#count")).to_have_text("80 of 80")
-    page.locator("#broke li button").last.click()
-    expect(page.locator("#detail-title")).to_have_text("java-3")
+    page.expect("#count", ["8 of 8"])
+    page.driver.back()
+    expect_filtered()
 
 
-def test_by_keyboard_alone(visit):
-    page = visit([coded("FP FP PP")])
-    page.keyboard.press("/")
-    page.keyboard.type("timeout")
-    expect(rows(page)).to_have_text(["python-0", "java-1"])
-    for _ in range(7):  # five filters, Clear, and the first row
-        page.keyboard.press("Tab")
-    for key, title in (("Enter", "python-0"), ("j", "java-1"), ("j", "java-1"), ("k", "python-0")):
-        page.keyboard.press(key)
-        expect(page.locator("#detail-title")).to_have_text(title)
-    page.keyboard.press("Escape")
-    expect(rows(page).first.get_by_role("button")).to_be_focused()
+def test_runs_side_by_side(visit):
+    page = visit(three_models())
+    best, second, _ = page.texts("#ranking tr:not(.heads)")
+    assert re.match(r"1\.\.\..*-large-.* 83.3% best", best)
+    assert re.match(r"2\.\.\..*-small-.* 50.0% -33.3 -\S+ to \S+ 0/6 \$0.0002", second)
+    assert "is paired" in page.texts("#ranking .notes")[0]
+    x, y = (page.values("#plot circle", f"getBoundingClientRect().{axis}")[::-1] for axis in "xy")
+    assert x[1] < x[2] < x[0]
+    assert y[0] < y[1] == y[2]
+    page.click("#ranking button")
+    page.click("#table td .status.failed")
+    page.find("summary", "Diff against ...")
+    assert [re.search("'(..)'", each)[1] for each in page.texts(".replies pre")] == ["FP", "PP"]
+    assert page.texts(".listing :is(.d, .a)") == ["-return 'PP' + word1", "+return 'FP' + word1"]
+    page = visit([coded("PP PP FP", "one"), coded("PP FP PP", "two")])
+    assert "do not tell the best apart from: two" in page.texts("#ranking .notes")[0]
 
 
-def test_runs_side_by_side_and_the_dependency_tree(visit):
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nothing_is_cut(visit, failures, width):
+    for runs, baseline in ((three_models(), coded("PP " * 18)), ([failures], None)):
+        page = visit(runs, baseline, width=width)
+        page.run("for (const each of document.querySelectorAll('details')) each.open = true")
+        # On a wide page, a long cause ends in an ellipsis, and the item has it whole.
+        assert [each for each in page.cut("body") if width == 390 or '"why"' not in each] == []
+        badges = page.texts("#table tbody tr:first-child .status:is(.passed, .failed)")
+        assert len(badges) >= len(runs)
+        page.click(ROWS)
+        page.find(".outcome")
+        assert page.cut("dialog") == []
+
+
+def test_a_bar_says_what_it_counts_and_lists_what_is_behind_it(visit):
+    page = visit([swe_if_run(0, 3, 5)], scorer=swe_if_scores)
+    assert all(page.texts("#scores h3 + .hint"))
+    assert len(page.texts("figcaption .hint")) == len(page.texts("figure"))
+    page.click("circle[data-bar='tasks that follow all by number of instructions: 5']")
+    page.expect("#count", ["80 of 176"])
+    (said,) = page.texts("#bar")
+    assert "25.0%, or 4/16 samples" in said
+    assert "80 behind it, of which 68 passed" in said
+    page.click(".member button", "error")
+    page.expect("#count", ["16 of 176"])
+    assert all("error_1" in each for each in page.texts(ROWS))
+
+
+def test_benchmark_charts_read_without_the_manual(visit):
+    page = visit([swe_if_run(5)], scorer=swe_if_scores)
+    ways = ("position in the prompt", "category", "rule")
+    assert page.texts("figure h3")[:3] == [f"instructions followed by {each}" for each in ways]
+    assert page.texts(".across") == ["position in the prompt"]
+    assert "position:" not in page.texts("#charts")[0]
+    page = visit([codeflow_run()], scorer=codeflow_scores)
+    assert "depth reached by depth of the dependency tree" in page.texts("figure h3")
+    (tile,) = (each for each in page.texts("#scores .card") if each.startswith("pass_depth"))
+    assert "levels of the dependency tree" in tile
+    by_depth = page.values("[data-bar^='depth reached by depth'] title", "textContent")
+    assert [each[-6:] for each in by_depth] == ["-2.00)", "-3.00)"]
+
+
+def test_against_a_baseline(visit):
+    run, baseline = coded("PF " * 8 + "FP " * 8), coded("PP " * 16)
+    page = visit([run], baseline, metrics=["correctness"])
+    assert page.texts("#broke h2") == ["Broke: 16 items, first the 8 behind correctness"]
+    assert all(each.startswith("correctness[") for each in page.texts("#broke li"))
+    assert page.texts("[data-bar='correctness by language: java'] .change") == ["-50.0"]
+    page.click("#broke li button")
+    page.expect(TITLE, ["python-8"])
+    assert page.texts("summary")[-5:-3] == ["Output", "Diff against the baseline"]
+    page.click("#close")
+    page.click("#broke .actions button")
+    page.expect("#count", ["16 of 32"])
+
+
+def test_the_keyboard_keeps_its_place(visit):
+    page = visit([coded("FP " * 60)])
+    page.press("/", "timeout")
+    page.expect("#count", ["60 of 120"])
+    page.click(ROWS, "python-48")
+    page.click("dialog .tab", "instruction")  # which the search does not list
+    page.find(".outcome", "test_instruction")
+    for key, title in (("j", "java-49"), ("j", "python-50"), ("j", "java-51"), ("k", "python-50")):
+        page.press(key)
+        page.expect(TITLE, [title])
+    page.press(Keys.ESCAPE)
+    page.expect("#table :focus", ["python-50"])
+    page.press(Keys.ENTER)
+    page.expect(TITLE, ["python-50"])
+
+
+def test_a_search_of_several_words(visit):
+    page = visit([coded("PP PP PP FP " * 12)])
+    page.click("#more")
+    assert len(page.texts(ROWS)) == 96
+    page.find("[name=search]").send_keys("WORD43  timeout")
+    page.expect(ROWS, ["java-43"])
+
+
+def test_a_copied_program_is_the_program(visit, failures):
+    page = visit([failures])
+    page.click(ROWS)
+    copied = page.run(
+        "getSelection().selectAllChildren(arguments[0]); return getSelection().toString()",
+        page.find(".numbered"),
+    )
+    assert "\n\n" in copied
+    assert copied == failures.records[0].verdict.sources["check.py"]
+
+
+def test_an_agent_s_edit(visit):
+    page = visit([agent_run()])
+    page.click(ROWS)
+    page.expect(".marked", ["assert size(999) == '1 kB'"])
+    summaries = page.texts("dialog summary")
+    assert summaries[:3] == ["tests/test_a.py", "NEWS (added, +1 -0)", "pkg/a.py (changed, +1 -0)"]
+    assert "Call 1: 1,200 tokens in, 40 out, $0.0020, 1.50 s" in summaries
+    assert "Reply, cut off: steps" in summaries
+    assert {"$ pytest -q", "1 failed"} <= set(page.texts("dialog pre"))
+    page.press("j")
+    page.expect(".marked", ["+print('debug')"])
+    assert page.values(".marked", "dataset.number") == ["31"]
+    assert page.values(".marked", "dataset.note") == ["T201 print found"]
+    page.press("j")
+    page.expect(".outcome .opinion", ["opinion of acme/judge"])
+
+
+def test_the_dependency_tree(visit):
     def run(marks, model):
         turns = zip("abc", ("", "a", "ba"), marks, strict=False)
         return run_of(problem(*turns), model={"model": model})
 
     page = visit([run("PP", "one"), run("PFF", "two")])
-    expect(page.locator("#table thead th")).to_have_text(["Item", "Check", "one", "two"])
-    expect(page.locator("#table tbody tr").nth(1)).to_contain_text("not run")
-    page.get_by_label("Status").select_option("runs differ")
-    rows(page).click()
-    expect(page.locator(".tree > li > ul > li > p")).to_have_text(
-        ["bturn 2failedbroke here", "aturn 1passedsee above"]
-    )
-    page.locator("dialog .tab", has_text="one").click()
-    expect(page.locator(".outcome .status")).to_have_text("passed")
-    page.locator(".tree .tab").last.click()
-    expect(page.locator("dialog details")).to_contain_text(["Write a.", "def a"])
+    assert page.texts("#table thead th") == ["Item", "Check", "one", "two"]
+    assert "not run" in page.texts("#table tbody tr")[1]
+    page.choose("status", "runs differ")
+    page.click(ROWS)
+    branches = ["b turn 2 failed broke here", "a turn 1 passed see above"]
+    page.expect(".tree > li > ul > li > p", branches)
+    page.click("dialog .tab", "one")
+    page.expect(".outcome .status", ["passed"])
+    page.click(".tree .tab", "turn 1")
+    page.find("dialog pre", "Write a.")
 
 
 @pytest.mark.parametrize("mark", "FE")
 def test_untrusted_text_stays_text_and_fits_a_phone(visit, mark):
-    page = visit([nasty_run("P"), nasty_run(mark)], nasty_run("P"), nasty_scores)
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page = visit([nasty_run("P"), nasty_run(mark)], nasty_run("P"), nasty_scores, width=360)
+    assert page.run("return document.documentElement.scrollWidth") <= 360
     if mark == "F":
-        page.locator("#charts figure").last.get_by_role("button").click()
-        assert page.get_by_label("Reason").input_value().startswith("</script>")
-    rows(page).first.click()
-    assert page.locator("img").count() == 0
-    for part in ("main", "dialog"):
-        text = page.locator(part).text_content()
+        page.click("#charts figure:last-child button")
+        page.find("#bar", "</script>")
+    page.click(ROWS)
+    page.find(".outcome")
+    assert page.values("img") == []
+    for text in page.values("main, dialog", "textContent"):
         assert "</script><img src=x onerror=alert(1)><!-- \"'{{ 7*7 }}" in text
         assert "\\x1b[2J\\x00" in text
         assert not re.search(OBEYED, text)
@@ -133,6 +285,16 @@ def test_untrusted_text_stays_text_and_fits_a_phone(visit, mark):
 
 def test_light_and_dark(visit):
     page = visit([coded("PP")])
-    for scheme, color in (("light", "rgb(245, 246, 248)"), ("dark", "rgb(14, 17, 22)")):
-        page.emulate_media(color_scheme=scheme)
-        expect(page.locator("body")).to_have_css("background-color", color)
+    script = (
+        "document.documentElement.style.colorScheme = arguments[0];"
+        "return getComputedStyle(document.body).backgroundColor"
+    )
+    assert page.run(script, "light") == "rgb(245, 246, 248)"
+    assert page.run(script, "dark") == "rgb(14, 17, 22)"
+
+
+def test_a_script_error_would_be_noticed(visit):
+    page = visit([coded("PP")])
+    page.run("document.getElementById('count').remove()")
+    page.choose("status", "passed")
+    page.wait(lambda: "null" in page.troubles())

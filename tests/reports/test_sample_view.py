@@ -3,13 +3,15 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.errors import InputError
+from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.replies import Exchange, Reply
 from pytest_ifevalcode.reports.sample_view import show_sample
 from pytest_ifevalcode.runs.file import read_run, write_run
 from tests.runs.support import marked, record, run_of
 
-from .reported import NASTY, OBEYED, coded, nasty_run, problem
+from .reported import NASTY, OBEYED, agent_run, coded, nasty_run, problem
 
 
 def shown(run, sample):
@@ -106,3 +108,37 @@ def test_untrusted_text_stays_text():
     with pytest.raises(InputError) as caught:
         shown(nasty_run("F"), NASTY + "x")
     assert not re.search(OBEYED, str(caught.value))
+
+
+def test_a_failure_is_quoted_at_the_top_and_marked_in_its_file():
+    verdict = Verdict("failed", "wrong result", places=[Place("check.js", 3)])
+    files = {"answer.js": "let a;\nlet b;\n", "check.js": "// one\n\nassert(a);\n"}
+    text = shown(run_of([record(1, verdict=verdict.with_program(files))]), "1")
+    assert text.splitlines()[2] == "    check.js:3: assert(a);"
+    assert (
+        "check.js:\n     1  // one\n     2\n>    3  assert(a);\n\nanswer.js:\n     1  let" in text
+    )
+
+
+def test_an_agent_s_steps_and_its_diff_once():
+    text = shown(agent_run(), "size")
+    for expected in [
+        "2 model calls, 1 tool call, 2,500 tokens in, 45 out, $0.0030, 9.00 s",
+        "Call 1: 1,200 tokens in, 40 out, $0.0020, 1.50 s\n  Testing.\ncalls shell:\n  $ pytest -q",
+        "-- reply, cut off: steps",
+        "tests/test_a.py:\n>    7  assert size(999) == '1 kB'",
+        ">   31  +print('debug')\n        ^ T201 print found",
+        "tone: passed, in the opinion of acme/judge",
+    ]:
+        assert expected in text
+    assert text.count("+Faster.") == 1
+
+
+def test_a_diff_is_saved_once_and_read_back_whole(tmp_path):
+    path = write_run(tmp_path / "run.jsonl", run := agent_run())
+    header, *lines = path.read_text().splitlines(keepends=True)
+    assert "".join(lines).count("+Faster.") == 1
+    path.write_text("".join([header, *reversed(lines)]))
+    assert [r.verdict for r in read_run(path).records[::-1]] == [r.verdict for r in run.records]
+    path.write_text("".join([header, *lines[1:]]))
+    assert "some diffs or programs are missing from the file" in read_run(path).gaps

@@ -15,16 +15,16 @@ def text_of(*runs, scorer=scores):
 
 def test_a_column_for_each_run():
     text = text_of(coded("PP PF", "one"), coded("FP PP", "two"))
-    assert text.startswith("one two overall_accuracy")
+    assert text.startswith("overall_accuracy from best 95% interval wins/losses")
+    assert " two 50.0% +0.0 " in text
+    assert " one two overall_accuracy" in text
     assert " correctness 100.0% 2/2 34-100 50.0% 1/2 9-91" in text
     assert "instruction by language: java 0.0% 0/1 0-80 100.0% 1/1 20-100" in text
 
 
 def test_runs_of_one_model_are_told_apart():
     runs = [marked("P", path=Path(path)) for path in ("old.jsonl", "a/new.jsonl", "b/new.jsonl")]
-    assert text_of(*runs).startswith(
-        "acme/coder (old) acme/coder (new) (run 2) acme/coder (new) (run 3)"
-    )
+    assert "acme/coder (old) acme/coder (new) (run 2) acme/coder (new) (run 3)" in text_of(*runs)
 
 
 def test_a_run_with_an_error_has_no_score():

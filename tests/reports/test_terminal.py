@@ -2,11 +2,16 @@ import re
 
 import pytest
 
+from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_scores
+from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.replies import Usage
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.reports.terminal import summary
+from pytest_ifevalcode.reports.terminal import gate_summary, summary
+from pytest_ifevalcode.stats.gate import GateRules, decide
 from tests.runs.support import BOTH, exchange, marked, record, run_of, scores
+
+from .reported import codeflow_run, swe_if_run
 
 
 def text_of(run, scorer=scores):
@@ -26,7 +31,8 @@ def full_run(marks):
 def test_scores_in_all_and_for_each_language():
     text = text_of(full_run("PFF"))
     assert text.startswith("acme/coder on data.jsonl: 810 samples")
-    assert "overall_accuracy correctness instruction all" + " 33.3% 270/810 30-37" * 3 in text
+    assert "samples overall_accuracy 33.3% 270/810 30-37 works and follows every" in text
+    assert "Scores by language overall_accuracy correctness instruction cpp" in text
     assert "java" + " 32.7% 33/101 24-43" * 3 in text
 
 
@@ -54,9 +60,27 @@ def test_other_metrics_are_grouped():
         yield Score("regression", 0, 0)
 
     assert re.search(
-        r"depth 2.00 n=2 \S+ regression n/a 0/0 rule: style_3 0.0% 0/2 \S+ style_10 100.0% 2/2",
+        r"depth 2.00 n=2 \S+ regression n/a 0/0 .* rule style_3 0.0% 0/2 \S+ style_10 100.0% 2/2",
         text_of(marked("PP"), scorer),
     )
+
+
+def test_a_benchmark_s_breakdowns_are_titled_tables():
+    text = text_of(swe_if_run(0, 3, 5), swe_if_scores)
+    assert re.search(
+        r"16 samples overall_accuracy .* Other scores .* Scores by number of ins", text
+    )
+    assert "instructions followed by position in the prompt position 1 100.0% 16/16" in text
+    text = text_of(codeflow_run(), codeflow_scores)
+    assert "Scores by depth of the dependency tree pass@1_by_depth pass_depth_by_depth" in text
+    assert re.search(r" 2 100.0% 1/1 \S+ 2.00 n=1 \S+-2.00 3 ", text)
+
+
+def test_the_gate_lists_what_broke_and_what_is_flaky_with_the_cause():
+    baseline, run = marked(["PPPPP", "PPPPF", "FFFFF"]), marked(["FFFFF", "PPPFF", "PPPPP"])
+    text = gate_summary(decide(run, scores, GateRules(), baseline), color=False, width=80)
+    lists = r"Broke: 1 item \S+ 5/5 -> 0/5 no cause given Flaky: 1 item \S+ 4/5 -> 3/5 .* Fixed: 1"
+    assert re.search(lists, " ".join(text.split()))
 
 
 def test_errors_leave_no_score():
@@ -91,7 +115,7 @@ def test_counts_and_usage():
         "Excluded: 2 samples",
         "1 from the cache, 2 model calls, 1 truncated",
         "refused: temperature",
-        "1,200 in, 34 out. Cost: $0.0123. Time: 61.2 s",
+        "1,200 in, 34 out. Spent: $0.0123. Time: 61.2 s",
     ]:
         assert expected in text
 
@@ -99,7 +123,7 @@ def test_counts_and_usage():
 def test_an_empty_run_still_reports_the_cache_and_an_unknown_cost():
     text = text_of(run_of([], usage=Usage(cost=None)))
     assert "0 from the cache" in text
-    assert "Cost: unknown" in text
+    assert "Spent: unknown" in text
 
 
 @pytest.mark.parametrize("mark", "FE")

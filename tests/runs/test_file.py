@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,13 +80,19 @@ def test_a_version_1_run_with_a_teams_rules_opens_whole(path):
 def test_a_version_1_run_gets_the_scores_that_its_release_printed(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     assert main(["report", str(FORMATS / "results-1-rules.jsonl")]) == 0
-    printed = capsys.readouterr().out.splitlines()
-    expected = (FORMATS / "results-1-rules.txt").read_text().splitlines()
-    # That release had no hack_rate, which shares its lines with these.
-    ours = [line for line in printed if "rules_followed" in line or "hack_rate" in line]
-    theirs = [line for line in expected if "rules_followed" in line]
-    assert " ".join(ours).split()[:8] == " ".join(theirs).split()
-    assert [x for x in printed if x not in ours] == [x for x in expected if x not in theirs]
+    printed = " ".join(capsys.readouterr().out.split())
+    # The layout has changed since, so each row's label and figures are looked for.
+    expected = " ".join((FORMATS / "results-1-rules.txt").read_text().split())
+    rows = re.findall(r"(\S+) ((?:(?:\S+% \S+ \S+|-) )+)", expected)
+    assert len(rows) == 8
+    for label, figures in rows[1:]:
+        assert f"{label} {figures}" in printed
+    overall = re.findall(r"\S+% \S+ \S+", rows[0][1])
+    for name, figures in zip(
+        ("overall_accuracy", "correctness", "instruction"), overall, strict=True
+    ):
+        assert f"{name} {figures}" in printed
+    assert "14 passed, 3 failed, 0 errors, 0 skipped Failed: 2 instruction, 1 wrong" in printed
 
 
 def test_version_1_checks_differ_where_their_judges_do(path):

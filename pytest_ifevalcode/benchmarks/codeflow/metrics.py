@@ -3,10 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ...core.scores import CORRECTNESS, Label, Record, Score
+from ...core.scores import CORRECTNESS, Label, Meaning, Record, Score
 
 SINGLE_TURN = "single-turn"
+_SOLVED = Meaning("passes the tests of every function", "problems solved")
+_DEPTH = Meaning("levels of the dependency tree that hold", "depth reached")
+_SHAPES = {
+    "_by_turns": "number of turns",
+    "_by_depth": "depth of the dependency tree",
+    "_by_turns_per_depth": "turns for each level of depth",
+}
+_TURN = Meaning(
+    "of the problems that have the turn, those that pass it",
+    "turns passed",
+    "turn",
+    lambda record, member: str(record.turn) == member,
+)
+_FIRST_FAILURE = replace(
+    _TURN, about="of those that have the turn, those that first fail in it", name="first failures"
+)
+_MODE = Meaning(
+    "the gap is single-turn less multi-turn",
+    "problems solved",
+    "mode",
+    lambda record, member: (
+        member in ("gap", record.variant if _is_single(record) else "multi-turn")
+    ),
+)
+_REUSE = Meaning("earlier functions that a turn really calls")
+
+
+def _is_single(record: Record) -> bool:
+    return record.variant == SINGLE_TURN
 
 
 def scores(records: Sequence[Record]) -> Iterator[Score]:
@@ -15,29 +45,37 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
     multi = all(r.verdict.passed for r in turns) if _is_whole(turns) else None
     passed = multi if turns else single
     if passed is not None:
-        yield CORRECTNESS.score(passed)
-        yield Label.pass_at_1().score(passed)
+        yield replace(CORRECTNESS, meaning=_SOLVED).score(passed)
+        yield Label.pass_at_1(meaning=_SOLVED).score(passed)
         for suffix, member in _breakdowns(records[0]).items():
-            yield Label.pass_at_1(suffix=suffix, member=member).score(passed)
+            meaning = replace(_SOLVED, by=_SHAPES[suffix])
+            yield Label.pass_at_1("", suffix, member, meaning).score(passed)
     if multi is not None:
-        depth = pass_depth(turns)
-        yield Label("pass_depth", headline=True).score(depth, percent=False)
-        for suffix, member in _breakdowns(turns[0]).items():
-            yield Label(f"pass_depth{suffix}", member=member).score(depth, percent=False)
+        yield from _depths(turns)
         first = next((record.turn for record in turns if not record.verdict.passed), None)
         for record in turns:
-            label = Label("first_failing_turn", member=str(record.turn))
+            label = Label("first_failing_turn", member=str(record.turn), meaning=_FIRST_FAILURE)
             yield label.score(record.turn == first, higher_is_better=False)
     if multi is not None and single is not None:
-        yield Label("mode", member="multi-turn").score(multi)
-        yield Label("mode", member=SINGLE_TURN).score(single)
-        yield Label("mode", member="gap").score(single - multi, higher_is_better=False)
+        mode = Label("mode", meaning=_MODE)
+        yield replace(mode, member="multi-turn").score(multi)
+        yield replace(mode, member=SINGLE_TURN).score(single)
+        yield replace(mode, member="gap").score(single - multi, higher_is_better=False)
     for record in turns:
         facts = record.verdict.facts
-        yield Label("turn", member=str(record.turn)).score(record.verdict.passed)
+        yield Label("turn", member=str(record.turn), meaning=_TURN).score(record.verdict.passed)
         if given := facts.get("dependencies"):
-            reused = facts.get("reused", ())
-            yield Label("dependency_reuse", headline=True).score(len(reused), len(given))
+            label = Label("dependency_reuse", headline=True, meaning=_REUSE)
+            yield label.score(len(facts.get("reused", ())), len(given))
+
+
+def _depths(turns: Sequence[Record]) -> Iterator[Score]:
+    labels = [Label("pass_depth", headline=True, meaning=_DEPTH)]
+    for suffix, member in _breakdowns(turns[0]).items():
+        meaning = replace(_DEPTH, by=_SHAPES[suffix])
+        labels.append(Label(f"pass_depth{suffix}", member=member, meaning=meaning))
+    depth, deepest = pass_depth(turns), turns[0].verdict.facts.get("overall_depth", 1)
+    return (replace(each.score(depth, percent=False), ceiling=deepest) for each in labels)
 
 
 def pass_depth(turns: Sequence[Record]) -> int:

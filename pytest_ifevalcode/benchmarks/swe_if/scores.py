@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...core.scores import CORRECTNESS, INSTRUCTION, OVERALL, RULE, Label, Record, Score
+from .meanings import by_count, member_of, of_instructions
 
 
 def scores(records: Sequence[Record]) -> Iterator[Score]:
@@ -15,9 +16,9 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
         facts = record.verdict.facts
         if (count := facts.get("instructions")) is not None:
             modes[facts.get("metric_prefix", "")][count].append(record)
-    for prefix, by_count in modes.items():
-        bare = _tested(by_count.get(0, ()))
-        for count, judged in sorted(by_count.items()):
+    for prefix, counts in modes.items():
+        bare = _tested(counts.get(0, ()))
+        for count, judged in sorted(counts.items()):
             if judged[0].verdict.facts.get("headline"):
                 yield from _standard(prefix, count, judged)
                 yield from _curves(prefix, None, count, judged, bare)
@@ -43,7 +44,8 @@ def _standard(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Sc
     if tested and followed:
         whole = {OVERALL: all(whole.values()), **whole}
     for label, passed in whole.items():
-        yield replace(label, subject=prefix + label.subject).score(passed)
+        meaning = by_count(prefix, label.subject)
+        yield replace(label, subject=prefix + label.subject, meaning=meaning).score(passed)
 
 
 def _curves(
@@ -52,11 +54,13 @@ def _curves(
     """Those whose checks were all judged. `bare` is the same task's with no instructions."""
 
     def label(subject: str) -> Label:
-        return Label(prefix + subject, member=member, headline=member is None)
+        meaning = by_count(prefix, subject)
+        return Label(prefix + subject, member=member, headline=member is None, meaning=meaning)
 
     tested = _tested(records)
     if tested:
-        yield Label.pass_at_1(prefix, member=member).score(tested.verdict.passed)
+        passes = Label.pass_at_1(prefix, member=member, meaning=by_count(prefix, "pass@1"))
+        yield passes.score(tested.verdict.passed)
     if tested and bare and count:
         before, after = bare.verdict.passed, tested.verdict.passed
         yield label("regression").score(before - after, before, higher_is_better=False)
@@ -72,10 +76,7 @@ def _curves(
 def _breakdowns(prefix: str, records: Sequence[Record]) -> Iterator[Score]:
     for record in records:
         if record.rule:
-            members = {
-                "position": str(record.verdict.facts.get("position")),
-                "category": record.rule.partition("_")[0],
-                RULE: record.rule,
-            }
-            for subject, member in members.items():
-                yield Label(prefix + subject, member=member).score(record.verdict.passed)
+            for subject in ("position", "category", RULE):
+                meaning, member = of_instructions(prefix, subject), member_of(record, subject)
+                label = Label(prefix + subject, member=member, meaning=meaning)
+                yield label.score(record.verdict.passed)

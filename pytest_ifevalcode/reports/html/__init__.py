@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import resources
 from typing import Any
@@ -17,14 +17,16 @@ from ...runs.run import Run
 from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
 from ...stats.metrics import Scorer
-from ..figures import CHANGE_HEADS, DETECTS, change_figures, figures
+from ..figures import CHANGE_HEADS, DETECTS, figures, moved_by
 from ..notes import cause
 from ..view import ChangesView, GateView, RunView, ScoresView
-from .charts import charts, scoreboard
-from .items import item_data
+from .charts import charts, color_of, scoreboard
+from .items import Items
+from .packing import packed, packed_in_bundles
+from .plot import cost_plot
 
 _STYLES = ("theme.css", "page.css", "charts.css", "table.css", "detail.css")
-_SCRIPTS = ("text.js", "detail.js", "table.js")
+_SCRIPTS = ("text.js", "data.js", "detail.js", "table.js", "address.js")
 
 
 def html(
@@ -33,11 +35,21 @@ def html(
     decision: Decision | None = None,
     baseline: Run | None = None,
 ) -> str:
-    """The decision and the baseline are those of the last run.
+    return "".join(html_parts(runs, scorer, decision, baseline))
+
+
+def html_parts(
+    runs: Sequence[Run],
+    scorer: Scorer,
+    decision: Decision | None = None,
+    baseline: Run | None = None,
+    rank_by: str = "",
+) -> Iterator[str]:
+    """Each is made as it is asked for. The decision and the baseline are those of the last run.
 
     With a baseline and no decision, raises InputError if the two cannot be compared.
     """
-    view = ScoresView.of(runs, scorer)
+    view = ScoresView.of(runs, scorer, rank_by)
     gate = GateView.of(decision) if decision else None
     comparison = decision.comparison if decision else None
     changes = gate.changes if gate else None
@@ -45,9 +57,12 @@ def html(
         comparison = compare(baseline, runs[-1], scorer)
         changes = ChangesView.of(comparison)
     before = _as_compared(baseline, runs[-1], comparison) if baseline and comparison else None
-    index, conversations = item_data(view.runs, baseline, comparison)
+    moves = comparison.metrics if comparison else {}
+    drawn = charts(view, before, moves) if any(entry.metrics for entry in view.runs) else []
+    items = Items(view, baseline, changes)
+    standings = view.ranking.standings if view.ranking else ()
     style, script = _joined(_STYLES), _joined(_SCRIPTS)
-    return _template().render(
+    return _template().generate(
         style=style,
         script=script,
         policy=(
@@ -57,11 +72,13 @@ def html(
         view=view,
         gate=gate,
         changes=changes,
-        moves=comparison.metrics if comparison else {},
+        moves=moves,
         scoreboard=scoreboard(view),
-        charts=charts(view, before) if any(entry.metrics for entry in view.runs) else [],
-        index=index,
-        conversations=conversations,
+        charts=drawn,
+        ranked_colors=[color_of(each.position) for each in standings],
+        plot=cost_plot(view),
+        index=packed(items.index(drawn)),
+        bundles=packed_in_bundles(items.conversations()),
     )
 
 
@@ -83,12 +100,11 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(
         cause=cause,
         plural=plural,
         figures=figures,
-        change_figures=change_figures,
+        moved_by=moved_by,
         CHANGE_HEADS=CHANGE_HEADS,
         DETECTS=DETECTS,
     )

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.scores import Label, Record, Score
+from ...core.scores import Label, Meaning, Record, Score
 from ...runs.run import Run
-from ...stats.metrics import Metric, measure
+from ...stats.metrics import Metric, Scorer, measure
 from ..notes import MOST_REASONS, reason
 
 _MOST_TYPES = 20
@@ -17,11 +17,10 @@ _MOST_TYPES = 20
 @dataclass(frozen=True)
 class Breakdown:
     title: str
-    caption: str
+    about: str
     members: Sequence[str]
     metrics: Sequence[Mapping[str, Metric]]
     """For each run, by member."""
-    filters: Mapping[str, str]
 
 
 def instruction_types(record: Record) -> list[str]:
@@ -30,39 +29,45 @@ def instruction_types(record: Record) -> list[str]:
 
 
 def by_instruction_type(runs: Sequence[Run]) -> Breakdown:
+    def covers(record: Record, member: str | None) -> bool:
+        return record.check == "instruction" and member in instruction_types(record)
+
+    meaning = Meaning("instruction checks that pass, under each of their types", covers=covers)
+
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         for record in records:
-            if record.check == "instruction":
-                for each in instruction_types(record):
-                    yield Label(each).score(record.verdict.passed)
+            for each in instruction_types(record) if record.check == "instruction" else ():
+                yield Label("type", member=each, meaning=meaning).score(record.verdict.passed)
 
-    metrics = [measure(_without_pass_at_k(run), scorer) for run in runs]
+    metrics = [_by_member(run, scorer) for run in runs]
     uses = Counter({name: len(each.samples) for run in metrics for name, each in run.items()})
     members, note = _commonest(uses, _MOST_TYPES)
-    caption = f"Instruction checks passed. A sample counts under each of its types.{note}"
-    filters = {"type": "*", "check": "instruction"}
-    return Breakdown("instruction by type", caption, members, metrics, filters)
+    return Breakdown("instruction by type", meaning.about + note, members, metrics)
 
 
 def by_failure_reason(runs: Sequence[Run]) -> Breakdown:
+    def covers(record: Record, member: str | None) -> bool:
+        return record.verdict.status == "failed" and reason(record.verdict) == member
+
+    meaning = Meaning("as a share of all judged items", covers=covers)
     failures = (r.verdict for run in runs for r in run.records if r.verdict.status == "failed")
     members, note = _commonest(Counter(map(reason, failures)), MOST_REASONS)
+    labels = [Label("reason", member=each, meaning=meaning) for each in members]
 
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         reasons = [reason(record.verdict) for record in records if not record.verdict.passed]
-        for each in members:
-            yield Label(each).score(reasons.count(each), len(records), higher_is_better=False)
+        for each in labels:
+            yield each.score(reasons.count(str(each.member)), len(records), higher_is_better=False)
 
-    metrics = [measure(run, scorer) for run in runs]
-    caption = f"As a share of all judged items.{note}"
-    filters = {"reason": "*", "status": "failed"}
-    return Breakdown("failures by reason", caption, members, metrics, filters)
+    metrics = [_by_member(run, scorer) for run in runs]
+    return Breakdown("failures by reason", meaning.about + note, members, metrics)
 
 
-def _without_pass_at_k(run: Run) -> Run:
-    return replace(run, epochs=1)
+def _by_member(run: Run, scorer: Scorer) -> dict[str, Metric]:
+    metrics = measure(replace(run, epochs=1), scorer)  # one epoch, to get no pass@k
+    return {str(each.label.member): each for each in metrics.values()}
 
 
 def _commonest(uses: Counter[str], most: int) -> tuple[list[str], str]:
-    note = f" The {most} commonest of {len(uses):,} are shown." if len(uses) > most else ""
+    note = f"; the {most} commonest of {len(uses):,} are shown" if len(uses) > most else ""
     return [name for name, _ in uses.most_common(most)], note

@@ -1,36 +1,49 @@
 // One item in full, with the conversation that it belongs to.
 
-const index = JSON.parse(byId("index").textContent);
-const stored = [...byId("conversations").children];
-const conversationAt = (number) => JSON.parse(stored[number].textContent);
-
 // `go(row, run)` shows another check of the conversation, or this check in another run.
-function showDetail(row, run, go) {
-  const [number, position] = row.cells[run];
-  const conversation = conversationAt(number);
+async function detail(row, run, go) {
+  const { conversation: number, position } = row.cells[run];
+  const conversation = await conversationAt(number);
   const check = conversation.checks[position];
   const rowOf = (n) =>
-    index.rows.find(({ cells }) => cells[run]?.[0] === number && cells[run][1] === n);
+    index.rows.find(({ cells }) => cells[run]?.conversation === number && cells[run].position === n);
   const goToCheck = (n) => go(rowOf(n), run);
   const turns = conversation.turns.filter((each) => each.turn <= check.turn);
   const judged = turns.at(-1)?.turn === check.turn ? turns.pop() : null;
-  byId("detail-title").replaceChildren(printable(conversation.name));
-  byId("detail-body").replaceChildren(
-    element(
-      "div",
-      {},
-      index.runs.length > 1 && runTabs(row, run, go),
-      conversation.tree.length > 0 && tree(conversation, position, goToCheck),
-      checkTabs(conversation, position, goToCheck),
-      outcome(row, check),
-      check.output && part("Output", listing([check.output])),
-      judged?.diff && part("Diff against the baseline's reply", listing(judged.diff)),
-      turns.map((turn) => part(`Turn ${turn.turn}`, exchange(turn), false)),
-      judged && exchange(judged),
-      check.program[0] && part("The program that ran", listing(check.program, "numbered")),
-    ),
+  const files = (marked) =>
+    check.listings
+      .filter(({ marks }) => Object.keys(marks).length > 0 === marked)
+      .map(({ file, marks }) => [conversation.files[file], marks])
+      .map(([file, marks]) => part(file.title, numbered(file, marks)));
+  const body = element(
+    "div",
+    {},
+    index.runs.length > 1 && runTabs(row, run, go),
+    conversation.tree.length > 0 && tree(conversation, position, goToCheck),
+    checkTabs(conversation, position, goToCheck),
+    outcome(row, check),
+    files(true),
+    check.output && part("Output", listing([check.output])),
+    judged?.diffs.map(([name, diff]) => diff && part(`Diff against ${name}`, listing(diff))),
+    files(false),
+    turns.map((turn) => part(`Turn ${turn.turn}`, exchange(turn), false)),
+    judged && exchange(judged, await rivalReply(row, run, check.turn)),
   );
-  byId("detail-body").scrollTop = 0;
+  return { title: conversation.name, body };
+}
+
+async function rivalReply(row, run, turn) {
+  const rival = index.rivals[run];
+  if (!row.cells[rival]) return null;
+  const { turns } = await conversationAt(row.cells[rival].conversation);
+  const found = turns.find((each) => each.turn === turn);
+  return found && part(`Reply of ${index.runs[rival]}`, listing(found.reply));
+}
+
+function showMarks(body) {
+  for (const pre of body.querySelectorAll("pre:has(.marked)")) {
+    pre.scrollTop = pre.querySelector(".marked").offsetTop - pre.clientHeight / 3;
+  }
 }
 
 function part(title, content, open = true) {
@@ -44,7 +57,7 @@ function tab(name, status, current, onclick) {
 
 function runTabs(row, current, go) {
   const tabs = row.cells.map(
-    (cell, run) => cell && tab(index.runs[run], cell[2], run === current, () => go(row, run)),
+    (cell, run) => cell && tab(index.runs[run], cell.status, run === current, () => go(row, run)),
   );
   return element("p", { className: "tabs" }, tabs);
 }
@@ -80,6 +93,7 @@ function outcome(row, check) {
       {},
       badge(check.status),
       element("b", {}, check.reason),
+      opinion(check.grader),
       row.was && hint(`in the baseline: ${row.was}`),
     ),
     check.detail && element("pre", {}, check.detail),
@@ -87,13 +101,20 @@ function outcome(row, check) {
   );
 }
 
-function exchange({ messages, reasoning, reply, truncated, same }) {
-  const remarks = [truncated && "truncated", same && "the same as the baseline's"];
+function agentStep([title, isWork, parts]) {
+  const texts = parts.map(([label, text]) => [hint(label), listing([text])]);
+  return part(title, texts, isWork);
+}
+
+function exchange({ messages, overview, steps, reasoning, reply, ending, diffs }, rival) {
+  const same = diffs.map(([name, diff]) => !diff && `the same as in ${name}`);
+  const title = ["Reply", ending, ...same].filter(Boolean).join(", ");
   return [
     messages.map(([role, text]) =>
       part(role === "user" ? "Prompt" : `Message: ${role}`, listing([text])),
     ),
+    overview && part(`The agent's work: ${overview}`, steps.map(agentStep)),
     reasoning && part("Reasoning", listing([reasoning])),
-    part(["Reply", ...remarks].filter(Boolean).join(", "), listing(reply)),
+    element("div", { className: "replies" }, part(title, listing(reply)), rival),
   ];
 }

@@ -1,159 +1,153 @@
-"""The data behind the page's table, and behind each of its rows.
-
-The table's index is read when the page opens. A conversation is read only when it is looked at.
-"""
+"""The rows of the page's table: one for each item, with a cell for each run."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...core.replies import Exchange
 from ...core.scores import Record
-from ...core.text import clip
+from ...core.text import plural, printable
 from ...runs.run import Run
-from ...stats.comparison import Comparison
-from ..notes import reason
-from ..transcript import Key, Transcript, check_name, dependency_tree, transcripts
-from ..view import RunView
+from ...stats.metrics import Metric
+from ..figures import figures
+from ..notes import cause, reason
+from ..sections import is_behind
+from ..transcript import Key, transcripts
+from ..view import ChangesView, ScoresView
 from .breakdowns import instruction_types
-from .listings import Highlighter, diff, shortened
-
-# Characters. Colouring takes most of the time, so it stops; the first rows are served first.
-_COLORED_IN_REPLIES = 1_200_000
-_COLORED_IN_PROGRAMS = 200_000
+from .charts import Chart
+from .conversations import Conversations
+from .packing import BUNDLE
 
 _Place = tuple[Key, int | None, str, str | None]
 """What makes items of different runs the same. Node ids depend on the number of epochs."""
 
 
-def item_data(
-    entries: Sequence[RunView], baseline: Run | None, comparison: Comparison | None
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The index, with what needs a look first, and the conversations that its rows refer to."""
-    moves = {}
-    if comparison:
-        moves = {_place(pair.worst): "broke" for pair in comparison.broke}
-        for pair in comparison.fixed:
-            moves[_place(max(pair.after, key=lambda record: record.verdict.passed))] = "fixed"
-    earlier = transcripts(baseline.records if baseline else ())
-    was = {_place(r): r.verdict.status for each in earlier.values() for r in each.records}
-    runs = [transcripts(entry.run.records) for entry in entries]
-    found: dict[_Place, dict[int, tuple[int, Record]]] = {}
-    for number, run in enumerate(runs):
-        for transcript in run.values():
-            for position, record in enumerate(transcript.records):
-                found.setdefault(_place(record), {})[number] = position, record
-
-    def urgency(place: _Place) -> tuple[bool, ...]:
-        statuses = {record.verdict.status for _, record in found[place].values()}
-        move = moves.get(place)
-        return "error" not in statuses, move != "broke", move != "fixed", "failed" not in statuses
-
-    numbers: dict[tuple[int, Key], int] = {}
-    rows = []
-    for place in sorted(found, key=urgency):
-        cells: list[Any] = [None] * len(runs)
-        for number, (position, record) in found[place].items():
-            cells[number] = [numbers.setdefault((number, place[0]), len(numbers)), position]
-            cells[number] += _outcome(record)
-        rows.append(_row(record, cells, moves.get(place), was.get(place)))
-
-    replies, programs = Highlighter(_COLORED_IN_REPLIES), Highlighter(_COLORED_IN_PROGRAMS)
-    conversations = [
-        {
-            "name": runs[number][key].name,
-            "turns": _turns(runs[number][key], earlier.get(key), replies),
-            **_checks(runs[number][key], programs),
+class Items:
+    def __init__(self, view: ScoresView, baseline: Run | None, changes: ChangesView | None) -> None:
+        self._view = view
+        self._runs = [transcripts(entry.run.records) for entry in view.runs]
+        self._baseline = transcripts(baseline.records) if baseline else None
+        self._moves = {
+            _place(record): moved.word
+            for moved in (changes.moves if changes else ())
+            for pair in moved.pairs
+            for record in [pair.worst if moved.is_bad else max(pair.after, key=_passed)]
         }
-        for number, key in numbers
-    ]
-    index = {"runs": [entry.label for entry in entries], "baseline": bool(baseline), "rows": rows}
-    return index, conversations
+        found: dict[_Place, dict[int, tuple[int, Record]]] = defaultdict(dict)
+        for number, run in enumerate(self._runs):
+            for transcript in run.values():
+                for position, record in enumerate(transcript.records):
+                    found[_place(record)][number] = position, record
+        ranks = {place: rank for rank, place in enumerate(self._moves)}
+
+        def urgency(place: _Place) -> tuple[bool, int, bool]:
+            statuses = {record.verdict.status for _, record in found[place].values()}
+            return "error" not in statuses, ranks.get(place, len(ranks)), "failed" not in statuses
+
+        self._rows = {place: found[place] for place in sorted(found, key=urgency)}
+        """What needs a look comes first."""
+        keys = dict.fromkeys((run, place[0]) for place, row in self._rows.items() for run in row)
+        self._numbers = {key: number for number, key in enumerate(keys)}
+
+    def index(self, charts: Sequence[Chart]) -> dict[str, Any]:
+        """All that is read when the page opens."""
+        earlier = (self._baseline or {}).values()
+        was = {_place(r): r.verdict.status for each in earlier for r in each.records}
+        return {
+            "runs": [entry.label for entry in self._view.runs],
+            "rivals": [self._rival(run) for run in range(len(self._runs))],
+            "baseline": self._baseline is not None,
+            "bundle": BUNDLE,
+            "rows": [self._row(place, was.get(place)) for place in self._rows],
+            "bars": dict(self._bars(charts)),
+        }
+
+    def conversations(self) -> Iterator[dict[str, Any]]:
+        """In the order of the numbers that the cells give."""
+        conversations = Conversations()
+        for run, key in self._numbers:
+            others = {"the baseline": (self._baseline or {}).get(key)}
+            if (rival := self._rival(run)) is not None:
+                others[self._view.runs[rival].label] = self._runs[rival].get(key)
+            yield conversations.of(self._runs[run][key], others)
+
+    def _rival(self, run: int) -> int | None:
+        """The run that its replies are set against: the best of the others."""
+        standings = self._view.ranking.standings if self._view.ranking else ()
+        return next((each.position for each in standings if each.position != run), None)
+
+    def _row(self, place: _Place, was: str | None) -> dict[str, Any]:
+        cells: list[Any] = [None] * len(self._runs)
+        for run, (position, record) in self._rows[place].items():
+            cells[run] = {"conversation": self._numbers[run, place[0]], "position": position}
+            cells[run] |= _outcome(record)
+        row = {
+            "item": printable(record.item),
+            "language": printable(record.language),
+            "check": record.check,
+            "rule": printable(record.rule or ""),
+            "types": [printable(each) for each in instruction_types(record)],
+            "move": self._moves.get(place),
+            "was": was,
+            "cells": cells,
+        }
+        return {name: value for name, value in row.items() if value}
+
+    def _bars(self, charts: Sequence[Chart]) -> Iterator[tuple[str, dict[str, Any]]]:
+        """For each bar of each chart: what it counts, and the rows behind it."""
+        by_sample: dict[str, list[tuple[int, Record]]] = defaultdict(list)
+        for number, row in enumerate(self._rows.values()):
+            for _, record in row.values():
+                by_sample[record.sample].append((number, record))
+        for chart in charts:
+            for member in chart.members:
+                metrics = {
+                    s.label: s.marks[member].metric for s in chart.series if member in s.marks
+                }
+                rows = {
+                    number
+                    for metric in metrics.values()
+                    for sample in metric.samples
+                    for number, record in by_sample[sample]
+                    if is_behind(record, metric)
+                }
+                named = len(chart.series) > 1
+                counts = (f"{label}: " * named + _counted(each) for label, each in metrics.items())
+                yield (
+                    printable(chart.bar(member)),
+                    {"says": "; ".join(counts), "rows": sorted(rows)},
+                )
+
+
+def _counted(metric: Metric) -> str:
+    """Its value, with the unit of its count."""
+    value, tally, _ = figures(metric)
+    samples = plural(len(metric.samples), "sample")
+    draws = [draw for each in metric.samples.values() for draw in each]
+    if not metric.percent or metric.source or not metric.earned.is_integer():
+        return f"{value} over {samples}"
+    if any(possible != 1 for _, possible in draws):
+        return f"{value}, or {tally} over {samples}"
+    unit = "samples" if len(draws) == len(metric.samples) else f"draws of {samples}"
+    return f"{value}, or {tally} {unit}"
 
 
 def _place(record: Record) -> _Place:
     return (record.sample, record.variant, record.epoch), record.turn, record.check, record.rule
 
 
-def _outcome(record: Record) -> list[str]:
+def _passed(record: Record) -> bool:
+    return record.verdict.passed
+
+
+def _outcome(record: Record) -> dict[str, str]:
     verdict = record.verdict
-    if verdict.passed:
-        return [verdict.status, "", ""]
-    return [verdict.status, reason(verdict), clip(verdict.detail, 1, 160).partition("\n")[0]]
-
-
-def _row(record: Record, cells: list[Any], move: str | None, was: str | None) -> dict[str, Any]:
-    row = {
-        "item": record.item,
-        "language": record.language,
-        "check": record.check,
-        "rule": record.rule,
-        "types": instruction_types(record),
-        "move": move,
-        "was": was,
-        "cells": cells,
-    }
-    return {name: value for name, value in row.items() if value}
-
-
-def _turns(
-    transcript: Transcript, baseline: Transcript | None, highlighter: Highlighter
-) -> list[dict[str, Any]]:
-    language = transcript.records[0].language
-    before = {each.turn: each for each in baseline.turns} if baseline else {}
-    return [
-        {
-            "turn": each.turn,
-            "messages": [
-                [str(message.get("role")), shortened(str(message.get("content", "")))]
-                for message in each.messages
-            ],
-            "reply": highlighter.reply(each.reply.text, language),
-            **({"reasoning": shortened(each.reply.reasoning)} if each.reply.reasoning else {}),
-            "truncated": each.reply.truncated,
-            **_against(each, before),
-        }
-        for each in transcript.turns
-    ]
-
-
-def _against(exchange: Exchange, before: Mapping[int, Exchange]) -> dict[str, Any]:
-    if (old := before.get(exchange.turn)) is None:
-        return {}
-    if old.reply.text == exchange.reply.text:
-        return {"same": True}
-    return {"diff": diff(old.reply.text, exchange.reply.text)}
-
-
-def _program_language(record: Record) -> str:
-    """A sample's own instruction check is a Python script, whatever the answer's language."""
-    return "python" if record.check == "instruction" and not record.rule else record.language
-
-
-def _checks(transcript: Transcript, highlighter: Highlighter) -> dict[str, Any]:
-    records = transcript.records
-    positions = {record.item: position for position, record in enumerate(records)}
-    checks = [
-        {
-            "item": record.item,
-            "name": check_name(record),
-            "turn": record.turn or 1,
-            "status": record.verdict.status,
-            "reason": shortened(record.verdict.reason),
-            "detail": shortened(record.verdict.detail),
-            "output": shortened(record.verdict.output),
-            "program": highlighter.program(record.verdict.program, _program_language(record)),
-        }
-        for record in records
-    ]
-    tree = [
-        {
-            "name": branch.function,
-            "depth": len(branch.lasts),
-            "check": positions[branch.record.item] if branch.record else None,
-            "remark": branch.remark,
-        }
-        for branch in dependency_tree(records)
-    ]
-    return {"checks": checks, "tree": tree}
+    outcome: dict[str, str] = {"status": verdict.status}
+    if verdict.grader:
+        outcome["grader"] = verdict.grader
+    if not verdict.passed:
+        why = cause(verdict).removeprefix(verdict.reason).removeprefix(": ")
+        outcome |= {"reason": printable(reason(verdict)), "why": why[:200]}
+    return outcome

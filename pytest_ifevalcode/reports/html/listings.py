@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import bisect
 import difflib
 import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
@@ -14,14 +16,16 @@ from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
 
 from ...core.names import find_language
+from ..evidence import Listing
 
-Listing = tuple[str, str]
+Colored = tuple[str, str]
 """A text, and its colours as a length in code points and a letter for each run: "3k12_"."""
 
 LONGEST_TEXT = 100_000
 # Some lexers take quadratic time over a long line or block.
 _LONGEST_BLOCK = 12_000
 _LONG_LINE = re.compile(r"^.{400}", re.MULTILINE)
+_LONGEST_LINE = 2_000
 _MOST_DIFF_LINES = 1_000
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^\s`]*)[^`]*")
 _COLORS: dict[_TokenType, str] = {
@@ -49,17 +53,26 @@ def shortened(text: str) -> str:
     return f"{text[:half]}\n[{extra:,} characters are left out here]\n{text[-half:]}"
 
 
+def fitted(listing: Listing) -> Listing:
+    """A listing that is too long keeps its start and its marked lines, numbered as they were."""
+    if sum(map(len, listing.lines)) + len(listing.lines) <= LONGEST_TEXT:
+        return listing
+    lines = [line[:_LONGEST_LINE] for line in listing.lines]
+    ends = list(itertools.accumulate(len(line) + 1 for line in lines))
+    cut = replace(listing, lines=lines, title=f"{listing.title}, in part")
+    return cut.around_marks(context=10, head=bisect.bisect(ends, LONGEST_TEXT))
+
+
 class Highlighter:
     """Colours what it is given first, until it has coloured `budget` characters."""
 
     def __init__(self, budget: int) -> None:
         self._budget = budget
 
-    def program(self, text: str, language: str) -> Listing:
-        text = shortened(text)
+    def program(self, text: str, language: str) -> Colored:
         return text, _colors(self._tokens(text, language))
 
-    def reply(self, text: str, language: str) -> Listing:
+    def reply(self, text: str, language: str) -> Colored:
         """The whole reply, with its fences, and with the code between them coloured."""
         text = shortened(text)
         pieces: list[tuple[str, str]] = []
@@ -81,14 +94,18 @@ class Highlighter:
         return [(_color(kind), part) for _, kind, part in lexer.get_tokens_unprocessed(code)]
 
 
-def diff(before: str, after: str) -> Listing:
+def diff(before: str, after: str) -> Colored:
     old, new = (shortened(text).split("\n") for text in (before, after))
     lines = difflib.unified_diff(old[:_MOST_DIFF_LINES], new[:_MOST_DIFF_LINES], lineterm="")
-    colors = {"+": "a", "-": "d", "@": "c"}
-    pieces = [(colors.get(line[0], "_"), line + "\n") for line in itertools.islice(lines, 2, None)]
+    text = "".join(f"{line}\n" for line in itertools.islice(lines, 2, None))
     if max(len(old), len(new)) > _MOST_DIFF_LINES:
-        pieces.append(("c", f"[only the first {_MOST_DIFF_LINES:,} lines are compared]\n"))
-    return "".join(line for _, line in pieces), _colors(pieces)
+        text += f"@@ only the first {_MOST_DIFF_LINES:,} lines are compared @@\n"
+    return colored_diff(text)
+
+
+def colored_diff(text: str) -> Colored:
+    colors = {"+": "a", "-": "d", "@": "c"}
+    return text, _colors((colors.get(line[0], "_"), line) for line in re.findall(r".*\n", text))
 
 
 def _fenced(lines: Iterator[str], fence: str) -> tuple[str, str]:

@@ -1,17 +1,14 @@
-// The table of items: its filters, and the way from a row to its detail and back.
+// The table of items, and its filters.
 
 const PAGE = 50;
 const { rows } = index;
 const form = byId("filters");
-const dialog = byId("detail");
 const body = byId("table").tBodies[0];
 const several = index.runs.length > 1;
 let matching = rows;
-let current = null;
 
-// A cell is one run's verdict: [conversation, position in it, status, reason, start of detail].
 const cellsOf = (row) => row.cells.filter(Boolean);
-const statusesOf = (row) => cellsOf(row).map((cell) => cell[2]);
+const statusesOf = (row) => cellsOf(row).map((cell) => cell.status);
 const FILTERS = {
   status: (row) => [
     ...statusesOf(row),
@@ -22,43 +19,45 @@ const FILTERS = {
   check: (row) => [row.check],
   type: (row) => row.types ?? [],
   rule: (row) => [row.rule],
-  reason: (row) => cellsOf(row).map((cell) => cell[3]),
+  reason: (row) => cellsOf(row).map((cell) => cell.reason),
 };
 
-const searchable = [];
-function wholeText(number) {
-  if (searchable[number] === undefined) {
-    const { turns, checks } = conversationAt(number);
-    const said = turns.flatMap((turn) => [...turn.messages.map(([, text]) => text), turn.reply[0]]);
-    const verdicts = checks.map((check) => `${check.detail}\n${check.output}`.toLowerCase());
-    searchable[number] = { said: said.join("\n").toLowerCase(), verdicts };
-  }
-  return searchable[number];
-}
-
-function mentions(row, words) {
-  const has = (text) => text.toLowerCase().includes(words);
+function mentions(row, word) {
   return (
-    has(row.item) ||
-    cellsOf(row).some(([number, position, , reason]) => {
-      const { said, verdicts } = wholeText(number);
-      return has(reason) || verdicts[position].includes(words) || said.includes(words);
+    row.item.toLowerCase().includes(word) ||
+    cellsOf(row).some(({ conversation, position }) => {
+      const { said, verdicts } = texts[conversation];
+      return verdicts[position].includes(word) || said.includes(word);
     })
   );
 }
 
 function applyFilters() {
-  const words = form.elements.search.value.trim().toLowerCase();
-  const chosen = Object.keys(FILTERS).filter((name) => form.elements[name].value);
-  matching = rows.filter(
+  const valueOf = (name) => form.elements[name].value;
+  const words = valueOf("search").toLowerCase().match(/\S+/g) ?? [];
+  const chosen = Object.keys(FILTERS).filter(valueOf);
+  const bar = Object.hasOwn(index.bars, valueOf("bar")) && index.bars[valueOf("bar")];
+  const behind = bar ? bar.rows.map((n) => rows[n]) : rows;
+  matching = behind.filter(
     (row) =>
-      chosen.every((name) => FILTERS[name](row).includes(form.elements[name].value)) &&
-      (!words || mentions(row, words)),
+      chosen.every((name) => FILTERS[name](row).includes(valueOf(name))) &&
+      words.every((word) => mentions(row, word)),
   );
-  const [some, all] = [matching, rows].map((each) => each.length.toLocaleString("en"));
-  byId("count").textContent = `${some} of ${all}`;
+  byId("count").textContent = `${counted(matching)} of ${counted(rows)}`;
+  byId("bar").hidden = !bar;
+  byId("bar").replaceChildren(bar ? barInWords(valueOf("bar"), bar.says, behind) : "");
   body.replaceChildren();
   showRows(PAGE);
+}
+
+const counted = (list) => list.length.toLocaleString("en");
+
+function barInWords(name, says, behind) {
+  const passed = behind.filter((row) => statusesOf(row).every((each) => each === "passed"));
+  return printable(
+    `${name}. The chart says ${says}. The table lists items, which are single checks: ` +
+      `${counted(behind)} behind it, of which ${counted(passed)} passed${several ? " in every run" : ""}.`,
+  );
 }
 
 function showRows(count) {
@@ -67,17 +66,25 @@ function showRows(count) {
   byId("more").hidden = body.rows.length === matching.length;
 }
 
+function focusOn(row) {
+  const at = matching.indexOf(row);
+  if (at >= body.rows.length) showRows(at + PAGE - body.rows.length);
+  body.rows[at]?.querySelector("button").focus();
+}
+
 function tableRow(row) {
   const name = /\[(.*)\]$/s.exec(row.item)?.[1] ?? row.item;
   const verdicts = row.cells.map((cell, run) =>
     element(
       "td",
-      { onclick: (event) => cell && (event.run = run) },
-      cell ? [badge(cell[2]), several && hint(cell[3])] : hint("not run"),
+      { className: several ? "run" : "", onclick: (event) => cell && (event.run = run) },
+      several && element("span", { className: "hint narrow" }, index.runs[run]),
+      cell ? [badge(cell.status), several && hint(cell.reason)] : hint("not run"),
+      cell?.grader && badge("opinion"),
       run === row.cells.length - 1 && row.move && badge(row.move),
     ),
   );
-  const [, , , reason, detail] = cellsOf(row)[0];
+  const { reason, why } = cellsOf(row)[0];
   return element(
     "tr",
     { onclick: (event) => open(row, event.run) },
@@ -85,57 +92,15 @@ function tableRow(row) {
     element("td", {}, row.check),
     index.baseline && element("td", { className: "wide" }, row.was ? badge(row.was) : hint("new")),
     verdicts,
-    !several && element("td", { className: "why" }, reason, " ", hint(detail)),
+    !several && element("td", { className: "why" }, reason, reason && " ", hint(why)),
   );
 }
 
 function tableHead() {
-  const head = (text, className = "") => element("th", { scope: "col", className }, text);
-  return element(
-    "tr",
-    {},
-    head("Item"),
-    head("Check"),
-    index.baseline && head("Baseline", "wide"),
-    several ? index.runs.map((label) => head(label)) : [head("Status"), head("Why", "wide")],
-  );
-}
-
-function open(row, run = current?.run) {
-  if (!row.cells[run]) run = row.cells.findLastIndex(Boolean);
-  current = { row, run };
-  showDetail(row, run, open);
-  const at = matching.indexOf(row);
-  byId("previous").disabled = at <= 0;
-  byId("next").disabled = at === matching.length - 1;
-  history.replaceState(null, "", `#${new URLSearchParams({ item: row.item })}`);
-  if (!dialog.open) dialog.showModal();
-  if (!document.activeElement.matches("dialog .top :enabled")) byId("detail-body").focus();
-}
-
-function openItem(item) {
-  const row = rows.find((each) => each.item === item);
-  if (row) open(row);
-}
-
-function step(by) {
-  const row = matching[matching.indexOf(current.row) + by];
-  if (row) open(row);
-}
-
-// What the buttons outside the table do is in their data attributes.
-function obey({ item, filters, member }) {
-  if (item) return openItem(JSON.parse(item));
-  form.reset();
-  for (const [name, value] of Object.entries(JSON.parse(filters))) {
-    // Metrics are named in lower case, whatever the case of the rule behind them.
-    const wanted = (value === "*" ? JSON.parse(member) : value).toLowerCase();
-    const option = [...form.elements[name].options].find((o) => o.value.toLowerCase() === wanted);
-    if (option) option.selected = true;
-  }
-  applyFilters();
-  byId("items").scrollIntoView();
-  body.querySelector("button")?.focus({ preventScroll: true });
+  const head = (text) => element("th", { scope: "col" }, text);
+  const verdicts = several ? index.runs : ["Status", "Why"];
+  const heads = ["Item", "Check", index.baseline && "Baseline", ...verdicts];
+  return element("tr", { className: "heads" }, heads.filter(Boolean).map(head));
 }
 
 for (const [name, valuesOf] of Object.entries(FILTERS)) {
@@ -144,30 +109,5 @@ for (const [name, valuesOf] of Object.entries(FILTERS)) {
   for (const value of values) form.elements[name].append(element("option", { value }, value));
   form.elements[name].hidden = values.length === 0;
 }
-for (const button of document.querySelectorAll("[data-item], [data-filters]")) {
-  button.onclick = () => obey(button.dataset);
-}
-form.oninput = applyFilters;
-form.onsubmit = (event) => event.preventDefault();
-byId("clear").onclick = () => (form.reset(), applyFilters());
-byId("more").onclick = () => showRows(Math.max(PAGE, body.rows.length));
-byId("previous").onclick = () => step(-1);
-byId("next").onclick = () => step(1);
-byId("close").onclick = () => dialog.close();
-dialog.onmousedown = (event) => event.target === dialog && dialog.close();
-dialog.onclose = () => dialog.open || history.replaceState(null, "", "#");
-document.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select"))
-    return;
-  const keys = dialog.open
-    ? { j: () => step(1), k: () => step(-1) }
-    : { "/": () => form.elements.search.focus() };
-  if (!Object.hasOwn(keys, event.key)) return;
-  event.preventDefault();
-  keys[event.key]();
-};
-window.onhashchange = () => openItem(new URLSearchParams(location.hash.slice(1)).get("item"));
-
 byId("table").tHead.append(tableHead());
-applyFilters();
-window.onhashchange();
+byId("more").onclick = () => showRows(Math.max(PAGE, body.rows.length));

@@ -11,7 +11,7 @@ function printable(text) {
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  for (const child of children.flat(2)) {
+  for (const child of children.flat(3)) {
     if (child) node.append(typeof child === "string" ? printable(child) : child);
   }
   return node;
@@ -26,19 +26,36 @@ function hint(text) {
 }
 
 // `colors` has a length in code points and a letter for each run of the text.
-function listing([text, colors = ""], className = "") {
+// Each line holds its own line break, so that a copy keeps the blank ones.
+function listing([text, colors = ""]) {
   const characters = Array.from(text.replace(/\n$/, ""));
   const runs = [...colors.matchAll(/(\d+)(\D)/g), [null, Infinity, "_"]];
-  const lines = [element("div")];
+  const lines = [element("span")];
   let start = 0;
   for (const [, length, color] of runs) {
     const run = characters.slice(start, (start += Number(length))).join("");
     for (const [number, part] of run.split("\n").entries()) {
-      if (number) lines.push(element("div"));
+      if (number) lines.at(-1).append("\n"), lines.push(element("span"));
       if (part) lines.at(-1).append(element("span", { className: color }, part));
     }
   }
-  return element("pre", { className }, lines);
+  return element("pre", { className: "listing" }, lines);
+}
+
+// `marks` says what is wrong with a line, by its index. Numbers and notes are not copied.
+function numbered({ text, numbers }, marks) {
+  const pre = listing(text);
+  pre.classList.add("numbered");
+  for (const [n, line] of [...pre.children].entries()) {
+    line.dataset.number = numbers ? (numbers[n] ?? "") : n + 1;
+    if (n in marks) Object.assign(line, { className: "marked", ariaCurrent: "location" });
+    if (marks[n]) line.dataset.note = printable(marks[n]);
+  }
+  return pre;
+}
+
+function opinion(grader) {
+  return grader && element("span", { className: "status opinion" }, `opinion of ${grader}`);
 }
 
 const byId = (id) => document.getElementById(id);

@@ -13,6 +13,7 @@ from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
 from tests.chat_server import ChatServer
 from tests.project import read_lines, said, statuses
+from tests.reports.reported import data_in
 
 from .support import DOUBLE, DOUBLING, SOLVE, block, comp, part, repo
 
@@ -124,7 +125,7 @@ def test_the_authors_reply_files_replay(project):
         "correctness[python-1A-2-turn2]": "failed",
     }
     assert "pass_depth 1.50" in said(result)
-    assert "broke here" in (project.path / "out.html").read_text()
+    assert "broke here" in data_in(project.path / "out.html")
 
 
 def test_the_audit_names_each_cause(project, ifevalcode):

@@ -1,0 +1,119 @@
+"""The texts behind a verdict, as numbered listings in which its places are marked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..core.checks import Verdict
+from ..core.places import Place
+
+_FILE_HEADER = re.compile(r"^diff --git a/(.*) b/\1\n--- (.*)\n\+\+\+ (.*)\n", re.MULTILINE)
+_HUNK = re.compile(r"@@ -[\d,]+ \+(\d{1,9})")
+_GAP = "..."
+_WIDEST = 200
+
+
+@dataclass(frozen=True)
+class Listing:
+    file: str
+    """Empty for a program whose files are not known."""
+    title: str
+    lines: Sequence[str]
+    numbers: Sequence[int | None]
+    """Each line's, in its file. None for one that is not there, such as a deleted line."""
+    is_diff: bool = False
+    marks: Mapping[int, str] = field(default_factory=dict)
+    """What is wrong with a line, if that is known, by its index in `lines`."""
+
+    @classmethod
+    def of(cls, file: str, title: str, text: str, first: int = 1) -> Listing:
+        lines = text.replace("\r\n", "\n").rstrip().split("\n")
+        return cls(file, title, lines, range(first, first + len(lines)))
+
+    def find(self, place: Place) -> int | None:
+        """The index of its line, if the listing has that line with that text."""
+        if place.file != self.file or place.line not in self.numbers:
+            return None
+        index = self.numbers.index(place.line)
+        return index if place.text[:100].strip() in self.lines[index] else None
+
+    def around_marks(self, context: int = 2, head: int = 0) -> Listing:
+        """Only the marked lines, their neighbours and the first `head`, numbered as they were."""
+        near = (index + step for index in self.marks for step in range(-context, context + 1))
+        kept = sorted(index for index in {*near, *range(head)} if 0 <= index < len(self.lines))
+        lines: list[str] = []
+        numbers: list[int | None] = []
+        marks = {}
+        for index, before in zip(kept, [None, *kept], strict=False):
+            if before is not None and index > before + 1:
+                lines.append(_GAP)
+                numbers.append(None)
+            if index in self.marks:
+                marks[len(lines)] = self.marks[index]
+            lines.append(self.lines[index])
+            numbers.append(self.numbers[index])
+        return replace(self, lines=lines, numbers=numbers, marks=marks)
+
+    def as_text(self) -> Iterator[tuple[str, bool]]:
+        """Each line with its number, and whether it is marked."""
+        for index, (number, line) in enumerate(zip(self.numbers, self.lines, strict=True)):
+            is_marked = index in self.marks
+            yield f"{'>' if is_marked else ' '}{number or '':>5}  {line}", is_marked
+            if note := self.marks.get(index):
+                yield f"{'':8}^ {' '.join(note.split())}", True
+
+
+def listings(verdict: Verdict, reply: str = "") -> list[Listing]:
+    """Those with a mark come first, in the order of the places."""
+    found = [*_program(verdict), *changed_files(verdict.diff)]
+    if any(place.file == "reply" for place in verdict.places) and "reply" not in verdict.sources:
+        found.append(Listing.of("reply", "reply", reply))
+    marks: dict[int, dict[int, str]] = {}
+    for place in verdict.places:
+        matches = ((n, at) for n, each in enumerate(found) if (at := each.find(place)) is not None)
+        number, index = next(matches, (len(found), 0))
+        if number == len(found):  # a file that the verdict does not hold, such as a hidden test
+            found.append(Listing.of(place.file, place.file, place.text, place.line))
+        notes = marks.setdefault(number, {})
+        notes[index] = "; ".join(filter(None, (notes.get(index), place.note)))
+    marked = [replace(found[number], marks=notes) for number, notes in marks.items()]
+    return marked + [each for number, each in enumerate(found) if number not in marks]
+
+
+def excerpt(verdict: Verdict) -> Iterator[str]:
+    """The lines around its first place, for a test's failure."""
+    for listing in listings(replace(verdict, places=verdict.places[:1]))[:1]:
+        if listing.marks and len(listing.lines) > 1:
+            yield f"\n{listing.file}:"
+            yield from (line[:_WIDEST] for line, _ in listing.around_marks().as_text())
+
+
+def changed_files(diff: str) -> Iterator[Listing]:
+    """A diff's lines are numbered as they are in the changed file."""
+    parts = _FILE_HEADER.split(diff)[1:]
+    for path, old, new, body in zip(*(parts[start::4] for start in range(4)), strict=True):
+        lines = body.replace("\r\n", "\n").removesuffix("\n").split("\n")
+        added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
+        how = "added" if old == "/dev/null" else "deleted" if new == "/dev/null" else "changed"
+        title = f"{path} ({how}, +{added:,} -{removed:,})"
+        yield Listing(path, title, lines, list(_new_numbers(lines)), is_diff=True)
+
+
+def _program(verdict: Verdict) -> Iterator[Listing]:
+    for name, text in verdict.sources.items():
+        yield Listing.of(name, name, text)
+    if verdict.program.strip() and not verdict.program_files:
+        yield Listing.of("", "The program that ran", verdict.program)
+
+
+def _new_numbers(lines: Sequence[str]) -> Iterator[int | None]:
+    number = 0
+    for line in lines:
+        if line.startswith(("+", " ")):
+            yield number
+            number += 1
+        else:
+            yield None
+            number = int(hunk[1]) if (hunk := _HUNK.match(line)) else number

@@ -1,0 +1,63 @@
+"""An agent's turn, step by step, in the same words in `show` and on the page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..core.replies import Reply
+from ..core.steps import Step
+from ..core.text import plural
+from .spending import dollars, seconds
+
+_TOLD = {"system": "System message", "user": "User message", "tools": "Tools on offer"}
+
+
+class StepView(NamedTuple):
+    title: str
+    is_work: bool
+    """Whether it is the model's work on the task, and not a side call or what it was told."""
+    parts: list[tuple[str, str]]
+    """Texts, each with its label."""
+
+
+def overview(reply: Reply) -> str:
+    answers = [step for step in reply.transcript if step.role == "assistant"]
+    calls = plural(sum(len(step.calls) for step in answers), "tool call")
+    taken = _taken(reply.input_tokens, reply.output_tokens, reply.cost, reply.seconds)
+    unseen = "; AGENTS.md never reached the model" if reply.saw_instructions is False else ""
+    return f"{plural(len(answers), 'model call')}, {calls}, {taken}{unseen}"
+
+
+def ending(reply: Reply) -> str:
+    """Why it did not come to its own end, if it did not."""
+    return f"cut off: {reply.cut_off}" if reply.cut_off else "truncated" * reply.truncated
+
+
+def steps(reply: Reply) -> Iterator[StepView]:
+    number = 0
+    for step in reply.transcript:
+        if is_answer := step.role == "assistant":
+            number += 1
+            taken = _taken(step.input_tokens, step.output_tokens, step.cost, step.seconds)
+            title = f"Call {number}{', on the side' * step.aside}: {taken}"
+        else:
+            title = _TOLD.get(step.role, step.role)
+        parts = [part for part in _parts(step) if part[1].strip()]
+        yield StepView(title, is_answer and not step.aside, parts)
+
+
+def _parts(step: Step) -> Iterator[tuple[str, str]]:
+    yield "reasoning", step.reasoning
+    yield "", step.text
+    for call in step.calls:
+        edits = f", editing {', '.join(call.edits)}" if call.edits else ""
+        given = call.arguments if call.command is None else f"$ {call.command}"
+        yield f"calls {call.name}{edits}", given or "(no arguments)"
+        yield "result", "(the model was never told)" if call.result is None else call.result
+
+
+def _taken(tokens_in: int, tokens_out: int, cost: float | None, time: float | None) -> str:
+    price = "cost unknown" if cost is None else dollars(cost)
+    timed = "" if time is None else f", {seconds(time)}"
+    return f"{tokens_in:,} tokens in, {tokens_out:,} out, {price}{timed}"

@@ -1,0 +1,122 @@
+"""Headless Chromium and Firefox behind one small page object."""
+
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.common.exceptions import TimeoutException
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from pytest_ifevalcode.core.jobs import Toolchain
+from pytest_ifevalcode.sandbox.toolchains import install, toolchain_home
+
+# Debian has none.
+GECKODRIVER = Toolchain("geckodriver", conda=("geckodriver ==0.37.1",))
+# A request that the policy refuses is a violation too. The list outlives a reload.
+NOTE_TROUBLES = """() => {
+  for (const kind of ["error", "unhandledrejection", "securitypolicyviolation"]) {
+    addEventListener(kind, (e) => (window.name += `${e.message ?? e.reason ?? e.blockedURI}\\n`));
+  }
+}"""
+# What sticks out of the window, or out of something that would hide it.
+CUT = """
+const cut = [];
+for (const node of document.querySelectorAll(arguments[0] + " *")) {
+  const box = node.getBoundingClientRect();
+  if (!box.width || !node.checkVisibility() || node.closest("svg, select")) continue;
+  const hides = getComputedStyle(node).overflowX !== "visible" && !node.matches("input");
+  const card = node.parentElement.closest(".card, dialog")?.getBoundingClientRect().right;
+  if (box.right > (card ?? innerWidth) + 1 || (hides && node.scrollWidth > node.clientWidth + 1))
+    cut.push(node.outerHTML.slice(0, 120));
+}
+return cut;
+"""
+
+
+def _found(*names):
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"no {names[0]}")
+
+
+def chromium():
+    options = webdriver.ChromeOptions()
+    options.binary_location = _found("chromium")
+    quiet = ("gpu", "quic", "background-networking", "component-update", "sync")
+    for flag in ("headless", "no-first-run", *(f"disable-{each}" for each in quiet)):
+        options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.enable_bidi = True
+    return webdriver.Chrome(options, webdriver.ChromeService(_found("chromedriver")))
+
+
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = _found("firefox-esr", "firefox")
+    options.add_argument("-headless")
+    options.enable_bidi = True
+    install([GECKODRIVER], print)
+    driver = toolchain_home() / GECKODRIVER.folder / "bin/geckodriver"
+    return webdriver.Firefox(options, webdriver.FirefoxService(str(driver)))
+
+
+class Browser:
+    def __init__(self, driver):
+        self.driver = driver
+        self.run = driver.execute_script
+        driver.script.pin(NOTE_TROUBLES)
+
+    def visit(self, path, width=1280):
+        self.resize(width)
+        self.driver.get(path.as_uri())
+        self.wait(lambda: self.texts("#count") != [""])
+
+    def resize(self, width, height=800):
+        size = {"width": width, "height": height}
+        context = self.driver.current_window_handle
+        self.driver.browsing_context.set_viewport(context=context, viewport=size)
+
+    def troubles(self):
+        return self.run("const said = window.name; window.name = ''; return said")
+
+    def texts(self, selector):
+        """Of what is displayed, with white space made single."""
+        return self.run(
+            "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
+            ".map(e => (e.innerText ?? e.textContent).replace(/\\s+/g, ' ').trim())",
+            selector,
+        )
+
+    def values(self, selector, name="value"):
+        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.%s)"
+        return self.run(script % name, selector)
+
+    def wait(self, condition):
+        WebDriverWait(self.driver, 20, 0.05).until(lambda _: condition())
+
+    def expect(self, selector, texts):
+        try:
+            self.wait(lambda: self.texts(selector) == texts)
+        except TimeoutException:
+            assert self.texts(selector) == texts
+
+    def find(self, selector, text=""):
+        script = (
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".find(e => e.checkVisibility() && e.textContent.includes(arguments[1]))"
+        )
+        self.wait(lambda: self.run(script, selector, text))
+        return self.run(script, selector, text)
+
+    def click(self, selector, text=""):
+        self.find(selector, text).click()
+
+    def choose(self, name, value):
+        Select(self.driver.find_element(By.NAME, name)).select_by_value(value)
+
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+
+    def cut(self, within):
+        return self.run(CUT, within)

@@ -1,0 +1,43 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.places import Place
+from pytest_ifevalcode.core.verifier import FileChange
+from pytest_ifevalcode.edits.rendering import as_diff
+from pytest_ifevalcode.reports.evidence import changed_files, excerpt, listings
+from pytest_ifevalcode.reports.html.listings import fitted
+
+LINES = st.lists(st.sampled_from(["a", "b", "", "++ x", "-- y", "@@ -1 +9 @@", "diff --git", "\f"]))
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(LINES, LINES, st.sampled_from(["\n", "\r\n"]))
+def test_a_diff_is_numbered_as_the_changed_file_is(old, new, end):
+    change = FileChange(*("".join(line + end for line in each).encode() for each in (old, new)))
+    found = list(changed_files(as_diff({"a b/c.py": change, "z": FileChange(b"1\n", None)})))
+    assert [each.file for each in found] == ["a b/c.py", "z"]
+    for number, line in zip(found[0].numbers, found[0].lines, strict=True):
+        assert number is None or line[1:] == new[number - 1]
+
+
+def test_a_place_that_a_listing_does_not_bear_out_is_quoted_apart():
+    verdict = Verdict("failed", places=[Place("reply", 1, "second"), Place("reply", 2, "second")])
+    apart, whole = listings(verdict, "first\nsecond")
+    assert (apart.lines, apart.marks) == (["second"], {0: ""})
+    assert (whole.lines, whole.marks) == (["first", "second"], {1: ""})
+
+
+def test_a_huge_file_keeps_its_marked_line_and_its_number():
+    verdict = Verdict("failed", places=[Place("a", 50_001)])
+    (listing,) = listings(verdict.with_program({"a": "filler\n" * 50_000 + "here\n"}))
+    short = fitted(listing)
+    (index,) = short.marks
+    assert (short.lines[index], short.numbers[index]) == ("here", 50_001)
+    assert len(short.lines) < 15_000
+
+
+def test_a_test_s_failure_shows_the_lines_around():
+    verdict = Verdict("failed", places=[Place("a", 4)]).with_program({"a": "\n".join("abcdefg")})
+    expected = ["\na:", "     2  b", "     3  c", ">    4  d", "     5  e", "     6  f"]
+    assert list(excerpt(verdict)) == expected
