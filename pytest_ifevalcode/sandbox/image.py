@@ -47,7 +47,7 @@ _INSTALL_RATTLER = (
     " && /root/installer/bin/pip install --quiet py-rattler==0.30.0 && mkdir -p /work"
 )
 _INSTALL_TOOLCHAIN = (
-    f"/root/installer/bin/python installer.py {MOUNT} < toolchain.json && rm -rf /opt/packages"
+    f"/root/installer/bin/python installer.py {MOUNT} < toolchain.json"
     # As in bubblewrap, `sh` is the pinned bash.
     f" && ln -sf {MOUNT}/{BASE.folder}/bin/bash /bin/sh"
 )

@@ -33,13 +33,12 @@ async def _install_conda(specs: list[str], channel: str, folder: Path, seen_as: 
         exclude_newer=NOTHING_NEWER_THAN,
         timestamp_policy="allow-missing",
     )
+    # Inside the folder, so that an interrupted install leaves nothing elsewhere.
+    packages = folder / ".packages"
     await rattler.install(
-        records,
-        folder,
-        cache_dir=folder.parent.parent / "packages",
-        show_progress=False,
-        alternative_target_prefix=seen_as,
+        records, folder, cache_dir=packages, show_progress=False, alternative_target_prefix=seen_as
     )
+    shutil.rmtree(packages, ignore_errors=True)
 
 
 def install(toolchain: dict[str, Any], home: Path) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -9,22 +10,23 @@ import platform
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import FatalFault
 from ..core.jobs import Toolchain
 from ..core.text import clip
-from ..data.storage import replacing
 from .advice import disk_is_full
+from .manifests import MANIFEST, is_whole, write_manifest
 
 Notify = Callable[[str], None]
 
 # Where the toolchains are, as seen from inside a sandbox.
 MOUNT = "/opt/ifevalcode"
-# The size and name of each file. It is written last, so it also marks a finished install.
-_MANIFEST = ".installed"
+_AT_ONCE = 6
 _LEAST_FREE_BYTES = 16 * 2**20
 _ROOM_ON_HOST = "Free some space, or set XDG_CACHE_HOME to a folder on another disk."
 
@@ -72,7 +74,7 @@ BASE = Toolchain(
         ln -sf bash bin/sh
         # Each run checks every file, so those that no job needs go.
         find bin -lname vim -delete
-        rm -rf bin/vim* share/{vim,man,doc,info} man sysroot/usr/{include,share}
+        rm -rf bin/vim* share/{vim,man,doc,info,locale} man sysroot/usr/{include,share}
         bin/python -m compileall -q -l lib/python3.12 lib/python3.12/*/ > /dev/null || true
     """,
     environment=(
@@ -116,79 +118,80 @@ def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -
             f"the toolchains run on Linux, and this is {platform.system()}: use Docker"
         )
     home = toolchain_home()
-    for toolchain in toolchains:
-        folder = home / toolchain.folder
+    wanted = {home / each.folder: each for each in toolchains}
+    missing = [each for folder, each in wanted.items() if not is_whole(each.name, folder)]
+    # The others are built with its programs.
+    for group in ([each for each in missing if (each == BASE) is first] for first in (True, False)):
         try:
-            if (folder / _MANIFEST).exists():
-                _require_whole(toolchain, folder)
-                continue
-            import filelock
-
-            home.mkdir(parents=True, exist_ok=True)
-            home.chmod(0o755)
-            with filelock.FileLock(home / f"{toolchain.folder}.lock"):
-                if not (folder / _MANIFEST).exists():
-                    notify(f"installing the {toolchain.name} toolchain (first use only)")
-                    _run_installer(toolchain, home, mirror)
-                    _write_manifest(folder)
+            if group:
+                _install_together(group, home, notify, mirror)
         except OSError as error:
             if disk_is_full(str(error)):
-                raise install_fault(toolchain, str(error), _ROOM_ON_HOST) from None
+                raise install_fault(group[0], str(error), _ROOM_ON_HOST) from None
             raise FatalFault(
-                f"cannot install the {toolchain.name} toolchain: {error}. "
+                f"cannot install the {group[0].name} toolchain: {error}. "
                 "Set XDG_CACHE_HOME to a folder that you can write to."
             ) from None
 
 
-def _run_installer(toolchain: Toolchain, home: Path, mirror: str) -> None:
-    """The installer ends when its input closes, so it cannot write on once our lock has gone."""
-    with subprocess.Popen(
-        [sys.executable, "-P", "-c", installer_source(), str(home)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        start_new_session=True,
-    ) as installer:
-        assert installer.stdin and installer.stdout
-        print(installer_input(toolchain, mirror), file=installer.stdin, flush=True)
-        log = installer.stdout.read()
-        if status := installer.wait():
+def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror: str) -> None:
+    import filelock
+
+    home.mkdir(parents=True, exist_ok=True)
+    home.chmod(0o755)
+    with contextlib.ExitStack() as stack:
+        for folder in sorted(each.folder for each in group):  # in one order, or two could deadlock
+            stack.enter_context(filelock.FileLock(home / f"{folder}.lock"))
+        due = [each for each in group if not (home / each.folder / MANIFEST).exists()]
+        if due:
+            names = ", ".join(each.name for each in due)
+            notify(f"installing the {names} toolchain{'s' * (len(due) > 1)} (first use only)")
+        running: dict[Toolchain, _Installer] = {}
+        left = list(due)
+        while left:
+            for toolchain in left[:_AT_ONCE]:
+                if toolchain not in running:
+                    running[toolchain] = stack.enter_context(_Installer(toolchain, home, mirror))
+            time.sleep(0.05)
+            for toolchain in [each for each in running if running[each].has_succeeded()]:
+                write_manifest(home / toolchain.folder)
+                del running[toolchain]
+                left.remove(toolchain)
+                if names := ", ".join(each.name for each in left):
+                    notify(f"{len(due) - len(left)} of {len(due)} installed; waiting for {names}")
+
+
+class _Installer(subprocess.Popen[str]):
+    """It ends when its input closes, so it cannot write on once our lock has gone."""
+
+    def __init__(self, toolchain: Toolchain, home: Path, mirror: str) -> None:
+        self._toolchain, self._home = toolchain, home
+        self._log = open(os.memfd_create("log"), encoding="utf-8", errors="replace")  # noqa: SIM115
+        super().__init__(
+            [sys.executable, "-P", "-c", installer_source(), str(home)],
+            stdin=subprocess.PIPE,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            start_new_session=True,
+        )
+        print(installer_input(toolchain, mirror), file=self.stdin, flush=True)
+
+    def has_succeeded(self) -> bool:
+        """False while it runs. Raises if it has failed."""
+        if status := self.poll():
+            self._log.seek(0)
             killed = f"the installer was killed by signal {-status}" if status < 0 else ""
             # rattler does not always pass on the cause.
-            full = shutil.disk_usage(home).free < _LEAST_FREE_BYTES
-            raise install_fault(toolchain, log + killed, _ROOM_ON_HOST, full=full)
-
-
-def _entry(folder: Path, name: str) -> str | None:
-    try:
-        return f"{os.lstat(f'{folder}/{name}').st_size} {name}"
-    except OSError:
-        return None
-
-
-def _write_manifest(folder: Path) -> None:
-    entries = [
-        _entry(folder, os.path.join(parent, name).removeprefix(f"{folder}/"))
-        for parent, _, names in os.walk(folder)
-        if not parent.endswith("__pycache__")  # Python may write these again
-        for name in names
-    ]
-    with replacing(folder / _MANIFEST) as manifest:
-        manifest.writelines(f"{entry}\n" for entry in entries)
-
-
-def _require_whole(toolchain: Toolchain, folder: Path) -> None:
-    """A header or a module that has gone would look like the answer's own mistake."""
-    for entry in (folder / _MANIFEST).read_text("utf-8", "replace").splitlines():
-        name = entry.partition(" ")[2]
-        if _entry(folder, name) != entry:
-            # Its files are hard links to those in the package cache, which may share the damage.
-            raise FatalFault(
-                f"the {toolchain.name} toolchain is damaged: {name} is missing or has changed. To "
-                f"have it installed again, delete {folder} and {folder.parent.parent / 'packages'}."
+            full = shutil.disk_usage(self._home).free < _LEAST_FREE_BYTES
+            raise install_fault(
+                self._toolchain, self._log.read() + killed, _ROOM_ON_HOST, full=full
             )
+        return status == 0
+
+    def __exit__(self, *exception: Any) -> None:
+        with self._log:
+            super().__exit__(*exception)
 
 
 def install_fault(toolchain: Toolchain, log: str, room: str, *, full: bool = False) -> FatalFault:

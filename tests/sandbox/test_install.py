@@ -55,6 +55,19 @@ def test_concurrent_installs_make_one(empty_cache):
     assert (empty_cache / "runs").read_text() == "once\n"
 
 
+def test_toolchains_are_installed_side_by_side_and_share_their_twins(empty_cache):
+    meet = "touch ../{}; timeout 60 sh -c 'until [ -e ../{} ]; do sleep 0.05; done'\n"
+    make = "seq 50000 > same; (echo {}; seq 50000) > other"
+    pair = [Toolchain(a, setup=meet.format(a, b) + make.format(a)) for a, b in ("ab", "ba")]
+    notes = []
+    install(pair, notes.append)
+    assert notes[0] == "installing the a, b toolchains (first use only)"
+    assert notes[1].startswith("1 of 2 installed")
+    one, other = (empty_cache / each.folder for each in pair)
+    assert (one / "same").samefile(other / "same")
+    assert [(each / "other").read_text()[0] for each in (one, other)] == ["a", "b"]
+
+
 @pytest.mark.parametrize("signal", [2, 9], ids=["Ctrl-C", "kill -9"])
 def test_an_interrupted_install_stops_and_is_done_again(empty_cache, signal):
     sleep = long_sleep()
@@ -111,6 +124,7 @@ def test_conda_packages_come_from_the_mirror(empty_cache, tmp_path, monkeypatch)
         Runner(Settings(sandbox="none", conda_mirror=mirror)).prepare([toolchain])
         server.shutdown()
     assert "from the mirror" in (empty_cache / toolchain.folder / "hello").read_text()
+    assert len(list(empty_cache.parent.rglob("hello"))) == 1  # the package is not kept
 
 
 def test_an_installer_that_is_killed_says_so():

@@ -35,7 +35,7 @@ _CORPORA = Toolchain(
         cp -r --parents corpora/{stopwords,words,wordnet,omw-1.4}* sentiment/vader_lexicon* \\
             tokenizers/punkt* taggers/averaged_perceptron_tagger* ../../.kept
         cd ../..
-        rm -rf ./* ../../packages/nltk_data-*/  # the installer's copy takes 3.5 GB
+        rm -rf ./*
         mv .kept data
     """,
     environment=(("NLTK_DATA", "@{big-corpora}/data"),),

@@ -1,5 +1,6 @@
 # Runs when the C++ toolchain is installed. Each argument is a set of headers to precompile.
 rm -f ./*/sysroot/{,usr/}lib64/locale/locale-archive*
+rm -rf libexec/gcc/*/*/{cc1obj,cc1objplus,lto1} share/{doc,info,locale,man}
 g++ -O1 -c driver.cpp
 
 mkdir precompiled

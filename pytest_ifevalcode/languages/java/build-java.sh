@@ -1,5 +1,5 @@
 # Runs when the Java toolchain is installed.
-rm -rf lib/jvm/jmods lib/jvm/lib/src.zip
+rm -rf lib/jvm/jmods lib/jvm/lib/src.zip include share/{doc,gir-1.0,locale,man}
 lib/jvm/bin/javac -XDstringConcat=inline -d classes Compiler.java Driver.java Witness.java
 # All that compiled code can name.
 mkdir -p visible/ifevalcode

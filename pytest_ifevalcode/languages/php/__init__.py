@@ -18,7 +18,11 @@ from .queries import QUERIES
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-PHP = Toolchain("php", conda=("php ==8.5.9", "libcurl"))
+PHP = Toolchain(
+    "php",
+    conda=("php ==8.5.9", "libcurl"),
+    setup="rm -rf bin/{phpdbg,php-cgi} include share/{doc,man}",
+)
 _SETTINGS = ("zend.assertions=1", "memory_limit=-1", "display_errors=stderr", "log_errors=0")
 # Built in only since PHP 8.1, so an answer may well define them itself.
 _NEW_FUNCTION = re.compile(
