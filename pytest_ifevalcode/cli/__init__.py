@@ -88,6 +88,13 @@ def _parser() -> argparse.ArgumentParser:
         "check the sandbox and each toolchain, or an agent",
         *("languages", "agent", "agent_file", *_SANDBOX),
     )
+    cache = command(
+        "cache", "cache", "show what the cache holds, or remove the unused", "cache_dir"
+    )
+    cache.add_argument("--prune", action="store_true", help="remove what has not been used")
+    cache.add_argument(
+        "--days", type=int, default=30, metavar="N", help="for how long; default: 30"
+    )
     audit = command(
         "audit",
         "audit",

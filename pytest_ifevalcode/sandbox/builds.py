@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
+import os
 import posixpath
 import re
 import time
@@ -98,6 +100,8 @@ class Builds:
                 self._known[workspace] = self._find_or_make(workspace, backend, exchange)
             except OSError as error:
                 raise FatalFault(f"cannot write to {environment_home()}: {error}") from None
+            with contextlib.suppress(OSError):  # for `ifevalcode cache`
+                os.utime(environment_home() / f"{self._known[workspace].name}.json")
         if failure := self._known[workspace].failure:
             raise Fault(failure)
         return self._known[workspace]
