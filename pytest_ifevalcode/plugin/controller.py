@@ -36,8 +36,8 @@ from .dispatcher import Dispatcher
 from .gate import Gate
 from .grading import Grading
 from .items import Item, list_items, matching
-from .options import which_model_counts
 from .keeper import Keeper
+from .options import which_model_counts
 from .progress import Progress
 from .recorder import Recorder
 from .remote import serve
@@ -92,8 +92,13 @@ class Controller:
             verdicts = VerdictCache(settings)
             keeper = Keeper(settings.keep_workspaces, progress.say)
             self._dispatcher = Dispatcher(
-                *(benchmark, list(items.values()), self._broker),
-                *(verdicts, self._grading, keeper, progress.say),
+                benchmark,
+                list(items.values()),
+                self._broker,
+                verdicts,
+                self._grading,
+                keeper,
+                progress.say,
             )
             self._recorder = Recorder(items, self._dispatcher)
             conclusion = Conclusion(settings, benchmark, gate, self._recorder, self._finish)

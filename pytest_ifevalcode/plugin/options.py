@@ -20,7 +20,7 @@ _MODELS = "ifevalcode_models_given"
 class _LastModel(argparse.Action):
     """Stores the last, as for any option, and remembers the others."""
 
-    def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, *__: Any) -> None:  # type: ignore[override]
+    def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, *__: Any) -> None:
         setattr(namespace, self.dest, value)
         setattr(namespace, _MODELS, [*getattr(namespace, _MODELS, ()), value])
 

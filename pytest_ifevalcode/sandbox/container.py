@@ -116,7 +116,7 @@ class Docker:
     def _inspect(self, image: str) -> dict[str, Any] | None:
         with _engine_faults():
             try:
-                return self._client.api.inspect_image(image)
+                return self._client.images.get(image).attrs
             except docker.errors.APIError as error:
                 if not error.is_client_error():
                     raise

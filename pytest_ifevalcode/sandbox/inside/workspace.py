@@ -57,7 +57,7 @@ class _Work:
         programs = [f"{folders.home}/{each}" for each in _USERS_PROGRAMS]
         environment["PATH"] = ":".join([environment["PATH"], *programs])
         activated = [folders.tools if at == self._plan["tools"] else at for at in job["activated"]]
-        self._job = job | {"environment": environment, "activated": activated}
+        self._job: Json = job | {"environment": environment, "activated": activated}
 
     def build(self) -> Json:
         plan, top = self._plan, self._folders.work
