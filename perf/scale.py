@@ -1,4 +1,4 @@
-"""The plugin's own costs: python -m perf.scale [overlap] [cached] [start] [growth] [page]
+"""The plugin's own costs: python -m perf.scale [PART]...
 
 The samples are the McEval rows, repeated under new ids. Each reply differs by a line of prose, so
 that no verdict is reused within a run.
@@ -21,6 +21,7 @@ from tests.chat_server import ChatServer, completion
 from .timing import SHARED_DATA, timed
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
+CONNECTIONS = 64
 TRIVIAL = "import pytest\n@pytest.mark.parametrize('n', range(1620))\ndef test_n(n): pass\n"
 PEAK = """
 import resource
@@ -60,7 +61,7 @@ def serve(replies: dict[str, str], delay: float) -> ChatServer:
 
 def plugin(server: ChatServer, *arguments: str) -> list[str]:
     model = ["--ifevalcode-model=openai/stand-in", f"--ifevalcode-api-base={server.url}"]
-    data = ["--ifevalcode-dataset=samples.jsonl", "--ifevalcode-max-connections=64"]
+    data = ["--ifevalcode-dataset=samples.jsonl", f"--ifevalcode-max-connections={CONNECTIONS}"]
     return [*PYTEST, *model, *data, *arguments]
 
 
@@ -81,6 +82,18 @@ def overlap(folder: Path) -> None:
             times[name] = timed(plugin(server, "-n", "2"), folder, [1]).wall
             print(f"810 samples at 4 s a reply, {name}: {times[name]:.1f} s", flush=True)
     print(f"Both, over the longer alone: {times.pop('both') / max(times.values()):.2f}")
+
+
+def latency(folder: Path) -> None:
+    """Python's quick verdicts leave the model as the only thing to wait for."""
+    count, delay = 640, 4
+    with serve(write_samples(folder, count, mostly_failing=True), delay) as server:
+        run = timed(plugin(server, "-n", "2"), folder, [1])
+    alone = count / CONNECTIONS * delay
+    print(
+        f"{count} Python samples at {delay} s a reply: {run.wall:.1f} s, "
+        f"{run.wall / alone:.2f} times the model's {alone:.0f} s"
+    )
 
 
 def cached(folder: Path) -> None:
@@ -118,7 +131,13 @@ def growth(folder: Path) -> None:
     print(f"Ten times the samples take {times[1] / times[0]:.1f} times as long")
 
 
-def page(folder: Path, count: int = 4000) -> None:
+def page(folder: Path) -> None:
+    for count in (400, 4000):
+        forget(folder, "verdicts")
+        _page(folder, count)
+
+
+def _page(folder: Path, count: int) -> None:
     """Each reply is 19 KB: its answer, after a stretch of the standard library's source."""
     (folder / "conftest.py").write_text(PEAK)
     write_samples(folder, count, mostly_failing=True)
@@ -142,7 +161,7 @@ def page(folder: Path, count: int = 4000) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, cached, overlap, growth, page)}
+    parts = {part.__name__: part for part in (start, cached, latency, overlap, growth, page)}
     timed(
         [sys.executable, "-c", "from pytest_ifevalcode.cli import main; main(['doctor'])"], Path()
     )

@@ -43,8 +43,8 @@ def _run(*command: str | Path) -> None:
         sys.exit(f"cannot set up Inspect: {command[0]} said\n{done.stdout.decode()[-3000:]}")
 
 
-def provide() -> list[str]:
-    """The command that runs it, less the rows and the sandbox."""
+def provide(script: str = "evaluate.py") -> list[str]:
+    """The command that runs this script of ours in its environment."""
     programs = {**LOCAL_PROGRAMS, "docker": "docker.io"}
     if missing := [program for program in programs if not shutil.which(program)]:
         packages = " ".join(programs[program] for program in missing)
@@ -67,25 +67,33 @@ def provide() -> list[str]:
         f"PATH={FOLDER}/venv/bin:{FOLDER}/node_modules/.bin:{os.environ['PATH']}",
         f"DOCKER_CONFIG={FOLDER}",
         f"TMPDIR={FOLDER}/tmp",  # tsc looks for Node's types in the folders above a sample's
-        *("python", "-P", str(Path(__file__).with_name("evaluate.py"))),
+        *("python", "-P", str(Path(__file__).with_name(script))),
     ]
 
 
 def provide_image(base_image: str) -> Path:
     """Builds its Dockerfile on `base_image`. Returns its Compose file, pointed at the result."""
-    [task] = FOLDER.glob("venv/lib/*/site-packages/inspect_evals/ifevalcode")
+    steps = (_task() / "Dockerfile").read_text().partition("\n")[2]
+    steps = steps.replace("-g typescript", f"-g {TYPESCRIPT}").replace("@types/node", NODE_TYPES)
+    return provide_own_image(base_image, steps, FOLDER / "image")
+
+
+def provide_own_image(base_image: str, steps: str, context: Path) -> Path:
+    """Returns IFEvalCode's Compose file, pointed at an image that is built in `context`."""
     bundle = os.environ.get("SSL_CERT_FILE")
     trust = "PIP_CERT=/ca.pem NODE_EXTRA_CA_CERTS=/ca.pem" if bundle else ""
-    steps = (task / "Dockerfile").read_text().partition("\n")[2]
-    steps = steps.replace("-g typescript", f"-g {TYPESCRIPT}").replace("@types/node", NODE_TYPES)
     dockerfile = BASE_STEPS.format(image=base_image, trust=trust) + steps
     tag = f"ifevalcode-inspect:{digest(dockerfile)[:12]}"
-    if subprocess.run(["docker", "image", "inspect", tag], capture_output=True).returncode:
-        print(f"building Inspect's image on {base_image} (first use only)", flush=True)
-        (FOLDER / "image/Dockerfile").write_text(dockerfile)
-        (FOLDER / "image/ca.pem").write_bytes(Path(bundle).read_bytes() if bundle else b"")
-        _run("docker", "build", "--network=host", "--tag", tag, "image")
-    compose = (task / "compose.yaml").read_text()
-    path = FOLDER / "compose.yaml"
+    print(f"building Inspect's image on {base_image}", flush=True)
+    (context / "Dockerfile").write_text(dockerfile)
+    (context / "ca.pem").write_bytes(Path(bundle).read_bytes() if bundle else b"")
+    _run("docker", "build", "--network=host", "--tag", tag, context)
+    compose = (_task() / "compose.yaml").read_text()
+    path = context / "compose.yaml"
     path.write_text(compose.replace("build: .", f"image: {tag}\n    x-local: true"))
     return path
+
+
+def _task() -> Path:
+    [task] = FOLDER.glob("venv/lib/*/site-packages/inspect_evals/ifevalcode")
+    return task
