@@ -107,12 +107,10 @@ def main() -> None:
     given, options = parser.parse_known_args()
     setup, toolchains = SETUP.format(megabytes=given.megabytes), toolchain_home()
     toolchains.mkdir(parents=True, exist_ok=True)
-    (toolchains.parent / "packages").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=toolchains.parent) as name:
         folder = Path(name)
         (cache := folder / "cache/ifevalcode").mkdir(parents=True)
-        for each in ("toolchains", "packages"):
-            (cache / each).symlink_to(toolchains.parent / each)
+        (cache / "toolchains").symlink_to(toolchains)
         os.environ["XDG_CACHE_HOME"] = str(cache.parent)
         _write_samples(
             folder, _history(folder / "repository", given.files, 4 * given.samples), setup

@@ -19,7 +19,7 @@ from ..core.text import printable
 from .combinations import AXES, OF_A_RUN
 from .invocation import BAD_INPUT, ERROR, Invocation
 
-_SANDBOX = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror")
+_SANDBOX = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror", "setup_env")
 _SAMPLES = ("languages", "samples_per_language", "limit", "shuffle", "question_language")
 _MODEL = ("model", "api_base", "param", "max_connections", "max_cost", "price", "cache_dir")
 _REPORTS = ("html", "markdown")
@@ -81,6 +81,11 @@ def _parser() -> argparse.ArgumentParser:
     mine.add_argument("--report", metavar="PATH", help="the JUnit file that COMMAND writes")
     mine.add_argument("--limit", metavar="N", help="stop once FILE holds N mined samples")
     mine.add_argument("--workers", "-n", type=int, metavar="N", help="default: one for each core")
+    rerun = command("rerun", "rerun", "run a kept workspace's tests in its sandbox", *_SANDBOX)
+    rerun.add_argument(
+        "folder", type=Path, metavar="FOLDER", help="one that --ifevalcode-keep-workspaces made"
+    )
+    rerun.add_argument("--run", metavar="COMMAND", help="in place of the sample's")
     rules = command("rules", "rules", "list the rules that samples can use", "languages")
     doctor = command(
         "doctor",

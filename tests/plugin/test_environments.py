@@ -21,9 +21,8 @@ def test_a_remote_worker_fetches_the_repository_and_a_failure_is_kept(
     dataset = write_samples(project.path, samples, setup=SETUP)
     monkeypatch.setenv("TOKEN", "a-registry-token")
     (cache := tmp_path / "cache/ifevalcode").mkdir(parents=True)
-    for each in ("toolchains", "packages"):
-        (toolchain_home().parent / each).mkdir(parents=True, exist_ok=True)
-        (cache / each).symlink_to(toolchain_home().parent / each)
+    toolchain_home().mkdir(parents=True, exist_ok=True)
+    (cache / "toolchains").symlink_to(toolchain_home())
     own_cache = os.environ | {"XDG_CACHE_HOME": str(cache.parent)}
     server = [sys.executable, "-c", SERVER]
     with subprocess.Popen(server, cwd=tmp_path, env=own_cache, stdout=subprocess.PIPE) as worker:
