@@ -1,8 +1,10 @@
 """The manual says what the product does."""
 
+import os
 import re
 import shlex
 import sys
+import sysconfig
 
 import pytest
 
@@ -39,3 +41,13 @@ def test_the_gate_page_leads_to_a_green_gate(project):
         result = project.pytester.run(sys.executable, "-m", *words, "-k", "shell")
         assert result.ret == 0
     assert "The gate holds" in said(result)
+
+
+def test_the_readmes_regression_prints_what_it_shows(project, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    (project.path / "examples").symlink_to(ROOT / "examples")
+    (commands,) = [each for each in examples("README.md", "sh") if "slips" in each]
+    result = project.pytester.run("bash", "-ec", commands)
+    assert result.ret == 1
+    (shown,) = examples("README.md", "text")
+    assert [each for each in shown.split("\n") if " ".join(each.split()) not in said(result)] == []
