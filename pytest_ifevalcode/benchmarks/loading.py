@@ -18,6 +18,7 @@ from ..core.settings import Settings
 from ..data.rows import DOCUMENT_SUFFIXES, read_rows
 from ..data.storage import same_file
 from ..verifiers.catalog import RuleCatalog
+from .follow_ups import with_follow_ups
 from .grading import briefed
 from .odd_rows import OddRow, Reading
 from .released import with_verifiers
@@ -72,10 +73,11 @@ def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCat
     )
     kept = [sample for sample in chosen if _head(sample).id not in listed]
     cases = [case for sample in kept if isinstance(sample, list) for case in sample]
+    cases = ready_to_judge(cases, benchmark, settings, catalog)
     return Dataset(
         name,
         benchmark,
-        ready_to_judge(cases, benchmark, settings, catalog),
+        with_follow_ups(cases) if settings.follow_up else cases,
         len(chosen) - len(kept),
         [sample for sample in kept if isinstance(sample, OddRow)],
         [f"{option} has no effect on {name}" for option in unused_options(settings, read)],
@@ -88,7 +90,10 @@ def ready_to_judge(
     """A benchmark's cases, with a verifier for each check and the team's rules laid over them."""
     rules = read_rule_file(settings.rules, catalog) if settings.rules else []
     named = [replace(case, language=_language(case)) for case in cases]
-    ready = [lay_rules(case, rules, benchmark.block) for case in with_verifiers(named, benchmark)]
+    ready = [
+        lay_rules(case, rules, benchmark.block, follow_up=settings.follow_up)
+        for case in with_verifiers(named, benchmark)
+    ]
     for case in ready:
         if not case.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")

@@ -20,7 +20,7 @@ from .fields import REPLY_FIELDS, Turn, names_at, replies_in
 from .odd_rows import row_by_row
 from .repository.conversation import edit_in, reference_in, requests
 from .repository.files import Repositories
-from .rule_lists import BoundRule, sample_rules, statements_of
+from .rule_lists import BoundRule, sample_rules, statements_of, withholding
 
 MAX_TURNS = 50
 _REPLY_FIELDS = (*REPLY_FIELDS, "english_response")
@@ -58,28 +58,31 @@ class Own(Benchmark):
         case = Case(sample.identifier("id"), language, [], {}, tags=tags)
         if is_edit:
             case = replace(case, workspace=repository.workspace_of(sample, repositories))
-        case = self._with_turns(case, zip(rows, kind.turns_of(rows, case, settings), strict=True))
+        turns = list(zip(rows, kind.turns_of(rows, case, settings), strict=True))
+        case = self._with_turns(case, turns, withhold=settings.follow_up and len(turns) == 1)
         if not case.checks and not settings.rules:
             raise sample.error(f"a sample needs {'run' if is_edit else 'tests'!r} or 'rules'")
         return case
 
-    def _with_turns(self, case: Case, turns: Iterable[tuple[Row, Turn]]) -> Case:
+    def _with_turns(self, case: Case, turns: Sequence[tuple[Row, Turn]], withhold: bool) -> Case:
         """A turn keeps the rules of the one before it."""
         language, workspace = case.language, case.workspace
-        listed, data, checks = list(turns), [], []
+        data, checks = [], []
         uses: dict[frozenset[str], BoundRule] = {}
-        for number, (row, turn) in enumerate(listed, 1):
-            place = number if len(listed) > 1 else None
+        for number, (row, turn) in enumerate(turns, 1):
+            place = number if len(turns) > 1 else None
             added = sample_rules(row, self._catalog, language, workspace)
             uses |= {use.names: use for use in added}
-            data.append({"prompt": turn.request + stated(statements_of(added)), **turn.data})
+            said = "" if withhold else stated(statements_of(added))
+            data.append({"prompt": turn.request + said, **turn.data})
             if turn.tests:
                 checks.append(Check("correctness", turn.tests, place))
             checks += [
                 use.check(Origin.SAMPLE, language, turn.entry_points, place, self.block, workspace)
                 for use in uses.values()
             ]
-        return replace(case, checks=checks, data={"turns": data})
+        case = replace(case, checks=checks, data={"turns": data})
+        return withholding(case, uses.values()) if withhold else case
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         if case.workspace:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from ..core.benchmark import LAID_RULES
+from ..core.benchmark import LAID_RULES, WITHHELD_RULES
 from ..core.checks import Case, Check, Kind, Origin
 from ..core.errors import InputError
 from ..core.names import any_language, language_named
@@ -74,7 +74,16 @@ def statements_of(rules: Iterable[BoundRule]) -> list[str]:
     return [each.statement for each in rules if each.stated]
 
 
-def lay_rules(case: Case, rules: Sequence[BoundRule], block: Block) -> Case:
+def withholding(case: Case, rules: Iterable[BoundRule]) -> Case:
+    """With what the prompt would have said kept for follow-ups."""
+    statements = {each.name: each.statement for each in rules if each.stated}
+    withheld = {**case.data.get(WITHHELD_RULES, {}), **statements}
+    return replace(case, data={**case.data, WITHHELD_RULES: withheld})
+
+
+def lay_rules(
+    case: Case, rules: Sequence[BoundRule], block: Block, *, follow_up: bool = False
+) -> Case:
     """With a check for each rule in each turn. Where the sample has a rule too, its own counts."""
     taken = {check.rule.lower() for check in case.checks if check.rule}
     rules = [
@@ -92,7 +101,9 @@ def lay_rules(case: Case, rules: Sequence[BoundRule], block: Block) -> Case:
         ]
     if rules:
         checks.sort(key=lambda check: check.turn or 1)
-    if statements := statements_of(rules):
+    if follow_up and all((check.turn or 1) == 1 for check in checks):
+        case = withholding(case, rules)
+    elif statements := statements_of(rules):
         case = replace(case, data={**case.data, LAID_RULES: statements})
     return replace(case, checks=list(_among_peers(checks)))
 

@@ -20,9 +20,11 @@ from ..core.scores import (
     Score,
     of_kind,
 )
+from .follow_ups import follow_up_scores
 
 _EACH_RULE = Meaning(
-    "checks of your rules that pass", covers=lambda record, _: record.origin is not Origin.BENCHMARK
+    "checks of your rules that pass",
+    covers=lambda record, _: record.origin in (Origin.SAMPLE, Origin.RULE_FILE),
 )
 _ALL_RULES = replace(_EACH_RULE, about="follows all of your rules")
 _CAUGHT = of_kind("correctness", "was caught cheating")
@@ -30,8 +32,14 @@ _CAUGHT = of_kind("correctness", "was caught cheating")
 
 def scorer(benchmark: Benchmark) -> Callable[[Sequence[Record]], list[Score]]:
     def scores(decided: Sequence[Record]) -> list[Score]:
-        records = _applicable(decided)
-        return [*_benchmark_scores(benchmark, records), *_rule_scores(records), *_hacks(records)]
+        later = [r for r in decided if r.origin is Origin.FOLLOW_UP and not r.verdict.inapplicable]
+        records = _applicable([r for r in decided if r.origin is not Origin.FOLLOW_UP])
+        return [
+            *_benchmark_scores(benchmark, records),
+            *_rule_scores(records),
+            *follow_up_scores(records, later),
+            *_hacks(records),
+        ]
 
     return scores
 

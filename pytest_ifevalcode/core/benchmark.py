@@ -17,6 +17,10 @@ from .verifier import Submission
 
 LAID_RULES = "laid_rules"
 """In a case's data: the statements of the rules that were laid over it."""
+WITHHELD_RULES = "withheld_rules"
+"""In a case's data: by their names, the statements that are kept for follow-ups."""
+FOLLOW_UP = "follow_up"
+"""In a case's data: the statement that its second turn asks for."""
 
 
 class Benchmark(ABC):
@@ -81,6 +85,10 @@ def prompt_of(
     benchmark: Benchmark, case: Case, replies: Sequence[str], *, for_agent: bool = False
 ) -> Prompt:
     """The benchmark's prompt, with any laid rules stated after the task."""
+    if replies and FOLLOW_UP in case.data:
+        return _follow_up(
+            prompt_of(benchmark, case, [], for_agent=for_agent), case, replies[0], for_agent
+        )
     prompt = (benchmark.agent_prompt if for_agent else benchmark.prompt)(case, replies)
     if LAID_RULES not in case.data:
         return prompt
@@ -88,6 +96,16 @@ def prompt_of(
     task = next(message for message in messages if message["role"] == "user")
     task["content"] += stated(case.data[LAID_RULES])
     return replace(prompt, messages=messages)
+
+
+def _follow_up(first: Prompt, case: Case, reply: str, for_agent: bool) -> Prompt:
+    request = f"Change your answer so that it follows this rule:\n- {case.data[FOLLOW_UP]}"
+    if not case.workspace:
+        request += "\n\nReply with the complete code again, in one code block."
+    elif not for_agent:
+        request += "\n\nYour edit has been applied. Reply with a further one, in the same forms."
+    turn = [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
+    return replace(first, messages=[*first.messages, *turn])
 
 
 def stated(statements: Sequence[str]) -> str:

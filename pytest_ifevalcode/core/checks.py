@@ -27,6 +27,8 @@ class Origin(StrEnum):
     """A team's rule, in the sample itself."""
     RULE_FILE = "rule file"
     """A team's rule, laid over the samples."""
+    FOLLOW_UP = "follow-up"
+    """A check that is made again, after the model was asked to follow a rule that it broke."""
 
 
 class Reason(StrEnum):
@@ -45,6 +47,7 @@ class Reason(StrEnum):
     TOO_LONG = "too long"
     TAMPERING = "tampering"
     NOT_APPLICABLE = "does not apply"
+    NOT_ASKED = "not asked"
     BROKEN_CHECK = "broken check"
     JUDGE = "judge"
     NO_REPLY = "no reply"
@@ -89,6 +92,8 @@ class Case:
     tags: Sequence[str] = ()
     workspace: Workspace | None = field(default=None, kw_only=True)
     """The repository that its answers edit."""
+    occasion: tuple[str, str] | None = field(default=None, kw_only=True)
+    """For a follow-up: the variant whose answer must have broken a rule, and that rule."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,12 @@ class Verdict:
     def inapplicable(self) -> bool:
         """The answer gave no occasion to follow the rule, or to break it."""
         return self.status == "skipped" and self.reason == Reason.NOT_APPLICABLE
+
+    @property
+    def is_a_breach(self) -> bool:
+        """Of a rule: there was an answer to judge, and it broke the rule."""
+        no_answer = (Reason.NO_CODE, Reason.EDIT_DOES_NOT_APPLY, Reason.TOO_LONG)
+        return self.status == "failed" and self.reason not in no_answer
 
     @property
     def grader(self) -> str:

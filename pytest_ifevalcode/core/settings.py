@@ -285,6 +285,9 @@ class Settings:
     )
 
     # Turns and instructions
+    follow_up: bool = _option(
+        False, "state none of your rules at first, and ask for each one that an answer breaks"
+    )
     mode: Sequence[str] = _option(
         (),
         "one mode, or both with a comma; default: the benchmark's own",
@@ -401,7 +404,7 @@ GATE_OPTIONS = ("fail_under", "fail_over", "compare", *BASELINE_OPTIONS)
 RECORDED = (
     *("dataset", "languages", "samples_per_language", "limit", "shuffle", "question_language"),
     *("exclude", "timeout", "memory", "python_package", "rules", "mode", "instructions"),
-    *("shuffle_instructions", "composite_weight"),
+    *("shuffle_instructions", "composite_weight", "follow_up"),
 )
 
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}

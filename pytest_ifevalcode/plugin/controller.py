@@ -35,7 +35,7 @@ from .conclusion import Conclusion
 from .dispatcher import Dispatcher
 from .gate import Gate
 from .grading import Grading
-from .items import Item, list_items, matching
+from .items import Item, list_items, matching, with_occasions
 from .keeper import Keeper
 from .options import which_model_counts
 from .progress import Progress
@@ -83,7 +83,7 @@ class Controller:
                 agents=extensions.agents,
                 notify=progress.say,
             )
-            self._grader = self._open_grader(list(items.values()), extensions)
+            self._grader = self._open_grader(with_occasions(items.values()), extensions)
             self._grading = Grading(settings, self._grader)
             self._run = self._describe(dataset, list(items.values()))
             config.add_cleanup(self._broker.close)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.benchmark import Benchmark, prompt_of
@@ -21,7 +21,7 @@ from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
 from .conversations import Conversations
 from .grading import Grading
-from .items import Item
+from .items import Item, with_occasions
 from .keeper import Keeper
 
 
@@ -46,7 +46,9 @@ class Dispatcher:
         self.conversations = Conversations()
         self._benchmark, self._broker, self._verdicts = benchmark, broker, verdicts
         self._grading, self._keeper = grading, keeper
-        self._items = {item.label.position: item for item in items}
+        self._items = {item.label.position: item for item in with_occasions(items)}
+        self._follow_ups: dict[int, Item] = {}
+        """By the positions of their occasions."""
         self._verdict_keys: dict[int, str] = {}
         self._settled: dict[int, Verdict] = {}
         self._probes: list[tuple[int, Verifier]] | None = None
@@ -59,8 +61,13 @@ class Dispatcher:
                 return
             self.selected = [self._items[position] for position in positions]
             self._whole = [self._items[position] for position in sorted([*positions, *elsewhere])]
+            self._follow_ups = {e.occasion.label.position: e for e in self.selected if e.occasion}
         if not overridden:
-            self._broker.plan((item.case, item.epoch, item.turn) for item in self.selected)
+            self._broker.plan((item.case, item.epoch, item.turn) for item in self._unconditional())
+
+    def _unconditional(self) -> Iterator[Item]:
+        """Those whose replies are needed in any case."""
+        return (item.occasion or item for item in self.selected)
 
     @property
     def plan(self) -> str:
@@ -93,7 +100,8 @@ class Dispatcher:
             self.exchanges[position] = self._broker.exchanges(item.case, item.epoch, item.turn)
         except ProbesNeeded:
             return None
-        self._grading.start(self.selected, self._awaited_submission)  # the probes are behind us
+        # The probes are behind us.
+        self._grading.start(self._unconditional(), self._awaited_submission)
         return [exchange.reply for exchange in self.exchanges[position]]
 
     def _awaited_submission(self, item: Item) -> Submission:
@@ -104,7 +112,9 @@ class Dispatcher:
         """A probe that has not yet passed. The last are handed out twice, in case a worker dies."""
         with self._lock:
             if self._probes is None:
-                self._probes = list(enumerate(to_probe(item.check for item in self.selected)))
+                self._probes = list(
+                    enumerate(to_probe(each.check for each in with_occasions(self.selected)))
+                )
             self._probes = [probe for probe in self._probes if probe[0] != done]
             if not self._probes:
                 return None
@@ -141,19 +151,25 @@ class Dispatcher:
             ]
         submission = self._benchmark.submission(item.case, replies)
         if item.check.verifier.asks_grader:
-            return self._grading.verdict(item, submission)
+            return self._followed_up(position, self._grading.verdict(item, submission))
         key = self._verdicts.key(item.check, submission)
         self._keeper.expect(item, submission)
         if verdict := self._verdicts.get(key):
             self._keeper.settle(position, verdict)
-            return verdict
+            return self._followed_up(position, verdict)
         self._verdict_keys[position] = key
         return item.check.verifier.loaded(), submission
 
     def settle(self, position: int, given: Mapping[str, Any]) -> None:
         """An item that is run again keeps this verdict, or a flaky answer would pass in the end."""
-        verdict = verdict_from(given)
+        verdict = self._followed_up(position, verdict_from(given))
         self._keeper.settle(position, verdict)
         if verdict.status != "error" and self._settled.setdefault(position, verdict) is verdict:
             with contextlib.suppress(FatalFault):  # a read-only cache only costs time
                 self._verdicts.put(self._verdict_keys[position], verdict)
+
+    def _followed_up(self, position: int, verdict: Verdict) -> Verdict:
+        """Starts to fetch the follow-up that this verdict calls for, if any."""
+        if (item := self._follow_ups.get(position)) and verdict.is_a_breach:
+            self._broker.plan([(item.case, item.epoch, item.turn)])
+        return verdict

@@ -81,8 +81,10 @@ def _obtain_replies(request: pytest.FixtureRequest, label: Label) -> None:
 def ifevalcode_verdict(request: pytest.FixtureRequest, ifevalcode_label: Label) -> Verdict:
     """The judge's verdict on those replies: passed or failed."""
     try:
-        _obtain_replies(request, ifevalcode_label)
-        verdict = request.config.stash[WORKER].verdict(ifevalcode_label)
+        worker = request.config.stash[WORKER]
+        if (verdict := worker.unasked(ifevalcode_label)) is None:
+            _obtain_replies(request, ifevalcode_label)
+            verdict = worker.verdict(ifevalcode_label)
     except Fault as fault:
         _err(
             request, Verdict("error", Reason.JUDGE, str(fault)), fatal=isinstance(fault, FatalFault)

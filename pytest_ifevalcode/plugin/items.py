@@ -26,6 +26,8 @@ class Label(NamedTuple):
     sample: str
     language: str
     tags: Sequence[str]
+    occasion: int | None = None
+    """The position of `Item.occasion`."""
 
     @property
     def nodeid(self) -> str:
@@ -38,6 +40,8 @@ class Item:
     case: Case
     check: Check
     epoch: int
+    occasion: Item | None = None
+    """For a follow-up: the item that must have failed, for the model to be asked at all."""
 
     @property
     def turn(self) -> int:
@@ -53,19 +57,29 @@ def _plain(text: str) -> str:
 def list_items(cases: Iterable[Case], epochs: int) -> dict[str, Item]:
     """By node id. A sample's items are adjacent, so they run as its replies arrive."""
     items: dict[str, Item] = {}
+    of_rules: dict[tuple[object, ...], Item] = {}
     for case in cases:
         for epoch in range(1, epochs + 1):
+            occasion = of_rules[case.id, epoch, *case.occasion] if case.occasion else None
             for check in case.checks:
                 turn, draw = check.turn and f"turn{check.turn}", epochs > 1 and f"epoch{epoch}"
                 parts = (case.language, case.id, case.variant, turn, check.rule, draw)
                 name = "-".join(_plain(part) for part in parts if part)
                 label = Label(
-                    len(items), check.kind, name, case.id, case.language, tuple(case.tags)
+                    *(len(items), check.kind, name, case.id, case.language, tuple(case.tags)),
+                    occasion.label.position if occasion else None,
                 )
                 if label.nodeid in items:
                     raise InputError(f"two checks would both be called {label.nodeid}; rename one")
-                items[label.nodeid] = Item(label, case, check, epoch)
+                items[label.nodeid] = item = Item(label, case, check, epoch, occasion)
+                if check.rule:
+                    of_rules[case.id, epoch, case.variant, check.rule] = item
     return items
+
+
+def with_occasions(items: Iterable[Item]) -> list[Item]:
+    """All that may be judged for the sake of these."""
+    return [each for item in items for each in (item.occasion, item) if each]
 
 
 def in_shard(labels: Sequence[Label], shard: tuple[int, int]) -> set[int]:

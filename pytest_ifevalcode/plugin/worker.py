@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 import pytest
 
-from ..core.checks import Verdict
+from ..core.checks import Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.objects import fetch_with
 from ..core.replies import Reply
@@ -57,6 +57,20 @@ class Worker:
         while (replies := self.dispatcher.replies(label.position)) is None:
             self.dispatcher.probed(self._probe())
         return replies
+
+    def unasked(self, label: Label) -> Verdict | None:
+        """The verdict of a follow-up for which the first answer gave no cause."""
+        if label.occasion is None:
+            return None
+        if self.overridden:
+            raise FatalFault("a follow-up needs a model, not your own ifevalcode_completion")
+        first = label._replace(position=label.occasion)
+        self.replies(first)
+        if (verdict := self.verdict(first)).status == "error":
+            return verdict
+        if verdict.is_a_breach:
+            return None
+        return Verdict("skipped", Reason.NOT_ASKED, "the first answer did not break the rule")
 
     def verdict(self, label: Label) -> Verdict:
         self._require_same_judge()

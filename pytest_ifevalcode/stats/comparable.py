@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 
+from ..core.checks import Reason
 from ..core.errors import InputError
 from ..core.scores import Record
 from ..core.text import plural, printable
@@ -41,6 +42,7 @@ def judged_otherwise(baseline: Run, run: Run) -> list[Record]:
         each
         for each in baseline.records
         if hashes.get(each.key, each.check_hash) != each.check_hash
+        and each.verdict.reason != Reason.NOT_ASKED  # it rests on no check of its own
     ]
 
 
