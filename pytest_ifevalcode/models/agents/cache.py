@@ -10,15 +10,17 @@ from ...core.hashing import digest
 from ...core.replies import Reply
 from ...core.settings import Settings
 from ...data.storage import Store
+from ..budget import Budget
 from ..cache import ReplyCache, reply_in
 from .limits import Limits
 from .turn import Turn
 
 
 class TurnCache:
-    def __init__(self, settings: Settings, replies: ReplyCache) -> None:
+    def __init__(self, settings: Settings, replies: ReplyCache, budget: Budget) -> None:
         self._store = Store(settings.cache_dir, "turns")
         self._replies, self._limits = replies, Limits.of(settings)
+        self._priced = budget.priced
 
     def key(self, turn: Turn) -> str:
         request = turn.request
@@ -34,6 +36,7 @@ class TurnCache:
         entry = self._store.get(self.key(turn))
         if not isinstance(entry, dict) or not (reply := reply_in(entry.get("reply"))):
             return None
+        reply = replace(self._priced(reply), transcript=tuple(map(self._priced, reply.transcript)))
         same = entry.get("limits") == asdict(self._limits)
         return reply if same or self._limits.leave_alone([*turn.request.earlier, reply]) else None
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Hashable
-from dataclasses import replace
 
 from ...core.errors import FatalFault, Fault
 from ...core.replies import Reply, Request, Usage
@@ -31,7 +30,7 @@ class AgentFetcher:
         self.connections = settings.max_agents
         self._settings, self._choice, self._line = settings, choice, line
         self.budget = line.budget
-        self._cache = TurnCache(settings, cache)
+        self._cache = TurnCache(settings, cache, line.budget)
         self._sandboxes = Sandboxes(settings, notify)
         # The line holds the run's limits, call by call. But an agent that they stop has been paid
         # for in vain, so no more agents start than are likely to finish.
@@ -57,8 +56,7 @@ class AgentFetcher:
         if self._settings.refresh or not (reply := self._cache.get(turn)):
             require_online(self._settings, request)
             return None
-        steps = tuple(map(self._budget.priced, reply.transcript))
-        return replace(self._budget.priced(reply), transcript=steps)
+        return reply
 
     def fetch(self, request: Request) -> Reply | Fault:
         try:
