@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 from pathlib import Path
 
 import platformdirs
@@ -13,6 +14,8 @@ from pytest_ifevalcode.sandbox.runner import Runner
 
 # pytester moves HOME, and the toolchains should be installed only once.
 os.environ["XDG_CACHE_HOME"] = str(platformdirs.user_cache_path())
+# A shell starts a background job with Ctrl-C ignored, and the tests' processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 OUTSIDE_DATA = Path(__file__).parent.parent / "shared" / "data"
 # A test that reaches one of these through another fixture is slow too.

@@ -42,7 +42,9 @@ def test_it_has_only_its_workspace_and_its_port(project, model, run, sandbox_set
     first = git(project.path / "repo", "rev-parse", "HEAD").strip()
     later = commit(project.path / "repo", {"calc/__init__.py": MENDED + "# from the future\n"})
     # The two commits share an environment, which is built on the later one.
-    write_samples(project.path, {"id": "a", "commit": first}, {"id": "b"}, setup="true")
+    write_samples(
+        project.path, {"id": "a", "commit": first}, {"id": "b"}, setup="true", reference=None
+    )
     private = project.write("private.txt", "the host's own")
     with ChatServer(lambda request: "The second listener") as second:
 
@@ -54,7 +56,7 @@ def test_it_has_only_its_workspace_and_its_port(project, model, run, sandbox_set
             "environment": "env; cat /proc/[0-9]*/environ | tr '\\0' '\\n'",
             "files": "grep -rhs -e 'hidden tes[t]' -e '2 [*] x' -e 'the futur[e]' . /tmp; ls -A",
             "home": "ls -A ~",
-            "history": f"git log --all --format=one; git cat-file -t {later}; git fsck",
+            "history": f"git rev-list --all --count; git cat-file -t {later}; git fsck",
             "host": f"cat {private}; ls {project.path}",
             "second": post(second.url),
             "provider": post(model.url),
@@ -71,7 +73,7 @@ def test_it_has_only_its_workspace_and_its_port(project, model, run, sandbox_set
     }
     assert seen["home"] == ""
     assert "dangling" not in seen["history"]
-    assert seen["history"].count("one\n") == 1
+    assert seen["history"].startswith("1\n")
     assert "fatal" in seen["history"]
     assert seen["host"].count("No such file") == 2
     assert "Connection refused" in seen["second"]

@@ -35,7 +35,8 @@ def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
 
     (sample,) = {each["sample"] for each in read_lines(root / "evals/baseline.jsonl")[1:]}
     wrong = whole({"calc/__init__.py": MENDED.replace("2 * x", "4 * x")})
-    worse = write_lines(project.path / "worse.jsonl", [{"id": sample, "reply": wrong}])
+    replies = [{"id": sample, "epoch": epoch, "reply": wrong} for epoch in range(1, 6)]
+    worse = write_lines(project.path / "worse.jsonl", replies)
     status, output = run(gate.replace("=reference", f"=replay:{worse}"))
     assert status == 1 and "The gate does not hold" in output, output
 

@@ -92,7 +92,6 @@ def test_after_a_signal_only_what_is_missing_is_fetched(project, server, workers
         stdout=subprocess.DEVNULL,
         start_new_session=True,
         # A suite that runs in the background would pass on that it ignores the signal.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         assert stalled.wait(300)
         send(process.pid, stop)

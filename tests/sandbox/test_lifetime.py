@@ -133,8 +133,8 @@ def test_a_sandbox_that_hangs_is_an_error(runner_of):
 def test_a_job_that_is_starved_of_cpu_is_an_error_and_no_timeout(runner_of, monkeypatch):
     exchange = Connection.exchange
 
-    def with_short_wall_clock(self, request, seconds):
-        return exchange(self, request | {"wall_seconds": 0.1}, seconds)
+    def with_short_wall_clock(self, request, *rest):
+        return exchange(self, request | {"wall_seconds": 0.1}, *rest)
 
     monkeypatch.setattr(Connection, "exchange", with_short_wall_clock)
     with runner_of("none") as sandbox, pytest.raises(Fault, match="overloaded"):

@@ -104,7 +104,7 @@ def test_a_process_that_ends_while_it_is_measured_holds_no_memory(monkeypatch):
     with subprocess.Popen(["true"]) as ended:
         listed = watchdog.Process(ended.pid, 0, running=True, cpu=0, threads=1, memory=10**6)
     monkeypatch.setattr(watchdog, "family", lambda spared: [listed])
-    assert watchdog.Watchdog(1, 2**20, (), 0).look(held_up=False) is None
+    assert watchdog.Watchdog(1, 2**20, 512, (), 0).look(held_up=False) is None
 
 
 def test_memory_cannot_be_hidden_in_a_file_with_no_folder(protected):

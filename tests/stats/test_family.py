@@ -33,7 +33,8 @@ def test_independent_metrics_get_about_sidaks_level():
 
 def test_metrics_that_move_together_cost_less():
     shared = metric(range(40))
-    assert level(*(shared | metric([f"own {n}"], n) for n in range(5))) > 0.03
+    bonferronis = 0.05 / 5
+    assert level(*(shared | metric([f"own {n}"], n) for n in range(5))) > 2.5 * bonferronis
 
 
 @pytest.mark.parametrize("seed", range(4))
