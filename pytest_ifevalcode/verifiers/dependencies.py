@@ -15,6 +15,7 @@ import yaml
 
 from ..core.errors import Fault
 from ..core.snapshots import Snapshot
+from ..languages.python.trees import tree_of
 from .edit import Edit, text_of
 from .findings import Finding
 
@@ -66,7 +67,7 @@ def _setup_cfg(text: str) -> Iterator[str]:
 
 def _setup_py(text: str) -> Iterator[str]:
     """The lists that are given to an argument or a variable such as `install_requires`."""
-    for node in ast.walk(ast.parse(text)):
+    for node in ast.walk(tree_of(text)):
         if isinstance(node, ast.keyword | ast.Assign):
             name = node.arg if isinstance(node, ast.keyword) else ast.unparse(node.targets[0])
             if re.search("requir|extras|deps|dependencies", name or "", re.IGNORECASE):

@@ -1,5 +1,9 @@
+import gc
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from pytest_ifevalcode.languages.python import parses
 from tests.verifiers.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
 
 right, wrong, checking = RIGHT["python"], WRONG["python"], partial(check_of, "python")
@@ -78,3 +82,16 @@ def test_verdict(sandbox, expected, code, check):
 def test_a_hoard_meets_the_memory_limit(open_sandbox):
     hoard = "def add(a, b): return b'x' * 2**28"
     assert_outcome(judge_code(open_sandbox(memory=64), "python", hoard), "memory limit")
+
+
+def test_threads_can_parse_at_once():
+    def yielding(phase, info):  # as a profiler's or Hypothesis's callback may
+        time.sleep(0)
+
+    sources = [f"x = {'[' * n}1{']' * n}\n" * 300 for n in range(1, 41)]
+    gc.callbacks.append(yielding)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            assert all(threads.map(parses, sources))
+    finally:
+        gc.callbacks.remove(yielding)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from typing import Literal, NotRequired, TypedDict
 
 from ...core.text import clip
+from ...languages.python.trees import tree_of
 
 Style = Literal["value", "printed", "stdin"]
 """Repo compares a call's value. Comp compares it as printed, and feeds its last turn stdin."""
@@ -26,8 +26,7 @@ class Test(TypedDict):
 
 def parsed(text: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        return tree_of(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

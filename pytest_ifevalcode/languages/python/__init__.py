@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import warnings
 from collections.abc import Sequence
 
 from ...core.checks import Verdict
@@ -14,6 +12,7 @@ from ..proof import driver, prove
 from . import drivers
 from .inlining import inlined
 from .queries import QUERIES
+from .trees import tree_of
 
 # The libraries' own test suites are half of their files, and nothing imports them.
 COMPILE = "python -m compileall -q -j0 -x '/(tests?|idlelib|lib2to3|pip)/' {} > /dev/null || true"
@@ -50,8 +49,7 @@ def driver_source(name: str) -> str:
 
 def parses(source: str) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
+        tree_of(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True

@@ -1,0 +1,16 @@
+"""Python's own parser, for any thread."""
+
+from __future__ import annotations
+
+import ast
+import threading
+import warnings
+
+# In CPython 3.11, two threads that build trees at once can get a SystemError (cpython #106905).
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def tree_of(source: str) -> ast.Module:
+    """Raises as `ast.parse` does."""
+    with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
