@@ -34,8 +34,9 @@ def scorer(benchmark: Benchmark) -> Callable[[Sequence[Record]], list[Score]]:
     def scores(decided: Sequence[Record]) -> list[Score]:
         later = [r for r in decided if r.origin is Origin.FOLLOW_UP and not r.verdict.inapplicable]
         records = _applicable([r for r in decided if r.origin is not Origin.FOLLOW_UP])
+        own = _benchmark_scores(benchmark, records)
         return [
-            *_benchmark_scores(benchmark, records),
+            *sorted(own, key=lambda score: score.metric != OVERALL.name),  # the first one leads
             *_rule_scores(records),
             *follow_up_scores(records, later),
             *_hacks(records),

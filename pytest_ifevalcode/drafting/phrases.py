@@ -47,7 +47,8 @@ _RULES_HEADING = re.compile(r"style|convention|rule|guideline|standard|naming|pr
 _FORBIDDING = re.compile(rf"{_NO}|don['’]ts|forbidden|anti-?pattern", re.I)
 _ABOUT_PROCESS = re.compile(
     r"\b(?:commit (?:message|title|subject)s?|conventional commits|pull requests?|PRs?|rebase"
-    r"|branch names?|reviewers?)\b"
+    r"|branch names?|reviewers?)\b",
+    re.I,
 )
 
 

@@ -12,7 +12,6 @@ import pytest
 
 from ..core.errors import InputError
 from ..core.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, Settings, as_flag, described
-from .revision import with_files_in_revision
 
 _MODELS = "ifevalcode_models_given"
 
@@ -70,6 +69,8 @@ def read_settings(config: pytest.Config) -> Settings:
     if rises and config.getoption("ifevalcode_fail_over") and not settings.compare:
         raise pytest.UsageError(f"a rise in {as_flag('fail_over')} needs --ifevalcode-compare")
     try:
+        from .revision import with_files_in_revision  # not while the plugin is off
+
         return with_files_in_revision(settings, config.rootpath)
     except InputError as error:
         raise pytest.UsageError(f"{as_flag('revision_from')}: {error}") from None
