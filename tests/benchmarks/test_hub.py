@@ -26,12 +26,10 @@ class Hub(BaseHTTPRequestHandler):
         file = {"type": "file", "path": FILE, "size": len(parquet), "oid": "0" * 40}
         name, revision = self.server.data_set
         api = f"/api/datasets/{name}"
+        about = {"id": name, "sha": revision, "siblings": [{"rfilename": FILE}]}
         pages = {
-            f"{api}/revision/{revision}": {
-                "id": name,
-                "sha": revision,
-                "siblings": [{"rfilename": FILE}],
-            },
+            api: about if revision == "main" else None,
+            f"{api}/revision/{revision}": about,
             f"{api}/tree/{revision}": [{"type": "directory", "path": "data", "oid": "0" * 40}]
             + [file] * ("recursive=true" in self.path.lower()),
             f"{api}/tree/{revision}/data": [file],

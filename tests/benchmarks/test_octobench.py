@@ -143,6 +143,7 @@ def test_tasks_run_in_their_image_and_are_graded_on_their_own_transcripts(
             task("no-agent", **here | {"scaffold": {"name": "droid"}}),
         ],
     )
+    project.write("tiny_hook.py", HOOK)
     project.write("conftest.py", HOOK)
     project.write("rules.yaml", "rules: [{forbidden-commands: {commands: [rm], stated: false}}]")
     script = by_sample(
@@ -164,7 +165,9 @@ def test_tasks_run_in_their_image_and_are_graded_on_their_own_transcripts(
         assert "unknown agent 'droid'" in said(result)
 
         base = f"--docker-base-image={docker_base_image}"
-        assert ifevalcode("audit", "tasks.jsonl", "--save=missing.jsonl", base)[0] == 1
+        assert (
+            ifevalcode("audit", "tasks.jsonl", "--save=missing.jsonl", "-ptiny_hook", base)[0] == 1
+        )
         calls = len(model.requests)
         rest = project.run_here(**usual, exclude="missing.jsonl", save="rest.jsonl")
         assert rest.ret == 1
@@ -187,6 +190,6 @@ def test_tasks_run_in_their_image_and_are_graded_on_their_own_transcripts(
     for words in ("Sign each note.", "Be brief.", "/srv/task", "a skill at home", "prompt asks"):
         assert words in signed
     metrics = measure(read_run(Path("rest.jsonl")), scorer(OctoBench()))
-    for name, values in {"csr": (75, 100, 50), "isr": (50, 100, 0)}.items():
+    for name, values in {"csr": (0.75, 1, 0.5), "isr": (0.5, 1, 0)}.items():
         names = name, f"{name}_by_tag:sp", f"{name}_by_tag:agents.md"
         assert tuple(metrics[each].value for each in names) == values

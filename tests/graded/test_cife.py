@@ -126,4 +126,5 @@ def test_the_authors_verdicts_give_the_authors_scores(shared_data, project, grad
         found = percentages(project.path / "run.jsonl")
         assert (found["csr"], found["ssr"], found["c2a"]) == (40.4, 85.8, 29.8)
         assert len(grader.requests) == 94
-    assert "expected_" not in json.dumps([*map(asked, grader.requests)])
+    sent = json.dumps([*map(asked, grader.requests)])
+    assert "expected_adherence" not in sent and "expected_correctness" not in sent

@@ -17,7 +17,7 @@ def test_a_failure_shows_its_reason_and_the_summary_its_scores(project):
     assert "check.py: 1 def check_correctness(): > 2 assert double(2) == 4" in text
     assert "0 from the cache" in text
     header, first, *_ = read_lines(project.path / "run.jsonl")
-    assert header["format_version"] == 1
+    assert header["format_version"] == 2
     expected = {"sample": "1", "language": "python", "check": "correctness", "status": "passed"}
     assert expected.items() <= first.items()
 

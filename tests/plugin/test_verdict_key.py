@@ -96,6 +96,7 @@ def changed(tmp_path, monkeypatch):
 
     def hashes_in(folder):
         monkeypatch.syspath_prepend(folder)
+        sys.modules.pop("team", None)  # another test's
         try:
             return hashes()
         finally:

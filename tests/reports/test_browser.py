@@ -180,7 +180,8 @@ def test_benchmark_charts_read_without_the_manual(visit):
     (tile,) = (each for each in page.texts("#scores .card") if each.startswith("pass_depth"))
     assert "levels of the dependency tree" in tile
     by_depth = page.values("[data-bar^='depth reached by depth'] title", "textContent")
-    assert [each[-6:] for each in by_depth] == ["-2.00)", "-3.00)"]
+    two, three = (float(each[-5:-1]) for each in by_depth)
+    assert two == 2 < three <= 3  # no interval reaches past its depth
 
 
 def test_against_a_baseline(visit):

@@ -84,14 +84,16 @@ def test_a_version_1_run_gets_the_scores_that_its_release_printed(capsys, monkey
     # The layout has changed since, so each row's label and figures are looked for.
     expected = " ".join((FORMATS / "results-1-rules.txt").read_text().split())
     rows = re.findall(r"(\S+) ((?:(?:\S+% \S+ \S+|-) )+)", expected)
-    assert len(rows) == 8
-    for label, figures in rows[1:]:
+    assert len(rows) == 9
+    for label, figures in rows[3:-1]:
         assert f"{label} {figures}" in printed
-    overall = re.findall(r"\S+% \S+ \S+", rows[0][1])
-    for name, figures in zip(
-        ("overall_accuracy", "correctness", "instruction"), overall, strict=True
-    ):
-        assert f"{name} {figures}" in printed
+    whole, *languages = (re.findall(r"\S+% \S+ \S+", figures) for _, figures in rows[:3])
+    assert re.search(
+        "overall_accuracy {} .* correctness {} .* instruction {}".format(*whole), printed
+    )
+    # Only Python has tests, so correctness has no column of its own.
+    for (label, _), figures in zip(rows[1:3], languages, strict=True):
+        assert f"{label} {figures[0]} {figures[-1]}" in printed
     assert "14 passed, 3 failed, 0 errors, 0 skipped Failed: 2 instruction, 1 wrong" in printed
 
 

@@ -69,7 +69,7 @@ def test_a_gate_outlasts_changes_to_the_repository(project):
 
     # The stored diff no longer applies, which says nothing of the baseline's model.
     commit(project.path / "repo", {"calc/__init__.py": BUGGY.replace("3 * x", "x * 4")})
-    result = project.run_here(compare="baseline.jsonl", max_drop=0, **REPLAY)
+    result = project.run_here(compare="baseline.jsonl", max_broken=0, **REPLAY)
     assert "left to stand: 1 verdict" in said(result)
     assert result.ret == 1
 
