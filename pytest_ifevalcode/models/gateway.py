@@ -78,25 +78,22 @@ def bundled_models() -> dict[str, dict[str, Any]]:
 
 
 def _share_connections(litellm: Any) -> None:
-    """Give all threads one pool with no cap.
-
-    Past its default 20 connections, httpcore closes idle ones that it has just handed to another
-    thread, whose call is then lost. Left alone, litellm also builds a pool for each early thread.
-    """
+    """Left alone, litellm keeps only 20 connections, and builds a pool for each early thread."""
     import urllib.request
 
     import httpx
     from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 
-    class SharedTransport(httpx.HTTPTransport):
-        def close(self) -> None:
-            """litellm closes the clients that it discards, while others still use this."""
+    from .connections import OwnConnections
 
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
     verify = get_ssl_configuration()
-    if litellm.client_session is None:  # for the providers that use OpenAI's library
-        litellm.client_session = httpx.Client(verify=verify, limits=limits, follow_redirects=True)
-    # For the others. A ready-made transport would bypass a proxy or a client certificate.
+    # A transport of ours would bypass a proxy or a client certificate.
     bypasses = urllib.request.getproxies() or os.environ.get("SSL_CERTIFICATE")
-    if not bypasses and getattr(litellm, "sync_transport", None) is None:
-        litellm.sync_transport = SharedTransport(verify=verify, limits=limits)
+    transport = None if bypasses else OwnConnections(verify)
+    if litellm.client_session is None:  # for the providers that use OpenAI's library
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
+        litellm.client_session = httpx.Client(
+            verify=verify, limits=limits, transport=transport, follow_redirects=True
+        )
+    if getattr(litellm, "sync_transport", None) is None:  # for the others
+        litellm.sync_transport = transport
