@@ -13,11 +13,13 @@ def test_a_pool_serves_one_call_at_a_time_and_is_then_used_again(monkeypatch):
     )
     transport = OwnConnections(verify=True)
     with ChatServer(lambda body: "code") as server:
-        with httpx.Client(transport=transport) as client:
-            with client.stream("POST", server.url, json={}) as unfinished:
-                first = client.post(server.url, json={})
-                second = client.post(server.url, json={})
-                unfinished.read()
+        with (
+            httpx.Client(transport=transport) as client,
+            client.stream("POST", server.url, json={}) as unfinished,
+        ):
+            first = client.post(server.url, json={})
+            second = client.post(server.url, json={})
+            unfinished.read()
         third = httpx.Client(transport=transport).post(server.url, json={})
     assert pools[0] is not pools[1] is pools[2]
     assert pools[3] is pools[0]
