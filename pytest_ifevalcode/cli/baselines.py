@@ -141,10 +141,8 @@ def _settings(run: Run, invocation: Invocation) -> Settings:
     for name, value in {"dataset": run.dataset, **run.options, **run.limits}.items():
         if name not in RECORDED or name in _UNUSED or value in (None, []):
             continue
-        texts = [*map(str, value)] if isinstance(value, list) else [str(value)]
         try:
-            option = OPTIONS[name]
-            recorded[name] = option.read(texts if option.repeatable else ",".join(texts))
+            recorded[name] = OPTIONS[name].read_recorded(value)
         except ValueError as error:
             raise InputError(f"its option {name}: {error}") from None
     # Installing a package runs its code outside the sandbox, so a mere file may not ask for that.

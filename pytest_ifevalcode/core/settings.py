@@ -31,6 +31,13 @@ class Option:
             return bool(given)
         return tuple(map(self._read_one, given)) if self.repeatable else self._read_one(given)
 
+    def read_recorded(self, value: Any) -> Any:
+        """The value for what a results file holds, which is checked like anything typed."""
+        if not self.metavar:
+            return self.read(value)
+        texts = [*map(str, value)] if isinstance(value, list) else [str(value)]
+        return self.read(texts if self.repeatable else ",".join(texts))
+
     def _read_one(self, text: str) -> Any:
         try:
             if not text.strip():  # such as an unset variable in a CI script
