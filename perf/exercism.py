@@ -39,6 +39,7 @@ LANGUAGES = ("python", "go", "javascript", "cpp", "rust")
 AT_FAULT = {
     "go/counter": "the task is to write its tests, so it has none",
     "go/markdown": "it is a refactoring, so the stub already works",
+    "javascript/ledger": "it is a refactoring, so the stub already works",
 }
 # Go, JavaScript and Rust are tested as `ifevalcode init` proposes.
 _RECIPES = {
