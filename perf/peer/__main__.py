@@ -24,8 +24,7 @@ from . import installing
 
 ROWS = SHARED_DATA / "ifevalcode" / "mceval-rows.jsonl"
 CHECKS = ("correctness", "instruction")
-# Our sandbox, and Inspect's.
-PAIRS = (("bubblewrap", "docker"), ("docker", "docker"), ("bubblewrap", "local"))
+SANDBOXES = ("bubblewrap", "docker")
 
 Verdicts = dict[tuple[str, str], str]
 
@@ -94,7 +93,7 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser("python -m perf.peer", description=__doc__)
     parser.add_argument("--only-ours", action="store_true", help="leave Inspect out")
-    parser.add_argument("--repeats", type=int, default=2, help="runs of ours in each round")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of ours in each round")
     parser.add_argument("--rows", type=int, default=10, help="rows of each language")
     parser.add_argument(
         "--base-image",
@@ -104,36 +103,32 @@ def main() -> None:
     options = parser.parse_args()
     if not ROWS.exists():
         sys.exit(f"{ROWS} is absent: it holds other people's data, which we do not ship")
-    rows, theirs, ours = first_rows(options.rows), {}, collections.defaultdict(list)
-    peers = {}
+    rows, ours, peer = first_rows(options.rows), collections.defaultdict(list), None
     if not options.only_ours:
-        inspect = [*installing.provide(), "rows.jsonl"]
-        compose = installing.provide_image(options.base_image)
-        peers = {"local": [*inspect, "local"], "docker": [*inspect, "docker", str(compose)]}
+        inspect = installing.provide()
+        peer = [*inspect, "rows.jsonl", str(installing.provide_image(options.base_image))]
 
-    print("Installing, and filling the system's file cache, with one row of each language:")
-    for sandbox in ("bubblewrap", "docker"):
-        command = our_command(sandbox, 0, options.base_image)
-        measure(f"Ours, {sandbox}", command, first_rows(1), our_verdicts)
-    for sandbox, command in peers.items():
-        measure(f"Inspect, {sandbox}", command, first_rows(1), inspect_verdicts)
-
-    print(f"\n{len(rows)} rows, {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}:")
-    # A shared machine's speed drifts, so ours run before, between and after Inspect's.
-    for peer in (*peers, None):
-        for sandbox in ("bubblewrap", "docker") * options.repeats:
+    def time_ours() -> None:
+        for sandbox in SANDBOXES * options.repeats:
             command = our_command(sandbox, 2, options.base_image)
             ours[sandbox].append(measure(f"Ours, {sandbox}", command, rows, our_verdicts))
-        if peer:
-            theirs[peer] = measure(f"Inspect, {peer}", peers[peer], rows, inspect_verdicts)
+
+    print("Installing, and filling the system's file cache, with one row of each language:")
+    for sandbox in SANDBOXES:
+        command = our_command(sandbox, 0, options.base_image)
+        measure(f"Ours, {sandbox}", command, first_rows(1), our_verdicts)
+    if peer:
+        measure("Inspect, docker", peer, first_rows(1), inspect_verdicts)
+
+    print(f"\n{len(rows)} rows, {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}:")
+    # A shared machine's speed drifts, so ours run before and after Inspect's.
+    time_ours()
+    theirs = peer and measure("Inspect, docker", peer, rows, inspect_verdicts)
+    time_ours()
     for sandbox, seconds in ours.items():
-        print(f"Ours, {sandbox}, -n 2: a median of {statistics.median(seconds):.1f} s")
-    for our_sandbox, their_sandbox in PAIRS if peers else ():
-        ratio = theirs[their_sandbox] / statistics.median(ours[our_sandbox])
-        print(
-            f"Ours in {our_sandbox} with -n 2 is {ratio:.1f} times as fast as Inspect in "
-            f"{their_sandbox}"
-        )
+        median = statistics.median(seconds)
+        ratio = f", {theirs / median:.1f} times as fast as Inspect" if theirs else ""
+        print(f"Ours, {sandbox}, -n 2: a median of {median:.1f} s{ratio}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs in Inspect's environment: python evaluate.py ROWS SANDBOX [COMPOSE_FILE]
+"""Runs in Inspect's environment: python evaluate.py ROWS COMPOSE_FILE
 
 The task, its solver, its scorer and Inspect's limits are as published. The rows and the replies
 come from a file, and the verdicts go to verdicts.json.
@@ -14,7 +14,7 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.util._sandbox.docker import docker
 from inspect_evals.ifevalcode import ifevalcode
 
-path, *sandbox = sys.argv[1:]
+path, compose = sys.argv[1:]
 rows = [json.loads(line) for line in Path(path).read_bytes().splitlines()]
 replies = {row["english_question"]: row["english_response"] for row in rows}
 assert len(replies) == len(rows), "two rows have the same question"
@@ -39,7 +39,7 @@ sys.modules["inspect_evals.ifevalcode.ifevalcode"].hf_dataset = dataset
 [log] = inspect_ai.eval(
     ifevalcode(),
     model=get_model("mockllm/model", custom_outputs=reply),
-    sandbox=tuple(sandbox) if sandbox[1:] else sandbox[0],
+    sandbox=("docker", compose),
     display="none",
 )
 if log.status != "success":

@@ -19,15 +19,6 @@ PYPI = ("inspect-evals[ifevalcode]==0.26.0", "inspect-ai==0.3.298")
 TYPESCRIPT, NODE_TYPES = "typescript@5.9", "@types/node@22"
 COMPOSE = Toolchain("compose", conda=("docker-compose",))
 FOLDER = platformdirs.user_cache_path("ifevalcode") / f"inspect-{digest(PYPI, TYPESCRIPT)[:12]}"
-# The programs that its `local` sandbox runs, and Debian's packages for them.
-LOCAL_PROGRAMS = {
-    "g++": "g++",
-    "javac": "default-jdk-headless",
-    "php": "php-cli",
-    "mcs": "mono-mcs libmono-system-numerics4.0-cil",
-    "mono": "mono-runtime",
-    "npm": "nodejs npm",
-}
 # In place of its `FROM python:3.10-slim`, so that nothing has to be pulled.
 BASE_STEPS = """\
 FROM {image}
@@ -45,28 +36,22 @@ def _run(*command: str | Path) -> None:
 
 def provide(script: str = "evaluate.py") -> list[str]:
     """The command that runs this script of ours in its environment."""
-    programs = {**LOCAL_PROGRAMS, "docker": "docker.io"}
-    if missing := [program for program in programs if not shutil.which(program)]:
-        packages = " ".join(programs[program] for program in missing)
-        sys.exit(f"Inspect needs {', '.join(missing)}. On Debian: apt-get install {packages}")
-    if not shutil.which("uv"):
-        sys.exit("Inspect is installed with uv: pip install uv")
+    if missing := [program for program in ("docker", "uv") if not shutil.which(program)]:
+        sys.exit(f"Inspect needs {' and '.join(missing)}")
     install([COMPOSE], print)
     if not (FOLDER / "installed").exists():
         print(f"installing Inspect in {FOLDER} (first use only)", flush=True)
-        for name in ("tmp", "cli-plugins", "image"):
+        for name in ("cli-plugins", "image"):
             (FOLDER / name).mkdir(parents=True, exist_ok=True)
         _run("uv", "venv", "--clear", "--python", sys.executable, "venv")
         _run("uv", "pip", "install", "--compile-bytecode", "--python", "venv", *PYPI)
-        _run("npm", "install", "--prefix", ".", TYPESCRIPT, NODE_TYPES)
         compose = toolchain_home() / COMPOSE.folder / "bin/docker-compose"
         shutil.copy(compose, FOLDER / "cli-plugins")
         (FOLDER / "installed").touch()
     return [
         "env",
-        f"PATH={FOLDER}/venv/bin:{FOLDER}/node_modules/.bin:{os.environ['PATH']}",
+        f"PATH={FOLDER}/venv/bin:{os.environ['PATH']}",
         f"DOCKER_CONFIG={FOLDER}",
-        f"TMPDIR={FOLDER}/tmp",  # tsc looks for Node's types in the folders above a sample's
         *("python", "-P", str(Path(__file__).with_name(script))),
     ]
 
