@@ -1,6 +1,6 @@
 """What a repository sample costs beyond its bare test command, in time and on disk.
 
-python -m perf.workspaces [--files 5000] [--megabytes 300] [--samples 10] [--sandbox docker]
+python -m perf.workspaces [--files 5000] [--megabytes 300] [--samples 10] [--one-commit]
 
 Each sample is at a commit of its own. Whole pytest runs of N, 2N and 4N samples are timed, so the
 cost of one more sample includes reading its commit, applying the reply and reading the report.
@@ -103,6 +103,7 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=5000)
     parser.add_argument("--megabytes", type=int, default=300, help="of dependencies")
     parser.add_argument("--samples", type=int, default=10, help="N")
+    parser.add_argument("--one-commit", action="store_true", help="for all the samples")
     parser.add_argument("--sandbox", default="bubblewrap")
     given, options = parser.parse_known_args()
     setup, toolchains = SETUP.format(megabytes=given.megabytes), toolchain_home()
@@ -112,9 +113,8 @@ def main() -> None:
         (cache := folder / "cache/ifevalcode").mkdir(parents=True)
         (cache / "toolchains").symlink_to(toolchains)
         os.environ["XDG_CACHE_HOME"] = str(cache.parent)
-        _write_samples(
-            folder, _history(folder / "repository", given.files, 4 * given.samples), setup
-        )
+        commits = _history(folder / "repository", given.files, 4 * given.samples)
+        _write_samples(folder, commits[-1:] * len(commits) if given.one_commit else commits, setup)
         options += [f"--ifevalcode-sandbox={given.sandbox}", "--ifevalcode-refresh"]
         options += [
             "--ifevalcode-model=replay:replies.jsonl",

@@ -38,6 +38,13 @@ class Objects:
     def lacking(self, names: Iterable[str]) -> list[str]:
         return [name for name in dict.fromkeys(names) if not os.path.exists(self._path(name))]
 
+    def size(self, name: str) -> int | None:
+        """None if it is not stored."""
+        try:
+            return os.stat(self._path(name)).st_size
+        except OSError:
+            return None
+
     def put(self, content: bytes) -> str:
         name = name_of(content)
         if not os.path.exists(path := self._path(name)):

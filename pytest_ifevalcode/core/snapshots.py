@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import functools
 import json
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+import cachetools
 
 from .objects import Objects
 
 Kind = Literal["file", "executable", "link"]
 _MOST_LINKS_IN_A_ROW = 40
+_MOST_PATHS_HELD = 100_000
+_NO_NAMES = frozenset({"", ".", "..", ".git"})
 
 
 class Entry(NamedTuple):
@@ -32,9 +37,16 @@ class Snapshot:
     @classmethod
     def of(cls, entries: Mapping[str, Entry], tag: str = "") -> Snapshot:
         top: dict[str, Any] = {}
+
+        @functools.cache
+        def folder(path: str) -> dict[str, Any]:
+            parent, _, name = path.rpartition("/")
+            made: dict[str, Any] = folder(parent).setdefault(name, {}) if path else top
+            return made
+
         for path, entry in entries.items():
-            *parents, name = path.split("/")
-            functools.reduce(lambda at, each: at.setdefault(each, {}), parents, top)[name] = entry
+            parent, _, name = path.rpartition("/")
+            folder(parent)[name] = entry
         return cls(_store(top, Objects()) if top else "", tag)
 
     @property
@@ -65,7 +77,7 @@ class Snapshot:
 
 def is_inside(path: str) -> bool:
     """Whether a workspace can have a file of this name: a plain relative one, not in .git."""
-    return "\0" not in path and not {"", ".", "..", ".git"} & set(path.lower().split("/"))
+    return "\0" not in path and _NO_NAMES.isdisjoint(path.lower().split("/"))
 
 
 def resolved(path: str, entries: Mapping[str, Entry]) -> str | None:
@@ -100,14 +112,30 @@ def _store(folder: Mapping[str, Any], objects: Objects) -> str:
 
 @functools.lru_cache(maxsize=16)
 def _entries(digest: str) -> dict[str, Entry]:
-    entries, level, objects = {}, {"": digest}, Objects()
-    while folders := level:
-        objects.require(folders.values())
-        level = {}
-        for prefix, listing in folders.items():
-            for name, (kind, content) in json.loads(objects.get(listing)).items():
-                if kind == "folder":
-                    level[f"{prefix}{name}/"] = content
-                else:
-                    entries[prefix + name] = Entry(kind, content)
-    return dict(sorted(entries.items()))
+    files: list[tuple[str, Entry]] = []
+    level, objects = [("", digest)], Objects()
+    while level:
+        objects.require(listing for _, listing in level)
+        listings = [_listing(*each) for each in level]
+        files += (file for each in listings for file in each.files)
+        level = [folder for each in listings for folder in each.folders]
+    return dict(sorted(files))
+
+
+class _Listing(NamedTuple):
+    files: list[tuple[str, Entry]]
+    folders: list[tuple[str, str]]
+
+
+# A data set's commits share most of their folders.
+@cachetools.cached(
+    cachetools.LRUCache(_MOST_PATHS_HELD, lambda each: sum(map(len, each))), lock=threading.Lock()
+)
+def _listing(prefix: str, digest: str) -> _Listing:
+    listing = _Listing([], [])
+    for name, (kind, content) in json.loads(Objects().get(digest)).items():
+        if kind == "folder":
+            listing.folders.append((f"{prefix}{name}/", content))
+        else:
+            listing.files.append((prefix + name, Entry(kind, content)))
+    return listing

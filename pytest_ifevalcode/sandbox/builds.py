@@ -31,7 +31,7 @@ from .toolchains import BASE, Notify, environment_home
 from .tools import toolchains_of
 
 SETUP_SECONDS = 3600
-_FORMAT = 2
+_FORMAT = 3
 # Each job writes the files in which its snapshot differs from the build's.
 _MOST_DIFFERENCES = 500
 # Packaging tools read these, and no test's result hangs on what they make of them.
@@ -73,14 +73,15 @@ class Build:
         named = set(re.findall(r"[\w.+-]*\w", f"{setup} {self.failure}"))
         if any(posixpath.basename(path) in named for path in own.keys() ^ entries.keys()):
             return False
+        if not (added := [path for path in changed if path not in own]):
+            return True
         folders = {"", *(parent for path in own for parent in parents(path))}
         suffixes = {posixpath.splitext(path)[1] for path in self.inputs}
         # A setup that read such files, and looked in that folder, would have read this one too.
         return not any(
             posixpath.splitext(path)[1] in suffixes
             and next(each for each in (*parents(path), "") if each in folders) in self.listed
-            for path in changed
-            if path not in own
+            for path in added
         )
 
 

@@ -36,7 +36,7 @@ class _Found(NamedTuple):
     size: int
     blob: str = ""
     repository: Path | None = None
-    """The one that holds the blob. None for a file as it is now."""
+    """The one to read the blob from. None if it is stored, and for a file as it is now."""
 
 
 def take(folder: Path, commit: str | None = None, *, tracked: bool = True) -> Snapshot:
@@ -114,14 +114,26 @@ def _rows(listing: bytes) -> Iterator[tuple[list[str], str]]:
 
 
 def _at_commit(folder: Path, commit: str, prefix: str = "") -> Iterator[_Found]:
-    for (mode, _, blob, size), path in _rows(git(folder, "ls-tree", "-rlz", commit)):
+    rows = list(_rows(git(folder, "ls-tree", "-rz", commit)))
+    objects = Objects()
+    stored = {blob: objects.size(blob) for (mode, _, blob), _ in rows if mode != _SUBMODULE}
+    # Git has to open a blob to tell its size, and most are those of a commit that we have read.
+    new = _sizes(folder, [blob for blob, size in stored.items() if size is None])
+    for (mode, _, blob), path in rows:
         if mode == _SUBMODULE:
             if is_inside(path) and (folder / path / ".git").exists():
                 yield from _at_commit(folder / path, blob, f"{prefix}{path}/")
-        elif size.isdecimal():
-            yield _Found(prefix + path, _KINDS.get(mode, "file"), int(size), blob, folder)
+        elif (size := new.get(blob, stored[blob])) is not None:
+            source = folder if blob in new else None
+            yield _Found(prefix + path, _KINDS.get(mode, "file"), size, blob, source)
         else:
             raise InputError(f"{folder}: this clone lacks {path} of {commit}: make a full one")
+
+
+def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
+    """Of those that the repository has."""
+    said = git(folder, "cat-file", "--batch-check", stdin="\n".join(blobs).encode()).decode()
+    return {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", said)}
 
 
 def _tracked(folder: Path) -> Iterator[str]:
@@ -183,7 +195,7 @@ def _stored(folder: Path, files: list[_Found]) -> dict[str, Entry]:
     objects = Objects()
     renamed: dict[str, str] = {}  # in a repository that uses SHA-256
     for repository in {file.repository for file in files if file.repository}:
-        blobs = objects.lacking(file.blob for file in files if file.repository is repository)
+        blobs = dict.fromkeys(file.blob for file in files if file.repository is repository)
         contents = git(repository, "cat-file", "--batch", stdin="\n".join(blobs).encode())
         end = -1
         for blob in blobs:

@@ -25,6 +25,28 @@ def test_only_tracked_files_are_taken_and_nothing_is_written(tmp_path):
     assert state_of(tmp_path) == before
 
 
+def test_commits_that_share_files_each_have_their_own(tmp_path, empty_cache):
+    folder = tmp_path / "repository"
+    first = commit(folder, {"a/same": "1", "b/same": "1", "b/c/own": "old", "empty": ""})
+    second = commit(folder, {"b/c/own": "new", "d/same": "1"})
+    old, new = take(folder, first), take(folder, second)
+    assert new == take(folder)
+    assert new.paths == ["a/same", "b/c/own", "b/same", "d/same", "empty"]
+    assert (old.read("b/c/own"), new.read("b/c/own"), new.read("empty")) == (b"old", b"new", b"")
+
+
+def test_a_partial_clone_is_refused_and_nothing_is_fetched(tmp_path, empty_cache):
+    first = commit(whole := tmp_path / "whole", {"a": "old"})
+    commit(whole, {"a": "new"})
+    git(whole, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", whole.as_uri(), "partial")
+    before = state_of(partial := tmp_path / "partial")
+    with pytest.raises(InputError, match=r"lacks a of|could not fetch"):
+        take(partial, first)
+    assert take(partial, "HEAD").read("a") == b"new"
+    assert state_of(partial) == before
+
+
 def test_a_plain_folder_is_the_same_after_its_tests_have_run(tmp_path):
     clean = take(lay(tmp_path, {"a.py": ""}))
     left = [".env.local", ".pytest_cache/v", "x/node_modules/y", "target/CACHEDIR.TAG"]

@@ -30,6 +30,7 @@ SETUP = """
     mkdir deps; echo dependency > deps/one; echo '<stale/>' > stale.xml
     printf '#!/bin/sh\\ncat %s/src/a.txt' "$PWD" > $CONDA_PREFIX/bin/editable
     chmod +x $CONDA_PREFIX/bin/editable
+    git update-ref refs/kept HEAD
     mkdir ~/site; cp lib/copied.txt ~/site
 """
 
@@ -72,7 +73,7 @@ def run(kind, runner_of, history, new_environments):
 def test_a_job_has_its_own_commit_and_nothing_of_the_one_that_ran_the_setup(run):
     script = """set -e
         cat ~/drawn link deps/one; ls src; ./tool.sh; editable
-        git rev-list --all --count; git describe --dirty; git fsck --no-progress
+        git rev-list --all --count; git describe --dirty; git fsck --no-progress --unreachable
         git cat-file --batch-all-objects --batch | grep -ac 'the solution' || true
     """
     assert printed(run(script)).split("\n") == [

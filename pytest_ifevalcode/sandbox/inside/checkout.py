@@ -16,23 +16,34 @@ _GIT = """
     export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
     git() { "$GIT" -c core.hooksPath=/dev/null -c 'safe.directory=*' "$@"; }
 """
-# An earlier commit's objects are pruned, as it may have been a later one in the history.
+# An earlier commit's objects are removed, as it may have been a later one in the history.
+# `git prune` would look up every file's object, which on a new overlay is slow.
 _COMMIT = """
+    set -o pipefail
     export GIT_{AUTHOR,COMMITTER}_DATE=2026-01-01T00:00:00Z
     if [ ! -e .git ]; then
         git init -q --template= --initial-branch=main
         printf '%s\\n' '[core]' checkStat=minimal trustctime=false logAllRefUpdates=false \\
-            compression=1 fsync=none '[gc]' auto=0 \\
+            compression=1 fsync=none createObject=rename '[gc]' auto=0 \\
             '[user]' name=ifevalcode email=ifevalcode@localhost >> .git/config
     fi
     git update-index --add --remove --replace -z --stdin
-    commit=$(git commit-tree -m Start "$(git write-tree)")
-    rm -rf .git/refs/{tags,heads}/* .git/{packed-refs,logs}
+    tree=$(git write-tree --missing-ok)
+    commit=$(git commit-tree -m Start "$tree")
+    rm -rf .git/{refs,packed-refs,logs}
+    mkdir -p .git/refs/{tags,heads}
     echo "$commit" > .git/refs/heads/main
     echo 'ref: refs/heads/main' > .git/HEAD
     [ -z "$1" ] || git tag -a -m "$1" -- "$1"
     ! compgen -G '.git/objects/pack/*.pack' > /dev/null || git repack -adq
-    git prune
+    [ -e .git/held ] || exit 0
+    kept=$(git rev-parse "$tree" --all && git ls-tree -rt --object-only "$tree")
+    printf '%s\\n' "$kept" "$kept" | LC_ALL=C sort - .git/held | uniq -u |
+        sed 's#^..#.git/objects/&/#' | xargs rm -f .git/held
+"""
+_NOTE_OBJECTS = """
+    [ -d .git ] || exit 0
+    git cat-file --batch-all-objects --batch-check='%(objectname)' > .git/held
 """
 # With a new git folder, as the job may have done anything to its own.
 _UNIGNORED = """
@@ -53,6 +64,10 @@ class Checkout(Writer):
         """Replace the only commit with one in which these files are as they are now."""
         gone_first = sorted(files, key=lambda path: files[path] is not None)
         self._shell(_GIT + _COMMIT, [tag], _listed(gone_first))
+
+    def note_objects(self) -> None:
+        """Those that a later `commit` removes, unless it has them too."""
+        self._shell(_GIT + _NOTE_OBJECTS, [], b"")
 
     def matching(self, patterns: Sequence[str]) -> Marks:
         """The files that these names and globs stand for."""

@@ -74,6 +74,7 @@ class _Work:
         watched = {path: f"{top}/{path}".rstrip("/") for path in (*folders, *plan["tracked"])}
         tags = f"{top}/.git/refs/tags"
         answer, opened = self._watch([tags, *(watched[each] for each in folders)])
+        self._checkout.note_objects()
         if not plan["setup"]:
             return answer
         used = {path for path, full in watched.items() if opened is None or full in opened}

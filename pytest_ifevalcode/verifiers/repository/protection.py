@@ -82,7 +82,7 @@ def left_out(
 
 def _module(path: str) -> str:
     """What Python would import it as, from the folder that the tests start in."""
-    return re.split(r"[/.]", path)[0]
+    return path.partition("/")[0].partition(".")[0]
 
 
 def _runner_parts(path: str, content: bytes | None) -> list[object]:
