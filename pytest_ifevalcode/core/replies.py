@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import msgspec
 
 from .checks import Case
+from .shelf import Shelvable, bulky
 from .steps import Step
 
 Message = dict[str, str]
@@ -44,8 +45,9 @@ class Request:
     """The replies of the turns before."""
 
 
+@bulky("text", "reasoning", "files", "transcript")
 @dataclass(frozen=True)
-class Reply:
+class Reply(Shelvable):
     text: str
     truncated: bool = False
     input_tokens: int = 0

@@ -189,7 +189,7 @@ class Broker:
         return self._calls[key]
 
     def _settle(self, call: _Call, result: Reply | Fault) -> None:
-        call.result = result
+        call.result = result.shelved() if isinstance(result, Reply) else result
         if isinstance(result, Reply):
             self._replies += 1
             self._dropped.update(result.dropped_parameters)

@@ -59,7 +59,7 @@ class Replay:
                 raise InputError(
                     f"{place}: a second reply for {_named(key)}; the first is in {places[key]}"
                 )
-            places[key], self._replies[key] = place, each.reply
+            places[key], self._replies[key] = place, each.reply.shelved()
 
 
 def _in_rows(

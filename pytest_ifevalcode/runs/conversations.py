@@ -82,7 +82,8 @@ class ConversationReader:
         for number, value in enumerate(line.exchanges, 1):
             part = make_row(value, f"{row.place}, exchange {number}")
             stored = decode(part, _Stored)
-            self._stored[line.key, stored.id] = stored, decode(part, Reply, text=stored.reply)
+            reply = decode(part, Reply, text=stored.reply).shelved()
+            self._stored[line.key, stored.id] = stored, reply
         return line
 
     def _exchanges(self, line: _Line) -> tuple[Exchange, ...]:
