@@ -85,6 +85,7 @@ def _answers_in(request: dict[str, Any]) -> int:
 
 def _chat(text, call, identifier, tokens) -> Response:
     response = completion(text or None, "tool_calls" if call else "stop", tokens)
+    response.body["model"] = "scripted"
     if call:
         function = {"name": call.name, "arguments": json.dumps(call.arguments)}
         made = {"id": identifier, "type": "function", "function": function}

@@ -83,4 +83,4 @@ def main(count: int, folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]) if sys.argv[1:] else 32, Path(scratch))
+        main(int(sys.argv[1]) if sys.argv[1:] else 16, Path(scratch))

@@ -30,7 +30,7 @@ def chat():
     async def solve(state, generate):
         state = await generate(state)
         patch = re.search(r"```diff\n(.*)```", state.output.completion, re.DOTALL)[1]
-        await sandbox().exec(["git", "apply"], input=patch)
+        await sandbox().exec(["git", "apply", "--unidiff-zero"], input=patch)
         return state
 
     return solve
@@ -40,9 +40,13 @@ def chat():
 def bridged():
     async def execute(state):
         async with sandbox_agent_bridge(state) as bridge:
-            way_out = {"OPENAI_BASE_URL": f"http://localhost:{bridge.port}/v1"}
+            way_out = {"OPENAI_BASE_URL": f"http://127.0.0.1:{bridge.port}/v1"}
             given = {"OPENAI_API_KEY": "stand-in", "IFEVALCODE_PROMPT": state.messages[-1].text}
-            await sandbox().exec(["python", "/agent.py"], env=way_out | given)
+            # Its bridge may not listen yet, and our small agent does not try again.
+            start = f"until : </dev/tcp/127.0.0.1/{bridge.port}; do sleep 0.05; done"
+            command = ["bash", "-c", f"{start}; python /agent.py"]
+            done = await sandbox().exec(command, env=way_out | given, timeout=300)
+            assert done.success, done.stderr[-1000:]
             return bridge.state
 
     return execute

@@ -14,7 +14,7 @@ from pytest_ifevalcode.core.hashing import digest
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.sandbox.toolchains import install, toolchain_home
 
-PYPI = ("inspect-evals[ifevalcode]==0.26.0", "inspect-ai==0.3.298")
+PYPI = ("inspect-evals[ifevalcode]==0.26.0", "inspect-ai==0.3.298", "openai")
 # Its Dockerfile takes the newest, and TypeScript 7 turns `strict` on under its flags.
 TYPESCRIPT, NODE_TYPES = "typescript@5.9", "@types/node@22"
 COMPOSE = Toolchain("compose", conda=("docker-compose",))

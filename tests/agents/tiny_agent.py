@@ -7,15 +7,20 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
-PARAMETERS = {"type": "object", "properties": {"command": {"type": "string"}}}
-TOOLS = [{"type": "function", "function": {"name": "bash", "parameters": PARAMETERS}}]
+COMMAND = {"type": "string", "description": "What to run."}
+PARAMETERS = {"type": "object", "properties": {"command": COMMAND}}
+BASH = {"name": "bash", "description": "Runs a command.", "parameters": PARAMETERS}
+TOOLS = [{"type": "function", "function": BASH}]
 
 
 def ask(messages):
     request = urllib.request.Request(
         os.environ["OPENAI_BASE_URL"] + "/chat/completions",
         json.dumps({"model": "another", "messages": messages, "tools": TOOLS}).encode(),
-        {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"},
+        {
+            "Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}",
+            "Content-Type": "application/json",
+        },
     )
     with urllib.request.urlopen(request) as response:
         return json.load(response)["choices"][0]["message"]
