@@ -14,6 +14,7 @@ from ..benchmarks.loading import load
 from ..core.checks import Status, Verdict
 from ..core.errors import InputError
 from ..core.text import clip, plural, printable
+from ..core.threads import in_order
 from ..core.verifier import Context
 from ..reports.grading import grader_usage
 from ..sandbox.runner import Runner
@@ -59,7 +60,7 @@ def measure(invocation: Invocation) -> int:
     graded, said = [], time.monotonic()
     with ThreadPoolExecutor(settings.max_connections) as threads:
         try:
-            for found in threads.map(grade, labelled):
+            for found in in_order(threads, grade, labelled):
                 graded.append(found)
                 if time.monotonic() - said > _SECONDS_BETWEEN_LINES:
                     notify(f"{len(graded):,} of {len(labelled):,} replies graded")

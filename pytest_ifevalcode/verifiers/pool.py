@@ -11,6 +11,7 @@ from typing import TypeVar
 from ..core.errors import InputError
 from ..core.jobs import Sandbox
 from ..core.settings import Settings
+from ..core.threads import in_order
 from ..sandbox.runner import Runner
 from ..sandbox.toolchains import Notify
 
@@ -42,7 +43,7 @@ class Pool:
             finally:
                 self._idle.put(runner)
 
-        return self._threads.map(call, items)
+        return in_order(self._threads, call, items)
 
     def abandon(self) -> None:
         """Ends the work in hand, so that `close` need not wait for it."""
