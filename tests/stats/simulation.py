@@ -85,7 +85,8 @@ def small_red_share(rates, epochs, trials, followed=FOLLOWED) -> float:
 
 if __name__ == "__main__":
     for samples in (100, 200, 810):
-        alarms, caught = (red_share(samples, drop, 1000) for drop in (0, 0.05))
+        # With 1,000 trials, chance alone moves a rate of 4% by a point.
+        alarms, caught = red_share(samples, 0, 5000), red_share(samples, 0.05, 1000)
         print(f"{samples} samples: {alarms:.1%} false alarms, {caught:.1%} of 5-point drops caught")
     for epochs in ((1, 1), (3, 3), (5, 5), (1, 5), (5, 2), (10, 2)):
         shares = (
