@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import json
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import cachetools
 
@@ -36,18 +37,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, entries: Mapping[str, Entry], tag: str = "") -> Snapshot:
-        top: dict[str, Any] = {}
-
-        @functools.cache
-        def folder(path: str) -> dict[str, Any]:
-            parent, _, name = path.rpartition("/")
-            made: dict[str, Any] = folder(parent).setdefault(name, {}) if path else top
-            return made
-
-        for path, entry in entries.items():
-            parent, _, name = path.rpartition("/")
-            folder(parent)[name] = entry
-        return cls(_store(top, Objects()) if top else "", tag)
+        return cls(_changed("", entries, Objects()), tag)
 
     @property
     def entries(self) -> Mapping[str, Entry]:
@@ -66,13 +56,14 @@ class Snapshot:
 
     def with_files(self, files: Mapping[str, bytes | None]) -> Snapshot:
         """None takes a file out."""
-        entries, objects = dict(self.entries), Objects()
+        entries, objects = self.entries, Objects()
+        changes: dict[str, Entry | None] = dict.fromkeys(files)
         for path, content in files.items():
-            before = entries.pop(path, None)
             if content is not None:
+                before = entries.get(path)
                 kind = before.kind if before and before.kind != "link" else "file"
-                entries[path] = Entry(kind, objects.put(content))
-        return Snapshot.of(entries, self.tag)
+                changes[path] = Entry(kind, objects.put(content))
+        return Snapshot(_changed(self.digest, changes, objects), self.tag)
 
 
 def is_inside(path: str) -> bool:
@@ -101,13 +92,21 @@ def resolved(path: str, entries: Mapping[str, Entry]) -> str | None:
     return "/".join(done)
 
 
-def _store(folder: Mapping[str, Any], objects: Objects) -> str:
+def _changed(folder: str, changes: Mapping[str, Entry | None], objects: Objects) -> str:
     """Each folder is an object, so that snapshots share those that are the same."""
-    listing = {
-        name: ("folder", _store(each, objects)) if isinstance(each, dict) else each
-        for name, each in folder.items()
-    }
-    return objects.put(json.dumps(listing, sort_keys=True).encode())
+    listing = json.loads(objects.get(folder)) if folder else {}
+    folders = {name: content for name, (kind, content) in listing.items() if kind == "folder"}
+    files = {name: entry for name, entry in listing.items() if name not in folders}
+    within: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+    for path, entry in changes.items():
+        name, _, rest = path.partition("/")
+        (within[name] if rest else files)[rest or name] = entry
+    for name, inner in within.items():
+        folders[name] = _changed(folders.get(name, ""), inner, objects)
+    listing = {name: entry for name, entry in files.items() if entry}
+    # What is newly put in a place takes it from what was there.
+    listing |= {n: ("folder", each) for n, each in folders.items() if each and not changes.get(n)}
+    return objects.put(json.dumps(listing, sort_keys=True).encode()) if listing else ""
 
 
 @functools.lru_cache(maxsize=16)

@@ -39,7 +39,13 @@ class _Found(NamedTuple):
     """The one to read the blob from. None if it is stored, and for a file as it is now."""
 
 
-def take(folder: Path, commit: str | None = None, *, tracked: bool = True) -> Snapshot:
+Seen = dict[str, _Found]
+"""The stored files of the commits taken so far, by their rows in git's listing."""
+
+
+def take(
+    folder: Path, commit: str | None = None, *, tracked: bool = True, seen: Seen | None = None
+) -> Snapshot:
     """The tracked files, at a commit or as they are now. Of another folder, its plain files."""
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
@@ -50,7 +56,7 @@ def take(folder: Path, commit: str | None = None, *, tracked: bool = True) -> Sn
     try:
         if commit:
             commit = _commit_named(folder, commit)
-            listed = _at_commit(folder, commit)
+            listed = _at_commit(folder, commit, {} if seen is None else seen)
         elif in_git := in_git and ((folder / ".git").exists() or bool(git(folder, "ls-files"))):
             listed = _as_now(folder, _tracked(folder))
         else:
@@ -107,25 +113,34 @@ def _nearest_tag(folder: Path, commit: str) -> str:
     return os.fsdecode(tag).strip()
 
 
-def _rows(listing: bytes) -> Iterator[tuple[list[str], str]]:
-    for row in os.fsdecode(listing).split("\0")[:-1]:
-        facts, _, path = row.partition("\t")
-        yield facts.split(), path
+def _rows(listing: bytes) -> list[str]:
+    return os.fsdecode(listing).split("\0")[:-1]
 
 
-def _at_commit(folder: Path, commit: str, prefix: str = "") -> Iterator[_Found]:
-    rows = list(_rows(git(folder, "ls-tree", "-rz", commit)))
+def _fields(row: str) -> list[str]:
+    facts, _, path = row.partition("\t")
+    return [*facts.split(), path]
+
+
+def _at_commit(folder: Path, commit: str, seen: Seen, prefix: str = "") -> Iterator[_Found]:
+    rows = _rows(git(folder, "ls-tree", "-rz", commit))
+    yield from (seen[row] for row in rows if row in seen)
+    others = {row: _fields(row) for row in rows if row not in seen}
     objects = Objects()
-    stored = {blob: objects.size(blob) for (mode, _, blob), _ in rows if mode != _SUBMODULE}
+    stored = {
+        blob: objects.size(blob) for mode, _, blob, _ in others.values() if mode != _SUBMODULE
+    }
     # Git has to open a blob to tell its size, and most are those of a commit that we have read.
     new = _sizes(folder, [blob for blob, size in stored.items() if size is None])
-    for (mode, _, blob), path in rows:
+    for row, (mode, _, blob, path) in others.items():
         if mode == _SUBMODULE:
             if is_inside(path) and (folder / path / ".git").exists():
-                yield from _at_commit(folder / path, blob, f"{prefix}{path}/")
-        elif (size := new.get(blob, stored[blob])) is not None:
-            source = folder if blob in new else None
-            yield _Found(prefix + path, _KINDS.get(mode, "file"), size, blob, source)
+                yield from _at_commit(folder / path, blob, {}, f"{prefix}{path}/")
+        elif blob in new:
+            yield _Found(prefix + path, _KINDS.get(mode, "file"), new[blob], blob, folder)
+        elif (size := stored[blob]) is not None:
+            seen[row] = _Found(prefix + path, _KINDS.get(mode, "file"), size, blob)
+            yield seen[row]
         else:
             raise InputError(f"{folder}: this clone lacks {path} of {commit}: make a full one")
 
@@ -137,8 +152,8 @@ def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
 
 
 def _tracked(folder: Path) -> Iterator[str]:
-    rows = _rows(git(folder, "ls-files", "-sz"))
-    for path, mode in {path: facts[0] for facts, path in rows}.items():
+    rows = map(_fields, _rows(git(folder, "ls-files", "-sz")))
+    for path, mode in {path: mode for mode, *_, path in rows}.items():
         if mode != _SUBMODULE:
             yield path
         elif (folder / path / ".git").exists():

@@ -35,6 +35,17 @@ def test_commits_that_share_files_each_have_their_own(tmp_path, empty_cache):
     assert (old.read("b/c/own"), new.read("b/c/own"), new.read("empty")) == (b"old", b"new", b"")
 
 
+def test_what_was_seen_in_other_commits_changes_no_snapshot(tmp_path, empty_cache):
+    folder = tmp_path / "repository"
+    commits = [commit(folder, {"a": "1", "b/c": "2", "b/d": "3"}), commit(folder, {"b/c": "1"})]
+    (folder / "a").chmod(0o755)
+    (folder / "b/d").rename(folder / "d")
+    commits.append(commit(folder, {}))
+    seen = {}
+    taken = [take(folder, each, seen=seen) for each in commits * 2]
+    assert taken == [take(folder, each) for each in commits * 2] and len(set(taken)) == 3
+
+
 def test_a_partial_clone_is_refused_and_nothing_is_fetched(tmp_path, empty_cache):
     first = commit(whole := tmp_path / "whole", {"a": "old"})
     commit(whole, {"a": "new"})

@@ -14,7 +14,7 @@ from ...core.settings import Settings
 from ...core.snapshots import Snapshot, is_inside
 from ...data.rows import DOCUMENT_SUFFIXES, read_rows
 from ...edits import EditError, apply_patch
-from ...sandbox.checkouts import take, take_plain
+from ...sandbox.checkouts import Seen, take, take_plain
 
 _DATA_SUFFIXES = (*DOCUMENT_SUFFIXES, ".json", ".jsonl")
 _NAMES_A_REPOSITORY = re.compile(rb"""\brepo["']?\s*[:=]""", re.IGNORECASE)
@@ -35,6 +35,7 @@ class Repositories:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._taken: dict[tuple[Path, str, Path | None], Snapshot] = {}
+        self._seen: Seen = {}
         self._secrets: dict[Path, list[Path]] = {}
 
     def snapshot(self, row: Row) -> Snapshot:
@@ -43,7 +44,8 @@ class Repositories:
         if key not in self._taken:
             try:
                 _require_a_project(key[0], row)
-                self._taken[key] = self._without_evaluation(take(key[0], commit or None), row)
+                whole = take(key[0], commit or None, seen=self._seen)
+                self._taken[key] = self._without_evaluation(whole, row)
             except InputError as error:
                 raise row.error(error, commit or "repo") from None
         return self._taken[key]

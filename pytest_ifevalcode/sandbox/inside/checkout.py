@@ -37,10 +37,11 @@ _COMMIT = """
     [ -z "$1" ] || git tag -a -m "$1" -- "$1"
     ! compgen -G '.git/objects/pack/*.pack' > /dev/null || git repack -adq
     [ -e .git/held ] || exit 0
-    kept=$(git rev-parse "$tree" --all && git ls-tree -rt --object-only "$tree")
-    printf '%s\\n' "$kept" "$kept" | LC_ALL=C sort - .git/held | uniq -u |
-        sed 's#^..#.git/objects/&/#' | xargs rm -f .git/held
+    export LC_ALL=C
+    { git rev-parse "$tree" --all && git ls-tree -rt --object-only "$tree"; } |
+        sort | comm -13 - .git/held | sed 's#^..#.git/objects/&/#' | xargs rm -f .git/held
 """
+# Git lists them sorted.
 _NOTE_OBJECTS = """
     [ -d .git ] || exit 0
     git cat-file --batch-all-objects --batch-check='%(objectname)' > .git/held
