@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from pathlib import Path
@@ -42,8 +43,14 @@ class Conclusion:
         self._lost_output = self._interrupted = False
         require_safe_outputs(settings)
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._interrupted = excinfo.type is KeyboardInterrupt
+        # A signal can land on an instruction that has no line. pytest then crashes as it prints
+        # the place, with the status of a failed gate.
+        *_, (_, line) = traceback.walk_tb(excinfo.tb)
+        if line is None:
+            excinfo.traceback = excinfo.traceback[:-1]
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
