@@ -24,13 +24,11 @@ from ...data.storage import Store
 from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
 from ..identity import code_hash
-from .go_events import read_events
-from .junit import TestResult, read_report
+from .expectation import Expectation, failures
 from .places import places_in
 from .protection import left_out
-from .trials import Expectation, Trial, failures
+from .trials import Suite, Trial, contents, plain_job, run_tests
 
-SECONDS = 300
 _NO_RUNNER = re.compile(r"python[\d.]*: No module named|npm error|no such command|Missing script")
 
 
@@ -79,7 +77,7 @@ class RepositoryTests(Verifier):
         except UnfitSample as fault:
             return broken_check(str(fault))
         if known is None or counted != self._counted(self.reference):
-            known = self._trial(counted, context.sandbox, moved=expectation.report_moves)
+            known = run_tests(self._suite, counted, context.sandbox, expectation.method)
         verdict = expectation.judge(known)
         detail = verdict.detail
         if not verdict.passed and (ignored := sorted(submission.files.keys() - counted.keys())):
@@ -87,7 +85,7 @@ class RepositoryTests(Verifier):
         places = []
         if not verdict.passed:
             said = [(each.name, each.message) for each in expectation.failed_in(known)]
-            laid = counted | _contents(self.hidden)
+            laid = counted | contents(self.hidden)
             places = places_in(said or [("", known.output)], self._workspace.snapshot, laid)
         return replace(verdict, detail=detail, output=known.output, places=places)
 
@@ -109,12 +107,9 @@ class RepositoryTests(Verifier):
         except msgspec.ValidationError:  # absent or damaged
             pass
         files = self._counted(self.reference)
-        moves = bool(self.report and self._report_in_command.search(self.run))
-        trial = self._trial(files, sandbox, moved=moves)
-        if trial.planted:  # the runner's configuration names the place too
-            moves, trial = False, self._trial(files, sandbox, moved=False)
+        trial = run_tests(self._suite, files, sandbox)
         learnt = self._from_reference(trial, sandbox) if self.solved else _from_no_edit(trial)
-        expectation = replace(learnt, report_moves=moves)
+        expectation = replace(learnt, method=trial.method)
         store.put(key, asdict(expectation))
         return expectation, trial
 
@@ -124,63 +119,19 @@ class RepositoryTests(Verifier):
         if not (verdict := expectation.judge(trial)).passed:
             raise UnfitSample(f"the reference fails: {verdict.detail}")
         if failed:  # as old tests that need the network do. It must then mend one, and break none.
-            before = self._trial({}, sandbox, moved=False)
-            as_it_is = self._trial({}, sandbox, moved=False, hidden=Snapshot())
+            before = run_tests(self._suite, {}, sandbox)
+            as_it_is = run_tests(replace(self._suite, hidden=Snapshot()), {}, sandbox)
             if {*passes} <= {*before.named("passed")} or {*failed} - {*as_it_is.named("failed")}:
                 results = [each for each in trial.results or () if each.status == "failed"]
                 raise UnfitSample(f"the reference fails: {failures(results)}")
         return expectation
 
     @property
-    def _report_in_command(self) -> re.Pattern[str]:
-        return re.compile(rf"(?<![\w.-]){re.escape(self.report or '')}(?![\w.*-])")
+    def _suite(self) -> Suite:
+        return Suite(self.run, self.report, self.hidden, self.workspace)
 
     def job_on(self, submission: Submission) -> Job:
-        return self._job(self.run, self._counted(submission.files), self.hidden)
-
-    def _job(self, command: str, files: Mapping[str, bytes | None], hidden: Snapshot) -> Job:
-        entries = hidden.entries
-        if scripts := [f"./{path}" for path in entries if entries[path].kind == "executable"]:
-            command = f"chmod +x {shlex.join(scripts)}\n{command}"
-        return Job(
-            ["bash", "-ec", command],
-            files={**files, **_contents(hidden)},
-            seconds=SECONDS,
-            workspace=self.workspace,
-            tested=list(files),
-        )
-
-    def _trial(
-        self,
-        files: Mapping[str, bytes | None],
-        sandbox: Sandbox,
-        *,
-        moved: bool,
-        hidden: Snapshot | None = None,
-    ) -> Trial:
-        command, report = self.run, self.report
-        if report and moved:
-            report = posixpath.join(posixpath.dirname(report), f"{secrets.token_hex(8)}.xml")
-            command = self._report_in_command.sub(report, command)
-        job = self._job(command, files, hidden or self.hidden)
-        outcome = sandbox.run(replace(job, collect=list(filter(None, (report, self.report)))))
-        if not report:
-            return Trial(outcome)
-        if moved and self.report in outcome.files:
-            return Trial(outcome, [], planted=True)
-        try:
-            results = [each for file in outcome.files.values() for each in _results_in(file)]
-        except ValueError as error:
-            return Trial(outcome, [], f"{self.report} cannot be read, as {error}")
-        return Trial(outcome, results, "" if outcome.files else f"there is no {self.report}")
-
-
-def _results_in(report: bytes) -> Iterable[TestResult]:
-    return read_events(report) if report.startswith(b"{") else read_report(report)
-
-
-def _contents(snapshot: Snapshot) -> dict[str, bytes | None]:
-    return {path: snapshot.read(path) for path in snapshot.paths}
+        return plain_job(self._suite, self._counted(submission.files))
 
 
 def _from_no_edit(trial: Trial) -> Expectation:

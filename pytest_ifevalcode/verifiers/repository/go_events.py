@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from .junit import TestResult
+from .results import TestResult
 
 _STATUSES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "pass": "passed",

@@ -3,16 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-
-class TestResult(NamedTuple):
-    name: str
-    status: Literal["passed", "failed", "skipped"]
-    message: str = ""
-    is_a_file: bool = False
-    """It stands for a file that did not load, and has no entry once that does."""
+from .results import TestResult
 
 
 def read_report(content: bytes) -> list[TestResult]:
