@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import functools
-import posixpath
 import re
-import secrets
-import shlex
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
