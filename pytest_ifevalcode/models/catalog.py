@@ -56,3 +56,8 @@ def _entry(model: str) -> Mapping[str, Any]:
         return entry
     entry = models.get(name, {})
     return entry if entry.get("litellm_provider", "").startswith(provider) else {}
+
+
+def context_size(model: str) -> int | None:
+    """The most tokens that the model is listed to take in one request."""
+    return _entry(model).get("max_input_tokens")

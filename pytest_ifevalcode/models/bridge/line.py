@@ -6,6 +6,7 @@ import importlib
 from typing import Any
 
 from ...core.settings import Settings
+from ..catalog import context_size
 from ..client import Client
 from ..credentials import Redactor
 from ..fetcher import Caller
@@ -21,6 +22,10 @@ class Line(Caller):
         """Takes seconds, once. Raises `FatalFault` if litellm cannot be imported."""
         self.client.prepare()
         self.client.require_gateway()
+
+    def context_size(self) -> int | None:
+        """The most tokens that the model takes in one request, if that can be learned."""
+        return context_size(self.model)
 
     def protocol(self, name: str) -> Any:
         """One of the classes in `protocols`, which must wait until litellm has been set up."""
