@@ -10,11 +10,8 @@ from ..core import checks
 from ..core.benchmark import Benchmark
 from ..core.checks import Case, Kind, Origin, Verdict
 from ..core.errors import InputError
-from ..core.hashing import digest
 from ..core.verifier import Context, Submission, Verifier
-from ..languages import LANGUAGES
 from ..verifiers.fingerprint import fingerprint
-from ..verifiers.identity import code_hash
 
 
 @dataclass(frozen=True, init=False)
@@ -50,10 +47,8 @@ class OwnJudge(Verifier):
         return verdict
 
     @property
-    def implementation(self) -> str:
-        """The method may hand `judge_correctness` any language."""
-        ours = [code_hash(each, "verifiers/tests.py") for each in LANGUAGES]
-        return digest(ours, self.check.spec, self.check.turn, self.check.rule)
+    def other_inputs(self) -> object:
+        return self.check.spec, self.check.turn, self.check.rule
 
 
 def with_verifiers(cases: Sequence[Case], benchmark: Benchmark) -> Sequence[Case]:

@@ -18,7 +18,7 @@ from ..runs.file import read_run, write_run
 from ..runs.rejudge import Rejudge, Rejudged
 from ..runs.run import Run
 from ..stats.comparable import grader_flags, judged_otherwise, require_usable, update_command
-from ..verifiers.identity import judge_hash
+from ..verifiers.identity import run_judge_hash
 from .invocation import ERROR, OK, Invocation, notify
 
 # A run's samples are looked up among all, as one that was added since would push another out.
@@ -64,7 +64,7 @@ def _described(run: Run, rejudge: Rejudge, invocation: Invocation) -> Run:
     return replace(
         run,
         records=records,
-        judge=judge_hash(rejudge.benchmark),
+        judge=run_judge_hash(rejudge.benchmark),
         grader=grader.description if grader and run.grader else run.grader,
         limits=rejudge.limits,
         options=run.options | given,

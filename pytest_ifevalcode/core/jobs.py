@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Literal, Protocol
 
 from .hashing import digest
+from .judge import architecture
 from .service import Service
 from .workspaces import Workspace
 
@@ -32,7 +33,9 @@ class Toolchain:
 
     @functools.cached_property
     def hash(self) -> str:
-        return digest(astuple(self))[:12]
+        # x86-64 goes unnamed, so that the folders which are already installed stay in use.
+        machine = [] if architecture() == "x86_64" else [architecture()]
+        return digest(astuple(self), *machine)[:12]
 
     @property
     def folder(self) -> str:

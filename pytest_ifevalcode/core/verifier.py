@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
 from .hashing import digest
 from .jobs import Job, Sandbox, Toolchain
+from .judge import judge_hash
 from .steps import Step
 from .workspaces import Workspace
 
@@ -67,7 +68,7 @@ class Verifier(ABC):
     """Gives a verdict on a submission. It is made in the controller, and pickled to a worker.
 
     A subclass is a frozen dataclass. Its fields go into the fingerprint, but for those with
-    `compare=False`, which must reach it through `toolchains` or `implementation`.
+    `compare=False`, which must reach it through `toolchains` or `other_inputs`.
     """
 
     language: str = "python"
@@ -88,9 +89,9 @@ class Verifier(ABC):
         """Called by `verdict_on`, with reasoning removed. Raises `Fault` for trouble of our own."""
 
     @property
-    @abstractmethod
-    def implementation(self) -> str:
-        """A hash of the code that `verify` runs."""
+    def other_inputs(self) -> object:
+        """Return, as JSON values, what a verdict depends on that no compared field holds."""
+        return None
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:
@@ -104,7 +105,7 @@ class Verifier(ABC):
         if self.workspace:
             values["environment"] = astuple(self.workspace.environment)
         toolchains = [each.hash for each in self.toolchains]
-        return digest(type(self).__name__, values, toolchains, self.implementation)
+        return digest(type(self).__name__, values, self.other_inputs, toolchains, judge_hash())
 
     def probe(self, context: Context) -> None:
         """Raise `Fault` unless verifiers like this one work. Runs before any paid call."""

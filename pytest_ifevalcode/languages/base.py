@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import base64
-import functools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.checks import Reason, Verdict
-from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox, Toolchain
-from ..core.names import LANGUAGE_SPELLINGS
 from .proof import broken_check, compile_error, over_limit, tool_fault
 from .reading.queries import Queries
 from .second_run import as_compiled
@@ -75,22 +71,9 @@ class Language:
     """What starts a text that the end of the code may close."""
     with_packages: Callable[[Sequence[str]], Sequence[Toolchain]] | None = None
     """Its toolchains with the user's own packages, if it takes any."""
-    builds_on: Sequence[str] = ()
-    """The other languages whose folders it takes code from."""
 
     def toolchains_with(self, packages: Sequence[str]) -> Sequence[Toolchain]:
         return self.with_packages(packages) if self.with_packages else self.toolchains
-
-    @functools.cached_property
-    def fingerprint(self) -> str:
-        """Of its own sources and the shared ones. Another language's leave it as it is."""
-        here = Path(__file__).parent
-        shared = [path for path in here.glob("*.py") if path.name != "__init__.py"]
-        folders = (here / name for name in ("reading", self.name, *self.builds_on))
-        paths = [*shared, *(path for folder in folders for path in folder.rglob("[!.]*"))]
-        sources = (path for path in paths if path.is_file() and path.parent.name != "__pycache__")
-        texts = {each.relative_to(here).as_posix(): each.read_text("utf-8") for each in sources}
-        return digest(texts, LANGUAGE_SPELLINGS[self.name])
 
 
 def unescape(check: str) -> str:

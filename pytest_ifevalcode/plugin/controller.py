@@ -30,7 +30,7 @@ from ..runs.rejudge import Rejudge
 from ..runs.run import Run, environments_of
 from ..sandbox.toolchains import BASE
 from ..verifiers.cache import VerdictCache
-from ..verifiers.identity import judge_hash
+from ..verifiers.identity import run_judge_hash, version_hash
 from .conclusion import Conclusion
 from .dispatcher import Dispatcher
 from .gate import Gate
@@ -111,13 +111,14 @@ class Controller:
         config.pluginmanager.register(conclusion, "ifevalcode-conclusion")
         labels = [item.label for item in items.values()]
         self._setup = WorkerSetup(benchmark.name, None, labels, settings.for_workers())
+        self._version = version_hash(benchmark)
         config.stash[WORKER] = Worker(config, self._setup, self._dispatcher)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         channel, spec, setup = node.gateway.newchannel(), node.gateway.spec, self._setup
         if not spec.popen or spec.python or spec.via:
-            setup = dataclasses.replace(setup, judge=self._run.judge)
+            setup = dataclasses.replace(setup, judge=self._version)
         node.workerinput["ifevalcode"] = {
             "channel": channel,
             "setup": pickle.dumps(setup),
@@ -146,7 +147,7 @@ class Controller:
             dataset=dataset.name,
             model=self._broker.description,
             grader=self._grader.description if self._grader else {},
-            judge=judge_hash(benchmark),
+            judge=run_judge_hash(benchmark),
             toolchains={each.name: each.hash for each in toolchains},
             environments=environments_of(item.case for item in items),
             limits={"timeout": settings.timeout, "memory": settings.memory},

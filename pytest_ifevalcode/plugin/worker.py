@@ -18,7 +18,7 @@ from ..core.settings import Settings
 from ..core.verifier import Context
 from ..extensions import Extensions
 from ..sandbox.runner import Runner
-from ..verifiers.identity import judge_hash
+from ..verifiers.identity import version_hash
 from ..verifiers.verdicts import verdict_on
 from .items import Label
 
@@ -84,7 +84,7 @@ class Worker:
     def _require_same_judge(self) -> None:
         if self._unconfirmed:
             benchmark = Extensions(self._config.hook).benchmark(self._setup.benchmark)
-            if judge_hash(benchmark) != self._setup.judge:
+            if version_hash(benchmark) != self._setup.judge:
                 raise FatalFault("this worker's judge is not the controller's: install one version")
             self._unconfirmed = False
 

@@ -14,28 +14,27 @@ from ..core.jobs import Toolchain
 from ..core.names import unknown
 from ..core.verifier import Context, Submission, Verifier
 from ..languages.extraction import find_code
-from .edit_rule import SOURCES, judge_edit
+from .edit_rule import judge_edit
 from .fingerprint import fingerprint
-from .identity import code_hash
 from .per_file import find_in_edit
 from .rule import Answer, Block, Rule, judge_rule
 from .verdicts import blank_reply, verdict_on
 
-_RULE_SOURCES = ("verifiers/catalog.py", "verifiers/per_file.py", *SOURCES)
 
-
-def _built_in() -> list[tuple[Sequence[Rule], Sequence[str]]]:
-    """Each family of our rules, with its sources. They are imported only if a rule is used."""
+def _built_in() -> list[Rule]:
+    """Return our own rules. They are imported only if a rule is used."""
     from . import graded, linters, pattern, ruff, scope, style, vericode
     from .conduct import rules as conduct
 
     return [
-        (style.RULES, ["verifiers/style"]),
-        (ruff.RULES, ["verifiers/ruff.py"]),
-        (vericode.RULES, vericode.SOURCES),
-        ([*linters.RULES, *pattern.RULES, *scope.RULES], []),
-        (conduct.RULES, []),
-        (graded.RULES, []),
+        *style.RULES,
+        *ruff.RULES,
+        *vericode.RULES,
+        *linters.RULES,
+        *pattern.RULES,
+        *scope.RULES,
+        *conduct.RULES,
+        *graded.RULES,
     ]
 
 
@@ -46,7 +45,7 @@ def _spelling(name: str) -> str:
 class RuleCatalog:
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = own
-        self._implementations: dict[tuple[str, str], str] = {}
+        self._function_hashes: dict[str, str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Our rules hold closures, which cannot be pickled. They are looked up again."""
@@ -54,7 +53,7 @@ class RuleCatalog:
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
-        return [*(rule for rules, _ in _built_in() for rule in rules), *self._own]
+        return [*_built_in(), *self._own]
 
     @functools.cached_property
     def _by_spelling(self) -> dict[str, tuple[str, Rule]]:
@@ -72,19 +71,14 @@ class RuleCatalog:
             raise ValueError(unknown("rule", written, names))
         return self._by_spelling[_spelling(written)]
 
-    def implementation(self, name: str, language: str) -> str:
-        """A hash of the code behind this rule, as it was when first asked for."""
-        if (name, language) not in self._implementations:
+    def function_hash(self, name: str) -> str:
+        """Hash a team's rule as it was when first asked for. Ours are in the judge's hash."""
+        if name not in self._function_hashes:
             rule = self.named(name)[1]
-            ours = (sources for rules, sources in _built_in() if any(rule is r for r in rules))
-            if sources := next(ours, None):
-                found = code_hash(language, *_RULE_SOURCES, *sources)
-            else:  # a team's may call judge_correctness
-                found = code_hash(language, *_RULE_SOURCES, "verifiers/tests.py")
-                assert rule.verify
-                found += fingerprint(rule.verify)
-            self._implementations[name, language] = found
-        return self._implementations[name, language]
+            self._function_hashes[name] = ""
+            if rule.verify and any(rule is own for own in self._own):
+                self._function_hashes[name] = fingerprint(rule.verify)
+        return self._function_hashes[name]
 
 
 @dataclass(frozen=True)
@@ -98,7 +92,7 @@ class RuleVerifier(Verifier):
 
     def __post_init__(self) -> None:
         # Before the probe calls a team's function, which may change the values that it reads.
-        self.catalog.implementation(self.name, self.language)
+        self.catalog.function_hash(self.name)
 
     @property
     def rule(self) -> Rule:
@@ -119,8 +113,8 @@ class RuleVerifier(Verifier):
         return judge_rule(self.rule, self.parameters, language, reply, code, context.sandbox, names)
 
     @property
-    def implementation(self) -> str:
-        return self.catalog.implementation(self.name, self.language)
+    def other_inputs(self) -> object:
+        return self.catalog.function_hash(self.name)
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

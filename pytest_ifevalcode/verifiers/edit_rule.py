@@ -19,9 +19,6 @@ from .findings import Finding, verdict_on_block, verdict_on_files
 from .rule import Block
 from .verdicts import NO_CODE
 
-SOURCES = [
-    f"verifiers/{name}.py" for name in ("rule", "findings", "edit_rule", "edit", "introduced")
-]
 NO_EDIT = Verdict("failed", Reason.NO_CODE, "the answer changes no file")
 
 

@@ -13,7 +13,6 @@ from ..languages import javascript, python
 from ..languages.extraction import find_code
 from ..languages.locating import located
 from ..languages.proof import broken_check, prove
-from .identity import code_hash
 from .verdicts import NO_CODE, require_sound
 
 _LIBRARY = re.compile(rf"\b(?:{'|'.join(python.LIBRARY_MODULES)})\b")
@@ -28,11 +27,6 @@ class InstructionScript(Verifier):
         code = find_code(submission.text, self.language, self.entry_points)
         verdict = judge_instruction(context.sandbox, submission.text, self.source, self.packages)
         return NO_CODE if code is None and verdict.status != "error" else verdict
-
-    @property
-    def implementation(self) -> str:
-        """Python runs the script, and the answer's language tells whether there is code."""
-        return code_hash("python", "verifiers/instruction.py") + code_hash(self.language)
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

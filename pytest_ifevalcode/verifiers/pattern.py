@@ -11,9 +11,8 @@ from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context
 from ..languages.proof import tool_fault
 from .edit import Edit
-from .edit_rule import SOURCES, EditRule, matcher
+from .edit_rule import EditRule, matcher
 from .findings import Finding
-from .identity import code_hash
 from .introduced import introduced
 from .rule import EVERY_LANGUAGE, Rule
 
@@ -69,10 +68,6 @@ class Pattern(EditRule):
             ):
                 findings.append(Finding(f"nothing that the answer wrote matches {self.require}"))
         return findings
-
-    @property
-    def implementation(self) -> str:
-        return code_hash(self.language, "verifiers/pattern.py", *SOURCES)
 
     def probe(self, context: Context) -> None:
         for pattern in filter(None, (self.forbid, self.require)):

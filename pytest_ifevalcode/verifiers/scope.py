@@ -11,9 +11,8 @@ from ..core.jobs import Sandbox
 from ..core.snapshots import Snapshot
 from .dependencies import new_dependencies
 from .edit import Edit
-from .edit_rule import SOURCES, EditRule, matcher
+from .edit_rule import EditRule, matcher
 from .findings import Finding
-from .identity import code_hash
 from .repository.protection import is_test
 from .rule import EVERY_LANGUAGE, Rule
 
@@ -64,11 +63,6 @@ class Scope(EditRule):
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         assert self.workspace
         return list(_FINDERS[self.name](edit, self.workspace.snapshot, **self.parameters))
-
-    @property
-    def implementation(self) -> str:
-        own = (f"verifiers/{n}.py" for n in ("scope", "dependencies", "repository/protection"))
-        return code_hash(self.language, *own, *SOURCES)
 
 
 def _rule(

@@ -16,7 +16,6 @@ from ..languages.base import Attempt
 from ..languages.extraction import find_code
 from ..languages.locating import located
 from ..languages.proof import broken_check
-from .identity import code_hash
 from .verdicts import NO_CODE, require_sound
 
 _seen_working: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakKeyDictionary()
@@ -32,10 +31,6 @@ class CorrectnessTests(Verifier):
         return judge_correctness(
             context.sandbox, self.language, code, self.source, self.entry_points, self.packages
         )
-
-    @property
-    def implementation(self) -> str:
-        return code_hash(self.language, "verifiers/tests.py")
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

@@ -13,12 +13,10 @@ from ..core.verifier import Context, Submission, Verifier
 from ..languages.extraction import find_code
 from . import reply_form
 from .findings import Finding
-from .identity import code_hash
 from .ruff import RUFF, find
 from .rule import Answer, Rule, judge_rule
 from .verdicts import require_sound
 
-SOURCES = [f"verifiers/{name}.py" for name in ("vericode", "ruff", "reply_form", "python_form")]
 _CONVENTIONS = {"convention": ("pep257", "google", "numpy")}
 _PREVIEW = {"RUF059", "PLR1702", "PLR0914", "PLR0916"}
 
@@ -150,10 +148,6 @@ class VeriCodeInstruction(Verifier):
         # A reply cannot be blamed for lacking a last line break: providers remove it.
         code = code and code.removesuffix("\n") + "\n"
         return judge_rule(BY_ID[self.id], self.parameters, "python", reply, code, context.sandbox)
-
-    @property
-    def implementation(self) -> str:
-        return code_hash("python", "verifiers/rule.py", "verifiers/findings.py", *SOURCES)
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

@@ -3,41 +3,17 @@
 import dataclasses
 import importlib
 import json
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import tree_sitter
 
-import pytest_ifevalcode
 from pytest_ifevalcode.languages import LANGUAGES
 
 
 def printed(script, folder=None):
     return json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=folder))
-
-
-def test_a_change_to_a_source_outdates_only_the_languages_that_use_it(tmp_path):
-    copy = shutil.copytree(Path(pytest_ifevalcode.__file__).parent, tmp_path / "pytest_ifevalcode")
-    script = """
-import json
-from pytest_ifevalcode.languages import LANGUAGES
-print(json.dumps({name: each.fingerprint for name, each in LANGUAGES.items()}))
-"""
-    before = {name: each.fingerprint for name, each in LANGUAGES.items()}
-    for source, users in {
-        "php/driver.php": {"php"},
-        "javascript/driver.cjs": {"javascript", "typescript"},
-        "reading/tree.py": set(LANGUAGES),
-        "proof.py": set(LANGUAGES),
-    }.items():
-        with (copy / "languages" / source).open("a") as file:
-            file.write("\n")
-        after = printed(script, tmp_path)
-        assert {name for name in after if after[name] != before[name]} == users, source
-        before = after
 
 
 def test_a_new_language_gets_only_the_rules_whose_queries_it_declares():
@@ -59,8 +35,9 @@ print(json.dumps([[r.name for r in RULES if each in r.languages] for each in ("b
 def test_the_grammar_has_each_kind_of_node_that_is_declared(name):
     """A misspelt kind, or one that a new grammar renames, would be found in no code."""
     known = {"anonymous_class"}  # the tree's own name for a class body that stands alone
-    for each in (name, *LANGUAGES[name].builds_on):
-        source = LANGUAGES[each].grammar
+    sharing = ["javascript"] if name == "typescript" else []  # they share queries
+    for language in (name, *sharing):
+        source = LANGUAGES[language].grammar
         load = getattr(importlib.import_module(source.module), source.function)
         grammar = tree_sitter.Language(load())
         known.update(map(grammar.node_kind_for_id, range(grammar.node_kind_count)))

@@ -1,7 +1,9 @@
-"""An upgrade puts out of date the verdicts that it could change, and no others."""
+"""A change to any part of the judge puts every verdict out of date."""
 
+import importlib.metadata
 import json
 import pickle
+import platform
 import shutil
 import subprocess
 import sys
@@ -11,7 +13,10 @@ import pytest
 from pytest_ifevalcode import Benchmark, Case, Check, InputError, Prompt
 from pytest_ifevalcode.benchmarks import built_in
 from pytest_ifevalcode.benchmarks.loading import load, ready_to_judge
+from pytest_ifevalcode.benchmarks.released import OwnJudge
 from pytest_ifevalcode.core.checks import Verdict, to_probe
+from pytest_ifevalcode.core.jobs import Toolchain
+from pytest_ifevalcode.core.judge import source_hash
 from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.core.verifier import FileChange, Submission
@@ -38,7 +43,6 @@ for name in ("starter", "starter-big", "starter-live", "starter-comp"):
             found[f"{case.language} {kind}"] = each.hash
 print(json.dumps(found))
 """
-PHP = {"php CorrectnessTests", "php InstructionScript", "php no-loops"}
 
 
 def hashes_after(folder, *edited):
@@ -46,7 +50,9 @@ def hashes_after(folder, *edited):
     copy = shutil.copytree(PACKAGE, folder / PACKAGE.name)
     (folder / "rules.yaml").write_text("[no-loops, {ruff: F}]")
     for name in edited:
-        (copy / name).write_text((copy / name).read_text() + "\n")
+        (copy / name).parent.mkdir(exist_ok=True)
+        with (copy / name).open("a") as file:
+            file.write("\n")
     return json.loads(subprocess.check_output([sys.executable, "-c", LISTER], cwd=folder))
 
 
@@ -57,26 +63,33 @@ def before(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("edited", "changed"),
-    [
-        (["benchmarks/swe_if/live.py", "benchmarks/codeflow/prompts.py", "api.py"], set()),
-        (["languages/php/driver.php"], PHP),
-        (["verifiers/style/control.py"], {"python no-loops", "php no-loops"}),
-        (["verifiers/ruff.py"], {"python ruff", "python VeriCodeInstruction"}),
-        (["benchmarks/swe_if/matching.py"], {"python ContestTests"}),
-        (["benchmarks/swe_if/drivers/suite.py"], {"python UnitTests"}),
-        (["benchmarks/codeflow/drivers/values.py"], {"python TurnTests"}),
-    ],
+    "edited", ["sandbox/runner.py", "edits/__init__.py", "languages/php/driver.php", "new/file.txt"]
 )
-def test_an_edit_changes_only_the_checks_that_rest_on_it(before, tmp_path, edited, changed):
-    after = hashes_after(tmp_path, *edited)
-    assert {name for name in before if before[name] != after[name]} == changed
+def test_an_edit_to_the_judge_changes_every_check(before, tmp_path, edited):
+    after = hashes_after(tmp_path, edited)
+    assert len(before) > 8
+    assert [name for name in before if before[name] == after[name]] == []
 
 
 @pytest.mark.slow
-def test_an_edit_to_the_sandbox_changes_every_check(before, tmp_path):
-    after = hashes_after(tmp_path, "sandbox/inside/agent.py")
-    assert [name for name in before if before[name] == after[name]] == []
+def test_reports_and_stray_files_are_no_part_of_the_judge(before, tmp_path):
+    edited = ["reports/terminal.py", "core/.swap", "core/__pycache__/other.pyc"]
+    assert hashes_after(tmp_path, *edited) == before
+
+
+def test_the_architecture_is_in_a_fingerprint_and_in_a_toolchains_hash(monkeypatch):
+    def hashes_on(machine):
+        monkeypatch.setattr(platform, "machine", lambda: machine)
+        return OwnJudge(None, Check("correctness", {}), "").fingerprint, Toolchain("a").hash
+
+    assert set(hashes_on("x86_64")).isdisjoint(hashes_on("aarch64"))
+    assert hashes_on("arm64") == hashes_on("aarch64")
+
+
+def test_a_grammars_version_is_in_the_judges_hash(monkeypatch):
+    installed = source_hash()
+    monkeypatch.setattr(importlib.metadata, "version", lambda name: "0.0.1")
+    assert source_hash.__wrapped__() != installed
 
 
 def test_a_python_package_matters_only_to_python():

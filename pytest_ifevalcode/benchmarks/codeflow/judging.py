@@ -12,18 +12,12 @@ from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
 from ...languages.locating import located
-from ...verifiers.identity import code_hash
 from ...verifiers.verdicts import NO_CODE, require_sound
 from .comparison import objection
 from .libraries import REMEDY, require_working, toolchains
 from .running import Event, run_tests
 from .screening import Screening, screen, unreadable
 from .spellings import Style, Test, read_test, written_call
-
-_SOURCES = (
-    *("judging.py", "screening.py", "running.py", "comparison.py", "spellings.py"),
-    *("libraries.py", "drivers"),
-)
 
 
 @dataclass(frozen=True)
@@ -43,10 +37,6 @@ class TurnTests(Verifier):
     def verify(self, submission: Submission, context: Context) -> Verdict:
         codes = codes_of(submission.texts, [*self.earlier, self.function])
         return judge_turn(context.sandbox, self, codes)
-
-    @property
-    def implementation(self) -> str:
-        return code_hash("python", *(f"benchmarks/codeflow/{name}" for name in _SOURCES))
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

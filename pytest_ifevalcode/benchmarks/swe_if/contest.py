@@ -17,7 +17,6 @@ from ...languages.locating import diagnosed, located
 from ...languages.proof import broken_check, compile_error, over_limit, run_driver, shown, tampering
 from ...languages.python.inlining import inlined
 from ...languages.python.older import CONTEST_COMMAND
-from ...verifiers.identity import code_hash
 from ...verifiers.verdicts import NO_CODE, require_sound
 from .libraries import live_toolchains
 from .live_tests import Test, decode
@@ -32,11 +31,6 @@ class ContestTests(Verifier):
     public: Deferred
     """They count only where there are no private ones."""
     packages: Sequence[str] = field(default=(), compare=False)
-
-    @property
-    def implementation(self) -> str:
-        names = ("contest.py", "live_tests.py", "matching.py", "libraries.py", "drivers/contest.py")
-        return code_hash("python", *(f"benchmarks/swe_if/{name}" for name in names))
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

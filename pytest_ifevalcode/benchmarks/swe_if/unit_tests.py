@@ -15,7 +15,6 @@ from ...languages.extraction import find_code
 from ...languages.locating import located
 from ...languages.proof import prove, shown
 from ...languages.python.inlining import inlined
-from ...verifiers.identity import code_hash
 from ...verifiers.verdicts import NO_CODE, require_sound
 from .libraries import big_toolchains, pinned_imports
 
@@ -48,11 +47,6 @@ class UnitTests(Verifier):
     modules: Sequence[str] = ()
     """The pinned libraries that the task imports."""
     packages: Sequence[str] = field(default=(), compare=False)
-
-    @property
-    def implementation(self) -> str:
-        names = ("unit_tests.py", "libraries.py", "libraries.toml", "drivers/suite.py")
-        return code_hash("python", *(f"benchmarks/swe_if/{name}" for name in names))
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

@@ -141,5 +141,4 @@ LANGUAGE = dataclasses.replace(
     file_names=("answer.ts", "check.ts"),
     queries=QUERIES,
     fence_tags=["tsx"],
-    builds_on=["javascript"],
 )

@@ -15,7 +15,6 @@ from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...core.workspaces import Environment
 from ...languages.syntax import parse
-from ..identity import code_hash
 from ..rule import EVERY_LANGUAGE, Rule
 from .deeds import Deed, deeds_in
 from .forms import words_of
@@ -47,10 +46,6 @@ class Conduct(Verifier):
         if found := "\n".join(self.breaches(deeds_in(submission.transcript), submission)):
             return Verdict("failed", Reason.INSTRUCTION, clip(found, lines=20, width=300))
         return Verdict("passed")
-
-    @property
-    def implementation(self) -> str:
-        return code_hash("shell", "verifiers/conduct")
 
 
 @dataclass(frozen=True)

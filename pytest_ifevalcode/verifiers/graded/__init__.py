@@ -10,7 +10,6 @@ from ...core.checks import GRADER, Reason, Verdict
 from ...core.errors import FatalFault
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ..identity import code_hash
 from ..rule import EVERY_LANGUAGE, Rule
 from ..verdicts import NO_CODE
 from .exhibit import REPLY, Exhibit
@@ -79,10 +78,6 @@ class Graded(Verifier):
         if self.workspace or not self.needs_code:
             return False
         return not (find_code(submission.text, self.language, self.entry_points) or "").strip()
-
-    @property
-    def implementation(self) -> str:
-        return code_hash(self.language, "verifiers/graded", "edits/rendering.py")
 
 
 RULES = [

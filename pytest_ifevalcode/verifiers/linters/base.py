@@ -20,9 +20,8 @@ from ...languages.proof import tool_fault
 from ...languages.suffixes import file_for, suffixes_of
 from ...sandbox.tools import toolchains_of, tools_toolchain
 from ..edit import Edit
-from ..edit_rule import SOURCES, EditRule, matcher
+from ..edit_rule import EditRule, matcher
 from ..findings import Finding
-from ..identity import code_hash
 from ..repository.protection import is_test
 from ..switches import disarmed, is_settings
 
@@ -135,10 +134,6 @@ class Linter(EditRule):
     @property
     def toolchains(self) -> Sequence[Toolchain]:
         return [*self.own_toolchains, *(toolchains_of(self.workspace) if self.workspace else ())]
-
-    @property
-    def implementation(self) -> str:
-        return code_hash(self.language, "verifiers/linters", "verifiers/switches.py", *SOURCES)
 
     def probe(self, context: Context) -> None:
         try:

@@ -20,7 +20,6 @@ from ...core.workspaces import Workspace
 from ...data.storage import Store
 from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
-from ..identity import code_hash
 from .expectation import Expectation, failures
 from .places import places_in
 from .protection import left_out
@@ -44,10 +43,9 @@ class RepositoryTests(Verifier):
     """Only for messages."""
 
     @property
-    def implementation(self) -> str:
+    def other_inputs(self) -> object:
         reference = self.solved and {path: each.after for path, each in self.reference.items()}
-        ours = code_hash("", "verifiers/repository", "edits")
-        return digest(ours, self.hidden.digest, reference)
+        return self.hidden.digest, reference
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:
