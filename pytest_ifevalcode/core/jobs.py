@@ -65,6 +65,8 @@ class Job:
     """The `files` on trial. It is a fault if the job uses the setup's build of the old ones."""
     changes: bool = False
     """Whether to find `Outcome.changes`."""
+    watch: bool = False
+    """Whether to find `Outcome.opened`."""
     service: Service | None = None
     """It answers at `@{port}`, in the command and the environment."""
 
@@ -83,6 +85,8 @@ class Outcome:
     """How the workspace's plain files differ from the snapshot, less those that git ignores."""
     seconds: float = field(default=0, compare=False)
     """The time that it was charged, which leaves out waiting for a busy CPU."""
+    opened: Sequence[str] | None = field(default=None, compare=False)
+    """The workspace's files that the job opened. None if that was not watched, or is unknown."""
 
 
 class Sandbox(Protocol):

@@ -40,6 +40,7 @@ class Visit:
             "files": laid(job.files),
             "changes": job.changes,
             "paths": [*snapshot.paths, *job.files] if job.changes else [],
+            "watched": [*snapshot.paths, *job.files] if job.watch else [],
             "made": build.made,
             "tested": edited if built_from else [],
             "copies": {path: build.copies[path] for path in edited if path in build.copies},
@@ -59,6 +60,7 @@ class Visit:
                 f"{', '.join(self.build.products[:3])}, so it may have used a build of the old "
                 "files. Build in 'run'."
             )
+        outcome = replace(outcome, opened=answer.get("opened"))
         if sizes := answer.get("too_many_changes"):
             raise Fault(_too_many(sizes))
         return replace(outcome, changes=self._changes(answer.get("changes", {})))

@@ -107,7 +107,11 @@ class _Work:
         reports = checkout.matching(self._job["collect"])
         copies = self._touched(plan["copies"])
         tested = {path: f"{top}/{path}" for path in plan["tested"]}
-        answer, opened = self._watch([*map(os.path.dirname, [*copies, *tested.values()])])
+        watched = {path: f"{top}/{path}" for path in plan["watched"]}
+        full_paths = [*copies, *tested.values(), *watched.values()]
+        answer, opened = self._watch({os.path.dirname(path) for path in full_paths})
+        if watched and opened is not None:
+            answer["opened"] = [path for path in watched if watched[path] in opened]
         fresh = checkout.matching(self._job["collect"]).items() - reports.items()
         collected = {path: checkout.read(path) for path, _ in sorted(fresh)[:MOST_CHANGED_FILES]}
         if sum(len(each or b"") for each in collected.values()) > MAX_FILE_BYTES:
