@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .contents import Marked
+
 
 @dataclass(frozen=True)
 class Deferred:
@@ -31,6 +33,8 @@ def digest(*values: Any) -> str:
 def _stand_in(value: object) -> str:
     if isinstance(value, Deferred):
         return value.digest
+    if isinstance(value, Marked):
+        return f"{value.kind} {hashlib.sha256(value).hexdigest()}"
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
     raise TypeError(f"{type(value).__name__} is not a JSON value")

@@ -50,7 +50,7 @@ class Job:
     """`python -c SOURCE` starts fastest, and SOURCE must then be trusted."""
     toolchains: Sequence[Toolchain] = ()
     files: Mapping[str, str | bytes | None] = field(default_factory=dict)
-    """None takes a file out of the workspace."""
+    """None takes a file out of the workspace. There, `contents` can give a mode or make a link."""
     stdin: str | bytes = b""
     seconds: float = 30
     tool: bool = False
@@ -82,7 +82,7 @@ class Outcome:
     exceeded: Literal["time", "memory", "processes", "disk", "service"] | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     changes: Mapping[str, bytes | None] = field(default_factory=dict)
-    """How the workspace's plain files differ from the snapshot, less those that git ignores."""
+    """How the workspace differs from the snapshot, as git sees it: modes and links included."""
     seconds: float = field(default=0, compare=False)
     """The time that it was charged, which leaves out waiting for a busy CPU."""
     opened: Sequence[str] | None = field(default=None, compare=False)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import msgspec
 
 from .checks import Case
+from .contents import Kind, Marked, marked
 from .shelf import Shelvable, bulky
 from .steps import Step
 
@@ -67,6 +68,27 @@ class Reply(Shelvable):
     """The limit that ended an agent. The reply is then `truncated` too."""
     saw_instructions: bool | None = None
     """Whether the text of AGENTS.md reached an agent's model. None if there is no such file."""
+    kinds: Mapping[str, Kind] = field(default_factory=dict, kw_only=True)
+    """Those of `files` that are links, or whose mode the agent changed."""
+
+    @property
+    def changes(self) -> dict[str, bytes | None]:
+        """`files` and `kinds` as one, in the form that a job or a snapshot takes."""
+        changes = dict(self.files or {})
+        for path, content in changes.items():
+            if content is not None:
+                changes[path] = marked(content, self.kinds.get(path))
+        return changes
+
+    def with_changes(self, changes: Mapping[str, bytes | None]) -> Reply:
+        """Returns this reply with the changes split into `files` and `kinds`, to be stored."""
+        files = dict(changes)
+        kinds = {}
+        for path, content in changes.items():
+            if isinstance(content, Marked):
+                files[path] = bytes(content)
+                kinds[path] = content.kind
+        return replace(self, files=files, kinds=kinds)
 
 
 def reply_from(values: Mapping[str, Any]) -> Reply:
@@ -76,7 +98,8 @@ def reply_from(values: Mapping[str, Any]) -> Reply:
     """
     files = msgspec.convert(values.get("files"), dict[str, bytes | None] | None)
     steps = msgspec.convert(values.get("transcript", ()), tuple[Step, ...])
-    return Reply(**{**values, "files": files, "transcript": steps})
+    kinds = msgspec.convert(values.get("kinds", {}), dict[str, Kind])
+    return Reply(**{**values, "files": files, "kinds": kinds, "transcript": steps})
 
 
 @dataclass(frozen=True)

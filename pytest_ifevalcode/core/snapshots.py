@@ -8,13 +8,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cachetools
 
+from .contents import Kind, kind_when_written, marked
 from .objects import Objects
 
-Kind = Literal["file", "executable", "link"]
 _MOST_LINKS_IN_A_ROW = 40
 _MOST_PATHS_HELD = 100_000
 _NO_NAMES = frozenset({"", ".", "..", ".git"})
@@ -54,14 +54,32 @@ class Snapshot:
             entry = self.entries.get(resolved(path, self.entries) or "")
         return Objects().get(entry.content) if entry else None
 
+    def content(self, path: str) -> bytes | None:
+        """Returns what is at the path, marked with its kind. A link is not followed."""
+        entry = self.entries.get(path)
+        if entry is None:
+            return None
+        return marked(Objects().get(entry.content), entry.kind)
+
+    def kind(self, path: str) -> Kind | None:
+        entry = self.entries.get(path)
+        return entry.kind if entry else None
+
+    def without_needless_mark(self, path: str, content: bytes) -> bytes:
+        """Returns plain bytes if they would make the same file, so that equal changes are equal."""
+        plain = bytes(content)
+        replaced = self.kind(path)
+        if kind_when_written(plain, replaced) == kind_when_written(content, replaced):
+            return plain
+        return content
+
     def with_files(self, files: Mapping[str, bytes | None]) -> Snapshot:
-        """None takes a file out."""
-        entries, objects = self.entries, Objects()
+        """Returns a snapshot with these changes made. None takes a file out."""
+        objects = Objects()
         changes: dict[str, Entry | None] = dict.fromkeys(files)
         for path, content in files.items():
             if content is not None:
-                before = entries.get(path)
-                kind = before.kind if before and before.kind != "link" else "file"
+                kind = kind_when_written(content, self.kind(path))
                 changes[path] = Entry(kind, objects.put(content))
         return Snapshot(_changed(self.digest, changes, objects), self.tag)
 

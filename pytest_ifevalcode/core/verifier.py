@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 from .hashing import digest
 from .jobs import Job, Sandbox, Toolchain
 from .judge import judge_hash
+from .snapshots import Snapshot
 from .steps import Step
 from .workspaces import Workspace
 
@@ -23,10 +24,24 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class FileChange:
-    """None stands for a file that is not there."""
+    """One path before and after an edit. None stands for a file that is not there.
+
+    A link is a `contents.Link` on either side. `after` is marked with a mode only if the edit
+    changed the mode, so it can be put in a job's files as it is.
+    """
 
     before: bytes | None
     after: bytes | None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, path: str, content: bytes | None) -> FileChange:
+        """Returns the change that writing the content to this path of the snapshot makes."""
+        before = snapshot.content(path)
+        if before is not None:
+            before = snapshot.without_needless_mark(path, before)
+        if content is not None:
+            content = snapshot.without_needless_mark(path, content)
+        return cls(before, content)
 
 
 @dataclass(frozen=True)

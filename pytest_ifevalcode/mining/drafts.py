@@ -10,6 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from ..core.contents import Executable
 from ..core.snapshots import Snapshot
 from ..core.verifier import FileChange
 from ..edits.rendering import as_diff
@@ -106,8 +107,14 @@ def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draf
         "report": recipe.report,
         "reference": f"{folder_of(commit.id)}/reference.patch",
     }
-    hidden = {f"hidden/{path}": change.after or b"" for path, change in tests.items()}
+    hidden = {f"hidden/{path}": _hidden_file(after, path) for path in tests}
     return Draft(sample, {**hidden, "reference.patch": patch.encode()})
+
+
+def _hidden_file(snapshot: Snapshot, path: str) -> bytes:
+    """A link gives way to what it leads to, as that may lie outside the hidden folder."""
+    content = snapshot.read(path) or b""
+    return Executable(content) if snapshot.kind(path) == "executable" else content
 
 
 def _is_text(change: FileChange) -> bool:

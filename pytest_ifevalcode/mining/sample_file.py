@@ -14,6 +14,7 @@ from typing import Any
 
 import yaml
 
+from ..core.contents import Executable
 from ..core.errors import InputError
 from ..data.rows import read_rows, read_text
 from ..data.storage import require_writable
@@ -135,6 +136,8 @@ def write_files(draft: Draft, beside: Path) -> None:
         for name, content in draft.files.items():
             (unfinished / name).parent.mkdir(parents=True, exist_ok=True)
             (unfinished / name).write_bytes(content)
+            if isinstance(content, Executable):
+                (unfinished / name).chmod(0o755)
         unfinished.rename(folder)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)

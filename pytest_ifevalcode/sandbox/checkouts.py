@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..core.contents import Kind
 from ..core.errors import InputError
 from ..core.objects import Objects
-from ..core.snapshots import Entry, Kind, Snapshot, is_inside, resolved
+from ..core.snapshots import Entry, Snapshot, is_inside, resolved
 
 MOST_FILES = 50_000
 MOST_BYTES = 500 * 2**20

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..core.contents import mark_of
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.objects import Objects
 from ..core.settings import Settings
@@ -76,8 +77,12 @@ def encoded(content: str | bytes) -> str:
 
 
 def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] | None]:
-    """A job's own files, in the form of `tracked_files`. They have no kind."""
-    return {path: None if each is None else ("", encoded(each)) for path, each in files.items()}
+    """Returns a job's own files in the form of `tracked_files`. Unmarked ones have no kind."""
+    entries: dict[str, tuple[str, str] | None] = dict.fromkeys(files)
+    for path, content in files.items():
+        if content is not None:
+            entries[path] = (mark_of(content) or "", encoded(content))
+    return entries
 
 
 def differences(before: Snapshot, after: Snapshot) -> list[str]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from ..core.contents import Kind, marked
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome
 from ..core.objects import name_of
@@ -74,18 +75,26 @@ class Visit:
             and self._differs(path, content.encode() if isinstance(content, str) else content)
         ]
 
-    def _changes(self, found: Mapping[str, str | None]) -> dict[str, bytes | None]:
-        contents = {
-            path: None if content is None else base64.b64decode(content)
-            for path, content in found.items()
-            if is_inside(path)
-        }
-        return {path: each for path, each in contents.items() if self._differs(path, each)}
+    def _changes(self, found: Mapping[str, tuple[Kind, str] | None]) -> dict[str, bytes | None]:
+        """Of the files that the job touched, returns those that differ from the snapshot's."""
+        snapshot = self.workspace.snapshot
+        changes: dict[str, bytes | None] = {}
+        for path, file in found.items():
+            if not is_inside(path):
+                continue
+            if file is None:
+                # An image's files are not in the snapshot.
+                if path in snapshot.entries or self.workspace.environment.image:
+                    changes[path] = None
+                continue
+            kind, encoded = file
+            content = marked(base64.b64decode(encoded), kind)
+            if self._differs(path, content) or kind != snapshot.kind(path):
+                changes[path] = snapshot.without_needless_mark(path, content)
+        return changes
 
-    def _differs(self, path: str, content: bytes | None) -> bool:
+    def _differs(self, path: str, content: bytes) -> bool:
         entry = self.workspace.snapshot.entries.get(path)
-        if content is None:
-            return bool(entry or self.workspace.environment.image)
         return not entry or entry.content != name_of(content)
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..core.contents import Link
 from ..core.verifier import FileChange
 
 # difflib is quadratic. Past the first it skips common lines, and past the second it is not asked.
@@ -18,7 +19,10 @@ _MOST_RENAMES_TRIED = 10_000
 
 
 def text_of(content: bytes | None) -> str:
-    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    """Returns a file as rules read it. A link has no text: its target is judged as itself."""
+    if content is None or isinstance(content, Link):
+        return ""
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,9 @@ class Edit:
 
     @property
     def written(self) -> list[Revision]:
-        return [each for each in self.revisions if each.path]
+        """The revisions that leave a file to be read, which a deletion and a link do not."""
+        present = [revision for revision in self.revisions if revision.path]
+        return [file for file in present if not isinstance(self.files[file.path].after, Link)]
 
 
 def _lines(text: str) -> list[str]:

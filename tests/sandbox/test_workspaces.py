@@ -8,6 +8,7 @@ from unittest import mock
 
 import pytest
 
+from pytest_ifevalcode.core.contents import Executable, Link, NotExecutable
 from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
@@ -112,8 +113,44 @@ def test_it_gives_back_only_its_own_work(run):
         "src/a.txt": b"old a\nmore\n",
         "src/gone.txt": None,
         "laid.xml": b"<laid/>",
+        "leak.xml": Link(b"/etc/passwd"),
+        "outside": Link(b"/etc"),
         "out/deep/r.xml": b"<r/>\n",
     }
+
+
+def test_all_that_git_would_commit_is_a_change_and_can_be_laid_again(run):
+    script = """set -e
+        chmod -x tool.sh; chmod +x src/a.txt; echo '#!/bin/sh' | tee forgotten > runs; chmod +x runs
+        ln -sf lib/x link; ln -s src sources
+        rm src/gone.txt; mkdir src/gone.txt; echo in > src/gone.txt/file
+        git mv lib/copied.txt moved.log; rmdir lib; echo flat > lib
+        echo kept > forced.log; echo built > deps/two; git add -f forced.log deps/two
+        mkdir cache; touch cache/CACHEDIR.TAG left.log; git add .
+        echo fixture.xml >> .gitignore; git rm -q --cached fixture.xml
+    """
+    outcome = run(script, changes=True)
+    assert printed(outcome) == ""
+    assert outcome.changes == {
+        "tool.sh": NotExecutable(FILES["tool.sh"].encode()),
+        "src/a.txt": Executable(b"old a\n"),
+        "forgotten": NotExecutable(b"#!/bin/sh\n"),
+        "runs": b"#!/bin/sh\n",
+        "link": Link(b"lib/x"),
+        "sources": Link(b"src"),
+        "src/gone.txt": None,
+        "src/gone.txt/file": b"in\n",
+        "lib/copied.txt": None,
+        "lib": b"flat\n",
+        "moved.log": b"old copy\n",
+        "forced.log": b"kept\n",
+        "deps/two": b"built\n",
+        ".gitignore": b"*.log\nfixture.xml\n",
+        "fixture.xml": None,
+    }
+    next_turn = run("./runs; cat sources/gone.txt/file", files=outcome.changes, changes=True)
+    assert printed(next_turn) == "in"
+    assert next_turn.changes == outcome.changes
 
 
 def test_the_setups_copy_of_an_edited_file_is_not_what_is_tested(run):

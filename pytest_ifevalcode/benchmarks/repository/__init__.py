@@ -9,10 +9,9 @@ from dataclasses import replace
 
 from ...core.checks import Case
 from ...core.names import any_language
-from ...core.objects import Objects
 from ...core.row import Row
 from ...core.settings import Settings
-from ...core.snapshots import Snapshot
+from ...core.snapshots import Entry, Snapshot
 from ...core.workspaces import Environment, Workspace
 from ...verifiers.repository import RepositoryTests
 from ..fields import Turn, language_in, prompt_in
@@ -51,12 +50,11 @@ def turns_of(rows: Sequence[Row], case: Case, settings: Settings) -> Iterator[Tu
         yield Turn(prompt_in(row), data, tests if tests.run else None)
 
 
-def _named_changes(tests: RepositoryTests) -> dict[str, str | None] | None:
-    """The reference's files, by their names among the `Objects`."""
+def _named_changes(tests: RepositoryTests) -> dict[str, Entry | None] | None:
+    """Returns the reference's files, by their kinds and their names among the `Objects`."""
     if tests.solved is None:
         return None
-    objects, changes = Objects(), tests.reference.items()
-    return {path: None if each.after is None else objects.put(each.after) for path, each in changes}
+    return {path: tests.solved.entries.get(path) for path in tests.reference}
 
 
 def listed_at(row: Row, field: str) -> list[str]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...core.checks import Case, Reason, Verdict
+from ...core.contents import marked
 from ...core.objects import Objects
 from ...core.replies import Reply
-from ...core.snapshots import Snapshot
+from ...core.snapshots import Entry, Snapshot
 from ...core.text import fenced
 from ...core.verifier import FileChange
 from ...edits import EditError, NoEdit, apply_reply
@@ -34,7 +35,8 @@ def _snapshot(case: Case) -> Snapshot:
 
 
 def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Sequence[str]) -> str:
-    contents = {path: changes[path] if path in changes else snapshot.read(path) for path in paths}
+    edited = snapshot.with_files(changes) if changes else snapshot
+    contents = {path: edited.read(path) for path in paths}
     listed = "".join(
         f"{path}\n{fenced(content.decode('utf-8-sig', 'replace'), '')}\n"
         for path, content in contents.items()
@@ -65,7 +67,7 @@ def _states(
     for reply in replies:
         try:
             if reply.files is not None:
-                changes = dict(reply.files)
+                changes = reply.changes
             else:
                 paths = {*snapshot.paths, *changes} - {p for p in changes if changes[p] is None}
                 changes = changes | apply_reply(without_reasoning(reply.text), read, paths)
@@ -78,21 +80,30 @@ def edit_in(case: Case, replies: Sequence[Reply]) -> tuple[dict[str, FileChange]
     """The changes of all turns, and the verdict on a last reply whose edit does not apply."""
     snapshot = _snapshot(case)
     *_, (changes, error) = _states(snapshot, replies)
-    files = {path: FileChange(snapshot.read(path), changes[path]) for path in sorted(changes)}
+    files = {path: FileChange.of(snapshot, path, changes[path]) for path in sorted(changes)}
     files = {path: change for path, change in files.items() if change.before != change.after}
     reason = Reason.NO_CODE if isinstance(error, NoEdit) else Reason.EDIT_DOES_NOT_APPLY
     return files, Verdict("failed", reason, str(error)) if error else None
 
 
 def reference_in(case: Case, turn: int) -> Reply | None:
-    states: list[Mapping[str, str | None] | None] = [{}]
-    states += [each["reference"] for each in case.data["turns"]]
-    if states[turn] is None:
+    """Returns the reference as a reply: this turn's diff, and the changes of all turns so far."""
+    references = [{}, *(data["reference"] for data in case.data["turns"])]
+    if references[turn] is None:
         return None
-    snapshot, objects = _snapshot(case), Objects()
-    before, files = (
-        {path: objects.get(name) if name else None for path, name in (names or {}).items()}
-        for names in states[turn - 1 : turn + 1]
-    )
-    step = changes_between(snapshot.with_files(before), snapshot.with_files(files))
-    return Reply(fenced(as_diff(step), "diff"), files=files)
+    snapshot = _snapshot(case)
+    before = snapshot.with_files(_contents(references[turn - 1] or {}))
+    after = snapshot.with_files(_contents(references[turn]))
+    diff = as_diff(changes_between(before, after))
+    changes = {path: change.after for path, change in changes_between(snapshot, after).items()}
+    return Reply(fenced(diff, "diff")).with_changes(changes)
+
+
+def _contents(entries: Mapping[str, Entry | None]) -> dict[str, bytes | None]:
+    objects = Objects()
+    contents: dict[str, bytes | None] = dict.fromkeys(entries)
+    for path, entry in entries.items():
+        if entry is not None:
+            kind, name = entry
+            contents[path] = marked(objects.get(name), kind)
+    return contents

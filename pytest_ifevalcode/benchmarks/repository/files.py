@@ -144,13 +144,20 @@ def hidden_in(row: Row, sample: Row) -> Snapshot:
 def with_reference(row: Row, sample: Row, before: Snapshot) -> Snapshot:
     path = _beside(row, "reference", sample)
     if path.is_dir():
-        laid = _plain(row, path)
-        return before.with_files({name: laid.read(name) for name in laid.paths})
+        return before.with_files(_laid_over(_plain(row, path)))
     try:
         patch = path.read_text("utf-8-sig", "surrogateescape")
         return before.with_files(apply_patch(patch, before.read, before.paths))
     except (EditError, OSError) as error:
         raise row.error(f"reference: {path.name}: {error}", "reference") from None
+
+
+def _laid_over(folder: Snapshot) -> dict[str, bytes | None]:
+    """A file that is not executable says nothing of its mode, as a copy often loses that."""
+    files = {}
+    for path, entry in folder.entries.items():
+        files[path] = folder.read(path) if entry.kind == "file" else folder.content(path)
+    return files
 
 
 def _plain(row: Row, folder: Path) -> Snapshot:

@@ -29,7 +29,7 @@ class TurnCache:
             self._replies.key(asked),
             [turn.agent.script(""), turn.agent.litter, [each.hash for each in turn.toolchains]],
             turn.workspace.hash,
-            [(each.files, each.cut_off) for each in request.earlier],
+            [(reply.changes, reply.cut_off) for reply in request.earlier],
         )
 
     def get(self, turn: Turn) -> Reply | None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import posixpath
 from collections.abc import Mapping
 
+from ...core.contents import Link
 from ...core.errors import Fault
 from ...core.replies import Request
 from ...core.text import fenced
@@ -49,12 +52,15 @@ def answer_of(request: Request, message: str, files: Mapping[str, bytes | None])
     language, suffix = request.case.language, _SUFFIXES[request.case.language]
     sources = {path: content for path, content in files.items() if path.endswith(suffix)}
     path = next(iter(sources)) if len(sources) == 1 else name
-    if not (saved := sources.get(path)):
+    saved = sources.get(path)
+    if isinstance(saved, Link):
+        saved = files.get(posixpath.normpath(os.fsdecode(saved)))
+    if not saved:
         return message
     block = fenced(saved.decode("utf-8-sig", "replace"), language)
     if find_code(message, language, ()) is None:
         return f"{block}\n{message}".strip()
-    before = (request.earlier[-1].files or {}) if request.earlier else {}
+    before = request.earlier[-1].changes if request.earlier else {}
     # A file that was left as it was, or that we did not ask for, yields to the reply's own code.
     return block if path == name and saved != before.get(path) else message
 

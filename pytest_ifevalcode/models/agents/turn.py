@@ -84,7 +84,7 @@ class Turn:
             earlier=[step for reply in earlier for step in reply.transcript],
             system=system_of(request),
         )
-        files = (earlier[-1].files or {}) if earlier else {}
+        files = earlier[-1].changes if earlier else {}
         if (seconds := limits.seconds_left(earlier)) <= 0:
             outcome = Outcome(0, exceeded="time", changes=files)
         else:
@@ -98,9 +98,8 @@ class Turn:
         instructions = self.workspace.snapshot.read(INSTRUCTIONS) or b""
         text = instructions.decode("utf-8-sig", "replace").strip()
         return replace(
-            reply,
+            reply.with_changes(files),
             text=answer_of(request, message, files),
-            files=files,
             seconds=round(outcome.seconds, 3),
             saw_instructions=bridge.has_seen(text) if text else None,
         )

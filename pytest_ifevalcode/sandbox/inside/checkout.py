@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import stat
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from .files import Writer, parents, read, status, walk
+from .files import Writer, encode, parents, read, read_entry, status, walk
+from .limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
 
 Shell = Callable[[str, Sequence[str], bytes], bytes]
 """Runs a script as the job would be run, with arguments and an input, and gives its output."""
@@ -52,6 +55,12 @@ _UNIGNORED = """
     git init -q --template=
     git check-ignore --no-index --non-matching --verbose -z --stdin || [ $? = 1 ]
 """
+_INDEXED = """
+    [ -f .git/index ] || exit 0
+    export GIT_DIR=$(mktemp -d) GIT_WORK_TREE=$PWD
+    git init -q --template=
+    GIT_INDEX_FILE=$PWD/.git/index git ls-files -z || true
+"""
 _NEVER_AN_ANSWER = (".git", "__pycache__", "node_modules")
 _BUILD_FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 
@@ -95,15 +104,23 @@ class Checkout(Writer):
         with_sources = {parent for path in tracked for parent in parents(path)}
 
         def enter(folder: str) -> bool:
-            marks = (f"{self._top}/{folder}/{name}" for name in _BUILD_FOLDER_MARKS)
-            return folder in with_sources or (
-                folder not in made
-                and _may_be_an_answer(folder)
-                and not any(map(os.path.lexists, marks))
-            )
+            if folder in with_sources:
+                return True
+            return folder not in made and not self.is_build_folder(folder)
 
         found = walk(self._top, enter)
         return {path: _mark(each) for path, each in found if path in tracked or path not in made}
+
+    def is_build_folder(self, folder: str) -> bool:
+        """Whether its name, or a file that a tool leaves there, shows that a tool made it."""
+        if not _may_be_an_answer(folder):
+            return True
+        return any(os.path.lexists(f"{self._top}/{folder}/{name}") for name in _BUILD_FOLDER_MARKS)
+
+    def indexed(self) -> set[str]:
+        """Returns the paths in git's index. There are none if the job has destroyed it."""
+        listing = self._shell(_GIT + _INDEXED, [], b"")
+        return set(os.fsdecode(listing).split("\0")[:-1])
 
     def unignored(self, paths: Collection[str]) -> list[str]:
         if not paths:
@@ -115,6 +132,80 @@ class Checkout(Writer):
 
     def read(self, path: str) -> bytes | None:
         return read(self._top, path)
+
+    def read_entry(self, path: str) -> tuple[str, bytes] | None:
+        return read_entry(self._top, path)
+
+    def status(self, path: str) -> os.stat_result | None:
+        return status(self._top, path)
+
+
+class Changes:
+    """Notes a checkout's state before an agent's job, to report afterwards what the job changed.
+
+    The report holds what `git add --all` would then stage, less what a setup or a build made.
+    """
+
+    def __init__(self, checkout: Checkout, tracked: Collection[str], made: Collection[str]) -> None:
+        self._checkout = checkout
+        self._tracked = set(tracked)
+        self._made = set(made)
+        self._started = time.time_ns()
+        self._marks_before = checkout.marks(self._tracked, self._made)
+        self._index_before = checkout.indexed()
+
+    def report(self) -> dict[str, object]:
+        """Returns each touched path's kind and content, or their sizes if there are too many."""
+        before = self._marks_before
+        after = self._checkout.marks(self._tracked, self._made)
+        index = self._checkout.indexed()
+        added = self._added_to_git(index)
+        after.update(added)
+        for path in self._removed_from_git(index, after):
+            del after[path]
+
+        touched = {path for path, _ in before.items() ^ after.items()}
+        known = touched & (self._tracked | self._index_before | added.keys())
+        paths = sorted([*known, *self._checkout.unignored(sorted(touched - known))])
+        sizes = {path: after[path][1] for path in paths if path in after}
+        if len(paths) > MOST_CHANGED_FILES or sum(sizes.values()) > MOST_CHANGED_BYTES:
+            return {"too_many_changes": sizes}
+
+        changes: dict[str, tuple[str, str] | None] = {}
+        for path in paths:
+            entry = self._checkout.read_entry(path) if path in after else None
+            if entry is not None:
+                kind, content = entry
+                changes[path] = (kind, encode(content))
+            elif path in before:
+                changes[path] = None
+        return {"changes": changes}
+
+    def _added_to_git(self, index: set[str]) -> Marks:
+        """Returns the files that the job made git track, wherever they are."""
+        found = {}
+        for path in index - self._index_before:
+            file = self._checkout.status(path)
+            if file and not stat.S_ISDIR(file.st_mode):
+                found[path] = file
+        unignored = set(self._checkout.unignored(list(found)))
+        added = {}
+        for path, file in found.items():
+            # Only an ignored file was added on purpose. `git add .` sweeps up builds too.
+            if path not in unignored or self._is_jobs_own(path, file):
+                added[path] = _mark(file)
+        return added
+
+    def _is_jobs_own(self, path: str, file: os.stat_result) -> bool:
+        in_a_build = any(map(self._checkout.is_build_folder, parents(path)))
+        return file.st_ctime_ns >= self._started and not in_a_build
+
+    def _removed_from_git(self, index: set[str], present: Collection[str]) -> set[str]:
+        """Returns the files that are still there, but that git has stopped tracking and ignores."""
+        if not index:
+            return set()
+        removed = {path for path in self._index_before - index if path in present}
+        return removed - set(self._checkout.unignored(sorted(removed)))
 
 
 def _mark(found: os.stat_result) -> tuple[int, int, int, int]:

@@ -36,6 +36,19 @@ def read(top: str, path: str) -> bytes | None:
     return None
 
 
+def read_entry(top: str, path: str) -> tuple[str, bytes] | None:
+    """Returns the kind and the content of what git could track there. A link's is its target."""
+    found = status(top, path)
+    if found is None:
+        return None
+    if stat.S_ISLNK(found.st_mode):
+        return "link", os.readlink(os.fsencode(f"{top}/{path}"))
+    content = read(top, path)
+    if content is None:
+        return None
+    return "executable" if found.st_mode & stat.S_IXUSR else "file", content
+
+
 def walk(
     top: str, enter: Callable[[str], bool] = lambda folder: True
 ) -> Iterator[tuple[str, os.stat_result]]:

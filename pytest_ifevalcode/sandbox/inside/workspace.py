@@ -12,11 +12,11 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from .checkout import Checkout, Marks
+from .checkout import Changes, Checkout
 from .child import Trouble
 from .copies import Copies, Folders
 from .files import MAX_FILE_BYTES, encode, parents, read, status, walk
-from .limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
+from .limits import MOST_CHANGED_FILES
 from .reads import Reads
 
 Json = dict[str, Any]
@@ -101,8 +101,7 @@ class _Work:
         if plan["tag"] is not None:
             checkout.write(plan["tracked"])
             checkout.commit(plan["tracked"], plan["tag"])
-        tracked, made = set(plan["paths"]), set(plan["made"])
-        before = checkout.marks(tracked, made) if plan["changes"] else {}
+        changes = Changes(checkout, plan["paths"], plan["made"]) if plan["changes"] else None
         checkout.write(plan["files"])
         reports = checkout.matching(self._job["collect"])
         copies = self._touched(plan["copies"])
@@ -125,28 +124,7 @@ class _Work:
                 for full, (source, content) in copies.items()
                 if full in (opened or ()) and read(*os.path.split(full)) == content
             },
-            **(self._changes(before, tracked, made) if plan["changes"] else {}),
-        }
-
-    def _changes(self, before: Marks, tracked: set[str], made: set[str]) -> Json:
-        after = self._checkout.marks(tracked, made)
-        paths = sorted({path for path, _ in before.items() ^ after.items()})
-        new = [path for path in paths if path not in tracked]
-        paths = [path for path in paths if path in tracked] + self._checkout.unignored(new)
-        size = sum(after[path][1] for path in paths if path in after)
-        if len(paths) > MOST_CHANGED_FILES or size > MOST_CHANGED_BYTES:
-            return {"too_many_changes": {path: after[path][1] for path in paths if path in after}}
-        contents = {
-            path: self._checkout.read(path)
-            for path in paths
-            if not (path in after and stat.S_ISLNK(after[path][0]))
-        }
-        return {
-            "changes": {
-                path: None if data is None else encode(data)
-                for path, data in contents.items()
-                if data is not None or path in before
-            }
+            **(changes.report() if changes else {}),
         }
 
     def _watch(self, folders: Collection[str]) -> tuple[Json, set[str] | None]:

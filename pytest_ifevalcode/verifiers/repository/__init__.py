@@ -143,4 +143,4 @@ def _from_no_edit(trial: Trial) -> Expectation:
 def changes_between(before: Snapshot, after: Snapshot) -> dict[str, FileChange]:
     old, new = before.entries, after.entries
     changed = (path for path in sorted(old.keys() | new.keys()) if old.get(path) != new.get(path))
-    return {path: FileChange(before.read(path), after.read(path)) for path in changed}
+    return {path: FileChange.of(before, path, after.content(path)) for path in changed}
