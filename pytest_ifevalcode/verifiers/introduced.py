@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from ..core.errors import Fault
 from .edit import Edit, Revision
 from .findings import Finding
+from .measures import NUMBER, is_worse, measures_of, states_limit
 
-_NUMBER = re.compile(r"\b\d+\b")
+_WORDS_FOR_FILE = {"File", "file", "module"}
 _LEAST_LIKENESS = 0.5
 _MOST_COMPARED = 20
 
@@ -34,65 +35,109 @@ class _Located:
     """The hunk that ends just above its line."""
 
 
+_Key = Callable[[_Located], Hashable | None]
+
+
 def introduced(edit: Edit, before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
-    """Each old finding excuses one new one at most, and the surest pairs are made first."""
-    old, new = _locate(edit, before, is_old=True), _locate(edit, after, is_old=False)
-    unread = {each.file for each in old if each.finding.unread}
-    for each in new:
-        if each.file in unread and each.finding.unread:
-            path, message = each.finding.path, each.finding.message
+    """Return the findings that the edit brought in, or whose measure it made worse.
+
+    Each old finding excuses one new one at most, and the surest pairs are made first.
+    """
+    old = _locate(edit, before, is_old=True)
+    new = _locate(edit, after, is_old=False)
+    unread = {located.file for located in old if located.finding.unread}
+    for located in new:
+        if located.file in unread and located.finding.unread:
+            path, message = located.finding.path, located.finding.message
             raise Fault(f"the rule could not read {path} before the edit either: {message}")
     # The edit mended such a file, and brought to light what its other lines held.
-    new = [each for each in new if each.file not in unread or each.within is not None]
+    new = [located for located in new if located.file not in unread or located.within is not None]
 
-    def pair(
-        old_key: Callable[[_Located], Hashable | None],
-        new_key: Callable[[_Located], Hashable | None] | None = None,
-        *,
-        alike: bool = False,
-    ) -> None:
-        nonlocal old, new
-        waiting = defaultdict(list)
-        for each in reversed(old):
-            waiting[each.gist, old_key(each)].append(each)
-        paired = set()
-        for each in new:
-            key = (new_key or old_key)(each)
-            others = waiting[each.gist, key] if key is not None else []
-            if other := _most_alike(each, others) if alike else others and others[-1]:
-                others.remove(other) if alike else others.pop()
-                paired |= {each, other}
-        old, new = ([each for each in side if each not in paired] for side in (old, new))
-
-    pair(_same_line)
-    pair(_same_text)
-    pair(_in_hunk, alike=True)
+    pairs = _Pairs(old, new)
+    pairs.match(_same_line_and_measures)
+    pairs.match(_same_text_and_measures)
+    pairs.match(_same_line)
+    pairs.match(_same_text)
+    pairs.match(_in_hunk, alike=True)
     # What is said of a whole file or block stands at its first line, whichever that now is.
-    pair(_below_hunk, _in_hunk)
-    pair(_in_hunk, _below_hunk)
-    pair(_first_line)
-    return [each.finding for each in new]
+    pairs.match(_below_hunk, _in_hunk)
+    pairs.match(_in_hunk, _below_hunk)
+    pairs.match(_first_line)
+    pairs.match(_measured_whole)
+    return [located.finding for located in new if not pairs.excuses(located)]
 
 
-def _same_line(each: _Located) -> Hashable | None:
-    return (each.file, each.kept_as) if each.within is None else None
+class _Pairs:
+    """Which old finding each new one continues."""
+
+    def __init__(self, old: Sequence[_Located], new: Sequence[_Located]) -> None:
+        self._old, self._new = old, new
+        self._earlier: dict[_Located, _Located] = {}
+
+    def match(self, old_key: _Key, new_key: _Key | None = None, *, alike: bool = False) -> None:
+        """Pair those that are still single, and have the same gist and key."""
+        taken = set(self._earlier.values())
+        waiting = defaultdict(list)
+        for old in reversed(self._old):
+            if old not in taken:
+                waiting[old.gist, old_key(old)].append(old)
+        for new in self._new:
+            key = None if new in self._earlier else (new_key or old_key)(new)
+            candidates = waiting[new.gist, key]
+            if key is None or not candidates:
+                continue
+            if not alike:
+                self._earlier[new] = candidates.pop()
+                continue
+            best = _most_alike(new, candidates)
+            if best:
+                candidates.remove(best)
+                self._earlier[new] = best
+
+    def excuses(self, new: _Located) -> bool:
+        old = self._earlier.get(new)
+        if old is None:
+            return False
+        return not is_worse(old.finding, old.text or "", new.finding, new.text or "")
 
 
-def _same_text(each: _Located) -> Hashable | None:
+def _same_line_and_measures(located: _Located) -> Hashable | None:
+    line = _same_line(located)
+    return None if line is None else (line, *measures_of(located.finding))
+
+
+def _same_text_and_measures(located: _Located) -> Hashable | None:
+    return None if located.text is None else (located.text, *measures_of(located.finding))
+
+
+def _measured_whole(located: _Located) -> Hashable | None:
+    """The size of a file or of a named function is one finding, wherever it is reported."""
+    if not states_limit(located.finding):
+        return None
+    words = set(re.findall(r"\w+", located.finding.message))
+    functions = set(re.findall(r"(\w+)\s*\(", (located.text or "")[:300]))
+    return located.file if words & (functions | _WORDS_FOR_FILE) else None
+
+
+def _same_line(located: _Located) -> Hashable | None:
+    return (located.file, located.kept_as) if located.within is None else None
+
+
+def _same_text(located: _Located) -> Hashable | None:
     """The line was moved or indented, maybe into another file."""
-    return each.text
+    return located.text
 
 
-def _in_hunk(each: _Located) -> Hashable | None:
-    return None if each.within is None else (each.file, each.within)
+def _in_hunk(located: _Located) -> Hashable | None:
+    return None if located.within is None else (located.file, located.within)
 
 
-def _below_hunk(each: _Located) -> Hashable | None:
-    return None if each.below is None else (each.file, each.below)
+def _below_hunk(located: _Located) -> Hashable | None:
+    return None if located.below is None else (located.file, located.below)
 
 
-def _first_line(each: _Located) -> Hashable | None:
-    return each.file if each.finding.line == 1 else None
+def _first_line(located: _Located) -> Hashable | None:
+    return located.file if located.finding.line == 1 else None
 
 
 def _most_alike(one: _Located, others: Sequence[_Located]) -> _Located | None:
@@ -113,7 +158,7 @@ def _locate(edit: Edit, findings: Iterable[Finding], *, is_old: bool) -> list[_L
         message = each.message
         for revision in renamed:
             message = message.replace(revision.path, revision.old_path)
-        gist = _NUMBER.sub("0", message)
+        gist = NUMBER.sub("0", message)
         side = by_path.get(each.path)
         located.append(
             side.locate(each, gist) if side else _Located(each, each.path, gist, kept_as=each.line)

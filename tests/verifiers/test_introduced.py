@@ -41,10 +41,59 @@ def test_no_edit_follows_no_rule():
     assert on_edit(None, "no-loops", {"a.py": CLEAN}, {}).reason == "no code"
 
 
-def test_a_function_that_was_too_long_may_grow_but_none_may_become_so():
-    rule, long = {"max-function-length": 2}, OLD + "    return 1\n"
-    assert found(on_edit(None, rule, {"a.py": OLD}, {"a.py": long})) == []
-    assert found(on_edit(None, rule, {"a.py": MENDED}, {"a.py": long})) == ["a.py:1"]
+def function(lines, signature="def f(x):"):
+    return signature + "\n" + "    x += 1\n" * (lines - 1)
+
+
+def nested(depth):
+    conditions = "".join(" " * level + "if x:\n" for level in range(1, depth + 1))
+    return "def f(x):\n" + conditions + " " * (depth + 1) + "pass\n"
+
+
+LENGTH = {"max-function-length": 5}
+
+
+@pytest.mark.parametrize(
+    ("rule", "old", "new", "expected"),
+    [
+        (LENGTH, function(7), function(307), ["a.py:1"]),
+        (LENGTH, function(5), function(6), ["a.py:1"]),
+        (LENGTH, function(9), function(7), []),
+        (LENGTH, function(7), CLEAN + function(7), []),
+        (LENGTH, function(9), function(7, "def f(x: Mapping[str, Sequence[int]] = None):"), []),
+        (LENGTH, function(7) + function(9), function(9) + CLEAN + function(7), []),
+        ({"max-line-length": 9}, "x = 'abcdefgh'\n", "x = 'abcdefghij'\n", ["a.py:1"]),
+        ({"max-line-length": 9}, "x = 'abcdefgh'\n", "x = 'abcdefg'\n", []),
+        ({"max-parameters": 1}, "def f(a, b): pass\n", "def f(a, b, c): pass\n", ["a.py:1"]),
+        ({"max-nesting-depth": 1}, nested(2), nested(4), ["a.py:3"]),
+        ({"max-nesting-depth": 1}, nested(4), nested(3), []),
+    ],
+)
+def test_a_finding_that_the_edit_made_worse_is_new(rule, old, new, expected):
+    assert found(on_edit(None, rule, {"a.py": old}, {"a.py": new})) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "worse"),
+    [
+        ("'f' is too complex (11)", "'f' is too complex (100)", True),
+        ("'f' is too complex (11)", "'f' is too complex (10)", False),
+        ("Too many branches (15/12)", "Too many branches (16/12)", True),
+        ("Too few public methods (1/2)", "Too few public methods (0/2)", True),
+        ("Too few public methods (0/2)", "Too few public methods (1/2)", False),
+        ("only 60.5% is documented", "only 60.25% is documented", True),
+        ("length is 1,001 lines (max is 150)", "length is 999 lines (max is 150)", False),
+        ("expected 4 spaces but found 2", "expected 8 spaces but found 6", False),
+        ("already declared on line 3 column 7", "already declared on line 9 column 11", False),
+        ("Argument 1 has the wrong type", "Argument 2 has the wrong type", False),
+        ("same as b.py:3", "same as b.py:30", False),
+        ("41 is a magic number", "42 is a magic number", False),
+    ],
+)
+def test_a_measure_is_told_from_other_numbers(old, new, worse):
+    rule = Rule("own", "", lambda answer: [Finding(old if "41" in answer.code else new, 1)])
+    verdict = on_edit(None, rule, {"a.py": "x = f(41)\n"}, {"a.py": "x = f(42)\n"})
+    assert found(verdict) == (["a.py:1"] if worse else [])
 
 
 def test_one_file_is_enough_for_what_is_required():

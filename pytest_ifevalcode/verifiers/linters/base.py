@@ -127,6 +127,13 @@ class Linter(EditRule):
         stdout, stderr = (prefix.sub(b"", each) for each in (outcome.stdout, outcome.stderr))
         return replace(outcome, stdout=stdout, stderr=stderr)
 
+    def teams_file(self, path: str) -> bytes | None:
+        """Return one of the rule's inputs, or else the repository's file before the edit."""
+        inputs = dict(self.inputs)
+        if path in inputs:
+            return inputs[path].encode()
+        return self.workspace.snapshot.read(path) if self.workspace else None
+
     @property
     def own_toolchains(self) -> list[Toolchain]:
         return [tools_toolchain(self.tools)] if self.tools else []

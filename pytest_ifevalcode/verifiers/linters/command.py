@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...core.errors import Fault
@@ -15,8 +15,11 @@ from ..introduced import introduced
 from ..switches import ANY_LINTER, is_settings
 from .base import Linter, State, argument
 from .output import findings_in, lines_of
+from .partial_runs import checked_by_mypy, run_without_clash, usual_status
 
 _FILES = re.compile(r"""(["']?)\{files\}\1""")
+_MYPY_CALL = re.compile(r"(?:^|[\s/;&|(])mypy\s([^;&\n]*)$")
+_RUFF_CALL = re.compile(r"\bruff (?:check|format)\b(?![^;&|\n]*force-exclude)")
 _PLAIN_NAME = re.compile(r"[\w./-]+", re.ASCII)
 # Interpreters end a program that crashes with status 1, which is also how a linter says "broken".
 _CRASH = re.compile(
@@ -70,18 +73,43 @@ class Command(Linter):
     def _broken(self, state: State, sandbox: Sandbox, *, is_answer: bool = True) -> Outcome | None:
         if _FILES.search(self.command) and not state.subjects:
             return None
-        # A name is untrusted, so the shell is given any odd one in a variable.
-        names = [argument(path) for path in state.subjects]
-        odd = {f"FILE_{n}": name for n, name in enumerate(names) if not _PLAIN_NAME.fullmatch(name)}
-        words = (f'"$FILE_{n}"' if f"FILE_{n}" in odd else name for n, name in enumerate(names))
-        listed = " ".join(words)
-        outcome = self.run(_FILES.sub(lambda _: listed, self.command), state, sandbox, odd)
+
+        def run_on(subjects: Sequence[str]) -> Outcome:
+            return self._run_on(replace(state, subjects=subjects), sandbox)
+
+        if _FILES.search(self.command):
+            outcome = run_without_clash(run_on, state.subjects)
+        else:
+            outcome = run_on(state.subjects)
+        outcome = replace(outcome, exit_code=usual_status(outcome))
         said = outcome.stderr.decode(errors="replace")
         # A command that runs the answer may well show a traceback that is the answer's.
         crashed = not is_answer and _CRASH.search(said) and "AssertionError" not in said
         if crashed or outcome.exit_code not in (0, 1) or "command not found" in said[-300:]:
             raise tool_fault(self.title, outcome)
         return outcome if outcome.exit_code else None
+
+    def _run_on(self, state: State, sandbox: Sandbox) -> Outcome:
+        # A name is untrusted, so the shell is given any odd one in a variable.
+        words, variables = {}, {}
+        for number, path in enumerate(state.subjects):
+            words[path] = argument(path)
+            if not _PLAIN_NAME.fullmatch(words[path]):
+                variables[f"FILE_{number}"] = words[path]
+                words[path] = f'"$FILE_{number}"'
+
+        def listed(placeholder: re.Match[str]) -> str:
+            paths = state.subjects
+            mypy = _MYPY_CALL.search(placeholder.string, 0, placeholder.start())
+            if mypy and self.workspace:
+                options = mypy[1] + placeholder.string[placeholder.end() :]
+                paths = checked_by_mypy(paths, options, self.teams_file, sandbox)
+                if not paths:
+                    return "--version >/dev/null"  # with no file at all, mypy would be an error
+            return " ".join(words[path] for path in paths)
+
+        command = _RUFF_CALL.sub(r"\g<0> --force-exclude", self.command)
+        return self.run(_FILES.sub(listed, command), state, sandbox, variables)
 
     def _findings(self, outcome: Outcome, state: State) -> list[Finding]:
         paths = {*state.files, *(self.workspace.snapshot.entries if self.workspace else ())}

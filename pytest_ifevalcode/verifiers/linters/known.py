@@ -14,6 +14,7 @@ from ..edit import Edit
 from ..findings import Finding
 from ..introduced import introduced
 from .base import Linter, State
+from .partial_runs import checked_by_mypy, run_without_clash
 
 _NOT_CODE = b'if ) ( } { "\n'
 
@@ -83,20 +84,44 @@ class KnownLinter(Linter):
         )
 
     def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
-        def widened(state: State) -> State:
-            return replace(state, subjects=self.paths) if self.paths and self.workspace else state
-
-        if not (found := self._lint(widened(self.after(edit)), sandbox)) or not self.workspace:
-            return found
-        return introduced(edit, self._lint(widened(self.before(edit, found)), sandbox), found)
+        after = self.after(edit)
+        if not self.workspace:
+            return self._lint(after, sandbox)
+        after = replace(after, subjects=self.paths or self._checked(after.subjects, sandbox))
+        found = self._lint(after, sandbox)
+        if not found:
+            return []
+        before = self.before(edit, found)
+        # A file that the settings leave out is still reported on if a checked one imports it.
+        reported = {finding.path for finding in found}
+        wanted = reported.union(self._checked(before.subjects, sandbox))
+        subjects = [path for path in before.subjects if path in wanted]
+        before = replace(before, subjects=self.paths or subjects)
+        return introduced(edit, self._lint(before, sandbox), found)
 
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
-        self._lint(State(samples, (self.workspace and self.paths) or list(samples)), sandbox)
+        subjects = self.paths if self.workspace and self.paths else list(samples)
+        for finding in self._lint(State(samples, subjects), sandbox):
+            if self.paths and finding.unread and finding.line is None:
+                raise Fault(f"{finding.path}: {finding.message}")
+        if self.workspace and not self.paths:
+            sources = [path for path in self.workspace.snapshot.paths if self.reads(path, "")]
+            if sources and not self._checked(sources, sandbox):
+                raise Fault("its settings leave out every file of the repository")
         if not self._lint(State(dict.fromkeys(samples, _NOT_CODE), list(samples)), sandbox):
             raise Fault(
                 f"it finds nothing in {', '.join(samples)} when that is not even code. Do its "
                 "settings leave such files out? If they should, name the others under 'files'."
             )
+
+    def _checked(self, paths: Sequence[str], sandbox: Sandbox) -> Sequence[str]:
+        """Drop what the settings leave out. Every linter but mypy can be told to do so itself."""
+        if self.name != "mypy":
+            return paths
+        options = self.arguments
+        if self.inputs:
+            options += f" --config-file={shlex.quote(self.inputs[0][0])}"
+        return checked_by_mypy(paths, options, self.teams_file, sandbox)
 
     def _lint(self, state: State, sandbox: Sandbox) -> list[Finding]:
         if not state.subjects:
@@ -107,7 +132,11 @@ class KnownLinter(Linter):
         script = f"OPTIONS=({shlex.join(options)})\n{self.tool.script}"
         files = {**state.files, **{path: text.encode() for path, text in defaults.items()}}
         given = {"CONFIG": config, "SAMPLE_LANGUAGE": self.language}
-        outcome = self.run(script, replace(state, files=files), sandbox, given)
+
+        def run_on(subjects: Sequence[str]) -> Outcome:
+            return self.run(script, State(files, subjects), sandbox, given)
+
+        outcome = run_without_clash(run_on, state.subjects)
         if outcome.exit_code == 127:
             hint = "Have the repository's 'setup' install it, or give the rule 'tools'."
             raise Fault(f"{tool_fault(self.tool.title, outcome)}\n{hint}")

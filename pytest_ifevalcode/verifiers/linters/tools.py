@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+from dataclasses import replace
+from typing import Any
 
 from ...core.jobs import Outcome, Toolchain
 from ...core.verifier import FileChange
@@ -13,6 +15,7 @@ from ..edit import Edit
 from ..findings import Finding
 from .base import State
 from .known import Tool
+from .partial_runs import has_unused_suppressions
 
 _NODE_LINTERS = Toolchain(
     "node-linters",
@@ -74,19 +77,27 @@ def _require(holds: object) -> None:
 
 
 def _eslint(outcome: Outcome, state: State) -> list[Finding]:
-    found = [
-        Finding(
-            f"{each['ruleId']}: {each['message']}" if each["ruleId"] else each["message"],
-            each.get("line"),
-            path=file["filePath"],
-            unread=each.get("fatal", False),
-        )
-        for file in json.loads(outcome.stdout)
-        for each in file["messages"]
-        if each.get("line") or each.get("fatal")  # and not "File ignored"
-    ]
-    _require(outcome.exit_code == 0 or (outcome.exit_code == 1 and found))
+    files = json.loads(outcome.stdout)
+    found = []
+    for file in files:
+        # A suppressions file only counts a file's findings. Pairing old with new is more exact.
+        counted = [message for message in file.get("suppressedMessages", ()) if _counted(message)]
+        for message in [*file["messages"], *counted]:
+            fatal = message.get("fatal", False)
+            if not message.get("line") and not fatal:  # "File ignored"
+                continue
+            text = message["message"]
+            if message.get("ruleId"):
+                text = f"{message['ruleId']}: {text}"
+            found.append(Finding(text, message.get("line"), path=file["filePath"], unread=fatal))
+    has_messages = any(file["messages"] for file in files)
+    broken = outcome.exit_code == 1 and has_messages
+    _require(outcome.exit_code == 0 or broken or has_unused_suppressions(outcome))
     return found
+
+
+def _counted(message: dict[str, Any]) -> bool:
+    return all(suppression["kind"] == "file" for suppression in message["suppressions"])
 
 
 def _prettier(outcome: Outcome, state: State) -> list[Finding]:
@@ -115,8 +126,12 @@ def _mypy(outcome: Outcome, state: State) -> list[Finding]:
         for path, line, message in re.findall(said, _text(outcome.stdout), re.MULTILINE)
         if not path.endswith((".ini", ".toml", ".cfg"))
     ]
+    clash = r"^(.+?): error: (Duplicate module named .*|Source file found twice .*)$"
+    for path, message in re.findall(clash, _text(outcome.stdout + outcome.stderr), re.MULTILINE):
+        found.append(Finding(message, path=path, unread=True))
     # It goes on with its defaults if it cannot read its settings.
-    complains = re.search(rb"^\S+\.(ini|toml|cfg): |INTERNAL ERROR", outcome.stderr, re.MULTILINE)
+    complaint = rb"^\S+\.(ini|toml|cfg): (?!note: unused section)|INTERNAL ERROR"
+    complains = re.search(complaint, outcome.stderr, re.MULTILINE)
     _require(not complains and outcome.exit_code in ((1, 2) if found else (0,)))
     return found
 
@@ -154,10 +169,20 @@ def _checkstyle(outcome: Outcome, state: State) -> list[Finding]:
 
 def _clang_tidy(outcome: Outcome, state: State) -> list[Finding]:
     said = r"^(.+?):(\d+):\d+: (?:warning|error): (.* \[([^\] ]+)\])$"
-    found = [
-        Finding(message, int(line), path=path, unread=check == "clang-diagnostic-error")
-        for path, line, message, check in re.findall(said, _text(outcome.stdout), re.MULTILINE)
-    ]
+    found = []
+    for text in _text(outcome.stdout).splitlines():
+        warning = re.match(said, text)
+        # A function's size is given only in the notes under its warning.
+        size = re.match(r".+?:\d+:\d+: note: (\d+ .* \(threshold \d+\))$", text)
+        if warning:
+            path, line, message, check = warning.groups()
+            unread = check == "clang-diagnostic-error"
+            last = Finding(message, int(line), path=path, unread=unread)
+            found.append(last)
+        elif size and found:
+            if found[-1] is last:
+                found.pop()
+            found.append(replace(last, message=f"{last.message}: {size[1]}"))
     complains = re.search(rb"^(Error parsing|.*clang-tidy:\d+:\d+: )", outcome.stderr, re.MULTILINE)
     _require(not complains and (outcome.exit_code == 0 or (outcome.exit_code == 1 and found)))
     return list(dict.fromkeys(found))  # a header's are given for each file that includes it
@@ -282,7 +307,7 @@ _TOOLS = [
         "ShellCheck",
         ["shell"],
         [_SHELLCHECK],
-        'shellcheck "${OPTIONS[@]}" --format=json1 "$@"',
+        'shellcheck "${OPTIONS[@]}" --external-sources --format=json1 "$@"',
         "--rcfile=",
         _shellcheck,
         switches.SHELLCHECK,

@@ -46,13 +46,22 @@ def no_loops(tree: Tree, count_comprehensions: bool) -> Iterator[Finding]:
 def max_nesting_depth(tree: Tree, limit: int) -> Iterator[Finding]:
     nesting = tree.queries.loops | tree.queries.branches
     depths = {tree.root: 0}
+    # One finding stands for all that lies under a statement, and gives the greatest depth there.
+    first_too_deep: dict[Node, Node] = {}
+    deepest: dict[Node, int] = {}
     for node in tree.root.walk():
         depth = 0 if node.is_function else depths[node.parent]
         if node.type in nesting and not _is_else_if(node):
             depth += 1
             if depth == limit + 1:
-                yield Finding(f"nested {depth} deep, over the limit of {limit}", node.line)
+                first_too_deep[node] = node
+        if depth > limit:
+            first = first_too_deep.get(node) or first_too_deep[node.parent]
+            first_too_deep[node] = first
+            deepest[first] = max(depth, deepest.get(first, 0))
         depths[node] = depth
+    for node, depth in deepest.items():
+        yield Finding(f"nested {depth} deep, over the limit of {limit}", node.line)
 
 
 def _is_else_if(node: Node) -> bool:
