@@ -60,6 +60,10 @@ class Reply(Shelvable):
     """What the provider sent apart from the text. It is shown, and never judged."""
     seconds: float | None = field(default=None, compare=False, kw_only=True)
     """How long the call, or the agent's turn, took, without earlier tries. None means unknown."""
+    cached_tokens: int = field(default=0, kw_only=True)
+    """Those of the input tokens that the provider read from its cache."""
+    cache_write_tokens: int = field(default=0, kw_only=True)
+    """Those of the input tokens that the provider wrote to its cache, at a price of their own."""
     files: Mapping[str, bytes | None] | None = None
     """An agent's changes since the first turn began. None in place of a content is a deletion."""
     transcript: Sequence[Step] = ()

@@ -137,11 +137,11 @@ def _parameter(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _price(text: str) -> tuple[float, float]:
-    if text.count(",") != 1:
-        raise ValueError("it must have the form INPUT,OUTPUT, such as 1.25,10")
-    prompt, reply = text.split(",")
-    return _amount(prompt), _amount(reply)
+def _price(text: str) -> tuple[float, ...]:
+    rates = text.split(",")
+    if not 2 <= len(rates) <= 4:
+        raise ValueError("it must have the form INPUT,OUTPUT[,CACHED[,WRITTEN]], such as 1.25,10")
+    return tuple(_amount(rate) for rate in rates)
 
 
 def _bound(text: str) -> tuple[str, float]:
@@ -218,8 +218,12 @@ class Settings:
     max_total_tokens: int | None = _option(
         None, "start no model call once the run has used this many tokens", "N", _count
     )
-    price: tuple[float, float] | None = _option(
-        None, "the model's price, in US dollars per million tokens", "INPUT,OUTPUT", _price
+    price: tuple[float, ...] | None = _option(
+        None,
+        "the model's price, in US dollars per million tokens; a third and a fourth rate are for "
+        "input read from the provider's cache and written to it",
+        "INPUT,OUTPUT",
+        _price,
     )
 
     # The agent
@@ -249,7 +253,7 @@ class Settings:
     grader_param: Sequence[tuple[str, Any]] = _repeatable(
         "a parameter for the grader, such as max_tokens=8000", "NAME=VALUE", _parameter
     )
-    grader_price: tuple[float, float] | None = _option(
+    grader_price: tuple[float, ...] | None = _option(
         None, "the grader's price, in US dollars per million tokens", "INPUT,OUTPUT", _price
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,7 @@ class Step:
     seconds: float = 0
     aside: bool = False
     """Part of a call beside the work, as for a title: an agent with tools offered none in it."""
+    cached_tokens: int = field(default=0, kw_only=True)
+    """Those of the input tokens that the provider read from its cache."""
+    cache_write_tokens: int = field(default=0, kw_only=True)
+    """Those of the input tokens that the provider wrote to its cache, at a price of their own."""

@@ -10,6 +10,7 @@ from ..core.errors import FatalFault
 from ..core.replies import Reply, Usage
 from ..core.settings import Settings
 from ..core.steps import Step
+from .prices import given_price
 
 _Spent = TypeVar("_Spent", Reply, Step)
 
@@ -29,10 +30,11 @@ class Budget:
 
     def priced(self, reply: _Spent) -> _Spent:
         """With its cost at the user's price, if there is one."""
-        if (reply.input_tokens or reply.output_tokens) and (price := self._settings.price):
-            cost = (reply.input_tokens * price[0] + reply.output_tokens * price[1]) / 1e6
-            return replace(reply, cost=cost)
-        return reply
+        measured = reply.input_tokens or reply.output_tokens
+        if not measured or not self._settings.price:
+            return reply
+        price = given_price(self._settings.model, self._settings.price)
+        return replace(reply, cost=price.cost(reply))
 
     def charge(self, reply: Reply) -> Reply:
         """Count the reply, and return it priced."""

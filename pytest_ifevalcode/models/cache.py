@@ -60,7 +60,13 @@ def reply_in(entry: object) -> Reply | None:
 
 def is_well_formed(reply: Reply) -> bool:
     """For replies that no type checker has seen: those from disk and from a user's model."""
-    amounts, tokens = (reply.cost, reply.seconds), (reply.input_tokens, reply.output_tokens)
+    amounts = (reply.cost, reply.seconds)
+    tokens = (
+        reply.input_tokens,
+        reply.output_tokens,
+        reply.cached_tokens,
+        reply.cache_write_tokens,
+    )
     return (
         isinstance(reply.text, str)
         and isinstance(reply.reasoning, str)

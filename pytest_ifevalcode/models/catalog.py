@@ -17,7 +17,7 @@ _UNLISTED_CLAUDE_TOKENS = 32_000
 
 
 def has_listed_price(model: str) -> bool:
-    return bool(_entry(model).keys() & {"input_cost_per_token", "tiered_pricing"})
+    return bool(listing(model).keys() & {"input_cost_per_token", "tiered_pricing"})
 
 
 def may_have_cost(model: str) -> bool:
@@ -28,12 +28,12 @@ def ample_token_limit(model: str) -> int | None:
     """For Claude, which stops at 4,096 tokens unless it is sent a limit. Others need none."""
     provider = model.partition("/")[0]
     if provider in ("bedrock", "anthropic", "vertex_ai") and "claude" in model:
-        return int(_entry(model).get("max_output_tokens", _UNLISTED_CLAUDE_TOKENS))
+        return int(listing(model).get("max_output_tokens", _UNLISTED_CLAUDE_TOKENS))
     return None
 
 
 def cautions(model: str, parameters: Mapping[str, Any], option: str = "param") -> Iterator[str]:
-    retired = _entry(model).get("deprecation_date")
+    retired = listing(model).get("deprecation_date")
     if retired and retired <= date.today().isoformat():
         yield f"litellm lists {model} as retired since {retired}, so its provider may refuse it"
     provider, _, name = model.partition("/")
@@ -47,7 +47,8 @@ def cautions(model: str, parameters: Mapping[str, Any], option: str = "param") -
 
 
 @functools.cache
-def _entry(model: str) -> Mapping[str, Any]:
+def listing(model: str) -> Mapping[str, Any]:
+    """What litellm's list says of the model. It is empty for one that is not listed."""
     models = bundled_models()
     provider, _, name = model.partition("/")
     for route in _ROUTES:
@@ -60,4 +61,4 @@ def _entry(model: str) -> Mapping[str, Any]:
 
 def context_size(model: str) -> int | None:
     """The most tokens that the model is listed to take in one request."""
-    return _entry(model).get("max_input_tokens")
+    return listing(model).get("max_input_tokens")

@@ -80,6 +80,6 @@ def test_a_limit_cannot_be_kept_without_usage(start, server, limit):
 def test_the_form_of_a_price():
     parse = OPTIONS["price"].parse
     assert parse("1.25, 10") == (1.25, 10)
-    for text in ("1", "1,2,3", "1,-2", "a,b"):
+    for text in ("1", "1,2,3,4,5", "1,-2", "a,b"):
         with pytest.raises(ValueError):
             parse(text)
