@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 
@@ -14,6 +14,8 @@ from .shelf import Shelvable, bulky
 from .steps import Step
 
 Message = dict[str, str]
+Reach = Literal["text", "description", "nothing"]
+"""How much of a guidance file reached the model. Of an unused skill, the description does."""
 
 
 def without_header_values(parameters: Any, hidden: bool = False) -> Any:
@@ -71,7 +73,10 @@ class Reply(Shelvable):
     cut_off: str = ""
     """The limit that ended an agent. The reply is then `truncated` too."""
     saw_instructions: bool | None = None
-    """Whether the text of AGENTS.md reached an agent's model. None if there is no such file."""
+    guidance_seen: Mapping[str, Reach] | None = None
+    """The guidance files that have reached the model so far, and the top guide in any case."""
+    guidance_before: Mapping[str, bytes | None] | None = field(default=None, kw_only=True)
+    """Those of `files` that the agent found in another form than the commit's, as it found them."""
     kinds: Mapping[str, Kind] = field(default_factory=dict, kw_only=True)
     """Those of `files` that are links, or whose mode the agent changed."""
 
@@ -100,6 +105,8 @@ def reply_from(values: Mapping[str, Any]) -> Reply:
 
     Raises `TypeError` or `ValueError` for other values.
     """
+    values = {**values}
+    values.pop("saw_instructions", None)  # in older caches; the transcript tells it anew
     files = msgspec.convert(values.get("files"), dict[str, bytes | None] | None)
     steps = msgspec.convert(values.get("transcript", ()), tuple[Step, ...])
     kinds = msgspec.convert(values.get("kinds", {}), dict[str, Kind])

@@ -188,6 +188,17 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def _guidance(text: str) -> str | Path:
+    if text.lower() in ("now", "commit", "none"):
+        return text.lower()
+    if not text.lower().startswith("git:"):
+        return _path(text)
+    reference = text.partition(":")[2].strip()
+    if not reference:
+        raise ValueError("it must name a branch, tag or commit, as in git:main")
+    return f"git:{reference}"
+
+
 @dataclass(frozen=True)
 class Settings:
     """`max_tokens` is the option --ifevalcode-max-tokens and the ini key ifevalcode_max_tokens."""
@@ -236,6 +247,14 @@ class Settings:
     agent_file: Sequence[Path] = _repeatable(
         "a script of yours to put on the agent's PATH, for cmd:", "PATH", _path
     )
+    guidance: str | Path = _option(
+        "now",
+        "where AGENTS.md, skills and the like come from: 'now' for the repository as it is, "
+        "'commit' for each sample's own, 'none', git:REF, or a folder",
+        "WHERE",
+        _guidance,
+    )
+    guidance_files: Sequence[str] = _repeatable("further files that count as guidance", "GLOB", str)
     agents_md: Path | None = _option(
         None, "the AGENTS.md that agents find, in place of the repository's", "PATH", _path
     )

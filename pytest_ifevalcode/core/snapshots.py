@@ -81,7 +81,11 @@ class Snapshot:
             if content is not None:
                 kind = kind_when_written(content, self.kind(path))
                 changes[path] = Entry(kind, objects.put(content))
-        return Snapshot(_changed(self.digest, changes, objects), self.tag)
+        return self.with_entries(changes)
+
+    def with_entries(self, changes: Mapping[str, Entry | None]) -> Snapshot:
+        """As `with_files`, for files that are stored already."""
+        return Snapshot(_changed(self.digest, changes, Objects()), self.tag)
 
 
 def is_inside(path: str) -> bool:

@@ -76,6 +76,31 @@ def take_plain(folder: Path) -> Snapshot:
     return take(folder, tracked=False)
 
 
+def paths_now(folder: Path) -> tuple[list[str], list[str]]:
+    """The files that git tracks, and those that are neither tracked nor ignored.
+
+    All the plain files of a folder that git tracks nothing of are among the second.
+    """
+    in_git = any((place / ".git").exists() for place in (folder, *folder.parents))
+    try:
+        tracked = list(_tracked(folder)) if in_git else []
+        if not tracked and not (folder / ".git").exists():
+            return [], list(_plain(folder))
+    except OSError as error:
+        raise InputError(f"{folder}: cannot read it: {error}") from None
+    untracked = _rows(git(folder, "ls-files", "-z", "--others", "--exclude-standard"))
+    others = [path for path in untracked if not any(map(_NEVER_TAKEN.fullmatch, path.split("/")))]
+    return tracked, others
+
+
+def entry_now(folder: Path, path: str) -> Entry:
+    """Stores one of the files that `paths_now` has listed."""
+    try:
+        return _stored(folder, _within_limits(folder, _as_now(folder, iter([path]))))[path]
+    except (OSError, KeyError) as error:
+        raise InputError(f"{folder}: cannot read {path}: {error}") from None
+
+
 def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     """For commands that only read."""
     ours = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
