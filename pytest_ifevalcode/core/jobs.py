@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Literal, Protocol
 
+from .activity import Trace
 from .hashing import digest
 from .judge import architecture
 from .service import Service
@@ -67,6 +68,8 @@ class Job:
     """Whether to find `Outcome.changes`."""
     watch: bool = False
     """Whether to find `Outcome.opened`."""
+    record: bool = False
+    """Whether to find `Outcome.trace`. It takes `changes` too."""
     service: Service | None = None
     """It answers at `@{port}`, in the command and the environment."""
 
@@ -87,6 +90,8 @@ class Outcome:
     """The time that it was charged, which leaves out waiting for a busy CPU."""
     opened: Sequence[str] | None = field(default=None, compare=False)
     """The workspace's files that the job opened. None if that was not watched, or is unknown."""
+    trace: Trace | None = field(default=None, compare=False)
+    """The programs that the job executed and the files that it changed, in their order."""
 
 
 class Sandbox(Protocol):

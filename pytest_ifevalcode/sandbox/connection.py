@@ -18,8 +18,9 @@ from .relay import Relay
 from .toolchains import BASE
 
 _AGENT_MODULES = (
-    *("limits", "syscalls", "isolation", "watchdog", "relay", "child"),
-    *("files", "reads", "copies", "checkout", "workspace", "agent"),
+    *("limits", "syscalls", "isolation", "watchdog", "relay", "files"),
+    *("changes", "execs", "recorder", "child", "disk"),
+    *("reads", "copies", "checkout", "workspace", "agent"),
 )
 
 

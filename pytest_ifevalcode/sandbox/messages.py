@@ -7,6 +7,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
+
+from ..core.activity import Trace
 from ..core.contents import mark_of
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.objects import Objects
@@ -54,6 +57,7 @@ def request_for(job: Job, settings: Settings, mount: str, plan: Json | None) -> 
         "files": {name: encoded(content) for name, content in files.items() if content is not None},
         "stdin": encoded(job.stdin),
         "collect": job.collect,
+        "record": job.record,
         "kept_output": job.kept_output,
         "seconds": seconds,
         "wall_seconds": 20 * seconds + 30,
@@ -69,7 +73,8 @@ def outcome_of(answer: Json, mount: str) -> Outcome:
     files = {name: base64.b64decode(content) for name, content in answer["files"].items()}
     stderr, report = (folders.sub(rb"<\1>", stream) for stream in (stderr, report))
     code, exceeded, seconds = answer["exit_code"], answer["exceeded"], answer.get("seconds", 0)
-    return Outcome(code, stdout, stderr, report, exceeded, files, seconds=seconds)
+    trace = msgspec.convert(answer.get("trace"), Trace | None)
+    return Outcome(code, stdout, stderr, report, exceeded, files, seconds=seconds, trace=trace)
 
 
 def encoded(content: str | bytes) -> str:

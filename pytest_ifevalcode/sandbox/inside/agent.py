@@ -15,7 +15,9 @@ from typing import IO, Any
 
 from . import copies, isolation, workspace
 from .child import CannotStart, Child, Kept, Trouble
+from .disk import Disk
 from .files import MAX_FILE_BYTES, encode, read
+from .recorder import Recorder
 from .relay import Relay
 from .watchdog import Watchdog, end_family, family
 
@@ -44,12 +46,43 @@ class Agent:
     def _execute(
         self, job: dict[str, Any], folder: str, other_limit: Callable[[], str | None]
     ) -> dict[str, Any]:
+        """Run a job. Raises `DiskFull` if the machine's disk may have decided how it went."""
+        if not self._isolation.shares_disk:
+            return self._supervise(job, folder, other_limit)
+        disk = Disk(job["environment"]["TMPDIR"], self._isolation.give)
+        disk.require_room()
+
+        def look() -> str | None:
+            exceeded = other_limit()
+            if not exceeded:
+                disk.look()
+            return exceeded
+
+        answer = self._supervise(job, folder, look)
+        if answer["exceeded"] != "disk":
+            output = b"".join(map(base64.b64decode, answer["streams"]))
+            disk.require_room_throughout(answer["exit_code"], output)
+        return answer
+
+    def _supervise(
+        self, job: dict[str, Any], folder: str, other_limit: Callable[[], str | None]
+    ) -> dict[str, Any]:
         kept = [Kept(job["kept_output"]) for _ in range(3)]
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
         relay = Relay() if job["service"] else None
         command, environment = _activated(job), job["environment"]
-        child = Child(command, environment, folder, files, self._isolation, warm=False, relay=relay)
+        recorder = Recorder(folder, job["workspace"], relay) if job["record"] else None
+        child = Child(
+            command,
+            environment,
+            folder,
+            files,
+            self._isolation,
+            warm=False,
+            relay=relay,
+            recorder=recorder,
+        )
         threads = self._isolation.allowance.threads
         watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, 0, other_limit)
         try:
@@ -63,10 +96,11 @@ class Agent:
         finally:
             self._isolation.kill_all()
             end_family(spared)
+            trace = recorder.close(environment["PATH"]) if recorder else None
             if relay:
                 relay.close()
         child.close(kept)
-        return _outcome(code, kept, exceeded) | {"seconds": watchdog.seconds}
+        return _outcome(code, kept, exceeded) | {"seconds": watchdog.seconds, "trace": trace}
 
     def ask(self, job: dict[str, Any]) -> dict[str, Any]:
         """One line in and one line out. A compiler that hangs, grows or dies is not used again."""

@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from .isolation import Unprotected, pidfd_open
+from .recorder import Recorder
 from .relay import Relay
 from .watchdog import Watchdog
 
@@ -66,6 +67,7 @@ class Child:
         *,
         warm: bool,
         relay: Relay | None = None,
+        recorder: Recorder | None = None,
     ) -> None:
         self._relay = relay
         program = shutil.which(command[0], path=environment["PATH"]) or command[0]
@@ -87,6 +89,8 @@ class Child:
                     os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
                     with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
                         file.write(content)
+                if recorder:
+                    recorder.attach()
                 _keep_only(theirs, trouble[1])
                 if code is None:
                     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -109,6 +113,8 @@ class Child:
             os.set_blocking(descriptor, False)
         if relay:
             relay.start()
+        if recorder:
+            recorder.start()
 
     def attend(
         self,

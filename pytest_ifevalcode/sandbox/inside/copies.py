@@ -47,6 +47,7 @@ class Copies(Unprotected):
     """No sandbox. What a setup installs holds its own path, so its jobs take turns there."""
 
     allowance = REPOSITORY
+    shares_disk = True
 
     def __init__(self, store: str) -> None:
         super().__init__()

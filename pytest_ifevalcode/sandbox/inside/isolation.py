@@ -97,6 +97,8 @@ class Unprotected:
     """No sandbox: only a scratch folder, and the limits."""
 
     allowance = BLOCK
+    shares_disk = True
+    """Whether a job writes to the machine's disk, and not to a file system of its own."""
 
     def __init__(self) -> None:
         # Orphans come to the agent, so no process escapes the watchdog by losing its parent.
@@ -112,6 +114,9 @@ class Unprotected:
             yield f"{top}/work", f"{top}/tmp"
         finally:
             shutil.rmtree(top, ignore_errors=True)
+
+    def give(self, path: str) -> None:
+        """Hand a file to the job's user."""
 
     def enter(self, *, warm: bool) -> None:
         """Called in the job's first process, before anything of the job's runs."""
@@ -134,6 +139,7 @@ class Namespaces(Unprotected):
     """In bubblewrap: each job gets new namespaces and new file systems."""
 
     own_network = True
+    shares_disk = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -178,6 +184,8 @@ class Namespaces(Unprotected):
 
 class Users(Unprotected):
     """In Docker, which forbids new namespaces: jobs run as another user, and are swept up after."""
+
+    shares_disk = False
 
     def __init__(self) -> None:
         super().__init__()

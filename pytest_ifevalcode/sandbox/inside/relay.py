@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import itertools
 import json
 import os
 import queue
@@ -29,11 +28,12 @@ class Relay:
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._connections: dict[socket.socket, threading.Thread] = {}
         self._calls: dict[int, queue.SimpleQueue[dict[str, Any] | None]] = {}
-        self._numbers = itertools.count()
         self._room = threading.Semaphore(_MAX_CALLS)
         self._lock = threading.Lock()
         self._unread = bytearray()
         self._closing = self._closed = False
+        self.requests = 0
+        """How many requests have gone to the host."""
         self.charged = 0.0
         """The seconds that the host's answers have cost the job."""
         self.ended = False
@@ -151,7 +151,8 @@ class Relay:
         with self._lock:
             if self._closing:
                 raise ConnectionAbortedError
-            number = next(self._numbers)
+            number = self.requests
+            self.requests += 1
             call = self._calls[number] = queue.SimpleQueue()
             _send({"relay": "call", "number": number, **request})
         answer = call.get()

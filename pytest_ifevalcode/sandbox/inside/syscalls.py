@@ -1,8 +1,9 @@
-"""The system calls that both sandboxes refuse, as a seccomp program."""
+"""The seccomp programs: the calls that both sandboxes refuse, and those that are recorded."""
 
 from __future__ import annotations
 
 import errno
+import os
 import struct
 
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
@@ -21,6 +22,12 @@ _REFUSED = {
     "keyctl": (250, 219),
     # It would make calls that this filter does not see.
     "io_uring_setup": (425, 425),
+}
+_FOR_THE_RECORDER = {
+    "execve": (59, 221),
+    "execveat": (322, 281),
+    "exit_group": (231, 94),
+    "seccomp": (317, 277),
 }
 _SOCKET = (41, 198)
 # Unix, IPv4, IPv6 and netlink. Some others, such as vsock, reach past a network namespace.
@@ -46,3 +53,20 @@ def seccomp_program(machine: str) -> bytes:
     for family in _SOCKET_FAMILIES:
         steps += [_step(_IF_EQUAL, family, skip_if_not=1), allow]
     return b"".join([*steps, refuse])
+
+
+def number_of(name: str) -> int:
+    """Give this machine's number for one of the calls that the recorder deals with."""
+    column, _ = _MACHINES[os.uname().machine]
+    return _FOR_THE_RECORDER[name][column]
+
+
+def notifying_program() -> bytes:
+    """Give a seccomp program that reports each execution and exit, and allows all else."""
+    _, architecture = _MACHINES[os.uname().machine]
+    allow, notify = _step(_RETURN, 0x7FFF0000), _step(_RETURN, 0x7FC00000)
+    steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, skip_if_so=1), allow]
+    steps.append(_step(_LOAD, _NUMBER))
+    for name in ("execve", "execveat", "exit_group"):
+        steps += [_step(_IF_EQUAL, number_of(name), skip_if_not=1), notify]
+    return b"".join([*steps, allow])

@@ -215,6 +215,7 @@ class _Work:
             "kept_output": MAX_FILE_BYTES,
             "activated": [],
             "service": False,
+            "record": False,
             "seconds": 300,
             "wall_seconds": 3000,
             "memory": 2**32,
