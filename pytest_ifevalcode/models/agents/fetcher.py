@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Hashable
+from dataclasses import replace
 
 from ...core.errors import FatalFault, Fault
 from ...core.replies import Reply, Request, Usage
@@ -111,5 +112,5 @@ class AgentFetcher:
             reply = turn.run(sandbox, self._line, Limits.of(self._settings))
         self._false_starts = 0
         self._cache.put(turn, reply)
-        self._budget.charge(Reply("", False, reply.input_tokens, reply.output_tokens, reply.cost))
+        self._budget.charge(replace(reply, text="", truncated=False))
         return reply

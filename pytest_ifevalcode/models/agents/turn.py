@@ -15,6 +15,7 @@ from ...languages import LANGUAGES
 from ...sandbox.toolchains import log_end
 from ..bridge import Bridge, Line
 from .declaration import Agent
+from .facts import ModelFacts
 from .limits import Limits
 from .task import answer_of, system_of, task_of
 
@@ -44,15 +45,20 @@ class NeverCalled(Fault):
 
 
 def job_of(
-    agent: Agent, model: str, task: str, workspace: Workspace, service: Service, seconds: float
+    agent: Agent,
+    model: ModelFacts,
+    task: str,
+    workspace: Workspace,
+    service: Service,
+    seconds: float,
 ) -> Job:
     return Job(
-        ["bash", "-c", agent.script(model)],
+        ["bash", "-c", agent.script(model.name)],
         [agent.toolchain] if agent.toolchain else [],
         stdin=task,
         seconds=seconds,
         kept_output=_KEPT_OUTPUT,
-        environment=_WAY_OUT,
+        environment=_WAY_OUT | model.environment,
         workspace=workspace,
         changes=True,
         service=service,
@@ -88,7 +94,8 @@ class Turn:
         if (seconds := limits.seconds_left(earlier)) <= 0:
             outcome = Outcome(0, exceeded="time", changes=files)
         else:
-            job = job_of(self.agent, line.model, task_of(request), self.workspace, bridge, seconds)
+            model = ModelFacts(line.model, line.context_size())
+            job = job_of(self.agent, model, task_of(request), self.workspace, bridge, seconds)
             outcome = sandbox.run(replace(job, toolchains=self.toolchains, files=files))
         reply = bridge.reply(outcome.exceeded or "")
         if not bridge.calls and not self._needed_no_call(outcome):
