@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 
+from .activity import Activity
 from .checks import Case
 from .contents import Kind, Marked, marked
 from .shelf import Shelvable, bulky
@@ -48,7 +49,7 @@ class Request:
     """The replies of the turns before."""
 
 
-@bulky("text", "reasoning", "files", "transcript")
+@bulky("text", "reasoning", "files", "transcript", "activity")
 @dataclass(frozen=True)
 class Reply(Shelvable):
     text: str
@@ -79,6 +80,8 @@ class Reply(Shelvable):
     """Those of `files` that the agent found in another form than the commit's, as it found them."""
     kinds: Mapping[str, Kind] = field(default_factory=dict, kw_only=True)
     """Those of `files` that are links, or whose mode the agent changed."""
+    activity: Activity | None = field(default=None, kw_only=True)
+    """What an agent really ran and edited in this turn. Older stored replies have none."""
 
     @property
     def changes(self) -> dict[str, bytes | None]:
@@ -110,7 +113,10 @@ def reply_from(values: Mapping[str, Any]) -> Reply:
     files = msgspec.convert(values.get("files"), dict[str, bytes | None] | None)
     steps = msgspec.convert(values.get("transcript", ()), tuple[Step, ...])
     kinds = msgspec.convert(values.get("kinds", {}), dict[str, Kind])
-    return Reply(**{**values, "files": files, "kinds": kinds, "transcript": steps})
+    activity = msgspec.convert(values.get("activity"), Activity | None)
+    return Reply(
+        **{**values, "activity": activity, "files": files, "kinds": kinds, "transcript": steps}
+    )
 
 
 @dataclass(frozen=True)
