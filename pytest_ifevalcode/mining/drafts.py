@@ -16,7 +16,15 @@ from ..core.verifier import FileChange
 from ..edits.rendering import as_diff
 from ..sandbox.checkouts import take
 from ..verifiers.repository import changes_between
-from ..verifiers.repository.protection import is_test, left_out
+from ..verifiers.repository.declarations import (
+    TEST_FOLDER,
+    declared_tests,
+    is_named_like_test,
+    text_of,
+)
+from ..verifiers.repository.mentions import is_code
+from ..verifiers.repository.protection import is_hook
+from ..verifiers.repository.roles import Observation, Roles
 from .history import MINED, Commit, language_of, runnable
 from .prompts import is_vague, request_in, task
 from .proposals import TESTS, Project, Recipe, proposals
@@ -64,31 +72,34 @@ def plainly_unfit(commit: Commit) -> Why | None:
     """From the names of its files alone."""
     if not commit.parent:
         return Why.FIRST
-    if not commit.tests:
+    if not commit.possible_tests:
         return Why.NO_TESTS
-    if not commit.sources:
+    in_test_folders = [path for path in commit.paths if TEST_FOLDER.fullmatch(path.split("/")[0])]
+    if not commit.sources(in_test_folders):
         return Why.NO_SOURCE
-    return Why.TOO_LARGE if len(commit.others) > MOST_FILES else None
+    return Why.TOO_LARGE if len(commit.others(commit.possible_tests)) > MOST_FILES else None
 
 
 def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draft:
     """`given` are the fields of a `Recipe` that the user has chosen."""
     before, after = take(repository, commit.parent), take(repository, commit.hash)
     changes = changes_between(before, after)
+    own_tests = _tests_of(commit, changes, before, after)
+    if not own_tests:
+        raise Dropped(Why.NO_TESTS)
     # The runner's hooks go with the tests, as an answer's changes to them do not count.
-    hooks = (path for path in left_out(changes, before, "", changes) if not is_test(path))
-    testing = {*commit.tests, *hooks} & {*commit.paths}
+    testing = {*own_tests, *filter(is_hook, commit.paths)}
     tests = {p: each for p, each in changes.items() if p in testing and each.after is not None}
     edits = {
         path: change
-        for path in commit.others
+        for path in commit.others(testing)
         if path not in testing and (change := changes.get(path)) and _is_text(change)
     }
-    if not (sources := {path: edits[path] for path in commit.sources if path in edits}):
+    if not (sources := {path: edits[path] for path in commit.sources(testing) if path in edits}):
         raise Dropped(Why.NO_SOURCE)
     if len(patch := as_diff(edits)) > MOST_PATCH_CHARACTERS:
         raise Dropped(Why.TOO_LARGE)
-    test_files = runnable([path for path in commit.tests if path in tests])
+    test_files = runnable([path for path in own_tests if path in tests])
     recipe = _recipe(given, before, [*test_files, *sources])
     if not tests or (TESTS in recipe.run and not test_files):
         raise Dropped(Why.ONLY_DATA)
@@ -115,6 +126,25 @@ def _hidden_file(snapshot: Snapshot, path: str) -> bytes:
     """A link gives way to what it leads to, as that may lie outside the hidden folder."""
     content = snapshot.read(path) or b""
     return Executable(content) if snapshot.kind(path) == "executable" else content
+
+
+def _tests_of(
+    commit: Commit, changes: Mapping[str, FileChange], before: Snapshot, after: Snapshot
+) -> list[str]:
+    """Return the commit's tests with their helpers and data, but no source that is named so."""
+    possible = [path for path in commit.possible_tests if path in changes]
+    sources = {path: change for path, change in changes.items() if path not in possible}
+    declaring = [path for path in possible if declared_tests(path, text_of(after.read(path)))]
+    seen = Observation(holders=declaring)
+    roles_before = Roles(before, changes, reference=sources, seen=seen)
+    roles_after = Roles(after, changes, reference=sources, seen=seen)
+    tests = []
+    for path in possible:
+        roles = roles_after if path in after.entries else roles_before
+        is_data = not is_code(path) and is_named_like_test(path) and "spec" not in path.lower()
+        if is_data or roles.belongs_to_tests(path):
+            tests.append(path)
+    return tests
 
 
 def _is_text(change: FileChange) -> bool:

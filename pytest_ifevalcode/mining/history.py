@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.workspaces import MANIFEST
 from ..sandbox.checkouts import git
-from ..verifiers.repository.protection import TEST_FILE, is_test
+from ..verifiers.repository.declarations import TEST_FILE, is_named_like_test, may_be_test
 
 MINED = ".mined"
 """Test runners, and our own loader, pass over a folder whose name starts with a dot."""
@@ -64,18 +64,22 @@ class Commit:
         return "-".join([self.hash[:8], *words[:4]])
 
     @property
-    def tests(self) -> list[str]:
-        """Not such as .github/workflows/test.yml."""
-        return [path for path in self.paths if is_test(path) and not path.startswith(".")]
+    def possible_tests(self) -> list[str]:
+        """The files whose names leave room for that, but not such as .github/workflows/test.yml."""
+        possible = []
+        for path in self.paths:
+            by_name = may_be_test(path) if language_of(path) else is_named_like_test(path)
+            if by_name and not path.startswith("."):
+                possible.append(path)
+        return possible
 
-    @property
-    def others(self) -> list[str]:
-        """What the task has to change."""
-        return [p for p in self.paths if not is_test(p) and not _BESIDE_THE_TASK.fullmatch(p)]
+    def others(self, tests: Collection[str]) -> list[str]:
+        """Return what the task has to change."""
+        others = [path for path in self.paths if path not in tests]
+        return [path for path in others if not _BESIDE_THE_TASK.fullmatch(path)]
 
-    @property
-    def sources(self) -> list[str]:
-        return [path for path in self.others if not MANIFEST.fullmatch(path)]
+    def sources(self, tests: Collection[str]) -> list[str]:
+        return [path for path in self.others(tests) if not MANIFEST.fullmatch(path)]
 
 
 def language_of(path: str) -> str | None:

@@ -13,7 +13,14 @@ from .dependencies import new_dependencies
 from .edit import Edit
 from .edit_rule import EditRule, matcher
 from .findings import Finding
-from .repository.protection import is_test
+from .repository.declarations import (
+    TEST_FOLDER,
+    declared_tests,
+    is_named_like_test,
+    may_be_test,
+    reads_like_test,
+)
+from .repository.mentions import is_code
 from .rule import EVERY_LANGUAGE, Rule
 
 _NO_CODE_LINE = re.compile(r"\s*(#(?!\[)|//|/\*|\*|--|$)")
@@ -40,16 +47,26 @@ def _changed_lines(edit: Edit, snapshot: Snapshot, limit: int) -> Iterator[Findi
 
 
 def _tests_added(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[Finding]:
-    holds_tests = matcher(paths) if paths else is_test
+    is_listed = matcher(paths)
     gained = 0
     for each in edit.revisions:
         for path, lines, sign in ((each.path, each.lines, 1), (each.old_path, each.old_lines, -1)):
-            if path and holds_tests(path):
+            if path and (is_listed(path) if paths else _holds_tests(path, lines)):
                 gained += sign * sum(not _NO_CODE_LINE.match(line) for line in lines)
             elif not paths:  # Rust keeps them beside the code
                 gained += sign * sum(bool(_INLINE_TEST.match(line)) for line in lines)
     if gained <= 0:
         yield Finding("the tests have no more lines of code than before")
+
+
+def _holds_tests(path: str, lines: Sequence[str]) -> bool:
+    """A rule runs nothing, so the text must bear out a name that source may have too."""
+    if any(map(TEST_FOLDER.fullmatch, path.split("/")[:-1])):
+        return True
+    if not is_code(path):
+        return is_named_like_test(path)
+    text = "\n".join(line.rstrip("\r\n") for line in lines)
+    return reads_like_test(path, text) or (may_be_test(path) and bool(declared_tests(path, text)))
 
 
 _FINDERS: dict[str, Callable[..., Iterator[Finding]]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import re
+import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -36,8 +37,11 @@ def turns_of(rows: Sequence[Row], case: Case, settings: Settings) -> Iterator[Tu
     assert case.workspace
     sample, snapshot = rows[0], case.workspace.snapshot
     tests = RepositoryTests("", sample=case.id, language=case.language, workspace=case.workspace)
+    if settings.refresh:
+        tests = replace(tests, refresh=secrets.token_hex(8))
     for row in rows:
         tests = replace(tests, run=script_at(row, "run") or tests.run)
+        tests = replace(tests, prompt=f"{tests.prompt}\n{row.text('prompt', '')}")
         if row.text("report", "").strip():
             tests = replace(tests, report=inside(row, "report", row.text("report")))
         if row.text("hidden", "").strip():

@@ -22,7 +22,7 @@ from ...sandbox.tools import toolchains_of, tools_toolchain
 from ..edit import Edit
 from ..edit_rule import EditRule, matcher
 from ..findings import Finding
-from ..repository.protection import is_test
+from ..repository.declarations import is_named_like_test
 from ..switches import disarmed, is_settings
 
 _SECONDS = 300
@@ -167,7 +167,8 @@ class Linter(EditRule):
 
         def unfitness(path: str) -> tuple[bool, bool, bool, int]:
             foreign = posixpath.splitext(path)[1] not in usual
-            return foreign, is_test(path), "/" not in path or path[0] == ".", path.count("/")
+            is_test = is_named_like_test(path)
+            return foreign, is_test, "/" not in path or path[0] == ".", path.count("/")
 
         found: dict[str, tuple[str, bytes]] = {}
         for path in sorted(snapshot.paths, key=unfitness):

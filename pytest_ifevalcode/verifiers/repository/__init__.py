@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
@@ -20,16 +20,14 @@ from ...core.workspaces import Workspace
 from ...data.storage import Store
 from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
-from .expectation import Expectation, failures
+from .counting import Files, Task
+from .learning import Learner, Lesson, UnfitSample
 from .places import places_in
-from .protection import left_out
+from .results import TestResult
+from .roles import Observation
 from .trials import Suite, Trial, contents, plain_job, run_tests
 
-_NO_RUNNER = re.compile(r"python[\d.]*: No module named|npm error|no such command|Missing script")
-
-
-class UnfitSample(Fault):
-    """Its tests cannot judge an answer."""
+_MOST_FILES_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,10 @@ class RepositoryTests(Verifier):
     """The repository with the reference applied."""
     sample: str = field(default="", compare=False)
     """Only for messages."""
+    prompt: str = field(default="", compare=False)
+    """It tells a command that the task asks for from one that is misspelt."""
+    refresh: str = field(default="", compare=False)
+    """A token of the run, if that must learn afresh what the sample expects."""
 
     @property
     def other_inputs(self) -> object:
@@ -61,83 +63,89 @@ class RepositoryTests(Verifier):
 
     def probe(self, context: Context) -> None:
         try:
-            self._expectation(context.sandbox)
+            self._lesson(context.sandbox)
         except Fault as fault:
             raise Fault(f"sample {self.sample} cannot be judged: {fault}") from None
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        counted = self._counted(submission.files)
         try:
-            expectation, known = self._expectation(context.sandbox)
+            lesson, learner = self._lesson(context.sandbox)
         except UnfitSample as fault:
             return broken_check(str(fault))
-        if known is None or counted != self._counted(self.reference):
-            known = run_tests(self._suite, counted, context.sandbox, expectation.method)
-        verdict = expectation.judge(known)
+        files = self._task.counted(submission.files, lesson.seen)
+        if learner and files == learner.files:
+            trial = learner.trial
+        else:
+            files, trial = self._try(files, lesson, context.sandbox)
+        if lesson.expectation.judge(trial).passed:
+            # A change to a file in doubt may break a test, but the pass may not rest on it.
+            roles = self._task.roles(submission.files, lesson.seen)
+            sure = {path: files[path] for path in files if not roles.is_in_doubt(path)}
+            if sure != files:
+                files, trial = self._try(sure, lesson, context.sandbox)
+        verdict = replace(lesson.expectation.judge(trial), output=trial.output)
+        if verdict.passed:
+            return verdict
+        return self._explained(verdict, submission, files, lesson.expectation.failed_in(trial))
+
+    def _try(self, files: Files, lesson: Lesson, sandbox: Sandbox) -> tuple[Files, Trial]:
+        """Run the tests on these changes. Also returns the files as they were laid."""
+        method = lesson.expectation.method
+        restored = self._task.with_old_inline_tests(files)
+        trial = run_tests(self._suite, restored, sandbox, method)
+        ran_no_test = trial.results is not None and all(test.is_a_file for test in trial.results)
+        if restored != files and ran_no_test:
+            # An old test may call a private function that the answer has rightly changed.
+            return files, run_tests(self._suite, files, sandbox, method)
+        return restored, trial
+
+    def _explained(
+        self, verdict: Verdict, submission: Submission, files: Files, failed: Sequence[TestResult]
+    ) -> Verdict:
+        """Add the changes that did not count, and the lines that the failures point at."""
+        ignored = []
+        for path, change in sorted(submission.files.items()):
+            if path not in files:
+                ignored.append(path)
+            elif files[path] != change.after:
+                ignored.append(f"the old tests in {path}")
         detail = verdict.detail
-        if not verdict.passed and (ignored := sorted(submission.files.keys() - counted.keys())):
-            detail += f"\nChanges to tests and their runner do not count: {', '.join(ignored[:20])}"
-        places = []
-        if not verdict.passed:
-            said = [(each.name, each.message) for each in expectation.failed_in(known)]
-            laid = counted | contents(self.hidden)
-            places = places_in(said or [("", known.output)], self._workspace.snapshot, laid)
-        return replace(verdict, detail=detail, output=known.output, places=places)
+        if ignored:
+            listed = ", ".join(ignored[:_MOST_FILES_NAMED])
+            detail += f"\nChanges to tests and their runner do not count: {listed}"
+        messages = [(test.name, test.message) for test in failed] or [("", verdict.output)]
+        places = places_in(messages, self._workspace.snapshot, files | contents(self.hidden))
+        return replace(verdict, detail=detail, places=places)
 
     @functools.cached_property
     def reference(self) -> Mapping[str, FileChange]:
         return changes_between(self._workspace.snapshot, self.solved) if self.solved else {}
 
-    def _counted(self, files: Mapping[str, FileChange]) -> dict[str, bytes | None]:
-        dropped = left_out(files, self._workspace.snapshot, self.run, self.reference)
-        dropped |= {*self.hidden.paths, self.report or ""}
-        return {path: change.after for path, change in files.items() if path not in dropped}
-
-    def _expectation(self, sandbox: Sandbox) -> tuple[Expectation, Trial | None]:
-        """With the run that it was learnt from, if that has just been made."""
+    def _lesson(self, sandbox: Sandbox) -> tuple[Lesson, Learner | None]:
+        """Also returns the learner if it has just run, as its trial may be the answer's too."""
         store = Store(platformdirs.user_cache_path("ifevalcode"), "expectations")
-        key = digest(self.probed_as, getattr(sandbox, "name", ""))
-        try:
-            return msgspec.convert(store.get(key), Expectation), None
-        except msgspec.ValidationError:  # absent or damaged
-            pass
-        files = self._counted(self.reference)
-        trial = run_tests(self._suite, files, sandbox)
-        learnt = self._from_reference(trial, sandbox) if self.solved else _from_no_edit(trial)
-        expectation = replace(learnt, method=trial.method)
-        store.put(key, asdict(expectation))
-        return expectation, trial
-
-    def _from_reference(self, trial: Trial, sandbox: Sandbox) -> Expectation:
-        passes, failed = trial.named("passed"), trial.named("failed")
-        expectation = Expectation(passes, failed, exits_with_0=not failed)
-        if not (verdict := expectation.judge(trial)).passed:
-            raise UnfitSample(f"the reference fails: {verdict.detail}")
-        if failed:  # as old tests that need the network do. It must then mend one, and break none.
-            before = run_tests(self._suite, {}, sandbox)
-            as_it_is = run_tests(replace(self._suite, hidden=Snapshot()), {}, sandbox)
-            if {*passes} <= {*before.named("passed")} or {*failed} - {*as_it_is.named("failed")}:
-                results = [each for each in trial.results or () if each.status == "failed"]
-                raise UnfitSample(f"the reference fails: {failures(results)}")
-        return expectation
+        prompt = self.prompt if self.solved is None else ""
+        key = digest(self.probed_as, prompt, getattr(sandbox, "name", ""))
+        with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
+            lesson = msgspec.convert(store.get(key), Lesson)
+            if self.refresh in ("", lesson.refresh):
+                return lesson, None
+        learner = Learner(self._task, sandbox)
+        lesson = replace(learner.learn(), refresh=self.refresh)
+        store.put(key, asdict(lesson))
+        return lesson, learner
 
     @property
     def _suite(self) -> Suite:
         return Suite(self.run, self.report, self.hidden, self.workspace)
 
+    @property
+    def _task(self) -> Task:
+        reference = self.reference if self.solved else None
+        return Task(self._suite, self._workspace.snapshot, reference, self.prompt)
+
     def job_on(self, submission: Submission) -> Job:
-        return plain_job(self._suite, self._counted(submission.files))
-
-
-def _from_no_edit(trial: Trial) -> Expectation:
-    """With no reference, every test that runs before the edit must pass after it."""
-    status = trial.outcome.exit_code
-    if not trial.results and (status in (126, 127) or (status and _NO_RUNNER.search(trial.output))):
-        raise UnfitSample(f"the test runner does not start:\n{trial.last_words}")
-    if trial.unread and not status:
-        raise UnfitSample(f"the tests pass with no edit, but {trial.unread}")
-    ran = (each for each in trial.results or () if each.status != "skipped" and not each.is_a_file)
-    return Expectation([each.name for each in ran], [])
+        return plain_job(self._suite, self._task.counted(submission.files, Observation()))
 
 
 def changes_between(before: Snapshot, after: Snapshot) -> dict[str, FileChange]:

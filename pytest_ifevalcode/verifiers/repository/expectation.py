@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...core.checks import Reason, Verdict
 from ...core.text import clip, plural
 from ...languages.proof import over_limit
+from .names import NO_CASES, endings, split_case, steady
 from .results import TestResult
 from .trials import Method, Trial
 
@@ -16,18 +17,36 @@ _MOST_TESTS_NAMED = 10
 
 
 @dataclass(frozen=True)
+class Quota:
+    """What is asked of a group of tests whose names an answer may rightly change."""
+
+    least_passed: int
+    most_skipped: int = 0
+
+
+@dataclass(frozen=True)
 class Expectation:
-    """What a pass takes, as learnt from a run with the reference or with no edit."""
+    """What a pass takes. It is a plain value, which `learning` makes from a sample's own runs.
+
+    Names are as `steady` gives them.
+    """
 
     passes: list[str]
     excused: list[str]
-    """The tests that the reference fails too."""
+    """The tests that may fail, as they do with the reference."""
     exits_with_0: bool = True
     method: Method = field(default_factory=Method)
+    quotas: dict[str, Quota] = field(default_factory=dict)
+    """For the cases of one test, by its name, and for tests with made-up titles, by their file."""
+    titles: dict[str, list[str]] = field(default_factory=dict)
+    """By hidden file, the tests that it declares but that no run has shown. They must pass."""
+    unskipped: dict[str, list[str]] = field(default_factory=dict)
+    """Likewise, those that need not run but may not be skipped."""
 
     def failed_in(self, trial: Trial) -> list[TestResult]:
         excused = set(self.excused)
-        return [r for r in trial.results or () if r.status == "failed" and r.name not in excused]
+        failed = [result for result in trial.results or () if result.status == "failed"]
+        return [result for result in failed if not _is_among(result, excused)]
 
     def judge(self, trial: Trial) -> Verdict:
         if verdict := over_limit(trial.outcome):
@@ -45,17 +64,62 @@ class Expectation:
             loaded = not all(each.is_a_file for each in failed)
             reason = Reason.WRONG_RESULT if loaded else Reason.RUNTIME_ERROR
             return _failed(reason, failures(failed))
-        passed = trial.named("passed")
-        if missing := list(Counter(self.passes) - Counter(passed)):
-            states = {each.name: each.status for each in trial.results}
-            listed = [f"{name} ({states.get(name, 'not run')})" for name in missing]
-            lines = [f"{plural(len(missing), 'test')} did not pass:", *listed]
+        missing = [
+            *self._missing_names(trial.results),
+            *self._missed_quotas(trial.results),
+            *self._missing_titles(trial.results),
+        ]
+        if missing:
+            lines = [f"{plural(len(missing), 'test')} did not pass:", *missing]
             return _failed(Reason.EARLY_EXIT, clip("\n".join(lines), _MOST_TESTS_NAMED + 1))
-        if not passed:
+        if not trial.named("passed"):
             return _failed(Reason.EARLY_EXIT, f"no test passed, and {ending}")
         if code and self.exits_with_0:
             return _failed(Reason.RUNTIME_ERROR, f"no test failed, but {ending}")
         return Verdict("passed")
+
+    def _missing_names(self, results: Sequence[TestResult]) -> Iterator[str]:
+        passed = Counter(steady(result.name) for result in results if result.status == "passed")
+        skipped = {steady(result.name) for result in results if result.status == "skipped"}
+        for name in Counter(self.passes) - passed:
+            yield f"{name} ({'skipped' if name in skipped else 'not run'})"
+
+    def _missed_quotas(self, results: Sequence[TestResult]) -> Iterator[str]:
+        required = set(self.passes)
+        counts: Counter[tuple[str, str]] = Counter()
+        for result in results:
+            test, case = split_case(steady(result.name))
+            if case and test in self.quotas:
+                counts[test, result.status] += case != NO_CASES
+            elif steady(result.name) not in required:
+                counts[result.file, result.status] += 1
+        for group, quota in self.quotas.items():
+            passed, skipped = counts[group, "passed"], counts[group, "skipped"]
+            if skipped > quota.most_skipped:
+                yield f"{group} ({plural(skipped, 'case')} skipped)"
+            elif passed < quota.least_passed:
+                yield f"{group} ({passed} of {plural(quota.least_passed, 'case')} run)"
+
+    def _missing_titles(self, results: Sequence[TestResult]) -> Iterator[str]:
+        statuses: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for result in results:
+            for title in endings(result.name):
+                statuses[result.file, title].add(result.status)
+        for path in sorted({*self.titles, *self.unskipped}):
+            required = self.titles.get(path, [])
+            for title in [*required, *self.unskipped.get(path, [])]:
+                seen = statuses[path, title] or statuses["", title]
+                if "skipped" in seen:
+                    yield f"{path}::{title} (skipped)"
+                elif title in required and not seen:
+                    yield f"{path}::{title} (not run)"
+
+
+def _is_among(result: TestResult, names: Collection[str]) -> bool:
+    """A test's name without a case stands for all of its cases."""
+    name = steady(result.name)
+    test, case = split_case(name)
+    return name in names or (case.startswith("[") and test in names)
 
 
 def failures(failed: Sequence[TestResult]) -> str:

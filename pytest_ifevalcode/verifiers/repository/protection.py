@@ -1,4 +1,4 @@
-"""Tells which of an answer's changes would alter how it is tested. Those are left out."""
+"""Tells which of an answer's changes would alter how the test runner works."""
 
 from __future__ import annotations
 
@@ -8,18 +8,11 @@ import posixpath
 import re
 import sys
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
 
-TEST_FILE = re.compile(
-    r"(?:.*/)?(?:test_[^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec)(?:-d)?\.\w+"
-    r"|[^/]*(?:Tests?|IT|Spec)\.(?:java|kt|cs|php|scala|swift))"
-)
-_TEST_FOLDER = re.compile(
-    r"(?:.*/)?(?:tests?|specs?|testdata|__tests__|__mocks__|__snapshots__)/.*", re.IGNORECASE
-)
 # A runner loads these unasked.
 _HOOKS = re.compile(
     r"""(.*/)?(
@@ -54,24 +47,24 @@ _SCRIPT = re.compile(
 _RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"}
 
 
-def is_test(path: str) -> bool:
-    return bool(TEST_FILE.fullmatch(path) or _TEST_FOLDER.fullmatch(path))
+def is_hook(path: str) -> bool:
+    """Whether a runner loads it unasked, so that no change to it counts."""
+    return bool(_HOOKS.fullmatch(path))
 
 
-def left_out(
-    files: Mapping[str, FileChange], snapshot: Snapshot, run: str, task_files: Collection[str]
-) -> set[str]:
-    """`task_files` are known to be the task's own, as the reference changes them."""
-    scripts = {posixpath.normpath(each) for each in _SCRIPT.findall(run)}
+def scripts_in(run: str) -> set[str]:
+    return {posixpath.normpath(script) for script in _SCRIPT.findall(run)}
+
+
+def steering(files: Mapping[str, FileChange], snapshot: Snapshot, run: str) -> set[str]:
+    """Return the changes that would steer the runner. They count only if they are the task."""
+    scripts = scripts_in(run)
     modules = {*sys.stdlib_module_names, *_RUNNER_MODULES, *re.findall(r"-m +(\w+)", run)}
     modules -= {_module(path) for path in snapshot.paths}
 
     def steers(path: str, change: FileChange) -> bool:
-        if TEST_FILE.fullmatch(path) or _HOOKS.fullmatch(path):
-            return True
-        return path not in task_files and bool(
-            is_test(path)
-            or _BUILD_FILES.fullmatch(path)
+        return bool(
+            _BUILD_FILES.fullmatch(path)
             or (path in scripts and change.before is not None)
             or (path.endswith((".py", ".so")) and _module(path) in modules)
             or _runner_parts(path, change.before) != _runner_parts(path, change.after)

@@ -1,0 +1,57 @@
+"""Decides which of an answer's changes are in the workspace when its tests run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...core.snapshots import Snapshot
+from ...core.verifier import FileChange
+from .inline import with_old_tests
+from .protection import is_hook, scripts_in, steering
+from .roles import Observation, Roles
+from .trials import Suite
+
+Files = dict[str, bytes | None]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is known of a repository sample before any run."""
+
+    suite: Suite
+    snapshot: Snapshot
+    reference: Mapping[str, FileChange] | None
+    prompt: str = ""
+
+    def roles(self, changes: Mapping[str, FileChange], seen: Observation) -> Roles:
+        return Roles(self.snapshot, changes, self.suite.hidden, self.reference or {}, seen)
+
+    def counted(self, changes: Mapping[str, FileChange], seen: Observation) -> Files:
+        """Return the changes less those to the tests, to what they load, and to their runner."""
+        roles = self.roles(changes, seen)
+        dropped = {*self.suite.hidden.paths, self.suite.report or ""}
+        if seen.runner_starts:
+            steers = steering(changes, self.snapshot, self.suite.run)
+            dropped |= steers - set(self.reference or {})
+        scripts = scripts_in(self.suite.run)
+        counted = {}
+        for path, change in changes.items():
+            if path in dropped or is_hook(path):
+                continue
+            is_wanted_script = path in scripts and (change.before is None or not seen.runner_starts)
+            if is_wanted_script or not roles.belongs_to_tests(path):
+                counted[path] = change.after
+        return counted
+
+    def with_old_inline_tests(self, files: Files) -> Files:
+        """Only a reference can tell an old test that still holds from one that the task ends."""
+        if self.reference is None:
+            return files
+        restored = dict(files)
+        for path, content in files.items():
+            before = self.snapshot.read(path)
+            solved = self.reference[path].after if path in self.reference else before
+            if before and solved and content:
+                restored[path] = with_old_tests(path, before, solved, content)
+        return restored

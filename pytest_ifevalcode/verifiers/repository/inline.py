@@ -1,0 +1,97 @@
+"""Puts back the old tests that stand inside a source file, where an answer has rewritten them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from .declarations import python_tree
+
+_RUST_TEST = re.compile(rb"#\[(?:\w+::)*test\][^{]{0,300}?\bfn (\w+)")
+_RUST_TOKEN = re.compile(
+    rb"""r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//[^\n]*|[{}]""", re.DOTALL
+)
+_EXAMPLE = re.compile(rb">>>.*(?:\n[ \t]*[^\s>\"'].*|\n[ \t]*(?!\"\"\"|''')[\"'].*)*")
+
+Spans = dict[str, slice]
+
+
+def with_old_tests(path: str, before: bytes, solved: bytes, answer: bytes) -> bytes:
+    """Return the answer's file with each doctest or Rust test that the reference leaves alone."""
+    if path.endswith(".rs"):
+        find = _rust_tests
+    elif path.endswith(".py") and b">>>" in before:
+        find = _docstrings
+    else:
+        return answer
+    old_spans, solved_spans = find(before), find(solved)
+    restored = answer
+    for name, span in reversed(find(answer).items()):
+        if name not in old_spans or name not in solved_spans:
+            continue
+        old = before[old_spans[name]]
+        if _keeps(path, old, solved[solved_spans[name]]) and not _keeps(path, old, answer[span]):
+            restored = restored[: span.start] + old + restored[span.stop :]
+    return answer if restored == answer else restored
+
+
+def _keeps(path: str, old: bytes, new: bytes) -> bool:
+    if path.endswith(".rs"):
+        return old.split() == new.split()
+    return _examples(old) <= _examples(new)
+
+
+def _examples(docstring: bytes) -> set[bytes]:
+    return {b" ".join(example.split()) for example in _EXAMPLE.findall(docstring)}
+
+
+def _rust_tests(content: bytes) -> Spans:
+    """Tests of one name in several modules cannot be told apart, so they are left out."""
+    matches = list(_RUST_TEST.finditer(content))
+    names = [match[1] for match in matches]
+    spans = {}
+    for match in matches:
+        end = _end_of_block(content, match.end())
+        if end and names.count(match[1]) == 1:
+            spans[match[1].decode()] = slice(match.start(), end)
+    return spans
+
+
+def _end_of_block(content: bytes, start: int) -> int | None:
+    depth = 0
+    for token in _RUST_TOKEN.finditer(content, start):
+        if token[0] == b"{":
+            depth += 1
+        elif token[0] == b"}":
+            depth -= 1
+            if depth == 0:
+                return token.end()
+    return None
+
+
+def _docstrings(content: bytes) -> Spans:
+    source = content.removeprefix(b"\xef\xbb\xbf")
+    tree = python_tree(source.decode(errors="replace"))
+    if tree is None:
+        return {}
+    line_starts = [len(content) - len(source)]
+    for line in source.splitlines(keepends=True):
+        line_starts.append(line_starts[-1] + len(line))
+    spans: Spans = {}
+    for name, node in _documented(tree, ""):
+        assert node.end_lineno is not None and node.end_col_offset is not None
+        start = line_starts[node.lineno - 1] + node.col_offset
+        end = line_starts[node.end_lineno - 1] + node.end_col_offset
+        spans.setdefault(name, slice(start, end))
+    return spans
+
+
+def _documented(
+    owner: ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef, name: str
+) -> Iterator[tuple[str, ast.stmt]]:
+    if ast.get_docstring(owner) is not None:
+        yield name, owner.body[0]
+    for node in owner.body:
+        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            yield from _documented(node, f"{name}.{node.name}")

@@ -1,0 +1,64 @@
+"""Tells whether one file's text leads to another file, as an import or a path does."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from .declarations import JAVASCRIPT
+
+_SCRIPTS = (".py", *JAVASCRIPT)
+_COMPILED = (".go", ".rs", ".java", ".kt", ".scala", ".cs", ".swift", ".c", ".cc", ".cpp", ".h")
+_CODE = (*_SCRIPTS, *_COMPILED, ".cxx", ".hpp", ".rb", ".php", ".ex", ".exs", ".sh", ".bash")
+_IMPORT = re.compile(
+    r"^[ \t]*from [\w.]+ import (?:\([^)]{0,5000}\)|.*)|^[ \t]*import [\w., ]+(?:#.*)?\r?$"
+    r"""|\b(?:from|import|require|import_module)[ (]+["'][^"'\n]+["']""",
+    re.MULTILINE,
+)
+_PATH_STRING = re.compile(r"""["'`][^\s"'`]{1,300}["'`]""")
+_COMMENT = re.compile(r"\s*(//|/\*|\*|# )")
+_STANDS_FOR_FOLDER = {"__init__", "index", "mod"}
+_IMPORT_ROOTS = {"", "src", "lib"}
+
+
+def is_code(path: str) -> bool:
+    return path.endswith(_CODE)
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def refers_to(path: str, text: str, target: str) -> bool:
+    """Whether the code in `path` names `target`, and its folder too unless that is at hand."""
+    folder, name = posixpath.split(target)
+    stem = posixpath.splitext(name)[0]
+    if target.endswith("_test.go"):
+        return False
+    if target.endswith(".go") and posixpath.dirname(path) == folder:
+        return True
+    if target.endswith(".go") or stem in _STANDS_FOR_FOLDER:
+        folder, stem = posixpath.split(folder)
+    if not stem or stem not in text:
+        return False
+    statements = [words(statement) for statement in _statements(path, text, target)]
+    if not any(words(stem) <= statement for statement in statements):
+        return False
+    parent = posixpath.basename(folder)
+    if parent in _IMPORT_ROOTS or path.startswith(f"{folder}/"):
+        return True
+    return any(words(parent) <= statement for statement in statements)
+
+
+def names_folder_of(text: str, target: str) -> bool:
+    """Whether a string in the code names the folder of `target`, as one that lists it does."""
+    parent = words(posixpath.basename(posixpath.dirname(target)))
+    return bool(parent) and any(parent <= words(string) for string in _PATH_STRING.findall(text))
+
+
+def _statements(path: str, text: str, target: str) -> list[str]:
+    if not is_code(target):
+        return _PATH_STRING.findall(text)
+    if path.endswith(_SCRIPTS):
+        return _IMPORT.findall(text)
+    return [line for line in text.split("\n") if not _COMMENT.match(line)]

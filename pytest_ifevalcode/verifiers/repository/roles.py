@@ -1,0 +1,239 @@
+"""Tells a repository's tests, and the files that only they load, from its source."""
+
+from __future__ import annotations
+
+import functools
+import posixpath
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from ...core.snapshots import Snapshot
+from ...core.verifier import FileChange
+from .declarations import (
+    TEST_FILE,
+    TEST_FOLDER,
+    TEST_WORD,
+    asserts,
+    declared_tests,
+    keeps_tests_inline,
+    reads_like_test,
+    text_of,
+    uses_test_framework,
+)
+from .mentions import is_code, names_folder_of, refers_to
+from .protection import is_hook
+
+_SUPPORT_FOLDER = re.compile(
+    r"tests?|testing|fixtures?|test[_-]?(utils?|helpers?|support|lib|data|fixtures)", re.IGNORECASE
+)
+_ONLY_FOR_TESTS = re.compile(r"testdata|__(tests|mocks|snapshots|fixtures)__")
+_SUPPORT_FILE = re.compile(r"(.*/)?(test(ing)?[_-]?(util|helper|support)s?)\.\w+", re.IGNORECASE)
+_CHECKING_FUNCTION = re.compile(r"\b(def|function|func|fn|void|const) +_?(assert|expect)")
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What the runs with the reference and with no edit showed of the files."""
+
+    holders: list[str] = field(default_factory=list)
+    """The files in which the runner found tests."""
+    opened: list[str] | None = None
+    """None if that is unknown."""
+    runner_starts: bool = True
+    """False if the command that runs the tests is itself the task."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The parts that files play in one sample, once `changes` are made to it.
+
+    `RepositoryTests` asks it which of an answer's changes count, and mining asks it which of a
+    commit's files are tests.
+    """
+
+    snapshot: Snapshot
+    changes: Mapping[str, FileChange]
+    hidden: Snapshot = field(default_factory=Snapshot)
+    reference: Mapping[str, FileChange] = field(default_factory=dict)
+    seen: Observation = field(default_factory=Observation)
+
+    def belongs_to_tests(self, path: str) -> bool:
+        """Whether it holds tests, or is a helper, a fixture or data of theirs."""
+        return path in self.hidden.entries or not self._is_source(path, frozenset())
+
+    def is_in_doubt(self, path: str) -> bool:
+        """Whether only tests load this file, which the task has no sign of needing.
+
+        It may be a helper of any name, or source that has nothing to do with the task.
+        """
+        if not self.reference or path in self.reference or path not in self.snapshot.entries:
+            return False
+        if self.seen.opened is not None and path not in self._opened:
+            return False
+        tests = [other for other in self._loaders if self._shows_signs(other)]
+        if not any(self._loads(test, path) for test in tests):
+            return False
+        sources = [other for other in self._loaders if other != path and other not in tests]
+        if any(self._loads(source, path) for source in sources):
+            return False
+        # Code that calls into the source may be a layer of it, where an answer may mend the fault.
+        text = self._old_text(path)
+        calls_source = is_code(path) and any(refers_to(path, text, other) for other in sources)
+        if not calls_source:
+            return True
+        return not self._is_beside_task(path) and self._stands_with_tests(posixpath.dirname(path))
+
+    def _is_source(self, path: str, asking: frozenset[str]) -> bool:
+        if not self._shows_signs(path):
+            return True
+        if path.endswith(".rs") and path in self._holders:  # the source declares it as a module
+            return False
+        asking |= {path}
+        for other in self._loaders:
+            if other in asking or not refers_to(other, self._new_text(other), path):
+                continue
+            # Tests are not asked in turn who loads them, or the search would have no end.
+            if not self._holds_tests(other) and len(asking) < 3 and self._is_source(other, asking):
+                return True
+        return False
+
+    def _shows_signs(self, path: str) -> bool:
+        """Whether it belongs to the tests, unless source turns out to load it."""
+        if self._holds_tests(path):
+            return True
+        if path in self.reference:
+            return False
+        if any(map(self._is_test_folder, _folders_of(path))):
+            return True
+        if not is_code(path) or path not in self.snapshot.entries:
+            return False
+        text = self._old_text(path)
+        if keeps_tests_inline(path, text):
+            return False
+        if _SUPPORT_FILE.fullmatch(path) or (asserts(text) and _CHECKING_FUNCTION.search(text)):
+            return True
+        if self._is_beside_task(path):
+            return False
+        if self.reference:
+            only_checks = asserts(text) and not re.search(r"\breturn +\S", text)
+            return only_checks or uses_test_framework(text)
+        return uses_test_framework(text) and asserts(text)
+
+    def _holds_tests(self, path: str) -> bool:
+        if path in self.hidden.entries or is_hook(path):
+            return True
+        text = self._old_text(path)
+        if reads_like_test(path, text):
+            return True
+        if path not in self._holders or keeps_tests_inline(path, text):
+            return False
+        if not is_code(path):
+            return bool(self.reference) and path not in self.reference
+        if list(self.reference) == [path]:
+            return False
+        if not path.endswith(".py"):
+            return True
+        # pytest also reports on source: for its doctests, and for plugins that lint it.
+        if not declared_tests(path, text):
+            is_tested_source = ">>>" in text or not asserts(text)
+            return not is_tested_source and bool(TEST_WORD.search(path))
+        return not any(refers_to(test, self._new_text(test), path) for test in self.hidden.paths)
+
+    def _is_test_folder(self, folder: str) -> bool:
+        if folder not in self._test_folders:
+            self._test_folders[folder] = self._judge_folder(folder)
+        return self._test_folders[folder]
+
+    def _judge_folder(self, folder: str) -> bool:
+        name = posixpath.basename(folder)
+        if _ONLY_FOR_TESTS.fullmatch(name):
+            return True
+        inside = f"{folder}/"
+        has_tests = any(path.startswith(inside) for path in self._likely_tests)
+        if has_tests and TEST_FOLDER.fullmatch(name):
+            return True
+        changed = [path for path in self.reference if path.startswith(inside)]
+        if not all(map(self._holds_tests, changed)):
+            return False
+        if _SUPPORT_FOLDER.fullmatch(name):
+            # Inside a package, it may be what the project offers to its users' tests.
+            return has_tests or "/" not in folder or bool(self.reference)
+        return bool(TEST_WORD.search(name)) and self._stands_with_tests(folder)
+
+    def _stands_with_tests(self, folder: str) -> bool:
+        """Whether tests were found in the folder, and none is named after a file beside it."""
+        tests = [path for path in self._found_tests if path.startswith(f"{folder}/")]
+        for test in tests:
+            directory, name = posixpath.split(test)
+            subject = TEST_WORD.sub("", posixpath.splitext(name)[0]).strip("._-")
+            beside = posixpath.join(directory, subject + posixpath.splitext(name)[1])
+            if beside != test and beside in self.snapshot.entries:
+                return False
+        return bool(tests)
+
+    def _is_beside_task(self, path: str) -> bool:
+        """Whether it is under a top folder in which the reference changes source."""
+        top, slash, _ = path.partition("/")
+        sources = [other for other in self.reference if not self._holds_tests(other)]
+        return bool(slash) and any(other.startswith(f"{top}/") for other in sources)
+
+    def _loads(self, loader: str, path: str) -> bool:
+        text = self._new_text(loader)
+        return refers_to(loader, text, path) or (not is_code(path) and names_folder_of(text, path))
+
+    @functools.cached_property
+    def _loaders(self) -> list[str]:
+        """The code that takes part in a run. A script that nothing runs makes no file source."""
+        used = self.snapshot.paths if self.seen.opened is None else self.seen.opened
+        paths = {*used, *self.changes, *self.reference, *self.hidden.paths}
+        return [path for path in sorted(paths) if is_code(path)]
+
+    @functools.cached_property
+    def _found_tests(self) -> list[str]:
+        found = [*self._holders, *filter(is_code, self.hidden.paths)]
+        return list(filter(self._holds_tests, found))
+
+    @functools.cached_property
+    def _likely_tests(self) -> list[str]:
+        named = filter(TEST_FILE.fullmatch, [*self.snapshot.paths, *self.changes])
+        return [*self._holders, *self.hidden.paths, *named]
+
+    @functools.cached_property
+    def _holders(self) -> Collection[str]:
+        return set(self.seen.holders)
+
+    @functools.cached_property
+    def _opened(self) -> Collection[str]:
+        return set(self.seen.opened or ())
+
+    @functools.cached_property
+    def _test_folders(self) -> dict[str, bool]:
+        return {}
+
+    def _old_text(self, path: str) -> str:
+        """A file is what it was before the answer, if it was there at all."""
+        if path in self.snapshot.entries:
+            return self._stored_text(path)
+        change = self.reference.get(path) or self.changes.get(path)
+        return text_of(change.after) if change else ""
+
+    def _new_text(self, path: str) -> str:
+        if path in self.hidden.entries:
+            return text_of(self.hidden.read(path))
+        change = self.changes.get(path) or self.reference.get(path)
+        return text_of(change.after) if change else self._stored_text(path)
+
+    def _stored_text(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = text_of(self.snapshot.read(path))
+        return self._texts[path]
+
+    @functools.cached_property
+    def _texts(self) -> dict[str, str]:
+        return {}
+
+
+def _folders_of(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in range(1, len(parts))]
