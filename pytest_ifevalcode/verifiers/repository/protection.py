@@ -42,7 +42,7 @@ _RUNNER_PARTS = {
     "setup.cfg": ("tool:pytest",),
 }
 _SCRIPT = re.compile(
-    r"(?:^|[;&|\n(]|\b(?:bash|sh|source|python[\d.]*|node|tsx|ruby|perl|php))\s*([\w./-]+)"
+    r"(?:^|[;&|\n(]|\b(?:bash|sh|source|python[\d.]*|node|tsx|ruby|perl|php) )\s*(?=([\w./-]+))"
 )
 _RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"}
 
