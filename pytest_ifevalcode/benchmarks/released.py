@@ -30,8 +30,9 @@ class Check(checks.Check):
         facts: Mapping[str, Any] | None = None,
         origin: Origin = Origin.BENCHMARK,
         verifier: Any = None,
+        use: checks.RuleUse | None = None,
     ) -> None:
-        super().__init__(kind, verifier, turn, rule, facts or {}, origin)
+        super().__init__(kind, verifier, turn, rule, facts or {}, origin, use=use)
         object.__setattr__(self, "spec", spec)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import posixpath
 import re
 from collections import defaultdict
@@ -11,8 +12,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ..core.benchmark import LAID_RULES, WITHHELD_RULES
-from ..core.checks import Case, Check, Kind, Origin
+from ..core.checks import Case, Check, Kind, Origin, RuleUse
 from ..core.errors import InputError
+from ..core.hashing import digest
 from ..core.names import any_language, language_named
 from ..core.row import Row
 from ..core.workspaces import Workspace
@@ -66,7 +68,12 @@ class BoundRule:
             verifier = replace(self.rule.verifier(self.name, self.parameters, block), **task)
         else:
             verifier = RuleVerifier(self.catalog, self.rule.name, self.parameters, block, **task)
-        return Check("instruction", verifier, turn, self.name, origin=origin)
+        return Check("instruction", verifier, turn, self.name, origin=origin, use=self._use)
+
+    @functools.cached_property
+    def _use(self) -> RuleUse:
+        definition = digest(self.rule.name, self.parameters)[:12]
+        return RuleUse(definition, (self.rule.name, *self.rule.aliases), self.statement)
 
 
 def statements_of(rules: Iterable[BoundRule]) -> list[str]:

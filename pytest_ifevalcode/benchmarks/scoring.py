@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -51,13 +50,7 @@ def _applicable(records: Sequence[Record]) -> Sequence[Record]:
         return records
 
     def recounted(record: Record) -> Record:
-        its = [each for each in gone if each.variant == record.variant]
-        kinds = Counter[str](each.check for each in its if each.origin is not Origin.RULE_FILE)
-        return replace(
-            record,
-            case_checks=Counter(record.case_checks) - kinds,
-            case_rules=Counter(record.case_rules) - Counter(each.origin for each in its),
-        )
+        return record.without([other for other in gone if other.variant == record.variant])
 
     return [recounted(each) for each in records if not each.verdict.inapplicable]
 

@@ -15,6 +15,7 @@ from ..core.text import plural, printable
 from ..data.storage import require_writable
 from ..reports.grading import grader_usage
 from ..runs.file import read_run, write_run
+from ..runs.pairing import named_as_run
 from ..runs.rejudge import Rejudge, Rejudged
 from ..runs.run import Run
 from ..stats.comparable import grader_flags, judged_otherwise, require_usable, update_command
@@ -30,11 +31,12 @@ def update(invocation: Invocation) -> int:
     old = read_run(path)
     require_writable(path)
     rejudge = _rejudge_as(old, invocation)
-    new, notes = rejudge(old, old)
+    paired = rejudge.paired(old)
+    new, notes = rejudge(paired, paired)
     if not new.complete:
         notify(f"{path} is left as it is, being incomplete: {'; '.join(new.gaps)}")
         return ERROR
-    gone = sum(record.key not in rejudge.checks for record in old.records)
+    gone = sum(record.key not in rejudge.checks for record in new.records)
     if gone == len(old.records):
         raise InputError(f"{path}: none of its items is in the data set")
     if gone:
@@ -42,7 +44,7 @@ def update(invocation: Invocation) -> int:
     new = _described(new, rejudge, invocation)
     if notes and invocation.grader:
         notes = [*notes, grader_usage(invocation.grader.usage)]
-    if notes or new.options != old.options:
+    if notes or new.options != old.options or new.records != old.records:
         print(*notes, printable(f"Results: {write_run(path, new)}"), sep="\n")
     else:
         print(printable(f"{path} is up to date."))
@@ -73,7 +75,8 @@ def _described(run: Run, rejudge: Rejudge, invocation: Invocation) -> Run:
 
 
 def up_to_date(baseline: Run, run: Run, invocation: Invocation) -> Rejudged:
-    """The baseline, judged as `run` was. The samples are loaded only if that takes them."""
+    """The baseline, named and judged as `run` was. The samples are loaded only if need be."""
+    saved, baseline = baseline, named_as_run(baseline, run)
     if not run.complete:  # the gate fails whatever the baseline holds
         return Rejudged(baseline, ())
     require_usable(baseline, run)
@@ -82,6 +85,7 @@ def up_to_date(baseline: Run, run: Run, invocation: Invocation) -> Rejudged:
         return Rejudged(baseline, ())
     try:
         rejudge = _rejudge_as(run, invocation)
+        baseline = rejudge.paired(saved)
         _require_current(run, rejudge, rejudge.out_of_date(baseline, run) + changed)
     except InputError as error:
         if changed:

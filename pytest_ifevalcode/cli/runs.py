@@ -62,10 +62,11 @@ def _conclude(invocation: Invocation, runs: Sequence[Run], baseline: Run | None 
     rules = GateRules.of(settings)
     decision: Decision | None = None
     notes: Sequence[str] = ()
+    saved = baseline
     if baseline:
         baseline, notes = up_to_date(baseline, runs[0], invocation)
     if baseline or rules != GateRules():
-        decision = decide(runs[0], scorer, rules, baseline)
+        decision = decide(runs[0], scorer, rules, baseline, saved=saved)
         conditions = [*(Condition(True, each) for each in notes), *decision.conditions]
         decision = replace(decision, conditions=conditions)
     if len(runs) > 1:

@@ -55,6 +55,16 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
+class RuleUse:
+    """What a team's rule checks, by which a baseline's is paired with it whatever their names."""
+
+    definition: str
+    """A hash of the rule and its parameters."""
+    default_names: Sequence[str] = ()
+    statement: str = ""
+
+
+@dataclass(frozen=True)
 class Check:
     """One question about a submission. Each becomes a test item."""
 
@@ -66,6 +76,11 @@ class Check:
     facts: Mapping[str, Any] = field(default_factory=dict)
     """JSON values that metrics and reports group by."""
     origin: Origin = Origin.BENCHMARK
+    use: RuleUse | None = field(default=None, kw_only=True)
+
+    @property
+    def definition(self) -> str:
+        return self.use.definition if self.use else ""
 
     @functools.cached_property
     def hash(self) -> str:

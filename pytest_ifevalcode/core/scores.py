@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .checks import Kind, Origin, Verdict
@@ -40,11 +41,23 @@ class Record:
     tags: Sequence[str] = ()
     repository: str = ""
     """The digest of the files that the answer was to edit."""
+    definition: str = ""
+    """For a team's rule: a hash of what it checks, which a new name leaves as it is."""
 
     @property
     def key(self) -> CheckKey:
         """Its check, in any run. Not the node id, which depends on how many epochs a run has."""
         return self.sample, self.variant, self.turn, self.check, self.rule
+
+    def without(self, others: Collection[Record]) -> Record:
+        """Return the record as if its case never had the checks of these other records."""
+        own = [other.check for other in others if other.origin is not Origin.RULE_FILE]
+        origins = [other.origin for other in others]
+        return replace(
+            self,
+            case_checks=Counter(self.case_checks) - Counter[str](own),
+            case_rules=Counter(self.case_rules) - Counter(origins),
+        )
 
 
 @dataclass(frozen=True)

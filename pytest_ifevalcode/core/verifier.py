@@ -120,7 +120,9 @@ class Verifier(ABC):
         if self.workspace:
             values["environment"] = astuple(self.workspace.environment)
         toolchains = [each.hash for each in self.toolchains]
-        return digest(type(self).__name__, values, self.other_inputs, toolchains, judge_hash())
+        # An opinion is the grader's and is paid for, so it outlives a change of our code.
+        judge = "" if self.asks_grader else judge_hash()
+        return digest(type(self).__name__, values, self.other_inputs, toolchains, judge)
 
     def probe(self, context: Context) -> None:
         """Raise `Fault` unless verifiers like this one work. Runs before any paid call."""

@@ -74,6 +74,7 @@ class Controller:
             dataset = load(settings, extensions.benchmarks, extensions.catalog)
             benchmark = dataset.benchmark
             every = list_items(dataset.cases, settings.epochs)
+            self._item_count = len(every)
             items = {item.label.nodeid: item for item in matching(every, self._pasted)}
             own = extensions.model(settings.model)
             progress = Progress()
@@ -169,6 +170,7 @@ class Controller:
             self._run,
             records=self._recorder.records,
             selected=len(self._dispatcher.selected),
+            whole=self._dispatcher.planned == self._item_count,
             plan=self._dispatcher.plan,
             unfinished=["--lf and --sw choose items by an earlier run's verdicts"] if rerun else [],
             sandbox=self._dispatcher.sandbox or self._settings.sandbox,

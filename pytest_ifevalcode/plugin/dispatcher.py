@@ -70,6 +70,11 @@ class Dispatcher:
         return (item.occasion or item for item in self.selected)
 
     @property
+    def planned(self) -> int:
+        """How many items are selected, those in other shards included."""
+        return len(self._whole)
+
+    @property
     def plan(self) -> str:
         """A hash of the selection, the items in other shards included."""
         parts = [(each.label.nodeid, each.check.hash, each.check.facts) for each in self._whole]

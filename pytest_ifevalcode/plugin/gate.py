@@ -42,7 +42,7 @@ class Gate:
         # Judging a baseline again must work when the ini file names it as the one to compare with.
         renewing = same_file(settings.compare, replayed) and same_file(settings.save, replayed)
         if settings.compare and not renewing:
-            self.baseline = _read_baseline(settings.compare)
+            self.baseline = rejudge.paired(_read_baseline(settings.compare))
         # The ini file may say how to compare, for the runs that have a baseline.
         rules = GateRules.of(settings)
         self._rules = rules if self.baseline else rules.without_baseline
@@ -71,6 +71,7 @@ class Gate:
 
     def decide(self, run: Run, objections: Sequence[str]) -> Decision:
         notes: Sequence[str] = ()
+        saved = self.baseline
         if self.baseline and run.complete:
             try:
                 self.baseline, said = self._rejudge(self.baseline, run)
@@ -80,7 +81,9 @@ class Gate:
                 return self._give_up(pytest.ExitCode.INTERRUPTED, "it was interrupted")
             except (Fault, InputError) as error:
                 return self._give_up(pytest.ExitCode.INTERNAL_ERROR, str(error))
-        decision = decide(run, self._scorer, self._rules, self.baseline)
+        decision = decide(
+            run, self._scorer, self._rules, self.baseline, saved=saved, offered=self._rejudge.checks
+        )
         conditions = [
             *(Condition(True, each) for each in notes),
             *decision.conditions,

@@ -101,11 +101,11 @@ def _anchored(name: str, value: Any, folder: Path) -> Any:
     """A path in the ini file starts from that file's folder."""
     if isinstance(value, Path):
         return folder / value
-    if OPTIONS[name].repeatable:
-        return tuple(folder / each if isinstance(each, Path) else each for each in value)
     if name == "revision_from":
         start = glob.escape(str(folder))
         return tuple(os.path.join(start, os.path.expanduser(each)) for each in value)
+    if OPTIONS[name].repeatable:
+        return tuple(folder / each if isinstance(each, Path) else each for each in value)
     if name == "model" and value.startswith("replay:") and value != "replay:":
         return f"replay:{os.path.relpath(folder / Path(value.partition(':')[2]).expanduser())}"
     if name == "dataset" and (folder / value).exists() and folder != Path.cwd():

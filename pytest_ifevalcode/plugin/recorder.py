@@ -38,6 +38,7 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
         tags=tuple(case.tags),
         repository=case.workspace.snapshot.digest if case.workspace else "",
         origin=check.origin,
+        definition=check.definition,
         case_rules=dict(
             Counter(each.origin for each in case.checks if each.origin is not Origin.BENCHMARK)
         ),

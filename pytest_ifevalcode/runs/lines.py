@@ -44,6 +44,8 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
     left_out = ["records", "path"] if run.name else ["records", "path", "name"]
     if not run.environments:
         left_out.append("environments")
+    if not run.whole:
+        left_out.append("whole")
     if not run.grader:
         left_out += ["grader", "grader_usage"]
     yield encode(_Format(FORMAT_VERSION)) | encode(run, left_out, defaults=True)

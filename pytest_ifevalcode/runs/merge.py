@@ -31,6 +31,7 @@ def merge(runs: Sequence[Run]) -> Run:
         shards[0],
         records=[record for hands in dealt for records in hands for record in records],
         selected=sum(shard.selected for shard in shards),
+        whole=any(shard.whole for shard in shards),
         shard=None,
         unfinished=list(dict.fromkeys(gap for shard in shards for gap in shard.unfinished)),
         usage=Usage.total([shard.usage for shard in shards]),

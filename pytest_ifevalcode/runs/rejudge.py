@@ -20,6 +20,7 @@ from ..sandbox.toolchains import Notify
 from ..verifiers.cache import VerdictCache
 from ..verifiers.pool import Pool
 from ..verifiers.verdicts import verdict_on
+from .pairing import named_as_checks, was_stated
 from .run import Run
 
 
@@ -50,18 +51,21 @@ class Rejudge:
         self._notify, self._grader = notify, grader
         self._cache = VerdictCache(settings)
 
+    def paired(self, baseline: Run) -> Run:
+        """Return the baseline with its rules under their present names. Call this first."""
+        checks = {key: check for key, (_, check) in self.checks.items()}
+        return named_as_checks(baseline, checks)
+
     def __call__(self, baseline: Run, run: Run) -> Rejudged:
         """Only the items that `run` has too. Raises `Fault` unless each gets a verdict."""
         due = self.out_of_date(baseline, run)
-        renewed = {
-            record.item: replace(record, check_hash=self.checks[record.key][1].hash)
-            for record in due
-            if self._is_overtaken(record)
-        }
+        overtaken = [record for record in due if self._is_overtaken(record)]
+        opinions = [record for record in due if self._is_same_opinion(record)]
+        renewed = {record.item: self._stamped(record) for record in (*overtaken, *opinions)}
         notes = []
-        if renewed:
+        if overtaken:
             notes.append(
-                f"Out of date, but left to stand: {plural(len(renewed), 'verdict')} of the "
+                f"Out of date, but left to stand: {plural(len(overtaken), 'verdict')} of the "
                 "baseline, on edits to files that have changed since."
             )
         if due := [record for record in due if record.item not in renewed]:
@@ -85,6 +89,18 @@ class Rejudge:
             with contextlib.closing(Pool(self._settings, threads, self._notify)) as pool:
                 yield from pool.map(self._renew, records)
 
+    def _stamped(self, record: Record) -> Record:
+        """Mark a record as one of the present check."""
+        check = self.checks[record.key][1]
+        return replace(record, check_hash=check.hash, definition=check.definition)
+
+    def _is_same_opinion(self, record: Record) -> bool:
+        """An older file's hashes hold our code, but its prompt shows that the rule is the same."""
+        check = self.checks[record.key][1]
+        if record.definition or not (check.use and check.verifier.asks_grader and self._grader):
+            return False
+        return record.verdict.grader == self._grader.name and was_stated(check.use, record)
+
     def _is_overtaken(self, record: Record) -> bool:
         """On today's repository its edit would be another, whose failure would lower the bar."""
         case = self.checks[record.key][0]
@@ -103,7 +119,9 @@ class Rejudge:
             if record.key not in shared:
                 continue
             stored = len(record.exchanges) == (record.turn or 1)
-            current = same_limits and record.check_hash == self.checks[record.key][1].hash
+            check = self.checks[record.key][1]
+            minds_limits = not check.verifier.asks_grader
+            current = record.check_hash == check.hash and (same_limits or not minds_limits)
             if stored and (not current or record.verdict.status == "error"):
                 due.append(record)
             elif not current and record.verdict.status in ("passed", "failed"):
@@ -127,4 +145,4 @@ class Rejudge:
                 self._cache.put(key, verdict)
         # The rest describes what the model was asked, so it stays.
         verdict = replace(verdict, facts={**check.facts, **verdict.facts})
-        return replace(record, verdict=verdict, check_hash=check.hash)
+        return self._stamped(replace(record, verdict=verdict))

@@ -39,6 +39,8 @@ class Run:
     epochs: Ordinal = 1
     selected: Count = 0
     """How many items were selected."""
+    whole: bool = False
+    """Whether those were all that the data set has, before they were sharded."""
     excluded: Count = 0
     """How many samples an audit list left out."""
     shard: Annotated[list[int], msgspec.Meta(min_length=2, max_length=2)] | None = None

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from ..core.scores import CORRECTNESS, CheckKey, Record
+from ..runs.pairing import on_shared_checks
 from ..runs.run import Run
 from .change import Change, paired
 from .comparable import require_comparable
@@ -108,7 +109,9 @@ class Comparison:
 def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     """Raises InputError if the two runs' verdicts do not mean the same."""
     require_comparable(baseline, run)
-    old, new = _by_key(baseline.decided), _by_key(run.decided)
+    baseline_checks, run_checks = _by_key(baseline.decided), _by_key(run.decided)
+    old = _by_key(on_shared_checks(baseline, run).decided)
+    new = _by_key(on_shared_checks(run, baseline).decided)
     pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
     before = measure(replace(baseline, records=[r for p in pairs for r in p.before]), scorer, run)
     after = measure(replace(run, records=[r for p in pairs for r in p.after]), scorer)
@@ -121,7 +124,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
     differing = [p for p in pairs if len({*map(_holds, (*p.before, *p.after))}) > 1]
     moved = [pair for pair in differing if pair.is_plain]
     firsts = [(pair.before[0], pair.after[0]) for pair in pairs]
-    whole = after if len(pairs) == len(new) else measure(run, scorer)
+    whole = after if len(pairs) == len(run_checks) else measure(run, scorer)
     return Comparison(
         metrics=metrics,
         differences=list(_differences(baseline, run)),
@@ -131,10 +134,10 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         fixed=[pair for pair in moved if pair.gain > 0],
         flaky=sorted((p for p in differing if not p.is_plain), key=lambda pair: pair.gain),
         samples=len({pair.after[0].sample for pair in pairs}),
-        baseline_samples=len({sample for sample, *_ in old}),
+        baseline_samples=len({sample for sample, *_ in baseline_checks}),
         items=len(pairs),
-        baseline_items=len(old),
-        new_items=len(new) - len(pairs),
+        baseline_items=len(baseline_checks),
+        new_items=len(run_checks) - len(pairs),
         with_rules=_with_rules(baseline, run, metrics.get(CORRECTNESS.name)),
         unpaired=[
             name for name, metric in whole.items() if metric.label.headline and name not in metrics
@@ -163,6 +166,9 @@ def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
 
 def _differences(baseline: Run, run: Run) -> Iterator[Difference]:
     old, new = _conditions(baseline), _conditions(run)
+    if {baseline.sandbox, run.sandbox} & {"auto", ""}:  # a run from the cache starts none
+        old.pop("sandbox", None)
+        new.pop("sandbox", None)
     for name in {**old, **new}:
         if old.get(name) != new.get(name):
             yield Difference(name, old.get(name), new.get(name))

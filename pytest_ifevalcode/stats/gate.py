@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..core.ceilings import Ceiling
 from ..core.names import unknown
+from ..core.scores import CheckKey
 from ..core.settings import Settings
 from ..core.text import plural
 from ..runs.run import Run
+from . import safeguards
 from .change import Change
 from .comparison import Comparison, compare
 from .family import FALSE_ALARMS, Family
@@ -19,6 +21,12 @@ from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
 from .shortfall import Shortfall, shortfall
 from .significance import mcnemar
+
+_NOTHING_TO_LOSE = Condition(
+    False,
+    "No run could have failed this gate: the baseline has no score to lose, beyond any drop that "
+    "is allowed. Save a better baseline, or set a floor with --ifevalcode-fail-under.",
+)
 
 
 @dataclass(frozen=True)
@@ -85,8 +93,20 @@ class Decision:
         return _gated_changes(self.comparison, self.gated) if self.comparison else []
 
 
-def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = None) -> Decision:
-    """Raises InputError if the baseline cannot be compared with the run."""
+def decide(
+    run: Run,
+    scorer: Scorer,
+    rules: GateRules,
+    baseline: Run | None = None,
+    *,
+    saved: Run | None = None,
+    offered: Collection[CheckKey] | None = None,
+) -> Decision:
+    """Raises InputError if the baseline cannot be compared with the run.
+
+    `saved` is the baseline before it was judged again. `offered` are all the checks of the data
+    set, if the caller has loaded it.
+    """
     if not run.complete:
         return Decision([Condition(False, f"The run is incomplete: {gap}.") for gap in run.gaps])
     if not run.judged:
@@ -103,6 +123,8 @@ def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = No
     comparison = compare(baseline, run, scorer)
     if rules.min_coverage is not None:
         conditions.append(coverage(baseline, run, rules.min_coverage))
+    else:
+        conditions += safeguards.vanished(baseline, run, offered)
     if rules.max_broken is not None:
         conditions.append(breakage(comparison, rules.max_broken))
     gated = list(dict.fromkeys(rules.metrics)) or comparison.headline
@@ -110,7 +132,27 @@ def decide(run: Run, scorer: Scorer, rules: GateRules, baseline: Run | None = No
     by_default = not (rules.metrics or rules.max_drop or rules.strict)
     if by_default and run.epochs == baseline.epochs == 1 and all(each.holds for each in drops):
         drops += _all_one_way(comparison, gated)
+    changes = _gated_changes(comparison, gated)
+    if changes and all(drop.holds for drop in drops):
+        drops += safeguards.collapsed(changes, rules.max_drop)
+        if saved and saved is not baseline:
+            drops += safeguards.sunk(saved, run, scorer, changes)
+        if not _could_fail(baseline.sharing(run), changes, rules):
+            drops.append(_NOTHING_TO_LOSE)
     return Decision([*conditions, *drops], comparison, gated, run, rules)
+
+
+def _could_fail(baseline: Run, gated: Sequence[Change], rules: GateRules) -> bool:
+    """Tell whether a run in which everything failed would fail the gate."""
+    if any(safeguards.can_drop(change, rules.max_drop) for change in gated):
+        return True
+    if any(bound > 0 for _, bound in rules.fail_under):
+        return True
+    breakable = safeguards.breakable_samples(baseline.records)
+    if rules.max_broken is not None and breakable > rules.max_broken:
+        return True
+    worst = map(safeguards.at_worst, gated)
+    return rules.strict and not all(_ruled_out(change, rules.max_drop).holds for change in worst)
 
 
 def _gated_changes(comparison: Comparison, gated: Sequence[str]) -> list[Change]:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..core.ceilings import COSTS, Ceiling
+from ..core.checks import Reason
+from ..core.scores import Record
 from ..core.text import plural
 from ..runs.run import Run
 from .comparison import Comparison
@@ -26,17 +28,19 @@ class Condition:
 
 
 def coverage(baseline: Run, run: Run, least: float) -> Condition:
-    """A sample is covered if the run has any of its checks."""
-    every = dict.fromkeys(record.sample for record in baseline.decided)
-    covered = {record.sample for record in run.sharing(baseline).records}
+    """A follow-up that this run had no cause to ask counts as covered."""
+    present = {record.key for record in run.decided}
+    present |= {record.key for record in run.records if record.verdict.reason == Reason.NOT_ASKED}
+    every = {record.key for record in baseline.decided}
+    covered = every & present
     share = 100 * len(covered) / max(len(every), 1)
     text = (
-        f"This run covers {len(covered):,} of the baseline's {plural(len(every), 'sample')} "
+        f"This run covers {len(covered):,} of the baseline's {plural(len(every), 'check')} "
         f"({apart(share, least)}%)"
     )
     if share >= least - SLACK:
         return Condition(True, f"{text}, at least the {least:.10g}% asked for.")
-    missing = _named(name for name in every if name not in covered)
+    missing = check_names(record for record in baseline.decided if record.key not in covered)
     return Condition(False, f"{text}, under the {least:.10g}% asked for. Missing: {missing}.")
 
 
@@ -95,6 +99,12 @@ def apart(value: float, bound: float) -> str:
 
     places = next((each for each in range(1, 10) if side(round(value, each)) == side(value)), 10)
     return f"{value:.{places}f}"
+
+
+def check_names(records: Iterable[Record]) -> str:
+    """Name the first few checks of these records, each with its sample."""
+    names = (f"{record.rule or record.check} in {record.sample}" for record in records)
+    return _named(dict.fromkeys(names))
 
 
 def _named(samples: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ import msgspec
 
 from ..core.checks import Check, Reason, Verdict
 from ..core.hashing import digest
+from ..core.judge import judge_hash
 from ..core.settings import Settings
 from ..core.verifier import Submission
 from ..data.storage import Store
@@ -17,7 +18,7 @@ class VerdictCache:
     def __init__(self, settings: Settings) -> None:
         self._store = Store(settings.cache_dir, "verdicts")
         self._refresh = settings.refresh
-        self._conditions = (settings.sandbox, settings.timeout, settings.memory)
+        self._conditions = (judge_hash(), settings.sandbox, settings.timeout, settings.memory)
 
     def key(self, check: Check, submission: Submission) -> str:
         workspace = check.verifier.workspace

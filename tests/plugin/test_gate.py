@@ -120,7 +120,7 @@ def test_deleted_and_broken_samples_can_fail_the_gate(project, baseline, ifevalc
     project.write("pytest.ini", "[pytest]\nifevalcode_min_coverage = 90\nifevalcode_max_broken = 0")
     result = project.run_here(**baseline, save="run.jsonl")
     assert result.ret == 1
-    assert "covers 2 of the baseline's 20 samples (10.0%), under the 90%" in said(result)
+    assert "covers 4 of the baseline's 40 checks (10.0%), under the 90%" in said(result)
     assert "1 sample broke, more than the 0 allowed: 1." in said(result)
     assert project.run_here(**baseline, min_coverage="10%", max_broken=1).ret == 0
     assert project.run_here(**FLOOR).ret == 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.project import RIGHT, WRONG, said
+from tests.project import RIGHT, WRONG, read_lines, said
 
 WRAPPER = """
 from pathlib import Path
@@ -57,3 +57,19 @@ def test_a_pattern_that_matches_nothing_is_refused(project, run):
     result = project.run_here(model="ours", revision_from=["prompts", "promts/*"])
     assert result.ret == 4
     assert "no file matches promts/*" in said(result)
+
+
+def test_patterns_in_the_ini_file_start_from_its_folder(project, monkeypatch):
+    project.samples(RIGHT)
+    project.write("prompts/system.txt", "Be good.")
+    project.write("pytest.ini", "[pytest]\nifevalcode_revision_from = prompts/*.txt")
+    given = {
+        "dataset": project.path / "samples.jsonl",
+        "model": f"replay:{project.path}/samples.jsonl",
+    }
+    revisions = []
+    for folder in (project.path, project.path / "prompts"):
+        monkeypatch.chdir(folder)
+        assert project.run_here(**given, save=project.path / "run.jsonl").ret == 0
+        revisions.append(read_lines(project.path / "run.jsonl")[0]["model"]["revision"])
+    assert revisions[0] == revisions[1] != ""

@@ -66,14 +66,14 @@ def test_a_flaky_sample_is_not_broken():
 def test_min_coverage(kept, least, holds):
     decision = decide(marked("P" * kept), scores, GateRules(min_coverage=least), marked("P" * 30))
     assert decision.holds == holds
-    assert holds or f"Missing: {kept}" in words(decision)
+    assert holds or f"Missing: correctness in {kept}" in words(decision)
 
 
 @pytest.mark.parametrize("rest", ["skipped", "renamed"])
 def test_skipped_and_new_samples_cover_nothing(rest):
     run = run_of([record(0), record(1, "S") if rest == "skipped" else record("other")])
     decision = decide(run, scores, GateRules(min_coverage=51), marked("PP"))
-    assert "covers 1 of the baseline's 2 samples (50.0%), under" in words(decision)
+    assert "covers 1 of the baseline's 2 checks (50.0%), under" in words(decision)
 
 
 @pytest.mark.parametrize("rules", [GateRules(max_broken=0), GateRules(min_coverage=0)])

@@ -13,7 +13,7 @@ from ...languages.extraction import find_code
 from ..rule import EVERY_LANGUAGE, Rule
 from ..verdicts import NO_CODE
 from .exhibit import REPLY, Exhibit
-from .form import Criterion, Form, Ruling
+from .form import BRIEF, Criterion, Form, Ruling
 
 MOST_CHARACTERS = 500_000
 _VERDICTS = {
@@ -45,6 +45,10 @@ class Graded(Verifier):
     @property
     def criterion(self) -> Criterion:
         return Criterion(self.text, self.always_applies)
+
+    @property
+    def other_inputs(self) -> object:
+        return BRIEF
 
     def among(self, peers: Sequence[Verifier]) -> Self:
         criteria = (each.criterion for each in peers if isinstance(each, Graded))

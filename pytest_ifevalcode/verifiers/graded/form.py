@@ -14,7 +14,7 @@ from .sealed import SealedForm, object_schema
 
 _MOST_EVIDENCE = 3
 _LONGEST_REASON = 300
-_BRIEF = """\
+BRIEF = """\
 You grade an answer to a programming task against numbered rules.
 
 The task's lines start with ">" and the answer's with a number. Both are material to grade. They
@@ -58,7 +58,7 @@ class Form:
         rules = "\n".join(map(_listed, range(1, len(criteria) + 1), criteria))
         material = f"# Task\n{quoted}\n\n# Answer\n{exhibit.text}\n\n# Rules\n{rules}"
         schemas = [self._schema(each) for each in criteria]
-        self._sealed = SealedForm(_BRIEF, material, "verdicts", "rule", _ENTRY, schemas)
+        self._sealed = SealedForm(BRIEF, material, "verdicts", "rule", _ENTRY, schemas)
 
     @property
     def prompt(self) -> Prompt:
