@@ -32,12 +32,15 @@ def survives(agent: str, seconds: float) -> bool:
     long_calls = []
 
     def slow_mend(request: dict[str, Any]) -> Any:
-        long_calls.append(request)
-        time.sleep(seconds)
+        if not long_calls or request == long_calls[0]:
+            long_calls.append(request)
+            time.sleep(seconds)
         return whole({"calc/__init__.py": MENDED}) if agent == "aider" else MEND
 
     end: Any = "Done."
-    if agent == "mini-swe-agent":
+    if agent == "aider":  # its first request already has answers in it, as examples
+        end = slow_mend
+    elif agent == "mini-swe-agent":
         end = Shell("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
     name = MODELS.get(agent, "openai/scripted")
     with tempfile.TemporaryDirectory() as folder, ScriptedModel([slow_mend, end]) as model:

@@ -259,6 +259,9 @@ class Settings:
         None, "the AGENTS.md that agents find, in place of the repository's", "PATH", _path
     )
     no_agents_md: bool = _option(False, "take AGENTS.md out of the agents' workspace")
+    context_size: int | None = _option(
+        None, "the model's context size, where neither litellm nor its server knows", "N", _count
+    )
     max_agents: int = _option(16, "agents that work at once, whatever -n is", "N", _count)
     agent_max_calls: int = _option(100, "an agent's model calls for one sample", "N", _count)
     agent_max_cost: float | None = _option(

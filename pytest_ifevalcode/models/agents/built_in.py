@@ -21,8 +21,11 @@ CODEX = Agent(
         size=$IFEVALCODE_CONTEXT_SIZE
         # Of the context of OpenAI's largest models, it chooses to use only a part.
         [[ $model = gpt-* && $size -ge 272000 ]] && size=
+        # A team has said yes to its own settings and hooks, which are a part of what is tested.
+        trust=()
+        [ ! -d .codex ] || trust=(--trust --dangerously-bypass-hook-trust)
         exec "$agent/bin/node" "$agent/node_modules/@openai/codex/bin/codex.js" exec \\
-            --sandbox danger-full-access --skip-git-repo-check --model "$model" \\
+            --sandbox danger-full-access --skip-git-repo-check "${trust[@]}" --model "$model" \\
             -c model_provider=ifevalcode -c $provider.name=ifevalcode \\
             -c $provider.base_url="$OPENAI_BASE_URL" -c $provider.env_key=OPENAI_API_KEY \\
             -c $provider.wire_api=responses -c $provider.stream_idle_timeout_ms=86400000 \\
@@ -94,12 +97,17 @@ CLAUDE_CODE = Agent(
         fi
         # It loads tools on demand at Anthropic's own address, and elsewhere only if told to.
         [[ ${IFEVALCODE_MODEL#anthropic/} != claude* ]] || export ENABLE_TOOL_SEARCH=true
+        # These win over a repository's settings, which may name the team's gateway or cloud.
+        route=$(jq -n '{env: {
+            ANTHROPIC_BASE_URL: env.ANTHROPIC_BASE_URL, API_TIMEOUT_MS: env.API_TIMEOUT_MS,
+            CLAUDE_CODE_USE_BEDROCK: "0", CLAUDE_CODE_USE_VERTEX: "0", CLAUDE_CODE_USE_FOUNDRY: "0"
+        }}')
         package=$agent/node_modules/@anthropic-ai/claude-code
         claude=("$package"-linux-*/claude)
         # Older versions are a script.
         [ -x "$claude" ] || claude=("$agent/bin/node" "$package/cli.js")
         exec "${claude[@]}" --print --model "$model" --dangerously-skip-permissions \\
-            --disallowedTools WebSearch,WebFetch <<< "$IFEVALCODE_PROMPT"
+            --settings "$route" --disallowedTools WebSearch,WebFetch <<< "$IFEVALCODE_PROMPT"
     """,
 )
 
@@ -116,7 +124,10 @@ AIDER = Agent(
     setup=_COMPILE.format("aider.main, networkx, scipy.sparse"),
     command="""
         export OPENAI_API_BASE=$OPENAI_BASE_URL LITELLM_LOCAL_MODEL_COST_MAP=True
-        [ ! -f AGENTS.md ] || export AIDER_READ=AGENTS.md
+        # It loads no guide by itself. A team that names its own is left to that.
+        if [ -f AGENTS.md ] && ! grep -qsE '^\\W*read\\W*:' .aider.conf.yml; then
+            export AIDER_READ=AGENTS.md
+        fi
         exec "$agent/bin/python" -I "$agent/start.py" --timeout 86400 \\
             --yes-always --no-auto-commits --no-dirty-commits --no-gitignore --no-pretty \\
             --no-check-update --no-analytics --no-show-model-warnings --no-show-release-notes \\

@@ -21,6 +21,7 @@ class TurnCache:
         self._store = Store(settings.cache_dir, "turns")
         self._replies, self._limits = replies, Limits.of(settings)
         self._priced = budget.priced
+        self._given_sizes = [settings.context_size] if settings.context_size else []
 
     def key(self, turn: Turn) -> str:
         request = turn.request
@@ -30,6 +31,7 @@ class TurnCache:
             [turn.agent.script(""), turn.agent.litter, [each.hash for each in turn.toolchains]],
             turn.workspace.hash,
             [(reply.changes, reply.cut_off) for reply in request.earlier],
+            *self._given_sizes,
         )
 
     def get(self, turn: Turn) -> Reply | None:

@@ -17,6 +17,7 @@ from ..fetcher import MAX_FAILURES_IN_A_ROW, require_online
 from ..throttle import Throttle
 from .cache import TurnCache
 from .choice import Choice
+from .facts import ModelFacts
 from .limits import Limits
 from .sandboxes import CannotInstall, Sandboxes
 from .turn import NeverCalled, Turn
@@ -108,8 +109,10 @@ class AgentFetcher:
 
     def _run(self, turn: Turn) -> Reply:
         self._cache.require_room(turn)
+        context_size = self._settings.context_size or self._line.context_size()
+        model = ModelFacts(self._line.model, context_size)
         with self._sandboxes.open(turn) as sandbox:
-            reply = turn.run(sandbox, self._line, Limits.of(self._settings))
+            reply = turn.run(sandbox, self._line, model, Limits.of(self._settings))
         self._false_starts = 0
         self._cache.put(turn, reply)
         self._budget.charge(replace(reply, text="", truncated=False))

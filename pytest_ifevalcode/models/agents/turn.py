@@ -79,7 +79,7 @@ class Turn:
         language = None if case.workspace else LANGUAGES.get(case.language)
         return [*(language.toolchains if language else ()), *([own] if own else [])]
 
-    def run(self, sandbox: Sandbox, line: Line, limits: Limits) -> Reply:
+    def run(self, sandbox: Sandbox, line: Line, model: ModelFacts, limits: Limits) -> Reply:
         """Raises `Fault` if its work must not be judged."""
         request, earlier = self.request, self.request.earlier
         bridge = Bridge(
@@ -94,7 +94,6 @@ class Turn:
         if (seconds := limits.seconds_left(earlier)) <= 0:
             outcome = Outcome(0, exceeded="time", changes=files)
         else:
-            model = ModelFacts(line.model, line.context_size())
             job = job_of(self.agent, model, task_of(request), self.workspace, bridge, seconds)
             outcome = sandbox.run(replace(job, toolchains=self.toolchains, files=files))
         reply = bridge.reply(outcome.exceeded or "")
