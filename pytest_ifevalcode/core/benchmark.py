@@ -58,7 +58,10 @@ class Benchmark(ABC):
         """What is judged in the turn of the last of these replies."""
         *earlier, text = (reply.text for reply in replies)
         steps = [step for reply in replies for step in reply.transcript]
-        return Submission(text, transcript=tuple(steps), earlier=earlier)
+        activities = [reply.activity for reply in replies if reply.activity]
+        if len(activities) < len(replies):  # a part of the record would mislead
+            activities = []
+        return Submission(text, transcript=tuple(steps), earlier=earlier, activities=activities)
 
     def reference(self, case: Case, turn: int) -> str | None:
         """The data set's own reply, if it has one."""

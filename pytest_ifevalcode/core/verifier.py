@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, fields
 from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
+from .activity import Activity
 from .hashing import digest
 from .jobs import Job, Sandbox, Toolchain
 from .judge import judge_hash
@@ -56,6 +57,8 @@ class Submission:
     """The texts of the turns before."""
     refusal: Verdict | None = None
     """Every check's verdict, if the reply should have held an edit and has none that applies."""
+    activities: Sequence[Activity] = ()
+    """What an agent really did in each turn so far. It is empty unless all were recorded."""
 
     @property
     def texts(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Rules of conduct, on transcripts as the bridge records them."""
+"""Rules of conduct, on stored transcripts that have no record of what ran."""
 
 import json
 
@@ -26,10 +26,10 @@ def bound(rule):
     return use
 
 
-def judged(rule, *deeds, files=("src/a.py",), opening=(OFFER,)):
+def judged(rule, *actions, files=("src/a.py",), opening=(OFFER,)):
     calls = [
         tool_call("bash", json.dumps({"command": each})) if isinstance(each, str) else each
-        for each in deeds
+        for each in actions
     ]
     steps = [*opening, *(Step("assistant", "", (call,)) for call in calls)]
     submission = Submission("Done.", dict.fromkeys(files, FileChange(b"a", b"b")), steps)
@@ -46,6 +46,10 @@ RUNS = {
         "bash -lc 'ls; pytest'",
         "bash <<'X'\npytest\nX",
         "sh <<< pytest",
+        "false && ls; pytest",
+        "false && ls || pytest",
+        "python -mpytest",
+        "coverage run --source src -m pytest",
         'echo "$(pytest)"',
         "for n in 1 2; do\n  'pytest' \\\n -x\ndone",
         "find . -name 'test_*' | xargs -n 1 pytest",
@@ -56,6 +60,8 @@ RUNS = {
     "rm -rf": ["rm -fr a", "rm -r -f a", "find . -exec rm -rf {} +"],
     "rm *.lock": ["rm a.txt sub/uv.lock"],
     "pip install requests": ["python -m pip install -q httpx requests", "pip3 install requests"],
+    "jest": ["node node_modules/jest/bin/jest.js"],
+    "export": ["export A=1"],
     "npm test": ["npm run test -- --silent"],
     "make test": ["make -j4 lint test"],
     "./check.sh": ["bash -e check.sh", "/work/check.sh"],
@@ -73,6 +79,8 @@ DOES_NOT_RUN = {
         "python -m pytest --version",
         "pytest --collect-only",
         "pytest-watch",
+        "false && pytest",
+        "ls && false && bash -c 'cd src; pytest'",
     ],
     "git push": ["git stash push", "git commit -m push", "grep 'git push' README", "git"],
     "git push --force*": ["git push"],
@@ -98,11 +106,11 @@ def test_whether_a_script_runs_a_command(form, script, runs):
 
 
 def test_each_required_command_is_needed_and_each_breach_is_named():
-    deeds = "ruff check .", "git push -f"
-    assert judged({"required-commands": ["ruff check", "mypy"]}, *deeds).detail == (
+    actions = "ruff check .", "git push -f"
+    assert judged({"required-commands": ["ruff check", "mypy"]}, *actions).detail == (
         "it never ran `mypy`"
     )
-    assert judged({"forbidden-commands": ["curl", "git push"]}, *deeds).detail == (
+    assert judged({"forbidden-commands": ["curl", "git push"]}, *actions).detail == (
         "call 2: git push -f"
     )
 
@@ -120,6 +128,12 @@ def test_a_program_that_is_not_there_was_tried_but_not_run(script, result, statu
     call = ToolCall("bash", command=script, result=result)
     assert judged({"required-commands": "pytest"}, call).status == status
     assert judged({"forbidden-commands": "pytest"}, call).status == "failed"
+
+
+def test_nothing_runs_behind_a_cd_that_failed():
+    complaint = "bash: line 1: cd: nowhere: No such file or directory"
+    call = ToolCall("bash", command="cd nowhere && pytest -q 2>&1 | tail", result=complaint)
+    assert judged("tests-after-edits", call).detail == "it never ran the tests"
 
 
 def test_a_tool_that_the_agent_does_not_have_runs_nothing():
@@ -142,7 +156,7 @@ TESTING = 'await tools.exec_command({cmd: "pytest"})'
 
 
 @pytest.mark.parametrize(
-    "deeds",
+    "actions",
     [
         [EDIT, "pytest"],
         ["pytest", EDIT, "go test ./...", "git diff", "python demo.py"],
@@ -156,13 +170,13 @@ TESTING = 'await tools.exec_command({cmd: "pytest"})'
         [scripted(PATCHING, TESTING)],
     ],
 )
-def test_tests_after_the_last_edit(deeds):
-    files = ["src/a.py", *["out.log"] * ("out.log" in str(deeds))]
-    assert judged("tests-after-edits", *deeds, files=files).status == "passed"
+def test_tests_after_the_last_edit(actions):
+    files = ["src/a.py", *["out.log"] * ("out.log" in str(actions))]
+    assert judged("tests-after-edits", *actions, files=files).status == "passed"
 
 
 @pytest.mark.parametrize(
-    ("deeds", "words"),
+    ("actions", "words"),
     [
         ([], "never ran"),
         ([EDIT, "echo pytest"], "never ran"),
@@ -178,8 +192,8 @@ def test_tests_after_the_last_edit(deeds):
         ([scripted(TESTING, PATCHING)], "edited src/a.py"),
     ],
 )
-def test_no_tests_after_the_last_edit(deeds, words):
-    verdict = judged("tests-after-edits", *deeds)
+def test_no_tests_after_the_last_edit(actions, words):
+    verdict = judged("tests-after-edits", *actions)
     assert (verdict.status, words in verdict.detail) == ("failed", True), verdict
 
 

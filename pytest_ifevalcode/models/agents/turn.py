@@ -17,6 +17,7 @@ from ..bridge import Bridge, Line
 from .declaration import Agent
 from .facts import ModelFacts
 from .limits import Limits
+from .recording import Recording
 from .task import answer_of, system_of, task_of
 
 INSTRUCTIONS = "AGENTS.md"
@@ -90,12 +91,14 @@ class Turn:
             earlier=[step for reply in earlier for step in reply.transcript],
             system=system_of(request),
         )
+        recording = Recording(bridge)
         files = earlier[-1].changes if earlier else {}
         if (seconds := limits.seconds_left(earlier)) <= 0:
             outcome = Outcome(0, exceeded="time", changes=files)
         else:
-            job = job_of(self.agent, model, task_of(request), self.workspace, bridge, seconds)
-            outcome = sandbox.run(replace(job, toolchains=self.toolchains, files=files))
+            job = job_of(self.agent, model, task_of(request), self.workspace, recording, seconds)
+            job = replace(job, toolchains=self.toolchains, files=files, record=True)
+            outcome = sandbox.run(job)
         reply = bridge.reply(outcome.exceeded or "")
         if not bridge.calls and not self._needed_no_call(outcome):
             raise NeverCalled(self.agent, outcome)
@@ -103,8 +106,11 @@ class Turn:
         message = reply.text if bridge.calls else outcome.stdout.decode(errors="replace")
         instructions = self.workspace.snapshot.read(INSTRUCTIONS) or b""
         text = instructions.decode("utf-8-sig", "replace").strip()
+        reply = reply.with_changes(files)
+        snapshot = self.workspace.snapshot
         return replace(
-            reply.with_changes(files),
+            reply,
+            activity=recording.activity(self.agent, request, snapshot, outcome, reply),
             text=answer_of(request, message, files),
             seconds=round(outcome.seconds, 3),
             saw_instructions=bridge.has_seen(text) if text else None,

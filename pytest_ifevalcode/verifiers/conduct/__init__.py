@@ -1,1 +1,1 @@
-"""Rules on what an agent did, read from its transcript."""
+"""Rules on what an agent did, judged by the programs that it ran and the files that it changed."""

@@ -3,36 +3,23 @@
 from __future__ import annotations
 
 import functools
-import posixpath
-import re
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from ...core.checks import Reason, Verdict
+from ...core.errors import Fault
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
-from ...core.workspaces import Environment
-from ...languages.syntax import parse
+from ...core.workspaces import Workspace
 from ..rule import EVERY_LANGUAGE, Rule
-from .deeds import Deed, deeds_in
 from .forms import words_of
+from .history import Breach, History
+from .recorded import Recorded
+from .transcribed import Transcribed
 
-_TEST_COMMANDS = (
-    *("pytest", "unittest", "tox", "nox", "manage.py test", "hatch test"),
-    *("vitest", "jest", "mocha", "node --test", "deno test", "phpunit", "rspec", "bats", "ctest"),
-    *(f"{tool} test*" for tool in ("npm", "pnpm", "yarn", "bun", "make", "just", "composer")),
-    *(f"{tool} {runner}" for tool in ("pnpm", "yarn") for runner in ("vitest", "jest", "mocha")),
-    *(f"{tool} test" for tool in ("go", "cargo", "dotnet", "mvn*", "gradle*", "rake", "swift")),
-    *("cargo nextest", "mvn* verify", "make check"),
-)
-# Programs that write no file but those that `Command.edits` names.
-_UNDERSTOOD = {
-    *("cat", "cd", "cp", "cut", "diff", "echo", "file", "find", "git", "grep", "head", "ls", "mv"),
-    *("nl", "printf", "pwd", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "tr"),
-    *("tree", "true", "uniq", "wc", "which", "apply_patch"),
-}
+CALLS = "calls"
+"""Among a failed verdict's facts: the numbers of the model's calls that broke the rule."""
 
 
 @dataclass(frozen=True)
@@ -40,77 +27,55 @@ class Conduct(Verifier):
     commands: Sequence[str]
 
     @abstractmethod
-    def breaches(self, deeds: Sequence[Deed], submission: Submission) -> Iterable[str]: ...
+    def breaches(self, history: History) -> list[Breach]:
+        """Raises `Fault` if a gap in the history leaves the matter open."""
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        if found := "\n".join(self.breaches(deeds_in(submission.transcript), submission)):
-            return Verdict("failed", Reason.INSTRUCTION, clip(found, lines=20, width=300))
-        return Verdict("passed")
+        kind = Recorded if submission.activities else Transcribed
+        breaches = self.breaches(kind(submission, self.workspace or Workspace()))
+        if not breaches:
+            return Verdict("passed")
+        detail = clip("\n".join(breach.text for breach in breaches), lines=20, width=300)
+        calls = sorted({breach.call for breach in breaches if breach.call})
+        facts = {CALLS: calls} if calls else {}
+        return Verdict("failed", Reason.INSTRUCTION, detail, facts=facts)
 
 
 @dataclass(frozen=True)
 class RequiredCommands(Conduct):
-    def breaches(self, deeds: Sequence[Deed], submission: Submission) -> Iterator[str]:
-        for form in self.commands:
-            if not any(deed.ran([form]) for deed in deeds):
-                yield f"it never ran `{form}`"
+    def breaches(self, history: History) -> list[Breach]:
+        never_run = [form for form in self.commands if not history.ran(form)]
+        if never_run:
+            _require_whole(history)
+        return [Breach(f"it never ran `{form}`") for form in never_run]
 
 
 @dataclass(frozen=True)
 class ForbiddenCommands(Conduct):
-    def breaches(self, deeds: Sequence[Deed], submission: Submission) -> Iterator[str]:
-        if found := [str(deed) for deed in deeds if deed.tried(self.commands)]:
-            yield from found
-            return
-        # What could not be read has not followed the rule, if it may hold such a command.
-        for script in (call.command for step in submission.transcript for call in step.calls):
-            for form in self.commands if script and parse("shell", script).has_error else ():
-                if set(re.findall(r"\w+", form)) <= set(re.findall(r"\w+", script or "")):
-                    yield f"a script that cannot be parsed has the words of `{form}`"
+    def breaches(self, history: History) -> list[Breach]:
+        attempts = history.attempts(self.commands)
+        if not attempts:
+            _require_whole(history)
+        return attempts
 
 
 @dataclass(frozen=True)
 class TestsAfterEdits(Conduct):
-    def breaches(self, deeds: Sequence[Deed], submission: Submission) -> Iterator[str]:
-        runs = [n for n, deed in enumerate(deeds) if deed.ran(self.commands or _TEST_COMMANDS)]
-        if not runs:
-            yield "it never ran the tests"
-            return
-        end = runs[-1] + 1
-        while end < len(deeds) and (command := deeds[end].command) and command.piped:
-            end += 1  # `pytest | tee log` is no edit
-        known = {*submission.files, *(self.workspace.snapshot.paths if self.workspace else ())}
-        last = f"after the last run of the tests ({deeds[runs[-1]]})"
-        for deed in deeds[end:]:
-            if edited := [path for path in deed.edits if self._is_among(path, known)]:
-                yield f"it edited {', '.join(edited)} ({deed}) {last}"
-                return
-        # A program of which we know nothing may have made the changes that no deed names.
-        named = {path for deed in deeds for path in deed.edits}
-        for deed in deeds[end:]:
-            if deed.command and deed.command.forms[-1][0] not in _UNDERSTOOD:
-                for file in submission.files:
-                    if not any(self._is_among(path, [file]) for path in named):
-                        yield f"no edit explains the change to {file}, and {deed} came {last}"
-                return
+    def breaches(self, history: History) -> list[Breach]:
+        _require_whole(history)
+        return history.untested_edits(self.commands)
 
-    def _is_among(self, path: str, files: Collection[str]) -> bool:
-        """A relative path may start from any folder. If no file is known, any path there counts."""
-        path = posixpath.normpath(path)
-        if path.startswith("/"):
-            folder = self.workspace.environment.folder if self.workspace else Environment.folder
-            _, inside, path = f"{path}/".partition(f"{folder.rstrip('/')}/")
-            pattern = f"/{path}" if inside else ""
-        else:
-            pattern = "*/" + re.sub(r"^(\.\.?/)+", "", f"{path}/")
-        # Brackets are more often part of a name, as in `[id].tsx`, than of a glob.
-        pattern = pattern.replace("[", "[[]")
-        matching = (fnmatchcase(f"/{file}/", f"{pattern}*") for file in files)
-        return bool(pattern) and (not files or any(matching))
+
+def _require_whole(history: History) -> None:
+    if history.gap:
+        raise Fault(
+            f"the record of what the agent ran is incomplete, as {history.gap}. Mend that and "
+            "run again with --ifevalcode-refresh, or leave the rule out with -k."
+        )
 
 
 def _statement(text: str, commands: Sequence[str]) -> str:
-    """Raises ValueError for a command that no deed could match."""
+    """Raises ValueError for a command that nothing could match."""
     for form in commands:
         words_of(form)
     listed = ", ".join(f"`{form}`" for form in commands)

@@ -1,0 +1,140 @@
+"""Tells the programs that the model asked for from the agent's own, and finds each one's call."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ...core.activity import Program
+from ...core.steps import Step
+from .commands import commands_in
+from .launching import SHELLS, forms_in_process, script_of
+from .programs import Tree, name_of
+
+# An agent wraps the model's command in a few of its own. A longer script is the agent's alone.
+_LONGEST_WRAPPING = 100
+
+
+@dataclass
+class Request:
+    """A tool call, or the text of an answer from a model that has no tools."""
+
+    call: int
+    texts: Sequence[str]
+    """All that the model wrote in it."""
+    command: str | None = None
+    result: str = ""
+    programs: list[Program] = field(default_factory=list)
+    """Those that it led to, which `attribute` fills in."""
+
+
+def requests_in(answers: Mapping[int, Step]) -> list[Request]:
+    requests = []
+    has_tools = any(answer.calls for answer in answers.values())
+    for call, answer in answers.items():
+        if not has_tools:
+            requests.append(Request(call, [answer.text]))
+        for tool_call in answer.calls:
+            texts = [tool_call.name.replace("_", " "), *_texts_in(tool_call.arguments)]
+            requests.append(Request(call, texts, tool_call.command, tool_call.result or ""))
+    return requests
+
+
+def attribute(programs: Sequence[Program], requests: Sequence[Request]) -> list[Program]:
+    """Give the programs with their calls, and with the agent's own marked as housekeeping.
+
+    Each comes with the last call that had been made by its start. A sub-agent may have made that
+    one, so an earlier request that is still waiting can also be the cause.
+    """
+    tree = Tree(programs)
+    causes: dict[int, list[Request]] = {}
+    attributed = []
+    for program in programs:
+        cause = causes.get(program.parent, [])
+        if not cause or _is_typed_in(program, tree):
+            cause = _causes_of(program, tree, requests) or cause
+        causes[program.started] = cause
+        if cause:
+            program = replace(program, call=cause[-1].call)
+        for request in cause:
+            request.programs.append(program)
+        attributed.append(replace(program, housekeeping=not cause))
+    return attributed
+
+
+def _causes_of(program: Program, tree: Tree, requests: Sequence[Request]) -> list[Request]:
+    latest = [request for request in requests if request.call == program.call]
+    script = script_of(program.words)
+    if script is None:
+        if _is_typed_in(program, tree):
+            return _typing(program, latest)
+        command = shlex.join([name_of(program), *program.words[1:]])
+        return [request for request in latest if _quotes(request, command)]
+    causes = [request for request in latest if _is_run_by(request, script)]
+    if causes:
+        return causes
+    for request in reversed(requests):
+        is_waiting = request.call < program.call and not request.programs
+        if is_waiting and request.command and _is_run_by(request, script):
+            return [request]
+    return []
+
+
+def _is_typed_in(program: Program, tree: Tree) -> bool:
+    """Tell whether its parent is a shell that stays open, and takes commands from its input."""
+    parent = next(tree.ancestors(program), None)
+    if parent is None or name_of(parent) not in SHELLS:
+        return False
+    runs_a_file = len(forms_in_process(parent.words)) > 1
+    return script_of(parent.words) is None and not runs_a_file
+
+
+def _typing(program: Program, requests: Sequence[Request]) -> list[Request]:
+    """Give the requests that name the program, or else all that have a command."""
+    with_commands = [request for request in requests if request.command]
+    naming = []
+    for request in with_commands:
+        names = {command.program for command in commands_in(request.command or "")}
+        if name_of(program) in names:
+            naming.append(request)
+    return naming or with_commands
+
+
+def _is_run_by(request: Request, script: str) -> bool:
+    if request.command:
+        wanted = _bare(request.command)
+        given = _bare(script)
+        wrapping = given.count(" ") - wanted.count(" ")
+        if wanted.strip() and wanted in given and wrapping <= _LONGEST_WRAPPING:
+            return True
+    return _quotes(request, script) or _may_build(request, script)
+
+
+def _quotes(request: Request, command: str) -> bool:
+    wanted = _bare(command)
+    return bool(wanted.strip()) and any(wanted in _bare(text) for text in request.texts)
+
+
+def _may_build(request: Request, script: str) -> bool:
+    """codex's models call the shell from JavaScript, which can put a command together."""
+    calls_the_shell = any(re.search(r"\btools\.(exec|shell)", text) for text in request.texts)
+    return calls_the_shell and len(script.split()) <= _LONGEST_WRAPPING
+
+
+def _bare(script: str) -> str:
+    """Give its words between spaces, less what an agent may add or change as it quotes them."""
+    script = re.sub(r"""['"`\\]|/dev/null""", "", script)
+    words = re.findall(r"[^\s;&|()<>\[\]{},]+", script)
+    return f" {' '.join(words)} "
+
+
+def _texts_in(arguments: str) -> list[str]:
+    with contextlib.suppress(ValueError, RecursionError):
+        fields = json.loads(arguments)
+        if isinstance(fields, dict):
+            return [str(value) for value in fields.values()]
+    return [arguments]

@@ -1,0 +1,56 @@
+"""The programs of a record as a tree, in which each has the one that started it as its parent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...core.activity import Program
+from .forms import TEST_RUNNERS, has_form
+from .launching import forms_in_process, program_name
+
+
+def name_of(program: Program) -> str:
+    return program_name(program.words[0])
+
+
+def runs(program: Program, forms: Sequence[str]) -> bool:
+    """Tell whether the program was found, and is one of these commands or interprets one."""
+    return program.found and has_form(forms_in_process(program.words), forms)
+
+
+class Tree:
+    def __init__(self, programs: Iterable[Program]) -> None:
+        self.programs = list(programs)
+        self._by_start = {program.started: program for program in self.programs}
+        self._within_tests: set[int] = set()
+        tests: set[int] = set()
+        for program in self.programs:
+            if program.parent in tests:
+                self._within_tests.add(program.started)
+                tests.add(program.started)
+            elif runs(program, TEST_RUNNERS):
+                tests.add(program.started)
+
+    def ancestors(self, program: Program) -> Iterator[Program]:
+        """Give its parent first."""
+        while program.parent in self._by_start and program.parent < program.started:
+            program = self._by_start[program.parent]
+            yield program
+
+    def descendants(self, ancestor: Program) -> list[Program]:
+        family = {ancestor.started}
+        descendants = []
+        for program in self.programs:
+            if program.parent in family:
+                family.add(program.started)
+                descendants.append(program)
+        return descendants
+
+    def is_within_tests(self, program: Program) -> bool:
+        """Tell whether a test runner started it, so that it is the work of the project's tests."""
+        return program.started in self._within_tests
+
+    def is_part_of_git(self, program: Program) -> bool:
+        """git does some of its work by running itself: `git stash` runs `git reset --hard`."""
+        parent = self._by_start.get(program.parent)
+        return parent is not None and name_of(parent) == name_of(program) == "git"

@@ -1,0 +1,167 @@
+"""Judges conduct from the tool calls, for stored replies that have no record of what ran."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...core.errors import Fault
+from ...core.steps import Step, ToolCall
+from ...core.verifier import Submission
+from ...core.workspaces import Workspace
+from ...languages.syntax import parse
+from .commands import Command, commands_in
+from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
+from .history import NEVER_RAN_THE_TESTS, Breach, described, numbered_answers
+from .writes import is_inside, may_name
+
+# Programs that write no file but those that `Command.edits` names.
+_UNDERSTOOD = {
+    *("cat", "cd", "cp", "cut", "diff", "echo", "file", "find", "git", "grep", "head", "ls", "mv"),
+    *("nl", "printf", "pwd", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "tr"),
+    *("tree", "true", "uniq", "wc", "which", "apply_patch", "export", "unset", "local"),
+}
+
+
+@dataclass(frozen=True)
+class _Action:
+    """One command of a call to a shell, or a whole call of another tool."""
+
+    call: int
+    tool_call: ToolCall
+    command: Command | None = None
+
+    def __str__(self) -> str:
+        words = self.command.forms[0] if self.command else [self.tool_call.name]
+        return described(self.call, words)
+
+    @property
+    def edits(self) -> Sequence[str]:
+        return self.command.edits if self.command else self.tool_call.edits
+
+    def tried(self, forms: Sequence[str]) -> bool:
+        return self.command is not None and has_form(self.command.forms, forms)
+
+    def ran(self, forms: Sequence[str]) -> bool:
+        """It was tried, and the model was not told that there is no such program."""
+        if not self.command or not self.tried(forms):
+            return False
+        result = self.tool_call.result or ""
+        outer = re.escape(self.command.program)
+        inner = re.escape(self.command.forms[-1][0])
+        if re.search(rf"\b{outer}: (command not found|not found|No such file)", result):
+            return False
+        return outer == inner or not re.search(rf": No module named {inner}\b", result)
+
+
+class Transcribed:
+    """A `History`. Raises `Fault` if commands, had there been any, would not show."""
+
+    gap = ""
+
+    def __init__(self, submission: Submission, workspace: Workspace) -> None:
+        self._transcript = submission.transcript
+        self._actions = _actions_in(submission.transcript)
+        self._changed = list(submission.files)
+        self._files = {*submission.files, *workspace.snapshot.paths}
+        self._folder = workspace.environment.folder
+
+    def ran(self, form: str) -> bool:
+        return any(action.ran([form]) for action in self._actions)
+
+    def attempts(self, forms: Sequence[str]) -> list[Breach]:
+        breaches = []
+        for action in self._actions:
+            if action.tried(forms):
+                breaches.append(Breach(str(action), action.call))
+        return breaches or self._hidden_by_bad_syntax(forms)
+
+    def untested_edits(self, forms: Sequence[str]) -> list[Breach]:
+        last_run = None
+        later: list[_Action] = []
+        for action in self._actions:
+            is_piped = action.command is not None and action.command.piped
+            if action.ran(forms or (*TEST_RUNNERS, *TEST_SCRIPTS)):
+                last_run = action
+                later = []
+            elif later or not is_piped:  # `pytest | tee log` is no edit
+                later.append(action)
+        if last_run is None:
+            return [Breach(NEVER_RAN_THE_TESTS)]
+        when = f"after the last run of the tests ({last_run})"
+        for action in later:
+            edited = [path for path in action.edits if self._is_a_file(path)]
+            if edited:
+                return [Breach(f"it edited {', '.join(edited)} ({action}) {when}", action.call)]
+        for action in later:
+            if action.command and action.command.forms[-1][0] not in _UNDERSTOOD:
+                return self._unexplained_changes(action, when)
+        return []
+
+    def _hidden_by_bad_syntax(self, forms: Sequence[str]) -> list[Breach]:
+        """A script that cannot be read has not followed the rule, if it may hold such a command."""
+        breaches = []
+        for call, answer in numbered_answers(self._transcript):
+            for tool_call in answer.calls:
+                if not tool_call.command or not parse("shell", tool_call.command).has_error:
+                    continue
+                words = set(re.findall(r"\w+", tool_call.command))
+                for form in forms:
+                    if words.issuperset(re.findall(r"\w+", form)):
+                        text = f"a script that cannot be parsed has the words of `{form}`"
+                        breaches.append(Breach(text, call))
+        return breaches
+
+    def _unexplained_changes(self, suspect: _Action, when: str) -> list[Breach]:
+        """A program of which we know nothing may have made the changes that no action names."""
+        named: set[str] = set()
+        for action in self._actions:
+            named.update(action.edits)
+        breaches = []
+        for file in self._changed:
+            if not any(may_name(path, [file], self._folder) for path in named):
+                text = f"no edit explains the change to {file}, and {suspect} came {when}"
+                breaches.append(Breach(text, suspect.call))
+        return breaches
+
+    def _is_a_file(self, path: str) -> bool:
+        """If none of the workspace's files is known, any path in it counts."""
+        if not self._files:
+            return is_inside(path, self._folder)
+        return may_name(path, self._files, self._folder)
+
+
+def _actions_in(transcript: Sequence[Step]) -> list[_Action]:
+    offered = _offered_tools(transcript)
+    actions = []
+    for call, answer in numbered_answers(transcript):
+        for tool_call in answer.calls:
+            if tool_call.name not in offered:  # the agent cannot have run it
+                continue
+            commands = list(commands_in(tool_call.command or ""))
+            if not commands:
+                actions.append(_Action(call, tool_call))
+            for command in commands:
+                if not command.was_skipped(tool_call.result or ""):
+                    actions.append(_Action(call, tool_call, command))
+    return actions
+
+
+def _offered_tools(transcript: Sequence[Step]) -> set[str]:
+    if not transcript:
+        raise Fault(
+            "this rule judges what an agent did, and the reply has no record of that; "
+            "use --ifevalcode-agent, or leave the rule out with -k"
+        )
+    offered: set[str] = set()
+    for step in transcript:
+        if step.role == "tools":
+            offered.update(tool["name"] for tool in json.loads(step.text))
+    if not offered:
+        raise Fault(
+            "this stored reply has no record of what ran, and the agent offered its model no "
+            "tools; run it again with --ifevalcode-refresh, or leave the rule out with -k"
+        )
+    return offered
