@@ -20,6 +20,7 @@ from ..verifiers.repository.declarations import (
     TEST_FOLDER,
     declared_tests,
     is_named_like_test,
+    reads_like_test,
     text_of,
 )
 from ..verifiers.repository.mentions import is_code
@@ -134,7 +135,11 @@ def _tests_of(
     """Return the commit's tests with their helpers and data, but no source that is named so."""
     possible = [path for path in commit.possible_tests if path in changes]
     sources = {path: change for path, change in changes.items() if path not in possible}
-    declaring = [path for path in possible if declared_tests(path, text_of(after.read(path)))]
+    declaring = []
+    for path in possible:
+        text = text_of(after.read(path))
+        if declared_tests(path, text) or reads_like_test(path, text):
+            declaring.append(path)
     seen = Observation(holders=declaring)
     roles_before = Roles(before, changes, reference=sources, seen=seen)
     roles_after = Roles(after, changes, reference=sources, seen=seen)

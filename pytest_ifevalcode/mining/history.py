@@ -68,7 +68,7 @@ class Commit:
         """The files whose names leave room for that, but not such as .github/workflows/test.yml."""
         possible = []
         for path in self.paths:
-            by_name = may_be_test(path) if language_of(path) else is_named_like_test(path)
+            by_name = may_be_test(path) and not _is_prose(path)
             if by_name and not path.startswith("."):
                 possible.append(path)
         return possible
@@ -80,6 +80,10 @@ class Commit:
 
     def sources(self, tests: Collection[str]) -> list[str]:
         return [path for path in self.others(tests) if not MANIFEST.fullmatch(path)]
+
+
+def _is_prose(path: str) -> bool:
+    return bool(_BESIDE_THE_TASK.fullmatch(path)) and not is_named_like_test(path)
 
 
 def language_of(path: str) -> str | None:

@@ -12,6 +12,8 @@ import pytest
 import yaml
 
 from pytest_ifevalcode.cli import main
+from pytest_ifevalcode.mining.drafts import draft_of, plainly_unfit
+from pytest_ifevalcode.mining.history import commits
 from tests.project import read_lines
 from tests.repository import FILES, MENDED, PYTHON_TOOLS, commit, git, lay
 
@@ -79,6 +81,17 @@ def test_a_sample_has_the_commits_task_and_tests_and_none_of_its_solution(mined)
     assert "+def clamp" in patch and "tests/" not in patch and "CHANGELOG" not in patch
     assert fix["tags"] == ["vague"] and "tags" not in feature
     assert not git(mined.root / "repo", "status", "--porcelain", "--ignored")
+
+
+def test_source_named_like_a_test_is_the_task_and_a_test_of_any_name_is_hidden(tmp_path):
+    commit(tmp_path, FILES)
+    sources = {"calc/api_spec.py": "LIMIT = 2\n", "calc/specs/sizes.py": "SMALL = 1\n"}
+    tests = {"checks/check_limit.py": asserting("calc.api_spec.LIMIT"), "checks/values.py": "A = 1"}
+    (latest,) = commits(tmp_path, [commit(tmp_path, sources | tests)])
+    assert not plainly_unfit(latest)
+    draft = draft_of(latest, tmp_path, {"run": RUN, "tools": PYTHON_TOOLS})
+    assert set(draft.files) == {"reference.patch", *(f"hidden/{path}" for path in tests)}
+    assert all(path.encode() in draft.files["reference.patch"] for path in sources)
 
 
 def test_each_dropped_commit_is_given_its_reason(mined):

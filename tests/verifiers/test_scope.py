@@ -24,6 +24,9 @@ MORE_TESTS = FILES["tests/test_a.py"] + "    assert 2\n"
         ("tests-added", {"tests/test_a.py": MORE_TESTS}, ""),
         ("tests-added", {"a_test.go": "func TestA(t *testing.T) {}\n"}, ""),
         ("tests-added", {"src/lib.rs": "#[test]\nfn a() {}\n"}, ""),
+        ("tests-added", {"checks/check_a.py": MORE_TESTS}, ""),
+        ("tests-added", {"src/api_spec.py": "LIMIT = 1\n"}, "no more lines"),
+        ("tests-added", {"src/specs/sizes.py": "SMALL = 1\n"}, "no more lines"),
         ("tests-added", {"src/a.py": MORE_TESTS}, "no more lines"),
         ("tests-added", {"tests/test_b.py": "# to do\n\n"}, "no more lines"),
         (

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
+from .declarations import is_named_like_test
 from .inline import with_old_tests
 from .protection import is_hook, scripts_in, steering
 from .roles import Observation, Roles
@@ -40,9 +41,19 @@ class Task:
             if path in dropped or is_hook(path):
                 continue
             is_wanted_script = path in scripts and (change.before is None or not seen.runner_starts)
-            if is_wanted_script or not roles.belongs_to_tests(path):
+            if (
+                is_wanted_script
+                or self._is_asked_for(path, roles)
+                or not roles.belongs_to_tests(path)
+            ):
                 counted[path] = change.after
         return counted
+
+    def _is_asked_for(self, path: str, roles: Roles) -> bool:
+        """With no reference, only the prompt can tell that what looks like a helper is the task."""
+        if self.reference is not None or path not in self.prompt:
+            return False
+        return not is_named_like_test(path) and not roles.holds_tests(path)
 
     def with_old_inline_tests(self, files: Files) -> Files:
         """Only a reference can tell an old test that still holds from one that the task ends."""

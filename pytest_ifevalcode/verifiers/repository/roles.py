@@ -29,6 +29,9 @@ _SUPPORT_FOLDER = re.compile(
 )
 _ONLY_FOR_TESTS = re.compile(r"testdata|__(tests|mocks|snapshots|fixtures)__")
 _SUPPORT_FILE = re.compile(r"(.*/)?(test(ing)?[_-]?(util|helper|support)s?)\.\w+", re.IGNORECASE)
+_HELPER_WORD = re.compile(r"helper|support|factor(y|ies)|fixture|fake|stub|mock|harness", re.I)
+_ASSERTING_LINE = re.compile(r"^\s*((self\.)?assert\w*[ .(]|expect\(|raise AssertionError)", re.M)
+_RETURNS_VALUE = re.compile(r"\breturn +\S")
 _CHECKING_FUNCTION = re.compile(r"\b(def|function|func|fn|void|const) +_?(assert|expect)")
 
 
@@ -80,47 +83,71 @@ class Roles:
         # Code that calls into the source may be a layer of it, where an answer may mend the fault.
         text = self._old_text(path)
         calls_source = is_code(path) and any(refers_to(path, text, other) for other in sources)
-        if not calls_source:
+        if not calls_source or _HELPER_WORD.search(path):
             return True
-        return not self._is_beside_task(path) and self._stands_with_tests(posixpath.dirname(path))
+        if self._is_beside_task(path):
+            return False
+        if self.hidden.digest and not self._is_used_by_hidden_tests(path):
+            return True
+        return self._stands_with_tests(posixpath.dirname(path))
 
     def _is_source(self, path: str, asking: frozenset[str]) -> bool:
         if not self._shows_signs(path):
             return True
-        if path.endswith(".rs") and path in self._holders:  # the source declares it as a module
-            return False
+        if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
+            return False  # a module of tests is declared by the source, but is no part of it
         asking |= {path}
         for other in self._loaders:
             if other in asking or not refers_to(other, self._new_text(other), path):
                 continue
             # Tests are not asked in turn who loads them, or the search would have no end.
-            if not self._holds_tests(other) and len(asking) < 3 and self._is_source(other, asking):
+            if not self.holds_tests(other) and len(asking) < 3 and self._is_source(other, asking):
                 return True
         return False
 
     def _shows_signs(self, path: str) -> bool:
         """Whether it belongs to the tests, unless source turns out to load it."""
-        if self._holds_tests(path):
+        if self.holds_tests(path):
             return True
         if path in self.reference:
             return False
         if any(map(self._is_test_folder, _folders_of(path))):
             return True
-        if not is_code(path) or path not in self.snapshot.entries:
+        if path not in self.snapshot.entries:
             return False
+        if _SUPPORT_FILE.fullmatch(path) or self._may_be_run_unseen(path):
+            return True
         text = self._old_text(path)
-        if keeps_tests_inline(path, text):
+        if not is_code(path) or keeps_tests_inline(path, text):
             return False
-        if _SUPPORT_FILE.fullmatch(path) or (asserts(text) and _CHECKING_FUNCTION.search(text)):
+        only_checks = bool(_ASSERTING_LINE.search(text)) and not _RETURNS_VALUE.search(text)
+        if only_checks and _CHECKING_FUNCTION.search(text):
             return True
         if self._is_beside_task(path):
             return False
         if self.reference:
-            only_checks = asserts(text) and not re.search(r"\breturn +\S", text)
             return only_checks or uses_test_framework(text)
         return uses_test_framework(text) and asserts(text)
 
-    def _holds_tests(self, path: str) -> bool:
+    def _may_be_run_unseen(self, path: str) -> bool:
+        """Whether it is named as a test, where no report tells of files of its kind."""
+        name = posixpath.basename(path)
+        stem, suffix = posixpath.splitext(name)
+        if not TEST_FILE.fullmatch(name) or "test" not in stem.lower():
+            return False
+        if any(holder.endswith(suffix) for holder in self._holders):
+            return False
+        return not is_code(path) or not self._is_used_by_hidden_tests(path)
+
+    def _is_used_by_hidden_tests(self, path: str) -> bool:
+        for test in self.hidden.paths:
+            text = self._new_text(test)
+            if refers_to(test, text, path) or path in text:
+                return True
+        return False
+
+    def holds_tests(self, path: str) -> bool:
+        """Whether it is a file of tests, and not source that has some beside its code."""
         if path in self.hidden.entries or is_hook(path):
             return True
         text = self._old_text(path)
@@ -138,7 +165,7 @@ class Roles:
         if not declared_tests(path, text):
             is_tested_source = ">>>" in text or not asserts(text)
             return not is_tested_source and bool(TEST_WORD.search(path))
-        return not any(refers_to(test, self._new_text(test), path) for test in self.hidden.paths)
+        return not self._is_used_by_hidden_tests(path)
 
     def _is_test_folder(self, folder: str) -> bool:
         if folder not in self._test_folders:
@@ -154,7 +181,7 @@ class Roles:
         if has_tests and TEST_FOLDER.fullmatch(name):
             return True
         changed = [path for path in self.reference if path.startswith(inside)]
-        if not all(map(self._holds_tests, changed)):
+        if not all(map(self.holds_tests, changed)):
             return False
         if _SUPPORT_FOLDER.fullmatch(name):
             # Inside a package, it may be what the project offers to its users' tests.
@@ -175,7 +202,7 @@ class Roles:
     def _is_beside_task(self, path: str) -> bool:
         """Whether it is under a top folder in which the reference changes source."""
         top, slash, _ = path.partition("/")
-        sources = [other for other in self.reference if not self._holds_tests(other)]
+        sources = [other for other in self.reference if not self.holds_tests(other)]
         return bool(slash) and any(other.startswith(f"{top}/") for other in sources)
 
     def _loads(self, loader: str, path: str) -> bool:
@@ -192,7 +219,7 @@ class Roles:
     @functools.cached_property
     def _found_tests(self) -> list[str]:
         found = [*self._holders, *filter(is_code, self.hidden.paths)]
-        return list(filter(self._holds_tests, found))
+        return list(filter(self.holds_tests, found))
 
     @functools.cached_property
     def _likely_tests(self) -> list[str]:

@@ -21,6 +21,7 @@ SOURCE = {
     "shop/testing/clock.py": "NOW = 1\n",
     "shop/docs.py": 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n',
     "shop/checks.py": "def is_valid(x):\n    assert x\n    return True\n",
+    "parser.py": "def expect(token):\n    assert token\n    return token\n",
     "web/add.js": "exports.add = () => process.env.MODE === 'test';\n",
     "web/openapi.spec.js": "exports.paths = {};\n",
     "store/store.go": "package store\n",
@@ -41,6 +42,7 @@ SUPPORT = {
     "checks/totals.json": "[3]",
     "testing/anything.py": "EXPECTED = 3\n",
     "support.py": "def assert_same(a, b):\n    assert a == b\n",
+    "scripts/test_install.sh": "./install || exit 1\n",
     "store/testdata/in.txt": "1",
     "web/__mocks__/add.js": "",
     "src/test/resources/orders.csv": "1",
@@ -72,6 +74,24 @@ def test_source_counts_and_tests_do_not_whatever_their_names(has_reference):
     answer = {path: text + "\n" for path, text in SOURCE.items()}
     answer |= dict.fromkeys([*HOLDERS, *SUPPORT], "") | NEW_SOURCE | NEW_TESTS
     assert set(task.counted(changes_to(snapshot, answer), seen)) == {*SOURCE, *NEW_SOURCE}
+
+
+def test_only_tests_own_files_are_in_doubt():
+    files = {
+        "shop/cart.py": "import shop.rates\n",
+        "shop/rates.py": "",
+        "shop/api.py": "import shop.cart\n",
+        "cli.py": "import shop.cart\n",
+        "shop/factories.py": "import shop.cart\n",
+        "lore/carts.py": "import shop.cart\n",
+        "tests/old.py": f"import shop.api, shop.factories, shop.rates, lore.carts\n{PYTHON_TEST}",
+    }
+    snapshot = snapshot_of(files)
+    hidden = snapshot_of({"tests/test_new.py": f"import cli\n{PYTHON_TEST}"})
+    reference = changes_to(snapshot, {"shop/cart.py": files["shop/cart.py"] + "#"})
+    task = Task(Suite("run-tests", hidden=hidden), snapshot, reference)
+    roles = task.roles({}, Observation(["tests/old.py"], list(files)))
+    assert set(filter(roles.is_in_doubt, files)) == {"shop/factories.py", "lore/carts.py"}
 
 
 def test_an_old_rust_test_is_put_back_unless_the_reference_changes_it():
