@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.text import printable
+from ..mining.flat_layout import setup_cfg_for
 from ..mining.proposals import Recipe, project_in, proposals
 from ..mining.sample_file import as_yaml
 from .invocation import OK, Invocation, notify
@@ -47,7 +48,9 @@ def init(invocation: Invocation) -> int:
     for source, name in _FILES.items():
         text = _template(source).replace('SOURCE: ""', f"SOURCE: {json.dumps(_source())}")
         _write(folder / name, text)
-    if recipes := _proposed(folder):
+    recipes = _proposed(folder)
+    if recipes:
+        _keep_installable(folder)
         first, *others = (_fields(each) for each in recipes)
         blocks = [as_yaml([{"defaults": {"repo": "..", **first}}])]
         for each in others:
@@ -60,6 +63,19 @@ def init(invocation: Invocation) -> int:
             print(printable(textwrap.indent(f"\n{as_yaml(_fields(recipe))}", "  ")), end="")
         print(_MINE)
     return OK
+
+
+def _keep_installable(folder: Path) -> None:
+    path = folder / "setup.cfg"
+    try:
+        text = setup_cfg_for(folder, "evals")
+        if text is None:
+            return
+        action = "Added to" if path.exists() else "Wrote"
+        path.write_text(text, "utf-8", newline="")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    print(f"{action} {path}, so that setuptools does not take evals/ for a package")
 
 
 def _proposed(folder: Path) -> list[Recipe]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 import shlex
 import tomllib
@@ -10,6 +11,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from pathspec import GitIgnoreSpec
 
 from ..core.errors import InputError
 
@@ -61,8 +64,11 @@ class Project:
 
 def project_in(folder: Path) -> Project:
     """As it is now. A proposal looks no deeper than this."""
-    found = (path for each in ("*", "test*/*", "requirements/*") for path in folder.glob(each))
-    paths = {path.relative_to(folder).as_posix() for path in found if path.is_file()}
+    inner_manifests = [f"{'*/' * depth}pyproject.toml" for depth in (1, 2, 3, 4)]
+    paths = set()
+    for pattern in ("*", "test*/*", "requirements/*", *inner_manifests):
+        files = [path for path in folder.glob(pattern) if path.is_file()]
+        paths.update(path.relative_to(folder).as_posix() for path in files)
     return Project(paths, lambda path: (folder / path).read_bytes())
 
 
@@ -93,6 +99,7 @@ def _python(project: Project) -> Recipe:
     words = ["pip", "install"]
     if project.table(manifest).keys() & {"project", "build-system"} or "setup.py" in project.paths:
         words += ["-e", f".[{extra}]" if extra else "."]
+    words += _own_packages(project)
     if group and not extra:
         words += ["--group", group]
     for path in sorted(project.paths):
@@ -101,6 +108,66 @@ def _python(project: Project) -> Recipe:
     tools = [f"python=3.{pinned[1] if pinned else minor}"]
     run = f"python -m pytest {TESTS} --junitxml={_REPORT}"
     return Recipe("python", tools, shlex.join([*words, "pytest"]), run, _REPORT)
+
+
+def _own_packages(project: Project) -> list[str]:
+    """pip's arguments for the packages that uv takes from the repository, and pip would not."""
+    members = _workspace_members(project)
+    words: list[str] = []
+    folders = [".", *members.values()]
+    installed = {"."}
+    for folder in folders:  # which grows
+        manifest = posixpath.normpath(f"{folder}/pyproject.toml")
+        needed = []
+        if project.table(manifest, "build-system"):
+            needed.append(folder)
+        for name, source in _uv_sources(project, manifest):
+            if source.get("workspace") and _package_name(name) in members:
+                needed.append(members[_package_name(name)])
+            elif isinstance(source.get("path"), str):
+                needed.append(posixpath.normpath(posixpath.join(folder, source["path"])))
+        for path in needed:
+            if path in installed:
+                continue
+            installed.add(path)
+            if path.endswith((".whl", ".tar.gz", ".zip")):
+                words.append(f"./{path}")
+            else:
+                words += ["-e", f"./{path}"]
+                folders.append(path)
+    return words
+
+
+def _workspace_members(project: Project) -> dict[str, str]:
+    """Each member's folder, by its package's name."""
+    workspace = project.table("pyproject.toml", "tool", "uv", "workspace")
+
+    def is_among(folder: str, key: str) -> bool:
+        patterns = workspace.get(key)
+        if not isinstance(patterns, list):
+            return False
+        globs = [posixpath.normpath(f"/{pattern}/pyproject.toml") for pattern in patterns]
+        return GitIgnoreSpec.from_lines(globs).match_file(f"{folder}/pyproject.toml")
+
+    members: dict[str, str] = {}
+    for path in sorted(project.paths):
+        folder, name = posixpath.split(path)
+        if name != "pyproject.toml" or not folder:
+            continue
+        if is_among(folder, "members") and not is_among(folder, "exclude"):
+            members[_package_name(str(project.table(path, "project").get("name")))] = folder
+    return members
+
+
+def _uv_sources(project: Project, manifest: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, given in project.table(manifest, "tool", "uv", "sources").items():
+        for source in given if isinstance(given, list) else [given]:
+            if isinstance(source, dict):
+                yield name, source
+
+
+def _package_name(written: str) -> str:
+    return re.sub(r"[-_.]+", "-", written).lower()
 
 
 def _node(project: Project) -> Recipe:
@@ -130,7 +197,7 @@ def _node(project: Project) -> Recipe:
 def _node_setup(project: Project) -> str:
     manager = str(project.table("package.json").get("packageManager"))
     pinned = re.match(r"(pnpm|yarn)@(\d+)", manager)
-    if "pnpm-lock.yaml" in project.paths:
+    if "pnpm-lock.yaml" in project.paths or "pnpm-workspace.yaml" in project.paths:
         # One release serves each major version. Behind a mirror, it cannot switch to another.
         stay = "--config.manage-package-manager-versions=false"
         return f"npx --yes pnpm@{pinned[2] if pinned else 10} install {stay}"
