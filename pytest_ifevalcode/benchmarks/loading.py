@@ -17,6 +17,7 @@ from ..core.row import Row
 from ..core.settings import Settings
 from ..data.rows import DOCUMENT_SUFFIXES, read_rows
 from ..data.storage import same_file
+from ..guidance import GuidanceChooser
 from ..verifiers.catalog import RuleCatalog
 from .follow_ups import with_follow_ups
 from .grading import briefed
@@ -74,6 +75,9 @@ def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCat
     kept = [sample for sample in chosen if _head(sample).id not in listed]
     cases = [case for sample in kept if isinstance(sample, list) for case in sample]
     cases = ready_to_judge(cases, benchmark, settings, catalog)
+    if settings.agent:
+        guidance = GuidanceChooser(settings).for_empty_folder()
+        cases = [case if case.workspace else replace(case, guidance=guidance) for case in cases]
     return Dataset(
         name,
         benchmark,

@@ -41,12 +41,22 @@ class Own(Benchmark):
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
         repositories = Repositories(settings)
-        return row_by_row(
+        samples: dict[str, Row] = {}
+
+        def read(row: Row) -> list[Case]:
+            case = self._case(row, settings, repositories)
+            samples[case.id] = row
+            return [case]
+
+        cases = row_by_row(
             rows,
-            lambda row: [self._case(row, settings, repositories)],
+            read,
             lambda row: row.identifier("id"),
             lambda row: (repository if row.get("repo") else code_block).language_of(row),
         )
+        # Apart from the reading, as guidance that cannot be had is no fault of one row.
+        for case in cases:
+            yield repository.with_guidance(case, samples.pop(case.id), repositories)
 
     def _case(self, sample: Row, settings: Settings, repositories: Repositories) -> Case:
         # So that a sample whose `repo` is misspelt or missing is told that.

@@ -16,7 +16,7 @@ from ..core.names import unknown
 from ..core.settings import GATE_OPTIONS, OPTIONS, as_flag
 
 _FILE_AXES = ("system_prompt", "agents_md")
-AXES = ("model", "agent", *_FILE_AXES)
+AXES = ("model", "agent", "guidance", *_FILE_AXES)
 OF_THE_END = (*GATE_OPTIONS, "xfail", "save", "html", "markdown", "shard", "show_failures")
 OF_A_RUN = tuple(name for name in OPTIONS if name not in (*AXES, *OF_THE_END, "max_cost"))
 _NONE = "none"
@@ -85,6 +85,9 @@ def _values(given: argparse.Namespace, axis: str) -> list[str]:
 def _choice(axis: str, text: str) -> _Choice:
     if axis == "model":
         return _model(text)
+    if axis == "guidance":  # `none` is one of the option's own values
+        label = "no guidance" if text.lower() == _NONE else text
+        return _Choice(label, [_checked(axis, text)])
     if text.lower() != _NONE:
         return _Choice(text, [_checked(axis, text)])
     if axis == "agents_md":
@@ -121,6 +124,8 @@ def _checked(name: str, text: str) -> str:
         raise InputError(f"{flag}: {error}") from None
     if name in _FILE_AXES and not value.is_file():
         raise InputError(f"{flag}: there is no file at {value}")
+    if name == "guidance" and isinstance(value, Path) and not value.is_dir():
+        raise InputError(f"{flag}: there is no folder at {value}")
     return as_flag(name) + (f"={text}" if option.metavar else "")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
+from .guidance import Guidance
 from .hashing import digest
 from .places import Place
 from .verifier import Verifier
@@ -107,6 +108,8 @@ class Case:
     tags: Sequence[str] = ()
     workspace: Workspace | None = field(default=None, kw_only=True)
     """The repository that its answers edit."""
+    guidance: Guidance | None = field(default=None, kw_only=True)
+    """What the model finds in place of the workspace's own guidance. None leaves that alone."""
     occasion: tuple[str, str] | None = field(default=None, kw_only=True)
     """For a follow-up: the variant whose answer must have broken a rule, and that rule."""
 

@@ -73,7 +73,6 @@ class Reply(Shelvable):
     """An agent's steps in this turn."""
     cut_off: str = ""
     """The limit that ended an agent. The reply is then `truncated` too."""
-    saw_instructions: bool | None = None
     guidance_seen: Mapping[str, Reach] | None = None
     """The guidance files that have reached the model so far, and the top guide in any case."""
     guidance_before: Mapping[str, bytes | None] | None = field(default=None, kw_only=True)

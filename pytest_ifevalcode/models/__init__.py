@@ -12,6 +12,7 @@ from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.replies import without_header_values
 from ..core.settings import Settings
+from ..guidance import describe_options, given_options
 from ..sandbox.toolchains import Notify
 from .agents import Agent, AgentFetcher, Choice
 from .bridge import Line
@@ -73,6 +74,8 @@ def open_broker(
     cache = ReplyCache(settings, addresses)
     prompter.for_agent = bool(settings.agent) or any(map(benchmark.agent, cases))
     _require_agent_to_fit(settings, prompter.for_agent, custom)
+    _require_guidance_to_apply(settings, cases)
+    description |= describe_options(settings)
     if custom is not None:
         own = Custom(custom, redactor, settings.request_timeout)
         return Broker(prompter, Fetcher(settings, own, cache), description)
@@ -140,10 +143,19 @@ def _require_agent_to_fit(settings: Settings, has_agent: bool, custom: OwnModel 
             "an agent needs a model that takes tool calls, which one from pytest_ifevalcode_model "
             "does not; serve it over HTTP, and give --ifevalcode-api-base"
         )
-    # A comparison of two AGENTS.md files would otherwise find, wrongly, that they do not matter.
-    for name in ("agents_md", "no_agents_md", "agent_file"):
-        if getattr(settings, name) and not settings.agent:
-            raise InputError(f"--ifevalcode-{name.replace('_', '-')} needs --ifevalcode-agent")
+    if settings.agent_file and not settings.agent:
+        raise InputError("--ifevalcode-agent-file needs --ifevalcode-agent")
+
+
+def _require_guidance_to_apply(settings: Settings, cases: Sequence[Case]) -> None:
+    """A comparison of two guides would otherwise find, wrongly, that they do not matter."""
+    options = given_options(settings)
+    if not options or not cases or any(case.guidance for case in cases):
+        return
+    if any(case.workspace for case in cases):
+        raise InputError(f"{options[0]}: this benchmark's tasks bring their own guidance")
+    agent = "" if settings.agent else "--ifevalcode-agent, or "
+    raise InputError(f"{options[0]} needs {agent}samples that have a 'repo'")
 
 
 def _require_price(settings: Settings, limit: str, option: str = "price") -> None:

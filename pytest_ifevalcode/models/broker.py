@@ -13,6 +13,7 @@ from typing import Any, cast
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Exchange, Model, Reply, Request, Usage
+from ..guidance import with_guidance_noted
 from .fetcher import PaidSource
 from .prompts import Prompter
 
@@ -189,6 +190,11 @@ class Broker:
         return self._calls[key]
 
     def _settle(self, call: _Call, result: Reply | Fault) -> None:
+        if self._fetcher and isinstance(result, Reply):
+            try:
+                result = with_guidance_noted(result, call.request)
+            except Fault as fault:  # one of its files has gone from the disk
+                result = fault
         call.result = result.shelved() if isinstance(result, Reply) else result
         if isinstance(result, Reply):
             self._replies += 1

@@ -163,19 +163,13 @@ def _agents(run: Run) -> Iterator[Note]:
     for record in run.records:
         for exchange in record.exchanges:
             turns[record.sample, record.variant, record.epoch][exchange.turn] = exchange.reply
-    last = [replies[max(replies)] for replies in turns.values()]
     ended = (next((r.cut_off for r in each.values() if r.cut_off), "") for each in turns.values())
     if limits := Counter(filter(None, ended)):
         listed = ", ".join(f"{n:,} on {_brief(limit)}" for limit, n in limits.most_common())
         yield Note(
             f"Cut off by a limit, and judged on the work so far: {limits.total():,} of "
-            f"{plural(len(last), 'sample')} ({listed})",
+            f"{plural(len(turns), 'sample')} ({listed})",
             "yellow",
-        )
-    if seen := [reply.saw_instructions for reply in last if reply.saw_instructions is not None]:
-        yield Note(
-            f"AGENTS.md reached the model in {sum(seen):,} of {plural(len(seen), 'sample')}",
-            "plain" if all(seen) else "yellow",
         )
 
 

@@ -25,7 +25,10 @@ def overview(reply: Reply) -> str:
     answers = [step for step in reply.transcript if step.role == "assistant"]
     calls = plural(sum(len(step.calls) for step in answers), "tool call")
     taken = _taken(reply.input_tokens, reply.output_tokens, reply.cost, reply.seconds)
-    unseen = "; AGENTS.md never reached the model" if reply.saw_instructions is False else ""
+    unseen = ""
+    for path, reach in (reply.guidance_seen or {}).items():
+        if reach == "nothing":
+            unseen += f"; {path} never reached the model"
     return f"{plural(len(answers), 'model call')}, {calls}, {taken}{unseen}"
 
 

@@ -14,7 +14,7 @@ from ..stats.change import Change
 from ..stats.comparison import Comparison, Pair
 from ..stats.gate import Condition, Decision
 from ..stats.metrics import Metric, Scorer, measure
-from . import notes
+from . import guidance, notes
 from .advice import more_epochs
 from .figures import ChangeFigures, change_figures
 from .notes import Note
@@ -43,7 +43,7 @@ class RunView:
 
     @property
     def totals(self) -> list[Note]:
-        return list(notes.totals(self.run))
+        return [*notes.totals(self.run), *guidance.reached(self.run)]
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class ChangesView:
         changes = comparison.metrics
         gated = {name: changes[name] for name in decision.gated if name in changes}
         return cls(
-            coverage=list(notes.coverage(comparison)),
+            coverage=[*notes.coverage(comparison), *guidance.differences(comparison.guidance)],
             gated={name: change_figures(each, decision.level) for name, each in gated.items()},
             blind_spots=[*notes.blind_spots(gated, decision.level), *more_epochs(decision)],
             rules_cost=list(notes.rules_cost(comparison)),

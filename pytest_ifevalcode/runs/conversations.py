@@ -82,7 +82,7 @@ class ConversationReader:
         for number, value in enumerate(line.exchanges, 1):
             part = make_row(value, f"{row.place}, exchange {number}")
             stored = decode(part, _Stored)
-            reply = decode(part, Reply, text=stored.reply).shelved()
+            reply = decode(part, Reply, text=stored.reply, **_older_guidance(part)).shelved()
             self._stored[line.key, stored.id] = stored, reply
         return line
 
@@ -99,6 +99,14 @@ class ConversationReader:
                 self._decoded[key] = Exchange(stored.turn, [*repeated, *stored.messages], reply)
             found.append(self._decoded[key])
         return tuple(found)
+
+
+def _older_guidance(exchange: Row) -> dict[str, Any]:
+    """Older files say only whether the top AGENTS.md reached the model."""
+    was_seen = exchange.get("saw_instructions")
+    if was_seen is None:
+        return {}
+    return {"guidance_seen": {"AGENTS.md": "text" if was_seen else "nothing"}}
 
 
 def _history(previous: Exchange | None) -> list[Message]:

@@ -16,6 +16,7 @@ _ALIKE = {
     "model": "model or its parameters",
     "judge": "judge",
     "toolchains": "toolchains",
+    "guidance": "guidance",
     "limits": "limits",
     "epochs": "number of epochs",
     "plan": "samples, checks or selection",

@@ -14,6 +14,7 @@ from ..core.checks import Case
 from ..core.replies import Usage
 from ..core.scores import Record
 from .fields import Count, Ordinal
+from .guidance import GivenGuidance
 
 
 @dataclass(kw_only=True)
@@ -32,6 +33,8 @@ class Run:
     """A hash for each name."""
     environments: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By their hashes: what each is made of, and the repository samples that have it."""
+    guidance: list[GivenGuidance] | None = None
+    """None in the files of releases that did not record it."""
     limits: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     """The settings that shape cases or scores, by field name, as JSON values."""

@@ -15,6 +15,7 @@ from ..runs.run import Run
 from .change import Change, paired
 from .comparable import require_comparable
 from .family import FALSE_ALARMS
+from .guidance import GuidanceChanges, compare_guidance
 from .metrics import Scorer, measure
 from .significance import fisher
 
@@ -92,6 +93,7 @@ class Comparison:
     baseline_items: int
     new_items: int
     """Those that only the new run has."""
+    guidance: GuidanceChanges
     with_rules: Change | None = None
     """If only one of the runs has a rules file: correctness, from the other run to that one."""
     unpaired: Sequence[str] = ()
@@ -138,6 +140,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         items=len(pairs),
         baseline_items=len(baseline_checks),
         new_items=len(run_checks) - len(pairs),
+        guidance=compare_guidance(baseline, run),
         with_rules=_with_rules(baseline, run, metrics.get(CORRECTNESS.name)),
         unpaired=[
             name for name, metric in whole.items() if metric.label.headline and name not in metrics

@@ -67,7 +67,7 @@ def test_it_solves_a_sample_or_fails_it_as_its_model_does(
     assert "not today" in said(result)
     reply = replies()["right"]
     assert reply.files == {"calc/__init__.py": MENDED.encode()}
-    assert (reply.cut_off, reply.saw_instructions) == ("", loads_instructions)
+    assert (reply.cut_off, reply.guidance_seen["AGENTS.md"] == "text") == ("", loads_instructions)
     if agent != "aider":
         assert reply.text == "Done."
         assert "it gives 10" in results_in(reply)[1]

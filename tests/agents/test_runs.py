@@ -108,11 +108,11 @@ def test_agents_md_can_be_replaced_or_removed(project, model, run):
     run(agents_md="other.md", save="baseline.jsonl")
     reply = replies("baseline.jsonl")["a"]
     assert results_in(reply)[1] == "Be brief.\n M calc/__init__.py\nBe brief."
-    assert (reply.saw_instructions, [*reply.files]) == (True, ["calc/__init__.py"])
+    assert (reply.guidance_seen, [*reply.files]) == ({"AGENTS.md": "text"}, ["calc/__init__.py"])
 
     result = run(no_agents_md=True, compare="baseline.jsonl")
     reply = replies()["a"]
-    assert (reply.saw_instructions, [*reply.files]) == (None, ["calc/__init__.py"])
+    assert (reply.guidance_seen, [*reply.files]) == ({}, ["calc/__init__.py"])
     assert "plain words" not in json.dumps(model.requests)
     assert ") -> removed" in said(result)
 
@@ -259,7 +259,7 @@ def test_the_doctor_quotes_an_agent_that_does_not_start(ifevalcode):
         ({"agent_file": "absent.py"}, "absent.py"),
         ({"agents_md": "absent.md"}, "absent.md"),
         ({"agents_md": "repo/AGENTS.md", "no_agents_md": True}, "give only one"),
-        ({"agent": None, "no_agents_md": True}, "no-agents-md needs --ifevalcode-agent"),
+        ({"agent": None}, "agent-file needs --ifevalcode-agent"),
         ({"model": None}, "--ifevalcode-agent needs --ifevalcode-model"),
         ({"agent_max_cost": 1}, "agent-max-cost: the price of openai/scripted is not known"),
     ],

@@ -54,6 +54,19 @@ def turns_of(rows: Sequence[Row], case: Case, settings: Settings) -> Iterator[Tu
         yield Turn(prompt_in(row), data, tests if tests.run else None)
 
 
+def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
+    if not case.workspace:
+        return case
+    task_files: set[str] = set()
+    for turn in case.data["turns"]:
+        task_files.update(turn["reference"] or ())
+    for check in case.checks:
+        if isinstance(check.verifier, RepositoryTests):
+            task_files.update(check.verifier.hidden.paths)
+    guidance = repositories.guidance(sample, case.workspace.snapshot, task_files)
+    return replace(case, guidance=guidance)
+
+
 def _named_changes(tests: RepositoryTests) -> dict[str, Entry | None] | None:
     """Returns the reference's files, by their kinds and their names among the `Objects`."""
     if tests.solved is None:

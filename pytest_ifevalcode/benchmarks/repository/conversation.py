@@ -13,6 +13,7 @@ from ...core.text import fenced
 from ...core.verifier import FileChange
 from ...edits import EditError, NoEdit, apply_reply
 from ...edits.rendering import as_diff
+from ...guidance import top_guide_with_imports
 from ...languages.reasoning import without_reasoning
 from ...verifiers.repository import changes_between
 
@@ -34,6 +35,25 @@ def _snapshot(case: Case) -> Snapshot:
     return case.workspace.snapshot
 
 
+def _with_guidance(case: Case) -> Snapshot:
+    """The repository as a chat model is shown it."""
+    return case.guidance.laid_on(_snapshot(case)) if case.guidance else _snapshot(case)
+
+
+def _as_the_model_found_it(case: Case, reply: Reply) -> Snapshot:
+    """An edit to a guidance file starts from the form that was given, and not the commit's."""
+    if reply.guidance_before:
+        return _snapshot(case).with_files(reply.guidance_before)
+    was_shown_guidance = reply.files is None and reply.guidance_seen is not None
+    return _with_guidance(case) if was_shown_guidance else _snapshot(case)
+
+
+def _guide(case: Case) -> str:
+    texts = top_guide_with_imports(case.guidance.files) if case.guidance else {}
+    listed = "".join(f"{path}\n{fenced(text, '')}\n" for path, text in texts.items())
+    return listed and f"The repository has these instructions for work on it.\n\n{listed}"
+
+
 def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Sequence[str]) -> str:
     edited = snapshot.with_files(changes) if changes else snapshot
     contents = {path: edited.read(path) for path in paths}
@@ -47,12 +67,13 @@ def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Seque
 
 def requests(case: Case, replies: Sequence[str]) -> Iterator[str]:
     """The user's message in each turn up to the next, for a model that sees only those."""
-    snapshot, turns = _snapshot(case), case.data["turns"]
+    snapshot, turns = _with_guidance(case), case.data["turns"]
     states = [({}, None), *_states(snapshot, [*map(Reply, replies)])]
     for number, ((changes, error), turn) in enumerate(zip(states, turns, strict=False)):
         form = _FORM if not number else _NOT_APPLIED.format(error) if error else _APPLIED
         files = _shown(snapshot, changes, turn["show"]).replace("\r\n", "\n")
-        yield f"{files}{turn['prompt']}\n\n{form}"
+        guide = "" if number else _guide(case)
+        yield f"{guide}{files}{turn['prompt']}\n\n{form}"
 
 
 def _states(
@@ -78,7 +99,7 @@ def _states(
 
 def edit_in(case: Case, replies: Sequence[Reply]) -> tuple[dict[str, FileChange], Verdict | None]:
     """The changes of all turns, and the verdict on a last reply whose edit does not apply."""
-    snapshot = _snapshot(case)
+    snapshot = _as_the_model_found_it(case, replies[-1])
     *_, (changes, error) = _states(snapshot, replies)
     files = {path: FileChange.of(snapshot, path, changes[path]) for path in sorted(changes)}
     files = {path: change for path, change in files.items() if change.before != change.after}

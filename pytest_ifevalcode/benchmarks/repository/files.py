@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from ...core.errors import InputError
+from ...core.guidance import Guidance
 from ...core.row import Row
 from ...core.settings import Settings
 from ...core.snapshots import Snapshot, is_inside
 from ...data.rows import DOCUMENT_SUFFIXES, read_rows
 from ...edits import EditError, apply_patch
+from ...guidance import GuidanceChooser
 from ...sandbox.checkouts import Seen, take, take_plain
 
 _DATA_SUFFIXES = (*DOCUMENT_SUFFIXES, ".json", ".jsonl")
@@ -36,6 +39,7 @@ class Repositories:
         self._settings = settings
         self._taken: dict[tuple[Path, str, Path | None], Snapshot] = {}
         self._seen: Seen = {}
+        self._chooser = GuidanceChooser(settings)
         self._secrets: dict[Path, list[Path]] = {}
 
     def snapshot(self, row: Row) -> Snapshot:
@@ -45,29 +49,33 @@ class Repositories:
             try:
                 _require_a_project(key[0], row)
                 whole = take(key[0], commit or None, seen=self._seen)
-                self._taken[key] = self._without_evaluation(whole, row)
+                secrets = dict.fromkeys(self._secrets_among(whole.paths, row))
+                self._taken[key] = whole.with_files(secrets) if secrets else whole
             except InputError as error:
                 raise row.error(error, commit or "repo") from None
         return self._taken[key]
 
-    def _without_evaluation(self, snapshot: Snapshot, row: Row) -> Snapshot:
+    def guidance(self, row: Row, commit: Snapshot, task_files: Collection[str]) -> Guidance:
+        secrets = functools.partial(self._secrets_among, row=row)
+        return self._chooser.for_commit(_path(row, "repo"), commit, task_files, secrets)
+
+    def _secrets_among(self, paths: Collection[str], row: Row) -> list[str]:
         """Samples may be kept in the repository, and would show a model its tests and solutions."""
         root = _path(row, "repo")
         secret = tuple(
             f"{path.resolve().relative_to(root).as_posix()}/"
-            for path in self._evaluation_files(snapshot, root, row)
+            for path in self._evaluation_files(paths, root, row)
             if root in path.resolve().parents
         )
-        paths = [path for path in snapshot.paths if f"{path}/".startswith(secret)]
-        return snapshot.with_files(dict.fromkeys(paths)) if paths else snapshot
+        return [path for path in paths if f"{path}/".startswith(secret)]
 
-    def _evaluation_files(self, snapshot: Snapshot, root: Path, row: Row) -> Iterator[Path]:
+    def _evaluation_files(self, paths: Collection[str], root: Path, row: Row) -> Iterator[Path]:
         settings = self._settings
         named = (settings.rules, settings.exclude, settings.html, settings.markdown, row.path)
         yield from filter(None, (*named, settings.save, settings.compare, settings.cache_dir))
         if settings.model.startswith("replay:"):
             yield Path(settings.model.removeprefix("replay:"))
-        tracked = {root / path for path in snapshot.paths if path.lower().endswith(_DATA_SUFFIXES)}
+        tracked = {root / path for path in paths if path.lower().endswith(_DATA_SUFFIXES)}
         for file in tracked | ({row.path.resolve()} if row.path else set()):
             if file not in self._secrets:
                 self._secrets[file] = _secrets_of(file)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...core.benchmark import Benchmark
 from ...core.errors import Fault, InputError
-from ...core.hashing import digest
 from ...core.names import unknown
 from ...core.replies import Request
 from ...core.settings import Settings
@@ -17,7 +16,7 @@ from ...core.workspaces import Workspace
 from ...data.rows import read_text
 from .built_in import AGENTS
 from .declaration import OWN_COMMAND, Agent, require_declarations
-from .turn import INSTRUCTIONS, Turn
+from .turn import Turn
 
 # One release. A tag or a range would change under the cached replies.
 _VERSION = re.compile(r"\d+\.\d+\.\d[\w.+-]*")
@@ -28,8 +27,6 @@ class Choice:
         """Raises `InputError`."""
         self._settings, self._benchmark, self._own = settings, benchmark, own
         self._agent = chosen_agent(settings, own) if settings.agent else None
-        self._laid = _instructions(settings)
-        self._workspaces: dict[Workspace, Workspace] = {}
 
     @property
     def description(self) -> dict[str, Any]:
@@ -37,10 +34,6 @@ class Choice:
         limits = ("agent_max_calls", "agent_max_cost", "agent_timeout")
         described = {name: getattr(self._settings, name) for name in limits}
         described["agent"] = self._agent.label if self._agent else "each task's own"
-        if self._settings.no_agents_md:
-            described["agents_md"] = "removed"
-        elif path := self._settings.agents_md:
-            described["agents_md"] = f"{path.name} ({digest(self._laid)[:8]})"
         return described
 
     def turn(self, request: Request) -> Turn:
@@ -51,12 +44,11 @@ class Choice:
             raise Fault(
                 f"{error}; name another with --ifevalcode-agent, or leave out its tasks"
             ) from None
-        given = request.case.workspace or Workspace()
-        if self._laid and given.environment.image:
-            raise Fault(f"the {INSTRUCTIONS} of a task's image cannot be replaced or removed")
-        if self._laid and given not in self._workspaces:
-            self._workspaces[given] = replace(given, snapshot=given.snapshot.with_files(self._laid))
-        return Turn(agent, request, self._workspaces.get(given, given))
+        workspace = request.case.workspace or Workspace()
+        guidance = request.case.guidance
+        if guidance:
+            workspace = replace(workspace, snapshot=guidance.laid_on(workspace.snapshot))
+        return Turn(agent, request, workspace)
 
 
 def chosen_agent(settings: Settings, own: Sequence[Agent]) -> Agent:
@@ -91,11 +83,3 @@ def agent_named(written: str, own: Sequence[Agent]) -> Agent:
     if not _VERSION.fullmatch(version):
         raise ValueError(f"{version!r} is not one whole version, as in {agent.label}")
     return replace(agent, version=version)
-
-
-def _instructions(settings: Settings) -> Mapping[str, bytes | None]:
-    if settings.agents_md and settings.no_agents_md:
-        raise InputError("give only one of --ifevalcode-agents-md and --ifevalcode-no-agents-md")
-    if settings.agents_md:
-        return {INSTRUCTIONS: read_text(settings.agents_md).replace("\r\n", "\n").encode()}
-    return {INSTRUCTIONS: None} if settings.no_agents_md else {}

@@ -20,7 +20,6 @@ from .limits import Limits
 from .recording import Recording
 from .task import answer_of, system_of, task_of
 
-INSTRUCTIONS = "AGENTS.md"
 _STAND_IN_KEY = "ifevalcode-stand-in"
 _WAY_OUT = {
     "OPENAI_BASE_URL": "http://127.0.0.1:@{port}/v1",
@@ -104,8 +103,6 @@ class Turn:
             raise NeverCalled(self.agent, outcome)
         files = self._without_litter(outcome.changes)
         message = reply.text if bridge.calls else outcome.stdout.decode(errors="replace")
-        instructions = self.workspace.snapshot.read(INSTRUCTIONS) or b""
-        text = instructions.decode("utf-8-sig", "replace").strip()
         reply = reply.with_changes(files)
         snapshot = self.workspace.snapshot
         return replace(
@@ -113,7 +110,6 @@ class Turn:
             activity=recording.activity(self.agent, request, snapshot, outcome, reply),
             text=answer_of(request, message, files),
             seconds=round(outcome.seconds, 3),
-            saw_instructions=bridge.has_seen(text) if text else None,
         )
 
     def _needed_no_call(self, outcome: Outcome) -> bool:

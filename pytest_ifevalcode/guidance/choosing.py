@@ -1,0 +1,175 @@
+"""Makes each sample's guidance, from the place that the user's options name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..core.guidance import Guidance
+from ..core.hashing import digest
+from ..core.objects import Objects
+from ..core.settings import Settings, as_flag
+from ..core.snapshots import Entry, Snapshot
+from ..data.rows import read_text
+from ..sandbox.checkouts import take
+from .finding import Finder, Tree, is_document, is_prose, with_references
+from .work_tree import WorkTree
+
+Secrets = Callable[[Collection[str]], Collection[str]]
+"""Picks from a repository's paths those that no model may see, such as hidden tests."""
+
+_AGENTS_MD = "AGENTS.md"
+_OPTIONS = ("guidance", "guidance_files", "agents_md", "no_agents_md")
+# A guide may import these, but a project keeps them without it, and its build may need them.
+_PROJECT_DOCUMENT = re.compile(r"(.*/)?(README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|VERSION)[^/]*")
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A place that guidance is taken from."""
+
+    tree: Tree
+    guidance: Snapshot
+
+
+class GuidanceChooser:
+    """Reads each place once for a data set. Its methods raise `InputError`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._place = settings.guidance
+        self._finder = Finder(settings.guidance_files)
+        self._swapped = _swapped_guide(settings)
+        self._sources: dict[Path, _Source] = {}
+
+    def for_commit(
+        self, repository: Path, commit: Snapshot, task_files: Collection[str], secrets: Secrets
+    ) -> Guidance:
+        """For a sample that starts from `commit`, and whose solution writes `task_files`."""
+        if self._place == "commit":
+            source = self._source_from(commit.entries)
+        else:
+            if repository not in self._sources:
+                tree = self._tree_of(repository)
+                self._sources[repository] = self._source_from(tree, secrets(tree))
+            source = self._sources[repository]
+        kept = set(filter(self._belongs_to_the_task, task_files))
+        files = source.guidance
+        withheld = kept & files.entries.keys()
+        if withheld:
+            files = files.with_files(dict.fromkeys(withheld))
+        return Guidance(files, frozenset(self._outdated(commit.entries, source) - kept))
+
+    def for_empty_folder(self) -> Guidance | None:
+        """For an agent whose task has no repository. None unless the options bring guidance."""
+        if isinstance(self._place, Path):
+            return Guidance(self._source_from(self._folder(self._place)).guidance)
+        if self._place == "none" or self._swapped:
+            return Guidance(self._source_from({}).guidance)
+        return None
+
+    def _tree_of(self, repository: Path) -> Tree:
+        if isinstance(self._place, Path):
+            return self._folder(self._place)
+        if self._place == "none":
+            return {}
+        if self._place == "now":
+            return WorkTree(repository)
+        try:
+            return take(repository, self._place.removeprefix("git:")).entries
+        except InputError as error:
+            raise InputError(f"{as_flag('guidance')}: {error}") from None
+
+    def _folder(self, folder: Path) -> Tree:
+        try:
+            tree = WorkTree(folder)
+        except InputError as error:
+            raise InputError(f"{as_flag('guidance')}: {error}") from None
+        if not self._finder.named_in(tree):
+            raise InputError(
+                f"{as_flag('guidance')}: {folder} holds no guidance, such as an {_AGENTS_MD}. "
+                f"Name its files with {as_flag('guidance_files')}, or give 'none'."
+            )
+        return tree
+
+    def _source_from(self, whole: Tree, secret: Collection[str] = ()) -> _Source:
+        tree = _Amended(whole, dict.fromkeys(secret) | self._swapped)
+        entries = {path: tree[path] for path in self._finder.find(tree)}
+        return _Source(tree, Snapshot.of(entries))
+
+    def _belongs_to_the_task(self, path: str) -> bool:
+        """Today's form of a file that the solution writes would give that away.
+
+        A guide or a settings file is laid all the same, as a commit only updates it in passing.
+        """
+        return not (self._finder.is_named(path) and is_document(path))
+
+    def _outdated(self, commit: Tree, source: _Source) -> set[str]:
+        """The commit's guidance, but for the files that are still of use without it."""
+        named = self._finder.named_in(commit)
+        present = source.guidance.entries
+        referred_to = with_references(named, commit)
+        referred_to |= with_references(present, _Amended(commit, present))
+        deleted = {path for path in referred_to if path not in source.tree and is_prose(path)}
+        return named | {path for path in deleted if not _PROJECT_DOCUMENT.fullmatch(path)}
+
+
+class _Amended(Mapping[str, Entry]):
+    """A tree with some files put in or, for None, taken out. It reads no file unasked."""
+
+    def __init__(self, tree: Tree, changes: Mapping[str, Entry | None]) -> None:
+        self._tree = tree
+        self._changes = changes
+
+    def __getitem__(self, path: str) -> Entry:
+        entry = self._changes[path] if path in self._changes else self._tree[path]
+        if entry is None:
+            raise KeyError(path)
+        return entry
+
+    def __contains__(self, path: object) -> bool:
+        if path in self._changes:
+            return self._changes[str(path)] is not None
+        return path in self._tree
+
+    def __iter__(self) -> Iterator[str]:
+        yield from (path for path in self._tree if path not in self._changes)
+        yield from (path for path, entry in self._changes.items() if entry)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def given_options(settings: Settings) -> list[str]:
+    """The flags by which the user has asked for other guidance than the default."""
+    changed = [name for name in _OPTIONS if getattr(settings, name) != getattr(Settings, name)]
+    return [as_flag(name) for name in changed]
+
+
+def describe_options(settings: Settings) -> dict[str, str]:
+    """What a comparison should name, if it has changed."""
+    described = {}
+    if isinstance(settings.guidance, Path):
+        described["guidance"] = f"{settings.guidance.resolve().name}/"
+    elif settings.guidance != Settings.guidance:
+        described["guidance"] = settings.guidance
+    if settings.no_agents_md:
+        described["agents_md"] = "removed"
+    elif settings.agents_md:
+        content = {_AGENTS_MD: _guide_at(settings.agents_md)}
+        described["agents_md"] = f"{settings.agents_md.name} ({digest(content)[:8]})"
+    return described
+
+
+def _swapped_guide(settings: Settings) -> dict[str, Entry | None]:
+    if settings.agents_md and settings.no_agents_md:
+        raise InputError("give only one of --ifevalcode-agents-md and --ifevalcode-no-agents-md")
+    if settings.agents_md:
+        return {_AGENTS_MD: Entry("file", Objects().put(_guide_at(settings.agents_md)))}
+    return {_AGENTS_MD: None} if settings.no_agents_md else {}
+
+
+def _guide_at(path: Path) -> bytes:
+    return read_text(path).replace("\r\n", "\n").encode()

@@ -1,0 +1,163 @@
+"""Tells which of a repository's files are guidance: by their names, or as others bring them in."""
+
+from __future__ import annotations
+
+import functools
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from pathspec import GitIgnoreSpec
+
+from ..core.errors import InputError
+from ..core.objects import Objects
+from ..core.snapshots import Entry, resolved
+from ..core.workspaces import MANIFEST
+from .guides import imports_in, text_of
+from .settings_files import SettingsFile, is_settings_file
+
+Tree = Mapping[str, Entry]
+"""A repository's files, by their paths."""
+
+# As in a .gitignore: a name counts at any depth, and a folder stands for all that is in it.
+_NAMES = ["AGENTS.md", "AGENTS.override.md", ".agents", ".codex", "CLAUDE.md", "CLAUDE.local.md", ".claude", ".mcp.json", "opencode.json", "opencode.jsonc", ".opencode", ".aider.conf.yml", ".aider.model.settings.yml", ".aider.model.metadata.json", ".aiderignore", "GEMINI.md", ".gemini", ".geminiignore", ".cursor", ".cursorrules", ".cursorignore", "**/.github/copilot-instructions.md", "**/.github/instructions", "**/.github/skills", "**/.github/hooks", "**/.github/agents", "**/.github/prompts", "**/.github/mcp.json", "**/.vscode/mcp.json", "**/.copilot/mcp.json", "/mcp.json"]
+_PROSE_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
+_DATA_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".toml", ".csv")
+_BUILD_FILE = re.compile(r".*file|CMakeLists\.txt", re.IGNORECASE)
+_SKILL = "SKILL.md"
+
+
+def is_prose(path: str) -> bool:
+    name = posixpath.basename(path)
+    if MANIFEST.fullmatch(path) or _BUILD_FILE.fullmatch(name):
+        return False
+    return posixpath.splitext(name)[1].lower() in ("", *_PROSE_SUFFIXES)
+
+
+def is_document(path: str) -> bool:
+    """Whether it is prose or plain data, and so neither source code nor a package's manifest."""
+    is_data = path.lower().endswith(_DATA_SUFFIXES) and not MANIFEST.fullmatch(path)
+    return is_data or is_prose(path)
+
+
+class Finder:
+    def __init__(self, globs: Sequence[str]) -> None:
+        """`globs` are the user's, and add to the names that agents know."""
+        try:
+            names = GitIgnoreSpec.from_lines([*_NAMES, *map(_as_pattern, globs)])
+        except ValueError as error:
+            raise InputError(f"--ifevalcode-guidance-files: {error}") from None
+        # A data set's commits share most of their paths.
+        self.is_named = functools.cache(names.match_file)
+
+    def named_in(self, tree: Tree) -> set[str]:
+        return set(filter(self.is_named, tree))
+
+    def find(self, tree: Tree) -> set[str]:
+        return with_references(self.named_in(tree), tree)
+
+
+def with_references(paths: Iterable[str], tree: Tree) -> set[str]:
+    """These files with all that they bring in, however many steps away that is."""
+    found: set[str] = set()
+    # A file is read as what its name says, which may be the name of a link to it.
+    waiting = [(path, path) for path in paths]
+    visited = set()
+    while waiting:
+        name, path = waiting.pop()
+        if (name, path) in visited:
+            continue
+        visited.add((name, path))
+        found.add(path)
+        if tree[path].kind == "link":
+            for target in _targets(path, tree):
+                is_one_file = target == resolved(path, tree)
+                waiting.append((name if is_one_file else target, target))
+            continue
+        for reference in _references(name, path, tree):
+            waiting += [(step, step) for step in _way_to(reference, tree)]
+    return found
+
+
+def _references(name: str, path: str, tree: Tree) -> Iterator[str]:
+    if is_settings_file(name):
+        yield from _named_by_settings(name, SettingsFile(name, _text(path, tree)), tree)
+    elif is_prose(name):
+        text = _text(path, tree)
+        # Agents differ on whether a linked guide's imports start from the link or its target.
+        for guide in {name, path}:
+            # Today's source would give away the solutions of old tasks, and not fit their commits.
+            yield from filter(is_document, imports_in(guide, text))
+
+
+def _named_by_settings(path: str, settings: SettingsFile, tree: Tree) -> Iterator[str]:
+    start = _starting_folder(path)
+    patterns = [f"**/{name}" for name in settings.guide_names()]
+    for guide in settings.guides():
+        for folder in {start, posixpath.dirname(path)}:
+            patterns.append(f"/{_joined(folder, guide)}")
+    yield from filter(is_document, _matching(patterns, tree))
+    for name in settings.included():
+        yield _joined(posixpath.dirname(path), name)
+    for words in settings.commands():
+        paths = [_joined(start, word) for word in words]
+        files = [file for file in paths if _way_to(file, tree) and not MANIFEST.fullmatch(file)]
+        yield from files[:1]  # the script; any others are what it works on
+
+
+def _starting_folder(settings_path: str) -> str:
+    """Where an agent that reads this file was started: above its own hidden folder."""
+    folder = posixpath.dirname(settings_path)
+    return re.sub(r"(^|/)\.[^/]+(/.*)?$", "", folder)
+
+
+def _matching(patterns: Sequence[str], tree: Tree) -> list[str]:
+    if not patterns:
+        return []
+    try:
+        return list(filter(GitIgnoreSpec.from_lines(patterns).match_file, tree))
+    except ValueError:  # a text that is no path, under a key that happens to have such a name
+        return []
+
+
+def _targets(link: str, tree: Tree) -> Iterator[str]:
+    """The files that a link leads to, with any further links on the way."""
+    target = resolved(link, tree)
+    if target is None:
+        raise InputError(f"{link} is guidance, and leads outside the repository")
+    yield from _links_on(_joined(posixpath.dirname(link), _text(link, tree)), tree)
+    # A skill may link to the project that it is about, whose source is no guidance.
+    is_in_a_skill = posixpath.join(posixpath.dirname(link), _SKILL) in tree
+    only_prose = is_in_a_skill or not target
+    prefix = f"{target}/" if target else ""
+    for path in [target] if target in tree else tree:
+        is_within = path == target or path.startswith(prefix)
+        if is_within and (is_prose(path) or not only_prose):
+            yield path
+
+
+def _way_to(path: str, tree: Tree) -> list[str]:
+    """The file and the links that lead to it. Empty if there is no such file."""
+    target = None if path.startswith("/") else resolved(path, tree)
+    if target is None or target not in tree:
+        return []
+    return [*_links_on(path, tree), target]
+
+
+def _links_on(path: str, tree: Tree) -> Iterator[str]:
+    while path not in ("", "/"):
+        if path in tree and tree[path].kind == "link":
+            yield path
+        path = posixpath.dirname(path)
+
+
+def _text(path: str, tree: Tree) -> str:
+    return text_of(Objects().get(tree[path].content))
+
+
+def _joined(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name))
+
+
+def _as_pattern(glob: str) -> str:
+    return re.sub(r"^\./", "/", glob)

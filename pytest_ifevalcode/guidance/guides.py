@@ -1,0 +1,62 @@
+"""Reads guides, which are the guidance that is written in prose."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ..core.snapshots import Snapshot, resolved
+
+# In the order in which they are preferred.
+_TOP_GUIDES = (
+    "AGENTS.override.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".cursorrules",
+)
+_CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+_IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
+
+
+def text_of(content: bytes | None) -> str:
+    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def imports_in(guide: str, text: str) -> Iterator[str]:
+    """The paths that a guide's `@path` imports may mean. Not all of them need exist."""
+    folders = [posixpath.dirname(guide)]
+    if guide.endswith(".mdc"):  # Cursor's start from the root
+        folders.append("")
+    for written in _IMPORT.findall(_CODE.sub(" ", text)):
+        name = written.replace("\\ ", " ").rstrip(".,;:!?)]*_\"'")
+        for folder in folders:
+            yield posixpath.normpath(posixpath.join(folder, name))
+
+
+def top_guide(files: Snapshot) -> str | None:
+    """The path of the guide that holds for the whole repository, if there is one."""
+    for path in _TOP_GUIDES:
+        if text_of(files.read(path)).strip():
+            return path
+    return None
+
+
+def top_guide_with_imports(files: Snapshot) -> dict[str, str]:
+    """The texts that a chat model is shown, by their paths."""
+    top = top_guide(files)
+    waiting = [top] if top else []
+    texts: dict[str, str] = {}
+    visited = set()
+    while waiting:
+        path = waiting.pop(0)
+        target = resolved(path, files.entries)
+        if target is None or target in visited or target not in files.entries:
+            continue
+        visited.add(target)
+        texts[path] = text_of(files.read(target))
+        waiting += imports_in(target, texts[path])
+    return texts

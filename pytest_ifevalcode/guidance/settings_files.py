@@ -1,0 +1,104 @@
+"""Reads agents' settings for the other files that they bring in."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+_SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
+# opencode's, aider's and codex's keys for guides, as paths or globs.
+_GUIDE_KEYS = ("instructions", "read", "model_instructions_file")
+# codex's and gemini-cli's keys for further names of guides, which count in any folder.
+_NAME_KEYS = ("project_doc_fallback_filenames", "fileName", "contextFileName")
+_COMMAND_KEYS = ("command", "bash")
+_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+_FILE_IN_A_VALUE = re.compile(r"\{file:([^}]+)\}")
+# As in "$CLAUDE_PROJECT_DIR"/x, ${workspaceFolder}/x or $(git rev-parse --show-toplevel)/x.
+_PROJECT_FOLDER = re.compile(r"\$(?:\w+|\{[^}]*\}|\([^)]*\))(\"?)/")
+
+
+def is_settings_file(path: str) -> bool:
+    return path.lower().endswith(_SUFFIXES)
+
+
+class SettingsFile:
+    """One that cannot be parsed names nothing. The agent still gets it, and may object."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self._text = text
+        try:
+            self._tables = list(_tables_in(_parse(path.lower(), text)))
+        except (ValueError, yaml.YAMLError, RecursionError):
+            self._tables = []
+
+    def guides(self) -> list[str]:
+        """Paths and globs, from the folder that the agent starts in."""
+        return self._strings_at(_GUIDE_KEYS)
+
+    def guide_names(self) -> list[str]:
+        return self._strings_at(_NAME_KEYS)
+
+    def included(self) -> list[str]:
+        """The paths in opencode's `{file:PATH}`, which start from this file's folder."""
+        return _FILE_IN_A_VALUE.findall(self._text)
+
+    def commands(self) -> Iterator[list[str]]:
+        """The words of each hook's command, and of each local MCP server's."""
+        for table in self._tables:
+            for key in _COMMAND_KEYS:
+                if key in table:
+                    yield _words(_strings(table[key]) + _strings(table.get("args")))
+
+    def _strings_at(self, keys: tuple[str, ...]) -> list[str]:
+        found = []
+        for table in self._tables:
+            for key in keys:
+                found += _strings(table.get(key))
+        return found
+
+
+def _parse(path: str, text: str) -> Any:
+    if path.endswith(".toml"):
+        return tomllib.loads(text)
+    if path.endswith((".yaml", ".yml")):
+        return yaml.safe_load(text)
+    without_comments = _JSON_EXTRAS.sub(r"\1", text)
+    return json.loads(_LAST_COMMA.sub(r"\1", without_comments))
+
+
+def _tables_in(document: Any) -> Iterator[dict[str, Any]]:
+    waiting = [document]
+    visited = set()  # YAML's aliases can repeat a value without end
+    while waiting:
+        value = waiting.pop()
+        if id(value) in visited:
+            continue
+        visited.add(id(value))
+        if isinstance(value, dict):
+            yield value
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+
+
+def _strings(value: Any) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    return [item for item in values if isinstance(item, str)]
+
+
+def _words(parts: list[str]) -> list[str]:
+    words = []
+    for part in parts:
+        from_root = _PROJECT_FOLDER.sub(r"\1", part)
+        try:
+            words += shlex.split(from_root)
+        except ValueError:  # a lone quote, which is no fault in an argument
+            words.append(from_root)
+    return words
