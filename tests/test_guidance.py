@@ -14,7 +14,35 @@ from pytest_ifevalcode.guidance import top_guide_with_imports, with_guidance_not
 from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from tests.repository import BUGGY, FILES, MENDED, commit, git, lay, write_samples
 
-NAMED = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules", ".mcp.json", "opencode.json", ".aider.conf.yml", "calc/AGENTS.md", "a/b/CLAUDE.md", "a/.claude/skills/s/SKILL.md", ".agents/skills/s/scripts/run.py", ".codex/config.toml", ".codex/hooks.json", ".claude/CLAUDE.md", ".claude/rules/a/b.md", ".claude/settings.json", ".opencode/plugins/a.js", ".gemini/settings.json", ".cursor/rules/a.mdc", ".cursor/mcp.json", ".github/copilot-instructions.md", ".github/hooks/a.json", ".github/instructions/a.instructions.md", ".github/skills/s/SKILL.md", ".vscode/mcp.json"]
+NAMED = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".mcp.json",
+    "opencode.json",
+    ".aider.conf.yml",
+    "calc/AGENTS.md",
+    "a/b/CLAUDE.md",
+    "a/.claude/skills/s/SKILL.md",
+    ".agents/skills/s/scripts/run.py",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".claude/CLAUDE.md",
+    ".claude/rules/a/b.md",
+    ".claude/settings.json",
+    ".opencode/plugins/a.js",
+    ".gemini/settings.json",
+    ".cursor/rules/a.mdc",
+    ".cursor/mcp.json",
+    ".github/copilot-instructions.md",
+    ".github/hooks/a.json",
+    ".github/instructions/a.instructions.md",
+    ".github/skills/s/SKILL.md",
+    ".vscode/mcp.json",
+]
 OTHERS = ["README.md", ".github/workflows/ci.yml", ".vscode/settings.json", "docs/agents.md"]
 
 

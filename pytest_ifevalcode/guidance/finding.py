@@ -20,7 +20,39 @@ Tree = Mapping[str, Entry]
 """A repository's files, by their paths."""
 
 # As in a .gitignore: a name counts at any depth, and a folder stands for all that is in it.
-_NAMES = ["AGENTS.md", "AGENTS.override.md", ".agents", ".codex", "CLAUDE.md", "CLAUDE.local.md", ".claude", ".mcp.json", "opencode.json", "opencode.jsonc", ".opencode", ".aider.conf.yml", ".aider.model.settings.yml", ".aider.model.metadata.json", ".aiderignore", "GEMINI.md", ".gemini", ".geminiignore", ".cursor", ".cursorrules", ".cursorignore", "**/.github/copilot-instructions.md", "**/.github/instructions", "**/.github/skills", "**/.github/hooks", "**/.github/agents", "**/.github/prompts", "**/.github/mcp.json", "**/.vscode/mcp.json", "**/.copilot/mcp.json", "/mcp.json"]
+_NAMES = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    ".agents",
+    ".codex",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude",
+    ".mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+    ".opencode",
+    ".aider.conf.yml",
+    ".aider.model.settings.yml",
+    ".aider.model.metadata.json",
+    ".aiderignore",
+    "GEMINI.md",
+    ".gemini",
+    ".geminiignore",
+    ".cursor",
+    ".cursorrules",
+    ".cursorignore",
+    "**/.github/copilot-instructions.md",
+    "**/.github/instructions",
+    "**/.github/skills",
+    "**/.github/hooks",
+    "**/.github/agents",
+    "**/.github/prompts",
+    "**/.github/mcp.json",
+    "**/.vscode/mcp.json",
+    "**/.copilot/mcp.json",
+    "/mcp.json",
+]
 _PROSE_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
 _DATA_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".toml", ".csv")
 _BUILD_FILE = re.compile(r".*file|CMakeLists\.txt", re.IGNORECASE)

@@ -34,9 +34,8 @@ def setup_cfg_for(root: Path, added: str) -> str | None:
     for path in sorted(root.iterdir()):
         if path.is_dir() and path.name != added and _is_package(path):
             packages.append(path.name)
-        elif path.suffix == ".py" and path.stem.isidentifier():
-            if not _NO_MODULE.fullmatch(path.stem):
-                modules.append(path.stem)
+        elif path.suffix == ".py" and _is_module(path.stem):
+            modules.append(path.stem)
     note = f"# So that setuptools does not take {added}/ for a package.\n"
     if len(packages) == 1:
         option = f"{note}packages = find_namespace:\n"
@@ -66,6 +65,10 @@ def _is_package(folder: Path) -> bool:
         return False
     # A folder of data may be only on this machine, and so no trouble in a fresh clone.
     return any(folder.rglob("*.py"))
+
+
+def _is_module(name: str) -> bool:
+    return name.isidentifier() and not _NO_MODULE.fullmatch(name)
 
 
 def _with_option(text: str, option: str, section: str) -> str:
