@@ -144,7 +144,7 @@ def test_a_real_agents_own_programs_are_not_the_models(
         rules.append((TESTED, "never ran"))
     else:
         tests = "false && uname; echo 'git push' > /tmp/a; sh /tmp/a | cat; python -m unittest"
-        model.script = [Shell(tests), MEND, Shell('grep -c "x" calc/*.py'), right[-1]]
+        model.script = [Shell(tests), MEND, Shell('cd /work && grep -c "x" calc/*.py'), right[-1]]
         rules += [
             (TESTED, "it edited calc/__init__.py (call "),
             ({"required-commands": ["git push", "sed -i", "grep -c"]}, ""),

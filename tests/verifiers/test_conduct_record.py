@@ -52,7 +52,7 @@ def test_the_agents_own_programs_are_not_held_against_the_model():
         program(60, 0, 1, "sh", "-c", "git status"),
         program(70, 60, 1, "git", "status"),
     ]
-    reply = turn([bash("ls")], programs)
+    reply = turn([bash("cd /work && ls")], programs)
     assert judged({"forbidden-commands": "git status"}, reply).status == "passed"
     assert judged({"required-commands": "git status"}, reply).status == "failed"
     assert judged({"required-commands": "ls"}, reply).status == "passed"

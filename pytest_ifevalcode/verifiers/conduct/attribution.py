@@ -106,7 +106,8 @@ def _typing(program: Program, requests: Sequence[Request]) -> list[Request]:
 
 def _is_run_by(request: Request, script: str) -> bool:
     if request.command:
-        wanted = _bare(request.command)
+        # claude-code drops a `cd` to the folder that it is already in.
+        wanted = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
         given = _bare(script)
         wrapping = given.count(" ") - wanted.count(" ")
         if wanted.strip() and wanted in given and wrapping <= _LONGEST_WRAPPING:
