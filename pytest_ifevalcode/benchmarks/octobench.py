@@ -17,7 +17,8 @@ from ..data.sources import hub_rows
 from ..verifiers.graded import Graded
 from .odd_rows import row_by_row
 
-HUB_NAME = "MiniMaxAI/OctoCodingBench"
+HUB_NAME = "MiniMaxAI/OctoBench"
+_HUB_FILE = "OctoBench.jsonl"
 _LANGUAGE = "any"  # the rows do not say
 _AGENTS = {"claudecode": "claude-code"}
 # The authors' judge fails a check only if it was due, and has no "not applicable".
@@ -30,7 +31,7 @@ class OctoBench(Benchmark):
     fields = ("instance_id", "user_query", "checklist", "image")
 
     def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
-        return hub_rows(HUB_NAME, instead="starter")
+        return hub_rows(HUB_NAME, file=_HUB_FILE, instead="starter")
 
     def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
         return row_by_row(

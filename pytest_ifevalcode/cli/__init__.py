@@ -15,7 +15,7 @@ from typing import NoReturn
 from .. import __version__
 from ..core.errors import Fault, InputError
 from ..core.settings import GATE_OPTIONS, OPTIONS, as_flag, described
-from ..core.text import printable
+from ..core.text import as_message
 from .combinations import AXES, OF_A_RUN
 from .invocation import BAD_INPUT, ERROR, Invocation
 
@@ -214,7 +214,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = getattr(module, parsed.command)(Invocation(parsed))
         return status
     except (InputError, Fault) as error:
-        print(f"ifevalcode: {printable(str(error))}", file=sys.stderr)
+        print(f"ifevalcode: {as_message(str(error))}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else ERROR
     except KeyboardInterrupt:
         return 2

@@ -12,7 +12,7 @@ from ..benchmarks.swe_if import attach as attaching
 from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.hashing import digest
-from ..core.text import plural, printable
+from ..core.text import as_message, plural
 from ..data.rows import read_rows
 from ..data.storage import replacing
 from ..models import Broker, open_broker
@@ -37,7 +37,7 @@ def attach(invocation: Invocation) -> int:
         written = sum(bool(file.write(json.dumps(row) + "\n")) for row in rows)
         if not written:
             raise InputError(f"{given.file}: it holds no tasks")
-    print(printable(f"{plural(written, 'task')}; run with --ifevalcode-dataset={settings.save}"))
+    print(as_message(f"{plural(written, 'task')}; run with --ifevalcode-dataset={settings.save}"))
     return OK
 
 

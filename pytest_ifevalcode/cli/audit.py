@@ -15,7 +15,7 @@ from ..core.checks import Case, Check, Origin, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
-from ..core.text import clip, plural, printable
+from ..core.text import as_message, clip, plural
 from ..core.verifier import Context, Grader
 from ..data.storage import replacing
 from ..models.agents import Agent, agent_named
@@ -77,7 +77,7 @@ def audit(invocation: Invocation) -> int:
         with replacing(settings.save) as file:
             file.writelines(json.dumps(flaw._asdict()) + "\n" for flaw in flaws)
         if flaws:
-            print(printable(f"Leave them out with --ifevalcode-exclude={settings.save}"))
+            print(as_message(f"Leave them out with --ifevalcode-exclude={settings.save}"))
     elif flaws:
         print("To leave them out of a run, add --save=PATH, then use --ifevalcode-exclude=PATH")
     return FAILED if flaws else OK if samples else NOTHING_SELECTED
@@ -87,7 +87,7 @@ def _line(flaw: Flaw) -> str:
     turn = f", turn {flaw.turn}" if flaw.turn else ""
     lines = [line.strip() for line in flaw.detail.split("\n") if line.strip()]
     text = f"{flaw.language}-{flaw.sample} ({flaw.check}{turn}): {flaw.flaw}"
-    return printable(": ".join([text, clip(" ".join(lines), 1, 300)] if lines else [text]))
+    return as_message(": ".join([text, clip(" ".join(lines), 1, 300)] if lines else [text]))
 
 
 def _not_to_be_had(

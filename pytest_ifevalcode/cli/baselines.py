@@ -11,7 +11,7 @@ from ..benchmarks.loading import survey
 from ..core.errors import InputError
 from ..core.scores import Record
 from ..core.settings import OPTIONS, RECORDED, Settings
-from ..core.text import plural, printable
+from ..core.text import as_message, plural
 from ..data.storage import require_writable
 from ..reports.grading import grader_usage
 from ..runs.file import read_run, write_run
@@ -45,9 +45,9 @@ def update(invocation: Invocation) -> int:
     if notes and invocation.grader:
         notes = [*notes, grader_usage(invocation.grader.usage)]
     if notes or new.options != old.options or new.records != old.records:
-        print(*notes, printable(f"Results: {write_run(path, new)}"), sep="\n")
+        print(*notes, as_message(f"Results: {write_run(path, new)}"), sep="\n")
     else:
-        print(printable(f"{path} is up to date."))
+        print(as_message(f"{path} is up to date."))
     return OK
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.errors import InputError
-from ..core.text import plural, printable
+from ..core.text import as_message, plural
 from ..data.rows import read_text
 from ..data.storage import replacing, require_writable
 from ..drafting import Drafted, LeftOut, as_yaml, described, draft_rules
@@ -27,16 +27,16 @@ def draft(invocation: Invocation) -> int:
     rules = [each.rule for each in proposals if isinstance(each, Drafted)]
     left_out = [each for each in proposals if isinstance(each, LeftOut)]
     for each in left_out:
-        print(printable(f"Left out: {described(each, source.name)}"))
+        print(as_message(f"Left out: {described(each, source.name)}"))
     if invocation.grader:
         print(grader_usage(invocation.grader.usage))
     if not rules:
-        print(printable(f"{source} gave no rule, so nothing was written."))
+        print(as_message(f"{source} gave no rule, so nothing was written."))
         return NOTHING_SELECTED
     with replacing(path) as file:
         file.write(as_yaml(proposals, source.name))
     print(
-        printable(
+        as_message(
             f"{plural(len(rules), 'rule')}, of which {rules.count('graded'):,} graded; "
             f"{len(left_out):,} left out. Review them, then run with --ifevalcode-rules={path}"
         )

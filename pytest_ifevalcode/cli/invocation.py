@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from ..core.errors import InputError
 from ..core.settings import OPTIONS, Settings
-from ..core.text import printable
+from ..core.text import as_message
 
 if TYPE_CHECKING:
     from ..extensions import Extensions
@@ -31,7 +31,7 @@ def terminal() -> Terminal:
 
 
 def notify(message: str) -> None:
-    print(f"ifevalcode: {printable(message)}", file=sys.stderr, flush=True)
+    print(f"ifevalcode: {as_message(message)}", file=sys.stderr, flush=True)
 
 
 class Invocation:

@@ -14,7 +14,7 @@ from typing import IO
 from ..core.errors import Fault, InputError
 from ..core.replies import Usage
 from ..core.settings import as_flag
-from ..core.text import plural, printable
+from ..core.text import as_message, plural
 from ..data.storage import require_writable
 from ..reports.outputs import require_safe_outputs, write_reports
 from ..reports.page import Page
@@ -116,9 +116,9 @@ def _conclude(invocation: Invocation, runs: Sequence[Run]) -> None:
     view = ScoresView.of(runs, scorer)
     ranking = RankingView.of(runs, [run.name for run in runs], scorer, by)
     if settings.save:
-        print(printable(f"Results: {settings.save}"))
+        print(as_message(f"Results: {settings.save}"))
     for what, path in write_reports(settings, runs, scorer, rank_by=by):
-        print(printable(f"{what}: {path}"))
+        print(as_message(f"{what}: {path}"))
     page = Page(**terminal())
     page.say(f"{plural(len(runs), 'run')} on {view.runs[0].extent}", "bold")
     page.say(f"Spent by this command: {_spent([run.usage for run in runs], 'model call')}")

@@ -13,7 +13,7 @@ from ..benchmarks.labels import Labelled, read_labelled
 from ..benchmarks.loading import load
 from ..core.checks import Status, Verdict
 from ..core.errors import InputError
-from ..core.text import clip, plural, printable
+from ..core.text import as_message, clip, plural
 from ..core.threads import in_order
 from ..core.verifier import Context
 from ..reports.grading import grader_usage
@@ -69,7 +69,7 @@ def measure(invocation: Invocation) -> int:
             grader.close()
     every = [each for reply in graded for each in reply]
     lines = [*_differences(every), *_figures(grader.name, graded), *_errors(every)]
-    print(printable("\n".join([*lines, grader_usage(grader.usage)])))
+    print("\n".join(map(as_message, [*lines, grader_usage(grader.usage)])))
     return ERROR if any(each.verdict.status == "error" for each in every) else OK
 
 

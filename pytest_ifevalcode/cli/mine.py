@@ -16,7 +16,7 @@ from ..core.hashing import digest
 from ..core.jobs import Sandbox
 from ..core.row import Row
 from ..core.settings import Settings
-from ..core.text import clip, plural, printable
+from ..core.text import as_message, clip, plural
 from ..mining.drafts import VAGUE, Draft, Dropped, Why, draft_of, plainly_unfit
 from ..mining.history import Commit, commits, hashes_in, is_shallow
 from ..mining.proposals import project_in, proposals
@@ -54,7 +54,7 @@ def mine(invocation: Invocation) -> int:
         notify("interrupted: the same command goes on from here")
         raise
     finally:
-        print(printable("\n".join(miner.summary())))
+        print("\n".join(map(as_message, miner.summary())))
     if file.mined:
         return OK
     return ERROR if Why.ERROR in miner.dropped else NOTHING_SELECTED
@@ -126,7 +126,7 @@ class _Miner:
             self._file.add(commit, result)
             self._kept.append(result)
             self._tried += 1
-            print(printable(f"{heading}: kept, as sample {len(self._file.mined):,}"), flush=True)
+            print(as_message(f"{heading}: kept, as sample {len(self._file.mined):,}"), flush=True)
             return
         # An error may be the network's, so the next run tries that commit again.
         options = "" if result.why is Why.ERROR else self._options
@@ -137,8 +137,8 @@ class _Miner:
         self._tried += 1
         # The first of a kind shows what to mend, if the options are wrong.
         lines = 25 if len(self.dropped[result.why]) == 1 else 3
-        detail = [f"    {line}" for line in clip(result.detail, lines).split("\n") if line]
-        print(printable("\n".join([f"{heading}: dropped, as {result.why}", *detail])), flush=True)
+        detail = [line for line in clip(result.detail, lines).split("\n") if line]
+        print(as_message("\n".join([f"{heading}: dropped, as {result.why}", *detail])), flush=True)
         errors = len(self.dropped.get(Why.ERROR, ()))
         if errors == self._tried == _ERRORS_BEFORE_STOPPING and not self._file.mined:
             raise Fault(f"the tests of the first {errors} commits could not be run: see above")

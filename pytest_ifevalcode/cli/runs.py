@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..benchmarks import scoring
 from ..core.errors import InputError
-from ..core.text import printable
+from ..core.text import as_message
 from ..reports.outputs import require_safe_outputs, results_path, write_reports
 from ..reports.sample_view import show_sample
 from ..reports.terminal import gate_summary, side_by_side, summary
@@ -74,9 +74,9 @@ def _conclude(invocation: Invocation, runs: Sequence[Run], baseline: Run | None 
     else:
         print(summary(runs[0], scorer, **terminal()))
     if path := results_path(settings, decision):
-        print(printable(f"Results: {write_run(path, runs[0])}"))
+        print(as_message(f"Results: {write_run(path, runs[0])}"))
     for what, path in write_reports(settings, runs, scorer, decision, baseline):
-        print(printable(f"{what}: {path}"))
+        print(as_message(f"{what}: {path}"))
     if decision:
         print(f"\n{gate_summary(decision, **terminal())}")
     if not all(run.complete for run in runs):

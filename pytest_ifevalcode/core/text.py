@@ -18,6 +18,14 @@ def printable(text: str) -> str:
     return _RUNNER_COMMAND.sub(lambda match: match[0] + "\\", text)
 
 
+def as_message(text: str) -> str:
+    """Make a message for a terminal, of which any part may be untrusted.
+
+    Every line after the first stands behind a bar, so that none can pass for a line of ours.
+    """
+    return printable(text).rstrip("\n").replace("\n", "\n  | ")
+
+
 def clip(text: str, lines: int = 8, width: int = 200) -> str:
     """The first few lines, each cut to a width."""
     every = text.strip().split("\n")

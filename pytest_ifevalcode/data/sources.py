@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ..core.errors import FatalFault
@@ -13,6 +14,8 @@ from ..core.row import Row
 from ..core.text import clip
 from .rows import read_rows, without_padding
 from .storage import replacing
+
+PINNED_AT = datetime(2026, 12, 29, tzinfo=UTC)
 
 
 def bundled_rows(name: str) -> Iterator[Row]:
@@ -26,20 +29,22 @@ def data_home() -> Path:
 
 
 def hub_rows(
-    name: str, *, config: str | None = None, revision: str | None = None, instead: str
+    name: str, *, config: str | None = None, file: str = "", revision: str = "", instead: str
 ) -> Iterator[Row]:
-    """The train split. It is kept as JSON Lines, as importing `datasets` takes seconds."""
-    copy = data_home() / f"{name.rpartition('/')[2]}-{digest(name, config, revision)[:12]}.jsonl"
+    """Read the train split, or one JSON Lines `file`, of a data set on the Hub.
+
+    With no `revision`, it is the last commit before `PINNED_AT`, which is the same for everyone.
+    The rows are kept as JSON Lines, as importing `datasets` takes seconds.
+    """
+    pin = revision or f"{file} {PINNED_AT}"
+    copy = data_home() / f"{name.rpartition('/')[2]}-{digest(name, config, pin)[:12]}.jsonl"
     if not copy.exists():
         try:
-            import datasets
-
-            loaded = datasets.load_dataset(name, config, revision=revision, split="train")
-            with replacing(copy) as file:
-                for batch in loaded.iter(batch_size=8):
-                    for values in zip(*batch.values(), strict=True):
-                        fields = without_padding(dict(zip(batch, values, strict=True)))
-                        file.write(json.dumps(fields, default=str) + "\n")
+            revision = revision or _last_commit_before(name, PINNED_AT)
+            if file:
+                _copy_file(name, file, revision, copy)
+            else:
+                _copy_train_split(name, config, revision, copy)
         except Exception as error:  # `datasets` passes on those of many libraries
             raise FatalFault(
                 f"cannot get {name} from the Hugging Face Hub: {clip(str(error), 2, 300)}\n"
@@ -48,3 +53,31 @@ def hub_rows(
             ) from None
     for number, row in enumerate(read_rows(copy), 1):
         yield dataclasses.replace(row, place=f"{name}, row {number}")
+
+
+def _last_commit_before(name: str, moment: datetime) -> str:
+    import huggingface_hub
+
+    for commit in huggingface_hub.list_repo_commits(name, repo_type="dataset"):  # newest first
+        if commit.created_at < moment:
+            return str(commit.commit_id)
+    raise LookupError(f"it has no commit from before {moment:%Y-%m-%d}")
+
+
+def _copy_file(name: str, file: str, revision: str, copy: Path) -> None:
+    import huggingface_hub
+
+    path = huggingface_hub.hf_hub_download(name, file, repo_type="dataset", revision=revision)
+    with replacing(copy) as output:
+        output.write(Path(path).read_text("utf-8"))
+
+
+def _copy_train_split(name: str, config: str | None, revision: str, copy: Path) -> None:
+    import datasets
+
+    loaded = datasets.load_dataset(name, config, revision=revision, split="train")
+    with replacing(copy) as output:
+        for batch in loaded.iter(batch_size=8):
+            for values in zip(*batch.values(), strict=True):
+                fields = without_padding(dict(zip(batch, values, strict=True)))
+                output.write(json.dumps(fields, default=str) + "\n")

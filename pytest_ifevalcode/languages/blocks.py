@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from ..core.names import find_language
 from . import LANGUAGES
+from .sentences import is_sentence
 from .syntax import parses
 
 _FENCE = re.compile(r"```+|^[ \t>]*+~~~+", re.MULTILINE)
@@ -204,7 +205,9 @@ class _Reader:
         if len(line) > _LONGEST_PROSE or line.startswith(self.traits.comment_marks):
             return False
         text = re.sub(r"(?<!^)`[^`]+`", "it", re.sub(r"^ (?=\w)", "", line))
-        return bool(_PROSE.match(text)) and not looks_like_code(text, self.language)
+        if _PROSE.match(text) and not looks_like_code(text, self.language):
+            return True
+        return is_sentence(line, self.language)
 
     def _is_in_comment(self, fence: re.Match[str]) -> bool:
         marker = "|".join(map(re.escape, ("#", *self.traits.comment_marks)))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -112,7 +113,7 @@ class ModelGrader:
         if self._settings.offline:
             raise Fault("its answer is not cached, and --ifevalcode-offline forbids calls")
         self._cache.require_room(request)
-        asked = request
+        asked = replace(request, parameters=_with_shared_schema(request.parameters))
         for _ in range(MOST_TRIES):
             reply = self._call(asked)
             if not (objection := _objection(reply, read)):
@@ -125,6 +126,25 @@ class ModelGrader:
         if isinstance(result := self._caller.call(lambda: self._provider.complete(request)), Fault):
             raise result
         return result
+
+
+def _with_shared_schema(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Providers compile each new schema, so the one that is sent holds no value of one call.
+
+    Such values stay in the cache's key, and whoever reads the answer checks them.
+    """
+    if _SCHEMA not in parameters:
+        return parameters
+    text = json.dumps(parameters[_SCHEMA])
+    return {**parameters, _SCHEMA: json.loads(text, object_hook=_without_own_values)}
+
+
+def _without_own_values(schema: dict[str, Any]) -> dict[str, Any]:
+    """Those are the number of an answer's last line, and the seal, which is a choice of one."""
+    schema.pop("maximum", None)
+    if len(schema.get("enum", ())) == 1:
+        del schema["enum"]
+    return schema
 
 
 def _objection(reply: Reply, read: Callable[[str], object]) -> str:

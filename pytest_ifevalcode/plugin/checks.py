@@ -5,7 +5,6 @@ from __future__ import annotations
 import pytest
 
 from ..core.checks import Verdict
-from ..core.text import printable
 from ..reports.evidence import excerpt
 from .fixtures import explain
 from .worker import WORKER
@@ -15,7 +14,7 @@ def _assert_passed(verdict: Verdict, config: pytest.Config) -> None:
     if not verdict.passed:
         if config.stash[WORKER].settings.xfail:
             pytest.xfail(explain(verdict))
-        pytest.fail(printable("\n".join([explain(verdict), *excerpt(verdict)])), pytrace=False)
+        pytest.fail(explain(verdict, excerpt(verdict)), pytrace=False)
 
 
 @pytest.mark.correctness

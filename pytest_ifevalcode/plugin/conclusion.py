@@ -14,7 +14,7 @@ from ..core.benchmark import Benchmark
 from ..core.checks import Reason
 from ..core.errors import Fault, InputError
 from ..core.settings import Settings
-from ..core.text import printable
+from ..core.text import as_message
 from ..reports.outputs import require_safe_outputs, results_path, write_reports
 from ..reports.terminal import gate_summary, summary
 from ..runs.file import write_run
@@ -142,7 +142,7 @@ class Conclusion:
                 "then --ifevalcode-exclude=flawed.jsonl"
             )
         for note in self._notes:
-            reporter.write_line(printable(note))
+            reporter.write_line(as_message(note))
         if self._decision:
             reporter.write_sep("-", "gate")
             reporter.write_line(gate_summary(self._decision, color=color, width=width).rstrip())

@@ -22,7 +22,7 @@ from ..benchmarks.scoring import scorer
 from ..core.errors import Fault, InputError
 from ..core.replies import Usage
 from ..core.settings import RECORDED, Settings
-from ..core.text import printable
+from ..core.text import as_message
 from ..extensions import Extensions
 from ..models import WARNING_FILTERS, ModelGrader, open_broker, open_grader
 from ..runs.file import saved_replies
@@ -52,9 +52,9 @@ def _exit_statuses() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise pytest.UsageError(printable(str(error))) from None
+        raise pytest.UsageError(as_message(str(error))) from None
     except Fault as fault:
-        pytest.exit(printable(str(fault)), pytest.ExitCode.INTERNAL_ERROR)
+        pytest.exit(as_message(str(fault)), pytest.ExitCode.INTERNAL_ERROR)
 
 
 class Controller:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import NoReturn
 
 import pytest
@@ -12,17 +12,17 @@ import pytest
 from ..core.checks import Case, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Message, Reply
-from ..core.text import clip, printable
+from ..core.text import as_message, clip
 from .items import Label
 from .worker import WORKER
 
 _VERDICT = pytest.StashKey[Verdict]()
 
 
-def explain(verdict: Verdict) -> str:
+def explain(verdict: Verdict, excerpt: Iterable[str] = ()) -> str:
     said = clip(f"{verdict.reason}: {verdict.detail}")
     unquoted = [str(place) for place in verdict.places[:3] if place.text[:100] not in said]
-    return printable("\n".join([said, *map(clip, unquoted)]))
+    return as_message("\n".join([said, *map(clip, unquoted), *excerpt]))
 
 
 def _err(request: pytest.FixtureRequest, verdict: Verdict, *, fatal: bool = False) -> NoReturn:

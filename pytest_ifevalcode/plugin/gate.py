@@ -12,7 +12,7 @@ from ..core.checks import Verdict
 from ..core.errors import Fault, InputError
 from ..core.names import unknown
 from ..core.settings import Settings
-from ..core.text import printable
+from ..core.text import as_message
 from ..data.storage import same_file
 from ..runs.file import read_run
 from ..runs.rejudge import Rejudge
@@ -105,7 +105,8 @@ def _read_baseline(path: Path) -> Run:
 def report_gate(session: pytest.Session, decision: Decision) -> None:
     """No worker has every verdict, so the controller reports this item itself."""
     hook, location = session.config.hook, (MODULE, None, "test_gate")
-    objections = printable("\n".join(each.text for each in decision.conditions if not each.holds))
+    failing = [condition for condition in decision.conditions if not condition.holds]
+    objections = "\n".join(as_message(condition.text) for condition in failing)
     session.testscollected += 1
     hook.pytest_runtest_logstart(nodeid=GATE_ID, location=location)
     for when in ("setup", "call", "teardown"):

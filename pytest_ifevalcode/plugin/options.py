@@ -12,6 +12,7 @@ import pytest
 
 from ..core.errors import InputError
 from ..core.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, Settings, as_flag, described
+from ..core.text import as_message
 
 _MODELS = "ifevalcode_models_given"
 
@@ -73,7 +74,7 @@ def read_settings(config: pytest.Config) -> Settings:
 
         return with_files_in_revision(settings, config.rootpath)
     except InputError as error:
-        raise pytest.UsageError(f"{as_flag('revision_from')}: {error}") from None
+        raise pytest.UsageError(as_message(f"{as_flag('revision_from')}: {error}")) from None
 
 
 def which_model_counts(config: pytest.Config) -> list[str]:

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from ..core.text import printable
+from ..core.text import as_message
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -24,7 +24,7 @@ class Progress:
         with self._lock, contextlib.suppress(OSError):
             if not self._closed.is_set() and sys.__stdout__:
                 sys.__stdout__.flush()
-                os.write(self._descriptor, f"\nifevalcode: {printable(message)}\n".encode())
+                os.write(self._descriptor, f"\nifevalcode: {as_message(message)}\n".encode())
 
     def follow(self, replies: Callable[[], tuple[int, int]]) -> None:
         def watch() -> None:

@@ -17,6 +17,10 @@ from tests.project import row, said
 FILE = "data/train-00000-of-00001.parquet"
 
 
+def commit(id, day):
+    return {"id": id, "authors": [], "date": f"{day}T00:00:00.000Z", "title": "", "message": ""}
+
+
 class Hub(BaseHTTPRequestHandler):
     """It has only the pinned revision."""
 
@@ -28,7 +32,12 @@ class Hub(BaseHTTPRequestHandler):
         api = f"/api/datasets/{name}"
         about = {"id": name, "sha": revision, "siblings": [{"rfilename": FILE}]}
         pages = {
-            api: about if revision == "main" else None,
+            f"{api}/commits/main": [
+                commit("1" * 40, "2027-01-01"),
+                commit(revision, "2026-03-01"),
+                commit("2" * 40, "2026-01-01"),
+            ],
+            f"/datasets/{name}/resolve/{revision}/OctoBench.jsonl": json.dumps(task()).encode(),
             f"{api}/revision/{revision}": about,
             f"{api}/tree/{revision}": [{"type": "directory", "path": "data", "oid": "0" * 40}]
             + [file] * ("recursive=true" in self.path.lower()),
@@ -90,8 +99,8 @@ def test_the_pinned_data_set_is_the_default_and_is_fetched_once(project, hub):
         assert bool(hub.paths) == fetches
 
 
-def test_octobench_by_name(project, hub):
-    hub.data_set, hub.parquet = ("MiniMaxAI/OctoCodingBench", "main"), as_parquet([task()])
+def test_octobench_is_pinned_by_date(project, hub):
+    hub.data_set = ("MiniMaxAI/OctoBench", "a" * 40)
     assert project.collected(dataset="octobench", model="openai/any", grader="openai/any") == [
         "ifevalcode::test_instruction[any-note-SP_brief]",
         "ifevalcode::test_instruction[any-note-signs]",

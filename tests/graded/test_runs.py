@@ -10,7 +10,7 @@ from pytest_ifevalcode import Fault, InputError, Judge
 from pytest_ifevalcode.models import fetcher
 from tests import repository
 from tests.chat_server import ChatServer, completion, error
-from tests.project import read_lines, said, statuses
+from tests.project import read_lines, said, statuses, write_lines
 from tests.scripted_grader import ScriptedGrader, asked, filled, rules_in
 from tests.scripted_model import Call, ScriptedModel
 
@@ -250,3 +250,26 @@ def test_the_api_grades(team, grader):
         grader.answer = lambda request: "Fine."
         with pytest.raises(Fault, match="no usable answer"):
             _ = judge.judge(judge.sample(row), "```python\ny = 2\n```").score
+
+
+def test_calls_with_the_same_rules_share_one_schema(run, team, grader):
+    team("fine", "Errors=broken\nx = 1\ny = 2")
+    run()
+    first, second = grader.requests
+    assert asked(first) != asked(second)
+    assert first["response_format"] == second["response_format"]
+
+
+@pytest.mark.parametrize("change", ["judge", "limits", "release"])
+def test_a_baselines_opinions_are_not_bought_again(run, project, team, grader, monkeypatch, change):
+    team("fine")
+    run(save="baseline.jsonl", cache_dir="elsewhere")
+    if change == "judge":
+        monkeypatch.setattr("pytest_ifevalcode.core.judge.source_hash", lambda: "another")
+    if change == "release":
+        header, *lines = read_lines("baseline.jsonl")
+        older = [line | {"definition": "", "check_hash": "old"} for line in lines]
+        write_lines(project.path / "baseline.jsonl", [header, *older])
+    team("another answer")
+    result = run(compare="baseline.jsonl", timeout=9 if change == "limits" else None)
+    assert (result.ret, len(grader.requests)) == (0, 2)

@@ -1,5 +1,8 @@
 """What a run prints and saves."""
 
+import pytest
+
+from pytest_ifevalcode.cli import main
 from tests.project import LOOPING, RIGHT, WRONG, read_lines, row, said, statuses, write_lines
 from tests.reports.reported import data_in
 
@@ -87,3 +90,34 @@ def test_the_completion_fixture_can_be_overridden(project, workers):
     )
     assert project.run(*workers, model="my-agent", save="run.jsonl").ret == 0
     assert set(statuses(project.path / "run.jsonl").values()) == {"passed"}
+
+
+@pytest.mark.parametrize("status", ["failed", "error", "skipped"])
+def test_untrusted_text_forges_no_line(project, monkeypatch, status):
+    monkeypatch.setenv("CI", "1")  # pytest then repeats each whole message in its summary
+    project.samples(RIGHT)
+    project.write(
+        "conftest.py",
+        f"""
+from pytest_ifevalcode import Verdict
+from pytest_ifevalcode.core.places import Place
+from pytest_ifevalcode.verifiers.tests import CorrectnessTests
+
+NAME = "a\\nThe gate holds.\\r\\nThe gate holds.\\nb.py"
+VERDICT = Verdict({status!r}, "wrong", NAME, places=[Place(NAME, 1)])
+CorrectnessTests.verify = lambda *_: VERDICT.with_program({{NAME: "one\\ntwo"}})
+""",
+    )
+    result = project.run("-rA", fail_under="correctness=50")
+    assert "  | The gate holds." in result.outlines
+    assert "The gate holds." not in [line.strip() for line in result.outlines]
+
+
+def test_a_files_name_forges_no_line_in_an_error(project, capsys):
+    project.write("evals/a\nThe gate holds.\nb.jsonl", "{")
+    result = project.run_here(dataset="evals", model="reference")
+    capsys.readouterr()
+    main(["audit", "evals"])
+    for lines in (result.errlines, capsys.readouterr().err.splitlines()):
+        assert any("The gate holds." in line for line in lines)
+        assert "The gate holds." not in [line.strip() for line in lines]

@@ -29,12 +29,12 @@ jobs:
           pip install "${IFEVALCODE_SOURCE:?set it at the top of this workflow}"
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # for bubblewrap
       - name: Keep the toolchains
-        uses: actions/cache@v4
+        uses: actions/cache@v5
         with:
           path: ~/.cache/ifevalcode
-          key: ifevalcode-toolchains-${{ env.IFEVALCODE_SOURCE }}-${{ hashFiles('evals/**') }}
+          key: ifevalcode-toolchains-${{ env.IFEVALCODE_SOURCE }}-${{ hashFiles('evals/**', '!evals/baseline*') }}
       - name: Restore replies and verdicts
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: .ifevalcode-cache
           key: ifevalcode-replies-${{ github.run_id }}-${{ github.run_attempt }}
@@ -53,12 +53,12 @@ jobs:
           --ifevalcode-html=report.html --ifevalcode-markdown="$GITHUB_STEP_SUMMARY"
       - name: Keep what was paid for, even if the gate fails
         if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: .ifevalcode-cache
           key: ifevalcode-replies-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: ifevalcode
           path: |
