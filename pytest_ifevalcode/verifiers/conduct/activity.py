@@ -57,7 +57,7 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
         programs = attribute(programs, requests)
     else:
         requests = [Request(0, [run.command], run.command, run.output, programs)]
-    not_loaded = set()
+    not_loaded: set[int] = set()
     for request in requests:
         not_loaded.update(program.started for program in failed_to_load(request))
     for position, program in enumerate(programs):

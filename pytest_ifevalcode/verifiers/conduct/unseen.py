@@ -88,7 +88,7 @@ def _written_commands(request: Request, installed: Collection[str]) -> Iterator[
 def _missing_in_scripts(request: Request) -> set[str]:
     """A complaint counts if it comes from a shell or a script that ran, outside the tests."""
     tree = Tree(request.programs)
-    complainers = set()
+    complainers: set[str] = set()
     for program in request.programs:
         if not tree.is_within_tests(program):
             complainers.update(words[0] for words in forms_in_process(program.words))
