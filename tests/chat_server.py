@@ -56,6 +56,9 @@ class ChatServer:
         self.requests: list[dict[str, Any]] = []
         self.headers: list[dict[str, str]] = []
         """Those of each request, with names in lower case."""
+        self.paths: list[str] = []
+        self.pages: dict[str, Any] = {}
+        """The JSON that a GET of each path gives."""
         self.peak = 0
         """The most requests that were being answered at one time."""
         self.active = 0
@@ -64,6 +67,8 @@ class ChatServer:
         self._closed = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.respond = self._respond
+        self._server.paths = self.paths
+        self._server.pages = self.pages
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 
     def __enter__(self) -> ChatServer:
@@ -94,6 +99,8 @@ class ChatServer:
 class _Server(ThreadingHTTPServer):
     request_queue_size = 512
     respond: Callable[[dict[str, Any], dict[str, str]], Response]
+    paths: list[str]
+    pages: dict[str, Any]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -105,12 +112,19 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):  # tests interrupt and kill their clients
             super().handle()
 
+    def do_GET(self) -> None:
+        page = self.server.pages.get(self.path)
+        self._send(Response(page) if page else error(404, "no such page"))
+
     def do_POST(self) -> None:
         length = int(self.headers["Content-Length"])
         if len(sent := self.rfile.read(length)) < length:
             raise ConnectionAbortedError
         request = json.loads(sent)
-        response = self.server.respond(request, {k.lower(): v for k, v in self.headers.items()})
+        self.server.paths.append(self.path)
+        self._send(self.server.respond(request, {k.lower(): v for k, v in self.headers.items()}))
+
+    def _send(self, response: Response) -> None:
         body = response.body if isinstance(response.body, str) else json.dumps(response.body)
         self.send_response(response.status)
         for name, value in {"Content-Type": "application/json", **response.headers}.items():

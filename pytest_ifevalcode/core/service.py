@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 
@@ -13,6 +14,7 @@ class Response:
     content_type: str = "application/json"
     seconds: float = 0
     """What the job is charged for it."""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class Service(Protocol):
@@ -21,5 +23,7 @@ class Service(Protocol):
     The time that it takes is not charged to the job, unless a response says so.
     """
 
-    def answer(self, method: str, path: str, body: bytes) -> Response | None:
-        """Called from several threads, and never given a header. None ends the job."""
+    def answer(
+        self, method: str, path: str, body: bytes, headers: Mapping[str, str]
+    ) -> Response | None:
+        """Called from several threads. The headers' names are in lower case. None ends the job."""

@@ -15,6 +15,7 @@ from .wire import dig, listed
 _FINISHED = {
     *("stop", "end_turn", "stop_sequence", "stop_word", "eos", "eos_token", "end", "normal"),
     *("complete", "completed", "finish", "finished", "tool_calls", "tool_use", "function_call"),
+    *("pause_turn", "compaction"),
 }
 _CUT = {
     *("length", "max_tokens", "max_output_tokens", "model_length"),
@@ -24,6 +25,8 @@ _REFUSED = {
     *("content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive"),
     *("safety", "recitation", "blocklist", "prohibited_content", "spii", "error_toxic"),
 }
+# Gemini's, for a tool call that the model wrote badly. That is the model's slip, and no error.
+_GARBLED = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
 # A router may report these of the provider behind it, and yet say "stop" itself.
 _BROKEN_UPSTREAM = {
     *("error", "abort", "cancelled", "timeout", "network_error"),
@@ -50,15 +53,36 @@ class Answer:
         self._chat = sent if dig(sent, "choices", 0, "message") else translated
 
     @property
-    def tokens(self) -> tuple[int, int] | None:
-        """None if they are unknown. No reply is written, or cut off, in no tokens."""
+    def usage(self) -> Reply | None:
+        """An empty reply with the counts of tokens. None if they are unknown."""
         usage = self._translated.get("usage") or self._sent.get("usage")
-        taken, written = dig(usage, "prompt_tokens"), dig(usage, "completion_tokens")
-        if not all(isinstance(count, int) and count >= 0 for count in (taken, written)):
+        taken = dig(usage, "prompt_tokens")
+        written = dig(usage, "completion_tokens")
+        if not _is_count(taken):
             return None
+        if self.is_garbled:
+            written = written or 0
+        if not _is_count(written):
+            return None
+        # No reply is written, or cut off, in no tokens.
         if not written and (not taken or any(self._words()) or self._reason() in _CUT):
             return None
-        return taken, written
+        details = dig(usage, "prompt_tokens_details")
+        cached = dig(details, "cached_tokens") or dig(usage, "prompt_cache_hit_tokens")
+        stored = dig(details, "cache_write_tokens") or dig(usage, "cache_creation_input_tokens")
+        return Reply(
+            "",
+            input_tokens=taken,
+            output_tokens=written,
+            cached_tokens=min(cached, taken) if _is_count(cached) else 0,
+            cache_write_tokens=min(stored, taken) if _is_count(stored) else 0,
+        )
+
+    @property
+    def is_garbled(self) -> bool:
+        """Whether the provider could not read the model's tool call."""
+        upstream = str(dig(self._sent, "choices", 0, "native_finish_reason")).lower()
+        return upstream in _GARBLED or self._reason().endswith(_GARBLED)
 
     @property
     def stated_cost(self) -> float | None:
@@ -68,7 +92,11 @@ class Answer:
     def reply(self, spent: Reply, safe: Callable[[str], str]) -> Reply:
         """`spent` holds the usage, and `safe` makes the provider's words fit to show."""
         paid_for = None if spent == Reply("") else spent
-        if error := dig(self._sent, "choices", 0, "error") or dig(self._sent, "error", "message"):
+        if self.is_garbled:
+            text, reasoning = self._words()
+            return replace(spent, text=text, reasoning=reasoning)
+        error = dig(self._sent, "choices", 0, "error") or dig(self._sent, "error", "message")
+        if error:
             cause = safe(str(dig(error, "message") or error))
             raise Transient(f"the provider broke off the reply: {cause}", paid_for=paid_for)
         if not dig(self._chat, "choices", 0, "message"):
@@ -81,7 +109,9 @@ class Answer:
         text, reasoning = self._words()
         message = dig(self._chat, "choices", 0, "message")
         said = text.strip() or dig(message, "refusal") or dig(message, "tool_calls")
-        if reasoning.strip() and not said and reason in _FINISHED:
+        # Only these formats come from servers that split the reasoning from the text themselves.
+        was_parsed = "choices" in self._sent or "done" in self._sent
+        if was_parsed and reasoning.strip() and not said and reason in _FINISHED:
             raise Rejected(
                 "the reply ended with all its text in reasoning_content and none in content; "
                 "check that the server's reasoning parser and chat template suit the model",
@@ -119,6 +149,10 @@ class Answer:
             if _is_thought(part)
         ]
         return _text(content), _text(reasoning) or _text(thoughts)
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) and value >= 0
 
 
 def _is_thought(part: Any) -> bool:

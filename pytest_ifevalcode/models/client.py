@@ -6,7 +6,7 @@ import copy
 import json
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.errors import FatalFault, Fault
@@ -14,10 +14,22 @@ from ..core.replies import Reply, Request
 from ..core.settings import Settings
 from .answers import Answer
 from .catalog import ample_token_limit, has_listed_price
-from .credentials import ECHOED, Redactor, untidy_keys
+from .credentials import ECHOED, Redactor
 from .failures import Adjusted, Failure, Rejected, Unanswered
 from .gateway import Gateway, Translation
-from .wire import Wire, dig, install_tap, json_object, tapped
+from .prices import listed_price
+from .wire import Wire, dig, json_object, tapped
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What one call gave."""
+
+    reply: Reply
+    message: dict[str, Any]
+    """The model's whole message in OpenAI's chat format, with its tool calls and signatures."""
+    is_garbled: bool = False
+    """The provider could not read the model's tool call."""
 
 
 class Client:
@@ -35,7 +47,6 @@ class Client:
         with self._importing:
             if self._gateway is None and self._import_error is None:
                 try:
-                    install_tap()
                     self._gateway = Gateway()
                 except Exception as error:
                     self._import_error = error
@@ -49,7 +60,7 @@ class Client:
         return self._gateway
 
     def complete(self, request: Request) -> Reply:
-        return self.converse(request.messages, request.parameters, {}, set())[0]
+        return self.converse(request.messages, request.parameters, {}, set()).reply
 
     def converse(
         self,
@@ -57,8 +68,8 @@ class Client:
         given: Mapping[str, Any],
         preferences: Mapping[str, Any],
         refused: set[str],
-    ) -> tuple[Reply, dict[str, Any]]:
-        """The reply, and the whole answer in OpenAI's chat format.
+    ) -> Completion:
+        """Makes one call.
 
         `preferences` yield to the `given` parameters. One that the model refuses goes into
         `refused`, and is left out from then on.
@@ -83,26 +94,25 @@ class Client:
             except Exception as raised:
                 error = raised
         redactor = self._redactor.knowing(wire.sent_headers)
-        body = translation.body if translation else json_object(wire.text)
         # litellm makes a reply of some errors, and fails on some sound answers, such as those
         # whose content is a list of parts.
-        if not wire.is_error and (translation or _holds_chat_message(wire)):
+        if not wire.is_error and (translation or _holds_answer(wire)):
             self._accepted.update(parameters)
-            reply = self._reply(gateway, wire, translation, redactor)
-            if redactor.is_echoed_in(reply, json.dumps(dig(body, "choices"), default=str)):
-                raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
-        elif (failure := Failure(error, wire, messages)).filtered:
-            reply, body = Reply("", cost=0.0), {}
-        elif failure.out_of_tokens:
-            reply, body = Reply("", truncated=True), {}
-        elif adjusted := self._adjustment(failure, parameters, keyless):
+            completion = self._completion(wire, translation, redactor)
+            return replace(completion, reply=replace(completion.reply, dropped_parameters=dropped))
+        failure = Failure(error, wire, messages)
+        if failure.filtered:
+            return Completion(Reply("", cost=0.0, dropped_parameters=dropped), {})
+        if failure.out_of_tokens:
+            return Completion(Reply("", truncated=True, dropped_parameters=dropped), {})
+        adjusted = self._adjustment(failure, parameters, keyless)
+        if adjusted:
             raise adjusted
-        elif unwanted := [name for name in optional if failure.refused(_spellings(name))]:
+        unwanted = [name for name in optional if failure.refused(_spellings(name))]
+        if unwanted:
             refused.update(unwanted)
             raise Adjusted
-        else:
-            raise self._fault(failure, parameters, redactor)
-        return replace(reply, dropped_parameters=dropped), body
+        raise self._fault(failure, parameters, redactor)
 
     def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Those to send, and the names of those left out. The cache's key knows of neither."""
@@ -116,17 +126,31 @@ class Client:
             return parameters, ("temperature",)
         return parameters, ()
 
-    def _reply(
-        self, gateway: Gateway, wire: Wire, translation: Translation | None, redactor: Redactor
-    ) -> Reply:
+    def _completion(
+        self, wire: Wire, translation: Translation | None, redactor: Redactor
+    ) -> Completion:
+        sent = json_object(wire.text)
+        answer = Answer(sent, translation.body if translation else {})
+        spent = answer.usage or Reply("")
+        cost = answer.stated_cost
+        if cost is None:
+            cost = wire.stated_cost
+        if cost is None and answer.usage:
+            cost = self._listed_cost(translation, spent)
+        reply = answer.reply(replace(spent, cost=cost), redactor.error)
+        message = dig(translation.body if translation else sent, "choices", 0, "message") or {}
+        if redactor.is_echoed_in(reply, json.dumps(message, default=str)):
+            raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
+        return Completion(reply, message, answer.is_garbled)
+
+    def _listed_cost(self, translation: Translation | None, spent: Reply) -> float | None:
         model = self._settings.model
-        answer = Answer(json_object(wire.text), translation.body if translation else {})
-        tokens, cost = answer.tokens, answer.stated_cost
-        if tokens and cost is None:
-            cost = translation.cost if translation else gateway.cost(model, *tokens)
-            if not cost and not has_listed_price(model):
-                cost = None  # for some providers, litellm says 0 when it does not know
-        return answer.reply(Reply("", False, *(tokens or (0, 0)), cost), redactor.error)
+        if translation is None:
+            price = listed_price(model, spent.input_tokens)
+            return price.cost(spent) if price else None
+        if not translation.cost and not has_listed_price(model):
+            return None  # for some providers, litellm says 0 when it does not know
+        return translation.cost
 
     def _adjustment(
         self, failure: Failure, parameters: dict[str, Any], keyless: bool
@@ -143,11 +167,6 @@ class Client:
         return Adjusted()
 
     def _fault(self, failure: Failure, parameters: dict[str, Any], redactor: Redactor) -> Fault:
-        if failure.unsendable:
-            holder = " or ".join(untidy_keys()) or "a key or header"
-            return FatalFault(
-                f"{holder} holds a line break, a space or another character that cannot be sent"
-            )
         message = redactor.error(failure.text)
         if refused := failure.refused(parameters.keys() - self._accepted):
             return FatalFault(f"the model refuses the parameter {refused[0]}: {message}")
@@ -161,6 +180,9 @@ def _spellings(parameter: str) -> list[str]:
     return [parameter, "reasoning.effort"] if parameter == "reasoning_effort" else [parameter]
 
 
-def _holds_chat_message(wire: Wire) -> bool:
-    message = dig(json_object(wire.text), "choices", 0, "message")
+def _holds_answer(wire: Wire) -> bool:
+    sent = json_object(wire.text)
+    if Answer(sent, {}).is_garbled:
+        return True
+    message = dig(sent, "choices", 0, "message")
     return isinstance(message, dict) and "content" in message

@@ -92,11 +92,15 @@ class Redactor:
             text = text.replace(secret, _HIDDEN)
         return text
 
-    def error(self, text: str) -> str:
-        """Also makes it short and printable, as it comes from a server."""
+    def without_secrets(self, text: str) -> str:
+        """A server's text, with whatever may be a key taken out."""
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, _HIDDEN)
-        return clip(printable(_KEY_SHAPE.sub(_HIDDEN, text)), lines=4, width=500)
+        return _KEY_SHAPE.sub(_HIDDEN, text)
+
+    def error(self, text: str) -> str:
+        """A server's text, made safe, short and printable."""
+        return clip(printable(self.without_secrets(text)), lines=4, width=500)
 
 
 def _spellings(secrets: Iterable[str]) -> set[str]:

@@ -47,9 +47,13 @@ class Server:
     """Whether it is the provider's own. Any other may lack a part of a protocol."""
 
     def url(self, protocol: str, query: str = "") -> str:
+        return self.beside(PATHS[protocol], query)
+
+    def beside(self, path: str, query: str = "") -> str:
+        """The address of any of the server's paths, such as `/models`."""
         url = urlsplit(self.address)
         queries = "&".join(filter(None, [url.query, query]))
-        return url._replace(path=url.path.rstrip("/") + PATHS[protocol], query=queries).geturl()
+        return url._replace(path=url.path.rstrip("/") + path, query=queries).geturl()
 
 
 def native_protocols(model: str) -> tuple[str, ...]:

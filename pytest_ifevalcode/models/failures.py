@@ -13,6 +13,7 @@ from typing import Any
 
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply
+from .credentials import untidy_keys
 from .wire import Wire, dig, json_object, listed
 
 LONGEST_RETRY_AFTER = 600
@@ -39,7 +40,11 @@ _FATAL = re.compile(
     r"|model identifier is invalid|model not found|api key not valid",
     re.I,
 )
-_TOO_LONG = re.compile(r"context.(length|window|size|limit)|(prompt|input) is too long", re.I)
+_TOO_LONG = re.compile(
+    r"context.(length|window|size|limit)|(prompt|input) is too long|maximum prompt length"
+    r"|input token count.{0,40}exceeds|maximum model length|too many (input )?tokens",
+    re.I,
+)
 _REFUSING = re.compile(
     r"support|deprecated|unknown|unrecognized|unexpected|invalid|not (allowed|permitted)"
     r"|must be|only|too large|cannot",
@@ -87,6 +92,10 @@ class Adjusted(Fault):
     """The client will put its requests differently from now on. This attempt does not count."""
 
 
+class TooLong(Fault):
+    """The prompt does not fit the model's context."""
+
+
 class Rejected(Unusable):
     """No use retrying. It may be this request's doing, unless the same befalls many."""
 
@@ -98,7 +107,7 @@ class Failure:
         self._kinds = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
         # litellm invents a status and a response for errors that no server sent.
         self._sent_by_server = wire.response is not None
-        self._status = wire.response.status_code if self._sent_by_server else None
+        self.status = wire.response.status_code if self._sent_by_server else None
         self._headers = wire.response.headers if self._sent_by_server else {}
         self._errors = _errors(json_object(wire.text))
         said = [each["message"] for each in self._errors if isinstance(each.get("message"), str)]
@@ -107,6 +116,21 @@ class Failure:
         )
         self.text = ": ".join(said) or own
         self._words = _before_echo(self.text, prompt)
+
+    @classmethod
+    def within_answer(cls, error: Any, prompt: _Prompt) -> Failure:
+        """For an error that came with status 200, as in a stream. It gets the status it means."""
+        import httpx
+
+        def with_status(status: int) -> Failure:
+            response = httpx.Response(status, json={"error": error})
+            return cls(None, Wire(math.inf, response=response), prompt)
+
+        bad_request = with_status(400)
+        if bad_request.too_long or bad_request.filtered:
+            return bad_request
+        is_rate_limit = re.search("rate_limit|overloaded", str(error))
+        return with_status(429 if is_rate_limit else 503)
 
     @property
     def lacks_key(self) -> bool:
@@ -127,18 +151,18 @@ class Failure:
         flagged = any(self._values("metadata", "flagged_input"))  # OpenRouter
         # OpenAI's. Others give this code to a prompt that is malformed, but not with this type.
         flagged |= {"invalid_prompt", "invalid_request_error"} <= self._codes
-        return self._status in (400, 403) and (flagged or bool(self._codes & _REFUSAL_CODES))
+        return self.status in (400, 403) and (flagged or bool(self._codes & _REFUSAL_CODES))
 
     @property
     def out_of_tokens(self) -> bool:
         """OpenAI's way, with no code, to say that reasoning took the whole of the limit."""
         opening = "Could not finish the message because max_tokens or model output limit"
-        return self._status == 400 and self.text.startswith(opening)
+        return self.status == 400 and self.text.startswith(opening)
 
     def refused(self, parameters: Iterable[str]) -> list[str]:
         """Those that the error objects to. A name before a colon is only the request, echoed."""
         by_litellm = "UnsupportedParamsError" in self._kinds
-        if not (by_litellm or self._status in (400, 422)) or self._too_long:
+        if not (by_litellm or self.status in (400, 422)) or self.too_long:
             return []
         if named := [name for name in self._values("param") if isinstance(name, str) and name]:
             return sorted(set(parameters).intersection(named))
@@ -151,7 +175,12 @@ class Failure:
 
     def fault(self, message: str) -> Fault:
         """`message` is `text`, made fit to show."""
-        status = self._status
+        status = self.status
+        if self.unsendable:
+            holder = " or ".join(untidy_keys()) or "a key or header"
+            return FatalFault(
+                f"{holder} holds a line break, a space or another character that cannot be sent"
+            )
         if self.lacks_key or status == 401:
             return FatalFault(f"the key is missing or was refused (401): {message}")
         if status is None:
@@ -164,8 +193,8 @@ class Failure:
         ]
         if any("PerDay" in str(quota) for quota in quotas):
             return FatalFault(f"the quota for the day is spent: {message}")
-        if self._too_long:
-            return Fault(message)
+        if self.too_long:
+            return TooLong(message)
         if status in range(300, 500) and status not in (408, 409, 425, 429):
             return FatalFault(message) if _FATAL.search(self._words) else Rejected(message)
         wait = retry_after(self._headers)
@@ -188,9 +217,10 @@ class Failure:
         return Unanswered(message) if "TransportError" in self._kinds else Transient(message)
 
     @property
-    def _too_long(self) -> bool:
+    def too_long(self) -> bool:
+        """The prompt does not fit the model's context."""
         named = self._codes & _TOO_LONG_CODES or _TOO_LONG.search(self._words)
-        return self._status == 413 or (self._status in (400, 422) and bool(named))
+        return self.status == 413 or (self.status in (400, 422) and bool(named))
 
     @property
     def _codes(self) -> set[str]:

@@ -26,12 +26,18 @@ _GRACE_SECONDS = 1
 _ATTEMPTS_TO_FIRST_CONNECT = 3
 
 
-class Provider(Model, Protocol):
+class Preparable(Protocol):
+    """What `Caller` needs of whatever makes its calls."""
+
     def prepare(self) -> None:
         """Do what is slow and costs nothing, once. Other callers wait for it."""
 
     def overdue(self, message: str) -> Fault:
         """The fault of a call that was given up on."""
+
+
+class Provider(Model, Preparable, Protocol):
+    """A model whose replies `Fetcher` buys."""
 
 
 @runtime_checkable
@@ -66,7 +72,7 @@ class PaidSource(Protocol):
 class Caller:
     """Makes calls with retries, within the run's limits on connections and spending."""
 
-    def __init__(self, settings: Settings, provider: Provider) -> None:
+    def __init__(self, settings: Settings, provider: Preparable) -> None:
         self.connections = settings.max_connections
         self._settings = settings
         self._provider = provider
@@ -107,7 +113,7 @@ class Caller:
                 self._provider.prepare()
             return self._retrying(attempt)
         except Rejected as fault:
-            return self._count_failure(fault)
+            return self.count_failure(fault)
         except Fault as fault:
             return fault
         except Exception as error:
@@ -182,7 +188,8 @@ class Caller:
             raise fatal
         raise Rejected(f"no reply after {tries}: {failure}")
 
-    def _count_failure(self, fault: Fault) -> Fault:
+    def count_failure(self, fault: Fault) -> Fault:
+        """Gives the fault of one request that failed for good. Many in a row stop the calls."""
         with self._lock:
             self._failures_in_a_row += 1
             if self._failures_in_a_row < MAX_FAILURES_IN_A_ROW:
@@ -195,6 +202,7 @@ class Caller:
 class Fetcher(Caller):
     def __init__(self, settings: Settings, provider: Provider, cache: ReplyCache) -> None:
         super().__init__(settings, provider)
+        self._model = provider
         self._cache = cache
 
     def key(self, request: Request) -> str:
@@ -209,7 +217,7 @@ class Fetcher(Caller):
     def fetch(self, request: Request) -> Reply | Fault:
         def attempt() -> Reply:
             self._cache.require_room(request)
-            reply = self._call(lambda: self._provider.complete(request))
+            reply = self._call(lambda: self._model.complete(request))
             self._cache.put(request, reply)
             return reply
 

@@ -1,7 +1,8 @@
-"""litellm, set up for our use. Only the bridge's protocols import it besides."""
+"""litellm, set up for our use. Nothing else imports it."""
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import json
@@ -51,18 +52,11 @@ class Gateway:
     def complete(self, **arguments: Any) -> Translation:
         # Its own retries ignore Retry-After, and repeat a 401.
         response = self._litellm.completion(max_retries=0, **arguments)
-        cost = response._hidden_params.get("response_cost")  # noqa: SLF001
-        return Translation(response.model_dump(warnings=False), cost)
-
-    def cost(self, model: str, input_tokens: int, output_tokens: int) -> float | None:
-        """At the listed price, for an answer that litellm could not read."""
         try:
-            costs = self._litellm.cost_per_token(
-                model=model, prompt_tokens=input_tokens, completion_tokens=output_tokens
-            )
+            cost = self._litellm.completion_cost(response, model=arguments["model"])
         except Exception:  # the class that it raises for a model with no price
-            return None
-        return float(sum(costs))
+            cost = None
+        return Translation(response.model_dump(warnings=False), cost)
 
 
 def bundled_models() -> dict[str, dict[str, Any]]:
@@ -77,23 +71,14 @@ def bundled_models() -> dict[str, dict[str, Any]]:
         return {}
 
 
+@functools.cache
 def _share_connections(litellm: Any) -> None:
-    """Left alone, litellm keeps only 20 connections, and builds a pool for each early thread."""
-    import urllib.request
+    """Has litellm send its requests through our transport, which sees what really passes."""
+    from .connections import OwnConnections, new_client, watch
 
-    import httpx
-    from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
-
-    from .connections import OwnConnections
-
-    verify = get_ssl_configuration()
-    # A transport of ours would bypass a proxy or a client certificate.
-    bypasses = urllib.request.getproxies() or os.environ.get("SSL_CERTIFICATE")
-    transport = None if bypasses else OwnConnections(verify)
-    if litellm.client_session is None:  # for the providers that use OpenAI's library
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
-        litellm.client_session = httpx.Client(
-            verify=verify, limits=limits, transport=transport, follow_redirects=True
-        )
-    if getattr(litellm, "sync_transport", None) is None:  # for the others
-        litellm.sync_transport = transport
+    # The first serves the providers that use OpenAI's library, and the second the others.
+    if litellm.client_session is None:
+        litellm.client_session = new_client()
+    else:
+        litellm.client_session.event_hooks["response"].append(watch)
+    litellm.sync_transport = OwnConnections()

@@ -36,11 +36,11 @@ class StructuredClient(Client):
         given = dict(request.parameters)
         schema = {_SCHEMA: given.pop(_SCHEMA)} if _SCHEMA in given else {}
         try:
-            return self.converse(request.messages, given, schema, self._refused)[0]
+            return self.converse(request.messages, given, schema, self._refused).reply
         except Rejected as refusal:  # in words that need not name the parameter
             if refusal.paid_for or not schema.keys() - self._refused:
                 raise
-            return self.converse(request.messages, given, schema, {_SCHEMA})[0]
+            return self.converse(request.messages, given, schema, {_SCHEMA}).reply
 
 
 class ModelGrader:

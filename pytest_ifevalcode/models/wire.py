@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import json
+import math
 import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
-
-# A request with one of these asks for a completion. Others fetch a token or a model's details.
-_PROMPT_FIELDS = {"messages", "prompt", "input", "inputs", "contents", "message"}
 
 
 @dataclass
@@ -32,6 +29,15 @@ class Wire:
             return "" if self.response is None else str(self.response.text)
         return ""
 
+    @property
+    def stated_cost(self) -> float | None:
+        """What a litellm proxy says that the call cost. For a stream, it says 0 too early."""
+        try:
+            cost = float(self.response.headers["x-litellm-response-cost"])
+        except (AttributeError, KeyError, ValueError):
+            return None
+        return cost if 0 < cost < math.inf else None
+
 
 _current: ContextVar[Wire | None] = ContextVar("wire", default=None)
 
@@ -39,51 +45,17 @@ _current: ContextVar[Wire | None] = ContextVar("wire", default=None)
 @contextlib.contextmanager
 def tapped(seconds: float) -> Iterator[Wire]:
     """Watch this thread's requests, and hang up on a response that trickles past `seconds`."""
-    token = _current.set(wire := Wire(time.monotonic() + seconds))
+    wire = Wire(time.monotonic() + seconds)
+    token = _current.set(wire)
     try:
         yield wire
     finally:
         _current.reset(token)
 
 
-@functools.cache
-def install_tap() -> None:
-    """litellm makes clients of its own and takes no hooks for them, so the class is wrapped.
-
-    Outside `tapped`, requests pass straight through.
-    """
-    import httpx
-
-    class Bounded(httpx.SyncByteStream):
-        def __init__(self, stream: Any, deadline: float) -> None:
-            self._stream, self._deadline = stream, deadline
-
-        def __iter__(self) -> Iterator[bytes]:
-            for chunk in self._stream:
-                if time.monotonic() > self._deadline:
-                    raise httpx.ReadTimeout("timed out")
-                yield chunk
-
-        def close(self) -> None:
-            self._stream.close()
-
-    untapped = httpx.Client.send
-
-    @functools.wraps(untapped)
-    def send(client: Any, request: Any, *, stream: bool = False, **options: Any) -> Any:
-        if (wire := _current.get()) is None:
-            return untapped(client, request, stream=stream, **options)
-        response = untapped(client, request, stream=True, **options)
-        wire.sent_headers += request.headers.items()
-        response.stream = Bounded(response.stream, wire.deadline)
-        if not stream:
-            with contextlib.closing(response):
-                response.read()
-        if _PROMPT_FIELDS & json_object(request.read()).keys():
-            wire.response = response
-        return response
-
-    httpx.Client.send = send  # type: ignore[method-assign, assignment]
+def current_wire() -> Wire | None:
+    """The one that `tapped` has opened in this thread, which our HTTP transport fills in."""
+    return _current.get()
 
 
 def json_object(text: Any) -> dict[str, Any]:

@@ -41,13 +41,15 @@ class Relay:
         message: dict[str, Any] = {"relay": "end"}
         try:
             body = base64.b64decode(call["body"])
-            if response := self._service.answer(call["method"], call["path"], body):
+            response = self._service.answer(call["method"], call["path"], body, call["headers"])
+            if response:
                 message = {
                     "relay": "answer",
                     "number": call["number"],
                     "seconds": response.seconds,
                     "status": response.status,
                     "content_type": response.content_type,
+                    "headers": dict(response.headers),
                     "body": base64.b64encode(response.body).decode(),
                 }
         except Exception as error:

@@ -5,7 +5,7 @@ import pytest
 from pytest_ifevalcode.core.errors import FatalFault, InputError
 from pytest_ifevalcode.core.settings import OPTIONS
 from tests.chat_server import completion
-from tests.models.support import plan, reply
+from tests.models.support import in_turn, plan, reply
 
 
 def obtained(broker, count):
@@ -83,3 +83,25 @@ def test_the_form_of_a_price():
     for text in ("1", "1,2,3,4,5", "1,-2", "a,b"):
         with pytest.raises(ValueError):
             parse(text)
+
+
+@pytest.mark.parametrize(
+    ("model", "price", "cached_rate", "written_rate"),
+    [
+        ("openai/m", (10, 50, 2, 20), 2, 20),
+        ("openai/m", (10, 50, 2), 2, 12.5),
+        ("openai/m", (10, 50), 1, 12.5),
+        ("openai/gpt-4o", (10, 50), 5, 10),
+    ],
+)
+def test_cached_input_has_its_own_rates(start, server, model, price, cached_rate, written_rate):
+    response = completion("code", tokens=(1000, 10))
+    details = {"cached_tokens": 700, "cache_write_tokens": 200}
+    response.body["usage"]["prompt_tokens_details"] = details
+    server.answer = in_turn(response)
+    expected = (100 * 10 + 700 * cached_rate + 200 * written_rate + 10 * 50) / 1e6
+    for _ in ("fetched", "cached"):
+        got = reply(start(model=model, price=price))
+        assert (got.cached_tokens, got.cache_write_tokens) == (700, 200)
+        assert got.cost == pytest.approx(expected)
+    assert len(server.requests) == 1

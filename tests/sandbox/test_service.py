@@ -27,7 +27,7 @@ class Service:
     answer: object
 
 
-def echo(method, path, body):
+def echo(method, path, body, headers):
     return Response(200, f"{method} {path} ".encode() + body)
 
 
@@ -39,6 +39,20 @@ def served(sandbox, answer, **job):
 def test_each_request_gets_its_own_answer(limited):
     assert printed(served(limited, echo)) == "True"
     assert printed(bash(limited, "echo next")) == "next"
+
+
+def test_headers_pass_both_ways(limited):
+    def answer(method, path, body, headers):
+        return Response(200, b"", headers={"X-Heard": headers["x-said"]})
+
+    script = """
+        import os, urllib.request
+        request = urllib.request.Request(os.environ["ADDRESS"], b"", {"X-Said": "hello"})
+        print(urllib.request.urlopen(request).headers["X-Heard"])
+    """
+    environment = {"ADDRESS": "http://127.0.0.1:@{port}"}
+    outcome = python(limited, script, environment=environment, service=Service(answer))
+    assert printed(outcome) == "hello"
 
 
 def test_the_service_can_end_the_job(limited):

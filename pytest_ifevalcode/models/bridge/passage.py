@@ -134,7 +134,16 @@ class Passage:
         if redactor.is_echoed_in(reply, everything):
             raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
         was_streamed = response.content_type == EVENT_STREAM
-        if was_streamed != bool(call.request.get("stream")):
+        if answer.is_garbled and call.dialect.NAME == CHAT:
+            # A router calls this an error, at which an agent would stop or try again unseen.
+            choice = {
+                "index": 0,
+                "message": whole["choices"][0]["message"],
+                "finish_reason": "stop",
+            }
+            whole.pop("error", None)
+            response = call.response(whole | {"choices": [choice]})
+        elif was_streamed != bool(call.request.get("stream")):
             response = call.response(whole)
         elif was_streamed and call.dialect.NAME == CHAT:
             response = _with_usage_as_asked(response, call.request)
@@ -165,9 +174,11 @@ class Passage:
         if failure.out_of_tokens:
             return Answered(Reply("", truncated=True), [], _redacted(wire, redactor))
         if failure.too_long:
-            if any(mark in wire.text for mark in call.dialect.OVERFLOW_MARKS):
+            is_marked = any(mark in wire.text for mark in call.dialect.OVERFLOW_MARKS)
+            overflow = call.overflow(message)
+            if is_marked and wire.response.status_code == overflow.response.status:
                 raise Overflow(message, _redacted(wire, redactor))
-            raise call.overflow(message)
+            raise overflow
         self._adjust(call, request, failure, message)
         if self._shows_lack(call, failure):
             raise NotSpoken

@@ -10,8 +10,8 @@ from typing import Any
 
 from ...core.replies import Reply
 from ...core.steps import Step
-from ..wire import listed
 from .actions import tool_call
+from .vetting import text_of
 
 _TOOL_FIELDS = ("name", "description", "parameters")
 
@@ -53,7 +53,7 @@ class Recorder:
         offer = json.dumps(schemas, ensure_ascii=False)
         counts: Counter[tuple[str, str, bool]] = Counter()
         for message in [{"role": "tools", "content": offer}] * bool(tools) + [*messages]:
-            role, text = message["role"], _text(message["content"])
+            role, text = message["role"], text_of(message["content"])
             key = (role, text, not tools)
             if role == "tool":  # an agent may shorten old results, which does not make them new
                 key = (role, message.get("tool_call_id", ""), False)
@@ -64,8 +64,8 @@ class Recorder:
                 self.steps.append(Step(role, text, aside=not tools))
         self._seen |= counts
 
-    def answered(self, message: dict[str, Any], reply: Reply, tools: Sequence[Any]) -> None:
-        calls = message.get("tool_calls", [])
+    def answered(self, calls: list[dict[str, Any]], reply: Reply, tools: Sequence[Any]) -> None:
+        """Take an answer, with its tool calls in the chat form."""
         self._ids.update(call["id"] for call in calls)
         self._unanswered += [(call["id"], len(self.steps), n) for n, call in enumerate(calls)]
         self.steps.append(
@@ -79,6 +79,8 @@ class Recorder:
                 reply.cost,
                 reply.seconds or 0,
                 aside=not tools,
+                cached_tokens=reply.cached_tokens,
+                cache_write_tokens=reply.cache_write_tokens,
             )
         )
         if not self.is_aside(tools):
@@ -110,9 +112,3 @@ def was_told(steps: Iterable[Step], text: str) -> bool:
                 if all(map(" ".join(message.split()).__contains__, spelt)):
                     return True
     return False
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n\n".join(part.get("text", "[image]") for part in listed(content))

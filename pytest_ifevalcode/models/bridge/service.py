@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,18 +13,26 @@ from ...core.replies import Reply
 from ...core.service import Response
 from ...core.steps import Step
 from ...core.text import clip, printable
-from ..wire import json_object
-from . import vetting
+from .calls import Answered, Call, Overflow, TurnedDown
 from .line import Line
+from .passage import NotSpoken, Passage
+from .protocols import BY_PATH
+from .protocols.common import error_body
 from .recorder import Recorder, was_told
+from .translation import Translator
 
-_PROTOCOLS = {"/chat/completions": "Chat", "/responses": "Responses", "/messages": "Messages"}
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
 # Only an agent's reckoning of its context rests on a count, and no model is called for it.
 _BYTES_PER_TOKEN = 4
+_TRIES_FOR_A_GARBLED_CALL = 3
+_TURNED_DOWN_IN_A_ROW = 4
+# An agent may shorten its history by one message for each try.
+_OVERFLOWS_IN_A_ROW = 100
 
 
 class Bridge:
+    """The service behind an agent's port. The relay calls `answer` from several threads."""
+
     def __init__(
         self,
         line: Line,
@@ -36,47 +44,65 @@ class Bridge:
         system: str | None = None,
     ) -> None:
         """`parameters` win over the agent's. The limits count the `earlier` turns' steps too."""
-        self._line, self._parameters, self._system = line, parameters, system
-        self._max_calls, self._max_cost, self._earlier = max_calls, max_cost, earlier
+        self._line = line
+        self._system = system
+        self._max_calls = max_calls
+        self._max_cost = max_cost
+        self._earlier = earlier
+        self._passage = Passage(line, line.server, parameters) if line.server else None
+        self._translator = Translator(line.client, line.model, parameters)
         self._recorder = Recorder(earlier)
+        self._lock = threading.Lock()
         self._read: Sequence[Step] = ()
         """The steps as they stood at the model's last answer."""
-        self._lock = threading.Lock()
-        self._in_flight: list[Sequence[Any]] = []
-        """The tools that each call offers."""
-        self._refused: set[str] = set()
+        self._in_flight: list[Call] = []
+        self._main_opening: list[str] | None = None
+        """How the agent's own conversation opens. Those of its sub-agents open otherwise."""
+        self._has_finished = False
+        """Whether the last answer in the agent's own conversation called no tool."""
+        self._turned_down: list[TurnedDown] = []
+        """The provider's errors that the agent has been shown since the last answer."""
+        self._overflows = 0
+        self._unanswered: Call | None = None
+        """The last call, if the model did not read it. It may hold the last command's result."""
         self._dropped: set[str] = set()
-        self._unreadable = self._cut_off = ""
+        self._unreadable = ""
+        self._cut_off = ""
         self._fault: Fault | None = None
         self._over = False
 
     @property
     def calls(self) -> int:
-        """Those that the model has answered in this turn."""
-        return len(_answers(self._recorder.steps))
+        """Those that the model has answered in this turn, or has found too long."""
+        return len(_answers(self._recorder.steps)) + self._overflows
 
     def has_seen(self, text: str) -> bool:
-        """Whether the text has reached the model, white space aside."""
+        """Whether the text has reached the model in a message or a tool's result."""
         return was_told([*self._earlier, *self._read], text)
 
-    def answer(self, method: str, path: str, body: bytes) -> Response | None:
-        route = path.partition("?")[0].rstrip("/").removeprefix("/v1").removeprefix("/v1")
-        if method == "POST" and route in _PROTOCOLS:
+    def answer(
+        self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
+    ) -> Response | None:
+        route, _, query = path.partition("?")
+        route = route.rstrip("/").removeprefix("/v1").removeprefix("/v1")
+        if method == "POST" and route in BY_PATH:
             try:
-                return self._converse(_PROTOCOLS[route], json_object(body))
-            except Fault as fault:
-                with self._lock:
-                    self._fault = self._fault or fault
-                return None
+                call = Call(
+                    BY_PATH[route], body, query=query, headers=headers or {}, system=self._system
+                )
+            except (ValueError, RecursionError) as error:
+                self._unreadable = clip(printable(str(error)), lines=2, width=300)
+                return Response(400, error_body("invalid_request_error", self._unreadable))
+            return self._serve(call)
         if method == "POST" and route in _COUNTS:
-            return _json(200, {"input_tokens": len(body) // _BYTES_PER_TOKEN + 1})
+            return _json({"input_tokens": len(body) // _BYTES_PER_TOKEN + 1})
         if method == "GET" and route.startswith("/models"):
             name = self._line.model.rpartition("/")[2]
             model = {"id": name, "object": "model", "type": "model", "display_name": name}
             listing = {"object": "list", "data": [model], "models": [], "has_more": False}
-            return _json(200, listing if route == "/models" else model)
-        served = ", ".join(f"/v1{each}" for each in _PROTOCOLS)
-        return _error(404, "not_found_error", f"this port serves only {served}")
+            return _json(listing if route == "/models" else model)
+        served = ", ".join(f"/v1{known}" for known in BY_PATH)
+        return Response(404, error_body("not_found_error", f"this port serves only {served}"))
 
     def reply(self, cut_off: str = "") -> Reply:
         """Call once the agent has ended, with any limit of the sandbox's that ended it.
@@ -88,78 +114,142 @@ class Bridge:
             cut_off = self._cut_off or cut_off
             if self._fault:
                 raise self._fault
+            if self._turned_down and isinstance(self._turned_down[-1], Overflow):
+                cut_off = "context"
+            elif self._turned_down:
+                raise self._line.count_failure(self._turned_down[-1])
             if self._unreadable and not cut_off:
                 raise Fault(f"the agent's last request could not be read: {self._unreadable}")
-            if not cut_off and not all(map(self._recorder.is_aside, self._in_flight)):
+            if not cut_off and any(map(self._is_awaited, self._in_flight)):
                 raise Fault("the agent ended while it was waiting for the model's answer")
+            if self._unanswered:
+                self._record_results(self._unanswered)
             answers = _answers(self._recorder.steps)
             return Reply(
                 self._recorder.last_message,
                 truncated=bool(cut_off) or self._recorder.ran_out,
                 input_tokens=sum(step.input_tokens for step in answers),
                 output_tokens=sum(step.output_tokens for step in answers),
+                cached_tokens=sum(step.cached_tokens for step in answers),
+                cache_write_tokens=sum(step.cache_write_tokens for step in answers),
                 cost=_cost(answers),
                 dropped_parameters=tuple(sorted(self._dropped)),
                 transcript=self._recorder.transcript,
                 cut_off=cut_off,
             )
 
-    def _converse(self, protocol: str, body: dict[str, Any]) -> Response | None:
-        translate = self._line.protocol(protocol)
+    def _serve(self, call: Call) -> Response | None:
+        """Gives the agent's response, or None to end the agent."""
         try:
-            request = translate(body, self._line.model)
-            messages = self._with_system(vetting.messages(request.chat))
-        except Exception as error:  # litellm's translation raises all kinds
-            self._unreadable = clip(printable(repr(error)), lines=2, width=300)
-            return _error(400, "invalid_request_error", self._unreadable)
-        offer = vetting.tools(request.chat)
-        tools = offer.get("tools", [])
+            # Gemini garbles a tool call now and then, and sends nothing that an agent could use.
+            seconds = 0.0
+            for _ in range(_TRIES_FOR_A_GARBLED_CALL):
+                if not self._admit(call):
+                    return None
+                answered = self._answer_admitted(call)
+                seconds += answered.reply.seconds or 0
+                if not answered.is_garbled:
+                    break
+            return replace(answered.response, seconds=seconds)
+        except TurnedDown as error:
+            return self._show(call, error)
+        except Fault as fault:
+            with self._lock:
+                self._fault = self._fault or fault
+            return None
+
+    def _admit(self, call: Call) -> bool:
+        """Counts the call as in flight, unless the agent must end."""
         with self._lock:
             self._unreadable = ""
             self._cut_off = self._cut_off or self._limit_reached()
             if self._cut_off or self._fault or self._over:
-                # The last command's result is part of the work, though no model will read it.
-                self._recorder.asked([each for each in messages if each["role"] == "tool"], ())
-                return None
-            self._in_flight.append(tools)
-        reply, translated = self._ask(messages, offer, vetting.preferences(request.chat))
-        completion = vetting.completion(reply, translated, str(body.get("model", "")))
+                self._unanswered = call
+                return False
+            if call.tools and self._main_opening is None:
+                self._main_opening = call.opening
+            if self._is_main(call):
+                self._has_finished = False
+            self._in_flight.append(call)
+            return True
+
+    def _answer_admitted(self, call: Call) -> Answered:
+        try:
+            answered = self._ask(call)
+        except Fault:
+            with self._lock:
+                self._in_flight.remove(call)
+            raise
         with self._lock:
-            self._in_flight.remove(tools)
-            self._dropped.update(reply.dropped_parameters)
-            self._recorder.asked(messages, tools)
-            self._recorder.answered(completion["choices"][0]["message"], reply, tools)
+            self._in_flight.remove(call)
+            self._dropped.update(answered.reply.dropped_parameters)
+            self._recorder.asked(call.messages, call.tools)
+            self._recorder.answered(answered.tool_calls, answered.reply, call.tools)
             self._read = tuple(self._recorder.steps)
-        response: Response = request.response(completion)
-        return replace(response, seconds=reply.seconds or 0)
+            if self._is_main(call):
+                self._has_finished = not answered.tool_calls
+            if not self._recorder.is_aside(call.tools):
+                self._turned_down.clear()
+                self._unanswered = None
+        return answered
 
-    def _ask(
-        self, messages: list[dict[str, Any]], offer: dict[str, Any], preferences: dict[str, Any]
-    ) -> tuple[Reply, dict[str, Any]]:
-        bodies = []
+    def _ask(self, call: Call) -> Answered:
+        passage = self._passage
+        if passage and self._line.speaks(call.dialect.NAME):
+            try:
+                return self._with_retries(lambda: passage.attempt(call))
+            except NotSpoken:
+                self._passage = None
+        self._line.prepare()
+        return self._with_retries(lambda: self._translator.attempt(call))
 
-        def attempt() -> Reply:
+    def _with_retries(self, attempt: Callable[[], Answered]) -> Answered:
+        """Makes the call on the run's line, which retries it, times it and charges for it."""
+        answers: list[Answered] = []
+
+        def complete() -> Reply:
             if self._over or self._fault:
                 raise Fault("the agent has ended")
-            reply, body = self._line.client.converse(
-                messages, {**offer, **self._parameters}, preferences, self._refused
-            )
-            bodies.append(body)
-            return reply
+            answered = attempt()
+            answers.append(answered)
+            return answered.reply
 
-        if isinstance(result := self._line.call(attempt), Fault):
+        result = self._line.call(complete)
+        if isinstance(result, Fault):
             raise result
-        return result, bodies[-1]
+        return replace(answers[-1], reply=result)
 
-    def _with_system(self, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """Some servers take one system message only, and only as the first."""
-        count = next((n for n, each in enumerate(messages) if each["role"] != "system"), 0)
-        added = [{"role": "system", "content": self._system}] if self._system else []
-        opening = [*messages[:count], *added]
-        if len(opening) > 1 and all(isinstance(each["content"], str) for each in opening):
-            text = "\n\n".join(str(each["content"]) for each in opening)
-            opening = [{"role": "system", "content": text}]
-        return [*opening, *messages[count:]]
+    def _show(self, call: Call, error: TurnedDown) -> Response | None:
+        """Gives the agent the provider's error, or ends an agent that keeps meeting it."""
+        with self._lock:
+            self._unanswered = call
+            is_overflow = isinstance(error, Overflow)
+            if is_overflow:
+                self._overflows += 1
+            # Nothing rests on a title, or on what a sub-agent asks once the work is done.
+            # A call with no tools that overflows is the agent's try at a summary of its history.
+            is_title = self._recorder.is_aside(call.tools) and not is_overflow
+            if is_title or (self._has_finished and not self._is_main(call)):
+                return error.response
+            self._turned_down.append(error)
+            alike = [seen for seen in self._turned_down if type(seen) is type(error)]
+            limit = _OVERFLOWS_IN_A_ROW if is_overflow else _TURNED_DOWN_IN_A_ROW
+            return error.response if len(alike) < limit else None
+
+    def _record_results(self, call: Call) -> None:
+        """The last command's result is part of the work, though no model has read it."""
+        results = [message for message in call.messages if message["role"] == "tool"]
+        self._recorder.asked(results, ())
+
+    def _is_main(self, call: Call) -> bool:
+        """Whether the call is in the agent's own conversation: no sub-agent's, and no title."""
+        if self._main_opening is None:
+            return True
+        return bool(call.tools) and call.opening == self._main_opening
+
+    def _is_awaited(self, call: Call) -> bool:
+        """Whether an agent that ends during this call has given up on it."""
+        return self._is_main(call) and not self._has_finished
 
     def _limit_reached(self) -> str:
         answers = _answers([*self._earlier, *self._recorder.steps])
@@ -167,7 +257,8 @@ class Bridge:
             return "calls"
         if self._max_cost is None:
             return ""
-        if (cost := _cost(answers)) is None:
+        cost = _cost(answers)
+        if cost is None:
             raise FatalFault(
                 "the limit on a sample's cost cannot be kept: a reply had no usage or price; give "
                 "--ifevalcode-price=INPUT,OUTPUT in US dollars per million tokens"
@@ -184,10 +275,5 @@ def _cost(answers: Sequence[Step]) -> float | None:
     return float(sum(known)) if len(known) == len(answers) else None
 
 
-def _json(status: int, value: Any) -> Response:
-    return Response(status, json.dumps(value).encode())
-
-
-def _error(status: int, kind: str, message: str) -> Response:
-    """In a form that the clients of all three protocols read."""
-    return _json(status, {"type": "error", "error": {"type": kind, "message": message}})
+def _json(value: Any) -> Response:
+    return Response(200, json.dumps(value).encode())

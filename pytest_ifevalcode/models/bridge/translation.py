@@ -51,8 +51,7 @@ class Translator:
         preferences = vetting.preferences(call.chat)
         if self._is_claude:
             _mark_for_cache(messages, call.tools)
-            if "thinking" in preferences:  # litellm would make a second setting of the effort
-                preferences.pop("reasoning_effort", None)
+            _choose_thinking_or_effort(preferences)
         else:
             _remove_cache_marks([*messages, *offer.get("tools", ())])
             _thinking_as_effort(preferences)
@@ -176,6 +175,16 @@ def _mark_holders(messages_and_tools: list[Json]) -> list[Json]:
     for message in messages_and_tools:
         holders += objects(message.get("content"))
     return holders
+
+
+def _choose_thinking_or_effort(preferences: Json) -> None:
+    """litellm makes Claude's `thinking` of an effort, so only one of the two can be sent."""
+    if "thinking" not in preferences or "reasoning_effort" not in preferences:
+        return
+    if preferences["thinking"].get("type") == "adaptive":
+        del preferences["thinking"]
+    else:
+        del preferences["reasoning_effort"]
 
 
 def _thinking_as_effort(preferences: Json) -> None:

@@ -137,17 +137,23 @@ class Relay:
             except ValueError:
                 handler.send_error(400, "the body is not of the length that it states")
                 return
-            answer = self._call(handler.command, handler.path, body)
+            headers = {}
+            for name in handler.headers:
+                headers[name.lower()] = ",".join(handler.headers.get_all(name))
+            answer = self._call(handler.command, handler.path, headers, body)
         content = base64.b64decode(answer["body"])
         handler.send_response(answer["status"])
         handler.send_header("Content-Type", answer["content_type"])
         handler.send_header("Content-Length", str(len(content)))
+        for name, value in answer["headers"].items():
+            handler.send_header(name, value)
         handler.end_headers()
         if handler.command != "HEAD":
             handler.wfile.write(content)
 
-    def _call(self, method: str, path: str, body: bytes) -> dict[str, Any]:
-        request = {"method": method, "path": path, "body": base64.b64encode(body).decode()}
+    def _call(self, method: str, path: str, headers: dict[str, str], body: bytes) -> dict[str, Any]:
+        encoded_body = base64.b64encode(body).decode()
+        request = {"method": method, "path": path, "headers": headers, "body": encoded_body}
         with self._lock:
             if self._closing:
                 raise ConnectionAbortedError

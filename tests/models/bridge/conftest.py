@@ -16,8 +16,8 @@ def model():
 @pytest.fixture
 def line_to(model, monkeypatch):
     """Opens lines whose calls can only go to `model`."""
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    for provider in ("OPENAI", "ANTHROPIC", "GEMINI", "OPENROUTER"):
+        monkeypatch.setenv(f"{provider}_API_KEY", KEY)
 
     def line_to(name="openai/m", **options):
         address = model.root if name.startswith("anthropic/") else model.url

@@ -5,7 +5,11 @@ import json
 import httpx
 import openai
 
+from tests.chat_server import Response
+
 KEY = "sk-real-0123456789abcdefghij"
+CHAT_ONLY = "hosted_vllm/m"
+"""A model that is never sent Responses or Messages, so that these are translated."""
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]}
 TOOL = {"name": "bash", "description": "Runs a command.", "parameters": SCHEMA}
 
@@ -15,6 +19,17 @@ def post(bridge, path="/v1/chat/completions", **body):
     body = {"model": "theirs", "messages": [{"role": "user", "content": "Fix it."}]} | body
     response = bridge.answer("POST", path, json.dumps(body).encode())
     return response and json.loads(response.body)
+
+
+def streamed(events):
+    """A server's response that streams these events."""
+    body = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
+    return Response(body, headers={"Content-Type": "text/event-stream"})
+
+
+def events_of(response):
+    lines = response.body.decode().splitlines()
+    return [json.loads(line[6:]) for line in lines if line.startswith("data: {")]
 
 
 def _client(bridge):
@@ -94,6 +109,6 @@ def _assembled(stream):
         ]
         if block["type"] == "text":
             block["text"] = "".join(delta["text"] for delta in deltas)
-        else:
+        elif block["type"] == "tool_use":
             block["input"] = json.loads("".join(delta["partial_json"] for delta in deltas))
     return {"content": blocks, "usage": events[-2]["usage"], **events[-2]["delta"]}

@@ -9,15 +9,15 @@ import pytest
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.models.bridge import Bridge
-from pytest_ifevalcode.models.bridge.vetting import LEFT_OUT
+from pytest_ifevalcode.models.bridge.protocols.common import LEFT_OUT
 from tests.chat_server import ChatServer, completion, error
 from tests.models.support import PATIENCE, in_turn
 from tests.scripted_model import Shell, offered_tools
 
-from .speakers import KEY, SCHEMA, TOOL, post
+from .speakers import CHAT_ONLY, KEY, SCHEMA, TOOL, post
 
 TOOLS = [{"type": "function", "function": TOOL}]
-ASK = {"input": "Fix it.", "max_tokens": 9}
+ASK = {"input": [{"role": "user", "content": "Fix it."}], "max_tokens": 9}
 PATHS = ["/v1/chat/completions", "/v1/responses", "/v1/messages"]
 
 
@@ -27,15 +27,15 @@ def test_the_agent_chooses_no_model_address_key_or_header(line_to, model, path):
         theirs = {
             **dict.fromkeys(["api_base", "base_url"], other.url),
             **{key: {"x-theirs": "theirs"} for key in ["headers", "extra_headers", "extra_body"]},
-            **dict.fromkeys(["api_key", "mock_response", "user", "service_tier"], "theirs"),
+            **dict.fromkeys(["api_key", "mock_response", "service_tier"], "theirs"),
             "fallbacks": ["openai/theirs"],
-            "metadata": {"user_id": "theirs"},
+            "models": ["theirs"],
             "web_search_options": {},
             "n": 5,
         }
         assert "Done." in json.dumps(post(Bridge(line_to(), {}), path, **ASK, **theirs))
     [sent], [headers] = model.requests, model.headers
-    assert sent.keys() - {"max_tokens"} == {"model", "messages"}
+    assert sent.keys() - {"max_tokens", "messages", "input"} == {"model"}
     assert (sent["model"], headers["authorization"]) == ("m", f"Bearer {KEY}")
     assert "x-theirs" not in headers
     assert not other.requests
@@ -88,7 +88,7 @@ def test_no_address_and_no_hosted_tool_passes(line_to, model, path, name):
 
 def test_one_agents_tool_call_never_enters_anothers_conversation(line_to, model):
     model.script = [Shell("cat first"), "Done."]
-    line, tools = line_to(), [{"type": "function", **TOOL}]
+    line, tools = line_to(CHAT_ONLY), [{"type": "function", **TOOL}]
     [call] = post(Bridge(line, {}), "/v1/responses", **ASK, tools=tools)["output"]
     result = {"type": "function_call_output", "call_id": call["call_id"], "output": "second"}
     post(
@@ -116,16 +116,15 @@ def test_an_agents_parameter_that_the_model_refuses_is_dropped(line_to, model):
     model.script = [lambda request: refusal if "max_tokens" in request else "Done."]
     bridge = Bridge(line_to("openai/gpt-4o"), {})
     for _ in range(2):
-        assert post(bridge, max_tokens=32000, reasoning_effort="high")
+        assert post(bridge, max_tokens=32000)
     assert len(model.requests) == 3
-    assert bridge.reply().dropped_parameters == ("max_tokens", "reasoning_effort")
+    assert bridge.reply().dropped_parameters == ("max_tokens",)
 
 
 @pytest.mark.parametrize(
     ("step", "kind", "words"),
     [
         (error(401, f"Incorrect key {KEY}"), FatalFault, "401"),
-        (error(400, "too long", "context_length_exceeded"), Fault, "too long"),
         (completion("Half", "error"), Fault, "broke off"),
         (f"Your key is {KEY}", Fault, "holds the key"),
         (Shell(f"echo {KEY}"), Fault, "holds the key"),

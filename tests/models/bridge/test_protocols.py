@@ -12,13 +12,13 @@ from tests.models.support import chat
 from tests.scripted_model import Call, Shell, offered_tools
 
 from . import speakers
-from .speakers import SCHEMA, TOOL, post
+from .speakers import CHAT_ONLY, SCHEMA, TOOL, post
 
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x = 1\n*** End Patch"
 TOOLS = [{"type": "function", "function": TOOL}]
 
 
-@pytest.mark.parametrize("name", ["openai/m", "openai/responses/m", "anthropic/claude-m"])
+@pytest.mark.parametrize("name", [CHAT_ONLY, "openai/responses/m", "anthropic/claude-m"])
 @pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 @pytest.mark.parametrize("agent", [speakers.chat, speakers.responses, speakers.messages])
 def test_any_protocol_on_any_model(line_to, model, agent, stream, name):
@@ -60,7 +60,7 @@ def test_a_freeform_tool_goes_there_and_back(line_to, model):
         return Call("apply_patch", {field: PATCH})
 
     model.script = [patch, "Done."]
-    bridge = Bridge(line_to(), {})
+    bridge = Bridge(line_to(CHAT_ONLY), {})
     grammar = {"type": "grammar", "syntax": "lark", "definition": "start: /.+/"}
     tools = [{"type": "custom", "name": "apply_patch", "description": "Edits.", "format": grammar}]
     items = [{"role": "user", "content": "Fix it."}]
@@ -76,7 +76,7 @@ def test_a_tool_in_a_namespace_keeps_it(line_to, model):
     model.script = [lambda request: Call(*offered_tools(request), {"command": "ls"})]
     space = {"type": "namespace", "name": "ours", "tools": [{"type": "function", **TOOL}]}
     items = [{"type": "additional_tools", "tools": [space]}, {"role": "user", "content": "Go."}]
-    [call] = post(Bridge(line_to(), {}), "/v1/responses", input=items)["output"]
+    [call] = post(Bridge(line_to(CHAT_ONLY), {}), "/v1/responses", input=items)["output"]
     assert (call["namespace"], call["name"]) == ("ours", "bash")
 
 

@@ -69,8 +69,6 @@ def assemble(events: list[Json]) -> Json:
     calls: dict[str, Json] = {}
     answer: Json = {}
     for event in events:
-        if event.get("error"):
-            return {"error": event["error"]}
         answer.update(_given(event))
         for part in objects(event.get("choices"))[:1]:
             choice.update(_given(part))
