@@ -163,6 +163,7 @@ def test_deletions_count_but_the_projects_own_documents_stay(history):
 def test_a_new_file_counts_before_it_is_added_unless_it_is_personal(history):
     history.start({".gitignore": ".mcp.json\n"})
     personal = [".mcp.json", "CLAUDE.local.md", ".claude/settings.local.json", ".gemini/.env"]
+    personal.append("venv/lib/site-packages/a/AGENTS.md")
     lay(history.root, dict.fromkeys([*personal, ".codex/auth.json", "AGENTS.md"], "x"))
     assert history.guidance() == {"AGENTS.md"}
 

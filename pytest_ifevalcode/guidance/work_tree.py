@@ -35,7 +35,8 @@ class WorkTree(Mapping[str, Entry]):
         place = self._folder / path
         if place.is_symlink() and not Path(os.path.realpath(place)).is_relative_to(self._folder):
             return False
-        return not _PERSONAL.fullmatch(path)
+        is_installed = "/site-packages/" in path  # in a virtual environment that is not ignored
+        return not is_installed and not _PERSONAL.fullmatch(path)
 
     def __getitem__(self, path: str) -> Entry:
         entry = self._entries[path] or entry_now(self._folder, path)

@@ -65,7 +65,7 @@ class Project:
 def project_in(folder: Path) -> Project:
     """As it is now. A proposal looks no deeper than this."""
     inner_manifests = [f"{'*/' * depth}pyproject.toml" for depth in (1, 2, 3, 4)]
-    paths = set()
+    paths: set[str] = set()
     for pattern in ("*", "test*/*", "requirements/*", *inner_manifests):
         files = [path for path in folder.glob(pattern) if path.is_file()]
         paths.update(path.relative_to(folder).as_posix() for path in files)

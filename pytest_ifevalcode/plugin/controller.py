@@ -26,6 +26,7 @@ from ..core.text import as_message
 from ..extensions import Extensions
 from ..models import WARNING_FILTERS, ModelGrader, open_broker, open_grader
 from ..runs.file import saved_replies
+from ..runs.guidance import guidance_of
 from ..runs.rejudge import Rejudge
 from ..runs.run import Run, environments_of
 from ..sandbox.toolchains import BASE
@@ -151,6 +152,7 @@ class Controller:
             judge=run_judge_hash(benchmark),
             toolchains={each.name: each.hash for each in toolchains},
             environments=environments_of(item.case for item in items),
+            guidance=guidance_of(item.case for item in items),
             limits={"timeout": settings.timeout, "memory": settings.memory},
             options={
                 k: os.path.relpath(v) if isinstance(v, Path) else v for k, v in options.items()

@@ -130,6 +130,16 @@ def test_a_task_with_no_repository_can_be_given_a_folder(project, model, run):
     assert "guidance needs --ifevalcode-agent, or samples that have a 'repo'" in said(result)
 
 
+def test_a_matrix_runs_each_guidance(repo, model, ifevalcode):
+    shared = ["--dataset=evals/samples.yaml", "--sandbox=bubblewrap", f"--api-base={model.url}"]
+    agent = f"--agent=cmd:test ! -e AGENTS.md || {MEND.command}"
+    varied = ["--guidance=now", "--guidance=none"]
+    status, _ = ifevalcode("matrix", "--model=openai/scripted", agent, *varied, *shared, "-o", "m")
+    assert status == 0
+    assert outcomes("m/now.jsonl") == {"a": "passed"}
+    assert outcomes("m/no-guidance.jsonl") == {"a": "failed"}
+
+
 def test_what_an_older_release_stored_is_still_used(project, model, run):
     write_samples(project.path, "a")
     run(save="baseline.jsonl")

@@ -98,6 +98,7 @@ def test_one_model_twice_is_told_apart_without_its_keys(project, ifevalcode):
     ("argument", "cause"),
     [
         ("--system-prompt=absent.md", "there is no file at absent.md"),
+        ("--guidance=absent", "there is no folder at absent"),
         ("--model=b --price=1", "INPUT,OUTPUT"),
         ("--model=b --prize=1,2", "did you mean 'price'"),
         ("--model= ", "it is empty"),
