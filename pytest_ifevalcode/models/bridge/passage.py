@@ -35,6 +35,7 @@ _RESPONSE_HEADER = re.compile(r"(x-)?request-id|openai-model|x-reasoning-include
 _HEADER_VALUE = re.compile(r"[!-~]([ -~]*[!-~])?")
 # Among the user's parameters, these are litellm's own, and mean nothing to a server.
 _LITELLM_SETTINGS = ("allowed_openai_params", "additional_drop_params", "api_version")
+_THINKING_BUDGETS = {"minimal": 1024, "low": 1024, "medium": 2048, "high": 4096}
 _NO_SUCH_PATH = (404, 405, 501)
 _SERVER_ERRORS_TO_BEAR = 2
 
@@ -88,6 +89,8 @@ class Passage:
             elif value is not None and name not in _LITELLM_SETTINGS:
                 call.dialect.set_parameter(request, name, value)
         request["model"] = self._server.model
+        if call.dialect.NAME == MESSAGES and "reasoning_effort" in self._parameters:
+            _effort_as_budget(request, self._line.model)
         if call.dialect.NAME == CHAT and request.get("stream"):
             section(request, "stream_options")["include_usage"] = True  # or no cost is known
         return request
@@ -225,6 +228,21 @@ class Passage:
             self._server_errors += 1
             return self._server_errors > _SERVER_ERRORS_TO_BEAR
         return failure.status in (400, 422)
+
+
+def _effort_as_budget(request: Json, model: str) -> None:
+    """Claude's older models take no effort, but a budget of tokens for their thinking."""
+    facts = listing(model)
+    if not facts or facts.get("supports_adaptive_thinking"):
+        return
+    effort = section(request, "output_config").pop("effort", None)
+    if not request["output_config"]:
+        del request["output_config"]
+    if effort in (None, "none"):
+        request.pop("thinking", None)
+        return
+    budget = _THINKING_BUDGETS.get(effort, _THINKING_BUDGETS["high"])
+    request["thinking"] = {"type": "enabled", "budget_tokens": budget}
 
 
 def _is_garbled(whole: Json) -> bool:

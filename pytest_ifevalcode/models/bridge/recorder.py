@@ -5,110 +5,128 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from ...core.replies import Reply
 from ...core.steps import Step
 from .actions import tool_call
+from .protocols.common import Json
 from .vetting import text_of
 
 _TOOL_FIELDS = ("name", "description", "parameters")
+# A message is known by its role, its text, and whether its call offered no tools.
+_MessageKey = tuple[str, str, bool]
+
+
+@dataclass(frozen=True)
+class _OpenCall:
+    """A tool call that has no result yet, and where it stands in the steps."""
+
+    identifier: str
+    step_index: int
+    call_index: int
 
 
 class Recorder:
+    """The bridge tells it of each request and answer, in the chat form and under its own lock."""
+
     def __init__(self, earlier: Sequence[Step] = ()) -> None:
         self.steps: list[Step] = []
-        """Each of a call with no tools is `aside` here."""
-        had_tools = any(step.role == "tools" for step in earlier)
-        standing = (step for step in earlier if step.role in ("system", "tools"))
-        self._seen = Counter(
-            {(step.role, step.text, step.aside or not had_tools): 1 for step in standing}
-        )
+        """Here, each step of a call with no tools is `aside`."""
         self.ran_out = False
         """Whether the last answer was cut at the limit on its tokens."""
-        self._ids: set[str] = set()
-        self._unanswered: list[tuple[str, int, int]] = []
-        """The tool calls that have no result yet: each one's id, its step and its place there."""
-        self._last_words: dict[bool, str] = {}
-        """By whether tools were on offer. An agent with tools asks for titles without any."""
+        self._seen: Counter[_MessageKey] = Counter()
+        self._call_ids: set[str] = set()
+        self._open_calls: list[_OpenCall] = []
+        self._has_tools = False
+        self._last_words_with_tools = ""
+        self._last_words_without = ""
+        had_tools = any(step.role == "tools" for step in earlier)
+        for step in earlier:
+            if step.role in ("system", "tools"):
+                self._seen[step.role, step.text, step.aside or not had_tools] = 1
 
     @property
     def last_message(self) -> str:
-        return self._last_words.get(True, self._last_words.get(False, ""))
+        """An agent with tools asks for titles without any, and those are not its message."""
+        return self._last_words_with_tools if self._has_tools else self._last_words_without
 
     @property
     def transcript(self) -> tuple[Step, ...]:
         """If no call had tools, none was beside the work."""
-        had_tools = True in self._last_words
-        return tuple(replace(step, aside=step.aside and had_tools) for step in self.steps)
+        if self._has_tools:
+            return tuple(self.steps)
+        return tuple(replace(step, aside=False) for step in self.steps)
 
-    def is_aside(self, tools: Sequence[Any]) -> bool:
+    def is_aside(self, tools: Sequence[Json]) -> bool:
         """Whether a call that offers these tools is no part of the agent's work."""
-        return not tools and True in self._last_words
+        return self._has_tools and not tools
 
-    def asked(self, messages: Iterable[dict[str, Any]], tools: Sequence[dict[str, Any]]) -> None:
-        """Take what is new in a request."""
-        schemas = [{name: tool["function"].get(name) for name in _TOOL_FIELDS} for tool in tools]
-        offer = json.dumps(schemas, ensure_ascii=False)
-        counts: Counter[tuple[str, str, bool]] = Counter()
-        for message in [{"role": "tools", "content": offer}] * bool(tools) + [*messages]:
-            role, text = message["role"], text_of(message["content"])
+    def asked(self, messages: Iterable[Json], tools: Sequence[Json]) -> None:
+        """Takes what is new in a request."""
+        if tools:
+            messages = [{"role": "tools", "content": _described(tools)}, *messages]
+        counts: Counter[_MessageKey] = Counter()
+        for message in messages:
+            role = message["role"]
+            text = text_of(message["content"])
+            call_id = message.get("tool_call_id", "")
             key = (role, text, not tools)
             if role == "tool":  # an agent may shorten old results, which does not make them new
-                key = (role, message.get("tool_call_id", ""), False)
+                key = (role, call_id, False)
             counts[key] += 1
+            if role == "assistant" or counts[key] <= self._seen[key]:
+                continue
             if role == "tool":
-                self._result(key[1], text, new=counts[key] > self._seen[key])
-            elif role != "assistant" and counts[key] > self._seen[key]:
+                self._add_result(call_id, text)
+            else:
                 self.steps.append(Step(role, text, aside=not tools))
         self._seen |= counts
 
-    def answered(self, calls: list[dict[str, Any]], reply: Reply, tools: Sequence[Any]) -> None:
-        """Take an answer, with its tool calls in the chat form."""
-        self._ids.update(call["id"] for call in calls)
-        self._unanswered += [(call["id"], len(self.steps), n) for n, call in enumerate(calls)]
-        self.steps.append(
-            Step(
-                "assistant",
-                reply.text,
-                tuple(tool_call(**call["function"]) for call in calls),
-                reply.reasoning,
-                reply.input_tokens,
-                reply.output_tokens,
-                reply.cost,
-                reply.seconds or 0,
-                aside=not tools,
-                cached_tokens=reply.cached_tokens,
-                cache_write_tokens=reply.cache_write_tokens,
-            )
+    def answered(self, calls: Sequence[Json], reply: Reply, tools: Sequence[Json]) -> None:
+        """Takes an answer, and its tool calls."""
+        for index, call in enumerate(calls):
+            self._call_ids.add(call["id"])
+            self._open_calls.append(_OpenCall(call["id"], len(self.steps), index))
+        step = Step(
+            "assistant",
+            reply.text,
+            calls=tuple(tool_call(**call["function"]) for call in calls),
+            reasoning=reply.reasoning,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cached_tokens=reply.cached_tokens,
+            cache_write_tokens=reply.cache_write_tokens,
+            cost=reply.cost,
+            seconds=reply.seconds or 0,
+            aside=not tools,
         )
+        self.steps.append(step)
         if not self.is_aside(tools):
             self.ran_out = reply.truncated
-        if reply.text.strip() or bool(tools) not in self._last_words:
-            self._last_words[bool(tools)] = reply.text
+        if tools:
+            self._has_tools = True
+        if reply.text.strip() and tools:
+            self._last_words_with_tools = reply.text
+        elif reply.text.strip():
+            self._last_words_without = reply.text
 
-    def _result(self, identifier: str, text: str, *, new: bool) -> None:
-        # An id that the model never gave is one that the agent's protocol has respelt.
-        respelt = identifier not in self._ids
-        for each in self._unanswered if new else ():
-            if respelt or each[0] == identifier:
-                self._unanswered.remove(each)
-                _, number, place = each
-                calls = list(self.steps[number].calls)
-                calls[place] = replace(calls[place], result=text)
-                self.steps[number] = replace(self.steps[number], calls=tuple(calls))
+    def _add_result(self, identifier: str, text: str) -> None:
+        # An id that the model never gave is one that the agent has respelt.
+        is_respelt = identifier not in self._call_ids
+        for open_call in self._open_calls:
+            if is_respelt or open_call.identifier == identifier:
+                self._open_calls.remove(open_call)
+                step = self.steps[open_call.step_index]
+                calls = list(step.calls)
+                calls[open_call.call_index] = replace(calls[open_call.call_index], result=text)
+                self.steps[open_call.step_index] = replace(step, calls=tuple(calls))
                 return
 
 
-def was_told(steps: Iterable[Step], text: str) -> bool:
-    """Whether one message to the model held all its lines. A tool may have numbered them."""
-    lines = {" ".join(line.split()) for line in text.removeprefix("\ufeff").splitlines()}
-    for step in steps:
-        told = [call.result or "" for call in step.calls] + [step.text] * (step.role != "assistant")
-        for message in told:
-            # Some agents give a command's output as a JSON string.
-            for spelt in (lines, {json.dumps(line)[1:-1] for line in lines}):
-                if all(map(" ".join(message.split()).__contains__, spelt)):
-                    return True
-    return False
+def _described(tools: Sequence[Json]) -> str:
+    """The tools on offer, as the text of a step."""
+    schemas = []
+    for tool in tools:
+        schemas.append({name: tool["function"].get(name) for name in _TOOL_FIELDS})
+    return json.dumps(schemas, ensure_ascii=False)

@@ -18,7 +18,7 @@ from .line import Line
 from .passage import NotSpoken, Passage
 from .protocols import BY_PATH
 from .protocols.common import error_body
-from .recorder import Recorder, was_told
+from .recorder import Recorder
 from .translation import Translator
 
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
@@ -53,8 +53,6 @@ class Bridge:
         self._translator = Translator(line.client, line.model, parameters)
         self._recorder = Recorder(earlier)
         self._lock = threading.Lock()
-        self._read: Sequence[Step] = ()
-        """The steps as they stood at the model's last answer."""
         self._in_flight: list[Call] = []
         self._main_opening: list[str] | None = None
         """How the agent's own conversation opens. Those of its sub-agents open otherwise."""
@@ -75,10 +73,6 @@ class Bridge:
     def calls(self) -> int:
         """Those that the model has answered in this turn, or has found too long."""
         return len(_answers(self._recorder.steps)) + self._overflows
-
-    def has_seen(self, text: str) -> bool:
-        """Whether the text has reached the model in a message or a tool's result."""
-        return was_told([*self._earlier, *self._read], text)
 
     def answer(
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
@@ -185,7 +179,6 @@ class Bridge:
             self._dropped.update(answered.reply.dropped_parameters)
             self._recorder.asked(call.messages, call.tools)
             self._recorder.answered(answered.tool_calls, answered.reply, call.tools)
-            self._read = tuple(self._recorder.steps)
             if self._is_main(call):
                 self._has_finished = not answered.tool_calls
             if not self._recorder.is_aside(call.tools):

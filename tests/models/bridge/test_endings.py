@@ -62,7 +62,6 @@ def test_an_agent_that_gives_up_is_cut_off_with_its_work_so_far(line_to, model):
     reply = bridge.reply()
     assert (reply.text, reply.cut_off, reply.truncated) == ("Reading.", "context", True)
     assert reply.transcript[-1].calls[0].result == "huge"
-    assert not bridge.has_seen("huge")
 
 
 def test_an_agent_that_compacts_its_history_is_not_cut_off(line_to, model):

@@ -283,12 +283,20 @@ def test_the_users_parameters_take_each_protocols_names(line_to, model):
     parameters = {"max_tokens": 7, "reasoning_effort": "low", "extra_headers": {"X-Team": "a"}}
     model.answer = in_turn(streamed(CODEX_EVENTS), streamed(CLAUDE_EVENTS))
     send(Bridge(line_to("openai/gpt-5.5"), parameters), "/v1/responses", CODEX)
-    send(Bridge(line_to("anthropic/claude-sonnet-4-5"), parameters), "/v1/messages", CLAUDE_CODE)
+    send(Bridge(line_to("anthropic/claude-sonnet-4-6"), parameters), "/v1/messages", CLAUDE_CODE)
     assert model.requests == [
         CODEX | {"max_output_tokens": 7, "reasoning": {"effort": "low"}},
-        CLAUDE_CODE | {"max_tokens": 7, "output_config": {"effort": "low"}},
+        CLAUDE_CODE
+        | {"model": "claude-sonnet-4-6", "max_tokens": 7, "output_config": {"effort": "low"}},
     ]
     assert [headers["x-team"] for headers in model.headers] == ["a", "a"]
+
+
+def test_an_older_claude_gets_the_users_effort_as_a_budget(line_to, model):
+    bridge = Bridge(line_to("anthropic/claude-sonnet-4-5"), {"reasoning_effort": "medium"})
+    post(bridge, "/v1/messages")
+    assert model.requests[0]["thinking"] == {"type": "enabled", "budget_tokens": 2048}
+    assert "output_config" not in model.requests[0]
 
 
 def test_a_parameter_of_the_users_that_is_refused_stops_the_run(line_to, model):

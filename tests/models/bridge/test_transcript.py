@@ -108,27 +108,9 @@ def test_all_is_work_for_an_agent_with_no_tools(line_to):
     assert [step.aside for step in bridge.reply().transcript] == [False, False]
 
 
-@pytest.mark.parametrize(
-    ("content", "seen"),
-    [
-        (f"<INSTRUCTIONS>{GUIDE}</INSTRUCTIONS>", True),
-        ('1\t# Rules\n2\t\n3\t- Say "please".\n4\t- Use tabs.', True),
-        (json.dumps({"output": GUIDE}), True),
-        (GUIDE[:20], False),
-        ("Read AGENTS.md.", False),
-    ],
-)
-def test_whether_a_text_reached_the_model(line_to, model, content, seen):
-    model.script = [GUIDE]
-    bridge = Bridge(line_to(), {})
-    post(bridge, messages=[{"role": "user", "content": content}])
-    assert bridge.has_seen("\ufeff" + GUIDE) is seen
-
-
-def test_a_result_that_came_after_the_limit_did_not_reach_the_model(line_to, model):
+def test_a_result_that_came_after_the_limit_is_kept(line_to, model):
     model.script = [calling("a")]
     bridge = Bridge(line_to(), {}, max_calls=1)
     answer = post(bridge, tools=TOOLS)["choices"][0]["message"]
     post(bridge, messages=[answer, {"role": "tool", "tool_call_id": "a", "content": GUIDE}])
-    assert not bridge.has_seen(GUIDE)
     assert bridge.reply().transcript[-1].calls[0].result == GUIDE

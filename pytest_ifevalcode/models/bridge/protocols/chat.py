@@ -91,7 +91,7 @@ def stream(answer: Json, request: Json) -> bytes:
         numbered = enumerate(objects(delta["tool_calls"]))
         delta["tool_calls"] = [{"index": index, **call} for index, call in numbered]
     words = {"index": 0, "delta": delta, "finish_reason": None}
-    ending = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
+    ending: Json = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
     events = [chunk | {"choices": [words]}, chunk | {"choices": [ending]}]
     if dig(request, "stream_options", "include_usage"):
         events.append(chunk | {"choices": [], "usage": answer.get("usage")})
@@ -118,7 +118,7 @@ def _call_key(piece: Json, calls: dict[str, Json]) -> str:
 
 def _extend(whole: Json, piece: Json) -> None:
     for name, value in _given(piece).items():
-        before = whole.get(name)
+        before: Any = whole.get(name)
         comes_in_pieces = isinstance(value, str | list) and name not in _WHOLE_STRINGS
         if isinstance(before, dict) and isinstance(value, dict):
             _extend(before, value)

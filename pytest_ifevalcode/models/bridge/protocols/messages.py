@@ -158,7 +158,7 @@ def assemble(events: list[Json]) -> Json:
 
 
 def stream(answer: Json, request: Json) -> bytes:
-    opening = answer | {"content": [], "stop_reason": None}
+    opening: Json = answer | {"content": [], "stop_reason": None}
     events: list[Json] = [{"type": "message_start", "message": opening}]
     for index, block in enumerate(objects(answer["content"])):
         empty_block, deltas = _taken_apart(block)

@@ -148,7 +148,7 @@ def assemble(events: list[Json]) -> Json:
 
 
 def stream(answer: Json, request: Json) -> bytes:
-    opening = answer | {"status": "in_progress", "output": [], "usage": None}
+    opening: Json = answer | {"status": "in_progress", "output": [], "usage": None}
     events: list[Json] = [{"type": "response.created", "response": opening}]
     for index, item in enumerate(objects(answer["output"])):
         for event in _item_events(item):
@@ -226,7 +226,7 @@ def _item_events(item: Json) -> list[Json]:
         arguments = item.get("arguments")
         middle.append({"type": "response.function_call_arguments.delta", "delta": arguments})
         middle.append({"type": "response.function_call_arguments.done", "arguments": arguments})
-    events = [{"type": "response.output_item.added", "item": opened}]
+    events: list[Json] = [{"type": "response.output_item.added", "item": opened}]
     events += [event | {"item_id": item.get("id")} for event in middle]
     events.append({"type": "response.output_item.done", "item": item})
     return events
