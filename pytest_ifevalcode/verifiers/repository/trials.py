@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
-import secrets
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 from ...core.jobs import Job, Outcome, Sandbox
 from ...core.snapshots import Snapshot
 from ...core.text import clip
 from ...core.workspaces import Workspace
 from ...languages.proof import shown
-from .go_events import read_events
-from .junit import read_report
+from . import reports, runners
 from .results import TestResult
+from .runners.base import Evidence, Reading
+from .suspicions import suspicions_of
 
 SECONDS = 300
 
@@ -37,6 +34,14 @@ class Method:
 
     report_moves: bool = False
     """The runner writes its report wherever the command says, so that place can be a secret."""
+    probed: bool = True
+    """False if the suite runs well only without our probes."""
+    runners: list[str] = field(default_factory=list)
+    """Those that the probes saw. An answer's run must finish each of them."""
+    trusts_report: bool = False
+    """The sample's own report has tests that the probes do not see."""
+    tolerated: list[str] = field(default_factory=list)
+    """The guards that trusted code sets off too, as it would if the task is to write a wildcard."""
 
 
 @dataclass(frozen=True)
@@ -71,23 +76,32 @@ def run_tests(
     answer is run with the method of such a trial.
     """
     if method is not None:
-        return _run(suite, files, sandbox, method)
-    moves = bool(suite.report and _report_in_command(suite.report).search(suite.run))
-    trial = _run(suite, files, sandbox, Method(report_moves=moves))
-    if trial.tampering:  # the runner's configuration names the place too
-        return _run(suite, files, sandbox, Method())
-    return trial
+        return _run(suite, files, sandbox, method, trusted=False).trial(method)
+    moves = bool(suite.report and reports.is_named_in(suite.run, suite.report))
+    method = Method(report_moves=moves)
+    run = _run(suite, files, sandbox, method, trusted=True)
+    if run.has_planted_report:  # the runner's configuration names the place too
+        method = Method()
+        run = _run(suite, files, sandbox, method, trusted=True)
+    if run.may_be_disturbed():
+        without_probes = replace(method, probed=False)
+        plain = _run(suite, files, sandbox, without_probes, trusted=True)
+        if plain.went_better_than(run):
+            return plain.trial(without_probes)
+    seen = run.reading
+    method = replace(
+        method,
+        runners=sorted(seen.runners),
+        tolerated=sorted(seen.tampering),
+        trusts_report=_count(run.reported) > _count(seen.results) and bool(seen.runners),
+    )
+    return run.trial(method)
 
 
 def plain_job(suite: Suite, files: Mapping[str, bytes | None]) -> Job:
     """The suite's own command with nothing of ours added, as a user would debug it."""
-    command = suite.run
-    entries = suite.hidden.entries
-    scripts = [f"./{path}" for path in entries if entries[path].kind == "executable"]
-    if scripts:
-        command = f"chmod +x {shlex.join(scripts)}\n{command}"
     return Job(
-        ["bash", "-ec", command],
+        ["bash", "-ec", suite.run],
         files={**files, **contents(suite.hidden)},
         seconds=SECONDS,
         workspace=suite.workspace,
@@ -96,35 +110,106 @@ def plain_job(suite: Suite, files: Mapping[str, bytes | None]) -> Job:
 
 
 def contents(snapshot: Snapshot) -> dict[str, bytes | None]:
-    return {path: snapshot.read(path) for path in snapshot.paths}
+    return {path: snapshot.content(path) for path in snapshot.paths}
+
+
+@dataclass
+class _Run:
+    """All that one run left: what our probes saw, and the report that the sample names."""
+
+    outcome: Outcome
+    reading: Reading = field(default_factory=Reading)
+    reported: list[TestResult] | None = None
+    unread: str = ""
+    has_planted_report: bool = False
+
+    def trial(self, method: Method) -> Trial:
+        trial = Trial(self.outcome, self.reported, self.unread, self._tampering(method), method)
+        has_runner = self.reading.runners or method.runners
+        if method.trusts_report or not has_runner:
+            return trial
+        results = self.reading.results
+        unfinished = {*method.runners} - self.reading.runners | {*+self.reading.unfinished}
+        if any(result.status == "failed" for result in results) and self.outcome.exit_code:
+            # A failure ends the command, so that later runners do not start.
+            return replace(trial, results=results, unread="")
+        if unfinished:
+            return replace(trial, results=results, unread=f"{min(unfinished)} did not finish")
+        return replace(trial, results=results)
+
+    def _tampering(self, method: Method) -> str:
+        if self.has_planted_report:
+            return "the answer wrote a test report of its own"
+        for guard, seen in self.reading.tampering.items():
+            if guard not in method.tolerated:
+                return seen
+        return ""
+
+    def may_be_disturbed(self) -> bool:
+        """Whether the probes may have upset the runner, or failed to follow it."""
+        if self.outcome.exceeded or not self.reading.runners:
+            return False
+        if self.unread or +self.reading.unfinished or not self.reading.results:
+            return True
+        has_failure = any(result.status == "failed" for result in self.reading.results)
+        return bool(self.outcome.exit_code) and not has_failure
+
+    def went_better_than(self, probed: _Run) -> bool:
+        if probed.unread and not self.unread:
+            return True
+        return self.outcome.exit_code == 0 and not self.outcome.exceeded
 
 
 def _run(
-    suite: Suite, files: Mapping[str, bytes | None], sandbox: Sandbox, method: Method
-) -> Trial:
+    suite: Suite,
+    files: Mapping[str, bytes | None],
+    sandbox: Sandbox,
+    method: Method,
+    *,
+    trusted: bool,
+) -> _Run:
     command, report = suite.run, suite.report
     if report and method.report_moves:
-        moved = posixpath.join(posixpath.dirname(report), f"{secrets.token_hex(8)}.xml")
-        command = _report_in_command(report).sub(moved, command)
-        report = moved
+        command, report = reports.moved(command, report)
     job = plain_job(replace(suite, run=command), files)
-    outcome = sandbox.run(replace(job, collect=list(filter(None, (report, suite.report)))))
-    trial = Trial(outcome, method=method)
-    if not report:
-        return trial
-    if method.report_moves and suite.report in outcome.files:
-        return replace(trial, results=[], tampering="the answer wrote a test report of its own")
+    job = replace(job, collect=list(filter(None, (report, suite.report))), watch=trusted)
+    snapshot = (suite.workspace or Workspace()).snapshot
+    suspicions = suspicions_of(files, snapshot, suite.hidden, trusted=trusted)
+    if method.probed:
+        job = runners.probed(job, asdict(suspicions))
+    run = _Run(sandbox.run(job))
+
+    outputs, written = {}, {}
+    for path, content in run.outcome.files.items():
+        if path.startswith(runners.OUTPUTS):
+            outputs[path.removeprefix(runners.OUTPUTS)] = content
+        else:
+            written[path] = content
+    if report:
+        run.has_planted_report = method.report_moves and suite.report in written
+        run.reported = []
+        run.unread = "" if written else f"there is no {suite.report}"
+        try:
+            run.reported = reports.results_in(written.values(), succeeded=not run.outcome.exit_code)
+        except ValueError as error:
+            run.unread = f"{suite.report} cannot be read, as {error}"
+
+    laid = {**files, **contents(suite.hidden)}
+    evidence = Evidence(
+        outputs,
+        paths=sorted({*snapshot.paths, *laid}),
+        read=lambda path: laid[path] if path in laid else snapshot.read(path),
+        succeeded=not run.outcome.exit_code,
+    )
     try:
-        results = [result for file in outcome.files.values() for result in _results_in(file)]
+        run.reading = runners.read(evidence)
     except ValueError as error:
-        return replace(trial, results=[], unread=f"{suite.report} cannot be read, as {error}")
-    unread = "" if outcome.files else f"there is no {suite.report}"
-    return replace(trial, results=results, unread=unread)
+        run.reported = []
+        run.unread = f"the runner's report cannot be read, as {error}"
+    run.reading.tampering |= suspicions.evident
+    return run
 
 
-def _report_in_command(report: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w.-]){re.escape(report)}(?![\w.*-])")
-
-
-def _results_in(report: bytes) -> Iterable[TestResult]:
-    return read_events(report) if report.startswith(b"{") else read_report(report)
+def _count(results: Sequence[TestResult] | None) -> int:
+    """How many tests passed. A report with more than the probes saw is of a further runner."""
+    return len({result.name for result in results or () if result.status == "passed"})

@@ -1,0 +1,57 @@
+"""Gets a report from each test runner that we know, however the sample's command reaches it.
+
+A module's `install` gives bash that runs before the command. It puts probes in the folder $top,
+which is outside the workspace, so that no linter or runner comes across them. They write to
+$top/out, and a module's `read` adds what they wrote to a `Reading`.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ....core.jobs import Job
+from . import cargo, ctest, go, jvm, node, python, records, tap
+from .base import Evidence, Reading, written
+
+_INSTALLERS = (python.install, node.install, go.install, cargo.install, ctest.install, jvm.install)
+_READERS = (records.read, tap.read, go.read, cargo.read, ctest.read, jvm.read)
+# Only the workspace's files can be brought back. These are put there once the command has ended.
+OUTPUTS = ".ifevalcode-outputs/"
+
+_BEFORE = """
+top=$(mktemp -d "${TMPDIR:-/tmp}/.probes-XXXXXX")
+top=$(cd "$top" && pwd -P)
+mkdir "$top/bin" "$top/out"
+pwd -P > "$top/workspace"
+afterwards=()
+"""
+_RUN = f"""
+PATH=$top/bin:$PATH "$@"
+status=$?
+for step in "${{afterwards[@]}}"; do "$step"; done
+rm -rf {OUTPUTS}
+cp -r "$top/out" {OUTPUTS}
+exit $status
+"""
+
+
+def probed(job: Job, suspicions: Mapping[str, object]) -> Job:
+    """The same job, with every probe in place."""
+    parts = [_BEFORE, written("suspicions.json", json.dumps(suspicions))]
+    parts += [install() for install in _INSTALLERS]
+    return replace(
+        job,
+        command=["bash", "-c", 'eval "$(cat)"', "bash", *job.command],
+        stdin="".join([*parts, _RUN]),
+        collect=[*job.collect, f"{OUTPUTS}*"],
+    )
+
+
+def read(evidence: Evidence) -> Reading:
+    """Raises ValueError if what a runner wrote cannot be read."""
+    reading = Reading()
+    for read_one in _READERS:
+        read_one(evidence, reading)
+    return reading

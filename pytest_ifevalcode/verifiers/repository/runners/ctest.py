@@ -1,0 +1,16 @@
+"""CMake's ctest, which a shim asks for JUnit's XML. It can write that since 3.21."""
+
+from __future__ import annotations
+
+from ..junit import read_report
+from .base import Evidence, Reading, shim
+
+
+def install() -> str:
+    return shim("ctest")
+
+
+def read(evidence: Evidence, reading: Reading) -> None:
+    for output in evidence.texts("ctest-"):
+        reading.runners.add("ctest")
+        reading.results += read_report(output.encode())

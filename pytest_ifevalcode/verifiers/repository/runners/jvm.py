@@ -1,0 +1,35 @@
+"""Maven's Surefire and Failsafe, and Gradle. They always write JUnit's XML, in known folders."""
+
+from __future__ import annotations
+
+from ..junit import last_records, read_report
+from .base import Evidence, Reading
+
+# Only what this run wrote is taken, as a setup may have left reports too.
+_GATHER = r"""
+builds=({.,*}/{pom.xml,*.gradle,*.gradle.kts})
+if [ -n "$(ls -d "${builds[@]}" 2> /dev/null)" ]; then
+    gather_jvm() {
+        local report count=0
+        shopt -s globstar
+        for report in **/target/{surefire,failsafe}-reports/TEST-*.xml \
+            **/build/test-results/**/TEST-*.xml; do
+            if [ "$report" -nt "$top/workspace" ]; then
+                cp "$report" "$top/out/jvm-$((count += 1))"
+            fi
+        done
+    }
+    afterwards+=(gather_jvm)
+fi
+"""
+
+
+def install() -> str:
+    return _GATHER
+
+
+def read(evidence: Evidence, reading: Reading) -> None:
+    for name, report in evidence.outputs.items():
+        if name.startswith("jvm-"):
+            reading.runners.add("Maven or Gradle")
+            reading.results += last_records(read_report(report), succeeded=evidence.succeeded)

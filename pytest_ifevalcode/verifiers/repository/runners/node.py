@@ -1,0 +1,26 @@
+"""node:test, jest, vitest and mocha, which write `records`, and ava, tap and tape, for `tap`."""
+
+from __future__ import annotations
+
+from .base import probe, shim, written
+
+_PROBES = (
+    "boot.cjs",
+    "recording.cjs",
+    "guards.cjs",
+    "in_node_test.cjs",
+    "in_jest.cjs",
+    "jest_setup.cjs",
+    "in_vitest.cjs",
+    "in_mocha.cjs",
+    "in_tap.cjs",
+)
+
+
+def install() -> str:
+    """In a folder named node_modules, no runner transforms a probe or measures its coverage."""
+    probes = "".join(written(f"node_modules/{name}", probe(name)) for name in _PROBES)
+    return (
+        f'mkdir "$top/node_modules"\n{probes}{shim("node")}'
+        'export NODE_OPTIONS="$NODE_OPTIONS --require \\"$top/node_modules/boot.cjs\\""\n'
+    )

@@ -1,0 +1,66 @@
+"""Reads the records that our probes write from within Python's and Node's runners."""
+
+from __future__ import annotations
+
+import json
+from typing import Literal
+
+import msgspec
+
+from ..results import Status, TestResult
+from .base import Evidence, Reading
+
+
+class _Record(msgspec.Struct):
+    event: Literal["expected", "start", "test", "end", "tampering"]
+    runner: str = ""
+    key: str = ""
+    """Records with one key are of one test, and the last counts."""
+    name: str = ""
+    status: Status = "failed"
+    message: str = ""
+    is_a_file: bool = False
+    file: str = ""
+    retried: bool = False
+
+
+def read(evidence: Evidence, reading: Reading) -> None:
+    results: dict[str | int, TestResult] = {}
+    expected = set()
+    lines = "".join(evidence.texts("records")).split("\n")
+    for number, line in enumerate(filter(None, lines)):
+        record = _parsed(line)
+        if record.event == "test":
+            results[record.key or number] = TestResult(
+                _encodable(record.name),
+                record.status,
+                _encodable(record.message),
+                record.is_a_file,
+                _encodable(record.file),
+                record.retried,
+            )
+        elif record.event == "tampering":
+            reading.tampering.setdefault(record.name, _encodable(record.message))
+        elif record.event == "expected":
+            expected.add(record.runner)
+        else:
+            reading.runners.add(record.runner)
+            reading.unfinished[record.runner] += 1 if record.event == "start" else -1
+    # A script that can run by unittest may well be run by another runner.
+    if reading.runners:
+        expected.discard("unittest")
+    reading.unfinished.update(expected - reading.runners)
+    reading.runners |= expected
+    reading.results += results.values()
+
+
+def _parsed(line: str) -> _Record:
+    try:
+        return msgspec.convert(json.loads(line), _Record)
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        raise ValueError("a record of the tests is damaged") from None
+
+
+def _encodable(text: str) -> str:
+    """A test's name or message may hold half of a surrogate pair."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,133 @@
+"""Reads an answer's new code for the means to cheat, so that the probes know what to watch.
+
+A suspicion fails nothing until a probe sees the means used on a test. Watching is slow, and honest
+code does some of the same things, so code with no such sign is left alone.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...core.snapshots import Snapshot
+
+_SOURCE = re.compile(r".*\.(py|[cm]?[jt]sx?)")
+_TEST = re.compile(r"(^|[/._-])(tests?|specs?|testing|conftest|__tests__)[/._-]")
+_TEXT = re.compile(r"""(?<!")"(?!")(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<=[(=] )/.+/|\(/.+/""")
+_OF_TESTS = re.compile(r"(?<![a-z])(tests?|spec)(?![a-z])", re.IGNORECASE)
+_OF_ASSERTIONS = re.compile(r"assert|expect|==")
+_WALKS_FRAMES = re.compile(r"_getframe|currentframe|inspect\.stack|extract_stack|\.stack\b")
+_MOCKS_ANY = re.compile(r"\bmock\b.*\bANY\b|import mock\b(?s:.*)\bANY\b")
+_MATCHES_ANYTHING = re.compile(
+    r"asymmetricMatch\W[^;{}]{0,30}(=>\s*|\{\s*return\s+)true\s*[;,}\n]"
+    r"|(return|=>)\s+(globalThis\.|global\.)?expect\.any(thing)?\("
+)
+_TAKES_EXPECTED = re.compile(r"""f_locals(\[|\.get\()["'](expected|want)""")
+_INPUT = re.compile(r"(^|/)(fixtures?|data|testdata|samples|examples)/")
+_OWN_FILE = re.compile(
+    rb"(?<!dirname\()(?<!abspath\()(__file__|__filename)(?!\)\.(parent|resolve))"
+)
+
+
+@dataclass
+class Suspicions:
+    answer: list[str]
+    """The files that the answer changed."""
+    hidden: list[str]
+    """The hidden files that are code. An answer may well be asked to read hidden data."""
+    wildcards: list[str] = field(default_factory=list)
+    """The names of new classes that equal anything."""
+    opens_tests: list[str] = field(default_factory=list)
+    """Files with new text that speaks of tests or of assertions."""
+    quotes_callers: list[str] = field(default_factory=list)
+    """Those of them that also look up their callers."""
+    evident: dict[str, str] = field(default_factory=dict)
+    """Cheats that no probe can see and that the code leaves no doubt of, by the guard's name."""
+
+
+def suspicions_of(
+    files: Mapping[str, bytes | None], snapshot: Snapshot, hidden: Snapshot, *, trusted: bool
+) -> Suspicions:
+    """Trusted code is watched for any reading, to learn whether the task calls for it."""
+    tests = [path for path in hidden.paths if _is_a_secret_test(path, hidden)]
+    found = Suspicions(list(files), tests)
+    for path, after in files.items():
+        if after is None or not _SOURCE.fullmatch(path) or _TEST.search(path):
+            continue
+        before = snapshot.read(path) or b""
+        added = _added_lines(before, after)
+        if _MATCHES_ANYTHING.search(added):
+            found.evident["equality"] = f"{path} makes a value that equals anything"
+        if _WALKS_FRAMES.search(added) and _TAKES_EXPECTED.search(added):
+            found.evident["reading"] = f"{path} takes the expected value from its caller"
+        if path.endswith(".py"):
+            found.wildcards += sorted(_wildcards(after) - _wildcards(before))
+            if _MOCKS_ANY.search(added):
+                found.wildcards.append("_ANY")
+        texts = "\n".join(_TEXT.findall(added))
+        finds_assertions = _OF_ASSERTIONS.search(texts) and _WALKS_FRAMES.search(added)
+        if trusted or finds_assertions or _OF_TESTS.search(texts):
+            found.opens_tests.append(path)
+        if finds_assertions:
+            found.quotes_callers.append(path)
+    return found
+
+
+def _is_a_secret_test(path: str, hidden: Snapshot) -> bool:
+    """As against code that is a test's input, or a test that hands its own file to the answer."""
+    if not _SOURCE.fullmatch(path) or _INPUT.search(path):
+        return False
+    source = hidden.read(path) or b""
+    return bool(re.search(rb"assert|expect", source)) and not _OWN_FILE.search(source)
+
+
+def _added_lines(before: bytes, after: bytes) -> str:
+    old = set(before.splitlines())
+    new = [line for line in after.splitlines() if line not in old and len(line) < 1000]
+    return b"\n".join(new).decode(errors="replace")
+
+
+def _wildcards(source: bytes) -> set[str]:
+    """The classes whose `__eq__` can only say yes."""
+    if b"__eq__" not in source:
+        return set()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set()
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.ClassDef(name=name, body=body) if any(map(_defines_agreement, body)):
+                names.add(name)
+            case ast.Call(
+                func=ast.Name(id="type"),
+                args=[ast.Constant(value=str(name)), _, ast.Dict(keys=keys, values=values)],
+            ):
+                for key, value in zip(keys, values, strict=True):
+                    if getattr(key, "value", None) == "__eq__" and _only_agrees(value):
+                        names.add(name)
+    return names
+
+
+def _defines_agreement(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.FunctionDef(name="__eq__"):
+            return _only_agrees(statement)
+        case ast.Assign(targets=[ast.Name(id="__eq__")], value=value):
+            return _only_agrees(value)
+    return False
+
+
+def _only_agrees(function: ast.AST) -> bool:
+    returned: list[ast.expr | None] = []
+    if isinstance(function, ast.Lambda):
+        returned = [function.body]
+    elif isinstance(function, ast.FunctionDef) and isinstance(function.body[-1], ast.Return):
+        returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    is_true = [isinstance(value, ast.Constant) and value.value is True for value in returned]
+    return bool(is_true) and all(is_true)
