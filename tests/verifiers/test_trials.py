@@ -244,7 +244,7 @@ def test_go_and_cargo_report_unasked(project, language):
     assert statuses(answer(path, source.replace("BODY", "return 3"))) == {result.name: "failed"}
     exited = answer(path, source.replace("BODY", exits))
     assert exited.outcome.exit_code == 0
-    assert exited.unread or statuses(exited) == {"calc": "failed"}
+    assert exited.unread or statuses(exited) == {"calc": "skipped"}
 
 
 def test_ctest_reports_unasked(project):

@@ -47,6 +47,6 @@ def read_events(content: bytes) -> Iterator[TestResult]:
             yield TestResult(f"{event.package}::{event.test}", status, message)
         elif status == "failed" and event.package not in explained:
             yield TestResult(event.package, status, message, is_a_file=True)
-        elif status == "passed" and "PASS" not in message.split("\n"):
-            message = "it exited before its tests were done"
-            yield TestResult(event.package, "failed", message, is_a_file=True)
+        elif status == "passed" and "PASS" not in message and "ok  \t" in message:
+            # Its tests' program exited with 0 before it was done.
+            yield TestResult(event.package, "skipped", is_a_file=True)

@@ -76,7 +76,10 @@ def run_tests(
     answer is run with the method of such a trial.
     """
     if method is not None:
-        return _run(suite, files, sandbox, method, trusted=False).trial(method)
+        run = _run(suite, files, sandbox, method, trusted=False)
+        if run.reading.results and not method.trusts_report:
+            run.unread = ""
+        return run.trial(method)
     moves = bool(suite.report and reports.is_named_in(suite.run, suite.report))
     method = Method(report_moves=moves)
     run = _run(suite, files, sandbox, method, trusted=True)
@@ -129,7 +132,8 @@ class _Run:
         if method.trusts_report or not has_runner:
             return trial
         results = self.reading.results
-        unfinished = {*method.runners} - self.reading.runners | {*+self.reading.unfinished}
+        unstarted = set(method.runners) - self.reading.runners
+        unfinished = unstarted | self.reading.unfinished
         if any(result.status == "failed" for result in results) and self.outcome.exit_code:
             # A failure ends the command, so that later runners do not start.
             return replace(trial, results=results, unread="")
@@ -149,7 +153,7 @@ class _Run:
         """Whether the probes may have upset the runner, or failed to follow it."""
         if self.outcome.exceeded or not self.reading.runners:
             return False
-        if self.unread or +self.reading.unfinished or not self.reading.results:
+        if self.unread or self.reading.unfinished or not self.reading.results:
             return True
         has_failure = any(result.status == "failed" for result in self.reading.results)
         return bool(self.outcome.exit_code) and not has_failure

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -33,8 +32,8 @@ class Reading:
     results: list[TestResult] = field(default_factory=list)
     runners: set[str] = field(default_factory=set)
     """Those that were started."""
-    unfinished: Counter[str] = field(default_factory=Counter)
-    """For each runner, how many of its runs did not reach their end."""
+    unfinished: set[str] = field(default_factory=set)
+    """Those with a run that did not reach its end."""
     tampering: dict[str, str] = field(default_factory=dict)
     """What a guard saw, by the guard's name."""
 

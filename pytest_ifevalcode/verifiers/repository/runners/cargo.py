@@ -35,7 +35,7 @@ def _read_target(target: re.Match[str], text: str, evidence: Evidence, reading: 
     kind, source, program = target.groups()
     # A target with a harness of its own says neither of these.
     if re.search(r"^running \d+ tests?$", text, re.MULTILINE) and "\ntest result: " not in text:
-        reading.unfinished["cargo test"] += 1
+        reading.unfinished.add("cargo test")
     owner = re.sub(r".*/|-[0-9a-f]+$", "", program or source)
     messages = dict(_FAILURE.findall(text))
     listing = re.split(r"^(?:failures|successes):$", text, flags=re.MULTILINE)[0]

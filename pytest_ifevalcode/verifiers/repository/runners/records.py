@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from typing import Literal
 
 import msgspec
@@ -27,6 +28,7 @@ class _Record(msgspec.Struct):
 def read(evidence: Evidence, reading: Reading) -> None:
     results: dict[str | int, TestResult] = {}
     expected = set()
+    open_runs: Counter[str] = Counter()
     lines = "".join(evidence.texts("records")).split("\n")
     for number, line in enumerate(filter(None, lines)):
         record = _parsed(line)
@@ -45,11 +47,12 @@ def read(evidence: Evidence, reading: Reading) -> None:
             expected.add(record.runner)
         else:
             reading.runners.add(record.runner)
-            reading.unfinished[record.runner] += 1 if record.event == "start" else -1
+            open_runs[record.runner] += 1 if record.event == "start" else -1
     # A script that can run by unittest may well be run by another runner.
     if reading.runners:
         expected.discard("unittest")
-    reading.unfinished.update(expected - reading.runners)
+    reading.unfinished |= expected - reading.runners
+    reading.unfinished |= {runner for runner, count in open_runs.items() if count > 0}
     reading.runners |= expected
     reading.results += results.values()
 

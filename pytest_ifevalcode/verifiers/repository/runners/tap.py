@@ -18,7 +18,7 @@ def read(evidence: Evidence, reading: Reading) -> None:
         reading.runners.add("TAP")
         reading.results += read_tap(output)
         if not _PLAN.search(output):
-            reading.unfinished["TAP"] += 1
+            reading.unfinished.add("TAP")
 
 
 def read_tap(text: str) -> list[TestResult]:
