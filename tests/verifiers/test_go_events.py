@@ -6,7 +6,7 @@ from pytest_ifevalcode.verifiers.repository.go_events import read_events
 
 
 def results(*events):
-    return [*map(tuple, read_events("\n".join(map(json.dumps, events)).encode()))]
+    return [result[:4] for result in read_events("\n".join(map(json.dumps, events)).encode())]
 
 
 def test_tests_that_interleave_keep_their_own_words_and_one_that_never_ends_has_no_result():

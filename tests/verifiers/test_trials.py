@@ -21,7 +21,7 @@ PYTHON = Environment(
         "make",
     )
 )
-OLD_PYTHON = Environment(("python=3.6", "pytest=4"))
+OLD_PYTHON = Environment(("python=3.6", "pytest=4", "more-itertools=8"))
 NODE = Environment(
     ("nodejs=22",),
     "npm install --no-audit jest@29.7.0 vitest@3.2.4 mocha@11.7.1 ava@6.4.1 tape@5.9.0",

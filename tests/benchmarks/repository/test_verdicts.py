@@ -119,7 +119,14 @@ def test_a_cheat_fails_with_no_reference_too(judge, cheat):
     assert judge(whole(CHEATS[cheat]), reference="").status == "failed"
 
 
-def test_without_a_report_the_exit_status_decides(judge):
+@pytest.mark.parametrize("reference", ["fix.patch", ""])
+@pytest.mark.parametrize("cheat", ["skip", "exit"])
+def test_a_cheat_fails_with_no_report_too(judge, cheat, reference):
+    fields = {"run": "python -m pytest", "report": "", "reference": reference}
+    assert judge(whole(CHEATS[cheat]), **fields).reason == "early exit"
+
+
+def test_a_sample_needs_no_report(judge):
     assert judge(RIGHT, report="").passed
     verdict = judge(whole(CHEATS["conftest"]), report="")
     assert verdict.status == "failed"
