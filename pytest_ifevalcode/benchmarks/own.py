@@ -18,7 +18,7 @@ from ..verifiers.catalog import RuleCatalog
 from . import code_block, repository
 from .fields import REPLY_FIELDS, Turn, names_at, replies_in
 from .odd_rows import row_by_row
-from .repository.conversation import edit_in, reference_in, requests
+from .repository.conversation import reference_in, requests, with_edit
 from .repository.files import Repositories
 from .rule_lists import BoundRule, sample_rules, statements_of, withholding
 
@@ -106,8 +106,7 @@ class Own(Benchmark):
         submission = super().submission(case, replies)
         if not case.workspace:
             return submission
-        files, refusal = edit_in(case, replies)
-        return replace(submission, files=files, refusal=refusal)
+        return with_edit(submission, case, replies)
 
     def reference(self, case: Case, turn: int) -> str | None:
         reply = self.reference_reply(case, turn)

@@ -57,6 +57,8 @@ class Submission:
     """The texts of the turns before."""
     refusal: Verdict | None = None
     """Every check's verdict, if the reply should have held an edit and has none that applies."""
+    unapplied: Sequence[str] = ()
+    """A sentence on each part of the reply that looks like an edit, and is not among `files`."""
     activities: Sequence[Activity] = ()
     """What an agent really did in each turn so far. It is empty unless all were recorded."""
 

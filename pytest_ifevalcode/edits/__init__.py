@@ -1,54 +1,91 @@
-"""Turns a chat model's reply, or a patch, into changes to a repository's files."""
+"""Turns a chat model's reply, or a patch, into changes to a repository's files.
+
+`blocks` cuts a reply up, and `labels` finds the file that each part is for. The part is then read
+by `diffs`, `replacements` or `whole_files`, which all write to one `Draft`.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
 
-from .blocks import blocks_of
+from .blocks import Block, blocks_of
 from .diffs import apply_diff, is_diff
-from .draft import Draft, EditError, NoEdit, Read
-from .labels import label_of
-from .replacements import apply_replacements, has_replacements
+from .draft import Draft, Read
+from .errors import EditError, NoEdit
+from .labels import Label, label_of, path_in
+from .replacements import SEARCH, apply_replacements, has_replacements
+from .whole_files import WholeFiles
 
-__all__ = ["EditError", "NoEdit", "apply_patch", "apply_reply"]
+__all__ = ["AppliedReply", "EditError", "NoEdit", "apply_patch", "apply_reply"]
 
 MAX_CHARACTERS = 2_000_000
+_MOST_NOTES = 10
+# A tool call that was written out as text, or a hunk that has lost its file.
+_OTHER_FORM_OF_EDIT = re.compile(
+    r"\s*(?:<\w+ (?:path|file|file_?name|file_?path)=|<(?:path|old_str|old_string)>|@@ -\d)"
+)
 
 
-def apply_reply(text: str, read: Read, paths: Collection[str]) -> dict[str, bytes | None]:
+class AppliedReply(NamedTuple):
+    changes: dict[str, bytes | None]
     """The new content of each file that the reply edits, or None for one that it deletes."""
+    notes: list[str]
+    """A sentence for the verdict on each part that looks like an edit, and was not applied."""
+
+
+def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
+    """Raises `EditError` if an edit does not apply, and `NoEdit` if the reply holds none."""
     if len(text) > MAX_CHARACTERS:
         raise EditError(f"a reply may have {MAX_CHARACTERS:,} characters")
+    text = text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
     draft = Draft(read, paths)
-    mentioned: dict[str, list[str]] = {}
-    patched = False
-    for block in blocks_of(text.encode(errors="replace").decode().replace("\r\n", "\n")):
-        label = label_of(block, draft)
-        path = label.path if label else None
-        if has_replacements(block.lines):
-            apply_replacements(block.lines, path, draft)
-            patched = True
-        elif is_diff(block.lines, path):
-            apply_diff(block.lines, path, draft, amid_prose=not block.fenced)
-            patched = True
-        elif label and label.stands_alone:
-            draft.write_lines(label.path, label.content)
-        elif label:
-            mentioned.setdefault(label.path, label.content)
-    # A block under a sentence may be a mere excerpt or example, so any plainer edit counts over it.
-    for path, lines in mentioned.items():
-        if path not in draft.changes and not (patched and draft.exists(path)):
-            draft.write_lines(path, lines)
-    if not draft.changes:
-        raise NoEdit("the reply holds no diff, no file under its path and no search and replace")
-    return draft.changes
+    whole_files = WholeFiles(draft)
+    for block in blocks_of(_lines(text), draft):
+        _apply_block(block, draft, whole_files)
+    whole_files.finish()
+
+    notes = draft.notes[:_MOST_NOTES]
+    if len(draft.notes) > _MOST_NOTES:
+        notes.append(f"{len(draft.notes) - _MOST_NOTES} more parts were not applied.")
+    if draft.changes:
+        return AppliedReply(draft.changes, notes)
+    raise NoEdit("the reply holds no diff, no file under its path and no search and replace", notes)
 
 
 def apply_patch(text: str, read: Read, paths: Collection[str]) -> dict[str, bytes | None]:
-    """As `apply_reply`, for the text of a patch file."""
+    """Returns the changes that a patch file makes, such as a sample's reference."""
     draft = Draft(read, paths)
-    lines = text.replace("\r\n", "\n").split("\n")
-    apply_diff(lines, None, draft, amid_prose=True)
+    apply_diff(Block(_lines(text)), Label(), draft)
     if not draft.changes:
         raise NoEdit("it holds no diff")
     return draft.changes
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").split("\n")
+
+
+def _apply_block(block: Block, draft: Draft, whole_files: WholeFiles) -> None:
+    label = label_of(block.info, block.prose, draft)
+    if has_replacements(block.lines) and not _is_new_file(block, label, draft):
+        other_lines = apply_replacements(block.lines, label, draft)
+        rest = replace(block, lines=other_lines, is_fenced=False)
+        if is_diff(rest, Label()):
+            apply_diff(rest, label, draft)
+    elif is_diff(block, label):
+        apply_diff(block, label, draft)
+    elif block.is_fenced:
+        whole_files.add(block, label)
+    else:
+        for line in filter(_OTHER_FORM_OF_EDIT.match, block.lines):
+            draft.note(line, "it is in none of the forms that an edit may have")
+
+
+def _is_new_file(block: Block, label: Label, draft: Draft) -> bool:
+    """Whether the block is a whole new file, which only quotes the search-and-replace markers."""
+    if label.path is None or draft.meant(label.path):
+        return False
+    return not SEARCH.fullmatch(block.first_line) and not path_in(block.first_line, draft)

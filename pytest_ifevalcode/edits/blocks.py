@@ -1,60 +1,193 @@
-"""Cuts a reply into its fenced blocks and the text between them."""
+"""Cuts a reply into its fenced blocks and the prose between them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
+from .draft import Draft
+from .labels import label_of, path_in
 from .replacements import REPLACE, SEARCH
+from .text import first_filled
 
-_FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})([^`]*)")
+_FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}|~{3,})(?P<info>[^`]*)")
+_DIFF_START = ("diff ", "--- ", "@@", "*** ")
+_DOCUMENT_TAGS = ("markdown", "md", "mdx")
+_DOCUMENT_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", "README")
+_SUFFIXES_WITH_LONG_STRINGS = (".py", ".pyi", ".toml", ".java", ".kt", ".swift", ".cs", ".sh")
+_STRING_OR_COMMENT = re.compile(
+    r"""(?P<quotes>\"{3}|'{3}) | <<-?[ ]?['"]?(?P<word>[A-Z]{3,})['"]?(?=\s*(?:$|[>|]))
+    | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | \#.*""",
+    re.VERBOSE,
+)
+_LONGEST_LINE_SCANNED = 2000
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True)
+class Block:
     lines: list[str]
-    fenced: bool = False
+    is_fenced: bool = False
     info: str = ""
     """What follows the opening fence."""
-    above: str = ""
-    """The last line of text before it."""
+    prose: Sequence[str] = ()
+    """For a fenced block, the lines between it and the one before."""
+
+    @property
+    def tag(self) -> str:
+        """The language that the fence names, in lower case."""
+        return re.split(r"[\s:]", self.info)[0].lower()
+
+    @property
+    def first_line(self) -> str:
+        return first_filled(self.lines)
 
 
-def blocks_of(text: str) -> Iterator[Block]:
-    lines, between, position = text.split("\n"), list[str](), 0
-    searching = False
+def blocks_of(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
+    """Yields the prose and the fenced blocks in turn. The draft tells which words are paths."""
+    prose: list[str] = []
+    position = 0
+    in_replacement = False
+    in_patch = False
     while position < len(lines):
         line = lines[position]
-        searching = _is_searching(line, searching)
-        if searching or not (opening := _FENCE.fullmatch(line)):
-            between.append(line)
+        in_replacement = _is_in_replacement(line, in_replacement)
+        in_patch = _is_in_patch(line, in_patch)
+        opening = None if in_replacement or in_patch else _FENCE.fullmatch(line)
+        if opening is None:
+            prose.append(line)
             position += 1
             continue
-        end = _closing(lines, position, opening)
-        inside = [each.removeprefix(opening[1]) for each in lines[position + 1 : end]]
-        above = next((each for each in reversed(between) if each.strip()), "")
-        yield Block(between)
-        yield Block(inside, True, opening[3].strip(), above)
-        between, position = [], end + 1
-    yield Block(between)
+        yield Block(prose)
+        end = _Fence(lines, position, opening, prose, draft).end()
+        inside = [line.removeprefix(opening["indent"]) for line in lines[position + 1 : end]]
+        yield Block(inside, True, opening["info"].strip(), prose)
+        prose = []
+        position = end + 1
+    yield Block(prose)
 
 
-def _is_searching(line: str, was: bool) -> bool:
-    """What is searched for or put in its place may hold fences."""
-    return not REPLACE.fullmatch(line) if was else bool(SEARCH.fullmatch(line))
+def _is_in_replacement(line: str, was_in_replacement: bool) -> bool:
+    """What is searched for, or put in its place, may hold fences."""
+    if was_in_replacement:
+        return not REPLACE.fullmatch(line)
+    return bool(SEARCH.fullmatch(line))
 
 
-def _closing(lines: Sequence[str], start: int, opening: re.Match[str]) -> int:
-    """A fence that is indented further is a diff's context or part of a docstring."""
-    depth, searching = 0, False
-    for position in range(start + 1, len(lines)):
-        searching = _is_searching(lines[position], searching)
-        fence = None if searching else _FENCE.fullmatch(lines[position])
-        if fence and len(fence[1]) <= len(opening[1]) and fence[2].startswith(opening[2]):
-            depth += 1 if fence[3].strip() else -1  # a Markdown file has blocks of its own
-            if depth < 0:
+def _is_in_patch(line: str, was_in_patch: bool) -> bool:
+    """In a diff that has no fence of its own, a line of context may be a fence."""
+    if was_in_patch:
+        return line[:1] in (" ", "+", "-", "@", "\\")
+    return line.startswith(("@@", "*** Update File:"))
+
+
+class _Fence:
+    """Finds where a fenced block ends, which is hard when the file in it has fences too."""
+
+    def __init__(
+        self,
+        lines: Sequence[str],
+        start: int,
+        opening: re.Match[str],
+        prose: Sequence[str],
+        draft: Draft,
+    ) -> None:
+        self._lines = lines
+        self._start = start
+        self._opening = opening
+        self._draft = draft
+        info = opening["info"].strip()
+        candidates = label_of(info, prose, draft).candidates
+        path = candidates[0] if candidates else ""
+        first_line = first_filled(lines[start + 1 : start + 4])
+        is_diff = info == "diff" or first_line.startswith(_DIFF_START)
+        # A longer fence was chosen so that nothing inside could be taken for its end.
+        is_ambiguous = opening["marks"] == "```" and not is_diff
+        is_document = info in _DOCUMENT_TAGS or path.endswith(_DOCUMENT_SUFFIXES)
+        self._is_document = is_ambiguous and is_document
+        self._has_long_strings = is_ambiguous and path.endswith(_SUFFIXES_WITH_LONG_STRINGS)
+
+    def end(self) -> int:
+        """Returns the index of the closing fence, or that of the reply's end if there is none."""
+        end = self._closing(minds_strings=self._has_long_strings)
+        if end is None and self._has_long_strings:
+            end = self._closing(minds_strings=False)
+        if end is None:
+            end = len(self._lines)
+            while end > self._start + 1 and not self._lines[end - 1].strip(" \t`"):
+                end -= 1
+        return end
+
+    def _closing(self, *, minds_strings: bool) -> int | None:
+        depth = 0
+        in_replacement = False
+        string_end = ""
+        for position in range(self._start + 1, len(self._lines)):
+            line = self._lines[position]
+            in_replacement = _is_in_replacement(line, in_replacement)
+            if in_replacement:
+                continue
+            if minds_strings:
+                string_end = _open_string(line, string_end)
+            fence = None if string_end else self._fence_at(position)
+            if fence is None:
+                continue
+            if fence["info"].strip():
+                depth += 1
+            elif depth > 0:
+                depth -= 1
+            elif self._is_document and self._opens_inner_block(position):
+                depth += 1
+            else:
                 return position
-    end = len(lines)
-    while end > start + 1 and not lines[end - 1].strip(" \t`"):
-        end -= 1
-    return end
+        return None
+
+    def _fence_at(self, position: int) -> re.Match[str] | None:
+        """A fence that is indented further is a diff's context, or part of a docstring."""
+        fence = _FENCE.fullmatch(self._lines[position])
+        if fence is None or len(fence["indent"]) > len(self._opening["indent"]):
+            return None
+        return fence if fence["marks"].startswith(self._opening["marks"]) else None
+
+    def _next_fence(self, after: int) -> int | None:
+        return next(filter(self._fence_at, range(after + 1, len(self._lines))), None)
+
+    def _opens_inner_block(self, position: int) -> bool:
+        """Either this bare fence or the next one opens a block. Which looks more like it?"""
+        following = self._next_fence(position)
+        if following is None or self._lines[following].strip(" \t`"):
+            return False
+        if self._next_fence(following) is None or not self._lines[position + 1].strip():
+            return False
+        return self._signs_of_opening(position) >= self._signs_of_opening(following)
+
+    def _signs_of_opening(self, position: int) -> int:
+        above = self._lines[position - 1].strip()
+        below = self._lines[position + 1].strip()
+        if not below:
+            return 0
+        if SEARCH.fullmatch(below) or below.startswith(_DIFF_START):
+            return 3
+        if path_in(above or self._lines[position - 2], self._draft):
+            return 3
+        is_introduced = not above or above.endswith(":") or above.startswith("#")
+        return 2 if is_introduced else 1
+
+
+def _open_string(line: str, string_end: str) -> str:
+    """Returns what ends the long string or here-document that is open after this line, if any."""
+    if string_end.isalpha():
+        return "" if line.strip() == string_end else string_end
+    rest = line[:_LONGEST_LINE_SCANNED]
+    while True:
+        if string_end:
+            _, closed, rest = rest.partition(string_end)
+            if not closed:
+                return string_end
+        token = _STRING_OR_COMMENT.search(rest)
+        if token is None:
+            return ""
+        if token["word"]:
+            return token["word"]
+        string_end = token["quotes"] or ""
+        rest = rest[token.end() :]

@@ -1,225 +1,171 @@
-"""Unified diffs, as git and as models write them. A hunk is placed by its text, not its numbers."""
+"""Applies a diff to a draft: new, changed, moved and deleted files, with their modes."""
 
 from __future__ import annotations
 
-import codecs
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-from .draft import Draft, EditError, Text, safe
+from ..core.contents import Link, mark_of, marked
+from .blocks import Block
+from .diff_reader import NO_FILE, DiffReader, FileDiff, starts_file_diff
+from .draft import Draft, safe_path
+from .errors import EditError
+from .hunks import Hunk, Patcher
+from .labels import Label, label_of
+from .text import Text
 
-_GIT = re.compile(r'diff --git ("?a/.*?"?) ("?b/.*)|diff --git (\S+) (\S+)')
-_MOVE = re.compile(r"(?:(rename|copy) (from|to)|\*\*\* Move to:) (.*)")
-# The headers of OpenAI's patch tool, which its models also write unasked.
-_STARRED = re.compile(r"\*\*\* (Add|Update|Delete) File: (.*)")
-_NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? ")
-_NOWHERE = "/dev/null"
-
-
-@dataclass
-class _Hunk:
-    header: str
-    lines: list[str] = field(default_factory=list)
-
-    @property
-    def old(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] in " -"]
+_DIFF_TAGS = ("diff", "patch", "udiff")
+_LONGEST_LINK_TARGET = 1024
 
 
-@dataclass
-class _FileDiff:
-    old: str
-    new: str
-    hunks: list[_Hunk] = field(default_factory=list)
-    renames: bool = False
-    copies: bool = False
-
-
-def is_diff(lines: Sequence[str], path: str | None) -> bool:
-    if path and path.endswith((".diff", ".patch")):
+def is_diff(block: Block, label: Label) -> bool:
+    if label.path and label.path.endswith((".diff", ".patch")):
         return False
-    if path:  # a file may quote a diff
+    if block.is_fenced and block.first_line.startswith("@@ "):
+        return True
+    if block.tag in _DIFF_TAGS and any(line.startswith(("+", "-")) for line in block.lines):
+        return True
+    lines = block.lines
+    if label.path:  # further down, a whole file may quote a diff
         lines = [line for line in lines if line.strip()][:3]
-        if lines and lines[0].startswith("@@"):
-            return True
-    return any(
-        _GIT.fullmatch(line) or _STARRED.fullmatch(line) or _is_header(lines, n)
-        for n, line in enumerate(lines)
-    )
+    return any(starts_file_diff(lines, index) for index in range(len(lines)))
 
 
-def apply_diff(lines: Sequence[str], path: str | None, draft: Draft, *, amid_prose: bool) -> None:
-    for diff in list(_file_diffs(lines, path, amid_prose)):
-        old, new = _without_prefixes(diff.old, diff.new, draft)
-        if new == _NOWHERE:
-            draft.write(draft.existing(old), None)
-            continue
-        only_adds = diff.hunks and not any(hunk.old for hunk in diff.hunks)
-        if old == _NOWHERE or (only_adds and not draft.meant(old)):
-            draft.write(new, _patched(new, Text([]), diff.hunks, draft))
-            continue
-        if not diff.renames and not diff.copies and draft.exists(new):
-            old = new  # such as a.py.orig and a.py
-        source = draft.existing(old)
-        target = source if old == new else safe(new)
-        content = _patched(source, draft.text(source), diff.hunks, draft)
-        if target != source and not diff.copies:
-            draft.write(source, None)
-        draft.write(target, content)
+def apply_diff(block: Block, label: Label, draft: Draft) -> None:
+    reader = DiffReader(block.lines, amid_prose=not block.is_fenced)
+    for line in reader.stray_lines[:1]:
+        draft.note(line, "it stands outside the diff's hunks")
+    diffs = []
+    for diff in reader.diffs:
+        if diff.old_name:
+            _remove_prefixes(diff, draft)
+            diffs.append(diff)
+        elif _name_from_label(diff, block, label, draft):
+            diffs.append(diff)
+
+    # As in git, a file is moved or copied as it was before the diff, and may free its place.
+    sources = {}
+    for diff in diffs:
+        if (diff.renames or diff.copies) and draft.meant(diff.old_name):
+            diff.old_name = draft.existing(diff.old_name)
+            sources[diff.old_name] = draft.content(diff.old_name)
+    created: set[str] = set()
+    remaining = []
+    for diff in diffs:
+        if diff.renames and diff.old_name in sources:
+            draft.delete(diff.old_name)
+        if diff.new_name == NO_FILE and diff.old_name not in created:
+            draft.delete(draft.existing(diff.old_name))
+        else:
+            created.add(diff.new_name)
+            remaining.append(diff)
+    for diff in remaining:
+        is_moved = diff.renames or diff.copies
+        _apply_file_diff(diff, sources.get(diff.old_name) if is_moved else None, draft)
 
 
-def _is_header(lines: Sequence[str], n: int) -> bool:
-    """A removed line may start with "-- ", so it takes both names, and then a hunk or the end."""
-    old, new, after = [*lines[n : n + 3], "", ""][:3]
-    if not (old.startswith("--- ") and new.startswith("+++ ")):
+def _remove_prefixes(diff: FileDiff, draft: Draft) -> None:
+    """Takes off git's a/ and b/, unless a folder has that name."""
+    is_one_name = diff.old_name == diff.new_name
+    if is_one_name and draft.exists(diff.old_name):
+        return
+    if not diff.is_openai:
+        diff.old_name = diff.old_name.removeprefix("a/")
+    if not diff.is_openai or diff.renames:
+        diff.new_name = diff.new_name.removeprefix("a/" if is_one_name else "b/")
+
+
+def _name_from_label(diff: FileDiff, block: Block, label: Label, draft: Draft) -> bool:
+    """Gives hunks that have no header the file that their label names. False if there is none."""
+    if not any(hunk.old != hunk.new for hunk in diff.hunks):
         return False
-    return after.startswith("@@") or _NOWHERE in (old[4:], new[4:]) or old[:6] == "--- a/"
+    path = label.path or label_of("", block.lines[:1], draft).path
+    if path is None:
+        candidates = [*label.candidates, *list(draft.changes)[-1:]]
+        path = next((path for path in candidates if _fits(diff.hunks, path, draft)), None)
+    if path is not None:
+        diff.old_name = diff.new_name = path
+        return True
+    if draft.changes or label.candidates or not block.first_line.startswith("@@"):
+        # It may only show again what the reply does elsewhere.
+        draft.note(block.first_line, "its hunks name no file, and fit none that is named nearby")
+        return False
+    raise EditError("a hunk of the diff names no file")
 
 
-def _name(written: str) -> str:
-    name = written.partition("\t")[0].strip()
-    if len(name) > 1 and name[0] == name[-1] == '"':  # git writes other bytes as C does
-        try:
-            return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode()
-        except UnicodeError:
-            raise EditError(f"the name {name[:200]} cannot be read") from None
-    return name
+def _fits(hunks: Sequence[Hunk], written: str, draft: Draft) -> bool:
+    path = draft.meant(written)
+    if path is None:
+        return not any(hunk.old for hunk in hunks)
+    text = draft.text(path)
+    if path in draft.changes and _is_already_applied(hunks, text):
+        return False
+    first_lines = "\n".join(hunks[0].old).rstrip().split("\n")
+    return bool(text.places(first_lines))
 
 
-def _without_prefixes(old: str, new: str, draft: Draft) -> tuple[str, str]:
-    if old == new and draft.exists(old):
-        return old, new
-    return old.removeprefix("a/"), new.removeprefix("a/" if old == new else "b/")
+def _is_already_applied(hunks: Sequence[Hunk], text: Text) -> bool:
+    return all(hunk.new and text.places(hunk.new) for hunk in hunks)
 
 
-def _file_diffs(lines: Sequence[str], path: str | None, amid_prose: bool) -> Iterator[_FileDiff]:
-    diff: _FileDiff | None = None
-    hunk: _Hunk | None = None
-    after_git = False
-    for n, line in enumerate(lines):
-        if n and _is_header(lines, n - 1):
-            continue
-        begun: _FileDiff | None = None
-        if git := _GIT.fullmatch(line):
-            old, new = (_name(each) for each in git.groups() if each)
-            begun = _FileDiff(old, new)
-        elif _is_header(lines, n):
-            names = _name(line[4:]), _name(lines[n + 1][4:])
-            if diff and after_git and not diff.hunks:
-                diff.old, diff.new = names
-            else:
-                begun = _FileDiff(*names)
-        elif starred := _STARRED.fullmatch(line):
-            action, name = starred[1], starred[2].strip()
-            old, new = (_NOWHERE if action == each else name for each in ("Add", "Delete"))
-            begun = _FileDiff(old, new)
-        elif line.startswith("@@"):
-            if not (diff := diff or (_FileDiff(path, path) if path else None)):
-                raise EditError("a hunk of the diff names no file")
-            diff.hunks.append(hunk := _Hunk(line))
-        elif diff and hunk is None and not diff.hunks and _read_header(line, diff):
-            pass
-        elif diff and not diff.hunks and line[:1] in (" ", "+", "-"):  # with no @@ before it
-            diff.hunks.append(hunk := _Hunk("", [line]))
-        elif hunk and _continues(line, hunk, amid_prose):
-            hunk.lines.append(line if line[:1] in (" ", "+", "-", "\\") else f" {line}")
-        else:
-            hunk = None
-        if begun:
-            if diff:
-                yield diff
-            diff, hunk, after_git = begun, None, bool(git)
-    if diff:
-        yield diff
-
-
-def _read_header(line: str, diff: _FileDiff) -> bool:
-    if line.startswith(("GIT binary patch", "Binary files ")):
-        raise EditError(f"{diff.new}: a change to a binary file cannot be applied")
-    if line.startswith("new file mode"):
-        diff.old = _NOWHERE
-    elif line.startswith("deleted file mode"):
-        diff.new = _NOWHERE
-    elif move := _MOVE.fullmatch(line):
-        diff.renames, diff.copies = move[1] != "copy", move[1] == "copy"
-        if move[2] == "from":
-            diff.old = f"a/{_name(move[3])}"
-        else:
-            diff.new = f"b/{_name(move[3])}"
+def _apply_file_diff(diff: FileDiff, moved_content: bytes | None, draft: Draft) -> None:
+    only_adds = diff.hunks and not any("".join(hunk.old) for hunk in diff.hunks)
+    if diff.new_name == NO_FILE:
+        draft.delete(draft.existing(diff.old_name))
+    elif moved_content is not None:
+        draft.write(diff.new_name, _patched(diff, diff.old_name, moved_content, draft))
+    elif diff.old_name == NO_FILE or (only_adds and not draft.meant(diff.old_name)):
+        for hunk in diff.hunks:
+            _add_every_line(hunk)
+        draft.write(diff.new_name, _patched(diff, diff.new_name, b"", draft))
     else:
-        return False
-    return True
+        _change_existing_file(diff, draft)
 
 
-def _continues(line: str, hunk: _Hunk, amid_prose: bool) -> bool:
-    if line.startswith(("*** End ", "diff -", "Index: ")):
-        return False
-    if not amid_prose or not line:
-        return True  # context may have lost its leading space
-    if line == "-- " or (line.startswith("- ") and hunk.lines[-1:] == [" "]):
-        # A mail's signature, or a list in the prose, if the hunk is as long as it said.
-        numbers = _NUMBERS.match(hunk.header)
-        return not numbers or len(hunk.old) < int(numbers[2] or 1)
-    return line[0] in " +-\\"
+def _add_every_line(hunk: Hunk) -> None:
+    """A new file has no context, so a line without a plus has only lost it."""
+    while hunk.lines and not hunk.lines[-1].strip():
+        hunk.lines.pop()
+    hunk.lines = [f"+{line[1:]}" if line[0] == " " else line for line in hunk.lines]
 
 
-def _patched(path: str, text: Text, hunks: Sequence[_Hunk], draft: Draft) -> bytes:
-    removed: set[int] = set()
-    added: dict[int, list[str]] = defaultdict(list)
-    shift = reached = 0
-    for number, hunk in enumerate(hunks, 1):
+def _change_existing_file(diff: FileDiff, draft: Draft) -> None:
+    is_moved = diff.renames or diff.copies
+    if not is_moved and draft.exists(diff.new_name):
+        diff.old_name = diff.new_name  # such as a.py.orig and a.py
+    source = draft.existing(diff.old_name)
+    if diff.old_name != diff.new_name:
+        content = _patched(diff, source, draft.content(source), draft)
+        if not diff.copies:
+            draft.delete(source)
+        draft.write(safe_path(diff.new_name), content)
+        return
+    if not diff.hunks and not diff.kind:
+        draft.note(source, "the diff of this file has no hunk")
+        return
+    if diff.kind != "link":
+        source = draft.followed(source)
+    try:
+        draft.write(source, _patched(diff, source, draft.content(source), draft))
+    except EditError:
+        # A reply may give the whole file, and then the same change as a diff.
+        if source not in draft.changes or not _is_already_applied(diff.hunks, draft.text(source)):
+            raise
+
+
+def _patched(diff: FileDiff, path: str, content: bytes, draft: Draft) -> bytes:
+    """Returns the content with the hunks applied, marked with the kind that it then has."""
+    patcher = Patcher(Text.of(content))
+    for number, hunk in enumerate(diff.hunks, 1):
         draft.count_edit()
-        while (
-            hunk.lines and not hunk.lines[-1].strip() and not (hunk.old and text.places(hunk.old))
-        ):
-            hunk.lines.pop()  # blank lines that only part it from what follows
-        if not hunk.lines:
-            continue
         try:
-            position, shift = _place(text, hunk, shift, reached)
+            patcher.add(hunk)
         except EditError as error:
             raise EditError(f"{path}: hunk {number} does not apply: {error}") from None
-        for previous, line in zip([" ", *hunk.lines], hunk.lines, strict=False):
-            if line[0] == "\\":
-                text.ends_in_newline = previous[0] == "-"
-            elif line[0] == "+":
-                added[position].append(line[1:])
-            else:
-                if line[0] == "-":
-                    if position in removed:
-                        raise EditError(f"{path}: two hunks change line {position + 1}")
-                    removed.add(position)
-                position += 1
-        reached = position
-    lines = []
-    for position in range(len(text.lines) + 1):
-        lines += text.as_own(added.get(position, ()))
-        lines += [] if position in removed else text.lines[position : position + 1]
-    text.lines = lines
-    return text.content()
-
-
-def _place(text: Text, hunk: _Hunk, shift: int, reached: int) -> tuple[int, int]:
-    """Where the hunk starts, and how far that is from where it says."""
-    numbers = _NUMBERS.match(hunk.header)
-    if not hunk.old:
-        if text.lines and not (numbers and int(numbers[1]) <= len(text.lines)):
-            raise EditError("it has no context, and names no line of the file")
-        return int(numbers[1]) if numbers and text.lines else 0, shift
-    places = text.places(hunk.old)
-    if not places:
-        raise EditError(text.first_absent(hunk.old))
-    stated = int(numbers[1]) - 1 if numbers else -1
-    anchor = "" if numbers else hunk.header.strip("@ .")
-    under = next((n for n, line in enumerate(text.lines) if anchor and anchor in line), None)
-    for candidates in (
-        places,
-        [each for each in places if numbers and each == stated + shift],
-        [each for each in places if under is not None and each >= under][:1],
-        [each for each in places if reached and each >= reached],
-    ):
-        if len(candidates) == 1:
-            return candidates[0], candidates[0] - stated if numbers else shift
-    raise EditError(f"its context is in {len(places)} places, and not at the line that it names")
+    patched = patcher.content()
+    kind = diff.kind or mark_of(content)
+    if kind != "link":
+        return marked(patched, kind)
+    target = patched.removesuffix(b"\n")
+    if not target or b"\0" in target or len(target) > _LONGEST_LINK_TARGET:
+        raise EditError(f"{path}: no link can lead to {target[:200]!r}")
+    return Link(target)

@@ -1,68 +1,178 @@
-"""Finds the path that a fenced block stands under."""
+"""Finds the file that a part of a reply is for, from its fence and the prose before it."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-if TYPE_CHECKING:
-    from .blocks import Block
-    from .draft import Draft
+from .draft import Draft
 
 _LONGEST_LINE = 400
-_WORD = re.compile(r"[\w./\\@+\[\]$-]+")
-_FILE_NAME = re.compile(r"(?:\S*[/\\])?(?:[^\s/:]*\.[A-Za-z]\w*|[A-Z][a-z]+file)|\S+/[\w-]+")
-_BEFORE = re.compile(
+_MOST_LINES_READ = 12
+_MOST_WORDS_IN_A_NAME = 6
+
+_MARKUP_BEFORE = re.compile(
     r"(?:[\s#>*`\"'/;-]*\s|[*`\"']*|<!--\s*)(?:\d+[.)]\s+)?[*`\"']*"
-    r"(?:(?:(?:new|updated|modified) )?(?:file ?name|file ?path|file|path|title)\**\s*[:=])?"
-    r"[\s*`\"']*",
+    r"(?P<keyword>(?:(?:new|updated|modified) )?(?:file ?name|file ?path|file|path|title)"
+    r"\**\s*[:=])?[\s*`\"']*",
     re.IGNORECASE,
 )
-_AFTER = re.compile(r"(?:[\s*`\"':]|\s\([\w ]+\)|-->|\*/)*$")
-# Under a sentence that names a file, these show how to run it, or what it prints.
-_SESSIONS = {"sh", "bash", "shell", "zsh", "console", "text", "output", "pycon"}
+_MARKUP_AFTER = re.compile(r"(?:[\s*`\"':]|\s\([\w ,-]+\)|-->|\*/)*$")
+_FILE_NAME = re.compile(
+    r"""(?:\S*[/\\])?(?:
+        [^\s/:]*\.[A-Za-z]\w*       # calc.py
+        | \.[A-Za-z][\w.-]*         # .python-version
+        | [a-z_-]{2,}\.\d           # calc.1
+        | [A-Z][A-Za-z]+file        # Makefile
+    ) | \S+/[\w-]+                  # bin/status
+    """,
+    re.VERBOSE,
+)
+_CAPITALS = re.compile(r"[A-Z][A-Z_-]{2,}[A-Z\d]")
+_LOWER_CASE_WORD = re.compile(r"[a-z][a-z\d_-]+")
+_NAME_WITH_SPACES = re.compile(r"[\w./()&+' -]+\.[A-Za-z]\w*")
+_WORD = re.compile(r"[\w./\\@+\[\]$-]+")
+_QUOTED = re.compile(r"`([^`]+)`")
+_CREATES = re.compile(r"\b(?:creat\w+|new|add\w*|save|put|write)\b", re.IGNORECASE)
+_NEW_FILE = re.compile(r"\b(?:file|script)(?: named| called)?,? `([\w.-]+)`|`([\w.-]+)` file\b")
+# What a heading or a sentence starts with, and a file's name does not.
+_PROSE_WORD = re.compile(
+    r"""a | add(ed)? | after | also | an | and | answer | bash | becomes? | before | by | cat
+    | changed? | changes | code | command | created? | diff | edit(ed)? | error | examples?
+    | expected | explanation | file | final(ly)? | first | fix(ed)? | for | from | full | gives
+    | here('s)? | i | important | in | input | inside | instead | into | is | json | modif(y|ied)
+    | new | next | node | note | now | old | open | or | original | output | patch | prints
+    | pytest | python3? | replace | results? | run | save | see | sh | solution | step | summary
+    | tests? | text | the | then | this | to | updated? | usage | use | warning | with | yaml""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
-class Label(NamedTuple):
-    path: str
-    content: list[str]
-    stands_alone: bool
-    """The line holds the path and no sentence."""
+@dataclass(frozen=True)
+class Label:
+    """What the text around a block says about its file."""
+
+    path: str | None = None
+    """The path that stands right above the block or on its fence, as the prompt asks."""
+    heading: str | None = None
+    """A path on a line of its own, with sentences between it and the block."""
+    mentioned: Sequence[str] = ()
+    """The files that the prose before the block names, the nearest first."""
+
+    @property
+    def candidates(self) -> list[str]:
+        """The files that the block may be for, the likeliest first."""
+        if self.path:
+            return [self.path]
+        return [self.heading, *self.mentioned] if self.heading else list(self.mentioned)
+
+
+def label_of(info: str, prose: Sequence[str], draft: Draft) -> Label:
+    """`info` is what follows the opening fence, and `prose` the lines since the block before."""
+    lines = [line for line in prose if line.strip()][-_MOST_LINES_READ:]
+    tag, *attributes = re.split(r"[\s:]+", info, maxsplit=1)
+    path = path_in(attributes[0], draft) if attributes else None
+    if lines and not path:
+        path = path_in(lines[-1], draft) or _plain_word(lines[-1], tag)
+    if not path and re.search(r"[./]", tag):
+        path = path_in(tag, draft)
+    if path:
+        return Label(path)
+
+    # Only the nearest sentence can bring in a new file. Further up, a name may be an aside.
+    mentioned = _files_named(lines[-1], draft, may_be_new=True) if lines else []
+    for line in reversed(lines[:-1]):
+        mentioned += _files_named(line, draft, may_be_new=False)
+    if _FILE_NAME.fullmatch(tag):  # Dockerfile is both a language and a file
+        mentioned.append(tag)
+    return Label(None, _heading(lines, draft), list(dict.fromkeys(mentioned)))
 
 
 def path_in(line: str, draft: Draft) -> str | None:
-    """If the line is a path, but for markup and a word such as "File:"."""
+    """Returns the path if the line holds nothing else, but for markup and a word like "File:"."""
     if len(line) > _LONGEST_LINE:
         return None
-    before = _BEFORE.match(line)
-    path = _AFTER.sub("", line[before.end() if before else 0 :])
-    path = path.replace("\\_", "_")
-    return path if draft.exists(path) or _FILE_NAME.fullmatch(path) else None
+    before = _MARKUP_BEFORE.match(line)
+    assert before  # all its parts are optional
+    name = _MARKUP_AFTER.sub("", line[before.end() :]).replace("\\_", "_")
+    if draft.exists(name) or _is_file_name(name):
+        return name
+    if before["keyword"] and _WORD.fullmatch(name):
+        return name
+    is_quoted = before["keyword"] or f"`{name}`" in line or f'"{name}"' in line
+    return name if _is_name_with_spaces(name, bool(is_quoted), draft) else None
 
 
-def label_of(block: Block, draft: Draft) -> Label | None:
-    if not block.fenced:
-        return None
-    tag, *rest = re.split(r"[\s:]+", block.info, maxsplit=1)
-    for line in (*rest, tag, block.above):
-        if path := path_in(line, draft):
-            return Label(path, block.lines, True)
-    first = block.lines[0] if block.lines else ""
-    if (path := path_in(first, draft)) and draft.exists(path):  # such as "# src/a.py"
-        is_own = draft.text(path).places([first])[:1] == [0]
-        return Label(path, block.lines if is_own else block.lines[1:], True)
-    path = _mentioned(block.above[:_LONGEST_LINE], draft)
-    if path and (tag.lower() not in _SESSIONS or path.endswith((".sh", ".txt"))):
-        return Label(path, block.lines, False)
+def _is_file_name(word: str) -> bool:
+    if _CAPITALS.fullmatch(word):  # VERSION, LICENSE
+        return not _PROSE_WORD.fullmatch(word)
+    return bool(_FILE_NAME.fullmatch(word)) and "://" not in word
+
+
+def _plain_word(line: str, tag: str) -> str | None:
+    """A name such as `configure` counts only with no markup at all, as it could be any word."""
+    word = line.strip()
+    if _LOWER_CASE_WORD.fullmatch(word) and not _PROSE_WORD.fullmatch(word) and word != tag:
+        return word
     return None
 
 
-def _mentioned(sentence: str, draft: Draft) -> str | None:
-    words = [word.rstrip(".") for word in _WORD.findall(sentence)]
-    names = {word for word in words if _FILE_NAME.fullmatch(word)}
-    known = {path for name in names if (path := draft.meant(name))}
-    new = {name for name in names if "/" in name and "." in name and not draft.meant(name)}
-    if not known and not new and re.search(r"\b(?:create|new|add)\b", sentence, re.IGNORECASE):
-        new = {name for name in names if f"`{name}`" in sentence}
-    found = known | new
-    return found.pop() if len(found) == 1 else None
+def _is_name_with_spaces(name: str, is_quoted: bool, draft: Draft) -> bool:
+    """Tells "notes/first steps.md" from "Now update cart.py"."""
+    words = name.split()
+    if not _NAME_WITH_SPACES.fullmatch(name) or not 1 < len(words) <= _MOST_WORDS_IN_A_NAME:
+        return False
+    if any(re.search(r"\.[A-Za-z]\w*$", word) for word in words[:-1]):
+        return False
+    if "/" in words[0]:
+        return True
+    if draft.meant(words[-1]):
+        return False
+    if is_quoted:
+        return not _PROSE_WORD.fullmatch(words[0]) or "/" not in name
+    return not any(map(_PROSE_WORD.fullmatch, words))
+
+
+def _heading(lines: Sequence[str], draft: Draft) -> str | None:
+    """Returns the last path on a line of its own, unless a list or a later section rules it out."""
+    for index in reversed(range(len(lines))):
+        path = path_in(lines[index], draft)
+        if path:
+            is_in_a_list = index > 0 and path_in(lines[index - 1], draft)
+            return None if is_in_a_list else path
+        if re.match(r"#{1,3} ", lines[index]):
+            return None
+    return None
+
+
+def _files_named(sentence: str, draft: Draft, *, may_be_new: bool) -> list[str]:
+    sentence = sentence[-_LONGEST_LINE:]
+    quoted = _QUOTED.findall(sentence)
+    names = []
+    for name in quoted:
+        if " " in name and path_in(f"`{name}`", draft):
+            names.append(name)
+            sentence = sentence.replace(name, "")
+    for word in _WORD.findall(sentence):
+        names.append(word.rstrip("."))
+
+    creates = bool(_CREATES.search(sentence))
+    called_files = {before or after for before, after in _NEW_FILE.findall(sentence)}
+    existing = []
+    new = []
+    for name in names:
+        is_file_name = " " in name or _is_file_name(name) or name in called_files
+        path = draft.meant(name) if is_file_name or name in quoted else None
+        if path:
+            existing.append(path)
+        elif is_file_name and "/" in name and "." in name:
+            new.append(name)
+        elif is_file_name and creates and name in quoted:
+            # In "Add `MAX_SIZE` to `cart.py`", the word in capitals is no file.
+            is_in_doubt = _CAPITALS.fullmatch(name) and name not in called_files
+            if not is_in_doubt or re.search(rf"[Cc]reate `{name}`", sentence):
+                new.append(name)
+    if not may_be_new:
+        return existing
+    return [*existing, *new]

@@ -1,65 +1,193 @@
-"""Search-and-replace blocks."""
+"""Applies search-and-replace blocks."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from .draft import Draft, EditError, safe
-from .labels import path_in
+from .draft import Draft, safe_path
+from .errors import EditError
+from .labels import Label, label_of
+from .text import Text, find_lines, first_filled, indentation
 
-SEARCH = re.compile(r"\s*<{5,9} ?SEARCH>?\s*", re.IGNORECASE)
-REPLACE = re.compile(r"\s*>{5,9} ?REPLACE\s*", re.IGNORECASE)
+# The prompt asks for the first of each. Models learnt the others from agents' prompts.
+SEARCH = re.compile(r"\s*(?:<{3,9}|-{7}) ?(?:SEARCH|ORIGINAL)>?:?\s*", re.IGNORECASE)
+REPLACE = re.compile(r"\s*(?:>{3,9}|\+{7}) ?(?:REPLACE|UPDATED)\s*", re.IGNORECASE)
 _DIVIDER = re.compile(r"={5,9}\s*")
+_USUAL_DIVIDER = "======="
+_MOST_DIVIDERS_TRIED = 50
+
+
+class _Replacement(NamedTuple):
+    old: list[str]
+    new: list[str]
+
+    @property
+    def only_adds(self) -> bool:
+        return not first_filled(self.old)
+
+
+class _Match(NamedTuple):
+    """The lines from `start` up to `stop` give way to `lines`."""
+
+    start: int
+    stop: int
+    lines: list[str]
 
 
 def has_replacements(lines: Sequence[str]) -> bool:
-    return any(map(SEARCH.fullmatch, lines))
+    return any(SEARCH.fullmatch(line) or REPLACE.fullmatch(line) for line in lines)
 
 
-def apply_replacements(lines: Sequence[str], path: str | None, draft: Draft) -> None:
-    """A block that names no file is for the file that was last edited."""
-    path = path or next(reversed(draft.changes), None)
+def apply_replacements(lines: Sequence[str], label: Label, draft: Draft) -> list[str]:
+    """Applies each search-and-replace block among the lines, and returns the other lines."""
+    other_lines: list[str] = []
+    prose: list[str] = []
     remaining = iter(lines)
     for line in remaining:
-        if not SEARCH.fullmatch(line):
-            path = path_in(line, draft) or path
-        elif path is None:
-            raise EditError("a search-and-replace block names no file")
-        else:
-            _replace(path, *_halves(remaining, path), draft)
-
-
-def _halves(remaining: Iterator[str], path: str) -> tuple[list[str], list[str]]:
-    body = []
-    for line in remaining:
         if REPLACE.fullmatch(line):
-            break
-        body.append(line)
-    else:
-        raise EditError(f"{path}: a search-and-replace block does not end")
-    dividers = [n for n, line in enumerate(body) if _DIVIDER.fullmatch(line)]
+            raise EditError("a search-and-replace block does not start with <<<<<<< SEARCH")
+        if not SEARCH.fullmatch(line):
+            prose.append(line)
+            other_lines.append(line)
+            continue
+        paths = _candidates(label_of("", prose, draft), label, draft)
+        body = _body(remaining, indentation(line), paths[0])
+        path = next((path for path in paths if _fits(body, path, draft)), paths[0])
+        _replace(body, path, draft)
+        label = Label(path)
+        prose = []
+    return other_lines
+
+
+def _candidates(own: Label, outer: Label, draft: Draft) -> list[str]:
+    """A block under no path may be for the file that was last edited."""
+    if own.path:
+        return [own.path]
+    paths = [*own.candidates, *outer.candidates]
+    if not outer.path:
+        paths += list(draft.changes)[-1:]
+    if not paths:
+        raise EditError("a search-and-replace block names no file")
+    return paths
+
+
+def _body(remaining: Iterator[str], indent: str, path: str) -> list[str]:
+    """Takes the lines up to the closing marker. In a list, all may be indented alike."""
+    body: list[str] = []
+    for line in remaining:
+        if not REPLACE.fullmatch(line):
+            body.append(line)
+        elif any(map(_DIVIDER.fullmatch, body)):
+            return body
+        else:
+            return [line.removeprefix(indent) for line in body]
+    raise EditError(f"{path}: a search-and-replace block does not end")
+
+
+def _fits(body: list[str], written: str, draft: Draft) -> bool:
+    path = draft.meant(written)
+    text = draft.text(path) if path else Text([])
+    replacement = _split(body, text, written)
+    return replacement.only_adds or bool(_matches(replacement, text))
+
+
+def _split(body: list[str], text: Text, path: str) -> _Replacement:
+    """Finds the divider. A heading's underline, or a merge conflict, has lines that look like it.
+
+    Those in the first half are in the file too, so it is the last one up to which the file agrees.
+    """
+    dividers = [index for index, line in enumerate(body) if _DIVIDER.fullmatch(line)]
     if not dividers:
-        raise EditError(f"{path}: a search-and-replace block has no =======")
-    # A heading's underline may look like one.
-    divider = min(dividers, key=lambda n: len(body[n].strip()) != 7)
-    return body[:divider], body[divider + 1 :]
+        raise EditError(f"{path}: a search-and-replace block has no {_USUAL_DIVIDER}")
+    usual = [index for index in dividers if body[index].strip() == _USUAL_DIVIDER]
+    first, *later = usual or dividers
+    chosen = _Replacement(body[:first], body[first + 1 :])
+    for index in later[:_MOST_DIVIDERS_TRIED]:
+        replacement = _Replacement(body[:index], body[index + 1 :])
+        if _matches(replacement, text):
+            chosen = replacement
+    if _ends_in_stray_divider(chosen.new, path):
+        chosen.new.pop()
+    return chosen
 
 
-def _replace(written: str, old: list[str], new: list[str], draft: Draft) -> None:
-    adds = not "".join(old).strip()
-    path = safe(written) if adds else draft.existing(written)
-    text = draft.text(path)
-    places = [len(text.lines)] if adds else text.places(old)
-    if not places and len(old) == 1:  # part of a line
-        places = [n for n, line in enumerate(text.lines) for _ in range(line.count(old[0]))]
-        if len(places) == 1:
-            new = text.lines[places[0]].rstrip("\r").replace(old[0], "\n".join(new)).split("\n")
-    if not places:
-        raise EditError(f"{path}: the text to replace is not there: {text.first_absent(old)}")
-    if len(places) > 1:
-        raise EditError(
-            f"{path}: the text to replace, {old[0][:120]!r}, is in {len(places)} places"
-        )
-    text.lines[places[0] : places[0] + len(old)] = text.as_own(new)
+def _ends_in_stray_divider(lines: Sequence[str], path: str) -> bool:
+    """Models sometimes close the second half as they did the first."""
+    if len(lines) < 2 or lines[-1] != _USUAL_DIVIDER:
+        return False
+    may_be_underline = 0 < len(lines[-2]) <= len(_USUAL_DIVIDER) and lines[-2][0].isalnum()
+    return not may_be_underline and not path.endswith((".md", ".rst", ".txt"))
+
+
+def _replace(body: list[str], written: str, draft: Draft) -> None:
+    path = draft.meant(safe_path(written))
+    replacement = _split(body, draft.text(path) if path else Text([]), written)
+    if replacement.only_adds:
+        path = safe_path(written)
+        text = draft.text(path)
+        matches = [_Match(len(text.lines), len(text.lines), replacement.new)]
+    else:
+        path = draft.existing(written)
+        text = draft.text(path)
+        matches = _matches(replacement, text)
+    if not matches:
+        cause = text.why_absent(replacement.old)
+        raise EditError(f"{path}: the text to replace is not there: {cause}")
+    if len(matches) > 1:
+        start = replacement.old[0][:120]
+        raise EditError(f"{path}: the text to replace, {start!r}, is in {len(matches)} places")
+    match = matches[0]
+    text.lines[match.start : match.stop] = text.with_line_ends(match.lines)
     draft.write(path, text.content())
+
+
+def _matches(replacement: _Replacement, text: Text) -> list[_Match]:
+    """Tries the strictest reading first."""
+    if replacement.only_adds:
+        return []
+    for reading in (_as_whole_lines, _as_dedented_lines, _as_part_of_lines):
+        matches = reading(replacement, text)
+        if matches:
+            return matches
+    return []
+
+
+def _as_whole_lines(replacement: _Replacement, text: Text) -> list[_Match]:
+    old, new = replacement
+    return [_Match(start, start + len(old), new) for start in text.places(old)]
+
+
+def _as_dedented_lines(replacement: _Replacement, text: Text) -> list[_Match]:
+    """The model left out the indentation that all the lines share. The new lines get it back."""
+    old, new = replacement
+    first = old.index(first_filled(old))
+    stripped = [line.strip() for line in text.lines]
+    matches = []
+    for start in find_lines([line.strip() for line in old], stripped):
+        found = [line.rstrip() for line in text.lines[start : start + len(old)]]
+        indent = indentation(found[first]).removesuffix(indentation(old[first]))
+        if found != [(indent + line).rstrip() for line in old]:
+            continue
+        # It may have left the indentation out of the first half alone.
+        if first_filled(new).startswith(indentation(found[first])):
+            indent = ""
+        indented = [indent + line if line else line for line in new]
+        matches.append(_Match(start, start + len(old), indented))
+    return matches
+
+
+def _as_part_of_lines(replacement: _Replacement, text: Text) -> list[_Match]:
+    """The text starts or ends within a line."""
+    old = "\n".join(replacement.old)
+    lines = [line.removesuffix("\r") for line in text.lines]
+    whole = "\n".join(lines)
+    count = whole.count(old)
+    if count == 0:
+        return []
+    start = whole.count("\n", 0, whole.index(old))
+    stop = start + len(replacement.old)
+    edited = "\n".join(lines[start:stop]).replace(old, "\n".join(replacement.new))
+    # Several places are an error, so only their number matters.
+    return [_Match(start, stop, edited.split("\n"))] * count

@@ -7,9 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..core.checks import Verdict
+from ..core.contents import GIT_MODES
 from ..core.places import Place
 
-_FILE_HEADER = re.compile(r"^diff --git a/(.*) b/\1\n--- (.*)\n\+\+\+ (.*)\n", re.MULTILINE)
+_FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_FILE_DIFF = re.compile(
+    r'diff --git "?a/(?P<path>.*?)"? "?b/(?P=path)"?\n'
+    r"(?P<modes>(?:(?:old|new|deleted|index) .*\n)*)"
+    r"(?:--- (?P<old>.*)\n\+\+\+ (?P<new>.*)\n)?(?P<body>(?s:.*))"
+)
 _HUNK = re.compile(r"@@ -[\d,]+ \+(\d{1,9})")
 _GAP = "..."
 _WIDEST = 200
@@ -92,13 +98,23 @@ def excerpt(verdict: Verdict) -> Iterator[str]:
 
 def changed_files(diff: str) -> Iterator[Listing]:
     """A diff's lines are numbered as they are in the changed file."""
-    parts = _FILE_HEADER.split(diff)[1:]
-    for path, old, new, body in zip(*(parts[start::4] for start in range(4)), strict=True):
-        lines = body.replace("\r\n", "\n").removesuffix("\n").split("\n")
-        added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
-        how = "added" if old == "/dev/null" else "deleted" if new == "/dev/null" else "changed"
-        title = f"{path} ({how}, +{added:,} -{removed:,})"
-        yield Listing(path, title, lines, list(_new_numbers(lines)), is_diff=True)
+    for part in _FILE_START.split(diff):
+        file = _FILE_DIFF.fullmatch(part)
+        if file is None:
+            continue
+        text = file["modes"] + file["body"]
+        lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+        added = sum(line.startswith("+") for line in lines)
+        removed = sum(line.startswith("-") for line in lines)
+        how = "changed"
+        if file["old"] == "/dev/null":
+            how = "added"
+        elif file["new"] == "/dev/null":
+            how = "deleted"
+        if GIT_MODES["link"] in file["modes"]:
+            how = f"link {how}"
+        title = f"{file['path']} ({how}, +{added:,} -{removed:,})"
+        yield Listing(file["path"], title, lines, list(_new_numbers(lines)), is_diff=True)
 
 
 def _program(verdict: Verdict) -> Iterator[Listing]:

@@ -41,6 +41,9 @@ def verdict_on(verifier: Verifier, submission: Submission, context: Context) -> 
     if getattr(verdict, "status", None) not in get_args(Status):
         statuses = ", ".join(get_args(Status))
         return Verdict("error", Reason.JUDGE, f"it gave {verdict!r}, not a Verdict of {statuses}")
+    if submission.unapplied:
+        detail = "\n".join([verdict.detail, *submission.unapplied]).lstrip("\n")
+        verdict = replace(verdict, detail=detail)
     return replace(verdict, diff=as_diff(submission.files)) if submission.files else verdict
 
 

@@ -2,6 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.contents import Executable, Link
 from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.edits.rendering import as_diff
@@ -19,6 +20,18 @@ def test_a_diff_is_numbered_as_the_changed_file_is(old, new, end):
     assert [each.file for each in found] == ["a b/c.py", "z"]
     for number, line in zip(found[0].numbers, found[0].lines, strict=True):
         assert number is None or line[1:] == new[number - 1]
+
+
+def test_a_mode_and_a_link_are_listed():
+    changes = {
+        "link": FileChange(None, Link(b"/etc/passwd")),
+        "new\nline": FileChange(None, b""),
+        "run": FileChange(b"x\n", Executable(b"x\n")),
+    }
+    link, odd_name, script = changed_files(as_diff(changes))
+    assert (link.title, link.lines[2]) == ("link (link added, +1 -0)", "+/etc/passwd")
+    assert odd_name.title == "new\\012line (added, +0 -0)"
+    assert script.lines == ["old mode 100644", "new mode 100755"]
 
 
 def test_a_place_that_a_listing_does_not_bear_out_is_quoted_apart():

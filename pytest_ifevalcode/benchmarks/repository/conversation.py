@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from ...core.checks import Case, Reason, Verdict
 from ...core.contents import marked
@@ -10,7 +12,7 @@ from ...core.objects import Objects
 from ...core.replies import Reply
 from ...core.snapshots import Entry, Snapshot
 from ...core.text import fenced
-from ...core.verifier import FileChange
+from ...core.verifier import FileChange, Submission
 from ...edits import EditError, NoEdit, apply_reply
 from ...edits.rendering import as_diff
 from ...guidance import top_guide_with_imports
@@ -67,44 +69,58 @@ def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Seque
 
 def requests(case: Case, replies: Sequence[str]) -> Iterator[str]:
     """The user's message in each turn up to the next, for a model that sees only those."""
-    snapshot, turns = _with_guidance(case), case.data["turns"]
-    states = [({}, None), *_states(snapshot, [*map(Reply, replies)])]
-    for number, ((changes, error), turn) in enumerate(zip(states, turns, strict=False)):
-        form = _FORM if not number else _NOT_APPLIED.format(error) if error else _APPLIED
-        files = _shown(snapshot, changes, turn["show"]).replace("\r\n", "\n")
-        guide = "" if number else _guide(case)
+    snapshot = _with_guidance(case)
+    state = _State({})
+    for number, turn in enumerate(case.data["turns"][: len(replies) + 1]):
+        if number == 0:
+            guide = _guide(case)
+            form = _FORM
+        else:
+            state = _after(Reply(replies[number - 1]), state.changes, snapshot)
+            guide = ""
+            form = _NOT_APPLIED.format(state.error) if state.error else _APPLIED
+        files = _shown(snapshot, state.changes, turn["show"]).replace("\r\n", "\n")
         yield f"{guide}{files}{turn['prompt']}\n\n{form}"
 
 
-def _states(
-    snapshot: Snapshot, replies: Sequence[Reply]
-) -> Iterator[tuple[dict[str, bytes | None], EditError | None]]:
-    """After each reply, the changes so far, and why its own edit is not among them."""
-    changes: dict[str, bytes | None] = {}
+class _State(NamedTuple):
+    """The repository after a reply."""
 
-    def read(path: str) -> bytes | None:
-        return changes[path] if path in changes else snapshot.read(path)
-
-    for reply in replies:
-        try:
-            if reply.files is not None:
-                changes = reply.changes
-            else:
-                paths = {*snapshot.paths, *changes} - {p for p in changes if changes[p] is None}
-                changes = changes | apply_reply(without_reasoning(reply.text), read, paths)
-            yield changes, None
-        except EditError as error:
-            yield changes, error
+    changes: dict[str, bytes | None]
+    """Those of all turns so far."""
+    error: EditError | None = None
+    """Why the reply's own edit is not among them."""
+    notes: Sequence[str] = ()
+    """On the parts of the reply that were not applied."""
 
 
-def edit_in(case: Case, replies: Sequence[Reply]) -> tuple[dict[str, FileChange], Verdict | None]:
-    """The changes of all turns, and the verdict on a last reply whose edit does not apply."""
+def _after(reply: Reply, changes: dict[str, bytes | None], snapshot: Snapshot) -> _State:
+    if reply.files is not None:
+        return _State(reply.changes)
+    edited = snapshot.with_files(changes) if changes else snapshot
+    try:
+        applied = apply_reply(without_reasoning(reply.text), edited.content, edited.paths)
+    except EditError as error:
+        return _State(changes, error, error.notes)
+    return _State(changes | applied.changes, None, applied.notes)
+
+
+def with_edit(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
+    """Adds the changes of all turns, and the verdict on a last reply whose edit does not apply."""
     snapshot = _as_the_model_found_it(case, replies[-1])
-    *_, (changes, error) = _states(snapshot, replies)
-    files = {path: FileChange.of(snapshot, path, changes[path]) for path in sorted(changes)}
-    files = {path: change for path, change in files.items() if change.before != change.after}
-    reason = Reason.NO_CODE if isinstance(error, NoEdit) else Reason.EDIT_DOES_NOT_APPLY
-    return files, Verdict("failed", reason, str(error)) if error else None
+    state = _State({})
+    for reply in replies:
+        state = _after(reply, state.changes, snapshot)
+    files = {}
+    for path in sorted(state.changes):
+        change = FileChange.of(snapshot, path, state.changes[path])
+        if change.before != change.after:
+            files[path] = change
+    refusal = None
+    if state.error:
+        reason = Reason.NO_CODE if isinstance(state.error, NoEdit) else Reason.EDIT_DOES_NOT_APPLY
+        refusal = Verdict("failed", reason, "\n".join([str(state.error), *state.notes]))
+    return replace(submission, files=files, refusal=refusal, unapplied=state.notes)
 
 
 def reference_in(case: Case, turn: int) -> Reply | None:

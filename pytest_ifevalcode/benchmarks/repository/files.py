@@ -155,7 +155,7 @@ def with_reference(row: Row, sample: Row, before: Snapshot) -> Snapshot:
         return before.with_files(_laid_over(_plain(row, path)))
     try:
         patch = path.read_text("utf-8-sig", "surrogateescape")
-        return before.with_files(apply_patch(patch, before.read, before.paths))
+        return before.with_files(apply_patch(patch, before.content, before.paths))
     except (EditError, OSError) as error:
         raise row.error(f"reference: {path.name}: {error}", "reference") from None
 

@@ -1,0 +1,16 @@
+"""Why a reply changes nothing. The message becomes the detail of its verdict."""
+
+from collections.abc import Sequence
+
+
+class EditError(Exception):
+    """The edit does not apply. The message says where and why."""
+
+    def __init__(self, message: str, notes: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.notes = notes
+        """On the parts that were passed over. The verdict has them, and the next prompt not."""
+
+
+class NoEdit(EditError):
+    """There is no edit at all."""
