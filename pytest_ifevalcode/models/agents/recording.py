@@ -24,7 +24,7 @@ class Recording:
         self._calls_before: list[int] = []
 
     def answer(self, *request: Any) -> Response | None:
-        self._calls_before.append(self._bridge.calls)
+        self._calls_before.append(self._bridge.answers)
         return self._bridge.answer(*request)
 
     def activity(

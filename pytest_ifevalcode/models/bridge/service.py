@@ -72,7 +72,12 @@ class Bridge:
     @property
     def calls(self) -> int:
         """Those that the model has answered in this turn, or has found too long."""
-        return len(_answers(self._recorder.steps)) + self._overflows
+        return self.answers + self._overflows
+
+    @property
+    def answers(self) -> int:
+        """How many of the model's answers this turn's transcript holds so far."""
+        return len(_answers(self._recorder.steps))
 
     def answer(
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
