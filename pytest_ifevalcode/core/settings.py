@@ -401,7 +401,7 @@ class Settings:
         _whole,
     )
     min_coverage: float | None = _option(
-        None, "fail if the run has less of the baseline's samples", "PERCENT", _percent
+        None, "fail if the run has less of the baseline's checks", "PERCENT", _percent
     )
     fail_over: Sequence[Ceiling] = _repeatable(
         "the gate: fail if cost_per_sample, cost_per_pass, latency_median or latency_p95 is "

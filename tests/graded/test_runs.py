@@ -193,14 +193,14 @@ def test_a_baseline_from_another_grader_is_graded_again(run, team, ifevalcode):
     with ScriptedGrader(lambda rule, prompt: "broken") as harsh:
         options = {"grader": "openai/harsh", "grader_api_base": harsh.url}
         result = run(compare="baseline.jsonl", max_broken=0, **options)
-        assert result.ret == 0
+        assert (result.ret, "could not have dropped" in said(result)) == (1, True)
         assert "4 verdicts of the baseline judged again, being out of date; 4 changed" in said(
             result
         )
 
         flags = ["--grader=openai/harsh", f"--grader-api-base={harsh.url}"]
         assert "baseline.jsonl" + "".join(flags) in "".join(said(result).split())
-        assert ifevalcode("compare", "baseline.jsonl", "run.jsonl", *flags)[0] == 0
+        assert ifevalcode("compare", "baseline.jsonl", "run.jsonl", *flags)[0] == 1
         status, text = ifevalcode("update", "baseline.jsonl")
         assert status == 4
         assert "its own was --grader=openai/grader" in text

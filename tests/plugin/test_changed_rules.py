@@ -1,14 +1,11 @@
 """A pull request cannot turn the gate green by renaming, deleting or adding a rule."""
 
-import shutil
-
 import pytest
 
-from tests.project import LOOPING, PACKAGE, RIGHT, read_lines, row, said, write_lines
+from tests.project import LOOPING, RIGHT, read_lines, row, said, write_lines
 
 GATE = {"compare": "baseline.jsonl", "rules": "rules.yaml"}
 NAMED = "[{no-loops: {name: flat}}, {max-line-length: 100}]"
-FORMATS = PACKAGE.parent / "fixtures" / "formats"
 
 
 @pytest.fixture
@@ -46,19 +43,6 @@ def test_a_renamed_rule_stays_gated(project, baseline, ifevalcode, is_old):
         as_released(project.path / "baseline.jsonl")
         project.write("rules.yaml", NAMED.replace("flat", "level"))
         assert "FAILS: rules_followed dropped by 50.0" in said(project.run_here(**GATE))
-
-
-def test_a_rule_of_a_version_1_baseline_is_found_under_a_new_name(project):
-    shutil.copytree(FORMATS / "project-1", project.path, dirs_exist_ok=True)
-    shutil.copy(FORMATS / "results-1-rules.jsonl", project.path / "baseline.jsonl")
-    rules = project.path / "rules.yaml"
-    before = rules.read_text()
-    rules.write_text(
-        before.replace("max-nesting-depth: 3", "max-nesting-depth: {limit: 3, name: n}")
-    )
-    assert rules.read_text() != before
-    result = project.run_here(**GATE, dataset="samples.yaml", model="reference", min_coverage=100)
-    assert (result.ret, "covers 17 of the baseline's 17 checks" in said(result)) == (0, True)
 
 
 def test_a_deleted_rule_or_sample_fails_the_gate(project, baseline, ifevalcode):

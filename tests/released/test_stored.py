@@ -60,3 +60,11 @@ def test_the_commands_compare_with_its_baseline_and_update_it(run, ifevalcode):
     assert [each.get("exchanges") for each in new] == [each.get("exchanges") for each in old]
     status, text = ifevalcode("compare", baseline, "run.jsonl")
     assert (status, "judged again" in text) == (0, False)
+
+
+def test_a_rule_of_its_baseline_is_found_under_a_new_name(project, run):
+    rules = (project.path / "rules.yaml").read_text()
+    project.write("rules.yaml", rules.replace("depth: 3", "depth: {limit: 3, name: shallow}"))
+    result = run("own")
+    assert any("shallow" in item for item in statuses("run.jsonl"))
+    assert (result.ret, "(15 of 15 items)" in said(result)) == (0, True)
