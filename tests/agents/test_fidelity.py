@@ -72,6 +72,8 @@ def requests_of(agent, name, service, model):
     assert b"2 * x" in outcome.changes.get("calc.py", b""), (outcome.stdout, outcome.stderr)
     requests = []
     for body, headers in zip(model.requests, model.headers, strict=True):
+        if agent == "aider":  # the one difference: the bridge asks for a stream's usage
+            body.pop("stream_options", None)
         text = json.dumps([headers.get("anthropic-beta"), body], indent=1, sort_keys=True)
         requests.append(CHANCE.sub("*", text))
     return requests

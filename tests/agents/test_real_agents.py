@@ -18,10 +18,10 @@ from tests.project import said
 from tests.repository import BUGGY, MENDED, whole
 from tests.scripted_model import Shell
 
-# Each with a model, and whether it loads AGENTS.md. Only opencode and aider speak their model's
-# protocol.
+# Each with a model, and whether it loads AGENTS.md. codex and claude-code are given one of
+# another protocol, as test_fidelity.py has them on their own.
 AGENTS = [
-    ("codex", "openai/scripted", "docker", True),
+    ("codex", "anthropic/scripted", "docker", True),
     ("mini-swe-agent", "anthropic/scripted", "bubblewrap", False),
 ]
 if os.environ.get("IFEVALCODE_TEST_ALL_AGENTS"):
