@@ -1,6 +1,7 @@
 """Which tests an answer must pass, as learnt from real runs with and without the reference."""
 
 import dataclasses
+import json
 import secrets
 
 import pytest
@@ -12,6 +13,7 @@ from tests.benchmarks.repository.test_reading import loaded
 from tests.repository import BUGGY, FILES, HIDDEN, MENDED, commit, lay, whole, write_samples
 
 CALC = "calc/__init__.py"
+RUST_TOOLS = ["rust", "gcc", "cargo-nextest"]
 TRIPLE = "\n\ndef triple(x):\n    return 3 * x\n"
 TRIPLE_TESTS = (
     "import sys\n\nimport pytest\n\nfrom calc import triple\n\n\n"
@@ -107,6 +109,42 @@ def test_with_no_reference_each_hidden_test_must_be_seen_to_pass(sample_of):
     assert not sample.passes(tripling("pytest.exit('', 0)"))
     at_load = "def __getattr__(name):\n    name == 'triple' and pytest.importorskip('absent')\n"
     assert not sample.passes({CALC: f"import pytest\n{BUGGY}{at_load}    raise AttributeError"})
+
+
+def test_with_no_reference_a_node_file_that_did_not_load_is_no_test(sample_of):
+    start = "import test from 'node:test';\nimport assert from 'node:assert';\n"
+    hidden = start + (
+        "import {twice} from './calc.js';\n"
+        "test('zero', () => assert.equal(twice(0), 0));\n"
+        "test('two', () => assert.equal(twice(2), 4));\n"
+    )
+    files = {"package.json": json.dumps({"type": "module"}), "calc.js": "export const one = 1;\n"}
+    files["old.test.js"] = start + "test('old', () => assert.ok(true));\n"
+    run = "node --test --test-reporter=junit --test-reporter-destination=report.xml"
+    sample = sample_of(files, {"new.test.js": hidden}, language="js", tools=["nodejs=22"], run=run)
+    assert sample.passes({"calc.js": "export const twice = x => 2 * x;"})
+    assert not sample.passes({"calc.js": "export const twice = 0;\nprocess.exit(0);"})
+    assert not sample.passes({"calc.js": "export const twice = x => x && process.exit(0);"})
+
+
+def test_rusts_old_tests_in_source_hold_and_the_references_own_are_not_required(sample_of):
+    def library(twice, half, *tests):
+        checks = "".join(f"#[test]\nfn {name}() {{ assert!({claim}); }}\n" for name, claim in tests)
+        functions = (
+            f"pub fn twice(x: u8) -> u8 {{ {twice} }}\npub fn half(x: u8) -> u8 {{ {half} }}"
+        )
+        return {"src/lib.rs": f"{functions}\n#[cfg(test)]\nmod tests {{\nuse super::*;\n{checks}}}"}
+
+    old = ("halves", "half(4) == 2")
+    files = library("3 * x", "x / 2", old)
+    files["Cargo.toml"] = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'
+    hidden = {"tests/two.rs": "#[test]\nfn is_four() { assert_eq!(calc::twice(2), 4); }\n"}
+    solved = library("2 * x", "x / 2", old, ("doubles", "twice(1) == 2"))
+    fields = {"language": "rust", "run": "cargo test --offline", "report": ""}
+    sample = sample_of(files, hidden, solved, tools=RUST_TOOLS, **fields)
+    assert sample.passes(library("x + x", "x / 2", old))
+    assert not sample.passes(library("x + x", "x / 2"))
+    assert not sample.passes(library("x + x", "x", ("halves", "true")))
 
 
 @pytest.mark.parametrize(
