@@ -43,7 +43,7 @@ class Block:
         return first_filled(self.lines)
 
 
-def blocks_of(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
+def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) -> Iterator[Block]:
     """Yields the prose and the fenced blocks in turn. The draft tells which words are paths."""
     prose: list[str] = []
     position = 0
@@ -58,13 +58,44 @@ def blocks_of(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
             prose.append(line)
             position += 1
             continue
+        draft.count_block()
         yield Block(prose)
         end = _Fence(lines, position, opening, prose, draft).end()
         inside = [line.removeprefix(opening["indent"]) for line in lines[position + 1 : end]]
-        yield Block(inside, True, opening["info"].strip(), prose)
-        prose = []
+        block = Block(inside, True, opening["info"].strip(), prose)
         position = end + 1
+        prose = []
+        if _is_next_blocks_path(block, lines[position : position + 2], draft):
+            prose = inside
+        elif may_unwrap and _is_wrapper(block, draft):
+            yield from blocks_of([*_path_above(block, draft), *inside], draft, may_unwrap=False)
+        else:
+            yield block
     yield Block(prose)
+
+
+def _path_above(block: Block, draft: Draft) -> list[str]:
+    path = label_of(block.info, block.prose, draft).path
+    return [f"File: {path}"] if path else []
+
+
+def _is_next_blocks_path(block: Block, following: Sequence[str], draft: Draft) -> bool:
+    """Some models put the path in a fence of its own."""
+    if len(block.lines) != 1 or not _FENCE.fullmatch(first_filled(following)):
+        return False
+    return bool(path_in(block.lines[0], draft)) and not _path_above(block, draft)
+
+
+def _is_wrapper(block: Block, draft: Draft) -> bool:
+    """Whether the fence is a second one, around a file's own or around the whole reply."""
+    if block.tag not in ("", *_DOCUMENT_TAGS) or not any(map(_FENCE.fullmatch, block.lines)):
+        return False
+    label = label_of(block.info, block.prose, draft)
+    if any(path.endswith(_DOCUMENT_SUFFIXES) for path in label.candidates):
+        return False
+    if label.path:
+        return bool(_FENCE.fullmatch(block.first_line))
+    return bool(block.tag) or bool(path_in(block.first_line, draft))
 
 
 def _is_in_replacement(line: str, was_in_replacement: bool) -> bool:

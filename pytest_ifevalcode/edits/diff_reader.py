@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ..core.contents import Kind
 from .errors import EditError
 from .hunks import Hunk
+from .text import first_filled
 
 NO_FILE = "/dev/null"
 _GIT_HEADERS = (
@@ -20,6 +21,7 @@ _GIT_HEADERS = (
 _OPENAI_HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: (.*)")
 _MOVE = re.compile(r"(?:(?P<how>rename|copy) (?P<side>from|to)|\*\*\* Move to:) (?P<name>.*)")
 _MODE = re.compile(r"(?P<what>new file mode|new mode|index \S+) (?P<mode>[0-7]{3,6})\s*")
+_HERE_DOCUMENT = re.compile(r"""^\w[^<]*<<-? ?['"]?(\w+)""")
 _SIGNS = (" ", "+", "-", "\\")
 _ADDED_OR_REMOVED = re.compile(r"\+(?![+ ] ?\S)|\+ {2}|-(?![- ])|- {2}")
 _LONGEST_HEADER = 2200
@@ -53,6 +55,8 @@ class DiffReader:
         """Lines that seem to add or remove something, but belong to no hunk."""
         self._amid_prose = amid_prose
         self._has_end_marker = any(line.startswith("*** End Patch") for line in lines)
+        here_document = _HERE_DOCUMENT.search(first_filled(lines))
+        self._here_document_end = here_document[1] if here_document else None
         self._hunk: Hunk | None = None
         self._awaits_names = False
         self._is_open = not amid_prose
@@ -116,14 +120,16 @@ class DiffReader:
     def _read_in_hunk(self, line: str, hunk: Hunk) -> None:
         if line.startswith("*** End of File"):
             hunk.is_at_end = True
-        if self._continues(line, hunk):
+        if line == "...":  # the model leaves out a stretch of context
+            self._start_hunk()
+        elif self._continues(line, hunk):
             # Context may have lost its leading space.
             hunk.lines.append(line if line.startswith(_SIGNS) else f" {line}")
         else:
             self._hunk = None
 
     def _continues(self, line: str, hunk: Hunk) -> bool:
-        if line.startswith(("*** End ", "diff -", "Index: ")):
+        if line.startswith(("*** End ", "diff -", "Index: ")) or line == self._here_document_end:
             return False
         is_delimited = not self._amid_prose or (self.diffs[-1].is_openai and self._has_end_marker)
         if is_delimited or not line:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from pathlib import PurePosixPath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ..core.contents import Link, Marked, mark_of, marked
 from .errors import EditError
@@ -28,12 +27,18 @@ class Draft:
         self.notes: list[str] = []
         self._read = read
         self._edits = 0
+        self._blocks = 0
         self._paths_by_name: dict[str, set[str]] = defaultdict(set)
+        self._files_under: Counter[str] = Counter()
         for path in paths:
-            self._namesakes(path).add(path)
+            self._add(path)
+
+    def _add(self, path: str) -> None:
+        self._namesakes(path).add(path)
+        self._files_under.update(_folders_of(path))
 
     def _namesakes(self, path: str) -> set[str]:
-        return self._paths_by_name[posixpath.basename(path)]
+        return self._paths_by_name[path.rpartition("/")[2]]
 
     def exists(self, path: str) -> bool:
         return path in self._namesakes(path)
@@ -76,6 +81,11 @@ class Draft:
         """Records, for the verdict, that a part of the reply was not applied."""
         self.notes.append(f"The part from {first_line.strip()[:60]!r} was not applied: {cause}.")
 
+    def count_block(self) -> None:
+        self._blocks += 1
+        if self._blocks > MAX_EDITS:
+            raise EditError(f"a reply may have {MAX_EDITS:,} fenced blocks")
+
     def count_edit(self) -> None:
         self._edits += 1
         if self._edits > MAX_EDITS:
@@ -90,7 +100,7 @@ class Draft:
             content = marked(content, mark_of(self.content(path)))
         if not self.exists(path):
             self._require_room(path)
-        self._namesakes(path).add(path)
+            self._add(path)
         self.changes[path] = content
 
     def write_lines(self, written: str, lines: Sequence[str]) -> None:
@@ -102,17 +112,23 @@ class Draft:
 
     def delete(self, path: str) -> None:
         self.count_edit()
-        self._namesakes(path).discard(path)
+        if self.exists(path):
+            self._namesakes(path).remove(path)
+            self._files_under.subtract(_folders_of(path))
         self.changes[path] = None
 
     def _require_room(self, path: str) -> None:
         """No path can be both a file and a folder."""
-        in_the_way = [str(folder) for folder in PurePosixPath(path).parents]
-        as_folder = f"{path}/"
-        for paths in self._paths_by_name.values():
-            in_the_way.extend(other for other in paths if other.startswith(as_folder))
-        for other in filter(self.exists, in_the_way):
-            raise EditError(f"{path} and {other} cannot both be files")
+        if self._files_under[path] > 0:
+            raise EditError(f"{path} is a folder, so it cannot be a file")
+        for folder in filter(self.exists, _folders_of(path)):
+            raise EditError(f"{path} and {folder} cannot both be files")
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        yield path
 
 
 def _normalized(written: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -151,7 +152,23 @@ def _matches(replacement: _Replacement, text: Text) -> list[_Match]:
         matches = reading(replacement, text)
         if matches:
             return matches
-    return []
+    trimmed = _without_blank_ends(replacement)
+    return _matches(trimmed, text) if trimmed != replacement else []
+
+
+def _without_blank_ends(replacement: _Replacement) -> _Replacement:
+    """Drops the blank lines around the text to find, and as many around the new text."""
+    old = deque(replacement.old)
+    new = deque(replacement.new)
+    while not old[0].strip():
+        old.popleft()
+        if new and not new[0].strip():
+            new.popleft()
+    while not old[-1].strip():
+        old.pop()
+        if new and not new[-1].strip():
+            new.pop()
+    return _Replacement(list(old), list(new))
 
 
 def _as_whole_lines(replacement: _Replacement, text: Text) -> list[_Match]:

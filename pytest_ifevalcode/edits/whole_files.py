@@ -37,9 +37,10 @@ _SAYS_QUOTED = re.compile(
     re.IGNORECASE,
 )
 _SAYS_EXAMPLE = re.compile(
-    r"\b(?:for example|e\.g\.|usage|alternatively|prints|outputs?|produces|generates)\b",
+    r"\b(?:for example|e\.g\.|usage|prints|outputs?|produces|generates)\b",
     re.IGNORECASE,
 )
+_SAYS_ALTERNATIVE = re.compile(r"\b(?:alternative(?:ly)?|optionally)\b", re.IGNORECASE)
 _SAYS_WHOLE = re.compile(
     r"\b(?:full|whole|complete|entire|rewritten|overwrite|new contents?|the contents? of)\b"
     r"(?! (?:function|method|class))|\breplace `?[\w./-]+\.\w+`? with",
@@ -96,12 +97,19 @@ class WholeFiles:
         if sections:
             return
         paths = [path for path in label.candidates if _suits(block, path)]
+        sentence = _Candidate(block, paths).sentence
         if label.heading in paths and not self._draft.meant(label.heading):
             paths = [label.heading]
+        elif _SAYS_EXAMPLE.search(sentence) and not re.search(r"(?i)\b(?:create|new)\b", sentence):
+            paths = list(filter(self._draft.meant, paths))
         # In "The bug in cart.py is: ... It should be: ...", the second block is for that file too.
-        earlier = [path for path in self._earlier_paths if _suits(block, path)]
+        paths = paths or [path for path in self._earlier_paths if self._may_go_on(block, path)]
         self._earlier_paths = label.candidates or self._earlier_paths
-        self._add_near_paths(_Candidate(block, paths or list(filter(self._draft.meant, earlier))))
+        self._add_near_paths(_Candidate(block, paths))
+
+    def _may_go_on(self, block: Block, earlier_path: str) -> bool:
+        path = self._draft.meant(earlier_path)
+        return path is not None and path not in self._draft.changes and _suits(block, path)
 
     def finish(self) -> None:
         """Writes the blocks that waited. Raises `EditError` if there were only parts of files."""
@@ -117,7 +125,9 @@ class WholeFiles:
         if longer_path and _share_kept(self._lines(longer_path), block.lines) >= 0.5:
             path = longer_path
         old = self._lines(path)
-        if old and _is_quotation(old, block.lines):
+        if not old and _is_about_a_member(block, path):
+            self._draft.note(block.first_line, f"{path} is taken for a name in the code")
+        elif old and _is_quotation(old, block.lines):
             self._waiting.append(_Candidate(block, [path], is_under_its_path=True))
         elif old and _is_plainly_a_part(old, block.lines):
             self._leave_part(block, path)
@@ -131,12 +141,11 @@ class WholeFiles:
         if not candidate.paths:
             if _looks_like_an_edit(block):
                 self._draft.note(block.first_line, "it is under no file's path")
-        elif _SAYS_EXAMPLE.search(candidate.sentence) and len(candidate.sentence.split()) < 12:
-            self._draft.note(block.first_line, "it is given as an example")
+        elif _SAYS_ALTERNATIVE.search(candidate.sentence):
+            self._draft.note(block.first_line, "it is given as an alternative")
         elif len(new) == 1 and (not existing or _says_it_creates(candidate.sentence, new[0])):
             self._draft.write_lines(new[0], block.lines)
         elif existing:
-            self._draft.count_edit()
             self._waiting.append(replace(candidate, paths=existing))
         else:
             self._draft.note(block.first_line, "it is not clear which file it is for")
@@ -203,6 +212,14 @@ def _suits(block: Block, path: str) -> bool:
     if block.tag in _SUFFIXES_BY_TAG:
         return path.endswith(_SUFFIXES_BY_TAG[block.tag])
     return block.tag not in _OUTPUT_TAGS
+
+
+def _is_about_a_member(block: Block, name: str) -> bool:
+    """A heading such as `Cart.total` has the form of a file's name."""
+    if "/" in name or "." not in name.lstrip(".") or _suits(block, name):
+        return False
+    member = name.rpartition(".")[2]
+    return any(f"{member}(" in line for line in block.lines)
 
 
 def _looks_like_an_edit(block: Block) -> bool:

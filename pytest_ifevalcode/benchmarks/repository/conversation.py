@@ -125,12 +125,14 @@ def with_edit(submission: Submission, case: Case, replies: Sequence[Reply]) -> S
 
 def reference_in(case: Case, turn: int) -> Reply | None:
     """Returns the reference as a reply: this turn's diff, and the changes of all turns so far."""
-    references = [{}, *(data["reference"] for data in case.data["turns"])]
-    if references[turn] is None:
+    references: list[Mapping[str, Entry | None] | None] = [{}]
+    references += [data["reference"] for data in case.data["turns"]]
+    reference = references[turn]
+    if reference is None:
         return None
     snapshot = _snapshot(case)
     before = snapshot.with_files(_contents(references[turn - 1] or {}))
-    after = snapshot.with_files(_contents(references[turn]))
+    after = snapshot.with_files(_contents(reference))
     diff = as_diff(changes_between(before, after))
     changes = {path: change.after for path, change in changes_between(snapshot, after).items()}
     return Reply(fenced(diff, "diff")).with_changes(changes)
