@@ -144,7 +144,9 @@ def decide(
 
 def _could_fail(baseline: Run, gated: Sequence[Change], rules: GateRules) -> bool:
     """Tell whether a run in which everything failed would fail the gate."""
-    if any(safeguards.can_drop(change, rules.max_drop) for change in gated):
+    # To allow 100 points is to switch this test off on purpose.
+    allowed = rules.max_drop if rules.max_drop < 100 else 0
+    if any(safeguards.can_drop(change, allowed) for change in gated):
         return True
     if any(bound > 0 for _, bound in rules.fail_under):
         return True

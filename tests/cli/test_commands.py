@@ -105,7 +105,7 @@ def test_rules_cost_correctness_against_a_run_without_them(project, ifevalcode):
     project.write("rules.yaml", "- no-loops")
     result = project.run(rules="rules.yaml", compare="plain.jsonl")
     assert "rules cost 30.0 points" in said(result)
-    assert "new baseline: overall_accuracy, instruction, rules_followed" in said(result)
+    assert "new baseline: rules_followed, all_rules_followed" in said(result)
 
 
 def test_attach_chooses_by_seed_or_by_model(project, ifevalcode):

@@ -38,7 +38,9 @@ def run(project):
 def test_its_cache_is_hit_and_its_baseline_gates_with_no_step_by_hand(project, run, name):
     baseline = f"baselines/{name}.jsonl"
     result = run(name)
-    assert result.ret == 0
+    could_fail = "passed" in statuses(baseline).values()
+    assert result.ret == (0 if could_fail else 1)
+    assert ("No run could have failed" in said(result)) != could_fail
     assert "from the cache, 0 model calls" in said(result)
     assert f"{len(statuses(baseline))} verdicts of the baseline" in said(result)
     assert "edited" not in said(result)

@@ -23,6 +23,7 @@ def words(decision):
         ("F" * 200, "F" * 200, GateRules(max_drop=10, strict=True), False),
         ("PF" * 6, "PF" * 6, GateRules(max_drop=50), False),
         ("PF" * 6, "PF" * 6, GateRules(max_drop=49), True),
+        ("PF" * 6, "F" * 12, GateRules(max_drop=100), True),
         ("PF" * 6, "PF" * 6, GateRules(max_drop=50, max_broken=0), True),
         ("F" * 12, "P" * 12, GateRules([("correctness", 50)]), True),
         ("F" * 12, "P" * 12, GateRules(strict=True), True),
