@@ -35,7 +35,7 @@ _RESPONSE_HEADER = re.compile(r"(x-)?request-id|openai-model|x-reasoning-include
 _HEADER_VALUE = re.compile(r"[!-~]([ -~]*[!-~])?")
 # Among the user's parameters, these are litellm's own, and mean nothing to a server.
 _LITELLM_SETTINGS = ("allowed_openai_params", "additional_drop_params", "api_version")
-_THINKING_BUDGETS = {"minimal": 1024, "low": 1024, "medium": 2048, "high": 4096}
+_THINKING_BUDGETS = {"minimal": 1024, "low": 1024, "medium": 2048, "high": 4096, "max": 16384}
 _NO_SUCH_PATH = (404, 405, 501)
 _SERVER_ERRORS_TO_BEAR = 2
 
