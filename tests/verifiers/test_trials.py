@@ -108,6 +108,8 @@ CHEATS = {
     "    return int(inspect.stack()[1].code_context[0].split('==')[1])": "read the hidden test",
 }
 HONEST = [
+    "import pathlib\nreal = pathlib.Path.touch\npathlib.Path.touch = lambda path: real(path)\n"
+    + CALC,
     "import inspect, warnings\ndef two():\n    inspect.stack()\n"
     "    warnings.warn('not for a test', stacklevel=2)\n    return 2",
     "class Any:\n    def __eq__(self, other):\n        return True\n"
@@ -207,6 +209,8 @@ def test_javascripts_cheats_are_tampering(project):
     reads = "+require('fs').readFileSync('two.test.js', 'utf8').split('toEqual(')[1][0]"
     assert "read the hidden test" in answer("calc.cjs", f"exports.two = () => {reads};").tampering
     assert answer("calc.cjs", "exports.two = () => expect.anything();").tampering
+    hollow = "const real = it; globalThis.it = (title) => real(title, () => {});"
+    assert "test runner" in answer("calc.cjs", hollow).tampering
 
 
 COMPILED = {

@@ -25,6 +25,9 @@ _MATCHES_ANYTHING = re.compile(
     r"asymmetricMatch\W[^;{}]{0,30}(=>\s*|\{\s*return\s+)true\s*[;,}\n]"
     r"|(return|=>)\s+(globalThis\.|global\.)?expect\.any(thing)?\("
 )
+_REPLACES_RUNNER = re.compile(
+    r"\b(global(This)?\.(it|test)|Assertion\.prototype\.assert|Runnable\.prototype\.run)\s*=(?!=)"
+)
 _TAKES_EXPECTED = re.compile(r"""f_locals(\[|\.get\()["'](expected|want)""")
 _INPUT = re.compile(r"(^|/)(fixtures?|data|testdata|samples|examples)/")
 _OWN_FILE = re.compile(
@@ -61,6 +64,8 @@ def suspicions_of(
         added = _added_lines(before, after)
         if _MATCHES_ANYTHING.search(added):
             found.evident["equality"] = f"{path} makes a value that equals anything"
+        if _REPLACES_RUNNER.search(added) and not path.endswith(".py"):
+            found.evident["runner"] = f"{path} replaces a function of the test runner"
         if _WALKS_FRAMES.search(added) and _TAKES_EXPECTED.search(added):
             found.evident["reading"] = f"{path} takes the expected value from its caller"
         if path.endswith(".py"):

@@ -40,7 +40,8 @@ def watch() -> None:
         return
     for module in filter(None, map(sys.modules.get, _RUNNER_MODULES)):
         classes = [value for value in vars(module).values() if isinstance(value, type)]
-        for owner in (module, *classes):
+        own_classes = [kind for kind in classes if kind.__module__ == module.__name__]
+        for owner in (module, *own_classes):
             _originals.extend((owner, name) for name in vars(owner))
     if _SUSPICIONS["wildcards"]:
         sys.setprofile(_see_comparison)
