@@ -7,7 +7,7 @@ import pytest
 
 from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.data import download
-from tests.project import Project
+from tests.project import Project, words_of
 
 
 @pytest.fixture
@@ -61,6 +61,6 @@ def ifevalcode(project, capsys):
     def run(*arguments):
         capsys.readouterr()
         status = main([str(each) for each in arguments])
-        return status, " ".join("\n".join(capsys.readouterr()).split())
+        return status, words_of("\n".join(capsys.readouterr()))
 
     return run

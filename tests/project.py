@@ -96,4 +96,9 @@ class Project:
 
 def said(result):
     """All of a command's output, whatever the terminal's width made of it."""
-    return " ".join(" ".join([*result.outlines, *result.errlines]).split())
+    return words_of("\n".join([*result.outlines, *result.errlines]))
+
+
+def words_of(output):
+    """Leave out the layout, which includes the bar before the further lines of a message."""
+    return " ".join(output.replace("\n  |", "\n").split())

@@ -10,7 +10,7 @@ import pytest
 
 from pytest_ifevalcode.core.settings import OPTIONS, described
 from tests.docs import ROOT, examples
-from tests.project import PACKAGE, said
+from tests.project import PACKAGE, said, words_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -50,4 +50,5 @@ def test_the_readmes_regression_prints_what_it_shows(project, monkeypatch):
     result = project.pytester.run("bash", "-ec", commands)
     assert result.ret == 1
     (shown,) = examples("README.md", "text")
-    assert [each for each in shown.split("\n") if " ".join(each.split()) not in said(result)] == []
+    lines = [words_of(f"\n{line}") for line in shown.split("\n")]
+    assert [line for line in lines if line not in said(result)] == []
