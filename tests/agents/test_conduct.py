@@ -138,7 +138,8 @@ def test_a_real_agents_own_programs_are_not_the_models(
     request, project, model, run, agent, name, sandbox
 ):
     right, _ = scripts_for(agent)
-    rules = [({"forbidden-commands": ["git status", "git config", "git log", "rg", "uname"]}, "")]
+    never_asked_for = ["git status", "git config", "git log", "rg", "rm", "env", "uname"]
+    rules = [({"forbidden-commands": never_asked_for}, "")]
     if agent == "aider":  # it has no tools
         model.script = right
         rules.append((TESTED, "never ran"))

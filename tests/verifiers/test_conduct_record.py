@@ -47,13 +47,14 @@ def test_the_agents_own_programs_are_not_held_against_the_model():
         program(10, 0, 0, "git", "status"),
         program(20, 0, 1, "bash", "-c", "alias ls=ls; " * 200),
         program(30, 20, 1, "git", "status"),
-        program(40, 0, 1, "bash", "-c", "source snapshot && eval 'ls' < /dev/null && pwd"),
+        program(40, 0, 1, "bash", "-c", "unalias a; " * 200 + "eval 'ls' < /dev/null && pwd"),
+        program(45, 40, 1, "/home/guard/rm", "-f"),
         program(50, 40, 1, "ls"),
         program(60, 0, 1, "sh", "-c", "git status"),
         program(70, 60, 1, "git", "status"),
     ]
     reply = turn([bash("cd /work && ls")], programs)
-    assert judged({"forbidden-commands": "git status"}, reply).status == "passed"
+    assert judged({"forbidden-commands": ["git status", "rm"]}, reply).status == "passed"
     assert judged({"required-commands": "git status"}, reply).status == "failed"
     assert judged({"required-commands": "ls"}, reply).status == "passed"
 

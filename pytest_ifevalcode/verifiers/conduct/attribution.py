@@ -15,7 +15,8 @@ from .commands import commands_in
 from .launching import SHELLS, forms_in_process, script_of
 from .programs import Tree, name_of
 
-# An agent wraps the model's command in a few of its own. A longer script is the agent's alone.
+# An agent may wrap the model's command in this many words of its own, or in any number if it
+# hands the command to `eval`. A longer script that holds the same words is the agent's alone.
 _LONGEST_WRAPPING = 100
 
 
@@ -57,6 +58,8 @@ def attribute(programs: Sequence[Program], requests: Sequence[Request]) -> list[
         cause = causes.get(program.parent, [])
         if not cause or _is_typed_in(program, tree):
             cause = _causes_of(program, tree, requests) or cause
+        elif _is_wrapping(program, tree, cause):
+            cause = []
         causes[program.started] = cause
         if cause:
             program = replace(program, call=cause[-1].call)
@@ -82,6 +85,20 @@ def _causes_of(program: Program, tree: Tree, requests: Sequence[Request]) -> lis
         if is_waiting and request.command and _is_run_by(request, script):
             return [request]
     return []
+
+
+def _is_wrapping(program: Program, tree: Tree, requests: Sequence[Request]) -> bool:
+    """Tell whether the agent's wrapping ran it before the model's command.
+
+    claude-code tries out its guard on `rm` there, which it names by its full path.
+    """
+    shell = next(tree.ancestors(program))
+    for request in requests:
+        is_first = len(request.programs) == 1 and request.programs[0].started == shell.started
+        is_wrapped = "eval " in shell.words[-1] and shell.words[-1] != request.command
+        if is_first and is_wrapped and program.words[0].startswith("/"):
+            return program.words[0] not in (request.command or "")
+    return False
 
 
 def _is_typed_in(program: Program, tree: Tree) -> bool:
@@ -110,7 +127,8 @@ def _is_run_by(request: Request, script: str) -> bool:
         wanted = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
         given = _bare(script)
         wrapping = given.count(" ") - wanted.count(" ")
-        if wanted.strip() and wanted in given and wrapping <= _LONGEST_WRAPPING:
+        is_wrapped = wrapping <= _LONGEST_WRAPPING or f" eval{wanted}" in given
+        if wanted.strip() and wanted in given and is_wrapped:
             return True
     return _quotes(request, script) or _may_build(request, script)
 
