@@ -37,7 +37,9 @@ def _output_item(item):
     """Return the item as it starts, and the events that fill it."""
     if item["type"] == "message":
         delta = {"type": "response.output_text.delta", "content_index": 0}
-        return item | {"content": []}, [delta | {"delta": item["content"][0]["text"]}]
+        part = item["content"][0]
+        opening = delta | {"type": "response.content_part.added", "part": part | {"text": ""}}
+        return item | {"content": []}, [opening, delta | {"delta": part["text"]}]
     if item["type"] == "reasoning":
         delta = {"type": "response.reasoning_summary_text.delta", "summary_index": 0}
         return item | {"summary": []}, [delta | {"delta": item["summary"][0]["text"]}]
