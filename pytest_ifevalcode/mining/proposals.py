@@ -96,18 +96,28 @@ def _python(project: Project) -> Recipe:
     extra = next((name for name in _TEST_GROUPS if name in extras), None)
     groups = project.table(manifest, "dependency-groups")
     group = next((name for name in _TEST_GROUPS if name in groups), None)
-    words = ["pip", "install"]
-    if project.table(manifest).keys() & {"project", "build-system"} or "setup.py" in project.paths:
-        words += ["-e", f".[{extra}]" if extra else "."]
-    words += _own_packages(project)
+    root: list[str] = []
+    words: list[str] = []
+    described = project.table(manifest).keys() & {"project", "build-system"}
+    if project.table(manifest, "tool", "uv", "workspace") and "build-system" not in described:
+        # uv installs only the dependencies of such a root, which may not build at all.
+        dependencies = project.table(manifest, "project").get("dependencies")
+        for listed in (dependencies, extras.get(extra or "")):
+            words += map(str, listed) if isinstance(listed, list) else []
+    elif described or "setup.py" in project.paths:
+        root = ["-e", f".[{extra}]" if extra else "."]
     if group and not extra:
         words += ["--group", group]
     for path in sorted(project.paths):
         if re.fullmatch(r"((dev|tests?)[-_])?requirements([-_/](dev|tests?))?\.txt", path):
             words += ["-r", path]
+    own = _own_packages(project)
+    # pip looks a name up at once, unless an earlier command has installed that package.
+    steps = [[*root, *own], [*words, "pytest"]] if own else [[*root, *words, "pytest"]]
+    setup = "\n".join(shlex.join(["pip", "install", *step]) for step in steps)
     tools = [f"python=3.{pinned[1] if pinned else minor}"]
     run = f"python -m pytest {TESTS} --junitxml={_REPORT}"
-    return Recipe("python", tools, shlex.join([*words, "pytest"]), run, _REPORT)
+    return Recipe("python", tools, setup, run, _REPORT)
 
 
 def _own_packages(project: Project) -> list[str]:

@@ -57,8 +57,8 @@ UV_WORKSPACE = {
         (
             UV_WORKSPACE,
             "python=3.12",
-            "pip install -e . -e ./packages/core -e ./libs/deep -e ./packages/tool "
-            "./vendor/old-1-py3-none-any.whl pytest",
+            "pip install -e ./packages/core -e ./libs/deep -e ./packages/tool "
+            "./vendor/old-1-py3-none-any.whl\npip install Our_Core pytest",
             "pytest",
         ),
         (VITEST | {"pnpm-workspace.yaml": ""}, "nodejs=22", "npx --yes pnpm@9 install", "vitest"),
