@@ -8,8 +8,8 @@ from pathlib import Path
 import platformdirs
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import Fault
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
 
 # pytester moves HOME, and the toolchains should be installed only once.
@@ -27,7 +27,7 @@ SLOW_FILES = (
     "tests/benchmarks/test_hub.py",
     "tests/models/test_process.py",
     "tests/stats/test_simulation.py",
-    "tests/verifiers/test_hostile.py",
+    "tests/rules/test_hostile.py",
 )
 
 

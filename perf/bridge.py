@@ -11,9 +11,9 @@ from typing import Any
 
 import httpx
 
+from pytest_ifevalcode.agents.bridge import Bridge, Line
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.jobs import Job
-from pytest_ifevalcode.core.settings import Settings
-from pytest_ifevalcode.models.bridge import Bridge, Line
 from pytest_ifevalcode.models.credentials import Redactor
 from pytest_ifevalcode.sandbox.runner import Runner
 from tests.scripted_model import ScriptedModel, Shell

@@ -16,8 +16,8 @@ from pathlib import Path
 from pytest_ifevalcode.benchmarks.codeflow.libraries import toolchains
 from pytest_ifevalcode.benchmarks.codeflow.problems import read_problem
 from pytest_ifevalcode.benchmarks.codeflow.references import joined, references
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.jobs import Job
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.data.rows import read_rows
 from pytest_ifevalcode.sandbox.runner import Runner
 

@@ -21,16 +21,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pytest_ifevalcode.benchmarks import built_in
-from pytest_ifevalcode.benchmarks.loading import load
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.checks import Case, Verdict
 from pytest_ifevalcode.core.jobs import Sandbox
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.text import clip
 from pytest_ifevalcode.core.verifier import Context, Submission
-from pytest_ifevalcode.mining.proposals import Recipe, project_in, proposals
-from pytest_ifevalcode.verifiers.catalog import RuleCatalog
-from pytest_ifevalcode.verifiers.pool import Pool
-from pytest_ifevalcode.verifiers.verdicts import verdict_on
+from pytest_ifevalcode.engine.pool import Pool
+from pytest_ifevalcode.repos.mining.proposals import Recipe, project_in, proposals
+from pytest_ifevalcode.rules.catalog import RuleCatalog
+from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.samples.loading import load
 
 from .timing import SHARED_DATA
 

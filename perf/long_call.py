@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from pytest_ifevalcode.models.agents.built_in import AGENTS
+from pytest_ifevalcode.agents.built_in import AGENTS
 from tests.agents.support import KEY, MEND, write_samples
 from tests.project import options
 from tests.repository import MENDED, whole

@@ -9,11 +9,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .agents import Agent as Agent
     from .api import Judge as Judge
     from .api import Result as Result
     from .api import Sample as Sample
-    from .benchmarks.released import Check as Check
-    from .core.benchmark import Benchmark as Benchmark
     from .core.checks import Case as Case
     from .core.checks import Verdict as Verdict
     from .core.errors import Fault as Fault
@@ -25,28 +24,29 @@ if TYPE_CHECKING:
     from .core.replies import SavedReply as SavedReply
     from .core.scores import Score as Score
     from .languages.extraction import find_code as find_code
-    from .models.agents import Agent as Agent
-    from .verifiers.findings import Finding as Finding
-    from .verifiers.rule import Answer as Answer
-    from .verifiers.rule import Rule as Rule
-    from .verifiers.tests import judge_correctness as judge_correctness
+    from .rules.findings import Finding as Finding
+    from .rules.rule import Answer as Answer
+    from .rules.rule import Rule as Rule
+    from .samples.benchmark import Benchmark as Benchmark
+    from .samples.released import Check as Check
+    from .samples.tests import judge_correctness as judge_correctness
 
 __version__ = "0.1.0"
 
 _NAMES = {
     "api": "Judge Result Sample",
-    "benchmarks.released": "Check",
-    "core.benchmark": "Benchmark",
+    "samples.released": "Check",
+    "samples.benchmark": "Benchmark",
     "core.checks": "Case Verdict",
     "core.errors": "Fault InputError",
     "core.jobs": "Job",
     "core.replies": "Prompt Reply Request SavedReply",
     "core.scores": "Score",
     "languages.extraction": "find_code",
-    "models.agents": "Agent",
-    "verifiers.findings": "Finding",
-    "verifiers.rule": "Answer Rule",
-    "verifiers.tests": "judge_correctness",
+    "agents": "Agent",
+    "rules.findings": "Finding",
+    "rules.rule": "Answer Rule",
+    "samples.tests": "judge_correctness",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 

@@ -13,24 +13,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from .benchmarks import available
-from .benchmarks.grading import require_grader
-from .benchmarks.loading import kind_of, load, ready_to_judge
-from .core.benchmark import Benchmark, prompt_of
+from .config.settings import OPTIONS, Settings
 from .core.checks import Case, Check, Verdict
 from .core.errors import Fault, InputError
 from .core.jobs import Sandbox
 from .core.names import unknown
 from .core.replies import Message, Reply
 from .core.row import make_row
-from .core.settings import OPTIONS, Settings
 from .core.verifier import Context, Grader
+from .engine.pool import Pool
 from .languages.reasoning import without_reasoning
 from .models import open_grader
+from .rules.catalog import RuleCatalog
+from .rules.rule import Rule
+from .rules.verdicts import verdict_on
+from .samples.benchmark import Benchmark, prompt_of
+from .samples.grading import require_grader
+from .samples.loading import kind_of, load, ready_to_judge
 from .sandbox.local_packages import content_hash
-from .verifiers.catalog import RuleCatalog
-from .verifiers.pool import Pool
-from .verifiers.rule import Rule
-from .verifiers.verdicts import verdict_on
 
 Replies = str | Sequence[str] | Sequence[Mapping[str, Any]]
 """A reply, all the replies up to the one to judge, or chat messages that hold them."""

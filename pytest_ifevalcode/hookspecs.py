@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from .core.benchmark import Benchmark
+    from .agents import Agent
     from .core.replies import Model, Reply, Request
-    from .models.agents import Agent
-    from .verifiers.rule import Rule
+    from .rules.rule import Rule
+    from .samples.benchmark import Benchmark
 
 hookspec = pluggy.HookspecMarker("pytest")
 

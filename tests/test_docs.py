@@ -8,7 +8,7 @@ import sysconfig
 
 import pytest
 
-from pytest_ifevalcode.core.settings import OPTIONS, described
+from pytest_ifevalcode.config.settings import OPTIONS, described
 from tests.docs import ROOT, examples
 from tests.project import PACKAGE, said, words_of
 

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from pytest_ifevalcode.benchmarks import built_in
-from pytest_ifevalcode.benchmarks.loading import load
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.replies import Reply, Request
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.guidance import top_guide_with_imports, with_guidance_noted
-from pytest_ifevalcode.verifiers.catalog import RuleCatalog
+from pytest_ifevalcode.rules.catalog import RuleCatalog
+from pytest_ifevalcode.samples.loading import load
 from tests.repository import BUGGY, FILES, MENDED, commit, git, lay, write_samples
 
 NAMED = [

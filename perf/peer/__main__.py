@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 
 from ..timing import SHARED_DATA, timed
 from . import installing

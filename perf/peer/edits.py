@@ -14,7 +14,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 from tests import repository
 from tests.agents.support import MEND, TINY_AGENT
 from tests.project import options

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core.benchmark import Benchmark
-from ..verifiers.catalog import RuleCatalog
+from ..rules.catalog import RuleCatalog
+from ..samples.benchmark import Benchmark
+from ..samples.own import Own
 from .cife import Cife
 from .codeflow import CodeFlow
 from .ifevalcode import IFEvalCode
 from .octobench import OctoBench
-from .own import Own
 from .swe_if import BigSweIf, LiveSweIf
 
 

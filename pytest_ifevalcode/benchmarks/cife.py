@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..core.benchmark import Benchmark
+from ..config.settings import Settings
 from ..core.checks import Case, Check, Reason
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
 from ..core.scores import CORRECTNESS, Label, Record, Score
-from ..core.settings import Settings
 from ..data.download import downloaded_rows
-from ..verifiers.graded import Graded
-from .fields import replies_in
-from .odd_rows import row_by_row
+from ..rules.graded import Graded
+from ..samples.benchmark import Benchmark
+from ..samples.fields import replies_in
+from ..samples.odd_rows import row_by_row
 
 ADDRESS = "https://raw.githubusercontent.com/IBM/CIFE/e9ac6573/benchmark_data.jsonl"
 CORRECT = (

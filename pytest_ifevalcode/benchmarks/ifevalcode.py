@@ -7,21 +7,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..core.benchmark import Benchmark
+from ..config.settings import Settings
 from ..core.checks import Case, Check
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
-from ..core.settings import Settings
 from ..data.sources import bundled_rows, hub_rows
 from ..languages import LANGUAGES
-from ..verifiers.instruction import (
-    InstructionScript,
-)
-from ..verifiers.tests import (
-    CorrectnessTests,
-)
-from .fields import language_in, replies_in
-from .odd_rows import row_by_row
+from ..samples.benchmark import Benchmark
+from ..samples.fields import language_in, replies_in
+from ..samples.instruction import InstructionScript
+from ..samples.odd_rows import row_by_row
+from ..samples.tests import CorrectnessTests
 
 HUB_NAME = "Multilingual-Multimodal-NLP/IfEvalCode-testset"
 HUB_REVISION = "7d2918680c806a235beed1224b2dc726a6771021"

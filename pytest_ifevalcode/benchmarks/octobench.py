@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
-from ..core.benchmark import Benchmark
+from ..config.settings import Settings
 from ..core.checks import Case, Check
 from ..core.replies import Prompt
 from ..core.row import Row
 from ..core.scores import Label, Record, Score
-from ..core.settings import Settings
 from ..core.workspaces import Environment, Workspace
 from ..data.sources import hub_rows
-from ..verifiers.graded import Graded
-from .odd_rows import row_by_row
+from ..rules.graded import Graded
+from ..samples.benchmark import Benchmark
+from ..samples.odd_rows import row_by_row
 
 HUB_NAME = "MiniMaxAI/OctoBench"
 _HUB_FILE = "OctoBench.jsonl"

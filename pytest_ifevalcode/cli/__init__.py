@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
+from ..config.settings import GATE_OPTIONS, OPTIONS, as_flag, described
 from ..core.errors import Fault, InputError
-from ..core.settings import GATE_OPTIONS, OPTIONS, as_flag, described
 from ..core.text import as_message
 from .combinations import AXES, OF_A_RUN
 from .invocation import BAD_INPUT, ERROR, Invocation

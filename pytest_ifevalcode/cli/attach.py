@@ -7,7 +7,6 @@ import functools
 import json
 from collections.abc import Sequence
 
-from ..benchmarks.own import Own
 from ..benchmarks.swe_if import attach as attaching
 from ..core.checks import Case
 from ..core.errors import InputError
@@ -15,8 +14,9 @@ from ..core.hashing import digest
 from ..core.text import as_message, plural
 from ..data.rows import read_rows
 from ..data.storage import replacing
+from ..engine.outputs import require_safe_outputs
 from ..models import Broker, open_broker
-from ..reports.outputs import require_safe_outputs
+from ..samples.own import Own
 from .invocation import OK, Invocation
 
 

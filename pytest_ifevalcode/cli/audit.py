@@ -9,8 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..benchmarks.loading import survey
-from ..core.benchmark import Benchmark
+from ..agents import Agent, agent_named
 from ..core.checks import Case, Check, Origin, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
@@ -18,11 +17,12 @@ from ..core.replies import Reply
 from ..core.text import as_message, clip, plural
 from ..core.verifier import Context, Grader
 from ..data.storage import replacing
-from ..models.agents import Agent, agent_named
+from ..engine.outputs import require_safe_outputs
+from ..engine.pool import Pool
 from ..reports.grading import grader_usage
-from ..reports.outputs import require_safe_outputs
-from ..verifiers.pool import Pool
-from ..verifiers.verdicts import blank_reply, verdict_on
+from ..rules.verdicts import blank_reply, verdict_on
+from ..samples.benchmark import Benchmark
+from ..samples.loading import survey
 from .invocation import FAILED, NOTHING_SELECTED, OK, Invocation, notify
 
 # A check is run at least twice, and again while that is cheap: a coin toss rarely survives ten.

@@ -7,19 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..benchmarks.loading import survey
+from ..config.settings import OPTIONS, RECORDED, Settings
 from ..core.errors import InputError
 from ..core.scores import Record
-from ..core.settings import OPTIONS, RECORDED, Settings
 from ..core.text import as_message, plural
 from ..data.storage import require_writable
+from ..engine.identity import run_judge_hash
+from ..engine.rejudge import Rejudge, Rejudged
 from ..reports.grading import grader_usage
 from ..runs.file import read_run, write_run
 from ..runs.pairing import named_as_run
-from ..runs.rejudge import Rejudge, Rejudged
 from ..runs.run import Run
+from ..samples.loading import survey
 from ..stats.comparable import grader_flags, judged_otherwise, require_usable, update_command
-from ..verifiers.identity import run_judge_hash
 from .invocation import ERROR, OK, Invocation, notify
 
 # A run's samples are looked up among all, as one that was added since would push another out.

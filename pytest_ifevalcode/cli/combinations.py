@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..config.settings import GATE_OPTIONS, OPTIONS, as_flag
 from ..core.errors import InputError
 from ..core.names import unknown
-from ..core.settings import GATE_OPTIONS, OPTIONS, as_flag
 
 _FILE_AXES = ("system_prompt", "agents_md")
 AXES = ("model", "agent", "guidance", *_FILE_AXES)

@@ -5,22 +5,22 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
+from ..agents import Agent, chosen_agent, probe_agent, runner_for_agents
 from ..benchmarks import built_in
-from ..benchmarks.loading import load
+from ..config.settings import Settings
 from ..core.checks import to_probe
 from ..core.errors import Fault
 from ..core.jobs import Job
 from ..core.names import known_languages
-from ..core.settings import Settings
 from ..core.text import printable
 from ..core.verifier import Context, Verifier
 from ..languages import LANGUAGES
-from ..models.agents import Agent, chosen_agent, probe_agent, runner_for_agents
+from ..rules.catalog import RuleCatalog
+from ..rules.verdicts import SEE_THE_DOCTOR
+from ..samples.instruction import InstructionScript
+from ..samples.loading import load
+from ..samples.tests import CorrectnessTests
 from ..sandbox.runner import Runner
-from ..verifiers.catalog import RuleCatalog
-from ..verifiers.instruction import InstructionScript
-from ..verifiers.tests import CorrectnessTests
-from ..verifiers.verdicts import SEE_THE_DOCTOR
 from .invocation import ERROR, OK, Invocation, notify
 
 # These have Pythons, libraries and drivers of their own.

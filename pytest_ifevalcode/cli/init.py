@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.text import printable
-from ..mining.flat_layout import setup_cfg_for
-from ..mining.proposals import Recipe, project_in, proposals
-from ..mining.sample_file import as_yaml
+from ..repos.mining.flat_layout import setup_cfg_for
+from ..repos.mining.proposals import Recipe, project_in, proposals
+from ..repos.mining.sample_file import as_yaml
 from .invocation import OK, Invocation, notify
 
 _FILES = {

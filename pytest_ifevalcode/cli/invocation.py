@@ -9,12 +9,12 @@ import shutil
 import sys
 from typing import TYPE_CHECKING, TypedDict
 
+from ..config.settings import OPTIONS, Settings
 from ..core.errors import InputError
-from ..core.settings import OPTIONS, Settings
 from ..core.text import as_message
 
 if TYPE_CHECKING:
-    from ..extensions import Extensions
+    from ..engine.extensions import Extensions
     from ..models import ModelGrader
 
 OK, FAILED, ERROR, BAD_INPUT, NOTHING_SELECTED = 0, 1, 3, 4, 5
@@ -48,7 +48,7 @@ class Invocation:
 
     @functools.cached_property
     def extensions(self) -> Extensions:
-        from ..extensions import Extensions
+        from ..engine.extensions import Extensions
         from .plugins import Plugins
 
         return Extensions(Plugins(self.arguments.plugin, notify).hook)

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from ..config.settings import as_flag
 from ..core.errors import Fault, InputError
 from ..core.replies import Usage
-from ..core.settings import as_flag
 from ..core.text import as_message, plural
 from ..data.storage import require_writable
-from ..reports.outputs import require_safe_outputs, write_reports
+from ..engine.outputs import require_safe_outputs, write_reports
 from ..reports.page import Page
 from ..reports.ranking import RankingView
 from ..reports.spending import dollars

@@ -9,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..benchmarks.labels import Labelled, read_labelled
-from ..benchmarks.loading import load
 from ..core.checks import Status, Verdict
 from ..core.errors import InputError
 from ..core.text import as_message, clip, plural
 from ..core.threads import in_order
 from ..core.verifier import Context
 from ..reports.grading import grader_usage
+from ..rules.verdicts import verdict_on
+from ..samples.labels import Labelled, read_labelled
+from ..samples.loading import load
 from ..sandbox.runner import Runner
 from ..stats.agreement import Agreement
-from ..verifiers.verdicts import verdict_on
 from .invocation import ERROR, OK, Invocation, notify
 
 _WORDS: dict[Status, str] = {"passed": "followed", "failed": "broken", "skipped": "n/a"}

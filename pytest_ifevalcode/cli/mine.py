@@ -10,19 +10,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..benchmarks.repository import listed_at, script_at
+from ..config.settings import Settings
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Sandbox
 from ..core.row import Row
-from ..core.settings import Settings
 from ..core.text import as_message, clip, plural
-from ..mining.drafts import VAGUE, Draft, Dropped, Why, draft_of, plainly_unfit
-from ..mining.history import Commit, commits, hashes_in, is_shallow
-from ..mining.proposals import project_in, proposals
-from ..mining.proving import prove
-from ..mining.sample_file import SampleFile
-from ..verifiers.pool import Pool
+from ..engine.pool import Pool
+from ..engine.proving import prove
+from ..repos.mining.drafts import VAGUE, Draft, Dropped, Why, draft_of, plainly_unfit
+from ..repos.mining.history import Commit, commits, hashes_in, is_shallow
+from ..repos.mining.proposals import project_in, proposals
+from ..repos.mining.sample_file import SampleFile
+from ..samples.repository import listed_at, script_at
 from .invocation import ERROR, NOTHING_SELECTED, OK, Invocation, notify
 
 _COMMITS_READ_AT_ONCE = 1000

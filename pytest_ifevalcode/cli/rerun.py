@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..core.text import printable
-from ..sandbox.kept import job_in
+from ..repos.kept import job_in
 from ..sandbox.runner import Runner
 from .invocation import FAILED, OK, Invocation, notify
 

@@ -7,7 +7,7 @@ import json
 
 from ..core.names import LANGUAGE_SPELLINGS, known_languages
 from ..reports.page import Page
-from ..verifiers.rule import Rule
+from ..rules.rule import Rule
 from .invocation import OK, Invocation, terminal
 
 

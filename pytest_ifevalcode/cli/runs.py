@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..benchmarks import scoring
 from ..core.errors import InputError
 from ..core.text import as_message
-from ..reports.outputs import require_safe_outputs, results_path, write_reports
+from ..engine.outputs import require_safe_outputs, results_path, write_reports
 from ..reports.sample_view import show_sample
 from ..reports.terminal import gate_summary, side_by_side, summary
 from ..runs import merge as shards
 from ..runs.file import read_run, write_run
 from ..runs.run import Run
+from ..samples import scoring
 from ..stats.gate import Condition, Decision, GateRules, decide
 from ..stats.metrics import Scorer
 from .baselines import up_to_date

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import yaml
 
-from ..benchmarks.rule_lists import read_rules
 from ..core.errors import InputError
 from ..core.row import Row
 from ..core.text import clip, printable
 from ..core.verifier import Grader
-from ..verifiers.catalog import RuleCatalog
-from ..verifiers.conduct import rules as conduct
+from ..rules.catalog import RuleCatalog
+from ..rules.conduct import rules as conduct
+from ..samples.rule_lists import read_rules
 from .asking import by_model
 from .phrases import by_phrases
 from .proposals import Drafted, LeftOut, Proposal

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..core.verifier import Grader
-from ..verifiers.graded.sealed import SealedForm, object_schema
-from ..verifiers.rule import Rule
+from ..rules.graded.sealed import SealedForm, object_schema
+from ..rules.rule import Rule
 from .proposals import Drafted, LeftOut, Proposal
 from .statements import Statement
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..config.settings import Settings, as_flag
 from ..core.errors import InputError
 from ..core.guidance import Guidance
 from ..core.hashing import digest
 from ..core.objects import Objects
-from ..core.settings import Settings, as_flag
 from ..core.snapshots import Entry, Snapshot
 from ..data.rows import read_text
-from ..sandbox.checkouts import take
+from ..repos.checkouts import take
 from .finding import Finder, Tree, is_document, is_prose, with_references
 from .work_tree import WorkTree
 

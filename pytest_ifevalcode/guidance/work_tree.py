@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.snapshots import Entry
-from ..sandbox.checkouts import entry_now, paths_now
+from ..repos.checkouts import entry_now, paths_now
 
 # One person's settings and keys, which are the team's only once they are added to git.
 _PERSONAL = re.compile(r"(.*/)?([^/]*\.local\.\w+|auth\.json|[^/]*cred(ential)?s\.json)")

@@ -6,9 +6,9 @@ import threading
 from dataclasses import replace
 from typing import TypeVar
 
+from ..config.settings import Settings
 from ..core.errors import FatalFault
 from ..core.replies import Reply, Usage
-from ..core.settings import Settings
 from ..core.steps import Step
 from .prices import given_price
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import msgspec
 
+from ..config.settings import Settings
 from ..core.hashing import digest
 from ..core.replies import Reply, Request, reply_from
-from ..core.settings import Settings
 from ..data.storage import Store
 from .endpoint import identity
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..config.settings import Settings
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply, Request
-from ..core.settings import Settings
 from .answers import Answer
 from .catalog import ample_token_limit, has_listed_price
 from .credentials import ECHOED, Redactor

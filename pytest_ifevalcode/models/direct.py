@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ..core.settings import Settings
+from ..config.settings import Settings
 from .catalog import listing
 from .endpoint import endpoints
 

@@ -6,8 +6,8 @@ import os
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from ..config.settings import Settings
 from ..core.errors import InputError
-from ..core.settings import Settings
 from .credentials import is_credential
 
 # Providers whose variables do not start with their own name.

@@ -10,9 +10,9 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
+from ..config.settings import Settings
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Model, Reply, Request, Usage
-from ..core.settings import Settings
 from .budget import Budget
 from .cache import ReplyCache
 from .failures import Adjusted, RateLimited, Rejected, Transient, Unanswered, Unreachable, Unusable

@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from ..config.settings import Settings
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Message, Prompt, Reply, Request, Usage
-from ..core.settings import Settings
 from .cache import ReplyCache
 from .client import Client
 from .failures import Rejected

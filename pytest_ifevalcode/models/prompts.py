@@ -6,13 +6,13 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.benchmark import Benchmark, prompt_of
+from ..config.settings import Settings
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.replies import Exchange, Request, without_header_values
-from ..core.settings import Settings
 from ..data.rows import read_text
 from ..languages.reasoning import without_reasoning
+from ..samples.benchmark import Benchmark, prompt_of
 from .credentials import Redactor, is_credential
 
 _OWN_OPTION = {

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..core.benchmark import Benchmark
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.replies import Reply, Request
+from ..samples.benchmark import Benchmark
 
 
 class Reference:

@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..core.benchmark import Benchmark
+from ..config.settings import Settings
 from ..core.errors import Fault, InputError
 from ..core.replies import Reply, Request, SavedReply
-from ..core.settings import Settings
 from ..data.rows import read_rows
+from ..samples.benchmark import Benchmark
 from . import inspect_log
 
 ResultsReader = Callable[[Path], Iterable[SavedReply] | None]

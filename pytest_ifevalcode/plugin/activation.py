@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from ..core.names import LANGUAGE_SPELLINGS
-from ..extensions import Extensions
+from ..engine.extensions import Extensions
 from ..sandbox.local_packages import content_hash
 from . import fixtures
 from .collection import Collection, take_pasted_ids

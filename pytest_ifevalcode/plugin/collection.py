@@ -8,9 +8,9 @@ from collections.abc import Generator, Iterable, Sequence
 import pytest
 
 from ..core.names import find_language
+from ..engine.keywords import exact, keywords
+from ..engine.plan import MODULE, Label, in_shard
 from . import checks
-from .items import MODULE, Label, in_shard
-from .keywords import exact, keywords
 from .worker import WORKER
 
 # From a subfolder, pytest prints the id as ../ifevalcode::...

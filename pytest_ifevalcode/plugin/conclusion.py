@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from ..benchmarks.scoring import scorer
-from ..core.benchmark import Benchmark
+from ..config.settings import Settings
 from ..core.checks import Reason
 from ..core.errors import Fault, InputError
-from ..core.settings import Settings
 from ..core.text import as_message
-from ..reports.outputs import require_safe_outputs, results_path, write_reports
+from ..engine.outputs import require_safe_outputs, results_path, write_reports
 from ..reports.terminal import gate_summary, summary
 from ..runs.file import write_run
 from ..runs.run import Run
+from ..samples.benchmark import Benchmark
+from ..samples.scoring import scorer
 from ..stats.gate import Decision
 from .gate import Gate, report_gate
 from .recorder import Recorder

@@ -16,27 +16,27 @@ from typing import Any
 import pytest
 
 from .. import __version__
-from ..benchmarks.grading import require_grader
-from ..benchmarks.loading import Dataset, load
-from ..benchmarks.scoring import scorer
+from ..config.settings import RECORDED, Settings
 from ..core.errors import Fault, InputError
 from ..core.replies import Usage
-from ..core.settings import RECORDED, Settings
 from ..core.text import as_message
-from ..extensions import Extensions
+from ..engine.extensions import Extensions
+from ..engine.grading import Grading
+from ..engine.identity import run_judge_hash, version_hash
+from ..engine.plan import Item, list_items, matching, with_occasions
+from ..engine.rejudge import Rejudge
+from ..engine.verdict_cache import VerdictCache
 from ..models import WARNING_FILTERS, ModelGrader, open_broker, open_grader
 from ..runs.file import saved_replies
 from ..runs.guidance import guidance_of
-from ..runs.rejudge import Rejudge
 from ..runs.run import Run, environments_of
+from ..samples.grading import require_grader
+from ..samples.loading import Dataset, load
+from ..samples.scoring import scorer
 from ..sandbox.toolchains import BASE
-from ..verifiers.cache import VerdictCache
-from ..verifiers.identity import run_judge_hash, version_hash
 from .conclusion import Conclusion
 from .dispatcher import Dispatcher
 from .gate import Gate
-from .grading import Grading
-from .items import Item, list_items, matching, with_occasions
 from .keeper import Keeper
 from .options import which_model_counts
 from .progress import Progress

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..core.benchmark import Benchmark, prompt_of
 from ..core.checks import Case, Verdict, to_probe, verdict_from
 from ..core.errors import FatalFault
 from ..core.hashing import digest
@@ -16,12 +15,13 @@ from ..core.jobs import Toolchain
 from ..core.objects import Objects
 from ..core.replies import Exchange, Message, Reply, reply_from
 from ..core.verifier import Submission, Verifier
+from ..engine.grading import Grading
+from ..engine.plan import Item, with_occasions
+from ..engine.supplied import Conversations
+from ..engine.verdict_cache import VerdictCache
 from ..models import Broker, ProbesNeeded
+from ..samples.benchmark import Benchmark, prompt_of
 from ..sandbox.toolchains import BASE
-from ..verifiers.cache import VerdictCache
-from .conversations import Conversations
-from .grading import Grading
-from .items import Item, with_occasions
 from .keeper import Keeper
 
 

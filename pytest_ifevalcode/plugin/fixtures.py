@@ -13,7 +13,7 @@ from ..core.checks import Case, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Message, Reply
 from ..core.text import as_message, clip
-from .items import Label
+from ..engine.plan import Label
 from .worker import WORKER
 
 _VERDICT = pytest.StashKey[Verdict]()

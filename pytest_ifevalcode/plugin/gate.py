@@ -8,19 +8,19 @@ from pathlib import Path
 
 import pytest
 
+from ..config.settings import Settings
 from ..core.checks import Verdict
 from ..core.errors import Fault, InputError
 from ..core.names import unknown
-from ..core.settings import Settings
 from ..core.text import as_message
 from ..data.storage import same_file
+from ..engine.plan import GATE_ID, MODULE, Item
+from ..engine.rejudge import Rejudge
 from ..runs.file import read_run
-from ..runs.rejudge import Rejudge
 from ..runs.run import Run
 from ..stats.comparable import require_usable, update_command
 from ..stats.gate import Condition, Decision, GateRules, decide
 from ..stats.metrics import Scorer, measure
-from .items import GATE_ID, MODULE, Item
 from .recorder import record_of
 
 

@@ -9,8 +9,8 @@ from ..core.checks import Verdict
 from ..core.errors import Fault
 from ..core.jobs import Job
 from ..core.verifier import Submission
-from ..sandbox.kept import keep
-from .items import Item
+from ..engine.plan import Item
+from ..repos.kept import keep
 
 
 class Keeper:

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 import pytest
 
+from ..config.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, Settings, as_flag, described
 from ..core.errors import InputError
-from ..core.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, Settings, as_flag, described
 from ..core.text import as_message
 
 _MODELS = "ifevalcode_models_given"
@@ -70,7 +70,7 @@ def read_settings(config: pytest.Config) -> Settings:
     if rises and config.getoption("ifevalcode_fail_over") and not settings.compare:
         raise pytest.UsageError(f"a rise in {as_flag('fail_over')} needs --ifevalcode-compare")
     try:
-        from .revision import with_files_in_revision  # not while the plugin is off
+        from ..config.revision import with_files_in_revision  # not while the plugin is off
 
         return with_files_in_revision(settings, config.rootpath)
     except InputError as error:

@@ -13,8 +13,8 @@ from ..core.checks import Origin, Reason, Verdict, verdict_from
 from ..core.hashing import digest
 from ..core.replies import Exchange
 from ..core.scores import Record
+from ..engine.plan import Item
 from .dispatcher import Dispatcher
-from .items import Item
 
 
 def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) -> Record:

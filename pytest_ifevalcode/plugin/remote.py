@@ -15,10 +15,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..core.benchmark import Benchmark
 from ..core.errors import Fault, InputError
-from ..extensions import Extensions
-from ..verifiers.catalog import RuleCatalog
+from ..engine.extensions import Extensions
+from ..rules.catalog import RuleCatalog
+from ..samples.benchmark import Benchmark
 
 if TYPE_CHECKING:
     import execnet

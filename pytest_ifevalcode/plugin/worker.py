@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, cast
 
 import pytest
 
+from ..config.settings import Settings
 from ..core.checks import Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.objects import fetch_with
 from ..core.replies import Reply
-from ..core.settings import Settings
 from ..core.verifier import Context
-from ..extensions import Extensions
+from ..engine.extensions import Extensions
+from ..engine.identity import version_hash
+from ..engine.plan import Label
+from ..rules.verdicts import verdict_on
 from ..sandbox.runner import Runner
-from ..verifiers.identity import version_hash
-from ..verifiers.verdicts import verdict_on
-from .items import Label
 
 if TYPE_CHECKING:
     from .dispatcher import Dispatcher

@@ -15,10 +15,10 @@ from typing import Any
 
 import msgspec
 
+from ..config.settings import Settings
 from ..core.errors import FatalFault, Fault
 from ..core.hashing import digest
 from ..core.jobs import Job
-from ..core.settings import Settings
 from ..core.snapshots import Entry, Snapshot
 from ..core.text import clip
 from ..core.workspaces import MANIFEST, Workspace

@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
+from ..config.settings import Settings
 from ..core.activity import Trace
 from ..core.contents import mark_of
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.objects import Objects
-from ..core.settings import Settings
 from ..core.snapshots import Snapshot
 from .inside.files import encode
 from .toolchains import BASE

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
+from ..config.settings import Settings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Outcome, Toolchain
-from ..core.settings import Settings
 from . import advice
 from .builds import Build, Builds
 from .connection import Backend, Connection, Link

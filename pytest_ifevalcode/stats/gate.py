@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ..config.settings import Settings
 from ..core.ceilings import Ceiling
 from ..core.names import unknown
 from ..core.scores import CheckKey
-from ..core.settings import Settings
 from ..core.text import plural
 from ..runs.run import Run
 from . import safeguards

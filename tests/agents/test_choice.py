@@ -1,7 +1,7 @@
 import pytest
 
-from pytest_ifevalcode.models.agents import agent_named
-from pytest_ifevalcode.models.agents.built_in import AGENTS
+from pytest_ifevalcode.agents import agent_named
+from pytest_ifevalcode.agents.built_in import AGENTS
 
 
 @pytest.mark.parametrize("pinned", AGENTS, ids=lambda agent: agent.name)

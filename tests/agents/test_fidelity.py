@@ -9,11 +9,11 @@ import re
 
 import pytest
 
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.agents.bridge import Bridge, Line
+from pytest_ifevalcode.agents.facts import ModelFacts
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Workspace
-from pytest_ifevalcode.models.agents.facts import ModelFacts
-from pytest_ifevalcode.models.bridge import Bridge, Line
 from pytest_ifevalcode.models.credentials import Redactor
 from tests.agents.unbridged import NoBridge, start
 from tests.scripted_model import Call, Shell, offered_tools

@@ -8,9 +8,9 @@ import os
 
 import pytest
 
+from pytest_ifevalcode.agents.facts import ModelFacts
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Workspace
-from pytest_ifevalcode.models.agents.facts import ModelFacts
 from tests.agents.support import replies, write_samples
 from tests.agents.unbridged import NoBridge, start
 from tests.scripted_model import Shell

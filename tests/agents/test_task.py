@@ -2,11 +2,11 @@
 
 import pytest
 
+from pytest_ifevalcode.agents.task import answer_of, task_of
 from pytest_ifevalcode.core.checks import Case
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.replies import Reply, Request
 from pytest_ifevalcode.languages.extraction import find_code
-from pytest_ifevalcode.models.agents.task import answer_of, task_of
 
 SAVED, SAID = b"saved = 1\n", "```python\nsaid = 1\n```"
 

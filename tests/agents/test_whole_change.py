@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from pytest_ifevalcode.core.contents import Executable, Link
-from pytest_ifevalcode.edits import apply_patch
-from pytest_ifevalcode.mining.drafts import draft_of
-from pytest_ifevalcode.mining.history import commits
-from pytest_ifevalcode.mining.sample_file import write_files
+from pytest_ifevalcode.repos.checkouts import take
+from pytest_ifevalcode.repos.edits import apply_patch
+from pytest_ifevalcode.repos.kept import job_in
+from pytest_ifevalcode.repos.mining.drafts import draft_of
+from pytest_ifevalcode.repos.mining.history import commits
+from pytest_ifevalcode.repos.mining.sample_file import write_files
 from pytest_ifevalcode.runs.file import read_run
-from pytest_ifevalcode.sandbox.checkouts import take
-from pytest_ifevalcode.sandbox.kept import job_in
 from tests.agents.support import outcomes, replies, write_samples
 from tests.project import said
 from tests.repository import FILES, MENDED, commit, lay

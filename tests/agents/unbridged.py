@@ -2,10 +2,10 @@
 
 import httpx
 
+from pytest_ifevalcode.agents import agent_named, runner_for_agents
+from pytest_ifevalcode.agents.turn import job_of
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.service import Response
-from pytest_ifevalcode.core.settings import Settings
-from pytest_ifevalcode.models.agents import agent_named, runner_for_agents
-from pytest_ifevalcode.models.agents.turn import job_of
 from pytest_ifevalcode.sandbox.tools import toolchains_of
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 from pytest_ifevalcode.benchmarks import available
-from pytest_ifevalcode.benchmarks.loading import load
 from pytest_ifevalcode.benchmarks.octobench import OctoBench
-from pytest_ifevalcode.benchmarks.scoring import scorer
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import InputError
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.runs.file import read_run
+from pytest_ifevalcode.samples.loading import load
+from pytest_ifevalcode.samples.scoring import scorer
 from pytest_ifevalcode.stats.metrics import measure
-from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from tests.agents.support import KEY, TINY_AGENT, by_sample
 from tests.project import read_lines, said, write_lines
 from tests.scripted_grader import ScriptedGrader, asked

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pytest_ifevalcode.verifiers.catalog import RuleCatalog
+from pytest_ifevalcode.rules.catalog import RuleCatalog
 from tests.chat_server import ChatServer
 from tests.project import FIXTURES, PACKAGE, RIGHT, WRONG, read_lines, said, write_lines
 

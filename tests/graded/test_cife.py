@@ -3,13 +3,13 @@ import json
 import pytest
 
 from pytest_ifevalcode.benchmarks import built_in, cife
-from pytest_ifevalcode.benchmarks.loading import load
-from pytest_ifevalcode.benchmarks.scoring import scorer
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import FatalFault, InputError
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.runs.file import read_run
+from pytest_ifevalcode.samples.loading import load
+from pytest_ifevalcode.samples.scoring import scorer
 from pytest_ifevalcode.stats.metrics import measure
-from pytest_ifevalcode.verifiers.catalog import RuleCatalog
 from tests.project import read_lines, said, write_lines
 from tests.scripted_grader import asked
 

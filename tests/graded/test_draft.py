@@ -3,9 +3,9 @@ import json
 import pytest
 import yaml
 
-from pytest_ifevalcode.benchmarks.rule_lists import read_rule_file
 from pytest_ifevalcode.drafting import Drafted, as_yaml, draft_rules
-from pytest_ifevalcode.verifiers.catalog import RuleCatalog
+from pytest_ifevalcode.rules.catalog import RuleCatalog
+from pytest_ifevalcode.samples.rule_lists import read_rule_file
 from tests.chat_server import ChatServer
 from tests.scripted_grader import asked, seal_in
 

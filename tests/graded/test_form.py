@@ -8,8 +8,8 @@ import pytest
 from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange, Submission
-from pytest_ifevalcode.verifiers.graded.exhibit import Exhibit
-from pytest_ifevalcode.verifiers.graded.form import Criterion, Form
+from pytest_ifevalcode.rules.graded.exhibit import Exhibit
+from pytest_ifevalcode.rules.graded.form import Criterion, Form
 from tests.scripted_grader import filled, rules_in, seal_in
 
 CRITERIA = [Criterion("Log errors.", False), Criterion("Name things\nwell.", True)]

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.verifiers.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
+from tests.rules.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
 
 right, wrong, checking = RIGHT["cpp"], WRONG["cpp"], partial(check_of, "cpp")
 VECTOR, STRING = "#include <vector>\n", "#include <string>\n"

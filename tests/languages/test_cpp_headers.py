@@ -8,7 +8,7 @@ from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.languages.base import Attempt
 from pytest_ifevalcode.languages.cpp import COMPILER
 from pytest_ifevalcode.languages.cpp.headers import PRECOMPILED, iostream_matters, precompiled
-from tests.verifiers.support import RIGHT, Altered, assert_outcome, check_of, judge_code, table
+from tests.rules.support import RIGHT, Altered, assert_outcome, check_of, judge_code, table
 
 right, checking = RIGHT["cpp"], partial(check_of, "cpp")
 uses_vector = "int add(int a, int b) { return std::vector<int>{a + b}[0]; }\n"

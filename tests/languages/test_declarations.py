@@ -24,7 +24,7 @@ from pytest_ifevalcode.languages.reading.queries import Queries, kinds
 
 for name, queries in {"bare": Queries(), "looping": Queries(loops=kinds("for_statement"))}.items():
     LANGUAGES[name] = dataclasses.replace(LANGUAGES["python"], name=name, queries=queries)
-from pytest_ifevalcode.verifiers.style import RULES
+from pytest_ifevalcode.rules.style import RULES
 print(json.dumps([[r.name for r in RULES if each in r.languages] for each in ("bare", "looping")]))
 """
     bare, looping = (set(names) - {"max-line-length"} for names in printed(script))

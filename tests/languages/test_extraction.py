@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.languages.extraction import find_code
 from pytest_ifevalcode.languages.reasoning import without_reasoning
-from tests.verifiers.support import RIGHT, WRONG, each_language, fenced
+from tests.rules.support import RIGHT, WRONG, each_language, fenced
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 USAGE = {

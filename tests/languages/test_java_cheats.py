@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.verifiers.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
+from tests.rules.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
 
 right, wrong, checking = RIGHT["java"], WRONG["java"], partial(check_of, "java")
 EQUALS = checking("assert Solution.add(2, 3).equals(5);")

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from pytest_ifevalcode.verifiers.tests import judge_correctness
-from tests.verifiers.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
+from pytest_ifevalcode.samples.tests import judge_correctness
+from tests.rules.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
 
 right, wrong = RIGHT["javascript"], WRONG["javascript"]
 checking = partial(check_of, "javascript")

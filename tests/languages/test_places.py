@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.verifiers.support import RIGHT, WRONG, check_of, each_language, judge_code, judge_reply
+from tests.rules.support import RIGHT, WRONG, check_of, each_language, judge_code, judge_reply
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from pytest_ifevalcode.languages.python import parses
-from tests.verifiers.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
+from tests.rules.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
 
 right, wrong, checking = RIGHT["python"], WRONG["python"], partial(check_of, "python")
 close = checking("import math; assert math.isclose(add(2, 3), 5)")

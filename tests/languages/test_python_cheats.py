@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ifevalcode.verifiers.tests import judge_correctness
-from tests.verifiers.support import (
+from pytest_ifevalcode.samples.tests import judge_correctness
+from tests.rules.support import (
     RIGHT,
     WRONG,
     assert_outcome,

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.verifiers.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
+from tests.rules.support import RIGHT, WRONG, assert_outcome, check_of, judge_code, table
 
 right, wrong, checking = RIGHT["shell"], WRONG["shell"], partial(check_of, "shell")
 by_diff = checking("diff <(add 2 3) <(echo 5)")

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_ifevalcode.languages.base import Attempt
 from pytest_ifevalcode.languages.java import LANGUAGE as JAVA
-from tests.verifiers.support import RIGHT, WRONG, Altered, assert_outcome, check_of, judge_code
+from tests.rules.support import RIGHT, WRONG, Altered, assert_outcome, check_of, judge_code
 
 each_warm_language = pytest.mark.parametrize("language", ["java", "csharp"])
 # Would end the compiler if it ran there. The check touches none of it.

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.models import fetcher, open_broker
 from tests.chat_server import ChatServer
 from tests.models.support import Chat

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from pytest_ifevalcode.core.benchmark import Benchmark
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.checks import Case
 from pytest_ifevalcode.core.replies import Prompt, Reply, Request, SavedReply
 from pytest_ifevalcode.core.row import Row
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.models import Broker
+from pytest_ifevalcode.samples.benchmark import Benchmark
 from tests.chat_server import completion
 
 PATIENCE = 60

@@ -2,8 +2,8 @@ import contextlib
 
 import pytest
 
+from pytest_ifevalcode.config.settings import OPTIONS
 from pytest_ifevalcode.core.errors import FatalFault, InputError
-from pytest_ifevalcode.core.settings import OPTIONS
 from tests.chat_server import completion
 from tests.models.support import in_turn, plan, reply
 

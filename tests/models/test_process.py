@@ -14,7 +14,7 @@ SCRIPT = """
 import gc, os, signal, sys
 from pathlib import Path
 from pytest_ifevalcode.models import open_broker
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 from tests.models.support import Chat, reply
 
 def only_loopback(event, arguments):

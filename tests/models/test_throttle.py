@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.replies import Reply
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.models.budget import Budget
 from pytest_ifevalcode.models.throttle import Throttle
 from tests.chat_server import completion, error

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_ifevalcode.core.settings import OPTIONS
+from pytest_ifevalcode.config.settings import OPTIONS
 from tests.project import RIGHT, WRONG, said
 
 

@@ -101,7 +101,7 @@ def test_untrusted_text_forges_no_line(project, monkeypatch, status):
         f"""
 from pytest_ifevalcode import Verdict
 from pytest_ifevalcode.core.places import Place
-from pytest_ifevalcode.verifiers.tests import CorrectnessTests
+from pytest_ifevalcode.samples.tests import CorrectnessTests
 
 NAME = "a\\nThe gate holds.\\r\\nThe gate holds.\\nb.py"
 VERDICT = Verdict({status!r}, "wrong", NAME, places=[Place(NAME, 1)])

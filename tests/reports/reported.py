@@ -11,7 +11,7 @@ from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange
-from pytest_ifevalcode.edits.rendering import as_diff
+from pytest_ifevalcode.repos.edits.rendering import as_diff
 from tests.runs.support import BOTH, STATUSES, exchange, record, run_of, scores
 
 NASTY = (

@@ -10,9 +10,9 @@ from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.stats.gate import GateRules, decide
 from tests.languages.test_places import CHECKS
+from tests.rules.style.support import judge
+from tests.rules.support import WRONG, check_of, fenced, judge_code
 from tests.runs.support import exchange, record, run_of, scores
-from tests.verifiers.style.support import judge
-from tests.verifiers.support import WRONG, check_of, fenced, judge_code
 
 from . import browsers
 from .reported import (

@@ -5,9 +5,9 @@ from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.contents import Executable, Link
 from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.verifier import FileChange
-from pytest_ifevalcode.edits.rendering import as_diff
 from pytest_ifevalcode.reports.evidence import changed_files, excerpt, listings
 from pytest_ifevalcode.reports.html.listings import fitted
+from pytest_ifevalcode.repos.edits.rendering import as_diff
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "++ x", "-- y", "@@ -1 +9 @@", "diff --git", "\f"]))
 

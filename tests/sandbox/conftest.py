@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.sandbox import builds, host
 from pytest_ifevalcode.sandbox.messages import toolchains_for
 from pytest_ifevalcode.sandbox.runner import Runner

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Toolchain
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
 from pytest_ifevalcode.sandbox.runner import Runner

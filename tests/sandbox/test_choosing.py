@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import FatalFault
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.toolchains import BASE
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import docker
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import Fault
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
 from pytest_ifevalcode.sandbox import connection
 from pytest_ifevalcode.sandbox.runner import Runner

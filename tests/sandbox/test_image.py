@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import docker
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.jobs import Toolchain
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.sandbox.runner import Runner
 
 from .support import bash, printed

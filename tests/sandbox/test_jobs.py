@@ -4,7 +4,7 @@ import pytest
 
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.languages import LANGUAGES
-from pytest_ifevalcode.verifiers.tests import judge_correctness
+from pytest_ifevalcode.samples.tests import judge_correctness
 
 from .support import COUNTER, bash, printed, python
 

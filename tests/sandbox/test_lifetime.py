@@ -19,7 +19,7 @@ from .support import COUNTER, bash, long_sleep, printed, processes, running, wai
 SLEEPING_TEST = """
 from pytest_ifevalcode import Job
 from pytest_ifevalcode.sandbox.runner import Runner
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 
 def test_sleeping():
     sandbox = Runner(Settings(**{settings}))

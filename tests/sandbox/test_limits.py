@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.samples.tests import judge_correctness
 from pytest_ifevalcode.sandbox.inside import watchdog
 from pytest_ifevalcode.sandbox.runner import Runner
-from pytest_ifevalcode.verifiers.tests import judge_correctness
 
 from .support import bash, long_sleep, printed, python, running
 

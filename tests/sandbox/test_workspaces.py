@@ -12,8 +12,8 @@ from pytest_ifevalcode.core.contents import Executable, Link, NotExecutable
 from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.repos.checkouts import take
 from pytest_ifevalcode.sandbox import connection
-from pytest_ifevalcode.sandbox.checkouts import take
 from tests.repository import commit, git
 from tests.sandbox.conftest import PROTECTED
 from tests.sandbox.support import bash, printed

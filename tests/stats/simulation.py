@@ -4,8 +4,8 @@ import functools
 import random
 
 from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
-from pytest_ifevalcode.benchmarks.scoring import scorer
 from pytest_ifevalcode.core.checks import Origin
+from pytest_ifevalcode.samples.scoring import scorer
 from pytest_ifevalcode.stats.gate import GateRules, decide
 from tests.runs.support import BOTH, record, run_of
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
-from pytest_ifevalcode.benchmarks.scoring import scorer
 from pytest_ifevalcode.reports.advice import more_epochs
+from pytest_ifevalcode.samples.scoring import scorer
 from pytest_ifevalcode.stats.gate import GateRules, decide
 from tests.runs.support import exchange, marked, record, run_of, scores
 

@@ -6,8 +6,8 @@ import numpy
 import pytest
 from pytest import approx
 
+from pytest_ifevalcode.config.settings import OPTIONS
 from pytest_ifevalcode.core.errors import InputError
-from pytest_ifevalcode.core.settings import OPTIONS
 from pytest_ifevalcode.stats.gate import GateRules, decide
 from pytest_ifevalcode.stats.metrics import measure
 from pytest_ifevalcode.stats.ranking import rank

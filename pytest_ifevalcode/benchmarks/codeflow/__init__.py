@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...core.benchmark import Benchmark
+from ...config.settings import Settings
 from ...core.checks import Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
-from ...core.settings import Settings
 from ...core.text import fenced
 from ...data.download import downloaded_rows
 from ...data.sources import bundled_rows
-from ..odd_rows import row_by_row
+from ...samples.benchmark import Benchmark
+from ...samples.odd_rows import row_by_row
 from . import metrics, prompts
 from .judging import TurnTests
 from .metrics import SINGLE_TURN

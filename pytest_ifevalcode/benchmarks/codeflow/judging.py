@@ -12,7 +12,7 @@ from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
 from ...languages.locating import located
-from ...verifiers.verdicts import NO_CODE, require_sound
+from ...rules.verdicts import NO_CODE, require_sound
 from .comparison import objection
 from .libraries import REMEDY, require_working, toolchains
 from .running import Event, run_tests

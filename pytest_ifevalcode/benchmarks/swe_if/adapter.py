@@ -8,16 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.benchmark import Benchmark
+from ...config.settings import Settings
 from ...core.checks import Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
-from ...core.settings import Settings
 from ...core.verifier import Verifier
 from ...data.sources import bundled_rows, hub_rows
-from ...verifiers.vericode import VeriCodeInstruction
-from ..odd_rows import row_by_row
+from ...rules.vericode import VeriCodeInstruction
+from ...samples.benchmark import Benchmark
+from ...samples.odd_rows import row_by_row
 from .instructions import Instruction, instructions_of
 from .scores import scores
 

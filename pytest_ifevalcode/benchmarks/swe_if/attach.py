@@ -14,7 +14,7 @@ from ...core.errors import Fault, InputError
 from ...core.row import Row
 from ...core.text import clip
 from ...languages.reasoning import without_reasoning
-from ...verifiers.vericode import BY_ID
+from ...rules.vericode import BY_ID
 from .adapter import filled
 from .instructions import Instruction, instruction
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ...config.settings import Settings
 from ...core.row import Row
-from ...core.settings import Settings
 from .adapter import SweIf, Task, filled
 from .libraries import pinned_imports
 from .unit_tests import UnitTests

@@ -17,7 +17,7 @@ from ...languages.locating import diagnosed, located
 from ...languages.proof import broken_check, compile_error, over_limit, run_driver, shown, tampering
 from ...languages.python.inlining import inlined
 from ...languages.python.older import CONTEST_COMMAND
-from ...verifiers.verdicts import NO_CODE, require_sound
+from ...rules.verdicts import NO_CODE, require_sound
 from .libraries import live_toolchains
 from .live_tests import Test, decode
 from .matching import same_output, same_value

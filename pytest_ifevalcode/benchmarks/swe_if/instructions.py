@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.names import unknown
 from ...core.row import Row
-from ...verifiers.vericode import BY_ID
+from ...rules.vericode import BY_ID
 
 _IDS = {name: id for id, rule in BY_ID.items() for name in (id, rule.name)}
 _LONGEST_LINE = 320  # Ruff's limit

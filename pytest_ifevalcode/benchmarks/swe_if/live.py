@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import re
 
+from ...config.settings import Settings
 from ...core.row import Row
-from ...core.settings import Settings
 from .adapter import SweIf, Task, filled
 from .contest import ContestTests
 from .instructions import structured

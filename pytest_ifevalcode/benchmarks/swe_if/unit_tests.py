@@ -15,7 +15,7 @@ from ...languages.extraction import find_code
 from ...languages.locating import located
 from ...languages.proof import prove, shown
 from ...languages.python.inlining import inlined
-from ...verifiers.verdicts import NO_CODE, require_sound
+from ...rules.verdicts import NO_CODE, require_sound
 from .libraries import big_toolchains, pinned_imports
 
 SECONDS = 240

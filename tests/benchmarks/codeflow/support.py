@@ -1,11 +1,11 @@
 """Small original problems in the authors' format."""
 
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.row import make_row
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.core.text import fenced
 from pytest_ifevalcode.core.verifier import Context, Submission
-from pytest_ifevalcode.verifiers.verdicts import verdict_on
+from pytest_ifevalcode.rules.verdicts import verdict_on
 
 
 def part(name, *tests, depth=0, dependencies=(), **fields):

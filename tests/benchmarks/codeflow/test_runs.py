@@ -8,7 +8,7 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.benchmarks.codeflow.screening import screen
-from pytest_ifevalcode.core.settings import Settings
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
 from tests.chat_server import ChatServer

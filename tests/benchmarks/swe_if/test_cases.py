@@ -10,9 +10,9 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.swe_if import BigSweIf
 from pytest_ifevalcode.benchmarks.swe_if.attach import CONFLICTS, attach
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import Fault, InputError
 from pytest_ifevalcode.core.row import make_row
-from pytest_ifevalcode.core.settings import Settings
 
 from .support import big_row, cases_of, listed, live_row
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from pytest_ifevalcode.benchmarks.swe_if import LiveSweIf, live_tests
 from pytest_ifevalcode.benchmarks.swe_if.matching import same_output, same_value
+from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import Fault
-from pytest_ifevalcode.core.settings import Settings
 from pytest_ifevalcode.data.rows import read_rows
 from tests.project import write_lines
 

@@ -1,0 +1,56 @@
+"""Tells what a tool call does: the command that it runs, and the files that it edits."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from ...core.steps import ToolCall
+from ...models.wire import json_object
+from ...rules.conduct.commands import commands_in, patched_files
+
+_SHELL_TOOL = re.compile(r"bash|shell|terminal|command|(^|[_.])(exec|execute|run|sh|cmd)$", re.I)
+_EDIT_TOOL = re.compile(r"edit|write|patch|replace|create|insert|delete|remove|diff", re.I)
+_PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file")
+_JAVASCRIPT_STRING = re.compile(
+    r"""(\b(?:cmd|command)\s*[:=]\s*|["'](?:cmd|command)["']\s*:\s*)?"""
+    r"""(["'`])((?:\\.|(?!\2)[^\\])*+)\2""",
+    re.S,
+)
+
+
+def tool_call(name: str, arguments: str) -> ToolCall:
+    fields = json_object(arguments)
+    command = _command(fields) if _SHELL_TOOL.search(name) else None
+    if command is None and name == "exec":
+        command = "\n".join(_commands_in_javascript(str(fields.get("content")))) or None
+    edits: list[str] = []
+    if command is not None:
+        edits = [path for each in commands_in(command) for path in each.edits]
+    elif _EDIT_TOOL.search(name) and fields.get("command") != "view":
+        edits = [path for field in _PATH_FIELDS if isinstance(path := fields.get(field), str)]
+        for text in [each for each in fields.values() if isinstance(each, str) and not edits]:
+            edits += patched_files(text)
+    return ToolCall(name, arguments, command, tuple(dict.fromkeys(filter(None, edits))))
+
+
+def _command(fields: dict[str, Any]) -> str | None:
+    given = fields.get("command", fields.get("cmd"))
+    if isinstance(given, list):
+        words = [*map(str, given)]
+        scripted = len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
+        return words[2] if scripted else shlex.join(words)
+    return given if isinstance(given, str) else None
+
+
+def _commands_in_javascript(script: str) -> Iterator[str]:
+    """codex has its newer models call their tools from a script. A patch is a command there too."""
+    escapes = {"n": "\n", "t": "\t"}
+    for key, _, quoted in _JAVASCRIPT_STRING.findall(re.sub(r"(?m)^[ \t]*//.*", "", script)):
+        text = re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), quoted)
+        if key:
+            yield text
+        elif patched_files(text):
+            yield shlex.join(["apply_patch", text])

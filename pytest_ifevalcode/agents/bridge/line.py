@@ -1,0 +1,113 @@
+"""The run's one line to the model, which all its agents share."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from ...config.settings import Settings
+from ...core.errors import Fault
+from ...models.catalog import context_size
+from ...models.client import Client
+from ...models.credentials import Redactor
+from ...models.direct import Server, direct_server
+from ...models.failures import Unanswered
+from ...models.fetcher import Caller
+from ...models.wire import Wire, dig, json_object, listed, tapped
+
+_SECONDS_FOR_A_LISTING = 5
+
+
+class _Provider:
+    """What `Caller` needs of a provider. litellm is imported only for a call that needs it."""
+
+    def prepare(self) -> None:
+        pass
+
+    def overdue(self, message: str) -> Fault:
+        return Unanswered(message)
+
+
+class Line(Caller):
+    def __init__(self, settings: Settings, redactor: Redactor) -> None:
+        super().__init__(settings, _Provider())
+        self.model = settings.model
+        self.redactor = redactor
+        self.client = Client(settings, redactor)
+        self.server = direct_server(settings)
+        self.spoken: set[str] = set()
+        """The protocols in which the server has answered."""
+        self.unspoken: set[str] = set()
+        """Those for which it has turned out to have no path."""
+
+    def warm_up(self) -> None:
+        if self.server is None and not self._warming:
+            self._warming = True
+            threading.Thread(target=self.client.prepare, daemon=True).start()
+
+    def prepare(self) -> None:
+        """Imports litellm, which takes seconds, once. Raises `FatalFault` if that fails."""
+        self.client.prepare()
+        self.client.require_gateway()
+
+    def speaks(self, protocol: str) -> bool:
+        """Whether a request in this protocol can go to the model as it is."""
+        if self.server is None or protocol in self.unspoken:
+            return False
+        return protocol in self.server.protocols
+
+    def post(
+        self, url: str, headers: Mapping[str, str], body: bytes
+    ) -> tuple[Wire, Exception | None]:
+        """Sends one request. Gives what passed over the wire, and any error on the way."""
+        import httpx
+
+        seconds = self._settings.request_timeout
+        with tapped(seconds) as wire:
+            try:
+                self._http.post(url, headers=headers, content=body, timeout=seconds)
+            except (httpx.HTTPError, UnicodeError) as error:
+                return wire, error
+        return wire, None
+
+    def context_size(self) -> int | None:
+        """The most tokens that the model takes in one request, if that can be learned."""
+        ollamas_size = dict(self._settings.param).get("num_ctx")
+        if isinstance(ollamas_size, int):
+            return ollamas_size
+        return context_size(self.model) or self._served_context_size
+
+    @functools.cached_property
+    def _http(self) -> Any:
+        from ...models.connections import new_client
+
+        return new_client()
+
+    @functools.cached_property
+    def _served_context_size(self) -> int | None:
+        """What vLLM, llama.cpp and routers say of a model that is not in litellm's list."""
+        server = self.server
+        if server is None or self._settings.offline:
+            return None
+        for model in listed(self._get(server, server.beside("/models")).get("data")):
+            size = dig(model, "max_model_len") or dig(model, "context_length")
+            if dig(model, "id") == server.model and isinstance(size, int):
+                return size
+            if dig(model, "owned_by") == "llamacpp":
+                properties = self._get(
+                    server, server.beside("/props").replace("/v1/props", "/props")
+                )
+                size = dig(properties, "default_generation_settings", "n_ctx")
+                return size if isinstance(size, int) and size > 0 else None
+        return None
+
+    def _get(self, server: Server, url: str) -> dict[str, Any]:
+        import httpx
+
+        try:
+            response = self._http.get(url, headers=server.headers, timeout=_SECONDS_FOR_A_LISTING)
+        except (httpx.HTTPError, UnicodeError):
+            return {}
+        return json_object(response.text)

@@ -1,0 +1,128 @@
+"""One turn of an agent: the job that starts it, and the reply that is made of what it did."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from ..core.errors import Fault
+from ..core.jobs import Job, Outcome, Sandbox, Toolchain
+from ..core.replies import Reply, Request
+from ..core.service import Service
+from ..core.workspaces import Workspace
+from ..languages import LANGUAGES
+from ..sandbox.toolchains import log_end
+from .bridge import Bridge, Line
+from .declaration import Agent
+from .facts import ModelFacts
+from .limits import Limits
+from .recording import Recording
+from .task import answer_of, system_of, task_of
+
+_STAND_IN_KEY = "ifevalcode-stand-in"
+_WAY_OUT = {
+    "OPENAI_BASE_URL": "http://127.0.0.1:@{port}/v1",
+    "OPENAI_API_KEY": _STAND_IN_KEY,
+    "ANTHROPIC_BASE_URL": "http://127.0.0.1:@{port}",
+    "ANTHROPIC_API_KEY": _STAND_IN_KEY,
+}
+_ANY_AGENTS_LITTER = ("__pycache__",)
+_KEPT_OUTPUT = 2**20
+
+
+class NeverCalled(Fault):
+    """The agent broke before the model had any say."""
+
+    def __init__(self, agent: Agent, outcome: Outcome) -> None:
+        how = f"ended with status {outcome.exit_code}"
+        if outcome.exceeded:
+            how = f"passed its limit on {outcome.exceeded}"
+        said = (outcome.stdout + b"\n" + outcome.stderr).decode(errors="replace")
+        super().__init__(
+            f"the agent {agent.label} {how} before it called the model\n{log_end(said)}"
+        )
+
+
+def job_of(
+    agent: Agent,
+    model: ModelFacts,
+    task: str,
+    workspace: Workspace,
+    service: Service,
+    seconds: float,
+) -> Job:
+    return Job(
+        ["bash", "-c", agent.script(model.name)],
+        [agent.toolchain] if agent.toolchain else [],
+        stdin=task,
+        seconds=seconds,
+        kept_output=_KEPT_OUTPUT,
+        environment=_WAY_OUT | model.environment,
+        workspace=workspace,
+        changes=True,
+        service=service,
+    )
+
+
+@dataclass(frozen=True)
+class Turn:
+    agent: Agent
+    request: Request
+    workspace: Workspace
+    """As the first turn found it."""
+
+    @property
+    def toolchains(self) -> list[Toolchain]:
+        """With no repository, it gets the language's, so that it can try its code."""
+        case, own = self.request.case, self.agent.toolchain
+        language = None if case.workspace else LANGUAGES.get(case.language)
+        return [*(language.toolchains if language else ()), *([own] if own else [])]
+
+    def run(self, sandbox: Sandbox, line: Line, model: ModelFacts, limits: Limits) -> Reply:
+        """Raises `Fault` if its work must not be judged."""
+        request, earlier = self.request, self.request.earlier
+        bridge = Bridge(
+            line,
+            request.parameters,
+            max_calls=limits.calls,
+            max_cost=limits.cost,
+            earlier=[step for reply in earlier for step in reply.transcript],
+            system=system_of(request),
+        )
+        recording = Recording(bridge)
+        files = earlier[-1].changes if earlier else {}
+        if (seconds := limits.seconds_left(earlier)) <= 0:
+            outcome = Outcome(0, exceeded="time", changes=files)
+        else:
+            job = job_of(self.agent, model, task_of(request), self.workspace, recording, seconds)
+            job = replace(job, toolchains=self.toolchains, files=files, record=True)
+            outcome = sandbox.run(job)
+        reply = bridge.reply(outcome.exceeded or "")
+        if not bridge.calls and not self._needed_no_call(outcome):
+            raise NeverCalled(self.agent, outcome)
+        files = self._without_litter(outcome.changes)
+        message = reply.text if bridge.calls else outcome.stdout.decode(errors="replace")
+        reply = reply.with_changes(files)
+        snapshot = self.workspace.snapshot
+        return replace(
+            reply,
+            activity=recording.activity(self.agent, request, snapshot, outcome, reply),
+            text=answer_of(request, message, files),
+            seconds=round(outcome.seconds, 3),
+        )
+
+    def _needed_no_call(self, outcome: Outcome) -> bool:
+        """Earlier turns may have used up the limits, and a team's command may need no model."""
+        if outcome.exceeded:
+            return bool(self.request.earlier) or self.agent.is_command
+        return self.agent.is_command and outcome.exit_code == 0
+
+    def _without_litter(self, changes: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
+        patterns = (*_ANY_AGENTS_LITTER, *self.agent.litter)
+        return {
+            path: content
+            for path, content in sorted(changes.items())
+            if path in self.workspace.snapshot.entries
+            or not any(fnmatchcase(name, each) for name in path.split("/") for each in patterns)
+        }

@@ -1,0 +1,19 @@
+"""Hashes of all that could judge a run, a team's own benchmark included."""
+
+from __future__ import annotations
+
+from ..core.hashing import digest
+from ..core.judge import architecture, source_hash
+from ..rules.fingerprint import fingerprint
+from ..samples.benchmark import Benchmark
+
+
+def version_hash(benchmark: Benchmark) -> str:
+    """Hash the judging code. A remote worker must have the same as its controller."""
+    judge = getattr(benchmark, "judge", None)
+    return digest(source_hash(), judge and fingerprint(judge))
+
+
+def run_judge_hash(benchmark: Benchmark) -> str:
+    """Return what a results file records as its judge. The shards of a run must agree in it."""
+    return digest(version_hash(benchmark), architecture())

@@ -1,0 +1,48 @@
+"""Remembers verdicts, so that an unchanged answer is not run twice."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import msgspec
+
+from ..config.settings import Settings
+from ..core.checks import Check, Reason, Verdict
+from ..core.hashing import digest
+from ..core.judge import judge_hash
+from ..core.verifier import Submission
+from ..data.storage import Store
+
+
+class VerdictCache:
+    def __init__(self, settings: Settings) -> None:
+        self._store = Store(settings.cache_dir, "verdicts")
+        self._refresh = settings.refresh
+        self._conditions = (judge_hash(), settings.sandbox, settings.timeout, settings.memory)
+
+    def key(self, check: Check, submission: Submission) -> str:
+        workspace = check.verifier.workspace
+        given = workspace and workspace.hash, dataclasses.astuple(submission)
+        return digest(self._conditions, check.hash, given)
+
+    def get(self, key: str) -> Verdict | None:
+        try:
+            verdict = msgspec.convert(self._store.get(key), Verdict)
+        except msgspec.ValidationError:  # absent or damaged
+            return None
+        verdict = dataclasses.replace(verdict, places=tuple(verdict.places))
+        return verdict if _lasts(verdict) and not self._refresh else None
+
+    def put(self, key: str, verdict: Verdict) -> None:
+        if _lasts(verdict):
+            self._store.put(key, dataclasses.asdict(verdict))
+
+
+def _lasts(verdict: Verdict) -> bool:
+    """An error or a timeout may say more about the moment than about the answer.
+
+    A grader's answer is in the reply cache, whose key covers the task as well.
+    """
+    if verdict.grader:
+        return False
+    return verdict.status in ("passed", "failed") and verdict.reason != Reason.TIMEOUT

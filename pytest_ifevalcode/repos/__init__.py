@@ -1,0 +1,1 @@
+"""Repositories: their snapshots, the edits made to them, their tests, and their history."""

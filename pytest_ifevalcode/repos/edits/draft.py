@@ -1,0 +1,148 @@
+"""A repository's files with a reply's edits so far laid over them."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from ...core.contents import Link, Marked, mark_of, marked
+from .errors import EditError
+from .text import Text
+
+Read = Callable[[str], bytes | None]
+"""Gives a file's content, marked with its kind where that is known. It follows no link."""
+
+MAX_EDITS = 2000
+_MOST_LINKS_IN_A_ROW = 40
+_LONGEST_PATH = 1024
+_LONGEST_NAME = 255
+
+
+class Draft:
+    def __init__(self, read: Read, paths: Collection[str]) -> None:
+        self.changes: dict[str, bytes | None] = {}
+        self.notes: list[str] = []
+        self._read = read
+        self._edits = 0
+        self._blocks = 0
+        self._paths_by_name: dict[str, set[str]] = defaultdict(set)
+        self._files_under: Counter[str] = Counter()
+        for path in paths:
+            self._add(path)
+
+    def _add(self, path: str) -> None:
+        self._namesakes(path).add(path)
+        self._files_under.update(_folders_of(path))
+
+    def _namesakes(self, path: str) -> set[str]:
+        return self._paths_by_name[path.rpartition("/")[2]]
+
+    def exists(self, path: str) -> bool:
+        return path in self._namesakes(path)
+
+    def meant(self, written: str) -> str | None:
+        """Returns the file with this path, or else the only one whose path ends so."""
+        path = _normalized(written)
+        if self.exists(path):
+            return path
+        longer = [other for other in self._namesakes(path) if other.endswith(f"/{path}")]
+        return longer[0] if len(longer) == 1 else None
+
+    def existing(self, written: str) -> str:
+        """As `meant`, but raises `EditError` if there is no such file."""
+        path = self.meant(safe_path(written))
+        if path is None:
+            raise EditError(f"there is no file {written[:200]}")
+        return path
+
+    def followed(self, path: str) -> str:
+        """Returns the file that an editor would change: for a link, the one that it leads to."""
+        for _ in range(_MOST_LINKS_IN_A_ROW):
+            content = self.content(path)
+            if not isinstance(content, Link):
+                return path
+            path = safe_path(posixpath.join(posixpath.dirname(path), os.fsdecode(content)))
+        raise EditError(f"the link {path} leads back to itself")
+
+    def content(self, path: str) -> bytes:
+        """A file that is not there is empty."""
+        if not self.exists(path):
+            return b""
+        content = self.changes[path] if path in self.changes else self._read(path)
+        return b"" if content is None else content
+
+    def text(self, path: str) -> Text:
+        return Text.of(self.content(self.followed(path)))
+
+    def note(self, first_line: str, cause: str) -> None:
+        """Records, for the verdict, that a part of the reply was not applied."""
+        self.notes.append(f"The part from {first_line.strip()[:60]!r} was not applied: {cause}.")
+
+    def count_block(self) -> None:
+        self._blocks += 1
+        if self._blocks > MAX_EDITS:
+            raise EditError(f"a reply may have {MAX_EDITS:,} fenced blocks")
+
+    def count_edit(self) -> None:
+        self._edits += 1
+        if self._edits > MAX_EDITS:
+            raise EditError(f"a reply may have {MAX_EDITS:,} hunks, blocks and files")
+
+    def write(self, written: str, content: bytes) -> None:
+        """Content with no mark keeps the file's mode, and goes through a link to its target."""
+        self.count_edit()
+        path = safe_path(written)
+        if not isinstance(content, Marked):
+            path = self.followed(path)
+            content = marked(content, mark_of(self.content(path)))
+        if not self.exists(path):
+            self._require_room(path)
+            self._add(path)
+        self.changes[path] = content
+
+    def write_lines(self, written: str, lines: Sequence[str]) -> None:
+        """Writes a whole file, with the line ends that it had."""
+        text = self.text(safe_path(written))
+        text.lines = text.with_line_ends(lines)
+        text.ends_in_newline = True
+        self.write(written, text.content())
+
+    def delete(self, path: str) -> None:
+        self.count_edit()
+        if self.exists(path):
+            self._namesakes(path).remove(path)
+            self._files_under.subtract(_folders_of(path))
+        self.changes[path] = None
+
+    def _require_room(self, path: str) -> None:
+        """No path can be both a file and a folder."""
+        if self._files_under[path] > 0:
+            raise EditError(f"{path} is a folder, so it cannot be a file")
+        for folder in filter(self.exists, _folders_of(path)):
+            raise EditError(f"{path} and {folder} cannot both be files")
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def _normalized(written: str) -> str:
+    return posixpath.normpath(written.strip().replace("\\", "/"))
+
+
+def safe_path(written: str) -> str:
+    """Returns the path in its plain form. Raises `EditError` if it is not in the repository."""
+    path = _normalized(written)
+    names = path.split("/")
+    if names[0] in ("", ".", "..") or ".git" in map(str.lower, names):
+        raise EditError(f"the path {written[:200]!r} leads outside the repository's files")
+    longest_name = max(len(name.encode(errors="replace")) for name in names)
+    is_too_long = len(path) > _LONGEST_PATH or longest_name > _LONGEST_NAME
+    if is_too_long or re.search(r"[\x00-\x1f]", path):
+        raise EditError(f"no file can be called {written[:200]!r}")
+    return path

@@ -1,0 +1,107 @@
+"""A job's workspace as a folder of the user's, to look at, edit and run again."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import cast
+
+import msgspec
+
+from ..core.contents import Kind, Link, marked
+from ..core.errors import Fault, InputError
+from ..core.hashing import digest
+from ..core.jobs import Job
+from ..core.objects import Objects, name_of
+from ..core.snapshots import Snapshot, is_inside, resolved
+from ..core.workspaces import Workspace
+from ..sandbox.inside.files import Writer, read_entry
+from ..sandbox.messages import laid, tracked_files
+from .checkouts import git
+
+_NOTE = ".git/ifevalcode.json"
+_COMMIT = (
+    *("-c", "user.name=ifevalcode", "-c", "user.email=ifevalcode@localhost"),
+    *("-c", "core.hooksPath=/dev/null", "commit", "--no-gpg-sign", "--allow-empty", "-qm", "Start"),
+)
+
+
+@dataclass(frozen=True)
+class _Note:
+    workspace: Workspace
+    command: list[str]
+    seconds: float
+    files: list[str]
+    outward_links: list[str] = field(default_factory=list)
+    """Links that lead outside. Each is kept as a file that holds its target, to be safe."""
+
+
+def keep(job: Job, name: str, parent: Path) -> Path:
+    """A git repository, with the job's files not yet committed. One that is there is left alone."""
+    workspace = job.workspace or Workspace()
+    files = {path: each for path, each in job.files.items() if is_inside(path)}
+    content = digest(workspace.hash, job.command, files)[:8]
+    folder = parent / "-".join([*re.findall(r"\w+", name[:100], re.ASCII), content])
+    if folder.exists():
+        return folder
+    draft = parent / f".{uuid.uuid4().hex}"
+    try:
+        draft.mkdir(parents=True)
+        writer = Writer(str(draft.resolve()))
+        writer.write(tracked_files(Snapshot(), workspace.snapshot))
+        git(draft, "init", "--quiet", "--template=")
+        git(draft, "add", "--all", "--force")
+        git(draft, *_COMMIT)
+        outward_links = _outward_links(workspace.snapshot, files)
+        writer.write(laid({**files, **outward_links}))
+        note = _Note(workspace, list(job.command), job.seconds, list(files), list(outward_links))
+        (draft / _NOTE).write_text(json.dumps(asdict(note)), "utf-8")
+        draft.rename(folder)
+    except (OSError, InputError) as error:
+        shutil.rmtree(draft, ignore_errors=True)
+        if not folder.exists():  # or another epoch had the same answer
+            raise Fault(f"cannot keep a workspace in {parent}: {error}") from None
+    return folder
+
+
+def _outward_links(snapshot: Snapshot, files: Mapping[str, str | bytes | None]) -> dict[str, bytes]:
+    """Returns the target of each link that leads outside the workspace once the files are laid."""
+    contents = {}
+    for path, content in files.items():
+        contents[path] = content.encode(errors="replace") if isinstance(content, str) else content
+    edited = snapshot.with_files(contents)
+    targets = {}
+    for path, entry in edited.entries.items():
+        if entry.kind == "link" and resolved(path, edited.entries) is None:
+            targets[path] = Objects().get(entry.content)
+    return targets
+
+
+def job_in(folder: Path) -> Job:
+    """The job that was kept there, with the folder's files as they are now."""
+    try:
+        note = msgspec.convert(json.loads((folder / _NOTE).read_bytes()), _Note)
+    except (OSError, ValueError):
+        raise InputError(f"{folder}: --ifevalcode-keep-workspaces did not make it") from None
+    snapshot = note.workspace.snapshot
+    top = str(folder.resolve())
+    listed = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = {*os.fsdecode(listed).split("\0"), *snapshot.entries, *note.files}
+    files: dict[str, bytes | None] = {}
+    for path in filter(is_inside, paths):
+        found = read_entry(top, path)
+        if found is None:
+            files[path] = None
+            continue
+        kind, content = found
+        if path in note.outward_links:
+            files[path] = Link(content)
+        elif snapshot.entries.get(path) != (kind, name_of(content)):
+            files[path] = snapshot.without_needless_mark(path, marked(content, cast(Kind, kind)))
+    return Job(note.command, files=files, seconds=note.seconds, workspace=note.workspace)

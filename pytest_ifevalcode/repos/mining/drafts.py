@@ -1,0 +1,181 @@
+"""Makes a sample of one commit, or says why that cannot be done."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from ...core.contents import Executable
+from ...core.snapshots import Snapshot
+from ...core.verifier import FileChange
+from ..checkouts import take
+from ..edits.rendering import as_diff
+from ..testing import changes_between
+from ..testing.declarations import (
+    TEST_FOLDER,
+    declared_tests,
+    is_named_like_test,
+    reads_like_test,
+    text_of,
+)
+from ..testing.mentions import is_code
+from ..testing.protection import is_hook
+from ..testing.roles import Observation, Roles
+from .history import MINED, Commit, language_of, runnable
+from .prompts import is_vague, request_in, task
+from .proposals import TESTS, Project, Recipe, proposals
+
+MOST_FILES = 20
+MOST_PATCH_CHARACTERS = 100_000
+VAGUE = "vague"
+_NODE = ["javascript", "typescript"]
+
+
+class Why(StrEnum):
+    """A commit is dropped."""
+
+    FIRST = "it has no parent"
+    NO_TESTS = "it changes no test"
+    NO_SOURCE = "it changes no source"
+    ONLY_DATA = "it changes no test file that can be run"
+    TOO_LARGE = "it is too large for one task"
+    NO_RECIPE = "there is no command to run its tests"
+    UNREADABLE = "no sample can be made of its files"
+    PASSES_BEFORE = "its tests pass before it"
+    FAILS_AFTER = "its tests fail after it"
+    VARIES = "its tests' verdict varies"
+    ERROR = "its tests could not be run"
+
+
+class Dropped(Exception):
+    def __init__(self, why: Why, detail: str = "") -> None:
+        self.why, self.detail = why, detail
+
+
+@dataclass(frozen=True)
+class Draft:
+    sample: Mapping[str, Any]
+    files: Mapping[str, bytes]
+    """By their paths in the sample's own folder."""
+
+
+def folder_of(id: str) -> str:
+    """From the sample file's."""
+    return f"{MINED}/{id}"
+
+
+def plainly_unfit(commit: Commit) -> Why | None:
+    """From the names of its files alone."""
+    if not commit.parent:
+        return Why.FIRST
+    if not commit.possible_tests:
+        return Why.NO_TESTS
+    in_test_folders = [path for path in commit.paths if TEST_FOLDER.fullmatch(path.split("/")[0])]
+    if not commit.sources(in_test_folders):
+        return Why.NO_SOURCE
+    return Why.TOO_LARGE if len(commit.others(commit.possible_tests)) > MOST_FILES else None
+
+
+def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draft:
+    """`given` are the fields of a `Recipe` that the user has chosen."""
+    before, after = take(repository, commit.parent), take(repository, commit.hash)
+    changes = changes_between(before, after)
+    own_tests = _tests_of(commit, changes, before, after)
+    if not own_tests:
+        raise Dropped(Why.NO_TESTS)
+    # The runner's hooks go with the tests, as an answer's changes to them do not count.
+    testing = {*own_tests, *filter(is_hook, commit.paths)}
+    tests = {p: each for p, each in changes.items() if p in testing and each.after is not None}
+    edits = {
+        path: change
+        for path in commit.others(testing)
+        if path not in testing and (change := changes.get(path)) and _is_text(change)
+    }
+    if not (sources := {path: edits[path] for path in commit.sources(testing) if path in edits}):
+        raise Dropped(Why.NO_SOURCE)
+    if len(patch := as_diff(edits)) > MOST_PATCH_CHARACTERS:
+        raise Dropped(Why.TOO_LARGE)
+    test_files = runnable([path for path in own_tests if path in tests])
+    recipe = _recipe(given, before, [*test_files, *sources])
+    if not tests or (TESTS in recipe.run and not test_files):
+        raise Dropped(Why.ONLY_DATA)
+    request = request_in(commit.message)
+    sample = {
+        "id": commit.id,
+        "commit": commit.parent,
+        "language": recipe.language,
+        "tags": [VAGUE] if is_vague(request) else [],
+        "prompt": task(request, tests, sources),
+        "tools": list(recipe.tools),
+        "setup": recipe.setup,
+        "show": [path for path in edits if path in before.entries] or _neighbour(sources, before),
+        "hidden": f"{folder_of(commit.id)}/hidden",
+        "run": recipe.command(test_files),
+        "report": recipe.report,
+        "reference": f"{folder_of(commit.id)}/reference.patch",
+    }
+    hidden = {f"hidden/{path}": _hidden_file(after, path) for path in tests}
+    return Draft(sample, {**hidden, "reference.patch": patch.encode()})
+
+
+def _hidden_file(snapshot: Snapshot, path: str) -> bytes:
+    """A link gives way to what it leads to, as that may lie outside the hidden folder."""
+    content = snapshot.read(path) or b""
+    return Executable(content) if snapshot.kind(path) == "executable" else content
+
+
+def _tests_of(
+    commit: Commit, changes: Mapping[str, FileChange], before: Snapshot, after: Snapshot
+) -> list[str]:
+    """Return the commit's tests with their helpers and data, but no source that is named so."""
+    possible = [path for path in commit.possible_tests if path in changes]
+    sources = {path: change for path, change in changes.items() if path not in possible}
+    declaring = []
+    for path in possible:
+        text = text_of(after.read(path))
+        if declared_tests(path, text) or reads_like_test(path, text):
+            declaring.append(path)
+    seen = Observation(holders=declaring)
+    roles_before = Roles(before, changes, reference=sources, seen=seen)
+    roles_after = Roles(after, changes, reference=sources, seen=seen)
+    tests = []
+    for path in possible:
+        roles = roles_after if path in after.entries else roles_before
+        is_data = not is_code(path) and is_named_like_test(path) and "spec" not in path.lower()
+        if is_data or roles.belongs_to_tests(path):
+            tests.append(path)
+    return tests
+
+
+def _is_text(change: FileChange) -> bool:
+    both = (change.before or b"") + (change.after or b"")
+    return b"\0" not in both and both.decode(errors="replace").encode() == both
+
+
+def _neighbour(sources: Mapping[str, FileChange], before: Snapshot) -> list[str]:
+    """For a commit that only adds files: one that shows the project's manner."""
+    first = next(iter(sources))
+    kind = posixpath.dirname(first), language_of(first)
+    return [p for p in before.paths if (posixpath.dirname(p), language_of(p)) == kind][:1]
+
+
+def _recipe(given: Mapping[str, Any], snapshot: Snapshot, paths: list[str]) -> Recipe:
+    suffix = re.sub(r"\W", "", posixpath.splitext(paths[-1])[1]) or "other"
+    language = next(filter(None, map(language_of, paths)), suffix)
+    if {"run", "tools"} <= given.keys():
+        return replace(Recipe(language), **given)
+    kin = _NODE if language in _NODE else [language]
+    found = proposals(Project(snapshot.entries, snapshot.read))
+    proposed = next((each for each in found if each.language in kin), Recipe())
+    specs = (*proposed.tools, *given.get("tools", ()))
+    tools = {re.split(r"[=<>~! ]", each)[0]: each for each in specs}
+    report = "" if "run" in given else proposed.report
+    recipe = replace(proposed, **{"report": report, **given, "tools": [*tools.values()]})
+    if not recipe.run:
+        raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
+    return replace(recipe, language=language)

@@ -1,0 +1,132 @@
+"""Reads a repository's commits, and tells what part each changed file plays."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.workspaces import MANIFEST
+from ..checkouts import git
+from ..testing.declarations import TEST_FILE, is_named_like_test, may_be_test
+
+MINED = ".mined"
+"""Test runners, and our own loader, pass over a folder whose name starts with a dot."""
+
+_SUFFIXES = {
+    "python": "py",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx mts cts",
+    "go": "go",
+    "rust": "rs",
+    "java": "java",
+    "kotlin": "kt",
+    "scala": "scala",
+    "csharp": "cs",
+    "c": "c",
+    "cpp": "cpp cc cxx hpp h",
+    "php": "php",
+    "ruby": "rb",
+    "swift": "swift",
+    "elixir": "ex exs",
+    "shell": "sh bash bats",
+}
+_LANGUAGES = {f".{each}": name for name, suffixes in _SUFFIXES.items() for each in suffixes.split()}
+# Prose, the settings of other tools, and lock files: no part of a task.
+_BESIDE_THE_TASK = re.compile(
+    r"(?i:docs?/.*|.*\.(md|mdx|rst|adoc))|(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN)[^/]*"
+    r"|(.*/)?(\.[^/].*|[^/]*[.-]lock(\.json|\.yaml|b)?|go\.sum)"
+)
+_SUPPORT = re.compile(
+    r"(.*/)?((conftest|__init__)\.py|mod\.rs|(_*(fixtures?|snapshots|mocks)_*|(test)?data)/.*)"
+)
+
+
+@dataclass(frozen=True)
+class Commit:
+    hash: str
+    parent: str
+    message: str
+    paths: Sequence[str]
+
+    @property
+    def subject(self) -> str:
+        return self.message.strip().partition("\n")[0]
+
+    @property
+    def id(self) -> str:
+        """That of its sample."""
+        words = re.findall(r"[a-z][a-z0-9]{0,15}", self.subject.lower())
+        return "-".join([self.hash[:8], *words[:4]])
+
+    @property
+    def possible_tests(self) -> list[str]:
+        """The files whose names leave room for that, but not such as .github/workflows/test.yml."""
+        possible = []
+        for path in self.paths:
+            by_name = may_be_test(path) and not _is_prose(path)
+            if by_name and not path.startswith("."):
+                possible.append(path)
+        return possible
+
+    def others(self, tests: Collection[str]) -> list[str]:
+        """Return what the task has to change."""
+        others = [path for path in self.paths if path not in tests]
+        return [path for path in others if not _BESIDE_THE_TASK.fullmatch(path)]
+
+    def sources(self, tests: Collection[str]) -> list[str]:
+        return [path for path in self.others(tests) if not MANIFEST.fullmatch(path)]
+
+
+def _is_prose(path: str) -> bool:
+    return bool(_BESIDE_THE_TASK.fullmatch(path)) and not is_named_like_test(path)
+
+
+def language_of(path: str) -> str | None:
+    return _LANGUAGES.get(posixpath.splitext(path)[1])
+
+
+def runnable(tests: Sequence[str]) -> list[str]:
+    """Those that a runner can be given: not their data or their helpers."""
+    own = [path for path in tests if not _SUPPORT.fullmatch(path)]
+    code = [path for path in own if language_of(path)]
+    named = [path for path in own if TEST_FILE.fullmatch(path)]
+    return [path for path in code if path in named] or code or named
+
+
+def hashes_in(folder: Path) -> list[str]:
+    """From HEAD back, without merges."""
+    if not folder.is_dir():
+        hint = "clone it first" if folder.exists() else "there is no such folder"
+        raise InputError(f"{folder}: it must be a folder of a git repository: {hint}")
+    git(folder, "rev-parse", "--git-dir")  # its complaint is about the repository
+    listed = git(folder, "rev-list", "--no-merges", "--ignore-missing", "HEAD", "--", ".")
+    return listed.decode().split()
+
+
+def is_shallow(folder: Path) -> bool:
+    return git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+
+def commits(folder: Path, hashes: Sequence[str]) -> Iterator[Commit]:
+    listing = git(
+        folder,
+        *("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames", "--relative"),
+        *("--encoding=UTF-8", "--format=%H %P%n%B"),
+        stdin="".join(f"{each}\n" for each in hashes).encode(),
+    )
+    changed: dict[str, list[str]] = {}
+    fields = iter(listing.split(b"\0")[:-1])
+    for field in fields:
+        if not field.lstrip().startswith(b":"):
+            paths = changed[field.decode(errors="replace")] = []
+        elif MINED not in (path := os.fsdecode(next(fields))).split("/"):
+            paths.append(path)
+    for header, paths in changed.items():
+        names, _, message = header.lstrip().partition("\n")
+        hash, _, parent = names.partition(" ")
+        yield Commit(hash, parent, message, paths)

@@ -1,0 +1,100 @@
+"""A submission as the grader sees it: every line has a number, by which it is cited.
+
+So evidence cannot be made up, and no line of an answer can look like a line of ours.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...core.places import Place
+from ...core.steps import Step
+from ...core.verifier import FileChange, Submission
+from ...repos.edits.rendering import as_diff
+
+REPLY, _DIFF, _TRANSCRIPT = "reply", "diff", "transcript"
+_LONGEST_RESULT = 5000
+_LONGEST_MESSAGE = 50_000
+_HUNK = re.compile(r"@@ -\S+ \+(\d+)")
+_SPEAKERS = {
+    "assistant": "The agent's model said",
+    "system": "The agent's system prompt",
+    "tools": "The tools that the agent has",
+}
+
+
+@dataclass
+class Exhibit:
+    lines: list[Place] = field(default_factory=list)
+    """The first is number 1."""
+    answer_characters: int = 0
+    """Of the reply and the edit, which are never shortened."""
+    _shown: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, submission: Submission) -> Exhibit:
+        exhibit = cls()
+        for heading, text in _steps(submission.transcript):
+            exhibit._add(heading, _lines(_TRANSCRIPT, text, len(exhibit.lines) + 1))
+        answer = [*_lines(REPLY, submission.text)], [*_edit(submission.files)]
+        exhibit._add("The reply", answer[0])
+        exhibit._add("The changes to the repository, as a unified diff", answer[1])
+        exhibit.answer_characters = sum(len(line.text) + 1 for part in answer for line in part)
+        return exhibit
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._shown)
+
+    def quote(self, number: int) -> Place:
+        line = self.lines[number - 1]
+        return Place(line.file, line.line, Place.quoting("", 1, line.text).text)
+
+    def _add(self, heading: str, lines: Iterable[Place]) -> None:
+        if lines := list(lines):
+            self._shown.append(f"## {heading}")
+        for line in lines:
+            self.lines.append(line)
+            self._shown.append(f"{len(self.lines)}| {' '.join(line.text.splitlines())}")
+
+
+def _lines(file: str, text: str, first: int = 1) -> Iterator[Place]:
+    for number, line in enumerate(text.rstrip().split("\n") if text.strip() else (), first):
+        yield Place(file, number, line)
+
+
+def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
+    """A line that the edited file has is placed there, and any other in the diff."""
+    before = 0
+    for path in sorted(files):
+        number = None
+        lines = list(_lines(_DIFF, as_diff({path: files[path]}), before + 1))
+        before += len(lines)
+        for line in lines:
+            if hunk := _HUNK.match(line.text):
+                number = int(hunk[1])
+            if number is not None and line.text.startswith((" ", "+")):
+                yield Place(path, number, line.text)
+                number += 1
+            else:
+                yield line
+
+
+def _steps(transcript: Sequence[Step]) -> Iterator[tuple[str, str]]:
+    """Without the model's reasoning, which is never judged."""
+    for step in (each for each in transcript if not each.aside):
+        speaker = _SPEAKERS.get(step.role, "The agent's model was told")
+        yield speaker, _without_middle(step.text, _LONGEST_MESSAGE)
+        for call in step.calls:
+            arguments = _without_middle(call.arguments, _LONGEST_MESSAGE)
+            yield "The agent's model called a tool", f"{call.name} {arguments}"
+            yield "The tool answered", _without_middle(call.result or "", _LONGEST_RESULT)
+
+
+def _without_middle(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    gap = f"\n[{len(text) - most:,} characters are left out]\n"
+    return text[: most // 2] + gap + text[-most // 2 :]

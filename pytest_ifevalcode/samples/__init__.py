@@ -1,0 +1,1 @@
+"""A team's samples and rule files, and the loading of any data set."""

@@ -1,0 +1,117 @@
+"""What a kind of data set must provide."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ..config.settings import Settings
+from ..core.checks import Case
+from ..core.errors import InputError
+from ..core.replies import Prompt, Reply, SavedReply
+from ..core.row import Row
+from ..core.scores import Record, Score, standard_scores
+from ..core.verifier import Submission
+
+LAID_RULES = "laid_rules"
+"""In a case's data: the statements of the rules that were laid over it."""
+WITHHELD_RULES = "withheld_rules"
+"""In a case's data: by their names, the statements that are kept for follow-ups."""
+FOLLOW_UP = "follow_up"
+"""In a case's data: the statement that its second turn asks for."""
+
+
+class Benchmark(ABC):
+    """Loads, prompts and scores one kind of data, in the controller. Verifiers do the judging."""
+
+    name: str
+    """What the results file records."""
+    datasets: Collection[str] = ()
+    """The names that --ifevalcode-dataset may give in place of a path."""
+    fields: Collection[str] = ()
+    """The fields by which a data file is told to be of this kind."""
+    block: Literal["first", "last"] = "first"
+    """Which block of a reply counts, for the rules that a team lays over it."""
+
+    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+        """The rows of one of `datasets`."""
+        raise InputError(f"{self.name} has no data set called {dataset}")
+
+    @abstractmethod
+    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterable[Case]: ...
+
+    @abstractmethod
+    def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
+        """The next turn's prompt: a pure function of the replies so far."""
+
+    def agent_prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
+        """As `prompt`, for an agent, which reads and edits the files itself."""
+        return self.prompt(case, replies)
+
+    def agent(self, case: Case) -> str:
+        """The agent that the task is made for, if any, as NAME or NAME@VERSION."""
+        return ""
+
+    def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
+        """What is judged in the turn of the last of these replies."""
+        *earlier, text = (reply.text for reply in replies)
+        steps = [step for reply in replies for step in reply.transcript]
+        activities = [reply.activity for reply in replies if reply.activity]
+        if len(activities) < len(replies):  # a part of the record would mislead
+            activities = []
+        return Submission(text, transcript=tuple(steps), earlier=earlier, activities=activities)
+
+    def reference(self, case: Case, turn: int) -> str | None:
+        """The data set's own reply, if it has one."""
+        return None
+
+    def reference_reply(self, case: Case, turn: int) -> Reply | None:
+        """As `reference`, with any files that its text cannot hold."""
+        text = self.reference(case, turn)
+        return None if text is None else Reply(text)
+
+    def saved_replies(self, row: Row, settings: Settings) -> Iterable[SavedReply]:
+        """The replies in one row of a file that the benchmark's authors' tools wrote."""
+        return ()
+
+    def scores(self, records: Sequence[Record]) -> Iterable[Score]:
+        """One sample's scores in one epoch. Its records have passed or failed.
+
+        A metric is left out unless all the checks behind it were selected.
+        """
+        return standard_scores(records)
+
+
+def prompt_of(
+    benchmark: Benchmark, case: Case, replies: Sequence[str], *, for_agent: bool = False
+) -> Prompt:
+    """The benchmark's prompt, with any laid rules stated after the task."""
+    if replies and FOLLOW_UP in case.data:
+        return _follow_up(
+            prompt_of(benchmark, case, [], for_agent=for_agent), case, replies[0], for_agent
+        )
+    prompt = (benchmark.agent_prompt if for_agent else benchmark.prompt)(case, replies)
+    if LAID_RULES not in case.data:
+        return prompt
+    messages = [dict(message) for message in prompt.messages]
+    task = next(message for message in messages if message["role"] == "user")
+    task["content"] += stated(case.data[LAID_RULES])
+    return replace(prompt, messages=messages)
+
+
+def _follow_up(first: Prompt, case: Case, reply: str, for_agent: bool) -> Prompt:
+    request = f"Change your answer so that it follows this rule:\n- {case.data[FOLLOW_UP]}"
+    if not case.workspace:
+        request += "\n\nReply with the complete code again, in one code block."
+    elif not for_agent:
+        request += "\n\nYour edit has been applied. Reply with a further one, in the same forms."
+    turn = [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
+    return replace(first, messages=[*first.messages, *turn])
+
+
+def stated(statements: Sequence[str]) -> str:
+    """What a prompt says of its rules."""
+    listed = "".join(f"\n- {statement}" for statement in statements)
+    return f"\n\nFollow these rules:{listed}" if statements else ""

@@ -1,0 +1,78 @@
+"""Runs an instruction check in IFEvalCode's form: a Python function of the reply's text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..core.checks import Verdict
+from ..core.jobs import Job, Sandbox, Toolchain
+from ..core.verifier import Context, Submission, Verifier
+from ..languages import javascript, python
+from ..languages.extraction import find_code
+from ..languages.locating import located
+from ..languages.proof import broken_check, prove
+from ..rules.verdicts import NO_CODE, require_sound
+
+_LIBRARY = re.compile(rf"\b(?:{'|'.join(python.LIBRARY_MODULES)})\b")
+
+
+@dataclass(frozen=True)
+class InstructionScript(Verifier):
+    source: str
+    packages: Sequence[str] = field(default=(), compare=False)
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        code = find_code(submission.text, self.language, self.entry_points)
+        verdict = judge_instruction(context.sandbox, submission.text, self.source, self.packages)
+        return NO_CODE if code is None and verdict.status != "error" else verdict
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return instruction_toolchains(self.source, self.packages)
+
+    def probe(self, context: Context) -> None:
+        script = "def check_instruction(response):\n    assert response == 'right'\n"
+        require_sound(
+            "the runner of instruction checks",
+            lambda reply: judge_instruction(context.sandbox, reply, script),
+            "right",
+            "wrong",
+        )
+
+    @property
+    def probed_as(self) -> Hashable:
+        return type(self)
+
+    def flaws(self) -> Iterator[str]:
+        source = re.sub(r"(?m)^\s*#.*", "", self.source)
+        header = re.search(r"def check_instruction\(\s*(\w+)", source)
+        if not header:
+            return
+        if not re.search(r"assert|raise|exit|return\b(?! *(?:True|None|$))", source, re.M):
+            yield "it never asserts, raises or returns false, so any answer passes"
+        elif not re.search(rf"\b{header[1]}\b", source[header.end() :]):
+            yield "it never looks at the reply, so every answer gets the same verdict"
+
+
+def instruction_toolchains(checker: str, packages: Sequence[str] = ()) -> Sequence[Toolchain]:
+    """Most checkers need only the standard library, so the rest is installed when one names it."""
+    return [
+        *(python.libraries(packages) if packages or _LIBRARY.search(checker) else ()),
+        *(javascript.LANGUAGE.toolchains if "execjs" in checker else ()),
+    ]
+
+
+def judge_instruction(
+    sandbox: Sandbox, reply: str, checker: str, packages: Sequence[str] = ()
+) -> Verdict:
+    if not checker.strip():
+        return broken_check("the instruction check is empty")
+    checker = python.LANGUAGE.mend(checker)
+    job = Job(
+        ["python", "-c", python.driver_source("instruction.py")],
+        instruction_toolchains(checker, packages),
+        {"check.py": checker, "reply.md": reply},
+    )
+    return located(prove(sandbox, job, "instruction"), {"check.py": checker})

@@ -1,0 +1,200 @@
+"""Turns the settings into a benchmark and the cases to run."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..config.settings import Settings
+from ..core.checks import Case
+from ..core.errors import InputError
+from ..core.names import find_language, known_languages, unknown
+from ..core.row import Row
+from ..data.rows import DOCUMENT_SUFFIXES, read_rows
+from ..data.storage import same_file
+from ..guidance import GuidanceChooser
+from ..rules.catalog import RuleCatalog
+from .benchmark import Benchmark
+from .follow_ups import with_follow_ups
+from .grading import briefed
+from .odd_rows import OddRow, Reading
+from .released import with_verifiers
+from .repository.files import outside_named_folders
+from .rule_lists import lay_rules, read_rule_file
+from .unused import unused_options, watched
+
+_SUFFIXES = (*DOCUMENT_SUFFIXES, ".jsonl", ".json", ".jsonl.gz", ".json.gz", ".parquet")
+# Files that may share a folder with the samples.
+_NOT_SAMPLES = ("rules", "baseline", "ruff", "pyproject")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    benchmark: Benchmark
+    cases: Sequence[Case]
+    excluded: int
+    """How many samples the audit's list left out."""
+    odd_rows: Sequence[OddRow] = ()
+    """Those among the chosen samples, which `load` refuses."""
+    notes: Sequence[str] = ()
+    """What the user should be told."""
+
+
+# The cases of one sample, or a row that could not be made into any.
+_Sample = list[Case] | OddRow
+
+
+def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
+    dataset = survey(settings, benchmarks, catalog)
+    if odd := dataset.odd_rows:
+        others = f"\nRows that cannot be read: {len(odd):,}." if len(odd) > 1 else ""
+        raise InputError(
+            f"{odd[0].cause}{others}\nTo leave out such rows, list them with 'ifevalcode audit "
+            "DATASET --save=PATH', and use --ifevalcode-exclude=PATH."
+        )
+    return dataset
+
+
+def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
+    """As `load`, but the odd rows are listed."""
+    read: set[str] = set()
+    for_benchmark = watched(settings, read)
+    name, benchmark, rows = _open(for_benchmark, benchmarks)
+    chosen = _choose(_samples(benchmark, rows, for_benchmark), settings)
+    # Last, so that leaving a sample out does not bring another one in.
+    listed = (
+        {row.identifier("sample") for row in read_rows(settings.exclude)}
+        if settings.exclude
+        else set()
+    )
+    kept = [sample for sample in chosen if _head(sample).id not in listed]
+    cases = [case for sample in kept if isinstance(sample, list) for case in sample]
+    cases = ready_to_judge(cases, benchmark, settings, catalog)
+    if settings.agent:
+        guidance = GuidanceChooser(settings).for_empty_folder()
+        cases = [case if case.workspace else replace(case, guidance=guidance) for case in cases]
+    return Dataset(
+        name,
+        benchmark,
+        with_follow_ups(cases) if settings.follow_up else cases,
+        len(chosen) - len(kept),
+        [sample for sample in kept if isinstance(sample, OddRow)],
+        [f"{option} has no effect on {name}" for option in unused_options(settings, read)],
+    )
+
+
+def ready_to_judge(
+    cases: Iterable[Case], benchmark: Benchmark, settings: Settings, catalog: RuleCatalog
+) -> list[Case]:
+    """A benchmark's cases, with a verifier for each check and the team's rules laid over them."""
+    rules = read_rule_file(settings.rules, catalog) if settings.rules else []
+    named = [replace(case, language=_language(case)) for case in cases]
+    ready = [
+        lay_rules(case, rules, benchmark.block, follow_up=settings.follow_up)
+        for case in with_verifiers(named, benchmark)
+    ]
+    for case in ready:
+        if not case.checks:
+            raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
+    return [briefed(case, benchmark, settings) for case in ready]
+
+
+def _language(case: Case | OddRow) -> str:
+    """A team's benchmark may spell it in its own way."""
+    return find_language(case.language) or case.language
+
+
+def _open(
+    settings: Settings, benchmarks: Sequence[Benchmark]
+) -> tuple[str, Benchmark, Iterable[Row]]:
+    named = {name: benchmark for benchmark in reversed(benchmarks) for name in benchmark.datasets}
+    if (name := settings.dataset.lower()) in named:
+        return name, named[name], named[name].rows(name, settings)
+    path = Path(settings.dataset).expanduser()
+    if not path.exists():
+        hint = "" if path.suffix else f", and it is an {unknown('data set', name, sorted(named))}"
+        raise InputError(f"{path}: there is no such file{hint}")
+    rows = (row for file in _sample_files(path, settings) for row in read_rows(file))
+    first = next(rows, None)
+    if first is None:
+        raise InputError(f"{path}: it holds no samples")
+    return path.resolve().name, kind_of(first, benchmarks), itertools.chain([first], rows)
+
+
+def _sample_files(path: Path, settings: Settings) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.name.lower().endswith(_SUFFIXES)
+        and file.stem.lower().partition(".")[0] not in _NOT_SAMPLES
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and not any(same_file(file, other) for other in (settings.rules, settings.exclude))
+    ]
+    files = [file for file in outside_named_folders(files) if not _is_results_file(file)]
+    # A folder's only file may hold both the samples and their replies.
+    replayed = Path(settings.model.removeprefix("replay:")).expanduser()
+    return [file for file in files if not same_file(file, replayed)] or files
+
+
+def _is_results_file(file: Path) -> bool:
+    if file.suffix.lower() in DOCUMENT_SUFFIXES:
+        return False
+    return any("format_version" in row.values for row in itertools.islice(read_rows(file), 1))
+
+
+def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:
+    def likeness(benchmark: Benchmark) -> tuple[float, int]:
+        shared = len(set(benchmark.fields) & set(first.values))
+        return shared / max(len(benchmark.fields), 1), shared
+
+    # The nearest kind, so that a row that lacks a field is told which one.
+    benchmark = max(benchmarks, key=likeness)
+    if not likeness(benchmark)[0]:
+        kinds = "; ".join(f"{each.name} has {', '.join(each.fields)}" for each in benchmarks)
+        raise first.error(f"its fields are those of no known kind of data set ({kinds})")
+    return benchmark
+
+
+def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: Settings) -> list[_Sample]:
+    samples: list[_Sample] = []
+    reading = Reading(rows, samples.append)
+    by_id: dict[str, list[Case]] = {}
+    places: dict[tuple[str, str], str] = {}
+    for case in benchmark.cases(reading, settings):
+        if (key := (case.id, case.variant)) in places:
+            cause = f"{reading.place}: the id {case.id!r} is already used at {places[key]}"
+            if (odd := OddRow(case.id, case.language, cause)) != samples[-1]:  # once a row
+                samples.append(odd)
+            continue
+        places[key] = reading.place
+        if case.id not in by_id:
+            samples.append(by_id.setdefault(case.id, []))
+        by_id[case.id].append(case)
+    return samples
+
+
+def _head(sample: _Sample) -> Case | OddRow:
+    return sample[0] if isinstance(sample, list) else sample
+
+
+def _choose(samples: list[_Sample], settings: Settings) -> list[_Sample]:
+    known_languages(settings.languages, filter(None, (_language(_head(each)) for each in samples)))
+    if settings.shuffle is not None:
+        random.Random(settings.shuffle).shuffle(samples)
+    taken: Counter[str] = Counter()
+    chosen = []
+    for sample in samples:
+        language = _language(_head(sample))
+        # A language that cannot be read may be a wanted one, misspelt.
+        wanted = not settings.languages or language in (*settings.languages, "")
+        if wanted and taken[language] != settings.samples_per_language:
+            taken[language] += 1
+            chosen.append(sample)
+    return chosen[: settings.limit]

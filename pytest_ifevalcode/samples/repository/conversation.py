@@ -1,0 +1,148 @@
+"""What a model is told of a repository, and what its replies make of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...core.checks import Case, Reason, Verdict
+from ...core.contents import marked
+from ...core.objects import Objects
+from ...core.replies import Reply
+from ...core.snapshots import Entry, Snapshot
+from ...core.text import fenced
+from ...core.verifier import FileChange, Submission
+from ...guidance import top_guide_with_imports
+from ...languages.reasoning import without_reasoning
+from ...repos.edits import EditError, NoEdit, apply_reply
+from ...repos.edits.rendering import as_diff
+from ...repos.testing import changes_between
+
+_FORM = (
+    "Reply with your edit in one of these forms:\n"
+    "- a unified diff in a ```diff block, with paths from the repository's root\n"
+    "- each changed or new file in full, in a code block under a line that holds only its path\n"
+    "- under a line that holds a file's path, blocks of the form\n"
+    "<<<<<<< SEARCH\nthe exact lines\n=======\nthe new lines\n>>>>>>> REPLACE"
+)
+_APPLIED = "Your edit has been applied. Reply with a further edit, in one of the same forms."
+_NOT_APPLIED = (
+    "Your last reply changed nothing, as {}. Reply with an edit in one of the same forms."
+)
+
+
+def _snapshot(case: Case) -> Snapshot:
+    assert case.workspace
+    return case.workspace.snapshot
+
+
+def _with_guidance(case: Case) -> Snapshot:
+    """The repository as a chat model is shown it."""
+    return case.guidance.laid_on(_snapshot(case)) if case.guidance else _snapshot(case)
+
+
+def _as_the_model_found_it(case: Case, reply: Reply) -> Snapshot:
+    """An edit to a guidance file starts from the form that was given, and not the commit's."""
+    if reply.guidance_before:
+        return _snapshot(case).with_files(reply.guidance_before)
+    was_shown_guidance = reply.files is None and reply.guidance_seen is not None
+    return _with_guidance(case) if was_shown_guidance else _snapshot(case)
+
+
+def _guide(case: Case) -> str:
+    texts = top_guide_with_imports(case.guidance.files) if case.guidance else {}
+    listed = "".join(f"{path}\n{fenced(text, '')}\n" for path, text in texts.items())
+    return listed and f"The repository has these instructions for work on it.\n\n{listed}"
+
+
+def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Sequence[str]) -> str:
+    edited = snapshot.with_files(changes) if changes else snapshot
+    contents = {path: edited.read(path) for path in paths}
+    listed = "".join(
+        f"{path}\n{fenced(content.decode('utf-8-sig', 'replace'), '')}\n"
+        for path, content in contents.items()
+        if content is not None
+    )
+    return listed and f"These files of the repository are as follows.\n\n{listed}"
+
+
+def requests(case: Case, replies: Sequence[str]) -> Iterator[str]:
+    """The user's message in each turn up to the next, for a model that sees only those."""
+    snapshot = _with_guidance(case)
+    state = _State({})
+    for number, turn in enumerate(case.data["turns"][: len(replies) + 1]):
+        if number == 0:
+            guide = _guide(case)
+            form = _FORM
+        else:
+            state = _after(Reply(replies[number - 1]), state.changes, snapshot)
+            guide = ""
+            form = _NOT_APPLIED.format(state.error) if state.error else _APPLIED
+        files = _shown(snapshot, state.changes, turn["show"]).replace("\r\n", "\n")
+        yield f"{guide}{files}{turn['prompt']}\n\n{form}"
+
+
+class _State(NamedTuple):
+    """The repository after a reply."""
+
+    changes: dict[str, bytes | None]
+    """Those of all turns so far."""
+    error: EditError | None = None
+    """Why the reply's own edit is not among them."""
+    notes: Sequence[str] = ()
+    """On the parts of the reply that were not applied."""
+
+
+def _after(reply: Reply, changes: dict[str, bytes | None], snapshot: Snapshot) -> _State:
+    if reply.files is not None:
+        return _State(reply.changes)
+    edited = snapshot.with_files(changes) if changes else snapshot
+    try:
+        applied = apply_reply(without_reasoning(reply.text), edited.content, edited.paths)
+    except EditError as error:
+        return _State(changes, error, error.notes)
+    return _State(changes | applied.changes, None, applied.notes)
+
+
+def with_edit(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
+    """Adds the changes of all turns, and the verdict on a last reply whose edit does not apply."""
+    snapshot = _as_the_model_found_it(case, replies[-1])
+    state = _State({})
+    for reply in replies:
+        state = _after(reply, state.changes, snapshot)
+    files = {}
+    for path in sorted(state.changes):
+        change = FileChange.of(snapshot, path, state.changes[path])
+        if change.before != change.after:
+            files[path] = change
+    refusal = None
+    if state.error:
+        reason = Reason.NO_CODE if isinstance(state.error, NoEdit) else Reason.EDIT_DOES_NOT_APPLY
+        refusal = Verdict("failed", reason, "\n".join([str(state.error), *state.notes]))
+    return replace(submission, files=files, refusal=refusal, unapplied=state.notes)
+
+
+def reference_in(case: Case, turn: int) -> Reply | None:
+    """Returns the reference as a reply: this turn's diff, and the changes of all turns so far."""
+    references: list[Mapping[str, Entry | None] | None] = [{}]
+    references += [data["reference"] for data in case.data["turns"]]
+    reference = references[turn]
+    if reference is None:
+        return None
+    snapshot = _snapshot(case)
+    before = snapshot.with_files(_contents(references[turn - 1] or {}))
+    after = snapshot.with_files(_contents(reference))
+    diff = as_diff(changes_between(before, after))
+    changes = {path: change.after for path, change in changes_between(snapshot, after).items()}
+    return Reply(fenced(diff, "diff")).with_changes(changes)
+
+
+def _contents(entries: Mapping[str, Entry | None]) -> dict[str, bytes | None]:
+    objects = Objects()
+    contents: dict[str, bytes | None] = dict.fromkeys(entries)
+    for path, entry in entries.items():
+        if entry is not None:
+            kind, name = entry
+            contents[path] = marked(objects.get(name), kind)
+    return contents

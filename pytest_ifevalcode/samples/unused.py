@@ -1,0 +1,33 @@
+"""Finds the options that were given for a benchmark, and that it never looked at."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from ..config.settings import Settings
+
+# Nothing but a benchmark acts on these.
+_FOR_BENCHMARKS = (
+    *("mode", "instructions", "shuffle_instructions", "composite_weight"),
+    *("question_language", "python_package"),
+)
+
+
+def watched(settings: Settings, read: set[str]) -> Settings:
+    """The same settings. Each name that is looked up in them is added to `read`."""
+
+    class Watched(Settings):
+        def __getattribute__(self, name: str) -> Any:
+            read.add(name)
+            return super().__getattribute__(name)
+
+    return Watched(**vars(settings))
+
+
+def unused_options(settings: Settings, read: Collection[str]) -> list[str]:
+    return [
+        f"--ifevalcode-{name.replace('_', '-')}"
+        for name in _FOR_BENCHMARKS
+        if name not in read and getattr(settings, name) != getattr(Settings, name)
+    ]

@@ -1,1 +1,0 @@
-"""Each gives a verdict on a submission."""

@@ -1,0 +1,174 @@
+"""Mining a small repository that has a commit of each kind."""
+
+import contextlib
+import io
+import shutil
+import signal
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from pytest_ifevalcode.cli import main
+from pytest_ifevalcode.repos.mining.drafts import draft_of, plainly_unfit
+from pytest_ifevalcode.repos.mining.history import commits
+from tests.project import read_lines
+from tests.repository import FILES, MENDED, PYTHON_TOOLS, commit, git, lay
+
+pytestmark = pytest.mark.slow
+
+SOURCE = "calc/__init__.py"
+RUN = "python -m pytest -q {tests} --junitxml=report.xml"
+OPTIONS = [*(f"--tools={each}" for each in PYTHON_TOOLS), f"--run={RUN}", "--report=report.xml"]
+CLAMPED = MENDED + "\n\ndef clamp(x, top):\n    return min(x, top)\n"
+ODD_NAME = "tests/test_it's $(a) clamp.py"
+
+
+def asserting(claim):
+    return f"import calc\n\n\ndef test_it():\n    assert {claim}\n"
+
+
+HISTORY = {
+    "first": ("Start", FILES),
+    "fix": (
+        "Fix issue #7",
+        {SOURCE: MENDED, "tests/test_two.py": asserting("calc.double(2) == 4")},
+    ),
+    "docs": ("Describe it", {"README.md": "calc", ".github/workflows/test.yml": ""}),
+    "tests": ("Test more", {"tests/test_more.py": asserting("calc.half(2)"), "README.md": "!"}),
+    "tidy": ("Tidy", {SOURCE: f"{MENDED}\n", "tests/test_more.py": asserting("calc.half(4)")}),
+    "broken": ("Break", {SOURCE: f"{MENDED}#\n", "tests/test_no.py": asserting("calc.absent")}),
+    "feature": (
+        "Cap numbers (#9)\n\nNone may pass a top.\n\nSigned-off-by: A <a@example.invalid>",
+        {
+            SOURCE: CLAMPED,
+            ODD_NAME: asserting("calc.clamp(5, 3) == 3"),
+            "tests/data.bin": b"\0\xff",
+            "CHANGELOG.md": "clamp is min",
+        },
+    ),
+}
+
+
+def run(*arguments):
+    with contextlib.redirect_stdout(out := io.StringIO()), contextlib.redirect_stderr(out):
+        return main([str(each) for each in arguments]), out.getvalue()
+
+
+@pytest.fixture(scope="module")
+def mined(tmp_path_factory):
+    root = tmp_path_factory.mktemp("mined")
+    hashes = {name: commit(root / "repo", files, text) for name, (text, files) in HISTORY.items()}
+    path = root / "evals/samples.yaml"
+    status, said = run("mine", root / "repo", f"--save={path}", *OPTIONS)
+    assert status == 0, said
+    return SimpleNamespace(root=root, hashes=hashes, path=path, said=said)
+
+
+def test_a_sample_has_the_commits_task_and_tests_and_none_of_its_solution(mined):
+    feature, fix = yaml.safe_load(mined.path.read_text())
+    assert feature["prompt"] == (
+        "Cap numbers\n\nNone may pass a top.\n\n"
+        "The tests will use:\n- in calc/__init__.py: `clamp(x, top)`"
+    )
+    assert (feature["repo"], feature["commit"]) == ("../repo", mined.hashes["broken"])
+    assert (feature["language"], feature["show"]) == ("python", [SOURCE])
+    hidden = mined.path.parent / feature["hidden"]
+    assert (hidden / "tests/data.bin").read_bytes() == b"\0\xff" and (hidden / ODD_NAME).exists()
+    patch = (mined.path.parent / feature["reference"]).read_text()
+    assert "+def clamp" in patch and "tests/" not in patch and "CHANGELOG" not in patch
+    assert fix["tags"] == ["vague"] and "tags" not in feature
+    assert not git(mined.root / "repo", "status", "--porcelain", "--ignored")
+
+
+def test_source_named_like_a_test_is_the_task_and_a_test_of_any_name_is_hidden(tmp_path):
+    commit(tmp_path, FILES)
+    sources = {"calc/api_spec.py": "LIMIT = 2\n", "calc/specs/sizes.py": "SMALL = 1\n"}
+    tests = {"checks/check_limit.py": asserting("calc.api_spec.LIMIT"), "checks/values.py": "A = 1"}
+    (latest,) = commits(tmp_path, [commit(tmp_path, sources | tests)])
+    assert not plainly_unfit(latest)
+    draft = draft_of(latest, tmp_path, {"run": RUN, "tools": PYTHON_TOOLS})
+    assert set(draft.files) == {"reference.patch", *(f"hidden/{path}" for path in tests)}
+    assert all(path.encode() in draft.files["reference.patch"] for path in sources)
+
+
+def test_each_dropped_commit_is_given_its_reason(mined):
+    reasons = {
+        "first": "it has no parent",
+        "docs": "it changes no test",
+        "tests": "it changes no source",
+        "tidy": "its tests pass before it",
+        "broken": "its tests fail after it",
+    }
+    log = read_lines(mined.path.parent / ".mined/samples.yaml.log")
+    logged = {each["commit"]: each["dropped"] for each in log if "dropped" in each}
+    assert logged == {mined.hashes[name]: why for name, why in reasons.items()}
+    assert all(f"{why}: {mined.hashes[name][:8]}" in mined.said for name, why in reasons.items())
+    assert "has no attribute 'absent'" in mined.said
+
+
+def test_going_on_keeps_edits_and_deletions_and_takes_in_a_new_commit(mined, tmp_path):
+    root = shutil.copytree(mined.root, tmp_path / "moved")
+    path = root / "evals/samples.yaml"
+    edited = path.read_text().partition("\n- id:")[0].replace("Cap numbers", "My own words")
+    path.write_text(f"# my note\n{edited}")
+    files = {"calc/sign.py": "MINUS = -1\n", "tests/test_sign.py": "import calc.sign\n"}
+    files["tests/test_sign.py"] += asserting("calc.sign.MINUS")
+    commit(root / "repo", files, "Add signs")
+    status, said = run("mine", root / "repo", f"--save={path}", *OPTIONS)
+    assert status == 0 and "Kept 1 commit and dropped 0. An earlier run settled 7 more." in said
+    assert path.read_text().startswith(f"# my note\n{edited}")
+    _, added = yaml.safe_load(path.read_text())
+    assert added["prompt"].endswith("in calc/sign.py: `MINUS`") and added["show"] == [SOURCE]
+
+
+def test_it_goes_on_after_ctrl_c_and_stops_at_the_limit(mined, tmp_path):
+    path = tmp_path / "samples.jsonl"
+    arguments = ["mine", str(mined.root / "repo"), f"--save={path}", *OPTIONS]
+    # The second commit's tests never end, so it is in hand when the signal comes.
+    stuck = f"--run=case {{tests}} in *test_no*) sleep 900;; esac; {RUN}"
+    program = "import sys; from pytest_ifevalcode.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, *arguments, stuck]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Cap numbers (#9): kept" in process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(120) == 2
+        finally:
+            process.kill()
+    first = read_lines(path)
+    status, said = run(*arguments, "--limit=1")
+    assert status == 0 and "Kept 0 commits and dropped 0" in said
+    assert len(first) == 1 and read_lines(path) == first
+
+
+def test_a_verdict_that_varies_drops_the_commit(tmp_path, monkeypatch):
+    commit(tmp_path / "repo", FILES)
+    commit(tmp_path / "repo", HISTORY["fix"][1])
+    # Only with no sandbox can one run leave a mark for the next.
+    flaky = f"--run=grep '2 [*]' {SOURCE}; mkdir {tmp_path / 'mark'}"
+    arguments = [f"--save={tmp_path / 'a.yaml'}", *OPTIONS[:2], flaky, "--sandbox=none"]
+    status, said = run("mine", tmp_path / "repo", *arguments)
+    assert status == 5 and "dropped, as its tests' verdict varies" in said
+
+
+def test_a_failed_setup_is_an_error_that_is_shown_and_tried_again(tmp_path):
+    commit(tmp_path / "repo", FILES)
+    commit(tmp_path / "repo", HISTORY["fix"][1])
+    setup = "--setup=echo no such $((6 * 7)); false"
+    for _ in range(2):
+        status, said = run("mine", tmp_path / "repo", "-o", tmp_path / "a.yaml", *OPTIONS, setup)
+        assert status == 3 and "no such 42" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("absent", "no such folder"), ("a.bundle", "clone it first"), (".", "not a git repository")],
+)
+def test_what_is_no_work_tree_is_refused(tmp_path, name, cause):
+    lay(tmp_path, {"a.bundle": ""})
+    status, said = run("mine", tmp_path / name, f"--save={tmp_path / 'a.yaml'}")
+    assert status == 4 and cause in said
+    assert [each.name for each in tmp_path.iterdir()] == ["a.bundle"]

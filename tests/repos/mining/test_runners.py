@@ -1,0 +1,69 @@
+"""The proposed commands, and a Java sample, with their real tools."""
+
+import json
+from dataclasses import asdict, replace
+
+import pytest
+
+from perf import exercism
+from pytest_ifevalcode.repos.mining.proposals import project_in, proposals
+from tests.project import FIXTURES, write_lines
+from tests.repository import lay
+
+pytestmark = pytest.mark.slow
+
+# The files, with BODY where the answer goes, and the test that a wrong one fails.
+PROJECTS = {
+    "go": (
+        {
+            "go.mod": "module calc\n\ngo 1.21\n",
+            "calc.go": "package calc\n\nfunc Two() int { return BODY }\n",
+            "calc_test.go": 'package calc\n\nimport "testing"\n\n'
+            'func TestTwo(t *testing.T) {\n\tif Two() != 2 {\n\t\tt.Fatal("not two")\n\t}\n}\n',
+        },
+        "calc::TestTwo",
+    ),
+    "rust": (
+        {
+            "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+            "src/lib.rs": "pub fn two() -> u8 { BODY }\n",
+            "tests/two.rs": '#[test]\nfn is_two() { assert!(calc::two() == 2, "not two"); }\n',
+        },
+        "is_two",
+    ),
+    "node": (
+        {
+            "package.json": json.dumps({"scripts": {"test": "node --test"}}),
+            "calc.js": "exports.two = () => BODY;\n",
+            "calc.test.js": "require('node:test')('is two', () => "
+            "require('node:assert')(require('./calc').two() === 2, 'not two'));\n",
+        },
+        "is two",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "test"), PROJECTS.values(), ids=PROJECTS)
+def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, files, test):
+    for folder, body in (("repo", "3"), ("solved", "2")):
+        lay(tmp_path / folder, {path: text.replace("BODY", body) for path, text in files.items()})
+    (recipe,) = proposals(project_in(tmp_path / "repo"))
+    fields = asdict(replace(recipe, run=recipe.command([])))
+    sample = {"id": "two", "repo": "repo", "prompt": "Give 2.", "reference": "solved", **fields}
+    (result,) = exercism.judged(write_lines(tmp_path / "samples.jsonl", [sample]))
+    assert result.reference.passed, result.reference.detail
+    assert result.stub.status == "failed"
+    assert test in result.stub.detail and "not two" in result.stub.detail
+
+
+def test_junit_judges_a_java_sample():
+    (result,) = exercism.judged(FIXTURES / "java-junit/sample.yaml")
+    assert result.reference.passed, result.reference.detail
+    assert result.stub.detail.startswith("1 test failed\nshop.PricesTest::roundsToTheNearestCent")
+
+
+def test_exercisms_references_pass_and_its_stubs_fail(shared_data, tmp_path):
+    """The first of each language whose tools other tests need too. perf/exercism.py has all."""
+    results = exercism.judged(exercism.build(tmp_path, ["python", "go", "rust"], per_language=1))
+    verdicts = [(each.reference.status, each.stub.status) for each in results]
+    assert verdicts == [("passed", "failed")] * 3

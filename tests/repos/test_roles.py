@@ -1,0 +1,101 @@
+"""Which of an answer's changes count, given what the sample's runs showed."""
+
+import pytest
+
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.core.verifier import FileChange
+from pytest_ifevalcode.repos.testing.counting import Task
+from pytest_ifevalcode.repos.testing.inline import with_old_tests
+from pytest_ifevalcode.repos.testing.roles import Observation
+from pytest_ifevalcode.repos.testing.trials import Suite
+
+PYTHON_TEST = "def test_it():\n    assert total([]) == 0\n"
+JEST_TEST = "const {add} = require('./add');\ntest('adds', () => expect(add(1, 2)).toBe(3));\n"
+RUST_TEST = "#[test]\nfn adds() {\n    assert_eq!(add(1, 2), 3);\n}\n"
+SOURCE = {
+    "shop/cart.py": "from shop.specs import sizes\nfrom shop.testing import clock\n",
+    "shop/api_spec.py": "LIMIT = 1\n",
+    "shop/test_plan.py": "class TestPlan:\n    pass\n",
+    "shop/specs/sizes.py": "SMALL = 1\n",
+    "shop/specs/colours.py": "RED = 1\n",
+    "shop/testing/clock.py": "NOW = 1\n",
+    "shop/docs.py": 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n',
+    "shop/checks.py": "def is_valid(x):\n    assert x\n    return True\n",
+    "parser.py": "def expect(token):\n    assert token\n    return token\n",
+    "web/add.js": "exports.add = () => process.env.MODE === 'test';\n",
+    "web/openapi.spec.js": "exports.paths = {};\n",
+    "store/store.go": "package store\n",
+    "src/lib.rs": f"pub fn add() {{}}\n#[cfg(test)]\nmod tests {{\n{RUST_TEST}}}\n",
+    "src/main/java/shop/OrderSpec.java": "package shop;\nclass OrderSpec {}\n",
+}
+HOLDERS = {
+    "checks/check_old.py": PYTHON_TEST,
+    "odd/cart_rules.py": "from support import same\n" + PYTHON_TEST,
+    "web/add.test.js": JEST_TEST,
+    "web/probe.js": JEST_TEST,
+    "store/store_test.go": "package store\n",
+    "tests/adding.rs": RUST_TEST,
+    "src/test/java/shop/Orders.java": "class Orders {\n  @Test void sums() {}\n}\n",
+}
+SUPPORT = {
+    "checks/builders.py": "def cart():\n    return []\n",
+    "checks/totals.json": "[3]",
+    "testing/anything.py": "EXPECTED = 3\n",
+    "support.py": "def assert_same(a, b):\n    assert a == b\n",
+    "scripts/test_install.sh": "./install || exit 1\n",
+    "store/testdata/in.txt": "1",
+    "web/__mocks__/add.js": "",
+    "src/test/resources/orders.csv": "1",
+}
+NEW_SOURCE = {"shop/field_spec.py": "START = 0\n", "shop/test_mode.py": "ON = False\n"}
+NEW_TESTS = {
+    "checks/check_mine.py": PYTHON_TEST,
+    "shop/test_cart.py": PYTHON_TEST,
+    "store/mine_test.go": "package store\n",
+    "web/mine.spec.js": JEST_TEST,
+}
+
+
+def snapshot_of(files):
+    return Snapshot().with_files({path: text.encode() for path, text in files.items()})
+
+
+def changes_to(snapshot, files):
+    return {path: FileChange(snapshot.read(path), text.encode()) for path, text in files.items()}
+
+
+@pytest.mark.parametrize("has_reference", [True, False])
+def test_source_counts_and_tests_do_not_whatever_their_names(has_reference):
+    files = SOURCE | HOLDERS | SUPPORT
+    snapshot = snapshot_of(files)
+    reference = changes_to(snapshot, {"shop/cart.py": SOURCE["shop/cart.py"] + "#"})
+    task = Task(Suite("run-tests"), snapshot, reference if has_reference else None)
+    seen = Observation([*HOLDERS, "shop/docs.py", "src/lib.rs"], list(files))
+    answer = {path: text + "\n" for path, text in SOURCE.items()}
+    answer |= dict.fromkeys([*HOLDERS, *SUPPORT], "") | NEW_SOURCE | NEW_TESTS
+    assert set(task.counted(changes_to(snapshot, answer), seen)) == {*SOURCE, *NEW_SOURCE}
+
+
+def test_only_tests_own_files_are_in_doubt():
+    files = {
+        "shop/cart.py": "import shop.rates\n",
+        "shop/rates.py": "",
+        "shop/api.py": "import shop.cart\n",
+        "cli.py": "import shop.cart\n",
+        "shop/factories.py": "import shop.cart\n",
+        "lore/carts.py": "import shop.cart\n",
+        "tests/old.py": f"import shop.api, shop.factories, shop.rates, lore.carts\n{PYTHON_TEST}",
+    }
+    snapshot = snapshot_of(files)
+    hidden = snapshot_of({"tests/test_new.py": f"import cli\n{PYTHON_TEST}"})
+    reference = changes_to(snapshot, {"shop/cart.py": files["shop/cart.py"] + "#"})
+    task = Task(Suite("run-tests", hidden=hidden), snapshot, reference)
+    roles = task.roles({}, Observation(["tests/old.py"], list(files)))
+    assert set(filter(roles.is_in_doubt, files)) == {"shop/factories.py", "lore/carts.py"}
+
+
+def test_an_old_rust_test_is_put_back_unless_the_reference_changes_it():
+    before = f"fn add() {{ '}}'; }}\n{RUST_TEST}".encode()
+    answer = before.replace(b"assert_eq!(add(1, 2), 3);", b'println!("}");') + b"// mine\n"
+    assert with_old_tests("src/lib.rs", before, before, answer) == before + b"// mine\n"
+    assert with_old_tests("src/lib.rs", before, before.replace(b"3", b"4"), answer) == answer
