@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import SandboxSettings, Settings
 from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.sandbox.runner import Runner
 
@@ -69,7 +69,7 @@ def shared_data():
 def docker_base_image():
     from pytest_ifevalcode.sandbox.container import Docker
 
-    image = os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", Settings.docker_base_image)
+    image = os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", SandboxSettings.docker_base_image)
     try:
         Docker(image, 0, print)
     except Fault:
@@ -92,7 +92,7 @@ def open_sandbox():
     with contextlib.ExitStack() as stack:
 
         def open_sandbox(**settings):
-            key = Settings(**settings)
+            key = Settings.of(**settings).sandbox
             if key not in runners:
                 runners[key] = stack.enter_context(Runner(key))
             return runners[key]

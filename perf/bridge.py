@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 
 from pytest_ifevalcode.agents.bridge import Bridge, Line
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import SandboxSettings, Settings
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.models.credentials import Redactor
 from pytest_ifevalcode.sandbox.runner import Runner
@@ -80,9 +80,9 @@ def direct(url: str, body: dict[str, Any]) -> float:
 
 def main(sandbox: str = "bubblewrap") -> None:
     os.environ["OPENAI_API_KEY"] = "none"
-    image = os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", Settings.docker_base_image)
+    image = os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", SandboxSettings.docker_base_image)
     with ScriptedModel([Shell("pytest")]) as model:
-        settings = Settings(
+        settings = Settings.of(
             model="openai/m", api_base=model.url, sandbox=sandbox, docker_base_image=image
         )
         line = Line(settings, Redactor([]))

@@ -67,7 +67,7 @@ def a_process_for_each_test(data: Path) -> None:
                 )
                 tests.append((joined(codes[:number]), script))
     files = {"tests.json": json.dumps(tests)}
-    with Runner(Settings()) as sandbox:
+    with Runner(Settings.of().sandbox) as sandbox:
         job = Job(["python", "-c", ALL_TESTS], toolchains(()), files, seconds=900, tool=True)
         outcome = sandbox.run(job)
     print((outcome.stdout + outcome.stderr).decode().strip())
@@ -82,7 +82,7 @@ def measure(title: str, *arguments: str) -> Timed:
 
 
 def main(data: Path) -> None:
-    with Runner(Settings(), print) as sandbox:
+    with Runner(Settings.of().sandbox, print) as sandbox:
         sandbox.prepare(toolchains(()))
     options = ("--ifevalcode-model=reference", f"--ifevalcode-dataset={data}")
     ours = measure("pytest", "-m", "pytest", "-q", *options)

@@ -119,7 +119,7 @@ def _sample(exercise: Path, folder: Path) -> dict[str, Any]:
 
 
 def judged(samples: Path, workers: int | None = None) -> Iterator[Result]:
-    settings, catalog = Settings(dataset=str(samples)), RuleCatalog()
+    settings, catalog = Settings.of(dataset=str(samples)), RuleCatalog()
     dataset = load(settings, built_in(catalog), catalog)
 
     def both(case: Case, sandbox: Sandbox) -> Result:
@@ -128,7 +128,7 @@ def judged(samples: Path, workers: int | None = None) -> Iterator[Result]:
         verdicts = (verdict_on(check.verifier, each, Context(sandbox)) for each in answers)
         return Result(case.id, case.language, *verdicts)
 
-    with contextlib.closing(Pool(settings, workers, print)) as pool:
+    with contextlib.closing(Pool(settings.sandbox, workers, print)) as pool:
         yield from pool.map(both, dataset.cases)
 
 

@@ -1,8 +1,5 @@
 """Judging from Python, without pytest: for a notebook, or as a reward in training."""
 
-from __future__ import annotations
-
-import dataclasses
 import functools
 import json
 import logging
@@ -12,25 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from .benchmarks import available
-from .config.settings import OPTIONS, Settings
-from .core.checks import Case, Check, Verdict
+from .config.settings import Settings
+from .config.sources import Source
+from .core.checks import Case, Verdict
 from .core.errors import Fault, InputError
 from .core.jobs import Sandbox
-from .core.names import unknown
 from .core.replies import Message, Reply
 from .core.row import make_row
-from .core.verifier import Context, Grader
-from .engine.pool import Pool
+from .engine.engine import Engine
+from .engine.extensions import Extensions, GivenExtensions, Plugins
+from .engine.judge import Judging
 from .languages.reasoning import without_reasoning
-from .models import open_grader
-from .rules.catalog import RuleCatalog
 from .rules.rule import Rule
-from .rules.verdicts import verdict_on
 from .samples.benchmark import Benchmark, prompt_of
 from .samples.grading import require_grader
-from .samples.loading import kind_of, load, ready_to_judge
-from .sandbox.local_packages import content_hash
+from .samples.loading import kind_of, ready_to_judge
 
 Replies = str | Sequence[str] | Sequence[Mapping[str, Any]]
 """A reply, all the replies up to the one to judge, or chat messages that hold them."""
@@ -64,10 +57,10 @@ class Result:
         for name, verdict in self.verdicts.items():
             if verdict.status == "error":
                 raise Fault(f"{name}: {verdict.reason}: {verdict.detail}")
-        passes = [each.passed for each in self.verdicts.values() if each.status != "skipped"]
-        if not passes:
+        judged = [verdict for verdict in self.verdicts.values() if verdict.status != "skipped"]
+        if not judged:
             raise Fault("no check could be judged")
-        return sum(passes) / len(passes)
+        return sum(verdict.passed for verdict in judged) / len(judged)
 
     @property
     def passed(self) -> bool:
@@ -77,7 +70,8 @@ class Result:
     @property
     def reward(self) -> float:
         """The score if the tests pass, and else 0: code that does nothing follows most rules."""
-        score, tests = self.score, self.verdicts.get("correctness")
+        score = self.score
+        tests = self.verdicts.get("correctness")
         if tests is None or tests.status == "skipped":
             raise Fault("a reward needs a sample whose tests can be run")
         return score if tests.passed else 0.0
@@ -95,12 +89,14 @@ class Judge:
         **settings: object,
     ) -> None:
         """`settings` are the plugin's options, such as `timeout=5` or `rules="rules.yaml"`."""
-        content_hash.cache_clear()  # a local package may have been edited since the last judge
-        self._settings = Settings(**{name: _read(name, each) for name, each in settings.items()})
-        self._catalog = RuleCatalog(own_rules)
-        self._benchmarks = available(self._catalog, own_benchmarks)
-        self._grader = open_grader(self._settings) if self._settings.grader else None
-        self._pool = Pool(self._settings, workers, logging.getLogger(__package__).warning)
+        options = Source(settings, place=str).read()
+        plugins = Plugins()
+        plugins.add(GivenExtensions(own_rules, own_benchmarks))
+        notify = logging.getLogger(__package__).warning
+        self._engine = Engine(Settings.of(**options), Extensions(plugins.hook), notify, workers)
+        # Both are opened now, so that threads which share the judge share them too.
+        self._grader = self._engine.grader
+        self._pool = self._engine.pool
 
     def __enter__(self) -> Self:
         return self
@@ -110,23 +106,23 @@ class Judge:
 
     def close(self) -> None:
         if self._grader:
-            self._grader.close()
-        self._pool.close()
+            self._grader.close()  # first, as the pool waits for the threads that call it
+        self._engine.close()
 
     def samples(self, dataset: str | Path) -> list[Sample]:
         """From a data set's name, a file or a folder."""
-        settings = dataclasses.replace(self._settings, dataset=os.fspath(dataset))
-        loaded = load(settings, self._benchmarks, self._catalog)
-        for note in loaded.notes:
-            logging.getLogger(__package__).warning(note)
-        return [Sample(each.id, each.language, each, loaded.benchmark) for each in loaded.cases]
+        loaded = self._engine.load(dataset=os.fspath(dataset))
+        return [Sample(case.id, case.language, case, loaded.benchmark) for case in loaded.cases]
 
     def sample(self, fields: Mapping[str, Any]) -> Sample:
         """From the fields that it would have in a file. It needs no `id`."""
+        settings = self._engine.settings
+        extensions = self._engine.extensions
         row = make_row(dict(fields), "the sample")
-        benchmark = kind_of(row, self._benchmarks)
-        made = benchmark.cases([row.part({"id": "sample", **row.values})], self._settings)
-        cases = ready_to_judge(made, benchmark, self._settings, self._catalog)
+        benchmark = kind_of(row, extensions.benchmarks)
+        row = row.part({"id": "sample", **row.values})
+        cases = list(benchmark.cases([row], settings.samples))
+        cases = ready_to_judge(cases, benchmark, settings, extensions.catalog)
         if len(cases) != 1:
             raise InputError(f"these settings make {len(cases)} conversations of it; use samples()")
         return Sample(cases[0].id, cases[0].language, cases[0], benchmark)
@@ -137,8 +133,22 @@ class Judge:
     def judge_many(self, pairs: Iterable[tuple[Sample, Replies]]) -> list[Result]:
         """In parallel. Raises `Fault` for trouble that would hit them all, such as no sandbox."""
         pairs = list(pairs)
-        require_grader((sample._case for sample, _ in pairs), self._settings)
-        return list(self._pool.map(functools.partial(_judge, self._grader), pairs))
+        require_grader([sample._case for sample, _ in pairs], self._engine.settings.grader)
+        return list(self._pool.map(self._judge_pair, pairs))
+
+    def _judge_pair(self, pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
+        sample, given = pair
+        replies = [Reply(text) for text in _texts(given)]
+        turn = len(replies)
+        if not 1 <= turn <= sample.turns:
+            raise InputError(f"sample {sample.id} takes 1 to {sample.turns} replies, not {turn}")
+        judging = Judging(sample._benchmark, self._grader)
+        verdicts = {}
+        for check in sample._case.checks:
+            if (check.turn or 1) == turn:
+                name = check.rule or check.kind
+                verdicts[name] = judging.verdict(sample._case, check, replies, sandbox)
+        return Result(verdicts)
 
     def reward(
         self,
@@ -154,13 +164,14 @@ class Judge:
                 f"{len(completions)} completions came with {len(sample)} samples: give the "
                 "training set a column 'sample', with each sample's id or fields"
             )
+        prompts = prompts or [""] * len(sample)
         pairs = []
-        for given, prompt, completion in zip(
-            sample, prompts or [""] * len(sample), completions, strict=True
-        ):
+        for given, prompt, completion in zip(sample, prompts, completions, strict=True):
             found = self._find(given)
-            earlier = [] if isinstance(prompt, str) or found.turns == 1 else _texts(prompt)
-            pairs.append((found, [*earlier, *(_texts(completion)[-1:] or [""])]))
+            has_earlier_turns = found.turns > 1 and not isinstance(prompt, str)
+            earlier = _texts(prompt) if has_earlier_turns else []
+            last = _texts(completion)[-1:] or [""]
+            pairs.append((found, earlier + last))
         return [result.reward for result in self.judge_many(pairs)]
 
     def _find(self, given: Sample | Mapping[str, Any] | str | int) -> Sample:
@@ -170,62 +181,35 @@ class Judge:
             return self.sample(given)
         if str(given).startswith("{"):
             return self.sample(json.loads(str(given)))
-        found = self._by_id.get(str(given), [])
+        found = self._samples_by_id.get(str(given), [])
         if len(found) != 1:
-            raise InputError(
-                f"{self._settings.dataset} has {len(found)} conversations with the id {given!r}"
-            )
+            dataset = self._engine.settings.samples.dataset
+            raise InputError(f"{dataset} has {len(found)} conversations with the id {given!r}")
         return found[0]
 
     @functools.cached_property
-    def _by_id(self) -> dict[str, list[Sample]]:
-        found: dict[str, list[Sample]] = {}
-        for each in self.samples(self._settings.dataset):
-            found.setdefault(each.id, []).append(each)
-        return found
+    def _samples_by_id(self) -> dict[str, list[Sample]]:
+        by_id: dict[str, list[Sample]] = {}
+        for sample in self.samples(self._engine.settings.samples.dataset):
+            by_id.setdefault(sample.id, []).append(sample)
+        return by_id
 
 
 def _texts(given: Replies) -> list[str]:
-    """Of chat messages, the assistant's."""
+    """The replies as texts. Of chat messages, only the assistant's are replies."""
+    replies = [given] if isinstance(given, str | Mapping) else given
     texts = []
-    for each in [given] if isinstance(given, str | Mapping) else given:
-        if isinstance(each, str):
-            texts.append(each)
-        elif not isinstance(each, Mapping):
-            raise InputError(f"a reply must be text or a chat message, not {type(each).__name__}")
-        elif each.get("role") == "assistant":
-            content = each.get("content") or ""
-            parts = [{"text": content}] if isinstance(content, str) else content
-            texts.append("".join(part.get("text") or "" for part in parts))
+    for reply in replies:
+        if isinstance(reply, str):
+            texts.append(reply)
+        elif not isinstance(reply, Mapping):
+            raise InputError(f"a reply must be text or a chat message, not {type(reply).__name__}")
+        elif reply.get("role") == "assistant":
+            texts.append(_text_of(reply.get("content") or ""))
     return texts
 
 
-def _judge(grader: Grader | None, pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
-    sample, given = pair
-    replies = _texts(given)
-    if not 1 <= len(replies) <= sample.turns:
-        raise InputError(
-            f"sample {sample.id} takes 1 to {sample.turns} replies, not {len(replies)}"
-        )
-    submission = sample._benchmark.submission(sample._case, [*map(Reply, replies)])
-
-    def verdict(check: Check) -> Verdict:
-        return verdict_on(check.verifier.loaded(), submission, Context(sandbox, grader))
-
-    checks = (check for check in sample._case.checks if (check.turn or 1) == len(replies))
-    return Result({check.rule or check.kind: verdict(check) for check in checks})
-
-
-def _read(name: str, value: object) -> Any:
-    if name not in OPTIONS:
-        raise InputError(unknown("setting", name, OPTIONS))
-    option = OPTIONS[name]
-    if value is None:
-        return getattr(Settings, name)
-    texts = [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
-    try:
-        if not option.metavar:
-            return option.read(value)
-        return option.read(texts if option.repeatable else ",".join(texts))
-    except ValueError as error:
-        raise InputError(f"{name}: {error}") from None
+def _text_of(content: str | Sequence[Mapping[str, Any]]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or "" for part in content)

@@ -8,7 +8,7 @@ import sysconfig
 
 import pytest
 
-from pytest_ifevalcode.config.settings import OPTIONS, described
+from pytest_ifevalcode.config.settings import OPTIONS
 from tests.docs import ROOT, examples
 from tests.project import PACKAGE, said, words_of
 
@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_the_reference_describes_every_option():
     reference = (ROOT / "docs/reference.md").read_text()
-    assert [name for name in OPTIONS if described(name) not in reference] == []
+    assert [name for name in OPTIONS if OPTIONS[name].description not in reference] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

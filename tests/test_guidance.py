@@ -64,7 +64,7 @@ class History:
         home = samples_in or self.folder
         path = write_samples(home, [{"id": "a"}], commit=self.first, repo=repo)
         catalog = RuleCatalog()
-        return load(Settings(dataset=str(path), **options), built_in(catalog), catalog).cases[0]
+        return load(Settings.of(dataset=str(path), **options), built_in(catalog), catalog).cases[0]
 
     def guidance(self, **options):
         return set(self.case(**options).guidance.files.paths)

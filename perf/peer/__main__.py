@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import SandboxSettings
 
 from ..timing import SHARED_DATA, timed
 from . import installing
@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10, help="rows of each language")
     parser.add_argument(
         "--base-image",
-        default=os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", Settings.docker_base_image),
+        default=os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", SandboxSettings.docker_base_image),
         help="the Debian image that both sides build on (default: %(default)s)",
     )
     options = parser.parse_args()

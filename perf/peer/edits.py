@@ -14,7 +14,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import SandboxSettings
 from tests import repository
 from tests.agents.support import MEND, TINY_AGENT
 from tests.project import options
@@ -23,7 +23,7 @@ from tests.scripted_model import ScriptedModel, Shell
 from ..timing import timed
 from . import installing
 
-BASE_IMAGE = os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", Settings.docker_base_image)
+BASE_IMAGE = os.environ.get("IFEVALCODE_TEST_BASE_IMAGE", SandboxSettings.docker_base_image)
 STEPS = """\
 RUN apt-get install -y git && pip install pytest
 COPY tiny_agent.py /agent.py

@@ -18,10 +18,10 @@ from .turn import Turn
 
 class TurnCache:
     def __init__(self, settings: Settings, replies: ReplyCache, budget: Budget) -> None:
-        self._store = Store(settings.cache_dir, "turns")
+        self._store = Store(settings.cache.folder, "turns")
         self._replies, self._limits = replies, Limits.of(settings)
         self._priced = budget.priced
-        self._given_sizes = [settings.context_size] if settings.context_size else []
+        self._given_sizes = [settings.model.context_size] if settings.model.context_size else []
 
     def key(self, turn: Turn) -> str:
         request = turn.request

@@ -26,13 +26,13 @@ class Choice:
     def __init__(self, settings: Settings, benchmark: Benchmark, own: Sequence[Agent]) -> None:
         """Raises `InputError`."""
         self._settings, self._benchmark, self._own = settings, benchmark, own
-        self._agent = chosen_agent(settings, own) if settings.agent else None
+        self._agent = chosen_agent(settings, own) if settings.agent.name else None
 
     @property
     def description(self) -> dict[str, Any]:
         """What a comparison should name, if it has changed."""
         limits = ("agent_max_calls", "agent_max_cost", "agent_timeout")
-        described = {name: getattr(self._settings, name) for name in limits}
+        described = {name: self._settings.value_of(name) for name in limits}
         described["agent"] = self._agent.label if self._agent else "each task's own"
         return described
 
@@ -54,7 +54,7 @@ class Choice:
 def chosen_agent(settings: Settings, own: Sequence[Agent]) -> Agent:
     """From NAME, NAME@VERSION or cmd:COMMAND, with the user's scripts. Raises `InputError`."""
     require_declarations(own)
-    written, paths = settings.agent, settings.agent_file
+    written, paths = settings.agent.name, settings.agent.files
     try:
         if not written.lower().startswith(OWN_COMMAND):
             agent = agent_named(written, own)

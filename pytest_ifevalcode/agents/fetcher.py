@@ -29,11 +29,11 @@ class AgentFetcher:
     def __init__(
         self, settings: Settings, choice: Choice, line: Line, cache: ReplyCache, notify: Notify
     ) -> None:
-        self.connections = settings.max_agents
+        self.connections = settings.agent.max_agents
         self._settings, self._choice, self._line = settings, choice, line
         self.budget = line.budget
         self._cache = TurnCache(settings, cache, line.budget)
-        self._sandboxes = Sandboxes(settings, notify)
+        self._sandboxes = Sandboxes(settings.sandbox, notify)
         # The line holds the run's limits, call by call. But an agent that they stop has been paid
         # for in vain, so no more agents start than are likely to finish.
         self._budget = Budget(settings)
@@ -55,7 +55,7 @@ class AgentFetcher:
 
     def cached(self, request: Request) -> Reply | None:
         turn = self._choice.turn(request)
-        if self._settings.refresh or not (reply := self._cache.get(turn)):
+        if self._settings.cache.refresh or not (reply := self._cache.get(turn)):
             require_online(self._settings, request)
             return None
         return reply
@@ -81,7 +81,7 @@ class AgentFetcher:
 
     def _wind_down(self) -> None:
         """An agent whose last answer is on its way has been paid for, and may yet finish."""
-        self._line.finish(self._settings.request_timeout)
+        self._line.finish(self._settings.calls.request_timeout)
         self._throttle.wait_until_idle(_SECONDS_TO_LEAVE)
         self._sandboxes.close()
 
@@ -93,7 +93,7 @@ class AgentFetcher:
             return self._run(turn)
         except CannotInstall as failure:
             # Other tasks may name an agent that is to be had.
-            fault = (FatalFault if self._settings.agent else Fault)(str(failure))
+            fault = (FatalFault if self._settings.agent.name else Fault)(str(failure))
         except NeverCalled as failure:
             self._false_starts += 1
             fault = Fault(str(failure))
@@ -109,7 +109,7 @@ class AgentFetcher:
 
     def _run(self, turn: Turn) -> Reply:
         self._cache.require_room(turn)
-        context_size = self._settings.context_size or self._line.context_size()
+        context_size = self._settings.model.context_size or self._line.context_size()
         model = ModelFacts(self._line.model, context_size)
         with self._sandboxes.open(turn) as sandbox:
             reply = turn.run(sandbox, self._line, model, Limits.of(self._settings))

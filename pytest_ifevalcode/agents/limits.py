@@ -20,8 +20,8 @@ class Limits:
 
     @classmethod
     def of(cls, settings: Settings) -> Limits:
-        calls, cost = settings.agent_max_calls, settings.agent_max_cost
-        return cls(calls, cost, settings.agent_timeout, settings.memory)
+        calls, cost = settings.agent.max_calls, settings.agent.max_cost
+        return cls(calls, cost, settings.agent.timeout, settings.sandbox.memory)
 
     def seconds_left(self, replies: Sequence[Reply]) -> float:
         return self.seconds - sum(reply.seconds or 0 for reply in replies)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..config.settings import Settings
+from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..sandbox.runner import Runner
 from ..sandbox.toolchains import Notify
@@ -19,13 +19,13 @@ class CannotInstall(Fault):
     """The agent, or something else that its sandbox must hold."""
 
 
-def runner_for_agents(settings: Settings, notify: Notify) -> Runner:
+def runner_for_agents(settings: SandboxSettings, notify: Notify) -> Runner:
     """The time limit for answers is not an agent's."""
     return Runner(replace(settings, timeout=None), notify)
 
 
 class Sandboxes:
-    def __init__(self, settings: Settings, notify: Notify) -> None:
+    def __init__(self, settings: SandboxSettings, notify: Notify) -> None:
         self._settings, self._notify = settings, notify
         self._preparing = threading.Lock()
         self._prepared: dict[str, Runner] = {}

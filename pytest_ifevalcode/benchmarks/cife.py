@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Reason
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
@@ -31,16 +31,16 @@ class Cife(Benchmark):
     datasets = ("cife",)
     fields = ("instruction", "constraints")
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         return downloaded_rows(ADDRESS)
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         return row_by_row(rows, lambda row: [_case(row)], lambda row: row.identifier("id"))
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         return Prompt([{"role": "user", "content": case.data["prompt"]}], {"temperature": 0})
 
-    def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
+    def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         saved = replies_in(row, settings)
         return (each for each in saved if not each.reply.text.lstrip().startswith(_OUTAGE))
 

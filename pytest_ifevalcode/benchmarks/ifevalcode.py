@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case, Check
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
@@ -32,12 +32,12 @@ class IFEvalCode(Benchmark):
     datasets = ("ifevalcode", "starter")
     fields = ("programming_language", "check_correctness", "check_instruction")
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         if dataset == "starter":
             return bundled_rows("ifevalcode.jsonl")
         return hub_rows(HUB_NAME, revision=HUB_REVISION, instead="starter")
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         return row_by_row(
             rows,
             lambda row: [self._case(row, settings)],
@@ -45,7 +45,7 @@ class IFEvalCode(Benchmark):
             _language,
         )
 
-    def _case(self, row: Row, settings: Settings) -> Case:
+    def _case(self, row: Row, settings: SampleSettings) -> Case:
         language = _language(row)
         field = f"{settings.question_language}_question"
         if not (question := row.text(field).strip()):
@@ -72,7 +72,7 @@ class IFEvalCode(Benchmark):
     def reference(self, case: Case, turn: int) -> str | None:
         return case.data["reference"] or None
 
-    def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
+    def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         return replies_in(row, settings)
 
 

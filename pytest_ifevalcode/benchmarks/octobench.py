@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case, Check
 from ..core.replies import Prompt
 from ..core.row import Row
@@ -30,10 +30,10 @@ class OctoBench(Benchmark):
     datasets = ("octobench",)
     fields = ("instance_id", "user_query", "checklist", "image")
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         return hub_rows(HUB_NAME, file=_HUB_FILE, instead="starter")
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         return row_by_row(
             rows,
             lambda row: [_case(row)],

@@ -1,44 +1,53 @@
 """`ifevalcode attach`: makes a SWE-IF data file of plain tasks."""
 
-from __future__ import annotations
-
-import contextlib
 import functools
 import json
 from collections.abc import Sequence
+from pathlib import Path
+
+import click
 
 from ..benchmarks.swe_if import attach as attaching
 from ..core.checks import Case
-from ..core.errors import InputError
+from ..core.errors import ExitStatus, InputError
 from ..core.hashing import digest
-from ..core.text import as_message, plural
+from ..core.text import plural
 from ..data.rows import read_rows
 from ..data.storage import replacing
+from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
-from ..models import Broker, open_broker
+from ..models.broker import Broker
 from ..samples.own import Own
-from .invocation import OK, Invocation
+from .options import PATH, save_option, with_engine
+from .terminal import say
 
 
-def attach(invocation: Invocation) -> int:
-    settings, given = invocation.settings, invocation.arguments
-    require_safe_outputs(settings, [given.file])
-    assert settings.save
-    with contextlib.ExitStack() as stack:
-        ask = None
-        if settings.model:
-            own = invocation.extensions.model(settings.model)
-            broker = open_broker(settings, Own(invocation.extensions.catalog), (), own)
-            stack.callback(broker.close)
-            broker.clear_for_calls()
-            ask = functools.partial(_ask, broker)
-        rows = attaching.attach(read_rows(given.file), count=given.count, seed=given.seed, ask=ask)
-        file = stack.enter_context(replacing(settings.save))
-        written = sum(bool(file.write(json.dumps(row) + "\n")) for row in rows)
-        if not written:
-            raise InputError(f"{given.file}: it holds no tasks")
-    print(as_message(f"{plural(written, 'task')}; run with --ifevalcode-dataset={settings.save}"))
-    return OK
+@click.command()
+@click.argument("file", type=PATH)
+@save_option("the new data file", required=True)
+@click.option("--count", type=click.IntRange(1, 5), default=5, help="default: 5")
+@click.option("--seed", type=int, default=0, help="chooses them, unless --model does")
+@with_engine("model", "api_base", "param", "max_connections", "max_cost", "price", "cache_dir")
+def attach(engine: Engine, file: Path, count: int, seed: int) -> int:
+    """Give BigCodeBench or LiveCodeBench tasks instructions."""
+    settings = engine.settings
+    data_file = settings.output.save
+    assert data_file
+    require_safe_outputs(settings, [file])
+    ask = None
+    if settings.model.name:
+        broker = engine.open_broker(Own(engine.extensions.catalog), ())
+        broker.clear_for_calls()
+        ask = functools.partial(_ask, broker)
+    with replacing(data_file) as output:
+        tasks = 0
+        for row in attaching.attach(read_rows(file), count=count, seed=seed, ask=ask):
+            output.write(json.dumps(row) + "\n")
+            tasks += 1
+        if not tasks:
+            raise InputError(f"{file}: it holds no tasks")
+    say(f"{plural(tasks, 'task')}; run with --ifevalcode-dataset={data_file}")
+    return ExitStatus.OK
 
 
 def _ask(broker: Broker, prompts: Sequence[str]) -> list[str]:

@@ -1,84 +1,102 @@
 """`ifevalcode cache`: what the machine's cache holds, and removing what is no longer used."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import click
 import filelock
 
-from ..core.errors import InputError
+from ..config.settings import Settings
+from ..core.errors import ExitStatus
 from ..core.text import plural
 from ..reports.page import Page
 from ..sandbox.inside.copies import remove
 from ..sandbox.manifests import MANIFEST
 from ..sandbox.toolchains import environment_home, toolchain_home
-from .invocation import OK, Invocation, terminal
+from .options import with_settings
+from .terminal import terminal
 
-_DAY = 86400
-# A run makes these again as it needs them.
-_REMADE = {"snapshots": "repositories' files", "expectations": "references' results"}
+_SECONDS_IN_A_DAY = 86400
+# A run fills these folders again as it needs them.
+_REMADE_FOLDERS = {"snapshots": "repositories' files", "expectations": "references' results"}
 
 
 class _Entry(NamedTuple):
     name: str
     paths: Sequence[Path]
-    """What marks it as finished comes first, so that it is never taken for whole when it is not."""
-    used: float
+    """What marks it as finished comes first, so that a half-removed one is not taken for whole."""
+    last_used: float
     lock: Path | None = None
 
 
-def cache(invocation: Invocation) -> int:
-    days, home = invocation.arguments.days, toolchain_home().parent
-    if days < 0:
-        raise InputError("--days: it must be 0 or more")
-    page, before = Page(**terminal()), _size([home])
-    since = time.time() - days * _DAY
-    if invocation.arguments.prune:
-        removed = sum(_remove(each) for each in list(_entries(home)) if each.used < since)
-        page.say(f"Removed {removed:,} unused, which frees {_shown(before - _size([home]))}.")
-    entries = list(_entries(home))
-    page.say(f"{home}: {_shown(_size([home]) if invocation.arguments.prune else before)}", "bold")
-    if entries:
-        rows = [[each.name, _shown(_size(each.paths)), _age(each.used)] for each in entries]
+@click.command()
+@click.option("--prune", is_flag=True, help="remove what has not been used")
+@click.option(
+    "--days", type=click.IntRange(min=0), default=30, metavar="N", help="for how long; default: 30"
+)
+@with_settings("cache_dir")
+def cache(settings: Settings, prune: bool, days: int) -> int:
+    """Show what the cache holds, or remove the unused."""
+    page = Page(**terminal())
+    home = toolchain_home().parent
+    size = _size([home])
+    since = time.time() - days * _SECONDS_IN_A_DAY
+    unused = [entry for entry in _entries(home) if entry.last_used < since]
+    if prune:
+        removed = sum(_remove(entry) for entry in unused)
+        size_before = size
+        size = _size([home])
+        page.say(f"Removed {removed:,} unused, which frees {_megabytes(size_before - size)}.")
+
+    page.say(f"{home}: {_megabytes(size)}", "bold")
+    rows = []
+    for entry in _entries(home):
+        rows.append([entry.name, _megabytes(_size(entry.paths)), _age(entry.last_used)])
+    if rows:
         page.table([["", "size", "last used"], *rows])
-    if not invocation.arguments.prune and (old := sum(each.used < since for each in entries)):
-        page.say(f"Unused for {plural(days, 'day')}: {old:,}. To remove them, add --prune.")
-    folder = invocation.settings.cache_dir
+    if unused and not prune:
+        page.say(f"Unused for {plural(days, 'day')}: {len(unused):,}. To remove them, add --prune.")
+    folder = settings.cache.folder
     if folder.is_dir():
-        page.say(f"{folder}: {_shown(_size([folder]))} of replies and verdicts, which are kept")
+        page.say(f"{folder}: {_megabytes(_size([folder]))} of replies and verdicts, which are kept")
     print(page)
-    return OK
+    return ExitStatus.OK
 
 
-def _entries(home: Path) -> Iterator[_Entry]:
+def _entries(home: Path) -> list[_Entry]:
+    entries = []
     for folder in sorted(toolchain_home().glob("*/")):
         if folder.is_dir():
-            mark, lock = folder / MANIFEST, Path(f"{folder}.lock")
-            yield _Entry(f"toolchain {folder.name}", [mark, folder], _changed(mark), lock)
-    built = environment_home()
-    for name in sorted({each.name.partition(".")[0] for each in built.glob("*-*")}):
-        paths = [built / f"{name}{end}" for end in (".json", ".failed", "")]
-        lock = built / f"{name.partition('-')[0]}.lock"
-        yield _Entry(f"environment {name}", paths, _changed(paths[0]), lock)
+            mark = folder / MANIFEST
+            lock = Path(f"{folder}.lock")
+            entries.append(_Entry(f"toolchain {folder.name}", [mark, folder], _mtime(mark), lock))
+
+    builds = environment_home()
+    for name in sorted({path.name.partition(".")[0] for path in builds.glob("*-*")}):
+        mark = builds / f"{name}.json"
+        paths = [mark, builds / f"{name}.failed", builds / name]
+        lock = builds / f"{name.partition('-')[0]}.lock"
+        entries.append(_Entry(f"environment {name}", paths, _mtime(mark), lock))
+
     for file in sorted((home / "data").glob("*")):
-        yield _Entry(f"data set {file.name}", [file], max(_changed(file), file.stat().st_atime))
-    for folder, name in ((home / each, _REMADE[each]) for each in _REMADE):
+        last_used = max(_mtime(file), file.stat().st_atime)
+        entries.append(_Entry(f"data set {file.name}", [file], last_used))
+
+    for folder_name, name in _REMADE_FOLDERS.items():
+        folder = home / folder_name
         if folder.is_dir():
-            yield _Entry(
-                name, [folder], max(_changed(each) for each in (folder, *folder.iterdir()))
-            )
-    if (home / "packages").is_dir():
-        yield _Entry("packages, which an earlier release kept", [home / "packages"], 0)
+            last_used = max(_mtime(path) for path in (folder, *folder.iterdir()))
+            entries.append(_Entry(name, [folder], last_used))
+    return entries
 
 
 def _remove(entry: _Entry) -> bool:
-    """Not while it is being made."""
+    """One that is being made is left alone."""
     try:
         with filelock.FileLock(entry.lock, timeout=0) if entry.lock else contextlib.nullcontext():
             for path in entry.paths:
@@ -88,27 +106,30 @@ def _remove(entry: _Entry) -> bool:
     return not any(path.exists() for path in entry.paths)
 
 
-def _changed(path: Path) -> float:
+def _mtime(path: Path) -> float:
     return path.stat().st_mtime if path.exists() else 0
 
 
 def _size(paths: Iterable[Path]) -> int:
-    """A file that has several names counts once."""
-    blocks = {}
-    pending = [*map(str, paths)]
+    """In bytes. A file that has several names counts once."""
+    blocks_by_inode = {}
+    pending = [str(path) for path in paths]
     while pending:
+        path = pending.pop()
         with contextlib.suppress(OSError):
-            found = os.lstat(path := pending.pop())
-            blocks[found.st_ino] = found.st_blocks
-            if stat.S_ISDIR(found.st_mode):
+            status = os.lstat(path)
+            blocks_by_inode[status.st_ino] = status.st_blocks
+            if stat.S_ISDIR(status.st_mode):
                 pending += [f"{path}/{name}" for name in os.listdir(path)]
-    return 512 * sum(blocks.values())
+    return 512 * sum(blocks_by_inode.values())
 
 
-def _shown(size: int) -> str:
+def _megabytes(size: int) -> str:
     return f"{max(size, 0) / 1e6:,.0f} MB"
 
 
 def _age(moment: float) -> str:
-    days = int((time.time() - moment) // _DAY)
-    return "never" if not moment else f"{plural(days, 'day')} ago" if days > 0 else "today"
+    if not moment:
+        return "never"
+    days = int((time.time() - moment) // _SECONDS_IN_A_DAY)
+    return f"{plural(days, 'day')} ago" if days > 0 else "today"

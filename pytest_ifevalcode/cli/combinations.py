@@ -1,25 +1,27 @@
 """The runs that `ifevalcode matrix` makes: every combination of the values that it was given."""
 
-from __future__ import annotations
-
-import argparse
 import itertools
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from ..config.settings import GATE_OPTIONS, OPTIONS, as_flag
+from ..config.ini import flags_in
+from ..config.options import as_flag
+from ..config.settings import GATE_OPTIONS, OPTIONS
 from ..core.errors import InputError
 from ..core.names import unknown
+from .options import read_flags
 
-_FILE_AXES = ("system_prompt", "agents_md")
-AXES = ("model", "agent", "guidance", *_FILE_AXES)
-OF_THE_END = (*GATE_OPTIONS, "xfail", "save", "html", "markdown", "shard", "show_failures")
-OF_A_RUN = tuple(name for name in OPTIONS if name not in (*AXES, *OF_THE_END, "max_cost"))
-_NONE = "none"
+FILE_AXES = ("system_prompt", "agents_md")
+AXES = ("model", "agent", "guidance", *FILE_AXES)
+# These are meant for a single run, so the ini file's values for them are left out.
+FOR_ONE_RUN = (*GATE_OPTIONS, "xfail", "save", "html", "markdown", "shard", "show_failures")
+FOR_EVERY_RUN = [name for name in OPTIONS if name not in (*AXES, *FOR_ONE_RUN, "max_cost")]
+# Only short words are shown, as an address or a header may hold a key.
 _PLAIN_SETTING = re.compile(r"--(?:ifevalcode-)?(?:param=)?([\w-]+(?:=[\w.]{1,12})?)")
 _LONGEST_FILE_NAME = 100
 
@@ -29,114 +31,111 @@ class _Choice:
     """One value on one axis."""
 
     label: str
-    arguments: Sequence[str]
+    options: Mapping[str, Any]
     detail: str = ""
-    """What tells it from another with its label."""
+    """What tells it from another with the same label."""
 
 
 @dataclass(frozen=True)
 class Combination:
     name: str
-    arguments: Sequence[str]
-    """For pytest."""
+    options: Mapping[str, Any]
     file_name: str
 
 
-def combinations(given: argparse.Namespace) -> list[Combination]:
-    axes = [
-        _told_apart([_choice(axis, text) for text in texts])
-        for axis in AXES
-        if (texts := _values(given, axis))
-    ]
-    every = list(itertools.product(*axes))
+def combinations(given: Mapping[str, Sequence[str]]) -> list[Combination]:
+    """`given` has what was typed for each axis. A bad value is refused here, before any run."""
+    axes = []
+    for axis in AXES:
+        choices = [_choice(axis, text) for text in dict.fromkeys(given[axis])]
+        if choices:
+            axes.append(_told_apart(choices))
     varied = [index for index, choices in enumerate(axes) if len(choices) > 1] or [0]
-    names = [", ".join(choices[index].label for index in varied) for choices in every]
-    stems = [re.sub(r"[^\w.]+", "-", name.lower())[-_LONGEST_FILE_NAME:] for name in names]
-    stems = _numbered([stem.strip("-.") or "run" for stem in stems], "-")
-    return [
-        Combination(name, [word for each in choices for word in each.arguments], f"{stem}.jsonl")
-        for name, choices, stem in zip(_numbered(names, " #"), every, stems, strict=True)
-    ]
 
-
-def files_in(given: argparse.Namespace) -> list[Path]:
-    return [Path(text).expanduser() for axis in _FILE_AXES for text in _values(given, axis)]
-
-
-def spelt(given: argparse.Namespace, names: Sequence[str]) -> list[str]:
-    """Those of the options that were given, for pytest."""
-    values = {name: value for name in names if (value := getattr(given, name)) is not None}
-    return [
-        _checked(name, each)
-        for name, value in values.items()
-        for each in (value if isinstance(value, list) else [value])
-    ]
-
-
-def without_ini(name: str) -> list[str]:
-    """For pytest, to ignore the ini file's value."""
-    return ["-o", f"ifevalcode_{name}={'' if OPTIONS[name].metavar else 'false'}"]
-
-
-def _values(given: argparse.Namespace, axis: str) -> list[str]:
-    return list(dict.fromkeys(getattr(given, f"each_{axis}") or ()))
+    names = []
+    options_of_runs = []
+    for choices_of_run in itertools.product(*axes):
+        names.append(", ".join(choices_of_run[index].label for index in varied))
+        options: dict[str, Any] = {}
+        for choice in choices_of_run:
+            options.update(choice.options)
+        options_of_runs.append(options)
+    stems = _numbered([_file_stem(name) for name in names], "-")
+    runs = zip(_numbered(names, " #"), options_of_runs, stems, strict=True)
+    return [Combination(name, options, f"{stem}.jsonl") for name, options, stem in runs]
 
 
 def _choice(axis: str, text: str) -> _Choice:
     if axis == "model":
-        return _model(text)
-    if axis == "guidance":  # `none` is one of the option's own values
-        label = "no guidance" if text.lower() == _NONE else text
-        return _Choice(label, [_checked(axis, text)])
-    if text.lower() != _NONE:
-        return _Choice(text, [_checked(axis, text)])
+        return _model_choice(text)
+    if text.lower() == "none":
+        return _choice_of_none(axis)
+    options = read_flags({axis: text})
+    value = options[axis]
+    flag = as_flag(axis, prefix="")
+    if axis in FILE_AXES and not value.is_file():
+        raise InputError(f"{flag}: there is no file at {value}")
+    if axis == "guidance" and isinstance(value, Path) and not value.is_dir():
+        raise InputError(f"{flag}: there is no folder at {value}")
+    return _Choice(text, options)
+
+
+def _choice_of_none(axis: str) -> _Choice:
+    if axis == "guidance":
+        return _Choice("no guidance", {"guidance": "none"})
     if axis == "agents_md":
-        return _Choice("no AGENTS.md", [*without_ini(axis), as_flag("no_agents_md")])
-    return _Choice(f"no {axis.replace('_', ' ')}", without_ini(axis))
+        return _Choice("no AGENTS.md", {"agents_md": None, "no_agents_md": True})
+    return _Choice(f"no {axis.replace('_', ' ')}", {axis: OPTIONS[axis].default})
 
 
-def _model(text: str) -> _Choice:
+def _model_choice(text: str) -> _Choice:
     """Options after its name are for it alone, as each model may have its own server and price."""
     model, dashes, rest = text.partition(" --")
     try:
         words = shlex.split(dashes + rest)
     except ValueError as error:
         raise InputError(f"--model={model}: {error}") from None
-    arguments = [_checked("model", model)]
+    options = read_flags({"model": model, **options_in(words, f"--model={model}")})
+    plain_settings = []
+    for word in words:
+        match = _PLAIN_SETTING.fullmatch(word)
+        if match:
+            plain_settings.append(match[1])
+    return _Choice(model.strip(), options, " ".join(plain_settings))
+
+
+def options_in(words: Sequence[str], place: str) -> dict[str, Any]:
+    """Options of a run, each written as --NAME=VALUE."""
+    flags = []
     for word in words:
         flag, _, value = word.partition("=")
         name = flag.removeprefix("--").removeprefix("ifevalcode-").replace("-", "_")
-        if name not in OF_A_RUN:
-            hint = unknown("option", name, OF_A_RUN)
-            raise InputError(f"--model={model}: its own options are written --NAME=VALUE; {hint}")
-        arguments.append(_checked(name, value))
-    # Only short words are shown, as an address or a header may hold a key.
-    shown = [match[1] for word in words if (match := _PLAIN_SETTING.fullmatch(word))]
-    return _Choice(model.strip(), arguments, " ".join(shown))
-
-
-def _checked(name: str, text: str) -> str:
-    """So that a slip in the last run's options is refused before the first is paid for."""
-    option, flag = OPTIONS[name], as_flag(name, prefix="")
-    try:
-        value = option.read([text] if option.repeatable else text)
-    except ValueError as error:
-        raise InputError(f"{flag}: {error}") from None
-    if name in _FILE_AXES and not value.is_file():
-        raise InputError(f"{flag}: there is no file at {value}")
-    if name == "guidance" and isinstance(value, Path) and not value.is_dir():
-        raise InputError(f"{flag}: there is no folder at {value}")
-    return as_flag(name) + (f"={text}" if option.metavar else "")
+        if name not in FOR_EVERY_RUN:
+            hint = unknown("option", name, FOR_EVERY_RUN)
+            raise InputError(f"{place}: its own options are written --NAME=VALUE; {hint}")
+        flags.append(f"{as_flag(name)}={value}")
+    return flags_in(flags)
 
 
 def _told_apart(choices: Sequence[_Choice]) -> list[_Choice]:
-    uses = Counter(each.label for each in choices)
-    return [
-        replace(each, label=f"{each.label} {each.detail}".strip()) if uses[each.label] > 1 else each
-        for each in choices
-    ]
+    uses = Counter(choice.label for choice in choices)
+    distinct = []
+    for choice in choices:
+        if uses[choice.label] > 1:
+            choice = replace(choice, label=f"{choice.label} {choice.detail}".strip())
+        distinct.append(choice)
+    return distinct
+
+
+def _file_stem(name: str) -> str:
+    stem = re.sub(r"[^\w.]+", "-", name.lower())
+    return stem[-_LONGEST_FILE_NAME:].strip("-.") or "run"
 
 
 def _numbered(names: Sequence[str], mark: str) -> list[str]:
+    """Names that occur twice get their place in the list."""
     uses = Counter(names)
-    return [f"{name}{mark}{n}" if uses[name] > 1 else name for n, name in enumerate(names, 1)]
+    numbered = []
+    for number, name in enumerate(names, 1):
+        numbered.append(f"{name}{mark}{number}" if uses[name] > 1 else name)
+    return numbered

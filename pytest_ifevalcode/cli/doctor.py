@@ -1,29 +1,26 @@
 """`ifevalcode doctor`: a right and a wrong answer in each language, and how to mend what fails."""
 
-from __future__ import annotations
+from collections.abc import Collection, Sequence
 
-import textwrap
-from collections.abc import Collection, Iterator, Sequence
+import click
 
 from ..agents import Agent, chosen_agent, probe_agent, runner_for_agents
-from ..benchmarks import built_in
-from ..config.settings import Settings
+from ..config.settings import SandboxSettings
 from ..core.checks import to_probe
-from ..core.errors import Fault
+from ..core.errors import ExitStatus, Fault
 from ..core.jobs import Job
 from ..core.names import known_languages
-from ..core.text import printable
 from ..core.verifier import Context, Verifier
+from ..engine.engine import Engine
 from ..languages import LANGUAGES
-from ..rules.catalog import RuleCatalog
 from ..rules.verdicts import SEE_THE_DOCTOR
 from ..samples.instruction import InstructionScript
-from ..samples.loading import load
 from ..samples.tests import CorrectnessTests
 from ..sandbox.runner import Runner
-from .invocation import ERROR, OK, Invocation, notify
+from .options import SANDBOX, with_engine
+from .terminal import notify, say
 
-# These have Pythons, libraries and drivers of their own.
+# These have Pythons, libraries and drivers of their own. Each is tried on a bundled sample.
 _PYTHON_BENCHMARKS = {
     "big-swe-if": "starter-big",
     "live-swe-if": "starter-live",
@@ -32,59 +29,69 @@ _PYTHON_BENCHMARKS = {
 }
 
 
-def doctor(invocation: Invocation) -> int:
-    settings = invocation.settings
-    parts = _parts(known_languages(settings.languages))
-    agent = chosen_agent(settings, invocation.extensions.agents) if settings.agent else None
-    if not _examine(settings, "sandbox", []):
-        return ERROR
-    well = [_examine_agent(settings, agent)] if agent else []
-    if settings.languages or not agent:
-        well += [_examine(settings, name, verifiers) for name, verifiers in parts]
-    print("All is well." if all(well) else "Mend these, then run 'ifevalcode doctor' again.")
-    return OK if all(well) else ERROR
+@click.command()
+@with_engine("languages", "agent", "agent_file", *SANDBOX)
+def doctor(engine: Engine) -> int:
+    """Check the sandbox and each toolchain, or an agent."""
+    settings = engine.settings
+    languages = known_languages(settings.samples.languages)
+    agent = None
+    if settings.agent.name:
+        agent = chosen_agent(settings, engine.extensions.agents)
+    if not _examine(settings.sandbox, "sandbox", []):
+        return ExitStatus.ERROR
+
+    results = []
+    if agent:
+        results.append(_examine_agent(settings.sandbox, agent))
+    if settings.samples.languages or not agent:
+        for name, verifiers in _verifiers_to_try(engine, languages).items():
+            results.append(_examine(settings.sandbox, name, verifiers))
+    if not all(results):
+        say("Mend these, then run 'ifevalcode doctor' again.")
+        return ExitStatus.ERROR
+    say("All is well.")
+    return ExitStatus.OK
 
 
-def _parts(languages: Collection[str]) -> Iterator[tuple[str, list[Verifier]]]:
-    yield "instruction", [InstructionScript("")]
-    for name in languages:
-        yield name, [CorrectnessTests("", language=name)]
+def _verifiers_to_try(engine: Engine, languages: Collection[str]) -> dict[str, list[Verifier]]:
+    verifiers: dict[str, list[Verifier]] = {"instruction": [InstructionScript("")]}
+    for language in languages:
+        verifiers[language] = [CorrectnessTests("", language=language)]
     if "python" in languages:
-        for name, starter in _PYTHON_BENCHMARKS.items():
-            (case,) = load(Settings(dataset=starter, limit=1), built_in(), RuleCatalog()).cases
-            yield name, to_probe(case.checks)
+        for benchmark, starter in _PYTHON_BENCHMARKS.items():
+            (case,) = engine.load(dataset=starter, limit=1).cases
+            verifiers[benchmark] = to_probe(case.checks)
+    return verifiers
 
 
-def _examine(settings: Settings, name: str, verifiers: Sequence[Verifier]) -> bool:
+def _examine(settings: SandboxSettings, name: str, verifiers: Sequence[Verifier]) -> bool:
+    toolchains = LANGUAGES[name].toolchains if name in LANGUAGES else ()
+    remedy = ""  # a fault in installing says itself what to do
     with Runner(settings, notify) as runner:
-        remedy = ""  # a fault in installing says what to do
         try:
-            toolchains = LANGUAGES[name].toolchains if name in LANGUAGES else ()
             remedy = runner.prepare(toolchains).remedy
             runner.run(Job(["true"]))
             for verifier in verifiers:
                 verifier.probe(Context(runner))
         except Fault as fault:
             cause = str(fault).replace(SEE_THE_DOCTOR, "").replace(remedy, "").strip()
-            advice = f"{cause}\n{remedy}".strip()
-            return _fails(name, advice)
-        return _works(name, runner)
+            _say_it_fails(name, f"{cause}\n{remedy}".strip())
+            return False
+        say(f"{name:<14} ok in {runner.name}")
+        return True
 
 
-def _examine_agent(settings: Settings, agent: Agent) -> bool:
+def _examine_agent(settings: SandboxSettings, agent: Agent) -> bool:
     with runner_for_agents(settings, notify) as runner:
         try:
             probe_agent(agent, runner)
         except Fault as fault:
-            return _fails(agent.label, str(fault))
-        return _works(agent.label, runner)
+            _say_it_fails(agent.label, str(fault))
+            return False
+        say(f"{agent.label:<14} ok in {runner.name}")
+        return True
 
 
-def _fails(name: str, advice: str) -> bool:
-    print(printable(f"{name:<14} FAILS\n{textwrap.indent(advice, '    ')}"))
-    return False
-
-
-def _works(name: str, runner: Runner) -> bool:
-    print(printable(f"{name:<14} ok in {runner.name}"), flush=True)
-    return True
+def _say_it_fails(name: str, advice: str) -> None:
+    say(f"{name:<14} FAILS\n{advice}")

@@ -1,44 +1,57 @@
 """`ifevalcode draft`: a rule file from an AGENTS.md or a style guide."""
 
-from __future__ import annotations
+from pathlib import Path
 
-from ..core.errors import InputError
-from ..core.text import as_message, plural
+import click
+
+from ..core.errors import ExitStatus, InputError
+from ..core.text import plural
 from ..data.rows import read_text
 from ..data.storage import replacing, require_writable
 from ..drafting import Drafted, LeftOut, as_yaml, described, draft_rules
+from ..engine.engine import Engine
 from ..reports.grading import grader_usage
-from .invocation import NOTHING_SELECTED, OK, Invocation
+from .options import GRADER, PATH, save_option, with_engine
+from .terminal import say
 
 MOST_CHARACTERS = 200_000
 
 
-def draft(invocation: Invocation) -> int:
-    source, path = invocation.arguments.guide, invocation.settings.save
-    assert path
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"{path}: the draft is YAML, so name it .yaml")
-    if path.exists():  # it may have been reviewed since
-        raise InputError(f"{path}: it exists already; remove it, or name another file")
-    require_writable(path)
-    if len(guide := read_text(source, MOST_CHARACTERS + 1)) > MOST_CHARACTERS:
-        raise InputError(f"{source}: a guide may have {MOST_CHARACTERS:,} characters")
-    proposals = draft_rules(guide, invocation.extensions.catalog, invocation.grader)
-    rules = [each.rule for each in proposals if isinstance(each, Drafted)]
-    left_out = [each for each in proposals if isinstance(each, LeftOut)]
-    for each in left_out:
-        print(as_message(f"Left out: {described(each, source.name)}"))
-    if invocation.grader:
-        print(grader_usage(invocation.grader.usage))
+@click.command()
+@click.argument("guide", type=PATH)
+@save_option("the new rule file", required=True)
+@with_engine(*GRADER)
+def draft(engine: Engine, guide: Path) -> int:
+    """Draft a rule file from a guide, such as AGENTS.md.
+
+    GUIDE is in Markdown or plain text.
+    """
+    rule_file = engine.settings.output.save
+    assert rule_file
+    if rule_file.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"{rule_file}: the draft is YAML, so name it .yaml")
+    if rule_file.exists():  # it may have been reviewed since
+        raise InputError(f"{rule_file}: it exists already; remove it, or name another file")
+    require_writable(rule_file)
+    text = read_text(guide, MOST_CHARACTERS + 1)
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{guide}: a guide may have {MOST_CHARACTERS:,} characters")
+
+    proposals = draft_rules(text, engine.extensions.catalog, engine.grader)
+    rules = [proposal.rule for proposal in proposals if isinstance(proposal, Drafted)]
+    left_out = [proposal for proposal in proposals if isinstance(proposal, LeftOut)]
+    for proposal in left_out:
+        say(f"Left out: {described(proposal, guide.name)}")
+    if engine.grader:
+        say(grader_usage(engine.grader.usage))
     if not rules:
-        print(as_message(f"{source} gave no rule, so nothing was written."))
-        return NOTHING_SELECTED
-    with replacing(path) as file:
-        file.write(as_yaml(proposals, source.name))
-    print(
-        as_message(
-            f"{plural(len(rules), 'rule')}, of which {rules.count('graded'):,} graded; "
-            f"{len(left_out):,} left out. Review them, then run with --ifevalcode-rules={path}"
-        )
+        say(f"{guide} gave no rule, so nothing was written.")
+        return ExitStatus.NOTHING_SELECTED
+
+    with replacing(rule_file) as file:
+        file.write(as_yaml(proposals, guide.name))
+    say(
+        f"{plural(len(rules), 'rule')}, of which {rules.count('graded'):,} graded; "
+        f"{len(left_out):,} left out. Review them, then run with --ifevalcode-rules={rule_file}"
     )
-    return OK
+    return ExitStatus.OK

@@ -8,12 +8,15 @@ from dataclasses import asdict, replace
 from importlib import metadata, resources
 from pathlib import Path
 
-from ..core.errors import InputError
+import click
+
+from ..core.errors import ExitStatus, InputError
 from ..core.text import printable
 from ..repos.mining.flat_layout import setup_cfg_for
 from ..repos.mining.proposals import Recipe, project_in, proposals
 from ..repos.mining.sample_file import as_yaml
-from .invocation import OK, Invocation, notify
+from .options import PATH
+from .terminal import notify
 
 _FILES = {
     "samples.yaml": "evals/samples.yaml",
@@ -43,8 +46,10 @@ def _source() -> str:
     return ""
 
 
-def init(invocation: Invocation) -> int:
-    folder = invocation.arguments.folder
+@click.command()
+@click.argument("folder", type=PATH, default=".")
+def init(folder: Path) -> int:
+    """Write a sample file, a rule file and a CI workflow."""
     for source, name in _FILES.items():
         text = _template(source).replace('SOURCE: ""', f"SOURCE: {json.dumps(_source())}")
         _write(folder / name, text)
@@ -62,7 +67,7 @@ def init(invocation: Invocation) -> int:
         for recipe in recipes:
             print(printable(textwrap.indent(f"\n{as_yaml(_fields(recipe))}", "  ")), end="")
         print(_MINE)
-    return OK
+    return ExitStatus.OK
 
 
 def _keep_installable(folder: Path) -> None:

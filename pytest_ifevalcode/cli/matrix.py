@@ -1,124 +1,150 @@
-"""`ifevalcode matrix`: runs pytest for each model, prompt and agent, and ends in one table."""
+"""`ifevalcode matrix`: runs each model, prompt and agent on the same samples, and ranks them."""
 
-from __future__ import annotations
-
-import signal
-import subprocess
-import sys
-import tempfile
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO
+from typing import Any
 
-from ..config.settings import as_flag
-from ..core.errors import Fault, InputError
+import click
+
+from ..config.options import as_flag
+from ..config.revision import with_files_in_revision
+from ..config.settings import OPTIONS, OutputSettings, Settings
+from ..core.errors import ExitStatus
 from ..core.replies import Usage
-from ..core.text import as_message, plural
+from ..core.text import plural
 from ..data.storage import require_writable
+from ..engine.engine import Engine
+from ..engine.evaluation import Evaluation
+from ..engine.extensions import Extensions
 from ..engine.outputs import require_safe_outputs, write_reports
 from ..reports.page import Page
 from ..reports.ranking import RankingView
 from ..reports.spending import dollars
 from ..reports.view import ScoresView
-from ..runs.file import read_run, write_run
+from ..runs.file import write_run
 from ..runs.run import Run
+from ..stats.metrics import Scorer
 from .combinations import (
-    OF_A_RUN,
-    OF_THE_END,
+    AXES,
+    FILE_AXES,
+    FOR_EVERY_RUN,
+    FOR_ONE_RUN,
     Combination,
     combinations,
-    files_in,
-    spelt,
-    without_ini,
+    options_in,
 )
-from .invocation import BAD_INPUT, ERROR, NOTHING_SELECTED, OK, Invocation, notify, terminal
-from .runs import scorer_of
+from .options import (
+    REPORTS,
+    Command,
+    find_plugins,
+    plugin_option,
+    read_flags,
+    save_option,
+    shared_options,
+    workers_option,
+)
+from .project import Project
+from .terminal import notify, say, terminal
 
-_INTERRUPTED = 2
-_LAST_LINES = 20
+
+def _axis_options(command: Command) -> Command:
+    for axis in reversed(AXES):
+        is_model = axis == "model"
+        add_option: Callable[[Command], Command] = click.option(
+            as_flag(axis, prefix=""),
+            multiple=True,
+            required=is_model,
+            metavar=OPTIONS[axis].metavar,
+            help="as often as you like" if is_model else "likewise; 'none' runs without",
+        )
+        command = add_option(command)
+    return command
 
 
-def matrix(invocation: Invocation) -> int:
-    settings = invocation.settings
-    planned = combinations(invocation.arguments)
-    require_safe_outputs(replace(settings, save=None), files_in(invocation.arguments))
-    if settings.save:
-        for each in planned:
-            require_writable(settings.save / each.file_name)
+@click.command()
+@_axis_options
+@click.option("--rank-by", default="", metavar="METRIC", help="default: the first")
+@click.option("--max-cost", metavar="DOLLARS", help="start no call once all runs cost this much")
+@save_option("write each run's results file there", metavar="FOLDER")
+@shared_options(REPORTS)
+@click.option("-k", "keywords", default="", metavar="EXPRESSION", help="as for pytest")
+@workers_option
+@plugin_option
+@shared_options(FOR_EVERY_RUN, hidden=True)
+@click.argument("further", nargs=-1, metavar="")
+def matrix(
+    rank_by: str,
+    keywords: str,
+    workers: int | None,
+    plugins: Sequence[str],
+    further: Sequence[str],
+    **flags: Any,
+) -> int:
+    """Run several models, prompts or agents, and rank them.
+
+    Any other option of a run, such as --dataset, --rules or --epochs, goes to every run, and your
+    ini file and conftest.py count. Options for one model alone follow its name, in quotes:
+
+    \b
+      --model='openai/local --api-base=http://localhost:8000/v1 --price=0,0'
+    """
+    axes = {axis: flags.pop(axis) for axis in AXES}
+    planned = combinations(axes)
+    typed = read_flags(flags) | read_flags(options_in(further, "after --"))
+    output = Settings.of(**typed).output
+    _require_safe_outputs(output, planned)
+
+    project = Project.find(Path.cwd())
+    shared = project.options | typed
+    for name in FOR_ONE_RUN:
+        shared.pop(name, None)
+    extensions = Extensions(find_plugins(plugins, project).hook)
     runs: list[Run] = []
-    for number, each in enumerate(planned, 1):
-        notify(f"run {number} of {len(planned)}: {each.name}")
-        arguments = [*_shared(invocation), *each.arguments]
-        if settings.max_cost is not None:  # it is the whole command's
-            spent = Usage.total([u for run in runs for u in (run.usage, run.grader_usage)]).cost
-            left = 0 if spent is None else max(settings.max_cost - spent, 0)
-            arguments.append(f"{as_flag('max_cost')}={left}")
-        if (run := _run(each, arguments)) is None:
+    for number, combination in enumerate(planned, 1):
+        notify(f"run {number} of {len(planned)}: {combination.name}")
+        options = {**shared, **combination.options}
+        if "max_cost" in typed:
+            options["max_cost"] = _money_left(typed["max_cost"], runs)
+        settings = with_files_in_revision(Settings.of(**options), project.root)
+        with Engine(settings, extensions, notify, workers) as engine:
+            evaluation = Evaluation(engine)
+            run = evaluation.run(keywords)
+        if not run.selected:
             notify("nothing was selected")
-            return NOTHING_SELECTED
-        if settings.save:
-            run.path = write_run(settings.save / each.file_name, run)
+            return ExitStatus.NOTHING_SELECTED
+        run.name = combination.name
+        if output.save:
+            run.path = write_run(output.save / combination.file_name, run)
         runs.append(run)
-    _conclude(invocation, runs)
-    return OK if all(run.complete for run in runs) else ERROR
+
+    _report(runs, evaluation.gate.scorer, output, rank_by.lower())
+    return ExitStatus.OK if all(run.complete for run in runs) else ExitStatus.ERROR
 
 
-def _shared(invocation: Invocation) -> list[str]:
-    given = invocation.arguments
-    # The ini file's gate and reports are meant for one run.
-    words = [word for name in OF_THE_END for word in without_ini(name)]
-    for module in (name.removesuffix(".py") for name in given.plugin):
-        if module.rpartition(".")[2] != "conftest":  # pytest finds those itself
-            words += ["-p", module]
-    for flag, value in (("-n", given.workers), ("-k", given.keywords)):
-        words += [flag, value] if value else []
-    return [*words, *spelt(given, OF_A_RUN), *given.for_pytest]
+def _require_safe_outputs(output: OutputSettings, planned: Sequence[Combination]) -> None:
+    inputs = []
+    for combination in planned:
+        inputs += [combination.options[axis] for axis in FILE_AXES if combination.options.get(axis)]
+        if output.save:
+            require_writable(output.save / combination.file_name)
+    require_safe_outputs(Settings.of(html=output.html, markdown=output.markdown), inputs)
 
 
-def _run(combination: Combination, arguments: Sequence[str]) -> Run | None:
-    """None if it has no items."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
-        path = Path(folder, "results.jsonl")
-        status = _pytest([*arguments, f"{as_flag('save')}={path}"], log)
-        if status == NOTHING_SELECTED:
-            return None
-        if status == BAD_INPUT:
-            raise InputError(f"pytest refused {combination.name}; any replies so far are cached")
-        if status == _INTERRUPTED or status < 0 or not path.exists():
-            log.seek(0)
-            end = log.read().decode(errors="replace").splitlines()[-_LAST_LINES:]
-            raise Fault("\n".join([f"pytest did not finish {combination.name}:", *end]))
-        return replace(read_run(path), name=combination.name, path=None)
+def _money_left(max_cost: float, runs: Sequence[Run]) -> float:
+    usages = [run.usage for run in runs] + [run.grader_usage for run in runs]
+    spent = Usage.total(usages).cost
+    if spent is None:
+        return 0
+    return max(max_cost - spent, 0)
 
 
-def _pytest(arguments: Sequence[str], log: IO[bytes]) -> int:
-    """In its own process group, so that it is told once to stop, and keeps what it paid for."""
-    command = [sys.executable, "-m", "pytest", *arguments]
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, process_group=0
-        ) as run:
-            try:
-                return run.wait()
-            except KeyboardInterrupt:
-                run.terminate()
-                run.wait()
-                raise
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-def _conclude(invocation: Invocation, runs: Sequence[Run]) -> None:
-    settings, by = invocation.settings, invocation.arguments.rank_by
-    scorer = scorer_of(invocation, runs)
+def _report(runs: Sequence[Run], scorer: Scorer, output: OutputSettings, rank_by: str) -> None:
     view = ScoresView.of(runs, scorer)
-    ranking = RankingView.of(runs, [run.name for run in runs], scorer, by)
-    if settings.save:
-        print(as_message(f"Results: {settings.save}"))
-    for what, path in write_reports(settings, runs, scorer, rank_by=by):
-        print(as_message(f"{what}: {path}"))
+    ranking = RankingView.of(runs, [run.name for run in runs], scorer, rank_by)
+    if output.save:
+        say(f"Results: {output.save}")
+    for line in write_reports(output, runs, scorer, rank_by=rank_by):
+        say(line)
     page = Page(**terminal())
     page.say(f"{plural(len(runs), 'run')} on {view.runs[0].extent}", "bold")
     page.say(f"Spent by this command: {_spent([run.usage for run in runs], 'model call')}")

@@ -1,131 +1,163 @@
 """`ifevalcode measure`: how far a grader agrees with the labels on some replies."""
 
-from __future__ import annotations
-
-import time
+import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 from ..core.checks import Status, Verdict
-from ..core.errors import InputError
-from ..core.text import as_message, clip, plural
+from ..core.errors import ExitStatus, InputError
+from ..core.text import clip, plural
 from ..core.threads import in_order
-from ..core.verifier import Context
+from ..engine.engine import Engine
+from ..engine.judge import Judging
 from ..reports.grading import grader_usage
-from ..rules.verdicts import verdict_on
 from ..samples.labels import Labelled, read_labelled
-from ..samples.loading import load
-from ..sandbox.runner import Runner
 from ..stats.agreement import Agreement
-from .invocation import ERROR, OK, Invocation, notify
+from .options import GRADER, PATH, with_engine
+from .terminal import notify, say, with_progress
 
 _WORDS: dict[Status, str] = {"passed": "followed", "failed": "broken", "skipped": "n/a"}
-_SECONDS_BETWEEN_LINES = 30
 
 
-class _Graded(NamedTuple):
-    reply: str
+class Opinion(NamedTuple):
+    """The grader's verdict on one rule for one reply, beside the label."""
+
+    reply_name: str
     rule: str
-    text: str
+    rule_text: str
     label: Status
     verdict: Verdict
 
 
-def measure(invocation: Invocation) -> int:
-    given, extensions, grader = invocation.arguments, invocation.extensions, invocation.grader
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--dataset", metavar="NAME|PATH", help="their samples; default: FILE")
+@click.option("--labels", "field", metavar="FIELD", help="the field with them; default: labels")
+@with_engine("rules", "limit", "refresh", "offline", *GRADER)
+def measure(engine: Engine, file: Path, field: str | None) -> int:
+    """Measure a grader against labelled replies.
+
+    FILE holds the replies, with their labels.
+    """
+    settings = engine.settings
+    grader = engine.grader
     if grader is None:
         raise InputError("name the grader to measure, with --grader=MODEL")
-    samples = given.dataset or str(given.file)
-    settings = replace(invocation.settings, dataset=samples, limit=None)
-    dataset = load(settings, extensions.benchmarks, extensions.catalog)
-    labelled = read_labelled(given.file, given.labels, dataset, settings, notify)
-    labelled = labelled[: invocation.settings.limit]
-    context = Context(Runner(settings), grader)  # a sandbox that is never started
+    # The limit is on the replies, whose samples may stand anywhere in the data set.
+    dataset = engine.load(dataset=settings.given.get("dataset", str(file)), limit=None)
+    replies = read_labelled(file, field, dataset, settings.samples, notify)
+    replies = replies[: settings.samples.limit]
 
-    def grade(each: Labelled) -> list[_Graded]:
-        submission = dataset.benchmark.submission(each.case, each.replies)
-        turn = f", turn {len(each.replies)}" * (len(each.replies) > 1)
-        name = f"sample {each.case.id}{turn}" + f", epoch {each.epoch}" * (each.epoch > 1)
-        return [
-            _Graded(
-                *(name, check.rule or check.kind, getattr(check.verifier, "text", ""), label),
-                verdict_on(check.verifier, submission, context),
-            )
-            for check, label in each.labels
-        ]
-
-    graded, said = [], time.monotonic()
-    with ThreadPoolExecutor(settings.max_connections) as threads:
+    grade = functools.partial(_grade, engine.judging(dataset.benchmark, cached=False))
+    with ThreadPoolExecutor(settings.calls.max_connections) as threads:
         try:
-            for found in in_order(threads, grade, labelled):
-                graded.append(found)
-                if time.monotonic() - said > _SECONDS_BETWEEN_LINES:
-                    notify(f"{len(graded):,} of {len(labelled):,} replies graded")
-                    said = time.monotonic()
+            graded = in_order(threads, grade, replies)
+            by_reply = list(with_progress(graded, len(replies), "replies graded"))
         finally:
-            grader.close()
-    every = [each for reply in graded for each in reply]
-    lines = [*_differences(every), *_figures(grader.name, graded), *_errors(every)]
-    print("\n".join(map(as_message, [*lines, grader_usage(grader.usage)])))
-    return ERROR if any(each.verdict.status == "error" for each in every) else OK
+            grader.close()  # or the threads would go on buying opinions after Ctrl-C
+
+    opinions: list[Opinion] = []
+    for of_one_reply in by_reply:
+        opinions += of_one_reply
+    _say_differences(opinions)
+    _say_agreement(grader.name, by_reply)
+    _say_agreement_by_rule(opinions)
+    errors = [opinion for opinion in opinions if opinion.verdict.status == "error"]
+    _say_errors(errors)
+    say(grader_usage(grader.usage))
+    return ExitStatus.ERROR if errors else ExitStatus.OK
 
 
-def _differences(every: Sequence[_Graded]) -> Iterator[str]:
-    for each in every:
-        if each.verdict.status not in (each.label, "error"):
-            graded = _WORDS[each.verdict.status]
-            yield f"{each.reply}, {each.rule}: labelled {_WORDS[each.label]}, graded {graded}"
-            quotes = (f"> {place.text}" for place in each.verdict.places)
-            for line in (f"rule: {each.text}", each.verdict.detail, *quotes):
-                yield f"    {clip(' '.join(line.split()), 1, 400)}"
-            yield ""
+def _grade(judging: Judging, labelled: Labelled) -> list[Opinion]:
+    name = f"sample {labelled.case.id}"
+    if len(labelled.replies) > 1:
+        name += f", turn {len(labelled.replies)}"
+    if labelled.epoch > 1:
+        name += f", epoch {labelled.epoch}"
+    submission = judging.benchmark.submission(labelled.case, labelled.replies)
+    opinions = []
+    for check, label in labelled.labels:
+        rule_text = getattr(check.verifier, "text", "")
+        verdict = judging.graded(check, submission)
+        opinions.append(Opinion(name, check.rule or check.kind, rule_text, label, verdict))
+    return opinions
 
 
-def _agreement(replies: Sequence[Sequence[_Graded]]) -> Agreement | None:
-    return Agreement.of(
-        [(each.label, each.verdict.status) for each in reply if each.verdict.status != "error"]
-        for reply in replies
+def _say_differences(opinions: Sequence[Opinion]) -> None:
+    for opinion in opinions:
+        verdict = opinion.verdict
+        if verdict.status in (opinion.label, "error"):
+            continue
+        difference = f"labelled {_WORDS[opinion.label]}, graded {_WORDS[verdict.status]}"
+        say(f"{opinion.reply_name}, {opinion.rule}: {difference}")
+        quotes = [f"> {place.text}" for place in verdict.places]
+        for line in (f"rule: {opinion.rule_text}", verdict.detail, *quotes):
+            say("    " + clip(" ".join(line.split()), 1, 400))
+        say("")
+
+
+def _agreement(by_reply: Sequence[Sequence[Opinion]]) -> Agreement | None:
+    pairs_by_reply = []
+    for opinions in by_reply:
+        given = [opinion for opinion in opinions if opinion.verdict.status != "error"]
+        pairs_by_reply.append([(opinion.label, opinion.verdict.status) for opinion in given])
+    return Agreement.of(pairs_by_reply)
+
+
+def _say_agreement(grader: str, by_reply: Sequence[Sequence[Opinion]]) -> None:
+    agreement = _agreement(by_reply)
+    graded_replies = len(agreement.replies) if agreement else 0
+    graded_labels = agreement.total if agreement else 0
+    labels = sum(len(opinions) for opinions in by_reply)
+    say(
+        f"{grader} graded {graded_replies:,} of {len(by_reply):,} replies, "
+        f"and {graded_labels:,} of {plural(labels, 'label')}."
     )
-
-
-def _figures(grader: str, replies: Sequence[Sequence[_Graded]]) -> Iterator[str]:
-    found, labels = _agreement(replies), sum(map(len, replies))
-    yield (
-        f"{grader} graded {len(found.replies) if found else 0:,} of {len(replies):,} replies, "
-        f"and {found.total if found else 0:,} of {plural(labels, 'label')}."
-    )
-    if found is None:
+    if agreement is None:
         return
-    low, high = found.interval
-    yield f"Agreement: {_share(found)}, 95% interval {100 * low:.1f} to {100 * high:.1f}"
-    yield f"Cohen's kappa: {_kappa(found)}"
-    table = found.table
-    yield f"\n{'':18}" + "".join(f"{'graded ' + word:>17}" for word in _WORDS.values())
+    low, high = agreement.interval
+    say(f"Agreement: {_share(agreement)}, 95% interval {100 * low:.1f} to {100 * high:.1f}")
+    say(f"Cohen's kappa: {_kappa(agreement)}")
+    say("")
+    headings = [f"graded {word}".rjust(17) for word in _WORDS.values()]
+    say(" " * 18 + "".join(headings))
     for label, word in _WORDS.items():
-        yield f"{'labelled ' + word:18}" + "".join(f"{table[label, each]:17,}" for each in _WORDS)
-    yield ""
-    by_text = defaultdict(list)
-    for each in (each for reply in replies for each in reply):
-        by_text[each.rule, each.text].append([each])
-    for (rule, _), its in by_text.items():
-        if len(by_text) > 1 and (part := _agreement(its)) and part.total > 1:
-            yield f"{rule}: {_share(part)}, kappa {_kappa(part)}"
+        counts = [f"{agreement.table[label, status]:17,}" for status in _WORDS]
+        say(f"labelled {word}".ljust(18) + "".join(counts))
+    say("")
 
 
-def _errors(every: Sequence[_Graded]) -> Iterator[str]:
-    errors = [each for each in every if each.verdict.status == "error"]
+def _say_agreement_by_rule(opinions: Sequence[Opinion]) -> None:
+    by_rule = defaultdict(list)
+    for opinion in opinions:
+        by_rule[opinion.rule, opinion.rule_text].append([opinion])
+    if len(by_rule) < 2:
+        return
+    for (rule, _), by_reply in by_rule.items():
+        agreement = _agreement(by_reply)
+        if agreement and agreement.total > 1:
+            say(f"{rule}: {_share(agreement)}, kappa {_kappa(agreement)}")
+
+
+def _say_errors(errors: Sequence[Opinion]) -> None:
     if errors:
-        yield f"Errors, which are in no figure above: {plural(len(errors), 'label')}"
-    for (reply, cause), number in Counter((e.reply, e.verdict.detail) for e in errors).items():
-        yield f"    {reply} ({number:,}): {clip(cause, 1, 300)}"
+        say(f"Errors, which are in no figure above: {plural(len(errors), 'label')}")
+    causes = Counter((error.reply_name, error.verdict.detail) for error in errors)
+    for (reply_name, cause), number in causes.items():
+        say(f"    {reply_name} ({number:,}): {clip(cause, 1, 300)}")
 
 
-def _share(found: Agreement) -> str:
-    return f"{100 * found.agreed / found.total:.1f}% ({found.agreed:,} of {found.total:,})"
+def _share(agreement: Agreement) -> str:
+    percent = 100 * agreement.agreed / agreement.total
+    return f"{percent:.1f}% ({agreement.agreed:,} of {agreement.total:,})"
 
 
-def _kappa(found: Agreement) -> str:
-    return "undefined, as all are alike" if found.kappa is None else f"{found.kappa:z.2f}"
+def _kappa(agreement: Agreement) -> str:
+    if agreement.kappa is None:
+        return "undefined, as all are alike"
+    return f"{agreement.kappa:z.2f}"

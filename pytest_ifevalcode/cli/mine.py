@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextlib
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import click
+
 from ..config.settings import Settings
-from ..core.errors import FatalFault, Fault, InputError
+from ..core.errors import ExitStatus, FatalFault, Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Sandbox
 from ..core.row import Row
@@ -23,7 +25,8 @@ from ..repos.mining.history import Commit, commits, hashes_in, is_shallow
 from ..repos.mining.proposals import project_in, proposals
 from ..repos.mining.sample_file import SampleFile
 from ..samples.repository import listed_at, script_at
-from .invocation import ERROR, NOTHING_SELECTED, OK, Invocation, notify
+from .options import PATH, SANDBOX, save_option, with_settings, workers_option
+from .terminal import notify
 
 _COMMITS_READ_AT_ONCE = 1000
 # If the newest commits cannot be set up, the options or the network are at fault.
@@ -31,13 +34,38 @@ _ERRORS_BEFORE_STOPPING = 5
 _MOST_HASHES_NAMED = 8
 
 
-def mine(invocation: Invocation) -> int:
-    arguments, settings = invocation.arguments, invocation.settings
-    assert settings.save
-    repository = arguments.repository
+@click.command()
+@click.argument("repository", metavar="REPO", type=PATH)
+@save_option("a YAML or JSONL file to add them to", metavar="FILE", required=True)
+@click.option(
+    "--run",
+    metavar="COMMAND",
+    help="runs the tests; {tests} stands for the commit's test files. Unless both --run and "
+    "--tools are given, what is missing is proposed from each commit's manifests",
+)
+@click.option("--tools", multiple=True, metavar="SPEC", help="such as python=3.12; repeatable")
+@click.option("--setup", metavar="COMMAND", help="installs what the tests need")
+@click.option("--report", metavar="PATH", help="the JUnit file that COMMAND writes")
+@click.option("--limit", metavar="N", help="stop once FILE holds N mined samples")
+@workers_option
+@with_settings(*SANDBOX)
+def mine(
+    settings: Settings,
+    repository: Path,
+    run: str | None,
+    tools: Sequence[str],
+    setup: str | None,
+    report: str | None,
+    workers: int | None,
+) -> int:
+    """Make samples from a repository's history.
+
+    REPO is a git work tree.
+    """
+    assert settings.output.save
     hashes = hashes_in(repository)
-    file = SampleFile(settings.save, repository)
-    chosen = {name: getattr(arguments, name) for name in ("tools", "setup", "run", "report")}
+    file = SampleFile(settings.output.save, repository)
+    chosen = {"tools": list(tools) or None, "setup": setup, "run": run, "report": report}
     given = _edited_defaults(file, repository) | {n: v for n, v in chosen.items() if v is not None}
     if is_shallow(repository):
         notify(f"{repository} is a shallow clone: 'git fetch --unshallow' gets more to mine")
@@ -45,7 +73,7 @@ def mine(invocation: Invocation) -> int:
         notify("with no --report, the exit status alone will tell a pass")
     miner = _Miner(repository, file, given, settings)
     try:
-        with contextlib.closing(Pool(settings, arguments.workers, notify)) as pool:
+        with contextlib.closing(Pool(settings.sandbox, workers, notify)) as pool:
             try:
                 miner.go_through(hashes, pool)
             finally:
@@ -56,8 +84,8 @@ def mine(invocation: Invocation) -> int:
     finally:
         print("\n".join(map(as_message, miner.summary())))
     if file.mined:
-        return OK
-    return ERROR if Why.ERROR in miner.dropped else NOTHING_SELECTED
+        return ExitStatus.OK
+    return ExitStatus.ERROR if Why.ERROR in miner.dropped else ExitStatus.NOTHING_SELECTED
 
 
 def _edited_defaults(file: SampleFile, repository: Path) -> dict[str, Any]:
@@ -77,8 +105,8 @@ class _Miner:
         self, repository: Path, file: SampleFile, given: Mapping[str, Any], settings: Settings
     ) -> None:
         self._repository, self._file, self._given = repository, file, given
-        self._limit, self._settings = settings.limit, replace(settings, save=None)
-        self._options = digest(given, settings.timeout, settings.memory)[:12]
+        self._limit, self._settings = settings.samples.limit, settings.with_options(save=None)
+        self._options = digest(given, settings.sandbox.timeout, settings.sandbox.memory)[:12]
         self.dropped: dict[Why, list[str]] = defaultdict(list)
         self._kept: list[Draft] = []
         self._settled = self._tried = 0

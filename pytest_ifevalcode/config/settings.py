@@ -1,453 +1,457 @@
-"""Every setting, declared once. The pytest options, ini keys and CLI flags are made from this."""
+"""Every option, in the group of those that one part of the product needs.
 
-from __future__ import annotations
+The option `max_tokens` is --ifevalcode-max-tokens for pytest, ifevalcode_max_tokens in the ini
+file, and --max-tokens for the `ifevalcode` command. docs/reference.md is made from this file.
+"""
 
-import json
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from typing import Any
 
-from ..core.ceilings import COSTS, LATENCIES, Ceiling
-from ..core.names import any_language, unknown
+from ..core.ceilings import Ceiling
+from . import values
+from .options import Option, option, repeatable
 
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Option:
-    help: str
-    metavar: str = ""
-    """Empty for a flag."""
-    parse: Callable[[str], Any] = str
-    """Raises ValueError with the cause."""
-    repeatable: bool = False
-
-    def read(self, given: Any) -> Any:
-        """The value for a flag's state, a text, or a repeatable option's list of texts."""
-        if not self.metavar:
-            return bool(given)
-        return tuple(map(self._read_one, given)) if self.repeatable else self._read_one(given)
-
-    def read_recorded(self, value: Any) -> Any:
-        """The value for what a results file holds, which is checked like anything typed."""
-        if not self.metavar:
-            return self.read(value)
-        texts = [*map(str, value)] if isinstance(value, list) else [str(value)]
-        return self.read(texts if self.repeatable else ",".join(texts))
-
-    def _read_one(self, text: str) -> Any:
-        try:
-            if not text.strip():  # such as an unset variable in a CI script
-                raise ValueError("it is empty")
-            return self.parse(text.strip())
-        except ValueError as error:
-            raise ValueError(f"{text!r}: {error}") from None
-
-    @property
-    def argparse_form(self) -> dict[str, Any]:
-        if not self.metavar:
-            return {"action": "store_true", "default": None}
-        return {"action": "append" if self.repeatable else "store", "metavar": self.metavar}
+REPLAY_PREFIX = "replay:"
 
 
-def _option(default: T, help: str, metavar: str = "", parse: Callable[[str], Any] = str) -> T:
-    return field(default=default, metadata={"option": Option(help, metavar, parse)})
-
-
-def _repeatable(help: str, metavar: str, parse: Callable[[str], T]) -> Sequence[T]:
-    return field(default=(), metadata={"option": Option(help, metavar, parse, repeatable=True)})
-
-
-def _count(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise ValueError("it must be a whole number, 1 or more")
-    return int(text)
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ValueError("it is not a number") from None
-
-
-def _amount(text: str) -> float:
-    if not 0 <= _number(text) < math.inf:
-        raise ValueError("it must be a number, 0 or more")
-    return float(text)
-
-
-def _seconds(text: str) -> float:
-    if not 0 < _number(text) < math.inf:
-        raise ValueError("it must be more than 0")
-    return float(text)
-
-
-def _one_of(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in choices:
-            raise ValueError(unknown("value", text, choices))
-        return text.lower()
-
-    return parse
-
-
-def _languages(text: str) -> tuple[str, ...]:
-    return tuple(any_language(name) for name in text.replace(",", " ").split())
-
-
-def _modes(text: str) -> tuple[str, ...]:
-    parse = _one_of("single-turn", "multi-turn")
-    return tuple(sorted({parse(each.strip()) for each in text.split(",")}))
-
-
-def _instruction_counts(text: str) -> tuple[int, ...]:
-    parse = _one_of(*map(str, range(6)))
-    return tuple(sorted({int(parse(each.strip())) for each in text.split(",")}))
-
-
-def _share(text: str) -> float:
-    if not 0 <= _number(text) <= 1:
-        raise ValueError("it must be from 0 to 1")
-    return float(text)
-
-
-def _shard(text: str) -> tuple[int, int]:
-    index, slash, count = text.partition("/")
-    if not slash or _count(index) > _count(count):
-        raise ValueError("it must have the form I/N, with I from 1 to N")
-    return int(index), int(count)
-
-
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals or not name.strip():
-        raise ValueError("it must have the form NAME=VALUE")
-    return name.strip(), value.strip()
-
-
-def _parameter(text: str) -> tuple[str, Any]:
-    name, value = _assignment(text)
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
-
-
-def _price(text: str) -> tuple[float, ...]:
-    rates = text.split(",")
-    if not 2 <= len(rates) <= 4:
-        raise ValueError("it must have the form INPUT,OUTPUT[,CACHED[,WRITTEN]], such as 1.25,10")
-    return tuple(_amount(rate) for rate in rates)
-
-
-def _bound(text: str) -> tuple[str, float]:
-    metric, equals, value = text.rpartition("=")
-    if not equals or not 0 <= _number(value.removesuffix("%")) <= 100:
-        raise ValueError("it must have the form METRIC=PERCENT, from 0 to 100")
-    return metric.strip().lower(), float(value.removesuffix("%"))
-
-
-def _whole(text: str) -> int:
-    if not text.isdecimal():
-        raise ValueError("it must be a whole number, 0 or more")
-    return int(text)
-
-
-def _percent(text: str) -> float:
-    if not 0 <= (value := _number(text.removesuffix("%"))) <= 100:
-        raise ValueError("it must be from 0 to 100")
-    return value
-
-
-def _ceiling(text: str) -> Ceiling:
-    name, limit = _assignment(text)
-    figure, relative = _one_of(*COSTS, *LATENCIES)(name), limit.startswith("+")
-    if relative != limit.endswith("%"):
-        raise ValueError("the limit must be an amount, as 0.02, or a rise, as +20%")
-    return Ceiling(figure, _amount(limit.removesuffix("%")), relative)
-
-
-def _address(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("it must start with https:// or http://")
-    return text
-
-
-def _variable(text: str) -> str:
-    if not text.isidentifier():
-        raise ValueError("it must be the name of a variable, without its value")
-    return text
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()
-
-
-def _guidance(text: str) -> str | Path:
-    if text.lower() in ("now", "commit", "none"):
-        return text.lower()
-    if not text.lower().startswith("git:"):
-        return _path(text)
-    reference = text.partition(":")[2].strip()
-    if not reference:
-        raise ValueError("it must name a branch, tag or commit, as in git:main")
-    return f"git:{reference}"
+def replayed_file(model: str) -> Path | None:
+    """The file that a model's name of the form replay:PATH points to."""
+    if not model.startswith(REPLAY_PREFIX) or model == REPLAY_PREFIX:
+        return None
+    return values.path(model.removeprefix(REPLAY_PREFIX))
 
 
 @dataclass(frozen=True)
-class Settings:
-    """`max_tokens` is the option --ifevalcode-max-tokens and the ini key ifevalcode_max_tokens."""
+class ModelSettings:
+    """The model"""
 
-    # The model
-    model: str = _option(
+    name: str = option(
         "",
         "turns the plugin on: a litellm name, as PROVIDER/NAME, 'reference' for the data set's "
         "own solutions, or replay:PATH for saved replies",
         "MODEL",
+        name="model",
     )
-    api_base: str | None = _option(None, "the address of the model's server", "URL")
-    temperature: float | None = _option(None, "default: the benchmark's own", "T", _amount)
-    max_tokens: int | None = _option(None, "the longest reply, in tokens", "N", _count)
-    param: Sequence[tuple[str, Any]] = _repeatable(
+    api_base: str | None = option(None, "the address of the model's server", "URL")
+    temperature: float | None = option(None, "default: the benchmark's own", "T", values.amount)
+    max_tokens: int | None = option(None, "the longest reply, in tokens", "N", values.count)
+    param: Sequence[tuple[str, Any]] = repeatable(
         "any other model parameter, such as reasoning_effort=low; the value may be JSON",
         "NAME=VALUE",
-        _parameter,
+        values.parameter,
     )
-    system_prompt: Path | None = _option(None, "a file that holds a system prompt", "PATH", _path)
-    max_connections: int = _option(16, "model calls in flight, across all workers", "N", _count)
-    max_attempts: int = _option(6, "tries for one reply before it is an error", "N", _count)
-    request_timeout: float = _option(600, "how long one model call may take", "SECONDS", _seconds)
-    epochs: int = _option(1, "how many replies are drawn for each sample", "N", _count)
-    max_cost: float | None = _option(
-        None, "start no model call once the run has cost this much", "DOLLARS", _amount
+    system_prompt: Path | None = option(
+        None, "a file that holds a system prompt", "PATH", values.path
     )
-    max_total_tokens: int | None = _option(
-        None, "start no model call once the run has used this many tokens", "N", _count
-    )
-    price: tuple[float, ...] | None = _option(
+    price: tuple[float, ...] | None = option(
         None,
         "the model's price, in US dollars per million tokens; a third and a fourth rate are for "
         "input read from the provider's cache and written to it",
         "INPUT,OUTPUT",
-        _price,
+        values.price,
+    )
+    context_size: int | None = option(
+        None,
+        "the model's context size, where neither litellm nor its server knows",
+        "N",
+        values.count,
+    )
+    revision: str = option(
+        "", "a label for cached replies; change it when the model behind a name changes", "LABEL"
+    )
+    revision_from: Sequence[str] = repeatable(
+        "your own wrapper or prompt files; an edit to one fetches new replies", "GLOB", str
     )
 
-    # The agent
-    agent: str = _option(
+    @property
+    def replayed(self) -> Path | None:
+        return replayed_file(self.name)
+
+
+@dataclass(frozen=True)
+class CallSettings:
+    """Limits on calls, for the model and the grader together"""
+
+    max_connections: int = option(
+        16, "model calls in flight, across all workers", "N", values.count
+    )
+    max_attempts: int = option(6, "tries for one reply before it is an error", "N", values.count)
+    request_timeout: float = option(
+        600, "how long one model call may take", "SECONDS", values.positive
+    )
+    max_cost: float | None = option(
+        None, "start no model call once the run has cost this much", "DOLLARS", values.amount
+    )
+    max_total_tokens: int | None = option(
+        None, "start no model call once the run has used this many tokens", "N", values.count
+    )
+
+
+@dataclass(frozen=True)
+class AgentSettings:
+    """The agent"""
+
+    name: str = option(
         "",
         "the coding agent that the model drives: codex, opencode, claude-code, aider or "
         "mini-swe-agent, each with an optional @VERSION, or cmd:COMMAND",
         "AGENT",
+        name="agent",
     )
-    agent_file: Sequence[Path] = _repeatable(
-        "a script of yours to put on the agent's PATH, for cmd:", "PATH", _path
+    files: Sequence[Path] = repeatable(
+        "a script of yours to put on the agent's PATH, for cmd:",
+        "PATH",
+        values.path,
+        name="agent_file",
     )
-    guidance: str | Path = _option(
+    max_agents: int = option(16, "agents that work at once, whatever -n is", "N", values.count)
+    max_calls: int = option(
+        100, "an agent's model calls for one sample", "N", values.count, name="agent_max_calls"
+    )
+    max_cost: float | None = option(
+        None,
+        "end an agent once its sample has cost this much",
+        "DOLLARS",
+        values.positive,
+        name="agent_max_cost",
+    )
+    timeout: float = option(
+        1800, "an agent's time for one sample", "SECONDS", values.positive, name="agent_timeout"
+    )
+
+
+@dataclass(frozen=True)
+class GuidanceSettings:
+    """Guidance"""
+
+    source: str | Path = option(
         "now",
         "where AGENTS.md, skills and the like come from: 'now' for the repository as it is, "
         "'commit' for each sample's own, 'none', git:REF, or a folder",
         "WHERE",
-        _guidance,
+        values.guidance_source,
+        name="guidance",
     )
-    guidance_files: Sequence[str] = _repeatable("further files that count as guidance", "GLOB", str)
-    agents_md: Path | None = _option(
-        None, "the AGENTS.md that agents find, in place of the repository's", "PATH", _path
+    files: Sequence[str] = repeatable(
+        "further files that count as guidance", "GLOB", str, name="guidance_files"
     )
-    no_agents_md: bool = _option(False, "take AGENTS.md out of the agents' workspace")
-    context_size: int | None = _option(
-        None, "the model's context size, where neither litellm nor its server knows", "N", _count
+    agents_md: Path | None = option(
+        None, "the AGENTS.md that agents find, in place of the repository's", "PATH", values.path
     )
-    max_agents: int = _option(16, "agents that work at once, whatever -n is", "N", _count)
-    agent_max_calls: int = _option(100, "an agent's model calls for one sample", "N", _count)
-    agent_max_cost: float | None = _option(
-        None, "end an agent once its sample has cost this much", "DOLLARS", _seconds
-    )
-    agent_timeout: float = _option(1800, "an agent's time for one sample", "SECONDS", _seconds)
+    no_agents_md: bool = option(False, "take AGENTS.md out of the agents' workspace")
 
-    # The grader
-    grader: str = _option("", "the model that grades rules in words, as PROVIDER/NAME", "MODEL")
-    grader_api_base: str | None = _option(None, "the address of the grader's server", "URL")
-    grader_param: Sequence[tuple[str, Any]] = _repeatable(
-        "a parameter for the grader, such as max_tokens=8000", "NAME=VALUE", _parameter
+
+@dataclass(frozen=True)
+class GraderSettings:
+    """The grader"""
+
+    name: str = option(
+        "", "the model that grades rules in words, as PROVIDER/NAME", "MODEL", name="grader"
     )
-    grader_price: tuple[float, ...] | None = _option(
-        None, "the grader's price, in US dollars per million tokens", "INPUT,OUTPUT", _price
+    api_base: str | None = option(
+        None, "the address of the grader's server", "URL", name="grader_api_base"
+    )
+    param: Sequence[tuple[str, Any]] = repeatable(
+        "a parameter for the grader, such as max_tokens=8000",
+        "NAME=VALUE",
+        values.parameter,
+        name="grader_param",
+    )
+    price: tuple[float, ...] | None = option(
+        None,
+        "the grader's price, in US dollars per million tokens",
+        "INPUT,OUTPUT",
+        values.price,
+        name="grader_price",
     )
 
-    # The cache
-    cache_dir: Path = _option(
-        Path(".ifevalcode-cache"), "where replies and verdicts are kept", "PATH", _path
-    )
-    revision: str = _option(
-        "", "a label for cached replies; change it when the model behind a name changes", "LABEL"
-    )
-    revision_from: Sequence[str] = _repeatable(
-        "your own wrapper or prompt files; an edit to one fetches new replies", "GLOB", str
-    )
-    refresh: bool = _option(False, "fetch and judge again, and replace what is cached")
-    offline: bool = _option(False, "forbid model calls: a reply that is not cached is an error")
 
-    # The samples
-    dataset: str = _option(
+@dataclass(frozen=True)
+class CacheSettings:
+    """The cache"""
+
+    folder: Path = option(
+        Path(".ifevalcode-cache"),
+        "where replies and verdicts are kept",
+        "PATH",
+        values.path,
+        name="cache_dir",
+    )
+    refresh: bool = option(False, "fetch and judge again, and replace what is cached")
+    offline: bool = option(False, "forbid model calls: a reply that is not cached is an error")
+
+
+@dataclass(frozen=True)
+class SampleSettings:
+    """The samples"""
+
+    dataset: str = option(
         "ifevalcode",
         "ifevalcode, big-swe-if, live-swe-if, codeflow-comp, codeflow-repo, cife or octobench; "
         "starter, or starter-workspace, -big, -live, -comp or -repo, which are bundled; or a file "
         "or folder of samples",
         "NAME|PATH",
     )
-    languages: Sequence[str] = _option((), "only these, such as java,cpp", "LIST", _languages)
-    samples_per_language: int | None = _option(None, "the first N of each language", "N", _count)
-    limit: int | None = _option(None, "the first N samples", "N", _count)
-    shuffle: int | None = _option(None, "shuffle the samples before any are taken", "SEED", int)
-    question_language: str = _option(
-        "english", "the language of the questions", "english|chinese", _one_of("english", "chinese")
+    languages: Sequence[str] = option((), "only these, such as java,cpp", "LIST", values.languages)
+    samples_per_language: int | None = option(
+        None, "the first N of each language", "N", values.count
     )
-    exclude: Path | None = _option(
-        None, "leave out the samples listed by 'ifevalcode audit --save'", "PATH", _path
+    limit: int | None = option(None, "the first N samples", "N", values.count)
+    shuffle: int | None = option(None, "shuffle the samples before any are taken", "SEED", int)
+    exclude: Path | None = option(
+        None, "leave out the samples listed by 'ifevalcode audit --save'", "PATH", values.path
     )
-    shard: tuple[int, int] | None = _option(
-        None, "run one of N parts; 'ifevalcode merge' joins their results", "I/N", _shard
+    shard: tuple[int, int] | None = option(
+        None, "run one of N parts; 'ifevalcode merge' joins their results", "I/N", values.shard
     )
-    rules: Path | None = _option(
-        None, "lay these rules over the samples; 'ifevalcode rules' lists them", "PATH", _path
+    epochs: int = option(1, "how many replies are drawn for each sample", "N", values.count)
+    rules: Path | None = option(
+        None, "lay these rules over the samples; 'ifevalcode rules' lists them", "PATH", values.path
     )
-
-    # Turns and instructions
-    follow_up: bool = _option(
+    follow_up: bool = option(
         False, "state none of your rules at first, and ask for each one that an answer breaks"
     )
-    mode: Sequence[str] = _option(
+    python_package: Sequence[str] = repeatable(
+        "a further library for Python answers and checks", "NAME==VERSION", str
+    )
+    question_language: str = option(
+        "english",
+        "the language of the questions",
+        "english|chinese",
+        values.one_of("english", "chinese"),
+    )
+    mode: Sequence[str] = option(
         (),
         "one mode, or both with a comma; default: the benchmark's own",
         "single-turn|multi-turn",
-        _modes,
+        values.modes,
     )
-    instructions: Sequence[int] = _option(
+    instructions: Sequence[int] = option(
         (),
         "SWE-IF: how many instructions a task gets, such as 0,1,5; default: all that it has",
         "LIST",
-        _instruction_counts,
+        values.instruction_counts,
     )
-    shuffle_instructions: int | None = _option(
+    shuffle_instructions: int | None = option(
         None, "SWE-IF: shuffle each task's instructions", "SEED", int
     )
-    composite_weight: float = _option(
-        0.5, "SWE-IF: the weight of instruction following in the composite", "0..1", _share
+    composite_weight: float = option(
+        0.5, "SWE-IF: the weight of instruction following in the composite", "0..1", values.share
     )
 
-    # Judging
-    sandbox: str = _option(
+    # A benchmark is given only this group, so `Settings.of` copies in what it needs of the others.
+    guidance: GuidanceSettings = GuidanceSettings()
+    refresh: bool = False
+    run_files: Sequence[Path] = ()
+    """What the run itself reads and writes, which is no part of a repository's snapshot."""
+
+
+@dataclass(frozen=True)
+class SandboxSettings:
+    """The sandbox"""
+
+    kind: str = option(
         "auto",
         "where code runs; 'none' runs it on this machine, unprotected",
         "auto|bubblewrap|docker|none",
-        _one_of("auto", "bubblewrap", "docker", "none"),
+        values.one_of("auto", "bubblewrap", "docker", "none"),
+        name="sandbox",
     )
-    timeout: float | None = _option(
+    timeout: float | None = option(
         None,
         "time that an answer may spend computing or sleeping; default: the benchmark's own",
         "SECONDS",
-        _seconds,
+        values.positive,
     )
-    memory: int = _option(1024, "memory that an answer may use", "MB", _count)
-    python_package: Sequence[str] = _repeatable(
-        "a further library for Python answers and checks", "NAME==VERSION", str
+    memory: int = option(1024, "memory that an answer may use", "MB", values.count)
+    setup_env: Sequence[str] = repeatable(
+        "a variable that a repository's setup may see, as for a private registry",
+        "NAME",
+        values.variable_name,
     )
-    setup_env: Sequence[str] = _repeatable(
-        "a variable that a repository's setup may see, as for a private registry", "NAME", _variable
-    )
-    docker_base_image: str = _option(
+    docker_base_image: str = option(
         "debian:bookworm-slim", "the Debian or Ubuntu image that ours is built on", "IMAGE"
     )
-    conda_mirror: str = _option(
-        "", "a copy of the conda-forge channel, to install the toolchains from", "URL", _address
+    conda_mirror: str = option(
+        "",
+        "a copy of the conda-forge channel, to install the toolchains from",
+        "URL",
+        values.address,
     )
 
-    # Results
-    save: Path | None = _option(None, "write the results file", "PATH", _path)
-    html: Path | None = _option(None, "write a report as one HTML page", "PATH", _path)
-    markdown: Path | None = _option(
-        None, "write a Markdown summary, such as to $GITHUB_STEP_SUMMARY", "PATH", _path
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The limits that a verdict depends on, as the results file records them."""
+        return {"timeout": self.timeout, "memory": self.memory}
+
+
+@dataclass(frozen=True)
+class OutputSettings:
+    """Results and reports"""
+
+    save: Path | None = option(None, "write the results file", "PATH", values.path)
+    html: Path | None = option(None, "write a report as one HTML page", "PATH", values.path)
+    markdown: Path | None = option(
+        None, "write a Markdown summary, such as to $GITHUB_STEP_SUMMARY", "PATH", values.path
     )
-    keep_workspaces: Path | None = _option(
-        None, "keep the workspace of each edit that does not pass, in this folder", "PATH", _path
+    keep_workspaces: Path | None = option(
+        None,
+        "keep the workspace of each edit that does not pass, in this folder",
+        "PATH",
+        values.path,
     )
-    show_failures: int = _option(
-        10, "how many failures and errors are printed in full", "N", lambda text: int(_amount(text))
+    show_failures: int = option(
+        10, "how many failures and errors are printed in full", "N", values.whole_number
     )
 
-    # The gate
-    fail_under: Sequence[tuple[str, float]] = _repeatable(
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.save, self.html, self.markdown) if path]
+
+
+@dataclass(frozen=True)
+class GateSettings:
+    """The gate"""
+
+    fail_under: Sequence[tuple[str, float]] = repeatable(
         "the gate: fail if a metric, such as correctness or java_instruction, is lower",
         "METRIC=PERCENT",
-        _bound,
+        values.floor,
     )
-    compare: Path | None = _option(
-        None, "the gate: fail on a drop from this results file that is not noise", "PATH", _path
+    compare: Path | None = option(
+        None,
+        "the gate: fail on a drop from this results file that is not noise",
+        "PATH",
+        values.path,
     )
-    max_drop: float = _option(0, "the drop from the baseline that is allowed", "POINTS", _amount)
-    gate_metric: Sequence[str] = _repeatable(
+    max_drop: float = option(
+        0, "the drop from the baseline that is allowed", "POINTS", values.amount
+    )
+    gate_metric: Sequence[str] = repeatable(
         "a metric to gate against the baseline; default: the headline ones", "METRIC", str.lower
     )
-    rule_out_drop: bool = _option(False, "pass only when a drop of max-drop points is ruled out")
-    max_broken: int | None = _option(
+    rule_out_drop: bool = option(False, "pass only when a drop of max-drop points is ruled out")
+    max_broken: int | None = option(
         None,
         "fail if more samples than this plainly broke, whatever was fixed",
         "N",
-        _whole,
+        values.whole_number,
     )
-    min_coverage: float | None = _option(
-        None, "fail if the run has less of the baseline's checks", "PERCENT", _percent
+    min_coverage: float | None = option(
+        None, "fail if the run has less of the baseline's samples", "PERCENT", values.percent
     )
-    fail_over: Sequence[Ceiling] = _repeatable(
+    fail_over: Sequence[Ceiling] = repeatable(
         "the gate: fail if cost_per_sample, cost_per_pass, latency_median or latency_p95 is "
         "higher; in dollars, in seconds, or as a rise in percent from the baseline",
         "FIGURE=LIMIT",
-        _ceiling,
+        values.ceiling,
     )
-    xfail: bool = _option(
+    xfail: bool = option(
         False, "report the model's failures as xfailed, so that JUnit is red only when the gate is"
     )
 
-    def for_grader(self) -> Settings:
-        """With the grader as the model. It shares the limits and the cache, and nothing else."""
-        limits = ("max_connections", "max_attempts", "request_timeout", "max_cost")
-        shared = (*limits, "max_total_tokens", "cache_dir", "refresh", "offline")
-        return Settings(
-            model=self.grader,
-            api_base=self.grader_api_base,
-            param=self.grader_param,
-            price=self.grader_price or (self.price if self.grader == self.model else None),
-            **{name: getattr(self, name) for name in shared},
-        )
 
-    def for_workers(self) -> Settings:
-        """Only what judging needs, as a worker may be on another machine."""
-        names = ("sandbox", "timeout", "memory", "docker_base_image", "conda_mirror", "setup_env")
-        return Settings(**{name: getattr(self, name) for name in (*names, "xfail", "shard")})
+GROUPS: Mapping[str, Any] = {
+    "model": ModelSettings,
+    "calls": CallSettings,
+    "agent": AgentSettings,
+    "guidance": GuidanceSettings,
+    "grader": GraderSettings,
+    "cache": CacheSettings,
+    "samples": SampleSettings,
+    "sandbox": SandboxSettings,
+    "output": OutputSettings,
+    "gate": GateSettings,
+}
 
 
+def _options_in(group: Any) -> dict[str, tuple[str, Option]]:
+    """By the name that users type: the group's field, and the option."""
+    found = {}
+    for group_field in dataclasses.fields(group):
+        declared = group_field.metadata.get("option")
+        if declared:
+            found[declared.name or group_field.name] = group_field.name, declared
+    return found
+
+
+def option_names(group: Any) -> tuple[str, ...]:
+    return tuple(_options_in(group))
+
+
+def _all_options() -> dict[str, Option]:
+    options = {}
+    for group in GROUPS.values():
+        for name, (_, declared) in _options_in(group).items():
+            options[name] = declared
+    return options
+
+
+OPTIONS: Mapping[str, Option] = _all_options()
 BASELINE_OPTIONS = ("max_drop", "gate_metric", "rule_out_drop", "max_broken", "min_coverage")
 GATE_OPTIONS = ("fail_under", "fail_over", "compare", *BASELINE_OPTIONS)
-# The results file records these, as it takes them to judge its replies again.
-RECORDED = (
-    *("dataset", "languages", "samples_per_language", "limit", "shuffle", "question_language"),
-    *("exclude", "timeout", "memory", "python_package", "rules", "mode", "instructions"),
-    *("shuffle_instructions", "composite_weight", "follow_up"),
-)
-
-OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
 
 
-def as_flag(name: str, prefix: str = "ifevalcode-") -> str:
-    return f"--{prefix}{name.replace('_', '-')}"
+@dataclass(frozen=True)
+class Settings:
+    """All the groups. The engine has this, and hands each part the group that it needs."""
 
+    model: ModelSettings
+    calls: CallSettings
+    agent: AgentSettings
+    guidance: GuidanceSettings
+    grader: GraderSettings
+    cache: CacheSettings
+    samples: SampleSettings
+    sandbox: SandboxSettings
+    output: OutputSettings
+    gate: GateSettings
+    given: Mapping[str, Any] = field(compare=False)
+    """The options that were set, by name."""
 
-def described(name: str) -> str:
-    """The option's help, with its default."""
-    default = getattr(Settings, name)
-    return OPTIONS[name].help + (f" (default: {default})" if default else "")
+    @classmethod
+    def of(cls, **given: Any) -> "Settings":
+        """From parsed values, by the names that users type."""
+        unknown = given.keys() - OPTIONS.keys()
+        if unknown:
+            raise TypeError(f"no such options: {sorted(unknown)}")
+        groups = {}
+        for group_name, group in GROUPS.items():
+            field_values = {}
+            for name, (field_name, _) in _options_in(group).items():
+                if name in given:
+                    field_values[field_name] = given[name]
+            groups[group_name] = group(**field_values)
+        settings = cls(**groups, given=given)
+        samples = dataclasses.replace(
+            settings.samples,
+            guidance=settings.guidance,
+            refresh=settings.cache.refresh,
+            run_files=settings.run_files,
+        )
+        return dataclasses.replace(settings, samples=samples)
+
+    def with_options(self, **options: Any) -> "Settings":
+        return Settings.of(**{**self.given, **options})
+
+    def value_of(self, name: str) -> Any:
+        """By the name that users type."""
+        return self.given.get(name, OPTIONS[name].default)
+
+    @property
+    def run_files(self) -> tuple[Path, ...]:
+        inputs = (self.samples.rules, self.samples.exclude, self.model.replayed, self.gate.compare)
+        paths = (*inputs, *self.output.files, self.cache.folder)
+        return tuple(path for path in paths if path)
+
+    @property
+    def grader_model(self) -> ModelSettings:
+        """The grader as a model to call. It has the model's price if it is the same model."""
+        grader = self.grader
+        price = grader.price
+        if price is None and grader.name == self.model.name:
+            price = self.model.price
+        return ModelSettings(grader.name, grader.api_base, param=grader.param, price=price)

@@ -110,7 +110,7 @@ class Case:
     """The repository that its answers edit."""
     guidance: Guidance | None = field(default=None, kw_only=True)
     """What the model finds in place of the workspace's own guidance. None leaves that alone."""
-    occasion: tuple[str, str] | None = field(default=None, kw_only=True)
+    trigger: tuple[str, str] | None = field(default=None, kw_only=True)
     """For a follow-up: the variant whose answer must have broken a rule, and that rule."""
 
 

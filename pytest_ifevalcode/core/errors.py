@@ -1,6 +1,17 @@
 """What can go wrong. Neither is ever a score."""
 
-from __future__ import annotations
+import enum
+
+
+class ExitStatus(enum.IntEnum):
+    """How a command ends. These are pytest's own numbers."""
+
+    OK = 0
+    FAILED = 1
+    INTERRUPTED = 2
+    ERROR = 3
+    BAD_INPUT = 4
+    NOTHING_SELECTED = 5
 
 
 class InputError(Exception):

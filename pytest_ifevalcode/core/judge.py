@@ -11,7 +11,7 @@ from .hashing import digest
 
 _PACKAGE = Path(__file__).parent.parent
 # These only read verdicts or write samples. Any other folder counts, a new one too.
-_NOT_JUDGING = {"cli", "drafting", "mining", "reports", "stats"}
+_NOT_JUDGING = ("cli", "drafting", "repos/mining", "reports", "stats")
 _OTHER_NAMES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
@@ -38,7 +38,7 @@ def source_hash() -> str:
 
 
 def _can_judge(path: Path) -> bool:
-    if path.parts[0] in _NOT_JUDGING:
+    if any(path.is_relative_to(folder) for folder in _NOT_JUDGING):
         return False
     return not any(part.startswith((".", "__pycache__")) for part in path.parts)
 

@@ -1,41 +1,49 @@
-"""What our hooks add. The plugin asks pytest's plugin manager, and the command one of its own."""
-
-from __future__ import annotations
+"""The built-in rules, benchmarks and agents, together with those that a team's hooks add."""
 
 import functools
-from typing import TYPE_CHECKING
+import importlib
+import importlib.metadata
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
+import pluggy
+
+from .. import hookspecs
 from ..benchmarks import available
-from ..core.errors import FatalFault
+from ..core.errors import FatalFault, InputError
 from ..rules.catalog import RuleCatalog
+from ..rules.rule import Rule
+from ..samples.benchmark import Benchmark
+from ..sandbox.toolchains import Notify
 
-if TYPE_CHECKING:
-    from pluggy import HookRelay
-
+if TYPE_CHECKING:  # a worker has no use for these, and they are slow to import
     from ..agents import Agent
     from ..models.custom import OwnModel
-    from ..samples.benchmark import Benchmark
 
 
 class Extensions:
-    """The built-in rules and benchmarks, with those of the hooks. Each hook is asked once."""
+    """Each hook is asked once, when its answer is first needed."""
 
-    def __init__(self, hook: HookRelay) -> None:
+    def __init__(self, hook: pluggy.HookRelay) -> None:
         self._hook = hook
 
     @functools.cached_property
     def catalog(self) -> RuleCatalog:
-        lists = self._hook.pytest_ifevalcode_rules()
-        return RuleCatalog([rule for rules in lists for rule in rules])
+        return RuleCatalog(_joined(self._hook.pytest_ifevalcode_rules()))
 
     @functools.cached_property
     def benchmarks(self) -> list[Benchmark]:
-        lists = self._hook.pytest_ifevalcode_benchmarks()
-        return available(self.catalog, [each for benchmarks in lists for each in benchmarks])
+        return available(self.catalog, _joined(self._hook.pytest_ifevalcode_benchmarks()))
 
     @functools.cached_property
-    def agents(self) -> list[Agent]:
-        return [each for agents in self._hook.pytest_ifevalcode_agents() for each in agents]
+    def agents(self) -> "list[Agent]":
+        return _joined(self._hook.pytest_ifevalcode_agents())
+
+    def model(self, name: str) -> "OwnModel | None":
+        own_model: OwnModel | None = self._hook.pytest_ifevalcode_model(name=name)
+        return own_model
 
     def benchmark(self, name: str) -> Benchmark:
         """For a worker, which is told the name of the controller's."""
@@ -44,6 +52,60 @@ class Extensions:
                 return benchmark
         raise FatalFault(f"this worker does not know the benchmark {name}")
 
-    def model(self, name: str) -> OwnModel | None:
-        own: OwnModel | None = self._hook.pytest_ifevalcode_model(name=name)
-        return own
+
+def _joined(answers: Sequence[Sequence[Any]]) -> list[Any]:
+    joined: list[Any] = []
+    for answer in answers:
+        joined += answer
+    return joined
+
+
+class Plugins(pluggy.PluginManager):
+    """Finds our hooks without starting pytest, for the commands and for `Judge`."""
+
+    def __init__(self) -> None:
+        super().__init__("pytest")
+        self.add_hookspecs(hookspecs)
+
+    def add(self, plugin: object) -> None:
+        if not self.is_registered(plugin):
+            self.register(plugin)
+
+    def add_installed(self, notify: Notify) -> None:
+        if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+            return
+        for entry_point in importlib.metadata.entry_points(group="pytest11"):
+            if entry_point.name == "ifevalcode":  # it has no hooks, and would import pytest
+                continue
+            try:
+                self.add(entry_point.load())
+            except Exception as error:  # most have nothing to do with us
+                notify(f"the installed plugin {entry_point.name} is left out: {error!r}")
+
+    def add_named(self, name: str) -> None:
+        """Add a module that `--plugin` names, which may be in the present folder."""
+        sys.path.append(os.getcwd())
+        try:
+            self.add(importlib.import_module(name.removesuffix(".py")))
+        except (ImportError, pluggy.PluginValidationError) as error:
+            raise InputError(f"--plugin: {error}") from None
+
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        """As in pytest, a hook needs no decorator."""
+        if name.startswith("pytest_") and callable(getattr(plugin, name)):
+            return super().parse_hookimpl_opts(plugin, name) or {}
+        return None
+
+
+class GivenExtensions:
+    """A plugin made of the rules and benchmarks that a `Judge` is given."""
+
+    def __init__(self, rules: Sequence[Rule], benchmarks: Sequence[Benchmark]) -> None:
+        self._rules = rules
+        self._benchmarks = benchmarks
+
+    def pytest_ifevalcode_rules(self) -> Sequence[Rule]:
+        return self._rules
+
+    def pytest_ifevalcode_benchmarks(self) -> Sequence[Benchmark]:
+        return self._benchmarks

@@ -1,56 +1,49 @@
-"""Judges graded items in the controller, which has the keys, and ahead of their turn to run."""
+"""Asks the grader about each reply as it comes, ahead of the items that need its opinion.
 
-from __future__ import annotations
+Otherwise the number of workers would be the limit on the grader's calls in flight.
+"""
 
+import collections
 import contextlib
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
-from ..config.settings import Settings
-from ..core.checks import Verdict
 from ..core.errors import Fault
-from ..core.verifier import Context, Grader, Submission
-from ..models import ProbesNeeded
-from ..rules.verdicts import verdict_on
-from ..sandbox.runner import Runner
+from ..models.broker import ProbesNeeded
 from .plan import Item
 
 
-class Grading:
-    def __init__(self, settings: Settings, grader: Grader | None) -> None:
-        self._context = Context(Runner(settings), grader)  # a sandbox that is never started
-        self._connections = settings.max_connections
+class EarlyGrading:
+    def __init__(self, grade: Callable[[Item], object], connections: int) -> None:
+        self._grade = grade
+        self._connections = connections
+        self._waiting: collections.deque[Item] = collections.deque()
+        self._has_started = False
         self._lock = threading.Lock()
-        self._due: Iterator[Item] | None = None
-        self._stopped = False
 
-    def verdict(self, item: Item, submission: Submission) -> Verdict:
-        return verdict_on(item.check.verifier, submission, self._context)
-
-    def start(self, items: Iterable[Item], submission_of: Callable[[Item], Submission]) -> None:
-        """Ask about each reply as it comes, or -n would be the limit on the grader's calls."""
+    def start(self, items: Iterable[Item]) -> None:
+        """Only the first call counts."""
         with self._lock:
-            if self._due is not None:
+            if self._has_started:
                 return
-            replies = {
-                (item.case.id, item.case.variant, item.epoch, item.turn): item
-                for item in items
-                if item.check.verifier.asks_grader
-            }
-            self._due = iter(replies.values())
-        for _ in range(min(self._connections, len(replies))):
-            threading.Thread(
-                target=self._work, args=(submission_of,), name="ifevalcode-grader", daemon=True
-            ).start()
+            self._has_started = True
+            # One call covers all the graded checks of a reply.
+            graded = [item for item in items if item.check.verifier.asks_grader]
+            by_reply = {(item.conversation, item.turn): item for item in graded}
+            self._waiting.extend(by_reply.values())
+        for _ in range(min(self._connections, len(by_reply))):
+            threading.Thread(target=self._work, name="ifevalcode-grader", daemon=True).start()
 
     def stop(self) -> None:
-        self._stopped = True
-
-    def _work(self, submission_of: Callable[[Item], Submission]) -> None:
-        while item := self._next():
-            with contextlib.suppress(Fault, ProbesNeeded):  # the item meets it again when it runs
-                self.verdict(item, submission_of(item))
-
-    def _next(self) -> Item | None:
         with self._lock:
-            return None if self._stopped or self._due is None else next(self._due, None)
+            self._has_started = True
+            self._waiting.clear()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    return
+                item = self._waiting.popleft()
+            with contextlib.suppress(Fault, ProbesNeeded):  # the item meets it again when it runs
+                self._grade(item)

@@ -1,10 +1,14 @@
-"""`-k` matches substrings: `java` would select JavaScript, and the tag `io` every instruction."""
+"""Selects items with `-k`, in pytest and in the commands that run a plan without it.
 
-from __future__ import annotations
+pytest matches substrings: `java` would select JavaScript, and the tag `io` every instruction. So
+an item gets a keyword of the form `ifevalcode:java:`, and the expression is rewritten to use it.
+"""
 
+import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from ..core.errors import InputError
 from ..core.names import find_language
 from .plan import MODULE, Label
 
@@ -18,18 +22,21 @@ def _whole(word: str) -> str:
 
 def keywords(label: Label) -> list[str]:
     """The sample's id is among them as it is written, which in the node id it may not be."""
-    return [label.sample, *label.tags, *map(_whole, (label.language, *label.tags))]
+    whole_words = [_whole(word) for word in (label.language, *label.tags)]
+    return [label.sample, *label.tags, *whole_words]
 
 
 def exact(expression: str, labels: Iterable[Label]) -> str:
-    """Rewritten so that a language or a tag selects just its items. Other tests are as ever."""
-    # A repository's language may be any word.
-    tags = {tag.lower() for label in labels for tag in (*label.tags, label.language)}
+    """Rewrite it so that a language or a tag selects just its items. Other tests are as ever."""
+    tags = set()
+    for label in labels:
+        tags.add(label.language.lower())  # a repository's language may be any word
+        tags.update(tag.lower() for tag in label.tags)
 
     def rewrite(match: re.Match[str]) -> str:
         word = match[0]
-        language, is_tag = find_language(word), word.lower() in tags
-        if word in _OPERATORS or not (language or is_tag):
+        language = find_language(word)
+        if word in _OPERATORS or not (language or word.lower() in tags):
             return word
         choices = [_whole(language)] if language else []
         if "#" not in word:  # which pytest's expressions cannot hold
@@ -37,3 +44,35 @@ def exact(expression: str, labels: Iterable[Label]) -> str:
         return f"({' or '.join(choices)})" if choices else word
 
     return _WORD.sub(rewrite, expression)
+
+
+def matching(expression: str, labels: Sequence[Label]) -> list[Label]:
+    """The labels that pytest would select with this expression."""
+    if not expression.strip():
+        return list(labels)
+
+    def quote(match: re.Match[str]) -> str:
+        word = match[0]
+        return word if word in _OPERATORS else repr([word.lower()])
+
+    # Python parses it once each word is a list. Bare strings side by side would be joined.
+    source = _WORD.sub(quote, exact(expression, labels))
+    try:
+        tree = ast.parse(source.strip(), mode="eval")
+        return [label for label in labels if _holds(tree.body, label)]
+    except SyntaxError:
+        raise InputError(f"-k: {expression!r} is not words joined by and, or and not") from None
+
+
+def _holds(node: ast.expr, label: Label) -> bool:
+    match node:
+        case ast.BoolOp(op=ast.And()):
+            return all(_holds(operand, label) for operand in node.values)
+        case ast.BoolOp(op=ast.Or()):
+            return any(_holds(operand, label) for operand in node.values)
+        case ast.UnaryOp(op=ast.Not()):
+            return not _holds(node.operand, label)
+        case ast.List(elts=[ast.Constant(value=str(word))]):
+            names = [label.nodeid, *keywords(label)]
+            return any(word in name.lower() for name in names)
+    raise SyntaxError

@@ -1,65 +1,77 @@
-"""Writes the reports that the settings ask for, and never over a file that was read."""
-
-from __future__ import annotations
+"""Writes the results and reports that the settings ask for, and never over a file that was read."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..config.settings import Settings
+from ..config.settings import OutputSettings, Settings
 from ..core.errors import FatalFault, InputError
 from ..data.storage import require_writable, same_file
-from ..runs.file import saved_replies
+from ..runs.file import saved_replies, write_run
 from ..runs.run import Run
 from ..stats.gate import Decision
 from ..stats.metrics import Scorer
 
 
-def require_safe_outputs(settings: Settings, runs: Sequence[Path] = ()) -> None:
-    """Called at the start, and not after the replies have been paid for."""
-    replayed = Path(settings.model.removeprefix("replay:")).expanduser()
-    dataset = Path(settings.dataset).expanduser()
-    inputs = [dataset, replayed, settings.rules, settings.exclude, settings.system_prompt, *runs]
-    outputs = [path for path in (settings.save, settings.html, settings.markdown) if path]
-    for number, path in enumerate(outputs):
-        require_writable(path)
-        if path is settings.save:
-            # New verdicts may replace those of the baseline or of the run that is replayed.
-            renews = same_file(path, replayed) and saved_replies(replayed) is not None
-            others = [] if renews else inputs
-        else:
-            others = [*inputs, settings.compare, *outputs[:number]]
-        if any(same_file(path, other) for other in others):
-            raise InputError(f"{path}: this command uses that file already; write to another one")
+def require_safe_outputs(settings: Settings, further_inputs: Sequence[Path] = ()) -> None:
+    """Call this at the start, and not after the replies have been paid for."""
+    replayed = settings.model.replayed
+    inputs = [
+        Path(settings.samples.dataset).expanduser(),
+        settings.samples.rules,
+        settings.samples.exclude,
+        settings.model.system_prompt,
+        replayed,
+        *further_inputs,
+    ]
+    save = settings.output.save
+    # New verdicts may replace those of the baseline, or of the saved run that is replayed.
+    is_renewing = replayed and same_file(save, replayed) and saved_replies(replayed) is not None
+    if save:
+        _require_free(save, [] if is_renewing else inputs)
+    taken = [*inputs, settings.gate.compare, save]
+    for report in (settings.output.html, settings.output.markdown):
+        if report:
+            _require_free(report, taken)
+            taken.append(report)
 
 
-def results_path(settings: Settings, decision: Decision | None) -> Path | None:
-    """A run that fails the gate does not replace its baseline, or the next try would pass."""
-    path = settings.save
-    if path and same_file(path, settings.compare) and decision and not decision.holds:
-        return path.with_suffix(f".rejected{path.suffix}")
-    return path
+def _require_free(path: Path, taken: Sequence[Path | None]) -> None:
+    require_writable(path)
+    if any(same_file(path, other) for other in taken):
+        raise InputError(f"{path}: this command uses that file already; write to another one")
+
+
+def save_results(settings: Settings, run: Run, decision: Decision | None) -> Iterator[str]:
+    """Yields a line that names the file, if one was asked for."""
+    path = settings.output.save
+    if not path:
+        return
+    # A run that fails the gate does not replace its baseline, or the next try would pass.
+    if same_file(path, settings.gate.compare) and decision and not decision.holds:
+        path = path.with_suffix(f".rejected{path.suffix}")
+    yield f"Results: {_shown(write_run(path, run))}"
 
 
 def write_reports(
-    settings: Settings,
+    output: OutputSettings,
     runs: Sequence[Run],
     scorer: Scorer,
     decision: Decision | None = None,
     baseline: Run | None = None,
     *,
     rank_by: str = "",
-) -> Iterator[tuple[str, Path]]:
-    """Gives the name and the path of each."""
-    if settings.markdown:
+) -> Iterator[str]:
+    """Yields a line that names each file. Their modules are slow to import, so that waits."""
+    if output.markdown:
         from ..reports.markdown import markdown
 
-        _write(settings.markdown, [markdown(runs, scorer, decision, rank_by)])
-        yield "Markdown", settings.markdown
-    if settings.html:
+        _write(output.markdown, [markdown(runs, scorer, decision, rank_by)])
+        yield f"Markdown: {_shown(output.markdown)}"
+    if output.html:
         from ..reports.html import html_parts
 
-        _write(settings.html, html_parts(runs, scorer, decision, baseline, rank_by))
-        yield "Report", settings.html
+        _write(output.html, html_parts(runs, scorer, decision, baseline, rank_by))
+        yield f"Report: {_shown(output.html)}"
 
 
 def _write(path: Path, parts: Iterable[str]) -> None:
@@ -70,3 +82,7 @@ def _write(path: Path, parts: Iterable[str]) -> None:
             file.writelines(parts)
     except OSError as error:
         raise FatalFault(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,10 +1,7 @@
-"""Names each check of each case as a test item."""
+"""Step 1: lists the items of a run. An item is one check of one sample, in one epoch."""
 
-from __future__ import annotations
-
-import re
 import urllib.parse
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,17 +18,22 @@ class Label(NamedTuple):
     """All that a worker knows of an item before it runs."""
 
     position: int
+    """The item's place in the plan, by which a worker asks about it."""
     kind: Kind
     name: str
     sample: str
     language: str
     tags: Sequence[str]
-    occasion: int | None = None
-    """The position of `Item.occasion`."""
+    trigger: int | None = None
+    """The position of `Item.trigger`."""
+
+    @property
+    def function(self) -> str:
+        return f"{MODULE}::test_{self.kind}"
 
     @property
     def nodeid(self) -> str:
-        return f"{MODULE}::test_{self.kind}[{self.name}]"
+        return f"{self.function}[{self.name}]"
 
 
 @dataclass(frozen=True)
@@ -40,63 +42,102 @@ class Item:
     case: Case
     check: Check
     epoch: int
-    occasion: Item | None = None
-    """For a follow-up: the item that must have failed, for the model to be asked at all."""
+    trigger: "Item | None" = None
+    """For a follow-up: the rule's item that must have failed, for the model to be asked again."""
+
+    @property
+    def position(self) -> int:
+        return self.label.position
 
     @property
     def turn(self) -> int:
         return self.check.turn or 1
 
+    @property
+    def conversation(self) -> tuple[str, str, int]:
+        """Items that agree in this judge the same replies."""
+        return self.case.id, self.case.variant, self.epoch
 
-def _plain(text: str) -> str:
-    """Ids are untrusted, and must survive a terminal, a shell and pytest's own syntax."""
-    quoted = urllib.parse.quote(text, safe="/+", errors="backslashreplace")
-    return quoted if len(quoted) <= _LONGEST_ID else f"{quoted[:80]}~{digest(text)[:12]}"
 
-
-def list_items(cases: Iterable[Case], epochs: int) -> dict[str, Item]:
-    """By node id. A sample's items are adjacent, so they run as its replies arrive."""
+def list_items(cases: Iterable[Case], epochs: int) -> list[Item]:
+    """A sample's items are adjacent, so that they can run as soon as its replies arrive."""
     items: dict[str, Item] = {}
-    of_rules: dict[tuple[object, ...], Item] = {}
+    rule_items: dict[tuple[str, int, str, str], Item] = {}
     for case in cases:
         for epoch in range(1, epochs + 1):
-            occasion = of_rules[case.id, epoch, *case.occasion] if case.occasion else None
+            trigger = None
+            if case.trigger:
+                variant, rule = case.trigger
+                trigger = rule_items[case.id, epoch, variant, rule]
             for check in case.checks:
-                turn, draw = check.turn and f"turn{check.turn}", epochs > 1 and f"epoch{epoch}"
-                parts = (case.language, case.id, case.variant, turn, check.rule, draw)
-                name = "-".join(_plain(part) for part in parts if part)
                 label = Label(
-                    *(len(items), check.kind, name, case.id, case.language, tuple(case.tags)),
-                    occasion.label.position if occasion else None,
+                    position=len(items),
+                    kind=check.kind,
+                    name=_name(case, check, epoch if epochs > 1 else None),
+                    sample=case.id,
+                    language=case.language,
+                    tags=tuple(case.tags),
+                    trigger=trigger.position if trigger else None,
                 )
                 if label.nodeid in items:
                     raise InputError(f"two checks would both be called {label.nodeid}; rename one")
-                items[label.nodeid] = item = Item(label, case, check, epoch, occasion)
+                item = Item(label, case, check, epoch, trigger)
+                items[label.nodeid] = item
                 if check.rule:
-                    of_rules[case.id, epoch, case.variant, check.rule] = item
-    return items
+                    rule_items[case.id, epoch, case.variant, check.rule] = item
+    return list(items.values())
 
 
-def with_occasions(items: Iterable[Item]) -> list[Item]:
-    """All that may be judged for the sake of these."""
-    return [each for item in items for each in (item.occasion, item) if each]
+def _name(case: Case, check: Check, epoch: int | None) -> str:
+    turn_part = f"turn{check.turn}" if check.turn else ""
+    epoch_part = f"epoch{epoch}" if epoch else ""
+    parts = (case.language, case.id, case.variant, turn_part, check.rule, epoch_part)
+    return "-".join(_escaped(part) for part in parts if part)
+
+
+def _escaped(text: str) -> str:
+    """Ids are untrusted, and must survive a terminal, a shell and pytest's own syntax."""
+    quoted = urllib.parse.quote(text, safe="/+", errors="backslashreplace")
+    if len(quoted) > _LONGEST_ID:
+        return f"{quoted[:80]}~{digest(text)[:12]}"
+    return quoted
+
+
+def with_triggers(items: Iterable[Item]) -> list[Item]:
+    """These items, and those that must be judged to know whether a follow-up is due."""
+    needed = []
+    for item in items:
+        if item.trigger:
+            needed.append(item.trigger)
+        needed.append(item)
+    return needed
+
+
+def named_items(items: Sequence[Item], nodeids: Sequence[str]) -> list[Item]:
+    """The items that node ids on a command line name. No ids, or the gate's, name them all."""
+    known = {MODULE, GATE_ID, f"{MODULE}::test_correctness", f"{MODULE}::test_instruction"}
+    known.update(item.label.nodeid for item in items)
+    for nodeid in nodeids:
+        if nodeid not in known:
+            raise InputError(f"not found in this data set: {nodeid}")
+    wanted = set(nodeids)
+    if not wanted or MODULE in wanted or GATE_ID in wanted:
+        return list(items)
+    return [item for item in items if wanted & {item.label.nodeid, item.label.function}]
 
 
 def in_shard(labels: Sequence[Label], shard: tuple[int, int]) -> set[int]:
     """The positions in one shard. Samples are dealt whole, so that no reply is bought twice."""
-    index, count = shard
+    index, total = shard
     samples = list(dict.fromkeys(label.sample for label in sorted(labels)))
-    dealt = set(samples[index - 1 :: count])
+    dealt = set(samples[index - 1 :: total])
     return {label.position for label in labels if label.sample in dealt}
 
 
-def matching(items: dict[str, Item], pasted: Sequence[str]) -> Iterator[Item]:
-    """The items that node ids on the command line name. No ids, or the gate's, name all."""
-    groups = {MODULE, GATE_ID, f"{MODULE}::test_correctness", f"{MODULE}::test_instruction"}
-    for each in pasted:
-        if each not in items and each not in groups:
-            raise InputError(f"not found in this data set: {each}")
-    wanted = set(pasted) or {MODULE}
-    for nodeid, item in items.items():
-        if wanted & {nodeid, MODULE, GATE_ID, re.sub(r"\[.*", "", nodeid)}:
-            yield item
+def plan_hash(items: Sequence[Item]) -> str:
+    """Shards may be merged only if they agree in this."""
+    if not items:
+        return ""
+    checks = [(item.label.nodeid, item.check.hash, item.check.facts) for item in items]
+    samples = {(item.case.id, item.case.variant): item.case.data for item in items}
+    return digest(checks, list(samples.values()))

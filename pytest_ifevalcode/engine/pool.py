@@ -1,52 +1,53 @@
-"""Several sandboxes that stay warm, for judging without pytest."""
-
-from __future__ import annotations
+"""Several sandboxes that stay warm, for judging without pytest's workers."""
 
 import os
 import queue
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from ..config.settings import Settings
-from ..core.errors import InputError
-from ..core.jobs import Sandbox
+from ..config.settings import SandboxSettings
 from ..core.threads import in_order
 from ..sandbox.runner import Runner
 from ..sandbox.toolchains import Notify
 
-T = TypeVar("T")
-R = TypeVar("R")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 class Pool:
     """A sandbox starts when it is first needed. Any thread may call `map`."""
 
-    def __init__(self, settings: Settings, workers: int | None, notify: Notify) -> None:
-        if workers is not None and workers < 1:
-            raise InputError(f"workers: {workers}: it must be 1 or more")
-        workers = workers or os.cpu_count() or 1
-        self._runners = [Runner(settings, notify) for _ in range(workers)]
+    def __init__(self, settings: SandboxSettings, size: int | None, notify: Notify) -> None:
+        size = size or os.cpu_count() or 1
+        self._runners = [Runner(settings, notify) for _ in range(size)]
         # Last in, first out, so that a light load keeps to the warmest sandbox.
         self._idle: queue.LifoQueue[Runner] = queue.LifoQueue()
         for runner in self._runners:
             self._idle.put(runner)
-        self._threads = ThreadPoolExecutor(workers, "ifevalcode-judge")
+        self._threads = ThreadPoolExecutor(size, "ifevalcode-judge")
 
-    def map(self, function: Callable[[T, Sandbox], R], items: Iterable[T]) -> Iterable[R]:
-        """The results, in the order of the items."""
+    def map(
+        self, function: Callable[[Task, Runner], Result], tasks: Iterable[Task]
+    ) -> Iterator[Result]:
+        """Call the function with each task and a free sandbox. The results come in order."""
 
-        def call(item: T) -> R:
+        def call(task: Task) -> Result:
             runner = self._idle.get()
             try:
-                return function(item, runner)
+                return function(task, runner)
             finally:
                 self._idle.put(runner)
 
-        return in_order(self._threads, call, items)
+        return in_order(self._threads, call, tasks)
+
+    def run(self, function: Callable[[Task, Runner], None], tasks: Iterable[Task]) -> None:
+        """As `map`, for a function with no result."""
+        for _ in self.map(function, tasks):
+            pass
 
     def abandon(self) -> None:
-        """Ends the work in hand, so that `close` need not wait for it."""
+        """End the work in hand, so that `close` need not wait for it."""
         self._threads.shutdown(wait=False, cancel_futures=True)
         for runner in self._runners:
             runner.abandon()

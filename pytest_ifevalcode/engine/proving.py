@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from ..benchmarks import built_in
@@ -47,7 +46,9 @@ def _loaded(draft: Draft, repository: Path, settings: Settings) -> Case:
         write_files(draft, path.parent)
         catalog = RuleCatalog()
         try:
-            return load(replace(settings, dataset=str(path)), built_in(catalog), catalog).cases[0]
+            return load(settings.with_options(dataset=str(path)), built_in(catalog), catalog).cases[
+                0
+            ]
         except InputError as error:
             cause = str(error).partition("\n")[0].removeprefix(f"{path}, line 1: ")
             raise Dropped(Why.UNREADABLE, cause) from None

@@ -1,148 +1,154 @@
-"""Judges a saved run's stored replies again, where its verdicts are out of date."""
+"""Judges a baseline's stored replies again, where its verdicts are out of date.
 
-from __future__ import annotations
+A gate must compare verdicts that one judge gave. The model under test is never asked.
+"""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..config.settings import Settings
 from ..core.checks import Case, Check
-from ..core.errors import FatalFault, Fault, InputError
+from ..core.errors import Fault, InputError
 from ..core.jobs import Sandbox
 from ..core.scores import CheckKey, Record
 from ..core.text import plural
-from ..core.verifier import Context, Grader
 from ..repos.edits.rendering import as_diff
-from ..rules.verdicts import verdict_on
 from ..runs.pairing import named_as_checks, was_stated
 from ..runs.run import Run
-from ..samples.benchmark import Benchmark
-from ..sandbox.toolchains import Notify
+from .engine import Engine
+from .judge import Judging
 from .pool import Pool
-from .verdict_cache import VerdictCache
 
 
 class Rejudged(NamedTuple):
     baseline: Run
     notes: Sequence[str]
-    """What the user should be told. Empty if no verdict was out of date."""
+    """What the user should be told. It is empty if no verdict was out of date."""
 
 
 class Rejudge:
-    """By the present checks, under the limits of `settings`. The model under test is not asked."""
+    """Judges by the present checks, under the engine's limits."""
 
-    def __init__(
-        self,
-        benchmark: Benchmark,
-        cases: Sequence[Case],
-        settings: Settings,
-        notify: Notify,
-        grader: Grader | None = None,
-    ) -> None:
-        self.limits = {"timeout": settings.timeout, "memory": settings.memory}
-        self.checks: dict[CheckKey, tuple[Case, Check]] = {
-            (case.id, case.variant, check.turn, check.kind, check.rule): (case, check)
-            for case in cases
-            for check in case.checks
-        }
-        self.benchmark, self._settings = benchmark, settings
-        self._notify, self._grader = notify, grader
-        self._cache = VerdictCache(settings)
+    def __init__(self, engine: Engine, judging: Judging, cases: Sequence[Case]) -> None:
+        self.benchmark = judging.benchmark
+        self.limits = engine.settings.sandbox.limits
+        self.checks: dict[CheckKey, Check] = {}
+        self._cases: dict[CheckKey, Case] = {}
+        self._engine = engine
+        self._judging = judging
+        for case in cases:
+            for check in case.checks:
+                key = (case.id, case.variant, check.turn, check.kind, check.rule)
+                self.checks[key] = check
+                self._cases[key] = case
 
     def paired(self, baseline: Run) -> Run:
-        """Return the baseline with its rules under their present names. Call this first."""
-        checks = {key: check for key, (_, check) in self.checks.items()}
-        return named_as_checks(baseline, checks)
-
-    def __call__(self, baseline: Run, run: Run) -> Rejudged:
-        """Only the items that `run` has too. Raises `Fault` unless each gets a verdict."""
-        due = self.out_of_date(baseline, run)
-        overtaken = [record for record in due if self._is_overtaken(record)]
-        opinions = [record for record in due if self._is_same_opinion(record)]
-        renewed = {record.item: self._stamped(record) for record in (*overtaken, *opinions)}
-        notes = []
-        if overtaken:
-            notes.append(
-                f"Out of date, but left to stand: {plural(len(overtaken), 'verdict')} of the "
-                "baseline, on edits to files that have changed since."
-            )
-        if due := [record for record in due if record.item not in renewed]:
-            self._notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
-            renewed |= {record.item: record for record in self._renewed(due)}
-            changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
-            notes.append(
-                f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
-                f"{changed:,} changed."
-            )
-        records = [renewed.get(record.item, record) for record in baseline.records]
-        return Rejudged(replace(baseline, records=records) if renewed else baseline, notes)
-
-    def _renewed(self, due: Sequence[Record]) -> Iterator[Record]:
-        graded = {r.item: r for r in due if self.checks[r.key][1].verifier.asks_grader}
-        # One record of each reply comes first, as the others would only wait for its call.
-        firsts = {(r.sample, r.variant, r.epoch, r.turn): r for r in graded.values()}
-        asking = {r.item: r for r in firsts.values()} | graded
-        others = [record for record in due if record.item not in graded]
-        for records, threads in ((others, None), (asking.values(), self._settings.max_connections)):
-            with contextlib.closing(Pool(self._settings, threads, self._notify)) as pool:
-                yield from pool.map(self._renew, records)
-
-    def _stamped(self, record: Record) -> Record:
-        """Mark a record as one of the present check."""
-        check = self.checks[record.key][1]
-        return replace(record, check_hash=check.hash, definition=check.definition)
-
-    def _is_same_opinion(self, record: Record) -> bool:
-        """An older file's hashes hold our code, but its prompt shows that the rule is the same."""
-        check = self.checks[record.key][1]
-        if record.definition or not (check.use and check.verifier.asks_grader and self._grader):
-            return False
-        return record.verdict.grader == self._grader.name and was_stated(check.use, record)
-
-    def _is_overtaken(self, record: Record) -> bool:
-        """On today's repository its edit would be another, whose failure would lower the bar."""
-        case = self.checks[record.key][0]
-        if not case.workspace or record.repository == case.workspace.snapshot.digest:
-            return False
-        submission = self.benchmark.submission(case, [each.reply for each in record.exchanges])
-        edit = "" if submission.refusal else as_diff(submission.files)
-        return edit != record.verdict.diff
+        """The baseline with its rules under their present names. Call this first."""
+        return named_as_checks(baseline, self.checks)
 
     def out_of_date(self, baseline: Run, run: Run) -> list[Record]:
-        """Raises InputError if the baseline lacks a reply that one of them rests on."""
+        """The baseline's records to judge again. Raises `InputError` if one lacks its reply."""
         shared = {record.key for record in run.records} & self.checks.keys()
-        same_limits = baseline.limits == self.limits
         due = []
         for record in baseline.records:
             if record.key not in shared:
                 continue
-            stored = len(record.exchanges) == (record.turn or 1)
-            check = self.checks[record.key][1]
-            minds_limits = not check.verifier.asks_grader
-            current = record.check_hash == check.hash and (same_limits or not minds_limits)
-            if stored and (not current or record.verdict.status == "error"):
+            check = self.checks[record.key]
+            limits_hold = baseline.limits == self.limits or check.verifier.asks_grader
+            is_current = record.check_hash == check.hash and limits_hold
+            has_replies = len(record.exchanges) == (record.turn or 1)
+            if has_replies and (not is_current or record.verdict.status == "error"):
                 due.append(record)
-            elif not current and record.verdict.status in ("passed", "failed"):
+            elif not is_current and record.verdict.status in ("passed", "failed"):
                 raise InputError(
                     f"{baseline.path}: the verdict of {record.item} is out of date, and the file "
                     "holds no reply to judge again; save a new baseline"
                 )
         return due
 
-    def _renew(self, record: Record, sandbox: Sandbox) -> Record:
-        case, check = self.checks[record.key]
-        submission = self.benchmark.submission(case, [each.reply for each in record.exchanges])
-        key = self._cache.key(check, submission)
-        verdict = self._cache.get(key)
-        if verdict is None:
-            context = Context(sandbox, self._grader)
-            verdict = verdict_on(check.verifier.loaded(), submission, context)
-            if verdict.status == "error":
-                raise Fault(f"{record.item}: {verdict.reason}: {verdict.detail}")
-            with contextlib.suppress(FatalFault):  # a read-only cache only costs time
-                self._cache.put(key, verdict)
-        # The rest describes what the model was asked, so it stays.
+    def renewed(self, baseline: Run, run: Run) -> Rejudged:
+        """Renew the items that `run` has too. Raises `Fault` unless each gets a verdict."""
+        renewed = {}
+        overtaken = 0
+        due = []
+        for record in self.out_of_date(baseline, run):
+            if self._is_overtaken(record):
+                overtaken += 1
+                renewed[record.item] = self._stamped(record)
+            elif self._is_same_opinion(record):
+                renewed[record.item] = self._stamped(record)
+            else:
+                due.append(record)
+
+        notes = []
+        if overtaken:
+            notes.append(
+                f"Out of date, but left to stand: {plural(overtaken, 'verdict')} of the "
+                "baseline, on edits to files that have changed since."
+            )
+        if due:
+            self._engine.notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
+            renewed |= {record.item: record for record in self._judged_again(due)}
+            changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
+            notes.append(
+                f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
+                f"{changed:,} changed."
+            )
+        if not renewed:
+            return Rejudged(baseline, notes)
+        records = [renewed.get(record.item, record) for record in baseline.records]
+        return Rejudged(replace(baseline, records=records), notes)
+
+    def _is_overtaken(self, record: Record) -> bool:
+        """On today's repository its edit would be another, whose failure would lower the bar."""
+        case = self._cases[record.key]
+        if not case.workspace or record.repository == case.workspace.snapshot.digest:
+            return False
+        replies = [exchange.reply for exchange in record.exchanges]
+        submission = self.benchmark.submission(case, replies)
+        edit = "" if submission.refusal else as_diff(submission.files)
+        return edit != record.verdict.diff
+
+    def _is_same_opinion(self, record: Record) -> bool:
+        """An older file's hashes hold our code, but its prompt shows that the rule is the same."""
+        check = self.checks[record.key]
+        grader = self._judging.grader
+        if record.definition or not (check.use and check.verifier.asks_grader and grader):
+            return False
+        return record.verdict.grader == grader.name and was_stated(check.use, record)
+
+    def _judged_again(self, due: Sequence[Record]) -> list[Record]:
+        settings = self._engine.settings
+        tried = []
+        first_graded = {}
+        other_graded = []
+        for record in due:
+            reply = (record.sample, record.variant, record.epoch, record.turn)
+            if not self.checks[record.key].verifier.asks_grader:
+                tried.append(record)
+            elif reply not in first_graded:
+                first_graded[reply] = record
+            else:  # these come last, as they would only wait for the first one's call
+                other_graded.append(record)
+
+        records = list(self._engine.pool.map(self._judge, tried))
+        graders = Pool(settings.sandbox, settings.calls.max_connections, self._engine.notify)
+        with contextlib.closing(graders):
+            records += graders.map(self._judge, [*first_graded.values(), *other_graded])
+        return records
+
+    def _judge(self, record: Record, sandbox: Sandbox) -> Record:
+        check = self.checks[record.key]
+        replies = [exchange.reply for exchange in record.exchanges]
+        verdict = self._judging.verdict(self._cases[record.key], check, replies, sandbox)
+        if verdict.status == "error":
+            raise Fault(f"{record.item}: {verdict.reason}: {verdict.detail}")
+        # The rest of the record describes what the model was asked, so it stays.
         verdict = replace(verdict, facts={**check.facts, **verdict.facts})
         return self._stamped(replace(record, verdict=verdict))
+
+    def _stamped(self, record: Record) -> Record:
+        """Mark a record as one of the present check."""
+        check = self.checks[record.key]
+        return replace(record, check_hash=check.hash, definition=check.definition)

@@ -6,7 +6,7 @@ import dataclasses
 
 import msgspec
 
-from ..config.settings import Settings
+from ..config.settings import CacheSettings, SandboxSettings
 from ..core.checks import Check, Reason, Verdict
 from ..core.hashing import digest
 from ..core.judge import judge_hash
@@ -15,15 +15,15 @@ from ..data.storage import Store
 
 
 class VerdictCache:
-    def __init__(self, settings: Settings) -> None:
-        self._store = Store(settings.cache_dir, "verdicts")
-        self._refresh = settings.refresh
-        self._conditions = (judge_hash(), settings.sandbox, settings.timeout, settings.memory)
+    def __init__(self, cache: CacheSettings, sandbox: SandboxSettings) -> None:
+        self._store = Store(cache.folder, "verdicts")
+        self._refresh = cache.refresh
+        self._conditions = (judge_hash(), sandbox.kind, sandbox.timeout, sandbox.memory)
 
     def key(self, check: Check, submission: Submission) -> str:
         workspace = check.verifier.workspace
-        given = workspace and workspace.hash, dataclasses.astuple(submission)
-        return digest(self._conditions, check.hash, given)
+        workspace_hash = workspace.hash if workspace else None
+        return digest(self._conditions, check.hash, workspace_hash, dataclasses.astuple(submission))
 
     def get(self, key: str) -> Verdict | None:
         try:

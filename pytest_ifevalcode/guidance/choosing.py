@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..config.settings import Settings, as_flag
+from ..config.options import as_flag
+from ..config.settings import GuidanceSettings
 from ..core.errors import InputError
 from ..core.guidance import Guidance
 from ..core.hashing import digest
@@ -22,7 +23,6 @@ Secrets = Callable[[Collection[str]], Collection[str]]
 """Picks from a repository's paths those that no model may see, such as hidden tests."""
 
 _AGENTS_MD = "AGENTS.md"
-_OPTIONS = ("guidance", "guidance_files", "agents_md", "no_agents_md")
 # A guide may import these, but a project keeps them without it, and its build may need them.
 _PROJECT_DOCUMENT = re.compile(r"(.*/)?(README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|VERSION)[^/]*")
 
@@ -38,9 +38,9 @@ class _Source:
 class GuidanceChooser:
     """Reads each place once for a data set. Its methods raise `InputError`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._place = settings.guidance
-        self._finder = Finder(settings.guidance_files)
+    def __init__(self, settings: GuidanceSettings) -> None:
+        self._place = settings.source
+        self._finder = Finder(settings.files)
         self._swapped = _swapped_guide(settings)
         self._sources: dict[Path, _Source] = {}
 
@@ -142,19 +142,24 @@ class _Amended(Mapping[str, Entry]):
         return sum(1 for _ in self)
 
 
-def given_options(settings: Settings) -> list[str]:
+def given_options(settings: GuidanceSettings) -> list[str]:
     """The flags by which the user has asked for other guidance than the default."""
-    changed = [name for name in _OPTIONS if getattr(settings, name) != getattr(Settings, name)]
-    return [as_flag(name) for name in changed]
+    is_given = {
+        "guidance": settings.source != GuidanceSettings.source,
+        "guidance_files": settings.files,
+        "agents_md": settings.agents_md,
+        "no_agents_md": settings.no_agents_md,
+    }
+    return [as_flag(name) for name in is_given if is_given[name]]
 
 
-def describe_options(settings: Settings) -> dict[str, str]:
+def describe_options(settings: GuidanceSettings) -> dict[str, str]:
     """What a comparison should name, if it has changed."""
     described = {}
-    if isinstance(settings.guidance, Path):
-        described["guidance"] = f"{settings.guidance.resolve().name}/"
-    elif settings.guidance != Settings.guidance:
-        described["guidance"] = settings.guidance
+    if isinstance(settings.source, Path):
+        described["guidance"] = f"{settings.source.resolve().name}/"
+    elif settings.source != GuidanceSettings.source:
+        described["guidance"] = settings.source
     if settings.no_agents_md:
         described["agents_md"] = "removed"
     elif settings.agents_md:
@@ -163,7 +168,7 @@ def describe_options(settings: Settings) -> dict[str, str]:
     return described
 
 
-def _swapped_guide(settings: Settings) -> dict[str, Entry | None]:
+def _swapped_guide(settings: GuidanceSettings) -> dict[str, Entry | None]:
     if settings.agents_md and settings.no_agents_md:
         raise InputError("give only one of --ifevalcode-agents-md and --ifevalcode-no-agents-md")
     if settings.agents_md:

@@ -31,9 +31,9 @@ class Budget:
     def priced(self, reply: _Spent) -> _Spent:
         """With its cost at the user's price, if there is one."""
         measured = reply.input_tokens or reply.output_tokens
-        if not measured or not self._settings.price:
+        if not measured or not self._settings.model.price:
             return reply
-        price = given_price(self._settings.model, self._settings.price)
+        price = given_price(self._settings.model.name, self._settings.model.price)
         return replace(reply, cost=price.cost(reply))
 
     def charge(self, reply: Reply) -> Reply:
@@ -58,9 +58,9 @@ class Budget:
         """Why no further call may start."""
         unmeasured = any(each._unmeasured for each in self._sharers)  # noqa: SLF001
         unpriced = any(each.usage.cost is None for each in self._sharers)
-        if self._settings.max_total_tokens is not None and unmeasured:
+        if self._settings.calls.max_total_tokens is not None and unmeasured:
             return FatalFault("--ifevalcode-max-total-tokens cannot be kept: a reply had no usage")
-        if self._settings.max_cost is not None and unpriced:
+        if self._settings.calls.max_cost is not None and unpriced:
             return FatalFault("--ifevalcode-max-cost cannot be kept: a reply had no usage or price")
         for option, spent, limit in self._limits():
             if spent >= limit:
@@ -84,7 +84,11 @@ class Budget:
     def _limits(self) -> list[tuple[str, float, float]]:
         used, settings = Usage.total([each.usage for each in self._sharers]), self._settings
         every = [
-            ("max-cost", used.cost or 0, settings.max_cost),
-            ("max-total-tokens", used.input_tokens + used.output_tokens, settings.max_total_tokens),
+            ("max-cost", used.cost or 0, settings.calls.max_cost),
+            (
+                "max-total-tokens",
+                used.input_tokens + used.output_tokens,
+                settings.calls.max_total_tokens,
+            ),
         ]
         return [(option, spent, limit) for option, spent, limit in every if limit is not None]

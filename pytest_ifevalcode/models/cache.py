@@ -20,8 +20,12 @@ _REQUIRED = {"text", "truncated", "input_tokens", "output_tokens", "cost", "drop
 
 class ReplyCache:
     def __init__(self, settings: Settings, addresses: Iterable[str]) -> None:
-        self._store = Store(settings.cache_dir, "replies")
-        self._model = [settings.model, sorted(set(map(identity, addresses))), settings.revision]
+        self._store = Store(settings.cache.folder, "replies")
+        self._model = [
+            settings.model.name,
+            sorted(set(map(identity, addresses))),
+            settings.model.revision,
+        ]
 
     def key(self, request: Request) -> str:
         """Two samples with one prompt are two draws. Two variants of one sample are not."""

@@ -81,14 +81,14 @@ class Client:
         dropped += tuple(sorted(refused & preferences.keys()))
         keyless = self._keyless
         translation = error = None
-        with tapped(self._settings.request_timeout) as wire:
+        with tapped(self._settings.calls.request_timeout) as wire:
             try:
                 translation = gateway.complete(
-                    model=self._settings.model,
+                    model=self._settings.model.name,
                     messages=copy.deepcopy([dict(message) for message in messages]),
-                    api_base=self._settings.api_base,
+                    api_base=self._settings.model.api_base,
                     api_key="none" if keyless else None,
-                    timeout=self._settings.request_timeout,
+                    timeout=self._settings.calls.request_timeout,
                     **parameters,
                 )
             except Exception as raised:
@@ -117,7 +117,7 @@ class Client:
     def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Those to send, and the names of those left out. The cache's key knows of neither."""
         parameters = copy.deepcopy(dict(given))  # litellm edits what it is given
-        limit = ample_token_limit(self._settings.model)
+        limit = ample_token_limit(self._settings.model.name)
         if limit and "max_completion_tokens" not in parameters:
             parameters.setdefault("max_tokens", limit)
         if self._renames_limit and "max_tokens" in parameters:
@@ -144,7 +144,7 @@ class Client:
         return Completion(reply, message, answer.is_garbled)
 
     def _listed_cost(self, translation: Translation | None, spent: Reply) -> float | None:
-        model = self._settings.model
+        model = self._settings.model.name
         if translation is None:
             price = listed_price(model, spent.input_tokens)
             return price.cost(spent) if price else None
@@ -156,7 +156,7 @@ class Client:
         self, failure: Failure, parameters: dict[str, Any], keyless: bool
     ) -> Adjusted | None:
         refused = failure.refused(parameters.keys() - self._accepted)
-        if failure.lacks_key and self._settings.api_base and not keyless:
+        if failure.lacks_key and self._settings.model.api_base and not keyless:
             self._keyless = True  # some clients insist on a key that a local server does not need
         elif "temperature" in refused:
             self._refuses_temperature = True

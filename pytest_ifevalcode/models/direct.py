@@ -69,10 +69,10 @@ def native_protocols(model: str) -> tuple[str, ...]:
 
 def direct_server(settings: Settings) -> Server | None:
     """None if only litellm knows how to reach the model, or how to find its key."""
-    protocols = native_protocols(settings.model)
+    protocols = native_protocols(settings.model.name)
     if not protocols:
         return None
-    provider, name = _split(settings.model)
+    provider, name = _split(settings.model.name)
     official = _PROVIDERS[provider][0]
     given = endpoints(settings)
     address = given[0] if given else official

@@ -25,14 +25,16 @@ _BARE_NAMES = {"claude": "anthropic", "gemini": "vertex_ai", "command": "cohere"
 
 def endpoints(settings: Settings, option: str = "api-base") -> list[str]:
     """The address that the user gave, or else those in the provider's environment variables."""
-    if settings.api_base:
-        if not re.match(r"https?://[^/]", settings.api_base) or not _parses(settings.api_base):
+    if settings.model.api_base:
+        if not re.match(r"https?://[^/]", settings.model.api_base) or not _parses(
+            settings.model.api_base
+        ):
             raise InputError(
                 f"--ifevalcode-{option} must be an address such as http://localhost:8000/v1"
             )
-        return [settings.api_base]
+        return [settings.model.api_base]
     found = []
-    for name in _variables(settings.model):
+    for name in _variables(settings.model.name):
         if address := os.environ.get(name):
             if not _parses(address):
                 raise InputError(f"the environment variable {name} does not hold an address")

@@ -73,7 +73,7 @@ class Caller:
     """Makes calls with retries, within the run's limits on connections and spending."""
 
     def __init__(self, settings: Settings, provider: Preparable) -> None:
-        self.connections = settings.max_connections
+        self.connections = settings.calls.max_connections
         self._settings = settings
         self._provider = provider
         self.budget = Budget(settings)
@@ -169,7 +169,7 @@ class Caller:
                 outcome.set_exception(error)
 
         threading.Thread(target=call, name="ifevalcode-call", daemon=True).start()
-        seconds = self._settings.request_timeout
+        seconds = self._settings.calls.request_timeout
         if not wait([outcome], seconds + _GRACE_SECONDS).done:
             raise self._provider.overdue(
                 f"the call timed out after --ifevalcode-request-timeout={seconds:g} seconds"
@@ -177,7 +177,7 @@ class Caller:
         return outcome.result()
 
     def _give_up_if_spent(self, failure: Transient, attempts: int) -> None:
-        allowed = self._settings.max_attempts
+        allowed = self._settings.calls.max_attempts
         if isinstance(failure, Unreachable) and not self._ever_answered:  # likely a wrong address
             allowed = min(allowed, _ATTEMPTS_TO_FIRST_CONNECT)
         if attempts < allowed:
@@ -209,7 +209,7 @@ class Fetcher(Caller):
         return self._cache.key(request)
 
     def cached(self, request: Request) -> Reply | None:
-        reply = None if self._settings.refresh else self._cache.get(request)
+        reply = None if self._settings.cache.refresh else self._cache.get(request)
         if reply is None:
             require_online(self._settings, request)
         return reply and self.budget.priced(reply)
@@ -225,7 +225,7 @@ class Fetcher(Caller):
 
 
 def require_online(settings: Settings, request: Request) -> None:
-    if settings.offline:
+    if settings.cache.offline:
         raise Fault(
             f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
             f"{request.epoch}, and --ifevalcode-offline forbids calls"

@@ -67,7 +67,7 @@ class ModelGrader:
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
         """Those who ask the same share one answer, or one fault."""
-        parameters = {**prompt.parameters, **dict(self._settings.param)}
+        parameters = {**prompt.parameters, **dict(self._settings.model.param)}
         parameters = {name: value for name, value in parameters.items() if value is not None}
         request = Request(_CASE, 1, 1, prompt.messages, parameters)
         key = self._cache.key(request)
@@ -101,7 +101,7 @@ class ModelGrader:
         )
 
     def _from_cache(self, request: Request, read: Callable[[str], object]) -> Reply | None:
-        reply = None if self._settings.refresh else self._cache.get(request)
+        reply = None if self._settings.cache.refresh else self._cache.get(request)
         if reply is None or _objection(reply, read):
             return None
         with self._lock:
@@ -110,7 +110,7 @@ class ModelGrader:
 
     def _buy(self, request: Request, read: Callable[[str], object]) -> Reply:
         """Only a usable answer is cached, so that the next run asks again for any other."""
-        if self._settings.offline:
+        if self._settings.cache.offline:
             raise Fault("its answer is not cached, and --ifevalcode-offline forbids calls")
         self._cache.require_room(request)
         asked = replace(request, parameters=_with_shared_schema(request.parameters))

@@ -35,12 +35,12 @@ class Prompter:
         self._benchmark = benchmark
         self.for_agent = False
         self.system = None
-        if settings.system_prompt:
-            self.system = read_text(settings.system_prompt).strip()
+        if settings.model.system_prompt:
+            self.system = read_text(settings.model.system_prompt).strip()
             if not self.system:
-                raise InputError(f"{settings.system_prompt}: the system prompt is empty")
-        named = {"temperature": settings.temperature, "max_tokens": settings.max_tokens}
-        self.parameters: dict[str, Any] = dict(settings.param) | _without_nulls(named)
+                raise InputError(f"{settings.model.system_prompt}: the system prompt is empty")
+        named = {"temperature": settings.model.temperature, "max_tokens": settings.model.max_tokens}
+        self.parameters: dict[str, Any] = dict(settings.model.param) | _without_nulls(named)
         """The user's own. A null takes away the benchmark's default."""
         for name, value in self.parameters.items():
             check_parameter(name, value, redactor)

@@ -22,7 +22,7 @@ class Reference:
 
     def complete(self, request: Request) -> Reply:
         try:  # asked for a follow-up, it has nothing new to say
-            number = 1 if request.case.occasion else request.turn
+            number = 1 if request.case.trigger else request.turn
             reply = self._benchmark.reference_reply(request.case, number)
         except Exception as error:  # the adapter may be a third party's
             raise Fault(f"sample {request.case.id}: no reference solution: {error!r}") from error

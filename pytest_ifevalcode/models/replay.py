@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.errors import Fault, InputError
 from ..core.replies import Reply, Request, SavedReply
 from ..data.rows import read_rows
@@ -21,7 +21,7 @@ _Key = tuple[str, int, str | None, int | None]
 
 class Replay:
     def __init__(
-        self, path: Path, benchmark: Benchmark, settings: Settings, saved: ResultsReader
+        self, path: Path, benchmark: Benchmark, settings: SampleSettings, saved: ResultsReader
     ) -> None:
         self._name = path.name
         self._replies: dict[_Key, Reply] = {}
@@ -63,7 +63,7 @@ class Replay:
 
 
 def _in_rows(
-    path: Path, benchmark: Benchmark, settings: Settings
+    path: Path, benchmark: Benchmark, settings: SampleSettings
 ) -> Iterator[tuple[str, SavedReply]]:
     for row in read_rows(path):
         if inspect_log.is_log(row):

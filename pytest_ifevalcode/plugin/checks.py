@@ -7,12 +7,12 @@ import pytest
 from ..core.checks import Verdict
 from ..reports.evidence import excerpt
 from .fixtures import explain
-from .worker import WORKER
+from .session import SESSION
 
 
 def _assert_passed(verdict: Verdict, config: pytest.Config) -> None:
     if not verdict.passed:
-        if config.stash[WORKER].settings.xfail:
+        if config.stash[SESSION].setup.xfail:
             pytest.xfail(explain(verdict))
         pytest.fail(explain(verdict, excerpt(verdict)), pytrace=False)
 

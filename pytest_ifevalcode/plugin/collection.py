@@ -1,40 +1,44 @@
-"""Adds the virtual module to the session, and selects among its items."""
-
-from __future__ import annotations
+"""Adds the virtual module that holds our items to the session, and selects among them."""
 
 import re
 from collections.abc import Generator, Iterable, Sequence
 
 import pytest
 
-from ..core.names import find_language
+from ..core.names import LANGUAGE_SPELLINGS
 from ..engine.keywords import exact, keywords
 from ..engine.plan import MODULE, Label, in_shard
 from . import checks
-from .worker import WORKER
+from .session import SESSION
 
 # From a subfolder, pytest prints the id as ../ifevalcode::...
-_PASTED = re.compile(rf"(?:\.\./)*({MODULE}(?:::.*)?)")
+_PASTED_ID = re.compile(rf"(?:\.\./)*({MODULE}(?:::.*)?)")
 
 
 def take_pasted_ids(config: pytest.Config) -> list[str]:
     """Leave only the paths that the user named, as only those are collected beside our items."""
-    named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
-    pasted, paths = [], []
-    for argument in named:
-        match = _PASTED.fullmatch(argument)
+    were_named = config.args_source == pytest.Config.ArgsSource.ARGS
+    pasted_ids = []
+    paths = []
+    for argument in config.args if were_named else []:
+        match = _PASTED_ID.fullmatch(argument)
         if match and not (config.invocation_params.dir / argument).exists():
-            pasted.append(match[1])
+            pasted_ids.append(match[1])
         else:
             paths.append(argument)
     config.args = paths
-    return pasted
+    return pasted_ids
 
 
-def label_of(item: pytest.Item | pytest.Collector) -> Label | None:
-    callspec = getattr(item, "callspec", None)
-    label = callspec.params.get("ifevalcode_label") if callspec else None
-    return label if isinstance(label, Label) else None
+def _labels_of(nodes: Iterable[pytest.Item | pytest.Collector]) -> dict[pytest.Item, Label]:
+    """Of the nodes that are our items."""
+    labels: dict[pytest.Item, Label] = {}
+    for node in nodes:
+        if isinstance(node, pytest.Function) and hasattr(node, "callspec"):
+            label = node.callspec.params.get("ifevalcode_label")
+            if isinstance(label, Label):
+                labels[node] = label
+    return labels
 
 
 def is_overridden(fixture: str, item: pytest.Item) -> bool:
@@ -45,10 +49,10 @@ def is_overridden(fixture: str, item: pytest.Item) -> bool:
 
 class Samples(pytest.Module):
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
-        # Without the placeholder that pytest makes for a kind of check that has no items.
-        labelled = [(label, item) for item in super().collect() if (label := label_of(item))]
-        for label, item in sorted(labelled, key=lambda pair: pair[0].position):
-            item.extra_keyword_matches.update(keywords(label))
+        # This drops the placeholder that pytest makes for a kind of check that has no items.
+        labels = _labels_of(super().collect())
+        for item in sorted(labels, key=lambda item: labels[item].position):
+            item.extra_keyword_matches.update(keywords(labels[item]))
             yield item
 
 
@@ -60,7 +64,8 @@ class Conftests(pytest.Directory):
 
 
 class Collection:
-    _in_other_shards: Sequence[int] = ()
+    def __init__(self) -> None:
+        self._in_other_shards: Sequence[int] = ()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -79,41 +84,40 @@ class Collection:
         if metafunc.module is not checks:
             return
         kind = metafunc.function.__name__.removeprefix("test_")
-        labels = [each for each in metafunc.config.stash[WORKER].labels if each.kind == kind]
-        marks = {
-            language: [getattr(pytest.mark, language)]
-            if find_language(language) == language
-            else []
-            for language in {label.language for label in labels}
-        }
-        params = [pytest.param(each, id=each.name, marks=marks[each.language]) for each in labels]
-        metafunc.parametrize("ifevalcode_label", params)
+        marks = {language: getattr(pytest.mark, language) for language in LANGUAGE_SPELLINGS}
+        parameters = []
+        for label in metafunc.config.stash[SESSION].setup.labels:
+            if label.kind == kind:
+                mark = marks.get(label.language, ())
+                parameters.append(pytest.param(label, id=label.name, marks=mark))
+        metafunc.parametrize("ifevalcode_label", parameters)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
+        setup = config.stash[SESSION].setup
         typed = config.option.keyword
-        config.option.keyword = exact(typed, config.stash[WORKER].labels)
+        config.option.keyword = exact(typed, setup.labels)
         try:
             yield
         finally:
             config.option.keyword = typed
-        if shard := config.stash[WORKER].settings.shard:
-            labels = {item: label for item in items if (label := label_of(item))}
-            kept = in_shard(list(labels.values()), shard)
-            others = {
-                item: each.position for item, each in labels.items() if each.position not in kept
-            }
-            self._in_other_shards = list(others.values())
-            config.hook.pytest_deselected(items=list(others))
-            items[:] = [item for item in items if item not in others]
+        if not setup.shard:
+            return
+        labels = _labels_of(items)
+        kept = in_shard(list(labels.values()), setup.shard)
+        elsewhere = {item: label for item, label in labels.items() if label.position not in kept}
+        self._in_other_shards = [label.position for label in elsewhere.values()]
+        config.hook.pytest_deselected(items=list(elsewhere))
+        items[:] = [item for item in items if item not in elsewhere]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        ours = [item for item in session.items if label_of(item)]
-        if not session.config.option.collectonly:
-            overridden = bool(ours) and is_overridden("ifevalcode_completion", ours[0])
-            positions = [label.position for label in map(label_of, ours) if label]
-            worker = session.config.stash[WORKER]
-            worker.overridden = overridden
-            worker.dispatcher.select(positions, self._in_other_shards, overridden)
+        if session.config.option.collectonly:
+            return
+        labels = _labels_of(session.items)
+        supplied = bool(labels) and is_overridden("ifevalcode_completion", next(iter(labels)))
+        positions = [label.position for label in labels.values()]
+        ours = session.config.stash[SESSION]
+        ours.supplies_replies = supplied
+        ours.evaluation.select(positions, self._in_other_shards, supplied)

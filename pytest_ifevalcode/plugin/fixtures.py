@@ -1,7 +1,5 @@
 """The fixtures behind every item, and the way that a verdict gets onto its report."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from collections.abc import Generator, Iterable, Sequence
@@ -14,28 +12,15 @@ from ..core.errors import FatalFault, Fault
 from ..core.replies import Message, Reply
 from ..core.text import as_message, clip
 from ..engine.plan import Label
-from .worker import WORKER
+from .session import SESSION
 
 _VERDICT = pytest.StashKey[Verdict]()
-
-
-def explain(verdict: Verdict, excerpt: Iterable[str] = ()) -> str:
-    said = clip(f"{verdict.reason}: {verdict.detail}")
-    unquoted = [str(place) for place in verdict.places[:3] if place.text[:100] not in said]
-    return as_message("\n".join([said, *map(clip, unquoted), *excerpt]))
-
-
-def _err(request: pytest.FixtureRequest, verdict: Verdict, *, fatal: bool = False) -> NoReturn:
-    request.node.stash[_VERDICT] = verdict
-    if fatal:
-        request.session.shouldfail = "stopping, as this error would hit every item"
-    raise pytest.fail.Exception(explain(verdict), pytrace=False) from None
 
 
 @pytest.fixture
 def ifevalcode_case(request: pytest.FixtureRequest, ifevalcode_label: Label) -> Case:
     """The item's sample, without its checks."""
-    return request.config.stash[WORKER].dispatcher.case(ifevalcode_label.position)
+    return request.config.stash[SESSION].evaluation.case(ifevalcode_label.position)
 
 
 @pytest.fixture
@@ -43,7 +28,7 @@ def ifevalcode_messages(
     request: pytest.FixtureRequest, ifevalcode_label: Label
 ) -> Sequence[Message]:
     """The benchmark's prompt for the first turn."""
-    return request.config.stash[WORKER].dispatcher.messages(ifevalcode_label.position)
+    return request.config.stash[SESSION].evaluation.messages(ifevalcode_label.position)
 
 
 @pytest.fixture
@@ -54,43 +39,20 @@ def ifevalcode_completion(request: pytest.FixtureRequest, ifevalcode_label: Labe
     asked once for each conversation.
     """
     try:
-        return request.config.stash[WORKER].replies(ifevalcode_label)
+        return request.config.stash[SESSION].worker.replies(ifevalcode_label.position)
     except Fault as fault:
-        _err(
-            request,
-            Verdict("error", Reason.NO_REPLY, str(fault)),
-            fatal=isinstance(fault, FatalFault),
-        )
-
-
-def _obtain_replies(request: pytest.FixtureRequest, label: Label) -> None:
-    """After this, the controller has the replies that count."""
-    worker = request.config.stash[WORKER]
-    if worker.overridden and worker.dispatcher.conversation(label.position):
-        return
-    given = request.getfixturevalue("ifevalcode_completion")
-    turns = given if isinstance(given, list | tuple) else [given]
-    replies = [Reply(each) if isinstance(each, str) else each for each in turns]
-    if not replies or not all(isinstance(each, Reply) for each in replies):
-        _err(request, Verdict("error", Reason.NO_REPLY, f"ifevalcode_completion gave {given!r}"))
-    if worker.overridden:
-        worker.dispatcher.offer(label.position, [dataclasses.asdict(each) for each in replies])
+        _end_with_fault(request, Reason.NO_REPLY, fault)
 
 
 @pytest.fixture
 def ifevalcode_verdict(request: pytest.FixtureRequest, ifevalcode_label: Label) -> Verdict:
     """The judge's verdict on those replies: passed or failed."""
     try:
-        worker = request.config.stash[WORKER]
-        if (verdict := worker.unasked(ifevalcode_label)) is None:
-            _obtain_replies(request, ifevalcode_label)
-            verdict = worker.verdict(ifevalcode_label)
+        verdict = _judge(request, ifevalcode_label)
     except Fault as fault:
-        _err(
-            request, Verdict("error", Reason.JUDGE, str(fault)), fatal=isinstance(fault, FatalFault)
-        )
+        _end_with_fault(request, Reason.JUDGE, fault)
     if verdict.status == "error":
-        _err(request, verdict)
+        _end_with_error(request, verdict)
     request.node.stash[_VERDICT] = verdict
     if verdict.status == "failed" and request.config.pluginmanager.hasplugin("rerunfailures"):
         # The verdict stands, so a rerun would only cost its delay.
@@ -98,6 +60,51 @@ def ifevalcode_verdict(request: pytest.FixtureRequest, ifevalcode_label: Label) 
     if verdict.status == "skipped":
         pytest.skip(explain(verdict))
     return verdict
+
+
+def _judge(request: pytest.FixtureRequest, label: Label) -> Verdict:
+    session = request.config.stash[SESSION]
+    if label.trigger is not None and session.supplies_replies:
+        raise FatalFault("a follow-up needs a model, not your own ifevalcode_completion")
+    unasked = session.worker.unasked(label)
+    if unasked:
+        return unasked
+    if not session.supplies_replies:
+        _completion(request)
+    elif session.evaluation.claim_supplying(label.position):
+        replies = [dataclasses.asdict(reply) for reply in _completion(request)]
+        session.evaluation.supply(label.position, replies)
+    return session.worker.verdict(label.position)
+
+
+def _completion(request: pytest.FixtureRequest) -> list[Reply]:
+    """Run `ifevalcode_completion`, which may be the team's own."""
+    given = request.getfixturevalue("ifevalcode_completion")
+    turns = given if isinstance(given, list | tuple) else [given]
+    replies = [Reply(turn) if isinstance(turn, str) else turn for turn in turns]
+    if not replies or not all(isinstance(reply, Reply) for reply in replies):
+        _end_with_fault(request, Reason.NO_REPLY, Fault(f"ifevalcode_completion gave {given!r}"))
+    return replies
+
+
+def _end_with_fault(request: pytest.FixtureRequest, reason: Reason, fault: Fault) -> NoReturn:
+    if isinstance(fault, FatalFault):
+        request.session.shouldfail = "stopping, as this error would hit every item"
+    _end_with_error(request, Verdict("error", reason, str(fault)))
+
+
+def _end_with_error(request: pytest.FixtureRequest, verdict: Verdict) -> NoReturn:
+    request.node.stash[_VERDICT] = verdict
+    raise pytest.fail.Exception(explain(verdict), pytrace=False) from None
+
+
+def explain(verdict: Verdict, excerpt: Iterable[str] = ()) -> str:
+    cause = clip(f"{verdict.reason}: {verdict.detail}")
+    lines = [cause]
+    for place in verdict.places[:3]:
+        if place.text[:100] not in cause:
+            lines.append(clip(str(place)))
+    return as_message("\n".join([*lines, *excerpt]))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,28 +1,24 @@
-"""Makes options and ini keys of the settings, and reads them back."""
-
-from __future__ import annotations
+"""Makes pytest's options and ini keys of our settings, and reads them back."""
 
 import argparse
-import glob
-import os
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pytest
 
-from ..config.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, Settings, as_flag, described
+from ..config.options import as_flag
+from ..config.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, CacheSettings, Settings
 from ..core.errors import InputError
-from ..core.text import as_message
 
-_MODELS = "ifevalcode_models_given"
+_MODELS_GIVEN = "ifevalcode_models_given"
 
 
-class _LastModel(argparse.Action):
-    """Stores the last, as for any option, and remembers the others."""
+class _StoreModel(argparse.Action):
+    """Stores the last value, as for any option, and remembers the others."""
 
     def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, *__: Any) -> None:
+        earlier = getattr(namespace, _MODELS_GIVEN, ())
+        setattr(namespace, _MODELS_GIVEN, [*earlier, value])
         setattr(namespace, self.dest, value)
-        setattr(namespace, _MODELS, [*getattr(namespace, _MODELS, ()), value])
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -31,84 +27,74 @@ def add_options(parser: pytest.Parser) -> None:
         "judging a model's code (try: --ifevalcode-model=reference --ifevalcode-dataset=starter)",
     )
     for name, option in OPTIONS.items():
-        form = option.argparse_form | ({"action": _LastModel} if name == "model" else {})
-        group.addoption(as_flag(name), help=described(name), **form)
-        kind: Literal["linelist", "string", "bool"] = "linelist" if option.repeatable else "string"
-        kind = kind if option.metavar else "bool"
-        parser.addini(f"ifevalcode_{name}", f"default for {as_flag(name)}", kind, default=None)
+        flag = as_flag(name)
+        key = f"ifevalcode_{name}"
+        about_key = f"default for {flag}"
+        if option.is_flag:
+            group.addoption(flag, help=option.description, action="store_true", default=None)
+            parser.addini(key, about_key, "bool", default=None)
+        elif option.repeatable:
+            group.addoption(flag, help=option.description, action="append", metavar=option.metavar)
+            parser.addini(key, about_key, "linelist", default=None)
+        else:
+            action = _StoreModel if name == "model" else "store"
+            group.addoption(flag, help=option.description, action=action, metavar=option.metavar)
+            parser.addini(key, about_key, "string", default=None)
+
+
+def _on_command_line(config: pytest.Config) -> dict[str, Any]:
+    values = {name: config.getoption(f"ifevalcode_{name}") for name in OPTIONS}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def is_active(config: pytest.Config) -> bool:
-    if config.getoption("ifevalcode_model") is not None or config.getini("ifevalcode_model"):
+    typed = _on_command_line(config)
+    if "model" in typed or config.getini("ifevalcode_model"):
         return True
     # A gate that silently checks nothing would be green.
     for name in (*GATE_OPTIONS, "agent"):
-        if config.getoption(f"ifevalcode_{name}") is not None:
+        if name in typed:
             raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-model")
     return False
 
 
 def read_settings(config: pytest.Config) -> Settings:
+    """The command line wins over the ini file. Raises `InputError`."""
+    # These are not imported while the plugin is off.
+    from ..config.revision import with_files_in_revision
+    from ..config.sources import Source
+
+    typed = _on_command_line(config)
+    written = {name: _in_ini(config, name) for name in OPTIONS if name not in typed}
     ini_folder = config.inipath.parent if config.inipath else config.rootpath
-    values: dict[str, Any] = {"cache_dir": config.rootpath / Settings.cache_dir}
-    for name, option in OPTIONS.items():
-        key = f"ifevalcode_{name}"
-        on_command_line = config.getoption(key) is not None
-        try:
-            given = config.getoption(key) if on_command_line else _ini_value(config, key)
-            if on_command_line or given:
-                folder = config.invocation_params.dir if on_command_line else ini_folder
-                values[name] = _anchored(name, option.read(given), folder)
-        except (ValueError, TypeError) as error:
-            place = as_flag(name) if on_command_line else f"{config.inipath}: {key}"
-            raise pytest.UsageError(f"{place}: {error}") from None
-    for name in BASELINE_OPTIONS:
-        if config.getoption(f"ifevalcode_{name}") is not None and "compare" not in values:
-            raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-compare")
-    settings = Settings(**values)
-    rises = any(each.relative for each in settings.fail_over)
-    if rises and config.getoption("ifevalcode_fail_over") and not settings.compare:
-        raise pytest.UsageError(f"a rise in {as_flag('fail_over')} needs --ifevalcode-compare")
+    ini = Source(written, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
+    command_line = Source(typed, as_flag, config.invocation_params.dir)
+    defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
+    settings = Settings.of(**defaults | ini.read() | command_line.read())
+
+    if not settings.gate.compare:
+        for name in BASELINE_OPTIONS:
+            if name in typed:
+                raise InputError(f"{as_flag(name)} needs --ifevalcode-compare")
+        if "fail_over" in typed and any(ceiling.relative for ceiling in settings.gate.fail_over):
+            raise InputError("a rise in --ifevalcode-fail-over needs --ifevalcode-compare")
+    return with_files_in_revision(settings, config.rootpath)
+
+
+def _in_ini(config: pytest.Config, name: str) -> Any:
+    key = f"ifevalcode_{name}"
     try:
-        from ..config.revision import with_files_in_revision  # not while the plugin is off
+        value = config.getini(key)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{config.inipath}: {key}: {error}") from None
+    return None if value in ("", []) else value
 
-        return with_files_in_revision(settings, config.rootpath)
-    except InputError as error:
-        raise pytest.UsageError(as_message(f"{as_flag('revision_from')}: {error}")) from None
 
-
-def which_model_counts(config: pytest.Config) -> list[str]:
-    """A note, if more than one was given."""
-    given = getattr(config.option, _MODELS, [])
-    if len(set(given)) < 2:
+def notes_on_options(config: pytest.Config) -> list[str]:
+    models = getattr(config.option, _MODELS_GIVEN, [])
+    if len(set(models)) < 2:
         return []
     return [
-        f"--ifevalcode-model was given more than once; only the last counts: {given[-1]}. "
+        f"--ifevalcode-model was given more than once; only the last counts: {models[-1]}. "
         "To run several: ifevalcode matrix --model=ONE --model=ANOTHER"
     ]
-
-
-def _ini_value(config: pytest.Config, key: str) -> Any:
-    value = config.getini(key)
-    if isinstance(value, bool) or value is None:
-        return value
-    if OPTIONS[key.removeprefix("ifevalcode_")].repeatable:
-        return value
-    # [tool.pytest.ini_options] may hold a list, as for the languages.
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _anchored(name: str, value: Any, folder: Path) -> Any:
-    """A path in the ini file starts from that file's folder."""
-    if isinstance(value, Path):
-        return folder / value
-    if name == "revision_from":
-        start = glob.escape(str(folder))
-        return tuple(os.path.join(start, os.path.expanduser(each)) for each in value)
-    if OPTIONS[name].repeatable:
-        return tuple(folder / each if isinstance(each, Path) else each for each in value)
-    if name == "model" and value.startswith("replay:") and value != "replay:":
-        return f"replay:{os.path.relpath(folder / Path(value.partition(':')[2]).expanduser())}"
-    if name == "dataset" and (folder / value).exists() and folder != Path.cwd():
-        return os.path.relpath(folder / value)
-    return value

@@ -1,12 +1,11 @@
-"""Carries a worker's calls to the controller's `Dispatcher`. Only JSON travels towards it.
+"""Carries an xdist worker's calls to the controller's `Evaluation`. Only JSON travels towards it.
 
 A worker may give up on a call, as pytest-timeout makes it do. So each answer bears its call's
 number, and no call waits behind another.
 """
 
-from __future__ import annotations
-
 import contextlib
+import functools
 import io
 import itertools
 import json
@@ -23,12 +22,23 @@ from ..samples.benchmark import Benchmark
 if TYPE_CHECKING:
     import execnet
 
-    from .dispatcher import Dispatcher
+    from ..engine.evaluation import Evaluation
 
-_SERVED = {
-    *("select", "using", "toolchains", "case", "messages", "notify"),
-    *("replies", "next_probe", "probed", "conversation", "offer", "assign", "settle"),
+_SERVED_METHODS = {
+    "assign",
+    "case",
+    "claim_supplying",
+    "end_probes",
+    "messages",
+    "next_probe",
+    "note_sandbox",
+    "notify",
     "objects",
+    "replies",
+    "select",
+    "settle",
+    "supply",
+    "toolchains",
 }
 
 
@@ -38,7 +48,9 @@ class _Pickler(pickle.Pickler):
     def persistent_id(self, value: object) -> object:
         if isinstance(value, Benchmark):
             return value.name
-        return RuleCatalog if isinstance(value, RuleCatalog) else None
+        if isinstance(value, RuleCatalog):
+            return RuleCatalog
+        return None
 
 
 class _Unpickler(pickle.Unpickler):
@@ -47,34 +59,40 @@ class _Unpickler(pickle.Unpickler):
         self._extensions = extensions
 
     def persistent_load(self, name: Any) -> object:
-        return self._extensions.catalog if name is RuleCatalog else self._extensions.benchmark(name)
+        if name is RuleCatalog:
+            return self._extensions.catalog
+        return self._extensions.benchmark(name)
 
 
-class RemoteDispatcher:
-    def __init__(self, channel: execnet.Channel, extensions: Extensions) -> None:
-        self._channel, self._extensions = channel, extensions
+class RemoteEvaluation:
+    """Stands for the evaluation in a worker. `serve` answers it."""
+
+    def __init__(self, channel: "execnet.Channel", extensions: Extensions) -> None:
+        self._channel = channel
+        self._extensions = extensions
         self._numbers = itertools.count()
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
-        def call(*arguments: object) -> Any:
-            number, answered = next(self._numbers), None
-            self._channel.send(json.dumps([number, method, arguments]))
-            while answered != number:
-                answered, answer = self._channel.receive()
-            result = _Unpickler(answer, self._extensions).load()
-            if isinstance(result, Fault):
-                raise result
-            return result
+        return functools.partial(self._call, method)
 
-        return call
+    def _call(self, method: str, *arguments: object) -> Any:
+        number = next(self._numbers)
+        self._channel.send(json.dumps([number, method, arguments]))
+        answered_number = None
+        while answered_number != number:
+            answered_number, answer = self._channel.receive()
+        result = _Unpickler(answer, self._extensions).load()
+        if isinstance(result, Fault):
+            raise result
+        return result
 
 
-def serve(dispatcher: Dispatcher, channel: execnet.Channel) -> None:
-    """Answer one worker's `RemoteDispatcher` until it goes away."""
+def serve(evaluation: "Evaluation", channel: "execnet.Channel") -> None:
+    """Answer one worker until it goes away. The controller runs this in a thread."""
     sending = threading.Lock()
 
     def respond(number: int, method: str, arguments: Sequence[object]) -> None:
-        answer = _answer(dispatcher, method, arguments)
+        answer = _answer(evaluation, method, arguments)
         with sending, contextlib.suppress(OSError):
             channel.send((number, answer))
 
@@ -84,14 +102,17 @@ def serve(dispatcher: Dispatcher, channel: execnet.Channel) -> None:
             threading.Thread(target=respond, args=call, daemon=True).start()
 
 
-def _answer(dispatcher: Dispatcher, method: str, arguments: Sequence[object]) -> bytes:
+def _answer(evaluation: "Evaluation", method: str, arguments: Sequence[object]) -> bytes:
     try:
-        if method not in _SERVED:
+        if method not in _SERVED_METHODS:
             raise Fault(f"a worker asked for {method!r}")
+        result = getattr(evaluation, method)(*arguments)
         answer = io.BytesIO()
-        _Pickler(answer).dump(getattr(dispatcher, method)(*arguments))
+        _Pickler(answer).dump(result)
         return answer.getvalue()
     except Fault as fault:
         return pickle.dumps(fault)
+    except InputError as error:
+        return pickle.dumps(Fault(str(error)))
     except Exception as error:
-        return pickle.dumps(Fault(str(error) if isinstance(error, InputError) else repr(error)))
+        return pickle.dumps(Fault(repr(error)))

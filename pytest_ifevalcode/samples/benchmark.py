@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.replies import Prompt, Reply, SavedReply
@@ -35,12 +35,12 @@ class Benchmark(ABC):
     block: Literal["first", "last"] = "first"
     """Which block of a reply counts, for the rules that a team lays over it."""
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         """The rows of one of `datasets`."""
         raise InputError(f"{self.name} has no data set called {dataset}")
 
     @abstractmethod
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterable[Case]: ...
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterable[Case]: ...
 
     @abstractmethod
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
@@ -72,7 +72,7 @@ class Benchmark(ABC):
         text = self.reference(case, turn)
         return None if text is None else Reply(text)
 
-    def saved_replies(self, row: Row, settings: Settings) -> Iterable[SavedReply]:
+    def saved_replies(self, row: Row, settings: SampleSettings) -> Iterable[SavedReply]:
         """The replies in one row of a file that the benchmark's authors' tools wrote."""
         return ()
 

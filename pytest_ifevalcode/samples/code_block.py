@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case
 from ..core.replies import Reply
 from ..core.row import Row
@@ -23,7 +23,7 @@ def language_of(row: Row) -> str:
     return language_in(row, "language")
 
 
-def turns_of(rows: Sequence[Row], case: Case, settings: Settings) -> Iterator[Turn]:
+def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[Turn]:
     """A turn keeps the tests, entry points and reference of the one before it."""
     language = case.language
     tests, reference, entry_points = "", "", list[str]()

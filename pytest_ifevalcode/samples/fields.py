@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.names import language_named
 from ..core.replies import Reply, SavedReply
 from ..core.row import Row
@@ -40,7 +40,7 @@ def language_in(row: Row, field: str, named: Callable[[str], str] = language_nam
         raise row.error(error, field) from None
 
 
-def replies_in(row: Row, settings: Settings) -> Iterator[SavedReply]:
+def replies_in(row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
     """In the form of IFEvalCode's authors, or the plain one that people write."""
     names = (f"{settings.question_language}_response", *REPLY_FIELDS)
     if name := next((each for each in names if row.get(each) is not None), None):

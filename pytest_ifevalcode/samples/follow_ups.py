@@ -47,7 +47,7 @@ def _follow_ups(case: Case) -> Iterator[Case]:
             checks=[replace(each, turn=2, origin=Origin.FOLLOW_UP, facts=facts) for each in again],
             data={**case.data, FOLLOW_UP: statement},
             variant="-".join(filter(None, (case.variant, "after", rule))),
-            occasion=(case.variant, rule),
+            trigger=(case.variant, rule),
         )
 
 

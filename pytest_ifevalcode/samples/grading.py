@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from ..config.settings import Settings
+from ..config.settings import GraderSettings
 from ..core.checks import Case, Check
 from ..core.errors import InputError
 from ..core.hashing import digest
@@ -15,7 +15,7 @@ from ..rules.graded import Graded
 from .benchmark import Benchmark
 
 
-def briefed(case: Case, benchmark: Benchmark, settings: Settings) -> Case:
+def briefed(case: Case, benchmark: Benchmark, settings: GraderSettings) -> Case:
     def brief(check: Check) -> Check:
         if not isinstance(check.verifier, Graded):
             return check
@@ -26,9 +26,9 @@ def briefed(case: Case, benchmark: Benchmark, settings: Settings) -> Case:
     return replace(case, checks=list(map(brief, case.checks)))
 
 
-def require_grader(cases: Iterable[Case], settings: Settings) -> None:
+def require_grader(cases: Iterable[Case], settings: GraderSettings) -> None:
     graded = ((case, each) for case in cases for each in case.checks if each.verifier.asks_grader)
-    if not settings.grader and (first := next(graded, None)):
+    if not settings.name and (first := next(graded, None)):
         case, check = first
         raise InputError(
             f"sample {case.id}: a model must grade {check.rule or check.kind}; name one with "
@@ -42,8 +42,8 @@ def _task(benchmark: Benchmark, case: Case, turn: int) -> str:
     return "\n\n".join(each["content"] for each in messages if each["role"] == "user")
 
 
-def _identity(settings: Settings) -> str:
+def _identity(settings: GraderSettings) -> str:
     """A new key, which an address may hold, makes no new grader."""
-    url = urlsplit(settings.grader_api_base or "")
+    url = urlsplit(settings.api_base or "")
     address = url.netloc.rpartition("@")[2], url.path.rstrip("/")
-    return digest(settings.grader, address, without_header_values(dict(settings.grader_param)))
+    return digest(settings.name, address, without_header_values(dict(settings.param)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Status
 from ..core.errors import InputError
 from ..core.names import unknown
@@ -35,7 +35,11 @@ class Labelled(NamedTuple):
 
 
 def read_labelled(
-    path: Path, field: str | None, dataset: Dataset, settings: Settings, say: Callable[[str], None]
+    path: Path,
+    field: str | None,
+    dataset: Dataset,
+    settings: SampleSettings,
+    say: Callable[[str], None],
 ) -> list[Labelled]:
     cases = {case.id: case for case in dataset.cases}
     if len(cases) < len(dataset.cases):

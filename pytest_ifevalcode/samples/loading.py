@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings, Settings
 from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.names import find_language, known_languages, unknown
@@ -63,28 +63,28 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatal
 def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
     """As `load`, but the odd rows are listed."""
     read: set[str] = set()
-    for_benchmark = watched(settings, read)
-    name, benchmark, rows = _open(for_benchmark, benchmarks)
-    chosen = _choose(_samples(benchmark, rows, for_benchmark), settings)
+    for_benchmark = watched(settings.samples, read)
+    name, benchmark, rows = _open(for_benchmark, benchmarks, settings.model.replayed)
+    chosen = _choose(_samples(benchmark, rows, for_benchmark), settings.samples)
     # Last, so that leaving a sample out does not bring another one in.
     listed = (
-        {row.identifier("sample") for row in read_rows(settings.exclude)}
-        if settings.exclude
+        {row.identifier("sample") for row in read_rows(settings.samples.exclude)}
+        if settings.samples.exclude
         else set()
     )
     kept = [sample for sample in chosen if _head(sample).id not in listed]
     cases = [case for sample in kept if isinstance(sample, list) for case in sample]
     cases = ready_to_judge(cases, benchmark, settings, catalog)
-    if settings.agent:
-        guidance = GuidanceChooser(settings).for_empty_folder()
+    if settings.agent.name:
+        guidance = GuidanceChooser(settings.guidance).for_empty_folder()
         cases = [case if case.workspace else replace(case, guidance=guidance) for case in cases]
     return Dataset(
         name,
         benchmark,
-        with_follow_ups(cases) if settings.follow_up else cases,
+        with_follow_ups(cases) if settings.samples.follow_up else cases,
         len(chosen) - len(kept),
         [sample for sample in kept if isinstance(sample, OddRow)],
-        [f"{option} has no effect on {name}" for option in unused_options(settings, read)],
+        [f"{option} has no effect on {name}" for option in unused_options(settings.samples, read)],
     )
 
 
@@ -92,16 +92,16 @@ def ready_to_judge(
     cases: Iterable[Case], benchmark: Benchmark, settings: Settings, catalog: RuleCatalog
 ) -> list[Case]:
     """A benchmark's cases, with a verifier for each check and the team's rules laid over them."""
-    rules = read_rule_file(settings.rules, catalog) if settings.rules else []
+    rules = read_rule_file(settings.samples.rules, catalog) if settings.samples.rules else []
     named = [replace(case, language=_language(case)) for case in cases]
     ready = [
-        lay_rules(case, rules, benchmark.block, follow_up=settings.follow_up)
+        lay_rules(case, rules, benchmark.block, follow_up=settings.samples.follow_up)
         for case in with_verifiers(named, benchmark)
     ]
     for case in ready:
         if not case.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
-    return [briefed(case, benchmark, settings) for case in ready]
+    return [briefed(case, benchmark, settings.grader) for case in ready]
 
 
 def _language(case: Case | OddRow) -> str:
@@ -110,7 +110,7 @@ def _language(case: Case | OddRow) -> str:
 
 
 def _open(
-    settings: Settings, benchmarks: Sequence[Benchmark]
+    settings: SampleSettings, benchmarks: Sequence[Benchmark], replayed: Path | None
 ) -> tuple[str, Benchmark, Iterable[Row]]:
     named = {name: benchmark for benchmark in reversed(benchmarks) for name in benchmark.datasets}
     if (name := settings.dataset.lower()) in named:
@@ -119,14 +119,14 @@ def _open(
     if not path.exists():
         hint = "" if path.suffix else f", and it is an {unknown('data set', name, sorted(named))}"
         raise InputError(f"{path}: there is no such file{hint}")
-    rows = (row for file in _sample_files(path, settings) for row in read_rows(file))
+    rows = (row for file in _sample_files(path, settings, replayed) for row in read_rows(file))
     first = next(rows, None)
     if first is None:
         raise InputError(f"{path}: it holds no samples")
     return path.resolve().name, kind_of(first, benchmarks), itertools.chain([first], rows)
 
 
-def _sample_files(path: Path, settings: Settings) -> list[Path]:
+def _sample_files(path: Path, settings: SampleSettings, replayed: Path | None) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = [
@@ -139,7 +139,6 @@ def _sample_files(path: Path, settings: Settings) -> list[Path]:
     ]
     files = [file for file in outside_named_folders(files) if not _is_results_file(file)]
     # A folder's only file may hold both the samples and their replies.
-    replayed = Path(settings.model.removeprefix("replay:")).expanduser()
     return [file for file in files if not same_file(file, replayed)] or files
 
 
@@ -162,7 +161,7 @@ def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:
     return benchmark
 
 
-def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: Settings) -> list[_Sample]:
+def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings) -> list[_Sample]:
     samples: list[_Sample] = []
     reading = Reading(rows, samples.append)
     by_id: dict[str, list[Case]] = {}
@@ -184,7 +183,7 @@ def _head(sample: _Sample) -> Case | OddRow:
     return sample[0] if isinstance(sample, list) else sample
 
 
-def _choose(samples: list[_Sample], settings: Settings) -> list[_Sample]:
+def _choose(samples: list[_Sample], settings: SampleSettings) -> list[_Sample]:
     known_languages(settings.languages, filter(None, (_language(_head(each)) for each in samples)))
     if settings.shuffle is not None:
         random.Random(settings.shuffle).shuffle(samples)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Origin
 from ..core.names import unknown
 from ..core.replies import Prompt, Reply, SavedReply
@@ -36,10 +36,10 @@ class Own(Benchmark):
     def __init__(self, catalog: RuleCatalog) -> None:
         self._catalog = catalog
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         return bundled_rows("workspace/samples.yaml")
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         repositories = Repositories(settings)
         samples: dict[str, Row] = {}
 
@@ -58,7 +58,7 @@ class Own(Benchmark):
         for case in cases:
             yield repository.with_guidance(case, samples.pop(case.id), repositories)
 
-    def _case(self, sample: Row, settings: Settings, repositories: Repositories) -> Case:
+    def _case(self, sample: Row, settings: SampleSettings, repositories: Repositories) -> Case:
         # So that a sample whose `repo` is misspelt or missing is told that.
         is_edit = any(sample.get(name) is not None for name in ("repo", "run"))
         kind = repository if is_edit else code_block
@@ -115,7 +115,7 @@ class Own(Benchmark):
     def reference_reply(self, case: Case, turn: int) -> Reply | None:
         return (reference_in if case.workspace else code_block.reference_in)(case, turn)
 
-    def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
+    def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         if not row.values.keys() & {"prompt", *_REPLY_FIELDS}:  # a sample need not have one
             row.require("reply")
         return replies_in(row, settings)

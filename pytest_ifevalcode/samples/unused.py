@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import SampleSettings
 
 # Nothing but a benchmark acts on these.
 _FOR_BENCHMARKS = (
@@ -14,10 +14,10 @@ _FOR_BENCHMARKS = (
 )
 
 
-def watched(settings: Settings, read: set[str]) -> Settings:
+def watched(settings: SampleSettings, read: set[str]) -> SampleSettings:
     """The same settings. Each name that is looked up in them is added to `read`."""
 
-    class Watched(Settings):
+    class Watched(SampleSettings):
         def __getattribute__(self, name: str) -> Any:
             read.add(name)
             return super().__getattribute__(name)
@@ -25,9 +25,9 @@ def watched(settings: Settings, read: set[str]) -> Settings:
     return Watched(**vars(settings))
 
 
-def unused_options(settings: Settings, read: Collection[str]) -> list[str]:
+def unused_options(settings: SampleSettings, read: Collection[str]) -> list[str]:
     return [
         f"--ifevalcode-{name.replace('_', '-')}"
         for name in _FOR_BENCHMARKS
-        if name not in read and getattr(settings, name) != getattr(Settings, name)
+        if name not in read and getattr(settings, name) != getattr(SampleSettings, name)
     ]

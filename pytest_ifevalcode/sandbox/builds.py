@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from ..config.settings import Settings
+from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.hashing import digest
 from ..core.jobs import Job
@@ -88,7 +88,7 @@ class Build:
 class Builds:
     """Workers of one machine share them, through its cache folder."""
 
-    def __init__(self, settings: Settings, notify: Notify) -> None:
+    def __init__(self, settings: SandboxSettings, notify: Notify) -> None:
         self._settings, self._notify = settings, notify
         self._known: dict[Workspace, Build] = {}
         self._since = time.time()

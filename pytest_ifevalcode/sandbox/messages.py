@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ..config.settings import Settings
+from ..config.settings import SandboxSettings
 from ..core.activity import Trace
 from ..core.contents import mark_of
 from ..core.jobs import Job, Outcome, Toolchain
@@ -32,12 +32,12 @@ def toolchains_for(job: Job) -> list[Toolchain]:
     return list(dict.fromkeys([*job.toolchains, *theirs, BASE]))
 
 
-def memory_limit(settings: Settings, *, tool: bool, workspace: bool) -> int:
+def memory_limit(settings: SandboxSettings, *, tool: bool, workspace: bool) -> int:
     memory = TOOL_MEMORY if tool else settings.memory * 2**20
     return _WORKSPACE_FACTOR * memory if workspace else memory
 
 
-def request_for(job: Job, settings: Settings, mount: str, plan: Json | None) -> Json:
+def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | None) -> Json:
     """`plan` says how to make the job's workspace."""
     seconds = job.seconds if job.tool else settings.timeout or job.seconds
     toolchains = toolchains_for(job)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from ..config.settings import Settings
+from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Outcome, Toolchain
 from . import advice
@@ -30,15 +30,15 @@ _DEATHS_BEFORE_STOPPING = 3
 class Runner:
     """Nothing is installed or started until it is needed. It runs one job at a time."""
 
-    def __init__(self, settings: Settings, notify: Notify = lambda message: None) -> None:
+    def __init__(self, settings: SandboxSettings, notify: Notify = lambda message: None) -> None:
         self._settings, self._notify = settings, notify
         self._backend: Backend | None = None
         self._connections: dict[bool, Connection] = {}
         """For jobs with a workspace, and for those without."""
         self._in_hand: list[Callable[[], None]] = []
         self._builds = Builds(settings, notify)
-        in_docker = replace(settings, sandbox="docker")
-        self._for_images = Runner(in_docker, notify) if settings.sandbox == "auto" else None
+        in_docker = replace(settings, kind="docker")
+        self._for_images = Runner(in_docker, notify) if settings.kind == "auto" else None
         self._provided: set[str] = set()
         self._broken: FatalFault | None = None
         self._deaths = 0
@@ -47,7 +47,7 @@ class Runner:
     @property
     def name(self) -> str:
         """The kind in use, once it is known."""
-        return self._backend.name if self._backend else self._settings.sandbox
+        return self._backend.name if self._backend else self._settings.kind
 
     def __enter__(self) -> Self:
         return self
@@ -129,7 +129,7 @@ class Runner:
             self._in_hand.remove(end)
 
     def _choose(self) -> Backend:
-        wanted, mirror = self._settings.sandbox, self._settings.conda_mirror
+        wanted, mirror = self._settings.kind, self._settings.conda_mirror
         if wanted == "none":
             return NoSandbox(self._notify, mirror)
         refusals = []

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ..config.settings import Settings
+from ..config.settings import GateSettings
 from ..core.ceilings import Ceiling
 from ..core.names import unknown
 from ..core.scores import CheckKey
@@ -45,7 +45,7 @@ class GateRules:
     fail_over: Sequence[Ceiling] = ()
 
     @classmethod
-    def of(cls, settings: Settings) -> GateRules:
+    def of(cls, settings: GateSettings) -> GateRules:
         return cls(
             settings.fail_under,
             settings.max_drop,

@@ -27,7 +27,7 @@ class NoBridge:
 
 def start(agent, facts, workspace, service):
     job = job_of(agent_named(agent, ()), facts, "Fix double().", workspace, service, 300)
-    sandbox = runner_for_agents(Settings(sandbox="bubblewrap"), print)
+    sandbox = runner_for_agents(Settings.of(sandbox="bubblewrap").sandbox, print)
     try:
         sandbox.prepare([*toolchains_of(workspace), *job.toolchains])
         return sandbox.run(job)

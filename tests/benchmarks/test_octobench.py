@@ -48,7 +48,7 @@ def task(id="note", **fields):
 
 def loaded(path):
     catalog = RuleCatalog()
-    settings = Settings(dataset=str(path), grader="openai/grader")
+    settings = Settings.of(dataset=str(path), grader="openai/grader")
     return load(settings, available(catalog), catalog)
 
 

@@ -104,7 +104,7 @@ def test_one_model_twice_is_told_apart_without_its_keys(project, ifevalcode):
         ("--model= ", "it is empty"),
         ("--html=terse.md", "uses that file already"),
         ("--save=terse.md", "cannot be written"),
-        ("--compare=baseline.jsonl", "unrecognized"),
+        ("--compare=baseline.jsonl", "--compare"),
     ],
 )
 def test_a_slip_is_refused_before_any_run(ifevalcode, argument, cause):

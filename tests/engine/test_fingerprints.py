@@ -12,7 +12,7 @@ import pytest
 
 from pytest_ifevalcode import Benchmark, Case, Check, InputError, Prompt
 from pytest_ifevalcode.benchmarks import built_in
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import CacheSettings, SandboxSettings, Settings
 from pytest_ifevalcode.core.checks import Verdict, to_probe
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.core.judge import source_hash
@@ -31,12 +31,13 @@ LISTER = """
 import json, pathlib
 from pytest_ifevalcode.benchmarks import built_in
 from pytest_ifevalcode.samples.loading import load
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import CacheSettings, SandboxSettings, Settings
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 
 found = {}
 for name in ("starter", "starter-big", "starter-live", "starter-comp"):
-    settings = Settings(dataset=name, languages=["python", "php"], rules=pathlib.Path("rules.yaml"))
+    rules = pathlib.Path("rules.yaml")
+    settings = Settings.of(dataset=name, languages=["python", "php"], rules=rules)
     for case in load(settings, built_in(), RuleCatalog()).cases:
         for each in case.checks:
             kind = getattr(each.verifier, "name", type(each.verifier).__name__)
@@ -102,7 +103,7 @@ def test_a_python_package_matters_only_to_python():
 
 
 def checks_of(dataset):
-    cases = load(Settings(dataset=dataset), built_in(), RuleCatalog()).cases
+    cases = load(Settings.of(dataset=dataset), built_in(), RuleCatalog()).cases
     return [check for case in cases for check in case.checks]
 
 
@@ -118,7 +119,7 @@ def test_each_kind_of_verifier_is_probed_once_and_survives_pickling(dataset, pro
 
 
 def test_every_part_of_a_submission_is_in_the_verdicts_key(tmp_path):
-    cache, check = VerdictCache(Settings(cache_dir=tmp_path)), checks_of("starter")[0]
+    cache, check = VerdictCache(CacheSettings(tmp_path), SandboxSettings()), checks_of("starter")[0]
     submissions = [
         Submission("a"),
         Submission("b"),
@@ -130,7 +131,7 @@ def test_every_part_of_a_submission_is_in_the_verdicts_key(tmp_path):
 
 
 def test_a_cached_verdict_comes_back_whole_and_a_damaged_one_not_at_all(tmp_path):
-    cache = VerdictCache(Settings(cache_dir=tmp_path))
+    cache = VerdictCache(CacheSettings(tmp_path), SandboxSettings())
     verdict = Verdict("failed", "own reason", "\ud800", facts={"reused": ["f"]})
     cache.put("whole", verdict)
     cache.put("damaged", Verdict("failed", detail=7))
@@ -159,7 +160,9 @@ class WithJudge(WithoutJudge):
 
 
 def ready(benchmark):
-    return ready_to_judge(benchmark.cases([], Settings()), benchmark, Settings(), RuleCatalog())
+    return ready_to_judge(
+        benchmark.cases([], Settings.of().samples), benchmark, Settings.of(), RuleCatalog()
+    )
 
 
 def test_a_teams_check_keeps_its_fields_once_it_is_loaded():

@@ -13,7 +13,7 @@ from pytest_ifevalcode.engine.pool import Pool
 
 @pytest.fixture
 def pool():
-    with contextlib.closing(Pool(Settings(), 2, print)) as pool:
+    with contextlib.closing(Pool(Settings.of().sandbox, 2, print)) as pool:
         yield pool
 
 

@@ -30,7 +30,7 @@ def task(id, response, difficulty="easy", **fields):
 
 
 def loaded(dataset):
-    return load(Settings(dataset=str(dataset)), built_in(), RuleCatalog())
+    return load(Settings.of(dataset=str(dataset)), built_in(), RuleCatalog())
 
 
 def percentages(path):

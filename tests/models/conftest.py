@@ -4,7 +4,8 @@ import re
 import pytest
 
 from pytest_ifevalcode.config.settings import Settings
-from pytest_ifevalcode.models import fetcher, open_broker
+from pytest_ifevalcode.engine.ask import open_broker
+from pytest_ifevalcode.models import fetcher
 from tests.chat_server import ChatServer
 from tests.models.support import Chat
 
@@ -32,7 +33,7 @@ def start(tmp_path, server):
 
     def start(custom=None, /, *, cleared=True, cases=(), saved=lambda path: None, **options):
         defaults = {"model": "openai/m", "api_base": server.url, "cache_dir": tmp_path / "cache"}
-        broker = open_broker(Settings(**defaults | options), Chat(), cases, custom, saved)
+        broker = open_broker(Settings.of(**defaults | options), Chat(), cases, custom, saved)
         opened.append(broker)
         if cleared:
             broker.clear_for_calls()

@@ -13,7 +13,7 @@ from tests.models.support import PATIENCE
 SCRIPT = """
 import gc, os, signal, sys
 from pathlib import Path
-from pytest_ifevalcode.models import open_broker
+from pytest_ifevalcode.engine.ask import open_broker
 from pytest_ifevalcode.config.settings import Settings
 from tests.models.support import Chat, reply
 
@@ -25,7 +25,7 @@ def only_loopback(event, arguments):
 frozen = gc.get_freeze_count()
 sys.addaudithook(only_loopback)
 signal.signal(signal.SIGINT, signal.default_int_handler)
-settings = Settings("openai/llama-3", sys.argv[1], cache_dir=Path("cache"))
+settings = Settings.of(model="openai/llama-3", api_base=sys.argv[1], cache_dir=Path("cache"))
 broker = open_broker(settings, Chat(), ())
 broker.clear_for_calls()
 try:

@@ -26,7 +26,7 @@ def throttle(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(threading, "Condition", Impatient)
-        return Throttle(8, Budget(Settings()))
+        return Throttle(8, Budget(Settings.of()))
 
 
 def free_slots(throttle):

@@ -48,9 +48,7 @@ def test_options_ini_keys_and_hooks(pytester):
 
 @pytest.mark.parametrize("command", listed("Commands", r"^\| `ifevalcode (\w+)"))
 def test_commands(command, capsys):
-    with pytest.raises(SystemExit) as ended:
-        main([command, "--help"])
-    assert ended.value.code == 0
+    assert main([command, "--help"]) == 0
     assert f"ifevalcode {command}" in capsys.readouterr().out
     assert main([command, "--no-such-option"]) == 4
 

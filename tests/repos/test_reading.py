@@ -26,7 +26,7 @@ from tests.repository import (
 
 
 def loaded(path, **settings):
-    return load(Settings(dataset=str(path), **settings), built_in(), RuleCatalog())
+    return load(Settings.of(dataset=str(path), **settings), built_in(), RuleCatalog())
 
 
 def case_in(root, sample=(), **defaults):

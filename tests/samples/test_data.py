@@ -30,7 +30,7 @@ def by_id(path):
 
 
 def cases_in(rows):
-    return {case.id: case for case in BENCHMARK.cases(rows, Settings())}
+    return {case.id: case for case in BENCHMARK.cases(rows, Settings.of().samples)}
 
 
 def misjudged(sandbox, case, row, cheats=()):
@@ -59,7 +59,7 @@ def as_users_have_it(open_sandbox, sandbox_settings):
 
 @pytest.fixture(scope="module")
 def starter():
-    return cases_in(BENCHMARK.rows("starter", Settings()))
+    return cases_in(BENCHMARK.rows("starter", Settings.of().samples))
 
 
 @each_language

@@ -21,7 +21,7 @@ LINES = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in ROWS)
 
 
 def cases(dataset, **settings):
-    return load(Settings(dataset=str(dataset), **settings), built_in(), RuleCatalog()).cases
+    return load(Settings.of(dataset=str(dataset), **settings), built_in(), RuleCatalog()).cases
 
 
 def shouted(fields):
@@ -136,5 +136,5 @@ def test_results_and_replayed_replies_may_share_the_samples_folder(tmp_path):
 def test_replies_may_be_written_plainly(kind, field):
     (benchmark,) = [each for each in built_in() if each.name == kind]
     written = rows.make_row({"id": 7, field: "No.", "epoch": 2}, "")
-    (saved,) = benchmark.saved_replies(written, Settings())
+    (saved,) = benchmark.saved_replies(written, Settings.of().samples)
     assert (saved.sample, saved.reply.text, saved.turn, saved.epoch) == ("7", "No.", 1, 2)

@@ -13,7 +13,7 @@ from tests.project import row, said, write_lines
 
 
 def loaded(dataset, **settings):
-    return load(Settings(dataset=str(dataset), **settings), built_in(), RuleCatalog())
+    return load(Settings.of(dataset=str(dataset), **settings), built_in(), RuleCatalog())
 
 
 def ids(dataset, **settings):

@@ -10,7 +10,7 @@ from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.engine.plan import list_items
-from pytest_ifevalcode.plugin.recorder import record_of
+from pytest_ifevalcode.engine.record import record_of
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.runs.run import Run
 from pytest_ifevalcode.samples.benchmark import prompt_of
@@ -63,7 +63,7 @@ def loaded(tmp_path):
             (tmp_path / name).write_bytes(text.encode())
         path = str(tmp_path / (dataset or next(iter(files))))
         return load(
-            Settings(dataset=path, rules=rules and tmp_path / rules), built_in(), RuleCatalog()
+            Settings.of(dataset=path, rules=rules and tmp_path / rules), built_in(), RuleCatalog()
         )
 
     return loaded
@@ -194,7 +194,7 @@ def test_laid_rules_are_stated_where_they_apply_and_a_samples_own_win(loaded, ru
 def scores(dataset, failed=(), unselected=()):
     records = [
         record_of(item, Verdict("failed" if name in failed else "passed"))
-        for item in list_items(dataset.cases, 1).values()
+        for item in list_items(dataset.cases, 1)
         if (name := item.check.rule or item.check.kind) not in unselected
     ]
     found = scorer(dataset.benchmark)(records)
@@ -229,7 +229,7 @@ def test_adding_a_rule_leaves_the_other_rules_gated(loaded):
         dataset = loaded({"a.json": json.dumps(rows), "r.yaml": rules}, rules="r.yaml")
         records = [
             record_of(item, Verdict(status if item.check.rule else "passed"))
-            for item in list_items(dataset.cases, 1).values()
+            for item in list_items(dataset.cases, 1)
         ]
         return Run(benchmark="own", records=records), scorer(dataset.benchmark)
 
@@ -254,7 +254,7 @@ def test_rules_laid_over_samples_with_only_tests_give_an_instruction_score(loade
 
 @pytest.mark.parametrize("name", ["samples-1.yaml", "samples-1.toml"])
 def test_the_first_format_still_opens(name):
-    settings = Settings(
+    settings = Settings.of(
         dataset=str(FIXTURES / "formats" / name), rules=FIXTURES / "formats/rules-1.yaml"
     )
     (case,) = load(settings, built_in(), RuleCatalog()).cases

@@ -86,9 +86,9 @@ def runner_of(request):
     def runner_of(kind):
         if kind == "plain-user":
             home = request.getfixturevalue("plain_users_toolchains")
-            return PlainUsersRunner(Settings(sandbox="bubblewrap", memory=MEMORY), home)
+            return PlainUsersRunner(Settings.of(sandbox="bubblewrap", memory=MEMORY).sandbox, home)
         image = request.getfixturevalue("docker_base_image") if kind == "docker" else ""
-        return Runner(Settings(sandbox=kind, memory=MEMORY, docker_base_image=image))
+        return Runner(Settings.of(sandbox=kind, memory=MEMORY, docker_base_image=image).sandbox)
 
     return runner_of
 

@@ -39,7 +39,7 @@ def store(new_environments):
 
 @pytest.fixture(scope="module")
 def sandbox(store):
-    with Runner(Settings(sandbox="bubblewrap")) as runner:
+    with Runner(Settings.of(sandbox="bubblewrap").sandbox) as runner:
         yield runner
 
 
@@ -75,7 +75,7 @@ def test_workers_run_a_setup_once_and_a_later_run_not_at_all(sandbox, store):
             return printed(bash(runner, "cat ~/drawn", workspace=workspace(DRAW)))
 
     def new_runner():
-        return Runner(Settings(sandbox="bubblewrap"))
+        return Runner(Settings.of(sandbox="bubblewrap").sandbox)
 
     with ThreadPoolExecutor() as threads:
         (first,) = set(threads.map(drawn, [new_runner(), new_runner()]))
@@ -94,11 +94,11 @@ def test_a_failed_setup_shows_its_output_and_is_tried_once_in_a_run(sandbox):
         return str(raised.value)
 
     setup = "echo drew $SRANDOM; name=need; cat ${name}ed"
-    with Runner(Settings(sandbox="bubblewrap")) as neighbour:
+    with Runner(Settings.of(sandbox="bubblewrap").sandbox) as neighbour:
         first = failure(sandbox)
         assert {failure(neighbour, {"src/main.c": b"%d" % n}) for n in range(4)} == {first}
     assert printed(bash(sandbox, "true", workspace=workspace(setup, {"needed": b""}))) == ""
-    with Runner(Settings(sandbox="bubblewrap")) as later:
+    with Runner(Settings.of(sandbox="bubblewrap").sandbox) as later:
         assert failure(later) != first
 
 
@@ -120,7 +120,9 @@ def test_a_lent_variable_reaches_the_setup_and_nothing_else(store, monkeypatch):
         echo $PIP_INDEX_URL ${#REGISTRY} ${GOPROXY-none} > saw
         echo $REGISTRY > ~/.npmrc; echo ${REGISTRY#*me:} | tee lock $CONDA_PREFIX/log
     """
-    with Runner(Settings(sandbox="bubblewrap", setup_env=["REGISTRY"]), said.append) as runner:
+    with Runner(
+        Settings.of(sandbox="bubblewrap", setup_env=["REGISTRY"]).sandbox, said.append
+    ) as runner:
         seen = printed(bash(runner, "cat saw ~/.npmrc lock; env", workspace=workspace(setup)))
         with pytest.raises(Fault, match="--ifevalcode-setup-env=GOPROXY") as raised:
             bash(runner, "true", workspace=workspace(f"{setup} false"))

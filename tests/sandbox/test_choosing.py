@@ -35,13 +35,13 @@ def no_engine(tmp_path, monkeypatch):
 
 
 def refusal(**settings):
-    with pytest.raises(FatalFault) as raised, Runner(Settings(**settings)) as sandbox:
+    with pytest.raises(FatalFault) as raised, Runner(Settings.of(**settings).sandbox) as sandbox:
         bash(sandbox, "true")
     return str(raised.value)
 
 
 def test_bubblewrap_comes_first(no_engine):
-    with Runner(Settings()) as sandbox:
+    with Runner(Settings.of().sandbox) as sandbox:
         assert printed(bash(sandbox, "uname -n")) == "sandbox"
         assert sandbox.name == "bubblewrap"
 
@@ -50,7 +50,7 @@ def test_docker_comes_next(docker_base_image, shared_runner_of, request):
     shared_runner_of("docker").prepare([])  # under the real cache folder's lock
     request.getfixturevalue("no_user_namespaces")
     notes = []
-    with Runner(Settings(docker_base_image=docker_base_image), notes.append) as sandbox:
+    with Runner(Settings.of(docker_base_image=docker_base_image).sandbox, notes.append) as sandbox:
         assert printed(bash(sandbox, "uname -n")) == "sandbox"
         assert sandbox.name == "docker"
     assert len(notes) == 1

@@ -37,7 +37,10 @@ def endings_on(disk):
     """Runs in a process of its own, which alone sees the small disk."""
     endings = {}
     empty = Workspace()
-    with environments_in(disk / "environments"), Runner(Settings(sandbox="bubblewrap")) as sandbox:
+    with (
+        environments_in(disk / "environments"),
+        Runner(Settings.of(sandbox="bubblewrap").sandbox) as sandbox,
+    ):
         endings["hushed"] = ending(sandbox, f"{FILL} 2> /dev/null; exit 0", workspace=empty)
         endings["wrong"] = ending(sandbox, "exit 1", workspace=empty)
         endings["all at once"] = ending(sandbox, RESERVE, workspace=empty)
@@ -53,7 +56,10 @@ def endings_on(disk):
 
     # With no sandbox, a block of code runs in the temporary folder.
     start = connection.agent_command
-    with pytest.MonkeyPatch.context() as patch, Runner(Settings(sandbox="none")) as sandbox:
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        Runner(Settings.of(sandbox="none").sandbox) as sandbox,
+    ):
         patch.setattr(
             "pytest_ifevalcode.sandbox.host.agent_command",
             lambda *words: ["/usr/bin/env", f"TMPDIR={disk}", *start(*words)],

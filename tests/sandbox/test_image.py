@@ -18,7 +18,7 @@ from .support import bash, printed
 
 @pytest.fixture
 def settings(docker_base_image):
-    return Settings(sandbox="docker", docker_base_image=docker_base_image)
+    return Settings.of(sandbox="docker", docker_base_image=docker_base_image).sandbox
 
 
 @pytest.fixture
@@ -63,10 +63,10 @@ def test_a_missing_credential_helper_is_named(docker_base_image, config, tmp_pat
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(FatalFault, match=r"(?s)docker-credential-absent.*config\.json"):
-        Runner(Settings(sandbox="docker", docker_base_image="Bad::Name")).prepare([])
+        Runner(Settings.of(sandbox="docker", docker_base_image="Bad::Name").sandbox).prepare([])
 
 
 def test_a_bad_base_image_names_the_setting(docker_base_image):
     # The engine refuses this name without asking any registry.
     with pytest.raises(FatalFault, match=r"(?s)--ifevalcode-docker-base-image.*reference format"):
-        Runner(Settings(sandbox="docker", docker_base_image="Bad::Name")).prepare([])
+        Runner(Settings.of(sandbox="docker", docker_base_image="Bad::Name").sandbox).prepare([])

@@ -121,7 +121,7 @@ def test_conda_packages_come_from_the_mirror(empty_cache, tmp_path, monkeypatch)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         mirror = f"http://127.0.0.1:{server.server_port}/mirror"
-        Runner(Settings(sandbox="none", conda_mirror=mirror)).prepare([toolchain])
+        Runner(Settings.of(sandbox="none", conda_mirror=mirror).sandbox).prepare([toolchain])
         server.shutdown()
     assert "from the mirror" in (empty_cache / toolchain.folder / "hello").read_text()
     assert len(list(empty_cache.parent.rglob("hello"))) == 1  # the package is not kept

@@ -22,7 +22,7 @@ from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.config.settings import Settings
 
 def test_sleeping():
-    sandbox = Runner(Settings(**{settings}))
+    sandbox = Runner(Settings.of(**{settings}).sandbox)
     sandbox.ask(Job(["bash", "-c", "{sleep} & echo ready; wait"]))
     sandbox.run(Job(["bash", "-c", "setsid {sleep} & {sleep}"], seconds=100))
 """

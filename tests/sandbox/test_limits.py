@@ -70,7 +70,7 @@ def work():
         return judge_correctness(sandbox, "python", answer, check).status
 
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(8) as pool:
-        settings = Settings(timeout=1, **sandbox_settings)
+        settings = Settings.of(timeout=1, **sandbox_settings).sandbox
         sandboxes = [stack.enter_context(Runner(settings)) for _ in range(8)]
         for sandbox in sandboxes:
             judge_correctness(sandbox, "python", "def work(): return 42", check)

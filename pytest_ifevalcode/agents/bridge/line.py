@@ -33,7 +33,7 @@ class _Provider:
 class Line(Caller):
     def __init__(self, settings: Settings, redactor: Redactor) -> None:
         super().__init__(settings, _Provider())
-        self.model = settings.model
+        self.model = settings.model.name
         self.redactor = redactor
         self.client = Client(settings, redactor)
         self.server = direct_server(settings)
@@ -64,7 +64,7 @@ class Line(Caller):
         """Sends one request. Gives what passed over the wire, and any error on the way."""
         import httpx
 
-        seconds = self._settings.request_timeout
+        seconds = self._settings.calls.request_timeout
         with tapped(seconds) as wire:
             try:
                 self._http.post(url, headers=headers, content=body, timeout=seconds)
@@ -74,7 +74,7 @@ class Line(Caller):
 
     def context_size(self) -> int | None:
         """The most tokens that the model takes in one request, if that can be learned."""
-        ollamas_size = dict(self._settings.param).get("num_ctx")
+        ollamas_size = dict(self._settings.model.param).get("num_ctx")
         if isinstance(ollamas_size, int):
             return ollamas_size
         return context_size(self.model) or self._served_context_size
@@ -89,7 +89,7 @@ class Line(Caller):
     def _served_context_size(self) -> int | None:
         """What vLLM, llama.cpp and routers say of a model that is not in litellm's list."""
         server = self.server
-        if server is None or self._settings.offline:
+        if server is None or self._settings.cache.offline:
             return None
         for model in listed(self._get(server, server.beside("/models")).get("data")):
             size = dig(model, "max_model_len") or dig(model, "context_length")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...config.settings import Settings
+from ...config.settings import SampleSettings
 from ...core.checks import Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
@@ -39,17 +39,17 @@ class CodeFlow(Benchmark):
     def __init__(self) -> None:
         self._names = SampleNames()
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         source, _, subset = dataset.partition("-")
         if source == "starter":
             return bundled_rows(f"{subset}.json")
         return downloaded_rows(ADDRESSES[subset], instead=f"starter-{subset}")
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         self._names = SampleNames()
         return row_by_row(rows, lambda row: self._cases_of(row, settings), self._names.give)
 
-    def _cases_of(self, row: Row, settings: Settings) -> Iterator[Case]:
+    def _cases_of(self, row: Row, settings: SampleSettings) -> Iterator[Case]:
         problem, sample = read_problem(row), self._names.give(row)
         codes = references(problem)
         if SINGLE_TURN not in settings.mode or len(settings.mode) > 1:
@@ -66,7 +66,7 @@ class CodeFlow(Benchmark):
         codes = case.data["reference"]
         return fenced(codes[turn - 1], "python") if codes else None
 
-    def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
+    def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         if row.get("subproblems") is None:
             return
         parts, sample = list(subproblems(row)), self._names.find(row)
@@ -92,7 +92,7 @@ def _reply(generated: str) -> Reply:
     return Reply(fenced(generated, "python") if bare else generated)
 
 
-def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: Settings) -> Case:
+def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: SampleSettings) -> Case:
     names = [turn.name for turn in problem.turns]
     tested = [number for number, turn in enumerate(problem.turns, 1) if turn.readable]
     checks = []
@@ -112,7 +112,7 @@ def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: Setti
     return Case(sample, "python", checks, _data(problem, codes, examples=True))
 
 
-def _single_turn(sample: str, problem: Problem, codes: list[str], settings: Settings) -> Case:
+def _single_turn(sample: str, problem: Problem, codes: list[str], settings: SampleSettings) -> Case:
     last = problem.turns[-1]
     tests = TurnTests(last.name, last.style, last.tests, codes, packages=settings.python_package)
     check = Check("correctness", tests, facts=_facts(problem))

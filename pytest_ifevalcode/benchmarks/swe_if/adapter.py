@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...config.settings import Settings
+from ...config.settings import SampleSettings
 from ...core.checks import Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
@@ -45,17 +45,17 @@ class SweIf(Benchmark):
     temperature: float
 
     @abstractmethod
-    def task(self, row: Row, settings: Settings) -> Task: ...
+    def task(self, row: Row, settings: SampleSettings) -> Task: ...
 
-    def rows(self, dataset: str, settings: Settings) -> Iterable[Row]:
+    def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         if dataset.startswith("starter"):
             return bundled_rows(f"{self.kind}.jsonl")
         return hub_rows(HUB_NAME, config=f"{self.kind}_swe_if", instead=f"starter-{self.kind}")
 
-    def cases(self, rows: Iterable[Row], settings: Settings) -> Iterator[Case]:
+    def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         return row_by_row(rows, lambda row: self._cases_of(row, settings), _task_id)
 
-    def _cases_of(self, row: Row, settings: Settings) -> Iterator[Case]:
+    def _cases_of(self, row: Row, settings: SampleSettings) -> Iterator[Case]:
         task, instructions = self.task(row, settings), instructions_of(row)
         counts = settings.instructions or [len(instructions)]
         if max(counts) > len(instructions):
@@ -79,7 +79,7 @@ class SweIf(Benchmark):
     def reference(self, case: Case, turn: int) -> str | None:
         return case.data["reference"] or None
 
-    def saved_replies(self, row: Row, settings: Settings) -> Iterator[SavedReply]:
+    def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         if row.get("full_response") is not None or row.get("solution") is not None:
             text = row.text("full_response", "") or row.text("solution", "")
             yield SavedReply(_task_id(row), Reply(text))
@@ -99,7 +99,7 @@ def filled(row: Row, field: str) -> str:
 
 
 def _conversations(
-    task: Task, instructions: Sequence[Instruction], counts: Sequence[int], settings: Settings
+    task: Task, instructions: Sequence[Instruction], counts: Sequence[int], settings: SampleSettings
 ) -> Iterator[Case]:
     modes = settings.mode or ["single-turn"]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...config.settings import Settings
+from ...config.settings import SampleSettings
 from ...core.row import Row
 from .adapter import SweIf, Task, filled
 from .libraries import pinned_imports
@@ -16,7 +16,7 @@ class BigSweIf(SweIf):
     kind = "big"
     temperature = 0
 
-    def task(self, row: Row, settings: Settings) -> Task:
+    def task(self, row: Row, settings: SampleSettings) -> Task:
         start, body = row.text("code_prompt"), row.text("canonical_solution", "")
         test = row.text("test")
         solution = f"{start}{body.rstrip()}\n" if body.strip() else ""

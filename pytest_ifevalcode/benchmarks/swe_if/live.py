@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from ...config.settings import Settings
+from ...config.settings import SampleSettings
 from ...core.row import Row
 from .adapter import SweIf, Task, filled
 from .contest import ContestTests
@@ -27,7 +27,7 @@ class LiveSweIf(SweIf):
     kind = "live"
     temperature = 0.2
 
-    def task(self, row: Row, settings: Settings) -> Task:
+    def task(self, row: Row, settings: SampleSettings) -> Task:
         try:
             public = decode(json.dumps(structured(row, "public_test_cases", list)))
         except ValueError as error:

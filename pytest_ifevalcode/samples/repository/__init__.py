@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...config.settings import Settings
+from ...config.settings import SampleSettings
 from ...core.checks import Case
 from ...core.names import any_language
 from ...core.row import Row
@@ -32,7 +32,7 @@ def workspace_of(row: Row, repositories: Repositories) -> Workspace:
     return Workspace(repositories.snapshot(row), environment)
 
 
-def turns_of(rows: Sequence[Row], case: Case, settings: Settings) -> Iterator[Turn]:
+def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[Turn]:
     """A turn keeps the tests of the one before it, and its reference builds on that one's."""
     assert case.workspace
     sample, snapshot = rows[0], case.workspace.snapshot

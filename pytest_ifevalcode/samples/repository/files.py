@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from ...config.settings import Settings
+from ...config.settings import SampleSettings
 from ...core.errors import InputError
 from ...core.guidance import Guidance
 from ...core.row import Row
@@ -35,11 +35,11 @@ def _path(row: Row, field: str) -> Path:
 class Repositories:
     """Reads each repository once for a data set, however many samples name it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SampleSettings) -> None:
         self._settings = settings
         self._taken: dict[tuple[Path, str, Path | None], Snapshot] = {}
         self._seen: Seen = {}
-        self._chooser = GuidanceChooser(settings)
+        self._chooser = GuidanceChooser(settings.guidance)
         self._secrets: dict[Path, list[Path]] = {}
 
     def snapshot(self, row: Row) -> Snapshot:
@@ -70,11 +70,9 @@ class Repositories:
         return [path for path in paths if f"{path}/".startswith(secret)]
 
     def _evaluation_files(self, paths: Collection[str], root: Path, row: Row) -> Iterator[Path]:
-        settings = self._settings
-        named = (settings.rules, settings.exclude, settings.html, settings.markdown, row.path)
-        yield from filter(None, (*named, settings.save, settings.compare, settings.cache_dir))
-        if settings.model.startswith("replay:"):
-            yield Path(settings.model.removeprefix("replay:"))
+        yield from self._settings.run_files
+        if row.path:
+            yield row.path
         tracked = {root / path for path in paths if path.lower().endswith(_DATA_SUFFIXES)}
         for file in tracked | ({row.path.resolve()} if row.path else set()):
             if file not in self._secrets:

@@ -21,6 +21,6 @@ def line_to(model, monkeypatch):
 
     def line_to(name="openai/m", **options):
         address = model.root if name.startswith("anthropic/") else model.url
-        return Line(Settings(model=name, api_base=address, **options), Redactor([address]))
+        return Line(Settings.of(model=name, api_base=address, **options), Redactor([address]))
 
     return line_to

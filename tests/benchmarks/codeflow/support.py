@@ -39,7 +39,7 @@ def rows(*problems):
 
 
 def cases(*problems, **settings):
-    return list(CodeFlow().cases(rows(*problems), Settings(**settings)))
+    return list(CodeFlow().cases(rows(*problems), Settings.of(**settings).samples))
 
 
 def block(code):

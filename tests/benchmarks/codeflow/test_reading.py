@@ -130,15 +130,15 @@ def test_modes():
 def test_repeated_ids_are_told_apart_in_the_data_and_in_replies():
     twins = [comp(part(name, generated="x = 1"), id="same") for name in "fgg"]
     benchmark = CodeFlow()
-    found = benchmark.cases(rows(*twins, comp(part("f"), id="same-2")), Settings())
+    found = benchmark.cases(rows(*twins, comp(part("f"), id="same-2")), Settings.of().samples)
     assert [case.id for case in found] == ["same", "same-2", "same-3", "same-2-2"]
-    saved = [benchmark.saved_replies(row, Settings()) for row in rows(*twins[::-1])]
+    saved = [benchmark.saved_replies(row, Settings.of().samples) for row in rows(*twins[::-1])]
     assert [next(each).sample for each in saved] == ["same-2", "same-3", "same"]
 
 
 def test_saved_replies_belong_to_the_mode_that_wrote_them():
     def keys(*parts):
-        found = CodeFlow().saved_replies(rows(comp(*parts))[0], Settings())
+        found = CodeFlow().saved_replies(rows(comp(*parts))[0], Settings.of().samples)
         return [(each.variant, each.turn, each.reply.text) for each in found]
 
     first, last = part("f", generated=DOUBLE), part("g", generated="")
@@ -189,7 +189,7 @@ def test_a_data_set_is_downloaded_once(published, subset):
     file = published / f"{subset}.json"
     file.write_text(json.dumps([problem], ensure_ascii=False), "utf-8")
     for _ in range(2):
-        (row,) = CodeFlow().rows(f"codeflow-{subset}", Settings())
+        (row,) = CodeFlow().rows(f"codeflow-{subset}", Settings.of().samples)
         assert (row.values, row.place) == (problem, f"{subset}.json, entry 1")
         file.unlink(missing_ok=True)
 
@@ -199,5 +199,5 @@ def test_a_failed_download_names_the_ways_out_and_is_not_kept(published, body):
     if body:
         (published / "comp.json").write_text(body)
     with pytest.raises(FatalFault, match=r"dataset=starter-comp.*dataset=PATH"):
-        list(CodeFlow().rows("codeflow-comp", Settings()))
+        list(CodeFlow().rows("codeflow-comp", Settings.of().samples))
     assert not list(published.glob("cache/*"))

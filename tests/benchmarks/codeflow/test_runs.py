@@ -56,8 +56,10 @@ def test_exiting_or_printing_passed_passes_no_turn(open_sandbox, shared_data, mo
 
     monkeypatch.setattr("pytest_ifevalcode.benchmarks.codeflow.judging.screen", screened_once)
     benchmark, found = CodeFlow(), Counter()
-    rows = [*read_rows(shared_data / REPO), *benchmark.rows("starter-comp", Settings())]
-    checks = [check for case in benchmark.cases(rows, Settings()) for check in case.checks]
+    rows = [*read_rows(shared_data / REPO), *benchmark.rows("starter-comp", Settings.of().samples)]
+    checks = [
+        check for case in benchmark.cases(rows, Settings.of().samples) for check in case.checks
+    ]
     for check in checks:
         function = (
             f"def {check.verifier.function}(*args, **kwargs):\n    print('PASSED', flush=True)"

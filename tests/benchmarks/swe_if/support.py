@@ -52,7 +52,7 @@ def live_row(*pairs, kind="stdin", id="a", **fields):
 
 
 def cases_of(benchmark, row, **settings):
-    return list(benchmark.cases([make_row(row, "tasks, line 1")], Settings(**settings)))
+    return list(benchmark.cases([make_row(row, "tasks, line 1")], Settings.of(**settings).samples))
 
 
 def judged(benchmark, row, code, sandbox, **settings):

@@ -87,7 +87,9 @@ def test_a_shuffle_moves_prompts_and_positions_together():
 
 def test_a_reply_file_gives_the_whole_reply_or_else_the_code():
     rows = [{"task_id": 1, "solution": "a", "full_response": "b"}, {"task_id": 2, "solution": "c"}]
-    saved = [each for row in rows for each in BIG.saved_replies(make_row(row, ""), Settings())]
+    saved = [
+        each for row in rows for each in BIG.saved_replies(make_row(row, ""), Settings.of().samples)
+    ]
     assert [(each.sample, each.reply.text) for each in saved] == [("1", "b"), ("2", "c")]
 
 

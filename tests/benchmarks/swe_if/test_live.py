@@ -198,7 +198,7 @@ def test_private_tests_are_not_held_but_read_again(tmp_path, name):
     rows = [live_row(id=f"é{n}", private_test_cases=str(n) * 10**6) for n in range(8)]
     save(tmp_path / name, rows)
     tracemalloc.start()
-    cases = list(LIVE.cases(read_rows(tmp_path / name), Settings()))
+    cases = list(LIVE.cases(read_rows(tmp_path / name), Settings.of().samples))
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 10**6
@@ -208,14 +208,16 @@ def test_private_tests_are_not_held_but_read_again(tmp_path, name):
 
 def test_a_file_that_changes_during_the_run_is_an_error(tmp_path):
     path = write_lines(tmp_path / "live.jsonl", [DOUBLING])
-    (case,) = LIVE.cases(read_rows(path), Settings())
+    (case,) = LIVE.cases(read_rows(path), Settings.of().samples)
     write_lines(path, [ADDING])
     with pytest.raises(Fault, match="line 1: the file has changed"):
         case.checks[0].verifier.loaded()
 
 
 def test_a_check_has_one_hash_whatever_its_file(tmp_path):
-    (case,) = LIVE.cases(read_rows(write_lines(tmp_path / "a.jsonl", [DOUBLING])), Settings())
+    (case,) = LIVE.cases(
+        read_rows(write_lines(tmp_path / "a.jsonl", [DOUBLING])), Settings.of().samples
+    )
     assert case.checks[0].hash == cases_of(LIVE, DOUBLING)[0].checks[0].hash
 
 

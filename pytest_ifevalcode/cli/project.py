@@ -1,0 +1,51 @@
+"""Gives a command that runs samples what pytest would find: the ini file and conftest.py."""
+
+import importlib.util
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..config.ini import find_ini, flags_in, ini_source
+from ..config.options import as_flag
+from ..config.settings import CacheSettings
+from ..config.sources import Source
+from ..core.errors import InputError
+from ..engine.extensions import Plugins
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    """The folder of the ini file, or else the one where the command was started."""
+    options: dict[str, Any]
+
+    @classmethod
+    def find(cls, start: Path) -> "Project":
+        ini = find_ini(start)
+        root = ini.parent if ini else start
+        options = {"cache_dir": root / CacheSettings.folder}
+        if ini:
+            options |= ini_source(ini, ini.read_bytes()).read()
+        added = flags_in(shlex.split(os.environ.get("PYTEST_ADDOPTS", "")))
+        options |= Source(added, as_flag).read()
+        return cls(root, options)
+
+    def add_conftest(self, plugins: Plugins) -> None:
+        path = self.root / "conftest.py"
+        spec = importlib.util.spec_from_file_location("conftest", path)
+        if not (path.is_file() and spec and spec.loader):
+            return
+        conftest = importlib.util.module_from_spec(spec)
+        sys.modules["conftest"] = conftest
+        sys.path.insert(0, str(self.root))  # as pytest does, for the modules beside it
+        spec.loader.exec_module(conftest)
+        # To pass it over would be to measure something else than pytest does.
+        if hasattr(conftest, "ifevalcode_completion"):
+            raise InputError(
+                f"{path} overrides the fixture ifevalcode_completion, which only pytest can run. "
+                "Make it a model, with the hook pytest_ifevalcode_model"
+            )
+        plugins.add(conftest)

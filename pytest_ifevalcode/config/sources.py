@@ -1,0 +1,58 @@
+"""Reads options from where people give them: a command line, an ini file, or Python."""
+
+import dataclasses
+import glob
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.names import unknown
+from .settings import OPTIONS, REPLAY_PREFIX, replayed_file
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """Options as they were written in one place, by name."""
+
+    given: Mapping[str, object]
+    place: Callable[[str], str]
+    """How an error names one of them, such as by its flag."""
+    folder: Path | None = None
+    """Where its relative paths start, if that may not be the present folder."""
+
+    def read(self) -> dict[str, Any]:
+        """The parsed values, for `Settings.of`."""
+        values = {}
+        for name, given in self.given.items():
+            if name not in OPTIONS:
+                raise InputError(unknown("setting", name, OPTIONS))
+            if given is None:
+                continue
+            try:
+                value = OPTIONS[name].read(given)
+            except ValueError as error:
+                raise InputError(f"{self.place(name)}: {error}") from None
+            values[name] = _anchored(name, value, self.folder) if self.folder else value
+        return values
+
+
+def _anchored(name: str, value: Any, folder: Path) -> Any:
+    if OPTIONS[name].repeatable:
+        return tuple(_anchored_entry(name, entry, folder) for entry in value)
+    return _anchored_entry(name, value, folder)
+
+
+def _anchored_entry(name: str, value: Any, folder: Path) -> Any:
+    if isinstance(value, Path):
+        return folder / value
+    if name == "revision_from":
+        return os.path.join(glob.escape(str(folder)), os.path.expanduser(value))
+    # The next two are recorded in the results file, so they stay relative.
+    if name == "model":
+        replayed = replayed_file(value)
+        return REPLAY_PREFIX + os.path.relpath(folder / replayed) if replayed else value
+    if name == "dataset" and folder != Path.cwd() and (folder / value).exists():
+        return os.path.relpath(folder / value)
+    return value

@@ -1,0 +1,296 @@
+"""One run of a model on a data set. Read it from top to bottom to follow a sample to its verdict.
+
+1. Plan: the rows become cases, and each check of a case becomes an item.
+2. Ask: the broker gets the replies, from the cache or from the model.
+3. Judge: a worker tries the replies in a sandbox, unless the verdict is cached.
+4. Record: the verdict is kept with the replies that it rests on.
+5. Conclude: the records are scored, gated and saved.
+
+Under pytest, each test item calls the steps for itself, through a `Worker` that may be in another
+process. Without pytest, `Evaluation.run` does that in threads.
+"""
+
+import dataclasses
+import functools
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..core.checks import Case, Reason, Verdict, verdict_from
+from ..core.errors import FatalFault, Fault
+from ..core.jobs import Toolchain
+from ..core.objects import Objects
+from ..core.replies import Exchange, Message, Reply, Usage, reply_from
+from ..core.verifier import Submission, Verifier
+from ..models.broker import ProbesNeeded
+from ..repos.kept import keep
+from ..runs.run import Run
+from ..samples.benchmark import prompt_of
+from ..samples.grading import require_grader
+from ..samples.scoring import scorer
+from ..sandbox.runner import Runner
+from . import plan, record
+from .conclude import Conclusion, conclude
+from .engine import Engine
+from .gate import Gate
+from .grading import EarlyGrading
+from .judge import Assignment, Judging
+from .keywords import matching
+from .outputs import require_safe_outputs
+from .plan import Item
+from .probes import ProbeQueue
+from .rejudge import Rejudge
+from .supplied import SuppliedReplies
+from .verdict_cache import VerdictCache
+from .worker import Worker
+
+
+class Evaluation:
+    """It lives with the data, the caches and the keys. Any thread may call any method.
+
+    Workers name an item by its position, and send only JSON values.
+    """
+
+    # 1. Plan
+
+    def __init__(
+        self, engine: Engine, nodeids: Sequence[str] = (), *, only_listed: bool = False
+    ) -> None:
+        """Raises `InputError` for all that can be refused before a call is paid for."""
+        self._started = time.monotonic()
+        self._engine = engine
+        self.notify = engine.notify
+        settings = engine.settings
+
+        dataset = engine.load()
+        self.benchmark = dataset.benchmark
+        every_item = plan.list_items(dataset.cases, settings.samples.epochs)
+        self._item_count = len(every_item)
+        self.items = plan.named_items(every_item, nodeids)
+        self._by_position = {item.position: item for item in plan.with_triggers(self.items)}
+
+        self.broker = engine.open_broker(self.benchmark, dataset.cases)
+        needed = self._by_position.values()
+        graded = [item.case for item in needed if item.check.verifier.asks_grader]
+        if not only_listed:
+            require_grader(graded, settings.grader)
+        self._grader = engine.grader if graded else None
+        if self._grader and self.broker.budget:
+            self._grader.budget.share(self.broker.budget)
+        cache = VerdictCache(settings.cache, settings.sandbox)
+        self._judging = Judging(self.benchmark, self._grader, cache)
+
+        self.description = record.describe(settings, dataset, self.items, self.broker, self._grader)
+        rejudge = Rejudge(engine, self._judging, dataset.cases)
+        self.gate = Gate(settings, scorer(self.benchmark), rejudge)
+        self.gate.rehearse(self.description, every_item)
+        require_safe_outputs(settings)
+
+        self.selected: list[Item] = []
+        self._planned: list[Item] = []  # the selection in all shards
+        self._follow_ups: dict[int, Item] = {}  # by the positions of their triggers
+        self._probes = ProbeQueue(())
+        self._early_grading = EarlyGrading(self._grade_early, settings.calls.max_connections)
+        self.supplied = SuppliedReplies()
+        self._exchanges: dict[int, Sequence[Exchange]] = {}
+        self._cache_keys: dict[int, str] = {}
+        self._settled: dict[int, Verdict] = {}
+        self._recorded: dict[int, Verdict] = {}
+        self._sandbox_name = settings.sandbox.kind
+        self._lock = threading.Lock()
+
+    def select(
+        self, positions: Sequence[int], in_other_shards: Sequence[int] = (), supplied: bool = False
+    ) -> None:
+        """Say which items will run, and start on their replies unless a fixture supplies them.
+
+        Every xdist worker sends the same selection. The first one counts.
+        """
+        with self._lock:
+            if self._planned:
+                return
+            everywhere = sorted([*positions, *in_other_shards])
+            self._planned = [self._by_position[position] for position in everywhere]
+            self.selected = [self._by_position[position] for position in positions]
+            self._probes = ProbeQueue(item.check for item in plan.with_triggers(self.selected))
+            for item in self.selected:
+                if item.trigger:
+                    self._follow_ups[item.trigger.position] = item
+        if not supplied:
+            self._start_asking(self._unconditional())
+
+    def _unconditional(self) -> list[Item]:
+        """The items whose replies are needed whatever the verdicts are."""
+        return [item.trigger or item for item in self.selected]
+
+    # 2. Ask
+
+    def _start_asking(self, items: Sequence[Item]) -> None:
+        self.broker.plan((item.case, item.epoch, item.turn) for item in items)
+
+    def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None:
+        return self._probes.next(passed)
+
+    def end_probes(self, trouble: str | None) -> None:
+        if trouble:
+            self.broker.stop(FatalFault(trouble))
+        else:
+            self.broker.clear_for_calls()
+
+    def replies(self, position: int) -> list[Reply] | None:
+        """Wait for the replies up to the item's turn. None if the probes must be run first."""
+        item = self._by_position[position]
+        try:
+            exchanges = self.broker.exchanges(item.case, item.epoch, item.turn)
+        except ProbesNeeded:
+            return None
+        self._exchanges[position] = exchanges
+        self._early_grading.start(item.trigger or item for item in self.selected)
+        return [exchange.reply for exchange in exchanges]
+
+    def claim_supplying(self, position: int) -> bool:
+        """Whether it falls to this item to run the team's own completion fixture."""
+        return self.supplied.claim(self._by_position[position]) is None
+
+    def supply(self, position: int, replies: Sequence[Mapping[str, Any]]) -> None:
+        offered = [reply_from(fields) for fields in replies]
+        self.supplied.offer(self._by_position[position], offered)
+
+    # 3. Judge
+
+    def assign(self, position: int) -> Verdict | Assignment:
+        """The item's verdict if that is known, or else what a worker needs to find it."""
+        if position in self._settled:
+            return self._settled[position]
+        item = self._by_position[position]
+        assignment = self._judging.assign(item.check, self._submission(item))
+        if isinstance(assignment, Verdict):
+            self._act_on(item, assignment)
+        else:
+            self._cache_keys[position] = assignment.cache_key
+        return assignment
+
+    def settle(self, position: int, fields: Mapping[str, Any]) -> None:
+        """Take a worker's verdict. It stands if the item is rerun, or a flaky answer would pass."""
+        verdict = verdict_from(fields)
+        self._act_on(self._by_position[position], verdict)
+        if verdict.status != "error" and position not in self._settled:
+            self._settled[position] = verdict
+            self._judging.remember(self._cache_keys[position], verdict)
+
+    def _submission(self, item: Item) -> Submission:
+        fetched = [exchange.reply for exchange in self._exchanges.get(item.position, ())]
+        replies = self.supplied.get(item) or fetched
+        if [reply.text for reply in replies] != [reply.text for reply in fetched]:
+            self._exchanges[item.position] = record.exchanges_of(self.benchmark, item.case, replies)
+        return self.benchmark.submission(item.case, replies)
+
+    def _grade_early(self, item: Item) -> None:
+        exchanges = self.broker.exchanges(item.case, item.epoch, item.turn)
+        replies = [exchange.reply for exchange in exchanges]
+        self._judging.graded(item.check, self.benchmark.submission(item.case, replies))
+
+    def _act_on(self, item: Item, verdict: Verdict) -> None:
+        """Ask for the follow-up that a verdict calls for, and keep a workspace to debug in."""
+        if verdict.is_a_breach and item.position in self._follow_ups:
+            self._start_asking([self._follow_ups[item.position]])
+        folder = self._engine.settings.output.keep_workspaces
+        if not folder or verdict.passed:
+            return
+        job = item.check.verifier.job_on(self._submission(item))
+        if job is None:
+            return
+        try:
+            self.notify(
+                f"kept the workspace of {item.case.id} in {keep(job, item.case.id, folder)}"
+            )
+        except Fault as fault:  # the verdict stands
+            self.notify(f"warning: {fault}")
+
+    # 4. Record
+
+    def record(self, position: int, verdict: Verdict) -> None:
+        self._recorded[position] = verdict
+
+    def finish(self, unfinished: Sequence[str] = ()) -> Run:
+        """Stop asking, and give the run as it stands. `unfinished` says why it is not whole."""
+        self._early_grading.stop()
+        self.broker.close()
+        records = []
+        for item in self.items:  # in the data set's order, whatever order they ran in
+            if item.position in self._recorded:
+                exchanges = self._exchanges.get(item.position, ())
+                records.append(record.record_of(item, self._recorded[item.position], exchanges))
+        return dataclasses.replace(
+            self.description,
+            records=records,
+            selected=len(self.selected),
+            whole=len(self._planned) == self._item_count,
+            plan=plan.plan_hash(self._planned),
+            unfinished=list(unfinished),
+            sandbox=self._sandbox_name,
+            usage=self.broker.usage,
+            grader_usage=self._grader.usage if self._grader else Usage(),
+            seconds=time.monotonic() - self._started,
+        )
+
+    # 5. Conclude
+
+    def conclude(self, run: Run, *, gated: bool, objections: Sequence[str] = ()) -> Conclusion:
+        """Decide the gate, and write the files that were asked for."""
+        ruling = self.gate.decide(run, objections) if gated else None
+        if self._grader:  # it may have been asked about the baseline since
+            run = dataclasses.replace(run, grader_usage=self._grader.usage)
+        return conclude(self._engine.settings, run, self.gate.scorer, ruling)
+
+    # All five, without pytest
+
+    def run(self, keywords: str = "") -> Run:
+        """Judge the items that this `-k` expression selects, in the engine's sandboxes."""
+        labels = matching(keywords, [item.label for item in self.items])
+        self.select([label.position for label in labels])
+        stopped = threading.Event()
+        try:
+            self._engine.pool.run(functools.partial(self._run_item, stopped), self.selected)
+        except KeyboardInterrupt:
+            self._engine.pool.abandon()
+            raise
+        finally:
+            run = self.finish()
+        return run
+
+    def _run_item(self, stopped: threading.Event, item: Item, runner: Runner) -> None:
+        if stopped.is_set():
+            return
+        worker = Worker(self, runner)
+        reason = Reason.NO_REPLY
+        try:
+            verdict = worker.unasked(item.label)
+            if verdict is None:
+                worker.replies(item.position)
+                reason = Reason.JUDGE
+                verdict = worker.verdict(item.position)
+        except Fault as fault:
+            verdict = Verdict("error", reason, str(fault))
+            if isinstance(fault, FatalFault):  # it would hit every item
+                stopped.set()
+        self.record(item.position, verdict)
+
+    # What else a worker may ask
+
+    def toolchains(self) -> list[Toolchain]:
+        return record.toolchains_of(self.selected)
+
+    def note_sandbox(self, name: str) -> None:
+        self._sandbox_name = name
+
+    def objects(self, names: Sequence[str]) -> list[bytes]:
+        """Repositories' files, for a worker that does not share our cache folder."""
+        return Objects().batch(names)
+
+    def case(self, position: int) -> Case:
+        return dataclasses.replace(self._by_position[position].case, checks=())
+
+    def messages(self, position: int) -> Sequence[Message]:
+        return prompt_of(self.benchmark, self._by_position[position].case, []).messages

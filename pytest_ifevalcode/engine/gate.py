@@ -1,0 +1,110 @@
+"""The gate of a run in progress: checked for sense before any call, and decided at the end."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..config.settings import Settings
+from ..core.checks import Verdict
+from ..core.errors import ExitStatus, Fault, InputError
+from ..core.names import unknown
+from ..data.storage import same_file
+from ..runs.file import read_run
+from ..runs.run import Run
+from ..stats.comparable import require_usable, update_command
+from ..stats.gate import Condition, Decision, GateRules, decide
+from ..stats.metrics import Scorer, measure
+from .plan import Item
+from .record import record_of
+from .rejudge import Rejudge
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: Decision
+    baseline: Run | None = None
+    """As it was compared, with its verdicts brought up to date."""
+    trouble: ExitStatus | None = None
+    """The exit status, if the baseline had to be judged again and that did not finish."""
+
+
+def with_remarks(decision: Decision, notes: Sequence[str], objections: Sequence[str]) -> Decision:
+    """A note is only shown. An objection fails the gate."""
+    conditions = [Condition(True, note) for note in notes]
+    conditions += decision.conditions
+    conditions += [Condition(False, objection) for objection in objections]
+    return dataclasses.replace(decision, conditions=conditions)
+
+
+class Gate:
+    def __init__(self, settings: Settings, scorer: Scorer, rejudge: Rejudge) -> None:
+        self.scorer = scorer
+        self._rejudge = rejudge
+        self._baseline: Run | None = None
+        self._rules = GateRules.of(settings.gate)
+
+        path = settings.gate.compare
+        replayed = settings.model.replayed
+        # Judging a baseline again must work when the ini file names it as the one to compare with.
+        is_renewing = same_file(path, replayed) and same_file(settings.output.save, replayed)
+        if path and not is_renewing:
+            if not path.exists():
+                raise InputError(
+                    f"there is no baseline at {path}; make one with --ifevalcode-save={path}"
+                )
+            self._baseline = rejudge.paired(read_run(path))
+        else:  # the ini file may say how to compare, for the runs that have a baseline
+            self._rules = self._rules.without_baseline
+
+        self.is_set = self._baseline is not None or self._rules != GateRules()
+        if settings.gate.xfail and not (self.is_set or is_renewing):
+            raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
+
+    def rehearse(self, description: Run, items: Sequence[Item]) -> None:
+        """Try made-up verdicts, so that a gate that could never hold is refused before any call."""
+        if not (self.is_set and items):
+            return
+        records = [record_of(item, Verdict("passed")) for item in items]
+        run = dataclasses.replace(description, records=records)
+        if self._baseline:
+            require_usable(self._baseline, run)
+            self._rejudge.out_of_date(self._baseline, run)  # raises if a reply is not stored
+            if not run.sharing(self._baseline).records:
+                raise InputError(
+                    f"this run and the baseline {self._baseline.path} have no samples in common, "
+                    "or none with the same checks"
+                )
+        named = [metric for metric, _ in self._rules.fail_under] + list(self._rules.metrics)
+        known = measure(run, self.scorer) if named else {}
+        for metric in named:
+            if metric not in known:
+                hint = unknown("metric", metric, known)
+                raise InputError(f"for the gate on these samples: {hint}")
+
+    def decide(self, run: Run, objections: Sequence[str] = ()) -> Ruling:
+        """It never raises, as the run's own results must still be saved."""
+        baseline = self._baseline
+        notes: list[str] = []
+        if baseline and run.complete:
+            try:
+                baseline, changes = self._rejudge.renewed(baseline, run)
+            except KeyboardInterrupt:
+                return _undecided(ExitStatus.INTERRUPTED, "it was interrupted")
+            except (Fault, InputError) as error:
+                return _undecided(ExitStatus.ERROR, str(error))
+            command = update_command(baseline, run)
+            notes = [f"{change} To store that: {command}" for change in changes]
+        decision = decide(
+            run,
+            self.scorer,
+            self._rules,
+            baseline,
+            saved=self._baseline,
+            offered=self._rejudge.checks,
+        )
+        return Ruling(with_remarks(decision, notes, objections), baseline)
+
+
+def _undecided(status: ExitStatus, cause: str) -> Ruling:
+    objection = Condition(False, f"The baseline could not be judged again: {cause}")
+    return Ruling(Decision([objection]), trouble=status)

@@ -1,0 +1,77 @@
+"""Step 3: turns replies into a verdict. Every verdict that the product gives passes through here.
+
+`Judging` works beside the data and the caches. What needs a sandbox becomes an `Assignment`, which
+can be sent to a worker on another machine.
+"""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..config.settings import SandboxSettings
+from ..core.checks import Case, Check, Verdict
+from ..core.errors import FatalFault
+from ..core.jobs import Sandbox
+from ..core.replies import Reply
+from ..core.verifier import Context, Grader, Submission, Verifier
+from ..rules.verdicts import verdict_on
+from ..samples.benchmark import Benchmark
+from ..sandbox.runner import Runner
+from .verdict_cache import VerdictCache
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One verdict that is still to be found in a sandbox."""
+
+    verifier: Verifier
+    submission: Submission
+    cache_key: str
+
+    def judge(self, sandbox: Sandbox) -> Verdict:
+        return verdict_on(self.verifier, self.submission, Context(sandbox))
+
+
+class Judging:
+    """Judges the replies to one benchmark's cases. Any thread may call any method."""
+
+    def __init__(
+        self, benchmark: Benchmark, grader: Grader | None, cache: VerdictCache | None = None
+    ) -> None:
+        self.benchmark = benchmark
+        self.grader = grader
+        self._cache = cache
+        # A grader runs no code, so this sandbox is never started.
+        self._for_grading = Context(Runner(SandboxSettings()), grader)
+
+    def verdict(
+        self, case: Case, check: Check, replies: Sequence[Reply], sandbox: Sandbox
+    ) -> Verdict:
+        """For a caller that has a sandbox at hand."""
+        assignment = self.assign(check, self.benchmark.submission(case, replies))
+        if isinstance(assignment, Verdict):
+            return assignment
+        verdict = assignment.judge(sandbox)
+        self.remember(assignment.cache_key, verdict)
+        return verdict
+
+    def assign(self, check: Check, submission: Submission) -> Verdict | Assignment:
+        """The verdict if the grader or the cache gives it, or else what it takes to find it."""
+        if check.verifier.asks_grader:
+            return self.graded(check, submission)
+        cache_key = ""
+        if self._cache:
+            cache_key = self._cache.key(check, submission)
+            cached = self._cache.get(cache_key)
+            if cached:
+                return cached
+        return Assignment(check.verifier.loaded(), submission, cache_key)
+
+    def graded(self, check: Check, submission: Submission) -> Verdict:
+        """The verdict of a check that asks the grader, which only the controller may do."""
+        return verdict_on(check.verifier, submission, self._for_grading)
+
+    def remember(self, cache_key: str, verdict: Verdict) -> None:
+        if self._cache:
+            with contextlib.suppress(FatalFault):  # a read-only cache only costs time
+                self._cache.put(cache_key, verdict)
