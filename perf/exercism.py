@@ -123,7 +123,7 @@ def judged(samples: Path, workers: int | None = None) -> Iterator[Result]:
     dataset = load(settings, built_in(catalog), catalog)
 
     def both(case: Case, sandbox: Sandbox) -> Result:
-        (check,), reply = case.checks, dataset.benchmark.reference_reply(case, 1)
+        (check,), reply = case.checks, dataset.benchmark.reference(case, 1)
         answers = dataset.benchmark.submission(case, [reply]), Submission("")
         verdicts = (verdict_on(check.verifier, each, Context(sandbox)) for each in answers)
         return Result(case.id, case.language, *verdicts)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .api import Result as Result
     from .api import Sample as Sample
     from .core.checks import Case as Case
+    from .core.checks import Check as Check
     from .core.checks import Verdict as Verdict
     from .core.errors import Fault as Fault
     from .core.errors import InputError as InputError
@@ -28,16 +29,14 @@ if TYPE_CHECKING:
     from .rules.rule import Answer as Answer
     from .rules.rule import Rule as Rule
     from .samples.benchmark import Benchmark as Benchmark
-    from .samples.released import Check as Check
     from .samples.tests import judge_correctness as judge_correctness
 
 __version__ = "0.1.0"
 
 _NAMES = {
     "api": "Judge Result Sample",
-    "samples.released": "Check",
     "samples.benchmark": "Benchmark",
-    "core.checks": "Case Verdict",
+    "core.checks": "Case Check Verdict",
     "core.errors": "Fault InputError",
     "core.jobs": "Job",
     "core.replies": "Prompt Reply Request SavedReply",

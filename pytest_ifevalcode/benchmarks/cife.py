@@ -30,6 +30,7 @@ class Cife(Benchmark):
     name = "cife"
     datasets = ("cife",)
     fields = ("instruction", "constraints")
+    used_options = ()
 
     def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         return downloaded_rows(ADDRESS)

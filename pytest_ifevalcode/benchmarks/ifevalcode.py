@@ -31,6 +31,7 @@ class IFEvalCode(Benchmark):
     name = "ifevalcode"
     datasets = ("ifevalcode", "starter")
     fields = ("programming_language", "check_correctness", "check_instruction")
+    used_options = ("question_language", "python_package")
 
     def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         if dataset == "starter":

@@ -29,6 +29,7 @@ class OctoBench(Benchmark):
     name = "octobench"
     datasets = ("octobench",)
     fields = ("instance_id", "user_query", "checklist", "image")
+    used_options = ()
 
     def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         return hub_rows(HUB_NAME, file=_HUB_FILE, instead="starter")

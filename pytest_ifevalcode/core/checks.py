@@ -70,7 +70,8 @@ class Check:
     """One question about a submission. Each becomes a test item."""
 
     kind: Kind
-    verifier: Verifier
+    spec: Verifier | Mapping[str, Any]
+    """What is checked: a verifier, or the JSON values that the benchmark's `judge` method reads."""
     turn: int | None = None
     """Counted from 1. None in a case with a single turn."""
     rule: str | None = None
@@ -78,6 +79,15 @@ class Check:
     """JSON values that metrics and reports group by."""
     origin: Origin = Origin.BENCHMARK
     use: RuleUse | None = field(default=None, kw_only=True)
+    judge: Verifier | None = field(default=None, kw_only=True)
+    """The verifier for a spec of JSON values. The loader sets it."""
+
+    @property
+    def verifier(self) -> Verifier:
+        if isinstance(self.spec, Verifier):
+            return self.spec
+        assert self.judge, "the check's case has not been through the loader"
+        return self.judge
 
     @property
     def definition(self) -> str:

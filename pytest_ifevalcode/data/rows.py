@@ -7,7 +7,7 @@ import gzip
 import itertools
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +25,17 @@ def read_rows(path: Path) -> Iterator[Row]:
     if path.suffix.lower() in DOCUMENT_SUFFIXES:
         return with_defaults(place.part(value) for value, place in read_document(path, "samples"))
     return with_defaults(replace(row, path=path) for row in _data_rows(path))
+
+
+def is_results_file(path: Path) -> bool:
+    """Tell whether a run wrote this file. Raises `InputError` if it cannot be read."""
+    first = next(read_rows(path), None)
+    return first is not None and is_results_line(first.values)
+
+
+def is_results_line(fields: Collection[str]) -> bool:
+    """Recognise the header of a results file, or a verdict, which is first in a sorted file."""
+    return "format_version" in fields or ("item" in fields and "check_hash" in fields)
 
 
 def _data_rows(path: Path) -> Iterator[Row]:
@@ -49,6 +60,12 @@ def read_document(path: Path, key: str) -> Iterator[tuple[Any, Row]]:
 
     for value, line, lines in entries(path, read_text(path, MAX_CHARACTERS + 1), key):
         yield value, Row({}, f"{path}, line {line}", path=path, lines=lines)
+
+
+def decode_text(content: bytes | None) -> str:
+    """Return a file's content as text, with no BOM and no CRLF. A missing file is empty."""
+    text = (content or b"").decode("utf-8-sig", "replace")
+    return text.replace("\r\n", "\n")
 
 
 def read_text(path: Path, most: int = -1) -> str:

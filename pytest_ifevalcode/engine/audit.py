@@ -10,7 +10,7 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
 from ..rules.verdicts import blank_reply
-from ..samples.benchmark import Benchmark
+from ..samples.benchmark import Benchmark, reference_of
 from .engine import Engine
 
 # A check is run at least twice, and again while that is cheap: a coin toss rarely survives ten.
@@ -100,7 +100,7 @@ class Audit:
         """One for each turn, or none at all."""
         references = []
         for turn in range(1, turns + 1):
-            reference = self._benchmark.reference_reply(case, turn)
+            reference = reference_of(self._benchmark, case, turn)
             if reference is None:
                 return []
             references.append(reference)

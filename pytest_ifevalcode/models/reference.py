@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.replies import Reply, Request
-from ..samples.benchmark import Benchmark
+from ..samples.benchmark import Benchmark, reference_of
 
 
 class Reference:
@@ -23,7 +23,7 @@ class Reference:
     def complete(self, request: Request) -> Reply:
         try:  # asked for a follow-up, it has nothing new to say
             number = 1 if request.case.trigger else request.turn
-            reply = self._benchmark.reference_reply(request.case, number)
+            reply = reference_of(self._benchmark, request.case, number)
         except Exception as error:  # the adapter may be a third party's
             raise Fault(f"sample {request.case.id}: no reference solution: {error!r}") from error
         if reply is None:

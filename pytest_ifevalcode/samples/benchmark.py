@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..config.settings import SampleSettings
-from ..core.checks import Case
+from ..core.checks import Case, Check, Verdict
 from ..core.errors import InputError
+from ..core.jobs import Sandbox
 from ..core.replies import Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.scores import Record, Score, standard_scores
-from ..core.verifier import Submission
+from ..core.verifier import Context, Submission, Verifier
 
+BENCHMARK_OPTIONS = (
+    "mode",
+    "instructions",
+    "shuffle_instructions",
+    "composite_weight",
+    "question_language",
+    "python_package",
+)
+"""The settings on which nothing but a benchmark acts."""
 LAID_RULES = "laid_rules"
 """In a case's data: the statements of the rules that were laid over it."""
 WITHHELD_RULES = "withheld_rules"
@@ -34,6 +44,11 @@ class Benchmark(ABC):
     """The fields by which a data file is told to be of this kind."""
     block: Literal["first", "last"] = "first"
     """Which block of a reply counts, for the rules that a team lays over it."""
+    used_options: Collection[str] | None = None
+    """The names in `BENCHMARK_OPTIONS` that it reads. The user is told that others have no effect.
+
+    None means that it does not say, and then the user is told nothing.
+    """
 
     def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         """The rows of one of `datasets`."""
@@ -63,14 +78,13 @@ class Benchmark(ABC):
             activities = []
         return Submission(text, transcript=tuple(steps), earlier=earlier, activities=activities)
 
-    def reference(self, case: Case, turn: int) -> str | None:
-        """The data set's own reply, if it has one."""
-        return None
+    def judge(self, check: Check, replies: Sequence[str], sandbox: Sandbox) -> Verdict:
+        """Give a verdict on the last reply. A worker calls this for each spec of JSON values."""
+        raise NotImplementedError
 
-    def reference_reply(self, case: Case, turn: int) -> Reply | None:
-        """As `reference`, with any files that its text cannot hold."""
-        text = self.reference(case, turn)
-        return None if text is None else Reply(text)
+    def reference(self, case: Case, turn: int) -> str | Reply | None:
+        """Return the data set's own reply, if it has one. A `Reply` can hold files too."""
+        return None
 
     def saved_replies(self, row: Row, settings: SampleSettings) -> Iterable[SavedReply]:
         """The replies in one row of a file that the benchmark's authors' tools wrote."""
@@ -82,6 +96,28 @@ class Benchmark(ABC):
         A metric is left out unless all the checks behind it were selected.
         """
         return standard_scores(records)
+
+
+@dataclass(frozen=True)
+class BenchmarkJudge(Verifier):
+    """Judges a check by calling its benchmark's `judge` method."""
+
+    benchmark: Benchmark = field(compare=False)
+    check: Check = field(compare=False)
+    method_hash: str
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        return self.benchmark.judge(self.check, submission.texts, context.sandbox)
+
+    @property
+    def other_inputs(self) -> object:
+        return self.check.spec, self.check.turn, self.check.rule
+
+
+def reference_of(benchmark: Benchmark, case: Case, turn: int) -> Reply | None:
+    """Return the benchmark's reference as a `Reply`, in whichever form it was given."""
+    reference = benchmark.reference(case, turn)
+    return Reply(reference) if isinstance(reference, str) else reference
 
 
 def prompt_of(

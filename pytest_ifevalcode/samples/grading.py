@@ -21,7 +21,7 @@ def briefed(case: Case, benchmark: Benchmark, settings: GraderSettings) -> Case:
             return check
         task = check.verifier.task or _task(benchmark, case, check.turn or 1)
         verifier = replace(check.verifier, task=task, grader=_identity(settings))
-        return replace(check, verifier=verifier)
+        return replace(check, spec=verifier)
 
     return replace(case, checks=list(map(brief, case.checks)))
 

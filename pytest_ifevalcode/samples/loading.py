@@ -8,24 +8,25 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import MethodType
 
 from ..config.settings import SampleSettings, Settings
 from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.names import find_language, known_languages, unknown
 from ..core.row import Row
-from ..data.rows import DOCUMENT_SUFFIXES, read_rows
+from ..core.verifier import Verifier
+from ..data.rows import DOCUMENT_SUFFIXES, is_results_file, read_rows
 from ..data.storage import same_file
 from ..guidance import GuidanceChooser
 from ..rules.catalog import RuleCatalog
-from .benchmark import Benchmark
+from ..rules.fingerprint import fingerprint
+from .benchmark import BENCHMARK_OPTIONS, Benchmark, BenchmarkJudge
 from .follow_ups import with_follow_ups
 from .grading import briefed
 from .odd_rows import OddRow, Reading
-from .released import with_verifiers
 from .repository.files import outside_named_folders
 from .rule_lists import lay_rules, read_rule_file
-from .unused import unused_options, watched
 
 _SUFFIXES = (*DOCUMENT_SUFFIXES, ".jsonl", ".json", ".jsonl.gz", ".json.gz", ".parquet")
 # Files that may share a folder with the samples.
@@ -62,10 +63,8 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatal
 
 def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
     """As `load`, but the odd rows are listed."""
-    read: set[str] = set()
-    for_benchmark = watched(settings.samples, read)
-    name, benchmark, rows = _open(for_benchmark, benchmarks, settings.model.replayed)
-    chosen = _choose(_samples(benchmark, rows, for_benchmark), settings.samples)
+    name, benchmark, rows = _open(settings.samples, benchmarks, settings.model.replayed)
+    chosen = _choose(_samples(benchmark, rows, settings.samples), settings.samples)
     # Last, so that leaving a sample out does not bring another one in.
     listed = (
         {row.identifier("sample") for row in read_rows(settings.samples.exclude)}
@@ -78,14 +77,28 @@ def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCat
     if settings.agent.name:
         guidance = GuidanceChooser(settings.guidance).for_empty_folder()
         cases = [case if case.workspace else replace(case, guidance=guidance) for case in cases]
+    unused = _unused_options(benchmark, settings.samples)
     return Dataset(
         name,
         benchmark,
         with_follow_ups(cases) if settings.samples.follow_up else cases,
         len(chosen) - len(kept),
         [sample for sample in kept if isinstance(sample, OddRow)],
-        [f"{option} has no effect on {name}" for option in unused_options(settings.samples, read)],
+        [f"{option} has no effect on {name}" for option in unused],
     )
+
+
+def _unused_options(benchmark: Benchmark, settings: SampleSettings) -> list[str]:
+    """List the options that the user gave, and that the benchmark says it does not read."""
+    if benchmark.used_options is None:
+        return []
+    given = vars(settings)
+    defaults = vars(SampleSettings())
+    unused = []
+    for name in BENCHMARK_OPTIONS:
+        if given[name] != defaults[name] and name not in benchmark.used_options:
+            unused.append("--ifevalcode-" + name.replace("_", "-"))
+    return unused
 
 
 def ready_to_judge(
@@ -102,6 +115,32 @@ def ready_to_judge(
         if not case.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
     return [briefed(case, benchmark, settings.grader) for case in ready]
+
+
+def with_verifiers(cases: Sequence[Case], benchmark: Benchmark) -> list[Case]:
+    """Have the benchmark's `judge` method verify each check whose spec is JSON values."""
+    method_hash = ""
+    ready = []
+    for case in cases:
+        checks = []
+        for check in case.checks:
+            if isinstance(check.spec, Verifier):
+                checks.append(check)
+                continue
+            method_hash = method_hash or _hash_judge_method(benchmark)
+            names = check.spec.get("entry_points") or ()
+            judge = BenchmarkJudge(
+                benchmark, check, method_hash, language=case.language, entry_points=names
+            )
+            checks.append(replace(check, judge=judge))
+        ready.append(replace(case, checks=checks))
+    return ready
+
+
+def _hash_judge_method(benchmark: Benchmark) -> str:
+    if benchmark.judge == MethodType(Benchmark.judge, benchmark):
+        raise InputError(f"the benchmark {benchmark.name} needs a method called judge")
+    return fingerprint(benchmark.judge)
 
 
 def _language(case: Case | OddRow) -> str:
@@ -137,15 +176,13 @@ def _sample_files(path: Path, settings: SampleSettings, replayed: Path | None) -
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
         and not any(same_file(file, other) for other in (settings.rules, settings.exclude))
     ]
-    files = [file for file in outside_named_folders(files) if not _is_results_file(file)]
+    files = [file for file in outside_named_folders(files) if _may_hold_samples(file)]
     # A folder's only file may hold both the samples and their replies.
     return [file for file in files if not same_file(file, replayed)] or files
 
 
-def _is_results_file(file: Path) -> bool:
-    if file.suffix.lower() in DOCUMENT_SUFFIXES:
-        return False
-    return any("format_version" in row.values for row in itertools.islice(read_rows(file), 1))
+def _may_hold_samples(file: Path) -> bool:
+    return file.suffix.lower() in DOCUMENT_SUFFIXES or not is_results_file(file)
 
 
 def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:

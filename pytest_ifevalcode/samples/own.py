@@ -32,6 +32,7 @@ class Own(Benchmark):
     name = "own"
     fields = ("id", "language", "prompt", "tests")
     datasets = ("starter-workspace",)
+    used_options = ("python_package",)
 
     def __init__(self, catalog: RuleCatalog) -> None:
         self._catalog = catalog
@@ -108,11 +109,7 @@ class Own(Benchmark):
             return submission
         return with_edit(submission, case, replies)
 
-    def reference(self, case: Case, turn: int) -> str | None:
-        reply = self.reference_reply(case, turn)
-        return reply.text if reply else None
-
-    def reference_reply(self, case: Case, turn: int) -> Reply | None:
+    def reference(self, case: Case, turn: int) -> Reply | None:
         return (reference_in if case.workspace else code_block.reference_in)(case, turn)
 
     def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:

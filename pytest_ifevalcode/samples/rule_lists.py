@@ -121,7 +121,7 @@ def _among_peers(checks: Sequence[Check]) -> Iterator[Check]:
         by_turn[check.turn].append(check.verifier)
     for check in checks:
         verifier = check.verifier.among(by_turn[check.turn])
-        yield check if verifier is check.verifier else replace(check, verifier=verifier)
+        yield check if verifier is check.verifier else replace(check, spec=verifier)
 
 
 def sample_rules(

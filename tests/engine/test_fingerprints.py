@@ -21,8 +21,8 @@ from pytest_ifevalcode.core.verifier import FileChange, Submission
 from pytest_ifevalcode.engine.verdict_cache import VerdictCache
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.samples.benchmark import BenchmarkJudge
 from pytest_ifevalcode.samples.loading import load, ready_to_judge
-from pytest_ifevalcode.samples.released import OwnJudge
 from pytest_ifevalcode.samples.tests import CorrectnessTests
 from tests.docs import examples
 from tests.project import PACKAGE
@@ -82,7 +82,7 @@ def test_reports_and_stray_files_are_no_part_of_the_judge(before, tmp_path):
 def test_the_architecture_is_in_a_fingerprint_and_in_a_toolchains_hash(monkeypatch):
     def hashes_on(machine):
         monkeypatch.setattr(platform, "machine", lambda: machine)
-        return OwnJudge(None, Check("correctness", {}), "").fingerprint, Toolchain("a").hash
+        return BenchmarkJudge(None, Check("correctness", {}), "").fingerprint, Toolchain("a").hash
 
     assert set(hashes_on("x86_64")).isdisjoint(hashes_on("aarch64"))
     assert hashes_on("arm64") == hashes_on("aarch64")

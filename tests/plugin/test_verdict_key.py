@@ -10,7 +10,7 @@ import pytest
 
 from pytest_ifevalcode import Case, Check, Rule
 from pytest_ifevalcode.rules.catalog import RuleCatalog, RuleVerifier
-from pytest_ifevalcode.samples.released import with_verifiers
+from pytest_ifevalcode.samples.loading import with_verifiers
 from tests.project import RIGHT, row, statuses, write_lines
 
 FILES = {

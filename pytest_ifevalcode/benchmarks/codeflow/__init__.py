@@ -35,6 +35,7 @@ class CodeFlow(Benchmark):
     datasets = ("codeflow-comp", "codeflow-repo", "starter-comp", "starter-repo")
     fields = ("problem-id", "subproblems")
     block = "last"
+    used_options = ("mode", "python_package")
 
     def __init__(self) -> None:
         self._names = SampleNames()

@@ -43,6 +43,13 @@ class Task:
 class SweIf(Benchmark):
     kind: str
     temperature: float
+    used_options = (
+        "mode",
+        "instructions",
+        "shuffle_instructions",
+        "composite_weight",
+        "python_package",
+    )
 
     @abstractmethod
     def task(self, row: Row, settings: SampleSettings) -> Task: ...
