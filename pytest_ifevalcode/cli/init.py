@@ -1,7 +1,5 @@
 """`ifevalcode init`: a working set of files to start from."""
 
-from __future__ import annotations
-
 import json
 import textwrap
 from dataclasses import asdict, replace
@@ -12,9 +10,10 @@ import click
 
 from ..core.errors import ExitStatus, InputError
 from ..core.text import printable
-from ..repos.mining.flat_layout import setup_cfg_for
-from ..repos.mining.proposals import Recipe, project_in, proposals
 from ..repos.mining.sample_file import as_yaml
+from ..repos.recipes import proposals
+from ..repos.recipes.base import Recipe, project_in
+from ..repos.recipes.flat_layout import setup_cfg_for
 from .options import PATH
 from .terminal import notify
 
@@ -40,8 +39,10 @@ Correct that in {_REPOSITORY} if need be. To make samples from the repository's 
 def _source() -> str:
     """What pip would install this very version from on another machine, if that is known."""
     installed = next(iter(metadata.distributions(name="pytest-ifevalcode")), None)
-    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
-    if (vcs := origin.get("vcs_info")) and origin["url"].startswith("https://"):
+    recorded = installed.read_text("direct_url.json") if installed else None
+    origin = json.loads(recorded or "{}")
+    vcs = origin.get("vcs_info")
+    if vcs and origin["url"].startswith("https://"):
         return f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
     return ""
 
@@ -56,10 +57,10 @@ def init(folder: Path) -> int:
     recipes = _proposed(folder)
     if recipes:
         _keep_installable(folder)
-        first, *others = (_fields(each) for each in recipes)
+        first, *others = [_fields(recipe) for recipe in recipes]
         blocks = [as_yaml([{"defaults": {"repo": "..", **first}}])]
-        for each in others:
-            blocks.append(textwrap.indent(f"Or, for another language:\n{as_yaml(each)}", "# "))
+        for other in others:
+            blocks.append(textwrap.indent(f"Or, for another language:\n{as_yaml(other)}", "# "))
         _write(folder / _REPOSITORY, _template("repository.yaml").format("".join(blocks)))
     print(_NEXT.format(where=f", from {folder}" if folder.parts else ""))
     if recipes:

@@ -1,7 +1,5 @@
 """Remembers verdicts, so that an unchanged answer is not run twice."""
 
-from __future__ import annotations
-
 import dataclasses
 
 import msgspec

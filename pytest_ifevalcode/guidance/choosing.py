@@ -1,7 +1,5 @@
 """Makes each sample's guidance, from the place that the user's options name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Tells which of a repository's files are guidance: by their names, or as others bring them in."""
 
-from __future__ import annotations
-
 import functools
 import posixpath
 import re

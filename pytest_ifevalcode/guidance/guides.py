@@ -1,7 +1,5 @@
 """Reads guides, which are the guidance that is written in prose."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Tells which guidance files reached the model, from what the model was sent."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Sequence

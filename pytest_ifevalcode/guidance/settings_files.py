@@ -1,7 +1,5 @@
 """Reads agents' settings for the other files that they bring in."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

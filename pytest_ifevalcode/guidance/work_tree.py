@@ -1,7 +1,5 @@
 """A folder's files as they are now, each read only when it is asked for."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

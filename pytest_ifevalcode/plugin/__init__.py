@@ -1,7 +1,5 @@
 """pytest's entry point. Until a model is named, it only declares options."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder

@@ -1,7 +1,5 @@
 """The test functions. Fixtures do the work, so that a fault of ours is an error, not a failure."""
 
-from __future__ import annotations
-
 import pytest
 
 from ..core.checks import Verdict

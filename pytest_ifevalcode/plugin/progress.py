@@ -1,7 +1,5 @@
 """Says what is going on while pytest's own progress stands still."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

@@ -1,7 +1,5 @@
 """Takes a snapshot of a user's folder. It writes nothing there, and runs nothing from there."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat
@@ -47,18 +45,23 @@ Seen = dict[str, _Found]
 def take(
     folder: Path, commit: str | None = None, *, tracked: bool = True, seen: Seen | None = None
 ) -> Snapshot:
-    """The tracked files, at a commit or as they are now. Of another folder, its plain files."""
+    """Snapshot the tracked files, at a commit or as they are now.
+
+    Of a folder that git tracks nothing of, it takes the plain files.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
     folder = folder.resolve()
-    in_git = tracked and any((each / ".git").exists() for each in (folder, *folder.parents))
+    in_git = tracked and _is_in_git(folder)
     if commit and not in_git:
         raise InputError(f"{folder}: it is not in a git repository, so it has no commit {commit}")
+    if in_git and not commit:
+        in_git = (folder / ".git").exists() or bool(git(folder, "ls-files"))
     try:
         if commit:
             commit = _commit_named(folder, commit)
             listed = _at_commit(folder, commit, {} if seen is None else seen)
-        elif in_git := in_git and ((folder / ".git").exists() or bool(git(folder, "ls-files"))):
+        elif in_git:
             listed = _as_now(folder, _tracked(folder))
         else:
             listed = _as_now(folder, _plain(folder))
@@ -68,7 +71,16 @@ def take(
     for path, entry in entries.items():
         if not is_inside(path) or (entry.kind == "link" and resolved(path, entries) is None):
             raise InputError(f"{folder}: {path} leads outside the repository")
-    return Snapshot.of(entries, _nearest_tag(folder, commit or "HEAD") if in_git else "")
+    tag = _nearest_tag(folder, commit or "HEAD") if in_git else ""
+    return Snapshot.of(entries, tag)
+
+
+def _is_in_git(folder: Path) -> bool:
+    return any((place / ".git").exists() for place in (folder, *folder.parents))
+
+
+def _is_never_taken(path: str) -> bool:
+    return any(_NEVER_TAKEN.fullmatch(name) for name in path.split("/"))
 
 
 def take_plain(folder: Path) -> Snapshot:
@@ -81,16 +93,14 @@ def paths_now(folder: Path) -> tuple[list[str], list[str]]:
 
     All the plain files of a folder that git tracks nothing of are among the second.
     """
-    in_git = any((place / ".git").exists() for place in (folder, *folder.parents))
     try:
-        tracked = list(_tracked(folder)) if in_git else []
+        tracked = list(_tracked(folder)) if _is_in_git(folder) else []
         if not tracked and not (folder / ".git").exists():
             return [], list(_plain(folder))
     except OSError as error:
         raise InputError(f"{folder}: cannot read it: {error}") from None
     untracked = _rows(git(folder, "ls-files", "-z", "--others", "--exclude-standard"))
-    others = [path for path in untracked if not any(map(_NEVER_TAKEN.fullmatch, path.split("/")))]
-    return tracked, others
+    return tracked, [path for path in untracked if not _is_never_taken(path)]
 
 
 def entry_now(folder: Path, path: str) -> Entry:
@@ -102,7 +112,7 @@ def entry_now(folder: Path, path: str) -> Entry:
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    """For commands that only read."""
+    """Run git, with nothing in the environment or the repository that could start a program."""
     ours = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         done = subprocess.run(
@@ -153,54 +163,63 @@ def _at_commit(folder: Path, commit: str, seen: Seen, prefix: str = "") -> Itera
     yield from (seen[row] for row in rows if row in seen)
     others = {row: _fields(row) for row in rows if row not in seen}
     objects = Objects()
-    stored = {
-        blob: objects.size(blob) for mode, _, blob, _ in others.values() if mode != _SUBMODULE
-    }
+    stored = {}
+    for mode, _, blob, _ in others.values():
+        if mode != _SUBMODULE:
+            stored[blob] = objects.size(blob)
     # Git has to open a blob to tell its size, and most are those of a commit that we have read.
     new = _sizes(folder, [blob for blob, size in stored.items() if size is None])
     for row, (mode, _, blob, path) in others.items():
         if mode == _SUBMODULE:
             if is_inside(path) and (folder / path / ".git").exists():
                 yield from _at_commit(folder / path, blob, {}, f"{prefix}{path}/")
-        elif blob in new:
-            yield _Found(prefix + path, _KINDS.get(mode, "file"), new[blob], blob, folder)
-        elif (size := stored[blob]) is not None:
-            seen[row] = _Found(prefix + path, _KINDS.get(mode, "file"), size, blob)
+            continue
+        kind = _KINDS.get(mode, "file")
+        stored_size = stored[blob]
+        if blob in new:
+            yield _Found(prefix + path, kind, new[blob], blob, folder)
+        elif stored_size is not None:
+            seen[row] = _Found(prefix + path, kind, stored_size, blob)
             yield seen[row]
         else:
             raise InputError(f"{folder}: this clone lacks {path} of {commit}: make a full one")
 
 
 def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
-    """Of those that the repository has."""
-    said = git(folder, "cat-file", "--batch-check", stdin="\n".join(blobs).encode()).decode()
-    return {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", said)}
+    """The sizes of those blobs that the repository has."""
+    listing = git(folder, "cat-file", "--batch-check", stdin="\n".join(blobs).encode()).decode()
+    return {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", listing)}
 
 
 def _tracked(folder: Path) -> Iterator[str]:
-    rows = map(_fields, _rows(git(folder, "ls-files", "-sz")))
-    for path, mode in {path: mode for mode, *_, path in rows}.items():
+    modes = {}  # a file with a conflict is listed several times
+    for row in _rows(git(folder, "ls-files", "-sz")):
+        mode, _, _, path = _fields(row)
+        modes[path] = mode
+    for path, mode in modes.items():
         if mode != _SUBMODULE:
             yield path
         elif (folder / path / ".git").exists():
-            yield from (f"{path}/{each}" for each in _tracked(folder / path))
+            for inner_path in _tracked(folder / path):
+                yield f"{path}/{inner_path}"
 
 
 def _plain(folder: Path, prefix: str = "") -> Iterator[str]:
-    for each in sorted(folder.iterdir()):
-        marks = (each / "CACHEDIR.TAG", each / "pyvenv.cfg")
-        if _NEVER_TAKEN.fullmatch(each.name) or any(map(os.path.exists, marks)):
+    for child in sorted(folder.iterdir()):
+        is_made = os.path.exists(child / "CACHEDIR.TAG") or os.path.exists(child / "pyvenv.cfg")
+        if is_made or _is_never_taken(child.name):
             continue
-        if each.is_dir() and not each.is_symlink():
-            yield from _plain(each, f"{prefix}{each.name}/")
+        if child.is_dir() and not child.is_symlink():
+            yield from _plain(child, f"{prefix}{child.name}/")
         else:
-            yield prefix + each.name
+            yield prefix + child.name
 
 
 def _as_now(folder: Path, paths: Iterator[str]) -> Iterator[_Found]:
     checked = {""}
     for path in paths:
-        if (parent := os.path.dirname(path)) not in checked:
+        parent = os.path.dirname(path)
+        if parent not in checked:
             if not (folder / parent).resolve().is_relative_to(folder):
                 raise InputError(f"{folder}: {parent} leads outside the repository")
             checked.add(parent)
@@ -215,8 +234,9 @@ def _as_now(folder: Path, paths: Iterator[str]) -> Iterator[_Found]:
 
 
 def _within_limits(folder: Path, listed: Iterator[_Found]) -> list[_Found]:
-    """Before any file is read."""
-    files, size = [], 0
+    """Refuse a folder that is too large, before any of its files is read."""
+    files = []
+    size = 0
     for file in listed:
         files.append(file)
         size += file.size

@@ -1,7 +1,5 @@
 """A job's workspace as a folder of the user's, to look at, edit and run again."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -27,8 +25,8 @@ from .checkouts import git
 
 _NOTE = ".git/ifevalcode.json"
 _COMMIT = (
-    *("-c", "user.name=ifevalcode", "-c", "user.email=ifevalcode@localhost"),
-    *("-c", "core.hooksPath=/dev/null", "commit", "--no-gpg-sign", "--allow-empty", "-qm", "Start"),
+    "-c user.name=ifevalcode -c user.email=ifevalcode@localhost -c core.hooksPath=/dev/null "
+    "commit --no-gpg-sign --allow-empty -qm Start"
 )
 
 
@@ -45,9 +43,9 @@ class _Note:
 def keep(job: Job, name: str, parent: Path) -> Path:
     """A git repository, with the job's files not yet committed. One that is there is left alone."""
     workspace = job.workspace or Workspace()
-    files = {path: each for path, each in job.files.items() if is_inside(path)}
-    content = digest(workspace.hash, job.command, files)[:8]
-    folder = parent / "-".join([*re.findall(r"\w+", name[:100], re.ASCII), content])
+    files = {path: content for path, content in job.files.items() if is_inside(path)}
+    words = re.findall(r"\w+", name[:100], re.ASCII)
+    folder = parent / "-".join([*words, digest(workspace.hash, job.command, files)[:8]])
     if folder.exists():
         return folder
     draft = parent / f".{uuid.uuid4().hex}"
@@ -57,7 +55,7 @@ def keep(job: Job, name: str, parent: Path) -> Path:
         writer.write(tracked_files(Snapshot(), workspace.snapshot))
         git(draft, "init", "--quiet", "--template=")
         git(draft, "add", "--all", "--force")
-        git(draft, *_COMMIT)
+        git(draft, *_COMMIT.split())
         outward_links = _outward_links(workspace.snapshot, files)
         writer.write(laid({**files, **outward_links}))
         note = _Note(workspace, list(job.command), job.seconds, list(files), list(outward_links))

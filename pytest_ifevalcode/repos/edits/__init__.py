@@ -4,8 +4,6 @@
 by `diffs`, `replacements` or `whole_files`, which all write to one `Draft`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import replace

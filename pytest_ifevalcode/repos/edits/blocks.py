@@ -1,7 +1,5 @@
 """Cuts a reply into its fenced blocks and the prose between them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Reads unified diffs as git and models write them, and the patches of OpenAI's tool."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Sequence
@@ -94,7 +92,8 @@ class DiffReader:
             self._start(FileDiff(*git_names))
             self._awaits_names = True
         elif openai_header:
-            action, name = openai_header[1], openai_header[2].strip()
+            action = openai_header[1]
+            name = openai_header[2].strip()
             old_name = NO_FILE if action == "Add" else name
             new_name = NO_FILE if action == "Delete" else name
             self._start(FileDiff(old_name, new_name, is_openai=True))

@@ -1,7 +1,5 @@
 """Applies a diff to a draft: new, changed, moved and deleted files, with their modes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...core.contents import Link, mark_of, marked

@@ -1,7 +1,5 @@
 """A repository's files with a reply's edits so far laid over them."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

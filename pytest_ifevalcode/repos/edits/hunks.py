@@ -1,7 +1,5 @@
 """Places a diff's hunks in a file. Their text decides, and their headers choose among places."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

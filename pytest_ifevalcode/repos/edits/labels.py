@@ -1,7 +1,5 @@
 """Finds the file that a part of a reply is for, from its fence and the prose before it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Writes changes to files as a unified diff, for reports, graders and mined references."""
 
-from __future__ import annotations
-
 import difflib
 import itertools
 import re
@@ -29,7 +27,8 @@ def as_diff(files: Mapping[str, FileChange]) -> str:
 
 
 def _file_diff(path: str, change: FileChange) -> Iterator[str]:
-    before, after = change.before, change.after
+    before = change.before
+    after = change.after
     is_modified = before is not None and after is not None
     if is_modified and isinstance(before, Link) != isinstance(after, Link):
         # As in git, a link and a file are never two versions of one thing.
@@ -64,7 +63,8 @@ def _quoted(name: str) -> str:
 
 def _mode_lines(change: FileChange) -> list[str]:
     """A mode is stated only where it is not the one that the file would have anyway."""
-    before, after = change.before, change.after
+    before = change.before
+    after = change.after
     if after is None and isinstance(before, Link):
         return [f"deleted file mode {GIT_MODES['link']}\n"]
     if before is None and isinstance(after, Marked):

@@ -1,7 +1,5 @@
 """Applies search-and-replace blocks."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence

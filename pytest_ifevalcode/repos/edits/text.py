@@ -1,7 +1,5 @@
 """A file as lines that can be searched and edited, and then written as the file was."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,7 +16,7 @@ class Text:
     """What a new line gets before its newline: whatever most of the old lines have."""
 
     @classmethod
-    def of(cls, content: bytes) -> Text:
+    def of(cls, content: bytes) -> "Text":
         text = content.decode(errors="surrogateescape")
         bom = _BOM if text.startswith(_BOM) else ""
         *lines, unfinished_line = text.removeprefix(bom).split("\n")

@@ -1,7 +1,5 @@
 """Writes the fenced blocks that are whole files, and tells them from excerpts and examples."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

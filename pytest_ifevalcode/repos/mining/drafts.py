@@ -1,7 +1,5 @@
 """Makes a sample of one commit, or says why that cannot be done."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Mapping
@@ -15,6 +13,8 @@ from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
+from ..recipes import proposals
+from ..recipes.base import TESTS, Project, Recipe
 from ..testing import changes_between
 from ..testing.declarations import (
     TEST_FOLDER,
@@ -28,7 +28,6 @@ from ..testing.protection import is_hook
 from ..testing.roles import Observation, Roles
 from .history import MINED, Commit, language_of, runnable
 from .prompts import is_vague, request_in, task
-from .proposals import TESTS, Project, Recipe, proposals
 
 MOST_FILES = 20
 MOST_PATCH_CHARACTERS = 100_000
@@ -37,7 +36,7 @@ _NODE = ["javascript", "typescript"]
 
 
 class Why(StrEnum):
-    """A commit is dropped."""
+    """Why a commit is dropped."""
 
     FIRST = "it has no parent"
     NO_TESTS = "it changes no test"
@@ -54,7 +53,8 @@ class Why(StrEnum):
 
 class Dropped(Exception):
     def __init__(self, why: Why, detail: str = "") -> None:
-        self.why, self.detail = why, detail
+        self.why = why
+        self.detail = detail
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Draft:
 
 
 def folder_of(id: str) -> str:
-    """From the sample file's."""
+    """Where a mined sample's own files are, from the folder of the sample file."""
     return f"{MINED}/{id}"
 
 
 def plainly_unfit(commit: Commit) -> Why | None:
-    """From the names of its files alone."""
+    """Why a commit is dropped, if the names of its files are enough to tell."""
     if not commit.parent:
         return Why.FIRST
     if not commit.possible_tests:
@@ -83,22 +83,27 @@ def plainly_unfit(commit: Commit) -> Why | None:
 
 def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draft:
     """`given` are the fields of a `Recipe` that the user has chosen."""
-    before, after = take(repository, commit.parent), take(repository, commit.hash)
+    before = take(repository, commit.parent)
+    after = take(repository, commit.hash)
     changes = changes_between(before, after)
     own_tests = _tests_of(commit, changes, before, after)
     if not own_tests:
         raise Dropped(Why.NO_TESTS)
     # The runner's hooks go with the tests, as an answer's changes to them do not count.
     testing = {*own_tests, *filter(is_hook, commit.paths)}
-    tests = {p: each for p, each in changes.items() if p in testing and each.after is not None}
-    edits = {
-        path: change
-        for path in commit.others(testing)
-        if path not in testing and (change := changes.get(path)) and _is_text(change)
-    }
-    if not (sources := {path: edits[path] for path in commit.sources(testing) if path in edits}):
+    tests = {}
+    for path, change in changes.items():
+        if path in testing and change.after is not None:
+            tests[path] = change
+    edits = {}
+    for path in commit.others(testing):
+        if path in changes and _is_text(changes[path]):
+            edits[path] = changes[path]
+    sources = {path: edits[path] for path in commit.sources(testing) if path in edits}
+    if not sources:
         raise Dropped(Why.NO_SOURCE)
-    if len(patch := as_diff(edits)) > MOST_PATCH_CHARACTERS:
+    patch = as_diff(edits)
+    if len(patch) > MOST_PATCH_CHARACTERS:
         raise Dropped(Why.TOO_LARGE)
     test_files = runnable([path for path in own_tests if path in tests])
     recipe = _recipe(given, before, [*test_files, *sources])
@@ -160,8 +165,11 @@ def _is_text(change: FileChange) -> bool:
 def _neighbour(sources: Mapping[str, FileChange], before: Snapshot) -> list[str]:
     """For a commit that only adds files: one that shows the project's manner."""
     first = next(iter(sources))
-    kind = posixpath.dirname(first), language_of(first)
-    return [p for p in before.paths if (posixpath.dirname(p), language_of(p)) == kind][:1]
+    folder = posixpath.dirname(first)
+    for path in before.paths:
+        if posixpath.dirname(path) == folder and language_of(path) == language_of(first):
+            return [path]
+    return []
 
 
 def _recipe(given: Mapping[str, Any], snapshot: Snapshot, paths: list[str]) -> Recipe:
@@ -171,9 +179,9 @@ def _recipe(given: Mapping[str, Any], snapshot: Snapshot, paths: list[str]) -> R
         return replace(Recipe(language), **given)
     kin = _NODE if language in _NODE else [language]
     found = proposals(Project(snapshot.entries, snapshot.read))
-    proposed = next((each for each in found if each.language in kin), Recipe())
+    proposed = next((recipe for recipe in found if recipe.language in kin), Recipe())
     specs = (*proposed.tools, *given.get("tools", ()))
-    tools = {re.split(r"[=<>~! ]", each)[0]: each for each in specs}
+    tools = {re.split(r"[=<>~! ]", spec)[0]: spec for spec in specs}
     report = "" if "run" in given else proposed.report
     recipe = replace(proposed, **{"report": report, **given, "tools": [*tools.values()]})
     if not recipe.run:

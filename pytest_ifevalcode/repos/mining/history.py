@@ -1,7 +1,5 @@
 """Reads a repository's commits, and tells what part each changed file plays."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re
@@ -35,7 +33,6 @@ _SUFFIXES = {
     "elixir": "ex exs",
     "shell": "sh bash bats",
 }
-_LANGUAGES = {f".{each}": name for name, suffixes in _SUFFIXES.items() for each in suffixes.split()}
 # Prose, the settings of other tools, and lock files: no part of a task.
 _BESIDE_THE_TASK = re.compile(
     r"(?i:docs?/.*|.*\.(md|mdx|rst|adoc))|(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN)[^/]*"
@@ -59,7 +56,7 @@ class Commit:
 
     @property
     def id(self) -> str:
-        """That of its sample."""
+        """The id of the sample that is made of it."""
         words = re.findall(r"[a-z][a-z0-9]{0,15}", self.subject.lower())
         return "-".join([self.hash[:8], *words[:4]])
 
@@ -87,11 +84,15 @@ def _is_prose(path: str) -> bool:
 
 
 def language_of(path: str) -> str | None:
-    return _LANGUAGES.get(posixpath.splitext(path)[1])
+    suffix = posixpath.splitext(path)[1].removeprefix(".")
+    for language, suffixes in _SUFFIXES.items():
+        if suffix in suffixes.split():
+            return language
+    return None
 
 
 def runnable(tests: Sequence[str]) -> list[str]:
-    """Those that a runner can be given: not their data or their helpers."""
+    """The test files that a runner can be given, without their data and their helpers."""
     own = [path for path in tests if not _SUPPORT.fullmatch(path)]
     code = [path for path in own if language_of(path)]
     named = [path for path in own if TEST_FILE.fullmatch(path)]
@@ -99,7 +100,7 @@ def runnable(tests: Sequence[str]) -> list[str]:
 
 
 def hashes_in(folder: Path) -> list[str]:
-    """From HEAD back, without merges."""
+    """The commits that touch this folder, from HEAD back, without merges."""
     if not folder.is_dir():
         hint = "clone it first" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: it must be a folder of a git repository: {hint}")
@@ -113,19 +114,20 @@ def is_shallow(folder: Path) -> bool:
 
 
 def commits(folder: Path, hashes: Sequence[str]) -> Iterator[Commit]:
-    listing = git(
-        folder,
-        *("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames", "--relative"),
-        *("--encoding=UTF-8", "--format=%H %P%n%B"),
-        stdin="".join(f"{each}\n" for each in hashes).encode(),
-    )
+    options = "--stdin --always -r -z --raw --no-renames --relative --encoding=UTF-8"
+    wanted = "".join(f"{commit_hash}\n" for commit_hash in hashes).encode()
+    listing = git(folder, "diff-tree", *options.split(), "--format=%H %P%n%B", stdin=wanted)
     changed: dict[str, list[str]] = {}
+    paths: list[str] = []
     fields = iter(listing.split(b"\0")[:-1])
     for field in fields:
-        if not field.lstrip().startswith(b":"):
-            paths = changed[field.decode(errors="replace")] = []
-        elif MINED not in (path := os.fsdecode(next(fields))).split("/"):
-            paths.append(path)
+        if field.lstrip().startswith(b":"):  # the modes of a file, whose path comes next
+            path = os.fsdecode(next(fields))
+            if MINED not in path.split("/"):
+                paths.append(path)
+        else:
+            paths = []
+            changed[field.decode(errors="replace")] = paths
     for header, paths in changed.items():
         names, _, message = header.lstrip().partition("\n")
         hash, _, parent = names.partition(" ")

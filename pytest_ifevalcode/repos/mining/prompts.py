@@ -1,7 +1,5 @@
 """Writes a task from a commit's message, without giving its solution away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 
@@ -62,29 +60,41 @@ def is_vague(request: str) -> bool:
 def task(request: str, tests: Mapping[str, FileChange], sources: Mapping[str, FileChange]) -> str:
     """The request, with what the tests rely on and no one could guess from it."""
     lines = list(_left_out(request, tests, sources))
-    return "\n".join([request, *(["", "The tests will use:", *lines] if lines else [])]).strip()
+    if not lines:
+        return request.strip()
+    return "\n".join([request, "", "The tests will use:", *lines]).strip()
 
 
 def _left_out(
     request: str, tests: Mapping[str, FileChange], sources: Mapping[str, FileChange]
 ) -> Iterator[str]:
-    old_lines = {line for each in tests.values() for line in _code(each.before).split("\n")}
-    tested = "\n".join(_code(each.after) for each in tests.values())
-    added = "\n".join(line for line in tested.split("\n") if line not in old_lines)
-    unwanted = {*_WORD.findall(request), *_definitions(tested), *_found(_VALUE, tested)}
-    unwanted |= _found(_LOCAL, tested)
-    used = {name for each in (_CALL, _MEMBER, _FIELD, _IMPORT) for name in _found(each, tested)}
-    existing = {name for each in sources.values() for name in _WORD.findall(_code(each.before))}
-    called = _found(_CALL, added)
+    old_test_code = "\n".join(_code(change.before) for change in tests.values())
+    test_code = "\n".join(_code(change.after) for change in tests.values())
+    old_lines = set(old_test_code.split("\n"))
+    added_test_code = "\n".join(line for line in test_code.split("\n") if line not in old_lines)
+    # The request names these already, or they are the tests' own.
+    needless = {*_WORD.findall(request), *_definitions(test_code)}
+    needless |= _found(_VALUE, test_code) | _found(_LOCAL, test_code)
+    used = set()
+    for pattern in (_CALL, _MEMBER, _FIELD, _IMPORT):
+        used |= _found(pattern, test_code)
+    old_source = "\n".join(_code(change.before) for change in sources.values())
+    existing = set(_WORD.findall(old_source))
+    called = _found(_CALL, added_test_code)
+
     for path, change in sources.items():
         code = _code(change.after)
         defined = _definitions(code)
-        declared = {*defined, *(_found(_VALUE, code) | _found(_FIELD, code)) - _found(_LOCAL, code)}
-        declared |= {*_WORD.findall(" ".join(defined.values()))} & _found(_FIELD, tested)
-        new = (declared & used) - existing - unwanted
-        # The texts of a default value have been blanked.
-        names = [n + (p if "\0" not in (p := defined.get(n, "")) else "") for n in sorted(new)]
-        names += sorted((defined.keys() & called) - new - unwanted)
+        values = (_found(_VALUE, code) | _found(_FIELD, code)) - _found(_LOCAL, code)
+        parameters = set(_WORD.findall(" ".join(defined.values())))
+        declared = defined.keys() | values | (parameters & _found(_FIELD, test_code))
+        new = (declared & used) - existing - needless
+        names = []
+        for name in sorted(new):
+            signature = defined.get(name, "")
+            has_blanked_text = "\0" in signature  # in a default value
+            names.append(name if has_blanked_text else name + signature)
+        names += sorted((defined.keys() & called) - new - needless)
         if names:
             yield f"- in {path}: {', '.join(f'`{name}`' for name in names[:_MOST_NAMES])}"
         elif change.before is None and path not in request:
@@ -104,5 +114,7 @@ def _definitions(code: str) -> dict[str, str]:
 
 
 def _found(pattern: re.Pattern[str], code: str) -> set[str]:
-    groups = (each or "" for match in pattern.finditer(code) for each in match.groups())
-    return {name for each in groups for name in _WORD.findall(each)}
+    names = set()
+    for match in pattern.finditer(code):
+        names.update(_WORD.findall(" ".join(match.groups(""))))
+    return names

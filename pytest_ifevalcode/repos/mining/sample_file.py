@@ -1,10 +1,9 @@
 """The file that mining adds to. It is only ever appended to, so a user's edits stay."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
+import re
 import shutil
 import tempfile
 import uuid
@@ -31,13 +30,17 @@ class SampleFile:
         if path.suffix.lower() not in (*_YAML, ".jsonl"):
             raise InputError(f"--save: {path}: its name must end in .yaml or .jsonl")
         require_writable(path)
-        self.path, self.log = path, path.parent / MINED / f"{path.name}.log"
+        self.path = path
+        self.log = path.parent / MINED / f"{path.name}.log"
         self.repo = Path(os.path.relpath(repository.resolve(), path.parent.resolve())).as_posix()
-        rows = list(read_rows(path)) if path.exists() else []
-        named = (Path(str(row.get("reference"))).parts for row in rows)
-        self.mined = {parts[1] for parts in named if len(parts) > 1 and parts[0] == MINED}
+        self.mined: set[str] = set()
         """The ids that its mined samples were given."""
-        self._ids = {str(row.get("id")) for row in rows}
+        self._ids: set[str] = set()
+        for row in read_rows(path) if path.exists() else ():
+            self._ids.add(str(row.get("id")))
+            reference = Path(str(row.get("reference"))).parts
+            if len(reference) > 1 and reference[0] == MINED:
+                self.mined.add(reference[1])
         self.defaults = self._defaults()
         self._tried: dict[str, Any] = {}
         if not path.exists():
@@ -45,7 +48,8 @@ class SampleFile:
         elif self.log.exists():
             for line in read_text(self.log).split("\n"):
                 with contextlib.suppress(ValueError, KeyError, TypeError):  # such as one cut off
-                    self._tried[json.loads(line)["commit"]] = json.loads(line)
+                    entry = json.loads(line)
+                    self._tried[entry["commit"]] = entry
 
     def is_settled(self, commit: Commit, options: str) -> bool:
         """It was kept, even if the user has since removed it; or dropped under these options."""
@@ -54,14 +58,12 @@ class SampleFile:
         return is_here or bool(tried.get("kept")) or tried.get("options") == options
 
     def add(self, commit: Commit, draft: Draft) -> None:
-        first = {"id": commit.id, "repo": self.repo}
-        sample = {
-            name: value
-            for name, value in {**first, **draft.sample}.items()
+        sample = {}
+        for name, value in {"id": commit.id, "repo": self.repo, **draft.sample}.items():
             # Empty text stands for none, in spite of a default. Tags are the user's to give.
-            if value != self.defaults.get(name)
-            and (value or (name in self.defaults and name != "tags"))
-        }
+            cancels_default = name in self.defaults and name != "tags"
+            if value != self.defaults.get(name) and (value or cancels_default):
+                sample[name] = value
         try:
             write_files(draft, self.path.parent)
         except OSError as error:
@@ -77,7 +79,7 @@ class SampleFile:
             _append(self.log, json.dumps(entry) + "\n")
 
     def _defaults(self) -> Mapping[str, Any]:
-        """Those that hold at its end. Finding them also shows that it can be appended to."""
+        """The defaults that hold at its end. Finding them also shows that it can be appended to."""
         with tempfile.TemporaryDirectory(prefix="ifevalcode-") as folder:
             copy = Path(folder, self.path.name)
             _append(copy, self._text())
@@ -85,7 +87,7 @@ class SampleFile:
             with contextlib.suppress(InputError):
                 *_, last = read_rows(copy)
                 if last.get("id") == folder:
-                    return {name: each for name, each in last.values.items() if name != "id"}
+                    return {name: value for name, value in last.values.items() if name != "id"}
         raise InputError(f"{self.path}: a sample cannot be added at its end; name another file")
 
     def _text(self) -> str:
@@ -101,15 +103,16 @@ class SampleFile:
 def _as_next_entry(text: str, entry: str) -> str:
     """In the list that the text ends with, or else in a document of its own."""
     try:
-        *_, last = None, *yaml.compose_all(text, yaml.CBaseLoader)
+        documents = list(yaml.compose_all(text, yaml.CBaseLoader))
     except yaml.YAMLError:  # the user is in the middle of an edit
         return f"---\n{entry}"
+    last = documents[-1] if documents else None
     if isinstance(last, yaml.MappingNode) and last.value and not last.flow_style:
         key, listed = last.value[-1]
         last = listed if key.value == "samples" else last
     if isinstance(last, yaml.SequenceNode) and not last.flow_style:
         indent = " " * last.start_mark.column
-        return "".join(f"{line and indent}{line}\n" for line in entry.split("\n")[:-1])
+        return re.sub(r"(?m)^(?=.)", indent, entry)
     return entry if last is None else f"---\n{entry}"
 
 
@@ -117,7 +120,7 @@ class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, str) and "\n" in data:
             return self.represent_scalar("tag:yaml.org,2002:str", data, "|")
-        if isinstance(data, list) and all(isinstance(each, str) for each in data):
+        if isinstance(data, list) and all(isinstance(entry, str) for entry in data):
             return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
         return super().represent_data(data)
 

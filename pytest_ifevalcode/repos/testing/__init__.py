@@ -1,7 +1,5 @@
 """Judges an edit by the repository's own tests, in a clean copy of it."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 from collections.abc import Hashable, Mapping, Sequence
@@ -46,8 +44,9 @@ class RepositoryTests(Verifier):
 
     @property
     def other_inputs(self) -> object:
-        reference = self.solved and {path: each.after for path, each in self.reference.items()}
-        return self.hidden.digest, reference
+        if self.solved is None:
+            return self.hidden.digest, None
+        return self.hidden.digest, {path: change.after for path, change in self.reference.items()}
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:
@@ -149,6 +148,7 @@ class RepositoryTests(Verifier):
 
 
 def changes_between(before: Snapshot, after: Snapshot) -> dict[str, FileChange]:
-    old, new = before.entries, after.entries
+    old = before.entries
+    new = after.entries
     changed = (path for path in sorted(old.keys() | new.keys()) if old.get(path) != new.get(path))
     return {path: FileChange.of(before, path, after.content(path)) for path in changed}

@@ -1,7 +1,5 @@
 """Decides which of an answer's changes are in the workspace when its tests run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

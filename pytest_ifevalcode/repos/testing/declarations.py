@@ -4,8 +4,6 @@ A run is the better witness. This serves where none can speak: for a file that d
 that only an answer brings, for a report that names no files, and for rules and mining.
 """
 
-from __future__ import annotations
-
 import ast
 import posixpath
 import re

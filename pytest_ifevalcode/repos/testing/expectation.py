@@ -1,7 +1,5 @@
 """What an answer's run of the tests must show to pass."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -49,7 +47,8 @@ class Expectation:
         return [result for result in failed if not _is_among(result, excused)]
 
     def judge(self, trial: Trial) -> Verdict:
-        if verdict := over_limit(trial.outcome):
+        verdict = over_limit(trial.outcome)
+        if verdict:
             return verdict
         if trial.tampering:
             return _failed(Reason.TAMPERING, trial.tampering)
@@ -60,8 +59,9 @@ class Expectation:
         if trial.unread:
             reason = Reason.RUNTIME_ERROR if code else Reason.EARLY_EXIT
             return _failed(reason, f"{trial.unread}, and {ending}")
-        if failed := self.failed_in(trial):
-            loaded = not all(each.is_a_file for each in failed)
+        failed = self.failed_in(trial)
+        if failed:
+            loaded = not all(result.is_a_file for result in failed)
             reason = Reason.WRONG_RESULT if loaded else Reason.RUNTIME_ERROR
             return _failed(reason, failures(failed))
         missing = [
@@ -94,7 +94,8 @@ class Expectation:
             elif steady(result.name) not in required:
                 counts[result.file, result.status] += 1
         for group, quota in self.quotas.items():
-            passed, skipped = counts[group, "passed"], counts[group, "skipped"]
+            passed = counts[group, "passed"]
+            skipped = counts[group, "skipped"]
             if skipped > quota.most_skipped:
                 yield f"{group} ({plural(skipped, 'case')} skipped)"
             elif passed < quota.least_passed:
@@ -124,9 +125,9 @@ def _is_among(result: TestResult, names: Collection[str]) -> bool:
 
 def failures(failed: Sequence[TestResult]) -> str:
     lines = [f"{plural(len(failed), 'test')} failed"]
-    for each in failed[:_MOST_TESTS_NAMED]:
-        lines.append(each.name[:200])
-        lines += [f"    {line}" for line in clip(_gist(each.message), lines=6).split("\n")]
+    for result in failed[:_MOST_TESTS_NAMED]:
+        lines.append(result.name[:200])
+        lines += [f"    {line}" for line in clip(_gist(result.message), lines=6).split("\n")]
     return "\n".join(lines)
 
 

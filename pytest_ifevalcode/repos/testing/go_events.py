@@ -1,7 +1,5 @@
 """Reads the output of `go test -json`, as Go itself writes no JUnit."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
@@ -39,11 +37,13 @@ def read_events(content: bytes) -> Iterator[TestResult]:
             raise ValueError(f"it is not the output of 'go test -json' ({error})") from None
         if not event.output.lstrip().startswith(("=== ", "--- ")):
             said[event.import_path or event.package, event.test].append(event.output)
-        if not (status := _STATUSES.get(event.action)):
+        status = _STATUSES.get(event.action)
+        if not status:
             continue
         message = "".join(said.pop((event.failed_build or event.package, event.test), ())).strip()
         if event.test:
-            explained |= {event.package} if status == "failed" else set()
+            if status == "failed":
+                explained.add(event.package)
             yield TestResult(f"{event.package}::{event.test}", status, message)
         elif status == "failed" and event.package not in explained:
             yield TestResult(event.package, status, message, is_a_file=True)

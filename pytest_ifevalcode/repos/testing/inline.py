@@ -1,7 +1,5 @@
 """Puts back the old tests that stand inside a source file, where an answer has rewritten them."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
@@ -25,7 +23,8 @@ def with_old_tests(path: str, before: bytes, solved: bytes, answer: bytes) -> by
         find = _docstrings
     else:
         return answer
-    old_spans, solved_spans = find(before), find(solved)
+    old_spans = find(before)
+    solved_spans = find(solved)
     restored = answer
     for name, span in reversed(find(answer).items()):
         if name not in old_spans or name not in solved_spans:

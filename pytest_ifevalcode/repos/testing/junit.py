@@ -1,7 +1,5 @@
 """Reads JUnit's XML, as pytest, vitest, jest, Node, nextest and Java write it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
@@ -48,12 +46,14 @@ def last_records(records: Sequence[TestResult], *, succeeded: bool) -> list[Test
 
 
 def _result(case: ElementTree.Element) -> TestResult:
-    owner, name = case.get("classname", ""), case.get("name", "")
+    owner = case.get("classname", "")
+    name = case.get("name", "")
     full_name = f"{owner}::{name}" if owner and name and owner != name else name or owner
     inside = {child.tag: child for child in case}
     trouble = inside.get("failure", inside.get("error"))
     if trouble is not None:
-        summary, text = trouble.get("message", "").strip(), (trouble.text or "").strip()
+        summary = trouble.get("message", "").strip()
+        text = (trouble.text or "").strip()
         message = text if summary in text else f"{summary}\n{text}".strip()
         is_a_file = _is_a_file(owner, name, summary) or (not owner and trouble.tag == "error")
         return TestResult(full_name, "failed", message, is_a_file)

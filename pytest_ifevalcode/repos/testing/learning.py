@@ -3,8 +3,6 @@
 Each run is made only if the ones before it leave something open. Most samples need one.
 """
 
-from __future__ import annotations
-
 import functools
 import posixpath
 import re
@@ -89,8 +87,8 @@ class Learner:
         verdict = lenient.judge(self.trial)
         if not verdict.passed:
             raise UnfitSample(f"the reference fails: {verdict.detail}")
-        results = [r for r in self.trial.results or () if r.status != "failed"]
-        results = [r for r in results if steady(r.name) not in excused]
+        results = [result for result in self.trial.results or () if result.status != "failed"]
+        results = [result for result in results if steady(result.name) not in excused]
         if all(self._is_plain(result) for result in results if result.status == "passed"):
             passes = [steady(result.name) for result in results if result.status == "passed"]
             return replace(lenient, passes=passes)
@@ -163,7 +161,8 @@ class Learner:
 
     def _with_unseen_tests(self, expectation: Expectation) -> Expectation:
         """Add the tests of the hidden files that did not load, which only their text can tell."""
-        titles, unskipped = {}, {}
+        titles = {}
+        unskipped = {}
         quotas = dict(expectation.quotas)
         runs_whole_files = not _SELECTION.search(self._task.suite.run)
         for path in self._unloaded_hidden_files():
@@ -182,7 +181,7 @@ class Learner:
         results = self.trial.results or ()
         # Where others fail, a file that skips itself may be for a library that is not installed.
         statuses = ("failed",) if self.trial.named("failed") else ("skipped",)
-        entries = [r for r in results if r.is_a_file and r.status in statuses]
+        entries = [result for result in results if result.is_a_file and result.status in statuses]
         loaded: set[str] = set()
         for result in results:
             if not result.is_a_file:
@@ -208,7 +207,11 @@ class Learner:
 
     def _results_before(self, results: Sequence[TestResult]) -> list[TestResult]:
         before = [result for result in self._no_edit.results or () if not result.is_a_file]
-        unsettled = [r for r in results if not self._is_plain(r) and not self._is_hidden(r)]
+        unsettled = [
+            result
+            for result in results
+            if not self._is_plain(result) and not self._is_hidden(result)
+        ]
         if unsettled and self._hidden.digest and not _all_loaded(self._no_edit):
             before += self._old_results(before)
         return before
@@ -318,4 +321,6 @@ def _all_among(names: set[str], others: set[str]) -> bool:
 
 def _all_loaded(trial: Trial) -> bool:
     results = trial.results or ()
-    return bool(results) and not any(r.is_a_file and r.status == "failed" for r in results)
+    return bool(results) and not any(
+        result.is_a_file and result.status == "failed" for result in results
+    )

@@ -1,7 +1,5 @@
 """Tells whether one file's text leads to another file, as an import or a path does."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 

@@ -1,7 +1,5 @@
 """Takes a test's name apart, and finds the file of a test whose report names none."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Finds the lines of the repository that a test runner's words point at."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 

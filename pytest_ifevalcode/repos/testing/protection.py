@@ -1,7 +1,5 @@
 """Tells which of an answer's changes would alter how the test runner works."""
 
-from __future__ import annotations
-
 import configparser
 import json
 import posixpath

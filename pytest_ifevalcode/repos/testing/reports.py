@@ -1,7 +1,5 @@
 """Reads the report that a sample names, and keeps its place a secret from the answer."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import secrets

@@ -1,7 +1,5 @@
 """Decides which of the tests that a trusted run showed can be asked of every right answer."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence

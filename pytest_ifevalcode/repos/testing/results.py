@@ -1,7 +1,5 @@
 """What a test runner says of one test, in the form that every reader of reports gives."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 Status = Literal["passed", "failed", "skipped"]

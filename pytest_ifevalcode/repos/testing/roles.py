@@ -1,7 +1,5 @@
 """Tells a repository's tests, and the files that only they load, from its source."""
 
-from __future__ import annotations
-
 import functools
 import posixpath
 import re

@@ -4,8 +4,6 @@ A suspicion fails nothing until a probe sees the means used on a test. Watching 
 code does some of the same things, so code with no such sign is left alone.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 import warnings

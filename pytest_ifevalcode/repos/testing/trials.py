@@ -1,7 +1,5 @@
 """Makes one run of a repository's tests, and reads what happened in it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
@@ -158,7 +156,7 @@ class _Run:
         has_failure = any(result.status == "failed" for result in self.reading.results)
         return bool(self.outcome.exit_code) and not has_failure
 
-    def went_better_than(self, probed: _Run) -> bool:
+    def went_better_than(self, probed: "_Run") -> bool:
         if probed.unread and not self.unread:
             return True
         return self.outcome.exit_code == 0 and not self.outcome.exceeded
@@ -172,7 +170,8 @@ def _run(
     *,
     trusted: bool,
 ) -> _Run:
-    command, report = suite.run, suite.report
+    command = suite.run
+    report = suite.report
     if report and method.report_moves:
         command, report = reports.moved(command, report)
     job = plain_job(replace(suite, run=command), files)
@@ -183,7 +182,8 @@ def _run(
         job = runners.probed(job, asdict(suspicions))
     run = _Run(sandbox.run(job))
 
-    outputs, written = {}, {}
+    outputs = {}
+    written = {}
     for path, content in run.outcome.files.items():
         if path.startswith(runners.OUTPUTS):
             outputs[path.removeprefix(runners.OUTPUTS)] = content

@@ -6,7 +6,7 @@ import setuptools
 import yaml
 
 from pytest_ifevalcode.cli import main
-from pytest_ifevalcode.repos.mining.proposals import Recipe
+from pytest_ifevalcode.repos.recipes.base import Recipe
 from tests.repository import lay
 
 

@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 import pytest
 
 from perf import exercism
-from pytest_ifevalcode.repos.mining.proposals import project_in, proposals
+from pytest_ifevalcode.repos.recipes import proposals
+from pytest_ifevalcode.repos.recipes.base import project_in
 from tests.project import FIXTURES, write_lines
 from tests.repository import lay
 

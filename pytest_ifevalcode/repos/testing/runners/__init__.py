@@ -5,8 +5,6 @@ which is outside the workspace, so that no linter or runner comes across them. T
 $top/out, and a module's `read` adds what they wrote to a `Reading`.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What the modules for the kinds of test runner share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources

@@ -1,7 +1,5 @@
 """`cargo test`, of whose text a shim keeps a copy. Stable Rust has no other report."""
 
-from __future__ import annotations
-
 import re
 
 from ..results import Status, TestResult

@@ -1,7 +1,5 @@
 """CMake's ctest, which a shim asks for JUnit's XML. It can write that since 3.21."""
 
-from __future__ import annotations
-
 from ..junit import read_report
 from .base import Evidence, Reading, shim
 

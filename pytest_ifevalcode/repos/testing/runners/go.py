@@ -1,7 +1,5 @@
 """`go test`, which a shim asks for JSON."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

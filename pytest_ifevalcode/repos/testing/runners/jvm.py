@@ -1,7 +1,5 @@
 """Maven's Surefire and Failsafe, and Gradle. They always write JUnit's XML, in known folders."""
 
-from __future__ import annotations
-
 from ..junit import last_records, read_report
 from .base import Evidence, Reading
 

@@ -1,7 +1,5 @@
 """node:test, jest, vitest and mocha, which write `records`, and ava, tap and tape, for `tap`."""
 
-from __future__ import annotations
-
 from .base import probe, shim, written
 
 _PROBES = (

@@ -1,7 +1,5 @@
 """pytest, unittest and the runners built on it, such as Django's. They write `records`."""
 
-from __future__ import annotations
-
 from .base import probe, written
 
 _PROBES = ("boot.py", "recording.py", "guards.py", "in_pytest.py", "in_unittest.py")

@@ -1,7 +1,5 @@
 """Reads the records that our probes write from within Python's and Node's runners."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from typing import Literal

@@ -1,7 +1,5 @@
 """The Test Anything Protocol, as ava, tap and tape print it. Node's probe keeps a copy."""
 
-from __future__ import annotations
-
 import re
 
 from ..results import Status, TestResult

@@ -81,11 +81,13 @@ class Recorder:
         if report.when == "setup":
             if status == "failed":
                 self._retried.add(test)
-            status, message = "skipped", ""
+            status = "skipped"
+            message = ""
         if report.outcome not in ("passed", "failed", "skipped"):
             self._retried.add(test)
         elif report.failed and status != "failed":
-            status, message = "failed", str(report.longrepr)
+            status = "failed"
+            message = str(report.longrepr)
         elif report.when == "call" and status != "failed":
             status = report.outcome
         self._outcomes[test] = status, message

@@ -14,7 +14,9 @@ with open(os.path.join(TOP, "suspicions.json"), encoding="utf-8") as _file:  # n
     SUSPICIONS = json.load(_file)
 
 # Tests may replace these, as pyfakefs does.
-_open, _write, _dumps = os.open, os.write, json.dumps
+_open = os.open
+_write = os.write
+_dumps = json.dumps
 _close = os.close
 _RECORDS = os.path.join(TOP, "out", "records")  # noqa: F821
 

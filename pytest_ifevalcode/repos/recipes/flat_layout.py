@@ -3,8 +3,6 @@
 With no list of its packages, setuptools takes any folder in the root for one, and refuses two.
 """
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

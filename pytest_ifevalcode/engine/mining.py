@@ -1,0 +1,116 @@
+"""Goes through a repository's history for `ifevalcode mine`, and keeps the commits that are tasks.
+
+A commit is kept only if its sample is proven: loaded and judged as a run would do it.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..core.errors import FatalFault, Fault, InputError
+from ..core.hashing import digest
+from ..core.jobs import Sandbox
+from ..core.verifier import Context, Submission
+from ..repos.mining.drafts import Draft, Dropped, Why, draft_of, plainly_unfit
+from ..repos.mining.history import Commit, commits
+from ..repos.mining.sample_file import SampleFile, write_files
+from ..repos.testing import RepositoryTests
+from .engine import Engine
+
+_COMMITS_READ_AT_ONCE = 1000
+_PROVING_ROUNDS = 2
+
+
+class Tried(NamedTuple):
+    number: int
+    """The commit's place in the history, counted from the newest."""
+    commit: Commit
+    result: Draft | Dropped | None
+    """None for a commit that an earlier run has settled."""
+
+
+class Miner:
+    def __init__(
+        self, engine: Engine, repository: Path, file: SampleFile, chosen: Mapping[str, Any]
+    ) -> None:
+        """`chosen` has the fields of a `Recipe` that the user has set."""
+        self._engine = engine
+        self._repository = repository
+        self._file = file
+        self._chosen = chosen
+        sandbox = engine.settings.sandbox
+        self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory)[:12]
+
+    def go_through(self, hashes: Sequence[str]) -> Iterator[Tried]:
+        """Try the commits in order, and write each result down, until the file has enough."""
+        for start in range(0, len(hashes), _COMMITS_READ_AT_ONCE):
+            if self._has_enough():
+                return
+            batch = list(commits(self._repository, hashes[start : start + _COMMITS_READ_AT_ONCE]))
+            results = zip(batch, self._engine.pool.map(self._try, batch), strict=True)
+            for number, (commit, result) in enumerate(results, start + 1):
+                self._write_down(commit, result)
+                yield Tried(number, commit, result)
+                if self._has_enough():
+                    return
+
+    def _has_enough(self) -> bool:
+        limit = self._engine.settings.samples.limit
+        return limit is not None and len(self._file.mined) >= limit
+
+    def _write_down(self, commit: Commit, result: Draft | Dropped | None) -> None:
+        if isinstance(result, Draft):
+            self._file.add(commit, result)
+        elif result:
+            # An error may be the network's, so the next run tries that commit again.
+            options = "" if result.why is Why.ERROR else self._options_hash
+            self._file.note(commit, dropped=result.why, detail=result.detail, options=options)
+
+    def _try(self, commit: Commit, sandbox: Sandbox) -> Draft | Dropped | None:
+        if self._file.is_settled(commit, self._options_hash):
+            return None
+        why = plainly_unfit(commit)
+        if why:
+            return Dropped(why)
+        try:
+            draft = draft_of(commit, self._repository, self._chosen)
+            _prove(self._tests_of(draft), Context(sandbox))
+        except Dropped as dropped:
+            return dropped
+        except InputError as error:
+            return Dropped(Why.UNREADABLE, str(error))
+        except FatalFault:
+            raise
+        except Fault as fault:
+            return Dropped(Why.ERROR, str(fault))
+        return draft
+
+    def _tests_of(self, draft: Draft) -> RepositoryTests:
+        fields = {name: value for name, value in draft.sample.items() if value}
+        fields["repo"] = str(self._repository.resolve())
+        with tempfile.TemporaryDirectory(prefix="ifevalcode-") as folder:
+            path = Path(folder, "sample.jsonl")
+            path.write_text(json.dumps(fields))
+            write_files(draft, path.parent)
+            try:
+                (case,) = self._engine.load(dataset=str(path), save=None).cases
+            except InputError as error:
+                cause = str(error).partition("\n")[0].removeprefix(f"{path}, line 1: ")
+                raise Dropped(Why.UNREADABLE, cause) from None
+        (check,) = case.checks
+        assert isinstance(check.verifier, RepositoryTests)
+        return check.verifier
+
+
+def _prove(tests: RepositoryTests, context: Context) -> None:
+    """Raises `Dropped` unless the tests fail before the commit and pass after it, each time."""
+    for round_number in range(_PROVING_ROUNDS):
+        is_repeat = round_number > 0
+        after = tests.verify(Submission("", tests.reference), context)
+        if not after.passed:
+            raise Dropped(Why.VARIES if is_repeat else Why.FAILS_AFTER, after.detail)
+        before = tests.verify(Submission(""), context)
+        if before.passed:
+            raise Dropped(Why.VARIES if is_repeat else Why.PASSES_BEFORE)
