@@ -1,6 +1,6 @@
-"""Rules that read the syntax tree, each in the languages that declare what it reads."""
+"""The built-in rules that read a syntax tree. To add one, write it and list it in `RULES`."""
 
-from . import comments, control, naming, numbers, recursion, size, state, usage
+from . import comments, constants, control, naming, recursion, size, usage
 
 RULES = (
     size.max_line_length,
@@ -16,8 +16,8 @@ RULES = (
     naming.class_names,
     comments.doc_comments,
     comments.no_comments,
-    numbers.no_magic_numbers,
-    state.no_global_variables,
+    constants.no_magic_numbers,
+    constants.no_global_variables,
     usage.forbidden_imports,
     usage.required_imports,
     usage.forbidden_calls,

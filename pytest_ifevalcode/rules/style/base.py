@@ -1,6 +1,4 @@
-"""Makes a rule from a function of the syntax tree, and fails code that it could not read."""
-
-from __future__ import annotations
+"""Turns a function of a syntax tree into a rule, which fails code that it cannot read."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -27,26 +25,38 @@ def tree_rule(
     spares_given: bool = False,
     **fields: Any,
 ) -> Callable[[Verify], Rule]:
-    """Decorates verify(tree, **parameters). With `spares_given`, it also gets the task's names.
+    """Makes a rule of the function `verify(tree, **parameters)` that it decorates.
 
     The rule is for the languages that declare every query that it `reads`. In any other it would
-    find nothing, and so pass all code.
+    find nothing, and so pass all code. With `spares_given`, the function is also passed `given`,
+    the names that the task chose.
     """
-    languages = tuple(name for name, each in LANGUAGES.items() if all(reads(each.queries)))
+    languages = []
+    for language_name, language in LANGUAGES.items():
+        if all(reads(language.queries)):
+            languages.append(language_name)
 
-    def rule(verify: Verify) -> Rule:
+    def make_rule(verify: Verify) -> Rule:
         def verify_answer(answer: Answer, **parameters: Any) -> list[Finding]:
             tree = read(answer.language, answer.code)
             if not tree.is_whole:
                 return [Finding("this code is too tangled to read", unread=True)]
             if spares_given:
-                parameters["given"] = {part for name in answer.entry_points for part in split(name)}
-            found = dict.fromkeys(verify(tree, **parameters))
+                parameters["given"] = _given_names(answer.entry_points)
+            findings = list(verify(tree, **parameters))
             if tree.unread_line:
-                said = f"this is not {answer.language} code that the rule can read"
-                found[Finding(said, tree.unread_line)] = None
-            return sorted(found, key=lambda finding: finding.line or 0)
+                message = f"this is not {answer.language} code that the rule can read"
+                findings.append(Finding(message, tree.unread_line))
+            distinct = dict.fromkeys(findings)
+            return sorted(distinct, key=lambda finding: finding.line or 0)
 
-        return Rule(name, statement, verify_answer, languages=languages, **fields)
+        return Rule(name, statement, verify_answer, languages=tuple(languages), **fields)
 
-    return rule
+    return make_rule
+
+
+def _given_names(entry_points: Iterable[str]) -> set[str]:
+    names: set[str] = set()
+    for entry_point in entry_points:
+        names.update(split(entry_point))
+    return names

@@ -1,7 +1,5 @@
 """Rules about comments and documentation."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 
@@ -40,9 +38,10 @@ def no_comments(tree: Tree, count_doc_comments: bool) -> Iterator[Finding]:
     allowed: set[Node] = set()
     if not count_doc_comments:
         above = _comments_above(tree)
-        definitions = [each.binder or each.node for each in functions(tree) if each.is_named]
-        for node in (*definitions, *tree.find(*tree.queries.classes)):
-            allowed.update(_doc_comments(node, above))
+        definitions = [_definition(function) for function in functions(tree) if function.is_named]
+        definitions.extend(tree.find(*tree.queries.classes))
+        for definition in definitions:
+            allowed.update(_doc_comments(definition, above))
     for comment in tree.comments:
         if comment not in allowed and not comment.is_shebang:
             yield Finding("a comment", comment.line)
@@ -50,11 +49,12 @@ def no_comments(tree: Tree, count_doc_comments: bool) -> Iterator[Finding]:
 
 def _doc_comments_statement(of: Sequence[str]) -> str:
     subjects = {"functions": "function and method", "classes": "class"}
+    wanted = " and every ".join(subjects[subject] for subject in of)
     exempt = "Definitions inside a function"
     if "functions" in of:
         exempt += ", constructors, operators, special methods, marked overrides and `main`"
     return (
-        f"Document every {' and every '.join(subjects[each] for each in of)}: with a docstring in "
+        f"Document every {wanted}: with a docstring in "
         "Python, a `#` comment directly above it in shell, and a `/** */` or `///` comment "
         f"directly above it in other languages. {exempt} need none."
     )
@@ -69,35 +69,55 @@ def _doc_comments_statement(of: Sequence[str]) -> str:
 )
 def doc_comments(tree: Tree, of: Sequence[str]) -> Iterator[Finding]:
     above = _comments_above(tree)
-
-    def is_documented(node: Node) -> bool:
-        texts = [each.text for each in _doc_comments(node, above)]
-        if found := node.docstring:
-            texts = [each.text for each in found.walk() if each.type == "string_content"]
-        return any(character.isalnum() for text in texts for character in text)
-
     if "classes" in of:
         for node in tree.find(*tree.queries.classes):
             is_defined = class_name(node) and not is_mention(node)
-            if is_defined and _is_outermost(node) and not is_documented(node):
+            if is_defined and _is_outermost(node) and not _is_documented(node, above):
                 yield Finding(f"{class_name(node)} has no doc comment", node.line)
     if "functions" in of:
-        named = [each for each in functions(tree) if each.is_named and _needs_documenting(each)]
-        done = {
-            each for each in named if each.is_special or is_documented(each.binder or each.node)
-        }
-        # One comment serves a definition and its prototypes or overload signatures.
-        documented = {(each.owner, each.name) for each in done}
-        declared = {(each.owner, each.name) for each in done if not each.body}
-        for each in named:
-            shared = declared if each.body else documented
-            if each not in done and (each.owner, each.name) not in shared:
-                yield Finding(f"{each.name} has no doc comment", each.line)
+        for function in _undocumented_functions(tree, above):
+            yield Finding(f"{function.name} has no doc comment", function.line)
+
+
+def _undocumented_functions(tree: Tree, above: dict[int, Node]) -> Iterator[Function]:
+    """One comment serves both a definition and its prototypes or overload signatures."""
+    bare = []
+    documented = set()
+    documented_prototypes = set()
+    for function in functions(tree):
+        if not _needs_documenting(function):
+            continue
+        if function.is_special or _is_documented(_definition(function), above):
+            documented.add((function.owner, function.name))
+            if not function.body:
+                documented_prototypes.add((function.owner, function.name))
+        else:
+            bare.append(function)
+    for function in bare:
+        covered = documented_prototypes if function.body else documented
+        if (function.owner, function.name) not in covered:
+            yield function
+
+
+def _is_documented(definition: Node, above: dict[int, Node]) -> bool:
+    docstring = definition.docstring
+    if docstring:
+        parts = [node for node in docstring.walk() if node.type == "string_content"]
+    else:
+        parts = list(_doc_comments(definition, above))
+    text = "".join(part.text for part in parts)
+    return any(character.isalnum() for character in text)
+
+
+def _definition(function: Function) -> Node:
+    return function.binder or function.node
 
 
 def _needs_documenting(function: Function) -> bool:
+    if not function.is_named:
+        return False
     is_python_lambda = function.node.type == "lambda"  # it has no place for a docstring
-    container = (function.binder or function.node).parent
+    container = _definition(function).parent
     is_callback = container.type == "object" and container.parent.type == "arguments"
     return _is_outermost(function.node) and not is_python_lambda and not is_callback
 
@@ -107,7 +127,7 @@ def _is_outermost(node: Node) -> bool:
 
 
 def _comments_above(tree: Tree) -> dict[int, Node]:
-    """Each comment or decorator, by the offset of what follows it."""
+    """Maps an offset in the source to the comment or decorator directly above it."""
     found = {}
     for node in (*tree.comments, *tree.find("decorator")):
         space = _SPACE.match(tree.source, node.end)
@@ -119,7 +139,8 @@ def _comments_above(tree: Tree) -> dict[int, Node]:
 def _doc_comments(definition: Node, above: dict[int, Node]) -> Iterator[Node]:
     while definition.parent.type in _WRAPPERS:
         definition = definition.parent
-    mark, node = definition.queries.doc_comment, definition
+    mark = definition.queries.doc_comment
+    node = definition
     while node.start in above:
         node = above[node.start]
         if mark and node.type != "decorator" and re.match(mark, node.text):

@@ -1,7 +1,5 @@
 """Rules about control flow."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...languages.reading.queries import kinds
@@ -27,7 +25,8 @@ def _no_loops_statement(count_comprehensions: bool) -> str:
     reads=lambda queries: [queries.loops],
 )
 def no_loops(tree: Tree, count_comprehensions: bool) -> Iterator[Finding]:
-    yield from (Finding("a loop", node.line) for node in tree.find(*tree.queries.loops))
+    for node in tree.find(*tree.queries.loops):
+        yield Finding("a loop", node.line)
     for error in tree.find("ERROR"):
         if tree.queries.loop_words.intersection(error.tokens):
             yield Finding("a loop, in code from here on that does not parse", error.line)
@@ -76,11 +75,15 @@ def _is_else_if(node: Node) -> bool:
     reads=lambda queries: [queries.handlers, queries.blocks],
 )
 def no_empty_catch(tree: Tree) -> Iterator[Finding]:
-    idle = _IDLE | tree.queries.blocks
     for clause in tree.find(*tree.queries.handlers):
-        inside = (node for block in clause.having(*tree.queries.blocks) for node in block.walk())
-        if all(node.type in idle or node.type.startswith("string_") for node in inside):
+        blocks = clause.having(*tree.queries.blocks)
+        if all(_does_nothing(block) for block in blocks):
             yield Finding("an empty handler", clause.line)
+
+
+def _does_nothing(block: Node) -> bool:
+    idle = _IDLE | block.queries.blocks
+    return all(node.type in idle or node.type.startswith("string_") for node in block.walk())
 
 
 @tree_rule(

@@ -1,7 +1,5 @@
 """Rules about the style of names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -20,31 +18,37 @@ _STYLES: dict[str, Callable[[str], bool]] = {
     "PascalCase": lambda name: "_" not in name and not name[0].islower(),
     "UPPER_CASE": lambda name: name == name.upper(),
 }
+# Maps each way in which a rule file may spell a style to that style.
 _SPELLINGS = {
-    spelling: style
-    for style, others in {
-        "snake_case": "snake snake-case lower_case",
-        "camelCase": "camel camel-case camel_case lowerCamelCase",
-        "PascalCase": "pascal pascal-case pascal_case UpperCamelCase CapWords",
-        "UPPER_CASE": "upper upper-case UPPER_SNAKE_CASE SCREAMING_SNAKE_CASE",
-    }.items()
-    for spelling in (style, *others.split())
+    **dict.fromkeys(["snake_case", "snake", "snake-case", "lower_case"], "snake_case"),
+    **dict.fromkeys(
+        ["camelCase", "camel", "camel-case", "camel_case", "lowerCamelCase"], "camelCase"
+    ),
+    **dict.fromkeys(
+        ["PascalCase", "pascal", "pascal-case", "pascal_case", "UpperCamelCase", "CapWords"],
+        "PascalCase",
+    ),
+    **dict.fromkeys(
+        ["UPPER_CASE", "upper", "upper-case", "UPPER_SNAKE_CASE", "SCREAMING_SNAKE_CASE"],
+        "UPPER_CASE",
+    ),
 }
 _UNDERSCORES = "Leading and trailing underscores are ignored."
 
 
-def _misnamed(names: Iterable[tuple[str, int]], *styles: str) -> Iterator[Finding]:
-    """Each name is reported once."""
-    seen = set()
+def _misnamed(names: Iterable[tuple[str, int]], *spellings: str) -> Iterator[Finding]:
+    """Reports a name that is in none of the styles, at the first line where it stands."""
+    styles = [_SPELLINGS[spelling] for spelling in spellings]
+    reported = set()
     for name, line in names:
-        words = filter(None, (part.strip("_$#@") for part in name.split("::")))
-        if name not in seen and not all(_fits(word, styles) for word in words):
-            seen.add(name)
-            yield Finding(f"{name} is not {' or '.join(_SPELLINGS[s] for s in styles)}", line)
+        words = [part.strip("_$#@") for part in name.split("::")]
+        if name not in reported and not all(_fits(word, styles) for word in words if word):
+            reported.add(name)
+            yield Finding(f"{name} is not {' or '.join(styles)}", line)
 
 
 def _fits(word: str, styles: Iterable[str]) -> bool:
-    return "-" not in word and any(_STYLES[_SPELLINGS[style]](word) for style in styles)
+    return "-" not in word and any(_STYLES[style](word) for style in styles)
 
 
 @tree_rule(
@@ -61,10 +65,18 @@ def _fits(word: str, styles: Iterable[str]) -> bool:
 )
 def function_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
     # C++ marks an override only where it is declared, and JavaScript builds with any function.
-    special = {(each.owner, each.name) for each in functions(tree) if each.is_special}
-    special |= {("", call.path[-1]) for call in calls(tree) if call.node.type == "new_expression"}
-    named = (f for f in functions(tree) if f.is_named and (f.owner, f.name) not in special)
-    return _misnamed(((each.name, each.line) for each in named if each.name not in given), style)
+    special = {
+        (function.owner, function.name) for function in functions(tree) if function.is_special
+    }
+    for call in calls(tree):
+        if call.node.type == "new_expression":
+            special.add(("", call.path[-1]))
+    names = []
+    for function in functions(tree):
+        is_exempt = function.name in given or (function.owner, function.name) in special
+        if function.is_named and not is_exempt:
+            names.append((function.name, function.line))
+    return _misnamed(names, style)
 
 
 @tree_rule(
@@ -78,10 +90,18 @@ def function_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]
     reads=lambda queries: [queries.binders, queries.functions, queries.names],
 )
 def variable_names(tree: Tree, style: str, constants: str) -> Iterator[Finding]:
-    of_functions = {each.binder for each in functions(tree) if each.is_named}
-    chosen = [v for v in variables(tree) if v.binder not in of_functions and _is_chosen(v)]
-    yield from _misnamed(((v.name, v.node.line) for v in chosen if not v.is_constant), style)
-    yield from _misnamed(((v.name, v.node.line) for v in chosen if v.is_constant), style, constants)
+    function_binders = {function.binder for function in functions(tree) if function.is_named}
+    plain_names = []
+    constant_names = []
+    for variable in variables(tree):
+        if variable.binder in function_binders or not _is_chosen(variable):
+            continue
+        if variable.is_constant:
+            constant_names.append((variable.name, variable.node.line))
+        else:
+            plain_names.append((variable.name, variable.node.line))
+    yield from _misnamed(plain_names, style)
+    yield from _misnamed(constant_names, style, constants)
 
 
 def _is_chosen(variable: Variable) -> bool:
@@ -114,6 +134,9 @@ def class_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
             continue  # `struct stat info;` and `struct hash<Key> {}` use names that others chose
         if node.parent.type in ("variable_declarator", "type_definition") and not name:
             name = node.parent.child("name", "declarator")
-        if name:
-            names.append((class_name(node) or "".join(path_of(name)), name.line))
-    return _misnamed((each for each in names if each[0] not in given), style)
+        if not name:
+            continue
+        written = class_name(node) or "".join(path_of(name))
+        if written not in given:
+            names.append((written, name.line))
+    return _misnamed(names, style)

@@ -1,7 +1,5 @@
 """The rule against recursion."""
 
-from __future__ import annotations
-
 import graphlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +13,8 @@ from ...languages.reading.tree import Tree
 from ..findings import Finding
 from .base import tree_rule
 
-# They call the function that they are given, and do so at once.
+_LONGEST_CHAIN = 8
+# These functions call the function that they are given, and do so at once.
 _HIGHER_ORDER = kinds(
     """map flatMap forEach filter reduce some every transform for_each all_of any_of
     Select SelectMany Where ForEach Sum Min Max All Any array_map array_filter array_reduce
@@ -29,8 +28,24 @@ _HIGHER_ORDER = kinds(
     reads=lambda queries: [queries.functions, queries.finds_calls, queries.names],
 )
 def no_recursion(tree: Tree) -> Iterator[Finding]:
-    named = {each.node: each for each in functions(tree) if each.name or each.node.child("name")}
-    lines: dict[Function, dict[Function, int]] = defaultdict(dict)
+    graph = _call_graph(tree)
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = list(reversed(error.args[1]))
+        labels = [function.label for function in cycle[:_LONGEST_CHAIN]]
+        if len(cycle) > _LONGEST_CHAIN:
+            labels.append("...")
+        yield Finding(f"recursion: {' -> '.join(labels)}", graph[cycle[0]][cycle[1]])
+
+
+def _call_graph(tree: Tree) -> dict[Function, dict[Function, int]]:
+    """Maps a function to those that it surely calls, with the line of the first call of each."""
+    named = {}
+    for function in functions(tree):
+        if function.name or function.node.child("name"):
+            named[function.node] = function
+    graph: dict[Function, dict[Function, int]] = defaultdict(dict)
     for written in calls(tree):
         caller = next((named[scope] for scope in written.node.scopes() if scope in named), None)
         if not caller:
@@ -38,28 +53,29 @@ def no_recursion(tree: Tree) -> Iterator[Finding]:
         for call in _with_callbacks(written):
             reached = [caller] if _passes_itself(call) else targets(tree).of(call)
             if len(reached) == 1:
-                lines[caller].setdefault(reached[0], call.node.line)
-    try:
-        graphlib.TopologicalSorter(lines).prepare()
-    except graphlib.CycleError as error:
-        cycle = error.args[1][::-1]
-        chain = " -> ".join(each.label for each in cycle[:8]) + " -> ..." * (len(cycle) > 8)
-        yield Finding(f"recursion: {chain}", lines[cycle[0]][cycle[1]])
+                graph[caller].setdefault(reached[0], call.node.line)
+    return graph
 
 
 def _with_callbacks(call: Call) -> Iterator[Call]:
+    """Yields the call, and then a call of every function that it is given to run."""
     yield call
     queries = call.node.queries
     takes_function = call.path[-1] in _HIGHER_ORDER and queries.passes_functions
-    for given in call.arguments or ():
-        is_key = given.type == "keyword_argument" and path_of(given.child("name")) == ("key",)
-        value = given.child("value") if is_key else given
+    for argument in call.arguments or ():
+        is_key = argument.type == "keyword_argument" and path_of(argument.child("name")) == ("key",)
+        if not takes_function and not is_key:
+            continue
+        value = argument.child("value") if is_key else argument
         name = literal(value) if queries.strings_name_functions else None
-        if (takes_function or is_key) and (path := split(name) if name else path_of(value)):
+        path = split(name) if name else path_of(value)
+        if path:
             yield Call(call.node, path)
 
 
 def _passes_itself(call: Call) -> bool:
     """`self(self, n)` is how a C++ lambda recurses."""
-    first = (call.arguments or ())[:1]
-    return any(node.type == "identifier" and (node.text,) == call.path for node in first)
+    if not call.arguments:
+        return False
+    first = call.arguments[0]
+    return first.type == "identifier" and call.path == (first.text,)

@@ -1,7 +1,5 @@
 """Limits on the size of lines and functions."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import unicodedata
@@ -18,7 +16,8 @@ _TAB = 4
 
 def _long_lines(answer: Answer, limit: int) -> Iterator[Finding]:
     for number, line in enumerate(answer.code.split("\n"), 1):
-        if (width := _width(line.removesuffix("\r"))) > limit:
+        width = _width(line.removesuffix("\r"))
+        if width > limit:
             yield Finding(f"{width} columns, over the limit of {limit}", number)
 
 
@@ -49,16 +48,26 @@ max_line_length = Rule(
     reads=lambda queries: [queries.functions, queries.comments],
 )
 def max_function_length(tree: Tree, limit: int) -> Iterator[Finding]:
-    code = bytearray(tree.source)
-    definitions = tree.find(*tree.queries.functions, *tree.queries.classes)
-    for node in (*tree.comments, *filter(None, (each.docstring for each in definitions))):
-        code[node.start : node.end] = re.sub(rb".", b" ", code[node.start : node.end])
-    lines_up_to = [0, *itertools.accumulate(bool(line.strip()) for line in code.split(b"\n"))]
+    has_code = [1 if line.strip() else 0 for line in _without_prose(tree).split(b"\n")]
+    lines_up_to = list(itertools.accumulate(has_code, initial=0))
     for function in functions(tree):
-        length = lines_up_to[tree.line_at(function.node.end - 1)] - lines_up_to[function.line - 1]
+        last_line = tree.line_at(function.node.end - 1)
+        length = lines_up_to[last_line] - lines_up_to[function.line - 1]
         if function.body and length > limit:
             message = f"{function.label} has {length} lines, over the limit of {limit}"
             yield Finding(message, function.line)
+
+
+def _without_prose(tree: Tree) -> bytearray:
+    """Returns the source with spaces in place of its comments and docstrings."""
+    prose = list(tree.comments)
+    for definition in tree.find(*tree.queries.functions, *tree.queries.classes):
+        if definition.docstring:
+            prose.append(definition.docstring)
+    code = bytearray(tree.source)
+    for node in prose:
+        code[node.start : node.end] = re.sub(rb".", b" ", code[node.start : node.end])
+    return code
 
 
 @tree_rule(
@@ -70,6 +79,7 @@ def max_function_length(tree: Tree, limit: int) -> Iterator[Finding]:
 )
 def max_parameters(tree: Tree, limit: int) -> Iterator[Finding]:
     for function in functions(tree):
-        if (count := len(function.parameters)) > limit:
+        count = len(function.parameters)
+        if count > limit:
             message = f"{function.label} has {count} parameters, over the limit of {limit}"
             yield Finding(message, function.line)

@@ -1,7 +1,5 @@
 """Rules that forbid or require imports and calls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from ...languages.reading.calls import Call, calls, full_path
@@ -24,7 +22,8 @@ _ALWAYS_OPEN = [("java", "lang"), ("builtins",), ("globalThis",)]
 )
 def forbidden_imports(tree: Tree, modules: Sequence[str]) -> Iterator[Finding]:
     for module in modules:
-        yield from (Finding(f"uses {module}", node.line) for node in _imports_of(tree, module))
+        for node in _imports_of(tree, module):
+            yield Finding(f"uses {module}", node.line)
 
 
 @tree_rule(
@@ -73,20 +72,28 @@ def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
     def covers(path: Path) -> bool:
         return folded(path, tree)[: len(wanted)] == wanted
 
-    yield from (each.node for each in imports(tree) if covers(each.path))
+    for imported in imports(tree):
+        if covers(imported.path):
+            yield imported.node
     if len(wanted) == 1:  # it could be the name of any variable
         return
     for node in tree.find(*tree.queries.qualified_uses):
         if covers(path_of(node)):
             yield node
     if wanted[:-1] in _opened(tree):  # java.util.Stack, by way of java.util.*
-        names = tree.find("identifier", "type_identifier")
-        yield from [node for node in names if node.text == wanted[-1]][:1]
+        for node in tree.find("identifier", "type_identifier"):
+            if node.text == wanted[-1]:
+                yield node
+                return
 
 
 def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
-    wanted = folded((tree.queries.callee_path or split)(name), tree)
-    opened = {path[start:] for path in _opened(tree) for start in range(len(path))}
+    to_path = tree.queries.callee_path or split
+    wanted = folded(to_path(name), tree)
+    opened = set()
+    for path in _opened(tree):
+        for start in range(len(path)):
+            opened.add(path[start:])
     # With `using namespace std`, the whole of `std::sort` is written `sort`.
     shortened = {wanted[count:] for count in range(1, len(wanted)) if wanted[:count] in opened}
     for call in calls(tree):
@@ -96,4 +103,6 @@ def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
 
 
 def _opened(tree: Tree) -> set[Path]:
-    return {*_ALWAYS_OPEN, *(each.path for each in imports(tree) if each.alias == EVERYTHING)}
+    """Returns the namespaces whose members the code may use by their short names."""
+    opened = {imported.path for imported in imports(tree) if imported.alias == EVERYTHING}
+    return opened.union(_ALWAYS_OPEN)

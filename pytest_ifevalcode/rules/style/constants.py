@@ -1,15 +1,14 @@
-"""The rule against magic numbers."""
-
-from __future__ import annotations
+"""Rules that ask for constants, in place of magic numbers and of global variables."""
 
 import math
 import re
 from collections.abc import Iterator
 
 from ...languages.reading.functions import functions
+from ...languages.reading.imports import loaded_member
 from ...languages.reading.queries import kinds
 from ...languages.reading.tree import Node, Tree
-from ...languages.reading.variables import variables
+from ...languages.reading.variables import Variable, variables
 from ..findings import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule
 
@@ -31,9 +30,12 @@ _MEMBERS = kinds("attribute property field name key")
 def no_magic_numbers(tree: Tree, largest: int) -> Iterator[Finding]:
     named = set(_in_constants(tree))
     for directive in tree.find("preproc_if", "preproc_elif"):  # such as a compiler's version
-        named.update(node for test in directive.children[:1] for node in test.walk())
+        if directive.children:
+            named.update(directive.children[0].walk())
     for node in tree.root.walk(_EXEMPT):
-        for number in _numbers(node) if node not in named else ():
+        if node in named:
+            continue
+        for number in _numbers(node):
             value = _magnitude(number)
             if not (value <= largest and value == int(value)):
                 yield Finding(f"{number[:40]} is a magic number", node.line)
@@ -56,26 +58,62 @@ def _magnitude(written: str) -> float:
 
 
 def _in_constants(tree: Tree) -> Iterator[Node]:
-    """`const area = 3.14 * r * r` cannot be reassigned, but it does not name its number."""
+    """Yields the nodes in the value of every constant that depends on no variable.
+
+    `const area = 3.14 * r * r` cannot be reassigned, but it does not name its number.
+    """
     varying = {function.name for function in functions(tree)} | {"this", "self", "$this"}
     not_values = tree.queries.functions | {"anonymous_class", "class"}
-    values = set()
+    seen_values = set()
     for variable in variables(tree):
-        value = variable.value if variable.is_constant else None
-        if value in values:  # one value, unpacked into several names
-            continue
-        inside = list(value.walk(not_values | {variable.binder.type})) if value else []
+        inside: list[Node] = []
+        if variable.is_constant and variable.value:
+            if variable.value in seen_values:  # one value, unpacked into several names
+                continue
+            seen_values.add(variable.value)
+            inside = list(variable.value.walk(not_values | {variable.binder.type}))
         if inside and not any(_varies(node, varying) for node in inside):
             varying.discard(variable.name)
             yield from inside
         elif not variable.is_attribute:
             varying.add(variable.name)
-        values.update([value] if value else [])
-    for given, definition in tree.queries.other_constants(tree):
-        yield from given.walk(not_values | {definition.type})
+    for value, definition in tree.queries.other_constants(tree):
+        yield from value.walk(not_values | {definition.type})
 
 
 def _varies(node: Node, varying: set[str]) -> bool:
     if node.type not in ("identifier", "variable_name", "this") or node.role in _MEMBERS:
         return False
     return node.text in varying or node.text.isdecimal()  # the shell's $1
+
+
+@tree_rule(
+    "no-global-variables",
+    "Use no global variables and no static fields, except for constants and what Python's "
+    "`__main__` block assigns; in shell, declare a function's variables `local`. "
+    + WHAT_A_CONSTANT_IS,
+    reads=lambda queries: [queries.global_variables],
+)
+def no_global_variables(tree: Tree) -> Iterator[Finding]:
+    assert tree.queries.global_variables  # The rule is only for languages that have the query.
+    function_binders = {function.binder for function in functions(tree) if function.is_named}
+    reported = set()
+    for variable in tree.queries.global_variables(tree):
+        if variable.name in reported or variable.binder in function_binders:
+            continue
+        if _holds_state(variable):
+            reported.add(variable.name)
+            yield Finding(f"{variable.name} is a global variable", variable.node.line)
+    for node in tree.queries.other_globals(tree):
+        yield Finding("a global variable", node.line)
+
+
+def _holds_state(variable: Variable) -> bool:
+    return not (
+        variable.is_constant
+        or variable.is_parameter
+        or variable.is_attribute
+        or variable.is_type
+        or variable.name == "_"
+        or (variable.value and loaded_member(variable.value))
+    )
