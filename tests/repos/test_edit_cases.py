@@ -10,7 +10,7 @@ from tests.project import write_lines
 from tests.repository import git, lay
 from tests.scripted_model import ScriptedModel, Shell
 
-LINES = (Path(__file__).parents[3] / "fixtures/edit-cases.jsonl").read_text().splitlines()
+LINES = (Path(__file__).parents[2] / "fixtures/edit-cases.jsonl").read_text().splitlines()
 CASES = [json.loads(line) for line in LINES]
 # One environment serves all cases, so it has the plugin that two of them install.
 DEFAULTS = {

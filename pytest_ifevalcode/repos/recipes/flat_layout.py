@@ -6,7 +6,7 @@ With no list of its packages, setuptools takes any folder in the root for one, a
 import re
 from pathlib import Path
 
-from .proposals import Project, project_in
+from .base import Project, project_in
 
 # The names that setuptools' own search passes over.
 _NO_PACKAGE = re.compile(
