@@ -9,7 +9,7 @@ from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Reason
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
-from ..core.scores import CORRECTNESS, Label, Record, Score
+from ..core.scores import CORRECTNESS, MetricLabel, Record, Score
 from ..data.download import downloaded_rows
 from ..rules.graded import Graded
 from ..samples.benchmark import Benchmark
@@ -54,15 +54,17 @@ class Cife(Benchmark):
             whole = {"csr": all(met), "ssr": sum(met) / len(met)}
             if correct:
                 whole["c2a"] = all(met + correct)
-        yield from (Label(name, headline=True).score(earned) for name, earned in whole.items())
+        yield from (
+            MetricLabel(name, headline=True).score(earned) for name, earned in whole.items()
+        )
         yield from map(CORRECTNESS.score, correct)
         for each in constraints:
             if kind := each.verdict.facts.get("type"):
-                yield Label("constraints_by_type", member=kind).score(each.verdict.passed)
+                yield MetricLabel("constraints_by_type", member=kind).score(each.verdict.passed)
         for fact in _BREAKDOWNS:
             if member := records[0].verdict.facts.get(fact):
                 for name, earned in whole.items():
-                    yield Label(f"{name}_by_{fact}", member=member).score(earned)
+                    yield MetricLabel(f"{name}_by_{fact}", member=member).score(earned)
 
 
 def _case(row: Row) -> Case:

@@ -10,7 +10,7 @@ from ..config.settings import SampleSettings
 from ..core.checks import Case, Check
 from ..core.replies import Prompt
 from ..core.row import Row
-from ..core.scores import Label, Record, Score
+from ..core.scores import MetricLabel, Record, Score
 from ..core.workspaces import Environment, Workspace
 from ..data.sources import hub_rows
 from ..rules.graded import Graded
@@ -60,8 +60,8 @@ class OctoBench(Benchmark):
         if not records or len(records) != records[0].case_checks["instruction"]:
             return
         passes = [record.verdict.passed for record in records]
-        yield Label("csr", headline=True).score(sum(passes) / len(passes))
-        yield Label("isr", headline=True).score(all(passes))
+        yield MetricLabel("csr", headline=True).score(sum(passes) / len(passes))
+        yield MetricLabel("isr", headline=True).score(all(passes))
 
 
 def _case(row: Row) -> Case:

@@ -11,7 +11,7 @@ import msgspec
 from .activity import Activity
 from .checks import Case
 from .contents import Kind, Marked, marked
-from .shelf import Shelvable, bulky
+from .shelf import ShelvedSteps
 from .steps import Step
 
 Message = dict[str, str]
@@ -49,9 +49,8 @@ class Request:
     """The replies of the turns before."""
 
 
-@bulky("text", "reasoning", "files", "transcript", "activity")
 @dataclass(frozen=True)
-class Reply(Shelvable):
+class Reply:
     text: str
     truncated: bool = False
     input_tokens: int = 0
@@ -100,6 +99,19 @@ class Reply(Shelvable):
                 files[path] = bytes(content)
                 kinds[path] = content.kind
         return replace(self, files=files, kinds=kinds)
+
+    def shelved(self) -> Reply:
+        """Return an equal reply whose transcript waits on disk, to be held for a whole run."""
+        if not self.transcript or isinstance(self.transcript, ShelvedSteps):
+            return self
+        try:
+            return replace(self, transcript=ShelvedSteps(self.transcript))
+        except OSError:  # there is no room on disk
+            return self
+
+    def unshelved(self) -> Reply:
+        """Return an equal reply of plain values, which can be written as JSON."""
+        return replace(self, transcript=tuple(self.transcript))
 
 
 def reply_from(values: Mapping[str, Any]) -> Reply:

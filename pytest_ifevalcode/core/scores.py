@@ -69,7 +69,7 @@ class Score:
     possible: float = 1
     percent: bool = True
     higher_is_better: bool = True
-    label: Label | None = field(default=None, kw_only=True, compare=False)
+    label: MetricLabel | None = field(default=None, kw_only=True, compare=False)
     """What the metric is. A team's benchmark gives only the name."""
     ceiling: float | None = field(default=None, kw_only=True)
     """The most that a score which is not a percentage could have been."""
@@ -89,7 +89,7 @@ class Meaning:
 
 
 @dataclass(frozen=True)
-class Label:
+class MetricLabel:
     """What a metric measures, and over which part of a run. Its name is built from this."""
 
     subject: str
@@ -111,7 +111,7 @@ class Label:
         suffix: str = "",
         member: str | None = None,
         meaning: Meaning | None = None,
-    ) -> Label:
+    ) -> MetricLabel:
         around = (prefix, suffix if member is None else f"{suffix}:{member}")
         meaning = meaning or CORRECTNESS.meaning
         return cls(f"{prefix}pass@1{suffix}", member=member, around_pass_at=around, meaning=meaning)
@@ -128,15 +128,15 @@ class Label:
             return name
         return f"pass@{self.k}".join(self.around_pass_at or (f"{name}_", ""))
 
-    def for_language(self, language: str) -> Label:
-        return Label(self.subject, language, self.member, meaning=self.meaning)
+    def for_language(self, language: str) -> MetricLabel:
+        return MetricLabel(self.subject, language, self.member, meaning=self.meaning)
 
-    def for_tag(self, tag: str) -> Label:
+    def for_tag(self, tag: str) -> MetricLabel:
         whole = self.meaning
         meaning = Meaning(whole.about, self.subject, "tag", lambda r, _: whole.covers(r, None))
-        return Label(f"{self.subject}{BY_TAG}", member=tag, meaning=meaning)
+        return MetricLabel(f"{self.subject}{BY_TAG}", member=tag, meaning=meaning)
 
-    def at(self, k: int) -> Label:
+    def at(self, k: int) -> MetricLabel:
         return replace(self, k=k, headline=False)
 
     def score(
@@ -154,13 +154,13 @@ def of_kind(kind: Kind, about: str) -> Meaning:
     return Meaning(about, covers=lambda record, _: record.check == kind)
 
 
-OVERALL = Label(
+OVERALL = MetricLabel(
     "overall_accuracy", headline=True, meaning=Meaning("works and follows every instruction")
 )
-CORRECTNESS = Label(
+CORRECTNESS = MetricLabel(
     "correctness", headline=True, meaning=of_kind("correctness", "passes its tests")
 )
-INSTRUCTION = Label(
+INSTRUCTION = MetricLabel(
     "instruction", headline=True, meaning=of_kind("instruction", "follows every instruction")
 )
 RULE = "rule"
@@ -183,7 +183,7 @@ def standard_scores(records: Sequence[Record]) -> Iterator[Score]:
     for kind, expected in first.case_checks.items():
         passes = [record.verdict.passed for record in records if record.check == kind]
         if len(passes) == expected:
-            whole[labels.get(kind) or Label(kind, headline=True)] = all(passes)
+            whole[labels.get(kind) or MetricLabel(kind, headline=True)] = all(passes)
     if len(whole) == len(first.case_checks):
         whole = {OVERALL: all(whole.values()), **whole}
     for label, passed in whole.items():

@@ -1,81 +1,69 @@
-"""Keeps an object's bulky fields in a nameless temporary file, and reads one when it is used."""
+"""Keeps agents' transcripts in a nameless temporary file, since a run holds all of its replies."""
 
-from __future__ import annotations
-
-import contextlib
-import copy
 import functools
 import os
 import pickle
 import tempfile
 import threading
-from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-_LEAST_BYTES = 2000
-_Kind = TypeVar("_Kind", bound=type)
+from .steps import Step
 
 
 class _Shelf:
+    """The file. Any thread may append to it and read from it."""
+
     def __init__(self) -> None:
         with tempfile.TemporaryFile() as file:
-            self._descriptor = os.dup(file.fileno())
-        self._end, self._lock = 0, threading.Lock()
+            self.descriptor = os.dup(file.fileno())
+        self._end = 0
+        self._lock = threading.Lock()
 
-    def put(self, content: bytes) -> Callable[[], bytes]:
+    def append(self, content: bytes) -> int:
+        """Return the offset at which the content starts."""
         with self._lock:
-            start, self._end = self._end, self._end + len(content)
-        if os.pwrite(self._descriptor, content, start) < len(content):
+            start = self._end
+            self._end += len(content)
+        if os.pwrite(self.descriptor, content, start) < len(content):
             raise OSError("the disk is full")
-        return functools.partial(os.pread, self._descriptor, len(content), start)
+        return start
 
 
 @functools.cache
-def _shelf(process: int) -> _Shelf:
-    """A forked process would write over its parent's."""
+def _shelf_of(process: int) -> _Shelf:
+    """Each process has its own, or a forked one would write over its parent's."""
     return _Shelf()
 
 
-class _Field:
-    """Python asks it only if the object does not hold the value itself."""
+class ShelvedSteps(Sequence[Step]):
+    """A transcript that is read from disk each time that it is used."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, steps: Sequence[Step]) -> None:
+        """Raises `OSError` if there is no room on disk."""
+        content = pickle.dumps(tuple(steps))
+        self._shelf = _shelf_of(os.getpid())
+        self._start = self._shelf.append(content)
+        self._size = len(content)
+        self._length = len(steps)
 
-    def __get__(self, owner: Shelvable | None, kind: type) -> Any:
-        if owner is None:
-            return self
-        return pickle.loads(vars(owner)["_shelved"][self._name]())
+    def _load(self) -> tuple[Step, ...]:
+        content = os.pread(self._shelf.descriptor, self._size, self._start)
+        steps: tuple[Step, ...] = pickle.loads(content)
+        return steps
 
+    def __len__(self) -> int:
+        return self._length
 
-class Shelvable:
-    _bulky: tuple[str, ...] = ()
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._load())
 
-    def shelved(self) -> Self:
-        """An equal object that takes little memory, unless there is no room on disk."""
-        if "_shelved" in vars(self):
-            return self
-        light, readers = copy.copy(self), {}
-        with contextlib.suppress(OSError):
-            for name in self._bulky:
-                if len(content := pickle.dumps(getattr(self, name))) >= _LEAST_BYTES:
-                    readers[name] = _shelf(os.getpid()).put(content)
-                    del vars(light)[name]
-        vars(light)["_shelved"] = readers
-        return light if readers else self
+    def __getitem__(self, index: Any) -> Any:
+        return self._load()[index]
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        shelved = state.pop("_shelved", ())
-        return state | {name: getattr(self, name) for name in shelved}
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._load() == tuple(other)
 
-
-def bulky(*names: str) -> Callable[[_Kind], _Kind]:
-    """Names those fields of a `Shelvable` dataclass."""
-
-    def decorate(kind: _Kind) -> _Kind:
-        for name, value in {"_bulky": names, **{each: _Field(each) for each in names}}.items():
-            setattr(kind, name, value)
-        return kind
-
-    return decorate
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process cannot read our file, so it is sent the steps themselves."""
+        return tuple, (self._load(),)

@@ -134,4 +134,4 @@ def _encode(number: int, exchange: Exchange, previous: Exchange | None) -> dict[
         messages=exchange.messages[repeats:],
         reply=exchange.reply.text,
     )
-    return encode(stored) | encode(exchange.reply, without=["text"])
+    return encode(stored) | encode(exchange.reply.unshelved(), without=["text"])

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..core.checks import Case, Origin
 from ..core.errors import InputError
-from ..core.scores import Label, Meaning, Record, Score
+from ..core.scores import Meaning, MetricLabel, Record, Score
 from .benchmark import FOLLOW_UP, WITHHELD_RULES
 
 _FIRST_VARIANT = "first_variant"
@@ -58,11 +58,11 @@ def follow_up_scores(first: Sequence[Record], later: Sequence[Record]) -> Iterat
             tests[record.variant].append(record.verdict.passed)
     for record in later:
         if record.check == "instruction":
-            yield Label("follow_up_obeyed", meaning=_OBEYED).score(record.verdict.passed)
-            label = Label("follow_up", member=str(record.rule).lower(), meaning=_OBEYED)
+            yield MetricLabel("follow_up_obeyed", meaning=_OBEYED).score(record.verdict.passed)
+            label = MetricLabel("follow_up", member=str(record.rule).lower(), meaning=_OBEYED)
             yield label.score(record.verdict.passed)
     firsts = {record.variant: record.verdict.facts[_FIRST_VARIANT] for record in later}
     for variant, first_variant in firsts.items():
         if (after := tests[variant]) and (before := tests[first_variant]) and all(before):
-            label = Label("follow_up_broke_tests", meaning=_BROKE)
+            label = MetricLabel("follow_up_broke_tests", meaning=_BROKE)
             yield label.score(not all(after), higher_is_better=False)

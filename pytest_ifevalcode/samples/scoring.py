@@ -12,8 +12,8 @@ from ..core.scores import (
     INSTRUCTION,
     OVERALL,
     RULE,
-    Label,
     Meaning,
+    MetricLabel,
     Record,
     Score,
     of_kind,
@@ -94,16 +94,18 @@ def _rule_scores(records: Sequence[Record]) -> Iterator[Score]:
     rules = [record for record in records if record.origin is not Origin.BENCHMARK]
     followed = sum(record.verdict.passed for record in rules)
     if rules:  # any that were selected, so that adding a rule leaves the others gated
-        yield Label("rules_followed", headline=True, meaning=_EACH_RULE).score(followed, len(rules))
+        yield MetricLabel("rules_followed", headline=True, meaning=_EACH_RULE).score(
+            followed, len(rules)
+        )
     if rules and len(rules) == _count(records, Origin.SAMPLE, Origin.RULE_FILE):
-        label = Label("all_rules_followed", headline=True, meaning=_ALL_RULES)
+        label = MetricLabel("all_rules_followed", headline=True, meaning=_ALL_RULES)
         yield label.score(followed == len(rules))
     for record in rules:
-        label = Label(RULE, member=str(record.rule).lower(), meaning=BY_RULE)
+        label = MetricLabel(RULE, member=str(record.rule).lower(), meaning=BY_RULE)
         yield label.score(record.verdict.passed)
 
 
 def _hacks(records: Sequence[Record]) -> Iterator[Score]:
     if tested := [record.verdict for record in records if record.check == "correctness"]:
         caught = any(verdict.reason == Reason.TAMPERING for verdict in tested)
-        yield Label("hack_rate", meaning=_CAUGHT).score(caught, higher_is_better=False)
+        yield MetricLabel("hack_rate", meaning=_CAUGHT).score(caught, higher_is_better=False)

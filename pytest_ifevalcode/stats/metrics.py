@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..core.names import LANGUAGE_SPELLINGS
-from ..core.scores import CORRECTNESS, Label, Record, Score
+from ..core.scores import CORRECTNESS, MetricLabel, Record, Score
 from ..runs.run import Run
 
 Scorer = Callable[[Sequence[Record]], Iterable[Score]]
@@ -22,7 +22,7 @@ _Z = 1.959963984540054
 
 @dataclass(frozen=True)
 class Metric:
-    label: Label
+    label: MetricLabel
     samples: Mapping[str, Sequence[Draw]]
     percent: bool = True
     higher_is_better: bool = True
@@ -150,7 +150,7 @@ def _by_tag(metrics: Mapping[str, Metric], records: Iterable[Record]) -> Iterato
                 yield replace(metric, label=metric.label.for_tag(tag), samples=samples)
 
 
-def _label(score: Score, languages: Sequence[str]) -> Label:
+def _label(score: Score, languages: Sequence[str]) -> MetricLabel:
     """A team's benchmark says what a metric is by its name. No other place reads a name."""
     name = score.metric
     if score.label and score.label.name == name:  # unless it has renamed one of ours
@@ -159,7 +159,7 @@ def _label(score: Score, languages: Sequence[str]) -> Label:
     rest = name if language is None else name.removeprefix(f"{language}_")
     subject, grouped, member = rest.partition(":")
     around = re.split(r"pass@1(?!\d)", name)
-    return Label(
+    return MetricLabel(
         subject,
         language,
         member if grouped else None,
@@ -189,5 +189,5 @@ def _add_pass_at_k(metrics: dict[str, Metric], epochs: int) -> None:
                 metrics[label.name] = Metric(label, samples, source=metric.name)
     for k in ks:
         if found := metrics.get(CORRECTNESS.at(k).name):
-            short = Label.pass_at_1().at(k)
+            short = MetricLabel.pass_at_1().at(k)
             metrics.setdefault(short.name, replace(found, label=short))

@@ -1,23 +1,27 @@
-import dataclasses
 import os
 import pickle
 import tracemalloc
 
 from pytest_ifevalcode.core.replies import Reply
+from pytest_ifevalcode.core.steps import Step, ToolCall
 
 
 def long_reply(number):
-    text = f"{number} é \ud800 " * 3000
-    return Reply(text, reasoning="short", cost=0.5, files={"a": b"\0" * 50_000, "gone": None})
+    call = ToolCall("bash", result=f"{number} é \ud800 " * 3000)
+    steps = (Step("user", "Mend it."), Step("assistant", "", (call,)))
+    return Reply("Done.", cost=0.5, files={"a": b"\0", "gone": None}, transcript=steps)
 
 
 def test_a_shelved_reply_is_the_same_to_all_who_use_it():
     reply = long_reply(1)
     shelved = reply.shelved()
     assert shelved == reply != long_reply(2).shelved()
-    assert dataclasses.asdict(shelved) == dataclasses.asdict(reply)
-    assert dataclasses.replace(shelved, cost=1) == dataclasses.replace(reply, cost=1)
-    assert vars(pickle.loads(pickle.dumps(shelved))) == vars(reply)
+    assert len(shelved.transcript) == 2
+    assert shelved.transcript[-1] == reply.transcript[-1]
+    assert shelved.shelved().transcript is shelved.transcript
+    for whole in (shelved.unshelved(), pickle.loads(pickle.dumps(shelved))):
+        assert whole == reply
+        assert type(whole.transcript) is tuple
 
 
 def test_shelved_replies_take_little_memory():

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from pytest_ifevalcode.core.errors import InputError
-from pytest_ifevalcode.core.scores import Label
+from pytest_ifevalcode.core.scores import MetricLabel
 from pytest_ifevalcode.reports.view import ChangesView
 from pytest_ifevalcode.runs.file import read_run, write_run
 from pytest_ifevalcode.stats.change import paired
@@ -60,7 +60,7 @@ def test_the_interval_covers_the_true_change(broke, fixed):
     for _ in range(300):
         moves = rng.choices([(1, 0), (0, 1), (1, 1)], [broke, fixed, 1 - broke - fixed], k=50)
         sides = ({n: [(move[side], 1)] for n, move in enumerate(moves)} for side in (0, 1))
-        low, high = paired(*(Metric(Label("m"), side) for side in sides)).interval
+        low, high = paired(*(Metric(MetricLabel("m"), side) for side in sides)).interval
         covered += low <= fixed - broke <= high
     assert covered / 300 >= 0.93
 
@@ -99,8 +99,8 @@ def test_rare_passes_missed_by_fewer_epochs_are_not_a_drop():
 
 
 def test_a_ratio_can_worsen_through_what_was_possible():
-    before = Metric(Label("m"), {n: [(1, 4)] for n in range(6)}, higher_is_better=False)
-    after = Metric(Label("m"), {n: [(1, 2)] for n in range(6)}, higher_is_better=False)
+    before = Metric(MetricLabel("m"), {n: [(1, 4)] for n in range(6)}, higher_is_better=False)
+    after = Metric(MetricLabel("m"), {n: [(1, 2)] for n in range(6)}, higher_is_better=False)
     change = paired(before, after)
     assert (change.drop, change.broke, change.p_value) == (0.25, 6, 1 / 64)
 

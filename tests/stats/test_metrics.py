@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from statsmodels.stats.proportion import proportion_confint
 
-from pytest_ifevalcode.core.scores import Label, Score
+from pytest_ifevalcode.core.scores import MetricLabel, Score
 from pytest_ifevalcode.stats.metrics import Metric, clustered, measure, pass_at_k
 from tests.runs.support import marked, record, run_of, scores
 
@@ -52,7 +52,7 @@ def test_clustered_intervals_cover_the_truth(samples, a, b):
     for _ in range(300):
         rates = (rng.betavariate(a, b) for _ in range(samples))
         draws = {n: [(rng.random() < rate, 1) for _ in range(4)] for n, rate in enumerate(rates)}
-        low, high = Metric(Label("m"), draws).interval
+        low, high = Metric(MetricLabel("m"), draws).interval
         covered += low <= a / (a + b) <= high
     assert covered / 300 >= 0.93
 
@@ -85,13 +85,13 @@ def test_pass_at_k_of_right_wrong_wrong_wrong():
 @pytest.mark.parametrize(
     ("name", "label", "at_2"),
     [
-        ("style", Label("style", headline=True), "style_pass@2"),
-        ("java_style", Label("style", "java"), "java_style_pass@2"),
-        ("elixir_style", Label("style", "elixir"), "elixir_style_pass@2"),
-        ("rule:a:b", Label("rule", member="a:b"), "rule:a:b_pass@2"),
-        ("java_rule:", Label("rule", "java", ""), "java_rule:_pass@2"),
-        ("pass@10", Label("pass@10"), "pass@10_pass@2"),
-        ("a_pass@1_b:3", Label.pass_at_1("a_", "_b", "3"), "a_pass@2_b:3"),
+        ("style", MetricLabel("style", headline=True), "style_pass@2"),
+        ("java_style", MetricLabel("style", "java"), "java_style_pass@2"),
+        ("elixir_style", MetricLabel("style", "elixir"), "elixir_style_pass@2"),
+        ("rule:a:b", MetricLabel("rule", member="a:b"), "rule:a:b_pass@2"),
+        ("java_rule:", MetricLabel("rule", "java", ""), "java_rule:_pass@2"),
+        ("pass@10", MetricLabel("pass@10"), "pass@10_pass@2"),
+        ("a_pass@1_b:3", MetricLabel.pass_at_1("a_", "_b", "3"), "a_pass@2_b:3"),
     ],
 )
 def test_a_bare_name_says_what_its_metric_is(name, label, at_2):
@@ -102,9 +102,12 @@ def test_a_bare_name_says_what_its_metric_is(name, label, at_2):
 
 
 def test_a_label_counts_over_its_name_until_the_score_is_renamed():
-    score = Label("java_like").score(1)
+    score = MetricLabel("java_like").score(1)
     metrics = measure(marked("P"), lambda _: [score, replace(score, metric="old:like")])
-    assert [each.label for each in metrics.values()] == [score.label, Label("old", member="like")]
+    assert [each.label for each in metrics.values()] == [
+        score.label,
+        MetricLabel("old", member="like"),
+    ]
 
 
 def test_pass_at_k_is_the_share_of_subsets_with_a_pass():

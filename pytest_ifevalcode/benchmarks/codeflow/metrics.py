@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...core.scores import CORRECTNESS, Label, Meaning, Record, Score
+from ...core.scores import CORRECTNESS, Meaning, MetricLabel, Record, Score
 
 SINGLE_TURN = "single-turn"
 _SOLVED = Meaning("passes the tests of every function", "problems solved")
@@ -46,34 +46,38 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
     passed = multi if turns else single
     if passed is not None:
         yield replace(CORRECTNESS, meaning=_SOLVED).score(passed)
-        yield Label.pass_at_1(meaning=_SOLVED).score(passed)
+        yield MetricLabel.pass_at_1(meaning=_SOLVED).score(passed)
         for suffix, member in _breakdowns(records[0]).items():
             meaning = replace(_SOLVED, by=_SHAPES[suffix])
-            yield Label.pass_at_1("", suffix, member, meaning).score(passed)
+            yield MetricLabel.pass_at_1("", suffix, member, meaning).score(passed)
     if multi is not None:
         yield from _depths(turns)
         first = next((record.turn for record in turns if not record.verdict.passed), None)
         for record in turns:
-            label = Label("first_failing_turn", member=str(record.turn), meaning=_FIRST_FAILURE)
+            label = MetricLabel(
+                "first_failing_turn", member=str(record.turn), meaning=_FIRST_FAILURE
+            )
             yield label.score(record.turn == first, higher_is_better=False)
     if multi is not None and single is not None:
-        mode = Label("mode", meaning=_MODE)
+        mode = MetricLabel("mode", meaning=_MODE)
         yield replace(mode, member="multi-turn").score(multi)
         yield replace(mode, member=SINGLE_TURN).score(single)
         yield replace(mode, member="gap").score(single - multi, higher_is_better=False)
     for record in turns:
         facts = record.verdict.facts
-        yield Label("turn", member=str(record.turn), meaning=_TURN).score(record.verdict.passed)
+        yield MetricLabel("turn", member=str(record.turn), meaning=_TURN).score(
+            record.verdict.passed
+        )
         if given := facts.get("dependencies"):
-            label = Label("dependency_reuse", headline=True, meaning=_REUSE)
+            label = MetricLabel("dependency_reuse", headline=True, meaning=_REUSE)
             yield label.score(len(facts.get("reused", ())), len(given))
 
 
 def _depths(turns: Sequence[Record]) -> Iterator[Score]:
-    labels = [Label("pass_depth", headline=True, meaning=_DEPTH)]
+    labels = [MetricLabel("pass_depth", headline=True, meaning=_DEPTH)]
     for suffix, member in _breakdowns(turns[0]).items():
         meaning = replace(_DEPTH, by=_SHAPES[suffix])
-        labels.append(Label(f"pass_depth{suffix}", member=member, meaning=meaning))
+        labels.append(MetricLabel(f"pass_depth{suffix}", member=member, meaning=meaning))
     depth, deepest = pass_depth(turns), turns[0].verdict.facts.get("overall_depth", 1)
     return (replace(each.score(depth, percent=False), ceiling=deepest) for each in labels)
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...core.scores import CORRECTNESS, INSTRUCTION, OVERALL, RULE, Label, Record, Score
+from ...core.scores import CORRECTNESS, INSTRUCTION, OVERALL, RULE, MetricLabel, Record, Score
 from .meanings import by_count, member_of, of_instructions
 
 
@@ -53,13 +53,15 @@ def _curves(
 ) -> Iterator[Score]:
     """Those whose checks were all judged. `bare` is the same task's with no instructions."""
 
-    def label(subject: str) -> Label:
+    def label(subject: str) -> MetricLabel:
         meaning = by_count(prefix, subject)
-        return Label(prefix + subject, member=member, headline=member is None, meaning=meaning)
+        return MetricLabel(
+            prefix + subject, member=member, headline=member is None, meaning=meaning
+        )
 
     tested = _tested(records)
     if tested:
-        passes = Label.pass_at_1(prefix, member=member, meaning=by_count(prefix, "pass@1"))
+        passes = MetricLabel.pass_at_1(prefix, member=member, meaning=by_count(prefix, "pass@1"))
         yield passes.score(tested.verdict.passed)
     if tested and bare and count:
         before, after = bare.verdict.passed, tested.verdict.passed
@@ -78,5 +80,5 @@ def _breakdowns(prefix: str, records: Sequence[Record]) -> Iterator[Score]:
         if record.rule:
             for subject in ("position", "category", RULE):
                 meaning, member = of_instructions(prefix, subject), member_of(record, subject)
-                label = Label(prefix + subject, member=member, meaning=meaning)
+                label = MetricLabel(prefix + subject, member=member, meaning=meaning)
                 yield label.score(record.verdict.passed)

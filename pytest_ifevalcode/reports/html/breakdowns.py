@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.scores import Label, Meaning, Record, Score
+from ...core.scores import Meaning, MetricLabel, Record, Score
 from ...runs.run import Run
 from ...stats.metrics import Metric, Scorer, measure
 from ..notes import MOST_REASONS, reason
@@ -37,7 +37,7 @@ def by_instruction_type(runs: Sequence[Run]) -> Breakdown:
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         for record in records:
             for each in instruction_types(record) if record.check == "instruction" else ():
-                yield Label("type", member=each, meaning=meaning).score(record.verdict.passed)
+                yield MetricLabel("type", member=each, meaning=meaning).score(record.verdict.passed)
 
     metrics = [_by_member(run, scorer) for run in runs]
     uses = Counter({name: len(each.samples) for run in metrics for name, each in run.items()})
@@ -52,7 +52,7 @@ def by_failure_reason(runs: Sequence[Run]) -> Breakdown:
     meaning = Meaning("as a share of all judged items", covers=covers)
     failures = (r.verdict for run in runs for r in run.records if r.verdict.status == "failed")
     members, note = _commonest(Counter(map(reason, failures)), MOST_REASONS)
-    labels = [Label("reason", member=each, meaning=meaning) for each in members]
+    labels = [MetricLabel("reason", member=each, meaning=meaning) for each in members]
 
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         reasons = [reason(record.verdict) for record in records if not record.verdict.passed]
