@@ -13,7 +13,7 @@ from ..data.storage import replacing
 from ..engine.audit import Audit, Flaw
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
-from ..reports.grading import grader_usage
+from ..reports.notes import grader_usage
 from .options import GRADER, SANDBOX, save_option, with_engine, workers_option
 from .terminal import notify, say, with_progress
 

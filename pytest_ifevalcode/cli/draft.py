@@ -10,7 +10,7 @@ from ..data.rows import read_text
 from ..data.storage import replacing, require_writable
 from ..drafting import Drafted, LeftOut, as_yaml, described, draft_rules
 from ..engine.engine import Engine
-from ..reports.grading import grader_usage
+from ..reports.notes import grader_usage
 from .options import GRADER, PATH, save_option, with_engine
 from .terminal import say
 

@@ -17,9 +17,9 @@ from ..engine.engine import Engine
 from ..engine.evaluation import Evaluation
 from ..engine.extensions import Extensions
 from ..engine.outputs import require_safe_outputs, write_reports
+from ..reports.figures import dollars
 from ..reports.page import Page
 from ..reports.ranking import RankingView
-from ..reports.spending import dollars
 from ..reports.view import ScoresView
 from ..runs.file import write_run
 from ..runs.run import Run

@@ -15,7 +15,7 @@ from ..core.text import clip, plural
 from ..core.threads import in_order
 from ..engine.engine import Engine
 from ..engine.judge import Judging
-from ..reports.grading import grader_usage
+from ..reports.notes import grader_usage
 from ..samples.labels import Labelled, read_labelled
 from ..stats.agreement import Agreement
 from .options import GRADER, PATH, with_engine

@@ -13,7 +13,7 @@ from ..engine.conclude import conclude
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs, write_reports
 from ..engine.saved import gate_saved, updated
-from ..reports.grading import grader_usage
+from ..reports.notes import grader_usage
 from ..reports.sample_view import show_sample
 from ..reports.terminal import gate_summary, side_by_side, summary
 from ..runs import merge as shards

@@ -12,7 +12,7 @@ from ..data.storage import same_file
 from ..runs.file import read_run
 from ..runs.run import Run
 from ..stats.comparable import require_usable, update_command
-from ..stats.gate import Condition, Decision, GateRules, decide
+from ..stats.gate import Condition, Decision, decide, has_conditions, without_baseline
 from ..stats.metrics import Scorer, measure
 from .plan import Item
 from .record import record_of
@@ -41,7 +41,7 @@ class Gate:
         self.scorer = scorer
         self._rejudge = rejudge
         self._baseline: Run | None = None
-        self._rules = GateRules.of(settings.gate)
+        self._settings = settings.gate
 
         path = settings.gate.compare
         replayed = settings.model.replayed
@@ -54,9 +54,9 @@ class Gate:
                 )
             self._baseline = rejudge.paired(read_run(path))
         else:  # the ini file may say how to compare, for the runs that have a baseline
-            self._rules = self._rules.without_baseline
+            self._settings = without_baseline(self._settings)
 
-        self.is_set = self._baseline is not None or self._rules != GateRules()
+        self.is_set = self._baseline is not None or has_conditions(self._settings)
         if settings.gate.xfail and not (self.is_set or is_renewing):
             raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
 
@@ -74,7 +74,9 @@ class Gate:
                     f"this run and the baseline {self._baseline.path} have no samples in common, "
                     "or none with the same checks"
                 )
-        named = [metric for metric, _ in self._rules.fail_under] + list(self._rules.metrics)
+        named = [metric for metric, _ in self._settings.fail_under] + list(
+            self._settings.gate_metric
+        )
         known = measure(run, self.scorer) if named else {}
         for metric in named:
             if metric not in known:
@@ -97,7 +99,7 @@ class Gate:
         decision = decide(
             run,
             self.scorer,
-            self._rules,
+            self._settings,
             baseline,
             saved=self._baseline,
             offered=self._rejudge.checks,

@@ -17,8 +17,7 @@ from ..core.replies import Exchange, Reply
 from ..core.scores import Record
 from ..models.broker import Broker
 from ..models.grader import ModelGrader
-from ..runs.guidance import guidance_of
-from ..runs.run import Run, environments_of
+from ..runs.run import Run, environments_of, guidance_of
 from ..samples.benchmark import Benchmark, prompt_of
 from ..samples.loading import Dataset
 from ..sandbox.toolchains import BASE

@@ -12,11 +12,11 @@ from typing import Any
 from ..config.sources import Source
 from ..core.errors import InputError
 from ..core.scores import Record
-from ..reports.grading import grader_usage
+from ..reports.notes import grader_usage
 from ..runs.pairing import named_as_run
 from ..runs.run import Run
 from ..stats.comparable import grader_flags, judged_otherwise, require_usable, update_command
-from ..stats.gate import GateRules, decide
+from ..stats.gate import decide, has_conditions
 from ..stats.metrics import Scorer
 from .engine import Engine
 from .gate import Ruling, with_remarks
@@ -32,11 +32,11 @@ _IGNORED_OPTIONS = ("limit", "samples_per_language", "shuffle")
 
 def gate_saved(engine: Engine, run: Run, scorer: Scorer, saved: Run | None) -> Ruling | None:
     """Decide the gate for a finished run and its baseline, if there is one. None if none is set."""
-    rules = GateRules.of(engine.settings.gate)
-    if saved is None and rules == GateRules():
+    settings = engine.settings.gate
+    if saved is None and not has_conditions(settings):
         return None
     baseline, notes = _up_to_date(engine, saved, run) if saved else (None, ())
-    decision = decide(run, scorer, rules, baseline, saved=saved)
+    decision = decide(run, scorer, settings, baseline, saved=saved)
     return Ruling(with_remarks(decision, notes, ()), baseline)
 
 

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..core.checks import Verdict
-from ..core.replies import Reply
+from ..core.replies import Reply, Usage
 from ..core.scores import Record
 from ..core.text import clip, plural
 from ..runs.run import Run
 from ..stats.change import Change
 from ..stats.comparison import RULE_FILE, Comparison
+from ..stats.gate import Decision
+from ..stats.power import MOST_EPOCHS, POWER
 from ..stats.spending import Spending
-from .figures import shown
-from .grading import grader_usage, opinions
+from .figures import dollars, in_words, shown
 from .page import Style
-from .spending import dollars, in_words
 
 _MOST_CAUSES = 5
 MOST_REASONS = 12
@@ -195,3 +195,46 @@ def _usage(run: Run) -> Iterator[Note]:
     )
     if spending := in_words(Spending.of(run)):
         yield Note(spending)
+
+
+def opinions(run: Run) -> Iterator[str]:
+    """Which verdicts no program has checked."""
+    graded = [record for record in run.records if record.verdict.grader]
+    for grader, number in Counter(record.verdict.grader for record in graded).items():
+        yield f"A model's opinion: {plural(number, 'verdict')}, graded by {grader}"
+    if any(record.check == "correctness" for record in graded):
+        yield "Correctness is the grader's opinion too: no code was run"
+
+
+def grader_usage(usage: Usage) -> str:
+    dropped = ", ".join(usage.dropped_parameters)
+    return (
+        f"Grader: {plural(usage.replies, 'answer')}, {usage.cached:,} from the cache, "
+        f"{plural(usage.calls, 'call')}. Tokens: {usage.input_tokens:,} in, "
+        f"{usage.output_tokens:,} out. Cost: {dollars(usage.cost) if usage.calls else '$0.00'}"
+        + f". It refused: {dropped}"
+        * bool(dropped)
+    )
+
+
+def more_epochs(decision: Decision) -> Iterator[Note]:
+    if (need := decision.shortfall) is None:
+        return
+    text = f"These runs could miss a drop of {need.points:.3g} points in {need.metric}."
+    if need.epochs is None:
+        yield Note(f"{text} Even {MOST_EPOCHS} epochs could; add samples.", "yellow")
+        return
+    replies = f"{need.replies_per_epoch * need.epochs:,.0f} replies"
+    if need.cost_per_epoch is None:
+        cost = f"{replies} a run, at an unknown price"
+    else:
+        cost = f"{replies} and about {dollars(need.cost_per_epoch * need.epochs)} a run"
+    text += (
+        f" With --ifevalcode-epochs={need.epochs} in both the run and the baseline, the gate would "
+        f"catch it {POWER:.0%} of the time: {cost}."
+    )
+    if need.from_one_draw:
+        text += " One epoch shows little of the noise, so it may take more."
+    if not need.is_sampled:
+        text += " Epochs need an --ifevalcode-temperature above 0 to differ."
+    yield Note(text, "yellow")

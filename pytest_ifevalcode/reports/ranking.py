@@ -10,10 +10,9 @@ from ..runs.run import Run
 from ..stats.metrics import Scorer
 from ..stats.ranking import Standing, rank
 from ..stats.spending import Spending
-from .figures import moved_by, shown
+from .figures import dollars, moved_by, seconds, shown, timed
 from .notes import Note
 from .page import Page, aligned
-from .spending import dollars, seconds, timed
 
 _MOST_SCORES = 3
 _SPENDING_HEADS = ("$/sample", "$/pass", "median", "p95")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core.replies import Reply
 from ..core.steps import Step
 from ..core.text import plural
-from .spending import dollars, seconds
+from .figures import dollars, seconds
 
 _TOLD = {"system": "System message", "user": "User message", "tools": "Tools on offer"}
 

@@ -15,9 +15,8 @@ from ..stats.comparison import Comparison, Pair
 from ..stats.gate import Condition, Decision
 from ..stats.metrics import Metric, Scorer, measure
 from . import guidance, notes
-from .advice import more_epochs
 from .figures import ChangeFigures, change_figures
-from .notes import Note
+from .notes import Note, more_epochs
 from .page import Style
 from .ranking import RankingView
 from .sections import Section, grouped, is_behind

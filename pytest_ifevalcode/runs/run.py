@@ -14,7 +14,15 @@ from ..core.checks import Case
 from ..core.replies import Usage
 from ..core.scores import Record
 from .fields import Count, Ordinal
-from .guidance import GivenGuidance
+
+
+@dataclass(frozen=True)
+class GivenGuidance:
+    """One set of guidance files, and the samples that were given it. Most runs have one."""
+
+    files: dict[str, str]
+    """A hash for each path."""
+    samples: list[str]
 
 
 @dataclass(kw_only=True)
@@ -103,3 +111,13 @@ def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
         found.setdefault(workspace.environment_hash, made_of | {"samples": []})
         found[workspace.environment_hash]["samples"].append(sample)
     return found
+
+
+def guidance_of(cases: Iterable[Case]) -> list[GivenGuidance]:
+    by_sample = {case.id: case.guidance for case in cases if case.guidance}
+    by_digest: dict[str, GivenGuidance] = {}
+    for sample, guidance in by_sample.items():
+        if guidance.files.digest not in by_digest:
+            by_digest[guidance.files.digest] = GivenGuidance(guidance.hashes, [])
+        by_digest[guidance.files.digest].samples.append(sample)
+    return list(by_digest.values())

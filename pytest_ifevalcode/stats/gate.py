@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..config.settings import GateSettings
-from ..core.ceilings import Ceiling
 from ..core.names import unknown
 from ..core.scores import CheckKey
 from ..core.text import plural
@@ -30,47 +29,13 @@ _NOTHING_TO_LOSE = Condition(
 
 
 @dataclass(frozen=True)
-class GateRules:
-    """Bounds are in percent and points or, for a metric that is a plain number, in its unit."""
-
-    fail_under: Sequence[tuple[str, float]] = ()
-    """For a metric of which less is better, the bound is a ceiling."""
-    max_drop: float = 0
-    metrics: Sequence[str] = ()
-    """Those gated against the baseline. By default, the headline metrics that both runs have."""
-    strict: bool = False
-    """Hold only when a drop of `max_drop` is ruled out."""
-    max_broken: int | None = None
-    min_coverage: float | None = None
-    fail_over: Sequence[Ceiling] = ()
-
-    @classmethod
-    def of(cls, settings: GateSettings) -> GateRules:
-        return cls(
-            settings.fail_under,
-            settings.max_drop,
-            settings.gate_metric,
-            settings.rule_out_drop,
-            settings.max_broken,
-            settings.min_coverage,
-            settings.fail_over,
-        )
-
-    @property
-    def without_baseline(self) -> GateRules:
-        """Those that a run can be held to on its own."""
-        ceilings = tuple(each for each in self.fail_over if not each.relative)
-        return GateRules(self.fail_under, fail_over=ceilings)
-
-
-@dataclass(frozen=True)
 class Decision:
     conditions: Sequence[Condition]
     comparison: Comparison | None = None
     gated: Sequence[str] = ()
     """The metrics gated against the baseline."""
     run: Run | None = field(default=None, repr=False)
-    rules: GateRules = field(default_factory=GateRules)
+    rules: GateSettings = field(default_factory=GateSettings)
 
     @property
     def holds(self) -> bool:
@@ -84,7 +49,7 @@ class Decision:
     @property
     def shortfall(self) -> Shortfall | None:
         """Only for a gate that holds: one that fails has seen enough."""
-        if self.run is None or self.rules.strict or not self.holds:
+        if self.run is None or self.rules.rule_out_drop or not self.holds:
             return None
         return shortfall(self.run, self._changes, self.rules.max_drop, self.level)
 
@@ -96,7 +61,7 @@ class Decision:
 def decide(
     run: Run,
     scorer: Scorer,
-    rules: GateRules,
+    rules: GateSettings,
     baseline: Run | None = None,
     *,
     saved: Run | None = None,
@@ -117,7 +82,7 @@ def decide(
     ]
     conditions += [ceiling(run, baseline, bound) for bound in rules.fail_over]
     if baseline is None:
-        if replace(rules, fail_under=(), fail_over=()) != GateRules():
+        if needs_baseline(rules):
             conditions.append(Condition(False, "There is no baseline to measure a drop from."))
         return Decision(conditions)
     comparison = compare(baseline, run, scorer)
@@ -127,9 +92,9 @@ def decide(
         conditions += safeguards.vanished(baseline, run, offered)
     if rules.max_broken is not None:
         conditions.append(breakage(comparison, rules.max_broken))
-    gated = list(dict.fromkeys(rules.metrics)) or comparison.headline
+    gated = list(dict.fromkeys(rules.gate_metric)) or comparison.headline
     drops = list(_drops(comparison, gated, rules))
-    by_default = not (rules.metrics or rules.max_drop or rules.strict)
+    by_default = not (rules.gate_metric or rules.max_drop or rules.rule_out_drop)
     if by_default and run.epochs == baseline.epochs == 1 and all(each.holds for each in drops):
         drops += _all_one_way(comparison, gated)
     changes = _gated_changes(comparison, gated)
@@ -142,7 +107,7 @@ def decide(
     return Decision([*conditions, *drops], comparison, gated, run, rules)
 
 
-def _could_fail(baseline: Run, gated: Sequence[Change], rules: GateRules) -> bool:
+def _could_fail(baseline: Run, gated: Sequence[Change], rules: GateSettings) -> bool:
     """Tell whether a run in which everything failed would fail the gate."""
     # To allow 100 points is to switch this test off on purpose.
     allowed = rules.max_drop if rules.max_drop < 100 else 0
@@ -154,7 +119,9 @@ def _could_fail(baseline: Run, gated: Sequence[Change], rules: GateRules) -> boo
     if rules.max_broken is not None and breakable > rules.max_broken:
         return True
     worst = map(safeguards.at_worst, gated)
-    return rules.strict and not all(_ruled_out(change, rules.max_drop).holds for change in worst)
+    return rules.rule_out_drop and not all(
+        _ruled_out(change, rules.max_drop).holds for change in worst
+    )
 
 
 def _gated_changes(comparison: Comparison, gated: Sequence[str]) -> list[Change]:
@@ -198,7 +165,9 @@ def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
     )
 
 
-def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> Iterator[Condition]:
+def _drops(
+    comparison: Comparison, gated: Sequence[str], rules: GateSettings
+) -> Iterator[Condition]:
     if not comparison.items:
         yield Condition(False, "This run and the baseline have no samples in common.")
         return
@@ -210,7 +179,7 @@ def _drops(comparison: Comparison, gated: Sequence[str], rules: GateRules) -> It
         if change is None:
             hint = unknown("metric", name, comparison.metrics)
             yield Condition(False, f"No data in both runs: {hint}")
-        elif rules.strict:
+        elif rules.rule_out_drop:
             yield replace(_ruled_out(change, rules.max_drop), metric=name)
         else:
             yield replace(_shown_to_drop(change, rules.max_drop, family), metric=name)
@@ -250,3 +219,25 @@ def _unit(metric: Metric) -> str:
 
 def _p(p_value: float) -> str:
     return "p < 0.0001" if p_value < 0.0001 else f"p = {p_value:.2g}"
+
+
+def needs_baseline(settings: GateSettings) -> bool:
+    """Tell whether an option says how to compare the run with a baseline."""
+    if settings.max_broken is not None or settings.min_coverage is not None:
+        return True
+    return _tunes_drops(settings)
+
+
+def has_conditions(settings: GateSettings) -> bool:
+    """Tell whether any option sets a condition, apart from naming a baseline."""
+    return bool(settings.fail_under or settings.fail_over) or needs_baseline(settings)
+
+
+def without_baseline(settings: GateSettings) -> GateSettings:
+    """Keep only the conditions that a run can be held to on its own."""
+    ceilings = tuple(ceiling for ceiling in settings.fail_over if not ceiling.relative)
+    return GateSettings(fail_under=settings.fail_under, fail_over=ceilings)
+
+
+def _tunes_drops(settings: GateSettings) -> bool:
+    return bool(settings.gate_metric or settings.max_drop or settings.rule_out_drop)

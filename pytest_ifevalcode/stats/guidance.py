@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..runs.guidance import GivenGuidance
-from ..runs.run import Run
+from ..runs.run import GivenGuidance, Run
 
 FileDifference = Literal["added", "changed", "deleted"]
 

@@ -7,8 +7,9 @@ from selenium.webdriver import Keys
 
 from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_scores
 from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.reports.html import html
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.languages.test_places import CHECKS
 from tests.rules.style.support import judge
 from tests.rules.support import WRONG, check_of, fenced, judge_code
@@ -40,7 +41,7 @@ def browser(request):
 @pytest.fixture
 def visit(browser, tmp_path):
     def visit(runs, baseline=None, scorer=scores, width=1280, **rules):
-        decision = baseline and decide(runs[-1], scorer, GateRules(**rules), baseline)
+        decision = baseline and decide(runs[-1], scorer, GateSettings(**rules), baseline)
         path = tmp_path / f"report{len(list(tmp_path.iterdir()))}.html"
         path.write_text(html(runs, scorer, decision, baseline), encoding="utf-8")
         browser.visit(path, width)
@@ -186,7 +187,7 @@ def test_benchmark_charts_read_without_the_manual(visit):
 
 def test_against_a_baseline(visit):
     run, baseline = coded("PF " * 8 + "FP " * 8), coded("PP " * 16)
-    page = visit([run], baseline, metrics=["correctness"])
+    page = visit([run], baseline, gate_metric=["correctness"])
     assert page.texts("#broke h2") == ["Broke: 16 items, first the 8 behind correctness"]
     assert all(each.startswith("correctness[") for each in page.texts("#broke li"))
     assert page.texts("[data-bar='correctness by language: java'] .change") == ["-50.0"]

@@ -5,11 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.core.text import printable
 from pytest_ifevalcode.reports.markdown import markdown
 from pytest_ifevalcode.reports.markdown_text import code, prose, table
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import marked, record, run_of, scores
 
 from .reported import NASTY, OBEYED, coded, nasty_run, nasty_scores
@@ -25,7 +26,7 @@ def inline_tokens(text):
 
 def test_the_gate_comes_first_then_what_broke_then_the_scores():
     before, after = coded("PP " * 9 + "FP"), coded("FP " * 9 + "PP")
-    text = markdown([after], scores, decide(after, scores, GateRules(), before))
+    text = markdown([after], scores, decide(after, scores, GateSettings(), before))
     assert text.startswith("## ❌ The gate does not hold\n\n- ❌ ")
     expected = [
         "| `correctness` | 90.0% | 10.0% | -80.0 |",
@@ -42,7 +43,7 @@ def test_the_gate_comes_first_then_what_broke_then_the_scores():
 
 def test_a_gate_that_holds_and_no_gate():
     run = marked("PF")
-    decision = decide(run, scores, GateRules([("correctness", 50)]))
+    decision = decide(run, scores, GateSettings([("correctness", 50)]))
     assert markdown([run], scores, decision).startswith("## ✅ The gate holds")
     assert "gate" not in markdown([run], scores)
 
@@ -63,7 +64,7 @@ def test_a_huge_run_fits_in_a_comment_and_keeps_its_gate():
         run_of(record(f"{'长' * 500}{n}", mark, detail="长" * 9000) for n in range(30))
         for mark in "PF"
     )
-    text = markdown([after], scorer, decide(after, scorer, GateRules(), before))
+    text = markdown([after], scorer, decide(after, scorer, GateSettings(), before))
     assert len(text.encode()) <= 60_000
     assert text.startswith("## ❌")
     assert "And 15 more." in text
@@ -74,7 +75,7 @@ def test_a_huge_run_fits_in_a_comment_and_keeps_its_gate():
 @pytest.mark.parametrize("mark", "FE")
 def test_untrusted_text_stays_text(mark):
     before, after = nasty_run("P"), nasty_run(mark)
-    decision = decide(after, nasty_scores, GateRules([(NASTY, 1)]), before)
+    decision = decide(after, nasty_scores, GateSettings([(NASTY, 1)]), before)
     text = markdown([before, after], nasty_scores, decision)
     assert not re.search(OBEYED, text)
     tokens = inline_tokens(text)

@@ -1,16 +1,17 @@
 import pytest
 
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.markdown import markdown
 from pytest_ifevalcode.reports.terminal import gate_summary
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import marked, scores
 
 WITH, WITHOUT = {"rules": "team.yaml"}, {"rules": None}
 
 
 def reports(before, after):
-    decision = decide(after, scores, GateRules(), before)
+    decision = decide(after, scores, GateSettings(), before)
     return [
         " ".join(gate_summary(decision, color=False, width=80).split()),
         markdown([after], scores, decision),
@@ -21,7 +22,7 @@ def reports(before, after):
 @pytest.mark.parametrize("order", [1, -1])
 def test_every_report_says_it_whichever_run_has_the_rules(order):
     runs = [marked("PPPF" * 25, options=WITHOUT), marked("PPFF" * 25, options=WITH)]
-    decision = decide(runs[1], scores, GateRules(), runs[0])
+    decision = decide(runs[1], scores, GateSettings(), runs[0])
     low, high = decision.comparison.metrics["correctness"].interval
     for text in reports(*runs[::order]):
         assert (

@@ -4,11 +4,12 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_scores
 from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.replies import Usage
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.reports.terminal import gate_summary, summary
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import BOTH, exchange, marked, record, run_of, scores
 
 from .reported import codeflow_run, swe_if_run
@@ -78,7 +79,7 @@ def test_a_benchmark_s_breakdowns_are_titled_tables():
 
 def test_the_gate_lists_what_broke_and_what_is_flaky_with_the_cause():
     baseline, run = marked(["PPPPP", "PPPPF", "FFFFF"]), marked(["FFFFF", "PPPFF", "PPPPP"])
-    text = gate_summary(decide(run, scores, GateRules(), baseline), color=False, width=80)
+    text = gate_summary(decide(run, scores, GateSettings(), baseline), color=False, width=80)
     lists = r"Broke: 1 item \S+ 5/5 -> 0/5 no cause given Flaky: 1 item \S+ 4/5 -> 3/5 .* Fixed: 1"
     assert re.search(lists, " ".join(text.split()))
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from pytest_ifevalcode.benchmarks import built_in
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import GateSettings, Settings
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.engine.plan import list_items
@@ -16,7 +16,7 @@ from pytest_ifevalcode.runs.run import Run
 from pytest_ifevalcode.samples.benchmark import prompt_of
 from pytest_ifevalcode.samples.loading import load
 from pytest_ifevalcode.samples.scoring import scorer
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.project import FIXTURES, row, write_lines
 
 TESTS = "def check_correctness():\n    assert double(2) == 4\n"
@@ -234,8 +234,8 @@ def test_adding_a_rule_leaves_the_other_rules_gated(loaded):
         return Run(benchmark="own", records=records), scorer(dataset.benchmark)
 
     baseline, _ = run("[no-loops]", "passed")
-    assert decide(*run("[no-loops, no-comments]", "passed"), GateRules(), baseline).holds
-    assert not decide(*run("[no-loops, no-comments]", "failed"), GateRules(), baseline).holds
+    assert decide(*run("[no-loops, no-comments]", "passed"), GateSettings(), baseline).holds
+    assert not decide(*run("[no-loops, no-comments]", "failed"), GateSettings(), baseline).holds
 
 
 def test_names_with_commas_between_them_are_a_list(loaded):

@@ -4,9 +4,10 @@ import functools
 import random
 
 from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.checks import Origin
 from pytest_ifevalcode.samples.scoring import scorer
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import BOTH, record, run_of
 
 ACCURACY = 0.35
@@ -41,7 +42,7 @@ def _scorer(records):
 
 
 def _is_red(before, after):
-    return not decide(run_of(after), _scorer, GateRules(), run_of(before)).holds
+    return not decide(run_of(after), _scorer, GateSettings(), run_of(before)).holds
 
 
 def red_share(samples: int, drop: float, trials: int) -> float:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.checks import Origin, Verdict
 from pytest_ifevalcode.runs.pairing import named_as_run
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import BOTH, marked, record, run_of, scores
 
 
@@ -17,16 +18,16 @@ def words(decision):
 @pytest.mark.parametrize(
     ("before", "after", "rules", "holds"),
     [
-        ("F" * 12, "F" * 12, GateRules(), False),
-        ("F" * 12, "P" * 12, GateRules(), False),
-        ("F" * 12, "F" * 12, GateRules(min_coverage=100, max_broken=0), False),
-        ("F" * 200, "F" * 200, GateRules(max_drop=10, strict=True), False),
-        ("PF" * 6, "PF" * 6, GateRules(max_drop=50), False),
-        ("PF" * 6, "PF" * 6, GateRules(max_drop=49), True),
-        ("PF" * 6, "F" * 12, GateRules(max_drop=100), True),
-        ("PF" * 6, "PF" * 6, GateRules(max_drop=50, max_broken=0), True),
-        ("F" * 12, "P" * 12, GateRules([("correctness", 50)]), True),
-        ("F" * 12, "P" * 12, GateRules(strict=True), True),
+        ("F" * 12, "F" * 12, GateSettings(), False),
+        ("F" * 12, "P" * 12, GateSettings(), False),
+        ("F" * 12, "F" * 12, GateSettings(min_coverage=100, max_broken=0), False),
+        ("F" * 200, "F" * 200, GateSettings(max_drop=10, rule_out_drop=True), False),
+        ("PF" * 6, "PF" * 6, GateSettings(max_drop=50), False),
+        ("PF" * 6, "PF" * 6, GateSettings(max_drop=49), True),
+        ("PF" * 6, "F" * 12, GateSettings(max_drop=100), True),
+        ("PF" * 6, "PF" * 6, GateSettings(max_drop=50, max_broken=0), True),
+        ("F" * 12, "P" * 12, GateSettings([("correctness", 50)]), True),
+        ("F" * 12, "P" * 12, GateSettings(rule_out_drop=True), True),
     ],
 )
 def test_a_gate_that_could_not_have_failed(before, after, rules, holds):
@@ -38,8 +39,8 @@ def test_a_gate_that_could_not_have_failed(before, after, rules, holds):
 @pytest.mark.parametrize("passes", range(1, 8))
 def test_losing_everything_fails_however_small_the_baseline(passes):
     baseline = marked("P" * passes + "FFF")
-    assert decide(baseline, scores, GateRules(), baseline).holds
-    assert not decide(marked("F" * (passes + 3)), scores, GateRules(), baseline).holds
+    assert decide(baseline, scores, GateSettings(), baseline).holds
+    assert not decide(marked("F" * (passes + 3)), scores, GateSettings(), baseline).holds
 
 
 def both(correct):
@@ -51,26 +52,31 @@ def both(correct):
 
 
 def test_one_lost_sample_is_noise_where_the_gate_can_see():
-    assert decide(both(0), scores, GateRules(), both(1)).holds
+    assert decide(both(0), scores, GateSettings(), both(1)).holds
 
 
 def test_a_score_that_judging_again_sinks_is_not_excused_by_the_others():
-    decision = decide(both(0), scores, GateRules(), both(0), saved=both(12))
+    decision = decide(both(0), scores, GateSettings(), both(0), saved=both(12))
     assert not decision.holds
     assert "correctness could not have dropped" in words(decision)
-    assert decide(both(0), scores, GateRules(), both(0), saved=both(0)).holds
+    assert decide(both(0), scores, GateSettings(), both(0), saved=both(0)).holds
 
 
 @pytest.mark.parametrize(
     ("before", "fields", "rules", "holds"),
     [
-        ("PPP", {"whole": True}, GateRules(), False),
-        ("PPF", {"whole": True}, GateRules(), True),
-        ("PPP", {"whole": False}, GateRules(), True),
-        ("PPP", {"whole": True, "shard": [1, 2]}, GateRules(), True),
-        ("PPP", {"whole": True, "options": {"limit": 2}}, GateRules(), True),
-        ("PPP", {"whole": True, "options": {"mode": (), "follow_up": False}}, GateRules(), False),
-        ("PPP", {"whole": True}, GateRules(min_coverage=60), True),
+        ("PPP", {"whole": True}, GateSettings(), False),
+        ("PPF", {"whole": True}, GateSettings(), True),
+        ("PPP", {"whole": False}, GateSettings(), True),
+        ("PPP", {"whole": True, "shard": [1, 2]}, GateSettings(), True),
+        ("PPP", {"whole": True, "options": {"limit": 2}}, GateSettings(), True),
+        (
+            "PPP",
+            {"whole": True, "options": {"mode": (), "follow_up": False}},
+            GateSettings(),
+            False,
+        ),
+        ("PPP", {"whole": True}, GateSettings(min_coverage=60), True),
     ],
 )
 def test_a_deleted_sample_is_told_from_one_that_is_left_out(before, fields, rules, holds):
@@ -109,5 +115,5 @@ def test_a_follow_up_is_renamed_with_its_rule():
 @pytest.mark.parametrize(("sandbox", "changed"), [("auto", False), ("docker", True)])
 def test_a_run_from_the_cache_has_no_other_sandbox(sandbox, changed):
     baseline = marked("P", sandbox="bubblewrap")
-    decision = decide(replace(baseline, sandbox=sandbox), scores, GateRules(), baseline)
+    decision = decide(replace(baseline, sandbox=sandbox), scores, GateSettings(), baseline)
     assert bool(decision.comparison.differences) == changed

@@ -6,9 +6,9 @@ import numpy
 import pytest
 from pytest import approx
 
-from pytest_ifevalcode.config.settings import OPTIONS
+from pytest_ifevalcode.config.settings import OPTIONS, GateSettings
 from pytest_ifevalcode.core.errors import InputError
-from pytest_ifevalcode.stats.gate import GateRules, decide
+from pytest_ifevalcode.stats.gate import decide
 from pytest_ifevalcode.stats.metrics import measure
 from pytest_ifevalcode.stats.ranking import rank
 from pytest_ifevalcode.stats.spending import Spending
@@ -53,7 +53,7 @@ def test_latencies_agree_with_numpy():
     ],
 )
 def test_ceilings(run, limit, holds, reason):
-    rules = GateRules(fail_over=OPTIONS["fail_over"].read([limit]))
+    rules = GateSettings(fail_over=OPTIONS["fail_over"].read([limit]))
     decision = decide(run, scores, rules, paid("PF"))
     assert decision.holds == holds
     assert reason in decision.conditions[0].text
@@ -61,7 +61,7 @@ def test_ceilings(run, limit, holds, reason):
 
 @pytest.mark.parametrize("baseline", [None, paid("P", cost=None)])
 def test_a_rise_needs_the_baselines_figure(baseline):
-    rules = GateRules(fail_over=OPTIONS["fail_over"].read(["cost_per_sample=+20%"]))
+    rules = GateSettings(fail_over=OPTIONS["fail_over"].read(["cost_per_sample=+20%"]))
     assert not decide(paid("P"), scores, rules, baseline).holds
 
 
@@ -89,4 +89,4 @@ def test_an_unknown_metric_ranks_nothing():
 def test_scores_by_tag_can_be_gated():
     run = run_of([record(0, tags=["API"]), record(1, "F", tags=["api", "io"]), record(2)])
     assert measure(run, scores)["correctness_by_tag:api"].value == 0.5
-    assert not decide(run, scores, GateRules([("correctness_by_tag:io", 1)])).holds
+    assert not decide(run, scores, GateSettings([("correctness_by_tag:io", 1)])).holds

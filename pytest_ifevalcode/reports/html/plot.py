@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..spending import dollars
+from ..figures import dollars
 from ..view import ScoresView
 from .axes import along, round_ticks, score_ticks, tick_labels
 from .charts import Mark, color_of
