@@ -1,7 +1,5 @@
 """Hashes of all that could judge a run, a team's own benchmark included."""
 
-from __future__ import annotations
-
 from ..core.hashing import digest
 from ..core.judge import architecture, source_hash
 from ..rules.fingerprint import fingerprint

@@ -1,68 +1,82 @@
-"""A hash of a team's function and of all that it reads, which is the same on every machine.
+"""Hashes a team's own rule or judge, so that its verdicts go out of date when it changes.
 
-So it is made of source text and values, and holds no bytecode, address or folder.
+The hash is made of two things: the text of each source file that holds the function or a helper
+of it, and the plain values that those functions name. The values count because a constant may have
+been read from a file or from the environment. No address or folder goes in, so the hash is the same
+on every machine.
 """
 
-from __future__ import annotations
-
+import ast
 import contextlib
-import copyreg
-import dis
 import functools
+import importlib
 import importlib.metadata
 import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+import textwrap
+from collections.abc import Callable, Mapping, Set
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ..core.hashing import digest
-from ..samples.benchmark import Benchmark
 
-_US = __name__.partition(".")[0]
+_OUR_PACKAGE = __name__.partition(".")[0]
 _WRITING = {"write", "write_text", "write_bytes", "writelines", "print", "dump", "touch"}
-_REFLECTION = {"getattr", "vars", "globals", "__dict__"}
-_NOT_JUDGING = vars(Benchmark).keys() - {"judge"}
+_LOOKING_UP = {"getattr", "vars", "globals", "__dict__"}
+_NOT_JUDGING = {"cases", "prompt", "reference", "saved_replies", "scores"}
 
 
 def fingerprint(function: Callable[..., object]) -> str:
-    return _Walk(function).result()
+    """Return the hash of a rule's `verify` or of a benchmark's `judge`."""
+    return _Inputs(function).hash()
 
 
-class _Walk:
-    def __init__(self, root: Callable[..., object]) -> None:
-        self._root = root
-        home = inspect.getmodule(getattr(root, "func", root))
-        self._package = home.__name__.partition(".")[0] if home else ""
+class _Inputs:
+    """Collects the source files and the values that one function depends on."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._function = function
+        plain = getattr(function, "func", function)
+        home = _module_of(getattr(plain, "__func__", plain))
+        self._package = home.__name__.partition(".")[0]
         self._folder = os.path.dirname(getattr(home, "__file__", None) or "")
+
+        self._sources: set[str] = set()
+        self._data_files: list[Path] = []
+        # Of a module or a class, only the members that some function names are followed.
+        self._words = {"__call__"}
+        self._namespaces: list[Mapping[str, object]] = []
         # Each value is kept beside its hash, so that its id is not given to another.
         self._seen: dict[int, tuple[object, str]] = {}
-        self._names: set[str] = set()
-        # Of a module or a benchmark, only the members that some code names are followed: the rest,
-        # such as its prompts, change for other reasons.
-        self._namespaces: list[Mapping[str, object]] = []
-        self._files: list[Path] = []
-        self._in_library = False
 
-    def result(self) -> str:
-        root = self._hash(self._root)
+    def hash(self) -> str:
+        function = self._hash(self._function)
         members: dict[tuple[int, str], str] = {}
-        while due := [each for each in self._named_members() if each not in members]:
-            members |= {(n, name): self._hash(self._namespaces[n][name]) for n, name in due}
-        # Where the code writes, a file may be its log, which differs after every call.
-        files = [] if self._names & _WRITING else [each.read_bytes().hex() for each in self._files]
-        return digest(root, list(members.values()), files)
+        while True:  # a member may be a function, which names further members
+            new = self._named_members() - members.keys()
+            if not new:
+                break
+            for index, name in sorted(new):
+                members[index, name] = self._hash(self._namespaces[index][name])
 
-    def _named_members(self) -> Iterator[tuple[int, str]]:
-        every = self._names & _REFLECTION
-        for n, namespace in enumerate(self._namespaces):
-            for name in sorted(namespace):
-                special = name.startswith("__") or name == "_abc_impl" or not name.isidentifier()
-                if not special and (name in self._names or (every and name not in _NOT_JUDGING)):
-                    yield n, name
+        contents = []
+        if not self._words & _WRITING:  # or a file may be its log, which differs after every call
+            contents = [path.read_bytes() for path in self._data_files]
+        return digest(sorted(self._sources), function, list(members.values()), contents)
+
+    def _named_members(self) -> set[tuple[int, str]]:
+        may_read_any = self._words & _LOOKING_UP
+        found = set()
+        for index, namespace in enumerate(self._namespaces):
+            for name in namespace:
+                if name.startswith(("__", "_abc_", "@")) and name != "__call__":
+                    continue  # Python or pytest put it there
+                if name in self._words or (may_read_any and name not in _NOT_JUDGING):
+                    found.add((index, name))
+        return found
 
     def _hash(self, value: object) -> str:
         if id(value) not in self._seen:
@@ -71,153 +85,164 @@ class _Walk:
         return self._seen[id(value)][1]
 
     def _describe(self, value: Any) -> object:
+        """Return plain data as JSON values."""
         if isinstance(value, str):
-            inside = self._folder not in ("", os.sep) and value.startswith(self._folder)
-            return value.removeprefix(self._folder) if inside else value
-        if value is None or isinstance(value, int | float | complex | bytes):
-            return [repr(value)]
+            return value if self._folder == os.sep else value.removeprefix(self._folder)
         if isinstance(value, PurePath):
-            if os.path.isfile(value):
-                self._files.append(Path(value))
-                return [value.name]
-            return os.path.relpath(value, self._folder or None) if value.anchor else str(value)
-        if value is os.environ:
-            return "the environment"
-        if type(value) in (list, tuple):
-            return [self._hash(each) for each in value]
-        if isinstance(value, set | frozenset):
-            return sorted(map(self._hash, value))
-        if type(value) in (dict, MappingProxyType):
+            return self._describe_path(value)
+        if isinstance(value, re.Pattern):
+            return value.pattern, value.flags
+        if isinstance(value, list | tuple):
+            return [self._hash(item) for item in value]
+        if isinstance(value, Set):
+            return sorted(self._hash(item) for item in value)
+        if isinstance(value, Mapping) and value is not os.environ:
             return sorted(self._hash(pair) for pair in list(value.items()))
-        if isinstance(value, ModuleType):
-            if not self._is_own(value):
-                return value.__name__, _library(value.__name__)
-            self._namespaces.append(vars(value))
-            return len(self._namespaces)
-        if isinstance(value, Benchmark):
-            classes = [each for each in type(value).__mro__ if self._is_own(each)]
-            self._namespaces += map(vars, (value, *classes))
-            return len(self._namespaces)
-        if isinstance(value, MethodType):
-            owner = None if _is_random(value.__self__) else value.__self__
-            return self._hash(value.__func__), self._hash(owner)
+        if isinstance(value, SimpleNamespace):
+            return self._hash(vars(value))
+        if isinstance(value, functools.partial):
+            return self._hash((value.func, value.args, value.keywords))
         if isinstance(value, property):
             return self._hash(value.fget)
         if isinstance(value, functools.cached_property):
             return self._hash(value.func)
-        if isinstance(value, FunctionType) and self._is_own(value):
-            return self._function(value)
-        if isinstance(value, type) and self._is_own(value):
-            return self._class(value)
-        if isinstance(value, type) or inspect.isroutine(value):
+        if isinstance(value, CodeType):  # of a function that was not defined in a file
+            return value.co_code, value.co_names, self._hash(value.co_consts)
+        if inspect.ismethod(value):
+            return self._hash((value.__func__, value.__self__))
+
+        module = _module_of(value)
+        if self._is_teams(module):
+            return self._describe_teams(value)
+        return self._describe_foreign(value, module)
+
+    def _describe_path(self, path: PurePath) -> object:
+        if os.path.isfile(path):
+            self._data_files.append(Path(path))
+            return [path.name]
+        return os.path.relpath(path, self._folder or None) if path.anchor else str(path)
+
+    def _describe_teams(self, value: Any) -> object:
+        """Follow a function, module, class or object of the team's, and note its file."""
+        if isinstance(value, FunctionType | ModuleType):
+            self._sources.add(_source(_module_of(value)))
+        if isinstance(value, FunctionType):
+            return self._describe_function(value)
+        attributes = _attributes(value)
+        if isinstance(value, ModuleType):
+            self._namespaces.append(attributes)
+            return len(self._namespaces)
+        if isinstance(value, type):
+            for member in attributes.values():
+                if isinstance(member, FunctionType) and self._is_teams(_module_of(member)):
+                    self._sources.add(_source(_module_of(member)))
+            self._namespaces.append(attributes)
+            return value.__qualname__, self._hash(value.__bases__)
+        if value is getattr(self._function, "__self__", None):
+            # A benchmark also holds what it has loaded, which differs between processes.
+            self._namespaces.append(attributes)
+            return self._hash(type(value))
+        public = {name: item for name, item in attributes.items() if not name.endswith("_")}
+        return self._hash((type(value), public, attributes.get("_value_")))  # an enum's
+
+    def _describe_function(self, function: FunctionType) -> object:
+        source = _source(function.__code__)
+        words = set(re.findall(r"\w+", source)) | set(function.__code__.co_names)
+        self._words |= words
+        if "globals" in words:
+            self._namespaces.append(function.__globals__)
+
+        values = [source or function.__code__, function.__defaults__, function.__kwdefaults__]
+        values.append(vars(function))
+        for cell in function.__closure__ or ():
+            with contextlib.suppress(ValueError):  # it is not yet set
+                values.append(cell.cell_contents)
+        for name in sorted(words & function.__globals__.keys()):
+            if not name.startswith("__"):
+                values.append(function.__globals__[name])
+        values += _imported_by(source, function.__globals__.get("__package__"))
+        return self._hash(values)
+
+    def _describe_foreign(self, value: Any, module: ModuleType) -> object:
+        """Describe something of Python's or of a library's, and the team's data that it holds."""
+        versions = _library_versions(module.__name__)
+        if inspect.isroutine(value) or isinstance(value, type | ModuleType):
             # It may be a decorator's work, or a method such as a pattern's `search`.
             inner = getattr(value, "__wrapped__", None) or getattr(value, "__self__", None)
-            name = getattr(value, "__name__", "")
-            followed = None if isinstance(inner, ModuleType) or _is_random(inner) else inner
-            return _library(getattr(value, "__module__", None) or ""), name, self._hash(followed)
-        return self._instance(value)
+            return versions, getattr(value, "__name__", ""), self._hash(inner)
+        text = "" if value is os.environ else repr(value)
+        is_plain = not text.startswith("<") and " at 0x" not in text
+        return versions, text if is_plain else type(value).__name__
 
-    def _function(self, function: FunctionType) -> object:
-        codes = list(_with_nested(function.__code__))
-        self._names.update(name for code in codes for name in code.co_names)
-        read = dict(vars(function))
-        for name, cell in zip(codes[0].co_freevars, function.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # it is not yet set
-                if name != "__class__":  # for super(); the instance brings its classes
-                    read[name] = cell.cell_contents
-        for code in codes:
-            read |= _globals_and_imports(code, function.__globals__)
-        if any("globals" in code.co_names for code in codes):
-            self._namespaces.append(function.__globals__)
-        text = _source(codes[0]) or [
-            (code.co_code.hex(), code.co_names, self._hash(code.co_consts)) for code in codes
-        ]
-        defaults = self._hash((function.__defaults__, function.__kwdefaults__))
-        return text, defaults, {name: self._hash(read[name]) for name in sorted(read)}
-
-    def _class(self, kind: type) -> object:
-        """Without the members that Python adds, as those differ between its versions."""
-        source = _source(kind)
-        written = set(re.findall(r"\w+", source)) if source else vars(kind).keys() - {"__module__"}
-        members = {name: vars(kind)[name] for name in sorted(written & vars(kind).keys())}
-        return source, self._hash(kind.__bases__), self._hash(members)
-
-    def _instance(self, value: object) -> object:
-        """By what pickle would keep of it."""
-        kind = type(value)
-        foreign = not self._is_own(kind) and kind is not functools.partial
-        reducer = copyreg.dispatch_table.get(kind) or (lambda each: each.__reduce_ex__(2))
-        try:
-            reduced: Any = reducer(value)
-        except Exception:  # a lock, an open file, a parser
-            reduced = ""
-        if isinstance(reduced, str):
-            return self._hash(kind), self._hash(getattr(value, "__wrapped__", reduced))
-        arguments, state, items = reduced[1], [*reduced, None][2], reduced[3:]
-        # Past one object of a library's lie its inner workings, and often the whole process.
-        if foreign and self._in_library:
-            state = None
-        before, self._in_library = self._in_library, foreign
-        described = self._hash((kind, arguments, state, [list(each) for each in items if each]))
-        self._in_library = before
-        return described
-
-    def _is_own(self, value: object) -> bool:
-        """It is in the function's own package, or was not installed."""
-        name = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
-        if isinstance(value, FunctionType):  # functools.wraps changes its __module__
-            name = value.__globals__.get("__name__", "")
-        top, module = name.partition(".")[0], sys.modules.get(name)
-        place = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")
-        if top == _US or (top in sys.stdlib_module_names and _is_standard(place)):
+    def _is_teams(self, module: ModuleType) -> bool:
+        """Say whether a module is in the function's own package, or was not installed."""
+        package = module.__name__.partition(".")[0]
+        places = [getattr(module, "__file__", None) or "", *getattr(module, "__path__", ())]
+        place = max(places, key=len)
+        # A team's module may have the name of one of Python's.
+        is_pythons = not place or place.startswith(os.path.dirname(os.__file__))
+        if package == _OUR_PACKAGE or (package in sys.stdlib_module_names and is_pythons):
             return False
-        return top == self._package or not {"site-packages", "dist-packages"} & {*Path(place).parts}
+        is_installed = {"site-packages", "dist-packages"} & set(Path(place).parts)
+        return package == self._package or not is_installed
 
 
-def _is_standard(place: str) -> bool:
-    """A team's module may have the name of one of Python's."""
-    return not place or place.startswith(os.path.dirname(os.__file__))
+def _module_of(value: object) -> ModuleType:
+    if isinstance(value, ModuleType):
+        return value
+    if isinstance(value, FunctionType):  # functools.wraps changes its __module__
+        name = value.__globals__.get("__name__", "")
+        module = sys.modules.get(name)
+        if module is None or vars(module) is not value.__globals__:
+            # pytest replaces one conftest by the next in sys.modules.
+            module = ModuleType(name)
+            vars(module).update(value.__globals__)
+        return module
+    kind = value if isinstance(value, type) else type(value)
+    return sys.modules.get(kind.__module__) or ModuleType(kind.__module__)
 
 
-def _is_random(value: object) -> bool:
-    """The generator behind `random.choice` and the like has another state in each process."""
-    return type(value).__module__ == "random"
+def _attributes(value: object) -> Mapping[str, object]:
+    if hasattr(value, "__dict__"):
+        return vars(value)
+    return {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
 
 
-def _source(value: CodeType | type) -> str:
+def _source(value: CodeType | ModuleType) -> str:
     try:
         return inspect.getsource(value)
     except (OSError, TypeError):  # it was not defined in a file
         return ""
 
 
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
-
-
-def _globals_and_imports(code: CodeType, scope: dict[str, Any]) -> dict[str, object]:
-    found = {}
-    steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
-    for n, step in enumerate(steps):
-        name = step.argval
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in scope and name != "__name__":
-            found[name] = scope[name]
-        elif step.opname == "IMPORT_NAME":
-            level, members = steps[n - 2].argval, steps[n - 1].argval
-            with contextlib.suppress(Exception):  # the call will meet it too, and report it
-                found[f"{name} {members}"] = __import__(name, scope, None, members, level)
-    return found
-
-
-def _library(module: str) -> object:
-    """Its version. The verifier adds the hash of our own code."""
-    top = module.partition(".")[0]
-    if top in ("", _US, *sys.stdlib_module_names):
+def _imported_by(source: str, package: str | None) -> list[ModuleType]:
+    """Return the modules that a function imports only when it is called."""
+    try:
+        tree = ast.parse("if True:\n" + textwrap.indent(source, " "))
+    except SyntaxError:  # a lambda, with a part of the statement around it
         return []
-    return sorted({importlib.metadata.version(each) for each in _installed().get(top, ())})
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            parent = "." * node.level + (node.module or "")
+            names.append(parent)
+            names += [f"{parent.removesuffix('.')}.{alias.name}" for alias in node.names]
+    modules = []
+    for name in names:
+        with contextlib.suppress(Exception):  # it is no module, or the call will report it
+            modules.append(importlib.import_module(name, package))
+    return modules
 
 
-_installed = functools.cache(importlib.metadata.packages_distributions)
+def _library_versions(module_name: str) -> list[str]:
+    """Our own code needs none, as the verifier adds the hash of it."""
+    package = module_name.partition(".")[0]
+    if package == _OUR_PACKAGE or package in sys.stdlib_module_names:
+        return []
+    distributions = _distributions().get(package, ())
+    return sorted({importlib.metadata.version(name) for name in distributions})
+
+
+_distributions = functools.cache(importlib.metadata.packages_distributions)

@@ -17,7 +17,7 @@ FILES = {
     "team.py": """
 import dataclasses, enum, functools, logging, os, pathlib, random, re, threading
 from random import choice
-import team_helpers
+import team_helpers, team_other
 from pytest_ifevalcode import Benchmark
 
 LIMIT = 100
@@ -25,7 +25,8 @@ WORDS = {"a", "b", "c", "set"}
 PATTERN = re.compile("pattern").search
 LIST = pathlib.Path(__file__).parent / "list.txt"
 NOISE = (os.environ, logging.getLogger("x"), threading.Lock(), random.random, choice, __file__)
-UNREAD = "unread"
+UNREAD = os.getpid()
+FROM_OUTSIDE = os.environ.get("TEAM_LIMIT")
 
 class Level(enum.Enum):
     LOW = "enum"
@@ -47,6 +48,7 @@ def make(enclosed):
     def verify(answer, extra):
         from team_late import LATE
         return helper, PATTERN, enclosed, team_helpers.far(), POLICY, Level, NOISE, LIST, LATE
+    verify.limit = FROM_OUTSIDE
     return verify
 
 verify = functools.partial(make(105), extra=106)
@@ -69,7 +71,8 @@ class Own(Base):
 
 benchmark = Own(108)
 """,
-    "team_helpers.py": "FAR = 109\nOTHER = 'unrelated'\ndef far():\n    return FAR\n",
+    "team_helpers.py": "import os\nFAR = 109, os.getenv('TEAM_FAR')\ndef far():\n    return FAR\n",
+    "team_other.py": "OTHER = 'unrelated'\n",
     "team_late.py": "LATE = 110\n",
     "list.txt": "listed",
 }
@@ -119,14 +122,26 @@ def test_all_that_a_function_reads_is_hashed(changed, old):
     assert changed(old, "'7'") == [True, True]
 
 
-@pytest.mark.parametrize("old", ["107", "108", "self.method(), "])
-def test_a_benchmarks_members_are_hashed(changed, old):
-    assert changed(old, "7, ") == [False, True]
+@pytest.mark.parametrize("old", ["107", "108", "self.method(), ", '"a prompt"'])
+def test_the_whole_of_its_file_is_hashed(changed, old):
+    assert changed(old, "7, ") == [True, True]
 
 
-@pytest.mark.parametrize("old", ["unread", "unrelated", "a prompt"])
-def test_nothing_else_is_hashed(changed, old):
-    assert changed(old, "edited") == [False, False]
+def test_a_module_that_it_does_not_use_is_not_hashed(changed):
+    assert changed("unrelated", "edited") == [False, False]
+
+
+@pytest.mark.parametrize("variable", ["TEAM_LIMIT", "TEAM_FAR"])
+def test_a_constant_that_was_read_from_outside_is_hashed(tmp_path, monkeypatch, variable):
+    monkeypatch.syspath_prepend(write_team(tmp_path / "team"))
+    found = []
+    for value in ("1", "2"):
+        monkeypatch.setenv(variable, value)
+        sys.modules.pop("team", None)  # another test's
+        found += hashes()
+        for name in FILES:
+            sys.modules.pop(name.removesuffix(".py"), None)
+    assert len(set(found)) == 4
 
 
 def test_the_hash_is_the_same_in_another_process(tmp_path, monkeypatch, pytestconfig):
