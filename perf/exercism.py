@@ -26,11 +26,11 @@ from pytest_ifevalcode.core.checks import Case, Verdict
 from pytest_ifevalcode.core.jobs import Sandbox
 from pytest_ifevalcode.core.text import clip
 from pytest_ifevalcode.core.verifier import Context, Submission
+from pytest_ifevalcode.engine.judge import verdict_on
 from pytest_ifevalcode.engine.pool import Pool
 from pytest_ifevalcode.repos.recipes import proposals
 from pytest_ifevalcode.repos.recipes.base import Recipe, project_in
 from pytest_ifevalcode.rules.catalog import RuleCatalog
-from pytest_ifevalcode.rules.verdicts import verdict_on
 from pytest_ifevalcode.samples.loading import load
 
 from .timing import SHARED_DATA

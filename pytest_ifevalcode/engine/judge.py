@@ -6,18 +6,50 @@ can be sent to a worker on another machine.
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 from ..config.settings import SandboxSettings
-from ..core.checks import Case, Check, Verdict
+from ..core.checks import Case, Check, Reason, Status, Verdict
 from ..core.errors import FatalFault
 from ..core.jobs import Sandbox
 from ..core.replies import Reply
 from ..core.verifier import Context, Grader, Submission, Verifier
-from ..rules.verdicts import verdict_on
+from ..languages.reasoning import without_reasoning
+from ..repos.edits.rendering import as_diff
+from ..rules.verdicts import cause_of
 from ..samples.benchmark import Benchmark
 from ..sandbox.runner import Runner
 from .verdict_cache import VerdictCache
+
+MAX_REPLY_CHARACTERS = 2_000_000
+
+
+def verdict_on(verifier: Verifier, submission: Submission, context: Context) -> Verdict:
+    """Call a verifier. Any trouble but a `FatalFault` comes back as an error verdict."""
+    if any(len(reply) > MAX_REPLY_CHARACTERS for reply in submission.texts):
+        cause = f"a reply may have {MAX_REPLY_CHARACTERS:,} characters"
+        return Verdict("failed", Reason.TOO_LONG, cause)
+    if submission.refusal:
+        return submission.refusal
+
+    try:
+        texts = [without_reasoning(text) for text in submission.texts]
+        verdict = verifier.verify(replace(submission, text=texts[-1], earlier=texts[:-1]), context)
+    except FatalFault:
+        raise
+    except Exception as error:  # the benchmark or the rule may be a third party's
+        return Verdict("error", Reason.JUDGE, cause_of(error))
+    if getattr(verdict, "status", None) not in get_args(Status):
+        statuses = ", ".join(get_args(Status))
+        return Verdict("error", Reason.JUDGE, f"it gave {verdict!r}, not a Verdict of {statuses}")
+
+    if submission.unapplied:
+        detail = "\n".join([verdict.detail, *submission.unapplied]).lstrip("\n")
+        verdict = replace(verdict, detail=detail)
+    if submission.files:
+        verdict = replace(verdict, diff=as_diff(submission.files))
+    return verdict
 
 
 @dataclass(frozen=True)

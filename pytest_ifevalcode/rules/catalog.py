@@ -18,7 +18,7 @@ from .edit_rule import judge_edit
 from .fingerprint import fingerprint
 from .per_file import find_in_edit
 from .rule import Answer, Block, Rule, judge_rule
-from .verdicts import blank_reply, verdict_on
+from .verdicts import blank_reply, cause_of
 
 
 def _built_in() -> list[Rule]:
@@ -123,9 +123,12 @@ class RuleVerifier(Verifier):
     def probe(self, context: Context) -> None:
         """No answer is known to follow or to break it, so it need only give a verdict."""
         on_block = replace(self, workspace=None)
-        verdict = verdict_on(on_block, Submission(blank_reply(self.language)), context)
-        if verdict.status == "error":
-            raise FatalFault(f"the rule {self.name} does not work: {verdict.detail}")
+        try:
+            on_block.verify(Submission(blank_reply(self.language)), context)
+        except FatalFault:
+            raise
+        except Exception as error:
+            raise FatalFault(f"the rule {self.name} does not work: {cause_of(error)}") from None
 
     @property
     def probed_as(self) -> Hashable:

@@ -1,50 +1,23 @@
-"""The one door through which every verifier is called, and the one way to probe it."""
-
-from __future__ import annotations
+"""What verifiers of every kind share: the verdict on a reply with no code, and probing."""
 
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
-from typing import get_args
 
-from ..core.checks import Reason, Status, Verdict
+from ..core.checks import Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.text import fenced
-from ..core.verifier import Context, Submission, Verifier
 from ..languages import LANGUAGES
-from ..languages.reasoning import without_reasoning
-from ..repos.edits.rendering import as_diff
 
-MAX_REPLY_CHARACTERS = 2_000_000
 NO_CODE = Verdict("failed", Reason.NO_CODE, "the reply holds no code in the task's language")
 SEE_THE_DOCTOR = "Run 'ifevalcode doctor'."
 
 
-def verdict_on(verifier: Verifier, submission: Submission, context: Context) -> Verdict:
-    """Any trouble but a `FatalFault` comes back as an error verdict."""
-    if any(len(reply) > MAX_REPLY_CHARACTERS for reply in submission.texts):
-        return Verdict(
-            "failed", Reason.TOO_LONG, f"a reply may have {MAX_REPLY_CHARACTERS:,} characters"
-        )
-    if submission.refusal:
-        return submission.refusal
-    try:
-        *earlier, text = map(without_reasoning, submission.texts)
-        verdict = verifier.verify(replace(submission, text=text, earlier=earlier), context)
-    except FatalFault:
-        raise
-    except Fault as fault:
-        return Verdict("error", Reason.JUDGE, str(fault))
-    except Exception as error:  # the benchmark or the rule may be a third party's
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        return Verdict("error", Reason.JUDGE, f"{error!r} in {frame.name}, line {frame.lineno}")
-    if getattr(verdict, "status", None) not in get_args(Status):
-        statuses = ", ".join(get_args(Status))
-        return Verdict("error", Reason.JUDGE, f"it gave {verdict!r}, not a Verdict of {statuses}")
-    if submission.unapplied:
-        detail = "\n".join([verdict.detail, *submission.unapplied]).lstrip("\n")
-        verdict = replace(verdict, detail=detail)
-    return replace(verdict, diff=as_diff(submission.files)) if submission.files else verdict
+def cause_of(error: Exception) -> str:
+    """Describe what a verifier raised. For a crash, say where it happened."""
+    if isinstance(error, Fault):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{error!r} in {frame.name}, line {frame.lineno}"
 
 
 def require_sound(
@@ -54,9 +27,12 @@ def require_sound(
     wrong: str | None,
     remedy: str = SEE_THE_DOCTOR,
 ) -> None:
-    """Raises unless the right answer passes and the wrong one fails."""
+    """Raise `FatalFault` unless the right answer passes and the wrong one fails."""
     for answer, expected in ((right, "passed"), (wrong, "failed")):
-        if answer is not None and (verdict := judge(answer)).status != expected:
+        if answer is None:
+            continue
+        verdict = judge(answer)
+        if verdict.status != expected:
             raise FatalFault(
                 f"{what} does not work: a probe that should have {expected} gave "
                 f"'{verdict.reason or verdict.status}'. {remedy}\n{verdict.detail}"
@@ -64,5 +40,6 @@ def require_sound(
 
 
 def blank_reply(language: str) -> str:
-    """A reply whose code is valid, and does nothing."""
-    return fenced(LANGUAGES[language].blank if language in LANGUAGES else "", language)
+    """Return a reply whose code is valid, and does nothing."""
+    code = LANGUAGES[language].blank if language in LANGUAGES else ""
+    return fenced(code, language)

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.core.verifier import Context
-from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.engine.judge import verdict_on
 from tests.repos.test_reading import loaded
 from tests.repository import BUGGY, FILES, HIDDEN, MENDED, commit, lay, whole, write_samples
 

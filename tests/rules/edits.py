@@ -6,9 +6,10 @@ from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.text import fenced
 from pytest_ifevalcode.core.verifier import Context, FileChange, Submission
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.engine.judge import verdict_on
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.rules.rule import Rule
-from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.rules.rule import judge_rule as judge_rule
 from pytest_ifevalcode.samples.rule_lists import read_rules
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_ifevalcode.core.verifier import Context, Submission
-from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.engine.judge import verdict_on
 from pytest_ifevalcode.samples.instruction import InstructionScript
 from pytest_ifevalcode.samples.tests import CorrectnessTests
 

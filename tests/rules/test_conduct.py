@@ -12,8 +12,8 @@ from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.row import Row
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import Context, FileChange, Submission
+from pytest_ifevalcode.engine.judge import verdict_on
 from pytest_ifevalcode.rules.catalog import RuleCatalog
-from pytest_ifevalcode.rules.verdicts import verdict_on
 from pytest_ifevalcode.samples.rule_lists import read_rules
 
 CATALOG = RuleCatalog()

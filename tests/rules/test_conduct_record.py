@@ -11,8 +11,8 @@ from pytest_ifevalcode.core.checks import Origin
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.core.verifier import Context, Submission
+from pytest_ifevalcode.engine.judge import verdict_on
 from pytest_ifevalcode.rules.conduct.activity import AgentRun, activity_of
-from pytest_ifevalcode.rules.verdicts import verdict_on
 from tests.rules.test_conduct import EDIT, bound
 
 NO_PUSH = {"forbidden-commands": "git push"}

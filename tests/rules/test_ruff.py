@@ -8,8 +8,8 @@ import pytest
 from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.rules.ruff import RUFF, RULES
-from pytest_ifevalcode.rules.rule import judge_rule
 from tests.project import PACKAGE
+from tests.rules.edits import judge_rule
 
 SELECTION, CONFIG = RULES
 PRINTING = "print(1)\n"

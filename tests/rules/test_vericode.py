@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_ifevalcode.rules.rule import judge_rule
 from pytest_ifevalcode.rules.vericode import RULES
+from tests.rules.edits import judge_rule
 
 BY_ID = {rule.aliases[0]: rule for rule in RULES}
 SUMMARISED = '```python\nx = 1\n```\n\n```json\n{"summary": "one"}\n```\n'

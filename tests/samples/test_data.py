@@ -9,7 +9,7 @@ from pytest_ifevalcode.benchmarks.ifevalcode import IFEvalCode
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
-from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.engine.judge import verdict_on
 
 from .support import each_language
 

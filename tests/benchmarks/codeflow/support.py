@@ -5,7 +5,7 @@ from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.row import make_row
 from pytest_ifevalcode.core.text import fenced
 from pytest_ifevalcode.core.verifier import Context, Submission
-from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.engine.judge import verdict_on
 
 
 def part(name, *tests, depth=0, dependencies=(), **fields):

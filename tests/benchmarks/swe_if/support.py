@@ -8,7 +8,7 @@ import zlib
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.row import make_row
 from pytest_ifevalcode.core.verifier import Context, Submission
-from pytest_ifevalcode.rules.verdicts import verdict_on
+from pytest_ifevalcode.engine.judge import verdict_on
 
 DOUBLE = "def task_func(x):\n    return 2 * x\n"
 

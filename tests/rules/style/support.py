@@ -1,5 +1,5 @@
-from pytest_ifevalcode.rules.rule import judge_rule
 from pytest_ifevalcode.rules.style import RULES
+from tests.rules.edits import judge_rule
 
 BY_NAME = {rule.name: rule for rule in RULES}
 

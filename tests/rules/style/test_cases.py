@@ -13,8 +13,8 @@ import pytest
 import yaml
 
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
-from pytest_ifevalcode.rules.rule import judge_rule
 from pytest_ifevalcode.rules.style import RULES
+from tests.rules.edits import judge_rule
 
 from .support import BY_NAME, judge
 

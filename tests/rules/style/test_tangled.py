@@ -1,5 +1,5 @@
 from pytest_ifevalcode.rules.catalog import RuleCatalog
-from pytest_ifevalcode.rules.rule import judge_rule
+from tests.rules.edits import judge_rule
 
 
 def test_code_that_is_too_costly_to_parse_follows_no_rule(sandbox):
