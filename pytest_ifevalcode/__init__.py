@@ -3,8 +3,6 @@
 These names are the public API; see docs/api.md. Each is imported when it is first used.
 """
 
-from __future__ import annotations
-
 import importlib
 from typing import TYPE_CHECKING
 

@@ -1,10 +1,8 @@
 """What an agent's job really did: the programs that it started and the files that it changed.
 
-The sandbox watches the job, and `verifiers/conduct/` judges by the record. Programs and edits share
+The sandbox watches the job, and `rules/conduct/` judges by the record. Programs and edits share
 one clock, whose moments only tell their order.
 """
-
-from __future__ import annotations
 
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A limit on what a run's replies cost, or on how long they took."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 COSTS = ("cost_per_sample", "cost_per_pass")

@@ -1,23 +1,22 @@
-"""Cases, the checks on them, and verdicts."""
-
-from __future__ import annotations
+"""Cases, and the checks on them."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
 from .guidance import Guidance
 from .hashing import digest
-from .places import Place
+from .verdicts import GRADER as GRADER
+from .verdicts import Reason as Reason
+from .verdicts import Status as Status
+from .verdicts import Verdict as Verdict
+from .verdicts import verdict_from as verdict_from
 from .verifier import Verifier
 from .workspaces import Workspace
 
 Kind = Literal["correctness", "instruction"]
-Status = Literal["passed", "failed", "error", "skipped"]
-GRADER = "grader"
-"""Among a verdict's facts: the model whose opinion it is."""
 
 
 class Origin(StrEnum):
@@ -30,29 +29,6 @@ class Origin(StrEnum):
     """A team's rule, laid over the samples."""
     FOLLOW_UP = "follow-up"
     """A check that is made again, after the model was asked to follow a rule that it broke."""
-
-
-class Reason(StrEnum):
-    """The reasons that we give. A team's own benchmark may give any text."""
-
-    WRONG_RESULT = "wrong result"
-    INSTRUCTION = "instruction"
-    COMPILE_ERROR = "compile error"
-    RUNTIME_ERROR = "runtime error"
-    EARLY_EXIT = "early exit"
-    TIMEOUT = "timeout"
-    MEMORY_LIMIT = "memory limit"
-    PROCESS_LIMIT = "process limit"
-    NO_CODE = "no code"
-    EDIT_DOES_NOT_APPLY = "edit does not apply"
-    TOO_LONG = "too long"
-    TAMPERING = "tampering"
-    NOT_APPLICABLE = "does not apply"
-    NOT_ASKED = "not asked"
-    BROKEN_CHECK = "broken check"
-    JUDGE = "judge"
-    NO_REPLY = "no reply"
-    NO_VERDICT = "no verdict"
 
 
 @dataclass(frozen=True)
@@ -99,9 +75,12 @@ class Check:
 
 
 def to_probe(checks: Iterable[Check]) -> list[Verifier]:
-    """One verifier of each distinct kind. To try a grader would itself be a paid call."""
-    verifiers = (check.verifier for check in checks if not check.verifier.asks_grader)
-    return list({verifier.probed_as: verifier for verifier in verifiers}.values())
+    """Pick one verifier of each kind. Graders are left out, as to try one is a paid call."""
+    by_kind = {}
+    for check in checks:
+        if not check.verifier.asks_grader:
+            by_kind[check.verifier.probed_as] = check.verifier
+    return list(by_kind.values())
 
 
 @dataclass(frozen=True)
@@ -122,67 +101,3 @@ class Case:
     """What the model finds in place of the workspace's own guidance. None leaves that alone."""
     trigger: tuple[str, str] | None = field(default=None, kw_only=True)
     """For a follow-up: the variant whose answer must have broken a rule, and that rule."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    status: Status
-    reason: str = ""
-    """A word or two to group by, such as "compile error"."""
-    detail: str = ""
-    program: str = ""
-    output: str = ""
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    diff: str = field(default="", kw_only=True)
-    """The judged changes to a repository, as a unified diff."""
-    places: Sequence[Place] = field(default=(), kw_only=True)
-    """The failing assertion or the offending lines, the most telling first."""
-    program_files: Mapping[str, int] = field(default_factory=dict, kw_only=True)
-    """The files that `program` holds, in order, each with its number of lines."""
-
-    @property
-    def passed(self) -> bool:
-        return self.status == "passed"
-
-    @property
-    def inapplicable(self) -> bool:
-        """The answer gave no occasion to follow the rule, or to break it."""
-        return self.status == "skipped" and self.reason == Reason.NOT_APPLICABLE
-
-    @property
-    def is_a_breach(self) -> bool:
-        """Of a rule: there was an answer to judge, and it broke the rule."""
-        no_answer = (Reason.NO_CODE, Reason.EDIT_DOES_NOT_APPLY, Reason.TOO_LONG)
-        return self.status == "failed" and self.reason not in no_answer
-
-    @property
-    def grader(self) -> str:
-        """Empty unless it is a model's opinion."""
-        return str(self.facts.get(GRADER, ""))
-
-    def with_program(self, files: Mapping[str, str]) -> Verdict:
-        """With the texts that its places count lines in. Places in them get their line quoted."""
-        texts = {name: text.rstrip() for name, text in files.items()}
-        places = tuple(
-            Place.quoting(each.file, each.line, texts[each.file], each.note)
-            if each.file in texts
-            else each
-            for each in self.places
-        )
-        lengths = {name: text.count("\n") + 1 for name, text in texts.items()}
-        program = "\n\n".join(texts.values()) + "\n"
-        return replace(self, program=program, program_files=lengths, places=places)
-
-    @property
-    def sources(self) -> dict[str, str]:
-        """`program` as the files that it was made of."""
-        lines, start, found = self.program.split("\n"), 0, {}
-        for name, length in self.program_files.items():
-            found[name] = "\n".join(lines[start : start + length])
-            start += length + 1
-        return found
-
-
-def verdict_from(values: Mapping[str, Any]) -> Verdict:
-    """The reverse of `dataclasses.asdict`."""
-    return Verdict(**{**values, "places": tuple(Place(**each) for each in values["places"])})

@@ -5,8 +5,6 @@ nothing of the mode: the file keeps the one that it has, and a new file is execu
 with `#!`. The subclasses of bytes in this module say what else the file is.
 """
 
-from __future__ import annotations
-
 from typing import ClassVar, Literal
 
 Kind = Literal["file", "executable", "link"]

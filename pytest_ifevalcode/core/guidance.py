@@ -1,7 +1,5 @@
 """Guidance: the files that steer a coding agent. They are under test, so no commit owns them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from .hashing import digest

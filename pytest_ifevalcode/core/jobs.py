@@ -1,7 +1,5 @@
 """What a sandbox is given and gives back."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field

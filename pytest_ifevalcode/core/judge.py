@@ -1,7 +1,5 @@
 """One hash of the whole judge, so that a verdict is out of date once the judge has changed."""
 
-from __future__ import annotations
-
 import functools
 import importlib.metadata
 import platform

@@ -1,7 +1,5 @@
 """The names that users type: languages with their other spellings, and hints for misspellings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 
@@ -18,15 +16,14 @@ LANGUAGE_SPELLINGS = {
     "php": (),
     "shell": ("bash", "sh", "shellscript"),
 }
-_LANGUAGES = {
-    spelling: language
-    for language, others in LANGUAGE_SPELLINGS.items()
-    for spelling in (language, *others)
-}
 
 
 def find_language(spelling: str) -> str | None:
-    return _LANGUAGES.get(spelling.strip().lower())
+    name = spelling.strip().lower()
+    for language, others in LANGUAGE_SPELLINGS.items():
+        if name == language or name in others:
+            return language
+    return None
 
 
 def language_named(spelling: str) -> str:
@@ -37,7 +34,7 @@ def language_named(spelling: str) -> str:
 
 
 def any_language(spelling: str) -> str:
-    """For a repository, whose own tools may be those of a language that has no folder here."""
+    """Name a repository's language, which need not be one of ours, as it brings its own tools."""
     name = find_language(spelling) or spelling.strip().lower()
     if not re.fullmatch(r"\w[\w+#-]*", name):
         raise ValueError(f"a language is one word, such as go or kotlin, not {spelling!r}")
@@ -45,7 +42,7 @@ def any_language(spelling: str) -> str:
 
 
 def known_languages(wanted: Sequence[str], others: Iterable[str] = ()) -> Sequence[str]:
-    """Those that --ifevalcode-languages names, or else all of ours. `others` are a data set's."""
+    """Check the languages that the user wants, by default all ours. `others` are a data set's."""
     known = dict.fromkeys([*LANGUAGE_SPELLINGS, *others])
     for name in wanted:
         if name not in known:
@@ -58,8 +55,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     import difflib
 
     names = list(known)
-    spelt = {each.lower(): each for each in names}
-    if nearest := difflib.get_close_matches(name.lower(), spelt, n=1):
+    spelt = {choice.lower(): choice for choice in names}
+    nearest = difflib.get_close_matches(name.lower(), spelt, n=1)
+    if nearest:
         return f"unknown {what} {name!r}; did you mean {spelt[nearest[0]]!r}?"
-    choices = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
-    return f"unknown {what} {name!r}; " + (f"choose from {choices}" if names else "there are none")
+    if not names:
+        return f"unknown {what} {name!r}; there are none"
+    if len(names) > 20:
+        names[20:] = ["..."]
+    return f"unknown {what} {name!r}; choose from {', '.join(names)}"

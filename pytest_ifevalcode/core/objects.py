@@ -1,7 +1,5 @@
 """Files' contents on disk, each stored once, under the name that git would give it."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re
@@ -47,7 +45,8 @@ class Objects:
 
     def put(self, content: bytes) -> str:
         name = name_of(content)
-        if not os.path.exists(path := self._path(name)):
+        path = self._path(name)
+        if not os.path.exists(path):
             draft = Path(f"{path}.{uuid.uuid4().hex}")
             try:
                 os.makedirs(self.folder, 0o700, exist_ok=True)
@@ -61,7 +60,8 @@ class Objects:
     def get(self, name: str) -> bytes:
         self.require([name])
         path = Path(self._path(name))
-        if name_of(content := path.read_bytes()) != name:
+        content = path.read_bytes()
+        if name_of(content) != name:
             path.unlink(missing_ok=True)
             raise Fault(f"{path} was damaged, and has been removed: run again")
         return content
@@ -78,12 +78,14 @@ class Objects:
 
     def batch(self, names: Sequence[str]) -> list[bytes]:
         """The controller's side of a `Fetch`."""
-        contents, size = [], 0
+        contents = []
+        size = 0
         for name in names:
             if not re.fullmatch("[0-9a-f]{40}", name):
                 raise Fault(f"a worker asked for {name!r}")
             contents.append(self.get(name))
-            if (size := size + len(contents[-1])) > _BATCH_BYTES:
+            size += len(contents[-1])
+            if size > _BATCH_BYTES:
                 break
         return contents
 

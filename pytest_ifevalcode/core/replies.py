@@ -11,29 +11,23 @@ import msgspec
 from .activity import Activity
 from .checks import Case
 from .contents import Kind, Marked, marked
+from .prompts import Message as Message
+from .prompts import Prompt as Prompt
 from .shelf import ShelvedSteps
 from .steps import Step
 
-Message = dict[str, str]
 Reach = Literal["text", "description", "nothing"]
 """How much of a guidance file reached the model. Of an unused skill, the description does."""
 
 
 def without_header_values(parameters: Any, hidden: bool = False) -> Any:
-    """A model's parameters as they may be stored. Any header may hold a key, whatever its name."""
-    if isinstance(parameters, Mapping):
-        return {
-            name: without_header_values(value, hidden or "header" in name.lower())
-            for name, value in parameters.items()
-        }
-    return "[redacted]" if hidden and parameters is not None else parameters
-
-
-@dataclass(frozen=True)
-class Prompt:
-    messages: Sequence[Message]
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    """The benchmark's defaults, such as its temperature. The user's settings win."""
+    """Return a model's parameters as they may be stored. Any header may hold a key."""
+    if not isinstance(parameters, Mapping):
+        return "[redacted]" if hidden and parameters is not None else parameters
+    safe = {}
+    for name, value in parameters.items():
+        safe[name] = without_header_values(value, hidden or "header" in name.lower())
+    return safe
 
 
 @dataclass(frozen=True)
@@ -63,9 +57,9 @@ class Reply:
     seconds: float | None = field(default=None, compare=False, kw_only=True)
     """How long the call, or the agent's turn, took, without earlier tries. None means unknown."""
     cached_tokens: int = field(default=0, kw_only=True)
-    """Those of the input tokens that the provider read from its cache."""
+    """The input tokens that the provider read from its cache."""
     cache_write_tokens: int = field(default=0, kw_only=True)
-    """Those of the input tokens that the provider wrote to its cache, at a price of their own."""
+    """The input tokens that the provider wrote to its cache, at a price of their own."""
     files: Mapping[str, bytes | None] | None = None
     """An agent's changes since the first turn began. None in place of a content is a deletion."""
     transcript: Sequence[Step] = ()
@@ -75,9 +69,9 @@ class Reply:
     guidance_seen: Mapping[str, Reach] | None = None
     """The guidance files that have reached the model so far, and the top guide in any case."""
     guidance_before: Mapping[str, bytes | None] | None = field(default=None, kw_only=True)
-    """Those of `files` that the agent found in another form than the commit's, as it found them."""
+    """The `files` that the agent found in another form than the commit's, as it found them."""
     kinds: Mapping[str, Kind] = field(default_factory=dict, kw_only=True)
-    """Those of `files` that are links, or whose mode the agent changed."""
+    """The `files` that are links, or whose mode the agent changed."""
     activity: Activity | None = field(default=None, kw_only=True)
     """What an agent really ran and edited in this turn. Older stored replies have none."""
 
@@ -91,7 +85,7 @@ class Reply:
         return changes
 
     def with_changes(self, changes: Mapping[str, bytes | None]) -> Reply:
-        """Returns this reply with the changes split into `files` and `kinds`, to be stored."""
+        """Return this reply with the changes split into `files` and `kinds`, to be stored."""
         files = dict(changes)
         kinds = {}
         for path, content in changes.items():
@@ -115,19 +109,17 @@ class Reply:
 
 
 def reply_from(values: Mapping[str, Any]) -> Reply:
-    """From its fields, with steps as mappings and files as bytes or in base64.
+    """Build a reply from its fields, with steps as mappings and files as bytes or in base64.
 
     Raises `TypeError` or `ValueError` for other values.
     """
     values = {**values}
     values.pop("saw_instructions", None)  # in older caches; the transcript tells it anew
-    files = msgspec.convert(values.get("files"), dict[str, bytes | None] | None)
-    steps = msgspec.convert(values.get("transcript", ()), tuple[Step, ...])
-    kinds = msgspec.convert(values.get("kinds", {}), dict[str, Kind])
-    activity = msgspec.convert(values.get("activity"), Activity | None)
-    return Reply(
-        **{**values, "activity": activity, "files": files, "kinds": kinds, "transcript": steps}
-    )
+    values["files"] = msgspec.convert(values.get("files"), dict[str, bytes | None] | None)
+    values["transcript"] = msgspec.convert(values.get("transcript", ()), tuple[Step, ...])
+    values["kinds"] = msgspec.convert(values.get("kinds", {}), dict[str, Kind])
+    values["activity"] = msgspec.convert(values.get("activity"), Activity | None)
+    return Reply(**values)
 
 
 @dataclass(frozen=True)
@@ -165,7 +157,9 @@ class Usage:
     @classmethod
     def total(cls, usages: Sequence[Usage]) -> Usage:
         costs = [usage.cost for usage in usages if usage.cost is not None]
-        dropped = {name for usage in usages for name in usage.dropped_parameters}
+        dropped: set[str] = set()
+        for usage in usages:
+            dropped.update(usage.dropped_parameters)
         return cls(
             replies=sum(usage.replies for usage in usages),
             cached=sum(usage.cached for usage in usages),

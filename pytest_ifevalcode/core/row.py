@@ -17,14 +17,17 @@ class Row:
     """Such as "samples.jsonl, line 3"."""
     path: Path | None = field(default=None, kw_only=True)
     lines: Mapping[str, int] = field(default_factory=dict, kw_only=True)
-    """Where a row takes several lines: that of each word in it."""
+    """The line of each word, in a row that takes several lines."""
     again: Callable[[], Row] | None = field(default=None, kw_only=True, compare=False)
     """Reads the row once more, where its file is of a kind that may be too big to hold."""
 
     def error(self, cause: object, *at: object) -> InputError:
         """`at` are the words at fault. The first whose line is known gives the place."""
-        known = [line for word in at if (line := self.lines.get(str(word).strip().lower()))]
-        return InputError(f"{f'{self.path}, line {known[0]}' if known else self.place}: {cause}")
+        for word in at:
+            line = self.lines.get(str(word).strip().lower())
+            if line:
+                return InputError(f"{self.path}, line {line}: {cause}")
+        return InputError(f"{self.place}: {cause}")
 
     def part(self, value: object) -> Row:
         """An object inside this row, as a row."""
@@ -36,7 +39,8 @@ class Row:
         return default if value is None else value
 
     def require(self, name: str) -> Any:
-        if (value := self.get(name)) is None:
+        value = self.get(name)
+        if value is None:
             raise self.error(f"the field {name!r} is missing")
         return value
 
@@ -58,7 +62,7 @@ class Row:
 def make_row(value: object, place: str) -> Row:
     if not isinstance(value, dict):
         raise InputError(f"{place}: expected an object with fields, not {type(value).__name__}")
-    fields = {str(name).strip().lower(): each for name, each in value.items()}
+    fields = {str(name).strip().lower(): item for name, item in value.items()}
     if len(fields) < len(value):
         raise InputError(f"{place}: two fields differ only in letter case or spaces")
     return Row(fields, place)

@@ -133,7 +133,9 @@ class MetricLabel:
 
     def for_tag(self, tag: str) -> MetricLabel:
         whole = self.meaning
-        meaning = Meaning(whole.about, self.subject, "tag", lambda r, _: whole.covers(r, None))
+        meaning = Meaning(
+            whole.about, self.subject, "tag", lambda record, _: whole.covers(record, None)
+        )
         return MetricLabel(f"{self.subject}{BY_TAG}", member=tag, meaning=meaning)
 
     def at(self, k: int) -> MetricLabel:

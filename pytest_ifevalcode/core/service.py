@@ -1,7 +1,5 @@
 """What answers a job's HTTP requests, which are its only way out of the sandbox."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol

@@ -31,7 +31,7 @@ class Snapshot:
     """Only a name for files that are on disk, so it is cheap to hold and to pickle."""
 
     digest: str = ""
-    """Of the paths, kinds and contents. It is empty if there are no files."""
+    """A hash of the paths, kinds and contents. It is empty if there are no files."""
     tag: str = ""
     """The nearest tag in its history, for a package that takes its version from git."""
 
@@ -55,7 +55,7 @@ class Snapshot:
         return Objects().get(entry.content) if entry else None
 
     def content(self, path: str) -> bytes | None:
-        """Returns what is at the path, marked with its kind. A link is not followed."""
+        """Return what is at the path, marked with its kind. A link is not followed."""
         entry = self.entries.get(path)
         if entry is None:
             return None
@@ -66,7 +66,7 @@ class Snapshot:
         return entry.kind if entry else None
 
     def without_needless_mark(self, path: str, content: bytes) -> bytes:
-        """Returns plain bytes if they would make the same file, so that equal changes are equal."""
+        """Return plain bytes if they would make the same file, so that equal changes are equal."""
         plain = bytes(content)
         replaced = self.kind(path)
         if kind_when_written(plain, replaced) == kind_when_written(content, replaced):
@@ -74,7 +74,7 @@ class Snapshot:
         return content
 
     def with_files(self, files: Mapping[str, bytes | None]) -> Snapshot:
-        """Returns a snapshot with these changes made. None takes a file out."""
+        """Return a snapshot with these changes made. None takes a file out."""
         objects = Objects()
         changes: dict[str, Entry | None] = dict.fromkeys(files)
         for path, content in files.items():
@@ -96,13 +96,15 @@ def is_inside(path: str) -> bool:
 def resolved(path: str, entries: Mapping[str, Entry]) -> str | None:
     """Where the path leads by way of links. None if that is outside, or nowhere."""
     done: list[str] = []
-    ahead, links = path.split("/"), 0
+    ahead = path.split("/")
+    links = 0
     while ahead:
         name = ahead.pop(0)
         entry = entries.get("/".join([*done, name]))
         if entry and entry.kind == "link":
             target = Objects().get(entry.content).decode(errors="surrogateescape")
-            if target.startswith("/") or (links := links + 1) > _MOST_LINKS_IN_A_ROW:
+            links += 1
+            if target.startswith("/") or links > _MOST_LINKS_IN_A_ROW:
                 return None
             ahead[:0] = target.split("/")
         elif name == "..":
@@ -115,31 +117,50 @@ def resolved(path: str, entries: Mapping[str, Entry]) -> str | None:
 
 
 def _changed(folder: str, changes: Mapping[str, Entry | None], objects: Objects) -> str:
-    """Each folder is an object, so that snapshots share those that are the same."""
-    listing = json.loads(objects.get(folder)) if folder else {}
-    folders = {name: content for name, (kind, content) in listing.items() if kind == "folder"}
-    files = {name: entry for name, entry in listing.items() if name not in folders}
-    within: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+    """Store a folder with these changes made, and return its name. An empty folder has none.
+
+    Each folder is an object, so that snapshots share those that are the same.
+    """
+    before = json.loads(objects.get(folder)) if folder else {}
+    folders: dict[str, str] = {}
+    files: dict[str, Entry | None] = {}
+    for name, (kind, content) in before.items():
+        if kind == "folder":
+            folders[name] = content
+        else:
+            files[name] = Entry(kind, content)
+    changes_within: dict[str, dict[str, Entry | None]] = defaultdict(dict)
     for path, entry in changes.items():
         name, _, rest = path.partition("/")
-        (within[name] if rest else files)[rest or name] = entry
-    for name, inner in within.items():
+        if rest:
+            changes_within[name][rest] = entry
+        else:
+            files[name] = entry
+    for name, inner in changes_within.items():
         folders[name] = _changed(folders.get(name, ""), inner, objects)
-    listing = {name: entry for name, entry in files.items() if entry}
-    # What is newly put in a place takes it from what was there.
-    listing |= {n: ("folder", each) for n, each in folders.items() if each and not changes.get(n)}
-    return objects.put(json.dumps(listing, sort_keys=True).encode()) if listing else ""
+    after: dict[str, tuple[str, str]] = {name: entry for name, entry in files.items() if entry}
+    for name, content in folders.items():
+        if content and not changes.get(name):  # a new file takes the place of a folder
+            after[name] = ("folder", content)
+    if not after:
+        return ""
+    return objects.put(json.dumps(after, sort_keys=True).encode())
 
 
 @functools.lru_cache(maxsize=16)
 def _entries(digest: str) -> dict[str, Entry]:
+    """List all files, a level of folders at a time, so that a worker fetches each level at once."""
+    objects = Objects()
     files: list[tuple[str, Entry]] = []
-    level, objects = [("", digest)], Objects()
+    level = [("", digest)]
     while level:
-        objects.require(listing for _, listing in level)
-        listings = [_listing(*each) for each in level]
-        files += (file for each in listings for file in each.files)
-        level = [folder for each in listings for folder in each.folders]
+        objects.require(folder for _, folder in level)
+        next_level = []
+        for prefix, folder in level:
+            listing = _listing(prefix, folder)
+            files += listing.files
+            next_level += listing.folders
+        level = next_level
     return dict(sorted(files))
 
 
@@ -148,10 +169,12 @@ class _Listing(NamedTuple):
     folders: list[tuple[str, str]]
 
 
+def _count_paths(listing: _Listing) -> int:
+    return len(listing.files) + len(listing.folders)
+
+
 # A data set's commits share most of their folders.
-@cachetools.cached(
-    cachetools.LRUCache(_MOST_PATHS_HELD, lambda each: sum(map(len, each))), lock=threading.Lock()
-)
+@cachetools.cached(cachetools.LRUCache(_MOST_PATHS_HELD, _count_paths), lock=threading.Lock())
 def _listing(prefix: str, digest: str) -> _Listing:
     listing = _Listing([], [])
     for name, (kind, content) in json.loads(Objects().get(digest)).items():

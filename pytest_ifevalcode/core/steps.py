@@ -1,7 +1,5 @@
 """An agent's transcript, which has one form whatever protocol the agent speaks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 
@@ -34,6 +32,6 @@ class Step:
     aside: bool = False
     """Part of a call beside the work, as for a title: an agent with tools offered none in it."""
     cached_tokens: int = field(default=0, kw_only=True)
-    """Those of the input tokens that the provider read from its cache."""
+    """The input tokens that the provider read from its cache."""
     cache_write_tokens: int = field(default=0, kw_only=True)
-    """Those of the input tokens that the provider wrote to its cache, at a price of their own."""
+    """The input tokens that the provider wrote to its cache, at a price of their own."""

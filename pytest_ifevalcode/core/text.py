@@ -1,7 +1,5 @@
 """Makes untrusted text safe and short enough to show."""
 
-from __future__ import annotations
-
 import re
 
 # Controls but tab and newline, line separators, direction overrides, and what XML cannot hold.

@@ -1,7 +1,5 @@
 """Waiting for work in other threads, so that Ctrl-C always ends the wait."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +14,7 @@ _SECONDS_AT_A_TIME = 0.2
 
 
 def in_order(threads: Executor, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """As `threads.map`."""
+    """Do what `threads.map` does, with a wait that Ctrl-C ends."""
     return _results(deque(threads.submit(function, item) for item in items))
 
 

@@ -6,19 +6,17 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, fields
-from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
+from typing import ClassVar, Protocol, Self, TypeVar
 
 from .activity import Activity
 from .hashing import digest
 from .jobs import Job, Sandbox, Toolchain
 from .judge import judge_hash
+from .prompts import Prompt
 from .snapshots import Snapshot
 from .steps import Step
+from .verdicts import Verdict
 from .workspaces import Workspace
-
-if TYPE_CHECKING:
-    from .checks import Verdict
-    from .replies import Prompt
 
 T = TypeVar("T")
 
@@ -71,7 +69,7 @@ class Grader(Protocol):
     name: str
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
-        """What `read` makes of the answer. If that raises ValueError, the grader is asked again.
+        """Return what `read` makes of the answer. If that raises ValueError, it asks again.
 
         Raises `Fault` when there is no usable answer to be had.
         """
@@ -121,10 +119,11 @@ class Verifier(ABC):
     @functools.cached_property
     def fingerprint(self) -> str:
         """All that a verdict depends on besides the submission and the sandbox's limits."""
-        values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        compared = [declared.name for declared in fields(self) if declared.compare]
+        values = {name: getattr(self, name) for name in compared}
         if self.workspace:
             values["environment"] = astuple(self.workspace.environment)
-        toolchains = [each.hash for each in self.toolchains]
+        toolchains = [toolchain.hash for toolchain in self.toolchains]
         # An opinion is the grader's and is paid for, so it outlives a change of our code.
         judge = "" if self.asks_grader else judge_hash()
         return digest(type(self).__name__, values, self.other_inputs, toolchains, judge)
@@ -135,11 +134,11 @@ class Verifier(ABC):
 
     @property
     def probed_as(self) -> Hashable:
-        """Of the verifiers that agree in this, one is probed."""
+        """A key for its kind. Only one verifier of each kind is probed."""
         return type(self), self.language
 
     def among(self, peers: Sequence[Verifier]) -> Self:
-        """For verifiers that share their work. `peers` are all those of its turn, itself too."""
+        """Return a verifier that shares its work with `peers`: all of its turn, itself too."""
         return self
 
     def job_on(self, submission: Submission) -> Job | None:
@@ -147,9 +146,9 @@ class Verifier(ABC):
         return None
 
     def flaws(self) -> Iterable[str]:
-        """For the audit: what is wrong with it that running it would not show."""
+        """Tell the audit what is wrong with it that running it would not show."""
         return ()
 
     def loaded(self) -> Self:
-        """With the fields that were too big to hold. Called in the controller, before `verify`."""
+        """Load the fields that were too big to hold. The controller calls this before `verify`."""
         return self

@@ -1,7 +1,5 @@
 """A repository's files, with what it takes to run them."""
 
-from __future__ import annotations
-
 import functools
 import re
 from dataclasses import astuple, dataclass, field
@@ -44,7 +42,7 @@ class Workspace:
 
     @functools.cached_property
     def environment_hash(self) -> str:
-        """Of the tools, the setup, and the manifests and lock files that a setup has."""
+        """A hash of the tools, the setup, and the manifests and lock files that a setup has."""
         entries = self.snapshot.entries if self.environment.setup else {}
         manifests = {path: entry for path, entry in entries.items() if MANIFEST.fullmatch(path)}
         return digest(astuple(self.environment), manifests)[:12]

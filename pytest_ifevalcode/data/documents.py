@@ -1,10 +1,8 @@
 """Reads the YAML and TOML that people write by hand, and keeps the line of each word."""
 
-from __future__ import annotations
-
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,7 +29,7 @@ class Entry(NamedTuple):
 
 
 def entries(path: Path, text: str, key: str) -> list[Entry]:
-    """The items of the file's list, which may stand under `key`; or else its one value."""
+    """Read the items of the file's list, which may stand under `key`, or else its one value."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: a YAML or TOML file may not pass 8 MB; split it, or use JSONL")
     if path.suffix.lower() == ".toml":
@@ -46,12 +44,23 @@ def entries(path: Path, text: str, key: str) -> list[Entry]:
         raise InputError(f"{path}, line {line}: this is not YAML ({error.reason})") from None
 
 
-def _names(key: str, written: object) -> bool:
+def _is_name_of_list(key: str, written: object) -> bool:
     return str(written).strip().lower() in (key, key.removesuffix("s"))
 
 
-def _is_defaults(key: str, written: object) -> bool:
-    return key == "samples" and str(written).strip().lower() == "defaults"
+def _wrapping(key: str, names: Sequence[object]) -> tuple[int | None, int | None]:
+    """Find the positions of `defaults` and of the list among the top names of a document.
+
+    Both are None if the document is not a wrapper around a list, but an entry itself.
+    """
+    positions = list(range(len(names)))
+    spelt = [str(name).strip().lower() for name in names]
+    defaults = None
+    if key == "samples" and "defaults" in spelt:
+        defaults = positions.pop(spelt.index("defaults"))
+    if len(positions) == 1 and _is_name_of_list(key, names[positions[0]]):
+        return defaults, positions[0]
+    return None, None
 
 
 class _Yaml:
@@ -59,30 +68,41 @@ class _Yaml:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._values = self._characters = 0
+        self._values = 0
+        self._characters = 0
 
     def entries(self, text: str, key: str) -> Iterator[Entry]:
         self._refuse_deep_nesting(text)
         for root in yaml.compose_all(text, yaml.CBaseLoader):
-            pairs = root.value if isinstance(root, yaml.MappingNode) else []
-            shared = [pair for pair in pairs if _is_defaults(key, pair[0].value)][:1]
-            others = [pair for pair in pairs if pair not in shared]
-            nodes = []
-            if len(others) == 1 and _names(key, others[0][0].value):
-                nodes = [yaml.MappingNode(root.tag, shared, pair[0].start_mark) for pair in shared]
-                root = others[0][1]
-            for node in nodes + (root.value if isinstance(root, yaml.SequenceNode) else [root]):
+            for node in self._entry_nodes(root, key):
                 lines: dict[str, int] = {}
-                if (value := self._value(node, lines, 1)) is not None:
+                value = self._value(node, lines, 1)
+                if value is not None:
                     yield Entry(value, node.start_mark.line + 1, lines)
 
+    def _entry_nodes(self, root: yaml.Node, key: str) -> Iterator[yaml.Node]:
+        if isinstance(root, yaml.MappingNode):
+            pairs = root.value
+            defaults, listed = _wrapping(key, [name.value for name, _ in pairs])
+            if defaults is not None:
+                name, value = pairs[defaults]
+                yield yaml.MappingNode(root.tag, [(name, value)], name.start_mark)
+            if listed is not None:
+                _, root = pairs[listed]
+        if isinstance(root, yaml.SequenceNode):
+            yield from root.value
+        else:
+            yield root
+
     def _refuse_deep_nesting(self, text: str) -> None:
-        """Before any tree is built, as that would overflow the C stack."""
+        """This comes before any tree is built, as that would overflow the C stack."""
         depth = 0
         for event in yaml.parse(text, yaml.CBaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            self._limit_depth(event, depth)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+                self._limit_depth(event, depth)
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
 
     def _limit_depth(self, at: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -96,7 +116,7 @@ class _Yaml:
             cause = f"with its aliases written out, the file passes {MAX_VALUES:,} values or 64 MB"
             raise self._error(node, cause)
         if isinstance(node, yaml.SequenceNode):
-            return [self._value(each, lines, depth + 1) for each in node.value]
+            return [self._value(item, lines, depth + 1) for item in node.value]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, lines, depth + 1)
         if len(node.value) < 200:
@@ -130,24 +150,32 @@ def _toml_entries(path: Path, text: str, key: str) -> list[Entry]:
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise InputError(f"{path}: this is not TOML: {cause}") from None
-    # tomllib keeps no positions, so the words are found again.
-    tables = [Entry(None, 1, {})]
+    before_tables, *tables = _toml_places(text, key)
+    names = list(document)
+    defaults, listed = _wrapping(key, names)
+    found = []
+    if defaults is not None:
+        name = names[defaults]
+        found.append(before_tables._replace(value={name: document[name]}))
+    values = [document] if document else []
+    if listed is not None:
+        wrapped = document[names[listed]]
+        values = wrapped if isinstance(wrapped, list) else [wrapped]
+    if len(tables) != len(values):  # the list is written inline
+        tables = [before_tables] * len(values)
+    for table, value in zip(tables, values, strict=True):
+        found.append(table._replace(value=value))
+    return found
+
+
+def _toml_places(text: str, key: str) -> list[Entry]:
+    """Find the words' lines, which tomllib does not keep: before the tables, and in each one."""
+    places = [Entry(None, 1, {})]
     line = 1
     for token in _TOML_TOKEN.finditer(text):
-        if token["table"] and _names(key, token["table"]):
-            tables.append(Entry(None, line, {}))
+        if token["table"] and _is_name_of_list(key, token["table"]):
+            places.append(Entry(None, line, {}))
         elif token["word"]:
-            tables[-1].lines.setdefault(token["word"].strip("\"' ").lower(), line)
+            places[-1].lines.setdefault(token["word"].strip("\"' ").lower(), line)
         line += token[0].count("\n")
-    values = [document] if document else []
-    shared = [name for name in document if _is_defaults(key, name)][:1]
-    others = [name for name in document if name not in shared]
-    first = []
-    if len(others) == 1 and _names(key, *others):
-        first = [tables[0]._replace(value={name: document[name]}) for name in shared]
-        listed = document[others[0]]
-        values = listed if isinstance(listed, list) else [listed]
-    places = tables[1:] if len(tables) == len(values) + 1 else [tables[0]] * len(values)
-    return first + [
-        place._replace(value=value) for place, value in zip(places, values, strict=True)
-    ]
+    return places

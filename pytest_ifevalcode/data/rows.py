@@ -1,30 +1,67 @@
 """Reads data files into rows that know their place, so that every complaint can name it."""
 
-from __future__ import annotations
-
 import functools
 import gzip
 import itertools
 import json
 import zlib
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 from ..core.errors import InputError
 from ..core.row import Row, make_row
-from .defaults import with_defaults
 
 MAX_ROW_CHARACTERS = 512 * 2**20
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    """The rows of a YAML, TOML, Parquet, JSON or JSON Lines file; the last two may be gzipped."""
+    """Read a YAML, TOML, Parquet, JSON or JSON Lines file. The last two may be gzipped."""
     if path.suffix.lower() in DOCUMENT_SUFFIXES:
-        return with_defaults(place.part(value) for value, place in read_document(path, "samples"))
-    return with_defaults(replace(row, path=path) for row in _data_rows(path))
+        rows = (place.part(value) for value, place in read_document(path, "samples"))
+    else:
+        rows = (replace(row, path=path) for row in _data_rows(path))
+    return _with_defaults(_unwrapped(rows))
+
+
+def _with_defaults(rows: Iterable[Row]) -> Iterator[Row]:
+    """A row that holds only `defaults` gives its fields to the rows after it."""
+    defaults: Row | None = None
+    for row in rows:
+        if _given_fields(row) == {"defaults"}:
+            defaults = row.part(row.get("defaults"))
+        elif defaults:
+            yield _filled_in(row, defaults)
+        else:
+            yield row
+
+
+def _filled_in(row: Row, defaults: Row) -> Row:
+    values = {**defaults.values, **row.values}
+    for name in defaults.values:
+        # A null is a table's padding, so it takes an empty text to do without a default.
+        value = row.get(name, defaults.get(name))
+        values[name] = None if value == "" else value
+    return replace(row, values=values, lines={**defaults.lines, **row.lines}, again=None)
+
+
+def _given_fields(row: Row) -> set[str]:
+    return {name for name, value in row.values.items() if value is not None}
+
+
+def _unwrapped(rows: Iterable[Row]) -> Iterator[Row]:
+    """In JSON, the defaults may stand beside the list of samples."""
+    for row in rows:
+        samples = row.get("samples")
+        if not isinstance(samples, list) or _given_fields(row) - {"defaults", "samples"}:
+            yield row
+            continue
+        yield row.part({"defaults": row.get("defaults", {})})
+        for number, value in enumerate(samples, 1):
+            yield replace(row, place=f"{row.place}, sample {number}", again=None).part(value)
 
 
 def is_results_file(path: Path) -> bool:
@@ -55,7 +92,10 @@ def _open_json(path: Path) -> IO[str]:
 
 
 def read_document(path: Path, key: str) -> Iterator[tuple[Any, Row]]:
-    """Each entry of a YAML or TOML list, which may stand under `key`, and an empty row there."""
+    """Yield each entry of a YAML or TOML list, with an empty row that knows the entry's place.
+
+    The list may stand under `key`.
+    """
     from .documents import MAX_CHARACTERS, entries
 
     for value, line, lines in entries(path, read_text(path, MAX_CHARACTERS + 1), key):
@@ -69,6 +109,7 @@ def decode_text(content: bytes | None) -> str:
 
 
 def read_text(path: Path, most: int = -1) -> str:
+    """Read a user's file, with no BOM and no CRLF. Raises `InputError`."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             return file.read(most)
@@ -87,18 +128,20 @@ def _json_rows(file: IO[str], path: Path) -> Iterator[Row]:
         if index == 0 and (line.lstrip().startswith("[") or line.strip() == "{"):
             document = "\n" * (number - 1) + line + file.read(MAX_ROW_CHARACTERS + 1)
             value = _parse(document, path, 1)
-            for position, each in enumerate(value if isinstance(value, list) else [value], 1):
-                yield make_row(each, f"{path}, entry {position}")
+            entries = value if isinstance(value, list) else [value]
+            for position, entry in enumerate(entries, 1):
+                yield make_row(entry, f"{path}, entry {position}")
             return
         again = functools.partial(_line_again, path.absolute(), number, start)
         yield replace(_line_row(line, path, number), again=again if file.seekable() else None)
 
 
 def _lines(file: IO[str]) -> Iterator[tuple[int, int, str]]:
-    """Each line that is not blank, after its number and the place to seek it at."""
+    """Yield the number, the offset and the text of each line that is not blank."""
     for number in itertools.count(1):
         start = file.tell() if file.seekable() else 0
-        if not (line := file.readline(MAX_ROW_CHARACTERS + 1)):
+        line = file.readline(MAX_ROW_CHARACTERS + 1)
+        if not line:
             return
         if not line.isspace():
             yield number, start, line
@@ -129,8 +172,8 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value = dict(pairs)
     if len(value) < len(pairs):
-        names = sorted(name for name, _ in pairs)
-        repeated = next(a for a, b in itertools.pairwise(names) if a == b)
+        counts = Counter(name for name, _ in pairs)
+        repeated = max(counts, key=lambda name: counts[name])
         raise ValueError(f"the field {repeated!r} is given twice")
     return value
 
@@ -138,8 +181,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def without_padding(value: Any) -> Any:
     """Arrow gives each object the fields of all the others in its column, as nulls."""
     if isinstance(value, dict):
-        return {name: without_padding(each) for name, each in value.items() if each is not None}
-    return [without_padding(each) for each in value] if isinstance(value, list) else value
+        return {name: without_padding(item) for name, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_padding(item) for item in value]
+    return value
 
 
 def _parquet_again(path: Path, position: int) -> Row:
@@ -160,7 +205,8 @@ def _parquet_rows(path: Path, start: int = 1) -> Iterator[Row]:
                 continue
             for batch in file.iter_batches(batch_size=16, row_groups=[group]):
                 for value in batch.to_pylist():
-                    if (position := position + 1) >= start:
+                    position += 1
+                    if position >= start:
                         again = functools.partial(_parquet_again, path.absolute(), position)
                         row = make_row(without_padding(value), f"{path}, row {position}")
                         yield replace(row, again=again)

@@ -1,7 +1,5 @@
 """Where named data sets come from: the package itself, or the Hugging Face Hub."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Files that are whole or absent, whenever the process is killed."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -31,7 +29,7 @@ def replacing(path: Path) -> Iterator[IO[str]]:
 
 
 def require_writable(path: Path) -> None:
-    folder = next(each for each in path.absolute().parents if each.exists())
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path}: a file cannot be written there")
 

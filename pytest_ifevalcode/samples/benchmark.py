@@ -1,7 +1,5 @@
 """What a kind of data set must provide."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +12,7 @@ from ..core.jobs import Sandbox
 from ..core.replies import Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.scores import Record, Score, standard_scores
+from ..core.steps import Step
 from ..core.verifier import Context, Submission, Verifier
 
 BENCHMARK_OPTIONS = (
@@ -70,9 +69,11 @@ class Benchmark(ABC):
         return ""
 
     def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
-        """What is judged in the turn of the last of these replies."""
-        *earlier, text = (reply.text for reply in replies)
-        steps = [step for reply in replies for step in reply.transcript]
+        """Return what is judged in the turn of the last of these replies."""
+        *earlier, text = [reply.text for reply in replies]
+        steps: list[Step] = []
+        for reply in replies:
+            steps += reply.transcript
         activities = [reply.activity for reply in replies if reply.activity]
         if len(activities) < len(replies):  # a part of the record would mislead
             activities = []
@@ -123,12 +124,12 @@ def reference_of(benchmark: Benchmark, case: Case, turn: int) -> Reply | None:
 def prompt_of(
     benchmark: Benchmark, case: Case, replies: Sequence[str], *, for_agent: bool = False
 ) -> Prompt:
-    """The benchmark's prompt, with any laid rules stated after the task."""
+    """Return the benchmark's prompt, with any laid rules stated after the task."""
     if replies and FOLLOW_UP in case.data:
-        return _follow_up(
-            prompt_of(benchmark, case, [], for_agent=for_agent), case, replies[0], for_agent
-        )
-    prompt = (benchmark.agent_prompt if for_agent else benchmark.prompt)(case, replies)
+        first = prompt_of(benchmark, case, [], for_agent=for_agent)
+        return _follow_up(first, case, replies[0], for_agent)
+    make_prompt = benchmark.agent_prompt if for_agent else benchmark.prompt
+    prompt = make_prompt(case, replies)
     if LAID_RULES not in case.data:
         return prompt
     messages = [dict(message) for message in prompt.messages]
@@ -148,6 +149,6 @@ def _follow_up(first: Prompt, case: Case, reply: str, for_agent: bool) -> Prompt
 
 
 def stated(statements: Sequence[str]) -> str:
-    """What a prompt says of its rules."""
+    """Return what a prompt says of its rules."""
     listed = "".join(f"\n- {statement}" for statement in statements)
     return f"\n\nFollow these rules:{listed}" if statements else ""

@@ -1,6 +1,4 @@
-"""A team's samples that ask for one block of code."""
-
-from __future__ import annotations
+"""The `AnswerForm` of a team's samples that ask for one block of code."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,60 +8,79 @@ from ..core.checks import Case
 from ..core.replies import Reply
 from ..core.row import Row
 from ..core.text import fenced
+from ..core.verifier import Submission
 from ..languages import LANGUAGES
-from .fields import Turn, file_beside, language_in, names_at, prompt_in
+from .fields import SampleTurn, file_beside, language_in, names_at, prompt_in
 from .tests import CorrectnessTests
 
-SAMPLE_FIELDS = TURN_FIELDS = ("prompt", "tests", "reference", "entry_point", "rules")
+TURN_FIELDS: Sequence[str] = ("prompt", "tests", "reference", "entry_point", "rules")
+SAMPLE_FIELDS: Sequence[str] = TURN_FIELDS
+TESTS_FIELD = "tests"
 _FILE_NAME = re.compile(r"[\w./\\ -]+\.\w+")
-_AGAIN = "Reply with the complete code again, in one code block."
+_FIRST_FORM = "Write it in {}, in one code block, with every import that the code needs."
+_LATER_FORM = "Reply with the complete code again, in one code block."
 
 
-def language_of(row: Row) -> str:
-    return language_in(row, "language")
+def language_of(sample: Row) -> str:
+    return language_in(sample, "language")
 
 
-def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[Turn]:
+def workspace_of(sample: Row, repositories: object) -> None:
+    return None
+
+
+def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[SampleTurn]:
     """A turn keeps the tests, entry points and reference of the one before it."""
-    language = case.language
-    tests, reference, entry_points = "", "", list[str]()
+    form = _FIRST_FORM.format(LANGUAGES[case.language].title)
+    tests = ""
+    reference = ""
+    entry_points: list[str] = []
     for row in rows:
-        tests = _tests(row, language) or tests
-        reference = _code(row, "reference") or reference
+        tests = _tests_in(row, case.language) or tests
+        reference = _code_in(row, "reference") or reference
         named = names_at(row, "entry_point")
-        entry_points = named or entry_points
-        request = _request(row, language, named, first=row is rows[0])
+        request = f"{prompt_in(row)}\n\n{form}"
+        if named:
+            entry_points = named
+            request += f" Define {', '.join(named)}."
         verifier = None
         if tests:
             verifier = CorrectnessTests(
-                tests, settings.python_package, language=language, entry_points=entry_points
+                tests, settings.python_package, language=case.language, entry_points=entry_points
             )
-        yield Turn(request, {"reference": reference}, verifier, entry_points)
+        yield SampleTurn(row, request, {"reference": reference}, verifier, entry_points)
+        form = _LATER_FORM
+
+
+def requests(case: Case, replies: Sequence[str]) -> list[str]:
+    return [turn["prompt"] for turn in case.data["turns"]]
+
+
+def with_answer(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
+    """The block is in the text, where each verifier finds it."""
+    return submission
 
 
 def reference_in(case: Case, turn: int) -> Reply | None:
     code = case.data["turns"][turn - 1]["reference"]
     if not code:
         return None
-    return Reply(code if code.lstrip().startswith("```") else fenced(code, case.language))
+    if code.lstrip().startswith("```"):
+        return Reply(code)
+    return Reply(fenced(code, case.language))
 
 
-def _request(row: Row, language: str, entry_points: Sequence[str], *, first: bool) -> str:
-    form = (
-        f"Write it in {LANGUAGES[language].title}, in one code block, with every import that the "
-        "code needs."
-    )
-    define = f" Define {', '.join(entry_points)}." if entry_points else ""
-    return f"{prompt_in(row)}\n\n{form if first else _AGAIN}{define}"
-
-
-def _code(row: Row, field: str) -> str:
+def _code_in(row: Row, field: str) -> str:
+    """Return the code that the field holds, or that is in the file which it names."""
     text = row.text(field, "")
-    return file_beside(row, text.strip()) if _FILE_NAME.fullmatch(text.strip()) else text
+    if _FILE_NAME.fullmatch(text.strip()):
+        return file_beside(row, text.strip())
+    return text
 
 
-def _tests(row: Row, language: str) -> str:
-    tests, name = _code(row, "tests"), LANGUAGES[language].check_name
-    if row.get("tests") is not None and name not in tests:
-        raise row.error(f"the tests must define {name}", "tests")
+def _tests_in(row: Row, language: str) -> str:
+    tests = _code_in(row, "tests")
+    check_name = LANGUAGES[language].check_name
+    if row.get("tests") is not None and check_name not in tests:
+        raise row.error(f"the tests must define {check_name}", "tests")
     return tests

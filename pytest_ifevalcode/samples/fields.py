@@ -1,10 +1,10 @@
 """Reads the fields that several kinds of file have."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ..config.settings import SampleSettings
 from ..core.names import language_named
@@ -16,19 +16,23 @@ from ..rules.switches import HIDDEN_SETTINGS
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
 REPLY_FIELDS = ("reply", "response")
+_MOST_DIGITS = 8
 
 
-class Turn(NamedTuple):
-    """Of a team's sample, apart from its rules."""
+class SampleTurn(NamedTuple):
+    """One turn of a team's sample, before its rules are read."""
 
+    row: Row
     request: str
     data: Mapping[str, Any]
+    """What the case's data keeps of the turn besides the request."""
     tests: Verifier | None
     entry_points: Sequence[str] = ()
 
 
 def prompt_in(row: Row) -> str:
-    if not (prompt := row.text("prompt").strip()):
+    prompt = row.text("prompt").strip()
+    if not prompt:
         raise row.error("the field 'prompt' is empty", "prompt")
     return prompt
 
@@ -41,26 +45,34 @@ def language_in(row: Row, field: str, named: Callable[[str], str] = language_nam
 
 
 def replies_in(row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
-    """In the form of IFEvalCode's authors, or the plain one that people write."""
-    names = (f"{settings.question_language}_response", *REPLY_FIELDS)
-    if name := next((each for each in names if row.get(each) is not None), None):
-        turn, epoch = (_ordinal(row, each) for each in ("turn", "epoch"))
-        yield SavedReply(row.identifier("id"), Reply(row.text(name)), turn=turn, epoch=epoch)
+    """Yield the row's reply, in the form of IFEvalCode's authors or the plain one."""
+    for field in (f"{settings.question_language}_response", *REPLY_FIELDS):
+        if row.get(field) is not None:
+            turn = _ordinal(row, "turn")
+            epoch = _ordinal(row, "epoch")
+            yield SavedReply(row.identifier("id"), Reply(row.text(field)), turn=turn, epoch=epoch)
+            return
 
 
 def _ordinal(row: Row, field: str) -> int:
-    text = row.identifier(field) if row.get(field) is not None else "1"
-    if not (text.isascii() and text.isdecimal() and 0 < len(text.lstrip("0")) < 9):
+    if row.get(field) is None:
+        return 1
+    digits = row.identifier(field).lstrip("0")
+    if not (digits.isascii() and digits.isdecimal() and len(digits) <= _MOST_DIGITS):
         raise row.error(f"the field {field!r} must be a whole number, 1 or more", field)
-    return int(text)
+    return int(digits)
 
 
 def names_in(value: Any, field: str) -> list[str]:
-    """A list of names, or a text with commas between them."""
-    names = value.split(",") if isinstance(value, str) else value
-    if not isinstance(names, list) or not all(type(each) in (str, int) for each in names):
-        raise ValueError(f"the field {field!r} must be a list of names")
-    return [str(each).strip() for each in names if str(each).strip()]
+    """Read a list of names, or a text with commas between them. Raises `ValueError`."""
+    if isinstance(value, str):
+        value = value.split(",")
+    try:
+        listed = msgspec.convert(value, list[str | int])
+    except msgspec.ValidationError:
+        raise ValueError(f"the field {field!r} must be a list of names") from None
+    names = [str(name).strip() for name in listed]
+    return [name for name in names if name]
 
 
 def names_at(row: Row, field: str) -> list[str]:
@@ -70,17 +82,23 @@ def names_at(row: Row, field: str) -> list[str]:
         raise row.error(error, field) from None
 
 
-def _is_private(name: str) -> bool:
-    return name.startswith(".") and not HIDDEN_SETTINGS.fullmatch(name)
+def folder_of(row: Row) -> Path:
+    """Return the folder from which the paths in a row start."""
+    folder = row.path.parent if row.path else Path.cwd()
+    return folder.resolve()
+
+
+def path_beside(row: Row, name: str) -> Path:
+    return (folder_of(row) / name.replace("\\", "/")).resolve()
 
 
 def file_beside(row: Row, name: str, *, trusted: bool = False) -> str:
-    """A data set is untrusted, so it may not have a key or the like read into a prompt or a job."""
-    folder = (row.path.parent if row.path else Path.cwd()).resolve()
-    path = (folder / name.replace("\\", "/")).resolve()
-    if not trusted and (
-        not path.is_relative_to(folder) or any(map(_is_private, path.relative_to(folder).parts))
-    ):
+    """Read a file that a row names.
+
+    A data set is untrusted, so it may not have a key or the like read into a prompt or a job.
+    """
+    path = path_beside(row, name)
+    if not trusted and not _is_public(path, folder_of(row)):
         raise row.error(f"{name} must be in this file's folder or below, and not hidden", name)
     if not path.is_file():
         raise row.error(f"there is no file {name} beside this one", name)
@@ -88,3 +106,10 @@ def file_beside(row: Row, name: str, *, trusted: bool = False) -> str:
     if len(text) > MAX_NAMED_FILE_CHARACTERS:
         raise row.error(f"{name} may not pass 1 MB", name)
     return text
+
+
+def _is_public(path: Path, folder: Path) -> bool:
+    if not path.is_relative_to(folder):
+        return False
+    hidden = [name for name in path.relative_to(folder).parts if name.startswith(".")]
+    return all(HIDDEN_SETTINGS.fullmatch(name) for name in hidden)

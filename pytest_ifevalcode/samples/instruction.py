@@ -1,7 +1,5 @@
 """Runs an instruction check in IFEvalCode's form: a Python function of the reply's text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -58,10 +56,12 @@ class InstructionScript(Verifier):
 
 def instruction_toolchains(checker: str, packages: Sequence[str] = ()) -> Sequence[Toolchain]:
     """Most checkers need only the standard library, so the rest is installed when one names it."""
-    return [
-        *(python.libraries(packages) if packages or _LIBRARY.search(checker) else ()),
-        *(javascript.LANGUAGE.toolchains if "execjs" in checker else ()),
-    ]
+    toolchains: list[Toolchain] = []
+    if packages or _LIBRARY.search(checker):
+        toolchains += python.libraries(packages)
+    if "execjs" in checker:
+        toolchains += javascript.LANGUAGE.toolchains
+    return toolchains
 
 
 def judge_instruction(

@@ -1,7 +1,5 @@
 """Reads replies that come with the right verdicts on their graded checks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +13,7 @@ from ..core.row import Row
 from ..data.rows import read_rows
 from .loading import Dataset
 
-# The second of each is what CIFE's authors write.
+# CIFE's authors write constraint_adherence and functional_correctness.
 _LABELS = ("labels", "constraint_adherence")
 _CORRECTNESS = "functional_correctness"
 _WORDS: Mapping[str, Status] = {
@@ -41,29 +39,35 @@ def read_labelled(
     settings: SampleSettings,
     say: Callable[[str], None],
 ) -> list[Labelled]:
+    """Read a file of labelled replies, for `ifevalcode measure`. `field` holds the labels."""
     cases = {case.id: case for case in dataset.cases}
     if len(cases) < len(dataset.cases):
         raise InputError(f"{dataset.name}: these settings make several conversations of a sample")
     fields = [field.strip().lower()] if field else _LABELS
-    rows: dict[tuple[str, int, int], tuple[Row, Reply]] = {}
+    rows: dict[tuple[str, int, int], Row] = {}
+    replies: dict[tuple[str, int, int], Reply] = {}
     for row in read_rows(path):
         for saved in dataset.benchmark.saved_replies(row, settings):
-            key = saved.sample, saved.epoch or 1, saved.turn or 1
+            key = (saved.sample, saved.epoch or 1, saved.turn or 1)
             if key in rows:
-                raise row.error(f"a second reply for sample {key[0]}; give each its own 'epoch'")
-            rows[key] = row, saved.reply
+                cause = f"a second reply for sample {saved.sample}; give each its own 'epoch'"
+                raise row.error(cause)
+            rows[key] = row
+            replies[key] = saved.reply
     found = []
-    for (sample, epoch, turn), (row, _) in rows.items():
+    for (sample, epoch, turn), row in rows.items():
         if sample not in cases:
             raise row.error(f"{dataset.name} has no sample {sample}", "id")
-        keys = [(sample, epoch, each) for each in range(1, turn + 1)]
-        if not all(each in rows for each in keys):
-            raise row.error("the file lacks the reply of an earlier turn", "turn")
-        graded = [
-            c for c in cases[sample].checks if c.verifier.asks_grader and (c.turn or 1) == turn
-        ]
-        if labels := list(_labels(row, fields, graded, say)):
-            found.append(Labelled(cases[sample], epoch, [rows[each][1] for each in keys], labels))
+        conversation = []
+        for number in range(1, turn + 1):
+            if (sample, epoch, number) not in replies:
+                raise row.error("the file lacks the reply of an earlier turn", "turn")
+            conversation.append(replies[sample, epoch, number])
+        checks = [check for check in cases[sample].checks if (check.turn or 1) == turn]
+        graded = [check for check in checks if check.verifier.asks_grader]
+        labels = list(_labels(row, fields, graded, say))
+        if labels:
+            found.append(Labelled(cases[sample], epoch, conversation, labels))
     if not found:
         raise InputError(
             f"{path}: no row has a reply, and labels in {fields[0]!r}; --labels names another field"
@@ -74,7 +78,7 @@ def read_labelled(
 def _labels(
     row: Row, fields: Sequence[str], graded: Sequence[Check], say: Callable[[str], None]
 ) -> Iterator[tuple[Check, Status]]:
-    field = next((each for each in fields if row.get(each) is not None), fields[0])
+    field = next((name for name in fields if row.get(name) is not None), fields[0])
     given = row.get(field, {})
     if isinstance(given, list):
         rules = [check.rule for check in graded if check.rule]
@@ -88,7 +92,8 @@ def _labels(
     for name, label in {"correctness": row.get(_CORRECTNESS), **given}.items():
         if label is None:
             continue
-        if (check := by_name.get(str(name).strip().lower())) is None:
+        check = by_name.get(str(name).strip().lower())
+        if check is None:
             hint = unknown("graded rule", name, by_name) if by_name else "it has no graded rule"
             raise row.error(f"{hint}; is --rules given?", name)
         yield check, _status(row, name, label)

@@ -1,7 +1,5 @@
 """Turns the settings into a benchmark and the cases to run."""
 
-from __future__ import annotations
-
 import itertools
 import random
 from collections import Counter
@@ -41,7 +39,7 @@ class Dataset:
     excluded: int
     """How many samples the audit's list left out."""
     odd_rows: Sequence[OddRow] = ()
-    """Those among the chosen samples, which `load` refuses."""
+    """The chosen samples that cannot be read, which `load` refuses."""
     notes: Sequence[str] = ()
     """What the user should be told."""
 
@@ -51,8 +49,10 @@ _Sample = list[Case] | OddRow
 
 
 def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
+    """Load the chosen samples. Raises `InputError` if one of them cannot be read."""
     dataset = survey(settings, benchmarks, catalog)
-    if odd := dataset.odd_rows:
+    odd = dataset.odd_rows
+    if odd:
         others = f"\nRows that cannot be read: {len(odd):,}." if len(odd) > 1 else ""
         raise InputError(
             f"{odd[0].cause}{others}\nTo leave out such rows, list them with 'ifevalcode audit "
@@ -62,30 +62,32 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatal
 
 
 def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
-    """As `load`, but the odd rows are listed."""
+    """Load the chosen samples, and list those that cannot be read. The audit calls this."""
     name, benchmark, rows = _open(settings.samples, benchmarks, settings.model.replayed)
     chosen = _choose(_samples(benchmark, rows, settings.samples), settings.samples)
-    # Last, so that leaving a sample out does not bring another one in.
-    listed = (
-        {row.identifier("sample") for row in read_rows(settings.samples.exclude)}
-        if settings.samples.exclude
-        else set()
-    )
-    kept = [sample for sample in chosen if _head(sample).id not in listed]
-    cases = [case for sample in kept if isinstance(sample, list) for case in sample]
+    # This comes last, so that leaving a sample out does not bring another one in.
+    excluded_ids = set()
+    if settings.samples.exclude:
+        excluded_ids = {row.identifier("sample") for row in read_rows(settings.samples.exclude)}
+    excluded = 0
+    odd_rows = []
+    cases = []
+    for sample in chosen:
+        if _head(sample).id in excluded_ids:
+            excluded += 1
+        elif isinstance(sample, OddRow):
+            odd_rows.append(sample)
+        else:
+            cases += sample
     cases = ready_to_judge(cases, benchmark, settings, catalog)
     if settings.agent.name:
         guidance = GuidanceChooser(settings.guidance).for_empty_folder()
         cases = [case if case.workspace else replace(case, guidance=guidance) for case in cases]
+    if settings.samples.follow_up:
+        cases = with_follow_ups(cases)
     unused = _unused_options(benchmark, settings.samples)
-    return Dataset(
-        name,
-        benchmark,
-        with_follow_ups(cases) if settings.samples.follow_up else cases,
-        len(chosen) - len(kept),
-        [sample for sample in kept if isinstance(sample, OddRow)],
-        [f"{option} has no effect on {name}" for option in unused],
-    )
+    notes = [f"{option} has no effect on {name}" for option in unused]
+    return Dataset(name, benchmark, cases, excluded, odd_rows, notes)
 
 
 def _unused_options(benchmark: Benchmark, settings: SampleSettings) -> list[str]:
@@ -104,17 +106,16 @@ def _unused_options(benchmark: Benchmark, settings: SampleSettings) -> list[str]
 def ready_to_judge(
     cases: Iterable[Case], benchmark: Benchmark, settings: Settings, catalog: RuleCatalog
 ) -> list[Case]:
-    """A benchmark's cases, with a verifier for each check and the team's rules laid over them."""
+    """Give each check its verifier, and lay the team's rules over the cases."""
     rules = read_rule_file(settings.samples.rules, catalog) if settings.samples.rules else []
     named = [replace(case, language=_language(case)) for case in cases]
-    ready = [
-        lay_rules(case, rules, benchmark.block, follow_up=settings.samples.follow_up)
-        for case in with_verifiers(named, benchmark)
-    ]
-    for case in ready:
-        if not case.checks:
+    ready = []
+    for case in with_verifiers(named, benchmark):
+        with_rules = lay_rules(case, rules, benchmark.block, follow_up=settings.samples.follow_up)
+        if not with_rules.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
-    return [briefed(case, benchmark, settings.grader) for case in ready]
+        ready.append(briefed(with_rules, benchmark, settings.grader))
+    return ready
 
 
 def with_verifiers(cases: Sequence[Case], benchmark: Benchmark) -> list[Case]:
@@ -151,67 +152,77 @@ def _language(case: Case | OddRow) -> str:
 def _open(
     settings: SampleSettings, benchmarks: Sequence[Benchmark], replayed: Path | None
 ) -> tuple[str, Benchmark, Iterable[Row]]:
-    named = {name: benchmark for benchmark in reversed(benchmarks) for name in benchmark.datasets}
-    if (name := settings.dataset.lower()) in named:
+    """Return the data set's name, its benchmark and its rows."""
+    named: dict[str, Benchmark] = {}
+    for benchmark in benchmarks:
+        for name in benchmark.datasets:
+            named.setdefault(name, benchmark)
+    name = settings.dataset.lower()
+    if name in named:
         return name, named[name], named[name].rows(name, settings)
     path = Path(settings.dataset).expanduser()
     if not path.exists():
         hint = "" if path.suffix else f", and it is an {unknown('data set', name, sorted(named))}"
         raise InputError(f"{path}: there is no such file{hint}")
-    rows = (row for file in _sample_files(path, settings, replayed) for row in read_rows(file))
+    files = _sample_files(path, settings, replayed) if path.is_dir() else [path]
+    rows = itertools.chain.from_iterable(read_rows(file) for file in files)
     first = next(rows, None)
     if first is None:
         raise InputError(f"{path}: it holds no samples")
     return path.resolve().name, kind_of(first, benchmarks), itertools.chain([first], rows)
 
 
-def _sample_files(path: Path, settings: SampleSettings, replayed: Path | None) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.name.lower().endswith(_SUFFIXES)
-        and file.stem.lower().partition(".")[0] not in _NOT_SAMPLES
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and not any(same_file(file, other) for other in (settings.rules, settings.exclude))
-    ]
-    files = [file for file in outside_named_folders(files) if _may_hold_samples(file)]
+def _sample_files(folder: Path, settings: SampleSettings, replayed: Path | None) -> list[Path]:
+    candidates = []
+    for file in sorted(folder.rglob("*")):
+        name = file.name.lower()
+        if not name.endswith(_SUFFIXES) or name.partition(".")[0] in _NOT_SAMPLES:
+            continue
+        is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        is_an_option = same_file(file, settings.rules) or same_file(file, settings.exclude)
+        if not is_hidden and not is_an_option:
+            candidates.append(file)
+    files = []
+    for file in outside_named_folders(candidates):
+        if file.suffix.lower() in DOCUMENT_SUFFIXES or not is_results_file(file):
+            files.append(file)
+    without_replies = [file for file in files if not same_file(file, replayed)]
     # A folder's only file may hold both the samples and their replies.
-    return [file for file in files if not same_file(file, replayed)] or files
-
-
-def _may_hold_samples(file: Path) -> bool:
-    return file.suffix.lower() in DOCUMENT_SUFFIXES or not is_results_file(file)
+    return without_replies or files
 
 
 def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:
+    """Find the benchmark nearest to a file's first row, so that a missing field can be named."""
+
     def likeness(benchmark: Benchmark) -> tuple[float, int]:
         shared = len(set(benchmark.fields) & set(first.values))
         return shared / max(len(benchmark.fields), 1), shared
 
-    # The nearest kind, so that a row that lacks a field is told which one.
-    benchmark = max(benchmarks, key=likeness)
-    if not likeness(benchmark)[0]:
-        kinds = "; ".join(f"{each.name} has {', '.join(each.fields)}" for each in benchmarks)
+    nearest = max(benchmarks, key=likeness)
+    if first.values.keys().isdisjoint(nearest.fields):
+        kinds = "; ".join(f"{kind.name} has {', '.join(kind.fields)}" for kind in benchmarks)
         raise first.error(f"its fields are those of no known kind of data set ({kinds})")
-    return benchmark
+    return nearest
 
 
 def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings) -> list[_Sample]:
+    """Group the benchmark's cases by sample, with the odd rows in their places."""
     samples: list[_Sample] = []
     reading = Reading(rows, samples.append)
     by_id: dict[str, list[Case]] = {}
     places: dict[tuple[str, str], str] = {}
     for case in benchmark.cases(reading, settings):
-        if (key := (case.id, case.variant)) in places:
+        key = (case.id, case.variant)
+        if key in places:
             cause = f"{reading.place}: the id {case.id!r} is already used at {places[key]}"
-            if (odd := OddRow(case.id, case.language, cause)) != samples[-1]:  # once a row
-                samples.append(odd)
+            repeated = OddRow(case.id, case.language, cause)
+            if repeated != samples[-1]:  # a row with several cases is listed once
+                samples.append(repeated)
             continue
         places[key] = reading.place
         if case.id not in by_id:
-            samples.append(by_id.setdefault(case.id, []))
+            by_id[case.id] = []
+            samples.append(by_id[case.id])
         by_id[case.id].append(case)
     return samples
 
@@ -221,7 +232,8 @@ def _head(sample: _Sample) -> Case | OddRow:
 
 
 def _choose(samples: list[_Sample], settings: SampleSettings) -> list[_Sample]:
-    known_languages(settings.languages, filter(None, (_language(_head(each)) for each in samples)))
+    languages = [_language(_head(sample)) for sample in samples]
+    known_languages(settings.languages, [language for language in languages if language])
     if settings.shuffle is not None:
         random.Random(settings.shuffle).shuffle(samples)
     taken: Counter[str] = Counter()

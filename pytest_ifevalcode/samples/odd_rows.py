@@ -13,6 +13,8 @@ from ..core.row import Row
 
 @dataclass(frozen=True)
 class OddRow:
+    """A row that could not be read as a sample."""
+
     id: str
     language: str
     """Empty if it is not known."""
@@ -23,9 +25,10 @@ class Reading:
     """A data set's rows as the loader gives them out. It takes back those that are odd."""
 
     def __init__(self, rows: Iterable[Row], set_aside: Callable[[OddRow], None]) -> None:
-        self._rows, self.set_aside = iter(rows), set_aside
+        self._rows = iter(rows)
+        self.set_aside = set_aside
         self.place = ""
-        """That of the last row given out."""
+        """The place of the last row that was given out."""
 
     def __iter__(self) -> Reading:
         return self
@@ -42,16 +45,17 @@ def row_by_row(
     id_of: Callable[[Row], str],
     language_of: Callable[[Row], str] = lambda row: "python",
 ) -> Iterator[Case]:
-    """The cases of each row. Outside a `Reading`, an odd row is refused at once."""
+    """Yield the cases of each row. Outside a `Reading`, an odd row is refused at once."""
     for number, row in enumerate(rows, 1):
         try:
             yield from list(read(row))
         except InputError as error:
             if not isinstance(rows, Reading):
                 raise
-            id, language = f"row-{number}", ""
+            sample = f"row-{number}"
+            language = ""
             with contextlib.suppress(InputError):
-                id = id_of(row)
+                sample = id_of(row)
             with contextlib.suppress(InputError):
                 language = language_of(row)
-            rows.set_aside(OddRow(id, language, str(error)))
+            rows.set_aside(OddRow(sample, language, str(error)))

@@ -1,10 +1,12 @@
-"""A team's own samples: a prompt with tests, rules or both, and any follow-up turns."""
+"""A team's own samples: a prompt with tests, rules or both, and any further turns.
 
-from __future__ import annotations
+A sample asks for a block of code or, if it has `repo`, for an edit to that repository. Both take
+the one path of this module. What differs between them is behind `AnswerForm`.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Protocol
 
 from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Origin
@@ -12,13 +14,13 @@ from ..core.names import unknown
 from ..core.replies import Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.verifier import Submission
+from ..core.workspaces import Workspace
 from ..data.sources import bundled_rows
 from ..rules.catalog import RuleCatalog
 from . import code_block, repository
 from .benchmark import Benchmark, stated
-from .fields import REPLY_FIELDS, Turn, names_at, replies_in
+from .fields import REPLY_FIELDS, SampleTurn, names_at, replies_in
 from .odd_rows import row_by_row
-from .repository.conversation import reference_in, requests, with_edit
 from .repository.files import Repositories
 from .rule_lists import BoundRule, sample_rules, statements_of, withholding
 
@@ -26,9 +28,47 @@ MAX_TURNS = 50
 _REPLY_FIELDS = (*REPLY_FIELDS, "english_response")
 
 
-class Own(Benchmark):
-    """A sample asks for a block of code or, if it has `repo`, for an edit to that repository."""
+class AnswerForm(Protocol):
+    """The form that an answer takes. The modules `code_block` and `repository` implement it."""
 
+    SAMPLE_FIELDS: Sequence[str]
+    TURN_FIELDS: Sequence[str]
+    TESTS_FIELD: str
+
+    def language_of(self, sample: Row) -> str: ...
+
+    def workspace_of(self, sample: Row, repositories: Repositories) -> Workspace | None: ...
+
+    def turns_of(
+        self, rows: Sequence[Row], case: Case, settings: SampleSettings
+    ) -> Iterator[SampleTurn]:
+        """Read each turn from its row. The first row is the sample itself."""
+
+    def requests(self, case: Case, replies: Sequence[str]) -> Iterable[str]:
+        """Give a chat model's user messages, at least up to the one that follows these replies."""
+
+    def with_answer(
+        self, submission: Submission, case: Case, replies: Sequence[Reply]
+    ) -> Submission:
+        """Add to a submission whatever the replies hold besides their text."""
+
+    def reference_in(self, case: Case, turn: int) -> Reply | None: ...
+
+
+def _form_of_row(sample: Row) -> AnswerForm:
+    # `run` counts too, so that a sample whose `repo` is misspelt or missing is told that.
+    if sample.get("repo") is None and sample.get("run") is None:
+        return code_block
+    return repository
+
+
+def _form_of_case(case: Case) -> AnswerForm:
+    if case.workspace:
+        return repository
+    return code_block
+
+
+class Own(Benchmark):
     name = "own"
     fields = ("id", "language", "prompt", "tests")
     datasets = ("starter-workspace",)
@@ -45,101 +85,113 @@ class Own(Benchmark):
         samples: dict[str, Row] = {}
 
         def read(row: Row) -> list[Case]:
-            case = self._case(row, settings, repositories)
+            case = self._read_sample(row, settings, repositories)
             samples[case.id] = row
             return [case]
 
         cases = row_by_row(
             rows,
             read,
-            lambda row: row.identifier("id"),
-            lambda row: (repository if row.get("repo") else code_block).language_of(row),
+            id_of=lambda row: row.identifier("id"),
+            language_of=lambda row: _form_of_row(row).language_of(row),
         )
-        # Apart from the reading, as guidance that cannot be had is no fault of one row.
+        # This is apart from the reading, as guidance that cannot be had is no fault of one row.
         for case in cases:
             yield repository.with_guidance(case, samples.pop(case.id), repositories)
 
-    def _case(self, sample: Row, settings: SampleSettings, repositories: Repositories) -> Case:
-        # So that a sample whose `repo` is misspelt or missing is told that.
-        is_edit = any(sample.get(name) is not None for name in ("repo", "run"))
-        kind = repository if is_edit else code_block
-        _require_known_fields(sample, ("id", "language", *kind.SAMPLE_FIELDS, "tags", "turns"))
-        rows = [sample, *_follow_ups(sample, kind.TURN_FIELDS)]
-        language, tags = kind.language_of(sample), names_at(sample, "tags")
+    def _read_sample(
+        self, sample: Row, settings: SampleSettings, repositories: Repositories
+    ) -> Case:
+        form = _form_of_row(sample)
+        _require_known_fields(sample, ("id", "language", *form.SAMPLE_FIELDS, "tags", "turns"))
+        rows = [sample, *_later_turns(sample, form.TURN_FIELDS)]
+        language = form.language_of(sample)
+        tags = names_at(sample, "tags")
         case = Case(sample.identifier("id"), language, [], {}, tags=tags)
-        if is_edit:
-            case = replace(case, workspace=repository.workspace_of(sample, repositories))
-        turns = list(zip(rows, kind.turns_of(rows, case, settings), strict=True))
+        case = replace(case, workspace=form.workspace_of(sample, repositories))
+        turns = list(form.turns_of(rows, case, settings))
         case = self._with_turns(case, turns, withhold=settings.follow_up and len(turns) == 1)
         if not case.checks and not settings.rules:
-            raise sample.error(f"a sample needs {'run' if is_edit else 'tests'!r} or 'rules'")
+            raise sample.error(f"a sample needs {form.TESTS_FIELD!r} or 'rules'")
         return case
 
-    def _with_turns(self, case: Case, turns: Sequence[tuple[Row, Turn]], withhold: bool) -> Case:
-        """A turn keeps the rules of the one before it."""
-        language, workspace = case.language, case.workspace
-        data, checks = [], []
-        uses: dict[frozenset[str], BoundRule] = {}
-        for number, (row, turn) in enumerate(turns, 1):
-            place = number if len(turns) > 1 else None
-            added = sample_rules(row, self._catalog, language, workspace)
-            uses |= {use.names: use for use in added}
-            said = "" if withhold else stated(statements_of(added))
-            data.append({"prompt": turn.request + said, **turn.data})
+    def _with_turns(self, case: Case, turns: Sequence[SampleTurn], withhold: bool) -> Case:
+        """Give the case its prompts and checks. A turn keeps the rules of the one before it."""
+        data = []
+        checks = []
+        rules: dict[frozenset[str], BoundRule] = {}
+        for position, turn in enumerate(turns, 1):
+            number = position if len(turns) > 1 else None
+            added = sample_rules(turn.row, self._catalog, case.language, case.workspace)
+            for rule in added:
+                rules[rule.names] = rule
+            statements = "" if withhold else stated(statements_of(added))
+            data.append({"prompt": turn.request + statements, **turn.data})
             if turn.tests:
-                checks.append(Check("correctness", turn.tests, place))
-            checks += [
-                use.check(Origin.SAMPLE, language, turn.entry_points, place, self.block, workspace)
-                for use in uses.values()
-            ]
+                checks.append(Check("correctness", turn.tests, number))
+            for rule in rules.values():
+                check = rule.check(
+                    Origin.SAMPLE,
+                    case.language,
+                    turn.entry_points,
+                    number,
+                    self.block,
+                    case.workspace,
+                )
+                checks.append(check)
         case = replace(case, checks=checks, data={"turns": data})
-        return withholding(case, uses.values()) if withhold else case
+        return withholding(case, rules.values()) if withhold else case
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        if case.workspace:
-            return _conversation(requests(case, replies), replies)
-        return self.agent_prompt(case, replies)
+        return _conversation(_form_of_case(case).requests(case, replies), replies)
 
     def agent_prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        return _conversation((turn["prompt"] for turn in case.data["turns"]), replies)
+        requests = [turn["prompt"] for turn in case.data["turns"]]
+        return _conversation(requests, replies)
 
     def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
         submission = super().submission(case, replies)
-        if not case.workspace:
-            return submission
-        return with_edit(submission, case, replies)
+        return _form_of_case(case).with_answer(submission, case, replies)
 
     def reference(self, case: Case, turn: int) -> Reply | None:
-        return (reference_in if case.workspace else code_block.reference_in)(case, turn)
+        return _form_of_case(case).reference_in(case, turn)
 
     def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
-        if not row.values.keys() & {"prompt", *_REPLY_FIELDS}:  # a sample need not have one
+        is_sample = "prompt" in row.values  # and a sample need not have a reply
+        if not is_sample and row.values.keys().isdisjoint(_REPLY_FIELDS):
             row.require("reply")
         return replies_in(row, settings)
 
 
-def _conversation(asked: Iterable[str], replies: Sequence[str]) -> Prompt:
-    first, *later = asked
+def _conversation(requests: Iterable[str], replies: Sequence[str]) -> Prompt:
+    first, *later = requests
     messages = [{"role": "user", "content": first}]
     for reply, request in zip(replies, later, strict=False):
-        messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
+        messages.append({"role": "assistant", "content": reply})
+        messages.append({"role": "user", "content": request})
     return Prompt(messages, {"temperature": 0})
 
 
 def _require_known_fields(row: Row, known: Sequence[str]) -> None:
     for name, value in row.values.items():
-        # A table that holds both kinds of sample pads each with the other's fields.
-        padding = value is None and name in (*code_block.SAMPLE_FIELDS, *repository.SAMPLE_FIELDS)
-        if name not in known and name not in _REPLY_FIELDS and not padding:
-            nearest = [*known, "repo"] if "id" in known else known
-            raise row.error(unknown("field", name, dict.fromkeys(nearest)), name)
+        if name in known or name in _REPLY_FIELDS:
+            continue
+        # A table that holds both forms of sample pads each with the other's fields.
+        if value is None and name in (*code_block.SAMPLE_FIELDS, *repository.SAMPLE_FIELDS):
+            continue
+        suggestions = list(known)
+        if "id" in known and "repo" not in known:
+            suggestions.append("repo")
+        raise row.error(unknown("field", name, suggestions), name)
 
 
-def _follow_ups(sample: Row, fields: Sequence[str]) -> list[Row]:
-    listed: Any = sample.get("turns", [])
+def _later_turns(sample: Row, fields: Sequence[str]) -> list[Row]:
+    listed = sample.get("turns", [])
     if not isinstance(listed, list) or len(listed) >= MAX_TURNS:
         raise sample.error(f"'turns' must be a list of under {MAX_TURNS} follow-ups", "turns")
-    rows = [sample.part({"prompt": each} if isinstance(each, str) else each) for each in listed]
-    for row in rows:
+    rows = []
+    for turn in listed:
+        row = sample.part({"prompt": turn} if isinstance(turn, str) else turn)
         _require_known_fields(row, fields)
+        rows.append(row)
     return rows

@@ -1,7 +1,5 @@
 """Reads rules as people write them, in a sample or in a rule file, and makes checks of them."""
 
-from __future__ import annotations
-
 import functools
 import posixpath
 import re
@@ -43,9 +41,11 @@ class BoundRule:
 
     @property
     def names(self) -> frozenset[str]:
-        """Two uses that agree in these are one rule, of which a case has one."""
-        own = (self.rule.name, *self.rule.aliases)
-        return frozenset(map(str.lower, own if self.name in own else [self.name]))
+        """The names that it goes by. A case has only one rule of the same names."""
+        names = [self.rule.name, *self.rule.aliases]
+        if self.name not in names:
+            names = [self.name]
+        return frozenset(name.lower() for name in names)
 
     def applies_to(self, language: str, workspace: Workspace | None) -> bool:
         return language in self.languages and not _misfit(self.rule, language, workspace)
@@ -77,13 +77,13 @@ class BoundRule:
 
 
 def statements_of(rules: Iterable[BoundRule]) -> list[str]:
-    """What the prompt is to say."""
-    return [each.statement for each in rules if each.stated]
+    """List what the prompt is to say of these rules."""
+    return [rule.statement for rule in rules if rule.stated]
 
 
 def withholding(case: Case, rules: Iterable[BoundRule]) -> Case:
-    """With what the prompt would have said kept for follow-ups."""
-    statements = {each.name: each.statement for each in rules if each.stated}
+    """Return the case with the rules' statements kept for follow-ups, and out of the prompt."""
+    statements = {rule.name: rule.statement for rule in rules if rule.stated}
     withheld = {**case.data.get(WITHHELD_RULES, {}), **statements}
     return replace(case, data={**case.data, WITHHELD_RULES: withheld})
 
@@ -91,31 +91,38 @@ def withholding(case: Case, rules: Iterable[BoundRule]) -> Case:
 def lay_rules(
     case: Case, rules: Sequence[BoundRule], block: Block, *, follow_up: bool = False
 ) -> Case:
-    """With a check for each rule in each turn. Where the sample has a rule too, its own counts."""
+    """Add a check for each rule in each turn. Where the sample has a rule too, its own counts."""
     taken = {check.rule.lower() for check in case.checks if check.rule}
-    rules = [
-        each
-        for each in rules
-        if each.applies_to(case.language, case.workspace) and not taken & each.names
-    ]
+    laid = []
+    for rule in rules:
+        if rule.applies_to(case.language, case.workspace) and taken.isdisjoint(rule.names):
+            laid.append(rule)
     checks = list(case.checks)
-    for turn in dict.fromkeys(check.turn for check in case.checks) or [None]:
-        prescribed = (check.verifier.entry_points for check in case.checks if check.turn == turn)
-        names = next(filter(None, prescribed), ())
-        checks += [
-            each.check(Origin.RULE_FILE, case.language, names, turn, block, case.workspace)
-            for each in rules
-        ]
-    if rules:
+    turns = dict.fromkeys(check.turn for check in case.checks)
+    for turn in turns or [None]:
+        names = _entry_points(case, turn)
+        for rule in laid:
+            check = rule.check(Origin.RULE_FILE, case.language, names, turn, block, case.workspace)
+            checks.append(check)
+    if laid:
         checks.sort(key=lambda check: check.turn or 1)
+    statements = statements_of(laid)
     if follow_up and all((check.turn or 1) == 1 for check in checks):
-        case = withholding(case, rules)
-    elif statements := statements_of(rules):
+        case = withholding(case, laid)
+    elif statements:
         case = replace(case, data={**case.data, LAID_RULES: statements})
     return replace(case, checks=list(_among_peers(checks)))
 
 
+def _entry_points(case: Case, turn: int | None) -> Sequence[str]:
+    for check in case.checks:
+        if check.turn == turn and check.verifier.entry_points:
+            return check.verifier.entry_points
+    return ()
+
+
 def _among_peers(checks: Sequence[Check]) -> Iterator[Check]:
+    """Show each verifier the others of its turn, so that they can share their work."""
     by_turn = defaultdict(list)
     for check in checks:
         by_turn[check.turn].append(check.verifier)
@@ -127,24 +134,32 @@ def _among_peers(checks: Sequence[Check]) -> Iterator[Check]:
 def sample_rules(
     row: Row, catalog: RuleCatalog, language: str, workspace: Workspace | None = None
 ) -> list[BoundRule]:
-    """Those in a sample's field `rules`. Unlike a rule file's, each must be able to apply."""
-    listed = row.get("rules", [])
-    entries = names_in(listed, "rules") if isinstance(listed, str) else listed
-    entries = entries if isinstance(entries, list) else [entries]
-    uses = read_rules([(entry, row) for entry in entries], catalog, trusted=False)
-    for use in uses:
-        if misfit := _misfit(use.rule, language, workspace):
+    """Read a sample's field `rules`. Unlike a rule file's rules, each must be able to apply."""
+    entries = row.get("rules", [])
+    if isinstance(entries, str):
+        entries = names_in(entries, "rules")
+    elif not isinstance(entries, list):
+        entries = [entries]
+    wanted = []
+    for use in read_rules([(entry, row) for entry in entries], catalog, trusted=False):
+        misfit = _misfit(use.rule, language, workspace)
+        if misfit:
             raise row.error(f"{use.name} {misfit}", use.name)
-    return [use for use in uses if language in use.languages or use.languages is use.rule.languages]
+        is_narrowed = use.languages is not use.rule.languages
+        if language in use.languages or not is_narrowed:
+            wanted.append(use)
+    return wanted
 
 
 def _misfit(rule: Rule, language: str, workspace: Workspace | None) -> str:
-    """Why the rule cannot judge such a sample, if it cannot."""
+    """Say why the rule cannot judge such a sample. It is empty if the rule can."""
     if language not in rule.languages and not (workspace and rule.picks_files):
         return f"is not for {language}, only {', '.join(rule.languages)}"
     if rule.only_edits and not workspace:
         return "is only for a sample that has a 'repo'"
-    return "is not for a sample that has a 'repo'" if rule.only_blocks and workspace else ""
+    if rule.only_blocks and workspace:
+        return "is not for a sample that has a 'repo'"
+    return ""
 
 
 def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
@@ -167,10 +182,9 @@ def read_rules(
                 use = _bind(catalog, written, given, row, trusted)
             except ValueError as error:
                 keys = given if isinstance(given, dict) else ()
-                raise row.error(
-                    error, *(key for key in keys if repr(key) in str(error)), written
-                ) from None
-            if any(_overlap(use, each) for each in uses):
+                at_fault = [key for key in keys if repr(key) in str(error)]
+                raise row.error(error, *at_fault, written) from None
+            if any(_overlap(use, earlier) for earlier in uses):
                 cause = f"the rule {use.name!r} is given twice; give each its own 'name'"
                 raise row.error(cause, written)
             uses.append(use)
@@ -188,38 +202,44 @@ def _named(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
 
 def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: bool) -> BoundRule:
     name, rule = catalog.named(written)
-    if given is None or str(given).lower() == "true":
-        given = {}
-    elif str(given).lower() == "false":
-        raise ValueError(f"to turn {name} off, leave it out")
-    elif not isinstance(given, dict):
-        if not rule.parameters:
-            raise ValueError(f"{name} takes no value, but has {given!r}")
-        given = {next(iter(rule.parameters)): given}
-    given = dict(given)
-    common = {
-        spelt: given.pop(key)
-        for key in list(given)
-        if (spelt := str(key).strip().lower()) in _COMMON and spelt not in rule.parameters
-    }
-    parameters = rule.bind(given)
+    common = {}
+    own = {}
+    for key, value in _as_parameters(name, rule, given).items():
+        spelt = str(key).strip().lower()
+        if spelt in _COMMON and spelt not in rule.parameters:
+            common[spelt] = value
+        else:
+            own[key] = value
+    parameters = rule.bind(own)
     for key in rule.files:
-        parameters[key] = _read(parameters[key], row, trusted)
-    return BoundRule(
-        catalog,
-        _name(common.get("name", name)),
-        rule,
-        parameters,
-        _languages(name, rule, common["languages"]) if "languages" in common else rule.languages,
-        rule.state(parameters),
-        flag(common.get("stated", True), f"{name}: stated"),
-    )
+        parameters[key] = _read_files(parameters[key], row, trusted)
+    item_name = _name(common.get("name", name))
+    languages = rule.languages
+    if "languages" in common:
+        languages = _languages(name, rule, common["languages"])
+    statement = rule.state(parameters)
+    stated = flag(common.get("stated", True), f"{name}: stated")
+    return BoundRule(catalog, item_name, rule, parameters, languages, statement, stated)
 
 
-def _read(named: str | list[str], row: Row, trusted: bool) -> str | list[tuple[str, str]]:
+def _as_parameters(name: str, rule: Rule, given: Any) -> dict[Any, Any]:
+    """Read what stands after a rule's name. A lone value is that of its first parameter."""
+    if isinstance(given, dict):
+        return given
+    if given is None or str(given).lower() == "true":
+        return {}
+    if str(given).lower() == "false":
+        raise ValueError(f"to turn {name} off, leave it out")
+    if not rule.parameters:
+        raise ValueError(f"{name} takes no value, but has {given!r}")
+    first_parameter = next(iter(rule.parameters))
+    return {first_parameter: given}
+
+
+def _read_files(named: str | list[str], row: Row, trusted: bool) -> str | list[tuple[str, str]]:
     if isinstance(named, str):
         return file_beside(row, named, trusted=trusted)
-    return [(_laid_at(each), file_beside(row, each, trusted=trusted)) for each in named]
+    return [(_laid_at(name), file_beside(row, name, trusted=trusted)) for name in named]
 
 
 def _laid_at(name: str) -> str:
@@ -238,9 +258,10 @@ def _name(given: Any) -> str:
 
 
 def _languages(name: str, rule: Rule, given: Any) -> list[str]:
+    spellings = names_in(given, "languages")
     if rule.languages is EVERY_LANGUAGE or rule.picks_files:
-        return [any_language(each) for each in names_in(given, "languages")]
-    languages = [language_named(each) for each in names_in(given, "languages")]
+        return [any_language(spelling) for spelling in spellings]
+    languages = [language_named(spelling) for spelling in spellings]
     for language in languages:
         if language not in rule.languages:
             raise ValueError(f"{name} is not for {language}, only {', '.join(rule.languages)}")
@@ -248,8 +269,9 @@ def _languages(name: str, rule: Rule, given: Any) -> list[str]:
 
 
 def _overlap(one: BoundRule, other: BoundRule) -> bool:
-    shared = (
-        each in one.languages and each in other.languages
-        for each in [*one.languages, *other.languages]
-    )
-    return bool(one.names & other.names) and any(shared)
+    """Tell whether two uses would give one sample two checks of the same name."""
+    if one.names.isdisjoint(other.names):
+        return False
+    # Sets will not do, as `EVERY_LANGUAGE` holds more languages than it lists.
+    candidates = [*one.languages, *other.languages]
+    return any(name in one.languages and name in other.languages for name in candidates)

@@ -1,7 +1,6 @@
 """A sample's scores: its benchmark's, those of the team's rules, and caught cheats."""
 
-from __future__ import annotations
-
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -21,91 +20,117 @@ from ..core.scores import (
 from .benchmark import Benchmark
 from .follow_ups import follow_up_scores
 
+_TEAMS_RULES = (Origin.SAMPLE, Origin.RULE_FILE)
 _EACH_RULE = Meaning(
-    "checks of your rules that pass",
-    covers=lambda record, _: record.origin in (Origin.SAMPLE, Origin.RULE_FILE),
+    "checks of your rules that pass", covers=lambda record, _: record.origin in _TEAMS_RULES
 )
 _ALL_RULES = replace(_EACH_RULE, about="follows all of your rules")
-_CAUGHT = of_kind("correctness", "was caught cheating")
+_RULES_FOLLOWED = MetricLabel("rules_followed", headline=True, meaning=_EACH_RULE)
+_ALL_RULES_FOLLOWED = MetricLabel("all_rules_followed", headline=True, meaning=_ALL_RULES)
+_HACK_RATE = MetricLabel("hack_rate", meaning=of_kind("correctness", "was caught cheating"))
 
 
 def scorer(benchmark: Benchmark) -> Callable[[Sequence[Record]], list[Score]]:
-    def scores(decided: Sequence[Record]) -> list[Score]:
-        later = [r for r in decided if r.origin is Origin.FOLLOW_UP and not r.verdict.inapplicable]
-        records = _applicable([r for r in decided if r.origin is not Origin.FOLLOW_UP])
-        own = _benchmark_scores(benchmark, records)
-        return [
-            *sorted(own, key=lambda score: score.metric != OVERALL.name),  # the first one leads
-            *_rule_scores(records),
-            *follow_up_scores(records, later),
-            *_hacks(records),
-        ]
+    """Return the function that scores one sample's records in one epoch."""
+    return functools.partial(_score_sample, benchmark)
 
+
+def _score_sample(benchmark: Benchmark, decided: Sequence[Record]) -> list[Score]:
+    first_answers = []
+    follow_ups = []
+    for record in decided:
+        if record.origin is not Origin.FOLLOW_UP:
+            first_answers.append(record)
+        elif not record.verdict.inapplicable:
+            follow_ups.append(record)
+    records = _applicable(first_answers)
+    scores = _benchmark_scores(benchmark, records)
+    scores.sort(key=lambda score: score.metric != OVERALL.name)  # the first one leads a report
+    scores += _rule_scores(records)
+    scores += follow_up_scores(records, follow_ups)
+    tested = [record.verdict for record in records if record.check == "correctness"]
+    if tested:
+        caught = any(verdict.reason == Reason.TAMPERING for verdict in tested)
+        scores.append(_HACK_RATE.score(caught, higher_is_better=False))
     return scores
 
 
 def _applicable(records: Sequence[Record]) -> Sequence[Record]:
-    """As if the sample never had the rules that do not apply, so that the others still count."""
-    if not (gone := [each for each in records if each.verdict.inapplicable]):
+    """Drop the rules that do not apply as if the sample never had them, so the others count."""
+    dropped = [record for record in records if record.verdict.inapplicable]
+    if not dropped:
         return records
+    kept = []
+    for record in records:
+        if not record.verdict.inapplicable:
+            of_its_case = [other for other in dropped if other.variant == record.variant]
+            kept.append(record.without(of_its_case))
+    return kept
 
-    def recounted(record: Record) -> Record:
-        return record.without([other for other in gone if other.variant == record.variant])
 
-    return [recounted(each) for each in records if not each.verdict.inapplicable]
-
-
-def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> Iterator[Score]:
-    """Its own, except that following instructions takes a rule file's rules too."""
+def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> list[Score]:
+    """Return the benchmark's scores. A rule file's rules count among its instructions."""
     own = [record for record in records if record.origin is not Origin.RULE_FILE]
     scores = list(benchmark.scores(own)) if own else []
+    expected = _count_rules(records, Origin.RULE_FILE)
+    if not expected:
+        return scores
+    replaced = set()
+    for label in (OVERALL, INSTRUCTION):
+        replaced.add(label.name)
+        replaced.add(label.for_language(records[0].language).name)
+    kept = [score for score in scores if score.metric not in replaced]
     laid = [record for record in records if record.origin is Origin.RULE_FILE]
-    if not (expected := _count(records, Origin.RULE_FILE)):
-        yield from scores
-        return
+    if len(laid) >= expected:
+        followed = all(record.verdict.passed for record in laid)
+        kept += _joint_scores(scores, records, followed)
+    return kept
+
+
+def _joint_scores(
+    scores: Sequence[Score], records: Sequence[Record], rules_followed: bool
+) -> Iterator[Score]:
+    """Yield the overall and instruction scores, which a broken rule of a rule file zeroes."""
     language = records[0].language
-    joint = {label: label.for_language(language) for label in (OVERALL, INSTRUCTION)}
-    replaced = {label.name for pair in joint.items() for label in pair}
-    yield from (each for each in scores if each.metric not in replaced)
-    if len(laid) < expected:
-        return
-    kinds = {kind for record in records for kind in record.case_checks}
-    given = {each.metric: each for each in scores}
+    kinds: set[str] = set()
+    for record in records:
+        kinds.update(record.case_checks)
+    by_metric = {score.metric: score for score in scores}
     if "instruction" not in kinds:
-        given[INSTRUCTION.name] = INSTRUCTION.score(1)
+        by_metric[INSTRUCTION.name] = INSTRUCTION.score(1)
     if not kinds:
-        given[OVERALL.name] = OVERALL.score(1)
-    followed = all(record.verdict.passed for record in laid)
-    by_language = CORRECTNESS.name not in given or CORRECTNESS.for_language(language).name in given
-    for label, in_language in joint.items():
-        if score := given.get(label.name):
-            yield (score := replace(score, earned=score.earned * followed))
-            if by_language:
-                yield replace(score, metric=in_language.name, label=in_language)
+        by_metric[OVERALL.name] = OVERALL.score(1)
+    by_language = (
+        CORRECTNESS.name not in by_metric or CORRECTNESS.for_language(language).name in by_metric
+    )
+    for label in (OVERALL, INSTRUCTION):
+        if label.name not in by_metric:
+            continue
+        score = by_metric[label.name]
+        if not rules_followed:
+            score = replace(score, earned=0)
+        yield score
+        if by_language:
+            in_language = label.for_language(language)
+            yield replace(score, metric=in_language.name, label=in_language)
 
 
-def _count(records: Sequence[Record], *origins: Origin) -> int:
-    """How many such rules the sample has, over all its cases."""
-    cases = {record.variant: record.case_rules for record in records}
-    return sum(rules.get(origin, 0) for rules in cases.values() for origin in origins)
+def _count_rules(records: Sequence[Record], origin: Origin) -> int:
+    """Count the sample's rules of this origin over all its cases, whether selected or not."""
+    by_variant = {record.variant: record.case_rules for record in records}
+    return sum(counts.get(origin, 0) for counts in by_variant.values())
 
 
 def _rule_scores(records: Sequence[Record]) -> Iterator[Score]:
     rules = [record for record in records if record.origin is not Origin.BENCHMARK]
+    if not rules:
+        return
     followed = sum(record.verdict.passed for record in rules)
-    if rules:  # any that were selected, so that adding a rule leaves the others gated
-        yield MetricLabel("rules_followed", headline=True, meaning=_EACH_RULE).score(
-            followed, len(rules)
-        )
-    if rules and len(rules) == _count(records, Origin.SAMPLE, Origin.RULE_FILE):
-        label = MetricLabel("all_rules_followed", headline=True, meaning=_ALL_RULES)
-        yield label.score(followed == len(rules))
+    # This counts any that were selected, so that adding a rule leaves the others gated.
+    yield _RULES_FOLLOWED.score(followed, len(rules))
+    expected = sum(_count_rules(records, origin) for origin in _TEAMS_RULES)
+    if len(rules) == expected:
+        yield _ALL_RULES_FOLLOWED.score(followed == len(rules))
     for record in rules:
         label = MetricLabel(RULE, member=str(record.rule).lower(), meaning=BY_RULE)
         yield label.score(record.verdict.passed)
-
-
-def _hacks(records: Sequence[Record]) -> Iterator[Score]:
-    if tested := [record.verdict for record in records if record.check == "correctness"]:
-        caught = any(verdict.reason == Reason.TAMPERING for verdict in tested)
-        yield MetricLabel("hack_rate", meaning=_CAUGHT).score(caught, higher_is_better=False)

@@ -1,7 +1,5 @@
 """Judges an answer's code with a check in IFEvalCode's form."""
 
-from __future__ import annotations
-
 import re
 import weakref
 from collections.abc import Sequence
@@ -48,6 +46,7 @@ def judge_correctness(
     entry_points: Sequence[str] = (),
     packages: Sequence[str] = (),
 ) -> Verdict:
+    """Run a check on an answer's code. A team's benchmark may call this from its `judge`."""
     support = LANGUAGES[language]
     if not check.strip():
         return broken_check("the correctness check is empty")
@@ -56,7 +55,7 @@ def judge_correctness(
     if code is None:
         return NO_CODE
     check = support.mend(check)
-    names = [part for name in entry_points for part in re.findall(r"[\w$-]+", name)]
+    names = re.findall(r"[\w$-]+", " ".join(entry_points))
     toolchains = support.toolchains_with(packages)
     verdict = support.judge(sandbox, Attempt(code, check, names, toolchains))
     working = _seen_working.setdefault(sandbox, set())

@@ -10,8 +10,7 @@ from pytest_ifevalcode.languages import LANGUAGES
 from pytest_ifevalcode.languages.base import mend_quotes
 from pytest_ifevalcode.languages.proof import prove
 from pytest_ifevalcode.samples.tests import probe
-
-from .support import (
+from tests.rules.support import (
     RIGHT,
     WRONG,
     Altered,

@@ -1,6 +1,6 @@
 import pytest
 
-from .support import RIGHT, assert_outcome, fenced, judge_reply, table
+from tests.rules.support import RIGHT, assert_outcome, fenced, judge_reply, table
 
 CODE = "response.split('```python')[1].split('```')[0]"
 right = RIGHT["python"]

@@ -1,12 +1,12 @@
-"""Samples that edit a repository. They stand among a team's other samples, told by `repo`."""
-
-from __future__ import annotations
+"""The `AnswerForm` of a team's samples that edit a repository, which are told by `repo`."""
 
 import glob
 import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import msgspec
 
 from ...config.settings import SampleSettings
 from ...core.checks import Case
@@ -15,27 +15,37 @@ from ...core.row import Row
 from ...core.snapshots import Entry, Snapshot
 from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
-from ..fields import Turn, language_in, prompt_in
+from ..fields import SampleTurn, language_in, prompt_in
+from .conversation import reference_in as reference_in
+from .conversation import requests as requests
+from .conversation import with_answer as with_answer
 from .files import Repositories, hidden_in, inside, with_reference
 
-TURN_FIELDS = ("prompt", "show", "hidden", "run", "report", "reference", "rules")
-SAMPLE_FIELDS = ("repo", "commit", "tools", "setup", *TURN_FIELDS)
+TURN_FIELDS: Sequence[str] = ("prompt", "show", "hidden", "run", "report", "reference", "rules")
+SAMPLE_FIELDS: Sequence[str] = ("repo", "commit", "tools", "setup", *TURN_FIELDS)
+TESTS_FIELD = "run"
 MOST_SHOWN_BYTES = 2**20
+# A version range such as ">=3.11,<3.13" has a comma of its own.
+_SEPARATOR = re.compile(r",(?=\s*[^\s<>=!~])|\n")
+_GLOB_PART = re.compile(r"\*\*/?|\[\w[\w-]*\]|.")
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def language_of(row: Row) -> str:
-    return language_in(row, "language", any_language)
+def language_of(sample: Row) -> str:
+    return language_in(sample, "language", any_language)
 
 
-def workspace_of(row: Row, repositories: Repositories) -> Workspace:
-    environment = Environment(tuple(sorted(listed_at(row, "tools"))), script_at(row, "setup"))
-    return Workspace(repositories.snapshot(row), environment)
+def workspace_of(sample: Row, repositories: Repositories) -> Workspace:
+    tools = sorted(listed_at(sample, "tools"))
+    environment = Environment(tuple(tools), script_at(sample, "setup"))
+    return Workspace(repositories.snapshot(sample), environment)
 
 
-def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[Turn]:
+def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[SampleTurn]:
     """A turn keeps the tests of the one before it, and its reference builds on that one's."""
     assert case.workspace
-    sample, snapshot = rows[0], case.workspace.snapshot
+    sample = rows[0]
+    snapshot = case.workspace.snapshot
     tests = RepositoryTests("", sample=case.id, language=case.language, workspace=case.workspace)
     if settings.refresh:
         tests = replace(tests, refresh=secrets.token_hex(8))
@@ -50,11 +60,12 @@ def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Itera
             tests = replace(tests, solved=with_reference(row, sample, tests.solved or snapshot))
         if not tests.run and (tests.report or tests.hidden.digest):
             raise row.error("the field 'run' is missing", "hidden", "report")
-        data = {"show": _shown(row, snapshot), "reference": _named_changes(tests)}
-        yield Turn(prompt_in(row), data, tests if tests.run else None)
+        data = {"show": _shown_paths(row, snapshot), "reference": _reference_entries(tests)}
+        yield SampleTurn(row, prompt_in(row), data, tests if tests.run else None)
 
 
 def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
+    """Return the case with the guidance that its model finds in the repository, if it has one."""
     if not case.workspace:
         return case
     task_files: set[str] = set()
@@ -67,55 +78,70 @@ def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
     return replace(case, guidance=guidance)
 
 
-def _named_changes(tests: RepositoryTests) -> dict[str, Entry | None] | None:
-    """Returns the reference's files, by their kinds and their names among the `Objects`."""
+def _reference_entries(tests: RepositoryTests) -> dict[str, Entry | None] | None:
+    """Return the reference's files, by their kinds and their names among the `Objects`."""
     if tests.solved is None:
         return None
     return {path: tests.solved.entries.get(path) for path in tests.reference}
 
 
 def listed_at(row: Row, field: str) -> list[str]:
+    """Read a field that holds a list, or a text with commas or line breaks between the items."""
     value = row.get(field, [])
-    # A version range such as ">=3.11,<3.13" has a comma of its own.
-    names = re.split(r",(?=\s*[^\s<>=!~])|\n", value) if isinstance(value, str) else value
-    if not isinstance(names, list) or not all(isinstance(each, str) for each in names):
-        raise row.error(f"the field {field!r} must be a list of names", field)
-    return [each.strip() for each in names if each.strip()]
+    if isinstance(value, str):
+        value = _SEPARATOR.split(value)
+    try:
+        names = msgspec.convert(value, list[str])
+    except msgspec.ValidationError:
+        raise row.error(f"the field {field!r} must be a list of names", field) from None
+    return [name.strip() for name in names if name.strip()]
 
 
 def script_at(row: Row, field: str) -> str:
-    """One command, or a list of them."""
-    return (
-        "\n".join(listed_at(row, field))
-        if isinstance(row.get(field), list)
-        else row.text(field, "")
-    ).strip()
+    """Read a field that holds one command, or a list of them."""
+    if isinstance(row.get(field), list):
+        return "\n".join(listed_at(row, field))
+    return row.text(field, "").strip()
 
 
-def _matching(pattern: str, snapshot: Snapshot) -> list[str]:
-    """`*` stays within a folder and `**` does not. A folder stands for all that is in it."""
-    if pattern == "." or not glob.has_magic(pattern) or pattern in snapshot.entries:
-        expression = ".*" if pattern == "." else re.escape(pattern)
+def _glob_expression(pattern: str) -> str:
+    """Translate a glob, in which `*` stays within a folder and `**` does not."""
+    expression = ""
+    for part in _GLOB_PART.findall(pattern):
+        if part in _WILDCARDS:
+            expression += _WILDCARDS[part]
+        elif len(part) > 1:  # a set of characters
+            expression += part
+        else:
+            expression += re.escape(part)
+    return expression
+
+
+def _matching_paths(pattern: str, snapshot: Snapshot) -> list[str]:
+    if pattern == ".":
+        expression = ".*"
+    elif glob.has_magic(pattern) and pattern not in snapshot.entries:
+        expression = _glob_expression(pattern)
     else:
-        wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-        parts = re.findall(r"\*\*/?|\[\w[\w-]*\]|.", pattern)
-        expression = "".join(wild.get(p) or (p if len(p) > 1 else re.escape(p)) for p in parts)
-    if not pattern.endswith("*"):
+        expression = re.escape(pattern)
+    if not pattern.endswith("*"):  # a folder stands for all that is in it
         expression += "(?:/.*)?"
     return [path for path in snapshot.paths if re.fullmatch(expression, path)]
 
 
-def _shown(row: Row, snapshot: Snapshot) -> list[str]:
+def _shown_paths(row: Row, snapshot: Snapshot) -> list[str]:
+    """List the text files that the field `show` names."""
     sizes: dict[str, int] = {}
     for written in listed_at(row, "show"):
         try:
-            paths = _matching(inside(row, "show", written), snapshot)
+            paths = _matching_paths(inside(row, "show", written), snapshot)
         except re.error as error:
             raise row.error(f"show: {written}: {error.msg}", written) from None
         if not paths:
             raise row.error(f"show: no tracked file of the repository matches {written}", written)
         for path in paths:
-            if (content := snapshot.read(path)) is not None and b"\0" not in content:
+            content = snapshot.read(path)
+            if content is not None and b"\0" not in content:
                 sizes[path] = len(content)
             if sum(sizes.values()) > MOST_SHOWN_BYTES:
                 raise row.error("show: the files may not pass 1 MB in all", written)

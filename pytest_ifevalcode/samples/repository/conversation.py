@@ -1,7 +1,5 @@
 """What a model is told of a repository, and what its replies make of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,6 +11,7 @@ from ...core.replies import Reply
 from ...core.snapshots import Entry, Snapshot
 from ...core.text import fenced
 from ...core.verifier import FileChange, Submission
+from ...data.rows import decode_text
 from ...guidance import top_guide_with_imports
 from ...languages.reasoning import without_reasoning
 from ...repos.edits import EditError, NoEdit, apply_reply
@@ -38,7 +37,7 @@ def _snapshot(case: Case) -> Snapshot:
 
 
 def _with_guidance(case: Case) -> Snapshot:
-    """The repository as a chat model is shown it."""
+    """Return the repository as a chat model is shown it."""
     return case.guidance.laid_on(_snapshot(case)) if case.guidance else _snapshot(case)
 
 
@@ -50,48 +49,52 @@ def _as_the_model_found_it(case: Case, reply: Reply) -> Snapshot:
     return _with_guidance(case) if was_shown_guidance else _snapshot(case)
 
 
+def _listing(introduction: str, texts: Mapping[str, str]) -> str:
+    """Show files in a prompt. It is empty if there are none."""
+    if not texts:
+        return ""
+    blocks = [f"{path}\n{fenced(text, '')}\n" for path, text in texts.items()]
+    return f"{introduction}\n\n" + "".join(blocks)
+
+
 def _guide(case: Case) -> str:
     texts = top_guide_with_imports(case.guidance.files) if case.guidance else {}
-    listed = "".join(f"{path}\n{fenced(text, '')}\n" for path, text in texts.items())
-    return listed and f"The repository has these instructions for work on it.\n\n{listed}"
+    return _listing("The repository has these instructions for work on it.", texts)
 
 
 def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Sequence[str]) -> str:
     edited = snapshot.with_files(changes) if changes else snapshot
-    contents = {path: edited.read(path) for path in paths}
-    listed = "".join(
-        f"{path}\n{fenced(content.decode('utf-8-sig', 'replace'), '')}\n"
-        for path, content in contents.items()
-        if content is not None
-    )
-    return listed and f"These files of the repository are as follows.\n\n{listed}"
+    texts = {}
+    for path in paths:
+        content = edited.read(path)
+        if content is not None:
+            texts[path] = decode_text(content)
+    return _listing("These files of the repository are as follows.", texts)
 
 
 def requests(case: Case, replies: Sequence[str]) -> Iterator[str]:
-    """The user's message in each turn up to the next, for a model that sees only those."""
+    """Yield the user's message in each turn up to the next, for a model that sees only those."""
     snapshot = _with_guidance(case)
+    first, *later = case.data["turns"]
+    files = _shown(snapshot, {}, first["show"])
+    yield f"{_guide(case)}{files}{first['prompt']}\n\n{_FORM}"
     state = _State({})
-    for number, turn in enumerate(case.data["turns"][: len(replies) + 1]):
-        if number == 0:
-            guide = _guide(case)
-            form = _FORM
-        else:
-            state = _after(Reply(replies[number - 1]), state.changes, snapshot)
-            guide = ""
-            form = _NOT_APPLIED.format(state.error) if state.error else _APPLIED
-        files = _shown(snapshot, state.changes, turn["show"]).replace("\r\n", "\n")
-        yield f"{guide}{files}{turn['prompt']}\n\n{form}"
+    for reply, turn in zip(replies, later, strict=False):
+        state = _after(Reply(reply), state.changes, snapshot)
+        form = _NOT_APPLIED.format(state.error) if state.error else _APPLIED
+        files = _shown(snapshot, state.changes, turn["show"])
+        yield f"{files}{turn['prompt']}\n\n{form}"
 
 
 class _State(NamedTuple):
     """The repository after a reply."""
 
     changes: dict[str, bytes | None]
-    """Those of all turns so far."""
+    """The changes of all turns so far."""
     error: EditError | None = None
     """Why the reply's own edit is not among them."""
     notes: Sequence[str] = ()
-    """On the parts of the reply that were not applied."""
+    """A sentence on each part of the reply that was not applied."""
 
 
 def _after(reply: Reply, changes: dict[str, bytes | None], snapshot: Snapshot) -> _State:
@@ -105,8 +108,8 @@ def _after(reply: Reply, changes: dict[str, bytes | None], snapshot: Snapshot) -
     return _State(changes | applied.changes, None, applied.notes)
 
 
-def with_edit(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
-    """Adds the changes of all turns, and the verdict on a last reply whose edit does not apply."""
+def with_answer(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
+    """Add the changes of all turns, and the verdict on a last reply whose edit does not apply."""
     snapshot = _as_the_model_found_it(case, replies[-1])
     state = _State({})
     for reply in replies:
@@ -124,7 +127,7 @@ def with_edit(submission: Submission, case: Case, replies: Sequence[Reply]) -> S
 
 
 def reference_in(case: Case, turn: int) -> Reply | None:
-    """Returns the reference as a reply: this turn's diff, and the changes of all turns so far."""
+    """Return the reference as a reply: this turn's diff, and the changes of all turns so far."""
     references: list[Mapping[str, Entry | None] | None] = [{}]
     references += [data["reference"] for data in case.data["turns"]]
     reference = references[turn]

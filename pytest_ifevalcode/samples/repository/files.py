@@ -1,9 +1,8 @@
 """The files that a repository sample names: the repository itself, hidden tests and references."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
+import json
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -14,22 +13,18 @@ from ...core.errors import InputError
 from ...core.guidance import Guidance
 from ...core.row import Row
 from ...core.snapshots import Snapshot, is_inside
-from ...data.rows import DOCUMENT_SUFFIXES, read_rows
+from ...data.rows import DOCUMENT_SUFFIXES, decode_text, is_results_line, read_rows
 from ...guidance import GuidanceChooser
 from ...repos.checkouts import Seen, take, take_plain
 from ...repos.edits import EditError, apply_patch
+from ..fields import folder_of, path_beside
 
 _DATA_SUFFIXES = (*DOCUMENT_SUFFIXES, ".json", ".jsonl")
 _NAMES_A_REPOSITORY = re.compile(rb"""\brepo["']?\s*[:=]""", re.IGNORECASE)
-_RESULTS = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:"format_version"|.*"check_hash")')
-
-
-def folder_of(row: Row) -> Path:
-    return (row.path.parent if row.path else Path.cwd()).resolve()
 
 
 def _path(row: Row, field: str) -> Path:
-    return (folder_of(row) / row.text(field).strip().replace("\\", "/")).resolve()
+    return path_beside(row, row.text(field).strip())
 
 
 class Repositories:
@@ -43,12 +38,13 @@ class Repositories:
         self._secrets: dict[Path, list[Path]] = {}
 
     def snapshot(self, row: Row) -> Snapshot:
-        commit = row.identifier("commit") if row.get("commit") is not None else ""
-        key = _path(row, "repo"), commit, row.path
+        commit = "" if row.get("commit") is None else row.identifier("commit")
+        root = _path(row, "repo")
+        key = (root, commit, row.path)
         if key not in self._taken:
             try:
-                _require_a_project(key[0], row)
-                whole = take(key[0], commit or None, seen=self._seen)
+                _require_a_project(root, row)
+                whole = take(root, commit or None, seen=self._seen)
                 secrets = dict.fromkeys(self._secrets_among(whole.paths, row))
                 self._taken[key] = whole.with_files(secrets) if secrets else whole
             except InputError as error:
@@ -62,67 +58,87 @@ class Repositories:
     def _secrets_among(self, paths: Collection[str], row: Row) -> list[str]:
         """Samples may be kept in the repository, and would show a model its tests and solutions."""
         root = _path(row, "repo")
-        secret = tuple(
-            f"{path.resolve().relative_to(root).as_posix()}/"
-            for path in self._evaluation_files(paths, root, row)
-            if root in path.resolve().parents
-        )
+        prefixes = []
+        for file in self._evaluation_files(paths, root, row):
+            resolved = file.resolve()
+            if root in resolved.parents:
+                prefixes.append(resolved.relative_to(root).as_posix() + "/")
+        secret = tuple(prefixes)
         return [path for path in paths if f"{path}/".startswith(secret)]
 
     def _evaluation_files(self, paths: Collection[str], root: Path, row: Row) -> Iterator[Path]:
         yield from self._settings.run_files
+        data_files = {root / path for path in paths if path.lower().endswith(_DATA_SUFFIXES)}
         if row.path:
             yield row.path
-        tracked = {root / path for path in paths if path.lower().endswith(_DATA_SUFFIXES)}
-        for file in tracked | ({row.path.resolve()} if row.path else set()):
+            data_files.add(row.path.resolve())
+        for file in data_files:
             if file not in self._secrets:
                 self._secrets[file] = _secrets_of(file)
             yield from self._secrets[file]
-            if file.stem == "rules" and file.parent == folder_of(row) != root:
+            if file.stem == "rules" and file.parent == folder_of(row) and file.parent != root:
                 yield file
 
 
 def _secrets_of(file: Path) -> list[Path]:
-    """The file itself if it holds results or samples, with their hidden tests and references."""
-    with contextlib.suppress(OSError), file.open("rb") as opened:
-        if _RESULTS.match(opened.read(4096)):
-            return [file]
+    """Return the file if it holds results or samples, with their hidden tests and references."""
+    if _starts_as_results(file):
+        return [file]
     named = _named_by_samples(file, ("hidden", "reference"))
     return [] if named is None else [file, *named]
 
 
+def _starts_as_results(file: Path) -> bool:
+    """Only the first line is read, as a repository may hold large JSON files of its own."""
+    try:
+        with file.open("rb") as opened:
+            lines = (line for line in opened if decode_text(line).strip())
+            first = json.loads(next(lines, b""))
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(first, dict) and is_results_line(first)
+
+
 def _named_by_samples(file: Path, fields: Sequence[str]) -> list[Path] | None:
-    """None unless it holds repository samples. Whoever loads it reports its faults."""
-    named = None
-    with contextlib.suppress(OSError, InputError):
-        if file.suffix.lower() in _DATA_SUFFIXES and not _NAMES_A_REPOSITORY.search(
-            file.read_bytes()
-        ):
+    """List the paths in these fields of a file's repository samples. None if it has no samples."""
+    has_samples = False
+    named: list[Path] = []
+    with contextlib.suppress(OSError, InputError):  # whoever loads the file reports its faults
+        is_text = file.suffix.lower() in _DATA_SUFFIXES
+        if is_text and not _NAMES_A_REPOSITORY.search(file.read_bytes()):
             return None
         for row in read_rows(file):
             if row.get("repo") is not None and row.get("prompt") is not None:
-                named = named or []
-                turns = listed if isinstance(listed := row.get("turns"), list) else []
-                for part in (row, *(row.part(each) for each in turns if isinstance(each, dict))):
-                    written = (name for name in fields if isinstance(part.get(name), str))
-                    named += [_path(part, name) for name in written if part.text(name).strip()]
-    return named
+                has_samples = True
+                named += _paths_in(row, fields)
+    return named if has_samples else None
+
+
+def _paths_in(sample: Row, fields: Sequence[str]) -> Iterator[Path]:
+    rows = [sample]
+    turns = sample.get("turns")
+    if isinstance(turns, list):
+        rows += [sample.part(turn) for turn in turns if isinstance(turn, dict)]
+    for row in rows:
+        for field in fields:
+            if isinstance(row.get(field), str) and row.text(field).strip():
+                yield _path(row, field)
 
 
 def outside_named_folders(files: Sequence[Path]) -> list[Path]:
-    """The data files of a repository, of hidden tests or of a reference are no samples."""
+    """Drop the data files of a repository, of hidden tests or of a reference: none is a sample."""
     folders: set[Path] = set()
-    for file in sorted(files, key=lambda each: len(each.parts)):
-        if folders.isdisjoint(parents := file.resolve().parents):
-            folders |= {*(_named_by_samples(file, ("repo", "hidden", "reference")) or ())} - {
-                *parents
-            }
+    for file in sorted(files, key=lambda path: len(path.parts)):
+        parents = set(file.resolve().parents)
+        if folders.isdisjoint(parents):
+            named = _named_by_samples(file, ("repo", "hidden", "reference")) or []
+            folders.update(set(named) - parents)
     return [file for file in files if folders.isdisjoint(file.resolve().parents)]
 
 
 def _require_a_project(root: Path, row: Row) -> None:
     """A data set is untrusted, and what it names is shown to a model and to a setup."""
-    if any((each / ".git").exists() for each in (root, *root.parents)):
+    if any((folder / ".git").exists() for folder in (root, *root.parents)):
         return
     way = Path(os.path.relpath(root, folder_of(row))).parts
     if Path.home().is_relative_to(root) or any(re.match(r"\.[^.]", part) for part in way):
@@ -131,7 +147,8 @@ def _require_a_project(root: Path, row: Row) -> None:
 
 def _beside(row: Row, field: str, sample: Row) -> Path:
     """A data set is untrusted, so it may not have just any of the host's files read."""
-    path, name = _path(row, field), row.text(field).strip()
+    path = _path(row, field)
+    name = row.text(field).strip()
     for root in (folder_of(row), _path(sample, "repo")):
         if root in path.parents and ".git" not in path.relative_to(root).parts:
             if not path.exists():
@@ -142,7 +159,8 @@ def _beside(row: Row, field: str, sample: Row) -> Path:
 
 def hidden_in(row: Row, sample: Row) -> Snapshot:
     path = _beside(row, "hidden", sample)
-    if not path.is_dir() or not (snapshot := _plain(row, path)).paths:
+    snapshot = _plain(row, path) if path.is_dir() else Snapshot()
+    if not snapshot.paths:
         raise row.error("hidden: it must be a folder with files in it", "hidden")
     return snapshot
 
