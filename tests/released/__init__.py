@@ -1,1 +1,1 @@
-"""What release 0.1.0 promised. Its pages in docs/ here are copies, which must never be edited."""
+"""What the releases promised. The programs in fixtures/released/ must never be edited."""

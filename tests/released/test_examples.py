@@ -1,19 +1,18 @@
 """The examples of the released manual run unchanged."""
 
-import shlex
 import subprocess
 import sys
 
-from tests.docs import examples
-from tests.project import WRONG, read_lines, said, statuses, write_lines
+from tests.project import FIXTURES, WRONG, read_lines, said, statuses, write_lines
 
-EXTENDING = "tests/released/docs/extending.md"
-RULE, MODEL, BENCHMARK = examples(EXTENDING, "python")
+PROGRAMS = FIXTURES / "released"
+RULE = (PROGRAMS / "rule.py").read_text()
+MODEL = (PROGRAMS / "model.py").read_text()
+BENCHMARK = (PROGRAMS / "benchmark.py").read_text()
 
 
 def test_judging_from_python():
-    (source,) = examples("tests/released/docs/api.md", "python")
-    done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, PROGRAMS / "judge.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "line 2" in done.stdout
 
@@ -42,8 +41,8 @@ def test_a_benchmark_whose_baseline_outlives_an_edit_of_its_judge(project):
         project.path / "humaneval.jsonl",
         [task | {"task_id": n, "canonical_solution": f"    return {n} * x\n"} for n in (2, 3)],
     )
-    _, *command = shlex.split(examples(EXTENDING, "sh")[0])
-    assert project.run(*command, dataset=None, model=None, save="run.jsonl").ret == 1
+    first = project.run("-n", "2", dataset="humaneval.jsonl", model="reference", save="run.jsonl")
+    assert first.ret == 1
     assert [line["status"] for line in read_lines("run.jsonl")[1:]] == ["passed", "failed"]
 
     project.write("conftest.py", BENCHMARK.replace("replies[-1]", "replies[0]"))

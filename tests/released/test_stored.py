@@ -1,6 +1,7 @@
-"""A project whose replies and baselines release 0.1.0 stored, from a scripted server.
+"""Projects whose replies and baselines the releases stored, from a scripted server.
 
-`runs.json` in it has each baseline's options.
+project-1 has results 1 and the reply cache. project-2 was made by b607a94, and has results 2, the
+agents' turn cache and the audit's list too. `runs.json` in each has its baselines' options.
 """
 
 import json
@@ -8,30 +9,64 @@ import shutil
 
 import pytest
 
+from pytest_ifevalcode.runs.file import read_run, write_run
 from tests.project import FIXTURES, read_lines, said, statuses
 
 PROJECT = FIXTURES / "formats/project-1"
 RUNS = json.loads((PROJECT / "runs.json").read_text())
+PROJECT_2 = FIXTURES / "formats/project-2"
+RUNS_2 = json.loads((PROJECT_2 / "runs.json").read_text())
+
+
+def run_offline(project, name, options):
+    baseline = f"baselines/{name}.jsonl"
+    model = read_lines(baseline)[0]["model"]
+    return project.run_here(
+        model=model["model"],
+        api_base=model["endpoint"],  # part of the cache's key; being offline, it is not called
+        offline=True,
+        cache_dir="cache",
+        compare=baseline,
+        save="run.jsonl",
+        **options,
+    )
 
 
 @pytest.fixture
 def run(project):
     shutil.copytree(PROJECT, project.path, dirs_exist_ok=True)
+    return lambda name: run_offline(project, name, RUNS[name])
 
-    def run(name):
-        baseline = f"baselines/{name}.jsonl"
-        model = read_lines(baseline)[0]["model"]
-        return project.run_here(
-            model=model["model"],
-            api_base=model["endpoint"],  # part of the cache's key; being offline, it is not called
-            offline=True,
-            cache_dir="cache",
-            compare=baseline,
-            save="run.jsonl",
-            **RUNS[name],
-        )
 
-    return run
+def answers(path):
+    """The text, the files and the steps of the reply that each item judged."""
+    found = {}
+    for record in read_run(path).records:
+        reply = record.exchanges[-1].reply
+        steps = [(step.role, step.text, step.calls) for step in reply.transcript]
+        found[record.item] = (reply.text, reply.files, steps)
+    return found
+
+
+@pytest.mark.parametrize("name", RUNS_2)
+def test_cached_replies_and_turns_are_hit_and_give_the_verdicts_of_results_2(project, name):
+    shutil.copytree(PROJECT_2, project.path, dirs_exist_ok=True)
+    baseline = PROJECT_2 / f"baselines/{name}.jsonl"
+    result = run_offline(project, name, RUNS_2[name])
+    assert result.ret == 0
+    usage = read_lines("run.jsonl")[0]["usage"]
+    assert usage["calls"] == 0
+    assert usage["cached"] == read_lines(baseline)[0]["usage"]["replies"]
+    assert statuses("run.jsonl") == statuses(baseline)
+    assert answers(project.path / "run.jsonl") == answers(baseline)
+
+
+@pytest.mark.parametrize("name", RUNS_2)
+def test_results_2_open_whole(tmp_path, name):
+    baseline = PROJECT_2 / f"baselines/{name}.jsonl"
+    write_run(tmp_path / "again.jsonl", read_run(baseline))
+    for old, new in zip(read_lines(baseline), read_lines(tmp_path / "again.jsonl"), strict=True):
+        assert {field: new.get(field) for field in old} == old
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -1,8 +1,7 @@
 """All that the released reference lists is still there."""
 
-import re
-
 import pytest
+import yaml
 
 import pytest_ifevalcode
 from pytest_ifevalcode import (
@@ -19,34 +18,21 @@ from pytest_ifevalcode import (
     Verdict,
 )
 from pytest_ifevalcode.cli import main
-from tests.docs import ROOT
-from tests.project import RIGHT, WRONG, row, said, statuses, write_lines
+from tests.project import FIXTURES, RIGHT, WRONG, row, said, statuses, write_lines
 
-REFERENCE = (ROOT / "tests/released/docs/reference.md").read_text()
-
-
-def listed(section, pattern):
-    text = REFERENCE.partition(f"\n## {section}\n")[2].partition("\n## ")[0]
-    found = re.findall(pattern, text, re.MULTILINE)
-    assert found
-    return found
-
-
-def in_row(title):
-    (cell,) = listed("Python", rf"^\| \[?{title}[^|]*\|(.*)")
-    return re.findall(r"`(\w+)`", cell)
+SURFACE = yaml.safe_load((FIXTURES / "released/surface.yaml").read_text())
 
 
 def test_options_ini_keys_and_hooks(pytester):
     config = pytester.parseconfig("--ifevalcode-model=reference")
-    for name in listed("Options", r"^\| `([a-z-]+)"):
+    for name in SURFACE["options"]:
         config.getoption(f"--ifevalcode-{name}")  # each raises for an unknown name
         config.getini(f"ifevalcode_{name.replace('-', '_')}")
-    for name in in_row("Hooks"):
+    for name in SURFACE["hooks"]:
         assert getattr(config.hook, name).has_spec()
 
 
-@pytest.mark.parametrize("command", listed("Commands", r"^\| `ifevalcode (\w+)"))
+@pytest.mark.parametrize("command", SURFACE["commands"])
 def test_commands(command, capsys):
     assert main([command, "--help"]) == 0
     assert f"ifevalcode {command}" in capsys.readouterr().out
@@ -54,9 +40,9 @@ def test_commands(command, capsys):
 
 
 def test_names():
-    assert {*in_row("Judging"), *in_row("Extending")} <= set(pytest_ifevalcode.__all__)
+    assert set(SURFACE["names"]) <= set(pytest_ifevalcode.__all__)
     assert all(hasattr(pytest_ifevalcode, name) for name in pytest_ifevalcode.__all__)
-    for method in ("cases", "prompt", "reference", "saved_replies", "scores"):
+    for method in ("cases", "prompt", "judge", "reference", "saved_replies", "scores"):
         assert callable(getattr(Benchmark, method))
 
 
@@ -72,7 +58,7 @@ def test_names():
         (Score, {"metric": "speed", "earned": 1, "possible": 2}),
         (Verdict, {"status": "failed", "reason": "slow", "detail": "very"}),
     ],
-    ids=lambda each: getattr(each, "__name__", ""),
+    ids=lambda value: getattr(value, "__name__", ""),
 )
 def test_fields_by_position_and_by_name(kind, fields):
     for made in (kind(*fields.values()), kind(**fields)):
@@ -91,13 +77,14 @@ def test_node_ids_can_be_pasted(project):
     turns = [{"prompt": "Again.", "rules": ["no-loops"], "reference": "total = sum"}]
     write_lines(project.path / "own.jsonl", [own | {"rules": ["no-comments"], "turns": turns}])
     write_lines(project.path / "samples.jsonl", [row(17, programming_language="java")])
-    *java, python, gate = listed("Items", r"^\| `(ifevalcode::.*?)`")
+    java = ["ifevalcode::test_correctness[java-17]", "ifevalcode::test_instruction[java-17]"]
+    python = "ifevalcode::test_instruction[python-total-turn2-no-loops-epoch3]"
+    gate = "ifevalcode::test_gate"
     assert project.collected(gate, "-m", "ifevalcode and java") == java
     assert project.collected(python, dataset="own.jsonl", model="reference", epochs=3) == [python]
 
 
 def test_fixtures(project):
-    assert len(in_row("Fixtures")) == 4
     project.samples(WRONG)
     project.write(
         "conftest.py",
