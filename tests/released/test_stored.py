@@ -66,6 +66,9 @@ def test_results_2_open_whole(tmp_path, name):
     baseline = PROJECT_2 / f"baselines/{name}.jsonl"
     write_run(tmp_path / "again.jsonl", read_run(baseline))
     for old, new in zip(read_lines(baseline), read_lines(tmp_path / "again.jsonl"), strict=True):
+        for exchange in old.get("exchanges", []):
+            if exchange.pop("saw_instructions", False):  # it is now said of each guidance file
+                exchange["guidance_seen"] = {"AGENTS.md": "text"}
         assert {field: new.get(field) for field in old} == old
 
 

@@ -10,8 +10,7 @@ from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.data.rows import read_rows
 from pytest_ifevalcode.engine.judge import verdict_on
-
-from .support import each_language
+from tests.rules.support import each_language
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 BENCHMARK = IFEvalCode()
