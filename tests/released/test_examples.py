@@ -49,3 +49,8 @@ def test_a_benchmark_whose_baseline_outlives_an_edit_of_its_judge(project):
     gated = project.run(dataset="humaneval.jsonl", model="reference", compare="run.jsonl")
     assert gated.ret == 0
     assert "2 verdicts of the baseline" in said(gated)
+
+
+def test_a_reward_for_a_trainer():
+    done = subprocess.run([sys.executable, PROGRAMS / "reward.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
