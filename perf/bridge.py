@@ -32,7 +32,9 @@ for _ in range({CALLS}):
 
 def requests() -> dict[str, dict[str, Any]]:
     """Each is some 100 kB: 15 tools, a long system prompt, and 20 commands with their output."""
-    system, output, about = "Be careful. " * 1500, "a line of output\n" * 180, "It does it. " * 80
+    system = "Be careful. " * 1500
+    output = "a line of output\n" * 180
+    about = "It does it. " * 80
     schema = {"type": "object", "properties": {"command": {"type": "string"}}}
     tools = [{"name": name, "description": about} for name in ["bash", *"abcdefghijklmn"]]
     functions = [tool | {"parameters": schema} for tool in tools]
@@ -40,7 +42,8 @@ def requests() -> dict[str, dict[str, Any]]:
     chat: list[Any] = [{"role": "system", "content": system}, task]
     items: list[Any] = [task]
     blocks: list[Any] = [task]
-    for name in map("call_{}".format, range(20)):
+    for number in range(20):
+        name = f"call_{number}"
         function = {"name": "bash", "arguments": '{"command": "ls"}'}
         call = {"id": name, "type": "function", "function": function}
         chat.append({"role": "assistant", "content": None, "tool_calls": [call]})
@@ -53,12 +56,12 @@ def requests() -> dict[str, dict[str, Any]]:
     return {
         "/v1/chat/completions": {
             "messages": chat,
-            "tools": [{"type": "function", "function": each} for each in functions],
+            "tools": [{"type": "function", "function": function} for function in functions],
         },
         "/v1/responses": {
             "instructions": system,
             "input": items,
-            "tools": [{"type": "function", **each} for each in functions],
+            "tools": [{"type": "function", **function} for function in functions],
         },
         "/v1/messages": {
             "system": system,
@@ -69,7 +72,8 @@ def requests() -> dict[str, dict[str, Any]]:
 
 
 def direct(url: str, body: dict[str, Any]) -> float:
-    content, seconds = json.dumps(body).encode(), []
+    content = json.dumps(body).encode()
+    seconds = []
     with httpx.Client() as client:
         for _ in range(CALLS):
             started = time.perf_counter()
@@ -85,10 +89,10 @@ def main(sandbox: str = "bubblewrap") -> None:
         settings = Settings.of(
             model="openai/m", api_base=model.url, sandbox=sandbox, docker_base_image=image
         )
-        line = Line(settings, Redactor([]))
+        line = Line(settings.model, settings.calls, Redactor([]))
         floor = direct(model.url, requests()["/v1/chat/completions"])
         print(f"straight to the model: {floor * 1000:.1f} ms")
-        with Runner(settings) as runner:
+        with Runner(settings.sandbox) as runner:
             for path, body in requests().items():
                 job = Job(
                     ["python", "-c", _CLIENT, "@{port}", path],
@@ -98,7 +102,7 @@ def main(sandbox: str = "bubblewrap") -> None:
                 outcome = runner.run(job)
                 if outcome.exit_code:
                     sys.exit(f"{path} did not work: {outcome}")
-                seconds = [float(each) for each in outcome.stdout.split()]
+                seconds = [float(word) for word in outcome.stdout.split()]
                 print(f"{path}: {(statistics.median(seconds) - floor) * 1000:.1f} ms added")
 
 

@@ -1,15 +1,12 @@
 """Coding agents as a source of replies. Each works in a sandbox, and calls the model through us."""
 
-from .choice import Choice, agent_named, chosen_agent
+from .choice import agent_named, chosen_agent
 from .declaration import Agent
-from .fetcher import AgentFetcher
 from .probe import probe_agent
 from .sandboxes import runner_for_agents
 
 __all__ = [
     "Agent",
-    "AgentFetcher",
-    "Choice",
     "agent_named",
     "chosen_agent",
     "probe_agent",

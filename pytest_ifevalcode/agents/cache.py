@@ -1,50 +1,56 @@
-"""Agents' replies on disk. The limits are not in the key, so raising one keeps most of them."""
-
-from __future__ import annotations
+"""How agents' turns are kept on disk. The limits are not in the key, so raising one keeps most."""
 
 from dataclasses import asdict, replace
 
-import msgspec
-
-from ..config.settings import Settings
 from ..core.hashing import digest
-from ..core.replies import Reply
-from ..data.storage import Store
+from ..core.replies import Reply, Request
 from ..models.budget import Budget
-from ..models.cache import ReplyCache, reply_in
-from .limits import Limits
-from .turn import Turn
+from ..models.cache import ReplyFormat
+from .choice import Choice
+from .turn import Limits
 
 
-class TurnCache:
-    def __init__(self, settings: Settings, replies: ReplyCache, budget: Budget) -> None:
-        self._store = Store(settings.cache.folder, "turns")
-        self._replies, self._limits = replies, Limits.of(settings)
-        self._priced = budget.priced
-        self._given_sizes = [settings.model.context_size] if settings.model.context_size else []
+class TurnFormat:
+    """The fetcher's `CacheFormat` for agents. An entry holds a reply and its run's limits."""
 
-    def key(self, turn: Turn) -> str:
-        request = turn.request
-        asked = replace(request, case=replace(request.case, workspace=turn.workspace))
-        return digest(
-            self._replies.key(asked),
-            [turn.agent.script(""), turn.agent.litter, [each.hash for each in turn.toolchains]],
+    section = "turns"
+
+    def __init__(
+        self, choice: Choice, limits: Limits, replies: ReplyFormat, budget: Budget
+    ) -> None:
+        self._choice = choice
+        self._limits = limits
+        self._replies = replies
+        self._budget = budget
+
+    def key(self, request: Request) -> str:
+        """Raises `Fault` if the task names an agent that is not known."""
+        turn = self._choice.turn(request)
+        case = replace(request.case, workspace=turn.workspace)
+        toolchains = [toolchain.hash for toolchain in turn.toolchains]
+        parts: list[object] = [
+            self._replies.key(replace(request, case=case)),
+            [turn.agent.script(""), turn.agent.litter, toolchains],
             turn.workspace.hash,
             [(reply.changes, reply.cut_off) for reply in request.earlier],
-            *self._given_sizes,
-        )
+        ]
+        if self._budget.model.context_size:
+            parts.append(self._budget.model.context_size)
+        return digest(*parts)
 
-    def get(self, turn: Turn) -> Reply | None:
-        entry = self._store.get(self.key(turn))
-        if not isinstance(entry, dict) or not (reply := reply_in(entry.get("reply"))):
+    def to_entry(self, reply: Reply) -> object:
+        return {"limits": asdict(self._limits), "reply": self._replies.to_entry(reply)}
+
+    def from_entry(self, entry: object, request: Request) -> Reply | None:
+        """A turn that ran under other limits is used only if ours would have changed nothing."""
+        if not isinstance(entry, dict):
             return None
-        reply = replace(self._priced(reply), transcript=tuple(map(self._priced, reply.transcript)))
-        same = entry.get("limits") == asdict(self._limits)
-        return reply if same or self._limits.leave_alone([*turn.request.earlier, reply]) else None
-
-    def require_room(self, turn: Turn) -> None:
-        self._store.require_room(self.key(turn))
-
-    def put(self, turn: Turn, reply: Reply) -> None:
-        entry = {"limits": self._limits, "reply": reply}
-        self._store.put(self.key(turn), msgspec.to_builtins(entry, enc_hook=dict))
+        reply = self._replies.from_entry(entry.get("reply"), request)
+        if reply is None:
+            return None
+        steps = tuple(self._budget.priced(step) for step in reply.transcript)
+        reply = replace(reply, transcript=steps)
+        has_same_limits = entry.get("limits") == asdict(self._limits)
+        if has_same_limits or self._limits.allow([*request.earlier, reply]):
+            return reply
+        return None

@@ -1,13 +1,11 @@
 """Finds the agent that the user, or a task, asks for, and the workspace that it is given."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import AgentSettings
 from ..core.errors import Fault, InputError
 from ..core.names import unknown
 from ..core.replies import Request
@@ -23,18 +21,24 @@ _VERSION = re.compile(r"\d+\.\d+\.\d[\w.+-]*")
 
 
 class Choice:
-    def __init__(self, settings: Settings, benchmark: Benchmark, own: Sequence[Agent]) -> None:
-        """Raises `InputError`."""
-        self._settings, self._benchmark, self._own = settings, benchmark, own
-        self._agent = chosen_agent(settings, own) if settings.agent.name else None
+    """Gives each request its agent: the user's, or else the one that its task names."""
+
+    def __init__(self, settings: AgentSettings, benchmark: Benchmark, own: Sequence[Agent]) -> None:
+        """`own` are the agents from the user's hook. Raises `InputError`."""
+        self._settings = settings
+        self._benchmark = benchmark
+        self._own = own
+        self._agent = chosen_agent(settings, own) if settings.name else None
 
     @property
     def description(self) -> dict[str, Any]:
-        """What a comparison should name, if it has changed."""
-        limits = ("agent_max_calls", "agent_max_cost", "agent_timeout")
-        described = {name: self._settings.value_of(name) for name in limits}
-        described["agent"] = self._agent.label if self._agent else "each task's own"
-        return described
+        """What the results file records, so that a comparison can name a change in it."""
+        return {
+            "agent_max_calls": self._settings.max_calls,
+            "agent_max_cost": self._settings.max_cost,
+            "agent_timeout": self._settings.timeout,
+            "agent": self._agent.label if self._agent else "each task's own",
+        }
 
     def turn(self, request: Request) -> Turn:
         """Raises `Fault` if the task cannot be run as asked."""
@@ -51,34 +55,42 @@ class Choice:
         return Turn(agent, request, workspace)
 
 
-def chosen_agent(settings: Settings, own: Sequence[Agent]) -> Agent:
-    """From NAME, NAME@VERSION or cmd:COMMAND, with the user's scripts. Raises `InputError`."""
+def chosen_agent(settings: AgentSettings, own: Sequence[Agent]) -> Agent:
+    """Return the agent of --ifevalcode-agent, with the user's scripts. Raises `InputError`."""
     require_declarations(own)
-    written, paths = settings.agent.name, settings.agent.files
     try:
-        if not written.lower().startswith(OWN_COMMAND):
-            agent = agent_named(written, own)
-        elif command := written[len(OWN_COMMAND) :].strip():
-            agent = Agent(OWN_COMMAND + command, command)
-        else:
-            raise ValueError("give the agent's command, as cmd:COMMAND")
+        agent = _parse_agent(settings.name, own)
     except ValueError as error:
         raise InputError(f"--ifevalcode-agent: {error}") from None
-    if len({path.name for path in paths}) < len(paths):
+    file_names = {path.name for path in settings.files}
+    if len(file_names) < len(settings.files):
         raise InputError("--ifevalcode-agent-file: two files have one name")
-    scripts = {f"commands/{path.name}": read_text(path).replace("\r\n", "\n") for path in paths}
-    return replace(agent, files={**agent.files, **scripts})
+    files = dict(agent.files)
+    for path in settings.files:
+        files[f"commands/{path.name}"] = read_text(path).replace("\r\n", "\n")
+    return replace(agent, files=files)
+
+
+def _parse_agent(written: str, own: Sequence[Agent]) -> Agent:
+    if not written.lower().startswith(OWN_COMMAND):
+        return agent_named(written, own)
+    command = written[len(OWN_COMMAND) :].strip()
+    if not command:
+        raise ValueError("give the agent's command, as cmd:COMMAND")
+    return Agent(OWN_COMMAND + command, command)
 
 
 def agent_named(written: str, own: Sequence[Agent]) -> Agent:
-    """Never a command, as a data set may have written it."""
-    known = {each.name.lower(): each for each in (*AGENTS, *own)}
+    """Find NAME or NAME@VERSION. A command is refused, as a data set may have written it."""
+    known = {agent.name.lower(): agent for agent in [*AGENTS, *own]}
     name, at, version = written.partition("@")
-    if (agent := known.get(name.lower())) is None:
+    agent = known.get(name.lower())
+    if agent is None:
         raise ValueError(unknown("agent", name, [*known, f"{OWN_COMMAND}COMMAND"]))
     if not at:
         return agent
-    if not any("{version}" in each for each in (*agent.npm, *agent.pip, *agent.conda)):
+    packages = [*agent.npm, *agent.pip, *agent.conda]
+    if not any("{version}" in package for package in packages):
         raise ValueError(f"{agent.name} has no package whose version could be chosen")
     if not _VERSION.fullmatch(version):
         raise ValueError(f"{version!r} is not one whole version, as in {agent.label}")

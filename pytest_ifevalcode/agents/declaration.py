@@ -1,7 +1,5 @@
 """What is known of one coding agent: how it is installed, and how it is started."""
 
-from __future__ import annotations
-
 import functools
 import re
 import shlex
@@ -12,13 +10,16 @@ from ..core.errors import InputError
 from ..core.jobs import Toolchain
 
 OWN_COMMAND = "cmd:"
-_NODE, _PYTHON = ("nodejs ==22.22.3",), ("python ==3.12.15", "pip", "libstdcxx")
+_NODE = ("nodejs ==22.22.3",)
+_PYTHON = ("python ==3.12.15", "pip", "libstdcxx")
 # The prompt comes by stdin, as placeholders in it must not be filled in.
 _READ_PROMPT = 'export IFEVALCODE_PROMPT="$(cat)"'
 
 
 @dataclass(frozen=True)
 class Agent:
+    """A built-in agent, or one that the hook `pytest_ifevalcode_agents` declares."""
+
     name: str
     command: str
     """Bash, run in the workspace. Beside what `cmd:` gets, it has `$agent` and `$model`."""
@@ -26,7 +27,7 @@ class Agent:
     """What `{version}` stands for in the packages, unless the user asks for NAME@VERSION."""
     npm: Sequence[str] = ()
     pip: Sequence[str] = ()
-    """Each brings its own Node or Python, in `$agent/bin`, which is kept off the PATH."""
+    """npm and pip packages bring their own Node or Python, in `$agent/bin`, off the PATH."""
     conda: Sequence[str] = ()
     files: Mapping[str, str] = field(default_factory=dict)
     """Texts by their paths in `$agent`. Those in `commands/` are on the PATH, after all else."""
@@ -45,32 +46,44 @@ class Agent:
 
     @functools.cached_property
     def toolchain(self) -> Toolchain | None:
-        def pinned(packages: Sequence[str]) -> tuple[str, ...]:
-            return tuple(each.replace("{version}", self.version) for each in packages)
-
-        conda = (*_NODE * bool(self.npm), *_PYTHON * bool(self.pip), *pinned(self.conda))
+        """What must be installed for the agent. A bare command needs nothing."""
+        conda: list[str] = []
+        if self.npm:
+            conda += _NODE
+        if self.pip:
+            conda += _PYTHON
+        conda += self._pinned(self.conda)
         if not (conda or self.files or self.setup):
             return None
         return Toolchain(
             f"agent-{self.name.partition(':')[0]}",
-            conda=conda,
-            pip=pinned(self.pip),
-            npm=pinned(self.npm),
+            conda=tuple(conda),
+            pip=self._pinned(self.pip),
+            npm=self._pinned(self.npm),
             files=tuple(self.files.items()),
             setup=f"[ ! -d commands ] || chmod +x commands/*\n{self.setup}",
         )
 
     def script(self, model: str) -> str:
-        """All that is run. An agent that knows the model by name picks its prompts by it."""
+        """Return the whole start script. An agent may pick its prompts by the model's name."""
         lines = [f"model={shlex.quote(model.rpartition('/')[2])}"]
         if self.toolchain:
             lines.append(f'agent="@{{{self.toolchain.name}}}"')
             lines.append('PATH=${PATH/"$agent/bin:"/}:$agent/commands')
         return "\n".join([_READ_PROMPT, *lines, self.command])
 
+    def _pinned(self, packages: Sequence[str]) -> tuple[str, ...]:
+        return tuple(package.replace("{version}", self.version) for package in packages)
+
+
+def precompile(modules: str) -> str:
+    """Return a `setup` that imports a Python agent once, so that no start compiles it again."""
+    program = f"import litellm, openai.resources, {modules}"
+    return f"LITELLM_LOCAL_MODEL_COST_MAP=True bin/python -I -c '{program}'"
+
 
 def require_declarations(agents: Sequence[object]) -> None:
-    """For what a hook gave, whose names become those of folders."""
+    """Check the agents that a hook gave. Their names become the names of folders."""
     for agent in agents:
         if not isinstance(agent, Agent) or not re.fullmatch(r"\w[\w.-]*", agent.name):
             raise InputError(

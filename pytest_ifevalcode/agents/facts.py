@@ -1,7 +1,5 @@
 """What an agent is told of its model, so that it can be set up as its users would set it up."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Tries an agent with no model: it must start, and put its task into a request."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ..core.jobs import Sandbox

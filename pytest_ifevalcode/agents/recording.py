@@ -1,7 +1,5 @@
 """Puts the sandbox's trace of an agent's job beside the model's calls, for the rules of conduct."""
 
-from __future__ import annotations
-
 import posixpath
 from dataclasses import replace
 from typing import Any

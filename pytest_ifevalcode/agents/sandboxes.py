@@ -1,7 +1,5 @@
 """A new sandbox for each turn of an agent, and the end of them all."""
 
-from __future__ import annotations
-
 import contextlib
 import threading
 from collections.abc import Iterator
@@ -16,17 +14,20 @@ from .turn import Turn
 
 
 class CannotInstall(Fault):
-    """The agent, or something else that its sandbox must hold."""
+    """The agent, or something else that its sandbox must hold, could not be installed."""
 
 
 def runner_for_agents(settings: SandboxSettings, notify: Notify) -> Runner:
-    """The time limit for answers is not an agent's."""
+    """Return a runner without the time limit for answers, as an agent has its own."""
     return Runner(replace(settings, timeout=None), notify)
 
 
 class Sandboxes:
+    """The agents' source opens one for each turn, and closes them all when the run ends."""
+
     def __init__(self, settings: SandboxSettings, notify: Notify) -> None:
-        self._settings, self._notify = settings, notify
+        self._settings = settings
+        self._notify = notify
         self._preparing = threading.Lock()
         self._prepared: dict[str, Runner] = {}
         """One for each agent, as a runner that has failed to install is of no more use."""
@@ -60,6 +61,7 @@ class Sandboxes:
 
     def close(self) -> None:
         with self._lock:
-            self._closed, running = True, list(self._open)
+            self._closed = True
+            running = list(self._open)
         for runner in running:
             runner.abandon()

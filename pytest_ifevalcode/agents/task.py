@@ -1,7 +1,5 @@
 """What an agent is asked, and what is taken for its answer where no repository is edited."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Mapping

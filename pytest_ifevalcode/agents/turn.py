@@ -1,8 +1,6 @@
 """One turn of an agent: the job that starts it, and the reply that is made of what it did."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -10,13 +8,13 @@ from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Sandbox, Toolchain
 from ..core.replies import Reply, Request
 from ..core.service import Service
+from ..core.steps import Step
 from ..core.workspaces import Workspace
 from ..languages import LANGUAGES
 from ..sandbox.toolchains import log_end
 from .bridge import Bridge, Line
 from .declaration import Agent
 from .facts import ModelFacts
-from .limits import Limits
 from .recording import Recording
 from .task import answer_of, system_of, task_of
 
@@ -66,33 +64,69 @@ def job_of(
 
 
 @dataclass(frozen=True)
+class Limits:
+    """How far an agent may go on one sample, over all the turns of its conversation."""
+
+    calls: int
+    cost: float | None
+    seconds: float
+    memory: int
+
+    def seconds_left(self, replies: Sequence[Reply]) -> float:
+        return self.seconds - sum(reply.seconds or 0 for reply in replies)
+
+    def allow(self, replies: Sequence[Reply]) -> bool:
+        """Whether the last of these turns ended by itself, and would under these limits too."""
+        costs = []
+        for reply in replies:
+            costs += [step.cost for step in reply.transcript if step.role == "assistant"]
+        if replies[-1].cut_off or len(costs) > self.calls or self.seconds_left(replies) <= 0:
+            return False
+        if self.cost is None:
+            return True
+        known_costs = [cost for cost in costs if cost is not None]
+        return known_costs == costs and sum(known_costs[:-1]) < self.cost
+
+
+@dataclass(frozen=True)
 class Turn:
+    """One start of an agent, for one request."""
+
     agent: Agent
     request: Request
     workspace: Workspace
-    """As the first turn found it."""
+    """The workspace as the first turn found it."""
 
     @property
     def toolchains(self) -> list[Toolchain]:
-        """With no repository, it gets the language's, so that it can try its code."""
-        case, own = self.request.case, self.agent.toolchain
-        language = None if case.workspace else LANGUAGES.get(case.language)
-        return [*(language.toolchains if language else ()), *([own] if own else [])]
+        """With no repository, the agent gets the language's too, so that it can try its code."""
+        case = self.request.case
+        toolchains: list[Toolchain] = []
+        if not case.workspace and case.language in LANGUAGES:
+            toolchains += LANGUAGES[case.language].toolchains
+        if self.agent.toolchain:
+            toolchains.append(self.agent.toolchain)
+        return toolchains
 
     def run(self, sandbox: Sandbox, line: Line, model: ModelFacts, limits: Limits) -> Reply:
-        """Raises `Fault` if its work must not be judged."""
-        request, earlier = self.request, self.request.earlier
+        """Run the agent to its end. Raises `Fault` if its work must not be judged."""
+        request = self.request
+        earlier = request.earlier
+        earlier_steps: list[Step] = []
+        for earlier_reply in earlier:
+            earlier_steps += earlier_reply.transcript
         bridge = Bridge(
             line,
             request.parameters,
             max_calls=limits.calls,
             max_cost=limits.cost,
-            earlier=[step for reply in earlier for step in reply.transcript],
+            earlier=earlier_steps,
             system=system_of(request),
         )
         recording = Recording(bridge)
         files = earlier[-1].changes if earlier else {}
-        if (seconds := limits.seconds_left(earlier)) <= 0:
+        seconds = limits.seconds_left(earlier)
+        if seconds <= 0:
             outcome = Outcome(0, exceeded="time", changes=files)
         else:
             job = job_of(self.agent, model, task_of(request), self.workspace, recording, seconds)
@@ -119,10 +153,14 @@ class Turn:
         return self.agent.is_command and outcome.exit_code == 0
 
     def _without_litter(self, changes: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
-        patterns = (*_ANY_AGENTS_LITTER, *self.agent.litter)
-        return {
-            path: content
-            for path, content in sorted(changes.items())
-            if path in self.workspace.snapshot.entries
-            or not any(fnmatchcase(name, each) for name in path.split("/") for each in patterns)
-        }
+        kept = {}
+        for path, content in sorted(changes.items()):
+            if path in self.workspace.snapshot.entries or not self._is_litter(path):
+                kept[path] = content
+        return kept
+
+    def _is_litter(self, path: str) -> bool:
+        for pattern in [*_ANY_AGENTS_LITTER, *self.agent.litter]:
+            if any(fnmatchcase(name, pattern) for name in path.split("/")):
+                return True
+        return False

@@ -1,21 +1,24 @@
 """Step 2: chooses where the replies come from, and opens the broker that fetches them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
-from ..agents import Agent, AgentFetcher, Choice
+from ..agents import Agent
 from ..agents.bridge import Line
-from ..config.settings import Settings
+from ..agents.cache import TurnFormat
+from ..agents.choice import Choice
+from ..agents.sandboxes import Sandboxes
+from ..agents.source import AgentSource
+from ..agents.turn import Limits
+from ..config.settings import REPLAY_PREFIX, ModelSettings, Settings
 from ..core.checks import Case
 from ..core.errors import InputError
 from ..core.replies import without_header_values
 from ..guidance import describe_options, given_options
 from ..models.broker import Broker
-from ..models.cache import ReplyCache
+from ..models.cache import ReplyFormat
+from ..models.caller import ModelSource, Provider
 from ..models.catalog import cautions, may_have_cost
 from ..models.client import Client
 from ..models.credentials import Redactor, headers_in
@@ -28,6 +31,9 @@ from ..models.reference import Reference
 from ..models.replay import Replay, ResultsReader
 from ..samples.benchmark import Benchmark
 from ..sandbox.toolchains import Notify
+
+_REFERENCE = "reference"
+_REPLAY_WITHOUT_FILE = ("replay", REPLAY_PREFIX)
 
 
 def open_broker(
@@ -42,92 +48,109 @@ def open_broker(
 ) -> Broker:
     """Check the model's options and return its broker. No call is made and no thread started."""
     _require_calls_for_refresh(settings)
-    addresses = endpoints(settings)
+    model = settings.model
+    addresses = endpoints(model)
     redactor = Redactor(addresses)
-    prompter = Prompter(settings, benchmark, redactor)
-    description: dict[str, Any] = {
-        "model": _name(settings),
-        "endpoint": None,
-        "parameters": without_header_values(prompter.parameters),
-        "revision": settings.model.revision,
-        "system_prompt": prompter.system and redactor.setting(prompter.system),
-    }
+    prompter = Prompter(model, benchmark, redactor)
+    description = _describe(model, prompter.parameters)
+    description["revision"] = model.revision
+    description["system_prompt"] = redactor.setting(prompter.system) if prompter.system else None
     cases = list(cases)
-    unused = (
-        [f"{settings.model.name} needs no agent, so none is run"] if settings.agent.name else []
-    )
-    if custom is None and settings.model.name == "reference":
-        return Broker(prompter, Reference(benchmark, cases), description, unused)
-    if custom is None and settings.model.name.partition(":")[0] == "replay":
-        path = settings.model.replayed
+
+    if custom is None and _makes_no_calls(model):
+        unused = [f"{model.name} needs no agent, so none is run"] if settings.agent.name else []
+        if model.name == _REFERENCE:
+            return Broker(prompter, Reference(benchmark, cases), description, unused)
+        path = model.replayed
         if not path:
             raise InputError("--ifevalcode-model: give the file of saved replies, as replay:PATH")
-        description["model"] = f"replay:{path.name}"
+        description["model"] = REPLAY_PREFIX + path.name
         replay = Replay(path, benchmark, settings.samples, saved)
         prompter.for_agent = replay.by_agent
         return Broker(prompter, replay, description, unused)
 
-    description["endpoint"] = ", ".join(map(shown, addresses)) or None
+    if addresses:
+        description["endpoint"] = ", ".join(shown(address) for address in addresses)
+    description |= describe_options(settings.guidance)
     redactor = redactor.knowing(headers_in(prompter.parameters), all_secret=True)
-    cache = ReplyCache(settings, addresses)
-    prompter.for_agent = bool(settings.agent.name) or any(map(benchmark.agent, cases))
+    prompter.for_agent = bool(settings.agent.name) or any(benchmark.agent(case) for case in cases)
     _require_agent_to_fit(settings, prompter.for_agent, custom)
     _require_guidance_to_apply(settings, cases)
-    description |= describe_options(settings.guidance)
-    if custom is not None:
-        own = Custom(custom, redactor, settings.calls.request_timeout)
-        return Broker(prompter, Fetcher(settings, own, cache), description)
-    _require_price(settings, "max_cost")
+    warnings = []
+    if custom is None and not settings.cache.offline:
+        _require_price(model, settings.calls.max_cost, "max-cost")
+        if prompter.for_agent:
+            _require_price(model, settings.agent.max_cost, "agent-max-cost")
+        warnings = list(cautions(model.name, prompter.parameters))
+
+    replies = ReplyFormat(model, addresses)
     if prompter.for_agent:
-        _require_price(settings, "agent_max_cost")
-    warnings = (
-        [] if settings.cache.offline else list(cautions(settings.model.name, prompter.parameters))
-    )
-    if not prompter.for_agent:
-        fetcher = Fetcher(settings, Client(settings, redactor), cache)
-        return Broker(prompter, fetcher, description, warnings)
-    choice = Choice(settings, benchmark, agents)
-    description |= choice.description
-    description["agent"] = redactor.setting(description["agent"])
-    source = AgentFetcher(settings, choice, Line(settings, redactor), cache, notify)
-    return Broker(prompter, source, description, warnings)
+        choice = Choice(settings.agent, benchmark, agents)
+        description |= choice.description
+        description["agent"] = redactor.setting(description["agent"])
+        fetcher = _agent_fetcher(settings, choice, replies, redactor, notify)
+    else:
+        provider = _provider(settings, model, redactor, custom, Client)
+        fetcher = Fetcher(ModelSource(provider, model, settings.calls), replies, settings.cache)
+    return Broker(prompter, fetcher, description, warnings)
 
 
 def open_grader(settings: Settings, custom: OwnModel | None = None) -> ModelGrader:
-    """As `open_broker`, for the model that grades."""
+    """Check the grader's options and return it. No call is made and no thread started."""
     _require_calls_for_refresh(settings)
-    settings = replace(settings, model=settings.grader_model)
-    if custom is None and settings.model.name.partition(":")[0] in ("reference", "replay"):
+    model = settings.grader_model
+    if custom is None and _makes_no_calls(model):
         raise InputError("--ifevalcode-grader must be a model that can be called")
-    addresses, parameters = endpoints(settings, "grader-api-base"), dict(settings.model.param)
+    addresses = endpoints(model, "grader-api-base")
+    parameters = dict(model.param)
     redactor = Redactor(addresses)
     for name, value in parameters.items():
         check_parameter(name, value, redactor, "grader-param")
     redactor = redactor.knowing(headers_in(parameters), all_secret=True)
-    description = {
-        "model": _name(settings),
-        "endpoint": settings.model.api_base and shown(settings.model.api_base),
-        "parameters": without_header_values(parameters),
-    }
-    cache = ReplyCache(settings, addresses)
+    description = _describe(model, parameters)
+    if model.api_base:
+        description["endpoint"] = shown(model.api_base)
+    warnings = []
+    if custom is None and not settings.cache.offline:
+        _require_price(model, settings.calls.max_cost, "max-cost", "grader-price")
+        warnings = list(cautions(model.name, parameters, "grader-param"))
+    provider = _provider(settings, model, redactor, custom, StructuredClient)
+    source = ModelSource(provider, model, settings.calls)
+    fetcher = Fetcher(source, ReplyFormat(model, addresses), settings.cache)
+    return ModelGrader(fetcher, parameters, description, warnings)
+
+
+def _provider(
+    settings: Settings,
+    model: ModelSettings,
+    redactor: Redactor,
+    custom: OwnModel | None,
+    client_class: type[Client],
+) -> Provider:
     if custom is not None:
-        own = Custom(custom, redactor, settings.calls.request_timeout)
-        grader = ModelGrader(settings, own, cache, description)
-    else:
-        _require_price(settings, "max_cost", "grader-price")
-        warnings = (
-            []
-            if settings.cache.offline
-            else cautions(settings.model.name, parameters, "grader-param")
-        )
-        client = StructuredClient(settings, redactor)
-        grader = ModelGrader(settings, client, cache, description, list(warnings))
-    return grader
+        return Custom(custom, redactor, settings.calls.request_timeout)
+    return client_class(model, settings.calls.request_timeout, redactor)
 
 
-def _name(settings: Settings) -> str:
-    """A server may name a model by the folder that it was loaded from."""
-    return re.sub(r"^([\w-]+/)?/.*/(?=.)", r"\1", settings.model.name)
+def _agent_fetcher(
+    settings: Settings, choice: Choice, replies: ReplyFormat, redactor: Redactor, notify: Notify
+) -> Fetcher:
+    agent = settings.agent
+    limits = Limits(agent.max_calls, agent.max_cost, agent.timeout, settings.sandbox.memory)
+    line = Line(settings.model, settings.calls, redactor)
+    source = AgentSource(agent, choice, limits, line, Sandboxes(settings.sandbox, notify))
+    return Fetcher(source, TurnFormat(choice, limits, replies, line.budget), settings.cache)
+
+
+def _makes_no_calls(model: ModelSettings) -> bool:
+    return model.name == _REFERENCE or model.name in _REPLAY_WITHOUT_FILE or bool(model.replayed)
+
+
+def _describe(model: ModelSettings, parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return what the results file records of any model."""
+    # A server may name a model by the folder that it was loaded from, which is left out.
+    name = re.sub(r"^([\w-]+/)?/.*/(?=.)", r"\1", model.name)
+    return {"model": name, "endpoint": None, "parameters": without_header_values(parameters)}
 
 
 def _require_calls_for_refresh(settings: Settings) -> None:
@@ -158,11 +181,13 @@ def _require_guidance_to_apply(settings: Settings, cases: Sequence[Case]) -> Non
     raise InputError(f"{options[0]} needs {agent}samples that have a 'repo'")
 
 
-def _require_price(settings: Settings, limit: str, option: str = "price") -> None:
-    if settings.value_of(limit) is None or settings.model.price or settings.cache.offline:
+def _require_price(
+    model: ModelSettings, limit: float | None, limit_option: str, price_option: str = "price"
+) -> None:
+    """A limit on cost cannot be kept for a model whose price is unknown."""
+    if limit is None or model.price or may_have_cost(model.name):
         return
-    if not may_have_cost(settings.model.name):
-        raise InputError(
-            f"--ifevalcode-{limit.replace('_', '-')}: the price of {settings.model.name} is not "
-            f"known; give --ifevalcode-{option}=INPUT,OUTPUT in US dollars per million tokens"
-        )
+    raise InputError(
+        f"--ifevalcode-{limit_option}: the price of {model.name} is not known; "
+        f"give --ifevalcode-{price_option}=INPUT,OUTPUT in US dollars per million tokens"
+    )

@@ -1,7 +1,5 @@
 """Reads a provider's successful response. It is a reply only if it is known to have ended well."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace

@@ -8,13 +8,13 @@ import itertools
 import threading
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Exchange, Model, Reply, Request, Usage
 from ..guidance import with_guidance_noted
-from .fetcher import PaidSource
+from .fetcher import Fetcher
 from .prompts import Prompter
 
 _URGENT = -1
@@ -29,8 +29,9 @@ class _Conversation:
     case: Case
     epoch: int
     rank: int
-    """The lowest is fetched first."""
+    """The conversation with the lowest rank is fetched first."""
     wanted: int = 0
+    """The last turn that an item needs."""
     exchanges: list[Exchange] = field(default_factory=list)
     fault: Fault | None = None
     """Why the next turn has no reply."""
@@ -38,6 +39,7 @@ class _Conversation:
 
     @property
     def settled(self) -> int:
+        """How many turns have a reply or a fault."""
         return self.wanted if self.fault else len(self.exchanges)
 
 
@@ -52,23 +54,23 @@ class _Call:
 
 
 class Broker:
-    """Lives in the controller. Any thread may call any method."""
+    """Gives the engine each item's replies. It lives in the controller, and is thread-safe."""
 
     def __init__(
         self,
         prompter: Prompter,
-        source: PaidSource | Model,
+        source: Fetcher | Model,
         description: dict[str, Any],
         warnings: Sequence[str] = (),
     ) -> None:
-        """A source that is not a `PaidSource` has its replies at hand, and is asked directly."""
+        """A source that is not a `Fetcher` has its replies at hand, and is asked directly."""
         self.description = description
         self.warnings = warnings
         """What the user should know of the model before it is called."""
         self._prompter = prompter
         self._source = source
-        self._fetcher = source if isinstance(source, PaidSource) else None
-        self.budget = self._fetcher.budget if self._fetcher else None
+        self._fetcher = source if isinstance(source, Fetcher) else None
+        self.budget = self._fetcher.source.budget if self._fetcher else None
         self._lock = threading.RLock()
         self._queued = threading.Condition(self._lock)
         self._answered = threading.Condition(self._lock)
@@ -76,9 +78,14 @@ class Broker:
         self._calls: dict[Hashable, _Call] = {}
         self._queue: list[tuple[int, int, _Call]] = []
         self._arrivals = itertools.count()
-        self._threads = self._replies = self._cached = self._done = self._planned = 0
+        self._threads = 0
+        self._replies = 0
+        self._cached = 0
+        self._turns_settled = 0
+        self._turns_wanted = 0
         self._dropped: set[str] = set()
-        self._cleared = self._closed = False
+        self._cleared = False
+        self._closed = False
 
     def plan(self, wanted: Iterable[tuple[Case, int, int]]) -> None:
         """Take (case, epoch, last turn needed), in the order in which the items will run."""
@@ -103,14 +110,15 @@ class Broker:
             raise copy.copy(conversation.fault or _ended())
 
     def clear_for_calls(self) -> None:
+        """Let paid calls start. The engine calls this once the probes have passed."""
         with self._lock:
             self._cleared = True
-            self._staff()
+            self._start_threads()
 
     def stop(self, fault: Fault) -> None:
         """Start no more calls: each reply that would need one raises `fault`."""
         if self._fetcher:
-            self._fetcher.stop(fault)
+            self._fetcher.source.stop(fault)
         self.clear_for_calls()  # the threads now only hand out the fault
 
     def close(self, grace: float = 2) -> None:
@@ -120,13 +128,12 @@ class Broker:
             self._queued.notify_all()
             self._answered.notify_all()
         if self._fetcher:
-            self._fetcher.stop(_ended())
-            self._fetcher.finish(grace)
+            self._fetcher.close(_ended(), grace)
 
     @property
     def usage(self) -> Usage:
         with self._lock:
-            spent = self._fetcher.usage if self._fetcher else Usage()
+            spent = self.budget.usage if self.budget else Usage()
             dropped = sorted(self._dropped)
             return replace(
                 spent, replies=self._replies, cached=self._cached, dropped_parameters=dropped
@@ -136,7 +143,7 @@ class Broker:
     def progress(self) -> tuple[int, int]:
         """The turns that have a reply or a fault, and all the turns that are wanted."""
         with self._lock:
-            return self._done, self._planned
+            return self._turns_settled, self._turns_wanted
 
     def _want(self, case: Case, epoch: int, turn: int) -> _Conversation:
         fresh = _Conversation(case, epoch, rank=len(self._conversations))
@@ -144,24 +151,25 @@ class Broker:
         if turn > conversation.wanted:
             more = turn - conversation.wanted
             conversation.wanted = turn
-            self._planned += more
+            self._turns_wanted += more
             if conversation.fault:
-                self._done += more
+                self._turns_settled += more
             elif not conversation.awaited:
                 self._advance(conversation)
         return conversation
 
     def _advance(self, conversation: _Conversation) -> None:
         """Take the conversation as far as it goes without waiting."""
-        before, exchanges = conversation.settled, conversation.exchanges
+        settled_before = conversation.settled
+        exchanges = conversation.exchanges
         conversation.awaited = None
         while conversation.settled < conversation.wanted:
             try:
                 request = self._prompter.request(conversation.case, conversation.epoch, exchanges)
+                call = self._call_for(request)
             except Fault as fault:
                 conversation.fault = fault
                 break
-            call = self._call_for(request)
             if call.result is None:
                 conversation.awaited = call
                 call.waiting.append(conversation)
@@ -171,23 +179,33 @@ class Broker:
                 conversation.fault = call.result
             else:
                 exchanges.append(Exchange(request.turn, request.messages, call.result))
-        self._done += conversation.settled - before
+        self._turns_settled += conversation.settled - settled_before
 
     def _call_for(self, request: Request) -> _Call:
         key: Hashable = (request.case.id, request.case.variant, request.epoch, request.turn)
         if self._fetcher:
             key = self._fetcher.key(request)
-        if key not in self._calls:
-            call = self._calls[key] = _Call(request)
-            try:
-                if not self._fetcher:
-                    self._settle(call, cast(Model, self._source).complete(request))
-                elif reply := self._fetcher.cached(request):
-                    self._settle(call, reply)
-                    self._cached += 1
-            except Fault as fault:
-                self._settle(call, fault)
-        return self._calls[key]
+        if key in self._calls:
+            return self._calls[key]
+        call = _Call(request)
+        self._calls[key] = call
+        try:
+            reply = self._reply_at_hand(request)
+        except Fault as fault:
+            self._settle(call, fault)
+        else:
+            if reply:
+                self._settle(call, reply)
+        return call
+
+    def _reply_at_hand(self, request: Request) -> Reply | None:
+        """Return the reply if it costs nothing: a cached, replayed or reference one."""
+        if not isinstance(self._source, Fetcher):
+            return self._source.complete(request)
+        reply = self._source.cached(request)
+        if reply:
+            self._cached += 1
+        return reply
 
     def _settle(self, call: _Call, result: Reply | Fault) -> None:
         if self._fetcher and isinstance(result, Reply):
@@ -205,13 +223,13 @@ class Broker:
         if not call.started:
             heapq.heappush(self._queue, (rank, next(self._arrivals), call))
             self._queued.notify()
-            self._staff()
+            self._start_threads()
 
-    def _staff(self) -> None:
+    def _start_threads(self) -> None:
         if not self._fetcher or not self._queue or self._closed:
             return
-        self._fetcher.warm_up()
-        needed = min(self._fetcher.connections, self._threads + len(self._queue))
+        self._fetcher.source.warm_up()
+        needed = min(self._fetcher.source.connections, self._threads + len(self._queue))
         while self._cleared and self._threads < needed:
             self._threads += 1
             # Daemons, since a call cannot be cancelled and must not hold up the exit.
@@ -219,8 +237,11 @@ class Broker:
                 target=self._work, args=(self._fetcher,), name="ifevalcode-model", daemon=True
             ).start()
 
-    def _work(self, fetcher: PaidSource) -> None:
-        while call := self._next_call():
+    def _work(self, fetcher: Fetcher) -> None:
+        while True:
+            call = self._next_call()
+            if call is None:
+                return
             result = fetcher.fetch(call.request)
             with self._lock:
                 self._settle(call, result)
@@ -234,7 +255,7 @@ class Broker:
                 self._queued.wait_for(lambda: self._queue or self._closed)
                 if self._closed:
                     return None
-                *_, call = heapq.heappop(self._queue)
+                _rank, _arrival, call = heapq.heappop(self._queue)
                 if not call.started:
                     call.started = True
                     return call

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import threading
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from ..config.settings import Settings
+from ..config.settings import CallSettings, ModelSettings
 from ..core.errors import FatalFault
 from ..core.replies import Reply, Usage
 from ..core.steps import Step
@@ -15,80 +15,93 @@ from .prices import given_price
 _Spent = TypeVar("_Spent", Reply, Step)
 
 
+class _Limit(NamedTuple):
+    option: str
+    spent: float
+    allowed: float
+
+
 class Budget:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._lock = threading.Lock()
-        self._unmeasured = False
-        self._sharers = [self]
+    """One model's spending. The throttle asks it whether another call may start."""
+
+    def __init__(self, model: ModelSettings, limits: CallSettings) -> None:
+        self.model = model
+        self.limits = limits
         self.usage = Usage()
-        """Replaced as a whole, so it can be read without the lock."""
+        """This is replaced as a whole, so it can be read without the lock."""
+        self.has_unmeasured_reply = False
+        self._lock = threading.Lock()
+        self._sharers = [self]
 
     def share(self, other: Budget) -> None:
         """From now on the limits hold for the two together. Each keeps its own usage and price."""
         self._sharers = other._sharers = [self, other]
 
     def priced(self, reply: _Spent) -> _Spent:
-        """With its cost at the user's price, if there is one."""
-        measured = reply.input_tokens or reply.output_tokens
-        if not measured or not self._settings.model.price:
+        """Return the reply with its cost at the user's price, if the user gave one."""
+        if not _is_measured(reply) or not self.model.price:
             return reply
-        price = given_price(self._settings.model.name, self._settings.model.price)
+        price = given_price(self.model.name, self.model.price)
         return replace(reply, cost=price.cost(reply))
 
     def charge(self, reply: Reply) -> Reply:
         """Count the reply, and return it priced."""
-        measured = bool(reply.input_tokens or reply.output_tokens)
         reply = self.priced(reply)
+        # A prompt that a content filter turned away is known to have taken nothing.
+        was_free = not reply.text and not reply.truncated and reply.cost == 0
+        call = Usage(
+            calls=1,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cost=reply.cost,
+        )
         with self._lock:
-            used = self.usage
-            # A prompt that a content filter turned away is known to have taken nothing.
-            self._unmeasured |= not measured and bool(
-                reply.text or reply.truncated or reply.cost != 0
-            )
-            self.usage = Usage(
-                calls=used.calls + 1,
-                input_tokens=used.input_tokens + reply.input_tokens,
-                output_tokens=used.output_tokens + reply.output_tokens,
-                cost=None if used.cost is None or reply.cost is None else used.cost + reply.cost,
-            )
+            if not _is_measured(reply) and not was_free:
+                self.has_unmeasured_reply = True
+            self.usage = Usage.total([self.usage, call])
         return reply
 
     def fault(self) -> FatalFault | None:
-        """Why no further call may start."""
-        unmeasured = any(each._unmeasured for each in self._sharers)  # noqa: SLF001
-        unpriced = any(each.usage.cost is None for each in self._sharers)
-        if self._settings.calls.max_total_tokens is not None and unmeasured:
+        """Return why no further call may start, or None if one may."""
+        used = self._shared_usage()
+        is_unmeasured = any(budget.has_unmeasured_reply for budget in self._sharers)
+        if self.limits.max_total_tokens is not None and is_unmeasured:
             return FatalFault("--ifevalcode-max-total-tokens cannot be kept: a reply had no usage")
-        if self._settings.calls.max_cost is not None and unpriced:
+        if self.limits.max_cost is not None and used.cost is None:
             return FatalFault("--ifevalcode-max-cost cannot be kept: a reply had no usage or price")
-        for option, spent, limit in self._limits():
-            if spent >= limit:
+        for option, spent, allowed in self._limits_on(used):
+            if spent >= allowed:
                 return FatalFault(
-                    f"--ifevalcode-{option}={limit:.10g} was reached, with {spent:.10g} used; "
+                    f"--ifevalcode-{option}={allowed:.10g} was reached, with {spent:.10g} used; "
                     "the replies so far are cached, so another run goes on from here"
                 )
         return None
 
     def has_room(self, in_flight: int) -> bool:
-        """Whether a limit would still be ahead once the calls in flight have taken the average.
+        """Whether every limit would still be ahead if the calls in flight took the average.
 
         So the first call goes alone, and a run overshoots by about one reply.
         """
-        calls = sum(each.usage.calls for each in self._sharers)
-        return not in_flight or all(
-            calls and spent + in_flight * spent / calls < limit
-            for _, spent, limit in self._limits()
-        )
+        if not in_flight:
+            return True
+        used = self._shared_usage()
+        for _, spent, allowed in self._limits_on(used):
+            if not used.calls or spent + in_flight * spent / used.calls >= allowed:
+                return False
+        return True
 
-    def _limits(self) -> list[tuple[str, float, float]]:
-        used, settings = Usage.total([each.usage for each in self._sharers]), self._settings
-        every = [
-            ("max-cost", used.cost or 0, settings.calls.max_cost),
-            (
-                "max-total-tokens",
-                used.input_tokens + used.output_tokens,
-                settings.calls.max_total_tokens,
-            ),
-        ]
-        return [(option, spent, limit) for option, spent, limit in every if limit is not None]
+    def _shared_usage(self) -> Usage:
+        return Usage.total([budget.usage for budget in self._sharers])
+
+    def _limits_on(self, used: Usage) -> list[_Limit]:
+        limits = []
+        if self.limits.max_cost is not None:
+            limits.append(_Limit("max-cost", used.cost or 0, self.limits.max_cost))
+        if self.limits.max_total_tokens is not None:
+            tokens = used.input_tokens + used.output_tokens
+            limits.append(_Limit("max-total-tokens", tokens, self.limits.max_total_tokens))
+        return limits
+
+
+def _is_measured(reply: Reply | Step) -> bool:
+    return bool(reply.input_tokens or reply.output_tokens)

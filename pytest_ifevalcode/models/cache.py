@@ -1,6 +1,4 @@
-"""Replies on disk, under a key that covers all that they depend on."""
-
-from __future__ import annotations
+"""How a model's replies are kept on disk, under a key that covers all that they depend on."""
 
 import math
 from collections.abc import Iterable
@@ -8,64 +6,53 @@ from dataclasses import replace
 
 import msgspec
 
-from ..config.settings import Settings
+from ..config.settings import ModelSettings
 from ..core.hashing import digest
 from ..core.replies import Reply, Request, reply_from
-from ..data.storage import Store
 from .endpoint import identity
 
 FORMAT_VERSION = 1
 _REQUIRED = {"text", "truncated", "input_tokens", "output_tokens", "cost", "dropped_parameters"}
 
 
-class ReplyCache:
-    def __init__(self, settings: Settings, addresses: Iterable[str]) -> None:
-        self._store = Store(settings.cache.folder, "replies")
-        self._model = [
-            settings.model.name,
-            sorted(set(map(identity, addresses))),
-            settings.model.revision,
-        ]
+class ReplyFormat:
+    """The fetcher's `CacheFormat` for a chat model or a grader."""
+
+    section = "replies"
+
+    def __init__(self, model: ModelSettings, addresses: Iterable[str]) -> None:
+        servers = {identity(address) for address in addresses}
+        self._model = [model.name, sorted(servers), model.revision]
 
     def key(self, request: Request) -> str:
         """Two samples with one prompt are two draws. Two variants of one sample are not."""
-        parameters = {  # a temperature of 0 is one of 0.0
-            name: int(value) if isinstance(value, float) and value.is_integer() else value
-            for name, value in request.parameters.items()
-        }
+        parameters = dict(request.parameters)
+        for name, value in request.parameters.items():
+            if isinstance(value, float) and value.is_integer():
+                parameters[name] = int(value)  # a temperature of 0.0 is one of 0
         draw = [request.case.id, request.epoch]
-        if workspace := request.case.workspace:
-            draw.append(workspace.snapshot.digest)
+        if request.case.workspace:
+            draw.append(request.case.workspace.snapshot.digest)
         return digest(FORMAT_VERSION, self._model, draw, request.messages, parameters)
 
-    def get(self, request: Request) -> Reply | None:
-        return reply_in(self._store.get(self.key(request)))
+    def to_entry(self, reply: Reply) -> object:
+        return msgspec.to_builtins(reply, enc_hook=dict)
 
-    def require_room(self, request: Request) -> None:
-        """So that no reply is paid for that could not be kept."""
-        self._store.require_room(self.key(request))
-
-    def put(self, request: Request, reply: Reply) -> None:
-        self._store.put(self.key(request), msgspec.to_builtins(reply, enc_hook=dict))
-
-
-def reply_in(entry: object) -> Reply | None:
-    """None for an entry that is absent or damaged."""
-    if not isinstance(entry, dict) or _REQUIRED - entry.keys():
-        return None
-    try:
-        reply = reply_from(entry)
-    except (TypeError, ValueError):
-        return None
-    if not is_well_formed(reply):
-        return None
-    return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
+    def from_entry(self, entry: object, request: Request) -> Reply | None:
+        if not isinstance(entry, dict) or _REQUIRED - entry.keys():
+            return None
+        try:
+            reply = reply_from(entry)
+        except (TypeError, ValueError):
+            return None
+        if not is_well_formed(reply):
+            return None
+        return replace(reply, dropped_parameters=tuple(reply.dropped_parameters))
 
 
 def is_well_formed(reply: Reply) -> bool:
-    """For replies that no type checker has seen: those from disk and from a user's model."""
-    amounts = (reply.cost, reply.seconds)
-    tokens = (
+    """Check a reply that no type checker has seen: one from disk, or from a user's model."""
+    token_counts = (
         reply.input_tokens,
         reply.output_tokens,
         reply.cached_tokens,
@@ -75,9 +62,13 @@ def is_well_formed(reply: Reply) -> bool:
         isinstance(reply.text, str)
         and isinstance(reply.reasoning, str)
         and isinstance(reply.truncated, bool)
-        and all(isinstance(count, int) and count >= 0 for count in tokens)
-        and all(n is None or (isinstance(n, int | float) and 0 <= n < math.inf) for n in amounts)
-        and isinstance(reply.seconds, int | float | None)
+        and all(isinstance(count, int) and count >= 0 for count in token_counts)
+        and _is_amount_or_none(reply.cost)
+        and _is_amount_or_none(reply.seconds)
         and isinstance(reply.dropped_parameters, list | tuple)
         and all(isinstance(name, str) for name in reply.dropped_parameters)
     )
+
+
+def _is_amount_or_none(value: object) -> bool:
+    return value is None or (isinstance(value, int | float) and 0 <= value < math.inf)

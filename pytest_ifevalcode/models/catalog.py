@@ -1,7 +1,5 @@
 """What is known of a model from its name, before any call."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Mapping
 from datetime import date

@@ -1,7 +1,5 @@
 """Makes one call through litellm, and turns what comes back into a reply or a fault."""
 
-from __future__ import annotations
-
 import copy
 import json
 import threading
@@ -9,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import ModelSettings
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply, Request
 from .answers import Answer
@@ -33,26 +31,37 @@ class Completion:
 
 
 class Client:
-    def __init__(self, settings: Settings, redactor: Redactor) -> None:
-        self._settings = settings
+    """Calls one model through litellm, and learns from its errors what the model takes."""
+
+    timed_out: type[Fault] = Unanswered
+
+    def __init__(self, model: ModelSettings, timeout: float, redactor: Redactor) -> None:
+        self._model = model
+        self._timeout = timeout
         self._redactor = redactor
+        self._warming = False
         self._importing = threading.Lock()
         self._gateway: Gateway | None = None
         self._import_error: Exception | None = None
         # What earlier calls have shown.
-        self._keyless = self._refuses_temperature = self._renames_limit = False
+        self._keyless = False
+        self._refuses_temperature = False
+        self._renames_limit = False
         self._accepted: set[str] = set()
 
+    def warm_up(self) -> None:
+        if not self._warming:
+            self._warming = True
+            threading.Thread(target=self.prepare, daemon=True).start()
+
     def prepare(self) -> None:
+        """Import litellm once. That takes seconds, which must not count as a call's time."""
         with self._importing:
             if self._gateway is None and self._import_error is None:
                 try:
                     self._gateway = Gateway()
                 except Exception as error:
                     self._import_error = error
-
-    def overdue(self, message: str) -> Fault:
-        return Unanswered(message)
 
     def require_gateway(self) -> Gateway:
         if self._gateway is None:
@@ -75,20 +84,23 @@ class Client:
         `refused`, and is left out from then on.
         """
         gateway = self.require_gateway()
-        settled = {*given, *(["max_tokens"] if "max_completion_tokens" in given else [])}
-        optional = {name: preferences[name] for name in preferences.keys() - settled - refused}
+        left_out = {*given, *refused}
+        if "max_completion_tokens" in given:
+            left_out.add("max_tokens")
+        optional = {name: preferences[name] for name in preferences.keys() - left_out}
         parameters, dropped = self._parameters({**optional, **given})
         dropped += tuple(sorted(refused & preferences.keys()))
         keyless = self._keyless
-        translation = error = None
-        with tapped(self._settings.calls.request_timeout) as wire:
+        translation = None
+        error = None
+        with tapped(self._timeout) as wire:
             try:
                 translation = gateway.complete(
-                    model=self._settings.model.name,
+                    model=self._model.name,
                     messages=copy.deepcopy([dict(message) for message in messages]),
-                    api_base=self._settings.model.api_base,
+                    api_base=self._model.api_base,
                     api_key="none" if keyless else None,
-                    timeout=self._settings.calls.request_timeout,
+                    timeout=self._timeout,
                     **parameters,
                 )
             except Exception as raised:
@@ -105,9 +117,8 @@ class Client:
             return Completion(Reply("", cost=0.0, dropped_parameters=dropped), {})
         if failure.out_of_tokens:
             return Completion(Reply("", truncated=True, dropped_parameters=dropped), {})
-        adjusted = self._adjustment(failure, parameters, keyless)
-        if adjusted:
-            raise adjusted
+        if self._adjust(failure, parameters, keyless):
+            raise Adjusted
         unwanted = [name for name in optional if failure.refused(_spellings(name))]
         if unwanted:
             refused.update(unwanted)
@@ -115,9 +126,9 @@ class Client:
         raise self._fault(failure, parameters, redactor)
 
     def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
-        """Those to send, and the names of those left out. The cache's key knows of neither."""
+        """Return the parameters to send and the names left out. Neither is in the cache's key."""
         parameters = copy.deepcopy(dict(given))  # litellm edits what it is given
-        limit = ample_token_limit(self._settings.model.name)
+        limit = ample_token_limit(self._model.name)
         if limit and "max_completion_tokens" not in parameters:
             parameters.setdefault("max_tokens", limit)
         if self._renames_limit and "max_tokens" in parameters:
@@ -144,7 +155,7 @@ class Client:
         return Completion(reply, message, answer.is_garbled)
 
     def _listed_cost(self, translation: Translation | None, spent: Reply) -> float | None:
-        model = self._settings.model.name
+        model = self._model.name
         if translation is None:
             price = listed_price(model, spent.input_tokens)
             return price.cost(spent) if price else None
@@ -152,32 +163,34 @@ class Client:
             return None  # for some providers, litellm says 0 when it does not know
         return translation.cost
 
-    def _adjustment(
-        self, failure: Failure, parameters: dict[str, Any], keyless: bool
-    ) -> Adjusted | None:
+    def _adjust(self, failure: Failure, parameters: dict[str, Any], keyless: bool) -> bool:
+        """Change how later requests are put, if the error shows a way. Return whether it did."""
         refused = failure.refused(parameters.keys() - self._accepted)
-        if failure.lacks_key and self._settings.model.api_base and not keyless:
+        if failure.lacks_key and self._model.api_base and not keyless:
             self._keyless = True  # some clients insist on a key that a local server does not need
         elif "temperature" in refused:
             self._refuses_temperature = True
         elif "max_tokens" in refused and failure.mentions("max_completion_tokens"):
             self._renames_limit = True  # a deployment's name does not tell litellm of this
         else:
-            return None
-        return Adjusted()
+            return False
+        return True
 
     def _fault(self, failure: Failure, parameters: dict[str, Any], redactor: Redactor) -> Fault:
         message = redactor.error(failure.text)
-        if refused := failure.refused(parameters.keys() - self._accepted):
+        refused = failure.refused(parameters.keys() - self._accepted)
+        if refused:
             return FatalFault(f"the model refuses the parameter {refused[0]}: {message}")
         return failure.fault(message)
 
 
 def _spellings(parameter: str) -> list[str]:
-    """litellm may send it under another name."""
+    """Return the names under which litellm may send the parameter."""
     if parameter == "max_tokens":
         return [parameter, "max_completion_tokens", "max_output_tokens"]
-    return [parameter, "reasoning.effort"] if parameter == "reasoning_effort" else [parameter]
+    if parameter == "reasoning_effort":
+        return [parameter, "reasoning.effort"]
+    return [parameter]
 
 
 def _holds_answer(wire: Wire) -> bool:

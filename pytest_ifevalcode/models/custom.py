@@ -1,7 +1,5 @@
 """Guards a user's own model, so that nothing it does is taken for a reply unless it is one."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import threading
@@ -18,6 +16,11 @@ OwnModel = Model | Callable[[Request], str | Reply | Awaitable[str | Reply]]
 
 
 class Custom:
+    """The `Provider` for a model from the hook `pytest_ifevalcode_model`."""
+
+    timed_out: type[Fault] = Rejected
+    """A call that timed out is not retried, since it may still be running."""
+
     def __init__(self, model: OwnModel, redactor: Redactor, seconds: float) -> None:
         self._complete: Callable[..., object] = getattr(model, "complete", model)  # type: ignore[arg-type]
         self._redactor = redactor.knowing_environment()
@@ -25,9 +28,8 @@ class Custom:
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
 
-    def overdue(self, message: str) -> Fault:
-        """Not retried, since the first call may still be running."""
-        return Rejected(message)
+    def warm_up(self) -> None:
+        pass
 
     def prepare(self) -> None:
         pass

@@ -1,12 +1,10 @@
 """The servers that can be called without litellm, and the protocols that each of them speaks."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ..config.settings import Settings
+from ..config.settings import ModelSettings
 from .catalog import listing
 from .endpoint import endpoints
 
@@ -52,7 +50,7 @@ class Server:
     def beside(self, path: str, query: str = "") -> str:
         """The address of any of the server's paths, such as `/models`."""
         url = urlsplit(self.address)
-        queries = "&".join(filter(None, [url.query, query]))
+        queries = "&".join(part for part in (url.query, query) if part)
         return url._replace(path=url.path.rstrip("/") + path, query=queries).geturl()
 
 
@@ -67,14 +65,14 @@ def native_protocols(model: str) -> tuple[str, ...]:
     return _PROVIDERS[provider][1]
 
 
-def direct_server(settings: Settings) -> Server | None:
-    """None if only litellm knows how to reach the model, or how to find its key."""
-    protocols = native_protocols(settings.model.name)
+def direct_server(model: ModelSettings) -> Server | None:
+    """Return None if only litellm knows how to reach the model, or how to find its key."""
+    protocols = native_protocols(model.name)
     if not protocols:
         return None
-    provider, name = _split(settings.model.name)
+    provider, name = _split(model.name)
     official = _PROVIDERS[provider][0]
-    given = endpoints(settings)
+    given = endpoints(model)
     address = given[0] if given else official
     is_official = urlsplit(address).netloc == urlsplit(official).netloc
     headers = _key_headers(provider)

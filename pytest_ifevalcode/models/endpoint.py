@@ -1,12 +1,10 @@
 """Which server a model's name leads to, worked out without importing litellm."""
 
-from __future__ import annotations
-
 import os
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from ..config.settings import Settings
+from ..config.settings import ModelSettings
 from ..core.errors import InputError
 from .credentials import is_credential
 
@@ -23,36 +21,39 @@ _OTHER_PREFIX = {
 _BARE_NAMES = {"claude": "anthropic", "gemini": "vertex_ai", "command": "cohere"}
 
 
-def endpoints(settings: Settings, option: str = "api-base") -> list[str]:
-    """The address that the user gave, or else those in the provider's environment variables."""
-    if settings.model.api_base:
-        if not re.match(r"https?://[^/]", settings.model.api_base) or not _parses(
-            settings.model.api_base
-        ):
+def endpoints(model: ModelSettings, option: str = "api-base") -> list[str]:
+    """Return the address that the user gave, or else those in the provider's variables."""
+    if model.api_base:
+        if not re.match(r"https?://[^/]", model.api_base) or not _parses(model.api_base):
             raise InputError(
                 f"--ifevalcode-{option} must be an address such as http://localhost:8000/v1"
             )
-        return [settings.model.api_base]
-    found = []
-    for name in _variables(settings.model.name):
-        if address := os.environ.get(name):
-            if not _parses(address):
-                raise InputError(f"the environment variable {name} does not hold an address")
-            found.append(address)
-    return list(dict.fromkeys(found))
+        return [model.api_base]
+    addresses = []
+    for name in _variables(model.name):
+        address = os.environ.get(name)
+        if not address or address in addresses:
+            continue
+        if not _parses(address):
+            raise InputError(f"the environment variable {name} does not hold an address")
+        addresses.append(address)
+    return addresses
 
 
 def shown(address: str) -> str:
-    """Without credentials or query."""
+    """Return the address as it may be shown and stored, without credentials or query."""
     url = urlsplit(address)
     bare = url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="")
     return bare.geturl().rstrip("/")
 
 
 def identity(address: str) -> str:
-    """What tells one endpoint from another. A new key does not."""
-    query = [each for each in parse_qsl(urlsplit(address).query) if not is_credential(each[0])]
-    return shown(address) + (f"?{urlencode(sorted(query))}" if query else "")
+    """Return what tells one server from another in the cache's key. A new API key does not."""
+    fields = parse_qsl(urlsplit(address).query)
+    query = [(name, value) for name, value in fields if not is_credential(name)]
+    if not query:
+        return shown(address)
+    return f"{shown(address)}?{urlencode(sorted(query))}"
 
 
 def _variables(model: str) -> list[str]:
@@ -63,8 +64,11 @@ def _variables(model: str) -> list[str]:
     # litellm reads OLLAMA_API_BASE for ollama_chat, and VERTEXAI_API_BASE for vertex_ai.
     short = re.sub(r"_(CHAT|AI|TEXT)$", "", name)
     prefixes = (name, short, name.replace("_", ""), _OTHER_PREFIX.get(provider, name))
-    endings = ("BASE_URL", "API_BASE", "ENDPOINT", "URL")
-    return [f"{prefix}_{ending}" for prefix in prefixes for ending in endings]
+    variables = []
+    for prefix in prefixes:
+        for ending in ("BASE_URL", "API_BASE", "ENDPOINT", "URL"):
+            variables.append(f"{prefix}_{ending}")
+    return variables
 
 
 def _parses(address: str) -> bool:

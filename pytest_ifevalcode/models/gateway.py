@@ -1,7 +1,5 @@
 """litellm, set up for our use. Nothing else imports it."""
 
-from __future__ import annotations
-
 import functools
 import importlib
 import importlib.util

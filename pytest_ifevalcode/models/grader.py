@@ -1,8 +1,6 @@
 """The model that grades: its calls are retried, limited and cached like any other's."""
 
-from __future__ import annotations
-
-import copy
+import functools
 import json
 import threading
 from collections import defaultdict
@@ -10,14 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from ..config.settings import Settings
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Message, Prompt, Reply, Request, Usage
-from .cache import ReplyCache
 from .client import Client
 from .failures import Rejected
-from .fetcher import Caller, Provider
+from .fetcher import Fetcher, NotCached
+from .prompts import without_nulls
 
 T = TypeVar("T")
 MOST_TRIES = 3
@@ -34,7 +31,9 @@ class StructuredClient(Client):
 
     def complete(self, request: Request) -> Reply:
         given = dict(request.parameters)
-        schema = {_SCHEMA: given.pop(_SCHEMA)} if _SCHEMA in given else {}
+        schema = {}
+        if _SCHEMA in given:
+            schema[_SCHEMA] = given.pop(_SCHEMA)
         try:
             return self.converse(request.messages, given, schema, self._refused).reply
         except Rejected as refusal:  # in words that need not name the parameter
@@ -44,88 +43,85 @@ class StructuredClient(Client):
 
 
 class ModelGrader:
-    """Lives in the controller. Any thread may call any method."""
+    """Answers the questions of graded rules. It lives in the controller, and is thread-safe."""
 
     def __init__(
         self,
-        settings: Settings,
-        provider: Provider,
-        cache: ReplyCache,
+        fetcher: Fetcher,
+        parameters: Mapping[str, Any],
         description: dict[str, Any],
         warnings: Sequence[str] = (),
     ) -> None:
-        """`settings` are those of `Settings.for_grader`."""
         self.name: str = description["model"]
-        self.description, self.warnings = description, warnings
-        self._settings, self._provider, self._cache = settings, provider, cache
-        self._caller = Caller(settings, provider)
-        self.budget = self._caller.budget
+        self.description = description
+        self.warnings = warnings
+        self.budget = fetcher.source.budget
+        self._fetcher = fetcher
+        self._parameters = parameters
         self._lock = threading.Lock()
         self._asking: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._answers: dict[str, Reply | Fault] = {}
         self._cached = 0
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
-        """Those who ask the same share one answer, or one fault."""
-        parameters = {**prompt.parameters, **dict(self._settings.model.param)}
-        parameters = {name: value for name, value in parameters.items() if value is not None}
+        """Return the answer as `read` parses it, which raises `ValueError` for an unusable one.
+
+        Callers with the same prompt share one answer, or one fault.
+        """
+        parameters = without_nulls({**prompt.parameters, **self._parameters})
         request = Request(_CASE, 1, 1, prompt.messages, parameters)
-        key = self._cache.key(request)
+        key = self._fetcher.key(request)
         with self._lock:
             asking = self._asking[key]
         with asking:
             if key not in self._answers:
-                try:
-                    self._answers[key] = self._from_cache(request, read) or self._buy(request, read)
-                except Fault as fault:
-                    kind = FatalFault if isinstance(fault, FatalFault) else Fault
-                    self._answers[key] = kind(f"the grader {self.name}: {fault}")
-        if isinstance(answer := self._answers[key], Fault):
-            raise copy.copy(answer)
+                self._answers[key] = self._answer(request, read)
+        answer = self._answers[key]
+        if isinstance(answer, Fault):
+            kind = FatalFault if isinstance(answer, FatalFault) else Fault
+            raise kind(f"the grader {self.name}: {answer}")
         return read(answer.text)
 
     def close(self, grace: float = 2) -> None:
         """Start no more calls, and give those in flight some seconds to reach the cache."""
-        self._caller.stop(FatalFault("the run ended before it was asked"))
-        self._caller.finish(grace)
+        self._fetcher.close(FatalFault("the run ended before it was asked"), grace)
 
     @property
     def usage(self) -> Usage:
-        replies = [each for each in self._answers.copy().values() if isinstance(each, Reply)]
-        dropped = sorted({name for reply in replies for name in reply.dropped_parameters})
+        replies = 0
+        dropped: set[str] = set()
+        for answer in self._answers.copy().values():
+            if isinstance(answer, Reply):
+                replies += 1
+                dropped.update(answer.dropped_parameters)
         return replace(
-            self._caller.usage,
-            replies=len(replies),
+            self.budget.usage,
+            replies=replies,
             cached=self._cached,
-            dropped_parameters=dropped,
+            dropped_parameters=sorted(dropped),
         )
 
-    def _from_cache(self, request: Request, read: Callable[[str], object]) -> Reply | None:
-        reply = None if self._settings.cache.refresh else self._cache.get(request)
-        if reply is None or _objection(reply, read):
-            return None
+    def _answer(self, request: Request, read: Callable[[str], object]) -> Reply | Fault:
+        try:
+            reply = self._fetcher.cached(request, lambda reply: not _objection(reply, read))
+        except NotCached:
+            return Fault("its answer is not cached, and --ifevalcode-offline forbids calls")
+        if reply is None:
+            return self._fetcher.fetch(request, functools.partial(self._buy_usable, read=read))
         with self._lock:
             self._cached += 1
         return reply
 
-    def _buy(self, request: Request, read: Callable[[str], object]) -> Reply:
-        """Only a usable answer is cached, so that the next run asks again for any other."""
-        if self._settings.cache.offline:
-            raise Fault("its answer is not cached, and --ifevalcode-offline forbids calls")
-        self._cache.require_room(request)
-        asked = replace(request, parameters=_with_shared_schema(request.parameters))
+    def _buy_usable(self, request: Request, read: Callable[[str], object]) -> Reply:
+        """Ask until the answer can be read. No other is cached, so the next run asks again."""
+        request = replace(request, parameters=_with_shared_schema(request.parameters))
         for _ in range(MOST_TRIES):
-            reply = self._call(asked)
-            if not (objection := _objection(reply, read)):
-                self._cache.put(request, reply)
+            reply = self._fetcher.source.buy(request)
+            objection = _objection(reply, read)
+            if not objection:
                 return reply
-            asked = replace(asked, messages=_with_objection(asked.messages, objection))
+            request = replace(request, messages=_with_objection(request.messages, objection))
         raise Fault(f"no usable answer in {MOST_TRIES} tries; in the last, {objection}")
-
-    def _call(self, request: Request) -> Reply:
-        if isinstance(result := self._caller.call(lambda: self._provider.complete(request)), Fault):
-            raise result
-        return result
 
 
 def _with_shared_schema(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -140,7 +136,7 @@ def _with_shared_schema(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _without_own_values(schema: dict[str, Any]) -> dict[str, Any]:
-    """Those are the number of an answer's last line, and the seal, which is a choice of one."""
+    """Take out the number of an answer's last line, and the seal, which is a choice of one."""
     schema.pop("maximum", None)
     if len(schema.get("enum", ())) == 1:
         del schema["enum"]
@@ -148,6 +144,7 @@ def _without_own_values(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _objection(reply: Reply, read: Callable[[str], object]) -> str:
+    """Return why the answer cannot be used, or nothing if it can."""
     if reply.truncated:
         return "it was cut off at the limit on tokens"
     try:

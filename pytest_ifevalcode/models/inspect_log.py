@@ -1,7 +1,5 @@
 """Finds the replies in a log of Inspect, the evaluation framework: JSON, or an .eval archive."""
 
-from __future__ import annotations
-
 import json
 import sys
 import zlib

@@ -1,7 +1,5 @@
 """What a call costs, at the user's price or at the one in litellm's list."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,12 +1,10 @@
 """Builds each request from the benchmark's prompt and the user's settings."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import ModelSettings
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.replies import Exchange, Request, without_header_values
@@ -31,17 +29,19 @@ _UNACCOUNTABLE = {"messages", "stream", "fallbacks", "model_list", "drop_params"
 
 
 class Prompter:
-    def __init__(self, settings: Settings, benchmark: Benchmark, redactor: Redactor) -> None:
+    """The broker asks it for the request of each turn."""
+
+    def __init__(self, model: ModelSettings, benchmark: Benchmark, redactor: Redactor) -> None:
         self._benchmark = benchmark
         self.for_agent = False
         self.system = None
-        if settings.model.system_prompt:
-            self.system = read_text(settings.model.system_prompt).strip()
+        if model.system_prompt:
+            self.system = read_text(model.system_prompt).strip()
             if not self.system:
-                raise InputError(f"{settings.model.system_prompt}: the system prompt is empty")
-        named = {"temperature": settings.model.temperature, "max_tokens": settings.model.max_tokens}
-        self.parameters: dict[str, Any] = dict(settings.model.param) | _without_nulls(named)
-        """The user's own. A null takes away the benchmark's default."""
+                raise InputError(f"{model.system_prompt}: the system prompt is empty")
+        named = {"temperature": model.temperature, "max_tokens": model.max_tokens}
+        self.parameters: dict[str, Any] = dict(model.param) | without_nulls(named)
+        """The parameters that the user gave. A null takes away the benchmark's default."""
         for name, value in self.parameters.items():
             check_parameter(name, value, redactor)
 
@@ -50,7 +50,8 @@ class Prompter:
         try:
             replies = [without_reasoning(exchange.reply.text) for exchange in earlier]
             prompt = prompt_of(self._benchmark, case, replies, for_agent=self.for_agent)
-            messages, defaults = list(prompt.messages), dict(prompt.parameters)
+            messages = list(prompt.messages)
+            defaults = dict(prompt.parameters)
             json.dumps([messages, defaults], sort_keys=True)  # as the cache key will
         except Exception as error:  # adapters may be a third party's, and this runs on our threads
             raise Fault(f"sample {case.id}: no prompt for turn {turn}: {error!r}") from error
@@ -59,35 +60,40 @@ class Prompter:
             messages = [{"role": "system", "content": self.system}, *others]
         if "max_completion_tokens" in self.parameters:  # providers refuse the two together
             defaults.pop("max_tokens", None)
-        # An agent has defaults of its own, which suit its work better.
-        parameters = _without_nulls(({} if self.for_agent else defaults) | self.parameters)
+        if self.for_agent:
+            defaults = {}  # an agent has defaults of its own, which suit its work better
+        parameters = without_nulls(defaults | self.parameters)
         before = [exchange.reply for exchange in earlier]
         return Request(case, turn, epoch, messages, parameters, earlier=before)
 
 
-def _without_nulls(parameters: dict[str, Any]) -> dict[str, Any]:
+def without_nulls(parameters: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
 def _holds_key(name: str, value: Any, is_listed: bool = False) -> bool:
-    """At any depth of what goes to the server as it is. Headers in a list would not be hidden."""
+    """Whether a credential lies at any depth of a value that goes to the server as it is."""
     if isinstance(value, list):
-        return any(_holds_key(name, each, is_listed=True) for each in value)
+        return any(_holds_key(name, item, is_listed=True) for item in value)
     if not isinstance(value, dict):
         return False
     if "header" in name.lower():
-        return is_listed
-    # Outside a query, a bare "key" or "code" is more likely a label or a schema's field.
-    return any(
-        (isinstance(each, str) and is_credential(inner) and ("query" in name or len(inner) > 5))
-        or _holds_key(inner, each, is_listed)
-        for inner, each in value.items()
-    )
+        return is_listed  # headers are hidden when they are stored, but not those in a list
+    for inner_name, inner_value in value.items():
+        # Outside a query, a bare "key" or "code" is more likely a label or a schema's field.
+        is_telling = "query" in name or len(inner_name) > 5
+        if isinstance(inner_value, str) and is_credential(inner_name) and is_telling:
+            return True
+        if _holds_key(inner_name, inner_value, is_listed):
+            return True
+    return False
 
 
 def check_parameter(name: str, value: Any, redactor: Redactor, option: str = "param") -> None:
+    """Raise `InputError` for a parameter that holds a key, or that we must set ourselves."""
     refusal = f"--ifevalcode-{option}: {name} cannot be set here"
-    text = json.dumps(without_header_values({name: value})[name])
+    stored_value = without_header_values({name: value})[name]
+    text = json.dumps(stored_value)
     if is_credential(name) or _holds_key(name, value) or redactor.setting(text) != text:
         raise InputError(
             f"{refusal}, as parameters are saved with the results; put credentials in the "
@@ -98,5 +104,5 @@ def check_parameter(name: str, value: Any, redactor: Redactor, option: str = "pa
     if name in _UNACCOUNTABLE or name.startswith("mock_"):
         raise InputError(f"{refusal}, as replies could then not be accounted for")
     if name in ("extra_body", "extra_headers", "headers") and isinstance(value, dict):
-        for inner, each in without_header_values({name: value})[name].items():
-            check_parameter(inner, each, redactor, option)
+        for inner_name, inner_value in stored_value.items():
+            check_parameter(inner_name, inner_value, redactor, option)

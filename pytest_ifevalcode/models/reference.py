@@ -1,7 +1,5 @@
 """The data set's own solutions, as a model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ..core.checks import Case

@@ -1,7 +1,5 @@
 """Replies saved in a file, as a model."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Decides when a call may start, for all threads together."""
 
-from __future__ import annotations
-
 import contextlib
 import threading
 import time

@@ -1,7 +1,5 @@
 """What a call sent and got over HTTP, which litellm's own account of it leaves out or alters."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import math

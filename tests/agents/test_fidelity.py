@@ -83,7 +83,8 @@ def requests_of(agent, name, service, model):
 def test_the_bridge_changes_no_request(model, agent, name):
     model.script, model.reasons = script_for(agent), True
     address = model.root if name == CLAUDE else model.url
-    line = Line(Settings.of(model=name, api_base=address), Redactor([address]))
+    settings = Settings.of(model=name, api_base=address)
+    line = Line(settings.model, settings.calls, Redactor([address]))
 
     direct = requests_of(agent, name, NoBridge(model), model)
     bridged = requests_of(agent, name, Bridge(line, {}), model)

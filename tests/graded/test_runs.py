@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pytest_ifevalcode import Fault, InputError, Judge
-from pytest_ifevalcode.models import fetcher
+from pytest_ifevalcode.models import caller
 from tests import repository
 from tests.chat_server import ChatServer, completion, error
 from tests.project import read_lines, said, statuses, write_lines
@@ -17,7 +17,7 @@ from tests.scripted_model import Call, ScriptedModel
 
 @pytest.fixture
 def run(project, grader, monkeypatch):
-    monkeypatch.setattr(fetcher, "FIRST_DELAY", 0.001)
+    monkeypatch.setattr(caller, "FIRST_DELAY", 0.001)
 
     def run(*arguments, **settings):
         defaults = {"rules": "rules.yaml", "save": "run.jsonl", **grader.options}

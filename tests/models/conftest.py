@@ -5,7 +5,7 @@ import pytest
 
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.engine.ask import open_broker
-from pytest_ifevalcode.models import fetcher
+from pytest_ifevalcode.models import caller
 from tests.chat_server import ChatServer
 from tests.models.support import Chat
 
@@ -17,7 +17,7 @@ def _no_keys_and_short_delays(monkeypatch):
             "(OPENAI|ANTHROPIC|HOSTED_VLLM|OPENROUTER|AZURE|GEMINI|GOOGLE|AWS|OLLAMA)_", name
         ):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(fetcher, "FIRST_DELAY", 0.001)
+    monkeypatch.setattr(caller, "FIRST_DELAY", 0.001)
 
 
 @pytest.fixture

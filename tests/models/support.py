@@ -9,7 +9,7 @@ from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.checks import Case
 from pytest_ifevalcode.core.replies import Prompt, Reply, Request, SavedReply
 from pytest_ifevalcode.core.row import Row
-from pytest_ifevalcode.models import Broker
+from pytest_ifevalcode.models.broker import Broker
 from pytest_ifevalcode.samples.benchmark import Benchmark
 from tests.chat_server import completion
 

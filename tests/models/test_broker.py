@@ -6,7 +6,7 @@ import pytest
 from pytest_ifevalcode.core.checks import Case
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.replies import Reply
-from pytest_ifevalcode.models import ProbesNeeded
+from pytest_ifevalcode.models.broker import ProbesNeeded
 from tests.models.support import PATIENCE, Scripted, case, plan, reply
 
 

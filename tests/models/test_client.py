@@ -6,8 +6,8 @@ import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.replies import Reply
+from pytest_ifevalcode.models.caller import MAX_FAILURES_IN_A_ROW
 from pytest_ifevalcode.models.failures import retry_after
-from pytest_ifevalcode.models.fetcher import MAX_FAILURES_IN_A_ROW
 from tests.chat_server import Response, completion, error
 from tests.models.support import case, in_turn, plan, reply
 

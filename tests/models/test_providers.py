@@ -8,7 +8,7 @@ import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.replies import Reply
-from pytest_ifevalcode.models import WARNING_FILTERS
+from pytest_ifevalcode.models.gateway import WARNING_FILTERS
 from tests.chat_server import Response, completion, error
 from tests.models.support import Scripted, case, chat, in_turn, plan, reply
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import CallSettings, ModelSettings
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.models.budget import Budget
 from pytest_ifevalcode.models.throttle import Throttle
@@ -26,7 +26,7 @@ def throttle(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(threading, "Condition", Impatient)
-        return Throttle(8, Budget(Settings.of()))
+        return Throttle(8, Budget(ModelSettings(), CallSettings()))
 
 
 def free_slots(throttle):

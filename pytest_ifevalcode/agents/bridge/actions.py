@@ -1,7 +1,5 @@
 """Tells what a tool call does: the command that it runs, and the files that it edits."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator

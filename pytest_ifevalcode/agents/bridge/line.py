@@ -1,51 +1,38 @@
 """The run's one line to the model, which all its agents share."""
 
-from __future__ import annotations
-
 import functools
-import threading
 from collections.abc import Mapping
 from typing import Any
 
-from ...config.settings import Settings
-from ...core.errors import Fault
+from ...config.settings import CallSettings, ModelSettings
+from ...models.caller import Caller
 from ...models.catalog import context_size
 from ...models.client import Client
 from ...models.credentials import Redactor
 from ...models.direct import Server, direct_server
-from ...models.failures import Unanswered
-from ...models.fetcher import Caller
 from ...models.wire import Wire, dig, json_object, listed, tapped
 
 _SECONDS_FOR_A_LISTING = 5
 
 
-class _Provider:
-    """What `Caller` needs of a provider. litellm is imported only for a call that needs it."""
-
-    def prepare(self) -> None:
-        pass
-
-    def overdue(self, message: str) -> Fault:
-        return Unanswered(message)
-
-
 class Line(Caller):
-    def __init__(self, settings: Settings, redactor: Redactor) -> None:
-        super().__init__(settings, _Provider())
-        self.model = settings.model.name
+    """Every turn's bridge calls through it. It imports litellm only for a call that needs it."""
+
+    def __init__(self, model: ModelSettings, limits: CallSettings, redactor: Redactor) -> None:
+        super().__init__(model, limits)
+        self.model = model.name
         self.redactor = redactor
-        self.client = Client(settings, redactor)
-        self.server = direct_server(settings)
+        self.client = Client(model, limits.request_timeout, redactor)
+        self.server = direct_server(model)
+        self._settings = model
         self.spoken: set[str] = set()
         """The protocols in which the server has answered."""
         self.unspoken: set[str] = set()
-        """Those for which it has turned out to have no path."""
+        """The protocols for which it has turned out to have no path."""
 
     def warm_up(self) -> None:
-        if self.server is None and not self._warming:
-            self._warming = True
-            threading.Thread(target=self.client.prepare, daemon=True).start()
+        if self.server is None:
+            self.client.warm_up()
 
     def prepare(self) -> None:
         """Imports litellm, which takes seconds, once. Raises `FatalFault` if that fails."""
@@ -64,7 +51,7 @@ class Line(Caller):
         """Sends one request. Gives what passed over the wire, and any error on the way."""
         import httpx
 
-        seconds = self._settings.calls.request_timeout
+        seconds = self.limits.request_timeout
         with tapped(seconds) as wire:
             try:
                 self._http.post(url, headers=headers, content=body, timeout=seconds)
@@ -74,7 +61,9 @@ class Line(Caller):
 
     def context_size(self) -> int | None:
         """The most tokens that the model takes in one request, if that can be learned."""
-        ollamas_size = dict(self._settings.model.param).get("num_ctx")
+        if self._settings.context_size:
+            return self._settings.context_size
+        ollamas_size = dict(self._settings.param).get("num_ctx")
         if isinstance(ollamas_size, int):
             return ollamas_size
         return context_size(self.model) or self._served_context_size
@@ -89,16 +78,15 @@ class Line(Caller):
     def _served_context_size(self) -> int | None:
         """What vLLM, llama.cpp and routers say of a model that is not in litellm's list."""
         server = self.server
-        if server is None or self._settings.cache.offline:
+        if server is None:
             return None
         for model in listed(self._get(server, server.beside("/models")).get("data")):
             size = dig(model, "max_model_len") or dig(model, "context_length")
             if dig(model, "id") == server.model and isinstance(size, int):
                 return size
             if dig(model, "owned_by") == "llamacpp":
-                properties = self._get(
-                    server, server.beside("/props").replace("/v1/props", "/props")
-                )
+                url = server.beside("/props").replace("/v1/props", "/props")
+                properties = self._get(server, url)
                 size = dig(properties, "default_generation_settings", "n_ctx")
                 return size if isinstance(size, int) and size > 0 else None
         return None

@@ -1,7 +1,5 @@
 """Makes steps of an agent's calls, each of which repeats the conversation so far."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence

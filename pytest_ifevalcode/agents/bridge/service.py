@@ -1,7 +1,5 @@
 """Answers one agent's requests in one turn, and so knows what came of that turn."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -212,10 +210,8 @@ class Bridge:
             answers.append(answered)
             return answered.reply
 
-        result = self._line.call(complete)
-        if isinstance(result, Fault):
-            raise result
-        return replace(answers[-1], reply=result)
+        reply = self._line.call(complete)
+        return replace(answers[-1], reply=reply)
 
     def _show(self, call: Call, error: TurnedDown) -> Response | None:
         """Gives the agent the provider's error, or ends an agent that keeps meeting it."""

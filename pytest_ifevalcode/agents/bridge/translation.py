@@ -1,7 +1,5 @@
 """Carries an agent's calls to a model of another protocol, in the chat form, through litellm."""
 
-from __future__ import annotations
-
 import copy
 import re
 import time

@@ -4,8 +4,6 @@ litellm takes its own settings among a call's arguments, fetches the addresses i
 passes on a provider's hosted tools. So nothing is copied whole but text and JSON schemas.
 """
 
-from __future__ import annotations
-
 import re
 import uuid
 from typing import Any

@@ -21,6 +21,7 @@ def line_to(model, monkeypatch):
 
     def line_to(name="openai/m", **options):
         address = model.root if name.startswith("anthropic/") else model.url
-        return Line(Settings.of(model=name, api_base=address, **options), Redactor([address]))
+        settings = Settings.of(model=name, api_base=address, **options)
+        return Line(settings.model, settings.calls, Redactor([address]))
 
     return line_to

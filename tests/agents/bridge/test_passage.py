@@ -352,7 +352,8 @@ import sys
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.agents.bridge import Bridge, Line
 from pytest_ifevalcode.models.credentials import Redactor
-line = Line(Settings.of(model="openai/gpt-4o", api_base="{model.url}"), Redactor([]))
+settings = Settings.of(model="openai/gpt-4o", api_base="{model.url}")
+line = Line(settings.model, settings.calls, Redactor([]))
 line.warm_up()
 bridge = Bridge(line, {{}})
 bridge.answer("POST", "/v1/chat/completions", b'{{"messages": [{{"role": "user"}}]}}')

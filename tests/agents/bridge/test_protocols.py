@@ -50,7 +50,7 @@ def test_any_protocol_on_any_model(line_to, model, agent, stream, name):
     ]
     assert all(step.seconds > 0 for step in reply.transcript[3:])
     assert (reply.text, reply.input_tokens, reply.output_tokens, reply.cost) == ("Done.", 30, 15, 6)
-    assert (line.usage.calls, line.usage.cost) == (3, 6)
+    assert (line.budget.usage.calls, line.budget.usage.cost) == (3, 6)
     assert "ran pytest" in json.dumps(model.requests[-1])
 
 

@@ -4,8 +4,6 @@ Chat Completions is the common form. The transcript is read from it, and a reque
 protocols is handed to litellm in it.
 """
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from . import chat, messages, responses

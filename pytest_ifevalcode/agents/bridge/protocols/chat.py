@@ -1,7 +1,5 @@
 """OpenAI's Chat Completions. `Dialect` says what each function is for."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ....models.direct import CHAT

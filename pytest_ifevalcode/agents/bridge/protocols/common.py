@@ -1,7 +1,5 @@
 """What the three protocols share: server-sent events, attachments and the chat form's parts."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Anthropic's Messages. `Dialect` says what each function is for."""
 
-from __future__ import annotations
-
 import json
 import uuid
 from typing import Any

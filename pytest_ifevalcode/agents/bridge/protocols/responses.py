@@ -1,7 +1,5 @@
 """OpenAI's Responses. `Dialect` says what each function is for."""
 
-from __future__ import annotations
-
 import uuid
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The many kinds of tool in OpenAI's Responses, as the plain functions of Chat Completions."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

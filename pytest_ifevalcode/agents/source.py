@@ -1,0 +1,108 @@
+"""Runs agents for the fetcher: several at once, each in a sandbox of its own."""
+
+import threading
+from dataclasses import replace
+
+from ..config.settings import AgentSettings
+from ..core.errors import FatalFault, Fault
+from ..core.replies import Reply, Request
+from ..models.budget import Budget
+from ..models.caller import MAX_FAILURES_IN_A_ROW
+from ..models.throttle import Throttle
+from .bridge import Line
+from .choice import Choice
+from .facts import ModelFacts
+from .sandboxes import CannotInstall, Sandboxes
+from .turn import Limits, NeverCalled, Turn
+
+_SECONDS_TO_LEAVE = 10
+
+
+class AgentSource:
+    """The fetcher's `Source` of agents' turns."""
+
+    def __init__(
+        self,
+        settings: AgentSettings,
+        choice: Choice,
+        limits: Limits,
+        line: Line,
+        sandboxes: Sandboxes,
+    ) -> None:
+        self.connections = settings.max_agents
+        self.budget = line.budget
+        self._settings = settings
+        self._choice = choice
+        self._limits = limits
+        self._line = line
+        self._sandboxes = sandboxes
+        # The line holds the run's limits, call by call. But an agent that they stop has been paid
+        # for in vain, so this budget counts whole turns, and no more start than are likely to end.
+        self._turn_budget = Budget(line.budget.model, line.limits)
+        self._throttle = Throttle(self.connections, self._turn_budget)
+        self._false_starts = 0
+
+    @property
+    def fault(self) -> Fault | None:
+        return self._throttle.fault
+
+    def warm_up(self) -> None:
+        self._line.warm_up()
+
+    def buy(self, request: Request) -> Reply:
+        try:
+            with self._throttle.slot():
+                return self._attempt(self._choice.turn(request))
+        except Fault as fault:
+            raise self.fault or fault from None
+
+    def stop(self, fault: Fault) -> None:
+        """Start no more agents. Those at work end at their next call, or soon in any case."""
+        if not self.fault:
+            self._line.stop(fault)
+            self._throttle.stop(fault)
+            threading.Thread(target=self._wind_down, daemon=True).start()
+
+    def close(self) -> None:
+        """An agent cannot go on without calls, so none is waited for."""
+        self._sandboxes.close()
+
+    def _wind_down(self) -> None:
+        """An agent whose last answer is on its way has been paid for, and may yet finish."""
+        self._line.throttle.wait_until_idle(self._line.limits.request_timeout)
+        self._throttle.wait_until_idle(_SECONDS_TO_LEAVE)
+        self._sandboxes.close()
+
+    def _attempt(self, turn: Turn) -> Reply:
+        """Run the turn, and stop the run for a fault that would hit every sample."""
+        try:
+            return self._run(turn)
+        except Exception as error:
+            fault = self._fault_for(error)
+        if isinstance(fault, FatalFault):
+            self.stop(fault)
+        raise fault
+
+    def _run(self, turn: Turn) -> Reply:
+        fault = self._line.fault
+        if fault:
+            raise fault
+        model = ModelFacts(self._line.model, self._line.context_size())
+        with self._sandboxes.open(turn) as sandbox:
+            reply = turn.run(sandbox, self._line, model, self._limits)
+        self._false_starts = 0
+        self._turn_budget.charge(replace(reply, text="", truncated=False))
+        return reply
+
+    def _fault_for(self, error: Exception) -> Fault:
+        if isinstance(error, CannotInstall):
+            # Unless the user chose the agent, other tasks may name one that can be installed.
+            return FatalFault(str(error)) if self._settings.name else Fault(str(error))
+        if isinstance(error, NeverCalled):
+            self._false_starts += 1
+            if self._false_starts >= MAX_FAILURES_IN_A_ROW:
+                return FatalFault(f"{MAX_FAILURES_IN_A_ROW} agents in a row failed: {error}")
+            return Fault(str(error))
+        if isinstance(error, Fault):
+            return error
+        return FatalFault(f"an internal error stopped the agents: {error!r}")
