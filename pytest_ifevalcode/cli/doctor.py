@@ -37,7 +37,7 @@ def doctor(engine: Engine) -> int:
     languages = known_languages(settings.samples.languages)
     agent = None
     if settings.agent.name:
-        agent = chosen_agent(settings, engine.extensions.agents)
+        agent = chosen_agent(settings.agent, engine.extensions.agents)
     if not _examine(settings.sandbox, "sandbox", []):
         return ExitStatus.ERROR
 
