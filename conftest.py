@@ -61,7 +61,7 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(scope="session")
 def shared_data():
     if not OUTSIDE_DATA.is_dir():
-        pytest.skip("it needs outside data; docs/testing.md names the sources")
+        pytest.skip("it needs outside data; docs/architecture.md names the sources")
     return OUTSIDE_DATA
 
 

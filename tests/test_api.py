@@ -19,7 +19,7 @@ def judge():
 
 def test_the_documented_example_runs_without_pytest():
     source = (
-        "".join(examples("docs/api.md", "python"))
+        "".join(examples("docs/python.md", "python")[:2])
         + "import sys\nassert 'pytest' not in sys.modules"
     )
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)

@@ -1,11 +1,11 @@
-"""The examples of docs/extending.md and docs/samples.md, as they are written."""
+"""The examples of docs/python.md and docs/samples.md, as they are written."""
 
 import shlex
 
 from tests.docs import examples
 from tests.project import WRONG, read_lines, said, statuses, write_lines
 
-RULE, MODEL, BENCHMARK = examples("docs/extending.md", "python")
+RULE, MODEL, BENCHMARK = examples("docs/python.md", "python")[2:]  # after those of Judge
 
 
 def as_written(project, page, *more):
@@ -70,7 +70,7 @@ def test_a_fourth_benchmark_in_under_60_lines(project, ifevalcode):
         for n in (2, 3)
     ]
     write_lines(project.path / "humaneval.jsonl", tasks)
-    assert as_written(project, "docs/extending.md").ret == 1
+    assert as_written(project, "docs/python.md").ret == 1
     assert statuses("run.jsonl") == {
         "correctness[python-HumanEval/2]": "passed",
         "correctness[python-HumanEval/3]": "failed",
