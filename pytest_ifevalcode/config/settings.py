@@ -341,7 +341,7 @@ class GateSettings:
         values.whole_number,
     )
     min_coverage: float | None = option(
-        None, "fail if the run has less of the baseline's samples", "PERCENT", values.percent
+        None, "fail if the run has less of the baseline's checks", "PERCENT", values.percent
     )
     fail_over: Sequence[Ceiling] = repeatable(
         "the gate: fail if cost_per_sample, cost_per_pass, latency_median or latency_p95 is "
