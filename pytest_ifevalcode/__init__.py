@@ -1,6 +1,6 @@
 """Tells whether a model writes code that works and follows instructions.
 
-These names are the public API; see docs/api.md. Each is imported when it is first used.
+These names are the public API; see docs/python.md. Each is imported when it is first used.
 """
 
 import importlib
