@@ -1,41 +1,34 @@
 """Every rule by name, and the verifier that applies one."""
 
-from __future__ import annotations
-
 import functools
+import importlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..core.checks import Verdict
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
-from ..core.jobs import Toolchain
+from ..core.jobs import Sandbox, Toolchain
 from ..core.names import unknown
-from ..core.verifier import Context, Submission, Verifier
-from ..languages.extraction import find_code
-from .edit_rule import judge_edit
+from ..core.verifier import Context, Submission
+from .edit import Edit
+from .findings import Finding
 from .fingerprint import fingerprint
-from .per_file import find_in_edit
-from .rule import Answer, Block, Rule, judge_rule
+from .rule import Answer, Rule
 from .verdicts import blank_reply, cause_of
+from .verifier import FilesVerifier, find_in_files
 
-
-def _built_in() -> list[Rule]:
-    """Return our own rules. They are imported only if a rule is used."""
-    from . import graded, linters, pattern, ruff, scope, style, vericode
-    from .conduct import rules as conduct
-
-    return [
-        *style.RULES,
-        *ruff.RULES,
-        *vericode.RULES,
-        *linters.RULES,
-        *pattern.RULES,
-        *scope.RULES,
-        *conduct.RULES,
-        *graded.RULES,
-    ]
+# To add a rule, write a module that lists it in `RULES`, and name the module here.
+_BUILT_IN_MODULES = (
+    "style",
+    "ruff",
+    "vericode",
+    "linters",
+    "pattern",
+    "scope",
+    "conduct.rules",
+    "graded",
+)
 
 
 def _spelling(name: str) -> str:
@@ -43,6 +36,8 @@ def _spelling(name: str) -> str:
 
 
 class RuleCatalog:
+    """Our rules and a team's own. Sample files and rule files look their rules up here."""
+
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = own
         self._function_hashes: dict[str, str] = {}
@@ -53,19 +48,24 @@ class RuleCatalog:
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
-        return [*_built_in(), *self._own]
+        """Our modules are imported only now, so a run with no rules does not wait for them."""
+        rules: list[Rule] = []
+        for module in _BUILT_IN_MODULES:
+            rules += importlib.import_module(f".{module}", __package__).RULES
+        return [*rules, *self._own]
 
     @functools.cached_property
     def _by_spelling(self) -> dict[str, tuple[str, Rule]]:
         found: dict[str, tuple[str, Rule]] = {}
         for rule in self.rules:
             for name in (rule.name, *rule.aliases):
-                if found.setdefault(_spelling(name), (name, rule))[1] is not rule:
+                _, first_rule = found.setdefault(_spelling(name), (name, rule))
+                if first_rule is not rule:
                     raise InputError(f"two rules are called {name!r}; rename yours")
         return found
 
     def named(self, written: str) -> tuple[str, Rule]:
-        """The name as the rule spells it, and the rule. Raises ValueError with the nearest."""
+        """Return the name as the rule spells it, and the rule. Raises ValueError if unknown."""
         if _spelling(written) not in self._by_spelling:
             names = [name for name, _ in self._by_spelling.values()]
             raise ValueError(unknown("rule", written, names))
@@ -82,13 +82,12 @@ class RuleCatalog:
 
 
 @dataclass(frozen=True)
-class RuleVerifier(Verifier):
-    """It names its rule, as a rule's function may not survive pickling."""
+class RuleVerifier(FilesVerifier):
+    """Applies a rule's `verify`. It holds the rule's name, as a function may not be pickled."""
 
     catalog: RuleCatalog = field(compare=False)
     name: str
     parameters: Mapping[str, Any]
-    block: Block = "first"
 
     def __post_init__(self) -> None:
         # Before the probe calls a team's function, which may change the values that it reads.
@@ -101,16 +100,11 @@ class RuleVerifier(Verifier):
         except ValueError as error:
             raise Fault(f"this worker has an {error}") from None
 
-    def verify(self, submission: Submission, context: Context) -> Verdict:
-        language, reply, names = self.language, submission.text, self.entry_points
+    def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
+        task = Answer(self.language, edit.reply, "", sandbox, self.entry_points)
         if self.workspace:
-            answer = Answer(
-                language, reply, "", context.sandbox, paths=self.workspace.snapshot.paths
-            )
-            find = functools.partial(find_in_edit, self.rule, self.parameters, answer)
-            return judge_edit(submission, self.workspace, find)
-        code = find_code(reply, language, names, self.block)
-        return judge_rule(self.rule, self.parameters, language, reply, code, context.sandbox, names)
+            task = replace(task, entry_points=(), paths=self.workspace.snapshot.paths)
+        return find_in_files(self.rule, self.parameters, task, edit)
 
     @property
     def other_inputs(self) -> object:

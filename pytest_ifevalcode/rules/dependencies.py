@@ -1,9 +1,8 @@
 """Reads the names of a project's dependencies from its manifests."""
 
-from __future__ import annotations
-
 import ast
 import configparser
+import contextlib
 import json
 import re
 import tomllib
@@ -16,36 +15,43 @@ import yaml
 from ..core.errors import Fault
 from ..core.snapshots import Snapshot
 from ..languages.python.trees import tree_of
-from .edit import Edit, text_of
+from .edit import Edit, Revision, text_of
 from .findings import Finding
 
 _Reader = Callable[[str], Iterable[str]]
 _UNREADABLE = (ValueError, SyntaxError, RecursionError, configparser.Error, yaml.YAMLError)
 
 
-def _at(document: Any, *paths: str) -> Iterator[str]:
-    """The keys or the texts at each dotted path, in which `*` stands for every key or entry."""
+def _at(document: Any, path: str) -> Iterator[str]:
+    """Yield the keys or texts at a dotted path, in which `*` stands for every key or entry."""
+    if not isinstance(document, dict | list):
+        return
+    key, _, rest = path.partition(".")
+    if not key:
+        yield from (entry for entry in document if isinstance(entry, str))
+    elif key == "*":
+        members = document.values() if isinstance(document, dict) else document
+        for member in members:
+            yield from _at(member, rest)
+    elif isinstance(document, dict):
+        yield from _at(document.get(key), rest)
+
+
+def _at_any(document: Any, paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
-        level = [document]
-        for key in path.split("."):
-            if key == "*":
-                level = [each for value in level for each in _members(value)]
-            else:
-                level = [value.get(key) for value in level if isinstance(value, dict)]
-        for value in level:
-            if isinstance(value, dict | list):
-                yield from (each for each in value if isinstance(each, str))
-
-
-def _members(value: Any) -> list[Any]:
-    return list(value.values()) if isinstance(value, dict) else value if type(value) is list else []
+        yield from _at(document, path)
 
 
 def _requirements(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the address or the normalised name in each of pip's requirements."""
     for line in lines:
         line = re.sub(r"^(-e|--editable)\s+", "", line.strip())
-        if name := re.match(r"[\w+]+://[^\s@]*|\w[\w.-]*", line):
-            yield re.sub(r"[-_.]+", "-", name[0]).lower() if "://" not in name[0] else name[0]
+        address = re.match(r"[\w+]+://[^\s@]*", line)
+        name = re.match(r"\w[\w.-]*", line)
+        if address:
+            yield address[0]
+        elif name:
+            yield re.sub(r"[-_.]+", "-", name[0]).lower()
 
 
 def _pyproject(text: str) -> Iterator[str]:
@@ -53,7 +59,7 @@ def _pyproject(text: str) -> Iterator[str]:
         build-system.requires tool.uv.dev-dependencies tool.pdm.dev-dependencies.*
         tool.poetry.dependencies tool.poetry.dev-dependencies tool.poetry.group.*.dependencies
         tool.hatch.envs.*.dependencies packages dev-packages"""
-    return _requirements(_at(tomllib.loads(text), *places.split()))
+    return _requirements(_at_any(tomllib.loads(text), places.split()))
 
 
 def _setup_cfg(text: str) -> Iterator[str]:
@@ -66,29 +72,34 @@ def _setup_cfg(text: str) -> Iterator[str]:
 
 
 def _setup_py(text: str) -> Iterator[str]:
-    """The lists that are given to an argument or a variable such as `install_requires`."""
+    """Read the lists that are given to an argument or a variable such as `install_requires`."""
     for node in ast.walk(tree_of(text)):
         if isinstance(node, ast.keyword | ast.Assign):
             name = node.arg if isinstance(node, ast.keyword) else ast.unparse(node.targets[0])
             if re.search("requir|extras|deps|dependencies", name or "", re.IGNORECASE):
-                lists = (e for e in ast.walk(node.value) if isinstance(e, ast.List | ast.Tuple))
-                texts = (e.value for each in lists for e in each.elts if type(e) is ast.Constant)
-                yield from _requirements(map(str, texts))
+                yield from _requirements(_listed_constants(node.value))
+
+
+def _listed_constants(expression: ast.expr) -> Iterator[str]:
+    for node in ast.walk(expression):
+        if isinstance(node, ast.List | ast.Tuple):
+            yield from (str(item.value) for item in node.elts if isinstance(item, ast.Constant))
 
 
 def _conda(text: str) -> Iterator[str]:
-    listed = _at(yaml.safe_load(text), "dependencies", "dependencies.*.pip")
-    return _requirements(each.rpartition("::")[2] for each in listed)
+    listed = _at_any(yaml.safe_load(text), ["dependencies", "dependencies.*.pip"])
+    return _requirements(entry.rpartition("::")[2] for entry in listed)
 
 
 def _json(*places: str) -> _Reader:
-    return lambda text: _at(json.loads(text), *places)
+    return lambda text: _at_any(json.loads(text), places)
 
 
 def _cargo(text: str) -> Iterator[str]:
-    kinds = ("dependencies", "dev-dependencies", "build-dependencies")
-    places = (parent + kind for parent in ("", "workspace.", "target.*.") for kind in kinds)
-    return _at(tomllib.loads(text), *places)
+    document = tomllib.loads(text)
+    for parent in ("", "workspace.", "target.*."):
+        for kind in ("dependencies", "dev-dependencies", "build-dependencies"):
+            yield from _at(document, parent + kind)
 
 
 def _go(text: str) -> Iterator[str]:
@@ -97,13 +108,13 @@ def _go(text: str) -> Iterator[str]:
 
 
 def _maven(text: str) -> Iterator[str]:
-    for each in ElementTree.fromstring(text).iterfind(".//{*}dependency"):
-        yield f"{each.findtext('{*}groupId')}:{each.findtext('{*}artifactId')}"
+    for element in ElementTree.fromstring(text).iterfind(".//{*}dependency"):
+        yield f"{element.findtext('{*}groupId')}:{element.findtext('{*}artifactId')}"
 
 
 def _nuget(text: str) -> Iterator[str]:
-    for each in ElementTree.fromstring(text).iterfind(".//{*}PackageReference[@Include]"):
-        yield each.attrib["Include"]
+    for element in ElementTree.fromstring(text).iterfind(".//{*}PackageReference[@Include]"):
+        yield element.attrib["Include"]
 
 
 def _matches(pattern: str) -> _Reader:
@@ -138,37 +149,51 @@ _MANIFESTS: list[tuple[str, str, _Reader]] = [
 
 
 def _manifest(path: str) -> tuple[str, _Reader] | None:
-    found = (each[1:] for each in _MANIFESTS if re.fullmatch(f"(?:.*/)?(?:{each[0]})", path))
-    return next(found, None)
+    """Return the registry and the reader of a file that is a manifest."""
+    for pattern, registry, read in _MANIFESTS:
+        if re.fullmatch(f"(?:.*/)?(?:{pattern})", path):
+            return registry, read
+    return None
 
 
 def new_dependencies(edit: Edit, snapshot: Snapshot) -> Iterator[Finding]:
-    """A new version of an old one is not new, nor is one that any manifest already has."""
+    """A new version of an old dependency is not new, nor is one that any manifest already has."""
     for revision in edit.written:
-        if not (manifest := _manifest(revision.path)):
+        manifest = _manifest(revision.path)
+        if not manifest:
             continue
         registry, read = manifest
         try:
-            known = set(read(revision.old_text)) if revision.old_text else set()
+            old_names = set(read(revision.old_text)) if revision.old_text else set()
         except _UNREADABLE as error:
             raise Fault(f"{revision.old_path} could not be read before the edit: {error}") from None
         try:
-            names = [name for name in dict.fromkeys(read(revision.text)) if name not in known]
+            names = [name for name in dict.fromkeys(read(revision.text)) if name not in old_names]
         except _UNREADABLE as error:
             yield Finding(f"its dependencies cannot be read: {error}", path=revision.path)
             continue
-        known = set(_declared(snapshot, registry)) if names else known
+        declared = set(_declared(snapshot, registry)) if names else set()
         for name in names:
-            if name not in known:
-                spelt = re.compile(".".join(map(re.escape, name.split(":")[-1].split("-"))), re.I)
-                lines = (n for n in revision.added if spelt.search(revision.lines[n - 1]))
-                yield Finding(f"{name} is a new dependency", next(lines, None), path=revision.path)
+            if name not in declared:
+                line = _line_that_adds(name, revision)
+                yield Finding(f"{name} is a new dependency", line, path=revision.path)
 
 
-def _declared(snapshot: Snapshot, registry: str) -> Iterator[str]:
+def _line_that_adds(name: str, revision: Revision) -> int | None:
+    words = name.split(":")[-1].split("-")
+    any_spelling = re.compile(".".join(re.escape(word) for word in words), re.IGNORECASE)
+    for number in revision.added:
+        if any_spelling.search(revision.lines[number - 1]):
+            return number
+    return None
+
+
+def _declared(snapshot: Snapshot, wanted_registry: str) -> Iterator[str]:
     for path in snapshot.paths:
-        if (manifest := _manifest(path)) and manifest[0] == registry:
-            try:
-                yield from manifest[1](text_of(snapshot.read(path)))
-            except _UNREADABLE:  # such as a broken one that a test needs
-                continue
+        manifest = _manifest(path)
+        if not manifest:
+            continue
+        registry, read = manifest
+        if registry == wanted_registry:
+            with contextlib.suppress(*_UNREADABLE):  # such as a broken one that a test needs
+                yield from read(text_of(snapshot.read(path)))

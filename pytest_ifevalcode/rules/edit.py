@@ -1,16 +1,18 @@
 """An answer's changes to files, line by line: where each new line came from."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
+
+import pathspec
 
 from ..core.contents import Link
 from ..core.verifier import FileChange
+from ..languages.suffixes import file_for
 
 # difflib is quadratic. Past the first it skips common lines, and past the second it is not asked.
 _PAIRS_MATCHED_IN_FULL = 1000**2
@@ -23,6 +25,14 @@ def text_of(content: bytes | None) -> str:
     if content is None or isinstance(content, Link):
         return ""
     return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
+    """Return a test of paths, as in a .gitignore. Raises ValueError for a glob that is none."""
+    lines = [glob[1:] if glob.startswith("./") else glob for glob in globs]
+    if all(line.startswith("!") for line in lines):
+        lines.insert(0, "*")
+    return pathspec.PathSpec.from_lines("gitignore", lines).match_file
 
 
 @dataclass(frozen=True)
@@ -56,36 +66,53 @@ class Revision:
 
     @property
     def added(self) -> list[int]:
-        return [number for hunk in self.hunks for number in hunk.new]
+        """The numbers of the lines that are new."""
+        return list(itertools.chain.from_iterable(hunk.new for hunk in self.hunks))
 
     @functools.cached_property
     def kept(self) -> dict[int, int]:
         """The old number of each line that is unchanged, by its new one."""
-        added, removed = set(self.added), {number for hunk in self.hunks for number in hunk.old}
-        new = (n for n in range(1, len(self.lines) + 2) if n not in added)
-        old = (n for n in range(1, len(self.old_lines) + 2) if n not in removed)
+        added = set(self.added)
+        removed = set(itertools.chain.from_iterable(hunk.old for hunk in self.hunks))
+        new = [number for number in range(1, len(self.lines) + 2) if number not in added]
+        old = [number for number in range(1, len(self.old_lines) + 2) if number not in removed]
         return dict(zip(new, old, strict=True))
 
 
+@dataclass(frozen=True)
 class Edit:
-    """A block of code is an edit too, which makes one file."""
+    """An answer as every rule sees it: the files that it changes."""
 
-    def __init__(self, files: Mapping[str, FileChange]) -> None:
-        self.files = files
+    files: Mapping[str, FileChange]
+    reply: str = ""
+    block: str | None = None
+    """The code exactly as the reply has it, if the answer is a single block."""
+
+    @classmethod
+    def of_block(cls, code: str, language: str, reply: str) -> Self:
+        """A block of code is an edit that makes one file."""
+        # A reply cannot be blamed for lacking a last line break: providers remove it.
+        content = (code.removesuffix("\n") + "\n").encode(errors="replace")
+        return cls({file_for(code, language): FileChange(None, content)}, reply, code)
 
     @functools.cached_property
     def revisions(self) -> list[Revision]:
-        old = {p: text_of(each.before) for p, each in self.files.items() if each.before is not None}
-        new = {p: text_of(each.after) for p, each in self.files.items() if each.after is not None}
-        sources = {path: path for path in new if path in old} | _renames(old, new)
-        gone = old.keys() - sources.values()
-        return [
-            *(
-                Revision(source := sources.get(path, ""), path, old.get(source, ""), new[path])
-                for path in sorted(new)
-            ),
-            *(Revision(path, "", old[path], "") for path in sorted(gone)),
-        ]
+        old = {}
+        new = {}
+        for path, change in self.files.items():
+            if change.before is not None:
+                old[path] = text_of(change.before)
+            if change.after is not None:
+                new[path] = text_of(change.after)
+        renames = _renames(old, new)
+
+        revisions = []
+        for path in sorted(new):
+            old_path = path if path in old else renames.get(path, "")
+            revisions.append(Revision(old_path, path, old.get(old_path, ""), new[path]))
+        for path in sorted(old.keys() - new.keys() - set(renames.values())):
+            revisions.append(Revision(path, "", old[path], ""))
+        return revisions
 
     @property
     def written(self) -> list[Revision]:
@@ -99,40 +126,43 @@ def _lines(text: str) -> list[str]:
 
 
 def _renames(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
-    """As git has it: a new file is a deleted one if they share half of their lines."""
+    """Map new paths to old. As in git, a new file is a deleted one if half their lines agree."""
+    deleted = {path: _line_counts(old[path]) for path in sorted(old.keys() - new.keys())}
+    created = {path: _line_counts(new[path]) for path in sorted(new.keys() - old.keys())}
+    deleted_by_text = {old[path]: path for path in deleted}
+    pairs = [(path, deleted_by_text[new[path]]) for path in created if new[path] in deleted_by_text]
+    pairs += itertools.islice(itertools.product(created, deleted), _MOST_RENAMES_TRIED)
 
-    def only(these: Mapping[str, str], others: Mapping[str, str]) -> dict[str, Counter[str]]:
-        paths = sorted(these.keys() - others.keys())
-        return {path: Counter(filter(str.strip, _lines(these[path]))) for path in paths}
+    candidates = []
+    for path, old_path in pairs:
+        size = created[path].total() + deleted[old_path].total()
+        shared = (created[path] & deleted[old_path]).total()
+        likeness = 2 * shared / size if size else 1
+        candidates.append((likeness, path, old_path))
 
-    gone, made = only(old, new), only(new, old)
-    by_text = {old[path]: path for path in gone}
-    pairs = itertools.chain(
-        ((path, by_text[new[path]]) for path in made if new[path] in by_text),
-        itertools.islice(itertools.product(made, gone), _MOST_RENAMES_TRIED),
-    )
+    renames: dict[str, str] = {}
+    for likeness, path, old_path in sorted(candidates, reverse=True):
+        if likeness >= 0.5 and path not in renames and old_path not in renames.values():
+            renames[path] = old_path
+    return renames
 
-    def likeness(path: str, source: str) -> float:
-        size = made[path].total() + gone[source].total()
-        return 2 * (made[path] & gone[source]).total() / size if size else 1
 
-    sources: dict[str, str] = {}
-    for share, path, source in sorted(((likeness(*pair), *pair) for pair in pairs), reverse=True):
-        if share >= 0.5 and path not in sources and source not in sources.values():
-            sources[path] = source
-    return sources
+def _line_counts(text: str) -> Counter[str]:
+    return Counter(line for line in _lines(text) if line.strip())
 
 
 def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
-    start = _alike(old, new)
-    end = _alike(old[start:][::-1], new[start:][::-1])
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    pairs, first = len(old) * len(new), start + 1
+    start = _common_start(old, new)
+    end = _common_start(old[start:][::-1], new[start:][::-1])
+    old = old[start : len(old) - end]
+    new = new[start : len(new) - end]
+    first = start + 1
+    pairs = len(old) * len(new)
     if pairs > _PAIRS_MATCHED:
         yield Hunk(range(first, first + len(old)), range(first, first + len(new)))
         return
-    matcher = difflib.SequenceMatcher(None, old, new, autojunk=pairs > _PAIRS_MATCHED_IN_FULL)
-    for kind, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+    comparison = difflib.SequenceMatcher(None, old, new, autojunk=pairs > _PAIRS_MATCHED_IN_FULL)
+    for kind, old_start, old_stop, new_start, new_stop in comparison.get_opcodes():
         if kind != "equal":
             yield Hunk(
                 range(first + old_start, first + old_stop),
@@ -140,6 +170,9 @@ def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
             )
 
 
-def _alike(old: Sequence[str], new: Sequence[str]) -> int:
-    pairs = zip(old, new, strict=False)
-    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
+    """Count the lines at the start that are the same in both."""
+    for count, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
+        if old_line != new_line:
+            return count
+    return min(len(old), len(new))

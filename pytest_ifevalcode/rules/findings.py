@@ -1,7 +1,5 @@
 """What a rule finds, and how that becomes a verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
@@ -14,6 +12,8 @@ _BLOCK = "answer"
 
 @dataclass(frozen=True)
 class Finding:
+    """One place where an answer breaks a rule."""
+
     message: str
     line: int | None = None
     """In the code, counted from 1."""
@@ -25,22 +25,27 @@ class Finding:
 
 
 def verdict_on_block(findings: Sequence[Finding], code: str) -> Verdict:
-    verdict = verdict_on_files([replace(each, path="") for each in findings], lambda path: code)
+    """A block has no path to show, and a failed verdict keeps its code for the reports."""
+    without_paths = [replace(finding, path="") for finding in findings]
+    verdict = verdict_on_files(without_paths, lambda path: code)
     return verdict if verdict.passed else verdict.with_program({_BLOCK: code})
 
 
 def verdict_on_files(findings: Sequence[Finding], text_of: Callable[[str], str]) -> Verdict:
+    """Pass if nothing was found. Otherwise fail, and quote the line of each finding."""
     if not findings:
         return Verdict("passed")
-    said, places = [], []
-    for each in findings[:_MOST_FINDINGS]:
-        if each.line is None:
-            said.append(f"{each.path}: {each.message}" if each.path else each.message)
+    details = []
+    places = []
+    for finding in findings[:_MOST_FINDINGS]:
+        path = finding.path
+        if finding.line is None:
+            details.append(f"{path}: {finding.message}" if path else finding.message)
             continue
-        place = Place.quoting(each.path or _BLOCK, each.line, text_of(each.path), each.message)
-        where = f"{each.path}:{each.line}" if each.path else f"line {each.line}"
-        said.append(f"{where}: {each.message}\n    {place.text[:160]}".rstrip())
+        place = Place.quoting(path or _BLOCK, finding.line, text_of(path), finding.message)
+        where = f"{path}:{finding.line}" if path else f"line {finding.line}"
+        details.append(f"{where}: {finding.message}\n    {place.text[:160]}".rstrip())
         places.append(place)
     if len(findings) > _MOST_FINDINGS:
-        said.append(f"and {len(findings) - _MOST_FINDINGS} more")
-    return Verdict("failed", Reason.INSTRUCTION, "\n".join(said), places=tuple(places))
+        details.append(f"and {len(findings) - _MOST_FINDINGS} more")
+    return Verdict("failed", Reason.INSTRUCTION, "\n".join(details), places=tuple(places))

@@ -152,7 +152,11 @@ class _Inputs:
         if "globals" in words:
             self._namespaces.append(function.__globals__)
 
-        values = [source or function.__code__, function.__defaults__, function.__kwdefaults__]
+        values: list[object] = [
+            source or function.__code__,
+            function.__defaults__,
+            function.__kwdefaults__,
+        ]
         values.append(vars(function))
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # it is not yet set

@@ -1,7 +1,5 @@
 """Tells the findings that an edit brought in from those that were there before it."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections import defaultdict
@@ -38,18 +36,21 @@ class _Located:
 _Key = Callable[[_Located], Hashable | None]
 
 
-def introduced(edit: Edit, before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
+def introduced(edit: Edit, before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
     """Return the findings that the edit brought in, or whose measure it made worse.
 
     Each old finding excuses one new one at most, and the surest pairs are made first.
     """
+    if not before:
+        return list(after)
     old = _locate(edit, before, is_old=True)
     new = _locate(edit, after, is_old=False)
     unread = {located.file for located in old if located.finding.unread}
     for located in new:
         if located.file in unread and located.finding.unread:
-            path, message = located.finding.path, located.finding.message
-            raise Fault(f"the rule could not read {path} before the edit either: {message}")
+            finding = located.finding
+            cause = f"before the edit either: {finding.message}"
+            raise Fault(f"the rule could not read {finding.path} {cause}")
     # The edit mended such a file, and brought to light what its other lines held.
     new = [located for located in new if located.file not in unread or located.within is not None]
 
@@ -71,18 +72,20 @@ class _Pairs:
     """Which old finding each new one continues."""
 
     def __init__(self, old: Sequence[_Located], new: Sequence[_Located]) -> None:
-        self._old, self._new = old, new
+        self._old = old
+        self._new = new
         self._earlier: dict[_Located, _Located] = {}
 
     def match(self, old_key: _Key, new_key: _Key | None = None, *, alike: bool = False) -> None:
-        """Pair those that are still single, and have the same gist and key."""
+        """Pair the findings that are still single, and have the same gist and key."""
+        new_key = new_key or old_key
         taken = set(self._earlier.values())
         waiting = defaultdict(list)
         for old in reversed(self._old):
             if old not in taken:
                 waiting[old.gist, old_key(old)].append(old)
         for new in self._new:
-            key = None if new in self._earlier else (new_key or old_key)(new)
+            key = None if new in self._earlier else new_key(new)
             candidates = waiting[new.gist, key]
             if key is None or not candidates:
                 continue
@@ -150,19 +153,20 @@ def _most_alike(one: _Located, others: Sequence[_Located]) -> _Located | None:
 
 
 def _locate(edit: Edit, findings: Iterable[Finding], *, is_old: bool) -> list[_Located]:
-    sides = (_Side(each, is_old) for each in edit.revisions)
-    by_path = {side.path: side for side in sides if side.path}
-    renamed = [] if is_old else [e for e in edit.written if e.old_path not in ("", e.path)]
+    sides = [_Side(revision, is_old) for revision in edit.revisions]
+    sides_by_path = {side.path: side for side in sides if side.path}
+    renamed = [file for file in edit.written if file.old_path not in ("", file.path)]
     located = []
-    for each in findings:
-        message = each.message
-        for revision in renamed:
-            message = message.replace(revision.path, revision.old_path)
+    for finding in findings:
+        message = finding.message
+        if not is_old:
+            for revision in renamed:
+                message = message.replace(revision.path, revision.old_path)
         gist = NUMBER.sub("0", message)
-        side = by_path.get(each.path)
-        located.append(
-            side.locate(each, gist) if side else _Located(each, each.path, gist, kept_as=each.line)
-        )
+        if finding.path in sides_by_path:
+            located.append(sides_by_path[finding.path].locate(finding, gist))
+        else:
+            located.append(_Located(finding, finding.path, gist, kept_as=finding.line))
     return located
 
 
@@ -170,23 +174,28 @@ class _Side:
     """A file as it is before the edit, or after it."""
 
     def __init__(self, revision: Revision, is_old: bool) -> None:
-        self._revision, self._is_old = revision, is_old
+        self._revision = revision
+        self._is_old = is_old
         self.path = revision.old_path if is_old else revision.path
         self._lines = revision.old_lines if is_old else revision.lines
-        spans = list(enumerate(each.old if is_old else each.new for each in revision.hunks))
-        self._within = {line: hunk for hunk, span in spans for line in span}
-        self._below = {span.stop: hunk for hunk, span in spans}
+        self._hunk_of_line: dict[int, int] = {}
+        self._hunk_above_line: dict[int, int] = {}
+        for number, hunk in enumerate(revision.hunks):
+            lines = hunk.old if is_old else hunk.new
+            self._hunk_of_line.update(dict.fromkeys(lines, number))
+            self._hunk_above_line[lines.stop] = number
 
     def locate(self, finding: Finding, gist: str) -> _Located:
-        file = self._revision.old_path, self._revision.path
-        if (line := finding.line) is None:
+        file = (self._revision.old_path, self._revision.path)
+        line = finding.line
+        if line is None:
             return _Located(finding, file, gist)
         return _Located(
             finding,
             file,
             gist,
-            "".join(self._lines[line - 1 : line]).strip(),
-            line if self._is_old else self._revision.kept.get(line, line),
-            self._within.get(line),
-            self._below.get(line),
+            text="".join(self._lines[line - 1 : line]).strip(),
+            kept_as=line if self._is_old else self._revision.kept.get(line, line),
+            within=self._hunk_of_line.get(line),
+            below=self._hunk_above_line.get(line),
         )

@@ -4,8 +4,6 @@
 They are read from the words, so that this works for any linter and for a team's own rules.
 """
 
-from __future__ import annotations
-
 import re
 
 from .findings import Finding
@@ -44,7 +42,8 @@ def measures_of(finding: Finding) -> list[str]:
 
 def is_worse(old: Finding, old_line: str, new: Finding, new_line: str) -> bool:
     """Compare two findings that differ in their numbers alone. Each comes with its line of code."""
-    before, after = [], []
+    before = []
+    after = []
     for old_number, new_number in zip(measures_of(old), measures_of(new), strict=False):
         in_code = old_number in NUMBER.findall(old_line) and new_number in NUMBER.findall(new_line)
         if in_code and old_number != new_number:  # the message only quotes it
@@ -54,5 +53,5 @@ def is_worse(old: Finding, old_line: str, new: Finding, new_line: str) -> bool:
     if len(after) == 2:  # a measure and its limit, which may be an upper or a lower one
         return abs(after[0] - after[1]) > abs(before[0] - before[1])
     if _WANTS_MORE.search(new.message):
-        before, after = after, before
+        return any(now < then for then, now in zip(before, after, strict=True))
     return any(now > then for then, now in zip(before, after, strict=True))

@@ -1,20 +1,18 @@
 """The rule `pattern`. It is matched in the sandbox, which can stop a search that runs away."""
 
-from __future__ import annotations
-
 import json
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context
 from ..languages.proof import tool_fault
-from .edit import Edit
-from .edit_rule import EditRule, matcher
+from .edit import Edit, Revision, matcher
 from .findings import Finding
 from .introduced import introduced
 from .rule import EVERY_LANGUAGE, Rule
+from .verifier import FilesVerifier
 
 _SECONDS = 5
 _SEARCH = r"""
@@ -36,42 +34,45 @@ _Match = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
-class Pattern(EditRule):
+class Pattern(FilesVerifier):
     forbid: str
     require: str
     files: Sequence[str]
 
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
-        chosen = matcher(self.files if self.workspace else ())
-        written = [each for each in edit.written if chosen(each.path)]
-
-        def forbidden(texts: dict[str, str]) -> list[Finding]:
-            searched = zip(texts, _search(sandbox, self.forbid, [*texts.values()]), strict=True)
-            return [
-                Finding(f"{text!r} matches {self.forbid}", line, path=path)
-                for path, matches in searched
-                for line, _, text in matches
-            ]
-
+        is_chosen = matcher(self.files if self.workspace else ())
+        written = [revision for revision in edit.written if is_chosen(revision.path)]
         findings = []
-        if self.forbid and (after := forbidden({each.path: each.text for each in written})):
-            old = {each.old_path: each.old_text for each in edit.revisions if each.old_path}
-            before = forbidden({path: text for path, text in old.items() if chosen(path)})
-            findings = introduced(edit, before, after)
-        if self.require:
-            searched = _search(sandbox, self.require, [each.text for each in written])
-            if not any(
-                line not in revision.kept
-                for revision, matches in zip(written, searched, strict=True)
-                for first, last, _ in matches
-                for line in range(first, last + 1)
-            ):
-                findings.append(Finding(f"nothing that the answer wrote matches {self.require}"))
+        if self.forbid:
+            findings = self._forbidden({file.path: file.text for file in written}, sandbox)
+        if findings:
+            old = [file for file in edit.revisions if file.old_path and is_chosen(file.old_path)]
+            before = self._forbidden({file.old_path: file.old_text for file in old}, sandbox)
+            findings = introduced(edit, before, findings)
+        if self.require and not self._adds_required(written, sandbox):
+            findings.append(Finding(f"nothing that the answer wrote matches {self.require}"))
         return findings
 
+    def _forbidden(self, texts: Mapping[str, str], sandbox: Sandbox) -> list[Finding]:
+        matches_by_file = _search(sandbox, self.forbid, list(texts.values()))
+        findings = []
+        for path, matches in zip(texts, matches_by_file, strict=True):
+            for line, _, text in matches:
+                findings.append(Finding(f"{text!r} matches {self.forbid}", line, path=path))
+        return findings
+
+    def _adds_required(self, written: Sequence[Revision], sandbox: Sandbox) -> bool:
+        matches_by_file = _search(sandbox, self.require, [file.text for file in written])
+        for revision, matches in zip(written, matches_by_file, strict=True):
+            for first, last, _ in matches:
+                if any(line not in revision.kept for line in range(first, last + 1)):
+                    return True
+        return False
+
     def probe(self, context: Context) -> None:
-        for pattern in filter(None, (self.forbid, self.require)):
-            _search(context.sandbox, pattern, ["probe\n"])
+        for pattern in (self.forbid, self.require):
+            if pattern:
+                _search(context.sandbox, pattern, ["probe\n"])
 
     @property
     def probed_as(self) -> Hashable:
@@ -79,6 +80,9 @@ class Pattern(EditRule):
 
 
 def _search(sandbox: Sandbox, pattern: str, texts: Sequence[str]) -> list[list[_Match]]:
+    """Return the matches in each of the texts."""
+    if not texts:
+        return []
     asked = json.dumps([pattern, texts])
     job = Job(
         ["python", "-c", _SEARCH], stdin=asked, seconds=_SECONDS, tool=True, kept_output=2**25
@@ -100,12 +104,13 @@ def _state(forbid: str, require: str, files: Sequence[str], text: str) -> str:
             raise ValueError(f"pattern: {key!r} is no regular expression: {error}") from None
     matcher(files)
     where = f" in {', '.join(files)}" if files else ""
-    said = [
-        f"Write {amount}{where} that matches the regular expression `{pattern}`."
-        for amount, pattern in (("nothing", forbid), ("something", require))
-        if pattern
-    ]
-    return text or " ".join(said)
+    sentences = []
+    for amount, pattern in (("nothing", forbid), ("something", require)):
+        if pattern:
+            sentences.append(
+                f"Write {amount}{where} that matches the regular expression `{pattern}`."
+            )
+    return text or " ".join(sentences)
 
 
 RULES = [

@@ -1,7 +1,6 @@
-"""Ruff as a verifier: one pinned release, in the sandbox, with no settings but those given."""
+"""The rules `ruff` and `ruff-config`. Ruff runs in the sandbox, with only the given settings."""
 
-from __future__ import annotations
-
+import itertools
 import json
 import re
 import tomllib
@@ -16,8 +15,12 @@ from ..languages.proof import shown, tool_fault
 from .findings import Finding
 from .rule import Answer, Rule
 
-# VeriCode is defined on this release. Later ones have dropped some of its rules.
-RUFF = Toolchain("ruff", pip=("ruff==0.11.13",), environment=(("LD_LIBRARY_PATH", "@{base}/lib"),))
+# Every Ruff rule of a team's runs this release, `ruff-check` too.
+RUFF = Toolchain(
+    "ruff-check",
+    pip=("ruff==0.15.20",),
+    environment=(("PATH", "@{}/site/bin"), ("LD_LIBRARY_PATH", "@{base}/lib")),
+)
 
 # Besides the starts of its codes, which `ruff rule --all` lists: all, and two former names.
 _OTHER_SELECTORS = re.compile(r"ALL|(TCH|TRIO)\d*")
@@ -33,45 +36,46 @@ _ABOUT_PATHS = re.compile(r"(extend-)?(exclude|per-file-\S+)")
 _MOST_MODULES = 1000
 
 
-def find(
-    answer: Answer, options: Sequence[str], files: Mapping[str, str] | None = None
+def run_ruff(
+    ruff: Toolchain, answer: Answer, options: Sequence[str], files: Mapping[str, str] | None = None
 ) -> list[Finding]:
-    """What Ruff finds in the code. Any trouble of Ruff's own is a `Fault`."""
+    """Return what Ruff finds in the code. Any trouble of Ruff's own is a `Fault`."""
     # One letter is changed, so that every line keeps its length.
     code = _DIRECTIVE.sub(lambda match: match[0][:-1] + "x", answer.code)
-    reporting = ["--no-fix", "--ignore-noqa", "--output-format=concise"]
+    options = ["-", *options, "--no-fix", "--ignore-noqa", "--output-format=concise"]
+    files = files or {}
     if answer.path:  # settings go by a file's name, and isort by which modules are the project's
-        reporting += [f"--stdin-filename={_tame(answer.path)}", "--force-exclude"]
-        modules = sorted((p for p in answer.paths if p.endswith((".py", ".pyi"))), key=_depth)
-        files = {**dict.fromkeys(modules[:_MOST_MODULES], ""), **(files or {})}
-    outcome = _run(answer, ["-", *options, *reporting], files or {}, code)
-    said = outcome.stdout.decode(errors="replace")
-    findings = [
-        Finding(
-            message.replace(" [*] ", " ", 1), int(line), unread=message.startswith("SyntaxError")
-        )
-        for line, message in _FINDING.findall(said)
-    ]
-    excluded = answer.path and not said and not outcome.exit_code
-    if outcome.exit_code != bool(findings) or not (findings or excluded or "All checks" in said):
+        options += [f"--stdin-filename={_harmless_name(answer.path)}", "--force-exclude"]
+        modules = [path for path in answer.paths if path.endswith((".py", ".pyi"))]
+        modules.sort(key=lambda path: path.count("/"))
+        files = {**dict.fromkeys(modules[:_MOST_MODULES], ""), **files}
+    outcome = _check(ruff, answer, options, files, code)
+
+    output = outcome.stdout.decode(errors="replace")
+    findings = []
+    for line, message in _FINDING.findall(output):
+        unread = message.startswith(("SyntaxError", "invalid-syntax"))
+        findings.append(Finding(message.replace(" [*] ", " ", 1), int(line), unread=unread))
+    is_excluded = answer.path and not output
+    ran_to_end = findings or is_excluded or "All checks" in output
+    if outcome.exit_code != bool(findings) or not ran_to_end:
         raise tool_fault("Ruff", outcome)
-    if idle := re.search(r"Selection .* has no effect.*", shown(outcome.stderr)):
-        raise Fault(f"Ruff: {idle[0]}")
+    idle_selection = re.search(r"Selection .* has no effect.*", shown(outcome.stderr))
+    if idle_selection:
+        raise Fault(f"Ruff: {idle_selection[0]}")
     return findings
 
 
-def _tame(path: str) -> str:
-    """So that the name can pose as no part of Ruff's output. A script needs a suffix."""
+def _harmless_name(path: str) -> str:
+    """Return a name that can pose as no part of Ruff's output. A script needs a suffix."""
     return re.sub(r"[:\n\r]", "_", path if path.endswith((".py", ".pyi")) else f"{path}.py")
 
 
-def _depth(path: str) -> int:
-    return path.count("/")
-
-
-def _run(answer: Answer, options: Sequence[str], files: Mapping[str, str], code: str) -> Outcome:
-    command = ["@{ruff}/site/bin/ruff", "check", *options, "--no-cache"]
-    job = Job(command, [RUFF], files, code, tool=True, kept_output=200_000)
+def _check(
+    ruff: Toolchain, answer: Answer, options: Sequence[str], files: Mapping[str, str], code: str
+) -> Outcome:
+    command = [f"@{{{ruff.name}}}/site/bin/ruff", "check", *options, "--no-cache"]
+    job = Job(command, [ruff], files, code, tool=True, kept_output=200_000)
     return answer.sandbox.run(job)
 
 
@@ -79,73 +83,83 @@ def _codes(select: Sequence[str]) -> str:
     return ",".join(select).replace(" ", "").upper()
 
 
-def _selected(answer: Answer, select: Sequence[str], preview: bool) -> list[Finding]:
-    return find(answer, ["--isolated", f"--select={_codes(select)}", *["--preview"] * preview])
+def _verify_selection(answer: Answer, select: Sequence[str], preview: bool) -> list[Finding]:
+    options = ["--isolated", f"--select={_codes(select)}"]
+    if preview:
+        options.append("--preview")
+    return run_ruff(RUFF, answer, options)
 
 
 def _state_selection(select: Sequence[str], preview: bool) -> str:
     """Raises ValueError for a misspelt code. Ruff itself, in the probe, has the last word."""
-    codes = (resources.files(__package__) / "ruff-codes.txt").read_text("ascii").split()
-    known = {code[:end] for code in codes for end in range(1, len(code) + 1)}
+    prefixes: set[str] = set()
+    for code in (resources.files(__package__) / "ruff-codes.txt").read_text("ascii").split():
+        prefixes.update(itertools.accumulate(code))
     for code in _codes(select).split(","):
-        if code not in known and not _OTHER_SELECTORS.fullmatch(code):
-            raise ValueError(f"ruff: {unknown('code', code, sorted(known))}")
+        if code not in prefixes and not _OTHER_SELECTORS.fullmatch(code):
+            raise ValueError(f"ruff: {unknown('code', code, sorted(prefixes))}")
     return f"Write code in which Ruff finds nothing with these rules: {', '.join(select)}."
 
 
-def _project(toml: str, *, has_paths: bool = False) -> dict[str, Any]:
-    """A ruff.toml or a pyproject.toml, as the latter. Raises ValueError with the cause."""
+def _as_pyproject(toml: str, *, has_paths: bool = False) -> dict[str, Any]:
+    """Read a ruff.toml or a pyproject.toml as the latter. Raises ValueError with the cause."""
     try:
         document = tomllib.loads(toml.removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"ruff-config: this is not TOML ({error})") from None
     project = {}
     if document.keys() & {"tool", "project", "build-system", "dependency-groups"}:
-        if python := _table(document, "project").get("requires-python"):
+        python = _table(document, "project").get("requires-python")
+        if python:
             project = {"requires-python": python}
         document = _table(_table(document, "tool"), "ruff")
         if not document:
             raise ValueError("ruff-config: this pyproject.toml has no [tool.ruff] table")
     if "extend" in document:
         raise ValueError("ruff-config: 'extend' is not followed; put all the settings in one file")
-    lint = _about_code(_table(document, "lint"), has_paths)
-    settings = _about_code(document, has_paths) | {"lint": lint}
+    settings = _about_code(document, has_paths)
+    settings["lint"] = _about_code(_table(document, "lint"), has_paths)
     return {"project": project, "tool": {"ruff": settings}}
 
 
 def _table(document: Mapping[str, Any], name: str) -> dict[str, Any]:
-    if not isinstance(table := document.get(name, {}), dict):
+    table = document.get(name, {})
+    if not isinstance(table, dict):
         raise ValueError(f"ruff-config: {name!r} must be a table")
     return table
 
 
 def _about_code(settings: Mapping[str, Any], has_paths: bool) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in settings.items()
-        if not _NOT_ABOUT_CODE.fullmatch(key) and (has_paths or not _ABOUT_PATHS.fullmatch(key))
-    }
+    kept = {}
+    for key, value in settings.items():
+        if not _NOT_ABOUT_CODE.fullmatch(key) and (has_paths or not _ABOUT_PATHS.fullmatch(key)):
+            kept[key] = value
+    return kept
 
 
 def _inline(value: Any) -> str:
-    """As TOML, whose texts and numbers are written like JSON's."""
+    """Write a value as one line of TOML, whose texts and numbers are like JSON's."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_inline(k)} = {_inline(v)}" for k, v in value.items()) + "}"
+        pairs = [f"{_inline(key)} = {_inline(item)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
+        return "[" + ", ".join(_inline(item) for item in value) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _configured(answer: Answer, toml: str) -> list[Finding]:
+def _verify_config(answer: Answer, toml: str) -> list[Finding]:
     try:
-        project = _project(toml, has_paths=bool(answer.path))
-        text = "".join(f"{key} = {_inline(value)}\n" for key, value in project.items())
+        project = _as_pyproject(toml, has_paths=bool(answer.path))
     except ValueError as error:
         raise Fault(str(error)) from None
-    options, files = ["--config=pyproject.toml"], {"pyproject.toml": text, "any.py": ""}
-    if (findings := find(answer, options, files)) or answer.path:
+    pyproject = "".join(f"{key} = {_inline(value)}\n" for key, value in project.items())
+    options = ["--config=pyproject.toml"]
+    files = {"pyproject.toml": pyproject, "any.py": ""}
+    findings = run_ruff(RUFF, answer, options, files)
+    if findings or answer.path:
         return findings
-    settings = _run(answer, ["any.py", *options, "--show-settings"], files, "")
+
+    settings = _check(RUFF, answer, ["any.py", *options, "--show-settings"], files, "")
     if settings.exit_code:
         raise tool_fault("Ruff", settings)
     if b"linter.rules.enabled = [\n" not in settings.stdout:
@@ -154,22 +168,26 @@ def _configured(answer: Answer, toml: str) -> list[Finding]:
 
 
 def _state_config(toml: str) -> str:
-    settings = _project(toml)["tool"]["ruff"]
+    settings = _as_pyproject(toml)["tool"]["ruff"]
     lint = settings | settings["lint"]  # older files have no [lint] table
 
     def codes(key: str, default: Sequence[str] = ()) -> str:
-        listed = [lint.get(key, list(default)), lint.get(f"extend-{key}", [])]
-        if not all(isinstance(each, list) for each in listed):
+        listed = lint.get(key, list(default))
+        extended = lint.get(f"extend-{key}", [])
+        if not isinstance(listed, list) or not isinstance(extended, list):
             raise ValueError(f"ruff-config: {key!r} must be a list of rules")
-        return ", ".join(str(code) for each in listed for code in each)
+        return ", ".join(str(code) for code in listed + extended)
 
     text = "Write code in which Ruff finds nothing with these rules: "
     text += codes("select", ("E4", "E7", "E9", "F"))
-    if ignored := codes("ignore"):
+    ignored = codes("ignore")
+    if ignored:
         text += f", except for {ignored}"
     text += f". The line length is {settings.get('line-length', 88)}."
-    if tuned := {k: v for k, v in settings["lint"].items() if isinstance(v, dict) and v}:
-        text += f" Its further settings are {_inline(tuned)}."
+    tables = {key: value for key, value in settings["lint"].items() if isinstance(value, dict)}
+    further = {key: table for key, table in tables.items() if table}
+    if further:
+        text += f" Its further settings are {_inline(further)}."
     return text
 
 
@@ -177,7 +195,7 @@ RULES = [
     Rule(
         "ruff",
         _state_selection,
-        _selected,
+        _verify_selection,
         {"select": (), "preview": False},
         ["python"],
         toolchains=[RUFF],
@@ -185,7 +203,7 @@ RULES = [
     Rule(
         "ruff-config",
         _state_config,
-        _configured,
+        _verify_config,
         {"toml": ""},
         ["python"],
         toolchains=[RUFF],

@@ -1,17 +1,13 @@
-"""What a rule is, and how its findings become a verdict."""
-
-from __future__ import annotations
+"""What a rule is: its name, its statement, its parameters, and the function that checks it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from ..core.checks import Verdict
 from ..core.jobs import Sandbox, Toolchain
 from ..core.names import LANGUAGE_SPELLINGS, unknown
 from ..core.verifier import Verifier
-from .findings import Finding, verdict_on_block
-from .verdicts import NO_CODE
+from .findings import Finding
 
 Block = Literal["first", "last"]
 
@@ -51,6 +47,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Rule:
+    """Something that a team can ask of an answer. `RuleCatalog` holds them all."""
+
     name: str
     statement: str | Callable[..., str]
     """For the prompt: text with each {parameter} to fill in, or a function of the parameters."""
@@ -95,7 +93,7 @@ class Rule:
             raise TypeError(f"the rule {self.name} needs a function, as `verify`")
 
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Every parameter, as JSON values. Raises ValueError with the cause."""
+        """Return every parameter, as JSON values. Raises ValueError with the cause."""
         values = dict(self.parameters)
         for written, value in given.items():
             name = str(written).strip().lower().replace("-", "_")
@@ -105,6 +103,7 @@ class Rule:
         return {name: self._checked(name, value) for name, value in values.items()}
 
     def state(self, parameters: Mapping[str, Any]) -> str:
+        """Return the sentence that asks a model to follow the rule."""
         if callable(self.statement):
             return self.statement(**parameters)
         text = self.statement
@@ -114,7 +113,9 @@ class Rule:
         return text
 
     def _checked(self, name: str, value: Any) -> Any:
-        default, place = self.parameters[name], f"{self.name}: {name}"
+        """Convert a value to the type of its parameter's default."""
+        default = self.parameters[name]
+        place = f"{self.name}: {name}"
         if isinstance(default, bool):
             return flag(value, place)
         if isinstance(default, int):
@@ -123,18 +124,22 @@ class Rule:
             if not (digits.isascii() and digits.isdecimal() and len(digits) < 10):
                 raise ValueError(f"{place} must be a whole number, not {value!r}")
             return int(digits)
-        many = isinstance(default, tuple | list)
+        is_list = isinstance(default, tuple | list)
         if name in self.optional and value in ("", (), [], None):
-            return [] if many else ""
+            return [] if is_list else ""
         if name in self.verbatim and isinstance(value, str) and value:
             return value
-        if many and isinstance(value, str):  # or "eval, exec" would be a name that is never found
-            value = [each for each in value.split(",") if each.strip()]
-        texts = list(value) if many and isinstance(value, tuple | list) else [value]
-        if not texts or not all(isinstance(each, str) and each.strip() for each in texts):
-            raise ValueError(f"{place} must be {'one or more names' if many else 'text'}")
-        texts = [self._chosen(name, each.strip()) for each in texts]
-        return texts if many else texts[0]
+        if not is_list:
+            if not _is_text(value):
+                raise ValueError(f"{place} must be text")
+            return self._chosen(name, value.strip())
+
+        if isinstance(value, str):  # or "eval, exec" would be a name that is never found
+            value = [text for text in value.split(",") if text.strip()]
+        is_filled = isinstance(value, tuple | list) and value
+        if not is_filled or not all(_is_text(text) for text in value):
+            raise ValueError(f"{place} must be one or more names")
+        return [self._chosen(name, text.strip()) for text in value]
 
     def _chosen(self, name: str, text: str) -> str:
         if name not in self.choices:
@@ -146,29 +151,11 @@ class Rule:
 
 
 def flag(value: Any, place: str) -> bool:
+    """Read true or false, which a spreadsheet may have turned into text."""
     if str(value).lower() not in ("true", "false"):
         raise ValueError(f"{place} must be true or false, not {value!r}")
     return str(value).lower() == "true"
 
 
-def judge_rule(
-    rule: Rule,
-    parameters: Mapping[str, Any],
-    language: str,
-    reply: str,
-    code: str | None,
-    sandbox: Sandbox,
-    entry_points: Sequence[str] = (),
-) -> Verdict:
-    if code is None or not code.strip():
-        return NO_CODE
-    answer = Answer(language, reply, code, sandbox, entry_points)
-    return verdict_on_block(findings_of(rule, parameters, answer), code)
-
-
-def findings_of(rule: Rule, parameters: Mapping[str, Any], answer: Answer) -> list[Finding]:
-    assert rule.verify
-    found = rule.verify(answer, **parameters)
-    if isinstance(found, str):  # one finding, and not one for each character
-        found = [found] if found else []
-    return [Finding(each) if isinstance(each, str) else each for each in found]
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())

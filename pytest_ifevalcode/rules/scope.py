@@ -1,10 +1,8 @@
 """Rules on a repository's edit itself: where it reaches, how big it is, and what it brings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.jobs import Sandbox
@@ -18,10 +16,10 @@ from ..repos.testing.declarations import (
 )
 from ..repos.testing.mentions import is_code
 from .dependencies import new_dependencies
-from .edit import Edit
-from .edit_rule import EditRule, matcher
+from .edit import Edit, matcher
 from .findings import Finding
 from .rule import EVERY_LANGUAGE, Rule
+from .verifier import FilesVerifier
 
 _NO_CODE_LINE = re.compile(r"\s*(#(?!\[)|//|/\*|\*|--|$)")
 _INLINE_TEST = re.compile(r"\s*#\[(\w+::)*test\b")
@@ -35,33 +33,45 @@ def _allowed_paths(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iter
 
 
 def _forbidden_paths(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[Finding]:
-    for path in filter(matcher(paths), edit.files):
-        yield Finding("it may not change", path=path)
+    forbidden = matcher(paths)
+    for path in edit.files:
+        if forbidden(path):
+            yield Finding("it may not change", path=path)
 
 
 def _changed_lines(edit: Edit, snapshot: Snapshot, limit: int) -> Iterator[Finding]:
-    hunks = [hunk for revision in edit.revisions for hunk in revision.hunks]
-    added, removed = sum(len(each.new) for each in hunks), sum(len(each.old) for each in hunks)
+    added = 0
+    removed = 0
+    for revision in edit.revisions:
+        for hunk in revision.hunks:
+            added += len(hunk.new)
+            removed += len(hunk.old)
     if added + removed > limit:
         yield Finding(f"{added} lines added and {removed} removed, over the limit of {limit}")
 
 
 def _tests_added(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[Finding]:
     is_listed = matcher(paths)
-    gained = 0
-    for each in edit.revisions:
-        for path, lines, sign in ((each.path, each.lines, 1), (each.old_path, each.old_lines, -1)):
-            if path and (is_listed(path) if paths else _holds_tests(path, lines)):
-                gained += sign * sum(not _NO_CODE_LINE.match(line) for line in lines)
-            elif not paths:  # Rust keeps them beside the code
-                gained += sign * sum(bool(_INLINE_TEST.match(line)) for line in lines)
-    if gained <= 0:
+
+    def count_test_lines(path: str, lines: Sequence[str]) -> int:
+        if not path:
+            return 0
+        holds_tests = is_listed(path) if paths else _holds_tests(path, lines)
+        if holds_tests:
+            return sum(1 for line in lines if not _NO_CODE_LINE.match(line))
+        if paths:
+            return 0
+        return sum(1 for line in lines if _INLINE_TEST.match(line))  # Rust's are beside the code
+
+    before = sum(count_test_lines(file.old_path, file.old_lines) for file in edit.revisions)
+    after = sum(count_test_lines(file.path, file.lines) for file in edit.revisions)
+    if after <= before:
         yield Finding("the tests have no more lines of code than before")
 
 
 def _holds_tests(path: str, lines: Sequence[str]) -> bool:
     """A rule runs nothing, so the text must bear out a name that source may have too."""
-    if any(map(TEST_FOLDER.fullmatch, path.split("/")[:-1])):
+    if any(TEST_FOLDER.fullmatch(folder) for folder in path.split("/")[:-1]):
         return True
     if not is_code(path):
         return is_named_like_test(path)
@@ -69,17 +79,17 @@ def _holds_tests(path: str, lines: Sequence[str]) -> bool:
     return reads_like_test(path, text) or (may_be_test(path) and bool(declared_tests(path, text)))
 
 
-_FINDERS: dict[str, Callable[..., Iterator[Finding]]] = {}
-
-
 @dataclass(frozen=True)
-class Scope(EditRule):
+class Scope(FilesVerifier):
+    """Applies one of the functions above to a repository's edit."""
+
     name: str
     parameters: Mapping[str, Any]
+    finder: Callable[..., Iterator[Finding]] = field(compare=False)
 
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         assert self.workspace
-        return list(_FINDERS[self.name](edit, self.workspace.snapshot, **self.parameters))
+        return list(self.finder(edit, self.workspace.snapshot, **self.parameters))
 
 
 def _rule(
@@ -89,13 +99,12 @@ def _rule(
     optional: Sequence[str] = (),
     **parameters: Any,
 ) -> Rule:
-    _FINDERS[name] = find
     return Rule(
         name,
         statement,
         parameters=parameters,
         languages=EVERY_LANGUAGE,
-        verifier=lambda _, given, block: Scope(name, given),
+        verifier=lambda _, given, block: Scope(name, given, find),
         optional=optional,
         only_edits=True,
     )

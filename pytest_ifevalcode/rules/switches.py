@@ -1,12 +1,10 @@
 """The ways to switch a linter off: comments, and files that it takes its settings from."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from ..core.verifier import FileChange
 from .edit import Edit
 from .findings import Finding
 from .introduced import introduced
@@ -21,7 +19,12 @@ CLANG_TIDY = r"NOLINT|#\s*pragma\s+(?:clang|GCC)\s+(?:diagnostic\s+ignored|syste
 SHELLCHECK = r"#\s*shellcheck\s(?=.*(?:disable|extended-analysis)=)"
 ANY_LINTER = "|".join(
     [
-        *(ESLINT, PRETTIER, MYPY, RUFF, CHECKSTYLE, SHELLCHECK),
+        ESLINT,
+        PRETTIER,
+        MYPY,
+        RUFF,
+        CHECKSTYLE,
+        SHELLCHECK,
         r"NOLINT|\b(?:nolint|nosec|nosemgrep|NOSONAR|NOPMD)\b|@ts-(?:ignore|nocheck|expect-error)",
         r"\b(?:fmt|yapf|clang-format):?\s*(?:off|skip|disable)|#\s*(?:pyright|ty|pyrefly):",
         r"\b(?:[a-z]{0,20}lint|biome|rubocop|phpcs|phpstan|psalm|cppcheck|revive|codespell|cspell)"
@@ -69,58 +72,71 @@ _NAMED_BY_COMMAND = re.compile(
 
 
 def is_settings(path: str, command: str = "", inputs: Iterable[str] = ()) -> bool:
-    """Whether a linter might take it as its settings, or is itself in it."""
-    own = {posixpath.normpath(each) for each in _NAMED_BY_COMMAND.findall(command)}
+    """Say whether a linter might take the file as its settings, or is itself in the file."""
+    named = {posixpath.normpath(word) for word in _NAMED_BY_COMMAND.findall(command)}
     for module in re.findall(r"\bpython[\d.]* (?:-\w+ )*?-m +([\w.]+)", command):
-        own |= {module.replace(".", "/") + end for end in (".py", "/__init__.py", "/__main__.py")}
-    return bool(_SETTINGS.fullmatch(path) or path in own or path in inputs)
+        stem = module.replace(".", "/")
+        named |= {f"{stem}.py", f"{stem}/__init__.py", f"{stem}/__main__.py"}
+    return bool(_SETTINGS.fullmatch(path) or path in named or path in inputs)
 
 
-def disarmed(edit: Edit, switch: str) -> Edit:
-    """With one letter changed in each comment that the answer added to switch a linter off.
+def disarm(edit: Edit, switch: str) -> Edit:
+    """Change one letter in each comment that the answer added to switch a linter off.
 
-    The team's own stay, but in a file where the answer took away the end of one's range.
+    The team's own comments stay, except in a file where the answer took away the end of a range.
     """
-    files = dict(edit.files)
     finder = re.compile(switch)
-    old = [f for each in edit.revisions for f in _switches(finder, each.old_path, each.old_text)]
-    new = [f for each in edit.written for f in _switches(finder, each.path, each.text)]
-    added = {(each.path, each.line) for each in introduced(edit, old, new)}
-    for each in edit.written:
-        change = files[each.path]
-        assert change.after is not None
-        lines = {line for path, line in added if path == each.path}
-        if len(_RESUMES.findall(each.text)) < len(_RESUMES.findall(each.old_text)):
-            earlier = files[each.old_path].before or b""
-            files[each.old_path] = FileChange(_spoil(finder, earlier), files[each.old_path].after)
-            files[each.path] = FileChange(files[each.path].before, _spoil(finder, change.after))
+    old: list[Finding] = []
+    new: list[Finding] = []
+    for revision in edit.revisions:
+        old += _switches(finder, revision.old_path, revision.old_text)
+        new += _switches(finder, revision.path, revision.text)
+    added = introduced(edit, old, new)
+
+    files = dict(edit.files)
+    for revision in edit.written:
+        after = files[revision.path].after
+        assert after is not None
+        lines = {finding.line for finding in added if finding.path == revision.path}
+        if len(_RESUMES.findall(revision.text)) < len(_RESUMES.findall(revision.old_text)):
+            old_file = files[revision.old_path]
+            before = _spoil(finder, old_file.before or b"")
+            files[revision.old_path] = replace(old_file, before=before)
+            after = _spoil(finder, after)
         elif lines:
-            files[each.path] = FileChange(change.before, _spoil(finder, change.after, lines))
+            after = _spoil(finder, after, lines)
+        files[revision.path] = replace(files[revision.path], after=after)
     return Edit(files)
 
 
-def _located(finder: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
-    """The line and the offset of each match's first letter."""
-    spans = (each.span() for kind in _COMMENTS for each in kind.finditer(text))
-    matches = (each for span in spans for each in finder.finditer(text, *span))
-    letters = (_LETTER.search(text, *each.span()) for each in matches)
-    line, last = 1, 0
-    for at in sorted({each.start() for each in letters if each}):
-        line, last = line + text.count("\n", last, at), at
-        yield line, at
+def _locate(finder: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+    """Yield the line and the offset of the first letter of each match that is in a comment."""
+    offsets = set()
+    for comment_form in _COMMENTS:
+        for comment in comment_form.finditer(text):
+            for match in finder.finditer(text, comment.start(), comment.end()):
+                letter = _LETTER.search(text, match.start(), match.end())
+                if letter:
+                    offsets.add(letter.start())
+    line = 1
+    previous = 0
+    for offset in sorted(offsets):
+        line += text.count("\n", previous, offset)
+        previous = offset
+        yield line, offset
 
 
 def _switches(finder: re.Pattern[str], path: str, text: str) -> Iterator[Finding]:
-    for line, at in _located(finder, text):
+    for line, offset in _locate(finder, text):
+        comment = text[offset : offset + 300].partition("\n")[0].strip()
         # In hexadecimal, since numbers in a message are not compared, and these name rules.
-        said = text[at : at + 300].partition("\n")[0].strip().encode().hex()
-        yield Finding(f"x{said}", line, path=path)
+        yield Finding(f"x{comment.encode().hex()}", line, path=path)
 
 
 def _spoil(finder: re.Pattern[str], content: bytes, lines: set[int | None] | None = None) -> bytes:
     text = content.decode(errors="surrogateescape")
     letters = list(text)
-    for line, at in _located(finder, text):
+    for line, offset in _locate(finder, text):
         if lines is None or line in lines:
-            letters[at] = "q"
+            letters[offset] = "q"
     return "".join(letters).encode(errors="surrogateescape")

@@ -1,48 +1,96 @@
 """VeriCode: the 30 verifiable instructions of SWE-IF (arXiv 2510.07315), in our own words."""
 
-from __future__ import annotations
-
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.checks import Verdict
-from ..core.jobs import Toolchain
-from ..core.verifier import Context, Submission, Verifier
-from ..languages.extraction import find_code
-from . import reply_form
+from ..core.jobs import Job, Sandbox, Toolchain
+from ..core.text import fenced
+from ..core.verifier import Context, Submission
+from ..languages.proof import driver, tool_fault
+from .edit import Edit
 from .findings import Finding
-from .ruff import RUFF, find
-from .rule import Answer, Rule, judge_rule
+from .ruff import run_ruff
+from .rule import Answer, Rule
 from .verdicts import require_sound
+from .verifier import FilesVerifier, find_in_files
+
+# VeriCode is defined on this release. Later ones have dropped some of its rules.
+RUFF = Toolchain("ruff", pip=("ruff==0.11.13",), environment=(("LD_LIBRARY_PATH", "@{base}/lib"),))
 
 _CONVENTIONS = {"convention": ("pep257", "google", "numpy")}
 _PREVIEW = {"RUF059", "PLR1702", "PLR0914", "PLR0916"}
+_BETWEEN_BLOCKS = re.compile(r"```\s*```json\b")
+_FENCE = re.compile(r"^```", re.MULTILINE)
 
 
-def _ruff(id: str, name: str, codes: str, statement: str, setting: str = "", **one: Any) -> Rule:
-    """Its one parameter, if it has one, is the value of Ruff's `setting`."""
+def _read_as_python(answer: Answer, text: str, *options: str) -> list[Finding]:
+    """Parse in the sandbox, as what parses differs between the Pythons that users have."""
+    command = ["python", "-c", driver(__package__, "python_form.py"), *options]
+    outcome = answer.sandbox.run(Job(command, stdin=text, tool=True, kept_output=100_000))
+    if outcome.exit_code or not outcome.stdout:
+        raise tool_fault("Python's parser", outcome)
+    return [Finding(message, line) for message, line in json.loads(outcome.stdout)]
+
+
+def _only_code(answer: Answer) -> Iterator[str]:
+    for finding in _read_as_python(answer, answer.reply):
+        yield f"at line {finding.line} of the reply, {finding.message}"
+
+
+def _uncommented(answer: Answer) -> list[Finding]:
+    return _read_as_python(answer, answer.code, "comments")
+
+
+def _json_summary(answer: Answer) -> Iterator[str]:
+    reply = answer.reply.strip()
+    parts = _BETWEEN_BLOCKS.split(reply.removesuffix("```"))
+    if not reply.startswith("```python"):
+        yield "the reply does not start with a python block"
+    elif len(parts) != 2 or len(_FENCE.findall(parts[0])) > 1:
+        yield "the python block is not followed at once by one json block"
+    elif not reply.endswith("```"):
+        yield "the reply does not end with the json block"
+    else:
+        try:
+            json.loads(parts[1], parse_int=float, parse_constant=_refuse)
+        except (ValueError, RecursionError) as error:
+            yield f"the json block does not parse: {error}"
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"JSON has no {constant}")
+
+
+def _ruff(
+    id: str, name: str, codes: str, statement: str, setting: str = "", **parameters: Any
+) -> Rule:
+    """Make an instruction that Ruff checks. Its parameter, if any, is the value of `setting`."""
 
     def verify(answer: Answer, **given: Any) -> list[Finding]:
-        options = ["--isolated", f"--select={codes}", *["--preview"] * (codes in _PREVIEW)]
-        options += [f"--config={setting}={json.dumps(value)}" for value in given.values()]
-        return find(answer, options)
+        options = ["--isolated", f"--select={codes}"]
+        if codes in _PREVIEW:
+            options.append("--preview")
+        for value in given.values():
+            options.append(f"--config={setting}={json.dumps(value)}")
+        return run_ruff(RUFF, answer, options)
 
-    choices = _CONVENTIONS if "convention" in one else {}
-    return Rule(name, statement, verify, one, ["python"], choices, [id], [RUFF])
+    choices = _CONVENTIONS if "convention" in parameters else {}
+    return Rule(
+        name, statement, verify, parameters, ["python"], choices, aliases=[id], toolchains=[RUFF]
+    )
 
 
 def _form(
     id: str, name: str, verify: Callable[[Answer], Iterable[Finding | str]], statement: str
 ) -> Rule:
+    """Make one of the three instructions that do not use Ruff."""
+    reads_reply = verify is not _uncommented
     return Rule(
-        name,
-        statement,
-        verify,
-        languages=["python"],
-        aliases=[id],
-        only_blocks=verify is not reply_form.uncommented,
+        name, statement, verify, languages=["python"], aliases=[id], only_blocks=reads_reply
     )
 
 
@@ -109,11 +157,11 @@ RULES = [
           "Give the module and every public class and function a docstring that follows the "
           "{convention} convention.",
           "lint.pydocstyle.convention", convention="pep257"),
-    _form("doc_4", "only-code", reply_form.only_code,
+    _form("doc_4", "only-code", _only_code,
           "Reply with Python code and nothing else: no explanation and no Markdown fences."),
-    _form("doc_5", "no-comments-or-docstrings", reply_form.uncommented,
+    _form("doc_5", "no-comments-or-docstrings", _uncommented,
           "Write no comments and no docstrings."),
-    _form("doc_6", "json-summary", reply_form.json_summary,
+    _form("doc_6", "json-summary", _json_summary,
           "Reply with two fenced blocks and no other text: the code in a python block, then a "
           "summary of it in a json block."),
     _ruff("error_1", "raise-from", "B904",
@@ -136,27 +184,27 @@ BY_ID = {rule.aliases[0]: rule for rule in RULES}
 
 
 @dataclass(frozen=True)
-class VeriCodeInstruction(Verifier):
-    """One of these as SWE-IF asks for it."""
+class VeriCodeInstruction(FilesVerifier):
+    """One of these instructions as SWE-IF asks for it."""
 
     id: str
     parameters: Mapping[str, Any]
 
-    def verify(self, submission: Submission, context: Context) -> Verdict:
-        reply = submission.text
-        code = find_code(reply, "python", self.entry_points)
+    def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
+        assert edit.block is not None
         # A reply cannot be blamed for lacking a last line break: providers remove it.
-        code = code and code.removesuffix("\n") + "\n"
-        return judge_rule(BY_ID[self.id], self.parameters, "python", reply, code, context.sandbox)
+        edit = replace(edit, block=edit.block.removesuffix("\n") + "\n")
+        task = Answer("python", edit.reply, "", sandbox)
+        return find_in_files(BY_ID[self.id], self.parameters, task, edit)
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:
         return BY_ID[self.id].toolchains
 
     def probe(self, context: Context) -> None:
-        require_sound(
-            "Ruff",
-            lambda code: judge_rule(BY_ID["logic_1"], {}, "python", code, code, context.sandbox),
-            "x = 1\n",
-            "x = y\n",
-        )
+        pyflakes = VeriCodeInstruction("logic_1", {})
+
+        def judge(code: str) -> Verdict:
+            return pyflakes.verify(Submission(fenced(code, "python")), context)
+
+        require_sound("Ruff", judge, right="x = 1\n", wrong="x = y\n")

@@ -67,7 +67,9 @@ class BoundRule:
         if self.rule.verifier:
             verifier = replace(self.rule.verifier(self.name, self.parameters, block), **task)
         else:
-            verifier = RuleVerifier(self.catalog, self.rule.name, self.parameters, block, **task)
+            verifier = RuleVerifier(
+                self.catalog, self.rule.name, self.parameters, block=block, **task
+            )
         return Check("instruction", verifier, turn, self.name, origin=origin, use=self._use)
 
     @functools.cached_property

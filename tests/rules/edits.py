@@ -8,8 +8,10 @@ from pytest_ifevalcode.core.verifier import Context, FileChange, Submission
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
 from pytest_ifevalcode.engine.judge import verdict_on
 from pytest_ifevalcode.rules.catalog import RuleCatalog
-from pytest_ifevalcode.rules.rule import Rule
-from pytest_ifevalcode.rules.rule import judge_rule as judge_rule
+from pytest_ifevalcode.rules.edit import Edit
+from pytest_ifevalcode.rules.findings import verdict_on_block
+from pytest_ifevalcode.rules.rule import Answer, Rule
+from pytest_ifevalcode.rules.verifier import find_in_files
 from pytest_ifevalcode.samples.rule_lists import read_rules
 
 
@@ -26,6 +28,13 @@ def verifier(rule, language="python", repository=None, **environment):
     if repository is not None:
         workspace = Workspace(Snapshot().with_files(_bytes(repository)), Environment(**environment))
     return use.check(Origin.RULE_FILE, language, (), None, "first", workspace).verifier
+
+
+def judge_rule(rule, parameters, language, reply, code, sandbox, entry_points=()):
+    """Judge this very code, with nothing extracted from the reply, and let a `Fault` through."""
+    task = Answer(language, reply, "", sandbox, entry_points)
+    edit = Edit.of_block(code, language, reply)
+    return verdict_on_block(find_in_files(rule, parameters, task, edit), code)
 
 
 def on_block(sandbox, rule, code, language="python"):

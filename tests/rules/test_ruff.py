@@ -26,6 +26,11 @@ def test_any_selection(sandbox, select):
     assert judge(sandbox, SELECTION, "x = 1\n", select=select).passed
 
 
+def test_a_comment_switches_off_no_range(sandbox):
+    code = "# ruff: disable[T201]\nprint(1)\n# ruff: enable[T201]\n"
+    assert "line 2: T201" in judge(sandbox, SELECTION, code, select="T20").detail
+
+
 def test_it_runs_in_each_sandbox(each_sandbox):
     assert "T201" in judge(each_sandbox, SELECTION, PRINTING, select="T20").detail
 
@@ -39,7 +44,8 @@ def test_a_code_that_checks_nothing_is_an_error(sandbox, select, cause):
 
 
 def test_preview_rules_can_be_turned_on(sandbox):
-    assert "E225" in judge(sandbox, SELECTION, "x=1\n", select="E225", preview=True).detail
+    verdict = judge(sandbox, SELECTION, "x=1\n", select="E225", preview=True)
+    assert "Missing whitespace" in verdict.detail
 
 
 @pytest.mark.parametrize("program", ["exit 0", "exit 1", "kill -SEGV $$"])
@@ -109,7 +115,7 @@ def test_a_config_that_cannot_be_applied_is_an_error(sandbox, toml, cause):
 
 
 def test_the_list_of_codes_is_the_pinned_ruffs(sandbox):
-    command = ["@{ruff}/site/bin/ruff", "rule", "--all", "--output-format=json"]
+    command = ["@{ruff-check}/site/bin/ruff", "rule", "--all", "--output-format=json"]
     listed = json.loads(sandbox.run(Job(command, [RUFF], tool=True, kept_output=2**23)).stdout)
     codes = (PACKAGE / "rules/ruff-codes.txt").read_text().split()
     assert codes == sorted(rule["code"] for rule in listed)

@@ -1,7 +1,5 @@
 """Makes the compact record that is stored with an agent's reply out of the sandbox's trace."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Tells the programs that the model asked for from the agent's own, and finds each one's call."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

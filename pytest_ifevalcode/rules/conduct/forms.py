@@ -1,7 +1,5 @@
 """A command as a rule writes it, and whether one that was run has that form."""
 
-from __future__ import annotations
-
 import functools
 import re
 import shlex

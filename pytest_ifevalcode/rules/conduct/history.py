@@ -1,7 +1,5 @@
 """What the rules ask about an agent's work, whichever evidence there is for it."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

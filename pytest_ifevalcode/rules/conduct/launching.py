@@ -1,7 +1,5 @@
 """Knows which commands run another one, as `sudo rm x` and `python -m pytest` do."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """The programs of a record as a tree, in which each has the one that started it as its parent."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...core.activity import Program

@@ -1,7 +1,5 @@
 """Judges conduct from the sandbox's record of what ran and what was changed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...core.activity import Edit, Program

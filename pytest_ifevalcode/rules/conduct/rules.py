@@ -1,7 +1,5 @@
 """The rules of conduct: what an agent must run, must not run, and must run last."""
 
-from __future__ import annotations
-
 import functools
 from abc import abstractmethod
 from collections.abc import Sequence

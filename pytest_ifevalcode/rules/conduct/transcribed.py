@@ -1,7 +1,5 @@
 """Judges conduct from the tool calls, for stored replies that have no record of what ran."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

@@ -3,8 +3,6 @@
 A shell executes nothing for these, so the evidence is what was written and what the shell said.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Guesses from a command's words which files it writes, for where no record of edits is at hand."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterable

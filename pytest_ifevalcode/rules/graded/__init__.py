@@ -1,7 +1,5 @@
 """A rule in plain words, on which a model gives its opinion."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -25,7 +23,7 @@ _VERDICTS = {
 
 @dataclass(frozen=True)
 class Graded(Verifier):
-    """The loader fills in the fields from `asked_with` on."""
+    """Asks the grader about one rule. The loader fills in the fields from `asked_with` on."""
 
     text: str
     always_applies: bool = False
@@ -34,7 +32,7 @@ class Graded(Verifier):
     failure: str = Reason.INSTRUCTION
     """The reason of a verdict that it is broken."""
     asked_with: Sequence[Criterion] = ()
-    """Those of all its turn's graded checks, selected or not, so that they make the same call."""
+    """The criteria of all its turn's graded checks, selected or not, so that they share a call."""
     grader: str = ""
     """A hash of who grades it."""
     task: str = field(default="", compare=False)
@@ -51,7 +49,7 @@ class Graded(Verifier):
         return BRIEF
 
     def among(self, peers: Sequence[Verifier]) -> Self:
-        criteria = (each.criterion for each in peers if isinstance(each, Graded))
+        criteria = [peer.criterion for peer in peers if isinstance(peer, Graded)]
         return replace(self, asked_with=tuple(dict.fromkeys(criteria)))
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
@@ -81,7 +79,8 @@ class Graded(Verifier):
     def _lacks_code(self, submission: Submission) -> bool:
         if self.workspace or not self.needs_code:
             return False
-        return not (find_code(submission.text, self.language, self.entry_points) or "").strip()
+        code = find_code(submission.text, self.language, self.entry_points)
+        return code is None or not code.strip()
 
 
 RULES = [

@@ -3,18 +3,19 @@
 So evidence cannot be made up, and no line of an answer can look like a line of ours.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from ...core.places import Place
 from ...core.steps import Step
 from ...core.verifier import FileChange, Submission
 from ...repos.edits.rendering import as_diff
 
-REPLY, _DIFF, _TRANSCRIPT = "reply", "diff", "transcript"
+REPLY = "reply"
+_DIFF = "diff"
+_TRANSCRIPT = "transcript"
 _LONGEST_RESULT = 5000
 _LONGEST_MESSAGE = 50_000
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
@@ -27,6 +28,8 @@ _SPEAKERS = {
 
 @dataclass
 class Exhibit:
+    """The transcript, the reply and the edit, as numbered lines under headings."""
+
     lines: list[Place] = field(default_factory=list)
     """The first is number 1."""
     answer_characters: int = 0
@@ -34,14 +37,15 @@ class Exhibit:
     _shown: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, submission: Submission) -> Exhibit:
+    def of(cls, submission: Submission) -> Self:
         exhibit = cls()
         for heading, text in _steps(submission.transcript):
             exhibit._add(heading, _lines(_TRANSCRIPT, text, len(exhibit.lines) + 1))
-        answer = [*_lines(REPLY, submission.text)], [*_edit(submission.files)]
-        exhibit._add("The reply", answer[0])
-        exhibit._add("The changes to the repository, as a unified diff", answer[1])
-        exhibit.answer_characters = sum(len(line.text) + 1 for part in answer for line in part)
+        reply = _lines(REPLY, submission.text)
+        edit = list(_edit(submission.files))
+        exhibit._add("The reply", reply)
+        exhibit._add("The changes to the repository, as a unified diff", edit)
+        exhibit.answer_characters = sum(len(line.text) + 1 for line in reply + edit)
         return exhibit
 
     @property
@@ -52,17 +56,19 @@ class Exhibit:
         line = self.lines[number - 1]
         return Place(line.file, line.line, Place.quoting("", 1, line.text).text)
 
-    def _add(self, heading: str, lines: Iterable[Place]) -> None:
-        if lines := list(lines):
+    def _add(self, heading: str, lines: Sequence[Place]) -> None:
+        if lines:
             self._shown.append(f"## {heading}")
         for line in lines:
             self.lines.append(line)
             self._shown.append(f"{len(self.lines)}| {' '.join(line.text.splitlines())}")
 
 
-def _lines(file: str, text: str, first: int = 1) -> Iterator[Place]:
-    for number, line in enumerate(text.rstrip().split("\n") if text.strip() else (), first):
-        yield Place(file, number, line)
+def _lines(file: str, text: str, first: int = 1) -> list[Place]:
+    if not text.strip():
+        return []
+    lines = text.rstrip().split("\n")
+    return [Place(file, number, line) for number, line in enumerate(lines, first)]
 
 
 def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
@@ -70,10 +76,11 @@ def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
     before = 0
     for path in sorted(files):
         number = None
-        lines = list(_lines(_DIFF, as_diff({path: files[path]}), before + 1))
+        lines = _lines(_DIFF, as_diff({path: files[path]}), before + 1)
         before += len(lines)
         for line in lines:
-            if hunk := _HUNK.match(line.text):
+            hunk = _HUNK.match(line.text)
+            if hunk:
                 number = int(hunk[1])
             if number is not None and line.text.startswith((" ", "+")):
                 yield Place(path, number, line.text)
@@ -83,8 +90,10 @@ def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
 
 
 def _steps(transcript: Sequence[Step]) -> Iterator[tuple[str, str]]:
-    """Without the model's reasoning, which is never judged."""
-    for step in (each for each in transcript if not each.aside):
+    """Yield each heading and text. The model's reasoning is left out, as it is never judged."""
+    for step in transcript:
+        if step.aside:
+            continue
         speaker = _SPEAKERS.get(step.role, "The agent's model was told")
         yield speaker, _without_middle(step.text, _LONGEST_MESSAGE)
         for call in step.calls:

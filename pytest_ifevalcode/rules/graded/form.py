@@ -1,7 +1,5 @@
 """What the grader is asked about one submission, and how its answer is read."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from enum import StrEnum
@@ -52,12 +50,15 @@ class Opinion(NamedTuple):
 
 
 class Form:
+    """One call to the grader, which covers all the graded rules of a turn."""
+
     def __init__(self, task: str, exhibit: Exhibit, criteria: Sequence[Criterion]) -> None:
-        self._exhibit, self._criteria = exhibit, criteria
+        self._exhibit = exhibit
+        self._criteria = criteria
         quoted = "\n".join(f"> {line}" for line in task.splitlines())
-        rules = "\n".join(map(_listed, range(1, len(criteria) + 1), criteria))
+        rules = "\n".join(_listed(number, rule) for number, rule in enumerate(criteria, 1))
         material = f"# Task\n{quoted}\n\n# Answer\n{exhibit.text}\n\n# Rules\n{rules}"
-        schemas = [self._schema(each) for each in criteria]
+        schemas = [self._schema(criterion) for criterion in criteria]
         self._sealed = SealedForm(BRIEF, material, "verdicts", "rule", _ENTRY, schemas)
 
     @property
@@ -74,30 +75,37 @@ class Form:
         return object_schema(
             reason={"type": "string", "minLength": 1, "maxLength": _LONGEST_REASON},
             evidence={"type": "array", "items": line, "minItems": 1, "maxItems": _MOST_EVIDENCE},
-            verdict={"type": "string", "enum": [each.value for each in criterion.rulings]},
+            verdict={"type": "string", "enum": [ruling.value for ruling in criterion.rulings]},
         )
 
     def _opinion(self, index: int, entry: dict[str, Any]) -> Opinion:
         allowed = self._criteria[index].rulings
-        word, reason, cited = entry.get("verdict"), entry.get("reason"), entry.get("evidence") or []
-        word = "_".join(word.lower().split()) if isinstance(word, str) else None
+        word = entry.get("verdict")
+        if isinstance(word, str):
+            word = "_".join(word.lower().split())
         if word not in allowed:
             raise ValueError(f"its verdict must be one of {', '.join(allowed)}")
+        ruling = Ruling(str(word))
+
+        reason = entry.get("reason")
         if not isinstance(reason, str) or not reason.strip():
             raise ValueError("it has no reason")
+
+        cited = entry.get("evidence") or []
         last = len(self._exhibit.lines)
-        if (
-            not isinstance(cited, list)
-            or not all(type(each) is int and 1 <= each <= last for each in cited)
-            or not (cited or word == Ruling.NOT_APPLICABLE)
-        ):
+        is_valid = isinstance(cited, list) and all(_is_line(number, last) for number in cited)
+        if not is_valid or (not cited and ruling is not Ruling.NOT_APPLICABLE):
             raise ValueError(f"its evidence must be a list of line numbers, from 1 to {last}")
-        numbers = [*dict.fromkeys(cited)][:_MOST_EVIDENCE]
-        return Opinion(
-            Ruling(word), " ".join(reason.split()), tuple(map(self._exhibit.quote, numbers))
-        )
+        numbers = list(dict.fromkeys(cited))[:_MOST_EVIDENCE]
+        evidence = tuple(self._exhibit.quote(number) for number in numbers)
+        return Opinion(ruling, " ".join(reason.split()), evidence)
+
+
+def _is_line(number: object, last: int) -> bool:
+    return type(number) is int and 1 <= number <= last
 
 
 def _listed(number: int, criterion: Criterion) -> str:
     text = textwrap.indent(criterion.text, "    ").strip()
-    return f"{number}. {'(always applies) ' * criterion.always_applies}{text}"
+    mark = "(always applies) " if criterion.always_applies else ""
+    return f"{number}. {mark}{text}"

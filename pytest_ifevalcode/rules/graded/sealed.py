@@ -4,8 +4,6 @@ The answer must bear a seal, which is a hash of the material. No text can hold i
 whatever the model repeats from the material cannot be taken for its answer.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -33,6 +31,8 @@ def object_schema(**properties: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class SealedForm:
+    """A question and the reader of its answer. Grading and `ifevalcode draft` both use it."""
+
     brief: str
     material: str
     field: str
@@ -40,7 +40,7 @@ class SealedForm:
     noun: str
     """What is numbered."""
     example: str
-    """Of an entry."""
+    """What an entry looks like."""
     schemas: Sequence[dict[str, Any]]
     """One for each entry."""
 
@@ -76,9 +76,11 @@ class SealedForm:
         entries = self._answer(text).get(self.field)
         if not isinstance(entries, dict):
             raise ValueError(f'"{self.field}" must be an object, by {self.noun} number')
-        if missing := [each for each in self._numbers if each not in entries]:
+        missing = [number for number in self._numbers if number not in entries]
+        if missing:
             raise ValueError(f"there is no entry for {self.noun} {', '.join(missing)}")
-        if surplus := sorted(entries.keys() - self._numbers):
+        surplus = sorted(entries.keys() - self._numbers)
+        if surplus:
             raise ValueError(f"there is no {self.noun} {clip(repr(surplus[0]), 1, 40)}")
         found = []
         for index, number in enumerate(self._numbers):
@@ -93,19 +95,21 @@ class SealedForm:
     def _answer(self, text: str) -> dict[str, Any]:
         """Prose or a fence may stand around it."""
         seal = self._seal
-        sealed = [each for each in _objects(without_reasoning(text)) if each.get("seal") == seal]
+        objects = _objects(without_reasoning(text))
+        sealed = [answer for answer in objects if answer.get("seal") == seal]
         if not sealed:
             raise ValueError("it holds no valid JSON object with the seal")
-        if any(each != sealed[0] for each in sealed):
+        if any(answer != sealed[0] for answer in sealed):
             raise ValueError("it holds several JSON objects with the seal, which differ")
         return sealed[0]
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_each_key_once, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=_refuse_repeated_keys, strict=False)
     end = 0
     for _ in range(_MOST_OBJECTS):
-        if not (start := _OBJECT_START.search(text, end)):
+        start = _OBJECT_START.search(text, end)
+        if not start:
             return
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -115,7 +119,7 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
     raise ValueError("it holds too many JSON objects")
 
 
-def _each_key_once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_repeated_keys(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:

@@ -1,13 +1,11 @@
 """The rules that run a linter: `command` for any, and a short form for each that we know."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.text import fenced
-from ..edit_rule import matcher
+from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Block, Rule
 from .command import Command
 from .known import KnownLinter, Tool
@@ -17,7 +15,7 @@ _MOST_STATED_CHARACTERS = 4000
 _OPTIONAL = {"tools": (), "files": (), "suppressions": (), "text": ""}
 
 
-def _settings(inputs: Sequence[tuple[str, str]]) -> str:
+def _state_settings(inputs: Sequence[tuple[str, str]]) -> str:
     """A model cannot follow settings that it has not seen."""
     if sum(len(text) for _, text in inputs) > _MOST_STATED_CHARACTERS:
         return ""
@@ -27,8 +25,8 @@ def _settings(inputs: Sequence[tuple[str, str]]) -> str:
 def _state_command(**given: Any) -> str:
     matcher(given["files"])
     command = given["run"].replace("{files}", "FILES")
-    said = f"Write code in which this check finds nothing: `{command}`."
-    return given["text"] or said + _settings(given["inputs"])
+    statement = f"Write code in which this check finds nothing: `{command}`."
+    return given["text"] or statement + _state_settings(given["inputs"])
 
 
 def _command(name: str, given: Mapping[str, Any], block: Block) -> Command:
@@ -44,6 +42,8 @@ def _command(name: str, given: Mapping[str, Any], block: Block) -> Command:
 
 
 def _short_form(tool: Tool) -> Rule:
+    """Make the rule that runs a known linter, such as `eslint` or `mypy`."""
+
     def state(**given: Any) -> str:
         matcher(given["files"])
         try:
@@ -51,12 +51,13 @@ def _short_form(tool: Tool) -> Rule:
         except ValueError as error:
             raise ValueError(f"{tool.name}: 'args' cannot be read: {error}") from None
         options = f" with `{given['args']}`" if given["args"] else ""
-        said = f"Write code that passes {tool.title}{options}, and do not switch it off."
-        return given["text"] or said + _settings(given["config"])
+        statement = f"Write code that passes {tool.title}{options}, and do not switch it off."
+        return given["text"] or statement + _state_settings(given["config"])
 
     def verifier(name: str, given: Mapping[str, Any], block: Block) -> KnownLinter:
         return KnownLinter(
             name=tool.name,
+            tool=tool,
             tools=given["tools"],
             inputs=given["config"],
             globs=given["files"],
@@ -89,5 +90,5 @@ RULES = [
         verifier=_command,
         optional=["inputs", *_OPTIONAL],
     ),
-    *map(_short_form, TOOLS.values()),
 ]
+RULES += [_short_form(tool) for tool in TOOLS.values()]

@@ -1,7 +1,5 @@
 """Runs a linter on an edit, under the team's settings and not the answer's."""
 
-from __future__ import annotations
-
 import functools
 import posixpath
 import re
@@ -20,10 +18,10 @@ from ...languages.proof import tool_fault
 from ...languages.suffixes import file_for, suffixes_of
 from ...repos.testing.declarations import is_named_like_test
 from ...sandbox.tools import toolchains_of, tools_toolchain
-from ..edit import Edit
-from ..edit_rule import EditRule, matcher
+from ..edit import Edit, matcher
 from ..findings import Finding
-from ..switches import disarmed, is_settings
+from ..switches import disarm, is_settings
+from ..verifier import FilesVerifier
 
 _SECONDS = 300
 _KEPT_BYTES = 2**23
@@ -39,11 +37,14 @@ class State:
 
     files: Mapping[str, bytes | None]
     subjects: Sequence[str]
-    """Those that the linter is given."""
+    """The paths that the linter is given."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Linter(EditRule):
+class Linter(FilesVerifier):
+    """What `Command` and `KnownLinter` share: which files to give, and how to run on them."""
+
+    name: str
     tools: Sequence[str] = ()
     inputs: Sequence[tuple[str, str]] = ()
     """The team's files, each as its path and its text."""
@@ -53,51 +54,48 @@ class Linter(EditRule):
 
     @property
     @abstractmethod
-    def title(self) -> str: ...
-
-    @property
-    @abstractmethod
     def switch(self) -> str:
         """Matches the comments that switch it off."""
 
     @abstractmethod
     def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
-        """What is found after the edit, and was not before it."""
+        """Return what is found after the edit, and was not before it."""
 
     @abstractmethod
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
         """Raises `Fault` unless it works on these files, which are not an answer's."""
 
     def reads(self, path: str, text: str) -> bool:
-        return not self.workspace or self._chosen(path)
+        """Say whether the linter is given this file."""
+        return not self.workspace or _matcher(tuple(self.globs))(path)
 
     def is_settings(self, path: str) -> bool:
         return is_settings(path, inputs=dict(self.inputs))
 
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         if self.workspace:
-            edit = Edit({p: each for p, each in edit.files.items() if not self.is_settings(p)})
-        guarded = disarmed(edit, "|".join([self.switch, *map(re.escape, self.suppressions)]))
-        if (findings := self.compare(guarded, sandbox)) or guarded.files == edit.files:
+            paths = [path for path in edit.files if not self.is_settings(path)]
+            edit = Edit({path: edit.files[path] for path in paths})
+        switches = [self.switch] + [re.escape(word) for word in self.suppressions]
+        disarmed = disarm(edit, "|".join(switches))
+        findings = self.compare(disarmed, sandbox)
+        if findings or disarmed.files == edit.files:
             return findings
         return self.compare(edit, sandbox)  # the comment itself may be what it forbids
 
     def before(self, edit: Edit, found: Sequence[Finding]) -> State:
-        """With the other files in which something was `found`, as by way of a new import."""
+        """Return the old files, and others in which something was `found`, as through an import."""
         assert self.workspace
-        old = [each for each in edit.revisions if each.old_path]
-        others = {each.path for each in found} & self.workspace.snapshot.entries.keys()
-        return State(
-            {each.old_path: edit.files[each.old_path].before for each in old},
-            [each.old_path for each in old if self.reads(each.old_path, each.old_text)]
-            + sorted(others - edit.files.keys()),
-        )
+        old = [revision for revision in edit.revisions if revision.old_path]
+        files = {file.old_path: edit.files[file.old_path].before for file in old}
+        subjects = [file.old_path for file in old if self.reads(file.old_path, file.old_text)]
+        reported = {finding.path for finding in found} & self.workspace.snapshot.entries.keys()
+        return State(files, subjects + sorted(reported - edit.files.keys()))
 
     def after(self, edit: Edit) -> State:
-        return State(
-            {path: change.after for path, change in edit.files.items()},
-            [each.path for each in edit.written if self.reads(each.path, each.text)],
-        )
+        files = {path: change.after for path, change in edit.files.items()}
+        subjects = [file.path for file in edit.written if self.reads(file.path, file.text)]
+        return State(files, subjects)
 
     def run(
         self,
@@ -106,12 +104,13 @@ class Linter(EditRule):
         sandbox: Sandbox,
         environment: Mapping[str, str] | None = None,
     ) -> Outcome:
-        """The subjects are the script's arguments. Its output has paths from the root."""
-        own = self.own_toolchains
-        links = "".join(_LINK_MODULES.format(each.name) for each in own if each.npm)
+        """Run a script with the subjects as arguments. Its output has paths from the root."""
+        toolchains = self.own_toolchains
+        links = "".join(_LINK_MODULES.format(tool.name) for tool in toolchains if tool.npm)
+        arguments = [argument(path) for path in state.subjects]
         job = Job(
-            ["bash", "-c", links + _PRELUDE + script, self.title, *map(argument, state.subjects)],
-            own,
+            ["bash", "-c", links + _PRELUDE + script, self.name, *arguments],
+            toolchains,
             {**state.files, **dict(self.inputs)},
             seconds=_SECONDS,
             tool=True,
@@ -122,9 +121,10 @@ class Linter(EditRule):
         outcome = sandbox.run(job)
         root = outcome.report.partition(b"\n")[0]
         if outcome.exceeded or not root:
-            raise tool_fault(self.title, outcome)
+            raise tool_fault(self.name, outcome)
         prefix = re.compile(rb"(?<![\w./-])%s/" % re.escape(root))
-        stdout, stderr = (prefix.sub(b"", each) for each in (outcome.stdout, outcome.stderr))
+        stdout = prefix.sub(b"", outcome.stdout)
+        stderr = prefix.sub(b"", outcome.stderr)
         return replace(outcome, stdout=stdout, stderr=stderr)
 
     def teams_file(self, path: str) -> bytes | None:
@@ -140,44 +140,48 @@ class Linter(EditRule):
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:
-        return [*self.own_toolchains, *(toolchains_of(self.workspace) if self.workspace else ())]
+        if not self.workspace:
+            return self.own_toolchains
+        return [*self.own_toolchains, *toolchains_of(self.workspace)]
 
     def probe(self, context: Context) -> None:
         try:
-            self.require_working(self._samples(), context.sandbox)
+            self.require_working(self._probed_files(), context.sandbox)
         except Fault as fault:
-            raise FatalFault(f"the rule {self.title} does not work: {fault}") from None
+            raise FatalFault(f"the rule {self.name} does not work: {fault}") from None
 
     @property
     def probed_as(self) -> Hashable:
         rule = replace(self, entry_points=()).fingerprint
         if not self.workspace:
             return rule
-        return rule, self.workspace.environment_hash, _settings(self.workspace.snapshot)
+        return rule, self.workspace.environment_hash, _settings_hash(self.workspace.snapshot)
 
-    def _chosen(self, path: str) -> bool:
-        return _matcher(tuple(self.globs))(path)
-
-    def _samples(self) -> dict[str, bytes]:
-        """A few of the repository's own files, from different folders, or else a blank one."""
+    def _probed_files(self) -> dict[str, bytes]:
+        """Pick a few of the repository's files, from different folders, or else a blank one."""
         snapshot = self.workspace.snapshot if self.workspace else Snapshot()
         suffixes = Counter(posixpath.splitext(path)[1] for path in snapshot.paths)
-        known = [each for each in suffixes_of(self.language) if each in suffixes]
-        usual = known or [suffix for suffix, _ in suffixes.most_common(1)]
+        usual = [suffix for suffix in suffixes_of(self.language) if suffix in suffixes]
+        if not usual:
+            usual = [suffix for suffix, _ in suffixes.most_common(1)]
+
+        def is_foreign(path: str) -> bool:
+            return posixpath.splitext(path)[1] not in usual
 
         def unfitness(path: str) -> tuple[bool, bool, bool, int]:
-            foreign = posixpath.splitext(path)[1] not in usual
-            is_test = is_named_like_test(path)
-            return foreign, is_test, "/" not in path or path[0] == ".", path.count("/")
+            is_outside_source = "/" not in path or path.startswith(".")
+            return is_foreign(path), is_named_like_test(path), is_outside_source, path.count("/")
 
-        found: dict[str, tuple[str, bytes]] = {}
+        files: dict[str, bytes] = {}
+        folders = set()
         for path in sorted(snapshot.paths, key=unfitness):
-            if len(found) == _MOST_PROBED_FILES or (found and unfitness(path)[0]):
+            if len(files) == _MOST_PROBED_FILES or (files and is_foreign(path)):
                 break
             folder = posixpath.dirname(path)
-            if folder not in found and self.reads(path, "") and not self.is_settings(path):
-                found[folder] = path, snapshot.read(path) or b""
-        return dict(found.values()) or self.blank(self.language)
+            if folder not in folders and self.reads(path, "") and not self.is_settings(path):
+                folders.add(folder)
+                files[path] = snapshot.read(path) or b""
+        return files or self.blank(self.language)
 
     def blank(self, language: str) -> dict[str, bytes]:
         code = LANGUAGES[language].blank if language in LANGUAGES else ""
@@ -185,7 +189,7 @@ class Linter(EditRule):
 
 
 def argument(path: str) -> str:
-    """So that no name is taken for an option, or for a file of options."""
+    """Spell a path so that it is not taken for an option, or for a file of options."""
     return path if path[0].isalnum() and "=" not in path else f"./{path}"
 
 
@@ -193,5 +197,5 @@ _matcher = functools.cache(matcher)
 
 
 @functools.cache
-def _settings(snapshot: Snapshot) -> str:
+def _settings_hash(snapshot: Snapshot) -> str:
     return digest({path: entry for path, entry in snapshot.entries.items() if is_settings(path)})

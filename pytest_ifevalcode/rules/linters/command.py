@@ -1,7 +1,5 @@
 """The rule `command`: any linter, of which only the exit status is known to mean something."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -32,12 +30,9 @@ _CRASH = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class Command(Linter):
-    name: str
-    command: str
+    """A team's own command. Status 0 means clean, 1 means findings, and any other an error."""
 
-    @property
-    def title(self) -> str:
-        return self.name
+    command: str
 
     @property
     def switch(self) -> str:
@@ -48,29 +43,44 @@ class Command(Linter):
 
     def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         after = self.after(edit)
-        if not (now := self._broken(after, sandbox)):
+        failure = self._failure(after, sandbox)
+        if not failure:
             return []
-        found = self._findings(now, after)
-        before = self.workspace and self.before(edit, found)
-        if not before or not (then := self._broken(before, sandbox, is_answer=False)):
-            return found or [Finding("the command ended with status 1")]
-        if not (old := self._findings(then, before)):
-            return self._without_output(edit, after, sandbox)
-        new_files = {each.path for each in edit.written if not each.old_path}
-        groups = [[p for p in after.subjects if (p in new_files) is new] for new in (False, True)]
-        if not all(groups) or not _FILES.search(self.command):
+        found = self._findings(failure, after)
+        if self.workspace:
+            before = self.before(edit, found)
+            old_failure = self._failure(before, sandbox, is_answer=False)
+            if old_failure:
+                old = self._findings(old_failure, before)
+                if not old:
+                    return self._without_output(edit, after, sandbox)
+                return self._introduced(edit, old, found, sandbox)
+        return found or [Finding("the command ended with status 1")]
+
+    def _introduced(
+        self, edit: Edit, old: Sequence[Finding], found: Sequence[Finding], sandbox: Sandbox
+    ) -> list[Finding]:
+        after = self.after(edit)
+        new_paths = {revision.path for revision in edit.written if not revision.old_path}
+        changed = [path for path in after.subjects if path not in new_paths]
+        created = [path for path in after.subjects if path in new_paths]
+        if not changed or not created or not _FILES.search(self.command):
             return introduced(edit, old, found)
-        # Apart, so that a line that only names a clean new file is not taken for a finding.
-        found = []
-        for state in (replace(after, subjects=group) for group in groups):
-            if outcome := self._broken(state, sandbox):
-                found += introduced(edit, old, self._findings(outcome, state))
-        return list(dict.fromkeys(found))
+
+        # They run apart, so that a line that only names a clean new file is not a finding.
+        findings = []
+        for subjects in (changed, created):
+            state = replace(after, subjects=subjects)
+            failure = self._failure(state, sandbox)
+            if failure:
+                findings += introduced(edit, old, self._findings(failure, state))
+        return list(dict.fromkeys(findings))
 
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
-        self._broken(State(samples, list(samples)), sandbox, is_answer=False)
+        self._failure(State(samples, list(samples)), sandbox, is_answer=False)
 
-    def _broken(self, state: State, sandbox: Sandbox, *, is_answer: bool = True) -> Outcome | None:
+    def _failure(self, state: State, sandbox: Sandbox, *, is_answer: bool = True) -> Outcome | None:
+        """Run the command, and return its outcome unless it found nothing."""
         if _FILES.search(self.command) and not state.subjects:
             return None
 
@@ -82,16 +92,17 @@ class Command(Linter):
         else:
             outcome = run_on(state.subjects)
         outcome = replace(outcome, exit_code=usual_status(outcome))
-        said = outcome.stderr.decode(errors="replace")
+        stderr = outcome.stderr.decode(errors="replace")
         # A command that runs the answer may well show a traceback that is the answer's.
-        crashed = not is_answer and _CRASH.search(said) and "AssertionError" not in said
-        if crashed or outcome.exit_code not in (0, 1) or "command not found" in said[-300:]:
-            raise tool_fault(self.title, outcome)
+        crashed = not is_answer and _CRASH.search(stderr) and "AssertionError" not in stderr
+        if crashed or outcome.exit_code not in (0, 1) or "command not found" in stderr[-300:]:
+            raise tool_fault(self.name, outcome)
         return outcome if outcome.exit_code else None
 
     def _run_on(self, state: State, sandbox: Sandbox) -> Outcome:
         # A name is untrusted, so the shell is given any odd one in a variable.
-        words, variables = {}, {}
+        words = {}
+        variables = {}
         for number, path in enumerate(state.subjects):
             words[path] = argument(path)
             if not _PLAIN_NAME.fullmatch(words[path]):
@@ -112,19 +123,21 @@ class Command(Linter):
         return self.run(_FILES.sub(listed, command), state, sandbox, variables)
 
     def _findings(self, outcome: Outcome, state: State) -> list[Finding]:
-        paths = {*state.files, *(self.workspace.snapshot.entries if self.workspace else ())}
+        paths = set(state.files)
+        if self.workspace:
+            paths.update(self.workspace.snapshot.entries)
         lines = lines_of(outcome.stdout) + lines_of(outcome.stderr)
         return findings_in(lines, state.subjects, paths)
 
     def _without_output(self, edit: Edit, after: State, sandbox: Sandbox) -> list[Finding]:
-        """It was broken already and says nothing, so it is tried on the new lines alone."""
-        added = {
-            each.path: "".join(f"{each.lines[number - 1]}\n" for number in each.added).encode()
-            for each in edit.written
-        }
-        if self._broken(replace(after, files={**after.files, **added}), sandbox):
+        """The command failed already and prints nothing, so try it on the new lines alone."""
+        added = {}
+        for revision in edit.written:
+            lines = [f"{revision.lines[number - 1]}\n" for number in revision.added]
+            added[revision.path] = "".join(lines).encode()
+        if self._failure(replace(after, files={**after.files, **added}), sandbox):
             raise Fault(
-                f"{self.title} fails before the edit too, and prints nothing by which to tell an "
+                f"{self.name} fails before the edit too, and prints nothing by which to tell an "
                 "old finding from a new one. Have it print each finding, as `grep -n` does."
             )
         return []

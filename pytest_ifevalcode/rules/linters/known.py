@@ -1,7 +1,5 @@
 """A linter whose output we can read, so that each finding has its file and line."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +19,8 @@ _NOT_CODE = b'if ) ( } { "\n'
 
 @dataclass(frozen=True)
 class Tool:
+    """How one linter is installed, run and read. `tools.py` lists them."""
+
     name: str
     """The rule's, and the program's unless `package` says otherwise."""
     title: str
@@ -30,32 +30,24 @@ class Tool:
     script: str
     """It has the files as "$@", the team's as $CONFIG and "${OPTIONS[@]}", and $SAMPLE_LANGUAGE."""
     config_option: str
-    read: Callable[[Outcome, State], list[Finding]]
+    read: Callable[[Outcome], list[Finding]]
     """Raises ValueError if the outcome is not that of a run that came to its end."""
     switch: str
     package: str = ""
     from_setup: bool = False
     """Projects install it with their other dependencies."""
-    default_config: Mapping[str, str] = field(default_factory=dict)
-    """For a block of code, if the program cannot run without one."""
+    default_config: tuple[str, str] | None = None
+    """The path and text of the settings for a block, if the program cannot run without any."""
     other_suffixes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class KnownLinter(Linter):
-    name: str
+    """Runs one of the `Tool`s before and after an edit."""
+
+    tool: Tool = field(compare=False)
     arguments: str = ""
     paths: Sequence[str] = ()
-
-    @property
-    def tool(self) -> Tool:
-        from .tools import TOOLS
-
-        return TOOLS[self.name]
-
-    @property
-    def title(self) -> str:
-        return self.name
 
     @property
     def switch(self) -> str:
@@ -66,22 +58,24 @@ class KnownLinter(Linter):
         if self.tools or not self.workspace:
             return super().own_toolchains or list(self.tool.toolchains)
         environment = self.workspace.environment
-        listed = any((self.tool.package or self.name) in each for each in environment.tools)
-        brought = listed or (self.tool.from_setup and (environment.setup or environment.image))
-        return [] if brought else list(self.tool.toolchains)
+        package = self.tool.package or self.name
+        is_listed = any(package in requirement for requirement in environment.tools)
+        is_set_up = self.tool.from_setup and (environment.setup or environment.image)
+        return [] if is_listed or is_set_up else list(self.tool.toolchains)
 
     def reads(self, path: str, text: str) -> bool:
-        if self.workspace and any(not each.startswith("!") for each in self.globs):
-            return super().reads(path, text)
-        fits = language_of(path, text, self.tool.languages) or path.endswith(
-            self.tool.other_suffixes
-        )
-        return bool(fits) and super().reads(path, text)
+        if not super().reads(path, text):
+            return False
+        if self.workspace and any(not glob.startswith("!") for glob in self.globs):
+            return True  # the team named its files
+        if path.endswith(self.tool.other_suffixes):
+            return True
+        return language_of(path, text, self.tool.languages) is not None
 
     def blank(self, language: str) -> dict[str, bytes]:
-        return super().blank(
-            language if language in self.tool.languages else self.tool.languages[0]
-        )
+        if language not in self.tool.languages:
+            language = self.tool.languages[0]
+        return super().blank(language)
 
     def compare(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         after = self.after(edit)
@@ -126,22 +120,28 @@ class KnownLinter(Linter):
     def _lint(self, state: State, sandbox: Sandbox) -> list[Finding]:
         if not state.subjects:
             return []
-        defaults = {} if self.workspace or self.inputs else self.tool.default_config
-        config = next(iter([*(path for path, _ in self.inputs), *defaults]), "")
-        options = [self.tool.config_option + config] * bool(config) + shlex.split(self.arguments)
+        files = dict(state.files)
+        config = ""
+        if self.inputs:
+            config = self.inputs[0][0]
+        elif self.tool.default_config and not self.workspace:
+            config, text = self.tool.default_config
+            files[config] = text.encode()
+        options = shlex.split(self.arguments)
+        if config:
+            options.insert(0, self.tool.config_option + config)
         script = f"OPTIONS=({shlex.join(options)})\n{self.tool.script}"
-        files = {**state.files, **{path: text.encode() for path, text in defaults.items()}}
-        given = {"CONFIG": config, "SAMPLE_LANGUAGE": self.language}
+        variables = {"CONFIG": config, "SAMPLE_LANGUAGE": self.language}
 
         def run_on(subjects: Sequence[str]) -> Outcome:
-            return self.run(script, State(files, subjects), sandbox, given)
+            return self.run(script, State(files, subjects), sandbox, variables)
 
         outcome = run_without_clash(run_on, state.subjects)
         if outcome.exit_code == 127:
             hint = "Have the repository's 'setup' install it, or give the rule 'tools'."
             raise Fault(f"{tool_fault(self.tool.title, outcome)}\n{hint}")
         try:
-            found = self.tool.read(outcome, state)
+            found = self.tool.read(outcome)
         except (ValueError, KeyError, TypeError):
             raise tool_fault(self.tool.title, outcome) from None
-        return [replace(each, path=each.path.removeprefix("./")) for each in found]
+        return [replace(finding, path=finding.path.removeprefix("./")) for finding in found]

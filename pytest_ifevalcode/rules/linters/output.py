@@ -1,7 +1,6 @@
 """Finds the findings in what an unknown linter printed."""
 
-from __future__ import annotations
-
+import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 
@@ -16,31 +15,32 @@ _LONGEST = 500
 
 
 def lines_of(output: bytes) -> list[str]:
+    """Return the lines that are not blank, without their colours."""
     lines = _COLOUR.sub("", output.decode(errors="replace")).split("\n")
-    return [each.rstrip()[:_LONGEST] for each in lines if each.strip()]
+    return [line.rstrip()[:_LONGEST] for line in lines if line.strip()]
 
 
 def findings_in(
     lines: Sequence[str], subjects: Sequence[str], paths: Collection[str]
 ) -> list[Finding]:
-    """Those that name a file. With none of these, every line is one.
+    """Make a finding of each line that names a file. If none has a place, every line is one.
 
     The other lines quote the code around a finding, or count the findings, and so may change
     although no finding does.
     """
-    if any(each.startswith("@@ -") for each in lines):
+    if any(line.startswith("@@ -") for line in lines):
         return list(_in_diff(lines))
-    named = list(_naming_files(lines, subjects, paths))
-    if any(each.line for each in named):
-        return named
-    return [Finding(_tidy(each)) for each in lines]
+    findings = list(_naming_files(lines, subjects, paths))
+    if any(finding.line for finding in findings):
+        return findings
+    return [Finding(_tidy(line)) for line in lines]
 
 
 def _in_diff(lines: Sequence[str]) -> Iterator[Finding]:
-    """As a formatter prints: the lines that it would take out and put in."""
-    for each in lines:
-        if each[0] in "+-" and not each.startswith(("+++ ", "--- ")):
-            yield Finding(each)
+    """A formatter prints the lines that it would take out and put in."""
+    for line in lines:
+        if line[0] in "+-" and not line.startswith(("+++ ", "--- ")):
+            yield Finding(line)
 
 
 def _naming_files(
@@ -48,26 +48,37 @@ def _naming_files(
 ) -> Iterator[Finding]:
     path = subjects[0] if len(subjects) == 1 else ""
     line: int | None = None
-    for above, text in zip(["", *lines], lines, strict=False):
-        if place := _place(text, paths):
+    for above, text in itertools.pairwise(["", *lines]):
+        place = _place(text, paths)
+        if place:
             path, line, message = place
             if text.lstrip().startswith(("-->", "╭", "┌")):  # as Ruff and Rust's tools print
                 message = above
             yield Finding(_tidy(message), line, path=path)
-        elif text.strip().removeprefix("./") in paths:  # as ESLint prints
-            path, line = text.strip().removeprefix("./"), None
-        elif path and (under := _UNDER_A_PATH.fullmatch(text)):
-            yield Finding(_tidy(under[2]), int(under[1]), path=path)
-        elif line and (caret := _CARET.fullmatch(text)):  # as ShellCheck prints
+            continue
+
+        heading = text.strip().removeprefix("./")
+        under_heading = _UNDER_A_PATH.fullmatch(text)
+        caret = _CARET.fullmatch(text)
+        if heading in paths:  # as ESLint prints
+            path = heading
+            line = None
+        elif path and under_heading:
+            yield Finding(_tidy(under_heading[2]), int(under_heading[1]), path=path)
+        elif line and caret:  # as ShellCheck prints
             yield Finding(_tidy(caret[1]), line, path=path)
-        elif named := next((each for each in subjects if each in text), None):
-            yield Finding(_tidy(text), path=named)
+        else:
+            named = [subject for subject in subjects if subject in text]
+            if named:
+                yield Finding(_tidy(text), path=named[0])
 
 
 def _place(text: str, paths: Collection[str]) -> tuple[str, int, str] | None:
+    """Split a line that holds `path:line` into the path, the line number and the rest."""
     for end in _PATH_ENDS.finditer(text):
         for start in _PATH_STARTS.finditer(text, 0, end.start()):
-            if (path := text[start.end() : end.start()]) in paths:
+            path = text[start.end() : end.start()]
+            if path in paths:
                 rest = re.sub(r"^([:,]\s?(col )?\d+)*\)?:?", "", text[end.end() :])
                 return path, int(end[1] or end[2]), f"{text[: start.start()]} {rest}"
     return None

@@ -4,8 +4,6 @@ A linter that is given files by name may forget which its settings leave out, or
 that is no fault of theirs. Both the short forms and `command` go through here.
 """
 
-from __future__ import annotations
-
 import configparser
 import fnmatch
 import json

@@ -1,19 +1,16 @@
 """How each known linter is installed, run and read."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import replace
 from typing import Any
 
 from ...core.jobs import Outcome, Toolchain
-from ...core.verifier import FileChange
 from ...languages.cpp import COMPILER
 from .. import switches
-from ..edit import Edit
+from ..edit import Revision
 from ..findings import Finding
-from .base import State
+from ..ruff import RUFF
 from .known import Tool
 from .partial_runs import has_unused_suppressions
 
@@ -21,8 +18,12 @@ _NODE_LINTERS = Toolchain(
     "node-linters",
     conda=("nodejs ==22.22.3",),
     npm=(
-        *("eslint@10.17.0", "@eslint/js@10.0.1", "typescript-eslint@8.77.0", "typescript@5.9.3"),
-        *("globals@17.0.0", "prettier@3.10.3"),
+        "eslint@10.17.0",
+        "@eslint/js@10.0.1",
+        "typescript-eslint@8.77.0",
+        "typescript@5.9.3",
+        "globals@17.0.0",
+        "prettier@3.10.3",
     ),
     environment=(("PATH", "@{}/node_modules/.bin"),),
 )
@@ -34,11 +35,6 @@ _MYPY = Toolchain(
     setup="chmod +x bin/mypy; python -m compileall -qq -j0 site || true",
     environment=(("MYPY_SITE", "@{}/site"), ("MYPY_PYTHON", "@{base}/bin/python")),
 )
-_RUFF = Toolchain(
-    "ruff-check",
-    pip=("ruff==0.15.20",),
-    environment=(("PATH", "@{}/site/bin"), ("LD_LIBRARY_PATH", "@{base}/lib")),
-)
 _CHECKSTYLE = Toolchain(
     "checkstyle",
     conda=("checkstyle ==13.3.0", "openjdk ==21.0.10"),
@@ -47,7 +43,7 @@ _CHECKSTYLE = Toolchain(
 )
 _CLANG_TIDY = Toolchain(
     "clang-tidy",
-    conda=tuple(f"{name} ==22.1.0" for name in ("clang-tools", "clang-22", "libclang13")),
+    conda=("clang-tools ==22.1.0", "clang-22 ==22.1.0", "libclang13 ==22.1.0"),
     setup="rm -rf lib/clang/*/lib lib/libclang.so* bin/clangd*",
 )
 _SHELLCHECK = Toolchain("shellcheck", conda=("shellcheck ==0.11.0",))
@@ -72,11 +68,12 @@ def _text(stream: bytes) -> str:
 
 
 def _require(holds: object) -> None:
+    """A reader calls this to say that the linter ran to its end."""
     if not holds:
         raise ValueError
 
 
-def _eslint(outcome: Outcome, state: State) -> list[Finding]:
+def _eslint(outcome: Outcome) -> list[Finding]:
     files = json.loads(outcome.stdout)
     found = []
     for file in files:
@@ -100,78 +97,83 @@ def _counted(message: dict[str, Any]) -> bool:
     return all(suppression["kind"] == "file" for suppression in message["suppressions"])
 
 
-def _prettier(outcome: Outcome, state: State) -> list[Finding]:
-    said = r"^\[error\] (.+?): (\w*SyntaxError: .*) \((\d+):\d+\)$"
-    found = [
-        Finding(message, int(line), path=path, unread=True)
-        for path, message, line in re.findall(said, _text(outcome.stderr), re.MULTILINE)
-    ]
+def _prettier(outcome: Outcome) -> list[Finding]:
+    pattern = r"^\[error\] (.+?): (\w*SyntaxError: .*) \((\d+):\d+\)$"
+    found = []
+    for path, message, line in re.findall(pattern, _text(outcome.stderr), re.MULTILINE):
+        found.append(Finding(message, int(line), path=path, unread=True))
     _require(outcome.exit_code == 0 or (outcome.exit_code == 2 and found))
-    for line in outcome.stdout.splitlines():
-        path, *texts = json.loads(line)
-        # Or the line ends, which Prettier minds, would be lost in the comparison.
-        written, wanted = (f"{text}$".replace("\r", "\\r").encode() for text in texts)
-        (revision,) = Edit({path: FileChange(written, wanted)}).revisions
-        last = len(texts[0].removesuffix("\n").split("\n"))
-        lines = (min(n, last) for hunk in revision.hunks for n in hunk.old or [hunk.old.start])
-        found += [Finding("Prettier would change this", n, path=path) for n in dict.fromkeys(lines)]
+    for record in outcome.stdout.splitlines():
+        path, written, wanted = json.loads(record)
+        for line in _changed_lines(written, wanted):
+            found.append(Finding("Prettier would change this", line, path=path))
     return found
 
 
-def _mypy(outcome: Outcome, state: State) -> list[Finding]:
-    said = r"^(.+?):(\d+)(?::\d+)*: error: (.*)$"
+def _changed_lines(written: str, wanted: str) -> list[int]:
+    def with_visible_ends(text: str) -> str:
+        """Line ends, which Prettier minds, would otherwise be lost in the comparison."""
+        return text.removeprefix("\ufeff").replace("\r", "\\r") + "$"
+
+    revision = Revision("", "", with_visible_ends(written), with_visible_ends(wanted))
+    last = len(written.removesuffix("\n").split("\n"))
+    lines = set()
+    for hunk in revision.hunks:
+        for line in hunk.old or [hunk.old.start]:
+            lines.add(min(line, last))
+    return sorted(lines)
+
+
+def _mypy(outcome: Outcome) -> list[Finding]:
+    pattern = r"^(.+?):(\d+)(?::\d+)*: error: (.*)$"
     stopped = outcome.exit_code == 2
-    found = [
-        Finding(message, int(line), path=path, unread=stopped)
-        for path, line, message in re.findall(said, _text(outcome.stdout), re.MULTILINE)
-        if not path.endswith((".ini", ".toml", ".cfg"))
-    ]
+    found = []
+    for path, line, message in re.findall(pattern, _text(outcome.stdout), re.MULTILINE):
+        if not path.endswith((".ini", ".toml", ".cfg")):
+            found.append(Finding(message, int(line), path=path, unread=stopped))
     clash = r"^(.+?): error: (Duplicate module named .*|Source file found twice .*)$"
     for path, message in re.findall(clash, _text(outcome.stdout + outcome.stderr), re.MULTILINE):
         found.append(Finding(message, path=path, unread=True))
     # It goes on with its defaults if it cannot read its settings.
     complaint = rb"^\S+\.(ini|toml|cfg): (?!note: unused section)|INTERNAL ERROR"
-    complains = re.search(complaint, outcome.stderr, re.MULTILINE)
-    _require(not complains and outcome.exit_code in ((1, 2) if found else (0,)))
+    _require(not re.search(complaint, outcome.stderr, re.MULTILINE))
+    _require(outcome.exit_code in (1, 2) if found else outcome.exit_code == 0)
     return found
 
 
-def _ruff(outcome: Outcome, state: State) -> list[Finding]:
-    found = [
-        Finding(
-            f"{each['code'] or ''} {each['message']}".strip(),
-            each["location"]["row"],
-            path=each["filename"],
-            unread=each["code"] in (None, "invalid-syntax", "E999"),
-        )
-        for each in json.loads(outcome.stdout)
-    ]
+def _ruff(outcome: Outcome) -> list[Finding]:
+    found = []
+    for entry in json.loads(outcome.stdout):
+        message = f"{entry['code'] or ''} {entry['message']}".strip()
+        line = entry["location"]["row"]
+        unread = entry["code"] in (None, "invalid-syntax", "E999")
+        found.append(Finding(message, line, path=entry["filename"], unread=unread))
     _require(outcome.exit_code == bool(found))
     return found
 
 
-def _checkstyle(outcome: Outcome, state: State) -> list[Finding]:
-    stdout, stderr = _text(outcome.stdout), _text(outcome.stderr)
-    if unparsed := re.search(
-        r"IllegalStateException occurred while parsing file (.+)\.$", stderr, re.M
-    ):
+def _checkstyle(outcome: Outcome) -> list[Finding]:
+    stdout = _text(outcome.stdout)
+    stderr = _text(outcome.stderr)
+    unparsed = re.search(r"IllegalStateException occurred while parsing file (.+)\.$", stderr, re.M)
+    if unparsed:
         cause = re.search(r"IllegalStateException: (\d+):\d+: (.*)", stderr)
-        line, message = (int(cause[1]), cause[2]) if cause else (None, "it does not parse")
-        return [Finding(message, line, path=unparsed[1], unread=True)]
-    said = r"^\[(?:ERROR|WARN)\] (.+?):(\d+)(?::\d+)?: (.*)$"
-    found = [
-        Finding(message, int(line) or None, path=path)
-        for path, line, message in re.findall(said, stdout, re.MULTILINE)
-    ]
+        if not cause:
+            return [Finding("it does not parse", path=unparsed[1], unread=True)]
+        return [Finding(cause[2], int(cause[1]), path=unparsed[1], unread=True)]
+    pattern = r"^\[(?:ERROR|WARN)\] (.+?):(\d+)(?::\d+)?: (.*)$"
+    found = []
+    for path, line, message in re.findall(pattern, stdout, re.MULTILINE):
+        found.append(Finding(message, int(line) or None, path=path))
     _require("Audit done." in stdout and (found or not outcome.exit_code))
     return found
 
 
-def _clang_tidy(outcome: Outcome, state: State) -> list[Finding]:
-    said = r"^(.+?):(\d+):\d+: (?:warning|error): (.* \[([^\] ]+)\])$"
+def _clang_tidy(outcome: Outcome) -> list[Finding]:
+    pattern = r"^(.+?):(\d+):\d+: (?:warning|error): (.* \[([^\] ]+)\])$"
     found = []
     for text in _text(outcome.stdout).splitlines():
-        warning = re.match(said, text)
+        warning = re.match(pattern, text)
         # A function's size is given only in the notes under its warning.
         size = re.match(r".+?:\d+:\d+: note: (\d+ .* \(threshold \d+\))$", text)
         if warning:
@@ -188,19 +190,16 @@ def _clang_tidy(outcome: Outcome, state: State) -> list[Finding]:
     return list(dict.fromkeys(found))  # a header's are given for each file that includes it
 
 
-def _shellcheck(outcome: Outcome, state: State) -> list[Finding]:
+def _shellcheck(outcome: Outcome) -> list[Finding]:
     comments = json.loads(outcome.stdout)["comments"]
-    bad_settings = any(each["code"] == 1134 for each in comments)
+    bad_settings = any(comment["code"] == 1134 for comment in comments)
     _require(outcome.exit_code == bool(comments) and not bad_settings)
-    return [
-        Finding(
-            f"SC{each['code']} {each['message']}",
-            each["line"],
-            path=each["file"],
-            unread=each["code"] == 1072,
-        )
-        for each in comments
-    ]
+    found = []
+    for comment in comments:
+        message = f"SC{comment['code']} {comment['message']}"
+        unread = comment["code"] == 1072
+        found.append(Finding(message, comment["line"], path=comment["file"], unread=unread))
+    return found
 
 
 _TOOLS = [
@@ -214,7 +213,7 @@ _TOOLS = [
         _eslint,
         switches.ESLINT,
         from_setup=True,
-        default_config={"eslint.config.mjs": _RECOMMENDED},
+        default_config=("eslint.config.mjs", _RECOMMENDED),
         other_suffixes=(".vue", ".svelte"),
     ),
     Tool(
@@ -255,7 +254,7 @@ _TOOLS = [
         "ruff-check",
         "Ruff",
         ["python"],
-        [_RUFF],
+        [RUFF],
         'ruff check "${OPTIONS[@]}" --no-fix --no-fix-only --no-cache --force-exclude '
         '--output-format=json "$@"',
         "--config=",
@@ -311,7 +310,7 @@ _TOOLS = [
         "--rcfile=",
         _shellcheck,
         switches.SHELLCHECK,
-        default_config={".shellcheckrc": "disable=SC2148\n"},  # a block needs no shebang
+        default_config=(".shellcheckrc", "disable=SC2148\n"),  # a block needs no shebang
     ),
 ]
-TOOLS = {each.name: each for each in _TOOLS}
+TOOLS = {tool.name: tool for tool in _TOOLS}
