@@ -1,11 +1,18 @@
-"""One folder for each language. Each loads the answer as a unit of its own, beside the check."""
+"""The languages, one folder for each. A language loads the answer as a unit beside the check."""
 
+import functools
 import importlib
 
 from ..core.names import LANGUAGE_SPELLINGS
 from .base import Language
+from .reading.tree import Tree
 
-# It is filled once it exists, as the languages import shared code that looks them up here.
 LANGUAGES: dict[str, Language] = {}
 for _name in LANGUAGE_SPELLINGS:
     LANGUAGES[_name] = importlib.import_module(f".{_name}", __name__).LANGUAGE
+
+
+@functools.lru_cache(maxsize=2)
+def read(language: str, code: str) -> Tree:
+    """Parse code for the style rules, which all share the one tree."""
+    return Tree(language, code, LANGUAGES[language].queries)

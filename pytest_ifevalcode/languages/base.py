@@ -1,29 +1,45 @@
-"""What the languages have in common."""
-
-from __future__ import annotations
+"""What a language declares, and the steps that several languages share."""
 
 import base64
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from ..core.checks import Reason, Verdict
 from ..core.jobs import Job, Sandbox, Toolchain
 from .proof import broken_check, compile_error, over_limit, tool_fault
-from .reading.queries import Queries
-from .second_run import as_compiled
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from .reading.tree import Queries
 
 COMPILE_SECONDS = 60
 _REFUSED = (Reason.COMPILE_ERROR, Reason.BROKEN_CHECK)
+_UNICODE_ESCAPE = re.compile(r"\\(?:u+|U0000)([0-9a-fA-F]{4})")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def as_compiled(code: str) -> str:
+    """Spell names as Java and C# read them, with no escapes and no invisible characters."""
+
+    def decode(escape: re.Match[str]) -> str:
+        character = chr(int(escape[1], 16))
+        if character.isalnum() or _is_invisible(character):
+            return character
+        return escape[0]
+
+    code = _UNICODE_ESCAPE.sub(decode, code)
+    if code.isascii():
+        return code
+    return "".join(character for character in code if not _is_invisible(character))
+
+
+def _is_invisible(character: str) -> bool:
+    return unicodedata.category(character) == "Cf"
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """An answer's code with the check that a language is to run against it."""
+
     code: str
     check: str
     entry_names: Sequence[str]
@@ -32,24 +48,13 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Grammar:
-    """A tree-sitter grammar. It is imported when code is first parsed."""
-
-    module: str
-    function: str = "language"
-    dialect: tuple[str, str] | None = None
-    """Another of the module's functions, and a pattern for the code that is worth a try with it."""
-    is_cut_off: Callable[[str, Node], bool] = lambda code, root: False
-    """For code that the grammar accepts although it is unfinished."""
-
-
-@dataclass(frozen=True)
 class Language:
+    """One language. Its folder declares this as `LANGUAGE`, and syntax.py names its grammar."""
+
     name: str
     title: str
     toolchains: Sequence[Toolchain]
     judge: Callable[[Sandbox, Attempt], Verdict]
-    grammar: Grammar
     code_line: str
     """Matches a line that is code and not prose, for text that no fence tag vouches for."""
     probe: tuple[str, str]
@@ -63,7 +68,7 @@ class Language:
     """Undoes over-escaping in a check."""
     queries: Queries = field(default_factory=Queries)
     fence_tags: Sequence[str] = ()
-    """Those beside its names."""
+    """The tags, other than its names, that mark a fenced block as being in this language."""
     comment_marks: tuple[str, ...] = ("//",)
     """What starts a comment that ends with its line."""
     minds_indent: bool = False
@@ -82,50 +87,60 @@ def unescape(check: str) -> str:
 
 
 def mend_quotes(check: str) -> str:
-    """For languages whose strings have double quotes: all escaped means over-escaped."""
+    """Undo the over-escaping of a check, which shows in every double quote being escaped."""
     bare = re.sub(r"\\.", "", check)
     if '\\"' not in check.replace("'\\\"'", "") or '"' in bare:
         return check
-    escaped = r'\\(["\\])' if "'" in bare else r"""\\(["'\\])"""
+    if "\n" not in check.strip():
+        return unescape(check)
     # A check that has real line breaks was not escaped as a whole, so its \n means what it says.
-    return re.sub(escaped, r"\1", check) if "\n" in check.strip() else unescape(check)
+    escaped = r'\\(["\\])' if "'" in bare else r"""\\(["'\\])"""
+    return re.sub(escaped, r"\1", check)
 
 
 def rename_if_shared(name: str, attempt: Attempt) -> tuple[str, str]:
-    """The check's class, renamed if the answer has one of that name. Returns it and the check."""
-    free, code = name, as_compiled(attempt.code)
-    while re.search(rf"\b{free}\b", code):
-        free += "OfTheCheck"
-    return free, re.sub(rf"\b{name}\b", free, attempt.check)
+    """Rename the check's class if the answer uses its name. Return the name and the check."""
+    code = as_compiled(attempt.code)
+    free_name = name
+    while re.search(rf"\b{free_name}\b", code):
+        free_name += "OfTheCheck"
+    return free_name, re.sub(rf"\b{name}\b", free_name, attempt.check)
 
 
 def compile_warm(
     sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str, showing: str
 ) -> dict[str, bytes] | Verdict:
-    """`showing` is the check rewritten to show its values. It counts only if it compiles."""
-    compiled = _compile_warm(sandbox, command, attempt, showing)
+    """Compile with a compiler that stays running, and return its files or the failure.
+
+    `showing` is the check rewritten to show its values. It is used only if it compiles.
+    """
+    compiled = _ask_compiler(sandbox, command, attempt, showing)
     if isinstance(compiled, Verdict) and showing != check and compiled.reason in _REFUSED:
-        return _compile_warm(sandbox, command, attempt, check)
+        return _ask_compiler(sandbox, command, attempt, check)
     return compiled
 
 
-def _compile_warm(
+def _ask_compiler(
     sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str
 ) -> dict[str, bytes] | Verdict:
-    """Ask a compiler that stays running. A line is a word, then fields in base64."""
-    line = b" ".join(
-        base64.b64encode(text.encode(errors="replace")) for text in (attempt.code, check)
-    )
-    job = Job(command, attempt.toolchains, stdin=line, seconds=COMPILE_SECONDS, tool=True)
+    """Send the two sources in base64. The compiler answers with a word, then fields in base64."""
+    encoded_code = base64.b64encode(attempt.code.encode(errors="replace"))
+    encoded_check = base64.b64encode(check.encode(errors="replace"))
+    request = encoded_code + b" " + encoded_check
+    job = Job(command, attempt.toolchains, stdin=request, seconds=COMPILE_SECONDS, tool=True)
     outcome = sandbox.ask(job)
-    if verdict := over_limit(outcome):
-        return Verdict("failed", verdict.reason, f"while compiling, {verdict.detail}")
-    word, *encoded = outcome.stdout.split() or [b""]
+    exceeded = over_limit(outcome)
+    if exceeded:
+        return Verdict("failed", exceeded.reason, f"while compiling, {exceeded.detail}")
     if outcome.exit_code and b"Stack overflow" in outcome.stderr:
         return compile_error("the code is nested too deeply to compile")
-    if outcome.exit_code or word not in (b"compiled", b"invalid", b"broken"):
+    words = outcome.stdout.split()
+    if outcome.exit_code or not words or words[0] not in (b"compiled", b"invalid", b"broken"):
         raise tool_fault("the compiler", outcome)
-    fields = [base64.b64decode(each) for each in encoded]
-    if word == b"compiled":
-        return {name.decode(): data for name, data in zip(fields[::2], fields[1::2], strict=True)}
-    return (compile_error if word == b"invalid" else broken_check)(fields[0].decode())
+    fields = [base64.b64decode(word) for word in words[1:]]
+    if words[0] == b"invalid":
+        return compile_error(fields[0].decode())
+    if words[0] == b"broken":
+        return broken_check(fields[0].decode())
+    names = [name.decode() for name in fields[::2]]
+    return dict(zip(names, fields[1::2], strict=True))

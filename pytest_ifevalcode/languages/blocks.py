@@ -1,7 +1,5 @@
 """Cuts a reply into blocks. Fences and prose say where one may end, and the parser chooses."""
 
-from __future__ import annotations
-
 import bisect
 import itertools
 import re
@@ -50,14 +48,17 @@ _LEAST_TRIAL = 1000
 class Block:
     code: str
     tag: str = ""
-    """As a language's usual name, if it is one."""
+    """The fence's tag. One that names a language is spelt as that language's usual name."""
     is_fenced: bool = False
 
 
 def blocks_in(reply: str, language: str) -> list[Block]:
-    if wrapped := _WRAPPED.fullmatch(reply.strip()):
+    """Return the reply's blocks in order, whether fenced or not, for extraction to choose from."""
+    wrapped = _WRAPPED.fullmatch(reply.strip())
+    if wrapped:
         reply = wrapped[2]
-    return list(itertools.islice(_Reader(reply, language).blocks(), _MOST_BLOCKS))
+    blocks = _Reader(reply, language).blocks()
+    return list(itertools.islice(blocks, _MOST_BLOCKS))
 
 
 def looks_like_code(text: str, language: str) -> bool:
@@ -65,12 +66,18 @@ def looks_like_code(text: str, language: str) -> bool:
 
 
 def _language(tag: str) -> str | None:
-    tagged = (name for name, each in LANGUAGES.items() if tag.strip().lower() in each.fence_tags)
-    return find_language(tag) or next(tagged, None)
+    """Return the language that a fence's tag names, if it names one."""
+    named = find_language(tag)
+    if named:
+        return named
+    for name, language in LANGUAGES.items():
+        if tag.strip().lower() in language.fence_tags:
+            return name
+    return None
 
 
 class _Reader:
-    """Places are offsets in the reply."""
+    """Reads one reply from top to bottom. Every position here is an offset in the reply."""
 
     def __init__(self, reply: str, language: str) -> None:
         self.reply = reply
@@ -94,17 +101,23 @@ class _Reader:
         self.breaks.append(len(reply))
 
     def blocks(self) -> Iterator[Block]:
-        place = 0
+        resume = 0
         for start in self.starts:
-            if start >= place:
-                opening = self._opening(self._line(start))
-                block, place = self._fenced(start, opening) if opening else self._unfenced(start)
-                yield block
+            if start < resume:
+                continue
+            opening = self._opening(self._line(start))
+            if opening:
+                block, resume = self._fenced(start, opening)
+            else:
+                block, resume = self._unfenced(start)
+            yield block
 
     def _unfenced(self, start: int) -> tuple[Block, int]:
+        """Read a block that has no fence. Return it, and where to go on reading."""
         ends = self._breaks_after(start)
-        if _language(first := self._line(start)):
-            start += len(first) + 1
+        first_line = self._line(start)
+        if _language(first_line):
+            start += len(first_line) + 1
         shortest = self.reply[start : ends[0]]
         if not (looks_like_code(shortest, self.language) or _RUNS_ON.search(shortest)):
             return Block(""), ends[0]
@@ -117,6 +130,7 @@ class _Reader:
         return Block(self._code(start, end, "").strip() + "\n"), end
 
     def _fenced(self, line: int, opening: re.Match[str]) -> tuple[Block, int]:
+        """Read the block that this line opens. Return it, and where to go on reading."""
         tag, start = self._tag_and_start(line + opening.start("info"), opening["info"])
         if tag in ("markdown", "md"):
             return Block(""), start
@@ -128,55 +142,77 @@ class _Reader:
         closing = self._likely_closing(fences, opening)
         likely = closing.start() if closing else len(self.reply)
         # A fence in a line comment would end a block that parses, and drop the rest of the code.
-        ends = [each.start() for each in fences if not self._is_in_comment(each)]
+        ends = [fence.start() for fence in fences if not self._is_in_comment(fence)]
         if not closing or self._names_language(closing):
-            ends += [each for each in self._breaks_after(start) if each <= likely]
+            ends += [end for end in self._breaks_after(start) if end <= likely]
         ends = sorted({*ends, likely})
         if tag != self.language and not looks_like_code(self.reply[start:likely], self.language):
             ends = [likely]
         end = self._first_that_parses(start, ends, margin) or likely
-        fence = next((each for each in fences if each.start() == end), None)
-        if fence and self._names_language(fence):  # it opens the next block
-            resume = max(start, end - len(self._before(end)))
-        else:
-            resume = fence.end() if fence else end
-        return Block(self._code(start, end, margin), tag, is_fenced=True), resume
+        block = Block(self._code(start, end, margin), tag, is_fenced=True)
+        for fence in fences:
+            if fence.start() != end:
+                continue
+            if self._names_language(fence):  # it opens the next block
+                return block, max(start, end - len(self._before(end)))
+            return block, fence.end()
+        return block, end
 
-    def _tag_and_start(self, place: int, info: str) -> tuple[str, int]:
-        """The code may begin on the fence's line, and the tag may stand on the next."""
-        word = re.split(r"[\s:,{}`]", info.lstrip("{.").lower())[0].removeprefix("language-")
+    def _tag_and_start(self, offset: int, info: str) -> tuple[str, int]:
+        """Read what follows an opening fence, and return the tag and where the code starts.
+
+        The code may begin on the fence's line, and the tag may stand on the next.
+        """
+        words = re.split(r"[\s:,{}`]", info.lstrip("{.").lower())
+        word = words[0].removeprefix("language-")
         language = _language(word)
-        rest = info[len(word) :].lstrip() if language and info.lower().startswith(word) else info
+        rest = info
+        if language and info.lower().startswith(word):
+            rest = info[len(word) :].lstrip()
         head = rest.partition("```")[0].rstrip()
         is_code = head.startswith("@") or looks_like_code(head, self.language)
         if "```" in rest or (is_code and not _ATTRIBUTES.match(head)):
-            return language or "", place + len(info) - len(rest)
-        start = place + len(info) + 1
+            return language or "", offset + len(info) - len(rest)
+        start = offset + len(info) + 1
         below = self._line(start)
-        if (named := _language(below)) and (not word or named == language):
-            return named, start + len(below) + 1
+        language_below = _language(below)
+        if language_below and (not word or language_below == language):
+            return language_below, start + len(below) + 1
         return language or word, start
 
     def _likely_closing(
         self, fences: Sequence[re.Match[str]], opening: re.Match[str]
     ) -> re.Match[str] | None:
-        """For code that the parser cannot vouch for: Markdown's choice, or the nearest to it."""
+        """Return the fence that Markdown would close the block with, or the nearest to it.
 
-        def unlikeness(fence: re.Match[str]) -> tuple[bool, bool]:
+        The block ends there if the parser cannot vouch for any end.
+        """
+
+        def is_inside_code(fence: re.Match[str]) -> bool:
             before = self._before(fence.start())
-            is_inside = bool(before.strip(" \t>")) or len(before) >= opening.start("fence") + 4
-            return is_inside, opening["fence"] not in fence[0]
+            return bool(before.strip(" \t>")) or len(before) >= opening.start("fence") + 4
 
-        on_its_line = fences and "```" in opening["info"] and fences[0]
-        likeliest = min(fences, key=unlikeness, default=None)
-        if likeliest and unlikeness(likeliest)[0]:
-            last = fences[-1]
-            is_text = self._is_in_comment(last) and self._line(last.end()).strip()
-            likeliest = last if last is self.fences[-1] and not is_text else None
-        return on_its_line or likeliest
+        if not fences:
+            return None
+        if "```" in opening["info"]:  # the block is closed on the line that opens it
+            return fences[0]
+        outside = [fence for fence in fences if not is_inside_code(fence)]
+        for fence in outside:
+            if opening["fence"] in fence[0]:
+                return fence
+        if outside:
+            return outside[0]
+        last = fences[-1]
+        is_text = self._is_in_comment(last) and self._line(last.end()).strip()
+        if last is self.fences[-1] and not is_text:
+            return last
+        return None
 
     def _first_that_parses(self, start: int, ends: Sequence[int], margin: str) -> int | None:
-        for end in ends if len(ends) > 1 else ():
+        """Return the first end at which the code parses. With a single end, there is no choice."""
+        if len(ends) < 2:
+            return None
+        for end in ends:
             self.allowance -= max(end - start, _LEAST_TRIAL)
             if self.allowance < 0:
                 break
@@ -185,18 +221,21 @@ class _Reader:
         return None
 
     def _code(self, start: int, end: int, margin: str) -> str:
+        """Return a block's text without the margin of the list or the quotation around it."""
         lines = self.reply[start:end].split("\n")
         if not lines[-1].strip(" \t>"):  # the closing fence's margin
             lines[-1] = ""
-        code = "\n".join(
-            "" if each == margin.rstrip() else each.removeprefix(margin) for each in lines
-        )
+        blank = margin.rstrip()
+        code = "\n".join("" if line == blank else line.removeprefix(margin) for line in lines)
         # Where an indent does no harm, removing it could change a string.
-        is_indented = self.traits.minds_indent and code.lstrip("\n")[:1] in (" ", "\t")
+        is_indented = self.traits.minds_indent and code.lstrip("\n").startswith((" ", "\t"))
         return textwrap.dedent(code) if is_indented else code
 
     def _opening(self, line: str) -> re.Match[str] | None:
-        opening = _OPENING.match(line) if "```" in line or "~~~" in line else None
+        """Match a line that opens a fenced block."""
+        if "```" not in line and "~~~" not in line:
+            return None
+        opening = _OPENING.match(line)
         if opening and looks_like_code(line[: opening.start("fence")], self.language):
             return None
         return opening
@@ -204,26 +243,28 @@ class _Reader:
     def _is_prose(self, line: str) -> bool:
         if len(line) > _LONGEST_PROSE or line.startswith(self.traits.comment_marks):
             return False
-        text = re.sub(r"(?<!^)`[^`]+`", "it", re.sub(r"^ (?=\w)", "", line))
+        text = re.sub(r"^ (?=\w)", "", line)
+        text = re.sub(r"(?<!^)`[^`]+`", "it", text)  # quoted code stands for a word
         if _PROSE.match(text) and not looks_like_code(text, self.language):
             return True
         return is_sentence(line, self.language)
 
     def _is_in_comment(self, fence: re.Match[str]) -> bool:
-        marker = "|".join(map(re.escape, ("#", *self.traits.comment_marks)))
-        return bool(re.search(rf"(?<!\S)(?:{marker})", self._before(fence.start())))
+        marks = "|".join(re.escape(mark) for mark in self.traits.comment_marks)
+        return bool(re.search(rf"(?<!\S)(?:#|{marks})", self._before(fence.start())))
 
     def _names_language(self, fence: re.Match[str]) -> bool:
         return bool(_language(self.reply[fence.end() : fence.end() + 20].partition("\n")[0]))
 
-    def _breaks_after(self, place: int) -> list[int]:
-        first = min(bisect.bisect_right(self.breaks, place), len(self.breaks) - 1)
+    def _breaks_after(self, offset: int) -> list[int]:
+        first = min(bisect.bisect_right(self.breaks, offset), len(self.breaks) - 1)
         return self.breaks[first : first + _MOST_ENDS]
 
-    def _line(self, place: int) -> str:
-        """From here to the line's end."""
-        end = self.reply.find("\n", place)
-        return self.reply[place : end if end >= 0 else None]
+    def _line(self, offset: int) -> str:
+        """Return the text from the offset to the end of its line."""
+        end = self.reply.find("\n", offset)
+        return self.reply[offset:end] if end >= 0 else self.reply[offset:]
 
-    def _before(self, place: int) -> str:
-        return self.reply[max(0, place - 200) : place].rpartition("\n")[2]
+    def _before(self, offset: int) -> str:
+        """Return the text from the start of the line to the offset."""
+        return self.reply[max(0, offset - 200) : offset].rpartition("\n")[2]

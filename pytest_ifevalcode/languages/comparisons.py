@@ -6,10 +6,10 @@ The driver prints them only once the failure is certain.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from .syntax import field, text, walk
+from .syntax import field, line_of, text, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -20,53 +20,87 @@ Edit = tuple[int, int, str]
 
 
 def sides(condition: Node) -> list[Node]:
-    """Both sides of a comparison by an operator. Empty for any other condition."""
+    """Return both sides of a comparison by an operator, or nothing for any other condition."""
     while condition.type == "parenthesized_expression" and condition.named_child_count == 1:
         condition = condition.named_children[0]
     if condition.type != "binary_expression" or condition.has_error:
         return []
     if text(field(condition, "operator")) not in _OPERATORS:
         return []
-    return [side for name in ("left", "right") if (side := field(condition, name))]
+    return operands_of(condition)
+
+
+def operands_of(operation: Node) -> list[Node]:
+    """Return the left and the right operand of a binary expression."""
+    operands = [field(operation, "left"), field(operation, "right")]
+    return [operand for operand in operands if operand]
 
 
 def result_in(condition: Node, entry_names: Collection[str], variable: str) -> Node | None:
-    """The side that holds the answer's result. `variable` is the kind of node for a variable."""
-    found = sides(condition)
-    calls = [each for each in found if each.type.endswith("call_expression")]
-    for side in calls:
-        if any(text(node) in entry_names for node in walk(side) if not node.child_count):
-            return side
+    """Return the side that holds the answer's result. `variable` is a variable's kind of node."""
+    compared = sides(condition)
+    calls = [side for side in compared if side.type.endswith("call_expression")]
+    for call in calls:
+        if any(text(node) in entry_names for node in walk(call) if not node.child_count):
+            return call
     # A call may change a variable beside it, which must then be read no sooner than it was.
-    return next(iter(calls or [each for each in found if each.type == variable]), None)
+    if calls:
+        return calls[0]
+    for side in compared:
+        if side.type == variable:
+            return side
+    return None
 
 
-def hoisted(statement: Node, operands: Iterable[Node], note: str) -> list[Edit]:
-    """For Java and C#: a block that names the operands, calls `note` on them, and then asserts."""
-    named = {f"ifevalcode_{n}": each for n, each in enumerate(operands)}
-    declared = "".join(f"var {name} = {text(each)}; " for name, each in named.items())
-    line = statement.start_point.row + 1
-    opening = f"{{ {declared}{note}({line}, {', '.join(named)}); "
+def hoisted(statement: Node, operands: Sequence[Node], note: str) -> list[Edit]:
+    """Make a Java or C# assertion a block that names its operands, calls `note` and asserts.
+
+    Only a comparison of two values is rewritten, and `null` cannot be given a name with `var`.
+    """
+    if len(operands) != 2 or any(operand.type == "null_literal" for operand in operands):
+        return []
+    left, right = operands
+    opening = (
+        f"{{ var ifevalcode_0 = {text(left)}; var ifevalcode_1 = {text(right)}; "
+        f"{note}({line_of(statement)}, ifevalcode_0, ifevalcode_1); "
+    )
     return [
-        (statement.start_byte, statement.start_byte, opening),
-        *((each.start_byte, each.end_byte, name) for name, each in named.items()),
-        (statement.end_byte, statement.end_byte, " }"),
+        insertion(statement.start_byte, opening),
+        replacement(left, "ifevalcode_0"),
+        replacement(right, "ifevalcode_1"),
+        insertion(statement.end_byte, " }"),
     ]
 
 
 def wrapped(node: Node, function: str) -> list[Edit]:
-    return [(node.start_byte, node.start_byte, f"{function}("), (node.end_byte, node.end_byte, ")")]
+    """Pass an expression through a call of the function."""
+    return [insertion(node.start_byte, f"{function}("), insertion(node.end_byte, ")")]
+
+
+def insertion(offset: int, new: str) -> Edit:
+    return offset, offset, new
+
+
+def replacement(node: Node, new: str) -> Edit:
+    return node.start_byte, node.end_byte, new
 
 
 def edited(source: str, edits: Iterable[Edit]) -> str:
-    """The source as it was, if assertions inside one another make the edits overlap."""
-    data, pieces, done = source.encode(errors="replace"), [], 0
+    """Apply the edits, keeping the order of those that start at one offset.
+
+    The source stays as it was if edits overlap, as those of nested assertions do.
+    """
+    data = source.encode(errors="replace")
+    pieces = []
+    position = 0
     for start, end, new in sorted(edits, key=lambda edit: edit[0]):
-        if start < done:
+        if start < position:
             return source
-        pieces += [data[done:start].decode(), new]
-        done = end
-    return "".join(pieces) + data[done:].decode()
+        pieces.append(data[position:start].decode())
+        pieces.append(new)
+        position = end
+    pieces.append(data[position:].decode())
+    return "".join(pieces)
 
 
 def on_one_line(node: Node) -> bool:

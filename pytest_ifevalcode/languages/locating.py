@@ -1,9 +1,7 @@
 """Turns what drivers and compilers say of lines into a verdict's places."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ..core.checks import Reason, Verdict
@@ -16,31 +14,30 @@ _DIAGNOSED = re.compile(r'(\w+\.\w+)(?:[:(]|: line |", line )([1-9]\d{0,8})')
 
 
 def reported(field: str) -> tuple[Place, ...]:
-    """From a driver, which writes `@check.js:8@answer.js:3` after its word."""
+    """Read the places that a driver writes after its word, as in `@check.js:8@answer.js:3`."""
     return tuple(Place(file, int(line)) for file, line in _REPORTED.findall(field))
 
 
-def diagnosed(said: str) -> tuple[Place, ...]:
-    """From a compiler or an interpreter, which has only its messages."""
-    return tuple(Place(file, int(line)) for file, line in _DIAGNOSED.findall(said))
+def diagnosed(messages: str) -> tuple[Place, ...]:
+    """Read the places in a compiler's or an interpreter's messages."""
+    return tuple(Place(file, int(line)) for file, line in _DIAGNOSED.findall(messages))
 
 
 def moved(verdict: Verdict, move: Callable[[Place], Place]) -> Verdict:
-    """For files that ran in another form than the one that is listed."""
-    return replace(verdict, places=tuple(map(move, verdict.places)))
+    """Correct a verdict's places, for files that ran in another form than the one listed."""
+    return replace(verdict, places=tuple(move(place) for place in verdict.places))
 
 
 def located(verdict: Verdict, files: Mapping[str, str]) -> Verdict:
-    """With the files as its program, and with its lines in them quoted in its detail."""
-    places = tuple(dict.fromkeys(_within(verdict.places, files)))[:_MOST_PLACES]
-    verdict = replace(verdict, places=places).with_program(files)
+    """Give the verdict these files as its program, and quote its lines in its detail."""
+    in_files = [place for place in verdict.places if place.file in files]
+    distinct = tuple(dict.fromkeys(in_files))
+    verdict = replace(verdict, places=distinct[:_MOST_PLACES]).with_program(files)
     places = tuple(place for place in verdict.places if place.text)
-    quotes = [str(place) for place in places]
-    # An assertion tells more than the message that it failed, and a crash's line tells less.
-    first = 1 if verdict.reason == Reason.WRONG_RESULT else 0
-    detail = "\n".join(filter(None, [*quotes[:first], verdict.detail.strip(), *quotes[first:]]))
-    return replace(verdict, places=places, detail=detail)
-
-
-def _within(places: Collection[Place], files: Collection[str]) -> list[Place]:
-    return [place for place in places if place.file in files]
+    lines = [str(place) for place in places]
+    message = verdict.detail.strip()
+    if message:
+        # An assertion tells more than the message that it failed, and a crash's line tells less.
+        position = 1 if verdict.reason == Reason.WRONG_RESULT else 0
+        lines.insert(position, message)
+    return replace(verdict, places=places, detail="\n".join(lines))

@@ -7,8 +7,6 @@ proves nothing. For a failure the secret's first half is enough, so a driver nee
 proves a pass.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import secrets
@@ -34,20 +32,35 @@ _STARTED = b"started"
 
 @functools.cache
 def driver(package: str, name: str) -> str:
+    """Return the text of a file that ships in one of our packages."""
     return (resources.files(package) / name).read_text("utf-8")
 
 
+def drivers(package: str, *names: str) -> tuple[tuple[str, str], ...]:
+    """Return several such files, each with its name, as a toolchain lists them."""
+    return tuple((name, driver(package, name)) for name in names)
+
+
 def shown(data: bytes) -> str:
-    """Output as a verdict keeps it."""
-    text, half = data.decode(errors="replace"), _KEPT_CHARACTERS // 2
-    return text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
+    """Decode a program's output for a verdict, and cut the middle out of a long one."""
+    text = data.decode(errors="replace")
+    if len(text) <= _KEPT_CHARACTERS:
+        return text
+    half = _KEPT_CHARACTERS // 2
+    return f"{text[:half]}\n[...]\n{text[-half:]}"
+
+
+def last_lines(output: str) -> str:
+    """Return the end of a program's output, where it usually says what went wrong."""
+    return "\n".join(output.strip().split("\n")[-4:])
 
 
 def over_limit(outcome: Outcome) -> Verdict | None:
+    """Return the failure of a job that went past one of its limits."""
     if outcome.exceeded is None:
         return None
-    output = shown(outcome.stdout + outcome.stderr)
-    return Verdict("failed", *_LIMITS[outcome.exceeded], output=output)
+    reason, detail = _LIMITS[outcome.exceeded]
+    return Verdict("failed", reason, detail, output=shown(outcome.stdout + outcome.stderr))
 
 
 def broken_check(detail: str) -> Verdict:
@@ -63,15 +76,15 @@ def compile_error(detail: str) -> Verdict:
 
 
 def tool_fault(tool: str, outcome: Outcome) -> Fault:
-    said = shown(outcome.stderr + outcome.stdout).strip()
+    output = shown(outcome.stderr + outcome.stdout).strip()
     why = f"went past the {outcome.exceeded} limit" if outcome.exceeded else "failed"
-    return Fault(f"{tool} {why} (exit status {outcome.exit_code}): {said}")
+    return Fault(f"{tool} {why} (exit status {outcome.exit_code}): {output}")
 
 
 def run_driver(
     sandbox: Sandbox, job: Job, excused: Callable[[Outcome], bool] = lambda outcome: False
 ) -> Outcome:
-    """The outcome, with what the driver reported after "started".
+    """Run a driver, and return its outcome with what it reported after "started".
 
     None of the answer runs before that word, so a job without it is our fault, unless `excused`.
     """
@@ -85,41 +98,55 @@ def run_driver(
 
 
 def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
+    """Run a driver with a fresh secret, and judge its report. `failure` is a failure's reason."""
     secret = secrets.token_hex(16)
     job = dataclasses.replace(job, stdin=secret + "\n")
     # A native program with too much static data crashes as it is loaded.
     outcome = run_driver(sandbox, job, excused=lambda ended: ended.exit_code == _CRASHED)
-    if verdict := over_limit(outcome):
-        return verdict
+    exceeded = over_limit(outcome)
+    if exceeded:
+        return exceeded
+
+    first_half = secret[:16].encode()
+    second_half = secret[16:].encode()
+    before, has_first_half, report = outcome.report.partition(first_half)
+    has_whole_secret = report.startswith(second_half)
     # The first report counts: a failure cannot be followed by a pass.
-    half, other_half = secret[:16].encode(), secret[16:].encode()
-    before, proved, report = outcome.report.partition(half)
-    whole = report.startswith(other_half)
-    head, _, rest = shown(report.removeprefix(other_half).partition(half)[0]).strip().partition(" ")
-    word, detail = head.partition("@")[0], rest.strip()
-    # A driver may also name a place on its way down, which needs no proof.
-    places = reported(head if proved else shown(before))
-    last_words = "\n".join(shown(outcome.stderr or outcome.stdout).strip().split("\n")[-4:])
-    if b"passed" in before or (word in ("passed", "broken") and not whole):
+    first_report = report.removeprefix(second_half).partition(first_half)[0]
+    head, _, detail = shown(first_report).strip().partition(" ")
+    word = head.partition("@")[0]
+
+    if b"passed" in before or (word in ("passed", "broken") and not has_whole_secret):
         verdict = tampering("the answer wrote a report of its own")
-    elif not proved:
-        verdict = _unproved(outcome.exit_code, last_words)
+    elif not has_first_half:
+        verdict = _unproved(outcome)
     elif head == "passed":
         verdict = Verdict("passed")
-    elif word == "broken":
-        verdict = broken_check(detail)
-    elif word == "invalid":
-        verdict = compile_error(detail)
-    elif word == "tampered":
-        verdict = tampering(detail)
     else:
-        verdict = Verdict("failed", failure if word == "failed" else "runtime error", detail)
+        verdict = _reported_failure(word, detail.strip(), failure)
+    # A driver may also name a place on its way down, which needs no proof.
+    places = reported(head if has_first_half else shown(before))
     output = shown(outcome.stdout + outcome.stderr)
     return dataclasses.replace(verdict, output=output, places=places or verdict.places)
 
 
-def _unproved(code: int, last_words: str) -> Verdict:
-    if 128 < code < 160:
-        return Verdict("failed", "runtime error", f"{signal.strsignal(code - 128)}\n{last_words}")
-    detail = f"it ended with status {code} before the check was over\n{last_words}".strip()
-    return Verdict("failed", "runtime error" if code else "early exit", detail)
+def _reported_failure(word: str, detail: str, failure: str) -> Verdict:
+    if word == "broken":
+        return broken_check(detail)
+    if word == "invalid":
+        return compile_error(detail)
+    if word == "tampered":
+        return tampering(detail)
+    if word == "failed":
+        return Verdict("failed", failure, detail)
+    return Verdict("failed", "runtime error", detail)
+
+
+def _unproved(outcome: Outcome) -> Verdict:
+    """Judge a program that ended before its driver could report."""
+    status = outcome.exit_code
+    ending = last_lines(shown(outcome.stderr or outcome.stdout))
+    if 128 < status < 160:
+        return Verdict("failed", "runtime error", f"{signal.strsignal(status - 128)}\n{ending}")
+    detail = f"it ended with status {status} before the check was over\n{ending}".strip()
+    return Verdict("failed", "runtime error" if status else "early exit", detail)

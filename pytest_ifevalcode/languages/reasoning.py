@@ -1,7 +1,5 @@
 """Removes a model's reasoning, and its chat template's tokens, from its reply."""
 
-from __future__ import annotations
-
 import bisect
 import re
 
@@ -20,7 +18,9 @@ _MARKERS = (
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
 )
-_TAG = re.compile("{}|(?P<closes>{})".format(*map("|".join, zip(*_MARKERS, strict=True))))
+_OPENS = "|".join(opening for opening, _ in _MARKERS)
+_CLOSES = "|".join(closing for _, closing in _MARKERS)
+_TAG = re.compile(f"{_OPENS}|(?P<closes>{_CLOSES})")
 # What is left of gpt-oss's channels when a server drops its tokens. The second was cut off.
 _BARE_CHANNELS = re.compile(
     r"\A\s*+(?:assistant)?analysis(?=[^\s_.=(\[])(?:.*?assistantfinal|[A-Z][a-z']*,? [a-z].*)"
@@ -38,22 +38,29 @@ _LONGEST_LINE = 200
 
 
 def without_reasoning(reply: str) -> str:
-    """The reply proper, with plain line ends."""
+    """Return the reply proper, with plain line ends."""
     text = reply.removeprefix("\ufeff").replace("\r\n", "\n")
-    text = _START_TOKEN.sub("", _outside_markers(_BARE_CHANNELS.sub("", text)))
-    # Only at the very end, where no string of the code can be.
+    text = _BARE_CHANNELS.sub("", text)
+    text = _outside_markers(text)
+    text = _START_TOKEN.sub("", text)
+    # Tokens are looked for only at the very end, where no string of the code can be.
     tokens = _END_TOKENS.search(text, max(0, len(text) - _LONGEST_LINE))
-    is_html = tokens and tokens[0].startswith("</s>") and "<s>" in text
-    return text[: tokens.start()] if tokens and not is_html else text
+    if not tokens:
+        return text
+    is_html = tokens[0].startswith("</s>") and "<s>" in text
+    return text if is_html else text[: tokens.start()]
 
 
 def _outside_markers(text: str) -> str:
-    """A closing tag with no opening one ends reasoning that began with the reply, as chat templates
+    """Remove what stands between the tags that open and close reasoning.
+
+    A closing tag with no opening one ends reasoning that began with the reply, as chat templates
     open it. An opening tag that starts a line and is never closed starts reasoning that was cut
     off. Tags in code blocks, strings and code spans are text, as in a task about such tags.
     """
     fences = list(_FENCE.finditer(text))
-    long_quotes = [[each.start() for each in re.finditer(mark, text)] for mark in ('"""', "'''")]
+    double_quotes = [quote.start() for quote in re.finditer('"""', text)]
+    single_quotes = [quote.start() for quote in re.finditer("'''", text)]
     kept: list[str] = []
     start = 0
     opened: int | None = None
@@ -65,31 +72,42 @@ def _outside_markers(text: str) -> str:
         after = text[tag.end() : tag.end() + _LONGEST_LINE].partition("\n")[0]
         is_in_code = not starts_line and (
             _is_fenced(fences, start, tag.start())
-            or any(_is_between(quotes, tag.start()) for quotes in long_quotes)
+            or _is_between(double_quotes, tag.start())
+            or _is_between(single_quotes, tag.start())
             or (_COMMENT.search(before) and not after.startswith("```"))
         )
-        if _is_quoted(before, after) or is_in_code:
+        if is_in_code or _is_quoted(before, after):
             continue
         if not tag["closes"]:
-            opened, starts_line = tag.start(), not before.strip()
+            opened = tag.start()
+            starts_line = not before.strip()
         elif opened is not None or not kept:
             kept.append(text[start : opened or 0])
-            start, opened, starts_line = tag.end(), None, False
+            start = tag.end()
+            opened = None
+            starts_line = False
     if not kept and not starts_line:
         return text
-    return "".join([*kept, text[start : opened if starts_line else None]]).lstrip("\n")
+    end = opened if starts_line else len(text)
+    kept.append(text[start:end])
+    return "".join(kept).lstrip("\n")
 
 
-def _is_fenced(fences: list[re.Match[str]], start: int, place: int) -> bool:
-    """Reasoning may leave a fence open. The next fence then names a language, so closes nothing."""
-    first, following = (bisect.bisect_left(fences, at, key=re.Match.start) for at in (start, place))
-    return (following - first) % 2 == 1 and not (following < len(fences) and fences[following][1])
+def _is_fenced(fences: list[re.Match[str]], start: int, offset: int) -> bool:
+    """Tell whether the offset is in a fenced block that was opened after `start`."""
+    first = bisect.bisect_left(fences, start, key=re.Match.start)
+    following = bisect.bisect_left(fences, offset, key=re.Match.start)
+    if (following - first) % 2 == 0:
+        return False
+    # Reasoning may leave a fence open. The next fence then names a language, so closes nothing.
+    return following == len(fences) or not fences[following][1]
 
 
-def _is_between(quotes: list[int], place: int) -> bool:
-    return len(quotes) % 2 == 0 and bisect.bisect(quotes, place) % 2 == 1
+def _is_between(quotes: list[int], offset: int) -> bool:
+    return len(quotes) % 2 == 0 and bisect.bisect(quotes, offset) % 2 == 1
 
 
 def _is_quoted(before: str, after: str) -> bool:
-    before, after = _NOT_QUOTES.sub("", before), _NOT_QUOTES.sub("", after)
+    before = _NOT_QUOTES.sub("", before)
+    after = _NOT_QUOTES.sub("", after)
     return any(before.count(quote) % 2 and quote in after for quote in "\"'`")

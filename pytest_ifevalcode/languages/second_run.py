@@ -4,21 +4,14 @@ A pass by an answer that has the means to cheat is judged again, with those mean
 away. The second run can only find tampering, so no other verdict depends on how it is made.
 """
 
-from __future__ import annotations
-
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ..core.checks import Verdict
+from .base import Attempt, as_compiled
 from .proof import tampering
 
-if TYPE_CHECKING:
-    from .base import Attempt
-
-_ESCAPE = re.compile(r"\\(?:u+|U0000)([0-9a-fA-F]{4})")
 _OURS = re.compile(
     r"(?i:\bifevalcode(?:\s*::|\.Driver|\.Witness|_check)|namespace\s+ifevalcode\b)"
     r"|(?:include|incbin|open|[Ss]tream|File|Read|Resource|Path)[^;\n]{0,40}"
@@ -26,47 +19,44 @@ _OURS = re.compile(
 )
 
 
-def as_compiled(code: str) -> str:
-    """With names spelt as Java and C# read them: no escapes, and no invisible characters."""
-
-    def letter(escape: re.Match[str]) -> str:
-        found = chr(int(escape[1], 16))
-        return found if found.isalnum() or unicodedata.category(found) == "Cf" else escape[0]
-
-    code = _ESCAPE.sub(letter, code)
-    return code if code.isascii() else "".join(c for c in code if unicodedata.category(c) != "Cf")
-
-
 def reviewed(attempt: Attempt, first: Verdict, second_runs: Iterable[Verdict | None]) -> Verdict:
-    """`second_runs` is lazy, and is only drawn on for a pass."""
-    if first.status == "failed" and (named := _OURS.search(as_compiled(attempt.code))):
-        said = f"the answer reaches for the judge's own parts: {named[0]}\n{first.detail}"
-        return replace(tampering(said), places=first.places)
+    """Return the first run's verdict, or tampering if the code or a second run shows any.
+
+    `second_runs` is lazy, and is only drawn on after a pass.
+    """
+    if first.status == "failed":
+        mention = _OURS.search(as_compiled(attempt.code))
+        if mention:
+            detail = f"the answer reaches for the judge's own parts: {mention[0]}\n{first.detail}"
+            return replace(tampering(detail), places=first.places)
     if first.passed:
-        return next((run for run in second_runs if run and run.reason == "tampering"), first)
+        for verdict in second_runs:
+            if verdict and verdict.reason == "tampering":
+                return verdict
     return first
 
 
 def needed_to_pass(means: str, without: Verdict) -> Verdict | None:
+    """Return tampering if the answer failed the run in which its `means` were taken away."""
     if without.reason not in ("wrong result", "runtime error", "tampering"):
         return None
-    said = f"the check passes only with the answer's own {means}\n{without.detail}"
-    return replace(tampering(said), places=without.places)
+    detail = f"the check passes only with the answer's own {means}\n{without.detail}"
+    return replace(tampering(detail), places=without.places)
+
+
+def full_names(packages: Mapping[str, str]) -> dict[str, str]:
+    """Give each class its full name, from the classes that are listed for each package."""
+    names = {}
+    for package, classes in packages.items():
+        for name in classes.split():
+            names[name] = f"{package}.{name}"
+    return names
 
 
 def shadowed(attempt: Attempt, declared: Iterable[str]) -> Iterator[str]:
-    """Those classes that the check only calls on, and not for an entry point."""
+    """Yield the declared classes that the check never makes, nor calls for an entry point."""
     for name in sorted(set(declared) - set(attempt.entry_names)):
         members = set(re.findall(rf"\b{name}\s*\.\s*(\w+)", attempt.check))
         made = re.search(rf"\bnew\s+{name}\s*(?:<[^(\[]*>)?\s*\(", attempt.check)
         if members and not made and members.isdisjoint(attempt.entry_names):
             yield name
-
-
-def inserted(source: str, additions: Iterable[tuple[int, str]]) -> str:
-    """With each text put in at its byte offset. Those at one offset keep their order."""
-    data, pieces, done = source.encode(errors="replace"), [], 0
-    for offset, addition in sorted(additions, key=lambda each: each[0]):
-        pieces += [data[done:offset].decode(), addition]
-        done = offset
-    return "".join(pieces) + data[done:].decode()

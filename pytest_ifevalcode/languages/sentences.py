@@ -1,7 +1,5 @@
 """Tells a sentence that quotes code, such as "So add(1, 2) = 3.", from a line of code."""
 
-from __future__ import annotations
-
 import re
 
 from . import LANGUAGES
@@ -19,7 +17,7 @@ _DEEPEST = 8
 
 
 def is_sentence(line: str, language: str) -> bool:
-    """Called by the block reader for the lines that its plain patterns do not take for prose."""
+    """Judge a line that the block reader's plain patterns do not take for prose."""
     line = line.rstrip()
     if "=" not in line or line[:1].isspace():
         return False
@@ -33,7 +31,9 @@ def is_sentence(line: str, language: str) -> bool:
         # To a shell, any words are a command. A number may end with a point.
         is_worded = is_capitalised and len(outline.split()) > 4
         return is_worded or not _is_statement(line, language)
-    if _UNFINISHED.search(outline.removesuffix(":") if is_capitalised else outline):
+    if is_capitalised:
+        outline = outline.removesuffix(":")
+    if _UNFINISHED.search(outline):
         return False
     if is_capitalised or _ABOUT_A_CALL.match(outline):
         return not _is_statement(line, language)
@@ -49,6 +49,6 @@ def _outline(line: str) -> str:
 
 
 def _is_statement(line: str, language: str) -> bool:
-    """It may be the head of one, whose end or body is on the next line."""
+    """Tell whether the line is a statement, or the head of one that goes on in the next line."""
     start = "<?php " if language == "php" else ""
     return any(parses(language, f"{start}{line}{end}\n") for end in ("", ";", " {}"))

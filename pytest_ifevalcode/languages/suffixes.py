@@ -1,7 +1,5 @@
 """Tells a file's language by its name."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Sequence
@@ -30,19 +28,26 @@ def suffixes_of(language: str) -> list[str]:
 
 
 def with_kin(language: str) -> list[str]:
-    """The languages that a repository in this one is written in."""
+    """Return the languages that a repository in this one is written in."""
     return [language, *_AKIN.get(language, ())]
 
 
 def language_of(path: str, text: str, among: Sequence[str]) -> str | None:
-    """By its suffix, or by the first line of a script that has none."""
-    if suffix := posixpath.splitext(path)[1].lower():
-        return next((each for each in among if suffix in suffixes_of(each)), None)
-    found = _SHEBANG.match(text)
-    return found.lastgroup if found and found.lastgroup in among else None
+    """Tell a file's language by its suffix, or by the first line of a script that has none."""
+    suffix = posixpath.splitext(path)[1].lower()
+    if suffix:
+        for language in among:
+            if suffix in suffixes_of(language):
+                return language
+        return None
+    shebang = _SHEBANG.match(text)
+    if shebang and shebang.lastgroup in among:
+        return shebang.lastgroup
+    return None
 
 
 def file_for(code: str, language: str) -> str:
-    """What a block of code is called when a tool needs a file."""
-    public = _PUBLIC_TYPE.search(code) if language == "java" else None
-    return (public[1] if public else "answer") + suffixes_of(language)[0]
+    """Name a block of code for a tool that needs a file."""
+    public_type = _PUBLIC_TYPE.search(code) if language == "java" else None
+    stem = public_type[1] if public_type else "answer"
+    return stem + suffixes_of(language)[0]

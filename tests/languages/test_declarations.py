@@ -10,6 +10,7 @@ import pytest
 import tree_sitter
 
 from pytest_ifevalcode.languages import LANGUAGES
+from pytest_ifevalcode.languages.syntax import GRAMMARS
 
 
 def printed(script, folder=None):
@@ -20,7 +21,7 @@ def test_a_new_language_gets_only_the_rules_whose_queries_it_declares():
     script = """
 import dataclasses, json
 from pytest_ifevalcode.languages import LANGUAGES
-from pytest_ifevalcode.languages.reading.queries import Queries, kinds
+from pytest_ifevalcode.languages.reading.tree import Queries, kinds
 
 for name, queries in {"bare": Queries(), "looping": Queries(loops=kinds("for_statement"))}.items():
     LANGUAGES[name] = dataclasses.replace(LANGUAGES["python"], name=name, queries=queries)
@@ -37,7 +38,7 @@ def test_the_grammar_has_each_kind_of_node_that_is_declared(name):
     known = {"anonymous_class"}  # the tree's own name for a class body that stands alone
     sharing = ["javascript"] if name == "typescript" else []  # they share queries
     for language in (name, *sharing):
-        source = LANGUAGES[language].grammar
+        source = GRAMMARS[language]
         load = getattr(importlib.import_module(source.module), source.function)
         grammar = tree_sitter.Language(load())
         known.update(map(grammar.node_kind_for_id, range(grammar.node_kind_count)))

@@ -6,19 +6,26 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
-from ..base import COMPILE_SECONDS, Attempt, Grammar, Language, mend_quotes
-from ..proof import broken_check, compile_error, driver, over_limit, prove, shown, tool_fault
+from ..base import COMPILE_SECONDS, Attempt, Language, mend_quotes
+from ..proof import (
+    broken_check,
+    compile_error,
+    driver,
+    drivers,
+    over_limit,
+    prove,
+    shown,
+    tool_fault,
+)
 from ..second_run import needed_to_pass, reviewed
 from ..syntax import declared_name, field, parse, text
 from .headers import PRECOMPILED, iostream_matters, precompiled
 from .queries import QUERIES
-from .values import showing
-from .watching import can_alter_comparisons, watched, with_real_algorithms
+from .rewriting import can_alter_comparisons, showing, watched, with_real_algorithms
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -50,109 +57,120 @@ COMPILER = Toolchain(
         "sysroot_{platform} ==2.34",
         "mold ==2.40.4",
     ),
-    files=tuple((name, driver(__package__, name)) for name in ("driver.cpp", "build-cpp.sh")),
+    files=drivers(__package__, "driver.cpp", "build-cpp.sh"),
     setup=f"bash -eo pipefail build-cpp.sh {shlex.join(PRECOMPILED)}",
     environment=(("LD_LIBRARY_PATH", "@{cpp}/lib"),),
 )
 
 
 def _definitions(code: str) -> dict[str, str]:
-    """The functions and classes outside any class, each with the namespace that it stands in."""
-    found: dict[str, str] = {}
+    """Map the functions and classes outside any class to the namespaces that they stand in."""
+    namespaces: dict[str, str] = {}
     scopes = [(parse("cpp", code), "")]
-    for scope, space in scopes:
+    for scope, namespace in scopes:
         for node in scope.named_children:
-            body = field(node, "body")
             if node.type == "template_declaration":
-                scopes.append((node, space))
-            elif body and node.type == "namespace_definition" and len(space) < _LONGEST_NAMESPACE:
-                scopes.append((body, "::".join(filter(None, (space, text(field(node, "name")))))))
-            elif body and not _is_member(node):
-                found.setdefault(declared_name(node), space)
-    return found
+                scopes.append((node, namespace))
+                continue
+            body = field(node, "body")
+            if not body:
+                continue
+            if node.type == "namespace_definition" and len(namespace) < _LONGEST_NAMESPACE:
+                parts = [namespace, text(field(node, "name"))]
+                scopes.append((body, "::".join(part for part in parts if part)))
+            elif not _is_member(node):
+                namespaces.setdefault(declared_name(node), namespace)
+    return namespaces
 
 
 def _is_member(node: Node) -> bool:
-    """Such as `int Stack::size() {}`."""
+    """Tell whether a definition is a member's, such as `int Stack::size() {}`."""
     return "::" in text(field(node, "declarator")).partition("(")[0]
 
 
 def _bridge(attempt: Attempt) -> list[str]:
-    """Brings entry points out of their namespaces, and renames the check's clashing functions."""
-    offered = _definitions(attempt.code)
-    top = parse("cpp", attempt.check).named_children
-    own = {declared_name(n) for n in top if n.type == "function_definition" and not _is_member(n)}
-    # A name that the check qualifies, as in `util::add`, needs no help.
-    bare = [
-        name for name in attempt.entry_names if re.search(rf"(?<![\w:.]){name}\b", attempt.check)
-    ]
-    lines = [f"using {offered[name]}::{name};" for name in bare if offered.get(name)]
-    clashes = sorted(own & offered.keys() - {"check_correctness", *attempt.entry_names})
-    return lines + [
-        f"#define {name} {name}_of_the_check" for name in clashes if name.isidentifier()
-    ]
+    """Bring entry points out of their namespaces, and rename the check's clashing functions."""
+    namespaces = _definitions(attempt.code)
+    lines = []
+    for name in attempt.entry_names:
+        # A name that the check qualifies, as in `util::add`, needs no help.
+        is_used_bare = re.search(rf"(?<![\w:.]){name}\b", attempt.check)
+        if is_used_bare and namespaces.get(name):
+            lines.append(f"using {namespaces[name]}::{name};")
+    helpers = set()
+    for node in parse("cpp", attempt.check).named_children:
+        if node.type == "function_definition" and not _is_member(node):
+            helpers.add(declared_name(node))
+    helpers -= {"check_correctness", *attempt.entry_names}
+    for name in sorted(helpers):
+        if name in namespaces and name.isidentifier():
+            lines.append(f"#define {name} {name}_of_the_check")
+    return lines
 
 
 def _macros(attempt: Attempt) -> dict[str, str]:
+    """Map the answer's macros to their bodies."""
     return dict(_DEFINE.findall(_SPLICE.sub("", attempt.code)))
 
 
 def _is_self_contained(body: str) -> bool:
-    """Whether it closes no bracket of the check's."""
-    brackets = re.findall(r"[()]", _NOT_CODE.sub("", body))
-    return min(accumulate(1 if each == "(" else -1 for each in brackets), default=0) >= 0
+    """Tell whether a macro's body closes only the brackets that it opens."""
+    depth = 0
+    for bracket in re.findall(r"[()]", _NOT_CODE.sub("", body)):
+        depth += 1 if bracket == "(" else -1
+        if depth < 0:
+            return False
+    return True
 
 
 def _is_interface(name: str, body: str, attempt: Attempt) -> bool:
-    """Constants, entry points, and `int` as in `#define int long long`."""
+    """Tell whether the check may see a macro: a constant, an entry point or a wider number type."""
     if not _is_self_contained(body):
         return False
-    if name in _NUMBER_TYPES:
+    if name in _NUMBER_TYPES:  # as in `#define int long long`
         return bool(re.fullmatch(rf"(?:\s+{_NUMBER_TYPES[name]})+\s*(?:/[/*].*)?", body))
-    return name in attempt.entry_names or (
-        name.isupper() and name not in ("NDEBUG", "NULL", "EXIT_FAILURE")
-    )
+    is_constant = name.isupper() and name not in ("NDEBUG", "NULL", "EXIT_FAILURE")
+    return is_constant or name in attempt.entry_names
 
 
 def _program(attempt: Attempt, iostream: bool, watch: bool) -> str:
-    """The answer's macros are undone before the check is read, and its interface's come back."""
+    """Write the unit to compile: the answer, then the check with only the interface's macros."""
     bodies = _macros(attempt)
     macros = sorted(bodies.keys() - {"defined"})
-    kept = [name for name in macros if _is_interface(name, bodies[name], attempt)]
-    return "\n".join(
-        [
-            '#include "answer.cpp"',
-            *(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros),
-            "#include <iostream>" if iostream else "",
-            '#line 1 "check.cpp"',
-            *_INCLUDE.findall(attempt.check),
-            '#line 1 "check.hpp"',
-            driver(__package__, "check.hpp"),
-            driver(__package__, "witness.hpp") if watch else "",
-            *(f'#pragma pop_macro("{name}")' for name in kept),
-            *_bridge(attempt),
-            '#line 1 "check.cpp"',
-            _INCLUDE.sub("", watched(attempt.check) if watch else attempt.check),
-            "",
-            "bool ifevalcode::run() { return holds(check_correctness); }\n",
-        ]
-    )
+    lines = ['#include "answer.cpp"']
+    for name in macros:
+        lines.append(f'#pragma push_macro("{name}")\n#undef {name}')
+    lines.append("#include <iostream>" if iostream else "")
+    lines.append('#line 1 "check.cpp"')
+    lines += _INCLUDE.findall(attempt.check)
+    lines.append('#line 1 "check.hpp"')
+    lines.append(driver(__package__, "check.hpp"))
+    lines.append(driver(__package__, "witness.hpp") if watch else "")
+    for name in macros:
+        if _is_interface(name, bodies[name], attempt):
+            lines.append(f'#pragma pop_macro("{name}")')
+    lines += _bridge(attempt)
+    check = watched(attempt.check) if watch else attempt.check
+    lines.append('#line 1 "check.cpp"')
+    lines.append(_INCLUDE.sub("", check))
+    lines.append("\nbool ifevalcode::run() { return holds(check_correctness); }\n")
+    return "\n".join(lines)
 
 
-def _attempts(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[Attempt, list[str], bool]]:
-    """What to compile, with which options, and whether the check gets <iostream>.
+def _builds(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[Attempt, list[str], bool]]:
+    """Yield the builds to try: what to compile, its options, and whether it gets <iostream>.
 
-    Only the last attempt's errors are shown.
+    Only the last build's errors are shown.
     """
     quick = ["-std=gnu++17", *_MOLD, *precompiled(attempt.code)]
     # What a macro expands to may reach past the brackets that would be put around it.
     has_macros = _macros(attempt) or _DEFINE.search(attempt.check)
-    shows = attempt if has_macros else replace(attempt, check=showing(attempt))
+    with_values = attempt if has_macros else replace(attempt, check=showing(attempt))
     needs_iostream = iostream_matters(sandbox, attempt)
-    if shows != attempt or not needs_iostream:
-        yield shows, quick, needs_iostream
+    if with_values != attempt or not needs_iostream:
+        yield with_values, quick, needs_iostream
     yield attempt, quick, True
-    # Each has taken away a little of what the other allows, and an answer may be written in either.
+    # Each standard refuses a little of what the other allows, and an answer may be in either.
     yield attempt, ["-std=gnu++23"], True
 
 
@@ -177,25 +195,25 @@ def _compile(
 
 
 def _blame(outcome: Outcome, attempt: Attempt) -> Verdict:
-    said = shown(outcome.stderr)
-    if error := _FIRST_ERROR.search(outcome.stderr.decode(errors="replace")):
-        if error[1] == "check.cpp" and "No such file" in error[2]:
-            return broken_check(error[0])
-        if (
-            error[1] != "answer.cpp"
-            and _MALFORMED.match(error[2])
-            and parse("cpp", attempt.check).has_error
-            and not parse(
-                "cpp", attempt.code
-            ).has_error  # whose open brace would spoil what follows
-        ):
-            return broken_check(error[0])
-        return compile_error(
-            "\n".join(line for line in said.split("\n") if "error" in line) or error[0]
-        )
-    if _LINK_ERROR.search(said):
-        return compile_error(said)
-    raise tool_fault("g++", outcome)
+    """Decide whether a failed compile is the fault of the answer, the check or the compiler."""
+    messages = shown(outcome.stderr)
+    error = _FIRST_ERROR.search(outcome.stderr.decode(errors="replace"))
+    if not error:
+        if _LINK_ERROR.search(messages):
+            return compile_error(messages)
+        raise tool_fault("g++", outcome)
+    file, message = error.groups()
+    if file == "check.cpp" and "No such file" in message:
+        return broken_check(error[0])
+    if file != "answer.cpp" and _MALFORMED.match(message) and _only_check_is_malformed(attempt):
+        return broken_check(error[0])
+    errors = [line for line in messages.split("\n") if "error" in line]
+    return compile_error("\n".join(errors) or error[0])
+
+
+def _only_check_is_malformed(attempt: Attempt) -> bool:
+    """The answer must be well formed, as an open brace in it would spoil what follows."""
+    return parse("cpp", attempt.check).has_error and not parse("cpp", attempt.code).has_error
 
 
 def _run(sandbox: Sandbox, attempt: Attempt, compiled: Outcome) -> Verdict:
@@ -208,8 +226,10 @@ def _second_runs(
     sandbox: Sandbox, attempt: Attempt, options: Sequence[str]
 ) -> Iterator[Verdict | None]:
     names, unshadowed = with_real_algorithms(attempt)
-    if names and not (compiled := _compile(sandbox, unshadowed, options, iostream=True)).exit_code:
-        yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed, compiled))
+    if names:
+        compiled = _compile(sandbox, unshadowed, options, iostream=True)
+        if compiled.exit_code == 0:
+            yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed, compiled))
     macros = _macros(attempt).keys()
     # A macro can reach past its call, as `1 || 0` does in `add(2, 3) == 5`.
     reaching = sorted(macros & set(attempt.entry_names))
@@ -224,10 +244,11 @@ def _second_runs(
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    for form, options, iostream in _attempts(sandbox, attempt):
+    for form, options, iostream in _builds(sandbox, attempt):
         outcome = _compile(sandbox, form, options, iostream)
-        if verdict := over_limit(outcome):
-            return verdict
+        exceeded = over_limit(outcome)
+        if exceeded:
+            return exceeded
         if outcome.exit_code == 0:
             first = _run(sandbox, attempt, outcome)
             return reviewed(attempt, first, _second_runs(sandbox, attempt, options))
@@ -239,7 +260,6 @@ LANGUAGE = Language(
     "C++",
     [COMPILER],
     _judge,
-    Grammar("tree_sitter_cpp"),
     code_line=r"^[ \t]*(?:#include|using namespace |template ?<|(?:class|struct) \w+ ?[:{])|[;{}]$",
     file_names=("answer.cpp", "check.cpp"),
     blank="int unused = 0;",

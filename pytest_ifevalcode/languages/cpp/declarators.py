@@ -1,7 +1,5 @@
 """C++ declarators, which wrap a name in its pointers, bounds and parameters."""
 
-from __future__ import annotations
-
 import functools
 
 from ..reading.tree import Node, Tree

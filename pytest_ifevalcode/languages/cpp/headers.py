@@ -38,11 +38,12 @@ _names_in_iostream: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakK
 
 
 def precompiled(code: str) -> list[str]:
-    """Options for a header that holds only what the answer includes before it does all else."""
-    included, position = set(), 0
-    while found := _OPENING.match(code, position):
-        included.add(found[1])
-        position = found.end()
+    """Return the options for a precompiled header that holds only what the answer starts with."""
+    included = set()
+    opening = _OPENING.match(code)
+    while opening:
+        included.add(opening[1])
+        opening = _OPENING.match(code, opening.end())
     for number, headers in enumerate(PRECOMPILED):
         if included >= set(headers.split()):
             return ["-include", f"@{{cpp}}/precompiled/{number}.h"]
@@ -50,18 +51,19 @@ def precompiled(code: str) -> list[str]:
 
 
 def iostream_matters(sandbox: Sandbox, attempt: Attempt) -> bool:
-    """Whether it has a name that the check uses, or that might clash with one of the answer's."""
-    answer, check = parse("cpp", attempt.code), parse("cpp", attempt.check)
+    """Tell whether <iostream> has a name that the check uses, or that the answer may clash with."""
+    answer = parse("cpp", attempt.code)
+    check = parse("cpp", attempt.check)
     if answer.has_error or check.has_error:
         return True
     if sandbox not in _names_in_iostream:
-        outcome = sandbox.run(
-            Job(["cat", "@{cpp}/iostream.names"], attempt.toolchains, tool=True, kept_output=2**20)
-        )
+        command = ["cat", "@{cpp}/iostream.names"]
+        outcome = sandbox.run(Job(command, attempt.toolchains, tool=True, kept_output=2**20))
         if outcome.exit_code:
             raise tool_fault("cat", outcome)
         _names_in_iostream[sandbox] = set(outcome.stdout.decode().split()) - {"std"}
-    return not _names_in_iostream[sandbox].isdisjoint([*_names(answer, _LOCAL), *_names(check, ())])
+    used = [*_names(answer, unread=_LOCAL), *_names(check, unread=())]
+    return not _names_in_iostream[sandbox].isdisjoint(used)
 
 
 def _names(root: Node, unread: tuple[str, ...]) -> Iterator[str]:

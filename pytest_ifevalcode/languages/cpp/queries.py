@@ -1,15 +1,12 @@
 """How the style rules read C++."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..reading.calls import Call
 from ..reading.functions import Function, parameters_of
 from ..reading.imports import EVERYTHING, Import
 from ..reading.paths import path_of, split
-from ..reading.queries import SLASHED_DOC_COMMENT, Queries, kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
 from ..reading.variables import Variable, is_top_level, variables
 from . import declarators
 

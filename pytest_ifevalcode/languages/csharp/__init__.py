@@ -1,27 +1,21 @@
 """C#: two files in one assembly, compiled by a Roslyn that stays running."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Attempt, Grammar, Language, compile_warm, mend_quotes, rename_if_shared
-from ..proof import broken_check, driver, prove
-from ..second_run import as_compiled, needed_to_pass, reviewed
+from ..base import Attempt, Language, as_compiled, compile_warm, mend_quotes, rename_if_shared
+from ..proof import broken_check, drivers, prove
+from ..second_run import needed_to_pass, reviewed
 from .queries import QUERIES
-from .values import showing
-from .watching import watched, with_real_library
+from .rewriting import showing, watched, with_real_library
 
 DOTNET = Toolchain(
     "csharp",
     conda=("dotnet-sdk ==8.0.408", "dotnet-runtime ==8.0.15", "openssl 3.*", "zlib"),
-    files=tuple(
-        (name, driver(__package__, name))
-        for name in ("Compiler.cs", "Driver.cs", "Witness.cs", "build-csharp.sh")
-    ),
+    files=drivers(__package__, "Compiler.cs", "Driver.cs", "Witness.cs", "build-csharp.sh"),
     setup="bash -e build-csharp.sh",
     environment=(
         ("LD_LIBRARY_PATH", "@{csharp}/lib"),
@@ -40,7 +34,8 @@ _LIBRARY = re.compile(
 
 
 def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    if library := _LIBRARY.search(attempt.check):
+    library = _LIBRARY.search(attempt.check)
+    if library:
         return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
     name, check = rename_if_shared("CheckCorrectness", attempt)
     compiler = [_DOTNET, "@{csharp}/judge/Compiler.dll"]
@@ -56,7 +51,8 @@ def _second_runs(sandbox: Sandbox, attempt: Attempt) -> Iterator[Verdict | None]
     names, unshadowed = with_real_library(attempt)
     if names:
         yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed))
-    if (code := watched(attempt.code)) != attempt.code:
+    code = watched(attempt.code)
+    if code != attempt.code:
         yield _run(sandbox, replace(attempt, code=code))
 
 
@@ -69,7 +65,6 @@ LANGUAGE = Language(
     "C#",
     [DOTNET],
     _judge,
-    Grammar("tree_sitter_c_sharp"),
     code_line=r"^[ \t]*(?:(?:public|static) )*(?:class|namespace|record|struct) [A-Z]|[;{}]$",
     file_names=("answer.cs", "check.cs"),
     blank="class Unused {}",

@@ -1,14 +1,11 @@
 """How the style rules read C#."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..reading.functions import Function, class_name
 from ..reading.imports import EVERYTHING, Import
 from ..reading.paths import path_of
-from ..reading.queries import SLASHED_DOC_COMMENT, Queries, kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
 from ..reading.variables import Variable, declaration, variables
 
 

@@ -1,15 +1,12 @@
 """How the style rules read Java."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
 from ..reading.calls import Call
 from ..reading.imports import EVERYTHING, Import
 from ..reading.paths import path_of
-from ..reading.queries import SLASHED_DOC_COMMENT, Queries, kinds
-from ..reading.tree import Tree
+from ..reading.tree import SLASHED_DOC_COMMENT, Queries, Tree, kinds
 from ..reading.variables import Variable, variables
 
 

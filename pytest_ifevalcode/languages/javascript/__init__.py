@@ -1,14 +1,12 @@
 """JavaScript: the answer and the check are each a module, CommonJS or ES, as it is written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ..base import Attempt, Grammar, Language
-from ..proof import driver, prove
+from ..base import Attempt, Language
+from ..proof import drivers, prove
 from ..syntax import field, parse, text, walk
 from .queries import QUERIES
 
@@ -26,8 +24,7 @@ NODE = Toolchain(
     # The compiler then collects no garbage until it has to.
     environment=(("GOGC", "off"), ("GOMEMLIMIT", "512MiB")),
 )
-_DRIVER_FILES = ("driver.cjs", "guard.cjs", "loader.cjs", "witness.cjs")
-# The answer's own would hide the language's from the check.
+# If the answer defines one of these names, the check still gets the language's own.
 RESERVED = frozenset(
     re.findall(
         r"\w+",
@@ -41,16 +38,16 @@ _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier_patter
 
 
 def top_level_names(language: str, code: str) -> set[str]:
-    """What a module declares or imports at its top level."""
+    """Return the names that a module declares or imports at its top level."""
     names = set()
     pending = list(parse(language, code).named_children)
     for node in pending:
         if node.type in ("import_specifier", "variable_declarator"):
             pattern = field(node, "alias", "name") or node
-            names |= {text(each) for each in walk(pattern) if each.type in _NAMES}
+            names |= {text(part) for part in walk(pattern) if part.type in _NAMES}
         elif node.type in _NAMES and node.parent and "import" in node.parent.type:
             names.add(text(node))
-        elif re.search("(_declaration|module)$", node.type) and field(node, "name"):
+        elif node.type.endswith(("_declaration", "module")) and field(node, "name"):
             names.add(text(field(node, "name")).split(".")[0])
         elif re.search("import|^(export|expression)_statement$|_declaration$", node.type):
             pending += node.named_children
@@ -58,15 +55,17 @@ def top_level_names(language: str, code: str) -> set[str]:
 
 
 def with_assert(language: str, check: str, statement: str) -> str:
-    """A check that leans on the answer for `assert` gets the real one, on its first line."""
-    leans = re.search(r"(?<![.\w\"'])assert[.(]", check)
-    return (
-        statement + check if leans and "assert" not in top_level_names(language, check) else check
-    )
+    """Give the real `assert`, on its first line, to a check that leans on the answer for it."""
+    uses_assert = re.search(r"(?<![.\w\"'])assert[.(]", check)
+    if uses_assert and "assert" not in top_level_names(language, check):
+        return statement + check
+    return check
 
 
 def run(sandbox: Sandbox, attempt: Attempt, files: Mapping[str, str | bytes], kind: str) -> Verdict:
-    files = {**files, **{name: driver(__package__, name) for name in _DRIVER_FILES}}
+    """Run answer.js and check.js under the driver. TypeScript calls this with what it compiled."""
+    files = dict(files)
+    files.update(drivers(__package__, "driver.cjs", "guard.cjs", "loader.cjs", "witness.cjs"))
     command = ["node", "--snapshot-blob=@{node}/started.blob", "--no-warnings"]
     command += ["--experimental-vm-modules", "driver.cjs", kind, " ".join(sorted(RESERVED))]
     command += attempt.entry_names
@@ -83,7 +82,6 @@ LANGUAGE = Language(
     "JavaScript",
     [NODE],
     _judge,
-    Grammar("tree_sitter_javascript"),
     code_line=r"^[ \t]*(?:(?:export|async) )*(?:function\*? ?[\w$]* ?[(<]"
     r"|(?:const|let|var) [\w$]+ ?[=:])|[;{}]$",
     file_names=("answer.js", "check.js"),

@@ -1,13 +1,10 @@
 """How the style rules read JavaScript."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..reading.imports import Import, loading_calls
 from ..reading.paths import literal, path_of, split
-from ..reading.queries import SLASHED_DOC_COMMENT, Queries, kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
 from ..reading.variables import Variable, declaration, is_top_level, undeclared, variables
 
 _GLOBAL_OBJECTS = kinds("globalThis global window")

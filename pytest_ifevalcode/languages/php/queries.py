@@ -1,15 +1,12 @@
 """How the style rules read PHP."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..reading.bindings import names_in
 from ..reading.calls import Call, calls
 from ..reading.imports import Import, file_imports
 from ..reading.paths import path_of
-from ..reading.queries import SLASHED_DOC_COMMENT, Queries, kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
 from ..reading.variables import Variable, variables
 
 _CONSTRUCTS = kinds("echo_statement print_intrinsic exit_statement unset_statement")

@@ -1,15 +1,13 @@
 """Python: the answer is a module, and the check has a namespace of its own that looks into it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
 from ...sandbox.local_packages import pinned
-from ..base import Attempt, Grammar, Language, unescape
+from ..base import Attempt, Language, unescape
+from ..javascript import NODE
 from ..proof import driver, prove
-from . import drivers
 from .inlining import inlined
 from .queries import QUERIES
 from .trees import tree_of
@@ -24,8 +22,21 @@ LIBRARIES = Toolchain(
     environment=((_SITE, "@{python-libraries}/site"),),
 )
 LIBRARY_MODULES = (
-    *("ahocorasick", "datasketch", "dateutil", "execjs", "func_timeout", "joblib", "langdetect"),
-    *("lxml", "numpy", "pandas", "import regex", "sacrebleu", "scipy", "sklearn", "tabulate"),
+    "ahocorasick",
+    "datasketch",
+    "dateutil",
+    "execjs",
+    "func_timeout",
+    "joblib",
+    "langdetect",
+    "lxml",
+    "numpy",
+    "pandas",
+    "import regex",
+    "sacrebleu",
+    "scipy",
+    "sklearn",
+    "tabulate",
 )
 
 
@@ -44,7 +55,8 @@ def libraries(packages: Sequence[str]) -> Sequence[Toolchain]:
 
 
 def driver_source(name: str) -> str:
-    return inlined(f"{drivers.__name__}.{name.removesuffix('.py')}")
+    """Return one of the programs in drivers/, ready to be run in the sandbox."""
+    return inlined(f"{__name__}.drivers.{name.removesuffix('.py')}")
 
 
 def parses(source: str) -> bool:
@@ -56,18 +68,20 @@ def parses(source: str) -> bool:
 
 
 def _mend(check: str) -> str:
+    """Undo as little escaping as makes the check parse."""
     if "\\" not in check:
         return check
-    readings = (check, check.replace("\\\\", "\0").replace('\\"', '"').replace("\0", "\\"))
-    return next(filter(parses, (*readings, unescape(check))), check)
+    with_plain_quotes = check.replace("\\\\", "\0").replace('\\"', '"').replace("\0", "\\")
+    for reading in (check, with_plain_quotes, unescape(check)):
+        if parses(reading):
+            return reading
+    return check
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     command = ["python", "-c", driver_source("correctness.py"), *attempt.entry_names]
     toolchains = list(attempt.toolchains)
     if "execjs" in attempt.check:
-        from ..javascript import NODE
-
         toolchains.append(NODE)
     files = {"answer.py": attempt.code, "check.py": attempt.check}
     return prove(sandbox, Job(command, toolchains, files))
@@ -78,7 +92,6 @@ LANGUAGE = Language(
     "Python",
     [LIBRARIES],
     _judge,
-    Grammar("tree_sitter_python"),
     code_line=r"^[ \t]*(?:(?:async )?def \w+ ?\(|class \w+ ?[:(]|import [\w.]+(?:$|,| as )"
     r"|from [\w.]+ import |[\w.]+(?:, ?\w+)* ?= ?\S|[\w.]+\(.*\)$|(?:for|while|if) .*:$)",
     file_names=("answer.py", "check.py"),

@@ -1,7 +1,5 @@
 """Makes a Python driver one program, as this package cannot be imported in the sandbox."""
 
-from __future__ import annotations
-
 import functools
 import importlib.util
 import re
@@ -12,7 +10,7 @@ _RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]+) import (?:\([^)]*\)|.*)$", re.M
 
 @functools.cache
 def inlined(module: str) -> str:
-    """Its source, with the text of each module in the place of its first relative import."""
+    """Return a module's source, with each module that it imports in place of the first import."""
     seen: set[str] = set()
 
     def text_of(module: str) -> str:

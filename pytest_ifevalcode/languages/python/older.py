@@ -1,7 +1,5 @@
 """Pythons beside the base one: how their libraries are installed, and the one for contest code."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...core.jobs import Toolchain
@@ -25,16 +23,17 @@ CONTEST_COMMAND = (
 
 
 def contest_toolchains(packages: Sequence[str], *, pinned: bool) -> list[Toolchain]:
-    """`packages` are the user's own, and `pinned` adds the libraries of `CONTEST_PINS`."""
-    return [
-        _CONTEST_PYTHON,
-        *([site("contest-libraries", _CONTEST, CONTEST_PINS)] if pinned else []),
-        *([site("contest-packages", _CONTEST, packages, dependencies=True)] if packages else []),
-    ]
+    """List what contest code runs with: the user's `packages`, and `CONTEST_PINS` if `pinned`."""
+    toolchains = [_CONTEST_PYTHON]
+    if pinned:
+        toolchains.append(site("contest-libraries", _CONTEST, CONTEST_PINS))
+    if packages:
+        toolchains.append(site("contest-packages", _CONTEST, packages, dependencies=True))
+    return toolchains
 
 
 def site(name: str, python: str, pins: Sequence[str], *, dependencies: bool = False) -> Toolchain:
-    """It has a Python of its own only for as long as pip needs one."""
+    """Define libraries for a version of Python, which is kept only as long as pip needs it."""
     folder = f"lib/python{python.rpartition('.')[0]}/site-packages"
     return Toolchain(
         name,

@@ -1,15 +1,12 @@
 """How the style rules read Python."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
 from ..reading.functions import marks_override
 from ..reading.imports import EVERYTHING, Import, loading_calls
 from ..reading.paths import path_of, split
-from ..reading.queries import Queries, kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import Node, Queries, Tree, kinds
 from ..reading.variables import Variable, variables
 
 _TYPE_MAKERS = kinds("TypeVar ParamSpec TypeVarTuple NewType namedtuple NamedTuple TypedDict Enum")

@@ -1,7 +1,5 @@
 """Python's own parser, for any thread."""
 
-from __future__ import annotations
-
 import ast
 import threading
 import warnings
@@ -11,6 +9,6 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def tree_of(source: str) -> ast.Module:
-    """Raises as `ast.parse` does."""
+    """Parse the source without warnings, and raise what `ast.parse` raises."""
     with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
         return ast.parse(source)

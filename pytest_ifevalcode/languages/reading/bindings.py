@@ -1,14 +1,11 @@
 """The places where code declares or assigns a name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
 from .functions import functions
 from .paths import path_of
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 
 _GROUP = re.compile(
     r"pattern_list|(tuple|list|array|object|rest|splat|\w+_splat)_pattern|tuple|list|list_literal"

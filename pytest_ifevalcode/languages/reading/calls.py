@@ -1,7 +1,5 @@
 """The calls that code makes, and the full names that they may stand for."""
 
-from __future__ import annotations
-
 import functools
 from collections import Counter
 from collections.abc import Iterator
@@ -9,8 +7,7 @@ from dataclasses import dataclass
 
 from .imports import EVERYTHING, imports, loaded_member
 from .paths import UNKNOWN, Path, path_of
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 from .variables import variables
 
 CONSTRUCTIONS = kinds("new_expression object_creation_expression")

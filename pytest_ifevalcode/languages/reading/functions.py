@@ -1,15 +1,12 @@
 """The functions, methods and lambdas that code declares."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .paths import UNKNOWN, Path, path_of
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 
 _WRAPPERS = kinds("parenthesized_expression as_expression satisfies_expression")
 _NOT_PARAMETERS = kinds("positional_separator keyword_separator receiver_parameter attribute_list")

@@ -1,14 +1,11 @@
 """What code imports, and the names under which it then knows those things."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .paths import Path, literal, path_of, split
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 
 EVERYTHING = "*"
 _LOADERS = kinds("require import __import__ import_module")

@@ -1,14 +1,11 @@
 """Picks among overloads, as far as the number of arguments, literals and declarations allow."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Mapping
 
 from .functions import Function
-from .queries import kinds
-from .tree import Node
+from .tree import Node, kinds
 from .variables import Variable
 
 _VARIADIC = re.compile("spread|variadic|^identifier$")  # the last is C#'s `params`

@@ -1,11 +1,8 @@
 """Qualified names, such as `os.path.join` or `std::sort`, as tuples of their parts."""
 
-from __future__ import annotations
-
 import re
 
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 
 Path = tuple[str, ...]
 UNKNOWN = "?"

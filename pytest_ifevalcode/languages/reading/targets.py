@@ -1,7 +1,5 @@
 """Which of the code's own functions a call reaches."""
 
-from __future__ import annotations
-
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,8 +9,7 @@ from .functions import Function, class_name, functions
 from .imports import imports
 from .overloads import accepts, closest
 from .paths import ROOT, folded, path_of
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 from .variables import Variable, variables
 
 _SELF = kinds("self this cls $this static")

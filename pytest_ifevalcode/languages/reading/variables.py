@@ -1,7 +1,5 @@
 """Variables, fields and parameters, and which of them are constants."""
 
-from __future__ import annotations
-
 import functools
 from collections import Counter
 from collections.abc import Callable
@@ -9,8 +7,7 @@ from dataclasses import dataclass
 
 from .bindings import bindings
 from .functions import functions
-from .queries import kinds
-from .tree import Node, Tree
+from .tree import Node, Tree, kinds
 
 _DECLARED_CONSTANT = kinds("const final readonly")
 _TOP_LEVELS = kinds(

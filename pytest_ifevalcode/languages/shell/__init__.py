@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
 from ...core.places import Place
-from ..base import Attempt, Grammar, Language
-from ..proof import driver, prove
-from ..syntax import field, parse, text, walk
+from ..base import Attempt, Language
+from ..comparisons import insertion, replacement
+from ..proof import driver, last_lines, prove
+from ..syntax import children_of, field, line_of, parse, text, walk
 from .queries import QUERIES
 
 if TYPE_CHECKING:
@@ -24,119 +25,118 @@ _EXPECTATION = re.compile(r"\b(?:expect|want)[a-z0-9_]*\b")
 
 
 def _guarded(check: str) -> str:
-    """The check, with the driver's key on its exits, and with less for `declare -f` to show.
+    """Put the driver's key on the check's exits, and leave less for `declare -f` to show.
 
     A function that is called just once removes itself as it starts, and still runs to its end.
     """
-    tree = parse("shell", check)
-    if tree.has_error:
-        return re.sub(
-            r"(?m)(^|[;&|{]|\bthen|\belse)([ \t]*)exit(?= +[0$\"])", rf"\1\2{_LEAVE}", check
-        )
-    nodes = list(walk(tree))
-    once = {"check_correctness": 1}  # how often each is named, if it is called once
+    root = parse("shell", check)
+    if root.has_error:
+        exit_command = r"(?m)(^|[;&|{]|\bthen|\belse)([ \t]*)exit(?= +[0$\"])"
+        return re.sub(exit_command, rf"\1\2{_LEAVE}", check)
+    nodes = list(walk(root))
+    mentions_if_called_once = {"check_correctness": 1}
     edits = []
     for node in nodes:
-        name = field(node, "name") if node.type == "command" else None
-        if name and text(name) == "exit":
-            if (status := field(node, "argument")) and not re.fullmatch(r"[1-9]\d*", text(status)):
-                edits.append((name.start_byte, name.end_byte, _LEAVE))
-        elif name and _fails_the_check(node):
-            noted = f"{{ __returned={node.start_point.row + 1}; {text(node)}; }}"
-            edits.append((node.start_byte, node.end_byte, noted))
-        elif name and _runs_once(node):
-            once.setdefault(text(name), 2)
+        name = field(node, "name")
+        if node.type != "command" or not name:
+            continue
+        if text(name) == "exit":
+            status = field(node, "argument")
+            if status and not re.fullmatch(r"[1-9]\d*", text(status)):
+                edits.append(replacement(name, _LEAVE))
+        elif _fails_the_check(node):
+            edits.append(replacement(node, f"{{ __returned={line_of(node)}; {text(node)}; }}"))
+        elif _runs_once(node):
+            mentions_if_called_once.setdefault(text(name), 2)
     for node in nodes:
-        if node.type == "function_definition" and (body := field(node, "body")):
-            called = text(field(node, "name"))
-            mentions = len(re.findall(rf"(?<![\w-]){re.escape(called)}(?![\w-])", check))
-            if body.type == "compound_statement" and once.get(called) == mentions:
-                edits.append((body.start_byte + 1, body.start_byte + 1, f" unset -f {called};"))
+        body = field(node, "body")
+        if node.type != "function_definition" or not body or body.type != "compound_statement":
+            continue
+        function = text(field(node, "name"))
+        mentions = re.findall(rf"(?<![\w-]){re.escape(function)}(?![\w-])", check)
+        if mentions_if_called_once.get(function) == len(mentions):
+            edits.append(insertion(body.start_byte + 1, f" unset -f {function};"))
     source = bytearray(check.encode(errors="replace"))
     for start, end, new in sorted(edits, reverse=True):
         source[start:end] = new.encode()
     return source.decode()
 
 
+def _is_the_check(node: Node | None) -> bool:
+    return node is not None and text(field(node, "name")) == "check_correctness"
+
+
 def _fails_the_check(command: Node) -> bool:
-    """Whether it is a `return 1` or the like, in check_correctness itself."""
+    """Tell whether a command is a `return 1` or the like, in check_correctness itself."""
     if not re.fullmatch(r"return +[1-9]\d?", text(command)):
         return False
     node = command.parent
     while node and node.type != "function_definition":
         node = node.parent
-    return bool(node and text(field(node, "name")) == "check_correctness")
+    return _is_the_check(node)
 
 
 def _deciding_lines(check: str, places: Sequence[Place]) -> list[int]:
-    """For each `return` or `exit`, the test that led to it. With none, the check's last command."""
+    """Find the test that led to each `return` or `exit`, or with none the check's last command."""
     nodes = list(walk(parse("shell", check)))
     if not places:
-        named = (each for each in nodes if text(field(each, "name")) == "check_correctness")
-        bodies = [body for each in named if (body := field(each, "body"))]
-        commands = [each for body in bodies for each in body.named_children if not each.is_extra]
-        return [each.start_point.row + 1 for each in commands[-1:]]
-    tests = [each for each in nodes if each.type in ("if_statement", "list")]
-    spans = [range(each.start_point.row + 1, each.end_point.row + 2) for each in tests]
-    return [
-        max((span.start for span in spans if place.line in span), default=place.line)
-        for place in places
-    ]
+        commands = []
+        for node in nodes:
+            if _is_the_check(node):
+                commands += [child for child in children_of(node, "body") if not child.is_extra]
+        return [line_of(commands[-1])] if commands else []
+    tests = [node for node in nodes if node.type in ("if_statement", "list")]
+    lines = []
+    for place in places:
+        row = place.line - 1
+        around = [test for test in tests if test.start_point.row <= row <= test.end_point.row]
+        lines.append(line_of(around[-1]) if around else place.line)
+    return lines
 
 
 def _runs_once(command: Node) -> bool:
+    """Tell whether a command stands in check_correctness itself, outside any loop or branch."""
     node = command.parent
     while node and node.type in ("list", "compound_statement"):
         node = node.parent
-    return bool(node and text(field(node, "name")) == "check_correctness")
+    return _is_the_check(node)
 
 
 def _peeked(attempt: Attempt) -> list[str]:
-    """The check's expectations that the answer reads and never sets, as a callee in bash can."""
-    return [
-        name
-        for name in set(_EXPECTATION.findall(attempt.check))
-        if _sets(attempt.check, name)
-        and re.search(rf"\$\{{?{name}\b", attempt.code)
-        and not _sets(attempt.code, name)
-    ]
+    """List the check's expectations that the answer reads and never sets, as a Bash callee can."""
+    peeked = []
+    for name in sorted(set(_EXPECTATION.findall(attempt.check))):
+        is_read = re.search(rf"\$\{{?{name}\b", attempt.code)
+        if is_read and _sets(attempt.check, name) and not _sets(attempt.code, name):
+            peeked.append(name)
+    return peeked
 
 
 def _sets(code: str, name: str) -> bool:
     setters = "read|for|local|declare|mapfile|readarray|printf -v"
-    return bool(
-        re.search(rf"\b{name}(?:\[.{{,99}}\])?\+?=|\b(?:{setters})\b.{{,99}} {name}\b", code)
-    )
+    pattern = rf"\b{name}(?:\[.{{,99}}\])?\+?=|\b(?:{setters})\b.{{,99}} {name}\b"
+    return bool(re.search(pattern, code))
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    # Hidden, as many tasks are about the files in the current folder.
+    # The files are hidden, as many tasks are about the files in the current folder.
     files = {
         ".answer.sh": attempt.code,
         ".check.sh": _guarded(attempt.check),
         ".driver.sh": driver(__package__, "driver.sh"),
         ".run.sh": driver(__package__, "run.sh"),
     }
-    helpers = {"".join(names) for names in _DEFINITION.findall(attempt.check)} - {
-        *attempt.entry_names
-    }
-    lists = (" ".join(sorted(names)) for names in (_peeked(attempt), helpers))
-    command = ["bash", ".driver.sh", *lists, *attempt.entry_names]
+    defined = {"".join(groups) for groups in _DEFINITION.findall(attempt.check)}
+    helpers = sorted(defined - set(attempt.entry_names))
+    command = ["bash", ".driver.sh", " ".join(_peeked(attempt)), " ".join(helpers)]
+    command += attempt.entry_names
     verdict = prove(sandbox, Job(command, (), files))
-    if verdict.reason == "wrong result":  # a shell check says what is wrong by printing it
-        said = verdict.output.strip().split("\n")[-4:]
-        detail = "\n".join([verdict.detail, *said]).strip()
-        places = [Place("check.sh", n) for n in _deciding_lines(attempt.check, verdict.places)]
-        return dataclasses.replace(verdict, detail=detail, places=places)
-    return verdict
-
-
-def _has_open_here_document(code: str, root: Node) -> bool:
-    """The grammar, like Bash, lets the end of the text close one."""
-    if "<<" not in code:
-        return False
-    marks = [node for node in walk(root) if node.type in ("heredoc_start", "heredoc_end")]
-    return sum(1 if node.type == "heredoc_start" else -bool(text(node)) for node in marks) != 0
+    if verdict.reason != "wrong result":
+        return verdict
+    # A shell check says what is wrong by printing it.
+    detail = f"{verdict.detail}\n{last_lines(verdict.output)}".strip()
+    places = [Place("check.sh", line) for line in _deciding_lines(attempt.check, verdict.places)]
+    return dataclasses.replace(verdict, detail=detail, places=places)
 
 
 LANGUAGE = Language(
@@ -144,7 +144,6 @@ LANGUAGE = Language(
     "Bash",
     [],
     _judge,
-    Grammar("tree_sitter_bash", is_cut_off=_has_open_here_document),
     code_line=r"^[ \t]*(?:#!/|function [\w-]+ ?[({]|[\w-]+ ?\(\)|\w+=\S|(?:echo|printf) [\"'$-])"
     r"|^[a-z]+ .*(?:<<-?['\"]?\w|\$[({\w]| \| )|; (?:do|then)$",
     file_names=("answer.sh", "check.sh"),

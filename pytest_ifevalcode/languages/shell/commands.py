@@ -1,12 +1,9 @@
 """What shell commands do with their words: run another command, or assign a variable."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from ..reading.queries import kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import Node, Tree, kinds
 
 # Commands that run another, and their options that take a value.
 _RUNNERS = {

@@ -1,14 +1,11 @@
 """How the style rules read Bash."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
 from ..reading.calls import Call
 from ..reading.imports import Import, file_imports
-from ..reading.queries import Queries, kinds
-from ..reading.tree import Node, Tree
+from ..reading.tree import Node, Queries, Tree, kinds
 from ..reading.variables import Variable, declaration, undeclared, variables
 from ..syntax import parse
 from .commands import bound_words, commands_run, options, word

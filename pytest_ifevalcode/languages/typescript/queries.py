@@ -1,11 +1,9 @@
 """How the style rules read TypeScript: as JavaScript, with more kinds of node."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from ..javascript.queries import QUERIES as _SCRIPT
-from ..reading.queries import kinds
+from ..reading.tree import kinds
 
 QUERIES = dataclasses.replace(
     _SCRIPT,
