@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..stats.change import Change
 from ..stats.metrics import Metric
+from ..stats.power import detectable
 from ..stats.spending import Spending
 
 CHANGE_HEADS = ("before", "after", "change", "95% interval", "broke/fixed", "detects")
@@ -79,13 +80,13 @@ def moved_by(change: Change) -> Difference:
 def change_figures(change: Change, level: float) -> ChangeFigures:
     metric = change.after
     places = 1 if metric.percent else 2
-    detectable = change.detectable(level)
+    smallest = detectable(change, level)
     return ChangeFigures(
         shown(metric, change.before.value),
         shown(metric, metric.value),
         *moved_by(change),
         f"{change.broke}/{change.fixed}",
-        "none" if detectable is None else f"{detectable * metric.scale:.{places}f}",
+        "none" if smallest is None else f"{smallest * metric.scale:.{places}f}",
     )
 
 

@@ -15,7 +15,7 @@ from ..runs.run import Run
 from ..stats.change import Change
 from ..stats.comparison import RULE_FILE, Comparison
 from ..stats.gate import Decision
-from ..stats.power import MOST_EPOCHS, POWER
+from ..stats.power import MOST_EPOCHS, POWER, detectable
 from ..stats.spending import Spending
 from .figures import dollars, in_words, shown
 from .page import Style
@@ -112,7 +112,7 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
 
 
 def blind_spots(gated: Mapping[str, Change], level: float) -> Iterator[Note]:
-    if blind := [name for name, change in gated.items() if change.detectable(level) is None]:
+    if blind := [name for name, change in gated.items() if detectable(change, level) is None]:
         yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
 
 

@@ -162,10 +162,7 @@ def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:
 
 def _behind(pairs: Sequence[Pair], changes: Sequence[Change]) -> tuple[list[Pair], list[Pair]]:
     """Those that pulled one of the metrics down, and the rest."""
-    fallen = [
-        (change.after, {n for n, gain in zip(change.merits, change.gains, strict=True) if gain < 0})
-        for change in changes
-    ]
+    fallen = [(change.after, change.worse_samples) for change in changes]
     culprits: list[Pair] = []
     others: list[Pair] = []
     for pair in pairs:

@@ -4,8 +4,6 @@ A line's `conversation` lists its exchanges by id. The ids count from 1 within o
 and epoch, so they do not change with the rest of the run, and lines can be read in any order.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,9 +12,8 @@ from typing import Any
 from ..core.replies import Exchange, Message, Reply
 from ..core.row import Row, make_row
 from ..core.scores import Record
-from .fields import Count, Ordinal, decode, encode, present
-
-_Key = tuple[str, str, int]
+from .fields import Count, Ordinal, decode, encode
+from .run import ConversationKey, conversation_key
 
 
 @dataclass(frozen=True)
@@ -31,13 +28,13 @@ class _Line:
     exchanges: Sequence[dict[str, Any]] = ()
 
     @property
-    def key(self) -> _Key:
+    def key(self) -> ConversationKey:
         return self.sample, self.variant, self.epoch
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Stored:
-    """An exchange. The other fields of its `Reply` stand beside these."""
+class _StoredExchange:
+    """In the file, the other fields of the exchange's `Reply` stand beside these."""
 
     id: Count
     turn: Ordinal
@@ -47,11 +44,14 @@ class _Stored:
 
 
 class ConversationWriter:
+    """Remembers which exchanges earlier lines hold, while a results file is written."""
+
     def __init__(self) -> None:
-        self._written: dict[_Key, list[tuple[list[int], Exchange]]] = defaultdict(list)
+        self._written: dict[ConversationKey, list[tuple[list[int], Exchange]]] = defaultdict(list)
 
     def fields(self, record: Record) -> Mapping[str, Any]:
-        written = self._written[record.sample, record.variant, record.epoch]
+        """Return the fields of a record's line: its exchanges' ids, and any new exchanges."""
+        written = self._written[conversation_key(record)]
         ids: list[int] = []
         new = []
         previous = None
@@ -62,26 +62,29 @@ class ConversationWriter:
                 new.append(_encode(len(written), exchange, previous))
             ids.append(written.index(entry) + 1)
             previous = exchange
-        return present(conversation=ids, exchanges=new)
+        fields: dict[str, list[Any]] = {"conversation": ids, "exchanges": new}
+        return {name: value for name, value in fields.items() if value}
 
 
 class ConversationReader:
+    """Collects the exchanges of all lines, and puts each line's conversation together again."""
+
     def __init__(self, rows: Iterable[Row]) -> None:
         self.lost = False
         """Whether a line has referred to an exchange that no line holds."""
-        self._stored: dict[tuple[_Key, int], tuple[_Stored, Reply]] = {}
-        self._decoded: dict[tuple[_Key, int], Exchange] = {}
+        self._stored: dict[tuple[ConversationKey, int], tuple[_StoredExchange, Reply]] = {}
+        self._decoded: dict[tuple[ConversationKey, int], Exchange] = {}
         self._lines = [self._read(row) for row in rows]
 
     def __iter__(self) -> Iterator[tuple[Exchange, ...]]:
-        """Each row's conversation."""
-        return map(self._exchanges, self._lines)
+        """Yield each row's conversation."""
+        return (self._exchanges(line) for line in self._lines)
 
     def _read(self, row: Row) -> _Line:
         line = decode(row, _Line)
         for number, value in enumerate(line.exchanges, 1):
             part = make_row(value, f"{row.place}, exchange {number}")
-            stored = decode(part, _Stored)
+            stored = decode(part, _StoredExchange)
             reply = decode(part, Reply, text=stored.reply, **_older_guidance(part)).shelved()
             self._stored[line.key, stored.id] = stored, reply
         return line
@@ -95,7 +98,8 @@ class ConversationReader:
                 return ()
             if key not in self._decoded:
                 stored, reply = self._stored[key]
-                repeated = _history(found[-1] if found else None)[: stored.repeats]
+                previous = found[-1] if found else None
+                repeated = _history(previous)[: stored.repeats]
                 self._decoded[key] = Exchange(stored.turn, [*repeated, *stored.messages], reply)
             found.append(self._decoded[key])
         return tuple(found)
@@ -116,7 +120,7 @@ def _history(previous: Exchange | None) -> list[Message]:
 
 
 def repeated_messages(exchange: Exchange, previous: Exchange | None) -> int:
-    """How many of its first messages are the conversation so far."""
+    """Count the exchange's first messages that only repeat the conversation so far."""
     repeats = 0
     for message, earlier in zip(exchange.messages, _history(previous), strict=False):
         if message != earlier:
@@ -127,7 +131,7 @@ def repeated_messages(exchange: Exchange, previous: Exchange | None) -> int:
 
 def _encode(number: int, exchange: Exchange, previous: Exchange | None) -> dict[str, Any]:
     repeats = repeated_messages(exchange, previous)
-    stored = _Stored(
+    stored = _StoredExchange(
         id=number,
         turn=exchange.turn,
         repeats=repeats,

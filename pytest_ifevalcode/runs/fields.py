@@ -1,9 +1,7 @@
 """Dataclasses as JSON objects and back, field by field, so that a new field needs no code here."""
 
-from __future__ import annotations
-
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import MISSING, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -20,39 +18,40 @@ _T = TypeVar("_T", bound="DataclassInstance")
 
 
 def decode(row: Row, kind: type[_T], **given: Any) -> _T:
-    """`given` replace the row's values. Nulls count as absent, and unknown fields are ignored."""
-    values = {name: value for name, value in row.values.items() if value is not None} | given
+    """Read a row as a dataclass. Nulls count as absent, and unknown fields are ignored.
+
+    The `given` values replace the row's.
+    """
+    values = {name: value for name, value in row.values.items() if value is not None}
     try:
-        found = msgspec.convert(values, kind)
+        decoded = msgspec.convert(values | given, kind)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise row.error(error) from None
-    # So that it equals what was written, as JSON has only lists.
-    tuples = [each.name for each in fields(kind) if each.default == ()]
-    return replace(found, **{name: tuple(getattr(found, name)) for name in tuples})
+    # JSON has only lists. With its tuples back, the object equals the one that was written.
+    tuples = [field.name for field in fields(kind) if field.default == ()]
+    return replace(decoded, **{name: tuple(getattr(decoded, name)) for name in tuples})
 
 
-def encode(value: Any, without: Collection[str] = (), *, defaults: bool = False) -> dict[str, Any]:
-    """Unless `defaults`, a field that would read back the same is left out."""
-    kept = {
-        name: getattr(value, name)
-        for name, default in _defaults(value.__class__).items()
-        if name not in without and (defaults or not _same(getattr(value, name), default))
-    }
+def encode(
+    instance: Any, without: Collection[str] = (), *, defaults: bool = False
+) -> dict[str, Any]:
+    """Turn a dataclass into JSON values. Fields at their default are kept only with `defaults`."""
+    kept = {}
+    for name, default in _defaults(instance.__class__).items():
+        if name in without:
+            continue
+        value = getattr(instance, name)
+        is_default = value == default or (value, default) == ([], ())
+        if defaults or not is_default:
+            kept[name] = value
     encoded: dict[str, Any] = msgspec.to_builtins(kept, enc_hook=dict)
     return encoded
 
 
-def present(**values: Any) -> Mapping[str, Any]:
-    return {name: value for name, value in values.items() if value}
-
-
-def _same(value: Any, default: Any) -> bool:
-    return bool(value == default or (value, default) == ([], ()))
-
-
 @functools.cache
 def _defaults(kind: Any) -> dict[str, Any]:
-    return {
-        each.name: each.default if each.default_factory is MISSING else each.default_factory()
-        for each in fields(kind)
-    }
+    defaults = {}
+    for field in fields(kind):
+        factory = field.default_factory
+        defaults[field.name] = field.default if factory is MISSING else factory()
+    return defaults

@@ -1,7 +1,5 @@
 """Saves and opens results files."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,13 +14,13 @@ from .run import Run
 
 
 def write_run(path: Path, run: Run) -> Path:
-    """Returns the path that was written, which is beside `path` if that file must be kept."""
+    """Save a run, and return where. An incomplete run goes beside a file that is worth keeping."""
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: results can only be saved to a regular file")
         if path.suffix.lower() in (".gz", ".parquet"):  # it would be read back as that format
             path = path.with_name(f"{path.name}.jsonl")
-        while not (run.complete and run.records) and _worth_keeping(path):
+        while not _is_whole(run) and _worth_keeping(path):
             path = path.with_name(f"{path.stem}.incomplete.jsonl")
         with replacing(path) as file:
             file.writelines(json.dumps(line) + "\n" for line in to_lines(run))
@@ -32,6 +30,7 @@ def write_run(path: Path, run: Run) -> Path:
 
 
 def read_run(path: Path) -> Run:
+    """Open a results file of any format version. One that was cut short is an unfinished run."""
     if not _is_results_file(path):
         raise InputError(f"{path}: this is not a results file; --ifevalcode-save writes one")
     rows, cut_short = _whole_rows(path)
@@ -48,21 +47,17 @@ def read_run(path: Path) -> Run:
 
 
 def saved_replies(path: Path) -> Iterable[SavedReply] | None:
-    """None if the file is not a results file."""
+    """Read the replies of a results file, for `replay:`. Return None for any other file."""
     try:
         if not _is_results_file(path):
             return None
     except InputError:  # whoever reads it next will say what is wrong
         return None
-    replies = {
-        (record.sample, record.variant, exchange.turn, record.epoch): exchange.reply
-        for record in read_run(path).records
-        for exchange in record.exchanges
-    }
-    return [
-        SavedReply(sample, reply, variant, turn, epoch)
-        for (sample, variant, turn, epoch), reply in replies.items()
-    ]
+    replies = []
+    for (sample, variant, epoch), turns in read_run(path).conversations().items():
+        for turn, exchange in turns.items():
+            replies.append(SavedReply(sample, exchange.reply, variant, turn, epoch))
+    return replies
 
 
 def _is_results_file(path: Path) -> bool:
@@ -77,14 +72,17 @@ def _worth_keeping(path: Path) -> bool:
     if not path.exists() or path.stat().st_size == 0:
         return False
     try:
-        run = read_run(path)
+        return _is_whole(read_run(path))
     except InputError:
         return True
+
+
+def _is_whole(run: Run) -> bool:
     return run.complete and bool(run.records)
 
 
 def _whole_rows(path: Path) -> tuple[list[Row], bool]:
-    """The rows, and whether half a line follows them."""
+    """Read the rows, and tell whether half a line follows them."""
     rows: list[Row] = []
     try:
         for row in read_rows(path):

@@ -1,10 +1,12 @@
-"""The format of the results file: a run as JSON objects, one for each line, and back."""
+"""The format of the results file: a run as JSON objects, one for each line, and back.
 
-from __future__ import annotations
+A diff or a program is kept once, however many of a sample's items show it. A later line has
+`same_as`, which gives for each such field the item whose line holds it.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.checks import Origin, Verdict
@@ -15,14 +17,22 @@ from ..core.row import Row, make_row
 from ..core.scores import Record
 from .conversations import ConversationReader, ConversationWriter
 from .fields import Count, Ordinal, decode, encode
-from .repeats import repeated_texts, without_repeats
-from .run import Run
+from .run import ConversationKey, Run, conversation_key
 
 FORMAT_VERSION = 2
 # For whoever reads a diff: which check it is and how it went, and the long texts at the end.
 _PLACE = ("variant", "turn", "rule", "epoch", "item")
 _FIRST = ("sample", "language", "check", "status", *_PLACE, "reason", "detail", "facts")
 _LAST = ("output", "diff", "program")
+_SHARED = ("diff", "program")
+_Text = tuple[ConversationKey, str, str]
+"""A conversation, the name of a shared field, and its text."""
+
+
+@dataclass(frozen=True)
+class _Sharing:
+    item: str
+    same_as: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -41,30 +51,60 @@ class _RuleFacts:
 
 
 def to_lines(run: Run) -> Iterator[dict[str, Any]]:
-    left_out = ["records", "path"] if run.name else ["records", "path", "name"]
+    """Yield the run's header, and then a line for each record."""
+    left_out = ["records", "path"]
+    if not run.name:
+        left_out.append("name")
     if not run.environments:
         left_out.append("environments")
+    if run.guidance is None:
+        left_out.append("guidance")
     if not run.whole:
         left_out.append("whole")
     if not run.grader:
         left_out += ["grader", "grader_usage"]
-    yield encode(_Format(FORMAT_VERSION)) | encode(run, left_out, defaults=True)
-    yield from without_repeats(_record_lines(run))
+    yield {"format_version": FORMAT_VERSION} | encode(run, left_out, defaults=True)
 
-
-def _record_lines(run: Run) -> Iterator[dict[str, Any]]:
     conversations = ConversationWriter()
+    holders: dict[_Text, str] = {}
     for record in run.records:
         values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)
         if run.epochs > 1:
             values["epoch"] = record.epoch
         first = {name: values.pop(name) for name in _FIRST if name in values}
         last = {name: values.pop(name) for name in _LAST if name in values}
-        yield {**first, **values, **last, **conversations.fields(record)}
+        line = {**first, **values, **last, **conversations.fields(record)}
+        _drop_repeated_texts(line, record, holders)
+        yield line
+
+
+def _drop_repeated_texts(line: dict[str, Any], record: Record, holders: dict[_Text, str]) -> None:
+    """Texts are shared within one conversation, so a line does not change with the rest."""
+    for name in _SHARED:
+        if name in line:
+            holder = holders.setdefault((conversation_key(record), name, line[name]), record.item)
+            if holder != record.item:
+                del line[name]
+                line.setdefault("same_as", {})[name] = holder
+
+
+def _repeated_texts(rows: Sequence[Row]) -> Iterator[dict[str, Any] | None]:
+    """Yield for each row the texts that it leaves to another, or None if that one is missing."""
+    lines = [decode(row, _Sharing) for row in rows]
+    by_item = {line.item: row.values for line, row in zip(lines, rows, strict=True)}
+    for line in lines:
+        texts = {}
+        for name in _SHARED:
+            if name in line.same_as:
+                holder = by_item.get(line.same_as[name], {})
+                texts[name] = holder.get(name)
+        yield None if None in texts.values() else texts
 
 
 def from_lines(header: Row, rows: Sequence[Row]) -> Run:
-    if (version := decode(header, _Format).format_version) > FORMAT_VERSION:
+    """Put a run together from its lines, which may stand in any order."""
+    version = decode(header, _Format).format_version
+    if version > FORMAT_VERSION:
         raise header.error(
             f"format version {version} is newer than this release reads ({FORMAT_VERSION}); "
             "upgrade pytest-ifevalcode"
@@ -72,9 +112,10 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
     run = _header(header)
     conversations = ConversationReader(rows)
     places: dict[str, str] = {}
-    repeated = list(repeated_texts(rows))
+    repeated = list(_repeated_texts(rows))
     for row, exchanges, texts in zip(rows, conversations, repeated, strict=True):
-        record = decode(row, Record, verdict=decode(row, Verdict, **texts or {}), exchanges=())
+        verdict = decode(row, Verdict, **(texts or {}))
+        record = decode(row, Record, verdict=verdict, exchanges=())
         language = find_language(record.language) or record.language
         record = replace(record, language=language, exchanges=exchanges)
         if version == 1:
@@ -109,14 +150,18 @@ def _from_version_1(record: Record, row: Row, run: Run) -> Record:
     facts = record.verdict.facts
     old = decode(Row(facts, f"{row.place}, facts"), _RuleFacts)
     kept = {name: value for name, value in facts.items() if name not in vars(old)}
-    origin = Origin.SAMPLE if old.team_rule else Origin.BENCHMARK
+    origin = Origin.BENCHMARK
+    if old.laid:
+        origin = Origin.RULE_FILE
+    elif old.team_rule:
+        origin = Origin.SAMPLE
     rules = {Origin.SAMPLE: old.team_rules - old.laid_rules, Origin.RULE_FILE: old.laid_rules}
     return replace(
         record,
         verdict=replace(record.verdict, facts=kept),
-        origin=Origin.RULE_FILE if old.laid else origin,
+        origin=origin,
         case_checks=dict(Counter(record.case_checks) - Counter(instruction=old.laid_rules)),
-        case_rules=dict(+Counter(rules)),
+        case_rules={source: count for source, count in rules.items() if count > 0},
         # It did not yet cover the judge and the toolchain.
         check_hash=digest(record.check_hash, run.judge, run.toolchains.get(record.language)),
     )

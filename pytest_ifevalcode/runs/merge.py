@@ -1,8 +1,7 @@
 """Joins the shards of one run."""
 
-from __future__ import annotations
-
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,30 +10,20 @@ from ..core.replies import Usage
 from ..core.scores import Record
 from .run import Run
 
-_ALIKE = {
-    "benchmark": "benchmark",
-    "model": "model or its parameters",
-    "judge": "judge",
-    "toolchains": "toolchains",
-    "guidance": "guidance",
-    "limits": "limits",
-    "epochs": "number of epochs",
-    "plan": "samples, checks or selection",
-}
+_MOST_NAMED = 20
 
 
 def merge(runs: Sequence[Run]) -> Run:
-    """Raises InputError unless the runs are all the shards of one run, each once."""
+    """Join shards into the run. Raises InputError unless they are all of its shards, each once."""
     shards = _in_order(runs)
-    # Samples were dealt to the shards in turn.
-    dealt = itertools.zip_longest(*(_by_sample(shard) for shard in shards), fillvalue=[])
+    unfinished = itertools.chain.from_iterable(shard.unfinished for shard in shards)
     return replace(
         shards[0],
-        records=[record for hands in dealt for records in hands for record in records],
+        records=_interleaved(shards),
         selected=sum(shard.selected for shard in shards),
         whole=any(shard.whole for shard in shards),
         shard=None,
-        unfinished=list(dict.fromkeys(gap for shard in shards for gap in shard.unfinished)),
+        unfinished=list(dict.fromkeys(unfinished)),
         usage=Usage.total([shard.usage for shard in shards]),
         grader_usage=Usage.total([shard.grader_usage for shard in shards]),
         seconds=max(shard.seconds for shard in shards),
@@ -44,27 +33,49 @@ def merge(runs: Sequence[Run]) -> Run:
 
 def _in_order(runs: Sequence[Run]) -> list[Run]:
     first = runs[0]
+    _, count = _shard_of(first)
     shards: dict[int, Run] = {}
-    counts = []
     for run in runs:
-        if not run.shard:
-            raise InputError(f"{run.path}: it is not a shard; --ifevalcode-shard=I/N makes one")
-        index, count = run.shard
-        counts.append(count)
-        if count != counts[0]:
-            raise InputError(f"{run.path} is one of {count} shards, {first.path} of {counts[0]}")
-        for name, words in _ALIKE.items():
-            if getattr(run, name) != getattr(first, name):
-                raise InputError(
-                    f"{run.path} and {first.path} are mismatched: not the same {words}"
-                )
+        index, its_count = _shard_of(run)
+        if its_count != count:
+            raise InputError(f"{run.path} is one of {its_count} shards, {first.path} of {count}")
+        _require_alike(run, first)
         if shards.setdefault(index, run) is not run:
             raise InputError(f"shard {index} is repeated: {shards[index].path} and {run.path}")
-    absent = (f"{n}/{counts[0]}" for n in range(1, counts[0] + 1) if n not in shards)
-    if missing := list(itertools.islice(absent, 20)):
+    absent = (f"{index}/{count}" for index in range(1, count + 1) if index not in shards)
+    missing = list(itertools.islice(absent, _MOST_NAMED))
+    if missing:
         raise InputError(f"shards are missing: {', '.join(missing)}")
     return [shards[index] for index in sorted(shards)]
 
 
-def _by_sample(run: Run) -> list[list[Record]]:
-    return [list(each) for _, each in itertools.groupby(run.records, lambda record: record.sample)]
+def _shard_of(run: Run) -> list[int]:
+    if not run.shard:
+        raise InputError(f"{run.path}: it is not a shard; --ifevalcode-shard=I/N makes one")
+    return run.shard
+
+
+def _require_alike(run: Run, first: Run) -> None:
+    alike = {
+        "benchmark": run.benchmark == first.benchmark,
+        "model or its parameters": run.model == first.model,
+        "judge": run.judge == first.judge,
+        "toolchains": run.toolchains == first.toolchains,
+        "guidance": run.guidance == first.guidance,
+        "limits": run.limits == first.limits,
+        "number of epochs": run.epochs == first.epochs,
+        "samples, checks or selection": run.plan == first.plan,
+    }
+    for what, is_same in alike.items():
+        if not is_same:
+            raise InputError(f"{run.path} and {first.path} are mismatched: not the same {what}")
+
+
+def _interleaved(shards: Sequence[Run]) -> list[Record]:
+    """Samples went to the shards in turn, so they are taken back in turn."""
+    rounds: dict[int, list[Record]] = defaultdict(list)
+    for shard in shards:
+        samples = itertools.groupby(shard.records, lambda record: record.sample)
+        for position, (_, records) in enumerate(samples):
+            rounds[position] += records
+    return list(itertools.chain.from_iterable(rounds.values()))

@@ -1,7 +1,5 @@
 """Finds each of a baseline's rules among today's by what it checks, whatever its name is now."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +9,7 @@ from ..core.scores import CheckKey, Record
 from .run import Run
 
 _TEAM_RULES = (Origin.SAMPLE, Origin.RULE_FILE)
-_Turn = tuple[str, str, int | None]
+_TurnKey = tuple[str, str, int | None]
 """A sample, a variant and a turn. Rules are paired within one."""
 
 
@@ -38,9 +36,8 @@ def named_as_run(baseline: Run, run: Run) -> Run:
     rules = {}
     for record in run.records:
         if record.origin in _TEAM_RULES:
-            rules[record.key] = _Rule(
-                str(record.rule), record.check_hash, RuleUse(record.definition)
-            )
+            use = RuleUse(record.definition)
+            rules[record.key] = _Rule(str(record.rule), record.check_hash, use)
     return _renamed(baseline, rules)
 
 
@@ -48,12 +45,10 @@ def was_stated(use: RuleUse, record: Record) -> bool:
     """Tell whether a stored prompt asked for this rule, in the very same words."""
     if not use.statement:
         return False
+    bullet = f"- {use.statement}\n"
     for exchange in record.exchanges:
         for message in exchange.messages:
-            if (
-                message["role"] != "assistant"
-                and f"- {use.statement}\n" in f"{message['content']}\n"
-            ):
+            if message["role"] != "assistant" and bullet in f"{message['content']}\n":
                 return True
     return False
 
@@ -109,10 +104,10 @@ def _new_names(records: Iterable[Record], rules: Sequence[_Rule]) -> dict[str, s
 
 
 def _renamed(baseline: Run, rules: Mapping[CheckKey, _Rule]) -> Run:
-    present: dict[_Turn, list[_Rule]] = defaultdict(list)
+    present: dict[_TurnKey, list[_Rule]] = defaultdict(list)
     for key, rule in rules.items():
         present[key[:3]].append(rule)
-    stored: dict[_Turn, list[Record]] = defaultdict(list)
+    stored: dict[_TurnKey, list[Record]] = defaultdict(list)
     for record in baseline.records:
         if record.origin in _TEAM_RULES:
             stored[record.key[:3]].append(record)
@@ -122,7 +117,7 @@ def _renamed(baseline: Run, rules: Mapping[CheckKey, _Rule]) -> Run:
     return replace(baseline, records=[_with_name(record, names) for record in baseline.records])
 
 
-def _with_name(record: Record, names: Mapping[_Turn, Mapping[str, str]]) -> Record:
+def _with_name(record: Record, names: Mapping[_TurnKey, Mapping[str, str]]) -> Record:
     if record.origin in _TEAM_RULES:
         old_name = str(record.rule)
         return replace(record, rule=names[record.key[:3]].get(old_name, old_name))
@@ -135,7 +130,8 @@ def _with_name(record: Record, names: Mapping[_Turn, Mapping[str, str]]) -> Reco
     for turn in (None, 1):
         new_name = names.get((record.sample, first_variant, turn), {}).get(old_name)
         if new_name:
-            return replace(record, variant=prefix + new_name, rule=record.rule and new_name)
+            rule = new_name if record.rule else record.rule
+            return replace(record, variant=prefix + new_name, rule=rule)
     return record
 
 

@@ -1,7 +1,5 @@
 """A run: its verdicts, and all that is needed to tell whether another run is comparable."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
@@ -10,10 +8,14 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ..core.checks import Case
-from ..core.replies import Usage
+from ..core.checks import Case, Verdict
+from ..core.replies import Exchange, Usage
 from ..core.scores import Record
 from .fields import Count, Ordinal
+
+ConversationKey = tuple[str, str, int]
+"""A sample, a variant and an epoch."""
+_JUDGED = ("passed", "failed")
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,12 @@ class GivenGuidance:
 
 @dataclass(kw_only=True)
 class Run:
+    """Every field but `records` and `path` stands in the first line of a results file."""
+
     benchmark: str
     dataset: str = ""
     name: str = ""
-    """What tells it from the others of its matrix."""
+    """What tells the run from the others of its matrix."""
     model: dict[str, Any] = field(default_factory=dict)
     """Its model, endpoint, parameters, revision and system_prompt."""
     grader: dict[str, Any] = field(default_factory=dict)
@@ -38,11 +42,11 @@ class Run:
     judge: str = ""
     """A hash of the code that gave the verdicts."""
     toolchains: dict[str, str] = field(default_factory=dict)
-    """A hash for each name."""
+    """The hash of each toolchain, by its name."""
     environments: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By their hashes: what each is made of, and the repository samples that have it."""
+    """What each environment is made of, and which samples have it, by its hash."""
     guidance: list[GivenGuidance] | None = None
-    """None in the files of releases that did not record it."""
+    """It is None in the files of releases that did not record it."""
     limits: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     """The settings that shape cases or scores, by field name, as JSON values."""
@@ -51,11 +55,11 @@ class Run:
     selected: Count = 0
     """How many items were selected."""
     whole: bool = False
-    """Whether those were all that the data set has, before they were sharded."""
+    """Whether the selected items were all that the data set has, before they were sharded."""
     excluded: Count = 0
     """How many samples an audit list left out."""
     shard: Annotated[list[int], msgspec.Meta(min_length=2, max_length=2)] | None = None
-    """[i, n]"""
+    """The shard's number, and how many shards there are."""
     plan: str = ""
     """A hash of the whole selection, before it was sharded."""
     unfinished: list[str] = field(default_factory=list)
@@ -77,9 +81,11 @@ class Run:
     def gaps(self) -> list[str]:
         """Why the run is not complete, in words."""
         gaps = list(self.unfinished)
-        if (missing := self.selected - len({record.item for record in self.records})) > 0:
+        missing = self.selected - len({record.item for record in self.records})
+        if missing > 0:
             gaps.append(f"no verdict for {missing:,} of {self.selected:,} items")
-        if errors := self.statuses["error"]:
+        errors = self.statuses["error"]
+        if errors:
             gaps.append(f"an error in {errors:,} of {len(self.records):,} items")
         return gaps
 
@@ -89,24 +95,42 @@ class Run:
 
     @property
     def judged(self) -> list[Record]:
-        """The records that say something about the model."""
-        return [each for each in self.records if each.verdict.status in ("passed", "failed")]
+        """The records that passed or failed, and so say something about the model."""
+        return [record for record in self.records if record.verdict.status in _JUDGED]
 
     @property
     def decided(self) -> list[Record]:
-        """Those, and the rules that were found not to apply."""
-        scored = ("passed", "failed")
-        return [r for r in self.records if r.verdict.status in scored or r.verdict.inapplicable]
+        """The judged records, and those of rules that were found not to apply."""
+        return [record for record in self.records if _is_decided(record.verdict)]
 
-    def sharing(self, other: Run) -> Run:
-        """With only the checks that both runs have judged."""
-        keys = {each.key for each in other.decided}
-        return replace(self, records=[each for each in self.decided if each.key in keys])
+    def sharing(self, other: "Run") -> "Run":
+        """Return this run with only the checks that both runs have decided."""
+        keys = {record.key for record in other.decided}
+        return replace(self, records=[record for record in self.decided if record.key in keys])
+
+    def conversations(self) -> dict[ConversationKey, dict[int, Exchange]]:
+        """Gather the exchanges of each conversation by turn, once however many checks saw them."""
+        found: dict[ConversationKey, dict[int, Exchange]] = {}
+        for record in self.records:
+            for exchange in record.exchanges:
+                turns = found.setdefault(conversation_key(record), {})
+                turns[exchange.turn] = exchange
+        return found
+
+
+def conversation_key(record: Record) -> ConversationKey:
+    return record.sample, record.variant, record.epoch
+
+
+def _is_decided(verdict: Verdict) -> bool:
+    return verdict.status in _JUDGED or verdict.inapplicable
 
 
 def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
+    """Describe the cases' environments for `Run.environments`."""
+    workspaces = {case.id: case.workspace for case in cases if case.workspace}
     found: dict[str, dict[str, Any]] = {}
-    for sample, workspace in {case.id: case.workspace for case in cases if case.workspace}.items():
+    for sample, workspace in workspaces.items():
         made_of = asdict(workspace.environment) | {"tools": list(workspace.environment.tools)}
         found.setdefault(workspace.environment_hash, made_of | {"samples": []})
         found[workspace.environment_hash]["samples"].append(sample)
@@ -114,6 +138,7 @@ def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
 
 
 def guidance_of(cases: Iterable[Case]) -> list[GivenGuidance]:
+    """Describe the cases' guidance for `Run.guidance`."""
     by_sample = {case.id: case.guidance for case in cases if case.guidance}
     by_digest: dict[str, GivenGuidance] = {}
     for sample, guidance in by_sample.items():

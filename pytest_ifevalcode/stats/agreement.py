@@ -1,31 +1,34 @@
-"""How far a grader's verdicts agree with labels."""
+"""Measures how far a grader's verdicts agree with labels, for `ifevalcode measure`."""
 
-from __future__ import annotations
-
+import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from .metrics import Interval, clustered
+
+_LabelAndVerdict = tuple[Hashable, Hashable]
 
 
 @dataclass(frozen=True)
 class Agreement:
-    replies: list[list[tuple[Hashable, Hashable]]]
-    """For each reply, its pairs of a label and a verdict."""
+    replies: list[list[_LabelAndVerdict]]
 
     @classmethod
-    def of(cls, replies: Iterable[Iterable[tuple[Hashable, Hashable]]]) -> Agreement | None:
-        kept = [pairs for each in replies if (pairs := list(each))]
-        return cls(kept) if kept else None
+    def of(cls, replies: Iterable[Iterable[_LabelAndVerdict]]) -> Self | None:
+        """Return None if no reply has both a label and a verdict."""
+        listed = [list(pairs) for pairs in replies]
+        labelled = [pairs for pairs in listed if pairs]
+        return cls(labelled) if labelled else None
 
     @property
-    def table(self) -> Counter[tuple[Hashable, Hashable]]:
-        return Counter(pair for pairs in self.replies for pair in pairs)
+    def table(self) -> Counter[_LabelAndVerdict]:
+        return Counter(itertools.chain.from_iterable(self.replies))
 
     @property
     def agreed(self) -> int:
-        return sum(number for (label, verdict), number in self.table.items() if label == verdict)
+        return sum(_count_agreed(pairs) for pairs in self.replies)
 
     @property
     def total(self) -> int:
@@ -33,17 +36,21 @@ class Agreement:
 
     @property
     def interval(self) -> Interval:
-        """At 95%. The verdicts on one reply come from one call, so they are one cluster."""
-        clusters = [(sum(a == b for a, b in pairs), len(pairs)) for pairs in self.replies]
+        """The 95% interval. The verdicts on a reply come from one call, so they are one cluster."""
+        clusters = [(_count_agreed(pairs), len(pairs)) for pairs in self.replies]
         low, high = clustered(clusters, 0, 1)
         return max(low, 0), min(high, 1)
 
     @property
     def kappa(self) -> float | None:
-        """Cohen's. None if labels and verdicts are all one and the same."""
-        labels, verdicts = map(Counter, zip(*self.table.elements(), strict=True))
-        total = self.total
-        by_chance = sum(labels[each] * verdicts[each] for each in labels)
-        if by_chance == total**2:
+        """Cohen's kappa, or None if the labels and the verdicts are all one and the same."""
+        labels = Counter(label for label, _ in self.table.elements())
+        verdicts = Counter(verdict for _, verdict in self.table.elements())
+        by_chance = sum(labels[value] * verdicts[value] for value in labels)
+        if by_chance == self.total**2:
             return None
-        return (self.agreed * total - by_chance) / (total**2 - by_chance)
+        return (self.agreed * self.total - by_chance) / (self.total**2 - by_chance)
+
+
+def _count_agreed(pairs: Iterable[_LabelAndVerdict]) -> int:
+    return sum(label == verdict for label, verdict in pairs)

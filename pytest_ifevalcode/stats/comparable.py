@@ -1,7 +1,5 @@
 """Refuses a baseline whose verdicts do not mean what the run's do."""
 
-from __future__ import annotations
-
 import json
 import shlex
 
@@ -13,7 +11,7 @@ from ..runs.run import Run
 
 
 def require_usable(baseline: Run, run: Run) -> None:
-    """Refuses what judging the baseline's replies again would not mend."""
+    """Refuse a baseline that judging its replies again would not mend."""
     if baseline.benchmark != run.benchmark:
         raise _refusal(baseline, f"its benchmark is {baseline.benchmark}, not {run.benchmark}.")
     if not baseline.complete:
@@ -26,7 +24,8 @@ def require_usable(baseline: Run, run: Run) -> None:
 
 def require_comparable(baseline: Run, run: Run) -> None:
     require_usable(baseline, run)
-    if changed := judged_otherwise(baseline, run):
+    changed = judged_otherwise(baseline, run)
+    if changed:
         raise _refusal(
             baseline,
             f"the check has changed in {plural(len(changed), 'item')}, first in {changed[0].item}."
@@ -36,14 +35,15 @@ def require_comparable(baseline: Run, run: Run) -> None:
 
 
 def judged_otherwise(baseline: Run, run: Run) -> list[Record]:
-    """The baseline's records whose check the run has in another form."""
+    """Find the baseline's records whose check the run has in another form."""
     hashes = {record.key: record.check_hash for record in run.records}
-    return [
-        each
-        for each in baseline.records
-        if hashes.get(each.key, each.check_hash) != each.check_hash
-        and each.verdict.reason != Reason.NOT_ASKED  # it rests on no check of its own
-    ]
+    changed = []
+    for record in baseline.records:
+        if record.verdict.reason == Reason.NOT_ASKED:  # it rests on no check of its own
+            continue
+        if record.key in hashes and hashes[record.key] != record.check_hash:
+            changed.append(record)
+    return changed
 
 
 def _refusal(baseline: Run, cause: str) -> InputError:
@@ -52,13 +52,17 @@ def _refusal(baseline: Run, cause: str) -> InputError:
 
 
 def update_command(run: Run, graded_as: Run | None = None) -> str:
-    flags = grader_flags(graded_as if graded_as and graded_as.grader else run)
-    return shlex.join(["ifevalcode", "update", str(run.path or "BASELINE"), *flags])
+    """Write the command that judges a saved run again, with the grader of `graded_as` if any."""
+    graded = graded_as if graded_as and graded_as.grader else run
+    return shlex.join(["ifevalcode", "update", str(run.path or "BASELINE"), *grader_flags(graded)])
 
 
 def grader_flags(run: Run) -> list[str]:
+    """Write the options that name the grader which the run had."""
     named = {"grader": run.grader.get("model"), "grader-api-base": run.grader.get("endpoint")}
     flags = [f"--{flag}={value}" for flag, value in named.items() if value]
-    if isinstance(parameters := run.grader.get("parameters"), dict):
-        flags += [f"--grader-param={name}={json.dumps(each)}" for name, each in parameters.items()]
+    parameters = run.grader.get("parameters")
+    if isinstance(parameters, dict):
+        for name, value in parameters.items():
+            flags.append(f"--grader-param={name}={json.dumps(value)}")
     return flags

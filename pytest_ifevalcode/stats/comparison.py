@@ -1,7 +1,5 @@
 """Pairs a run with a baseline on the items that both have."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,11 +14,11 @@ from .change import Change, paired
 from .comparable import require_comparable
 from .family import FALSE_ALARMS
 from .guidance import GuidanceChanges, compare_guidance
-from .metrics import Scorer, measure
+from .metrics import Metric, Scorer, measure
 from .significance import fisher
 
 RULE_FILE = "rules"
-"""The setting that names it."""
+"""The setting that names a rules file."""
 
 
 @dataclass(frozen=True)
@@ -32,41 +30,44 @@ class Pair:
 
     @property
     def worst(self) -> Record:
-        """In the new run; a draw that failed, if there is one."""
+        """A draw of the new run: one that failed, if there is one."""
         return min(self.after, key=_holds)
 
     @property
     def item(self) -> str:
         return self.worst.item
 
-    @property
+    @cached_property
     def gain(self) -> float:
-        (old, n), (new, m) = self._counts
-        return new / m - old / n
+        """How far the share of passes rose."""
+        return _passes(self.after) / len(self.after) - _passes(self.before) / len(self.before)
 
     @property
-    def is_plain(self) -> bool:
+    def has_mixed_draws(self) -> bool:
+        passes = _passes(self.before) + _passes(self.after)
+        return 0 < passes < len(self.before) + len(self.after)
+
+    @property
+    def has_plainly_moved(self) -> bool:
         """Whether it went from always to never or back, or further than its own noise explains."""
         if abs(self.gain) in (0, 1):
-            return bool(self.gain)
-        better, worse = self._counts if self.gain < 0 else self._counts[::-1]
-        return fisher(better, worse) <= FALSE_ALARMS
+            return self.gain != 0
+        old = (_passes(self.before), len(self.before))
+        new = (_passes(self.after), len(self.after))
+        p_value = fisher(old, new) if self.gain < 0 else fisher(new, old)
+        return p_value <= FALSE_ALARMS
 
     @property
     def tally(self) -> str:
-        """Such as "5/5 -> 0/5". Empty for one draw in each run."""
+        """A text such as "5/5 -> 0/5". It is empty for one draw in each run."""
         if len(self.before) == len(self.after) == 1:
             return ""
-        return " -> ".join(f"{passes}/{draws}" for passes, draws in self._counts)
-
-    @cached_property
-    def _counts(self) -> list[tuple[int, int]]:
-        return [(sum(map(_holds, run)), len(run)) for run in (self.before, self.after)]
+        return " -> ".join(f"{_passes(draws)}/{len(draws)}" for draws in (self.before, self.after))
 
 
 @dataclass(frozen=True)
 class Difference:
-    """A setting that is not the same in both runs, as JSON values. None is not set."""
+    """A setting that is not the same in both runs, as JSON values. None means not set."""
 
     setting: str
     before: Any
@@ -75,24 +76,27 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Everything that the gate and the reports know of a run against its baseline."""
+
     metrics: Mapping[str, Change]
     differences: Sequence[Difference]
     changed_prompts: int
     """In how many samples the opening prompt differs."""
     edited_samples: int
     broke: Sequence[Pair]
-    """Plainly, as also for `fixed`."""
+    """The checks that plainly got worse."""
     fixed: Sequence[Pair]
+    """The checks that plainly got better."""
     flaky: Sequence[Pair]
     """The other checks whose draws disagree within a run. Those that fell most come first."""
     samples: int
-    """In common, of `baseline_samples`."""
+    """How many samples the runs have in common."""
     baseline_samples: int
     items: int
-    """In common, of `baseline_items`. The epochs of one check count as one item."""
+    """How many items the runs have in common. The epochs of one check count as one item."""
     baseline_items: int
     new_items: int
-    """Those that only the new run has."""
+    """How many items only the new run has."""
     guidance: GuidanceChanges
     with_rules: Change | None = None
     """If only one of the runs has a rules file: correctness, from the other run to that one."""
@@ -107,57 +111,86 @@ class Comparison:
     def headline(self) -> list[str]:
         return [name for name, change in self.metrics.items() if change.after.label.headline]
 
+    def changes_in(self, names: Iterable[str]) -> dict[str, Change]:
+        """Pick the named metrics, leaving out any that one of the runs lacks."""
+        return {name: self.metrics[name] for name in names if name in self.metrics}
+
 
 def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
-    """Raises InputError if the two runs' verdicts do not mean the same."""
+    """Compare a run with its baseline. Raises InputError if their verdicts do not mean the same."""
     require_comparable(baseline, run)
-    baseline_checks, run_checks = _by_key(baseline.decided), _by_key(run.decided)
     old = _by_key(on_shared_checks(baseline, run).decided)
     new = _by_key(on_shared_checks(run, baseline).decided)
     pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
-    before = measure(replace(baseline, records=[r for p in pairs for r in p.before]), scorer, run)
-    after = measure(replace(run, records=[r for p in pairs for r in p.after]), scorer)
-    metrics: dict[str, Change] = {}
-    for name, metric in after.items():
-        if name in before and (change := paired(before[name], metric)):
-            if metric.source:
-                change = replace(change, source=metrics.get(metric.source))
-            metrics[name] = change
-    differing = [p for p in pairs if len({*map(_holds, (*p.before, *p.after))}) > 1]
-    moved = [pair for pair in differing if pair.is_plain]
-    firsts = [(pair.before[0], pair.after[0]) for pair in pairs]
-    whole = after if len(pairs) == len(run_checks) else measure(run, scorer)
+
+    old_records: list[Record] = []
+    new_records: list[Record] = []
+    changed_prompts = set()
+    edited_samples = set()
+    for pair in pairs:
+        old_records += pair.before
+        new_records += pair.after
+        if _prompts_differ(pair.before[0], pair.after[0]):
+            changed_prompts.add(pair.before[0].sample)
+        if pair.before[0].sample_hash != pair.after[0].sample_hash:
+            edited_samples.add(pair.before[0].sample)
+
+    before = measure(replace(baseline, records=old_records), scorer, tagged_as=run)
+    after = measure(replace(run, records=new_records), scorer)
+    changes = _pair_metrics(before, after)
+    new_items = len(_by_key(run.decided)) - len(pairs)
+    whole = measure(run, scorer) if new_items else after
+    headline = [name for name, metric in whole.items() if metric.label.headline]
+
+    mixed = [pair for pair in pairs if pair.has_mixed_draws]
+    moved = [pair for pair in mixed if pair.has_plainly_moved]
+    flaky = [pair for pair in mixed if not pair.has_plainly_moved]
     return Comparison(
-        metrics=metrics,
+        metrics=changes,
         differences=list(_differences(baseline, run)),
-        changed_prompts=len({a.sample for a, b in firsts if _prompts_differ(a, b)}),
-        edited_samples=len({a.sample for a, b in firsts if a.sample_hash != b.sample_hash}),
+        changed_prompts=len(changed_prompts),
+        edited_samples=len(edited_samples),
         broke=[pair for pair in moved if pair.gain < 0],
         fixed=[pair for pair in moved if pair.gain > 0],
-        flaky=sorted((p for p in differing if not p.is_plain), key=lambda pair: pair.gain),
-        samples=len({pair.after[0].sample for pair in pairs}),
-        baseline_samples=len({sample for sample, *_ in baseline_checks}),
+        flaky=sorted(flaky, key=lambda pair: pair.gain),
+        samples=len({record.sample for record in new_records}),
+        baseline_samples=len({record.sample for record in baseline.decided}),
         items=len(pairs),
-        baseline_items=len(baseline_checks),
-        new_items=len(run_checks) - len(pairs),
+        baseline_items=len(_by_key(baseline.decided)),
+        new_items=new_items,
         guidance=compare_guidance(baseline, run),
-        with_rules=_with_rules(baseline, run, metrics.get(CORRECTNESS.name)),
-        unpaired=[
-            name for name, metric in whole.items() if metric.label.headline and name not in metrics
-        ],
+        with_rules=_with_rules(baseline, run, changes.get(CORRECTNESS.name)),
+        unpaired=[name for name in headline if name not in changes],
     )
 
 
+def _pair_metrics(before: Mapping[str, Metric], after: Mapping[str, Metric]) -> dict[str, Change]:
+    changes: dict[str, Change] = {}
+    for name, metric in after.items():
+        change = paired(before[name], metric) if name in before else None
+        if change is None:
+            continue
+        if metric.source:
+            change = replace(change, source=changes.get(metric.source))
+        changes[name] = change
+    return changes
+
+
 def _with_rules(baseline: Run, run: Run, change: Change | None) -> Change | None:
-    before, after = (bool(each.options.get(RULE_FILE)) for each in (baseline, run))
-    if change is None or before == after:
+    had_rules = bool(baseline.options.get(RULE_FILE))
+    has_rules = bool(run.options.get(RULE_FILE))
+    if change is None or had_rules == has_rules:
         return None
-    return change if after else Change(change.after, change.before)
+    return change if has_rules else Change(change.after, change.before)
 
 
 def _holds(record: Record) -> bool:
     """A rule has broken if it fails now, whether it was followed before or did not apply."""
     return record.verdict.status != "failed"
+
+
+def _passes(draws: Iterable[Record]) -> int:
+    return sum(_holds(record) for record in draws)
 
 
 def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
@@ -168,7 +201,8 @@ def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
 
 
 def _differences(baseline: Run, run: Run) -> Iterator[Difference]:
-    old, new = _conditions(baseline), _conditions(run)
+    old = _settings_of(baseline)
+    new = _settings_of(run)
     if {baseline.sandbox, run.sandbox} & {"auto", ""}:  # a run from the cache starts none
         old.pop("sandbox", None)
         new.pop("sandbox", None)
@@ -181,16 +215,16 @@ def _prompts_differ(before: Record, after: Record) -> bool:
     """Only the opening prompt counts, since later ones hold the model's own replies."""
     if not (before.exchanges and after.exchanges):
         return False
-    return [*before.exchanges[0].messages] != [*after.exchanges[0].messages]
+    return list(before.exchanges[0].messages) != list(after.exchanges[0].messages)
 
 
-def _conditions(run: Run) -> dict[str, Any]:
-    conditions = {**run.options, **run.limits, **run.model}
-    if isinstance(conditions.get("parameters"), Mapping):
-        conditions |= conditions.pop("parameters")
-    conditions |= {"dataset": run.dataset, "epochs": run.epochs, "sandbox": run.sandbox}
-    conditions |= {f"grader {name}": value for name, value in run.grader.items()}
-    conditions["dropped parameters"] = sorted(run.usage.dropped_parameters)
+def _settings_of(run: Run) -> dict[str, Any]:
+    settings = {**run.options, **run.limits, **run.model}
+    if isinstance(settings.get("parameters"), Mapping):
+        settings |= settings.pop("parameters")
+    settings |= {"dataset": run.dataset, "epochs": run.epochs, "sandbox": run.sandbox}
+    settings |= {f"grader {name}": value for name, value in run.grader.items()}
+    settings["dropped parameters"] = sorted(run.usage.dropped_parameters)
     # As JSON, since a run that was never saved may hold tuples where the baseline has lists.
-    stored: dict[str, Any] = json.loads(json.dumps(conditions))
+    stored: dict[str, Any] = json.loads(json.dumps(settings))
     return {name: value for name, value in stored.items() if value not in ("", [], {})}

@@ -1,10 +1,8 @@
 """Shares the allowed false alarms out among several metrics, by how they move together.
 
-This is Westfall and Young's method: all the metrics see the same deals of the draws, and the level
-is set by how often the smallest of their p-values gets under it.
+This is Westfall and Young's method: all the metrics see the same permutations of the draws, and the
+level is set by how often the smallest of their p-values gets under it.
 """
-
-from __future__ import annotations
 
 import functools
 import math
@@ -13,66 +11,82 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .significance import Deals
+from .significance import PermutationTest
 
 FALSE_ALARMS = 0.05
-_DEALS = 20_000
-# The deals are only a sample of all that there are, so a margin is kept under the allowance.
+_PERMUTATIONS = 20_000
+# Those are only a sample of all that there are, so a margin is kept under the allowance.
 _SPENT = 0.04
-# Two exact p-values that are equal on paper may differ by a floating-point crumb.
-_CRUMB = 1e-9
+# Two exact p-values that are equal on paper may differ by this much floating-point error.
+_EPSILON = 1e-9
 
 
 class Family:
-    def __init__(self, tests: Iterable[Deals]) -> None:
+    """The tests of all the gated metrics, which share one allowance of false alarms."""
+
+    def __init__(self, tests: Iterable[PermutationTest]) -> None:
         self._tests = list(tests)
 
     def is_noise(self, p_value: float) -> bool:
         if p_value * len(self._tests) <= FALSE_ALARMS:  # the level is never under Bonferroni's
             return False
-        return p_value > FALSE_ALARMS + _CRUMB or p_value > self.level + _CRUMB
+        return p_value > FALSE_ALARMS + _EPSILON or p_value > self.level + _EPSILON
 
     @functools.cached_property
     def level(self) -> float:
-        """The p-value at which a drop is no longer noise. The same for the same runs."""
-        able = [each for each in self._tests if each.least_p_value <= FALSE_ALARMS + _CRUMB]
-        distinct = list({frozenset(each.pools.items()): each for each in able}.values())
+        """The p-value at which a drop is no longer noise. The same runs give the same level."""
+        distinct = {}
+        for test in self._tests:
+            if test.least_p_value <= FALSE_ALARMS + _EPSILON:  # the others raise no alarm
+                distinct[frozenset(test.pools.items())] = test
         if len(distinct) < 2:
             return FALSE_ALARMS
-        smallest = np.sort(_smallest_p_values(distinct))
-        too_common = float(smallest[int(_SPENT * _DEALS)])
-        return min(max(too_common - 2 * _CRUMB, FALSE_ALARMS / len(distinct)), FALSE_ALARMS)
+        smallest = np.sort(_smallest_p_values(list(distinct.values())))
+        too_common = float(smallest[int(_SPENT * _PERMUTATIONS)])
+        bonferroni = FALSE_ALARMS / len(distinct)
+        return min(max(too_common - 2 * _EPSILON, bonferroni), FALSE_ALARMS)
 
 
-def _smallest_p_values(tests: Sequence[Deals]) -> NDArray[np.float64]:
-    """For each deal. Every sample starts at its own place in one table of hands."""
-    names = sorted({name for test in tests for name in test.pools})
-    starts = dict(zip(names, _seeded().randint(_DEALS, size=len(names)), strict=True))
+def _smallest_p_values(tests: Sequence[PermutationTest]) -> NDArray[np.float64]:
+    """Find the smallest p-value of the tests under each permutation.
+
+    All samples share one table of selections, and each starts at its own place in it.
+    """
+    names: set[str] = set()
+    for test in tests:
+        names.update(test.pools)
+    offsets = _seeded().randint(_PERMUTATIONS, size=len(names))
+    starts = dict(zip(sorted(names), offsets, strict=True))
 
     @functools.lru_cache(maxsize=256)
-    def dealt(values: tuple[int, ...], taken: int) -> NDArray[np.int32]:
-        return np.tile(_hands(len(values), taken) @ np.array(values, dtype=np.int32), 2)
+    def selected_sums(values: tuple[int, ...], taken: int) -> NDArray[np.int32]:
+        once = _selections(len(values), taken) @ np.array(values, dtype=np.int32)
+        return np.tile(once, 2)
 
-    smallest = np.ones(_DEALS)
+    smallest = np.ones(_PERMUTATIONS)
     for test in tests:
-        sums = np.zeros(_DEALS, dtype=np.int32)
-        for name, pool in sorted(test.pools.items(), key=lambda each: each[1]):
-            sums += dealt(*pool)[starts[name] : starts[name] + _DEALS]
+        sums = np.zeros(_PERMUTATIONS, dtype=np.int32)
+        # Equal pools are sorted together, so that the cache serves them.
+        for name, pool in sorted(test.pools.items(), key=lambda entry: entry[1]):
+            start = starts[name]
+            sums += selected_sums(pool.values, pool.taken)[start : start + _PERMUTATIONS]
         smallest = np.minimum(smallest, test.at_most(sums.astype(np.int64)))
     return smallest
 
 
 @functools.lru_cache(maxsize=8)
-def _hands(draws: int, taken: int) -> NDArray[np.int32]:
-    """Rows that mark which draws go to the new run.
+def _selections(draws: int, taken: int) -> NDArray[np.int32]:
+    """Make a table whose rows mark which draws go to the new run.
 
-    Each random hand comes in all its rotations, so every draw is taken equally often. Otherwise the
+    Each random row comes in all its rotations, so every draw is taken equally often. Otherwise the
     table's small bias would add up over thousands of samples.
     """
     random = _seeded()
-    hands = random.random_sample((math.ceil(_DEALS / draws), draws)).argsort(axis=1) < taken
-    rotated = np.concatenate([np.roll(hands, shift, axis=1) for shift in range(draws)])
-    return rotated[random.permutation(len(rotated))[:_DEALS]].astype(np.int32)
+    shape = (math.ceil(_PERMUTATIONS / draws), draws)
+    rows = random.random_sample(shape).argsort(axis=1) < taken
+    rotated = np.concatenate([np.roll(rows, shift, axis=1) for shift in range(draws)])
+    order = random.permutation(len(rotated))
+    return rotated[order[:_PERMUTATIONS]].astype(np.int32)
 
 
 def _seeded() -> np.random.RandomState:

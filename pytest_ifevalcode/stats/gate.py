@@ -1,9 +1,7 @@
 """Decides whether a run is good enough. The gate never holds for want of evidence."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..config.settings import GateSettings
@@ -11,14 +9,14 @@ from ..core.names import unknown
 from ..core.scores import CheckKey
 from ..core.text import plural
 from ..runs.run import Run
-from . import safeguards
+from . import limits, safeguards
 from .change import Change
 from .comparison import Comparison, compare
 from .family import FALSE_ALARMS, Family
-from .limits import SLACK, apart, breakage, ceiling, coverage
+from .limits import SLACK, apart
 from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
-from .shortfall import Shortfall, shortfall
+from .power import Shortfall, find_shortfall
 from .significance import mcnemar
 
 _NOTHING_TO_LOSE = Condition(
@@ -30,195 +28,37 @@ _NOTHING_TO_LOSE = Condition(
 
 @dataclass(frozen=True)
 class Decision:
+    """The conditions that a run was held to, and the evidence that the reports show for them."""
+
     conditions: Sequence[Condition]
     comparison: Comparison | None = None
     gated: Sequence[str] = ()
-    """The metrics gated against the baseline."""
+    """The names of the metrics that were gated against the baseline."""
     run: Run | None = field(default=None, repr=False)
-    rules: GateSettings = field(default_factory=GateSettings)
+    settings: GateSettings = field(default_factory=GateSettings)
 
     @property
     def holds(self) -> bool:
-        return all(condition.holds for condition in self.conditions)
+        return _all_hold(self.conditions)
+
+    @property
+    def changes(self) -> dict[str, Change]:
+        """How each gated metric moved, by its name."""
+        if self.comparison is None:
+            return {}
+        return self.comparison.changes_in(self.gated)
 
     @cached_property
     def level(self) -> float:
         """The p-value at which a drop is no longer noise."""
-        return Family(change.deals for change in self._changes).level
+        return Family(change.test for change in self.changes.values()).level
 
     @property
     def shortfall(self) -> Shortfall | None:
-        """Only for a gate that holds: one that fails has seen enough."""
-        if self.run is None or self.rules.rule_out_drop or not self.holds:
+        """What the runs lack to see a drop that matters. A gate that fails has seen enough."""
+        if self.run is None or self.settings.rule_out_drop or not self.holds:
             return None
-        return shortfall(self.run, self._changes, self.rules.max_drop, self.level)
-
-    @property
-    def _changes(self) -> list[Change]:
-        return _gated_changes(self.comparison, self.gated) if self.comparison else []
-
-
-def decide(
-    run: Run,
-    scorer: Scorer,
-    rules: GateSettings,
-    baseline: Run | None = None,
-    *,
-    saved: Run | None = None,
-    offered: Collection[CheckKey] | None = None,
-) -> Decision:
-    """Raises InputError if the baseline cannot be compared with the run.
-
-    `saved` is the baseline before it was judged again. `offered` are all the checks of the data
-    set, if the caller has loaded it.
-    """
-    if not run.complete:
-        return Decision([Condition(False, f"The run is incomplete: {gap}.") for gap in run.gaps])
-    if not run.judged:
-        return Decision([Condition(False, "No item was judged.")])
-    metrics = measure(run, scorer) if rules.fail_under else {}
-    conditions = [
-        replace(_bound(metrics, name, bound), metric=name) for name, bound in rules.fail_under
-    ]
-    conditions += [ceiling(run, baseline, bound) for bound in rules.fail_over]
-    if baseline is None:
-        if needs_baseline(rules):
-            conditions.append(Condition(False, "There is no baseline to measure a drop from."))
-        return Decision(conditions)
-    comparison = compare(baseline, run, scorer)
-    if rules.min_coverage is not None:
-        conditions.append(coverage(baseline, run, rules.min_coverage))
-    else:
-        conditions += safeguards.vanished(baseline, run, offered)
-    if rules.max_broken is not None:
-        conditions.append(breakage(comparison, rules.max_broken))
-    gated = list(dict.fromkeys(rules.gate_metric)) or comparison.headline
-    drops = list(_drops(comparison, gated, rules))
-    by_default = not (rules.gate_metric or rules.max_drop or rules.rule_out_drop)
-    if by_default and run.epochs == baseline.epochs == 1 and all(each.holds for each in drops):
-        drops += _all_one_way(comparison, gated)
-    changes = _gated_changes(comparison, gated)
-    if changes and all(drop.holds for drop in drops):
-        drops += safeguards.collapsed(changes, rules.max_drop)
-        if saved and saved is not baseline:
-            drops += safeguards.sunk(saved, run, scorer, changes)
-        if not _could_fail(baseline.sharing(run), changes, rules):
-            drops.append(_NOTHING_TO_LOSE)
-    return Decision([*conditions, *drops], comparison, gated, run, rules)
-
-
-def _could_fail(baseline: Run, gated: Sequence[Change], rules: GateSettings) -> bool:
-    """Tell whether a run in which everything failed would fail the gate."""
-    # To allow 100 points is to switch this test off on purpose.
-    allowed = rules.max_drop if rules.max_drop < 100 else 0
-    if any(safeguards.can_drop(change, allowed) for change in gated):
-        return True
-    if any(bound > 0 for _, bound in rules.fail_under):
-        return True
-    breakable = safeguards.breakable_samples(baseline.records)
-    if rules.max_broken is not None and breakable > rules.max_broken:
-        return True
-    worst = map(safeguards.at_worst, gated)
-    return rules.rule_out_drop and not all(
-        _ruled_out(change, rules.max_drop).holds for change in worst
-    )
-
-
-def _gated_changes(comparison: Comparison, gated: Sequence[str]) -> list[Change]:
-    return [comparison.metrics[name] for name in gated if name in comparison.metrics]
-
-
-def _all_one_way(comparison: Comparison, gated: Sequence[str]) -> Iterator[Condition]:
-    """Samples may break in different metrics, too few in each for its test.
-
-    With none fixed, this is the worst of all deals in every metric at once. So it is left to fail
-    here only when no deal could fail the tests, and the false alarms do not add up.
-    """
-    moves = [
-        (name, gain)
-        for change in _gated_changes(comparison, gated)
-        for name, gain in zip(change.merits, change.gains, strict=True)
-        if gain
-    ]
-    broke = len({name for name, _ in moves})
-    if all(gain < 0 for _, gain in moves) and (p_value := mcnemar(broke, 0)) <= FALSE_ALARMS:
-        text = f"{plural(broke, 'sample')} got worse and none better, which is not noise"
-        yield Condition(False, f"{text} ({_p(p_value)}).")
-
-
-def _bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
-    metric = metrics.get(name)
-    if metric is None:
-        return Condition(False, f"No data in this run: {unknown('metric', name, metrics)}")
-    if metric.value is None:
-        return Condition(False, f"{name} has no data in this run.")
-    value = metric.value * metric.scale
-    if metric.higher_is_better:
-        holds = value >= bound - SLACK
-        relation, note = ("at least" if holds else "under") + " the floor", ""
-    else:
-        holds = value <= bound + SLACK
-        relation, note = ("within" if holds else "over") + " the ceiling", " (less is better)"
-    unit = "%" if metric.percent else ""
-    return Condition(
-        holds, f"{name} is {apart(value, bound)}{unit}, {relation} of {bound:.10g}{unit}{note}."
-    )
-
-
-def _drops(
-    comparison: Comparison, gated: Sequence[str], rules: GateSettings
-) -> Iterator[Condition]:
-    if not comparison.items:
-        yield Condition(False, "This run and the baseline have no samples in common.")
-        return
-    if not gated:
-        yield Condition(False, "The runs have no headline metric in common; name one to gate.")
-    family = Family(change.deals for change in _gated_changes(comparison, gated))
-    for name in gated:
-        change = comparison.metrics.get(name)
-        if change is None:
-            hint = unknown("metric", name, comparison.metrics)
-            yield Condition(False, f"No data in both runs: {hint}")
-        elif rules.rule_out_drop:
-            yield replace(_ruled_out(change, rules.max_drop), metric=name)
-        else:
-            yield replace(_shown_to_drop(change, rules.max_drop, family), metric=name)
-
-
-def _shown_to_drop(change: Change, allowed: float, family: Family) -> Condition:
-    metric = change.after
-    drop = change.drop * metric.scale
-    if drop <= SLACK:
-        return Condition(True, f"{metric.name} is no worse than in the baseline.")
-    verb = "dropped" if metric.higher_is_better else "rose (less is better)"
-    moved = f"{metric.name} {verb} by {apart(drop, allowed)}{_unit(metric)}"
-    if drop <= allowed + SLACK:
-        return Condition(True, f"{moved}, within the {allowed:.10g} allowed.")
-    p_value = _p(change.p_value)
-    if family.is_noise(change.p_value):
-        level = FALSE_ALARMS if change.p_value > FALSE_ALARMS else family.level
-        return Condition(True, f"{moved}, which could be noise ({p_value}, over {level:.2g}).")
-    return Condition(
-        False, f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
-    )
-
-
-def _ruled_out(change: Change, allowed: float) -> Condition:
-    metric = change.after
-    largest = change.largest_drop * metric.scale
-    noun = "drop" if metric.higher_is_better else "rise"
-    subject = f"{metric.name}: a {noun} of {allowed:.10g}{_unit(metric)}"
-    if largest < allowed:
-        return Condition(True, f"{subject} is ruled out.")
-    return Condition(False, f"{subject} is not ruled out; it could be {apart(largest, allowed)}.")
-
-
-def _unit(metric: Metric) -> str:
-    return " points" if metric.percent else ""
-
-
-def _p(p_value: float) -> str:
-    return "p < 0.0001" if p_value < 0.0001 else f"p = {p_value:.2g}"
+        return find_shortfall(self.run, self.changes.values(), self.settings.max_drop, self.level)
 
 
 def needs_baseline(settings: GateSettings) -> bool:
@@ -239,5 +79,172 @@ def without_baseline(settings: GateSettings) -> GateSettings:
     return GateSettings(fail_under=settings.fail_under, fail_over=ceilings)
 
 
+def decide(
+    run: Run,
+    scorer: Scorer,
+    settings: GateSettings,
+    baseline: Run | None = None,
+    *,
+    saved: Run | None = None,
+    offered: Collection[CheckKey] | None = None,
+) -> Decision:
+    """Decide the gate for the engine. Raises InputError if the baseline cannot be compared.
+
+    `saved` is the baseline before it was judged again. `offered` are all the checks of the data
+    set, if the caller has loaded it.
+    """
+    if not run.complete:
+        return Decision([Condition(False, f"The run is incomplete: {gap}.") for gap in run.gaps])
+    if not run.judged:
+        return Decision([Condition(False, "No item was judged.")])
+
+    metrics = measure(run, scorer) if settings.fail_under else {}
+    conditions = [_check_bound(metrics, name, bound) for name, bound in settings.fail_under]
+    conditions += [limits.check_ceiling(run, baseline, bound) for bound in settings.fail_over]
+    if baseline is None:
+        if needs_baseline(settings):
+            conditions.append(Condition(False, "There is no baseline to measure a drop from."))
+        return Decision(conditions)
+
+    comparison = compare(baseline, run, scorer)
+    if settings.min_coverage is not None:
+        conditions.append(limits.check_coverage(baseline, run, settings.min_coverage))
+    else:
+        conditions += safeguards.check_vanished(baseline, run, offered)
+    if settings.max_broken is not None:
+        conditions.append(limits.check_breakage(comparison, settings.max_broken))
+
+    gated = list(dict.fromkeys(settings.gate_metric or comparison.headline))
+    changes = list(comparison.changes_in(gated).values())
+    drops = list(_check_drops(comparison, gated, settings))
+    has_one_epoch = run.epochs == baseline.epochs == 1
+    if has_one_epoch and not _tunes_drops(settings) and _all_hold(drops):
+        drops += _check_all_one_way(changes)
+    if changes and _all_hold(drops):
+        drops += safeguards.check_collapsed(changes, settings.max_drop)
+        if saved and saved is not baseline:
+            drops += safeguards.check_sunk(saved, run, scorer, changes)
+        if not _could_fail(baseline.sharing(run), changes, settings):
+            drops.append(_NOTHING_TO_LOSE)
+    return Decision(conditions + drops, comparison, gated, run, settings)
+
+
+def _all_hold(conditions: Iterable[Condition]) -> bool:
+    return all(condition.holds for condition in conditions)
+
+
 def _tunes_drops(settings: GateSettings) -> bool:
     return bool(settings.gate_metric or settings.max_drop or settings.rule_out_drop)
+
+
+def _could_fail(baseline: Run, gated: Sequence[Change], settings: GateSettings) -> bool:
+    """Tell whether a run in which everything failed would fail the gate."""
+    # To allow 100 points is to switch this test off on purpose.
+    allowed = settings.max_drop if settings.max_drop < 100 else 0
+    if any(safeguards.can_drop(change, allowed) for change in gated):
+        return True
+    if any(bound > 0 for _, bound in settings.fail_under):
+        return True
+    breakable = safeguards.breakable_samples(baseline.records)
+    if settings.max_broken is not None and breakable > settings.max_broken:
+        return True
+    if not settings.rule_out_drop:
+        return False
+    worst = [safeguards.at_worst(change) for change in gated]
+    return not _all_hold(_check_ruled_out(change, settings.max_drop) for change in worst)
+
+
+def _check_all_one_way(gated: Sequence[Change]) -> Iterator[Condition]:
+    """Object to samples that broke in different metrics, too few in each for its own test.
+
+    With none fixed, this is the worst permutation in every metric at once. So it is left to fail
+    here only when no permutation could fail the tests, and the false alarms do not add up.
+    """
+    if any(change.fixed for change in gated):
+        return
+    worse = set()
+    for change in gated:
+        worse.update(change.worse_samples)
+    p_value = mcnemar(len(worse), 0)
+    if p_value <= FALSE_ALARMS:
+        text = f"{plural(len(worse), 'sample')} got worse and none better, which is not noise"
+        yield Condition(False, f"{text} ({_p_in_words(p_value)}).")
+
+
+def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
+    """The bound is a floor or, for a metric of which less is better, a ceiling."""
+    metric = metrics.get(name)
+    if metric is None:
+        return Condition(False, f"No data in this run: {unknown('metric', name, metrics)}", name)
+    if metric.value is None:
+        return Condition(False, f"{name} has no data in this run.", name)
+    value = metric.value * metric.scale
+    unit = "%" if metric.percent else ""
+    if metric.higher_is_better:
+        holds = value >= bound - SLACK
+        side = "at least" if holds else "under"
+        relation = f"{side} the floor of {bound:.10g}{unit}"
+    else:
+        holds = value <= bound + SLACK
+        side = "within" if holds else "over"
+        relation = f"{side} the ceiling of {bound:.10g}{unit} (less is better)"
+    return Condition(holds, f"{name} is {apart(value, bound)}{unit}, {relation}.", name)
+
+
+def _check_drops(
+    comparison: Comparison, gated: Sequence[str], settings: GateSettings
+) -> Iterator[Condition]:
+    if not comparison.items:
+        yield Condition(False, "This run and the baseline have no samples in common.")
+        return
+    if not gated:
+        yield Condition(False, "The runs have no headline metric in common; name one to gate.")
+    changes = comparison.changes_in(gated)
+    family = Family(change.test for change in changes.values())
+    for name in gated:
+        if name not in changes:
+            hint = unknown("metric", name, comparison.metrics)
+            yield Condition(False, f"No data in both runs: {hint}")
+        elif settings.rule_out_drop:
+            yield _check_ruled_out(changes[name], settings.max_drop)
+        else:
+            yield _check_drop(changes[name], settings.max_drop, family)
+
+
+def _check_drop(change: Change, allowed: float, family: Family) -> Condition:
+    """Fail only on a drop that is both more than is allowed and more than noise."""
+    metric = change.after
+    drop = change.drop * metric.scale
+    if drop <= SLACK:
+        return Condition(True, f"{metric.name} is no worse than in the baseline.", metric.name)
+    verb = "dropped" if metric.higher_is_better else "rose (less is better)"
+    moved = f"{metric.name} {verb} by {apart(drop, allowed)}{_unit(metric)}"
+    if drop <= allowed + SLACK:
+        return Condition(True, f"{moved}, within the {allowed:.10g} allowed.", metric.name)
+    p_value = _p_in_words(change.p_value)
+    if family.is_noise(change.p_value):
+        level = FALSE_ALARMS if change.p_value > FALSE_ALARMS else family.level
+        text = f"{moved}, which could be noise ({p_value}, over {level:.2g})."
+        return Condition(True, text, metric.name)
+    text = f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
+    return Condition(False, text, metric.name)
+
+
+def _check_ruled_out(change: Change, allowed: float) -> Condition:
+    """Hold only if the interval leaves no room for a drop as large as is allowed."""
+    metric = change.after
+    largest = change.largest_drop * metric.scale
+    noun = "drop" if metric.higher_is_better else "rise"
+    subject = f"{metric.name}: a {noun} of {allowed:.10g}{_unit(metric)}"
+    if largest < allowed:
+        return Condition(True, f"{subject} is ruled out.", metric.name)
+    text = f"{subject} is not ruled out; it could be {apart(largest, allowed)}."
+    return Condition(False, text, metric.name)
+
+
+def _unit(metric: Metric) -> str:
+    return " points" if metric.percent else ""
+
+
+def _p_in_words(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 0.0001 else f"p = {p_value:.2g}"

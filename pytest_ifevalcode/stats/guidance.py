@@ -1,7 +1,5 @@
 """Counts how often guidance reached the model, and finds how two runs' guidance differs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +26,7 @@ class ReachCounts:
 class GuidanceChanges:
     files: Mapping[str, FileDifference] = field(default_factory=dict)
     reach: ReachCounts | None = None
-    """In the new run. None if no model was asked there."""
+    """What reached the model in the new run. It is None if no model was asked there."""
     baseline_is_unknown: bool = False
     """The run has guidance, and the baseline is from a release that recorded none."""
 
@@ -70,7 +68,7 @@ def _samples(run: Run) -> set[str]:
 def _differing_files(
     before: Sequence[GivenGuidance], after: Sequence[GivenGuidance], samples: Iterable[str]
 ) -> dict[str, FileDifference]:
-    """The files that one of these samples was given in another form, or in only one run."""
+    """Find the files that one of these samples was given in another form, or in only one run."""
     old_files = _by_sample(before)
     new_files = _by_sample(after)
     differences: dict[str, FileDifference] = {}

@@ -1,7 +1,5 @@
 """The gate's plain limits, which make no allowance for noise: coverage, breakage, cost, latency."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,93 +19,105 @@ _MOST_NAMES = 5
 
 @dataclass(frozen=True)
 class Condition:
+    """One line of the gate's decision."""
+
     holds: bool
     text: str
     metric: str = ""
-    """The one that it is about, if any."""
+    """The metric that it is about, if any."""
 
 
-def coverage(baseline: Run, run: Run, least: float) -> Condition:
+def check_coverage(baseline: Run, run: Run, least: float) -> Condition:
     """A follow-up that this run had no cause to ask counts as covered."""
     present = {record.key for record in run.decided}
     present |= {record.key for record in run.records if record.verdict.reason == Reason.NOT_ASKED}
-    every = {record.key for record in baseline.decided}
-    covered = every & present
-    share = 100 * len(covered) / max(len(every), 1)
+    expected = {record.key for record in baseline.decided}
+    covered = expected & present
+    share = 100 * len(covered) / max(len(expected), 1)
     text = (
-        f"This run covers {len(covered):,} of the baseline's {plural(len(every), 'check')} "
+        f"This run covers {len(covered):,} of the baseline's {plural(len(expected), 'check')} "
         f"({apart(share, least)}%)"
     )
     if share >= least - SLACK:
         return Condition(True, f"{text}, at least the {least:.10g}% asked for.")
-    missing = check_names(record for record in baseline.decided if record.key not in covered)
+    missing = name_checks(record for record in baseline.decided if record.key not in covered)
     return Condition(False, f"{text}, under the {least:.10g}% asked for. Missing: {missing}.")
 
 
-def breakage(comparison: Comparison, most: int) -> Condition:
+def check_breakage(comparison: Comparison, most: int) -> Condition:
     names = comparison.broken_samples
     text = f"{plural(len(names), 'sample')} broke"
     if len(names) <= most:
         return Condition(True, f"{text}, within the {most:,} allowed.")
-    return Condition(False, f"{text}, more than the {most:,} allowed: {_named(names)}.")
+    return Condition(False, f"{text}, more than the {most:,} allowed: {_first_few(names)}.")
 
 
-def ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
-    name, limit, origin = bound.figure, bound.limit, ""
+def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
+    """Hold a cost or a latency to a fixed limit, or to a rise from the baseline's."""
+    name = bound.figure
+    limit = bound.limit
+    origin = ""
     if bound.relative:
         if baseline is None:
             return Condition(False, f"There is no baseline to measure a rise in {name} from.")
-        baseline, run = baseline.sharing(run), run.sharing(baseline)
-        if (before := _figure(baseline, name)) is None:
+        before = _figure(baseline.sharing(run), name)
+        if before is None:
             return Condition(False, _unknown(name, "the baseline"))
+        run = run.sharing(baseline)
         limit = before * (1 + bound.limit / 100)
         origin = f", which is the baseline's plus {bound.limit:.10g}%"
-    if (value := _figure(run, name)) is None:
+    value = _figure(run, name)
+    if value is None:
         return Condition(False, _unknown(name, "this run"))
     if math.inf in (value, limit):
         return Condition(False, f"{name} has no value for a run in which nothing passed.")
     holds = value <= limit * (1 + SLACK)
+    side = "within" if holds else "over"
     form = "${:.6g}" if name in COSTS else "{:.6g} s"
-    return Condition(
-        holds,
-        f"{name} is {form.format(value)}, {'within' if holds else 'over'} the ceiling of "
-        f"{form.format(limit)}{origin}.",
-    )
+    text = f"{name} is {form.format(value)}, {side} the ceiling of {form.format(limit)}{origin}."
+    return Condition(holds, text)
 
 
 def _figure(run: Run, name: str) -> float | None:
-    """None unless every reply has what it takes."""
+    """Return None unless every reply has a cost, or was timed, as the figure needs."""
     spending = Spending.of(run)
-    value: float | None = getattr(spending, name)
-    return value if name in COSTS or not spending.untimed else None
+    if name not in COSTS and spending.untimed:
+        return None
+    figures = {
+        "cost_per_sample": spending.cost_per_sample,
+        "cost_per_pass": spending.cost_per_pass,
+        "latency_median": spending.latency_median,
+        "latency_p95": spending.latency_p95,
+    }
+    return figures[name]
 
 
 def _unknown(name: str, where: str) -> str:
-    cause = (
-        "a reply has no cost. Run it with --ifevalcode-price."
-        if name in COSTS
-        else "a reply was not timed. Run it with --ifevalcode-refresh."
-    )
+    if name in COSTS:
+        cause = "a reply has no cost. Run it with --ifevalcode-price."
+    else:
+        cause = "a reply was not timed. Run it with --ifevalcode-refresh."
     return f"{name} is not known for {where}: {cause}"
 
 
 def apart(value: float, bound: float) -> str:
-    """The value, with enough decimals to show on which side of the bound it lies."""
+    """Write the value with enough decimals to show on which side of the bound it lies."""
 
     def side(number: float) -> int:
         return (number > bound + SLACK) - (number < bound - SLACK)
 
-    places = next((each for each in range(1, 10) if side(round(value, each)) == side(value)), 10)
+    places = 1
+    while places < 10 and side(round(value, places)) != side(value):
+        places += 1
     return f"{value:.{places}f}"
 
 
-def check_names(records: Iterable[Record]) -> str:
+def name_checks(records: Iterable[Record]) -> str:
     """Name the first few checks of these records, each with its sample."""
     names = (f"{record.rule or record.check} in {record.sample}" for record in records)
-    return _named(dict.fromkeys(names))
+    return _first_few(list(dict.fromkeys(names)))
 
 
-def _named(samples: Iterable[str]) -> str:
-    names = list(samples)
+def _first_few(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more

@@ -1,91 +1,150 @@
-"""How small a drop a pair of runs could show, and how many epochs would show a given one."""
-
-from __future__ import annotations
+"""How small a drop a pair of runs could show, and how many epochs would show one that matters."""
 
 import bisect
 import math
+from collections.abc import Iterable
+from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
+from ..runs.run import Run
+from .change import Change
+from .family import FALSE_ALARMS
 from .significance import mcnemar, squares
-
-if TYPE_CHECKING:
-    from .change import Change
+from .spending import Spending
 
 POWER = 0.8
 MOST_EPOCHS = 100
-_z = NormalDist().inv_cdf
+POINTS_THAT_MATTER = 10
+"""This is the drop that matters, unless one is allowed: then any beyond that one does."""
+_z_score = NormalDist().inv_cdf
 
 
-def detectable(change: Change, level: float) -> float | None:
-    steps, step = _in_one_draw(change, level) if change.draws == 1 else _in_several(change, level)
-    return None if steps is None else steps * step / len(change.gains)
+@dataclass(frozen=True)
+class Shortfall:
+    """A drop that the runs are too small to see, and what it would take to see it."""
+
+    metric: str
+    points: float
+    epochs: int | None
+    """How many epochs would do. It is None if no sensible number would."""
+    replies_per_epoch: float
+    cost_per_epoch: float | None
+    from_one_draw: bool
+    is_sampled: bool
+    """Whether the epochs are known to differ."""
 
 
-def epochs_to_catch(change: Change, drop: float, level: float) -> int | None:
-    """For a share, the fewest in each run that catch `drop` with the chance `POWER`.
-
-    The drop is taken to be that of whole samples that break. None if `MOST_EPOCHS` would not do.
-    """
-    broken, noise = max(1, drop * len(change.gains)), _noise(change)
-    enough = (
-        epochs
-        for epochs in range(1, MOST_EPOCHS + 1)
-        if broken - _z(POWER) * math.sqrt(noise / epochs) >= _needed(broken, noise, epochs, level)
+def find_shortfall(
+    run: Run, gated: Iterable[Change], allowed: float, level: float
+) -> Shortfall | None:
+    """Find the gated percentage that needs the most epochs, if any needs more than it has."""
+    points = allowed or POINTS_THAT_MATTER
+    needs = []
+    for change in gated:
+        drop = max(points / 100, 1 / len(change.gains))
+        if change.after.percent and change.after.source is None and drop <= room(change):
+            epochs = _epochs_to_catch(change, drop, level)
+            if epochs is None or epochs > change.draws:
+                needs.append((epochs, drop, change))
+    if not needs:
+        return None
+    epochs, drop, change = max(needs, key=lambda need: need[0] or math.inf)
+    spending = Spending.of(run)
+    has_varied = any(len(set(after)) > 1 for _, after in change.merits.values())
+    parameters = run.model.get("parameters") or {}
+    return Shortfall(
+        metric=change.after.name,
+        points=100 * drop,
+        epochs=epochs,
+        replies_per_epoch=len(spending.replies) / run.epochs,
+        cost_per_epoch=None if spending.cost is None else spending.cost / run.epochs,
+        from_one_draw=change.draws == 1,
+        is_sampled=has_varied or bool(parameters.get("temperature")),
     )
-    return next(enough, None)
+
+
+def detectable(change: Change, level: float = FALSE_ALARMS) -> float | None:
+    """Find the smallest drop that would be significant on top of the noise in this pair of runs.
+
+    It is None if there are too few samples for any, and exact for one draw of pass or fail.
+    """
+    if change.draws == 1:
+        return _detectable_in_one_draw(change, level)
+    return _detectable_in_several_draws(change, level)
 
 
 def room(change: Change) -> float:
-    """How far a share could drop at all."""
-    share = change.before.earned / change.before.possible
+    """Tell how far a percentage could drop at all."""
+    share = change.before.ratio
     return share if change.before.higher_is_better else 1 - share
 
 
-def _needed(broken: float, noise: float, epochs: int, level: float) -> float:
-    """The loss at which the test turns, by the normal curve. A broken sample widens the deals."""
+def _epochs_to_catch(change: Change, drop: float, level: float) -> int | None:
+    """Find the fewest epochs in each run that catch `drop` with the chance `POWER`.
+
+    The drop is taken to be that of whole samples that break.
+    """
+    broken = max(1, drop * len(change.gains))
+    noise = _noise(change)
+    for epochs in range(1, MOST_EPOCHS + 1):
+        likely_loss = broken - _z_score(POWER) * math.sqrt(noise / epochs)
+        if likely_loss >= _critical_loss(broken, noise, epochs, level):
+            return epochs
+    return None
+
+
+def _critical_loss(broken: float, noise: float, epochs: int, level: float) -> float:
+    """Find the loss at which the test turns, by the normal curve. Broken samples widen it."""
     spread = math.sqrt(noise / epochs + broken / (2 * epochs - 1))
-    return _z(1 - level) * spread + 1 / (2 * epochs)
+    return _z_score(1 - level) * spread + 1 / (2 * epochs)
 
 
 def _noise(change: Change) -> float:
-    """The variance of the summed gains that one draw in each run would have."""
-    if change.draws == 1:  # a real change goes one way, and noise both
+    """Estimate the variance of the summed gains that one draw in each run would have."""
+    if change.draws == 1:  # a real change goes one way, and noise goes both
         return 2 * min(_squared_gains(change))
-    return math.fsum(
-        squares(draws) / (len(draws) - 1) for pair in change.merits.values() for draws in pair
-    )
+    variances = []
+    for pair in change.merits.values():
+        variances += [squares(draws) / (len(draws) - 1) for draws in pair]
+    return math.fsum(variances)
 
 
 def _squared_gains(change: Change) -> tuple[float, float]:
-    up = math.fsum(gain**2 for gain in change.gains if gain > 0)
-    return up, math.fsum(gain**2 for gain in change.gains if gain < 0)
+    up = math.fsum(gain**2 for gain in change.gains.values() if gain > 0)
+    down = math.fsum(gain**2 for gain in change.gains.values() if gain < 0)
+    return up, down
 
 
-def _in_one_draw(change: Change, level: float) -> tuple[float | None, float]:
+def _detectable_in_one_draw(change: Change, level: float) -> float | None:
     """Every sample that moves is taken to move by a typical step."""
-    gains, (up, down) = change.gains, _squared_gains(change)
-    step = (up + down) / math.fsum(map(abs, gains)) if up or down else 1
+    samples = len(change.gains)
+    up, down = _squared_gains(change)
+    movement = math.fsum(abs(gain) for gain in change.gains.values())
+    step = (up + down) / movement if movement else 1
     noise = round(min(up, down) / step**2)
-    most = len(gains) - 2 * noise
+    most = samples - 2 * noise
     if change.before.pass_fail:
-        most = min(most, round(room(change) * len(gains) / step) - noise)
-    steps = bisect.bisect_left(
-        range(most + 1), True, key=lambda more: mcnemar(noise + more, noise) <= level
-    )
-    return steps if 0 < steps <= most else None, step
+        most = min(most, round(room(change) * samples / step) - noise)
+
+    def is_enough(steps: int) -> bool:
+        return mcnemar(noise + steps, noise) <= level
+
+    steps = bisect.bisect_left(range(most + 1), True, key=is_enough)
+    return steps * step / samples if 0 < steps <= most else None
 
 
-def _in_several(change: Change, level: float) -> tuple[float | None, float]:
-    """In draws that are lost, sample after sample."""
-    epochs, noise = change.draws, _noise(change)
-    most = len(change.gains) * epochs
+def _detectable_in_several_draws(change: Change, level: float) -> float | None:
+    """Draws are taken to be lost one by one, sample after sample."""
+    samples = len(change.gains)
+    epochs = change.draws
+    noise = _noise(change)
+    most = samples * epochs
     if change.before.pass_fail:
         most = round(room(change) * most)
 
     def is_enough(lost: int) -> bool:
         broken = max(1, lost / epochs)
-        return lost / epochs >= _needed(broken, noise, epochs, level)
+        return lost / epochs >= _critical_loss(broken, noise, epochs, level)
 
     lost = bisect.bisect_left(range(most + 1), True, key=is_enough)
-    return lost if lost <= most else None, 1 / epochs
+    return lost * (1 / epochs) / samples if lost <= most else None

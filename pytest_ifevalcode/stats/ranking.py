@@ -1,7 +1,5 @@
 """Sets several runs against the best of them, on the checks that each shares with it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,44 +13,58 @@ from .spending import Spending
 
 @dataclass(frozen=True)
 class Standing:
+    """One run's row in the ranking."""
+
     position: int
-    """Of the run, among those that were given."""
+    """The run's index among those that were given."""
     metrics: Mapping[str, Metric]
-    """None at all for an incomplete run."""
+    """An incomplete run has none."""
     spending: Spending
     score: Metric | None = None
-    """The metric that ranks the runs, if this one has a value for it."""
+    """The metric that ranks the runs, if this run has a value for it."""
     from_best: Change | None = None
-    """None for the best, and for a run that cannot be paired with it."""
+    """It is None for the best run, and for a run that cannot be paired with the best."""
 
 
 def rank(runs: Sequence[Run], scorer: Scorer, by: str = "") -> list[Standing]:
-    """Best first; of two with one score, the cheaper. By default, by the first headline metric."""
+    """Put the best run first, and the cheaper of two equals. A headline metric is the default."""
     measured = [measure(run, scorer) if run.complete else {} for run in runs]
-    name = _ranking_metric([each for each in measured if each], by)
+    name = _ranking_metric(measured, by)
     standings = []
-    for position, (run, metrics) in enumerate(zip(runs, measured, strict=True)):
+    for position, metrics in enumerate(measured):
         score = metrics[name] if name in metrics and metrics[name].possible else None
-        standings.append(Standing(position, metrics, Spending.of(run), score))
+        standings.append(Standing(position, metrics, Spending.of(runs[position]), score))
     best, *others = sorted(standings, key=_order)
-    for index, each in enumerate(others):
-        if each.score:
-            change = _difference(runs[best.position], runs[each.position], scorer, name)
-            others[index] = replace(each, from_best=change)
-    return [best, *others]
+    ranked = [best]
+    for standing in others:
+        change = None
+        if standing.score:
+            change = _difference(runs[best.position], runs[standing.position], scorer, name)
+        ranked.append(replace(standing, from_best=change))
+    return ranked
 
 
 def _ranking_metric(measured: Sequence[Mapping[str, Metric]], by: str) -> str:
-    known = {name: metric for metrics in measured for name, metric in metrics.items()}
+    """Unless the user names one, choose the first headline metric that the most runs have."""
+    known: dict[str, Metric] = {}
+    for metrics in measured:
+        known.update(metrics)
     if by and known and by not in known:
         raise InputError(f"to rank the runs: {unknown('metric', by, known)}")
+    if by:
+        return by
+
+    def count_runs(name: str) -> int:
+        return sum(name in metrics for metrics in measured)
+
     headline = [name for name, metric in known.items() if metric.label.headline]
-    return by or max(headline, key=lambda name: sum(name in each for each in measured), default="")
+    return max(headline, key=count_runs, default="")
 
 
 def _order(standing: Standing) -> tuple[bool, float, bool, float]:
-    score, cost = standing.score, standing.spending.cost_per_sample
-    merit = score.earned / score.possible * (1 if score.higher_is_better else -1) if score else 0
+    score = standing.score
+    cost = standing.spending.cost_per_sample
+    merit = score.ratio * score.sign if score else 0
     return score is None, -round(merit, 12), cost is None, cost or 0
 
 

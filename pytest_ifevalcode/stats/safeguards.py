@@ -1,7 +1,5 @@
 """Keeps a gate from holding only because checks are gone, or because nothing could have dropped."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +8,7 @@ from ..core.text import plural
 from ..runs.run import Run
 from .change import Change
 from .family import Family
-from .limits import SLACK, Condition, check_names
+from .limits import SLACK, Condition, name_checks
 from .metrics import Scorer, measure
 from .power import room
 
@@ -18,7 +16,9 @@ _CHOOSE_SAMPLES = ("dataset", "languages", "samples_per_language", "limit", "shu
 _CHOOSE_CHECKS = ("mode", "instructions", "shuffle_instructions", "follow_up")
 
 
-def vanished(baseline: Run, run: Run, offered: Collection[CheckKey] | None) -> Iterator[Condition]:
+def check_vanished(
+    baseline: Run, run: Run, offered: Collection[CheckKey] | None
+) -> Iterator[Condition]:
     """Object to checks that the baseline passed, and that the data set no longer has.
 
     `offered` are the data set's checks, selected or not. What an option leaves out is not gone.
@@ -38,7 +38,7 @@ def vanished(baseline: Run, run: Run, offered: Collection[CheckKey] | None) -> I
         count = plural(len({record.key for record in gone}), "check")
         yield Condition(
             False,
-            f"The data set no longer has {count} that the baseline passed: {check_names(gone)}. "
+            f"The data set no longer has {count} that the baseline passed: {name_checks(gone)}. "
             "If that is meant, save a new baseline, or allow it with --ifevalcode-min-coverage.",
         )
 
@@ -64,7 +64,9 @@ def can_drop(change: Change, allowed: float) -> bool:
     return room(change) * 100 > allowed + SLACK
 
 
-def sunk(saved: Run, run: Run, scorer: Scorer, gated: Sequence[Change]) -> Iterator[Condition]:
+def check_sunk(
+    saved: Run, run: Run, scorer: Scorer, gated: Sequence[Change]
+) -> Iterator[Condition]:
     """Object to a metric that the saved baseline scored in, and that judging again took to 0."""
     floored = [change.before.name for change in gated if not can_drop(change, 0)]
     if not floored:
@@ -81,7 +83,7 @@ def sunk(saved: Run, run: Run, scorer: Scorer, gated: Sequence[Change]) -> Itera
             )
 
 
-def collapsed(gated: Sequence[Change], allowed: float) -> Iterator[Condition]:
+def check_collapsed(gated: Sequence[Change], allowed: float) -> Iterator[Condition]:
     """Object to a score that is wholly lost, if even the worst of runs would pass for noise."""
     lost = []
     for change in gated:
@@ -91,7 +93,7 @@ def collapsed(gated: Sequence[Change], allowed: float) -> Iterator[Condition]:
     if not lost:
         return
     worst = [at_worst(change) for change in gated]
-    family = Family(change.deals for change in worst)
+    family = Family(change.test for change in worst)
     for change in worst:
         if can_drop(change, allowed) and not family.is_noise(change.p_value):
             return
@@ -115,11 +117,8 @@ def _is_share(change: Change) -> bool:
     """A plain number has no known worst, nor has a ratio of changes, which can be negative."""
     if not change.before.percent:
         return False
-    for metric in (change.before, change.after):
-        for draws in metric.samples.values():
-            if not all(0 <= earned <= possible for earned, possible in draws):
-                return False
-    return True
+    draws = change.before.draws + change.after.draws
+    return all(0 <= earned <= possible for earned, possible in draws)
 
 
 def breakable_samples(records: Sequence[Record]) -> int:

@@ -5,8 +5,6 @@ in each run this is McNemar's test, with one of any other score a test of flippe
 one sample Fisher's.
 """
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
@@ -27,124 +25,136 @@ _GRID = 40_000
 
 
 class Pool(NamedTuple):
-    """A sample's draws as whole numbers from 0. The last `taken` are the new run's."""
+    """A sample's draws as whole numbers from 0. The last `taken` of them are the new run's."""
 
     values: tuple[int, ...]
     taken: int
 
 
-class _Chances(NamedTuple):
-    """Of each whole number from `lowest` on."""
+class _Distribution(NamedTuple):
+    """The chance of each whole number from `lowest` on."""
 
     lowest: int
-    each: NDArray[np.float64]
+    chances: NDArray[np.float64]
 
 
-class Deals:
-    """All the ways to deal each sample's draws to the two runs, by the new run's sum."""
+class PermutationTest:
+    """Sets the new run's sum against every way to split each sample's draws between the runs."""
 
     def __init__(self, samples: Mapping[str, Draws]) -> None:
-        self._mixed = {
-            name: pair for name, pair in samples.items() if len({*pair[0], *pair[1]}) > 1
-        }
-        weighted = {name: _weighted(*pair) for name, pair in self._mixed.items()}
-        sizes = _whole_numbers([value for pool in weighted.values() for value in pool])
-        self.pools = {
-            name: Pool(tuple(sizes[value] for value in pool), len(samples[name][1]))
-            for name, pool in weighted.items()
-        }
-        """Only the samples whose draws differ, as the others add the same to every deal."""
+        # A sample whose draws are all alike adds the same to every permutation, and is left out.
+        self._mixed: dict[str, Draws] = {}
+        weighted = {}
+        for name, (before, after) in samples.items():
+            if len({*before, *after}) > 1:
+                self._mixed[name] = (before, after)
+                weighted[name] = _weighted(before, after)
+        whole = _whole_numbers(list(itertools.chain.from_iterable(weighted.values())))
+        self.pools: dict[str, Pool] = {}
+        for name, (_, after) in self._mixed.items():
+            values = tuple(whole[value] for value in weighted[name])
+            self.pools[name] = Pool(values, taken=len(after))
         self._observed = sum(sum(values[-taken:]) for values, taken in self.pools.values())
 
     @property
-    def as_dealt(self) -> float:
-        """The chance of so low a sum as the new run got."""
+    def raw_p_value(self) -> float:
+        """The chance of a sum as low as the new run's, with no allowance for unequal draws."""
         return float(self.at_most(np.array(self._observed)))
 
     @functools.cached_property
     def p_value(self) -> float:
         if all(len(before) == len(after) for before, after in self._mixed.values()):
-            return self.as_dealt
-        # Deals take the noise from both runs together. If the samples changed and the mean did
-        # not, that understates it when the run with fewer draws is the noisier.
-        if all(min(map(len, pair)) == 1 for pair in self._mixed.values()):
-            return max(self.as_dealt, self._of_means.p_value)
+            return self.raw_p_value
+        # Permutations take the noise from both runs together. If the samples changed and the mean
+        # did not, that understates it when the run with fewer draws is the noisier.
+        if all(len(before) == 1 or len(after) == 1 for before, after in self._mixed.values()):
+            return max(self.raw_p_value, self._test_of_means().p_value)
         expected = math.fsum(sum(pool) * taken / len(pool) for pool, taken in self.pools.values())
-        shrunk = self._observed + (expected - self._observed) * (1 - 1 / self._excess)
+        shrunk = self._observed + (expected - self._observed) * (1 - 1 / self._excess_spread())
         return float(self.at_most(np.array(math.ceil(shrunk - 1e-6))))
 
     def at_most(self, sums: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The chance of each sum, or of a lower one."""
+        """Return the chance of each sum, or of a lower one."""
         lowest, below = self._cumulative
         chances: NDArray[np.float64] = below[np.clip(sums - lowest + 1, 0, len(below) - 1)]
         return chances
 
     @property
     def least_p_value(self) -> float:
-        """That of the worst deal."""
-        return float(self._cumulative.each[1])
+        """The p-value of the worst permutation."""
+        return float(self._cumulative.chances[1])
 
     @functools.cached_property
-    def _cumulative(self) -> _Chances:
+    def _cumulative(self) -> _Distribution:
         kinds = Counter((tuple(sorted(values)), taken) for values, taken in self.pools.values())
-        total = _Chances(0, np.ones(1))
+        total = _Distribution(0, np.ones(1))
         for (values, taken), count in sorted(kinds.items()):
-            total = _add(total, _times(_hand(values, taken), count))
-        return _Chances(total.lowest, np.minimum(np.cumsum([0, *total.each]), 1))
+            one_sample = _sums_of(values, taken)
+            total = _add(total, _times(one_sample, count))
+        below = np.cumsum([0, *total.chances])
+        return _Distribution(total.lowest, np.minimum(below, 1))
 
-    @property
-    def _of_means(self) -> Deals:
+    def _test_of_means(self) -> "PermutationTest":
         """A single draw tells nothing of its own noise, so each sample counts once."""
-        pairs = self._mixed.items()
-        return Deals(
-            {name: ([round(fmean(old), 12)], [round(fmean(new), 12)]) for name, (old, new) in pairs}
-        )
+        means = {}
+        for name, (before, after) in self._mixed.items():
+            means[name] = ([round(fmean(before), 12)], [round(fmean(after), 12)])
+        return PermutationTest(means)
 
-    @property
-    def _excess(self) -> float:
-        """How much more widely than the deals the result may scatter while the mean stays put.
+    def _excess_spread(self) -> float:
+        """Find how much more widely than the permutations a result scatters if the mean stays put.
 
-        Each run's noise is counted on its own, as dealing counts it for equal numbers of draws.
+        Each run's noise is counted on its own, as the test counts it for equal numbers of draws.
         """
-        dealt = apart = 0.0
+        pooled = 0.0
+        separate = 0.0
         for before, after in self._mixed.values():
-            n, m = len(before), len(after)
-            dealt += squares([*before, *after]) / (n + m - 1) * (1 / n + 1 / m)
-            apart += (sum(after) / m - sum(before) / n) ** 2 / (2 * min(n, m) - 1)
-            apart += sum(
-                2 * squares(run) / (len(run) * (2 * len(run) - 1)) for run in (before, after)
-            )
-        return math.sqrt(max(1, apart / dealt))
+            both = [*before, *after]
+            pooled += squares(both) / (len(both) - 1) * (1 / len(before) + 1 / len(after))
+            gain = sum(after) / len(after) - sum(before) / len(before)
+            separate += gain**2 / (2 * min(len(before), len(after)) - 1)
+            separate += _own_noise(before) + _own_noise(after)
+        return math.sqrt(max(1, separate / pooled))
 
 
 def squares(values: Sequence[float]) -> float:
-    """The sum of squares about the mean."""
+    """Return the sum of squares about the mean."""
     mean = sum(values) / len(values)
     return sum((value - mean) ** 2 for value in values)
 
 
 def mcnemar(broke: int, fixed: int) -> float:
-    """The chance of so few fixes if each changed sample were a coin toss."""
+    """Return the chance of so few fixes if each changed sample were a coin toss."""
     tosses = broke + fixed
-    ways = itertools.accumulate(range(fixed), lambda n, k: n * (tosses - k) // (k + 1), initial=1)
-    return sum(ways) / (1 << tosses)
+    ways = 1
+    ways_so_far = 1
+    for heads in range(fixed):
+        ways = ways * (tosses - heads) // (heads + 1)
+        ways_so_far += ways
+    return ways_so_far / (1 << tosses)
 
 
 @functools.cache
 def fisher(before: tuple[int, int], after: tuple[int, int]) -> float:
-    """The chance of so few passes after, given (passes, draws) for one check in each run."""
+    """Return the chance of so few passes after, given (passes, draws) for one check in each run."""
     old, new = ([1] * passes + [0] * (draws - passes) for passes, draws in (before, after))
-    return Deals({"": (old, new)}).as_dealt
+    return PermutationTest({"": (old, new)}).raw_p_value
+
+
+def _own_noise(draws: Sequence[float]) -> float:
+    return 2 * squares(draws) / (len(draws) * (2 * len(draws) - 1))
 
 
 def _weighted(before: Sequence[float], after: Sequence[float]) -> list[float]:
-    """So that the sum after moves as the difference of the two means does."""
-    least, weight = min(*before, *after), 1 / len(before) + 1 / len(after)
-    return [(value - least) * weight for value in (*before, *after)]
+    """Scale a sample's draws so that the new run's sum moves as the difference of means does."""
+    both = [*before, *after]
+    least = min(both)
+    weight = 1 / len(before) + 1 / len(after)
+    return [(value - least) * weight for value in both]
 
 
 def _whole_numbers(values: Sequence[float]) -> dict[float, int]:
-    """A whole number for each value, in proportion; rounded if that would take too fine a grid.
+    """Give each value a whole number in proportion, rounded if that would take too fine a grid.
 
     Rounding does not look at which run a value favours, so the test stays exact.
     """
@@ -160,8 +170,8 @@ def _whole_numbers(values: Sequence[float]) -> dict[float, int]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _hand(pool: Sequence[int], taken: int) -> _Chances:
-    """The chance of each sum of `taken` values from the sorted pool."""
+def _sums_of(pool: Sequence[int], taken: int) -> _Distribution:
+    """Find the chance of each sum of `taken` values from the sorted pool."""
     width = sum(pool[-taken:]) + 1
     ways = np.zeros((taken + 1, width))
     ways[0, 0] = 1
@@ -170,17 +180,19 @@ def _hand(pool: Sequence[int], taken: int) -> _Chances:
     return _trimmed(0, ways[taken] / ways[taken].sum())
 
 
-def _times(term: _Chances, count: int) -> _Chances:
+def _times(term: _Distribution, count: int) -> _Distribution:
+    """Add up `count` independent copies of the term."""
     if count == 1:
         return term
     half = _times(term, count // 2)
-    return functools.reduce(_add, [half, half, *[term] * (count % 2)])
+    doubled = _add(half, half)
+    return _add(doubled, term) if count % 2 else doubled
 
 
-def _add(first: _Chances, second: _Chances) -> _Chances:
-    return _trimmed(first.lowest + second.lowest, np.convolve(first.each, second.each))
+def _add(first: _Distribution, second: _Distribution) -> _Distribution:
+    return _trimmed(first.lowest + second.lowest, np.convolve(first.chances, second.chances))
 
 
-def _trimmed(lowest: int, each: NDArray[np.float64]) -> _Chances:
-    likely = np.flatnonzero(each > _NEGLIGIBLE)
-    return _Chances(lowest + int(likely[0]), each[likely[0] : likely[-1] + 1])
+def _trimmed(lowest: int, chances: NDArray[np.float64]) -> _Distribution:
+    likely = np.flatnonzero(chances > _NEGLIGIBLE)
+    return _Distribution(lowest + int(likely[0]), chances[likely[0] : likely[-1] + 1])

@@ -1,39 +1,38 @@
 """What a run's replies cost and how long they took, whichever run paid for them."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ..core.hashing import digest
 from ..core.replies import Reply
-from ..runs.run import Run
+from ..runs.run import Run, conversation_key
 
 
 @dataclass(frozen=True)
 class Spending:
-    """In US dollars and seconds. None means unknown, which is not zero."""
+    """The figures are in US dollars and seconds. None means unknown, which is not zero."""
 
     replies: Sequence[Reply]
     draws: int
-    """Samples times epochs."""
+    """The number of samples times the number of epochs."""
     passes: int
-    """Conversations in which every check passed."""
+    """The number of conversations in which every check passed."""
 
     @classmethod
-    def of(cls, run: Run) -> Spending:
-        exchanges = {
-            (record.sample, record.epoch, record.variant, exchange.turn): exchange
-            for record in run.records
-            for exchange in record.exchanges
-        }
-        # Two variants of a sample that ask the same share one reply.
-        replies = {(*key[:2], digest(each.messages)): each.reply for key, each in exchanges.items()}
-        judged = [((r.sample, r.epoch, r.variant), r.verdict.passed) for r in run.judged]
-        passes = {key for key, _ in judged} - {key for key, passed in judged if not passed}
-        return cls(list(replies.values()), len({key[:2] for key in exchanges}), len(passes))
+    def of(cls, run: Run) -> Self:
+        replies = {}
+        draws = set()
+        for (sample, _, epoch), turns in run.conversations().items():
+            draws.add((sample, epoch))
+            for exchange in turns.values():
+                # Two variants of a sample that ask the same share one reply.
+                replies[sample, epoch, digest(exchange.messages)] = exchange.reply
+        judged = {conversation_key(record) for record in run.judged}
+        failed = {conversation_key(record) for record in run.judged if not record.verdict.passed}
+        return cls(list(replies.values()), len(draws), len(judged - failed))
 
     @property
     def cost(self) -> float | None:
@@ -42,19 +41,19 @@ class Spending:
 
     @property
     def cost_per_sample(self) -> float | None:
-        """For one epoch."""
+        """What one sample costs in one epoch."""
         return None if self.cost is None else self.cost / self.draws
 
     @property
     def cost_per_pass(self) -> float | None:
-        """Infinite if nothing passed."""
+        """It is infinite if nothing passed."""
         if self.cost is None:
             return None
         return self.cost / self.passes if self.passes else math.inf
 
     @property
     def latencies(self) -> list[float]:
-        """Of the replies that were timed."""
+        """The seconds of the replies that were timed."""
         return [reply.seconds for reply in self.replies if reply.seconds is not None]
 
     @property

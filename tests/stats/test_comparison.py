@@ -12,6 +12,7 @@ from pytest_ifevalcode.runs.file import read_run, write_run
 from pytest_ifevalcode.stats.change import paired
 from pytest_ifevalcode.stats.comparison import Difference, compare
 from pytest_ifevalcode.stats.metrics import Metric
+from pytest_ifevalcode.stats.power import detectable
 from tests.runs.support import exchange, marked, record, run_of, scores
 
 
@@ -44,13 +45,13 @@ def test_the_detectable_drop_is_where_the_test_turns(noise):
         after = "P" * kept + "F" * (100 - kept) + "P" * noise + "F" * (100 - noise)
         return change_of("P" * 100 + "F" * 100, after)
 
-    samples = round(with_drop(0).detectable(0.02) * 200)
+    samples = round(detectable(with_drop(0), 0.02) * 200)
     assert with_drop(samples).p_value <= 0.02 < with_drop(samples - 1).p_value
 
 
 @pytest.mark.parametrize("marks", ["PPPP", "P" * 4 + "F" * 96])
 def test_no_drop_is_detectable_with_too_little_to_lose(marks):
-    assert change_of(marks, marks).detectable() is None
+    assert detectable(change_of(marks, marks)) is None
 
 
 @pytest.mark.parametrize(("broke", "fixed"), [(0.03, 0), (0.05, 0.05), (0.3, 0.1)])

@@ -7,7 +7,7 @@ from pytest import approx
 from statsmodels.stats.multitest import multipletests
 
 from pytest_ifevalcode.stats.family import Family
-from pytest_ifevalcode.stats.significance import Deals
+from pytest_ifevalcode.stats.significance import PermutationTest
 
 
 def metric(samples, seed=0):
@@ -17,7 +17,7 @@ def metric(samples, seed=0):
 
 
 def level(*metrics):
-    return Family(map(Deals, metrics)).level
+    return Family(map(PermutationTest, metrics)).level
 
 
 def test_duplicates_and_metrics_that_cannot_fail_cost_nothing():
@@ -38,7 +38,7 @@ def test_metrics_that_move_together_cost_less():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_of_all_deals_at_most_one_in_twenty_fails(seed):
+def test_of_all_permutations_at_most_one_in_twenty_fails(seed):
     rng = numpy.random.RandomState(seed)
     gains = rng.randint(-3, 4, 14) + rng.randint(-2, 3, (4, 14))
     found = level(

@@ -10,18 +10,18 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats import contingency_tables
 
-from pytest_ifevalcode.stats.significance import Deals, fisher, mcnemar
+from pytest_ifevalcode.stats.significance import PermutationTest, fisher, mcnemar
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 
 
-def dealt(samples):
-    return Deals({str(number): draws for number, draws in enumerate(samples)})
+def permuted(samples):
+    return PermutationTest({str(number): draws for number, draws in enumerate(samples)})
 
 
 def sign_flip(gains):
     """One draw in each run."""
-    return dealt(([0], [gain]) for gain in gains).p_value
+    return permuted(([0], [gain]) for gain in gains).p_value
 
 
 @seeded
@@ -37,7 +37,11 @@ def test_mcnemar_agrees_with_scipy_and_statsmodels(broke, fixed):
 
 def test_no_change_is_no_evidence():
     assert (
-        mcnemar(0, 0) == sign_flip([0, 0]) == sign_flip([]) == dealt([([1], [1, 1])]).p_value == 1
+        mcnemar(0, 0)
+        == sign_flip([0, 0])
+        == sign_flip([])
+        == permuted([([1], [1, 1])]).p_value
+        == 1
     )
 
 
@@ -84,9 +88,9 @@ def test_it_agrees_with_dealing_every_hand(samples):
 
     sums = [sum(deal) for deal in itertools.product(*(gains(*each) for each in samples))]
     observed = sum(numpy.mean(new) - numpy.mean(old) for old, new in samples)
-    deals = dealt(samples)
-    assert deals.as_dealt == approx(numpy.mean([each <= observed + 1e-9 for each in sums]))
-    assert deals.p_value >= min(deals.as_dealt, 0.3)
+    test = permuted(samples)
+    assert test.raw_p_value == approx(numpy.mean([each <= observed + 1e-9 for each in sums]))
+    assert test.p_value >= min(test.raw_p_value, 0.3)
 
 
 tallies = st.integers(1, 20).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
@@ -114,11 +118,11 @@ def test_several_draws_agree_with_scipys_hypergeometric_laws():
         chances = numpy.convolve(chances, stats.hypergeom.pmf(range(6), 10, sum(old + new), 5))
     expected = chances[: sum(sum(new) for _, new in samples) + 1].sum()
     assert 0.001 < expected < 0.999
-    assert dealt(samples).p_value == approx(expected)
+    assert permuted(samples).p_value == approx(expected)
 
 
 def test_many_samples_are_near_statsmodels_mantel_haenszel():
     samples = strata(200, 5)
     tables = [[[sum(run), 5 - sum(run)] for run in pair] for pair in samples]
     both_sides = contingency_tables.StratifiedTable(tables).test_null_odds(correction=True).pvalue
-    assert dealt(samples).p_value == approx(both_sides / 2, rel=0.05)
+    assert permuted(samples).p_value == approx(both_sides / 2, rel=0.05)
