@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core.errors import FatalFault, InputError
 from ..core.replies import SavedReply
 from ..core.row import Row
-from ..data.rows import read_rows
+from ..data.rows import is_results_file, read_rows
 from ..data.storage import replacing
 from .lines import from_lines, to_lines
 from .run import Run
@@ -31,7 +31,7 @@ def write_run(path: Path, run: Run) -> Path:
 
 def read_run(path: Path) -> Run:
     """Open a results file of any format version. One that was cut short is an unfinished run."""
-    if not _is_results_file(path):
+    if not is_results_file(path):
         raise InputError(f"{path}: this is not a results file; --ifevalcode-save writes one")
     rows, cut_short = _whole_rows(path)
     headers = [row for row in rows if "format_version" in row.values]
@@ -49,7 +49,7 @@ def read_run(path: Path) -> Run:
 def saved_replies(path: Path) -> Iterable[SavedReply] | None:
     """Read the replies of a results file, for `replay:`. Return None for any other file."""
     try:
-        if not _is_results_file(path):
+        if not is_results_file(path):
             return None
     except InputError:  # whoever reads it next will say what is wrong
         return None
@@ -58,14 +58,6 @@ def saved_replies(path: Path) -> Iterable[SavedReply] | None:
         for turn, exchange in turns.items():
             replies.append(SavedReply(sample, exchange.reply, variant, turn, epoch))
     return replies
-
-
-def _is_results_file(path: Path) -> bool:
-    first = next(read_rows(path), None)
-    # In a file that has been sorted, a verdict may come first.
-    return first is not None and (
-        "format_version" in first.values or {"item", "check_hash"} <= first.values.keys()
-    )
 
 
 def _worth_keeping(path: Path) -> bool:
