@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_ifevalcode.rules.vericode import RULES
-from tests.rules.edits import judge_rule
+from tests.rules.edits import judge_rule, on_block
 
 BY_ID = {rule.aliases[0]: rule for rule in RULES}
 SUMMARISED = '```python\nx = 1\n```\n\n```json\n{"summary": "one"}\n```\n'
@@ -84,8 +84,8 @@ def test_one_answer_passes_and_one_fails(judge, id):
 
 
 @pytest.mark.parametrize("id", EXAMPLES)
-def test_empty_code_fails(judge, id):
-    assert judge(id, " \n").reason == "no code"
+def test_empty_code_fails(id):
+    assert on_block(None, id, " \n").reason == "no code"
 
 
 @pytest.mark.parametrize("id", [id for id, rule in BY_ID.items() if rule.toolchains])
