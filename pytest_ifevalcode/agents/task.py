@@ -26,31 +26,41 @@ _SO_FAR = "This continues a conversation, and the files are as you left them. So
 
 
 def system_of(request: Request) -> str:
-    return "\n\n".join(each["content"] for each in request.messages if each["role"] == "system")
+    """Return the system prompt, which the bridge adds to the agent's own."""
+    texts = [message["content"] for message in request.messages if message["role"] == "system"]
+    return "\n\n".join(texts)
 
 
 def task_of(request: Request) -> str:
-    """An agent takes one text, and is started anew for each turn, so earlier ones are retold."""
-    *earlier, last = (each for each in request.messages if each["role"] != "system")
-    told = [f"<{each['role']}>\n{each['content']}\n</{each['role']}>" for each in earlier]
-    parts = [_SO_FAR, *told, "Now:"] if told else []
+    """Return the agent's one text. It is started anew for each turn, so earlier ones are retold."""
+    *earlier, last = [message for message in request.messages if message["role"] != "system"]
+    parts = []
+    if earlier:
+        parts.append(_SO_FAR)
+        for message in earlier:
+            role = message["role"]
+            parts.append(f"<{role}>\n{message['content']}\n</{role}>")
+        parts.append("Now:")
     parts.append(last["content"])
-    if name := _answer_file(request):
+    name = _answer_file(request)
+    if name:
         parts.append(f"Save that code as {name} in the current folder, or end your reply with it.")
     task = "\n\n".join(parts)
-    if (size := len(task.encode(errors="replace"))) > MOST_PROMPT_BYTES:
+    size = len(task.encode(errors="replace"))
+    if size > MOST_PROMPT_BYTES:
         raise Fault(f"an agent's prompt may have {MOST_PROMPT_BYTES:,} bytes, not {size:,}")
     return task
 
 
 def answer_of(request: Request, message: str, files: Mapping[str, bytes | None]) -> str:
-    """The last message, with the code that the agent saved as its only block of that language."""
-    if not (name := _answer_file(request)):
+    """Return the last message, with the code that the agent saved as its one block of code."""
+    name = _answer_file(request)
+    if not name:
         return message
-    language, suffix = request.case.language, _SUFFIXES[request.case.language]
-    sources = {path: content for path, content in files.items() if path.endswith(suffix)}
-    path = next(iter(sources)) if len(sources) == 1 else name
-    saved = sources.get(path)
+    language = request.case.language
+    sources = [path for path in files if path.endswith(_SUFFIXES[language])]
+    path = sources[0] if len(sources) == 1 else name
+    saved = files.get(path)
     if isinstance(saved, Link):
         saved = files.get(posixpath.normpath(os.fsdecode(saved)))
     if not saved:

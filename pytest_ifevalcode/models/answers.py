@@ -11,24 +11,55 @@ from .wire import dig, listed
 
 # Why a reply ended, in the words of all providers. Any other reason means that it was broken off.
 _FINISHED = {
-    *("stop", "end_turn", "stop_sequence", "stop_word", "eos", "eos_token", "end", "normal"),
-    *("complete", "completed", "finish", "finished", "tool_calls", "tool_use", "function_call"),
-    *("pause_turn", "compaction"),
+    "stop",
+    "end_turn",
+    "stop_sequence",
+    "stop_word",
+    "eos",
+    "eos_token",
+    "end",
+    "normal",
+    "complete",
+    "completed",
+    "finish",
+    "finished",
+    "tool_calls",
+    "tool_use",
+    "function_call",
+    "pause_turn",
+    "compaction",
 }
 _CUT = {
-    *("length", "max_tokens", "max_output_tokens", "model_length"),
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
     "model_context_window_exceeded",
 }
 _REFUSED = {
-    *("content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive"),
-    *("safety", "recitation", "blocklist", "prohibited_content", "spii", "error_toxic"),
+    "content_filter",
+    "content_filtered",
+    "refusal",
+    "guardrail_intervened",
+    "sensitive",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibited_content",
+    "spii",
+    "error_toxic",
 }
 # Gemini's, for a tool call that the model wrote badly. That is the model's slip, and no error.
 _GARBLED = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
 # A router may report these of the provider behind it, and yet say "stop" itself.
 _BROKEN_UPSTREAM = {
-    *("error", "abort", "cancelled", "timeout", "network_error"),
-    *("insufficient_system_resource", "malformed_response"),
+    "error",
+    "abort",
+    "cancelled",
+    "timeout",
+    "network_error",
+    "insufficient_system_resource",
+    "malformed_response",
 }
 _REASON_PLACES: list[tuple[str | int, ...]] = [
     ("choices", 0, "finish_reason"),
@@ -42,12 +73,15 @@ _REASON_PLACES: list[tuple[str | int, ...]] = [
 
 
 class Answer:
+    """One response, which the client and the bridge both read through this class."""
+
     def __init__(self, sent: dict[str, Any], translated: dict[str, Any]) -> None:
-        """The body as the provider sent it, and as litellm read it. Either may be empty.
+        """Take the body as the provider sent it, and as litellm read it. Either may be empty.
 
         The first is believed wherever its format is known.
         """
-        self._sent, self._translated = sent, translated
+        self._sent = sent
+        self._translated = translated
         self._chat = sent if dig(sent, "choices", 0, "message") else translated
 
     @property
@@ -88,7 +122,10 @@ class Answer:
         return cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
 
     def reply(self, spent: Reply, safe: Callable[[str], str]) -> Reply:
-        """`spent` holds the usage, and `safe` makes the provider's words fit to show."""
+        """Return the reply, or raise why there is none.
+
+        `spent` holds the usage, and `safe` makes the provider's words fit to show.
+        """
         paid_for = None if spent == Reply("") else spent
         if self.is_garbled:
             text, reasoning = self._words()
@@ -128,7 +165,10 @@ class Answer:
         if sent.get("object") == "response":
             given.append(sent.get("status"))
         given.append(dig(self._translated, "choices", 0, "finish_reason"))
-        return str(next(filter(None, given), "stop")).lower()
+        for reason in given:
+            if reason:
+                return str(reason).lower()
+        return "stop"
 
     def _words(self) -> tuple[str, str]:
         """The text and the reasoning. litellm would cut a leading <think> block from the text."""
@@ -141,11 +181,10 @@ class Answer:
             reasoning = dig(message, "thinking")
         if not isinstance(content, str | list | None):
             raise Transient("the response's content is not text")
-        thoughts = [
-            dig(part, "thinking") or dig(part, "text")
-            for part in listed(content)
-            if _is_thought(part)
-        ]
+        thoughts = []
+        for part in listed(content):
+            if _is_thought(part):
+                thoughts.append(dig(part, "thinking") or dig(part, "text"))
         return _text(content), _text(reasoning) or _text(thoughts)
 
 
@@ -158,9 +197,9 @@ def _is_thought(part: Any) -> bool:
 
 
 def _text(content: Any) -> str:
-    """Of a string, a text part, or a list of these."""
+    """Return the text of a string, a text part, or a list of these."""
     if isinstance(content, list):
-        return "".join(map(_text, content))
+        return "".join(_text(part) for part in content)
     if isinstance(content, dict):
         return "" if _is_thought(content) else _text(content.get("text"))
     return content if isinstance(content, str) else ""

@@ -23,7 +23,7 @@ def may_have_cost(model: str) -> bool:
 
 
 def ample_token_limit(model: str) -> int | None:
-    """For Claude, which stops at 4,096 tokens unless it is sent a limit. Others need none."""
+    """Return a limit for Claude, which stops at 4,096 tokens without one. Others need none."""
     provider = model.partition("/")[0]
     if provider in ("bedrock", "anthropic", "vertex_ai") and "claude" in model:
         return int(listing(model).get("max_output_tokens", _UNLISTED_CLAUDE_TOKENS))
@@ -31,6 +31,7 @@ def ample_token_limit(model: str) -> int | None:
 
 
 def cautions(model: str, parameters: Mapping[str, Any], option: str = "param") -> Iterator[str]:
+    """Yield what the user should be told of the model before it is called."""
     retired = listing(model).get("deprecation_date")
     if retired and retired <= date.today().isoformat():
         yield f"litellm lists {model} as retired since {retired}, so its provider may refuse it"
@@ -51,7 +52,8 @@ def listing(model: str) -> Mapping[str, Any]:
     provider, _, name = model.partition("/")
     for route in _ROUTES:
         name = name.removeprefix(route)
-    if entry := models.get(model) or models.get(f"{provider}/{name}"):
+    entry = models.get(model) or models.get(f"{provider}/{name}")
+    if entry:
         return entry
     entry = models.get(name, {})
     return entry if entry.get("litellm_provider", "").startswith(provider) else {}

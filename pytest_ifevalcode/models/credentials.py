@@ -16,6 +16,7 @@ from ..core.text import clip, printable
 ECHOED = "the reply holds the key that was sent with the request, so it was neither judged nor kept"
 _HIDDEN = "[redacted]"
 _SECRET_VARIABLE = re.compile(r"(^|_)((API)?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)(_|$)", re.I)
+_KEY_VARIABLE = re.compile(r"API_?(KEY|TOKEN)|(AUTH|ACCESS|BEARER|HF)_TOKEN|SECRET_ACCESS", re.I)
 # Narrower, since parameters such as prompt_cache_key and eos_token are harmless.
 _CREDENTIAL = re.compile(
     r"(api|access|subscription|private).?key|secret|password|credential|authorization|cookie"
@@ -33,12 +34,12 @@ def is_credential(name: str) -> bool:
 
 
 def untidy_keys() -> list[str]:
-    """The environment variables whose keys cannot go into a header as they are."""
-    return sorted(
-        name
-        for name, value in os.environ.items()
-        if is_credential(name) and not re.fullmatch(r"[!-~]*", value)
-    )
+    """Return the environment variables whose keys cannot go into a header as they are."""
+    names = []
+    for name, value in os.environ.items():
+        if is_credential(name) and not re.fullmatch(r"[!-~]*", value):
+            names.append(name)
+    return sorted(names)
 
 
 def headers_in(parameters: Mapping[str, Any], inside: bool = False) -> Iterator[tuple[str, str]]:
@@ -54,19 +55,22 @@ class Redactor:
 
     def __init__(self, addresses: Iterable[str]) -> None:
         sent: set[str] = set()
-        for url in map(urlsplit, addresses):
+        for address in addresses:
+            url = urlsplit(address)
             sent.update(value for name, value in parse_qsl(url.query) if is_credential(name))
             if url.username or url.password:
-                user, password = unquote(url.username or ""), unquote(url.password or "")
-                sent |= {password or user, base64.b64encode(f"{user}:{password}".encode()).decode()}
+                user = unquote(url.username or "")
+                password = unquote(url.password or "")
+                sent.add(password or user)
+                sent.add(base64.b64encode(f"{user}:{password}".encode()).decode())
         found = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
         self._sent = _spellings(sent)
         """The keys that go to the model's server."""
         self._secrets = self._sent | _spellings(found)
-        """Whatever may be one."""
+        """Every value that may be a key."""
 
     def knowing(self, headers: Iterable[tuple[str, str]], all_secret: bool = False) -> Redactor:
-        """One that also knows the keys in these headers, which are sent."""
+        """Return a redactor that also knows the keys in these headers of a request."""
         wider = copy.copy(self)
         for name, value in headers:
             spellings = _spellings([_SCHEME.sub("", value)])
@@ -77,42 +81,48 @@ class Redactor:
         return wider
 
     def knowing_environment(self) -> Redactor:
-        """For a model whose requests we cannot see, and which may send any API key."""
-        keys = re.compile(r"API_?(KEY|TOKEN)|(AUTH|ACCESS|BEARER|HF)_TOKEN|SECRET_ACCESS", re.I)
-        return self.knowing(each for each in os.environ.items() if keys.search(each[0]))
+        """Return a redactor for a user's own model, which may send any API key unseen."""
+        keys = {name: value for name, value in os.environ.items() if _KEY_VARIABLE.search(name)}
+        return self.knowing(keys.items())
 
     def is_echoed_in(self, reply: Reply, rest: str = "") -> bool:
-        """`rest` is whatever else the answer holds, such as tool calls."""
-        texts = (reply.text, reply.reasoning, rest)
-        return any(key in text for key in _telling(self._sent) for text in texts)
+        """Whether the reply, or the `rest` of the answer, holds a key that was sent."""
+        for key in _distinctive(self._sent):
+            if key in reply.text or key in reply.reasoning or key in rest:
+                return True
+        return False
 
     def setting(self, text: str) -> str:
-        """The user's own text, as it may be stored."""
-        for secret in _telling(self._secrets):
+        """Return the user's own text, as it may be stored."""
+        for secret in _distinctive(self._secrets):
             text = text.replace(secret, _HIDDEN)
         return text
 
     def without_secrets(self, text: str) -> str:
-        """A server's text, with whatever may be a key taken out."""
+        """Return a server's text, with whatever may be a key taken out."""
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, _HIDDEN)
         return _KEY_SHAPE.sub(_HIDDEN, text)
 
     def error(self, text: str) -> str:
-        """A server's text, made safe, short and printable."""
+        """Return a server's text, made safe, short and printable."""
         return clip(printable(self.without_secrets(text)), lines=4, width=500)
 
 
 def _spellings(secrets: Iterable[str]) -> set[str]:
-    found = {each.strip() for each in secrets}
-    found |= {quote(each, safe="", errors="replace") for each in found}
-    return {each for each in found if len(each) >= 5}
+    """Return each secret as it is, and as an address would hold it."""
+    spellings = set()
+    for secret in secrets:
+        spellings.add(secret.strip())
+        spellings.add(quote(secret.strip(), safe="", errors="replace"))
+    return {spelling for spelling in spellings if len(spelling) >= 5}
 
 
-def _telling(secrets: Iterable[str]) -> list[str]:
-    """Longest first, and without stand-ins such as "password", which honest code may hold."""
-    return [
-        each
-        for each in sorted(secrets, key=len, reverse=True)
-        if len(each) >= 20 or (len(each) >= 8 and not (each.isalpha() or each.isdigit()))
-    ]
+def _distinctive(secrets: Iterable[str]) -> list[str]:
+    """Leave out stand-ins such as "password", which honest code may hold. The longest is first."""
+    kept = []
+    for secret in sorted(secrets, key=len, reverse=True):
+        is_mixed = not secret.isalpha() and not secret.isdigit()
+        if len(secret) >= 20 or (len(secret) >= 8 and is_mixed):
+            kept.append(secret)
+    return kept

@@ -7,7 +7,7 @@ import email.utils
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC
 from typing import Any
 
@@ -21,12 +21,22 @@ _Prompt = Sequence[Mapping[str, Any]]
 
 # Only a code or a structure makes an error a refusal, which is scored.
 _REFUSAL_CODES = {
-    *("content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation"),
-    *("cyber_policy", "bio_policy", "data_inspection_failed"),
+    "content_filter",
+    "content_policy_violation",
+    "ResponsibleAIPolicyViolation",
+    "cyber_policy",
+    "bio_policy",
+    "data_inspection_failed",
 }
 _FATAL_CODES = {
-    *("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error"),
-    *("invalid_api_key", "API_KEY_INVALID", "model_not_found", "DeploymentNotFound"),
+    "insufficient_quota",
+    "billing_hard_limit_reached",
+    "billing_not_active",
+    "billing_error",
+    "invalid_api_key",
+    "API_KEY_INVALID",
+    "model_not_found",
+    "DeploymentNotFound",
 }
 _TOO_LONG_CODES = {
     "context_length_exceeded",
@@ -104,17 +114,17 @@ class Failure:
     """What is known of one call that failed. `error` is what litellm raised, if it did."""
 
     def __init__(self, error: BaseException | None, wire: Wire, prompt: _Prompt) -> None:
-        self._kinds = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
+        self._kinds = _class_names(error)
         # litellm invents a status and a response for errors that no server sent.
         self._sent_by_server = wire.response is not None
         self.status = wire.response.status_code if self._sent_by_server else None
         self._headers = wire.response.headers if self._sent_by_server else {}
         self._errors = _errors(json_object(wire.text))
-        said = [each["message"] for each in self._errors if isinstance(each.get("message"), str)]
-        own = (
-            str(error or wire.text).partition("Traceback (most recent")[0].removeprefix("litellm.")
-        )
-        self.text = ": ".join(said) or own
+        messages = [message for message in self._values("message") if isinstance(message, str)]
+        self.text = ": ".join(messages)
+        if not self.text:
+            without_traceback = str(error or wire.text).partition("Traceback (most recent")[0]
+            self.text = without_traceback.removeprefix("litellm.")
         self._words = _before_echo(self.text, prompt)
 
     @classmethod
@@ -160,21 +170,23 @@ class Failure:
         return self.status == 400 and self.text.startswith(opening)
 
     def refused(self, parameters: Iterable[str]) -> list[str]:
-        """Those that the error objects to. A name before a colon is only the request, echoed."""
+        """Return the parameters, of those given, that the error objects to."""
         by_litellm = "UnsupportedParamsError" in self._kinds
         if not (by_litellm or self.status in (400, 422)) or self.too_long:
             return []
-        if named := [name for name in self._values("param") if isinstance(name, str) and name]:
+        named = [name for name in self._values("param") if isinstance(name, str) and name]
+        if named:
             return sorted(set(parameters).intersection(named))
         if not _REFUSING.search(self._words):
             return []
-        return sorted(filter(self.mentions, parameters))
+        return sorted(name for name in parameters if self.mentions(name))
 
     def mentions(self, parameter: str) -> bool:
+        """A name before a colon does not count, as that is only the request, echoed."""
         return bool(re.search(rf"\b{re.escape(parameter)}\b(?!\\?['\"]\s*:)", self._words))
 
     def fault(self, message: str) -> Fault:
-        """`message` is `text`, made fit to show."""
+        """Return the fault whose class says what to do next. `message` is `text`, redacted."""
         status = self.status
         if self.unsendable:
             holder = " or ".join(untidy_keys()) or "a key or header"
@@ -188,10 +200,7 @@ class Failure:
         message = f"HTTP {status}: {message}"
         if status in (402, 403, 404, 405, 407) or self._codes & _FATAL_CODES:
             return FatalFault(message)
-        quotas = [
-            dig(each, "quotaId") for found in self._details("violations") for each in listed(found)
-        ]
-        if any("PerDay" in str(quota) for quota in quotas):
+        if self._is_daily_quota:
             return FatalFault(f"the quota for the day is spent: {message}")
         if self.too_long:
             return TooLong(message)
@@ -202,7 +211,17 @@ class Failure:
             wait = retry_after({"retry-after": str(delay).removesuffix("s")}) or wait
         if wait is not None and wait > LONGEST_RETRY_AFTER:
             return FatalFault(f"the provider asks for a wait of {wait:.0f} s: {message}")
-        return (RateLimited if status in (429, 529) else Transient)(message, wait)
+        if status in (429, 529):
+            return RateLimited(message, wait)
+        return Transient(message, wait)
+
+    @property
+    def _is_daily_quota(self) -> bool:
+        for violations in self._details("violations"):
+            for violation in listed(violations):
+                if "PerDay" in str(dig(violation, "quotaId")):
+                    return True
+        return False
 
     def _unanswered(self, message: str) -> Fault:
         if "LLM Provider NOT provided" in self.text:
@@ -224,17 +243,19 @@ class Failure:
 
     @property
     def _codes(self) -> set[str]:
-        places = [("code",), ("type",), ("innererror", "code"), ("metadata", "error_type")]
-        found = [value for place in places for value in self._values(*place)]
-        return {code for code in found + self._details("reason") if isinstance(code, str)}
+        codes = self._values("code") + self._values("type") + self._details("reason")
+        codes += self._values("innererror", "code") + self._values("metadata", "error_type")
+        return {code for code in codes if isinstance(code, str)}
 
     def _values(self, *path: str) -> list[Any]:
         return [dig(error, *path) for error in self._errors]
 
     def _details(self, name: str) -> list[Any]:
-        """From the list of typed details in Google's errors."""
-        details = [each for found in self._values("details") for each in listed(found)]
-        return [value for each in details if (value := dig(each, name))]
+        """Return this field of each typed detail in Google's errors."""
+        values = []
+        for details in self._values("details"):
+            values += [detail[name] for detail in listed(details) if dig(detail, name)]
+        return values
 
 
 def _errors(body: dict[str, Any]) -> list[dict[str, Any]]:
@@ -243,24 +264,28 @@ def _errors(body: dict[str, Any]) -> list[dict[str, Any]]:
     if not isinstance(error, dict):
         return [{"message": error}]
     upstream = json_object(dig(error, "metadata", "raw"))
-    return [error, *(_errors(upstream) if upstream else [])]
+    if not upstream:
+        return [error]
+    return [error, *_errors(upstream)]
 
 
 def _before_echo(text: str, prompt: _Prompt) -> str:
     """The provider's own words: those before it starts to quote the prompt."""
     for message in prompt:
         # Escapes would change how a line break or a quote is spelt.
-        if opening := re.search(r"[\w ,.]{8,24}", str(message.get("content"))):
+        opening = re.search(r"[\w ,.]{8,24}", str(message.get("content")))
+        if opening:
             text = text.partition(opening[0])[0]
     return text
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """In seconds. None if the server did not say, or made no sense."""
+    """Return the seconds that the server asks us to wait, or None if it gave no such figure."""
     values = {name.lower(): value for name, value in headers.items()}
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with contextlib.suppress(KeyError, ValueError):
-            if 0 <= (seconds := float(values[name]) * unit) <= math.inf:
+            seconds = float(values[name]) * unit
+            if seconds >= 0:
                 return seconds
     with contextlib.suppress(KeyError, ValueError, OverflowError):
         date = email.utils.parsedate_to_datetime(values["retry-after"])
@@ -268,9 +293,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
+def _class_names(error: BaseException | None) -> set[str]:
+    """Return the names of the classes and base classes of an error and of all its causes."""
+    names: set[str] = set()
     for _ in range(20):  # a chain can loop
         if error is None:
-            return
-        yield error
+            break
+        names.update(kind.__name__ for kind in type(error).__mro__)
         error = error.__cause__ or error.__context__
+    return names

@@ -20,7 +20,7 @@ def is_log(row: Row) -> bool:
 
 
 def replies(log: Row, path: Path) -> Iterator[tuple[str, SavedReply]]:
-    """Each with its place in the file."""
+    """Yield the replies of a JSON log, each with its place in the file."""
     samples = log.get("samples", [])
     if not isinstance(samples, list):
         raise log.error("the field 'samples' must be a list")
@@ -41,7 +41,8 @@ def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
     try:
         with zipfile.ZipFile(path) as archive:
             # A sample that Inspect logged again is there twice, and the last counts.
-            for name, member in {each.filename: each for each in archive.infolist()}.items():
+            members = {member.filename: member for member in archive.infolist()}
+            for name, member in members.items():
                 if name.startswith("samples/") and name.endswith(".json"):
                     place = f"{path}, {name}"
                     if member.file_size > MAX_ROW_CHARACTERS:
@@ -67,8 +68,10 @@ def _reply(sample: Row) -> Reply | None:
     output = sample.get("output", {})
     if sample.get("error") or output.get("error") or not output.get("choices"):
         return None
-    choice, usage = output["choices"][0], output.get("usage") or {}
-    stop, output_tokens = choice.get("stop_reason"), usage.get("output_tokens") or 0
+    choice = output["choices"][0]
+    usage = output.get("usage") or {}
+    stop = choice.get("stop_reason")
+    output_tokens = usage.get("output_tokens") or 0
     if stop == "model_length" and not output_tokens:
         return None  # the prompt was too long, and the content is the provider's error message
     content = choice["message"]["content"]

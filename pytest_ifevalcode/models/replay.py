@@ -18,6 +18,8 @@ _Key = tuple[str, int, str | None, int | None]
 
 
 class Replay:
+    """The model behind replay:PATH. It reads a results file, a log of Inspect, or rows."""
+
     def __init__(
         self, path: Path, benchmark: Benchmark, settings: SampleSettings, saved: ResultsReader
     ) -> None:
@@ -25,10 +27,12 @@ class Replay:
         self._replies: dict[_Key, Reply] = {}
         if path.suffix.lower() == ".eval":
             self._keep(inspect_log.archived_replies(path))
-        elif (ours := saved(path)) is not None:
-            self._read_results(path, ours)
         else:
-            self._keep(_in_rows(path, benchmark, settings))
+            results = saved(path)
+            if results is None:
+                self._keep(_in_rows(path, benchmark, settings))
+            else:
+                self._read_results(path, results)
         if not self._replies:
             raise InputError(f"{path}: it holds no replies for the benchmark {benchmark.name}")
 
@@ -39,25 +43,29 @@ class Replay:
     def complete(self, request: Request) -> Reply:
         case = request.case
         for variant, turn in itertools.product((case.variant, None), (request.turn, None)):
-            if reply := self._replies.get((case.id, request.epoch, variant, turn)):
+            reply = self._replies.get((case.id, request.epoch, variant, turn))
+            if reply:
                 return reply
         key = (case.id, request.epoch, case.variant, request.turn)
         raise Fault(f"{self._name} has no reply for {_named(key)}")
 
     def _read_results(self, path: Path, replies: Iterable[SavedReply]) -> None:
-        for each in replies:  # there, every check of a reply may repeat it
-            if self._replies.setdefault(_key(each), each.reply).text != each.reply.text:
-                raise InputError(f"{path}: it holds two replies for {_named(_key(each))}")
+        for saved in replies:  # a results file may repeat a reply for each of its checks
+            key = _key(saved)
+            first = self._replies.setdefault(key, saved.reply)
+            if first.text != saved.reply.text:
+                raise InputError(f"{path}: it holds two replies for {_named(key)}")
 
     def _keep(self, found: Iterable[tuple[str, SavedReply]]) -> None:
         places: dict[_Key, str] = {}
-        for place, each in found:
-            key = _key(each)
+        for place, saved in found:
+            key = _key(saved)
             if key in places:
                 raise InputError(
                     f"{place}: a second reply for {_named(key)}; the first is in {places[key]}"
                 )
-            places[key], self._replies[key] = place, each.reply.shelved()
+            places[key] = place
+            self._replies[key] = saved.reply.shelved()
 
 
 def _in_rows(
@@ -67,7 +75,8 @@ def _in_rows(
         if inspect_log.is_log(row):
             yield from inspect_log.replies(row, path)
         else:
-            yield from ((row.place, each) for each in benchmark.saved_replies(row, settings))
+            for saved in benchmark.saved_replies(row, settings):
+                yield row.place, saved
 
 
 def _key(saved: SavedReply) -> _Key:
@@ -77,7 +86,11 @@ def _key(saved: SavedReply) -> _Key:
 
 def _named(key: _Key) -> str:
     sample, epoch, variant, turn = key
-    name = f"sample {sample}" + (f" ({variant})" if variant else "")
+    name = f"sample {sample}"
+    if variant:
+        name += f" ({variant})"
     if turn and turn > 1:
         name += f", turn {turn}"
-    return name + (f", epoch {epoch}" if epoch > 1 else "")
+    if epoch > 1:
+        name += f", epoch {epoch}"
+    return name

@@ -12,12 +12,15 @@ _REGAINED_PER_REPLY = 0.25
 
 
 class Throttle:
+    """Hands out slots: fewer after a rate limit, and none once the budget is spent."""
+
     def __init__(self, connections: int, budget: Budget) -> None:
         self._budget = budget
         self._connections = connections
         self._allowed = float(connections)
         self._in_flight = 0
-        self._paused_until = self._halved_at = 0.0
+        self._paused_until = 0.0
+        self._halved_at = 0.0
         self._changed = threading.Condition()
         self.fault: Fault | None = None
         """Once set, no call starts."""
@@ -27,7 +30,8 @@ class Throttle:
         """Wait for a turn to call, and give its time. Raises `fault` when calls have stopped."""
         with self._changed:
             while True:
-                if fault := self.fault or self._budget.fault():
+                fault = self.fault or self._budget.fault()
+                if fault:
                     raise fault.with_traceback(None)
                 pause = max(not_before, self._paused_until) - time.monotonic()
                 free = self._in_flight < int(self._allowed)

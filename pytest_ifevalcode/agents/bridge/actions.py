@@ -20,24 +20,36 @@ _JAVASCRIPT_STRING = re.compile(
 
 
 def tool_call(name: str, arguments: str) -> ToolCall:
+    """Describe one tool call for the transcript. The recorder calls this for each answer."""
     fields = json_object(arguments)
     command = _command(fields) if _SHELL_TOOL.search(name) else None
     if command is None and name == "exec":
         command = "\n".join(_commands_in_javascript(str(fields.get("content")))) or None
-    edits: list[str] = []
+    paths: list[str] = []
     if command is not None:
-        edits = [path for each in commands_in(command) for path in each.edits]
+        for simple_command in commands_in(command):
+            paths += simple_command.edits
     elif _EDIT_TOOL.search(name) and fields.get("command") != "view":
-        edits = [path for field in _PATH_FIELDS if isinstance(path := fields.get(field), str)]
-        for text in [each for each in fields.values() if isinstance(each, str) and not edits]:
-            edits += patched_files(text)
-    return ToolCall(name, arguments, command, tuple(dict.fromkeys(filter(None, edits))))
+        paths = _edited_paths(fields)
+    edits = dict.fromkeys(path for path in paths if path)
+    return ToolCall(name, arguments, command, tuple(edits))
+
+
+def _edited_paths(fields: dict[str, Any]) -> list[str]:
+    """Return the paths that an editing tool names, or else those in any patch that it is given."""
+    paths = [fields[name] for name in _PATH_FIELDS if isinstance(fields.get(name), str)]
+    if paths:
+        return paths
+    for value in fields.values():
+        if isinstance(value, str):
+            paths += patched_files(value)
+    return paths
 
 
 def _command(fields: dict[str, Any]) -> str | None:
     given = fields.get("command", fields.get("cmd"))
     if isinstance(given, list):
-        words = [*map(str, given)]
+        words = [str(word) for word in given]
         scripted = len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
         return words[2] if scripted else shlex.join(words)
     return given if isinstance(given, str) else None

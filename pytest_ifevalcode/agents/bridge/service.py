@@ -15,7 +15,7 @@ from .calls import Answered, Call, Overflow, TurnedDown
 from .line import Line
 from .passage import NotSpoken, Passage
 from .protocols import BY_PATH
-from .protocols.common import error_body
+from .protocols.common import Json, error_body
 from .recorder import Recorder
 from .translation import Translator
 
@@ -54,6 +54,10 @@ class Bridge:
         self._in_flight: list[Call] = []
         self._main_opening: list[str] | None = None
         """How the agent's own conversation opens. Those of its sub-agents open otherwise."""
+        self._main_tools: list[Json] = []
+        self._is_compacting = False
+        """Whether the agent is shortening its history, after which that may open otherwise."""
+        self._summary_call: Call | None = None
         self._has_finished = False
         """Whether the last answer in the agent's own conversation called no tool."""
         self._turned_down: list[TurnedDown] = []
@@ -69,7 +73,7 @@ class Bridge:
 
     @property
     def calls(self) -> int:
-        """Those that the model has answered in this turn, or has found too long."""
+        """How many calls the model has answered in this turn, or has found too long."""
         return self.answers + self._overflows
 
     @property
@@ -111,14 +115,15 @@ class Bridge:
             cut_off = self._cut_off or cut_off
             if self._fault:
                 raise self._fault
-            if self._turned_down and isinstance(self._turned_down[-1], Overflow):
-                cut_off = "context"
-            elif self._turned_down:
+            if self._turned_down and not isinstance(self._turned_down[-1], Overflow):
                 raise self._line.count_failure(self._turned_down[-1])
+            # This comes first, as an agent that went on after an overflow was not ended by it.
+            if not cut_off and any(self._is_awaited(call) for call in self._in_flight):
+                raise Fault("the agent ended while it was waiting for the model's answer")
+            if self._turned_down:
+                cut_off = "context"
             if self._unreadable and not cut_off:
                 raise Fault(f"the agent's last request could not be read: {self._unreadable}")
-            if not cut_off and any(map(self._is_awaited, self._in_flight)):
-                raise Fault("the agent ended while it was waiting for the model's answer")
             if self._unanswered:
                 self._record_results(self._unanswered)
             answers = _answers(self._recorder.steps)
@@ -163,12 +168,26 @@ class Bridge:
             if self._cut_off or self._fault or self._over:
                 self._unanswered = call
                 return False
-            if call.tools and self._main_opening is None:
-                self._main_opening = call.opening
+            self._follow_main_conversation(call)
             if self._is_main(call):
                 self._has_finished = False
             self._in_flight.append(call)
             return True
+
+    def _follow_main_conversation(self, call: Call) -> None:
+        """Learn how the agent's own conversation opens, at first and after each compaction."""
+        if not call.tools:
+            has_history = any(message["role"] == "assistant" for message in call.messages)
+            is_own_history = has_history and call.opening == self._main_opening
+            if self._is_compacting or is_own_history:
+                self._is_compacting = True
+                self._summary_call = call
+            return
+        goes_on = self._is_compacting and call.tools == self._main_tools
+        if self._main_opening is None or goes_on:
+            self._main_opening = call.opening
+        if self._is_main(call):
+            self._main_tools = call.tools
 
     def _answer_admitted(self, call: Call) -> Answered:
         try:
@@ -184,6 +203,8 @@ class Bridge:
             self._recorder.answered(answered.tool_calls, answered.reply, call.tools)
             if self._is_main(call):
                 self._has_finished = not answered.tool_calls
+            if self._is_main(call) and answered.tool_calls:
+                self._is_compacting = False
             if not self._recorder.is_aside(call.tools):
                 self._turned_down.clear()
                 self._unanswered = None
@@ -220,6 +241,8 @@ class Bridge:
             is_overflow = isinstance(error, Overflow)
             if is_overflow:
                 self._overflows += 1
+            if is_overflow and self._is_main(call):
+                self._is_compacting = True
             # Nothing rests on a title, or on what a sub-agent asks once the work is done.
             # A call with no tools that overflows is the agent's try at a summary of its history.
             is_title = self._recorder.is_aside(call.tools) and not is_overflow
@@ -243,7 +266,8 @@ class Bridge:
 
     def _is_awaited(self, call: Call) -> bool:
         """Whether an agent that ends during this call has given up on it."""
-        return self._is_main(call) and not self._has_finished
+        is_needed = self._is_main(call) or call is self._summary_call
+        return is_needed and not self._has_finished
 
     def _limit_reached(self) -> str:
         answers = _answers([*self._earlier, *self._recorder.steps])

@@ -1,5 +1,6 @@
 """An overflow of the context, and a call that the agent leaves behind, are no errors of the run."""
 
+import contextlib
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -92,25 +93,60 @@ def test_an_agent_whose_summary_overflows_is_cut_off(line_to, model):
 def test_only_the_agents_own_call_in_flight_is_an_error(
     line_to, model, first_answer, slow_task, is_judged
 ):
-    asked, release = threading.Event(), threading.Event()
+    bridge = Bridge(line_to(), {})
+    model.script = [first_answer]
+    post(bridge, tools=TOOLS)
+    with slow_call(bridge, model, [{"role": "user", "content": slow_task}], TOOLS):
+        if is_judged:
+            assert not bridge.reply().truncated
+        else:
+            with pytest.raises(Fault, match="waiting"):
+                bridge.reply()
+
+
+HISTORY = [*TASK, {"role": "assistant", "content": "Reading."}, {"role": "user", "content": "Sum."}]
+COMPACTED = [{"role": "user", "content": "A summary."}]
+WORK = (TASK, TOOLS, Shell("ls"))
+OVERFLOW = (TASK, TOOLS, OPENAIS)
+SUMMARY = (HISTORY, [], "A summary.")
+
+
+@pytest.mark.parametrize(
+    ("before", "messages", "tools"),
+    [
+        pytest.param([OVERFLOW], TASK, TOOLS, id="shortened"),
+        pytest.param([OVERFLOW], HISTORY, [], id="the-summary"),
+        pytest.param([OVERFLOW, SUMMARY], COMPACTED, TOOLS, id="next"),
+        pytest.param([OVERFLOW, SUMMARY, (COMPACTED, *WORK[1:])], COMPACTED, TOOLS, id="later"),
+        pytest.param([OVERFLOW, (HISTORY, TOOLS, "A summary.")], COMPACTED, TOOLS, id="with-tools"),
+        pytest.param([SUMMARY], COMPACTED, TOOLS, id="before-any-overflow"),
+    ],
+)
+def test_a_call_abandoned_after_compacting_is_an_error(line_to, model, before, messages, tools):
+    bridge = Bridge(line_to(), {})
+    for earlier_messages, earlier_tools, answer in [WORK, *before]:
+        model.script = [answer]
+        post(bridge, messages=earlier_messages, tools=earlier_tools)
+    with slow_call(bridge, model, messages, tools), pytest.raises(Fault, match="waiting"):
+        bridge.reply()
+
+
+@contextlib.contextmanager
+def slow_call(bridge, model, messages, tools):
+    """Keep one call in flight for as long as the block runs."""
+    asked = threading.Event()
+    release = threading.Event()
 
     def slowly(request):
         asked.set()
         release.wait(PATIENCE)
         return "Late."
 
-    bridge = Bridge(line_to(), {})
-    model.script = [first_answer]
-    post(bridge, tools=TOOLS)
     model.script = [slowly]
     with ThreadPoolExecutor() as pool:
-        pool.submit(post, bridge, messages=[{"role": "user", "content": slow_task}], tools=TOOLS)
+        pool.submit(post, bridge, messages=messages, tools=tools)
         assert asked.wait(PATIENCE)
         try:
-            if is_judged:
-                assert not bridge.reply().truncated
-            else:
-                with pytest.raises(Fault, match="while it was waiting"):
-                    bridge.reply()
+            yield
         finally:
             release.set()
