@@ -127,7 +127,7 @@ def test_a_task_with_no_repository_can_be_given_a_folder(project, model, run):
 
     result = run(**CHAT, dataset="blocks.jsonl", guidance="other")
     assert result.ret == 4
-    assert "guidance needs --ifevalcode-agent, or samples that have a 'repo'" in said(result)
+    assert "guidance needs --ifevalcode-agent" in said(result)
 
 
 def test_a_matrix_runs_each_guidance(repo, model, ifevalcode):

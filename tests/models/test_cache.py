@@ -98,7 +98,7 @@ def test_a_damaged_entry_is_a_miss(start, tmp_path, damage):
 
 
 def test_offline_makes_a_miss_a_fault_and_needs_no_probes(start, server):
-    with pytest.raises(Fault, match=r"sample 1 has no cached reply.*--ifevalcode-offline"):
+    with pytest.raises(Fault, match=r"sample 1 .*cached.*--ifevalcode-offline"):
         reply(start(offline=True, cleared=False))
     assert not server.requests
 

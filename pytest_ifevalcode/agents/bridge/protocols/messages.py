@@ -215,7 +215,9 @@ def _agents_messages(role: Any, blocks: list[Json]) -> list[Json]:
 
 
 def _assistant_message(blocks: list[Json]) -> Json:
-    texts, thoughts, calls = [], [], []
+    texts = []
+    thoughts = []
+    calls = []
     for block in blocks:
         if block.get("type") == "text":
             texts.append(str(block.get("text", "")))
