@@ -1,5 +1,6 @@
 """Keeps a gate from holding only because checks are gone, or because nothing could have dropped."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -59,6 +60,9 @@ def _option(run: Run, name: str) -> object:
 
 def can_drop(change: Change, allowed: float) -> bool:
     """Tell whether the baseline leaves room for a drop of more than is allowed."""
+    before = change.before
+    if math.isfinite(before.ceiling) and before.higher_is_better and before.value == 0:
+        return False  # a score that has a ceiling, such as a depth, is counted up from 0
     if not _is_share(change):
         return True
     return room(change) * 100 > allowed + SLACK
