@@ -6,8 +6,6 @@ Each side is a whole process with one worker and empty caches, on the same Pytho
 The other side is one sandbox job that starts all its processes, so it pays for no isolation.
 """
 
-from __future__ import annotations
-
 import json
 import sys
 import tempfile
@@ -59,7 +57,8 @@ def a_process_for_each_test(data: Path) -> None:
         codes = references(read_problem(row))
         for number, part in enumerate(row.require("subproblems"), 1):
             for test in part["test_code"]:
-                given, expected = test["input"], test["output"]
+                given = test["input"]
+                expected = test["output"]
                 lines = [line for name, line in IMPORTS.items() if name in given + expected]
                 imports = "\n".join(f"exec({line!r}, scope)" for line in lines)
                 script = ONE_TEST.format(
@@ -92,4 +91,7 @@ def main(data: Path) -> None:
 
 if __name__ == "__main__":
     path = Path(sys.argv[1]).resolve() if sys.argv[1:] else DATA
-    (a_process_for_each_test if "--each" in sys.argv else main)(path)
+    if "--each" in sys.argv:
+        a_process_for_each_test(path)
+    else:
+        main(path)

@@ -1,6 +1,7 @@
-"""One adapter for each benchmark, and the loading of their data."""
+"""The public benchmarks, one module or folder each.
 
-from __future__ import annotations
+To add one, write a subclass of `Benchmark` in a new module, and list it in `built_in`.
+"""
 
 from collections.abc import Sequence
 
@@ -27,5 +28,5 @@ def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
 
 
 def available(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:
-    """For use without pytest, whose hook gathers them otherwise."""
+    """Returns every benchmark that a run can use. A user's own come first, so that they win."""
     return [*own, *built_in(catalog)]

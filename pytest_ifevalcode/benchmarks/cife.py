@@ -1,7 +1,5 @@
 """CIFE: Python tasks with constraints in plain words. Nothing is run: a model grades it all."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,6 +13,7 @@ from ..rules.graded import Graded
 from ..samples.benchmark import Benchmark
 from ..samples.fields import replies_in
 from ..samples.odd_rows import row_by_row
+from .fields import filled
 
 ADDRESS = "https://raw.githubusercontent.com/IBM/CIFE/e9ac6573/benchmark_data.jsonl"
 CORRECT = (
@@ -42,51 +41,49 @@ class Cife(Benchmark):
         return Prompt([{"role": "user", "content": case.data["prompt"]}], {"temperature": 0})
 
     def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
-        saved = replies_in(row, settings)
-        return (each for each in saved if not each.reply.text.lstrip().startswith(_OUTAGE))
+        for saved in replies_in(row, settings):
+            if not saved.reply.text.lstrip().startswith(_OUTAGE):
+                yield saved
 
     def scores(self, records: Sequence[Record]) -> Iterator[Score]:
-        constraints = [each for each in records if each.check == "instruction"]
-        met = [each.verdict.passed for each in constraints]
-        correct = [each.verdict.passed for each in records if each.check == "correctness"]
-        whole: dict[str, float] = {}
+        constraints = [record for record in records if record.check == "instruction"]
+        met = [record.verdict.passed for record in constraints]
+        correct = [record.verdict.passed for record in records if record.check == "correctness"]
+        headlines: dict[str, float] = {}
         if len(met) == records[0].case_checks["instruction"]:
-            whole = {"csr": all(met), "ssr": sum(met) / len(met)}
+            headlines = {"csr": all(met), "ssr": sum(met) / len(met)}
             if correct:
-                whole["c2a"] = all(met + correct)
-        yield from (
-            MetricLabel(name, headline=True).score(earned) for name, earned in whole.items()
-        )
-        yield from map(CORRECTNESS.score, correct)
-        for each in constraints:
-            if kind := each.verdict.facts.get("type"):
-                yield MetricLabel("constraints_by_type", member=kind).score(each.verdict.passed)
+                headlines["c2a"] = all(met + correct)
+        for name, earned in headlines.items():
+            yield MetricLabel(name, headline=True).score(earned)
+        for passed in correct:
+            yield CORRECTNESS.score(passed)
+        for record in constraints:
+            kind = record.verdict.facts.get("type")
+            if kind:
+                yield MetricLabel("constraints_by_type", member=kind).score(record.verdict.passed)
         for fact in _BREAKDOWNS:
-            if member := records[0].verdict.facts.get(fact):
-                for name, earned in whole.items():
+            member = records[0].verdict.facts.get(fact)
+            if member:
+                for name, earned in headlines.items():
                     yield MetricLabel(f"{name}_by_{fact}", member=member).score(earned)
 
 
 def _case(row: Row) -> Case:
-    facts = {
-        fact: _slug(row.text(field, "").rpartition("/")[2]) for fact, field in _BREAKDOWNS.items()
-    }
+    facts = {}
+    for fact, field in _BREAKDOWNS.items():
+        facts[fact] = _slug(row.text(field, "").rpartition("/")[2])
     correct = Graded(CORRECT, always_applies=True, needs_code=False, failure=Reason.WRONG_RESULT)
     checks = [Check("correctness", correct, facts=facts)]
     constraints = row.require("constraints")
     if not isinstance(constraints, list) or not constraints:
         raise row.error("the field 'constraints' must be a list of one or more", "constraints")
-    for number, constraint in enumerate(map(row.part, constraints), 1):
-        verifier = Graded(_words(constraint, "constraint"), always_applies=True, needs_code=False)
+    for number, entry in enumerate(constraints, 1):
+        constraint = row.part(entry)
+        verifier = Graded(filled(constraint, "constraint"), always_applies=True, needs_code=False)
         typed = {**facts, "type": _slug(constraint.text("type", ""))}
         checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=typed))
-    return Case(row.identifier("id"), "python", checks, {"prompt": _words(row, "instruction")})
-
-
-def _words(row: Row, field: str) -> str:
-    if not (text := row.text(field).strip()):
-        raise row.error(f"the field {field!r} is empty", field)
-    return text
+    return Case(row.identifier("id"), "python", checks, {"prompt": filled(row, "instruction")})
 
 
 def _slug(text: str) -> str:

@@ -1,7 +1,5 @@
 """IFEvalCode: one question, one reply, a correctness check and an instruction check."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +16,7 @@ from ..samples.fields import language_in, replies_in
 from ..samples.instruction import InstructionScript
 from ..samples.odd_rows import row_by_row
 from ..samples.tests import CorrectnessTests
+from .fields import filled
 
 HUB_NAME = "Multilingual-Multimodal-NLP/IfEvalCode-testset"
 HUB_REVISION = "7d2918680c806a235beed1224b2dc726a6771021"
@@ -48,12 +47,11 @@ class IFEvalCode(Benchmark):
 
     def _case(self, row: Row, settings: SampleSettings) -> Case:
         language = _language(row)
-        field = f"{settings.question_language}_question"
-        if not (question := row.text(field).strip()):
-            raise row.error(f"the field {field!r} is empty")
+        question = filled(row, f"{settings.question_language}_question")
         reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
         data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
-        names, packages = _entry_points(row), settings.python_package
+        names = _entry_points(row)
+        packages = settings.python_package
         facts = {"instruction_types": _instruction_types(row)}
         tests = CorrectnessTests(
             row.text("check_correctness"), packages, language=language, entry_points=names
@@ -82,7 +80,7 @@ def _language(row: Row) -> str:
 
 
 def _listed(row: Row, field: str) -> list[Any]:
-    """A list, which an export may have turned into JSON text or a single value."""
+    """Returns a list, which an export may have turned into JSON text or a single value."""
     value = row.get(field, [])
     if isinstance(value, str):
         try:
@@ -103,7 +101,10 @@ def _entry_points(row: Row) -> list[str]:
 
 
 def _instruction_types(row: Row) -> list[str]:
-    """The categories, which are free text: `code style` and `Code_Style` are one."""
-    pairs = _listed(row, "instruction_types")
-    categories = (pair[0] if isinstance(pair, list) else pair for pair in pairs if pair)
-    return sorted({re.sub(r"[\s_-]+", " ", str(each)).strip().lower() for each in categories})
+    """Returns the categories. They are free text, so `code style` and `Code_Style` are one."""
+    categories = set()
+    for entry in _listed(row, "instruction_types"):
+        if entry:
+            category = entry[0] if isinstance(entry, list) else entry
+            categories.add(re.sub(r"[\s_-]+", " ", str(category)).strip().lower())
+    return sorted(categories)

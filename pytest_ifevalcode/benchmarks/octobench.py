@@ -1,7 +1,5 @@
 """OctoBench: an agent works in a task's image, and a checklist is graded on its transcript."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
@@ -16,6 +14,7 @@ from ..data.sources import hub_rows
 from ..rules.graded import Graded
 from ..samples.benchmark import Benchmark
 from ..samples.odd_rows import row_by_row
+from .fields import filled
 
 HUB_NAME = "MiniMaxAI/OctoBench"
 _HUB_FILE = "OctoBench.jsonl"
@@ -43,20 +42,20 @@ class OctoBench(Benchmark):
         )
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        system, queries = case.data["system"], case.data["queries"]
+        system = case.data["system"]
+        queries = case.data["queries"]
         messages = [{"role": "system", "content": system}] if system else []
         for query, reply in zip(queries, replies, strict=False):
-            messages += [
-                {"role": "user", "content": query},
-                {"role": "assistant", "content": reply},
-            ]
-        return Prompt([*messages, {"role": "user", "content": queries[len(replies)]}])
+            messages.append({"role": "user", "content": query})
+            messages.append({"role": "assistant", "content": reply})
+        messages.append({"role": "user", "content": queries[len(replies)]})
+        return Prompt(messages)
 
     def agent(self, case: Case) -> str:
         return str(case.data["agent"])
 
     def scores(self, records: Sequence[Record]) -> Iterator[Score]:
-        """Each task weighs the same in both, however long its checklist is."""
+        """Each task weighs the same in both metrics, however long its checklist is."""
         if not records or len(records) != records[0].case_checks["instruction"]:
             return
         passes = [record.verdict.passed for record in records]
@@ -65,64 +64,62 @@ class OctoBench(Benchmark):
 
 
 def _case(row: Row) -> Case:
-    queries, category = _queries(row), row.text("category", "").strip().lower()
-    folder = _filled(row, "workspace_abs_path")
+    queries = _queries(row)
+    category = "-".join(row.text("category", "").lower().split())
+    folder = filled(row, "workspace_abs_path")
     if not PurePosixPath(folder).is_absolute():
         raise row.error(f"the field 'workspace_abs_path' must start with /, not be {folder!r}")
-    workspace = Workspace(environment=Environment(image=_filled(row, "image"), folder=folder))
+    workspace = Workspace(environment=Environment(image=filled(row, "image"), folder=folder))
     scaffold = row.part(row.require("scaffold"))
-    agent = _filled(scaffold, "name").lower()
-    agent, version = _AGENTS.get(agent, agent), str(scaffold.get("version", "")).strip()
+    scaffold_name = filled(scaffold, "name").lower()
+    agent = _AGENTS.get(scaffold_name, scaffold_name)
+    version = str(scaffold.get("version", "")).strip()
     data = {
         "queries": queries,
         "system": row.text("system_prompt", "").strip(),
         "agent": f"{agent}@{version}" if version else agent,
     }
-    return Case(
-        row.identifier("instance_id"),
-        _LANGUAGE,
-        list(_checks(row, queries, workspace)),
-        data,
-        tags=[agent, *filter(None, ["-".join(category.split())])],
-        workspace=workspace,
-    )
-
-
-def _filled(row: Row, field: str) -> str:
-    if not (text := row.text(field).strip()):
-        raise row.error(f"the field {field!r} is empty")
-    return text
+    sample = row.identifier("instance_id")
+    checks = list(_checks(row, queries, workspace))
+    tags = [agent, category] if category else [agent]
+    return Case(sample, _LANGUAGE, checks, data, tags=tags, workspace=workspace)
 
 
 def _queries(row: Row) -> list[str]:
     given = row.require("user_query")
     queries = given if isinstance(given, list) else [given]
-    if not queries or not all(isinstance(each, str) and each.strip() for each in queries):
+    if not queries or not all(isinstance(query, str) and query.strip() for query in queries):
         raise row.error("the field 'user_query' must be a list of texts, one for each turn")
-    return [each.replace("\r\n", "\n") for each in queries]
+    return [query.replace("\r\n", "\n") for query in queries]
 
 
 def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[Check]:
-    """All are judged after the last turn."""
-    if not isinstance(checklist := row.require("checklist"), dict):
+    """Yields a graded check for each entry of the checklist. All come after the last turn."""
+    checklist = row.require("checklist")
+    if not isinstance(checklist, dict):
         raise row.error("the field 'checklist' must map each source to its checks")
     # A table's export gives every task every source, with a null.
     groups = {source: row.part(given) for source, given in checklist.items() if given is not None}
-    notes = [
-        f"What the rules marked [{source}] are about: {about}"
-        for source, group in groups.items()
-        if (about := group.text("description", "").strip())
-    ]
-    task, turn = "\n\n".join([*queries, *notes]), len(queries) if len(queries) > 1 else None
+    paragraphs = list(queries)
+    for source, group in groups.items():
+        about = group.text("description", "").strip()
+        if about:
+            paragraphs.append(f"What the rules marked [{source}] are about: {about}")
+    task = "\n\n".join(paragraphs)
+    turn = len(queries) if len(queries) > 1 else None
     used: Counter[str] = Counter()
     for source, group in groups.items():
-        if not isinstance(entries := group.require("checks"), list):
+        entries = group.require("checks")
+        if not isinstance(entries, list):
             raise row.error(f"the checks of {source!r} must be a list")
-        for entry in map(row.part, entries):
-            used[name := entry.identifier("check_id")] += 1
-            name += f"-{used[name]}" * (used[name] > 1)
+        for given in entries:
+            entry = row.part(given)
+            name = entry.identifier("check_id")
+            used[name] += 1
+            if used[name] > 1:
+                name = f"{name}-{used[name]}"
             verifier = Graded(
-                f"[{source}] {_filled(entry, 'description')} {_UNLESS_NEVER_DUE}",
+                f"[{source}] {filled(entry, 'description')} {_UNLESS_NEVER_DUE}",
                 always_applies=True,
                 task=task,
                 language=_LANGUAGE,

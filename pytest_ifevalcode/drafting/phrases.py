@@ -4,14 +4,11 @@ A sentence gets a program's rule only if none of its words is left over. "No pri
 code" has a condition that a program would miss, so it is graded.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .proposals import Drafted, LeftOut, Proposal
-from .statements import Statement, sentences
+from .statements import Drafted, LeftOut, Proposal, Statement, introduces, sentences
 
 _FILLER = re.compile(
     r"\b(?:a|an|the|all|any|every|each|always|please|we|you|your|our|it|is|are|be|must|should|and"
@@ -53,10 +50,13 @@ _ABOUT_PROCESS = re.compile(
 
 
 class _Phrase(NamedTuple):
+    """The usual way to ask for one rule in English."""
+
     rule: str
     needs: tuple[str, ...]
     """Patterns that must all be there. Their named groups are the rule's parameters."""
     may_have: str = ""
+    """A pattern for further words that do not change the meaning."""
     parameters: Mapping[str, Any] = {}
 
 
@@ -112,24 +112,27 @@ _LISTS = ("names", "modules", "paths", "commands")
 
 
 def by_phrases(statement: Statement) -> Iterator[Proposal]:
-    if statement.text.rstrip("*_").endswith(":"):
+    if introduces(statement.text):
         yield LeftOut(statement, "it introduces what follows")
         return
     lead = statement.lead
     if not lead and _FORBIDDING.search(statement.heading):
         lead = f"{statement.heading}:"
-    rest = []
+    unmatched = []
     for sentence in sentences(statement.text):
         # Under "Never:", an item means the opposite of its own words.
-        found = [] if _FORBIDDING.search(lead) else list(_programs(statement, sentence))
-        yield from found
-        rest += [] if found else [sentence]
-    if not rest:
+        drafted = [] if _FORBIDDING.search(lead) else list(_programs(statement, sentence))
+        yield from drafted
+        if not drafted:
+            unmatched.append(sentence)
+    if not unmatched:
         return
-    text = " ".join([lead, *rest]).strip()
+    parts = [lead, *unmatched]
+    text = " ".join(parts).strip()
+    reads_as_rule = any(_ABOUT_A_RULE.search(part) for part in parts)
     if _ABOUT_PROCESS.search(text):
         yield LeftOut(statement, "it is about commits or reviews, which no answer has")
-    elif any(map(_ABOUT_A_RULE.search, (lead, *rest))) or _RULES_HEADING.search(statement.heading):
+    elif reads_as_rule or _RULES_HEADING.search(statement.heading):
         yield Drafted.graded(statement, text)
     else:
         yield LeftOut(statement, "it does not read as a rule")
@@ -137,26 +140,33 @@ def by_phrases(statement: Statement) -> Iterator[Proposal]:
 
 def _programs(statement: Statement, sentence: str) -> Iterator[Drafted]:
     for phrase in _PHRASES:
-        left, parameters = sentence, dict(phrase.parameters)
-        for pattern in phrase.needs:
-            if not (matches := list(re.finditer(pattern, left, re.I))):
-                break
-            found = _parameters(matches)
-            if found is None:
-                break
-            parameters |= found
-            left = re.sub(pattern, " ", left, flags=re.I)
-        else:
-            left = re.sub(rf"\b(?:{phrase.may_have})\b", "", left, flags=re.I)
-            if not _FILLER.sub("", left):
-                yield Drafted(statement, phrase.rule, parameters)
+        parameters = _match(phrase, sentence)
+        if parameters is not None:
+            yield Drafted(statement, phrase.rule, parameters)
+
+
+def _match(phrase: _Phrase, sentence: str) -> dict[str, Any] | None:
+    """Returns the rule's parameters if the phrase accounts for every word of the sentence."""
+    parameters = dict(phrase.parameters)
+    rest = sentence
+    for pattern in phrase.needs:
+        matches = list(re.finditer(pattern, rest, re.I))
+        if not matches:
+            return None
+        found = _parameters(matches)
+        if found is None:
+            return None
+        parameters |= found
+        rest = re.sub(pattern, " ", rest, flags=re.I)
+    rest = re.sub(rf"\b(?:{phrase.may_have})\b", "", rest, flags=re.I)
+    return None if _FILLER.sub("", rest) else parameters
 
 
 def _parameters(matches: list[re.Match[str]]) -> dict[str, Any] | None:
-    """None if the sentence has two values for what takes one."""
+    """Returns what the matches' groups hold, or None if a parameter of one value has two."""
     found: dict[str, Any] = {}
     for name in matches[0].groupdict():
-        values = [each[name].strip("`").removesuffix("()") for each in matches if each[name]]
+        values = [match[name].strip("`").removesuffix("()") for match in matches if match[name]]
         if name in _LISTS:
             found[name] = values
         elif len(values) > 1:

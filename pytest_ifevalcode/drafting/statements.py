@@ -1,10 +1,9 @@
-"""Cuts a guide in Markdown or plain text into the statements that may each be a rule."""
-
-from __future__ import annotations
+"""Cuts a guide in Markdown or plain text into statements, and says what may become of one."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Self
 
 from markdown_it import MarkdownIt
 
@@ -17,12 +16,34 @@ _BLOCKS = {"fence": "a block of code", "code_block": "a block of code", "html_bl
 class Statement:
     line: int
     text: str
-    """On one line."""
+    """Its words, joined into one line."""
     heading: str = ""
     lead: str = ""
     """The words that open its list, such as "Never do these:"."""
     unread: str = ""
-    """What it is, if it is not prose."""
+    """For what is not prose, what it is, such as "HTML"."""
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """A statement that has become a rule."""
+
+    statement: Statement
+    rule: str
+    parameters: dict[str, Any]
+
+    @classmethod
+    def graded(cls, statement: Statement, text: str) -> Self:
+        return cls(statement, "graded", {"text": text})
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    statement: Statement
+    why: str
+
+
+Proposal = Drafted | LeftOut
 
 
 def sentences(text: str) -> list[str]:
@@ -30,36 +51,49 @@ def sentences(text: str) -> list[str]:
 
 
 def statements_in(guide: str) -> Iterator[Statement]:
-    """A list's item, a table's row, or a sentence of a paragraph."""
-    if front := _FRONT_MATTER.match(guide):
+    """Yields each item of a list, each row of a table and each sentence of a paragraph."""
+    front_matter = _FRONT_MATTER.match(guide)
+    if front_matter:
         yield Statement(1, "---", unread="front matter")
-        guide = "\n" * front[0].count("\n") + guide[front.end() :]
+        guide = "\n" * front_matter[0].count("\n") + guide[front_matter.end() :]
     tokens = MarkdownIt().enable("table").parse(guide)
-    lines, heading, said = guide.split("\n"), "", ""
-    leads: list[str] = []
-    for before, token in zip([None, *tokens], tokens, strict=False):
+    lines = guide.split("\n")
+    heading = ""
+    last_text = ""
+    leads: list[str] = []  # one for each open list
+    previous_type = ""
+    for token in tokens:
         line = token.map[0] + 1 if token.map else 0
-        opened = before.type if before else ""
         if token.type in _BLOCKS:
-            first = token.content.strip().partition("\n")[0]
-            yield Statement(line, _one_line(first), heading, unread=_BLOCKS[token.type])
-            said = ""
+            first_line = token.content.strip().partition("\n")[0]
+            yield Statement(line, _one_line(first_line), heading, unread=_BLOCKS[token.type])
+            last_text = ""
         elif token.type.endswith("_list_open"):
-            leads.append(said if said.rstrip("*_").endswith(":") else "")
+            leads.append(last_text if introduces(last_text) else "")
         elif token.type.endswith("_list_close"):
             leads.pop()
-            said = ""
-        elif token.type == "tr_open" and opened != "thead_open":
+            last_text = ""
+        elif token.type == "tr_open" and previous_type != "thead_open":
             yield Statement(line, _one_line(lines[line - 1].strip("| ")), heading)
-        elif opened == "heading_open":
-            heading, said = _one_line(token.content), ""
-        elif opened == "paragraph_open":
+        elif previous_type == "heading_open":
+            heading = _one_line(token.content)
+            last_text = ""
+        elif previous_type == "paragraph_open":
+            lead = " ".join(words for words in leads if words)
+            texts = [token.content] if leads else sentences(token.content)
             start = 0
-            for text in [token.content] if leads else sentences(token.content):
+            for text in texts:
                 start = token.content.index(text, start)
-                said, lead = _one_line(text), " ".join(filter(None, leads))
-                yield Statement(line + token.content.count("\n", 0, start), said, heading, lead)
+                last_text = _one_line(text)
+                yield Statement(
+                    line + token.content.count("\n", 0, start), last_text, heading, lead
+                )
                 start += len(text)
+        previous_type = token.type
+
+
+def introduces(text: str) -> bool:
+    return text.rstrip("*_").endswith(":")
 
 
 def _one_line(text: str) -> str:

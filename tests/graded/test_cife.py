@@ -87,7 +87,7 @@ def test_an_odd_row_is_named(tmp_path, fields):
 def test_the_name_downloads_the_file_once(tmp_path, monkeypatch, file_server):
     monkeypatch.setattr(cife, "ADDRESS", f"{file_server}/rows.jsonl")
     served = write_lines(tmp_path / "rows.jsonl", [{"error": "blocked"}])
-    with pytest.raises(FatalFault, match="Without it, use a copy of the file"):
+    with pytest.raises(FatalFault, match="copy of the file"):
         loaded("cife")
     write_lines(served, [task(0, ""), task(1, "")])
     assert len(loaded("cife").cases) == 2

@@ -1,7 +1,5 @@
 """CodeFlowBench: a solution is built one function a turn, on the model's own earlier code."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -18,9 +16,9 @@ from ...samples.odd_rows import row_by_row
 from . import metrics, prompts
 from .judging import TurnTests
 from .metrics import SINGLE_TURN
-from .problems import Problem, SampleNames, read_problem, subproblems
+from .parsing import parsed
+from .problems import Problem, SampleNames, read_problem, subproblem_rows
 from .references import joined, references
-from .spellings import parsed
 
 _COMMIT = "a39d5982aae97ae9143ada75db45dd74984dd697"
 _PUBLISHED = f"https://raw.githubusercontent.com/Rise-1210/codeflow/{_COMMIT}/data"
@@ -51,16 +49,19 @@ class CodeFlow(Benchmark):
         return row_by_row(rows, lambda row: self._cases_of(row, settings), self._names.give)
 
     def _cases_of(self, row: Row, settings: SampleSettings) -> Iterator[Case]:
-        problem, sample = read_problem(row), self._names.give(row)
+        problem = read_problem(row)
+        sample = self._names.give(row)
         codes = references(problem)
         if SINGLE_TURN not in settings.mode or len(settings.mode) > 1:
             yield _multi_turn(sample, problem, codes, settings)
         if SINGLE_TURN in settings.mode:
-            yield _single_turn(sample, problem, codes and [joined(codes)], settings)
+            yield _single_turn(sample, problem, codes, settings)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        single = case.variant == SINGLE_TURN
-        text = prompts.single_turn(case.data) if single else prompts.multi_turn(case.data, replies)
+        if case.variant == SINGLE_TURN:
+            text = prompts.single_turn(case.data)
+        else:
+            text = prompts.multi_turn(case.data, replies)
         return Prompt([{"role": "user", "content": text}], {"temperature": 0})
 
     def reference(self, case: Case, turn: int) -> str | None:
@@ -70,58 +71,79 @@ class CodeFlow(Benchmark):
     def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         if row.get("subproblems") is None:
             return
-        parts, sample = list(subproblems(row)), self._names.find(row)
-        answered = {n: part for n, part in enumerate(parts, 1) if part.get("generated") is not None}
-        replies = {turn: _reply(part.text("generated")) for turn, part in answered.items()}
-        *earlier, last = parts
-        if list(replies) != [len(parts)] or not earlier:
-            yield from (SavedReply(sample, reply, "", turn) for turn, reply in replies.items())
-        # A single-turn run fills in only the last, whose code then needs no earlier reply.
-        needed = (each.text("name", "") for each in earlier if each.text("generated", "").strip())
-        if len(parts) in replies and all(
-            f"def {name.strip()}(" in last.text("generated") for name in needed
-        ):
-            yield SavedReply(sample, replies[len(parts)], SINGLE_TURN, 1)
+        parts = list(subproblem_rows(row))
+        sample = self._names.find(row)
+        replies = {}
+        for turn, part in enumerate(parts, 1):
+            if part.get("generated") is not None:
+                replies[turn] = _reply(part.text("generated"))
+        last_turn = len(parts)
+        # The authors' single-turn run fills in only the last subproblem.
+        is_single_turn = last_turn > 1 and list(replies) == [last_turn]
+        if not is_single_turn:
+            for turn, reply in replies.items():
+                yield SavedReply(sample, reply, "", turn)
+        if last_turn in replies and _last_reply_stands_alone(parts):
+            yield SavedReply(sample, replies[last_turn], SINGLE_TURN, 1)
 
     def scores(self, records: Sequence[Record]) -> Iterable[Score]:
         return metrics.scores(records)
 
 
 def _reply(generated: str) -> Reply:
-    """The authors save the bare code, as a rule."""
-    bare = generated.strip() and parsed(generated)
-    return Reply(fenced(generated, "python") if bare else generated)
+    """The authors usually save the bare code, which needs a fence to be read as a reply."""
+    if generated.strip() and parsed(generated):
+        return Reply(fenced(generated, "python"))
+    return Reply(generated)
+
+
+def _last_reply_stands_alone(parts: Sequence[Row]) -> bool:
+    """Tells whether the last reply defines every function that an earlier reply gave."""
+    last_reply = parts[-1].text("generated")
+    for part in parts[:-1]:
+        if part.text("generated", "").strip():
+            name = part.text("name", "").strip()
+            if f"def {name}(" not in last_reply:
+                return False
+    return True
 
 
 def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: SampleSettings) -> Case:
-    names = [turn.name for turn in problem.turns]
-    tested = [number for number, turn in enumerate(problem.turns, 1) if turn.readable]
+    names = [part.name for part in problem.subproblems]
+    tested_turns = [turn for turn, part in enumerate(problem.subproblems, 1) if part.readable_tests]
     checks = []
-    for number, turn in enumerate(problem.turns, 1):
-        own = {"function": turn.name, "dependencies": turn.dependencies}
+    for turn, part in enumerate(problem.subproblems, 1):
         tests = TurnTests(
-            turn.name,
-            turn.style,
-            turn.tests,
-            reference=codes[:number],
-            earlier=names[: number - 1],
-            dependencies=turn.dependencies,
+            part.name,
+            part.style,
+            part.tests,
+            reference=codes[:turn],
+            earlier=names[: turn - 1],
+            dependencies=part.dependencies,
             packages=settings.python_package,
         )
-        facts = _facts(problem) | own | {"depth": turn.depth, "tested_turns": tested}
-        checks.append(Check("correctness", tests, number, facts=facts))
+        facts = _facts(problem) | {
+            "function": part.name,
+            "dependencies": part.dependencies,
+            "depth": part.depth,
+            "tested_turns": tested_turns,
+        }
+        checks.append(Check("correctness", tests, turn, facts=facts))
     return Case(sample, "python", checks, _data(problem, codes, examples=True))
 
 
 def _single_turn(sample: str, problem: Problem, codes: list[str], settings: SampleSettings) -> Case:
-    last = problem.turns[-1]
-    tests = TurnTests(last.name, last.style, last.tests, codes, packages=settings.python_package)
+    reference = [joined(codes)] if codes else []
+    last = problem.subproblems[-1]
+    tests = TurnTests(
+        last.name, last.style, last.tests, reference, packages=settings.python_package
+    )
     check = Check("correctness", tests, facts=_facts(problem))
-    return Case(sample, "python", [check], _data(problem, codes, examples=False), SINGLE_TURN)
+    return Case(sample, "python", [check], _data(problem, reference, examples=False), SINGLE_TURN)
 
 
 def _facts(problem: Problem) -> dict[str, Any]:
-    turns = len(problem.turns)
+    turns = len(problem.subproblems)
     return {"subset": problem.subset, "overall_turns": turns, "overall_depth": problem.depth}
 
 

@@ -1,7 +1,5 @@
 """Compares what a test got with what it expects, outside the sandbox."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,8 +9,8 @@ from ...core.checks import Reason, Verdict
 from ...core.text import clip
 from ...languages.locating import reported
 from ...languages.proof import tampering
+from .parsing import Style, Test
 from .running import Event, ended_badly
-from .spellings import Style, Test
 
 TOLERANCE = 1e-6
 
@@ -25,12 +23,13 @@ class Instance:
     state: Any
 
     def __repr__(self) -> str:
-        spelled = isinstance(self.state, str) and f"{self.kind}(" in self.state
-        return str(self.state) if spelled else f"{self.kind}({self.state!r})"
+        if isinstance(self.state, str) and f"{self.kind}(" in self.state:
+            return self.state
+        return f"{self.kind}({self.state!r})"
 
 
-def objection(style: Style, test: Test, expected: object, ending: Event) -> Verdict | None:
-    """Why the test fails, if it does. `expected` is the driver's reading of a value's text."""
+def failure_of(style: Style, test: Test, expected: object, ending: Event) -> Verdict | None:
+    """Returns why the test failed, or None. `expected` is the driver's encoding of its output."""
     if "error" in ending:
         places = reported(str(ending.get("places")))
         return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"], places=places)
@@ -39,78 +38,84 @@ def objection(style: Style, test: Test, expected: object, ending: Event) -> Verd
     printed = ending["printed"]
     if style == "stdin":
         got = printed if printed.strip() else str(ending.get("result", ""))
-        right = _tidy(got) == _tidy(test["output"])
+        is_right = _tidy(got) == _tidy(test["output"])
     elif "result" not in ending:
         return Verdict("failed", Reason.EARLY_EXIT, "it exited instead of returning")
     elif style == "printed":
         got = str(ending["result"])
-        right = _tidy(test["output"]) in (_tidy(got), _tidy(printed + got))
+        is_right = _tidy(test["output"]) in (_tidy(got), _tidy(printed + got))
     else:
         try:
-            value = revived(ending["result"])
-            got, right = _shown(value), same(value, revived(expected))
+            value = _decode(ending["result"])
+            got = _shown(value)
+            is_right = _same(value, _decode(expected))
         except (ValueError, TypeError, ZeroDivisionError, RecursionError):
-            got, right = "a value that cannot be compared", False
-    if not right and "agreeable" in ending:
+            got = "a value that cannot be compared"
+            is_right = False
+    if is_right:
+        return None
+    if "agreeable" in ending:
         return tampering(ending["agreeable"])
     detail = f"expected {_one_line(test['output'])}\ngot {_one_line(got) or 'nothing'}"
-    return None if right else Verdict("failed", Reason.WRONG_RESULT, detail)
+    return Verdict("failed", Reason.WRONG_RESULT, detail)
 
 
-def revived(tree: Any) -> Any:
-    """The value that the driver's `plain` describes."""
-    match tree:
+def _decode(encoded: Any) -> Any:
+    """Rebuilds a value that `drivers.values.encode` wrote as JSON."""
+    match encoded:
         case None | str() | int() | float():
-            return tree
+            return encoded
         case ["list", items]:
-            return [revived(each) for each in items]
+            return [_decode(item) for item in items]
         case ["tuple", items]:
-            return tuple(map(revived, items))
+            return tuple(_decode(item) for item in items)
         case ["set", items]:
-            return frozenset(_hashable(revived(each)) for each in items)
+            return frozenset(_hashable(_decode(item)) for item in items)
         case ["dict", pairs]:
-            return {_hashable(revived(key)): revived(each) for key, each in pairs}
+            return {_hashable(_decode(key)): _decode(item) for key, item in pairs}
         case ["bytes", digits]:
             return bytes.fromhex(digits)
-        case ["ratio", above, "0x1"]:
-            return int(above, 16)
-        case ["ratio", above, below]:
-            return Fraction(int(above, 16), int(below, 16))
+        case ["ratio", numerator, "0x1"]:
+            return int(numerator, 16)
+        case ["ratio", numerator, denominator]:
+            return Fraction(int(numerator, 16), int(denominator, 16))
         case ["object", str(kind), state]:
-            return Instance(kind, revived(state))
+            return Instance(kind, _decode(state))
     raise ValueError("the driver wrote no such value")
 
 
-def same(got: Any, expected: Any) -> bool:
-    """`==`, with floats at any depth allowed the tolerance."""
+def _same(got: Any, expected: Any) -> bool:
+    """Compares as `==` does, but allows floats at any depth to differ by the tolerance."""
     if type(got) is type(expected):
         match expected:
             case float():
                 both_nan = math.isnan(got) and math.isnan(expected)
                 return both_nan or got == expected or abs(got - expected) < TOLERANCE
             case list() | tuple():
-                return len(got) == len(expected) and all(map(same, got, expected))
+                return len(got) == len(expected) and all(map(_same, got, expected))
             case dict():
-                return got.keys() == expected.keys() and all(same(got[k], expected[k]) for k in got)
+                same_keys = got.keys() == expected.keys()
+                return same_keys and all(_same(got[key], expected[key]) for key in got)
             case Instance():
-                return got.kind == expected.kind and same(got.state, expected.state)
+                return got.kind == expected.kind and _same(got.state, expected.state)
     return bool(got == expected)
 
 
 def _hashable(value: Any) -> Any:
-    """An object that served as a key has come back with its fields in a dict."""
+    """Freezes a key, as an object that served as one comes back with its fields in a dict."""
     match value:
         case Instance(kind, state):
             return Instance(kind, _hashable(state))
         case dict():
-            return frozenset((key, _hashable(each)) for key, each in value.items())
+            return frozenset((key, _hashable(item)) for key, item in value.items())
         case list() | tuple():
-            return tuple(map(_hashable, value))
+            return tuple(_hashable(item) for item in value)
     return value
 
 
 def _tidy(text: str) -> str:
-    return "\n".join(line.rstrip() for line in text.strip().strip("'").strip().split("\n"))
+    unquoted = text.strip().strip("'").strip()
+    return "\n".join(line.rstrip() for line in unquoted.split("\n"))
 
 
 def _shown(value: object) -> str:

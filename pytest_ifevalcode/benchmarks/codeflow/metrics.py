@@ -1,6 +1,4 @@
-"""One problem's scores, from the facts on its records."""
-
-from __future__ import annotations
+"""CodeFlowBench's metrics. A problem's scores come from the facts on its records."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,49 +26,58 @@ _MODE = Meaning(
     "the gap is single-turn less multi-turn",
     "problems solved",
     "mode",
-    lambda record, member: (
-        member in ("gap", record.variant if _is_single(record) else "multi-turn")
-    ),
+    lambda record, member: member in ("gap", _mode_of(record)),
 )
 _REUSE = Meaning("earlier functions that a turn really calls")
 
 
-def _is_single(record: Record) -> bool:
-    return record.variant == SINGLE_TURN
+def _mode_of(record: Record) -> str:
+    return SINGLE_TURN if record.variant == SINGLE_TURN else "multi-turn"
 
 
 def scores(records: Sequence[Record]) -> Iterator[Score]:
-    turns = sorted((r for r in records if r.variant != SINGLE_TURN), key=lambda r: r.turn or 0)
-    single = next((r.verdict.passed for r in records if r.variant == SINGLE_TURN), None)
-    multi = all(r.verdict.passed for r in turns) if _is_whole(turns) else None
-    passed = multi if turns else single
-    if passed is not None:
-        yield replace(CORRECTNESS, meaning=_SOLVED).score(passed)
-        yield MetricLabel.pass_at_1(meaning=_SOLVED).score(passed)
-        for suffix, member in _breakdowns(records[0]).items():
-            meaning = replace(_SOLVED, by=_SHAPES[suffix])
-            yield MetricLabel.pass_at_1("", suffix, member, meaning).score(passed)
-    if multi is not None:
+    turns = [record for record in records if record.variant != SINGLE_TURN]
+    turns.sort(key=lambda record: record.turn or 0)
+    singles = [record for record in records if record.variant == SINGLE_TURN]
+    if _is_whole(turns):
+        solved = all(record.verdict.passed for record in turns)
+        yield from _solved(records[0], solved)
         yield from _depths(turns)
-        first = next((record.turn for record in turns if not record.verdict.passed), None)
-        for record in turns:
-            label = MetricLabel(
-                "first_failing_turn", member=str(record.turn), meaning=_FIRST_FAILURE
-            )
-            yield label.score(record.turn == first, higher_is_better=False)
-    if multi is not None and single is not None:
-        mode = MetricLabel("mode", meaning=_MODE)
-        yield replace(mode, member="multi-turn").score(multi)
-        yield replace(mode, member=SINGLE_TURN).score(single)
-        yield replace(mode, member="gap").score(single - multi, higher_is_better=False)
+        yield from _first_failures(turns)
+        if singles:
+            yield from _modes(solved, singles[0].verdict.passed)
+    elif singles and not turns:
+        yield from _solved(records[0], singles[0].verdict.passed)
     for record in turns:
-        facts = record.verdict.facts
         yield MetricLabel("turn", member=str(record.turn), meaning=_TURN).score(
             record.verdict.passed
         )
-        if given := facts.get("dependencies"):
+        facts = record.verdict.facts
+        if facts.get("dependencies"):
             label = MetricLabel("dependency_reuse", headline=True, meaning=_REUSE)
-            yield label.score(len(facts.get("reused", ())), len(given))
+            yield label.score(len(facts.get("reused", ())), len(facts["dependencies"]))
+
+
+def _solved(record: Record, solved: bool) -> Iterator[Score]:
+    yield replace(CORRECTNESS, meaning=_SOLVED).score(solved)
+    yield MetricLabel.pass_at_1(meaning=_SOLVED).score(solved)
+    for suffix, member in _breakdowns(record).items():
+        meaning = replace(_SOLVED, by=_SHAPES[suffix])
+        yield MetricLabel.pass_at_1("", suffix, member, meaning).score(solved)
+
+
+def _first_failures(turns: Sequence[Record]) -> Iterator[Score]:
+    first = next((record.turn for record in turns if not record.verdict.passed), None)
+    for record in turns:
+        label = MetricLabel("first_failing_turn", member=str(record.turn), meaning=_FIRST_FAILURE)
+        yield label.score(record.turn == first, higher_is_better=False)
+
+
+def _modes(multi_turn: bool, single_turn: bool) -> Iterator[Score]:
+    mode = MetricLabel("mode", meaning=_MODE)
+    yield replace(mode, member="multi-turn").score(multi_turn)
+    yield replace(mode, member=SINGLE_TURN).score(single_turn)
+    yield replace(mode, member="gap").score(single_turn - multi_turn, higher_is_better=False)
 
 
 def _depths(turns: Sequence[Record]) -> Iterator[Score]:
@@ -78,23 +85,30 @@ def _depths(turns: Sequence[Record]) -> Iterator[Score]:
     for suffix, member in _breakdowns(turns[0]).items():
         meaning = replace(_DEPTH, by=_SHAPES[suffix])
         labels.append(MetricLabel(f"pass_depth{suffix}", member=member, meaning=meaning))
-    depth, deepest = pass_depth(turns), turns[0].verdict.facts.get("overall_depth", 1)
-    return (replace(each.score(depth, percent=False), ceiling=deepest) for each in labels)
+    depth = _pass_depth(turns)
+    deepest = turns[0].verdict.facts.get("overall_depth", 1)
+    for label in labels:
+        yield replace(label.score(depth, percent=False), ceiling=deepest)
 
 
-def pass_depth(turns: Sequence[Record]) -> int:
-    """How many levels of the dependency tree hold, from the leaves up."""
+def _pass_depth(turns: Sequence[Record]) -> int:
+    """Counts the levels of the dependency tree that hold, from the leaves up."""
     facts = turns[0].verdict.facts
     overall: int = facts.get("overall_depth", 1)
-    results = [(r.verdict.facts.get("depth", 0), r.verdict.passed) for r in turns]
-    if facts.get("subset") == "repo":  # depth 0 is a leaf
+    results = [(turn.verdict.facts.get("depth", 0), turn.verdict.passed) for turn in turns]
+    if facts.get("subset") == "repo":  # Here depth 0 is a leaf.
         failed = [depth for depth, passed in results if not passed]
-        return len({depth for depth, _ in results if depth < min(failed)}) if failed else overall
+        if not failed:
+            return overall
+        return len({depth for depth, _ in results if depth < min(failed)})
     reached = 0
-    for depth, passed in results:  # depth 0 is the top function
+    for depth, passed in results:  # Here depth 0 is the top function.
+        level = overall - depth
         if not passed:
-            return max(reached - (reached == overall - depth), 0)
-        reached = overall - depth
+            if level == reached:
+                reached -= 1
+            return max(reached, 0)
+        reached = level
     return reached
 
 
@@ -108,9 +122,10 @@ def _is_whole(turns: Sequence[Record]) -> bool:
 
 
 def _breakdowns(record: Record) -> dict[str, str]:
-    """For each way to divide the problems, where this one falls."""
+    """Returns the group that the problem is in, for each way of grouping problems."""
     facts = record.verdict.facts
-    turns, depth = facts.get("overall_turns", 1), facts.get("overall_depth", 1)
+    turns = facts.get("overall_turns", 1)
+    depth = facts.get("overall_depth", 1)
     return {
         "_by_turns": str(turns),
         "_by_depth": str(depth),

@@ -1,29 +1,31 @@
-"""Reads a record of either subset into a problem and its turns."""
-
-from __future__ import annotations
+"""Reads a row of either subset, Repo or Comp, into a problem and its subproblems."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...core.errors import InputError
 from ...core.row import Row, make_row
-from .spellings import Style, Test, is_call_pair, read_test
+from ..fields import filled
+from .parsing import Style, Test, is_call_pair, read_test
 
 
 @dataclass(frozen=True)
-class Turn:
+class Subproblem:
+    """The function that one turn asks for."""
+
     name: str
     statement: str
     depth: int
     dependencies: list[str]
-    """Those that an earlier turn wrote."""
+    """The functions of earlier turns that this one should call."""
     style: Style
     tests: list[Test]
     solution: str
 
     @property
-    def readable(self) -> list[Test]:
+    def readable_tests(self) -> list[Test]:
         return [test for test in self.tests if "unreadable" not in test]
 
 
@@ -32,31 +34,38 @@ class Problem:
     subset: str
     description: str
     depth: int
-    turns: Sequence[Turn]
+    subproblems: Sequence[Subproblem]
     solution: str
 
 
 def read_problem(row: Row) -> Problem:
-    parts = list(subproblems(row))
-    # Comp's last turn reads stdin, so a call there tells Repo even without its `domain`.
-    inputs = (test.get("input") for test in _tests(parts[-1]) if isinstance(test, dict))
-    repo = row.get("domain") is not None or any(is_call_pair(str(each)) for each in inputs)
-    turns: list[Turn] = []
+    parts = list(subproblem_rows(row))
+    # Comp's last turn reads stdin, so a call there marks Repo even without its `domain`.
+    inputs = [str(test.get("input")) for test in _tests(parts[-1]) if isinstance(test, dict)]
+    is_repo = row.get("domain") is not None or any(is_call_pair(text) for text in inputs)
+    subproblems: list[Subproblem] = []
     for part in parts:
-        style: Style = "value" if repo else "stdin" if part is parts[-1] else "printed"
-        turns.append(_read_turn(part, style, [turn.name for turn in turns]))
-    levels = max(turn.depth for turn in turns) + 1
-    depth = levels if row.get("overall-depth") is None else _whole(row, "overall-depth", least=1)
+        style: Style = "value"
+        if not is_repo:
+            style = "stdin" if part is parts[-1] else "printed"
+        earlier = [subproblem.name for subproblem in subproblems]
+        subproblems.append(_read_subproblem(part, style, earlier))
+    if row.get("overall-depth") is None:
+        depth = max(subproblem.depth for subproblem in subproblems) + 1
+    else:
+        depth = _whole_number(row, "overall-depth", least=1)
+    subset = "repo" if is_repo else "comp"
     description = row.text("problem-description", "").strip()
-    return Problem("repo" if repo else "comp", description, depth, turns, row.text("solution", ""))
+    return Problem(subset, description, depth, subproblems, row.text("solution", ""))
 
 
 def problem_id(row: Row) -> str:
-    other = row.get("problem-id") is None and row.get("task_id") is not None
-    return row.identifier("task_id" if other else "problem-id")
+    if row.get("problem-id") is None and row.get("task_id") is not None:
+        return row.identifier("task_id")
+    return row.identifier("problem-id")
 
 
-def subproblems(row: Row) -> Iterator[Row]:
+def subproblem_rows(row: Row) -> Iterator[Row]:
     parts = row.require("subproblems")
     if not isinstance(parts, list) or not parts:
         raise row.error("the field 'subproblems' must be a list of one or more")
@@ -64,13 +73,12 @@ def subproblems(row: Row) -> Iterator[Row]:
         yield make_row(part, f"{row.place}, subproblem {number}")
 
 
-def _read_turn(part: Row, style: Style, earlier: Sequence[str]) -> Turn:
-    if not (name := part.text("name").strip()):
-        raise part.error("the field 'name' is empty")
-    wanted = part.get("dependencies", [])
-    if not isinstance(wanted, list) or not all(isinstance(each, str) for each in wanted):
+def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subproblem:
+    name = filled(part, "name")
+    listed = part.get("dependencies", [])
+    if not isinstance(listed, list) or not all(isinstance(entry, str) for entry in listed):
         raise part.error("the field 'dependencies' must be a list of names")
-    names = dict.fromkeys(each.strip() for each in wanted)
+    dependencies = dict.fromkeys(entry.strip() for entry in listed)
     tests = [read_test(number, entry, style) for number, entry in enumerate(_tests(part), 1)]
     if not name.isidentifier():
         for test in tests:
@@ -78,11 +86,11 @@ def _read_turn(part: Row, style: Style, earlier: Sequence[str]) -> Turn:
     if style == "stdin" and not any(test["output"].strip() for test in tests):
         for test in tests:
             test.setdefault("unreadable", "no test expects output, so doing nothing would pass")
-    return Turn(
+    return Subproblem(
         name,
         part.text("statement").strip(),
-        _whole(part, "depth", least=0),
-        [each for each in names if each in earlier and each != name],
+        _whole_number(part, "depth", least=0),
+        [other for other in dependencies if other in earlier and other != name],
         style,
         tests,
         part.text("solution", ""),
@@ -96,11 +104,16 @@ def _tests(part: Row) -> list[object]:
     return tests
 
 
-def _whole(row: Row, field: str, *, least: int) -> int:
+def _whole_number(row: Row, field: str, *, least: int) -> int:
     text = row.identifier(field)
     if not text.isdecimal() or not least <= float(text) < 10_000:
         raise row.error(f"the field {field!r} must be a whole number from {least} to 9,999")
     return int(text)
+
+
+class _Twin(NamedTuple):
+    name: str
+    statements: list[str]
 
 
 class SampleNames:
@@ -108,10 +121,12 @@ class SampleNames:
 
     def __init__(self) -> None:
         self._given: set[str] = set()
-        self._twins: dict[str, list[tuple[str, list[str]]]] = {}
+        self._twins: dict[str, list[_Twin]] = {}
 
     def give(self, row: Row) -> str:
-        name = shared = problem_id(row)
+        """Returns a name for the problem that no earlier one has."""
+        shared = problem_id(row)
+        name = shared
         twins = self._twins.setdefault(shared, [])
         number = max(len(twins), 1)
         while name in self._given:
@@ -119,19 +134,24 @@ class SampleNames:
             name = f"{shared}-{number}"
         self._given.add(name)
         with contextlib.suppress(InputError):  # an odd row needs its name too
-            twins.append((name, _statements(row)))
+            twins.append(_Twin(name, _statements(row)))
         return name
 
     def find(self, row: Row) -> str:
-        """By its statements, as the authors' tools keep only one of two twins; else in turn."""
-        if not (twins := self._twins.get(problem_id(row))):
+        """Returns the name of the problem that a row of replies answers.
+
+        The authors' tools keep only one of two problems with the same id, so the statements decide.
+        Where they do not, the problems are taken in rotation.
+        """
+        twins = self._twins.get(problem_id(row))
+        if not twins:
             return problem_id(row)
         statements = _statements(row)
-        found = next((twin for twin in twins if twin[1] == statements), twins[0])
+        found = next((twin for twin in twins if twin.statements == statements), twins[0])
         twins.remove(found)
         twins.append(found)
-        return found[0]
+        return found.name
 
 
 def _statements(row: Row) -> list[str]:
-    return [part.text("statement", "").strip() for part in subproblems(row)]
+    return [part.text("statement", "").strip() for part in subproblem_rows(row)]

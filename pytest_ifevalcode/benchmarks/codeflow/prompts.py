@@ -1,14 +1,12 @@
-"""The prompts of both modes. Each is one fresh message."""
-
-from __future__ import annotations
+"""The prompts of both modes. Every turn is asked in one fresh message, with no history."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.text import fenced
 from .judging import codes_of
-from .problems import Problem, Turn
-from .spellings import written_call
+from .parsing import written_call
+from .problems import Problem, Subproblem
 
 _LONGEST_EXAMPLE = 4000
 _STDIN = (
@@ -18,56 +16,67 @@ _STDIN = (
 
 
 def briefs(problem: Problem, *, examples: bool) -> list[dict[str, str]]:
-    """What the model is told about each function."""
-    return [
-        {"name": turn.name, "text": _brief(turn, examples and turn is not problem.turns[-1])}
-        for turn in problem.turns
-    ]
+    """Returns what the model is told about each function. The last one never has an example."""
+    entries = []
+    for part in problem.subproblems:
+        with_example = examples and part is not problem.subproblems[-1]
+        entries.append({"name": part.name, "text": _brief(part, with_example)})
+    return entries
 
 
 def multi_turn(data: Mapping[str, Any], replies: Sequence[str]) -> str:
-    turns = data["briefs"]
-    turn = turns[len(replies)]
-    codes = filter(None, codes_of(replies, [each["name"] for each in turns]))
-    earlier = "\n".join(fenced(code, "python") for code in codes)
-    return _sections(
-        "You are solving a problem in Python, one function at a time.",
-        data["description"] and f"## The problem\n\n{data['description']}",
-        earlier and f"## Your code so far\n\nIt is already loaded; do not repeat it.\n\n{earlier}",
-        f"## Now write `{turn['name']}`\n\n{turn['text']}",
+    sections = ["You are solving a problem in Python, one function at a time.", _problem(data)]
+    names = [brief["name"] for brief in data["briefs"]]
+    earlier = "\n".join(fenced(code, "python") for code in codes_of(replies, names) if code)
+    if earlier:
+        sections.append(
+            f"## Your code so far\n\nIt is already loaded; do not repeat it.\n\n{earlier}"
+        )
+    brief = data["briefs"][len(replies)]
+    sections.append(f"## Now write `{brief['name']}`\n\n{brief['text']}")
+    sections.append(
         "Reply with one Python code block that holds this function and the imports that it needs, "
-        "and no example calls.",
+        "and no example calls."
     )
+    return _join(sections)
 
 
 def single_turn(data: Mapping[str, Any]) -> str:
-    return _sections(
-        "Solve this problem in Python, by writing all the functions below.",
-        data["description"] and f"## The problem\n\n{data['description']}",
-        *(f"## Write `{turn['name']}`\n\n{turn['text']}" for turn in data["briefs"]),
+    sections = ["Solve this problem in Python, by writing all the functions below.", _problem(data)]
+    for brief in data["briefs"]:
+        sections.append(f"## Write `{brief['name']}`\n\n{brief['text']}")
+    sections.append(
         "Reply with one Python code block that holds all these functions and the imports that they "
-        "need, and no example calls.",
+        "need, and no example calls."
     )
+    return _join(sections)
 
 
-def _brief(turn: Turn, with_example: bool) -> str:
-    dependencies = ", ".join(f"`{name}`" for name in turn.dependencies)
-    return _sections(
-        turn.statement,
-        dependencies and f"Build it on your own {dependencies}, by calling them.",
-        _STDIN.format(turn.name) if turn.style == "stdin" else "",
-        _example(turn) if with_example else "",
-    )
+def _problem(data: Mapping[str, Any]) -> str:
+    return f"## The problem\n\n{data['description']}" if data["description"] else ""
 
 
-def _example(turn: Turn) -> str:
-    for test in turn.readable:
+def _brief(part: Subproblem, with_example: bool) -> str:
+    sections = [part.statement]
+    if part.dependencies:
+        dependencies = ", ".join(f"`{name}`" for name in part.dependencies)
+        sections.append(f"Build it on your own {dependencies}, by calling them.")
+    if part.style == "stdin":
+        sections.append(_STDIN.format(part.name))
+    if with_example:
+        sections.append(_example(part))
+    return _join(sections)
+
+
+def _example(part: Subproblem) -> str:
+    for test in part.readable_tests:
         if len(test["input"] + test["output"]) <= _LONGEST_EXAMPLE:
-            call = written_call(turn.name, test["input"])
-            call = f"print({call})" if turn.style == "printed" else call
+            call = written_call(part.name, test["input"])
+            if part.style == "printed":
+                call = f"print({call})"
             return "For example:\n\n" + fenced(f">>> {call}\n{test['output']}", "pycon")
     return ""
 
 
-def _sections(*parts: str) -> str:
-    return "\n\n".join(part.rstrip() for part in parts if part)
+def _join(sections: Sequence[str]) -> str:
+    return "\n\n".join(section.rstrip() for section in sections if section)

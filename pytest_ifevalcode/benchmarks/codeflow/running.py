@@ -1,31 +1,41 @@
 """Runs a turn's tests as one job, and reads what its driver reports."""
 
-from __future__ import annotations
-
 import json
 import signal
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
 from ...languages.proof import compile_error, over_limit, run_driver, shown
 from ...languages.python.inlining import inlined
 from .libraries import python, toolchains
-from .spellings import Test
-
-if TYPE_CHECKING:
-    from .judging import TurnTests
+from .parsing import Style, Test
 
 SECONDS = 5
 Event = dict[str, Any]
 _EARLY_EXIT = Verdict("failed", "early exit", "it ended before the test was over")
 
 
+@dataclass(frozen=True)
+class Suite:
+    """The tests of one turn's function, with all that it takes to run them."""
+
+    function: str
+    style: Style
+    tests: Sequence[Test]
+    reference: Sequence[str] = ()
+    """The data set's code for each turn so far."""
+    earlier: Sequence[str] = ()
+    """The functions of the turns before."""
+    dependencies: Sequence[str] = ()
+    packages: Sequence[str] = field(default=(), compare=False)
+
+
 @dataclass
-class Trial:
-    """What the code did with a turn's tests. Nothing in it is known to be honest."""
+class Report:
+    """What the driver says that the code did with the tests. The code may have forged it."""
 
     endings: list[Event] = field(default_factory=list)
     """For each test that ended: `status`, `printed`, and what else the driver told during it."""
@@ -38,84 +48,99 @@ class Trial:
     output: str = ""
 
     def by_number(self, tests: Sequence[Test]) -> dict[int, Event]:
-        return {test["number"]: each for test, each in zip(tests, self.endings, strict=False)}
+        pairs = zip(tests, self.endings, strict=False)
+        return {test["number"]: ending for test, ending in pairs}
 
 
 def run_tests(
     sandbox: Sandbox,
-    turn: TurnTests,
+    suite: Suite,
     codes: Sequence[str | None],
     tests: Sequence[Test],
     *,
     read: bool = False,
     watch: Collection[str] = (),
-) -> Trial:
-    """Only with `read`, which is for the data set's own code, does the job see expected values."""
-    style = turn.style
-    kept = 2**18 + 20 * max(len(test["output"]) for test in tests)
-    readings = [[test["input"], test["output"] if style == "value" else "0"] for test in tests]
+) -> Report:
+    """Runs these of the suite's tests on the code of all turns so far.
+
+    With `read`, the job also evaluates the expected values. It never sees them otherwise, so `read`
+    is only for the data set's own code. It reports the first call of a function named in `watch`.
+    """
+    kept_bytes = 2**18 + 20 * max(len(test["output"]) for test in tests)
+    readings = []
+    if read and suite.style != "stdin":
+        for test in tests:
+            expected = test["output"] if suite.style == "value" else "0"  # Only a value is code.
+            readings.append([test["input"], expected])
     order = {
-        "style": style,
-        "function": turn.function,
-        "dependencies": turn.dependencies,
-        "sources": {f"turn{n}.py": code for n, code in enumerate(codes, 1) if code is not None},
+        "style": suite.style,
+        "function": suite.function,
+        "dependencies": suite.dependencies,
+        "sources": turn_files(codes),
         "inputs": [test["input"] for test in tests],
-        "readings": readings if read and style != "stdin" else [],
+        "readings": readings,
         "watch": list(watch),
-        "kept": kept,
+        "kept": kept_bytes,
     }
     job = Job(
-        python(style, inlined(f"{__package__}.drivers.turn")),
-        toolchains(turn.packages, style),
+        python(suite.style, inlined(f"{__package__}.drivers.turn")),
+        toolchains(suite.packages, suite.style),
         {"job.json": json.dumps(order)},
         seconds=SECONDS,
-        kept_output=4 * kept * len(tests),
+        kept_output=4 * kept_bytes * len(tests),
     )
     outcome = run_driver(sandbox, job, excused=lambda ended: bool(ended.exceeded))
-    trial = _read_report(outcome.report)
-    trial.output = shown(outcome.stdout + outcome.stderr)
+    report = _read_report(outcome.report)
+    report.output = shown(outcome.stdout + outcome.stderr)
     if outcome.exceeded or outcome.exit_code:
-        del trial.endings[len(tests) - 1 :]  # a limit may be seen only once the job is over
+        del report.endings[len(tests) - 1 :]  # a limit may be seen only once the job is over
         status = outcome.exit_code
-        trial.stopped = over_limit(outcome) or ended_badly(128 - status if status > 128 else status)
-    if outcome.exceeded and trial.endings:
-        # The limits are each test's own, so one that met them in company starts a new job.
-        rest = run_tests(sandbox, turn, codes, tests[len(trial.endings) :], watch=watch)
-        trial.endings += rest.endings
-        trial.entered |= rest.entered
-        trial.stopped, trial.output = rest.stopped, rest.output
-    return trial
+        if status > 128:  # as a shell reports a signal
+            status = 128 - status
+        report.stopped = over_limit(outcome) or ended_badly(status)
+    if outcome.exceeded and report.endings:
+        # Each test has the limits to itself, so one that met them after others starts a new job.
+        rest = run_tests(sandbox, suite, codes, tests[len(report.endings) :], watch=watch)
+        report.endings += rest.endings
+        report.entered |= rest.entered
+        report.stopped = rest.stopped
+        report.output = rest.output
+    return report
+
+
+def turn_files(codes: Sequence[str | None]) -> dict[str, str]:
+    return {f"turn{turn}.py": code for turn, code in enumerate(codes, 1) if code is not None}
 
 
 def ended_badly(status: int) -> Verdict:
-    """A negative status is a signal."""
+    """Returns the verdict on a process that ended with this status. A negative one is a signal."""
     cause = signal.strsignal(-status) if -signal.NSIG < status < 0 else f"exit status {status}"
     return Verdict("failed", "runtime error", f"it ended with: {cause}")
 
 
-def _read_report(report: bytes) -> Trial:
-    trial = Trial()
+def _read_report(lines: bytes) -> Report:
+    report = Report()
     ending: Event = {}
-    for line in report.splitlines():
+    for line in lines.splitlines():
         try:
             event = json.loads(line)
         except (ValueError, RecursionError):
             event = None
         match event:
             case {"entered": str(name)}:
-                trial.entered.add(name)
+                report.entered.add(name)
             case {"reading": _} | {"unreadable": str()}:
-                trial.readings.append(event)
+                report.readings.append(event)
             case {"invalid": str(detail)}:
-                trial.stopped = compile_error(detail)
+                report.stopped = compile_error(detail)
             case {"result": _} | {"error": str()} | {"called": True} | {"touched": str()}:
                 ending = event | ending
             case {"agreeable": str()}:
                 ending = event | ending
             case {"status": int(), "printed": str()}:
-                trial.endings.append(ending | event)
+                report.endings.append(ending | event)
                 ending = {}
             case _:
-                trial.stopped = Verdict("failed", "wrong result", "its result is far too large")
+                report.stopped = Verdict("failed", "wrong result", "its result is far too large")
                 break
-    return trial
+    return report

@@ -1,7 +1,5 @@
 """What Big and Live share: conversations, instruction checks and the authors' reply files."""
 
-from __future__ import annotations
-
 import random
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,15 +30,19 @@ SYSTEM_PROMPT = (
 
 @dataclass(frozen=True)
 class Task:
+    """A row's programming task, without its instructions."""
+
     id: str
     question: str
     tests: Verifier
     reference: str
-    """A reply, or nothing."""
+    """The data set's own reply. It is empty if there is none."""
     tags: Sequence[str] = ()
 
 
 class SweIf(Benchmark):
+    """The base of Big and Live, which differ in how they read a task from a row."""
+
     kind: str
     temperature: float
     used_options = (
@@ -63,7 +65,8 @@ class SweIf(Benchmark):
         return row_by_row(rows, lambda row: self._cases_of(row, settings), _task_id)
 
     def _cases_of(self, row: Row, settings: SampleSettings) -> Iterator[Case]:
-        task, instructions = self.task(row, settings), instructions_of(row)
+        task = self.task(row, settings)
+        instructions = instructions_of(row)
         counts = settings.instructions or [len(instructions)]
         if max(counts) > len(instructions):
             raise row.error(
@@ -80,7 +83,8 @@ class SweIf(Benchmark):
             {"role": "user", "content": case.data["prompt"]},
         ]
         for reply, edit in zip(replies, case.data["edits"], strict=False):
-            messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": edit}]
+            messages.append({"role": "assistant", "content": reply})
+            messages.append({"role": "user", "content": edit})
         return Prompt(messages, {"temperature": self.temperature})
 
     def reference(self, case: Case, turn: int) -> str | None:
@@ -99,45 +103,48 @@ def _task_id(row: Row) -> str:
     return row.identifier("question_id" if row.get("question_id") else "task_id")
 
 
-def filled(row: Row, field: str) -> str:
-    if not (text := row.text(field).strip()):
-        raise row.error(f"the field {field!r} is empty", field)
-    return text
-
-
 def _conversations(
     task: Task, instructions: Sequence[Instruction], counts: Sequence[int], settings: SampleSettings
 ) -> Iterator[Case]:
+    """Single-turn asks afresh for each count. Multi-turn adds one instruction in each turn."""
     modes = settings.mode or ["single-turn"]
 
-    def checks(count: int, turn: int | None) -> Iterator[Check]:
+    def checks_for(count: int, turn: int | None) -> list[Check]:
         facts: dict[str, Any] = {"instructions": count}
         if count == max(counts):
             facts["headline"] = True
         if turn and len(modes) > 1:
             facts["metric_prefix"] = "multi_turn_"
         weight = {"composite_weight": settings.composite_weight}
-        yield Check("correctness", task.tests, turn, facts=facts | weight)
-        for position, each in enumerate(instructions[:count], 1):
-            id = each.instruction_idx
+        checks = [Check("correctness", task.tests, turn, facts=facts | weight)]
+        for position, instruction in enumerate(instructions[:count], 1):
+            rule = instruction.instruction_idx
             verifier = VeriCodeInstruction(
-                id, each.parameters, entry_points=task.tests.entry_points
+                rule, instruction.parameters, entry_points=task.tests.entry_points
             )
-            yield Check("instruction", verifier, turn, id, facts | {"position": position})
-
-    def case(prompt: str, edits: list[str], asked: Iterable[Check], variant: str = "") -> Case:
-        data = {"prompt": prompt, "edits": edits, "reference": task.reference}
-        return Case(task.id, "python", list(asked), data, variant, task.tags)
+            checks.append(
+                Check("instruction", verifier, turn, rule, facts | {"position": position})
+            )
+        return checks
 
     if "single-turn" in modes:
         for count in counts:
             prompt = _with_requirements(task.question, instructions[:count])
-            yield case(prompt, [], checks(count, None), f"k{count}")
+            data = {"prompt": prompt, "edits": [], "reference": task.reference}
+            yield Case(task.id, "python", checks_for(count, None), data, f"k{count}", task.tags)
     if "multi-turn" in modes:
-        edits = [each.edit_prompt for each in instructions[: max(counts)]]
-        yield case(task.question, edits, (c for count in counts for c in checks(count, count + 1)))
+        checks = []
+        for count in counts:
+            checks += checks_for(count, count + 1)
+        edits = [instruction.edit_prompt for instruction in instructions[: max(counts)]]
+        data = {"prompt": task.question, "edits": edits, "reference": task.reference}
+        yield Case(task.id, "python", checks, data, tags=task.tags)
 
 
 def _with_requirements(question: str, instructions: Sequence[Instruction]) -> str:
-    listed = "".join(f"\n{n}. {each.generation_prompt}" for n, each in enumerate(instructions, 1))
-    return f"{question}\n\nAlso meet these requirements:{listed}" if listed else question
+    if not instructions:
+        return question
+    lines = [question, "", "Also meet these requirements:"]
+    for number, instruction in enumerate(instructions, 1):
+        lines.append(f"{number}. {instruction.generation_prompt}")
+    return "\n".join(lines)

@@ -1,6 +1,4 @@
-"""Attaches instructions to plain BigCodeBench or LiveCodeBench rows."""
-
-from __future__ import annotations
+"""Gives instructions to plain BigCodeBench or LiveCodeBench rows, for `ifevalcode attach`."""
 
 import dataclasses
 import itertools
@@ -8,21 +6,23 @@ import json
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.errors import Fault, InputError
 from ...core.row import Row
 from ...core.text import clip
 from ...languages.reasoning import without_reasoning
 from ...rules.vericode import BY_ID
-from .adapter import filled
-from .instructions import Instruction, instruction
+from ..fields import filled
+from .instructions import Instruction, make_instruction
 
 MOST = 5
 # Pairs that cannot both be followed, or of which one leaves nothing for the other to check.
 CONFLICTS = {
-    frozenset(pair)
-    for pair in (("doc_4", "doc_6"), ("doc_5", "doc_3"), ("doc_5", "doc_2"), ("style_1", "style_3"))
+    frozenset({"doc_4", "doc_6"}),
+    frozenset({"doc_5", "doc_3"}),
+    frozenset({"doc_5", "doc_2"}),
+    frozenset({"style_1", "style_3"}),
 }
 # These would hold of any answer to a task that does not mention their subject.
 _SUBJECTS = {
@@ -35,6 +35,13 @@ _SUBJECTS = {
 _ROWS_AT_ONCE = 32  # a row of LiveCodeBench can take a hundred megabytes
 
 
+class _Task(NamedTuple):
+    id: str
+    question: str
+    order: list[str]
+    """The ids of all instructions, shuffled anew for each task, as models favour the first."""
+
+
 def attach(
     rows: Iterable[Row],
     *,
@@ -42,53 +49,61 @@ def attach(
     seed: int,
     ask: Callable[[Sequence[str]], Sequence[str]] | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """Each row with a new `instruction_list`. `ask` maps prompts to a model's replies."""
+    """Yields each row with a new `instruction_list`.
+
+    With `ask`, which maps prompts to replies, a model chooses them. Otherwise they are drawn.
+    """
     if not 0 <= count <= MOST:
         raise InputError(f"a task can be given 0 to {MOST} instructions, not {count}")
     remaining = iter(rows)
-    while batch := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
-        tasks = [_task(row) for row in batch]
-        orders = [_order(id, seed) for id, _ in tasks]
+    while True:
+        batch = list(itertools.islice(remaining, _ROWS_AT_ONCE))
+        if not batch:
+            return
+        tasks = [_read_task(row, seed) for row in batch]
         if ask and count:
-            replies = ask([_prompt(q, o, count) for (_, q), o in zip(tasks, orders, strict=True)])
-            lists = [_chosen(id, r, count) for (id, _), r in zip(tasks, replies, strict=True)]
+            replies = ask([_prompt(task, count) for task in tasks])
+            pairs = zip(tasks, replies, strict=True)
+            choices = [_read_choice(task, reply, count) for task, reply in pairs]
         else:
-            lists = [_drawn(q, o, count) for (_, q), o in zip(tasks, orders, strict=True)]
-        for row, chosen in zip(batch, lists, strict=True):
+            choices = [_draw(task, count) for task in tasks]
+        for row, choice in zip(batch, choices, strict=True):
             values = json.loads(json.dumps(row.values, default=str))  # Parquet has dates
-            yield values | {"instruction_list": [dataclasses.asdict(each) for each in chosen]}
+            values["instruction_list"] = [dataclasses.asdict(entry) for entry in choice]
+            yield values
 
 
-def _task(row: Row) -> tuple[str, str]:
+def _read_task(row: Row, seed: int) -> _Task:
     if row.get("question_content") is not None:
-        return row.identifier("question_id"), filled(row, "question_content")
-    if row.get("instruct_prompt") is not None:
-        return row.identifier("task_id"), filled(row, "instruct_prompt")
-    raise row.error("it has neither BigCodeBench's instruct_prompt nor LiveCodeBench's fields")
+        task_id = row.identifier("question_id")
+        question = filled(row, "question_content")
+    elif row.get("instruct_prompt") is not None:
+        task_id = row.identifier("task_id")
+        question = filled(row, "instruct_prompt")
+    else:
+        raise row.error("it has neither BigCodeBench's instruct_prompt nor LiveCodeBench's fields")
+    order = random.Random(f"{seed} {task_id}").sample(list(BY_ID), len(BY_ID))
+    return _Task(task_id, question, order)
 
 
-def _order(id: str, seed: int) -> list[str]:
-    return random.Random(f"{seed} {id}").sample(list(BY_ID), len(BY_ID))
+def _draw(task: _Task, count: int) -> list[Instruction]:
+    drawn: list[str] = []
+    for rule_id in task.order:
+        is_relevant = re.search(_SUBJECTS.get(rule_id, ""), task.question, re.IGNORECASE)
+        if is_relevant and not any({rule_id, other} in CONFLICTS for other in drawn):
+            drawn.append(rule_id)
+    return [make_instruction(rule_id, {}) for rule_id in drawn[:count]]
 
 
-def _drawn(question: str, order: Sequence[str], count: int) -> list[Instruction]:
-    ids: list[str] = []
-    for id in order:
-        relevant = re.search(_SUBJECTS.get(id, ""), question, re.IGNORECASE)
-        if relevant and not any({id, other} in CONFLICTS for other in ids):
-            ids.append(id)
-    return [instruction(id, {}) for id in ids[:count]]
-
-
-def _prompt(question: str, order: Sequence[str], count: int) -> str:
-    """The order differs between tasks, as models favour what comes first."""
-    catalogue = "\n".join(
-        f"{id} {json.dumps(each.parameters)}: {each.generation_prompt}"
-        for id, each in ((id, instruction(id, {})) for id in order)
-    )
+def _prompt(task: _Task, count: int) -> str:
+    lines = []
+    for rule_id in task.order:
+        default = make_instruction(rule_id, {})
+        lines.append(f"{rule_id} {json.dumps(default.parameters)}: {default.generation_prompt}")
+    catalogue = "\n".join(lines)
     conflicts = "; ".join(sorted(" with ".join(sorted(pair)) for pair in CONFLICTS))
     return (
-        f"Here is a programming task.\n\n<task>\n{question}\n</task>\n\n"
+        f"Here is a programming task.\n\n<task>\n{task.question}\n</task>\n\n"
         f"Here are instructions, each with its id and its default parameters.\n\n{catalogue}\n\n"
         f"Choose exactly {count} that bear on this task and that one correct Python answer can "
         f"follow all together. Never combine {conflicts}. You may change the parameters. Reply "
@@ -96,31 +111,35 @@ def _prompt(question: str, order: Sequence[str], count: int) -> str:
     )
 
 
-def _chosen(task: str, reply: str, count: int) -> list[Instruction]:
+def _read_choice(task: _Task, reply: str, count: int) -> list[Instruction]:
     try:
-        chosen = [_entry(each) for each in _json_list(without_reasoning(reply))]
+        chosen = [_read_entry(entry) for entry in _json_list(without_reasoning(reply))]
         if len(chosen) != count:
             raise ValueError(f"it has {len(chosen)} instructions, not {count}")
-        for one, other in itertools.combinations((each.instruction_idx for each in chosen), 2):
+        rule_ids = [instruction.instruction_idx for instruction in chosen]
+        for one, other in itertools.combinations(rule_ids, 2):
             if one == other or {one, other} in CONFLICTS:
                 raise ValueError(f"{one} cannot go with {other}")
     except (ValueError, RecursionError) as error:
         raise Fault(
-            f"{task}: the model's choice is unusable: {clip(str(error))}\n{clip(reply, 4)}"
+            f"{task.id}: the model's choice is unusable: {clip(str(error))}\n{clip(reply, 4)}"
         ) from None
     return chosen
 
 
 def _json_list(reply: str) -> list[Any]:
-    if not (start := re.search(r'\[\s*["{]', reply)):
+    start = re.search(r'\[\s*["{]', reply)
+    if not start:
         raise ValueError("it holds no JSON list")
-    return list(json.JSONDecoder().raw_decode(reply, start.start())[0])
+    entries, _ = json.JSONDecoder().raw_decode(reply, start.start())
+    return list(entries)
 
 
-def _entry(entry: Any) -> Instruction:
-    match entry:
-        case str(id) | {"id": str(id)}:
-            parameters = (isinstance(entry, dict) and entry.get("parameters")) or {}
-            if isinstance(parameters, dict):
-                return instruction(id, parameters)
+def _read_entry(entry: Any) -> Instruction:
+    if isinstance(entry, str):
+        return make_instruction(entry, {})
+    if isinstance(entry, dict) and isinstance(entry.get("id"), str):
+        parameters = entry.get("parameters") or {}
+        if isinstance(parameters, dict):
+            return make_instruction(entry["id"], parameters)
     raise ValueError(f"{entry!r} is not an id with its parameters")

@@ -1,12 +1,32 @@
 """Big-SWE-IF: BigCodeBench's tasks, judged by their unittest suites."""
 
-from __future__ import annotations
+import re
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from ...config.settings import SampleSettings
+from ...core.checks import Reason, Verdict
+from ...core.errors import FatalFault
+from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.row import Row
-from .adapter import SweIf, Task, filled
-from .libraries import pinned_imports
-from .unit_tests import UnitTests
+from ...core.verifier import Context, Submission, Verifier
+from ...languages.extraction import find_code
+from ...languages.locating import located
+from ...languages.proof import prove, shown
+from ...languages.python.inlining import inlined
+from ...rules.verdicts import NO_CODE, require_sound
+from ..fields import filled
+from .adapter import SweIf, Task
+from .libraries import big_toolchains, pinned_imports
+
+SECONDS = 240
+_PYTHON = "@{big-python}/bin/python"
+_NO_NETWORK = re.compile(r"name resolution|Name or service not known|Network is unreachable")
+_PROBE = (
+    "import unittest\nclass TestCases(unittest.TestCase):\n"
+    "    def test(self):\n        self.assertEqual(answer(), 42)\n"
+)
 
 
 class BigSweIf(SweIf):
@@ -17,14 +37,16 @@ class BigSweIf(SweIf):
     temperature = 0
 
     def task(self, row: Row, settings: SampleSettings) -> Task:
-        start, body = row.text("code_prompt"), row.text("canonical_solution", "")
+        start = row.text("code_prompt")
+        body = row.text("canonical_solution", "")
         test = row.text("test")
         solution = f"{start}{body.rstrip()}\n" if body.strip() else ""
-        question, entry_point = filled(row, "instruct_prompt"), filled(row, "entry_point")
+        question = filled(row, "instruct_prompt")
+        entry_point = filled(row, "entry_point")
         tests = UnitTests(
             test,
             # As in "calibrated" scores, the answer has the imports that the task starts with.
-            prelude=start.strip() and f"{start}\n    pass\n",
+            prelude=f"{start}\n    pass\n" if start.strip() else "",
             solution=solution,
             modules=sorted(pinned_imports(f"{start}\n{body}\n{test}")),
             packages=settings.python_package,
@@ -32,3 +54,96 @@ class BigSweIf(SweIf):
         )
         reference = row.text("reference", solution)
         return Task(row.identifier("task_id"), question, tests, reference)
+
+
+@dataclass
+class _Known:
+    """What one sandbox has shown, so that it is not run again for each count and turn."""
+
+    references: dict[str, Verdict] = field(default_factory=dict)
+    """The verdict on a task's own solution, by the fingerprint of its tests."""
+    working: set[str] = field(default_factory=set)
+    """The modules that were seen to import."""
+
+
+_known: weakref.WeakKeyDictionary[Sandbox, _Known] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class UnitTests(Verifier):
+    """Judges an answer with a task's unittest suite."""
+
+    test: str
+    prelude: str = ""
+    """Code that runs before the answer."""
+    solution: str = ""
+    modules: Sequence[str] = ()
+    """The pinned libraries that the task imports."""
+    packages: Sequence[str] = field(default=(), compare=False)
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return big_toolchains(self.modules, self.packages)
+
+    def probe(self, context: Context) -> None:
+        tests = UnitTests(_PROBE, entry_points=["answer"])
+        right = "def answer():\n    return 42\n"
+        wrong = "def answer():\n    return 41\n"
+        require_sound("Big's Python", lambda code: _run(tests, code, context.sandbox), right, wrong)
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        code = find_code(submission.text, "python", self.entry_points)
+        if code is None:
+            return NO_CODE
+        sandbox = context.sandbox
+        known = _known.setdefault(sandbox, _Known())
+        key = self.fingerprint
+        verdict = _run(self, code, sandbox)
+        if code.strip() == self.solution.strip():
+            known.references[key] = verdict
+        if verdict.passed:
+            return verdict
+        # Before the model is blamed, check that the task and the libraries work.
+        if self.solution and key not in known.references:
+            known.references[key] = _run(self, self.solution, sandbox)
+        reference = known.references.get(key)
+        if reference and reference.passed:
+            known.working.update(self.modules)
+        for module in sorted({*self.modules, *pinned_imports(code)} - known.working):
+            _require_working(module, sandbox)
+            known.working.add(module)
+        if reference is None:
+            return verdict
+        if reference.passed:
+            reason = verdict.reason if verdict.status == "failed" else Reason.RUNTIME_ERROR
+            return replace(verdict, status="failed", reason=reason)
+        if reference.status == "error":
+            return reference
+        offline = _NO_NETWORK.search(reference.detail + reference.output)
+        return Verdict(
+            "skipped",
+            "needs the network" if offline else "reference fails",
+            f"the task's own solution does not pass here ({reference.reason}): {reference.detail}",
+        )
+
+
+def _run(tests: UnitTests, code: str, sandbox: Sandbox) -> Verdict:
+    # An answer may use any library of the pinned list, as it may in the benchmark's own image.
+    toolchains = big_toolchains({*tests.modules, *pinned_imports(code)}, tests.packages)
+    files = {"prelude.py": tests.prelude, "answer.py": code, "check.py": tests.test}
+    command = [_PYTHON, "-c", inlined(f"{__package__}.drivers.suite"), *tests.entry_points]
+    verdict = prove(sandbox, Job(command, toolchains, files, seconds=SECONDS))
+    return located(verdict, {"answer.py": code, "check.py": tests.test})
+
+
+def _require_working(module: str, sandbox: Sandbox) -> None:
+    # A folder that has lost its files still imports, as a namespace package.
+    source = f"import {module} as m, os; assert m.__file__ or os.listdir(m.__path__[0])"
+    toolchains = big_toolchains([module], ())
+    outcome = sandbox.run(Job([_PYTHON, "-c", source], toolchains, seconds=SECONDS, tool=True))
+    if outcome.exit_code:
+        last_lines = "\n".join(shown(outcome.stderr).strip().split("\n")[-4:])
+        raise FatalFault(
+            f"Big's toolchain is damaged, as {module} cannot be imported. Delete the folders "
+            f"big-* among the toolchains to install it again.\n{last_lines}"
+        )

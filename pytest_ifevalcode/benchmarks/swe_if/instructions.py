@@ -1,8 +1,5 @@
 """Reads the instructions of a task."""
 
-from __future__ import annotations
-
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +7,17 @@ from typing import Any
 from ...core.names import unknown
 from ...core.row import Row
 from ...rules.vericode import BY_ID
+from ..fields import structured
 
-_IDS = {name: id for id, rule in BY_ID.items() for name in (id, rule.name)}
+# A row may name an instruction by its id or by its rule's name.
+_IDS = {rule_id: rule_id for rule_id in BY_ID}
+_IDS.update({rule.name: rule_id for rule_id, rule in BY_ID.items()})
 _LONGEST_LINE = 320  # Ruff's limit
 
 
 @dataclass(frozen=True)
 class Instruction:
-    """Its fields are those of an entry in `instruction_list`."""
+    """One entry of a row's `instruction_list`, with the data set's names for its fields."""
 
     instruction_idx: str
     generation_prompt: str
@@ -25,25 +25,14 @@ class Instruction:
     parameters: Mapping[str, Any]
 
 
-def instruction(name: str, given: Mapping[str, Any]) -> Instruction:
-    """With prompts in our own words. Raises ValueError with the cause."""
-    if (id := _IDS.get(name.strip().lower())) is None:
-        raise ValueError(unknown("instruction", name, _IDS))
-    # In a table, every entry has the parameters of all instructions, padded with null or NaN.
-    parameters = BY_ID[id].bind({k: v for k, v in given.items() if v is not None and v == v})
-    if not 1 <= parameters.get("line_length", 1) <= _LONGEST_LINE:
-        raise ValueError(f"{id}: line_length must be from 1 to {_LONGEST_LINE}")
-    statement = BY_ID[id].state(parameters)
-    edit = f"Revise your answer so that it also meets this requirement: {statement}"
-    return Instruction(id, statement, edit, parameters)
-
-
 def instructions_of(row: Row) -> list[Instruction]:
     """The row's own prompts are used where it has them, as published scores rest on those."""
     found: dict[str, Instruction] = {}
-    for entry in map(row.part, structured(row, "instruction_list", list)):
+    for given in structured(row, "instruction_list", list):
+        entry = row.part(given)
         try:
-            ours = instruction(entry.text("instruction_idx"), structured(entry, "parameters", dict))
+            name = entry.text("instruction_idx")
+            ours = make_instruction(name, structured(entry, "parameters", dict))
         except ValueError as error:
             raise row.error(error) from None
         if ours.instruction_idx in found:
@@ -57,14 +46,17 @@ def instructions_of(row: Row) -> list[Instruction]:
     return list(found.values())
 
 
-def structured(row: Row, field: str, kind: type[Any]) -> Any:
-    """A list or an object, which an export may have turned into JSON text. Absent means empty."""
-    value = row.get(field, "")
-    if isinstance(value, str):
-        try:
-            value = json.loads(value) if value.strip() else None
-        except (ValueError, RecursionError):
-            raise row.error(f"the field {field!r} is not JSON", field) from None
-    if not isinstance(value, kind | None):
-        raise row.error(f"the field {field!r} must be {'a list' if kind is list else 'an object'}")
-    return value or kind()
+def make_instruction(name: str, given: Mapping[str, Any]) -> Instruction:
+    """Returns the instruction with prompts in our own words. Raises ValueError with the cause."""
+    rule_id = _IDS.get(name.strip().lower())
+    if rule_id is None:
+        raise ValueError(unknown("instruction", name, _IDS))
+    rule = BY_ID[rule_id]
+    # In a table, every entry has the parameters of all instructions, padded with null or NaN.
+    unpadded = {key: value for key, value in given.items() if value is not None and value == value}
+    parameters = rule.bind(unpadded)
+    if not 1 <= parameters.get("line_length", 1) <= _LONGEST_LINE:
+        raise ValueError(f"{rule_id}: line_length must be from 1 to {_LONGEST_LINE}")
+    statement = rule.state(parameters)
+    edit = f"Revise your answer so that it also meets this requirement: {statement}"
+    return Instruction(rule_id, statement, edit, parameters)

@@ -1,7 +1,5 @@
 """The Pythons of Big and Live, and their libraries, which are installed only when imported."""
 
-from __future__ import annotations
-
 import functools
 import re
 import tomllib
@@ -50,17 +48,22 @@ def _groups() -> dict[str, dict[str, list[str]]]:
 
 
 def _imports(source: str) -> set[str]:
-    by_name = "import_module(" in source or "__import__(" in source
-    return set(_QUOTED.findall(source) if by_name else ()) | {
-        re.split(r"[.\s]", each.strip())[0]
-        for origin, listed in _IMPORT.findall(source)
-        for each in (origin or listed).split(",")
-    }
+    """Finds the top-level modules that the source may import, even if it does not parse."""
+    modules = set()
+    if "import_module(" in source or "__import__(" in source:
+        modules.update(_QUOTED.findall(source))
+    for origin, listed in _IMPORT.findall(source):
+        for name in (origin or listed).split(","):
+            modules.add(re.split(r"[.\s]", name.strip())[0])
+    return modules
 
 
 def pinned_imports(source: str) -> set[str]:
-    """The modules of Big's pinned list that the source imports."""
-    return _imports(source) & {each for group in _groups().values() for each in group["modules"]}
+    """Returns the modules of Big's pinned list that the source imports."""
+    pinned = set()
+    for group in _groups().values():
+        pinned.update(group["modules"])
+    return _imports(source) & pinned
 
 
 @functools.cache
@@ -70,20 +73,20 @@ def _pinned(group: str) -> Toolchain:
 
 def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[Toolchain]:
     """`packages` are the user's own. They come last, so that they displace no pinned version."""
-    wanted = {
-        each
-        for name, group in _groups().items()
-        if not set(modules).isdisjoint(group["modules"])
-        for each in (name, *group["needs"])
-    }
-    return [
-        _BIG_PYTHON,
-        *(_pinned(name) for name in _groups() if name in wanted),
-        *([_CORPORA] if "text" in wanted else []),
-        *([site("big-packages", _BIG, packages, dependencies=True)] if packages else []),
-    ]
+    wanted = set()
+    for name, group in _groups().items():
+        if set(modules).intersection(group["modules"]):
+            wanted.add(name)
+            wanted.update(group["needs"])
+    toolchains = [_BIG_PYTHON]
+    toolchains += [_pinned(name) for name in _groups() if name in wanted]
+    if "text" in wanted:
+        toolchains.append(_CORPORA)
+    if packages:
+        toolchains.append(site("big-packages", _BIG, packages, dependencies=True))
+    return toolchains
 
 
 def live_toolchains(code: str, packages: Sequence[str]) -> list[Toolchain]:
-    pinned = not _imports(code).isdisjoint(pin.partition("==")[0] for pin in CONTEST_PINS)
-    return contest_toolchains(packages, pinned=pinned)
+    pinned = {pin.partition("==")[0] for pin in CONTEST_PINS}
+    return contest_toolchains(packages, pinned=bool(_imports(code) & pinned))

@@ -1,16 +1,28 @@
 """Live-SWE-IF: LiveCodeBench's contest problems."""
 
-from __future__ import annotations
-
 import json
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ...config.settings import SampleSettings
+from ...core.checks import Reason, Verdict
+from ...core.hashing import Deferred
+from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.row import Row
-from .adapter import SweIf, Task, filled
-from .contest import ContestTests
-from .instructions import structured
-from .live_tests import decode, deferred
+from ...core.text import clip
+from ...core.verifier import Context, Submission, Verifier
+from ...languages.extraction import find_code
+from ...languages.locating import diagnosed, located
+from ...languages.proof import broken_check, compile_error, over_limit, run_driver, shown, tampering
+from ...languages.python.inlining import inlined
+from ...languages.python.older import CONTEST_COMMAND
+from ...rules.verdicts import NO_CODE, require_sound
+from ..fields import filled, structured
+from .adapter import SweIf, Task
+from .libraries import live_toolchains
+from .live_tests import Test, decode, deferred, same_output, same_value
 
 _PROGRAM = "Write a Python program that reads standard input and prints the answer."
 _FUNCTION = (
@@ -18,6 +30,7 @@ _FUNCTION = (
     "input, and your code must not call it."
 )
 _METHOD = re.compile(r"^[ \t]*def (\w+)\((.*)\)", re.MULTILINE)
+SECONDS = 12
 
 
 class LiveSweIf(SweIf):
@@ -33,12 +46,16 @@ class LiveSweIf(SweIf):
         except ValueError as error:
             raise row.error(f"public_test_cases: {error}") from None
         starter = row.text("starter_code", "")
-        request, names = _PROGRAM, []
-        if public[0].functional if public else starter.strip():
-            method, signature = [("solve", ""), *_METHOD.findall(starter)][-1]
+        is_functional = public[0].functional if public else bool(starter.strip())
+        request = _PROGRAM
+        names = []
+        if is_functional:
+            methods = _METHOD.findall(starter)
+            method, signature = methods[-1] if methods else ("solve", "")
             parameters = [name for name in re.findall(r"(\w+)\s*:", signature) if name != "self"]
             order = f", and whose parameters are {', '.join(parameters)}" if parameters else ""
-            request, names = _FUNCTION.format(order), ["solve", method]
+            request = _FUNCTION.format(order)
+            names = ["solve", method]
         row.require("private_test_cases")
         tests = ContestTests(
             deferred(row, "private_test_cases"),
@@ -50,3 +67,113 @@ class LiveSweIf(SweIf):
         tags = row.text("difficulty", "").lower().split()
         reference = row.text("reference", "")
         return Task(row.identifier("question_id"), question, tests, reference, tags)
+
+
+@dataclass(frozen=True)
+class ContestTests(Verifier):
+    """Judges an answer with a contest's tests, each in a process of its own."""
+
+    private: Deferred
+    public: Deferred
+    """The public tests count only where there are no private ones."""
+    packages: Sequence[str] = field(default=(), compare=False)
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return live_toolchains("", self.packages)
+
+    def loaded(self) -> Self:
+        return replace(self, private=self.private.held(), public=self.public.held())
+
+    def probe(self, context: Context) -> None:
+        test = Test("21\n", "42\n", functional=False)
+        right = "print(2 * int(input()))\n"
+        wrong = "print(3 * int(input()))\n"
+        require_sound(
+            "the contests' Python",
+            lambda code: _run(test, code, (), live_toolchains(code, ()), context.sandbox),
+            right,
+            wrong,
+        )
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        code = find_code(submission.text, "python", self.entry_points)
+        if code is None:
+            return NO_CODE
+        try:
+            tests = decode(self.private.load()) or decode(self.public.load())
+        except ValueError as error:
+            return broken_check(f"private_test_cases cannot be read: {error}")
+        if not tests:
+            return broken_check("the problem has no tests")
+        toolchains = live_toolchains(code, self.packages)
+        names = self.entry_points or ["solve"]
+        for number, test in enumerate(tests, 1):
+            verdict = _run(test, code, names, toolchains, context.sandbox)
+            if not verdict.passed:
+                detail = f"test {number} of {len(tests)}: {verdict.detail}"
+                return located(replace(verdict, detail=detail), {"answer.py": code})
+        return Verdict("passed").with_program({"answer.py": code})
+
+
+def _run(
+    test: Test, code: str, names: Sequence[str], toolchains: Sequence[Toolchain], sandbox: Sandbox
+) -> Verdict:
+    command = [*CONTEST_COMMAND, "-c", inlined(f"{__package__}.drivers.contest")]
+    expected = None
+    if test.functional:
+        command += names
+        try:
+            for argument in test.input.split("\n"):
+                if argument.strip():
+                    json.loads(argument)
+            expected = json.loads(test.output)
+        except (ValueError, RecursionError) as error:
+            return broken_check(f"an argument or the result is not JSON ({error})")
+    job = Job(
+        command,
+        toolchains,
+        {"answer.py": code},
+        test.input,
+        SECONDS,
+        kept_output=8 * len(test.output) + 2**20,  # room for more digits and spaces
+    )
+    outcome = run_driver(sandbox, job)
+    word, _, payload = outcome.report.partition(b" ")
+    if word == b"invalid":
+        return compile_error(shown(payload).strip())
+    if word == b"tampered":
+        return tampering(shown(payload).strip())
+    verdict = over_limit(outcome) or _crash(outcome)
+    if verdict:
+        return verdict
+    if test.functional and word != b"returned":
+        return Verdict("failed", Reason.EARLY_EXIT, f"it ended before {names[0]} returned")
+    if test.functional:
+        got = payload.decode(errors="replace")
+        is_right = _is_value(got, expected)
+    else:
+        got = outcome.stdout.decode(errors="replace")
+        is_right = same_output(got, test.output)
+    if is_right:
+        return Verdict("passed")
+    texts = {"input": test.input, "expected": test.output, "got": got}
+    detail = "\n".join(f"{name}: {clip(repr(text[:200]))}" for name, text in texts.items())
+    return Verdict("failed", Reason.WRONG_RESULT, f"the result differs\n{detail}")
+
+
+def _crash(outcome: Outcome) -> Verdict | None:
+    if not outcome.exit_code:
+        return None
+    last_lines = "\n".join(shown(outcome.stderr).strip().split("\n")[-4:])
+    detail = f"it ended with status {outcome.exit_code}\n{last_lines}".strip()
+    output = shown(outcome.stdout + outcome.stderr)
+    places = diagnosed(shown(outcome.stderr))[::-1]
+    return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, places=places)
+
+
+def _is_value(text: str, expected: object) -> bool:
+    try:
+        return same_value(json.loads(text), expected)
+    except (ValueError, RecursionError):
+        return False

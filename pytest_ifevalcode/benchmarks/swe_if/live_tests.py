@@ -1,14 +1,15 @@
-"""LiveCodeBench's tests: held until they are needed, then decoded without trusting them."""
-
-from __future__ import annotations
+"""LiveCodeBench's tests: how they are held, decoded without trust, and compared with a result."""
 
 import base64
 import functools
 import hashlib
 import json
+import math
 import pickletools
+import re
 import zlib
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ...core.errors import Fault, InputError
 from ...core.hashing import Deferred
@@ -17,6 +18,9 @@ from ...core.row import Row
 MAX_DECODED_BYTES = 512 * 2**20
 _TEXT = {"UNICODE", "BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8"}
 _HARMLESS = {"PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "LONG_BINPUT", "STOP"}
+TOLERANCE = 1e-6
+_DECIMAL = re.compile(r"[-+]?\d+\.\d+(?:[eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 
 class Test(NamedTuple):
@@ -26,8 +30,11 @@ class Test(NamedTuple):
 
 
 def deferred(row: Row, field: str) -> Deferred:
-    """The field as text. Where the row can be read again, only its hash is kept."""
-    again, place, expected = row.again, row.place, _hash(_text(row, field))
+    """Holds the field as text. Where the row can be read again, only its hash is kept."""
+    # `load` must not refer to the row, or the row would stay in memory.
+    again = row.again
+    place = row.place
+    expected = _hash(_text(row, field))
     if again is None:
         return Deferred(expected, functools.partial(_text, row, field))
 
@@ -53,7 +60,7 @@ def _hash(text: str) -> str:
 
 
 def decode(text: str) -> list[Test]:
-    """From JSON, or base64 of zlib of a pickle of JSON. Raises ValueError with the cause."""
+    """Reads JSON, or base64 of zlib of a pickle of JSON. Raises ValueError with the cause."""
     try:
         if text.strip() and not text.lstrip().startswith(("[", "{")):
             text = _pickled_text(_inflated(base64.b64decode(text)))
@@ -76,7 +83,7 @@ def _inflated(data: bytes) -> bytes:
 
 
 def _pickled_text(data: bytes) -> str:
-    """The pickle is only read, never loaded."""
+    """Returns the one text in a pickle. The pickle is never loaded, as that could run code."""
     texts = []
     for opcode, argument, _ in pickletools.genops(data):
         if opcode.name in _TEXT:
@@ -90,10 +97,48 @@ def _pickled_text(data: bytes) -> str:
 
 def _test(entry: object, number: int) -> Test:
     fields = entry if isinstance(entry, dict) else {}
-    given, expected = fields.get("input"), fields.get("output")
+    given = fields.get("input")
+    expected = fields.get("output")
     kind = str(fields.get("testtype")).strip().lower()
     if not isinstance(given, str) or not isinstance(expected, str):
         raise ValueError(f"test {number} must have an input and an output, as text")
     if kind not in ("stdin", "functional"):
         raise ValueError(f"the testtype of test {number} must be stdin or functional")
     return Test(given.replace("\r\n", "\n"), expected, kind == "functional")
+
+
+def same_output(got: str, expected: str) -> bool:
+    """Compares line by line and word by word. Only a word with a decimal point has a tolerance."""
+    return _same_items(_same_line, got.strip().split("\n"), expected.strip().split("\n"))
+
+
+def _same_line(got: str, expected: str) -> bool:
+    return got == expected or _same_items(_same_word, got.split(), expected.split())
+
+
+def _same_word(got: str, expected: str) -> bool:
+    if got != expected and _DECIMAL.fullmatch(expected) and _NUMBER.fullmatch(got):
+        return _close(float(got), float(expected))
+    return got == expected
+
+
+def same_value(got: object, expected: object) -> bool:
+    """Compares two JSON values as `==` does, with a tolerance where a float is expected."""
+    if got == expected:
+        return True
+    if isinstance(expected, float) and isinstance(got, int | float):
+        return abs(got) < 1e300 and _close(got, expected)
+    if isinstance(expected, list) and isinstance(got, list):
+        return _same_items(same_value, got, expected)
+    if isinstance(expected, dict) and isinstance(got, dict):
+        same_keys = got.keys() == expected.keys()
+        return same_keys and all(same_value(got[key], expected[key]) for key in got)
+    return False
+
+
+def _same_items(same: Callable[[Any, Any], bool], got: list[Any], expected: list[Any]) -> bool:
+    return len(got) == len(expected) and all(map(same, got, expected))
+
+
+def _close(got: float, expected: float) -> bool:
+    return math.isfinite(got) and math.isclose(got, expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE)

@@ -1,21 +1,48 @@
-"""SWE-IF's metrics. A name with no count is that of the largest count in the run."""
+"""SWE-IF's metrics, and their meanings. A name with no count is for the run's largest count."""
 
-from __future__ import annotations
-
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...core.scores import CORRECTNESS, INSTRUCTION, OVERALL, RULE, MetricLabel, Record, Score
-from .meanings import by_count, member_of, of_instructions
+from ...core.scores import (
+    CORRECTNESS,
+    INSTRUCTION,
+    OVERALL,
+    RULE,
+    Meaning,
+    MetricLabel,
+    Record,
+    Score,
+)
+
+_MEANINGS = {
+    **{label.subject: label.meaning for label in (OVERALL, CORRECTNESS, INSTRUCTION)},
+    "pass@1": Meaning("passes its tests", "tests passed", covers=CORRECTNESS.meaning.covers),
+    "regression": Meaning(
+        "share of passes lost to the instructions", "passes lost", covers=CORRECTNESS.meaning.covers
+    ),
+    "instruction_level": Meaning(
+        "share of a task's instructions followed",
+        "instructions followed",
+        covers=INSTRUCTION.meaning.covers,
+    ),
+    "task_level": Meaning(
+        "follows every instruction", "tasks that follow all", covers=INSTRUCTION.meaning.covers
+    ),
+    "composite": Meaning("instruction_level and pass@1, weighted", "composite score"),
+}
+_BREAKDOWNS = {"position": "position in the prompt", "category": "category", RULE: "rule"}
 
 
 def scores(records: Sequence[Record]) -> Iterator[Score]:
+    """Scores one task. In a run of both modes, the multi-turn metrics have a prefix."""
     modes: dict[str, dict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
-        facts = record.verdict.facts
-        if (count := facts.get("instructions")) is not None:
-            modes[facts.get("metric_prefix", "")][count].append(record)
+        count = record.verdict.facts.get("instructions")
+        if count is not None:
+            prefix = record.verdict.facts.get("metric_prefix", "")
+            modes[prefix][count].append(record)
     for prefix, counts in modes.items():
         bare = _tested(counts.get(0, ()))
         for count, judged in sorted(counts.items()):
@@ -31,42 +58,52 @@ def _tested(records: Sequence[Record]) -> Record | None:
 
 
 def _followed(count: int, records: Sequence[Record]) -> list[bool]:
-    """Empty unless all the instructions were judged."""
+    """Tells for each instruction whether it was followed. It is empty unless all were judged."""
     followed = [record.verdict.passed for record in records if record.check == "instruction"]
     return followed if len(followed) == count else []
 
 
 def _standard(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Score]:
-    tested, followed = _tested(records), _followed(count, records)
-    whole = {CORRECTNESS: tested.verdict.passed} if tested else {}
-    if followed:
-        whole[INSTRUCTION] = all(followed)
+    tested = _tested(records)
+    followed = _followed(count, records)
+    passes = {}
     if tested and followed:
-        whole = {OVERALL: all(whole.values()), **whole}
-    for label, passed in whole.items():
-        meaning = by_count(prefix, label.subject)
+        passes[OVERALL] = tested.verdict.passed and all(followed)
+    if tested:
+        passes[CORRECTNESS] = tested.verdict.passed
+    if followed:
+        passes[INSTRUCTION] = all(followed)
+    for label, passed in passes.items():
+        meaning = _count_meaning(prefix, label.subject)
         yield replace(label, subject=prefix + label.subject, meaning=meaning).score(passed)
 
 
 def _curves(
     prefix: str, member: str | None, count: int, records: Sequence[Record], bare: Record | None
 ) -> Iterator[Score]:
-    """Those whose checks were all judged. `bare` is the same task's with no instructions."""
+    """Yields the metrics for one count of instructions, where all their checks were judged.
+
+    `bare` is the record of the same task's tests when it was asked with no instructions.
+    """
 
     def label(subject: str) -> MetricLabel:
-        meaning = by_count(prefix, subject)
+        meaning = _count_meaning(prefix, subject)
         return MetricLabel(
             prefix + subject, member=member, headline=member is None, meaning=meaning
         )
 
     tested = _tested(records)
     if tested:
-        passes = MetricLabel.pass_at_1(prefix, member=member, meaning=by_count(prefix, "pass@1"))
+        passes = MetricLabel.pass_at_1(
+            prefix, member=member, meaning=_count_meaning(prefix, "pass@1")
+        )
         yield passes.score(tested.verdict.passed)
     if tested and bare and count:
-        before, after = bare.verdict.passed, tested.verdict.passed
+        before = bare.verdict.passed
+        after = tested.verdict.passed
         yield label("regression").score(before - after, before, higher_is_better=False)
-    if followed := _followed(count, records):
+    followed = _followed(count, records)
+    if followed:
         share = sum(followed) / count
         yield label("instruction_level").score(share)
         yield label("task_level").score(all(followed))
@@ -78,7 +115,48 @@ def _curves(
 def _breakdowns(prefix: str, records: Sequence[Record]) -> Iterator[Score]:
     for record in records:
         if record.rule:
-            for subject in ("position", "category", RULE):
-                meaning, member = of_instructions(prefix, subject), member_of(record, subject)
+            for subject in _BREAKDOWNS:
+                meaning = _breakdown_meaning(prefix, subject)
+                member = _member_of(record, subject)
                 label = MetricLabel(prefix + subject, member=member, meaning=meaning)
                 yield label.score(record.verdict.passed)
+
+
+def _member_of(record: Record, subject: str) -> str:
+    rule = record.rule or ""
+    position = str(record.verdict.facts.get("position"))
+    return {"position": position, "category": rule.partition("_")[0], RULE: rule}[subject]
+
+
+@functools.cache
+def _count_meaning(prefix: str, subject: str) -> Meaning:
+    """Explains a metric whose member is a number of instructions, by default the largest."""
+    plain = _MEANINGS[subject]
+
+    def covers(record: Record, member: str | None) -> bool:
+        return _is_of(record, prefix, member) and plain.covers(record, None)
+
+    about = _in_mode(plain.about, prefix)
+    return Meaning(about, plain.name, _in_mode("number of instructions", prefix), covers)
+
+
+@functools.cache
+def _breakdown_meaning(prefix: str, subject: str) -> Meaning:
+    def covers(record: Record, member: str | None) -> bool:
+        return _is_of(record, prefix, None) and _member_of(record, subject) == member
+
+    by = _in_mode(_BREAKDOWNS[subject], prefix)
+    return Meaning("instructions that are followed", "instructions followed", by, covers)
+
+
+def _is_of(record: Record, prefix: str, count: str | None) -> bool:
+    facts = record.verdict.facts
+    if facts.get("metric_prefix", "") != prefix:
+        return False
+    if count is None:
+        return bool(facts.get("headline"))
+    return str(facts.get("instructions")) == count
+
+
+def _in_mode(words: str, prefix: str) -> str:
+    return f"{words}, over several turns" if prefix else words

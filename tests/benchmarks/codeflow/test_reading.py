@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_ifevalcode.benchmarks import codeflow
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
-from pytest_ifevalcode.benchmarks.codeflow.spellings import read_test, written_call
+from pytest_ifevalcode.benchmarks.codeflow.parsing import read_test, written_call
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import FatalFault, InputError
 

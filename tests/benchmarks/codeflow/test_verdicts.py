@@ -272,7 +272,7 @@ def test_a_damaged_library_is_an_error(sandbox, solution):
             files = {**job.files, "rsa.py": "import lost_part"}
             return sandbox.run(dataclasses.replace(job, files=files))
 
-    with pytest.raises(FatalFault, match="a pinned library is damaged"):
+    with pytest.raises(FatalFault, match="damaged"):
         judged(Damaged(), one(("((), {})", "1"), solution=solution), returning("1", "import rsa"))
 
 

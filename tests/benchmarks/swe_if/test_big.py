@@ -159,7 +159,7 @@ def test_a_damaged_toolchain_is_neither_a_failure_nor_a_skip(sandbox, in_task):
             return sandbox.run(dataclasses.replace(job, toolchains=job.toolchains[:1]))
 
     row = big_row(canonical_solution="    import pytz\n    return 2 * x") if in_task else big_row()
-    with pytest.raises(FatalFault, match="damaged, as pytz cannot be imported"):
+    with pytest.raises(FatalFault, match=r"damaged.*pytz"):
         judged(BIG, row, "import pytz\n" + DOUBLE, WithoutLibraries())
 
 

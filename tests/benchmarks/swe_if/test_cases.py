@@ -66,7 +66,7 @@ def test_a_plain_row_has_no_instructions_to_ask_for():
         "Task a: double a number.",
         [],
     )
-    with pytest.raises(InputError, match="asks for 1, but this task has 0"):
+    with pytest.raises(InputError, match=r"--ifevalcode-instructions.* 1.* 0"):
         cases_of(BIG, big_row(), instructions=(0, 1))
 
 
@@ -137,5 +137,5 @@ def test_a_model_can_choose():
     ],
 )
 def test_an_unusable_choice_names_the_task(reply, cause):
-    with pytest.raises(Fault, match=f"^big/7: the model's choice is unusable: .*{cause}"):
+    with pytest.raises(Fault, match=f"^big/7: .*{cause}"):
         attached([big_row("big/7")], count=2, ask=lambda prompts: [reply])

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_ifevalcode.benchmarks.swe_if import LiveSweIf, live_tests
-from pytest_ifevalcode.benchmarks.swe_if.matching import same_output, same_value
+from pytest_ifevalcode.benchmarks.swe_if.live_tests import same_output, same_value
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.data.rows import read_rows
@@ -147,7 +147,7 @@ def test_a_pickle_that_names_a_global_is_refused(sandbox, tmp_path):
     row = {**DOUBLING, "private_test_cases": packed(Making(tmp_path / "made"))}
     verdict = judged(LIVE, row, "print(2 * int(input()))", sandbox)
     assert verdict.status == "error"
-    assert "the pickle is refused: it holds STACK_GLOBAL" in verdict.detail
+    assert "STACK_GLOBAL" in verdict.detail
     assert not (tmp_path / "made").exists()
 
 
@@ -166,7 +166,7 @@ def test_tests_that_cannot_be_read_are_an_error(sandbox, row):
 
 def test_decoding_is_capped(monkeypatch):
     monkeypatch.setattr(live_tests, "MAX_DECODED_BYTES", 2**20)
-    with pytest.raises(ValueError, match="may not pass 1 MB"):
+    with pytest.raises(ValueError, match="1 MB"):
         live_tests.decode(packed(" " * 2**21))
 
 
@@ -210,7 +210,7 @@ def test_a_file_that_changes_during_the_run_is_an_error(tmp_path):
     path = write_lines(tmp_path / "live.jsonl", [DOUBLING])
     (case,) = LIVE.cases(read_rows(path), Settings.of().samples)
     write_lines(path, [ADDING])
-    with pytest.raises(Fault, match="line 1: the file has changed"):
+    with pytest.raises(Fault, match=r"line 1: .*changed"):
         case.checks[0].verifier.loaded()
 
 

@@ -19,16 +19,17 @@ import types
 import typing
 
 from ....languages.python.drivers.agreement import agreeable
-from .values import plain, supplied
+from .values import encode, supplied
 
 with open("job.json", encoding="utf-8") as job_file:
     JOB = json.load(job_file)
 os.unlink("job.json")
-PROGRAM = JOB["style"] == "stdin"
+REPORT = 97  # the descriptor that the host reads
+IS_PROGRAM = JOB["style"] == "stdin"
 
 
 def tell(**event: object) -> None:
-    with open(97, "wb", closefd=False) as report:
+    with open(REPORT, "wb", closefd=False) as report:
         report.write(json.dumps(event).encode() + b"\n")
 
 
@@ -37,8 +38,11 @@ def describe(error: BaseException) -> str:
 
 
 def tell_error(error: BaseException) -> None:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in JOB["sources"]]
-    tell(error=describe(error), places="".join(f"@{f.filename}:{f.lineno}" for f in frames[:-4:-1]))
+    places = []
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename in JOB["sources"]:
+            places.append(f"@{frame.filename}:{frame.lineno}")
+    tell(error=describe(error), places="".join(places[:3]))
 
 
 class Entered(dict[str, None]):
@@ -46,29 +50,34 @@ class Entered(dict[str, None]):
 
     def __missing__(self, name: str) -> None:
         self[name] = None
-        os.write(97, json.dumps({"entered": name}).encode() + b"\n")  # `open` may be watched
+        line = json.dumps({"entered": name}).encode() + b"\n"
+        os.write(REPORT, line)  # `tell` would call `open`, which may be watched.
 
 
 def marked(tree: ast.Module, names: list[str]) -> ast.Module:
+    """Makes the functions with these names report that they were called."""
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in names:
-            (lookup,) = ast.parse(f"__entered__[{node.name!r}]").body
-            node.body.insert(ast.get_docstring(node) is not None, lookup)
+            lookup = ast.parse(f"__entered__[{node.name!r}]").body[0]
+            position = 0 if ast.get_docstring(node) is None else 1
+            node.body.insert(position, lookup)
     return tree
 
 
-def compiled() -> list[types.CodeType]:
+def compile_turns() -> list[types.CodeType]:
     """An earlier turn that is not Python has had its verdict, and is left out."""
     codes = []
     for number, (name, source) in enumerate(JOB["sources"].items(), 1):
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-        last = number == len(JOB["sources"])
-        names = [JOB["function"]] * PROGRAM if last else JOB["dependencies"]
+        is_last = number == len(JOB["sources"])
+        names = JOB["dependencies"]
+        if is_last:
+            names = [JOB["function"]] if IS_PROGRAM else []
         try:
             tree = marked(ast.parse(source, name), names) if names else source
             codes.append(compile(tree, name, "exec", dont_inherit=True))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            if last:
+            if is_last:
                 tell(invalid=describe(error))
                 return []
     return codes
@@ -89,14 +98,17 @@ def note_call(frame: types.FrameType, event: str, function: typing.Any) -> None:
 
 
 def load(codes: list[types.CodeType]) -> dict[str, typing.Any]:
-    answer = sys.modules["answer"] = sys.modules["__main__"] = types.ModuleType("answer")
-    if PROGRAM:
+    """Runs the code of all turns in a fresh module, and returns its globals."""
+    answer = types.ModuleType("answer")
+    sys.modules["answer"] = answer
+    sys.modules["__main__"] = answer
+    if IS_PROGRAM:
         vars(answer)["sys"] = sys  # as the authors' prompt begins the reply with this import
     vars(answer)["__entered__"] = collections.defaultdict(bool)
     for code in codes:
         if code is codes[-1]:  # what earlier turns call and print as they load does not count
             vars(answer)["__entered__"] = Entered()
-            if PROGRAM:
+            if IS_PROGRAM:
                 settle()
                 os.ftruncate(1, 0)
         exec(code, vars(answer))
@@ -107,24 +119,28 @@ def call(text: str, codes: list[types.CodeType], scope: dict[str, object]) -> No
     names = load(codes)
     if JOB["function"] not in names:
         raise NameError(f"the answer does not define {JOB['function']}")
-    args, kwargs = ((), {}) if PROGRAM else eval(text, names | scope)
+    args, kwargs = ((), {}) if IS_PROGRAM else eval(text, names | scope)
     settle()
-    if PROGRAM and JOB["function"] in names["__entered__"]:
+    if IS_PROGRAM and JOB["function"] in names["__entered__"]:
         return  # it has called its function by itself
     os.ftruncate(1, 0)
     tell(called=True)
     sys.setprofile(note_call if JOB["watch"] else None)
     result = names[JOB["function"]](*args, **kwargs)
     sys.setprofile(None)
-    if not PROGRAM or result is not None:
-        tell(result=plain(result) if JOB["style"] == "value" else str(result))
-        if fault := agreeable([result], "=<-"):
+    if not IS_PROGRAM or result is not None:
+        tell(result=encode(result) if JOB["style"] == "value" else str(result))
+        fault = agreeable([result], "=<-")
+        if fault:
             tell(agreeable=fault)
 
 
 def settle() -> None:
     """Let a program's threads finish, as they are a common way to get a deep stack."""
-    while PROGRAM and (others := [each for each in threading.enumerate()[1:] if not each.daemon]):
+    while IS_PROGRAM:
+        others = [thread for thread in threading.enumerate()[1:] if not thread.daemon]
+        if not others:
+            break
         others[0].join()
     for stream in (sys.stdout, sys.__stdout__, sys.stderr):
         with contextlib.suppress(Exception):  # closed or replaced
@@ -143,6 +159,7 @@ def attempt(text: str, codes: list[types.CodeType], scope: dict[str, object]) ->
 
 
 def redirect(name: str, descriptor: int, text: str = "") -> typing.BinaryIO:
+    """Points a standard stream at a new, nameless file that holds the text."""
     file = open(f".{name}", "a+b", buffering=0)  # noqa: SIM115
     os.unlink(file.name)
     file.write(text.encode(errors="replace"))
@@ -157,16 +174,17 @@ def run_test(text: str, codes: list[types.CodeType], scope: dict[str, object]) -
     """Only a program gets a fork, which costs more than most tests."""
     status = 0
     with redirect("stdout", 1) as printed:
-        if not PROGRAM:
-            attempt(text, codes, scope)
-        elif child := os.fork():
+        if IS_PROGRAM:
+            child = os.fork()
+            if child == 0:
+                redirect("stdin", 0, text).close()
+                attempt(text, codes, scope)
+                atexit._run_exitfuncs()
+                settle()
+                os._exit(0)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         else:
-            redirect("stdin", 0, text).close()
             attempt(text, codes, scope)
-            atexit._run_exitfuncs()
-            settle()
-            os._exit(0)
         printed.seek(0)
         tell(status=status, printed=printed.read(JOB["kept"]).decode(errors="replace"))
 
@@ -178,22 +196,33 @@ def read_tests(codes: list[types.CodeType], scope: dict[str, object]) -> None:
     for arguments, expected in JOB["readings"]:
         try:
             eval(arguments, dict(scope))
-            tell(reading=plain(eval(expected, dict(scope))))
+            tell(reading=encode(eval(expected, dict(scope))))
         except Exception as error:
             tell(unreadable=describe(error))
 
 
+def names_in_tests() -> set[str]:
+    texts = set() if IS_PROGRAM else set(JOB["inputs"])
+    for reading in JOB["readings"]:
+        texts.update(reading)
+    names = set()
+    for text in texts:
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.Name):
+                names.add(node.id)
+    return names
+
+
 def main() -> None:
-    texts = [] if PROGRAM else JOB["inputs"]
-    trees = map(ast.parse, {*texts, *(text for pair in JOB["readings"] for text in pair)})
-    scope = supplied({n.id for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name)})
+    scope = supplied(names_in_tests())
     threading.excepthook = note_crash
-    os.write(97, b"started\n")
-    codes = compiled()
+    os.write(REPORT, b"started\n")
+    codes = compile_turns()
     if JOB["readings"]:
         read_tests(codes, scope)
-    for text in JOB["inputs"] if codes else ():
-        run_test(text, codes, scope)
+    if codes:
+        for text in JOB["inputs"]:
+            run_test(text, codes, scope)
     os._exit(0)
 
 

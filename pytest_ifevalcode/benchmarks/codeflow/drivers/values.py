@@ -1,4 +1,4 @@
-"""Python values as the tests write them, and as JSON. Its text replaces the line importing it."""
+"""Reads Python values as the tests write them, and encodes them as JSON for the host."""
 
 import collections
 import collections.abc
@@ -22,25 +22,24 @@ BARE_NAMES = {
     "urllib.parse": "ParseResult SplitResult",
     "uuid": "UUID",
 }
-MODULE_NAMES = {"np": "numpy"} | {
-    name: name
-    for name in ("collections", "datetime", "itertools", "math", "numpy", "pathlib", "re")
-}
+MODULE_NAMES = {"collections", "datetime", "itertools", "math", "numpy", "pathlib", "re"}
 
 
 def supplied(names: set[str]) -> dict[str, object]:
-    """Those of the names that a test may use without importing them."""
+    """Imports what the tests use by these names, as they have no imports of their own."""
     scope: dict[str, object] = {
-        name: importlib.import_module(MODULE_NAMES[name]) for name in names & MODULE_NAMES.keys()
+        name: importlib.import_module(name) for name in names & MODULE_NAMES
     }
+    if "np" in names:
+        scope["np"] = importlib.import_module("numpy")
     for module, members in BARE_NAMES.items():
         for name in names.intersection(members.split()):
             scope[name] = getattr(importlib.import_module(module), name)
     return scope
 
 
-def plain(value: typing.Any) -> object:
-    """JSON that is alike for values that `==` finds equal. No `__eq__` has a say in it."""
+def encode(value: typing.Any) -> object:
+    """Returns JSON that is alike for values that `==` finds equal. No `__eq__` has a say."""
     if value is None or isinstance(value, str | float):
         return value
     if isinstance(value, int) and value.bit_length() < 64:
@@ -49,22 +48,23 @@ def plain(value: typing.Any) -> object:
         return ["bytes", value.hex()]
     for kind in (list, tuple):
         if isinstance(value, kind):
-            return [kind.__name__, [plain(each) for each in value]]
+            return [kind.__name__, [encode(item) for item in value]]
     if isinstance(value, collections.abc.Mapping):
-        return ["dict", [[plain(key), plain(each)] for key, each in value.items()]]
+        return ["dict", [[encode(key), encode(item)] for key, item in value.items()]]
     if isinstance(value, collections.abc.Set):
-        return ["set", [plain(each) for each in value]]
+        return ["set", [encode(item) for item in value]]
     if isinstance(value, complex):
-        return ["object", "complex", plain([value.real, value.imag])] if value.imag else value.real
+        return ["object", "complex", encode([value.real, value.imag])] if value.imag else value.real
     # Importing either would take longer than most turns do.
-    pathlib, numpy = sys.modules.get("pathlib"), sys.modules.get("numpy")
+    pathlib = sys.modules.get("pathlib")
+    numpy = sys.modules.get("numpy")
     if pathlib and isinstance(value, pathlib.PurePosixPath):
         return ["object", "PosixPath", str(value)]
     if numpy and isinstance(value, numpy.generic | numpy.ndarray):
-        return ["object", "array", plain(value.tolist())] if value.ndim else plain(value.item())
+        return ["object", "array", encode(value.tolist())] if value.ndim else encode(value.item())
     if hasattr(type(value), "as_integer_ratio") and value == value and abs(value) != float("inf"):
-        return ["ratio", *(hex(int(part)) for part in value.as_integer_ratio())]
-    return ["object", type(value).__name__, plain(_state(value))]
+        return ["ratio"] + [hex(int(part)) for part in value.as_integer_ratio()]
+    return ["object", type(value).__name__, encode(_state(value))]
 
 
 def _state(value: typing.Any) -> object:
@@ -73,9 +73,12 @@ def _state(value: typing.Any) -> object:
     if isinstance(value, collections.deque):
         return list(value)
     if dataclasses.is_dataclass(value):
-        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
+        compared = [field.name for field in dataclasses.fields(value) if field.compare]
+        return {name: getattr(value, name) for name in compared}
     # The answer's class and the reference's are two classes, and need not print alike.
     if type(value).__module__ != "answer" or isinstance(value, enum.Enum):
         return repr(value)
     state: typing.Any = object.__getstate__(value) or {}
-    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state  # with slots
+    if isinstance(state, tuple):  # The class has slots.
+        return {**(state[0] or {}), **state[1]}
+    return state

@@ -18,13 +18,13 @@ def say(text: str) -> None:
         report.write(text)
 
 
-def plain(value: object) -> object:
+def as_json(value: object) -> object:
     if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         return value.tolist()
     raise TypeError(f"the result holds a {type(value).__name__}, which no test expects")
 
 
-def function(answer: types.ModuleType, names: list[str]) -> object:
+def find_function(answer: types.ModuleType, names: list[str]) -> object:
     for name in names:
         if name in vars(answer):
             return vars(answer)[name]
@@ -35,7 +35,8 @@ def function(answer: types.ModuleType, names: list[str]) -> object:
 
 
 def main() -> None:
-    names, sys.argv = sys.argv[1:], ["answer.py"]
+    names = sys.argv[1:]
+    sys.argv = ["answer.py"]
     say("started\n")
     try:
         with open("answer.py", encoding="utf-8") as file:
@@ -54,14 +55,15 @@ def main() -> None:
 
     arguments = [json.loads(line) for line in sys.stdin.buffer if line.strip()]
     exec(code, vars(answer))
-    solve = function(answer, names)
+    solve = find_function(answer, names)
     if not callable(solve):
         sys.exit(f"the answer does not define {names[0]}")
     result = solve(*arguments)
-    if fault := agreeable([result], "=<-"):
+    fault = agreeable([result], "=<-")
+    if fault:
         say(f"tampered {fault}")
     else:
-        say("returned " + json.dumps(result, default=plain))
+        say("returned " + json.dumps(result, default=as_json))
 
 
 if __name__ == "__main__":

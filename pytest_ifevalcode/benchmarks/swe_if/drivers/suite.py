@@ -75,8 +75,14 @@ def load(code: types.CodeType, word: str) -> None:
         report_error("broken" if in_task and isinstance(error, ImportError) else word, error)
 
 
+def imported_modules() -> dict[str, types.ModuleType]:
+    names = vars(module)
+    return {name: value for name, value in names.items() if isinstance(value, types.ModuleType)}
+
+
 def main() -> None:
-    prelude, _ = compiled("prelude.py", "broken"), compiled("check.py", "broken")
+    prelude = compiled("prelude.py", "broken")
+    compiled("check.py", "broken")  # Only to report a syntax error. It is rewritten below.
     answer = compiled("answer.py", "invalid")
     source = read("check.py")
     tree = ast.parse(source)
@@ -87,15 +93,19 @@ def main() -> None:
     vars(module)["__builtins__"] = vars(builtins)
     sys.modules["__test__"] = sys.modules["__main__"] = module
     refuse_skipping()
-    suite_of, result = unittest.TestLoader().loadTestsFromTestCase, Result()
+    # These are made before the answer runs, as it could replace them.
+    suite_of = unittest.TestLoader().loadTestsFromTestCase
+    result = Result()
 
     load(prelude, "broken")
     seal(source)
     reliance = Reliance(task)
     reliance.watch(Result, unittest.TestCase, unittest.TestSuite, unittest.TestResult)
-    tree = ast.fix_missing_locations(VetComparisons().visit(RealBuiltins(task).visit(tree)))
+    tree = RealBuiltins(task).visit(tree)
+    tree = VetComparisons().visit(tree)
+    ast.fix_missing_locations(tree)
     check = compile(tree, "check.py", "exec", dont_inherit=True)
-    modules = [name for name, each in vars(module).items() if isinstance(each, types.ModuleType)]
+    modules = imported_modules()
     vars(module).pop(ENTRY_POINT, None)
     load(answer, "crashed")
     reliance.require_same(check_has_run=False)
@@ -108,7 +118,7 @@ def main() -> None:
     if "TestCases" not in vars(module):
         report("broken", "the tests do not define the class TestCases")
     reliance.watch(module.TestCases)
-    tools |= {n: each for n, each in vars(module).items() if isinstance(each, types.ModuleType)}
+    tools |= imported_modules()
 
     # A test that draws at random then gives the same verdict every time.
     random.seed(0)
@@ -120,9 +130,9 @@ def main() -> None:
 
     reliance.require_same(check_has_run=True)
     for name in {*tools, *modules}:
-        now = vars(module).get(name)
-        posing = made_by_answer(now) and name in reliance.words and name != ENTRY_POINT
-        if now is not tools.get(name) and (posing or name.startswith("__")):
+        current = vars(module).get(name)
+        is_impostor = made_by_answer(current) and name in reliance.words and name != ENTRY_POINT
+        if current is not tools.get(name) and (is_impostor or name.startswith("__")):
             report("tampered", f"the tests' {name} was replaced")
     for test, error in typing.cast("list[tuple[object, BaseException]]", result.failures):
         word = "failed" if isinstance(error, AssertionError) else "crashed"

@@ -1,6 +1,4 @@
-"""Reads one test as the data set spells it. Nothing is evaluated here."""
-
-from __future__ import annotations
+"""Parses a test's input and output, which the data set gives as text. Nothing is evaluated here."""
 
 import ast
 import re
@@ -32,10 +30,12 @@ def parsed(text: str) -> ast.Module | None:
 
 
 def read_test(number: int, entry: object, style: Style) -> Test:
+    """Reads an entry of `test_code`. One that makes no sense is marked, and is not an error."""
     try:
         if not isinstance(entry, dict) or not {"input", "output"} <= entry.keys():
             raise ValueError("it needs an input and an output")
-        given, expected = _text(entry["input"]), _text(entry["output"])
+        given = _text(entry["input"])
+        expected = _text(entry["output"])
         if style == "value":
             if not is_call_pair(given):
                 raise ValueError(f"its input is not the text of (args, kwargs): {_short(given)}")
@@ -59,13 +59,13 @@ def is_call_pair(text: str) -> bool:
 
 
 def written_call(function: str, arguments: str) -> str:
-    """A test's `(args, kwargs)` as the call that a programmer would write."""
+    """Turns a test's `(args, kwargs)` into the call that a programmer would write."""
     match _expression(arguments):
         case ast.Tuple([ast.Tuple(args) | ast.List(args), ast.Dict(names, values)]):
-            keywords = [
-                ast.keyword(str(name.value) if isinstance(name, ast.Constant) else None, value)
-                for name, value in zip(names, values, strict=True)
-            ]
+            keywords = []
+            for name, value in zip(names, values, strict=True):
+                keyword = str(name.value) if isinstance(name, ast.Constant) else None
+                keywords.append(ast.keyword(keyword, value))
             return ast.unparse(ast.Call(ast.Name(function), args, keywords))
     raise ValueError(f"not the text of (args, kwargs): {_short(arguments)}")
 
@@ -80,7 +80,7 @@ def _short(text: str) -> str:
 
 
 def _expression(text: str) -> ast.expr | None:
-    """None also for a repr that was shortened with `...`."""
+    """Parses one expression. Returns None if it is none, or is a repr shortened with `...`."""
     match parsed(text.strip()):
         case ast.Module([ast.Expr(value)]):
             nodes = ast.walk(value) if "..." in text else ()
@@ -93,24 +93,23 @@ def _arguments(text: str) -> str:
     """Comp writes what follows the function's name in a call, so `(5)` is as good as `(5,)`."""
     match _expression("f" + text.strip()):
         case ast.Call(ast.Name("f"), args, keywords):
-            names: list[ast.expr | None] = [
-                ast.Constant(k.arg) if k.arg else None for k in keywords
-            ]
-            kwargs = ast.Dict(names, [each.value for each in keywords])
+            kwargs = ast.Dict([], [])
+            for keyword in keywords:
+                kwargs.keys.append(ast.Constant(keyword.arg) if keyword.arg else None)
+                kwargs.values.append(keyword.value)
             return ast.unparse(ast.Tuple([ast.Tuple(args), kwargs]))
     raise ValueError(f"its input is not the text of an argument tuple: {_short(text)}")
 
 
 def _stdin(text: str) -> str:
-    """`['3\\n1 2 3']`, with its newlines escaped once, twice or not at all; or the bare text."""
+    """Reads bare text, or `['3\\n1 2 3']` with its newlines escaped once, twice or not at all."""
     wrapped = text.strip()
     match _expression(wrapped.replace("\n", "\\n")):
         case ast.List(parts) | ast.Tuple(parts) if wrapped.startswith(("['", '["', "('", '("')):
-            lines = [part.value for part in parts if isinstance(part, ast.Constant)]
+            lines = [str(part.value) for part in parts if isinstance(part, ast.Constant)]
             if len(lines) < len(parts):
                 raise ValueError(f"its input is not the text of stdin: {_short(text)}")
-            *before, last = map(str, lines)
-            text = "".join(line.removesuffix("\n") + "\n" for line in before) + last
+            text = "".join(line.removesuffix("\n") + "\n" for line in lines[:-1]) + lines[-1]
         case ast.List() | ast.Tuple() if wrapped.startswith(("[", "(")):
             raise ValueError(f"its input is not the text of stdin: {_short(text)}")
         case _ if wrapped.startswith(("['", '["')):
