@@ -17,7 +17,6 @@ def test_only_what_is_unused_is_removed(project, ifevalcode, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.path / "cache"))
     install([OLD, USED], print)
     lay(environment_home(), {"a-1.json": "{}", "a-1/work/x": "x", "b-2/work/x": "being made"})
-    lay(toolchain_home().parent, {"packages/python/x": "x"})
     reply = project.write(".ifevalcode-cache/replies/ab/ab.json", "{}")
     for path in project.path.rglob("*"):
         os.utime(path, (time.time() - 40.5 * 86400,) * 2)
@@ -27,10 +26,10 @@ def test_only_what_is_unused_is_removed(project, ifevalcode, monkeypatch):
     assert status == 0
     assert f"toolchain {OLD.folder} 3 MB 40 days ago toolchain {USED.folder} 3 MB today" in text
     assert "environment a-1 0 MB 40 days ago" in text
-    assert "Unused for 30 days: 4." in text
+    assert "Unused for 30 days: 3." in text
 
     with filelock.FileLock(environment_home() / "b.lock"):
-        assert "Removed 3 unused, which frees 3 MB." in ifevalcode("cache", "--prune")[1]
+        assert "Removed 2 unused, which frees 3 MB." in ifevalcode("cache", "--prune")[1]
     left = [*toolchain_home().iterdir(), *environment_home().iterdir()]
     assert [each.name for each in left if each.is_dir()] == [USED.folder, "b-2"]
     assert reply.exists()

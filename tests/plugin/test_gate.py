@@ -124,8 +124,10 @@ def test_deleted_and_broken_samples_can_fail_the_gate(project, baseline, ifevalc
     assert "1 sample broke, more than the 0 allowed: 1." in said(result)
     assert project.run_here(**baseline, min_coverage="10%", max_broken=1).ret == 0
     assert project.run_here(**FLOOR).ret == 0
-    assert ifevalcode("compare", "baseline.jsonl", "run.jsonl")[0] == 0
-    assert ifevalcode("compare", "baseline.jsonl", "run.jsonl", "--max-broken=0")[0] == 1
+    compare = ("compare", "baseline.jsonl", "run.jsonl")
+    assert ifevalcode(*compare)[0] == 1  # checks that passed are gone
+    assert ifevalcode(*compare, "--min-coverage=10")[0] == 0
+    assert ifevalcode(*compare, "--min-coverage=10", "--max-broken=0")[0] == 1
 
 
 @pytest.mark.parametrize(
