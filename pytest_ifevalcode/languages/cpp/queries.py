@@ -1,5 +1,6 @@
 """How the style rules read C++."""
 
+import functools
 from collections.abc import Iterator
 
 from ..reading.calls import Call
@@ -7,10 +8,60 @@ from ..reading.functions import Function, parameters_of
 from ..reading.imports import EVERYTHING, Import
 from ..reading.paths import path_of, split
 from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
-from ..reading.variables import Variable, is_top_level, variables
-from . import declarators
+from ..reading.variables import Variable, is_shared, variables
 
 _CALL_LIKE = ("parenthesized_declarator", "abstract_function_declarator")
+
+
+def _layers(declarator: Node) -> list[Node]:
+    """Unwrap a declarator's pointers, bounds and parameters, from the outermost to the name."""
+    node = declarator
+    layers = [node]
+    while node.type.endswith("_declarator") and node.type != "structured_binding_declarator":
+        inner = node.child("declarator") or node.first_child
+        if not inner or node.type.startswith("abstract"):
+            break
+        node = inner
+        layers.append(node)
+    return layers
+
+
+def _signature(declarator: Node) -> Node | None:
+    """Return the layer that holds the parameters, unless this declares a variable."""
+    *wrappers, name = _layers(declarator)
+    if name.type == "abstract_function_declarator":
+        return name
+    if not wrappers or wrappers[-1].type != "function_declarator":
+        return None
+    owner = declarator.parent
+    if owner.type == "declaration" and (owner.scope.is_function or _has_values(wrappers[-1])):
+        return None  # vector<int> counts(n);
+    return wrappers[-1]
+
+
+def _is_constant_declarator(declarator: Node) -> bool:
+    """In `const char *name` only the characters are constant."""
+    words = declarator.parent.modifiers
+    pointers = [layer for layer in _layers(declarator) if layer.type == "pointer_declarator"]
+    return "constexpr" in words or "const" in (pointers[-1].modifiers if pointers else words)
+
+
+def _has_values(function: Node) -> bool:
+    """Tell whether what looks like a list of parameters names a value, and so holds arguments."""
+    for parameter in function.children_of("parameters"):
+        if len(parameter.children) == 1 and parameter.text in _values(function.tree):
+            return True
+    return False
+
+
+@functools.lru_cache(maxsize=2)
+def _values(tree: Tree) -> set[str]:
+    names = {node.text for node in tree.find("identifier")}
+    for node in tree.find(*tree.queries.classes):
+        class_name = node.child("name")
+        if class_name:
+            names.discard(class_name.text)
+    return names
 
 
 def _rename(kind: str, parent: Node) -> str | None:
@@ -28,40 +79,42 @@ def _macro_bodies(tree: Tree) -> Iterator[tuple[Node, str]]:
 
 
 def _header(function: Node) -> tuple[Node | None, Node] | None:
-    if not (declarator := function.child("declarator")):
+    declarator = function.child("declarator")
+    if not declarator:
         return None
-    name = None if function.type == "lambda_expression" else declarators.layers(declarator)[-1]
-    return name, declarators.signature(declarator) or function
+    name = None if function.type == "lambda_expression" else _layers(declarator)[-1]
+    return name, _signature(declarator) or function
 
 
 def _prototypes(tree: Tree) -> Iterator[Function]:
     for node in tree.find("declaration", "field_declaration"):
-        for declarator in node.children:
-            if declarator.role == "declarator" and (listed := declarators.signature(declarator)):
-                name = declarators.layers(declarator)[-1]
-                yield Function(node, path_of(name), name.line, parameters_of(listed), None)
+        for child in node.children:
+            signature = _signature(child) if child.role == "declarator" else None
+            if signature:
+                name = _layers(child)[-1]
+                yield Function(node, path_of(name), name.line, parameters_of(signature), None)
 
 
 def _is_void(first: Node, function: Node) -> bool:
-    """Or an explicit `this`."""
+    """Tell whether the first parameter is `void` or an explicit `this`."""
     is_void = first.end - first.start == len("void") and first.text == "void"
     return is_void or bool(first.having("this")) or "this" in first.modifiers
 
 
 def _is_special(function: Function) -> bool:
     declarator = function.node.child("declarator")
-    listed = declarator and declarators.signature(declarator)
+    listed = declarator and _signature(declarator)
     return bool(listed and listed.having("virtual_specifier")) or function.name == function.owner
 
 
 def _is_false_target(target: Node) -> bool:
     if target.parent.parent.type == "macro_body":  # `unsigned LL` there declares nothing
         return True
-    return target.role == "declarator" and bool(declarators.signature(target))
+    return target.role == "declarator" and bool(_signature(target))
 
 
 def _unwrap(target: Node) -> Node | None:
-    name = declarators.layers(target)[-1]
+    name = _layers(target)[-1]
     return name if name is not target else None
 
 
@@ -77,35 +130,42 @@ def _value_holder(variable: Variable) -> Node | None:
 
 
 def _is_constant(name: Node, binder: Node) -> bool:
-    return binder.type == "preproc_def" or declarators.is_constant(_declarator(name, binder))
+    return binder.type == "preproc_def" or _is_constant_declarator(_declarator(name, binder))
 
 
-def _global_variables(tree: Tree) -> Iterator[Variable]:
-    for each in variables(tree):
-        if each.is_static_field if each.node.scope.is_class else is_top_level(each):
-            yield each
+def _global_variables(tree: Tree) -> list[Variable]:
+    return [variable for variable in variables(tree) if is_shared(variable)]
 
 
 def _misread_calls(tree: Tree) -> Iterator[Call]:
-    for node in filter(_is_misread_call, tree.find("parameter_declaration")):
-        yield Call(node, path_of(node.child("type")))
+    for node in tree.find("parameter_declaration"):
+        if _is_misread_call(node):
+            yield Call(node, path_of(node.child("type")))
 
 
 def _is_misread_call(parameter: Node) -> bool:
     """`string name(read(file));` looks like a prototype."""
-    inner, outer = parameter.child("declarator"), parameter.parent.parent
-    is_variable = outer.parent.type == "declaration" and not declarators.signature(outer)
+    inner = parameter.child("declarator")
+    outer = parameter.parent.parent
+    is_variable = outer.parent.type == "declaration" and not _signature(outer)
     return is_variable and bool(inner and inner.type.endswith(_CALL_LIKE))
 
 
 def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("preproc_include"):
-        if header := node.child("path"):
+        header = node.child("path")
+        if header:
             yield Import(node, split(header.text))
     for node in tree.find("using_declaration", "namespace_alias_definition"):
-        if node.children and (path := path_of(node.children[-1])):
-            alias = EVERYTHING if "namespace" in node.tokens else path[-1]
-            yield Import(node, path, node.children[0].text if "=" in node.tokens else alias)
+        if not node.children:
+            continue
+        path = path_of(node.children[-1])
+        if "=" in node.tokens:
+            yield Import(node, path, node.children[0].text)
+        elif "namespace" in node.tokens:
+            yield Import(node, path, EVERYTHING)
+        else:
+            yield Import(node, path, path[-1])
 
 
 QUERIES = Queries(

@@ -26,11 +26,13 @@ def _is_event(variable: Variable) -> bool:
 
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
-    return (each for each in variables(tree) if each.is_static_field and not _is_event(each))
+    for variable in variables(tree):
+        if variable.is_static_field and not _is_event(variable):
+            yield variable
 
 
 def _static_properties(tree: Tree) -> Iterator[Node]:
-    """Such as `static int Count { get; set; }`."""
+    """Yield the setters of stored properties, such as `static int Count { get; set; }`."""
     for node in tree.find("accessor_declaration"):
         is_stored = "set" in node.tokens and not node.child("body")
         if is_stored and "static" in node.parent.parent.modifiers:

@@ -10,8 +10,8 @@ from ..reading.tree import SLASHED_DOC_COMMENT, Queries, Tree, kinds
 from ..reading.variables import Variable, variables
 
 
-def _global_variables(tree: Tree) -> Iterator[Variable]:
-    return (each for each in variables(tree) if each.is_static_field)
+def _global_variables(tree: Tree) -> list[Variable]:
+    return [variable for variable in variables(tree) if variable.is_static_field]
 
 
 def _method_references(tree: Tree) -> Iterator[Call]:

@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 
 from ..reading.imports import Import, loading_calls
-from ..reading.paths import literal, path_of, split
+from ..reading.paths import Path, literal, path_of, split
 from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
-from ..reading.variables import Variable, declaration, is_top_level, undeclared, variables
+from ..reading.variables import (
+    Variable,
+    declaration,
+    is_shared,
+    undeclared,
+    variables,
+)
 
 _GLOBAL_OBJECTS = kinds("globalThis global window")
 
@@ -15,7 +21,7 @@ def _is_update(variable: Variable) -> bool:
 
 
 def _declares(variable: Variable) -> bool:
-    """As opposed to assigning a name that is looked for in the scopes around."""
+    """Tell a declaration from an assignment to a name that is looked for in the scopes around."""
     holder = declaration(variable.binder)
     if holder.type == "for_in_statement":
         return bool({"var", "let", "const"}.intersection(holder.tokens))
@@ -24,10 +30,10 @@ def _declares(variable: Variable) -> bool:
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
     implicit = undeclared(tree, _declares)
-    for each in variables(tree):
-        is_global = each.is_static_field if each.node.scope.is_class else is_top_level(each)
-        if is_global if _declares(each) else each in implicit:
-            yield each
+    for variable in variables(tree):
+        is_global = is_shared(variable) if _declares(variable) else variable in implicit
+        if is_global:
+            yield variable
 
 
 def _on_the_global_object(tree: Tree) -> Iterator[Node]:
@@ -40,16 +46,24 @@ def _on_the_global_object(tree: Tree) -> Iterator[Node]:
 
 def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("import_statement", "export_statement", "import_require_clause"):
-        if name := literal(node.child("source")):
-            yield Import(node, module := split(name))
-            for each in node.walk() if node.type != "export_statement" else ():
-                if each.type == "import_specifier":
-                    member = path_of(each.child("name"))
-                    path = module if member == ("default",) else module + member
-                    yield Import(each, path, each.children[-1].text)
-                elif each.type == "identifier" and each.parent.type != "import_specifier":
-                    yield Import(each, module, each.text)
+        name = literal(node.child("source"))
+        if not name:
+            continue
+        module = split(name)
+        yield Import(node, module)
+        if node.type != "export_statement":
+            yield from _imported_names(node, module)
     yield from loading_calls(tree)
+
+
+def _imported_names(statement: Node, module: Path) -> Iterator[Import]:
+    for node in statement.walk():
+        if node.type == "import_specifier":
+            member = path_of(node.child("name"))
+            path = module if member == ("default",) else module + member
+            yield Import(node, path, node.children[-1].text)
+        elif node.type == "identifier" and node.parent.type != "import_specifier":
+            yield Import(node, module, node.text)
 
 
 QUERIES = Queries(

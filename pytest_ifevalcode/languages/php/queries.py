@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..reading.bindings import names_in
 from ..reading.calls import Call, calls
 from ..reading.imports import Import, file_imports
 from ..reading.paths import path_of
 from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
-from ..reading.variables import Variable, variables
+from ..reading.variables import Variable, names_in, variables
 
 _CONSTRUCTS = kinds("echo_statement print_intrinsic exit_statement unset_statement")
 _LOADERS = kinds(
@@ -21,14 +20,18 @@ def _respell(code: str) -> str:
 
 def _other_bindings(tree: Tree) -> Iterator[tuple[Node, Node]]:
     for loop in tree.find("foreach_statement"):
-        yield from ((name, loop) for target in loop.children[1:2] for name in names_in(target))
-    yield from ((each.children[0], each) for each in tree.find("const_element"))
+        if len(loop.children) > 1:
+            for name in names_in(loop.children[1]):
+                yield name, loop
+    for constant in tree.find("const_element"):
+        yield constant.children[0], constant
 
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
-    for each in variables(tree):
-        if each.is_static_field if each.node.scope.is_class else each.is_outermost:
-            yield each
+    for variable in variables(tree):
+        is_field = variable.node.scope.is_class
+        if variable.is_outermost or (is_field and variable.is_static_field):
+            yield variable
 
 
 def _other_globals(tree: Tree) -> Iterator[Node]:
@@ -37,14 +40,20 @@ def _other_globals(tree: Tree) -> Iterator[Node]:
 
 
 def _defined(tree: Tree) -> Iterator[tuple[Node, Node]]:
+    """Yield the values that `define` makes constants."""
     for call in calls(tree):
-        if call.path == ("define",):
-            yield from ((argument, call.node) for argument in call.arguments or ())
+        if call.path == ("define",) and call.arguments:
+            for argument in call.arguments:
+                yield argument, call.node
 
 
 def _constructs(tree: Tree) -> Iterator[Call]:
-    yield from (Call(node, tuple(node.tokens[:1])) for node in tree.find(*_CONSTRUCTS))
-    yield from (Call(node, ("die",)) for node in tree.find("name") if _is_bare_die(node))
+    """Yield `echo`, `die` and the like, which look like calls to a user and not to the grammar."""
+    for node in tree.find(*_CONSTRUCTS):
+        yield Call(node, tuple(node.tokens[:1]))
+    for node in tree.find("name"):
+        if _is_bare_die(node):
+            yield Call(node, ("die",))
 
 
 def _is_bare_die(name: Node) -> bool:
@@ -56,7 +65,8 @@ def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("namespace_use_clause"):
         is_grouped = node.parent.type == "namespace_use_group"
         prefix = path_of(node.parent.parent.children[0]) if is_grouped else ()
-        if node.children and (path := prefix + path_of(node.children[0])):
+        if node.children:
+            path = prefix + path_of(node.children[0])
             alias = node.child("alias")
             yield Import(node, path, alias.text if alias else path[-1])
     for node in tree.find(*_LOADERS):

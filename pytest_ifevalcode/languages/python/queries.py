@@ -19,13 +19,16 @@ def _docstring(definition: Node) -> Node | None:
     if not first or first.type != "expression_statement" or len(first.children) != 1:
         return None
     inside = [node for node in first.children[0].walk() if not node.type.startswith("escape")]
-    is_text = all("string" in n.type or n.type == "parenthesized_expression" for n in inside)
+    is_text = all(
+        "string" in node.type or node.type == "parenthesized_expression" for node in inside
+    )
     prefixes = "".join(node.text for node in inside if node.type == "string_start")
     return first if is_text and not set(prefixes.lower()) & set("fb") else None
 
 
 def _is_receiver(first: Node, function: Node) -> bool:
-    is_static = any(n.text == "@staticmethod" for n in function.parent.having("decorator"))
+    decorators = function.parent.having("decorator")
+    is_static = any(decorator.text == "@staticmethod" for decorator in decorators)
     is_method = function.scope.is_class and not is_static
     return is_method and not function.tree.source.startswith(b"*", first.start)
 
@@ -45,11 +48,11 @@ def _is_type(variable: Variable, value: Node) -> bool:
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
     private = tree.within(_is_main_guard)  # what is assigned there reaches no importer
-    for each in variables(tree):
-        is_dunder = each.name.startswith("__") and each.name.endswith("__")
-        is_private = each.node in private or each.binder.type == "for_in_clause"
-        if each.is_outermost and not is_dunder and not is_private:
-            yield each
+    for variable in variables(tree):
+        is_dunder = variable.name.startswith("__") and variable.name.endswith("__")
+        is_private = variable.node in private or variable.binder.type == "for_in_clause"
+        if variable.is_outermost and not is_dunder and not is_private:
+            yield variable
 
 
 def _is_main_guard(node: Node) -> bool:
@@ -60,13 +63,16 @@ def _is_main_guard(node: Node) -> bool:
 def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("import_statement", "import_from_statement", "future_import_statement"):
         source = node.child("module_name")
-        module = split(source.text) if source else ("__future__",) * ("from" in node.tokens)
-        for each in node.children:
-            if each.type == "wildcard_import":
+        module = split(source.text) if source else ()
+        if not source and "from" in node.tokens:
+            module = ("__future__",)
+        for child in node.children:
+            if child.type == "wildcard_import":
                 yield Import(node, module, EVERYTHING)
-            elif each.role == "name":
-                path, alias = path_of(each.child("name") or each), each.child("alias")
-                yield Import(each, module + path, alias.text if alias else ".".join(path))
+            elif child.role == "name":
+                path = path_of(child.child("name") or child)
+                alias = child.child("alias")
+                yield Import(child, module + path, alias.text if alias else ".".join(path))
     yield from loading_calls(tree)
 
 

@@ -17,58 +17,69 @@ CONSTRUCTIONS = kinds("new_expression object_creation_expression")
 class Call:
     node: Node
     path: Path
-    """As written. Never empty."""
+    """The callee's name as it is written. It is never empty."""
     arguments: list[Node] | None = None
     """None where they cannot be seen, as in a method reference."""
 
 
 @functools.lru_cache(maxsize=2)
 def calls(tree: Tree) -> list[Call]:
-    return sorted((call for call in _calls(tree) if call.path), key=lambda call: call.node.start)
+    """Return every call, in source order."""
+    named = [call for call in _calls(tree) if call.path]
+    return sorted(named, key=lambda call: call.node.start)
 
 
 def _calls(tree: Tree) -> Iterator[Call]:
     for node in tree.find(*tree.queries.calls):
-        callee = node.child("function", "name", "constructor", "type")
-        path = path_of(callee or next(iter(node.children), None))
-        if receiver := node.child("object", "scope"):
-            path = path_of(receiver) + path
-        listed = node.child("arguments")
-        given = listed.children if listed else []
-        given = [n.children[-1] if n.type == "argument" and n.children else n for n in given]
-        yield Call(node, path, given)
+        callee = node.child("function", "name", "constructor", "type") or node.first_child
+        path = path_of(node.child("object", "scope")) + path_of(callee)
+        yield Call(node, path, _arguments(node))
         if path and path[-1] in tree.queries.forwarders:
             yield Call(node, path[:-1])
     if tree.queries.other_calls:
         yield from tree.queries.other_calls(tree)
 
 
+def _arguments(call: Node) -> list[Node]:
+    values = []
+    for argument in call.children_of("arguments"):
+        is_wrapped = argument.type == "argument" and argument.children
+        values.append(argument.children[-1] if is_wrapped else argument)
+    return values
+
+
 @functools.lru_cache(maxsize=2)
 def aliases(tree: Tree) -> dict[str, Path]:
-    """Names that stand for something else: by an import, or by their only assignment."""
-    found = {each.alias: each.path for each in imports(tree) if each.alias not in ("", EVERYTHING)}
+    """Return the names that stand for something else, by an import or by their only assignment."""
+    paths = {}
+    for imported in imports(tree):
+        if imported.alias not in ("", EVERYTHING):
+            paths[imported.alias] = imported.path
     assignments = Counter(variable.name for variable in variables(tree))
     for variable in variables(tree):
-        value, name = variable.value, variable.node
+        value = variable.value
         if not value or variable.is_parameter or variable.is_attribute:
             continue
         module = loaded_member(value)
         if not module and (assignments[variable.name] > 1 or "for" in variable.binder.tokens):
             continue
         path = module or path_of(value)
-        if name.type == "shorthand_property_identifier_pattern":
+        if variable.node.type == "shorthand_property_identifier_pattern":
             path += (variable.name,)
-        elif name.parent.type == "pair_pattern":
-            path += path_of(name.parent.child("key"))
+        elif variable.node.parent.type == "pair_pattern":
+            path += path_of(variable.node.parent.child("key"))
         if path and UNKNOWN not in path:
-            found[variable.name] = (found.get(path[0], path[:1]) + path[1:])[-20:]
-    return found
+            paths[variable.name] = _spelt_out(path, paths)[-20:]
+    return paths
+
+
+def _spelt_out(path: Path, known_aliases: dict[str, Path]) -> Path:
+    return known_aliases.get(path[0], path[:1]) + path[1:]
 
 
 def full_path(call: Call) -> Path:
-    """With any alias at its start spelt out."""
-    first, *rest = call.path
+    """Return the callee's name, with any alias at its start spelt out."""
     callee = call.node.child("function")
-    if first == UNKNOWN and callee:  # require("fs").rm()
+    if call.path[0] == UNKNOWN and callee:  # require("fs").rm()
         return loaded_member(callee) or call.path
-    return (*aliases(call.node.tree).get(first, (first,)), *rest)
+    return _spelt_out(call.path, aliases(call.node.tree))

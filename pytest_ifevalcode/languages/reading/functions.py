@@ -21,7 +21,7 @@ class Function:
     """Its name as written, with any qualifier. Empty if it has none."""
     line: int
     parameters: list[Node]
-    """Without `self` or `this`."""
+    """Its parameters, without `self` or `this`."""
     body: Node | None
     binder: Node | None = None
     """The assignment or declaration that names a lambda."""
@@ -46,11 +46,13 @@ class Function:
 
     @property
     def is_special(self) -> bool:
-        """A constructor, an operator, an override or the like: the author did not pick its name."""
+        """Whether the author did not pick its name, as for a constructor or an override."""
         node = self.node
-        marks = [each for group in node.having("modifiers") for each in group.children]
+        marks = node.having("attribute_list")
+        for group in node.having("modifiers"):
+            marks += group.children
         return bool(
-            marks_override([*marks, *node.having("attribute_list")])
+            marks_override(marks)
             or "override" in node.modifiers
             or _SPECIAL_KINDS.search(node.type)
             or re.fullmatch(node.queries.fixed_names, self.name)
@@ -63,36 +65,47 @@ def marks_override(marks: Iterable[Node]) -> bool:
 
 
 def class_name(node: Node) -> str:
-    return "".join(path_of(node.child("name"))[-1:]) if node.is_class else ""
+    """Return a class's bare name, or "" if the node is no class or has no name."""
+    path = path_of(node.child("name")) if node.is_class else ()
+    return path[-1] if path else ""
 
 
 def is_mention(class_node: Node) -> bool:
-    """As in `struct stat info;`."""
+    """Tell whether a class is only referred to, as in `struct stat info;`."""
     return class_node.queries.classes_need_body and not class_node.child("body")
 
 
 @functools.lru_cache(maxsize=2)
 def functions(tree: Tree) -> list[Function]:
-    defined = map(_function, tree.find(*tree.queries.functions))
-    found = [*defined, *tree.queries.other_functions(tree)]
+    """Return every function, in the order of their lines."""
+    found = [_function(node) for node in tree.find(*tree.queries.functions)]
+    found += tree.queries.other_functions(tree)
     return sorted(found, key=lambda function: function.line)
 
 
 def _function(node: Node) -> Function:
-    queries, binder = node.queries, None
-    name, listed = queries.header(node) or (node.child("name"), node)
-    if node.type in queries.lambdas:
-        value = node
-        while value.parent.type in _WRAPPERS:
-            value = value.parent
-        if value.parent.type in queries.lambda_binders and value is value.parent.children[-1]:
-            binder = value.parent
-            name = binder.child("left", "name", "declarator", "key", "property")
+    name, header = node.queries.header(node) or (node.child("name"), node)
+    line = name.line if name else node.line
+    binder = _lambda_binder(node)
+    if binder:
+        name = binder.child("left", "name", "declarator", "key", "property")
+        line = node.line
     path = path_of(name)
+    if path and path[-1] == UNKNOWN:
+        path = ()
     body = node.child("body") or next(iter(node.having("block")), None)
-    line = (name if name and not binder else node).line
-    path = () if path[-1:] == (UNKNOWN,) else path
-    return Function(node, path, line, parameters_of(listed), body, binder)
+    return Function(node, path, line, parameters_of(header), body, binder)
+
+
+def _lambda_binder(node: Node) -> Node | None:
+    """Return the assignment or declaration whose value is this lambda, if there is one."""
+    if node.type not in node.queries.lambdas:
+        return None
+    while node.parent.type in _WRAPPERS:
+        node = node.parent
+    if node.parent.type in node.queries.lambda_binders and node is node.parent.children[-1]:
+        return node.parent
+    return None
 
 
 def parameters_of(function: Node) -> list[Node]:
@@ -101,6 +114,11 @@ def parameters_of(function: Node) -> list[Node]:
         return []
     if listed.type in ("identifier", "implicit_parameter"):
         return [listed]
-    # The type of C#'s `params` stands beside its name, with no node around the two.
-    found = [n for n in listed.children if n.type not in _NOT_PARAMETERS and n.role != "type"]
-    return found[1:] if found and function.queries.is_receiver(found[0], function) else found
+    parameters = []
+    for child in listed.children:
+        # The type of C#'s `params` stands beside its name, with no node around the two.
+        if child.type not in _NOT_PARAMETERS and child.role != "type":
+            parameters.append(child)
+    if parameters and function.queries.is_receiver(parameters[0], function):
+        return parameters[1:]
+    return parameters

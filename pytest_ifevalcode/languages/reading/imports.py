@@ -25,28 +25,36 @@ def imports(tree: Tree) -> list[Import]:
 
 
 def loading_calls(tree: Tree) -> Iterator[Import]:
+    """Yield the imports that are made by a call."""
     for call in tree.find(*tree.queries.calls):
-        if module := loaded_module(call):
+        module = loaded_module(call)
+        if module:
             yield Import(call, module)
 
 
 def loaded_member(node: Node) -> Path:
-    """Like `loaded_module`, but also for `require("fs").promises`."""
-    if node.type == "member_expression" and (module := loaded_module(node.children[0])):
-        return module + path_of(node)[-1:]
+    """Return the module that a call loads, or its member in `require("fs").promises`."""
+    if node.type == "member_expression":
+        module = loaded_module(node.children[0])
+        if module:
+            return module + path_of(node)[-1:]
     return loaded_module(node)
 
 
 def loaded_module(node: Node) -> Path:
-    """The module in `require("fs")`, `await import("fs")` or `__import__("os")`."""
-    call = node.children[0] if node.type == "await_expression" and node.children else node
-    loader, arguments = path_of(call.child("function")), call.child("arguments")
-    is_loader = loader[-1:] and loader[-1] in _LOADERS and loader[:-1] in ((), ("importlib",))
-    name = literal(arguments.children[0]) if is_loader and arguments and arguments.children else ""
+    """Return the module in `require("fs")`, `await import("fs")` or `__import__("os")`."""
+    if node.type == "await_expression" and node.children:
+        node = node.children[0]
+    loader = path_of(node.child("function"))
+    if not loader or loader[-1] not in _LOADERS or loader[:-1] not in ((), ("importlib",)):
+        return ()
+    arguments = node.children_of("arguments")
+    name = literal(arguments[0]) if arguments else None
     return split(name) if name else ()
 
 
 def file_imports(node: Node, name: str) -> Iterator[Import]:
-    """A file is known by its whole path and by each ending of it."""
+    """Yield a file's import under its whole path, and under each ending of that path."""
     parts = name.split("/")[-8:]
-    yield from (Import(node, split("/".join(parts[start:]))) for start in range(len(parts)))
+    for start in range(len(parts)):
+        yield Import(node, split("/".join(parts[start:])))

@@ -19,6 +19,7 @@ _MOST_STEPS = 40
 
 
 def path_of(start: Node | None) -> Path:
+    """Return the name that an expression spells. It starts with UNKNOWN if only its end is one."""
     parts: list[str] = []
     pending: list[Node | str] = [start] if start else []
     for _ in range(_MOST_STEPS):
@@ -32,11 +33,14 @@ def path_of(start: Node | None) -> Path:
         elif node.type in _WRAPPERS:
             pending += node.children[:1]
         elif node.type in node.queries.joined_names:
-            named = [each for each in node.children if not each.type.endswith(("chain", "ments"))]
+            named = [part for part in node.children if not part.type.endswith(("chain", "ments"))]
             if len(named) == 1 and node.type.startswith(("member_", "qualified_identifier")):
                 pending.append(_implied_start(node))
             pending += named
-        elif node.type == "subscript_expression" and (key := literal(node.child("index"))):
+        elif node.type == "subscript_expression":
+            key = literal(node.child("index"))
+            if not key:
+                break
             parts.append(key)
             pending += node.children[:1]
         else:
@@ -52,7 +56,7 @@ def _implied_start(node: Node) -> str:
 
 
 def literal(node: Node | None) -> str | None:
-    """The text of a string that interpolates nothing."""
+    """Return the text of a string that interpolates nothing."""
     if not node or "string" not in node.type:
         return None
     parts = [part for part in node.children if part.type not in ("string_start", "string_end")]
@@ -62,10 +66,12 @@ def literal(node: Node | None) -> str | None:
 
 
 def split(name: str) -> Path:
-    """A name as a user or an import writes it. A relative one keeps a first part of its own."""
+    """Read a name as a user or an import writes it. A relative one gets "." as its first part."""
     name = name.strip().removesuffix("()").strip("<>\"'").removeprefix("node:")
-    parts = tuple(filter(None, re.split(r"::|->|[./\\]", name)))
-    return (".", *parts) if name.startswith(".") else parts or (name,)
+    parts = tuple(part for part in re.split(r"::|->|[./\\]", name) if part)
+    if name.startswith("."):
+        return (".", *parts)
+    return parts or (name,)
 
 
 def folded(path: Path, tree: Tree) -> Path:

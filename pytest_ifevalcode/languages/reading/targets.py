@@ -1,13 +1,17 @@
-"""Which of the code's own functions a call reaches."""
+"""Finds which of the code's own functions a call reaches.
+
+Among overloads it picks as far as the number of arguments, literals and declarations allow.
+"""
 
 import functools
+import itertools
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .calls import CONSTRUCTIONS, Call
 from .functions import Function, class_name, functions
 from .imports import imports
-from .overloads import accepts, closest
 from .paths import ROOT, folded, path_of
 from .tree import Node, Tree, kinds
 from .variables import Variable, variables
@@ -19,42 +23,65 @@ _MOST_OVERLOADS = 20
 Home = Node | str
 """Where a function is looked up: a scope, an object literal, or the name of a class."""
 
+_VARIADIC = re.compile("spread|variadic|^identifier$")  # the last is C#'s `params`
+_TESTS = kinds("< > <= >= == != && || true false")
+_WIDEST_FIRST = ("string", "", "double", "float", "long")
+_MOST_NODES = 30
+
+Variables = Mapping[tuple[Node, str], Variable]
+"""The code's variables, by scope and name."""
+
 
 class Targets:
+    """An index of one tree's functions, which the rules on calls and recursion ask."""
+
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._overloads = tree.queries.overloads
+        self._namespaces = {ROOT}
+        for namespace in tree.find(*_NAMESPACES):
+            self._namespaces.update(path_of(namespace.child("name")))
+
         self._homes: dict[Node, Home] = {}
         self._defined: dict[tuple[Home, str], list[Function]] = defaultdict(list)
         self._prototypes: dict[tuple[Home, str, int], Function] = {}
-        self._namespaces = {ROOT} | {
-            part for n in tree.find(*_NAMESPACES) for part in path_of(n.child("name"))
-        }
         for function in functions(tree):
-            self._homes[function.node] = home = self._home(function)
-            name = self._key(function.name)
-            if not function.body:
-                self._prototypes[home, name, len(function.parameters)] = function
-                continue
-            self._defined[home, name].append(function)
-            if function.binder and (own := function.node.child("name")):
-                self._defined[function.node, own.text].append(function)
-        self._variables: dict[tuple[Node, str], Variable] = {
-            (each.node.scope, each.name): each for each in variables(tree) if not each.is_attribute
-        }
-        self._others = {*self._variables, *((i.node.scope, i.alias) for i in imports(tree))}
+            self._add(function)
+
+        self._variables: dict[tuple[Node, str], Variable] = {}
+        for variable in variables(tree):
+            if not variable.is_attribute:
+                self._variables[variable.node.scope, variable.name] = variable
+        self._other_names = set(self._variables)
+        for imported in imports(tree):
+            self._other_names.add((imported.node.scope, imported.alias))
 
     def of(self, call: Call) -> list[Function]:
-        """More than one if the call could be to several overloads."""
+        """Return the function that a call reaches, or several if it could be to any overload."""
         if call.node.type in CONSTRUCTIONS:
             return []
         name = self._key(call.path[-1])
         for home in self._places(call):
-            if found := self._defined.get((home, name)):
-                return self._best(found[:_MOST_OVERLOADS], call) if self._overloads else found[-1:]
-            if (home, name) in self._others and self._tree.queries.variables_hide_functions:
+            candidates = self._defined.get((home, name))
+            if candidates and self._overloads:
+                return self._best(candidates[:_MOST_OVERLOADS], call)
+            if candidates:
+                return candidates[-1:]
+            if (home, name) in self._other_names and self._tree.queries.variables_hide_functions:
                 break
         return []
+
+    def _add(self, function: Function) -> None:
+        home = self._home(function)
+        self._homes[function.node] = home
+        name = self._key(function.name)
+        if not function.body:
+            self._prototypes[home, name, len(function.parameters)] = function
+            return
+        self._defined[home, name].append(function)
+        own_name = function.node.child("name")
+        if function.binder and own_name:  # a named function expression can call itself by that name
+            self._defined[function.node, own_name.text].append(function)
 
     def _key(self, name: str) -> str:
         return folded((name,), self._tree)[0]
@@ -63,7 +90,8 @@ class Targets:
         node = function.node
         if node.type in node.queries.global_functions:
             return self._tree.root
-        if (container := (function.binder or node).parent).type == "object":
+        container = (function.binder or node).parent
+        if container.type == "object":
             holder = container.parent
             is_named = holder.type == "variable_declarator"
             return "".join(path_of(holder.child("name"))) if is_named else container
@@ -74,20 +102,24 @@ class Targets:
         return function.owner or node.scope
 
     def _places(self, call: Call) -> Iterator[Home]:
-        *qualifiers, _ = call.path
-        scopes = list(call.node.scopes())
+        """Yield the homes in which the callee is looked for, the nearest first."""
+        qualifiers = call.path[:-1]
         if not qualifiers:
-            for scope in scopes:
+            for scope in call.node.scopes():
                 if not scope.is_class or self._overloads:
                     yield scope
                 # Where methods are overloaded, they are also called without `this`.
-                if self._overloads and (owner := class_name(scope) or self._homes.get(scope)):
-                    yield owner
+                if self._overloads:
+                    owner = class_name(scope) or self._homes.get(scope)
+                    if owner:
+                        yield owner
         elif qualifiers[-1] in self._namespaces:
             yield self._tree.root
         elif qualifiers[-1] in _SELF:
-            homes = (self._homes[scope] for scope in scopes if scope.is_function)
-            yield from [home for home in homes if _is_owner(home)][:1]
+            for scope in call.node.scopes():
+                if scope.is_function and _is_owner(self._homes[scope]):
+                    yield self._homes[scope]
+                    break
         elif len(qualifiers) == 1 or self._tree.queries.nests_qualifiers:
             yield qualifiers[-1]
 
@@ -95,19 +127,84 @@ class Targets:
         if call.arguments is None:
             return overloads
         count = len(call.arguments)
-        fitting = [each for each in overloads if self._accepts(each, count)]
+        fitting = [overload for overload in overloads if self._accepts(overload, count)]
         if len(fitting) < 2:
             return fitting
-        return closest(fitting, call.arguments, self._variables)
+        return _closest(fitting, call.arguments, self._variables)
 
     def _accepts(self, function: Function, count: int) -> bool:
         key = self._homes[function.node], function.name, len(function.parameters)
         declared = self._prototypes.get(key, function)  # a prototype holds C++'s defaults
-        return bool(function.binder) or accepts(declared.parameters, count)
+        return bool(function.binder) or _takes(declared.parameters, count)
 
 
 def _is_owner(home: Home) -> bool:
     return isinstance(home, str) or home.type == "object" or home.is_class
+
+
+def _takes(parameters: list[Node], count: int) -> bool:
+    """Tell whether these parameters take so many arguments."""
+    required = len([parameter for parameter in parameters if "=" not in parameter.tokens])
+    if parameters and _VARIADIC.search(parameters[-1].type):
+        return count >= required - 1
+    return required <= count <= len(parameters)
+
+
+def _closest(overloads: list[Function], arguments: list[Node], known: Variables) -> list[Function]:
+    """Return the overloads whose parameters match the most types of the arguments."""
+    argument_types = [_type(argument, known) for argument in arguments]
+
+    def fit(function: Function) -> tuple[int, bool]:
+        matches = 0
+        for argument_type, parameter in zip(argument_types, function.parameters, strict=False):
+            if argument_type and argument_type == _declared_type(parameter):
+                matches += 1
+        return matches, len(function.parameters) == len(arguments)
+
+    best = max(fit(overload) for overload in overloads)
+    return [overload for overload in overloads if fit(overload) == best]
+
+
+def _type(argument: Node, known: Variables) -> str:
+    """Return an argument's type, or "" if it is not known."""
+    if _TESTS.intersection((argument.type, *argument.tokens)):
+        return "bool"
+    operand_types = set()
+    for node in itertools.islice(argument.walk(), _MOST_NODES):
+        if not _is_operation(node) and (node is argument or _is_operation(node.parent)):
+            operand_types.add(_operand_type(node, known))
+    for name in _WIDEST_FIRST:
+        if name in operand_types:
+            return name
+    return operand_types.pop() if len(operand_types) == 1 else ""
+
+
+def _is_operation(node: Node) -> bool:
+    return node.type in ("binary_expression", "parenthesized_expression")
+
+
+def _operand_type(node: Node, known: Variables) -> str:
+    if node.type.startswith(("string", "char")):
+        return "string" if node.type.startswith("string") else "char"
+    if node.type.endswith("literal") and node.text[0].isdigit():
+        if "." in node.text:
+            return "float" if node.text[-1] in "fF" else "double"
+        return "long" if node.text[-1] in "lL" else "int"
+    if node.type != "identifier":
+        return _declared_type(node)
+    for scope in node.scopes():
+        variable = known.get((scope, node.text))
+        if variable:
+            return _declared_type(variable.binder)
+    return ""
+
+
+def _declared_type(node: Node) -> str:
+    if node.type == "variable_declarator":
+        node = node.parent
+    written = node.child("type")
+    name = re.sub(r"\s|std::", "", written.text).lower() if written else ""
+    return "bool" if name == "boolean" else name
 
 
 targets = functools.lru_cache(maxsize=2)(Targets)

@@ -1,10 +1,12 @@
-"""A copy of tree-sitter's tree in which a node reaches its parent and scope in constant time."""
+"""The tree that the style rules read, and the queries by which a language describes it.
+
+It is a copy of tree-sitter's tree, in which a node reaches its parent and scope in constant time.
+"""
 
 from __future__ import annotations
 
 import bisect
 import functools
-import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -44,7 +46,10 @@ def _nothing(*_: object) -> tuple[()]:
 
 @dataclass(frozen=True, kw_only=True)
 class Queries:
-    """All are optional. A style rule applies only where those that it reads are declared."""
+    """What a language declares, in its queries.py, so that its code can be read.
+
+    All are optional. A style rule applies only where those that it reads are declared.
+    """
 
     # The tree
     respell: Callable[[str], str] = str
@@ -208,18 +213,34 @@ class Node:
         return self.start == self.tree.root.children[0].start and self.text.startswith("#!")
 
     @property
+    def first_child(self) -> Node | None:
+        return self.children[0] if self.children else None
+
+    @property
     def docstring(self) -> Node | None:
         return self.queries.docstring(self) if self.queries.docstring else None
 
     def child(self, *roles: str) -> Node | None:
-        """The child in the first of these roles that is filled."""
-        return next((self._by_role[role] for role in roles if role in self._by_role), None)
+        """Return the child in the first of these roles that is filled."""
+        for role in roles:
+            if role in self._by_role:
+                return self._by_role[role]
+        return None
+
+    def children_of(self, role: str) -> list[Node]:
+        """Return the items in one role, such as a call's arguments."""
+        holder = self.child(role)
+        return holder.children if holder else []
 
     def having(self, *types: str) -> list[Node]:
-        return [child for each in types for child in self._by_type.get(each, ())]
+        """Return the children of these kinds."""
+        found: list[Node] = []
+        for kind in types:
+            found += self._by_type.get(kind, ())
+        return found
 
     def walk(self, skip: Kinds = frozenset()) -> Iterator[Node]:
-        """It and all below it in source order, without going into the kinds to skip."""
+        """Yield the node and all below it in source order, without going into kinds to skip."""
         pending = [self]
         while pending:
             node = pending.pop()
@@ -228,10 +249,11 @@ class Node:
                 pending.extend(reversed(node.children))
 
     def scopes(self) -> Iterator[Node]:
-        """From the nearest outwards. The cap keeps look-ups linear in absurdly deep code."""
+        """Yield the scopes, the nearest first. The cap keeps look-ups linear in deep code."""
         node = self
         for _ in range(_MOST_SCOPES):
-            yield (node := node.scope)
+            node = node.scope
+            yield node
             if node is self.tree.root:
                 return
 
@@ -240,8 +262,9 @@ class Node:
         """Its keywords, such as `static`, however the grammar wraps them."""
         words = set(self.tokens)
         for child in self.children:
-            if child.type.endswith(("modifier", "modifiers", "qualifier", "specifier")):
-                words.update(child.tokens or [child.text] if not child.is_class else ())
+            is_modifier = child.type.endswith(("modifier", "modifiers", "qualifier", "specifier"))
+            if is_modifier and not child.is_class:
+                words.update(child.tokens or [child.text])
         return words
 
     @functools.cached_property
@@ -277,12 +300,14 @@ class Tree:
         self.comments.sort(key=lambda comment: comment.start)
 
     def find(self, *types: str) -> list[Node]:
-        """In source order."""
-        found = itertools.chain.from_iterable(self._by_type.get(each, ()) for each in types)
+        """Return the nodes of these kinds, in source order."""
+        found: list[Node] = []
+        for kind in types:
+            found += self._by_type.get(kind, ())
         return sorted(found, key=lambda node: (node.start, -node.end))
 
     def within(self, is_boundary: Callable[[Node], bool]) -> set[Node]:
-        """Such nodes, and all below them."""
+        """Return the nodes that are boundaries, and all below them."""
         found: set[Node] = set()
         for node in self.root.walk():
             if node.parent in found or is_boundary(node):
@@ -293,16 +318,20 @@ class Tree:
         return bisect.bisect_right(self._line_starts, offset)
 
     def _copy(self, code: str, under: Node) -> None:
+        """Parse code and copy its tree under a node, without recursion."""
         cursor = parse(self._language, code).walk()
         parents = [under]
-        while found := cursor.node:
-            parent, node = parents[-1], None
+        while cursor.node:
+            found = cursor.node
+            parent = parents[-1]
+            node = None
             if found.is_missing:
                 pass
             elif not found.is_named:
                 parent.tokens.append(found.type)
             else:
-                start, end = under.start + found.start_byte, under.start + found.end_byte
+                start = under.start + found.start_byte
+                end = under.start + found.end_byte
                 node = Node(self, self._kind(found.type, parent), cursor.field_name, start, end)
                 self._attach(node, parent)
             if node and node.type not in self.queries.comments and cursor.goto_first_child():
@@ -326,9 +355,3 @@ class Tree:
         if kind == "class_body" and not parent.is_class:
             return "anonymous_class"
         return self.queries.rename(kind, parent) or kind
-
-
-def read(language: str, code: str) -> Tree:
-    from .. import read as moved
-
-    return moved(language, code)

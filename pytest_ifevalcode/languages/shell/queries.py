@@ -8,9 +8,104 @@ from ..reading.imports import Import, file_imports
 from ..reading.tree import Node, Queries, Tree, kinds
 from ..reading.variables import Variable, declaration, undeclared, variables
 from ..syntax import parse
-from .commands import bound_words, commands_run, options, word
 
 _ARITHMETIC = re.compile(r"\(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)\)")
+
+# Commands that run another, and their options that take a value.
+_RUNNERS = {
+    "time": "",
+    "command": "",
+    "builtin": "",
+    "exec": "a",
+    "nohup": "",
+    "env": "uC",
+    "sudo": "ugC",
+    "xargs": "IndPLEsa",
+}
+# Commands that assign their operands, and their options that take a value that is no name.
+_READERS = {"read": "dinNptu", "mapfile": "dnOsuCc", "readarray": "dnOsuCc"}
+_ASSIGNING = kinds("= += -= *= /= %= <<= >>= &= |= ^= ++ --")
+_NAME = re.compile(r"[A-Za-z_]\w*")
+
+
+def word(node: Node) -> str:
+    """Return a word without its quotes, and with "?" for what a substitution would give."""
+    if any(part.type.endswith("substitution") for part in node.walk(kinds("command"))):
+        return "?" + word(node.children[-1]) if node.children[1:] else "?"
+    return re.sub(r"""["'\\]""", "", node.text)
+
+
+def commands_run(command: Node) -> Iterator[str]:
+    """Yield the programs that a command runs: both `sudo` and `/bin/rm` for `sudo /bin/rm x`."""
+    words = iter(_words(command))
+    program = next(words, None)
+    while program:
+        yield word(program)
+        name = word(program).rpartition("/")[2]
+        if name not in _RUNNERS or (name == "command" and _only_looks_up(command)):
+            return
+        operands = _operands(words, _RUNNERS[name])
+        program = next((operand for operand in operands if "=" not in word(operand)), None)
+
+
+def bound_words(tree: Tree) -> Iterator[tuple[Node, Node]]:
+    """Yield the names that are bound other than by `name=value` and `for`, with their binders."""
+    for command in tree.find("declaration_command"):
+        if not options(command) & set("fFp"):
+            for name in command.having("variable_name"):
+                yield name, command
+    for command in tree.find("command"):
+        for operand in _assigned_operands(command):
+            if _is_name(operand):
+                yield operand, command
+    for node in tree.find("binary_expression", "postfix_expression", "unary_expression"):
+        assigns = _ASSIGNING.intersection(node.tokens) and node.parent.type != "test_command"
+        if assigns and node.children and _is_name(node.children[0]):
+            yield node.children[0], node
+
+
+def _assigned_operands(command: Node) -> list[Node]:
+    words = _words(command)
+    if len(words) < 2:
+        return []
+    name = word(words[0])
+    if name in _READERS:
+        return list(_operands(iter(words[1:]), _READERS[name]))
+    if name == "printf" and word(words[1]) == "-v":
+        return words[2:3]
+    return []
+
+
+def options(declaration: Node) -> set[str]:
+    """Return the letters in `declare -rg`."""
+    letters: set[str] = set()
+    for option in declaration.having("word"):
+        if option.text.startswith("-"):
+            letters.update(option.text[1:])
+    return letters
+
+
+def _is_name(node: Node) -> bool:
+    return node.type in ("word", "variable_name") and bool(_NAME.fullmatch(node.text))
+
+
+def _words(command: Node) -> list[Node]:
+    return [child for child in command.children if child.role in ("name", "argument")]
+
+
+def _only_looks_up(command: Node) -> bool:
+    words = _words(command)
+    return len(words) > 1 and word(words[1]) in ("-v", "-V")
+
+
+def _operands(words: Iterator[Node], valued: str) -> Iterator[Node]:
+    """Skip the options among the words. `valued` holds the letters of those that take a value."""
+    for node in words:
+        text = word(node)
+        if not text.startswith("-"):
+            yield node
+        elif text[-1] in valued and not set(text[1:-1]) & set(valued):
+            next(words, None)
 
 
 def _respell(code: str) -> str:
@@ -47,7 +142,7 @@ def _numbers_in(node: Node) -> list[str]:
 
 
 def _is_for_others(variable: Variable) -> bool:
-    """It is set for one command, or exported."""
+    """Tell whether a variable is set for one command, or exported."""
     holder = declaration(variable.binder)
     is_for_command = variable.binder.type == "variable_assignment" and holder.type == "command"
     return is_for_command or ("export" in holder.tokens and variable.name.isupper())
@@ -62,11 +157,11 @@ def _is_local(variable: Variable) -> bool:
 def _global_variables(tree: Tree) -> Iterator[Variable]:
     implicit = undeclared(tree, _is_local)
     private = tree.within(lambda node: node.type in ("subshell", "command_substitution"))
-    for each in variables(tree):
-        holder = declaration(each.binder)
-        is_for_command = holder.type == "command" and holder is not each.binder
-        if each in implicit and each.node not in private and not is_for_command:
-            yield each
+    for variable in variables(tree):
+        holder = declaration(variable.binder)
+        is_for_command = holder.type == "command" and holder is not variable.binder
+        if variable in implicit and variable.node not in private and not is_for_command:
+            yield variable
 
 
 def _commands(tree: Tree) -> Iterator[Call]:
@@ -74,13 +169,15 @@ def _commands(tree: Tree) -> Iterator[Call]:
         runner = "time"
         for name in commands_run(node):
             # Of the commands that run another, only `time` can run a function.
-            yield Call(node, tuple((name if runner == "time" else f"{runner}/{name}").split("/")))
+            path = name if runner == "time" else f"{runner}/{name}"
+            yield Call(node, tuple(path.split("/")))
             runner = name
 
 
 def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("command"):
-        name, file = node.child("name"), node.child("argument")
+        name = node.child("name")
+        file = node.child("argument")
         if name and file and word(name) in ("source", "."):
             yield from file_imports(node, word(file))
 

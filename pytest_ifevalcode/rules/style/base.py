@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...languages import LANGUAGES
+from ...languages import LANGUAGES, read
 from ...languages.reading.paths import split
-from ...languages.reading.queries import Queries
-from ...languages.reading.tree import read
+from ...languages.reading.tree import Queries
 from ..findings import Finding
 from ..rule import Answer, Rule
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...languages.reading.functions import Function, class_name, functions, is_mention
-from ...languages.reading.queries import Queries, kinds
-from ...languages.reading.tree import Node, Tree
+from ...languages.reading.tree import Node, Queries, Tree, kinds
 from ..findings import Finding
 from .base import tree_rule
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from ...languages.reading.functions import functions
 from ...languages.reading.imports import loaded_member
-from ...languages.reading.queries import kinds
-from ...languages.reading.tree import Node, Tree
+from ...languages.reading.tree import Node, Tree, kinds
 from ...languages.reading.variables import Variable, variables
 from ..findings import Finding
 from .base import WHAT_A_CONSTANT_IS, tree_rule

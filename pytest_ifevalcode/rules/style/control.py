@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...languages.reading.queries import kinds
-from ...languages.reading.tree import Node, Tree
+from ...languages.reading.tree import Node, Tree, kinds
 from ..findings import Finding
 from .base import tree_rule
 

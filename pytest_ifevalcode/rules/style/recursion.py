@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from ...languages.reading.calls import Call, calls
 from ...languages.reading.functions import Function, functions
 from ...languages.reading.paths import literal, path_of, split
-from ...languages.reading.queries import kinds
 from ...languages.reading.targets import targets
-from ...languages.reading.tree import Tree
+from ...languages.reading.tree import Tree, kinds
 from ..findings import Finding
 from .base import tree_rule
 
