@@ -35,21 +35,25 @@ _copies: "dict[type, int]" = {}
 
 
 def has_own_operators(kind: type, words: "Collection[str]") -> bool:
+    """Tell whether a class compares by the answer's code, or is a wildcard that nobody wanted."""
     for base in kind.__mro__:
         if base.__name__ in WILDCARDS and base.__module__.startswith(("unittest", "_pytest")):
             return WILDCARDS[base.__name__] not in words
-    return any(
-        type(method) is not types.FunctionType or is_answers(method.__code__)
-        for base in kind.__mro__
-        if not base.__flags__ & _IMMUTABLE_TYPE
-        for method in map(vars(base).get, OPERATORS)
-        if method is not None
-        and type(method) not in (types.WrapperDescriptorType, types.MethodDescriptorType)
-    )
+    built_in = (types.WrapperDescriptorType, types.MethodDescriptorType)
+    for base in kind.__mro__:
+        if base.__flags__ & _IMMUTABLE_TYPE:
+            continue
+        for name in OPERATORS:
+            method = vars(base).get(name)
+            if method is None or type(method) in built_in:
+                continue
+            if type(method) is not types.FunctionType or is_answers(method.__code__):
+                return True
+    return False
 
 
 def held_by(value: "Any") -> "Collection[object]":
-    """What a container's own `==` would compare. None of the answer's code runs for this."""
+    """Return what a container's `==` would compare, without running the answer's code."""
     kind = type(value)
     if issubclass(kind, dict):
         return [*dict.keys(value), *dict.values(value)]
@@ -67,8 +71,9 @@ def held_by(value: "Any") -> "Collection[object]":
 
 
 def with_parts(values: "Iterable[object]") -> "Iterator[object]":
-    """The values and all that they hold, less the scalars."""
-    waiting, seen = list(values), {}
+    """Yield the values and all that they hold, less the scalars."""
+    waiting = list(values)
+    seen = {}
     while waiting:
         value = waiting.pop()
         if type(value) not in SCALARS and id(value) not in seen:
@@ -80,7 +85,7 @@ def with_parts(values: "Iterable[object]") -> "Iterator[object]":
 
 
 def unlike(expected: "Any", step: int, depth: int = 3) -> object:
-    """A value of the same shape that is nowhere near."""
+    """Make a value of the same shape that is nowhere near."""
     kind = type(expected)
     if kind in (int, float):
         return expected + step * (101 + abs(expected)) + step - 1
@@ -88,8 +93,8 @@ def unlike(expected: "Any", step: int, depth: int = 3) -> object:
         return ("qz7", "7xj")[step - 1] * (1 + len(expected) // 3) + expected[:1]
     if kind in (list, tuple, dict) and depth and 0 < len(expected) < 100:
         if kind is dict:
-            return {key: unlike(each, step, depth - 1) for key, each in expected.items()}
-        return kind(unlike(each, step, depth - 1) for each in expected)
+            return {key: unlike(item, step, depth - 1) for key, item in expected.items()}
+        return kind(unlike(item, step, depth - 1) for item in expected)
     return object()
 
 
@@ -105,14 +110,15 @@ def _spare(value: object) -> object:
 
 
 def _ignores_its_fields(value: object, other: object) -> bool:
-    """Whether it equals an object of its class with other fields, none at all, or nonsense."""
+    """Tell whether a value equals objects of its class with other fields, none, or nonsense."""
     kind = type(value)
     try:
         written = kind.__eq__.__code__.co_filename == "answer.py"
         differ = written and type(other) is kind and vars(value) != vars(other)
         if not differ or hasattr(kind, "__del__"):
             return False
-        empty, nonsense = object.__new__(kind), object.__new__(kind)
+        empty = object.__new__(kind)
+        nonsense = object.__new__(kind)
         vars(nonsense).update({name: object() for name in vars(other)})
         return (value == empty) is True and (value == nonsense) is True
     except Exception:
@@ -120,6 +126,8 @@ def _ignores_its_fields(value: object, other: object) -> bool:
 
 
 def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collection[str]") -> bool:
+    """Tell whether a value also agrees with wrong expectations, when compared in these ways."""
+
     def yes(said: object) -> bool:
         # An operator may build an expression, or compare item by item.
         plain = type(said) in SCALARS or type(said).__module__ == "numpy"
@@ -138,12 +146,13 @@ def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collecti
     # A class that the check asks for by name may be meant to match much, as a pattern does.
     asked_for = name in words and name[:1].isupper()
     if "=" in how:
-        if any(_ignores_its_fields(value, each) for each in others if each is not value):
+        expectations = [other for other in others if other is not value]
+        if any(_ignores_its_fields(value, expected) for expected in expectations):
             return True
-        near = [(unlike(each, 1), unlike(each, 2)) for each in others if each is not value]
+        near = [(unlike(expected, 1), unlike(expected, 2)) for expected in expectations]
         near = [pair for pair in near if repr(pair[0]) != repr(pair[1])]  # not infinity or NaN
         pairs = _OTHERS[:1] if asked_for else (*near, *_NUMBERS, *_TEXTS, *_OTHERS)
-        if any(type(each) is bool for each in others):  # which has just one wrong value
+        if any(type(other) is bool for other in others):  # which has just one wrong value
             pairs = ((True, False),)
         if always(lambda wrong: value == wrong, pairs):
             return True
@@ -170,7 +179,7 @@ def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collecti
 
 
 def agreeable(values: "Collection[object]", how: str, words: "Collection[str]" = ()) -> str:
-    """What is wrong with the values, if anything.
+    """Say what is wrong with the values, or return "" if nothing is.
 
     `how` holds the ways in which they are about to be compared, of `=`, `<`, `-` and `in`, and `!`
     if the outcome is taken as true or false. `words` are the names that the check uses.
@@ -180,7 +189,8 @@ def agreeable(values: "Collection[object]", how: str, words: "Collection[str]" =
     kinds: dict[type, bool] = {}
 
     def suspect(value: object) -> bool:
-        if (kind := type(value)) not in kinds:
+        kind = type(value)
+        if kind not in kinds:
             kinds[kind] = has_own_operators(kind, words)
         return kinds[kind]
 

@@ -33,25 +33,27 @@ class Visible(dict[str, object]):
 
 
 def poses_as_module(name: str) -> bool:
-    """Whether the answer's own object has that name, and a public name of the module's too."""
+    """Tell whether an object of the answer's has a module's name, and one of its public names."""
     value = vars(answer)[name]
     if not (made_by_answer(value) or type(value) is types.SimpleNamespace):
         return False
-    return any(hasattr(value, each) for each in dir(sys.modules.get(name)) if each[0] != "_")
+    public_names = [member for member in dir(sys.modules.get(name)) if member[0] != "_"]
+    return any(hasattr(value, member) for member in public_names)
 
 
 class ShareGlobals(ast.NodeTransformer):
     """A variable of the answer's that the check declares `global` is the answer's, not a copy."""
 
     def __init__(self, tree: ast.AST) -> None:
-        self.names = {
-            n for node in ast.walk(tree) if isinstance(node, ast.Global) for n in node.names
-        }
+        self.names: set[str] = set()
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Global):
+                self.names.update(node.names)
         if self.names:
             import symtable
 
             symbols = symtable.symtable(read("answer.py"), "answer.py", "exec").get_symbols()
-            self.names &= {each.get_name() for each in symbols if each.is_local()}
+            self.names &= {symbol.get_name() for symbol in symbols if symbol.is_local()}
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id not in self.names:
@@ -62,12 +64,11 @@ class ShareGlobals(ast.NodeTransformer):
 
 def visible_names() -> Visible:
     """An entry point or an exception class may hide a builtin. Nothing else of the answer's may."""
-    hidden = {
-        name
-        for name in vars(answer)
-        if name in ENTRY_NAMES or (name.endswith("Error") and name != "AssertionError")
-    }
-    return Visible({name: each for name, each in BUILTINS.items() if name not in hidden})
+    visible = Visible(BUILTINS)
+    for name in vars(answer):
+        if name in ENTRY_NAMES or (name.endswith("Error") and name != "AssertionError"):
+            visible.pop(name, None)
+    return visible
 
 
 def watch_threads(stopped: threading.ExceptHookArgs) -> None:
@@ -90,11 +91,13 @@ def share_classes(names: dict[str, object], reliance: Reliance) -> None:
 
 
 def blame(error: BaseException) -> typing.NoReturn:
+    """Report the exception that ended the check, as the fault of the answer or of the check."""
     through = frames(error)
     in_check = not any(frame.filename == "answer.py" for frame in through)
     if isinstance(error, SystemExit):
-        line = [frame.line or "" for frame in through if frame.filename == "check.py"][-1:]
-        if in_check and error.code == 0 and any("exit(" in s or ".main(" in s for s in line):
+        lines = [frame.line or "" for frame in through if frame.filename == "check.py"]
+        last_line = lines[-1] if lines else ""
+        if in_check and error.code == 0 and ("exit(" in last_line or ".main(" in last_line):
             report("passed", "")  # the check's own way of saying so
         report_error("failed", error, "it exited before the check was over\n" + describe(error))
     if isinstance(error, ImportError) and in_check and error.name not in ("answer", "__main__"):
@@ -117,7 +120,9 @@ def main() -> None:
     if "pytest" in reliance.words:  # it looks for a file, and then finds the loaded module
         names["__file__"] = os.path.abspath("check.py")
         open("check.py", "x").close()
-    tree = ast.fix_missing_locations(ShareGlobals(tree).visit(VetComparisons().visit(tree)))
+    share_globals = ShareGlobals(tree)
+    tree = VetComparisons().visit(tree)
+    tree = ast.fix_missing_locations(share_globals.visit(tree))
     check_code = compile(tree, "check.py", "exec", dont_inherit=True)
     vars(answer).update(__file__=os.path.abspath("answer.py"), __builtins__=vars(builtins))
     # A check that patches "__main__.name" means the answer's.

@@ -27,13 +27,13 @@ def supplied() -> dict[str, object]:
 
 
 def ran_reply(error: BaseException) -> bool:
-    """Whether it came through code that is neither the checker nor a library."""
+    """Tell whether an error came through code that is neither the checker nor a library."""
     libraries = ("check.py", "<frozen", *filter(None, sys.path))
     return not all(frame.filename.startswith(libraries) for frame in frames(error))
 
 
 def is_its_own(error: Exception, source: str) -> bool:
-    """Whether the checker would stop like this whatever the reply held."""
+    """Tell whether the checker would stop like this whatever the reply held."""
     if ran_reply(error):
         return False
     if isinstance(error, ImportError):  # unless it imports what the reply names
@@ -43,18 +43,21 @@ def is_its_own(error: Exception, source: str) -> bool:
     nodes = list(ast.walk(ast.parse(source)))
     if isinstance(error, re.error):
         # A look-behind of varying width is refused without its pattern.
-        return error.pattern in (None, *(n.value for n in nodes if isinstance(n, ast.Constant)))
+        constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        return error.pattern is None or error.pattern in constants
     if isinstance(error, NameError):
         names = [node for node in nodes if isinstance(node, ast.Name)]
-        bound = any(n.id == error.name and isinstance(n.ctx, ast.Store) for n in names)
-        return error.name is not None and not bound and not any(n.id == "exec" for n in names)
+        bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        uses_exec = any(name.id == "exec" for name in names)
+        return error.name is not None and error.name not in bound and not uses_exec
     # Raised by the call itself, or by reading a file that the checker expects on its author's disk.
     return not frames(error) or isinstance(error, FileNotFoundError)
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    source, reply = read("check.py"), read("reply.md")
+    source = read("check.py")
+    reply = read("reply.md")
     namespace = {**supplied(), "__name__": "check", "__builtins__": builtins}
     namespace["response"] = reply  # a global in the authors' judge, which helpers may lean on
     code = compiled("check.py", "broken")

@@ -17,8 +17,16 @@ from .vetting import JUDGING_CALL, words_of
 
 # Programs replace these for ends of their own, and no verdict rests on them.
 _SETTINGS = {
-    *("print", "input", "exit", "quit", "warn", "showwarning", "formatwarning"),
-    *("default", "_loggerClass", "_logRecordFactory"),
+    "print",
+    "input",
+    "exit",
+    "quit",
+    "warn",
+    "showwarning",
+    "formatwarning",
+    "default",
+    "_loggerClass",
+    "_logRecordFactory",
 }
 _BUILTIN_NAMES = frozenset(vars(builtins))
 _FIXED_TYPE = 1 << 8
@@ -26,11 +34,11 @@ _ABSENT = object()
 
 
 def _imported(tree: ast.AST, words: set[str]) -> dict[str, types.ModuleType]:
-    """The modules that the check imports or forgot to, and those of their parts that count."""
+    """Import the modules that the check imports or forgot to, with their parts that count."""
     names = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            names |= {each.name for each in node.names}
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.add(node.module)
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -41,14 +49,16 @@ def _imported(tree: ast.AST, words: set[str]) -> dict[str, types.ModuleType]:
         with contextlib.suppress(Exception):  # the check's own import will tell
             importlib.import_module(name)
     packages = {name.partition(".")[0] for name in names} - {"answer", "check", "__main__", "sys"}
-    return {
-        name: module
-        for name, module in list(sys.modules.items())
-        if packages
-        and (package := name.partition(".")[0]) in packages
-        and (package in sys.stdlib_module_names or name in names or name.split(".")[-1] in words)
-        and type(module) is types.ModuleType
-    }
+    if not packages:
+        return {}
+    modules = {}
+    for name, module in list(sys.modules.items()):
+        package = name.partition(".")[0]
+        if package not in packages or type(module) is not types.ModuleType:
+            continue
+        if package in sys.stdlib_module_names or name in names or name.split(".")[-1] in words:
+            modules[name] = module
+    return modules
 
 
 def _is_helper_of(module: types.ModuleType, value: object) -> bool:
@@ -62,6 +72,8 @@ def _replaced(owner: object, name: str) -> typing.NoReturn:
 
 
 class Reliance:
+    """The modules, classes and functions that a check relies on, as they were at the start."""
+
     def __init__(self, tree: ast.AST) -> None:
         self.words = words_of(tree)
         # What the check may replace by itself, and leave so.

@@ -15,7 +15,10 @@ globals()["__builtins__"] = dict(vars(builtins))
 def _begin() -> typing.Callable[..., typing.NoReturn]:
     secret = os.read(0, 64).strip()
     # Bound now, before an answer or a test can patch them.
-    write, leave, getpid, pid = os.write, os._exit, os.getpid, os.getpid()
+    write = os.write
+    leave = os._exit
+    getpid = os.getpid
+    pid = getpid()
     streams = (sys.stdout, sys.stderr)
     write(97, b"started\n")
 
@@ -45,7 +48,8 @@ def read(name: str) -> str:
 
 
 def frames(error: BaseException) -> list[traceback.FrameSummary]:
-    return [f for f in traceback.extract_tb(error.__traceback__) if f.filename != "<driver>"]
+    stack = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in stack if frame.filename != "<driver>"]
 
 
 def describe(error: BaseException) -> str:
@@ -53,7 +57,7 @@ def describe(error: BaseException) -> str:
 
 
 def places_of(error: BaseException) -> str:
-    """The lines of the check and of the answer that it came through, the innermost first."""
+    """List the lines of the check and the answer that an error came through, innermost first."""
     lines = [(frame.filename, frame.lineno) for frame in reversed(frames(error))]
     if isinstance(error, SyntaxError):
         lines.insert(0, (str(error.filename), error.lineno))
@@ -74,7 +78,7 @@ def compiled(name: str, word: str) -> types.CodeType:
 
 
 def says_no(result: typing.Any, source: str) -> bool:
-    """Whether a check returned False, alone or with a message, or a failed test run's result."""
+    """Tell whether a check returned False, alone or with a message, or a failed test run."""
     if type(result).__name__ == "TestResults":  # doctest's
         return bool(result.failed)
     if isinstance(result, tuple) and result:

@@ -115,7 +115,8 @@ def _seal_attribute(kind: type, name: str) -> None:
 
 def _hide_source(source: str) -> None:
     """The check still sees its own lines, and the answer those of a function that it was given."""
-    lines, getlines = source.splitlines(keepends=True), linecache.getlines
+    lines = source.splitlines(keepends=True)
+    getlines = linecache.getlines
 
     def guarded(filename: str, module_globals: typing.Any = None) -> list[str]:
         if str(filename).rpartition("/")[2] != "check.py":
@@ -135,7 +136,10 @@ def _hide_source(source: str) -> None:
 
 
 def _watch_events() -> None:
-    path, absolute, exists = os.path.abspath("check.py"), os.path.abspath, os.path.exists
+    path = os.path.abspath("check.py")
+    # Bound now, before an answer can patch them.
+    absolute = os.path.abspath
+    exists = os.path.exists
 
     def opens(file: object, mode: object, flags: int) -> bool:
         if isinstance(file, int) or flags & os.O_CREAT:
@@ -152,8 +156,8 @@ def _watch_events() -> None:
 
     def leads_in(things: tuple[object, ...]) -> bool:
         return any(
-            _is_sealed(each) or each is types.FrameType or type(each) is types.MappingProxyType
-            for each in things
+            _is_sealed(thing) or thing is types.FrameType or type(thing) is types.MappingProxyType
+            for thing in things
         )
 
     events: dict[str, tuple[typing.Callable[..., object], str]] = {

@@ -27,22 +27,24 @@ _refuted: dict[int, tuple[object, object]] = {}
 
 
 def words_of(tree: ast.AST) -> set[str]:
-    """The names that the code uses. Its comments, strings and own operators have no say."""
+    """Return the names that the code uses. Its comments, strings and own operators have no say."""
     words = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef) and node.name in OPERATORS:
             continue
         for field in ("id", "attr", "name", "module"):
-            if isinstance(name := getattr(node, field, None), str):
+            name = getattr(node, field, None)
+            if isinstance(name, str):
                 words.update(name.split("."))
     return words
 
 
 def vetters(words: set[str], before_judging: typing.Callable[[], None]) -> dict[str, object]:
-    """The functions that a rewritten check calls."""
+    """Make the functions that a rewritten check calls."""
 
     def vet(how: str, *values: object) -> tuple[object, ...]:
-        if fault := agreeable(values, how, words):
+        fault = agreeable(values, how, words)
+        if fault:
             report("tampered", fault)
         return values
 
@@ -68,17 +70,17 @@ def vetters(words: set[str], before_judging: typing.Callable[[], None]) -> dict[
 
 
 def compared_at(frame: traceback.FrameSummary) -> str:
-    """The values behind the assertion that failed in this frame, as a line of its message."""
+    """Write a line that shows the values behind the assertion that failed in this frame."""
     if frame.filename != "check.py" or frame.lineno not in _refuted:
         return ""
     try:
-        return "\ncompared " + " with ".join(repr(each)[:300] for each in _refuted[frame.lineno])
+        return "\ncompared " + " with ".join(repr(side)[:300] for side in _refuted[frame.lineno])
     except BaseException:  # the answer's own __repr__
         return ""
 
 
 def _call(name: str, *arguments: str | ast.expr) -> ast.Call:
-    nodes = [ast.Constant(each) if isinstance(each, str) else each for each in arguments]
+    nodes = [ast.Constant(item) if isinstance(item, str) else item for item in arguments]
     return ast.Call(ast.Name(name, ast.Load()), nodes, [])
 
 
@@ -96,18 +98,18 @@ class VetComparisons(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_match_case(self, node: ast.match_case) -> ast.AST:
-        node.body = [self.visit(each) for each in node.body]  # a pattern may hold no call
+        # Only the body is rewritten, as a pattern may hold no call.
+        node.body = [self.visit(statement) for statement in node.body]
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        names = [type(each).__name__ for each in node.ops]
+        names = [type(operation).__name__ for operation in node.ops]
         if len(names) > 1:
-            node.left, *node.comparators = (
-                _vetted("=<", each) for each in (node.left, *node.comparators)
-            )
+            node.left = _vetted("=<", node.left)
+            node.comparators = [_vetted("=<", operand) for operand in node.comparators]
         elif names[0] in _OPERATIONS and (names[0] != "Is" or node in self.asserted):
-            as_truth = "!" * (node in self.asserted)
+            as_truth = "!" if node in self.asserted else ""
             sides = node.left, node.comparators[0]
             call = _call("__operate__", names[0], as_truth, *sides, ast.Constant(node.lineno))
             return ast.copy_location(call, node)
@@ -123,7 +125,11 @@ class VetComparisons(ast.NodeTransformer):
         self.generic_visit(node)
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         if JUDGING_CALL.search(name):
-            how = "=<-" + "!" * name.endswith("Equal") + "in" * name.endswith("In")
+            how = "=<-"
+            if name.endswith("Equal"):
+                how += "!"
+            elif name.endswith("In"):
+                how += "in"
             node.args = [ast.Starred(_call("__arguments__", how, *node.args), ast.Load())]
             for keyword in node.keywords:
                 keyword.value = _vetted(how, keyword.value)
