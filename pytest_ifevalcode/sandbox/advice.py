@@ -1,7 +1,5 @@
 """What to tell a user whose sandbox cannot be set up, by what the failing tool said."""
 
-from __future__ import annotations
-
 import sys
 
 _FULL_DISK = ("no space left on device", "quota exceeded", "(os error 28)")

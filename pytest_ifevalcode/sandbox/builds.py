@@ -1,17 +1,13 @@
 """Runs an environment's setup once, and finds the build that serves a snapshot."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import json
 import os
 import posixpath
 import re
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
 import msgspec
 
@@ -24,7 +20,7 @@ from ..core.text import clip
 from ..core.workspaces import MANIFEST, Workspace
 from ..data.storage import replacing
 from .connection import Backend
-from .inside.files import parents
+from .inside.files import folders_of
 from .messages import Json, differences, tracked_files
 from .setup_access import SetupAccess
 from .toolchains import BASE, Notify, environment_home
@@ -40,6 +36,10 @@ _INCIDENTAL = re.compile(
 )
 
 
+Submit = Callable[[Job, Json], Json]
+"""Runs a job by a plan for its workspace, and returns the supervisor's answer."""
+
+
 @dataclass(frozen=True)
 class Build:
     """What one run of a setup left, and what of its snapshot that depends on."""
@@ -53,98 +53,110 @@ class Build:
     made: list[str] = field(default_factory=list)
     """The files and folders that it added to the workspace."""
     products: list[str] = field(default_factory=list)
-    """Those of them that are no dependency and no cache."""
+    """The paths in `made` that are neither a dependency nor a cache."""
     copies: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
-    """Where it copied an input to."""
+    """Where the setup copied each input to."""
     failure: str = ""
-    """What went wrong. It then holds for the rest of the run, and no longer."""
+    """What went wrong. A failure holds for the rest of the run, and no longer."""
 
     def serves(self, snapshot: Snapshot, setup: str) -> bool:
+        """Tell whether the setup would have done the same in another snapshot."""
         if self.read_tag and snapshot.tag != self.snapshot.tag:
             return False
         entries = snapshot.entries
         if any(entries.get(path) != entry for path, entry in self.inputs.items()):
             return False
-        own = self.snapshot.entries
         changed = differences(self.snapshot, snapshot)
         if len(changed) > _MOST_DIFFERENCES:
             return False
         # A setup can look for a file without opening it.
         named = set(re.findall(r"[\w.+-]*\w", f"{setup} {self.failure}"))
-        if any(posixpath.basename(path) in named for path in own.keys() ^ entries.keys()):
+        added_or_removed = self.snapshot.entries.keys() ^ entries.keys()
+        if any(posixpath.basename(path) in named for path in added_or_removed):
             return False
-        if not (added := [path for path in changed if path not in own]):
-            return True
-        folders = {"", *(parent for path in own for parent in parents(path))}
+        added = [path for path in changed if path not in self.snapshot.entries]
+        return not added or not self._would_have_read(added)
+
+    def _would_have_read(self, added: list[str]) -> bool:
+        """A setup that read files of some suffix, and listed a folder, would read one there too."""
+        folders = {""} | folders_of(self.snapshot.entries)
         suffixes = {posixpath.splitext(path)[1] for path in self.inputs}
-        # A setup that read such files, and looked in that folder, would have read this one too.
-        return not any(
-            posixpath.splitext(path)[1] in suffixes
-            and next(each for each in (*parents(path), "") if each in folders) in self.listed
-            for path in added
-        )
+        for path in added:
+            folder = posixpath.dirname(path)
+            while folder not in folders:
+                folder = folder.rpartition("/")[0]
+            if posixpath.splitext(path)[1] in suffixes and folder in self.listed:
+                return True
+        return False
 
 
 class Builds:
-    """Workers of one machine share them, through its cache folder."""
+    """One backend's builds. The workers of a machine share them, through its cache folder."""
 
-    def __init__(self, settings: SandboxSettings, notify: Notify) -> None:
-        self._settings, self._notify = settings, notify
+    def __init__(
+        self, backend: Backend, settings: SandboxSettings, notify: Notify, started: float
+    ) -> None:
+        self._backend = backend
+        self._settings = settings
+        self._notify = notify
         self._known: dict[Workspace, Build] = {}
-        self._since = time.time()
+        self._started = started
+        """When the run began. A setup that has failed since then is not tried again."""
 
-    def serving(
-        self, workspace: Workspace, backend: Backend, exchange: Callable[[Job, Json], Json]
-    ) -> Build:
-        if workspace not in self._known:
+    def find_or_make(self, workspace: Workspace, submit: Submit) -> Build:
+        """Return a build that serves the workspace. A setup that failed is raised as a `Fault`."""
+        build = self._known.get(workspace)
+        if build is None:
             try:
-                self._known[workspace] = self._find_or_make(workspace, backend, exchange)
+                build = self._load_or_make(workspace, submit)
             except OSError as error:
                 raise FatalFault(f"cannot write to {environment_home()}: {error}") from None
-            with contextlib.suppress(OSError):  # for `ifevalcode cache`
-                os.utime(environment_home() / f"{self._known[workspace].name}.json")
-        if failure := self._known[workspace].failure:
-            raise Fault(failure)
-        return self._known[workspace]
+            self._known[workspace] = build
+            with contextlib.suppress(OSError):  # `ifevalcode cache` goes by the last use
+                os.utime(environment_home() / f"{build.name}.json")
+        if build.failure:
+            raise Fault(build.failure)
+        return build
 
-    def _find_or_make(
-        self, workspace: Workspace, backend: Backend, exchange: Callable[[Job, Json], Json]
-    ) -> Build:
+    def _load_or_make(self, workspace: Workspace, submit: Submit) -> Build:
         import filelock
 
-        snapshot, setup = workspace.snapshot, workspace.environment.setup
+        snapshot = workspace.snapshot
+        setup = workspace.environment.setup
         if not setup and len(snapshot.entries) <= _MOST_DIFFERENCES:
             snapshot = Snapshot()  # all small repositories share one build
-        toolchains = [each.hash for each in (BASE, *toolchains_of(workspace))]
-        key = digest(_FORMAT, backend.lineage, workspace.environment_hash, toolchains)[:12]
+        hashes = [toolchain.hash for toolchain in (BASE, *toolchains_of(workspace))]
+        key = digest(_FORMAT, self._backend.lineage, workspace.environment_hash, hashes)[:12]
         name = f"{key}-{digest(snapshot.digest, snapshot.tag)[:12]}"
 
-        def found() -> Build | None:
-            for each in _recorded(key, name, failed_since=self._since):
-                fits = each.name == name or each.serves(snapshot, setup)
-                if fits and (each.failure or backend.holds(each.name)):
-                    return each
-            return None
-
-        if build := found():
+        build = self._load(key, name, snapshot, setup)
+        if build:
             return build
         environment_home().mkdir(0o700, parents=True, exist_ok=True)
         with filelock.FileLock(environment_home() / f"{key}.lock"):
-            if build := found():
+            build = self._load(key, name, snapshot, setup)  # another worker may have made it
+            if build:
                 return build
-            (record := environment_home() / f"{name}.json").unlink(missing_ok=True)
-            build = self._make(name, replace(workspace, snapshot=snapshot), exchange)
+            record = environment_home() / f"{name}.json"
+            record.unlink(missing_ok=True)
+            build = self._make(name, replace(workspace, snapshot=snapshot), submit)
             with replacing(record) as file:
                 json.dump(asdict(build), file)
             return build
 
-    def _make(
-        self, name: str, workspace: Workspace, exchange: Callable[[Job, Json], Json]
-    ) -> Build:
-        snapshot, setup = workspace.snapshot, workspace.environment.setup
+    def _load(self, key: str, name: str, snapshot: Snapshot, setup: str) -> Build | None:
+        for build in _recorded(key, name, failed_since=self._started):
+            fits = build.name == name or build.serves(snapshot, setup)
+            if fits and (build.failure or self._backend.holds(build.name)):
+                return build
+        return None
+
+    def _make(self, name: str, workspace: Workspace, submit: Submit) -> Build:
+        snapshot = workspace.snapshot
+        setup = workspace.environment.setup
         access = SetupAccess(self._settings.setup_env if setup else ())
         if setup:
-            self._notify(f"running the setup '{clip(setup.strip(), lines=1, width=60)}' (once)")
+            self._notify(f"running {_describe(setup)} (once)")
         job = Job(
             ["bash", "-ec", setup],
             seconds=SETUP_SECONDS,
@@ -153,41 +165,62 @@ class Builds:
             environment=access.environment,
             workspace=workspace,
         )
-        plan = {"build": name, "building": True, "setup": bool(setup), "tag": snapshot.tag}
-        plan |= {"certificates": access.certificates, "secrets": access.secrets}
-        answer = exchange(job, plan | {"tracked": tracked_files(Snapshot(), snapshot)})
+        plan = {
+            "build": name,
+            "building": True,
+            "setup": bool(setup),
+            "tag": snapshot.tag,
+            "certificates": access.certificates,
+            "secrets": access.secrets,
+            "tracked": tracked_files(Snapshot(), snapshot),
+        }
+        answer = submit(job, plan)
         failure = _failure(setup, answer, access)
         if not setup:
             return Build(name, snapshot, failure=failure)
-        if masked := answer["masked"]:
-            files = access.masked(", ".join(masked[:5]))
+        if answer["masked"]:
+            files = access.masked(", ".join(answer["masked"][:5]))
             self._notify(f"the setup wrote a value of --ifevalcode-setup-env; masked it in {files}")
-        inputs = {
-            path: snapshot.entries[path]
-            for path in answer["read"]
-            if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path)
-        }
-        facts = {each: answer[each] for each in ("listed", "read_tag", "made", "products")}
-        copies = {path: each for path, each in answer["copies"].items() if path in inputs}
-        return Build(name, snapshot, inputs, copies=copies, failure=failure, **facts)
+        inputs = {}
+        for path in answer["read"]:
+            if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path):
+                inputs[path] = snapshot.entries[path]
+        return Build(
+            name,
+            snapshot,
+            inputs,
+            listed=answer["listed"],
+            read_tag=answer["read_tag"],
+            made=answer["made"],
+            products=answer["products"],
+            copies={path: copies for path, copies in answer["copies"].items() if path in inputs},
+            failure=failure,
+        )
 
 
-def _failure(setup: str, answer: Mapping[str, Any], access: SetupAccess) -> str:
-    if not (limit := answer["exceeded"]) and not answer["exit_code"]:
+def _describe(setup: str) -> str:
+    return f"the setup '{clip(setup.strip(), lines=1, width=60)}'"
+
+
+def _failure(setup: str, answer: Json, access: SetupAccess) -> str:
+    """Say why a setup failed, with its secrets masked. Return "" if it succeeded."""
+    if answer["exceeded"]:
+        lines = [f"{_describe(setup)} went past the {answer['exceeded']} limit:"]
+    elif answer["exit_code"]:
+        lines = [f"{_describe(setup)} ended with status {answer['exit_code']}:"]
+    else:
         return ""
-    how = f"went past the {limit} limit" if limit else f"ended with status {answer['exit_code']}"
-    lines = [f"the setup '{clip(setup.strip(), lines=1, width=60)}' {how}:"]
     for stream in answer["streams"][:2]:
         text = access.masked(base64.b64decode(stream).decode(errors="replace"))
         lines += [line[:400] for line in text.strip().splitlines()[-20:]]
-    lines += [
-        f"{name} holds a password, so the setup gets it only with --ifevalcode-setup-env={name}."
-        for name in access.withheld
-    ]
+    for name in access.withheld:
+        option = f"--ifevalcode-setup-env={name}"
+        lines.append(f"{name} holds a password, so the setup gets it only with {option}.")
     return "\n".join(lines)
 
 
 def _recorded(key: str, first: str, failed_since: float) -> Iterator[Build]:
+    """Yield an environment's recorded builds, `first` before the rest, less earlier failures."""
     paths = environment_home().glob(f"{key}-*.json")
     for path in sorted(paths, key=lambda path: (path.stem != first, path)):
         try:

@@ -1,6 +1,4 @@
-"""The host's end of the line to an agent."""
-
-from __future__ import annotations
+"""The host's end of the line to a supervisor."""
 
 import contextlib
 import json
@@ -17,27 +15,28 @@ from ..core.text import clip
 from .relay import Relay
 from .toolchains import BASE
 
-_AGENT_MODULES = (
-    *("limits", "syscalls", "isolation", "watchdog", "relay", "files"),
-    *("changes", "execs", "recorder", "child", "disk"),
-    *("reads", "copies", "checkout", "workspace", "agent"),
+# Each comes after the modules that it imports.
+_SUPERVISOR_MODULES = (
+    "limits syscalls isolation watchdog relay files reads changes execs recorder child disk "
+    "copies checkout workspace supervisor"
 )
+_KEPT_COMPLAINT_BYTES = 600
 
 
 class Link(Protocol):
-    """A started agent."""
+    """The pipes to a supervisor that a backend has started."""
 
     def send(self, data: bytes) -> None: ...
 
     def receive(self) -> Iterator[bytes]:
-        """Its output and its error output, until it ends."""
+        """Yield the supervisor's output and its error output, until it ends."""
 
     def close(self) -> None:
-        """End it, and all that it started."""
+        """End the supervisor, and all that it started."""
 
 
 class Backend(Protocol):
-    """One kind of sandbox."""
+    """One kind of sandbox on this machine. `Supervised` has it start supervisors."""
 
     name: str
     mount: str
@@ -45,52 +44,61 @@ class Backend(Protocol):
     remedy: str
     """How the user mends a damaged toolchain."""
     lineage: str
-    """Backends that agree in it can use each other's builds."""
+    """Backends of the same lineage can use one another's builds."""
     disposable: bool
+    """Whether every job in a workspace needs a new supervisor."""
 
     def provide(self, toolchains: Sequence[Toolchain]) -> bool:
-        """Install what is missing. True if an agent that is running will not see it.
+        """Install what is missing. Return True if a running supervisor will not see it.
 
         The base toolchain is the first that is asked for.
         """
 
-    def start(self, environment: dict[str, str]) -> Link:
-        """An agent for jobs that have no workspace."""
+    def start(self) -> Link:
+        """Start a supervisor for jobs that have no workspace."""
 
-    def start_builder(self, environment: dict[str, str]) -> Link:
-        """An agent, with the network, that makes one build."""
+    def start_builder(self) -> Link:
+        """Start a supervisor that has the network, to make one build."""
 
     def keep(self, builder: Link, build: str) -> None:
-        """Keep what that agent has made."""
+        """Keep what a builder has made."""
 
-    def holds(self, build: str) -> bool: ...
+    def holds(self, build: str) -> bool:
+        """Tell whether a build that was kept is still there."""
 
-    def start_in(
-        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
-    ) -> Link:
-        """An agent for jobs in workspaces: for this one alone, if they are `disposable`."""
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        """Start a supervisor for jobs in copies of a build."""
+
+    def start_in_image(self, image: str, toolchains: Sequence[Toolchain]) -> Link:
+        """Start a supervisor for one job in a team's own image, or raise a `Fault`."""
+
+    def variables_of(self, image: str) -> dict[str, str]:
+        """Return the variables that a team's own image sets, or raise a `Fault`."""
 
 
 def _source(module: str) -> str:
     return (resources.files(__package__) / "inside" / f"{module}.py").read_text("utf-8")
 
 
-def agent_command(mount: str, *isolation: str) -> list[str]:
+def supervisor_command(mount: str, *isolation: str) -> list[str]:
+    """Return the command that starts a supervisor. `isolation` is a class and its arguments."""
     return [f"{mount}/{BASE.folder}/bin/python", "-c", _source("boot"), *isolation]
 
 
 class Connection:
+    """Sends a supervisor its own source and then requests, each as one line of JSON."""
+
     def __init__(self, link: Link) -> None:
         self.link = link
         self._answers: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send({module: _source(module) for module in _AGENT_MODULES})
+        self._send({module: _source(module) for module in _SUPERVISOR_MODULES.split()})
 
     def exchange(
         self, request: dict[str, Any], seconds: float, service: Service | None = None
     ) -> dict[str, Any]:
-        """After any exception the connection is of no more use."""
-        relay = service and Relay(service, self._send)
+        """Send a request and return its answer. After an exception the connection is useless."""
+        relay = Relay(service, self._send) if service else None
         self._send(request | {"service": bool(relay)})
         while True:
             try:
@@ -102,8 +110,10 @@ class Connection:
             if not relay or "relay" not in answer:
                 break
             relay.take(answer)
+        if answer.get("fatal"):
+            raise FatalFault(answer["trouble"])
         if "trouble" in answer:
-            raise (FatalFault if answer.get("fatal") else Fault)(answer["trouble"])
+            raise Fault(answer["trouble"])
         return answer
 
     def close(self) -> None:
@@ -114,16 +124,18 @@ class Connection:
             self.link.send(json.dumps(value).encode() + b"\n")
 
     def _listen(self) -> None:
-        pending, complaints = bytearray(), b""
+        pending = bytearray()
+        complaints = b""
         with contextlib.suppress(Exception):
             for chunk in self.link.receive():
                 pending += chunk
-                if b"\n" in chunk:
-                    *lines, pending = pending.split(b"\n")
-                    for line in lines:
-                        if line.startswith(b"{"):
-                            self._answers.put(json.loads(line))
-                        else:
-                            complaints = (complaints + line + b"\n")[-600:]
+                if b"\n" not in chunk:
+                    continue
+                *lines, pending = pending.split(b"\n")
+                for line in lines:
+                    if line.startswith(b"{"):
+                        self._answers.put(json.loads(line))
+                    else:
+                        complaints = (complaints + line + b"\n")[-_KEPT_COMPLAINT_BYTES:]
         why = clip(complaints.decode(errors="replace"), lines=20) or "it was killed"
         self._answers.put({"trouble": f"the sandbox died: {why}"})

@@ -1,7 +1,5 @@
 """The Docker backend: one container for each worker, with no mount from the host."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
@@ -13,19 +11,31 @@ import docker.types
 import docker.utils.socket
 from docker.credentials.errors import StoreError
 
+from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from .advice import disk_is_full
-from .connection import Link, agent_command
+from .builds import Builds
+from .connection import Link, supervisor_command
 from .image import provide_image, toolchains_in, volume_of
 from .inside.limits import BLOCK, DISK_BYTES, REPOSITORY, SCRATCH_FOLDERS
-from .toolchains import MOUNT, Notify
+from .messages import TOOL_MEMORY, environment_of
+from .supervised import Supervised
+from .toolchains import BASE, MOUNT, Notify
 
 LABEL = "org.ifevalcode.sandbox"
 _BUILDS = "ifevalcode-environment"
-_AGENT_CAPABILITIES = ["SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "FOWNER", "SYS_PTRACE"]
+_SUPERVISOR_CAPABILITIES = ["SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "FOWNER", "SYS_PTRACE"]
 # What would outlive a job's processes and files, for the next job to meet.
 _NOTHING_LINGERS = {"fs.mqueue.queues_max": "0", "net.ipv4.tcp_max_tw_buckets": "0"}
+
+
+def open_docker(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
+    """Return the place `docker`, if an engine answers."""
+    # There is room for the job, its files and two warm compilers. The watchdog limits each.
+    memory = max(settings.memory * 2**20, TOOL_MEMORY) + 2 * TOOL_MEMORY
+    backend = Docker(settings.docker_base_image, memory, notify, settings.conda_mirror)
+    return Supervised(backend, settings, Builds(backend, settings, notify, started))
 
 
 @contextlib.contextmanager
@@ -45,13 +55,17 @@ def _engine_faults() -> Iterator[None]:
 
 
 class Docker:
+    """Runs jobs in containers of an image that holds our toolchains."""
+
     name = "docker"
     mount = MOUNT
     disposable = True
     remedy = "To have the image built again, run 'docker rmi -f $(docker images -q ifevalcode)'."
 
     def __init__(self, base_image: str, memory: int, notify: Notify, mirror: str = "") -> None:
-        self._base_image, self._memory, self._notify = base_image, memory, notify
+        self._base_image = base_image
+        self._memory = memory
+        self._notify = notify
         self._mirror = mirror
         self.lineage = f"docker {base_image}"
         self._volumes: dict[str, str] = {}
@@ -75,15 +89,21 @@ class Docker:
             )
         return True
 
-    def start(self, environment: dict[str, str]) -> Link:
+    def start(self) -> Link:
         scratch = f"size={DISK_BYTES},nr_inodes=65536,mode=1777,exec"
-        own: dict[str, Any] = {"read_only": True, "tmpfs": dict.fromkeys(SCRATCH_FOLDERS, scratch)}
-        own |= {"sysctls": _NOTHING_LINGERS, "cap_add": _AGENT_CAPABILITIES}
-        own |= {"pids_limit": BLOCK.process_ceiling, "mem_limit": self._memory}
-        return self._start(self._image, "Users", environment, own)
+        return self._start(
+            self._image,
+            "Users",
+            read_only=True,
+            tmpfs=dict.fromkeys(SCRATCH_FOLDERS, scratch),
+            sysctls=_NOTHING_LINGERS,
+            cap_add=_SUPERVISOR_CAPABILITIES,
+            pids_limit=BLOCK.process_ceiling,
+            mem_limit=self._memory,
+        )
 
-    def start_builder(self, environment: dict[str, str]) -> Link:
-        return self._start(self._image, "Container", environment, {"network_mode": "host"})
+    def start_builder(self) -> Link:
+        return self._start(self._image, "Container", network_mode="host")
 
     def keep(self, builder: Link, build: str) -> None:
         assert isinstance(builder, _Container)
@@ -93,25 +113,24 @@ class Docker:
     def holds(self, build: str) -> bool:
         return self._inspect(f"{_BUILDS}:{build}") is not None
 
-    def start_in(
-        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
-    ) -> Link:
-        return self._start_with(f"{_BUILDS}:{build}", "Container", toolchains, environment)
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        return self._start_with(f"{_BUILDS}:{build}", "Container", toolchains)
 
-    def start_in_image(
-        self, image: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
-    ) -> Link:
-        """An agent for one job, in an image that is not ours."""
-        return self._start_with(image, "TheirContainer", toolchains, environment)
+    def start_in_image(self, image: str, toolchains: Sequence[Toolchain]) -> Link:
+        return self._start_with(image, "TheirContainer", toolchains)
 
     def variables_of(self, image: str) -> dict[str, str]:
-        pairs = (each.partition("=") for each in self._settings_of(image).get("Env") or ())
-        return {name: value for name, _, value in pairs}
+        variables = {}
+        for assignment in self._config_of(image).get("Env") or ():
+            name, _, value = assignment.partition("=")
+            variables[name] = value
+        return variables
 
-    def _settings_of(self, image: str) -> dict[str, Any]:
-        if (found := self._inspect(image)) is None:
+    def _config_of(self, image: str) -> dict[str, Any]:
+        attributes = self._inspect(image)
+        if attributes is None:
             raise Fault(f"the Docker engine has no image {image}: pull or build it first")
-        return found.get("Config") or {}
+        return attributes.get("Config") or {}
 
     def _inspect(self, image: str) -> dict[str, Any] | None:
         with _engine_faults():
@@ -122,28 +141,23 @@ class Docker:
                     raise
         return None
 
-    def _start_with(
-        self,
-        image: str,
-        isolation: str,
-        toolchains: Sequence[Toolchain],
-        environment: dict[str, str],
-    ) -> Link:
-        held = toolchains_in(self._settings_of(image))
-        lacking = [each.folder for each in toolchains if each.folder not in held]
+    def _start_with(self, image: str, isolation: str, toolchains: Sequence[Toolchain]) -> Link:
+        """Start a container, with a read-only volume for each toolchain that its image lacks."""
+        held = toolchains_in(self._config_of(image))
+        lacking = [toolchain.folder for toolchain in toolchains if toolchain.folder not in held]
         with _engine_faults():
-            for folder in set(lacking) - self._volumes.keys():
-                self._volumes[folder] = volume_of(self._client, self._image, folder)
+            for folder in lacking:
+                if folder not in self._volumes:
+                    self._volumes[folder] = volume_of(self._client, self._image, folder)
         binds = [f"{self._volumes[folder]}:{MOUNT}/{folder}:ro" for folder in lacking]
-        return self._start(image, isolation, environment, {"binds": binds})
+        return self._start(image, isolation, binds=binds)
 
-    def _start(
-        self, image: str, isolation: str, environment: dict[str, str], own: dict[str, Any]
-    ) -> Link:
+    def _start(self, image: str, isolation: str, **overrides: Any) -> Link:
+        """Start a container. It is set up for a job in a workspace, but for the `overrides`."""
         api = self._client.api
         for_a_workspace: dict[str, Any] = {
             "network_mode": "none",
-            "cap_add": [*_AGENT_CAPABILITIES, "CHOWN"],
+            "cap_add": [*_SUPERVISOR_CAPABILITIES, "CHOWN"],
             "pids_limit": REPOSITORY.process_ceiling,
             "mem_limit": 4 * self._memory,
         }
@@ -151,15 +165,15 @@ class Docker:
             self._remove_unstarted()
             container = api.create_container(
                 image,
-                entrypoint=agent_command(MOUNT, isolation),
+                entrypoint=supervisor_command(MOUNT, isolation),
                 command=[],
-                environment=environment,
+                environment=environment_of([BASE], MOUNT),
                 hostname="sandbox",
                 user="0",
                 working_dir="/",
                 healthcheck={"test": ["NONE"]},
                 labels={LABEL: ""},
-                # The engine closes this when we go, however we go. The agent then leaves.
+                # The engine closes this when we go, however we go. The supervisor then leaves.
                 stdin_open=True,
                 use_config_proxy=False,
                 host_config=api.create_host_config(
@@ -170,24 +184,26 @@ class Docker:
                     security_opt=["no-new-privileges"],
                     shm_size=DISK_BYTES,
                     log_config=docker.types.LogConfig(type="none"),
-                    **(for_a_workspace | own),
+                    **(for_a_workspace | overrides),
                 ),
             )
             return _Container(api, container["Id"])
 
     def _remove_unstarted(self) -> None:
-        """Those of a run that was killed between creating and starting one."""
-        for container in self._client.api.containers(
-            all=True, filters={"label": LABEL, "status": "created"}
-        ):
+        """Remove the containers of a run that was killed between creating and starting them."""
+        unstarted = {"label": LABEL, "status": "created"}
+        for container in self._client.api.containers(all=True, filters=unstarted):
             if container["Created"] < time.time() - 600:
                 with contextlib.suppress(docker.errors.APIError):
                     self._client.api.remove_container(container["Id"])
 
 
 class _Container:
+    """A link to the supervisor in a container."""
+
     def __init__(self, api: docker.APIClient, identifier: str) -> None:
-        self._api, self.identifier = api, identifier
+        self._api = api
+        self.identifier = identifier
         streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
         self._socket: Any = api.attach_socket(identifier, params=streams)
         try:

@@ -1,21 +1,26 @@
-"""The two backends whose agent is a process of this machine: bubblewrap, and no sandbox."""
-
-from __future__ import annotations
+"""The two backends whose supervisor is a process of this machine: bubblewrap, and no sandbox."""
 
 import contextlib
 import os
+import signal
 import subprocess
 from collections.abc import Iterator, Sequence
+from typing import NoReturn
 
-from ..core.errors import FatalFault
+from ..config.settings import SandboxSettings
+from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..data.storage import replacing
-from .connection import Link, agent_command
+from . import advice
+from .builds import Builds
+from .connection import Link, supervisor_command
 from .inside.limits import STORE
+from .messages import environment_of
+from .supervised import Supervised
 from .toolchains import BASE, MOUNT, Notify, environment_home, install, toolchain_home
 
-# For the agent, which makes each job's namespaces and then drops them all.
-_AGENT_CAPABILITIES = ("SYS_ADMIN", "NET_ADMIN", "SETUID", "SETGID", "KILL", "SYS_PTRACE")
+# The supervisor needs these to make a job's namespaces. The job then drops them all.
+_SUPERVISOR_CAPABILITIES = ("SYS_ADMIN", "NET_ADMIN", "SETUID", "SETGID", "KILL", "SYS_PTRACE")
 # And with these it writes in the job's workspace.
 _FILE_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER")
 # Rust's linker, wheels and npm's native addons count on every system to have these.
@@ -23,14 +28,36 @@ _SYSTEM_LIBRARIES = ("libgcc_s.so.1", "libstdc++.so.6", "libatomic.so.1", "libz.
 _BASE = f"{MOUNT}/{BASE.folder}"
 
 
-class _Process:
-    """The agent leaves when its input closes, which also happens when we are killed."""
+def open_bubblewrap(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
+    """Return the place `bubblewrap`, once a job has shown that it works on this machine."""
+    backend = Bubblewrap(notify, settings.conda_mirror)
+    place = Supervised(backend, settings, Builds(backend, settings, notify, started))
+    try:
+        place.prepare([])
+    except Fault as fault:
+        raise Fault(f"bubblewrap does not work: {fault}") from None
+    try:
+        place.probe()
+    except Fault as fault:
+        remedy = advice.for_bubblewrap(str(fault))
+        raise Fault(f"bubblewrap does not work: {fault}\n{remedy}") from None
+    return place
 
-    def __init__(self, command: Sequence[str], environment: dict[str, str]) -> None:
+
+def open_unprotected(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
+    """Return the place `none`."""
+    backend = NoSandbox(notify, settings.conda_mirror)
+    return Supervised(backend, settings, Builds(backend, settings, notify, started))
+
+
+class _Process:
+    """A link to a supervisor. It leaves when its input closes, as happens if we are killed."""
+
+    def __init__(self, command: Sequence[str], mount: str) -> None:
         try:
             self._process = subprocess.Popen(
                 command,
-                env=environment,
+                env=environment_of([BASE], mount),
                 cwd="/",
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -57,17 +84,19 @@ class _Process:
         try:
             self._process.wait(timeout=10)
         except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, 9)
+            os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
 
 
-class _HostToolchains:
-    """Both backends use the toolchains in the user's cache folder."""
+class _HostBackend:
+    """What both backends share. Their toolchains and builds are in the user's cache folder."""
 
+    name: str
     disposable = False
 
     def __init__(self, notify: Notify, mirror: str) -> None:
-        self._notify, self._mirror = notify, mirror
+        self._notify = notify
+        self._mirror = mirror
         self.remedy = f"To have the toolchains installed again, delete {toolchain_home().parent}."
 
     def provide(self, toolchains: Sequence[Toolchain]) -> bool:
@@ -75,76 +104,89 @@ class _HostToolchains:
         return False
 
     def keep(self, builder: Link, build: str) -> None:
-        """It was made in its place."""
+        """Do nothing, since a build is made where it stays."""
 
     def holds(self, build: str) -> bool:
         return (environment_home() / build / "work").is_dir()
 
+    def start_in_image(self, image: str, toolchains: Sequence[Toolchain]) -> Link:
+        self.variables_of(image)
 
-class NoSandbox(_HostToolchains):
+    def variables_of(self, image: str) -> NoReturn:
+        raise Fault(f"the image {image} needs Docker, and the sandbox is {self.name}")
+
+
+class NoSandbox(_HostBackend):
+    """Runs jobs as the user, with limits and no protection."""
+
     name = "none"
 
     def __init__(self, notify: Notify, mirror: str) -> None:
         super().__init__(notify, mirror)
-        self.mount = self.lineage = str(toolchain_home())
+        self.mount = str(toolchain_home())
+        self.lineage = self.mount
 
-    def start(self, environment: dict[str, str]) -> Link:
-        return _Process(agent_command(self.mount, "Unprotected"), environment)
+    def start(self) -> Link:
+        return _Process(supervisor_command(self.mount, "Unprotected"), self.mount)
 
-    def start_builder(self, environment: dict[str, str]) -> Link:
-        return _Process(agent_command(self.mount, "Copies", str(environment_home())), environment)
+    def start_builder(self) -> Link:
+        command = supervisor_command(self.mount, "Copies", str(environment_home()))
+        return _Process(command, self.mount)
 
-    def start_in(
-        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
-    ) -> Link:
-        return self.start_builder(environment)
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        return self.start_builder()
 
 
-class Bubblewrap(_HostToolchains):
-    name = lineage = "bubblewrap"
+class Bubblewrap(_HostBackend):
+    """Runs jobs in Linux namespaces, on a root folder that is made of our toolchains."""
+
+    name = "bubblewrap"
+    lineage = "bubblewrap"
     mount = MOUNT
 
-    def start(self, environment: dict[str, str]) -> Link:
-        own = ["--unshare-net", "--symlink", f"{_BASE}/etc", "/etc"]
-        own += ["--symlink", f"{_BASE}/sysroot/lib64", "/usr/lib64"]
-        return _bubblewrap(own, "Namespaces", environment)
+    def start(self) -> Link:
+        options = ["--unshare-net", "--symlink", f"{_BASE}/etc", "/etc"]
+        options += ["--symlink", f"{_BASE}/sysroot/lib64", "/usr/lib64"]
+        return _start_bubblewrap(options, "Namespaces")
 
-    def start_builder(self, environment: dict[str, str]) -> Link:
-        own = _for_workspaces(hosts="/etc/hosts")
-        own += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
-        return _bubblewrap(own, "LayersWithNetwork", environment)
+    def start_builder(self) -> Link:
+        options = _workspace_options(hosts="/etc/hosts")
+        options += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
+        return _start_bubblewrap(options, "LayersWithNetwork")
 
-    def start_in(
-        self, build: str, toolchains: Sequence[Toolchain], environment: dict[str, str]
-    ) -> Link:
-        own = _for_workspaces(hosts=str(toolchain_home() / BASE.folder / "etc/hosts"))
-        return _bubblewrap([*own, "--unshare-net"], "Layers", environment)
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        options = _workspace_options(hosts=str(toolchain_home() / BASE.folder / "etc/hosts"))
+        options += ["--unshare-net"]
+        return _start_bubblewrap(options, "Layers")
 
 
-def _for_workspaces(hosts: str) -> list[str]:
+def _workspace_options(hosts: str) -> list[str]:
     # Java and ssh find the home folder here.
-    if not (users := environment_home() / "passwd").exists():
-        with replacing(users) as file:
+    passwd = environment_home() / "passwd"
+    if not passwd.exists():
+        with replacing(passwd) as file:
             file.write("nobody:x:65534:65534::/home:/bin/bash\n")
-        users.chmod(0o644)
-    own = ["--bind", str(environment_home()), STORE, "--dir", "/home", "--dir", "/etc"]
-    own += ["--ro-bind", str(users), "/etc/passwd", "--ro-bind-try", hosts, "/etc/hosts"]
-    own += ["--symlink", f"{_BASE}/etc/group", "/etc/group", "--dir", "/usr/lib64"]
-    own += ["--dir", "/var", "--symlink", "/tmp", "/var/tmp"]
+        passwd.chmod(0o644)
+    options = ["--bind", str(environment_home()), STORE, "--dir", "/home", "--dir", "/etc"]
+    options += ["--ro-bind", str(passwd), "/etc/passwd", "--ro-bind-try", hosts, "/etc/hosts"]
+    options += ["--symlink", f"{_BASE}/etc/group", "/etc/group", "--dir", "/usr/lib64"]
+    options += ["--dir", "/var", "--symlink", "/tmp", "/var/tmp"]
     for library in _SYSTEM_LIBRARIES:
-        own += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
-    return own + [word for each in _FILE_CAPABILITIES for word in ("--cap-add", f"CAP_{each}")]
+        options += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
+    for capability in _FILE_CAPABILITIES:
+        options += ["--cap-add", f"CAP_{capability}"]
+    return options
 
 
-def _bubblewrap(own: Sequence[str], isolation: str, environment: dict[str, str]) -> Link:
+def _start_bubblewrap(options: Sequence[str], isolation: str) -> Link:
     home = toolchain_home()
     command = [str(home / BASE.folder / "bin/bwrap"), "--as-pid-1", "--hostname", "sandbox"]
-    command += [f"--unshare-{kind}" for kind in ("pid", "ipc", "uts", "cgroup-try")]
-    # Root stays root for the agent, which then runs jobs as a user who really is another one.
+    command += ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+    # Root stays root for the supervisor, which then runs jobs as a user who really is another one.
     if os.geteuid() != 0:
         command += ["--unshare-user", "--uid", "65534", "--gid", "65534"]
     command += ["--cap-drop", "ALL"]
-    for capability in _AGENT_CAPABILITIES:
+    for capability in _SUPERVISOR_CAPABILITIES:
         command += ["--cap-add", f"CAP_{capability}"]
     for folder in ("/opt", "/usr", "/work", "/tmp"):
         command += ["--dir", folder]
@@ -153,5 +195,7 @@ def _bubblewrap(own: Sequence[str], isolation: str, environment: dict[str, str])
         command += ["--symlink", f"{_BASE}/bin", link]
     for link in ("/lib", "/lib64", "/usr/lib"):
         command += ["--symlink", f"{_BASE}/sysroot/lib64", link]
-    command += [*own, "--remount-ro", "/dev", "--remount-ro", "/"]
-    return _Process([*command, *agent_command(MOUNT, isolation)], environment)
+    command += options
+    command += ["--remount-ro", "/dev", "--remount-ro", "/"]
+    command += supervisor_command(MOUNT, isolation)
+    return _Process(command, MOUNT)

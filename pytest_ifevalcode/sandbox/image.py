@@ -60,7 +60,7 @@ def provide_image(
     notify: Notify,
     mirror: str,
 ) -> tuple[str, set[str]]:
-    """An image that holds the toolchains, and the folders of all that it holds."""
+    """Return an image that holds the toolchains, and the folders of all that it holds."""
     family = digest(base_image, _STEP, _INSTALL_RATTLER, _INSTALL_TOOLCHAIN)[:12]
     wanted = {toolchain.folder: toolchain for toolchain in toolchains}
     image, held = _nearest_image(client, family, set(wanted))
@@ -101,13 +101,14 @@ def provide_image(
 
 
 def toolchains_in(image: Mapping[str, Any]) -> set[str]:
-    """Their folders, by the image's labels."""
+    """Return the folders of an image's toolchains, which its labels list."""
     return set((image.get("Labels") or {}).get(f"{_LABEL}.toolchains", "").split())
 
 
 def volume_of(client: docker.DockerClient, image: str, folder: str) -> str:
-    """A volume that holds one of the image's toolchains, for containers of other images."""
-    name, api = f"ifevalcode-{folder}", client.api
+    """Return a volume with one of the image's toolchains, for containers of other images."""
+    name = f"ifevalcode-{folder}"
+    api = client.api
     with _lock("volume"):
         # The engine fills an empty volume from the image of the first container that has it.
         mounted = api.create_host_config(binds=[f"{name}:{MOUNT}/{folder}"], network_mode="none")
@@ -126,16 +127,16 @@ def _lock(name: str = "image") -> contextlib.AbstractContextManager[object]:
 def _nearest_image(
     client: docker.DockerClient, family: str, wanted: set[str]
 ) -> tuple[str, set[str]]:
-    """The one that has most of what is wanted, and room for the rest. Its id is empty if none."""
-    built = [
-        (image["Id"], toolchains_in(image))
-        for image in client.api.images("ifevalcode", filters={"label": f"{_LABEL}.family={family}"})
-    ]
-    return max(
-        ((image, held) for image, held in built if len(held | wanted) <= _MOST_TOOLCHAINS),
-        key=lambda each: (len(each[1] & wanted), len(each[1])),
-        default=("", set()),
-    )
+    """Return the image with most of what is wanted and room for the rest, or an empty id."""
+    candidates = {}
+    for image in client.api.images("ifevalcode", filters={"label": f"{_LABEL}.family={family}"}):
+        held = toolchains_in(image)
+        if len(held | wanted) <= _MOST_TOOLCHAINS:
+            candidates[image["Id"]] = held
+    if not candidates:
+        return "", set()
+    best = max(candidates, key=lambda name: (len(candidates[name] & wanted), len(candidates[name])))
+    return best, candidates[best]
 
 
 class _BuildFailed(Exception):
@@ -151,7 +152,8 @@ def _build(
     held: set[str],
 ) -> str:
     trust = ""
-    if bundle := os.environ.get("SSL_CERT_FILE"):
+    bundle = os.environ.get("SSL_CERT_FILE")
+    if bundle:
         files = {**files, "ca.pem": Path(bundle).read_bytes()}
         trust = "export " + " ".join(f"{name}=/root/step/ca.pem" for name in _TRUSTING) + " &&"
     labels = f'{_LABEL}.family={family} {_LABEL}.toolchains="{" ".join(sorted(held))}"'

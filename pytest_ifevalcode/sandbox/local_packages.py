@@ -1,7 +1,5 @@
 """A Python package on this machine has no version to pin, so it is pinned by its content."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import hashlib
@@ -22,38 +20,40 @@ _REPORTS = (".jsonl", ".html", ".md", ".xml", ".log")
 
 
 def pinned(toolchain: Toolchain) -> Toolchain:
-    """The same toolchain, but a new one whenever a local package among its `pip` has changed."""
-    requirements, setup = [], toolchain.setup
+    """Return the toolchain with a hash that changes whenever a local package in `pip` does."""
+    requirements = []
+    setup = toolchain.setup
     for requirement in toolchain.pip:
         written = re.sub(r"\[[^/]*\]$", "", requirement)  # without its extras
-        if url := re.search(r"\bfile:\S+", written):
+        url = re.search(r"\bfile:\S+", written)
+        path = ""
+        if url:
             path = urllib.parse.unquote(urllib.parse.urlsplit(url[0]).path)
         elif ":" not in written and (re.search(r"^[.~]|/", written) or written.endswith(_ARCHIVES)):
             path = os.path.abspath(os.path.expanduser(written))  # pip runs in another folder
             requirement = path + requirement.removeprefix(written)
-        else:
-            path = ""
         requirements.append(requirement)
-        setup += f"\n# {content_hash(Path(path))}" if path else ""
+        if path:
+            setup += f"\n# {content_hash(Path(path))}"
     return dataclasses.replace(toolchain, pip=tuple(requirements), setup=setup)
 
 
 @functools.cache
 def content_hash(path: Path) -> str:
-    """Read once in a run, as every item asks. Whoever starts a run clears the cache."""
+    """Hash a package. Every trial asks, so it is cached; whoever starts a run clears the cache."""
+    hashes = []
     try:
-        return digest(
-            [
-                (each.relative_to(path).as_posix(), hashlib.sha256(each.read_bytes()).hexdigest())
-                for each in (_sources(path, in_package=False) if path.is_dir() else [path])
-            ]
-        )
+        files = _sources(path, in_package=False) if path.is_dir() else [path]
+        for file in files:
+            name = file.relative_to(path).as_posix()
+            hashes.append((name, hashlib.sha256(file.read_bytes()).hexdigest()))
     except OSError as error:
         raise FatalFault(f"cannot read the Python package {path}: {error}") from None
+    return digest(hashes)
 
 
 def _sources(folder: Path, in_package: bool) -> Iterator[Path]:
-    """Without what pip, Python and we ourselves leave there."""
+    """Yield a package's files, without what pip, Python and we ourselves leave there."""
     for path in sorted(folder.iterdir()):
         name = path.name
         if name.startswith(".") or name.endswith((".egg-info", "__pycache__")):

@@ -1,7 +1,5 @@
 """The list of an installed toolchain's files: it shows damage, last use, and twins to share."""
 
-from __future__ import annotations
-
 import contextlib
 import filecmp
 import os
@@ -31,12 +29,14 @@ def _entries(folder: Path) -> list[str]:
 
 
 def write_manifest(folder: Path) -> None:
-    entries = [
-        f"{_entry(folder, os.path.join(parent, name).removeprefix(f'{folder}/'))}"
-        for parent, _, names in os.walk(folder)
-        if not parent.endswith("__pycache__")  # Python may write these again
-        for name in names
-    ]
+    """Mark a toolchain as installed, and hard-link its large files to others' equal ones."""
+    entries = []
+    for parent, _, names in os.walk(folder):
+        if parent.endswith("__pycache__"):  # Python may write these again
+            continue
+        for name in names:
+            path = os.path.join(parent, name).removeprefix(f"{folder}/")
+            entries.append(str(_entry(folder, path)))
     for ours, theirs in _twins(folder, entries):
         with contextlib.suppress(OSError):  # not every file system has hard links
             if ours.lstat().st_mode == theirs.lstat().st_mode and filecmp.cmp(ours, theirs, False):
@@ -48,18 +48,19 @@ def write_manifest(folder: Path) -> None:
 
 
 def _twins(folder: Path, entries: list[str]) -> Iterator[tuple[Path, Path]]:
-    """Large files with the name and size of another toolchain's, such as its C++ library."""
+    """Yield large files with the name and size of another toolchain's, as its C++ library."""
     large = {entry for entry in entries if entry.find(" ") >= _LEAST_DIGITS_TO_SHARE}
     large -= {entry for entry in large if entry.endswith(".py")}  # its bytecode holds its date
     for other in sorted(folder.parent.iterdir()):
         shared = large.intersection(_entries(other))
         large -= shared
-        for name in (entry.partition(" ")[2] for entry in shared):
+        for entry in shared:
+            name = entry.partition(" ")[2]
             yield folder / name, other / name
 
 
 def is_whole(name: str, folder: Path) -> bool:
-    """False if it is not installed. Damage raises, as it would look like the answer's mistake."""
+    """Tell whether a toolchain is installed. Damage raises, or an answer would get the blame."""
     if not os.path.exists(folder / MANIFEST):
         return False
     for entry in _entries(folder):

@@ -1,6 +1,4 @@
-"""A job as the agent is sent it, and its answer as an outcome."""
-
-from __future__ import annotations
+"""A job as the supervisor is sent it, and its answer as an outcome."""
 
 import base64
 import re
@@ -27,9 +25,9 @@ _WORKSPACE_FACTOR = 4
 
 
 def toolchains_for(job: Job) -> list[Toolchain]:
-    """In the order of their programs on the PATH."""
-    theirs = toolchains_of(job.workspace) if job.workspace else ()
-    return list(dict.fromkeys([*job.toolchains, *theirs, BASE]))
+    """Return all the toolchains that a job uses, in their order on the PATH."""
+    for_workspace = toolchains_of(job.workspace) if job.workspace else ()
+    return list(dict.fromkeys([*job.toolchains, *for_workspace, BASE]))
 
 
 def memory_limit(settings: SandboxSettings, *, tool: bool, workspace: bool) -> int:
@@ -38,22 +36,24 @@ def memory_limit(settings: SandboxSettings, *, tool: bool, workspace: bool) -> i
 
 
 def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | None) -> Json:
-    """`plan` says how to make the job's workspace."""
-    seconds = job.seconds if job.tool else settings.timeout or job.seconds
+    """Describe a job to the supervisor. `plan` says how to make the job's workspace."""
+    seconds = job.seconds
+    if settings.timeout and not job.tool:
+        seconds = settings.timeout
     toolchains = toolchains_for(job)
     environment = environment_of(toolchains, mount)
     if job.workspace and plan:
         tools = f"{mount}/{toolchains_of(job.workspace)[0].folder}"
         plan = plan | {"tools": tools, "git": f"{mount}/{GIT.folder}/bin/git"}
-    files = {} if plan else job.files
+    files = {} if plan else job.files  # a plan holds them itself
+    activated = []
+    for toolchain in reversed(toolchains):
+        if "CONDA_PREFIX" in dict(toolchain.environment):
+            activated.append(f"{mount}/{toolchain.folder}")
     return {
         "command": [_expand(word, toolchains, mount) for word in job.command],
         "environment": environment | dict(job.environment),
-        "activated": [
-            f"{mount}/{each.folder}"
-            for each in reversed(toolchains)
-            if "CONDA_PREFIX" in dict(each.environment)
-        ],
+        "activated": activated,
         "files": {name: encoded(content) for name, content in files.items() if content is not None},
         "stdin": encoded(job.stdin),
         "collect": job.collect,
@@ -67,18 +67,26 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
 
 
 def outcome_of(answer: Json, mount: str) -> Outcome:
+    """Read the supervisor's answer."""
     # Toolchain folders differ between machines, and say nothing about the answer.
     folders = re.compile(re.escape(mount.encode()) + rb"/([\w.-]+)-[0-9a-f]{12}")
-    stdout, stderr, report = map(base64.b64decode, answer["streams"])
-    files = {name: base64.b64decode(content) for name, content in answer["files"].items()}
-    stderr, report = (folders.sub(rb"<\1>", stream) for stream in (stderr, report))
-    code, exceeded, seconds = answer["exit_code"], answer["exceeded"], answer.get("seconds", 0)
-    trace = msgspec.convert(answer.get("trace"), Trace | None)
-    return Outcome(code, stdout, stderr, report, exceeded, files, seconds=seconds, trace=trace)
+    stdout, stderr, report = (base64.b64decode(stream) for stream in answer["streams"])
+    return Outcome(
+        exit_code=answer["exit_code"],
+        stdout=stdout,
+        stderr=folders.sub(rb"<\1>", stderr),
+        report=folders.sub(rb"<\1>", report),
+        exceeded=answer["exceeded"],
+        files={name: base64.b64decode(content) for name, content in answer["files"].items()},
+        seconds=answer.get("seconds", 0),
+        trace=msgspec.convert(answer.get("trace"), Trace | None),
+    )
 
 
 def encoded(content: str | bytes) -> str:
-    return encode(content.encode(errors="replace") if isinstance(content, str) else content)
+    if isinstance(content, str):
+        content = content.encode(errors="replace")
+    return encode(content)
 
 
 def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] | None]:
@@ -91,36 +99,42 @@ def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] |
 
 
 def differences(before: Snapshot, after: Snapshot) -> list[str]:
+    """Return the paths that were added, changed or removed."""
     if before.digest == after.digest:
         return []
-    old, new = before.entries, after.entries
-    changed = [path for path, entry in new.items() if old.get(path) != entry]
-    return changed + [path for path in old if path not in new]
+    changed = [path for path, entry in after.entries.items() if before.entries.get(path) != entry]
+    removed = [path for path in before.entries if path not in after.entries]
+    return changed + removed
 
 
 def tracked_files(before: Snapshot, after: Snapshot) -> dict[str, tuple[str, str] | None]:
-    """What turns the one into the other: each file's kind and content, or None to take it out."""
-    entries = {path: after.entries.get(path) for path in differences(before, after)}
+    """Return the kind and content of each file that differs in `after`, or None if it is gone."""
+    paths = differences(before, after)
+    entries = {path: after.entries[path] for path in paths if path in after.entries}
     objects = Objects()
-    objects.require(entry.content for entry in entries.values() if entry)
-    return {
-        path: (entry.kind, encode(objects.get(entry.content))) if entry else None
-        for path, entry in entries.items()
-    }
+    objects.require(entry.content for entry in entries.values())
+    files: dict[str, tuple[str, str] | None] = dict.fromkeys(paths)
+    for path, entry in entries.items():
+        files[path] = (entry.kind, encode(objects.get(entry.content)))
+    return files
 
 
 def environment_of(toolchains: Sequence[Toolchain], mount: str) -> dict[str, str]:
-    values: dict[str, list[str]] = {}
+    """Return the toolchains' variables. Search paths are joined; otherwise the first one wins."""
+    environment: dict[str, str] = {}
     for toolchain in toolchains:
-        for name, value in (("PATH", "@{}/bin"), *toolchain.environment):
-            own = value.replace("@{}", f"{mount}/{toolchain.folder}")
-            values.setdefault(name, []).append(_expand(own, toolchains, mount))
-    return {
-        name: ":".join(each) if name.endswith("PATH") else each[0] for name, each in values.items()
-    }
+        for name, template in (("PATH", "@{}/bin"), *toolchain.environment):
+            value = template.replace("@{}", f"{mount}/{toolchain.folder}")
+            value = _expand(value, toolchains, mount)
+            if name not in environment:
+                environment[name] = value
+            elif name.endswith("PATH"):
+                environment[name] += f":{value}"
+    return environment
 
 
 def _expand(text: str, toolchains: Sequence[Toolchain], mount: str) -> str:
+    """Replace each `@{NAME}` with that toolchain's folder."""
     for toolchain in toolchains:
         text = text.replace(f"@{{{toolchain.name}}}", f"{mount}/{toolchain.folder}")
     return text

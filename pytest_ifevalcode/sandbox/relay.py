@@ -1,7 +1,5 @@
 """The host's end of a job's port: it hands each request to the job's service."""
 
-from __future__ import annotations
-
 import base64
 import threading
 import time
@@ -13,8 +11,11 @@ from ..core.service import Service
 
 
 class Relay:
+    """`Connection` makes one for each job that has a service."""
+
     def __init__(self, service: Service, send: Callable[[object], None]) -> None:
-        self._service, self._send = service, send
+        self._service = service
+        self._send = send
         self._lock = threading.Lock()
         self._open = True
         self._calls = 0
@@ -22,6 +23,7 @@ class Relay:
         self._error: Exception | None = None
 
     def take(self, message: dict[str, Any]) -> None:
+        """Act on a message from the supervisor, which is a call or says that the job has ended."""
         if message["relay"] == "call":
             with self._lock:
                 self._calls += 1

@@ -1,7 +1,5 @@
 """What a setup is told of the host: how to reach its registries, and the variables it is lent."""
 
-from __future__ import annotations
-
 import os
 import re
 import ssl
@@ -17,34 +15,40 @@ _ADDRESSES = re.compile(
     r"|(NPM_CONFIG|COREPACK_NPM)_REGISTRY",
     re.IGNORECASE,
 )
-_TRUSTING = (
-    *("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"),
-    *("NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO"),
+_CERTIFICATE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "CARGO_HTTP_CAINFO",
 )
 # A shorter value would be found by chance, in any large file.
 _SHORTEST_SECRET = 6
 
 
 class SetupAccess:
+    """The variables and certificates for one setup, and the secrets that it must not leave."""
+
     def __init__(self, lent: Sequence[str]) -> None:
-        if unset := [name for name in lent if name not in os.environ]:
-            raise Fault(f"--ifevalcode-setup-env names {unset[0]}, which is not set")
-        addresses = {
-            name: value
-            for name, value in os.environ.items()
-            if _ADDRESSES.fullmatch(name) and name not in lent
-        }
-        self.withheld = sorted(name for name, value in addresses.items() if "@" in value)
+        for name in lent:
+            if name not in os.environ:
+                raise Fault(f"--ifevalcode-setup-env names {name}, which is not set")
+        self.environment: dict[str, str] = {}
+        self.withheld: list[str] = []
+        for name, value in sorted(os.environ.items()):
+            if name in lent or not _ADDRESSES.fullmatch(name):
+                continue
+            if "@" in value:
+                self.withheld.append(name)
+            else:
+                self.environment[name] = value
         self.certificates = _certificates()
-        self.environment = {name: addresses[name] for name in addresses.keys() - self.withheld}
-        self.environment |= dict.fromkeys(_TRUSTING if self.certificates else (), "@{certificates}")
+        if self.certificates:
+            self.environment |= dict.fromkeys(_CERTIFICATE_VARIABLES, "@{certificates}")
         self.environment |= {name: os.environ[name] for name in lent}
-        values = [os.environ[name] for name in lent]
-        logins = (found for value in values for found in re.findall(r"//([^/\s]+)@", value))
-        passwords = [login.rpartition(":")[2] for login in logins]
-        found = {*values, *passwords, *map(urllib.parse.unquote, passwords)}
-        long_enough = (each for each in found if len(each.replace("*", "")) >= _SHORTEST_SECRET)
-        self.secrets = sorted(long_enough, key=len, reverse=True)
+        self.secrets = _secrets_in([os.environ[name] for name in lent])
 
     def masked(self, text: str) -> str:
         for secret in self.secrets:
@@ -52,8 +56,20 @@ class SetupAccess:
         return text
 
 
+def _secrets_in(values: Sequence[str]) -> list[str]:
+    """Return the values and the passwords of their URLs, longest first, as one may hold another."""
+    candidates = set(values)
+    for value in values:
+        for login in re.findall(r"//([^/\s]+)@", value):
+            password = login.rpartition(":")[2]
+            candidates.add(password)
+            candidates.add(urllib.parse.unquote(password))
+    secrets = [text for text in candidates if len(text.replace("*", "")) >= _SHORTEST_SECRET]
+    return sorted(secrets, key=len, reverse=True)
+
+
 def _certificates() -> str:
-    """Those that this machine trusts, and nothing else that their file may hold."""
+    """Return the certificates that this machine trusts, without the keys their file may hold."""
     bundle = ssl.get_default_verify_paths().cafile
     text = Path(bundle).read_text("ascii", "ignore") if bundle else ""
     return "\n".join(re.findall(r"-+BEGIN CERTIFICATE-+[^-]+-+END CERTIFICATE-+", text))

@@ -1,7 +1,5 @@
 """The base toolchain, which every sandbox is made of, and installing on this machine."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import json
@@ -112,16 +110,20 @@ def installer_input(toolchain: Toolchain, mirror: str) -> str:
 
 
 def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -> None:
-    """Safe to call from many processes at once, and after an interrupted install."""
+    """Install what is missing. It is safe from many processes at once, and after an interrupt."""
     if sys.platform != "linux":
         raise FatalFault(
             f"the toolchains run on Linux, and this is {platform.system()}: use Docker"
         )
     home = toolchain_home()
-    wanted = {home / each.folder: each for each in toolchains}
-    missing = [each for folder, each in wanted.items() if not is_whole(each.name, folder)]
-    # The others are built with its programs.
-    for group in ([each for each in missing if (each == BASE) is first] for first in (True, False)):
+    missing = []
+    for toolchain in dict.fromkeys(toolchains):
+        if not is_whole(toolchain.name, home / toolchain.folder):
+            missing.append(toolchain)
+    # The base comes first, since the others are built with its programs.
+    base = [toolchain for toolchain in missing if toolchain == BASE]
+    others = [toolchain for toolchain in missing if toolchain != BASE]
+    for group in (base, others):
         try:
             if group:
                 _install_together(group, home, notify, mirror)
@@ -140,12 +142,13 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
     home.mkdir(parents=True, exist_ok=True)
     home.chmod(0o755)
     with contextlib.ExitStack() as stack:
-        for folder in sorted(each.folder for each in group):  # in one order, or two could deadlock
+        # The locks are taken in one order, or two processes could deadlock.
+        for folder in sorted(toolchain.folder for toolchain in group):
             stack.enter_context(filelock.FileLock(home / f"{folder}.lock"))
-        due = [each for each in group if not (home / each.folder / MANIFEST).exists()]
+        due = [wanted for wanted in group if not (home / wanted.folder / MANIFEST).exists()]
         if due:
-            names = ", ".join(each.name for each in due)
-            notify(f"installing the {names} toolchain{'s' * (len(due) > 1)} (first use only)")
+            noun = "toolchains" if len(due) > 1 else "toolchain"
+            notify(f"installing the {_names(due)} {noun} (first use only)")
         running: dict[Toolchain, _Installer] = {}
         left = list(due)
         while left:
@@ -153,19 +156,26 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
                 if toolchain not in running:
                     running[toolchain] = stack.enter_context(_Installer(toolchain, home, mirror))
             time.sleep(0.05)
-            for toolchain in [each for each in running if running[each].has_succeeded()]:
+            finished = [toolchain for toolchain in running if running[toolchain].has_succeeded()]
+            for toolchain in finished:
                 write_manifest(home / toolchain.folder)
                 del running[toolchain]
                 left.remove(toolchain)
-                if names := ", ".join(each.name for each in left):
-                    notify(f"{len(due) - len(left)} of {len(due)} installed; waiting for {names}")
+                if left:
+                    done = len(due) - len(left)
+                    notify(f"{done} of {len(due)} installed; waiting for {_names(left)}")
+
+
+def _names(toolchains: Iterable[Toolchain]) -> str:
+    return ", ".join(toolchain.name for toolchain in toolchains)
 
 
 class _Installer(subprocess.Popen[str]):
-    """It ends when its input closes, so it cannot write on once our lock has gone."""
+    """Runs installer.py, which ends when its input closes, so it cannot outlive our lock."""
 
     def __init__(self, toolchain: Toolchain, home: Path, mirror: str) -> None:
-        self._toolchain, self._home = toolchain, home
+        self._toolchain = toolchain
+        self._home = home
         self._log = open(os.memfd_create("log"), encoding="utf-8", errors="replace")  # noqa: SIM115
         super().__init__(
             [sys.executable, "-P", "-c", installer_source(), str(home)],
@@ -178,8 +188,9 @@ class _Installer(subprocess.Popen[str]):
         print(installer_input(toolchain, mirror), file=self.stdin, flush=True)
 
     def has_succeeded(self) -> bool:
-        """False while it runs. Raises if it has failed."""
-        if status := self.poll():
+        """Return False while the installer runs, and raise if it has failed."""
+        status = self.poll()
+        if status:
             self._log.seek(0)
             killed = f"the installer was killed by signal {-status}" if status < 0 else ""
             # rattler does not always pass on the cause.
@@ -195,7 +206,7 @@ class _Installer(subprocess.Popen[str]):
 
 
 def install_fault(toolchain: Toolchain, log: str, room: str, *, full: bool = False) -> FatalFault:
-    """`room` says how to make room, should the disk be full."""
+    """Explain a failed install. `room` says how to make room, should the disk be full."""
     advice = (
         f"The disk is full. {room}"
         if full or disk_is_full(log)

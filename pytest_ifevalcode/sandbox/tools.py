@@ -1,7 +1,5 @@
 """The toolchains that a team asks for by name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 
@@ -35,7 +33,7 @@ _COMPILE_GO_LIBRARY = r"""
 
 
 def tools_toolchain(specs: Iterable[str]) -> Toolchain:
-    """Of conda-forge packages, `pip:NAME==VERSION` and `npm:NAME@VERSION`, in any order."""
+    """Make a toolchain of conda-forge packages, `pip:NAME==VERSION` and `npm:NAME@VERSION`."""
     wanted = sorted({spec.strip() for spec in specs})
     pip = tuple(spec.removeprefix("pip:").strip() for spec in wanted if spec.startswith("pip:"))
     npm = tuple(spec.removeprefix("npm:").strip() for spec in wanted if spec.startswith("npm:"))
@@ -48,21 +46,18 @@ def tools_toolchain(specs: Iterable[str]) -> Toolchain:
     if npm and "nodejs" not in names:
         conda.append("nodejs=22")
     # Its packages' activation scripts are run for a toolchain that sets CONDA_PREFIX.
-    environment = [("CONDA_PREFIX", "@{}"), *([("PATH", "@{}/node_modules/.bin")] if npm else [])]
-    return Toolchain(
-        "tools",
-        tuple(sorted(conda)),
-        pip,
-        npm,
-        setup="mkdir -p bin"
-        + _RELOCATE_SCRIPTS
-        # Or every job would compile the standard library again.
-        + "[ ! -e bin/python ] || bin/python -m compileall -qq -j0 lib/python3.*/ || true"
-        + (_COMPILE_GO_LIBRARY if names & {"go", "go-nocgo", "go-cgo"} else ""),
-        environment=tuple(environment),
-    )
+    environment = [("CONDA_PREFIX", "@{}")]
+    if npm:
+        environment.append(("PATH", "@{}/node_modules/.bin"))
+    setup = "mkdir -p bin" + _RELOCATE_SCRIPTS
+    # Or every job would compile the standard library again.
+    setup += "[ ! -e bin/python ] || bin/python -m compileall -qq -j0 lib/python3.*/ || true"
+    if names & {"go", "go-nocgo", "go-cgo"}:
+        setup += _COMPILE_GO_LIBRARY
+    conda.sort()
+    return Toolchain("tools", tuple(conda), pip, npm, setup=setup, environment=tuple(environment))
 
 
 def toolchains_of(workspace: Workspace) -> tuple[Toolchain, Toolchain]:
-    """What a job in it uses, for a verifier's `toolchains`."""
+    """Return the toolchains that every job in a workspace uses."""
     return tools_toolchain(workspace.environment.tools), GIT

@@ -14,12 +14,14 @@ from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.sandbox import builds, host
 from pytest_ifevalcode.sandbox.messages import toolchains_for
 from pytest_ifevalcode.sandbox.runner import Runner
+from pytest_ifevalcode.sandbox.supervised import Supervised
 from pytest_ifevalcode.sandbox.toolchains import BASE, install, toolchain_home
 
 PLAIN_USER = 54321
 # bubblewrap is set up differently for root, so root also tries it as a plain user.
 PROTECTED = ["bubblewrap", *(["plain-user"] if os.geteuid() == 0 else []), "docker"]
 MEMORY = 128
+EXCHANGE = Supervised._exchange  # noqa: SLF001
 
 
 @contextlib.contextmanager
@@ -39,21 +41,32 @@ class PlainUsersRunner(Runner):
         self._home = home
 
     def run(self, job):
-        with environments_in(self._home / "environments"):
+        with environments_in(self._home / "environments"), self._as_plain_user():
             if job.workspace:
                 install(toolchains := toolchains_for(job), print)
                 for toolchain in toolchains:
                     lend(toolchain, self._home)
             return super().run(job)
 
-    def _exchange(self, *arguments, **keywords):
-        user = {"user": PLAIN_USER, "group": PLAIN_USER, "extra_groups": []}
-        with (
-            mock.patch.object(host, "toolchain_home", lambda: self._home),
-            mock.patch("os.geteuid", lambda: PLAIN_USER),
-            mock.patch("subprocess.Popen", functools.partial(subprocess.Popen, **user)),
-        ):
-            return super()._exchange(*arguments, **keywords)
+    def ask(self, job):
+        with self._as_plain_user():
+            return super().ask(job)
+
+    def prepare(self, toolchains):
+        with self._as_plain_user():
+            return super().prepare(toolchains)
+
+    def _as_plain_user(self):
+        def exchange(*arguments, **keywords):
+            user = {"user": PLAIN_USER, "group": PLAIN_USER, "extra_groups": []}
+            with (
+                mock.patch.object(host, "toolchain_home", lambda: self._home),
+                mock.patch("os.geteuid", lambda: PLAIN_USER),
+                mock.patch("subprocess.Popen", functools.partial(subprocess.Popen, **user)),
+            ):
+                return EXCHANGE(*arguments, **keywords)
+
+        return mock.patch.object(Supervised, "_exchange", exchange)
 
 
 def lend(toolchain, home):

@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
-from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.config.settings import SandboxSettings, Settings
 from pytest_ifevalcode.core.errors import FatalFault
+from pytest_ifevalcode.core.jobs import Outcome
+from pytest_ifevalcode.sandbox import places
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.toolchains import BASE
 
@@ -89,6 +91,43 @@ def test_ubuntu_is_not_blamed_for_other_refusals(empty_cache, complaint, advice)
     message = refusal(sandbox="bubblewrap")
     assert complaint in message and advice in message
     assert "Ubuntu" not in message
+
+
+class Echo:
+    """A place that is no backend, as a cluster would be."""
+
+    name = "echo"
+
+    def __init__(self, settings, notify, started):
+        self.prepared = []
+
+    def prepare(self, toolchains):
+        self.prepared += toolchains
+
+    def run(self, job):
+        return Outcome(0, " ".join(job.command).encode())
+
+    def close(self):
+        pass
+
+    abandon = close
+
+
+def test_a_new_place_takes_one_line_in_the_table(monkeypatch):
+    monkeypatch.setattr(places, "Echo", Echo, raising=False)
+    monkeypatch.setitem(places.PLACES, "echo", "places:Echo")
+    with Runner(SandboxSettings(kind="echo")) as sandbox:
+        assert printed(bash(sandbox, "true")) == "bash -c true"
+        assert sandbox.name == "echo"
+        assert sandbox.prepare([]).prepared == [BASE]
+        sandbox.abandon()
+        with pytest.raises(FatalFault, match="closed"):
+            bash(sandbox, "true")
+
+
+@pytest.mark.parametrize("name", places.PLACES)
+def test_users_can_ask_for_every_place(name):
+    assert Settings.of(sandbox=name).sandbox.kind == name
 
 
 def test_the_docker_backend_needs_no_module_of_unix():

@@ -47,7 +47,7 @@ def test_the_hosts_files_are_not_there(protected, open_folder):
 
 def test_the_hosts_environment_is_not_there(runner_of, protected_kind, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "the-hosts-secret")
-    # A fork of the agent would also show what the agent was started with.
+    # A fork of the supervisor would also show what the supervisor was started with.
     forked = Job(
         ["python", "-c", "import os; print(os.environ, open('/proc/self/environ').read())"]
     )

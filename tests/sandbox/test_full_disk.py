@@ -55,13 +55,13 @@ def endings_on(disk):
         endings["setup again"] = ending(sandbox, "[ $(wc -c < made) = 8388608 ]", workspace=built)
 
     # With no sandbox, a block of code runs in the temporary folder.
-    start = connection.agent_command
+    start = connection.supervisor_command
     with (
         pytest.MonkeyPatch.context() as patch,
         Runner(Settings.of(sandbox="none").sandbox) as sandbox,
     ):
         patch.setattr(
-            "pytest_ifevalcode.sandbox.host.agent_command",
+            "pytest_ifevalcode.sandbox.host.supervisor_command",
             lambda *words: ["/usr/bin/env", f"TMPDIR={disk}", *start(*words)],
         )
         endings["block"] = ending(sandbox, "cat /dev/zero > big")

@@ -35,7 +35,7 @@ def test_a_job_need_not_read_its_input(limited):
         "import threading; threading.Timer(0.05, print, ['late']).start()",
     ],
 )
-def test_a_fork_of_the_agent_behaves_as_a_new_python(limited, source):
+def test_a_fork_of_the_supervisor_behaves_as_a_new_python(limited, source):
     forked = limited.run(Job(["python", "-c", source, "word"], stdin="line\n"))
     assert forked == limited.run(Job(["env", "python", "-c", source, "word"], stdin="line\n"))
 

@@ -106,23 +106,23 @@ def test_a_sandbox_that_dies_is_an_error_and_the_next_job_works(runner_of, prote
 
 
 def test_a_sandbox_that_keeps_dying_stops_the_run(runner_of):
-    kill_agent = "kill -9 $(cut -d' ' -f4 /proc/$PPID/stat)"  # the parent of the job's reaper
+    kill_supervisor = "kill -9 $(cut -d' ' -f4 /proc/$PPID/stat)"  # the parent of the job's reaper
     faults = []
     with runner_of("none") as sandbox:
         for _ in range(3):
             with pytest.raises(Fault, match="the sandbox died") as raised:
                 bash(
                     sandbox,
-                    f"{kill_agent}; rm -r ${{PWD%/work}}/{{work,tmp}}; rmdir ${{PWD%/work}}",
+                    f"{kill_supervisor}; rm -r ${{PWD%/work}}/{{work,tmp}}; rmdir ${{PWD%/work}}",
                 )
             faults.append(raised.type)
     assert faults == [Fault, Fault, FatalFault]
 
 
 def test_a_sandbox_that_hangs_is_an_error(runner_of):
-    link = runner_of("none").prepare([]).start({})
+    link = runner_of("none").prepare([]).backend.start()
     connection = Connection(link)
-    link.send = lambda data: None  # so the agent waits for ever
+    link.send = lambda data: None  # so the supervisor waits for ever
     try:
         with pytest.raises(Fault, match="did not answer"):
             connection.exchange({}, 0.1)

@@ -1,4 +1,4 @@
-"""A job cannot touch the next one, the agent or a warm compiler."""
+"""A job cannot touch the next one, the supervisor or a warm compiler."""
 
 import pytest
 
@@ -72,7 +72,7 @@ def test_a_job_holds_only_its_own_descriptors(limited):
     assert printed(limited.run(Job(["python", "-c", source]))) == "[0, 1, 2, 97]"
 
 
-def test_the_agent_and_a_warm_compiler_are_out_of_reach(runner_of, protected_kind):
+def test_the_supervisor_and_a_warm_compiler_are_out_of_reach(runner_of, protected_kind):
     # Only processes of this test's own sandbox bear these words.
     compile_job = Job(["bash", "-c", COUNTER, "neighbouring-compiler"], stdin=":")
     script = """

@@ -1,1 +1,4 @@
-"""The agent. It is sent into the sandbox as source, and uses only the standard library."""
+"""The supervisor, which runs in the sandbox, starts each job and keeps it within its limits.
+
+It is sent there as source (`connection` lists the modules), and uses only the standard library.
+"""

@@ -1,37 +1,38 @@
 """Notices changes to a workspace's files while a job runs, for the recorder."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import hashlib
 import os
 import stat
-import struct
 import time
 from collections.abc import Collection
 
-from .files import parents
+from .files import TOOLS_FOLDERS, folders_of
 from .isolation import call
+from .reads import OVERFLOW, parse_events
 
-_MODIFIED, _ATTRIBUTES, _MOVED_OUT, _MOVED_IN = 0x2, 0x4, 0x40, 0x80
-_CLOSED, _CREATED, _DELETED = 0x8, 0x100, 0x200
+# The flags of inotify.
+_MODIFIED = 0x2
+_ATTRIBUTES = 0x4
+_CLOSED = 0x8
+_MOVED_OUT = 0x40
+_MOVED_IN = 0x80
+_CREATED = 0x100
+_DELETED = 0x200
+_DO_NOT_FOLLOW = 0x2000000
+_IS_FOLDER = 0x40000000
 _EVENTS = _MODIFIED | _ATTRIBUTES | _CLOSED | _MOVED_OUT | _MOVED_IN | _CREATED | _DELETED
-_OVERFLOW, _IS_FOLDER, _DO_NOT_FOLLOW = 0x4000, 0x40000000, 0x2000000
-_EVENT = struct.Struct("iIII")
 _LARGEST_HASHED = 4 * 2**20
-_NEVER_WATCHED = (".git", "__pycache__", "node_modules")
 
 
-class Changes:
+class FileWatcher:
     """Watches the folders under `top`, new ones included, but not those that a setup `made`."""
 
     def __init__(self, top: str, tracked: Collection[str], made: Collection[str]) -> None:
         self._top = top
         self._made = set(made)
-        self._with_sources: set[str] = set()
-        for path in tracked:
-            self._with_sources.update(parents(path))
+        self._with_sources = folders_of(tracked)
         self._started = time.time_ns()
         self._folders: dict[int, str] = {}
         self._files: set[str] = set()
@@ -47,13 +48,7 @@ class Changes:
         touched: set[str] = set()
         with contextlib.suppress(BlockingIOError):
             # The kernel's queue fits in one read, and a busy job cannot keep us here.
-            events = os.read(self.descriptor, 2**20)
-            offset = 0
-            while offset < len(events):
-                watch, kind, _, size = _EVENT.unpack_from(events, offset)
-                offset += _EVENT.size
-                name = os.fsdecode(events[offset : offset + size].rstrip(b"\0"))
-                offset += size
+            for watch, kind, name in parse_events(os.read(self.descriptor, 2**20)):
                 touched.update(self._touched_by(watch, kind, name))
         self._files |= touched
         return touched
@@ -78,7 +73,7 @@ class Changes:
         return _state("executable" if status.st_mode & 0o100 else "file", content)
 
     def _touched_by(self, watch: int, kind: int, name: str) -> list[str]:
-        if kind & _OVERFLOW:
+        if kind & OVERFLOW:
             self._files.update(self._watch(""))
             return [path for path in self._files if self._differs_from_the_start(path)]
         if not name or watch not in self._folders:
@@ -95,7 +90,7 @@ class Changes:
     def _enter(self, folder: str) -> bool:
         if folder in self._with_sources:
             return True
-        return folder not in self._made and os.path.basename(folder) not in _NEVER_WATCHED
+        return folder not in self._made and os.path.basename(folder) not in TOOLS_FOLDERS
 
     def _differs_from_the_start(self, path: str) -> bool:
         try:

@@ -1,19 +1,28 @@
 """Makes a job's folder hold a snapshot, as a git repository, and finds what the job changed."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from .files import Writer, encode, parents, read, read_entry, status, walk
+from .files import (
+    TOOLS_FOLDERS,
+    Writer,
+    encode,
+    folders_of,
+    parents,
+    read,
+    read_entry,
+    status,
+    walk,
+)
 from .limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
 
 Shell = Callable[[str, Sequence[str], bytes], bytes]
 """Runs a script as the job would be run, with arguments and an input, and gives its output."""
 Marks = dict[str, tuple[int, int, int, int]]
+"""Each file's mode, size and times, which show whether it has been touched."""
 
 _GIT = """
     export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
@@ -61,11 +70,12 @@ _INDEXED = """
     git init -q --template=
     GIT_INDEX_FILE=$PWD/.git/index git ls-files -z || true
 """
-_NEVER_AN_ANSWER = (".git", "__pycache__", "node_modules")
 _BUILD_FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 
 
 class Checkout(Writer):
+    """A job's working folder. Git runs through `shell`, so it is confined as the job is."""
+
     def __init__(self, top: str, give: Callable[[str], None], shell: Shell) -> None:
         super().__init__(top, give)
         self._shell = shell
@@ -76,15 +86,21 @@ class Checkout(Writer):
         self._shell(_GIT + _COMMIT, [tag], _listed(gone_first))
 
     def note_objects(self) -> None:
-        """Those that a later `commit` removes, unless it has them too."""
+        """List git's objects, for a later `commit` to remove those that it does not need."""
         self._shell(_GIT + _NOTE_OBJECTS, [], b"")
 
     def matching(self, patterns: Sequence[str]) -> Marks:
-        """The files that these names and globs stand for."""
-        found = {pattern: status(self._top, pattern) for pattern in map(os.path.normpath, patterns)}
-        for pattern in [each for each in found if not found[each] and re.search(r"[*?]", each)]:
-            found |= self._glob(pattern)
-        return {path: _mark(each) for path, each in found.items() if each}
+        """Return the marks of the files that these names and globs stand for."""
+        marks = {}
+        for written in patterns:
+            pattern = os.path.normpath(written)
+            named = status(self._top, pattern)
+            if named:
+                marks[pattern] = _mark(named)
+            elif re.search(r"[*?]", pattern):
+                for path, found in self._glob(pattern).items():
+                    marks[path] = _mark(found)
+        return marks
 
     def _glob(self, pattern: str) -> dict[str, os.stat_result]:
         words = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -100,16 +116,16 @@ class Checkout(Writer):
         return {path: found for path, found in walk(self._top, enter) if whole.fullmatch(path)}
 
     def marks(self, tracked: Collection[str], made: Collection[str]) -> Marks:
-        """Of the tracked files, and of all others that are not a setup's or a build's."""
-        with_sources = {parent for path in tracked for parent in parents(path)}
+        """Return the marks of the tracked files, and of all others that no setup or build made."""
+        with_sources = folders_of(tracked)
 
         def enter(folder: str) -> bool:
             if folder in with_sources:
                 return True
             return folder not in made and not self.is_build_folder(folder)
 
-        found = walk(self._top, enter)
-        return {path: _mark(each) for path, each in found if path in tracked or path not in made}
+        files = walk(self._top, enter)
+        return {path: _mark(found) for path, found in files if path in tracked or path not in made}
 
     def is_build_folder(self, folder: str) -> bool:
         """Whether its name, or a file that a tool leaves there, shows that a tool made it."""
@@ -197,7 +213,7 @@ class Changes:
         return added
 
     def _is_jobs_own(self, path: str, file: os.stat_result) -> bool:
-        in_a_build = any(map(self._checkout.is_build_folder, parents(path)))
+        in_a_build = any(self._checkout.is_build_folder(folder) for folder in parents(path))
         return file.st_ctime_ns >= self._started and not in_a_build
 
     def _removed_from_git(self, index: set[str], present: Collection[str]) -> set[str]:
@@ -213,7 +229,7 @@ def _mark(found: os.stat_result) -> tuple[int, int, int, int]:
 
 
 def _may_be_an_answer(folder: str) -> bool:
-    return os.path.basename(folder) not in _NEVER_AN_ANSWER
+    return os.path.basename(folder) not in TOOLS_FOLDERS
 
 
 def _listed(paths: Sequence[str]) -> bytes:

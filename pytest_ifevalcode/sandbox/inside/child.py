@@ -1,7 +1,5 @@
 """Starts one job's process, and moves bytes to and from it."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import os
@@ -33,7 +31,7 @@ class CannotStart(Trouble):
 
 
 class Kept:
-    """The start and the end of a stream."""
+    """Keeps the start and the end of a stream, within a limit."""
 
     def __init__(self, limit: int) -> None:
         self._half = limit // 2
@@ -42,7 +40,8 @@ class Kept:
 
     def add(self, chunk: bytes) -> None:
         self.data += chunk
-        if (excess := len(self.data) - 2 * self._half) > 0:
+        excess = len(self.data) - 2 * self._half
+        if excess > 0:
             del self.data[self._half : self._half + excess]
             self._dropped += excess
 
@@ -57,6 +56,8 @@ def _compiled(source: str) -> types.CodeType:
 
 
 class Child:
+    """A job's first process. It is forked and confined as this object is made."""
+
     def __init__(
         self,
         command: Sequence[str],
@@ -71,7 +72,7 @@ class Child:
     ) -> None:
         self._relay = relay
         program = shutil.which(command[0], path=environment["PATH"]) or command[0]
-        # A fork of the agent is a Python that has already started.
+        # A fork of the supervisor is a Python that has already started.
         own_python = program == sys.executable and command[1:2] == ["-c"]
         code = _compiled(command[2]) if own_python else None
         stdin, stdout, stderr, report, trouble = (os.pipe() for _ in range(5))
@@ -85,10 +86,7 @@ class Child:
                 if relay:
                     command, environment = relay.listen(command, environment)
                 os.chdir(folder)
-                for name, content in files.items():  # as the job's user, who then owns them
-                    os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
-                    with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
-                        file.write(content)
+                _write_files(files)  # as the job's user, who then owns them
                 if recorder:
                     recorder.attach()
                 _keep_only(theirs, trouble[1])
@@ -127,7 +125,8 @@ class Child:
         """Wait for the end, or for an answer. Returns the limit that was exceeded first."""
         unsent = memoryview(stdin)
         open_outputs = dict(zip(self._outputs, kept, strict=True))
-        started = looked = time.monotonic()
+        started = time.monotonic()
+        looked = started
         held_up = False
         while not (answered and answered()):
             if not unsent and not answered:
@@ -153,30 +152,39 @@ class Child:
                 except BrokenPipeError:
                     unsent = unsent[:0]
             for descriptor in readable:
-                if chunk := os.read(descriptor, _PIPE_BYTES):
+                chunk = os.read(descriptor, _PIPE_BYTES)
+                if chunk:
                     open_outputs[descriptor].add(chunk)
                     watchdog.charge_output(len(chunk))
                     held_up |= len(chunk) > _PIPE_BYTES // 2
                 else:
                     del open_outputs[descriptor]
-            if (now := time.monotonic()) - looked >= _LOOK_EVERY:
-                if self._relay and self._relay.waiting:
-                    held_up, started = True, started + now - looked
-                if exceeded := watchdog.look(held_up=held_up):
-                    return exceeded
-                if now - started > wall_seconds:
-                    raise Trouble(
-                        f"the job got too little CPU in {wall_seconds:.0f} s to finish or to reach "
-                        "its limit; the machine is overloaded, so use fewer workers"
-                    )
-                looked, held_up = now, False
+            now = time.monotonic()
+            if now - looked < _LOOK_EVERY:
+                continue
+            if self._relay and self._relay.waiting:  # the host's time is not the job's
+                held_up = True
+                started += now - looked
+            exceeded = watchdog.look(held_up=held_up)
+            if exceeded:
+                return exceeded
+            if now - started > wall_seconds:
+                raise Trouble(
+                    f"the job got too little CPU in {wall_seconds:.0f} s to finish or to reach "
+                    "its limit; the machine is overloaded, so use fewer workers"
+                )
+            looked = now
+            held_up = False
         return None
 
     def close(self, kept: Sequence[Kept]) -> None:
-        """Call once its processes have ended."""
+        """Read the last of the output. Call it once the job's processes have ended."""
         for descriptor, stream in zip(self._outputs, kept, strict=True):
             with contextlib.suppress(BlockingIOError):
-                while chunk := os.read(descriptor, _PIPE_BYTES):
+                while True:
+                    chunk = os.read(descriptor, _PIPE_BYTES)
+                    if not chunk:
+                        break
                     stream.add(chunk)
         trouble = os.read(self._trouble, _PIPE_BYTES)
         self._close_stdin()
@@ -191,7 +199,15 @@ class Child:
             self._stdin = None
 
 
+def _write_files(files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
+        with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
+            file.write(content)
+
+
 def _keep_only(descriptors: Mapping[int, int], trouble: int) -> None:
+    """Give the job its streams, and close the supervisor's. `trouble` becomes 3, until the exec."""
     for number, descriptor in descriptors.items():
         os.dup2(descriptor, number)
     os.dup2(trouble, 3, inheritable=False)
@@ -202,7 +218,7 @@ def _keep_only(descriptors: Mapping[int, int], trouble: int) -> None:
 def _run_python(
     code: types.CodeType, arguments: Sequence[str], environment: Mapping[str, str]
 ) -> NoReturn:
-    """Behave as `python -c` would. The agent's stack is never returned to."""
+    """Behave as `python -c` would. The supervisor's stack is never returned to."""
     import atexit
     import threading
     import traceback
@@ -211,7 +227,8 @@ def _run_python(
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.argv = ["-c", *arguments]
-    sys.path[:0] = ["", *filter(None, environment.get("PYTHONPATH", "").split(":"))]
+    python_path = [folder for folder in environment.get("PYTHONPATH", "").split(":") if folder]
+    sys.path[:0] = ["", *python_path]
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     status = 1
     try:

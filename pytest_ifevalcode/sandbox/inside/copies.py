@@ -3,12 +3,11 @@
 There is one class for each sandbox.
 """
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -18,7 +17,8 @@ from typing import NamedTuple
 from .isolation import NOBODY, Namespaces, Unprotected, Users, drop_capabilities, mount, unmount
 from .limits import DISK_BYTES, REPOSITORY, STORE
 
-_BIND, _READ_ONLY = 0x1000, 0x1
+_BIND = 0x1000
+_READ_ONLY = 0x1
 _REPLACED = "user.overlay.opaque"
 _ABANDONED_AFTER_SECONDS = 2 * 86400
 _CHOWN_OVERRIDE_AND_OWNER = 0b1011
@@ -32,6 +32,7 @@ class Folders(NamedTuple):
 
 
 def remove(*paths: str) -> None:
+    """Remove files and folders, even those that a job has made read-only."""
     if subprocess.run(["rm", "-rf", "--", *paths], capture_output=True).returncode:
         subprocess.run(["chmod", "-R", "u+rwX", "--", *paths], capture_output=True)
         subprocess.run(["rm", "-rf", "--", *paths], capture_output=True)
@@ -55,40 +56,45 @@ class Copies(Unprotected):
         self.user = os.getuid()
 
     def give(self, path: str) -> None:
-        """To the job's user."""
         if self.user != os.getuid():
             os.lchown(path, self.user, self.user)
 
     @contextlib.contextmanager
     def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+        """Give a setup its folders, and keep what it leaves in them as a build."""
         top = self._new_folder(f"{self._store}/{build}")
         with self._scratch() as scratch:
             if setup:
-                _copy(tools, tools := f"{top}/own-tools")
-            work, home = (self._new_folder(f"{top}/live/{name}") for name in ("work", "home"))
+                _copy(tools, f"{top}/own-tools")
+                tools = f"{top}/own-tools"
+            work = self._new_folder(f"{top}/live/work")
+            home = self._new_folder(f"{top}/live/home")
             yield Folders(work, home, tools, self._new_folder(f"{scratch}/tmp"))
         os.rename(work, f"{top}/work")
         os.rename(home, f"{top}/home")
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
+        """Give a job a copy of a build. `folder` is where an image keeps its own workspace."""
         top = f"{self._store}/{build}"
         with self._scratch() as scratch, open(f"{top}/turn", "wb") as turn:
             live = scratch
             if os.path.exists(f"{top}/own-tools"):
                 fcntl.flock(turn, fcntl.LOCK_EX)
-                live, tools = self._new_folder(f"{top}/live"), f"{top}/own-tools"
+                live = self._new_folder(f"{top}/live")
+                tools = f"{top}/own-tools"
             for name in ("work", "home"):
                 _copy(f"{top}/{name}", f"{live}/{name}")
             yield Folders(f"{live}/work", f"{live}/home", tools, self._new_folder(f"{scratch}/tmp"))
 
     @contextlib.contextmanager
     def _scratch(self) -> Iterator[str]:
-        os.makedirs(jobs := f"{self._store}/jobs", exist_ok=True)
-        for each in list(os.scandir(jobs)):
+        jobs = f"{self._store}/jobs"
+        os.makedirs(jobs, exist_ok=True)
+        for entry in list(os.scandir(jobs)):
             with contextlib.suppress(OSError):
-                if each.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
-                    remove(each.path)
+                if entry.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
+                    remove(entry.path)
         scratch = tempfile.mkdtemp(dir=jobs)
         try:
             yield scratch
@@ -103,7 +109,7 @@ class Copies(Unprotected):
         return path
 
     def _open_up(self, tools: str) -> None:
-        """Its folders, so that a setup can add and replace files."""
+        """Give the job's user the tools' folders, so that a setup can add and replace files."""
         for parent, _, _ in os.walk(tools):
             self.give(parent)
 
@@ -129,7 +135,7 @@ class Layers(Copies, Namespaces):
             yield Folders("/work", "/home", tools, "/tmp")
         folders = (parent for parent, _, _ in os.walk(f"{top}/added-tools"))
         with open(f"{top}/replaced.json", "w") as file:
-            json.dump([each for each in folders if _REPLACED in os.listxattr(each)], file)
+            json.dump([folder for folder in folders if _REPLACED in os.listxattr(folder)], file)
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
@@ -141,8 +147,8 @@ class Layers(Copies, Namespaces):
             elif os.path.exists(f"{top}/added-tools"):
                 lowers[tools] = f"{top}/added-tools:{tools}"
                 with open(f"{top}/replaced.json") as file:  # a CI's cache does not keep the marks
-                    for each in json.load(file):
-                        os.setxattr(each, _REPLACED, b"y")
+                    for replaced in json.load(file):
+                        os.setxattr(replaced, _REPLACED, b"y")
             for target, lower in lowers.items():
                 upper = f"{scratch}/{os.path.basename(target)}"
                 if not self._overlay(mounts, lower, upper, scratch, target):
@@ -161,7 +167,7 @@ class Layers(Copies, Namespaces):
     def _overlay(
         self, mounts: contextlib.ExitStack, lower: str, upper: str, scratch: str, target: str
     ) -> bool:
-        """False where the kernel or the file system cannot."""
+        """Mount an overlay. Return False where the kernel or the file system cannot."""
         layers = f"lowerdir={lower},upperdir={self._new_folder(upper)}"
         # Unless it is volatile, unmounting waits until the whole disk has been synced.
         options = f"{layers},workdir={tempfile.mkdtemp(dir=scratch)},userxattr,volatile"
@@ -180,6 +186,8 @@ class Layers(Copies, Namespaces):
 
 
 class LayersWithNetwork(Layers):
+    """In bubblewrap, for a setup: it shares the machine's network, to reach the registries."""
+
     own_network = False
 
 
@@ -214,7 +222,7 @@ class Container(Copies, Users):
 
 
 class TheirContainer(Container):
-    """Of an image that brings its own workspace. Such images are made to be run as root."""
+    """In an image that brings its own workspace. Such images are made to be run as root."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -226,9 +234,9 @@ class TheirContainer(Container):
         yield Folders(os.path.realpath(folder), "/root", tools, "/tmp")
 
     def _take_user(self, *, warm: bool) -> None:
-        # With fewer capabilities than the agent, it cannot read or trace the agent.
+        # With fewer capabilities than the supervisor, it cannot read or trace the supervisor.
         drop_capabilities(keep=_CHOWN_OVERRIDE_AND_OWNER)
 
     def kill_all(self) -> None:
         with contextlib.suppress(ProcessLookupError):
-            os.kill(-1, 9)
+            os.kill(-1, signal.SIGKILL)

@@ -1,7 +1,5 @@
 """Tells when the machine's disk is full, which must never be held against a job."""
 
-from __future__ import annotations
-
 import errno
 import os
 import tempfile
@@ -28,7 +26,7 @@ class DiskFull(Trouble):
 
 
 class Disk:
-    """Watches the file system under a job's folder. The agent makes one for each such job."""
+    """Watches the file system under a job's folder. The supervisor makes one for each such job."""
 
     def __init__(self, folder: str, give: Callable[[str], None]) -> None:
         self._folder = folder

@@ -4,8 +4,6 @@ This is seccomp's user notification. It needs no privilege and sees static progr
 it leaves the job free to use a debugger, and costs nothing in any other system call.
 """
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import errno
@@ -19,8 +17,10 @@ from .syscalls import notifying_program, number_of
 
 _NO_NEW_PRIVILEGES = 38
 _SET_FILTER = 1
-_NEW_LISTENER, _WAIT_THROUGH_SIGNALS = 0x8, 0x20
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
+_NEW_LISTENER = 0x8
+_WAIT_THROUGH_SIGNALS = 0x20
+_RECEIVE = 0xC0502100
+_SEND = 0xC0182101
 _NOTICE = struct.Struct("QIIiIQ6Q")
 _RESPONSE = struct.Struct("QqiI")
 _CONTINUE = 1
@@ -140,7 +140,8 @@ class _Memory:
             page = ctypes.create_string_buffer(_PAGE)
             ours = struct.pack("PN", ctypes.addressof(page), _PAGE)
             theirs = struct.pack("PN", start, _PAGE)
-            one, no_flags = ctypes.c_ulong(1), ctypes.c_ulong(0)
+            one = ctypes.c_ulong(1)
+            no_flags = ctypes.c_ulong(0)
             call("process_vm_readv", self._thread, ours, one, theirs, one, no_flags)
             self._pages[start] = page.raw
         return self._pages[start][offset:]

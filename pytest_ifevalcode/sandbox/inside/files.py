@@ -1,16 +1,16 @@
 """Reads and writes in a job's folders while none of its processes run. No link is followed."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import os
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 MAX_FILE_BYTES = 64 * 2**20
+TOOLS_FOLDERS = (".git", "__pycache__", "node_modules")
+"""Tools fill these, so what appears in them is never an answer."""
 
 
 def encode(data: bytes) -> str:
@@ -18,17 +18,18 @@ def encode(data: bytes) -> str:
 
 
 def status(top: str, path: str) -> os.stat_result | None:
-    """None if it is not there, or is reached by way of a link."""
+    """Return a path's status, or None if it is not there or is reached by way of a link."""
     full = f"{top}/{path}"
     with contextlib.suppress(OSError):
         found = os.lstat(full)
-        if os.path.realpath(parent := os.path.dirname(full)) == os.path.normpath(parent):
+        parent = os.path.dirname(full)
+        if os.path.realpath(parent) == os.path.normpath(parent):
             return found
     return None
 
 
 def read(top: str, path: str) -> bytes | None:
-    """Only a plain file: the job could have left a link or a pipe there."""
+    """Read a plain file and nothing else, since the job could have left a link or a pipe there."""
     found = status(top, path)
     if found and stat.S_ISREG(found.st_mode) and found.st_size <= MAX_FILE_BYTES:
         with contextlib.suppress(OSError), open(f"{top}/{path}", "rb") as file:
@@ -52,7 +53,7 @@ def read_entry(top: str, path: str) -> tuple[str, bytes] | None:
 def walk(
     top: str, enter: Callable[[str], bool] = lambda folder: True
 ) -> Iterator[tuple[str, os.stat_result]]:
-    """All but the folders, by their paths from the top."""
+    """Yield everything but the folders, with its path from the top and its status."""
     prefixes = [""]
     while prefixes:
         prefix = prefixes.pop()
@@ -65,54 +66,84 @@ def walk(
 
 
 def parents(path: str) -> Iterator[str]:
-    """The nearest first."""
-    while path := path.rpartition("/")[0]:
-        yield path
+    """Yield the folders that hold a path, the nearest first."""
+    parent = path.rpartition("/")[0]
+    while parent:
+        yield parent
+        parent = parent.rpartition("/")[0]
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Return every folder that holds one of the paths, at any depth."""
+    folders: set[str] = set()
+    for path in paths:
+        folders.update(parents(path))
+    return folders
 
 
 class Writer:
-    """`give` hands a new file or folder to the job's user."""
+    """Writes files under `top`. `give` hands a new file or folder to the job's user."""
 
     def __init__(self, top: str, give: Callable[[str], None] = lambda path: None) -> None:
-        self._top, self._give = top, give
+        self._top = top
+        self._give = give
 
     def write(self, files: Mapping[str, Sequence[str] | None], *, age: float = 0) -> None:
-        """Each is a kind and a content. With no kind, a file keeps its mode."""
-        for path in (path for path, file in files.items() if file is None):
-            if (found := status(self._top, path)) and not stat.S_ISDIR(found.st_mode):
-                os.unlink(f"{self._top}/{path}")
-                with contextlib.suppress(OSError):
-                    for parent in parents(path):
-                        os.rmdir(f"{self._top}/{parent}")
+        """Write each kind and content, and remove each None. With no kind, a mode is kept."""
+        for path, file in files.items():
+            if file is None:
+                self._remove(path)
         for path, file in files.items():
             if file:
-                self._write(path, file[0], base64.b64decode(file[1]))
+                kind, content = file
+                self._write(path, kind, base64.b64decode(content))
                 if age:
                     then = time.time() - age
                     os.utime(f"{self._top}/{path}", (then, then), follow_symlinks=False)
 
+    def _remove(self, path: str) -> None:
+        """Remove a file, and the folders that this leaves empty."""
+        found = status(self._top, path)
+        if found and not stat.S_ISDIR(found.st_mode):
+            os.unlink(f"{self._top}/{path}")
+            with contextlib.suppress(OSError):
+                for parent in parents(path):
+                    os.rmdir(f"{self._top}/{parent}")
+
     def _write(self, path: str, kind: str, content: bytes) -> None:
         for parent in reversed(list(parents(path))):
-            if os.path.islink(full := f"{self._top}/{parent}") or not os.path.isdir(full):
-                _clear(full)
-                os.mkdir(full)
-                self._give(full)
-        before = _clear(full := f"{self._top}/{path}")
+            folder = f"{self._top}/{parent}"
+            if os.path.islink(folder) or not os.path.isdir(folder):
+                _clear(folder)
+                os.mkdir(folder)
+                self._give(folder)
+        full = f"{self._top}/{path}"
+        old_mode = _clear(full)
         if kind == "link":
             os.symlink(content, os.fsencode(full))
         else:
-            ran = before & 0o100 if stat.S_ISREG(before) else content.startswith(b"#!")
-            mode = 0o755 if (kind == "executable" if kind else ran) else 0o644
+            mode = 0o755 if _is_executable(kind, old_mode, content) else 0o644
             with open(os.open(full, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
                 file.write(content)
         self._give(full)
 
 
+def _is_executable(kind: str, old_mode: int, content: bytes) -> bool:
+    if kind:
+        return kind == "executable"
+    if stat.S_ISREG(old_mode):
+        return bool(old_mode & stat.S_IXUSR)
+    return content.startswith(b"#!")
+
+
 def _clear(path: str) -> int:
-    """Gives the mode of what was there."""
+    """Remove whatever is at a path, and return its mode, or 0 if there was nothing."""
     try:
         mode = os.lstat(path).st_mode
     except FileNotFoundError:
         return 0
-    (shutil.rmtree if stat.S_ISDIR(mode) else os.unlink)(path)
+    if stat.S_ISDIR(mode):
+        shutil.rmtree(path)
+    else:
+        os.unlink(path)
     return mode

@@ -1,6 +1,4 @@
-"""Keeps one job from the next, and from the agent. There is one class for each sandbox."""
-
-from __future__ import annotations
+"""Keeps one job from the next, and from the supervisor. There is one class for each sandbox."""
 
 import contextlib
 import ctypes
@@ -21,14 +19,24 @@ from .syscalls import seccomp_program
 NOBODY = 65534
 COMPILER_USER = 65533
 
-_NEW_MOUNTS, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = (1 << n for n in (17, 28, 29, 30))
-_SET_DUMPABLE, _SET_SECCOMP, _SET_CHILD_SUBREAPER = 4, 22, 36
-_NO_SUID_OR_DEVICES, _NO_PROGRAMS = 0x6, 0x8
+# The flags of unshare.
+_NEW_MOUNTS = 1 << 17
+_NEW_USER = 1 << 28
+_NEW_PIDS = 1 << 29
+_NEW_NETWORK = 1 << 30
+# The operations of prctl.
+_SET_DUMPABLE = 4
+_SET_SECCOMP = 22
+_SET_CHILD_SUBREAPER = 36
+# The flags of mount.
+_NO_SUID_OR_DEVICES = 0x6
+_NO_PROGRAMS = 0x8
 _READ_ONLY_WITH_DEVICES = 0x102B  # remount, bind, noexec, nosuid, ro
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def call(name: str, *arguments: object) -> int:
+    """Call a function of the C library, and raise `OSError` if it fails."""
     result: int = getattr(_libc, name)(*arguments)
     if result < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
@@ -41,7 +49,7 @@ def pidfd_open(pid: int) -> int:
 
 
 def mount(source: str, target: str, kind: str, flags: int = 0, options: str = "") -> None:
-    names = map(os.fsencode, (source, target, kind))
+    names = [os.fsencode(name) for name in (source, target, kind)]
     call("mount", *names, flags | _NO_SUID_OR_DEVICES, os.fsencode(options))
 
 
@@ -85,7 +93,8 @@ def exit_code(status: int) -> int:
 def _continue_in_child() -> None:
     """Fork. The parent reaps orphans, then leaves with the child's exit code."""
     call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    if child := os.fork():
+    child = os.fork()
+    if child:
         os.closerange(0, 256)
         while True:
             pid, status = os.wait()
@@ -101,12 +110,12 @@ class Unprotected:
     """Whether a job writes to the machine's disk, and not to a file system of its own."""
 
     def __init__(self) -> None:
-        # Orphans come to the agent, so no process escapes the watchdog by losing its parent.
+        # Orphans come to the supervisor, so no process escapes the watchdog by losing its parent.
         call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[tuple[str, str]]:
-        """An empty working folder and an empty temporary one."""
+        """Give one job an empty working folder and an empty temporary one."""
         top = tempfile.mkdtemp(prefix="ifevalcode-")
         try:
             os.mkdir(f"{top}/work")
@@ -119,7 +128,7 @@ class Unprotected:
         """Hand a file to the job's user."""
 
     def enter(self, *, warm: bool) -> None:
-        """Called in the job's first process, before anything of the job's runs."""
+        """Confine the job's first process. `Child` calls it before anything of the job's runs."""
         self._confine(warm=warm)
         os.setsid()
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -158,7 +167,7 @@ class Namespaces(Unprotected):
             unmount(folder)
 
     def _hide(self) -> None:
-        """Cover what only the agent may see."""
+        """Cover what only the supervisor may see."""
 
     def _confine(self, *, warm: bool) -> None:
         call("unshare", _NEW_MOUNTS | _NEW_PIDS | (_NEW_NETWORK if self.own_network else 0))
@@ -211,7 +220,7 @@ class Users(Unprotected):
         _become(COMPILER_USER if warm else NOBODY)
 
     def kill_all(self) -> None:
-        # The agent is process 1, which a job cannot signal even while they share a user.
+        # The supervisor is process 1, which a job cannot signal even while they share a user.
         os.setresuid(NOBODY, NOBODY, 0)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.kill(-1, signal.SIGKILL)

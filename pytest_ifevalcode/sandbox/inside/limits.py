@@ -1,4 +1,4 @@
-"""What both the agent and the backends go by. It can be imported on any system."""
+"""What both the supervisor and the backends go by. It can be imported on any system."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ DISK_BYTES = 256 * 2**20
 SCRATCH_FOLDERS = ("/work", "/tmp", "/dev/shm")
 MOST_CHANGED_FILES = 2_000
 MOST_CHANGED_BYTES = 32 * 2**20
-# Where bubblewrap's agent, and no job, sees the builds.
+# Where bubblewrap's supervisor, and no job, sees the builds.
 STORE = "/builds"
 
 

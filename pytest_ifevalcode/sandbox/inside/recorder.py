@@ -4,8 +4,6 @@ A process is paused as it executes a program and as it exits. The changes so far
 goes on, so each change falls on the right side of every start and end.
 """
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import glob
@@ -16,7 +14,7 @@ import threading
 from typing import Any, NamedTuple
 
 from . import execs
-from .changes import Changes
+from .changes import FileWatcher
 from .relay import Relay
 
 Json = dict[str, Any]
@@ -33,7 +31,7 @@ class _Process(NamedTuple):
 
 
 class Recorder:
-    """`Child` calls `attach` in the job's first process, and `start` in the agent."""
+    """`Child` calls `attach` in the job's first process, and `start` in the supervisor."""
 
     def __init__(self, top: str, plan: Json, relay: Relay | None) -> None:
         self._relay = relay
@@ -53,9 +51,9 @@ class Recorder:
         # The files that were touched and are not yet noted, each with the requests made by then.
         self._touched: dict[str, int] = {}
         self._states: dict[str, str] = {}
-        self._changes: Changes | None = None
+        self._watcher: FileWatcher | None = None
         try:
-            self._changes = Changes(top, plan["paths"], plan["made"])
+            self._watcher = FileWatcher(top, plan["paths"], plan["made"])
         except OSError as error:
             self._gap = f"the workspace could not be watched: {error}"
 
@@ -88,8 +86,8 @@ class Recorder:
         self._note_edits()
         for process in list(self._running):
             self._note_end(process)
-        if self._changes:
-            os.close(self._changes.descriptor)
+        if self._watcher:
+            os.close(self._watcher.descriptor)
         installed: set[str] = set()
         for folder in search_path.split(":"):
             with contextlib.suppress(OSError):
@@ -106,8 +104,8 @@ class Recorder:
         poll = select.poll()
         poll.register(self._stop, select.POLLIN)
         poll.register(self._listener, select.POLLIN)
-        if self._changes:
-            poll.register(self._changes.descriptor, select.POLLIN)
+        if self._watcher:
+            poll.register(self._watcher.descriptor, select.POLLIN)
         while True:
             ready = dict(poll.poll())
             if self._stop in ready or ready.get(self._listener, 0) & select.POLLHUP:
@@ -194,19 +192,19 @@ class Recorder:
                     self._owners.setdefault(child, self._owner_of(process))
 
     def _gather(self) -> None:
-        if self._changes is None:
+        if self._watcher is None:
             return
         try:
-            for path in self._changes.gather():
+            for path in self._watcher.gather():
                 self._touched[path] = self._requests()
         except OSError as error:
             self._gap = f"the workspace could not be watched: {error}"
 
     def _note_edits(self) -> None:
-        if self._changes is None:
+        if self._watcher is None:
             return
         for path, requests in sorted(self._touched.items()):
-            state = self._changes.state_of(path)
+            state = self._watcher.state_of(path)
             if state != self._states.get(path) and self._has_room(len(path)):
                 self._states[path] = state
                 self._moment += 1

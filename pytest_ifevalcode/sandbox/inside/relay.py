@@ -1,7 +1,5 @@
 """Takes HTTP requests on a job's own loopback, and carries them over the line to the host."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import json
@@ -64,17 +62,21 @@ class Relay:
 
     def hear(self) -> None:
         """Take what the host has sent. Raises `EOFError` if it has gone."""
-        if not (chunk := os.read(0, 2**20)):
+        chunk = os.read(0, 2**20)
+        if not chunk:
             raise EOFError
         *lines, self._unread = (self._unread + chunk).split(b"\n")
-        for message in map(json.loads, lines):
+        for line in lines:
+            message = json.loads(line)
             if message["relay"] == "closed":
                 self._closed = True
             elif message["relay"] == "end":
                 self.ended = True
-            elif call := self._calls.get(message["number"]):
-                self.charged += message["seconds"]
-                call.put(message)
+            else:
+                call = self._calls.get(message["number"])
+                if call:
+                    self.charged += message["seconds"]
+                    call.put(message)
 
     def close(self) -> None:
         """Call once the job's processes have ended. It leaves the line clear for the next job."""
@@ -180,14 +182,20 @@ def _body(headers: Mapping[str, str], stream: IO[bytes]) -> bytes:
     def take(size: int) -> None:
         if len(body) + size > MAX_BODY_BYTES:
             raise OverflowError
-        if size < 0 or len(part := stream.read(size)) < size:
+        if size < 0:
+            raise ValueError
+        part = stream.read(size)
+        if len(part) < size:
             raise ValueError
         body.extend(part)
 
     if headers.get("Transfer-Encoding", "").lower() != "chunked":
         take(int(headers.get("Content-Length", 0)))
         return bytes(body)
-    while size := int(stream.readline(80).partition(b";")[0], 16):
+    while True:
+        size = int(stream.readline(80).partition(b";")[0], 16)
+        if not size:
+            break
         take(size)
         stream.readline(2)
     stream.readline(2)

@@ -1,7 +1,5 @@
 """The seccomp programs: the calls that both sandboxes refuse, and those that are recorded."""
 
-from __future__ import annotations
-
 import errno
 import os
 import struct
@@ -33,8 +31,15 @@ _SOCKET = (41, 198)
 # Unix, IPv4, IPv6 and netlink. Some others, such as vsock, reach past a network namespace.
 _SOCKET_FAMILIES = (1, 2, 10, 16)
 
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
+# BPF's instructions.
+_LOAD = 0x20
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_RETURN = 0x06
+# Offsets in the kernel's description of a call.
+_NUMBER = 0
+_ARCHITECTURE = 4
+_FIRST_ARGUMENT = 16
 _X32_CALLS = 0x40000000
 
 
@@ -43,8 +48,10 @@ def _step(code: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0) -> b
 
 
 def seccomp_program(machine: str) -> bytes:
+    """Give the seccomp program that refuses what no job may do."""
     column, architecture = _MACHINES[machine]
-    allow, refuse = _step(_RETURN, 0x7FFF0000), _step(_RETURN, 0x50000 | errno.ENOSYS)
+    allow = _step(_RETURN, 0x7FFF0000)
+    refuse = _step(_RETURN, 0x50000 | errno.ENOSYS)
     steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, skip_if_so=1), refuse]
     steps += [_step(_LOAD, _NUMBER), _step(_IF_AT_LEAST, _X32_CALLS, skip_if_not=1), refuse]
     for numbers in _REFUSED.values():
@@ -64,7 +71,8 @@ def number_of(name: str) -> int:
 def notifying_program() -> bytes:
     """Give a seccomp program that reports each execution and exit, and allows all else."""
     _, architecture = _MACHINES[os.uname().machine]
-    allow, notify = _step(_RETURN, 0x7FFF0000), _step(_RETURN, 0x7FC00000)
+    allow = _step(_RETURN, 0x7FFF0000)
+    notify = _step(_RETURN, 0x7FC00000)
     steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, skip_if_so=1), allow]
     steps.append(_step(_LOAD, _NUMBER))
     for name in ("execve", "execveat", "exit_group"):

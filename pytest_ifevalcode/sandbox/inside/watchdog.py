@@ -1,7 +1,5 @@
 """Measures a job's whole tree of processes, and ends it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal
@@ -9,7 +7,7 @@ import time
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-# A flood of output costs the agent more than the job, which would never reach its limit in time.
+# A flood of output costs us more than the job, which would never reach its limit in time.
 _OUTPUT_BYTES_PER_SECOND = 500e6
 _TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -28,17 +26,24 @@ def _read(pid: int, path: str) -> Process | None:
     try:
         with open(path, "rb", buffering=0) as file:
             stat = file.read().rpartition(b") ")[2].split()
-        cpu = sum(map(int, stat[11:15])) / _TICKS
-        return Process(pid, int(stat[1]), stat[0] in b"RD", cpu, int(stat[17]), int(stat[21]))
+        return Process(
+            pid,
+            parent=int(stat[1]),
+            running=stat[0] in b"RD",
+            cpu=sum(int(ticks) for ticks in stat[11:15]) / _TICKS,  # with its ended children's
+            threads=int(stat[17]),
+            memory=int(stat[21]),
+        )
     except (OSError, IndexError):
         return None
 
 
 def family(spared: Collection[int]) -> list[Process]:
-    """The agent's descendants, less the `spared` children and theirs."""
+    """Return the supervisor's descendants, less the `spared` children and theirs."""
     children: dict[int, list[Process]] = {}
     for name in os.listdir("/proc"):
-        if name.isdigit() and (process := _read(int(name), f"/proc/{name}/stat")):
+        process = _read(int(name), f"/proc/{name}/stat") if name.isdigit() else None
+        if process:
             children.setdefault(process.parent, []).append(process)
     found = [child for child in children.pop(os.getpid(), []) if child.pid not in spared]
     for process in found:
@@ -47,7 +52,11 @@ def family(spared: Collection[int]) -> list[Process]:
 
 
 def end_family(spared: Collection[int]) -> None:
-    while found := family(spared):
+    """Kill the descendants until none is left, since they may start others meanwhile."""
+    while True:
+        found = family(spared)
+        if not found:
+            return
         for process in found:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(process.pid, signal.SIGKILL)
@@ -68,11 +77,11 @@ def _wants_cpu(process: Process) -> bool:
 
 
 def _all_asleep(processes: Collection[Process]) -> bool:
-    return not any(map(_wants_cpu, processes))
+    return not any(_wants_cpu(process) for process in processes)
 
 
 def _own_memory(process: Process) -> int:
-    """With pages that it shares counted in proportion, which is slow to ask for."""
+    """Return a process's bytes with shared pages counted in proportion. This is slow."""
     with contextlib.suppress(OSError), open(f"/proc/{process.pid}/smaps_rollup", "rb") as file:
         return sum(int(line.split()[1]) for line in file if line.startswith(b"Pss:")) * 1024
     now = _read(process.pid, f"/proc/{process.pid}/stat")  # most likely it has just ended
@@ -91,21 +100,24 @@ class Watchdog:
         spent: float = 0,
         other_limit: Callable[[], str | None] = lambda: None,
     ) -> None:
-        self._seconds, self._memory, self._threads = seconds, memory, threads
-        self._spared, self._other_limit = spared, other_limit
+        self._seconds = seconds
+        self._memory = memory
+        self._threads = threads
+        self._spared = spared
+        self._other_limit = other_limit
         self._looked = time.monotonic()
         self._spent_before = spent
         self._waited = 0.0
         self.served = 0.0
-        """What its service charges it."""
+        """The seconds that the job's service has charged it."""
         self.seconds = 0.0
-        """All that it had been charged at the last look."""
+        """All that the job had been charged at the last look."""
 
     def charge_output(self, size: int) -> None:
         self._waited += size / _OUTPUT_BYTES_PER_SECOND
 
     def look(self, *, held_up: bool) -> str | None:
-        """The limit that is exceeded. `held_up` says that the job has been waiting for us."""
+        """Return the limit that is exceeded. `held_up` says that the job has waited for us."""
         processes = family(self._spared)
         now = time.monotonic()
         # Twice, as a listing that is made while one process hands over to the next can miss both.
@@ -118,10 +130,9 @@ class Watchdog:
         # Twice, as the shares shift while they are added up, when a process starts or ends.
         for _ in range(2):
             if memory > self._memory:
-                memory = sum(map(_own_memory, processes))
-        return (
-            self.exceeded(sum(process.cpu for process in processes), memory) or self._other_limit()
-        )
+                memory = sum(_own_memory(process) for process in processes)
+        cpu = sum(process.cpu for process in processes)
+        return self.exceeded(cpu, memory) or self._other_limit()
 
     def exceeded(self, cpu: float, memory: int) -> str | None:
         self.seconds = cpu - self._spent_before + self._waited + self.served

@@ -1,7 +1,5 @@
 """Runs a setup, which makes a build, and runs jobs in copies of one."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import glob
@@ -9,13 +7,13 @@ import mmap
 import os
 import stat
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from .checkout import Changes, Checkout
+from .checkout import Changes, Checkout, Marks
 from .child import Trouble
 from .copies import Copies, Folders
-from .files import MAX_FILE_BYTES, encode, parents, read, status, walk
+from .files import MAX_FILE_BYTES, encode, folders_of, read, status, walk
 from .limits import MOST_CHANGED_FILES
 from .reads import Reads
 
@@ -30,117 +28,67 @@ _USERS_PROGRAMS = (".local/bin", ".cargo/bin", "go/bin")
 # These would look for a newer version of themselves, and end their output with that.
 _NO_NEWS = {"npm_config_update_notifier": "false", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 _CERTIFICATES = "@{certificates}"
+# The fields of `Folders` that a build keeps.
+_KEPT_AREAS = ("work", "home", "tools")
 
 
 def run(job: Json, copies: Copies, execute: Execute) -> Json:
+    """Run a job that has a workspace, and return the answer for the host."""
     plan = job["workspace"]
     try:
         if plan["building"]:
             with copies.building(plan["build"], plan["tools"], setup=plan["setup"]) as folders:
-                return _Work(job, folders, copies, execute).build()
+                return _Setup(job, folders, copies, execute).run()
         with copies.copy_of(plan["build"], plan["tools"], plan["folder"]) as folders:
-            return _Work(job, folders, copies, execute).run()
+            return _JobInCopy(job, folders, copies, execute).run()
     except OSError as error:
         raise Trouble(f"cannot make the workspace: {error}") from None
 
 
-class _Work:
+class _Written(NamedTuple):
+    """A file that a job wrote. `area` is the field of `Folders` that `path` starts from."""
+
+    area: str
+    path: str
+    status: os.stat_result
+
+
+class _WorkspaceJob:
+    """What a setup and a job in a copy have in common."""
+
     def __init__(self, job: Json, folders: Folders, copies: Copies, execute: Execute) -> None:
+        folders = Folders._make(os.path.realpath(folder) for folder in folders)
         self._plan: Json = job["workspace"]
-        self._folders = folders = Folders(*map(os.path.realpath, folders))
+        self._folders = folders
+        self._areas: dict[str, str] = folders._asdict()
         self._execute = execute
         self._checkout = Checkout(folders.work, copies.give, self._shell)
-        environment = {"HOME": folders.home, "TMPDIR": folders.temporary, **_NO_NEWS} | {
-            name: value.replace(self._plan["tools"], folders.tools)
-            for name, value in job["environment"].items()
-        }
-        programs = [f"{folders.home}/{each}" for each in _USERS_PROGRAMS]
-        environment["PATH"] = ":".join([environment["PATH"], *programs])
-        activated = [folders.tools if at == self._plan["tools"] else at for at in job["activated"]]
+        # A build may have a copy of the tools, which takes the place of the shared ones.
+        shared_tools = self._plan["tools"]
+        environment = {"HOME": folders.home, "TMPDIR": folders.temporary, **_NO_NEWS}
+        for name, value in job["environment"].items():
+            environment[name] = value.replace(shared_tools, folders.tools)
+        for programs in _USERS_PROGRAMS:
+            environment["PATH"] += f":{folders.home}/{programs}"
+        activated = [folders.tools if path == shared_tools else path for path in job["activated"]]
         self._job: Json = job | {"environment": environment, "activated": activated}
 
-    def build(self) -> Json:
-        plan, top = self._plan, self._folders.work
-        self._checkout.write(plan["tracked"], age=_AGE_OF_SOURCES)
-        self._checkout.commit(plan["tracked"], plan["tag"])
-        if os.path.isdir(seed := f"{self._folders.tools}/home"):
-            self._shell('cp -rsT --no-preserve=mode "$@"', [seed, self._folders.home], b"")
-        with open(bundle := f"{self._folders.temporary}/certificates.pem", "w") as file:
-            file.write(plan["certificates"])
-        started = os.stat(bundle).st_ctime_ns
-        environment = self._job["environment"]
-        environment |= {name: bundle for name, to in environment.items() if to == _CERTIFICATES}
-        folders = {"", *(parent for path in plan["tracked"] for parent in parents(path))}
-        watched = {path: f"{top}/{path}".rstrip("/") for path in (*folders, *plan["tracked"])}
-        tags = f"{top}/.git/refs/tags"
-        answer, opened = self._watch([tags, *(watched[each] for each in folders)])
-        self._checkout.note_objects()
-        if not plan["setup"]:
-            return answer
-        used = {path for path, full in watched.items() if opened is None or full in opened}
-        written = list(self._written_since(started)) if plan["secrets"] or used else []
-        made = [
-            path
-            for folder in folders
-            if status(top, folder) and os.path.isdir(watched[folder])
-            for name in os.listdir(watched[folder])
-            if (path := os.path.join(folder, name)) not in watched and path != ".git"
-        ]
-        return answer | {
-            "masked": [path for place, path, _ in written if self._mask(place, path)],
-            "read": sorted(used - folders),
-            "listed": sorted(used & folders),
-            "read_tag": opened is None or tags in opened,
-            "made": made,
-            "products": [path for path in made if _is_a_product(f"{top}/{path}")],
-            "copies": self._copies(used - folders, written),
-        }
-
-    def run(self) -> Json:
-        plan, checkout, top = self._plan, self._checkout, self._folders.work
-        if plan["tag"] is not None:
-            checkout.write(plan["tracked"])
-            checkout.commit(plan["tracked"], plan["tag"])
-        changes = Changes(checkout, plan["paths"], plan["made"]) if plan["changes"] else None
-        checkout.write(plan["files"])
-        reports = checkout.matching(self._job["collect"])
-        copies = self._touched(plan["copies"])
-        tested = {path: f"{top}/{path}" for path in plan["tested"]}
-        watched = {path: f"{top}/{path}" for path in plan["watched"]}
-        full_paths = [*copies, *tested.values(), *watched.values()]
-        answer, opened = self._watch({os.path.dirname(path) for path in full_paths})
-        if watched and opened is not None:
-            answer["opened"] = [path for path in watched if watched[path] in opened]
-        fresh = checkout.matching(self._job["collect"]).items() - reports.items()
-        collected = {path: checkout.read(path) for path, _ in sorted(fresh)[:MOST_CHANGED_FILES]}
-        if sum(len(each or b"") for each in collected.values()) > MAX_FILE_BYTES:
-            collected = {}
-        unread = [path for path, at in tested.items() if opened is not None and at not in opened]
-        return answer | {
-            "files": {path: encode(data) for path, data in collected.items() if data is not None},
-            "unread": unread,
-            "stale": {
-                source: full
-                for full, (source, content) in copies.items()
-                if full in (opened or ()) and read(*os.path.split(full)) == content
-            },
-            **(changes.report() if changes else {}),
-        }
-
-    def _watch(self, folders: Collection[str]) -> tuple[Json, set[str] | None]:
-        """Run the job. Also gives what it opened in these folders, if that is known."""
-        started, reads = time.time_ns(), Reads(folders)
-        most_free = self._free()
+    def _execute_watching(self, folders: Collection[str]) -> tuple[Json, set[str] | None]:
+        """Run the job. Return its answer, and what it opened in these folders if that is known."""
+        started = time.time_ns()
+        reads = Reads(folders)
+        most_free = self._free_bytes()
 
         def look() -> str | None:
             nonlocal most_free
             reads.gather()
-            most_free = max(most_free, free := self._free())
+            free = self._free_bytes()
+            most_free = max(most_free, free)
             if most_free - free < _MOST_WRITTEN_BYTES // 10:
                 return None
             most_free = free  # others write to this disk too, so it is only a cause to count
-            places = ("work", "home", "tools", "temporary")
-            size = sum(each.st_blocks * 512 for _, _, each in self._written_since(started, places))
+            written = self._written_since(started, Folders._fields)
+            size = sum(file.status.st_blocks * 512 for file in written)
             return "disk" if size > _MOST_WRITTEN_BYTES else None
 
         try:
@@ -149,68 +97,25 @@ class _Work:
             opened = reads.close()
         return answer, opened
 
-    def _free(self) -> int:
+    def _free_bytes(self) -> int:
         disk = os.statvfs(self._folders.temporary)
         return disk.f_bavail * disk.f_frsize
 
-    def _written_since(
-        self, moment: int, places: Sequence[str] = ("work", "home", "tools")
-    ) -> Iterator[tuple[str, str, os.stat_result]]:
-        for place in places:
-            for path, found in walk(getattr(self._folders, place)):
+    def _written_since(self, moment: int, areas: Sequence[str]) -> Iterator[_Written]:
+        for area in areas:
+            for path, found in walk(self._areas[area]):
                 if found.st_ctime_ns >= moment and stat.S_ISREG(found.st_mode) and found.st_size:
-                    yield place, path, found
-
-    def _mask(self, place: str, path: str) -> bool:
-        """Write over the secrets in a file. True if it held any."""
-        masked = False
-        if self._plan["secrets"]:
-            mode = os.stat(full := f"{getattr(self._folders, place)}/{path}").st_mode
-            os.chmod(full, mode | 0o600)
-            with open(full, "r+b") as file, mmap.mmap(file.fileno(), 0) as content:
-                for secret in map(os.fsencode, self._plan["secrets"]):
-                    while (start := content.find(secret, 0)) >= 0:
-                        content[start : start + len(secret)] = b"*" * len(secret)
-                        masked = True
-            os.chmod(full, mode)
-        return masked
-
-    def _copies(
-        self, sources: Collection[str], written: Sequence[tuple[str, str, os.stat_result]]
-    ) -> dict[str, list[tuple[str, str]]]:
-        """Where the setup put files of the same name and content as those that it read."""
-        alike: dict[tuple[str, int], list[str]] = {}
-        for source in sources:
-            if found := status(self._folders.work, source):
-                alike.setdefault((os.path.basename(source), found.st_size), []).append(source)
-        copies: dict[str, list[tuple[str, str]]] = {}
-        for place, path, found in written:
-            for source in alike.get((os.path.basename(path), found.st_size), ()):
-                same = read(getattr(self._folders, place), path) == self._checkout.read(source)
-                if same and not (place == "work" and path in self._plan["tracked"]):
-                    copies.setdefault(source, []).append((place, path))
-        return copies
-
-    def _touched(
-        self, copies: Mapping[str, Sequence[Sequence[str]]]
-    ) -> dict[str, tuple[str, bytes]]:
-        """Each copy's source and content. Python would not open one that has its bytecode."""
-        found = {}
-        for source, each in copies.items():
-            for place, path in each:
-                if (content := read(top := getattr(self._folders, place), path)) is not None:
-                    found[f"{top}/{path}"] = source, content
-                    folder, name = os.path.split(glob.escape(f"{top}/{path}"))
-                    for bytecode in glob.glob(f"{folder}/__pycache__/{name[:-3]}.*.pyc"):
-                        with contextlib.suppress(OSError):
-                            os.unlink(bytecode)
-        return found
+                    yield _Written(area, path, found)
 
     def _shell(self, script: str, arguments: Sequence[str], stdin: bytes) -> bytes:
-        base, temporary = os.environ["PATH"], self._folders.temporary
+        """Run a script of ours, confined as the job is, and return its output."""
         step = {
             "command": ["bash", "-ec", script, "git", *arguments],
-            "environment": {"PATH": base, "GIT": self._plan["git"], "TMPDIR": temporary},
+            "environment": {
+                "PATH": os.environ["PATH"],
+                "GIT": self._plan["git"],
+                "TMPDIR": self._folders.temporary,
+            },
             "stdin": encode(stdin),
             "kept_output": MAX_FILE_BYTES,
             "activated": [],
@@ -221,14 +126,185 @@ class _Work:
             "memory": 2**32,
         }
         answer = self._execute(self._job | step, self._folders.work, lambda: None)
-        stdout, stderr, _ = map(base64.b64decode, answer["streams"])
+        stdout, stderr, _ = answer["streams"]
         if answer["exit_code"]:
-            raise Trouble(f"git failed in the workspace: {stderr[-600:].decode(errors='replace')}")
-        return stdout
+            complaint = base64.b64decode(stderr)[-600:].decode(errors="replace")
+            raise Trouble(f"git failed in the workspace: {complaint}")
+        return base64.b64decode(stdout)
+
+
+class _Setup(_WorkspaceJob):
+    """Makes a build, and finds what of the snapshot it depends on."""
+
+    def run(self) -> Json:
+        plan = self._plan
+        top = self._folders.work
+        self._checkout.write(plan["tracked"], age=_AGE_OF_SOURCES)
+        self._checkout.commit(plan["tracked"], plan["tag"])
+        seed = f"{self._folders.tools}/home"
+        if os.path.isdir(seed):
+            self._shell('cp -rsT --no-preserve=mode "$@"', [seed, self._folders.home], b"")
+        bundle = self._write_certificates()
+        started = os.stat(bundle).st_ctime_ns  # by the file system's own clock
+        folders = {""} | folders_of(plan["tracked"])
+        watched = {path: f"{top}/{path}".rstrip("/") for path in (*folders, *plan["tracked"])}
+        tags = f"{top}/.git/refs/tags"
+        full_folders = [watched[folder] for folder in folders]
+        answer, opened = self._execute_watching([tags, *full_folders])
+        self._checkout.note_objects()
+        if not plan["setup"]:
+            return answer
+        used = {path for path, full in watched.items() if opened is None or full in opened}
+        written = []
+        if plan["secrets"] or used:
+            written = list(self._written_since(started, _KEPT_AREAS))
+        made = self._added_to(folders, known=watched)
+        # Masking comes before the search for copies, which compares contents.
+        masked = [file.path for file in written if self._mask_secrets(file)]
+        return answer | {
+            "masked": masked,
+            "read": sorted(used - folders),
+            "listed": sorted(used & folders),
+            "read_tag": opened is None or tags in opened,
+            "made": made,
+            "products": [path for path in made if _is_a_product(f"{top}/{path}")],
+            "copies": self._find_copies(used - folders, written),
+        }
+
+    def _write_certificates(self) -> str:
+        """Write the host's certificates to a file, and point the job's variables at it."""
+        bundle = f"{self._folders.temporary}/certificates.pem"
+        with open(bundle, "w") as file:
+            file.write(self._plan["certificates"])
+        environment = self._job["environment"]
+        for name, value in environment.items():
+            if value == _CERTIFICATES:
+                environment[name] = bundle
+        return bundle
+
+    def _added_to(self, folders: Collection[str], known: Collection[str]) -> list[str]:
+        """Return the files and folders that the setup made directly in these folders."""
+        made = []
+        for folder in folders:
+            full = f"{self._folders.work}/{folder}"
+            if not status(self._folders.work, folder) or not os.path.isdir(full):
+                continue
+            for name in os.listdir(full):
+                path = os.path.join(folder, name)
+                if path not in known and path != ".git":
+                    made.append(path)
+        return made
+
+    def _mask_secrets(self, written: _Written) -> bool:
+        """Write over the secrets in a file. Return whether it held any."""
+        if not self._plan["secrets"]:
+            return False
+        masked = False
+        full = f"{self._areas[written.area]}/{written.path}"
+        mode = os.stat(full).st_mode
+        os.chmod(full, mode | 0o600)
+        with open(full, "r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+            for text in self._plan["secrets"]:
+                secret = os.fsencode(text)
+                start = content.find(secret, 0)
+                while start >= 0:
+                    content[start : start + len(secret)] = b"*" * len(secret)
+                    masked = True
+                    start = content.find(secret, 0)
+        os.chmod(full, mode)
+        return masked
+
+    def _find_copies(
+        self, sources: Collection[str], written: Sequence[_Written]
+    ) -> dict[str, list[tuple[str, str]]]:
+        """Find where the setup put files of the same name and content as those that it read."""
+        by_name_and_size: dict[tuple[str, int], list[str]] = {}
+        for source in sources:
+            found = status(self._folders.work, source)
+            if found:
+                key = (os.path.basename(source), found.st_size)
+                by_name_and_size.setdefault(key, []).append(source)
+        copies: dict[str, list[tuple[str, str]]] = {}
+        for area, path, found in written:
+            if area == "work" and path in self._plan["tracked"]:
+                continue
+            for source in by_name_and_size.get((os.path.basename(path), found.st_size), ()):
+                if read(self._areas[area], path) == self._checkout.read(source):
+                    copies.setdefault(source, []).append((area, path))
+        return copies
+
+
+class _JobInCopy(_WorkspaceJob):
+    """Lays a job's files over a copy of a build, runs it, and finds what it read and changed."""
+
+    def run(self) -> Json:
+        plan = self._plan
+        checkout = self._checkout
+        if plan["tag"] is not None:
+            checkout.write(plan["tracked"])
+            checkout.commit(plan["tracked"], plan["tag"])
+        changes = Changes(checkout, plan["paths"], plan["made"]) if plan["changes"] else None
+        checkout.write(plan["files"])
+        reports_before = checkout.matching(self._job["collect"])
+        old_copies = self._expose_old_copies()
+        tested = {path: f"{self._folders.work}/{path}" for path in plan["tested"]}
+        watched = {path: f"{self._folders.work}/{path}" for path in plan["watched"]}
+        full_paths = [*old_copies, *tested.values(), *watched.values()]
+
+        answer, opened = self._execute_watching({os.path.dirname(path) for path in full_paths})
+
+        answer["files"] = self._collect(reports_before)
+        answer["unread"] = []
+        answer["stale"] = {}
+        if opened is not None:
+            answer["unread"] = [path for path, full in tested.items() if full not in opened]
+            if watched:
+                answer["opened"] = [path for path, full in watched.items() if full in opened]
+            for full, (source, content) in old_copies.items():
+                folder, name = os.path.split(full)
+                if full in opened and read(folder, name) == content:
+                    answer["stale"][source] = full
+        if changes:
+            answer |= changes.report()
+        return answer
+
+    def _collect(self, before: Marks) -> dict[str, str]:
+        """Return the wanted files that the job itself wrote, or none if they are too large."""
+        fresh = self._checkout.matching(self._job["collect"]).items() - before.items()
+        collected = {}
+        for path, _ in sorted(fresh)[:MOST_CHANGED_FILES]:
+            content = self._checkout.read(path)
+            if content is not None:
+                collected[path] = content
+        if sum(len(content) for content in collected.values()) > MAX_FILE_BYTES:
+            return {}
+        return {path: encode(content) for path, content in collected.items()}
+
+    def _expose_old_copies(self) -> dict[str, tuple[str, bytes]]:
+        """Return the source and content of each copy that the setup made of an edited file.
+
+        Their bytecode is removed, since Python would not open a file that has some.
+        """
+        old_copies = {}
+        for source, copies in self._plan["copies"].items():
+            for area, path in copies:
+                content = read(self._areas[area], path)
+                if content is not None:
+                    full = f"{self._areas[area]}/{path}"
+                    old_copies[full] = (source, content)
+                    _remove_bytecode(full)
+        return old_copies
+
+
+def _remove_bytecode(path: str) -> None:
+    folder, name = os.path.split(glob.escape(path))
+    for bytecode in glob.glob(f"{folder}/__pycache__/{name[:-3]}.*.pyc"):
+        with contextlib.suppress(OSError):
+            os.unlink(bytecode)
 
 
 def _is_a_product(path: str) -> bool:
-    """As against dependencies, or the cache of a tool that knows when to build again."""
+    """Tell a built file from dependencies, and from the cache of a tool that knows to rebuild."""
     name = os.path.basename(path)
     if name.startswith(".") or name.endswith(("node_modules", "__pycache__", ".egg-info")):
         return False

@@ -1,7 +1,5 @@
 """Takes jobs from the host, one JSON line each, until the host goes away."""
 
-from __future__ import annotations
-
 import base64
 import gc
 import glob
@@ -28,12 +26,29 @@ _PRELOADED = (
 )
 
 
-class Agent:
+_KILLED = 128 + signal.SIGKILL
+# A backend names one of these when it starts a supervisor.
+_ISOLATIONS: dict[str, Callable[..., isolation.Unprotected]] = {
+    "Unprotected": isolation.Unprotected,
+    "Namespaces": isolation.Namespaces,
+    "Users": isolation.Users,
+    "Copies": copies.Copies,
+    "Layers": copies.Layers,
+    "LayersWithNetwork": copies.LayersWithNetwork,
+    "Container": copies.Container,
+    "TheirContainer": copies.TheirContainer,
+}
+
+
+class Supervisor:
+    """Runs one job at a time, and keeps compilers warm between jobs. `serve` calls it."""
+
     def __init__(self, isolated: isolation.Unprotected) -> None:
         self._isolation = isolated
         self._compilers: dict[str, Child] = {}
 
     def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        """Run a job to its end, in a workspace or in an empty folder."""
         if isinstance(self._isolation, copies.Copies):
             return workspace.run(job, self._isolation, self._execute)
         with self._isolation.scratch() as (folder, temporary):
@@ -60,7 +75,7 @@ class Agent:
 
         answer = self._supervise(job, folder, look)
         if answer["exceeded"] != "disk":
-            output = b"".join(map(base64.b64decode, answer["streams"]))
+            output = b"".join(base64.b64decode(stream) for stream in answer["streams"])
             disk.require_room_throughout(answer["exit_code"], output)
         return answer
 
@@ -71,7 +86,8 @@ class Agent:
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
         relay = Relay() if job["service"] else None
-        command, environment = _activated(job), job["environment"]
+        command = _activated(job)
+        environment = job["environment"]
         recorder = Recorder(folder, job["workspace"], relay) if job["record"] else None
         child = Child(
             command,
@@ -88,7 +104,7 @@ class Agent:
         try:
             stdin = base64.b64decode(job["stdin"])
             exceeded = child.attend(stdin, kept, watchdog, job["wall_seconds"])
-            code = 128 + signal.SIGKILL
+            code = _KILLED
             if not exceeded:
                 _, status, used = os.wait4(child.pid, 0)
                 code = isolation.exit_code(status)
@@ -103,7 +119,7 @@ class Agent:
         return _outcome(code, kept, exceeded) | {"seconds": watchdog.seconds, "trace": trace}
 
     def ask(self, job: dict[str, Any]) -> dict[str, Any]:
-        """One line in and one line out. A compiler that hangs, grows or dies is not used again."""
+        """Trade one line with a compiler. One that hangs, grows or dies is not used again."""
         key = json.dumps([job["command"], job["environment"]])
         compiler = self._compilers.pop(key, None)
         spared = [other.pid for other in self._compilers.values()]
@@ -124,11 +140,10 @@ class Agent:
         if answered() and not exceeded:
             self._compilers[key] = compiler
             return _outcome(0, kept, None)
-        code = (
-            128 + signal.SIGKILL
-            if exceeded
-            else isolation.exit_code(os.waitpid(compiler.pid, 0)[1])
-        )
+        code = _KILLED
+        if not exceeded:
+            _, status = os.waitpid(compiler.pid, 0)
+            code = isolation.exit_code(status)
         end_family(spared)
         compiler.close(kept)
         # Earlier answers may have worn it out, so only a new one can blame this answer.
@@ -136,14 +151,15 @@ class Agent:
 
 
 def _activated(job: dict[str, Any]) -> list[str]:
-    """The command, behind the scripts with which conda packages set their variables."""
-    steps = [
-        f"CONDA_PREFIX={shlex.quote(prefix)}; . {shlex.quote(script)}"
-        for prefix in job["activated"]
-        for script in sorted(glob.glob(f"{glob.escape(prefix)}/etc/conda/activate.d/*.sh"))
-    ]
+    """Return the command, behind the scripts with which conda packages set their variables."""
+    steps = []
+    for prefix in job["activated"]:
+        for script in sorted(glob.glob(f"{glob.escape(prefix)}/etc/conda/activate.d/*.sh")):
+            steps.append(f"CONDA_PREFIX={shlex.quote(prefix)}; . {shlex.quote(script)}")
+    if not steps:
+        return list(job["command"])
     script = f'activate() {{ {"; ".join(steps)}; }}; activate &> /dev/null < /dev/null; exec "$@"'
-    return ["bash", "-c", script, "bash", *job["command"]] if steps else list(job["command"])
+    return ["bash", "-c", script, "bash", *job["command"]]
 
 
 def _outcome(code: int, kept: list[Kept], exceeded: str | None) -> dict[str, Any]:
@@ -152,10 +168,10 @@ def _outcome(code: int, kept: list[Kept], exceeded: str | None) -> dict[str, Any
 
 
 def serve(requests: IO[bytes], mode: str, *arguments: str) -> None:
-    """Called by the few lines that the host starts Python with."""
+    """Answer the host's requests until it goes away. `boot` calls it."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 then ignores it
     os.umask(0o022)
-    agent = Agent((vars(isolation) | vars(copies))[mode](*arguments))
+    supervisor = Supervisor(_ISOLATIONS[mode](*arguments))
     for name in _PRELOADED.split():
         importlib.import_module(name)
     gc.freeze()  # or a fork's first collection would copy every page
@@ -164,7 +180,7 @@ def serve(requests: IO[bytes], mode: str, *arguments: str) -> None:
             for line in requests:
                 job = json.loads(line)
                 try:
-                    answer = agent.ask(job) if job["warm"] else agent.run(job)
+                    answer = supervisor.ask(job) if job["warm"] else supervisor.run(job)
                 except Trouble as trouble:
                     answer = {"trouble": str(trouble), "fatal": isinstance(trouble, CannotStart)}
                 answers.write(json.dumps(answer).encode() + b"\n")

@@ -1,0 +1,153 @@
+"""A place on this machine: a backend starts the supervisor in a sandbox, and we send it jobs."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+from ..config.settings import SandboxSettings
+from ..core.errors import FatalFault, Fault
+from ..core.jobs import Job, Outcome, Toolchain
+from . import workspace_jobs
+from .builds import Build, Builds
+from .connection import Backend, Connection, Link
+from .messages import Json, environment_of, outcome_of, request_for, toolchains_for
+from .toolchains import BASE
+
+_DEATHS_BEFORE_STOPPING = 3
+
+
+class Supervised:
+    """The `Place` of every backend. It keeps supervisors running from one job to the next."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        settings: SandboxSettings,
+        builds: Builds,
+        provided: frozenset[str] = frozenset(),
+    ) -> None:
+        self.backend = backend
+        self.name = backend.name
+        self.remedy = backend.remedy
+        self._settings = settings
+        self._builds = builds
+        self._provided = provided
+        """The folders of the toolchains that are known to be installed."""
+        self._idle: dict[bool, Connection] = {}
+        """One supervisor for jobs that have a workspace (True), and one for the others."""
+        self._busy: Connection | None = None
+        self._abandoned = False
+        self._deaths = 0
+
+    def prepare(self, toolchains: Sequence[Toolchain]) -> None:
+        missing = {}
+        for toolchain in (BASE, *toolchains):
+            if toolchain.folder not in self._provided:
+                missing[toolchain.folder] = toolchain
+        if not missing:
+            return
+        needs_restart = self.backend.provide(list(missing.values()))
+        if needs_restart:
+            self.close()
+        self._provided = self._provided.union(missing)
+
+    def probe(self) -> None:
+        """Run an empty job, to raise the backend's own complaint if it does not work here."""
+        self._exchange(Job(["true"], tool=True), None, warm=False)
+
+    def run(self, job: Job) -> Outcome:
+        workspace = job.workspace
+        if workspace is None:
+            return outcome_of(self._submit(job), self.backend.mount)
+        if workspace.environment.image:
+            job = self._with_variables_of(workspace.environment.image, job)
+            build = Build()
+        else:
+            build = self._builds.find_or_make(workspace, self._submit)
+        answer = self._submit(job, workspace_jobs.make_plan(job, workspace, build))
+        outcome = outcome_of(answer, self.backend.mount)
+        return workspace_jobs.complete(outcome, answer, job, workspace, build)
+
+    def ask(self, job: Job) -> Outcome:
+        return outcome_of(self._submit(job, warm=True), self.backend.mount)
+
+    def another(self) -> Self:
+        return type(self)(self.backend, self._settings, self._builds, self._provided)
+
+    def close(self) -> None:
+        idle = self._idle
+        self._idle = {}
+        for connection in list(idle.values()):
+            connection.close()
+
+    def abandon(self) -> None:
+        self._abandoned = True
+        busy = self._busy
+        if busy:
+            busy.close()
+
+    def _submit(self, job: Job, plan: Json | None = None, *, warm: bool = False) -> Json:
+        """Return the supervisor's answer. A sandbox that keeps dying stops the run."""
+        try:
+            answer = self._exchange(job, plan, warm=warm)
+        except Fault as fault:
+            self._deaths += 1
+            if isinstance(fault, FatalFault):
+                raise FatalFault(f"{fault}\n{self.remedy}") from None
+            if self._deaths >= _DEATHS_BEFORE_STOPPING:
+                raise FatalFault(f"{fault}\nRun 'ifevalcode doctor'.") from None
+            raise
+        self._deaths = 0
+        return answer
+
+    def _exchange(self, job: Job, plan: Json | None, *, warm: bool) -> Json:
+        request = request_for(job, self._settings, self.backend.mount, plan)
+        request["warm"] = warm
+        in_workspace = plan is not None
+        building = plan is not None and plan["building"]
+        # A builder has the network, so it must never be given an answer's job.
+        single_use = building or (in_workspace and self.backend.disposable)
+        connection = None if single_use else self._idle.pop(in_workspace, None)
+        if connection is None:
+            connection = Connection(self._start(job, plan))
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(connection.close)
+            answer = self._await_answer(connection, request, job)
+            if not single_use:
+                cleanup.pop_all()
+                self._idle[in_workspace] = connection
+            elif plan and building and not answer["exit_code"] and not answer["exceeded"]:
+                self.backend.keep(connection.link, plan["build"])
+        return answer
+
+    def _await_answer(self, connection: Connection, request: Json, job: Job) -> Json:
+        # It is noted before the check, so that `abandon` cannot slip in between the two.
+        self._busy = connection
+        try:
+            if self._abandoned:
+                raise FatalFault("the sandbox was closed")
+            return connection.exchange(request, 2 * request["wall_seconds"] + 30, job.service)
+        finally:
+            self._busy = None
+
+    def _start(self, job: Job, plan: Json | None) -> Link:
+        if not plan or not job.workspace:
+            return self.backend.start()
+        if plan["building"]:
+            return self.backend.start_builder()
+        image = job.workspace.environment.image
+        if image:
+            return self.backend.start_in_image(image, toolchains_for(job))
+        return self.backend.start_in_build(plan["build"], toolchains_for(job))
+
+    def _with_variables_of(self, image: str, job: Job) -> Job:
+        """Give a job an image's variables. The image's programs come before our git and base."""
+        variables = self.backend.variables_of(image)
+        mount = self.backend.mount
+        paths = [environment_of([toolchain], mount)["PATH"] for toolchain in toolchains_for(job)]
+        *first, git, base = paths
+        image_path = variables.get("PATH", "/usr/local/bin:/usr/bin:/bin")
+        path = ":".join([*first, image_path, git, base])
+        environment = {"USER": "root", **variables, "PATH": path, **job.environment}
+        return replace(job, environment=environment)
