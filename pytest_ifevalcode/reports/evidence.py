@@ -1,10 +1,9 @@
 """The texts behind a verdict, as numbered listings in which its places are marked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ..core.checks import Verdict
 from ..core.contents import GIT_MODES
@@ -34,7 +33,7 @@ class Listing:
     """What is wrong with a line, if that is known, by its index in `lines`."""
 
     @classmethod
-    def of(cls, file: str, title: str, text: str, first: int = 1) -> Listing:
+    def of(cls, file: str, title: str, text: str, first: int = 1) -> Self:
         lines = text.replace("\r\n", "\n").rstrip().split("\n")
         return cls(file, title, lines, range(first, first + len(lines)))
 
@@ -45,10 +44,12 @@ class Listing:
         index = self.numbers.index(place.line)
         return index if place.text[:100].strip() in self.lines[index] else None
 
-    def around_marks(self, context: int = 2, head: int = 0) -> Listing:
+    def around_marks(self, context: int = 2, head: int = 0) -> Self:
         """Only the marked lines, their neighbours and the first `head`, numbered as they were."""
-        near = (index + step for index in self.marks for step in range(-context, context + 1))
-        kept = sorted(index for index in {*near, *range(head)} if 0 <= index < len(self.lines))
+        wanted = set(range(head))
+        for index in self.marks:
+            wanted.update(range(index - context, index + context + 1))
+        kept = sorted(index for index in wanted if 0 <= index < len(self.lines))
         lines: list[str] = []
         numbers: list[int | None] = []
         marks = {}
@@ -67,25 +68,25 @@ class Listing:
         for index, (number, line) in enumerate(zip(self.numbers, self.lines, strict=True)):
             is_marked = index in self.marks
             yield f"{'>' if is_marked else ' '}{number or '':>5}  {line}", is_marked
-            if note := self.marks.get(index):
+            note = self.marks.get(index)
+            if note:
                 yield f"{'':8}^ {' '.join(note.split())}", True
 
 
 def listings(verdict: Verdict, reply: str = "") -> list[Listing]:
-    """Those with a mark come first, in the order of the places."""
+    """List the texts behind a verdict. Those with a mark come first, in the order of the places."""
     found = [*_program(verdict), *changed_files(verdict.diff)]
     if any(place.file == "reply" for place in verdict.places) and "reply" not in verdict.sources:
         found.append(Listing.of("reply", "reply", reply))
     marks: dict[int, dict[int, str]] = {}
     for place in verdict.places:
-        matches = ((n, at) for n, each in enumerate(found) if (at := each.find(place)) is not None)
-        number, index = next(matches, (len(found), 0))
+        number, index = _locate(place, found)
         if number == len(found):  # a file that the verdict does not hold, such as a hidden test
             found.append(Listing.of(place.file, place.file, place.text, place.line))
         notes = marks.setdefault(number, {})
         notes[index] = "; ".join(filter(None, (notes.get(index), place.note)))
     marked = [replace(found[number], marks=notes) for number, notes in marks.items()]
-    return marked + [each for number, each in enumerate(found) if number not in marks]
+    return marked + [listing for number, listing in enumerate(found) if number not in marks]
 
 
 def excerpt(verdict: Verdict) -> Iterator[str]:
@@ -117,6 +118,15 @@ def changed_files(diff: str) -> Iterator[Listing]:
         yield Listing(file["path"], title, lines, list(_new_numbers(lines)), is_diff=True)
 
 
+def _locate(place: Place, found: Sequence[Listing]) -> tuple[int, int]:
+    """Return the listing and the line that hold the place, or else the start of a further one."""
+    for number, listing in enumerate(found):
+        index = listing.find(place)
+        if index is not None:
+            return number, index
+    return len(found), 0
+
+
 def _program(verdict: Verdict) -> Iterator[Listing]:
     for name, text in verdict.sources.items():
         yield Listing.of(name, name, text)
@@ -132,4 +142,6 @@ def _new_numbers(lines: Sequence[str]) -> Iterator[int | None]:
             number += 1
         else:
             yield None
-            number = int(hunk[1]) if (hunk := _HUNK.match(line)) else number
+            hunk = _HUNK.match(line)
+            if hunk:
+                number = int(hunk[1])

@@ -1,7 +1,5 @@
 """Writes metrics and their changes as figures, the same in every report."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import NamedTuple

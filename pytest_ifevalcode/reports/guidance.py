@@ -1,7 +1,5 @@
 """Says which guidance files reached the model, and which differ from the baseline's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..core.text import plural

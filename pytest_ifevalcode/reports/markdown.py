@@ -1,7 +1,5 @@
 """A summary in Markdown, for GitHub's step summary or a pull request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -29,36 +27,43 @@ def markdown(
     view = ScoresView.of(runs, scorer, rank_by)
     gate = _gate(GateView.of(decision)) if decision else ()
     blocks = [*gate, *_scores(view), *_totals(view.runs)]
+    blocks = [block for block in blocks if block]
     room = MOST_BYTES - len(_CUT) - 1
     kept = []
-    for block in filter(None, blocks):
-        if (size := len(block.encode()) + 2) <= room:
+    for block in blocks:
+        size = len(block.encode()) + 2
+        if size <= room:
             kept.append(block)
             room -= size
-    if len(kept) < sum(map(bool, blocks)):
+    if len(kept) < len(blocks):
         kept.append(_CUT)
     return "\n\n".join(kept) + "\n"
 
 
 def _gate(gate: GateView) -> Iterator[str]:
     yield f"## {_mark(gate.holds)} {gate.ruling}"
-    conditions = gate.failures_first
-    yield "\n".join(f"- {_mark(each.holds)} {prose(each.text)}" for each in conditions[:_MOST_ROWS])
-    yield _more(len(conditions) - _MOST_ROWS)
-    if changes := gate.changes:
-        yield from (f"**{prose(note.text)}**" for note in changes.rules_cost)
-        if gated := changes.gated:
-            yield table(["", *CHANGE_HEADS], ([code(name), *row] for name, row in gated.items()))
-            yield DETECTS
-        yield _bullets([*changes.blind_spots, *changes.coverage])
-        for moved in changes.moves:
-            pairs, more = moved.pairs[:_MOST_ITEMS], _more(len(moved.pairs) - _MOST_ITEMS)
-            if moved.is_bad:
-                yield f"### {prose(moved.title)}"
-                yield table(["item", "why"], map(_breakage, pairs), ":--")
-                yield more
-            else:
-                yield _folded(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
+    shown = gate.failures_first[:_MOST_ROWS]
+    yield "\n".join(f"- {_mark(condition.holds)} {prose(condition.text)}" for condition in shown)
+    yield _more(len(gate.conditions) - _MOST_ROWS)
+    changes = gate.changes
+    if changes is None:
+        return
+    for note in changes.rules_cost:
+        yield f"**{prose(note.text)}**"
+    if changes.gated:
+        rows = [[code(name), *row] for name, row in changes.gated.items()]
+        yield table(["", *CHANGE_HEADS], rows)
+        yield DETECTS
+    yield _bullets([*changes.blind_spots, *changes.coverage])
+    for moved in changes.moves:
+        pairs = moved.pairs[:_MOST_ITEMS]
+        more = _more(len(moved.pairs) - _MOST_ITEMS)
+        if moved.is_bad:
+            yield f"### {prose(moved.title)}"
+            yield table(["item", "why"], [_breakage(pair) for pair in pairs], ":--")
+            yield more
+        else:
+            yield _folded(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
 
 
 def _item(pair: Pair) -> str:
@@ -73,7 +78,8 @@ def _scores(view: ScoresView) -> Iterator[str]:
     entries = view.runs
     yield f"## {_title(entries[0]) if len(entries) == 1 else view.heading}"
     yield _bullets(view.warnings)
-    if ranking := view.ranking:
+    ranking = view.ranking
+    if ranking:
         rows = ([code(label), *map(prose, rest)] for label, *rest in ranking.rows[:_MOST_ROWS])
         yield table([prose(head, 80) for head in ranking.heads], rows)
         yield _bullets(ranking.notes)
@@ -111,16 +117,17 @@ def _totals(entries: Sequence[RunView]) -> Iterator[str]:
 
 
 def _bullets(notes: Iterable[Note]) -> str:
-    return "\n".join(
-        f"{' ' * note.indent}- {'⚠️ ' * (note.style in ('red', 'yellow'))}{prose(note.text)}"
-        for note in notes
-    )
+    lines = []
+    for note in notes:
+        sign = "⚠️ " if note.style in ("red", "yellow") else ""
+        lines.append(f"{' ' * note.indent}- {sign}{prose(note.text)}")
+    return "\n".join(lines)
 
 
 def _folded(summary: str, *blocks: str) -> str:
     """`summary` is HTML, so it must hold no untrusted text."""
     parts = (f"<details><summary>{summary}</summary>", *blocks, "</details>")
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(part for part in parts if part)
 
 
 def _mark(holds: bool) -> str:

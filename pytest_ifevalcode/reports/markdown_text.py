@@ -4,8 +4,6 @@ Backslashes are not enough, as GitHub finds mentions, issue numbers, links and e
 removed them. It leaves code spans alone, so any word that is not plainly a word goes in one.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

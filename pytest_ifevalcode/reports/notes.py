@@ -1,14 +1,12 @@
 """What is said of a run and of a comparison, in the same words in every report."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..core.checks import Verdict
-from ..core.replies import Reply, Usage
+from ..core.replies import Usage
 from ..core.scores import Record
 from ..core.text import clip, plural
 from ..runs.run import Run
@@ -63,7 +61,7 @@ def cause(verdict: Verdict) -> str:
 
 
 def caveats(run: Run) -> Iterator[Note]:
-    """Why the scores are missing or partial, if they are."""
+    """Say why the scores are missing or partial, if they are."""
     causes: dict[str, list[Record]] = defaultdict(list)
     for record in run.records:
         if record.verdict.status == "error":
@@ -72,11 +70,12 @@ def caveats(run: Run) -> Iterator[Note]:
         yield Note(f"No scores, because this run is incomplete: {'; '.join(run.gaps)}.", "red")
     elif not run.complete:
         yield Note(f"These scores are partial: {'; '.join(run.gaps)}.", "yellow")
-    ranked = sorted(causes.items(), key=lambda each: -len(each[1]))
+    ranked = sorted(causes.items(), key=lambda entry: -len(entry[1]))
     for text, records in ranked[:_MOST_CAUSES]:
         yield Note(f"{plural(len(records), 'item')}: {text}", indent=2)
         yield Note(f"first in {records[0].item}", indent=4)
-    if rest := ranked[_MOST_CAUSES:]:
+    rest = ranked[_MOST_CAUSES:]
+    if rest:
         items = plural(sum(len(records) for _, records in rest), "item")
         yield Note(f"and {plural(len(rest), 'more cause')} in {items}", indent=2)
 
@@ -85,7 +84,8 @@ def totals(run: Run) -> Iterator[Note]:
     yield from _counts(run)
     yield from _usage(run)
     yield from _agents(run)
-    yield from (Note(each, "yellow") for each in opinions(run))
+    for opinion in opinions(run):
+        yield Note(opinion, "yellow")
     if run.grader:
         yield Note(grader_usage(run.grader_usage))
 
@@ -103,7 +103,8 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
         names = ", ".join(comparison.unpaired)
         yield Note(f"Not compared until you save a new baseline: {names}", "yellow")
     for difference in comparison.differences:
-        before, after = _brief(difference.before), _brief(difference.after)
+        before = _brief(difference.before)
+        after = _brief(difference.after)
         yield Note(f"{difference.setting}: {before} -> {after}", indent=2)
     if comparison.changed_prompts:
         yield Note(f"prompts: changed in {plural(comparison.changed_prompts, 'sample')}", indent=2)
@@ -112,19 +113,24 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
 
 
 def blind_spots(gated: Mapping[str, Change], level: float) -> Iterator[Note]:
-    if blind := [name for name, change in gated.items() if detectable(change, level) is None]:
+    blind = [name for name, change in gated.items() if detectable(change, level) is None]
+    if blind:
         yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
 
 
 def rules_cost(comparison: Comparison) -> Iterator[Note]:
-    if (change := comparison.with_rules) is None:
+    change = comparison.with_rules
+    if change is None:
         return
-    cost, high, low = (-100 * each for each in (change.difference, *change.interval))
-    without, under = (shown(each, each.value) for each in (change.before, change.after))
+    cost, high, low = (-100 * value for value in (change.difference, *change.interval))
+    without = shown(change.before, change.before.value)
+    under = shown(change.after, change.after.value)
     gain = ", which is a gain" if cost < 0 else ""
     doubt = " The interval leaves open that they cost nothing." if low <= 0 <= high else ""
     # Prompts and samples are left out, as rules change those by themselves.
-    if others := [each.setting for each in comparison.differences if each.setting != RULE_FILE]:
+    differing = [difference.setting for difference in comparison.differences]
+    others = [setting for setting in differing if setting != RULE_FILE]
+    if others:
         doubt += f" The runs also differ in {', '.join(others)}, which may be part of the cause."
     yield Note(
         f"The rules cost {cost:z.1f} points of correctness{gain} (95% interval {low:z.1f} to "
@@ -147,9 +153,11 @@ def _counts(run: Run) -> Iterator[Note]:
         f"{plural(statuses['error'], 'error')}, {statuses['skipped']:,} skipped"
     )
     for status in ("failed", "skipped"):
-        reasons = Counter(reason(r.verdict) for r in run.records if r.verdict.status == status)
+        verdicts = [record.verdict for record in run.records if record.verdict.status == status]
+        reasons = Counter(reason(verdict) for verdict in verdicts)
         ranked = reasons.most_common(MOST_REASONS)
-        if rest := reasons.total() - sum(number for _, number in ranked):
+        rest = reasons.total() - sum(number for _, number in ranked)
+        if rest:
             ranked.append(("other", rest))
         if ranked:
             listed = ", ".join(f"{number:,} {text}" for text, number in ranked)
@@ -159,31 +167,28 @@ def _counts(run: Run) -> Iterator[Note]:
 
 
 def _agents(run: Run) -> Iterator[Note]:
-    turns: dict[tuple[str, str, int], dict[int, Reply]] = defaultdict(dict)
-    for record in run.records:
-        for exchange in record.exchanges:
-            turns[record.sample, record.variant, record.epoch][exchange.turn] = exchange.reply
-    ended = (next((r.cut_off for r in each.values() if r.cut_off), "") for each in turns.values())
-    if limits := Counter(filter(None, ended)):
-        listed = ", ".join(f"{n:,} on {_brief(limit)}" for limit, n in limits.most_common())
+    conversations = run.conversations()
+    limits: Counter[str] = Counter()
+    for turns in conversations.values():
+        cut_offs = [exchange.reply.cut_off for exchange in turns.values() if exchange.reply.cut_off]
+        limits.update(cut_offs[:1])
+    if limits:
+        listed = ", ".join(f"{count:,} on {_brief(limit)}" for limit, count in limits.most_common())
         yield Note(
             f"Cut off by a limit, and judged on the work so far: {limits.total():,} of "
-            f"{plural(len(turns), 'sample')} ({listed})",
+            f"{plural(len(conversations), 'sample')} ({listed})",
             "yellow",
         )
 
 
 def _usage(run: Run) -> Iterator[Note]:
     usage = run.usage
-    truncated = {
-        (record.sample, record.variant, record.epoch, exchange.turn)
-        for record in run.records
-        for exchange in record.exchanges
-        if exchange.reply.truncated
-    }
+    truncated = 0
+    for turns in run.conversations().values():
+        truncated += sum(exchange.reply.truncated for exchange in turns.values())
     yield Note(
         f"Replies: {usage.replies:,} in all, {usage.cached:,} from the cache, "
-        f"{plural(usage.calls, 'model call')}, {len(truncated):,} truncated",
+        f"{plural(usage.calls, 'model call')}, {truncated:,} truncated",
         "yellow" if truncated else "plain",
     )
     if usage.dropped_parameters:
@@ -193,12 +198,13 @@ def _usage(run: Run) -> Iterator[Note]:
         f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out. "
         f"Spent: {dollars(usage.cost)}. Time: {run.seconds:,.1f} s"
     )
-    if spending := in_words(Spending.of(run)):
+    spending = in_words(Spending.of(run))
+    if spending:
         yield Note(spending)
 
 
 def opinions(run: Run) -> Iterator[str]:
-    """Which verdicts no program has checked."""
+    """Say which verdicts no program has checked."""
     graded = [record for record in run.records if record.verdict.grader]
     for grader, number in Counter(record.verdict.grader for record in graded).items():
         yield f"A model's opinion: {plural(number, 'verdict')}, graded by {grader}"
@@ -207,18 +213,20 @@ def opinions(run: Run) -> Iterator[str]:
 
 
 def grader_usage(usage: Usage) -> str:
-    dropped = ", ".join(usage.dropped_parameters)
-    return (
+    text = (
         f"Grader: {plural(usage.replies, 'answer')}, {usage.cached:,} from the cache, "
         f"{plural(usage.calls, 'call')}. Tokens: {usage.input_tokens:,} in, "
         f"{usage.output_tokens:,} out. Cost: {dollars(usage.cost) if usage.calls else '$0.00'}"
-        + f". It refused: {dropped}"
-        * bool(dropped)
     )
+    if usage.dropped_parameters:
+        text += f". It refused: {', '.join(usage.dropped_parameters)}"
+    return text
 
 
 def more_epochs(decision: Decision) -> Iterator[Note]:
-    if (need := decision.shortfall) is None:
+    """Say how many epochs would show the drop that matters, and what they would cost."""
+    need = decision.shortfall
+    if need is None:
         return
     text = f"These runs could miss a drop of {need.points:.3g} points in {need.metric}."
     if need.epochs is None:

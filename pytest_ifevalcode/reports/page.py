@@ -1,33 +1,48 @@
-"""Lays text and tables out for a terminal. Whatever it is given stays text."""
+"""Lays text and tables out for a terminal, with rich. Whatever it is given stays text.
 
-from __future__ import annotations
+Rich is given only `Text` objects, in which it looks for no markup and highlights nothing. It is
+imported inside the functions, so that a pytest run which prints no summary never loads it.
+"""
 
-import textwrap
+import functools
+import io
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ..core.text import printable
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 Style = Literal["plain", "bold", "red", "green", "yellow"]
 _CODES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "33"}
-_GAP = "  "
+_GAP = 2
+_HANGING_INDENT = 2
 
 
-def aligned(rows: Sequence[Sequence[str]], left: int = 0) -> list[str]:
-    """Rows of equal width. The first `left` columns are flush left, and the rest flush right."""
-    safe = [[_one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*safe, strict=True)]
-    return [
-        " ".join(
-            cell.ljust(width) if index < left else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-            if width
-        )
-        for row in safe
-    ]
+def aligned(rows: Sequence[Sequence[str]], left: int = 0, gap: int = 1) -> list[str]:
+    """Lay rows out as lines of equal width. Only the first `left` columns are flush left."""
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table.grid(padding=(0, gap, 0, 0))
+    filled = [index for index, column in enumerate(zip(*rows, strict=True)) if any(column)]
+    if not filled:
+        return [""] * len(rows)
+    for index in filled:
+        grid.add_column(justify="left" if index < left else "right", no_wrap=True)
+    for row in rows:
+        cells = [Text(_one_line(row[index])) for index in filled]
+        grid.add_row(*cells)
+    lines = []
+    for segments in _console().render_lines(grid, pad=False):
+        lines.append("".join(segment.text for segment in segments))
+    return lines
 
 
 class Page:
+    """Collects the lines of a summary. `str(page)` is the text to print."""
+
     def __init__(self, *, color: bool, width: int) -> None:
         self._color = color
         self._width = max(width, 40)
@@ -41,26 +56,28 @@ class Page:
             self._lines.append("")
 
     def say(self, text: str, style: Style = "plain", indent: int = 0) -> None:
-        margin = " " * indent
-        for line in textwrap.wrap(
-            _one_line(text),
-            self._width,
-            initial_indent=margin,
-            subsequent_indent=margin + "  ",
-            break_on_hyphens=False,
-        ):
-            self._add(line, style)
+        """Wrap a paragraph. Its later lines are indented further, so none can pass for our own."""
+        text = _one_line(text)
+        if not text.strip():
+            return
+        first = _wrapped(text, self._width - indent)[0]
+        self._add(" " * indent + first, style)
+        rest = text[len(first) :].strip()
+        if rest:
+            indent += _HANGING_INDENT
+            for line in _wrapped(rest, self._width - indent):
+                self._add(" " * indent + line, style)
 
     def tell(self, notes: Iterable[tuple[str, Style, int]]) -> None:
-        for note in notes:
-            self.say(*note)
+        for text, style, indent in notes:
+            self.say(text, style, indent)
 
     def heading(self, text: str, style: Style = "bold") -> None:
         self.gap()
         self._add(f"-- {_one_line(text)} ".ljust(self._width, "-"), style)
 
     def quote(self, text: str, style: Style = "plain") -> None:
-        """Indented and not wrapped, so that code can be copied and cannot pass for a heading."""
+        """Indent a text without wrapping, so that code can be copied and is never a heading."""
         for line in printable(text).rstrip().split("\n"):
             self._add(f"  {line}", style)
 
@@ -68,32 +85,57 @@ class Page:
         self._add(line.replace("\n", " "), style)
 
     def explained(self, rows: Sequence[Sequence[str]], remarks: Sequence[str]) -> None:
-        """Each row with its remark: beside it if all of them fit, and else below it."""
+        """Add rows with a remark for each: beside it if all of them fit, and else below it."""
         lines = aligned(rows, left=1)
-        beside = len(lines[0] + _GAP) + max(map(len, remarks)) <= self._width
+        fits_beside = _width_of(lines) + _GAP + _width_of(remarks) <= self._width
         for line, remark in zip(lines, remarks, strict=True):
-            self._add(line + _GAP + remark if beside else line, "plain")
-            self.say("" if beside else remark, indent=2)
+            if fits_beside:
+                self._add(line + " " * _GAP + remark, "plain")
+            else:
+                self._add(line, "plain")
+                self.say(remark, indent=2)
 
-    def table(self, rows: Sequence[Sequence[str]]) -> None:
+    def table(self, rows: Sequence[Sequence[str]], *, flush_right: bool = False) -> None:
         """The first row and column are labels. Columns that do not fit go in a further table."""
-        labels, *columns = (
-            aligned([[cell] for cell in column], left=1) for column in zip(*rows, strict=True)
-        )
+        labels, *columns = zip(*rows, strict=True)
         while columns:
-            lines = labels
-            while columns and (
-                lines is labels or len(lines[0] + _GAP + columns[0][0]) <= self._width
-            ):
-                lines = [_GAP.join(pair) for pair in zip(lines, columns.pop(0), strict=True)]
-            for index, line in enumerate(lines):
-                self._add(line, "plain" if index else "bold")
+            shown = [labels, columns.pop(0)]
+            used = _width_of(labels) + _GAP + _width_of(shown[1])
+            while columns and used + _GAP + _width_of(columns[0]) <= self._width:
+                used += _GAP + _width_of(columns[0])
+                shown.append(columns.pop(0))
+            left = 1 if flush_right else len(shown)
+            head, *body = aligned(list(zip(*shown, strict=True)), left, _GAP)
+            self._add(head, "bold")
+            for line in body:
+                self._add(line, "plain")
 
     def _add(self, line: str, style: Style) -> None:
-        # Once more, since wrapping can bring a CI runner's command to the start of a line.
+        # It is escaped once more, as wrapping can bring a CI runner's command to a line's start.
         line = printable(line).rstrip()
-        styled = self._color and style != "plain"
-        self._lines.append(f"\x1b[{_CODES[style]}m{line}\x1b[0m" if styled else line)
+        if self._color and style != "plain":
+            line = f"\x1b[{_CODES[style]}m{line}\x1b[0m"
+        self._lines.append(line)
+
+
+@functools.cache
+def _console() -> "Console":
+    """This console only measures. It is so wide that it never cuts a cell short."""
+    from rich.console import Console
+
+    return Console(file=io.StringIO(), width=1_000_000, height=1_000_000)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    from rich.text import Text
+
+    return [line.plain for line in Text(text).wrap(_console(), width)]
+
+
+def _width_of(texts: Iterable[str]) -> int:
+    from rich.cells import cell_len
+
+    return max(cell_len(_one_line(text)) for text in texts)
 
 
 def _one_line(text: str) -> str:

@@ -1,10 +1,9 @@
 """The table for choosing between runs: scores, the gap to the best, cost and latency."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ..runs.run import Run
 from ..stats.metrics import Scorer
@@ -12,7 +11,7 @@ from ..stats.ranking import Standing, rank
 from ..stats.spending import Spending
 from .figures import dollars, moved_by, seconds, shown, timed
 from .notes import Note
-from .page import Page, aligned
+from .page import Page
 
 _MOST_SCORES = 3
 _SPENDING_HEADS = ("$/sample", "$/pass", "median", "p95")
@@ -28,31 +27,24 @@ class RankingView:
     notes: Sequence[Note]
 
     @classmethod
-    def of(
-        cls, runs: Sequence[Run], labels: Sequence[str], scorer: Scorer, by: str = ""
-    ) -> RankingView:
+    def of(cls, runs: Sequence[Run], labels: Sequence[str], scorer: Scorer, by: str = "") -> Self:
         standings = rank(runs, scorer, by)
         best = standings[0]
-        first = [best.score.name] if best.score else []
-        headline = [name for name, metric in best.metrics.items() if metric.label.headline]
-        lead, *others = list(dict.fromkeys([*first, *headline]))[:_MOST_SCORES] or ["score"]
-        rows = [
-            [
-                labels[each.position],
-                _score(each, lead),
-                *(("best", "", "") if each is best and best.score else _gap(each)),
-                *_spending(each.spending, scored=bool(each.metrics)),
-                *(_score(each, name) for name in others),
-            ]
-            for each in standings
-        ]
+        names = [best.score.name] if best.score else []
+        names += [name for name, metric in best.metrics.items() if metric.label.headline]
+        lead, *others = list(dict.fromkeys(names))[:_MOST_SCORES] or ["score"]
+        rows = []
+        for standing in standings:
+            row = [labels[standing.position], _score(standing, lead)]
+            row += ("best", "", "") if standing is best and best.score else _gap(standing)
+            row += _spending(standing.spending, scored=bool(standing.metrics))
+            row += [_score(standing, name) for name in others]
+            rows.append(row)
         heads = ["", lead, "from best", "95% interval", "wins/losses", *_SPENDING_HEADS, *others]
         return cls(heads, rows, standings, list(_notes(standings, labels)))
 
     def print_on(self, page: Page) -> None:
-        labels, *columns = zip(self.heads, *self.rows, strict=True)
-        right = [aligned([[cell] for cell in column]) for column in columns]
-        page.table(list(zip(labels, *right, strict=True)))
+        page.table([self.heads, *self.rows], flush_right=True)
         page.tell(self.notes)
 
 
@@ -62,7 +54,8 @@ def _score(standing: Standing, name: str) -> str:
 
 
 def _gap(standing: Standing) -> tuple[str, str, str]:
-    if not (change := standing.from_best):
+    change = standing.from_best
+    if change is None:
         return "-", "", ""
     return *moved_by(change), f"{change.fixed}/{change.broke}"
 
@@ -83,13 +76,14 @@ def _notes(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Not
         "did better and worse than the best. Costs are those of the replies, cached or not; "
         "'median' and 'p95' are a reply's latency."
     )
-    close = [
-        labels[each.position]
-        for each in standings
-        if each.from_best and each.from_best.interval[0] <= 0 <= each.from_best.interval[1]
-    ]
+    close = []
+    for standing in standings:
+        if standing.from_best:
+            low, high = standing.from_best.interval
+            if low <= 0 <= high:
+                close.append(labels[standing.position])
     if close:
         yield Note(f"These samples do not tell the best apart from: {'; '.join(close)}.")
-    for each in standings:
-        if each.spending.untimed and each.spending.latencies:
-            yield Note(f"{labels[each.position]}: {timed(each.spending)}.")
+    for standing in standings:
+        if standing.spending.untimed and standing.spending.latencies:
+            yield Note(f"{labels[standing.position]}: {timed(standing.spending)}.")

@@ -1,7 +1,5 @@
 """One sample in full, for the terminal."""
 
-from __future__ import annotations
-
 from ..core.errors import InputError
 from ..core.names import unknown
 from ..core.replies import Exchange
@@ -20,14 +18,14 @@ _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yello
 def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
     """`sample` is a sample's id, that with its language, as in `java-17`, or an item's node id."""
     named = _named(run, sample)
-    whole = transcripts(each for each in run.records if each.sample == named[0].sample)
+    whole = transcripts(record for record in run.records if record.sample == named[0].sample)
     page = Page(color=color, width=width)
     for key, transcript in transcripts(named).items():
         page.gap()
         page.say(f"{transcript.name}: {model_name(run)} on {run.dataset or run.benchmark}", "bold")
         _overview(page, whole[key])
         shown: set[tuple[str, ...]] = set()
-        turns = {each.turn: each for each in transcript.turns}
+        turns = {exchange.turn: exchange for exchange in transcript.turns}
         for turn in sorted({*turns, *(record.turn or 1 for record in transcript.records)}):
             if turn in turns:
                 _exchange(page, turns[turn], f"turn {turn}: " if max(turns) > 1 else "")
@@ -43,10 +41,11 @@ def _named(run: Run, name: str) -> list[Record]:
     for record in run.records:
         parameter = record.item.partition("[")[2].removesuffix("]")
         names = (record.sample, f"{record.language}-{record.sample}", parameter, record.item)
-        for known, each in zip(by_name, names, strict=True):
-            known.setdefault(each, []).append(record)
+        for known, spelling in zip(by_name, names, strict=True):
+            known.setdefault(spelling, []).append(record)
     for known in by_name:
-        if found := known.get(name) or known.get(name.strip()):
+        found = known.get(name) or known.get(name.strip())
+        if found:
             return found
     hints = by_name[3] if "::" in name else {**by_name[1], **by_name[0]}
     raise InputError(printable(f"{run.path or 'This run'}: {unknown('sample', name, hints)}"))
@@ -65,8 +64,8 @@ def _overview(page: Page, transcript: Transcript) -> None:
     for record in transcript.records:
         if record.item not in drawn:
             page.say(f"{check_name(record)}: {_outcome(record)}", _style(record), indent=2)
-            for place in record.verdict.places[:1] if not record.verdict.passed else ():
-                page.quote(f"  {place}")
+            if record.verdict.places and not record.verdict.passed:
+                page.quote(f"  {record.verdict.places[0]}")
 
 
 def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
@@ -82,7 +81,8 @@ def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
         page.gap()
         page.say(step.title, "bold")
         for label, text in step.parts:
-            page.say(label and f"{label}:")
+            if label:
+                page.say(f"{label}:")
             page.quote(text)
     if reply.reasoning:
         page.heading(f"{prefix}reasoning")

@@ -1,7 +1,5 @@
 """The one grouping of metrics, from which every report takes its tables and charts."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass

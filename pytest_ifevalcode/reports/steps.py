@@ -1,7 +1,5 @@
 """An agent's turn, step by step, in the same words in `show` and on the page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -33,17 +31,21 @@ def overview(reply: Reply) -> str:
 
 
 def ending(reply: Reply) -> str:
-    """Why it did not come to its own end, if it did not."""
-    return f"cut off: {reply.cut_off}" if reply.cut_off else "truncated" * reply.truncated
+    """Say why the reply did not come to its own end, if it did not."""
+    if reply.cut_off:
+        return f"cut off: {reply.cut_off}"
+    return "truncated" if reply.truncated else ""
 
 
 def steps(reply: Reply) -> Iterator[StepView]:
     number = 0
     for step in reply.transcript:
-        if is_answer := step.role == "assistant":
+        is_answer = step.role == "assistant"
+        if is_answer:
             number += 1
             taken = _taken(step.input_tokens, step.output_tokens, step.cost, step.seconds)
-            title = f"Call {number}{', on the side' * step.aside}: {taken}"
+            aside = ", on the side" if step.aside else ""
+            title = f"Call {number}{aside}: {taken}"
         else:
             title = _TOLD.get(step.role, step.role)
         parts = [part for part in _parts(step) if part[1].strip()]

@@ -1,7 +1,5 @@
 """Scores and the gate's decision, for the terminal."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -41,19 +39,7 @@ def side_by_side(
     if view.ranking:
         page.gap()
         view.ranking.print_on(page)
-    rows: list[tuple[str, str | None]] = [(name, name) for name in view.main]
-    for section in view.major_sections:
-        rows.append((f"{section.title}:", None))
-        rows += [(f"  {label}", name) for label, name in section.members.items()]
-    if rows:
-        columns = [
-            aligned([figures(e.metrics.get(name)) if name else ("", "", "") for _, name in rows])
-            for e in view.runs
-        ]
-        heads = ["", *(entry.label for entry in view.runs)]
-        page.gap()
-        page.table([heads, *zip((label for label, _ in rows), *columns, strict=True)])
-        page.say(LEGEND)
+    _all_scores(page, view)
     for entry in view.runs:
         page.gap()
         page.say(entry.title + (f" ({entry.run.path})" if entry.run.path else ""), "bold")
@@ -64,7 +50,8 @@ def side_by_side(
 def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
     gate = GateView.of(decision)
     page = Page(color=color, width=width)
-    if changes := gate.changes:
+    changes = gate.changes
+    if changes:
         page.tell(changes.coverage)
         _gated_table(page, changes)
         page.tell(changes.rules_cost)
@@ -80,12 +67,34 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
     return str(page)
 
 
+def _all_scores(page: Page, view: ScoresView) -> None:
+    """Add one table with a row for every metric and a column for every run."""
+    labels = list(view.main)
+    names: list[str | None] = list(view.main)
+    for section in view.major_sections:
+        labels.append(f"{section.title}:")
+        names.append(None)
+        labels += [f"  {label}" for label in section.members]
+        names += section.members.values()
+    if not labels:
+        return
+    columns = []
+    for entry in view.runs:
+        cells = [figures(entry.metrics.get(name)) if name else ("", "", "") for name in names]
+        columns.append(aligned(cells))
+    heads = [""] + [entry.label for entry in view.runs]
+    page.gap()
+    page.table([heads, *zip(labels, *columns, strict=True)])
+    page.say(LEGEND)
+
+
 def _scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> None:
     leading = [name for name in view.main if metrics[name].label.headline][:_MOST_HEADLINES]
+    others = [metrics[name] for name in view.main if name not in leading]
     page.gap()
     _explained(page, [metrics[name] for name in leading or view.main])
     page.say(LEGEND)
-    if leading and (others := [metrics[name] for name in view.main if name not in leading]):
+    if leading and others:
         page.gap()
         page.say("Other scores", "bold")
         _explained(page, others)
@@ -98,42 +107,44 @@ def _scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> None
 
 def _explained(page: Page, metrics: Sequence[Metric]) -> None:
     if metrics:
-        rows = [[each.name, *figures(each)] for each in metrics]
-        page.explained(rows, [_about(each) for each in metrics])
+        rows = [[metric.name, *figures(metric)] for metric in metrics]
+        page.explained(rows, [_about(metric) for metric in metrics])
 
 
 def _about(metric: Metric) -> str:
-    way = "" if metric.higher_is_better else "less is better"
-    return "; ".join(filter(None, (metric.label.meaning.about, way)))
+    about = metric.label.meaning.about
+    if metric.higher_is_better:
+        return about
+    return f"{about}; less is better" if about else "less is better"
 
 
 def _breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Metric]) -> None:
-    """One table for the sections whose members are of one kind, with a column for each."""
+    """Add one table for the sections whose members are of one kind, with a column for each."""
     first = sections[0]
-    labels = sorted({label for each in sections for label in each.members}, key=in_number_order)
-    columns = [
-        aligned([figures(metrics.get(each.members.get(label, ""))) for label in labels])
-        for each in sections
-    ]
+    members: set[str] = set()
+    for section in sections:
+        members.update(section.members)
+    labels = sorted(members, key=in_number_order)
+    columns = []
+    for section in sections:
+        names = [section.members.get(label, "") for label in labels]
+        columns.append(aligned([figures(metrics.get(name)) for name in names]))
     page.gap()
     page.say(first.title if len(sections) == 1 else f"Scores by {first.by}", "bold")
     if first.axis is Axis.DRAWS:
         labels = [f"pass@{k}" for k in labels]
-    page.table([["", *(each.subject for each in sections)], *zip(labels, *columns, strict=True)])
-    for each in sections:
-        if each.about and each.subject not in metrics and len(labels) > 1:
-            page.say(f"{each.subject}: {each.about}", indent=2)
+    heads = [""] + [section.subject for section in sections]
+    page.table([heads, *zip(labels, *columns, strict=True)])
+    for section in sections:
+        if section.about and section.subject not in metrics and len(labels) > 1:
+            page.say(f"{section.subject}: {section.about}", indent=2)
 
 
 def _gated_table(page: Page, changes: ChangesView) -> None:
     if not changes.gated:
         return
-    columns = [
-        aligned([[cell] for cell in column])
-        for column in zip(CHANGE_HEADS, *changes.gated.values(), strict=True)
-    ]
     page.gap()
-    page.table(list(zip(["", *changes.gated], *columns, strict=True)))
+    page.table([("", *CHANGE_HEADS), *changes.rows], flush_right=True)
     page.say(DETECTS)
     page.tell(changes.blind_spots)
     page.gap()

@@ -1,7 +1,5 @@
 """Regroups a run's records as a reader follows them: by conversation, and by function."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -54,13 +52,15 @@ def check_name(record: Record) -> str:
 
 def dependency_tree(records: Iterable[Record]) -> list[Branch]:
     """One conversation's functions, each followed by those it depends on. Empty if it has none."""
-    turns = sorted(filter(_is_function, records), key=lambda record: record.turn or 1)
-    broken = next((each for each in turns if each.verdict.status == "failed"), None)
-    needs = [
-        [(name, _definition(name, turns, user)) for name in each.verdict.facts["dependencies"]]
-        for user, each in enumerate(turns)
-    ]
-    needed = {place for each in needs for _, place in each}
+    turns = [record for record in records if _is_function(record)]
+    turns.sort(key=lambda record: record.turn or 1)
+    broken = next((record for record in turns if record.verdict.status == "failed"), None)
+    needs = []
+    needed = set()
+    for user, record in enumerate(turns):
+        names = record.verdict.facts["dependencies"]
+        needs.append([(name, _definition(name, turns, user)) for name in names])
+        needed |= {place for _, place in needs[-1]}
     branches = []
     drawn: set[int] = set()
     # Needed functions come last, and are roots only if they form a cycle.
@@ -78,9 +78,8 @@ def dependency_tree(records: Iterable[Record]) -> list[Branch]:
                 drawn.add(place)
                 remark = "broke here" if turns[place] is broken else ""
                 branches.append(Branch(name, turns[place], lasts, remark))
-                stack += [
-                    (*need, (*lasts, not index)) for index, need in enumerate(needs[place][::-1])
-                ]
+                for index, (dependency, its_place) in enumerate(reversed(needs[place])):
+                    stack.append((dependency, its_place, (*lasts, index == 0)))
     return branches
 
 
@@ -96,13 +95,18 @@ def _is_function(record: Record) -> bool:
 
 def _definition(name: str, turns: Sequence[Record], user: int) -> int | None:
     """The turn that wrote the function: the latest before its user, as names can be repeated."""
-    places = [place for place, each in enumerate(turns) if each.verdict.facts["function"] == name]
+    functions = [record.verdict.facts["function"] for record in turns]
+    places = [place for place, function in enumerate(functions) if function == name]
     return max((place for place in places if place < user), default=min(places, default=None))
 
 
 def _turns(records: Sequence[Record]) -> list[Exchange]:
-    whole = {each.turn: each for record in records for each in record.exchanges}
-    return [
-        Exchange(turn, each.messages[repeated_messages(each, whole.get(turn - 1)) :], each.reply)
-        for turn, each in sorted(whole.items())
-    ]
+    whole = {}
+    for record in records:
+        for exchange in record.exchanges:
+            whole[exchange.turn] = exchange
+    turns = []
+    for turn, exchange in sorted(whole.items()):
+        repeats = repeated_messages(exchange, whole.get(turn - 1))
+        turns.append(Exchange(turn, exchange.messages[repeats:], exchange.reply))
+    return turns

@@ -1,12 +1,11 @@
 """The view model: what a report says. The terminal, Markdown and HTML only lay it out."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from ..core.text import plural
 from ..runs.run import Run
@@ -30,7 +29,7 @@ class RunView:
     label: str
     run: Run
     metrics: Mapping[str, Metric]
-    """None at all for a run with an error."""
+    """A run with an error has none."""
 
     @property
     def extent(self) -> str:
@@ -58,17 +57,21 @@ class ScoresView:
     rank_by: str
 
     @classmethod
-    def of(cls, runs: Sequence[Run], scorer: Scorer, rank_by: str = "") -> ScoresView:
+    def of(cls, runs: Sequence[Run], scorer: Scorer, rank_by: str = "") -> Self:
         entries = _run_views(runs, scorer)
-        metrics = {name: metric for entry in entries for name, metric in entry.metrics.items()}
-        return cls(entries, list(_warnings(entries)), *grouped(metrics), scorer, rank_by)
+        metrics: dict[str, Metric] = {}
+        for entry in entries:
+            metrics.update(entry.metrics)
+        main, sections = grouped(metrics)
+        return cls(entries, list(_warnings(entries)), main, sections, scorer, rank_by)
 
     @cached_property
     def ranking(self) -> RankingView | None:
         """For several runs."""
         if len(self.runs) < 2:
             return None
-        runs, labels = [each.run for each in self.runs], [each.label for each in self.runs]
+        runs = [entry.run for entry in self.runs]
+        labels = [entry.label for entry in self.runs]
         return RankingView.of(runs, labels, self.scorer, self.rank_by)
 
     @property
@@ -107,17 +110,16 @@ class ChangesView:
         return [(name, *figures) for name, figures in self.gated.items()]
 
     @classmethod
-    def of(cls, comparison: Comparison, decision: Decision | None = None) -> ChangesView:
+    def of(cls, comparison: Comparison, decision: Decision | None = None) -> Self:
         """With no gate, the metrics shown are those that one would look at."""
         decision = decision or Decision([], comparison, comparison.headline)
-        changes = comparison.metrics
-        gated = {name: changes[name] for name in decision.gated if name in changes}
+        gated = comparison.changes_in(decision.gated)
         return cls(
             coverage=[*notes.coverage(comparison), *guidance.differences(comparison.guidance)],
-            gated={name: change_figures(each, decision.level) for name, each in gated.items()},
+            gated={name: change_figures(gated[name], decision.level) for name in gated},
             blind_spots=[*notes.blind_spots(gated, decision.level), *more_epochs(decision)],
             rules_cost=list(notes.rules_cost(comparison)),
-            moves=[each for each in _moves(comparison, decision) if each.pairs],
+            moves=[moved for moved in _moves(comparison, decision) if moved.pairs],
         )
 
 
@@ -128,7 +130,7 @@ class GateView:
     changes: ChangesView | None
 
     @classmethod
-    def of(cls, decision: Decision) -> GateView:
+    def of(cls, decision: Decision) -> Self:
         changes = ChangesView.of(decision.comparison, decision) if decision.comparison else None
         return cls(decision.holds, decision.conditions, changes)
 
@@ -147,33 +149,37 @@ class GateView:
 
 def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:
     """Of what broke, the items behind a metric that failed the gate come first."""
-    names = dict.fromkeys(each.metric for each in decision.conditions if not each.holds)
-    failed = [comparison.metrics[name] for name in names if name in comparison.metrics]
+    names = [condition.metric for condition in decision.conditions if not condition.holds]
+    failed = list(comparison.changes_in(names).values())
     culprits, others = _behind(comparison.broke, failed)
     title = f"Broke: {plural(len(comparison.broke), 'item')}"
     if culprits and others:
         metrics = ", ".join(change.after.name for change in failed)
         title += f", first the {len(culprits):,} behind {metrics}"
     yield Moved("broke", title, culprits + others, is_bad=True)
-    flaky, fixed = comparison.flaky, comparison.fixed
+    flaky = comparison.flaky
+    fixed = comparison.fixed
     yield Moved("flaky", f"Flaky: {plural(len(flaky), 'item')}", flaky, is_bad=True)
     yield Moved("fixed", f"Fixed: {plural(len(fixed), 'item')}", fixed, is_bad=False)
 
 
 def _behind(pairs: Sequence[Pair], changes: Sequence[Change]) -> tuple[list[Pair], list[Pair]]:
-    """Those that pulled one of the metrics down, and the rest."""
+    """Split the pairs into those that pulled one of the metrics down, and the rest."""
     fallen = [(change.after, change.worse_samples) for change in changes]
     culprits: list[Pair] = []
     others: list[Pair] = []
     for pair in pairs:
         record = pair.worst
         counts = any(record.sample in fell and is_behind(record, metric) for metric, fell in fallen)
-        (culprits if counts else others).append(pair)
+        if counts:
+            culprits.append(pair)
+        else:
+            others.append(pair)
     return culprits, others
 
 
 def _run_views(runs: Sequence[Run], scorer: Scorer) -> list[RunView]:
-    """Labelled by model; failing that, by file; failing that, by number."""
+    """Label the runs by model; failing that, by file; failing that, by number."""
     names = [run.name or notes.subject(run) for run in runs]
     labels = [_short(name) for name in _without_shared_ends(names)]
     labels = _told_apart(labels, [_short(run.path.stem) if run.path else "" for run in runs])
@@ -190,17 +196,23 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
         for note in notes.caveats(entry.run):
             named = len(entries) > 1 and not note.indent
             yield note._replace(text=f"{entry.label}: {note.text}") if named else note
-    scored = [entry.run.decided for entry in entries if entry.metrics]
-    keys = [{record.key for record in records} for records in scored]
-    if any(each != keys[0] for each in keys):
-        shared, every = set.intersection(*keys), set.union(*keys)
+    keys = []
+    versions = set()
+    for entry in entries:
+        if entry.metrics:
+            keys.append({record.key for record in entry.run.decided})
+            versions |= {(record.key, record.check_hash) for record in entry.run.decided}
+    if len(keys) < 2:
+        return
+    shared = set.intersection(*keys)
+    every = set.union(*keys)
+    if shared != every:
         yield Note(
             f"These runs were not judged on the same checks: they share {len(shared):,} of "
             f"{len(every):,}. Each score is for the run's own.",
             "yellow",
         )
-    versions = {(record.key, record.check_hash) for records in scored for record in records}
-    if len(scored) > 1 and len(versions) > len(set.union(*keys)):
+    if len(versions) > len(every):
         yield Note(
             "These runs were judged by different versions of the judge, or of a check.", "yellow"
         )
@@ -210,15 +222,16 @@ def _without_shared_ends(names: Sequence[str]) -> Sequence[str]:
     """Long names that differ in little keep that little."""
     if len(set(names)) < 2 or max(map(len, names)) <= _LONGEST_LABEL:
         return names
-    start, end = (_shared([name[::way] for name in names]) for way in (1, -1))
-    return [
-        "..." * bool(start) + name[start : len(name) - end] + "..." * bool(end) for name in names
-    ]
+    start = _shared(names)
+    end = _shared([name[::-1] for name in names])
+    prefix = "..." if start else ""
+    suffix = "..." if end else ""
+    return [prefix + name[start : len(name) - end] + suffix for name in names]
 
 
 def _shared(names: Sequence[str]) -> int:
-    """How many of their first characters can go."""
-    alike = itertools.takewhile(lambda each: len(set(each)) == 1, zip(*names, strict=False))
+    """Count the first characters that all the names share, and that can go."""
+    alike = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
     return max(len(list(alike)) - _KEPT_OF_SHARED, 0)
 
 

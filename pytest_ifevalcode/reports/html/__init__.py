@@ -1,7 +1,5 @@
 """A report as one HTML page that needs nothing else."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -61,7 +59,8 @@ def html_parts(
     drawn = charts(view, before, moves) if any(entry.metrics for entry in view.runs) else []
     items = Items(view, baseline, changes)
     standings = view.ranking.standings if view.ranking else ()
-    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    style = _joined(_STYLES)
+    script = _joined(_SCRIPTS)
     return _template().generate(
         style=style,
         script=script,
@@ -75,7 +74,7 @@ def html_parts(
         moves=moves,
         scoreboard=scoreboard(view),
         charts=drawn,
-        ranked_colors=[color_of(each.position) for each in standings],
+        ranked_colors=[color_of(standing.position) for standing in standings],
         plot=cost_plot(view),
         index=packed(items.index(drawn)),
         bundles=packed_in_bundles(items.conversations()),
@@ -85,9 +84,11 @@ def html_parts(
 def _as_compared(baseline: Run, run: Run, comparison: Comparison) -> RunView:
     """So that a run is not drawn against other samples, or a score from other checks."""
     samples = {record.sample for record in run.judged}
-    cut = replace(baseline, records=[each for each in baseline.records if each.sample in samples])
+    cut = replace(
+        baseline, records=[record for record in baseline.records if record.sample in samples]
+    )
     return RunView(
-        "baseline", cut, {name: each.before for name, each in comparison.metrics.items()}
+        "baseline", cut, {name: change.before for name, change in comparison.metrics.items()}
     )
 
 

@@ -1,7 +1,5 @@
 """Round values for an axis, and places along it from 0 to 100."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -13,8 +11,10 @@ def score_ticks(metrics: Sequence[Metric], *, zoom: bool) -> list[float]:
 
     Percentages get all of 0 to 100, except that `zoom` closes in on those of which less is better.
     """
-    ends = [0.0, *(end for metric in metrics for end in metric.interval or ())]
-    rates = any(each.percent and (each.higher_is_better or not zoom) for each in metrics)
+    ends = [0.0]
+    for metric in metrics:
+        ends += metric.interval or ()
+    rates = any(metric.percent and (metric.higher_is_better or not zoom) for metric in metrics)
     if rates or not any(ends):
         ends.append(1)
     return round_ticks(min(ends), max(ends))
@@ -23,8 +23,9 @@ def score_ticks(metrics: Sequence[Metric], *, zoom: bool) -> list[float]:
 def round_ticks(low: float, high: float) -> list[float]:
     rough = (high - low) / 4
     unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * each for each in (1, 2, 2.5, 5, 10) if unit * each >= rough * 0.999)
-    first, last = math.floor(low / step), math.ceil(high / step - 1e-9)
+    step = next(unit * factor for factor in (1, 2, 2.5, 5, 10) if unit * factor >= rough * 0.999)
+    first = math.floor(low / step)
+    last = math.ceil(high / step - 1e-9)
     return [round(step * number, 14) for number in range(first, last + 1)]
 
 

@@ -1,7 +1,5 @@
 """Rates that any benchmark's records give: by instruction type and by failure reason."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,10 +1,9 @@
 """Chooses the charts of a report, and works out where their marks go."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ...stats.change import Change
 from ...stats.metrics import Metric
@@ -27,7 +26,7 @@ class Mark:
     metric: Metric
 
     @classmethod
-    def of(cls, metric: Metric, ticks: Sequence[float]) -> Mark:
+    def of(cls, metric: Metric, ticks: Sequence[float]) -> Self:
         low, high = metric.interval or (0, 0)
         return cls(along(metric.value or 0, ticks), along(low, ticks), along(high, ticks), metric)
 

@@ -1,7 +1,5 @@
 """All that the page shows of one conversation once an item of it is opened."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,7 +28,7 @@ class Conversations:
         files: dict[tuple[str, ...], dict[str, Any]] = {}
         return {
             "name": transcript.name,
-            "turns": [self._turn(each, records[0].language, others) for each in transcript.turns],
+            "turns": [self._turn(turn, records[0].language, others) for turn in transcript.turns],
             "checks": [self._check(record, files) for record in records],
             "files": list(files.values()),
             "tree": [
@@ -74,7 +72,8 @@ class Conversations:
         self, record: Record, files: dict[tuple[str, ...], dict[str, Any]]
     ) -> dict[str, Any]:
         """`files` gains its listings, so that those which checks share are stored once."""
-        verdict, shown = record.verdict, []
+        verdict = record.verdict
+        shown = []
         reply = record.exchanges[-1].reply.text if record.exchanges else ""
         for listing in map(fitted, listings(verdict, reply)):
             key = (listing.title, *listing.lines)

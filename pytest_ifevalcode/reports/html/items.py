@@ -1,7 +1,5 @@
 """The rows of the page's table: one for each item, with a cell for each run."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Prepares replies, programs and diffs for the page, as text and its colours, never as HTML."""
 
-from __future__ import annotations
-
 import bisect
 import difflib
 import functools
@@ -47,7 +45,8 @@ _COLORS: dict[_TokenType, str] = {
 
 def shortened(text: str) -> str:
     text = text.replace("\r\n", "\n")
-    if (extra := len(text) - LONGEST_TEXT) <= 0:
+    extra = len(text) - LONGEST_TEXT
+    if extra <= 0:
         return text
     half = LONGEST_TEXT // 2
     return f"{text[:half]}\n[{extra:,} characters are left out here]\n{text[-half:]}"
@@ -78,7 +77,8 @@ class Highlighter:
         pieces: list[tuple[str, str]] = []
         lines = iter(re.findall(r".*\n|.+", text))
         for line in lines:
-            if not (opening := _FENCE.fullmatch(line)):
+            opening = _FENCE.fullmatch(line)
+            if not opening:
                 pieces.append(("_", line))
                 continue
             code, closing = _fenced(lines, opening[1])
@@ -88,7 +88,8 @@ class Highlighter:
 
     def _tokens(self, code: str, language: str) -> list[tuple[str, str]]:
         fits = len(code) <= min(self._budget, _LONGEST_BLOCK) and not _LONG_LINE.search(code)
-        if not fits or not (lexer := _lexer(language, "<?" not in code)):
+        lexer = _lexer(language, "<?" not in code) if fits else None
+        if lexer is None:
             return [("_", code)]
         self._budget -= len(code)
         return [(_color(kind), part) for _, kind, part in lexer.get_tokens_unprocessed(code)]

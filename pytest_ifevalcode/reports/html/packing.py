@@ -1,7 +1,5 @@
 """The page's data as compressed JSON in base64, which `data.js` opens when it is asked for."""
 
-from __future__ import annotations
-
 import base64
 import itertools
 import json
@@ -18,5 +16,5 @@ def packed(value: object) -> str:
 
 
 def packed_in_bundles(values: Iterator[object]) -> Iterator[str]:
-    while bundle := list(itertools.islice(values, BUNDLE)):
-        yield packed(bundle)
+    for first in values:
+        yield packed([first, *itertools.islice(values, BUNDLE - 1)])

@@ -1,7 +1,5 @@
 """Where each run stands in the plot of score against cost."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
