@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from ..core.replies import Exchange
 from ..core.scores import Record
 from ..runs.conversations import repeated_messages
-
-Key = tuple[str, str, int]
-"""A sample, a variant and an epoch."""
+from ..runs.run import ConversationKey, conversation_key
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,10 @@ class Branch:
     remark: str
 
 
-def transcripts(records: Iterable[Record]) -> dict[Key, Transcript]:
-    grouped: dict[Key, list[Record]] = defaultdict(list)
+def transcripts(records: Iterable[Record]) -> dict[ConversationKey, Transcript]:
+    grouped: dict[ConversationKey, list[Record]] = defaultdict(list)
     for record in records:
-        grouped[record.sample, record.variant, record.epoch].append(record)
+        grouped[conversation_key(record)].append(record)
     return {
         key: Transcript(sorted(group, key=lambda record: record.turn or 1), _turns(group))
         for key, group in grouped.items()

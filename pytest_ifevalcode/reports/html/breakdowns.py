@@ -34,11 +34,16 @@ def by_instruction_type(runs: Sequence[Run]) -> Breakdown:
 
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         for record in records:
-            for each in instruction_types(record) if record.check == "instruction" else ():
-                yield MetricLabel("type", member=each, meaning=meaning).score(record.verdict.passed)
+            if record.check != "instruction":
+                continue
+            for name in instruction_types(record):
+                yield MetricLabel("type", member=name, meaning=meaning).score(record.verdict.passed)
 
     metrics = [_by_member(run, scorer) for run in runs]
-    uses = Counter({name: len(each.samples) for run in metrics for name, each in run.items()})
+    uses: Counter[str] = Counter()
+    for by_type in metrics:
+        for name, metric in by_type.items():
+            uses[name] = len(metric.samples)
     members, note = _commonest(uses, _MOST_TYPES)
     return Breakdown("instruction by type", meaning.about + note, members, metrics)
 
@@ -48,14 +53,17 @@ def by_failure_reason(runs: Sequence[Run]) -> Breakdown:
         return record.verdict.status == "failed" and reason(record.verdict) == member
 
     meaning = Meaning("as a share of all judged items", covers=covers)
-    failures = (r.verdict for run in runs for r in run.records if r.verdict.status == "failed")
-    members, note = _commonest(Counter(map(reason, failures)), MOST_REASONS)
-    labels = [MetricLabel("reason", member=each, meaning=meaning) for each in members]
+    uses: Counter[str] = Counter()
+    for run in runs:
+        uses.update(reason(record.verdict) for record in run.judged if not record.verdict.passed)
+    members, note = _commonest(uses, MOST_REASONS)
+    labels = [MetricLabel("reason", member=member, meaning=meaning) for member in members]
 
     def scorer(records: Sequence[Record]) -> Iterator[Score]:
         reasons = [reason(record.verdict) for record in records if not record.verdict.passed]
-        for each in labels:
-            yield each.score(reasons.count(str(each.member)), len(records), higher_is_better=False)
+        for label in labels:
+            failures = reasons.count(str(label.member))
+            yield label.score(failures, len(records), higher_is_better=False)
 
     metrics = [_by_member(run, scorer) for run in runs]
     return Breakdown("failures by reason", meaning.about + note, members, metrics)
@@ -63,7 +71,7 @@ def by_failure_reason(runs: Sequence[Run]) -> Breakdown:
 
 def _by_member(run: Run, scorer: Scorer) -> dict[str, Metric]:
     metrics = measure(replace(run, epochs=1), scorer)  # one epoch, to get no pass@k
-    return {str(each.label.member): each for each in metrics.values()}
+    return {str(metric.label.member): metric for metric in metrics.values()}
 
 
 def _commonest(uses: Counter[str], most: int) -> tuple[list[str], str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 from ...stats.change import Change
 from ...stats.metrics import Metric
@@ -12,6 +12,7 @@ from .axes import along, score_ticks, tick_labels
 from .breakdowns import by_failure_reason, by_instruction_type
 
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
+_T = TypeVar("_T")
 _MOST_BARS = 60
 _LABEL_ROOM = 3  # percent of the axis, for each character
 
@@ -68,41 +69,48 @@ class Chart:
         return kept
 
 
-_Scores = Sequence[tuple[str, str, Mapping[str, Metric]]]
-"""For each series: its label, its colour, and its metrics by member."""
+class _Scores(NamedTuple):
+    """One run's metrics by member, before they are placed as a series."""
+
+    label: str
+    color: str
+    metrics: Mapping[str, Metric]
 
 
 def scoreboard(view: ScoresView) -> list[Chart]:
-    """One chart for each main metric, with a single member."""
-    scores = [(each.label, color_of(number), each.metrics) for number, each in enumerate(view.runs)]
-    known = {name: metric for each in view.runs for name, metric in each.metrics.items()}
+    """Make one chart for each main metric, with a single member."""
+    scores = []
+    known: dict[str, Metric] = {}
+    for number, entry in enumerate(view.runs):
+        scores.append(_Scores(entry.label, color_of(number), entry.metrics))
+        known.update(entry.metrics)
     return [_chart(name, known[name].label.meaning.about, [name], scores) for name in view.main]
 
 
 def charts(
     view: ScoresView, baseline: RunView | None, changes: Mapping[str, Change] | None = None
 ) -> list[Chart]:
+    """Make a chart for each major section, and for the breakdowns that every benchmark has."""
     drawn = [(baseline, "before")] if baseline else []
     drawn += [(entry, color_of(number)) for number, entry in enumerate(view.runs) if entry.metrics]
     found = []
     for section in view.major_sections:
-        names = section.members
-        scores: _Scores = [
-            (e.label, color, {each: e.metrics[n] for each, n in names.items() if n in e.metrics})
-            for e, color in drawn
-            if any(name in e.metrics for name in names.values())
-        ]
-        curve = len(names) > 1 and all(map(_NUMBER.fullmatch, names))
-        chart = _chart(section.title, section.about, list(names), scores, curve=curve)
-        moved = {each: changes[n] for each, n in names.items() if changes and n in changes}
-        found.append(replace(chart, by=section.by, changes=moved))
+        members = section.members
+        scores = []
+        for entry, color in drawn:
+            metrics = _by_member(entry.metrics, members)
+            if metrics:
+                scores.append(_Scores(entry.label, color, metrics))
+        curve = len(members) > 1 and all(_NUMBER.fullmatch(member) for member in members)
+        chart = _chart(section.title, section.about, list(members), scores, curve=curve)
+        found.append(replace(chart, by=section.by, changes=_by_member(changes or {}, members)))
+
     runs = [entry.run for entry, _ in drawn]
     for breakdown in (by_instruction_type(runs), by_failure_reason(runs)):
         if breakdown.members:
-            scores = [
-                (entry.label, color, metrics)
-                for (entry, color), metrics in zip(drawn, breakdown.metrics, strict=True)
-            ]
+            scores = []
+            for (entry, color), by_member in zip(drawn, breakdown.metrics, strict=True):
+                scores.append(_Scores(entry.label, color, by_member))
             found.append(_chart(breakdown.title, breakdown.about, breakdown.members, scores))
     return found
 
@@ -111,16 +119,27 @@ def color_of(run: int) -> str:
     return f"run{run % 8}"
 
 
+def _by_member(by_name: Mapping[str, _T], members: Mapping[str, str]) -> dict[str, _T]:
+    return {member: by_name[name] for member, name in members.items() if name in by_name}
+
+
 def _chart(
-    title: str, about: str, members: Sequence[str], scores: _Scores, *, curve: bool = False
+    title: str,
+    about: str,
+    members: Sequence[str],
+    scores: Sequence[_Scores],
+    *,
+    curve: bool = False,
 ) -> Chart:
-    remarks = [about]
+    remarks = [about] if about else []
     if curve:
         members = sorted(members, key=float)
     elif len(members) > _MOST_BARS:
         remarks.append(f"the first {_MOST_BARS} of {len(members):,} are shown")
         members = members[:_MOST_BARS]
-    metrics = [each[member] for *_, each in scores for member in members if member in each]
+    metrics = []
+    for run in scores:
+        metrics += [run.metrics[member] for member in members if member in run.metrics]
     if metrics and not any(metric.higher_is_better for metric in metrics):
         remarks.append("less is better")
     ticks = score_ticks(metrics, zoom=len(members) > 1)
@@ -132,9 +151,9 @@ def _chart(
     numbers = [float(member) for member in members] if curve else []
     return Chart(
         title=title,
-        caption="; ".join(filter(None, remarks)),
+        caption="; ".join(remarks),
         members=members,
-        series=[Series(label, color, marks(each)) for label, color, each in scores],
+        series=[Series(run.label, run.color, marks(run.metrics)) for run in scores],
         ticks=tick_labels(ticks, metrics),
         zero=along(0, ticks),
         places={member: along(float(member), numbers) for member in members if curve},

@@ -6,19 +6,19 @@ from typing import Any
 
 from ...core.scores import Record
 from ...core.text import plural, printable
-from ...runs.run import Run
+from ...runs.run import ConversationKey, Run, conversation_key
 from ...stats.metrics import Metric
 from ..figures import figures
 from ..notes import cause, reason
 from ..sections import is_behind
-from ..transcript import Key, transcripts
+from ..transcript import transcripts
 from ..view import ChangesView, ScoresView
 from .breakdowns import instruction_types
 from .charts import Chart
 from .conversations import Conversations
 from .packing import BUNDLE
 
-_Place = tuple[Key, int | None, str, str | None]
+_Place = tuple[ConversationKey, int | None, str, str | None]
 """What makes items of different runs the same. Node ids depend on the number of epochs."""
 
 
@@ -27,12 +27,11 @@ class Items:
         self._view = view
         self._runs = [transcripts(entry.run.records) for entry in view.runs]
         self._baseline = transcripts(baseline.records) if baseline else None
-        self._moves = {
-            _place(record): moved.word
-            for moved in (changes.moves if changes else ())
-            for pair in moved.pairs
-            for record in [pair.worst if moved.is_bad else max(pair.after, key=_passed)]
-        }
+        self._moves = {}
+        for moved in changes.moves if changes else ():
+            for pair in moved.pairs:
+                telling = pair.worst if moved.is_bad else max(pair.after, key=_passed)
+                self._moves[_place(telling)] = moved.word
         found: dict[_Place, dict[int, tuple[int, Record]]] = defaultdict(dict)
         for number, run in enumerate(self._runs):
             for transcript in run.values():
@@ -46,13 +45,17 @@ class Items:
 
         self._rows = {place: found[place] for place in sorted(found, key=urgency)}
         """What needs a look comes first."""
-        keys = dict.fromkeys((run, place[0]) for place, row in self._rows.items() for run in row)
-        self._numbers = {key: number for number, key in enumerate(keys)}
+        self._numbers: dict[tuple[int, ConversationKey], int] = {}
+        for (key, *_), row in self._rows.items():
+            for number in row:
+                self._numbers.setdefault((number, key), len(self._numbers))
 
     def index(self, charts: Sequence[Chart]) -> dict[str, Any]:
-        """All that is read when the page opens."""
-        earlier = (self._baseline or {}).values()
-        was = {_place(r): r.verdict.status for each in earlier for r in each.records}
+        """Gather all that is read when the page opens."""
+        was = {}
+        for transcript in (self._baseline or {}).values():
+            for record in transcript.records:
+                was[_place(record)] = record.verdict.status
         return {
             "runs": [entry.label for entry in self._view.runs],
             "rivals": [self._rival(run) for run in range(len(self._runs))],
@@ -67,14 +70,15 @@ class Items:
         conversations = Conversations()
         for run, key in self._numbers:
             others = {"the baseline": (self._baseline or {}).get(key)}
-            if (rival := self._rival(run)) is not None:
+            rival = self._rival(run)
+            if rival is not None:
                 others[self._view.runs[rival].label] = self._runs[rival].get(key)
             yield conversations.of(self._runs[run][key], others)
 
     def _rival(self, run: int) -> int | None:
         """The run that its replies are set against: the best of the others."""
         standings = self._view.ranking.standings if self._view.ranking else ()
-        return next((each.position for each in standings if each.position != run), None)
+        return next((other.position for other in standings if other.position != run), None)
 
     def _row(self, place: _Place, was: str | None) -> dict[str, Any]:
         cells: list[Any] = [None] * len(self._runs)
@@ -86,7 +90,7 @@ class Items:
             "language": printable(record.language),
             "check": record.check,
             "rule": printable(record.rule or ""),
-            "types": [printable(each) for each in instruction_types(record)],
+            "types": [printable(name) for name in instruction_types(record)],
             "move": self._moves.get(place),
             "was": was,
             "cells": cells,
@@ -101,29 +105,27 @@ class Items:
                 by_sample[record.sample].append((number, record))
         for chart in charts:
             for member in chart.members:
-                metrics = {
-                    s.label: s.marks[member].metric for s in chart.series if member in s.marks
-                }
-                rows = {
-                    number
-                    for metric in metrics.values()
-                    for sample in metric.samples
-                    for number, record in by_sample[sample]
-                    if is_behind(record, metric)
-                }
-                named = len(chart.series) > 1
-                counts = (f"{label}: " * named + _counted(each) for label, each in metrics.items())
-                yield (
-                    printable(chart.bar(member)),
-                    {"says": "; ".join(counts), "rows": sorted(rows)},
-                )
+                rows = set()
+                counts = []
+                for series in chart.series:
+                    if member not in series.marks:
+                        continue
+                    metric = series.marks[member].metric
+                    for sample in metric.samples:
+                        for number, record in by_sample[sample]:
+                            if is_behind(record, metric):
+                                rows.add(number)
+                    prefix = f"{series.label}: " if len(chart.series) > 1 else ""
+                    counts.append(prefix + _counted(metric))
+                bar = {"says": "; ".join(counts), "rows": sorted(rows)}
+                yield printable(chart.bar(member)), bar
 
 
 def _counted(metric: Metric) -> str:
     """Its value, with the unit of its count."""
     value, tally, _ = figures(metric)
     samples = plural(len(metric.samples), "sample")
-    draws = [draw for each in metric.samples.values() for draw in each]
+    draws = metric.draws
     if not metric.percent or metric.source or not metric.earned.is_integer():
         return f"{value} over {samples}"
     if any(possible != 1 for _, possible in draws):
@@ -133,7 +135,7 @@ def _counted(metric: Metric) -> str:
 
 
 def _place(record: Record) -> _Place:
-    return (record.sample, record.variant, record.epoch), record.turn, record.check, record.rule
+    return conversation_key(record), record.turn, record.check, record.rule
 
 
 def _passed(record: Record) -> bool:

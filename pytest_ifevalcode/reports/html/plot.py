@@ -34,37 +34,44 @@ class Plot:
 
 
 def cost_plot(view: ScoresView) -> Plot | None:
+    """Place the runs that have both a score and a cost. Return None if no run has."""
     standings = view.ranking.standings if view.ranking else ()
-    known = [
-        (rank, each.position, each.score, cost)
-        for rank, each in enumerate(standings, 1)
-        if each.score and (cost := each.spending.cost_per_sample) is not None
-    ]
-    if not known:
+    scores = {}
+    costs = {}
+    for rank, standing in enumerate(standings, 1):
+        if standing.score and standing.spending.cost_per_sample is not None:
+            scores[rank] = standing.score
+            costs[rank] = standing.spending.cost_per_sample
+    if not scores:
         return None
-    scores, costs = [score for _, _, score, _ in known], [cost for *_, cost in known]
-    if is_logarithmic := min(costs) > 0 and max(costs) > _WIDE_RANGE * min(costs):
-        low, high = math.floor(math.log10(min(costs))), math.ceil(math.log10(max(costs)))
-        x_ticks = [10.0**power for power in range(low, high + 1)]
+
+    cheapest = min(costs.values())
+    dearest = max(costs.values())
+    is_logarithmic = cheapest > 0 and dearest > _WIDE_RANGE * cheapest
+    if is_logarithmic:
+        powers = range(math.floor(math.log10(cheapest)), math.ceil(math.log10(dearest)) + 1)
+        x_ticks = [10.0**power for power in powers]
     else:
-        x_ticks = round_ticks(0, max(costs) or 1)
+        x_ticks = round_ticks(0, dearest or 1)
 
-    def x(cost: float) -> float:
+    def place(cost: float) -> float:
         scale = math.log10 if is_logarithmic else float
-        return along(scale(cost), [scale(each) for each in x_ticks])
+        return along(scale(cost), [scale(tick) for tick in x_ticks])
 
-    ticks = score_ticks(scores, zoom=False)
-    drawn = {position for _, position, _, _ in known}
+    metrics = list(scores.values())
+    ticks = score_ticks(metrics, zoom=False)
+    points = []
+    left_out = {position: entry.label for position, entry in enumerate(view.runs)}
+    for rank, cost in costs.items():
+        position = standings[rank - 1].position
+        label = left_out.pop(position)
+        mark = Mark.of(scores[rank], ticks)
+        points.append(Point(rank, label, color_of(position), place(cost), dollars(cost), mark))
     return Plot(
-        metric=scores[0].name,
-        points=[
-            Point(
-                rank, view.runs[n].label, color_of(n), x(cost), dollars(cost), Mark.of(score, ticks)
-            )
-            for rank, n, score, cost in known
-        ],
-        x_ticks=[(x(tick), f"${tick:,.10f}".rstrip("0").rstrip(".")) for tick in x_ticks],
-        ticks=tick_labels(ticks, scores),
+        metric=metrics[0].name,
+        points=points,
+        x_ticks=[(place(tick), f"${tick:,.10f}".rstrip("0").rstrip(".")) for tick in x_ticks],
+        ticks=tick_labels(ticks, metrics),
         is_logarithmic=is_logarithmic,
-        left_out=[entry.label for n, entry in enumerate(view.runs) if n not in drawn],
+        left_out=list(left_out.values()),
     )
