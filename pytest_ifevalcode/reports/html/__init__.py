@@ -14,7 +14,7 @@ from ...core.text import plural, printable
 from ...runs.run import Run
 from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
-from ...stats.metrics import Scorer
+from ...stats.metrics import Scorer, measure
 from ..figures import CHANGE_HEADS, DETECTS, figures, moved_by
 from ..notes import cause
 from ..view import ChangesView, GateView, RunView, ScoresView
@@ -54,7 +54,9 @@ def html_parts(
     if baseline and not decision and runs[-1].complete:
         comparison = compare(baseline, runs[-1], scorer)
         changes = ChangesView.of(comparison)
-    before = _as_compared(baseline, runs[-1], comparison) if baseline and comparison else None
+    before = None
+    if baseline and comparison:
+        before = _as_compared(baseline, runs[-1], comparison, scorer)
     moves = comparison.metrics if comparison else {}
     drawn = charts(view, before, moves) if any(entry.metrics for entry in view.runs) else []
     items = Items(view, baseline, changes)
@@ -81,15 +83,17 @@ def html_parts(
     )
 
 
-def _as_compared(baseline: Run, run: Run, comparison: Comparison) -> RunView:
-    """So that a run is not drawn against other samples, or a score from other checks."""
+def _as_compared(baseline: Run, run: Run, comparison: Comparison, scorer: Scorer) -> RunView:
+    """Cut the baseline down, so that a run is not drawn against other samples or other checks."""
     samples = {record.sample for record in run.judged}
-    cut = replace(
-        baseline, records=[record for record in baseline.records if record.sample in samples]
-    )
-    return RunView(
-        "baseline", cut, {name: change.before for name, change in comparison.metrics.items()}
-    )
+    records = [record for record in baseline.records if record.sample in samples]
+    names = list(comparison.metrics)
+    if comparison.new_items:
+        # The gate compares a score on the shared checks, but the run's bar counts all of its own.
+        alike = measure(run.sharing(baseline), scorer)
+        names = [name for name in names if name in alike]
+    metrics = {name: comparison.metrics[name].before for name in names}
+    return RunView("baseline", replace(baseline, records=records), metrics)
 
 
 def _template() -> jinja2.Template:
