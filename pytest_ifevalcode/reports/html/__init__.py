@@ -58,7 +58,8 @@ def html_parts(
     if baseline and comparison:
         before = _as_compared(baseline, runs[-1], comparison, scorer)
     moves = comparison.metrics if comparison else {}
-    drawn = charts(view, before, moves) if any(entry.metrics for entry in view.runs) else []
+    charted = {name: moves[name] for name in before.metrics} if before else moves
+    drawn = charts(view, before, charted) if any(entry.metrics for entry in view.runs) else []
     items = Items(view, baseline, changes)
     standings = view.ranking.standings if view.ranking else ()
     style = _joined(_STYLES)
