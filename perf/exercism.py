@@ -16,7 +16,6 @@ import tempfile
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -108,7 +107,7 @@ def _sample(exercise: Path, folder: Path) -> dict[str, Any]:
             json.dumps({"devDependencies": json.loads(manifest.read_text())["devDependencies"]})
         )
     recipe = _RECIPES.get(language) or next(proposals(project_in(exercise)))
-    fields = asdict(replace(recipe, run=recipe.command([])))
+    fields = recipe.fields()
     return {
         "id": f"{language}/{exercise.name}",
         "repo": str(place),

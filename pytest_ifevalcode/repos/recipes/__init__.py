@@ -22,7 +22,10 @@ ECOSYSTEMS: list[Ecosystem] = [go, rust, python, node]
 
 
 def proposals(project: Project) -> Iterator[Recipe]:
-    """One recipe for each kind of project that it is."""
+    """Yield recipes for each kind of project that it is.
+
+    Those of one language are alternatives, and come in order of preference.
+    """
     for ecosystem in ECOSYSTEMS:
         if any(re.fullmatch(ecosystem.SIGNS, path) for path in project.paths):
             yield ecosystem.propose(project)

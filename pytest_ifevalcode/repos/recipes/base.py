@@ -1,11 +1,12 @@
 """What a recipe is, and the view of a project from which one is proposed."""
 
+import datetime
 import json
 import re
 import shlex
 import tomllib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,12 @@ class Recipe:
     run: str = ""
     """With `TESTS` for a sample's test files, where the runner takes files."""
     report: str = ""
+    services: Sequence[str] = ()
+
+    def fields(self) -> dict[str, Any]:
+        """Return the fields that are not empty, for a sample that runs the whole suite."""
+        whole_suite = asdict(replace(self, run=self.command([])))
+        return {name: value for name, value in whole_suite.items() if value}
 
     def command(self, tests: Sequence[str]) -> str:
         quoted = shlex.join(f"./{path}" if path[0] in "-@" else path for path in tests)
@@ -37,6 +44,8 @@ class Recipe:
 class Project:
     paths: Collection[str]
     read: Callable[[str], bytes | None]
+    date: datetime.date | None = None
+    """The day of the commit. Without one, the project is taken as it is today."""
 
     def text(self, path: str) -> str:
         content = self.read(path) if path in self.paths else None

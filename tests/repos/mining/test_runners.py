@@ -1,7 +1,6 @@
 """The proposed commands, and a Java sample, with their real tools."""
 
 import json
-from dataclasses import asdict, replace
 
 import pytest
 
@@ -48,8 +47,8 @@ PROJECTS = {
 def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, files, test):
     for folder, body in (("repo", "3"), ("solved", "2")):
         lay(tmp_path / folder, {path: text.replace("BODY", body) for path, text in files.items()})
-    (recipe,) = proposals(project_in(tmp_path / "repo"))
-    fields = asdict(replace(recipe, run=recipe.command([])))
+    recipe = next(proposals(project_in(tmp_path / "repo")))
+    fields = recipe.fields()
     sample = {"id": "two", "repo": "repo", "prompt": "Give 2.", "reference": "solved", **fields}
     (result,) = exercism.judged(write_lines(tmp_path / "samples.jsonl", [sample]))
     assert result.reference.passed, result.reference.detail
