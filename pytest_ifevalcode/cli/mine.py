@@ -1,20 +1,26 @@
 """`ifevalcode mine`: samples from the commits that change both source and tests."""
 
+import contextlib
+import re
 import shlex
+import sys
+import threading
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..core.errors import ExitStatus, Fault
+from ..core.errors import ExitStatus
 from ..core.row import Row
 from ..core.text import clip, plural
 from ..engine.engine import Engine
 from ..engine.mining import Miner, Tried
-from ..repos.mining.drafts import VAGUE, Draft, Why, plainly_unfit
+from ..repos.mining.drafts import VAGUE, Draft, Dropped, Why, plainly_unfit
+from ..repos.mining.excerpts import cause_in, excerpt
 from ..repos.mining.history import hashes_in, is_shallow
 from ..repos.mining.sample_file import SampleFile
 from ..repos.recipes import proposals
@@ -23,8 +29,11 @@ from ..samples.repository import listed_at, script_at
 from .options import PATH, SANDBOX, save_option, with_engine, workers_option
 from .terminal import notify, say
 
-# If the newest commits cannot be set up, the options or the network are at fault.
-_ERRORS_BEFORE_STOPPING = 5
+# Several of these in a row show that the recipe no longer fits, or that the network is down.
+_FAILURES = (Why.ERROR, Why.FAILS_AFTER)
+_MOST_LIKE_FAILURES = 5
+_MOST_FAILURES = 12
+_SECONDS_BETWEEN_SIGNS = 8
 _MOST_HASHES_NAMED = 8
 
 
@@ -34,10 +43,12 @@ _MOST_HASHES_NAMED = 8
 @click.option(
     "--run",
     metavar="COMMAND",
-    help="runs the tests; {tests} stands for the commit's test files. Unless both --run and "
-    "--tools are given, what is missing is proposed from each commit's manifests",
+    help="runs the tests; {tests} stands for the commit's test files. What you do not give "
+    "is proposed from each commit's manifests",
 )
-@click.option("--tools", multiple=True, metavar="SPEC", help="such as python=3.12; repeatable")
+@click.option(
+    "--tools", multiple=True, metavar="SPEC", help="adds one, such as python=3.12; repeatable"
+)
 @click.option("--setup", metavar="COMMAND", help="installs what the tests need")
 @click.option("--report", metavar="PATH", help="the JUnit file that COMMAND writes")
 @click.option("--limit", metavar="N", help="stop once FILE holds N mined samples")
@@ -59,34 +70,59 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
         notify(f"{repository} is a shallow clone: 'git fetch --unshallow' gets more to mine")
 
     tally = _Tally(file, len(hashes))
+    miner = Miner(engine, repository, file, chosen)
     try:
-        for tried in Miner(engine, repository, file, chosen).go_through(hashes):
-            tally.add(tried)
+        with _showing_progress(miner, file):
+            for tried in miner.go_through(hashes):
+                tally.add(tried)
+                if tally.is_stuck():
+                    tally.say_why_stuck()
+                    break
     except KeyboardInterrupt:
         notify("interrupted: the same command goes on from here")
         raise
     finally:
         engine.pool.abandon()
-        tally.say_summary()
+        if tally.has_started or not sys.exception():
+            tally.say_summary()
     if file.mined:
         return ExitStatus.OK
     return ExitStatus.ERROR if Why.ERROR in tally.dropped else ExitStatus.NOTHING_SELECTED
+
+
+@contextlib.contextmanager
+def _showing_progress(miner: Miner, file: SampleFile) -> Iterator[None]:
+    """A setup or a test run may take minutes, so a thread says what is being waited for."""
+    finished = threading.Event()
+    started = time.monotonic()
+
+    def show() -> None:
+        while not finished.wait(_SECONDS_BETWEEN_SIGNS):
+            seconds = time.monotonic() - started
+            notify(f"{seconds:.0f} s, {plural(len(file.mined), 'sample')}: {miner.activity}")
+
+    threading.Thread(target=show, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
 
 
 def _edited_defaults(file: SampleFile, repository: Path) -> dict[str, Any]:
     """What the user has corrected in the proposal that `init` wrote, or has written there."""
     row = Row(file.defaults, str(file.path))
     written: dict[str, Any] = {}
-    for name in ("tools", "setup", "run", "report"):
+    for name in ("tools", "services", "setup", "run", "report"):
         if name in file.defaults:
-            written[name] = listed_at(row, name) if name == "tools" else script_at(row, name)
+            is_list = name in ("tools", "services")
+            written[name] = listed_at(row, name) if is_list else script_at(row, name)
     if not written:
         return {}
     edited = dict(written)
     for recipe in proposals(project_in(repository)):
         proposed = asdict(replace(recipe, run=recipe.command([])))
         for name, value in written.items():
-            if value == proposed[name]:
+            if list(value) == list(proposed[name]):
                 edited.pop(name, None)
     return written if "run" in edited else edited
 
@@ -96,34 +132,47 @@ class _Tally:
 
     def __init__(self, file: SampleFile, total: int) -> None:
         self.dropped: dict[Why, list[str]] = defaultdict(list)
+        self.has_started = False
         self._file = file
         self._total = total
         self._kept: list[Draft] = []
         self._settled_earlier = 0
-        self._tried = 0
+        self._failures_in_a_row: list[Dropped] = []
 
     def add(self, tried: Tried) -> None:
         number, commit, result = tried
+        self.has_started = True
         if result is None:
             self._settled_earlier += 1
             return
         heading = f"[{number:,}/{self._total:,}] {commit.hash[:8]} {clip(commit.subject, 1, 60)}"
         if isinstance(result, Draft):
             self._kept.append(result)
-            self._tried += 1
+            self._failures_in_a_row.clear()
             say(f"{heading}: kept, as sample {len(self._file.mined):,}")
             return
         self.dropped[result.why].append(commit.hash[:8])
         if plainly_unfit(commit):  # most are, so only the summary names them
             return
-        self._tried += 1
+        if result.why in _FAILURES:
+            self._failures_in_a_row.append(result)
+        elif result.why is Why.PASSES_BEFORE:
+            self._failures_in_a_row.clear()
         # The first of a kind shows what to mend, if the options are wrong.
-        most_lines = 25 if len(self.dropped[result.why]) == 1 else 3
-        detail = [line for line in clip(result.detail, most_lines).split("\n") if line]
-        say("\n".join([f"{heading}: dropped, as {result.why}", *detail]))
-        errors = len(self.dropped.get(Why.ERROR, ()))
-        if errors == self._tried == _ERRORS_BEFORE_STOPPING and not self._file.mined:
-            raise Fault(f"the tests of the first {errors} commits could not be run: see above")
+        most_lines = 20 if len(self.dropped[result.why]) == 1 else 2
+        say(f"{heading}: dropped, as {result.why}\n{excerpt(result.detail, most_lines)}")
+
+    def is_stuck(self) -> bool:
+        failures = self._failures_in_a_row
+        latest = failures[-_MOST_LIKE_FAILURES:]
+        causes = {re.sub(r"\w*\d\w*", "", cause_in(failure.detail)) for failure in latest}
+        are_alike = len(latest) == _MOST_LIKE_FAILURES and len(causes) == 1
+        return are_alike or len(failures) >= _MOST_FAILURES
+
+    def say_why_stuck(self) -> None:
+        failures = self._failures_in_a_row
+        say(f"Stopped, as {len(failures)} commits in a row failed: {cause_in(failures[-1].detail)}")
+        say("To go further back, give the --tools, --setup or --run that those commits need.")
 
     def say_summary(self) -> None:
         file = self._file

@@ -6,18 +6,20 @@ A commit is kept only if its sample is proven: loaded and judged as a run would 
 import json
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
-from ..core.jobs import Sandbox
+from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context, Submission
 from ..repos.mining.drafts import Draft, Dropped, Why, draft_of, plainly_unfit
 from ..repos.mining.history import Commit, commits
 from ..repos.mining.sample_file import SampleFile, write_files
 from ..repos.testing import RepositoryTests
 from .engine import Engine
+from .proposals import ProposalProof
 
 _COMMITS_READ_AT_ONCE = 1000
 _PROVING_ROUNDS = 2
@@ -42,6 +44,9 @@ class Miner:
         self._chosen = chosen
         sandbox = engine.settings.sandbox
         self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory)[:12]
+        self._preferred: dict[str, int] = {}
+        self.activity = "reading the history"
+        """What is being waited for, for the command to show."""
 
     def go_through(self, hashes: Sequence[str]) -> Iterator[Tried]:
         """Try the commits in order, and write each result down, until the file has enough."""
@@ -49,12 +54,23 @@ class Miner:
             if self._has_enough():
                 return
             batch = list(commits(self._repository, hashes[start : start + _COMMITS_READ_AT_ONCE]))
-            results = zip(batch, self._engine.pool.map(self._try, batch), strict=True)
-            for number, (commit, result) in enumerate(results, start + 1):
+            if start == 0:
+                self._prove_proposal(batch)
+            results = self._engine.pool.map(self._try, batch)
+            for number, commit in enumerate(batch, start + 1):
+                self.activity = f"trying {commit.hash[:8]}, commit {number:,} of {len(hashes):,}"
+                result = next(results)
                 self._write_down(commit, result)
                 yield Tried(number, commit, result)
                 if self._has_enough():
                     return
+
+    def _prove_proposal(self, newest: Sequence[Commit]) -> None:
+        if {"setup", "run"} <= self._chosen.keys():
+            return
+        self.activity = "trying a proposal on the newest commit"
+        proof = ProposalProof(self._repository, self._file.path, self._chosen, self._engine.notify)
+        (self._preferred,) = self._engine.pool.map(proof.preferred, [newest])
 
     def _has_enough(self) -> bool:
         limit = self._engine.settings.samples.limit
@@ -75,7 +91,8 @@ class Miner:
         if why:
             return Dropped(why)
         try:
-            draft = draft_of(commit, self._repository, self._chosen)
+            draft = draft_of(commit, self._repository, self._chosen, self._preferred)
+            draft = self._with_working_setup(draft, sandbox)
             _prove(self._tests_of(draft), Context(sandbox))
         except Dropped as dropped:
             return dropped
@@ -86,6 +103,21 @@ class Miner:
         except Fault as fault:
             return Dropped(Why.ERROR, str(fault))
         return draft
+
+    def _with_working_setup(self, draft: Draft, sandbox: Sandbox) -> Draft:
+        """An old commit may not install as the newest does, so the other recipes are tried too."""
+        faults = []
+        for fields in ({}, *draft.fallbacks):
+            candidate = replace(draft, sample={**draft.sample, **fields})
+            try:
+                sandbox.run(Job(["true"], workspace=self._tests_of(candidate).workspace))
+            except FatalFault:
+                raise
+            except Fault as fault:
+                faults.append(fault)
+            else:
+                return candidate
+        raise faults[0]
 
     def _tests_of(self, draft: Draft) -> RepositoryTests:
         fields = {name: value for name, value in draft.sample.items() if value}

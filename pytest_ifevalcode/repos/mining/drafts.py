@@ -1,9 +1,8 @@
 """Makes a sample of one commit, or says why that cannot be done."""
 
 import posixpath
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,7 @@ from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
-from ..recipes import proposals
-from ..recipes.base import TESTS, Project, Recipe
+from ..recipes.base import TESTS, Recipe
 from ..testing import changes_between
 from ..testing.declarations import (
     TEST_FOLDER,
@@ -26,13 +24,14 @@ from ..testing.declarations import (
 from ..testing.mentions import is_code
 from ..testing.protection import is_hook
 from ..testing.roles import Observation, Roles
+from .choices import family_of, language_among, recipes_for
+from .excerpts import without_colour
 from .history import MINED, Commit, language_of, runnable
 from .prompts import is_vague, request_in, task
 
 MOST_FILES = 20
 MOST_PATCH_CHARACTERS = 100_000
 VAGUE = "vague"
-_NODE = ["javascript", "typescript"]
 
 
 class Why(StrEnum):
@@ -54,7 +53,7 @@ class Why(StrEnum):
 class Dropped(Exception):
     def __init__(self, why: Why, detail: str = "") -> None:
         self.why = why
-        self.detail = detail
+        self.detail = without_colour(detail)
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,8 @@ class Draft:
     sample: Mapping[str, Any]
     files: Mapping[str, bytes]
     """By their paths in the sample's own folder."""
+    fallbacks: Sequence[Mapping[str, Any]] = field(default_factory=list)
+    """The sample's fields under each other recipe, in case its setup fails at this commit."""
 
 
 def folder_of(id: str) -> str:
@@ -81,8 +82,16 @@ def plainly_unfit(commit: Commit) -> Why | None:
     return Why.TOO_LARGE if len(commit.others(commit.possible_tests)) > MOST_FILES else None
 
 
-def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draft:
-    """`given` are the fields of a `Recipe` that the user has chosen."""
+def draft_of(
+    commit: Commit,
+    repository: Path,
+    given: Mapping[str, Any],
+    preferred: Mapping[str, int] | None = None,
+) -> Draft:
+    """`given` are the fields of a `Recipe` that the user has chosen.
+
+    `preferred` has the place of the proposal that is proven, by family of languages.
+    """
     before = take(repository, commit.parent)
     after = take(repository, commit.hash)
     changes = changes_between(before, after)
@@ -106,7 +115,12 @@ def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draf
     if len(patch) > MOST_PATCH_CHARACTERS:
         raise Dropped(Why.TOO_LARGE)
     test_files = runnable([path for path in own_tests if path in tests])
-    recipe = _recipe(given, before, [*test_files, *sources])
+    language = language_among([*test_files, *sources])
+    recipes = recipes_for(language, before, commit.date, given)
+    if not recipes:
+        raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
+    place = (preferred or {}).get(family_of(language), 0)
+    recipe = recipes.pop(min(place, len(recipes) - 1))
     if not tests or (TESTS in recipe.run and not test_files):
         raise Dropped(Why.ONLY_DATA)
     request = request_in(commit.message)
@@ -116,16 +130,24 @@ def draft_of(commit: Commit, repository: Path, given: Mapping[str, Any]) -> Draf
         "language": recipe.language,
         "tags": [VAGUE] if is_vague(request) else [],
         "prompt": task(request, tests, sources),
-        "tools": list(recipe.tools),
-        "setup": recipe.setup,
+        **_fields_of(recipe, test_files),
         "show": [path for path in edits if path in before.entries] or _neighbour(sources, before),
         "hidden": f"{folder_of(commit.id)}/hidden",
-        "run": recipe.command(test_files),
-        "report": recipe.report,
         "reference": f"{folder_of(commit.id)}/reference.patch",
     }
     hidden = {f"hidden/{path}": _hidden_file(after, path) for path in tests}
-    return Draft(sample, {**hidden, "reference.patch": patch.encode()})
+    fallbacks = [_fields_of(other, test_files) for other in recipes]
+    return Draft(sample, {**hidden, "reference.patch": patch.encode()}, fallbacks)
+
+
+def _fields_of(recipe: Recipe, test_files: Sequence[str]) -> dict[str, Any]:
+    return {
+        "tools": list(recipe.tools),
+        "services": list(recipe.services),
+        "setup": recipe.setup,
+        "run": recipe.command(test_files),
+        "report": recipe.report,
+    }
 
 
 def _hidden_file(snapshot: Snapshot, path: str) -> bytes:
@@ -170,20 +192,3 @@ def _neighbour(sources: Mapping[str, FileChange], before: Snapshot) -> list[str]
         if posixpath.dirname(path) == folder and language_of(path) == language_of(first):
             return [path]
     return []
-
-
-def _recipe(given: Mapping[str, Any], snapshot: Snapshot, paths: list[str]) -> Recipe:
-    suffix = re.sub(r"\W", "", posixpath.splitext(paths[-1])[1]) or "other"
-    language = next(filter(None, map(language_of, paths)), suffix)
-    if {"run", "tools"} <= given.keys():
-        return replace(Recipe(language), **given)
-    kin = _NODE if language in _NODE else [language]
-    found = proposals(Project(snapshot.entries, snapshot.read))
-    proposed = next((recipe for recipe in found if recipe.language in kin), Recipe())
-    specs = (*proposed.tools, *given.get("tools", ()))
-    tools = {re.split(r"[=<>~! ]", spec)[0]: spec for spec in specs}
-    report = "" if "run" in given else proposed.report
-    recipe = replace(proposed, **{"report": report, **given, "tools": [*tools.values()]})
-    if not recipe.run:
-        raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
-    return replace(recipe, language=language)

@@ -1,5 +1,7 @@
 """Reads a repository's commits, and tells what part each changed file plays."""
 
+import contextlib
+import datetime
 import os
 import posixpath
 import re
@@ -49,6 +51,7 @@ class Commit:
     parent: str
     message: str
     paths: Sequence[str]
+    date: datetime.date | None = None
 
     @property
     def subject(self) -> str:
@@ -116,7 +119,7 @@ def is_shallow(folder: Path) -> bool:
 def commits(folder: Path, hashes: Sequence[str]) -> Iterator[Commit]:
     options = "--stdin --always -r -z --raw --no-renames --relative --encoding=UTF-8"
     wanted = "".join(f"{commit_hash}\n" for commit_hash in hashes).encode()
-    listing = git(folder, "diff-tree", *options.split(), "--format=%H %P%n%B", stdin=wanted)
+    listing = git(folder, "diff-tree", *options.split(), "--format=%H %cs %P%n%B", stdin=wanted)
     changed: dict[str, list[str]] = {}
     paths: list[str] = []
     fields = iter(listing.split(b"\0")[:-1])
@@ -130,5 +133,8 @@ def commits(folder: Path, hashes: Sequence[str]) -> Iterator[Commit]:
             changed[field.decode(errors="replace")] = paths
     for header, paths in changed.items():
         names, _, message = header.lstrip().partition("\n")
-        hash, _, parent = names.partition(" ")
-        yield Commit(hash, parent, message, paths)
+        hash, day, parent = names.split(" ", 2)
+        date = None
+        with contextlib.suppress(ValueError):  # git accepts years that no calendar has
+            date = datetime.date.fromisoformat(day)
+        yield Commit(hash, parent, message, paths, date)

@@ -36,9 +36,12 @@ def language_of(sample: Row) -> str:
 
 
 def workspace_of(sample: Row, repositories: Repositories) -> Workspace:
+    return Workspace(repositories.snapshot(sample), environment_of(sample))
+
+
+def environment_of(sample: Row) -> Environment:
     tools = sorted(listed_at(sample, "tools"))
-    environment = Environment(tuple(tools), script_at(sample, "setup"))
-    return Workspace(repositories.snapshot(sample), environment)
+    return Environment(tuple(tools), script_at(sample, "setup"))
 
 
 def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[SampleTurn]:

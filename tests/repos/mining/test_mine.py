@@ -6,14 +6,18 @@ import shutil
 import signal
 import subprocess
 import sys
+from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from pytest_ifevalcode.cli import main
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.repos.mining import choices
 from pytest_ifevalcode.repos.mining.drafts import draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.history import commits
+from pytest_ifevalcode.repos.recipes.base import Recipe
 from tests.project import read_lines
 from tests.repository import FILES, MENDED, PYTHON_TOOLS, commit, git, lay
 
@@ -22,6 +26,7 @@ pytestmark = pytest.mark.slow
 SOURCE = "calc/__init__.py"
 RUN = "python -m pytest -q {tests} --junitxml=report.xml"
 OPTIONS = [*(f"--tools={each}" for each in PYTHON_TOOLS), f"--run={RUN}", "--report=report.xml"]
+OPTIONS += ["--setup="]
 CLAMPED = MENDED + "\n\ndef clamp(x, top):\n    return min(x, top)\n"
 ODD_NAME = "tests/test_it's $(a) clamp.py"
 
@@ -149,7 +154,7 @@ def test_a_verdict_that_varies_drops_the_commit(tmp_path, monkeypatch):
     commit(tmp_path / "repo", HISTORY["fix"][1])
     # Only with no sandbox can one run leave a mark for the next.
     flaky = f"--run=grep '2 [*]' {SOURCE}; mkdir {tmp_path / 'mark'}"
-    arguments = [f"--save={tmp_path / 'a.yaml'}", *OPTIONS[:2], flaky, "--sandbox=none"]
+    arguments = [f"--save={tmp_path / 'a.yaml'}", *OPTIONS[:2], "--setup=", flaky, "--sandbox=none"]
     status, said = run("mine", tmp_path / "repo", *arguments)
     assert status == 5 and "dropped, as its tests' verdict varies" in said
 
@@ -172,3 +177,43 @@ def test_what_is_no_work_tree_is_refused(tmp_path, name, cause):
     status, said = run("mine", tmp_path / name, f"--save={tmp_path / 'a.yaml'}")
     assert status == 4 and cause in said
     assert [each.name for each in tmp_path.iterdir()] == ["a.bundle"]
+
+
+def propose(monkeypatch, *runs):
+    recipes = [Recipe("python", PYTHON_TOOLS, "", run) for run in runs]
+    monkeypatch.setattr(choices, "proposals", lambda project: recipes)
+
+
+def test_the_next_proposal_is_tried_when_one_fails_on_the_newest_commit(tmp_path, monkeypatch):
+    commit(tmp_path / "repo", FILES)
+    commit(tmp_path / "repo", HISTORY["fix"][1])
+    propose(monkeypatch, "absent-runner {tests}", "python -m pytest {tests}")
+    status, said = run("mine", tmp_path / "repo", "-o", tmp_path / "a.yaml")
+    assert status == 0 and "absent-runner: command not found" in said
+    (sample,) = yaml.safe_load((tmp_path / "a.yaml").read_text())
+    assert sample["run"] == "python -m pytest tests/test_two.py"
+
+
+def test_no_history_is_tried_if_no_proposal_works(mined, tmp_path, monkeypatch):
+    propose(monkeypatch, r"printf '\e[31mCould not resolve host: a.invalid\e[0m\n'; seq 50; false")
+    status, said = run("mine", mined.root / "repo", "-o", tmp_path / "a.yaml")
+    assert status == 3 and "cannot be reached: Could not resolve host: a.invalid\n" in said
+    assert "| 50\n" in said and "'defaults' in" in said and "dropped" not in said
+
+
+def test_it_stops_at_a_run_of_like_failures_and_shows_progress(tmp_path, monkeypatch):
+    monkeypatch.setattr(import_module("pytest_ifevalcode.cli.mine"), "_SECONDS_BETWEEN_SIGNS", 0.01)
+    for number in range(8):
+        files = {SOURCE: f"A = {number}", "tests/test_a.py": asserting(f"calc.A == {number}")}
+        commit(tmp_path / "repo", files)
+    setup = "--setup=echo error: no index; false"
+    status, said = run("mine", tmp_path / "repo", "-o", tmp_path / "a.yaml", *OPTIONS, setup)
+    assert status == 3 and "5 commits in a row failed: error: no index" in said
+    assert "dropped 5." in said and "0 samples: trying" in said
+
+
+def test_tools_add_to_the_proposal_beside_a_command(monkeypatch):
+    propose(monkeypatch, "pytest")
+    given = {"run": "make", "tools": ["make", "python=3.13"]}
+    (recipe,) = choices.recipes_for("python", Snapshot(), None, given)
+    assert (recipe.tools, recipe.run) == (["python=3.13", "pytest", "make"], "make")

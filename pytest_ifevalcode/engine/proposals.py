@@ -1,0 +1,127 @@
+"""Proves a proposed recipe on a repository's newest commit, before `mine` tries any history."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..core.errors import FatalFault, Fault
+from ..core.jobs import Sandbox
+from ..core.row import Row
+from ..core.snapshots import Snapshot
+from ..core.workspaces import Workspace
+from ..repos.checkouts import take
+from ..repos.mining.choices import family_of, language_among, recipes_for
+from ..repos.mining.drafts import plainly_unfit
+from ..repos.mining.excerpts import cause_in, excerpt, is_unreachable, without_colour
+from ..repos.mining.history import Commit, runnable
+from ..repos.mining.sample_file import as_yaml
+from ..repos.recipes.base import Recipe
+from ..repos.testing.declarations import reads_like_test, text_of
+from ..repos.testing.expectation import failures
+from ..repos.testing.trials import Suite, run_tests
+from ..samples.repository import environment_of
+from ..sandbox.toolchains import Notify
+
+_TEST_FILES_TRIED = 3
+
+
+class _Failure(NamedTuple):
+    output: str
+    works_in_part: bool = False
+
+
+class ProposalProof:
+    """Runs a few of the test files that recent commits changed, with each recipe in turn."""
+
+    def __init__(
+        self, repository: Path, file: Path, given: Mapping[str, Any], notify: Notify
+    ) -> None:
+        self._repository = repository
+        self._file = file
+        self._given = given
+        self._notify = notify
+
+    def preferred(self, commits: Sequence[Commit], sandbox: Sandbox) -> dict[str, int]:
+        """Return the place of the first recipe that works, by the main family of languages."""
+        newest = commits[0]
+        snapshot = take(self._repository, newest.hash)
+        tests = _recent_tests(commits, snapshot)
+        if not tests:
+            return {}
+        language = language_among(tests)
+        recipes = recipes_for(language, snapshot, newest.date, self._given)
+        if not recipes:
+            raise Fault(f"there is no proposal for testing {language}: give --run and --tools")
+        failed = []
+        for place, recipe in enumerate(recipes):
+            name = f"proposal {place + 1} of {len(recipes)}"
+            self._notify(f"trying {name} on the newest commit, {newest.hash[:8]}")
+            failure = _try(recipe, snapshot, tests, sandbox)
+            if failure is None:
+                self._notify(f"{name} works")
+                return {family_of(language): place}
+            self._notify(f"{name} fails: {_cause(failure)}")
+            failed.append(failure)
+        for place, failure in enumerate(failed):
+            if failure.works_in_part:
+                self._notify(f"going on with proposal {place + 1}, with which some tests pass")
+                return {family_of(language): place}
+        raise Fault(self._explain(recipes[0], failed[0]))
+
+    def _explain(self, recipe: Recipe, failure: _Failure) -> str:
+        fields = {"tools": list(recipe.tools), "setup": recipe.setup, "run": recipe.run}
+        lines = [
+            f"no proposal works on the newest commit: {_cause(failure)}",
+            excerpt(failure.output, 20),
+            "",
+            f"Correct these under 'defaults' in {self._file}, or give --tools, --setup or --run:",
+            textwrap.indent(as_yaml(fields), "  "),
+        ]
+        return "\n".join(lines)
+
+
+def _cause(failure: _Failure) -> str:
+    cause = cause_in(failure.output)
+    return f"a host cannot be reached: {cause}" if is_unreachable(cause) else cause
+
+
+def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
+    """Return the latest test files to have changed, in the language that most of them have."""
+    paths: dict[str, str] = {}
+    for commit in commits:
+        if not plainly_unfit(commit):
+            for path in runnable(commit.possible_tests):
+                paths[path] = family_of(language_among([path]))
+    tests = [path for path in paths if reads_like_test(path, text_of(snapshot.read(path)))]
+    if not tests:
+        return []
+    ((family, _),) = Counter(paths[path] for path in tests).most_common(1)
+    return [path for path in tests if paths[path] == family][:_TEST_FILES_TRIED]
+
+
+def _try(
+    recipe: Recipe, snapshot: Snapshot, tests: Sequence[str], sandbox: Sandbox
+) -> _Failure | None:
+    fields = {"tools": list(recipe.tools), "setup": recipe.setup, "services": list(recipe.services)}
+    workspace = Workspace(snapshot, environment_of(Row(fields, "the proposal")))
+    suite = Suite(recipe.command(tests), recipe.report or None, workspace=workspace)
+    try:
+        trial = run_tests(suite, {}, sandbox)
+    except FatalFault:
+        raise
+    except Fault as fault:
+        return _Failure(without_colour(str(fault)))
+    if trial.outcome.exceeded:
+        return _Failure(f"the tests went past the {trial.outcome.exceeded} limit")
+    passed = trial.named("passed")
+    failed = [result for result in trial.results or () if result.status == "failed"]
+    # A few tests of most projects need what a sandbox lacks, such as the network.
+    if len(passed) > len(failed) and not any(result.is_a_file for result in failed):
+        return None
+    if not failed and not trial.outcome.exit_code and not trial.unread:
+        return None
+    ending = f"the tests ended with status {trial.outcome.exit_code}:\n{trial.output}"
+    output = failures(failed) if failed else ending
+    return _Failure(without_colour(output), works_in_part=bool(passed))

@@ -1,0 +1,62 @@
+"""Lists the recipes that may test a commit, with the user's own choices laid over them."""
+
+import datetime
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...core.snapshots import Snapshot
+from ..recipes import proposals
+from ..recipes.base import Project, Recipe
+from .history import language_of
+
+_NODE = ("javascript", "typescript")
+_JVM = ("java", "kotlin", "scala")
+_EXTENSIONS = ("c", "cpp")
+
+
+def language_among(paths: Sequence[str]) -> str:
+    """Return the first language that these files have, or else the last one's suffix."""
+    for path in paths:
+        language = language_of(path)
+        if language:
+            return language
+    return re.sub(r"\W", "", posixpath.splitext(paths[-1])[1]) or "other"
+
+
+def family_of(language: str) -> str:
+    """Return one name for the languages that share their recipes."""
+    for family in (_NODE, _JVM, _EXTENSIONS):
+        if language in family:
+            return family[0]
+    return language
+
+
+def recipes_for(
+    language: str, snapshot: Snapshot, date: datetime.date | None, given: Mapping[str, Any]
+) -> list[Recipe]:
+    """Return the alternatives in order of preference. `given` has fields of a `Recipe`."""
+    proposed = []
+    for recipe in proposals(Project(snapshot.entries, snapshot.read, date)):
+        if family_of(recipe.language) == family_of(language):
+            proposed.append(recipe)
+    recipes = []
+    for recipe in proposed or [Recipe()]:
+        chosen = replace(_with_choices(recipe, given), language=language)
+        if chosen.run and chosen not in recipes:
+            recipes.append(chosen)
+    return recipes
+
+
+def _with_choices(proposed: Recipe, given: Mapping[str, Any]) -> Recipe:
+    """Tools add to the proposal's, and take the place of those of the same name."""
+    tools = {}
+    for spec in (*proposed.tools, *given.get("tools", ())):
+        name = re.split(r"[=<>~! ]|(?<=\w)@", spec)[0]
+        tools[name] = spec
+    fields = {**given, "tools": list(tools.values())}
+    if "run" in given:
+        fields.setdefault("report", "")
+    return replace(proposed, **fields)
