@@ -10,6 +10,8 @@ from .checks import Kind, Origin, Verdict
 from .replies import Exchange
 
 CheckKey = tuple[str, str, int | None, str, str | None]
+SOURCE = "source"
+"""Among a verdict's facts: the passage of a guide that its rule came from."""
 BY_TAG = "_by_tag"
 """Ends the subject of a group that breaks a headline metric down by the samples' tags."""
 
@@ -48,6 +50,12 @@ class Record:
     def key(self) -> CheckKey:
         """Its check, in any run. Not the node id, which depends on how many epochs a run has."""
         return self.sample, self.variant, self.turn, self.check, self.rule
+
+    @property
+    def source(self) -> str:
+        """The passage that a team's rule came from. It is empty if the rule names none."""
+        is_a_teams = self.origin is not Origin.BENCHMARK
+        return str(self.verdict.facts.get(SOURCE, "")) if is_a_teams else ""
 
     def without(self, others: Collection[Record]) -> Record:
         """Return the record as if its case never had the checks of these other records."""

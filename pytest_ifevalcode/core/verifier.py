@@ -59,6 +59,8 @@ class Submission:
     """A sentence on each part of the reply that looks like an edit, and is not among `files`."""
     activities: Sequence[Activity] = ()
     """What an agent really did in each turn so far. It is empty unless all were recorded."""
+    skills_loaded: Sequence[str] | None = None
+    """The skills whose bodies reached an agent's model, in lower case. None if that is unknown."""
 
     @property
     def texts(self) -> list[str]:

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+import yaml
+
 from ..core.snapshots import Snapshot, resolved
 
 # In the order in which they are preferred.
@@ -16,12 +18,32 @@ _TOP_GUIDES = (
     ".github/copilot-instructions.md",
     ".cursorrules",
 )
+# Rules that an agent loads by itself, whatever their names are.
+_SCOPED_GUIDE = re.compile(r"(^|/)(\.claude/rules|\.cursor/rules|\.github/instructions)/.*\.mdc?$")
+FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 _IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
 
 
 def text_of(content: bytes | None) -> str:
     return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def is_guide(path: str) -> bool:
+    """Whether it has a name under which some agent loads it as a guide, at any depth."""
+    names = [posixpath.basename(guide) for guide in _TOP_GUIDES]
+    return posixpath.basename(path) in names or bool(_SCOPED_GUIDE.search(path))
+
+
+def front_matter_field(text: str, name: str) -> str:
+    """Return a field such as a skill's description. It is empty if it cannot be read as text."""
+    match = FRONT_MATTER.match(text)
+    try:
+        fields = yaml.safe_load(match[1]) if match else None
+    except (ValueError, yaml.YAMLError, RecursionError):
+        return ""
+    value = fields.get(name) if isinstance(fields, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def imports_in(guide: str, text: str) -> Iterator[str]:

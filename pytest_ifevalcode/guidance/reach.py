@@ -2,20 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-
-import yaml
 
 from ..core.guidance import Guidance
 from ..core.replies import Reach, Reply, Request
 from ..core.snapshots import Snapshot, resolved
 from ..core.steps import Step
-from .guides import text_of, top_guide
+from .guides import FRONT_MATTER, front_matter_field, text_of, top_guide
+from .skills import is_skill, names_of
 
-# Agents take both out of a file before they pass it on.
-_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_OPENING_LINES = 40
+# claude-code fills in a skill's arguments and variables, and the output of its commands.
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d+|\$\{CLAUDE_\w+\}|!`[^`\n]*`")
 
 
 def with_guidance_noted(reply: Reply, request: Request) -> Reply:
@@ -68,40 +69,79 @@ def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
     top = top_guide(files)
     if top:
         seen[resolved(top, files.entries) or top] = "nothing"
+    texts = {}
     for path, entry in files.entries.items():
-        if entry.kind == "link":
-            continue
-        text = text_of(files.read(path))
-        if _was_sent(_COMMENT.sub("\n", _FRONT_MATTER.sub("", text)), sent):
+        if entry.kind != "link":
+            texts[path] = text_of(files.read(path))
+    openings = _skill_openings(texts, files)
+    for path, text in texts.items():
+        if _was_sent(_body(text), sent) or _was_mostly_sent(openings.get(path, ()), sent):
             seen[path] = "text"
-        elif _was_sent(_description(text), sent):
+        elif _was_sent(front_matter_field(text, "description"), sent):
             seen[path] = "description"
     return seen
 
 
-def _description(text: str) -> str:
-    """A skill's, which an agent lists before the model has asked for the skill."""
-    match = _FRONT_MATTER.match(text)
-    try:
-        fields = yaml.safe_load(match[1]) if match else None
-    except (ValueError, yaml.YAMLError, RecursionError):
-        return ""
-    description = fields.get("description") if isinstance(fields, dict) else None
-    return description if isinstance(description, str) else ""
+def _body(text: str) -> str:
+    """Agents take front matter and comments out of a file before they pass it on."""
+    return _COMMENT.sub("\n", FRONT_MATTER.sub("", text))
+
+
+def _skill_openings(texts: Mapping[str, str], files: Snapshot) -> dict[str, list[str]]:
+    """Find each skill's first lines, less those that its description or another file has too.
+
+    A skill has fired even if the model read only its first page, or the agent filled parts in.
+    """
+    names = {path: names_of(path, files) for path in texts if is_skill(path)}
+    if not names:
+        return {}
+    holders = defaultdict(set)
+    for path, text in texts.items():
+        for line in _lines(_PLACEHOLDER.sub("\n", text)):
+            holders[line].add(path)
+    openings = {}
+    for path in names:
+        # Teams keep a copy of a skill for each agent.
+        copies = {other for other in names if names[other] == names[path]}
+        description = _squeezed(front_matter_field(texts[path], "description"))
+        lines = _lines(_PLACEHOLDER.sub("\n", _body(texts[path])))
+        own = [line for line in lines if holders[line] <= copies and line not in description]
+        openings[path] = own[:_OPENING_LINES]
+    return openings
+
+
+def _was_mostly_sent(lines: Sequence[str], messages: Sequence[str]) -> bool:
+    """Whether one message held more than half of these lines' text."""
+    length = sum(len(line) for line in lines)
+    escaped = {line: _as_json(line) for line in lines}
+    for message in messages:
+        found = [line for line in lines if line in message or escaped[line] in message]
+        if 2 * sum(len(line) for line in found) > length:
+            return True
+    return False
 
 
 def _was_sent(text: str, messages: Sequence[str]) -> bool:
     """Whether one message held all its lines. A tool may have numbered them."""
-    lines = {_squeezed(line) for line in text.splitlines() if re.search(r"\w", line)}
+    lines = _lines(text)
     if not lines:
         return False
-    # Some agents give a command's output as a JSON string.
-    escaped = {json.dumps(line)[1:-1] for line in lines}
+    escaped = [_as_json(line) for line in lines]
     for message in messages:
         for spelling in (lines, escaped):
             if all(line in message for line in spelling):
                 return True
     return False
+
+
+def _lines(text: str) -> list[str]:
+    lines = [_squeezed(line) for line in text.splitlines() if re.search(r"\w", line)]
+    return list(dict.fromkeys(lines))
+
+
+def _as_json(line: str) -> str:
+    """Some agents give a command's output as a JSON string."""
+    return json.dumps(line)[1:-1]
 
 
 def _squeezed(text: str) -> str:

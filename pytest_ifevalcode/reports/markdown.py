@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from ..core.text import fenced, printable
 from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
+from .effects import EFFECT_HEADS, Effect
 from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures
+from .guidance import GuidanceDiff
 from .markdown_text import code, prose, table
 from .notes import Note, cause
 from .view import GateView, RunView, ScoresView
@@ -16,8 +20,12 @@ from .view import GateView, RunView, ScoresView
 MOST_BYTES = 60_000
 _MOST_ITEMS = 15
 _MOST_ROWS = 40
+_MOST_DIFF_LINES = 30
+_MOST_OPEN_FILES = 5
+_MOST_OPEN_EFFECTS = 12
 # A name that is safe as HTML, and in which GitHub finds no mention or link.
 _SAFE_NAME = re.compile(r"(?:pass@[\dk]+|[a-z_ ]){1,60}")
+_END_OF_FOLD = "</details>"
 _CUT = "Some of this summary was left out for its size. The HTML report has all of it."
 
 
@@ -25,8 +33,11 @@ def markdown(
     runs: Sequence[Run], scorer: Scorer, decision: Decision | None = None, rank_by: str = ""
 ) -> str:
     view = ScoresView.of(runs, scorer, rank_by)
-    gate = _gate(GateView.of(decision)) if decision else ()
-    blocks = [*gate, *_scores(view), *_totals(view.runs)]
+    gate = GateView.of(decision) if decision else None
+    scores = [*_scores(view), *_totals(view.runs)]
+    if gate and gate.changes and gate.changes.guidance and not view.warnings:
+        scores = ["<details><summary>This run's scores</summary>", *scores, _END_OF_FOLD]
+    blocks = [*_gate(gate), *scores] if gate else scores
     blocks = [block for block in blocks if block]
     room = MOST_BYTES - len(_CUT) - 1
     kept = []
@@ -42,10 +53,13 @@ def markdown(
 
 def _gate(gate: GateView) -> Iterator[str]:
     yield f"## {_mark(gate.holds)} {gate.ruling}"
+    changes = gate.changes
+    if changes and changes.guidance:
+        yield from _guidance_diff(changes.guidance)
+        yield from _effects(changes.effects)
     shown = gate.failures_first[:_MOST_ROWS]
     yield "\n".join(f"- {_mark(condition.holds)} {prose(condition.text)}" for condition in shown)
     yield _more(len(gate.conditions) - _MOST_ROWS)
-    changes = gate.changes
     if changes is None:
         return
     for note in changes.rules_cost:
@@ -64,6 +78,38 @@ def _gate(gate: GateView) -> Iterator[str]:
             yield more
         else:
             yield _folded(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
+
+
+def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
+    """The first files' diffs fit a screen between them, and the other files are only named."""
+    yield f"**{prose(diff.title)}**"
+    opened = replace(diff, files=diff.files[:_MOST_OPEN_FILES])
+    most_lines = opened.lines_for_each(_MOST_DIFF_LINES)
+    for file in opened.files:
+        yield _bullets([file.note])
+        if file.lines:
+            yield fenced(printable("\n".join(file.first_lines(most_lines))), "diff").rstrip()
+    others = [file.note for file in diff.files[_MOST_OPEN_FILES:]]
+    if others:
+        yield _folded("More files", _bullets(others), _more(diff.left_out))
+
+
+def _effects(effects: Sequence[Effect]) -> Iterator[str]:
+    """Of many rules, those that did not move are folded away."""
+    unmoved = []
+    if len(effects) > _MOST_OPEN_EFFECTS:
+        unmoved = [effect for effect in effects if effect.is_unmoved_rule]
+    shown = [effect for effect in effects if effect not in unmoved]
+    if shown:
+        yield _effects_table(shown)
+    sourced = [effect for effect in shown if effect.source][:_MOST_OPEN_EFFECTS]
+    yield "\n".join(f"- {code(effect.name)} is from {code(effect.source)}" for effect in sourced)
+    if unmoved:
+        yield _folded("Rules that did not move", _effects_table(unmoved))
+
+
+def _effects_table(effects: Sequence[Effect]) -> str:
+    return table(["", *EFFECT_HEADS], [[code(effect.name), *effect.cells] for effect in effects])
 
 
 def _item(pair: Pair) -> str:
@@ -126,7 +172,7 @@ def _bullets(notes: Iterable[Note]) -> str:
 
 def _folded(summary: str, *blocks: str) -> str:
     """`summary` is HTML, so it must hold no untrusted text."""
-    parts = (f"<details><summary>{summary}</summary>", *blocks, "</details>")
+    parts = (f"<details><summary>{summary}</summary>", *blocks, _END_OF_FOLD)
     return "\n\n".join(part for part in parts if part)
 
 

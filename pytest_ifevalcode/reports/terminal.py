@@ -7,14 +7,18 @@ from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
+from .effects import EFFECT_HEADS, Effect
 from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures, in_number_order
+from .guidance import GuidanceDiff
 from .notes import cause
-from .page import Page, aligned
+from .page import Page, Style, aligned
 from .sections import Axis, Section
 from .view import ChangesView, GateView, ScoresView
 
 _MOST_ITEMS = 5
 _MOST_HEADLINES = 3
+_MOST_DIFF_LINES = 40
+_DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red"}
 
 
 def summary(run: Run, scorer: Scorer, *, color: bool, width: int) -> str:
@@ -52,6 +56,9 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
     page = Page(color=color, width=width)
     changes = gate.changes
     if changes:
+        if changes.guidance:
+            _guidance_diff(page, changes.guidance)
+            _effects(page, changes.effects)
         page.tell(changes.coverage)
         _gated_table(page, changes)
         page.tell(changes.rules_cost)
@@ -138,6 +145,29 @@ def _breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Me
     for section in sections:
         if section.about and section.subject not in metrics and len(labels) > 1:
             page.say(f"{section.subject}: {section.about}", indent=2)
+
+
+def _guidance_diff(page: Page, diff: GuidanceDiff) -> None:
+    page.say(diff.title, "bold")
+    most_lines = diff.lines_for_each(_MOST_DIFF_LINES)
+    for file in diff.files:
+        page.say(file.note.text, file.note.style, indent=2)
+        for line in file.first_lines(most_lines):
+            page.verbatim(f"    {line}", _DIFF_STYLES.get(line[0], "plain"))
+    if diff.left_out:
+        page.say(f"and {diff.left_out:,} more", indent=2)
+    page.gap()
+
+
+def _effects(page: Page, effects: Sequence[Effect]) -> None:
+    if not effects:
+        return
+    rows = [(effect.name, *effect.cells) for effect in effects]
+    page.table([("", *EFFECT_HEADS), *rows], flush_right=True)
+    for effect in effects:
+        if effect.source:
+            page.say(f"{effect.name} is from {effect.source}", indent=2)
+    page.gap()
 
 
 def _gated_table(page: Page, changes: ChangesView) -> None:

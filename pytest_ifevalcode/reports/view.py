@@ -13,8 +13,10 @@ from ..stats.change import Change
 from ..stats.comparison import Comparison, Pair
 from ..stats.gate import Condition, Decision
 from ..stats.metrics import Metric, Scorer, measure
-from . import guidance, notes
+from . import notes
+from .effects import Effect, effects_of
 from .figures import ChangeFigures, change_figures
+from .guidance import GuidanceDiff, caveats, reached
 from .notes import Note, more_epochs
 from .page import Style
 from .ranking import RankingView
@@ -41,7 +43,7 @@ class RunView:
 
     @property
     def totals(self) -> list[Note]:
-        return [*notes.totals(self.run), *guidance.reached(self.run)]
+        return [*notes.totals(self.run), *reached(self.run)]
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,9 @@ class Moved:
 class ChangesView:
     """A run against its baseline."""
 
+    guidance: GuidanceDiff | None
+    """A report starts with this and the effects. There are neither if the guidance is the same."""
+    effects: Sequence[Effect]
     coverage: Sequence[Note]
     gated: Mapping[str, ChangeFigures]
     blind_spots: Sequence[Note]
@@ -114,8 +119,11 @@ class ChangesView:
         """With no gate, the metrics shown are those that one would look at."""
         decision = decision or Decision([], comparison, comparison.headline)
         gated = comparison.changes_in(decision.gated)
+        guidance = GuidanceDiff.of(comparison.guidance)
         return cls(
-            coverage=[*notes.coverage(comparison), *guidance.differences(comparison.guidance)],
+            guidance=guidance,
+            effects=list(effects_of(comparison)) if guidance else [],
+            coverage=[*notes.coverage(comparison), *caveats(comparison.guidance)],
             gated={name: change_figures(gated[name], decision.level) for name in gated},
             blind_spots=[*notes.blind_spots(gated, decision.level), *more_epochs(decision)],
             rules_cost=list(notes.rules_cost(comparison)),

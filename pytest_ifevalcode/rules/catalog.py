@@ -27,6 +27,7 @@ _BUILT_IN_MODULES = (
     "pattern",
     "scope",
     "conduct.rules",
+    "skills",
     "graded",
 )
 

@@ -87,6 +87,8 @@ class Rule:
     """It finds what the code lacks, so one file of an edit is enough to follow it."""
     picks_files: bool = False
     """It knows its files, so a repository in any language may ask for it."""
+    stated: bool = True
+    """Whether the prompt states it, where a sample or a rule file does not say."""
 
     def __post_init__(self) -> None:
         if (self.verify is None) == (self.verifier is None):

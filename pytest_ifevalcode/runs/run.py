@@ -11,6 +11,7 @@ import msgspec
 from ..core.checks import Case, Verdict
 from ..core.replies import Exchange, Usage
 from ..core.scores import Record
+from ..guidance.recorded import texts_to_keep, token_counts
 from .fields import Count, Ordinal
 
 ConversationKey = tuple[str, str, int]
@@ -25,6 +26,10 @@ class GivenGuidance:
     files: dict[str, str]
     """A hash for each path."""
     samples: list[str]
+    tokens: dict[str, int] = field(default_factory=dict)
+    """The estimated size of each guide and skill."""
+    texts: dict[str, str] = field(default_factory=dict)
+    """The files that are prose, for a diff. Older results have none."""
 
 
 @dataclass(kw_only=True)
@@ -142,7 +147,10 @@ def guidance_of(cases: Iterable[Case]) -> list[GivenGuidance]:
     by_sample = {case.id: case.guidance for case in cases if case.guidance}
     by_digest: dict[str, GivenGuidance] = {}
     for sample, guidance in by_sample.items():
-        if guidance.files.digest not in by_digest:
-            by_digest[guidance.files.digest] = GivenGuidance(guidance.hashes, [])
-        by_digest[guidance.files.digest].samples.append(sample)
+        files = guidance.files
+        if files.digest not in by_digest:
+            by_digest[files.digest] = GivenGuidance(
+                guidance.hashes, [], token_counts(files), texts_to_keep(files)
+            )
+        by_digest[files.digest].samples.append(sample)
     return list(by_digest.values())

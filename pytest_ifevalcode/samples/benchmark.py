@@ -14,6 +14,7 @@ from ..core.row import Row
 from ..core.scores import Record, Score, standard_scores
 from ..core.steps import Step
 from ..core.verifier import Context, Submission, Verifier
+from ..guidance.skills import skills_loaded
 
 BENCHMARK_OPTIONS = (
     "mode",
@@ -77,7 +78,13 @@ class Benchmark(ABC):
         activities = [reply.activity for reply in replies if reply.activity]
         if len(activities) < len(replies):  # a part of the record would mislead
             activities = []
-        return Submission(text, transcript=tuple(steps), earlier=earlier, activities=activities)
+        return Submission(
+            text,
+            transcript=tuple(steps),
+            earlier=earlier,
+            activities=activities,
+            skills_loaded=skills_loaded(case.guidance, replies[-1]),
+        )
 
     def judge(self, check: Check, replies: Sequence[str], sandbox: Sandbox) -> Verdict:
         """Give a verdict on the last reply. A worker calls this for each spec of JSON values."""

@@ -14,6 +14,7 @@ from ..core.errors import InputError
 from ..core.hashing import digest
 from ..core.names import any_language, language_named
 from ..core.row import Row
+from ..core.scores import SOURCE
 from ..core.workspaces import Workspace
 from ..data.rows import DOCUMENT_SUFFIXES, read_document
 from ..rules.catalog import RuleCatalog, RuleVerifier
@@ -21,7 +22,7 @@ from ..rules.rule import EVERY_LANGUAGE, Block, Rule, flag
 from .benchmark import LAID_RULES, WITHHELD_RULES
 from .fields import file_beside, names_in
 
-_COMMON = ("name", "languages", "stated")
+_COMMON = ("name", "languages", "stated", "source")
 """The parameters that every rule takes."""
 _MOST_NAME_CHARACTERS = 100
 
@@ -38,6 +39,8 @@ class BoundRule:
     languages: Collection[str]
     statement: str
     stated: bool = True
+    source: str = ""
+    """The passage of a guide that it came from."""
 
     @property
     def names(self) -> frozenset[str]:
@@ -70,7 +73,8 @@ class BoundRule:
             verifier = RuleVerifier(
                 self.catalog, self.rule.name, self.parameters, block=block, **task
             )
-        return Check("instruction", verifier, turn, self.name, origin=origin, use=self._use)
+        facts = {SOURCE: self.source} if self.source else {}
+        return Check("instruction", verifier, turn, self.name, facts, origin, use=self._use)
 
     @functools.cached_property
     def _use(self) -> RuleUse:
@@ -220,8 +224,11 @@ def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: boo
     if "languages" in common:
         languages = _languages(name, rule, common["languages"])
     statement = rule.state(parameters)
-    stated = flag(common.get("stated", True), f"{name}: stated")
-    return BoundRule(catalog, item_name, rule, parameters, languages, statement, stated)
+    stated = flag(common.get("stated", rule.stated), f"{name}: stated")
+    source = common.get("source", "")
+    if not isinstance(source, str):
+        raise ValueError(f"{name}: 'source' must be text")
+    return BoundRule(catalog, item_name, rule, parameters, languages, statement, stated, source)
 
 
 def _as_parameters(name: str, rule: Rule, given: Any) -> dict[Any, Any]:

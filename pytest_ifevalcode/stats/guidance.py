@@ -2,12 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from ..guidance.recorded import estimate_tokens
 from ..runs.run import GivenGuidance, Run
+from .spending import Spending
 
-FileDifference = Literal["added", "changed", "deleted"]
+_NO_GUIDANCE = GivenGuidance({}, [])
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """A text is empty where a run had no such file, and None where it did not record the text."""
+
+    kind: Literal["added", "changed", "deleted"]
+    before: str | None
+    after: str | None
 
 
 @dataclass
@@ -24,11 +35,14 @@ class ReachCounts:
 
 @dataclass(frozen=True)
 class GuidanceChanges:
-    files: Mapping[str, FileDifference] = field(default_factory=dict)
+    files: Mapping[str, FileChange] = field(default_factory=dict)
     reach: ReachCounts | None = None
     """What reached the model in the new run. It is None if no model was asked there."""
     baseline_is_unknown: bool = False
     """The run has guidance, and the baseline is from a release that recorded none."""
+    spent_before: Spending | None = None
+    spent_after: Spending | None = None
+    """On the samples that both runs have, if their guidance differs."""
 
 
 def count_reach(run: Run) -> ReachCounts:
@@ -48,6 +62,17 @@ def count_reach(run: Run) -> ReachCounts:
     return counts
 
 
+def token_sizes(run: Run) -> dict[str, int]:
+    """Estimate the size of each guide and skill, and of any other prose that reached the model."""
+    reach = count_reach(run)
+    sizes: dict[str, int] = {}
+    for given in run.guidance or ():
+        for path in filter(reach.has_reached, given.texts):
+            sizes[path] = estimate_tokens(given.texts[path])
+        sizes |= given.tokens
+    return sizes
+
+
 def compare_guidance(baseline: Run, run: Run) -> GuidanceChanges:
     if run.guidance is None:
         return GuidanceChanges()
@@ -55,10 +80,22 @@ def compare_guidance(baseline: Run, run: Run) -> GuidanceChanges:
         return GuidanceChanges(baseline_is_unknown=any(given.files for given in run.guidance))
     shared = _samples(baseline) & _samples(run)
     files = _differing_files(baseline.guidance, run.guidance, sorted(shared))
+    if not files:
+        return GuidanceChanges()
     reach = count_reach(run)
     # Saved replies were given under the guidance of their own day.
     is_replayed = str(run.model.get("model")).startswith("replay:")
-    return GuidanceChanges(files, reach if reach.samples and not is_replayed else None)
+    return GuidanceChanges(
+        files,
+        reach if reach.samples and not is_replayed else None,
+        spent_before=_spending_on(shared, baseline),
+        spent_after=_spending_on(shared, run),
+    )
+
+
+def _spending_on(samples: set[str], run: Run) -> Spending:
+    records = [record for record in run.records if record.sample in samples]
+    return Spending.of(replace(run, records=records))
 
 
 def _samples(run: Run) -> set[str]:
@@ -67,26 +104,26 @@ def _samples(run: Run) -> set[str]:
 
 def _differing_files(
     before: Sequence[GivenGuidance], after: Sequence[GivenGuidance], samples: Iterable[str]
-) -> dict[str, FileDifference]:
+) -> dict[str, FileChange]:
     """Find the files that one of these samples was given in another form, or in only one run."""
-    old_files = _by_sample(before)
-    new_files = _by_sample(after)
-    differences: dict[str, FileDifference] = {}
+    old_by_sample = _by_sample(before)
+    new_by_sample = _by_sample(after)
+    changes: dict[str, FileChange] = {}
     for sample in samples:
-        old = old_files.get(sample, {})
-        new = new_files.get(sample, {})
-        for path in old.keys() | new.keys():
-            if path not in old:
-                differences.setdefault(path, "added")
-            elif path not in new:
-                differences.setdefault(path, "deleted")
-            elif old[path] != new[path]:
-                differences[path] = "changed"
-    return dict(sorted(differences.items()))
+        old = old_by_sample.get(sample, _NO_GUIDANCE)
+        new = new_by_sample.get(sample, _NO_GUIDANCE)
+        for path in old.files.keys() | new.files.keys():
+            if path not in old.files:
+                changes.setdefault(path, FileChange("added", "", new.texts.get(path)))
+            elif path not in new.files:
+                changes.setdefault(path, FileChange("deleted", old.texts.get(path), ""))
+            elif old.files[path] != new.files[path]:
+                changes[path] = FileChange("changed", old.texts.get(path), new.texts.get(path))
+    return dict(sorted(changes.items()))
 
 
-def _by_sample(given: Sequence[GivenGuidance]) -> dict[str, dict[str, str]]:
-    files = {}
+def _by_sample(given: Sequence[GivenGuidance]) -> dict[str, GivenGuidance]:
+    by_sample = {}
     for guidance in given:
-        files.update(dict.fromkeys(guidance.samples, guidance.files))
-    return files
+        by_sample.update(dict.fromkeys(guidance.samples, guidance))
+    return by_sample

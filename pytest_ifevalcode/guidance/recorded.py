@@ -1,0 +1,45 @@
+"""What a results file keeps of the guidance, so that a later run can show how its own differs."""
+
+import math
+
+from ..core.snapshots import Snapshot
+from .guides import is_guide, text_of
+from .skills import is_skill
+
+_BYTES_IN_A_TOKEN = 4
+_MOST_CHARACTERS = 1_000_000
+# Settings, hooks and scripts are left out, as any of them may hold a key.
+_KEPT_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".cursorrules")
+
+
+def texts_to_keep(files: Snapshot) -> dict[str, str]:
+    """Return the prose by its paths. If there is too much, guides and skills come first."""
+    main = token_counts(files)
+    others = [path for path in _regular(files) if path not in main]
+    texts = {}
+    room = _MOST_CHARACTERS
+    for path in [*main, *others]:
+        if not path.lower().endswith(_KEPT_ENDINGS):
+            continue
+        text = text_of(files.read(path))
+        if len(text) <= room:
+            texts[path] = text
+            room -= len(text)
+    return texts
+
+
+def token_counts(files: Snapshot) -> dict[str, int]:
+    """Estimate the size of each guide and skill. Every model has a tokenizer of its own."""
+    counts = {}
+    for path in _regular(files):
+        if is_guide(path) or is_skill(path):
+            counts[path] = estimate_tokens(text_of(files.read(path)))
+    return counts
+
+
+def estimate_tokens(text: str) -> int:
+    return math.ceil(len(text.encode()) / _BYTES_IN_A_TOKEN)
+
+
+def _regular(files: Snapshot) -> list[str]:
+    return sorted(path for path, entry in files.entries.items() if entry.kind != "link")

@@ -1,0 +1,38 @@
+"""Knows skills by their names, for the rules that ask whether one was loaded."""
+
+import posixpath
+
+from ..core.guidance import Guidance
+from ..core.replies import Reply
+from ..core.snapshots import Snapshot
+from .guides import front_matter_field, text_of
+
+
+def is_skill(path: str) -> bool:
+    return posixpath.basename(path) == "SKILL.md"
+
+
+def names_of(path: str, files: Snapshot) -> set[str]:
+    """A skill goes by its folder's name, and by the one in its front matter, in lower case."""
+    folder = posixpath.basename(posixpath.dirname(path))
+    declared = front_matter_field(text_of(files.read(path)), "name")
+    return {name.strip().lower() for name in (folder, declared) if name}
+
+
+def skill_names(files: Snapshot) -> set[str]:
+    names = set()
+    for path in filter(is_skill, files.entries):
+        names |= names_of(path, files)
+    return names
+
+
+def skills_loaded(guidance: Guidance | None, reply: Reply) -> list[str] | None:
+    """Name the skills whose bodies have reached an agent's model. None if that is not known."""
+    if reply.guidance_seen is None or reply.files is None:
+        return None
+    files = guidance.files if guidance else Snapshot()
+    names = set()
+    for path, reach in reply.guidance_seen.items():
+        if reach == "text" and is_skill(path):
+            names |= names_of(path, files)
+    return sorted(names)

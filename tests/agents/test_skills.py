@@ -1,0 +1,84 @@
+"""Whether a skill fired, and what the reports say of it."""
+
+import json
+import re
+
+import pytest
+
+from pytest_ifevalcode.core.checks import Case
+from pytest_ifevalcode.core.guidance import Guidance
+from pytest_ifevalcode.core.replies import Reply, Request
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.core.steps import Step
+from pytest_ifevalcode.guidance import with_guidance_noted
+from pytest_ifevalcode.guidance.skills import skills_loaded
+from pytest_ifevalcode.runs.file import read_run
+from tests.agents.support import MEND, write_samples
+from tests.project import said
+from tests.repository import FILES, MENDED, commit, lay, whole
+from tests.scripted_model import Shell
+
+SUMS = ".agents/skills/sums/SKILL.md"
+DEPLOY = ".agents/skills/deploy/SKILL.md"
+STEPS = [f"Step {number} of the sums." for number in range(300)]
+SHARED = "Always follow the conventions of this repository, and ask when in doubt."
+TEXTS = {
+    "AGENTS.md": SHARED,
+    SUMS: "---\nname: Adding\ndescription: Do sums.\n---\n" + "\n".join(STEPS),
+    DEPLOY: f"---\ndescription: Ship it.\n---\nShip it.\n{SHARED}\nTag $ARGUMENTS as a release.",
+}
+
+
+@pytest.mark.parametrize(
+    ("sent", "loaded"),
+    [
+        (f"Skills: Do sums. Ship it. {SHARED}", []),
+        (STEPS[7], []),
+        ("\n".join(STEPS[:100]), ["adding", "sums"]),
+        (f"Ship it.\n{SHARED}\nTag v2 as a release.", ["deploy"]),
+    ],
+    ids=["descriptions", "a line that grep found", "the first page", "arguments filled in"],
+)
+def test_a_skill_fired_if_its_own_body_reached_the_model(sent, loaded):
+    files = Snapshot().with_files({path: text.encode() for path, text in TEXTS.items()})
+    case = Case("a", "python", [], {}, guidance=Guidance(files))
+    reply = Reply("", files={}, transcript=[Step("user", sent), Step("assistant", "Done.")])
+    reply = with_guidance_noted(reply, Request(case, 1, 1, [], {}))
+    assert skills_loaded(case.guidance, reply) == loaded
+
+
+def statuses(path):
+    return {record.rule: record.verdict.status for record in read_run(path).records if record.rule}
+
+
+def test_the_rules_and_the_comparison(project, model, run):
+    secret = '{"mcpServers": {"a": {"env": {"TOKEN": "a-teams-token"}}}}'
+    commit(project.path / "repo", FILES | TEXTS | {".mcp.json": secret})
+    required = {"required-skills": {"skills": ["Sums"], "source": "AGENTS.md:1: Use it."}}
+    write_samples(project.path, "a", rules=[required, {"forbidden-skills": ["deploy"]}])
+    model.script = [Shell(f"head -60 {SUMS}"), MEND, "Done."]
+
+    result = run(save="baseline.jsonl", price="1000,1000")
+
+    baseline = project.path / "baseline.jsonl"
+    assert statuses(baseline) == {"required-skills": "passed", "forbidden-skills": "passed"}
+    assert not re.search("sums|deploy|skill", json.dumps(model.requests[0]), re.IGNORECASE)
+    assert f"{SUMS} reached the model in 1 of 1 sample (about 1," in said(result)
+    assert f"{DEPLOY} reached the model in 0 of 1 sample (about 35 tokens)" in said(result)
+    assert "a-teams-token" not in baseline.read_text()
+
+    lay(project.path / "repo", {"AGENTS.md": "Deploy first."})
+    model.script = [Shell(f"cat {DEPLOY}"), Shell("true"), MEND, "Done."]
+    result = run(compare="baseline.jsonl", price="1000,1000")
+
+    saved = project.path / "run.jsonl"
+    assert statuses(saved) == {"required-skills": "failed", "forbidden-skills": "failed"}
+    assert "+Deploy first." in said(result)
+    assert re.search(r"rule:required-skills +100.0% +0.0% +-100.0", said(result))
+    assert "rule:required-skills is from AGENTS.md:1: Use it." in said(result)
+    assert re.search(r"cost a sample +\$0.0450 +\$0.0600 +\+33.3%", said(result))
+
+    model.script = [whole({"calc/__init__.py": MENDED})]
+    result = run(agent=None, agent_file=None, save=None)
+    assert result.ret == 3
+    assert "only an agent that is given guidance can load a skill" in said(result)
