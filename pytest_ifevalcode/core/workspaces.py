@@ -29,6 +29,14 @@ class Environment:
     """A Docker image to run in, which the engine must already have."""
     folder: str = "/work"
     """Where in that image the workspace is."""
+    services: tuple[str, ...] = ()
+    """The servers that each job gets, by their names in `sandbox.servers.SERVERS`."""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What hashes are made of. Stored turns have keys in which `services` has no place."""
+        always = (self.tools, self.setup, self.image, self.folder)
+        return (*always, self.services) if self.services else always
 
 
 @dataclass(frozen=True)
@@ -38,11 +46,11 @@ class Workspace:
 
     @property
     def hash(self) -> str:
-        return digest(astuple(self))
+        return digest((astuple(self.snapshot), self.environment.identity))
 
     @functools.cached_property
     def environment_hash(self) -> str:
         """A hash of the tools, the setup, and the manifests and lock files that a setup has."""
         entries = self.snapshot.entries if self.environment.setup else {}
         manifests = {path: entry for path, entry in entries.items() if MANIFEST.fullmatch(path)}
-        return digest(astuple(self.environment), manifests)[:12]
+        return digest(self.environment.identity, manifests)[:12]

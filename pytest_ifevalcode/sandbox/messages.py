@@ -14,6 +14,7 @@ from ..core.jobs import Job, Outcome, Toolchain
 from ..core.objects import Objects
 from ..core.snapshots import Snapshot
 from .inside.files import encode
+from .servers import script_of, servers_of
 from .toolchains import BASE
 from .tools import GIT, toolchains_of
 
@@ -42,9 +43,20 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
         seconds = settings.timeout
     toolchains = toolchains_for(job)
     environment = environment_of(toolchains, mount)
+    servers = {}
     if job.workspace and plan:
         tools = f"{mount}/{toolchains_of(job.workspace)[0].folder}"
         plan = plan | {"tools": tools, "git": f"{mount}/{GIT.folder}/bin/git"}
+    # A setup is on the machine's network, where these addresses could be those of real servers.
+    if job.workspace and plan and not plan["building"]:
+        variables: dict[str, str] = {}
+        for name, server in servers_of(job.workspace).items():
+            variables = server.variables | variables
+            servers[name] = {
+                "script": _expand(script_of(name, server), toolchains, mount),
+                "environment": environment_of([server.toolchain, BASE], mount) | server.variables,
+            }
+        environment |= variables
     files = {} if plan else job.files  # a plan holds them itself
     activated = []
     for toolchain in reversed(toolchains):
@@ -54,6 +66,7 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
         "command": [_expand(word, toolchains, mount) for word in job.command],
         "environment": environment | dict(job.environment),
         "activated": activated,
+        "servers": servers,
         "files": {name: encoded(content) for name, content in files.items() if content is not None},
         "stdin": encoded(job.stdin),
         "collect": job.collect,

@@ -12,7 +12,9 @@ from . import workspace_jobs
 from .builds import Build, Builds
 from .connection import Backend, Connection, Link
 from .messages import Json, environment_of, outcome_of, request_for, toolchains_for
+from .servers import servers_of
 from .toolchains import BASE
+from .tools import GIT
 
 _DEATHS_BEFORE_STOPPING = 3
 
@@ -60,6 +62,9 @@ class Supervised:
         workspace = job.workspace
         if workspace is None:
             return outcome_of(self._submit(job), self.backend.mount)
+        if workspace.environment.services and self.name == "none":
+            # Tests that name the usual port would reach, and might empty, a real server.
+            raise Fault("services need a loopback of their own, so use bubblewrap or Docker")
         if workspace.environment.image:
             job = self._with_variables_of(workspace.environment.image, job)
             build = Build()
@@ -145,9 +150,12 @@ class Supervised:
         """Give a job an image's variables. The image's programs come before our git and base."""
         variables = self.backend.variables_of(image)
         mount = self.backend.mount
-        paths = [environment_of([toolchain], mount)["PATH"] for toolchain in toolchains_for(job)]
-        *first, git, base = paths
-        image_path = variables.get("PATH", "/usr/local/bin:/usr/bin:/bin")
-        path = ":".join([*first, image_path, git, base])
+        toolchains = toolchains_for(job)
+        paths = [environment_of([toolchain], mount)["PATH"] for toolchain in toolchains]
+        paths.insert(toolchains.index(GIT), variables.get("PATH", "/usr/local/bin:/usr/bin:/bin"))
+        path = ":".join(paths)
+        if job.workspace:  # the image's own addresses are not those of the job's servers
+            for server in servers_of(job.workspace).values():
+                variables = {name: variables[name] for name in variables.keys() - server.variables}
         environment = {"USER": "root", **variables, "PATH": path, **job.environment}
         return replace(job, environment=environment)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from ..core.jobs import Toolchain
 from ..core.workspaces import Workspace
+from .servers import servers_of
 
 GIT = Toolchain("git", conda=("git ==2.56.0",))
 
@@ -58,6 +59,7 @@ def tools_toolchain(specs: Iterable[str]) -> Toolchain:
     return Toolchain("tools", tuple(conda), pip, npm, setup=setup, environment=tuple(environment))
 
 
-def toolchains_of(workspace: Workspace) -> tuple[Toolchain, Toolchain]:
+def toolchains_of(workspace: Workspace) -> tuple[Toolchain, ...]:
     """Return the toolchains that every job in a workspace uses."""
-    return tools_toolchain(workspace.environment.tools), GIT
+    servers = [server.toolchain for server in servers_of(workspace).values()]
+    return tools_toolchain(workspace.environment.tools), GIT, *servers

@@ -15,6 +15,7 @@ from ...core.row import Row
 from ...core.snapshots import Entry, Snapshot
 from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
+from ...sandbox.servers import SERVERS
 from ..fields import SampleTurn, language_in, prompt_in
 from .conversation import reference_in as reference_in
 from .conversation import requests as requests
@@ -22,7 +23,8 @@ from .conversation import with_answer as with_answer
 from .files import Repositories, hidden_in, inside, with_reference
 
 TURN_FIELDS: Sequence[str] = ("prompt", "show", "hidden", "run", "report", "reference", "rules")
-SAMPLE_FIELDS: Sequence[str] = ("repo", "commit", "tools", "setup", *TURN_FIELDS)
+_ENVIRONMENT_FIELDS = ("tools", "image", "setup", "services")
+SAMPLE_FIELDS: Sequence[str] = ("repo", "commit", *_ENVIRONMENT_FIELDS, *TURN_FIELDS)
 TESTS_FIELD = "run"
 MOST_SHOWN_BYTES = 2**20
 # A version range such as ">=3.11,<3.13" has a comma of its own.
@@ -41,7 +43,21 @@ def workspace_of(sample: Row, repositories: Repositories) -> Workspace:
 
 def environment_of(sample: Row) -> Environment:
     tools = sorted(listed_at(sample, "tools"))
-    return Environment(tuple(tools), script_at(sample, "setup"))
+    image = sample.text("image", "").strip() or None
+    if image and tools:
+        raise sample.error("'image' takes the place of 'tools', so give only one of them", "image")
+    setup = script_at(sample, "setup")
+    return Environment(tuple(tools), setup, image, services=_services_in(sample))
+
+
+def _services_in(sample: Row) -> tuple[str, ...]:
+    names = set()
+    for written in listed_at(sample, "services"):
+        if written.lower() not in SERVERS:
+            known = ", ".join(SERVERS)
+            raise sample.error(f"services: {written!r} is not one of {known}", written, "services")
+        names.add(written.lower())
+    return tuple(sorted(names))
 
 
 def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[SampleTurn]:

@@ -117,6 +117,8 @@ class Copies(Unprotected):
 class Layers(Copies, Namespaces):
     """In bubblewrap: what a job writes goes to a layer over the build, and is thrown away."""
 
+    own_ipc = True
+
     def __init__(self) -> None:
         super().__init__(STORE)
         self.user = NOBODY
@@ -199,6 +201,8 @@ def _bind(mounts: contextlib.ExitStack, source: str, target: str) -> None:
 class Container(Copies, Users):
     """In Docker: a build is an image, and each job has a new container of it."""
 
+    own_ipc = True
+
     def __init__(self) -> None:
         super().__init__("")
         self.user = NOBODY
@@ -234,8 +238,11 @@ class TheirContainer(Container):
         yield Folders(os.path.realpath(folder), "/root", tools, "/tmp")
 
     def _take_user(self, *, warm: bool) -> None:
-        # With fewer capabilities than the supervisor, it cannot read or trace the supervisor.
-        drop_capabilities(keep=_CHOWN_OVERRIDE_AND_OWNER)
+        if warm:  # a server, which may refuse to run as root
+            super()._take_user(warm=warm)
+        else:
+            # With fewer capabilities than the supervisor, it cannot read or trace the supervisor.
+            drop_capabilities(keep=_CHOWN_OVERRIDE_AND_OWNER)
 
     def kill_all(self) -> None:
         with contextlib.suppress(ProcessLookupError):

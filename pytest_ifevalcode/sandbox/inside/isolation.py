@@ -21,6 +21,7 @@ COMPILER_USER = 65533
 
 # The flags of unshare.
 _NEW_MOUNTS = 1 << 17
+_NEW_IPC = 1 << 27
 _NEW_USER = 1 << 28
 _NEW_PIDS = 1 << 29
 _NEW_NETWORK = 1 << 30
@@ -79,8 +80,13 @@ def _become(user: int) -> None:
     call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)  # or its own /proc files stay root's
 
 
-def _filter_system_calls() -> None:
-    program = seccomp_program(os.uname().machine)
+def _switch_on_loopback() -> None:
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, 0x8914, struct.pack("16sh22x", b"lo", 0x41))
+
+
+def _filter_system_calls(*, own_ipc: bool) -> None:
+    program = seccomp_program(os.uname().machine, own_ipc=own_ipc)
     steps = ctypes.create_string_buffer(program)
     call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
 
@@ -108,6 +114,8 @@ class Unprotected:
     allowance = BLOCK
     shares_disk = True
     """Whether a job writes to the machine's disk, and not to a file system of its own."""
+    own_ipc = False
+    """Whether each job has an IPC namespace of its own."""
 
     def __init__(self) -> None:
         # Orphans come to the supervisor, so no process escapes the watchdog by losing its parent.
@@ -126,6 +134,12 @@ class Unprotected:
 
     def give(self, path: str) -> None:
         """Hand a file to the job's user."""
+
+    def share_network(self) -> None:
+        """Put the next processes on one new loopback, as a job and its servers must be."""
+
+    def stop_sharing_network(self) -> None:
+        """Undo `share_network`."""
 
     def enter(self, *, warm: bool) -> None:
         """Confine the job's first process. `Child` calls it before anything of the job's runs."""
@@ -155,7 +169,15 @@ class Namespaces(Unprotected):
         call("unshare", _NEW_MOUNTS)
         # Or a plain user's job could take the terminals from the next. bwrap would disable them.
         call("mount", None, b"/dev/pts", None, _READ_ONLY_WITH_DEVICES, None)
-        _filter_system_calls()
+        _filter_system_calls(own_ipc=self.own_ipc)
+
+    def share_network(self) -> None:
+        call("unshare", _NEW_NETWORK)
+        _switch_on_loopback()
+        self.own_network = False
+
+    def stop_sharing_network(self) -> None:
+        self.own_network = True
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[tuple[str, str]]:
@@ -170,13 +192,17 @@ class Namespaces(Unprotected):
         """Cover what only the supervisor may see."""
 
     def _confine(self, *, warm: bool) -> None:
-        call("unshare", _NEW_MOUNTS | _NEW_PIDS | (_NEW_NETWORK if self.own_network else 0))
+        namespaces = _NEW_MOUNTS | _NEW_PIDS
+        if self.own_network:
+            namespaces |= _NEW_NETWORK
+        if self.own_ipc:
+            namespaces |= _NEW_IPC
+        call("unshare", namespaces)
         _continue_in_child()  # as process 1, whose end is the end of all that the job started
         mount("proc", "/proc", "proc", _NO_PROGRAMS)
         self._hide()
         if self.own_network:
-            with socket.socket() as any_socket:  # switch on the job's own loopback interface
-                fcntl.ioctl(any_socket, 0x8914, struct.pack("16sh22x", b"lo", 0x41))
+            _switch_on_loopback()
         _continue_in_child()
         if os.getuid() == 0:
             _become(NOBODY)
@@ -199,7 +225,7 @@ class Users(Unprotected):
     def __init__(self) -> None:
         super().__init__()
         self._open_scratch()
-        _filter_system_calls()
+        _filter_system_calls(own_ipc=self.own_ipc)
 
     def _open_scratch(self) -> None:
         for folder in SCRATCH_FOLDERS:

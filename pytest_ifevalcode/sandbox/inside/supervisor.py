@@ -17,6 +17,7 @@ from .disk import Disk
 from .files import MAX_FILE_BYTES, encode, read
 from .recorder import Recorder
 from .relay import Relay
+from .servers import Servers
 from .watchdog import Watchdog, end_family, family
 
 # Imported once here, so that no Python job has to.
@@ -82,6 +83,22 @@ class Supervisor:
     def _supervise(
         self, job: dict[str, Any], folder: str, other_limit: Callable[[], str | None]
     ) -> dict[str, Any]:
+        servers = Servers(job, self._isolation)
+        try:
+            servers.start()
+            return self._attend(job, folder, other_limit, servers.pids)
+        finally:
+            if job["servers"]:
+                end_family(())
+                servers.close()
+
+    def _attend(
+        self,
+        job: dict[str, Any],
+        folder: str,
+        other_limit: Callable[[], str | None],
+        servers: list[int],
+    ) -> dict[str, Any]:
         kept = [Kept(job["kept_output"]) for _ in range(3)]
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
@@ -100,7 +117,7 @@ class Supervisor:
             recorder=recorder,
         )
         threads = self._isolation.allowance.threads
-        watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, 0, other_limit)
+        watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, 0, other_limit, servers)
         try:
             stdin = base64.b64decode(job["stdin"])
             exceeded = child.attend(stdin, kept, watchdog, job["wall_seconds"])

@@ -10,7 +10,6 @@ _REFUSED = {
     # Memory that belongs to no process, so the watchdog cannot count it.
     "memfd_create": (319, 279),
     "memfd_secret": (447, 447),
-    "shmget": (29, 194),
     "msgget": (68, 186),
     "semget": (64, 190),
     "mq_open": (240, 180),
@@ -27,6 +26,9 @@ _FOR_THE_RECORDER = {
     "exit_group": (231, 94),
     "seccomp": (317, 277),
 }
+_SHMGET = (29, 194)
+# PostgreSQL needs one tiny segment. A namespace holds 4,096, so they cannot hide much memory.
+_MOST_SEGMENT_BYTES = 4096
 _SOCKET = (41, 198)
 # Unix, IPv4, IPv6 and netlink. Some others, such as vsock, reach past a network namespace.
 _SOCKET_FAMILIES = (1, 2, 10, 16)
@@ -40,6 +42,7 @@ _RETURN = 0x06
 _NUMBER = 0
 _ARCHITECTURE = 4
 _FIRST_ARGUMENT = 16
+_SECOND_ARGUMENT = 24
 _X32_CALLS = 0x40000000
 
 
@@ -47,8 +50,11 @@ def _step(code: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0) -> b
     return struct.pack("HBBI", code, skip_if_so, skip_if_not, value)
 
 
-def seccomp_program(machine: str) -> bytes:
-    """Give the seccomp program that refuses what no job may do."""
+def seccomp_program(machine: str, *, own_ipc: bool = False) -> bytes:
+    """Give the seccomp program that refuses what no job may do.
+
+    `own_ipc` says that System V shared memory ends with the job, which may then have a little.
+    """
     column, architecture = _MACHINES[machine]
     allow = _step(_RETURN, 0x7FFF0000)
     refuse = _step(_RETURN, 0x50000 | errno.ENOSYS)
@@ -56,6 +62,12 @@ def seccomp_program(machine: str) -> bytes:
     steps += [_step(_LOAD, _NUMBER), _step(_IF_AT_LEAST, _X32_CALLS, skip_if_not=1), refuse]
     for numbers in _REFUSED.values():
         steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=1), refuse]
+    shmget = [refuse]
+    if own_ipc:  # the size is in two halves, the lower one first
+        shmget = [_step(_LOAD, _SECOND_ARGUMENT + 4), _step(_IF_EQUAL, 0, skip_if_not=3)]
+        shmget += [_step(_LOAD, _SECOND_ARGUMENT)]
+        shmget += [_step(_IF_AT_LEAST, _MOST_SEGMENT_BYTES + 1, skip_if_so=1), allow, refuse]
+    steps += [_step(_IF_EQUAL, _SHMGET[column], skip_if_not=len(shmget)), *shmget]
     steps += [_step(_IF_EQUAL, _SOCKET[column], skip_if_so=1), allow, _step(_LOAD, _FIRST_ARGUMENT)]
     for family in _SOCKET_FAMILIES:
         steps += [_step(_IF_EQUAL, family, skip_if_not=1), allow]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 # A flood of output costs us more than the job, which would never reach its limit in time.
 _OUTPUT_BYTES_PER_SECOND = 500e6
+SERVER_MEMORY = 4 * 2**30
 _TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -51,6 +52,16 @@ def family(spared: Collection[int]) -> list[Process]:
     return found
 
 
+def _split(processes: list[Process], roots: Collection[int]) -> tuple[list[Process], list[Process]]:
+    """Divide a `family` into the rest, and the `roots` with their descendants."""
+    below = set(roots)
+    for process in processes:  # parents come before their children
+        if process.parent in below:
+            below.add(process.pid)
+    rest = [process for process in processes if process.pid not in below]
+    return rest, [process for process in processes if process.pid in below]
+
+
 def end_family(spared: Collection[int]) -> None:
     """Kill the descendants until none is left, since they may start others meanwhile."""
     while True:
@@ -88,6 +99,16 @@ def _own_memory(process: Process) -> int:
     return now.memory * _PAGE if now else 0
 
 
+def _memory_of(processes: Collection[Process], limit: int) -> int:
+    """Return the processes' bytes. They are counted with care only if they seem to pass `limit`."""
+    memory = sum(process.memory for process in processes) * _PAGE
+    # Twice, as the shares shift while they are added up, when a process starts or ends.
+    for _ in range(2):
+        if memory > limit:
+            memory = sum(_own_memory(process) for process in processes)
+    return memory
+
+
 class Watchdog:
     """Charges a job for computing and for sleeping, but not for waiting its turn on a busy CPU."""
 
@@ -99,14 +120,17 @@ class Watchdog:
         spared: Collection[int],
         spent: float = 0,
         other_limit: Callable[[], str | None] = lambda: None,
+        servers: Collection[int] = (),
     ) -> None:
         self._seconds = seconds
         self._memory = memory
         self._threads = threads
         self._spared = spared
+        self._servers = servers
         self._other_limit = other_limit
         self._looked = time.monotonic()
         self._spent_before = spent
+        self._servers_spent: float | None = None
         self._waited = 0.0
         self.served = 0.0
         """The seconds that the job's service has charged it."""
@@ -124,15 +148,27 @@ class Watchdog:
         if not held_up and _all_asleep(processes) and _all_asleep(family(self._spared)):
             self._waited += min(now - self._looked, 0.2)  # a longer gap means that we were stopped
         self._looked = now
+        if self._servers:
+            processes, servers = _split(processes, self._servers)
+            exceeded = self._exceeded_by(servers)
+            if exceeded:
+                return exceeded
         if sum(process.threads for process in processes) > self._threads:
             return "processes"
-        memory = sum(process.memory for process in processes) * _PAGE
-        # Twice, as the shares shift while they are added up, when a process starts or ends.
-        for _ in range(2):
-            if memory > self._memory:
-                memory = sum(_own_memory(process) for process in processes)
+        memory = _memory_of(processes, self._memory)
         cpu = sum(process.cpu for process in processes)
         return self.exceeded(cpu, memory) or self._other_limit()
+
+    def _exceeded_by(self, servers: Collection[Process]) -> str | None:
+        """Servers have an allowance of their own, so that an endless query still ends the job."""
+        if sum(process.threads for process in servers) > self._threads:
+            return "processes"
+        if _memory_of(servers, SERVER_MEMORY) > SERVER_MEMORY:
+            return "memory"
+        cpu = sum(process.cpu for process in servers)
+        if self._servers_spent is None:
+            self._servers_spent = cpu
+        return "time" if cpu - self._servers_spent > self._seconds else None
 
     def exceeded(self, cpu: float, memory: int) -> str | None:
         self.seconds = cpu - self._spent_before + self._waited + self.served

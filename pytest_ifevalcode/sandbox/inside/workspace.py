@@ -120,6 +120,7 @@ class _WorkspaceJob:
             "kept_output": MAX_FILE_BYTES,
             "activated": [],
             "service": False,
+            "servers": {},
             "record": False,
             "seconds": 300,
             "wall_seconds": 3000,
