@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import ClassVar, Protocol, Self, TypeVar
 
 from .activity import Activity
@@ -124,7 +124,7 @@ class Verifier(ABC):
         compared = [declared.name for declared in fields(self) if declared.compare]
         values = {name: getattr(self, name) for name in compared}
         if self.workspace:
-            values["environment"] = astuple(self.workspace.environment)
+            values["environment"] = self.workspace.environment.identity
         toolchains = [toolchain.hash for toolchain in self.toolchains]
         # An opinion is the grader's and is paid for, so it outlives a change of our code.
         judge = "" if self.asks_grader else judge_hash()
