@@ -53,9 +53,15 @@ def ini_source(path: Path, content: bytes) -> Source:
             given[name] = [line for line in value.splitlines() if line.strip()]
         else:
             given[name] = value
-    added = table.get("addopts", [])
-    given |= flags_in(shlex.split(added) if isinstance(added, str) else added)
+    given |= flags_in(added_words(path, content))
     return Source(given, lambda name: f"{path}: {_KEY_PREFIX}{name}", path.parent)
+
+
+def added_words(path: Path, content: bytes) -> list[str]:
+    """The `addopts` of a file with this content."""
+    table = _pytest_table(path, content) or {}
+    added = table.get("addopts", [])
+    return shlex.split(added) if isinstance(added, str) else list(added)
 
 
 def flags_in(words: Sequence[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.ceilings import Ceiling
+from ..core.copies import CommitCopy
 from . import values
 from .options import Option, option, repeatable
 
@@ -247,6 +248,10 @@ class SampleSettings:
     refresh: bool = False
     run_files: Sequence[Path] = ()
     """What the run itself reads and writes, which is no part of a repository's snapshot."""
+    copy: CommitCopy | None = None
+    """For --ifevalcode-against: the copy of REF that the samples are read from."""
+    has_guidance_of_copy: bool = False
+    """Whether that commit's guidance stands in for the work tree's."""
 
 
 @dataclass(frozen=True)
@@ -320,6 +325,12 @@ class GateSettings:
         "the gate: fail if a metric, such as correctness or java_instruction, is lower",
         "METRIC=PERCENT",
         values.floor,
+    )
+    against: str | None = option(
+        None,
+        "the gate: run this branch's or commit's guidance too, on its own samples and rules, and "
+        "fail on a drop from it that is not noise",
+        "REF",
     )
     compare: Path | None = option(
         None,

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, TypeVar
 
 from ..config.settings import Settings
 from ..core.checks import Case
@@ -24,6 +24,8 @@ from .judge import Judging
 from .pool import Pool
 from .verdict_cache import VerdictCache
 
+_Resource = TypeVar("_Resource")
+
 
 class Engine:
     """The plugin, each command and each `Judge` has one. A part is opened when it is first used."""
@@ -40,6 +42,7 @@ class Engine:
         self.notify = notify
         self.workers = workers
         self._opened = contextlib.ExitStack()
+        self._judge: Engine | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -55,8 +58,17 @@ class Engine:
         other = Engine(settings, self.extensions, self.notify, self.workers)
         return self._opened.enter_context(other)
 
+    def keep_open(self, resource: contextlib.AbstractContextManager[_Resource]) -> _Resource:
+        return self._opened.enter_context(resource)
+
+    def judge_with(self, other: "Engine") -> None:
+        """Use the other's grader and sandboxes, so that two runs are judged alike."""
+        self._judge = other
+
     @functools.cached_property
     def grader(self) -> ModelGrader | None:
+        if self._judge:
+            return self._judge.grader
         name = self.settings.grader.name
         if not name:
             return None
@@ -68,6 +80,8 @@ class Engine:
 
     @functools.cached_property
     def pool(self) -> Pool:
+        if self._judge:
+            return self._judge.pool
         pool = Pool(self.settings.sandbox, self.workers, self.notify)
         self._opened.callback(pool.close)
         return pool

@@ -18,7 +18,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.checks import Case, Reason, Verdict, verdict_from
-from ..core.errors import FatalFault, Fault
+from ..core.errors import ExitStatus, FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..core.objects import Objects
 from ..core.replies import Exchange, Message, Reply, Usage, reply_from
@@ -28,12 +28,14 @@ from ..repos.kept import keep
 from ..runs.run import Run
 from ..samples.benchmark import prompt_of
 from ..samples.grading import require_grader
+from ..samples.loading import Dataset
 from ..samples.scoring import scorer
 from ..sandbox.runner import Runner
+from ..stats.gate import Condition, Decision
 from . import plan, record
 from .conclude import Conclusion, conclude
 from .engine import Engine
-from .gate import Gate
+from .gate import Gate, Ruling
 from .grading import EarlyGrading
 from .judge import Assignment, Judging
 from .keywords import matching
@@ -55,15 +57,26 @@ class Evaluation:
     # 1. Plan
 
     def __init__(
-        self, engine: Engine, nodeids: Sequence[str] = (), *, only_listed: bool = False
+        self,
+        engine: Engine,
+        nodeids: Sequence[str] = (),
+        *,
+        only_listed: bool = False,
+        dataset: Dataset | None = None,
+        base: "Evaluation | None" = None,
     ) -> None:
-        """Raises `InputError` for all that can be refused before a call is paid for."""
+        """Raises `InputError` for all that can be refused before a call is paid for.
+
+        `base` is the baseline, if that is run alongside. Its items are the first of ours.
+        """
         self._started = time.monotonic()
         self._engine = engine
         self.notify = engine.notify
         settings = engine.settings
+        self.settings = settings
+        self.base = base
 
-        dataset = engine.load()
+        dataset = dataset or engine.load()
         self.benchmark = dataset.benchmark
         every_item = plan.list_items(dataset.cases, settings.samples.epochs)
         self._item_count = len(every_item)
@@ -71,6 +84,8 @@ class Evaluation:
         self._by_position = {item.position: item for item in plan.with_triggers(self.items)}
 
         self.broker = engine.open_broker(self.benchmark, dataset.cases)
+        if base:
+            self.broker.share(base.broker)
         needed = self._by_position.values()
         graded = [item.case for item in needed if item.check.verifier.asks_grader]
         if not only_listed:
@@ -98,6 +113,7 @@ class Evaluation:
         self._settled: dict[int, Verdict] = {}
         self._recorded: dict[int, Verdict] = {}
         self._sandbox_name = settings.sandbox.kind
+        self._is_supplied = False
         self._lock = threading.Lock()
 
     def select(
@@ -117,8 +133,12 @@ class Evaluation:
             for item in self.selected:
                 if item.trigger:
                     self._follow_ups[item.trigger.position] = item
+        self._is_supplied = supplied
         if not supplied:
             self._start_asking(self._unconditional())
+        if self.base:
+            in_base = [position for position in positions if position < len(self.base.items)]
+            self.base.select(in_base, supplied=supplied)
 
     def _unconditional(self) -> list[Item]:
         """The items whose replies are needed whatever the verdicts are."""
@@ -137,6 +157,8 @@ class Evaluation:
             self.broker.stop(FatalFault(trouble))
         else:
             self.broker.clear_for_calls()
+        if self.base:
+            self.base.end_probes(trouble)
 
     def replies(self, position: int) -> list[Reply] | None:
         """Wait for the replies up to the item's turn. None if the probes must be run first."""
@@ -239,10 +261,27 @@ class Evaluation:
 
     def conclude(self, run: Run, *, gated: bool, objections: Sequence[str] = ()) -> Conclusion:
         """Decide the gate, and write the files that were asked for."""
-        ruling = self.gate.decide(run, objections) if gated else None
+        ruling = None
+        if gated and self.base:
+            ruling = self._decide_against(self.base, run, objections)
+        elif gated:
+            ruling = self.gate.decide(run, objections)
         if self._grader:  # it may have been asked about the baseline since
             run = dataclasses.replace(run, grader_usage=self._grader.usage)
         return conclude(self._engine.settings, run, self.gate.scorer, ruling)
+
+    def _decide_against(self, base: "Evaluation", run: Run, objections: Sequence[str]) -> Ruling:
+        """It never raises, as the run's own results must still be saved."""
+        unfinished = []
+        if self._is_supplied:
+            unfinished.append("the fixture ifevalcode_completion cannot answer for another commit")
+        elif run.complete:
+            try:
+                base.judge_selected()
+            except KeyboardInterrupt:
+                objection = Condition(False, "The run was interrupted.")
+                return Ruling(Decision([objection]), trouble=ExitStatus.INTERRUPTED)
+        return self.gate.decide_against(base.finish(unfinished), run, objections)
 
     # All five, without pytest
 
@@ -250,15 +289,21 @@ class Evaluation:
         """Judge the items that this `-k` expression selects, in the engine's sandboxes."""
         labels = matching(keywords, [item.label for item in self.items])
         self.select([label.position for label in labels])
-        stopped = threading.Event()
         try:
-            self._engine.pool.run(functools.partial(self._run_item, stopped), self.selected)
-        except KeyboardInterrupt:
-            self._engine.pool.abandon()
-            raise
+            self.judge_selected()
         finally:
             run = self.finish()
         return run
+
+    def judge_selected(self) -> None:
+        """Judge the selected items that have no verdict yet, in the engine's sandboxes."""
+        waiting = [item for item in self.selected if item.position not in self._recorded]
+        stopped = threading.Event()
+        try:
+            self._engine.pool.run(functools.partial(self._run_item, stopped), waiting)
+        except KeyboardInterrupt:
+            self._engine.pool.abandon()
+            raise
 
     def _run_item(self, stopped: threading.Event, item: Item, runner: Runner) -> None:
         if stopped.is_set():

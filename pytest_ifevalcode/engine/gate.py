@@ -8,7 +8,9 @@ from ..config.settings import Settings
 from ..core.checks import Verdict
 from ..core.errors import ExitStatus, Fault, InputError
 from ..core.names import unknown
+from ..core.text import plural
 from ..data.storage import same_file
+from ..reports.figures import dollars
 from ..runs.file import read_run
 from ..runs.run import Run
 from ..stats.comparable import require_usable, update_command
@@ -39,6 +41,8 @@ def with_remarks(decision: Decision, notes: Sequence[str], objections: Sequence[
 class Gate:
     def __init__(self, settings: Settings, scorer: Scorer, rejudge: Rejudge) -> None:
         self.scorer = scorer
+        self.notes: list[str] = []
+        """What is shown with the decision, whichever way it goes."""
         self._rejudge = rejudge
         self._baseline: Run | None = None
         self._settings = settings.gate
@@ -53,10 +57,13 @@ class Gate:
                     f"there is no baseline at {path}; make one with --ifevalcode-save={path}"
                 )
             self._baseline = rejudge.paired(read_run(path))
-        else:  # the ini file may say how to compare, for the runs that have a baseline
+        elif (
+            not settings.gate.against
+        ):  # the ini file may say how to compare, for the runs that have a baseline
             self._settings = without_baseline(self._settings)
 
-        self.is_set = self._baseline is not None or has_conditions(self._settings)
+        has_baseline = self._baseline is not None or bool(settings.gate.against)
+        self.is_set = has_baseline or has_conditions(self._settings)
         if settings.gate.xfail and not (self.is_set or is_renewing):
             raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
 
@@ -105,6 +112,34 @@ class Gate:
             offered=self._rejudge.checks,
         )
         return Ruling(with_remarks(decision, notes, objections), baseline)
+
+    def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> Ruling:
+        """For a baseline that was run alongside. Only the checks that it has count."""
+        notes = [*self.notes, _cost_of(base)]
+        if not run.complete:
+            decision = decide(run, self.scorer, self._settings)
+            return Ruling(with_remarks(decision, notes, objections))
+        if not base.complete:
+            errors = [record for record in base.records if record.verdict.status == "error"]
+            causes = [f"{record.item}: {record.verdict.detail}" for record in errors] + base.gaps
+            objection = Condition(False, f"The side of {base.name} is incomplete: {causes[0]}")
+            return Ruling(Decision([objection]), trouble=ExitStatus.ERROR)
+        keys = {record.key for record in base.records}
+        records = [record for record in run.records if record.key in keys]
+        if not records:
+            objection = Condition(False, f"No check of {base.name} was selected.")
+            return Ruling(Decision([objection]))
+        left_out = len(run.records) - len(records)
+        gating = dataclasses.replace(run, records=records, selected=run.selected - left_out)
+        decision = decide(gating, self.scorer, self._settings, base, offered=self._rejudge.checks)
+        return Ruling(with_remarks(decision, notes, objections), base)
+
+
+def _cost_of(base: Run) -> str:
+    if not base.usage.calls:
+        return f"The side of {base.name} took no model call."
+    calls = plural(base.usage.calls, "model call")
+    return f"The side of {base.name} took {calls} more ({dollars(base.usage.cost)}), now cached."
 
 
 def _undecided(status: ExitStatus, cause: str) -> Ruling:

@@ -87,6 +87,11 @@ class Broker:
         self._cleared = False
         self._closed = False
 
+    def share(self, other: Broker) -> None:
+        """Have two brokers that work at once keep to one run's limits."""
+        if self._fetcher and other._fetcher:
+            self._fetcher.share(other._fetcher)
+
     def plan(self, wanted: Iterable[tuple[Case, int, int]]) -> None:
         """Take (case, epoch, last turn needed), in the order in which the items will run."""
         for case, epoch, turn in wanted:

@@ -34,8 +34,10 @@ class Budget:
         self._sharers = [self]
 
     def share(self, other: Budget) -> None:
-        """From now on the limits hold for the two together. Each keeps its own usage and price."""
-        self._sharers = other._sharers = [self, other]
+        """From now on the limits hold for all together. Each keeps its own usage and price."""
+        sharers = list(dict.fromkeys([*self._sharers, *other._sharers]))
+        for budget in sharers:
+            budget._sharers = sharers  # noqa: SLF001
 
     def priced(self, reply: _Spent) -> _Spent:
         """Return the reply with its cost at the user's price, if the user gave one."""

@@ -5,6 +5,7 @@ A model's reply, an agent's turn and a grader's answer all come this way.
 
 import contextlib
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
@@ -59,6 +60,20 @@ class NotCached(Fault):
     """A reply would have to be bought, and the run is offline."""
 
 
+class _Purchases:
+    """What two fetchers that may be asked for the same reply know of each other."""
+
+    def __init__(self, connections: int) -> None:
+        self.slots = threading.Semaphore(connections)
+        self.bought: set[str] = set()
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._lock = threading.Lock()
+
+    def lock_for(self, key: str) -> threading.Lock:
+        with self._lock:
+            return self._locks[key]
+
+
 class Fetcher:
     """The broker and the grader call `cached` and then `fetch`, from any thread."""
 
@@ -69,6 +84,13 @@ class Fetcher:
         self._store = Store(settings.folder, cache_format.section)
         self._changed = threading.Condition()
         self._under_way = 0
+        self._purchases: _Purchases | None = None
+
+    def share(self, other: "Fetcher") -> None:
+        """From now on the two share a budget and their connections, and buy nothing twice."""
+        self.source.budget.share(other.source.budget)
+        self._purchases = _Purchases(self.source.connections)
+        other._purchases = self._purchases  # noqa: SLF001
 
     def key(self, request: Request) -> str:
         return self._format.key(request)
@@ -98,7 +120,7 @@ class Fetcher:
         """
         try:
             with self._counted():
-                return self._buy_into_cache(request, buy or self.source.buy)
+                return self._buy_once(request, buy or self.source.buy)
         except Fault as fault:
             return fault
         except Exception as error:
@@ -112,6 +134,21 @@ class Fetcher:
         self.source.close()
         with self._changed:
             self._changed.wait_for(lambda: not self._under_way, grace)
+
+    def _buy_once(self, request: Request, buy: Callable[[Request], Reply]) -> Reply:
+        purchases = self._purchases
+        if purchases is None:
+            return self._buy_into_cache(request, buy)
+        key = self.key(request)
+        with purchases.lock_for(key):
+            if key in purchases.bought:
+                reply = self._format.from_entry(self._store.get(key), request)
+                if reply:
+                    return self.source.budget.priced(reply)
+            with purchases.slots:
+                reply = self._buy_into_cache(request, buy)
+            purchases.bought.add(key)
+            return reply
 
     def _buy_into_cache(self, request: Request, buy: Callable[[Request], Reply]) -> Reply:
         fault = self.source.fault

@@ -11,8 +11,8 @@ from ..engine.plan import MODULE, Label, in_shard
 from . import checks
 from .session import SESSION
 
-# From a subfolder, pytest prints the id as ../ifevalcode::...
-_PASTED_ID = re.compile(rf"(?:\.\./)*({MODULE}(?:::.*)?)")
+# From another folder than its root, pytest prints the id as ../ifevalcode::... or evals/ife...
+_PASTED_ID = re.compile(rf"(?:[^:]*/)?({MODULE}(?:::.*)?)")
 
 
 def take_pasted_ids(config: pytest.Config) -> list[str]:

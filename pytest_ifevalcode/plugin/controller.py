@@ -11,12 +11,14 @@ import pytest
 
 from ..core.errors import Fault, InputError
 from ..core.text import as_message
+from ..engine.against import evaluation_against
 from ..engine.engine import Engine
 from ..engine.evaluation import Evaluation
 from ..engine.extensions import Extensions
 from ..engine.identity import version_hash
 from ..models.gateway import WARNING_FILTERS
 from .ending import Ending
+from .invocation import invocation_of
 from .options import notes_on_options, read_settings
 from .progress import Progress
 from .recorder import Recorder
@@ -58,7 +60,8 @@ class Controller:
         engine = Engine(settings, Extensions(config.hook), progress.say)
         config.add_cleanup(engine.close)
         with _as_pytests_errors():
-            evaluation = Evaluation(engine, self._pasted_ids, only_listed=config.option.collectonly)
+            evaluation = self._plan(engine)
+        settings = evaluation.settings
         for note in notes_on_options(config):
             progress.say(note)
         progress.follow(lambda: evaluation.broker.progress)
@@ -78,6 +81,13 @@ class Controller:
             xfail=settings.gate.xfail,
         )
         config.stash[SESSION] = Session(config, self._setup, evaluation)
+
+    def _plan(self, engine: Engine) -> Evaluation:
+        only_listed = self._config.option.collectonly
+        if not engine.settings.gate.against:
+            return Evaluation(engine, self._pasted_ids, only_listed=only_listed)
+        invocation = invocation_of(self._config)
+        return evaluation_against(engine, invocation, self._pasted_ids, only_listed)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

@@ -10,6 +10,7 @@ from ..config.settings import BASELINE_OPTIONS, GATE_OPTIONS, OPTIONS, CacheSett
 from ..core.errors import InputError
 
 _MODELS_GIVEN = "ifevalcode_models_given"
+_A_BASELINE = "--ifevalcode-compare or --ifevalcode-against"
 
 
 class _StoreModel(argparse.Action):
@@ -52,7 +53,7 @@ def is_active(config: pytest.Config) -> bool:
     if "model" in typed or config.getini("ifevalcode_model"):
         return True
     # A gate that silently checks nothing would be green.
-    for name in (*GATE_OPTIONS, "agent"):
+    for name in (*GATE_OPTIONS, "against", "agent"):
         if name in typed:
             raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-model")
     return False
@@ -72,12 +73,16 @@ def read_settings(config: pytest.Config) -> Settings:
     defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
     settings = Settings.of(**defaults | ini.read() | command_line.read())
 
-    if not settings.gate.compare:
+    if "against" in typed and "compare" in typed:
+        raise InputError("give only one of --ifevalcode-against and --ifevalcode-compare")
+    if "compare" in typed:
+        settings = settings.with_options(against=None)
+    if not (settings.gate.compare or settings.gate.against):
         for name in BASELINE_OPTIONS:
             if name in typed:
-                raise InputError(f"{as_flag(name)} needs --ifevalcode-compare")
+                raise InputError(f"{as_flag(name)} needs {_A_BASELINE}")
         if "fail_over" in typed and any(ceiling.relative for ceiling in settings.gate.fail_over):
-            raise InputError("a rise in --ifevalcode-fail-over needs --ifevalcode-compare")
+            raise InputError(f"a rise in --ifevalcode-fail-over needs {_A_BASELINE}")
     return with_files_in_revision(settings, config.rootpath)
 
 

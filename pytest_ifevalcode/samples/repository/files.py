@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ...config.settings import SampleSettings
@@ -35,11 +36,16 @@ class Repositories:
         self._taken: dict[tuple[Path, str, Path | None], Snapshot] = {}
         self._seen: Seen = {}
         self._chooser = GuidanceChooser(settings.guidance)
+        self._chooser_at_ref = self._chooser
+        if settings.copy and settings.has_guidance_of_copy and settings.guidance.source == "now":
+            at_ref = replace(settings.guidance, source=f"git:{settings.copy.commit}")
+            self._chooser_at_ref = GuidanceChooser(at_ref)
         self._secrets: dict[Path, list[Path]] = {}
 
     def snapshot(self, row: Row) -> Snapshot:
         commit = "" if row.get("commit") is None else row.identifier("commit")
-        root = _path(row, "repo")
+        root = self._real_root(row)
+        commit = commit or self._commit_of_ref(row)
         key = (root, commit, row.path)
         if key not in self._taken:
             try:
@@ -53,11 +59,27 @@ class Repositories:
 
     def guidance(self, row: Row, commit: Snapshot, task_files: Collection[str]) -> Guidance:
         secrets = functools.partial(self._secrets_among, row=row)
-        return self._chooser.for_commit(_path(row, "repo"), commit, task_files, secrets)
+        chooser = self._chooser_at_ref if self._commit_of_ref(row) else self._chooser
+        return chooser.for_commit(self._real_root(row), commit, task_files, secrets)
+
+    def _real_root(self, row: Row) -> Path:
+        """A sample that was read from a copy of REF means the real repository, with its history."""
+        root = _path(row, "repo")
+        copy = self._settings.copy
+        if copy and (copy.real(root).is_dir() or not root.is_dir()):
+            return copy.real(root)
+        return root
+
+    def _commit_of_ref(self, row: Row) -> str:
+        """REF's samples find the repository as REF has it, or a change could edit their tests."""
+        copy = self._settings.copy
+        return copy.commit if copy and copy.has_folder(_path(row, "repo")) else ""
 
     def _secrets_among(self, paths: Collection[str], row: Row) -> list[str]:
         """Samples may be kept in the repository, and would show a model its tests and solutions."""
-        root = _path(row, "repo")
+        root = self._real_root(row)
+        if self._settings.copy and self._commit_of_ref(row):
+            root = self._settings.copy.copied(root)
         prefixes = []
         for file in self._evaluation_files(paths, root, row):
             resolved = file.resolve()

@@ -1,0 +1,193 @@
+"""Works out the settings of both sides of --ifevalcode-against.
+
+An option either defines the test, or is under test, or says how this machine runs things. The
+first kind comes from REF's ini file for both sides, so that a change cannot loosen its own test.
+Each side has its own of the second kind. The command line wins over all of them.
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.copies import CommitCopy
+from ..core.errors import InputError
+from .ini import added_words, find_ini, ini_source
+from .options import as_flag
+from .revision import with_files_in_revision
+from .settings import (
+    GATE_OPTIONS,
+    AgentSettings,
+    GraderSettings,
+    GuidanceSettings,
+    ModelSettings,
+    OutputSettings,
+    SampleSettings,
+    Settings,
+    option_names,
+    replayed_file,
+)
+
+_THE_TEST = {*option_names(SampleSettings), *GATE_OPTIONS, "timeout", "memory", "estimate"}
+_THE_GRADER = set(option_names(GraderSettings)) - {"grader_price"}
+_UNDER_TEST = {
+    *option_names(ModelSettings),
+    *option_names(AgentSettings),
+    *option_names(GuidanceSettings),
+} - {"max_agents"}
+# pytest's own options that run fewer items, or none.
+_NARROWING = re.compile(r"-[qvxsl]*[km].*|--(deselect|co|collect-?only|setup-?(only|plan))(=.*)?")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """How the run was started."""
+
+    typed: Mapping[str, Any]
+    """The options of the command line itself, without the ini file's `addopts`."""
+    start: Path
+    """The folder from which the ini file was looked for, or the file if it was named."""
+    ini: Path | None
+    root: Path
+
+
+@dataclass(frozen=True)
+class Sides:
+    base: Settings
+    change: Settings
+    notes: Sequence[str]
+
+
+def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Sides:
+    """`settings` are those that a run would have without --ifevalcode-against."""
+    typed = invocation.typed
+    ini = _ini_in(copy, invocation.start)
+    _require_same_selection(invocation.ini, ini)
+    at_ref = _options_in(ini, copy) | dict(typed)
+    _require_samples(at_ref, settings, copy)
+
+    test_options = _THE_TEST | _THE_GRADER if at_ref.get("grader") else _THE_TEST
+    given = dict(settings.given)
+    if settings.model.revision_from:  # its label has the files' hashes, which are added anew
+        given["revision"] = (_options_in(invocation.ini, copy) | dict(typed)).get("revision", "")
+    change = _taking(test_options, at_ref, given)
+    change.pop("compare", None)
+    _require_own_work(change, at_ref)
+    base = _taking(_UNDER_TEST, at_ref, change)
+    if not base.get("model"):  # the change is the first to name one
+        base = _taking(set(option_names(ModelSettings)), change, base)
+    for name in option_names(OutputSettings):
+        base.pop(name, None)
+
+    change_settings = with_files_in_revision(Settings.of(**change), invocation.root)
+    base_settings = Settings.of(**_reading_copy(base, copy))
+    base_settings = with_files_in_revision(base_settings, copy.copied(invocation.root))
+    if base.get("revision_from") and base_settings.model.revision != change_settings.model.revision:
+        # A call would go through the change's wrapper, and be cached as the work of REF's.
+        base_settings = base_settings.with_options(offline=True, refresh=False)
+
+    differing = []
+    for name in sorted(test_options - {"compare"}):
+        if settings.given.get(name) != change.get(name):
+            differing.append(f"ifevalcode_{name}")
+    notes = [f"The change edits {', '.join(differing)}."] if differing else []
+    return Sides(base_settings, change_settings, notes)
+
+
+def _taking(names: set[str], giver: Mapping[str, Any], taker: Mapping[str, Any]) -> dict[str, Any]:
+    """The taker's options, with these set or unset as in the giver's."""
+    kept = {name: value for name, value in taker.items() if name not in names}
+    return kept | {name: value for name, value in giver.items() if name in names}
+
+
+def _ini_in(copy: CommitCopy, start: Path) -> Path | None:
+    copied = copy.copied(start)
+    if start.is_file():
+        return copied if copied.is_file() else None
+    found = find_ini(copied)
+    return found or find_ini(copy.repository.parent)
+
+
+def _options_in(ini: Path | None, copy: CommitCopy) -> dict[str, Any]:
+    """Its paths are those of the real repository."""
+    if ini is None:
+        return {}
+    source = ini_source(copy.real(ini), ini.read_bytes())
+    options = source.read()
+    dataset = str(source.given.get("dataset", "")).strip()
+    if dataset and (ini.parent / dataset).exists():  # the change may have deleted it
+        options["dataset"] = os.path.relpath(copy.real(ini.parent / dataset))
+    return options
+
+
+def _reading_copy(options: Mapping[str, Any], copy: CommitCopy) -> dict[str, Any]:
+    """Point the options that are under test at REF's form of each file that REF has."""
+
+    def at_ref(path: Path) -> Path:
+        copied = copy.copied(path)
+        return copied if copied.exists() else path
+
+    moved = dict(options)
+    for name in _UNDER_TEST & options.keys():
+        value = options[name]
+        if isinstance(value, Path):
+            moved[name] = at_ref(value)
+        elif name == "agent_file":
+            moved[name] = tuple(at_ref(path) for path in value)
+        elif name == "revision_from":
+            moved[name] = tuple(str(copy.copied(Path(pattern))) for pattern in value)
+    replayed = replayed_file(options["model"])
+    if replayed:
+        moved["model"] = f"replay:{at_ref(replayed)}"
+    return moved
+
+
+def _require_samples(at_ref: Mapping[str, Any], settings: Settings, copy: CommitCopy) -> None:
+    """Without this, a REF from before `init` would start the default benchmark."""
+    dataset = at_ref.get("dataset", settings.given.get("dataset"))
+    if dataset is None or not Path(dataset).expanduser().exists():
+        return
+    path = Path(dataset).expanduser()
+    if "dataset" not in at_ref or not copy.copied(path).exists():
+        name = os.path.relpath(path, copy.repository)
+        lacking = name if not copy.copied(path).exists() else f"ini file that names {name}"
+        raise InputError(
+            f"it has no {lacking}, and only its samples can gate. Commit them there first; "
+            f"until then, run without {as_flag('against')}."
+        )
+
+
+def _require_own_work(change: Mapping[str, Any], at_ref: Mapping[str, Any]) -> None:
+    """Refuse an ini file that would put known answers, or old guidance, to the test."""
+    model = change["model"]
+    is_canned = {
+        "model": model == "reference" or bool(replayed_file(model)),
+        "guidance": str(change.get("guidance")).startswith(("git:", "commit")),
+    }
+    for name, canned in is_canned.items():
+        if canned and change[name] != at_ref.get(name):
+            raise InputError(
+                f"the change sets ifevalcode_{name} = {change[name]}, so it would not be tested"
+            )
+
+
+def _require_same_selection(ini: Path | None, ini_at_ref: Path | None) -> None:
+    words = added_words(ini, ini.read_bytes()) if ini else []
+    words_at_ref = added_words(ini_at_ref, ini_at_ref.read_bytes()) if ini_at_ref else []
+    if _selecting(words) - _selecting(words_at_ref):
+        raise InputError(
+            f"the change's addopts in {ini} select fewer items, which would loosen its own test. "
+            "Select on the command line instead."
+        )
+
+
+def _selecting(words: Sequence[str]) -> set[tuple[str, ...]]:
+    """Each such option with the word after it, which may be its value."""
+    found = set()
+    for position, word in enumerate(words):
+        if _NARROWING.fullmatch(word):
+            takes_value = word.endswith(("k", "m", "deselect"))
+            found.add(tuple(words[position : position + 2]) if takes_value else (word,))
+    return found

@@ -1,0 +1,160 @@
+"""--ifevalcode-against=REF: a run whose baseline is run too, from the files of another commit.
+
+Both sides answer REF's samples and are judged by REF's rules. They differ only in what is under
+test: the guidance, the model and the agent. What the change adds is run on its own side alone.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..config.options import as_flag
+from ..config.settings import Settings
+from ..config.sides import Invocation, sides_of
+from ..core.checks import Case, Check
+from ..core.copies import CommitCopy
+from ..core.errors import InputError
+from ..core.text import plural
+from ..repos.copies import copy_of
+from ..samples import loading
+from ..samples.loading import Dataset
+from .engine import Engine
+from .evaluation import Evaluation
+
+ADDED = "added"
+"""The variant of one of REF's samples that holds the rules which the change adds to it."""
+_MOST_NAMED = 5
+
+
+def evaluation_against(
+    engine: Engine, invocation: Invocation, nodeids: Sequence[str] = (), only_listed: bool = False
+) -> Evaluation:
+    """Plan the change's side, with REF's as its `base`. Raises `InputError`."""
+    ref = str(engine.settings.gate.against)
+    with _naming(ref):
+        copy = engine.keep_open(copy_of(invocation.root, ref))
+    with _naming(ref, copy):
+        sides = sides_of(engine.settings, invocation, copy)
+        base_engine = engine.with_settings(sides.base)
+        change_engine = engine.with_settings(sides.change)
+        base_engine.judge_with(change_engine)
+        before = _load(base_engine, copy, sides.change, with_its_guidance=True)
+        gating = _load(change_engine, copy, sides.change, with_its_guidance=False)
+        base = Evaluation(base_engine, only_listed=only_listed, dataset=before)
+    base.description.name = ref
+
+    own = engine.load()
+    added = _added_cases(gating, own)
+    dataset = replace(gating, cases=[*gating.cases, *added])
+    evaluation = Evaluation(
+        change_engine, nodeids, only_listed=only_listed, dataset=dataset, base=base
+    )
+    remarks = [*_differences(gating, own, added), *sides.notes]
+    if remarks:
+        remarks.insert(0, f"Only the samples, rules and gate options of {ref} count here.")
+        evaluation.gate.notes.append(" ".join(remarks))
+    return evaluation
+
+
+@contextlib.contextmanager
+def _naming(ref: str, copy: CommitCopy | None = None) -> Iterator[None]:
+    """Have an error name REF's files as git does, and not by their scratch folder."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        if copy:
+            message = message.replace(f"{copy.copied(copy.repository)}{os.sep}", f"{ref}:")
+        raise InputError(f"{as_flag('against')}={ref}: {message}") from None
+
+
+def _load(engine: Engine, copy: CommitCopy, change: Settings, with_its_guidance: bool) -> Dataset:
+    """Load REF's samples, with the guidance of the engine's side."""
+    samples = engine.settings.samples
+    dataset = copy.copied(Path(samples.dataset).expanduser())
+    # Both sides hide the same files from the model, or their workspaces would differ.
+    run_files = [*change.run_files, *(copy.copied(path) for path in change.run_files)]
+    samples = replace(
+        samples,
+        dataset=str(dataset) if _is_a_path(samples.dataset, copy) else samples.dataset,
+        rules=_if_at_ref(samples.rules, copy),
+        exclude=_if_at_ref(samples.exclude, copy),
+        run_files=run_files,
+        copy=copy,
+        has_guidance_of_copy=with_its_guidance,
+    )
+    settings = replace(engine.settings, samples=samples)
+    return loading.load(settings, engine.extensions.benchmarks, engine.extensions.catalog)
+
+
+def _is_a_path(dataset: str, copy: CommitCopy) -> bool:
+    return copy.copied(Path(dataset).expanduser()).exists()
+
+
+def _if_at_ref(path: Path | None, copy: CommitCopy) -> Path | None:
+    """A list of rules or of exclusions that REF lacks is the change's own."""
+    if path is None or not copy.copied(path).exists():
+        return None
+    return copy.copied(path)
+
+
+def _identity(check: Check) -> tuple[int | None, str]:
+    """A rule is the same under another name."""
+    return check.turn, check.definition or check.hash
+
+
+def _added_cases(gating: Dataset, own: Dataset) -> list[Case]:
+    """The change's new samples, and its form of each old one with just the rules that are new."""
+    if own.benchmark.name != gating.benchmark.name:
+        return []
+    old_samples = {case.id for case in gating.cases}
+    old_cases = {(case.id, case.variant): case for case in gating.cases}
+    added = []
+    for case in own.cases:
+        old = old_cases.get((case.id, case.variant))
+        if case.id not in old_samples:
+            added.append(case)
+        elif old and not case.trigger:
+            known = {_identity(check) for check in old.checks}
+            rules = [check for check in case.checks if check.use and _identity(check) not in known]
+            if rules:
+                variant = f"{case.variant}-{ADDED}" if case.variant else ADDED
+                added.append(replace(case, variant=variant, checks=rules))
+    return added
+
+
+def _differences(gating: Dataset, own: Dataset, added: Sequence[Case]) -> list[str]:
+    """Tell a reviewer what the change does to the test, as that counts once it is merged."""
+    old_samples = {case.id for case in gating.cases}
+    own_cases = {(case.id, case.variant): case for case in own.cases}
+    new_rules: list[str] = []
+    for case in added:
+        if case.id in old_samples:
+            new_rules += [str(check.rule) for check in case.checks]
+    dropped_samples = []
+    dropped_rules: list[str] = []
+    for old in gating.cases:
+        case = own_cases.get((old.id, old.variant))
+        if old.trigger:
+            continue
+        if case is None:
+            dropped_samples.append(old.id)
+            continue
+        kept = {_identity(check) for check in case.checks}
+        gone = [check for check in old.checks if check.use and _identity(check) not in kept]
+        dropped_rules += [str(check.rule) for check in gone]
+    found = [
+        ("adds", "sample", [case.id for case in added if case.id not in old_samples]),
+        ("adds or edits", "rule", new_rules),
+        ("drops", "sample", dropped_samples),
+        ("drops or edits", "rule", dropped_rules),
+    ]
+    return [f"The change {verb} {_listed(names, noun)}." for verb, noun, names in found if names]
+
+
+def _listed(names: Sequence[str], noun: str) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = ", ..." if len(distinct) > _MOST_NAMED else ""
+    return f"{plural(len(distinct), noun)} ({', '.join(distinct[:_MOST_NAMED])}{more})"
