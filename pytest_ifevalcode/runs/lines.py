@@ -59,6 +59,8 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
         left_out.append("environments")
     if run.guidance is None:
         left_out.append("guidance")
+    if not run.auto:
+        left_out.append("auto")
     if not run.whole:
         left_out.append("whole")
     if not run.grader:
@@ -69,7 +71,7 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
     holders: dict[_Text, str] = {}
     for record in run.records:
         values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)
-        if run.epochs > 1:
+        if run.epochs > 1 or run.auto:
             values["epoch"] = record.epoch
         first = {name: values.pop(name) for name in _FIRST if name in values}
         last = {name: values.pop(name) for name in _LAST if name in values}
@@ -122,7 +124,7 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
             record = _from_version_1(record, row, run)
         if record.item in places:
             raise row.error(f"the item {record.item!r} is already at {places[record.item]}")
-        if record.epoch > run.epochs:
+        if record.epoch > run.epochs and not run.auto:
             raise row.error(f"this is epoch {record.epoch}, but the run has only {run.epochs}")
         places[record.item] = row.place
         run.records.append(record)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -57,6 +57,12 @@ class Run:
     """The settings that shape cases or scores, by field name, as JSON values."""
     sandbox: str = ""
     epochs: Ordinal = 1
+    """How many draws of each sample its scores rest on."""
+    auto: Literal["run", "both"] | None = None
+    """Whether the gate chose further draws, for the run alone or for its baseline as well.
+
+    Those have later epochs, and count in no score, since earlier verdicts chose them.
+    """
     selected: Count = 0
     """How many items were selected."""
     whole: bool = False

@@ -116,30 +116,27 @@ class Comparison:
         return {name: self.metrics[name] for name in names if name in self.metrics}
 
 
-def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
-    """Compare a run with its baseline. Raises InputError if their verdicts do not mean the same."""
-    require_comparable(baseline, run)
-    old = _by_key(on_shared_checks(baseline, run).decided)
-    new = _by_key(on_shared_checks(run, baseline).decided)
-    pairs = [Pair(old[key], records) for key, records in new.items() if key in old]
+def compare(
+    baseline: Run, run: Run, scorer: Scorer, changes: Mapping[str, Change] | None = None
+) -> Comparison:
+    """Compare a run with its baseline. Raises InputError if their verdicts do not mean the same.
 
-    old_records: list[Record] = []
-    new_records: list[Record] = []
+    `changes` are given by a gate that has chosen which draws to compare.
+    """
+    require_comparable(baseline, run)
+    pairs = _pairs(baseline, run)
     changed_prompts = set()
     edited_samples = set()
     for pair in pairs:
-        old_records += pair.before
-        new_records += pair.after
         if _prompts_differ(pair.before[0], pair.after[0]):
             changed_prompts.add(pair.before[0].sample)
         if pair.before[0].sample_hash != pair.after[0].sample_hash:
             edited_samples.add(pair.before[0].sample)
 
-    before = measure(replace(baseline, records=old_records), scorer, tagged_as=run)
-    after = measure(replace(run, records=new_records), scorer)
-    changes = _pair_metrics(before, after)
+    if changes is None:
+        changes = _changes_of(pairs, baseline, run, scorer)
     new_items = len(_by_key(run.decided)) - len(pairs)
-    whole = measure(run, scorer) if new_items else after
+    whole = measure(run, scorer)
     headline = [name for name, metric in whole.items() if metric.label.headline]
 
     mixed = [pair for pair in pairs if pair.has_mixed_draws]
@@ -153,7 +150,7 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         broke=[pair for pair in moved if pair.gain < 0],
         fixed=[pair for pair in moved if pair.gain > 0],
         flaky=sorted(flaky, key=lambda pair: pair.gain),
-        samples=len({record.sample for record in new_records}),
+        samples=len({pair.worst.sample for pair in pairs}),
         baseline_samples=len({record.sample for record in baseline.decided}),
         items=len(pairs),
         baseline_items=len(_by_key(baseline.decided)),
@@ -162,6 +159,30 @@ def compare(baseline: Run, run: Run, scorer: Scorer) -> Comparison:
         with_rules=_with_rules(baseline, run, changes.get(CORRECTNESS.name)),
         unpaired=[name for name in headline if name not in changes],
     )
+
+
+def changes_between(baseline: Run, run: Run, scorer: Scorer) -> dict[str, Change]:
+    """Work out only how each metric moved, for a caller that looks at the runs many times."""
+    return _changes_of(_pairs(baseline, run), baseline, run, scorer)
+
+
+def _pairs(baseline: Run, run: Run) -> list[Pair]:
+    old = _by_key(on_shared_checks(baseline, run).decided)
+    new = _by_key(on_shared_checks(run, baseline).decided)
+    return [Pair(old[key], records) for key, records in new.items() if key in old]
+
+
+def _changes_of(
+    pairs: Sequence[Pair], baseline: Run, run: Run, scorer: Scorer
+) -> dict[str, Change]:
+    old_records: list[Record] = []
+    new_records: list[Record] = []
+    for pair in pairs:
+        old_records += pair.before
+        new_records += pair.after
+    before = measure(replace(baseline, records=old_records), scorer, tagged_as=run)
+    after = measure(replace(run, records=new_records), scorer)
+    return _pair_metrics(before, after)
 
 
 def _pair_metrics(before: Mapping[str, Metric], after: Mapping[str, Metric]) -> dict[str, Change]:
@@ -206,6 +227,8 @@ def _differences(baseline: Run, run: Run) -> Iterator[Difference]:
     if {baseline.sandbox, run.sandbox} & {"auto", ""}:  # a run from the cache starts none
         old.pop("sandbox", None)
         new.pop("sandbox", None)
+    if run.auto:  # it suits a baseline of any number of epochs
+        del old["epochs"], new["epochs"]
     for name in {**old, **new}:
         if old.get(name) != new.get(name):
             yield Difference(name, old.get(name), new.get(name))

@@ -16,7 +16,7 @@ from .significance import PermutationTest
 FALSE_ALARMS = 0.05
 _PERMUTATIONS = 20_000
 # Those are only a sample of all that there are, so a margin is kept under the allowance.
-_SPENT = 0.04
+_SPENT = 0.8
 # Two exact p-values that are equal on paper may differ by this much floating-point error.
 _EPSILON = 1e-9
 
@@ -24,27 +24,28 @@ _EPSILON = 1e-9
 class Family:
     """The tests of all the gated metrics, which share one allowance of false alarms."""
 
-    def __init__(self, tests: Iterable[PermutationTest]) -> None:
+    def __init__(self, tests: Iterable[PermutationTest], allowance: float = FALSE_ALARMS) -> None:
         self._tests = list(tests)
+        self.allowance = allowance
 
     def is_noise(self, p_value: float) -> bool:
-        if p_value * len(self._tests) <= FALSE_ALARMS:  # the level is never under Bonferroni's
+        if p_value * len(self._tests) <= self.allowance:  # the level is never under Bonferroni's
             return False
-        return p_value > FALSE_ALARMS + _EPSILON or p_value > self.level + _EPSILON
+        return p_value > self.allowance + _EPSILON or p_value > self.level + _EPSILON
 
     @functools.cached_property
     def level(self) -> float:
         """The p-value at which a drop is no longer noise. The same runs give the same level."""
         distinct = {}
         for test in self._tests:
-            if test.least_p_value <= FALSE_ALARMS + _EPSILON:  # the others raise no alarm
+            if test.least_p_value <= self.allowance + _EPSILON:  # the others raise no alarm
                 distinct[frozenset(test.pools.items())] = test
         if len(distinct) < 2:
-            return FALSE_ALARMS
+            return self.allowance
         smallest = np.sort(_smallest_p_values(list(distinct.values())))
-        too_common = float(smallest[int(_SPENT * _PERMUTATIONS)])
-        bonferroni = FALSE_ALARMS / len(distinct)
-        return min(max(too_common - 2 * _EPSILON, bonferroni), FALSE_ALARMS)
+        too_common = float(smallest[round(_SPENT * self.allowance * _PERMUTATIONS)])
+        bonferroni = self.allowance / len(distinct)
+        return min(max(too_common - 2 * _EPSILON, bonferroni), self.allowance)
 
 
 def _smallest_p_values(tests: Sequence[PermutationTest]) -> NDArray[np.float64]:

@@ -11,12 +11,14 @@ from ..core.text import plural
 from ..runs.run import Run
 from . import limits, safeguards
 from .change import Change
+from .comparable import require_comparable
 from .comparison import Comparison, compare
 from .family import FALSE_ALARMS, Family
 from .limits import SLACK, apart
 from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
 from .power import Shortfall, find_shortfall
+from .sequential import Breakage, Finding, Wanted, examine
 from .significance import mcnemar
 
 _NOTHING_TO_LOSE = Condition(
@@ -36,6 +38,8 @@ class Decision:
     """The names of the metrics that were gated against the baseline."""
     run: Run | None = field(default=None, repr=False)
     settings: GateSettings = field(default_factory=GateSettings)
+    finding: Finding | None = None
+    """What the draws came to, if the gate chose them."""
 
     @property
     def holds(self) -> bool:
@@ -56,7 +60,7 @@ class Decision:
     @property
     def shortfall(self) -> Shortfall | None:
         """What the runs lack to see a drop that matters. A gate that fails has seen enough."""
-        if self.run is None or self.settings.rule_out_drop or not self.holds:
+        if self.run is None or self.finding or self.settings.rule_out_drop or not self.holds:
             return None
         return find_shortfall(self.run, self.changes.values(), self.settings.max_drop, self.level)
 
@@ -106,7 +110,16 @@ def decide(
             conditions.append(Condition(False, "There is no baseline to measure a drop from."))
         return Decision(conditions)
 
-    comparison = compare(baseline, run, scorer)
+    finding = None
+    if run.auto and not settings.rule_out_drop:
+        require_comparable(baseline, run)
+        outcome = examine(baseline, run, scorer, settings)
+        if isinstance(outcome, Wanted):
+            conditions.append(_lacks_draws(outcome))
+        else:
+            finding = outcome
+            conditions.append(_account_of_draws(baseline, run, finding))
+    comparison = compare(baseline, run, scorer, finding.changes if finding else None)
     if settings.min_coverage is not None:
         conditions.append(limits.check_coverage(baseline, run, settings.min_coverage))
     else:
@@ -116,8 +129,8 @@ def decide(
 
     gated = list(dict.fromkeys(settings.gate_metric or comparison.headline))
     changes = list(comparison.changes_in(gated).values())
-    drops = list(_check_drops(comparison, gated, settings))
-    has_one_epoch = run.epochs == baseline.epochs == 1
+    drops = list(_check_drops(comparison, gated, settings, finding))
+    has_one_epoch = run.epochs == baseline.epochs == 1 and not finding
     if has_one_epoch and not _tunes_drops(settings) and _all_hold(drops):
         drops += _check_all_one_way(changes)
     if changes and _all_hold(drops):
@@ -126,7 +139,28 @@ def decide(
             drops += safeguards.check_sunk(saved, run, scorer, changes)
         if not _could_fail(baseline.sharing(run), changes, settings):
             drops.append(_NOTHING_TO_LOSE)
-    return Decision(conditions + drops, comparison, gated, run, settings)
+    return Decision(conditions + drops, comparison, gated, run, settings, finding)
+
+
+def _lacks_draws(wanted: Wanted) -> Condition:
+    return Condition(
+        False,
+        f"The gate is undecided: it needs {wanted.draws} draws of "
+        f"{plural(len(wanted.samples), 'sample')}, and this run's were chosen for another baseline "
+        "or other options. Run it again with these; its replies are in the cache.",
+    )
+
+
+def _account_of_draws(baseline: Run, run: Run, finding: Finding) -> Condition:
+    draws = sum(finding.used.values())
+    sides = " on each side" if run.auto == baseline.auto == "both" else ""
+    text = (
+        f"The gate took {plural(draws, 'draw')}{sides}, and compares {finding.draws} of each "
+        "sample. The run's own scores rest on the first."
+    )
+    if baseline.epochs == 1 and not sides:
+        text += " A baseline of one epoch can hide a few broken samples, so save one with more."
+    return Condition(True, text)
 
 
 def _all_hold(conditions: Iterable[Condition]) -> bool:
@@ -192,7 +226,7 @@ def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Cond
 
 
 def _check_drops(
-    comparison: Comparison, gated: Sequence[str], settings: GateSettings
+    comparison: Comparison, gated: Sequence[str], settings: GateSettings, finding: Finding | None
 ) -> Iterator[Condition]:
     if not comparison.items:
         yield Condition(False, "This run and the baseline have no samples in common.")
@@ -200,11 +234,14 @@ def _check_drops(
     if not gated:
         yield Condition(False, "The runs have no headline metric in common; name one to gate.")
     changes = comparison.changes_in(gated)
-    family = Family(change.test for change in changes.values())
+    allowance = finding.allowance if finding else FALSE_ALARMS
+    family = Family((change.test for change in changes.values()), allowance)
     for name in gated:
         if name not in changes:
             hint = unknown("metric", name, comparison.metrics)
             yield Condition(False, f"No data in both runs: {hint}")
+        elif finding and finding.breakage and name in finding.breakage.metrics:
+            yield _lowered_by(finding.breakage, name)
         elif settings.rule_out_drop:
             yield _check_ruled_out(changes[name], settings.max_drop)
         else:
@@ -228,6 +265,13 @@ def _check_drop(change: Change, allowed: float, family: Family) -> Condition:
         return Condition(True, text, metric.name)
     text = f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
     return Condition(False, text, metric.name)
+
+
+def _lowered_by(breakage: Breakage, name: str) -> Condition:
+    broken = plural(len(breakage.samples), "sample")
+    moved = f"{broken} broke and {breakage.fixed or 'none'} got fixed"
+    p_value = _p_in_words(breakage.p_value)
+    return Condition(False, f"{name} dropped as {moved}, and it is not noise ({p_value}).", name)
 
 
 def _check_ruled_out(change: Change, allowed: float) -> Condition:

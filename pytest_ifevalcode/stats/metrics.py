@@ -141,7 +141,8 @@ def measure(run: Run, scorer: Scorer, tagged_as: Run | None = None) -> dict[str,
 def _add_up(run: Run, scorer: Scorer) -> dict[str, Metric]:
     trials: dict[tuple[str, int], list[Record]] = defaultdict(list)
     for record in run.decided:
-        trials[record.sample, record.epoch].append(record)
+        if not run.auto or record.epoch <= run.epochs:
+            trials[record.sample, record.epoch].append(record)
 
     first_scores: dict[str, Score] = {}
     ceilings: dict[str, float] = {}
