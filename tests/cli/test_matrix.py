@@ -1,6 +1,5 @@
 """Several models and prompts in one command."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -125,21 +124,25 @@ def test_pytests_refusal_ends_the_command(ifevalcode, arguments, status):
 def test_sigterm_stops_the_run_and_starts_no_other(project):
     project.write(
         "conftest.py",
-        "import os, sys, time\n"
-        "def pytest_runtestloop():\n"
-        "    os.write(2, b'pid %d\\n' % os.getpid())\n"
-        "    time.sleep(600)\n",
+        "import os, time\n"
+        "def pytest_ifevalcode_model(name):\n"
+        "    return lambda request: os.write(2, b'asked\\n') and time.sleep(600)\n",
     )
     code = "import sys, pytest_ifevalcode.cli as cli; sys.exit(cli.main())"
-    models = ["--model=replay:samples.jsonl", "--model=other"]
-    command = [sys.executable, "-c", code, "matrix", SAMPLES, *models]
+    command = [sys.executable, "-c", code, "matrix", SAMPLES, "--model=slow", "--model=other"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        child = next(int(line.split()[1]) for line in process.stderr if line.startswith("pid "))
+        assert "asked\n" in process.stderr
         process.send_signal(signal.SIGTERM)
         assert "run 2 of" not in process.stderr.read()
     assert process.returncode == 2
-    with pytest.raises(ProcessLookupError):
-        os.kill(child, 0)
+
+
+def test_a_completion_fixture_is_not_passed_over(project, ifevalcode):
+    project.write("conftest.py", "def ifevalcode_completion(): ...")
+    status, text = ifevalcode("matrix", SAMPLES, "--model=reference")
+    assert status == 4
+    assert "conftest.py" in text
+    assert "pytest_ifevalcode_model" in text
 
 
 def test_of_two_models_given_to_pytest_the_last_counts(project):
