@@ -3,22 +3,26 @@
 Each ecosystem has one module, which follows `Ecosystem` and is listed in `ECOSYSTEMS`.
 """
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Protocol
 
-from . import go, node, python, rust
-from .base import Project, Recipe
+from . import go, gradle, maven, node, python, rust
+from .base import Project, Recipe, script_of
+from .workflows import Workflow, workflow_of
 
 
 class Ecosystem(Protocol):
     SIGNS: str
     """A regular expression for the paths that show a project to be of this kind."""
+    TEST_COMMAND: str
+    """A regular expression for a command that shows a CI job to run this kind's tests."""
 
-    def propose(self, project: Project) -> Recipe: ...
+    def propose(self, project: Project, workflow: Workflow) -> Iterator[Recipe]:
+        """Yield the likeliest recipe, and then those to try if it fails."""
 
 
-ECOSYSTEMS: list[Ecosystem] = [go, rust, python, node]
+ECOSYSTEMS: list[Ecosystem] = [go, rust, python, node, maven, gradle]
 
 
 def proposals(project: Project) -> Iterator[Recipe]:
@@ -27,5 +31,14 @@ def proposals(project: Project) -> Iterator[Recipe]:
     Those of one language are alternatives, and come in order of preference.
     """
     for ecosystem in ECOSYSTEMS:
-        if any(re.fullmatch(ecosystem.SIGNS, path) for path in project.paths):
-            yield ecosystem.propose(project)
+        if not project.matching(ecosystem.SIGNS):
+            continue
+        workflow = workflow_of(project, ecosystem.TEST_COMMAND)
+        proposed: list[Recipe] = []
+        for recipe in ecosystem.propose(project, workflow):
+            if recipe not in proposed:
+                proposed.append(recipe)
+                run = script_of(workflow.exports, recipe.run)
+                yield replace(recipe, run=run, services=workflow.services)
+        if workflow.exports or workflow.services:  # they may suit only the CI's own machines
+            yield proposed[0]

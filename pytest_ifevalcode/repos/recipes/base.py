@@ -2,18 +2,38 @@
 
 import datetime
 import json
+import posixpath
 import re
 import shlex
 import tomllib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from ...core.errors import InputError
+from ..checkouts import paths_now
 
 TESTS = "{tests}"
-REPORT = "report.xml"
+SUITES = "{suites}"
+_FIELDS = ("language", "tools", "services", "setup", "run", "report")
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The tests that one command runs, such as those of one package in a workspace."""
+
+    run: str
+    folder: str = ""
+    everything: str = ""
+    """What takes the place of `TESTS` when the whole suite is run, such as a glob."""
+
+    def command(self, tests: Sequence[str]) -> str:
+        paths = [posixpath.relpath(path, self.folder or ".") for path in tests]
+        command = _with_arguments(self.run, _quoted(paths) or self.everything)
+        return f"(cd {_quoted([self.folder])} && {command})" if self.folder else command
 
 
 @dataclass(frozen=True)
@@ -24,20 +44,47 @@ class Recipe:
     tools: Sequence[str] = ()
     setup: str = ""
     run: str = ""
-    """With `TESTS` for a sample's test files, where the runner takes files."""
+    """With `TESTS` for a sample's test files, or `SUITES` for the suites that hold them."""
     report: str = ""
     services: Sequence[str] = ()
+    suites: Sequence[Suite] = ()
 
     def fields(self) -> dict[str, Any]:
         """Return the fields that are not empty, for a sample that runs the whole suite."""
-        whole_suite = asdict(replace(self, run=self.command([])))
-        return {name: value for name, value in whole_suite.items() if value}
+        fields = {name: getattr(self, name) for name in _FIELDS}
+        fields["run"] = self.command([])
+        return {name: value for name, value in fields.items() if value}
 
     def command(self, tests: Sequence[str]) -> str:
-        quoted = shlex.join(f"./{path}" if path[0] in "-@" else path for path in tests)
-        # Within the user's own quotes, ours would be taken literally.
-        placeholder = rf"""( ?)(["']?){re.escape(TESTS)}\2"""
-        return re.sub(placeholder, lambda match: match[1] + quoted if quoted else "", self.run)
+        """Return the command that runs these test files, or all the tests if there are none."""
+        if SUITES in self.run:
+            return self.run.replace(SUITES, self._run_suites(tests))
+        return _with_arguments(self.run, _quoted(tests))
+
+    def _run_suites(self, tests: Sequence[str]) -> str:
+        innermost_first = sorted(self.suites, key=lambda suite: -len(suite.folder))
+        held: dict[Suite, list[str]] = {}
+        for path in tests:
+            for suite in innermost_first:
+                if not suite.folder or path.startswith(f"{suite.folder}/"):
+                    held.setdefault(suite, []).append(path)
+                    break
+        commands = [suite.command(held.get(suite, [])) for suite in held or self.suites]
+        if len(commands) == 1:
+            return commands[0]
+        # Each suite runs even if an earlier one fails, so that every test is reported.
+        lines = [f"{command} || failed=1" for command in commands]
+        return "\n".join(["{ failed=0", *lines, 'test "$failed" = 0; }'])
+
+
+def _quoted(paths: Sequence[str]) -> str:
+    return shlex.join(f"./{path}" if path[0] in "-@" else path for path in paths)
+
+
+def _with_arguments(command: str, arguments: str) -> str:
+    # Within the user's own quotes, ours would be taken literally.
+    placeholder = rf"""( ?)(["']?){re.escape(TESTS)}\2"""
+    return re.sub(placeholder, lambda match: match[1] + arguments if arguments else "", command)
 
 
 @dataclass(frozen=True)
@@ -47,27 +94,69 @@ class Project:
     date: datetime.date | None = None
     """The day of the commit. Without one, the project is taken as it is today."""
 
-    def text(self, path: str) -> str:
-        content = self.read(path) if path in self.paths else None
-        return (content or b"").decode("utf-8-sig", "replace")
+    @property
+    def cutoff(self) -> datetime.date | None:
+        """The day after which no dependency is taken, where there is no lock file.
+
+        It is the start of the next quarter, so that the commits of one share an environment.
+        """
+        if self.date is None:
+            return None
+        years, quarter = divmod((self.date.month + 2) // 3, 4)
+        return datetime.date(self.date.year + years, quarter * 3 + 1, 1)
+
+    def matching(self, pattern: str) -> list[str]:
+        return sorted(path for path in self.paths if re.fullmatch(pattern, path))
+
+    def text(self, *paths: str) -> str:
+        """Return the text of those of the files that exist, one after another."""
+        contents = [self.read(path) or b"" for path in paths if path in self.paths]
+        return "\n".join(content.decode("utf-8-sig", "replace") for content in contents)
 
     def table(self, path: str, *keys: str) -> dict[str, Any]:
-        """Of a JSON or TOML file. It is empty if the file has no table there."""
-        parse = json.loads if path.endswith(".json") else tomllib.loads
+        """Return a table of a JSON, YAML or TOML file. It is empty if there is none."""
+        if path not in self.paths:
+            return {}
         try:
-            found = parse(self.text(path))
-        except (ValueError, RecursionError) as error:
+            found = _parse(path, self.text(path))
+        except (ValueError, RecursionError, yaml.YAMLError) as error:
             raise InputError(f"{path}: it cannot be read: {error}") from None
-        for key in keys:
-            found = found.get(key) if isinstance(found, dict) else None
-        return found if isinstance(found, dict) else {}
+        return table_in(found, *keys)
+
+    def table_if_valid(self, path: str, *keys: str) -> dict[str, Any]:
+        """Read a file that only gives hints, and that may be a template or a test's bad input."""
+        try:
+            return self.table(path, *keys)
+        except InputError:
+            return {}
+
+
+def _parse(path: str, text: str) -> object:
+    if path.endswith(".json"):
+        return json.loads(text)
+    if path.endswith((".yml", ".yaml")):
+        return yaml.load(text, yaml.BaseLoader)  # all is text, or 3.10 would be 3.1
+    return tomllib.loads(text)
+
+
+def table_in(found: object, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def strings_in(found: object) -> list[str]:
+    """Return a manifest's list of strings, whatever has been written in its place."""
+    items = found if isinstance(found, list) else [found]
+    return [item for item in items if isinstance(item, str)]
+
+
+def script_of(*lines: str) -> str:
+    return "\n".join(line for line in lines if line)
 
 
 def project_in(folder: Path) -> Project:
-    """As it is now. A proposal looks no deeper than this."""
-    inner_manifests = [f"{'*/' * depth}pyproject.toml" for depth in (1, 2, 3, 4)]
-    paths: set[str] = set()
-    for pattern in ("*", "test*/*", "requirements/*", *inner_manifests):
-        files = [path for path in folder.glob(pattern) if path.is_file()]
-        paths.update(path.relative_to(folder).as_posix() for path in files)
+    """Return the project as it is now, without the files that git ignores."""
+    tracked, untracked = paths_now(folder)
+    paths = {path for path in (*tracked, *untracked) if (folder / path).is_file()}
     return Project(paths, lambda path: (folder / path).read_bytes())

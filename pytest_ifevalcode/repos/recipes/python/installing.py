@@ -1,0 +1,150 @@
+"""Writes the setup that installs a Python project into the sample's own Python.
+
+The project's own tool reads its lock file. uv does the installing, as it is much the fastest.
+"""
+
+import datetime
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+
+from packaging.utils import canonicalize_name
+from pathspec import GitIgnoreSpec
+
+from ..base import Project, script_of, strings_in, table_in
+from .needs import MANIFEST, Needs, dependencies_of, groups_of, name_of
+
+# Without bytecode, every job would compile the packages again.
+INSTALL = "uv pip install --system --compile-bytecode"
+_SYNC = 'UV_PROJECT_ENVIRONMENT="$CONDA_PREFIX" uv sync --compile-bytecode'
+_LOCKED = '"$TMPDIR/locked.txt"'
+# Before this day, these could not install a project as editable.
+_EDITABLE_SINCE = datetime.date(2022, 10, 1)
+_BUILD_BACKENDS = ("setuptools", "wheel", "flit-core", "poetry-core")
+_NO_PACKAGES_HERE = re.compile(r"(^|/)(tests?|fixtures?|testdata|templates?)/")
+
+
+def from_lock_file(project: Project, needs: Needs, runner: Sequence[str]) -> str:
+    """Return the setup that installs the locked versions, or "" if there is no lock file."""
+    extras = [f"--extra={name}" for name in needs.extras]
+    groups = [f"--group={name}" for name in needs.groups]
+    if "uv.lock" in project.paths:
+        words = ["--frozen", "--inexact", "--all-packages", "--no-default-groups", *extras, *groups]
+        words += [f"--no-install-package={name}" for name in needs.left_out]
+        install = f'{_SYNC} --python "$CONDA_PREFIX/bin/python" {shlex.join(words)}'
+        return script_of(install, _install(runner))
+    if "poetry.lock" in project.paths:
+        words = ["--with=poetry-plugin-export", "poetry", "export", "--without-hashes"]
+        words += [f"--extras={name}" for name in needs.extras]
+        words += [f"--with={name}" for name in needs.groups]
+    elif "pdm.lock" in project.paths:
+        words = ["pdm", "export", "--no-hashes"]
+        words += [f"--group={name}" for name in (*needs.extras, *needs.groups)]
+    elif "Pipfile.lock" in project.paths:
+        words = ["pipenv", "requirements", "--dev"]
+    else:
+        return ""
+    export = f"uvx {shlex.join(words)} > {_LOCKED}"
+    editable = _editable(project, needs)
+    if _is_a_package(project):
+        editable = ["-e", ".", *editable]
+    install = f"{INSTALL} -r {_LOCKED} {shlex.join(editable)}".rstrip()
+    return script_of(export, install, _install(runner))
+
+
+def locked_from_git(project: Project) -> list[str]:
+    locked = r'^name = "(.+)"\s+version = .*\s+source = \{ git = '
+    return re.findall(locked, project.text("uv.lock"), re.MULTILINE)
+
+
+def from_manifests(project: Project, needs: Needs, runner: Sequence[str]) -> str:
+    """Return the setup that resolves the dependencies, as they were at the project's date."""
+    words = []
+    if _is_a_package(project):
+        words += ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
+    elif project.table(MANIFEST, "project"):
+        words += ["-r", MANIFEST, *(f"--extra={name}" for name in needs.extras)]
+    else:
+        words += dependencies_of(project, MANIFEST)
+    words += _editable(project, needs)
+    for name in needs.groups:
+        if name in project.table(MANIFEST, "dependency-groups"):
+            words.append(f"--group={name}")
+        else:
+            words += groups_of(project)[name]
+    for path in needs.files:
+        words += ["-r", path]
+    words += dict.fromkeys([*needs.packages, *runner])
+    if words and project.cutoff:
+        words.append(f"--exclude-newer={project.cutoff}")
+        if project.cutoff < _EDITABLE_SINCE:
+            words += [
+                f"--exclude-newer-package={name}={_EDITABLE_SINCE}" for name in _BUILD_BACKENDS
+            ]
+    return _install(words)
+
+
+def _install(words: Sequence[str]) -> str:
+    return f"{INSTALL} {shlex.join(words)}" if words else ""
+
+
+def _is_a_package(project: Project) -> bool:
+    """Tell a project that can be installed from an application or the root of a workspace."""
+    manifest = project.table(MANIFEST)
+    uv, poetry = table_in(manifest, "tool", "uv"), table_in(manifest, "tool", "poetry")
+    if uv.get("package") is False or poetry.get("package-mode") is False:
+        return False
+    if "build-system" in manifest or "setup.py" in project.paths:
+        return True
+    if "project" not in manifest or "workspace" in uv:
+        return False
+    name = str(table_in(manifest, "project").get("name")).replace("-", "_")
+    return bool(project.matching(rf"src/.*\.py|{re.escape(name)}(/__init__)?\.py"))
+
+
+def _editable(project: Project, needs: Needs) -> list[str]:
+    """Return the arguments that install the repository's other packages from their folders.
+
+    They would otherwise be looked for in a registry, where a stranger may own the name.
+    """
+    held = _held_packages(project)
+    wanted = sorted(needs.names)
+    wanted += [name for name, folder in held.items() if _is_a_built_member(project, folder)]
+    folders = []
+    while wanted:
+        folder = held.pop(wanted.pop(0), None)
+        if folder:
+            folders.append(folder)
+            wanted += map(name_of, dependencies_of(project, f"{folder}/{MANIFEST}"))
+    words = []
+    for folder in folders:
+        words += ["-e", f"./{folder}"]
+    return words
+
+
+def _held_packages(project: Project) -> dict[str, str]:
+    """Return the folder of each package below the root, by its name."""
+    held: dict[str, str] = {}
+    for path in project.matching(r".+/(pyproject\.toml|setup\.(py|cfg))"):
+        if _NO_PACKAGES_HERE.search(path):
+            continue
+        if path.endswith(MANIFEST):
+            manifest = project.table_if_valid(path)
+            described = table_in(manifest, "tool", "poetry") | table_in(manifest, "project")
+            names = strings_in(described.get("name"))
+        else:
+            names = re.findall(r"""\bname *= *["']?([\w.-]+)""", project.text(path))
+        if names:
+            held.setdefault(canonicalize_name(names[0]), posixpath.dirname(path))
+    return held
+
+
+def _is_a_built_member(project: Project, folder: str) -> bool:
+    workspace = project.table(MANIFEST, "tool", "uv", "workspace")
+    patterns = [f"/{pattern}" for pattern in strings_in(workspace.get("members"))]
+    patterns += [f"!/{pattern}" for pattern in strings_in(workspace.get("exclude"))]
+    globs = [posixpath.normpath(f"{pattern}/{MANIFEST}") for pattern in patterns]
+    manifest = f"{folder}/{MANIFEST}"
+    is_member = GitIgnoreSpec.from_lines(globs).match_file(manifest)
+    return is_member and "build-system" in project.table_if_valid(manifest)

@@ -1,0 +1,207 @@
+"""Finds the extras, groups, files and packages that a Python project's tests need."""
+
+import configparser
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from ..base import Project, strings_in, table_in
+from ..workflows import Workflow
+from .versions import from_poetry
+
+MANIFEST = "pyproject.toml"
+_FOR_TESTS = re.compile(r"(.*[-_/])?(py|unit)?test(s|ing)?([-_.].*)?")
+_FOR_DEVELOPERS = re.compile(r"(.*[-_/])?(dev|devel|develop|development|local)([-_.].*)?")
+_NOT_FOR_TESTS = re.compile(r"doc|lint|typ(e|ing)|mypy|style|release|bench|pre-commit|min|lowest")
+_REQUIREMENTS_FILE = r"(tests?/)?([\w-]+[-_])?requirements([-_/.][\w.-]+)?\.txt"
+_MAIN_FILES = ("requirements.txt", "requirements/base.txt")
+# A CI job installs these for itself.
+_CI_TOOLS = re.compile(
+    r"pip|pipx|wheel|setuptools|build|twine|uv|(tox|nox|poetry|pdm|hatch)(-.*)?|pipenv|virtualenv"
+    r"|codecov|coveralls|pre-commit"
+)
+
+
+@dataclass(frozen=True)
+class Needs:
+    extras: Sequence[str]
+    groups: Sequence[str]
+    files: Sequence[str]
+    packages: Sequence[str]
+    """What tox, hatch or the CI job installs, which no lock file covers."""
+    names: Collection[str]
+    """The names of all the packages that are asked for in any of these ways."""
+    left_out: Sequence[str] = ()
+
+
+def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
+    """Take what is named for tests, and what tox, hatch and the CI job install for them."""
+    extras, groups = _extras_of(project), groups_of(project)
+    files = project.matching(_REQUIREMENTS_FILE)
+    environment = _tox_environment(project) + _hatch_environment(project)
+    asked_extras = _listed(environment, "extras", "features")
+    asked_groups = _listed(environment, "dependency_groups", "dependency-groups")
+    asked_lines = _listed(environment, "deps", "dependencies", "extra-dependencies")
+    commands = workflow.commands
+    asked_extras += _words(r"(?:\.\[|--extras?[= ]|-E )([\w, -]+?)(?:\]| -|$)", commands)
+    asked_groups += _words(r"(?:--group|--with|-d?G)[= ]([\w,-]+)", commands)
+    if "--all-extras" in commands:
+        asked_extras += extras
+    named_files = re.findall(r"(?:^|\s)-r *(?:\./)?(\S+)", "\n".join([*asked_lines, commands]))
+    asked_files = [path for path in named_files if path in project.paths]
+    asked_files = asked_files or [path for path in files if _FOR_TESTS.fullmatch(path)]
+    asked_extras += filter(_FOR_TESTS.fullmatch, extras)
+    asked_groups += filter(_FOR_TESTS.fullmatch, groups)
+    packages = [line for line in asked_lines if name_of(line)] + _installed_by(commands)
+    needs = _chosen(project, asked_extras, asked_groups, asked_files, packages)
+    if any(name.startswith("pytest") for name in needs.names):
+        return needs
+    return _chosen(
+        project,
+        [*asked_extras, *filter(_FOR_DEVELOPERS.fullmatch, extras)],
+        [*asked_groups, *filter(_FOR_DEVELOPERS.fullmatch, groups)],
+        asked_files or list(filter(_FOR_DEVELOPERS.fullmatch, files)),
+        packages,
+    )
+
+
+def all_needs(project: Project, needs: Needs) -> Needs:
+    """Widen the needs to every extra and group that is not plainly for something else."""
+    extras = [name for name in _extras_of(project) if not _NOT_FOR_TESTS.search(name)]
+    groups = [name for name in groups_of(project) if not _NOT_FOR_TESTS.search(name)]
+    files = filter(_FOR_DEVELOPERS.fullmatch, project.matching(_REQUIREMENTS_FILE))
+    wider = _chosen(project, extras, groups, [*needs.files, *files], needs.packages)
+    return replace(wider, left_out=needs.left_out)
+
+
+def _chosen(
+    project: Project,
+    extras: Collection[str],
+    groups: Collection[str],
+    files: Collection[str],
+    packages: Sequence[str],
+) -> Needs:
+    own_extras = {name: listed for name, listed in _extras_of(project).items() if name in extras}
+    own_groups = {name: listed for name, listed in groups_of(project).items() if name in groups}
+    paths = sorted({*files, *(path for path in _MAIN_FILES if path in project.paths)})
+    lines = [*packages, *dependencies_of(project, MANIFEST), *project.text(*paths).splitlines()]
+    for listed in (*own_extras.values(), *own_groups.values()):
+        lines += listed
+    names = {name_of(line) for line in lines}
+    return Needs(list(own_extras), list(own_groups), paths, list(dict.fromkeys(packages)), names)
+
+
+def name_of(requirement: str) -> str:
+    """Return the name of the package in a requirement, or "" if the line is no requirement."""
+    try:
+        return canonicalize_name(Requirement(re.sub(r" +(#.*|\\)$", "", requirement)).name)
+    except InvalidRequirement:
+        return ""
+
+
+def dependencies_of(project: Project, manifest: str) -> list[str]:
+    found = project.table_if_valid(manifest)
+    standard = strings_in(table_in(found, "project").get("dependencies"))
+    return standard + _poetry_requirements(table_in(found, "tool", "poetry", "dependencies"))
+
+
+def _extras_of(project: Project) -> dict[str, list[str]]:
+    declared: dict[str, Any] = {}
+    in_setup = project.text("setup.py").partition("extras_require")[2]
+    for name, listed in re.findall(r"""["']([\w-]+)["']\s*:\s*(\[[^\]]*|\w)""", in_setup):
+        declared[name] = re.findall(r"""["']([^"']+)["']""", listed)
+    declared |= _ini_section(project, "setup.cfg", "options.extras_require")
+    declared |= project.table(MANIFEST, "tool", "poetry", "extras")
+    declared |= project.table(MANIFEST, "tool", "setuptools", "dynamic", "optional-dependencies")
+    declared |= project.table(MANIFEST, "project", "optional-dependencies")
+    return {name: strings_in(listed) for name, listed in declared.items()}
+
+
+def groups_of(project: Project) -> dict[str, list[str]]:
+    """Return the requirements in each group, be it a standard one or that of uv, Poetry or PDM."""
+    tool = project.table(MANIFEST, "tool")
+    declared = [
+        *project.table(MANIFEST, "dependency-groups").items(),
+        *table_in(tool, "pdm", "dev-dependencies").items(),
+        ("dev", table_in(tool, "uv").get("dev-dependencies")),
+        ("dev", _poetry_requirements(table_in(tool, "poetry", "dev-dependencies"))),
+    ]
+    for name, group in table_in(tool, "poetry", "group").items():
+        declared.append((name, _poetry_requirements(table_in(group, "dependencies"))))
+    groups: dict[str, list[str]] = {}
+    for name, listed in declared:
+        if listed:
+            groups.setdefault(name, []).extend(filter(name_of, strings_in(listed)))
+    return groups
+
+
+def _poetry_requirements(table: Mapping[str, object]) -> list[str]:
+    requirements = []
+    for name, given in table.items():
+        details = table_in(given) or {"version": given}
+        if name == "python" or details.get("optional"):
+            continue
+        extras = ",".join(strings_in(details.get("extras")))
+        package = f"{name}[{extras}]" if extras else name
+        requirements.append(package + from_poetry(str(details.get("version"))))
+    return requirements
+
+
+def _tox_environment(project: Project) -> list[dict[str, Any]]:
+    return [
+        _ini_section(project, "tox.ini", "testenv"),
+        project.table("tox.toml", "env_run_base"),
+        project.table(MANIFEST, "tool", "tox", "env_run_base"),
+    ]
+
+
+def _hatch_environment(project: Project) -> list[dict[str, Any]]:
+    environments = project.table(MANIFEST, "tool", "hatch", "envs")
+    environments |= project.table("hatch.toml", "envs")
+    names = ["default", *filter(_FOR_TESTS.fullmatch, environments)]
+    return [table_in(environments, name) for name in names]
+
+
+def _ini_section(project: Project, path: str, section: str) -> dict[str, list[str]]:
+    parser = configparser.ConfigParser(
+        interpolation=None, strict=False, inline_comment_prefixes=["#"]
+    )
+    try:
+        parser.read_string(project.text(path))
+        options = parser.items(section)
+    except configparser.Error:
+        return {}
+    return {name: text.replace("{toxinidir}/", "").strip().splitlines() for name, text in options}
+
+
+def _listed(tables: Iterable[Mapping[str, object]], *keys: str) -> list[str]:
+    listed = []
+    for table in tables:
+        for key in keys:
+            listed += strings_in(table.get(key))
+    return listed
+
+
+def _words(pattern: str, commands: str) -> list[str]:
+    return re.findall(r"[\w-]+", " ".join(re.findall(pattern, commands, re.MULTILINE)))
+
+
+def _installed_by(commands: str) -> list[str]:
+    """Return the packages that a CI job names to pip, without versions that its matrix gives."""
+    packages = []
+    for arguments in re.findall(r"\bpip3? install ([^\n;&|#]*)", commands):
+        arguments = re.sub(r"[=~<>]=?\$\{\{.*?\}\}[^\s\"']*", "", arguments)
+        arguments = re.sub(r"\$\{\{.*?\}\}", "$", arguments)
+        arguments = re.sub(
+            r"(^| )(-[rcefi]|--(group|extra|python|[\w-]+-(url|binary))) \S+", "", arguments
+        )
+        for word in arguments.split():
+            requirement = word.strip("\"'")
+            name = name_of(requirement)
+            if name and not _CI_TOOLS.fullmatch(name) and not word.endswith((".txt", ".whl")):
+                packages.append(requirement)
+    return packages
