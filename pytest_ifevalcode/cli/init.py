@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-from dataclasses import asdict, replace
 from importlib import metadata, resources
 from pathlib import Path
 
@@ -57,7 +56,7 @@ def init(folder: Path) -> int:
     recipes = _proposed(folder)
     if recipes:
         _keep_installable(folder)
-        first, *others = [_fields(recipe) for recipe in recipes]
+        first, *others = [recipe.fields() for recipe in recipes]
         blocks = [as_yaml([{"defaults": {"repo": "..", **first}}])]
         for other in others:
             blocks.append(textwrap.indent(f"Or, for another language:\n{as_yaml(other)}", "# "))
@@ -66,7 +65,7 @@ def init(folder: Path) -> int:
     if recipes:
         print("\nSamples that edit this repository would be tested like this:")
         for recipe in recipes:
-            print(printable(textwrap.indent(f"\n{as_yaml(_fields(recipe))}", "  ")), end="")
+            print(printable(textwrap.indent(f"\n{as_yaml(recipe.fields())}", "  ")), end="")
         print(_MINE)
     return ExitStatus.OK
 
@@ -85,16 +84,14 @@ def _keep_installable(folder: Path) -> None:
 
 
 def _proposed(folder: Path) -> list[Recipe]:
+    """Return the likeliest recipe for each language. `mine` tries the others too."""
+    likeliest: dict[str, Recipe] = {}
     try:
-        return list(proposals(project_in(folder)))
+        for recipe in proposals(project_in(folder)):
+            likeliest.setdefault(recipe.language, recipe)
     except (InputError, OSError) as error:
         notify(f"there is no proposal for testing this repository: {error}")
-        return []
-
-
-def _fields(recipe: Recipe) -> dict[str, object]:
-    whole_suite = replace(recipe, run=recipe.command([]))
-    return {name: value for name, value in asdict(whole_suite).items() if value}
+    return list(likeliest.values())
 
 
 def _template(name: str) -> str:
