@@ -1,3 +1,4 @@
+import datetime
 import json
 import subprocess
 
@@ -6,90 +7,222 @@ import setuptools
 import yaml
 
 from pytest_ifevalcode.cli import main
-from pytest_ifevalcode.repos.recipes.base import Recipe
+from pytest_ifevalcode.repos.recipes import proposals
+from pytest_ifevalcode.repos.recipes.base import Project, Recipe
 from tests.repository import lay
 
 
-def package(**fields):
-    return {"package.json": json.dumps(fields)}
+def package(folder="", **fields):
+    return {f"{folder}package.json": json.dumps(fields)}
+
+
+def script(test, **others):
+    return package(scripts={"test": test, **others})
+
+
+def workflow(*commands, **job):
+    steps = [{"run": command} for command in commands]
+    return {".github/workflows/ci.yml": yaml.safe_dump({"jobs": {"test": {"steps": steps, **job}}})}
+
+
+def proposed(files, date=None):
+    return list(proposals(Project(files, lambda path: files[path].encode(), date)))
 
 
 VITEST = package(devDependencies={"vitest": "3"}, packageManager="pnpm@9.1.0+sha512.1")
+JEST = package(devDependencies={"jest": "29"})
 BUILT = '[build-system]\nrequires = ["hatchling"]\n'
+GROUPS = f"{BUILT}[dependency-groups]\ndev = ['ruff']\ntests = ['pytest']\ndocs = ['sphinx']\n"
+POETRY = f"""{BUILT}[tool.poetry]
+dependencies.python = "~3.10"
+group.dev.dependencies = {{pytest = "^7.2", moto = {{version = "*", extras = ["s3"]}}}}
+"""
+PDM = f"{BUILT}[tool.pdm.dev-dependencies]\ntest = ['pytest']\nlint = ['ruff']\n"
+HATCH = f"""{BUILT}[project.optional-dependencies]
+cli = []
+[tool.hatch.envs.hatch-test]
+features = ["cli"]
+extra-dependencies = ["freezegun"]
+"""
+TOX = "[testenv]\ndeps =\n  mock  # why\n  old: six\n  -r{toxinidir}/ci.txt\n"
 UV_WORKSPACE = {
     "pyproject.toml": """
         project = {name = "app", dependencies = ["Our_Core"]}
         tool.uv.workspace = {members = ["packages/*"], exclude = ["packages/draft"]}
-        tool.uv.sources = {Our_Core = {workspace = true}}
     """,
-    "packages/core/pyproject.toml": """
-        project.name = "our-core"
-        tool.uv.sources = {deep = [{path = "../../libs/deep"}]}
-    """,
-    "packages/core/tests/fixture/pyproject.toml": BUILT,
-    "packages/draft/pyproject.toml": BUILT,
+    "packages/core/pyproject.toml": 'project = {name = "our-core", dependencies = ["deep>1"]}',
+    "packages/core/tests/fixture/pyproject.toml": "not TOML",
+    "packages/draft/pyproject.toml": f'project.name = "draft"\n{BUILT}',
     "packages/tool/pyproject.toml": f'project.name = "tool"\n{BUILT}',
-    "libs/deep/pyproject.toml": 'tool.uv.sources.old.path = "../../vendor/old-1-py3-none-any.whl"',
+    "libs/deep/setup.py": 'setup(name="deep")',
 }
+MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.settings')"}
 
 
 @pytest.mark.parametrize(
-    ("files", "tool", "setup", "runner"),
+    ("files", "setup"),
     [
         (
-            {"pyproject.toml": "\ufeff[project]\r\noptional-dependencies.tests = []\r\n"},
-            "python=3.12",
-            "pip install -e '.[tests]' pytest",
-            "python -m pytest --junitxml",
+            {"pyproject.toml": f"\ufeff[project]\r\noptional-dependencies.tests = []\r\n{BUILT}"},
+            "-e '.[tests]' pytest",
+        ),
+        ({"pyproject.toml": GROUPS}, "-e . --group=tests pytest"),
+        ({"pyproject.toml": GROUPS, "uv.lock": ""}, "--no-default-groups --group=tests\n"),
+        ({"pyproject.toml": POETRY}, "-e . 'pytest>=7.2,==7.*' 'moto[s3]' pytest"),
+        ({"pyproject.toml": POETRY, "poetry.lock": ""}, "export --without-hashes --with=dev >"),
+        ({"pyproject.toml": PDM, "pdm.lock": ""}, "pdm export --no-hashes --group=test >"),
+        ({"pyproject.toml": HATCH}, "-e '.[cli]' freezegun pytest"),
+        ({"setup.py": "", "tox.ini": TOX, "ci.txt": ""}, "-e . -r ci.txt mock pytest"),
+        ({"setup.py": "setup(extras_require={'test': ['pytest']})"}, "-e '.[test]' pytest"),
+        (
+            {"requirements.txt": "", "requirements/test.txt": "", "requirements/docs.txt": ""},
+            "bytecode -r requirements.txt -r requirements/test.txt pytest",
         ),
         (
-            {"pyproject.toml": "project.requires-python='>=3.13'\ndependency-groups.dev=[]"},
-            "python=3.13",
-            "pip install -e . --group dev pytest",
-            "pytest",
+            {"setup.py": ""} | workflow("pip install -U pip a==${{ matrix.a }} \\\n b", "pytest"),
+            "-e . a b pytest",
         ),
-        (
-            {"requirements.txt": "", "requirements/test.txt": "", ".python-version": "3.10.4"},
-            "python=3.10",
-            "pip install -r requirements.txt -r requirements/test.txt pytest",
-            "pytest",
-        ),
-        (
-            UV_WORKSPACE,
-            "python=3.12",
-            "pip install -e ./packages/core -e ./libs/deep -e ./packages/tool "
-            "./vendor/old-1-py3-none-any.whl\npip install Our_Core pytest",
-            "pytest",
-        ),
-        (VITEST | {"pnpm-workspace.yaml": ""}, "nodejs=22", "npx --yes pnpm@9 install", "vitest"),
-        (VITEST | {"pnpm-lock.yaml": ""}, "nodejs=22", "npx --yes pnpm@9 install", "vitest run"),
-        (
-            VITEST | {"yarn.lock": "", ".nvmrc": "v20.1"},
-            "nodejs=20",
-            "npx --yes yarn@1 install",
-            "",
-        ),
-        (
-            package(devDependencies={"jest": "29"}) | {"package-lock.json": ""},
-            "nodejs=22",
-            "npm ci",
-            "npx jest",
-        ),
-        (package(dependencies=None, scripts=[]), "nodejs=22", "", "node --test"),
-        ({"go.mod": "", "go.sum": ""}, "go-nocgo", "go mod download", "go test"),
-        ({"Cargo.toml": ""}, "rust", "cargo fetch", "cargo nextest"),
+        (UV_WORKSPACE, "toml -e ./packages/core -e ./packages/tool -e ./libs/deep pytest"),
+        (VITEST | {"pnpm-lock.yaml": ""}, "pnpm@9.1.0\npnpm install --ignore-scripts --frozen"),
+        (JEST | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm@8\n"),
+        (JEST | {"yarn.lock": ""}, "yarn@1\nyarn install"),
+        (JEST | {"yarn.lock": "__metadata:"}, "@yarnpkg/cli-dist@4\n"),
+        (JEST | {"bun.lock": ""}, "bun install --ignore-scripts --frozen-lockfile"),
+        (JEST | {"package-lock.json": ""}, "npm ci"),
+        ({"go.mod": "", "go.sum": ""}, "go mod download"),
+        ({"Cargo.toml": ""}, "cargo fetch"),
+        ({"pom.xml": ""}, "test -Dmaven.test.failure.ignore"),
+        ({"build.gradle.kts": "", "gradlew": ""}, "bash gradlew"),
     ],
 )
-def test_init_proposes_how_a_project_is_tested(tmp_path, capsys, files, tool, setup, runner):
+def test_a_project_is_installed_with_its_own_tools(files, setup):
+    assert setup in proposed(files)[0].setup
+    for recipe in proposed(files):
+        subprocess.run(["bash", "-nc", f"{recipe.setup}\n{recipe.command(['a'])}"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("files", "run"),
+    [
+        ({"setup.py": "", "pytest.ini": "addopts =\n  --cov=a"}, "python -m pytest t/a --no-cov"),
+        (
+            {"setup.py": "", "tests/__init__.py": "", "Makefile": "python -m unittest"},
+            "python -m unittest t/a",
+        ),
+        (MANAGE | {"conftest.py": ""}, "python -m pytest t/a"),
+        (script("xo && node --import tsx --test t/*.ts && tsd"), "node --import tsx --test t/a"),
+        (
+            script("nyc -r lcov mocha -R dot -r env --check-leaks t/"),
+            "mocha -r env --check-leaks t/a",
+        ),
+        (script("npm run lint && npm run unit -- -s", lint="a", unit="c8 ava"), "ava -s t/a"),
+        (script("run-s t:*", **{"t:types": "a", "t:js": "tape 't/*.js' | faucet"}), "tape t/a"),
+        (script("cross-env TZ=UTC jest --coverage"), "TZ=UTC jest --ci --coverage=false t/a"),
+        (script("vitest watch --dom=1"), "vitest run --coverage.enabled=false --dom=1 t/a"),
+        (script("tap"), "tap --disable-coverage --allow-empty-coverage t/a"),
+        (script("bun test"), "bun test --reporter=junit --reporter-outfile=bun-report.xml t/a"),
+        (
+            script("node --a node_modules/.bin/jest"),
+            "node --a node_modules/.bin/jest --ci --coverage=false t/a",
+        ),
+        (script("eslint . && node check.js"), "node check.js"),
+        (script("npm test"), "node --test t/a"),
+        (package(dependencies=None, scripts=[]), "node --test t/a"),
+        ({"go.mod": ""} | workflow("go test -tags=unit ./..."), "go test -tags=unit ./..."),
+        ({"Cargo.toml": ""}, "cargo test --offline --no-fail-fast --workspace"),
+    ],
+)
+def test_tests_run_with_the_projects_own_options_and_no_linter(files, run):
+    lines = proposed(files)[0].command(["t/a"]).splitlines()
+    assert [line for line in lines if not line.startswith("export ")] == [run]
+
+
+def test_the_whole_suite_keeps_the_scripts_globs_and_its_build():
+    files = script("tsc --noEmit && tape 't/*.js'", pretest="npm run build", build="tsc -p a")
+    assert proposed(files)[0].fields()["run"].endswith("\ntsc -p a &&\ntape 't/*.js'")
+
+
+def test_a_workspaces_tests_run_in_their_own_packages():
+    files = script("pnpm -r test") | {"pnpm-workspace.yaml": "packages: ['p/*', '!p/old']"}
+    for name, runner in {"a": "ava", "b": "mocha", "old": "tape"}.items():
+        files |= package(f"p/{name}/", scripts={"test": runner})
+    recipe = proposed(files)[0]
+    assert recipe.command(["p/b/t.js"]).splitlines()[1:] == ["(cd p/b && mocha t.js)"]
+    assert [suite.folder for suite in recipe.suites] == ["p/a", "p/b"]
+
+
+@pytest.mark.parametrize(
+    ("files", "tool"),
+    [
+        ({"pyproject.toml": "project.requires-python = '>=3.9'"}, "python=3.12"),
+        ({"pyproject.toml": "project.requires-python = '>3.12'"}, "python=3.12"),
+        ({"pyproject.toml": "project.requires-python = '>=3.13.1'"}, "python=3.13"),
+        ({"pyproject.toml": "project.requires-python = '~=3.10.2'"}, "python=3.10"),
+        ({"pyproject.toml": "project.requires-python = '<=3.12'"}, "python=3.11"),
+        ({"pyproject.toml": "project.requires-python = '==3.11.4'"}, "python=3.11.4"),
+        ({"pyproject.toml": POETRY}, "python=3.10"),
+        ({"setup.py": "setup(python_requires='>=3.6, <3.10')"}, "python=3.9"),
+        ({"setup.py": "", ".python-version": "3.10.4\r\n"}, "python=3.10"),
+        (
+            {"setup.py": ""} | workflow("tox", strategy={"matrix": {"python": ["3.9", "3.10"]}}),
+            "python=3.10",
+        ),
+        (package(engines={"node": ">= 18.1"}), "nodejs=22"),
+        (package(engines={"node": "^18.1 || ^20"}), "nodejs=20"),
+        (package(engines={"node": ">=16 <20"}), "nodejs=18"),
+        (package(engines={"node": ">22"}), "nodejs=24"),
+        (package() | {".nvmrc": "v20.1"}, "nodejs=20"),
+        ({"pom.xml": "<maven.compiler.release>21</maven.compiler.release>"}, "openjdk=21"),
+    ],
+)
+def test_the_version_is_one_that_the_project_allows(files, tool):
+    assert proposed(files)[0].tools[0] == tool
+
+
+@pytest.mark.parametrize("files", [{"setup.py": ""}, JEST])
+def test_commits_of_one_quarter_share_a_setup_as_of_its_end(files):
+    days = ("2024-09-30", "2024-10-01", "2024-12-31")
+    before, first, last = [proposed(files, datetime.date.fromisoformat(day)) for day in days]
+    assert first == last
+    assert "=2024-10-01" in before[0].setup and "=2025-01-01" in first[0].setup
+    assert "2025" not in first[-1].setup
+
+
+def test_a_lock_file_comes_first_and_then_what_may_work_without_it():
+    lock = '[[package]]\nname = "tool"\nversion = "1"\nsource = { git = "https://a.invalid" }'
+    setups = [recipe.setup for recipe in proposed({"pyproject.toml": GROUPS, "uv.lock": lock})]
+    locked, without_git, wider, unlocked = setups
+    assert "--frozen" in locked and "--no-install" not in locked
+    assert "--no-install-package=tool" in without_git
+    assert "--group=dev" in wider and "docs" not in wider
+    assert "--frozen" not in unlocked
+
+
+def test_the_workflow_gives_services_and_variables():
+    services = {"db": {"image": "postgres:16"}, "cache": {"image": "redis"}}
+    env = {"DB_HOST": "db", "MODE": "a; b", "KEY": "${{ secrets.KEY }}", "PATH": "/", "a b": "c"}
+    recipe, *_, plain = proposed(MANAGE | workflow("./manage.py test", services=services, env=env))
+    assert recipe.services == ["postgresql", "redis"] and not plain.services
+    assert recipe.run.splitlines()[:2] == [
+        """export DB_HOST="$PGHOST" MODE='a; b'""",
+        "export DJANGO_SETTINGS_MODULE=shop.settings",
+    ]
+
+
+def test_a_compose_file_gives_services_where_no_workflow_can_be_read():
+    app = {"environment": ["DSN=postgresql+psycopg://db/app", "DEBUG=0"]}
+    compose = yaml.safe_dump({"services": {"app": app, "db": {"image": "postgis/postgis"}}})
+    recipe = proposed(MANAGE | {"compose.yaml": compose, ".github/workflows/a.yml": "{"})[0]
+    assert recipe.services == ["postgresql"]
+    assert recipe.run.startswith('export DSN="postgresql+psycopg:${DATABASE_URL#*:}"\n')
+
+
+def test_init_writes_the_likeliest_proposal(tmp_path, capsys):
+    files = VITEST | {"pnpm-lock.yaml": ""}
     assert main(["init", str(lay(tmp_path, files))]) == 0
     (row,) = yaml.safe_load((tmp_path / "evals/repository.yaml").read_text())
-    proposed = row["defaults"]
-    assert (proposed["tools"][0], proposed.get("setup", "").partition(" --config")[0]) == (
-        tool,
-        setup,
-    )
-    assert runner in proposed["run"] and proposed["report"] in proposed["run"]
-    assert runner in capsys.readouterr().out
+    assert row["defaults"] == {"repo": "..", **proposed(files)[0].fields()}
+    assert capsys.readouterr().out.count("vitest run") == 1
 
 
 PROJECT = '[project]\nname = "calc"\nversion = "1"\n'

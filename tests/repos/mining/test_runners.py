@@ -12,6 +12,10 @@ from tests.repository import lay
 
 pytestmark = pytest.mark.slow
 
+WORKSPACE_SCRIPTS = {
+    "pretest": "cp p/calc/calc.js p/calc/built.js",
+    "test": "npm test --workspaces",
+}
 # The files, with BODY where the answer goes, and the test that a wrong one fails.
 PROJECTS = {
     "go": (
@@ -39,6 +43,40 @@ PROJECTS = {
             "require('node:assert')(require('./calc').two() === 2, 'not two'));\n",
         },
         "is two",
+    ),
+    "npm workspace with a build": (
+        {
+            "package.json": json.dumps({"workspaces": ["p/*"], "scripts": WORKSPACE_SCRIPTS}),
+            "p/calc/package.json": json.dumps({"name": "@own/calc", "main": "built.js"}),
+            "p/calc/calc.js": "exports.two = () => BODY;\n",
+            "p/app/package.json": json.dumps({"scripts": {"test": "eslint . && node --test"}}),
+            "p/app/app.test.js": "require('node:test')('is two', () => "
+            "require('node:assert')(require('@own/calc').two() === 2, 'not two'));\n",
+        },
+        "is two",
+    ),
+    "django": (
+        {
+            "requirements.txt": "django==5.2\n",
+            "calc.py": "def two():\n    return BODY\n",
+            "tests/__init__.py": "",
+            "tests/settings.py": "INSTALLED_APPS = []\nWANTED = 2\n",
+            "tests/test_calc.py": "import calc\nfrom django import conf, test\n\n"
+            "class Calc(test.SimpleTestCase):\n    def test_two(self):\n"
+            "        assert calc.two() == conf.settings.WANTED, 'not two'\n",
+        },
+        "test_two",
+    ),
+    "C extension": (
+        {
+            "setup.py": "from setuptools import Extension, setup\n"
+            "setup(name='calc', py_modules=[], ext_modules=[Extension('calc', ['calc.c'])])\n",
+            "calc.c": "int two(void) { return BODY; }\n",
+            "test_calc.py": "import ctypes, importlib.util\n\ndef test_two():\n"
+            "    built = importlib.util.find_spec('calc').origin\n"
+            "    assert ctypes.CDLL(built).two() == 2, 'not two'\n",
+        },
+        "test_two",
     ),
 }
 

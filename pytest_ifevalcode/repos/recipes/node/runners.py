@@ -25,7 +25,6 @@ _COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
 _SUBCOMMANDS = ("run", "watch", "dev", "test")
 _UNWANTED_OPTION = re.compile(
     r"--([\w-]*coverage.*|collectCoverage.*|watch.*|(test-)?reporter.*|bail|ui|run|ci|100)|-[Rbw]",
-    re.IGNORECASE,
 )
 # Any other option is taken to have the next word as its value.
 _SWITCH = re.compile(
