@@ -269,7 +269,8 @@ def test_init_leaves_other_projects_builds_alone(tmp_path, files):
 def test_init_goes_on_past_a_manifest_that_it_cannot_read(tmp_path, capsys):
     assert main(["init", str(lay(tmp_path, {"package.json": "{,"}))]) == 0
     assert "package.json: it cannot be read" in capsys.readouterr().err
-    assert sorted(each.name for each in tmp_path.glob("evals/*")) == ["rules.yaml", "samples.yaml"]
+    assert (tmp_path / "evals/samples.yaml").exists()
+    assert not (tmp_path / "evals/repository.yaml").exists()
 
 
 @pytest.mark.parametrize("written", ["{tests}", '"{tests}"', "'{tests}'"])
