@@ -1,13 +1,12 @@
 """Turns what drivers and compilers say of lines into a verdict's places."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
-from ..core.checks import Reason, Verdict
+from ..core.checks import Verdict
 from ..core.places import Place
 
-_MOST_PLACES = 5
 _REPORTED = re.compile(r"@([\w.]{1,40}):([1-9]\d{0,8})")
 # As in a.cpp:3:, a.cs(3,1), a.sh: line 3: and File "a.py", line 3.
 _DIAGNOSED = re.compile(r'(\w+\.\w+)(?:[:(]|: line |", line )([1-9]\d{0,8})')
@@ -26,18 +25,3 @@ def diagnosed(messages: str) -> tuple[Place, ...]:
 def moved(verdict: Verdict, move: Callable[[Place], Place]) -> Verdict:
     """Correct a verdict's places, for files that ran in another form than the one listed."""
     return replace(verdict, places=tuple(move(place) for place in verdict.places))
-
-
-def located(verdict: Verdict, files: Mapping[str, str]) -> Verdict:
-    """Give the verdict these files as its program, and quote its lines in its detail."""
-    in_files = [place for place in verdict.places if place.file in files]
-    distinct = tuple(dict.fromkeys(in_files))
-    verdict = replace(verdict, places=distinct[:_MOST_PLACES]).with_program(files)
-    places = tuple(place for place in verdict.places if place.text)
-    lines = [str(place) for place in places]
-    message = verdict.detail.strip()
-    if message:
-        # An assertion tells more than the message that it failed, and a crash's line tells less.
-        position = 1 if verdict.reason == Reason.WRONG_RESULT else 0
-        lines.insert(position, message)
-    return replace(verdict, places=places, detail="\n".join(lines))

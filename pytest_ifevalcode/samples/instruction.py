@@ -9,8 +9,8 @@ from ..core.jobs import Job, Sandbox, Toolchain
 from ..core.verifier import Context, Submission, Verifier
 from ..languages import javascript, python
 from ..languages.extraction import find_code
-from ..languages.locating import located
 from ..languages.proof import broken_check, prove
+from ..languages.quoting import located
 from ..rules.verdicts import NO_CODE, require_sound
 
 _LIBRARY = re.compile(rf"\b(?:{'|'.join(python.LIBRARY_MODULES)})\b")

@@ -12,8 +12,8 @@ from ..core.verifier import Context, Submission, Verifier
 from ..languages import LANGUAGES
 from ..languages.base import Attempt
 from ..languages.extraction import find_code
-from ..languages.locating import located
 from ..languages.proof import broken_check
+from ..languages.quoting import located
 from ..rules.verdicts import NO_CODE, require_sound
 
 _seen_working: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakKeyDictionary()

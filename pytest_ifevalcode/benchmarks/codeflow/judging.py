@@ -9,7 +9,7 @@ from ...core.jobs import Sandbox, Toolchain
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ...languages.locating import located
+from ...languages.quoting import located
 from ...rules.verdicts import NO_CODE, require_sound
 from .comparison import failure_of
 from .libraries import REMEDY, require_working, toolchains

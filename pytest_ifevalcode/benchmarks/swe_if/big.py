@@ -12,9 +12,9 @@ from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.row import Row
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ...languages.locating import located
 from ...languages.proof import prove, shown
 from ...languages.python.inlining import inlined
+from ...languages.quoting import located
 from ...rules.verdicts import NO_CODE, require_sound
 from ..fields import filled
 from .adapter import SweIf, Task

@@ -14,10 +14,11 @@ from ...core.row import Row
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ...languages.locating import diagnosed, located
+from ...languages.locating import diagnosed
 from ...languages.proof import broken_check, compile_error, over_limit, run_driver, shown, tampering
 from ...languages.python.inlining import inlined
 from ...languages.python.older import CONTEST_COMMAND
+from ...languages.quoting import located
 from ...rules.verdicts import NO_CODE, require_sound
 from ..fields import filled, structured
 from .adapter import SweIf, Task

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ...core.places import Place
 from ...core.snapshots import Snapshot
+from ...languages.quoting import with_whole_statement
 
 _MOST_PLACES = 10
 _MOST_CHARACTERS = 20_000
@@ -22,7 +23,8 @@ def places_in(
         for path, line in _mentions(message[:_MOST_CHARACTERS], paths):
             content = laid[path] if path in laid else snapshot.read(path)
             source = (content or b"").decode("utf-8-sig", "replace")
-            places.setdefault((path, line), Place.quoting(path, line, source, name[:200]))
+            place = Place.quoting(path, line, source, name[:200])
+            places.setdefault((path, line), with_whole_statement(place, source))
             break
         if len(places) == _MOST_PLACES:
             break

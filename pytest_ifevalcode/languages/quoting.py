@@ -1,0 +1,63 @@
+"""Quotes the lines that a verdict points at, each as the whole statement that it is part of."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..core.checks import Reason, Verdict
+from ..core.places import Place
+from .suffixes import language_of
+from .syntax import GRAMMARS, field, parse, walk
+
+_MOST_PLACES = 5
+_LONGEST_STATEMENT = 1_000
+
+
+def located(verdict: Verdict, files: Mapping[str, str]) -> Verdict:
+    """Give the verdict these files as its program, and quote its lines in its detail."""
+    in_files = [place for place in verdict.places if place.file in files]
+    distinct = tuple(dict.fromkeys(in_files))
+    verdict = replace(verdict, places=distinct[:_MOST_PLACES]).with_program(files)
+    places = tuple(place for place in verdict.places if place.text)
+    if verdict.reason != Reason.COMPILE_ERROR:
+        places = tuple(with_whole_statement(place, files[place.file]) for place in places)
+    lines = [str(place) for place in places]
+    message = verdict.detail.strip()
+    if message:
+        # An assertion tells more than the message that it failed, and a crash's line tells less.
+        position = 1 if verdict.reason == Reason.WRONG_RESULT else 0
+        lines.insert(position, message)
+    return replace(verdict, places=places, detail="\n".join(lines))
+
+
+def with_whole_statement(place: Place, source: str) -> Place:
+    """Quote all of the statement on the place's line, as an assertion may have several lines.
+
+    An `if` is quoted to the end of its condition. Others that hold statements keep one line.
+    """
+    language = language_of(place.file, source, list(GRAMMARS))
+    if language is None or not place.text:
+        return place
+    lines = source.split("\n")
+    row = place.line - 1
+    start = (row, len(lines[row]) - len(lines[row].lstrip()))
+    node = parse(language, source).named_descendant_for_point_range(start, start)
+    while node and node.parent and not _is_statement(node.type, node.parent.type):
+        node = node.parent
+    if node is None or node.parent is None or node.type == "compound_statement":
+        return place
+    last = field(node, "condition") or node
+    if any(inner.type.endswith("_statement") for inner in walk(last) if inner != last):
+        return place
+    quoted = lines[node.start_point.row : last.end_point.row + 1]
+    text = " ".join(line.strip() for line in quoted if line.strip())
+    if place.text not in text or len(text) > _LONGEST_STATEMENT:
+        return place
+    return replace(place, text=text)
+
+
+def _is_statement(kind: str, parent_kind: str) -> bool:
+    """The shell's grammar has no such name for a command, which stands right in its block."""
+    return kind.endswith("_statement") or (
+        kind in ("command", "test_command", "pipeline", "list")
+        and parent_kind in ("compound_statement", "program", "do_group")
+    )
