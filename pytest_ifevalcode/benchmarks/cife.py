@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..config.settings import SampleSettings
-from ..core.checks import Case, Check, Reason
+from ..core.checks import STATEMENT, Case, Check, Reason
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
 from ..core.scores import CORRECTNESS, MetricLabel, Record, Score
@@ -82,6 +82,7 @@ def _case(row: Row) -> Case:
         constraint = row.part(entry)
         verifier = Graded(filled(constraint, "constraint"), always_applies=True, needs_code=False)
         typed = {**facts, "type": _slug(constraint.text("type", ""))}
+        typed[STATEMENT] = filled(constraint, "constraint")
         checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=typed))
     return Case(row.identifier("id"), "python", checks, {"prompt": filled(row, "instruction")})
 

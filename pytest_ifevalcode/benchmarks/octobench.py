@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from ..config.settings import SampleSettings
-from ..core.checks import Case, Check
+from ..core.checks import STATEMENT, Case, Check
 from ..core.replies import Prompt
 from ..core.row import Row
 from ..core.scores import MetricLabel, Record, Score
@@ -126,6 +126,7 @@ def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[
                 workspace=workspace,
             )
             facts = {"source": source, "type": entry.text("check_type", "")}
+            facts[STATEMENT] = filled(entry, "description")
             yield Check("instruction", verifier, turn, name, facts)
     if not used:
         raise row.error("its checklist is empty")

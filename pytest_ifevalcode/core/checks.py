@@ -9,6 +9,7 @@ from typing import Any, Literal
 from .guidance import Guidance
 from .hashing import digest
 from .verdicts import GRADER as GRADER
+from .verdicts import STATEMENT as STATEMENT
 from .verdicts import Reason as Reason
 from .verdicts import Status as Status
 from .verdicts import Verdict as Verdict
@@ -68,6 +69,13 @@ class Check:
     @property
     def definition(self) -> str:
         return self.use.definition if self.use else ""
+
+    @property
+    def recorded_facts(self) -> Mapping[str, Any]:
+        """The facts that its verdicts are stored with. A team's rule adds its own words."""
+        if self.use and self.use.statement:
+            return {**self.facts, STATEMENT: self.use.statement}
+        return self.facts
 
     @functools.cached_property
     def hash(self) -> str:

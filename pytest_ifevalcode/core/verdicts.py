@@ -12,6 +12,8 @@ from .places import Place
 Status = Literal["passed", "failed", "error", "skipped"]
 GRADER = "grader"
 """Among a verdict's facts: the model whose opinion it is."""
+STATEMENT = "statement"
+"""Among a verdict's facts: what its check asks for, in words."""
 
 
 class Reason(StrEnum):
@@ -72,6 +74,11 @@ class Verdict:
     def grader(self) -> str:
         """The model whose opinion this is. It is empty for any other verdict."""
         return str(self.facts.get(GRADER, ""))
+
+    @property
+    def statement(self) -> str:
+        """What the check asks for. It is empty where the check's name says enough."""
+        return str(self.facts.get(STATEMENT, ""))
 
     def with_program(self, files: Mapping[str, str]) -> Verdict:
         """Attach the texts that its places count lines in, and quote the line of each place."""

@@ -107,7 +107,7 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
         sample=case.id,
         language=case.language,
         check=check.kind,
-        verdict=dataclasses.replace(verdict, facts={**check.facts, **verdict.facts}),
+        verdict=dataclasses.replace(verdict, facts={**check.recorded_facts, **verdict.facts}),
         case_checks=dict(kinds),
         check_hash=check.hash,
         sample_hash=digest(case.data),

@@ -145,7 +145,7 @@ class Rejudge:
         if verdict.status == "error":
             raise Fault(f"{record.item}: {verdict.reason}: {verdict.detail}")
         # The rest of the record describes what the model was asked, so it stays.
-        verdict = replace(verdict, facts={**check.facts, **verdict.facts})
+        verdict = replace(verdict, facts={**check.recorded_facts, **verdict.facts})
         return self._stamped(replace(record, verdict=verdict))
 
     def _stamped(self, record: Record) -> Record:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...config.settings import SampleSettings
-from ...core.checks import Case, Check
+from ...core.checks import STATEMENT, Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
-from ...core.text import fenced
+from ...core.text import clip, fenced
 from ...data.download import downloaded_rows
 from ...data.sources import bundled_rows
 from ...samples.benchmark import Benchmark
@@ -124,6 +124,7 @@ def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: Sampl
         )
         facts = _facts(problem) | {
             "function": part.name,
+            STATEMENT: clip(" ".join(part.statement.split()).partition(". ")[0]),
             "dependencies": part.dependencies,
             "depth": part.depth,
             "tested_turns": tested_turns,

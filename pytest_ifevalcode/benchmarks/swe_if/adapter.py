@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...config.settings import SampleSettings
-from ...core.checks import Case, Check
+from ...core.checks import STATEMENT, Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
@@ -122,9 +122,8 @@ def _conversations(
             verifier = VeriCodeInstruction(
                 rule, instruction.parameters, entry_points=task.tests.entry_points
             )
-            checks.append(
-                Check("instruction", verifier, turn, rule, facts | {"position": position})
-            )
+            own_facts = {"position": position, STATEMENT: instruction.generation_prompt}
+            checks.append(Check("instruction", verifier, turn, rule, facts | own_facts))
         return checks
 
     if "single-turn" in modes:
