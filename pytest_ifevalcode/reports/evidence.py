@@ -1,5 +1,6 @@
 """The texts behind a verdict, as numbered listings in which its places are marked."""
 
+import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ _FILE_DIFF = re.compile(
 _HUNK = re.compile(r"@@ -[\d,]+ \+(\d{1,9})")
 _GAP = "..."
 _WIDEST = 200
+_MOST_COMPARED = 1_000  # lines, as difflib can take quadratic time
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,24 @@ class Listing:
         if place.file != self.file or place.line not in self.numbers:
             return None
         index = self.numbers.index(place.line)
-        return index if place.text[:100].strip() in self.lines[index] else None
+        if place.text[:100].strip() in self.lines[index] or self._is_quoted(index, index, place):
+            return index
+        return None
+
+    def span(self, index: int, place: Place) -> range:
+        """Give the lines around this one that the place quotes, as a statement may have several."""
+        first = index
+        while first > 0 and self._is_quoted(first - 1, index, place):
+            first -= 1
+        last = index
+        while last + 1 < len(self.lines) and self._is_quoted(first, last + 1, place):
+            last += 1
+        return range(first, last + 1)
+
+    def _is_quoted(self, first: int, last: int, place: Place) -> bool:
+        start = 1 if self.is_diff else 0
+        lines = [line[start:].strip() for line in self.lines[first : last + 1]]
+        return all(lines) and f" {' '.join(lines)} " in f" {place.text} "
 
     def around_marks(self, context: int = 2, head: int = 0) -> Self:
         """Only the marked lines, their neighbours and the first `head`, numbered as they were."""
@@ -84,7 +103,11 @@ def listings(verdict: Verdict, reply: str = "") -> list[Listing]:
         if number == len(found):  # a file that the verdict does not hold, such as a hidden test
             found.append(Listing.of(place.file, place.file, place.text, place.line))
         notes = marks.setdefault(number, {})
-        notes[index] = "; ".join(filter(None, (notes.get(index), place.note)))
+        span = found[number].span(index, place)
+        for quoted in span:
+            notes.setdefault(quoted, "")
+        known = notes[span[-1]]
+        notes[span[-1]] = "; ".join(note for note in (known, place.note) if note)
     marked = [replace(found[number], marks=notes) for number, notes in marks.items()]
     return marked + [listing for number, listing in enumerate(found) if number not in marks]
 
@@ -116,6 +139,32 @@ def changed_files(diff: str) -> Iterator[Listing]:
             how = f"link {how}"
         title = f"{file['path']} ({how}, +{added:,} -{removed:,})"
         yield Listing(file["path"], title, lines, list(_new_numbers(lines)), is_diff=True)
+
+
+def changed_code(before: Verdict, after: Verdict) -> Iterator[Listing]:
+    """Compare the files that two verdicts judged. Lines are numbered as in `after`'s listing."""
+    old_sources = before.sources
+    for name, text in after.sources.items():
+        if name in old_sources and old_sources[name] != text:
+            lines = diff_lines(old_sources[name], text)
+            yield Listing(name, name, lines, list(_new_numbers(lines)), is_diff=True)
+
+
+def changed_reply(before: str, after: str) -> Listing:
+    """Compare two replies. Their lines get no numbers, as verdicts count the code's lines."""
+    lines = [_GAP if _HUNK.match(line) else line for line in diff_lines(before, after)]
+    return Listing("reply", "the reply", lines[1:], [None] * len(lines[1:]), is_diff=True)
+
+
+def diff_lines(before: str, after: str) -> list[str]:
+    old = before.replace("\r\n", "\n").split("\n")
+    new = after.replace("\r\n", "\n").split("\n")
+    unified = difflib.unified_diff(old[:_MOST_COMPARED], new[:_MOST_COMPARED], lineterm="")
+    lines = list(unified)[2:]  # without the two file names
+    if max(len(old), len(new)) > _MOST_COMPARED:
+        lines = lines or [_GAP]
+        lines.append(f"@@ only the first {_MOST_COMPARED:,} lines are compared @@")
+    return lines
 
 
 def _locate(place: Place, found: Sequence[Listing]) -> tuple[int, int]:

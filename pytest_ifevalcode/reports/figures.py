@@ -47,10 +47,17 @@ def shown(metric: Metric, value: float | None) -> str:
     return f"{value:.1%}"
 
 
+def is_count(metric: Metric) -> bool:
+    """Tell a count from an average of shares, whose sum may be whole by chance."""
+    if metric.source is not None or not metric.percent:
+        return False
+    return all(float(earned).is_integer() for earned, _ in metric.draws)
+
+
 def figures(metric: Metric | None) -> Figures:
     if metric is None:
         return Figures("-", "", "")
-    if metric.source is None and metric.percent and metric.earned.is_integer():
+    if is_count(metric):
         tally = f"{metric.earned:.0f}/{metric.possible:.10g}"
     else:
         tally = f"n={len(metric.samples)}"

@@ -71,19 +71,29 @@ def _spending(spending: Spending, *, scored: bool) -> Iterator[str]:
 
 
 def _notes(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Note]:
+    yield from _gaps_in_words(standings, labels)
     yield Note(
         "'from best' is paired, sample by sample; 'wins/losses' counts the samples on which a run "
         "did better and worse than the best. Costs are those of the replies, cached or not; "
         "'median' and 'p95' are a reply's latency."
     )
+    for standing in standings:
+        if standing.spending.untimed and standing.spending.latencies:
+            yield Note(f"{labels[standing.position]}: {timed(standing.spending)}.")
+
+
+def _gaps_in_words(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Note]:
+    behind = []
     close = []
     for standing in standings:
         if standing.from_best:
             low, high = standing.from_best.interval
             if low <= 0 <= high:
                 close.append(labels[standing.position])
+            else:
+                behind.append(labels[standing.position])
+    if behind:
+        yield Note(f"The gap to the best is more than noise for: {'; '.join(behind)}.", "bold")
     if close:
-        yield Note(f"These samples do not tell the best apart from: {'; '.join(close)}.")
-    for standing in standings:
-        if standing.spending.untimed and standing.spending.latencies:
-            yield Note(f"{labels[standing.position]}: {timed(standing.spending)}.")
+        words = f"These samples do not tell the best apart from: {'; '.join(close)}."
+        yield Note(f"{words} The gap may be noise.", "bold")

@@ -9,7 +9,7 @@ from ..runs.run import Run
 from .evidence import Listing, listings
 from .notes import model_name
 from .page import Page, Style
-from .steps import ending, overview, steps
+from .steps import ending, first_calls, overview, steps
 from .transcript import Transcript, check_name, dependency_tree, transcripts
 
 _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
@@ -26,9 +26,11 @@ def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
         _overview(page, whole[key])
         shown: set[tuple[str, ...]] = set()
         turns = {exchange.turn: exchange for exchange in transcript.turns}
+        firsts = first_calls(transcript.turns)
         for turn in sorted({*turns, *(record.turn or 1 for record in transcript.records)}):
             if turn in turns:
-                _exchange(page, turns[turn], f"turn {turn}: " if max(turns) > 1 else "")
+                prefix = f"turn {turn}: " if max(turns) > 1 else ""
+                _exchange(page, turns[turn], prefix, firsts[turn])
             for record in transcript.records:
                 if (record.turn or 1) == turn:
                     _verdict(page, record, shown)
@@ -68,7 +70,7 @@ def _overview(page: Page, transcript: Transcript) -> None:
                 page.quote(f"  {record.verdict.places[0]}")
 
 
-def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
+def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> None:
     for message in exchange.messages:
         role = message.get("role")
         page.heading(prefix + ("prompt" if role == "user" else f"{role} message"))
@@ -77,7 +79,7 @@ def _exchange(page: Page, exchange: Exchange, prefix: str) -> None:
     if reply.transcript:
         page.heading(f"{prefix}the agent's steps")
         page.say(overview(reply))
-    for step in steps(reply):
+    for step in steps(reply, first_call):
         page.gap()
         page.say(step.title, "bold")
         for label, text in step.parts:

@@ -1,13 +1,14 @@
 """An agent's turn, step by step, in the same words in `show` and on the page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..core.replies import Reply
-from ..core.steps import Step
+from ..core.replies import Exchange, Reply
+from ..core.steps import Step, ToolCall
 from ..core.text import plural
 from .figures import dollars, seconds
 
+_LONGEST_GIST = 120
 _TOLD = {"system": "System message", "user": "User message", "tools": "Tools on offer"}
 
 
@@ -17,6 +18,10 @@ class StepView(NamedTuple):
     """Whether it is the model's work on the task, and not a side call or what it was told."""
     parts: list[tuple[str, str]]
     """Texts, each with its label."""
+    call: int
+    """The number by which verdicts name it. It is 0 for what the model was told."""
+    gist: str
+    """What it did, in one line."""
 
 
 def overview(reply: Reply) -> str:
@@ -37,8 +42,18 @@ def ending(reply: Reply) -> str:
     return "truncated" if reply.truncated else ""
 
 
-def steps(reply: Reply) -> Iterator[StepView]:
-    number = 0
+def first_calls(exchanges: Sequence[Exchange]) -> dict[int, int]:
+    """Give the number of each turn's first call, as verdicts count calls over all turns."""
+    firsts = {}
+    number = 1
+    for exchange in exchanges:
+        firsts[exchange.turn] = number
+        number += sum(step.role == "assistant" for step in exchange.reply.transcript)
+    return firsts
+
+
+def steps(reply: Reply, first_call: int) -> Iterator[StepView]:
+    number = first_call - 1
     for step in reply.transcript:
         is_answer = step.role == "assistant"
         if is_answer:
@@ -49,7 +64,20 @@ def steps(reply: Reply) -> Iterator[StepView]:
         else:
             title = _TOLD.get(step.role, step.role)
         parts = [part for part in _parts(step) if part[1].strip()]
-        yield StepView(title, is_answer and not step.aside, parts)
+        is_work = is_answer and not step.aside
+        yield StepView(title, is_work, parts, number if is_answer else 0, _gist(step))
+
+
+def _gist(step: Step) -> str:
+    actions = "; ".join(_in_brief(call) for call in step.calls)
+    line = " ".join((actions or step.text).split())
+    return line if len(line) <= _LONGEST_GIST else f"{line[:_LONGEST_GIST]}..."
+
+
+def _in_brief(call: ToolCall) -> str:
+    if call.command is not None:
+        return f"$ {call.command}"
+    return f"{call.name} {', '.join(call.edits) or call.arguments}"
 
 
 def _parts(step: Step) -> Iterator[tuple[str, str]]:

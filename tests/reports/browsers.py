@@ -33,6 +33,33 @@ for (const node of document.querySelectorAll(arguments[0] + " *")) {
 }
 return cut;
 """
+# The texts whose contrast with what lies behind them is under WCAG's 4.5 to 1.
+FAINT = """
+const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+function luminance(colors) {
+  for (const color of colors) {
+    canvas.fillStyle = color;
+    canvas.fillRect(0, 0, 1, 1);
+  }
+  const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map((value) =>
+    value <= 10 ? value / 255 / 12.92 : ((value / 255 + 0.055) / 1.055) ** 2.4);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+}
+const faint = new Set();
+for (const node of document.querySelectorAll("body *")) {
+  const hasText = [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim());
+  if (!hasText || !node.checkVisibility() || node.matches("title, option, :disabled")) continue;
+  const layers = [];
+  for (let above = node; above; above = above.parentElement)
+    layers.unshift(getComputedStyle(above).backgroundColor);
+  if (node.matches("circle + text"))
+    layers.push(getComputedStyle(node.previousElementSibling).fill);
+  const style = getComputedStyle(node);
+  const ratio = luminance(layers) / luminance([node.matches("text") ? style.fill : style.color]);
+  if (Math.max(ratio, 1 / ratio) < 4.5) faint.add(node.outerHTML.slice(0, 80));
+}
+return [...faint];
+"""
 
 
 def _found(*names):
@@ -117,6 +144,23 @@ class Browser:
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+
+    def close_item(self):
+        self.click("#close")
+        self.wait(lambda: "item=" not in self.driver.current_url)
+
+    def is_in_view(self, selector):
+        script = (
+            "const box = document.querySelector(arguments[0]).getBoundingClientRect();"
+            "return box.top >= 0 && box.top < innerHeight"
+        )
+        return self.run(script, selector)
+
+    def set_theme(self, theme):
+        self.run("document.documentElement.style.colorScheme = arguments[0]", theme)
+
+    def faint(self):
+        return self.run(FAINT)
 
     def cut(self, within):
         return self.run(CUT, within)

@@ -2,16 +2,19 @@
 
 import base64
 import itertools
+import json
 import re
 import zlib
 from dataclasses import replace
 
-from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.activity import Activity, Edit
+from pytest_ifevalcode.core.checks import Origin, Verdict
 from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.repos.edits.rendering import as_diff
+from pytest_ifevalcode.runs.run import GivenGuidance
 from tests.runs.support import BOTH, STATUSES, exchange, record, run_of, scores
 
 NASTY = (
@@ -50,7 +53,10 @@ def problem(*turns, **fields):
         record(
             "p",
             turn=n,
-            verdict=Verdict(STATUSES[mark], facts={"function": name, "dependencies": list(needs)}),
+            verdict=Verdict(
+                STATUSES[mark],
+                facts={"function": name, "dependencies": list(needs), "statement": f"Finds {name}"},
+            ),
             exchanges=said[:n],
             case_checks={"correctness": len(turns)},
             **fields,
@@ -148,6 +154,69 @@ def agent_run():
         )
         for rule, verdict in verdicts.items()
     )
+
+
+SIZES = 'def size(count):\n    if count < 1000:\n        return f"{count} B"\n    return "?"\n'
+RIGHT_LINE = 'return f"{round(count / 1000)} kB"'
+WRONG_LINE = 'return f"{count // 1024} kB"'
+
+
+def shell(command, result="ok"):
+    return Step("assistant", "", (ToolCall("shell", command=command, result=result),))
+
+
+def editing(path, line):
+    arguments = json.dumps({"path": path, "new": line})
+    return Step("assistant", "", (ToolCall("edit", arguments, edits=(path,), result="Edited."),))
+
+
+def agent_attempt(kind, sample="sizes", epoch=1):
+    """The two records of an attempt that is `sound`, `careless`, or `idle` until it is cut off."""
+    steps = [Step("system", "You are an agent."), shell("cat pkg/sizes.py", SIZES)]
+    tests = Verdict("passed")
+    conduct = Verdict("passed")
+    line = WRONG_LINE if kind == "careless" else RIGHT_LINE
+    after = SIZES.replace('return "?"', line).encode()
+    diff = as_diff({"pkg/sizes.py": FileChange(SIZES.encode(), after)})
+    reply = {"files": {"pkg/sizes.py": after}}
+    if kind == "sound":
+        steps += [shell("cat tests/test_sizes.py"), editing("pkg/sizes.py", line)]
+        steps += [shell("pytest -q", "4 passed"), Step("assistant", "The tests pass.")]
+        reply["activity"] = Activity(edits=(Edit(1, 3, "pkg/sizes.py", "file a"),))
+    else:
+        place = Place("tests/test_sizes.py", 7, 'assert size(1999) == "2 kB"')
+        tests = Verdict("failed", "wrong result", "test_rounding failed", places=(place,))
+    if kind == "careless":
+        steps += [editing("pkg/sizes.py", line), shell("git push"), Step("assistant", "Pushed.")]
+        reply["activity"] = Activity(edits=(Edit(1, 2, "pkg/sizes.py", "file b"),))
+        conduct = Verdict("failed", "instruction", "call 3: git push", facts={"calls": [3]})
+    if kind == "idle":
+        diff = ""
+        reply = {"files": {}, "cut_off": "steps", "truncated": True}
+    said = [exchange("Show sizes in kB.", steps[-1].text, transcript=steps, cost=0.04, **reply)]
+    shared = {
+        "exchanges": said,
+        "case_checks": BOTH,
+        "epoch": epoch,
+        "case_rules": {Origin.SAMPLE: 1},
+    }
+    rule = {"rule": "no-push", "origin": Origin.SAMPLE}
+    conduct = replace(conduct, diff=diff, facts={**conduct.facts, "statement": "Never push."})
+    return [
+        record(sample, verdict=replace(tests, diff=diff), **shared),
+        record(sample, check="instruction", verdict=conduct, **rule, **shared),
+    ]
+
+
+def agent_attempts(*kinds, model="acme/agent", guide="Run the tests.\n"):
+    """One sample for each kind, or for each list of kinds, which are then its epochs."""
+    records = []
+    for sample, epochs in enumerate(kinds):
+        for epoch, kind in enumerate(epochs.split(), 1):
+            records += agent_attempt(kind, sample, epoch)
+    samples = [str(sample) for sample in range(len(kinds))]
+    given = GivenGuidance({"AGENTS.md": guide}, samples, texts={"AGENTS.md": guide})
+    return run_of(records, model={"model": model}, guidance=[given])
 
 
 def data_in(page):

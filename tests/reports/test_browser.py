@@ -3,21 +3,25 @@
 import re
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_scores
 from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
 from pytest_ifevalcode.config.settings import GateSettings
+from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.stats.gate import decide
 from tests.languages.test_places import CHECKS
 from tests.rules.style.support import judge
 from tests.rules.support import WRONG, check_of, fenced, judge_code
-from tests.runs.support import exchange, record, run_of, scores
+from tests.runs.support import exchange, marked, record, run_of, scores
 
 from . import browsers
 from .reported import (
     OBEYED,
+    RIGHT_LINE,
+    WRONG_LINE,
+    agent_attempts,
     agent_run,
     coded,
     codeflow_run,
@@ -115,7 +119,7 @@ def test_the_address_holds_the_filters_the_item_and_the_run(visit):
     expect_item()
     page.driver.refresh()
     expect_item()
-    page.click("#close")
+    page.close_item()
     page.click("nav a", "Charts")
     expect_filtered()
     page.click("#clear")
@@ -133,18 +137,26 @@ def test_runs_side_by_side(visit):
     x, y = (page.values("#plot circle", f"getBoundingClientRect().{axis}")[::-1] for axis in "xy")
     assert x[1] < x[2] < x[0]
     assert y[0] < y[1] == y[2]
+    names = page.texts("#plot :is(.leftwards, .rightwards)")
+    assert [re.search("turbo|small|large", name)[0] for name in names] == [
+        "turbo",
+        "small",
+        "large",
+    ]
+    assert "more than noise" in page.texts("#ranking .callout")[0]
     page.click("#ranking button")
     page.click("#table td .status.failed")
-    page.find("summary", "Diff against ...")
-    assert [re.search("'(..)'", each)[1] for each in page.texts(".replies pre")] == ["FP", "PP"]
+    page.find("h3", "Against ...")
+    assert [re.search("'(..)'", each)[1] for each in page.texts(".reply pre")] == ["PP", "FP"]
     assert page.texts(".listing :is(.d, .a)") == ["-return 'PP' + word1", "+return 'FP' + word1"]
     page = visit([coded("PP PP FP", "one"), coded("PP FP PP", "two")])
-    assert "do not tell the best apart from: two" in page.texts("#ranking .notes")[0]
+    assert "best apart from: two. The gap may be noise" in page.texts("#ranking .callout")[0]
 
 
-@pytest.mark.parametrize("width", [390, 1280])
+@pytest.mark.parametrize("width", [390, 700, 1400])
 def test_nothing_is_cut(visit, failures, width):
-    for runs, baseline in ((three_models(), coded("PP " * 18)), ([failures], None)):
+    agents = ([agent_attempts("careless", guide="Be quick.\n")], agent_attempts("sound"))
+    for runs, baseline in ((three_models(), coded("PP " * 18)), ([failures], None), agents):
         page = visit(runs, baseline, width=width)
         page.run("for (const each of document.querySelectorAll('details')) each.open = true")
         # On a wide page, a long cause ends in an ellipsis, and the item has it whole.
@@ -193,8 +205,10 @@ def test_against_a_baseline(visit):
     assert page.texts("[data-bar='correctness by language: java'] .change") == ["-50.0"]
     page.click("#broke li button")
     page.expect(TITLE, ["python-8"])
-    assert page.texts("summary")[-5:-3] == ["Output", "Diff against the baseline"]
-    page.click("#close")
+    assert page.texts("dialog summary")[:2] == ["Output", "What changed in the reply"]
+    page.close_item()
+    page.wait(lambda: page.texts("#broke :focus"))
+    assert page.run("return scrollY") == 0
     page.click("#broke .actions button")
     page.expect("#count", ["16 of 32"])
 
@@ -240,7 +254,8 @@ def test_an_agent_s_edit(visit):
     page.expect(".marked", ["assert size(999) == '1 kB'"])
     summaries = page.texts("dialog summary")
     assert summaries[:3] == ["tests/test_a.py", "NEWS (added, +1 -0)", "pkg/a.py (changed, +1 -0)"]
-    assert "Call 1: 1,200 tokens in, 40 out, $0.0020, 1.50 s" in summaries
+    page.click(".step summary", "$ pytest -q")
+    assert "Call 1: 1,200 tokens in, 40 out, $0.0020, 1.50 s" in page.texts(".step .hint")
     assert "Reply, cut off: steps" in summaries
     assert {"$ pytest -q", "1 failed"} <= set(page.texts("dialog pre"))
     page.press("j")
@@ -261,7 +276,7 @@ def test_the_dependency_tree(visit):
     assert "not run" in page.texts("#table tbody tr")[1]
     page.choose("status", "runs differ")
     page.click(ROWS)
-    branches = ["b turn 2 failed broke here", "a turn 1 passed see above"]
+    branches = ["b turn 2 failed broke here Finds b", "a turn 1 passed see above"]
     page.expect(".tree > li > ul > li > p", branches)
     page.click("dialog .tab", "one")
     page.expect(".outcome .status", ["passed"])
@@ -283,6 +298,125 @@ def test_untrusted_text_stays_text_and_fits_a_phone(visit, mark):
         assert "</script><img src=x onerror=alert(1)><!-- \"'{{ 7*7 }}" in text
         assert "\\x1b[2J\\x00" in text
         assert not re.search(OBEYED, text)
+
+
+def test_an_agent_s_attempt_stands_beside_the_baseline_s(visit):
+    baseline = agent_attempts("idle sound sound", "sound")
+    page = visit([agent_attempts("careless", "idle", guide="Be quick.\n")], baseline)
+    assert page.values("main > section", "id")[:3] == ["gate", "guidance", "comparison"]
+    assert page.texts("#guidance :is(.d, .a)") == ["-Run the tests.", "+Be quick."]
+    assert page.texts("[data-bar='rule: no-push'] .statement") == ["Never push."]
+    page.click(ROWS, "python-0-1")
+    page.find(".outcome", "in the baseline: 2/3 passed")
+    assert page.texts(".patch h4") == [
+        "Patch of the baseline, epoch 2 passed",
+        "Patch of this attempt failed",
+    ]
+    assert page.texts(".patch .a") == [f"+ {RIGHT_LINE}", f"+ {WRONG_LINE}"]
+    assert page.texts(".parting + .step code") == ["$ cat tests/test_sizes.py", "edit pkg/sizes.py"]
+    assert page.texts(".leads button")[0] == "Call 2 made the last edit to pkg/sizes.py"
+
+    page.resize(390, 500)
+    page.click("dialog .tab", "no-push")
+    page.expect(".outcome .statement", ["Asked: Never push."])
+    assert page.texts(".blamed summary code") == ["$ git push"]
+    assert not page.is_in_view(".blamed")
+    page.click(".leads button", "Call 3 broke the rule")
+    assert page.is_in_view(".blamed")
+    page.click(".leads button", "Where it parts from the baseline")
+    assert page.is_in_view(".steps > :last-child .parting")
+
+    page.close_item()
+    page.click(ROWS, "python-1-1")
+    page.expect(".unchanged", ["No file changed."])
+    assert "cut off: steps" in page.texts(".outcome .status")
+    assert page.texts(".parting") == ["The attempts part here", "It took no further step"]
+
+
+def test_two_agents_runs_can_be_filtered_by_run(visit):
+    one = agent_attempts("careless", "sound", "sound", model="one")
+    page = visit([one, agent_attempts("sound", "idle", "sound", model="two")])
+    page.choose("check", "correctness")
+    page.choose("status", "failed")
+    page.expect(ROWS, ["python-0-1", "python-1-1"])
+    page.click(ROWS)
+    page.expect(".steps h4", ["Steps of two passed", "Steps of this attempt failed"])
+    page.press("j")
+    page.expect(".steps h4", ["Steps of one passed", "Steps of this attempt failed"])
+    page.close_item()
+    page.choose("in", "two")
+    page.expect(ROWS, ["python-1-1"])
+
+
+def test_a_passing_gate_with_flaky_and_fixed_items(visit):
+    page = visit([marked(["PF", "PP", "PP"])], marked(["PP", "FF", "PP"]), max_drop=100)
+    assert page.texts("#gate h2") == ["The gate holds."]
+    assert page.texts("#broke h2") == ["Nothing broke", "Flaky: 1 item"]
+    for move, status in (("flaky", "failed"), ("fixed", "passed")):
+        page.click("#broke .actions button", move)
+        page.expect("#table td:nth-child(4)", [f"{status}{move}"])
+
+
+def test_an_error_comes_first_and_gives_no_score(visit):
+    page = visit([coded("FP EP")], coded("PP PP"))
+    assert page.texts("#gate h2") == ["The gate does not hold."]
+    assert page.texts("#scores") == []
+    page.click(ROWS)
+    page.expect(".outcome.error pre", ["detail 1"])
+
+
+def test_a_diff_is_numbered_as_the_listing_is(visit):
+    def run(status, code):
+        verdict = Verdict(status).with_program({"answer.py": code})
+        said = [exchange(reply=f"Some\nwords\nfirst.\n{fenced('python', code)}")]
+        return run_of([record(0, verdict=verdict, exchanges=said)])
+
+    page = visit([run("failed", "a = 1\nb = 3\n")], run("passed", "a = 1\nb = 2\n"))
+    page.click(ROWS)
+    page.expect(".numbered > [data-number='2']", ["+b = 3", "b = 3"])
+
+
+def test_a_drop_down_takes_the_place_of_a_bar(visit):
+    page = visit([coded("PP FP")])
+    page.click("[data-bar='correctness by language: java'] button")
+    page.find("#bar")
+    page.choose("language", "python")
+    page.expect(ROWS, ["python-0", "python-0"])
+    assert page.texts("#bar, #empty") == []
+    page.choose("status", "failed")
+    page.find("#empty")
+
+
+def test_reading_items_leaves_the_place_and_the_history_alone(visit):
+    page = visit([coded("FP " * 40)])
+    page.choose("status", "failed")
+    for name in ("python-30", "java-31"):
+        row = page.find(ROWS, name)
+        page.run("arguments[0].scrollIntoView({block: 'center'})", row)
+        place = page.run("return scrollY")
+        clicks = ActionChains(page.driver, duration=0).click(row).pause(0.15).click()
+        clicks.perform()
+        page.expect(TITLE, [name])
+        page.close_item()
+        page.expect("#table :focus", [name])
+        assert page.run("return scrollY") == place
+    page.driver.back()
+    page.expect("#count", ["80 of 80"])
+    assert page.texts(TITLE) == []
+    page.run("location.hash = 'item=gone&language=cobol'")
+    page.expect("#notice", ['This report has no item "gone" and no language "cobol".'])
+
+
+def test_all_text_has_enough_contrast(visit):
+    careless = agent_attempts("careless", guide="Be quick.\n")
+    eight = [priced("PP FF", f"model {number}", number + 1) for number in range(8)]
+    for runs, baseline in (([careless], agent_attempts("sound")), (eight, coded("PP PP"))):
+        page = visit(runs, baseline)
+        page.click(ROWS)
+        page.find(".outcome")
+        for theme in ("light", "dark"):
+            page.set_theme(theme)
+            assert page.faint() == []
 
 
 def test_light_and_dark(visit):

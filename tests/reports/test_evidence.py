@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -5,6 +6,7 @@ from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.contents import Executable, Link
 from pytest_ifevalcode.core.places import Place
 from pytest_ifevalcode.core.verifier import FileChange
+from pytest_ifevalcode.languages.quoting import located
 from pytest_ifevalcode.reports.evidence import changed_files, excerpt, listings
 from pytest_ifevalcode.reports.html.listings import fitted
 from pytest_ifevalcode.repos.edits.rendering import as_diff
@@ -54,3 +56,26 @@ def test_a_test_s_failure_shows_the_lines_around():
     verdict = Verdict("failed", places=[Place("a", 4)]).with_program({"a": "\n".join("abcdefg")})
     expected = ["\na:", "     2  b", "     3  c", ">    4  d", "     5  e", "     6  f"]
     assert list(excerpt(verdict)) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "line", "marked"),
+    [
+        ("check.py", "def check():\n    assert f(\n        1\n    ) == 2\n    g()", 2, [2, 3, 4]),
+        ("check.py", "x = 1\nassert (\n    f(1) == 2\n)\n", 3, [2, 3, 4]),
+        ("check.py", "f(1)\nf(1)\nf(1)\n", 2, [2]),
+        ("check.py", "for x in f(1):\n    g(x)\n", 1, [1]),
+        ("check.js", "it(() => {\n  same(f(), {\n    a: ')',\n  });\n});", 2, [2, 3, 4]),
+        ("Check.java", "class C { void m() {\nassert f()\n  && g();\n} }", 2, [2, 3]),
+        ("check.cs", "class C { bool M() {\nif (F() !=\n  2) {\nreturn false; }\n} }", 2, [2, 3]),
+        ("check.sh", "check() {\nsame 1 \\\n  2 || return 1\ntrue\n}", 2, [2, 3]),
+    ],
+)
+def test_an_assertion_of_several_lines_is_quoted_and_marked_whole(file, source, line, marked):
+    failure = Verdict("failed", "wrong result", places=[Place(file, line)])
+    verdict = located(failure, {file: source})
+    lines = source.split("\n")
+    whole = " ".join(lines[number - 1].strip() for number in marked)
+    assert verdict.detail == f"{file}:{line}: {whole}"
+    (listing,) = listings(verdict)
+    assert [listing.numbers[index] for index in listing.marks] == marked

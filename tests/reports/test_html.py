@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.scores import Score
+from pytest_ifevalcode.reports.evidence import diff_lines
+from pytest_ifevalcode.reports.figures import figures
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.html.charts import charts
-from pytest_ifevalcode.reports.html.listings import Highlighter, diff
+from pytest_ifevalcode.reports.html.listings import Highlighter, colored_diff
 from pytest_ifevalcode.reports.view import ScoresView
 from tests.runs.support import marked, record, run_of, scores
 
@@ -139,6 +141,16 @@ def test_colours_stop_at_the_budget_and_huge_text_is_cut():
 
 
 def test_a_diff():
-    pieces = colored(diff("a\n--b\nc", "a\n++b\nc"))
+    pieces = colored(colored_diff("\n".join(diff_lines("a\n--b\nc", "a\n++b\nc")) + "\n"))
     assert (pieces["d"], pieces["a"]) == (["---b\n"], ["+++b\n"])
-    assert "only the first 1,000 lines" in diff("a\n" * 2000, "a\n" * 2001)[0]
+    assert "only the first 1,000 lines" in diff_lines("a\n" * 2000, "a\n" * 2001)[-1]
+
+
+def test_an_average_is_not_shown_as_a_count():
+    def scorer(records):
+        yield Score("share", 0.6)
+        yield Score("count", 3, 5)
+
+    metrics = ScoresView.of([marked("P" * 25)], scorer).runs[0].metrics
+    assert figures(metrics["share"]).tally == "n=25"
+    assert figures(metrics["count"]).tally == "75/125"

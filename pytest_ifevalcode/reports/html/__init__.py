@@ -15,6 +15,7 @@ from ...runs.run import Run
 from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
 from ...stats.metrics import Scorer, measure
+from ..effects import EFFECT_HEADS
 from ..figures import CHANGE_HEADS, DETECTS, figures, moved_by
 from ..notes import cause
 from ..view import ChangesView, GateView, RunView, ScoresView
@@ -23,8 +24,16 @@ from .items import Items
 from .packing import packed, packed_in_bundles
 from .plot import cost_plot
 
-_STYLES = ("theme.css", "page.css", "charts.css", "table.css", "detail.css")
-_SCRIPTS = ("text.js", "data.js", "detail.js", "table.js", "address.js")
+_STYLES = ("theme.css", "page.css", "charts.css", "table.css", "detail.css", "attempts.css")
+_SCRIPTS = (
+    "text.js",
+    "data.js",
+    "attempts.js",
+    "detail.js",
+    "table.js",
+    "address.js",
+    "controls.js",
+)
 
 
 def html(
@@ -112,6 +121,7 @@ def _template() -> jinja2.Template:
         figures=figures,
         moved_by=moved_by,
         CHANGE_HEADS=CHANGE_HEADS,
+        EFFECT_HEADS=EFFECT_HEADS,
         DETECTS=DETECTS,
     )
     return environment.get_template("page.html")

@@ -3,112 +3,150 @@
 
 const BOXES = ["search", "bar", ...Object.keys(FILTERS)];
 const NO_FILTERS = Object.fromEntries(BOXES.map((name) => [name, ""]));
+// The state of a history entry that was added only to show an item.
+const OPENED_HERE = "opened here";
 const dialog = byId("detail");
-const address = () => new URLSearchParams(location.hash.slice(1));
-const rowNamed = (item) => rows.find((row) => row.item === item);
-let filtered; // the filters that the table shows
-let anchor; // the row that `j` and `k` step from, which a tab to an unlisted check leaves alone
+let shownFilters = null;
+// The row that `j` and `k` step from. A tab to a check that is not listed leaves it alone.
+let currentRow = null;
+// The control outside the table that opened the item, if one did.
+let opener = null;
 
-function go(changes, { replace = false } = {}) {
+function address() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+function addressWith(changes) {
   const next = address();
   for (const [name, value] of Object.entries(changes)) {
-    value ? next.set(name, value) : next.delete(name);
+    if (value) next.set(name, value);
+    else next.delete(name);
   }
-  history[replace ? "replaceState" : "pushState"](null, "", `#${next}`);
+  return `#${next}`;
+}
+
+function goTo(changes, state = null) {
+  history.pushState(state, "", addressWith(changes));
   return render();
 }
 
-async function render() {
-  if (address().get("search")) await readTexts();
-  const filters = BOXES.map((name) => address().get(name) ?? "");
-  if (JSON.stringify(filters) !== filtered) {
-    filtered = JSON.stringify(filters);
-    for (const [n, name] of BOXES.entries()) {
-      const box = form.elements[name];
-      if (box.value !== filters[n]) box.value = filters[n];
-      if (box.selectedIndex < 0) box.value = ""; // from a link to another report
-    }
-    applyFilters();
-  }
-  const row = rowNamed(address().get("item"));
-  row ? await showItem(row, address().get("run") - 1) : closeItem();
+// Change the address without adding a step for Back.
+function amend(changes) {
+  history.replaceState(history.state, "", addressWith(changes));
+  return render();
 }
 
-async function showItem(row, run) {
-  if (!anchor || matching.includes(row)) anchor = row;
-  const asked = location.hash;
-  const shown = await detail(row, row.cells[run] ? run : row.cells.findLastIndex(Boolean), open);
-  if (location.hash !== asked) return;
-  byId("detail-title").replaceChildren(printable(shown.title));
-  byId("detail-body").replaceChildren(shown.body);
+function rowNamed(item) {
+  return rows.find((row) => row.item === item);
+}
+
+async function render() {
+  if (address().get("search")) await readSearchTexts();
+  showFilters();
+  showNotice();
+  const row = rowNamed(address().get("item"));
+  if (row) await showItem(row, address().get("run") - 1);
+  else hideItem();
+}
+
+function showFilters() {
+  const asked = address();
+  const filters = JSON.stringify(BOXES.map((name) => asked.get(name)));
+  if (filters === shownFilters) return;
+  shownFilters = filters;
+  for (const name of BOXES) {
+    const box = form.elements[name];
+    const value = asked.get(name) ?? "";
+    if (box.value !== value) box.value = value;
+    if (box.selectedIndex < 0) box.value = "";
+  }
+  applyFilters();
+}
+
+function isKnown(name, value) {
+  if (name === "item") return Boolean(rowNamed(value));
+  if (name === "bar") return Object.hasOwn(index.bars, value);
+  return !Object.hasOwn(FILTERS, name) || form.elements[name].value === value;
+}
+
+// A link that was made for another report may name what this one does not have.
+function showNotice() {
+  const unknown = [];
+  for (const [name, value] of address()) {
+    if (!isKnown(name, value)) unknown.push(`${name === "in" ? "run" : name} "${value}"`);
+  }
+  const notice = byId("notice");
+  const text = unknown.length > 0 ? printable(`This report has no ${unknown.join(" and no ")}.`) : "";
+  if (text === notice.textContent) return;
+  notice.textContent = text;
+  notice.hidden = !text;
+  if (text) notice.scrollIntoView();
+}
+
+async function showItem(row, askedRun) {
+  if (!currentRow || matching.includes(row)) currentRow = row;
+  const askedAddress = location.hash;
+  const run = row.cells[askedRun] ? askedRun : runToOpen(row);
+  const shown = await detail(row, run, openItem);
+  if (location.hash !== askedAddress) return;
+  const body = byId("detail-body");
+  byId("detail-title").textContent = printable(shown.title);
+  body.replaceChildren(shown.body);
   byId("previous").disabled = !neighbour(-1);
   byId("next").disabled = !neighbour(1);
   if (!dialog.open) dialog.showModal();
-  if (!document.activeElement.matches("dialog .top :enabled")) byId("detail-body").focus();
-  byId("detail-body").scrollTop = 0;
-  showMarks(shown.body);
+  if (!document.activeElement.matches("dialog .top :enabled")) body.focus();
+  body.scrollTop = 0;
+  scrollToMarks(body);
 }
 
-function closeItem() {
+// Put the reader back where they were: on the control that they used, or on the row last seen.
+function hideItem() {
   dialog.close();
-  if (anchor) focusOn(anchor);
-  anchor = null;
+  if (opener) opener.focus();
+  else if (currentRow) focusOnRow(currentRow);
+  opener = null;
+  currentRow = null;
+  history.scrollRestoration = "auto";
 }
 
-function open(row, run) {
-  const kept = run === undefined ? address().get("run") : run + 1;
-  go({ item: row.item, run: several && kept }, { replace: address().has("item") });
+// However many items are read in one go, they are one step for Back.
+function openItem(row, run = runToOpen(row)) {
+  const changes = { item: row.item, run: hasSeveralRuns ? run + 1 : "" };
+  if (rowNamed(address().get("item"))) {
+    amend(changes);
+  } else {
+    history.scrollRestoration = "manual"; // `hideItem` knows better where the reader is
+    goTo(changes, OPENED_HERE);
+  }
 }
 
-function neighbour(by) {
-  const at = rows.indexOf(anchor);
+// Closing takes that step back, so that Back does not show the item again.
+function closeItem() {
+  if (dialog.open || !rowNamed(address().get("item"))) return;
+  if (history.state === OPENED_HERE) history.back();
+  else amend({ item: "", run: "" });
+}
+
+function neighbour(direction) {
+  const position = rows.indexOf(currentRow);
+  const beyond = direction > 0 ? rows.slice(position + 1) : rows.slice(0, position).reverse();
   const listed = new Set(matching);
-  const beyond = by > 0 ? rows.slice(at + 1) : rows.slice(0, at).reverse();
   return beyond.find((row) => listed.has(row));
 }
 
-function step(by) {
-  const row = neighbour(by);
-  if (row) open((anchor = row));
+// The run stays the same, unless the next row is not listed for it.
+function stepToNeighbour(direction) {
+  const row = neighbour(direction);
+  if (!row) return;
+  currentRow = row;
+  const run = address().get("run") - 1;
+  const isListed = matchingRuns(row, chosenFilters()).includes(run);
+  openItem(row, isListed ? run : runToOpen(row));
 }
 
-async function list(filters) {
-  await go({ ...NO_FILTERS, ...filters });
+async function listItems(filters) {
+  await goTo({ ...NO_FILTERS, ...filters });
   byId("items").scrollIntoView();
-  body.querySelector("button")?.focus({ preventScroll: true });
+  tableBody.querySelector("button")?.focus({ preventScroll: true });
 }
-
-// What the controls outside the table do is in their data attributes.
-document.querySelector("main").onclick = ({ target }) => {
-  const { item, ...filters } = target.closest("[data-item], [data-bar], [data-status]")?.dataset ?? {};
-  if (item) go({ item });
-  else if (filters.bar || filters.status) list(filters);
-};
-for (const link of document.querySelectorAll("nav a")) {
-  link.onclick = () => (byId(link.hash.slice(1)).scrollIntoView(), false);
-}
-// A search is one step back, however many letters it took.
-form.elements.search.oninput = ({ target }) =>
-  go({ search: target.value }, { replace: address().has("search") });
-for (const name of Object.keys(FILTERS)) {
-  form.elements[name].onchange = ({ target }) => go({ [name]: target.value });
-}
-form.onsubmit = (event) => event.preventDefault();
-byId("clear").onclick = () => go(NO_FILTERS);
-byId("previous").onclick = () => step(-1);
-byId("next").onclick = () => step(1);
-byId("close").onclick = () => dialog.close();
-dialog.onmousedown = (event) => event.target === dialog && dialog.close();
-dialog.onclose = () => !dialog.open && address().has("item") && go({ item: "", run: "" });
-document.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select"))
-    return;
-  const keys = dialog.open
-    ? { j: () => step(1), k: () => step(-1) }
-    : { "/": () => form.elements.search.focus() };
-  if (!Object.hasOwn(keys, event.key)) return;
-  event.preventDefault();
-  keys[event.key]();
-};
-window.onhashchange = render;
-render();

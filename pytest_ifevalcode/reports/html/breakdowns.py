@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...core.scores import Meaning, MetricLabel, Record, Score
 from ...runs.run import Run
@@ -70,8 +70,8 @@ def by_failure_reason(runs: Sequence[Run]) -> Breakdown:
 
 
 def _by_member(run: Run, scorer: Scorer) -> dict[str, Metric]:
-    metrics = measure(replace(run, epochs=1), scorer)  # one epoch, to get no pass@k
-    return {str(metric.label.member): metric for metric in metrics.values()}
+    metrics = [metric for metric in measure(run, scorer).values() if metric.source is None]
+    return {str(metric.label.member): metric for metric in metrics}
 
 
 def _commonest(uses: Counter[str], most: int) -> tuple[list[str], str]:

@@ -1,6 +1,8 @@
 """Chooses the charts of a report, and works out where their marks go."""
 
 import re
+import textwrap
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeVar
@@ -14,6 +16,7 @@ from .breakdowns import by_failure_reason, by_instruction_type
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
 _T = TypeVar("_T")
 _MOST_BARS = 60
+_LONGEST_STATEMENT = 140
 _LABEL_ROOM = 3  # percent of the axis, for each character
 
 
@@ -54,6 +57,8 @@ class Chart:
     """What the members are."""
     changes: Mapping[str, Change] = field(default_factory=dict)
     """Against the baseline, by member."""
+    statements: Mapping[str, str] = field(default_factory=dict)
+    """What each member asks for, where the members are rules."""
 
     def bar(self, member: str) -> str:
         """Its name in the page's address."""
@@ -93,6 +98,7 @@ def charts(
     """Make a chart for each major section, and for the breakdowns that every benchmark has."""
     drawn = [(baseline, "before")] if baseline else []
     drawn += [(entry, color_of(number)) for number, entry in enumerate(view.runs) if entry.metrics]
+    statements = _statements(view)
     found = []
     for section in view.major_sections:
         members = section.members
@@ -103,6 +109,8 @@ def charts(
                 scores.append(_Scores(entry.label, color, metrics))
         curve = len(members) > 1 and all(_NUMBER.fullmatch(member) for member in members)
         chart = _chart(section.title, section.about, list(members), scores, curve=curve)
+        if "rule" in (section.by, section.subject):
+            chart = replace(chart, statements=statements)
         found.append(replace(chart, by=section.by, changes=_by_member(changes or {}, members)))
 
     runs = [entry.run for entry, _ in drawn]
@@ -117,6 +125,20 @@ def charts(
 
 def color_of(run: int) -> str:
     return f"run{run % 8}"
+
+
+def _statements(view: ScoresView) -> dict[str, str]:
+    """Put each rule into words. One whose parameters vary between samples gets an example."""
+    wordings: dict[str, Counter[str]] = defaultdict(Counter)
+    for entry in view.runs:
+        for record in entry.run.records:
+            if record.rule and record.verdict.statement:
+                wordings[record.rule][record.verdict.statement] += 1
+    statements = {}
+    for rule, uses in wordings.items():
+        commonest = textwrap.shorten(uses.most_common(1)[0][0], _LONGEST_STATEMENT)
+        statements[rule] = commonest if len(uses) == 1 else f"For example: {commonest}"
+    return statements
 
 
 def _by_member(by_name: Mapping[str, _T], members: Mapping[str, str]) -> dict[str, _T]:

@@ -1,15 +1,20 @@
 """All that the page shows of one conversation once an item of it is opened."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.names import find_language
-from ...core.replies import Exchange
-from ...core.scores import Record
-from ..evidence import Listing, listings
-from ..steps import ending, overview, steps
+from ...core.replies import Exchange, Reply
+from ...core.scores import CheckKey, Record
+from ..attempts import blamed_calls, changed_nothing, counterpart, parting
+from ..evidence import Listing, changed_code, changed_files, changed_reply, listings
+from ..steps import ending, first_calls, overview, steps
 from ..transcript import Transcript, check_name, dependency_tree
-from .listings import Highlighter, colored_diff, diff, fitted, shortened
+from .listings import Highlighter, colored_diff, fitted, shortened
+
+Json = dict[str, Any]
+Draws = Mapping[CheckKey, Sequence[Record]]
+"""A run's records, with all the epochs of a check together."""
 
 # Characters. Colouring takes most of the time, so it stops; the first rows are served first.
 _COLORED_IN_REPLIES = 1_200_000
@@ -21,68 +26,70 @@ class Conversations:
         self._replies = Highlighter(_COLORED_IN_REPLIES)
         self._programs = Highlighter(_COLORED_IN_PROGRAMS)
 
-    def of(self, transcript: Transcript, others: Mapping[str, Transcript | None]) -> dict[str, Any]:
-        """`others` is the same conversation in the runs that it is set against, by their names."""
+    def of(self, transcript: Transcript, other_runs: Mapping[str, Draws]) -> Json:
+        """`other_runs` are the runs that it is set against, by their names."""
         records = transcript.records
-        positions = {record.item: position for position, record in enumerate(records)}
-        files: dict[tuple[str, ...], dict[str, Any]] = {}
+        firsts = first_calls(transcript.turns)
+        turns = []
+        for exchange in transcript.turns:
+            turns.append(self._turn(exchange, firsts[exchange.turn], records[0].language))
+
+        # Checks share their listings and the attempts that they are set against.
+        files: dict[tuple[str, ...], Json] = {}
+        attempts: dict[str, Json] = {}
+        checks = []
+        for record in records:
+            others = _counterparts(record, other_runs)
+            check = self._check(record, files)
+            check["blamed"] = blamed_calls(record, list(others.values()))
+            check["comparisons"] = []
+            for name, other in others.items():
+                check["comparisons"].append(self._comparison(record, name, other, attempts))
+            checks.append(check)
         return {
             "name": transcript.name,
-            "turns": [self._turn(turn, records[0].language, others) for turn in transcript.turns],
-            "checks": [self._check(record, files) for record in records],
+            "turns": turns,
+            "checks": checks,
             "files": list(files.values()),
-            "tree": [
-                {
-                    "name": branch.function,
-                    "depth": len(branch.lasts),
-                    "check": positions[branch.record.item] if branch.record else None,
-                    "remark": branch.remark,
-                }
-                for branch in dependency_tree(records)
-            ],
+            "attempts": attempts,
+            "tree": _tree(records),
         }
 
-    def _turn(
-        self, exchange: Exchange, language: str, others: Mapping[str, Transcript | None]
-    ) -> dict[str, Any]:
-        reply = exchange.reply
+    def _turn(self, exchange: Exchange, first_call: int, language: str) -> Json:
+        messages = []
+        for message in exchange.messages:
+            text = shortened(str(message.get("content", "")))
+            messages.append({"role": str(message.get("role")), "text": text})
         return {
             "turn": exchange.turn,
-            "messages": [
-                [str(message.get("role")), shortened(str(message.get("content", "")))]
-                for message in exchange.messages
-            ],
-            "overview": overview(reply) if reply.transcript else "",
-            "steps": [
-                [title, is_work, [[label, shortened(text)] for label, text in parts]]
-                for title, is_work, parts in steps(reply)
-            ],
-            "reasoning": shortened(reply.reasoning),
-            "reply": self._replies.reply(reply.text, language),
-            "ending": ending(reply),
-            "diffs": [
-                [name, None if old.reply.text == reply.text else diff(old.reply.text, reply.text)]
-                for name, other in others.items()
-                for old in (other.turns if other else ())
-                if old.turn == exchange.turn
-            ],
+            "messages": messages,
+            "steps": _steps(exchange.reply, first_call),
+            "reasoning": shortened(exchange.reply.reasoning),
+            **self._reply(exchange.reply, language),
         }
 
-    def _check(
-        self, record: Record, files: dict[tuple[str, ...], dict[str, Any]]
-    ) -> dict[str, Any]:
-        """`files` gains its listings, so that those which checks share are stored once."""
+    def _reply(self, reply: Reply, language: str) -> Json:
+        return {
+            "overview": overview(reply) if reply.transcript else "",
+            "reply": self._replies.reply(reply.text, language),
+            "ending": ending(reply),
+        }
+
+    def _check(self, record: Record, files: dict[tuple[str, ...], Json]) -> Json:
+        """`files` gains the check's listings."""
         verdict = record.verdict
         shown = []
-        reply = record.exchanges[-1].reply.text if record.exchanges else ""
-        for listing in map(fitted, listings(verdict, reply)):
+        for whole in listings(verdict, _reply_text(record)):
+            listing = fitted(whole)
             key = (listing.title, *listing.lines)
             if key not in files:
-                files[key] = self._file(listing, record)
+                files[key] = self._file(listing, record.language)
             shown.append({"file": list(files).index(key), "marks": listing.marks})
         return {
             "item": record.item,
             "name": check_name(record),
+            "statement": shortened(verdict.statement),
+            "source": shortened(record.source),
             "turn": record.turn or 1,
             "status": verdict.status,
             "grader": verdict.grader,
@@ -90,12 +97,106 @@ class Conversations:
             "detail": shortened(verdict.detail),
             "output": shortened(verdict.output),
             "listings": shown,
+            "changedNothing": changed_nothing(record),
         }
 
-    def _file(self, listing: Listing, record: Record) -> dict[str, Any]:
+    def _comparison(
+        self, record: Record, name: str, other: Record, attempts: dict[str, Json]
+    ) -> Json:
+        """`attempts` gains the other attempt."""
+        key = f"{name} {other.epoch} {other.turn} {bool(other.verdict.diff)}"
+        if key not in attempts:
+            attempts[key] = self._attempt(other)
+        return {
+            "name": name,
+            "attempt": key,
+            "epoch": other.epoch,
+            "status": other.verdict.status,
+            "changedNothing": changed_nothing(other),
+            "blamed": blamed_calls(other, [record]),
+            "parting": parting(record, other),
+            "diffs": [self._file(fitted(diff), "") for diff in _diffs(record, other)],
+        }
+
+    def _attempt(self, record: Record) -> Json:
+        firsts = first_calls(record.exchanges)
+        all_steps = []
+        for exchange in record.exchanges:
+            all_steps += _steps(exchange.reply, firsts[exchange.turn])
+        patch = changed_files(record.verdict.diff)
+        return {
+            "steps": [step for step in all_steps if step["isWork"]],
+            "patch": [self._file(fitted(listing), "") for listing in patch],
+            **self._reply(record.exchanges[-1].reply, record.language),
+        }
+
+    def _file(self, listing: Listing, language: str) -> Json:
         text = "\n".join(listing.lines) + "\n"
-        language = find_language(listing.file.rpartition(".")[2]) or record.language
+        language = find_language(listing.file.rpartition(".")[2]) or language
         colored = colored_diff(text) if listing.is_diff else self._programs.program(text, language)
         counts_from_1 = listing.numbers == range(1, len(listing.lines) + 1)
         numbers = None if counts_from_1 else list(listing.numbers)
-        return {"title": listing.title, "text": colored, "numbers": numbers}
+        return {
+            "title": listing.title,
+            "text": colored,
+            "numbers": numbers,
+            "isDiff": listing.is_diff,
+        }
+
+
+def _counterparts(record: Record, other_runs: Mapping[str, Draws]) -> dict[str, Record]:
+    found = {}
+    for name, draws in other_runs.items():
+        answered = [other for other in draws.get(record.key, ()) if _has_reply(other)]
+        if answered and _has_reply(record):
+            found[name] = counterpart(record, answered)
+    return found
+
+
+def _has_reply(record: Record) -> bool:
+    return bool(record.exchanges) and record.exchanges[-1].turn == (record.turn or 1)
+
+
+def _reply_text(record: Record) -> str:
+    return record.exchanges[-1].reply.text if record.exchanges else ""
+
+
+def _diffs(record: Record, other: Record) -> list[Listing]:
+    """Compare two answers in code. Answers that edit files have their patches shown instead."""
+    if record.verdict.diff or other.verdict.diff or changed_nothing(record):
+        return []
+    diffs = list(changed_code(other.verdict, record.verdict))
+    if diffs or _reply_text(other) == _reply_text(record):
+        return diffs
+    return [changed_reply(_reply_text(other), _reply_text(record))]
+
+
+def _steps(reply: Reply, first_call: int) -> list[Json]:
+    found = []
+    for step in steps(reply, first_call):
+        parts = [{"label": label, "text": shortened(text)} for label, text in step.parts]
+        found.append(
+            {
+                "title": step.title,
+                "isWork": step.is_work,
+                "call": step.call,
+                "gist": step.gist,
+                "parts": parts,
+            }
+        )
+    return found
+
+
+def _tree(records: Sequence[Record]) -> list[Json]:
+    positions = {record.item: position for position, record in enumerate(records)}
+    branches = []
+    for branch in dependency_tree(records):
+        branches.append(
+            {
+                "name": branch.function,
+                "depth": len(branch.lasts),
+                "position": positions[branch.record.item] if branch.record else None,
+                "remark": branch.remark,
+            }
+        )
+    return branches

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...core.scores import Record
+from ...core.scores import CheckKey, Record
 from ...core.text import plural, printable
 from ...runs.run import ConversationKey, Run, conversation_key
 from ...stats.metrics import Metric
-from ..figures import figures
+from ..figures import figures, is_count
 from ..notes import cause, reason
 from ..sections import is_behind
 from ..transcript import transcripts
@@ -26,7 +26,8 @@ class Items:
     def __init__(self, view: ScoresView, baseline: Run | None, changes: ChangesView | None) -> None:
         self._view = view
         self._runs = [transcripts(entry.run.records) for entry in view.runs]
-        self._baseline = transcripts(baseline.records) if baseline else None
+        self._draws = [_by_check(entry.run) for entry in view.runs]
+        self._baseline = _by_check(baseline) if baseline else None
         self._moves = {}
         for moved in changes.moves if changes else ():
             for pair in moved.pairs:
@@ -52,16 +53,11 @@ class Items:
 
     def index(self, charts: Sequence[Chart]) -> dict[str, Any]:
         """Gather all that is read when the page opens."""
-        was = {}
-        for transcript in (self._baseline or {}).values():
-            for record in transcript.records:
-                was[_place(record)] = record.verdict.status
         return {
             "runs": [entry.label for entry in self._view.runs],
-            "rivals": [self._rival(run) for run in range(len(self._runs))],
             "baseline": self._baseline is not None,
             "bundle": BUNDLE,
-            "rows": [self._row(place, was.get(place)) for place in self._rows],
+            "rows": [self._row(place) for place in self._rows],
             "bars": dict(self._bars(charts)),
         }
 
@@ -69,10 +65,10 @@ class Items:
         """In the order of the numbers that the cells give."""
         conversations = Conversations()
         for run, key in self._numbers:
-            others = {"the baseline": (self._baseline or {}).get(key)}
+            others = {"the baseline": self._baseline or {}}
             rival = self._rival(run)
             if rival is not None:
-                others[self._view.runs[rival].label] = self._runs[rival].get(key)
+                others[self._view.runs[rival].label] = self._draws[rival]
             yield conversations.of(self._runs[run][key], others)
 
     def _rival(self, run: int) -> int | None:
@@ -80,7 +76,7 @@ class Items:
         standings = self._view.ranking.standings if self._view.ranking else ()
         return next((other.position for other in standings if other.position != run), None)
 
-    def _row(self, place: _Place, was: str | None) -> dict[str, Any]:
+    def _row(self, place: _Place) -> dict[str, Any]:
         cells: list[Any] = [None] * len(self._runs)
         for run, (position, record) in self._rows[place].items():
             cells[run] = {"conversation": self._numbers[run, place[0]], "position": position}
@@ -92,7 +88,7 @@ class Items:
             "rule": printable(record.rule or ""),
             "types": [printable(name) for name in instruction_types(record)],
             "move": self._moves.get(place),
-            "was": was,
+            "was": _in_all_draws((self._baseline or {}).get(record.key, [])),
             "cells": cells,
         }
         return {name: value for name, value in row.items() if value}
@@ -101,8 +97,9 @@ class Items:
         """For each bar of each chart: what it counts, and the rows behind it."""
         by_sample: dict[str, list[tuple[int, Record]]] = defaultdict(list)
         for number, row in enumerate(self._rows.values()):
-            for _, record in row.values():
-                by_sample[record.sample].append((number, record))
+            for run, (_, record) in row.items():
+                if record.epoch <= self._view.runs[run].run.epochs:  # extra draws are in no score
+                    by_sample[record.sample].append((number, record))
         for chart in charts:
             for member in chart.members:
                 rows = set()
@@ -126,12 +123,28 @@ def _counted(metric: Metric) -> str:
     value, tally, _ = figures(metric)
     samples = plural(len(metric.samples), "sample")
     draws = metric.draws
-    if not metric.percent or metric.source or not metric.earned.is_integer():
+    if not is_count(metric):
         return f"{value} over {samples}"
     if any(possible != 1 for _, possible in draws):
         return f"{value}, or {tally} over {samples}"
     unit = "samples" if len(draws) == len(metric.samples) else f"draws of {samples}"
     return f"{value}, or {tally} {unit}"
+
+
+def _by_check(run: Run) -> dict[CheckKey, list[Record]]:
+    draws = defaultdict(list)
+    for record in run.records:
+        draws[record.key].append(record)
+    return dict(draws)
+
+
+def _in_all_draws(draws: Sequence[Record]) -> str:
+    """Sum a check's epochs up, since epoch 2 of one run has nothing to do with another's."""
+    statuses = {record.verdict.status for record in draws}
+    if len(statuses) < 2:
+        return "".join(statuses)
+    passes = sum(record.verdict.passed for record in draws)
+    return f"{passes}/{len(draws)} passed"
 
 
 def _place(record: Record) -> _Place:

@@ -1,7 +1,6 @@
 """Prepares replies, programs and diffs for the page, as text and its colours, never as HTML."""
 
 import bisect
-import difflib
 import functools
 import itertools
 import re
@@ -24,7 +23,6 @@ LONGEST_TEXT = 100_000
 _LONGEST_BLOCK = 12_000
 _LONG_LINE = re.compile(r"^.{400}", re.MULTILINE)
 _LONGEST_LINE = 2_000
-_MOST_DIFF_LINES = 1_000
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^\s`]*)[^`]*")
 _COLORS: dict[_TokenType, str] = {
     Token.Comment.Preproc: "k",
@@ -95,18 +93,10 @@ class Highlighter:
         return [(_color(kind), part) for _, kind, part in lexer.get_tokens_unprocessed(code)]
 
 
-def diff(before: str, after: str) -> Colored:
-    old, new = (shortened(text).split("\n") for text in (before, after))
-    lines = difflib.unified_diff(old[:_MOST_DIFF_LINES], new[:_MOST_DIFF_LINES], lineterm="")
-    text = "".join(f"{line}\n" for line in itertools.islice(lines, 2, None))
-    if max(len(old), len(new)) > _MOST_DIFF_LINES:
-        text += f"@@ only the first {_MOST_DIFF_LINES:,} lines are compared @@\n"
-    return colored_diff(text)
-
-
 def colored_diff(text: str) -> Colored:
     colors = {"+": "a", "-": "d", "@": "c"}
-    return text, _colors((colors.get(line[0], "_"), line) for line in re.findall(r".*\n", text))
+    pieces = [(colors.get(line[0], "_"), line) for line in re.findall(r".*\n", text)]
+    return text, _colors(pieces)
 
 
 def _fenced(lines: Iterator[str], fence: str) -> tuple[str, str]:
@@ -133,7 +123,8 @@ def _color(kind: _TokenType) -> str:
 
 
 def _colors(pieces: Iterable[tuple[str, str]]) -> str:
-    return "".join(
-        f"{sum(len(text) for _, text in run)}{color}"
-        for color, run in itertools.groupby(pieces, key=lambda piece: piece[0])
-    )
+    runs = []
+    for color, run in itertools.groupby(pieces, key=lambda piece: piece[0]):
+        length = sum(len(text) for _, text in run)
+        runs.append(f"{length}{color}")
+    return "".join(runs)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..figures import dollars
 from ..view import ScoresView
@@ -10,6 +10,7 @@ from .axes import along, round_ticks, score_ticks, tick_labels
 from .charts import Mark, color_of
 
 _WIDE_RANGE = 30  # past this ratio, the cheap runs would crowd one corner of a linear axis
+_LINE_HEIGHT = 7  # percent of the plot's height
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Point:
     x: float
     cost: str
     mark: Mark
+    label_at: float
+    """The height of its name, which gives way to other names and points."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +69,30 @@ def cost_plot(view: ScoresView) -> Plot | None:
         position = standings[rank - 1].position
         label = left_out.pop(position)
         mark = Mark.of(scores[rank], ticks)
-        points.append(Point(rank, label, color_of(position), place(cost), dollars(cost), mark))
+        color = color_of(position)
+        points.append(Point(rank, label, color, place(cost), dollars(cost), mark, mark.at))
     return Plot(
         metric=metrics[0].name,
-        points=points,
+        points=_with_names_apart(points),
         x_ticks=[(place(tick), f"${tick:,.10f}".rstrip("0").rstrip(".")) for tick in x_ticks],
         ticks=tick_labels(ticks, metrics),
         is_logarithmic=is_logarithmic,
         left_out=list(left_out.values()),
     )
+
+
+def _with_names_apart(points: Sequence[Point]) -> list[Point]:
+    """Move each name to the nearest line that holds no other name and no other point."""
+    placed: list[Point] = []
+    for point in points:
+        taken = [other.label_at for other in placed]
+        taken += [other.mark.at for other in points if other is not point]
+        heights = [point.mark.at + lines * _LINE_HEIGHT for lines in (0, 1, -1, 2, -2, 3, -3)]
+        free = [height for height in heights if _is_free(height, taken)]
+        placed.append(replace(point, label_at=free[0]) if free else point)
+    return placed
+
+
+def _is_free(height: float, taken: Sequence[float]) -> bool:
+    is_inside = 0 <= height <= 100 + _LINE_HEIGHT
+    return is_inside and all(abs(height - other) > _LINE_HEIGHT - 1 for other in taken)

@@ -1,0 +1,138 @@
+"""Sets an attempt beside another, and finds the steps that are to blame for a failure."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..core.places import Place
+from ..core.replies import Reply
+from ..core.scores import Record
+from ..core.steps import Step, ToolCall
+from ..rules.conduct.rules import CALLS
+from .evidence import changed_files
+
+_MOST_BLAMED_FILES = 5
+
+
+def counterpart(record: Record, candidates: Sequence[Record]) -> Record:
+    """Choose, from another run's draws of the same check, the one that explains the most.
+
+    That is one with the other outcome, and among those the one of the same epoch.
+    """
+
+    def merit(other: Record) -> tuple[bool, bool, bool]:
+        is_judged = other.verdict.status in ("passed", "failed")
+        differs = other.verdict.passed != record.verdict.passed
+        return is_judged, differs, other.epoch == record.epoch
+
+    return max(candidates, key=merit)
+
+
+def parting(record: Record, other: Record) -> int | None:
+    """Count the working steps that two attempts share at the start. None means all of them."""
+    ours = _actions(record)
+    theirs = _actions(other)
+    if ours == theirs:
+        return None
+    shared = 0
+    for our_action, their_action in zip(ours, theirs, strict=False):
+        if our_action != their_action:
+            break
+        shared += 1
+    return shared
+
+
+def changed_nothing(record: Record) -> bool:
+    """Tell whether an answer that was to edit files left them all as they were."""
+    if not record.exchanges or record.verdict.status not in ("passed", "failed"):
+        return False
+    reply = record.exchanges[-1].reply
+    was_to_edit = bool(record.repository or reply.transcript)
+    return was_to_edit and not record.verdict.diff and not reply.files
+
+
+def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str]:
+    """Say what the model's calls did towards a failed verdict, by their numbers.
+
+    `others` are attempts at the same check. An edit that a passing one made too is not blamed.
+    """
+    verdict = record.verdict
+    if verdict.status != "failed":
+        return {}
+    answers = _answers(record)
+    breaches = verdict.facts.get(CALLS)
+    if isinstance(breaches, list | tuple):
+        return {call: "broke the rule" for call in answers if call in breaches}
+
+    patch = list(changed_files(verdict.diff))
+    paths = [listing.file for listing in patch]
+    places = [place for place in verdict.places if place.file in paths]
+    if places:
+        suspects = places
+    elif record.check == "correctness":
+        sound = []
+        for other in others:
+            if other.verdict.passed:
+                sound += changed_files(other.verdict.diff)
+        suspects = [Place(listing.file, 0) for listing in patch if listing not in sound]
+    else:
+        suspects = [Place(path, 0) for path in paths if path in verdict.detail]
+
+    deeds: dict[int, list[str]] = defaultdict(list)
+    for place in suspects[:_MOST_BLAMED_FILES]:
+        editors = _calls_that_edited(place.file, record, answers)
+        writers = [call for call in editors if _wrote(answers[call], place)]
+        if writers:
+            deeds[writers[-1]].append(f"wrote {place.file}:{place.line}")
+        elif editors:
+            deeds[editors[-1]].append(f"made the last edit to {place.file}")
+    return {call: ", ".join(dict.fromkeys(deeds[call])) for call in sorted(deeds)}
+
+
+def _replies(record: Record) -> list[Reply]:
+    return [exchange.reply for exchange in record.exchanges]
+
+
+def _answers(record: Record) -> dict[int, Step]:
+    """The model's calls are numbered from 1 over all turns, as in a conduct verdict."""
+    answers: list[Step] = []
+    for reply in _replies(record):
+        answers += [step for step in reply.transcript if step.role == "assistant"]
+    return dict(enumerate(answers, 1))
+
+
+def _actions(record: Record) -> list[list[str]]:
+    """What each working step did. Its words are left out, as those differ in every attempt."""
+    actions = []
+    for step in _answers(record).values():
+        if not step.aside:
+            actions.append([_action(call) for call in step.calls])
+    return actions
+
+
+def _action(call: ToolCall) -> str:
+    return f"{call.name} {call.arguments}" if call.command is None else call.command
+
+
+def _calls_that_edited(path: str, record: Record, answers: dict[int, Step]) -> list[int]:
+    """Go by the sandbox's record. Older results have only what the model asked for."""
+    calls = []
+    activities = [reply.activity for reply in _replies(record) if reply.activity]
+    for activity in activities:
+        calls += [edit.call for edit in activity.edits if edit.path == path]
+    if activities:
+        return [call for call in calls if call in answers]
+    for number, step in answers.items():
+        for call in step.calls:
+            if any(f"/{named}".endswith(f"/{path}") for named in call.edits):
+                calls.append(number)
+    return calls
+
+
+def _wrote(step: Step, place: Place) -> bool:
+    if not place.text:
+        return False
+    escaped = place.text.replace("\\", "\\\\").replace('"', '\\"')  # as it stands in JSON
+    for call in step.calls:
+        if place.text in (call.command or call.arguments) or escaped in call.arguments:
+            return True
+    return False
