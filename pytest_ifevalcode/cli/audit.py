@@ -10,7 +10,7 @@ from ..core.checks import Case
 from ..core.errors import ExitStatus
 from ..core.text import clip, plural
 from ..data.storage import replacing
-from ..engine.audit import Audit, Flaw
+from ..engine.audit import Audit, Flaw, given_away
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
 from ..reports.notes import grader_usage
@@ -45,6 +45,10 @@ def audit(engine: Engine) -> int:
         for flaw in found:
             say(_line(flaw))
         flaws += found
+    for case in dataset.cases:
+        hints = clip(", ".join(given_away(case)), 1, 300)
+        if hints:
+            say(f"Note: today's guidance gives away part of the answer to {case.id}: {hints}")
 
     samples = {case.id for case in dataset.cases} | {row.id for row in dataset.odd_rows}
     flawed = {flaw.sample for flaw in flaws}

@@ -19,7 +19,8 @@ from ..core.row import Row
 from ..core.text import clip, plural
 from ..engine.engine import Engine
 from ..engine.mining import Miner, Tried
-from ..repos.mining.drafts import VAGUE, Draft, Dropped, Why, plainly_unfit
+from ..reports.figures import dollars
+from ..repos.mining.drafts import Draft, Dropped, Why, plainly_unfit
 from ..repos.mining.excerpts import cause_in, excerpt
 from ..repos.mining.history import hashes_in, is_shallow
 from ..repos.mining.sample_file import SampleFile
@@ -35,6 +36,7 @@ _MOST_LIKE_FAILURES = 5
 _MOST_FAILURES = 12
 _SECONDS_BETWEEN_SIGNS = 8
 _MOST_HASHES_NAMED = 8
+_MODEL = ("model", "api_base", "param", "max_cost", "price", "cache_dir")
 
 
 @click.command()
@@ -53,11 +55,11 @@ _MOST_HASHES_NAMED = 8
 @click.option("--report", metavar="PATH", help="the JUnit file that COMMAND writes")
 @click.option("--limit", metavar="N", help="stop once FILE holds N mined samples")
 @workers_option
-@with_engine(*SANDBOX)
+@with_engine(*_MODEL, *SANDBOX)
 def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | None) -> int:
     """Make samples from a repository's history.
 
-    REPO is a git work tree.
+    REPO is a git work tree. With --model, that model writes each prompt and reviews it.
     """
     assert engine.settings.output.save
     hashes = hashes_in(repository)
@@ -85,6 +87,9 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
         engine.pool.abandon()
         if tally.has_started or not sys.exception():
             tally.say_summary()
+    if miner.writer:
+        usage = miner.writer.usage
+        say(f"The prompts took {plural(usage.calls, 'model call')}, for {dollars(usage.cost)}.")
     if file.mined:
         return ExitStatus.OK
     return ExitStatus.ERROR if Why.ERROR in tally.dropped else ExitStatus.NOTHING_SELECTED
@@ -149,7 +154,8 @@ class _Tally:
         if isinstance(result, Draft):
             self._kept.append(result)
             self._failures_in_a_row.clear()
-            say(f"{heading}: kept, as sample {len(self._file.mined):,}")
+            notes = [f"left out, as {sentence}" for sentence in result.left_out]
+            say("\n".join([f"{heading}: kept, as sample {len(self._file.mined):,}", *notes]))
             return
         self.dropped[result.why].append(commit.hash[:8])
         if plainly_unfit(commit):  # most are, so only the summary names them
@@ -189,8 +195,5 @@ class _Tally:
         if dropped:
             say(f"{file.log} has the reason for each.")
         say(f"{file.path} holds {plural(len(file.mined), 'mined sample')}.")
-        vague = [draft.sample["id"] for draft in self._kept if VAGUE in draft.sample["tags"]]
-        if vague:
-            say(f"Rewrite the prompts tagged {VAGUE!r}, which say too little: {', '.join(vague)}")
         if self._kept:
             say(f"Read the prompts, then run: ifevalcode audit {shlex.quote(str(file.path))}")

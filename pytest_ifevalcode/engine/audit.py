@@ -1,5 +1,6 @@
 """Finds the samples whose verdicts would say nothing about a model, for `ifevalcode audit`."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,6 +10,11 @@ from ..core.checks import Case, Check, Origin, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
+from ..repos.mining.needs import Change
+from ..repos.mining.scanning import mentions
+from ..repos.testing import RepositoryTests, changes_between
+from ..repos.testing.declarations import text_of
+from ..repos.testing.trials import contents
 from ..rules.verdicts import blank_reply
 from ..samples.benchmark import Benchmark, reference_of
 from .engine import Engine
@@ -17,6 +23,7 @@ from .engine import Engine
 _MOST_RUNS = 10
 _SECONDS_FOR_REPEATS = 1
 _SECONDS_FOR_REPEATS_IN_A_REPOSITORY = 6
+_UNFAIR = "its tests need what the prompt does not give"
 
 
 class Flaw(NamedTuple):
@@ -43,6 +50,10 @@ class Audit:
             flaws.append(Flaw(case.id, case.language, missing, None, "it is not to be had", cause))
         if flaws:
             return flaws
+        for check, prompt, change in _tasks_of(case):
+            lacking = ", ".join(str(need) for need in change.lacking_in(prompt))
+            if lacking:
+                flaws.append(Flaw(case.id, case.language, check.kind, check.turn, _UNFAIR, lacking))
         for check in _checks_to_audit(case):
             name = check.rule or check.kind
             for flaw, detail in self._flaws_of_check(case, check, sandbox):
@@ -123,6 +134,33 @@ class Audit:
         if verdict.status == "error" and verdict.reason == Reason.JUDGE:  # ours, not the sample's
             raise Fault(f"sample {case.id}: {verdict.detail}")
         return verdict
+
+
+def given_away(case: Case) -> list[str]:
+    """Return the lines and the new names of the reference that today's guidance holds."""
+    if not case.guidance:
+        return []
+    files = case.guidance.files
+    guidance = "\n".join(text_of(files.read(path)) for path in files.paths)
+    found = []
+    for _, prompt, change in _tasks_of(case) if guidance else ():
+        found += change.quoted_in(guidance)
+        for name in change.new_definitions():
+            is_coined = re.search(r"[a-z][_A-Z]", name)  # a plain word is there by chance
+            if is_coined and mentions(guidance, name) and not mentions(prompt, name):
+                found.append(name)
+    return list(dict.fromkeys(found))
+
+
+def _tasks_of(case: Case) -> Iterator[tuple[Check, str, Change]]:
+    """Yield each turn's tests that have a reference, with the prompts up to that turn."""
+    for check in case.checks:
+        tests = check.verifier
+        if isinstance(tests, RepositoryTests) and tests.solved and case.workspace:
+            before = case.workspace.snapshot
+            hidden = changes_between(before, before.with_files(contents(tests.hidden)))
+            sources = {path: file for path, file in tests.reference.items() if path not in hidden}
+            yield check, tests.prompt, Change(hidden, sources, before)
 
 
 def _checks_to_audit(case: Case) -> list[Check]:

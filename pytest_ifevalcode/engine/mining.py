@@ -14,8 +14,11 @@ from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context, Submission
-from ..repos.mining.drafts import Draft, Dropped, Why, draft_of, plainly_unfit
+from ..drafting.issues import unfair_tests, write_issue
+from ..models.grader import ModelGrader
+from ..repos.mining.drafts import Draft, Dropped, Issue, Why, draft_of, plainly_unfit
 from ..repos.mining.history import Commit, commits
+from ..repos.mining.prompts import is_vague, task
 from ..repos.mining.sample_file import SampleFile, write_files
 from ..repos.testing import RepositoryTests
 from .engine import Engine
@@ -43,7 +46,10 @@ class Miner:
         self._file = file
         self._chosen = chosen
         sandbox = engine.settings.sandbox
-        self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory)[:12]
+        self.writer = _open_writer(engine)
+        """The model that writes and reviews the prompts, if there is one."""
+        model = engine.settings.model.name
+        self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory, model)[:12]
         self._preferred: dict[str, int] = {}
         self.activity = "reading the history"
         """What is being waited for, for the command to show."""
@@ -91,9 +97,7 @@ class Miner:
         if why:
             return Dropped(why)
         try:
-            draft = draft_of(commit, self._repository, self._chosen, self._preferred)
-            draft = self._with_working_setup(draft, sandbox)
-            _prove(self._tests_of(draft), Context(sandbox))
+            draft = self._proven_draft(commit, sandbox)
         except Dropped as dropped:
             return dropped
         except InputError as error:
@@ -102,6 +106,31 @@ class Miner:
             raise
         except Fault as fault:
             return Dropped(Why.ERROR, str(fault))
+        return draft
+
+    def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> Draft:
+        draft = draft_of(commit, self._repository, self._chosen, self._preferred)
+        if is_vague(draft.request) and not self.writer:
+            raise Dropped(Why.VAGUE, "with --model, a model writes one from the change")
+        draft = self._proven(draft, sandbox)
+        if not self.writer:
+            return draft
+        # Only a commit that is known to be a task is paid for.
+        text = write_issue(draft.request, draft.change, self.writer)
+        issue = Issue(text, unfair_tests(task(text, draft.change), draft.change, self.writer))
+        reviewed = draft_of(commit, self._repository, self._chosen, self._preferred, issue)
+        if issue.unfair:
+            return self._proven(reviewed, sandbox)
+        return replace(draft, sample={**draft.sample, "prompt": reviewed.sample["prompt"]})
+
+    def _proven(self, draft: Draft, sandbox: Sandbox) -> Draft:
+        draft = self._with_working_setup(draft, sandbox)
+        try:
+            _prove(self._tests_of(draft), Context(sandbox))
+        except Dropped as dropped:
+            if draft.left_out and dropped.why in (Why.PASSES_BEFORE, Why.FAILS_AFTER):
+                raise Dropped(Why.UNFAIR, "\n".join(draft.left_out)) from None
+            raise
         return draft
 
     def _with_working_setup(self, draft: Draft, sandbox: Sandbox) -> Draft:
@@ -134,6 +163,18 @@ class Miner:
         (check,) = case.checks
         assert isinstance(check.verifier, RepositoryTests)
         return check.verifier
+
+
+def _open_writer(engine: Engine) -> ModelGrader | None:
+    """`--model` is asked as a grader is, so that its answers are checked, cached and limited."""
+    settings = engine.settings
+    if not settings.model.name:
+        return None
+    options = {"grader": settings.model.name}
+    for name in ("api_base", "param", "price"):
+        if name in settings.given:
+            options[f"grader_{name}"] = settings.given[name]
+    return engine.with_settings(settings.with_options(**options)).grader
 
 
 def _prove(tests: RepositoryTests, context: Context) -> None:

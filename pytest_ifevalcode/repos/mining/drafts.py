@@ -1,7 +1,7 @@
 """Makes a sample of one commit, or says why that cannot be done."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -27,11 +27,14 @@ from ..testing.roles import Observation, Roles
 from .choices import family_of, language_among, recipes_for
 from .excerpts import without_colour
 from .history import MINED, Commit, language_of, runnable
-from .prompts import is_vague, request_in, task
+from .needs import Change
+from .prompts import checked_cases, release_note, request_in, task
+from .pruning import tests_in, without_tests
+from .scanning import mentions
 
 MOST_FILES = 20
 MOST_PATCH_CHARACTERS = 100_000
-VAGUE = "vague"
+MOST_NEEDS = 20
 
 
 class Why(StrEnum):
@@ -44,6 +47,8 @@ class Why(StrEnum):
     TOO_LARGE = "it is too large for one task"
     NO_RECIPE = "there is no command to run its tests"
     UNREADABLE = "no sample can be made of its files"
+    VAGUE = "its message says too little for a prompt"
+    UNFAIR = "its tests need more than a prompt can give"
     PASSES_BEFORE = "its tests pass before it"
     FAILS_AFTER = "its tests fail after it"
     VARIES = "its tests' verdict varies"
@@ -63,6 +68,20 @@ class Draft:
     """By their paths in the sample's own folder."""
     fallbacks: Sequence[Mapping[str, Any]] = field(default_factory=list)
     """The sample's fields under each other recipe, in case its setup fails at this commit."""
+    request: str = ""
+    """What the commit says of itself."""
+    change: Change = field(default_factory=lambda: Change({}, {}))
+    left_out: Sequence[str] = ()
+    """A sentence on each test that was dropped."""
+
+
+@dataclass(frozen=True)
+class Issue:
+    """A model's prompt for a commit."""
+
+    text: str
+    unfair: Mapping[tuple[str, str], str]
+    """What each test needs beyond it, by file and title. No title means the whole file."""
 
 
 def folder_of(id: str) -> str:
@@ -87,6 +106,7 @@ def draft_of(
     repository: Path,
     given: Mapping[str, Any],
     preferred: Mapping[str, int] | None = None,
+    issue: Issue | None = None,
 ) -> Draft:
     """`given` are the fields of a `Recipe` that the user has chosen.
 
@@ -114,7 +134,16 @@ def draft_of(
     patch = as_diff(edits)
     if len(patch) > MOST_PATCH_CHARACTERS:
         raise Dropped(Why.TOO_LARGE)
+    unfair = _needing_private_names(Change(tests, sources, before))
+    unfair |= issue.unfair if issue else {}
+    left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
+    tests = _without(tests, unfair)
+    change = Change(tests, sources, before)
+    if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
+        raise Dropped(Why.UNFAIR, f"they use over {MOST_NEEDS} new names")
     test_files = runnable([path for path in own_tests if path in tests])
+    if left_out and not test_files:
+        raise Dropped(Why.UNFAIR, "\n".join(left_out))
     language = language_among([*test_files, *sources])
     recipes = recipes_for(language, before, commit.date, given)
     if not recipes:
@@ -123,21 +152,53 @@ def draft_of(
     recipe = recipes.pop(min(place, len(recipes) - 1))
     if not tests or (TESTS in recipe.run and not test_files):
         raise Dropped(Why.ONLY_DATA)
-    request = request_in(commit.message)
+    request = f"{request_in(commit.message)}\n\n{release_note(changes)}".strip()
+    text = issue.text if issue else f"{request}\n\n{checked_cases(change)}".strip()
     sample = {
         "id": commit.id,
         "commit": commit.parent,
         "language": recipe.language,
-        "tags": [VAGUE] if is_vague(request) else [],
-        "prompt": task(request, tests, sources),
+        "prompt": task(text, change),
         **_fields_of(recipe, test_files),
         "show": [path for path in edits if path in before.entries] or _neighbour(sources, before),
         "hidden": f"{folder_of(commit.id)}/hidden",
         "reference": f"{folder_of(commit.id)}/reference.patch",
     }
-    hidden = {f"hidden/{path}": _hidden_file(after, path) for path in tests}
+    hidden = {f"hidden/{path}": _hidden_file(after, path, tests[path]) for path in tests}
     fallbacks = [_fields_of(other, test_files) for other in recipes]
-    return Draft(sample, {**hidden, "reference.patch": patch.encode()}, fallbacks)
+    files = {**hidden, "reference.patch": patch.encode()}
+    return Draft(sample, files, fallbacks, request, change, left_out)
+
+
+def _needing_private_names(change: Change) -> dict[tuple[str, str], str]:
+    """A prompt that named a solution's private helpers would dictate the solution."""
+    unfair = {}
+    for need in change.needs:
+        if not need.is_private or not need.is_certain or not need.shown:
+            continue
+        for path, file in change.tests.items():
+            text = text_of(file.after)
+            titles = [test.title for test in tests_in(path, text) if mentions(test.text, need.key)]
+            if mentions(without_tests(path, text, titles), need.key):
+                titles = [""]
+            for title in titles:
+                unfair[path, title] = f"the private name {need.key}"
+    return unfair
+
+
+def _without(
+    tests: Mapping[str, FileChange], unfair: Collection[tuple[str, str]]
+) -> dict[str, FileChange]:
+    kept = {}
+    for path, file in tests.items():
+        titles = [title for unfair_path, title in unfair if unfair_path == path]
+        if not titles:
+            kept[path] = file
+        elif "" not in titles:
+            text = without_tests(path, text_of(file.after), titles)
+            if declared_tests(path, text):
+                kept[path] = FileChange(file.before, text.encode())
+    return kept
 
 
 def _fields_of(recipe: Recipe, test_files: Sequence[str]) -> dict[str, Any]:
@@ -150,9 +211,10 @@ def _fields_of(recipe: Recipe, test_files: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _hidden_file(snapshot: Snapshot, path: str) -> bytes:
+def _hidden_file(snapshot: Snapshot, path: str, change: FileChange) -> bytes:
     """A link gives way to what it leads to, as that may lie outside the hidden folder."""
-    content = snapshot.read(path) or b""
+    is_link = snapshot.kind(path) == "link"
+    content = bytes((snapshot.read(path) if is_link else change.after) or b"")
     return Executable(content) if snapshot.kind(path) == "executable" else content
 
 

@@ -1,12 +1,16 @@
 """Writes a task from a commit's message, without giving its solution away."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from ...core.verifier import FileChange
+from ..testing.declarations import text_of
+from ..testing.mentions import is_code
+from .needs import Change, Need
+from .pruning import changed_tests
+from .scanning import added_lines, mentions
 
 MOST_CHARACTERS = 4000
-_MOST_NAMES = 20
 _TRAILER = re.compile(
     r"^[ \t*]*(?:[\w-]+-(?:by|to|id|on|url|in|link|revision|with)|cc|link|refs?|see-also):.*$"
     r"|^[ \t*]*(?:(?:fix(?:es|ed)?|close[sd]?|resolve[sd]?|refs?|see):? +"
@@ -20,27 +24,17 @@ _LINK = re.compile(r"\[([^\]\n]*)\]\(https?:[^\s)]*\)")
 _ADDRESS = re.compile(
     r"(`[^`\s]*://[^`\n]*`)| ?<?(?:\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[^\s)>`]+)>?"
 )
-_WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _SAYS_NOTHING = re.compile(
     r"a|an|the|and|for|from|to|of|more|some|minor|small|wip|cleanup|typo|review|feat|chore|code"
     r"|apply|(?:fix|add|update|change|bug|issue|test|suggestion|comment)(?:e?[sd])?|@.*",
     re.IGNORECASE,
 )
-_TEXT_OR_COMMENT = re.compile(
-    r'""".*?"""|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|/\*.*?\*/|(?://|#\s)[^\n]*', re.DOTALL
+_RELEASE_NOTES = re.compile(
+    r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
-_DEFINES = r"\b(?:def|class|function|func|fn|fun|struct|enum|interface|trait|type)[ *]+"
-# A Go method has its receiver first, and a Java one its type.
-_DEFINITION = re.compile(
-    rf"(?:{_DEFINES}(?:\([^)\n]*\) )?|\bexport +const +|\bpublic [\w <>,\[\]]*?(?=\w+\())"
-    rf"({_WORD.pattern})(\([^(){{}}]{{0,300}}\))?"
-)
-_LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_WORD.pattern})|\(([\w, ]*)\) =>")
-_VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_WORD.pattern})|^[ \t]*(\w+) :?= ")
-_FIELD = re.compile(rf"(?<![\w$])({_WORD.pattern})\??\s*[:=](?!=)")
-_CALL = re.compile(rf"(?<![\w$])({_WORD.pattern})\s*\(")
-_MEMBER = re.compile(rf"(?:\.|::)({_WORD.pattern})|(?<![\w$])({_WORD.pattern})(?=\.)")
-_IMPORT = re.compile(r"\bimport\s+(?:type )?([({][^)}]*|[\w, ]*)")
+_REFERENCE = re.compile(r" ?(:(pr|issue|user):`[^`]*`|\(?\[?#\d+\]?\)?)")
+_MOST_NOTE_CHARACTERS = 1200
+_MOST_TITLES = 15
 
 
 def request_in(message: str) -> str:
@@ -57,64 +51,61 @@ def is_vague(request: str) -> bool:
     return all(map(_SAYS_NOTHING.fullmatch, re.findall(r"@?[^\W\d]\w*", request)))
 
 
-def task(request: str, tests: Mapping[str, FileChange], sources: Mapping[str, FileChange]) -> str:
-    """The request, with what the tests rely on and no one could guess from it."""
-    lines = list(_left_out(request, tests, sources))
+def release_note(changes: Mapping[str, FileChange]) -> str:
+    """Return what a commit adds to the changelog, which often says more than its message."""
+    lines = []
+    for path, change in changes.items():
+        if not _RELEASE_NOTES.fullmatch(path) or is_code(path):
+            continue
+        before = text_of(change.before)
+        flat = " ".join(before.split())  # a line that is only wrapped anew is no news
+        for line in added_lines(before, text_of(change.after)):
+            is_heading = re.match(
+                r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$", line
+            )
+            if re.search(r"\w", line) and not is_heading and " ".join(line.split()) not in flat:
+                lines.append(line)
+    note = _REFERENCE.sub("", request_in("\n".join(lines)))
+    note = re.sub(r":\w+:`~?", "`", note).strip()
+    return note if len(note) <= _MOST_NOTE_CHARACTERS else ""  # or else it is a whole release's
+
+
+def checked_cases(change: Change) -> str:
+    """List the titles of the new tests, as a message seldom says which cases a commit covers."""
+    titles = []
+    for path, file in change.tests.items():
+        for test in changed_tests(path, file):
+            words = re.sub(r"^[tT]est_?", "", test.title)
+            if words not in titles and len(re.findall(r"[A-Za-z][a-z]+", words)) > 1:
+                titles.append(words)
+    if not titles:
+        return ""
+    return "\n- ".join(["The tests check these cases:", *titles[:_MOST_TITLES]])
+
+
+def task(request: str, change: Change) -> str:
+    """Return the request, with what the tests rely on and no one could guess from it."""
+    needs = [need for need in change.needs if not need.is_given_by(request)]
+    lines = []
+    for path in change.sources:
+        in_file = [need for need in needs if need.path == path and need.kind != "text"]
+        names = _names_among(in_file)
+        if names:
+            lines.append(f"- in {path}: {names}")
+        elif in_file:
+            lines.append(f"- the new file {path}")
+    texts = [need.shown for need in needs if need.kind == "text"]
+    lines += [f'- the exact text "{text}"' for text in dict.fromkeys(texts)]
     if not lines:
         return request.strip()
     return "\n".join([request, "", "The tests will use:", *lines]).strip()
 
 
-def _left_out(
-    request: str, tests: Mapping[str, FileChange], sources: Mapping[str, FileChange]
-) -> Iterator[str]:
-    old_test_code = "\n".join(_code(change.before) for change in tests.values())
-    test_code = "\n".join(_code(change.after) for change in tests.values())
-    old_lines = set(old_test_code.split("\n"))
-    added_test_code = "\n".join(line for line in test_code.split("\n") if line not in old_lines)
-    # The request names these already, or they are the tests' own.
-    needless = {*_WORD.findall(request), *_definitions(test_code)}
-    needless |= _found(_VALUE, test_code) | _found(_LOCAL, test_code)
-    used = set()
-    for pattern in (_CALL, _MEMBER, _FIELD, _IMPORT):
-        used |= _found(pattern, test_code)
-    old_source = "\n".join(_code(change.before) for change in sources.values())
-    existing = set(_WORD.findall(old_source))
-    called = _found(_CALL, added_test_code)
-
-    for path, change in sources.items():
-        code = _code(change.after)
-        defined = _definitions(code)
-        values = (_found(_VALUE, code) | _found(_FIELD, code)) - _found(_LOCAL, code)
-        parameters = set(_WORD.findall(" ".join(defined.values())))
-        declared = defined.keys() | values | (parameters & _found(_FIELD, test_code))
-        new = (declared & used) - existing - needless
-        names = []
-        for name in sorted(new):
-            signature = defined.get(name, "")
-            has_blanked_text = "\0" in signature  # in a default value
-            names.append(name if has_blanked_text else name + signature)
-        names += sorted((defined.keys() & called) - new - needless)
-        if names:
-            yield f"- in {path}: {', '.join(f'`{name}`' for name in names[:_MOST_NAMES])}"
-        elif change.before is None and path not in request:
-            yield f"- the new file {path}"
-
-
-def _code(content: bytes | None) -> str:
-    return _TEXT_OR_COMMENT.sub("\0", (content or b"").decode(errors="replace"))
-
-
-def _definitions(code: str) -> dict[str, str]:
-    """Each function's or type's name, with its parameters where those are plain."""
-    return {
-        name: re.sub(r"(?<=\() |,? (?=\))", "", " ".join(parameters.split()))
-        for name, parameters in _DEFINITION.findall(code)
-    }
-
-
-def _found(pattern: re.Pattern[str], code: str) -> set[str]:
-    names = set()
-    for match in pattern.finditer(code):
-        names.update(_WORD.findall(" ".join(match.groups(""))))
-    return names
+def _names_among(needs: list[Need]) -> str:
+    """A signature gives its function's name and its parameters, so those are not repeated."""
+    signatures = [need.shown for need in needs if need.kind == "signature"]
+    names = []
+    for need in needs:
+        if need.shown and not mentions(" ".join([*signatures, *names]), need.key):
+            names.append(need.shown)
+    return ", ".join(f"`{name}`" for name in [*signatures, *names])

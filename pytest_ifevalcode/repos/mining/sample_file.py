@@ -70,7 +70,7 @@ class SampleFile:
             raise InputError(f"cannot write beside {self.path}: {error}") from None
         _append(self.path, self._addition(sample))
         self.mined.add(commit.id)
-        self.note(commit, kept=commit.id)
+        self.note(commit, kept=commit.id, left_out="\n".join(draft.left_out))
 
     def note(self, commit: Commit, **facts: str) -> None:
         entry = {"commit": commit.hash, "subject": commit.subject, **facts}

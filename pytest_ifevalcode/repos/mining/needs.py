@@ -1,0 +1,234 @@
+"""Finds what a task's tests need that only its solution holds, so that a prompt has to give it.
+
+`mine` adds these to a prompt, and `audit` reports those that a prompt lacks.
+"""
+
+import difflib
+import functools
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...core.snapshots import Snapshot
+from ...core.verifier import FileChange
+from ..testing.declarations import text_of
+from ..testing.mentions import is_code
+from . import scanning
+from .scanning import WORD, added_lines, definitions_in, mentions, names_by, without_strings
+
+_ENTRY_FILES = ("__init__", "index", "mod", "lib")
+_PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[\d.#+]*[a-z]|\\[nt]")
+_LEAST_SHARED_WORDS = 3
+_SHORTEST_TELLING_LINE = 25
+_LARGEST_FILE = 500_000
+
+
+@dataclass(frozen=True)
+class Need:
+    kind: Literal["name", "place", "signature", "text"]
+    key: str
+    """The name, or the words that a test and the solution share."""
+    path: str
+    shown: str
+    """How a prompt gives it."""
+    is_certain: bool = True
+    """False if a reader of the repository may well guess it."""
+
+    @property
+    def is_private(self) -> bool:
+        return self.kind != "text" and bool(re.fullmatch(r"_\w*[^\W_]", self.key))
+
+    def is_given_by(self, prompt: str) -> bool:
+        if self.kind == "text":
+            return self.key in " ".join(prompt.split())
+        if self.kind == "signature":
+            return f"{self.key}(" in prompt and set(WORD.findall(self.shown)) <= _words(prompt)
+        is_placed = self.kind == "name" or mentions(prompt, _module_of(self.path))
+        return is_placed and mentions(prompt, self.key)
+
+    def __str__(self) -> str:
+        if self.kind == "text":
+            return f'the text "{self.shown}"'
+        return f"`{self.shown}` in {self.path}"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A task's tests and its solution, each by path."""
+
+    tests: Mapping[str, FileChange]
+    sources: Mapping[str, FileChange]
+    repository: Snapshot = field(default_factory=Snapshot)
+    """As the task finds it. What it holds, a solver can read."""
+
+    @functools.cached_property
+    def needs(self) -> list[Need]:
+        found = [*self._places(), *self._names(), *self._texts()]
+        return list(dict.fromkeys(found))
+
+    def lacking_in(self, prompt: str) -> list[Need]:
+        """Return what the tests certainly need and the prompt does not give."""
+        lacking: dict[str, Need] = {}
+        for need in self.needs:
+            if need.is_certain and not need.is_given_by(prompt):
+                lacking.setdefault(need.key, need)
+        return list(lacking.values())
+
+    def quoted_in(self, text: str) -> list[str]:
+        """Return the solution's own lines that a text holds, leaving out definitions."""
+        flat = " ".join(text.split())
+        quoted = []
+        for change in self.sources.values():
+            for line in added_lines(text_of(change.before), text_of(change.after)):
+                code = " ".join(line.split())
+                is_telling = len(without_strings(code)) >= _SHORTEST_TELLING_LINE
+                is_interface = definitions_in(line) or mentions(code, "import")
+                if is_telling and not is_interface and code in flat and code not in self._new_tests:
+                    quoted.append(code)
+        return quoted
+
+    def new_definitions(self) -> list[str]:
+        """Return the functions and types of the solution whose names no old code has."""
+        old_code = self._text_of([path for path in self.repository.paths if is_code(path)])
+        names = []
+        for change in self.sources.values():
+            names += definitions_in(text_of(change.after))
+        return [name for name in names if not mentions(old_code, name)]
+
+    @functools.cached_property
+    def _old_repository(self) -> str:
+        changes = [*self.tests.values(), *self.sources.values()]
+        texts = [text_of(change.before) for change in changes]
+        return "\n".join([*texts, self._text_of(self.repository.paths)])
+
+    def _text_of(self, paths: Sequence[str]) -> str:
+        contents = [self.repository.read(path) or b"" for path in paths]
+        return "\n".join(text_of(content) for content in contents if len(content) < _LARGEST_FILE)
+
+    @functools.cached_property
+    def _new_tests(self) -> str:
+        return "\n".join(text_of(change.after) for change in self.tests.values())
+
+    @functools.cached_property
+    def _old_tests(self) -> str:
+        return "\n".join(text_of(change.before) for change in self.tests.values())
+
+    @functools.cached_property
+    def _old_sources(self) -> str:
+        return "\n".join(text_of(change.before) for change in self.sources.values())
+
+    def _places(self) -> Iterator[Need]:
+        """Yield the new modules, and the names that tests take from a module which lacked them."""
+        imports = scanning.imports_in(self._new_tests) - scanning.imports_in(self._old_tests)
+        for path, change in self.sources.items():
+            module = _module_of(path)
+            before = text_of(change.before)
+            after = text_of(change.after)
+            is_new_file = change.before is None
+            for imported_from, name in sorted(imports):
+                if imported_from != module or mentions(before, name) or not mentions(after, name):
+                    continue
+                has_moved = mentions(self._old_sources, name)
+                is_obvious = len(self.sources) == 1 or _stem(path) in _ENTRY_FILES
+                is_certain = has_moved or is_new_file or not is_obvious
+                yield Need("place", name, path, name, is_certain)
+            is_named = re.search(
+                rf"(import|from|require)\b.*\b{re.escape(module)}\b", self._new_tests
+            )
+            if is_new_file and is_named:
+                yield Need("name", module, path, "")
+
+    def _names(self) -> Iterator[Need]:
+        code = without_strings(self._new_tests)
+        added = "\n".join(added_lines(without_strings(self._old_tests), code))
+        members = names_by(scanning.MEMBER, added) & set(re.findall(r"[.:](\w+)", added))
+        own = {*definitions_in(self._new_tests)}
+        own |= names_by(scanning.VALUE, code) | names_by(scanning.LOCAL, code)
+        called = names_by(scanning.CALL, added) - (own - members)
+        used = names_by(scanning.FIELD, added) | names_by(scanning.MEMBER, added)
+        used |= {name for _, name in scanning.imports_in(self._new_tests)}
+        used = (used - own) | members | called
+
+        for path, change in self.sources.items():
+            if not is_code(path):
+                continue
+            old = definitions_in(text_of(change.before))
+            new = definitions_in(text_of(change.after))
+            source = without_strings(text_of(change.after))
+            old_code = without_strings(text_of(change.before))
+            values = names_by(scanning.VALUE, source) | names_by(scanning.FIELD, source)
+            for name, signatures in new.items():
+                values |= _words(" ".join(signatures)) & names_by(scanning.FIELD, added)
+                changed = [listed for listed in signatures if listed not in old.get(name, ())]
+                if name in called and _takes_more(changed, old.get(name, [])):
+                    yield Need("signature", name, path, name + changed[-1], is_certain=False)
+            values -= names_by(scanning.LOCAL, source) - members
+            for name in sorted((new.keys() | values) & used):
+                if mentions(old_code, name):
+                    continue
+                is_unknown = not mentions(self._old_repository, name)
+                if is_unknown or (name in new and not mentions(self._old_tests, name)):
+                    yield Need("name", name, path, name, is_unknown)
+
+    def _texts(self) -> Iterator[Need]:
+        expected = set(scanning.strings_in(self._new_tests))
+        expected -= set(scanning.strings_in(self._old_tests))
+        for change in self.tests.values():  # snapshots and expected output have no quotes
+            lines = added_lines(text_of(change.before), text_of(change.after))
+            expected.update(line.strip() for line in lines if len(line.split()) > 2)
+        for path, change in self.sources.items():
+            if not is_code(path):
+                continue
+            old_strings = scanning.strings_in(text_of(change.before))
+            for string in scanning.strings_in(text_of(change.after)):
+                if string in old_strings:
+                    continue
+                for shared in _shared_texts(string, sorted(expected)):
+                    is_old = any(shared in old_string for old_string in old_strings)
+                    if not is_old and shared not in self._old_repository:
+                        yield Need("text", shared, path, string)
+
+
+def _shared_texts(string: str, expected: Sequence[str]) -> Iterator[str]:
+    """Yield the parts of a solution's string that a test spells out too."""
+    for part in _PLACEHOLDER.split(string):
+        fragment = " ".join(part.split()).strip(" .,:;'\"()")
+        if not re.search(r"[^\W\d_]{3}", fragment):
+            continue
+        words = re.findall(r"\S+", fragment)
+        for text in expected:
+            is_phrase = len(words) > 1
+            wanted = text.strip(" .^$")
+            if text == string or (is_phrase and fragment in text):
+                yield fragment
+            elif " " in wanted and wanted in fragment:
+                yield wanted
+            elif len(words) > _LEAST_SHARED_WORDS and len(set(words) & set(text.split())) > 2:
+                matcher = difflib.SequenceMatcher(None, words, text.split(), autojunk=False)
+                start, _, size = matcher.find_longest_match()
+                if size > _LEAST_SHARED_WORDS:
+                    yield " ".join(words[start : start + size])
+
+
+def _takes_more(changed: Sequence[str], old: Sequence[str]) -> bool:
+    """Tell a new function, or a new parameter, from a change to types or defaults."""
+    if not changed or not changed[-1]:
+        return False
+    return (
+        not old or changed[-1].count(",") > min(listed.count(",") for listed in old) or "()" in old
+    )
+
+
+def _words(text: str) -> set[str]:
+    return set(WORD.findall(text))
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
+def _module_of(path: str) -> str:
+    folder = posixpath.basename(posixpath.dirname(path))
+    return folder if _stem(path) in _ENTRY_FILES and folder else _stem(path)

@@ -1,0 +1,64 @@
+"""Takes single tests out of a test file, when they need what no fair prompt can give."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from ...core.verifier import FileChange
+from ..testing.declarations import declared_tests, python_tree, text_of
+
+
+class Test(NamedTuple):
+    title: str
+    lines: range
+    text: str
+
+
+def tests_in(path: str, text: str) -> list[Test]:
+    lines = text.split("\n")
+    titles = [declaration.title for declaration in declared_tests(path, text)]
+    spans = _python_spans(text, titles) if path.endswith(".py") else _braced_spans(lines, titles)
+    return [Test(title, span, "\n".join(lines[span.start : span.stop])) for title, span in spans]
+
+
+def changed_tests(path: str, change: FileChange) -> list[Test]:
+    """Return the tests that a commit adds to a file or alters."""
+    before = text_of(change.before)
+    return [test for test in tests_in(path, text_of(change.after)) if test.text not in before]
+
+
+def without_tests(path: str, text: str, titles: Collection[str]) -> str:
+    dropped: set[int] = set()
+    for test in tests_in(path, text):
+        if test.title in titles:
+            dropped.update(test.lines)
+    return "\n".join(line for number, line in enumerate(text.split("\n")) if number not in dropped)
+
+
+def _python_spans(text: str, titles: Collection[str]) -> Iterator[tuple[str, range]]:
+    tree = python_tree(text)
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in titles:
+            first = node.decorator_list[0] if node.decorator_list else node
+            yield node.name, range(first.lineno - 1, node.end_lineno or node.lineno)
+
+
+def _braced_spans(lines: list[str], titles: Collection[str]) -> Iterator[tuple[str, range]]:
+    """A test ends with the first closing brace that is indented as its first line is."""
+    for title in dict.fromkeys(titles):
+        name = re.escape(title)
+        opening = re.compile(rf"""(\s*).*?(\b(func|fn|fun|void) {name}\(|\(["'`]{name}["'`],)""")
+        for number, line in enumerate(lines):
+            match = opening.match(line) if title in line else None
+            if not match:
+                continue
+            start = number
+            while start and lines[start - 1].lstrip().startswith(("@", "#[")):
+                start -= 1
+            end = number
+            if line.count("{") > line.count("}") or line.count("(") > line.count(")"):
+                closings = (f"{match[1]}}}", f"{match[1]})")
+                while end < len(lines) - 1 and not lines[end].startswith(closings):
+                    end += 1
+            yield title, range(start, end + 1)
