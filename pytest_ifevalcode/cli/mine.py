@@ -8,7 +8,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +35,14 @@ _MOST_LIKE_FAILURES = 5
 _MOST_FAILURES = 12
 _SECONDS_BETWEEN_SIGNS = 8
 _MOST_HASHES_NAMED = 8
+_USUAL_FILE = "evals/repository.yaml"
+_USUAL_LIMIT = 20
 _MODEL = ("model", "api_base", "param", "max_cost", "price", "cache_dir")
 
 
 @click.command()
-@click.argument("repository", metavar="REPO", type=PATH)
-@save_option("a YAML or JSONL file to add them to", metavar="FILE", required=True)
+@click.argument("repository", metavar="[REPO]", type=PATH, default=".")
+@save_option(f"a YAML or JSONL file to add them to; default: REPO/{_USUAL_FILE}", metavar="FILE")
 @click.option(
     "--run",
     metavar="COMMAND",
@@ -53,7 +54,11 @@ _MODEL = ("model", "api_base", "param", "max_cost", "price", "cache_dir")
 )
 @click.option("--setup", metavar="COMMAND", help="installs what the tests need")
 @click.option("--report", metavar="PATH", help="the JUnit file that COMMAND writes")
-@click.option("--limit", metavar="N", help="stop once FILE holds N mined samples")
+@click.option(
+    "--limit",
+    metavar="N",
+    help=f"stop once FILE holds N mined samples; without --save, {_USUAL_LIMIT} by default",
+)
 @workers_option
 @with_engine(*_MODEL, *SANDBOX)
 def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | None) -> int:
@@ -61,9 +66,11 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
 
     REPO is a git work tree. With --model, that model writes each prompt and reviews it.
     """
-    assert engine.settings.output.save
+    settings = engine.settings
+    if not settings.output.save and settings.samples.limit is None:
+        engine = engine.with_settings(settings.with_options(limit=_USUAL_LIMIT))
     hashes = hashes_in(repository)
-    file = SampleFile(engine.settings.output.save, repository)
+    file = SampleFile(settings.output.save or repository / _USUAL_FILE, repository)
     chosen = _edited_defaults(file, repository)
     if tools:
         chosen["tools"] = list(tools)
@@ -125,9 +132,9 @@ def _edited_defaults(file: SampleFile, repository: Path) -> dict[str, Any]:
         return {}
     edited = dict(written)
     for recipe in proposals(project_in(repository)):
-        proposed = asdict(replace(recipe, run=recipe.command([])))
+        proposed = recipe.fields()
         for name, value in written.items():
-            if list(value) == list(proposed[name]):
+            if list(value) == list(proposed.get(name, "")):
                 edited.pop(name, None)
     return written if "run" in edited else edited
 

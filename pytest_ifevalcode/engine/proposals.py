@@ -71,7 +71,7 @@ class ProposalProof:
         raise Fault(self._explain(recipes[0], failed[0]))
 
     def _explain(self, recipe: Recipe, failure: _Failure) -> str:
-        fields = {"tools": list(recipe.tools), "setup": recipe.setup, "run": recipe.run}
+        fields = {"tools": list(recipe.tools), "setup": recipe.setup, "run": recipe.command([])}
         lines = [
             f"no proposal works on the newest commit: {_cause(failure)}",
             excerpt(failure.output, 20),

@@ -12,7 +12,7 @@ from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
-from ..recipes.base import TESTS, Recipe
+from ..recipes.base import SUITES, TESTS, Recipe
 from ..testing import changes_between
 from ..testing.declarations import (
     TEST_FOLDER,
@@ -150,7 +150,8 @@ def draft_of(
         raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
     place = (preferred or {}).get(family_of(language), 0)
     recipe = recipes.pop(min(place, len(recipes) - 1))
-    if not tests or (TESTS in recipe.run and not test_files):
+    takes_files = TESTS in recipe.run or SUITES in recipe.run
+    if not tests or (takes_files and not test_files):
         raise Dropped(Why.ONLY_DATA)
     request = f"{request_in(commit.message)}\n\n{release_note(changes)}".strip()
     text = issue.text if issue else f"{request}\n\n{checked_cases(change)}".strip()

@@ -44,7 +44,7 @@ class Need:
         if self.kind == "text":
             return self.key in " ".join(prompt.split())
         if self.kind == "signature":
-            return f"{self.key}(" in prompt and set(WORD.findall(self.shown)) <= _words(prompt)
+            return _words(self.shown) <= _words(prompt)
         is_placed = self.kind == "name" or mentions(prompt, _module_of(self.path))
         return is_placed and mentions(prompt, self.key)
 
@@ -216,9 +216,9 @@ def _takes_more(changed: Sequence[str], old: Sequence[str]) -> bool:
     """Tell a new function, or a new parameter, from a change to types or defaults."""
     if not changed or not changed[-1]:
         return False
-    return (
-        not old or changed[-1].count(",") > min(listed.count(",") for listed in old) or "()" in old
-    )
+    if not old or "()" in old:
+        return True
+    return changed[-1].count(",") > min(listed.count(",") for listed in old)
 
 
 def _words(text: str) -> set[str]:

@@ -34,7 +34,7 @@ _RELEASE_NOTES = re.compile(
 )
 _REFERENCE = re.compile(r" ?(:(pr|issue|user):`[^`]*`|\(?\[?#\d+\]?\)?)")
 _MOST_NOTE_CHARACTERS = 1200
-_MOST_TITLES = 15
+_MOST_TITLES = 30
 
 
 def request_in(message: str) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import shutil
 import signal
 import subprocess
@@ -18,8 +19,10 @@ from pytest_ifevalcode.repos.mining import choices
 from pytest_ifevalcode.repos.mining.drafts import draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.history import commits
 from pytest_ifevalcode.repos.recipes.base import Recipe
+from tests.chat_server import ChatServer
 from tests.project import read_lines
 from tests.repository import FILES, MENDED, PYTHON_TOOLS, commit, git, lay
+from tests.scripted_grader import asked, seal_in
 
 pytestmark = pytest.mark.slow
 
@@ -38,20 +41,21 @@ def asserting(claim):
 HISTORY = {
     "first": ("Start", FILES),
     "fix": (
-        "Fix issue #7",
+        "Stop tripling",
         {SOURCE: MENDED, "tests/test_two.py": asserting("calc.double(2) == 4")},
     ),
     "docs": ("Describe it", {"README.md": "calc", ".github/workflows/test.yml": ""}),
     "tests": ("Test more", {"tests/test_more.py": asserting("calc.half(2)"), "README.md": "!"}),
     "tidy": ("Tidy", {SOURCE: f"{MENDED}\n", "tests/test_more.py": asserting("calc.half(4)")}),
     "broken": ("Break", {SOURCE: f"{MENDED}#\n", "tests/test_no.py": asserting("calc.absent")}),
+    "vague": ("Fix issue #7", {SOURCE: f"{MENDED}A = 1\n", "tests/test_a.py": asserting("calc.A")}),
     "feature": (
         "Cap numbers (#9)\n\nNone may pass a top.\n\nSigned-off-by: A <a@example.invalid>",
         {
             SOURCE: CLAMPED,
             ODD_NAME: asserting("calc.clamp(5, 3) == 3"),
             "tests/data.bin": b"\0\xff",
-            "CHANGELOG.md": "clamp is min",
+            "CHANGELOG.md": "# 1.1\n\nclamp has a top (#9)\n",
         },
     ),
 }
@@ -75,16 +79,16 @@ def mined(tmp_path_factory):
 def test_a_sample_has_the_commits_task_and_tests_and_none_of_its_solution(mined):
     feature, fix = yaml.safe_load(mined.path.read_text())
     assert feature["prompt"] == (
-        "Cap numbers\n\nNone may pass a top.\n\n"
+        "Cap numbers\n\nNone may pass a top.\n\nclamp has a top\n\n"
         "The tests will use:\n- in calc/__init__.py: `clamp(x, top)`"
     )
-    assert (feature["repo"], feature["commit"]) == ("../repo", mined.hashes["broken"])
+    assert (feature["repo"], feature["commit"]) == ("../repo", mined.hashes["vague"])
     assert (feature["language"], feature["show"]) == ("python", [SOURCE])
     hidden = mined.path.parent / feature["hidden"]
     assert (hidden / "tests/data.bin").read_bytes() == b"\0\xff" and (hidden / ODD_NAME).exists()
     patch = (mined.path.parent / feature["reference"]).read_text()
     assert "+def clamp" in patch and "tests/" not in patch and "CHANGELOG" not in patch
-    assert fix["tags"] == ["vague"] and "tags" not in feature
+    assert fix["prompt"] == "Stop tripling"
     assert not git(mined.root / "repo", "status", "--porcelain", "--ignored")
 
 
@@ -106,6 +110,7 @@ def test_each_dropped_commit_is_given_its_reason(mined):
         "tests": "it changes no source",
         "tidy": "its tests pass before it",
         "broken": "its tests fail after it",
+        "vague": "its message says too little for a prompt",
     }
     log = read_lines(mined.path.parent / ".mined/samples.yaml.log")
     logged = {each["commit"]: each["dropped"] for each in log if "dropped" in each}
@@ -123,7 +128,7 @@ def test_going_on_keeps_edits_and_deletions_and_takes_in_a_new_commit(mined, tmp
     files["tests/test_sign.py"] += asserting("calc.sign.MINUS")
     commit(root / "repo", files, "Add signs")
     status, said = run("mine", root / "repo", f"--save={path}", *OPTIONS)
-    assert status == 0 and "Kept 1 commit and dropped 0. An earlier run settled 7 more." in said
+    assert status == 0 and "Kept 1 commit and dropped 0. An earlier run settled 8 more." in said
     assert path.read_text().startswith(f"# my note\n{edited}")
     _, added = yaml.safe_load(path.read_text())
     assert added["prompt"].endswith("in calc/sign.py: `MINUS`") and added["show"] == [SOURCE]
@@ -151,7 +156,7 @@ def test_it_goes_on_after_ctrl_c_and_stops_at_the_limit(mined, tmp_path):
 
 def test_a_verdict_that_varies_drops_the_commit(tmp_path, monkeypatch):
     commit(tmp_path / "repo", FILES)
-    commit(tmp_path / "repo", HISTORY["fix"][1])
+    commit(tmp_path / "repo", HISTORY["fix"][1], "Stop tripling")
     # Only with no sandbox can one run leave a mark for the next.
     flaky = f"--run=grep '2 [*]' {SOURCE}; mkdir {tmp_path / 'mark'}"
     arguments = [f"--save={tmp_path / 'a.yaml'}", *OPTIONS[:2], "--setup=", flaky, "--sandbox=none"]
@@ -161,7 +166,7 @@ def test_a_verdict_that_varies_drops_the_commit(tmp_path, monkeypatch):
 
 def test_a_failed_setup_is_an_error_that_is_shown_and_tried_again(tmp_path):
     commit(tmp_path / "repo", FILES)
-    commit(tmp_path / "repo", HISTORY["fix"][1])
+    commit(tmp_path / "repo", HISTORY["fix"][1], "Stop tripling")
     setup = "--setup=echo no such $((6 * 7)); false"
     for _ in range(2):
         status, said = run("mine", tmp_path / "repo", "-o", tmp_path / "a.yaml", *OPTIONS, setup)
@@ -186,7 +191,7 @@ def propose(monkeypatch, *runs):
 
 def test_the_next_proposal_is_tried_when_one_fails_on_the_newest_commit(tmp_path, monkeypatch):
     commit(tmp_path / "repo", FILES)
-    commit(tmp_path / "repo", HISTORY["fix"][1])
+    commit(tmp_path / "repo", HISTORY["fix"][1], "Stop tripling")
     propose(monkeypatch, "absent-runner {tests}", "python -m pytest {tests}")
     status, said = run("mine", tmp_path / "repo", "-o", tmp_path / "a.yaml")
     assert status == 0 and "absent-runner: command not found" in said
@@ -205,7 +210,7 @@ def test_it_stops_at_a_run_of_like_failures_and_shows_progress(tmp_path, monkeyp
     monkeypatch.setattr(import_module("pytest_ifevalcode.cli.mine"), "_SECONDS_BETWEEN_SIGNS", 0.01)
     for number in range(8):
         files = {SOURCE: f"A = {number}", "tests/test_a.py": asserting(f"calc.A == {number}")}
-        commit(tmp_path / "repo", files)
+        commit(tmp_path / "repo", files, "Count up")
     setup = "--setup=echo error: no index; false"
     status, said = run("mine", tmp_path / "repo", "-o", tmp_path / "a.yaml", *OPTIONS, setup)
     assert status == 3 and "5 commits in a row failed: error: no index" in said
@@ -217,3 +222,68 @@ def test_tools_add_to_the_proposal_beside_a_command(monkeypatch):
     given = {"run": "make", "tools": ["make", "python=3.13"]}
     (recipe,) = choices.recipes_for("python", Snapshot(), None, given)
     assert (recipe.tools, recipe.run) == (["python=3.13", "pytest", "make"], "make")
+
+
+THREE_TESTS = """import calc
+
+
+def test_it_doubles():
+    assert calc.double(2) == 4
+
+
+def test_the_helper():
+    assert calc._factor() == 2
+
+
+def test_the_odd_case():
+    assert calc.double("a") == "aa"
+"""
+WITH_HELPER = """def _factor():
+    return 2
+
+
+def double(x):
+    return x * _factor() if x is not None else None
+"""
+
+
+def test_a_model_writes_the_prompt_and_unfair_tests_are_left_out(tmp_path):
+    commit(tmp_path / "repo", FILES)
+    commit(tmp_path / "repo", {SOURCE: WITH_HELPER, "tests/test_two.py": THREE_TESTS}, "Fix #7")
+    issues = iter([WITH_HELPER, "double() triples numbers."])
+    reviewed = []
+
+    def answer(request):
+        question = asked(request)
+        if "# Tests to review" not in question:
+            return json.dumps({"seal": seal_in(question), "issues": {"1": {"text": next(issues)}}})
+        reviewed.append(question)
+        tests = {"1": {"fair": True}, "2": {"fair": False, "needs": "strings"}}
+        return json.dumps({"seal": seal_in(question), "tests": tests})
+
+    path = tmp_path / "a.yaml"
+    with ChatServer(answer) as server:
+        model = ["--model=openai/writer", f"--api-base={server.url}", f"--cache-dir={tmp_path}/c"]
+        status, said = run("mine", tmp_path / "repo", "-o", path, *OPTIONS, *model)
+    assert status == 0 and "3 model calls" in said, said
+    assert "test_the_helper needs the private name _factor" in said
+    assert "test_the_odd_case needs strings" in said and "is not None" not in reviewed[0]
+    (sample,) = yaml.safe_load(path.read_text())
+    assert sample["prompt"] == "double() triples numbers."
+    hidden = (tmp_path / sample["hidden"] / "tests/test_two.py").read_text()
+    assert hidden.strip() == THREE_TESTS.partition("def test_the_helper")[0].strip()
+
+
+def test_audit_finds_what_a_prompt_lacks_and_what_the_guidance_gives_away(mined, tmp_path):
+    root = shutil.copytree(mined.root, tmp_path / "moved")
+    path = root / "evals/samples.yaml"
+    feature, _ = yaml.safe_load(path.read_text())
+    sample = feature | {"prompt": "Cap numbers", "run": "python -c 'import calc; calc.clamp'"}
+    path.write_text(yaml.safe_dump([sample | {"report": ""}]))
+    patch = path.parent / feature["reference"]
+    line = "return min(x, top) if top is not None else x"
+    patch.write_text(patch.read_text().replace("return min(x, top)", line))
+    commit(root / "repo", {"AGENTS.md": f"Cap like this: {line}"})
+    status, said = run("audit", path)
+    assert status == 1 and "prompt does not give: `clamp` in calc/__init__.py" in said
+    assert f"gives away part of the answer to {feature['id']}: {line}" in said

@@ -1,7 +1,15 @@
 import pytest
 
 from pytest_ifevalcode.core.verifier import FileChange
-from pytest_ifevalcode.repos.mining.prompts import is_vague, request_in, task
+from pytest_ifevalcode.repos.mining.needs import Change
+from pytest_ifevalcode.repos.mining.prompts import (
+    checked_cases,
+    is_vague,
+    release_note,
+    request_in,
+    task,
+)
+from pytest_ifevalcode.repos.mining.pruning import without_tests
 
 
 @pytest.mark.parametrize(
@@ -26,34 +34,90 @@ def test_a_message_that_says_nothing_is_vague():
     assert not any(map(is_vague, ["Fix add_up", "Add mul", "修复舍入"]))
 
 
-def hints(request, test, before, after, old_test=""):
-    tests = {"t": FileChange(old_test.encode(), test.encode())}
-    sources = {"s": FileChange(before and before.encode(), after.encode())}
-    return task(request, tests, sources).splitlines()[3:]
+def change_of(test, before, after, old_test=""):
+    tests = {"test_s.py": FileChange(old_test.encode(), test.encode())}
+    return Change(tests, {"s.py": FileChange(before and before.encode(), after.encode())})
+
+
+def hints(request, *files):
+    change = change_of(*files)
+    prompt = task(request, change)
+    assert not change.lacking_in(prompt)
+    return prompt.splitlines()[3:]
 
 
 @pytest.mark.parametrize(
     ("test", "after", "named"),
     [
-        ("assert clamp(3, top=2)", "def clamp(x, top):\n    low = 0", "`clamp(x, top)`, `top`"),
+        ("assert clamp(3, top=2)", "def clamp(x, top):\n    low = 0", "`clamp(x, top)`"),
         ("from s import LIMIT", "LIMIT = 3\n_hidden = 4", "`LIMIT`"),
-        ("assert old(1, strict=True)", "def old(x, strict=False): ...", "`strict`, `old`"),
+        ("assert old(1, strict=True)", "def old(x, strict=False): ...", "`old(x, strict=False)`"),
+        ("Box(3)", "class Box:\n    def __init__(self, size): ...", "`Box(size)`"),
         ("expect(trim(a))", "export const trim = (a) => a.slice(1)", "`trim`"),
+        ("queue.drain(1)", "class Queue {\n  async drain(limit) {\n  }\n}", "`drain(limit)`"),
         ("got := s.Pop()", "func (s *Stack) Pop() int {", "`Pop()`"),
+        ("got := s.Depth", "type Stack struct {\n\tDepth int\n}", "`Depth`"),
         ("assert_eq!(s::area(2), 4);", "pub fn area(side: u32) -> u32 {", "`area(side: u32)`"),
         ("Cart.total(a);", "  public static int total(int[] a) {", "`total(int[] a)`"),
     ],
 )
 def test_what_the_tests_use_is_named(test, after, named):
-    assert hints("Improve it", test, "def old(x): ...", after) == [f"- in s: {named}"]
+    assert hints("Improve it", test, "def old(x): ...", after) == [f"- in s.py: {named}"]
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [
+        ('raises(ValueError, match="must be positive")', "{name} must be positive, not {x}"),
+        (r'raises(ValueError, match=r"^no size \(yet\)$")', "no size (yet)"),
+        ('assert str(error) == "top is too large: 7"', "%s is too large: %d"),
+        ('assert result["overflow"]', "overflow"),
+    ],
+)
+def test_a_new_exact_text_is_given(test, message):
+    after = f'def old(x):\n    log("seen by no test")\n    fail("{message}")'
+    assert hints("Check it", test, "def old(x): ...", after) == [f'- the exact text "{message}"']
+    assert hints("Check it", test, after, f"{after}\n    return 1") == []
+
+
+def test_a_name_that_has_moved_needs_its_new_module():
+    tests = {"test_a.py": FileChange(b"from p.old import LIMIT", b"from p.safety import LIMIT")}
+    sources = {
+        "p/old.py": FileChange(b"LIMIT = 4", b"from .safety import LIMIT"),
+        "p/safety.py": FileChange(b"", b"LIMIT = 4"),
+    }
+    change = Change(tests, sources)
+    assert [str(need) for need in change.lacking_in("Apply LIMIT")] == ["`LIMIT` in p/safety.py"]
+    assert not change.lacking_in("Move LIMIT to p.safety")
 
 
 def test_nothing_is_named_that_the_message_says_or_only_old_tests_call():
     before, old_test = "def half(x): ...\n", "assert half(2)\n"
     after = before + "def clamp(x):\n    result = helper(x)\ndef helper(x): ...\n"
-    test = old_test + "result = clamp(2)  # not helper()\nassert result.real"
-    assert hints("Add clamp", test, before, after, old_test) == []
+    test = old_test + "result = clamp(half(2))  # not helper()\nassert result.real"
+    assert hints("Add clamp(x)", test, before, after, old_test) == []
 
 
 def test_a_new_file_is_named():
-    assert hints("Add clamp", "clamp(1)", None, "def clamp(x): ...") == ["- the new file s"]
+    assert hints("Add clamp(x)", "import s", None, "def clamp(x): ...") == ["- the new file s.py"]
+
+
+def test_the_cases_and_the_release_note_are_only_the_new_ones():
+    old_test = "def test_old_case():\n    assert 1\n"
+    change = change_of(f"{old_test}def test_empty_list():\n    assert 1\n", "", "", old_test)
+    assert checked_cases(change).splitlines()[1:] == ["- empty_list"]
+    log = FileChange(b"- An old line\n", b"## 1.2\n- Lists may be empty. :pr:`4`\n- An old\nline\n")
+    assert release_note({"docs/changelog.rst": log, "README.md": log}) == "- Lists may be empty."
+
+
+@pytest.mark.parametrize(
+    ("path", "form"),
+    [
+        ("a.test.js", "  it('NAME', () => {\n    if (a) {\n    }\n  });\n"),
+        ("a_test.go", "func NAME(t *testing.T) {\n\tif a {\n\t}\n}\n"),
+        ("tests/a.rs", "#[test]\nfn NAME() {\n    a();\n}\n"),
+    ],
+)
+def test_one_test_is_taken_out_of_a_file(path, form):
+    first, second, third = (form.replace("NAME", name) for name in ("TestA", "TestB", "TestC"))
+    assert without_tests(path, first + second + third, ["TestB"]) == first + third
