@@ -115,6 +115,15 @@ MENDS = {
     "swap-amid-blanks": "src/calc.py\n" + swap("\n    return a - b\n", "\n    return a + b\n"),
     "signs-alone": f"src/calc.py\n{diff(BODY)}",
     "hunk-after-a-sentence": f"**src/calc.py**\n\nOne line changes.\n```diff\n@@ -1,2 +1,2 @@\n{BODY}```",
+    "whole-then-its-swap": f"src/calc.py\n```python\n{MENDED}```\nThat is:\n\nsrc/calc.py\n```\n{SWAP}```",
+    "whole-then-the-old-one": f"src/calc.py\n```python\n{MENDED}```\nIt was:\n\nsrc/calc.py\n```python\n{CALC}```",
+    "new-then-old-in-sentences": f"The new `calc.py`:\n```python\n{MENDED}```\n`calc.py` was:\n```python\n{CALC}```",
+    "diff-then-alternative": f"{diff(DIFF)}\nAlternatively:\n{diff(DIFF.replace('a + b', 'b + a'))}",
+    "alternative-then-the-edit": f"Alternatively we could negate, but this is plainer:\n{diff(DIFF)}",
+    "whole-said-to-be-optional": f"Now `calc.py` optionally takes an alternative sign:\n```python\n{MENDED}```",
+    "whole-with-gits-prefix": f"b/src/calc.py\n```python\n{MENDED}```",
+    "whole-from-the-root": f"/src/calc.py\n```python\n{MENDED}```",
+    "whole-in-chinese": f"**文件\uff1asrc/calc.py**\n```python\n{MENDED}```",
     "starred-context-without-space": starred("src/calc.py", f"@@\n{BODY[1:]}"),
 }  # fmt: skip
 
@@ -181,6 +190,10 @@ OTHERS = {
     "swap-dedented": (
         "src/calc.py\n" + swap("return -a\n", "if a:\n    a = -a\nreturn a\n"),
         {"src/calc.py": CALC.replace("return -a", "if a:\n        a = -a\n    return a")},
+    ),
+    "two-swaps-to-one-text": (
+        "src/calc.py\n" + swap("    return a - b\n", "    return 0\n") + swap("    return -a\n", "    return 0\n"),
+        {"src/calc.py": CALC.replace("a - b", "0").replace("-a", "0")},
     ),
     "added-without-a-plus": ("*** Begin Patch\n*** Add File: a/n.py\n+x\n\n+y\n*** End Patch", {"a/n.py": "x\n\ny\n"}),
     "appended": (starred("twice.txt", "@@\n+z\n"), {"twice.txt": FILES["twice.txt"] + "z\n"}),
@@ -281,6 +294,9 @@ BILL = "from calc import add\n\n\ndef bill(a):\n    due = add(a, 1)\n    return 
         ("And:\n```diff\n-one\n+two\n```", "name no file"),
         ('<file path="new.py">\nx\n</file>', "none of the forms"),
         ("--- a/bill.py\n+++ b/bill.py\n\nNothing.\n", "has no hunk"),
+        (f"bill.py\n{BILL}", "bill.py, but is in no code block"),
+        ("Then create `fees.py`:\n\nRATE = 2\nFLOOR = 1\n", "fees.py, but is in no code block"),
+        (".gitignore\nout/\n*.log", ".gitignore, but is in no code block"),
     ],
     ids=lambda value: value[:20],
 )  # fmt: skip
@@ -289,6 +305,28 @@ def test_a_part_that_is_no_edit_changes_nothing_and_is_noted(part, cause):
     assert decoded(result.changes) == {"src/calc.py": MENDED}
     [note] = result.notes
     assert cause in note
+
+
+@pytest.mark.parametrize("edit", [DIFF, f"src/calc.py\n{SWAP}"])
+def test_an_unfenced_file_beside_an_unfenced_edit_is_noted(edit):
+    [note] = applied(f"{edit}\nbill.py\n{BILL}").notes
+    assert "bill.py, but is in no code block" in note
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("```py\n" * 300_000, "may have 50,000 lines"),
+        ("a.py\n```\nx = <<EOF\n```\n" * 999 + f"{'a' * 40}\n" * 40_000, "too much searching"),
+        ("--- a/same.txt\n+++ b/same.txt\n@@\n" + "-a\n" * 25_000, "too many places"),
+        ("In `same.txt`:\n```\nb\n```\n" * 1900, "too much searching"),
+        ("~" * 1_900_000 + "`", "holds no diff"),
+    ],
+    ids=["fences", "open strings", "repeated lines", "excerpts", "tildes"],
+)
+def test_a_reply_that_would_take_long_to_read_is_refused(reply, cause):
+    with pytest.raises(EditError, match=cause):
+        edited(reply, {"same.txt": "a\n" * 50_000})
 
 
 def test_how_to_run_it_is_not_noted():

@@ -4,7 +4,6 @@
 by `diffs`, `replacements` or `whole_files`, which all write to one `Draft`.
 """
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,17 +13,15 @@ from .diffs import apply_diff, is_diff
 from .draft import Draft, Read
 from .errors import EditError, NoEdit
 from .labels import Label, label_of, path_in
+from .prose import note_edits_in_prose, note_unfenced_files
 from .replacements import SEARCH, apply_replacements, has_replacements
 from .whole_files import WholeFiles
 
 __all__ = ["AppliedReply", "EditError", "NoEdit", "apply_patch", "apply_reply"]
 
 MAX_CHARACTERS = 2_000_000
+MAX_LINES = 50_000
 _MOST_NOTES = 10
-# A tool call that was written out as text, or a hunk that has lost its file.
-_OTHER_FORM_OF_EDIT = re.compile(
-    r"\s*(?:<\w+ (?:path|file|file_?name|file_?path)=|<(?:path|old_str|old_string)>|@@ -\d)"
-)
 
 
 class AppliedReply(NamedTuple):
@@ -38,6 +35,8 @@ def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
     """Raises `EditError` if an edit does not apply, and `NoEdit` if the reply holds none."""
     if len(text) > MAX_CHARACTERS:
         raise EditError(f"a reply may have {MAX_CHARACTERS:,} characters")
+    if text.count("\n") > MAX_LINES:
+        raise EditError(f"a reply may have {MAX_LINES:,} lines")
     text = text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
     draft = Draft(read, paths)
     whole_files = WholeFiles(draft)
@@ -55,7 +54,7 @@ def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
 
 def apply_patch(text: str, read: Read, paths: Collection[str]) -> dict[str, bytes | None]:
     """Returns the changes that a patch file makes, such as a sample's reference."""
-    draft = Draft(read, paths)
+    draft = Draft(read, paths, is_limited=False)
     apply_diff(Block(_lines(text)), Label(), draft)
     if not draft.changes:
         raise NoEdit("it holds no diff")
@@ -68,18 +67,38 @@ def _lines(text: str) -> list[str]:
 
 def _apply_block(block: Block, draft: Draft, whole_files: WholeFiles) -> None:
     label = label_of(block.info, block.prose, draft)
-    if has_replacements(block.lines) and not _is_new_file(block, label, draft):
+    if block.is_an_alternative and _is_for_an_edited_file(block, label, draft, whole_files):
+        draft.note(block.first_line, "it is given as an alternative")
+    elif has_replacements(block.lines) and not _is_new_file(block, label, draft):
         other_lines = apply_replacements(block.lines, label, draft)
         rest = replace(block, lines=other_lines, is_fenced=False)
         if is_diff(rest, Label()):
             apply_diff(rest, label, draft)
+        else:
+            note_edits_in_prose(other_lines, draft)
     elif is_diff(block, label):
         apply_diff(block, label, draft)
+        if not block.is_fenced:
+            note_unfenced_files(block.lines, draft)
     elif block.is_fenced:
         whole_files.add(block, label)
     else:
-        for line in filter(_OTHER_FORM_OF_EDIT.match, block.lines):
-            draft.note(line, "it is in none of the forms that an edit may have")
+        note_edits_in_prose(block.lines, draft)
+
+
+def _is_for_an_edited_file(
+    block: Block, label: Label, draft: Draft, whole_files: WholeFiles
+) -> bool:
+    """The prose may weigh an alternative, and then go on to the edit of another file."""
+    edited = {*draft.changes, *whole_files.waiting_paths}
+    names = list(label.candidates)
+    for line in block.lines[:3]:
+        name = path_in(line.removeprefix("--- "), draft)
+        if name and " " not in name:
+            names = [name]
+    if not names:
+        return bool(edited)
+    return draft.meant(names[0]) in edited
 
 
 def _is_new_file(block: Block, label: Label, draft: Draft) -> bool:

@@ -9,17 +9,24 @@ from .labels import label_of, path_in
 from .replacements import REPLACE, SEARCH
 from .text import first_filled
 
-_FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}|~{3,})(?P<info>[^`]*)")
+_FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
 _DIFF_START = ("diff ", "--- ", "@@", "*** ")
 _DOCUMENT_TAGS = ("markdown", "md", "mdx")
 _DOCUMENT_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", "README")
 _SUFFIXES_WITH_LONG_STRINGS = (".py", ".pyi", ".toml", ".java", ".kt", ".swift", ".cs", ".sh")
 _STRING_OR_COMMENT = re.compile(
     r"""(?P<quotes>\"{3}|'{3}) | <<-?[ ]?['"]?(?P<word>[A-Z]{3,})['"]?(?=\s*(?:$|[>|]))
-    | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | \#.*""",
+    | "(?:\\.|[^"\\])*"? | '(?:\\.|[^'\\])*'? | \#.*""",
     re.VERBOSE,
 )
+# These open a sentence. In "Add an alternative constructor", the word tells nothing.
+_OFFERS_ALTERNATIVE = re.compile(
+    r"(?:^|[.!?] )[#*_> (]*(?:alternatively|as an alternative|alternative\W*$"
+    r"|(?:here is |here's )?(?:an |another |one )?alternative (?:is|would|approach|solution|fix))",
+    re.IGNORECASE,
+)
 _LONGEST_LINE_SCANNED = 2000
+_STEPS_FOR_A_LINE = 10
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,12 @@ class Block:
     @property
     def first_line(self) -> str:
         return first_filled(self.lines)
+
+    @property
+    def is_an_alternative(self) -> bool:
+        """Whether the prose just above offers it in place of an earlier edit."""
+        above = [line for line in self.prose if line.strip()][-2:]
+        return any(_OFFERS_ALTERNATIVE.search(line[:_LONGEST_LINE_SCANNED]) for line in above)
 
 
 def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) -> Iterator[Block]:
@@ -153,6 +166,7 @@ class _Fence:
         string_end = ""
         for position in range(self._start + 1, len(self._lines)):
             line = self._lines[position]
+            self._draft.spend(_STEPS_FOR_A_LINE + len(line))
             in_replacement = _is_in_replacement(line, in_replacement)
             if in_replacement:
                 continue

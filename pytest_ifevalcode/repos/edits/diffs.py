@@ -152,9 +152,11 @@ def _change_existing_file(diff: FileDiff, draft: Draft) -> None:
 
 def _patched(diff: FileDiff, path: str, content: bytes, draft: Draft) -> bytes:
     """Returns the content with the hunks applied, marked with the kind that it then has."""
-    patcher = Patcher(Text.of(content))
+    text = Text.of(content)
+    patcher = Patcher(text)
     for number, hunk in enumerate(diff.hunks, 1):
         draft.count_edit()
+        draft.spend(len(text.lines) * (1 + len(hunk.anchors)))
         try:
             patcher.add(hunk)
         except EditError as error:

@@ -1,5 +1,6 @@
 """A repository's files with a reply's edits so far laid over them."""
 
+import math
 import os
 import posixpath
 import re
@@ -14,18 +15,22 @@ Read = Callable[[str], bytes | None]
 """Gives a file's content, marked with its kind where that is known. It follows no link."""
 
 MAX_EDITS = 2000
+_MOST_STEPS = 5_000_000
+_BYTES_IN_A_STEP = 100
 _MOST_LINKS_IN_A_ROW = 40
 _LONGEST_PATH = 1024
 _LONGEST_NAME = 255
 
 
 class Draft:
-    def __init__(self, read: Read, paths: Collection[str]) -> None:
+    def __init__(self, read: Read, paths: Collection[str], *, is_limited: bool = True) -> None:
         self.changes: dict[str, bytes | None] = {}
         self.notes: list[str] = []
         self._read = read
+        self._original_paths = set(paths)
         self._edits = 0
         self._blocks = 0
+        self._steps_left = _MOST_STEPS if is_limited else math.inf
         self._paths_by_name: dict[str, set[str]] = defaultdict(set)
         self._files_under: Counter[str] = Counter()
         for path in paths:
@@ -41,11 +46,15 @@ class Draft:
     def exists(self, path: str) -> bool:
         return path in self._namesakes(path)
 
+    def is_folder(self, path: str) -> bool:
+        return self._files_under[path] > 0
+
     def meant(self, written: str) -> str | None:
         """Returns the file with this path, or else the only one whose path ends so."""
         path = _normalized(written)
         if self.exists(path):
             return path
+        self.spend(len(self._namesakes(path)))
         longer = [other for other in self._namesakes(path) if other.endswith(f"/{path}")]
         return longer[0] if len(longer) == 1 else None
 
@@ -73,7 +82,20 @@ class Draft:
         return b"" if content is None else content
 
     def text(self, path: str) -> Text:
-        return Text.of(self.content(self.followed(path)))
+        content = self.content(self.followed(path))
+        self.spend(content.count(b"\n") + len(content) // _BYTES_IN_A_STEP)
+        return Text.of(content)
+
+    def original(self, path: str) -> Text:
+        """Returns a file as it was before the reply. One that was not there is empty."""
+        content = self._read(path) if path in self._original_paths else None
+        return Text.of(content or b"")
+
+    def spend(self, steps: int) -> None:
+        """Counts work that a reply could make us repeat. A step is about one look at one line."""
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise EditError("the reply takes too much searching to apply")
 
     def note(self, first_line: str, cause: str) -> None:
         """Records, for the verdict, that a part of the reply was not applied."""
@@ -117,7 +139,7 @@ class Draft:
 
     def _require_room(self, path: str) -> None:
         """No path can be both a file and a folder."""
-        if self._files_under[path] > 0:
+        if self.is_folder(path):
             raise EditError(f"{path} is a folder, so it cannot be a file")
         for folder in filter(self.exists, _folders_of(path)):
             raise EditError(f"{path} and {folder} cannot both be files")

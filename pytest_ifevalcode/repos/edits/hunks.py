@@ -9,6 +9,7 @@ from .errors import EditError
 from .text import Text, first_filled, indentation
 
 _NUMBERS = re.compile(r"@@ ?-(?P<start>\d{1,9})(?:,(?P<count>\d{1,9}))? [^@]*(?:@@)?")
+_LONGEST_HEADER = 1000
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Hunk:
 
     def read_header(self, line: str) -> None:
         """Takes in a line that starts with @@. A hunk may have several."""
+        line = line[:_LONGEST_HEADER]
         numbers = _NUMBERS.match(line)
         if numbers:
             self.stated_line = int(numbers["start"])

@@ -12,11 +12,12 @@ _MOST_WORDS_IN_A_NAME = 6
 
 _MARKUP_BEFORE = re.compile(
     r"(?:[\s#>*`\"'/;-]*\s|[*`\"']*|<!--\s*)(?:\d+[.)]\s+)?[*`\"']*"
-    r"(?P<keyword>(?:(?:new|updated|modified) )?(?:file ?name|file ?path|file|path|title)"
-    r"\**\s*[:=])?[\s*`\"']*",
+    r"(?P<keyword>(?:(?:new|updated|modified) )?(?:file ?name|file ?path|file|path|title"
+    r"|文件\w{0,2})\**\s*[:=\uff1a])?[\s*`\"']*",
     re.IGNORECASE,
 )
-_MARKUP_AFTER = re.compile(r"(?:[\s*`\"':]|\s\([\w ,-]+\)|-->|\*/)*$")
+# It is matched against the reversed line, as a search for a line's end takes quadratic time.
+_MARKUP_AFTER = re.compile(r"(?:\)[\w ,-]+\(\s|>--|/\*|[\s*`\"':])*")
 _FILE_NAME = re.compile(
     r"""(?:\S*[/\\])?(?:
         [^\s/:]*\.[A-Za-z]\w*       # calc.py
@@ -27,6 +28,8 @@ _FILE_NAME = re.compile(
     """,
     re.VERBOSE,
 )
+# What models put before a path from the repository's root.
+_ROOT = re.compile(r"[ab]/|path/to/|/(?:work/|repo/)?")
 _CAPITALS = re.compile(r"[A-Z][A-Z_-]{2,}[A-Z\d]")
 _LOWER_CASE_WORD = re.compile(r"[a-z][a-z\d_-]+")
 _NAME_WITH_SPACES = re.compile(r"[\w./()&+' -]+\.[A-Za-z]\w*")
@@ -91,15 +94,25 @@ def path_in(line: str, draft: Draft) -> str | None:
     """Returns the path if the line holds nothing else, but for markup and a word like "File:"."""
     if len(line) > _LONGEST_LINE:
         return None
+    draft.spend(len(line))
     before = _MARKUP_BEFORE.match(line)
-    assert before  # all its parts are optional
-    name = _MARKUP_AFTER.sub("", line[before.end() :]).replace("\\_", "_")
+    after = _MARKUP_AFTER.match(line[::-1])
+    assert before and after  # all their parts are optional
+    name = line[before.end() : len(line) - after.end()].replace("\\_", "_")
     if draft.exists(name) or _is_file_name(name):
-        return name
+        return _without_root(name, draft)
     if before["keyword"] and _WORD.fullmatch(name):
         return name
     is_quoted = before["keyword"] or f"`{name}`" in line or f'"{name}"' in line
     return name if _is_name_with_spaces(name, bool(is_quoted), draft) else None
+
+
+def _without_root(name: str, draft: Draft) -> str:
+    root = _ROOT.match(name)
+    if root is None or draft.is_folder(root[0].rstrip("/")):
+        return name
+    rest = name[root.end() :]
+    return rest if draft.exists(rest) else name
 
 
 def _is_file_name(word: str) -> bool:

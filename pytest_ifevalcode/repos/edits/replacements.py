@@ -88,6 +88,8 @@ def _body(remaining: Iterator[str], indent: str, path: str) -> list[str]:
 def _fits(body: list[str], written: str, draft: Draft) -> bool:
     path = draft.meant(written)
     text = draft.text(path) if path else Text([])
+    tries = min(sum(1 for line in body if _DIVIDER.fullmatch(line)), _MOST_DIVIDERS_TRIED)
+    draft.spend(tries * (len(text.lines) + len(body)))
     replacement = _split(body, text, written)
     return replacement.only_adds or bool(_matches(replacement, text))
 
@@ -123,6 +125,8 @@ def _ends_in_stray_divider(lines: Sequence[str], path: str) -> bool:
 def _replace(body: list[str], written: str, draft: Draft) -> None:
     path = draft.meant(safe_path(written))
     replacement = _split(body, draft.text(path) if path else Text([]), written)
+    if path and _is_already_made(replacement, path, draft):
+        return
     if replacement.only_adds:
         path = safe_path(written)
         text = draft.text(path)
@@ -140,6 +144,18 @@ def _replace(body: list[str], written: str, draft: Draft) -> None:
     match = matches[0]
     text.lines[match.start : match.stop] = text.with_line_ends(match.lines)
     draft.write(path, text.content())
+
+
+def _is_already_made(replacement: _Replacement, path: str, draft: Draft) -> bool:
+    """A reply may give one change twice, as a whole file and then as a search and replace."""
+    old, new = replacement
+    if path not in draft.changes or replacement.only_adds or not first_filled(new):
+        return False
+    original = draft.original(path)
+    text = draft.text(path)
+    if len(original.places(old)) != 1 or original.places(new) or not text.places(new):
+        return False
+    return not text.places(old) or bool(find_lines(old, new))
 
 
 def _matches(replacement: _Replacement, text: Text) -> list[_Match]:

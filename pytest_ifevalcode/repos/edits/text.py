@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .errors import EditError
+
 _BOM = "\ufeff"
+_MOST_LINES_FOUND = 200_000
 
 
 @dataclass
@@ -66,6 +69,8 @@ def find_lines(wanted: Sequence[str], lines: Sequence[str]) -> list[int]:
         index += haystack.count("\n", counted_to, offset)
         counted_to = offset
         places.append(index)
+        if len(places) > 1 and len(places) * len(wanted) > _MOST_LINES_FOUND:
+            raise EditError(f"the lines from {wanted[0][:120]!r} are in too many places")
         offset = haystack.find(needle, offset + 1)
     return places
 

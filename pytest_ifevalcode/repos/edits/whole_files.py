@@ -38,7 +38,6 @@ _SAYS_EXAMPLE = re.compile(
     r"\b(?:for example|e\.g\.|usage|prints|outputs?|produces|generates)\b",
     re.IGNORECASE,
 )
-_SAYS_ALTERNATIVE = re.compile(r"\b(?:alternative(?:ly)?|optionally)\b", re.IGNORECASE)
 _SAYS_WHOLE = re.compile(
     r"\b(?:full|whole|complete|entire|rewritten|overwrite|new contents?|the contents? of)\b"
     r"(?! (?:function|method|class))|\breplace `?[\w./-]+\.\w+`? with",
@@ -50,6 +49,9 @@ _DEFINITION = re.compile(
     r"|^(?:export )?(?:const |let |var )?(\w+) ="
 )
 _IMPORT = re.compile(r"(?:import|from|use|using|#include)\s")
+
+_LONGEST_SENTENCE = 1000
+_STEPS_TO_COMPARE_A_LINE = 4
 
 _ALREADY_EDITED = "the reply has a plainer edit of {}"
 _ONLY_A_PART = "it is only a part of {}, with nothing to say where it goes"
@@ -67,7 +69,8 @@ class _Candidate:
     def sentence(self) -> str:
         """The last line of prose, and the one before it if that is only the path."""
         lines = [line for line in self.block.prose if line.strip()]
-        return " ".join(lines[-2:] if self.is_under_its_path else lines[-1:])
+        last_lines = lines[-2:] if self.is_under_its_path else lines[-1:]
+        return " ".join(last_lines)[-_LONGEST_SENTENCE:]
 
 
 class WholeFiles:
@@ -83,6 +86,10 @@ class WholeFiles:
         self._waiting: list[_Candidate] = []
         self._earlier_paths: Sequence[str] = ()
         self._parts: list[str] = []
+
+    @property
+    def waiting_paths(self) -> list[str]:
+        return [candidate.paths[0] for candidate in self._waiting]
 
     def add(self, block: Block, label: Label) -> None:
         if label.path:
@@ -130,7 +137,7 @@ class WholeFiles:
         elif old and _is_plainly_a_part(old, block.lines):
             self._leave_part(block, path)
         else:
-            self._draft.write_lines(path, block.lines)
+            self._write(block, path)
 
     def _add_near_paths(self, candidate: _Candidate) -> None:
         block = candidate.block
@@ -139,8 +146,6 @@ class WholeFiles:
         if not candidate.paths:
             if _looks_like_an_edit(block):
                 self._draft.note(block.first_line, "it is under no file's path")
-        elif _SAYS_ALTERNATIVE.search(candidate.sentence):
-            self._draft.note(block.first_line, "it is given as an alternative")
         elif len(new) == 1 and (not existing or _says_it_creates(candidate.sentence, new[0])):
             self._draft.write_lines(new[0], block.lines)
         elif existing:
@@ -188,16 +193,27 @@ class WholeFiles:
         elif _is_quotation(old, block.lines) and not _cuts_the_file(old, candidate):
             self._draft.note(block.first_line, f"it only quotes {path}")
         elif candidate.is_under_its_path or _is_whole(old, block.lines, candidate.sentence):
-            self._draft.write_lines(path, block.lines)
+            self._write(block, path)
         else:
             self._leave_part(block, path)
+
+    def _write(self, block: Block, path: str) -> None:
+        """The old file may be shown after the new one, for comparison. That undoes nothing."""
+        original = [line.rstrip() for line in self._draft.original(path).lines]
+        is_original = original == [line.rstrip() for line in block.lines]
+        if original and is_original and path in self._draft.changes:
+            self._draft.note(block.first_line, f"it only quotes {path}")
+        else:
+            self._draft.write_lines(path, block.lines)
 
     def _leave_part(self, block: Block, path: str) -> None:
         self._parts.append(path)
         self._draft.note(block.first_line, _ONLY_A_PART.format(path))
 
     def _lines(self, path: str) -> list[str]:
-        return [line.removesuffix("\r") for line in self._draft.text(path).lines]
+        lines = self._draft.text(path).lines
+        self._draft.spend(_STEPS_TO_COMPARE_A_LINE * len(lines))
+        return [line.removesuffix("\r") for line in lines]
 
 
 def _suits(block: Block, path: str) -> bool:

@@ -1,0 +1,54 @@
+"""Notes, for the verdict, what looks like an edit but stands outside any fence."""
+
+import re
+from collections.abc import Sequence
+
+from .draft import Draft
+from .labels import label_of, path_in
+
+# A tool call that was written out as text, or a hunk that has lost its file.
+_OTHER_FORM_OF_EDIT = re.compile(
+    r"\s*(?:<\w+ (?:path|file|file_?name|file_?path)=|<(?:path|old_str|old_string)>|@@ -\d)"
+)
+_CODE = re.compile(
+    r"""(?:async[ ])?def[ ]\w+\( | class[ ]\w+[(:] | from[ ][\w.]+[ ]import[ ] | \#include | \#!/
+    | (?:import|package)[ ][\w.]+$ | (?:(?:export|const|let|var)[ ])*[\w.]+[ ]?=[ ]?\S
+    | (?:\w.*)?\{$ | (?:import|export|use|package)[ ].*;$""",
+    re.VERBOSE,
+)
+_LINES_LOOKED_BACK = 12
+
+
+def note_edits_in_prose(lines: Sequence[str], draft: Draft) -> None:
+    other_forms = list(filter(_OTHER_FORM_OF_EDIT.match, lines))
+    for line in other_forms:
+        draft.note(line, "it is in none of the forms that an edit may have")
+    if not other_forms:
+        note_unfenced_files(lines, draft)
+
+
+def note_unfenced_files(lines: Sequence[str], draft: Draft) -> None:
+    """Such a file is not written, as nothing tells where it ends and the prose goes on."""
+    after_code = 0
+    is_in_patch = False
+    for index, line in enumerate(lines):
+        if line.startswith(("*** Begin Patch", "*** End Patch")):
+            is_in_patch = line.startswith("*** Begin")
+        if is_in_patch:
+            continue
+        path = _file_of(line, lines[max(index - _LINES_LOOKED_BACK, after_code) : index], draft)
+        if path or _CODE.match(line):
+            after_code = index + 1
+        if path:
+            draft.note(line, f"it seems to be for {path}, but is in no code block")
+
+
+def _file_of(line: str, above: Sequence[str], draft: Draft) -> str | None:
+    """Returns the file named above, if the line is code or is the first line of that file."""
+    if _CODE.match(line):
+        return next(iter(label_of("", above, draft).candidates), None)
+    filled = [earlier for earlier in above if earlier.strip()]
+    path = path_in(filled[-1], draft) if filled and line.strip() else None
+    if path and draft.exists(path) and draft.text(path).lines[:1] == [line]:
+        return path
+    return None
