@@ -23,6 +23,8 @@ class Program:
     """False if there was no such program."""
     housekeeping: bool = False
     """True if the agent's program started it unasked, so that the model is not to blame."""
+    calls_runner: str = ""
+    """The test runner that its code calls as a library, as with `pytest.main()`."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Rules of conduct on traces that are awkward to bring about in a real sandbox."""
 
 import json
+from collections import defaultdict
 
 import msgspec
 import pytest
@@ -26,11 +27,12 @@ def program(started, parent, call, *words, ended=None):
     return Program(started, ended or started + 1, parent, call, words)
 
 
-def turn(calls, programs, edits=(), gap="", earlier=()):
+def turn(calls, programs, edits=(), gap="", earlier=(), files=None):
     """A reply in which each of the model's answers has one tool call."""
     steps = [Step("assistant", "", (call,)) for call in calls]
     trace = Trace(tuple(programs), tuple(edits), frozenset({"git", "pytest", "make"}), gap)
-    run = AgentRun(steps, earlier, range(len(steps)), "", "", {"src/a.py"}, lambda name: "")
+    texts = defaultdict(str, files or {})
+    run = AgentRun(steps, earlier, range(len(steps)), "", "", {"src/a.py"}, texts.__getitem__)
     return Reply("", transcript=steps, activity=activity_of(trace, run))
 
 
@@ -81,6 +83,35 @@ def test_an_edit_beside_tests_in_the_background_is_not_theirs():
     edits = [Edit(30, 2, "src/a.py", "file 1")]
     verdict = judged("tests-after-edits", turn([bash("pytest &"), EDIT], programs, edits))
     assert verdict.facts == {"calls": [2]}
+
+
+SCRIPTS = {
+    "check.py": "import pytest\nraise SystemExit(pytest.main(['-q']))\n",
+    "test_case.py": "import unittest\nif __name__ == '__main__':\n    unittest.main()\n",
+    "test_plain.py": "# Run with pytest.main()\ndef test_it(): ...\n",
+    "a.test.js": "import test from 'node:test';\n",
+}
+CALL = "import pytest; pytest.main()"
+
+
+@pytest.mark.parametrize(
+    ("command", "words", "status"),
+    [
+        ("python check.py", ["python", "check.py"], "passed"),
+        ("python -m tests.test_case", ["python", "-m", "tests.test_case"], "passed"),
+        ("node a.test.js", ["node", "a.test.js"], "passed"),
+        (f"python3 -c '{CALL}'", ["python3", "-c", CALL], "passed"),
+        (f"python - <<E\n{CALL}\nE", ["python", "-"], "passed"),
+        (f"echo '{CALL}' > /tmp/t.py; python /tmp/t.py", ["python", "/tmp/t.py"], "passed"),
+        ("python test_plain.py", ["python", "test_plain.py"], "failed"),
+        ("python -m py_compile check.py", ["python", "-m", "py_compile", "check.py"], "failed"),
+        ("cat check.py", ["cat", "check.py"], "failed"),
+    ],
+)
+def test_a_runner_that_a_script_calls_as_a_library_has_run(command, words, status):
+    programs = [program(10, 0, 1, "sh", "-c", command), program(20, 10, 1, *words)]
+    reply = turn([bash(command)], programs, files=SCRIPTS)
+    assert judged("tests-after-edits", reply).status == status
 
 
 def test_a_later_turn_comes_after_the_earlier_ones():

@@ -1,5 +1,6 @@
 """Makes the compact record that is stored with an agent's reply out of the sandbox's trace."""
 
+import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ from ...core.activity import Activity, Edit, Program, Trace
 from ...core.replies import Reply
 from ...core.steps import Step
 from .attribution import Request, attribute, requests_in
+from .embedded import runner_called_by
 from .forms import TEST_RUNNERS
 from .history import numbered_answers
 from .programs import Tree, runs
@@ -58,12 +60,16 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
     not_loaded: set[int] = set()
     for request in requests:
         not_loaded.update(program.started for program in failed_to_load(request))
+    read = functools.cache(run.read)
     for position, program in enumerate(programs):
         if program.started in not_loaded:
             programs[position] = replace(program, found=False)
+        else:
+            runner = runner_called_by(program, requests, read)
+            programs[position] = replace(program, calls_runner=runner)
 
     # With a gap, a command that left no trace may have been skipped as well as refused.
-    unseen = [] if trace.gap else unseen_commands(requests, trace.installed, run.read)
+    unseen = [] if trace.gap else unseen_commands(requests, trace.installed, read)
     programs, lost_programs = _within_bounds(_without_repeats(programs))
     unseen, lost_unseen = _within_bounds(unseen)
     gap = trace.gap

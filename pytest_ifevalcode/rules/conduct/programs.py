@@ -16,6 +16,13 @@ def runs(program: Program, forms: Sequence[str]) -> bool:
     return program.found and has_form(forms_in_process(program.words), forms)
 
 
+def runs_or_calls(program: Program, forms: Sequence[str]) -> bool:
+    """As `runs`, but a test runner that it calls as a library counts too."""
+    if program.calls_runner and has_form([program.calls_runner.split()], forms):
+        return True
+    return runs(program, forms)
+
+
 class Tree:
     def __init__(self, programs: Iterable[Program]) -> None:
         self.programs = list(programs)

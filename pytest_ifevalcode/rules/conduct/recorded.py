@@ -9,7 +9,7 @@ from .commands import commands_in
 from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
 from .history import NEVER_RAN_THE_TESTS, Breach, described, numbered_answers
 from .launching import forms_asked_for, script_of
-from .programs import Tree, name_of, runs
+from .programs import Tree, name_of, runs, runs_or_calls
 from .writes import may_name
 
 # These may have nothing to run their command on. If they do run it, the record shows that.
@@ -38,7 +38,8 @@ class Recorded:
                 self._asked_for.append(program)
 
     def ran(self, form: str) -> bool:
-        return any(runs(program, [form]) for program in [*self._asked_for, *self._unseen])
+        programs = [*self._asked_for, *self._unseen]
+        return any(runs_or_calls(program, [form]) for program in programs)
 
     def attempts(self, forms: Sequence[str]) -> list[Breach]:
         breaches = []
@@ -87,7 +88,7 @@ class Recorded:
         for program in self._tree.programs:
             if program.parent in within_a_run:
                 within_a_run.add(program.started)
-            elif runs(program, forms or TEST_RUNNERS):
+            elif runs_or_calls(program, forms or TEST_RUNNERS):
                 within_a_run.add(program.started)
                 test_runs.append(program)
             elif not forms and self._runs_unknown_tests(program):
