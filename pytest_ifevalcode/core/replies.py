@@ -69,7 +69,7 @@ class Reply:
     guidance_seen: Mapping[str, Reach] | None = None
     """The guidance files that have reached the model so far, and the top guide in any case."""
     guidance_before: Mapping[str, bytes | None] | None = field(default=None, kw_only=True)
-    """The `files` that the agent found in another form than the commit's, as it found them."""
+    """The guidance files that the reply may edit, as they were given. Today's may differ."""
     kinds: Mapping[str, Kind] = field(default_factory=dict, kw_only=True)
     """The `files` that are links, or whose mode the agent changed."""
     activity: Activity | None = field(default=None, kw_only=True)

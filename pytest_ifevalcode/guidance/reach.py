@@ -1,6 +1,7 @@
 """Tells which guidance files reached the model, from what the model was sent."""
 
 import json
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,7 +27,11 @@ def with_guidance_noted(reply: Reply, request: Request) -> Reply:
         return reply
     if reply.files is None:
         messages = [message["content"] for message in request.messages]
-        return replace(reply, guidance_seen=_reach(guidance.files, messages))
+        return replace(
+            reply,
+            guidance_seen=_reach(guidance.files, messages),
+            guidance_before=_named_in([*request.earlier, reply], guidance.files) or None,
+        )
     messages = []
     for turn in (*request.earlier, reply):
         messages += _sent_to_the_model(turn.transcript)
@@ -36,6 +41,15 @@ def with_guidance_noted(reply: Reply, request: Request) -> Reply:
         guidance_seen=_reach(guidance.files, messages),
         guidance_before=_as_found(reply.files, guidance, commit) or None,
     )
+
+
+def _named_in(replies: Sequence[Reply], files: Snapshot) -> dict[str, bytes | None]:
+    """A chat model may have edited these. Its edit must still apply once they have changed."""
+    named = {}
+    for path in files.paths:
+        if any(posixpath.basename(path) in reply.text for reply in replies):
+            named[resolved(path, files.entries) or path] = files.read(path)
+    return {path: content for path, content in named.items() if content is not None}
 
 
 def _as_found(

@@ -113,6 +113,11 @@ def test_a_chat_model_is_shown_the_top_guide_with_its_imports(project, repo, mod
     assert "old guide" not in prompt and "Keep functions short" not in prompt
     assert "docs/style.md reached the model in 1 of 1 sample" in said(result)
 
+    (project.path / "run.jsonl").rename(project.path / "before.jsonl")
+    commit(repo, {"AGENTS.md": "Since rewritten.\n"})
+    run(**CHAT, model="replay:before.jsonl", api_base=None)
+    assert outcomes() == {"a": "passed"}
+
     run(**CHAT, guidance="none")
     assert "AGENTS.md\n" not in model.requests[1]["messages"][0]["content"]
 

@@ -43,10 +43,9 @@ def _with_guidance(case: Case) -> Snapshot:
 
 def _as_the_model_found_it(case: Case, reply: Reply) -> Snapshot:
     """An edit to a guidance file starts from the form that was given, and not the commit's."""
-    if reply.guidance_before:
-        return _snapshot(case).with_files(reply.guidance_before)
     was_shown_guidance = reply.files is None and reply.guidance_seen is not None
-    return _with_guidance(case) if was_shown_guidance else _snapshot(case)
+    snapshot = _with_guidance(case) if was_shown_guidance else _snapshot(case)
+    return snapshot.with_files(reply.guidance_before) if reply.guidance_before else snapshot
 
 
 def _listing(introduction: str, texts: Mapping[str, str]) -> str:
