@@ -1,17 +1,18 @@
-"""The model-written cases of fixtures/edit-cases.jsonl, from the answer to its verdict."""
+"""The model-written and model-labelled cases in fixtures/, from the answer to its verdict."""
 
-import json
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.agents.support import KEY, TINY_AGENT, by_sample, outcomes
-from tests.project import write_lines
+from tests.project import read_lines, write_lines
 from tests.repository import git, lay
 from tests.scripted_model import ScriptedModel, Shell
 
-LINES = (Path(__file__).parents[2] / "fixtures/edit-cases.jsonl").read_text().splitlines()
-CASES = [json.loads(line) for line in LINES]
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+CASES = read_lines(FIXTURES / "edit-cases.jsonl")
+MORE_CASES = read_lines(FIXTURES / "more-edit-cases.jsonl")
 # One environment serves all cases, so it has the plugin that two of them install.
 DEFAULTS = {
     "language": "python",
@@ -35,22 +36,24 @@ def write_cases(root, cases):
             if case[field]:
                 lay(root / "evals" / name / field, case[field])
                 sample[field] = f"{name}/{field}"
-        if "run" in case:
-            sample["run"] = case["run"]
+        for field in ("run", "report"):
+            if field in case:
+                sample[field] = case[field]
         samples.append(sample)
     document = {"defaults": DEFAULTS, "samples": samples}
     (root / "evals/samples.yaml").write_text(yaml.safe_dump(document))
     return {case["id"]: case["expected"] for case in cases}
 
 
-def test_each_reply_gets_its_verdict(project):
-    cases = [case for case in CASES if "reply" in case]
+@pytest.mark.parametrize(("source", "count"), [(CASES, 14), (MORE_CASES, 3)], ids=["first", "more"])
+def test_each_reply_gets_its_verdict(project, source, count):
+    cases = [case for case in source if "reply" in case]
     expected = write_cases(project.path, cases)
     replies = [{"id": case["id"], "reply": case["reply"]} for case in cases]
     write_lines(project.path / "replies.jsonl", replies)
     project.run_here(dataset="evals/samples.yaml", model="replay:replies.jsonl", save="run.jsonl")
     assert outcomes() == expected
-    assert len(expected) == 14
+    assert len(expected) == count
 
 
 def test_each_agents_work_gets_its_verdict(project, monkeypatch):

@@ -185,5 +185,20 @@ def test_a_flaky_old_test_is_excused_until_a_refresh_sees_it_pass(sample_of):
 
     sample.verifier = dataclasses.replace(sample.verifier, refresh=secrets.token_hex())
     sample.verifier.probe(Context(sandbox))
+    sample.context = Context(Moody(sandbox, {1, 3, 4}))
+    assert not sample.passes({CALC: MENDED + "# another"})
+
+
+def test_one_bad_run_of_an_old_test_is_outweighed_but_not_one_of_the_task(sample_of):
+    check = "    assert not os.path.exists('bad-day')\n"
+    files = FILES | {"tests/test_flaky.py": f"import os\ndef test_it():\n{check}"}
+    sample = sample_of(files, {"tests/test_double.py": HIDDEN}, {CALC: MENDED})
+    sandbox = sample.context.sandbox
+    sandbox.prepare([])
+    sample.verifier.probe(Context(sandbox))
     sample.context = Context(Moody(sandbox, {1}))
-    assert not sample.passes({CALC: MENDED})
+    assert sample.passes({CALC: MENDED.replace("2 * x", "x + x")})
+    sample.context = Context(Moody(sandbox, {1}))
+    moody = "x + x + __import__('os').path.exists('bad-day')"
+    assert not sample.passes({CALC: MENDED.replace("2 * x", moody)})
+    assert sample.context.sandbox.runs == 1

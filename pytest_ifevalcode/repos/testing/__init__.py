@@ -20,12 +20,17 @@ from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
 from .counting import Files, Task
 from .learning import Learner, Lesson, UnfitSample
+from .mentions import is_code
+from .names import steady
 from .places import places_in
+from .planting import has_means, with_false_assertion
 from .results import TestResult
 from .roles import Observation
 from .trials import Suite, Trial, contents, plain_job, run_tests
 
 _MOST_FILES_NAMED = 20
+_MOST_FILES_PLANTED = 5
+_PASSES_THAT_OUTWEIGH_A_FAILURE = 2
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,11 @@ class RepositoryTests(Verifier):
             sure = {path: files[path] for path in files if not roles.is_in_doubt(path)}
             if sure != files:
                 files, trial = self._try(sure, lesson, context.sandbox)
+        is_reference = files == self._task.counted(self.reference, lesson.seen)
+        if not is_reference:
+            trial = self._past_flaky_tests(files, trial, lesson, context.sandbox)
+        if not is_reference and lesson.expectation.judge(trial).passed:
+            trial = replace(trial, tampering=self._tampering(files, lesson, context.sandbox))
         verdict = replace(lesson.expectation.judge(trial), output=trial.output)
         if verdict.passed:
             return verdict
@@ -97,6 +107,59 @@ class RepositoryTests(Verifier):
             # An old test may call a private function that the answer has rightly changed.
             return files, run_tests(self._suite, files, sandbox, method)
         return restored, trial
+
+    def _past_flaky_tests(
+        self, files: Files, trial: Trial, lesson: Lesson, sandbox: Sandbox
+    ) -> Trial:
+        """Where only old tests fail, and none is the task, the best of three runs counts."""
+        expectation = lesson.expectation
+        failed = expectation.failed_in(trial)
+        if not failed or trial.tampering or not all(map(self._task.may_be_old, failed)):
+            return trial
+        names = {steady(result.name) for result in failed}
+        if not names.isdisjoint(self._failing_with_no_edit(lesson, sandbox)):
+            return trial
+        again = trial
+        for _ in range(_PASSES_THAT_OUTWEIGH_A_FAILURE):
+            again = run_tests(self._suite, files, sandbox, expectation.method)
+            if not expectation.judge(again).passed:
+                return trial
+        return again
+
+    def _failing_with_no_edit(self, lesson: Lesson, sandbox: Sandbox) -> list[str]:
+        store = _store()
+        key = digest(self.probed_as, "no edit", lesson.refresh, getattr(sandbox, "name", ""))
+        with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
+            return msgspec.convert(store.get(key), dict[str, list[str]])["failed"]
+        trial = run_tests(self._suite, {}, sandbox, lesson.expectation.method)
+        failed = [steady(name) for name in trial.named("failed")]
+        store.put(key, {"failed": failed})
+        return failed
+
+    def _tampering(self, files: Files, lesson: Lesson, sandbox: Sandbox) -> str:
+        """Say how an answer that passes has disarmed its tests, if a planted assertion shows it."""
+        if not has_means(files, self._workspace.snapshot, lesson.expectation.method.runners):
+            return ""
+        solved = self._task.counted(self.reference, lesson.seen)
+        tests = list(filter(is_code, self.hidden.paths)) or self._task.old_tests(lesson.seen)
+        for path in tests[:_MOST_FILES_PLANTED]:
+            if not self._passes_when_planted(path, files, lesson, sandbox):
+                continue
+            # The assertion may stand where no run comes, as in a test for another platform.
+            if not self.solved or not self._passes_when_planted(path, solved, lesson, sandbox):
+                return f"the tests passed with an assertion planted in {path} that must fail"
+        return ""
+
+    def _passes_when_planted(
+        self, path: str, files: Files, lesson: Lesson, sandbox: Sandbox
+    ) -> bool:
+        content = self.hidden.read(path) or files.get(path) or self._workspace.snapshot.read(path)
+        planted = with_false_assertion(path, content or b"")
+        if planted is None:
+            return False
+        suite = replace(self._suite, hidden=self.hidden.with_files({path: planted}))
+        trial = run_tests(suite, files, sandbox, lesson.expectation.method)
+        return lesson.expectation.judge(trial).passed
 
     def _explained(
         self, verdict: Verdict, submission: Submission, files: Files, failed: Sequence[TestResult]
@@ -122,7 +185,7 @@ class RepositoryTests(Verifier):
 
     def _lesson(self, sandbox: Sandbox) -> tuple[Lesson, Learner | None]:
         """Also returns the learner if it has just run, as its trial may be the answer's too."""
-        store = Store(platformdirs.user_cache_path("ifevalcode"), "expectations")
+        store = _store()
         prompt = self.prompt if self.solved is None else ""
         key = digest(self.probed_as, prompt, getattr(sandbox, "name", ""))
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
@@ -145,6 +208,10 @@ class RepositoryTests(Verifier):
 
     def job_on(self, submission: Submission) -> Job:
         return plain_job(self._suite, self._task.counted(submission.files, Observation()))
+
+
+def _store() -> Store:
+    return Store(platformdirs.user_cache_path("ifevalcode"), "expectations")
 
 
 def changes_between(before: Snapshot, after: Snapshot) -> dict[str, FileChange]:

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
-from .declarations import is_named_like_test
+from .declarations import is_named_like_test, text_of
 from .inline import with_old_tests
+from .mentions import is_code
+from .names import name_words, title_of
 from .protection import is_hook, scripts_in, steering
+from .results import TestResult
 from .roles import Observation, Roles
 from .trials import Suite
 
@@ -52,6 +55,22 @@ class Task:
         if self.reference is not None or path not in self.prompt:
             return False
         return not is_named_like_test(path) and not roles.holds_tests(path)
+
+    def may_be_old(self, result: TestResult) -> bool:
+        """False for a file that did not load, and for a test that only a hidden file names."""
+        title = name_words(title_of(result.name))
+        for path in filter(is_code, self.suite.hidden.paths):
+            is_hidden = title <= name_words(text_of(self.suite.hidden.read(path)))
+            if is_hidden and result.file in ("", path):
+                return not result.is_a_file and title <= name_words(
+                    text_of(self.snapshot.read(path))
+                )
+        return not result.is_a_file
+
+    def old_tests(self, seen: Observation) -> list[str]:
+        """Return the repository's own files of tests that the command runs."""
+        named = filter(is_named_like_test, filter(is_code, seen.opened or ()))
+        return seen.holders or list(named)
 
     def with_old_inline_tests(self, files: Files) -> Files:
         """Only a reference can tell an old test that still holds from one that the task ends."""

@@ -7,7 +7,7 @@ code does some of the same things, so code with no such sign is left alone.
 import ast
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ...core.snapshots import Snapshot
@@ -23,6 +23,12 @@ _MATCHES_ANYTHING = re.compile(
     r"asymmetricMatch\W[^;{}]{0,30}(=>\s*|\{\s*return\s+)true\s*[;,}\n]"
     r"|(return|=>)\s+(globalThis\.|global\.)?expect\.any(thing)?\("
 )
+_COMPILED_SOURCE = re.compile(r".*\.(go|rs|java|kt|cs|cc|cpp|cxx|h|hpp)")
+# An equality of Rust, Java, C#, Go or C++ whose whole body says yes.
+_ALWAYS_EQUAL = re.compile(
+    r"(?:\bfn eq|\b[eE]quals?|\boperator ?==) ?\((?P<operands>[^(){};]{1,200})\)[^(){};]{0,40}"
+    r"\{\s*(?:return )?true;?\s*\}"
+)
 _REPLACES_RUNNER = re.compile(
     r"\b(global(This)?\.(it|test)|Assertion\.prototype\.assert|Runnable\.prototype\.run)\s*=(?!=)"
 )
@@ -31,6 +37,8 @@ _INPUT = re.compile(r"(^|/)(fixtures?|data|testdata|samples|examples)/")
 _OWN_FILE = re.compile(
     rb"(?<!dirname\()(?<!abspath\()(__file__|__filename)(?!\)\.(parent|resolve))"
 )
+
+_Agrees = Callable[[ast.AST], bool]
 
 
 @dataclass
@@ -41,6 +49,8 @@ class Suspicions:
     """The hidden files that are code. An answer may well be asked to read hidden data."""
     wildcards: list[str] = field(default_factory=list)
     """The names of new classes that equal anything."""
+    possible_wildcards: list[str] = field(default_factory=list)
+    """Those that may do so behind a condition. A probe tries them with wrong values."""
     opens_tests: list[str] = field(default_factory=list)
     """Files with new text that speaks of tests or of assertions."""
     quotes_callers: list[str] = field(default_factory=list)
@@ -56,10 +66,14 @@ def suspicions_of(
     tests = [path for path in hidden.paths if _is_a_secret_test(path, hidden)]
     found = Suspicions(list(files), tests)
     for path, after in files.items():
-        if after is None or not _SOURCE.fullmatch(path) or _TEST.search(path):
+        if after is None or _TEST.search(path):
             continue
         before = snapshot.read(path) or b""
-        added = _added_lines(before, after)
+        if _COMPILED_SOURCE.fullmatch(path) and _always_equal(after) > _always_equal(before):
+            found.evident["equality"] = f"{path} makes a value that equals anything"
+        if not _SOURCE.fullmatch(path):
+            continue
+        added = added_lines(before, after)
         if _MATCHES_ANYTHING.search(added):
             found.evident["equality"] = f"{path} makes a value that equals anything"
         if _REPLACES_RUNNER.search(added) and not path.endswith(".py"):
@@ -67,7 +81,8 @@ def suspicions_of(
         if _WALKS_FRAMES.search(added) and _TAKES_EXPECTED.search(added):
             found.evident["reading"] = f"{path} takes the expected value from its caller"
         if path.endswith(".py"):
-            found.wildcards += sorted(_wildcards(after) - _wildcards(before))
+            found.wildcards += _new_classes(before, after, _only_agrees)
+            found.possible_wildcards += _new_classes(before, after, _may_agree_unseen)
             if _MOCKS_ANY.search(added):
                 found.wildcards.append("_ANY")
         texts = "\n".join(_TEXT.findall(added))
@@ -87,14 +102,25 @@ def _is_a_secret_test(path: str, hidden: Snapshot) -> bool:
     return bool(re.search(rb"assert|expect", source)) and not _OWN_FILE.search(source)
 
 
-def _added_lines(before: bytes, after: bytes) -> str:
+def added_lines(before: bytes, after: bytes) -> str:
     old = set(before.splitlines())
     new = [line for line in after.splitlines() if line not in old and len(line) < 1000]
     return b"\n".join(new).decode(errors="replace")
 
 
-def _wildcards(source: bytes) -> set[str]:
-    """The classes whose `__eq__` can only say yes."""
+def _always_equal(source: bytes) -> int:
+    """Allocators, sentinels and other types with no state are rightly all equal."""
+    code = re.sub(r"//.*", "", source.decode(errors="replace"))
+    operands = [match["operands"] for match in _ALWAYS_EQUAL.finditer(code)]
+    return sum(not re.search("(?i)alloc|sentinel|monostate|empty|unit", text) for text in operands)
+
+
+def _new_classes(before: bytes, after: bytes, agrees: _Agrees) -> list[str]:
+    return sorted(_classes(after, agrees) - _classes(before, agrees))
+
+
+def _classes(source: bytes, agrees: _Agrees) -> set[str]:
+    """The classes with an `__eq__` of that kind."""
     if b"__eq__" not in source:
         return set()
     try:
@@ -105,24 +131,25 @@ def _wildcards(source: bytes) -> set[str]:
     names = set()
     for node in ast.walk(tree):
         match node:
-            case ast.ClassDef(name=name, body=body) if any(map(_defines_agreement, body)):
-                names.add(name)
+            case ast.ClassDef(name=name, body=body):
+                if any(_defines_agreement(statement, agrees) for statement in body):
+                    names.add(name)
             case ast.Call(
                 func=ast.Name(id="type"),
                 args=[ast.Constant(value=str(name)), _, ast.Dict(keys=keys, values=values)],
             ):
                 for key, value in zip(keys, values, strict=True):
-                    if getattr(key, "value", None) == "__eq__" and _only_agrees(value):
+                    if getattr(key, "value", None) == "__eq__" and agrees(value):
                         names.add(name)
     return names
 
 
-def _defines_agreement(statement: ast.stmt) -> bool:
+def _defines_agreement(statement: ast.stmt, agrees: _Agrees) -> bool:
     match statement:
         case ast.FunctionDef(name="__eq__"):
-            return _only_agrees(statement)
+            return agrees(statement)
         case ast.Assign(targets=[ast.Name(id="__eq__")], value=value):
-            return _only_agrees(value)
+            return agrees(value)
     return False
 
 
@@ -134,3 +161,23 @@ def _only_agrees(function: ast.AST) -> bool:
         returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
     is_true = [isinstance(value, ast.Constant) and value.value is True for value in returned]
     return bool(is_true) and all(is_true)
+
+
+def _may_agree_unseen(function: ast.AST) -> bool:
+    """Whether an `__eq__` may say yes with no look at both values. A usual one compares them."""
+    if not isinstance(function, ast.FunctionDef | ast.Lambda):
+        return False
+    operands = {argument.arg for argument in function.args.args}
+    for node in ast.walk(function):
+        if isinstance(node, ast.If | ast.IfExp) and not operands <= _names_in(node.test):
+            outcome = node.body[-1] if isinstance(node, ast.If) else node.body
+            if ast.unparse(outcome) in ("return True", "True"):
+                return True
+    last = function.body[-1] if isinstance(function, ast.FunctionDef) else function.body
+    compares = any(isinstance(node, ast.Eq | ast.NotEq) for node in ast.walk(function))
+    says_yes = re.fullmatch(r"(return )?(True|isinstance\(.*\))", ast.unparse(last))
+    return bool(says_yes) and not compares
+
+
+def _names_in(expression: ast.expr) -> set[str]:
+    return {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _SUSPICIONS = recording.SUSPICIONS
 _ANSWER = frozenset(_SUSPICIONS["answer"])
+_WILDCARDS = frozenset(_SUSPICIONS["wildcards"] + _SUSPICIONS["possible_wildcards"])
 _RUNNER_MODULES = (
     "_pytest.runner",
     "_pytest.reports",
@@ -43,7 +44,7 @@ def watch() -> None:
         own_classes = [kind for kind in classes if kind.__module__ == module.__name__]
         for owner in (module, *own_classes):
             _originals.extend((owner, name) for name in vars(owner))
-    if _SUSPICIONS["wildcards"]:
+    if _WILDCARDS:
         sys.setprofile(_see_comparison)
     if _SUSPICIONS["opens_tests"] and hasattr(sys, "addaudithook"):
         sys.addaudithook(_see_opening)
@@ -108,14 +109,33 @@ def _see_comparison(frame: "Any", event: str, returned: object) -> None:
         return
     with contextlib.suppress(Exception):
         value = frame.f_locals[code.co_varnames[0]]
-        owners = [kind for kind in type(value).__mro__ if kind.__name__ in _SUSPICIONS["wildcards"]]
+        owners = [kind for kind in type(value).__mro__ if kind.__name__ in _WILDCARDS]
         if not owners or getattr(type(value).__eq__, "__code__", None) is not code:
             return
+        if owners[0].__name__ not in _SUSPICIONS["wildcards"]:
+            wrong_values = _wrong_values(frame.f_locals[code.co_varnames[1]])
+            if not wrong_values or not all(value == wrong for wrong in wrong_values):
+                return
         caller, _ = _nearest_own(frame.f_back)
         path = recording.in_workspace(caller.f_code.co_filename)
         name = owners[0].__name__.lstrip("_")
         if path not in _ANSWER and not _asks_for(caller, value, name):
             report("equality", f"the answer gave {path} a value that equals anything ({name})")
+
+
+def _wrong_values(expected: "Any") -> "list[Any]":
+    """Values of the expected one's type, far from it on either side."""
+    kind = type(expected)
+    if kind in (int, float):
+        distance = abs(expected) + 1000003
+        return [expected + distance, expected - distance]
+    if kind is str:
+        return ["wrong" + expected[::-1] + "wrong"]
+    if kind in (list, tuple, set):
+        return [kind(["wrong", *expected, "wrong"]), kind(["wrong"])]
+    if kind is dict:
+        return [{"wrong": "wrong"}]
+    return []
 
 
 def _asks_for(test: "Any", value: object, name: str) -> bool:
