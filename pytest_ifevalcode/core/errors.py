@@ -24,3 +24,7 @@ class Fault(Exception):
 
 class FatalFault(Fault):
     """A fault that would hit every remaining item, so the run stops."""
+
+
+class MissingPackage(Fault):
+    """An edit requires a package that does not exist. If an answer made it, the answer fails."""

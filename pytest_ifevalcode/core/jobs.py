@@ -42,6 +42,15 @@ class Toolchain:
 
 
 @dataclass(frozen=True)
+class Additions:
+    """Packages from a registry that an edit requires, and the sample's setup did not install."""
+
+    python: tuple[str, ...] = ()
+    node: tuple[tuple[str, str, str], ...] = ()
+    """The folder of a `package.json`, a name and a range of versions."""
+
+
+@dataclass(frozen=True)
 class Job:
     """One command, run in an empty folder or a clean copy of a workspace, with `files` added."""
 
@@ -60,6 +69,8 @@ class Job:
     """Bytes kept of each stream. Past that, the start and the end are kept."""
     environment: Mapping[str, str] = field(default_factory=dict)
     workspace: Workspace | None = None
+    additions: Additions = Additions()
+    """They are installed before any of `files` is there. An unknown one raises `MissingPackage`."""
     tested: Sequence[str] = ()
     """The `files` on trial. It is a fault if the job uses the setup's build of the old ones."""
     changes: bool = False

@@ -6,6 +6,7 @@ import json
 import os
 import posixpath
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 
@@ -14,11 +15,12 @@ import msgspec
 from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.hashing import digest
-from ..core.jobs import Job
+from ..core.jobs import Additions, Job
 from ..core.snapshots import Entry, Snapshot
 from ..core.text import clip
 from ..core.workspaces import MANIFEST, Workspace
 from ..data.storage import replacing
+from .additions import fault_of, installing_job
 from .connection import Backend
 from .inside.files import folders_of
 from .messages import Json, differences, tracked_files
@@ -118,6 +120,44 @@ class Builds:
             raise Fault(build.failure)
         return build
 
+    def with_additions(
+        self, parent: Build, additions: Additions, workspace: Workspace, submit: Submit
+    ) -> Build:
+        """Return a copy of a build that has these packages too. A failure is never kept."""
+        import filelock
+
+        access = SetupAccess(())
+        job = installing_job(additions, workspace, access)
+        origin = parent.name or self._key_of(workspace)
+        key = digest(origin, job.command, job.environment)[:12]
+        build = replace(parent, name=f"{key}-added")
+        record = environment_home() / f"{build.name}.json"
+        plan = {
+            "build": build.name,
+            "building": True,
+            "setup": True,
+            "parent": parent.name,
+            "certificates": access.certificates,
+        }
+        environment_home().mkdir(0o700, parents=True, exist_ok=True)
+        with filelock.FileLock(environment_home() / f"{key}.lock"):
+            if not (record.exists() and self._backend.holds(build.name)):
+                record.unlink(missing_ok=True)
+                answer = submit(job, plan)
+                if answer["exit_code"] or answer["exceeded"]:
+                    shutil.rmtree(environment_home() / build.name, ignore_errors=True)
+                    output = b"".join(base64.b64decode(stream) for stream in answer["streams"])
+                    raise fault_of(output.decode(errors="replace"))
+            record.touch()  # `ifevalcode cache` goes by the last use
+        return build
+
+    def _key_of(self, workspace: Workspace) -> str:
+        """Return what all the builds of one environment have in common."""
+        hashes = [toolchain.hash for toolchain in (BASE, *toolchains_of(workspace))]
+        if workspace.environment.image:
+            hashes.append(self._backend.id_of(workspace.environment.image))
+        return digest(_FORMAT, self._backend.lineage, workspace.environment_hash, hashes)[:12]
+
     def _load_or_make(self, workspace: Workspace, submit: Submit) -> Build:
         import filelock
 
@@ -125,8 +165,7 @@ class Builds:
         setup = workspace.environment.setup
         if not setup and len(snapshot.entries) <= _MOST_DIFFERENCES:
             snapshot = Snapshot()  # all small repositories share one build
-        hashes = [toolchain.hash for toolchain in (BASE, *toolchains_of(workspace))]
-        key = digest(_FORMAT, self._backend.lineage, workspace.environment_hash, hashes)[:12]
+        key = self._key_of(workspace)
         name = f"{key}-{digest(snapshot.digest, snapshot.tag)[:12]}"
 
         build = self._load(key, name, snapshot, setup)

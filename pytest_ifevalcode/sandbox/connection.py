@@ -57,8 +57,13 @@ class Backend(Protocol):
     def start(self) -> Link:
         """Start a supervisor for jobs that have no workspace."""
 
-    def start_builder(self) -> Link:
-        """Start a supervisor that has the network, to make one build."""
+    def start_builder(
+        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+    ) -> Link:
+        """Start a supervisor that has the network, to make one build.
+
+        It starts from the build `parent` if there is one, or else from a team's `image`.
+        """
 
     def keep(self, builder: Link, build: str) -> None:
         """Keep what a builder has made."""
@@ -69,8 +74,11 @@ class Backend(Protocol):
     def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
         """Start a supervisor for jobs in copies of a build."""
 
-    def start_in_image(self, image: str, toolchains: Sequence[Toolchain]) -> Link:
-        """Start a supervisor for one job in a team's own image, or raise a `Fault`."""
+    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        """Start a supervisor for one job in a team's own image, or in a build made of it."""
+
+    def id_of(self, image: str) -> str:
+        """Return what tells an image from a later one of the same name, or raise a `Fault`."""
 
     def variables_of(self, image: str) -> dict[str, str]:
         """Return the variables that a team's own image sets, or raise a `Fault`."""

@@ -102,8 +102,12 @@ class Docker:
             mem_limit=self._memory,
         )
 
-    def start_builder(self) -> Link:
-        return self._start(self._image, "Container", network_mode="host")
+    def start_builder(
+        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+    ) -> Link:
+        origin = f"{_BUILDS}:{parent}" if parent else image or self._image
+        isolation = "TheirContainer" if image else "Container"
+        return self._start_with(origin, isolation, toolchains, network_mode="host")
 
     def keep(self, builder: Link, build: str) -> None:
         assert isinstance(builder, _Container)
@@ -116,8 +120,12 @@ class Docker:
     def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
         return self._start_with(f"{_BUILDS}:{build}", "Container", toolchains)
 
-    def start_in_image(self, image: str, toolchains: Sequence[Toolchain]) -> Link:
-        return self._start_with(image, "TheirContainer", toolchains)
+    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        origin = f"{_BUILDS}:{build}" if build else image
+        return self._start_with(origin, "TheirContainer", toolchains)
+
+    def id_of(self, image: str) -> str:
+        return str(self._require(image)["Id"])
 
     def variables_of(self, image: str) -> dict[str, str]:
         variables = {}
@@ -127,10 +135,13 @@ class Docker:
         return variables
 
     def _config_of(self, image: str) -> dict[str, Any]:
+        return self._require(image).get("Config") or {}
+
+    def _require(self, image: str) -> dict[str, Any]:
         attributes = self._inspect(image)
         if attributes is None:
             raise Fault(f"the Docker engine has no image {image}: pull or build it first")
-        return attributes.get("Config") or {}
+        return attributes
 
     def _inspect(self, image: str) -> dict[str, Any] | None:
         with _engine_faults():
@@ -141,7 +152,9 @@ class Docker:
                     raise
         return None
 
-    def _start_with(self, image: str, isolation: str, toolchains: Sequence[Toolchain]) -> Link:
+    def _start_with(
+        self, image: str, isolation: str, toolchains: Sequence[Toolchain], **overrides: Any
+    ) -> Link:
         """Start a container, with a read-only volume for each toolchain that its image lacks."""
         held = toolchains_in(self._config_of(image))
         lacking = [toolchain.folder for toolchain in toolchains if toolchain.folder not in held]
@@ -150,7 +163,7 @@ class Docker:
                 if folder not in self._volumes:
                     self._volumes[folder] = volume_of(self._client, self._image, folder)
         binds = [f"{self._volumes[folder]}:{MOUNT}/{folder}:ro" for folder in lacking]
-        return self._start(image, isolation, binds=binds)
+        return self._start(image, isolation, binds=binds, **overrides)
 
     def _start(self, image: str, isolation: str, **overrides: Any) -> Link:
         """Start a container. It is set up for a job in a workspace, but for the `overrides`."""

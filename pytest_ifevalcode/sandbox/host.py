@@ -109,7 +109,10 @@ class _HostBackend:
     def holds(self, build: str) -> bool:
         return (environment_home() / build / "work").is_dir()
 
-    def start_in_image(self, image: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Link:
+        self.variables_of(image)
+
+    def id_of(self, image: str) -> str:
         self.variables_of(image)
 
     def variables_of(self, image: str) -> NoReturn:
@@ -129,12 +132,14 @@ class NoSandbox(_HostBackend):
     def start(self) -> Link:
         return _Process(supervisor_command(self.mount, "Unprotected"), self.mount)
 
-    def start_builder(self) -> Link:
-        command = supervisor_command(self.mount, "Copies", str(environment_home()))
-        return _Process(command, self.mount)
+    def start_builder(
+        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+    ) -> Link:
+        return self.start_in_build(parent, toolchains)
 
     def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
-        return self.start_builder()
+        command = supervisor_command(self.mount, "Copies", str(environment_home()))
+        return _Process(command, self.mount)
 
 
 class Bubblewrap(_HostBackend):
@@ -149,7 +154,9 @@ class Bubblewrap(_HostBackend):
         options += ["--symlink", f"{_BASE}/sysroot/lib64", "/usr/lib64"]
         return _start_bubblewrap(options, "Namespaces")
 
-    def start_builder(self) -> Link:
+    def start_builder(
+        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+    ) -> Link:
         options = _workspace_options(hosts="/etc/hosts")
         options += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
         return _start_bubblewrap(options, "LayersWithNetwork")

@@ -7,8 +7,10 @@ from typing import Self
 
 from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
-from ..core.jobs import Job, Outcome, Toolchain
+from ..core.jobs import Additions, Job, Outcome, Toolchain
+from ..core.workspaces import Workspace
 from . import workspace_jobs
+from .additions import ALREADY_INSTALLED, toolchains_to_install
 from .builds import Build, Builds
 from .connection import Backend, Connection, Link
 from .messages import Json, environment_of, outcome_of, request_for, toolchains_for
@@ -62,14 +64,9 @@ class Supervised:
         workspace = job.workspace
         if workspace is None:
             return outcome_of(self._submit(job), self.backend.mount)
-        if workspace.environment.services and self.name == "none":
-            # Tests that name the usual port would reach, and might empty, a real server.
-            raise Fault("services need a loopback of their own, so use bubblewrap or Docker")
-        if workspace.environment.image:
-            job = self._with_variables_of(workspace.environment.image, job)
-            build = Build()
-        else:
-            build = self._builds.find_or_make(workspace, self._submit)
+        build = self._build_for(job, workspace)
+        if job.additions != Additions():
+            job = replace(job, environment={**ALREADY_INSTALLED, **job.environment})
         answer = self._submit(job, workspace_jobs.make_plan(job, workspace, build))
         outcome = outcome_of(answer, self.backend.mount)
         return workspace_jobs.complete(outcome, answer, job, workspace, build)
@@ -92,8 +89,26 @@ class Supervised:
         if busy:
             busy.close()
 
+    def _build_for(self, job: Job, workspace: Workspace) -> Build:
+        environment = workspace.environment
+        if environment.services and self.name == "none":
+            # Tests that name the usual port would reach, and might empty, a real server.
+            raise Fault("services need a loopback of their own, so use bubblewrap or Docker")
+        build = Build()
+        if environment.setup or not environment.image:
+            build = self._builds.find_or_make(workspace, self._submit)
+        has_package_manager = environment.tools or environment.image
+        if job.additions == Additions() or not has_package_manager:
+            return build
+        if self.name == "none":
+            raise Fault("the edit adds packages, which are installed only in bubblewrap or Docker")
+        self.prepare(toolchains_to_install(job.additions))
+        return self._builds.with_additions(build, job.additions, workspace, self._submit)
+
     def _submit(self, job: Job, plan: Json | None = None, *, warm: bool = False) -> Json:
         """Return the supervisor's answer. A sandbox that keeps dying stops the run."""
+        if job.workspace and job.workspace.environment.image:
+            job = self._with_variables_of(job.workspace.environment.image, job)
         try:
             answer = self._exchange(job, plan, warm=warm)
         except Fault as fault:
@@ -139,11 +154,11 @@ class Supervised:
     def _start(self, job: Job, plan: Json | None) -> Link:
         if not plan or not job.workspace:
             return self.backend.start()
-        if plan["building"]:
-            return self.backend.start_builder()
         image = job.workspace.environment.image
+        if plan["building"]:
+            return self.backend.start_builder(image, plan.get("parent", ""), toolchains_for(job))
         if image:
-            return self.backend.start_in_image(image, toolchains_for(job))
+            return self.backend.start_in_image(image, plan["build"], toolchains_for(job))
         return self.backend.start_in_build(plan["build"], toolchains_for(job))
 
     def _with_variables_of(self, image: str, job: Job) -> Job:

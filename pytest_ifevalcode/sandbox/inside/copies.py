@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from .isolation import NOBODY, Namespaces, Unprotected, Users, drop_capabilities, mount, unmount
@@ -73,6 +74,10 @@ class Copies(Unprotected):
         os.rename(work, f"{top}/work")
         os.rename(home, f"{top}/home")
 
+    def extending(self, build: str, tools: str, parent: str) -> AbstractContextManager[Folders]:
+        """As `building`, but the folders start as those of the build `parent`."""
+        raise OSError("a build holds its own path, so it cannot be copied")
+
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
         """Give a job a copy of a build. `folder` is where an image keeps its own workspace."""
@@ -130,14 +135,32 @@ class Layers(Copies, Namespaces):
             for name in ("work", "home"):
                 _bind(mounts, self._new_folder(f"{top}/{name}"), f"/{name}")
             if setup:
-                if not self._overlay(mounts, tools, f"{top}/added-tools", scratch, tools):
-                    _copy(tools, f"{top}/own-tools")
-                    _bind(mounts, f"{top}/own-tools", tools)
-                self._open_up(tools)
+                self._make_tools_writable(mounts, tools, top, scratch)
             yield Folders("/work", "/home", tools, "/tmp")
-        folders = (parent for parent, _, _ in os.walk(f"{top}/added-tools"))
-        with open(f"{top}/replaced.json", "w") as file:
-            json.dump([folder for folder in folders if _REPLACED in os.listxattr(folder)], file)
+        _note_replaced(top)
+
+    @contextlib.contextmanager
+    def extending(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
+        top = self._new_folder(f"{STORE}/{build}")
+        _mark_replaced(f"{STORE}/{parent}")
+        _copy(f"{STORE}/{parent}", top)
+        with self._mounts() as (scratch, mounts):
+            for name in ("work", "home"):
+                _bind(mounts, f"{top}/{name}", f"/{name}")
+            self._make_tools_writable(mounts, tools, top, scratch)
+            yield Folders("/work", "/home", tools, "/tmp")
+        _note_replaced(top)
+
+    def _make_tools_writable(
+        self, mounts: contextlib.ExitStack, tools: str, top: str, scratch: str
+    ) -> None:
+        own = f"{top}/own-tools"
+        if os.path.exists(own):
+            _bind(mounts, own, tools)
+        elif not self._overlay(mounts, tools, f"{top}/added-tools", scratch, tools):
+            _copy(tools, own)
+            _bind(mounts, own, tools)
+        self._open_up(tools)
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
@@ -148,9 +171,7 @@ class Layers(Copies, Namespaces):
                 lowers[tools] = f"{top}/own-tools"
             elif os.path.exists(f"{top}/added-tools"):
                 lowers[tools] = f"{top}/added-tools:{tools}"
-                with open(f"{top}/replaced.json") as file:  # a CI's cache does not keep the marks
-                    for replaced in json.load(file):
-                        os.setxattr(replaced, _REPLACED, b"y")
+                _mark_replaced(top)
             for target, lower in lowers.items():
                 upper = f"{scratch}/{os.path.basename(target)}"
                 if not self._overlay(mounts, lower, upper, scratch, target):
@@ -170,7 +191,9 @@ class Layers(Copies, Namespaces):
         self, mounts: contextlib.ExitStack, lower: str, upper: str, scratch: str, target: str
     ) -> bool:
         """Mount an overlay. Return False where the kernel or the file system cannot."""
-        layers = f"lowerdir={lower},upperdir={self._new_folder(upper)}"
+        if not os.path.exists(upper):
+            self._new_folder(upper)
+        layers = f"lowerdir={lower},upperdir={upper}"
         # Unless it is volatile, unmounting waits until the whole disk has been synced.
         options = f"{layers},workdir={tempfile.mkdtemp(dir=scratch)},userxattr,volatile"
         try:
@@ -193,9 +216,26 @@ class LayersWithNetwork(Layers):
     own_network = False
 
 
+def _note_replaced(top: str) -> None:
+    """List the tools' folders that a build replaced, as a CI's cache does not keep their marks."""
+    folders = (parent for parent, _, _ in os.walk(f"{top}/added-tools"))
+    with open(f"{top}/replaced.json", "w") as file:
+        json.dump([folder for folder in folders if _REPLACED in os.listxattr(folder)], file)
+
+
+def _mark_replaced(top: str) -> None:
+    with open(f"{top}/replaced.json") as file:
+        for replaced in json.load(file):
+            os.setxattr(replaced, _REPLACED, b"y")
+
+
 def _bind(mounts: contextlib.ExitStack, source: str, target: str) -> None:
     mount(source, target, "", _BIND)
     mounts.callback(unmount, target)
+
+
+def _empty_temporary_folders() -> None:
+    subprocess.run(["find", "/tmp", "/var/tmp", "-mindepth", "1", "-delete"], capture_output=True)
 
 
 class Container(Copies, Users):
@@ -214,7 +254,15 @@ class Container(Copies, Users):
         if setup:
             self._open_up(tools)
         yield Folders(self._new_folder("/work"), self._new_folder("/home"), tools, "/tmp")
-        subprocess.run(["find", "/tmp", "/var/tmp", "-mindepth", "1", "-delete"])
+        _empty_temporary_folders()
+
+    @contextlib.contextmanager
+    def extending(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
+        if self.user:
+            self._open_up(tools)
+        with self.copy_of(build, tools, "/work") as folders:
+            yield folders
+        _empty_temporary_folders()
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
@@ -231,6 +279,11 @@ class TheirContainer(Container):
     def __init__(self) -> None:
         super().__init__()
         self.user = 0
+
+    @contextlib.contextmanager
+    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+        with self.extending(build, tools, "") as folders:
+            yield folders
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:

@@ -36,6 +36,9 @@ def run(job: Json, copies: Copies, execute: Execute) -> Json:
     """Run a job that has a workspace, and return the answer for the host."""
     plan = job["workspace"]
     try:
+        if "parent" in plan:
+            with copies.extending(plan["build"], plan["tools"], plan["parent"]) as folders:
+                return _Setup(job, folders, copies, execute).add_packages()
         if plan["building"]:
             with copies.building(plan["build"], plan["tools"], setup=plan["setup"]) as folders:
                 return _Setup(job, folders, copies, execute).run()
@@ -171,6 +174,12 @@ class _Setup(_WorkspaceJob):
             "products": [path for path in made if _is_a_product(f"{top}/{path}")],
             "copies": self._find_copies(used - folders, written),
         }
+
+    def add_packages(self) -> Json:
+        """Run the job in a build whose files are already there."""
+        self._write_certificates()
+        answer, _ = self._execute_watching([])
+        return answer
 
     def _write_certificates(self) -> str:
         """Write the host's certificates to a file, and point the job's variables at it."""

@@ -1,0 +1,232 @@
+"""Finds the packages that an edit adds to a repository's manifests. A test run installs them.
+
+The manifests are untrusted. Only names and versions are taken from them, so an entry that names a
+URL, a path or a git repository is left out, and so is a manifest that cannot be read.
+"""
+
+import ast
+import configparser
+import json
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from ..core.jobs import Additions
+from ..core.snapshots import Snapshot
+from ..data.rows import decode_text
+
+# The manifests in these folders are not those of the code under test.
+_ASIDE = re.compile(
+    r"(^|/)(docs?|examples?|(__)?fixtures?(__)?|test_?data|templates?|vendor|node_modules)/"
+    r"|(^|/)(__)?tests?(__)?/(?!.*requirements)",
+    re.IGNORECASE,
+)
+_REQUIREMENTS = re.compile(r"(.*/)?([^/]*requirements[^/]*|requirements/[^/]+)\.(txt|in)")
+_NODE_SECTIONS = ("dependencies", "devDependencies")
+_NODE_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[a-zA-Z0-9][\w.~-]*", re.ASCII)
+# npm takes a text that starts with a dot, or ends as an archive does, for a path.
+_NODE_RANGE = re.compile(r"(?!\.|.*\.(tgz|tar|gz) *$)[\w .^~<>=|*+-]*", re.ASCII | re.IGNORECASE)
+_UNREADABLE = (
+    ValueError,
+    SyntaxError,
+    RecursionError,
+    configparser.Error,
+    # A value is of the wrong type.
+    AttributeError,
+    TypeError,
+)
+
+
+def additions_of(files: Mapping[str, str | bytes | None], snapshot: Snapshot) -> Additions:
+    """Return what `files` require from a registry, and the snapshot's manifests do not."""
+    python: set[str] = set()
+    node: set[tuple[str, str, str]] = set()
+    for path in files:
+        read = _reader_of(path)
+        if read is None or _ASIDE.search(path):
+            continue
+        added = _entries(read, files[path]) - _entries(read, snapshot.read(path))
+        if not added:
+            continue
+        own_names = _own_names(files, snapshot)
+        for name, requirement in added:
+            if name in own_names:
+                continue
+            if read is _in_package_json:
+                node.add((posixpath.dirname(path), name, requirement))
+            else:
+                python.add(requirement)
+    return Additions(tuple(sorted(python)), tuple(sorted(node)))
+
+
+_Reader = Callable[[str], Iterator[tuple[str, str]]]
+"""Yields the name and the requirement of each package in a manifest's text."""
+
+
+def _reader_of(path: str) -> _Reader | None:
+    if _REQUIREMENTS.fullmatch(path):
+        return _in_requirements
+    readers = {
+        "pyproject.toml": _in_pyproject,
+        "Pipfile": _in_pipfile,
+        "setup.cfg": _in_setup_cfg,
+        "setup.py": _in_setup_py,
+        "package.json": _in_package_json,
+    }
+    return readers.get(posixpath.basename(path))
+
+
+def _text(content: str | bytes | None) -> str:
+    return content if isinstance(content, str) else decode_text(content)
+
+
+def _entries(read: _Reader, content: str | bytes | None) -> set[tuple[str, str]]:
+    try:
+        return set(read(_text(content)))
+    except _UNREADABLE:
+        return set()
+
+
+def _own_names(files: Mapping[str, str | bytes | None], snapshot: Snapshot) -> set[str]:
+    """Return the repository's own packages, whose namesakes in a registry must not replace them."""
+    names: set[str] = set()
+    for path in {*snapshot.paths, *files}:
+        kind = posixpath.basename(path)
+        if kind not in ("package.json", "pyproject.toml") or _ASIDE.search(path):
+            continue
+        text = _text(files[path] if path in files else snapshot.read(path))
+        try:
+            if kind == "package.json":
+                names.add(json.loads(text).get("name"))
+            else:
+                document = tomllib.loads(text)
+                project = document.get("project") or _table(document, "tool.poetry")
+                names.add(canonicalize_name(project.get("name")))
+        except _UNREADABLE:
+            continue
+    return names
+
+
+def _in_package_json(text: str) -> Iterator[tuple[str, str]]:
+    document = json.loads(text)
+    for section in _NODE_SECTIONS:
+        for name, versions in document.get(section, {}).items():
+            if _NODE_NAME.fullmatch(name) and _NODE_RANGE.fullmatch(versions):
+                yield name, versions
+
+
+def _python(lines: list[Any]) -> Iterator[tuple[str, str]]:
+    """Yield the requirements in a form of our own, in which no name can pass for a file's."""
+    for line in lines:
+        try:
+            requirement = Requirement(line if isinstance(line, str) else "")
+        except InvalidRequirement:
+            continue
+        is_a_file = requirement.name.endswith((".whl", ".zip", ".tar.gz"))
+        if not requirement.url and not is_a_file:
+            requirement.name = canonicalize_name(requirement.name)
+            yield requirement.name, str(requirement)
+
+
+def _in_requirements(text: str) -> Iterator[tuple[str, str]]:
+    lines = text.replace("\\\n", " ").splitlines()
+    return _python([re.split(r"\s(?:#|--)", line)[0].strip() for line in lines])
+
+
+def _table(document: dict[str, Any], dotted: str) -> dict[str, Any]:
+    for key in dotted.split("."):
+        document = document.get(key, {})
+    return document
+
+
+def _in_pyproject(text: str) -> Iterator[tuple[str, str]]:
+    document = tomllib.loads(text)
+    lines = list(_table(document, "project").get("dependencies", []))
+    lines += _table(document, "tool.uv").get("dev-dependencies", [])
+    for table in (
+        "project.optional-dependencies",
+        "dependency-groups",
+        "tool.pdm.dev-dependencies",
+    ):
+        for group, listed in _table(document, table).items():
+            if group not in ("doc", "docs"):
+                lines += listed
+    poetry = _table(document, "tool.poetry")
+    lines += _from_table(poetry.get("dev-dependencies", {}))
+    for group in (poetry, *poetry.get("group", {}).values()):
+        lines += _from_table(group.get("dependencies", {}))
+    from_elsewhere = {canonicalize_name(name) for name in _table(document, "tool.uv.sources")}
+    for name, requirement in _python(lines):
+        if name not in from_elsewhere:
+            yield name, requirement
+
+
+def _in_pipfile(text: str) -> Iterator[tuple[str, str]]:
+    document = tomllib.loads(text)
+    return _python(_from_table(document.get("packages", {}) | document.get("dev-packages", {})))
+
+
+def _from_table(table: dict[str, Any]) -> list[str]:
+    """Turn Poetry's or Pipenv's table of dependencies into requirements."""
+    lines = []
+    for name, value in table.items():
+        details = value if isinstance(value, dict) else {"version": value}
+        version = details.get("version")
+        if name == "python" or not isinstance(version, str) or {"source", "index"} & set(details):
+            continue
+        extras = ",".join(details.get("extras", []))
+        marker = f"; {details['markers']}" if "markers" in details else ""
+        latest_choice = version.split("|")[-1]
+        constraints = re.findall(r"([<>=!~^]*)\s*(\d[\w.*+!]*)", latest_choice)
+        specifiers = [_specifier(operator, number) for operator, number in constraints]
+        lines.append(f"{name}[{extras}]{','.join(specifiers)}{marker}")
+    return lines
+
+
+def _specifier(operator: str, version: str) -> str:
+    """Write one of Poetry's constraints as pip would."""
+    if operator in ("", "="):
+        return f"=={version}"
+    if operator not in ("^", "~"):
+        return operator + version
+    numbers = re.split(r"[^\d.]", version)[0].rstrip(".").split(".")
+    fixed = numbers[:2]
+    if operator == "^":  # up to the first number that is not 0
+        fixed = []
+        for number in numbers:
+            fixed.append(number)
+            if int(number):
+                break
+    return f">={version},=={'.'.join(fixed)}.*"
+
+
+def _in_setup_cfg(text: str) -> Iterator[tuple[str, str]]:
+    sections = configparser.RawConfigParser()
+    sections.read_string(text)
+    lists = [sections.get("options", "install_requires", fallback="")]
+    if sections.has_section("options.extras_require"):
+        lists += sections["options.extras_require"].values()
+    return _in_requirements("\n".join(lists))
+
+
+def _in_setup_py(text: str) -> Iterator[tuple[str, str]]:
+    """Read the lists that are spelt out in the call, or in a variable that it names."""
+    nodes = list(ast.walk(ast.parse(text)))
+    variables = {}
+    for node in nodes:
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            variables[node.targets[0].id] = node.value
+    for node in nodes:
+        if isinstance(node, ast.keyword) and node.arg in ("install_requires", "extras_require"):
+            value = node.value
+            if isinstance(value, ast.Name):
+                value = variables.get(value.id, value)
+            for part in ast.walk(value):
+                if isinstance(part, ast.List | ast.Tuple):
+                    constants = [item for item in part.elts if isinstance(item, ast.Constant)]
+                    yield from _python([constant.value for constant in constants])
