@@ -143,6 +143,9 @@ def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for sample, workspace in workspaces.items():
         made_of = asdict(workspace.environment) | {"tools": list(workspace.environment.tools)}
+        services = made_of.pop("services")
+        if services:
+            made_of["services"] = list(services)
         found.setdefault(workspace.environment_hash, made_of | {"samples": []})
         found[workspace.environment_hash]["samples"].append(sample)
     return found
