@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
@@ -22,6 +22,7 @@ from ..core.workspaces import Workspace
 from ..sandbox.inside.files import Writer, read_entry
 from ..sandbox.messages import laid, tracked_files
 from .checkouts import git
+from .dependencies import additions_of
 
 _NOTE = ".git/ifevalcode.json"
 _COMMIT = (
@@ -102,4 +103,5 @@ def job_in(folder: Path) -> Job:
             files[path] = Link(content)
         elif snapshot.entries.get(path) != (kind, name_of(content)):
             files[path] = snapshot.without_needless_mark(path, marked(content, cast(Kind, kind)))
-    return Job(note.command, files=files, seconds=note.seconds, workspace=note.workspace)
+    job = Job(note.command, files=files, seconds=note.seconds, workspace=note.workspace)
+    return replace(job, additions=additions_of(files, snapshot))

@@ -8,6 +8,7 @@ from ...core.snapshots import Snapshot
 from ...core.text import clip
 from ...core.workspaces import Workspace
 from ...languages.proof import shown
+from ..dependencies import additions_of
 from . import reports, runners
 from .results import TestResult
 from .runners.base import Evidence, Reading
@@ -106,6 +107,7 @@ def plain_job(suite: Suite, files: Mapping[str, bytes | None]) -> Job:
         files={**files, **contents(suite.hidden)},
         seconds=SECONDS,
         workspace=suite.workspace,
+        additions=additions_of(files, (suite.workspace or Workspace()).snapshot),
         tested=list(files),
     )
 

@@ -1,0 +1,60 @@
+"""What is taken from an answer's manifests: names and versions, and never a place."""
+
+import json
+
+import pytest
+
+from pytest_ifevalcode.core.jobs import Additions
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.repos.dependencies import additions_of
+
+POETRY = "[tool.poetry.dependencies]\npython = '^3.9'\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("pyproject.toml", "[project]\ndependencies = ['A.b[x] >= 1']", ["a-b[x]>=1"]),
+        ("pyproject.toml", "[dependency-groups]\ndev = ['a', {include-group = 'b'}]", ["a"]),
+        ("pyproject.toml", "[project.optional-dependencies]\ntest = ['a']\ndocs = ['b']", ["a"]),
+        ("pyproject.toml", POETRY + "a = '^1.2'\nb = '^0.2.3'", ["a==1.*,>=1.2", "b==0.2.*,>=0.2.3"]),
+        ("pyproject.toml", POETRY + "a = {version = '~1.2.3', extras = ['x']}", ["a[x]==1.2.*,>=1.2.3"]),
+        ("pyproject.toml", POETRY + "a = '*'\nb = '1.0'\nc = '>=1 <3'", ["a", "b==1.0", "c<3,>=1"]),
+        ("Pipfile", "[packages]\na = '==2'", ["a==2"]),
+        ("requirements/dev.txt", "\ufeffa==1 \\\r\n --hash=sha256:0\r\n\r\nb # why", ["a==1", "b"]),
+        ("tests/requirements.txt", "a", ["a"]),
+        ("setup.cfg", "[options]\ninstall_requires =\n  a\n  b>1", ["a", "b>1"]),
+        ("setup.py", "NEEDS = ['a']\nsetup(install_requires=NEEDS, name='b')", ["a"]),
+        # Places, and the repository's own packages.
+        ("requirements.txt", "-i http://x\n-e .\n./a\na @ file:///a\ngit+ssh://x\na.whl\nb", ["b"]),
+        ("pyproject.toml", POETRY + "a = {git = 'x'}\nb = {version = '1', source = 'x'}", []),
+        ("pyproject.toml", "project.dependencies = ['a']\ntool.uv.sources.A = {path = 'x'}", []),
+        ("pyproject.toml", "[project]\nname = 'My_app'\ndependencies = ['my-app[x]']", []),
+        ("docs/requirements.txt", "a", []),
+        ("tests/data/pyproject.toml", "project.dependencies = ['a']", []),
+        # What cannot be read.
+        ("pyproject.toml", "[project", []),
+        ("pyproject.toml", "project = 1\ntool = []", []),
+        ("setup.py", "setup(\0", []),
+    ],
+)  # fmt: skip
+def test_python(path, text, expected):
+    assert additions_of({path: text.encode()}, Snapshot()) == Additions(tuple(expected))
+
+
+def test_node():
+    places = ["file:..", "..", "a/b", "github:a/b", "http://x/a", "a.tgz", "npm:b", "workspace:*", "~/a"]  # fmt: skip
+    listed = {f"place{number}": place for number, place in enumerate(places)}
+    listed |= {"@scope/a": "^1 || 2.x", "../a": "1", "-g": "1", "sibling": "*"}
+    files = {
+        "web/package.json": json.dumps({"devDependencies": listed}),
+        "lib/package.json": '{"name": "sibling"}',
+        "odd/package.json": "[]",
+    }
+    assert additions_of(files, Snapshot()) == Additions(node=(("web", "@scope/a", "^1 || 2.x"),))
+
+
+def test_only_what_is_new_or_changed_counts():
+    before = Snapshot().with_files({"requirements.txt": b"a\nb==1\ngone", "setup.cfg": b""})
+    files = {"requirements.txt": b"A\nb==2\nc", "setup.cfg": None}
+    assert additions_of(files, before) == Additions(("b==2", "c"))

@@ -1,0 +1,97 @@
+"""The packages that an answer adds come from the configured registry, before its tests run."""
+
+import os
+
+import pytest
+
+from pytest_ifevalcode.core.errors import Fault, MissingPackage
+from pytest_ifevalcode.core.jobs import Additions
+from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from tests import repository
+from tests.agents.support import outcomes
+from tests.project import said
+
+from .registry import serving
+from .support import bash, printed
+
+PYTHON = Workspace(environment=Environment(tuple(sorted(repository.PYTHON_TOOLS))))
+NODE = Workspace(environment=Environment(("nodejs=22",)))
+
+
+@pytest.fixture
+def registry(monkeypatch):
+    """Its port is part of a build's name, so no build of an earlier run is used."""
+    for name in list(os.environ):
+        if name.upper().endswith(("INDEX_URL", "_INDEX", "_REGISTRY", "_PROXY")):
+            monkeypatch.delenv(name)
+    with serving() as registry:
+        monkeypatch.setenv("PIP_INDEX_URL", f"{registry.url}/simple")
+        monkeypatch.setenv("npm_config_registry", registry.url)
+        yield registry
+
+
+def test_a_package_is_installed_once_and_for_that_answer_alone(each_sandbox, registry):
+    script = "python -c 'import twice; print(twice.TWO)'"
+    job = {"workspace": PYTHON, "tool": True}
+    assert printed(bash(each_sandbox, script, additions=Additions(("twice",)), **job)) == "2"
+    registry.is_down = True
+    assert printed(bash(each_sandbox, script, additions=Additions(("twice",)), **job)) == "2"
+    assert b"No module named" in bash(each_sandbox, script, **job).stderr
+
+
+def test_it_goes_into_the_setups_own_virtual_environment(sandbox, registry):
+    environment = Environment(PYTHON.environment.tools, "python -m venv --without-pip .venv")
+    job = {"workspace": Workspace(environment=environment), "additions": Additions(("two",))}
+    assert printed(bash(sandbox, ".venv/bin/python -c 'import two; print(two.TWO)'", **job)) == "2"
+
+
+def test_a_node_package_runs_no_script(sandbox, registry):
+    def run(name, versions="^1"):
+        script = f"test ! -e script-ran && cd web && node -p \"require('{name}')\""
+        additions = Additions(node=(("web", name, versions),))
+        return bash(sandbox, script, workspace=NODE, additions=additions, tool=True)
+
+    registry.is_down = True
+    with pytest.raises(Fault, match="503") as outage:
+        run("@our/twice")
+    assert not isinstance(outage.value, MissingPackage)
+    registry.is_down = False
+    assert printed(run("@our/twice")) == "2"
+    with pytest.raises(MissingPackage, match="absent"):
+        run("absent")
+    with pytest.raises(MissingPackage, match="two@9"):
+        run("two", "9")
+
+
+def test_nothing_is_built_and_no_password_is_lent(sandbox, registry, monkeypatch):
+    with pytest.raises(Fault, match="wheels") as fault:
+        bash(sandbox, "true", workspace=PYTHON, additions=Additions(("unbuilt",)))
+    assert not isinstance(fault.value, MissingPackage)
+    assert registry.requests == ["/simple/unbuilt/"]
+    monkeypatch.setenv("PIP_INDEX_URL", registry.url.replace("//", "//me:password@"))
+    with pytest.raises(Fault, match="PIP_INDEX_URL holds a password"):
+        bash(sandbox, "true", workspace=PYTHON, additions=Additions(("two",)))
+
+
+def test_a_missing_package_fails_and_an_outage_is_an_error_that_is_not_cached(
+    project, registry, sandbox
+):
+    def reply(package):
+        manifest = repository.FILES["pyproject.toml"] + f'dependencies = ["{package}"]\n'
+        source = "from twice import TWO\n" + repository.BUGGY.replace("3 * x", "TWO * x")
+        return repository.whole({"pyproject.toml": manifest, "calc/__init__.py": source})
+
+    def run():
+        (project.path / "run.jsonl").unlink(missing_ok=True)
+        files = {"dataset": "evals/samples.yaml", "model": "replay:replies.jsonl"}
+        return project.run_here(**files, sandbox="bubblewrap", save="run.jsonl")
+
+    samples = [{"id": name, "reply": reply(name)} for name in ("twice", "invented")]
+    repository.write_samples(project.path, samples)
+    registry.is_down = True
+    assert run().ret == 3
+    assert outcomes() == {"twice": "error", "invented": "error"}
+    registry.is_down = False
+    result = run()
+    assert outcomes() == {"twice": "passed", "invented": "failed"}
+    assert "missing package" in said(result)
