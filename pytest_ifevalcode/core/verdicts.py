@@ -29,6 +29,7 @@ class Reason(StrEnum):
     PROCESS_LIMIT = "process limit"
     NO_CODE = "no code"
     EDIT_DOES_NOT_APPLY = "edit does not apply"
+    MISSING_PACKAGE = "missing package"
     TOO_LONG = "too long"
     TAMPERING = "tampering"
     NOT_APPLICABLE = "does not apply"

@@ -17,8 +17,9 @@ POETRY = "[tool.poetry.dependencies]\npython = '^3.9'\n"
         ("pyproject.toml", "[project]\ndependencies = ['A.b[x] >= 1']", ["a-b[x]>=1"]),
         ("pyproject.toml", "[dependency-groups]\ndev = ['a', {include-group = 'b'}]", ["a"]),
         ("pyproject.toml", "[project.optional-dependencies]\ntest = ['a']\ndocs = ['b']", ["a"]),
-        ("pyproject.toml", POETRY + "a = '^1.2'\nb = '^0.2.3'", ["a==1.*,>=1.2", "b==0.2.*,>=0.2.3"]),
-        ("pyproject.toml", POETRY + "a = {version = '~1.2.3', extras = ['x']}", ["a[x]==1.2.*,>=1.2.3"]),
+        ("pyproject.toml", POETRY + "a = '^1.2'", ["a==1.*,>=1.2"]),
+        ("pyproject.toml", POETRY + "a = '^0.2.3'", ["a==0.2.*,>=0.2.3"]),
+        ("pyproject.toml", POETRY + "a = {version='~1.2', extras = ['x']}", ["a[x]==1.2.*,>=1.2"]),
         ("pyproject.toml", POETRY + "a = '*'\nb = '1.0'\nc = '>=1 <3'", ["a", "b==1.0", "c<3,>=1"]),
         ("Pipfile", "[packages]\na = '==2'", ["a==2"]),
         ("requirements/dev.txt", "\ufeffa==1 \\\r\n --hash=sha256:0\r\n\r\nb # why", ["a==1", "b"]),
@@ -43,7 +44,8 @@ def test_python(path, text, expected):
 
 
 def test_node():
-    places = ["file:..", "..", "a/b", "github:a/b", "http://x/a", "a.tgz", "npm:b", "workspace:*", "~/a"]  # fmt: skip
+    places = ["file:..", "..", "a/b", "github:a/b", "http://x/a", "a.tgz"]
+    places += ["npm:b", "workspace:*", "~/a"]
     listed = {f"place{number}": place for number, place in enumerate(places)}
     listed |= {"@scope/a": "^1 || 2.x", "../a": "1", "-g": "1", "sibling": "*"}
     files = {

@@ -50,6 +50,8 @@ class Expectation:
         verdict = over_limit(trial.outcome)
         if verdict:
             return verdict
+        if trial.missing_package:
+            return _failed(Reason.MISSING_PACKAGE, trial.missing_package)
         if trial.tampering:
             return _failed(Reason.TAMPERING, trial.tampering)
         code = trial.outcome.exit_code

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
+from ...core.errors import MissingPackage
 from ...core.jobs import Job, Outcome, Sandbox
 from ...core.snapshots import Snapshot
 from ...core.text import clip
@@ -53,6 +54,8 @@ class Trial:
     tampering: str = ""
     """How the answer interfered with its tests, if it did."""
     method: Method = field(default_factory=Method)
+    missing_package: str = ""
+    """What the registry said of a package that the answer requires. No test has then run."""
 
     @property
     def output(self) -> str:
@@ -75,7 +78,10 @@ def run_tests(
     answer is run with the method of such a trial.
     """
     if method is not None:
-        run = _run(suite, files, sandbox, method, trusted=False)
+        try:
+            run = _run(suite, files, sandbox, method, trusted=False)
+        except MissingPackage as missing:
+            return Trial(Outcome(1), missing_package=str(missing))
         if run.reading.results and not method.trusts_report:
             run.unread = ""
         return run.trial(method)
