@@ -12,6 +12,7 @@ import yaml
 from tests.chat_server import ChatServer
 from tests.docs import examples
 from tests.project import PACKAGE, read_lines
+from tests.repository import commit, git
 
 WORKFLOW = ".github/workflows/ifevalcode.yml"
 (README_COMMAND,) = re.findall(
@@ -26,7 +27,6 @@ required_plugins = ["pytest-shop"]
 filterwarnings = ["error", "ignore::shop.OldWarning"]
 strict_config = true
 shop_mode = "auto"
-ifevalcode_max_tokens = "777"
 """
 
 
@@ -65,8 +65,7 @@ def test_the_model_that_we_name_has_a_price_and_no_day_of_retirement(monkeypatch
 
     listed = litellm.model_cost[MODEL.partition("/")[2]]
     assert listed["output_cost_per_token"] and "deprecation_date" not in listed
-    workflow = yaml.safe_load((PACKAGE / "starter/init/workflow.yml").read_text())
-    assert f"--ifevalcode-model={MODEL}" in gate_step(workflow)["run"].split()
+    assert MODEL in (PACKAGE / "starter/init/pytest.ini").read_text()
 
 
 def test_the_readmes_model_runs_starter_from_an_empty_folder(shell):
@@ -81,27 +80,37 @@ def test_the_readmes_model_runs_starter_from_an_empty_folder(shell):
 def test_the_workflow_runs_in_a_repository_that_needs_packages_of_its_own(
     project, ifevalcode, shell, monkeypatch
 ):
-    ifevalcode("init")
+    project.write("pyproject.toml", NEEDY_SETTINGS)
+    for name in (
+        "conftest.py",
+        "tests/conftest.py",
+        "tests/test_shop.py",
+        "evals/a/test_b.py",
+    ):
+        project.write(name, "import shop")
+    ifevalcode("init", f"--model={MODEL}")
+    commit(project.path, {})
     samples = yaml.safe_load((project.path / "evals/samples.yaml").read_text())
     answers = {each["prompt"]: f"```{each['language']}\n{each['reference']}```" for each in samples}
-    project.run(
-        dataset="evals",
-        rules="evals/rules.yaml",
-        model="reference",
-        epochs=5,
-        save="evals/baseline.jsonl",
-    )
-    project.write("pyproject.toml", NEEDY_SETTINGS)
-    for name in ("conftest.py", "tests/conftest.py", "tests/test_shop.py"):
-        project.write(name, "import shop")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(project.path / "summary.md"))
+    monkeypatch.setenv("BASE", git(project.path, "branch", "--show-current").strip())
     workflow = yaml.safe_load((project.path / WORKFLOW).read_text())
-    output, requests = shell(gate_step(workflow)["run"], answers)
+    output, requests = shell(f"{gate_step(workflow)['run'].strip()} --ifevalcode-epochs=2", answers)
     assert "The gate holds" in output
-    assert [each.get("max_completion_tokens", each.get("max_tokens")) for each in requests] == [
-        777
-    ] * len(samples) * 5
+    assert len(requests) == len(samples) * 2
     assert all((project.path / name).stat().st_size for name in ("summary.md", "report.html"))
+    kept = [
+        step["with"]["path"] for step in workflow["jobs"]["gate"]["steps"] if "save" in str(step)
+    ]
+    assert [(project.path / path / "replies").is_dir() for path in kept] == [True]
+
+
+def test_a_plain_pytest_is_as_it_was_before_init(project, ifevalcode):
+    project.write("tests/test_shop.py", "def test_it():\n    pass\n")
+    ifevalcode("init", f"--model={MODEL}")
+    result = project.pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1)
+    assert "configfile" not in result.stdout.str()
 
 
 def test_the_workflow_installs_from_where_we_came_with_nothing_that_a_fork_lacks(

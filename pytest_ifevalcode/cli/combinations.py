@@ -19,7 +19,16 @@ from .options import read_flags
 FILE_AXES = ("system_prompt", "agents_md")
 AXES = ("model", "agent", "guidance", *FILE_AXES)
 # These are meant for a single run, so the ini file's values for them are left out.
-FOR_ONE_RUN = (*GATE_OPTIONS, "xfail", "save", "html", "markdown", "shard", "show_failures")
+FOR_ONE_RUN = (
+    *GATE_OPTIONS,
+    "against",
+    "xfail",
+    "save",
+    "html",
+    "markdown",
+    "shard",
+    "show_failures",
+)
 FOR_EVERY_RUN = [name for name in OPTIONS if name not in (*AXES, *FOR_ONE_RUN, "max_cost")]
 # Only short words are shown, as an address or a header may hold a key.
 _PLAIN_SETTING = re.compile(r"--(?:ifevalcode-)?(?:param=)?([\w-]+(?:=[\w.]{1,12})?)")

@@ -1,14 +1,19 @@
 """`ifevalcode init`: a working set of files to start from."""
 
+import contextlib
 import json
+import os
 import textwrap
 from importlib import metadata, resources
 from pathlib import Path
 
 import click
 
+from ..agents.built_in import AGENTS
 from ..core.errors import ExitStatus, InputError
 from ..core.text import printable
+from ..guidance.readers import agent_for
+from ..repos.checkouts import git
 from ..repos.mining.sample_file import as_yaml
 from ..repos.recipes import proposals
 from ..repos.recipes.base import Recipe, project_in
@@ -16,23 +21,20 @@ from ..repos.recipes.flat_layout import setup_cfg_for
 from .options import PATH
 from .terminal import notify
 
-_FILES = {
-    "samples.yaml": "evals/samples.yaml",
-    "rules.yaml": "evals/rules.yaml",
-    "workflow.yml": ".github/workflows/ifevalcode.yml",
-}
 _REPOSITORY = "evals/repository.yaml"
-_NEXT = """
-Check the samples against their own references{where}:
-
-  pytest --ifevalcode-model=reference --ifevalcode-dataset=evals/samples.yaml \
---ifevalcode-rules=evals/rules.yaml --ifevalcode-fail-under=overall_accuracy=100
-
-Then name your model in place of 'reference'. The workflow's first lines say what it needs."""
 _MINE = f"""
 Correct that in {_REPOSITORY} if need be. To make samples from the repository's history:
 
   ifevalcode mine . --save={_REPOSITORY} --limit=20"""
+_NEXT = """
+Check the samples against their own references{where}:
+
+  pytest evals --ifevalcode-model=reference --ifevalcode-fail-under=correctness=100
+
+Then {naming}commit evals/ to {branch}. From there on, this gates any change:
+
+  pytest evals --ifevalcode-against={branch}"""
+_USUAL_BRANCH = "main"
 
 
 def _source() -> str:
@@ -48,11 +50,16 @@ def _source() -> str:
 
 @click.command()
 @click.argument("folder", type=PATH, default=".")
-def init(folder: Path) -> int:
-    """Write a sample file, a rule file and a CI workflow."""
-    for source, name in _FILES.items():
-        text = _template(source).replace('SOURCE: ""', f"SOURCE: {json.dumps(_source())}")
-        _write(folder / name, text)
+@click.option("--model", default="", metavar="MODEL", help="the model to test, as PROVIDER/NAME")
+def init(folder: Path, model: str) -> int:
+    """Write evals/, with its settings, samples and rules, and a CI workflow."""
+    agent = _agent(folder)
+    branch = _default_branch(folder)
+    settings = _template("pytest.ini").format(model=model, agent=agent)
+    _write(folder / "evals/pytest.ini", settings.replace(" \n", "\n"))
+    _write(folder / "evals/samples.yaml", _template("samples.yaml"))
+    _write(folder / "evals/rules.yaml", _template("rules.yaml"))
+    _write(folder / ".github/workflows/ifevalcode.yml", _workflow(branch))
     recipes = _proposed(folder)
     if recipes:
         _keep_installable(folder)
@@ -61,13 +68,44 @@ def init(folder: Path) -> int:
         for other in others:
             blocks.append(textwrap.indent(f"Or, for another language:\n{as_yaml(other)}", "# "))
         _write(folder / _REPOSITORY, _template("repository.yaml").format("".join(blocks)))
-    print(_NEXT.format(where=f", from {folder}" if folder.parts else ""))
+    if agent:
+        print(f"\nThe repository's guidance is written for {agent}.")
     if recipes:
         print("\nSamples that edit this repository would be tested like this:")
         for recipe in recipes:
             print(printable(textwrap.indent(f"\n{as_yaml(recipe.fields())}", "  ")), end="")
         print(_MINE)
+    where = f", from {folder}" if folder.parts else ""
+    naming = "" if model else "name your model in evals/pytest.ini, and "
+    print(_NEXT.format(where=where, naming=naming, branch=branch))
     return ExitStatus.OK
+
+
+def _agent(folder: Path) -> str:
+    try:
+        paths = project_in(folder).paths
+    except InputError:  # `_proposed` says why
+        return ""
+    return agent_for(paths, [agent.name for agent in AGENTS]) or ""
+
+
+def _default_branch(folder: Path) -> str:
+    """The branch that pull requests go to: the remote's own choice, or else a usual one."""
+    with contextlib.suppress(InputError):
+        remote = git(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+        return os.fsdecode(remote).strip().removeprefix("origin/")
+    with contextlib.suppress(InputError):
+        branches = os.fsdecode(git(folder, "branch", "--format=%(refname:short)")).split()
+        for name in (_USUAL_BRANCH, "master"):
+            if name in branches:
+                return name
+        return os.fsdecode(git(folder, "symbolic-ref", "--short", "HEAD")).strip()
+    return _USUAL_BRANCH
+
+
+def _workflow(branch: str) -> str:
+    text = _template("workflow.yml").replace('SOURCE: ""', f"SOURCE: {json.dumps(_source())}")
+    return text.replace(f'["{_USUAL_BRANCH}"]', json.dumps([branch]))
 
 
 def _keep_installable(folder: Path) -> None:

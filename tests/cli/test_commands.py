@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pytest_ifevalcode.cli import main
+from pytest_ifevalcode.config.ini import ini_source
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 from tests.chat_server import ChatServer
 from tests.project import FIXTURES, PACKAGE, RIGHT, WRONG, read_lines, said, write_lines
+from tests.repository import commit, git
 
 
 def test_the_installed_command_helps(project):
@@ -60,16 +63,40 @@ def test_rules_lists_every_rule(ifevalcode):
 def test_init_is_green_with_the_reference_and_red_with_a_worse_replay(project, ifevalcode):
     status, text = ifevalcode("init")
     assert status == 0
-    command = shlex.split(text[text.index("pytest --") : text.index(" Then name")])
+    command = shlex.split(text[text.index("pytest evals") : text.index(" Then name")])
+    command += ["-n0", "--ifevalcode-epochs=1"]
     assert project.pytester.run(sys.executable, "-m", *command).ret == 0
     samples = yaml.safe_load((project.path / "evals/samples.yaml").read_text())
-    worse = [{"id": each["id"], "reply": f"{each['reference']}# {'-' * 90}\n"} for each in samples]
+    worse = [{"id": each["id"], "reply": each["reference"].replace("-", "_")} for each in samples]
     write_lines(project.path / "worse.jsonl", worse)
     red = project.pytester.run(
         sys.executable, "-m", *command, "--ifevalcode-model=replay:worse.jsonl"
     )
     assert red.ret == 1
     assert "The gate does not hold" in said(red)
+
+
+@pytest.mark.parametrize(
+    ("paths", "agent"),
+    [
+        (["README.md"], ""),
+        (["AGENTS.md"], "codex"),
+        (["src/AGENTS.md"], "codex"),
+        (["CLAUDE.md"], "claude-code"),
+        (["AGENTS.md", "CLAUDE.md", ".claude/skills/a/SKILL.md"], "claude-code"),
+        (["AGENTS.md", ".claude/settings.json", ".claude/commands/a.md"], "codex"),
+        (["AGENTS.md", "opencode.json"], "opencode"),
+        ([".aider.conf.yml"], "aider"),
+    ],
+)
+def test_init_names_the_agent_that_the_guidance_is_for(tmp_path, paths, agent):
+    commit(tmp_path, dict.fromkeys(paths, "x"))
+    git(tmp_path, "branch", "-M", "trunk")
+    assert main(["init", str(tmp_path), "--model=openai/a"]) == 0
+    ini = tmp_path / "evals/pytest.ini"
+    options = ini_source(ini, ini.read_bytes()).read()
+    assert (options.get("agent", ""), options["model"]) == (agent, "openai/a")
+    assert '["trunk"]' in (tmp_path / ".github/workflows/ifevalcode.yml").read_text()
 
 
 def test_init_overwrites_nothing(project, ifevalcode):

@@ -1,4 +1,5 @@
-# Laid over every sample by --ifevalcode-rules. `ifevalcode rules` lists them all.
-- max-line-length: 88
-- max-nesting-depth: 3
+# Laid over every sample, and stated in its prompt. `ifevalcode rules` lists them all, and
+# `ifevalcode draft AGENTS.md` drafts them from your guide.
 - function-names: {style: snake_case, languages: [python, shell]}
+# - max-nesting-depth: 3
+# - forbidden-calls: [print]

@@ -1,14 +1,13 @@
-# Set IFEVALCODE_SOURCE below, and add the secret OPENAI_API_KEY in the repository's settings.
-# Then make the baseline with the Gate step's model, and commit it:
-#   pytest -n auto --ifevalcode-model=MODEL --ifevalcode-epochs=5 --ifevalcode-temperature=1 \
-#     --ifevalcode-dataset=evals --ifevalcode-rules=evals/rules.yaml \
-#     --ifevalcode-save=evals/baseline.jsonl
-# Use the temperature that you use in production. At 0, the epochs hardly differ.
+# Name your model in evals/pytest.ini, and add its key as a secret of the repository.
 name: ifevalcode
 on:
   pull_request:
+  # Pull requests read the base's replies from the cache of its own runs. GitHub drops a cache
+  # that is unused for a week, so a run that costs nothing uses it twice a week.
   push:
-    branches: [main] # pull requests can read the caches of main
+    branches: ["main"]
+  schedule:
+    - cron: "17 4 * * 1,4"
 permissions:
   contents: read
 env:
@@ -17,50 +16,40 @@ env:
 jobs:
   gate:
     runs-on: ubuntu-24.04
+    env:
+      BASE: ${{ github.base_ref || github.ref_name }}
+      REPLIES: replies-${{ github.ref_name }}-${{ github.run_id }}-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # mined samples start from old commits
+        with: {fetch-depth: 0} # for the base, and the commits that samples start from
       - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - name: Install
-        run: |
+        with: {python-version: "3.12"}
+      - run: |
           pip install "${IFEVALCODE_SOURCE:?set it at the top of this workflow}"
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # for bubblewrap
-      - name: Keep the toolchains
-        uses: actions/cache@v5
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/ifevalcode
-          key: ifevalcode-toolchains-${{ env.IFEVALCODE_SOURCE }}-${{ hashFiles('evals/**', '!evals/baseline*') }}
-      - name: Restore replies and verdicts
+          key: toolchains-${{ env.IFEVALCODE_SOURCE }}-${{ hashFiles('evals/*.*', '!evals/.*/**') }}
+          restore-keys: toolchains-
+      - name: Restore this pull request's replies
+        if: github.base_ref
         uses: actions/cache/restore@v5
-        with:
-          path: .ifevalcode-cache
-          key: ifevalcode-replies-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: ifevalcode-replies-
+        with: {path: evals/.ifevalcode-cache, key: "${{ env.REPLIES }}", restore-keys: "replies-${{ github.ref_name }}-"}
+      - name: Restore the base's replies
+        uses: actions/cache/restore@v5
+        with: {path: evals/.ifevalcode-cache, key: "${{ env.REPLIES }}", restore-keys: "replies-${{ env.BASE }}-"}
       - name: Gate
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-        # The first line leaves out what needs the repository's own packages; ifevalcode_* ini keys
-        # still count. If conftest.py has ifevalcode hooks, install those and drop --noconftest.
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: >
-          pytest --noconftest -o addopts= -o required_plugins= -o filterwarnings= -o strict_config=false
-          -n auto --ifevalcode-model=openai/gpt-6.2-sol --ifevalcode-max-cost=5
-          --ifevalcode-epochs=5 --ifevalcode-temperature=1 --ifevalcode-min-coverage=100
-          --ifevalcode-dataset=evals --ifevalcode-rules=evals/rules.yaml
-          --ifevalcode-compare=evals/baseline.jsonl --ifevalcode-save=results.jsonl
+          pytest evals --ifevalcode-against="$BASE" --ifevalcode-max-cost=50
           --ifevalcode-html=report.html --ifevalcode-markdown="$GITHUB_STEP_SUMMARY"
       - name: Keep what was paid for, even if the gate fails
         if: always()
         uses: actions/cache/save@v5
-        with:
-          path: .ifevalcode-cache
-          key: ifevalcode-replies-${{ github.run_id }}-${{ github.run_attempt }}
+        with: {path: evals/.ifevalcode-cache, key: "${{ env.REPLIES }}"}
       - if: always()
         uses: actions/upload-artifact@v6
-        with:
-          name: ifevalcode
-          path: |
-            report.html
-            results.jsonl
+        with: {name: ifevalcode, path: report.html}

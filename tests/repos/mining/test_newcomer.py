@@ -4,6 +4,7 @@ import os
 import subprocess
 import sysconfig
 
+from tests.chat_server import ChatServer
 from tests.docs import examples
 from tests.project import read_lines, said, statuses, write_lines
 from tests.repository import FILES, HIDDEN, MENDED, commit, git, whole
@@ -23,22 +24,28 @@ def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
         done = subprocess.run(command, shell=True, cwd=root, capture_output=True, text=True)
         return done.returncode, done.stdout + done.stderr
 
-    start, *commands, gate, publish = examples("docs/first-gate.md", "sh")
+    git(root, "branch", "-M", "main")
+    start, *commands, gate = examples("docs/first-gate.md", "sh")
     assert run(start)[0] == 0
     (root / "evals/samples.yaml").unlink()
-    # The last is the gate again, once the samples and the baseline are part of the repository.
-    for command in (*commands, publish, gate):
+    for command in (*commands, gate):
         status, output = run(command)
         assert status == 0, output
     assert "The gate holds" in output
     assert not git(root, "status", "--porcelain")
 
-    (sample,) = {each["sample"] for each in read_lines(root / "evals/baseline.jsonl")[1:]}
-    wrong = whole({"calc/__init__.py": MENDED.replace("2 * x", "4 * x")})
-    replies = [{"id": sample, "epoch": epoch, "reply": wrong} for epoch in range(1, 6)]
-    worse = write_lines(project.path / "worse.jsonl", replies)
-    status, output = run(gate.replace("=reference", f"=replay:{worse}"))
+    # The model obeys its guide, and is named as the page says.
+    def answer(request):
+        factor = 4 if "Quadruple." in str(request) else 2
+        return whole({"calc/__init__.py": MENDED.replace("2 * x", f"{factor} * x")})
+
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-the-first-gate")
+    (root / "AGENTS.md").write_text("Quadruple.\n")
+    with ChatServer(answer) as server:
+        named = f"=openai/scripted --ifevalcode-api-base={server.url}"
+        status, output = run(gate.replace("=reference", named))
     assert status == 1 and "The gate does not hold" in output, output
+    assert "AGENTS.md" in output
 
 
 def test_starter_workspace_passes_with_its_references_and_fails_with_no_real_edit(project):
