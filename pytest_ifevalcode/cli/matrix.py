@@ -14,6 +14,7 @@ from ..core.replies import Usage
 from ..core.text import plural
 from ..data.storage import require_writable
 from ..engine.engine import Engine
+from ..engine.estimate import Estimate, estimate
 from ..engine.evaluation import Evaluation
 from ..engine.extensions import Extensions
 from ..engine.outputs import require_safe_outputs, write_reports
@@ -100,6 +101,7 @@ def matrix(
         shared.pop(name, None)
     extensions = Extensions(find_plugins(plugins, project).hook)
     runs: list[Run] = []
+    estimates = []
     for number, combination in enumerate(planned, 1):
         notify(f"run {number} of {len(planned)}: {combination.name}")
         options = {**shared, **combination.options}
@@ -108,6 +110,10 @@ def matrix(
         settings = with_files_in_revision(Settings.of(**options), project.root)
         with Engine(settings, extensions, notify, workers) as engine:
             evaluation = Evaluation(engine)
+            if output.estimate:
+                evaluation.select_matching(keywords)
+                estimates.append(estimate(evaluation))
+                continue
             run = evaluation.run(keywords)
         if not run.selected:
             notify("nothing was selected")
@@ -117,6 +123,9 @@ def matrix(
             run.path = write_run(output.save / combination.file_name, run)
         runs.append(run)
 
+    if estimates:
+        say("\n".join(Estimate.total(estimates).in_full()))
+        return ExitStatus.OK
     _report(runs, evaluation.gate.scorer, output, rank_by.lower())
     return ExitStatus.OK if all(run.complete for run in runs) else ExitStatus.ERROR
 

@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..core.ceilings import Ceiling
 from ..core.copies import CommitCopy
@@ -208,7 +208,12 @@ class SampleSettings:
     shard: tuple[int, int] | None = option(
         None, "run one of N parts; 'ifevalcode merge' joins their results", "I/N", values.shard
     )
-    epochs: int = option(1, "how many replies are drawn for each sample", "N", values.count)
+    epochs: int | Literal["auto"] = option(
+        1,
+        "how many replies are drawn for each sample; 'auto' is up to 5, until the gate is decided",
+        "N|auto",
+        values.epochs,
+    )
     rules: Path | None = option(
         None, "lay these rules over the samples; 'ifevalcode rules' lists them", "PATH", values.path
     )
@@ -308,6 +313,7 @@ class OutputSettings:
         "PATH",
         values.path,
     )
+    estimate: bool = option(False, "print the draws, dollars and minutes, and call no model")
     show_failures: int = option(
         10, "how many failures and errors are printed in full", "N", values.whole_number
     )

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from ..core.ceilings import COSTS, LATENCIES, Ceiling
@@ -21,6 +21,15 @@ def count(text: str) -> int:
     if not text.strip().isdecimal() or int(text) < 1:
         raise ValueError("it must be a whole number, 1 or more")
     return int(text)
+
+
+def epochs(text: str) -> int | Literal["auto"]:
+    if text.lower() == "auto":
+        return "auto"
+    try:
+        return count(text)
+    except ValueError as error:
+        raise ValueError(f"{error}, or auto") from None
 
 
 def _number(text: str) -> float:

@@ -21,6 +21,7 @@ from ..repos.copies import copy_of
 from ..samples import loading
 from ..samples.loading import Dataset
 from .engine import Engine
+from .epochs import gate_chooses_draws
 from .evaluation import Evaluation
 
 ADDED = "added"
@@ -42,7 +43,8 @@ def evaluation_against(
         base_engine.judge_with(change_engine)
         before = _load(base_engine, copy, sides.change, with_its_guidance=True)
         gating = _load(change_engine, copy, sides.change, with_its_guidance=False)
-        base = Evaluation(base_engine, only_listed=only_listed, dataset=before)
+        is_auto = gate_chooses_draws(sides.change, nodeids)
+        base = Evaluation(base_engine, only_listed=only_listed, dataset=before, is_auto=is_auto)
     base.description.name = ref
 
     own = engine.load()

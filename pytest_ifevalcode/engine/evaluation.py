@@ -22,6 +22,7 @@ from ..core.errors import ExitStatus, FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..core.objects import Objects
 from ..core.replies import Exchange, Message, Reply, Usage, reply_from
+from ..core.text import plural
 from ..core.verifier import Submission, Verifier
 from ..models.broker import ProbesNeeded
 from ..repos.kept import keep
@@ -32,9 +33,12 @@ from ..samples.loading import Dataset
 from ..samples.scoring import scorer
 from ..sandbox.runner import Runner
 from ..stats.gate import Condition, Decision
+from ..stats.sequential import Wanted
 from . import plan, record
 from .conclude import Conclusion, conclude
 from .engine import Engine
+from .epochs import Reserve, fixed_epochs, gate_chooses_draws
+from .estimate import estimate
 from .gate import Gate, Ruling
 from .grading import EarlyGrading
 from .judge import Assignment, Judging
@@ -46,6 +50,8 @@ from .rejudge import Rejudge
 from .supplied import SuppliedReplies
 from .verdict_cache import VerdictCache
 from .worker import Worker
+
+_CANNOT_DRAW = "--ifevalcode-epochs=auto cannot draw from ifevalcode_completion, so give a number"
 
 
 class Evaluation:
@@ -64,10 +70,12 @@ class Evaluation:
         only_listed: bool = False,
         dataset: Dataset | None = None,
         base: "Evaluation | None" = None,
+        is_auto: bool | None = None,
     ) -> None:
         """Raises `InputError` for all that can be refused before a call is paid for.
 
         `base` is the baseline, if that is run alongside. Its items are the first of ours.
+        `is_auto` is given for that side, whose draws are chosen by the other's gate.
         """
         self._started = time.monotonic()
         self._engine = engine
@@ -75,10 +83,17 @@ class Evaluation:
         settings = engine.settings
         self.settings = settings
         self.base = base
+        self._head = self  # the side that has the gate
+        if base:
+            base._head = self  # noqa: SLF001
 
         dataset = dataset or engine.load()
         self.benchmark = dataset.benchmark
-        every_item = plan.list_items(dataset.cases, settings.samples.epochs)
+        if is_auto is None:
+            is_auto = gate_chooses_draws(settings, nodeids)
+        epochs = 1 if is_auto else fixed_epochs(settings)
+        every_item = plan.list_items(dataset.cases, epochs)
+        self._reserve = Reserve(dataset.cases if is_auto else (), len(every_item))
         self._item_count = len(every_item)
         self.items = plan.named_items(every_item, nodeids)
         self._by_position = {item.position: item for item in plan.with_triggers(self.items)}
@@ -97,6 +112,9 @@ class Evaluation:
         self._judging = Judging(self.benchmark, self._grader, cache)
 
         self.description = record.describe(settings, dataset, self.items, self.broker, self._grader)
+        self.description.epochs = epochs
+        if is_auto:
+            self.description.auto = "both" if settings.gate.against else "run"
         rejudge = Rejudge(engine, self._judging, dataset.cases)
         self.gate = Gate(settings, scorer(self.benchmark), rejudge)
         self.gate.rehearse(self.description, every_item)
@@ -114,6 +132,9 @@ class Evaluation:
         self._recorded: dict[int, Verdict] = {}
         self._sandbox_name = settings.sandbox.kind
         self._is_supplied = False
+        self._further: list[Item] = []  # the draws that the gate has added
+        self._why_undecided: list[str] = []
+        self._has_announced_bill = False
         self._lock = threading.Lock()
 
     def select(
@@ -130,15 +151,28 @@ class Evaluation:
             self._planned = [self._by_position[position] for position in everywhere]
             self.selected = [self._by_position[position] for position in positions]
             self._probes = ProbeQueue(item.check for item in plan.with_triggers(self.selected))
-            for item in self.selected:
-                if item.trigger:
-                    self._follow_ups[item.trigger.position] = item
+            self._note_follow_ups(self.selected)
+            self._reserve.keep_only({item.key for item in self.selected})
         self._is_supplied = supplied
-        if not supplied:
+        if not supplied and not self._head.settings.output.estimate:
             self._start_asking(self._unconditional())
         if self.base:
             in_base = [position for position in positions if position < len(self.base.items)]
             self.base.select(in_base, supplied=supplied)
+        compared = self.base.selected if self.base else ()
+        baseline = self.gate.baseline.records if self.gate.baseline else ()
+        if compared or baseline:  # more draws of a new check would tell the gate nothing
+            self._reserve.keep_only({known.key for known in (*compared, *baseline)})
+
+    def _note_follow_ups(self, items: Sequence[Item]) -> None:
+        for item in items:
+            if item.trigger:
+                self._follow_ups[item.trigger.position] = item
+
+    def possible_items(self) -> list[Item]:
+        """All that the run may come to judge, for an estimate."""
+        chosen = self.selected if self._head._planned else self.items  # noqa: SLF001
+        return plan.with_triggers([*chosen, *self._reserve.items])
 
     def _unconditional(self) -> list[Item]:
         """The items whose replies are needed whatever the verdicts are."""
@@ -156,9 +190,25 @@ class Evaluation:
         if trouble:
             self.broker.stop(FatalFault(trouble))
         else:
+            self._head.announce_bill()
             self.broker.clear_for_calls()
         if self.base:
             self.base.end_probes(trouble)
+
+    def announce_bill(self) -> None:
+        """Print the estimate once, just before the first call that is paid for."""
+        with self._lock:
+            if not self._has_announced_bill:
+                self._has_announced_bill = True
+                self.notify(estimate(self).line())
+
+    def progress(self) -> tuple[int, int, float | None]:
+        """The replies that have come, all that are asked for, and the dollars spent so far."""
+        done, wanted = self.broker.progress
+        if self.base:
+            done += self.base.broker.progress[0]
+            wanted += self.base.broker.progress[1]
+        return done, wanted, self.broker.budget.shared_usage().cost if self.broker.budget else None
 
     def replies(self, position: int) -> list[Reply] | None:
         """Wait for the replies up to the item's turn. None if the probes must be run first."""
@@ -235,12 +285,56 @@ class Evaluation:
     def record(self, position: int, verdict: Verdict) -> None:
         self._recorded[position] = verdict
 
+    def draw_further(self) -> None:
+        """With `auto`, draw and judge what the gate asks for until it is decided.
+
+        Call this once the selected items have run. They are the first draw.
+        """
+        if not self.description.auto:
+            return
+        if self._is_supplied:
+            self._why_undecided = [_CANNOT_DRAW]
+            return
+        self._why_undecided = ["it stopped before the gate had all its draws"]
+        while self.as_it_stands().complete:
+            base = None
+            if self.base:
+                self.base.judge_selected()
+                base = self.base.as_it_stands()
+            wanted = self.gate.wanted(self.as_it_stands(), base)
+            if wanted is None or not self.add_draws(wanted):
+                break
+            if self.base:
+                self.base.add_draws(wanted)
+            samples = plural(len(wanted.samples), "sample")
+            self.notify(f"the gate needs {wanted.draws} draws of {samples}")
+            self.judge_selected()
+        self._why_undecided = []
+
+    def add_draws(self, wanted: Wanted) -> bool:
+        """Select the items of these draws, and start on their replies. False if there are none."""
+        items = self._reserve.take(wanted)
+        self._by_position |= {item.position: item for item in plan.with_triggers(items)}
+        self._further += items
+        self.selected += items
+        self._note_follow_ups(items)
+        unconditional = [item.trigger or item for item in items]
+        self._start_asking(unconditional)
+        self._early_grading.stop()
+        self._early_grading = EarlyGrading(self._grade_early, self.settings.calls.max_connections)
+        self._early_grading.start(unconditional)
+        return bool(items)
+
     def finish(self, unfinished: Sequence[str] = ()) -> Run:
         """Stop asking, and give the run as it stands. `unfinished` says why it is not whole."""
         self._early_grading.stop()
         self.broker.close()
+        run = self.as_it_stands()
+        return dataclasses.replace(run, unfinished=[*unfinished, *self._why_undecided])
+
+    def as_it_stands(self) -> Run:
         records = []
-        for item in self.items:  # in the data set's order, whatever order they ran in
+        for item in [*self.items, *self._further]:  # whatever order they ran in
             if item.position in self._recorded:
                 exchanges = self._exchanges.get(item.position, ())
                 records.append(record.record_of(item, self._recorded[item.position], exchanges))
@@ -250,7 +344,6 @@ class Evaluation:
             selected=len(self.selected),
             whole=len(self._planned) == self._item_count,
             plan=plan.plan_hash(self._planned),
-            unfinished=list(unfinished),
             sandbox=self._sandbox_name,
             usage=self.broker.usage,
             grader_usage=self._grader.usage if self._grader else Usage(),
@@ -287,13 +380,17 @@ class Evaluation:
 
     def run(self, keywords: str = "") -> Run:
         """Judge the items that this `-k` expression selects, in the engine's sandboxes."""
-        labels = matching(keywords, [item.label for item in self.items])
-        self.select([label.position for label in labels])
+        self.select_matching(keywords)
         try:
             self.judge_selected()
+            self.draw_further()
         finally:
             run = self.finish()
         return run
+
+    def select_matching(self, keywords: str) -> None:
+        labels = matching(keywords, [item.label for item in self.items])
+        self.select([label.position for label in labels])
 
     def judge_selected(self) -> None:
         """Judge the selected items that have no verdict yet, in the engine's sandboxes."""

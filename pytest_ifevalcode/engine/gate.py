@@ -16,9 +16,10 @@ from ..runs.run import Run
 from ..stats.comparable import require_usable, update_command
 from ..stats.gate import Condition, Decision, decide, has_conditions, without_baseline
 from ..stats.metrics import Scorer, measure
+from ..stats.sequential import Wanted, examine
 from .plan import Item
 from .record import record_of
-from .rejudge import Rejudge
+from .rejudge import Rejudge, Rejudged
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Gate:
         """What is shown with the decision, whichever way it goes."""
         self._rejudge = rejudge
         self._baseline: Run | None = None
+        self._renewed: Rejudged | None = None
         self._settings = settings.gate
 
         path = settings.gate.compare
@@ -66,6 +68,11 @@ class Gate:
         self.is_set = has_baseline or has_conditions(self._settings)
         if settings.gate.xfail and not (self.is_set or is_renewing):
             raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
+
+    @property
+    def baseline(self) -> Run | None:
+        """The baseline file as it was saved, if there is one."""
+        return self._baseline
 
     def rehearse(self, description: Run, items: Sequence[Item]) -> None:
         """Try made-up verdicts, so that a gate that could never hold is refused before any call."""
@@ -90,13 +97,33 @@ class Gate:
                 hint = unknown("metric", metric, known)
                 raise InputError(f"for the gate on these samples: {hint}")
 
+    def wanted(self, run: Run, base: Run | None) -> Wanted | None:
+        """The draws that `auto` makes next. None if the gate is decided, or cannot be."""
+        if not (run.complete and run.records):
+            return None
+        baseline = base
+        if self._baseline:
+            try:
+                baseline = self._up_to_date(self._baseline, run).baseline
+            except (Fault, InputError):  # `decide` meets it again, and reports it
+                return None
+        if baseline is None or not baseline.complete:
+            return None
+        outcome = examine(baseline, run, self.scorer, self._settings)
+        return outcome if isinstance(outcome, Wanted) else None
+
+    def _up_to_date(self, baseline: Run, run: Run) -> Rejudged:
+        if self._renewed is None:
+            self._renewed = self._rejudge.renewed(baseline, run)
+        return self._renewed
+
     def decide(self, run: Run, objections: Sequence[str] = ()) -> Ruling:
         """It never raises, as the run's own results must still be saved."""
         baseline = self._baseline
         notes: list[str] = []
         if baseline and run.complete:
             try:
-                baseline, changes = self._rejudge.renewed(baseline, run)
+                baseline, changes = self._up_to_date(baseline, run)
             except KeyboardInterrupt:
                 return _undecided(ExitStatus.INTERRUPTED, "it was interrupted")
             except (Fault, InputError) as error:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..core.checks import Case, Check, Kind
 from ..core.errors import InputError
 from ..core.hashing import digest
+from ..core.scores import CheckKey
 
 MODULE = "ifevalcode"
 GATE_ID = f"{MODULE}::test_gate"
@@ -54,24 +55,31 @@ class Item:
         return self.check.turn or 1
 
     @property
+    def key(self) -> CheckKey:
+        """Its check, in any epoch."""
+        return self.case.id, self.case.variant, self.check.turn, self.check.kind, self.check.rule
+
+    @property
     def conversation(self) -> tuple[str, str, int]:
         """Items that agree in this judge the same replies."""
         return self.case.id, self.case.variant, self.epoch
 
 
-def list_items(cases: Iterable[Case], epochs: int) -> list[Item]:
+def list_items(
+    cases: Iterable[Case], epochs: int, first_epoch: int = 1, first_position: int = 0
+) -> list[Item]:
     """A sample's items are adjacent, so that they can run as soon as its replies arrive."""
     items: dict[str, Item] = {}
     rule_items: dict[tuple[str, int, str, str], Item] = {}
     for case in cases:
-        for epoch in range(1, epochs + 1):
+        for epoch in range(first_epoch, epochs + 1):
             trigger = None
             if case.trigger:
                 variant, rule = case.trigger
                 trigger = rule_items[case.id, epoch, variant, rule]
             for check in case.checks:
                 label = Label(
-                    position=len(items),
+                    position=first_position + len(items),
                     kind=check.kind,
                     name=_name(case, check, epoch if epochs > 1 else None),
                     sample=case.id,

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
-from ..core.replies import Exchange, Model, Reply, Request, Usage
+from ..core.replies import Exchange, Message, Model, Reply, Request, Usage
 from ..guidance import with_guidance_noted
 from .fetcher import Fetcher
 from .prompts import Prompter
@@ -22,6 +22,17 @@ _URGENT = -1
 
 class ProbesNeeded(Exception):
     """Paid calls are due: run the probes, call `clear_for_calls` or `stop`, and ask again."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How much of a conversation is in the cache."""
+
+    cached: Sequence[Exchange] = ()
+    key: str | None = None
+    """The cache key of the first turn that must be bought, if any must."""
+    messages: Sequence[Message] = ()
+    """That turn's prompt."""
 
 
 @dataclass
@@ -97,6 +108,25 @@ class Broker:
         for case, epoch, turn in wanted:
             with self._lock:
                 self._want(case, epoch, turn)
+
+    @property
+    def runs_agents(self) -> bool:
+        return self._prompter.for_agent
+
+    def preview(self, case: Case, epoch: int, turns: int) -> Preview:
+        """For an estimate: look a conversation up, and ask for nothing."""
+        cached: list[Exchange] = []
+        while self._fetcher and len(cached) < turns:
+            try:
+                request = self._prompter.request(case, epoch, cached)
+                key = self._fetcher.key(request)
+                reply = self._fetcher.cached(request)
+            except Fault:  # it would be an error, which costs nothing
+                break
+            if reply is None:
+                return Preview(cached, key, request.messages)
+            cached.append(Exchange(request.turn, request.messages, reply.shelved()))
+        return Preview(cached)
 
     def exchanges(self, case: Case, epoch: int, turn: int) -> list[Exchange]:
         """Wait for turns 1 to `turn`. Raises `Fault`, `FatalFault` or `ProbesNeeded`."""

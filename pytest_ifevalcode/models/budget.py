@@ -65,7 +65,7 @@ class Budget:
 
     def fault(self) -> FatalFault | None:
         """Return why no further call may start, or None if one may."""
-        used = self._shared_usage()
+        used = self.shared_usage()
         is_unmeasured = any(budget.has_unmeasured_reply for budget in self._sharers)
         if self.limits.max_total_tokens is not None and is_unmeasured:
             return FatalFault("--ifevalcode-max-total-tokens cannot be kept: a reply had no usage")
@@ -86,13 +86,14 @@ class Budget:
         """
         if not in_flight:
             return True
-        used = self._shared_usage()
+        used = self.shared_usage()
         for _, spent, allowed in self._limits_on(used):
             if not used.calls or spent + in_flight * spent / used.calls >= allowed:
                 return False
         return True
 
-    def _shared_usage(self) -> Usage:
+    def shared_usage(self) -> Usage:
+        """What the run has spent so far, with its grader and on both of its sides."""
         return Usage.total([budget.usage for budget in self._sharers])
 
     def _limits_on(self, used: Usage) -> list[_Limit]:

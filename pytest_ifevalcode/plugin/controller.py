@@ -18,6 +18,7 @@ from ..engine.extensions import Extensions
 from ..engine.identity import version_hash
 from ..models.gateway import WARNING_FILTERS
 from .ending import Ending
+from .estimating import Estimating
 from .invocation import invocation_of
 from .options import notes_on_options, read_settings
 from .progress import Progress
@@ -45,6 +46,8 @@ class Controller:
         self._pasted_ids = pasted_ids
         with _as_pytests_errors():
             self._settings = read_settings(config)
+        if self._settings.output.estimate:
+            config.option.dist = "no"  # xdist then starts no worker, and we collect the items
         if getattr(config.option, "maxschedchunk", 0) is None:
             config.option.maxschedchunk = _ITEMS_AT_ONCE
 
@@ -64,12 +67,15 @@ class Controller:
         settings = evaluation.settings
         for note in notes_on_options(config):
             progress.say(note)
-        progress.follow(lambda: evaluation.broker.progress)
+        progress.follow(evaluation.progress)
 
-        recorder = Recorder(evaluation)
-        config.pluginmanager.register(recorder, "ifevalcode-recorder")
-        ending = Ending(evaluation, recorder, settings.output.show_failures)
-        config.pluginmanager.register(ending, "ifevalcode-ending")
+        if settings.output.estimate:
+            config.pluginmanager.register(Estimating(evaluation), "ifevalcode-estimating")
+        else:
+            recorder = Recorder(evaluation)
+            config.pluginmanager.register(recorder, "ifevalcode-recorder")
+            ending = Ending(evaluation, recorder, settings.output.show_failures)
+            config.pluginmanager.register(ending, "ifevalcode-ending")
 
         self._evaluation = evaluation
         self._version = version_hash(evaluation.benchmark)

@@ -34,15 +34,19 @@ class Ending:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        try:
+        if session.config.option.collectonly:
             return (yield)
+        try:
+            outcome = yield
+            if not _chooses_by_verdicts(session.config):
+                self._evaluation.draw_further()
+            return outcome
         finally:
-            if not session.config.option.collectonly:
-                self._conclude(session)
+            self._conclude(session)
 
     def _conclude(self, session: pytest.Session) -> None:
         unfinished = []
-        if session.config.getoption("lf", False) or session.config.getoption("stepwise", False):
+        if _chooses_by_verdicts(session.config):
             unfinished.append("--lf and --sw choose items by an earlier run's verdicts")
         run = self._evaluation.finish(unfinished)
 
@@ -99,6 +103,10 @@ class Ending:
         conclusion = self._conclusion
         if conclusion and (conclusion.run.selected or conclusion.decision):
             _print_summary(terminalreporter, conclusion)
+
+
+def _chooses_by_verdicts(config: pytest.Config) -> bool:
+    return bool(config.getoption("lf", False) or config.getoption("stepwise", False))
 
 
 def _report_gate(session: pytest.Session, decision: Decision) -> None:

@@ -53,7 +53,7 @@ def is_active(config: pytest.Config) -> bool:
     if "model" in typed or config.getini("ifevalcode_model"):
         return True
     # A gate that silently checks nothing would be green.
-    for name in (*GATE_OPTIONS, "against", "agent"):
+    for name in (*GATE_OPTIONS, "against", "agent", "estimate"):
         if name in typed:
             raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-model")
     return False
@@ -73,6 +73,8 @@ def read_settings(config: pytest.Config) -> Settings:
     defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
     settings = Settings.of(**defaults | ini.read() | command_line.read())
 
+    if settings.output.estimate and "estimate" not in typed:  # every gate would pass
+        raise InputError(f"{config.inipath}: give {as_flag('estimate')} on the command line only")
     if "against" in typed and "compare" in typed:
         raise InputError("give only one of --ifevalcode-against and --ifevalcode-compare")
     if "compare" in typed:

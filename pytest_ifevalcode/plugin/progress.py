@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 
 from ..core.text import as_message
+from ..reports.figures import dollars
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -24,13 +25,14 @@ class Progress:
                 sys.__stdout__.flush()
                 os.write(self._descriptor, f"\nifevalcode: {as_message(message)}\n".encode())
 
-    def follow(self, replies: Callable[[], tuple[int, int]]) -> None:
+    def follow(self, progress: Callable[[], tuple[int, int, float | None]]) -> None:
         def watch() -> None:
             wait: float = 3
             while not self._closed.wait(wait):
-                done, planned = replies()
+                done, planned, cost = progress()
                 if done < planned:
-                    self.say(f"{done:,} of {planned:,} replies")
+                    spent = f", {dollars(cost)} spent" if cost else ""
+                    self.say(f"{done:,} of {planned:,} replies{spent}")
                     wait = _SECONDS_BETWEEN_LINES
 
         threading.Thread(target=watch, daemon=True).start()

@@ -35,7 +35,7 @@ The looks share most of their draws, so together they spend under the 0.04 that 
 _DROP_TO_RULE_OUT = 0.15
 _SURE = 1.7
 """How many standard errors it takes to rule a drop out."""
-_SUSPICIOUS = 0.1
+_SUSPICIOUS = 0.06
 """The p-value under which a drop of any size is worth another draw."""
 
 

@@ -1,0 +1,222 @@
+"""Works out what a run will take before it makes any call, for `--ifevalcode-estimate`.
+
+A reply that is cached is free. Any other is expected to be like the earlier replies to its sample,
+which come from the baseline and the cache.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+from ..config.settings import ModelSettings
+from ..core.replies import Exchange, Reply
+from ..core.text import plural
+from ..models.broker import Preview
+from ..models.forecast import NOTHING, Forecast, Span, Turn, price_of
+from ..reports.figures import dollars
+from ..stats.sequential import MOST_DRAWS
+from .plan import Item
+
+if TYPE_CHECKING:
+    from .evaluation import Evaluation
+
+# Follow-ups of suspects, and the looks at the whole suite, each wait for the round before.
+_MOST_ROUNDS = 2 * MOST_DRAWS
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What is still to be bought. The cost is in US dollars, and None if a price is unknown."""
+
+    draws: Span = NOTHING
+    cost: Span | None = NOTHING
+    minutes: Span = NOTHING
+    cached: int = 0
+    """How many more draws are sure to be needed, and are in the cache."""
+    assumptions: Sequence[str] = ()
+
+    @classmethod
+    def total(cls, estimates: Sequence[Self]) -> Self:
+        """For runs that are made one after another."""
+        costs = [estimate.cost for estimate in estimates if estimate.cost is not None]
+        assumptions = []
+        for estimate in estimates:
+            assumptions += estimate.assumptions
+        return cls(
+            draws=Span.total(estimate.draws for estimate in estimates),
+            cost=Span.total(costs) if len(costs) == len(estimates) else None,
+            minutes=Span.total(estimate.minutes for estimate in estimates),
+            cached=sum(estimate.cached for estimate in estimates),
+            assumptions=list(dict.fromkeys(assumptions)),
+        )
+
+    def in_full(self) -> list[str]:
+        return [self.line(), *(f"- {assumption}" for assumption in self.assumptions)]
+
+    def line(self) -> str:
+        cached = f" ({plural(self.cached, 'draw')} in the cache)" if self.cached else ""
+        if not self.draws.high:
+            return f"Estimate: no draws to pay for{cached}"
+        draws = _from_to(f"{self.draws.low:,.0f}", plural(round(self.draws.high), "draw"))
+        cost = "an unknown price"
+        if self.cost:
+            cost = _from_to(dollars(self.cost.low), dollars(self.cost.high))
+        minutes = "under a minute"
+        if self.minutes.high > 1:
+            least = math.floor(self.minutes.low)
+            minutes = f"{least:,} to {math.ceil(self.minutes.high):,} minutes"
+        return f"Estimate: {draws}, {cost}, {minutes}{cached}"
+
+
+def _from_to(low: str, high: str) -> str:
+    return high if high.split()[0] == low else f"{low} to {high}"
+
+
+@dataclass
+class _Conversation:
+    sample: str
+    epoch: int
+    turns: int
+    is_sure: bool
+    """Whether it is needed whatever the verdicts are."""
+    is_graded: bool
+    preview: Preview
+
+
+@dataclass
+class _Side:
+    """The conversations of the run, or of the commit that it is gated against."""
+
+    evaluation: "Evaluation"
+    unpaid: list[_Conversation] = field(default_factory=list)
+    history: dict[str, list[Exchange]] = field(default_factory=lambda: defaultdict(list))
+    """The earlier replies of its model, by sample."""
+    cached: set[tuple[str, int]] = field(default_factory=set)
+
+
+def estimate(evaluation: "Evaluation") -> Estimate:
+    """Estimate the items that are selected, or else all. It calls no model and starts nothing."""
+    seen: set[str] = set()
+    run = _survey(evaluation, seen)
+    sides = [run]
+    sources = ["the cache"] if run.history else []
+    is_same_model = True
+    if evaluation.base:
+        base = _survey(evaluation.base, seen)
+        sides.append(base)
+        if _model_of(evaluation.base) == _model_of(evaluation) and base.history:
+            sources = ["the cache"]
+            for sample, exchanges in base.history.items():
+                run.history[sample] += exchanges
+    baseline = evaluation.gate.baseline
+    if baseline:
+        is_same_model = _model_of(evaluation) == _named_in(baseline.model)
+        if is_same_model or not run.history:
+            sources.insert(0, "the baseline")
+            for (sample, _, _), turns in baseline.conversations().items():
+                run.history[sample] += turns.values()
+        else:
+            is_same_model = True
+    parts = [_bill(side, " and ".join(sources), is_same_model) for side in sides]
+    return Estimate.total(parts)
+
+
+def _model_of(evaluation: "Evaluation") -> tuple[object, object]:
+    return _named_in(evaluation.description.model)
+
+
+def _named_in(description: dict[str, object]) -> tuple[object, object]:
+    return description.get("model"), description.get("agent")
+
+
+def _survey(evaluation: "Evaluation", seen: set[str]) -> _Side:
+    """Look each conversation up in the cache. `seen` are the requests that are counted already."""
+    grouped: dict[tuple[str, str, int], list[Item]] = defaultdict(list)
+    for item in evaluation.possible_items():
+        grouped[item.conversation].append(item)
+    side = _Side(evaluation)
+    for (sample, _, epoch), items in grouped.items():
+        turns = max(item.turn for item in items)
+        preview = evaluation.broker.preview(items[0].case, epoch, turns)
+        is_sure = epoch <= evaluation.description.epochs and not items[0].trigger
+        side.history[sample] += preview.cached
+        if preview.key is None:
+            if is_sure and preview.cached:
+                side.cached.add((sample, epoch))
+        elif preview.key not in seen:
+            seen.add(preview.key)
+            is_graded = any(item.check.verifier.asks_grader for item in items)
+            side.unpaid.append(_Conversation(sample, epoch, turns, is_sure, is_graded, preview))
+    for sample in [sample for sample, exchanges in side.history.items() if not exchanges]:
+        del side.history[sample]
+    return side
+
+
+def _bill(side: _Side, source: str, is_same_model: bool) -> Estimate:
+    if not side.unpaid:
+        return Estimate(cached=len(side.cached))
+    evaluation = side.evaluation
+    settings = evaluation.settings
+    is_agent = evaluation.broker.runs_agents
+    forecast = Forecast(settings.model, side.history, is_agent, is_same_model)
+    sure = [conversation for conversation in side.unpaid if conversation.is_sure]
+    least = forecast.usage(_turns_of(sure))
+    most = forecast.usage(_turns_of(side.unpaid))
+    assumptions = [forecast.basis(source)]
+
+    cost = None
+    if least.cost and most.cost:
+        cost = Span(least.cost.low, most.cost.high)
+    else:
+        assumptions.append("The model's price is unknown; give --ifevalcode-price=INPUT,OUTPUT.")
+    graded = [conversation for conversation in side.unpaid if conversation.is_graded]
+    if graded:
+        grading = _cost_of_grading(settings.grader_model, graded, assumptions)
+        cost = Span.total([cost, grading]) if cost and grading else None
+
+    at_once = settings.agent.max_agents if is_agent else settings.calls.max_connections
+    rounds = _MOST_ROUNDS if evaluation.description.auto else 1
+    longest = most.longest * max(conversation.turns for conversation in side.unpaid)
+    slowest = most.seconds.high / at_once + rounds * longest
+    minutes = Span(least.seconds.low / at_once / 60, slowest / 60)
+    assumptions.append(
+        f"{at_once:,} at once, and no rate limit. The time to install and to judge is left out."
+    )
+    if evaluation.description.auto:
+        assumptions.append(
+            f"The gate takes 1 to {MOST_DRAWS} draws of a sample, and about 2 if nothing changed."
+        )
+    if settings.calls.max_cost is not None:
+        assumptions.append(f"The run stops at about {dollars(settings.calls.max_cost)}.")
+    sure_draws = _draws_of(sure)
+    draws = Span(len(sure_draws), len(_draws_of(side.unpaid)))
+    return Estimate(draws, cost, minutes, len(side.cached - sure_draws), assumptions)
+
+
+def _draws_of(conversations: Sequence[_Conversation]) -> set[tuple[str, int]]:
+    return {(conversation.sample, conversation.epoch) for conversation in conversations}
+
+
+def _turns_of(conversations: Sequence[_Conversation]) -> list[Turn]:
+    """Each unpaid turn's sample and number, with its messages as far as they are known."""
+    turns = []
+    for conversation in conversations:
+        for turn in range(len(conversation.preview.cached) + 1, conversation.turns + 1):
+            turns.append((conversation.sample, turn, conversation.preview.messages))
+    return turns
+
+
+def _cost_of_grading(
+    grader: ModelSettings, graded: Sequence[_Conversation], assumptions: list[str]
+) -> Span | None:
+    price = price_of(grader)
+    if price is None:
+        assumptions.append("The grader's price is unknown; give --ifevalcode-grader-price.")
+        return None
+    assumptions.append("The grader reads 300 to 8,000 tokens of a draw, and writes 30 to 1,000.")
+    least = price.cost(Reply("", input_tokens=300, output_tokens=30))
+    most = price.cost(Reply("", input_tokens=8000, output_tokens=1000))
+    sure = sum(conversation.is_sure for conversation in graded)
+    return Span(sure * least, sum(conversation.turns for conversation in graded) * most)
