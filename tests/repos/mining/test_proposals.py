@@ -1,5 +1,6 @@
 import datetime
 import json
+import re
 import subprocess
 
 import pytest
@@ -196,6 +197,11 @@ def test_a_lock_file_comes_first_and_then_what_may_work_without_it():
     assert "--no-install-package=tool" in without_git
     assert "--group=dev" in wider and "docs" not in wider
     assert "--frozen" not in unlocked
+
+
+@pytest.mark.parametrize("lock", ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"])
+def test_a_node_project_is_tried_without_its_lock_file_last(lock):
+    assert re.search(r"--no-(package-lock|lockfile)", proposed(JEST | {lock: ""})[-1].setup)
 
 
 def test_the_workflow_gives_services_and_variables():

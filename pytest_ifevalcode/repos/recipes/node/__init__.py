@@ -1,6 +1,7 @@
 """Installs a Node project with its own package manager, and tests it as its own script does."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -28,9 +29,13 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     if report and members:
         report = f"**/{report}"
 
+    tools = [node_for(project, workflow)]
+    if manager.name == "bun" or re.search(r"\bbunx? ", str(project.table(MANIFEST, "scripts"))):
+        tools.append("bun")
+
     def recipe(setup: str, builds: list[str]) -> Recipe:
         run = script_of(_FIND_PROGRAMS, manager.exports, " &&\n".join([*builds, SUITES]))
-        return Recipe(language, [node_for(project, workflow)], setup, run, report, suites=suites)
+        return Recipe(language, tools, setup, run, report, suites=suites)
 
     other_builds = []
     if not builds and "build" in project.table(MANIFEST, "scripts"):
@@ -39,8 +44,9 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     yield recipe(manager.setup(project, strictly=True), builds)
     yield recipe(manager.setup(project, strictly=True), other_builds)
     yield recipe(manager.setup(project, strictly=False), builds)
+    yield recipe(manager.setup_without_lock(project), builds)
     # Some registries do not say when a package was published.
-    yield recipe(manager.setup(replace(project, date=None), strictly=False), builds)
+    yield recipe(manager.setup_without_lock(replace(project, date=None)), builds)
 
 
 def _plan(project: Project, members: list[str], manager: Manager) -> tuple[list[str], list[Suite]]:

@@ -13,7 +13,7 @@ _SIGNS = {
     "bun": r"bun\.lockb?|bunfig\.toml",
 }
 _PNPM_BY_LOCK_FORMAT = {"5": "7", "6": "8"}
-_USUAL_VERSIONS = {"pnpm": "10", "yarn": "1", "bun": "1"}
+_USUAL_VERSIONS = {"pnpm": "10", "yarn": "1"}
 _DEPENDENCIES = ("dependencies", "devDependencies", "workspaces")
 
 
@@ -33,19 +33,12 @@ class Manager:
 
     def setup(self, project: Project, *, strictly: bool) -> str:
         """Return the setup. A strict one keeps to the lock file and runs no install script."""
-        manifest = project.table(MANIFEST)
-        # The manager goes among the sample's tools, as the project's scripts may call it.
-        lines = []
-        if self.name != "bun" and re.search(r"\bbunx? ", str(manifest.get("scripts"))):
-            lines.append("npm install --global bun")
         if self.name == "npm":
-            has_dependencies = any(manifest.get(key) for key in _DEPENDENCIES)
-            return script_of(*lines, _with_npm(project, strictly) if has_dependencies else "")
+            is_locked = bool(project.matching(_SIGNS["npm"]))
+            return _with_npm(project, strictly=strictly, is_locked=is_locked)
         if self.is_modern_yarn:
-            major = self.version.partition(".")[0]
             return script_of(
-                *lines,
-                f"npm install --global @yarnpkg/cli-dist@{major}",
+                self._installation,
                 f'{self.exports} YARN_NPM_REGISTRY_SERVER="$(npm config get registry)"',
                 "YARN_ENABLE_SCRIPTS=false yarn install" if strictly else "yarn install",
             )
@@ -58,20 +51,36 @@ class Manager:
             words.append("--no-frozen-lockfile")
         if self.name == "yarn":
             words.append("--ignore-engines")
-        return script_of(
-            *lines, f"npm install --global {self.name}@{self.version}", " ".join(words)
-        )
+        return script_of(self._installation, " ".join(words))
+
+    def setup_without_lock(self, project: Project) -> str:
+        """Return a setup for when the registry no longer has a version that is locked."""
+        if self.name == "pnpm":  # npm knows neither its workspaces nor its catalogs
+            return script_of(self._installation, "pnpm install --no-lockfile")
+        return script_of(self._installation, _with_npm(project, strictly=False, is_locked=False))
+
+    @property
+    def _installation(self) -> str:
+        """The manager goes among the sample's tools, as the project's scripts may call it."""
+        if self.is_modern_yarn:
+            return f"npm install --global @yarnpkg/cli-dist@{self.version.partition('.')[0]}"
+        if self.name in ("pnpm", "yarn"):
+            return f"npm install --global {self.name}@{self.version}"
+        return ""
 
 
-def _with_npm(project: Project, strictly: bool) -> str:
-    is_locked = project.matching(_SIGNS["npm"])
-    words = ["npm", "ci" if is_locked and strictly else "install", "--no-audit", "--no-fund"]
+def _with_npm(project: Project, *, strictly: bool, is_locked: bool) -> str:
+    manifest = project.table(MANIFEST)
+    if not any(manifest.get(key) for key in _DEPENDENCIES):
+        return ""
+    if is_locked:
+        words = ["npm ci" if strictly else "npm install --no-save"]
+    else:
+        words = ["npm install --no-package-lock"]
     words.append("--ignore-scripts" if strictly else "--legacy-peer-deps")
-    if words[1] == "install":
-        words.append("--no-save")
     if not is_locked and project.cutoff:
         words.append(f"--before={project.cutoff}")
-    return " ".join(words)
+    return " ".join([*words, "--no-audit --no-fund"])
 
 
 def manager_of(project: Project, *, has_members: bool) -> Manager:
