@@ -6,13 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from ..config.settings import AgentSettings
+from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.names import unknown
 from ..core.replies import Request
 from ..core.workspaces import Workspace
 from ..data.rows import read_text
+from ..guidance.needs import may_need_node
 from ..samples.benchmark import Benchmark
 from .built_in import AGENTS
+from .cautions import guidance_cautions
 from .declaration import OWN_COMMAND, Agent, require_declarations
 from .turn import Turn
 
@@ -29,6 +32,7 @@ class Choice:
         self._benchmark = benchmark
         self._own = own
         self._agent = chosen_agent(settings, own) if settings.name else None
+        self._needs_node: dict[str, bool] = {}
 
     @property
     def description(self) -> dict[str, Any]:
@@ -39,6 +43,9 @@ class Choice:
             "agent_timeout": self._settings.timeout,
             "agent": self._agent.label if self._agent else "each task's own",
         }
+
+    def cautions(self, cases: Sequence[Case]) -> list[str]:
+        return guidance_cautions(self._agent, cases)
 
     def turn(self, request: Request) -> Turn:
         """Raises `Fault` if the task cannot be run as asked."""
@@ -52,6 +59,10 @@ class Choice:
         guidance = request.case.guidance
         if guidance:
             workspace = replace(workspace, snapshot=guidance.laid_on(workspace.snapshot))
+            if guidance.files.digest not in self._needs_node:
+                self._needs_node[guidance.files.digest] = may_need_node(guidance.files)
+            if self._needs_node[guidance.files.digest]:
+                agent = agent.with_node()
         return Turn(agent, request, workspace)
 
 

@@ -4,7 +4,7 @@ import functools
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..core.errors import InputError
 from ..core.jobs import Toolchain
@@ -35,6 +35,8 @@ class Agent:
     """Bash, run once in that folder, with the network."""
     litter: Sequence[str] = ()
     """Globs for the names of files and folders that it leaves behind, and that are no answer."""
+    settings: Sequence[str] = ("*",)
+    """Globs for the settings files that it reads. The user hears what in them cannot work here."""
 
     @property
     def label(self) -> str:
@@ -72,6 +74,12 @@ class Agent:
             lines.append('PATH=${PATH/"$agent/bin:"/}:$agent/commands')
         return "\n".join([_READ_PROMPT, *lines, self.command])
 
+    def with_node(self) -> "Agent":
+        """Whoever has an agent from npm has Node too, and a team's hooks and servers rely on it."""
+        if not self.npm:
+            return self
+        return replace(self, command=f"PATH=$PATH:$agent/bin\n{self.command}")
+
     def _pinned(self, packages: Sequence[str]) -> tuple[str, ...]:
         return tuple(package.replace("{version}", self.version) for package in packages)
 
@@ -89,6 +97,6 @@ def require_declarations(agents: Sequence[object]) -> None:
             raise InputError(
                 f"pytest_ifevalcode_agents must give each Agent a one-word name, not {agent!r}"
             )
-        for name in ("npm", "pip", "conda", "litter"):
+        for name in ("npm", "pip", "conda", "litter", "settings"):
             if isinstance(getattr(agent, name), str):
                 raise InputError(f"the agent {agent.name}: {name} must be a list")

@@ -88,6 +88,7 @@ def open_broker(
         choice = Choice(settings.agent, benchmark, agents)
         description |= choice.description
         description["agent"] = redactor.setting(description["agent"])
+        warnings += choice.cautions(cases)
         fetcher = _agent_fetcher(settings, choice, replies, redactor, notify)
     else:
         provider = _provider(settings, model, redactor, custom, Client)

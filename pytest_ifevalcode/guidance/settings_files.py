@@ -15,6 +15,8 @@ _GUIDE_KEYS = ("instructions", "read", "model_instructions_file")
 # codex's and gemini-cli's keys for further names of guides, which count in any folder.
 _NAME_KEYS = ("project_doc_fallback_filenames", "fileName", "contextFileName")
 _COMMAND_KEYS = ("command", "bash")
+_SERVER_KEYS = ("mcpServers", "mcp_servers", "mcp", "servers")
+_ADDRESS_KEYS = ("url", "httpUrl", "serverUrl")
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 _FILE_IN_A_VALUE = re.compile(r"\{file:([^}]+)\}")
@@ -54,6 +56,24 @@ class SettingsFile:
                 if key in table:
                     yield _words(_strings(table[key]) + _strings(table.get("args")))
 
+    def remote_parts(self) -> Iterator[str]:
+        """Name what an agent would reach over a network, but not its address: it may hold a key."""
+        for table in self._tables:
+            for key in _SERVER_KEYS:
+                for name, server in _members(table.get(key)):
+                    if _is_on(server) and any(address in server for address in _ADDRESS_KEYS):
+                        yield f"the MCP server {name}"
+            for name, is_enabled in _members(table.get("enabledPlugins")):
+                if is_enabled:
+                    yield f"the plugin {name}"
+            for name in _strings(table.get("plugin")):
+                if not name.startswith((".", "/", "file:")):
+                    yield f"the plugin {name}"
+            if any("url" in hook for hook in _tables_in(table.get("hooks"))):
+                yield "a hook"
+        if any(guide.startswith(("http://", "https://")) for guide in self.guides()):
+            yield "a guide"
+
     def _strings_at(self, keys: tuple[str, ...]) -> list[str]:
         found = []
         for table in self._tables:
@@ -84,6 +104,14 @@ def _tables_in(document: Any) -> Iterator[dict[str, Any]]:
             waiting += value.values()
         elif isinstance(value, list):
             waiting += value
+
+
+def _members(value: Any) -> list[tuple[str, Any]]:
+    return list(value.items()) if isinstance(value, dict) else []
+
+
+def _is_on(server: Any) -> bool:
+    return isinstance(server, dict) and server.get("enabled", True) and not server.get("disabled")
 
 
 def _strings(value: Any) -> list[str]:

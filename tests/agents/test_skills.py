@@ -5,13 +5,16 @@ import re
 
 import pytest
 
-from pytest_ifevalcode.core.checks import Case
+from pytest_ifevalcode.agents.built_in import claude_code, codex
+from pytest_ifevalcode.agents.cautions import guidance_cautions
+from pytest_ifevalcode.core.checks import Case, Check
 from pytest_ifevalcode.core.guidance import Guidance
 from pytest_ifevalcode.core.replies import Reply, Request
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.guidance import with_guidance_noted
 from pytest_ifevalcode.guidance.skills import skills_loaded
+from pytest_ifevalcode.rules.skills import SkillUse
 from pytest_ifevalcode.runs.file import read_run
 from tests.agents.support import MEND, write_samples
 from tests.project import said
@@ -82,3 +85,29 @@ def test_the_rules_and_the_comparison(project, model, run):
     result = run(agent=None, agent_file=None, save=None)
     assert result.ret == 3
     assert "only an agent that is given guidance can load a skill" in said(result)
+
+
+def test_what_cannot_work_in_the_sandbox_is_named_without_its_keys():
+    servers = {
+        "tracker": {"type": "http", "url": "https://tracker.test/?key=secret"},
+        "off": {"url": "https://off.test", "disabled": True},
+        "fetched": {"command": "npx", "args": ["-y", "@acme/server", "--key", "secret"]},
+        "boxed": {"command": "docker", "args": ["run", "acme/server"]},
+        "scripted": {"command": "uv", "args": ["run", "server.py"]},
+        "local": {"command": "node", "args": ["server.js"]},
+    }
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "http", "url": "https://hook.test"}]}]}}
+    documents = {".mcp.json": {"mcpServers": servers}, ".claude/settings.json": hooks}
+    files = Snapshot().with_files(
+        {path: json.dumps(documents[path]).encode() for path in documents}
+    )
+    check = Check("instruction", SkillUse(["summs"], False), rule="forbidden-skills")
+    cases = [Case(name, "python", [check], {}, guidance=Guidance(files)) for name in "ab"]
+
+    cautions = guidance_cautions(claude_code.AGENT, cases)
+
+    expected = ["skill summs", "a hook is", "tracker is", "@acme/server", "docker", "needs uv"]
+    assert len(cautions) == len(expected)
+    assert all(words in "\n".join(cautions) for words in expected)
+    assert "secret" not in "\n".join(cautions)
+    assert guidance_cautions(codex.AGENT, cases) == cautions[:1]

@@ -10,6 +10,7 @@ AGENT = Agent(
     pip=["aider-chat=={version}"],
     files={"start.py": (resources.files(__package__) / "start_aider.py").read_text("utf-8")},
     setup=precompile("aider.main, networkx, scipy.sparse"),
+    settings=[],
     command="""
         export OPENAI_API_BASE=$OPENAI_BASE_URL LITELLM_LOCAL_MODEL_COST_MAP=True
         # It loads no guide by itself. A team that names its own is left to that.

@@ -6,6 +6,7 @@ AGENT = Agent(
     "claude-code",
     version="2.1.358",
     npm=["@anthropic-ai/claude-code@{version}"],
+    settings=[".mcp.json", ".claude/settings*.json"],
     command="""
         export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 CLAUDE_CODE_MAX_RETRIES=0
         export IS_SANDBOX=1 API_FORCE_IDLE_TIMEOUT=0

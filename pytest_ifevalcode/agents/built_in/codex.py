@@ -7,6 +7,7 @@ AGENT = Agent(
     version="0.177.3",
     npm=["@openai/codex@{version}"],
     setup="rm -rf node_modules/@openai/*/vendor/*/codex-resources/voice",
+    settings=[".codex/*"],
     command="""
         provider=model_providers.ifevalcode
         size=$IFEVALCODE_CONTEXT_SIZE

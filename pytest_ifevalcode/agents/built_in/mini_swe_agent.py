@@ -7,6 +7,7 @@ AGENT = Agent(
     version="2.4.6",
     pip=["mini-swe-agent=={version}"],
     setup=precompile("minisweagent.run.mini, minisweagent.agents.interactive"),
+    settings=[],
     command="""
         export MSWEA_CONFIGURED=true MSWEA_COST_TRACKING=ignore_errors
         export LITELLM_LOCAL_MODEL_COST_MAP=True

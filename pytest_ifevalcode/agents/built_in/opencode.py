@@ -13,6 +13,7 @@ AGENT = Agent(
         rm -r node_modules
         mkdir commands && ln -s ../bin/rg commands/
     """,
+    settings=["opencode.json*", ".opencode/*"],
     command="""
         # Under a provider's real name it uses all that it knows of that provider's models.
         case $IFEVALCODE_PROTOCOL in
@@ -43,6 +44,10 @@ AGENT = Agent(
             autoupdate: false, snapshot: false, lsp: false
         }')
         export OPENCODE_CONFIG_CONTENT OPENCODE_DISABLE_MODELS_FETCH=1
+        # Or it would wait over a minute for the registry before it loads a team's plugin.
+        [ ! -d .opencode ] || export npm_config_offline=true
+        # It would write a `$schema` into these, which is no part of the model's answer.
+        grep -sLF '"$schema"' {,.opencode/}opencode.json{,c} | xargs -r chmod a-w
         exec "$agent/opencode" run --title task --model "$provider/$model" <<< "$IFEVALCODE_PROMPT"
     """,
 )
