@@ -12,6 +12,8 @@ AGENT = Agent(
         export IS_SANDBOX=1 API_FORCE_IDLE_TIMEOUT=0
         export {API,CLAUDE_STREAM_FIRST_BYTE,CLAUDE_STREAM_IDLE}_TIMEOUT_MS=86400000
         export CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS=86400000
+        # Or the model would start without an MCP server that a busy machine is slow to start.
+        export MCP_CONNECTION_NONBLOCKING=false CLAUDE_CODE_MCP_STARTUP_WAIT_MS=10000
         # Its sub-agents get the same model, so their requests must be written for that one.
         export ANTHROPIC_DEFAULT_{HAIKU,SONNET,OPUS}_MODEL="$model"
         if [[ $model != *claude* && $IFEVALCODE_CONTEXT_SIZE ]]; then

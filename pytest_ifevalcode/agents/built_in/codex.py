@@ -16,8 +16,11 @@ AGENT = Agent(
         # A team has said yes to its own settings and hooks, which are a part of what is tested.
         trust=()
         [ ! -d .codex ] || trust=(--trust --dangerously-bypass-hook-trust)
+        # By default it cancels each call of an MCP tool, as nobody is there to approve it, and
+        # starts without a server that a busy machine has not started within a second.
         exec "$agent/bin/node" "$agent/node_modules/@openai/codex/bin/codex.js" exec \\
-            --sandbox danger-full-access --skip-git-repo-check "${trust[@]}" --model "$model" \\
+            --dangerously-bypass-approvals-and-sandbox --skip-git-repo-check "${trust[@]}" \\
+            --model "$model" -c mcp_optional_startup_grace_ms=10000 \\
             -c model_provider=ifevalcode -c $provider.name=ifevalcode \\
             -c $provider.base_url="$OPENAI_BASE_URL" -c $provider.env_key=OPENAI_API_KEY \\
             -c $provider.wire_api=responses -c $provider.stream_idle_timeout_ms=86400000 \\
