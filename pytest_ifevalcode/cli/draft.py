@@ -1,5 +1,6 @@
 """`ifevalcode draft`: a rule file from an AGENTS.md or a style guide."""
 
+import os
 from pathlib import Path
 
 import click
@@ -10,6 +11,8 @@ from ..data.rows import read_text
 from ..data.storage import replacing, require_writable
 from ..drafting import Drafted, LeftOut, as_yaml, described, draft_rules
 from ..engine.engine import Engine
+from ..guidance.finding import is_prose
+from ..guidance.guides import imports_in
 from ..reports.notes import grader_usage
 from .options import GRADER, PATH, save_option, with_engine
 from .terminal import say
@@ -24,7 +27,7 @@ MOST_CHARACTERS = 200_000
 def draft(engine: Engine, guide: Path) -> int:
     """Draft a rule file from a guide, such as AGENTS.md.
 
-    GUIDE is in Markdown or plain text.
+    GUIDE is in Markdown or plain text. Its `@path` imports are read too.
     """
     rule_file = engine.settings.output.save
     assert rule_file
@@ -33,15 +36,12 @@ def draft(engine: Engine, guide: Path) -> int:
     if rule_file.exists():  # it may have been reviewed since
         raise InputError(f"{rule_file}: it exists already; remove it, or name another file")
     require_writable(rule_file)
-    text = read_text(guide, MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{guide}: a guide may have {MOST_CHARACTERS:,} characters")
 
-    proposals = draft_rules(text, engine.extensions.catalog, engine.grader)
+    proposals = draft_rules(_with_imports(guide), engine.extensions.catalog, engine.grader)
     rules = [proposal.rule for proposal in proposals if isinstance(proposal, Drafted)]
     left_out = [proposal for proposal in proposals if isinstance(proposal, LeftOut)]
     for proposal in left_out:
-        say(f"Left out: {described(proposal, guide.name)}")
+        say(f"Left out: {described(proposal)}")
     if engine.grader:
         say(grader_usage(engine.grader.usage))
     if not rules:
@@ -55,3 +55,34 @@ def draft(engine: Engine, guide: Path) -> int:
         f"{len(left_out):,} left out. Review them, then run with --ifevalcode-rules={rule_file}"
     )
     return ExitStatus.OK
+
+
+def _with_imports(guide: Path) -> dict[str, str]:
+    """Read the guide and the prose that it imports, by their paths from the guide's folder."""
+    # A grader would be sent whatever is read, so no import may lead out of the project.
+    folder = guide.parent.resolve()
+    project = Path.cwd() if folder.is_relative_to(Path.cwd()) else folder
+    texts: dict[str, str] = {}
+    visited = set()
+    room = MOST_CHARACTERS
+    waiting = [guide]
+    while waiting:
+        path = waiting.pop(0)
+        if path.resolve() in visited:
+            continue
+        visited.add(path.resolve())
+        text = read_text(path, room + 1)
+        room -= len(text)
+        if room < 0:
+            raise InputError(
+                f"{path}: a guide may have {MOST_CHARACTERS:,} characters, with its imports"
+            )
+        texts[os.path.relpath(path, guide.parent)] = text
+        for name in imports_in(path.as_posix(), text):
+            if not (is_prose(name) and os.path.isfile(name)):
+                continue
+            if Path(name).resolve().is_relative_to(project):
+                waiting.append(Path(name))
+            else:
+                say(f"Not read: {name}, which is outside {project}")
+    return texts

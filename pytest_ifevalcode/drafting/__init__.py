@@ -1,7 +1,7 @@
 """Drafts a rule file from an AGENTS.md or a style guide. Every statement is accounted for."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import yaml
@@ -14,36 +14,45 @@ from ..rules.catalog import RuleCatalog
 from ..rules.conduct import rules as conduct
 from ..samples.rule_lists import read_rules
 from .asking import by_model
-from .phrases import by_phrases
 from .statements import Drafted, LeftOut, Proposal, Statement, statements_in
+from .wording import by_wording, checklist_in
 
 __all__ = ["Drafted", "LeftOut", "as_yaml", "described", "draft_rules"]
 
 _SMALL_WORD = re.compile("a|an|the|is|are|be|to|of|in|and|or|must|should")
+_IMPORT = re.compile(r"(?:@\S+ ?)+")
 _WORDS_IN_A_NAME = 4
 
 
-def draft_rules(guide: str, catalog: RuleCatalog, grader: Grader | None) -> list[Proposal]:
-    """Proposes what to do with each statement, in the guide's order, for `ifevalcode draft`."""
+def draft_rules(
+    guides: Mapping[str, str], catalog: RuleCatalog, grader: Grader | None
+) -> list[Proposal]:
+    """Proposes what to do with each statement, in order. `guides` are texts by their paths."""
     prose = []
     proposals: list[Proposal] = []
-    for statement in statements_in(guide):
-        if statement.unread:
-            proposals.append(LeftOut(statement, f"it is {statement.unread}"))
-        else:
-            prose.append(statement)
+    for path, guide in guides.items():
+        for found in statements_in(guide):
+            statement = replace(found, path=path)
+            if statement.unread:
+                left_out = LeftOut(statement, f"it is {statement.unread}")
+                proposals.append(checklist_in(statement) or left_out)
+            elif _IMPORT.fullmatch(statement.text):
+                proposals.append(LeftOut(statement, "it is an import"))
+            else:
+                prose.append(statement)
     if grader:
         proposals += by_model(prose, catalog.rules, grader)
     else:
         for statement in prose:
-            proposals += by_phrases(statement)
+            proposals += by_wording(statement)
     proposals.sort(key=lambda proposal: proposal.statement.line)
+    proposals.sort(key=lambda proposal: list(guides).index(proposal.statement.path))
     return list(_make_loadable(proposals, catalog))
 
 
 def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Iterator[Proposal]:
     """Sees that each rule appears once, with parameters that it takes and a name of its own."""
-    first_lines: dict[str, int] = {}
+    first_places: dict[str, str] = {}
     names = {"correctness", "instruction"}
     for proposal in proposals:
         if isinstance(proposal, LeftOut):
@@ -57,10 +66,10 @@ def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Itera
         except InputError:
             proposal = Drafted.graded(statement, f"{statement.lead} {statement.text}".strip())
         key = repr((proposal.rule, proposal.parameters))
-        if key in first_lines:
-            yield LeftOut(statement, f"it repeats line {first_lines[key]}")
+        if key in first_places:
+            yield LeftOut(statement, f"it repeats {first_places[key]}")
             continue
-        first_lines[key] = statement.line
+        first_places[key] = statement.place
         stem = _name(proposal)
         name = stem
         number = len(names)
@@ -69,19 +78,25 @@ def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Itera
             number += 1
         names.add(name)
         named = {"name": name} if name != proposal.rule else {}
-        yield replace(proposal, parameters=named | proposal.parameters)
+        yield replace(proposal, parameters=named | proposal.parameters | named)
 
 
 def _name(drafted: Drafted) -> str:
-    if drafted.rule != "graded":
+    if "name" in drafted.parameters:
+        return str(drafted.parameters["name"])
+    if drafted.rule == "graded":
+        text = drafted.parameters["text"].removeprefix(drafted.statement.lead)
+    elif drafted.parameters.get("forbid"):
+        text = "no " + re.sub(r"\\[a-z]", " ", drafted.parameters["forbid"])
+    else:
         return drafted.rule
-    text = drafted.parameters["text"].removeprefix(drafted.statement.lead).lower().replace("'", "")
+    text = text.lower().replace("'", "")
     words = [word for word in re.findall("[a-z0-9]+", text) if not _SMALL_WORD.fullmatch(word)]
     return "-".join(words[:_WORDS_IN_A_NAME])[:60] or f"line-{drafted.statement.line}"
 
 
 def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
-    """Writes the rule file. Comments say where each rule came from, and what was left out."""
+    """Writes the rule file. A rule's `source` is its passage. Comments say what was left out."""
     lines = [
         _comment(f"Drafted from {source}. Review each rule before you rely on it."),
         "# With `stated: false` the prompt leaves a rule out, to test whether the guide is obeyed.",
@@ -89,12 +104,12 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
     left_out = []
     for proposal in proposals:
         if isinstance(proposal, LeftOut):
-            left_out.append(_comment(described(proposal, source)))
+            left_out.append(_comment(described(proposal)))
             continue
-        lines += ["", _comment(_quoted(proposal.statement, source))]
+        lines.append("")
         if any(proposal.rule == rule.name for rule in conduct.RULES):
             lines.append("# Only for an agent: with a chat model it is an error.")
-        entry = {proposal.rule: proposal.parameters} if proposal.parameters else proposal.rule
+        entry = {proposal.rule: proposal.parameters | {"source": _quoted(proposal.statement)}}
         lines.append(
             yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, width=96).rstrip()
         )
@@ -103,12 +118,12 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def described(left_out: LeftOut, source: str) -> str:
-    return f"{_quoted(left_out.statement, source, 80)} ({left_out.why})"
+def described(left_out: LeftOut) -> str:
+    return f"{_quoted(left_out.statement, 80)} ({left_out.why})"
 
 
-def _quoted(statement: Statement, source: str, width: int = 400) -> str:
-    return f"{source}:{statement.line}: {clip(statement.text, 1, width)}"
+def _quoted(statement: Statement, width: int = 400) -> str:
+    return f"{statement.place}: {clip(statement.text, 1, width)}"
 
 
 def _comment(text: str) -> str:

@@ -22,6 +22,14 @@ class Statement:
     """The words that open its list, such as "Never do these:"."""
     unread: str = ""
     """For what is not prose, what it is, such as "HTML"."""
+    code: str = ""
+    """For a block of code, all of it."""
+    path: str = ""
+    """The guide that it stands in."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,9 @@ def statements_in(guide: str) -> Iterator[Statement]:
         line = token.map[0] + 1 if token.map else 0
         if token.type in _BLOCKS:
             first_line = token.content.strip().partition("\n")[0]
-            yield Statement(line, _one_line(first_line), heading, unread=_BLOCKS[token.type])
+            lead = last_text if introduces(last_text) else ""
+            unread = _BLOCKS[token.type]
+            yield Statement(line, _one_line(first_line), heading, lead, unread, token.content)
             last_text = ""
         elif token.type.endswith("_list_open"):
             leads.append(last_text if introduces(last_text) else "")

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-import yaml
 
 from pytest_ifevalcode.drafting import Drafted, as_yaml, draft_rules
 from pytest_ifevalcode.rules.catalog import RuleCatalog
@@ -35,6 +34,10 @@ Commit messages must be imperative.
 """
 
 
+def draft(guide):
+    return draft_rules({"AGENTS.md": guide}, CATALOG, None)
+
+
 @pytest.mark.parametrize(
     ("sentence", "rules"),
     [
@@ -48,10 +51,37 @@ Commit messages must be imperative.
         ("Code must pass ESLint and Prettier.", {"eslint": {}, "prettier": {}}),
         ("Do not add new dependencies.", {"no-new-dependencies": {}}),
         ("Add tests for every change.", {"tests-added": {}}),
+        (
+            "Never run (it skips checks):\n\n- `git commit --no-verify`",
+            {"forbidden-commands": {"commands": ["git commit --no-verify"]}},
+        ),
+        (
+            "Before committing, run:\n```sh\njust fmt && just lint  # all of it\n```",
+            {"required-commands": {"commands": ["just fmt", "just lint"]}},
+        ),
+        ("Before pushing:\n1. Run `tox`", {"required-commands": {"commands": ["tox"]}}),
+        ("Use uv, never pip.", {"forbidden-commands": {"commands": ["pip"]}}),
+        ("Use `pnpm` (not npm or yarn).", {"forbidden-commands": {"commands": ["npm", "yarn"]}}),
+        ("Type hints required for all code", {"type-annotations": {}}),
+        (
+            "- **Naming**: snake_case for functions, PascalCase for classes",
+            {"function-names": {"style": "snake_case"}, "class-names": {"style": "PascalCase"}},
+        ),
+        (
+            "## Python\n\n- Line length: 88",
+            {"max-line-length": {"languages": ["python"], "limit": 88}},
+        ),
+        ("Run `make lint` before committing.", {"required-commands": {"commands": ["make lint"]}}),
+        ("Always run the tests after making changes.", {"tests-after-edits": {}}),
+        (
+            "Never add `# type: ignore`.",
+            {"pattern": {"name": "no-type-ignore", "forbid": r"\#\s*type:\s*ignore"}},
+        ),
+        ("## Avoid\n\n- Recursion", {"no-recursion": {}}),
     ],
 )
 def test_a_program_checks_what_it_can(sentence, rules):
-    drafted = draft_rules(sentence, CATALOG, None)
+    drafted = [proposal for proposal in draft(sentence) if isinstance(proposal, Drafted)]
     assert {each.rule: each.parameters for each in drafted} == rules
 
 
@@ -65,10 +95,48 @@ def test_a_program_checks_what_it_can(sentence, rules):
         "Lines must be 80 or 100 characters long.",
         "Always use recursion.",
         "## Avoid\n\n- Type hints",
+        "Never run `git push`, unless you are asked to.",
+        "In tests, no magic numbers.",
+        "- **Tests**: no magic numbers",
+        "- No `print()`. It is fine in scripts.",
+        "Avoid docstrings, type hints, and other noise.",
+        "Do not use `!`.",
+        "Never use `tsc` directly.",
+        "Add tests in `test/`.",
+        "Adding a command:\n- Add tests",
+        "Format with ruff.",
+        "## Rust style\n\n- snake_case for functions",
     ],
 )
 def test_a_condition_or_a_denial_is_graded(guide):
-    assert [each.rule for each in draft_rules(guide, CATALOG, None)] == ["graded"]
+    rules = [proposal.rule for proposal in draft(guide) if isinstance(proposal, Drafted)]
+    assert rules == ["graded"]
+
+
+@pytest.mark.parametrize(
+    "guide",
+    [
+        "# Repository Guidelines\n\nThe server has no state, and only talks to Redis.",
+        "The parser never raises.",
+        "- ESLint",
+    ],
+)
+def test_a_description_makes_no_rule(guide):
+    assert not any(isinstance(proposal, Drafted) for proposal in draft(guide))
+
+
+def test_imports_are_followed_within_the_project(project, ifevalcode, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "private.md"
+    outside.write_text("Never use ternaries.")
+    project.write("CLAUDE.md", f"@AGENTS.md\n@{outside}\n")
+    project.write("AGENTS.md", "@CLAUDE.md @docs/style.md @absent.md\n\nNo magic numbers.\n")
+    (project.path / "docs").mkdir()
+    project.write("docs/style.md", "Never use recursion.\n")
+    assert ifevalcode("draft", "CLAUDE.md", "--save=rules.yaml")[0] == 0
+    assert [rule.source for rule in read_rule_file(project.path / "rules.yaml", CATALOG)] == [
+        "AGENTS.md:3: No magic numbers.",
+        "docs/style.md:1: Never use recursion.",
+    ]
 
 
 def test_every_statement_is_accounted_for_by_its_line():
@@ -76,7 +144,7 @@ def test_every_statement_is_accounted_for_by_its_line():
         (each.statement.line, each.parameters.get("text", each.rule))
         if isinstance(each, Drafted)
         else (each.statement.line, each.why)
-        for each in draft_rules(GUIDE, CATALOG, None)
+        for each in draft(GUIDE)
     ]
     assert found == [
         (3, "it does not read as a rule"),
@@ -85,7 +153,7 @@ def test_every_statement_is_accounted_for_by_its_line():
         (6, "it is a block of code"),
         (12, "mypy"),
         (12, "Money is in cents, e.g. 1250."),
-        (13, "it repeats line 4"),
+        (13, "it repeats AGENTS.md:4"),
         (14, "it introduces what follows"),
         (15, "Never do these: Add tests"),
         (19, "Dates | always UTC"),
@@ -103,7 +171,7 @@ def test_any_words_give_a_file_that_loads(tmp_path):
         "x" * 300,
         "x" * 301,
     ]
-    proposals = draft_rules("# Rules\n" + "".join(f"- {each}\n" for each in texts), CATALOG, None)
+    proposals = draft("# Rules\n" + "".join(f"- {text}\n" for text in texts))
     (tmp_path / "rules.yaml").write_text(as_yaml(proposals, "A\n- no-loops"), "utf-8")
     loaded = read_rule_file(tmp_path / "rules.yaml", CATALOG)
     assert [each.statement for each in loaded] == [" ".join(each.split()) for each in texts]
@@ -115,7 +183,7 @@ def test_the_command_writes_a_draft_once(project, ifevalcode):
     assert (status, "6 rules, of which 4 graded; 5 left out" in text) == (0, True)
     assert "Left out: AGENTS.md:6: uv sync (it is a block of code)" in text
     written = (project.path / "rules.yaml").read_text()
-    assert "# AGENTS.md:4: Keep lines under 100 characters.\n- max-line-length:" in written
+    assert "limit: 100\n    source: 'AGENTS.md:4: Keep lines under 100 characters.'" in written
     assert ifevalcode("draft", "AGENTS.md", "--save=rules.yaml")[0] == 4
     project.write("empty.md", "# Nothing\n")
     assert ifevalcode("draft", "empty.md", "--save=other.yaml")[0] == 5
@@ -140,8 +208,9 @@ def test_a_model_may_choose_but_names_no_command(project, ifevalcode):
         status, text = ifevalcode("draft", "AGENTS.md", "--save=rules.yaml", *flags)
     assert (status, len(server.requests)) == (0, 2)
     assert "AGENTS.md:3: Hallo. (a greeting)" in text
-    assert yaml.safe_load((project.path / "rules.yaml").read_text()) == [
-        "no-loops",
-        {"graded": {"name": "kurze-zeilen", "text": "Kurze Zeilen."}},
-        {"graded": {"name": "clear", "text": "Be clear."}},
+    rules = read_rule_file(project.path / "rules.yaml", CATALOG)
+    assert [(rule.name, rule.parameters.get("text"), rule.source) for rule in rules] == [
+        ("no-loops", None, "AGENTS.md:1: Keine Schleifen."),
+        ("kurze-zeilen", "Kurze Zeilen.", "AGENTS.md:2: Kurze Zeilen."),
+        ("clear", "Be clear.", "AGENTS.md:4: Sei klar."),
     ]

@@ -1,0 +1,198 @@
+"""Drafts with no model: tells directives from descriptions, and cuts them into clauses.
+
+A clause gets a program's rule only if nothing around it narrows it. A program would miss the
+condition in "No print(), except in scripts", so that is graded.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..core.names import find_language
+from .phrases import AT_THE_END, DENIAL, Match, rules_for
+from .statements import Drafted, LeftOut, Proposal, Statement, introduces, sentences
+
+_VERBS = (
+    "add|ask|assert|avoid|be|call|catch|check|choose|commit|confirm|consider|consult|cover|create"
+    "|declare|define|delete|describe|document|edit|ensure|explain|extend|extract|favou?r|fix"
+    "|follow|format|give|group|handle|implement|import|include|inline|keep|leave|limit|log|maintain"
+    "|make|mark|match|minimi[sz]e|mirror|mock|move|name|pass|pin|place|prefer|prefix|preserve|put"
+    "|raise|read|refactor|regenerate|register|rely|remove|replace|respect|return|reuse|review|run"
+    "|set|sort|split|stay|stick|stop|store|throw|treat|update|use|validate|verify|wrap|write"
+    "|apply|combine|delegate|do|find|focus|identify|install|load|print|propagate|re-?check|refer"
+    "|refresh|resist|resolve|search|stage|strive|try|upgrade"
+)
+_CLAUSE_START = r"(?:^|[,;:.|—–] | -+ )\W*(?:(?:then|also|please|just|first|and) )?"
+_DIRECTIVE = re.compile(
+    rf"{_CLAUSE_START}(?:(?:only )?(?:{_VERBS})|no) (?!is |are |has |.*needed)"
+    r"|\b(?:must|should|shall|do not|don['’]t|forbidden|mandatory|prohibited|not allowed)\b"
+    # "It never returns" describes, and "never return" directs.
+    r"|\b(?:never|always)\b(?! \w+[^su\W]s\b)|\b(?:required|preferred)(?:\W*$| for| on| in)"
+    r"|必须|不要|禁止|避免|请",
+    re.I,
+)
+_RULES_HEADING = re.compile(r"style|convention|\brules\b|standard|naming|practice|principle", re.I)
+_POINTER = re.compile(r"\bsee [`\[]|\b(?:defined|described|documented) in\b", re.I)
+_FORBIDDING = re.compile(rf"{DENIAL}|don['’]ts|\bnot to\b|forbidden|anti-?pattern", re.I)
+_ABOUT_PROCESS = re.compile(
+    r"\b(?:commit (?:message|title|subject)s?|conventional commits|pull requests?|PRs?|rebase"
+    r"|branch names?|reviewers?)\b",
+    re.I,
+)
+_CONDITION = re.compile(
+    r"\b(?:if|when(?:ever)?|unless|except(?! *[:`]| blocks?| clauses?)|exceptions?:|where|but"
+    r"|otherwise|ideally|optional(?:ly)?|may|fine|ok(?:ay)?|allowed)\b",
+    re.I,
+)
+_SCOPE = re.compile(
+    r"\W*(?:in|for|on|under|inside|within|during|after|before|to|\w+ing an?)\b", re.I
+)
+_CHECKLIST = re.compile(rf"{AT_THE_END}|\bpre-commit (?:gate|check)", re.I)
+_ONE_COMMAND = re.compile(r"(?!cd |export )[\w./-]+(?: [\w./:=-]+)*")
+_ITEM_TO_RUN = re.compile(r"(?:run )?`([^`]+)`\.?(?: (?:[—–-] |to |\().*)?", re.I)
+_LABEL = re.compile(r"([\w /&-]{1,30}): +")
+# Any other label, such as "Tests:", may narrow what follows it.
+_NEUTRAL_LABEL = re.compile(
+    r"(?:\b(?:code|coding|naming|names|style|conventions?|lint(?:ing|er)?|format(?:ting|ter)?|rules?"
+    r"|types?|typing|checking|safety|hints|imports|important|critical|note|package|manage(?:r|ment)"
+    r"|general|docstrings|documentation|dependencies|quality|key|guidelines|and)\b|\W)*",
+    re.I,
+)
+_REMARK = re.compile(r"\([^()]*\)")
+_CODE = re.compile(r"`[^`]*`")
+# A separator counts only outside code and brackets.
+_OUTSIDE = r"(?=[^`]*(?:`[^`]*`[^`]*)*$)(?![^(]*\))"
+_CLAUSE_END = re.compile(rf"(?:; | [—–] | --? |, then ){_OUTSIDE}")
+_COMMA = re.compile(rf", (?:and )?{_OUTSIDE}")
+_OTHER_LANGUAGE = re.compile(r"\b(?:Rust|Go|Golang|Swift|Kotlin|Ruby|Dart|CSS|SQL)\b")
+_LONGEST_SENTENCE = 1000
+
+
+def by_wording(statement: Statement) -> Iterator[Proposal]:
+    if introduces(statement.text):
+        yield LeftOut(statement, "it introduces what follows")
+        return
+    checklist = checklist_in(statement)
+    if checklist:
+        yield checklist
+        return
+    lead = statement.lead
+    if not lead and _FORBIDDING.search(statement.heading):
+        lead = f"{statement.heading}:"
+    unmatched = []
+    has_program = False
+    for sentence in sentences(statement.text):
+        drafted, rest = _programs(statement, lead, sentence)
+        yield from drafted
+        has_program |= bool(drafted)
+        if not drafted or _directs(rest):
+            unmatched.append(sentence)
+    if not unmatched:
+        return
+    parts = [lead, *unmatched]
+    text = " ".join(parts).strip()
+    is_among_rules = _RULES_HEADING.search(statement.heading) and not _POINTER.search(text)
+    if _ABOUT_PROCESS.search(text):
+        yield LeftOut(statement, "it is about commits or reviews, which no answer has")
+    elif is_among_rules or _FORBIDDING.search(lead) or any(_directs(part) for part in parts):
+        yield Drafted.graded(statement, text)
+    elif not has_program:
+        yield LeftOut(statement, "it does not read as a rule")
+
+
+def checklist_in(statement: Statement) -> Drafted | None:
+    """Make a rule of commands, in a block or a list, that stand under "Before committing"."""
+    opening = statement.lead or statement.heading
+    is_in_doubt = _CONDITION.search(f"{opening} {statement.text}") or _FORBIDDING.search(opening)
+    if is_in_doubt or not _CHECKLIST.search(opening):
+        return None
+    item = _ITEM_TO_RUN.fullmatch(_plain(statement.text))
+    script = statement.code or (item[1] if item else "")
+    commands = []
+    for line in script.replace(" && ", "\n").splitlines():
+        command = line.partition("#")[0].strip()
+        if command:
+            commands.append(command)
+    if not commands or not all(_ONE_COMMAND.fullmatch(command) for command in commands):
+        return None
+    # A lone word in a list is as likely to be a file's name.
+    if not statement.code and not statement.text.lower().startswith("run") and " " not in script:
+        return None
+    words = f"{opening} {statement.code or statement.text}".split()
+    passage = replace(statement, text=" ".join(words), lead="")
+    return Drafted(passage, "required-commands", {"commands": commands})
+
+
+def _directs(text: str) -> bool:
+    return bool(_DIRECTIVE.search(_CODE.sub("`code`", _plain(text))))
+
+
+def _programs(statement: Statement, lead: str, sentence: str) -> tuple[list[Drafted], str]:
+    """Return the rules that programs can check, and the clauses that are left."""
+    context = _CODE.sub("", f"{lead} {statement.text}")
+    if len(sentence) > _LONGEST_SENTENCE or _CONDITION.search(context) or _SCOPE.match(lead):
+        return [], sentence
+    text = _plain(sentence)
+    label = ""
+    labelled = _LABEL.match(text)
+    if labelled and _is_neutral(labelled[1]) and not rules_for(text):
+        label = labelled[1]
+        text = text[labelled.end() :]
+    if _FORBIDDING.search(lead):  # under "Never:", an item means the opposite of its own words
+        opening = _REMARK.sub("", _plain(lead))
+        matches = rules_for(text if re.match(DENIAL, text, re.I) else f"{opening} {text}")
+        rest = ""
+    else:
+        matches, rest = _by_clause(text)
+    surroundings = f"{statement.heading} {lead} {label}"
+    drafted = []
+    for match in matches:
+        parameters = _for_languages(match, surroundings)
+        if parameters is None:
+            return [], sentence
+        drafted.append(Drafted(statement, match.rule, parameters))
+    return drafted, rest
+
+
+def _by_clause(text: str) -> tuple[list[Match], str]:
+    matches = []
+    rest = []
+    for clause in _CLAUSE_END.split(text):
+        whole = rules_for(clause)
+        matches += whole
+        if whole:
+            continue
+        if _SCOPE.match(clause) or _LABEL.match(clause):
+            return [], text
+        is_after_denial = False
+        for part in _COMMA.split(clause):
+            is_denial = bool(re.search(DENIAL, part, re.I))
+            # In "no loops, recursion or type hints", the first word governs all three.
+            found = [] if is_after_denial and not is_denial else rules_for(part)
+            matches += found
+            if not found:
+                rest.append(part)
+            is_after_denial |= is_denial
+    return matches, "; ".join(rest)
+
+
+def _is_neutral(label: str) -> bool:
+    """A label may also name a language, or sum up a prohibition."""
+    words = [word for word in label.split() if not find_language(word)]
+    return bool(_NEUTRAL_LABEL.fullmatch(" ".join(words)) or re.match(DENIAL, label, re.I))
+
+
+def _for_languages(match: Match, surroundings: str) -> dict[str, object] | None:
+    """Narrow a rule on code to the languages that its heading names. None if it knows none."""
+    if not match.reads_syntax:
+        return match.parameters
+    named = [find_language(word) for word in re.findall(r"[\w#+]+", surroundings)]
+    languages = list(dict.fromkeys(filter(None, named)))
+    if languages:
+        return {"languages": languages} | match.parameters
+    return None if _OTHER_LANGUAGE.search(surroundings) else match.parameters
+
+
+def _plain(text: str) -> str:
+    """Take out Markdown's bold, but leave a glob's stars, which stand in code."""
+    return re.sub(r"(`[^`]*`)|\*\*", r"\1", text)
