@@ -43,6 +43,8 @@ class Environment:
 class Workspace:
     snapshot: Snapshot = field(default_factory=Snapshot)
     environment: Environment = field(default_factory=Environment)
+    origin: str = ""
+    """Names the repository's folder on this machine. Only its own setups share downloads."""
 
     @property
     def hash(self) -> str:

@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from ..repos.recipes.base import Recipe
 from ..repos.testing.declarations import reads_like_test, text_of
 from ..repos.testing.expectation import failures
 from ..repos.testing.trials import Suite, run_tests
-from ..samples.repository import environment_of
+from ..samples.repository import environment_of, origin_of
 from ..sandbox.toolchains import Notify
 
 _TEST_FILES_TRIED = 3
@@ -54,11 +55,12 @@ class ProposalProof:
         recipes = recipes_for(language, snapshot, newest.date, self._given)
         if not recipes:
             raise Fault(f"there is no proposal for testing {language}: give --run and --tools")
+        bare = Workspace(snapshot, origin=origin_of(self._repository))
         failed = []
         for place, recipe in enumerate(recipes):
             name = f"proposal {place + 1} of {len(recipes)}"
             self._notify(f"trying {name} on the newest commit, {newest.hash[:8]}")
-            failure = _try(recipe, snapshot, tests, sandbox)
+            failure = _try(recipe, bare, tests, sandbox)
             if failure is None:
                 self._notify(f"{name} works")
                 return {family_of(language): place}
@@ -102,10 +104,10 @@ def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
 
 
 def _try(
-    recipe: Recipe, snapshot: Snapshot, tests: Sequence[str], sandbox: Sandbox
+    recipe: Recipe, bare: Workspace, tests: Sequence[str], sandbox: Sandbox
 ) -> _Failure | None:
     fields = {"tools": list(recipe.tools), "setup": recipe.setup, "services": list(recipe.services)}
-    workspace = Workspace(snapshot, environment_of(Row(fields, "the proposal")))
+    workspace = replace(bare, environment=environment_of(Row(fields, "the proposal")))
     suite = Suite(recipe.command(tests), recipe.report or None, workspace=workspace)
     try:
         trial = run_tests(suite, {}, sandbox)

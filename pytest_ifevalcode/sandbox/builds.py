@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
@@ -24,6 +24,7 @@ from .additions import fault_of, installing_job
 from .connection import Backend
 from .inside.files import folders_of
 from .messages import Json, differences, tracked_files
+from .requirements import requirements_hash
 from .setup_access import SetupAccess
 from .toolchains import BASE, Notify, environment_home
 from .tools import toolchains_of
@@ -60,6 +61,10 @@ class Build:
     """Where the setup copied each input to."""
     failure: str = ""
     """What went wrong. A failure holds for the rest of the run, and no longer."""
+    manifests: dict[str, str] = field(default_factory=dict)
+    """The `requirements_hash` of each manifest that the setup opened."""
+    only_for: str = ""
+    """The repository whose earlier setups' downloads it began with. No other may trust those."""
 
     def serves(self, snapshot: Snapshot, setup: str) -> bool:
         """Tell whether the setup would have done the same in another snapshot."""
@@ -68,6 +73,11 @@ class Build:
         entries = snapshot.entries
         if any(entries.get(path) != entry for path, entry in self.inputs.items()):
             return False
+        for path, needed in self.manifests.items():
+            is_same = entries[path] == self.snapshot.entries[path]
+            is_built = bool(self.products)
+            if not is_same and requirements_hash(snapshot, path, is_built=is_built) != needed:
+                return False
         changed = differences(self.snapshot, snapshot)
         if len(changed) > _MOST_DIFFERENCES:
             return False
@@ -156,7 +166,9 @@ class Builds:
         hashes = [toolchain.hash for toolchain in (BASE, *toolchains_of(workspace))]
         if workspace.environment.image:
             hashes.append(self._backend.id_of(workspace.environment.image))
-        return digest(_FORMAT, self._backend.lineage, workspace.environment_hash, hashes)[:12]
+        environment = workspace.environment
+        manifests = _manifests_among(workspace.snapshot.paths) if environment.setup else []
+        return digest(_FORMAT, self._backend.lineage, environment.identity, manifests, hashes)[:12]
 
     def _load_or_make(self, workspace: Workspace, submit: Submit) -> Build:
         import filelock
@@ -166,14 +178,17 @@ class Builds:
         if not setup and len(snapshot.entries) <= _MOST_DIFFERENCES:
             snapshot = Snapshot()  # all small repositories share one build
         key = self._key_of(workspace)
-        name = f"{key}-{digest(snapshot.digest, snapshot.tag)[:12]}"
+        origin = workspace.origin if setup else ""
+        name = f"{key}-{digest(snapshot.digest, snapshot.tag, origin)[:12]}"
 
-        build = self._load(key, name, snapshot, setup)
+        build = self._load(key, name, snapshot, setup, origin)
         if build:
             return build
         environment_home().mkdir(0o700, parents=True, exist_ok=True)
         with filelock.FileLock(environment_home() / f"{key}.lock"):
-            build = self._load(key, name, snapshot, setup)  # another worker may have made it
+            build = self._load(
+                key, name, snapshot, setup, origin
+            )  # another worker may have made it
             if build:
                 return build
             record = environment_home() / f"{name}.json"
@@ -183,8 +198,12 @@ class Builds:
                 json.dump(asdict(build), file)
             return build
 
-    def _load(self, key: str, name: str, snapshot: Snapshot, setup: str) -> Build | None:
+    def _load(
+        self, key: str, name: str, snapshot: Snapshot, setup: str, origin: str
+    ) -> Build | None:
         for build in _recorded(key, name, failed_since=self._started):
+            if build.only_for not in ("", origin):
+                continue
             fits = build.name == name or build.serves(snapshot, setup)
             if fits and (build.failure or self._backend.holds(build.name)):
                 return build
@@ -204,8 +223,12 @@ class Builds:
             environment=access.environment,
             workspace=workspace,
         )
+        # This file names the repository's latest build.
+        latest = environment_home() / f"{digest(workspace.origin, self._backend.lineage)[:12]}.last"
+        shares_downloads = bool(setup and workspace.origin)
         plan = {
             "build": name,
+            "downloads": latest.read_text() if shares_downloads and latest.exists() else "",
             "building": True,
             "setup": bool(setup),
             "tag": snapshot.tag,
@@ -220,6 +243,13 @@ class Builds:
         if answer["masked"]:
             files = access.masked(", ".join(answer["masked"][:5]))
             self._notify(f"the setup wrote a value of --ifevalcode-setup-env; masked it in {files}")
+        if shares_downloads and not failure:
+            with replacing(latest) as file:
+                file.write(name)
+        # A setup that opened none may have had them from git.
+        manifests = {}
+        for path in _manifests_among(answer["read"]) or _manifests_among(snapshot.paths):
+            manifests[path] = requirements_hash(snapshot, path, is_built=bool(answer["products"]))
         inputs = {}
         for path in answer["read"]:
             if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path):
@@ -234,7 +264,13 @@ class Builds:
             products=answer["products"],
             copies={path: copies for path, copies in answer["copies"].items() if path in inputs},
             failure=failure,
+            manifests=manifests,
+            only_for=workspace.origin if answer["borrowed"] else "",
         )
+
+
+def _manifests_among(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if MANIFEST.fullmatch(path)]
 
 
 def _describe(setup: str) -> str:

@@ -18,7 +18,7 @@ from .toolchains import BASE
 # Each comes after the modules that it imports.
 _SUPERVISOR_MODULES = (
     "limits syscalls isolation watchdog relay files reads changes execs recorder child disk "
-    "servers copies checkout workspace supervisor"
+    "servers copies downloads checkout workspace supervisor"
 )
 _KEPT_COMPLAINT_BYTES = 600
 

@@ -4,6 +4,7 @@ import contextlib
 import secrets
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -47,7 +48,9 @@ def sandbox(store):
     ("changes", "shared"),
     [
         ({"src/main.c": b"edited", "src/new.c": b"", "README.md": b"new"}, True),
-        ({"package.json": b"{ }"}, False),
+        ({"package.json": b'{"dependencies": {"a": "1"}}'}, False),
+        ({"package.json": b'{"description": "new", "prettier": {}}'}, True),
+        ({"package.json": b'{"version": "2"}'}, False),  # as this setup builds something
         ({"schema/a.proto": b"edited"}, False),
         ({"schema/a.proto": None, "schema/kept": b""}, False),
         ({"schema/b.proto": b"b"}, False),
@@ -61,6 +64,28 @@ def test_commits_share_a_setup_unless_it_depends_on_what_differs(sandbox, change
         for each in (workspace(setup, tag="v1"), workspace(setup, changes, tag="v2"))
     )
     assert (first == second) == shared
+
+
+def test_a_new_version_or_a_manifest_that_the_setup_does_not_open_needs_no_new_setup(sandbox):
+    setup = f"{DRAW}; cat package.json"
+    first = {"docs/requirements.txt": b"a"}
+    second = {"docs/requirements.txt": b"b", "package.json": b'{"version": "2"}'}
+    drawn = set()
+    for changes in (first, second):
+        drawn.add(printed(bash(sandbox, "cat ~/drawn", workspace=workspace(setup, changes))))
+    assert len(drawn) == 1
+
+
+def test_downloads_are_shared_between_the_commits_of_one_repository_only(sandbox):
+    def downloads(origin, package):
+        setup = "mkdir -p ~/.npm/_cacache; cat package.json >> ~/.npm/_cacache/all"
+        commit = replace(workspace(setup, {"package.json": package}), origin=origin)
+        return printed(bash(sandbox, "cat ~/.npm/_cacache/all", workspace=commit))
+
+    assert downloads("ours", b"a") == "a"
+    assert downloads("ours", b"b") == "ab"
+    assert downloads("theirs", b"b") == "b"
+    assert downloads("ours", b"a") == "a"
 
 
 def test_a_setup_that_takes_the_version_from_git_runs_for_each_tag(sandbox):

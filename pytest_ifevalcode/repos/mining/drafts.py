@@ -35,6 +35,7 @@ from .scanning import mentions
 MOST_FILES = 20
 MOST_PATCH_CHARACTERS = 100_000
 MOST_NEEDS = 20
+_FULL_MESSAGE = 300
 
 
 class Why(StrEnum):
@@ -153,7 +154,9 @@ def draft_of(
     takes_files = TESTS in recipe.run or SUITES in recipe.run
     if not tests or (takes_files and not test_files):
         raise Dropped(Why.ONLY_DATA)
-    request = f"{request_in(commit.message)}\n\n{release_note(changes)}".strip()
+    request = request_in(commit.message)
+    if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
+        request = f"{request}\n\n{release_note(changes)}".strip()
     text = issue.text if issue else f"{request}\n\n{checked_cases(change)}".strip()
     sample = {
         "id": commit.id,

@@ -27,7 +27,7 @@ _LARGEST_FILE = 500_000
 
 @dataclass(frozen=True)
 class Need:
-    kind: Literal["name", "place", "signature", "text"]
+    kind: Literal["name", "place", "signature", "text", "error"]
     key: str
     """The name, or the words that a test and the solution share."""
     path: str
@@ -45,7 +45,7 @@ class Need:
             return self.key in " ".join(prompt.split())
         if self.kind == "signature":
             return _words(self.shown) <= _words(prompt)
-        is_placed = self.kind == "name" or mentions(prompt, _module_of(self.path))
+        is_placed = self.kind != "place" or mentions(prompt, _module_of(self.path))
         return is_placed and mentions(prompt, self.key)
 
     def __str__(self) -> str:
@@ -65,7 +65,7 @@ class Change:
 
     @functools.cached_property
     def needs(self) -> list[Need]:
-        found = [*self._places(), *self._names(), *self._texts()]
+        found = [*self._places(), *self._names(), *self._texts(), *self._errors()]
         return list(dict.fromkeys(found))
 
     def lacking_in(self, prompt: str) -> list[Need]:
@@ -171,6 +171,15 @@ class Change:
                 is_unknown = not mentions(self._old_repository, name)
                 if is_unknown or (name in new and not mentions(self._old_tests, name)):
                     yield Need("name", name, path, name, is_unknown)
+
+    def _errors(self) -> Iterator[Need]:
+        """Yield the types of error that the solution newly raises and the tests newly expect."""
+        expected = "\n".join(added_lines(self._old_tests, self._new_tests))
+        for path, change in self.sources.items():
+            added = "\n".join(added_lines(text_of(change.before), text_of(change.after)))
+            for name in re.findall(r"\b(?:raise|throw new) (?:\w+\.)*([A-Z]\w+)", added):
+                if name != "Error" and mentions(expected, name):
+                    yield Need("error", name, path, name, is_certain=False)
 
     def _texts(self) -> Iterator[Need]:
         expected = set(scanning.strings_in(self._new_tests))

@@ -34,6 +34,7 @@ _RELEASE_NOTES = re.compile(
 )
 _REFERENCE = re.compile(r" ?(:(pr|issue|user):`[^`]*`|\(?\[?#\d+\]?\)?)")
 _MOST_NOTE_CHARACTERS = 1200
+_PLACELESS = ("text", "error")
 _MOST_TITLES = 30
 
 
@@ -88,7 +89,7 @@ def task(request: str, change: Change) -> str:
     needs = [need for need in change.needs if not need.is_given_by(request)]
     lines = []
     for path in change.sources:
-        in_file = [need for need in needs if need.path == path and need.kind != "text"]
+        in_file = [need for need in needs if need.path == path and need.kind not in _PLACELESS]
         names = _names_among(in_file)
         if names:
             lines.append(f"- in {path}: {names}")
@@ -96,6 +97,8 @@ def task(request: str, change: Change) -> str:
             lines.append(f"- the new file {path}")
     texts = [need.shown for need in needs if need.kind == "text"]
     lines += [f'- the exact text "{text}"' for text in dict.fromkeys(texts)]
+    errors = [need.shown for need in needs if need.kind == "error"]
+    lines += [f"- the error type `{error}`" for error in dict.fromkeys(errors)]
     if not lines:
         return request.strip()
     return "\n".join([request, "", "The tests will use:", *lines]).strip()

@@ -5,18 +5,20 @@ import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
 from ...config.settings import SampleSettings
 from ...core.checks import Case
+from ...core.hashing import digest
 from ...core.names import any_language
 from ...core.row import Row
 from ...core.snapshots import Entry, Snapshot
 from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
 from ...sandbox.servers import SERVERS
-from ..fields import SampleTurn, language_in, prompt_in
+from ..fields import SampleTurn, language_in, path_beside, prompt_in
 from .conversation import reference_in as reference_in
 from .conversation import requests as requests
 from .conversation import with_answer as with_answer
@@ -38,7 +40,13 @@ def language_of(sample: Row) -> str:
 
 
 def workspace_of(sample: Row, repositories: Repositories) -> Workspace:
-    return Workspace(repositories.snapshot(sample), environment_of(sample))
+    snapshot = repositories.snapshot(sample)
+    origin = origin_of(path_beside(sample, sample.text("repo").strip()))
+    return Workspace(snapshot, environment_of(sample), origin)
+
+
+def origin_of(repository: Path) -> str:
+    return digest(str(repository.resolve()))[:12]
 
 
 def environment_of(sample: Row) -> Environment:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from .checkout import Changes, Checkout, Marks
 from .child import Trouble
 from .copies import Copies, Folders
+from .downloads import copy_downloads
 from .files import MAX_FILE_BYTES, encode, folders_of, read, status, walk
 from .limits import MOST_CHANGED_FILES
 from .reads import Reads
@@ -145,6 +146,8 @@ class _Setup(_WorkspaceJob):
         top = self._folders.work
         self._checkout.write(plan["tracked"], age=_AGE_OF_SOURCES)
         self._checkout.commit(plan["tracked"], plan["tag"])
+        earlier = plan["downloads"]
+        borrowed = bool(earlier) and copy_downloads(earlier, self._folders.home)
         seed = f"{self._folders.tools}/home"
         if os.path.isdir(seed):
             self._shell('cp -rsT --no-preserve=mode "$@"', [seed, self._folders.home], b"")
@@ -167,6 +170,7 @@ class _Setup(_WorkspaceJob):
         masked = [file.path for file in written if self._mask_secrets(file)]
         return answer | {
             "masked": masked,
+            "borrowed": borrowed,
             "read": sorted(used - folders),
             "listed": sorted(used & folders),
             "read_tag": opened is None or tags in opened,

@@ -80,6 +80,12 @@ def test_a_new_exact_text_is_given(test, message):
     assert hints("Check it", test, after, f"{after}\n    return 1") == []
 
 
+def test_the_type_of_a_new_error_is_given():
+    after = "def old(x):\n    raise KeyError(x)"
+    expected = ["- the error type `KeyError`"]
+    assert hints("Refuse it", "raises(KeyError, old, 1)", "def old(x): ...", after) == expected
+
+
 def test_a_name_that_has_moved_needs_its_new_module():
     tests = {"test_a.py": FileChange(b"from p.old import LIMIT", b"from p.safety import LIMIT")}
     sources = {
