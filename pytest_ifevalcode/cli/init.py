@@ -14,6 +14,7 @@ from ..core.errors import ExitStatus, InputError
 from ..core.text import printable
 from ..guidance.readers import agent_for
 from ..repos.checkouts import git
+from ..repos.conventions import rules_of
 from ..repos.mining.sample_file import as_yaml
 from ..repos.recipes import proposals
 from ..repos.recipes.base import Recipe, project_in
@@ -25,7 +26,7 @@ _REPOSITORY = "evals/repository.yaml"
 _MINE = f"""
 Correct that in {_REPOSITORY} if need be. To make samples from the repository's history:
 
-  ifevalcode mine . --save={_REPOSITORY} --limit=20"""
+  ifevalcode mine"""
 _NEXT = """
 Check the samples against their own references{where}:
 
@@ -35,6 +36,7 @@ Then {naming}commit evals/ to {branch}. From there on, this gates any change:
 
   pytest evals --ifevalcode-against={branch}"""
 _USUAL_BRANCH = "main"
+_FIRST_RULE = "- function-names: {style: snake_case, languages: [python, shell]}\n"
 
 
 def _source() -> str:
@@ -57,10 +59,12 @@ def init(folder: Path, model: str) -> int:
     branch = _default_branch(folder)
     settings = _template("pytest.ini").format(model=model, agent=agent)
     _write(folder / "evals/pytest.ini", settings.replace(" \n", "\n"))
-    _write(folder / "evals/samples.yaml", _template("samples.yaml"))
-    _write(folder / "evals/rules.yaml", _template("rules.yaml"))
-    _write(folder / ".github/workflows/ifevalcode.yml", _workflow(branch))
     recipes = _proposed(folder)
+    own_rules = _own_rules(folder) if recipes else ""
+    if not own_rules:  # they read the repository's settings, which these samples lack
+        _write(folder / "evals/samples.yaml", _template("samples.yaml"))
+    _write(folder / "evals/rules.yaml", _template("rules.yaml").format(own_rules or _FIRST_RULE))
+    _write(folder / ".github/workflows/ifevalcode.yml", _workflow(branch))
     if recipes:
         _keep_installable(folder)
         first, *others = [recipe.fields() for recipe in recipes]
@@ -87,6 +91,16 @@ def _agent(folder: Path) -> str:
     except InputError:  # `_proposed` says why
         return ""
     return agent_for(paths, [agent.name for agent in AGENTS]) or ""
+
+
+def _own_rules(folder: Path) -> str:
+    """The project's linters, formatters and type checker, as the entries of a rule file."""
+    try:
+        rules = rules_of(project_in(folder))
+    except (InputError, OSError) as error:
+        notify(f"this repository's linters could not be made into rules: {error}")
+        return ""
+    return as_yaml(rules) if rules else ""
 
 
 def _default_branch(folder: Path) -> str:

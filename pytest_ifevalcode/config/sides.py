@@ -38,7 +38,11 @@ _UNDER_TEST = {
     *option_names(GuidanceSettings),
 } - {"max_agents"}
 # pytest's own options that run fewer items, or none.
-_NARROWING = re.compile(r"-[qvxsl]*[km].*|--(deselect|co|collect-?only|setup-?(only|plan))(=.*)?")
+_NARROWING = re.compile(
+    r"-[qvxsl]*[km].*|.*::.*"
+    r"|--(deselect|co|collect-?only|setup-?(only|plan)|fixtures[\w-]*|funcargs|cache-show)(=.*)?"
+)
+_OTHER_GUIDANCE = ("guidance", "agents_md", "no_agents_md")
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Sides:
     base: Settings
     change: Settings
     notes: Sequence[str]
+    objections: Sequence[str]
+    """Why the gate must fail, whatever the scores are."""
 
 
 def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Sides:
@@ -93,7 +99,7 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
         if settings.given.get(name) != change.get(name):
             differing.append(f"ifevalcode_{name}")
     notes = [f"The change edits {', '.join(differing)}."] if differing else []
-    return Sides(base_settings, change_settings, notes)
+    return Sides(base_settings, change_settings, notes, _objections(change, at_ref))
 
 
 def _taking(names: set[str], giver: Mapping[str, Any], taker: Mapping[str, Any]) -> dict[str, Any]:
@@ -160,17 +166,22 @@ def _require_samples(at_ref: Mapping[str, Any], settings: Settings, copy: Commit
 
 
 def _require_own_work(change: Mapping[str, Any], at_ref: Mapping[str, Any]) -> None:
-    """Refuse an ini file that would put known answers, or old guidance, to the test."""
+    """Refuse an ini file that would put known answers to the test."""
     model = change["model"]
-    is_canned = {
-        "model": model == "reference" or bool(replayed_file(model)),
-        "guidance": str(change.get("guidance")).startswith(("git:", "commit")),
-    }
-    for name, canned in is_canned.items():
-        if canned and change[name] != at_ref.get(name):
-            raise InputError(
-                f"the change sets ifevalcode_{name} = {change[name]}, so it would not be tested"
+    is_canned = model == "reference" or replayed_file(model)
+    if is_canned and model != at_ref.get("model"):
+        raise InputError(f"the change sets ifevalcode_model = {model}, so it would not be tested")
+
+
+def _objections(change: Mapping[str, Any], at_ref: Mapping[str, Any]) -> list[str]:
+    objections = []
+    for name in _OTHER_GUIDANCE:
+        if change.get(name) not in (None, False, "now", at_ref.get(name)):
+            objections.append(
+                f"The change sets ifevalcode_{name}, so the guidance in its work tree, which "
+                "developers get, was not all tested."
             )
+    return objections
 
 
 def _require_same_selection(ini: Path | None, ini_at_ref: Path | None) -> None:

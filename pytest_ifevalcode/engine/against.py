@@ -57,6 +57,7 @@ def evaluation_against(
     if remarks:
         remarks.insert(0, f"Only the samples, rules and gate options of {ref} count here.")
         evaluation.gate.notes.append(" ".join(remarks))
+    evaluation.gate.objections += sides.objections
     return evaluation
 
 
@@ -136,6 +137,7 @@ def _differences(gating: Dataset, own: Dataset, added: Sequence[Case]) -> list[s
         if case.id in old_samples:
             new_rules += [str(check.rule) for check in case.checks]
     dropped_samples = []
+    edited_samples = []
     dropped_rules: list[str] = []
     for old in gating.cases:
         case = own_cases.get((old.id, old.variant))
@@ -145,15 +147,22 @@ def _differences(gating: Dataset, own: Dataset, added: Sequence[Case]) -> list[s
             dropped_samples.append(old.id)
             continue
         kept = {_identity(check) for check in case.checks}
+        if case.workspace == old.workspace and _tests_of(case) != _tests_of(old):
+            edited_samples.append(old.id)
         gone = [check for check in old.checks if check.use and _identity(check) not in kept]
         dropped_rules += [str(check.rule) for check in gone]
     found = [
         ("adds", "sample", [case.id for case in added if case.id not in old_samples]),
         ("adds or edits", "rule", new_rules),
         ("drops", "sample", dropped_samples),
+        ("edits the tests of", "sample", edited_samples),
         ("drops or edits", "rule", dropped_rules),
     ]
     return [f"The change {verb} {_listed(names, noun)}." for verb, noun, names in found if names]
+
+
+def _tests_of(case: Case) -> set[str]:
+    return {check.hash for check in case.checks if not check.use}
 
 
 def _listed(names: Sequence[str], noun: str) -> str:

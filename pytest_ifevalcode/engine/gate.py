@@ -44,6 +44,8 @@ class Gate:
         self.scorer = scorer
         self.notes: list[str] = []
         """What is shown with the decision, whichever way it goes."""
+        self.objections: list[str] = []
+        """Why a gate against another commit fails, whatever the scores are."""
         self._rejudge = rejudge
         self._baseline: Run | None = None
         self._renewed: Rejudged | None = None
@@ -143,6 +145,7 @@ class Gate:
     def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> Ruling:
         """For a baseline that was run alongside. Only the checks that it has count."""
         notes = [*self.notes, _cost_of(base)]
+        objections = [*self.objections, *objections]
         if not run.complete:
             decision = decide(run, self.scorer, self._settings)
             return Ruling(with_remarks(decision, notes, objections))

@@ -97,8 +97,8 @@ class Ending:
             stats.update(all_failures)
         if hidden:
             terminalreporter.write_line(
-                f"... and {hidden:,} more. Paste an item's id to run it alone, or raise "
-                "--ifevalcode-show-failures."
+                f"... and {hidden:,} more. Add an item's id to the command to run it alone, or "
+                "raise --ifevalcode-show-failures."
             )
         conclusion = self._conclusion
         if conclusion and (conclusion.run.selected or conclusion.decision):

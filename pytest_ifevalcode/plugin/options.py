@@ -55,7 +55,9 @@ def is_active(config: pytest.Config) -> bool:
     # A gate that silently checks nothing would be green.
     for name in (*GATE_OPTIONS, "against", "agent", "estimate"):
         if name in typed:
-            raise pytest.UsageError(f"{as_flag(name)} needs --ifevalcode-model")
+            raise pytest.UsageError(
+                f"{as_flag(name)} needs --ifevalcode-model, or ifevalcode_model in the ini file"
+            )
     return False
 
 

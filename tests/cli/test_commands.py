@@ -99,6 +99,14 @@ def test_init_names_the_agent_that_the_guidance_is_for(tmp_path, paths, agent):
     assert '["trunk"]' in (tmp_path / ".github/workflows/ifevalcode.yml").read_text()
 
 
+def test_init_makes_rules_of_the_projects_own_linters(tmp_path):
+    commit(tmp_path, {"pyproject.toml": '[project]\nname = "a"\n[tool.ruff]\nline-length = 120\n'})
+    assert main(["init", str(tmp_path)]) == 0
+    (rule,) = yaml.safe_load((tmp_path / "evals/rules.yaml").read_text())
+    assert "ruff-check" in rule
+    assert not (tmp_path / "evals/samples.yaml").exists()
+
+
 def test_init_overwrites_nothing(project, ifevalcode):
     mine = project.write("evals/rules.yaml", "- no-loops")
     assert "Kept evals/rules.yaml" in ifevalcode("init")[1]

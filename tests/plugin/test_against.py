@@ -115,6 +115,11 @@ def test_each_side_is_bought_once_and_no_loosening_hides_a_harmful_guide(change)
         assert result.ret == 1
         assert "drops or edits 1 rule (forbidden-calls)" in said(result)
 
+    old_guide = {"AGENTS.md": HARM, "evals/pytest.ini": INI + "ifevalcode_guidance = git:main\n"}
+    result, calls = change.gate(old_guide)
+    assert (result.ret, calls) == (1, [])
+    assert "sets ifevalcode_guidance" in said(result)
+
     result, calls = change.gate({"AGENTS.md": HARM}, max_drop=100)
     assert (result.ret, calls) == (0, []), "the command line holds for both sides"
     result, calls = change.gate({"AGENTS.md": HARM}, "-k", "python-b")
@@ -151,7 +156,6 @@ def test_the_base_has_its_own_ini_file_and_prompt(change):
         ("addopts = -k python-a", "select fewer items"),
         ("addopts = --collect-only", "select fewer items"),
         ("addopts = --ifevalcode-model=reference", "ifevalcode_model = reference"),
-        ("ifevalcode_guidance = git:main", "ifevalcode_guidance = git:main"),
     ],
 )
 def test_an_ini_file_that_dodges_the_test_is_refused(change, line, cause):

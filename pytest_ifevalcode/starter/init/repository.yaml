@@ -1,5 +1,5 @@
 # Samples that edit this repository. To add some from its history:
-#   ifevalcode mine . --save=evals/repository.yaml --limit=20
+#   ifevalcode mine
 # The defaults were guessed from its manifests, and hold for the samples below them.
 {}
 # A sample that is written by hand looks like this. Paths start from this file.
