@@ -24,6 +24,7 @@ _MODULES = {
     "draft": "draft",
     "measure": "measure",
     "matrix": "matrix",
+    "ablate": "ablate",
     "compare": "runs",
     "report": "runs",
     "show": "runs",
