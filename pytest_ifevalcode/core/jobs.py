@@ -48,6 +48,8 @@ class Additions:
     python: tuple[str, ...] = ()
     node: tuple[tuple[str, str, str], ...] = ()
     """The folder of a `package.json`, a name and a range of versions."""
+    indexes: tuple[str, ...] = ()
+    """The Python indexes that the repository named before the edit."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ URL, a path or a git repository is left out, and so is a manifest that cannot be
 
 import ast
 import configparser
+import contextlib
 import json
 import posixpath
 import re
@@ -46,7 +47,8 @@ def additions_of(files: Mapping[str, str | bytes | None], snapshot: Snapshot) ->
     """Return what `files` require from a registry, and the snapshot's manifests do not."""
     python: set[str] = set()
     node: set[tuple[str, str, str]] = set()
-    for path in files:
+    indexes: list[str] = []
+    for path in sorted(files):
         read = _reader_of(path)
         if read is None or _ASIDE.search(path):
             continue
@@ -61,7 +63,8 @@ def additions_of(files: Mapping[str, str | bytes | None], snapshot: Snapshot) ->
                 node.add((posixpath.dirname(path), name, requirement))
             else:
                 python.add(requirement)
-    return Additions(tuple(sorted(python)), tuple(sorted(node)))
+                indexes += _indexes_in(path, _text(snapshot.read(path)))
+    return Additions(tuple(sorted(python)), tuple(sorted(node)), tuple(dict.fromkeys(indexes)))
 
 
 _Reader = Callable[[str], Iterator[tuple[str, str]]]
@@ -110,6 +113,21 @@ def _own_names(files: Mapping[str, str | bytes | None], snapshot: Snapshot) -> s
         except _UNREADABLE:
             continue
     return names
+
+
+def _indexes_in(path: str, text: str) -> list[str]:
+    """Return the indexes that a manifest has for any package, unless they hold a password."""
+    urls = re.findall(r"^(?:-i|--(?:extra-)?index-url)[ =]+(\S+)", text, re.MULTILINE)
+    if path.endswith(("pyproject.toml", "Pipfile")):
+        with contextlib.suppress(*_UNREADABLE):
+            document = tomllib.loads(text)
+            sources = document.get("source", []) + _table(document, "tool.uv").get("index", [])
+            for tool in ("tool.poetry", "tool.pdm"):
+                sources += _table(document, tool).get("source", [])
+            for source in sources:
+                if not source.get("explicit") and source.get("priority") != "explicit":
+                    urls.append(str(source.get("url")))
+    return [url for url in urls if re.fullmatch(r"https?://[^@$]+", url)]
 
 
 def _in_package_json(text: str) -> Iterator[tuple[str, str]]:

@@ -63,7 +63,7 @@ done
 [[ $python != @{base}/* ]] || exit 0  # the sample has no Python of its own
 cd "$TMPDIR"
 exec @{uv}/bin/uv pip install --python "$python" --break-system-packages --no-config --no-cache \
-    --no-build --no-python-downloads --link-mode=copy --color=never -- \
+    --no-build --no-python-downloads --link-mode=copy --color=never \
 """
 _NOT_IN_THE_REGISTRY = re.compile(r"No solution found|npm (error|ERR!) code (E404|ETARGET)")
 # The registry has the package, or would not say.
@@ -91,7 +91,8 @@ def installing_job(additions: Additions, workspace: Workspace, access: SetupAcce
         manifest = json.dumps({"dependencies": packages})
         script += shlex.join(["add_to", folder, manifest, *packages]) + "\n"
     if additions.python:
-        script += _PYTHON + shlex.join(additions.python)
+        indexes = [f"--index={url}" for url in additions.indexes]
+        script += _PYTHON + shlex.join([*indexes, "--", *additions.python])
     environment = dict(access.environment)
     for name in ("INDEX_URL", "EXTRA_INDEX_URL"):
         if f"PIP_{name}" in environment:

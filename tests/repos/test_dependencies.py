@@ -60,3 +60,16 @@ def test_only_what_is_new_or_changed_counts():
     before = Snapshot().with_files({"requirements.txt": b"a\nb==1\ngone", "setup.cfg": b""})
     files = {"requirements.txt": b"A\nb==2\nc", "setup.cfg": None}
     assert additions_of(files, before) == Additions(("b==2", "c"))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("requirements.txt", "--extra-index-url http://{0}\n-i http://me:secret@{0}\n{0}"),
+        ("pyproject.toml", "project.dependencies = ['{0}']\n[[tool.uv.index]]\nurl = 'http://{0}'"),
+    ],
+)
+def test_only_the_repository_chooses_an_index(path, text):
+    before = Snapshot().with_files({path: text.format("ours").encode()})
+    additions = additions_of({path: text.format("theirs")}, before)
+    assert additions == Additions(("theirs",), indexes=("http://ours",))
