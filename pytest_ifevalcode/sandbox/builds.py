@@ -274,7 +274,8 @@ def _manifests_among(paths: Iterable[str]) -> list[str]:
 
 
 def _describe(setup: str) -> str:
-    return f"the setup '{clip(setup.strip(), lines=1, width=60)}'"
+    one_line = "; ".join(setup.strip().splitlines())
+    return f"the setup '{clip(one_line, width=60)}'"
 
 
 def _failure(setup: str, answer: Json, access: SetupAccess) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...core.errors import InputError
 from ...core.snapshots import Snapshot
 from ..recipes import proposals
 from ..recipes.base import Project, Recipe
@@ -39,9 +40,13 @@ def recipes_for(
 ) -> list[Recipe]:
     """Return the alternatives in order of preference. `given` has fields of a `Recipe`."""
     proposed = []
-    for recipe in proposals(Project(snapshot.entries, snapshot.read, date)):
-        if family_of(recipe.language) == family_of(language):
-            proposed.append(recipe)
+    try:
+        for recipe in proposals(Project(snapshot.entries, snapshot.read, date)):
+            if family_of(recipe.language) == family_of(language):
+                proposed.append(recipe)
+    except InputError:  # a manifest cannot be read
+        if "run" not in given:
+            raise
     recipes = []
     for recipe in proposed or [Recipe()]:
         chosen = replace(_with_choices(recipe, given), language=language)

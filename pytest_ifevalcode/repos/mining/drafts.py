@@ -135,11 +135,13 @@ def draft_of(
     patch = as_diff(edits)
     if len(patch) > MOST_PATCH_CHARACTERS:
         raise Dropped(Why.TOO_LARGE)
-    unfair = _needing_private_names(Change(tests, sources, before))
+    change = Change(tests, sources, before)
+    unfair = _needing_private_names(change)
     unfair |= issue.unfair if issue else {}
     left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
-    tests = _without(tests, unfair)
-    change = Change(tests, sources, before)
+    if unfair:
+        tests = _without(tests, unfair)
+        change = Change(tests, sources, before)
     if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
         raise Dropped(Why.UNFAIR, f"they use over {MOST_NEEDS} new names")
     test_files = runnable([path for path in own_tests if path in tests])

@@ -89,4 +89,6 @@ def added_lines(before: str, after: str) -> list[str]:
 
 
 def mentions(text: str, name: str) -> bool:
-    return name in text and bool(re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text))
+    # With the name first, a search through a whole repository is as quick as `in`.
+    word = re.escape(name)
+    return name in text and bool(re.search(rf"{word}(?<![\w$]{word})(?![\w$])", text))
