@@ -9,6 +9,7 @@ from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_sco
 from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
 from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.checks import Verdict
+from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.stats.gate import decide
 from tests.languages.test_places import CHECKS
@@ -301,8 +302,12 @@ def test_untrusted_text_stays_text_and_fits_a_phone(visit, mark):
 
 
 def test_an_agent_s_attempt_stands_beside_the_baseline_s(visit):
+    def scorer(records):
+        yield from scores(records)
+        yield Score("rule:no-push", records[-1].verdict.passed)
+
     baseline = agent_attempts("idle sound sound", "sound")
-    page = visit([agent_attempts("careless", "idle", guide="Be quick.\n")], baseline)
+    page = visit([agent_attempts("careless", "idle", guide="Be quick.\n")], baseline, scorer)
     assert page.values("main > section", "id")[:3] == ["gate", "guidance", "comparison"]
     assert page.texts("#guidance :is(.d, .a)") == ["-Run the tests.", "+Be quick."]
     assert page.texts("[data-bar='rule: no-push'] .statement") == ["Never push."]

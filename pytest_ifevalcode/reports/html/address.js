@@ -76,7 +76,8 @@ function showNotice() {
     if (!isKnown(name, value)) unknown.push(`${name === "in" ? "run" : name} "${value}"`);
   }
   const notice = byId("notice");
-  const text = unknown.length > 0 ? printable(`This report has no ${unknown.join(" and no ")}.`) : "";
+  const missing = printable(unknown.join(" and no "));
+  const text = missing ? `This report has no ${missing}.` : "";
   if (text === notice.textContent) return;
   notice.textContent = text;
   notice.hidden = !text;

@@ -50,7 +50,8 @@ function runTabs(row, currentRun, open) {
   if (!hasSeveralRuns) return null;
   const tabs = [];
   for (const [run, cell] of row.cells.entries()) {
-    if (cell) tabs.push(tab(index.runs[run], cell.status, run === currentRun, () => open(row, run)));
+    if (!cell) continue;
+    tabs.push(tab(index.runs[run], cell.status, run === currentRun, () => open(row, run)));
   }
   return element("p", { className: "tabs" }, tabs);
 }
@@ -93,7 +94,9 @@ function outcome(row, check, attempt) {
   if (check.grader) {
     heading.append(element("span", { className: "status opinion" }, `opinion of ${check.grader}`));
   }
-  if (attempt.ending) heading.append(element("span", { className: "status yellow" }, attempt.ending));
+  if (attempt.ending) {
+    heading.append(element("span", { className: "status yellow" }, attempt.ending));
+  }
   if (row.was) heading.append(hint(`in the baseline: ${row.was}`));
   return element(
     "div",
