@@ -178,6 +178,9 @@ def _workspace_options(hosts: str) -> list[str]:
     options += ["--ro-bind", str(passwd), "/etc/passwd", "--ro-bind-try", hosts, "/etc/hosts"]
     options += ["--symlink", f"{_BASE}/etc/group", "/etc/group", "--dir", "/usr/lib64"]
     options += ["--dir", "/var", "--symlink", "/tmp", "/var/tmp"]
+    processors = "/sys/devices/system/cpu"  # MongoDB's allocator cannot start without their number
+    options += ["--dir", processors, "--ro-bind-try"]
+    options += [f"{processors}/possible", f"{processors}/possible"]
     for library in _SYSTEM_LIBRARIES:
         options += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
     for capability in _FILE_CAPABILITIES:

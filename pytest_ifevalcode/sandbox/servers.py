@@ -94,12 +94,12 @@ SERVERS = {
 # It prints a line once the server is ready, or else the end of its log.
 _SCRIPT = """
     cd "$(mktemp -d /tmp/.{name}.XXXXXX)"
-    cp -rT @{{{name}}}/data .
+    cp -r @{{{name}}}/data data  # MySQL overlooks the files of a folder whose own name is hidden
+    cd data
     chmod 700 .
-    log=$(mktemp /tmp/.{name}.XXXXXX)
-    @{{{name}}}/bin/{start} &> "$log" &
+    @{{{name}}}/bin/{start} &> ../log &
     until ({ready}) &> /dev/null; do
-        kill -0 $! 2> /dev/null || {{ tail -n 8 "$log" >&2; exit 1; }}
+        kill -0 $! 2> /dev/null || {{ tail -n 8 ../log >&2; exit 1; }}
         sleep 0.03
     done
     echo ready
