@@ -113,7 +113,7 @@ def _see_comparison(frame: "Any", event: str, returned: object) -> None:
         if not owners or getattr(type(value).__eq__, "__code__", None) is not code:
             return
         if owners[0].__name__ not in _SUSPICIONS["wildcards"]:
-            wrong_values = _wrong_values(frame.f_locals[code.co_varnames[1]])
+            wrong_values = _wrong_values(frame.f_locals[frame.f_code.co_varnames[1]])
             if not wrong_values or not all(value == wrong for wrong in wrong_values):
                 return
         caller, _ = _nearest_own(frame.f_back)
