@@ -227,7 +227,11 @@ def _takes_more(changed: Sequence[str], old: Sequence[str]) -> bool:
         return False
     if not old or "()" in old:
         return True
-    return changed[-1].count(",") > min(listed.count(",") for listed in old)
+    return _count_commas(changed[-1]) > min(_count_commas(listed) for listed in old)
+
+
+def _count_commas(parameters: str) -> int:
+    return re.sub(r"\[[^\[\]]*\]", "", parameters).count(",")
 
 
 def _words(text: str) -> set[str]:

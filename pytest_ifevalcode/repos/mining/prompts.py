@@ -32,7 +32,7 @@ _SAYS_NOTHING = re.compile(
 _RELEASE_NOTES = re.compile(
     r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
-_REFERENCE = re.compile(r" ?(:(pr|issue|user):`[^`]*`|\(?\[?#\d+\]?\)?)")
+_REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _MOST_NOTE_CHARACTERS = 1200
 _PLACELESS = ("text", "error")
 _MOST_TITLES = 30
@@ -67,7 +67,7 @@ def release_note(changes: Mapping[str, FileChange]) -> str:
             if re.search(r"\w", line) and not is_heading and " ".join(line.split()) not in flat:
                 lines.append(line)
     note = _REFERENCE.sub("", request_in("\n".join(lines)))
-    note = re.sub(r":\w+:`~?", "`", note).strip()
+    note = re.sub(r"[:{]\w+[:}]`~?", "`", note).strip()
     return note if len(note) <= _MOST_NOTE_CHARACTERS else ""  # or else it is a whole release's
 
 

@@ -104,6 +104,12 @@ def test_nothing_is_named_that_the_message_says_or_only_old_tests_call():
     assert hints("Add clamp(x)", test, before, after, old_test) == []
 
 
+def test_a_change_of_types_alone_is_not_named():
+    assert (
+        hints("Take pairs", "old(1)", "def old(x: int): ...", "def old(x: Pair[a, b]): ...") == []
+    )
+
+
 def test_a_new_file_is_named():
     assert hints("Add clamp(x)", "import s", None, "def clamp(x): ...") == ["- the new file s.py"]
 
@@ -112,7 +118,9 @@ def test_the_cases_and_the_release_note_are_only_the_new_ones():
     old_test = "def test_old_case():\n    assert 1\n"
     change = change_of(f"{old_test}def test_empty_list():\n    assert 1\n", "", "", old_test)
     assert checked_cases(change).splitlines()[1:] == ["- empty_list"]
-    log = FileChange(b"- An old line\n", b"## 1.2\n- Lists may be empty. :pr:`4`\n- An old\nline\n")
+    log = FileChange(
+        b"- An old line\n", b"## 1.2\n- Lists may be empty. :pr:`4` {pr}`5`\n- An old\nline\n"
+    )
     assert release_note({"docs/changelog.rst": log, "README.md": log}) == "- Lists may be empty."
 
 
