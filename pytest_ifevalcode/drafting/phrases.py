@@ -188,7 +188,7 @@ _LISTS = ("names", "modules", "paths", "commands")
 def rules_for(clause: str) -> list[Match]:
     """Return the rules whose phrases account for every word of the clause."""
     for phrases in (_PHRASES, _LAST_RESORTS):
-        matches = {}
+        matches: dict[str, Match] = {}
         for phrase in phrases:
             parameters = _match(phrase, clause)
             if parameters is not None:
