@@ -122,9 +122,9 @@ def draft_of(
     # The runner's hooks go with the tests, as an answer's changes to them do not count.
     testing = {*own_tests, *filter(is_hook, commit.paths)}
     tests = {}
-    for path, change in changes.items():
-        if path in testing and change.after is not None:
-            tests[path] = change
+    for path, file in changes.items():
+        if path in testing and file.after is not None:
+            tests[path] = file
     edits = {}
     for path in commit.others(testing):
         if path in changes and _is_text(changes[path]):

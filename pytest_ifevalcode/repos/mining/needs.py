@@ -92,7 +92,7 @@ class Change:
     def new_definitions(self) -> list[str]:
         """Return the functions and types of the solution whose names no old code has."""
         old_code = self._text_of([path for path in self.repository.paths if is_code(path)])
-        names = []
+        names: list[str] = []
         for change in self.sources.values():
             names += definitions_in(text_of(change.after))
         return [name for name in names if not mentions(old_code, name)]

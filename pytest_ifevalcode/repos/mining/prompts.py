@@ -107,7 +107,7 @@ def task(request: str, change: Change) -> str:
 def _names_among(needs: list[Need]) -> str:
     """A signature gives its function's name and its parameters, so those are not repeated."""
     signatures = [need.shown for need in needs if need.kind == "signature"]
-    names = []
+    names: list[str] = []
     for need in needs:
         if need.shown and not mentions(" ".join([*signatures, *names]), need.key):
             names.append(need.shown)
