@@ -4,10 +4,18 @@ import os
 import subprocess
 import sysconfig
 
-from tests.chat_server import ChatServer
 from tests.docs import examples
 from tests.project import read_lines, said, statuses, write_lines
 from tests.repository import FILES, HIDDEN, MENDED, commit, git, whole
+
+MENDING = whole({"calc/__init__.py": MENDED})
+OBEDIENT_MODEL = f"""
+def pytest_ifevalcode_model(name):
+    def complete(request):
+        factor = "4" if "Quadruple." in str(request.messages) else "2"
+        return {MENDING!r}.replace("2 * x", factor + " * x")
+    return complete
+"""
 
 
 def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
@@ -34,16 +42,9 @@ def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
     assert "The gate holds" in output
     assert not git(root, "status", "--porcelain")
 
-    # The model obeys its guide, and is named as the page says.
-    def answer(request):
-        factor = 4 if "Quadruple." in str(request) else 2
-        return whole({"calc/__init__.py": MENDED.replace("2 * x", f"{factor} * x")})
-
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-the-first-gate")
+    (root / "evals/conftest.py").write_text(OBEDIENT_MODEL)
     (root / "AGENTS.md").write_text("Quadruple.\n")
-    with ChatServer(answer) as server:
-        named = f"=openai/scripted --ifevalcode-api-base={server.url}"
-        status, output = run(gate.replace("=reference", named))
+    status, output = run(gate.replace("=reference", "=obedient"))
     assert status == 1 and "The gate does not hold" in output, output
     assert "AGENTS.md" in output
 
