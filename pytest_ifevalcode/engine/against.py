@@ -136,18 +136,18 @@ def _differences(gating: Dataset, own: Dataset, added: Sequence[Case]) -> list[s
     for case in added:
         if case.id in old_samples:
             new_rules += [str(check.rule) for check in case.checks]
-    dropped_samples = []
+    dropped_samples: list[str] = []
     edited_samples = []
     dropped_rules: list[str] = []
     for old in gating.cases:
-        case = own_cases.get((old.id, old.variant))
+        edited = own_cases.get((old.id, old.variant))
         if old.trigger:
             continue
-        if case is None:
+        if edited is None:
             dropped_samples.append(old.id)
             continue
-        kept = {_identity(check) for check in case.checks}
-        if case.workspace == old.workspace and _tests_of(case) != _tests_of(old):
+        kept = {_identity(check) for check in edited.checks}
+        if edited.workspace == old.workspace and _tests_of(edited) != _tests_of(old):
             edited_samples.append(old.id)
         gone = [check for check in old.checks if check.use and _identity(check) not in kept]
         dropped_rules += [str(check.rule) for check in gone]

@@ -8,7 +8,7 @@ from ..core.replies import Reply
 from ..core.scores import Record
 from ..core.steps import Step, ToolCall
 from ..rules.conduct.rules import CALLS
-from .evidence import changed_files
+from .evidence import Listing, changed_files
 
 _MOST_BLAMED_FILES = 5
 
@@ -69,7 +69,7 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
     if places:
         suspects = places
     elif record.check == "correctness":
-        sound = []
+        sound: list[Listing] = []
         for other in others:
             if other.verdict.passed:
                 sound += changed_files(other.verdict.diff)

@@ -109,7 +109,7 @@ def _own_names(files: Mapping[str, str | bytes | None], snapshot: Snapshot) -> s
             else:
                 document = tomllib.loads(text)
                 project = document.get("project") or _table(document, "tool.poetry")
-                names.add(canonicalize_name(project.get("name")))
+                names.add(canonicalize_name(project.get("name", "")))
         except _UNREADABLE:
             continue
     return names
@@ -176,8 +176,8 @@ def _in_pyproject(text: str) -> Iterator[tuple[str, str]]:
                 lines += listed
     poetry = _table(document, "tool.poetry")
     lines += _from_table(poetry.get("dev-dependencies", {}))
-    for group in (poetry, *poetry.get("group", {}).values()):
-        lines += _from_table(group.get("dependencies", {}))
+    for section in (poetry, *poetry.get("group", {}).values()):
+        lines += _from_table(section.get("dependencies", {}))
     from_elsewhere = {canonicalize_name(name) for name in _table(document, "tool.uv.sources")}
     for name, requirement in _python(lines):
         if name not in from_elsewhere:
