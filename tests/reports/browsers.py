@@ -145,6 +145,14 @@ class Browser:
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
 
+    def finish_double_click(self, selector):
+        """Send only the second click. On a busy machine, two real ones come too far apart."""
+        script = (
+            "for (const kind of ['mousedown', 'click']) arguments[0].dispatchEvent("
+            "new MouseEvent(kind, {detail: 2, bubbles: true, cancelable: true}))"
+        )
+        self.run(script, self.find(selector))
+
     def close_item(self):
         self.click("#close")
         self.wait(lambda: "item=" not in self.driver.current_url)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 
 from pytest_ifevalcode.benchmarks.codeflow.metrics import scores as codeflow_scores
 from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
@@ -399,9 +399,11 @@ def test_reading_items_leaves_the_place_and_the_history_alone(visit):
         row = page.find(ROWS, name)
         page.run("arguments[0].scrollIntoView({block: 'center'})", row)
         place = page.run("return scrollY")
-        clicks = ActionChains(page.driver, duration=0).click(row).pause(0.15).click()
-        clicks.perform()
+        row.click()
         page.expect(TITLE, [name])
+        page.finish_double_click("dialog")
+        page.finish_double_click("#close")
+        assert page.texts(TITLE) == [name]
         page.close_item()
         page.expect("#table :focus", [name])
         assert page.run("return scrollY") == place
