@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from ..core.ceilings import Ceiling
 from ..core.copies import CommitCopy
+from ..core.names import PLACES
 from . import values
 from .options import Option, option, repeatable
 
@@ -266,8 +267,8 @@ class SandboxSettings:
     kind: str = option(
         "auto",
         "where code runs; 'none' runs it on this machine, unprotected",
-        "auto|bubblewrap|docker|none",
-        values.one_of("auto", "bubblewrap", "docker", "none"),
+        "|".join(["auto", *PLACES]),
+        values.one_of("auto", *PLACES),
         name="sandbox",
     )
     timeout: float | None = option(

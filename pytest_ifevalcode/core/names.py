@@ -1,4 +1,4 @@
-"""The names that users type: languages with their other spellings, and hints for misspellings."""
+"""The names that users type for languages and sandboxes, and hints for misspellings."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,13 @@ LANGUAGE_SPELLINGS = {
     "csharp": ("c#", "cs", "c-sharp", "c_sharp"),
     "php": (),
     "shell": ("bash", "sh", "shellscript"),
+}
+# A line here registers a place to run jobs, by the function in sandbox/ that opens it. Its module
+# is imported only when the place is tried, since a client library is slow to load.
+PLACES = {
+    "bubblewrap": "host:open_bubblewrap",
+    "docker": "container:open_docker",
+    "none": "host:open_unprotected",
 }
 
 

@@ -2,8 +2,7 @@
 
 To add a place, write a module with a function that takes the sandbox's settings, a `Notify` and
 the time at which the run started. It returns a `Place`, or raises a `Fault` that says why it
-cannot. Name that function in `PLACES`. For users to ask for the place, `SandboxSettings.kind`
-must accept its name.
+cannot. Name that function in `PLACES` in core/names.py, which makes it a value of the option.
 
 A new kind of sandbox on this machine need only be a `connection.Backend`, given to `Supervised`.
 """
@@ -15,15 +14,10 @@ from typing import Protocol, Self
 from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Sandbox, Toolchain
+from ..core.names import PLACES
 from . import advice
 from .toolchains import Notify
 
-# A module is imported only when its place is tried, since a client library is slow to load.
-PLACES = {
-    "bubblewrap": "host:open_bubblewrap",
-    "docker": "container:open_docker",
-    "none": "host:open_unprotected",
-}
 # `auto` tries these in turn. It must never fall back on a place that protects nothing.
 _AUTOMATIC = ("bubblewrap", "docker")
 
