@@ -110,12 +110,12 @@ class Judge:
         self._engine.close()
 
     def samples(self, dataset: str | Path) -> list[Sample]:
-        """From a data set's name, a file or a folder."""
+        """Load the samples of a named data set, a file or a folder."""
         loaded = self._engine.load(dataset=os.fspath(dataset))
         return [Sample(case.id, case.language, case, loaded.benchmark) for case in loaded.cases]
 
     def sample(self, fields: Mapping[str, Any]) -> Sample:
-        """From the fields that it would have in a file. It needs no `id`."""
+        """Make a sample from the fields that it would have in a file. It needs no `id`."""
         settings = self._engine.settings
         extensions = self._engine.extensions
         row = make_row(dict(fields), "the sample")
@@ -131,7 +131,7 @@ class Judge:
         return self.judge_many([(sample, replies)])[0]
 
     def judge_many(self, pairs: Iterable[tuple[Sample, Replies]]) -> list[Result]:
-        """In parallel. Raises `Fault` for trouble that would hit them all, such as no sandbox."""
+        """Judge the pairs in parallel. Trouble for them all, such as no sandbox, raises `Fault`."""
         pairs = list(pairs)
         require_grader([sample._case for sample, _ in pairs], self._engine.settings.grader)
         return list(self._pool.map(self._judge_pair, pairs))
@@ -158,7 +158,7 @@ class Judge:
         sample: Sequence[Sample | Mapping[str, Any] | str | int] = (),
         **other_columns: object,
     ) -> list[float]:
-        """Each completion's `Result.reward`, called as TRL's trainers call a reward function."""
+        """Return each completion's `Result.reward`. TRL's trainers can call this directly."""
         if len(sample) != len(completions):
             raise InputError(
                 f"{len(completions)} completions came with {len(sample)} samples: give the "

@@ -99,7 +99,7 @@ class Turn:
 
     @property
     def toolchains(self) -> list[Toolchain]:
-        """With no repository, the agent gets the language's too, so that it can try its code."""
+        """List the agent's toolchain and, with no repository, the language's, to try its code."""
         case = self.request.case
         toolchains: list[Toolchain] = []
         if not case.workspace and case.language in LANGUAGES:

@@ -51,7 +51,7 @@ def attach(engine: Engine, file: Path, count: int, seed: int) -> int:
 
 
 def _ask(broker: Broker, prompts: Sequence[str]) -> list[str]:
-    """Each as a sample of one turn, so that replies are cached, retried and limited as ever."""
+    """Ask each prompt as a one-turn sample, so that replies are cached, retried and limited."""
     cases = [Case(digest(text), "python", (), {"turns": [{"prompt": text}]}) for text in prompts]
     broker.plan((case, 1, 1) for case in cases)
     return [broker.exchanges(case, 1, 1)[0].reply.text for case in cases]

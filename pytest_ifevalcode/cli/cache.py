@@ -111,7 +111,7 @@ def _mtime(path: Path) -> float:
 
 
 def _size(paths: Iterable[Path]) -> int:
-    """In bytes. A file that has several names counts once."""
+    """Measure the disk space in bytes. A file that has several names counts once."""
     blocks_by_inode = {}
     pending = [str(path) for path in paths]
     while pending:

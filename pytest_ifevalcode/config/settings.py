@@ -387,7 +387,7 @@ GROUPS: Mapping[str, Any] = {
 
 
 def _options_in(group: Any) -> dict[str, tuple[str, Option]]:
-    """By the name that users type: the group's field, and the option."""
+    """Map the name that users type for each option to its field's name and its declaration."""
     found = {}
     for group_field in dataclasses.fields(group):
         declared = group_field.metadata.get("option")
@@ -432,7 +432,7 @@ class Settings:
 
     @classmethod
     def of(cls, **given: Any) -> "Settings":
-        """From parsed values, by the names that users type."""
+        """Build the settings from parsed values, given by the names that users type."""
         unknown = given.keys() - OPTIONS.keys()
         if unknown:
             raise TypeError(f"no such options: {sorted(unknown)}")
@@ -456,7 +456,7 @@ class Settings:
         return Settings.of(**{**self.given, **options})
 
     def value_of(self, name: str) -> Any:
-        """By the name that users type."""
+        """Look up an option's value by the name that users type."""
         return self.given.get(name, OPTIONS[name].default)
 
     @property

@@ -117,7 +117,7 @@ def _ini_in(copy: CommitCopy, start: Path) -> Path | None:
 
 
 def _options_in(ini: Path | None, copy: CommitCopy) -> dict[str, Any]:
-    """Its paths are those of the real repository."""
+    """Read the options of an ini file in the copy, with paths that lead to the real repository."""
     if ini is None:
         return {}
     source = ini_source(copy.real(ini), ini.read_bytes())
@@ -195,7 +195,7 @@ def _require_same_selection(ini: Path | None, ini_at_ref: Path | None) -> None:
 
 
 def _selecting(words: Sequence[str]) -> set[tuple[str, ...]]:
-    """Each such option with the word after it, which may be its value."""
+    """Find pytest's options that narrow the selection, each with the value that follows it."""
     found = set()
     for position, word in enumerate(words):
         if _NARROWING.fullmatch(word):

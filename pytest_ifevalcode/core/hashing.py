@@ -20,7 +20,7 @@ class Deferred:
     load: Callable[[], str]
 
     def held(self) -> Deferred:
-        """With its text in memory, so that it can be sent to another machine."""
+        """Return a copy with its text in memory, so that it can be sent to another machine."""
         return Deferred(self.digest, functools.partial(str, self.load()))
 
 

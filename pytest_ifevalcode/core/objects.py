@@ -37,7 +37,7 @@ class Objects:
         return [name for name in dict.fromkeys(names) if not os.path.exists(self._path(name))]
 
     def size(self, name: str) -> int | None:
-        """None if it is not stored."""
+        """Return the object's size in bytes, or None if it is not stored."""
         try:
             return os.stat(self._path(name)).st_size
         except OSError:

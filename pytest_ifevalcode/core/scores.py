@@ -48,7 +48,7 @@ class Record:
 
     @property
     def key(self) -> CheckKey:
-        """Its check, in any run. Not the node id, which depends on how many epochs a run has."""
+        """Identify the check in any run. A node id cannot, as it varies with the epochs."""
         return self.sample, self.variant, self.turn, self.check, self.rule
 
     @property

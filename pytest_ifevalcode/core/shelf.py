@@ -32,7 +32,7 @@ class _Shelf:
 
 @functools.cache
 def _shelf_of(process: int) -> _Shelf:
-    """Each process has its own, or a forked one would write over its parent's."""
+    """Give each process its own shelf, or a forked one would write over its parent's."""
     return _Shelf()
 
 

@@ -48,7 +48,7 @@ class Snapshot:
         return list(self.entries)
 
     def read(self, path: str) -> bytes | None:
-        """None if it is no file. Links are followed."""
+        """Return a file's content, following links, or None if there is no such file."""
         entry = self.entries.get(path)
         if entry is None or entry.kind == "link":
             entry = self.entries.get(resolved(path, self.entries) or "")
@@ -84,7 +84,7 @@ class Snapshot:
         return self.with_entries(changes)
 
     def with_entries(self, changes: Mapping[str, Entry | None]) -> Snapshot:
-        """As `with_files`, for files that are stored already."""
+        """Return a snapshot with these changes, whose contents are stored already."""
         return Snapshot(_changed(self.digest, changes, Objects()), self.tag)
 
 

@@ -120,7 +120,7 @@ class Verifier(ABC):
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """All that a verdict depends on besides the submission and the sandbox's limits."""
+        """Hash all that a verdict depends on, besides the submission and the sandbox's limits."""
         compared = [declared.name for declared in fields(self) if declared.compare]
         values = {name: getattr(self, name) for name in compared}
         if self.workspace:

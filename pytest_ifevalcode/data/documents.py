@@ -95,7 +95,7 @@ class _Yaml:
             yield root
 
     def _refuse_deep_nesting(self, text: str) -> None:
-        """This comes before any tree is built, as that would overflow the C stack."""
+        """Check the depth before any tree is built, as a deep one would overflow the C stack."""
         depth = 0
         for event in yaml.parse(text, yaml.CBaseLoader):
             if isinstance(event, yaml.CollectionStartEvent):

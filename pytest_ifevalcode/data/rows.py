@@ -53,7 +53,7 @@ def _given_fields(row: Row) -> set[str]:
 
 
 def _unwrapped(rows: Iterable[Row]) -> Iterator[Row]:
-    """In JSON, the defaults may stand beside the list of samples."""
+    """Unpack a JSON object that holds `samples`, and perhaps `defaults`, into separate rows."""
     for row in rows:
         samples = row.get("samples")
         if not isinstance(samples, list) or _given_fields(row) - {"defaults", "samples"}:

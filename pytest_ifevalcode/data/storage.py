@@ -45,7 +45,7 @@ class Store:
         self._folder = cache_dir / section
 
     def get(self, key: str) -> Any:
-        """None for an entry that is absent or damaged."""
+        """Return the stored value, or None if the entry is absent or damaged."""
         try:
             return json.loads(self._path(key).read_bytes())
         except (OSError, ValueError):

@@ -56,7 +56,7 @@ class Match(NamedTuple):
 
     @property
     def reads_syntax(self) -> bool:
-        """Whether it holds only for the languages that we can parse."""
+        """Whether the rule works only in the languages that we can parse."""
         about_the_work = ("commands", "paths", "tests", "dependencies", "changed", "pattern")
         return self.rule not in _LINTERS and not any(word in self.rule for word in about_the_work)
 

@@ -46,7 +46,7 @@ class Ablation:
         self.whole = Evaluation(engine, dataset=self._dataset)
 
     def omissions(self, whole: Run | None = None) -> list[Omission]:
-        """Each part, with the samples that it reached in the whole run, or else with all."""
+        """Pair each part with the samples that it reached in `whole`, or else with all samples."""
         reached = _files_reaching(whole) if whole else None
         omissions = []
         for name, forms in self._parts.items():
@@ -79,7 +79,7 @@ def _parts_by_name(cases: Sequence[Case]) -> Mapping[str, Mapping[str, Part]]:
 
 
 def _files_reaching(run: Run) -> Mapping[str, set[str]]:
-    """By sample, the files that reached the model in any draw, if only by their descriptions."""
+    """Find each sample's files that reached the model in any draw, if only as descriptions."""
     reached = defaultdict(set)
     for (sample, _, _), turns in run.conversations().items():
         for exchange in turns.values():

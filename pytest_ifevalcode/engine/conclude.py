@@ -24,7 +24,7 @@ class Conclusion:
 
     @property
     def status(self) -> ExitStatus:
-        """For a command. pytest has its own tests and interruptions to weigh as well."""
+        """Choose a command's exit status. pytest also weighs its own tests and interruptions."""
         if self.trouble:
             return self.trouble
         if not self.run.complete:

@@ -92,7 +92,7 @@ class Engine:
         return loading.survey(settings, self.extensions.benchmarks, self.extensions.catalog)
 
     def load(self, **options: object) -> Dataset:
-        """As `survey`, but a row that cannot be read is refused."""
+        """Load the samples, with any further options, and refuse a row that cannot be read."""
         settings = self.settings.with_options(**options)
         dataset = loading.load(settings, self.extensions.benchmarks, self.extensions.catalog)
         for note in dataset.notes:
@@ -100,7 +100,7 @@ class Engine:
         return dataset
 
     def open_broker(self, benchmark: Benchmark, cases: Sequence[Case]) -> Broker:
-        """For the replies of the model under test. No call is made yet."""
+        """Open the broker that gets the replies of the model under test. No call is made yet."""
         broker = ask.open_broker(
             self.settings,
             benchmark,
@@ -120,7 +120,7 @@ class Engine:
         return Judging(benchmark, self.grader, cache)
 
     def scorer(self, benchmark_name: str) -> Scorer:
-        """For a saved run, which holds only the name of its benchmark."""
+        """Find the scorer for a saved run, which holds only the name of its benchmark."""
         for benchmark in self.extensions.benchmarks:
             if benchmark.name == benchmark_name:
                 return scorer(benchmark)

@@ -46,7 +46,7 @@ class Extensions:
         return own_model
 
     def benchmark(self, name: str) -> Benchmark:
-        """For a worker, which is told the name of the controller's."""
+        """Find a benchmark by name. A worker is told only the name of the controller's."""
         for benchmark in self.benchmarks:
             if benchmark.name == name:
                 return benchmark

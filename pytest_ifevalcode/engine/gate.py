@@ -143,7 +143,7 @@ class Gate:
         return Ruling(with_remarks(decision, notes, objections), baseline)
 
     def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> Ruling:
-        """For a baseline that was run alongside. Only the checks that it has count."""
+        """Gate the run against a baseline that ran beside it, on the baseline's checks only."""
         notes = [*self.notes, _cost_of(base)]
         objections = [*self.objections, *objections]
         if not run.complete:

@@ -22,7 +22,7 @@ class EarlyGrading:
         self._lock = threading.Lock()
 
     def start(self, items: Iterable[Item]) -> None:
-        """Only the first call counts."""
+        """Start grading the items' replies. Later calls do nothing."""
         with self._lock:
             if self._has_started:
                 return

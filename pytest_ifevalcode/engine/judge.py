@@ -79,7 +79,7 @@ class Judging:
     def verdict(
         self, case: Case, check: Check, replies: Sequence[Reply], sandbox: Sandbox
     ) -> Verdict:
-        """For a caller that has a sandbox at hand."""
+        """Judge one check from start to finish, for a caller that has a sandbox at hand."""
         assignment = self.assign(check, self.benchmark.submission(case, replies))
         if isinstance(assignment, Verdict):
             return assignment

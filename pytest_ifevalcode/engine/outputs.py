@@ -75,7 +75,7 @@ def write_reports(
 
 
 def _write(path: Path, parts: Iterable[str]) -> None:
-    """In place, as the file may be one that a CI runner has made and holds open."""
+    """Write the file in place, as it may be one that a CI runner has made and holds open."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding="utf-8", errors="backslashreplace") as file:

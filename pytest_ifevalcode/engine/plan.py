@@ -56,19 +56,19 @@ class Item:
 
     @property
     def key(self) -> CheckKey:
-        """Its check, in any epoch."""
+        """Identify the item's check, whatever the epoch."""
         return self.case.id, self.case.variant, self.check.turn, self.check.kind, self.check.rule
 
     @property
     def conversation(self) -> tuple[str, str, int]:
-        """Items that agree in this judge the same replies."""
+        """Identify the item's conversation. Items that share one judge the same replies."""
         return self.case.id, self.case.variant, self.epoch
 
 
 def list_items(
     cases: Iterable[Case], epochs: int, first_epoch: int = 1, first_position: int = 0
 ) -> list[Item]:
-    """A sample's items are adjacent, so that they can run as soon as its replies arrive."""
+    """List a run's items. A sample's are adjacent, so they run as soon as its replies arrive."""
     items: dict[str, Item] = {}
     rule_items: dict[tuple[str, int, str, str], Item] = {}
     for case in cases:
@@ -104,7 +104,7 @@ def _name(case: Case, check: Check, epoch: int | None) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Ids are untrusted, and must survive a terminal, a shell and pytest's own syntax."""
+    """Escape an untrusted id, so that it survives a terminal, a shell and pytest's own syntax."""
     quoted = urllib.parse.quote(text, safe="/+", errors="backslashreplace")
     if len(quoted) > _LONGEST_ID:
         return f"{quoted[:80]}~{digest(text)[:12]}"
@@ -112,7 +112,7 @@ def _escaped(text: str) -> str:
 
 
 def with_triggers(items: Iterable[Item]) -> list[Item]:
-    """These items, and those that must be judged to know whether a follow-up is due."""
+    """Add the items that must be judged to know whether each follow-up is due."""
     needed = []
     for item in items:
         if item.trigger:
@@ -143,7 +143,7 @@ def in_shard(labels: Sequence[Label], shard: tuple[int, int]) -> set[int]:
 
 
 def plan_hash(items: Sequence[Item]) -> str:
-    """Shards may be merged only if they agree in this."""
+    """Hash the plan. Shards may be merged only if their plans have the same hash."""
     if not items:
         return ""
     checks = [(item.label.nodeid, item.check.hash, item.check.facts) for item in items]

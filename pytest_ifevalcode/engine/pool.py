@@ -42,7 +42,7 @@ class Pool:
         return in_order(self._threads, call, tasks)
 
     def run(self, function: Callable[[Task, Runner], None], tasks: Iterable[Task]) -> None:
-        """As `map`, for a function with no result."""
+        """Call the function on every task as `map` does, and wait until all have finished."""
         for _ in self.map(function, tasks):
             pass
 

@@ -15,7 +15,7 @@ class ProbeQueue:
         self._lock = threading.Lock()
 
     def next(self, passed: int | None) -> tuple[int, Verifier] | None:
-        """A probe that has not passed yet, with its number. `passed` is the caller's last one.
+        """Return a probe that has not passed, with its number. `passed` is the caller's last one.
 
         A probe stays in the queue until it has passed, in case its worker dies.
         """

@@ -42,7 +42,7 @@ class SuppliedReplies:
             return replies
 
     def offer(self, item: Item, offered: Sequence[Reply]) -> None:
-        """For each turn, the first reply that is offered is the one that counts."""
+        """Keep a fixture's replies. For each turn, the first one offered is the one that counts."""
         turns = max(check.turn or 1 for check in item.case.checks)
         if not item.turn <= len(offered) <= turns:
             raise Fault(f"turn {item.turn} needs one reply for each turn, not {len(offered)}")

@@ -45,7 +45,7 @@ class GuidanceChooser:
     def for_commit(
         self, repository: Path, commit: Snapshot, task_files: Collection[str], secrets: Secrets
     ) -> Guidance:
-        """For a sample that starts from `commit`, and whose solution writes `task_files`."""
+        """Choose the guidance of a sample that starts from `commit` and writes `task_files`."""
         if self._place == "commit":
             source = self._source_from(commit.entries)
         else:
@@ -61,7 +61,7 @@ class GuidanceChooser:
         return Guidance(files, frozenset(self._outdated(commit.entries, source) - kept))
 
     def for_empty_folder(self) -> Guidance | None:
-        """For an agent whose task has no repository. None unless the options bring guidance."""
+        """Return the guidance, if the options bring any, for a task that has no repository."""
         if isinstance(self._place, Path):
             return Guidance(self._source_from(self._folder(self._place)).guidance)
         if self._place == "none" or self._swapped:

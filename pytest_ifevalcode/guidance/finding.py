@@ -65,7 +65,7 @@ def is_prose(path: str) -> bool:
 
 
 def is_document(path: str) -> bool:
-    """Whether it is prose or plain data, and so neither source code nor a package's manifest."""
+    """Whether the file is prose or plain data, and so neither source code nor a manifest."""
     is_data = path.lower().endswith(_DATA_SUFFIXES) and not MANIFEST.fullmatch(path)
     return is_data or is_prose(path)
 
@@ -88,7 +88,7 @@ class Finder:
 
 
 def with_references(paths: Iterable[str], tree: Tree) -> set[str]:
-    """These files with all that they bring in, however many steps away that is."""
+    """Add every file that these files bring in, however many steps away it is."""
     found: set[str] = set()
     # A file is read as what its name says, which may be the name of a link to it.
     waiting = [(path, path) for path in paths]

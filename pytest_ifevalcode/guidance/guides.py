@@ -30,7 +30,7 @@ def text_of(content: bytes | None) -> str:
 
 
 def is_guide(path: str) -> bool:
-    """Whether it has a name under which some agent loads it as a guide, at any depth."""
+    """Whether the file has a name under which some agent loads it as a guide, at any depth."""
     names = [posixpath.basename(guide) for guide in _TOP_GUIDES]
     return posixpath.basename(path) in names or bool(_SCOPED_GUIDE.search(path))
 

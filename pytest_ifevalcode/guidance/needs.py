@@ -18,7 +18,7 @@ _OPENCODE_LIBRARY = re.compile(r"^import (?!type )[^;]*?[\"']@opencode-ai/", re.
 
 
 def may_need_node(files: Snapshot) -> bool:
-    """Whether it starts a hook or a local server, or has a script for Node."""
+    """Whether the guidance starts a hook or a local server, or has a script for Node."""
     if any(path.endswith(_SCRIPTS_FOR_NODE) for path in files.entries):
         return True
     return any(any(settings.commands()) for _, settings in _settings_in(files, ["*"]))
@@ -46,7 +46,7 @@ def unmet_needs(files: Snapshot, globs: Sequence[str], installed: str) -> Iterat
 
 
 def _obstacle(words: Sequence[str], installed: str) -> str:
-    """Only the program is named, as its arguments may hold a key."""
+    """Say why a command cannot run in the sandbox. Its arguments may hold a key, so omit them."""
     names = [posixpath.basename(word) for word in words]
     for index, name in enumerate(names):
         if name in _DOWNLOADERS:

@@ -114,7 +114,7 @@ class Broker:
         return self._prompter.for_agent
 
     def preview(self, case: Case, epoch: int, turns: int) -> Preview:
-        """For an estimate: look a conversation up, and ask for nothing."""
+        """Look a conversation up in the cache for an estimate, without calling the model."""
         cached: list[Exchange] = []
         while self._fetcher and len(cached) < turns:
             try:

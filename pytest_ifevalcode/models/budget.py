@@ -34,7 +34,7 @@ class Budget:
         self._sharers = [self]
 
     def share(self, other: Budget) -> None:
-        """From now on the limits hold for all together. Each keeps its own usage and price."""
+        """Make the limits hold for both budgets together. Each keeps its own usage and price."""
         sharers = list(dict.fromkeys([*self._sharers, *other._sharers]))
         for budget in sharers:
             budget._sharers = sharers  # noqa: SLF001

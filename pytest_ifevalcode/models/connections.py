@@ -60,7 +60,7 @@ class OwnConnections(httpx.BaseTransport):
 
     @functools.cached_property
     def _tls(self) -> ssl.SSLContext:
-        """By the variables that litellm documents. httpx reads SSL_CERT_FILE itself."""
+        """Set up TLS by the variables that litellm documents. httpx reads SSL_CERT_FILE itself."""
         setting = os.environ.get("SSL_VERIFY", "")
         context = httpx.create_ssl_context(verify=setting.lower() != "false")
         if os.path.isfile(setting):

@@ -56,7 +56,7 @@ class Custom:
         return reply
 
     def _awaited(self, pending: Awaitable[object]) -> object:
-        """All calls share one loop, since an async client is bound to the first that it meets."""
+        """Await a reply on one shared loop, since an async client is bound to its first loop."""
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()

@@ -129,7 +129,7 @@ class Failure:
 
     @classmethod
     def within_answer(cls, error: Any, prompt: _Prompt) -> Failure:
-        """For an error that came with status 200, as in a stream. It gets the status it means."""
+        """Classify an error that came with status 200, as in a stream, by the status it means."""
         import httpx
 
         def with_status(status: int) -> Failure:

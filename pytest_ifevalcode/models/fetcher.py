@@ -87,7 +87,7 @@ class Fetcher:
         self._purchases: _Purchases | None = None
 
     def share(self, other: "Fetcher") -> None:
-        """From now on the two share a budget and their connections, and buy nothing twice."""
+        """Make two fetchers share a budget and their connections, and buy nothing twice."""
         self.source.budget.share(other.source.budget)
         self._purchases = _Purchases(self.source.connections)
         other._purchases = self._purchases  # noqa: SLF001

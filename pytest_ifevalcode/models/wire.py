@@ -57,7 +57,7 @@ def current_wire() -> Wire | None:
 
 
 def json_object(text: Any) -> dict[str, Any]:
-    """Empty if the text is anything else. Google sends some objects in a list of one."""
+    """Parse a JSON object, or else return {}. Google sends some objects in a list of one."""
     try:
         value = json.loads(text)
     except (TypeError, ValueError, RecursionError):

@@ -31,7 +31,7 @@ def take_pasted_ids(config: pytest.Config) -> list[str]:
 
 
 def _labels_of(nodes: Iterable[pytest.Item | pytest.Collector]) -> dict[pytest.Item, Label]:
-    """Of the nodes that are our items."""
+    """Map each of our items among pytest's nodes to its label."""
     labels: dict[pytest.Item, Label] = {}
     for node in nodes:
         if isinstance(node, pytest.Function) and hasattr(node, "callspec"):

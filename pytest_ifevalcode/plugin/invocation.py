@@ -14,7 +14,7 @@ from ..config.sources import Source
 
 
 def invocation_of(config: pytest.Config) -> Invocation:
-    """For --ifevalcode-against, under which the change's own ini file has less say."""
+    """Record how pytest was started, as --ifevalcode-against trusts that over the ini file."""
     folder = config.invocation_params.dir
     words = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
     for argument in map(str, config.invocation_params.args):

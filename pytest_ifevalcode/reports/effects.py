@@ -33,7 +33,7 @@ class Effect(NamedTuple):
 
 
 def effects_of(comparison: Comparison) -> Iterator[Effect]:
-    """Of the rules, those that fell most come first."""
+    """List what a change did to the tests and the rules. The rules that fell most come first."""
     tests = comparison.metrics.get(CORRECTNESS.name)
     if tests:
         yield _scored("tests passed", tests)

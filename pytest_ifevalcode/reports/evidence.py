@@ -83,7 +83,7 @@ class Listing:
         return replace(self, lines=lines, numbers=numbers, marks=marks)
 
     def as_text(self) -> Iterator[tuple[str, bool]]:
-        """Each line with its number, and whether it is marked."""
+        """Yield each numbered line as text, and whether it is marked."""
         for index, (number, line) in enumerate(zip(self.numbers, self.lines, strict=True)):
             is_marked = index in self.marks
             yield f"{'>' if is_marked else ' '}{number or '':>5}  {line}", is_marked

@@ -117,7 +117,7 @@ def timed(spending: Spending) -> str:
 
 
 def in_words(spending: Spending) -> str:
-    """Empty if nothing is known, as for a data set's own solutions."""
+    """Describe the cost and latency, or return "" if neither is known."""
     if spending.cost is None and not spending.latencies:
         return ""
     cost = dollars(spending.cost)

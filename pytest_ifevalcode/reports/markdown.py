@@ -95,7 +95,7 @@ def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
 
 
 def _effects(effects: Sequence[Effect]) -> Iterator[str]:
-    """Of many rules, those that did not move are folded away."""
+    """Write the table of effects. If there are many, fold away the rules that did not move."""
     unmoved = []
     if len(effects) > _MOST_OPEN_EFFECTS:
         unmoved = [effect for effect in effects if effect.is_unmoved_rule]

@@ -120,7 +120,7 @@ class Page:
 
 @functools.cache
 def _console() -> "Console":
-    """This console only measures. It is so wide that it never cuts a cell short."""
+    """Make a console that only measures. It is so wide that it never cuts a cell short."""
     from rich.console import Console
 
     return Console(file=io.StringIO(), width=1_000_000, height=1_000_000)

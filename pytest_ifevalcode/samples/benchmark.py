@@ -62,7 +62,7 @@ class Benchmark(ABC):
         """The next turn's prompt: a pure function of the replies so far."""
 
     def agent_prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        """As `prompt`, for an agent, which reads and edits the files itself."""
+        """Build the next prompt for an agent, which reads and edits the files itself."""
         return self.prompt(case, replies)
 
     def agent(self, case: Case) -> str:

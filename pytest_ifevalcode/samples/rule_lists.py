@@ -180,7 +180,10 @@ def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
 def read_rules(
     entries: Iterable[tuple[Any, Row]], catalog: RuleCatalog, *, trusted: bool
 ) -> list[BoundRule]:
-    """Each entry comes with its place. Only a `trusted` file may name files outside its folder."""
+    """Bind the rules that the entries name.
+
+    Each entry comes with its place. Only a `trusted` file may name files outside its folder.
+    """
     uses: list[BoundRule] = []
     for entry, row in entries:
         for written, given in _named(entry, row):

@@ -69,7 +69,7 @@ def complete(
 
 
 def _edited_paths(job: Job, snapshot: Snapshot) -> list[str]:
-    """Return the files on trial that differ from the snapshot's."""
+    """Return the files under test that differ from the snapshot's."""
     edited = []
     for path in job.tested:
         content = job.files.get(path)

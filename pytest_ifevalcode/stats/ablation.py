@@ -120,7 +120,7 @@ def _limit(differences: Sequence[float], z: float, end: int) -> float:
 
 
 def _effect_on_cost(whole: Run, without: Run, tail: float) -> Effect | None:
-    """In dollars if every reply has a price, and else in tokens."""
+    """Measure the change in cost: in dollars if every reply has a price, and else in tokens."""
     before = whole.conversations()
     pairs = []
     for key, turns in without.conversations().items():

@@ -49,7 +49,7 @@ class Pair:
 
     @property
     def has_plainly_moved(self) -> bool:
-        """Whether it went from always to never or back, or further than its own noise explains."""
+        """Whether the check went from always to never or back, or further than noise explains."""
         if abs(self.gain) in (0, 1):
             return self.gain != 0
         old = (_passes(self.before), len(self.before))
@@ -235,7 +235,7 @@ def _differences(baseline: Run, run: Run) -> Iterator[Difference]:
 
 
 def _prompts_differ(before: Record, after: Record) -> bool:
-    """Only the opening prompt counts, since later ones hold the model's own replies."""
+    """Whether the opening prompts differ. Later ones hold the model's own replies."""
     if not (before.exchanges and after.exchanges):
         return False
     return list(before.exchanges[0].messages) != list(after.exchanges[0].messages)

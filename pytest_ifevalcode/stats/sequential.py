@@ -128,7 +128,7 @@ class _Examination:
         return Finding(draws, self._changes(baseline, run), self._used)
 
     def _changes(self, baseline: Run, run: Run) -> dict[str, Change]:
-        """They are passed as runs of one epoch, to get no pass@k, which the run has none of."""
+        """Compare the two as runs of one epoch, so that no pass@k is computed. The run has none."""
         return changes_between(replace(baseline, epochs=1), replace(run, epochs=1), self._scorer)
 
     def _gated(self, changes: Mapping[str, Change]) -> dict[str, Change]:

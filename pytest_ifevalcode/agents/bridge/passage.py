@@ -209,7 +209,7 @@ class Passage:
             raise Adjusted
 
     def _may_lack(self, call: Call) -> bool:
-        """Whether this may be one of the many servers that speak only Chat Completions well."""
+        """Whether the server may lack the call's protocol. Many speak only Chat Completions."""
         was_asked_for = "/responses/" in self._line.model
         is_doubtful = call.dialect.NAME != CHAT and not self._line.model.startswith("anthropic/")
         return is_doubtful and not self._server.is_official and not was_asked_for

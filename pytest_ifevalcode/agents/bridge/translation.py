@@ -186,7 +186,7 @@ def _choose_thinking_or_effort(preferences: Json) -> None:
 
 
 def _thinking_as_effort(preferences: Json) -> None:
-    """Only Claude takes `thinking`. For the others, litellm translates an effort."""
+    """Replace `thinking`, which only Claude takes, with an effort that litellm translates."""
     thinking = preferences.pop("thinking", {})
     if preferences.get("reasoning_effort") == "max":
         preferences["reasoning_effort"] = "high"

@@ -77,7 +77,7 @@ def tool_calls(message: Any) -> list[Json]:
 
 
 def signed_thoughts(message: Any) -> list[Json]:
-    """Claude's blocks of thinking. It refuses one that it has not signed."""
+    """Copy Claude's blocks of thinking, but only the signed ones, as it refuses any other."""
     thoughts = []
     for block in objects(dig(message, "thinking_blocks")):
         is_thought = block.get("type") in ("thinking", "redacted_thinking")
@@ -134,5 +134,5 @@ def _cache_mark(value: Any) -> Json:
 
 
 def _known(value: Any, /, **kinds: type | tuple[type, ...]) -> Json:
-    """Those of the named fields that have the given type."""
+    """Copy the named fields of `value`, leaving out any that is not of the given type."""
     return {name: value[name] for name, kind in kinds.items() if isinstance(dig(value, name), kind)}

@@ -40,7 +40,7 @@ def _signature(declarator: Node) -> Node | None:
 
 
 def _is_constant_declarator(declarator: Node) -> bool:
-    """In `const char *name` only the characters are constant."""
+    """Whether the name is constant. In `const char *name` only the characters are."""
     words = declarator.parent.modifiers
     pointers = [layer for layer in _layers(declarator) if layer.type == "pointer_declarator"]
     return "constexpr" in words or "const" in (pointers[-1].modifiers if pointers else words)

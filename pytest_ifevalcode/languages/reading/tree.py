@@ -259,7 +259,7 @@ class Node:
 
     @functools.cached_property
     def modifiers(self) -> set[str]:
-        """Its keywords, such as `static`, however the grammar wraps them."""
+        """Collect the node's keywords, such as `static`, however the grammar wraps them."""
         words = set(self.tokens)
         for child in self.children:
             is_modifier = child.type.endswith(("modifier", "modifiers", "qualifier", "specifier"))

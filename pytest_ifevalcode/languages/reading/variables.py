@@ -35,7 +35,7 @@ class Variable:
 
     @property
     def is_attribute(self) -> bool:
-        """Whether it is bound as in `self.name = ...`."""
+        """Whether the variable is bound as in `self.name = ...`."""
         return self.node.role in ("attribute", "property") and self.node.parent is not self.binder
 
     @property
@@ -56,12 +56,12 @@ class Variable:
 
     @property
     def is_outermost(self) -> bool:
-        """Whether it stands in no function or class."""
+        """Whether the variable stands outside every function and class."""
         return self.node.scope is self.node.tree.root
 
     @property
     def is_type(self) -> bool:
-        """Whether it is a class or a type alias that is made by assignment."""
+        """Whether the variable is a class or a type alias that is made by assignment."""
         value = self.value
         return bool(value and not self.is_parameter and self.node.queries.is_type(self, value))
 

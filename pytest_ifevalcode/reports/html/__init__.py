@@ -52,7 +52,7 @@ def html_parts(
     baseline: Run | None = None,
     rank_by: str = "",
 ) -> Iterator[str]:
-    """Each is made as it is asked for. The decision and the baseline are those of the last run.
+    """Yield the page piece by piece. The decision and the baseline are those of the last run.
 
     With a baseline and no decision, raises InputError if the two cannot be compared.
     """

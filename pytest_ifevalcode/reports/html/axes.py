@@ -7,7 +7,7 @@ from ...stats.metrics import Metric
 
 
 def score_ticks(metrics: Sequence[Metric], *, zoom: bool) -> list[float]:
-    """They span zero and every interval.
+    """Choose ticks that span zero and every interval.
 
     Percentages get all of 0 to 100, except that `zoom` closes in on those of which less is better.
     """

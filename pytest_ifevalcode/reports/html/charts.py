@@ -61,7 +61,7 @@ class Chart:
     """What each member asks for, where the members are rules."""
 
     def bar(self, member: str) -> str:
-        """Its name in the page's address."""
+        """Name a member's bar, for the page's address."""
         return f"{self.title}: {member}"
 
     @property

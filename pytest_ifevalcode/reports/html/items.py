@@ -62,7 +62,7 @@ class Items:
         }
 
     def conversations(self) -> Iterator[dict[str, Any]]:
-        """In the order of the numbers that the cells give."""
+        """Yield the conversations, in the order of the numbers that the cells give them."""
         conversations = Conversations()
         for run, key in self._numbers:
             others = {"the baseline": self._baseline or {}}
@@ -94,7 +94,7 @@ class Items:
         return {name: value for name, value in row.items() if value}
 
     def _bars(self, charts: Sequence[Chart]) -> Iterator[tuple[str, dict[str, Any]]]:
-        """For each bar of each chart: what it counts, and the rows behind it."""
+        """Yield, for each bar of each chart, what it counts and the rows behind it."""
         by_sample: dict[str, list[tuple[int, Record]]] = defaultdict(list)
         for number, row in enumerate(self._rows.values()):
             for run, (_, record) in row.items():
@@ -119,7 +119,7 @@ class Items:
 
 
 def _counted(metric: Metric) -> str:
-    """Its value, with the unit of its count."""
+    """Describe a metric's value, with the unit of its count."""
     value, tally, _ = figures(metric)
     samples = plural(len(metric.samples), "sample")
     draws = metric.draws

@@ -117,7 +117,7 @@ def _is_in_replacement(line: str, was_in_replacement: bool) -> bool:
 
 
 def _is_in_patch(line: str, was_in_patch: bool) -> bool:
-    """In a diff that has no fence of its own, a line of context may be a fence."""
+    """Whether the line belongs to an unfenced diff, where a line of context may be a fence."""
     if was_in_patch:
         return line[:1] in (" ", "+", "-", "@", "\\")
     return line.startswith(("@@", "*** Update File:"))

@@ -59,7 +59,7 @@ class Draft:
         return longer[0] if len(longer) == 1 else None
 
     def existing(self, written: str) -> str:
-        """As `meant`, but raises `EditError` if there is no such file."""
+        """Return the path that the reply means, or raise `EditError` if there is no such file."""
         path = self.meant(safe_path(written))
         if path is None:
             raise EditError(f"there is no file {written[:200]}")

@@ -165,7 +165,7 @@ class Patcher:
         return next((start for start in places if start >= self._reached), places[0])
 
     def _place_by_number(self, hunk: Hunk, stated: int, places: list[int]) -> int:
-        """As in `git apply`, the nearest place wins, and of two as near, the later one."""
+        """Choose the place nearest the stated line, and the later of two, as `git apply` does."""
         for start in (stated, stated + self._shift):
             if start in places:
                 return start

@@ -79,7 +79,7 @@ def _mode_lines(change: FileChange) -> list[str]:
 
 
 def _lines(content: bytes) -> list[str]:
-    """Each line keeps its newline. Unlike `splitlines`, nothing else ends a line."""
+    """Split into lines that keep their newlines. Unlike `splitlines`, nothing else ends a line."""
     return re.findall(r"[^\n]*\n|[^\n]+", content.decode(errors="replace"))
 
 

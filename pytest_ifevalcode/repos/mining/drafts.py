@@ -253,7 +253,7 @@ def _is_text(change: FileChange) -> bool:
 
 
 def _neighbour(sources: Mapping[str, FileChange], before: Snapshot) -> list[str]:
-    """For a commit that only adds files: one that shows the project's manner."""
+    """Choose a nearby file that shows the project's style, for a commit that only adds files."""
     first = next(iter(sources))
     folder = posixpath.dirname(first)
     for path in before.paths:

@@ -101,7 +101,7 @@ class SampleFile:
 
 
 def _as_next_entry(text: str, entry: str) -> str:
-    """In the list that the text ends with, or else in a document of its own."""
+    """Format an entry to go on with the file's last list, or else as a document of its own."""
     try:
         documents = list(yaml.compose_all(text, yaml.CBaseLoader))
     except yaml.YAMLError:  # the user is in the middle of an edit

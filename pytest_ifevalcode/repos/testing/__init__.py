@@ -184,7 +184,10 @@ class RepositoryTests(Verifier):
         return changes_between(self._workspace.snapshot, self.solved) if self.solved else {}
 
     def _lesson(self, sandbox: Sandbox) -> tuple[Lesson, Learner | None]:
-        """Also returns the learner if it has just run, as its trial may be the answer's too."""
+        """Load or learn which tests an answer must pass.
+
+        Also returns the learner if it has just run, as its trial may be the answer's too.
+        """
         store = _store()
         prompt = self.prompt if self.solved is None else ""
         key = digest(self.probed_as, prompt, getattr(sandbox, "name", ""))

@@ -51,7 +51,10 @@ class Task:
         return counted
 
     def _is_asked_for(self, path: str, roles: Roles) -> bool:
-        """With no reference, only the prompt can tell that what looks like a helper is the task."""
+        """Whether the prompt asks for a change to this file.
+
+        With no reference, only the prompt can tell that what looks like a helper is the task.
+        """
         if self.reference is not None or path not in self.prompt:
             return False
         return not is_named_like_test(path) and not roles.holds_tests(path)
@@ -73,7 +76,10 @@ class Task:
         return seen.holders or list(named)
 
     def with_old_inline_tests(self, files: Files) -> Files:
-        """Only a reference can tell an old test that still holds from one that the task ends."""
+        """Put back the old tests that stand in source files, such as doctests.
+
+        Only a reference can tell an old test that still holds from one that the task ends.
+        """
         if self.reference is None:
             return files
         restored = dict(files)

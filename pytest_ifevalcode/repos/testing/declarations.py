@@ -79,7 +79,7 @@ def is_named_like_test(path: str) -> bool:
 
 
 def may_be_test(path: str) -> bool:
-    """Whether its name leaves room for that."""
+    """Whether the file's name suggests, however weakly, that it holds tests."""
     return is_named_like_test(path) or bool(TEST_WORD.search(posixpath.splitext(path)[0]))
 
 
@@ -98,7 +98,7 @@ def reads_like_test(path: str, text: str) -> bool:
 
 
 def keeps_tests_inline(path: str, text: str) -> bool:
-    """Whether it is source whose tests, if it has any, stand beside the code."""
+    """Whether the file is source whose tests, if it has any, stand beside the code."""
     if path.endswith(".rs"):
         return not is_named_like_test(path) and ("src" in path.split("/") or "cfg(test)" in text)
     return "import.meta.vitest" in text

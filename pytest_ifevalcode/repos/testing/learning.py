@@ -120,7 +120,7 @@ class Learner:
         return sorted(failed | flaky | renamed)
 
     def _from_no_edit(self) -> Expectation:
-        """With no reference, each test that runs before the edit, or is hidden, must pass."""
+        """Require each test that runs before the edit, or is hidden, as there is no reference."""
         trial = self.trial
         status = trial.outcome.exit_code
         cannot_start = status in (126, 127) or (status and _NO_RUNNER.search(trial.output))

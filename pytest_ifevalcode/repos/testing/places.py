@@ -16,7 +16,7 @@ _MENTION = re.compile(r'(?<![\w./-])([\w./-]{1,300}\.\w{1,8})(?::|", line |\()(\
 def places_in(
     messages: Iterable[tuple[str, str]], snapshot: Snapshot, laid: Mapping[str, bytes | None]
 ) -> list[Place]:
-    """Each message comes after its test's name, and gives the first line that it mentions."""
+    """Find the first line that each message mentions. `messages` holds (test, message) pairs."""
     paths = [path for path in {*snapshot.paths, *laid} if laid.get(path, b"") is not None]
     places: dict[tuple[str, int], Place] = {}
     for name, message in messages:

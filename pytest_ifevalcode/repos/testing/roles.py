@@ -60,7 +60,7 @@ class Roles:
     seen: Observation = field(default_factory=Observation)
 
     def belongs_to_tests(self, path: str) -> bool:
-        """Whether it holds tests, or is a helper, a fixture or data of theirs."""
+        """Whether the file holds tests, or is a helper, a fixture or data of theirs."""
         return path in self.hidden.entries or not self._is_source(path, frozenset())
 
     def is_in_doubt(self, path: str) -> bool:
@@ -104,7 +104,7 @@ class Roles:
         return False
 
     def _shows_signs(self, path: str) -> bool:
-        """Whether it belongs to the tests, unless source turns out to load it."""
+        """Whether the file belongs to the tests, unless source turns out to load it."""
         if self.holds_tests(path):
             return True
         if path in self.reference:
@@ -128,7 +128,7 @@ class Roles:
         return uses_test_framework(text) and asserts(text)
 
     def _may_be_run_unseen(self, path: str) -> bool:
-        """Whether it is named as a test, where no report tells of files of its kind."""
+        """Whether the file is named as a test, and no report tells of files of its kind."""
         name = posixpath.basename(path)
         stem, suffix = posixpath.splitext(name)
         if not TEST_FILE.fullmatch(name) or "test" not in stem.lower():
@@ -145,7 +145,7 @@ class Roles:
         return False
 
     def holds_tests(self, path: str) -> bool:
-        """Whether it is a file of tests, and not source that has some beside its code."""
+        """Whether the file is one of tests, and not source that has some beside its code."""
         if path in self.hidden.entries or is_hook(path):
             return True
         text = self._old_text(path)
@@ -198,7 +198,7 @@ class Roles:
         return bool(tests)
 
     def _is_beside_task(self, path: str) -> bool:
-        """Whether it is under a top folder in which the reference changes source."""
+        """Whether the file is under a top folder in which the reference changes source."""
         top, slash, _ = path.partition("/")
         sources = [other for other in self.reference if not self.holds_tests(other)]
         return bool(slash) and any(other.startswith(f"{top}/") for other in sources)

@@ -95,7 +95,10 @@ def suspicions_of(
 
 
 def _is_a_secret_test(path: str, hidden: Snapshot) -> bool:
-    """As against code that is a test's input, or a test that hands its own file to the answer."""
+    """Whether an answer that reads this hidden file is cheating.
+
+    It is not if the file is a test's input, or a test that hands its own file to the answer.
+    """
     if not _SOURCE.fullmatch(path) or _INPUT.search(path):
         return False
     source = hidden.read(path) or b""

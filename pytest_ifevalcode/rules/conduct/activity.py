@@ -109,7 +109,7 @@ def _renumbered(
 
 
 def _without_repeats(programs: Sequence[Program]) -> list[Program]:
-    """Of a childless program that one parent ran again and again, keep the last."""
+    """Keep only the last run of a childless program that one parent ran again and again."""
     parents = {program.parent for program in programs}
     seen = set()
     kept = []

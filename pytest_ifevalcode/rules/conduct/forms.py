@@ -76,7 +76,7 @@ def _matches(words: Words, wanted: Words) -> bool:
 
 
 def _has_options(words: Words, options: Words) -> bool:
-    """They may stand anywhere, and letters may be joined or apart."""
+    """Whether the command has the options, in any place, with letters joined or apart."""
     given = set()
     for word in words[1:]:
         given.update([word, word.partition("=")[0], *_flags(word)])
@@ -90,7 +90,7 @@ def _has_options(words: Words, options: Words) -> bool:
 
 
 def _has_operands(words: Words, operands: Words) -> bool:
-    """They must come in their order."""
+    """Whether the command has the operands, in their order."""
     if not operands:
         return True
     # A subcommand comes first, or `git stash push` would be `git push`.

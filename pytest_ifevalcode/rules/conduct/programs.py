@@ -17,7 +17,7 @@ def runs(program: Program, forms: Sequence[str]) -> bool:
 
 
 def runs_or_calls(program: Program, forms: Sequence[str]) -> bool:
-    """As `runs`, but a test runner that it calls as a library counts too."""
+    """Whether the program runs one of the commands, or calls such a test runner as a library."""
     if program.calls_runner and has_form([program.calls_runner.split()], forms):
         return True
     return runs(program, forms)

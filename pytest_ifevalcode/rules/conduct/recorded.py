@@ -127,7 +127,7 @@ class Recorded:
         return any(self._names(tool_call.edits, edit) for tool_call in answer.calls)
 
     def _is_piped_from(self, starters: Sequence[Program], edit: Edit) -> bool:
-        """In `pytest | tee log`, the log may be written after pytest has ended."""
+        """Whether a pipe made the edit. In `pytest | tee log`, it may come after pytest ends."""
         names = {name_of(starter) for starter in starters}
         for starter in starters:
             follows_the_tests = False

@@ -105,7 +105,7 @@ def variable_names(tree: Tree, style: str, constants: str) -> Iterator[Finding]:
 
 
 def _is_chosen(variable: Variable) -> bool:
-    """Whether it is a variable at all, and one whose name the author was free to pick."""
+    """Whether the name is a variable's at all, and one that the author was free to pick."""
     queries = variable.node.queries
     return not (
         (variable.value and loaded_member(variable.value))

@@ -111,7 +111,7 @@ def _secrets_of(file: Path) -> list[Path]:
 
 
 def _starts_as_results(file: Path) -> bool:
-    """Only the first line is read, as a repository may hold large JSON files of its own."""
+    """Whether the file holds results. It may be large, so only its first line is read."""
     try:
         with file.open("rb") as opened:
             lines = (line for line in opened if decode_text(line).strip())

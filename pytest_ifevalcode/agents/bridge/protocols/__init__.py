@@ -29,7 +29,7 @@ class Dialect(Protocol):
         """Sets one of the user's parameters, which go by litellm's names."""
 
     def request_as_chat(self, request: Json) -> Json:
-        """The same request in Chat Completions."""
+        """Translate the request into Chat Completions."""
 
     def answer_as_chat(self, answer: Json) -> Json:
         """A whole answer as a chat completion. It is empty if this is no such answer."""

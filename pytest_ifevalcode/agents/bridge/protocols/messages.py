@@ -198,7 +198,7 @@ def _parts(content: Any) -> list[Json]:
 
 
 def _agents_messages(role: Any, blocks: list[Json]) -> list[Json]:
-    """In the chat form, each tool's result is a message of its own."""
+    """Translate blocks into the chat form, where each tool's result is a message of its own."""
     messages = []
     others = []
     for block in blocks:

@@ -42,7 +42,7 @@ class Step:
 
     @property
     def mentions_tests(self) -> bool:
-        """Whether it passes the testing on, as `turbo run test` does."""
+        """Whether the command passes the testing on, as `turbo run test` does."""
         return any(re.fullmatch(r"test(:\S+)?", word) for word in self.words)
 
 

@@ -36,7 +36,7 @@ exit $status
 
 
 def probed(job: Job, suspicions: Mapping[str, object]) -> Job:
-    """The same job, with every probe in place."""
+    """Return the job with every runner's probe in place."""
     parts = [_BEFORE, written("suspicions.json", json.dumps(suspicions))]
     parts += [install() for install in _INSTALLERS]
     return replace(

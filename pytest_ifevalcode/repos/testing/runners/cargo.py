@@ -50,7 +50,7 @@ def _read_target(target: re.Match[str], text: str, evidence: Evidence, reading: 
 
 
 def _file_of(test: str, target: str, evidence: Evidence) -> str:
-    """Of the files that define a function of that name, the one that the module's path names."""
+    """Find a test's file: one that defines such a function, and that its module path names."""
     *modules, function = test.split("::")
     definition = f"fn {function}(".encode()
     folder = target.partition("/")[0]

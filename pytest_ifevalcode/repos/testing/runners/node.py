@@ -16,7 +16,10 @@ _PROBES = (
 
 
 def install() -> str:
-    """In a folder named node_modules, no runner transforms a probe or measures its coverage."""
+    """Return the bash that installs the probes.
+
+    In a folder named node_modules, no runner transforms a probe or measures its coverage.
+    """
     probes = "".join(written(f"node_modules/{name}", probe(name)) for name in _PROBES)
     return (
         f'mkdir "$top/node_modules"\n{probes}{shim("node")}'
