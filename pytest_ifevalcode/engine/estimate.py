@@ -41,7 +41,7 @@ class Estimate:
     def total(cls, estimates: Sequence[Self]) -> Self:
         """For runs that are made one after another."""
         costs = [estimate.cost for estimate in estimates if estimate.cost is not None]
-        assumptions = []
+        assumptions: list[str] = []
         for estimate in estimates:
             assumptions += estimate.assumptions
         return cls(

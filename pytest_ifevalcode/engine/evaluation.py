@@ -159,10 +159,10 @@ class Evaluation:
         if self.base:
             in_base = [position for position in positions if position < len(self.base.items)]
             self.base.select(in_base, supplied=supplied)
-        compared = self.base.selected if self.base else ()
-        baseline = self.gate.baseline.records if self.gate.baseline else ()
-        if compared or baseline:  # more draws of a new check would tell the gate nothing
-            self._reserve.keep_only({known.key for known in (*compared, *baseline)})
+            # More draws of a check that the baseline lacks would tell the gate nothing.
+            self._reserve.keep_only({item.key for item in self.base.selected})
+        elif self.gate.baseline:
+            self._reserve.keep_only({stored.key for stored in self.gate.baseline.records})
 
     def _note_follow_ups(self, items: Sequence[Item]) -> None:
         for item in items:

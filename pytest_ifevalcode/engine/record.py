@@ -66,7 +66,6 @@ def describe(
         guidance=guidance_of(cases),
         limits=settings.sandbox.limits,
         options=_recorded_options(settings, dataset),
-        epochs=settings.samples.epochs,
         shard=list(shard) if shard else None,
         excluded=dataset.excluded,
         created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),

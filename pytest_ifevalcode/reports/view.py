@@ -125,7 +125,7 @@ class ChangesView:
             effects=list(effects_of(comparison)) if guidance else [],
             coverage=[*notes.coverage(comparison), *caveats(comparison.guidance)],
             gated={name: change_figures(gated[name], decision.level) for name in gated},
-            blind_spots=[*notes.blind_spots(gated, decision.level), *more_epochs(decision)],
+            blind_spots=_blind_spots(decision),
             rules_cost=list(notes.rules_cost(comparison)),
             moves=[moved for moved in _moves(comparison, decision) if moved.pairs],
         )
@@ -153,6 +153,12 @@ class GateView:
     @property
     def failures_first(self) -> list[Condition]:
         return sorted(self.conditions, key=lambda condition: condition.holds)
+
+
+def _blind_spots(decision: Decision) -> list[Note]:
+    if decision.finding and decision.finding.breakage:  # it saw a drop that the table could not
+        return []
+    return [*notes.blind_spots(decision.changes, decision.level), *more_epochs(decision)]
 
 
 def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:

@@ -63,7 +63,7 @@ def p_value(losses: Sequence[float], candidates: int, draws: tuple[int, int]) ->
     `draws` are the numbers of later draws in the baseline and in the run.
     """
     observed = sum(_steps(loss) for loss in losses)
-    chances = np.ones(1)
+    chances: NDArray[np.float64] = np.ones(1)
     for _ in range(candidates):
         chances = np.convolve(chances, _worst_chances(*draws))[: observed + 1]
     return max(0.0, 1 - float(chances[:observed].sum()))
@@ -86,4 +86,6 @@ def _worst_chances(before: int, after: int) -> NDArray[np.float64]:
 
 
 def _binomial(draws: int, passes: int, rates: NDArray[np.float64]) -> NDArray[np.float64]:
-    return float(math.comb(draws, passes)) * rates**passes * (1 - rates) ** (draws - passes)
+    one_order: NDArray[np.float64] = rates**passes * (1 - rates) ** (draws - passes)
+    chances: NDArray[np.float64] = math.comb(draws, passes) * one_order
+    return chances

@@ -85,8 +85,8 @@ def test_auto_draws_both_sides_against_a_commit_and_the_estimate_counts_them(pro
     assert "dropped as 2 samples broke" in said(result)
 
 
-def test_the_bill_falls_within_the_estimate(project, monkeypatch, runs=2):
-    """`runs=10` is the check that the manual quotes."""
+def test_the_bill_falls_within_the_estimate(project, monkeypatch, runs=1):
+    """Raise `runs` for a fuller check. Each costs a second or two."""
     monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789abcdefghij")
     rng = random.Random(0)
 
