@@ -8,7 +8,7 @@ from ...core.text import clip
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|#x1B)(?:\[[\d;?]*[A-Za-z]|\(B)")
 _UNREACHABLE = re.compile(
     r"could not resolve host|name resolution|name or service not known|no such host|dns error"
-    r"|ENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|UnknownHostException"
+    r"|\bENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|UnknownHostException"
     r"|failed to connect to|CONNECT tunnel failed",
     re.IGNORECASE,
 )

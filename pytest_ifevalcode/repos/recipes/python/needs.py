@@ -73,7 +73,8 @@ def all_needs(project: Project, needs: Needs) -> Needs:
     """Widen the needs to every extra and group that is not plainly for something else."""
     extras = [name for name in _extras_of(project) if not _NOT_FOR_TESTS.search(name)]
     groups = [name for name in groups_of(project) if not _NOT_FOR_TESTS.search(name)]
-    files = filter(_FOR_DEVELOPERS.fullmatch, project.matching(_REQUIREMENTS_FILE))
+    paths = project.matching(_REQUIREMENTS_FILE)
+    files = [*filter(_FOR_TESTS.fullmatch, paths), *filter(_FOR_DEVELOPERS.fullmatch, paths)]
     wider = _chosen(project, extras, groups, [*needs.files, *files], needs.packages)
     return replace(wider, left_out=needs.left_out)
 
