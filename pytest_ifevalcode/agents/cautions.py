@@ -30,7 +30,10 @@ def guidance_cautions(agent: Agent | None, cases: Sequence[Case]) -> list[str]:
 
 
 def _unknown_skills(cases: Sequence[Case]) -> Iterator[str]:
-    """It is no error, as a run may be meant to show what happens without the skill."""
+    """Warn of skills that a rule names and the guidance lacks.
+
+    It is no error, as a run may be meant to show what happens without the skill.
+    """
     known: dict[str, set[str]] = {}
     for case in cases:
         if not case.guidance:

@@ -41,7 +41,7 @@ class ModelFacts:
 
     @property
     def environment(self) -> dict[str, str]:
-        """A variable is empty if its fact is not known."""
+        """Return the facts as variables for the agent. An unknown fact is an empty one."""
         reasons = listing(self.name).get("supports_reasoning")
         return {
             "IFEVALCODE_MODEL": self.name,

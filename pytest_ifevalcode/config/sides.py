@@ -151,7 +151,7 @@ def _reading_copy(options: Mapping[str, Any], copy: CommitCopy) -> dict[str, Any
 
 
 def _require_samples(at_ref: Mapping[str, Any], settings: Settings, copy: CommitCopy) -> None:
-    """Without this, a REF from before `init` would start the default benchmark."""
+    """Refuse a REF from before `init`, which would otherwise start the default benchmark."""
     dataset = at_ref.get("dataset", settings.given.get("dataset"))
     if dataset is None or not Path(dataset).expanduser().exists():
         return

@@ -16,7 +16,7 @@ class Response:
 
 
 class Service(Protocol):
-    """It listens on the job's own loopback, at the port that `@{port}` stands for.
+    """A server that a job can call on its own loopback, at the port that `@{port}` stands for.
 
     The time that it takes is not charged to the job, unless a response says so.
     """

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Only a name for files that are on disk, so it is cheap to hold and to pickle."""
+    """A set of files. It only names what is on disk, so it is cheap to hold and to pickle."""
 
     digest: str = ""
     """A hash of the paths, kinds and contents. It is empty if there are no files."""

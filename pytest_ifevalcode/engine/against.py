@@ -104,7 +104,7 @@ def _if_at_ref(path: Path | None, copy: CommitCopy) -> Path | None:
 
 
 def _identity(check: Check) -> tuple[int | None, str]:
-    """A rule is the same under another name."""
+    """Identify a check by what it asks, so that a renamed rule is still the same one."""
     return check.turn, check.definition or check.hash
 
 

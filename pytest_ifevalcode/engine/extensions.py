@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # a worker has no use for these, and they are slow to import
 
 
 class Extensions:
-    """Each hook is asked once, when its answer is first needed."""
+    """What users add through our hooks. Each hook is asked once, when it is first needed."""
 
     def __init__(self, hook: pluggy.HookRelay) -> None:
         self._hook = hook

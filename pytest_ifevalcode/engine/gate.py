@@ -32,7 +32,7 @@ class Ruling:
 
 
 def with_remarks(decision: Decision, notes: Sequence[str], objections: Sequence[str]) -> Decision:
-    """A note is only shown. An objection fails the gate."""
+    """Add notes, which are only shown, and objections, which fail the gate."""
     conditions = [Condition(True, note) for note in notes]
     conditions += decision.conditions
     conditions += [Condition(False, objection) for objection in objections]
@@ -120,7 +120,7 @@ class Gate:
         return self._renewed
 
     def decide(self, run: Run, objections: Sequence[str] = ()) -> Ruling:
-        """It never raises, as the run's own results must still be saved."""
+        """Gate the run. This never raises, as the run's own results must still be saved."""
         baseline = self._baseline
         notes: list[str] = []
         if baseline and run.complete:

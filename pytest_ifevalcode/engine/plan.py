@@ -135,7 +135,7 @@ def named_items(items: Sequence[Item], nodeids: Sequence[str]) -> list[Item]:
 
 
 def in_shard(labels: Sequence[Label], shard: tuple[int, int]) -> set[int]:
-    """The positions in one shard. Samples are dealt whole, so that no reply is bought twice."""
+    """The positions in one shard. A sample is never split, so no reply is bought twice."""
     index, total = shard
     samples = list(dict.fromkeys(label.sample for label in sorted(labels)))
     dealt = set(samples[index - 1 :: total])

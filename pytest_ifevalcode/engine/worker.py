@@ -89,7 +89,7 @@ class Worker:
         return None
 
     def _sandbox(self) -> Runner:
-        """It is prepared only when it is needed, so a run with cached verdicts installs nothing."""
+        """Prepare the sandbox on first use, so that a run with cached verdicts installs nothing."""
         if not self._is_prepared:
             self._runner.prepare(self._source.toolchains())
             self._source.note_sandbox(self._runner.name)

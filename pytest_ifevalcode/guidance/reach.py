@@ -154,7 +154,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _as_json(line: str) -> str:
-    """Some agents give a command's output as a JSON string."""
+    """Escape a line as JSON does, since some agents give a command's output that way."""
     return json.dumps(line)[1:-1]
 
 

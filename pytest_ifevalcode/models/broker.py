@@ -254,7 +254,7 @@ class Broker:
             self._dropped.update(result.dropped_parameters)
 
     def _enqueue(self, call: _Call, rank: int) -> None:
-        """A call may be queued again with a better rank. It is still made once."""
+        """Queue a call. It may be queued again with a better rank, and is still made once."""
         if not call.started:
             heapq.heappush(self._queue, (rank, next(self._arrivals), call))
             self._queued.notify()

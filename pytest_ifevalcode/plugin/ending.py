@@ -110,7 +110,7 @@ def _chooses_by_verdicts(config: pytest.Config) -> bool:
 
 
 def _report_gate(session: pytest.Session, decision: Decision) -> None:
-    """No worker has every verdict, so the controller reports this item itself."""
+    """Report the gate's item from the controller, since no worker has every verdict."""
     hook = session.config.hook
     location = (MODULE, None, "test_gate")
     objections = [condition.text for condition in decision.conditions if not condition.holds]

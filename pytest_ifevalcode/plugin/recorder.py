@@ -44,7 +44,7 @@ class Recorder:
 
 
 def _no_verdict(report: pytest.TestReport) -> Verdict:
-    """After a worker's crash, or a failure of something of the user's, such as a fixture."""
+    """Make the error for an item whose worker crashed, or whose user's fixture failed."""
     lines = report.longreprtext.strip().split("\n")
     errors = [line.removeprefix("E").strip() for line in lines if line.startswith("E ")]
     return Verdict("error", Reason.NO_VERDICT, (errors or lines)[-1])

@@ -64,7 +64,7 @@ class Listing:
         return all(lines) and f" {' '.join(lines)} " in f" {place.text} "
 
     def around_marks(self, context: int = 2, head: int = 0) -> Self:
-        """Only the marked lines, their neighbours and the first `head`, numbered as they were."""
+        """Keep only the marked lines, their neighbours and the first `head`, numbered as before."""
         wanted = set(range(head))
         for index in self.marks:
             wanted.update(range(index - context, index + context + 1))

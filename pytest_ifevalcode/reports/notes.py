@@ -23,7 +23,7 @@ MOST_REASONS = 12
 
 
 class Note(NamedTuple):
-    """Its text may quote untrusted text."""
+    """A remark in a report. It may quote untrusted text."""
 
     text: str
     style: Style = "plain"

@@ -94,7 +94,10 @@ def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> N
 
 
 def _verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> None:
-    """A listing is printed whole once in a conversation, and then only around its marks."""
+    """Print a verdict with its evidence.
+
+    A listing is printed whole once in a conversation, and then only around its marks.
+    """
     verdict = record.verdict
     page.heading(f"{check_name(record)}: {_outcome(record)}", _style(record))
     page.quote(record.item)

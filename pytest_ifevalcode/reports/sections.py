@@ -64,7 +64,10 @@ def grouped(metrics: Mapping[str, Metric]) -> tuple[list[str], list[Section]]:
             found[label.subject, Axis.LANGUAGE][label.language] = name
         else:
             main.append(name)
-    return main, [_section(*key, members, metrics) for key, members in found.items()]
+    sections = []
+    for (subject, axis), members in found.items():
+        sections.append(_section(subject, axis, members, metrics))
+    return main, sections
 
 
 def is_behind(record: Record, metric: Metric) -> bool:
@@ -76,11 +79,12 @@ def is_behind(record: Record, metric: Metric) -> bool:
 def _section(
     subject: str, axis: Axis, members: Mapping[str, str], metrics: Mapping[str, Metric]
 ) -> Section:
-    (first, name), *others = members.items()
-    meaning = metrics[name].label.meaning
+    first_label = next(iter(members))
+    meaning = metrics[members[first_label]].label.meaning
     if axis is Axis.DRAWS:
         minor = not metrics[subject].label.headline
     else:  # one language, or one point of a curve, is the main score again
-        minor = not others and (axis is Axis.LANGUAGE or bool(meaning.by and first[:1].isdigit()))
+        is_curve = bool(meaning.by and first_label[:1].isdigit())
+        minor = len(members) == 1 and (axis is Axis.LANGUAGE or is_curve)
     ordered = {label: members[label] for label in sorted(members, key=in_number_order)}
     return Section(subject, axis, ordered, meaning, minor)

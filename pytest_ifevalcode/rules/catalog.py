@@ -116,7 +116,10 @@ class RuleVerifier(FilesVerifier):
         return self.rule.toolchains
 
     def probe(self, context: Context) -> None:
-        """No answer is known to follow or to break it, so it need only give a verdict."""
+        """Try the rule on a blank reply.
+
+        No answer is known to follow or to break it, so it need only give a verdict.
+        """
         on_block = replace(self, workspace=None)
         try:
             on_block.verify(Submission(blank_reply(self.language)), context)

@@ -25,7 +25,10 @@ class Finding:
 
 
 def verdict_on_block(findings: Sequence[Finding], code: str) -> Verdict:
-    """A block has no path to show, and a failed verdict keeps its code for the reports."""
+    """Turn the findings on a block of code into a verdict.
+
+    A block has no path to show, and a failed verdict keeps its code for the reports.
+    """
     without_paths = [replace(finding, path="") for finding in findings]
     verdict = verdict_on_files(without_paths, lambda path: code)
     return verdict if verdict.passed else verdict.with_program({_BLOCK: code})

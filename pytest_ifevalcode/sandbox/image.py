@@ -140,7 +140,7 @@ def _nearest_image(
 
 
 class _BuildFailed(Exception):
-    """Its text is the build's log."""
+    """An image could not be built. The message is the build's log."""
 
 
 def _build(

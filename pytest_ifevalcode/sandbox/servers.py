@@ -8,7 +8,7 @@ from ..core.workspaces import Workspace
 
 @dataclass(frozen=True)
 class Server:
-    """Its commands run in a new folder of its own, which starts as a copy of `data/`."""
+    """A database server. Its commands run in a new folder, which starts as a copy of `data/`."""
 
     toolchain: Toolchain
     """Its setup prepares `data/`, so that no job has to."""

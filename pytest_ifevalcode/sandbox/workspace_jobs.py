@@ -48,7 +48,8 @@ def complete(
     outcome: Outcome, answer: Json, job: Job, workspace: Workspace, build: Build
 ) -> Outcome:
     """Add what the job opened and changed. It is a fault if it tested a build of the old files."""
-    for path, copy in answer["stale"].items():
+    if answer["stale"]:
+        path, copy = next(iter(answer["stale"].items()))
         raise Fault(
             f"the command used {copy}, which the setup copied from {path} before the edit. "
             "Install the package as editable, as 'pip install -e .' does, or build it in 'run'."

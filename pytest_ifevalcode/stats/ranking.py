@@ -62,6 +62,7 @@ def _ranking_metric(measured: Sequence[Mapping[str, Metric]], by: str) -> str:
 
 
 def _order(standing: Standing) -> tuple[bool, float, bool, float]:
+    """Sort by score, best first, and then by cost. An unknown score or cost comes last."""
     score = standing.score
     cost = standing.spending.cost_per_sample
     merit = score.ratio * score.sign if score else 0

@@ -151,7 +151,10 @@ class _Examination:
         return False
 
     def _is_in_question(self, finding: Finding) -> bool:
-        """To stop can only spare an alarm, so a rough rule does no harm to the test's level."""
+        """Whether a drop is still likely enough to draw again.
+
+        Stopping can only spare an alarm, so a rough rule does no harm to the test's level.
+        """
         for change in self._gated(finding.changes).values():
             allowed = self._allowed(change)
             largest = change.drop + _SURE * math.sqrt(_variance(change))

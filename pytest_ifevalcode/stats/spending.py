@@ -46,7 +46,7 @@ class Spending:
 
     @property
     def cost_per_pass(self) -> float | None:
-        """It is infinite if nothing passed."""
+        """Return the dollars for each pass, which are infinite if nothing passed."""
         if self.cost is None:
             return None
         return self.cost / self.passes if self.passes else math.inf

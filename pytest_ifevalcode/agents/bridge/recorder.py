@@ -51,7 +51,7 @@ class Recorder:
 
     @property
     def transcript(self) -> tuple[Step, ...]:
-        """If no call had tools, none was beside the work."""
+        """Return the steps. If no call had tools, none of them counts as an aside."""
         if self._has_tools:
             return tuple(self.steps)
         return tuple(replace(step, aside=False) for step in self.steps)

@@ -123,7 +123,10 @@ def _present(fields: Any, names: tuple[str, ...]) -> Json:
 
 
 def _with_one_system_message(messages: list[Json]) -> list[Json]:
-    """Some servers take one system message only, and only as the first."""
+    """Return the messages with at most one system message.
+
+    Some servers take one system message only, and only as the first.
+    """
     opening = []
     for message in messages:
         if message["role"] != "system":
@@ -135,7 +138,7 @@ def _with_one_system_message(messages: list[Json]) -> list[Json]:
 
 
 def _mark_for_cache(messages: list[Json], tools: list[Json]) -> None:
-    """Without marks, Claude charges in full for the whole conversation at each call.
+    """Add cache marks, or Claude charges in full for the whole conversation at each call.
 
     It takes four at most, so none is added to those of an agent that sets its own. One goes where
     this request ends, one where the last one did, and one after the system prompt.

@@ -71,7 +71,7 @@ def written_call(function: str, arguments: str) -> str:
 
 
 def _text(value: object) -> str:
-    """An export may have turned a text into the JSON value that it spells."""
+    """Read a field as text. An export may have turned it into the JSON value that it spells."""
     return value.replace("\r\n", "\n") if isinstance(value, str) else repr(value)
 
 

@@ -91,7 +91,7 @@ def _path_above(block: Block, draft: Draft) -> list[str]:
 
 
 def _is_next_blocks_path(block: Block, following: Sequence[str], draft: Draft) -> bool:
-    """Some models put the path in a fence of its own."""
+    """Whether the block holds only the next block's path, as some models write it."""
     if len(block.lines) != 1 or not _FENCE.fullmatch(first_filled(following)):
         return False
     return bool(path_in(block.lines[0], draft)) and not _path_above(block, draft)

@@ -197,7 +197,10 @@ def _has_names(lines: Sequence[str], index: int) -> bool:
 
 
 def _may_describe(diff: FileDiff, old_name: str, new_name: str) -> bool:
-    """After a header with no hunks, such as a change of mode, the names may start another file."""
+    """Whether the two names may belong to this diff.
+
+    After a header with no hunks, such as a change of mode, the names may start another file.
+    """
     if not (diff.kind or diff.renames or diff.copies or NO_FILE in (diff.old_name, diff.new_name)):
         return True
     known = {name.rpartition("/")[2] for name in (diff.old_name, diff.new_name) if name != NO_FILE}
@@ -205,7 +208,7 @@ def _may_describe(diff: FileDiff, old_name: str, new_name: str) -> bool:
 
 
 def _unquoted(written: str) -> str:
-    """A date may follow a tab. Git writes unusual bytes as C does, in quotes."""
+    """Read a file's name, less any date after a tab, and undo git's C-style quoting."""
     name = written.partition("\t")[0].strip()
     if len(name) < 2 or not name.startswith('"') or not name.endswith('"'):
         return name

@@ -138,7 +138,7 @@ class Draft:
         self.changes[path] = None
 
     def _require_room(self, path: str) -> None:
-        """No path can be both a file and a folder."""
+        """Refuse a path that would be both a file and a folder."""
         if self.is_folder(path):
             raise EditError(f"{path} is a folder, so it cannot be a file")
         for folder in filter(self.exists, _folders_of(path)):

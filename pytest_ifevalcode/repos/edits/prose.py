@@ -28,7 +28,10 @@ def note_edits_in_prose(lines: Sequence[str], draft: Draft) -> None:
 
 
 def note_unfenced_files(lines: Sequence[str], draft: Draft) -> None:
-    """Such a file is not written, as nothing tells where it ends and the prose goes on."""
+    """Note each file that the reply gives without a fence.
+
+    Such a file is not written, as nothing tells where it ends and the prose goes on.
+    """
     after_code = 0
     is_in_patch = False
     for index, line in enumerate(lines):

@@ -62,7 +62,7 @@ def _quoted(name: str) -> str:
 
 
 def _mode_lines(change: FileChange) -> list[str]:
-    """A mode is stated only where it is not the one that the file would have anyway."""
+    """Write git's lines for a mode, unless it is the one that the file would have anyway."""
     before = change.before
     after = change.after
     if after is None and isinstance(before, Link):

@@ -147,7 +147,10 @@ def _replace(body: list[str], written: str, draft: Draft) -> None:
 
 
 def _is_already_made(replacement: _Replacement, path: str, draft: Draft) -> bool:
-    """A reply may give one change twice, as a whole file and then as a search and replace."""
+    """Whether the draft holds this replacement already.
+
+    A reply may give one change twice, as a whole file and then as a search and replace.
+    """
     old, new = replacement
     if path not in draft.changes or replacement.only_adds or not first_filled(new):
         return False

@@ -48,7 +48,7 @@ def request_in(message: str) -> str:
 
 
 def is_vague(request: str) -> bool:
-    """Such as "Fix issue #122"."""
+    """Whether a commit's message says nothing of the task, as with "Fix issue #122"."""
     return all(map(_SAYS_NOTHING.fullmatch, re.findall(r"@?[^\W\d]\w*", request)))
 
 

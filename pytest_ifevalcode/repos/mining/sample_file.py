@@ -52,7 +52,10 @@ class SampleFile:
                     self._tried[entry["commit"]] = entry
 
     def is_settled(self, commit: Commit, options: str) -> bool:
-        """It was kept, even if the user has since removed it; or dropped under these options."""
+        """Whether the commit need not be tried again.
+
+        It was kept, even if the user has since removed it; or dropped under these options.
+        """
         tried = self._tried.get(commit.hash, {})
         is_here = commit.id in self.mined or commit.id in self._ids
         return is_here or bool(tried.get("kept")) or tried.get("options") == options
@@ -147,7 +150,7 @@ def write_files(draft: Draft, beside: Path) -> None:
 
 
 def _append(path: Path, text: str) -> None:
-    """On a line of its own, and in one write, which Ctrl-C cannot part."""
+    """Append text on a line of its own, in one write, so that Ctrl-C cannot split it."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:

@@ -48,7 +48,9 @@ def definitions_in(text: str) -> dict[str, list[str]]:
 
     def keep_defaults(token: re.Match[str]) -> str:
         is_plain = re.fullmatch(r"""["'][\w./ -]{0,20}["']""", token[0])
-        return token[0] if is_plain else "..." if token[0][0] in "\"'`" else ""
+        if is_plain:
+            return token[0]
+        return "..." if token[0][0] in "\"'`" else ""
 
     definitions: dict[str, list[str]] = {}
     owner = ""

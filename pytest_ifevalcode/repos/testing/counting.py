@@ -72,7 +72,8 @@ class Task:
 
     def old_tests(self, seen: Observation) -> list[str]:
         """Return the repository's own files of tests that the command runs."""
-        named = filter(is_named_like_test, filter(is_code, seen.opened or ()))
+        opened_code = filter(is_code, seen.opened or ())
+        named = filter(is_named_like_test, opened_code)
         return seen.holders or list(named)
 
     def with_old_inline_tests(self, files: Files) -> Files:

@@ -1,7 +1,7 @@
 """Reads from a file's name and text which tests it declares.
 
-A run is the better witness. This serves where none can speak: for a file that did not load or
-that only an answer brings, for a report that names no files, and for rules and mining.
+Running the tests tells more, so this is used only where no run can help: for a file that did not
+load or that only an answer brings, for a report that names no files, and for rules and mining.
 """
 
 import ast

@@ -40,7 +40,7 @@ _SELECTION = re.compile(
 
 
 class UnfitSample(Fault):
-    """Its tests cannot judge an answer."""
+    """The sample's tests cannot judge an answer."""
 
 
 @dataclass(frozen=True)
@@ -314,7 +314,10 @@ def _named(trial: Trial, status: str) -> set[str]:
 
 
 def _all_among(names: set[str], others: set[str]) -> bool:
-    """A case may have another name in each run, so another case of its test stands for it."""
+    """Whether every test in `names` is among `others`.
+
+    A case may have another name in each run, so another case of its test stands for it.
+    """
     vanished = {split_case(name)[0] for name in others - names if split_case(name)[1]}
     return all(name in others or split_case(name)[0] in vanished for name in names)
 

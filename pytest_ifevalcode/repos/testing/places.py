@@ -32,7 +32,7 @@ def places_in(
 
 
 def _mentions(text: str, paths: list[str]) -> Iterator[tuple[str, int]]:
-    """A runner may give a full path, or only a file's name."""
+    """Yield each file and line that the text mentions, by a full path or only by a name."""
     for written, line in dict.fromkeys(_MENTION.findall(text)):
         name = "/" + written.removeprefix("./")
         if "/site-packages/" in name or "/node_modules/" in name:

@@ -237,7 +237,7 @@ class Roles:
         return {}
 
     def _old_text(self, path: str) -> str:
-        """A file is what it was before the answer, if it was there at all."""
+        """Return a file's text from before the answer or, for a new file, its new text."""
         if path in self.snapshot.entries:
             return self._stored_text(path)
         change = self.reference.get(path) or self.changes.get(path)

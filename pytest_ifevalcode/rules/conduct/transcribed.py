@@ -43,7 +43,7 @@ class _Action:
         return self.command is not None and has_form(self.command.forms, forms)
 
     def ran(self, forms: Sequence[str]) -> bool:
-        """It was tried, and the model was not told that there is no such program."""
+        """Whether the command was tried, and the model was not told that it does not exist."""
         if not self.command or not self.tried(forms):
             return False
         result = self.tool_call.result or ""
@@ -125,7 +125,10 @@ class Transcribed:
         return breaches
 
     def _is_a_file(self, path: str) -> bool:
-        """If none of the workspace's files is known, any path in it counts."""
+        """Whether the path may name one of the workspace's files.
+
+        If none of the workspace's files is known, any path in it counts.
+        """
         if not self._files:
             return is_inside(path, self._folder)
         return may_name(path, self._files, self._folder)

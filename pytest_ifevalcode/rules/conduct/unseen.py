@@ -123,7 +123,7 @@ def _commands_named(name: str, sources: Iterator[str]) -> list[Words]:
 
 
 def _lines_of(result: str) -> str:
-    """Some agents give a command's output as a JSON string."""
+    """Restore the line breaks of output that an agent gave as a JSON string."""
     return result.replace("\\n", "\n")
 
 

@@ -31,7 +31,7 @@ def confine(request: Json) -> None:
 
 
 def add_system(request: Json, text: str) -> None:
-    """Some servers take one system message only, and only as the first."""
+    """Add to the opening system message, as some servers take only one, and only first."""
     messages = request["messages"]
     if dig(messages, 0, "role") not in ("system", "developer"):
         messages.insert(0, {"role": "system", "content": text})

@@ -44,7 +44,8 @@ def suite_of(project: Project, folder: str, step: Step) -> Suite | None:
         words.pop(0)
     if not words:
         return None
-    program, arguments = _program(words[0]), words[1:]
+    program = _program(words[0])
+    arguments = words[1:]
     start = ""
     if program in ("node", "tsx") and "--test" in arguments:
         start = program

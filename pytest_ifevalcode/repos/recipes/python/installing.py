@@ -92,7 +92,8 @@ def _install(words: Sequence[str]) -> str:
 def _is_a_package(project: Project) -> bool:
     """Tell a project that can be installed from an application or the root of a workspace."""
     manifest = project.table(MANIFEST)
-    uv, poetry = table_in(manifest, "tool", "uv"), table_in(manifest, "tool", "poetry")
+    uv = table_in(manifest, "tool", "uv")
+    poetry = table_in(manifest, "tool", "poetry")
     if uv.get("package") is False or poetry.get("package-mode") is False:
         return False
     if "build-system" in manifest or "setup.py" in project.paths:
