@@ -82,7 +82,8 @@ def _worst_chances(before: int, after: int) -> NDArray[np.float64]:
         for new in range(after + 1):
             chance = _binomial(before, old, rates) * _binomial(after, new, rates)
             at_least[: _steps(old / before - new / after) + 1] += chance
-    return -np.diff(at_least.max(axis=1))
+    tails = np.asarray(at_least.max(axis=1), dtype=np.float64)
+    return tails[:-1] - tails[1:]
 
 
 def _binomial(draws: int, passes: int, rates: NDArray[np.float64]) -> NDArray[np.float64]:
