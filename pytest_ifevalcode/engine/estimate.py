@@ -39,7 +39,7 @@ class Estimate:
 
     @classmethod
     def total(cls, estimates: Sequence[Self]) -> Self:
-        """For runs that are made one after another."""
+        """Add up the estimates of runs that are made one after another."""
         costs = [estimate.cost for estimate in estimates if estimate.cost is not None]
         assumptions: list[str] = []
         for estimate in estimates:
@@ -200,7 +200,7 @@ def _draws_of(conversations: Sequence[_Conversation]) -> set[tuple[str, int]]:
 
 
 def _turns_of(conversations: Sequence[_Conversation]) -> list[Turn]:
-    """Each unpaid turn's sample and number, with its messages as far as they are known."""
+    """List each unpaid turn's sample and number, with its messages as far as they are known."""
     turns = []
     for conversation in conversations:
         for turn in range(len(conversation.preview.cached) + 1, conversation.turns + 1):

@@ -55,7 +55,7 @@ _CANNOT_DRAW = "--ifevalcode-epochs=auto cannot draw from ifevalcode_completion,
 
 
 class Evaluation:
-    """It lives with the data, the caches and the keys. Any thread may call any method.
+    """One run, kept beside the data, the caches and the keys. Any thread may call any method.
 
     Workers name an item by its position, and send only JSON values.
     """
@@ -170,7 +170,7 @@ class Evaluation:
                 self._follow_ups[item.trigger.position] = item
 
     def possible_items(self) -> list[Item]:
-        """All that the run may come to judge, for an estimate."""
+        """List every item that the run may come to judge, for an estimate."""
         chosen = self.selected if self._head._planned else self.items  # noqa: SLF001
         return plan.with_triggers([*chosen, *self._reserve.items])
 
@@ -222,7 +222,7 @@ class Evaluation:
         return [exchange.reply for exchange in exchanges]
 
     def claim_supplying(self, position: int) -> bool:
-        """Whether it falls to this item to run the team's own completion fixture."""
+        """Claim the running of the team's completion fixture. Return whether this item got it."""
         return self.supplied.claim(self._by_position[position]) is None
 
     def supply(self, position: int, replies: Sequence[Mapping[str, Any]]) -> None:
@@ -364,7 +364,7 @@ class Evaluation:
         return conclude(self._engine.settings, run, self.gate.scorer, ruling)
 
     def _decide_against(self, base: "Evaluation", run: Run, objections: Sequence[str]) -> Ruling:
-        """It never raises, as the run's own results must still be saved."""
+        """Gate the run against the base. It never raises, as the results must still be saved."""
         unfinished = []
         if self._is_supplied:
             unfinished.append("the fixture ifevalcode_completion cannot answer for another commit")

@@ -124,7 +124,7 @@ def record_of(item: Item, verdict: Verdict, exchanges: Sequence[Exchange] = ()) 
 
 
 def exchanges_of(benchmark: Benchmark, case: Case, replies: Sequence[Reply]) -> list[Exchange]:
-    """For replies that a fixture supplied: each with the prompt that the benchmark would send."""
+    """Pair each reply that a fixture supplied with the prompt that the benchmark would send."""
     exchanges = []
     earlier: list[str] = []
     for turn, reply in enumerate(replies, 1):

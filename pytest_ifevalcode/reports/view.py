@@ -69,7 +69,7 @@ class ScoresView:
 
     @cached_property
     def ranking(self) -> RankingView | None:
-        """For several runs."""
+        """Rank the runs, if there are several."""
         if len(self.runs) < 2:
             return None
         runs = [entry.run for entry in self.runs]
@@ -78,7 +78,7 @@ class ScoresView:
 
     @property
     def heading(self) -> str:
-        """For several runs."""
+        """The heading of a report on several runs."""
         return f"{plural(len(self.runs), 'run')}, side by side"
 
     @property
@@ -116,7 +116,7 @@ class ChangesView:
 
     @classmethod
     def of(cls, comparison: Comparison, decision: Decision | None = None) -> Self:
-        """With no gate, the metrics shown are those that one would look at."""
+        """Build the view of a comparison. With no gate, it shows the headline metrics."""
         decision = decision or Decision([], comparison, comparison.headline)
         gated = comparison.changes_in(decision.gated)
         guidance = GuidanceDiff.of(comparison.guidance)
@@ -162,7 +162,7 @@ def _blind_spots(decision: Decision) -> list[Note]:
 
 
 def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:
-    """Of what broke, the items behind a metric that failed the gate come first."""
+    """Group the items that moved. Broken ones behind a metric that failed the gate come first."""
     names = [condition.metric for condition in decision.conditions if not condition.holds]
     failed = list(comparison.changes_in(names).values())
     culprits, others = _behind(comparison.broke, failed)

@@ -40,7 +40,8 @@ class Needs:
 
 def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
     """Take what is named for tests, and what tox, hatch and the CI job install for them."""
-    extras, groups = _extras_of(project), groups_of(project)
+    extras = _extras_of(project)
+    groups = groups_of(project)
     files = project.matching(_REQUIREMENTS_FILE)
     environment = _tox_environment(project) + _hatch_environment(project)
     asked_extras = _listed(environment, "extras", "features")
