@@ -11,7 +11,8 @@ from ..core.errors import InputError
 from ..core.objects import Objects
 from ..core.snapshots import Entry, resolved
 from ..core.workspaces import MANIFEST
-from .guides import imports_in, text_of
+from ..data.rows import decode_text
+from .guides import imports_in
 from .settings_files import SettingsFile, is_settings_file
 
 Tree = Mapping[str, Entry]
@@ -182,7 +183,7 @@ def _links_on(path: str, tree: Tree) -> Iterator[str]:
 
 
 def _text(path: str, tree: Tree) -> str:
-    return text_of(Objects().get(tree[path].content))
+    return decode_text(Objects().get(tree[path].content))
 
 
 def _joined(folder: str, name: str) -> str:

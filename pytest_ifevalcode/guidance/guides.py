@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import yaml
 
 from ..core.snapshots import Snapshot, resolved
+from ..data.rows import decode_text
 
 # In the order in which they are preferred.
 _TOP_GUIDES = (
@@ -23,10 +24,6 @@ _SCOPED_GUIDE = re.compile(r"(^|/)(\.claude/rules|\.cursor/rules|\.github/instru
 FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 _IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
-
-
-def text_of(content: bytes | None) -> str:
-    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def is_guide(path: str) -> bool:
@@ -60,7 +57,7 @@ def imports_in(guide: str, text: str) -> Iterator[str]:
 def top_guide(files: Snapshot) -> str | None:
     """The path of the guide that holds for the whole repository, if there is one."""
     for path in _TOP_GUIDES:
-        if text_of(files.read(path)).strip():
+        if decode_text(files.read(path)).strip():
             return path
     return None
 
@@ -77,6 +74,6 @@ def top_guide_with_imports(files: Snapshot) -> dict[str, str]:
         if target is None or target in visited or target not in files.entries:
             continue
         visited.add(target)
-        texts[path] = text_of(files.read(target))
+        texts[path] = decode_text(files.read(target))
         waiting += imports_in(target, texts[path])
     return texts

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from ..core.snapshots import Snapshot
-from .guides import text_of
+from ..data.rows import decode_text
 from .settings_files import SettingsFile, is_settings_file
 
 _SCRIPTS_FOR_NODE = (".js", ".mjs", ".cjs", ".ts")
@@ -38,7 +38,7 @@ def unmet_needs(files: Snapshot, globs: Sequence[str], installed: str) -> Iterat
                 yield f"{path}: {obstacle}"
     for path in _matching(files, globs):
         is_script = path.endswith(_SCRIPTS_FOR_NODE)
-        if is_script and _OPENCODE_LIBRARY.search(text_of(files.read(path))):
+        if is_script and _OPENCODE_LIBRARY.search(decode_text(files.read(path))):
             yield (
                 f"{path}: opencode cannot download its library in the agent's sandbox, so this "
                 "works only if the sample's setup installs that"
@@ -67,7 +67,7 @@ def _obstacle(words: Sequence[str], installed: str) -> str:
 
 def _settings_in(files: Snapshot, globs: Sequence[str]) -> Iterator[tuple[str, SettingsFile]]:
     for path in filter(is_settings_file, _matching(files, globs)):
-        yield path, SettingsFile(path, text_of(files.read(path)))
+        yield path, SettingsFile(path, decode_text(files.read(path)))
 
 
 def _matching(files: Snapshot, globs: Sequence[str]) -> Iterator[str]:

@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 
 from ..core.guidance import Guidance
 from ..core.snapshots import Snapshot, resolved
-from .guides import FRONT_MATTER, imports_in, is_guide, text_of
+from ..data.rows import decode_text
+from .guides import FRONT_MATTER, imports_in, is_guide
 from .recorded import estimate_tokens
 from .skills import is_skill
 
@@ -48,7 +49,7 @@ def _guides(files: Snapshot) -> dict[str, list[str]]:
         if path is None or path in visited or path not in files.entries or is_skill(path):
             continue
         visited.add(path)
-        text = text_of(files.read(path))
+        text = decode_text(files.read(path))
         paths_by_text[text].append(path)
         waiting += imports_in(path, text)
     return paths_by_text
@@ -104,5 +105,5 @@ def _skills(files: Snapshot) -> Iterator[Part]:
             if path.startswith(folders) or f"{target}/" in folders:
                 removed.append(path)
         carriers = frozenset(resolved(path, files.entries) or path for path in paths)
-        tokens = estimate_tokens(text_of(files.read(paths[0])))
+        tokens = estimate_tokens(decode_text(files.read(paths[0])))
         yield Part(f"skill {name}", tokens, carriers, dict.fromkeys(removed))

@@ -11,7 +11,8 @@ from ..core.guidance import Guidance
 from ..core.replies import Reach, Reply, Request
 from ..core.snapshots import Snapshot, resolved
 from ..core.steps import Step
-from .guides import FRONT_MATTER, front_matter_field, text_of, top_guide
+from ..data.rows import decode_text
+from .guides import FRONT_MATTER, front_matter_field, top_guide
 from .skills import is_skill, names_of
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -86,7 +87,7 @@ def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
     texts = {}
     for path, entry in files.entries.items():
         if entry.kind != "link":
-            texts[path] = text_of(files.read(path))
+            texts[path] = decode_text(files.read(path))
     openings = _skill_openings(texts, files)
     for path, text in texts.items():
         if _was_sent(_body(text), sent) or _was_mostly_sent(openings.get(path, ()), sent):

@@ -3,7 +3,8 @@
 import math
 
 from ..core.snapshots import Snapshot
-from .guides import is_guide, text_of
+from ..data.rows import decode_text
+from .guides import is_guide
 from .skills import is_skill
 
 _BYTES_IN_A_TOKEN = 4
@@ -21,7 +22,7 @@ def texts_to_keep(files: Snapshot) -> dict[str, str]:
     for path in [*main, *others]:
         if not path.lower().endswith(_KEPT_ENDINGS):
             continue
-        text = text_of(files.read(path))
+        text = decode_text(files.read(path))
         if len(text) <= room:
             texts[path] = text
             room -= len(text)
@@ -33,7 +34,7 @@ def token_counts(files: Snapshot) -> dict[str, int]:
     counts = {}
     for path in _regular(files):
         if is_guide(path) or is_skill(path):
-            counts[path] = estimate_tokens(text_of(files.read(path)))
+            counts[path] = estimate_tokens(decode_text(files.read(path)))
     return counts
 
 

@@ -5,7 +5,8 @@ import posixpath
 from ..core.guidance import Guidance
 from ..core.replies import Reply
 from ..core.snapshots import Snapshot
-from .guides import front_matter_field, text_of
+from ..data.rows import decode_text
+from .guides import front_matter_field
 
 
 def is_skill(path: str) -> bool:
@@ -15,7 +16,7 @@ def is_skill(path: str) -> bool:
 def names_of(path: str, files: Snapshot) -> set[str]:
     """A skill goes by its folder's name, and by the one in its front matter, in lower case."""
     folder = posixpath.basename(posixpath.dirname(path))
-    declared = front_matter_field(text_of(files.read(path)), "name")
+    declared = front_matter_field(decode_text(files.read(path)), "name")
     return {name.strip().lower() for name in (folder, declared) if name}
 
 

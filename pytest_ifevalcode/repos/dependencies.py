@@ -20,6 +20,7 @@ from packaging.utils import canonicalize_name
 from ..core.jobs import Additions
 from ..core.snapshots import Snapshot
 from ..data.rows import decode_text
+from ..languages.python.trees import tree_of
 
 # The manifests in these folders are not those of the code under test.
 _ASIDE = re.compile(
@@ -234,7 +235,7 @@ def _in_setup_cfg(text: str) -> Iterator[tuple[str, str]]:
 
 def _in_setup_py(text: str) -> Iterator[tuple[str, str]]:
     """Read the lists that are spelt out in the call, or in a variable that it names."""
-    nodes = list(ast.walk(ast.parse(text)))
+    nodes = list(ast.walk(tree_of(text)))
     variables = {}
     for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):

@@ -12,6 +12,7 @@ import pathspec
 
 from ..core.contents import Link
 from ..core.verifier import FileChange
+from ..data.rows import decode_text
 from ..languages.suffixes import file_for
 
 # difflib is quadratic. Past the first it skips common lines, and past the second it is not asked.
@@ -24,7 +25,7 @@ def text_of(content: bytes | None) -> str:
     """Returns a file as rules read it. A link has no text: its target is judged as itself."""
     if content is None or isinstance(content, Link):
         return ""
-    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return decode_text(content)
 
 
 def matcher(globs: Sequence[str]) -> Callable[[str], bool]:

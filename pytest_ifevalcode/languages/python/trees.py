@@ -8,7 +8,7 @@ import warnings
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def tree_of(source: str) -> ast.Module:
+def tree_of(source: str | bytes) -> ast.Module:
     """Parse the source without warnings, and raise what `ast.parse` raises."""
     with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
         return ast.parse(source)

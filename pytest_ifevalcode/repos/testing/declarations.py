@@ -7,9 +7,10 @@ load or that only an answer brings, for a report that names no files, and for ru
 import ast
 import posixpath
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from ...languages.python.trees import tree_of
 
 TEST_FILE = re.compile(
     r"(?:.*/)?(?:test_[^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec)(?:-d)?\.\w+"
@@ -106,8 +107,7 @@ def keeps_tests_inline(path: str, text: str) -> bool:
 
 def python_tree(text: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        return tree_of(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

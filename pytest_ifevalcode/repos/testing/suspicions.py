@@ -6,11 +6,11 @@ code does some of the same things, so code with no such sign is left alone.
 
 import ast
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ...core.snapshots import Snapshot
+from ...languages.python.trees import tree_of
 
 _SOURCE = re.compile(r".*\.(py|[cm]?[jt]sx?)")
 _TEST = re.compile(r"(^|[/._-])(tests?|specs?|testing|conftest|__tests__)[/._-]")
@@ -127,8 +127,7 @@ def _classes(source: bytes, agrees: _Agrees) -> set[str]:
     if b"__eq__" not in source:
         return set()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+        tree = tree_of(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return set()
     names = set()
