@@ -31,12 +31,15 @@ class Environment:
     """Where in that image the workspace is."""
     services: tuple[str, ...] = ()
     """The servers that each job gets, by their names in `sandbox.servers.SERVERS`."""
+    image_id: str = ""
+    """What `image` stood for when the sample was loaded, if that is known."""
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """What hashes are made of. Stored turns have keys in which `services` has no place."""
+        """What hashes are made of. A later field counts only if set, so stored turns are hit."""
         always = (self.tools, self.setup, self.image, self.folder)
-        return (*always, self.services) if self.services else always
+        later = [value for value in (self.services, self.image_id) if value]
+        return (*always, *later)
 
 
 @dataclass(frozen=True)

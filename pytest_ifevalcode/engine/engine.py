@@ -15,6 +15,7 @@ from ..samples import loading
 from ..samples.benchmark import Benchmark
 from ..samples.loading import Dataset
 from ..samples.scoring import scorer
+from ..sandbox.image_ids import id_of_image
 from ..sandbox.local_packages import content_hash
 from ..sandbox.toolchains import Notify
 from ..stats.metrics import Scorer
@@ -37,6 +38,7 @@ class Engine:
         if workers is not None and workers < 1:
             raise InputError(f"workers: {workers}: it must be 1 or more")
         content_hash.cache_clear()  # a local package may have been edited since the last engine
+        id_of_image.cache_clear()  # and an image may have been rebuilt
         self.settings = settings
         self.extensions = extensions
         self.notify = notify

@@ -146,6 +146,8 @@ def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
         services = made_of.pop("services")
         if services:
             made_of["services"] = list(services)
+        if not made_of["image_id"]:
+            del made_of["image_id"]
         found.setdefault(workspace.environment_hash, made_of | {"samples": []})
         found[workspace.environment_hash]["samples"].append(sample)
     return found

@@ -17,6 +17,7 @@ from ...core.row import Row
 from ...core.snapshots import Entry, Snapshot
 from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
+from ...sandbox.image_ids import id_of_image
 from ...sandbox.servers import SERVERS
 from ..fields import SampleTurn, language_in, path_beside, prompt_in
 from .conversation import reference_in as reference_in
@@ -55,7 +56,8 @@ def environment_of(sample: Row) -> Environment:
     if image and tools:
         raise sample.error("'image' takes the place of 'tools', so give only one of them", "image")
     setup = script_at(sample, "setup")
-    return Environment(tuple(tools), setup, image, services=_services_in(sample))
+    image_id = id_of_image(image) if image else ""
+    return Environment(tuple(tools), setup, image, services=_services_in(sample), image_id=image_id)
 
 
 def _services_in(sample: Row) -> tuple[str, ...]:
