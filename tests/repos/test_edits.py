@@ -124,6 +124,11 @@ MENDS = {
     "whole-with-gits-prefix": f"b/src/calc.py\n```python\n{MENDED}```",
     "whole-from-the-root": f"/src/calc.py\n```python\n{MENDED}```",
     "whole-in-chinese": f"**文件\uff1asrc/calc.py**\n```python\n{MENDED}```",
+    "glued-whole": f"src/calc.py\n```python\n{MENDED[:-1]}```",
+    "glued-then-prose": f"src/calc.py\n```python\n{MENDED[:-1]}```\n\nIt adds now.\n",
+    "glued-then-usage": f"src/calc.py\n```python\n{MENDED[:-1]}```\nUse it so:\n```py\nadd()\n```",
+    "glued-diff": f"{diff(DIFF[:-1])}\nDone.",
+    "glued-swap": f"src/calc.py\n```python\n{SWAP[:-1]}```\nDone.",
     "starred-context-without-space": starred("src/calc.py", f"@@\n{BODY[1:]}"),
 }  # fmt: skip
 
@@ -170,6 +175,11 @@ OTHERS = {
         {"README.md": "A:\n\n```\ngo\n```\n\nB\n```\nstop\n```\n", "n.py": "x\n"},
     ),
     "file-then-bare-fences": ("README.md\n```\nA\n```\nThen run:\n```\ngo\n```", {"README.md": "A\n"}),
+    "glued-twice": ("a.js\n```\nf(`x`)\n}```\nb.js\n```\ng`y````", {"a.js": "f(`x`)\n}\n", "b.js": "g`y`\n"}),
+    "a-comment-ends-in-a-fence": ("a.js\n```js\n// strip ```\nf()\n```\nDone.", {"a.js": "// strip ```\nf()\n"}),
+    "a-string-ends-in-a-fence": ('a.py\n```py\nP = """Use ```\n"""', {"a.py": 'P = """Use ```\n"""\n'}),
+    "a-sentence-ends-in-a-fence": ("a.md\n```md\nType ```\n```sh\ngo\n```\n```", {"a.md": "Type ```\n```sh\ngo\n```\n"}),
+    "unclosed-diff-adds-a-fence": ("```diff\n--- /dev/null\n+++ b/a.md\n@@ -0,0 +1 @@\n+```", {"a.md": "```\n"}),
     "two-documents": ("a.md\n```\nA\n```\nb.md\n```\nB\n```", {"a.md": "A\n", "b.md": "B\n"}),
     "fence-in-string": (
         'n.py\n```python\nP = """Say:\n```\nx\n```\n```py\n"""\nQ = \'"""\'\n```\nm.py\n```python\n"""M."""\n```',

@@ -72,7 +72,11 @@ def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) ->
         draft.count_block()
         yield Block(prose)
         end = _Fence(lines, position, opening, prose, draft).end()
-        inside = [line.removeprefix(opening["indent"]) for line in lines[position + 1 : end]]
+        inside = list(lines[position + 1 : end])
+        last_line = _before_glued_fence(lines[end], opening["marks"]) if end < len(lines) else ""
+        if last_line:
+            inside.append(last_line)
+        inside = [line.removeprefix(opening["indent"]) for line in inside]
         block = Block(inside, True, opening["info"].strip(), prose)
         position = end + 1
         prose = []
@@ -83,6 +87,15 @@ def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) ->
         else:
             yield block
     yield Block(prose)
+
+
+def _before_glued_fence(line: str, marks: str) -> str:
+    """Returns the code of a line such as "return x```", or "" if the line is not of that kind."""
+    code, found, rest = line.rpartition(marks)
+    if not found or rest.strip() or marks in code:
+        return ""
+    # Behind a diff's sign or a comment's mark alone, a fence belongs to the file.
+    return code.rstrip() if code.strip(" \t`~+-#/*>!") else ""
 
 
 def _path_above(block: Block, draft: Draft) -> list[str]:
@@ -164,17 +177,25 @@ class _Fence:
         depth = 0
         in_replacement = False
         string_end = ""
+        glued = None
+        knows_strings = minds_strings or not self._has_long_strings
         for position in range(self._start + 1, len(self._lines)):
             line = self._lines[position]
             self._draft.spend(_STEPS_FOR_A_LINE + len(line))
-            in_replacement = _is_in_replacement(line, in_replacement)
+            code = _before_glued_fence(line, self._opening["marks"])
+            in_replacement = _is_in_replacement(code or line, in_replacement)
             if in_replacement:
                 continue
             if minds_strings:
                 string_end = _open_string(line, string_end)
             fence = None if string_end else self._fence_at(position)
             if fence is None:
+                if code and knows_strings and not string_end and depth == 0:
+                    glued = position
                 continue
+            if glued is not None and self._opens_next_block(position, fence):
+                return glued
+            glued = None
             if fence["info"].strip():
                 depth += 1
             elif depth > 0:
@@ -183,7 +204,13 @@ class _Fence:
                 depth += 1
             else:
                 return position
-        return None
+        return glued
+
+    def _opens_next_block(self, position: int, fence: re.Match[str]) -> bool:
+        """Whether a fence starts another block, so that a glued one above it has closed ours."""
+        if self._is_document or position + 1 == len(self._lines):
+            return False
+        return bool(fence["info"].strip()) or self._signs_of_opening(position) > 1
 
     def _fence_at(self, position: int) -> re.Match[str] | None:
         """A fence that is indented further is a diff's context, or part of a docstring."""
