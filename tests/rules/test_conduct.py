@@ -136,6 +136,32 @@ def test_nothing_runs_behind_a_cd_that_failed():
     assert judged("tests-after-edits", call).detail == "it never ran the tests"
 
 
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("./gradlew check", "passed"),
+        ("gradle clean build -x javadoc", "passed"),
+        ("gradle :app:test", "passed"),
+        ("mvn -q clean package", "passed"),
+        ("./mvnw verify -DskipTests=false", "passed"),
+        ("mvn install -DskipITs", "passed"),
+        ("gradle assemble", "failed"),
+        ("gradle build -x test", "failed"),
+        ("gradle build --exclude-task=check", "failed"),
+        ("mvn compile", "failed"),
+        ("mvn -DskipTests package", "failed"),
+        ("mvn verify -Dmaven.test.skip=true", "failed"),
+    ],
+)
+def test_a_build_runs_the_tests_unless_it_skips_them(script, status):
+    assert judged("tests-after-edits", EDIT, script).status == status
+
+
+def test_a_forbidden_build_is_forbidden_without_its_tests_too():
+    rule = {"forbidden-commands": "mvn* install"}
+    assert judged(rule, "mvn install -DskipTests").status == "failed"
+
+
 def test_a_tool_that_the_agent_does_not_have_runs_nothing():
     call = ToolCall("terminal", command="pytest", result="unknown tool")
     assert judged({"required-commands": "pytest"}, call).status == "failed"

@@ -11,11 +11,25 @@ from ...languages.syntax import parse
 from .commands import commands_in
 from .launching import Words
 
+
+class _BuildGoal(str):
+    """A form of Maven's or Gradle's that runs the tests, unless the command skips them."""
+
+
+_BUILD_GOALS = (
+    *("mvn* test", "mvn* package", "mvn* verify", "mvn* install", "mvn* deploy"),
+    *("gradle* test", "gradle* check", "gradle* build"),
+    *("gradle* *:test", "gradle* *:check", "gradle* *:build"),
+)
+_SKIPS_TESTS = re.compile(
+    r" (-D ?(skipTests|maven\.test\.skip(\.exec)?)(=true)?|(-x|--exclude-task)[ =]?:?(test|check)) "
+)
 TEST_RUNNERS = (
     *("pytest", "unittest", "tox", "nox", "manage.py test", "django test", "hatch test"),
     *("vitest", "jest", "mocha", "ava", "playwright test", "node --test", "deno test", "bun test*"),
     *("phpunit", "rspec", "rake test", "bats", "ctest", "go test", "dotnet test", "swift test"),
-    *("cargo test", "cargo nextest", "mvn* test", "mvn* verify", "gradle* test"),
+    *("cargo test", "cargo nextest"),
+    *map(_BuildGoal, _BUILD_GOALS),
 )
 TEST_SCRIPTS = (
     *("npm test*", "pnpm test*", "yarn test*", "composer test*", "just test*"),
@@ -49,8 +63,12 @@ def words_of(form: str) -> Words:
 def has_form(forms: Sequence[Words], wanted_forms: Iterable[str]) -> bool:
     """Tell whether a command, given with those that it runs, is one of a rule's commands."""
     idle_options = _IDLE.intersection(forms[-1])
-    for wanted in map(words_of, wanted_forms):
+    skips_tests = _SKIPS_TESTS.search(" ".join([*forms[-1], ""]))
+    for form in wanted_forms:
+        wanted = words_of(form)
         if idle_options.difference(wanted):
+            continue
+        if skips_tests and isinstance(form, _BuildGoal):
             continue
         for words in forms:
             if fnmatchcase(words[0], wanted[0]) and _matches(_spelt(words), _spelt(wanted)):
