@@ -28,7 +28,7 @@ _ASIDE = re.compile(
     r"|(^|/)(__)?tests?(__)?/(?!.*requirements)",
     re.IGNORECASE,
 )
-_REQUIREMENTS = re.compile(r"(.*/)?([^/]*requirements[^/]*|requirements/[^/]+)\.(txt|in)")
+REQUIREMENTS_FILE = re.compile(r"(.*/)?([^/]*requirements[^/]*|requirements/[^/]+)\.(txt|in)")
 _NODE_SECTIONS = ("dependencies", "devDependencies")
 _NODE_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[a-zA-Z0-9][\w.~-]*", re.ASCII)
 # npm takes a text that starts with a dot, or ends as an archive does, for a path.
@@ -73,7 +73,7 @@ _Reader = Callable[[str], Iterator[tuple[str, str]]]
 
 
 def _reader_of(path: str) -> _Reader | None:
-    if _REQUIREMENTS.fullmatch(path):
+    if REQUIREMENTS_FILE.fullmatch(path):
         return _in_requirements
     readers = {
         "pyproject.toml": _in_pyproject,

@@ -26,7 +26,7 @@ from ..testing.protection import is_hook
 from ..testing.roles import Observation, Roles
 from .choices import family_of, language_among, recipes_for
 from .excerpts import without_colour
-from .history import MINED, Commit, language_of, runnable
+from .history import MINED, Commit, language_of, lists_test_packages, runnable
 from .needs import Change
 from .prompts import checked_cases, release_note, request_in, task
 from .pruning import tests_in, without_tests
@@ -121,6 +121,7 @@ def draft_of(
         raise Dropped(Why.NO_TESTS)
     # The runner's hooks go with the tests, as an answer's changes to them do not count.
     testing = {*own_tests, *filter(is_hook, commit.paths)}
+    testing.update(filter(lists_test_packages, commit.paths))  # no prompt asks for those
     tests = {}
     for path, file in changes.items():
         if path in testing and file.after is not None:
@@ -149,9 +150,14 @@ def draft_of(
         raise Dropped(Why.UNFAIR, "\n".join(left_out))
     language = language_among([*test_files, *sources])
     recipes = recipes_for(language, before, commit.date, given)
+    python_tests = [path for path in test_files if language_of(path) == "python"]
+    if not recipes and family_of(language) == "c" and (python_tests or not test_files):
+        # The C files of a Python project are an extension, which its Python tests cover.
+        recipes = recipes_for("python", before, commit.date, given)
+        test_files = python_tests
     if not recipes:
         raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
-    place = (preferred or {}).get(family_of(language), 0)
+    place = (preferred or {}).get(family_of(recipes[0].language), 0)
     recipe = recipes.pop(min(place, len(recipes) - 1))
     takes_files = TESTS in recipe.run or SUITES in recipe.run
     if not tests or (takes_files and not test_files):

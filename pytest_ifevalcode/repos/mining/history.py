@@ -12,6 +12,7 @@ from pathlib import Path
 from ...core.errors import InputError
 from ...core.workspaces import MANIFEST
 from ..checkouts import git
+from ..dependencies import REQUIREMENTS_FILE
 from ..testing.declarations import TEST_FILE, is_named_like_test, may_be_test
 
 MINED = ".mined"
@@ -69,7 +70,7 @@ class Commit:
         possible = []
         for path in self.paths:
             by_name = may_be_test(path) and not _is_prose(path)
-            if by_name and not path.startswith("."):
+            if by_name and not path.startswith(".") and not lists_test_packages(path):
                 possible.append(path)
         return possible
 
@@ -80,6 +81,12 @@ class Commit:
 
     def sources(self, tests: Collection[str]) -> list[str]:
         return [path for path in self.others(tests) if not MANIFEST.fullmatch(path)]
+
+
+def lists_test_packages(path: str) -> bool:
+    """Whether it is a file such as requirements/tests.txt, which is named like a test."""
+    is_a_list = bool(REQUIREMENTS_FILE.fullmatch(path)) and not _SUPPORT.fullmatch(path)
+    return is_a_list and may_be_test(path)
 
 
 def _is_prose(path: str) -> bool:

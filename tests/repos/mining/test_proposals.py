@@ -72,6 +72,7 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
         ({"pyproject.toml": POETRY}, "-e . 'pytest>=7.2,==7.*' 'moto[s3]' pytest"),
         ({"pyproject.toml": POETRY, "poetry.lock": ""}, "export --without-hashes --with=dev >"),
         ({"pyproject.toml": PDM, "pdm.lock": ""}, "pdm export --no-hashes --group=test >"),
+        ({"Pipfile": "", "Pipfile.lock": "{}"}, "uvx pipenv requirements --dev >"),
         ({"pyproject.toml": HATCH}, "-e '.[cli]' freezegun pytest"),
         ({"setup.py": "", "tox.ini": TOX, "ci.txt": ""}, "-e . -r ci.txt mock pytest"),
         ({"setup.py": "setup(extras_require={'test': ['pytest']})"}, "-e '.[test]' pytest"),

@@ -1,0 +1,53 @@
+"""What `mine` makes of a commit before it runs anything, and of the output of a failed run."""
+
+import pytest
+
+from pytest_ifevalcode.repos.mining.drafts import Dropped, Why, draft_of, plainly_unfit
+from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable
+from pytest_ifevalcode.repos.mining.history import commits
+from tests.repository import FILES, HIDDEN, MENDED, commit
+
+EXTENSION = {"calc/fast.c": "int twice(int x) { return 2 * x; }\n"}
+TEST = {"tests/test_double.py": HIDDEN}
+
+
+def committed(folder, changes):
+    commit(folder, FILES | {"calc/fast.c": "int twice(int x) { return 3 * x; }\n"})
+    [latest] = commits(folder, [commit(folder, changes, "Make double() double its argument")])
+    return latest
+
+
+@pytest.mark.parametrize("path", ["requirements/tests.txt", "requirements-test.txt"])
+def test_a_list_of_packages_is_no_test(tmp_path, path):
+    latest = committed(tmp_path, EXTENSION | {path: "pytest\n"})
+    assert plainly_unfit(latest) == Why.NO_TESTS
+
+
+def test_the_packages_of_the_tests_are_no_part_of_the_task(tmp_path):
+    changes = TEST | {"calc/__init__.py": MENDED, "requirements/tests.txt": "pytest\n"}
+    draft = draft_of(committed(tmp_path, changes), tmp_path, {})
+    assert draft.sample["run"].endswith("pytest tests/test_double.py")
+    assert "hidden/requirements/tests.txt" in draft.files
+    assert b"requirements" not in draft.files["reference.patch"]
+
+
+@pytest.mark.parametrize("more", [{}, {"tests/test_c.c": "int main() { assert(twice(2) == 4); }"}])
+def test_a_change_to_an_extension_is_tested_from_python(tmp_path, more):
+    draft = draft_of(committed(tmp_path, EXTENSION | TEST | more), tmp_path, {})
+    assert draft.sample["run"].endswith("pytest tests/test_double.py")
+    assert draft.sample["show"] == ["calc/fast.c"]
+
+
+def test_a_change_to_an_extension_and_to_data_alone_asks_for_no_command(tmp_path):
+    latest = committed(tmp_path, EXTENSION | {"tests/data/cases.json": "[]"})
+    with pytest.raises(Dropped) as dropped:
+        draft_of(latest, tmp_path, {})
+    assert dropped.value.why == Why.ONLY_DATA
+
+
+def test_a_missing_module_is_not_an_unreachable_host():
+    missing = "ModuleNotFoundError: No module named 'calc'"
+    unreachable = "npm error getaddrinfo ENOTFOUND registry.example.invalid"
+    assert not is_unreachable(missing)
+    assert is_unreachable(unreachable)
+    assert cause_in(f"the setup failed:\n{missing}\n{unreachable}\nDone") == unreachable
