@@ -198,7 +198,13 @@ class RepositoryTests(Verifier):
         learner = Learner(self._task, sandbox)
         lesson = replace(learner.learn(), refresh=self.refresh)
         store.put(key, asdict(lesson))
+        store.put(self._observation_key, asdict(lesson.seen))
         return lesson, learner
+
+    @property
+    def _observation_key(self) -> str:
+        """Where `job_on`, which has no sandbox, finds what the latest lesson's runs showed."""
+        return digest(self.probed_as, "observation", self.prompt if self.solved is None else "")
 
     @property
     def _suite(self) -> Suite:
@@ -210,7 +216,11 @@ class RepositoryTests(Verifier):
         return Task(self._suite, self._workspace.snapshot, reference, self.prompt)
 
     def job_on(self, submission: Submission) -> Job:
-        return plain_job(self._suite, self._task.counted(submission.files, Observation()))
+        seen = Observation()
+        with contextlib.suppress(msgspec.ValidationError):  # it was learnt on another machine
+            seen = msgspec.convert(_store().get(self._observation_key), Observation)
+        files = self._task.counted(submission.files, seen)
+        return plain_job(self._suite, self._task.with_old_inline_tests(files))
 
 
 def _store() -> Store:
