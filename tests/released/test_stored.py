@@ -9,6 +9,9 @@ import shutil
 
 import pytest
 
+from pytest_ifevalcode.config.settings import Settings
+from pytest_ifevalcode.core.contents import Executable, Link
+from pytest_ifevalcode.models.cache import ReplyFormat
 from pytest_ifevalcode.runs.file import read_run, write_run
 from tests.project import FIXTURES, read_lines, said, statuses
 
@@ -70,6 +73,38 @@ def test_results_2_open_whole(tmp_path, name):
             if exchange.pop("saw_instructions", False):  # it is now said of each guidance file
                 exchange["guidance_seen"] = {"AGENTS.md": "text"}
         assert {field: new.get(field) for field in old} == old
+
+
+def assert_is_the_agents_turn(reply):
+    assert reply.changes == {
+        "calc.py": Executable(b"def double(x):\n    return 2 * x\n"),
+        "twice.py": Link(b"calc.py"),
+    }
+    assert reply.kinds == {"calc.py": "executable", "twice.py": "link"}
+    assert (reply.cached_tokens, reply.cache_write_tokens) == (120, 40)
+    assert reply.activity.programs[-1].words == ("ln", "-s", "calc.py", "twice.py")
+
+
+def test_results_2_with_their_optional_fields_open_whole(tmp_path):
+    stored = FIXTURES / "formats/results-2-agent.jsonl"
+    run = read_run(stored)
+    assert (run.auto, run.epochs, len(run.records)) == ("run", 1, 5)
+    assert run.guidance[0].texts == {"AGENTS.md": "# Our ways\n\nName things in plain words.\n"}
+    reply = run.records[0].exchanges[0].reply
+    assert reply.guidance_seen == {"AGENTS.md": "text"}
+    assert_is_the_agents_turn(reply)
+    write_run(tmp_path / "again.jsonl", run)
+    for old, new in zip(read_lines(stored), read_lines(tmp_path / "again.jsonl"), strict=True):
+        assert {field: new.get(field) for field in old} == old
+
+
+def test_a_cached_turn_with_its_optional_fields_opens_whole():
+    stored = json.loads((FIXTURES / "formats/turn-cache-1.json").read_text())["reply"]
+    replies = ReplyFormat(Settings.of().model, [])
+    reply = replies.from_entry(stored, None)
+    assert_is_the_agents_turn(reply)
+    again = json.loads(json.dumps(replies.to_entry(reply)))
+    assert {field: again[field] for field in stored} == stored
 
 
 @pytest.mark.parametrize("name", RUNS)
