@@ -85,7 +85,8 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
     if not base.get("model"):  # the change is the first to name one
         base = _taking(set(option_names(ModelSettings)), change, base)
     for name in option_names(OutputSettings):
-        base.pop(name, None)
+        if name != "estimate":
+            base.pop(name, None)
 
     change_settings = with_files_in_revision(Settings.of(**change), invocation.root)
     base_settings = Settings.of(**_reading_copy(base, copy))

@@ -23,6 +23,7 @@ from ..samples.loading import Dataset
 from .engine import Engine
 from .epochs import gate_chooses_draws
 from .evaluation import Evaluation
+from .two_sides import ChangeSide
 
 ADDED = "added"
 """The variant of one of REF's samples that holds the rules which the change adds to it."""
@@ -32,7 +33,7 @@ _MOST_NAMED = 5
 def evaluation_against(
     engine: Engine, invocation: Invocation, nodeids: Sequence[str] = (), only_listed: bool = False
 ) -> Evaluation:
-    """Plan the change's side, with REF's as its `base`. Raises `InputError`."""
+    """Plan the change's side, and REF's beside it. Raises `InputError`."""
     ref = str(engine.settings.gate.against)
     with _naming(ref):
         copy = engine.keep_open(copy_of(invocation.root, ref))
@@ -50,7 +51,7 @@ def evaluation_against(
     own = engine.load()
     added = _added_cases(gating, own)
     dataset = replace(gating, cases=[*gating.cases, *added])
-    evaluation = Evaluation(
+    evaluation = ChangeSide(
         change_engine, nodeids, only_listed=only_listed, dataset=dataset, base=base
     )
     remarks = [*_differences(gating, own, added), *sides.notes]

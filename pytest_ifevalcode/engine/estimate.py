@@ -5,6 +5,7 @@ which come from the baseline and the cache.
 """
 
 import math
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -74,6 +75,35 @@ def _from_to(low: str, high: str) -> str:
     return high if high.split()[0] == low else f"{low} to {high}"
 
 
+class Bill:
+    """Tells what a run is going to cost, and what it has cost so far, with its base if any."""
+
+    def __init__(self, evaluation: "Evaluation", base: "Evaluation | None" = None) -> None:
+        self._evaluation = evaluation
+        self._base = base
+        self._is_announced = False
+        self._lock = threading.Lock()
+
+    def estimate(self) -> Estimate:
+        return estimate(self._evaluation, self._base)
+
+    def announce(self) -> None:
+        """Print the estimate once, just before the first call that is paid for."""
+        with self._lock:
+            if not self._is_announced:
+                self._is_announced = True
+                self._evaluation.notify(self.estimate().line())
+
+    def progress(self) -> tuple[int, int, float | None]:
+        """The replies that have come, all that are asked for, and the dollars spent so far."""
+        broker = self._evaluation.broker
+        done, wanted = broker.progress
+        if self._base:
+            done += self._base.broker.progress[0]
+            wanted += self._base.broker.progress[1]
+        return done, wanted, broker.budget.shared_usage().cost if broker.budget else None
+
+
 @dataclass
 class _Conversation:
     sample: str
@@ -96,17 +126,17 @@ class _Side:
     cached: set[tuple[str, int]] = field(default_factory=set)
 
 
-def estimate(evaluation: "Evaluation") -> Estimate:
+def estimate(evaluation: "Evaluation", against: "Evaluation | None" = None) -> Estimate:
     """Estimate the items that are selected, or else all. It calls no model and starts nothing."""
     seen: set[str] = set()
     run = _survey(evaluation, seen)
     sides = [run]
     sources = ["the cache"] if run.history else []
     is_same_model = True
-    if evaluation.base:
-        base = _survey(evaluation.base, seen)
+    if against:
+        base = _survey(against, seen)
         sides.append(base)
-        if _model_of(evaluation.base) == _model_of(evaluation) and base.history:
+        if _model_of(against) == _model_of(evaluation) and base.history:
             sources = ["the cache"]
             for sample, exchanges in base.history.items():
                 run.history[sample] += exchanges

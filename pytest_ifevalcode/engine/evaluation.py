@@ -7,7 +7,8 @@
 5. Conclude: the records are scored, gated and saved.
 
 Under pytest, each test item calls the steps for itself, through a `Worker` that may be in another
-process. Without pytest, `Evaluation.run` does that in threads.
+process. Without pytest, `Evaluation.run` does that in threads. `two_sides.py` adds a baseline that
+is run alongside.
 """
 
 import dataclasses
@@ -18,7 +19,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.checks import Case, Reason, Verdict, verdict_from
-from ..core.errors import ExitStatus, FatalFault, Fault
+from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..core.objects import Objects
 from ..core.replies import Exchange, Message, Reply, Usage, reply_from
@@ -32,13 +33,12 @@ from ..samples.grading import require_grader
 from ..samples.loading import Dataset
 from ..samples.scoring import scorer
 from ..sandbox.runner import Runner
-from ..stats.gate import Condition, Decision
 from ..stats.sequential import Wanted
 from . import plan, record
 from .conclude import Conclusion, conclude
 from .engine import Engine
 from .epochs import Reserve, fixed_epochs, gate_chooses_draws
-from .estimate import estimate
+from .estimate import Bill
 from .gate import Gate, Ruling
 from .grading import EarlyGrading
 from .judge import Assignment, Judging
@@ -69,23 +69,17 @@ class Evaluation:
         *,
         only_listed: bool = False,
         dataset: Dataset | None = None,
-        base: "Evaluation | None" = None,
         is_auto: bool | None = None,
     ) -> None:
         """Raises `InputError` for all that can be refused before a call is paid for.
 
-        `base` is the baseline, if that is run alongside. Its items are the first of ours.
-        `is_auto` is given for that side, whose draws are chosen by the other's gate.
+        `is_auto` is given for a baseline whose draws are chosen by another run's gate.
         """
         self._started = time.monotonic()
         self._engine = engine
         self.notify = engine.notify
         settings = engine.settings
         self.settings = settings
-        self.base = base
-        self._head = self  # the side that has the gate
-        if base:
-            base._head = self  # noqa: SLF001
 
         dataset = dataset or engine.load()
         self.benchmark = dataset.benchmark
@@ -99,8 +93,7 @@ class Evaluation:
         self._by_position = {item.position: item for item in plan.with_triggers(self.items)}
 
         self.broker = engine.open_broker(self.benchmark, dataset.cases)
-        if base:
-            self.broker.share(base.broker)
+        self.bill = Bill(self)
         needed = self._by_position.values()
         graded = [item.case for item in needed if item.check.verifier.asks_grader]
         if not only_listed:
@@ -121,6 +114,7 @@ class Evaluation:
         require_safe_outputs(settings)
 
         self.selected: list[Item] = []
+        self._has_selection = False
         self._planned: list[Item] = []  # the selection in all shards
         self._follow_ups: dict[int, Item] = {}  # by the positions of their triggers
         self._probes = ProbeQueue(())
@@ -134,7 +128,6 @@ class Evaluation:
         self._is_supplied = False
         self._further: list[Item] = []  # the draws that the gate has added
         self._why_undecided: list[str] = []
-        self._has_announced_bill = False
         self._lock = threading.Lock()
 
     def select(
@@ -145,24 +138,22 @@ class Evaluation:
         Every xdist worker sends the same selection. The first one counts.
         """
         with self._lock:
-            if self._planned:
-                return
-            everywhere = sorted([*positions, *in_other_shards])
-            self._planned = [self._by_position[position] for position in everywhere]
-            self.selected = [self._by_position[position] for position in positions]
-            self._probes = ProbeQueue(item.check for item in plan.with_triggers(self.selected))
-            self._note_follow_ups(self.selected)
-            self._reserve.keep_only({item.key for item in self.selected})
-        self._is_supplied = supplied
-        if not supplied and not self._head.settings.output.estimate:
-            self._start_asking(self._unconditional())
-        if self.base:
-            in_base = [position for position in positions if position < len(self.base.items)]
-            self.base.select(in_base, supplied=supplied)
-            # More draws of a check that the baseline lacks would tell the gate nothing.
-            self._reserve.keep_only({item.key for item in self.base.selected})
-        elif self.gate.baseline:
+            if not self._has_selection:
+                self._has_selection = True
+                self._is_supplied = supplied
+                everywhere = sorted([*positions, *in_other_shards])
+                self._planned = [self._by_position[position] for position in everywhere]
+                self._take_on([self._by_position[position] for position in positions])
+
+    def _take_on(self, items: list[Item]) -> None:
+        self.selected = items
+        self._probes = ProbeQueue(item.check for item in plan.with_triggers(items))
+        self._note_follow_ups(items)
+        self._reserve.keep_only({item.key for item in items})
+        if self.gate.baseline:  # more draws of a check that it lacks would tell the gate nothing
             self._reserve.keep_only({stored.key for stored in self.gate.baseline.records})
+        if not self._is_supplied and not self.settings.output.estimate:
+            self._start_asking([item.trigger or item for item in items])
 
     def _note_follow_ups(self, items: Sequence[Item]) -> None:
         for item in items:
@@ -171,12 +162,8 @@ class Evaluation:
 
     def possible_items(self) -> list[Item]:
         """List every item that the run may come to judge, for an estimate."""
-        chosen = self.selected if self._head._planned else self.items  # noqa: SLF001
+        chosen = self.selected if self._has_selection else self.items
         return plan.with_triggers([*chosen, *self._reserve.items])
-
-    def _unconditional(self) -> list[Item]:
-        """The items whose replies are needed whatever the verdicts are."""
-        return [item.trigger or item for item in self.selected]
 
     # 2. Ask
 
@@ -190,25 +177,8 @@ class Evaluation:
         if trouble:
             self.broker.stop(FatalFault(trouble))
         else:
-            self._head.announce_bill()
+            self.bill.announce()
             self.broker.clear_for_calls()
-        if self.base:
-            self.base.end_probes(trouble)
-
-    def announce_bill(self) -> None:
-        """Print the estimate once, just before the first call that is paid for."""
-        with self._lock:
-            if not self._has_announced_bill:
-                self._has_announced_bill = True
-                self.notify(estimate(self).line())
-
-    def progress(self) -> tuple[int, int, float | None]:
-        """The replies that have come, all that are asked for, and the dollars spent so far."""
-        done, wanted = self.broker.progress
-        if self.base:
-            done += self.base.broker.progress[0]
-            wanted += self.base.broker.progress[1]
-        return done, wanted, self.broker.budget.shared_usage().cost if self.broker.budget else None
 
     def replies(self, position: int) -> list[Reply] | None:
         """Wait for the replies up to the item's turn. None if the probes must be run first."""
@@ -285,6 +255,26 @@ class Evaluation:
     def record(self, position: int, verdict: Verdict) -> None:
         self._recorded[position] = verdict
 
+    def as_it_stands(self) -> Run:
+        records = []
+        for item in [*self.items, *self._further]:  # whatever order they ran in
+            if item.position in self._recorded:
+                exchanges = self._exchanges.get(item.position, ())
+                records.append(record.record_of(item, self._recorded[item.position], exchanges))
+        return dataclasses.replace(
+            self.description,
+            records=records,
+            selected=len(self.selected),
+            whole=len(self._planned) == self._item_count,
+            plan=plan.plan_hash(self._planned),
+            sandbox=self._sandbox_name,
+            usage=self.broker.usage,
+            grader_usage=self._grader.usage if self._grader else Usage(),
+            seconds=time.monotonic() - self._started,
+        )
+
+    # 5. Conclude
+
     def draw_further(self) -> None:
         """With `auto`, draw and judge what the gate asks for until it is decided.
 
@@ -297,19 +287,16 @@ class Evaluation:
             return
         self._why_undecided = ["it stopped before the gate had all its draws"]
         while self.as_it_stands().complete:
-            base = None
-            if self.base:
-                self.base.judge_selected()
-                base = self.base.as_it_stands()
-            wanted = self.gate.wanted(self.as_it_stands(), base)
+            wanted = self._draws_wanted()
             if wanted is None or not self.add_draws(wanted):
                 break
-            if self.base:
-                self.base.add_draws(wanted)
             samples = plural(len(wanted.samples), "sample")
             self.notify(f"the gate needs {wanted.draws} draws of {samples}")
             self.judge_selected()
         self._why_undecided = []
+
+    def _draws_wanted(self) -> Wanted | None:
+        return self.gate.wanted(self.as_it_stands())
 
     def add_draws(self, wanted: Wanted) -> bool:
         """Select the items of these draws, and start on their replies. False if there are none."""
@@ -332,49 +319,15 @@ class Evaluation:
         run = self.as_it_stands()
         return dataclasses.replace(run, unfinished=[*unfinished, *self._why_undecided])
 
-    def as_it_stands(self) -> Run:
-        records = []
-        for item in [*self.items, *self._further]:  # whatever order they ran in
-            if item.position in self._recorded:
-                exchanges = self._exchanges.get(item.position, ())
-                records.append(record.record_of(item, self._recorded[item.position], exchanges))
-        return dataclasses.replace(
-            self.description,
-            records=records,
-            selected=len(self.selected),
-            whole=len(self._planned) == self._item_count,
-            plan=plan.plan_hash(self._planned),
-            sandbox=self._sandbox_name,
-            usage=self.broker.usage,
-            grader_usage=self._grader.usage if self._grader else Usage(),
-            seconds=time.monotonic() - self._started,
-        )
-
-    # 5. Conclude
-
     def conclude(self, run: Run, *, gated: bool, objections: Sequence[str] = ()) -> Conclusion:
         """Decide the gate, and write the files that were asked for."""
-        ruling = None
-        if gated and self.base:
-            ruling = self._decide_against(self.base, run, objections)
-        elif gated:
-            ruling = self.gate.decide(run, objections)
+        ruling = self._decide(run, objections) if gated else None
         if self._grader:  # it may have been asked about the baseline since
             run = dataclasses.replace(run, grader_usage=self._grader.usage)
         return conclude(self._engine.settings, run, self.gate.scorer, ruling)
 
-    def _decide_against(self, base: "Evaluation", run: Run, objections: Sequence[str]) -> Ruling:
-        """Gate the run against the base. It never raises, as the results must still be saved."""
-        unfinished = []
-        if self._is_supplied:
-            unfinished.append("the fixture ifevalcode_completion cannot answer for another commit")
-        elif run.complete:
-            try:
-                base.judge_selected()
-            except KeyboardInterrupt:
-                objection = Condition(False, "The run was interrupted.")
-                return Ruling(Decision([objection]), trouble=ExitStatus.INTERRUPTED)
-        return self.gate.decide_against(base.finish(unfinished), run, objections)
+    def _decide(self, run: Run, objections: Sequence[str]) -> Ruling:
+        return self.gate.decide(run, objections)
 
     # All five, without pytest
 

@@ -99,7 +99,7 @@ class Gate:
                 hint = unknown("metric", metric, known)
                 raise InputError(f"for the gate on these samples: {hint}")
 
-    def wanted(self, run: Run, base: Run | None) -> Wanted | None:
+    def wanted(self, run: Run, base: Run | None = None) -> Wanted | None:
         """The draws that `auto` makes next. None if the gate is decided, or cannot be."""
         if not (run.complete and run.records):
             return None

@@ -67,7 +67,7 @@ class Controller:
         settings = evaluation.settings
         for note in notes_on_options(config):
             progress.say(note)
-        progress.follow(evaluation.progress)
+        progress.follow(evaluation.bill.progress)
 
         if settings.output.estimate:
             config.pluginmanager.register(Estimating(evaluation), "ifevalcode-estimating")

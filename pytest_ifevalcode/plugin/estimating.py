@@ -2,7 +2,6 @@
 
 import pytest
 
-from ..engine.estimate import estimate
 from ..engine.evaluation import Evaluation
 
 
@@ -15,6 +14,6 @@ class Estimating:
         if session.items:
             writer = session.config.get_terminal_writer()
             writer.line()
-            for line in estimate(self._evaluation).in_full():
+            for line in self._evaluation.bill.estimate().in_full():
                 writer.line(line)
         return True
