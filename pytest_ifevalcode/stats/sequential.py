@@ -160,7 +160,7 @@ class _Examination:
             largest = change.drop + _SURE * math.sqrt(_variance(change))
             if change.drop > 0 and largest > allowed and change.p_value < _SUSPICIOUS:
                 return True
-            if _may_hide_drop(change, allowed + _DROP_TO_RULE_OUT, finding.draws):
+            if _may_hide_drop(change, allowed + _DROP_TO_RULE_OUT, finding.draws, self._draws_both):
                 return True
         return False
 
@@ -263,12 +263,14 @@ def _variance(change: Change) -> float:
     return math.fsum(parts) / len(parts) ** 2
 
 
-def _may_hide_drop(change: Change, drop: float, draws: int) -> bool:
+def _may_hide_drop(change: Change, drop: float, draws: int, draws_both: bool) -> bool:
     """Tell whether a true drop of this size, spread over the samples, could look as mild."""
     if not change.after.percent:  # it has no scale on which to say what drop matters
         return change.drop > 0
-    if room(change) < drop:
-        return False
     # Such a drop would bring noise of its own, which a lucky draw does not show.
     own_variance = _DROP_TO_RULE_OUT * (1 - _DROP_TO_RULE_OUT) / (len(change.gains) * draws)
+    # A baseline that is still being drawn may have had bad luck, and more to lose than it shows.
+    unseen_room = _SURE * math.sqrt(own_variance) if draws_both else 0
+    if room(change) + unseen_room < drop:
+        return False
     return change.drop + _SURE * math.sqrt(_variance(change) + own_variance) > drop

@@ -63,6 +63,20 @@ def test_a_quiet_suite_is_drawn_once():
     assert "The gate took 30 draws" in texts(decision)
 
 
+@pytest.mark.parametrize(("later", "holds"), [("PPPP", True), ("FFFF", False)])
+def test_an_unlucky_first_draw_of_a_small_base_decides_nothing(later, holds):
+    base = marked(["FPPPP"] * 3, epochs=1, auto="both")
+    run = marked([f"F{later}"] * 3, epochs=1, auto="both")
+    decision = decide(run, scores, GateSettings(), base)
+    assert decision.holds == holds
+    assert "No run could have failed" not in texts(decision)
+
+
+def test_a_large_base_in_which_nothing_passes_is_not_drawn_again():
+    run = marked("F" * 30, epochs=1, auto="both")
+    assert "No run could have failed" in texts(decide(run, scores, GateSettings(), run))
+
+
 def test_further_draws_count_in_no_score():
     metric = measure(auto(["FFFFF", "FPP", "P", "P"]), scores)["correctness"]
     plain = measure(marked("FFPP"), scores)["correctness"]
