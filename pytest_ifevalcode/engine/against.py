@@ -17,7 +17,7 @@ from ..core.checks import Case, Check
 from ..core.copies import CommitCopy
 from ..core.errors import InputError
 from ..core.text import plural
-from ..repos.copies import copy_of
+from ..repos.copies import copy_of, is_checked_out
 from ..samples import loading
 from ..samples.loading import Dataset
 from .engine import Engine
@@ -51,8 +51,15 @@ def evaluation_against(
     own = engine.load()
     added = _added_cases(gating, own)
     dataset = replace(gating, cases=[*gating.cases, *added])
+    # The run on REF itself shows its scores, and fills the cache for the changes to come.
+    must_run = is_checked_out(copy) or bool(nodeids) or _needs_verdicts(sides.change)
     evaluation = ChangeSide(
-        change_engine, nodeids, only_listed=only_listed, dataset=dataset, base=base
+        change_engine,
+        nodeids,
+        only_listed=only_listed,
+        dataset=dataset,
+        base=base,
+        must_run=must_run,
     )
     remarks = [*_differences(gating, own, added), *sides.notes]
     if remarks:
@@ -60,6 +67,13 @@ def evaluation_against(
         evaluation.gate.notes.append(" ".join(remarks))
     evaluation.gate.objections += sides.objections
     return evaluation
+
+
+def _needs_verdicts(settings: Settings) -> bool:
+    """Tell whether an option asks for more than a comparison of the two sides."""
+    has_bounds = settings.gate.fail_under or settings.gate.fail_over
+    keeps_results = settings.output.save or settings.output.keep_workspaces
+    return bool(has_bounds or keeps_results or settings.cache.refresh)
 
 
 @contextlib.contextmanager
@@ -84,7 +98,8 @@ def _load(engine: Engine, copy: CommitCopy, change: Settings, with_its_guidance:
         samples,
         dataset=str(dataset) if _is_a_path(samples.dataset, copy) else samples.dataset,
         rules=_if_at_ref(samples.rules, copy),
-        exclude=_if_at_ref(samples.exclude, copy),
+        # Only REF's ini file or the command line can have named it, so it counts uncommitted.
+        exclude=_if_at_ref(samples.exclude, copy) or samples.exclude,
         run_files=run_files,
         copy=copy,
         has_guidance_of_copy=with_its_guidance,
@@ -98,7 +113,7 @@ def _is_a_path(dataset: str, copy: CommitCopy) -> bool:
 
 
 def _if_at_ref(path: Path | None, copy: CommitCopy) -> Path | None:
-    """A list of rules or of exclusions that REF lacks is the change's own."""
+    """Find REF's form of a file, if it has one."""
     if path is None or not copy.copied(path).exists():
         return None
     return copy.copied(path)

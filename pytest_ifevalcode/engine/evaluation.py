@@ -132,10 +132,11 @@ class Evaluation:
 
     def select(
         self, positions: Sequence[int], in_other_shards: Sequence[int] = (), supplied: bool = False
-    ) -> None:
+    ) -> bool:
         """Say which items will run, and start on their replies unless a fixture supplies them.
 
-        Every xdist worker sends the same selection. The first one counts.
+        Every xdist worker sends the same selection. The first one counts. Returns False if
+        no item has to run after all.
         """
         with self._lock:
             if not self._has_selection:
@@ -144,6 +145,7 @@ class Evaluation:
                 everywhere = sorted([*positions, *in_other_shards])
                 self._planned = [self._by_position[position] for position in everywhere]
                 self._take_on([self._by_position[position] for position in positions])
+            return bool(self.selected)
 
     def _take_on(self, items: list[Item]) -> None:
         self.selected = items

@@ -142,6 +142,12 @@ class Gate:
         )
         return Ruling(with_remarks(decision, notes, objections), baseline)
 
+    def decide_unchanged(self, ref: str, objections: Sequence[str] = ()) -> Ruling:
+        """Gate a change that asks the model just what `ref` does, so that nothing can drop."""
+        text = f"Nothing that the model or its agent sees differs from {ref}, so nothing was run."
+        decision = Decision([Condition(True, text)])
+        return Ruling(with_remarks(decision, self.notes, [*self.objections, *objections]))
+
     def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> Ruling:
         """Gate the run against a baseline that ran beside it, on the baseline's checks only."""
         notes = [*self.notes, _cost_of(base)]

@@ -113,6 +113,15 @@ class Broker:
     def runs_agents(self) -> bool:
         return self._prompter.for_agent
 
+    def first_key(self, case: Case) -> str | None:
+        """The cache key of a case's first request. None if its reply would not be bought."""
+        if not self._fetcher:
+            return None
+        try:
+            return self._fetcher.key(self._prompter.request(case, 1, []))
+        except Fault:  # the item meets it again when it runs
+            return None
+
     def preview(self, case: Case, epoch: int, turns: int) -> Preview:
         """Look a conversation up in the cache for an estimate, without calling the model."""
         cached: list[Exchange] = []

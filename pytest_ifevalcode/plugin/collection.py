@@ -120,4 +120,6 @@ class Collection:
         positions = [label.position for label in labels.values()]
         ours = session.config.stash[SESSION]
         ours.supplies_replies = supplied
-        ours.evaluation.select(positions, self._in_other_shards, supplied)
+        if not ours.evaluation.select(positions, self._in_other_shards, supplied):
+            for item in labels:
+                item.add_marker(pytest.mark.skip("the change alters nothing that the model sees"))

@@ -130,7 +130,8 @@ def _print_summary(reporter: pytest.TerminalReporter, conclusion: Conclusion) ->
     color = reporter.hasmarkup
     width = reporter.config.get_terminal_writer().fullwidth
     reporter.write_sep("=", "ifevalcode")
-    reporter.write_line(summary(run, conclusion.scorer, color=color, width=width).rstrip())
+    if run.selected:
+        reporter.write_line(summary(run, conclusion.scorer, color=color, width=width).rstrip())
     if any(record.verdict.reason == Reason.BROKEN_CHECK for record in run.records):
         reporter.write_line(
             "To leave out broken samples: ifevalcode audit DATASET --save=flawed.jsonl, "

@@ -22,6 +22,14 @@ def copy_of(folder: Path, ref: str) -> Iterator[CommitCopy]:
         yield copy
 
 
+def is_checked_out(copy: CommitCopy) -> bool:
+    """Tell whether the work tree is at the commit that was copied, whatever it has edited."""
+    try:
+        return _ask(copy.repository, "--verify", "HEAD") == copy.commit
+    except InputError:  # a branch that has no commit yet
+        return False
+
+
 def _ask(folder: Path, *question: str) -> str:
     return os.fsdecode(git(folder, "rev-parse", *question)).removesuffix("\n")
 

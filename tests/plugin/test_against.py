@@ -82,9 +82,9 @@ def change(project):
 
 
 def test_each_side_is_bought_once_and_no_loosening_hides_a_harmful_guide(change):
-    result, calls = change.gate({"README.md": "Hello.\n"})
-    assert (result.ret, calls) == (0, ["sound", "sound"])
-    result, calls = change.gate({"calc/more.py": "# New.\n"})
+    result, calls = change.gate()
+    assert (result.ret, calls) == (0, ["sound", "sound"]), "the run on main fills the cache"
+    result, calls = change.gate({"calc/more.py": "# New.\n"}, fail_under="correctness=100")
     assert (result.ret, calls) == (0, [])
     result, calls = change.gate({"AGENTS.md": "Keep the style, please.\n"})
     assert (result.ret, calls) == (0, ["sound", "sound"])
@@ -124,6 +124,34 @@ def test_each_side_is_bought_once_and_no_loosening_hides_a_harmful_guide(change)
     assert (result.ret, calls) == (0, []), "the command line holds for both sides"
     result, calls = change.gate({"AGENTS.md": HARM}, "-k", "python-b")
     assert (result.ret, calls) == (1, [])
+
+
+def test_a_change_that_no_model_sees_holds_with_an_empty_cache(change):
+    reports = {"markdown": "page.md", "html": "page.html"}
+    result, calls = change.gate({"calc/more.py": "# New.\n"}, "-n", "1", epochs="auto", **reports)
+    assert (result.ret, calls) == (0, [])
+    assert "so nothing was run" in said(result)
+    assert "so nothing was run" in (change.root / "page.md").read_text()
+    assert "so nothing was run" in (change.root / "page.html").read_text()
+    result, _ = change.run(estimate=True)
+    assert "no draws to pay for" in said(result)
+
+    # Offline, a run that goes on to ask ends in an error.
+    assert change.run(offline=True)[0].ret == 0
+    assert change.run(offline=True, fail_under="correctness=1")[0].ret == 3
+    assert change.run(offline=True, save="run.jsonl")[0].ret == 3
+    for files in (
+        {"evals/samples.yaml": samples("abc")},
+        {"evals/pytest.ini": INI + "ifevalcode_temperature = 2\n"},
+    ):
+        assert change.gate(files, offline=True)[0].ret == 3, files
+
+
+def test_a_typed_list_of_flawed_samples_need_not_be_committed(change):
+    change.project.write("flawed.jsonl", json.dumps({"sample": "a"}))
+    result, _ = change.run("--collect-only", "-q", exclude="flawed.jsonl")
+    assert "python-b" in said(result)
+    assert "python-a" not in said(result)
 
 
 def test_what_a_change_adds_is_shown_and_does_not_gate(change):
