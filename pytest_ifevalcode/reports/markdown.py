@@ -35,6 +35,8 @@ def markdown(
     view = ScoresView.of(runs, scorer, rank_by)
     gate = GateView.of(decision) if decision else None
     scores = [*_scores(view), *_totals(view.runs)]
+    if gate and gate.holds and not any(run.records for run in runs):  # it needed no item
+        scores = []
     if gate and gate.changes and gate.changes.guidance and not view.warnings:
         scores = ["<details><summary>This run's scores</summary>", *scores, _END_OF_FOLD]
     blocks = [*_gate(gate), *scores] if gate else scores

@@ -131,7 +131,7 @@ def test_a_change_that_no_model_sees_holds_with_an_empty_cache(change):
     result, calls = change.gate({"calc/more.py": "# New.\n"}, "-n", "1", epochs="auto", **reports)
     assert (result.ret, calls) == (0, [])
     assert "so nothing was run" in said(result)
-    assert "so nothing was run" in (change.root / "page.md").read_text()
+    assert (change.root / "page.md").read_text().endswith("so nothing was run.\n")
     assert "so nothing was run" in (change.root / "page.html").read_text()
     result, _ = change.run(estimate=True)
     assert "no draws to pay for" in said(result)
