@@ -50,8 +50,9 @@ def test_three_models_by_two_prompts_and_again_for_nothing(project, ifevalcode):
         assert (status, len(server.requests)) == (0, 12)
     assert "Spent by this command: $0.0960, in 12 model calls" in first
     assert "Spent by this command: $0.00, in 0 model calls" in again
-    table = first.partition("12 model calls")[2]
-    assert table == again.partition("0 model calls")[2]
+    table = first.partition("12 model calls")[2].partition("ifevalcode: run 1")[0]
+    assert table == again.partition("0 model calls")[2].partition("ifevalcode: run 1")[0]
+    assert (first.count("Estimate: 2 draws"), again.count("Estimate:")) == (6, 0)
     assert "openai/mid, terse.md 100.0% best $0.0020 $0.0020" in table
     assert "openai/big, kind.md 100.0% +0.0" in table
     assert "$0.0200 $0.0200" in table
