@@ -83,6 +83,7 @@ class Fetcher:
         self._settings = settings
         self._store = Store(settings.folder, cache_format.section)
         self._changed = threading.Condition()
+        self._checking_room = threading.Lock()
         self._under_way = 0
         self._purchases: _Purchases | None = None
 
@@ -154,9 +155,10 @@ class Fetcher:
         fault = self.source.fault
         if fault:
             raise fault.with_traceback(None)
-        key = self.key(request)
-        # No reply is paid for that could not be kept.
-        with self._stopping_on_fault():
+        # No reply is paid for that could not be kept. Threads check that one at a time, so that
+        # none overtakes another: a tight budget must go to the items that run first.
+        with self._checking_room, self._stopping_on_fault():
+            key = self.key(request)
             self._store.require_room(key)
         reply = buy(request)
         with self._stopping_on_fault():
