@@ -9,22 +9,34 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import Protocol, Self
 
-from ..config.settings import ModelSettings
+from ..config.settings import ModelSettings, Settings
 from ..core.replies import Exchange, Reply
 from ..core.text import plural
-from ..models.broker import Preview
+from ..models.broker import Broker, Preview
 from ..models.forecast import NOTHING, Forecast, Span, Turn, price_of
 from ..reports.figures import dollars
+from ..runs.run import Run
+from ..sandbox.toolchains import Notify
 from ..stats.sequential import MOST_DRAWS
+from .gate import Gate
 from .plan import Item
-
-if TYPE_CHECKING:
-    from .evaluation import Evaluation
 
 # Follow-ups of suspects, and the looks at the whole suite, each wait for the round before.
 _MOST_ROUNDS = 2 * MOST_DRAWS
+
+
+class Planned(Protocol):
+    """What an estimate needs of an `Evaluation`."""
+
+    settings: Settings
+    description: Run
+    broker: Broker
+    gate: Gate
+    notify: Notify
+
+    def possible_items(self) -> list[Item]: ...
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,7 @@ def _from_to(low: str, high: str) -> str:
 class Bill:
     """Tells what a run is going to cost, and what it has cost so far, with its base if any."""
 
-    def __init__(self, evaluation: "Evaluation", base: "Evaluation | None" = None) -> None:
+    def __init__(self, evaluation: Planned, base: Planned | None = None) -> None:
         self._evaluation = evaluation
         self._base = base
         self._is_announced = False
@@ -119,14 +131,14 @@ class _Conversation:
 class _Side:
     """The conversations of the run, or of the commit that it is gated against."""
 
-    evaluation: "Evaluation"
+    evaluation: Planned
     unpaid: list[_Conversation] = field(default_factory=list)
     history: dict[str, list[Exchange]] = field(default_factory=lambda: defaultdict(list))
     """The earlier replies of its model, by sample."""
     cached: set[tuple[str, int]] = field(default_factory=set)
 
 
-def estimate(evaluation: "Evaluation", against: "Evaluation | None" = None) -> Estimate:
+def estimate(evaluation: Planned, against: Planned | None = None) -> Estimate:
     """Estimate the items that are selected, or else all. It calls no model and starts nothing."""
     seen: set[str] = set()
     run = _survey(evaluation, seen)
@@ -153,7 +165,7 @@ def estimate(evaluation: "Evaluation", against: "Evaluation | None" = None) -> E
     return Estimate.total(parts)
 
 
-def _model_of(evaluation: "Evaluation") -> tuple[object, object]:
+def _model_of(evaluation: Planned) -> tuple[object, object]:
     return _named_in(evaluation.description.model)
 
 
@@ -161,7 +173,7 @@ def _named_in(description: dict[str, object]) -> tuple[object, object]:
     return description.get("model"), description.get("agent")
 
 
-def _survey(evaluation: "Evaluation", seen: set[str]) -> _Side:
+def _survey(evaluation: Planned, seen: set[str]) -> _Side:
     """Look each conversation up in the cache. `seen` are the requests that are counted already."""
     grouped: dict[tuple[str, str, int], list[Item]] = defaultdict(list)
     for item in evaluation.possible_items():
