@@ -7,6 +7,7 @@ import pytest
 
 from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.data import download
+from pytest_ifevalcode.sandbox.toolchains import toolchain_home
 from tests.project import Project, words_of
 
 
@@ -64,3 +65,9 @@ def ifevalcode(project, capsys):
         return status, words_of("\n".join(capsys.readouterr()))
 
     return run
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return toolchain_home()

@@ -8,13 +8,15 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..core.ceilings import Ceiling
-from ..core.copies import CommitCopy
 from ..core.names import PLACES
 from . import values
 from .options import Option, option, repeatable
+
+if TYPE_CHECKING:  # every pytest start imports this module, so it stays light
+    from ..core.copies import CommitCopy
 
 REPLAY_PREFIX = "replay:"
 
@@ -254,7 +256,7 @@ class SampleSettings:
     refresh: bool = False
     run_files: Sequence[Path] = ()
     """What the run itself reads and writes, which is no part of a repository's snapshot."""
-    copy: CommitCopy | None = None
+    copy: "CommitCopy | None" = None
     """For --ifevalcode-against: the copy of REF that the samples are read from."""
     has_guidance_of_copy: bool = False
     """Whether that commit's guidance stands in for the work tree's."""

@@ -132,9 +132,3 @@ def limited(shared_runner_of, request):
 def new_environments(tmp_path_factory):
     """Within it, no setup has been run before."""
     return lambda: environments_in(tmp_path_factory.mktemp("environments"))
-
-
-@pytest.fixture
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    return toolchain_home()
