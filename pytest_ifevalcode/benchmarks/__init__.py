@@ -1,30 +1,28 @@
 """The public benchmarks, one module or folder each.
 
-To add one, write a subclass of `Benchmark` in a new module, and list it in `built_in`.
+To add one, write a subclass of `Benchmark` in a new module, and name it in `_CLASSES`.
 """
 
+import pkgutil
 from collections.abc import Sequence
 
 from ..rules.catalog import RuleCatalog
 from ..samples.benchmark import Benchmark
 from ..samples.own import Own
-from .cife import Cife
-from .codeflow import CodeFlow
-from .ifevalcode import IFEvalCode
-from .octobench import OctoBench
-from .swe_if import BigSweIf, LiveSweIf
+
+_CLASSES = (
+    "ifevalcode:IFEvalCode",
+    "codeflow:CodeFlow",
+    "swe_if:BigSweIf",
+    "swe_if:LiveSweIf",
+    "cife:Cife",
+    "octobench:OctoBench",
+)
 
 
 def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
-    return [
-        IFEvalCode(),
-        CodeFlow(),
-        BigSweIf(),
-        LiveSweIf(),
-        Cife(),
-        OctoBench(),
-        Own(catalog or RuleCatalog()),
-    ]
+    public = [pkgutil.resolve_name(f"{__package__}.{name}")() for name in _CLASSES]
+    return [*public, Own(catalog or RuleCatalog())]
 
 
 def available(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:

@@ -1,16 +1,11 @@
-"""The agents that can be asked for by name. To add one, write its module and list it below.
+"""The agents that can be asked for by name. To add one, write its module and name it below.
 
 Their own sandboxes and questions are off, as our sandbox is around them. So are their retries and
 time-outs, as the controller does both, and their tools that need a network. In all else each is set
 up as a user of that model would have it, from the variables of `ModelFacts`.
 """
 
-from . import aider, claude_code, codex, mini_swe_agent, opencode
+import importlib
 
-AGENTS = (
-    codex.AGENT,
-    opencode.AGENT,
-    claude_code.AGENT,
-    aider.AGENT,
-    mini_swe_agent.AGENT,
-)
+_MODULES = ("codex", "opencode", "claude_code", "aider", "mini_swe_agent")
+AGENTS = [importlib.import_module(f".{module}", __package__).AGENT for module in _MODULES]

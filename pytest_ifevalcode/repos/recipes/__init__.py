@@ -1,15 +1,17 @@
 """Proposes how a project is installed and tested, for `init` and `mine`.
 
-Each ecosystem has one module, which follows `Ecosystem` and is listed in `ECOSYSTEMS`.
+Each ecosystem has one module, which follows `Ecosystem` and is named in `ECOSYSTEMS`.
 """
 
+import importlib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Protocol
 
-from . import go, gradle, maven, node, python, rust
 from .base import Project, Recipe, script_of
 from .workflows import Workflow, workflow_of
+
+ECOSYSTEMS = ("go", "rust", "python", "node", "maven", "gradle")
 
 
 class Ecosystem(Protocol):
@@ -22,15 +24,13 @@ class Ecosystem(Protocol):
         """Yield the likeliest recipe, and then those to try if it fails."""
 
 
-ECOSYSTEMS: list[Ecosystem] = [go, rust, python, node, maven, gradle]
-
-
 def proposals(project: Project) -> Iterator[Recipe]:
     """Yield recipes for each kind of project that it is.
 
     Those of one language are alternatives, and come in order of preference.
     """
-    for ecosystem in ECOSYSTEMS:
+    for module in ECOSYSTEMS:
+        ecosystem: Ecosystem = importlib.import_module(f".{module}", __package__)
         if not project.matching(ecosystem.SIGNS):
             continue
         workflow = workflow_of(project, ecosystem.TEST_COMMAND)
