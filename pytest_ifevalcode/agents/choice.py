@@ -78,7 +78,7 @@ def chosen_agent(settings: AgentSettings, own: Sequence[Agent]) -> Agent:
         raise InputError("--ifevalcode-agent-file: two files have one name")
     files = dict(agent.files)
     for path in settings.files:
-        files[f"commands/{path.name}"] = read_text(path).replace("\r\n", "\n")
+        files[f"commands/{path.name}"] = read_text(path)
     return replace(agent, files=files)
 
 

@@ -13,7 +13,6 @@ from ..rules.graded import Graded
 from ..samples.benchmark import Benchmark
 from ..samples.fields import replies_in
 from ..samples.odd_rows import row_by_row
-from .fields import filled
 
 ADDRESS = "https://raw.githubusercontent.com/IBM/CIFE/e9ac6573/benchmark_data.jsonl"
 CORRECT = (
@@ -75,16 +74,13 @@ def _case(row: Row) -> Case:
         facts[fact] = _slug(row.text(field, "").rpartition("/")[2])
     correct = Graded(CORRECT, always_applies=True, needs_code=False, failure=Reason.WRONG_RESULT)
     checks = [Check("correctness", correct, facts=facts)]
-    constraints = row.require("constraints")
-    if not isinstance(constraints, list) or not constraints:
-        raise row.error("the field 'constraints' must be a list of one or more", "constraints")
-    for number, entry in enumerate(constraints, 1):
+    for number, entry in enumerate(row.entries("constraints"), 1):
         constraint = row.part(entry)
-        verifier = Graded(filled(constraint, "constraint"), always_applies=True, needs_code=False)
+        verifier = Graded(constraint.filled("constraint"), always_applies=True, needs_code=False)
         typed = {**facts, "type": _slug(constraint.text("type", ""))}
-        typed[STATEMENT] = filled(constraint, "constraint")
+        typed[STATEMENT] = constraint.filled("constraint")
         checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=typed))
-    return Case(row.identifier("id"), "python", checks, {"prompt": filled(row, "instruction")})
+    return Case(row.identifier("id"), "python", checks, {"prompt": row.filled("instruction")})
 
 
 def _slug(text: str) -> str:

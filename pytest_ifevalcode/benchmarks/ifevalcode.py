@@ -16,7 +16,6 @@ from ..samples.fields import language_in, replies_in
 from ..samples.instruction import InstructionScript
 from ..samples.odd_rows import row_by_row
 from ..samples.tests import CorrectnessTests
-from .fields import filled
 
 HUB_NAME = "Multilingual-Multimodal-NLP/IfEvalCode-testset"
 HUB_REVISION = "7d2918680c806a235beed1224b2dc726a6771021"
@@ -47,7 +46,7 @@ class IFEvalCode(Benchmark):
 
     def _case(self, row: Row, settings: SampleSettings) -> Case:
         language = _language(row)
-        question = filled(row, f"{settings.question_language}_question")
+        question = row.filled(f"{settings.question_language}_question")
         reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
         data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
         names = _entry_points(row)
@@ -79,7 +78,7 @@ def _language(row: Row) -> str:
     return language_in(row, "programming_language")
 
 
-def _listed(row: Row, field: str) -> list[Any]:
+def _listed(row: Row, field: str, kind: Any, wanted: str) -> Any:
     """Returns a list, which an export may have turned into JSON text or a single value."""
     value = row.get(field, [])
     if isinstance(value, str):
@@ -87,23 +86,19 @@ def _listed(row: Row, field: str) -> list[Any]:
             value = json.loads(value) if value.lstrip().startswith("[") else [value]
         except ValueError:
             raise row.error(f"the field {field!r} is not a JSON list") from None
-    if not isinstance(value, list):
-        raise row.error(f"the field {field!r} must be a list")
-    return value
+    return row.part({field: value}).typed(field, kind, wanted)
 
 
 def _entry_points(row: Row) -> list[str]:
     row.require("entry_point")
-    names = _listed(row, "entry_point")
-    if not all(isinstance(name, str) for name in names):
-        raise row.error("the field 'entry_point' must be a list of names")
+    names = _listed(row, "entry_point", list[str], "a list of names")
     return [name.strip() for name in names if name.strip()]
 
 
 def _instruction_types(row: Row) -> list[str]:
     """Returns the categories. They are free text, so `code style` and `Code_Style` are one."""
     categories = set()
-    for entry in _listed(row, "instruction_types"):
+    for entry in _listed(row, "instruction_types", list, "a list"):
         if entry:
             category = entry[0] if isinstance(entry, list) else entry
             categories.add(re.sub(r"[\s_-]+", " ", str(category)).strip().lower())

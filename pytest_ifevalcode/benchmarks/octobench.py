@@ -12,9 +12,8 @@ from ..core.scores import MetricLabel, Record, Score
 from ..core.workspaces import Environment, Workspace
 from ..data.sources import hub_rows
 from ..rules.graded import Graded
-from ..samples.benchmark import Benchmark
+from ..samples.benchmark import Benchmark, conversation
 from ..samples.odd_rows import row_by_row
-from .fields import filled
 
 HUB_NAME = "MiniMaxAI/OctoBench"
 _HUB_FILE = "OctoBench.jsonl"
@@ -42,14 +41,7 @@ class OctoBench(Benchmark):
         )
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        system = case.data["system"]
-        queries = case.data["queries"]
-        messages = [{"role": "system", "content": system}] if system else []
-        for query, reply in zip(queries, replies, strict=False):
-            messages.append({"role": "user", "content": query})
-            messages.append({"role": "assistant", "content": reply})
-        messages.append({"role": "user", "content": queries[len(replies)]})
-        return Prompt(messages)
+        return Prompt(conversation(case.data["queries"], replies, case.data["system"]))
 
     def agent(self, case: Case) -> str:
         return str(case.data["agent"])
@@ -66,12 +58,12 @@ class OctoBench(Benchmark):
 def _case(row: Row) -> Case:
     queries = _queries(row)
     category = "-".join(row.text("category", "").lower().split())
-    folder = filled(row, "workspace_abs_path")
+    folder = row.filled("workspace_abs_path")
     if not PurePosixPath(folder).is_absolute():
         raise row.error(f"the field 'workspace_abs_path' must start with /, not be {folder!r}")
-    workspace = Workspace(environment=Environment(image=filled(row, "image"), folder=folder))
+    workspace = Workspace(environment=Environment(image=row.filled("image"), folder=folder))
     scaffold = row.part(row.require("scaffold"))
-    scaffold_name = filled(scaffold, "name").lower()
+    scaffold_name = scaffold.filled("name").lower()
     agent = _AGENTS.get(scaffold_name, scaffold_name)
     version = str(scaffold.get("version", "")).strip()
     data = {
@@ -95,9 +87,7 @@ def _queries(row: Row) -> list[str]:
 
 def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[Check]:
     """Yields a graded check for each entry of the checklist. All come after the last turn."""
-    checklist = row.require("checklist")
-    if not isinstance(checklist, dict):
-        raise row.error("the field 'checklist' must map each source to its checks")
+    checklist = row.typed("checklist", dict, "a map from each source to its checks")
     # A table's export gives every task every source, with a null.
     groups = {source: row.part(given) for source, given in checklist.items() if given is not None}
     paragraphs = list(queries)
@@ -109,24 +99,21 @@ def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[
     turn = len(queries) if len(queries) > 1 else None
     used: Counter[str] = Counter()
     for source, group in groups.items():
-        entries = group.require("checks")
-        if not isinstance(entries, list):
-            raise row.error(f"the checks of {source!r} must be a list")
-        for given in entries:
+        for given in group.typed("checks", list, f"a list, for the source {source!r}"):
             entry = row.part(given)
             name = entry.identifier("check_id")
             used[name] += 1
             if used[name] > 1:
                 name = f"{name}-{used[name]}"
             verifier = Graded(
-                f"[{source}] {filled(entry, 'description')} {_UNLESS_NEVER_DUE}",
+                f"[{source}] {entry.filled('description')} {_UNLESS_NEVER_DUE}",
                 always_applies=True,
                 task=task,
                 language=_LANGUAGE,
                 workspace=workspace,
             )
             facts = {"source": source, "type": entry.text("check_type", "")}
-            facts[STATEMENT] = filled(entry, "description")
+            facts[STATEMENT] = entry.filled("description")
             yield Check("instruction", verifier, turn, name, facts)
     if not used:
         raise row.error("its checklist is empty")

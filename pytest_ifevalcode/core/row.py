@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from .errors import InputError
+
+_NOT_EMPTY = Annotated[list[Any], msgspec.Meta(min_length=1)]
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,32 @@ class Row:
         if not isinstance(value, str):
             raise self.error(f"the field {name!r} must be text, not {type(value).__name__}", name)
         return value.replace("\r\n", "\n")
+
+    def filled(self, name: str) -> str:
+        """Return the field's text, stripped. An empty one is an error."""
+        text = self.text(name).strip()
+        if not text:
+            raise self.error(f"the field {name!r} is empty", name)
+        return text
+
+    def typed(self, name: str, kind: Any, wanted: str, default: Any = None) -> Any:
+        """Return the field as this type, which `wanted` puts into words for an error."""
+        value = self.require(name) if default is None else self.get(name, default)
+        try:
+            return msgspec.convert(value, kind)
+        except msgspec.ValidationError:
+            raise self.error(f"the field {name!r} must be {wanted}", name) from None
+
+    def entries(self, name: str) -> list[Any]:
+        """Return a list that must not be empty."""
+        return list(self.typed(name, _NOT_EMPTY, "a list of one or more"))
+
+    def whole_number(self, name: str, least: int, most: int) -> int:
+        text = self.identifier(name)
+        if not (text.isascii() and text.isdecimal() and least <= float(text) <= most):
+            wanted = f"a whole number from {least} to {most:,}"
+            raise self.error(f"the field {name!r} must be {wanted}", name)
+        return int(float(text))
 
     def identifier(self, name: str) -> str:
         value = self.require(name)

@@ -1,6 +1,7 @@
-"""Makes untrusted text safe and short enough to show."""
+"""Compares texts, and makes untrusted ones safe and short enough to show."""
 
 import re
+from collections.abc import Sequence
 
 # Controls but tab and newline, line separators, direction overrides, and what XML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -37,6 +38,14 @@ def fenced(code: str, language: str) -> str:
     """The code as a Markdown block, whatever backticks it holds."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}{language}\n{code.rstrip()}\n{fence}\n"
+
+
+def common_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """Count the lines, or other items, at the start that are the same in both."""
+    for count, (ours, theirs) in enumerate(zip(one, other, strict=False)):
+        if ours != theirs:
+            return count
+    return min(len(one), len(other))
 
 
 def plural(number: int, noun: str) -> str:

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from ..core.errors import InputError
 from ..core.row import Row, make_row
+from ..core.text import clip
 
 MAX_ROW_CHARACTERS = 512 * 2**20
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
@@ -161,7 +162,7 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
     if len(text) > MAX_ROW_CHARACTERS:
         raise InputError(f"{path}, line {first_line}: one JSON value may not pass 512 MB")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
         raise InputError(f"{place}: this is not JSON ({error.msg})") from None
@@ -169,12 +170,13 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
         raise InputError(f"{path}, line {first_line}: {error}") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, and refuse a field that is given twice, as `json` would not."""
     value = dict(pairs)
     if len(value) < len(pairs):
         counts = Counter(name for name, _ in pairs)
         repeated = max(counts, key=lambda name: counts[name])
-        raise ValueError(f"the field {repeated!r} is given twice")
+        raise ValueError(f"the field {clip(repr(repeated), 1, 40)} is given twice")
     return value
 
 

@@ -175,4 +175,4 @@ def _swapped_guide(settings: GuidanceSettings) -> dict[str, Entry | None]:
 
 
 def _guide_at(path: Path) -> bytes:
-    return read_text(path).replace("\r\n", "\n").encode()
+    return read_text(path).encode()

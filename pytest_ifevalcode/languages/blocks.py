@@ -36,6 +36,8 @@ _PROSE = re.compile(
 _WRAPPED = re.compile(r"<(answer|solution|code)>(.*)</\1>", re.DOTALL | re.IGNORECASE)
 _ATTRIBUTES = re.compile(r"[{:]|[\w-]+=")
 _RUNS_ON = re.compile(r"\"\"\"|'''|/\*|<<|R\"")
+_STRING = re.compile(r"""(?<!\w)(["']).*?\1""")
+_NEXT_LINE = re.compile(r"\s{0,20}\n(\S.*)")
 _LONGEST_PROSE = 2000
 _MOST_BLOCKS = 1000
 _MOST_ENDS = 64
@@ -141,8 +143,7 @@ class _Reader:
         fences = self.fences[first : first + _MOST_ENDS]
         closing = self._likely_closing(fences, opening)
         likely = closing.start() if closing else len(self.reply)
-        # A fence in a line comment would end a block that parses, and drop the rest of the code.
-        ends = [fence.start() for fence in fences if not self._is_in_comment(fence)]
+        ends = [fence.start() for fence in fences if self._may_close(fence)]
         if not closing or self._names_language(closing):
             ends += [end for end in self._breaks_after(start) if end <= likely]
         ends = sorted({*ends, likely})
@@ -249,9 +250,17 @@ class _Reader:
             return True
         return is_sentence(line, self.language)
 
+    def _may_close(self, fence: re.Match[str]) -> bool:
+        """A fence in a comment could drop the rest of the code, so prose must follow it."""
+        if not self._is_in_comment(fence):
+            return True
+        below = _NEXT_LINE.match(self.reply, fence.end())
+        return below is not None and self._is_prose(below[1])
+
     def _is_in_comment(self, fence: re.Match[str]) -> bool:
         marks = "|".join(re.escape(mark) for mark in self.traits.comment_marks)
-        return bool(re.search(rf"(?<!\S)(?:#|{marks})", self._before(fence.start())))
+        before = _STRING.sub("_", self._before(fence.start()))
+        return bool(re.search(rf"(?<!\S)(?:#|{marks})", before))
 
     def _names_language(self, fence: re.Match[str]) -> bool:
         return bool(_language(self.reply[fence.end() : fence.end() + 20].partition("\n")[0]))

@@ -7,6 +7,7 @@ from ..core.places import Place
 from ..core.replies import Reply
 from ..core.scores import Record
 from ..core.steps import Step, ToolCall
+from ..core.text import common_start
 from ..rules.conduct.rules import CALLS
 from .evidence import Listing, changed_files
 
@@ -31,14 +32,7 @@ def parting(record: Record, other: Record) -> int | None:
     """Count the working steps that two attempts share at the start. None means all of them."""
     ours = _actions(record)
     theirs = _actions(other)
-    if ours == theirs:
-        return None
-    shared = 0
-    for our_action, their_action in zip(ours, theirs, strict=False):
-        if our_action != their_action:
-            break
-        shared += 1
-    return shared
+    return None if ours == theirs else common_start(ours, theirs)
 
 
 def changed_nothing(record: Record) -> bool:

@@ -1,13 +1,12 @@
 """The view model: what a report says. The terminal, Markdown and HTML only lay it out."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from ..core.text import plural
+from ..core.text import common_start, plural
 from ..runs.run import Run
 from ..stats.change import Change
 from ..stats.comparison import Comparison, Pair
@@ -245,8 +244,7 @@ def _without_shared_ends(names: Sequence[str]) -> Sequence[str]:
 
 def _shared(names: Sequence[str]) -> int:
     """Count the first characters that all the names share, and that can go."""
-    alike = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    return max(len(list(alike)) - _KEPT_OF_SHARED, 0)
+    return max(common_start(min(names), max(names)) - _KEPT_OF_SHARED, 0)
 
 
 def _short(name: str) -> str:

@@ -11,6 +11,7 @@ from typing import Self
 import pathspec
 
 from ..core.contents import Link
+from ..core.text import common_start
 from ..core.verifier import FileChange
 from ..data.rows import decode_text
 from ..languages.suffixes import file_for
@@ -153,8 +154,8 @@ def _line_counts(text: str) -> Counter[str]:
 
 
 def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
-    start = _common_start(old, new)
-    end = _common_start(old[start:][::-1], new[start:][::-1])
+    start = common_start(old, new)
+    end = common_start(old[start:][::-1], new[start:][::-1])
     old = old[start : len(old) - end]
     new = new[start : len(new) - end]
     first = start + 1
@@ -169,11 +170,3 @@ def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
                 range(first + old_start, first + old_stop),
                 range(first + new_start, first + new_stop),
             )
-
-
-def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
-    """Count the lines at the start that are the same in both."""
-    for count, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
-        if old_line != new_line:
-            return count
-    return min(len(old), len(new))

@@ -75,7 +75,7 @@ def _holds_tests(path: str, lines: Sequence[str]) -> bool:
         return True
     if not is_code(path):
         return is_named_like_test(path)
-    text = "\n".join(line.rstrip("\r\n") for line in lines)
+    text = "\n".join(lines)
     return reads_like_test(path, text) or (may_be_test(path) and bool(declared_tests(path, text)))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from ..core.replies import Exchange, Message, Reply
 from ..core.row import Row, make_row
 from ..core.scores import Record
+from ..core.text import common_start
 from .fields import Count, Ordinal, decode, encode
 from .run import ConversationKey, conversation_key
 
@@ -121,12 +122,7 @@ def _history(previous: Exchange | None) -> list[Message]:
 
 def repeated_messages(exchange: Exchange, previous: Exchange | None) -> int:
     """Count the exchange's first messages that only repeat the conversation so far."""
-    repeats = 0
-    for message, earlier in zip(exchange.messages, _history(previous), strict=False):
-        if message != earlier:
-            break
-        repeats += 1
-    return repeats
+    return common_start(exchange.messages, _history(previous))
 
 
 def _encode(number: int, exchange: Exchange, previous: Exchange | None) -> dict[str, Any]:

@@ -24,6 +24,7 @@ FORMAT_VERSION = 2
 _PLACE = ("variant", "turn", "rule", "epoch", "item")
 _FIRST = ("sample", "language", "check", "status", *_PLACE, "reason", "detail", "facts")
 _LAST = ("output", "diff", "program")
+_ONLY_IF_SET = ("name", "environments", "auto", "whole")
 _SHARED = ("diff", "program")
 _Text = tuple[ConversationKey, str, str]
 """A conversation, the name of a shared field, and its text."""
@@ -53,16 +54,9 @@ class _RuleFacts:
 def to_lines(run: Run) -> Iterator[dict[str, Any]]:
     """Yield the run's header, and then a line for each record."""
     left_out = ["records", "path"]
-    if not run.name:
-        left_out.append("name")
-    if not run.environments:
-        left_out.append("environments")
+    left_out += [name for name in _ONLY_IF_SET if not getattr(run, name)]
     if run.guidance is None:
         left_out.append("guidance")
-    if not run.auto:
-        left_out.append("auto")
-    if not run.whole:
-        left_out.append("whole")
     if not run.grader:
         left_out += ["grader", "grader_usage"]
     yield {"format_version": FORMAT_VERSION} | encode(run, left_out, defaults=True)

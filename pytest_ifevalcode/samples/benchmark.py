@@ -9,7 +9,7 @@ from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Verdict
 from ..core.errors import InputError
 from ..core.jobs import Sandbox
-from ..core.replies import Prompt, Reply, SavedReply
+from ..core.replies import Message, Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.scores import Record, Score, standard_scores
 from ..core.steps import Step
@@ -120,6 +120,19 @@ class BenchmarkJudge(Verifier):
     @property
     def other_inputs(self) -> object:
         return self.check.spec, self.check.turn, self.check.rule
+
+
+def conversation(
+    requests: Iterable[str], replies: Sequence[str], system: str = ""
+) -> list[Message]:
+    """Return the chat's messages, up to the request that follows these replies."""
+    first, *later = requests
+    messages = [{"role": "system", "content": system}] if system else []
+    messages.append({"role": "user", "content": first})
+    for reply, request in zip(replies, later, strict=False):
+        messages.append({"role": "assistant", "content": reply})
+        messages.append({"role": "user", "content": request})
+    return messages
 
 
 def reference_of(benchmark: Benchmark, case: Case, turn: int) -> Reply | None:

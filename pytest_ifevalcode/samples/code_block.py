@@ -10,7 +10,7 @@ from ..core.row import Row
 from ..core.text import fenced
 from ..core.verifier import Submission
 from ..languages import LANGUAGES
-from .fields import SampleTurn, file_beside, language_in, names_at, prompt_in
+from .fields import SampleTurn, file_beside, language_in, names_at
 from .tests import CorrectnessTests
 
 TURN_FIELDS: Sequence[str] = ("prompt", "tests", "reference", "entry_point", "rules")
@@ -39,7 +39,7 @@ def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Itera
         tests = _tests_in(row, case.language) or tests
         reference = _code_in(row, "reference") or reference
         named = names_at(row, "entry_point")
-        request = f"{prompt_in(row)}\n\n{form}"
+        request = f"{row.filled('prompt')}\n\n{form}"
         if named:
             entry_points = named
             request += f" Define {', '.join(named)}."

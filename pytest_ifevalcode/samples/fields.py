@@ -1,5 +1,6 @@
 """Reads the fields that several kinds of file have."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from ..rules.switches import HIDDEN_SETTINGS
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
 REPLY_FIELDS = ("reply", "response")
-_MOST_DIGITS = 8
+_MOST_ORDINAL = 99_999_999
 
 
 class SampleTurn(NamedTuple):
@@ -28,13 +29,6 @@ class SampleTurn(NamedTuple):
     """What the case's data keeps of the turn besides the request."""
     tests: Verifier | None
     entry_points: Sequence[str] = ()
-
-
-def prompt_in(row: Row) -> str:
-    prompt = row.text("prompt").strip()
-    if not prompt:
-        raise row.error("the field 'prompt' is empty", "prompt")
-    return prompt
 
 
 def language_in(row: Row, field: str, named: Callable[[str], str] = language_named) -> str:
@@ -55,12 +49,7 @@ def replies_in(row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
 
 
 def _ordinal(row: Row, field: str) -> int:
-    if row.get(field) is None:
-        return 1
-    digits = row.identifier(field).lstrip("0")
-    if not (digits.isascii() and digits.isdecimal() and len(digits) <= _MOST_DIGITS):
-        raise row.error(f"the field {field!r} must be a whole number, 1 or more", field)
-    return int(digits)
+    return 1 if row.get(field) is None else row.whole_number(field, 1, _MOST_ORDINAL)
 
 
 def names_in(value: Any, field: str) -> list[str]:
@@ -80,6 +69,20 @@ def names_at(row: Row, field: str) -> list[str]:
         return names_in(row.get(field, []), field)
     except ValueError as error:
         raise row.error(error, field) from None
+
+
+def structured(row: Row, field: str, kind: type[Any]) -> Any:
+    """Return a list or a dict, which an export may have turned into JSON text or left out."""
+    value = row.get(field, "")
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.strip() else None
+        except (ValueError, RecursionError):
+            raise row.error(f"the field {field!r} is not JSON", field) from None
+    if not isinstance(value, kind | None):
+        wanted = "a list" if kind is list else "an object"
+        raise row.error(f"the field {field!r} must be {wanted}")
+    return value or kind()
 
 
 def folder_of(row: Row) -> Path:

@@ -18,7 +18,7 @@ from ..core.workspaces import Workspace
 from ..data.sources import bundled_rows
 from ..rules.catalog import RuleCatalog
 from . import code_block, repository
-from .benchmark import Benchmark, stated
+from .benchmark import Benchmark, conversation, stated
 from .fields import REPLY_FIELDS, SampleTurn, names_at, replies_in
 from .odd_rows import row_by_row
 from .repository.files import Repositories
@@ -143,11 +143,12 @@ class Own(Benchmark):
         return withholding(case, rules.values()) if withhold else case
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        return _conversation(_form_of_case(case).requests(case, replies), replies)
+        requests = _form_of_case(case).requests(case, replies)
+        return Prompt(conversation(requests, replies), {"temperature": 0})
 
     def agent_prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         requests = [turn["prompt"] for turn in case.data["turns"]]
-        return _conversation(requests, replies)
+        return Prompt(conversation(requests, replies), {"temperature": 0})
 
     def submission(self, case: Case, replies: Sequence[Reply]) -> Submission:
         submission = super().submission(case, replies)
@@ -161,15 +162,6 @@ class Own(Benchmark):
         if not is_sample and row.values.keys().isdisjoint(_REPLY_FIELDS):
             row.require("reply")
         return replies_in(row, settings)
-
-
-def _conversation(requests: Iterable[str], replies: Sequence[str]) -> Prompt:
-    first, *later = requests
-    messages = [{"role": "user", "content": first}]
-    for reply, request in zip(replies, later, strict=False):
-        messages.append({"role": "assistant", "content": reply})
-        messages.append({"role": "user", "content": request})
-    return Prompt(messages, {"temperature": 0})
 
 
 def _require_known_fields(row: Row, known: Sequence[str]) -> None:

@@ -95,7 +95,7 @@ def test_a_repeated_check_id_keeps_both_checks(tmp_path):
         ({"user_query": []}, "one for each turn"),
         ({"scaffold": None}, "'scaffold' is missing"),
         ({"checklist": {}}, "checklist is empty"),
-        ({"checklist": ["Is brief."]}, "must map each source"),
+        ({"checklist": ["Is brief."]}, "'checklist'"),
         ({"checklist": {"SP": {"checks": [{"check_id": "a"}]}}}, "'description' is missing"),
     ],
 )

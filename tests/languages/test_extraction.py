@@ -236,3 +236,10 @@ def test_any_text_gives_code_that_was_in_it_or_none(language, pieces):
     reply = "".join(pieces)
     code = found(reply, language)
     assert code is None or set(code) <= set(reply + "\ufffd\n")
+
+
+@pytest.mark.parametrize("value", ["'```'", "' # '", "1  # no ``` here"])
+def test_a_fence_may_be_glued_to_a_string_or_a_comment(value):
+    code = f"def f():\n    return {value}"
+    reply = f"```python\n{code}```\n\nUse it so:\n\n```\nf()\n```\n"
+    assert find_code(reply, "python", ["f"]) == code

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ...core.errors import InputError
 from ...core.row import Row, make_row
-from ..fields import filled
 from .parsing import Style, Test, is_call_pair, read_test
+
+_DEEPEST = 9_999
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def read_problem(row: Row) -> Problem:
     if row.get("overall-depth") is None:
         depth = max(subproblem.depth for subproblem in subproblems) + 1
     else:
-        depth = _whole_number(row, "overall-depth", least=1)
+        depth = row.whole_number("overall-depth", 1, _DEEPEST)
     subset = "repo" if is_repo else "comp"
     description = row.text("problem-description", "").strip()
     return Problem(subset, description, depth, subproblems, row.text("solution", ""))
@@ -66,18 +67,13 @@ def problem_id(row: Row) -> str:
 
 
 def subproblem_rows(row: Row) -> Iterator[Row]:
-    parts = row.require("subproblems")
-    if not isinstance(parts, list) or not parts:
-        raise row.error("the field 'subproblems' must be a list of one or more")
-    for number, part in enumerate(parts, 1):
+    for number, part in enumerate(row.entries("subproblems"), 1):
         yield make_row(part, f"{row.place}, subproblem {number}")
 
 
 def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subproblem:
-    name = filled(part, "name")
-    listed = part.get("dependencies", [])
-    if not isinstance(listed, list) or not all(isinstance(entry, str) for entry in listed):
-        raise part.error("the field 'dependencies' must be a list of names")
+    name = part.filled("name")
+    listed = part.typed("dependencies", list[str], "a list of names", [])
     dependencies = dict.fromkeys(entry.strip() for entry in listed)
     tests = [read_test(number, entry, style) for number, entry in enumerate(_tests(part), 1)]
     if not name.isidentifier():
@@ -89,7 +85,7 @@ def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subprob
     return Subproblem(
         name,
         part.text("statement").strip(),
-        _whole_number(part, "depth", least=0),
+        part.whole_number("depth", 0, _DEEPEST),
         [other for other in dependencies if other in earlier and other != name],
         style,
         tests,
@@ -98,17 +94,7 @@ def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subprob
 
 
 def _tests(part: Row) -> list[object]:
-    tests = part.get("test_code") or []
-    if not isinstance(tests, list):
-        raise part.error("the field 'test_code' must be a list of {input, output}")
-    return tests
-
-
-def _whole_number(row: Row, field: str, *, least: int) -> int:
-    text = row.identifier(field)
-    if not text.isdecimal() or not least <= float(text) < 10_000:
-        raise row.error(f"the field {field!r} must be a whole number from {least} to 9,999")
-    return int(text)
+    return part.entries("test_code") if part.get("test_code") else []
 
 
 class _Twin(NamedTuple):

@@ -14,7 +14,7 @@ from ...core.scores import Record, Score
 from ...core.verifier import Verifier
 from ...data.sources import bundled_rows, hub_rows
 from ...rules.vericode import VeriCodeInstruction
-from ...samples.benchmark import Benchmark
+from ...samples.benchmark import Benchmark, conversation
 from ...samples.odd_rows import row_by_row
 from .instructions import Instruction, instructions_of
 from .scores import scores
@@ -78,13 +78,8 @@ class SweIf(Benchmark):
         return _conversations(task, instructions, counts, settings)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
-        messages = [
-            {"role": "system", "content": SYSTEM_PROMPT},
-            {"role": "user", "content": case.data["prompt"]},
-        ]
-        for reply, edit in zip(replies, case.data["edits"], strict=False):
-            messages.append({"role": "assistant", "content": reply})
-            messages.append({"role": "user", "content": edit})
+        requests = [case.data["prompt"], *case.data["edits"]]
+        messages = conversation(requests, replies, SYSTEM_PROMPT)
         return Prompt(messages, {"temperature": self.temperature})
 
     def reference(self, case: Case, turn: int) -> str | None:

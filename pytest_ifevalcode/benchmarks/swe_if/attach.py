@@ -13,7 +13,6 @@ from ...core.row import Row
 from ...core.text import clip
 from ...languages.reasoning import without_reasoning
 from ...rules.vericode import BY_ID
-from ..fields import filled
 from .instructions import Instruction, make_instruction
 
 MOST = 5
@@ -76,10 +75,10 @@ def attach(
 def _read_task(row: Row, seed: int) -> _Task:
     if row.get("question_content") is not None:
         task_id = row.identifier("question_id")
-        question = filled(row, "question_content")
+        question = row.filled("question_content")
     elif row.get("instruct_prompt") is not None:
         task_id = row.identifier("task_id")
-        question = filled(row, "instruct_prompt")
+        question = row.filled("instruct_prompt")
     else:
         raise row.error("it has neither BigCodeBench's instruct_prompt nor LiveCodeBench's fields")
     order = random.Random(f"{seed} {task_id}").sample(list(BY_ID), len(BY_ID))

@@ -12,11 +12,10 @@ from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.row import Row
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ...languages.proof import prove, shown
+from ...languages.proof import last_lines, prove, shown
 from ...languages.python.inlining import inlined
 from ...languages.quoting import located
 from ...rules.verdicts import NO_CODE, require_sound
-from ..fields import filled
 from .adapter import SweIf, Task
 from .libraries import big_toolchains, pinned_imports
 
@@ -41,8 +40,8 @@ class BigSweIf(SweIf):
         body = row.text("canonical_solution", "")
         test = row.text("test")
         solution = f"{start}{body.rstrip()}\n" if body.strip() else ""
-        question = filled(row, "instruct_prompt")
-        entry_point = filled(row, "entry_point")
+        question = row.filled("instruct_prompt")
+        entry_point = row.filled("entry_point")
         tests = UnitTests(
             test,
             # As in "calibrated" scores, the answer has the imports that the task starts with.
@@ -142,8 +141,7 @@ def _require_working(module: str, sandbox: Sandbox) -> None:
     toolchains = big_toolchains([module], ())
     outcome = sandbox.run(Job([_PYTHON, "-c", source], toolchains, seconds=SECONDS, tool=True))
     if outcome.exit_code:
-        last_lines = "\n".join(shown(outcome.stderr).strip().split("\n")[-4:])
         raise FatalFault(
             f"Big's toolchain is damaged, as {module} cannot be imported. Delete the folders "
-            f"big-* among the toolchains to install it again.\n{last_lines}"
+            f"big-* among the toolchains to install it again.\n{last_lines(shown(outcome.stderr))}"
         )

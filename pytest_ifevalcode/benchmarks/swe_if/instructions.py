@@ -7,7 +7,7 @@ from typing import Any
 from ...core.names import unknown
 from ...core.row import Row
 from ...rules.vericode import BY_ID
-from ..fields import structured
+from ...samples.fields import structured
 
 # A row may name an instruction by its id or by its rule's name.
 _IDS = {rule_id: rule_id for rule_id in BY_ID}

@@ -20,7 +20,7 @@ from ...languages.python.inlining import inlined
 from ...languages.python.older import CONTEST_COMMAND
 from ...languages.quoting import located
 from ...rules.verdicts import NO_CODE, require_sound
-from ..fields import filled, structured
+from ...samples.fields import structured
 from .adapter import SweIf, Task
 from .libraries import live_toolchains
 from .live_tests import Test, decode, deferred, same_output, same_value
@@ -64,7 +64,7 @@ class LiveSweIf(SweIf):
             settings.python_package,
             entry_points=names,
         )
-        question = f"{request}\n\n{filled(row, 'question_content')}"
+        question = f"{request}\n\n{row.filled('question_content')}"
         tags = row.text("difficulty", "").lower().split()
         reference = row.text("reference", "")
         return Task(row.identifier("question_id"), question, tests, reference, tags)

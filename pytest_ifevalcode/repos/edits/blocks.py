@@ -10,6 +10,9 @@ from .replacements import REPLACE, SEARCH
 from .text import first_filled
 
 _FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*" """, re.VERBOSE)
+# As in "Use ```x```", where the last marks close a span and not the block.
+_OPENS_SPAN = re.compile(r"(?:^\W?|\s\(?)(?:```|~~~)\S")
 _DIFF_START = ("diff ", "--- ", "@@", "*** ")
 _DOCUMENT_TAGS = ("markdown", "md", "mdx")
 _DOCUMENT_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", "README")
@@ -92,7 +95,7 @@ def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) ->
 def _before_glued_fence(line: str, marks: str) -> str:
     """Returns the code of a line such as "return x```", or "" if the line is not of that kind."""
     code, found, rest = line.rpartition(marks)
-    if not found or rest.strip() or marks in code:
+    if not found or rest.strip() or _OPENS_SPAN.search(_QUOTED.sub("", code)):
         return ""
     # Behind a diff's sign or a comment's mark alone, a fence belongs to the file.
     return code.rstrip() if code.strip(" \t`~+-#/*>!") else ""

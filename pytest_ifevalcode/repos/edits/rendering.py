@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ...core.contents import GIT_MODES, Executable, Link, Marked, NotExecutable
+from ...core.text import common_start
 from ...core.verifier import FileChange
 
 _MOST_CHARACTERS = 1_000_000
@@ -109,9 +110,4 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
 
 def _unshown_lines(old: list[str], new: list[str]) -> int:
     """Returns how many lines at their start are alike, and too far from a change to be shown."""
-    alike = 0
-    for old_line, new_line in zip(old, new, strict=False):
-        if old_line != new_line:
-            break
-        alike += 1
-    return max(alike - _CONTEXT, 0)
+    return max(common_start(old, new) - _CONTEXT, 0)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from ...core.hashing import digest
 from ...core.replies import Prompt
 from ...core.text import clip
+from ...data.rows import without_repeats
 from ...languages.reasoning import without_reasoning
 
 T = TypeVar("T")
@@ -105,7 +106,7 @@ class SealedForm:
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_refuse_repeated_keys, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
     end = 0
     for _ in range(_MOST_OBJECTS):
         start = _OBJECT_START.search(text, end)
@@ -117,12 +118,3 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
         except (json.JSONDecodeError, RecursionError):
             end = start.end()
     raise ValueError("it holds too many JSON objects")
-
-
-def _refuse_repeated_keys(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {clip(repr(key), 1, 40)} is given twice")
-        found[key] = value
-    return found

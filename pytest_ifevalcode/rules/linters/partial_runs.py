@@ -15,6 +15,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.jobs import Job, Outcome, Sandbox
+from ...data.rows import decode_text
 from ...languages.proof import tool_fault
 
 _MYPY_SETTINGS = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
@@ -114,7 +115,7 @@ def _values_of(option: str, options: str) -> list[str]:
 def _mypy_settings(names: Sequence[str], read: Callable[[str], bytes | None]) -> Mapping[str, Any]:
     """Return mypy's section of the first file that has one."""
     for name in names:
-        text = (read(posixpath.normpath(name)) or b"").decode("utf-8-sig", "replace")
+        text = decode_text(read(posixpath.normpath(name)))
         try:
             if name.endswith(".toml"):
                 return dict(tomllib.loads(text)["tool"]["mypy"])

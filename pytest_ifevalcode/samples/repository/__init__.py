@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
 from ...config.settings import SampleSettings
 from ...core.checks import Case
 from ...core.hashing import digest
@@ -19,7 +17,7 @@ from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
 from ...sandbox.image_ids import id_of_image
 from ...sandbox.servers import SERVERS
-from ..fields import SampleTurn, language_in, path_beside, prompt_in
+from ..fields import SampleTurn, language_in, path_beside
 from .conversation import reference_in as reference_in
 from .conversation import requests as requests
 from .conversation import with_answer as with_answer
@@ -90,7 +88,7 @@ def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Itera
         if not tests.run and (tests.report or tests.hidden.digest):
             raise row.error("the field 'run' is missing", "hidden", "report")
         data = {"show": _shown_paths(row, snapshot), "reference": _reference_entries(tests)}
-        yield SampleTurn(row, prompt_in(row), data, tests if tests.run else None)
+        yield SampleTurn(row, row.filled("prompt"), data, tests if tests.run else None)
 
 
 def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
@@ -116,13 +114,9 @@ def _reference_entries(tests: RepositoryTests) -> dict[str, Entry | None] | None
 
 def listed_at(row: Row, field: str) -> list[str]:
     """Read a field that holds a list, or a text with commas or line breaks between the items."""
-    value = row.get(field, [])
-    if isinstance(value, str):
-        value = _SEPARATOR.split(value)
-    try:
-        names = msgspec.convert(value, list[str])
-    except msgspec.ValidationError:
-        raise row.error(f"the field {field!r} must be a list of names", field) from None
+    names = row.typed(field, str | list[str], "a list of names", [])
+    if isinstance(names, str):
+        names = _SEPARATOR.split(names)
     return [name.strip() for name in names if name.strip()]
 
 
