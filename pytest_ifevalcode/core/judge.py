@@ -9,7 +9,7 @@ from .hashing import digest
 
 _PACKAGE = Path(__file__).parent.parent
 # These only read verdicts or write samples. Any other folder counts, a new one too.
-_NOT_JUDGING = ("cli", "drafting", "repos/mining", "reports", "stats")
+_NOT_JUDGING = ("cli", "drafting", "export", "repos/mining", "reports", "stats")
 _OTHER_NAMES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 

@@ -15,6 +15,7 @@ from ..core.scores import Record
 from ..reports.notes import grader_usage
 from ..runs.pairing import named_as_run
 from ..runs.run import Run
+from ..samples.loading import Dataset
 from ..stats.comparable import grader_flags, judged_otherwise, require_usable, update_command
 from ..stats.gate import decide, has_conditions
 from ..stats.metrics import Scorer
@@ -123,6 +124,19 @@ def _rejudge_for(engine: Engine, run: Run) -> Rejudge:
             f"{run.path or 'The run'} has graded verdicts. Name the grader to use; its own was "
             + shlex.join(grader_flags(run))
         )
+    as_recorded, dataset = _loaded(engine, run)
+    cache = VerdictCache(as_recorded.settings.cache, as_recorded.settings.sandbox)
+    return Rejudge(as_recorded, Judging(dataset.benchmark, engine.grader, cache), dataset.cases)
+
+
+def samples_of(engine: Engine, run: Run) -> Dataset:
+    """Load the data set that a saved run was made of, as it is today."""
+    _, dataset = _loaded(engine, run)
+    return dataset
+
+
+def _loaded(engine: Engine, run: Run) -> tuple[Engine, Dataset]:
+    """Return an engine with the options of a saved run, and the samples that it loads."""
     try:
         settings = engine.settings.with_options(**_options_of(engine, run))
         as_recorded = engine.with_settings(settings)
@@ -138,8 +152,7 @@ def _rejudge_for(engine: Engine, run: Run) -> Rejudge:
             f"The samples of {run.path or 'the run'} cannot be loaded: {error}\n"
             "Start in the folder where pytest ran, or give --dataset, --rules or --plugin."
         ) from None
-    cache = VerdictCache(settings.cache, settings.sandbox)
-    return Rejudge(as_recorded, Judging(dataset.benchmark, engine.grader, cache), dataset.cases)
+    return as_recorded, dataset
 
 
 def _options_of(engine: Engine, run: Run) -> dict[str, Any]:

@@ -41,7 +41,7 @@ COPY . /root/step/
 RUN cd /root/step && chmod 700 /root && {trust} {command} && rm -rf /root/step /root/.[cn]*
 LABEL {labels}
 """
-_INSTALL_RATTLER = (
+INSTALL_RATTLER = (
     "apt-get update -qq && apt-get install -qq --no-install-recommends python3-venv ca-certificates"
     " && rm -rf /var/lib/apt/lists/* && python3 -m venv /root/installer"
     " && /root/installer/bin/pip install --quiet py-rattler==0.30.0 && mkdir -p /work"
@@ -61,7 +61,7 @@ def provide_image(
     mirror: str,
 ) -> tuple[str, set[str]]:
     """Return an image that holds the toolchains, and the folders of all that it holds."""
-    family = digest(base_image, _STEP, _INSTALL_RATTLER, _INSTALL_TOOLCHAIN)[:12]
+    family = digest(base_image, _STEP, INSTALL_RATTLER, _INSTALL_TOOLCHAIN)[:12]
     wanted = {toolchain.folder: toolchain for toolchain in toolchains}
     image, held = _nearest_image(client, family, set(wanted))
     if held >= set(wanted):  # with no wait for another run's build
@@ -71,7 +71,7 @@ def provide_image(
         if not image:
             notify(f"building the Docker image on {base_image} (first use only)")
             try:
-                image = _build(client, base_image, _INSTALL_RATTLER, {}, family, held)
+                image = _build(client, base_image, INSTALL_RATTLER, {}, family, held)
             except _BuildFailed as failure:
                 advice = (
                     f"The disk is full. {_ROOM}"

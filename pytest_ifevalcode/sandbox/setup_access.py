@@ -15,7 +15,7 @@ _ADDRESSES = re.compile(
     r"|(NPM_CONFIG|COREPACK_NPM)_REGISTRY",
     re.IGNORECASE,
 )
-_CERTIFICATE_VARIABLES = (
+CERTIFICATE_VARIABLES = (
     "SSL_CERT_FILE",
     "PIP_CERT",
     "REQUESTS_CA_BUNDLE",
@@ -44,9 +44,9 @@ class SetupAccess:
                 self.withheld.append(name)
             else:
                 self.environment[name] = value
-        self.certificates = _certificates()
+        self.certificates = trusted_certificates()
         if self.certificates:
-            self.environment |= dict.fromkeys(_CERTIFICATE_VARIABLES, "@{certificates}")
+            self.environment |= dict.fromkeys(CERTIFICATE_VARIABLES, "@{certificates}")
         self.environment |= {name: os.environ[name] for name in lent}
         self.secrets = _secrets_in([os.environ[name] for name in lent])
 
@@ -68,7 +68,7 @@ def _secrets_in(values: Sequence[str]) -> list[str]:
     return sorted(secrets, key=len, reverse=True)
 
 
-def _certificates() -> str:
+def trusted_certificates() -> str:
     """Return the certificates that this machine trusts, without the keys their file may hold."""
     bundle = ssl.get_default_verify_paths().cafile
     text = Path(bundle).read_text("ascii", "ignore") if bundle else ""
