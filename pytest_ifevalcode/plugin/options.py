@@ -66,6 +66,7 @@ def read_settings(config: pytest.Config) -> Settings:
     # These are not imported while the plugin is off.
     from ..config.revision import with_files_in_revision
     from ..config.sources import Source
+    from .invocation import invocation_of
 
     typed = _on_command_line(config)
     written = {name: _in_ini(config, name) for name in OPTIONS if name not in typed}
@@ -75,7 +76,8 @@ def read_settings(config: pytest.Config) -> Settings:
     defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
     settings = Settings.of(**defaults | ini.read() | command_line.read())
 
-    if settings.output.estimate and "estimate" not in typed:  # every gate would pass
+    # In the ini file, as a key or in its `addopts`, it would have every gate pass.
+    if settings.output.estimate and "estimate" not in invocation_of(config).typed:
         raise InputError(f"{config.inipath}: give {as_flag('estimate')} on the command line only")
     if "against" in typed and "compare" in typed:
         raise InputError("give only one of --ifevalcode-against and --ifevalcode-compare")

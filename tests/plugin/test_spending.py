@@ -120,9 +120,10 @@ def test_the_bill_falls_within_the_estimate(project, monkeypatch, runs=1):
         assert "Estimate: no draws to pay for (20 draws in the cache)" in said(result)
 
 
-def test_an_ini_file_cannot_turn_every_run_into_an_estimate(project):
+@pytest.mark.parametrize("line", ["ifevalcode_estimate = true", "addopts = --ifevalcode-estimate"])
+def test_an_ini_file_cannot_turn_every_run_into_an_estimate(project, line):
     project.samples(RIGHT)
-    project.write("pytest.ini", "[pytest]\nifevalcode_estimate = true\n")
+    project.write("pytest.ini", f"[pytest]\n{line}\n")
     result = project.run_here()
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert "on the command line only" in said(result)
