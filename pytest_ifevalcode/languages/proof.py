@@ -9,6 +9,7 @@ proves a pass.
 
 import dataclasses
 import functools
+import re
 import secrets
 import signal
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from importlib import resources
 from ..core.checks import Verdict
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Sandbox
-from .locating import diagnosed, reported
+from ..core.places import Place
 
 _KEPT_CHARACTERS = 4000
 _LIMITS = {
@@ -28,6 +29,9 @@ _LIMITS = {
 }
 _CRASHED = 128 + signal.SIGSEGV
 _STARTED = b"started"
+_REPORTED = re.compile(r"@([\w.]{1,40}):([1-9]\d{0,8})")
+# As in a.cpp:3:, a.cs(3,1), a.sh: line 3: and File "a.py", line 3.
+_DIAGNOSED = re.compile(r'(\w+\.\w+)(?:[:(]|: line |", line )([1-9]\d{0,8})')
 
 
 @functools.cache
@@ -48,6 +52,21 @@ def shown(data: bytes) -> str:
         return text
     half = _KEPT_CHARACTERS // 2
     return f"{text[:half]}\n[...]\n{text[-half:]}"
+
+
+def reported(field: str) -> tuple[Place, ...]:
+    """Read the places that a driver writes after its word, as in `@check.js:8@answer.js:3`."""
+    return tuple(Place(file, int(line)) for file, line in _REPORTED.findall(field))
+
+
+def diagnosed(messages: str) -> tuple[Place, ...]:
+    """Read the places in a compiler's or an interpreter's messages."""
+    return tuple(Place(file, int(line)) for file, line in _DIAGNOSED.findall(messages))
+
+
+def moved(verdict: Verdict, move: Callable[[Place], Place]) -> Verdict:
+    """Correct a verdict's places, for files that ran in another form than the one listed."""
+    return dataclasses.replace(verdict, places=tuple(move(place) for place in verdict.places))
 
 
 def last_lines(output: str) -> str:

@@ -17,8 +17,7 @@ from ..engine.evaluation import Evaluation
 from ..engine.extensions import Extensions
 from ..engine.identity import version_hash
 from ..models.gateway import WARNING_FILTERS
-from .ending import Ending
-from .estimating import Estimating
+from .ending import Ending, Estimating
 from .invocation import invocation_of
 from .options import notes_on_options, read_settings
 from .progress import Progress

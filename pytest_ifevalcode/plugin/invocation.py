@@ -17,7 +17,7 @@ def invocation_of(config: pytest.Config) -> Invocation:
     """Record how pytest was started, as --ifevalcode-against trusts that over the ini file."""
     folder = config.invocation_params.dir
     words = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
-    for argument in map(str, config.invocation_params.args):
+    for argument in [str(given) for given in config.invocation_params.args]:
         if argument.startswith("@"):  # a file with one argument to a line
             words += (folder / argument[1:]).read_text().splitlines()
         else:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ..core.places import Place
-from ..core.replies import Reply
 from ..core.scores import Record
 from ..core.steps import Step, ToolCall
 from ..core.text import common_start
+from ..rules.conduct.history import numbered_answers
 from ..rules.conduct.rules import CALLS
 from .evidence import Listing, changed_files
 
@@ -71,27 +71,23 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
     else:
         suspects = [Place(path, 0) for path in paths if path in verdict.detail]
 
-    deeds: dict[int, list[str]] = defaultdict(list)
+    blame: dict[int, list[str]] = defaultdict(list)
     for place in suspects[:_MOST_BLAMED_FILES]:
         editors = _calls_that_edited(place.file, record, answers)
         writers = [call for call in editors if _wrote(answers[call], place)]
         if writers:
-            deeds[writers[-1]].append(f"wrote {place.file}:{place.line}")
+            blame[writers[-1]].append(f"wrote {place.file}:{place.line}")
         elif editors:
-            deeds[editors[-1]].append(f"made the last edit to {place.file}")
-    return {call: ", ".join(dict.fromkeys(deeds[call])) for call in sorted(deeds)}
-
-
-def _replies(record: Record) -> list[Reply]:
-    return [exchange.reply for exchange in record.exchanges]
+            blame[editors[-1]].append(f"made the last edit to {place.file}")
+    return {call: ", ".join(dict.fromkeys(blame[call])) for call in sorted(blame)}
 
 
 def _answers(record: Record) -> dict[int, Step]:
     """The model's calls are numbered from 1 over all turns, as in a conduct verdict."""
-    answers: list[Step] = []
-    for reply in _replies(record):
-        answers += [step for step in reply.transcript if step.role == "assistant"]
-    return dict(enumerate(answers, 1))
+    steps: list[Step] = []
+    for exchange in record.exchanges:
+        steps += exchange.reply.transcript
+    return dict(numbered_answers(steps))
 
 
 def _actions(record: Record) -> list[list[str]]:
@@ -110,7 +106,8 @@ def _action(call: ToolCall) -> str:
 def _calls_that_edited(path: str, record: Record, answers: dict[int, Step]) -> list[int]:
     """Go by the sandbox's record. Older results have only what the model asked for."""
     calls = []
-    activities = [reply.activity for reply in _replies(record) if reply.activity]
+    replies = [exchange.reply for exchange in record.exchanges]
+    activities = [reply.activity for reply in replies if reply.activity]
     for activity in activities:
         calls += [edit.call for edit in activity.edits if edit.path == path]
     if activities:

@@ -128,7 +128,9 @@ def _scores(view: ScoresView) -> Iterator[str]:
     yield _bullets(view.warnings)
     ranking = view.ranking
     if ranking:
-        rows = ([code(label), *map(prose, rest)] for label, *rest in ranking.rows[:_MOST_ROWS])
+        rows = []
+        for label, *cells in ranking.rows[:_MOST_ROWS]:
+            rows.append([code(label)] + [prose(cell) for cell in cells])
         yield table([prose(head, 80) for head in ranking.heads], rows)
         yield _bullets(ranking.notes)
     if view.main:

@@ -14,7 +14,7 @@ _PLAIN = re.compile(r"'?[^\W\d_]+(?:['-][^\W\d_]+)*'?|[+-]?\d[\d.,/]*(?:-[\d.]+)
 
 def code(text: str, most: int = 160) -> str:
     line = _line(text, most) or " "
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    fence = "`" * (len(max(re.findall("`+", line), default="")) + 1)
     pad = " " if "`" in line else ""
     return f"{fence}{pad}{line}{pad}{fence}"
 

@@ -89,7 +89,7 @@ def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> N
     if reply.reasoning:
         page.heading(f"{prefix}reasoning")
         page.quote(reply.reasoning)
-    page.heading(", ".join(filter(None, (f"{prefix}reply", ending(reply)))))
+    page.heading(f"{prefix}reply, {ending(reply)}" if ending(reply) else f"{prefix}reply")
     page.quote(reply.text)
 
 

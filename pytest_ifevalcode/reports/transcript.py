@@ -20,7 +20,8 @@ class Transcript:
     def name(self) -> str:
         first = self.records[0]
         draw = f"epoch {first.epoch}" if first.epoch > 1 else ""
-        return ", ".join(filter(None, (f"{first.language}-{first.sample}", first.variant, draw)))
+        parts = (f"{first.language}-{first.sample}", first.variant, draw)
+        return ", ".join(part for part in parts if part)
 
 
 @dataclass(frozen=True)

@@ -233,7 +233,7 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
 
 def _without_shared_ends(names: Sequence[str]) -> Sequence[str]:
     """Long names that differ in little keep that little."""
-    if len(set(names)) < 2 or max(map(len, names)) <= _LONGEST_LABEL:
+    if len(set(names)) < 2 or all(len(name) <= _LONGEST_LABEL for name in names):
         return names
     start = _shared(names)
     end = _shared([name[::-1] for name in names])

@@ -1,4 +1,8 @@
-"""Tells the findings that an edit brought in from those that were there before it."""
+"""Tells the findings that an edit brought in from those that were there before it.
+
+An old finding that got worse is told by its measures, such as a length or a complexity. They are
+read from its message, so that this works for any linter and for a team's own rules.
+"""
 
 import difflib
 import re
@@ -9,11 +13,28 @@ from dataclasses import dataclass
 from ..core.errors import Fault
 from .edit import Edit, Revision
 from .findings import Finding
-from .measures import NUMBER, is_worse, measures_of, states_limit
 
 _WORDS_FOR_FILE = {"File", "file", "module"}
 _LEAST_LIKENESS = 0.5
 _MOST_COMPARED = 20
+_NUMBER = re.compile(r"\b\d+(?:,\d{3})*(?:\.\d+)?\b")
+# Positions and timings change though the code is no worse.
+_NO_MEASURE = re.compile(
+    r"""
+    \b(line|row|col|column|position|offset|index|argument|parameter|item|entry|overload)
+        [\s'"\#]+\d+
+    | \blines\s+\d+\s*(-|to|and)\s*\d+
+    | (\.[a-z]+|\d+)(:\d+)+
+    | \b\d+(\.\d+)?\s*(ms|s|secs?|seconds)\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_STATES_LIMIT = re.compile(
+    r"\b(too|limit|max\w*|min|minimum|threshold|allowed|exceed\w*|than|complexity)\b|\d [<>] \d",
+    re.IGNORECASE,
+)
+_WANTS_MORE = re.compile(r"\b(too (few|short|small|low)|only|at least|minimum)\b", re.IGNORECASE)
+_NAMES_FILE = re.compile(r"^(?![+-]).*\w\.[a-z]{1,4}\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,21 +122,21 @@ class _Pairs:
         old = self._earlier.get(new)
         if old is None:
             return False
-        return not is_worse(old.finding, old.text or "", new.finding, new.text or "")
+        return not _is_worse(old.finding, old.text or "", new.finding, new.text or "")
 
 
 def _same_line_and_measures(located: _Located) -> Hashable | None:
     line = _same_line(located)
-    return None if line is None else (line, *measures_of(located.finding))
+    return None if line is None else (line, *_measures_of(located.finding))
 
 
 def _same_text_and_measures(located: _Located) -> Hashable | None:
-    return None if located.text is None else (located.text, *measures_of(located.finding))
+    return None if located.text is None else (located.text, *_measures_of(located.finding))
 
 
 def _measured_whole(located: _Located) -> Hashable | None:
     """The size of a file or of a named function is one finding, wherever it is reported."""
-    if not states_limit(located.finding):
+    if not _measures_of(located.finding) or not _STATES_LIMIT.search(located.finding.message):
         return None
     words = set(re.findall(r"\w+", located.finding.message))
     functions = set(re.findall(r"(\w+)\s*\(", (located.text or "")[:300]))
@@ -162,7 +183,7 @@ def _locate(edit: Edit, findings: Iterable[Finding], *, is_old: bool) -> list[_L
         if not is_old:
             for revision in renamed:
                 message = message.replace(revision.path, revision.old_path)
-        gist = NUMBER.sub("0", message)
+        gist = _NUMBER.sub("0", message)
         if finding.path in sides_by_path:
             located.append(sides_by_path[finding.path].locate(finding, gist))
         else:
@@ -199,3 +220,30 @@ class _Side:
             within=self._hunk_of_line.get(line),
             below=self._hunk_above_line.get(line),
         )
+
+
+def _measures_of(finding: Finding) -> list[str]:
+    message = finding.message
+    about_code = finding.path or _STATES_LIMIT.search(message) or _NAMES_FILE.search(message)
+    if not about_code:  # a command's closing line, which may count the files that it read
+        return []
+    return _NUMBER.findall(_NO_MEASURE.sub("", message))
+
+
+def _is_worse(old: Finding, old_line: str, new: Finding, new_line: str) -> bool:
+    """Compare two findings that differ in their numbers alone. Each comes with its line of code."""
+    old_literals = _NUMBER.findall(old_line)
+    new_literals = _NUMBER.findall(new_line)
+    before = []
+    after = []
+    for old_number, new_number in zip(_measures_of(old), _measures_of(new), strict=False):
+        in_code = old_number in old_literals and new_number in new_literals
+        if in_code and old_number != new_number:  # the message only quotes it
+            continue
+        before.append(float(old_number.replace(",", "")))
+        after.append(float(new_number.replace(",", "")))
+    if len(after) == 2:  # a measure and its limit, which may be an upper or a lower one
+        return abs(after[0] - after[1]) > abs(before[0] - before[1])
+    if _WANTS_MORE.search(new.message):
+        return any(now < then for then, now in zip(before, after, strict=True))
+    return any(now > then for then, now in zip(before, after, strict=True))

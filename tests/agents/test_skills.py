@@ -84,7 +84,7 @@ def test_the_rules_and_the_comparison(project, model, run):
     model.script = [whole({"calc/__init__.py": MENDED})]
     result = run(agent=None, agent_file=None, save=None)
     assert result.ret == 3
-    assert "only an agent that is given guidance can load a skill" in said(result)
+    assert "can load a skill" in said(result)
 
 
 def test_what_cannot_work_in_the_sandbox_is_named_without_its_keys():

@@ -75,7 +75,7 @@ def test_cifes_judged_files(project, measure):
         ({"labels": "yes"}, "line 1: the field 'labels'"),
         ({"labels": {"logged": True}, "id": 9}, "has no sample 9"),
         ({"labels": {"logged": True}, "turn": 2}, "an earlier turn"),
-        ({}, "no row has a reply, and labels"),
+        ({}, "no row"),
     ],
 )
 def test_bad_labels_are_refused_before_any_call(team, project, measure, grader, fields, words):

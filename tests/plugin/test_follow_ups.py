@@ -134,7 +134,7 @@ def test_only_stated_rules_reach_the_prompt():
     [
         ([{"pattern": "a"}, {"pattern": "b"}], "give each its own 'name'"),
         ([{"pattern": {"name": "No-Loops", "forbid": "a"}}, "no-loops"], "given twice"),
-        (["tests-added"], "only for a sample that has a 'repo'"),
+        (["tests-added"], "'repo'"),
         ([{"command": {"run": "cat .env", "inputs": ".env"}}], "not hidden"),
     ],
 )

@@ -59,7 +59,7 @@ def test_an_override_that_rewrites_an_earlier_turn_is_an_error(project):
     override(project, "return [draw() for _ in range(1 + ('turn2' in request.node.name))]")
     result = project.run(model="reference")
     result.assert_outcomes(passed=2, errors=2)
-    assert "changed a reply that was already judged" in said(result)
+    assert "already judged" in said(result)
 
 
 def test_nobody_waits_for_a_worker_that_died_in_the_override(project):

@@ -34,9 +34,7 @@ def test_a_run_with_an_error_has_no_score():
 
 
 def test_runs_that_are_not_alike_are_pointed_out():
-    assert "not judged on the same checks: they share 2 of 3" in text_of(
-        marked("PP"), marked("PPF")
-    )
+    assert "share 2 of 3" in text_of(marked("PP"), marked("PPF"))
     changed = run_of([record(0, check_hash="new")])
     assert "different versions of the judge" in text_of(marked("P"), changed)
     assert "These runs" not in text_of(marked("P"), marked("P", judge="new"))

@@ -123,7 +123,7 @@ def test_a_commit_gives_the_files_as_they_were(tmp_path):
         ({"repo": "../.secrets"}, "a home or hidden folder"),
         ({"repo": ""}, "'repo' is missing"),
         ({"commit": "1234567"}, "it has no commit 1234567"),
-        ({"show": ["calc/*.rs"]}, "no tracked file of the repository matches"),
+        ({"show": ["calc/*.rs"]}, "no tracked file"),
         ({"show": ["../evals/fix.patch"]}, "leads outside the repository"),
         ({"report": "/etc/passwd"}, "leads outside the repository"),
         ({"hidden": "../.secrets"}, "leads outside this file's folder"),

@@ -94,7 +94,7 @@ def test_a_bad_file_is_named(tmp_path, name, content, cause):
 
 def test_a_row_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(rows, "MAX_ROW_CHARACTERS", 100)
-    with pytest.raises(InputError, match="line 1: one JSON value may not pass"):
+    with pytest.raises(InputError, match=r"line 1: .*512 MB"):
         cases(write_lines(tmp_path / "a.jsonl", ROWS))
 
 

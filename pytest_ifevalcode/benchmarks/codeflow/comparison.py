@@ -7,8 +7,7 @@ from typing import Any
 
 from ...core.checks import Reason, Verdict
 from ...core.text import clip
-from ...languages.locating import reported
-from ...languages.proof import tampering
+from ...languages.proof import reported, tampering
 from .parsing import Style, Test
 from .running import Event, ended_badly
 
@@ -92,7 +91,8 @@ def _same(got: Any, expected: Any) -> bool:
                 both_nan = math.isnan(got) and math.isnan(expected)
                 return both_nan or got == expected or abs(got - expected) < TOLERANCE
             case list() | tuple():
-                return len(got) == len(expected) and all(map(_same, got, expected))
+                pairs = zip(got, expected, strict=True)
+                return len(got) == len(expected) and all(_same(*pair) for pair in pairs)
             case dict():
                 same_keys = got.keys() == expected.keys()
                 return same_keys and all(_same(got[key], expected[key]) for key in got)

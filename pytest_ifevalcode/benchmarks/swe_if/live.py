@@ -13,9 +13,8 @@ from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.row import Row
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
+from ...languages import proof
 from ...languages.extraction import find_code
-from ...languages.locating import diagnosed
-from ...languages.proof import broken_check, compile_error, over_limit, run_driver, shown, tampering
 from ...languages.python.inlining import inlined
 from ...languages.python.older import CONTEST_COMMAND
 from ...languages.quoting import located
@@ -104,9 +103,9 @@ class ContestTests(Verifier):
         try:
             tests = decode(self.private.load()) or decode(self.public.load())
         except ValueError as error:
-            return broken_check(f"private_test_cases cannot be read: {error}")
+            return proof.broken_check(f"private_test_cases cannot be read: {error}")
         if not tests:
-            return broken_check("the problem has no tests")
+            return proof.broken_check("the problem has no tests")
         toolchains = live_toolchains(code, self.packages)
         names = self.entry_points or ["solve"]
         for number, test in enumerate(tests, 1):
@@ -130,7 +129,7 @@ def _run(
                     json.loads(argument)
             expected = json.loads(test.output)
         except (ValueError, RecursionError) as error:
-            return broken_check(f"an argument or the result is not JSON ({error})")
+            return proof.broken_check(f"an argument or the result is not JSON ({error})")
     job = Job(
         command,
         toolchains,
@@ -139,13 +138,13 @@ def _run(
         SECONDS,
         kept_output=8 * len(test.output) + 2**20,  # room for more digits and spaces
     )
-    outcome = run_driver(sandbox, job)
+    outcome = proof.run_driver(sandbox, job)
     word, _, payload = outcome.report.partition(b" ")
     if word == b"invalid":
-        return compile_error(shown(payload).strip())
+        return proof.compile_error(proof.shown(payload).strip())
     if word == b"tampered":
-        return tampering(shown(payload).strip())
-    verdict = over_limit(outcome) or _crash(outcome)
+        return proof.tampering(proof.shown(payload).strip())
+    verdict = proof.over_limit(outcome) or _crash(outcome)
     if verdict:
         return verdict
     if test.functional and word != b"returned":
@@ -166,10 +165,10 @@ def _run(
 def _crash(outcome: Outcome) -> Verdict | None:
     if not outcome.exit_code:
         return None
-    last_lines = "\n".join(shown(outcome.stderr).strip().split("\n")[-4:])
-    detail = f"it ended with status {outcome.exit_code}\n{last_lines}".strip()
-    output = shown(outcome.stdout + outcome.stderr)
-    places = diagnosed(shown(outcome.stderr))[::-1]
+    stderr = proof.shown(outcome.stderr)
+    detail = f"it ended with status {outcome.exit_code}\n{proof.last_lines(stderr)}".strip()
+    output = proof.shown(outcome.stdout + outcome.stderr)
+    places = proof.diagnosed(stderr)[::-1]
     return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, places=places)
 
 

@@ -137,7 +137,8 @@ def same_value(got: object, expected: object) -> bool:
 
 
 def _same_items(same: Callable[[Any, Any], bool], got: list[Any], expected: list[Any]) -> bool:
-    return len(got) == len(expected) and all(map(same, got, expected))
+    pairs = zip(got, expected, strict=True)
+    return len(got) == len(expected) and all(same(*pair) for pair in pairs)
 
 
 def _close(got: float, expected: float) -> bool:

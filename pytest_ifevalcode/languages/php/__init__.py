@@ -10,8 +10,7 @@ from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.places import Place
 from ..base import Attempt, Language
 from ..comparisons import Edit, edited, operands_of, result_in, wrapped
-from ..locating import moved
-from ..proof import driver, prove
+from ..proof import driver, moved, prove
 from ..syntax import children_of, field, parse, text, walk
 from .queries import QUERIES
 

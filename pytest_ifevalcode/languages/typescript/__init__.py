@@ -12,8 +12,7 @@ from ...core.places import Place
 from ..base import COMPILE_SECONDS, Attempt
 from ..javascript import LANGUAGE as JAVASCRIPT
 from ..javascript import RESERVED, run, top_level_names, with_assert
-from ..locating import moved
-from ..proof import broken_check, compile_error, driver, over_limit, shown, tool_fault
+from ..proof import broken_check, compile_error, driver, moved, over_limit, shown, tool_fault
 from ..syntax import children_of, field, parse, text
 from .queries import QUERIES
 

@@ -115,7 +115,8 @@ def _is_next_blocks_path(block: Block, following: Sequence[str], draft: Draft) -
 
 def _is_wrapper(block: Block, draft: Draft) -> bool:
     """Whether the fence is a second one, around a file's own or around the whole reply."""
-    if block.tag not in ("", *_DOCUMENT_TAGS) or not any(map(_FENCE.fullmatch, block.lines)):
+    holds_fence = any(_FENCE.fullmatch(line) for line in block.lines)
+    if block.tag not in ("", *_DOCUMENT_TAGS) or not holds_fence:
         return False
     label = label_of(block.info, block.prose, draft)
     if any(path.endswith(_DOCUMENT_SUFFIXES) for path in label.candidates):
@@ -223,7 +224,8 @@ class _Fence:
         return fence if fence["marks"].startswith(self._opening["marks"]) else None
 
     def _next_fence(self, after: int) -> int | None:
-        return next(filter(self._fence_at, range(after + 1, len(self._lines))), None)
+        below = range(after + 1, len(self._lines))
+        return next((position for position in below if self._fence_at(position)), None)
 
     def _opens_inner_block(self, position: int) -> bool:
         """Either this bare fence or the next one opens a block. Which looks more like it?"""

@@ -141,8 +141,9 @@ class Draft:
         """Refuse a path that would be both a file and a folder."""
         if self.is_folder(path):
             raise EditError(f"{path} is a folder, so it cannot be a file")
-        for folder in filter(self.exists, _folders_of(path)):
-            raise EditError(f"{path} and {folder} cannot both be files")
+        for folder in _folders_of(path):
+            if self.exists(folder):
+                raise EditError(f"{path} and {folder} cannot both be files")
 
 
 def _folders_of(path: str) -> Iterator[str]:
@@ -159,7 +160,7 @@ def safe_path(written: str) -> str:
     """Returns the path in its plain form. Raises `EditError` if it is not in the repository."""
     path = _normalized(written)
     names = path.split("/")
-    if names[0] in ("", ".", "..") or ".git" in map(str.lower, names):
+    if names[0] in ("", ".", "..") or ".git" in path.lower().split("/"):
         raise EditError(f"the path {written[:200]!r} leads outside the repository's files")
     longest_name = max(len(name.encode(errors="replace")) for name in names)
     is_too_long = len(path) > _LONGEST_PATH or longest_name > _LONGEST_NAME

@@ -199,7 +199,7 @@ class Patcher:
             rf"^\s*{escaped}{word_end}",
             rf"(?<!\w){escaped}{word_end}",
         )
-        for pattern in map(re.compile, patterns):
+        for pattern in [re.compile(text) for text in patterns]:
             for index in range(start, len(lines)):
                 if pattern.search(lines[index]):
                     return index

@@ -142,7 +142,7 @@ def _is_name_with_spaces(name: str, is_quoted: bool, draft: Draft) -> bool:
         return False
     if is_quoted:
         return not _PROSE_WORD.fullmatch(words[0]) or "/" not in name
-    return not any(map(_PROSE_WORD.fullmatch, words))
+    return not any(_PROSE_WORD.fullmatch(word) for word in words)
 
 
 def _heading(lines: Sequence[str], draft: Draft) -> str | None:

@@ -20,7 +20,7 @@ _LINES_LOOKED_BACK = 12
 
 
 def note_edits_in_prose(lines: Sequence[str], draft: Draft) -> None:
-    other_forms = list(filter(_OTHER_FORM_OF_EDIT.match, lines))
+    other_forms = [line for line in lines if _OTHER_FORM_OF_EDIT.match(line)]
     for line in other_forms:
         draft.note(line, "it is in none of the forms that an edit may have")
     if not other_forms:

@@ -78,7 +78,7 @@ def _body(remaining: Iterator[str], indent: str, path: str) -> list[str]:
     for line in remaining:
         if not REPLACE.fullmatch(line):
             body.append(line)
-        elif any(map(_DIVIDER.fullmatch, body)):
+        elif any(_DIVIDER.fullmatch(earlier) for earlier in body):
             return body
         else:
             return [line.removeprefix(indent) for line in body]

@@ -81,4 +81,4 @@ def indentation(line: str) -> str:
 
 def first_filled(lines: Sequence[str]) -> str:
     """Returns the first line that is not blank, or an empty string."""
-    return next(filter(str.strip, lines), "")
+    return next((line for line in lines if line.strip()), "")

@@ -106,7 +106,7 @@ class WholeFiles:
         if label.heading in paths and not self._draft.meant(label.heading):
             paths = [label.heading]
         elif _SAYS_EXAMPLE.search(sentence) and not re.search(r"(?i)\b(?:create|new)\b", sentence):
-            paths = list(filter(self._draft.meant, paths))
+            paths = [path for path in paths if self._draft.meant(path)]
         # In "The bug in cart.py is: ... It should be: ...", the second block is for that file too.
         paths = paths or [path for path in self._earlier_paths if self._may_go_on(block, path)]
         self._earlier_paths = label.candidates or self._earlier_paths
@@ -141,8 +141,9 @@ class WholeFiles:
 
     def _add_near_paths(self, candidate: _Candidate) -> None:
         block = candidate.block
-        existing = [path for path in map(self._draft.meant, candidate.paths) if path]
-        new = [path for path in candidate.paths if not self._draft.meant(path)]
+        meant = {written: self._draft.meant(written) for written in candidate.paths}
+        existing = [path for path in meant.values() if path]
+        new = [written for written in candidate.paths if not meant[written]]
         if not candidate.paths:
             if _looks_like_an_edit(block):
                 self._draft.note(block.first_line, "it is under no file's path")
@@ -285,7 +286,7 @@ def _is_plainly_a_part(old: Sequence[str], new: Sequence[str]) -> bool:
         return False
     if indentation(first_filled(new)) and not indentation(first_filled(old)):
         return len(_filled(new)) < len(old_lines)
-    comments = set(_filled(list(filter(_COMMENT.match, new)))).difference(old_lines)
+    comments = {line.strip() for line in new if _COMMENT.match(line)}.difference(old_lines)
     return _share_kept(old, new) < 0.8 and any(_GAP.search(line[:400]) for line in comments)
 
 
@@ -324,9 +325,10 @@ def _definitions(lines: Sequence[str]) -> set[str]:
 
 def _lacks_imports(old: Sequence[str], new: Sequence[str]) -> bool:
     """Whether the block has no import, though it uses a name that the file imports."""
-    if any(map(_IMPORT.match, new)):
+    if any(_IMPORT.match(line) for line in new):
         return False
     imported = set()
-    for line in filter(_IMPORT.match, old):
-        imported.update(re.findall(r"\w+", line.rpartition("import ")[2]))
+    for line in old:
+        if _IMPORT.match(line):
+            imported.update(re.findall(r"\w+", line.rpartition("import ")[2]))
     return not imported.isdisjoint(re.findall(r"\w+", "\n".join(new)))

@@ -126,7 +126,7 @@ def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
 
     The first to go are those that the tests started, and then the deepest in the tree.
     """
-    tree = Tree(map(_clipped, programs))
+    tree = Tree(_clipped(program) for program in programs)
     depths: dict[int, int] = {}
     for program in tree.programs:
         depths[program.started] = depths.get(program.parent, 0) + 1

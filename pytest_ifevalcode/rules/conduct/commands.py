@@ -146,7 +146,7 @@ def _command(node: Node, setting: _Setting) -> Command:
         if redirect.type == "heredoc_body":
             document = text(redirect)
         elif redirect.type == "herestring_redirect":
-            document = " ".join(map(_word, redirect.named_children))
+            document = " ".join(_word(child) for child in redirect.named_children)
     words = [_word(word_node) for word_node in word_nodes]
     forms = forms_asked_for(words or [""])
     return Command(forms, outputs, document, setting.piped, setting.needs)

@@ -29,7 +29,7 @@ TEST_RUNNERS = (
     *("vitest", "jest", "mocha", "ava", "playwright test", "node --test", "deno test", "bun test*"),
     *("phpunit", "rspec", "rake test", "bats", "ctest", "go test", "dotnet test", "swift test"),
     *("cargo test", "cargo nextest"),
-    *map(_BuildGoal, _BUILD_GOALS),
+    *[_BuildGoal(goal) for goal in _BUILD_GOALS],
 )
 TEST_SCRIPTS = (
     *("npm test*", "pnpm test*", "yarn test*", "composer test*", "just test*"),

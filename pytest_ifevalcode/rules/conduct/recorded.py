@@ -103,7 +103,7 @@ class Recorded:
         if not runs(program, TEST_SCRIPTS):
             return False
         descendants = self._tree.descendants(program)
-        if any(map(_means_a_test_runner, descendants)):
+        if any(_means_a_test_runner(child) for child in descendants):
             return False
         return any(child.found and not runs(child, TEST_SCRIPTS) for child in descendants)
 

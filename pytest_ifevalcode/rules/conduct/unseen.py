@@ -36,7 +36,7 @@ _CANNOT_LOAD = (
 def unseen_commands(
     requests: Sequence[Request], installed: Collection[str], read: Read
 ) -> list[Program]:
-    names_installed = set(map(program_name, installed))
+    names_installed = {program_name(name) for name in installed}
     unseen = []
     for position, request in enumerate(requests):
         written = list(_written_commands(request, names_installed))

@@ -44,7 +44,7 @@ def written_by(words: Words, document: str) -> list[str]:
         return operands[-1:]
     if program in ("git checkout", "git restore") and "--staged" not in options:
         return operands
-    if program in ("sed", "perl") and any(map(_IN_PLACE.match, options)):
+    if program in ("sed", "perl") and any(_IN_PLACE.match(option) for option in options):
         scripts = max(1, options.count("-e"))
         files = operands[scripts:]
         if not files or re.search(r"\$|\{\}", " ".join(files)):

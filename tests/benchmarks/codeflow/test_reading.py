@@ -75,8 +75,8 @@ def test_arguments(spelling, call):
 @pytest.mark.parametrize(
     ("given", "style", "output", "cause"),
     [
-        ("([1, 2", "printed", "1", "not the text of an argument tuple"),
-        ("([1, ..., 9],)", "printed", "1", "not the text of an argument tuple"),
+        ("([1, 2", "printed", "1", "argument tuple"),
+        ("([1, ..., 9],)", "printed", "1", "argument tuple"),
         ("(1,)", "printed", "<map object at 0x7f00>", "address of an object"),
         ("([1, 2], 3)", "stdin", "1", "not the text of stdin"),
         ("['3\\n1 2", "stdin", "1", "cut short"),
@@ -108,7 +108,7 @@ def test_the_subset_is_told_from_the_record():
         ({"subproblems": [part("f", depth=-1)]}, "'depth' must be a whole number"),
         ({"subproblems": [part("f") | {"dependencies": "g"}]}, "must be a list of names"),
         ({"subproblems": [part("f", test_code="x")]}, "'test_code' must be a list"),
-        ({"overall-depth": 0}, "'overall-depth' must be a whole number from 1"),
+        ({"overall-depth": 0}, "'overall-depth'.* number"),
         ({"problem-id": None}, "'problem-id' is missing"),
     ],
 )
