@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import os
 import re
 from collections.abc import Iterator, Mapping
 
@@ -14,7 +15,7 @@ _MOST_CHARACTERS = 1_000_000
 _MOST_LINES_MATCHED = 5000
 _CONTEXT = 3
 _LINE_NUMBER = re.compile(r"(?<=[-+])\d+")
-_NEEDS_QUOTING = re.compile(r'[\x00-\x1f"\\]')
+_NEEDS_QUOTING = re.compile(r'[\x00-\x1f"\\\udc80-\udcff]')
 
 
 def as_diff(files: Mapping[str, FileChange]) -> str:
@@ -58,7 +59,7 @@ def _quoted(name: str) -> str:
     """Git puts a name in quotes, with C's escapes, if it could otherwise be misread."""
     if not _NEEDS_QUOTING.search(name):
         return name
-    escaped = _NEEDS_QUOTING.sub(lambda match: f"\\{ord(match[0]):03o}", name)
+    escaped = _NEEDS_QUOTING.sub(lambda match: f"\\{os.fsencode(match[0])[0]:03o}", name)
     return f'"{escaped}"'
 
 
@@ -84,14 +85,20 @@ def _lines(content: bytes) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", content.decode(errors="replace"))
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+def _hunks(old: list[str], new: list[str]) -> list[str]:
     start = _unshown_lines(old, new)
     old_rest = old[start + _CONTEXT :]
     new_rest = new[start + _CONTEXT :]
     end = _unshown_lines(old_rest[::-1], new_rest[::-1])
-    old = old[start : len(old) - end]
-    new = new[start : len(new) - end]
+    lines = list(_compared(old[start : len(old) - end], new[start : len(new) - end], start))
+    # Git takes a hunk that has no context after it to stand at the end of the file.
+    if end and lines and not lines[-1].startswith(" "):
+        return list(_compared(old[start:], new[start:], start))
+    return lines
 
+
+def _compared(old: list[str], new: list[str], start: int) -> Iterator[str]:
+    """Yield the hunks for two stretches, each of which comes after `start` lines."""
     if min(len(old), len(new)) > _MOST_LINES_MATCHED:
         yield f"@@ -{start + 1},{len(old)} +{start + 1},{len(new)} @@\n"
         for line in old:
