@@ -30,6 +30,7 @@ _MODULES = {
     "show": "runs",
     "merge": "runs",
     "update": "runs",
+    "export": "export",
     "attach": "attach",
     "rerun": "rerun",
     "doctor": "doctor",

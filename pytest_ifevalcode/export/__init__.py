@@ -1,0 +1,1 @@
+"""Writes runs and samples in the formats that other tools read, for `ifevalcode export`."""
