@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.collector import without_collecting
+
 # Without these, litellm downloads files from GitHub and reads the nearest .env.
 _ENVIRONMENT = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -41,7 +43,8 @@ class Gateway:
         for name, value in _ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         logging.getLogger("LiteLLM").disabled = True
-        litellm: Any = importlib.import_module("litellm")
+        with without_collecting():
+            litellm: Any = importlib.import_module("litellm")
         litellm.suppress_debug_info = True
         litellm.disable_hf_tokenizer_download = True
         _share_connections(litellm)

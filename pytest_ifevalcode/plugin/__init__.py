@@ -1,5 +1,6 @@
 """pytest's entry point. Until a model is named, it only declares options."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -24,9 +25,19 @@ def pytest_configure(config: pytest.Config) -> None:
 
     if is_active(config):
         _stop_rewriting_our_asserts(config)
+        _activate(config)
+
+
+def _activate(config: pytest.Config) -> None:
+    from ..core.collector import without_collecting
+
+    with without_collecting():
         from .activation import activate
 
         activate(config)
+        # What exists by now lasts for the whole run, so later collections may pass over it.
+        gc.freeze()
+        config.add_cleanup(gc.unfreeze)
 
 
 class _WithoutRewriting:

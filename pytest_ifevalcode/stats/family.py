@@ -4,14 +4,18 @@ This is Westfall and Young's method: all the metrics see the same permutations o
 level is set by how often the smallest of their p-values gets under it.
 """
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
+from .arrays import np
 from .significance import PermutationTest
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 FALSE_ALARMS = 0.05
 _PERMUTATIONS = 20_000

@@ -5,17 +5,21 @@ of both runs are evidence, or the luck that chose the sample would count twice. 
 the noisiest samples that there could be, so the test holds whichever candidates were drawn again.
 """
 
+from __future__ import annotations
+
 import functools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from ..core.scores import Record
 from ..runs.run import Run
+from .arrays import np
 from .metrics import Scorer
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Trial = Mapping[str, float]
 """The gated scores of one sample in one epoch. More is better."""

@@ -5,6 +5,8 @@ in each run this is McNemar's test, with one of any other score a test of flippe
 one sample Fisher's.
 """
 
+from __future__ import annotations
+
 import functools
 import itertools
 import math
@@ -12,10 +14,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from statistics import fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from .arrays import np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Draws = tuple[Sequence[float], Sequence[float]]
 """One sample's scores before and after. More is better."""
@@ -94,7 +98,7 @@ class PermutationTest:
         below = np.cumsum([0, *total.chances])
         return _Distribution(total.lowest, np.minimum(below, 1))
 
-    def _test_of_means(self) -> "PermutationTest":
+    def _test_of_means(self) -> PermutationTest:
         """A single draw tells nothing of its own noise, so each sample counts once."""
         means = {}
         for name, (before, after) in self._mixed.items():
