@@ -23,6 +23,7 @@ from ..models.catalog import cautions, may_have_cost
 from ..models.client import Client
 from ..models.credentials import Redactor, headers_in
 from ..models.custom import Custom, OwnModel
+from ..models.direct import plain_server
 from ..models.endpoint import endpoints, shown
 from ..models.fetcher import Fetcher
 from ..models.grader import ModelGrader, StructuredClient
@@ -130,7 +131,7 @@ def _provider(
 ) -> Provider:
     if custom is not None:
         return Custom(custom, redactor, settings.calls.request_timeout)
-    return client_class(model, settings.calls.request_timeout, redactor)
+    return client_class(model, settings.calls.request_timeout, redactor, plain_server(model))
 
 
 def _agent_fetcher(

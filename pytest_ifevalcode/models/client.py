@@ -1,11 +1,11 @@
-"""Makes one call through litellm, and turns what comes back into a reply or a fault."""
+"""Makes one call to a model, and turns what comes back into a reply or a fault."""
 
 import copy
 import json
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..config.settings import ModelSettings
 from ..core.errors import FatalFault, Fault
@@ -13,10 +13,14 @@ from ..core.replies import Reply, Request
 from .answers import Answer
 from .catalog import ample_token_limit, has_listed_price
 from .credentials import ECHOED, Redactor
+from .direct import CHAT, Server, is_plain
 from .failures import Adjusted, Failure, Rejected, Unanswered
 from .gateway import Gateway, Translation
 from .prices import listed_price
 from .wire import Wire, dig, json_object, tapped
+
+if TYPE_CHECKING:
+    import httpx
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,21 @@ class Completion:
 
 
 class Client:
-    """Calls one model through litellm, and learns from its errors what the model takes."""
+    """Calls one model, and learns from its errors what the model takes."""
 
     timed_out: type[Fault] = Unanswered
 
-    def __init__(self, model: ModelSettings, timeout: float, redactor: Redactor) -> None:
+    def __init__(
+        self, model: ModelSettings, timeout: float, redactor: Redactor, server: Server | None = None
+    ) -> None:
+        """Plain requests go straight to `server`, if one is given. litellm makes all others."""
+        self._server = server
         self._model = model
         self._timeout = timeout
         self._redactor = redactor
         self._warming = False
         self._importing = threading.Lock()
+        self._http: httpx.Client | None = None
         self._gateway: Gateway | None = None
         self._import_error: Exception | None = None
         # What earlier calls have shown.
@@ -55,7 +64,21 @@ class Client:
             threading.Thread(target=self.prepare, daemon=True).start()
 
     def prepare(self) -> None:
-        """Import litellm once. That takes seconds, which must not count as a call's time."""
+        """Import what the calls need. That may take seconds, which are no part of a call's time."""
+        if self._server:
+            self._connect()
+        else:
+            self._import_litellm()
+
+    def _connect(self) -> "httpx.Client":
+        with self._importing:
+            if self._http is None:
+                from .connections import new_client
+
+                self._http = new_client()
+            return self._http
+
+    def _import_litellm(self) -> None:
         with self._importing:
             if self._gateway is None and self._import_error is None:
                 try:
@@ -64,6 +87,7 @@ class Client:
                     self._import_error = error
 
     def require_gateway(self) -> Gateway:
+        self._import_litellm()
         if self._gateway is None:
             raise FatalFault(f"litellm cannot be imported: {self._import_error!r}")
         return self._gateway
@@ -83,7 +107,6 @@ class Client:
         `preferences` yield to the `given` parameters. One that the model refuses goes into
         `refused`, and is left out from then on.
         """
-        gateway = self.require_gateway()
         left_out = {*given, *refused}
         if "max_completion_tokens" in given:
             left_out.add("max_tokens")
@@ -91,24 +114,25 @@ class Client:
         parameters, dropped = self._parameters({**optional, **given})
         dropped += tuple(sorted(refused & preferences.keys()))
         keyless = self._keyless
+        server = self._server if is_plain(messages, parameters) else None
+        gateway = None if server else self.require_gateway()
         translation = None
         error = None
         with tapped(self._timeout) as wire:
             try:
-                translation = gateway.complete(
-                    model=self._model.name,
-                    messages=copy.deepcopy([dict(message) for message in messages]),
-                    api_base=self._model.api_base,
-                    api_key="none" if keyless else None,
-                    timeout=self._timeout,
-                    **parameters,
-                )
+                if server:
+                    self._post(server, messages, parameters)
+                elif gateway:
+                    translation = self._translate(gateway, messages, parameters, keyless)
             except Exception as raised:
                 error = raised
         redactor = self._redactor.knowing(wire.sent_headers)
         # litellm makes a reply of some errors, and fails on some sound answers, such as those
         # whose content is a list of parts.
-        if not wire.is_error and (translation or _holds_answer(wire)):
+        is_answer = translation or _holds_answer(wire)
+        if server:
+            is_answer = isinstance(json_object(wire.text).get("choices"), list)
+        if is_answer and not wire.is_error:
             self._accepted.update(parameters)
             completion = self._completion(wire, translation, redactor)
             return replace(completion, reply=replace(completion.reply, dropped_parameters=dropped))
@@ -124,6 +148,35 @@ class Client:
             refused.update(unwanted)
             raise Adjusted
         raise self._fault(failure, parameters, redactor)
+
+    def _post(
+        self, server: Server, messages: Sequence[Mapping[str, Any]], parameters: dict[str, Any]
+    ) -> None:
+        # Some local servers want a key, and take any.
+        headers = {"content-type": "application/json", "authorization": "Bearer none"}
+        body = {"model": server.model, "messages": [dict(message) for message in messages]}
+        self._connect().post(
+            server.url(CHAT),
+            headers=headers | server.headers,
+            content=json.dumps(body | parameters),
+            timeout=self._timeout,
+        )
+
+    def _translate(
+        self,
+        gateway: Gateway,
+        messages: Sequence[Mapping[str, Any]],
+        parameters: dict[str, Any],
+        keyless: bool,
+    ) -> Translation:
+        return gateway.complete(
+            model=self._model.name,
+            messages=copy.deepcopy([dict(message) for message in messages]),
+            api_base=self._model.api_base,
+            api_key="none" if keyless else None,
+            timeout=self._timeout,
+            **parameters,
+        )
 
     def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Return the parameters to send and the names left out. Neither is in the cache's key."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import ssl
@@ -18,7 +19,9 @@ _PROMPT_FIELDS = {"messages", "prompt", "input", "inputs", "contents", "message"
 
 
 def new_client() -> httpx.Client:
-    return httpx.Client(transport=OwnConnections(), follow_redirects=True, trust_env=False)
+    transport = OwnConnections()
+    transport.prepare()
+    return httpx.Client(transport=transport, follow_redirects=True, trust_env=False)
 
 
 class OwnConnections(httpx.BaseTransport):
@@ -31,6 +34,11 @@ class OwnConnections(httpx.BaseTransport):
 
     def __init__(self) -> None:
         self._idle: list[httpx.Client] = []
+
+    def prepare(self) -> None:
+        """Load the certificates now, which is slow, and not within the first call's time."""
+        with contextlib.suppress(Exception):  # that call meets the error again, and reports it
+            self._idle.append(self._new_pool())
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         if current_wire() is None:  # which may be a stream that the user's own code asked for

@@ -1,7 +1,10 @@
 """The servers that can be called without litellm, and the protocols that each of them speaks."""
 
 import os
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from ..config.settings import ModelSettings
@@ -29,11 +32,27 @@ _PROVIDERS = {
     "lm_studio": ("", (CHAT,)),
     "llamafile": ("", (CHAT,)),
 }
+# To these providers, litellm passes text and these parameters on as they are.
+_PLAIN_PROVIDERS = ("openai", "litellm_proxy", "hosted_vllm", "lm_studio", "llamafile")
+_PLAIN_ROLES = ("system", "user", "assistant")
+_PLAIN_PARAMETERS = {
+    "frequency_penalty",
+    "max_completion_tokens",
+    "max_tokens",
+    "presence_penalty",
+    "response_format",
+    "seed",
+    "stop",
+    "temperature",
+    "top_p",
+}
+# With one of these variables, litellm sends another request, or sends it elsewhere.
+_REROUTING_VARIABLES = ("USE_LITELLM_PROXY", "OPENAI_CUSTOM_HEADERS")
 
 
 @dataclass(frozen=True)
 class Server:
-    """Where the bridge sends a request that needs no translation."""
+    """Where the bridge or the client sends a request that needs no translation."""
 
     model: str
     """The model's name, as this server knows it."""
@@ -88,6 +107,49 @@ def direct_server(model: ModelSettings) -> Server | None:
         protocols=protocols,
         is_official=is_official,
     )
+
+
+def plain_server(model: ModelSettings) -> Server | None:
+    """Return the server of a chat model if litellm would only pass its requests on.
+
+    Such a model is called without litellm, whose import takes seconds and 200 MB.
+    """
+    provider, _ = _split(model.name)
+    if provider not in _PLAIN_PROVIDERS or not is_plain([], dict(model.param)):
+        return None
+    if provider == "openai" and listing(model.name).get("supports_reasoning"):
+        return None  # litellm knows which parameters each of these takes
+    if _is_litellm_imported() or any(name in os.environ for name in _REROUTING_VARIABLES):
+        return None
+    if not model.api_base and not _is_set_up_as_usual(model, provider):
+        return None
+    server = direct_server(model)
+    return server if server and CHAT in server.protocols else None
+
+
+def is_plain(messages: Iterable[Mapping[str, Any]], parameters: Mapping[str, Any]) -> bool:
+    """Whether a request can go to a `plain_server` as it is."""
+    for message in messages:
+        if message.keys() != {"role", "content"} or message["role"] not in _PLAIN_ROLES:
+            return False
+        if not isinstance(message["content"], str):
+            return False
+    return _PLAIN_PARAMETERS.issuperset(parameters)
+
+
+def _is_litellm_imported() -> bool:
+    """A conftest.py that imports litellm may have given it callbacks, a key or a client."""
+    return "litellm" in sys.modules
+
+
+def _is_set_up_as_usual(model: ModelSettings, provider: str) -> bool:
+    """Only litellm knows which other variables count, and whether a missing key matters."""
+    if not _key_headers(provider):
+        return False
+    usual = {os.environ.get(f"{provider.upper()}_API_BASE")}
+    if provider == "openai":
+        usual.add(os.environ.get("OPENAI_BASE_URL"))
+    return usual.issuperset(endpoints(model))
 
 
 def _split(model: str) -> tuple[str, str]:

@@ -11,11 +11,14 @@ from pytest_ifevalcode.models.failures import retry_after
 from tests.chat_server import Response, completion, error
 from tests.models.support import case, in_turn, plan, reply
 
-# litellm reaches these two through different HTTP clients.
-both_clients = pytest.mark.parametrize("model", ["openai/m", "hosted_vllm/m"])
+# litellm reaches these two through different HTTP clients, and we have a third.
+every_client = pytest.mark.parametrize(
+    ("model", "through_litellm"),
+    [("openai/m", True), ("hosted_vllm/m", True), ("openai/m", False)],
+)
 
 
-@both_clients
+@every_client
 @pytest.mark.parametrize(
     ("response", "expected"),
     [
@@ -35,7 +38,7 @@ def test_replies_from_a_server_that_needs_no_key(start, server, model, response,
     assert len(server.requests) == 1
 
 
-@both_clients
+@every_client
 @pytest.mark.parametrize(
     "response",
     [
@@ -64,7 +67,7 @@ def test_what_may_pass_is_retried_and_never_a_reply(start, server, capfd, model,
     assert capfd.readouterr() == ("", "")
 
 
-@both_clients
+@every_client
 @pytest.mark.parametrize(
     "response",
     [
@@ -104,7 +107,7 @@ def test_an_unknown_provider_is_fatal(start):
         reply(start(model="nobody/m"))
 
 
-@both_clients
+@every_client
 def test_an_endpoint_that_never_answered_is_fatal(start, model):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

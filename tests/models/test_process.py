@@ -25,7 +25,8 @@ def only_loopback(event, arguments):
 frozen = gc.get_freeze_count()
 sys.addaudithook(only_loopback)
 signal.signal(signal.SIGINT, signal.default_int_handler)
-settings = Settings.of(model="openai/llama-3", api_base=sys.argv[1], cache_dir=Path("cache"))
+given = {"model": "openai/llama-3", "api_base": sys.argv[1], "cache_dir": Path("cache")}
+settings = Settings.of(**given, param=[("top_k", 5)] if "FOR_VLLM" in os.environ else [])
 broker = open_broker(settings, Chat(), ())
 broker.clear_for_calls()
 try:
@@ -43,6 +44,7 @@ def test_a_run_is_quiet_and_ends_at_ctrl_c_and_a_cached_one_skips_litellm(server
     (tmp_path / ".env").write_text("FROM_DOTENV=1\n")
     environment = {name: value for name, value in os.environ.items() if "LITELLM" not in name}
     environment["PYTHONPATH"] = str(Path(__file__).parents[2])
+    environment["FOR_VLLM"] = "1"  # its parameter takes litellm
     stuck = threading.Event()
 
     def answer(body):
@@ -73,3 +75,7 @@ def test_a_run_is_quiet_and_ends_at_ctrl_c_and_a_cached_one_skips_litellm(server
         run.kill()
     assert run.returncode == 0
     assert launch("1").communicate(timeout=PATIENCE)[0] == "code\nFalse False\n"
+
+    del environment["FOR_VLLM"]
+    server.answer = lambda body: "plain"
+    assert launch("1").communicate(timeout=PATIENCE)[0] == "plain\nFalse False\n"
