@@ -35,34 +35,36 @@ for package in $(seq {megabytes}); do
 done
 """
 CHANGED_BY_A_COMMIT = 3
+COMMIT = "commit refs/heads/main\ncommitter perf <perf@example.invalid> {time} +0000\ndata 0\n"
 
 
-def _git(repository: Path, *arguments: str) -> str:
-    identity = ["-c", "user.name=perf", "-c", "user.email=perf@example.invalid"]
-    command = ["git", "-C", str(repository), *identity, *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+def _git(repository: Path, *arguments: str, stdin: str = "") -> str:
+    command = ["git", "-C", str(repository), *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True, input=stdin).stdout
 
 
-def _history(repository: Path, files: int, commits: int) -> list[str]:
+def make_history(repository: Path, files: int, commits: int) -> list[str]:
+    """Make a repository in which each commit changes a few files, and return the commits."""
     draw = random.Random(0)
-    sources = [repository / f"src/part{n // 20}/file{n}.py" for n in range(files - 3)]
-    for source in (*sources, repository / "tests/test_calc.py"):
-        source.parent.mkdir(parents=True, exist_ok=True)
-    (repository / "tests/test_calc.py").write_text(TEST)
-    (repository / "calc.py").write_text(MENDED.replace("2 *", "3 *"))
-    (repository / ".gitignore").write_text("node_modules\n")
-    _git(repository, "init", "-q")
-    hashes: list[str] = []
-    for _ in range(commits):
-        for source in draw.sample(sources, CHANGED_BY_A_COMMIT) if hashes else sources:
-            source.write_text(f"# {draw.randbytes(2000).hex()}\n")
-        _git(repository, "add", "-A")
-        _git(repository, "commit", "-qm", "Change it")
-        hashes.append(_git(repository, "rev-parse", "HEAD"))
-    return hashes
+    sources = [f"src/part{number // 20}/file{number}.py" for number in range(files - 3)]
+    contents = {"tests/test_calc.py": TEST, ".gitignore": "node_modules\n"}
+    contents["calc.py"] = MENDED.replace("2 *", "3 *")
+    stream = []
+    for number in range(commits):
+        for source in draw.sample(sources, CHANGED_BY_A_COMMIT) if number else sources:
+            contents[source] = f"# {draw.randbytes(2000).hex()}\n"
+        stream.append(COMMIT.format(time=1_700_000_000 + number))
+        for path, content in contents.items():
+            stream.append(f"M 100644 inline {path}\ndata {len(content)}\n{content}")
+        contents = {}
+    repository.mkdir()
+    _git(repository, "init", "-q", "--initial-branch=main")
+    _git(repository, "fast-import", "--quiet", stdin="".join(stream))
+    _git(repository, "reset", "-q", "--hard")
+    return _git(repository, "rev-list", "--reverse", "main").split()
 
 
-def _write_samples(folder: Path, commits: list[str], setup: str) -> None:
+def write_samples(folder: Path, commits: list[str], setup: str) -> None:
     (folder / "fix").mkdir()
     (folder / "fix/calc.py").write_text(MENDED)
     shared = {"repo": "repository", "language": "python", "prompt": "Fix it.", "show": ["calc.py"]}
@@ -113,8 +115,8 @@ def main() -> None:
         (cache := folder / "cache/ifevalcode").mkdir(parents=True)
         (cache / "toolchains").symlink_to(toolchains)
         os.environ["XDG_CACHE_HOME"] = str(cache.parent)
-        commits = _history(folder / "repository", given.files, 4 * given.samples)
-        _write_samples(folder, commits[-1:] * len(commits) if given.one_commit else commits, setup)
+        commits = make_history(folder / "repository", given.files, 4 * given.samples)
+        write_samples(folder, commits[-1:] * len(commits) if given.one_commit else commits, setup)
         options += [f"--ifevalcode-sandbox={given.sandbox}", "--ifevalcode-refresh"]
         options += [
             "--ifevalcode-model=replay:replies.jsonl",

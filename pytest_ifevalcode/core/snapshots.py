@@ -8,7 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cachetools
 
@@ -16,7 +16,7 @@ from .contents import Kind, kind_when_written, marked
 from .objects import Objects
 
 _MOST_LINKS_IN_A_ROW = 40
-_MOST_PATHS_HELD = 100_000
+_MOST_PATHS_HELD = 1_000_000  # a path counts once for each folder above it
 _NO_NAMES = frozenset({"", ".", "..", ".git"})
 
 
@@ -147,39 +147,41 @@ def _changed(folder: str, changes: Mapping[str, Entry | None], objects: Objects)
     return objects.put(json.dumps(after, sort_keys=True).encode())
 
 
-@functools.lru_cache(maxsize=16)
-def _entries(digest: str) -> dict[str, Entry]:
-    """List all files, a level of folders at a time, so that a worker fetches each level at once."""
+def _children(folder: str) -> dict[str, list[str]]:
+    """Read a stored folder: the kind and the content of each name in it."""
+    return dict(json.loads(Objects().get(folder))) if folder else {}
+
+
+def _fetch_folders(top: str) -> None:
+    """Get the folders that a worker lacks, a level at a time, so that it asks only a few times."""
     objects = Objects()
-    files: list[tuple[str, Entry]] = []
-    level = [("", digest)]
-    while level:
-        objects.require(folder for _, folder in level)
-        next_level = []
-        for prefix, folder in level:
-            listing = _listing(prefix, folder)
-            files += listing.files
-            next_level += listing.folders
-        level = next_level
-    return dict(sorted(files))
-
-
-class _Listing(NamedTuple):
-    files: list[tuple[str, Entry]]
-    folders: list[tuple[str, str]]
-
-
-def _count_paths(listing: _Listing) -> int:
-    return len(listing.files) + len(listing.folders)
+    lacking = objects.lacking([top])
+    while lacking:
+        objects.require(lacking)
+        below = []
+        for folder in lacking:
+            below += [content for kind, content in _children(folder).values() if kind == "folder"]
+        lacking = objects.lacking(below)
 
 
 # A data set's commits share most of their folders.
-@cachetools.cached(cachetools.LRUCache(_MOST_PATHS_HELD, _count_paths), lock=threading.Lock())
-def _listing(prefix: str, digest: str) -> _Listing:
-    listing = _Listing([], [])
-    for name, (kind, content) in json.loads(Objects().get(digest)).items():
+@cachetools.cached(cachetools.LRUCache(_MOST_PATHS_HELD, len), lock=threading.Lock())
+def _files_under(prefix: str, folder: str) -> dict[str, Entry]:
+    """List the files in a folder and in all those below it, in the order of their paths."""
+    children = []
+    for name, (kind, content) in _children(folder).items():
+        path = f"{prefix}{name}/" if kind == "folder" else prefix + name
+        children.append((path, kind, content))
+    files: dict[str, Entry] = {}
+    for path, kind, content in sorted(children):
         if kind == "folder":
-            listing.folders.append((f"{prefix}{name}/", content))
+            files.update(_files_under(path, content))
         else:
-            listing.files.append((prefix + name, Entry(kind, content)))
-    return listing
+            files[path] = Entry(cast(Kind, kind), content)
+    return files
+
+
+@functools.lru_cache(maxsize=16)  # callers look up one path at a time, so this must be quick
+def _entries(digest: str) -> dict[str, Entry]:
+    _fetch_folders(digest)
+    return _files_under("", digest)

@@ -19,6 +19,9 @@ MOST_BYTES_IN_A_FILE = 64 * 2**20
 
 _KINDS: dict[str, Kind] = {"120000": "link", "100755": "executable"}
 _SUBMODULE = "160000"
+_ABSENT = "000000"
+_PLAIN_MODES = {_ABSENT, "100644", "100755"}
+_DIFFERENCES = "diff-tree -r -z --relative --no-renames --ignore-submodules=none"
 # Of a folder that git does not track: keys, and what a run of its tests or of ours leaves there.
 _NEVER_TAKEN = re.compile(
     r"\.(git|env(rc|\..*)?|venv|tox|nox|hypothesis|coverage|DS_Store|\w+[_-]cache)"
@@ -38,8 +41,15 @@ class _Found(NamedTuple):
     """The one to read the blob from. None if it is stored, and for a file as it is now."""
 
 
-Seen = dict[str, _Found]
-"""The stored files of the commits taken so far, by their rows in git's listing."""
+class _Taken(NamedTuple):
+    commit: str
+    snapshot: Snapshot
+    sizes: dict[str, int]
+    """The size of each of its files."""
+
+
+Seen = dict[Path, _Taken]
+"""The commit that was last taken of each folder. Of the next, only what differs is read."""
 
 
 def take(
@@ -57,22 +67,62 @@ def take(
         raise InputError(f"{folder}: it is not in a git repository, so it has no commit {commit}")
     if in_git and not commit:
         in_git = (folder / ".git").exists() or bool(git(folder, "ls-files"))
+    seen = {} if seen is None else seen
     try:
         if commit:
             commit = _commit_named(folder, commit)
-            listed = _at_commit(folder, commit, {} if seen is None else seen)
-        elif in_git:
-            listed = _as_now(folder, _tracked(folder))
+            seen[folder] = _after(seen.get(folder), folder, commit) or _in_full(folder, commit)
+            snapshot = seen[folder].snapshot
         else:
-            listed = _as_now(folder, _plain(folder))
-        entries = _stored(folder, _within_limits(folder, listed))
+            paths = _tracked(folder) if in_git else _plain(folder)
+            snapshot = _snapshot_of(folder, _within_limits(folder, _as_now(folder, paths)))
     except OSError as error:
         raise InputError(f"{folder}: cannot read it: {error}") from None
+    tag = _nearest_tag(folder, commit or "HEAD") if in_git else ""
+    return Snapshot(snapshot.digest, tag)
+
+
+def _snapshot_of(folder: Path, files: list[_Found]) -> Snapshot:
+    entries = _stored(folder, files)
     for path, entry in entries.items():
         if not is_inside(path) or (entry.kind == "link" and resolved(path, entries) is None):
             raise InputError(f"{folder}: {path} leads outside the repository")
-    tag = _nearest_tag(folder, commit or "HEAD") if in_git else ""
-    return Snapshot.of(entries, tag)
+    return Snapshot.of(entries)
+
+
+def _in_full(folder: Path, commit: str) -> _Taken:
+    files = _within_limits(folder, _at_commit(folder, commit))
+    sizes = {file.path: file.size for file in files}
+    return _Taken(commit, _snapshot_of(folder, files), sizes)
+
+
+def _after(earlier: _Taken | None, folder: Path, commit: str) -> _Taken | None:
+    """Take a commit by its differences from an earlier one.
+
+    Returns None if it must be checked as a whole: where a link or a submodule has changed, or
+    where it may have to be refused.
+    """
+    if earlier is None:
+        return None
+    rows = _rows(git(folder, *_DIFFERENCES.split(), earlier.commit, commit))
+    sizes = dict(earlier.sizes)
+    written = []
+    changes: dict[str, Entry | None] = {}
+    for facts, path in zip(rows[::2], rows[1::2], strict=True):
+        old_mode, mode, _, blob, _ = facts.removeprefix(":").split()
+        if not _PLAIN_MODES.issuperset([old_mode, mode]) or not is_inside(path):
+            return None
+        sizes.pop(path, None)
+        changes[path] = None
+        if mode != _ABSENT:
+            written.append((mode, blob, path))
+    files = list(_blobs_found(folder, commit, written))
+    sizes.update({file.path: file.size for file in files})
+    has_large_file = any(file.size > MOST_BYTES_IN_A_FILE for file in files)
+    if has_large_file or len(sizes) > MOST_FILES or sum(sizes.values()) > MOST_BYTES:
+        return None
+    changes.update(_stored(folder, files))
+    return _Taken(commit, earlier.snapshot.with_entries(changes), sizes)
 
 
 def _is_in_git(folder: Path) -> bool:
@@ -130,10 +180,10 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
 
 
 def _commit_named(folder: Path, name: str) -> str:
-    git(folder, "rev-parse", "--git-dir")  # its complaint is about the repository
     try:
         found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
     except InputError:
+        git(folder, "rev-parse", "--git-dir")  # its complaint is about the repository
         raise InputError(
             f"{folder}: it has no commit {name}. If it is a shallow clone, as in most CI jobs, "
             "fetch the whole history."
@@ -158,35 +208,38 @@ def _fields(row: str) -> list[str]:
     return [*facts.split(), path]
 
 
-def _at_commit(folder: Path, commit: str, seen: Seen, prefix: str = "") -> Iterator[_Found]:
-    rows = _rows(git(folder, "ls-tree", "-rz", commit))
-    yield from (seen[row] for row in rows if row in seen)
-    others = {row: _fields(row) for row in rows if row not in seen}
-    objects = Objects()
-    stored = {}
-    for mode, _, blob, _ in others.values():
+def _at_commit(folder: Path, commit: str, prefix: str = "") -> Iterator[_Found]:
+    files = []
+    for row in _rows(git(folder, "ls-tree", "-rz", commit)):
+        mode, _, blob, path = _fields(row)
         if mode != _SUBMODULE:
-            stored[blob] = objects.size(blob)
+            files.append((mode, blob, prefix + path))
+        elif is_inside(path) and (folder / path / ".git").exists():
+            yield from _at_commit(folder / path, blob, f"{prefix}{path}/")
+    yield from _blobs_found(folder, commit, files)
+
+
+def _blobs_found(folder: Path, commit: str, files: list[tuple[str, str, str]]) -> Iterator[_Found]:
+    """Find the size of each (mode, blob, path), and whether it has yet to be stored."""
+    objects = Objects()
+    stored = {blob: objects.size(blob) for _, blob, _ in files}
     # Git has to open a blob to tell its size, and most are those of a commit that we have read.
     new = _sizes(folder, [blob for blob, size in stored.items() if size is None])
-    for row, (mode, _, blob, path) in others.items():
-        if mode == _SUBMODULE:
-            if is_inside(path) and (folder / path / ".git").exists():
-                yield from _at_commit(folder / path, blob, {}, f"{prefix}{path}/")
-            continue
+    for mode, blob, path in files:
         kind = _KINDS.get(mode, "file")
         stored_size = stored[blob]
         if blob in new:
-            yield _Found(prefix + path, kind, new[blob], blob, folder)
+            yield _Found(path, kind, new[blob], blob, folder)
         elif stored_size is not None:
-            seen[row] = _Found(prefix + path, kind, stored_size, blob)
-            yield seen[row]
+            yield _Found(path, kind, stored_size, blob)
         else:
             raise InputError(f"{folder}: this clone lacks {path} of {commit}: make a full one")
 
 
 def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
     """The sizes of those blobs that the repository has."""
+    if not blobs:
+        return {}
     listing = git(folder, "cat-file", "--batch-check", stdin="\n".join(blobs).encode()).decode()
     return {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", listing)}
 

@@ -1,3 +1,6 @@
+import itertools
+import shutil
+
 import pytest
 
 from pytest_ifevalcode.core.errors import Fault, InputError
@@ -44,6 +47,40 @@ def test_what_was_seen_in_other_commits_changes_no_snapshot(tmp_path, empty_cach
     seen = {}
     taken = [take(folder, each, seen=seen) for each in commits * 2]
     assert taken == [take(folder, each) for each in commits * 2] and len(set(taken)) == 3
+
+
+def test_a_commit_taken_by_its_differences_is_the_same_in_any_folder(tmp_path, empty_cache):
+    folder = tmp_path / "repository"
+    commits = [commit(folder, {"in/a": "1", "in/a.b": "2", "in/c/d": "3", "inner/e": "4"})]
+    (folder / "in/a").unlink()
+    shutil.rmtree(folder / "in/c")
+    commits.append(commit(folder, {"in/a/now a folder": "1", "in/c": "now a file", "out": "5"}))
+    (folder / "in/link").symlink_to("c")
+    commits.append(commit(folder, {"inner/e": "6"}))
+    for place in (folder, folder / "in"):
+        seen = {}
+        for first, second in itertools.permutations(commits, 2):
+            take(place, first, seen=seen)
+            snapshot = take(place, second, seen=seen)
+            assert snapshot == take(place, second)
+            assert snapshot.paths == sorted(snapshot.paths)
+
+
+def test_a_later_commit_is_held_to_the_same_limits(tmp_path, empty_cache, monkeypatch):
+    folder = tmp_path / "repository"
+    small = commit(folder, {"a": "1"})
+    many = commit(folder, {"b": "2", "c": "3"})
+    (folder / "link").symlink_to("../outside")
+    leaving = commit(folder, {})
+    seen = {}
+    take(folder, small, seen=seen)
+    with pytest.raises(InputError, match="link leads outside"):
+        take(folder, leaving, seen=seen)
+    for limit, value in (("MOST_FILES", 2), ("MOST_BYTES", 2), ("MOST_BYTES_IN_A_FILE", 0)):
+        with monkeypatch.context() as patch:
+            patch.setattr(checkouts, limit, value)
+            with pytest.raises(InputError, match="which is the limit"):
+                take(folder, many, seen=seen)
 
 
 def test_a_partial_clone_is_refused_and_nothing_is_fetched(tmp_path, empty_cache):

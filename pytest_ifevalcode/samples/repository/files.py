@@ -86,6 +86,8 @@ class Repositories:
             if root in resolved.parents:
                 prefixes.append(resolved.relative_to(root).as_posix() + "/")
         secret = tuple(prefixes)
+        if not secret:
+            return []
         return [path for path in paths if f"{path}/".startswith(secret)]
 
     def _evaluation_files(self, paths: Collection[str], root: Path, row: Row) -> Iterator[Path]:
