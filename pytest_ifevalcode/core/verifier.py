@@ -114,6 +114,14 @@ class Verifier(ABC):
         return None
 
     @property
+    def calls_teams_code(self) -> bool:
+        """Whether `verify` runs a team's Python, which may read any file, variable or service.
+
+        No fingerprint covers that, so such a verdict is neither cached nor taken from a baseline.
+        """
+        return not type(self).__module__.startswith("pytest_ifevalcode.")
+
+    @property
     def toolchains(self) -> Sequence[Toolchain]:
         """What `verify` will use, so that it is installed ahead and recorded."""
         return ()

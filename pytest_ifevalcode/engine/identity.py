@@ -2,14 +2,14 @@
 
 from ..core.hashing import digest
 from ..core.judge import architecture, source_hash
-from ..rules.fingerprint import fingerprint
+from ..rules.source_files import hash_source
 from ..samples.benchmark import Benchmark
 
 
 def version_hash(benchmark: Benchmark) -> str:
     """Hash the judging code. A remote worker must have the same as its controller."""
     judge = getattr(benchmark, "judge", None)
-    return digest(source_hash(), judge and fingerprint(judge))
+    return digest(source_hash(), judge and hash_source(judge))
 
 
 def run_judge_hash(benchmark: Benchmark) -> str:

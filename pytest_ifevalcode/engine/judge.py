@@ -59,6 +59,7 @@ class Assignment:
     verifier: Verifier
     submission: Submission
     cache_key: str
+    """Empty if the verdict is not to be cached."""
 
     def judge(self, sandbox: Sandbox) -> Verdict:
         return verdict_on(self.verifier, self.submission, Context(sandbox))
@@ -92,7 +93,7 @@ class Judging:
         if check.verifier.asks_grader:
             return self.graded(check, submission)
         cache_key = ""
-        if self._cache:
+        if self._cache and not check.verifier.calls_teams_code:
             cache_key = self._cache.key(check, submission)
             cached = self._cache.get(cache_key)
             if cached:
@@ -104,6 +105,6 @@ class Judging:
         return verdict_on(check.verifier, submission, self._for_grading)
 
     def remember(self, cache_key: str, verdict: Verdict) -> None:
-        if self._cache:
+        if self._cache and cache_key:
             with contextlib.suppress(FatalFault):  # a read-only cache only costs time
                 self._cache.put(cache_key, verdict)

@@ -4,7 +4,7 @@ A gate must compare verdicts that one judge gave. The model under test is never 
 """
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -57,8 +57,7 @@ class Rejudge:
             check = self.checks[record.key]
             limits_hold = baseline.limits == self.limits or check.verifier.asks_grader
             is_current = record.check_hash == check.hash and limits_hold
-            has_replies = len(record.exchanges) == (record.turn or 1)
-            if has_replies and (not is_current or record.verdict.status == "error"):
+            if _has_replies(record) and (not is_current or record.verdict.status == "error"):
                 due.append(record)
             elif not is_current and record.verdict.status in ("passed", "failed"):
                 raise InputError(
@@ -90,15 +89,39 @@ class Rejudge:
         if due:
             self._engine.notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
             renewed |= {record.item: record for record in self._judged_again(due)}
-            changed = sum(old.verdict.status != renewed[old.item].verdict.status for old in due)
+            changed = _count_changed(due, renewed)
             notes.append(
                 f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
                 f"{changed:,} changed."
             )
+
+        unconfirmed = [
+            record for record in self._by_teams_code(baseline, run) if record.item not in renewed
+        ]
+        if unconfirmed:
+            renewed |= {record.item: record for record in self._judged_again(unconfirmed)}
+        changed = _count_changed(unconfirmed, renewed)
+        if changed:
+            notes.append(
+                f"{plural(changed, 'verdict')} of the baseline changed when your own rule or "
+                "benchmark judged it again."
+            )
+
         if not renewed:
             return Rejudged(baseline, notes)
         records = [renewed.get(record.item, record) for record in baseline.records]
         return Rejudged(replace(baseline, records=records), notes)
+
+    def _by_teams_code(self, baseline: Run, run: Run) -> list[Record]:
+        """Return the records that only a team's own code can confirm, by judging them again."""
+        shared = {record.key for record in run.records} & self.checks.keys()
+        records = []
+        for record in baseline.decided:
+            if record.key not in shared or not self.checks[record.key].verifier.calls_teams_code:
+                continue
+            if _has_replies(record) and not self._is_overtaken(record):
+                records.append(record)
+        return records
 
     def _is_overtaken(self, record: Record) -> bool:
         """On today's repository its edit would be another, whose failure would lower the bar."""
@@ -152,3 +175,11 @@ class Rejudge:
         """Mark a record as one of the present check."""
         check = self.checks[record.key]
         return replace(record, check_hash=check.hash, definition=check.definition)
+
+
+def _has_replies(record: Record) -> bool:
+    return len(record.exchanges) == (record.turn or 1)
+
+
+def _count_changed(before: Sequence[Record], after: Mapping[str, Record]) -> int:
+    return sum(old.verdict.status != after[old.item].verdict.status for old in before)

@@ -13,8 +13,8 @@ from ..core.names import unknown
 from ..core.verifier import Context, Submission
 from .edit import Edit
 from .findings import Finding
-from .fingerprint import fingerprint
 from .rule import Answer, Rule
+from .source_files import hash_source
 from .verdicts import blank_reply, cause_of
 from .verifier import FilesVerifier, find_in_files
 
@@ -41,7 +41,7 @@ class RuleCatalog:
 
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = own
-        self._function_hashes: dict[str, str] = {}
+        self._source_hashes: dict[str, str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Our rules hold closures, which cannot be pickled. They are looked up again."""
@@ -72,14 +72,16 @@ class RuleCatalog:
             raise ValueError(unknown("rule", written, names))
         return self._by_spelling[_spelling(written)]
 
-    def function_hash(self, name: str) -> str:
-        """Hash a team's rule as it was when first asked for. Ours are in the judge's hash."""
-        if name not in self._function_hashes:
-            rule = self.named(name)[1]
-            self._function_hashes[name] = ""
-            if rule.verify and any(rule is own for own in self._own):
-                self._function_hashes[name] = fingerprint(rule.verify)
-        return self._function_hashes[name]
+    def is_teams_own(self, rule: Rule) -> bool:
+        return any(rule is own for own in self._own)
+
+    def source_hash(self, rule: Rule) -> str:
+        """Hash the source of a team's rule. That of our rules is in the judge's hash."""
+        if not rule.verify or not self.is_teams_own(rule):
+            return ""
+        if rule.name not in self._source_hashes:
+            self._source_hashes[rule.name] = hash_source(rule.verify)
+        return self._source_hashes[rule.name]
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,6 @@ class RuleVerifier(FilesVerifier):
     catalog: RuleCatalog = field(compare=False)
     name: str
     parameters: Mapping[str, Any]
-
-    def __post_init__(self) -> None:
-        # Before the probe calls a team's function, which may change the values that it reads.
-        self.catalog.function_hash(self.name)
 
     @property
     def rule(self) -> Rule:
@@ -109,7 +107,11 @@ class RuleVerifier(FilesVerifier):
 
     @property
     def other_inputs(self) -> object:
-        return self.catalog.function_hash(self.name)
+        return self.catalog.source_hash(self.rule)
+
+    @property
+    def calls_teams_code(self) -> bool:
+        return self.catalog.is_teams_own(self.rule)
 
     @property
     def toolchains(self) -> Sequence[Toolchain]:

@@ -121,6 +121,10 @@ class BenchmarkJudge(Verifier):
     def other_inputs(self) -> object:
         return self.check.spec, self.check.turn, self.check.rule
 
+    @property
+    def calls_teams_code(self) -> bool:
+        return True
+
 
 def conversation(
     requests: Iterable[str], replies: Sequence[str], system: str = ""

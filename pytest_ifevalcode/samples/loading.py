@@ -18,7 +18,7 @@ from ..data.rows import DOCUMENT_SUFFIXES, is_results_file, read_rows
 from ..data.storage import same_file
 from ..guidance import GuidanceChooser
 from ..rules.catalog import RuleCatalog
-from ..rules.fingerprint import fingerprint
+from ..rules.source_files import hash_source
 from .benchmark import BENCHMARK_OPTIONS, Benchmark, BenchmarkJudge
 from .follow_ups import with_follow_ups
 from .grading import briefed
@@ -141,7 +141,7 @@ def with_verifiers(cases: Sequence[Case], benchmark: Benchmark) -> list[Case]:
 def _hash_judge_method(benchmark: Benchmark) -> str:
     if benchmark.judge == MethodType(Benchmark.judge, benchmark):
         raise InputError(f"the benchmark {benchmark.name} needs a method called judge")
-    return fingerprint(benchmark.judge)
+    return hash_source(benchmark.judge)
 
 
 def _language(case: Case | OddRow) -> str:
