@@ -165,7 +165,8 @@ class _Tally:
             say("\n".join([f"{heading}: kept, as sample {len(self._file.mined):,}", *notes]))
             return
         self.dropped[result.why].append(commit.hash[:8])
-        if plainly_unfit(commit):  # most are, so only the summary names them
+        # Most commits are of these kinds, so only the summary names them.
+        if plainly_unfit(commit) or result.why is Why.NOTHING_NEW:
             return
         if result.why in _FAILURES:
             self._failures_in_a_row.append(result)

@@ -13,19 +13,20 @@ from typing import Any, NamedTuple
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox
-from ..core.verifier import Context, Submission
+from ..core.verifier import Context
 from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
 from ..repos.mining.drafts import Draft, Dropped, Issue, Why, draft_of, plainly_unfit
+from ..repos.mining.excerpts import lacks_a_package
 from ..repos.mining.history import Commit, commits
-from ..repos.mining.prompts import is_vague, task
+from ..repos.mining.prompts import task
+from ..repos.mining.proof import prove
 from ..repos.mining.sample_file import SampleFile, write_files
 from ..repos.testing import RepositoryTests
 from .engine import Engine
 from .proposals import ProposalProof
 
 _COMMITS_READ_AT_ONCE = 1000
-_PROVING_ROUNDS = 2
 
 
 class Tried(NamedTuple):
@@ -109,9 +110,9 @@ class Miner:
         return draft
 
     def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> Draft:
-        draft = draft_of(commit, self._repository, self._chosen, self._preferred)
-        if is_vague(draft.request) and not self.writer:
-            raise Dropped(Why.VAGUE, "with --model, a model writes one from the change")
+        draft = draft_of(
+            commit, self._repository, self._chosen, self._preferred, may_be_vague=bool(self.writer)
+        )
         draft = self._proven(draft, sandbox)
         if not self.writer:
             return draft
@@ -124,29 +125,30 @@ class Miner:
         return replace(draft, sample={**draft.sample, "prompt": reviewed.sample["prompt"]})
 
     def _proven(self, draft: Draft, sandbox: Sandbox) -> Draft:
-        draft = self._with_working_setup(draft, sandbox)
-        try:
-            _prove(self._tests_of(draft), Context(sandbox))
-        except Dropped as dropped:
-            if draft.left_out and dropped.why in (Why.PASSES_BEFORE, Why.FAILS_AFTER):
-                raise Dropped(Why.UNFAIR, "\n".join(draft.left_out)) from None
-            raise
-        return draft
-
-    def _with_working_setup(self, draft: Draft, sandbox: Sandbox) -> Draft:
         """An old commit may not install as the newest does, so the other recipes are tried too."""
-        faults = []
+        failures: list[Dropped | Fault] = []
         for fields in ({}, *draft.fallbacks):
             candidate = replace(draft, sample={**draft.sample, **fields})
+            tests = self._tests_of(candidate)
             try:
-                sandbox.run(Job(["true"], workspace=self._tests_of(candidate).workspace))
+                sandbox.run(Job(["true"], workspace=tests.workspace))
             except FatalFault:
                 raise
             except Fault as fault:
-                faults.append(fault)
+                failures.append(fault)
+                continue
+            try:
+                prove(tests, Context(sandbox))
+            except Dropped as dropped:
+                if draft.left_out and dropped.why in (Why.PASSES_BEFORE, Why.FAILS_AFTER):
+                    raise Dropped(Why.UNFAIR, "\n".join(draft.left_out)) from None
+                is_first = not any(isinstance(failure, Dropped) for failure in failures)
+                if not is_first or not lacks_a_package(dropped.detail):
+                    raise
+                failures.insert(0, dropped)
             else:
                 return candidate
-        raise faults[0]
+        raise failures[0]
 
     def _tests_of(self, draft: Draft) -> RepositoryTests:
         fields = {name: value for name, value in draft.sample.items() if value}
@@ -175,15 +177,3 @@ def _open_writer(engine: Engine) -> ModelGrader | None:
         if name in settings.given:
             options[f"grader_{name}"] = settings.given[name]
     return engine.with_settings(settings.with_options(**options)).grader
-
-
-def _prove(tests: RepositoryTests, context: Context) -> None:
-    """Raises `Dropped` unless the tests fail before the commit and pass after it, each time."""
-    for round_number in range(_PROVING_ROUNDS):
-        is_repeat = round_number > 0
-        after = tests.verify(Submission("", tests.reference), context)
-        if not after.passed:
-            raise Dropped(Why.VARIES if is_repeat else Why.FAILS_AFTER, after.detail)
-        before = tests.verify(Submission(""), context)
-        if before.passed:
-            raise Dropped(Why.VARIES if is_repeat else Why.PASSES_BEFORE)

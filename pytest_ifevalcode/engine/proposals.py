@@ -25,7 +25,8 @@ from ..repos.testing.trials import Suite, run_tests
 from ..samples.repository import environment_of, origin_of
 from ..sandbox.toolchains import Notify
 
-_TEST_FILES_TRIED = 3
+_RECENT_TEST_FILES = 5
+_MOST_BYTES_OF_TESTS = 10_000
 
 
 class _Failure(NamedTuple):
@@ -90,7 +91,7 @@ def _cause(failure: _Failure) -> str:
 
 
 def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
-    """Return the latest test files to have changed, in the language that most of them have."""
+    """Return the smallest of the latest test files to have changed, in their main language."""
     paths: dict[str, str] = {}
     for commit in commits:
         if not plainly_unfit(commit):
@@ -100,7 +101,12 @@ def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
     if not tests:
         return []
     ((family, _),) = Counter(paths[path] for path in tests).most_common(1)
-    return [path for path in tests if paths[path] == family][:_TEST_FILES_TRIED]
+    recent = [path for path in tests if paths[path] == family][:_RECENT_TEST_FILES]
+    sizes = {path: len(snapshot.read(path) or b"") for path in recent}
+    recent.sort(key=lambda path: sizes[path])
+    while len(recent) > 1 and sum(sizes[path] for path in recent) > _MOST_BYTES_OF_TESTS:
+        recent.pop()
+    return recent
 
 
 def _try(

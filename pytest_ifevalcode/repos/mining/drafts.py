@@ -27,8 +27,9 @@ from ..testing.roles import Observation, Roles
 from .choices import family_of, language_among, recipes_for
 from .excerpts import without_colour
 from .history import MINED, Commit, language_of, lists_test_packages, runnable
+from .layout import changes_nothing, checks_nothing_new
 from .needs import Change
-from .prompts import checked_cases, release_note, request_in, task
+from .prompts import checked_cases, release_note, request_in, task, why_vague
 from .pruning import tests_in, without_tests
 from .scanning import mentions
 
@@ -45,6 +46,7 @@ class Why(StrEnum):
     NO_TESTS = "it changes no test"
     NO_SOURCE = "it changes no source"
     ONLY_DATA = "it changes no test file that can be run"
+    NOTHING_NEW = "it only tidies its source or its tests"
     TOO_LARGE = "it is too large for one task"
     NO_RECIPE = "there is no command to run its tests"
     UNREADABLE = "no sample can be made of its files"
@@ -108,6 +110,8 @@ def draft_of(
     given: Mapping[str, Any],
     preferred: Mapping[str, int] | None = None,
     issue: Issue | None = None,
+    *,
+    may_be_vague: bool = True,
 ) -> Draft:
     """`given` are the fields of a `Recipe` that the user has chosen.
 
@@ -136,7 +140,15 @@ def draft_of(
     patch = as_diff(edits)
     if len(patch) > MOST_PATCH_CHARACTERS:
         raise Dropped(Why.TOO_LARGE)
+    if changes_nothing(sources) or (tests and checks_nothing_new(tests)):
+        raise Dropped(Why.NOTHING_NEW)
     change = Change(tests, sources, before)
+    request = request_in(commit.message)
+    if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
+        request = f"{request}\n\n{release_note(changes)}".strip()
+    vagueness = "" if may_be_vague else why_vague(request, change)
+    if vagueness:
+        raise Dropped(Why.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
     unfair = _needing_private_names(change)
     unfair |= issue.unfair if issue else {}
     left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
@@ -162,9 +174,6 @@ def draft_of(
     takes_files = TESTS in recipe.run or SUITES in recipe.run
     if not tests or (takes_files and not test_files):
         raise Dropped(Why.ONLY_DATA)
-    request = request_in(commit.message)
-    if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
-        request = f"{request}\n\n{release_note(changes)}".strip()
     text = issue.text if issue else f"{request}\n\n{checked_cases(change)}".strip()
     sample = {
         "id": commit.id,

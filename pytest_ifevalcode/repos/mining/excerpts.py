@@ -12,10 +12,12 @@ _UNREACHABLE = re.compile(
     r"|failed to connect to|CONNECT tunnel failed",
     re.IGNORECASE,
 )
+_LACKING = re.compile(r"command not found|No module named|Cannot find (module|package)")
 # From the most telling to the least.
 _CAUSES = (
     _UNREACHABLE,
-    re.compile(r"command not found|No module named|Cannot find (module|package)|No solution found"),
+    _LACKING,
+    re.compile("No solution found"),
     re.compile(r"\b\w+(Error|Exception)\b.*: \S"),
     re.compile(r"\b(error|ERR_\w+|fatal|panic)\b", re.IGNORECASE),
 )
@@ -37,6 +39,10 @@ def cause_in(output: str) -> str:
 
 def is_unreachable(output: str) -> bool:
     return bool(_UNREACHABLE.search(output))
+
+
+def lacks_a_package(output: str) -> bool:
+    return bool(_LACKING.search(output))
 
 
 def excerpt(output: str, most_lines: int) -> str:

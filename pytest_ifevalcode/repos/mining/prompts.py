@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping
 
+from ...core.text import plural
 from ...core.verifier import FileChange
 from ..testing.declarations import text_of
 from ..testing.mentions import is_code
 from .needs import Change, Need
 from .pruning import changed_tests
-from .scanning import added_lines, mentions
+from .scanning import added_lines, mentions, without_strings
 
 MOST_CHARACTERS = 4000
 _TRAILER = re.compile(
@@ -36,6 +37,9 @@ _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _MOST_NOTE_CHARACTERS = 1200
 _PLACELESS = ("text", "error")
 _MOST_TITLES = 30
+_LINES_OF_A_SMALL_FIX = 20
+_TESTS_OF_A_SMALL_FIX = 4
+_WORDS_FOR_A_TEST = 8
 
 
 def request_in(message: str) -> str:
@@ -47,9 +51,27 @@ def request_in(message: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip()[:MOST_CHARACTERS]
 
 
-def is_vague(request: str) -> bool:
-    """Whether a commit's message says nothing of the task, as with "Fix issue #122"."""
-    return all(map(_SAYS_NOTHING.fullmatch, re.findall(r"@?[^\W\d]\w*", request)))
+def why_vague(request: str, change: Change) -> str:
+    """Say why a commit's message cannot specify its tests, or return "" if it may.
+
+    One line can ask for a small fix, but not for a feature whose tests settle many choices.
+    """
+    words = re.findall(r"@?[^\W\d]\w*", request)
+    telling = {word.lower() for word in words if not _SAYS_NOTHING.fullmatch(word)}
+    if not telling:
+        return "it does not say what to do"
+    lines = 0
+    for file in change.sources.values():
+        added = added_lines(
+            without_strings(text_of(file.before)), without_strings(text_of(file.after))
+        )
+        lines += sum(bool(re.search(r"\w", line)) for line in added)
+    if lines > _LINES_OF_A_SMALL_FIX + len(telling):
+        return f"it has {plural(len(words), 'word')} for {lines} new lines of source"
+    tests = sum(len(changed_tests(path, file)) for path, file in change.tests.items())
+    if tests > _TESTS_OF_A_SMALL_FIX + len(telling) // _WORDS_FOR_A_TEST:
+        return f"it has {plural(len(words), 'word')} for {tests} new or altered tests"
+    return ""
 
 
 def release_note(changes: Mapping[str, FileChange]) -> str:

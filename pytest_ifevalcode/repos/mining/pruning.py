@@ -1,6 +1,7 @@
 """Takes single tests out of a test file, when they need what no fair prompt can give."""
 
 import ast
+import functools
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -15,9 +16,10 @@ class Test(NamedTuple):
     text: str
 
 
+@functools.lru_cache(maxsize=32)
 def tests_in(path: str, text: str) -> list[Test]:
     lines = text.split("\n")
-    titles = [declaration.title for declaration in declared_tests(path, text)]
+    titles = dict.fromkeys(declaration.title for declaration in declared_tests(path, text))
     spans = _python_spans(text, titles) if path.endswith(".py") else _braced_spans(lines, titles)
     return [Test(title, span, "\n".join(lines[span.start : span.stop])) for title, span in spans]
 
@@ -29,11 +31,16 @@ def changed_tests(path: str, change: FileChange) -> list[Test]:
 
 
 def without_tests(path: str, text: str, titles: Collection[str]) -> str:
-    dropped: set[int] = set()
+    lines = dict(enumerate(text.split("\n")))
     for test in tests_in(path, text):
-        if test.title in titles:
-            dropped.update(test.lines)
-    return "\n".join(line for number, line in enumerate(text.split("\n")) if number not in dropped)
+        if test.title not in titles:
+            continue
+        for number in test.lines:
+            lines.pop(number, None)
+        indent = test.text.removesuffix(test.text.lstrip(" \t"))
+        if indent and path.endswith(".py"):  # its class may have nothing else
+            lines[test.lines.start] = f"{indent}pass"
+    return "\n".join(lines[number] for number in sorted(lines))
 
 
 def _python_spans(text: str, titles: Collection[str]) -> Iterator[tuple[str, range]]:
@@ -46,7 +53,7 @@ def _python_spans(text: str, titles: Collection[str]) -> Iterator[tuple[str, ran
 
 def _braced_spans(lines: list[str], titles: Collection[str]) -> Iterator[tuple[str, range]]:
     """A test ends with the first closing brace that is indented as its first line is."""
-    for title in dict.fromkeys(titles):
+    for title in titles:
         name = re.escape(title)
         opening = re.compile(rf"""(\s*).*?(\b(func|fn|fun|void) {name}\(|\(["'`]{name}["'`],)""")
         for number, line in enumerate(lines):

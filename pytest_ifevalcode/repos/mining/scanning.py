@@ -5,7 +5,7 @@ import re
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _NAME = WORD.pattern
 _STRING = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|`(?:\\.|[^`\\\n])*`'
-_STRING_OR_COMMENT = re.compile(rf'""".*?"""|{_STRING}|/\*.*?\*/|(?://|#\s)[^\n]*', re.DOTALL)
+STRING_OR_COMMENT = re.compile(rf'""".*?"""|{_STRING}|/\*.*?\*/|(?://|#\s)[^\n]*', re.DOTALL)
 _DEFINES = r"\b(?:def|class|function|func|fn|fun|struct|enum|interface|trait|type)[ *]+"
 _PARAMETERS = r"\((?:[^(){}]|\([^()]*\)|\{[^{}]*\}){0,900}\)"
 # A Go method has its receiver first, a Java one its type, and a JavaScript one no keyword.
@@ -30,14 +30,14 @@ _IMPORTS = (
 
 def without_strings(text: str) -> str:
     """Return the code with a null character for each string and comment."""
-    return _STRING_OR_COMMENT.sub("\0", text)
+    return STRING_OR_COMMENT.sub("\0", text)
 
 
 def strings_in(text: str) -> list[str]:
     """Return the strings of one line, of which those that only a line break parts are joined."""
     joined = re.sub(r"""(?<!["'])(["'])[ +\\]*\n[ \t+]*[fr]?\1(?!\1)""", "", text)
     strings = []
-    for token in _STRING_OR_COMMENT.findall(joined):
+    for token in STRING_OR_COMMENT.findall(joined):
         if token[0] in "\"'`" and not token.startswith('"""'):
             strings.append(re.sub(r"\\([^\w\s])", r"\1", token[1:-1]))
     return strings
@@ -54,7 +54,7 @@ def definitions_in(text: str) -> dict[str, list[str]]:
 
     definitions: dict[str, list[str]] = {}
     owner = ""
-    for match in _DEFINITION.finditer(_STRING_OR_COMMENT.sub(keep_defaults, text)):
+    for match in _DEFINITION.finditer(STRING_OR_COMMENT.sub(keep_defaults, text)):
         name = match[1]
         parameters = re.sub(r"(?<=\() |,? (?=\))", "", " ".join((match[2] or "").split()))
         if match[0].startswith("class"):

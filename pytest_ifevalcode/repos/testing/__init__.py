@@ -77,9 +77,8 @@ class RepositoryTests(Verifier):
         except UnfitSample as fault:
             return broken_check(str(fault))
         files = self._task.counted(submission.files, lesson.seen)
-        if learner and files == learner.files:
-            trial = learner.trial
-        else:
+        trial = learner.trial_with(files) if learner else None
+        if trial is None:
             files, trial = self._try(files, lesson, context.sandbox)
         if lesson.expectation.judge(trial).passed:
             # A change to a file in doubt may break a test, but the pass may not rest on it.
@@ -88,7 +87,7 @@ class RepositoryTests(Verifier):
             if sure != files:
                 files, trial = self._try(sure, lesson, context.sandbox)
         is_reference = files == self._task.counted(self.reference, lesson.seen)
-        if not is_reference:
+        if files and not is_reference:
             trial = self._past_flaky_tests(files, trial, lesson, context.sandbox)
         if not is_reference and lesson.expectation.judge(trial).passed:
             trial = replace(trial, tampering=self._tampering(files, lesson, context.sandbox))

@@ -77,6 +77,12 @@ class Learner:
             expectation = self._from_reference()
         return Lesson(replace(expectation, method=self.trial.method), self._seen)
 
+    def trial_with(self, files: Files) -> Trial | None:
+        """Return the run that it has made with just these changes, if it has made one."""
+        if files == self.files:
+            return self.trial
+        return None if files else self._no_edit
+
     def _from_reference(self) -> Expectation:
         counted = self._task.counted(self._reference, self._seen)
         if counted != self.files:  # the run showed that a file was not what it seemed

@@ -46,8 +46,9 @@ HISTORY = {
     ),
     "docs": ("Describe it", {"README.md": "calc", ".github/workflows/test.yml": ""}),
     "tests": ("Test more", {"tests/test_more.py": asserting("calc.half(2)"), "README.md": "!"}),
-    "tidy": ("Tidy", {SOURCE: f"{MENDED}\n", "tests/test_more.py": asserting("calc.half(4)")}),
-    "broken": ("Break", {SOURCE: f"{MENDED}#\n", "tests/test_no.py": asserting("calc.absent")}),
+    "tidy": ("Tidy", {SOURCE: f"{MENDED}#\n", "tests/test_more.py": asserting("calc.half(4)")}),
+    "idle": ("Name B", {SOURCE: f"{MENDED}B = 1", "tests/test_more.py": asserting("calc.half(6)")}),
+    "broken": ("Name C", {SOURCE: f"{MENDED}C = 1", "tests/test_no.py": asserting("calc.absent")}),
     "vague": ("Fix issue #7", {SOURCE: f"{MENDED}A = 1\n", "tests/test_a.py": asserting("calc.A")}),
     "feature": (
         "Cap numbers (#9)\n\nNone may pass a top.\n\nSigned-off-by: A <a@example.invalid>",
@@ -108,7 +109,8 @@ def test_each_dropped_commit_is_given_its_reason(mined):
         "first": "it has no parent",
         "docs": "it changes no test",
         "tests": "it changes no source",
-        "tidy": "its tests pass before it",
+        "tidy": "it only tidies its source or its tests",
+        "idle": "its tests pass before it",
         "broken": "its tests fail after it",
         "vague": "its message says too little for a prompt",
     }
@@ -126,9 +128,9 @@ def test_going_on_keeps_edits_and_deletions_and_takes_in_a_new_commit(mined, tmp
     path.write_text(f"# my note\n{edited}")
     files = {"calc/sign.py": "MINUS = -1\n", "tests/test_sign.py": "import calc.sign\n"}
     files["tests/test_sign.py"] += asserting("calc.sign.MINUS")
-    commit(root / "repo", files, "Add signs")
+    commit(root / "repo", files, "Add a minus sign")
     status, said = run("mine", root / "repo", f"--save={path}", *OPTIONS)
-    assert status == 0 and "Kept 1 commit and dropped 0. An earlier run settled 8 more." in said
+    assert status == 0 and "Kept 1 commit and dropped 0. An earlier run settled 9 more." in said
     assert path.read_text().startswith(f"# my note\n{edited}")
     _, added = yaml.safe_load(path.read_text())
     assert added["prompt"].endswith("in calc/sign.py: `MINUS`") and added["show"] == [SOURCE]

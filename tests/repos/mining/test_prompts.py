@@ -4,10 +4,10 @@ from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.repos.mining.needs import Change
 from pytest_ifevalcode.repos.mining.prompts import (
     checked_cases,
-    is_vague,
     release_note,
     request_in,
     task,
+    why_vague,
 )
 from pytest_ifevalcode.repos.mining.pruning import without_tests
 
@@ -30,8 +30,19 @@ def test_a_request_keeps_the_task_and_loses_trailers_and_addresses(message, requ
 
 
 def test_a_message_that_says_nothing_is_vague():
-    assert all(map(is_vague, ["Fix issue #122", "Apply suggestion from @someone", "WIP", ""]))
-    assert not any(map(is_vague, ["Fix add_up", "Add mul", "修复舍入"]))
+    for message in ["Fix issue #122", "Apply suggestion from @someone", "WIP", ""]:
+        assert why_vague(message, Change({}, {}))
+    for message in ["Fix add_up", "Add mul", "修复舍入"]:
+        assert not why_vague(message, Change({}, {}))
+
+
+def test_one_line_cannot_specify_a_large_change_or_many_tests():
+    source = "".join(f"A{number} = {number}\n" for number in range(30))
+    tests = "".join(f"def test_{number}(): assert A{number}\n" for number in range(6))
+    full = " ".join(f"word{number}" for number in range(30))
+    assert "2 words for 30 new lines" in why_vague("Add constants", change_of("", "", source))
+    assert "2 words for 6 new or altered" in why_vague("Add constants", change_of(tests, "", "A"))
+    assert not why_vague(full, change_of(tests, "", source))
 
 
 def change_of(test, before, after, old_test=""):

@@ -68,7 +68,7 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
             "-e '.[tests]' pytest",
         ),
         ({"pyproject.toml": GROUPS}, "-e . --group=tests pytest"),
-        ({"pyproject.toml": GROUPS, "uv.lock": ""}, "--no-default-groups --group=tests\n"),
+        ({"pyproject.toml": GROUPS, "uv.lock": ""}, "--no-default-groups --group=tests"),
         ({"pyproject.toml": POETRY}, "-e . 'pytest>=7.2,==7.*' 'moto[s3]' pytest"),
         ({"pyproject.toml": POETRY, "poetry.lock": ""}, "export --without-hashes --with=dev >"),
         ({"pyproject.toml": PDM, "pdm.lock": ""}, "pdm export --no-hashes --group=test >"),

@@ -29,6 +29,7 @@ def from_lock_file(project: Project, needs: Needs, runner: Sequence[str]) -> str
     """Return the setup that installs the locked versions, or "" if there is no lock file."""
     extras = [f"--extra={name}" for name in needs.extras]
     groups = [f"--group={name}" for name in needs.groups]
+    runner = [name for name in runner if name not in needs.locked_names]
     if "uv.lock" in project.paths:
         words = ["--frozen", "--inexact", "--all-packages", "--no-default-groups", *extras, *groups]
         words += [f"--no-install-package={name}" for name in needs.left_out]

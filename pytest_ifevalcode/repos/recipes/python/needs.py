@@ -35,6 +35,8 @@ class Needs:
     """What tox, hatch or the CI job installs, which no lock file covers."""
     names: Collection[str]
     """The names of all the packages that are asked for in any of these ways."""
+    locked_names: Collection[str] = ()
+    """Those of them that the groups ask for, which a lock file covers."""
     left_out: Sequence[str] = ()
 
 
@@ -94,7 +96,11 @@ def _chosen(
     for listed in (*own_extras.values(), *own_groups.values()):
         lines += listed
     names = {name_of(line) for line in lines}
-    return Needs(list(own_extras), list(own_groups), paths, list(dict.fromkeys(packages)), names)
+    locked: set[str] = set()
+    for listed in own_groups.values():
+        locked.update(name_of(line) for line in listed)
+    packages = list(dict.fromkeys(packages))
+    return Needs(list(own_extras), list(own_groups), paths, packages, names, locked)
 
 
 def name_of(requirement: str) -> str:

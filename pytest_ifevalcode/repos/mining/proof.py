@@ -1,0 +1,68 @@
+"""Proves that a commit's tests fail before it and pass after it, in as few runs as will do."""
+
+from dataclasses import replace
+
+from ...core.verifier import Context, FileChange, Submission
+from ..testing import RepositoryTests
+from ..testing.declarations import text_of
+from .drafts import Dropped, Why
+from .pruning import changed_tests, tests_in, without_tests
+
+# With fewer old tests than this, starting the runner is most of the time that a run takes.
+_MANY_OLD_TESTS = 40
+
+
+def prove(tests: RepositoryTests, context: Context) -> None:
+    """Raises `Dropped` unless the tests twice fail with no edit and twice pass with the reference.
+
+    Among many old tests, the commit's own are run alone, and all of them only once. That run is
+    the one from which a sample's required tests are learnt, so no evaluation repeats it.
+    """
+    own_tests = _without_old_tests(tests)
+    if own_tests and _fail_only_before(own_tests, context):
+        _require_pass(tests, context, Why.FAILS_AFTER)
+        _require_failure(own_tests, context, Why.VARIES)
+        return
+    _require_failure(tests, context, Why.PASSES_BEFORE)
+    _require_pass(tests, context, Why.VARIES)
+    _require_failure(tests, context, Why.VARIES)
+
+
+def _fail_only_before(tests: RepositoryTests, context: Context) -> bool:
+    return tests.verify(Submission(""), context).status == "failed"
+
+
+def _require_failure(tests: RepositoryTests, context: Context, otherwise: Why) -> None:
+    """The first verdict runs the reference too, and is an error if that does not pass."""
+    verdict = tests.verify(Submission(""), context)
+    if verdict.passed:
+        raise Dropped(otherwise)
+    if verdict.status != "failed":
+        raise Dropped(Why.FAILS_AFTER, verdict.detail)
+
+
+def _require_pass(tests: RepositoryTests, context: Context, otherwise: Why) -> None:
+    verdict = tests.verify(Submission("", tests.reference), context)
+    if not verdict.passed:
+        raise Dropped(otherwise, verdict.detail)
+
+
+def _without_old_tests(tests: RepositoryTests) -> RepositoryTests | None:
+    """Return the sample with only the tests that the commit adds or alters, if that is worth it."""
+    assert tests.workspace
+    pruned = {}
+    old_count = 0
+    for path in tests.hidden.paths:
+        # Go does not build a file that has an unused import.
+        content = None if path.endswith(".go") else tests.hidden.read(path)
+        change = FileChange(tests.workspace.snapshot.read(path), content)
+        own_titles = {test.title for test in changed_tests(path, change)}
+        if not own_titles:
+            continue
+        text = text_of(content)
+        old_titles = [test.title for test in tests_in(path, text) if test.title not in own_titles]
+        old_count += len(old_titles)
+        pruned[path] = without_tests(path, text, old_titles).encode()
+    if old_count < _MANY_OLD_TESTS:
+        return None
+    return replace(tests, hidden=tests.hidden.with_files(pruned))

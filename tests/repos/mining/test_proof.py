@@ -1,0 +1,74 @@
+"""What mining spends on one commit: which are rejected with no run, and the runs of the others."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.core.verifier import Context, FileChange
+from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.repos.mining.layout import changes_nothing, checks_nothing_new
+from pytest_ifevalcode.repos.mining.proof import prove
+from pytest_ifevalcode.repos.testing import RepositoryTests
+from tests.repository import PYTHON_TOOLS
+
+TEST = "def test_a(a):\n    assert f(a) == 'x'\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "is_same"),
+    [
+        ("a.py", "x = f('a',1)", 'x = f(\n    "a",  # why\n    1,\n)', True),
+        ("a.py", "x: int = 1", "x: float = 1", False),
+        ("a.py", "x = 'a b'", "x = 'a  b'", False),
+        ("a.js", "f('a', 1) // why", 'f(\n  "a",\n  1,\n);', True),
+        ("a.js", "f('a b')", "f('a  b')", False),
+        ("a.js", "f('http://a')", "f('http://b')", False),
+        ("a.html", "<p>a</p>", "<p> a</p>", False),
+    ],
+)
+def test_source_that_is_only_laid_out_anew_is_told(path, before, after, is_same):
+    assert changes_nothing({path: FileChange(before.encode(), after.encode())}) == is_same
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_same"),
+    [
+        (TEST, "import typing\n" + TEST.replace("(a):", "(a: int) -> None:"), True),
+        (TEST + TEST.replace("a", "b").replace("bssert", "assert"), TEST, True),
+        (TEST, TEST.replace("x", "y"), False),
+        (TEST, TEST + "    assert f(a) == 'x'\n", False),
+        ("@skip\n" + TEST, TEST, False),
+    ],
+)
+def test_tests_that_check_nothing_new_are_told(before, after, is_same):
+    assert checks_nothing_new({"test_a.py": FileChange(before.encode(), after.encode())}) == is_same
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old_count", "runs_of_old_tests"), [(1, [1, 1, 1, 1]), (50, [0, 0, 1, 0])]
+)
+def test_a_proof_takes_four_runs_and_many_old_tests_are_in_only_one(
+    sandbox, tmp_path, old_count, runs_of_old_tests
+):
+    old = "import unittest, calc\nclass Old(unittest.TestCase):\n"
+    old += "".join(f"    def test_old_{number}(self): pass\n" for number in range(old_count))
+    new = "class New(unittest.TestCase):\n    def test_two(self): assert calc.TWO == 2\n"
+    source = f"TWO = 3  # in {tmp_path}"  # or an earlier run's lesson would be found
+    before = Snapshot().with_files({"calc.py": source.encode(), "test_calc.py": old.encode()})
+    tests = RepositoryTests(
+        "python -m unittest -v test_calc.py",
+        hidden=Snapshot().with_files({"test_calc.py": (old + new).encode()}),
+        solved=before.with_files({"calc.py": b"TWO = 2"}),
+        workspace=Workspace(before, Environment(tuple(sorted(PYTHON_TOOLS)))),
+    )
+    runs = []
+
+    def run(job):
+        outcome = sandbox.run(job)
+        runs.append(b"test_old_0" in outcome.stdout + outcome.stderr)
+        return outcome
+
+    prove(tests, Context(SimpleNamespace(run=run)))
+    assert runs == runs_of_old_tests
