@@ -16,7 +16,7 @@ from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context
 from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
-from ..repos.mining.drafts import Draft, Dropped, Issue, Why, draft_of, plainly_unfit
+from ..repos.mining.drafts import Draft, Dropped, Issue, Why, draft_of, plainly_unfit, with_cases
 from ..repos.mining.excerpts import lacks_a_package
 from ..repos.mining.history import Commit, commits
 from ..repos.mining.prompts import task
@@ -115,7 +115,7 @@ class Miner:
         )
         draft = self._proven(draft, sandbox)
         if not self.writer:
-            return draft
+            return with_cases(draft)
         # Only a commit that is known to be a task is paid for.
         text = write_issue(draft.request, draft.change, self.writer)
         issue = Issue(text, unfair_tests(task(text, draft.change), draft.change, self.writer))
@@ -138,7 +138,7 @@ class Miner:
                 failures.append(fault)
                 continue
             try:
-                prove(tests, Context(sandbox))
+                idle = prove(tests, Context(sandbox))
             except Dropped as dropped:
                 if draft.left_out and dropped.why in (Why.PASSES_BEFORE, Why.FAILS_AFTER):
                     raise Dropped(Why.UNFAIR, "\n".join(draft.left_out)) from None
@@ -147,7 +147,7 @@ class Miner:
                     raise
                 failures.insert(0, dropped)
             else:
-                return candidate
+                return replace(candidate, idle=idle)
         raise failures[0]
 
     def _tests_of(self, draft: Draft) -> RepositoryTests:

@@ -2,13 +2,14 @@
 
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from ...core.contents import Executable
 from ...core.snapshots import Snapshot
+from ...core.text import fenced
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
@@ -24,18 +25,19 @@ from ..testing.declarations import (
 from ..testing.mentions import is_code
 from ..testing.protection import is_hook
 from ..testing.roles import Observation, Roles
+from .cases import altered_expectations, checked_cases
 from .choices import family_of, language_among, recipes_for
 from .excerpts import without_colour
+from .fairness import Unfair, unfair_tests_of, without_unfair
 from .history import MINED, Commit, language_of, lists_test_packages, runnable
 from .layout import changes_nothing, checks_nothing_new
 from .needs import Change
-from .prompts import checked_cases, release_note, request_in, task, why_vague
-from .pruning import tests_in, without_tests
-from .scanning import mentions
+from .prompts import release_note, request_in, task, why_vague
 
 MOST_FILES = 20
 MOST_PATCH_CHARACTERS = 100_000
 MOST_NEEDS = 20
+MOST_ALTERED_LINES = 30
 _FULL_MESSAGE = 300
 
 
@@ -76,6 +78,8 @@ class Draft:
     change: Change = field(default_factory=lambda: Change({}, {}))
     left_out: Sequence[str] = ()
     """A sentence on each test that was dropped."""
+    idle: Collection[str] = ()
+    """The titles of the tests that its proof saw pass or skip without the commit."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,8 @@ class Issue:
     """A model's prompt for a commit."""
 
     text: str
-    unfair: Mapping[tuple[str, str], str]
-    """What each test needs beyond it, by file and title. No title means the whole file."""
+    unfair: Unfair
+    """The tests that need more than it gives."""
 
 
 def folder_of(id: str) -> str:
@@ -149,11 +153,11 @@ def draft_of(
     vagueness = "" if may_be_vague else why_vague(request, change)
     if vagueness:
         raise Dropped(Why.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
-    unfair = _needing_private_names(change)
+    unfair = unfair_tests_of(change, request)
     unfair |= issue.unfair if issue else {}
     left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
     if unfair:
-        tests = _without(tests, unfair)
+        tests = without_unfair(tests, unfair)
         change = Change(tests, sources, before)
     if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
         raise Dropped(Why.UNFAIR, f"they use over {MOST_NEEDS} new names")
@@ -174,12 +178,11 @@ def draft_of(
     takes_files = TESTS in recipe.run or SUITES in recipe.run
     if not tests or (takes_files and not test_files):
         raise Dropped(Why.ONLY_DATA)
-    text = issue.text if issue else f"{request}\n\n{checked_cases(change)}".strip()
     sample = {
         "id": commit.id,
         "commit": commit.parent,
         "language": recipe.language,
-        "prompt": task(text, change),
+        "prompt": task(issue.text if issue else request, change),
         **_fields_of(recipe, test_files),
         "show": [path for path in edits if path in before.entries] or _neighbour(sources, before),
         "hidden": f"{folder_of(commit.id)}/hidden",
@@ -191,35 +194,18 @@ def draft_of(
     return Draft(sample, files, fallbacks, request, change, left_out)
 
 
-def _needing_private_names(change: Change) -> dict[tuple[str, str], str]:
-    """A prompt that named a solution's private helpers would dictate the solution."""
-    unfair = {}
-    for need in change.needs:
-        if not need.is_private or not need.is_certain or not need.shown:
-            continue
-        for path, file in change.tests.items():
-            text = text_of(file.after)
-            titles = [test.title for test in tests_in(path, text) if mentions(test.text, need.key)]
-            if mentions(without_tests(path, text, titles), need.key):
-                titles = [""]
-            for title in titles:
-                unfair[path, title] = f"the private name {need.key}"
-    return unfair
-
-
-def _without(
-    tests: Mapping[str, FileChange], unfair: Collection[tuple[str, str]]
-) -> dict[str, FileChange]:
-    kept = {}
-    for path, file in tests.items():
-        titles = [title for unfair_path, title in unfair if unfair_path == path]
-        if not titles:
-            kept[path] = file
-        elif "" not in titles:
-            text = without_tests(path, text_of(file.after), titles)
-            if declared_tests(path, text):
-                kept[path] = FileChange(file.before, text.encode())
-    return kept
+def with_cases(draft: Draft) -> Draft:
+    """Add to a proven draft's prompt what the tests ask that fail without the commit."""
+    parts = [draft.request, checked_cases(draft.change, draft.idle)]
+    altered = altered_expectations(draft.change, draft.idle)
+    if len(altered) > MOST_ALTERED_LINES:
+        detail = f"it alters {len(altered)} lines of what old tests or snapshots expect"
+        raise Dropped(Why.UNFAIR, f"{detail}; with --model, a model writes the prompt")
+    if altered:
+        diff = fenced("\n".join(altered), "diff")
+        parts.append(f"What the present tests expect changes like this:\n{diff}")
+    prompt = task("\n\n".join(filter(None, parts)), draft.change)
+    return replace(draft, sample={**draft.sample, "prompt": prompt})
 
 
 def _fields_of(recipe: Recipe, test_files: Sequence[str]) -> dict[str, Any]:

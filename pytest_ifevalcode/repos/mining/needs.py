@@ -20,6 +20,7 @@ from .scanning import WORD, added_lines, definitions_in, mentions, names_by, wit
 
 _ENTRY_FILES = ("__init__", "index", "mod", "lib")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[\d.#+]*[a-z]|\\[nt]")
+_LETTERS = re.compile(r"[^\W\d_]{3}")
 _LEAST_SHARED_WORDS = 3
 _SHORTEST_TELLING_LINE = 25
 _LARGEST_FILE = 500_000
@@ -188,23 +189,35 @@ class Change:
             lines = added_lines(text_of(change.before), text_of(change.after))
             expected.update(line.strip() for line in lines if len(line.split()) > 2)
         for path, change in self.sources.items():
-            if not is_code(path):
-                continue
-            old_strings = scanning.strings_in(text_of(change.before))
-            for string in scanning.strings_in(text_of(change.after)):
-                if string in old_strings:
-                    continue
-                for shared in _shared_texts(string, sorted(expected)):
-                    is_old = any(shared in old_string for old_string in old_strings)
-                    if not is_old and shared not in self._old_repository:
-                        yield Need("text", shared, path, string)
+            find = _texts_in_code if is_code(path) else _texts_in_template
+            for key, shown in find(change, sorted(expected)):
+                yield Need("text", key, path, shown, is_certain=key not in self._old_repository)
+
+
+def _texts_in_code(change: FileChange, expected: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield what a new string shares with the tests, and that whole string."""
+    old_strings = scanning.strings_in(text_of(change.before))
+    for string in scanning.strings_in(text_of(change.after)):
+        if string in old_strings:
+            continue
+        for shared in _shared_texts(string, expected):
+            if not any(shared in old_string for old_string in old_strings):
+                yield shared, string
+
+
+def _texts_in_template(change: FileChange, expected: Sequence[str]) -> Iterator[tuple[str, str]]:
+    before = text_of(change.before)
+    added = "\n".join(added_lines(before, text_of(change.after)))
+    for text in expected:
+        if _LETTERS.search(text) and mentions(added, text) and text not in before:
+            yield text, text
 
 
 def _shared_texts(string: str, expected: Sequence[str]) -> Iterator[str]:
     """Yield the parts of a solution's string that a test spells out too."""
     for part in _PLACEHOLDER.split(string):
         fragment = " ".join(part.split()).strip(" .,:;'\"()")
-        if not re.search(r"[^\W\d_]{3}", fragment):
+        if not _LETTERS.search(fragment):
             continue
         words = re.findall(r"\S+", fragment)
         for text in expected:

@@ -19,8 +19,8 @@ _TRAILER = re.compile(
     r"|^\(cherry picked from .*$|^This reverts commit \w+\.$|^-{3,}$",
     re.IGNORECASE | re.MULTILINE,
 )
-_ISSUE = re.compile(r" ?\((?:\w+ )?#\d+\)")
-_LINK = re.compile(r"\[([^\]\n]*)\]\(https?:[^\s)]*\)")
+_ISSUE = re.compile(r" ?\((?:\w+ |GH-)?#\d+\)")
+_LINK = re.compile(r"\[([^\]]{0,200})\]\(https?:[^\s)]*\)")
 # What leads to a person or to the solution. A URL in backticks is the task's own example.
 _ADDRESS = re.compile(
     r"(`[^`\s]*://[^`\n]*`)| ?<?(?:\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[^\s)>`]+)>?"
@@ -34,9 +34,9 @@ _RELEASE_NOTES = re.compile(
     r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
 _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
+_QUOTED = re.compile(r"""(?s)```.*?```|``.+?``|`[^`]+`|"[^"]+"|(?<!\w)'[^'\n]+'(?!\w)""")
 _MOST_NOTE_CHARACTERS = 1200
 _PLACELESS = ("text", "error")
-_MOST_TITLES = 30
 _LINES_OF_A_SMALL_FIX = 20
 _TESTS_OF_A_SMALL_FIX = 4
 _WORDS_FOR_A_TEST = 8
@@ -93,22 +93,14 @@ def release_note(changes: Mapping[str, FileChange]) -> str:
     return note if len(note) <= _MOST_NOTE_CHARACTERS else ""  # or else it is a whole release's
 
 
-def checked_cases(change: Change) -> str:
-    """List the titles of the new tests, as a message seldom says which cases a commit covers."""
-    titles = []
-    for path, file in change.tests.items():
-        for test in changed_tests(path, file):
-            words = re.sub(r"^[tT]est_?", "", test.title)
-            if words not in titles and len(re.findall(r"[A-Za-z][a-z]+", words)) > 1:
-                titles.append(words)
-    if not titles:
-        return ""
-    return "\n- ".join(["The tests check these cases:", *titles[:_MOST_TITLES]])
-
-
 def task(request: str, change: Change) -> str:
     """Return the request, with what the tests rely on and no one could guess from it."""
-    needs = [need for need in change.needs if not need.is_given_by(request)]
+    # Words in running text do not tell a solver that a message must have just those.
+    quoted = " ".join(_QUOTED.findall(request))
+    needs = []
+    for need in change.needs:
+        if not need.is_given_by(quoted if need.kind == "text" else request):
+            needs.append(need)
     lines = []
     for path in change.sources:
         in_file = [need for need in needs if need.path == path and need.kind not in _PLACELESS]

@@ -5,15 +5,19 @@ from dataclasses import replace
 from ...core.verifier import Context, FileChange, Submission
 from ..testing import RepositoryTests
 from ..testing.declarations import text_of
+from ..testing.names import endings
 from .drafts import Dropped, Why
 from .pruning import changed_tests, tests_in, without_tests
+from .scanning import mentions
 
 # With fewer old tests than this, starting the runner is most of the time that a run takes.
 _MANY_OLD_TESTS = 40
 
 
-def prove(tests: RepositoryTests, context: Context) -> None:
+def prove(tests: RepositoryTests, context: Context) -> set[str]:
     """Raises `Dropped` unless the tests twice fail with no edit and twice pass with the reference.
+
+    Returns the titles of the tests that do not fail even with no edit.
 
     Among many old tests, the commit's own are run alone, and all of them only once. That run is
     the one from which a sample's required tests are learnt, so no evaluation repeats it.
@@ -21,24 +25,34 @@ def prove(tests: RepositoryTests, context: Context) -> None:
     own_tests = _without_old_tests(tests)
     if own_tests and _fail_only_before(own_tests, context):
         _require_pass(tests, context, Why.FAILS_AFTER)
-        _require_failure(own_tests, context, Why.VARIES)
-        return
-    _require_failure(tests, context, Why.PASSES_BEFORE)
+        return _fail_again(own_tests, context)
+    _require_failure(tests, context)
     _require_pass(tests, context, Why.VARIES)
-    _require_failure(tests, context, Why.VARIES)
+    return _fail_again(tests, context)
 
 
 def _fail_only_before(tests: RepositoryTests, context: Context) -> bool:
     return tests.verify(Submission(""), context).status == "failed"
 
 
-def _require_failure(tests: RepositoryTests, context: Context, otherwise: Why) -> None:
+def _require_failure(tests: RepositoryTests, context: Context) -> None:
     """The first verdict runs the reference too, and is an error if that does not pass."""
     verdict = tests.verify(Submission(""), context)
     if verdict.passed:
-        raise Dropped(otherwise)
+        raise Dropped(Why.PASSES_BEFORE)
     if verdict.status != "failed":
         raise Dropped(Why.FAILS_AFTER, verdict.detail)
+
+
+def _fail_again(tests: RepositoryTests, context: Context) -> set[str]:
+    verdict, trial = tests.with_no_edit(context.sandbox)
+    if verdict.passed:
+        raise Dropped(Why.VARIES)
+    titles: set[str] = set()
+    for result in trial.results or ():
+        titles.update(endings(result.name))
+    failed = "\n".join(trial.named("failed"))
+    return {title for title in titles if not mentions(failed, title)}
 
 
 def _require_pass(tests: RepositoryTests, context: Context, otherwise: Why) -> None:

@@ -96,6 +96,12 @@ class RepositoryTests(Verifier):
             return verdict
         return self._explained(verdict, submission, files, lesson.expectation.failed_in(trial))
 
+    def with_no_edit(self, sandbox: Sandbox) -> tuple[Verdict, Trial]:
+        """Run the tests on the repository as it is, for a caller that wants each test's result."""
+        lesson, _ = self._lesson(sandbox)
+        trial = run_tests(self._suite, {}, sandbox, lesson.expectation.method)
+        return lesson.expectation.judge(trial), trial
+
     def _try(self, files: Files, lesson: Lesson, sandbox: Sandbox) -> tuple[Files, Trial]:
         """Run the tests on these changes. Also returns the files as they were laid."""
         method = lesson.expectation.method
@@ -130,7 +136,7 @@ class RepositoryTests(Verifier):
         key = digest(self.probed_as, "no edit", lesson.refresh, getattr(sandbox, "name", ""))
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
             return msgspec.convert(store.get(key), dict[str, list[str]])["failed"]
-        trial = run_tests(self._suite, {}, sandbox, lesson.expectation.method)
+        _, trial = self.with_no_edit(sandbox)
         failed = [steady(name) for name in trial.named("failed")]
         store.put(key, {"failed": failed})
         return failed

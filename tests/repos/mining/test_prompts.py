@@ -1,9 +1,11 @@
 import pytest
 
+from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.verifier import FileChange
+from pytest_ifevalcode.repos.mining.cases import altered_expectations, checked_cases
+from pytest_ifevalcode.repos.mining.fairness import unfair_tests_of
 from pytest_ifevalcode.repos.mining.needs import Change
 from pytest_ifevalcode.repos.mining.prompts import (
-    checked_cases,
     release_note,
     request_in,
     task,
@@ -146,3 +148,80 @@ def test_the_cases_and_the_release_note_are_only_the_new_ones():
 def test_one_test_is_taken_out_of_a_file(path, form):
     first, second, third = (form.replace("NAME", name) for name in ("TestA", "TestB", "TestC"))
     assert without_tests(path, first + second + third, ["TestB"]) == first + third
+
+
+def test_a_text_is_given_unless_the_message_quotes_it():
+    files = ('raises(E, match="line breaks")', "", 'fail("no line breaks here")')
+    assert hints("Refuse line breaks", *files) == ['- the exact text "no line breaks here"']
+    assert hints('Say "no line breaks here"', *files) == []
+
+
+def test_a_text_is_given_that_a_template_or_only_another_file_has():
+    tests = {"test_a.py": FileChange(b"", b"assert 'Gone' in page and state == 'unknown'")}
+    sources = {
+        "a.html": FileChange(b"<p></p>", b"<p>Gone</p>"),
+        "a.py": FileChange(b"", b"return 'unknown'"),
+    }
+    change = Change(tests, sources, Snapshot().with_files({"b.py": b"# an unknown size"}))
+    assert task("Show it", change).splitlines()[3:] == [
+        '- the exact text "Gone"',
+        '- the exact text "unknown"',
+    ]
+    assert [need.key for need in change.lacking_in("Show it")] == ["Gone"]
+
+
+def test_a_case_has_what_its_comments_say_and_one_that_passes_unaided_is_not_listed():
+    tests = '''def test_ties():
+    """The first one wins."""
+    # Even among floats. https://example.invalid/1
+    assert least("""a # b""")  # noqa: E501
+
+def test_kept_order():
+    assert 1
+'''
+    listed = checked_cases(change_of(tests, "", ""), idle={"test_kept_order"})
+    assert listed.splitlines()[1:] == ["- ties: The first one wins. Even among floats."]
+
+
+OLD_TEST = "def test_a():\n    assert f(1) == 2\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "shown"),
+    [
+        (
+            "t.py",
+            OLD_TEST,
+            OLD_TEST.replace("2", "3"),
+            ["- assert f(1) == 2", "+ assert f(1) == 3"],
+        ),
+        ("t.py", OLD_TEST, OLD_TEST + "    assert f(2) == 4\n", []),
+        ("t.py", OLD_TEST, OLD_TEST.replace("(1)", "(\n        1,\n    )"), []),
+        ("t.py", OLD_TEST, OLD_TEST.replace("_a", "_b").replace("2", "3"), []),
+        ("t.py", OLD_TEST.replace("_a", "_idle"), "def test_idle():\n    assert g()\n", []),
+        ("t.js", "const sizes = ['1 kB']", "const sizes = ['1 KB']", None),
+        ("t.js", "import a from './a'", "import a from './b'", []),
+        ("out.txt", "a b", "a c", ["- a b", "+ a c"]),
+        ("cases.txt", "a b", "a b\na c", []),
+        ("t.js.snap", "a b", "a b\na c", ["+ a c"]),
+    ],
+)
+def test_only_what_old_tests_or_snapshots_expect_is_shown(path, before, after, shown):
+    change = Change({path: FileChange(before.encode(), after.encode())}, {})
+    expected = [f"- {before}", f"+ {after}"] if shown is None else shown
+    assert altered_expectations(change, {"test_idle"})[1:] == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "request_", "is_fair"),
+    [
+        ("patch('s.os.lstat', side_effect=OSError)", "Keep the mode", False),
+        ("patch('s.os.lstat', side_effect=OSError)", "Ask lstat for the mode", True),
+        ("monkeypatch.setattr(s, 'load', fake)", "Keep the mode", True),
+        ("assert patch.object(s, 'load').call_count == 1", "Keep the mode", False),
+        ("callback.assert_called_once_with(1)", "Keep the mode", True),
+    ],
+)
+def test_a_test_that_mocks_how_the_solution_works_is_unfair(body, request_, is_fair):
+    change = change_of(f"def test_a():\n    {body}\n", "load()", "load(os.lstat())")
+    assert (not unfair_tests_of(change, request_)) == is_fair

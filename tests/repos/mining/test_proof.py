@@ -55,6 +55,7 @@ def test_a_proof_takes_four_runs_and_many_old_tests_are_in_only_one(
     old = "import unittest, calc\nclass Old(unittest.TestCase):\n"
     old += "".join(f"    def test_old_{number}(self): pass\n" for number in range(old_count))
     new = "class New(unittest.TestCase):\n    def test_two(self): assert calc.TWO == 2\n"
+    new += "    def test_one(self): assert calc.TWO\n"
     source = f"TWO = 3  # in {tmp_path}"  # or an earlier run's lesson would be found
     before = Snapshot().with_files({"calc.py": source.encode(), "test_calc.py": old.encode()})
     tests = RepositoryTests(
@@ -70,5 +71,6 @@ def test_a_proof_takes_four_runs_and_many_old_tests_are_in_only_one(
         runs.append(b"test_old_0" in outcome.stdout + outcome.stderr)
         return outcome
 
-    prove(tests, Context(SimpleNamespace(run=run)))
+    idle = prove(tests, Context(SimpleNamespace(run=run)))
+    assert "test_one" in idle and "test_two" not in idle
     assert runs == runs_of_old_tests

@@ -1,0 +1,126 @@
+"""Says in a prompt what a commit's tests ask for, as its message seldom covers every case."""
+
+import difflib
+import re
+import textwrap
+from collections.abc import Collection, Iterator
+
+from ...core.verifier import FileChange
+from ..testing.declarations import text_of
+from ..testing.mentions import is_code
+from .history import lists_test_packages
+from .needs import Change
+from .prompts import request_in
+from .pruning import changed_tests, tests_in, without_tests
+from .scanning import STRING_OR_COMMENT, without_strings
+
+_MOST_TITLES = 30
+_MOST_REMARK_CHARACTERS = 400
+_FOR_A_TOOL = re.compile(r"noqa|type:|pragma|ruff:|fmt:|pyright|pylint|eslint|prettier|@ts-|nolint")
+_SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
+
+
+def checked_cases(change: Change, idle: Collection[str] = ()) -> str:
+    """List the new and altered tests with what their comments say. `idle` ones pass unaided."""
+    cases = []
+    for path, file in change.tests.items():
+        for test in changed_tests(path, file):
+            if test.title in idle:
+                continue
+            title = re.sub(r"^[tT]est_?", "", test.title)
+            remarks = _remarks_in(test.text, text_of(file.before))
+            if remarks:
+                cases.append(f"{title}: {remarks}")
+            elif len(re.findall(r"[A-Za-z][a-z]+", title)) > 1:
+                cases.append(title)
+    if not cases:
+        return ""
+    cases = list(dict.fromkeys(cases))
+    return "\n- ".join(["The tests check these cases:", *cases[:_MOST_TITLES]])
+
+
+def _remarks_in(test: str, old_file: str) -> str:
+    """Return a test's new docstring and comments as one line."""
+    remarks = []
+    for token in STRING_OR_COMMENT.finditer(test):
+        is_docstring = token[0].startswith('"""') and test[: token.start()].rstrip().endswith(":")
+        is_comment = token[0][0] in "#/" and not _FOR_A_TOOL.search(token[0])
+        if (is_docstring or is_comment) and token[0] not in old_file:
+            remarks.append(token[0].strip('"#/* '))
+    return textwrap.shorten(request_in(" ".join(remarks)), _MOST_REMARK_CHARACTERS)
+
+
+def altered_expectations(change: Change, idle: Collection[str] = ()) -> list[str]:
+    """Return, as lines of a diff, where the tests that a solver can read are no longer right.
+
+    Whoever keeps those passing would fail their hidden copies.
+    """
+    lines = []
+    for path, file in change.tests.items():
+        if is_code(path):
+            altered = [*_in_tests(path, file, idle), *_in_tables(path, file)]
+        else:
+            altered = _in_data(path, file)
+        if altered:
+            lines += [f"--- {path}", *altered]
+    return lines
+
+
+def _in_tests(path: str, file: FileChange, idle: Collection[str]) -> Iterator[str]:
+    reverse = FileChange(file.after, file.before)
+    replaced = {test.title: test.text for test in changed_tests(path, reverse)}
+    for test in changed_tests(path, file):
+        if test.title in replaced and test.title not in idle:
+            for old, new in _hunks(replaced[test.title], test.text):
+                if old and new:
+                    yield from _as_lines(old, new)
+
+
+def _in_tables(path: str, file: FileChange) -> Iterator[str]:
+    """Outside the tests themselves, only a change of values is taken for an expectation."""
+    texts = []
+    for content in (file.before, file.after):
+        text = text_of(content)
+        texts.append(without_tests(path, text, {test.title for test in tests_in(path, text)}))
+    for old, new in _hunks(*texts):
+        is_import = any(re.search(r"\b(import|from|require)\b", line) for line in old)
+        if _shape(old) == _shape(new) and not is_import:
+            yield from _as_lines(old, new)
+
+
+def _in_data(path: str, file: FileChange) -> list[str]:
+    """What is only added to a file of data is new cases, unless it is recorded output."""
+    if lists_test_packages(path) or b"\0" in (file.after or b""):
+        return []
+    hunks = list(_hunks(text_of(file.before), text_of(file.after)))
+    if not _SNAPSHOT.search(path) and not any(old and new for old, new in hunks):
+        return []
+    lines = []
+    for old, new in hunks:
+        lines += _as_lines(old, new)
+    return lines
+
+
+def _hunks(before: str, after: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield the old and the new lines of each change that is more than one of layout."""
+    old_lines = [line.strip() for line in before.splitlines() if line.strip()]
+    new_lines = [line.strip() for line in after.splitlines() if line.strip()]
+    matcher = difflib.SequenceMatcher(None, old_lines, new_lines)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        old = old_lines[old_start:old_end]
+        new = new_lines[new_start:new_end]
+        if _bare(old) != _bare(new):
+            yield old, new
+
+
+def _bare(lines: list[str]) -> str:
+    code = [line for line in lines if not line.startswith(("# ", "//"))]
+    return re.sub(r"""[\s,;'"()]""", "", "".join(code))
+
+
+def _shape(lines: list[str]) -> str:
+    return re.sub(r"\d+|\b([tT]rue|[fF]alse)\b", "", without_strings("\n".join(lines)))
+
+
+def _as_lines(old: list[str], new: list[str]) -> list[str]:
+    return [*(f"- {line}" for line in old), *(f"+ {line}" for line in new)]
