@@ -16,6 +16,9 @@ from .scanning import STRING_OR_COMMENT, without_strings
 
 _MOST_TITLES = 30
 _MOST_REMARK_CHARACTERS = 400
+_MOST_COMPARED = 40
+_WORDS_OF_A_STEP = 4
+_LINES_OF_COMMENT = re.compile(r"^[ \t]*(#|//) .*(\n[ \t]*\1.*)+", re.MULTILINE)
 _FOR_A_TOOL = re.compile(r"noqa|type:|pragma|ruff:|fmt:|pyright|pylint|eslint|prettier|@ts-|nolint")
 _SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
 
@@ -40,14 +43,18 @@ def checked_cases(change: Change, idle: Collection[str] = ()) -> str:
 
 
 def _remarks_in(test: str, old_file: str) -> str:
-    """Return a test's new docstring and comments as one line."""
-    remarks = []
-    for token in STRING_OR_COMMENT.finditer(test):
-        is_docstring = token[0].startswith('"""') and test[: token.start()].rstrip().endswith(":")
-        is_comment = token[0][0] in "#/" and not _FOR_A_TOOL.search(token[0])
-        if (is_docstring or is_comment) and token[0] not in old_file:
-            remarks.append(token[0].strip('"#/* '))
-    return textwrap.shorten(request_in(" ".join(remarks)), _MOST_REMARK_CHARACTERS)
+    """Return a test's new docstring or else its new comments, but none that only names a step."""
+    joined = _LINES_OF_COMMENT.sub(lambda lines: re.sub(r"\n\s*(#|//)", "", lines[0]), test)
+    comments = []
+    for token in STRING_OR_COMMENT.finditer(joined):
+        remark = " ".join(request_in(token[0].strip('"#/* ')).split())
+        if not remark or remark[:_MOST_COMPARED] in old_file or _FOR_A_TOOL.search(remark):
+            continue
+        if token[0].startswith('"""') and joined[: token.start()].rstrip().endswith(":"):
+            return textwrap.shorten(remark, _MOST_REMARK_CHARACTERS)
+        if token[0][0] in "#/" and len(remark.split()) > _WORDS_OF_A_STEP:
+            comments.append(remark.removesuffix(".") + ".")
+    return textwrap.shorten(" ".join(comments), _MOST_REMARK_CHARACTERS)
 
 
 def altered_expectations(change: Change, idle: Collection[str] = ()) -> list[str]:

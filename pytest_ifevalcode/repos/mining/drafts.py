@@ -202,7 +202,7 @@ def with_cases(draft: Draft) -> Draft:
         detail = f"it alters {len(altered)} lines of what old tests or snapshots expect"
         raise Dropped(Why.UNFAIR, f"{detail}; with --model, a model writes the prompt")
     if altered:
-        diff = fenced("\n".join(altered), "diff")
+        diff = fenced("\n".join(altered), "diff").rstrip()
         parts.append(f"What the present tests expect changes like this:\n{diff}")
     prompt = task("\n\n".join(filter(None, parts)), draft.change)
     return replace(draft, sample={**draft.sample, "prompt": prompt})

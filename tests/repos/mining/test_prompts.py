@@ -173,14 +173,22 @@ def test_a_text_is_given_that_a_template_or_only_another_file_has():
 def test_a_case_has_what_its_comments_say_and_one_that_passes_unaided_is_not_listed():
     tests = '''def test_ties():
     """The first one wins."""
-    # Even among floats. https://example.invalid/1
-    assert least("""a # b""")  # noqa: E501
+
+def test_floats():
+    # Of equal floats, the first
+    # one wins https://example.invalid/1
+    a = """a # b c d e f"""  # noqa: E501 as it is long
+    # Call it
+    assert least(a)
 
 def test_kept_order():
     assert 1
 '''
     listed = checked_cases(change_of(tests, "", ""), idle={"test_kept_order"})
-    assert listed.splitlines()[1:] == ["- ties: The first one wins. Even among floats."]
+    assert listed.splitlines()[1:] == [
+        "- ties: The first one wins.",
+        "- floats: Of equal floats, the first one wins.",
+    ]
 
 
 OLD_TEST = "def test_a():\n    assert f(1) == 2\n"
