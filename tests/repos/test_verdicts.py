@@ -152,6 +152,16 @@ def test_a_test_that_the_reference_fails_too_is_excused(tmp_path, judge):
     assert judge(whole({CALC: BUGGY + "#"})).status == "failed"
 
 
+def test_a_reference_that_must_change_old_tests_brings_its_own_copies(tmp_path, judge):
+    tripling = HIDDEN.replace("== 4", "== 6")
+    commit(tmp_path / "repo", FILES | {"tests/test_old.py": tripling})
+    lay(tmp_path / "evals/solved", {CALC: MENDED, "tests/test_old.py": HIDDEN})
+    fields = {"reference": "solved", "hidden": ""}
+    assert judge(whole({CALC: MENDED.replace("2 * x", "x + x")}), **fields).passed
+    idle = judge(whole({"tests/test_old.py": "def test_two():\n    pass"}), **fields)
+    assert idle.status == "failed" and "assert 6 == 4" in idle.detail
+
+
 def test_a_hidden_script_can_be_run(tmp_path, judge):
     script = "#!/bin/sh\npython -c 'import calc; assert calc.double(1) == 2'\n"
     lay(tmp_path / "evals", {"hidden/check": script})

@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import Self
 
 import msgspec
 import platformdirs
@@ -67,11 +68,18 @@ class RepositoryTests(Verifier):
 
     def probe(self, context: Context) -> None:
         try:
-            self._lesson(context.sandbox)
+            updated = self._updated(context.sandbox)
+            if not updated:
+                self._lesson(context.sandbox)
         except Fault as fault:
             raise Fault(f"sample {self.sample} cannot be judged: {fault}") from None
+        if updated:
+            updated.probe(context)
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
+        updated = self._updated(context.sandbox)
+        if updated:
+            return updated.verify(submission, context)
         try:
             lesson, learner = self._lesson(context.sandbox)
         except UnfitSample as fault:
@@ -188,6 +196,33 @@ class RepositoryTests(Verifier):
     def reference(self) -> Mapping[str, FileChange]:
         return changes_between(self._workspace.snapshot, self.solved) if self.solved else {}
 
+    def _updated(self, sandbox: Sandbox | None) -> Self | None:
+        """Where the reference fails old tests that it also changes, its own copies of them judge.
+
+        Without a sandbox, this goes by what an earlier run has found.
+        """
+        if not self._tests_of_reference:
+            return None
+        key = digest(self.probed_as, "outdated tests", self.refresh)
+        if sandbox and not _store().get(key):
+            try:
+                self._lesson(sandbox)
+            except UnfitSample:
+                _store().put(key, {"outdated": True})
+        if not _store().get(key):
+            return None
+        return replace(self, hidden=self.hidden.with_files(self._tests_of_reference))
+
+    @functools.cached_property
+    def _tests_of_reference(self) -> dict[str, bytes]:
+        """Its changes to tests that are not hidden, if an old one is among them."""
+        counted = self._task.counted(self.reference, Observation())
+        paths = self.reference.keys() - counted.keys() - set(self.hidden.paths)
+        if all(self.reference[path].before is None for path in paths):
+            return {}
+        # A hidden file cannot delete one, so it empties it.
+        return {path: self.reference[path].after or b"" for path in paths}
+
     def _lesson(self, sandbox: Sandbox) -> tuple[Lesson, Learner | None]:
         """Load or learn which tests an answer must pass.
 
@@ -221,6 +256,9 @@ class RepositoryTests(Verifier):
         return Task(self._suite, self._workspace.snapshot, reference, self.prompt)
 
     def job_on(self, submission: Submission) -> Job:
+        updated = self._updated(None)
+        if updated:
+            return updated.job_on(submission)
         seen = Observation()
         with contextlib.suppress(msgspec.ValidationError):  # it was learnt on another machine
             seen = msgspec.convert(_store().get(self._observation_key), Observation)
