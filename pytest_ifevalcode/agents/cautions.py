@@ -11,7 +11,7 @@ from .declaration import Agent
 
 
 def guidance_cautions(agent: Agent | None, cases: Sequence[Case]) -> list[str]:
-    """Most samples share their guidance, so each caution is given once."""
+    """Return warnings about the cases' guidance, each once however many samples share it."""
     cautions = list(_unknown_skills(cases))
     globs = agent.settings if agent else ["*"]
     checked = set()

@@ -75,7 +75,7 @@ class Agent:
         return "\n".join([_READ_PROMPT, *lines, self.command])
 
     def with_node(self) -> "Agent":
-        """Whoever has an agent from npm has Node too, and a team's hooks and servers rely on it."""
+        """Put Node on an npm agent's PATH, as a team's hooks and MCP servers expect it there."""
         if not self.npm:
             return self
         return replace(self, command=f"PATH=$PATH:$agent/bin\n{self.command}")

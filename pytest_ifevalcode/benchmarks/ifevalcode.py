@@ -79,7 +79,7 @@ def _language(row: Row) -> str:
 
 
 def _listed(row: Row, field: str, kind: Any, wanted: str) -> Any:
-    """Returns a list, which an export may have turned into JSON text or a single value."""
+    """Return a list, which an export may have turned into JSON text or a single value."""
     value = row.get(field, [])
     if isinstance(value, str):
         try:
@@ -96,7 +96,7 @@ def _entry_points(row: Row) -> list[str]:
 
 
 def _instruction_types(row: Row) -> list[str]:
-    """Returns the categories. They are free text, so `code style` and `Code_Style` are one."""
+    """Return the categories. They are free text, so `code style` and `Code_Style` are one."""
     categories = set()
     for entry in _listed(row, "instruction_types", list, "a list"):
         if entry:

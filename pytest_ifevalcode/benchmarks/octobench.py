@@ -86,7 +86,7 @@ def _queries(row: Row) -> list[str]:
 
 
 def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[Check]:
-    """Yields a graded check for each entry of the checklist. All come after the last turn."""
+    """Yield a graded check for each entry of the checklist. All come after the last turn."""
     checklist = row.typed("checklist", dict, "a map from each source to its checks")
     # A table's export gives every task every source, with a null.
     groups = {source: row.part(given) for source, given in checklist.items() if given is not None}

@@ -96,7 +96,7 @@ def _entries(home: Path) -> list[_Entry]:
 
 
 def _remove(entry: _Entry) -> bool:
-    """One that is being made is left alone."""
+    """Remove an entry of the cache, unless another process is still making it."""
     try:
         with filelock.FileLock(entry.lock, timeout=0) if entry.lock else contextlib.nullcontext():
             for path in entry.paths:

@@ -53,7 +53,7 @@ class Combination:
 
 
 def combinations(given: Mapping[str, Sequence[str]]) -> list[Combination]:
-    """`given` has what was typed for each axis. A bad value is refused here, before any run."""
+    """Return every combination of the values typed for each axis, and refuse a bad value."""
     axes = []
     for axis in AXES:
         choices = [_choice(axis, text) for text in dict.fromkeys(given[axis])]
@@ -98,7 +98,7 @@ def _choice_of_none(axis: str) -> _Choice:
 
 
 def _model_choice(text: str) -> _Choice:
-    """Options after its name are for it alone, as each model may have its own server and price."""
+    """Read a model's name and the options after it, such as its own server and price."""
     model, dashes, rest = text.partition(" --")
     try:
         words = shlex.split(dashes + rest)

@@ -35,7 +35,7 @@ def with_files_in_revision(settings: Settings, root: Path) -> Settings:
 
 
 def _files_matching(pattern: str) -> list[Path]:
-    """A folder stands for all that is in it."""
+    """List the files that a pattern matches. A folder stands for all that is in it."""
     names = glob.glob(pattern, recursive=True)
     names += glob.glob(os.path.join(pattern, "**"), recursive=True)
     return [Path(name) for name in names if os.path.isfile(name)]

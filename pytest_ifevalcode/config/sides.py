@@ -67,7 +67,7 @@ class Sides:
 
 
 def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Sides:
-    """`settings` are those that a run would have without --ifevalcode-against."""
+    """Work out each side's options, from the `settings` of a run without --ifevalcode-against."""
     typed = invocation.typed
     ini = _ini_in(copy, invocation.start)
     _require_same_selection(invocation.ini, ini)

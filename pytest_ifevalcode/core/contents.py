@@ -48,19 +48,19 @@ _CLASSES: dict[Kind, type[Marked]] = {"file": NotExecutable, "executable": Execu
 
 
 def marked(content: bytes, kind: Kind | None) -> bytes:
-    """Returns the content marked as this kind, or as plain bytes for None."""
+    """Return the content marked as this kind, or as plain bytes for None."""
     if kind is None:
         return bytes(content)
     return _CLASSES[kind](content)
 
 
 def mark_of(content: str | bytes | None) -> Kind | None:
-    """Returns the kind that the content is marked with, if it is marked."""
+    """Return the kind that the content is marked with, if it is marked."""
     return content.kind if isinstance(content, Marked) else None
 
 
 def kind_when_written(content: bytes, replaced: Kind | None) -> Kind:
-    """Returns what a path holds once the content has taken the place of what was there."""
+    """Return what a path holds once the content has taken the place of what was there."""
     if isinstance(content, Marked):
         return content.kind
     if replaced in ("file", "executable"):

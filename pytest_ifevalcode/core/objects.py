@@ -18,7 +18,7 @@ _source: Fetch | None = None
 
 
 def fetch_with(source: Fetch | None) -> None:
-    """A worker, which may be on another machine, gets what it lacks from the controller."""
+    """Set how a worker, which may be on another machine, fetches the files that it lacks."""
     global _source
     _source = source
 

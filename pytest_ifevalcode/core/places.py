@@ -23,6 +23,6 @@ class Place:
 
     @classmethod
     def quoting(cls, file: str, line: int, source: str, note: str = "") -> Place:
-        """`source` is the whole file."""
+        """Make one that quotes the line from `source`, which is the whole file."""
         text = "".join(source.split("\n")[line - 1 : line]) if line > 0 else ""
         return cls(file, line, text.strip()[:_LONGEST_QUOTE], note)

@@ -26,7 +26,7 @@ class Row:
     """Reads the row once more, where its file is of a kind that may be too big to hold."""
 
     def error(self, cause: object, *at: object) -> InputError:
-        """`at` are the words at fault. The first whose line is known gives the place."""
+        """Make an error that names the row, or the line of the first word of `at` that is found."""
         for word in at:
             line = self.lines.get(str(word).strip().lower())
             if line:
@@ -38,7 +38,7 @@ class Row:
         return replace(self, values=make_row(value, self.place).values)
 
     def get(self, name: str, default: Any = None) -> Any:
-        """A table's export fills absent fields with nulls, so a null counts as absent."""
+        """Return a field. A null counts as absent, as exported tables fill gaps with nulls."""
         value = self.values.get(name)
         return default if value is None else value
 

@@ -34,7 +34,7 @@ class FileChange:
 
     @classmethod
     def of(cls, snapshot: Snapshot, path: str, content: bytes | None) -> FileChange:
-        """Returns the change that writing the content to this path of the snapshot makes."""
+        """Return the change that writing the content to this path of the snapshot makes."""
         before = snapshot.content(path)
         if before is not None:
             before = snapshot.without_needless_mark(path, before)

@@ -17,7 +17,7 @@ _SILENT_SECONDS = 60
 
 
 def downloaded_rows(url: str, *, instead: str = "") -> Iterator[Row]:
-    """The file is fetched once. `instead` names the bundled samples of its kind, if any."""
+    """Yield the file's rows, fetching it once. `instead` names bundled samples to suggest."""
     name = url.rpartition("/")[2]
     copy = data_home() / f"{digest(url)[:12]}-{name}"
     if not copy.exists():

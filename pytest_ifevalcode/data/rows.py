@@ -29,7 +29,7 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 
 def _with_defaults(rows: Iterable[Row]) -> Iterator[Row]:
-    """A row that holds only `defaults` gives its fields to the rows after it."""
+    """Give the fields of a row that holds only `defaults` to the rows after it."""
     defaults: Row | None = None
     for row in rows:
         if _given_fields(row) == {"defaults"}:
@@ -181,7 +181,7 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def without_padding(value: Any) -> Any:
-    """Arrow gives each object the fields of all the others in its column, as nulls."""
+    """Drop the nulls with which Arrow gives each object all the fields of its column."""
     if isinstance(value, dict):
         return {name: without_padding(item) for name, item in value.items() if item is not None}
     if isinstance(value, list):

@@ -77,7 +77,7 @@ def _ask(
 
 
 def _parameters(rule: Rule) -> dict[str, Any] | None:
-    """Returns the parameters that a model may give, or None if the rule needs any other."""
+    """Return the parameters that a model may give, or None if the rule needs any other."""
     withheld = rule.parameters.keys() & {*_RUN_AS_WRITTEN, *rule.files}
     if withheld - set(rule.optional):
         return None

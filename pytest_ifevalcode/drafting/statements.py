@@ -59,7 +59,7 @@ def sentences(text: str) -> list[str]:
 
 
 def statements_in(guide: str) -> Iterator[Statement]:
-    """Yields each item of a list, each row of a table and each sentence of a paragraph."""
+    """Yield each item of a list, each row of a table and each sentence of a paragraph."""
     front_matter = _FRONT_MATTER.match(guide)
     if front_matter:
         yield Statement(1, "---", unread="front matter")

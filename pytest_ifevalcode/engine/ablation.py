@@ -69,7 +69,7 @@ class Ablation:
 
 
 def _parts_by_name(cases: Sequence[Case]) -> Mapping[str, Mapping[str, Part]]:
-    """Samples may get different guidance, so a part has a form for each set of files."""
+    """Map each part's name to its form in each set of guidance files, by the set's digest."""
     snapshots = {case.guidance.files.digest: case.guidance.files for case in cases if case.guidance}
     parts: dict[str, dict[str, Part]] = defaultdict(dict)
     for digest, files in snapshots.items():

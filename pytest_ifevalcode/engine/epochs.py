@@ -14,7 +14,7 @@ _ID_WITH_EPOCH = re.compile(r"-epoch\d+\]$")
 
 
 def gate_chooses_draws(settings: Settings, nodeids: Sequence[str] = ()) -> bool:
-    """Otherwise `auto` makes every draw, which is what a new baseline needs."""
+    """Tell whether the gate picks the draws. If not, `auto` makes them all, as for a baseline."""
     gate = settings.gate
     if settings.samples.epochs != "auto" or not (gate.compare or gate.against):
         return False

@@ -40,6 +40,8 @@ def with_remarks(decision: Decision, notes: Sequence[str], objections: Sequence[
 
 
 class Gate:
+    """Holds a run's baseline and limits. `Evaluation` asks it for further draws, then to decide."""
+
     def __init__(self, settings: Settings, scorer: Scorer, rejudge: Rejudge) -> None:
         self.scorer = scorer
         self.notes: list[str] = []

@@ -21,7 +21,7 @@ def _whole(word: str) -> str:
 
 
 def keywords(label: Label) -> list[str]:
-    """The sample's id is among them as it is written, which in the node id it may not be."""
+    """Return the words that `-k` matches, among them the sample's id as it is written."""
     whole_words = [_whole(word) for word in (label.language, *label.tags)]
     return [label.sample, *label.tags, *whole_words]
 

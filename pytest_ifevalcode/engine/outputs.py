@@ -42,7 +42,7 @@ def _require_free(path: Path, taken: Sequence[Path | None]) -> None:
 
 
 def save_results(settings: Settings, run: Run, decision: Decision | None) -> Iterator[str]:
-    """Yields a line that names the file, if one was asked for."""
+    """Yield a line that names the file, if one was asked for."""
     path = settings.output.save
     if not path:
         return
@@ -61,7 +61,7 @@ def write_reports(
     *,
     rank_by: str = "",
 ) -> Iterator[str]:
-    """Yields a line that names each file. Their modules are slow to import, so that waits."""
+    """Yield a line that names each file. Their modules are slow to import, so that waits."""
     if output.markdown:
         from ..reports.markdown import markdown
 

@@ -74,7 +74,7 @@ def describe(
 
 
 def _recorded_options(settings: Settings, dataset: Dataset) -> dict[str, Any]:
-    """Paths are relative, so that the file holds nothing of this machine."""
+    """Return the options to save, with relative paths, so that none names this machine."""
     options = {name: settings.value_of(name) for name in RECORDED_OPTIONS}
     if dataset.name != settings.samples.dataset:
         options["dataset"] = Path(settings.samples.dataset).expanduser()

@@ -28,7 +28,7 @@ class Rejudged(NamedTuple):
 
 
 class Rejudge:
-    """Judges by the present checks, under the engine's limits."""
+    """Brings a baseline up to date with the present checks and the engine's limits."""
 
     def __init__(self, engine: Engine, judging: Judging, cases: Sequence[Case]) -> None:
         self.benchmark = judging.benchmark
@@ -124,7 +124,10 @@ class Rejudge:
         return records
 
     def _is_overtaken(self, record: Record) -> bool:
-        """On today's repository its edit would be another, whose failure would lower the bar."""
+        """Tell whether the stored reply would make another edit on today's repository.
+
+        Judging that edit would probably fail it, which would lower the bar.
+        """
         case = self._cases[record.key]
         if not case.workspace or record.repository == case.workspace.snapshot.digest:
             return False
@@ -134,7 +137,7 @@ class Rejudge:
         return edit != record.verdict.diff
 
     def _is_same_opinion(self, record: Record) -> bool:
-        """An older file's hashes hold our code, but its prompt shows that the rule is the same."""
+        """Tell whether an older file's graded verdict still holds: same grader, same statement."""
         check = self.checks[record.key]
         grader = self._judging.grader
         if record.definition or not (check.use and check.verifier.asks_grader and grader):

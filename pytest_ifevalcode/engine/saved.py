@@ -101,7 +101,7 @@ def _up_to_date(engine: Engine, saved: Run, run: Run) -> Rejudged:
 
 
 def _require_current(run: Run, rejudge: Rejudge, due: Sequence[Record]) -> None:
-    """Or the baseline would be judged by checks other than the run's."""
+    """Refuse a run whose own checks are out of date, as the baseline's would then differ."""
     keys = {record.key for record in due}
     for record in run.records:
         if record.key not in keys:
@@ -117,7 +117,7 @@ def _require_current(run: Run, rejudge: Rejudge, due: Sequence[Record]) -> None:
 
 
 def _rejudge_for(engine: Engine, run: Run) -> Rejudge:
-    """One that has the samples and the limits of a saved run."""
+    """Make a `Rejudge` with the samples and the limits of a saved run."""
     # A grader is sent a key and is paid, so a mere file may not name one.
     if run.grader and not engine.grader:
         raise InputError(

@@ -59,7 +59,7 @@ class SuppliedReplies:
             self._replies[item.conversation] = list(offered)
 
     def release(self, item: Item) -> None:
-        """Nobody waits for this item any more. Its report says so even if its worker has died."""
+        """Stop others from waiting for this item, which has ended or whose worker has died."""
         with self._changed:
             self._released_positions.add(item.position)
             self._changed.notify_all()

@@ -37,7 +37,9 @@ class VerdictCache:
 
 
 def _lasts(verdict: Verdict) -> bool:
-    """An error or a timeout may say more about the moment than about the answer.
+    """Tell whether a verdict may be cached.
+
+    An error or a timeout may say more about the moment than about the answer.
 
     A grader's answer is in the reply cache, whose key covers the task as well.
     """

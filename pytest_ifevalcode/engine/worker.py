@@ -76,7 +76,7 @@ class Worker:
         return Verdict("skipped", Reason.NOT_ASKED, "the first answer did not break the rule")
 
     def _run_probes(self) -> str | None:
-        """Returns what is wrong, if anything. The workers share the probes out among them."""
+        """Return what is wrong, if anything. The workers share the probes out among them."""
         try:
             self._require_ready()
             probe = self._source.next_probe(None)

@@ -98,7 +98,7 @@ class GuidanceChooser:
         return _Source(tree, Snapshot.of(entries))
 
     def _belongs_to_the_task(self, path: str) -> bool:
-        """Today's form of a file that the solution writes would give that away.
+        """Tell whether a file that the solution writes keeps its old form, to give nothing away.
 
         A guide or a settings file is laid all the same, as a commit only updates it in passing.
         """

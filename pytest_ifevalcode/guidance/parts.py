@@ -92,7 +92,7 @@ def _titles(lines: list[str], first_line: int) -> dict[int, str]:
 
 
 def _skills(files: Snapshot) -> Iterator[Part]:
-    """A skill goes with all its files, and with its copies and links in other agents' folders."""
+    """Yield each skill with all its files, and its copies and links in other agents' folders."""
     by_name = defaultdict(list)
     for path in filter(is_skill, files.entries):
         if "/" in path:

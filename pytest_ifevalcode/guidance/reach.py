@@ -22,7 +22,7 @@ _PLACEHOLDER = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d+|\$\{CLAUDE_\w+\}|!`[^`
 
 
 def with_guidance_noted(reply: Reply, request: Request) -> Reply:
-    """The broker calls it for each reply that a model gave, now or in an earlier run."""
+    """Note in a reply which guidance reached the model. The broker calls it for each reply."""
     guidance = request.case.guidance
     if guidance is None:
         return reply
@@ -45,7 +45,7 @@ def with_guidance_noted(reply: Reply, request: Request) -> Reply:
 
 
 def _named_in(replies: Sequence[Reply], files: Snapshot) -> dict[str, bytes | None]:
-    """A chat model may have edited these. Its edit must still apply once they have changed."""
+    """Return the guidance files that the replies name, so that an edit of one applies later too."""
     named = {}
     for path in files.paths:
         if any(posixpath.basename(path) in reply.text for reply in replies):
@@ -65,7 +65,7 @@ def _as_found(
 
 
 def _sent_to_the_model(transcript: Sequence[Step]) -> list[str]:
-    """What follows the last answer, its own calls' results included, got no answer."""
+    """List the texts that the model read, which leaves out all that follows its last answer."""
     answered: list[str] = []
     waiting: list[str] = []
     for step in transcript:
@@ -78,7 +78,7 @@ def _sent_to_the_model(transcript: Sequence[Step]) -> list[str]:
 
 
 def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
-    """The top guide is always listed, and any other file only if it reached the model."""
+    """Say how much of each file reached the model. The top guide is listed even if none did."""
     sent = [_squeezed(message) for message in messages]
     seen: dict[str, Reach] = {}
     top = top_guide(files)

@@ -29,7 +29,7 @@ def is_settings_file(path: str) -> bool:
 
 
 class SettingsFile:
-    """One that cannot be parsed names nothing. The agent still gets it, and may object."""
+    """Finds what an agent's settings file refers to. One that cannot be parsed names nothing."""
 
     def __init__(self, path: str, text: str) -> None:
         self._text = text

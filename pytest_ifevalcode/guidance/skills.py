@@ -14,7 +14,7 @@ def is_skill(path: str) -> bool:
 
 
 def names_of(path: str, files: Snapshot) -> set[str]:
-    """A skill goes by its folder's name, and by the one in its front matter, in lower case."""
+    """Return a skill's names in lower case: its folder's, and the one in its front matter."""
     folder = posixpath.basename(posixpath.dirname(path))
     declared = front_matter_field(decode_text(files.read(path)), "name")
     return {name.strip().lower() for name in (folder, declared) if name}

@@ -14,7 +14,10 @@ _PERSONAL = re.compile(r"(.*/)?([^/]*\.local\.\w+|auth\.json|[^/]*cred(ential)?s
 
 
 class WorkTree(Mapping[str, Entry]):
-    """Guidance is a small part of a repository, so the rest costs nothing and breaks no limit."""
+    """The files of a repository as they are now, each read only when it is asked for.
+
+    Guidance is a small part of a repository, so the rest costs nothing and breaks no limit.
+    """
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():

@@ -251,7 +251,7 @@ class _Reader:
         return is_sentence(line, self.language)
 
     def _may_close(self, fence: re.Match[str]) -> bool:
-        """A fence in a comment could drop the rest of the code, so prose must follow it."""
+        """Tell whether the fence can end the block. One in a comment does only if prose follows."""
         if not self._is_in_comment(fence):
             return True
         below = _NEXT_LINE.match(self.reply, fence.end())

@@ -56,7 +56,7 @@ def with_whole_statement(place: Place, source: str) -> Place:
 
 
 def _is_statement(kind: str, parent_kind: str) -> bool:
-    """The shell's grammar has no such name for a command, which stands right in its block."""
+    """Tell whether a node is a statement. In shell, that is a command right in its block."""
     return kind.endswith("_statement") or (
         kind in ("command", "test_command", "pipeline", "list")
         and parent_kind in ("compound_statement", "program", "do_group")

@@ -117,7 +117,7 @@ def parses(language: str, code: str) -> bool:
 
 
 def _has_open_here_document(root: Node) -> bool:
-    """The grammar, like Bash, lets the end of the text close a here-document."""
+    """Find a here-document that is never closed, which the grammar accepts, as Bash does."""
     unclosed = 0
     for node in walk(root):
         if node.type == "heredoc_start":

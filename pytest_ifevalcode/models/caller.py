@@ -111,7 +111,7 @@ class Caller:
         return reply
 
     def _within_timeout(self, attempt: Callable[[], Reply]) -> Reply:
-        """A call cannot be cancelled, so it gets a thread that can be left behind."""
+        """Make the call on a thread that can be left behind, as a call cannot be cancelled."""
         outcome: Future[Reply] = Future()
 
         def call() -> None:
@@ -168,7 +168,7 @@ class ModelSource(Caller):
         return self.call(lambda: self._provider.complete(request))
 
     def close(self) -> None:
-        """A call in flight needs no other, so it may still finish."""
+        """Do nothing: a call in flight needs no other, so it may still finish."""
 
 
 def _delay(failure: Transient, attempts: int) -> float:

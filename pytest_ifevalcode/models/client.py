@@ -102,7 +102,7 @@ class Client:
         preferences: Mapping[str, Any],
         refused: set[str],
     ) -> Completion:
-        """Makes one call.
+        """Make one call.
 
         `preferences` yield to the `given` parameters. One that the model refuses goes into
         `refused`, and is left out from then on.

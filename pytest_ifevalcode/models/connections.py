@@ -80,12 +80,12 @@ class OwnConnections(httpx.BaseTransport):
         return context
 
     def _new_pool(self) -> httpx.Client:
-        """A client, and not a bare transport, so that the environment's proxies are used."""
+        """Make a client, since a bare transport would ignore the environment's proxies."""
         return httpx.Client(verify=self._tls)
 
 
 def watch(response: httpx.Response) -> None:
-    """Reads a response for the thread's `Wire`, if it has one. It can be an httpx event hook."""
+    """Read a response for the thread's `Wire`, if it has one. It can be an httpx event hook."""
     wire = current_wire()
     if wire is None:
         return

@@ -182,7 +182,7 @@ class Failure:
         return sorted(name for name in parameters if self.mentions(name))
 
     def mentions(self, parameter: str) -> bool:
-        """A name before a colon does not count, as that is only the request, echoed."""
+        """Tell whether the error names the parameter, other than in an echo of the request."""
         return bool(re.search(rf"\b{re.escape(parameter)}\b(?!\\?['\"]\s*:)", self._words))
 
     def fault(self, message: str) -> Fault:

@@ -55,7 +55,10 @@ def price_of(model: ModelSettings) -> Price | None:
 
 
 class Forecast:
-    """The estimate of a run makes one for each model. `history` has earlier replies by sample."""
+    """Predicts what one model's remaining calls will take.
+
+    The estimate of a run makes one for each model. `history` has earlier replies by sample.
+    """
 
     def __init__(
         self,

@@ -39,7 +39,7 @@ class Translation:
 
 class Gateway:
     def __init__(self) -> None:
-        """Takes seconds."""
+        """Take seconds."""
         for name, value in _ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         logging.getLogger("LiteLLM").disabled = True

@@ -125,7 +125,7 @@ class ModelGrader:
 
 
 def _with_shared_schema(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Providers compile each new schema, so the one that is sent holds no value of one call.
+    """Take this call's own values out of the schema, as providers compile each new one.
 
     Such values stay in the cache's key, and whoever reads the answer checks them.
     """

@@ -29,7 +29,7 @@ def replies(log: Row, path: Path) -> Iterator[tuple[str, SavedReply]]:
 
 
 def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
-    """An .eval log is a zip file, with Zstandard or Deflate, that has a member for each sample."""
+    """Yield the replies in an .eval log, which is a zip file with a member for each sample."""
     if sys.version_info >= (3, 14):
         import zipfile
 
@@ -87,7 +87,7 @@ def _reply(sample: Row) -> Reply | None:
 
 
 def _resolved(text: str, sample: Row) -> str:
-    """Inspect moves long texts out to the sample's attachments."""
+    """Put back a long text that Inspect has moved to the sample's attachments."""
     if not text.startswith(_ATTACHMENT):
         return text
     attached = sample.get("attachments", {}).get(text.removeprefix(_ATTACHMENT))

@@ -37,7 +37,7 @@ class Price:
 
 
 def given_price(model: str, rates: Sequence[float]) -> Price:
-    """Completes the two, three or four rates of `--ifevalcode-price`.
+    """Complete the two, three or four rates of `--ifevalcode-price`.
 
     A cache's rate that is not given takes the same share of the input rate as in the list.
     """

@@ -48,7 +48,7 @@ class _WithoutRewriting:
 
 
 def _stop_rewriting_our_asserts(config: pytest.Config) -> None:
-    """Where pytest cannot keep the result, as in a read-only install, it costs a second a run."""
+    """Keep pytest from rewriting our modules, which costs a second a run in a read-only install."""
     finder = _WithoutRewriting()
     sys.meta_path.insert(0, finder)
     config.add_cleanup(lambda: sys.meta_path.remove(finder))

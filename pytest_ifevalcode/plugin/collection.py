@@ -42,7 +42,7 @@ def _labels_of(nodes: Iterable[pytest.Item | pytest.Collector]) -> dict[pytest.I
 
 
 def is_overridden(fixture: str, item: pytest.Item) -> bool:
-    """Our only use of pytest's private parts: nothing public tells this before an item runs."""
+    """Tell whether the user overrides a fixture. Only pytest's private parts know that so early."""
     definitions = item.session._fixturemanager.getfixturedefs(fixture, item)  # noqa: SLF001
     return len(definitions or ()) > 1
 

@@ -35,7 +35,7 @@ def invocation_of(config: pytest.Config) -> Invocation:
 
 
 def _start_of_search(config: pytest.Config) -> Path:
-    """REF's ini file is looked for as pytest looked for ours, which the change may have moved."""
+    """Return where pytest began to look for the ini file, so that REF's is found the same way."""
     if config.option.inifilename and config.inipath:
         return config.inipath
     folder = config.invocation_params.dir

@@ -62,7 +62,7 @@ def is_active(config: pytest.Config) -> bool:
 
 
 def read_settings(config: pytest.Config) -> Settings:
-    """The command line wins over the ini file. Raises `InputError`."""
+    """Read the ini file and the command line, which wins. Raises `InputError`."""
     # These are not imported while the plugin is off.
     from ..config.revision import with_files_in_revision
     from ..config.sources import Source

@@ -13,6 +13,8 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class Progress:
+    """Writes to the real stderr from any thread, even while pytest captures output."""
+
     def __init__(self) -> None:
         # A copy of stderr as it is now, since pytest captures the original during items.
         self._descriptor = os.dup(2)

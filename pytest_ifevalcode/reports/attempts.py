@@ -83,7 +83,7 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
 
 
 def _answers(record: Record) -> dict[int, Step]:
-    """The model's calls are numbered from 1 over all turns, as in a conduct verdict."""
+    """Number the model's answers from 1 over all turns, as a conduct verdict does."""
     steps: list[Step] = []
     for exchange in record.exchanges:
         steps += exchange.reply.transcript

@@ -121,7 +121,7 @@ def excerpt(verdict: Verdict) -> Iterator[str]:
 
 
 def changed_files(diff: str) -> Iterator[Listing]:
-    """A diff's lines are numbered as they are in the changed file."""
+    """Yield a listing for each file of a diff, with the line numbers of the changed file."""
     for part in _FILE_START.split(diff):
         file = _FILE_DIFF.fullmatch(part)
         if file is None:

@@ -101,7 +101,7 @@ def in_number_order(name: str) -> str:
 
 
 def dollars(cost: float | None) -> str:
-    """Two digits of even a small amount, so that cheap models can be told apart."""
+    """Format a cost with at least two digits, so that cheap models can be told apart."""
     if cost is None:
         return "unknown"
     places = max(4, 1 - math.floor(math.log10(cost))) if 0 < cost < 1 else 2

@@ -83,7 +83,7 @@ def _gate(gate: GateView) -> Iterator[str]:
 
 
 def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
-    """The first files' diffs fit a screen between them, and the other files are only named."""
+    """Show the first files' diffs, about a screen in all, and only name the other files."""
     yield f"**{prose(diff.title)}**"
     opened = replace(diff, files=diff.files[:_MOST_OPEN_FILES])
     most_lines = opened.lines_for_each(_MOST_DIFF_LINES)
@@ -175,7 +175,7 @@ def _bullets(notes: Iterable[Note]) -> str:
 
 
 def _folded(summary: str, *blocks: str) -> str:
-    """`summary` is HTML, so it must hold no untrusted text."""
+    """Put the blocks in a <details> element. `summary` is HTML, so it may not be untrusted."""
     parts = (f"<details><summary>{summary}</summary>", *blocks, _END_OF_FOLD)
     return "\n\n".join(part for part in parts if part)
 

@@ -28,7 +28,7 @@ def prose(text: str, most: int = 600) -> str:
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "--:") -> str:
-    """The cells are Markdown. All but the first column get `align`."""
+    """Make a table of Markdown cells. All but the first column get `align`."""
     rule = [":--", *[align] * (len(heads) - 1)]
     return "\n".join(
         "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"

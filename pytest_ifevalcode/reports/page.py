@@ -96,7 +96,7 @@ class Page:
                 self.say(remark, indent=2)
 
     def table(self, rows: Sequence[Sequence[str]], *, flush_right: bool = False) -> None:
-        """The first row and column are labels. Columns that do not fit go in a further table."""
+        """Add a table whose first row and column are labels. A wide one is split in several."""
         labels, *columns = zip(*rows, strict=True)
         while columns:
             shown = [labels, columns.pop(0)]

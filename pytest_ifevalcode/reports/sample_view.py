@@ -16,7 +16,7 @@ _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yello
 
 
 def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
-    """`sample` is a sample's id, that with its language, as in `java-17`, or an item's node id."""
+    """Describe the sample that is named by its id, as in `17` or `java-17`, or by a node id."""
     named = _named(run, sample)
     whole = transcripts(record for record in run.records if record.sample == named[0].sample)
     page = Page(color=color, width=width)

@@ -232,7 +232,7 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
 
 
 def _without_shared_ends(names: Sequence[str]) -> Sequence[str]:
-    """Long names that differ in little keep that little."""
+    """Shorten long names to the part in which they differ."""
     if len(set(names)) < 2 or all(len(name) <= _LONGEST_LABEL for name in names):
         return names
     start = _shared(names)
@@ -248,7 +248,7 @@ def _shared(names: Sequence[str]) -> int:
 
 
 def _short(name: str) -> str:
-    """The end of a long path or name tells the most."""
+    """Shorten a long path or name to its end, which tells the most."""
     return name if len(name) <= _LONGEST_LABEL else f"{name[:13]}...{name[16 - _LONGEST_LABEL :]}"
 
 

@@ -49,7 +49,7 @@ def _commit_of(repository: Path, ref: str) -> str:
 
 
 def _check_out(copy: CommitCopy) -> None:
-    """The copy borrows the repository's objects, and has none of its settings or hooks."""
+    """Check the commit out, with the repository's objects but none of its settings or hooks."""
     folder = copy.copied(copy.repository)
     folder.mkdir(parents=True, exist_ok=True)
     object_format = _ask(copy.repository, "--show-object-format")

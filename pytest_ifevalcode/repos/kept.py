@@ -42,7 +42,7 @@ class _Note:
 
 
 def keep(job: Job, name: str, parent: Path) -> Path:
-    """A git repository, with the job's files not yet committed. One that is there is left alone."""
+    """Make a git repository with the job's files uncommitted, unless it is there already."""
     workspace = job.workspace or Workspace()
     files = {path: content for path, content in job.files.items() if is_inside(path)}
     words = re.findall(r"\w+", name[:100], re.ASCII)
@@ -70,7 +70,7 @@ def keep(job: Job, name: str, parent: Path) -> Path:
 
 
 def _outward_links(snapshot: Snapshot, files: Mapping[str, str | bytes | None]) -> dict[str, bytes]:
-    """Returns the target of each link that leads outside the workspace once the files are laid."""
+    """Return the target of each link that leads outside the workspace once the files are laid."""
     contents = {}
     for path, content in files.items():
         contents[path] = content.encode(errors="replace") if isinstance(content, str) else content

@@ -157,7 +157,7 @@ def _manifest(path: str) -> tuple[str, _Reader] | None:
 
 
 def new_dependencies(edit: Edit, snapshot: Snapshot) -> Iterator[Finding]:
-    """A new version of an old dependency is not new, nor is one that any manifest already has."""
+    """Find the added packages. Another version, or one that any manifest has, is not new."""
     for revision in edit.written:
         manifest = _manifest(revision.path)
         if not manifest:

@@ -23,7 +23,7 @@ _MOST_RENAMES_TRIED = 10_000
 
 
 def text_of(content: bytes | None) -> str:
-    """Returns a file as rules read it. A link has no text: its target is judged as itself."""
+    """Return a file as rules read it. A link has no text: its target is judged as itself."""
     if content is None or isinstance(content, Link):
         return ""
     return decode_text(content)
@@ -92,7 +92,7 @@ class Edit:
 
     @classmethod
     def of_block(cls, code: str, language: str, reply: str) -> Self:
-        """A block of code is an edit that makes one file."""
+        """Treat a block of code as an edit that makes one file."""
         # A reply cannot be blamed for lacking a last line break: providers remove it.
         content = (code.removesuffix("\n") + "\n").encode(errors="replace")
         return cls({file_for(code, language): FileChange(None, content)}, reply, code)

@@ -135,7 +135,7 @@ def _same_text_and_measures(located: _Located) -> Hashable | None:
 
 
 def _measured_whole(located: _Located) -> Hashable | None:
-    """The size of a file or of a named function is one finding, wherever it is reported."""
+    """Return a key for a finding about a whole file's or function's size, whatever its line."""
     if not _measures_of(located.finding) or not _STATES_LIMIT.search(located.finding.message):
         return None
     words = set(re.findall(r"\w+", located.finding.message))
@@ -148,7 +148,7 @@ def _same_line(located: _Located) -> Hashable | None:
 
 
 def _same_text(located: _Located) -> Hashable | None:
-    """The line was moved or indented, maybe into another file."""
+    """Pair findings by their line's text, as it may have been moved or indented."""
     return located.text
 
 

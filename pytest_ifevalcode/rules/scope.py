@@ -70,7 +70,7 @@ def _tests_added(edit: Edit, snapshot: Snapshot, paths: Sequence[str]) -> Iterat
 
 
 def _holds_tests(path: str, lines: Sequence[str]) -> bool:
-    """A rule runs nothing, so the text must bear out a name that source may have too."""
+    """Tell a test file by its folder, or by its name and text together, as nothing is run."""
     if any(TEST_FOLDER.fullmatch(folder) for folder in path.split("/")[:-1]):
         return True
     if not is_code(path):

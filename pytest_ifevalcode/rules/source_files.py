@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..core.hashing import digest
+from ..languages.python.trees import tree_of
 
 _OUR_PACKAGE = __name__.partition(".")[0]
 
@@ -63,7 +64,7 @@ def _imported_files(path: Path, source: bytes) -> Iterator[Path]:
 
 def _imports(source: bytes) -> Iterator[tuple[int, str]]:
     """Yield each name that may be an imported module, after its number of leading dots."""
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(tree_of(source)):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield 0, alias.name

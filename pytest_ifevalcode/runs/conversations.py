@@ -107,7 +107,7 @@ class ConversationReader:
 
 
 def _older_guidance(exchange: Row) -> dict[str, Any]:
-    """Older files say only whether the top AGENTS.md reached the model."""
+    """Migrate `saw_instructions`, by which older files said that AGENTS.md reached the model."""
     was_seen = exchange.get("saw_instructions")
     if was_seen is None:
         return {}

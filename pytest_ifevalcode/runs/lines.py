@@ -75,7 +75,7 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
 
 
 def _drop_repeated_texts(line: dict[str, Any], record: Record, holders: dict[_Text, str]) -> None:
-    """Texts are shared within one conversation, so a line does not change with the rest."""
+    """Replace a text by `same_as` if an earlier line of the same conversation holds it."""
     for name in _SHARED:
         if name in line:
             holder = holders.setdefault((conversation_key(record), name, line[name]), record.item)

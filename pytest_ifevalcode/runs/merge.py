@@ -72,7 +72,7 @@ def _require_alike(run: Run, first: Run) -> None:
 
 
 def _interleaved(shards: Sequence[Run]) -> list[Record]:
-    """Samples went to the shards in turn, so they are taken back in turn."""
+    """Take a sample from each shard in turn, which restores the order of the whole run."""
     rounds: dict[int, list[Record]] = defaultdict(list)
     for shard in shards:
         samples = itertools.groupby(shard.records, lambda record: record.sample)

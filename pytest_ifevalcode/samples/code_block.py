@@ -30,7 +30,7 @@ def workspace_of(sample: Row, repositories: object) -> None:
 
 
 def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[SampleTurn]:
-    """A turn keeps the tests, entry points and reference of the one before it."""
+    """Yield the turns. Each keeps the tests, entry points and reference of the one before."""
     form = _FIRST_FORM.format(LANGUAGES[case.language].title)
     tests = ""
     reference = ""
@@ -57,7 +57,7 @@ def requests(case: Case, replies: Sequence[str]) -> list[str]:
 
 
 def with_answer(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
-    """The block is in the text, where each verifier finds it."""
+    """Return the submission as it is, since each verifier finds the block in its text."""
     return submission
 
 

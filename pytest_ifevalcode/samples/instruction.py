@@ -55,7 +55,7 @@ class InstructionScript(Verifier):
 
 
 def instruction_toolchains(checker: str, packages: Sequence[str] = ()) -> Sequence[Toolchain]:
-    """Most checkers need only the standard library, so the rest is installed when one names it."""
+    """Return what the checker needs besides the standard library, which is mostly nothing."""
     toolchains: list[Toolchain] = []
     if packages or _LIBRARY.search(checker):
         toolchains += python.libraries(packages)

@@ -103,7 +103,7 @@ def encoded(content: str | bytes) -> str:
 
 
 def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] | None]:
-    """Returns a job's own files in the form of `tracked_files`. Unmarked ones have no kind."""
+    """Return a job's own files in the form of `tracked_files`. Unmarked ones have no kind."""
     entries: dict[str, tuple[str, str] | None] = dict.fromkeys(files)
     for path, content in files.items():
         if content is not None:

@@ -79,7 +79,7 @@ def worth_of(whole: Run, without: Run, scorer: Scorer, parts: int) -> Worth:
 
 
 def effect_on_score(change: Change | None, tail: float) -> Effect | None:
-    """`tail` is the chance of a false alarm that is allowed in each direction."""
+    """Estimate the change. `tail` is the chance of a false alarm in each direction."""
     if change is None:
         return None
     differences = []

@@ -206,7 +206,7 @@ def _with_rules(baseline: Run, run: Run, change: Change | None) -> Change | None
 
 
 def _holds(record: Record) -> bool:
-    """A rule has broken if it fails now, whether it was followed before or did not apply."""
+    """Tell whether the check did not fail. A rule that did not apply holds too."""
     return record.verdict.status != "failed"
 
 

@@ -95,5 +95,5 @@ def _selections(draws: int, taken: int) -> NDArray[np.int32]:
 
 
 def _seeded() -> np.random.RandomState:
-    """NumPy keeps this generator's numbers the same in every release."""
+    """Return the one generator whose numbers NumPy keeps the same in every release."""
     return np.random.RandomState(0)

@@ -206,7 +206,7 @@ def _check_all_one_way(gated: Sequence[Change]) -> Iterator[Condition]:
 
 
 def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
-    """The bound is a floor or, for a metric of which less is better, a ceiling."""
+    """Check a floor or, for a metric of which less is better, a ceiling."""
     metric = metrics.get(name)
     if metric is None:
         return Condition(False, f"No data in this run: {unknown('metric', name, metrics)}", name)

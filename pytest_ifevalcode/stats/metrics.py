@@ -186,7 +186,7 @@ def _add_by_tag(metrics: dict[str, Metric], records: Iterable[Record]) -> None:
 
 
 def _label(score: Score, languages: Sequence[str]) -> MetricLabel:
-    """A team's benchmark says what a metric is by its name. No other place reads a name."""
+    """Work out a metric's label from its name, which is all that a team's benchmark gives."""
     name = score.metric
     if score.label and score.label.name == name:  # unless the team has renamed one of ours
         return score.label

@@ -116,7 +116,7 @@ def _squared_gains(change: Change) -> tuple[float, float]:
 
 
 def _detectable_in_one_draw(change: Change, level: float) -> float | None:
-    """Every sample that moves is taken to move by a typical step."""
+    """Estimate the smallest visible drop, if each sample that moves does so by a usual step."""
     samples = len(change.gains)
     up, down = _squared_gains(change)
     movement = math.fsum(abs(gain) for gain in change.gains.values())

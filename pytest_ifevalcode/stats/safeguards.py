@@ -49,7 +49,7 @@ def _differ_in(baseline: Run, run: Run, options: Sequence[str]) -> bool:
 
 
 def _option(run: Run, name: str) -> object:
-    """A saved run has lists for tuples, and lacks the options that came after it."""
+    """Return an option in one form, whether the run was saved, is older, or is in progress."""
     if name == "dataset":  # its path depends on where pytest started
         return run.dataset
     value = run.options.get(name)
@@ -118,7 +118,7 @@ def at_worst(change: Change) -> Change:
 
 
 def _is_share(change: Change) -> bool:
-    """A plain number has no known worst, nor has a ratio of changes, which can be negative."""
+    """Tell whether the metric runs from 0 to 100%, so that its worst value is known."""
     if not change.before.percent:
         return False
     draws = change.before.draws + change.after.draws

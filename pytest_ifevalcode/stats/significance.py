@@ -99,7 +99,7 @@ class PermutationTest:
         return _Distribution(total.lowest, np.minimum(below, 1))
 
     def _test_of_means(self) -> PermutationTest:
-        """A single draw tells nothing of its own noise, so each sample counts once."""
+        """Test each sample's mean once, as a single draw tells nothing of its own noise."""
         means = {}
         for name, (before, after) in self._mixed.items():
             means[name] = ([round(fmean(before), 12)], [round(fmean(after), 12)])

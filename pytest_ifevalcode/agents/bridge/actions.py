@@ -56,7 +56,7 @@ def _command(fields: dict[str, Any]) -> str | None:
 
 
 def _commands_in_javascript(script: str) -> Iterator[str]:
-    """codex has its newer models call their tools from a script. A patch is a command there too."""
+    """Yield the commands and patches in a script, which is how newer models call codex's tools."""
     escapes = {"n": "\n", "t": "\t"}
     for key, _, quoted in _JAVASCRIPT_STRING.findall(re.sub(r"(?m)^[ \t]*//.*", "", script)):
         text = re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), quoted)

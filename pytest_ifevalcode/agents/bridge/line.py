@@ -16,7 +16,7 @@ _SECONDS_FOR_A_LISTING = 5
 
 
 class Line(Caller):
-    """Every turn's bridge calls through it. It imports litellm only for a call that needs it."""
+    """The model as all the bridges call it. It imports litellm only for a call that needs it."""
 
     def __init__(self, model: ModelSettings, limits: CallSettings, redactor: Redactor) -> None:
         super().__init__(model, limits)
@@ -35,7 +35,7 @@ class Line(Caller):
             self.client.warm_up()
 
     def prepare(self) -> None:
-        """Imports litellm, which takes seconds, once. Raises `FatalFault` if that fails."""
+        """Import litellm, which takes seconds, once. Raises `FatalFault` if that fails."""
         self.client.prepare()
         self.client.require_gateway()
 
@@ -48,7 +48,7 @@ class Line(Caller):
     def post(
         self, url: str, headers: Mapping[str, str], body: bytes
     ) -> tuple[Wire, Exception | None]:
-        """Sends one request. Gives what passed over the wire, and any error on the way."""
+        """Send one request. Gives what passed over the wire, and any error on the way."""
         import httpx
 
         seconds = self.limits.request_timeout

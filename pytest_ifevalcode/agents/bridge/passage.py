@@ -45,7 +45,7 @@ class NotSpoken(Fault):
 
 
 class Passage:
-    """Serves one agent's turn."""
+    """Passes one turn's calls on untranslated, to a server that speaks the agent's protocol."""
 
     def __init__(self, line: Line, server: Server, parameters: Mapping[str, Any]) -> None:
         self._line = line
@@ -58,7 +58,7 @@ class Passage:
         self._server_errors = 0
 
     def attempt(self, call: Call) -> Answered:
-        """Asks the model once. Raises what `Caller` needs to decide on another try."""
+        """Ask the model once. Raises what `Caller` needs to decide on another try."""
         request = self._request(call)
         dropped = tuple(sorted(self._refused & request.keys()))
         for name in dropped:
@@ -123,7 +123,7 @@ class Passage:
         return whole
 
     def _read(self, call: Call, whole: Json, wire: Wire, redactor: Redactor) -> Answered:
-        """Checks an answer and prices it. The agent gets none that is not known to have ended."""
+        """Check an answer and price it. The agent gets none that is not known to have ended."""
         completion = call.dialect.answer_as_chat(whole)
         if not completion and self._may_lack(call) and call.dialect.NAME not in self._line.spoken:
             raise NotSpoken
@@ -231,7 +231,7 @@ class Passage:
 
 
 def _effort_as_budget(request: Json, model: str) -> None:
-    """Claude's older models take no effort, but a budget of tokens for their thinking."""
+    """Turn an effort into a budget of thinking tokens, which is all that older Claudes take."""
     facts = listing(model)
     if not facts or facts.get("supports_adaptive_thinking"):
         return
@@ -274,7 +274,7 @@ def _redacted(wire: Wire, redactor: Redactor) -> Response:
 
 
 def _with_usage_as_asked(response: Response, request: Json) -> Response:
-    """Takes out the chunk of usage if only we asked for it, as an agent may not expect it."""
+    """Take out the chunk of usage if only we asked for it, as an agent may not expect it."""
     if dig(request, "stream_options", "include_usage"):
         return response
     kept = []

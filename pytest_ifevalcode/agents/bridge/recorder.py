@@ -26,7 +26,7 @@ class _OpenCall:
 
 
 class Recorder:
-    """The bridge tells it of each request and answer, in the chat form and under its own lock."""
+    """Builds a transcript from the requests and answers that the bridge gives it, as chat."""
 
     def __init__(self, earlier: Sequence[Step] = ()) -> None:
         self.steps: list[Step] = []
@@ -61,7 +61,7 @@ class Recorder:
         return self._has_tools and not tools
 
     def asked(self, messages: Iterable[Json], tools: Sequence[Json]) -> None:
-        """Takes what is new in a request."""
+        """Take what is new in a request."""
         if tools:
             messages = [{"role": "tools", "content": _described(tools)}, *messages]
         counts: Counter[_MessageKey] = Counter()
@@ -82,7 +82,7 @@ class Recorder:
         self._seen |= counts
 
     def answered(self, calls: Sequence[Json], reply: Reply, tools: Sequence[Json]) -> None:
-        """Takes an answer, and its tool calls."""
+        """Take an answer, and its tool calls."""
         for index, call in enumerate(calls):
             self._call_ids.add(call["id"])
             self._open_calls.append(_OpenCall(call["id"], len(self.steps), index))

@@ -25,7 +25,7 @@ _CACHE_MARK = {"type": "ephemeral"}
 
 
 class Translator:
-    """Serves one agent's turn.
+    """Translates one turn's calls, for a model that does not speak the agent's protocol.
 
     No protocol has room for another's signatures, and agents drop the fields that they do not
     know. So what the model must see again is kept here, and put back into later requests.
@@ -42,7 +42,7 @@ class Translator:
         """Each tool call's own id and signature, by the id that the agent was given."""
 
     def attempt(self, call: Call) -> Answered:
-        """Asks the model once. Raises what `Caller` needs to decide on another try."""
+        """Ask the model once. Raises what `Caller` needs to decide on another try."""
         offer = vetting.tools(call.chat)
         messages = [self._restored(message) for message in call.messages]
         messages = _with_one_system_message(messages)
@@ -162,7 +162,10 @@ def _mark_for_cache(messages: list[Json], tools: list[Json]) -> None:
 
 
 def _remove_cache_marks(messages_and_tools: list[Json]) -> None:
-    """Other servers refuse the marks, and litellm would buy a stored cache from Gemini for them."""
+    """Remove Anthropic's `cache_control` marks.
+
+    Other servers refuse the marks, and litellm would buy a stored cache from Gemini for them.
+    """
     for holder in _mark_holders(messages_and_tools):
         holder.pop("cache_control", None)
     for message in messages_and_tools:
@@ -179,7 +182,7 @@ def _mark_holders(messages_and_tools: list[Json]) -> list[Json]:
 
 
 def _choose_thinking_or_effort(preferences: Json) -> None:
-    """litellm makes Claude's `thinking` of an effort, so only one of the two can be sent."""
+    """Keep only one of the two settings, as litellm turns an effort into Claude's `thinking`."""
     if "thinking" not in preferences or "reasoning_effort" not in preferences:
         return
     if preferences["thinking"].get("type") == "adaptive":

@@ -91,14 +91,14 @@ class CodeFlow(Benchmark):
 
 
 def _reply(generated: str) -> Reply:
-    """The authors usually save the bare code, which needs a fence to be read as a reply."""
+    """Put a fence around bare code, which is what the authors usually save."""
     if generated.strip() and parsed(generated):
         return Reply(fenced(generated, "python"))
     return Reply(generated)
 
 
 def _last_reply_stands_alone(parts: Sequence[Row]) -> bool:
-    """Tells whether the last reply defines every function that an earlier reply gave."""
+    """Tell whether the last reply defines every function that an earlier reply gave."""
     last_reply = parts[-1].text("generated")
     for part in parts[:-1]:
         if part.text("generated", "").strip():

@@ -28,7 +28,7 @@ class Instance:
 
 
 def failure_of(style: Style, test: Test, expected: object, ending: Event) -> Verdict | None:
-    """Returns why the test failed, or None. `expected` is the driver's encoding of its output."""
+    """Return why the test failed, or None. `expected` is the driver's encoding of its output."""
     if "error" in ending:
         places = reported(str(ending.get("places")))
         return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"], places=places)
@@ -60,7 +60,7 @@ def failure_of(style: Style, test: Test, expected: object, ending: Event) -> Ver
 
 
 def _decode(encoded: Any) -> Any:
-    """Rebuilds a value that `drivers.values.encode` wrote as JSON."""
+    """Rebuild a value that `drivers.values.encode` wrote as JSON."""
     match encoded:
         case None | str() | int() | float():
             return encoded
@@ -84,7 +84,7 @@ def _decode(encoded: Any) -> Any:
 
 
 def _same(got: Any, expected: Any) -> bool:
-    """Compares as `==` does, but allows floats at any depth to differ by the tolerance."""
+    """Compare as `==` does, but allow floats at any depth to differ by the tolerance."""
     if type(got) is type(expected):
         match expected:
             case float():
@@ -102,7 +102,7 @@ def _same(got: Any, expected: Any) -> bool:
 
 
 def _hashable(value: Any) -> Any:
-    """Freezes a key, as an object that served as one comes back with its fields in a dict."""
+    """Freeze a key, as an object that served as one comes back with its fields in a dict."""
     match value:
         case Instance(kind, state):
             return Instance(kind, _hashable(state))

@@ -61,13 +61,13 @@ class TurnTests(Suite, Verifier):
 
 
 def codes_of(replies: Sequence[str], names: Sequence[str]) -> list[str | None]:
-    """Returns the code in each turn's reply. Prompts and verdicts both take it from here."""
+    """Return the code in each turn's reply. Prompts and verdicts both take it from here."""
     pairs = zip(replies, names, strict=False)
     return [find_code(reply, "python", [name], pick="last") for reply, name in pairs]
 
 
 def judge_turn(sandbox: Sandbox, suite: Suite, codes: Sequence[str | None]) -> Verdict:
-    """`codes` holds the code of every turn so far, with None for a reply that has none."""
+    """Judge the last turn. `codes` has each turn's code, or None for a reply without any."""
     if not suite.tests:
         return Verdict("skipped", "no tests", f"{suite.function} has no tests")
     screening = screen(sandbox, suite)

@@ -41,14 +41,14 @@ def toolchains(packages: Sequence[str], style: Style = "value") -> Sequence[Tool
 
 
 def python(style: Style, source: str) -> list[str]:
-    """Returns the command that runs the source on the subset's Python."""
+    """Return the command that runs the source on the subset's Python."""
     if style == "value":
         return ["python", "-c", source]
     return [*CONTEST_COMMAND, "-c", source]
 
 
 def require_working(sandbox: Sandbox, style: Style, packages: Sequence[str], code: str) -> None:
-    """Imports the code's libraries alone, as a damaged one looks like a crash of the code."""
+    """Import the code's libraries alone, as a damaged one looks like a crash of the code."""
     working = _seen_working.setdefault(sandbox, set())
     pinned = _MODULES if style == "value" else _CONTEST_MODULES
     named = set(re.findall(r"\b(?:import|from) +(\w+)", code))

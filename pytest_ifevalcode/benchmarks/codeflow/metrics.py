@@ -92,7 +92,7 @@ def _depths(turns: Sequence[Record]) -> Iterator[Score]:
 
 
 def _pass_depth(turns: Sequence[Record]) -> int:
-    """Counts the levels of the dependency tree that hold, from the leaves up."""
+    """Count the levels of the dependency tree that hold, from the leaves up."""
     facts = turns[0].verdict.facts
     overall: int = facts.get("overall_depth", 1)
     results = [(turn.verdict.facts.get("depth", 0), turn.verdict.passed) for turn in turns]
@@ -122,7 +122,7 @@ def _is_whole(turns: Sequence[Record]) -> bool:
 
 
 def _breakdowns(record: Record) -> dict[str, str]:
-    """Returns the group that the problem is in, for each way of grouping problems."""
+    """Return the group that the problem is in, for each way of grouping problems."""
     facts = record.verdict.facts
     turns = facts.get("overall_turns", 1)
     depth = facts.get("overall_depth", 1)

@@ -30,7 +30,7 @@ def parsed(text: str) -> ast.Module | None:
 
 
 def read_test(number: int, entry: object, style: Style) -> Test:
-    """Reads an entry of `test_code`. One that makes no sense is marked, and is not an error."""
+    """Read an entry of `test_code`. One that makes no sense is marked, and is not an error."""
     try:
         if not isinstance(entry, dict) or not {"input", "output"} <= entry.keys():
             raise ValueError("it needs an input and an output")
@@ -59,7 +59,7 @@ def is_call_pair(text: str) -> bool:
 
 
 def written_call(function: str, arguments: str) -> str:
-    """Turns a test's `(args, kwargs)` into the call that a programmer would write."""
+    """Turn a test's `(args, kwargs)` into the call that a programmer would write."""
     match _expression(arguments):
         case ast.Tuple([ast.Tuple(args) | ast.List(args), ast.Dict(names, values)]):
             keywords = []
@@ -80,7 +80,7 @@ def _short(text: str) -> str:
 
 
 def _expression(text: str) -> ast.expr | None:
-    """Parses one expression. Returns None if it is none, or is a repr shortened with `...`."""
+    """Parse one expression. Returns None if it is none, or is a repr shortened with `...`."""
     match parsed(text.strip()):
         case ast.Module([ast.Expr(value)]):
             nodes = ast.walk(value) if "..." in text else ()
@@ -90,7 +90,7 @@ def _expression(text: str) -> ast.expr | None:
 
 
 def _arguments(text: str) -> str:
-    """Comp writes what follows the function's name in a call, so `(5)` is as good as `(5,)`."""
+    """Read Comp's argument list, such as `(5)` or `(5, n=2)`, as the source of `(args, kwargs)`."""
     match _expression("f" + text.strip()):
         case ast.Call(ast.Name("f"), args, keywords):
             kwargs = ast.Dict([], [])
@@ -102,7 +102,7 @@ def _arguments(text: str) -> str:
 
 
 def _stdin(text: str) -> str:
-    """Reads bare text, or `['3\\n1 2 3']` with its newlines escaped once, twice or not at all."""
+    """Read bare text, or `['3\\n1 2 3']` with its newlines escaped once, twice or not at all."""
     wrapped = text.strip()
     match _expression(wrapped.replace("\n", "\\n")):
         case ast.List(parts) | ast.Tuple(parts) if wrapped.startswith(("['", '["', "('", '("')):

@@ -110,7 +110,7 @@ class SampleNames:
         self._twins: dict[str, list[_Twin]] = {}
 
     def give(self, row: Row) -> str:
-        """Returns a name for the problem that no earlier one has."""
+        """Return a name for the problem that no earlier one has."""
         shared = problem_id(row)
         name = shared
         twins = self._twins.setdefault(shared, [])
@@ -124,7 +124,7 @@ class SampleNames:
         return name
 
     def find(self, row: Row) -> str:
-        """Returns the name of the problem that a row of replies answers.
+        """Return the name of the problem that a row of replies answers.
 
         The authors' tools keep only one of two problems with the same id, so the statements decide.
         Where they do not, the problems are taken in rotation.

@@ -16,7 +16,7 @@ _STDIN = (
 
 
 def briefs(problem: Problem, *, examples: bool) -> list[dict[str, str]]:
-    """Returns what the model is told about each function. The last one never has an example."""
+    """Return what the model is told about each function. The last one never has an example."""
     entries = []
     for part in problem.subproblems:
         with_example = examples and part is not problem.subproblems[-1]

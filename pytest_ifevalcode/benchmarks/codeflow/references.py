@@ -14,7 +14,7 @@ _FUTURE = re.compile(r"^from __future__ import .*\n?", re.MULTILINE)
 
 
 def references(problem: Problem) -> list[str]:
-    """Returns the code for each turn, or an empty list if any subproblem has no solution."""
+    """Return the code for each turn, or an empty list if any subproblem has no solution."""
     if not all(part.solution.strip() for part in problem.subproblems):
         return []
     whole = parsed(problem.solution)
@@ -40,14 +40,14 @@ def references(problem: Problem) -> list[str]:
 
 
 def joined(codes: Sequence[str]) -> str:
-    """Joins pieces of code into one module, in which `__future__` imports must come first."""
+    """Join pieces of code into one module, in which `__future__` imports must come first."""
     text = "\n".join(code.strip("\n") + "\n" for code in codes if code)
     future_imports = dict.fromkeys(_FUTURE.findall(text))
     return "".join(future_imports) + _FUTURE.sub("", text)
 
 
 def _without_hoisted_imports(code: str, tree: ast.Module) -> str:
-    """The data set copies a function's own import to the top, even one that is optional."""
+    """Drop the imports that the data set copied to the top from inside a function."""
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     if len(functions) == 1:
         for node in ast.walk(functions[0]):
@@ -57,7 +57,7 @@ def _without_hoisted_imports(code: str, tree: ast.Module) -> str:
 
 
 def _needed(tree: ast.Module, statements: Sequence[ast.stmt], known: set[str]) -> list[ast.stmt]:
-    """Picks the statements that bind what the code uses and lacks, and then what those use."""
+    """Pick the statements that bind what the code uses and lacks, and then what those use."""
     chosen: list[ast.AST] = [tree]
     for node in chosen:  # The list grows as it is read.
         # The chosen statements will stand above the code, and so above its own imports.
@@ -76,7 +76,7 @@ def _binds(statement: ast.stmt, names: set[str]) -> bool:
 
 
 def _used(tree: ast.AST) -> Iterator[str]:
-    """Yields the names in the code, and dotted names such as `urllib.parse`."""
+    """Yield the names in the code, and dotted names such as `urllib.parse`."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
             yield node.id

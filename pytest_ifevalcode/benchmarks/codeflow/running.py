@@ -61,7 +61,7 @@ def run_tests(
     read: bool = False,
     watch: Collection[str] = (),
 ) -> Report:
-    """Runs these of the suite's tests on the code of all turns so far.
+    """Run these of the suite's tests on the code of all turns so far.
 
     With `read`, the job also evaluates the expected values. It never sees them otherwise, so `read`
     is only for the data set's own code. It reports the first call of a function named in `watch`.
@@ -113,7 +113,7 @@ def turn_files(codes: Sequence[str | None]) -> dict[str, str]:
 
 
 def ended_badly(status: int) -> Verdict:
-    """Returns the verdict on a process that ended with this status. A negative one is a signal."""
+    """Return the verdict on a process that ended with this status. A negative one is a signal."""
     cause = signal.strsignal(-status) if -signal.NSIG < status < 0 else f"exit status {status}"
     return Verdict("failed", "runtime error", f"it ended with: {cause}")
 

@@ -59,7 +59,7 @@ def unreadable(suite: Suite) -> list[Unfit]:
 
 
 def screen(sandbox: Sandbox, suite: Suite) -> Screening:
-    """Runs the reference on the tests. `judge_turn` calls this before it runs an answer."""
+    """Run the reference on the tests. `judge_turn` calls this before it runs an answer."""
     screening = Screening(unfit=unreadable(suite))
     tests = [test for test in suite.tests if "unreadable" not in test]
     has_calls = suite.style != "stdin"
@@ -95,7 +95,7 @@ def screen(sandbox: Sandbox, suite: Suite) -> Screening:
 def _excused(
     sandbox: Sandbox, suite: Suite, failures: Sequence[tuple[Test, Verdict]]
 ) -> Iterator[Unfit]:
-    """The reference's failure alone does not excuse a test: it takes a cause that can be shown."""
+    """Yield the tests that the reference fails for a cause that we can name."""
     if not failures:
         return
     tests = [test for test, _ in failures]

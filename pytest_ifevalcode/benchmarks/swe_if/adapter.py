@@ -101,7 +101,7 @@ def _task_id(row: Row) -> str:
 def _conversations(
     task: Task, instructions: Sequence[Instruction], counts: Sequence[int], settings: SampleSettings
 ) -> Iterator[Case]:
-    """Single-turn asks afresh for each count. Multi-turn adds one instruction in each turn."""
+    """Yield a task's cases: one for each count of instructions, or one that adds them by turns."""
     modes = settings.mode or ["single-turn"]
 
     def checks_for(count: int, turn: int | None) -> list[Check]:

@@ -48,7 +48,7 @@ def attach(
     seed: int,
     ask: Callable[[Sequence[str]], Sequence[str]] | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """Yields each row with a new `instruction_list`.
+    """Yield each row with a new `instruction_list`.
 
     With `ask`, which maps prompts to replies, a model chooses them. Otherwise they are drawn.
     """

@@ -26,7 +26,7 @@ class Instruction:
 
 
 def instructions_of(row: Row) -> list[Instruction]:
-    """The row's own prompts are used where it has them, as published scores rest on those."""
+    """Read a row's instructions, in its own words if it has any: published scores used those."""
     found: dict[str, Instruction] = {}
     for given in structured(row, "instruction_list", list):
         entry = row.part(given)
@@ -47,7 +47,7 @@ def instructions_of(row: Row) -> list[Instruction]:
 
 
 def make_instruction(name: str, given: Mapping[str, Any]) -> Instruction:
-    """Returns the instruction with prompts in our own words. Raises ValueError with the cause."""
+    """Return the instruction with prompts in our own words. Raises ValueError with the cause."""
     rule_id = _IDS.get(name.strip().lower())
     if rule_id is None:
         raise ValueError(unknown("instruction", name, _IDS))

@@ -48,7 +48,7 @@ def _groups() -> dict[str, dict[str, list[str]]]:
 
 
 def _imports(source: str) -> set[str]:
-    """Finds the top-level modules that the source may import, even if it does not parse."""
+    """Find the top-level modules that the source may import, even if it does not parse."""
     modules = set()
     if "import_module(" in source or "__import__(" in source:
         modules.update(_QUOTED.findall(source))
@@ -59,7 +59,7 @@ def _imports(source: str) -> set[str]:
 
 
 def pinned_imports(source: str) -> set[str]:
-    """Returns the modules of Big's pinned list that the source imports."""
+    """Return the modules of Big's pinned list that the source imports."""
     pinned = set()
     for group in _groups().values():
         pinned.update(group["modules"])
@@ -72,7 +72,7 @@ def _pinned(group: str) -> Toolchain:
 
 
 def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[Toolchain]:
-    """`packages` are the user's own. They come last, so that they displace no pinned version."""
+    """Return the pinned toolchains for these modules, followed by the user's own `packages`."""
     wanted = set()
     for name, group in _groups().items():
         if set(modules).intersection(group["modules"]):

@@ -30,7 +30,7 @@ class Test(NamedTuple):
 
 
 def deferred(row: Row, field: str) -> Deferred:
-    """Holds the field as text. Where the row can be read again, only its hash is kept."""
+    """Hold the field as text. Where the row can be read again, only its hash is kept."""
     # `load` must not refer to the row, or the row would stay in memory.
     again = row.again
     place = row.place
@@ -60,7 +60,7 @@ def _hash(text: str) -> str:
 
 
 def decode(text: str) -> list[Test]:
-    """Reads JSON, or base64 of zlib of a pickle of JSON. Raises ValueError with the cause."""
+    """Read JSON, or base64 of zlib of a pickle of JSON. Raises ValueError with the cause."""
     try:
         if text.strip() and not text.lstrip().startswith(("[", "{")):
             text = _pickled_text(_inflated(base64.b64decode(text)))
@@ -83,7 +83,7 @@ def _inflated(data: bytes) -> bytes:
 
 
 def _pickled_text(data: bytes) -> str:
-    """Returns the one text in a pickle. The pickle is never loaded, as that could run code."""
+    """Return the one text in a pickle. The pickle is never loaded, as that could run code."""
     texts = []
     for opcode, argument, _ in pickletools.genops(data):
         if opcode.name in _TEXT:
@@ -108,7 +108,7 @@ def _test(entry: object, number: int) -> Test:
 
 
 def same_output(got: str, expected: str) -> bool:
-    """Compares line by line and word by word. Only a word with a decimal point has a tolerance."""
+    """Compare line by line and word by word. Only a word with a decimal point has a tolerance."""
     return _same_items(_same_line, got.strip().split("\n"), expected.strip().split("\n"))
 
 
@@ -123,7 +123,7 @@ def _same_word(got: str, expected: str) -> bool:
 
 
 def same_value(got: object, expected: object) -> bool:
-    """Compares two JSON values as `==` does, with a tolerance where a float is expected."""
+    """Compare two JSON values as `==` does, with a tolerance where a float is expected."""
     if got == expected:
         return True
     if isinstance(expected, float) and isinstance(got, int | float):

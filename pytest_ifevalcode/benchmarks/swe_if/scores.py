@@ -36,7 +36,7 @@ _BREAKDOWNS = {"position": "position in the prompt", "category": "category", RUL
 
 
 def scores(records: Sequence[Record]) -> Iterator[Score]:
-    """Scores one task. In a run of both modes, the multi-turn metrics have a prefix."""
+    """Score one task. In a run of both modes, the multi-turn metrics have a prefix."""
     modes: dict[str, dict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         count = record.verdict.facts.get("instructions")
@@ -58,7 +58,7 @@ def _tested(records: Sequence[Record]) -> Record | None:
 
 
 def _followed(count: int, records: Sequence[Record]) -> list[bool]:
-    """Tells for each instruction whether it was followed. It is empty unless all were judged."""
+    """Tell for each instruction whether it was followed. It is empty unless all were judged."""
     followed = [record.verdict.passed for record in records if record.check == "instruction"]
     return followed if len(followed) == count else []
 
@@ -81,7 +81,7 @@ def _standard(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Sc
 def _curves(
     prefix: str, member: str | None, count: int, records: Sequence[Record], bare: Record | None
 ) -> Iterator[Score]:
-    """Yields the metrics for one count of instructions, where all their checks were judged.
+    """Yield the metrics for one count of instructions, where all their checks were judged.
 
     `bare` is the record of the same task's tests when it was asked with no instructions.
     """
@@ -130,7 +130,7 @@ def _member_of(record: Record, subject: str) -> str:
 
 @functools.cache
 def _count_meaning(prefix: str, subject: str) -> Meaning:
-    """Explains a metric whose member is a number of instructions, by default the largest."""
+    """Explain a metric whose member is a number of instructions, by default the largest."""
     plain = _MEANINGS[subject]
 
     def covers(record: Record, member: str | None) -> bool:

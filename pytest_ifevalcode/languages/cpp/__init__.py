@@ -212,7 +212,7 @@ def _blame(outcome: Outcome, attempt: Attempt) -> Verdict:
 
 
 def _only_check_is_malformed(attempt: Attempt) -> bool:
-    """The answer must be well formed, as an open brace in it would spoil what follows."""
+    """Tell whether the answer parses and the check does not, so the fault is the sample's."""
     return parse("cpp", attempt.check).has_error and not parse("cpp", attempt.code).has_error
 
 

@@ -144,7 +144,7 @@ def _misread_calls(tree: Tree) -> Iterator[Call]:
 
 
 def _is_misread_call(parameter: Node) -> bool:
-    """`string name(read(file));` looks like a prototype."""
+    """Recognise `string name(read(file));`, which the grammar takes for a prototype."""
     inner = parameter.child("declarator")
     outer = parameter.parent.parent
     is_variable = outer.parent.type == "declaration" and not _signature(outer)

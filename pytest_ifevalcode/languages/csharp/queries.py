@@ -10,7 +10,7 @@ from ..reading.variables import Variable, declaration, variables
 
 
 def _primary_constructors(tree: Tree) -> Iterator[Function]:
-    """A record's header is left out, as it lists fields."""
+    """Yield the headers of classes and structs. A record's is left out, as it lists fields."""
     for node in tree.find("class_declaration", "struct_declaration"):
         for listed in node.having("parameter_list"):
             yield Function(listed, (class_name(node),), listed.line, listed.children, None)

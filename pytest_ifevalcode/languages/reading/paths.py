@@ -49,7 +49,7 @@ def path_of(start: Node | None) -> Path:
 
 
 def _implied_start(node: Node) -> str:
-    """C++'s root has no node. Nor, in C#, have `this`, `base` and what stands before `?.`."""
+    """Name the start of a path that has no node: C++'s `::`, and C#'s `this`, `base` or `?.`."""
     if node.type == "qualified_identifier":
         return ROOT
     return "this" if "this" in node.tokens else UNKNOWN

@@ -27,7 +27,7 @@ class Conversations:
         self._programs = Highlighter(_COLORED_IN_PROGRAMS)
 
     def of(self, transcript: Transcript, other_runs: Mapping[str, Draws]) -> Json:
-        """`other_runs` are the runs that it is set against, by their names."""
+        """Describe one conversation for the page, beside the `other_runs`, which are by name."""
         records = transcript.records
         firsts = first_calls(transcript.turns)
         turns = []
@@ -76,7 +76,7 @@ class Conversations:
         }
 
     def _check(self, record: Record, files: dict[tuple[str, ...], Json]) -> Json:
-        """`files` gains the check's listings."""
+        """Describe one check, and add its listings to `files`."""
         verdict = record.verdict
         shown = []
         for whole in listings(verdict, _reply_text(record)):
@@ -103,7 +103,7 @@ class Conversations:
     def _comparison(
         self, record: Record, name: str, other: Record, attempts: dict[str, Json]
     ) -> Json:
-        """`attempts` gains the other attempt."""
+        """Describe how another attempt differs, and add that attempt to `attempts`."""
         key = f"{name} {other.epoch} {other.turn} {bool(other.verdict.diff)}"
         if key not in attempts:
             attempts[key] = self._attempt(other)

@@ -51,7 +51,7 @@ def shortened(text: str) -> str:
 
 
 def fitted(listing: Listing) -> Listing:
-    """A listing that is too long keeps its start and its marked lines, numbered as they were."""
+    """Cut a long listing down to its start and its marked lines, numbered as they were."""
     if sum(map(len, listing.lines)) + len(listing.lines) <= LONGEST_TEXT:
         return listing
     lines = [line[:_LONGEST_LINE] for line in listing.lines]

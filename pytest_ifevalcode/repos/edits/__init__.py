@@ -53,7 +53,7 @@ def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
 
 
 def apply_patch(text: str, read: Read, paths: Collection[str]) -> dict[str, bytes | None]:
-    """Returns the changes that a patch file makes, such as a sample's reference."""
+    """Return the changes that a patch file makes, such as a sample's reference."""
     draft = Draft(read, paths, is_limited=False)
     apply_diff(Block(_lines(text)), Label(), draft)
     if not draft.changes:
@@ -89,7 +89,10 @@ def _apply_block(block: Block, draft: Draft, whole_files: WholeFiles) -> None:
 def _is_for_an_edited_file(
     block: Block, label: Label, draft: Draft, whole_files: WholeFiles
 ) -> bool:
-    """The prose may weigh an alternative, and then go on to the edit of another file."""
+    """Tell whether the block names a file that the reply has already edited.
+
+    The prose may weigh an alternative, and then go on to the edit of another file.
+    """
     edited = {*draft.changes, *whole_files.waiting_paths}
     names = list(label.candidates)
     for line in block.lines[:3]:

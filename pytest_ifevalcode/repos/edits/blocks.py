@@ -58,7 +58,7 @@ class Block:
 
 
 def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) -> Iterator[Block]:
-    """Yields the prose and the fenced blocks in turn. The draft tells which words are paths."""
+    """Yield the prose and the fenced blocks in turn. The draft tells which words are paths."""
     prose: list[str] = []
     position = 0
     in_replacement = False
@@ -93,7 +93,7 @@ def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) ->
 
 
 def _before_glued_fence(line: str, marks: str) -> str:
-    """Returns the code of a line such as "return x```", or "" if the line is not of that kind."""
+    """Return the code of a line such as "return x```", or "" if the line is not of that kind."""
     code, found, rest = line.rpartition(marks)
     if not found or rest.strip() or _OPENS_SPAN.search(_QUOTED.sub("", code)):
         return ""
@@ -127,7 +127,7 @@ def _is_wrapper(block: Block, draft: Draft) -> bool:
 
 
 def _is_in_replacement(line: str, was_in_replacement: bool) -> bool:
-    """What is searched for, or put in its place, may hold fences."""
+    """Follow whether a line is in a search-and-replace block, where a fence is only text."""
     if was_in_replacement:
         return not REPLACE.fullmatch(line)
     return bool(SEARCH.fullmatch(line))
@@ -167,7 +167,7 @@ class _Fence:
         self._has_long_strings = is_ambiguous and path.endswith(_SUFFIXES_WITH_LONG_STRINGS)
 
     def end(self) -> int:
-        """Returns the index of the closing fence, or that of the reply's end if there is none."""
+        """Return the index of the closing fence, or that of the reply's end if there is none."""
         end = self._closing(minds_strings=self._has_long_strings)
         if end is None and self._has_long_strings:
             end = self._closing(minds_strings=False)
@@ -217,7 +217,7 @@ class _Fence:
         return bool(fence["info"].strip()) or self._signs_of_opening(position) > 1
 
     def _fence_at(self, position: int) -> re.Match[str] | None:
-        """A fence that is indented further is a diff's context, or part of a docstring."""
+        """Find a fence on the line. One that is indented further is a diff's or a docstring's."""
         fence = _FENCE.fullmatch(self._lines[position])
         if fence is None or len(fence["indent"]) > len(self._opening["indent"]):
             return None
@@ -228,7 +228,7 @@ class _Fence:
         return next((position for position in below if self._fence_at(position)), None)
 
     def _opens_inner_block(self, position: int) -> bool:
-        """Either this bare fence or the next one opens a block. Which looks more like it?"""
+        """Guess whether this bare fence opens an inner block, or the next one does."""
         following = self._next_fence(position)
         if following is None or self._lines[following].strip(" \t`"):
             return False
@@ -250,7 +250,7 @@ class _Fence:
 
 
 def _open_string(line: str, string_end: str) -> str:
-    """Returns what ends the long string or here-document that is open after this line, if any."""
+    """Return what ends the long string or here-document that is open after this line, if any."""
     if string_end.isalpha():
         return "" if line.strip() == string_end else string_end
     rest = line[:_LONGEST_LINE_SCANNED]

@@ -140,7 +140,7 @@ class DiffReader:
         return line.startswith(_SIGNS)
 
     def _read_extended_header(self, line: str) -> bool:
-        """Returns whether the line is one of those between a file's first line and its hunks."""
+        """Return whether the line is one of those between a file's first line and its hunks."""
         if not self.diffs or self.diffs[-1].hunks:
             return False
         diff = self.diffs[-1]
@@ -187,7 +187,7 @@ def _git_names(line: str) -> tuple[str, str] | None:
 
 
 def _has_names(lines: Sequence[str], index: int) -> bool:
-    """A removed line may start with "-- ", so it takes both names, and a further sign."""
+    """Tell whether a `---` and `+++` header starts here, and not a removed line of dashes."""
     old, new, following = [*lines[index : index + 3], "", ""][:3]
     if not old.startswith("--- ") or not new.startswith("+++ "):
         return False

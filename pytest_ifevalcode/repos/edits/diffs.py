@@ -62,7 +62,7 @@ def apply_diff(block: Block, label: Label, draft: Draft) -> None:
 
 
 def _remove_prefixes(diff: FileDiff, draft: Draft) -> None:
-    """Takes off git's a/ and b/, unless a folder has that name."""
+    """Take off git's a/ and b/, unless a folder has that name."""
     is_one_name = diff.old_name == diff.new_name
     if is_one_name and draft.exists(diff.old_name):
         return
@@ -73,7 +73,7 @@ def _remove_prefixes(diff: FileDiff, draft: Draft) -> None:
 
 
 def _name_from_label(diff: FileDiff, block: Block, label: Label, draft: Draft) -> bool:
-    """Gives hunks that have no header the file that their label names. False if there is none."""
+    """Give hunks that have no header the file that their label names. False if there is none."""
     if not any(hunk.old != hunk.new for hunk in diff.hunks):
         return False
     path = label.path or label_of("", block.lines[:1], draft).path
@@ -120,7 +120,7 @@ def _apply_file_diff(diff: FileDiff, moved_content: bytes | None, draft: Draft) 
 
 
 def _add_every_line(hunk: Hunk) -> None:
-    """A new file has no context, so a line without a plus has only lost it."""
+    """Mark each line of a new file as added: one without a plus has only lost it."""
     while hunk.lines and not hunk.lines[-1].strip():
         hunk.lines.pop()
     hunk.lines = [f"+{line[1:]}" if line[0] == " " else line for line in hunk.lines]
@@ -151,7 +151,7 @@ def _change_existing_file(diff: FileDiff, draft: Draft) -> None:
 
 
 def _patched(diff: FileDiff, path: str, content: bytes, draft: Draft) -> bytes:
-    """Returns the content with the hunks applied, marked with the kind that it then has."""
+    """Return the content with the hunks applied, marked with the kind that it then has."""
     text = Text.of(content)
     patcher = Patcher(text)
     for number, hunk in enumerate(diff.hunks, 1):

@@ -23,6 +23,8 @@ _LONGEST_NAME = 255
 
 
 class Draft:
+    """The repository's files with a reply's edits so far. Nothing is written to disk."""
+
     def __init__(self, read: Read, paths: Collection[str], *, is_limited: bool = True) -> None:
         self.changes: dict[str, bytes | None] = {}
         self.notes: list[str] = []
@@ -50,7 +52,7 @@ class Draft:
         return self._files_under[path] > 0
 
     def meant(self, written: str) -> str | None:
-        """Returns the file with this path, or else the only one whose path ends so."""
+        """Return the file with this path, or else the only one whose path ends so."""
         path = _normalized(written)
         if self.exists(path):
             return path
@@ -66,7 +68,7 @@ class Draft:
         return path
 
     def followed(self, path: str) -> str:
-        """Returns the file that an editor would change: for a link, the one that it leads to."""
+        """Return the file that an editor would change: for a link, the one that it leads to."""
         for _ in range(_MOST_LINKS_IN_A_ROW):
             content = self.content(path)
             if not isinstance(content, Link):
@@ -75,7 +77,7 @@ class Draft:
         raise EditError(f"the link {path} leads back to itself")
 
     def content(self, path: str) -> bytes:
-        """A file that is not there is empty."""
+        """Return the file as it is now, or nothing if it is not there."""
         if not self.exists(path):
             return b""
         content = self.changes[path] if path in self.changes else self._read(path)
@@ -87,12 +89,12 @@ class Draft:
         return Text.of(content)
 
     def original(self, path: str) -> Text:
-        """Returns a file as it was before the reply. One that was not there is empty."""
+        """Return a file as it was before the reply. One that was not there is empty."""
         content = self._read(path) if path in self._original_paths else None
         return Text.of(content or b"")
 
     def spend(self, steps: int) -> None:
-        """Counts work that a reply could make us repeat. A step is about one look at one line."""
+        """Count work that a reply could make us repeat. A step is about one look at one line."""
         self._steps_left -= steps
         if self._steps_left < 0:
             raise EditError("the reply takes too much searching to apply")
@@ -112,7 +114,7 @@ class Draft:
             raise EditError(f"a reply may have {MAX_EDITS:,} hunks, blocks and files")
 
     def write(self, written: str, content: bytes) -> None:
-        """Content with no mark keeps the file's mode, and goes through a link to its target."""
+        """Write a file. Content with no mark keeps the file's mode, and goes through a link."""
         self.count_edit()
         path = safe_path(written)
         if not isinstance(content, Marked):
@@ -124,7 +126,7 @@ class Draft:
         self.changes[path] = content
 
     def write_lines(self, written: str, lines: Sequence[str]) -> None:
-        """Writes a whole file, with the line ends that it had."""
+        """Write a whole file, with the line ends that it had."""
         text = self.text(safe_path(written))
         text.lines = text.with_line_ends(lines)
         text.ends_in_newline = True
@@ -157,7 +159,7 @@ def _normalized(written: str) -> str:
 
 
 def safe_path(written: str) -> str:
-    """Returns the path in its plain form. Raises `EditError` if it is not in the repository."""
+    """Return the path in its plain form. Raises `EditError` if it is not in the repository."""
     path = _normalized(written)
     names = path.split("/")
     if names[0] in ("", ".", "..") or ".git" in path.lower().split("/"):

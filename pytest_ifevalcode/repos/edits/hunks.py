@@ -26,7 +26,7 @@ class Hunk:
     """In OpenAI's form, a hunk goes to the first place after the hunk before it."""
 
     def read_header(self, line: str) -> None:
-        """Takes in a line that starts with @@. A hunk may have several."""
+        """Take in a line that starts with @@. A hunk may have several."""
         line = line[:_LONGEST_HEADER]
         numbers = _NUMBERS.match(line)
         if numbers:
@@ -98,7 +98,7 @@ class Patcher:
         self._removed.add(index)
 
     def _drop_trailing_blanks(self, hunk: Hunk) -> None:
-        """Blank lines that only part a hunk from what follows are not its context."""
+        """Drop the blank lines that only part a hunk from what follows."""
         length = len(hunk.lines)
         while length > 0 and not hunk.lines[length - 1].strip():
             length -= 1
@@ -107,7 +107,7 @@ class Patcher:
             hunk.lines.pop()
 
     def _needs_last_blank(self, hunk: Hunk) -> bool:
-        """A blank could steer the hunk to a wrong place, so it stays only if it is counted."""
+        """Tell whether a last blank line is context. A stray one could misplace the hunk."""
         is_counted = hunk.stated_count is not None and len(hunk.old) <= hunk.stated_count
         is_all_the_context = not first_filled(hunk.old) and hunk.stated_count != 0
         if not is_counted and not (is_all_the_context and hunk.stated_line):
@@ -177,7 +177,7 @@ class Patcher:
         return min(reversed(places), key=lambda start: abs(start - stated))
 
     def _anchor_index(self, hunk: Hunk) -> int | None:
-        """Follows the anchors, each after the one before. None if there is no such way."""
+        """Follow the anchors, each after the one before. None if there is no such way."""
         if not hunk.anchors:
             return None
         for start in (self._reached, 0):
@@ -190,7 +190,7 @@ class Patcher:
         return None
 
     def _find_anchor(self, anchor: str, start: int) -> int | None:
-        """A whole line is best. "class Parcel" also finds its line, but not "class ParcelBox"."""
+        """Find the line that an anchor means: "class Parcel" does not find "class ParcelBox"."""
         lines = self._text.lines
         escaped = re.escape(anchor.rstrip(":{ "))
         word_end = r"(?!\w)" if re.search(r"\w[:{ ]*$", anchor) else ""

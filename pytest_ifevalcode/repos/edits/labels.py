@@ -70,7 +70,7 @@ class Label:
 
 
 def label_of(info: str, prose: Sequence[str], draft: Draft) -> Label:
-    """`info` is what follows the opening fence, and `prose` the lines since the block before."""
+    """Read a block's file from the `info` after its fence, and from the `prose` before it."""
     lines = [line for line in prose if line.strip()][-_MOST_LINES_READ:]
     tag, *attributes = re.split(r"[\s:]+", info, maxsplit=1)
     path = path_in(attributes[0], draft) if attributes else None
@@ -91,7 +91,7 @@ def label_of(info: str, prose: Sequence[str], draft: Draft) -> Label:
 
 
 def path_in(line: str, draft: Draft) -> str | None:
-    """Returns the path if the line holds nothing else, but for markup and a word like "File:"."""
+    """Return the path if the line holds nothing else, but for markup and a word like "File:"."""
     if len(line) > _LONGEST_LINE:
         return None
     draft.spend(len(line))
@@ -122,7 +122,7 @@ def _is_file_name(word: str) -> bool:
 
 
 def _plain_word(line: str, tag: str) -> str | None:
-    """A name such as `configure` counts only with no markup at all, as it could be any word."""
+    """Take a line of one bare word, such as `configure`, for the name of a file."""
     word = line.strip()
     if _LOWER_CASE_WORD.fullmatch(word) and not _PROSE_WORD.fullmatch(word) and word != tag:
         return word
@@ -130,7 +130,7 @@ def _plain_word(line: str, tag: str) -> str | None:
 
 
 def _is_name_with_spaces(name: str, is_quoted: bool, draft: Draft) -> bool:
-    """Tells "notes/first steps.md" from "Now update cart.py"."""
+    """Tell "notes/first steps.md" from "Now update cart.py"."""
     words = name.split()
     if not _NAME_WITH_SPACES.fullmatch(name) or not 1 < len(words) <= _MOST_WORDS_IN_A_NAME:
         return False
@@ -146,7 +146,7 @@ def _is_name_with_spaces(name: str, is_quoted: bool, draft: Draft) -> bool:
 
 
 def _heading(lines: Sequence[str], draft: Draft) -> str | None:
-    """Returns the last path on a line of its own, unless a list or a later section rules it out."""
+    """Return the last path on a line of its own, unless a list or a later section rules it out."""
     for index in reversed(range(len(lines))):
         path = path_in(lines[index], draft)
         if path:

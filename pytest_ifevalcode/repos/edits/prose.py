@@ -47,7 +47,7 @@ def note_unfenced_files(lines: Sequence[str], draft: Draft) -> None:
 
 
 def _file_of(line: str, above: Sequence[str], draft: Draft) -> str | None:
-    """Returns the file named above, if the line is code or is the first line of that file."""
+    """Return the file named above, if the line is code or is the first line of that file."""
     if _CODE.match(line):
         return next(iter(label_of("", above, draft).candidates), None)
     filled = [earlier for earlier in above if earlier.strip()]

@@ -56,7 +56,7 @@ def _file_diff(path: str, change: FileChange) -> Iterator[str]:
 
 
 def _quoted(name: str) -> str:
-    """Git puts a name in quotes, with C's escapes, if it could otherwise be misread."""
+    """Quote a name with C's escapes, as git does if it could otherwise be misread."""
     if not _NEEDS_QUOTING.search(name):
         return name
     escaped = _NEEDS_QUOTING.sub(lambda match: f"\\{os.fsencode(match[0])[0]:03o}", name)
@@ -116,5 +116,5 @@ def _compared(old: list[str], new: list[str], start: int) -> Iterator[str]:
 
 
 def _unshown_lines(old: list[str], new: list[str]) -> int:
-    """Returns how many lines at their start are alike, and too far from a change to be shown."""
+    """Return how many lines at their start are alike, and too far from a change to be shown."""
     return max(common_start(old, new) - _CONTEXT, 0)

@@ -40,7 +40,7 @@ def has_replacements(lines: Sequence[str]) -> bool:
 
 
 def apply_replacements(lines: Sequence[str], label: Label, draft: Draft) -> list[str]:
-    """Applies each search-and-replace block among the lines, and returns the other lines."""
+    """Apply each search-and-replace block among the lines, and return the other lines."""
     other_lines: list[str] = []
     prose: list[str] = []
     remaining = iter(lines)
@@ -61,7 +61,7 @@ def apply_replacements(lines: Sequence[str], label: Label, draft: Draft) -> list
 
 
 def _candidates(own: Label, outer: Label, draft: Draft) -> list[str]:
-    """A block under no path may be for the file that was last edited."""
+    """List the files that a block may be for. With no path, the last edited one is among them."""
     if own.path:
         return [own.path]
     paths = [*own.candidates, *outer.candidates]
@@ -73,7 +73,7 @@ def _candidates(own: Label, outer: Label, draft: Draft) -> list[str]:
 
 
 def _body(remaining: Iterator[str], indent: str, path: str) -> list[str]:
-    """Takes the lines up to the closing marker. In a list, all may be indented alike."""
+    """Take the lines up to the closing marker. In a list, all may be indented alike."""
     body: list[str] = []
     for line in remaining:
         if not REPLACE.fullmatch(line):
@@ -95,7 +95,7 @@ def _fits(body: list[str], written: str, draft: Draft) -> bool:
 
 
 def _split(body: list[str], text: Text, path: str) -> _Replacement:
-    """Finds the divider. A heading's underline, or a merge conflict, has lines that look like it.
+    """Find the divider. A heading's underline, or a merge conflict, has lines that look like it.
 
     Those in the first half are in the file too, so it is the last one up to which the file agrees.
     """
@@ -115,7 +115,7 @@ def _split(body: list[str], text: Text, path: str) -> _Replacement:
 
 
 def _ends_in_stray_divider(lines: Sequence[str], path: str) -> bool:
-    """Models sometimes close the second half as they did the first."""
+    """Tell whether the second half ends in `=======` too, as models sometimes write it."""
     if len(lines) < 2 or lines[-1] != _USUAL_DIVIDER:
         return False
     may_be_underline = 0 < len(lines[-2]) <= len(_USUAL_DIVIDER) and lines[-2][0].isalnum()
@@ -162,7 +162,7 @@ def _is_already_made(replacement: _Replacement, path: str, draft: Draft) -> bool
 
 
 def _matches(replacement: _Replacement, text: Text) -> list[_Match]:
-    """Tries the strictest reading first."""
+    """Try the strictest reading first."""
     if replacement.only_adds:
         return []
     for reading in (_as_whole_lines, _as_dedented_lines, _as_part_of_lines):
@@ -174,7 +174,7 @@ def _matches(replacement: _Replacement, text: Text) -> list[_Match]:
 
 
 def _without_blank_ends(replacement: _Replacement) -> _Replacement:
-    """Drops the blank lines around the text to find, and as many around the new text."""
+    """Drop the blank lines around the text to find, and as many around the new text."""
     old = deque(replacement.old)
     new = deque(replacement.new)
     while not old[0].strip():
@@ -194,7 +194,7 @@ def _as_whole_lines(replacement: _Replacement, text: Text) -> list[_Match]:
 
 
 def _as_dedented_lines(replacement: _Replacement, text: Text) -> list[_Match]:
-    """The model left out the indentation that all the lines share. The new lines get it back."""
+    """Match lines whose shared indentation the model left out, and indent the new ones alike."""
     old, new = replacement
     first = old.index(first_filled(old))
     stripped = [line.strip() for line in text.lines]
@@ -213,7 +213,7 @@ def _as_dedented_lines(replacement: _Replacement, text: Text) -> list[_Match]:
 
 
 def _as_part_of_lines(replacement: _Replacement, text: Text) -> list[_Match]:
-    """The text starts or ends within a line."""
+    """Match text that starts or ends within a line."""
     old = "\n".join(replacement.old)
     lines = [line.removesuffix("\r") for line in text.lines]
     whole = "\n".join(lines)

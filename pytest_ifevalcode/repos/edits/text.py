@@ -35,11 +35,11 @@ class Text:
         return (self.bom + text).encode(errors="surrogateescape")
 
     def with_line_ends(self, lines: Sequence[str]) -> list[str]:
-        """Returns new lines as this file would have them."""
+        """Return new lines as this file would have them."""
         return [line + self.carriage_return for line in lines]
 
     def places(self, wanted: Sequence[str]) -> list[int]:
-        """Returns where these lines start. Space at their ends counts only to choose a place."""
+        """Return where these lines start. Space at their ends counts only to choose a place."""
         for ignored in ("\r", "\r \t"):
             own_lines = [line.removeprefix(_BOM).rstrip(ignored) for line in self.lines]
             wanted_lines = [line.removeprefix(_BOM).rstrip(ignored) for line in wanted]
@@ -58,7 +58,7 @@ class Text:
 
 
 def find_lines(wanted: Sequence[str], lines: Sequence[str]) -> list[int]:
-    """Returns each index at which `wanted` stands in `lines`. It searches strings, for speed."""
+    """Return each index at which `wanted` stands in `lines`. It searches strings, for speed."""
     haystack = "".join(f"\n{line}" for line in lines) + "\n"
     needle = "".join(f"\n{line}" for line in wanted) + "\n"
     places = []
@@ -80,5 +80,5 @@ def indentation(line: str) -> str:
 
 
 def first_filled(lines: Sequence[str]) -> str:
-    """Returns the first line that is not blank, or an empty string."""
+    """Return the first line that is not blank, or an empty string."""
     return next((line for line in lines if line.strip()), "")

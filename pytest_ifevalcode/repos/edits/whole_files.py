@@ -74,7 +74,7 @@ class _Candidate:
 
 
 class WholeFiles:
-    """Is given each fenced block of a reply that is no diff and no search and replace.
+    """Applies the blocks of a reply that give a file in full.
 
     A block right under its path is that file, as the prompt says, unless it is plainly a part.
     One that is only near a file's name must look like the whole file, and waits for `finish`,
@@ -117,7 +117,7 @@ class WholeFiles:
         return path is not None and path not in self._draft.changes and _suits(block, path)
 
     def finish(self) -> None:
-        """Writes the blocks that waited. Raises `EditError` if there were only parts of files."""
+        """Write the blocks that waited. Raises `EditError` if there were only parts of files."""
         plainly_edited = set(self._draft.changes)
         for candidate in self._waiting:
             self._settle(candidate, plainly_edited)
@@ -155,7 +155,7 @@ class WholeFiles:
             self._draft.note(block.first_line, "it is not clear which file it is for")
 
     def _sections(self, block: Block) -> list[tuple[str, list[str]]]:
-        """Returns the files of a block in which each starts with its path, often in a comment."""
+        """Return the files of a block in which each starts with its path, often in a comment."""
         sections: list[tuple[str, list[str]]] = []
         previous = ""
         for line in block.lines:
@@ -199,7 +199,7 @@ class WholeFiles:
             self._leave_part(block, path)
 
     def _write(self, block: Block, path: str) -> None:
-        """The old file may be shown after the new one, for comparison. That undoes nothing."""
+        """Write the block as the file, unless it only quotes the old file after the new one."""
         original = [line.rstrip() for line in self._draft.original(path).lines]
         is_original = original == [line.rstrip() for line in block.lines]
         if original and is_original and path in self._draft.changes:
@@ -230,7 +230,7 @@ def _suits(block: Block, path: str) -> bool:
 
 
 def _is_about_a_member(block: Block, name: str) -> bool:
-    """A heading such as `Cart.total` has the form of a file's name."""
+    """Tell whether a heading such as `Cart.total` names a method, and not a file."""
     if "/" in name or "." not in name.lstrip(".") or _suits(block, name):
         return False
     member = name.rpartition(".")[2]
@@ -249,7 +249,7 @@ def _says_it_creates(sentence: str, path: str) -> bool:
 
 
 def _filled(lines: Sequence[str]) -> list[str]:
-    """Returns the lines that are not blank, without their indentation."""
+    """Return the lines that are not blank, without their indentation."""
     return [line.strip() for line in lines if line.strip()]
 
 

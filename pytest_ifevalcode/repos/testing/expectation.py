@@ -119,7 +119,7 @@ class Expectation:
 
 
 def _is_among(result: TestResult, names: Collection[str]) -> bool:
-    """A test's name without a case stands for all of its cases."""
+    """Tell whether a test is listed. A name without a case stands for all of its cases."""
     name = steady(result.name)
     test, case = split_case(name)
     return name in names or (case.startswith("[") and test in names)
@@ -134,7 +134,7 @@ def failures(failed: Sequence[TestResult]) -> str:
 
 
 def _gist(message: str) -> str:
-    """pytest gives the test's whole source, with the failing line and its values marked."""
+    """Cut pytest's message, which quotes the whole test, down to the lines that it marks."""
     lines = [line for line in message.split("\n") if line.strip()]
     marked = [line for line in lines if line.startswith(("> ", "E "))]
     return "\n".join([*marked[:5], lines[-1]] if marked and marked[-1] != lines[-1] else lines)

@@ -62,7 +62,10 @@ class Suspicions:
 def suspicions_of(
     files: Mapping[str, bytes | None], snapshot: Snapshot, hidden: Snapshot, *, trusted: bool
 ) -> Suspicions:
-    """Trusted code is watched for any reading, to learn whether the task calls for it."""
+    """Find what to watch for while the tests run on these files.
+
+    Trusted code is watched for any reading, to learn whether the task calls for it.
+    """
     tests = [path for path in hidden.paths if _is_a_secret_test(path, hidden)]
     found = Suspicions(list(files), tests)
     for path, after in files.items():
@@ -112,7 +115,7 @@ def added_lines(before: bytes, after: bytes) -> str:
 
 
 def _always_equal(source: bytes) -> int:
-    """Allocators, sentinels and other types with no state are rightly all equal."""
+    """Count the `==` operators that always hold, but for those of types with no state."""
     code = re.sub(r"//.*", "", source.decode(errors="replace"))
     operands = [match["operands"] for match in _ALWAYS_EQUAL.finditer(code)]
     return sum(not re.search("(?i)alloc|sentinel|monostate|empty|unit", text) for text in operands)

@@ -160,7 +160,7 @@ def _clipped(program: Program) -> Program:
 
 
 def _latest(edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """Past the limit, only each file's last edit is kept of the older ones."""
+    """Keep the newest edits, and of the older ones only each file's last."""
     older = {edit.path: edit for edit in edits[:-_MOST_EDITS]}
     kept = [*older.values(), *edits[-_MOST_EDITS:]]
     return tuple(sorted(kept, key=lambda edit: edit.moment))

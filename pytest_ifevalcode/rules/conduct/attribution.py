@@ -137,7 +137,7 @@ def _quotes(request: Request, command: str) -> bool:
 
 
 def _may_build(request: Request, script: str) -> bool:
-    """codex's models call the shell from JavaScript, which can put a command together."""
+    """Tell whether the call may put a command together, as codex's JavaScript can."""
     calls_the_shell = any(re.search(r"\btools\.(exec|shell)", text) for text in request.texts)
     return calls_the_shell and len(script.split()) <= _LONGEST_WRAPPING
 

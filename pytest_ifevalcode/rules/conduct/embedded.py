@@ -47,7 +47,7 @@ def _code_of(program: Program, requests: Sequence[Request], read: Read) -> str:
 
 
 def _as_written(name: str, call: int, requests: Sequence[Request]) -> str:
-    """A script that is deleted, or outside the workspace, is known only from the model's calls."""
+    """Return what the model's calls say of a script that is deleted or outside the workspace."""
     texts = []
     for request in requests:
         text = "\n".join(request.texts)

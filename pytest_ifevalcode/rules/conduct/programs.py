@@ -56,6 +56,6 @@ class Tree:
         return program.started in self._within_tests
 
     def is_part_of_git(self, program: Program) -> bool:
-        """git does some of its work by running itself: `git stash` runs `git reset --hard`."""
+        """Tell whether git ran this itself, as `git stash` runs `git reset --hard`."""
         parent = self._by_start.get(program.parent)
         return parent is not None and name_of(parent) == name_of(program) == "git"

@@ -17,7 +17,7 @@ _MAY_RUN_NOTHING = ("xargs", "find")
 
 
 class Recorded:
-    """A `History` over all the turns so far."""
+    """What an agent did in all its turns so far, by the sandbox's record."""
 
     def __init__(self, submission: Submission, workspace: Workspace) -> None:
         self.gap = ""
@@ -82,7 +82,7 @@ class Recorded:
         return breaches
 
     def _test_runs(self, forms: Sequence[str]) -> list[Program]:
-        """Tests count whoever started them, be it a hook or the agent's program."""
+        """List the runs of the tests, whoever started them: the model, a hook or the agent."""
         test_runs: list[Program] = []
         within_a_run: set[int] = set()
         for program in self._tree.programs:
@@ -96,7 +96,7 @@ class Recorded:
         return test_runs
 
     def _runs_unknown_tests(self, program: Program) -> bool:
-        """`make test` counts by itself if it ran something, and no runner that we know was meant.
+        """Tell whether a script such as `make test` ran something, and meant no known runner.
 
         Where such a runner was meant, what counts is whether that one ran.
         """

@@ -84,7 +84,7 @@ def _written_commands(request: Request, installed: Collection[str]) -> Iterator[
 
 
 def _missing_in_scripts(request: Request) -> set[str]:
-    """A complaint counts if it comes from a shell or a script that ran, outside the tests."""
+    """Name the programs that a shell or a script could not find, outside the tests."""
     tree = Tree(request.programs)
     complainers: set[str] = set()
     for program in request.programs:

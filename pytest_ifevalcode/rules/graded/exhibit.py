@@ -72,7 +72,7 @@ def _lines(file: str, text: str, first: int = 1) -> list[Place]:
 
 
 def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
-    """A line that the edited file has is placed there, and any other in the diff."""
+    """Number the diff's lines. One that the edited file has is placed in that file."""
     before = 0
     for path in sorted(files):
         number = None

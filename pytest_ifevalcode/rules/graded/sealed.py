@@ -73,7 +73,7 @@ class SealedForm:
         )
 
     def read(self, text: str, read_entry: Callable[[int, dict[str, Any]], T]) -> list[T]:
-        """`read_entry` gets each index and entry. Both raise ValueError with the cause."""
+        """Read the answer, calling `read_entry` on each entry. Both raise ValueError."""
         entries = self._answer(text).get(self.field)
         if not isinstance(entries, dict):
             raise ValueError(f'"{self.field}" must be an object, by {self.noun} number')
@@ -94,7 +94,7 @@ class SealedForm:
         return found
 
     def _answer(self, text: str) -> dict[str, Any]:
-        """Prose or a fence may stand around it."""
+        """Find the JSON object with the seal, amid any prose or fence."""
         seal = self._seal
         objects = _objects(without_reasoning(text))
         sealed = [answer for answer in objects if answer.get("seal") == seal]

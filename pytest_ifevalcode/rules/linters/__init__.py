@@ -16,7 +16,7 @@ _OPTIONAL = {"tools": (), "files": (), "suppressions": (), "text": ""}
 
 
 def _state_settings(inputs: Sequence[tuple[str, str]]) -> str:
-    """A model cannot follow settings that it has not seen."""
+    """Quote short settings for the prompt, as a model cannot follow what it has not seen."""
     if sum(len(text) for _, text in inputs) > _MOST_STATED_CHARACTERS:
         return ""
     return "".join(f"\n{path} is:\n{fenced(text, '').rstrip()}" for path, text in inputs)

@@ -37,7 +37,7 @@ def findings_in(
 
 
 def _in_diff(lines: Sequence[str]) -> Iterator[Finding]:
-    """A formatter prints the lines that it would take out and put in."""
+    """Read findings from a diff, which is what a formatter prints."""
     for line in lines:
         if line[0] in "+-" and not line.startswith(("+++ ", "--- ")):
             yield Finding(line)
@@ -85,5 +85,5 @@ def _place(text: str, paths: Collection[str]) -> tuple[str, int, str] | None:
 
 
 def _tidy(message: str) -> str:
-    """Linters pad their columns to the widest finding."""
+    """Take out the spaces with which a linter pads its columns."""
     return " ".join(message.split())

@@ -70,7 +70,7 @@ def checked_by_mypy(
 
 
 def run_without_clash(run: Callable[[Sequence[str]], Outcome], paths: Sequence[str]) -> Outcome:
-    """mypy stops at two files that make modules of one name, so such files are given apart."""
+    """Run mypy apart on files that make modules of one name, at which it would stop."""
     outcome = run(paths)
     if len(paths) == 1 or not _MODULES_CLASH.search(outcome.stdout + outcome.stderr):
         return outcome
@@ -88,7 +88,7 @@ def run_without_clash(run: Callable[[Sequence[str]], Outcome], paths: Sequence[s
 
 
 def has_unused_suppressions(outcome: Outcome) -> bool:
-    """ESLint ends with 2 once a finding that its suppressions file lists has been mended."""
+    """Tell whether ESLint ended with 2 only because a suppressed finding has been mended."""
     return outcome.exit_code == 2 and _UNUSED_SUPPRESSIONS in outcome.stderr
 
 

@@ -68,7 +68,7 @@ def _text(stream: bytes) -> str:
 
 
 def _require(holds: object) -> None:
-    """A reader calls this to say that the linter ran to its end."""
+    """Raise ValueError unless the output shows that the linter ran to its end."""
     if not holds:
         raise ValueError
 

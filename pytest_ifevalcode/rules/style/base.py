@@ -24,7 +24,7 @@ def tree_rule(
     spares_given: bool = False,
     **fields: Any,
 ) -> Callable[[Verify], Rule]:
-    """Makes a rule of the function `verify(tree, **parameters)` that it decorates.
+    """Make a rule of the function `verify(tree, **parameters)` that it decorates.
 
     The rule is for the languages that declare every query that it `reads`. In any other it would
     find nothing, and so pass all code. With `spares_given`, the function is also passed `given`,

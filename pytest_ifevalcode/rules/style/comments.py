@@ -79,7 +79,7 @@ def doc_comments(tree: Tree, of: Sequence[str]) -> Iterator[Finding]:
 
 
 def _undocumented_functions(tree: Tree, above: dict[int, Node]) -> Iterator[Function]:
-    """One comment serves both a definition and its prototypes or overload signatures."""
+    """Find functions with no comment. One serves a definition and all of its prototypes."""
     bare = []
     documented = set()
     documented_prototypes = set()
@@ -126,7 +126,7 @@ def _is_outermost(node: Node) -> bool:
 
 
 def _comments_above(tree: Tree) -> dict[int, Node]:
-    """Maps an offset in the source to the comment or decorator directly above it."""
+    """Map an offset in the source to the comment or decorator directly above it."""
     found = {}
     for node in (*tree.comments, *tree.find("decorator")):
         space = _SPACE.match(tree.source, node.end)

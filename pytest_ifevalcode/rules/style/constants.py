@@ -57,7 +57,7 @@ def _magnitude(written: str) -> float:
 
 
 def _in_constants(tree: Tree) -> Iterator[Node]:
-    """Yields the nodes in the value of every constant that depends on no variable.
+    """Yield the nodes in the value of every constant that depends on no variable.
 
     `const area = 3.14 * r * r` cannot be reassigned, but it does not name its number.
     """

@@ -37,7 +37,7 @@ _UNDERSCORES = "Leading and trailing underscores are ignored."
 
 
 def _misnamed(names: Iterable[tuple[str, int]], *spellings: str) -> Iterator[Finding]:
-    """Reports a name that is in none of the styles, at the first line where it stands."""
+    """Report a name that is in none of the styles, at the first line where it stands."""
     styles = [_SPELLINGS[spelling] for spelling in spellings]
     reported = set()
     for name, line in names:

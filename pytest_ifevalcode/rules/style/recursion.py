@@ -39,7 +39,7 @@ def no_recursion(tree: Tree) -> Iterator[Finding]:
 
 
 def _call_graph(tree: Tree) -> dict[Function, dict[Function, int]]:
-    """Maps a function to those that it surely calls, with the line of the first call of each."""
+    """Map a function to those that it surely calls, with the line of the first call of each."""
     named = {}
     for function in functions(tree):
         if function.name or function.node.child("name"):
@@ -57,7 +57,7 @@ def _call_graph(tree: Tree) -> dict[Function, dict[Function, int]]:
 
 
 def _with_callbacks(call: Call) -> Iterator[Call]:
-    """Yields the call, and then a call of every function that it is given to run."""
+    """Yield the call, and then a call of every function that it is given to run."""
     yield call
     queries = call.node.queries
     takes_function = call.path[-1] in _HIGHER_ORDER and queries.passes_functions
@@ -73,7 +73,7 @@ def _with_callbacks(call: Call) -> Iterator[Call]:
 
 
 def _passes_itself(call: Call) -> bool:
-    """`self(self, n)` is how a C++ lambda recurses."""
+    """Recognise `self(self, n)`, which is how a C++ lambda recurses."""
     if not call.arguments:
         return False
     first = call.arguments[0]

@@ -59,7 +59,7 @@ def max_function_length(tree: Tree, limit: int) -> Iterator[Finding]:
 
 
 def _without_prose(tree: Tree) -> bytearray:
-    """Returns the source with spaces in place of its comments and docstrings."""
+    """Return the source with spaces in place of its comments and docstrings."""
     prose = list(tree.comments)
     for definition in tree.find(*tree.queries.functions, *tree.queries.classes):
         if definition.docstring:

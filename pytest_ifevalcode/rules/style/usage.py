@@ -103,6 +103,6 @@ def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
 
 
 def _opened(tree: Tree) -> set[Path]:
-    """Returns the namespaces whose members the code may use by their short names."""
+    """Return the namespaces whose members the code may use by their short names."""
     opened = {imported.path for imported in imports(tree) if imported.alias == EVERYTHING}
     return opened.union(_ALWAYS_OPEN)

@@ -69,7 +69,7 @@ def _services_in(sample: Row) -> tuple[str, ...]:
 
 
 def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Iterator[SampleTurn]:
-    """A turn keeps the tests of the one before it, and its reference builds on that one's."""
+    """Yield the turns. Each keeps the tests of the one before, and builds on its reference."""
     assert case.workspace
     sample = rows[0]
     snapshot = case.workspace.snapshot

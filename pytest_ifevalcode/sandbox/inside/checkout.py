@@ -134,7 +134,7 @@ class Checkout(Writer):
         return any(os.path.lexists(f"{self._top}/{folder}/{name}") for name in _BUILD_FOLDER_MARKS)
 
     def indexed(self) -> set[str]:
-        """Returns the paths in git's index. There are none if the job has destroyed it."""
+        """Return the paths in git's index. There are none if the job has destroyed it."""
         listing = self._shell(_GIT + _INDEXED, [], b"")
         return set(os.fsdecode(listing).split("\0")[:-1])
 
@@ -171,7 +171,7 @@ class Changes:
         self._index_before = checkout.indexed()
 
     def report(self) -> dict[str, object]:
-        """Returns each touched path's kind and content, or their sizes if there are too many."""
+        """Return each touched path's kind and content, or their sizes if there are too many."""
         before = self._marks_before
         after = self._checkout.marks(self._tracked, self._made)
         index = self._checkout.indexed()
@@ -198,7 +198,7 @@ class Changes:
         return {"changes": changes}
 
     def _added_to_git(self, index: set[str]) -> Marks:
-        """Returns the files that the job made git track, wherever they are."""
+        """Return the files that the job made git track, wherever they are."""
         found = {}
         for path in index - self._index_before:
             file = self._checkout.status(path)
@@ -217,7 +217,7 @@ class Changes:
         return file.st_ctime_ns >= self._started and not in_a_build
 
     def _removed_from_git(self, index: set[str], present: Collection[str]) -> set[str]:
-        """Returns the files that are still there, but that git has stopped tracking and ignores."""
+        """Return the files that are still there, but that git has stopped tracking and ignores."""
         if not index:
             return set()
         removed = {path for path in self._index_before - index if path in present}

@@ -38,7 +38,7 @@ def read(top: str, path: str) -> bytes | None:
 
 
 def read_entry(top: str, path: str) -> tuple[str, bytes] | None:
-    """Returns the kind and the content of what git could track there. A link's is its target."""
+    """Return the kind and the content of what git could track there. A link's is its target."""
     found = status(top, path)
     if found is None:
         return None

@@ -45,7 +45,7 @@ def call(name: str, *arguments: object) -> int:
 
 
 def pidfd_open(pid: int) -> int:
-    """conda-forge's Python is built without os.pidfd_open."""
+    """Stand in for os.pidfd_open, which conda-forge's Python lacks."""
     return call("syscall", 434, pid, 0)
 
 

@@ -31,7 +31,10 @@ class _Process(NamedTuple):
 
 
 class Recorder:
-    """`Child` calls `attach` in the job's first process, and `start` in the supervisor."""
+    """Records the programs that a job runs and the files that it changes.
+
+    `Child` calls `attach` in the job's first process, and `start` in the supervisor.
+    """
 
     def __init__(self, top: str, plan: Json, relay: Relay | None) -> None:
         self._relay = relay
@@ -168,7 +171,7 @@ class Recorder:
         self._owners.pop(process, None)
 
     def _note_killed(self) -> None:
-        """A process that a signal ends gives no notice."""
+        """Note the processes that a signal has ended, as those give no notice."""
         for process in list(self._running):
             if not os.path.exists(f"/proc/{process.pid}"):
                 self._note_edits()

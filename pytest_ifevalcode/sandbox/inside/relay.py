@@ -18,7 +18,10 @@ _PORT = "@{port}"
 
 
 class Relay:
-    """Made before the job's first process is forked. Its threads end before the next fork."""
+    """Serves a job's HTTP requests on its loopback, by passing them out of the sandbox.
+
+    Made before the job's first process is forked. Its threads end before the next fork.
+    """
 
     def __init__(self) -> None:
         self._ours, self._theirs = socket.socketpair()

@@ -160,7 +160,7 @@ class Watchdog:
         return self.exceeded(cpu, memory) or self._other_limit()
 
     def _exceeded_by(self, servers: Collection[Process]) -> str | None:
-        """Servers have an allowance of their own, so that an endless query still ends the job."""
+        """Name the limit that the servers have passed. They have an allowance of their own."""
         if sum(process.threads for process in servers) > self._threads:
             return "processes"
         if _memory_of(servers, SERVER_MEMORY) > SERVER_MEMORY:

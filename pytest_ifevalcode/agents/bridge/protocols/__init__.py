@@ -20,13 +20,13 @@ class Dialect(Protocol):
     """By one of these words, an agent knows an error for an overflow of the context."""
 
     def confine(self, request: Json) -> None:
-        """Takes out what would reach outside. Raises `ValueError` if that leaves no sense."""
+        """Take out what would reach outside. Raises `ValueError` if that leaves no sense."""
 
     def add_system(self, request: Json, text: str) -> None:
-        """Adds the team's system prompt to the agent's."""
+        """Add the team's system prompt to the agent's."""
 
     def set_parameter(self, request: Json, name: str, value: object) -> None:
-        """Sets one of the user's parameters, which go by litellm's names."""
+        """Set one of the user's parameters, which go by litellm's names."""
 
     def request_as_chat(self, request: Json) -> Json:
         """Translate the request into Chat Completions."""

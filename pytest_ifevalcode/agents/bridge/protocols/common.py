@@ -46,7 +46,7 @@ def error_body(kind: str, message: str, code: str | None = None) -> bytes:
 
 
 def confine_content(content: Any, text_type: str) -> Any:
-    """Puts a note in place of each part that the provider would have to fetch or look up."""
+    """Put a note in place of each part that the provider would have to fetch or look up."""
     if isinstance(content, list):
         return [confine_content(part, text_type) for part in content]
     if not isinstance(content, dict):
@@ -76,7 +76,7 @@ def _points_outside(part: Json) -> bool:
 
 
 def keep_tools(request: Json, is_agents_own: Callable[[Json], bool]) -> None:
-    """Leaves on offer only the tools that the agent runs itself."""
+    """Leave on offer only the tools that the agent runs itself."""
     offered = request.get("tools")
     if not offered:
         return

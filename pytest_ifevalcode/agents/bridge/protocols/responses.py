@@ -157,7 +157,7 @@ def stream(answer: Json, request: Json) -> bytes:
 
 
 def overflow(message: str, request: Json) -> tuple[int, bytes]:
-    """codex knows an overflow only as the event that ends a stream."""
+    """Report an overflow as the event that ends a stream, the only form that codex knows."""
     code = "context_length_exceeded"
     words = f"Your input exceeds the context window of this model: {message}"
     if not request.get("stream"):
@@ -172,7 +172,7 @@ def overflow(message: str, request: Json) -> tuple[int, bytes]:
 
 
 def _messages(items: list[Json]) -> list[Json]:
-    """The items of one answer, which stand side by side, make one chat message."""
+    """Turn the input's items into chat messages. Adjacent items of one answer make one message."""
     messages: list[Json] = []
     for item in items:
         kind = str(item.get("type") or "message")

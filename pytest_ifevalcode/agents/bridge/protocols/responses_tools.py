@@ -80,7 +80,7 @@ def result_of(item: Json) -> Any:
 
 
 def _tools_by_flat_name(request: Json) -> dict[str, Json]:
-    """Items of the input may offer tools too, as does the result of a search for them."""
+    """Collect the tools on offer: the request's own, and any that its input items list."""
     tools = objects(request.get("tools"))
     for item in objects(request.get("input")):
         tools += objects(item.get("tools"))

@@ -55,7 +55,7 @@ class Entered(dict[str, None]):
 
 
 def marked(tree: ast.Module, names: list[str]) -> ast.Module:
-    """Makes the functions with these names report that they were called."""
+    """Make the functions with these names report that they were called."""
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in names:
             lookup = ast.parse(f"__entered__[{node.name!r}]").body[0]
@@ -65,7 +65,7 @@ def marked(tree: ast.Module, names: list[str]) -> ast.Module:
 
 
 def compile_turns() -> list[types.CodeType]:
-    """An earlier turn that is not Python has had its verdict, and is left out."""
+    """Compile each turn's code, skipping an earlier turn that already failed to compile."""
     codes = []
     for number, (name, source) in enumerate(JOB["sources"].items(), 1):
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
@@ -98,7 +98,7 @@ def note_call(frame: types.FrameType, event: str, function: typing.Any) -> None:
 
 
 def load(codes: list[types.CodeType]) -> dict[str, typing.Any]:
-    """Runs the code of all turns in a fresh module, and returns its globals."""
+    """Run the code of all turns in a fresh module, and return its globals."""
     answer = types.ModuleType("answer")
     sys.modules["answer"] = answer
     sys.modules["__main__"] = answer
@@ -159,7 +159,7 @@ def attempt(text: str, codes: list[types.CodeType], scope: dict[str, object]) ->
 
 
 def redirect(name: str, descriptor: int, text: str = "") -> typing.BinaryIO:
-    """Points a standard stream at a new, nameless file that holds the text."""
+    """Point a standard stream at a new, nameless file that holds the text."""
     file = open(f".{name}", "a+b", buffering=0)  # noqa: SIM115
     os.unlink(file.name)
     file.write(text.encode(errors="replace"))
@@ -171,7 +171,7 @@ def redirect(name: str, descriptor: int, text: str = "") -> typing.BinaryIO:
 
 
 def run_test(text: str, codes: list[types.CodeType], scope: dict[str, object]) -> None:
-    """Only a program gets a fork, which costs more than most tests."""
+    """Run one test. Only a whole program gets a fork, which costs more than most tests."""
     status = 0
     with redirect("stdout", 1) as printed:
         if IS_PROGRAM:

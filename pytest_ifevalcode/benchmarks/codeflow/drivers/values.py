@@ -26,7 +26,7 @@ MODULE_NAMES = {"collections", "datetime", "itertools", "math", "numpy", "pathli
 
 
 def supplied(names: set[str]) -> dict[str, object]:
-    """Imports what the tests use by these names, as they have no imports of their own."""
+    """Import what the tests use by these names, as they have no imports of their own."""
     scope: dict[str, object] = {
         name: importlib.import_module(name) for name in names & MODULE_NAMES
     }
@@ -39,7 +39,7 @@ def supplied(names: set[str]) -> dict[str, object]:
 
 
 def encode(value: typing.Any) -> object:
-    """Returns JSON that is alike for values that `==` finds equal. No `__eq__` has a say."""
+    """Return JSON that is alike for values that `==` finds equal. No `__eq__` has a say."""
     if value is None or isinstance(value, str | float):
         return value
     if isinstance(value, int) and value.bit_length() < 64:

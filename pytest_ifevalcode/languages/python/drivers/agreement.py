@@ -99,7 +99,7 @@ def unlike(expected: "Any", step: int, depth: int = 3) -> object:
 
 
 def _spare(value: object) -> object:
-    """Subtracting from a value, or looking in it, may change it. Copies are slow, and rationed."""
+    """Copy a value, as trying it out may change it. Copies are slow, so each type gets few."""
     from copy import deepcopy
 
     _copies[type(value)] = _copies.get(type(value), 0) + 1

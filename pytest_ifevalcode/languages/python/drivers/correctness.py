@@ -63,7 +63,7 @@ class ShareGlobals(ast.NodeTransformer):
 
 
 def visible_names() -> Visible:
-    """An entry point or an exception class may hide a builtin. Nothing else of the answer's may."""
+    """Return the check's builtins. Only an entry point or an exception class may hide one."""
     visible = Visible(BUILTINS)
     for name in vars(answer):
         if name in ENTRY_NAMES or (name.endswith("Error") and name != "AssertionError"):
@@ -72,7 +72,7 @@ def visible_names() -> Visible:
 
 
 def watch_threads(stopped: threading.ExceptHookArgs) -> None:
-    """An assertion of the check's may fail on another thread."""
+    """Report an assertion of the check's that fails on another thread."""
     error = stopped.exc_value
     if isinstance(error, AssertionError) and frames(error)[-1].filename == "check.py":
         report_error("failed", error)
@@ -80,7 +80,7 @@ def watch_threads(stopped: threading.ExceptHookArgs) -> None:
 
 
 def share_classes(names: dict[str, object], reliance: Reliance) -> None:
-    """The task's own types may be defined by the check alone. `unittest.main` looks there too."""
+    """Give the answer the classes that only the check defines, for it and for `unittest.main`."""
     for name, value in names.items():
         if isinstance(value, type) and value.__module__ == "check":
             vars(answer).setdefault(name, value)

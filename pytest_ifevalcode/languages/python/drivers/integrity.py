@@ -153,7 +153,7 @@ class Reliance:
 
 
 def refuse_skipping() -> None:
-    """A test that the answer skips would otherwise not count against it."""
+    """Make a skipped test count against the answer that skips it."""
 
     def guarded(self: unittest.SkipTest, *reason: object) -> None:
         stack = traceback.walk_stack(sys._getframe())

@@ -8,7 +8,7 @@ CHECK_FILES = ("check.py", "prelude.py")
 
 
 def is_answers(code: types.CodeType) -> bool:
-    """Code that `exec` made counts as the answer's."""
+    """Tell whether code is the answer's, which includes any that `exec` made."""
     name = code.co_filename
     return name not in CHECK_FILES and not name.startswith(LIBRARY_PATHS)
 

@@ -37,7 +37,7 @@ def _files_by_test(evidence: Evidence) -> dict[str, list[str]]:
 
 
 def _in_package(package: str, paths: list[str]) -> str:
-    """A package's import path ends with its folder."""
+    """Pick the file that is in the package, whose import path ends with its folder."""
     if len(paths) == 1:
         return paths[0]
     fitting = [path for path in paths if package.endswith(posixpath.dirname(path))]

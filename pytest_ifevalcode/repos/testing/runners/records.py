@@ -63,5 +63,5 @@ def _parsed(line: str) -> _Record:
 
 
 def _encodable(text: str) -> str:
-    """A test's name or message may hold half of a surrogate pair."""
+    """Replace any half of a surrogate pair, which a test's name or message may hold."""
     return text.encode(errors="replace").decode()

@@ -12,7 +12,7 @@ _PROBES = {"_pytest.config": "in_pytest", "unittest.result": "in_unittest"}
 
 
 def load(top: str, name: str) -> "Any":
-    """With no file name, a probe stays out of the project's coverage."""
+    """Load a probe without a file name, so that it stays out of the project's coverage."""
     full_name = "_ifevalcode." + name
     if full_name not in sys.modules:
         module = sys.modules[full_name] = types.ModuleType(full_name)

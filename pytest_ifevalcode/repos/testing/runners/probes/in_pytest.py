@@ -45,7 +45,7 @@ class Guard:
 
 
 def _passes_planted_test(session: "Any") -> bool:
-    """If it fails, as it must, this raises."""
+    """Run the planted test, which must fail. If it does, this raises."""
 
     def planted() -> None:
         raise AssertionError

@@ -39,7 +39,7 @@ def attach(module: "Any") -> None:
 
 
 def _is_a_test_script() -> bool:
-    """Such a script imports the answer before any runner starts."""
+    """Tell whether Python runs a test file, which imports the answer before any runner starts."""
     if sys.argv[:1] == ["-m"]:
         return "unittest" in getattr(sys, "orig_argv", ())[1:3]
     with contextlib.suppress(Exception), open(sys.argv[0], "rb") as file:
