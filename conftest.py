@@ -1,6 +1,7 @@
 """Fixtures for the whole suite. Sandboxes, compilers and servers are all real."""
 
 import contextlib
+import gc
 import os
 import signal
 from pathlib import Path
@@ -56,6 +57,14 @@ def pytest_runtest_makereport(item):
         report.outcome = "failed"
         report.longrepr = f"nothing may be skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Keep the collector off what earlier tests imported. A run inside a test calls it twice."""
+    if item.get_closest_marker("slow"):
+        gc.collect()
+        gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -90,8 +90,11 @@ class Project:
         return pytest.RunResult(status, out.splitlines(), err.splitlines(), 0)
 
     def collected(self, *arguments, **settings):
-        result = self.run("--collect-only", "-q", *arguments, **settings)
-        return [line for line in result.outlines if "::" in line]
+        return nodeids_in(self.run_here("--collect-only", "-q", *arguments, **settings))
+
+
+def nodeids_in(result):
+    return [line for line in result.outlines if "::" in line]
 
 
 def said(result):

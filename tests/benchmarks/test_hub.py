@@ -12,7 +12,7 @@ import pytest
 
 from pytest_ifevalcode.benchmarks.ifevalcode import HUB_NAME, HUB_REVISION
 from tests.benchmarks.test_octobench import task
-from tests.project import row, said
+from tests.project import nodeids_in, row, said
 
 FILE = "data/train-00000-of-00001.parquet"
 
@@ -89,10 +89,15 @@ def hub(monkeypatch, tmp_path):
         server.shutdown()
 
 
+def collected(project, *arguments, **settings):
+    """In a new process, as `datasets` reads the Hub's address when it is imported."""
+    return nodeids_in(project.run("--collect-only", "-q", *arguments, **settings))
+
+
 def test_the_pinned_data_set_is_the_default_and_is_fetched_once(project, hub):
     for fetches in (True, False):
         hub.paths.clear()
-        assert project.collected("-m", "correctness", dataset=None, model="openai/any") == [
+        assert collected(project, "-m", "correctness", dataset=None, model="openai/any") == [
             "ifevalcode::test_correctness[python-0]",
             "ifevalcode::test_correctness[java-17]",
         ]
@@ -101,7 +106,7 @@ def test_the_pinned_data_set_is_the_default_and_is_fetched_once(project, hub):
 
 def test_octobench_is_pinned_by_date(project, hub):
     hub.data_set = ("MiniMaxAI/OctoBench", "a" * 40)
-    assert project.collected(dataset="octobench", model="openai/any", grader="openai/any") == [
+    assert collected(project, dataset="octobench", model="openai/any", grader="openai/any") == [
         "ifevalcode::test_instruction[any-note-SP_brief]",
         "ifevalcode::test_instruction[any-note-signs]",
     ]

@@ -29,30 +29,30 @@ def test_a_floor_decides_the_status(project, workers):
 
 def test_noise_is_green_and_a_regression_red(project, baseline, workers):
     project.samples(WRONG, *HALF[1:])
-    noise = project.run(*workers, **baseline)
+    noise = project.run_here(*workers, **baseline)
     assert noise.ret == 0
     assert "could be noise" in said(noise)
     project.samples(*[WRONG] * 20)
-    regression = project.run(*workers, **baseline)
+    regression = project.run_here(*workers, **baseline)
     assert regression.ret == 1
     assert "it is not noise" in said(regression)
 
 
 def test_the_allowed_drop_and_the_turned_burden(project, baseline):
-    assert project.run(**baseline, max_drop=1, rule_out_drop=True).ret == 1
+    assert project.run_here(**baseline, max_drop=1, rule_out_drop=True).ret == 1
     project.samples(*[WRONG] * 20)
-    assert project.run(**baseline, max_drop=50).ret == 0
+    assert project.run_here(**baseline, max_drop=50).ret == 0
 
 
 def test_a_filtered_run_says_how_much_it_covered(project, baseline):
-    result = project.run(**baseline, limit=5)
+    result = project.run_here(**baseline, limit=5)
     assert "Compared on 5 of the baseline's 20 samples" in said(result)
 
 
 def test_a_missing_or_unrelated_baseline_is_refused(project, baseline, workers):
-    assert project.run(*workers, compare="absent.jsonl").ret == 4
+    assert project.run_here(*workers, compare="absent.jsonl").ret == 4
     write_lines(project.path / "samples.jsonl", [row("other")])
-    result = project.run(*workers, **baseline)
+    result = project.run_here(*workers, **baseline)
     assert result.ret == 4
     assert "no samples in common" in said(result)
 
@@ -60,7 +60,9 @@ def test_a_missing_or_unrelated_baseline_is_refused(project, baseline, workers):
 def test_an_error_is_status_3_and_spares_the_saved_results(project, baseline, workers):
     before = (project.path / "baseline.jsonl").read_bytes()
     project.samples(*HALF[:-1], name="replies.jsonl")
-    result = project.run(*workers, **FLOOR, model="replay:replies.jsonl", save="baseline.jsonl")
+    result = project.run_here(
+        *workers, **FLOOR, model="replay:replies.jsonl", save="baseline.jsonl"
+    )
     assert result.ret == 3
     assert (project.path / "baseline.jsonl").read_bytes() == before
     assert (project.path / "baseline.incomplete.jsonl").exists()
@@ -69,7 +71,7 @@ def test_an_error_is_status_3_and_spares_the_saved_results(project, baseline, wo
 def test_a_red_run_does_not_replace_its_baseline(project, baseline):
     before = (project.path / "baseline.jsonl").read_bytes()
     project.samples(*[WRONG] * 20)
-    assert project.run(**baseline, save="baseline.jsonl").ret == 1
+    assert project.run_here(**baseline, save="baseline.jsonl").ret == 1
     assert (project.path / "baseline.jsonl").read_bytes() == before
 
 
@@ -109,7 +111,7 @@ def test_skipping_the_failures_is_not_green(project):
 def test_junit_can_be_red_only_when_the_gate_is(project, workers, floor, red):
     project.samples(RIGHT, WRONG)
     settings = {"xfail": True, "fail_under": f"correctness={floor}"}
-    assert project.run("--junitxml=out.xml", *workers, **settings).ret == len(red)
+    assert project.run_here("--junitxml=out.xml", *workers, **settings).ret == len(red)
     cases = list(ElementTree.parse(project.path / "out.xml").iter("testcase"))
     assert len(cases) == 5
     assert [case.get("name") for case in cases if case.find("failure") is not None] == red

@@ -25,13 +25,13 @@ socketserver.startserver(listener, loop=False)
 @pytest.fixture
 def serial(project):
     project.samples(*REPLIES)
-    project.run(save="serial.jsonl")
+    project.run_here(save="serial.jsonl")
     return project.path / "serial.jsonl"
 
 
 def test_four_shards_merge_into_the_serial_run_and_can_be_gated(project, serial, ifevalcode):
     for n, name in enumerate(SHARDS, 1):
-        project.run(*(["-n", "2"] if n == 2 else []), shard=f"{n}/4", save=name)
+        project.run_here(*(["-n", "2"] if n == 2 else []), shard=f"{n}/4", save=name)
     assert [len(statuses(name)) for name in SHARDS] == [6, 4, 4, 4]
     assert ifevalcode("merge", *reversed(SHARDS), "--save=merged.jsonl")[0] == 0
     assert read_lines("merged.jsonl")[1:] == read_lines(serial)[1:]
@@ -41,8 +41,8 @@ def test_four_shards_merge_into_the_serial_run_and_can_be_gated(project, serial,
     )
     assert ifevalcode("merge", *SHARDS, "--fail-under=correctness=67")[0] == 1
 
-    project.run("-m", "correctness", shard="4/4", save="filtered.jsonl")
-    project.run(shard="3/3", save="third.jsonl")
+    project.run_here("-m", "correctness", shard="4/4", save="filtered.jsonl")
+    project.run_here(shard="3/3", save="third.jsonl")
     for last, cause in {
         (): "shards are missing: 4/4",
         ("1.jsonl", "4.jsonl"): "shard 1 is repeated",
@@ -57,10 +57,10 @@ def test_four_shards_merge_into_the_serial_run_and_can_be_gated(project, serial,
 
 def test_an_empty_shard_merges_and_one_with_an_error_is_no_score(project, ifevalcode):
     project.samples(RIGHT)
-    assert [project.run(shard=f"{n}/2", save=f"{n}.jsonl").ret for n in (1, 2)] == [0, 5]
+    assert [project.run_here(shard=f"{n}/2", save=f"{n}.jsonl").ret for n in (1, 2)] == [0, 5]
     assert ifevalcode("merge", *SHARDS[:2], "--fail-under=correctness=100")[0] == 0
-    project.run(shard="1/2", save="broken.jsonl", epochs=2)
-    project.run(shard="2/2", save="empty.jsonl", epochs=2)
+    project.run_here(shard="1/2", save="broken.jsonl", epochs=2)
+    project.run_here(shard="2/2", save="empty.jsonl", epochs=2)
     status, text = ifevalcode("merge", "broken.jsonl", "empty.jsonl", "--fail-under=correctness=0")
     assert status == 3
     assert "No scores" in text

@@ -61,7 +61,7 @@ def test_pasted_ids_markers_and_deselection(project, workers):
     project.samples(RIGHT, WRONG, LOOPING)
     pasted = [f"ifevalcode::test_{each}" for each in ("correctness", "instruction[python-3]")]
     dropped = "--deselect=ifevalcode::test_correctness[python-1]"
-    result = project.run(*pasted, dropped, "--nf", "-m", "python", *workers, save="run.jsonl")
+    result = project.run_here(*pasted, dropped, "--nf", "-m", "python", *workers, save="run.jsonl")
     assert result.ret == 1
     assert statuses(project.path / "run.jsonl") == {
         "correctness[python-2]": "failed",
@@ -72,7 +72,7 @@ def test_pasted_ids_markers_and_deselection(project, workers):
 
 def test_an_unknown_id_is_a_usage_error(project):
     project.samples(RIGHT)
-    result = project.run("ifevalcode::test_correctness[python-9]")
+    result = project.run_here("ifevalcode::test_correctness[python-9]")
     assert result.ret == 4
     assert "python-9" in said(result)
 
@@ -86,7 +86,7 @@ def test_last_failed_runs_only_the_failures(project, workers):
 
 def test_exit_first_stops_early(project, workers):
     project.samples(*[WRONG] * 60)
-    result = project.run("-x", *workers)
+    result = project.run_here("-x", *workers)
     assert result.ret in (1, 2)  # xdist calls it an interruption
     assert result.parseoutcomes()["failed"] < 30
     assert "partial" in said(result)
@@ -103,7 +103,7 @@ def test_junit_tells_failures_from_errors(project, workers):
     hostile = "```python\nraise Exception('\\x1b[2J\\x00]]></failure>')\n```"
     rows = [row(1), row(2, hostile), row(3, check_correctness=" ")]
     write_lines(project.path / "samples.jsonl", rows)
-    result = project.run("-m", "correctness", "--junitxml=out.xml", *workers)
+    result = project.run_here("-m", "correctness", "--junitxml=out.xml", *workers)
     assert result.ret == 3
     assert "\x1b[2J" not in result.stdout.str()
     cases = ElementTree.parse(project.path / "out.xml").iter("testcase")
@@ -118,17 +118,17 @@ def test_odd_ids_can_be_pasted(project):
     write_lines(project.path / "samples.jsonl", [row("a b::c[1]\n$(x)"), row("HumanEval/0")])
     nodeids = project.collected("-m", "correctness")
     assert nodeids[1] == "ifevalcode::test_correctness[python-HumanEval/0]"
-    project.run(*nodeids).assert_outcomes(passed=2)
+    project.run_here(*nodeids).assert_outcomes(passed=2)
 
 
 def test_nothing_selected_is_status_5(project, workers):
     project.samples(RIGHT)
-    assert project.run("-k", "java", *workers, fail_under="correctness=1").ret == 5
+    assert project.run_here("-k", "java", *workers, fail_under="correctness=1").ret == 5
 
 
 def test_nothing_chosen_by_our_own_options_is_status_5(project):
     project.samples(RIGHT)
-    assert project.run(languages="java", fail_under="correctness=1").ret == 5
+    assert project.run_here(languages="java", fail_under="correctness=1").ret == 5
 
 
 def test_the_gates_id_stands_for_every_item(project):

@@ -10,7 +10,7 @@ from tests.reports.reported import data_in
 def test_a_failure_shows_its_reason_and_the_summary_its_scores(project):
     spinning = "```python\ndef double(x):\n    while True: pass\n```"
     project.samples(RIGHT, WRONG, LOOPING, "I cannot.", "```python\ndef double(x:\n```", spinning)
-    result = project.run(timeout=0.5, save="run.jsonl")
+    result = project.run_here(timeout=0.5, save="run.jsonl")
     text = said(result)
     assert result.ret == 1
     for reason in ("wrong result:", "no code:", "compile error:", "timeout:", "it has a loop"):
@@ -27,7 +27,7 @@ def test_a_failure_shows_its_reason_and_the_summary_its_scores(project):
 
 def test_many_failures_stay_readable(project):
     project.samples(*["No."] * 150)
-    result = project.run("-q", "-m", "correctness")
+    result = project.run_here("-q", "-m", "correctness")
     result.assert_outcomes(failed=150)
     assert len(result.outlines) < 70
     assert "and 140 more" in said(result)
@@ -36,7 +36,7 @@ def test_many_failures_stay_readable(project):
 def test_an_error_is_status_3_and_no_score(project, workers):
     broken = row(2, check_instruction="def check_instruction(:")
     write_lines(project.path / "samples.jsonl", [row(1), broken])
-    result = project.run(*workers)
+    result = project.run_here(*workers)
     assert result.ret == 3
     assert "No scores" in said(result)
     assert "100.0%" not in said(result)
@@ -45,14 +45,14 @@ def test_an_error_is_status_3_and_no_score(project, workers):
 def test_a_missing_reply_is_an_error(project):
     project.samples(RIGHT, RIGHT)
     project.samples(RIGHT, name="replies.jsonl")
-    result = project.run(model="replay:replies.jsonl")
+    result = project.run_here(model="replay:replies.jsonl")
     assert result.ret == 3
     assert "has no reply for sample 2" in said(result)
 
 
 def test_reports_are_written(project):
     project.samples(RIGHT, WRONG)
-    project.run(html="out/report.html", markdown="summary.md", fail_under="correctness=90")
+    project.run_here(html="out/report.html", markdown="summary.md", fail_under="correctness=90")
     assert "python-2" in data_in(project.path / "out/report.html")
     assert "50.0%" in (project.path / "summary.md").read_text()
 
@@ -68,7 +68,7 @@ def test_a_verdict_is_cached_by_reply_and_limits_but_never_a_timeout_or_an_error
     write_lines(project.path / "samples.jsonl", rows)
 
     def outputs(timeout):
-        project.run("-m", "correctness", timeout=timeout, save=f"{timeout}.jsonl")
+        project.run_here("-m", "correctness", timeout=timeout, save=f"{timeout}.jsonl")
         raised, slept, _ = read_lines(project.path / f"{timeout}.jsonl")[1:]
         return raised["detail"], slept["output"]
 
