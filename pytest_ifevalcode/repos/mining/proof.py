@@ -11,7 +11,7 @@ from .pruning import changed_tests, tests_in, without_tests
 from .scanning import mentions
 
 # With fewer old tests than this, starting the runner is most of the time that a run takes.
-_MANY_OLD_TESTS = 40
+_MANY_OLD_TESTS = 8
 
 
 def prove(tests: RepositoryTests, context: Context) -> set[str]:
