@@ -20,6 +20,10 @@ _MOST_COMPARED = 40
 _WORDS_OF_A_STEP = 4
 _LINES_OF_COMMENT = re.compile(r"^[ \t]*(#|//) .*(\n[ \t]*\1.*)+", re.MULTILINE)
 _FOR_A_TOOL = re.compile(r"noqa|type:|pragma|ruff:|fmt:|pyright|pylint|eslint|prettier|@ts-|nolint")
+# A docstring, a line of comment, and a mark that only says where a test runs.
+_BESIDE_THE_CHECKS = re.compile(
+    r'''(?<=:)\s*\n\s*"""(?s:.*?)"""|^\s*(# |//|@.*(skip|usefixtures)).*''', re.MULTILINE
+)
 _SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
 
 
@@ -78,9 +82,13 @@ def _in_tests(path: str, file: FileChange, idle: Collection[str]) -> Iterator[st
     replaced = {test.title: test.text for test in changed_tests(path, reverse)}
     for test in changed_tests(path, file):
         if test.title in replaced and test.title not in idle:
-            for old, new in _hunks(replaced[test.title], test.text):
+            for old, new in _hunks(_checks_in(replaced[test.title]), _checks_in(test.text)):
                 if old and new:
                     yield from _as_lines(old, new)
+
+
+def _checks_in(test: str) -> str:
+    return _BESIDE_THE_CHECKS.sub("", test)
 
 
 def _in_tables(path: str, file: FileChange) -> Iterator[str]:
@@ -88,7 +96,8 @@ def _in_tables(path: str, file: FileChange) -> Iterator[str]:
     texts = []
     for content in (file.before, file.after):
         text = text_of(content)
-        texts.append(without_tests(path, text, {test.title for test in tests_in(path, text)}))
+        titles = {test.title for test in tests_in(path, text)}
+        texts.append(_checks_in(without_tests(path, text, titles)))
     for old, new in _hunks(*texts):
         is_import = any(re.search(r"\b(import|from|require)\b", line) for line in old)
         if _shape(old) == _shape(new) and not is_import:
@@ -121,8 +130,7 @@ def _hunks(before: str, after: str) -> Iterator[tuple[list[str], list[str]]]:
 
 
 def _bare(lines: list[str]) -> str:
-    code = [line for line in lines if not line.startswith(("# ", "//"))]
-    return re.sub(r"""[\s,;'"()]""", "", "".join(code))
+    return re.sub(r"""[\s,;'"()]""", "", "".join(lines))
 
 
 def _shape(lines: list[str]) -> str:

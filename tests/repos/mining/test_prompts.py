@@ -207,6 +207,7 @@ OLD_TEST = "def test_a():\n    assert f(1) == 2\n"
         ("t.py", OLD_TEST, OLD_TEST.replace("(1)", "(\n        1,\n    )"), []),
         ("t.py", OLD_TEST, OLD_TEST.replace("_a", "_b").replace("2", "3"), []),
         ("t.py", OLD_TEST.replace("_a", "_idle"), "def test_idle():\n    assert g()\n", []),
+        ("t.py", 'def test_a():\n  """A"""\n  # b\n', 'def test_a():\n  """C"""\n  # d\n', []),
         ("t.js", "const sizes = ['1 kB']", "const sizes = ['1 KB']", None),
         ("t.js", "import a from './a'", "import a from './b'", []),
         ("out.txt", "a b", "a c", ["- a b", "+ a c"]),
