@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import tempfile
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +36,30 @@ def require_writable(path: Path) -> None:
 
 
 def same_file(one: Path | None, other: Path | None) -> bool:
-    return bool(one and other and one.resolve() == other.resolve())
+    return bool(one and other and real_path(one) == real_path(other))
+
+
+def real_path(path: Path) -> Path:
+    """Resolve a path and spell it as the disk does, since a Mac's finds `Evals` for `evals`."""
+    resolved = path.resolve()
+    real = resolved.anchor
+    for name in resolved.parts[1:]:
+        if name != name.swapcase() and os.path.lexists(os.path.join(real, name.swapcase())):
+            name = _as_listed(name, real)
+        real = os.path.join(real, name)
+    return Path(real)
+
+
+def _as_listed(name: str, folder: str) -> str:
+    with contextlib.suppress(OSError):
+        names = os.listdir(folder)
+        if name not in names and os.path.lexists(os.path.join(folder, name)):
+            return next((other for other in names if _folded(other) == _folded(name)), name)
+    return name
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 class Store:

@@ -13,6 +13,7 @@ from ..core.replies import Reply, SavedReply
 from ..core.row import Row
 from ..core.verifier import Verifier
 from ..data.rows import read_text
+from ..data.storage import real_path
 from ..rules.switches import HIDDEN_SETTINGS
 
 MAX_NAMED_FILE_CHARACTERS = 2**20
@@ -88,11 +89,11 @@ def structured(row: Row, field: str, kind: type[Any]) -> Any:
 def folder_of(row: Row) -> Path:
     """Return the folder from which the paths in a row start."""
     folder = row.path.parent if row.path else Path.cwd()
-    return folder.resolve()
+    return real_path(folder)
 
 
 def path_beside(row: Row, name: str) -> Path:
-    return (folder_of(row) / name.replace("\\", "/")).resolve()
+    return real_path(folder_of(row) / name.replace("\\", "/"))
 
 
 def file_beside(row: Row, name: str, *, trusted: bool = False) -> str:

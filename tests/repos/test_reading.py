@@ -1,6 +1,7 @@
 """Repository samples as files hold them, and what a model is shown."""
 
 import json
+import os
 
 import pytest
 import yaml
@@ -107,6 +108,23 @@ def test_samples_kept_in_their_repository_are_no_part_of_the_workspace(tmp_path)
     (case,) = loaded(path).cases
     assert case.workspace == before
     assert sorted(case.data["turns"][0]["show"]) == case.workspace.snapshot.paths == sorted(FILES)
+
+
+def test_hidden_tests_stay_hidden_on_a_disk_that_ignores_case(tmp_path, monkeypatch):
+    names = {"repo": "../../Shop", "hidden": "Hidden", "reference": "Fix.patch"}
+    path = write_samples(tmp_path / "shop", [{"id": "a"}], **names)
+    (tmp_path / "shop/repo").rename(tmp_path / "unused")
+    (tmp_path / "shop/replies.jsonl").unlink()
+    commit(tmp_path / "shop", FILES)
+    with pytest.raises(InputError, match="no such folder"):
+        loaded(path)
+
+    def lexists(path):
+        folder, name = os.path.split(path)
+        return name.lower() in map(str.lower, os.listdir(folder))
+
+    monkeypatch.setattr(os.path, "lexists", lexists)
+    assert loaded(path).cases[0].workspace.snapshot.paths == sorted(FILES)
 
 
 def test_a_commit_gives_the_files_as_they_were(tmp_path):

@@ -15,6 +15,7 @@ from ...core.guidance import Guidance
 from ...core.row import Row
 from ...core.snapshots import Snapshot, is_inside
 from ...data.rows import DOCUMENT_SUFFIXES, decode_text, is_results_line, read_rows
+from ...data.storage import real_path
 from ...guidance import GuidanceChooser
 from ...repos.checkouts import Seen, take, take_plain
 from ...repos.edits import EditError, apply_patch
@@ -91,7 +92,7 @@ class Repositories:
         return [path for path in paths if f"{path}/".startswith(secret)]
 
     def _evaluation_files(self, paths: Collection[str], root: Path, row: Row) -> Iterator[Path]:
-        yield from self._settings.run_files
+        yield from map(real_path, self._settings.run_files)
         data_files = {root / path for path in paths if path.lower().endswith(_DATA_SUFFIXES)}
         if row.path:
             yield row.path
@@ -153,11 +154,11 @@ def outside_named_folders(files: Sequence[Path]) -> list[Path]:
     """Drop the data files of a repository, of hidden tests or of a reference: none is a sample."""
     folders: set[Path] = set()
     for file in sorted(files, key=lambda path: len(path.parts)):
-        parents = set(file.resolve().parents)
+        parents = set(real_path(file).parents)
         if folders.isdisjoint(parents):
             named = _named_by_samples(file, ("repo", "hidden", "reference")) or []
             folders.update(set(named) - parents)
-    return [file for file in files if folders.isdisjoint(file.resolve().parents)]
+    return [file for file in files if folders.isdisjoint(real_path(file).parents)]
 
 
 def _require_a_project(root: Path, row: Row) -> None:
