@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pytest_ifevalcode.benchmarks.codeflow.libraries import toolchains
 from pytest_ifevalcode.benchmarks.codeflow.problems import read_problem
-from pytest_ifevalcode.benchmarks.codeflow.references import joined, references
+from pytest_ifevalcode.benchmarks.codeflow.references import join_modules, references
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.data.rows import read_rows
@@ -64,7 +64,7 @@ def a_process_for_each_test(data: Path) -> None:
                 script = ONE_TEST.format(
                     imports=imports, given=given, expected=expected, function=part["name"]
                 )
-                tests.append((joined(codes[:number]), script))
+                tests.append((join_modules(codes[:number]), script))
     files = {"tests.json": json.dumps(tests)}
     with Runner(Settings.of().sandbox) as sandbox:
         job = Job(["python", "-c", ALL_TESTS], toolchains(()), files, seconds=900, tool=True)

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from pytest_ifevalcode.core.verifier import FileChange
-from pytest_ifevalcode.repos.mining.needs import Change
+from pytest_ifevalcode.repos.mining.needs import TaskChange
 
 
 def files_in(diff: str) -> dict[str, FileChange]:
@@ -30,7 +30,7 @@ def main(path: str) -> None:
     rows = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
     flagged = []
     for row in rows:
-        change = Change(files_in(row["test_patch"]), files_in(row["patch"]))
+        change = TaskChange(files_in(row["test_patch"]), files_in(row["patch"]))
         if change.lacking_in(row["problem_statement"]):
             flagged.append(row)
     print(f"{len(flagged)} of {len(rows)} tasks flagged")

@@ -24,7 +24,7 @@ from ..runs.run import Run
 from ..stats.ablation import worth_of
 from .combinations import FOR_ONE_RUN
 from .options import PATH, find_plugins, plugin_option, read_flags, shared_options, workers_option
-from .project import Project
+from .project import PytestProject
 from .terminal import notify, say, terminal
 
 _USUAL_EPOCHS = 3
@@ -54,7 +54,7 @@ def ablate(
     It has the settings of `pytest FOLDER`, which by default is evals. Any other option of a run,
     such as --dataset or --api-base, goes to every run.
     """
-    project = Project.find(_start(folder))
+    project = PytestProject.find(_start(folder))
     settings = _settings(project, read_flags(flags))
     extensions = Extensions(find_plugins(plugins, project).hook)
     with Engine(settings, extensions, notify, workers) as engine:
@@ -84,7 +84,7 @@ def _start(folder: Path | None) -> Path:
     return folder.resolve()
 
 
-def _settings(project: Project, typed: dict[str, Any]) -> Settings:
+def _settings(project: PytestProject, typed: dict[str, Any]) -> Settings:
     options = project.options | typed
     for name in (*FOR_ONE_RUN, "estimate"):
         options.pop(name, None)

@@ -44,7 +44,7 @@ from .options import (
     shared_options,
     workers_option,
 )
-from .project import Project
+from .project import PytestProject
 from .terminal import notify, say, terminal
 
 
@@ -95,7 +95,7 @@ def matrix(
     output = Settings.of(**typed).output
     _require_safe_outputs(output, planned)
 
-    project = Project.find(Path.cwd())
+    project = PytestProject.find(Path.cwd())
     shared = project.options | typed
     for name in FOR_ONE_RUN:
         shared.pop(name, None)

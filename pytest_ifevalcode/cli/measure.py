@@ -24,7 +24,7 @@ from .terminal import notify, say, with_progress
 _WORDS: dict[Status, str] = {"passed": "followed", "failed": "broken", "skipped": "n/a"}
 
 
-class Opinion(NamedTuple):
+class LabelledOpinion(NamedTuple):
     """The grader's verdict on one rule for one reply, beside the label."""
 
     reply_name: str
@@ -61,7 +61,7 @@ def measure(engine: Engine, file: Path, field: str | None) -> int:
         finally:
             grader.close()  # or the threads would go on buying opinions after Ctrl-C
 
-    opinions: list[Opinion] = []
+    opinions: list[LabelledOpinion] = []
     for of_one_reply in by_reply:
         opinions += of_one_reply
     _say_differences(opinions)
@@ -73,7 +73,7 @@ def measure(engine: Engine, file: Path, field: str | None) -> int:
     return ExitStatus.ERROR if errors else ExitStatus.OK
 
 
-def _grade(judging: Judging, labelled: Labelled) -> list[Opinion]:
+def _grade(judging: Judging, labelled: Labelled) -> list[LabelledOpinion]:
     name = f"sample {labelled.case.id}"
     if len(labelled.replies) > 1:
         name += f", turn {len(labelled.replies)}"
@@ -84,11 +84,11 @@ def _grade(judging: Judging, labelled: Labelled) -> list[Opinion]:
     for check, label in labelled.labels:
         rule_text = getattr(check.verifier, "text", "")
         verdict = judging.graded(check, submission)
-        opinions.append(Opinion(name, check.rule or check.kind, rule_text, label, verdict))
+        opinions.append(LabelledOpinion(name, check.rule or check.kind, rule_text, label, verdict))
     return opinions
 
 
-def _say_differences(opinions: Sequence[Opinion]) -> None:
+def _say_differences(opinions: Sequence[LabelledOpinion]) -> None:
     for opinion in opinions:
         verdict = opinion.verdict
         if verdict.status in (opinion.label, "error"):
@@ -101,7 +101,7 @@ def _say_differences(opinions: Sequence[Opinion]) -> None:
         say("")
 
 
-def _agreement(by_reply: Sequence[Sequence[Opinion]]) -> Agreement | None:
+def _agreement(by_reply: Sequence[Sequence[LabelledOpinion]]) -> Agreement | None:
     pairs_by_reply = []
     for opinions in by_reply:
         given = [opinion for opinion in opinions if opinion.verdict.status != "error"]
@@ -109,7 +109,7 @@ def _agreement(by_reply: Sequence[Sequence[Opinion]]) -> Agreement | None:
     return Agreement.of(pairs_by_reply)
 
 
-def _say_agreement(grader: str, by_reply: Sequence[Sequence[Opinion]]) -> None:
+def _say_agreement(grader: str, by_reply: Sequence[Sequence[LabelledOpinion]]) -> None:
     agreement = _agreement(by_reply)
     graded_replies = len(agreement.replies) if agreement else 0
     graded_labels = agreement.total if agreement else 0
@@ -132,7 +132,7 @@ def _say_agreement(grader: str, by_reply: Sequence[Sequence[Opinion]]) -> None:
     say("")
 
 
-def _say_agreement_by_rule(opinions: Sequence[Opinion]) -> None:
+def _say_agreement_by_rule(opinions: Sequence[LabelledOpinion]) -> None:
     by_rule = defaultdict(list)
     for opinion in opinions:
         by_rule[opinion.rule, opinion.rule_text].append([opinion])
@@ -144,7 +144,7 @@ def _say_agreement_by_rule(opinions: Sequence[Opinion]) -> None:
             say(f"{rule}: {_share(agreement)}, kappa {_kappa(agreement)}")
 
 
-def _say_errors(errors: Sequence[Opinion]) -> None:
+def _say_errors(errors: Sequence[LabelledOpinion]) -> None:
     if errors:
         say(f"Errors, which are in no figure above: {plural(len(errors), 'label')}")
     causes = Counter((error.reply_name, error.verdict.detail) for error in errors)

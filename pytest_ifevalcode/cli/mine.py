@@ -19,7 +19,7 @@ from ..core.text import clip, plural
 from ..engine.engine import Engine
 from ..engine.mining import Miner, Tried
 from ..reports.figures import dollars
-from ..repos.mining.drafts import Draft, Dropped, Why, plainly_unfit
+from ..repos.mining.drafts import Dropped, SampleDraft, Why, plainly_unfit
 from ..repos.mining.excerpts import cause_in, excerpt
 from ..repos.mining.history import hashes_in, is_shallow
 from ..repos.mining.sample_file import SampleFile
@@ -147,7 +147,7 @@ class _Tally:
         self.has_started = False
         self._file = file
         self._total = total
-        self._kept: list[Draft] = []
+        self._kept: list[SampleDraft] = []
         self._settled_earlier = 0
         self._failures_in_a_row: list[Dropped] = []
 
@@ -158,7 +158,7 @@ class _Tally:
             self._settled_earlier += 1
             return
         heading = f"[{number:,}/{self._total:,}] {commit.hash[:8]} {clip(commit.subject, 1, 60)}"
-        if isinstance(result, Draft):
+        if isinstance(result, SampleDraft):
             self._kept.append(result)
             self._failures_in_a_row.clear()
             notes = [f"left out, as {sentence}" for sentence in result.left_out]

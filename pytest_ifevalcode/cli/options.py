@@ -16,7 +16,7 @@ from .terminal import notify
 
 if TYPE_CHECKING:
     from ..engine.extensions import Plugins
-    from .project import Project
+    from .project import PytestProject
 
 Command = Callable[..., int]
 
@@ -87,7 +87,7 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def find_plugins(names: Sequence[str], project: "Project | None" = None) -> "Plugins":
+def find_plugins(names: Sequence[str], project: "PytestProject | None" = None) -> "Plugins":
     """The installed plugins, those that `--plugin` names, and a project's conftest.py."""
     from ..engine.extensions import Plugins
 

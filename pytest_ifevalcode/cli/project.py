@@ -17,13 +17,13 @@ from ..engine.extensions import Plugins
 
 
 @dataclass(frozen=True)
-class Project:
+class PytestProject:
     root: Path
     """The folder of the ini file, or else the one where the command was started."""
     options: dict[str, Any]
 
     @classmethod
-    def find(cls, start: Path) -> "Project":
+    def find(cls, start: Path) -> "PytestProject":
         ini = find_ini(start)
         root = ini.parent if ini else start
         options = {"cache_dir": root / CacheSettings.folder}

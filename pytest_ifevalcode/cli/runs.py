@@ -12,7 +12,7 @@ from ..data.storage import require_writable
 from ..engine.conclude import conclude
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs, write_reports
-from ..engine.saved import gate_saved, updated
+from ..engine.saved import gate_saved, update_run
 from ..reports.notes import grader_usage
 from ..reports.sample_view import show_sample
 from ..reports.terminal import gate_summary, side_by_side, summary
@@ -83,7 +83,7 @@ def update(engine: Engine, baseline: Path) -> int:
     """Judge a baseline's stored replies again, and save over it."""
     old = read_run(baseline)
     require_writable(baseline)
-    new, notes, gone = updated(engine, old)
+    new, notes, gone = update_run(engine, old)
     if not new.complete:
         notify(f"{baseline} is left as it is, being incomplete: {'; '.join(new.gaps)}")
         return ExitStatus.ERROR

@@ -28,7 +28,7 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileWrite:
     """One change to a file of the workspace."""
 
     moment: int
@@ -43,7 +43,7 @@ class Activity:
     """The record of one turn."""
 
     programs: tuple[Program, ...] = ()
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[FileWrite, ...] = ()
     unseen: tuple[Program, ...] = ()
     """Commands that were asked for but could start no program. They have no moments.
 
@@ -58,7 +58,7 @@ class Trace:
     """The record as the sandbox gives it, where `call` counts the job's requests to its service."""
 
     programs: tuple[Program, ...] = ()
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[FileWrite, ...] = ()
     installed: frozenset[str] = frozenset()
     """The names of the programs on the job's PATH."""
     gap: str = ""

@@ -8,7 +8,7 @@ _LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     file: str
     """One of the verdict's `program_files`, or a path in the repository."""
     line: int
@@ -22,7 +22,7 @@ class Place:
         return f"{self.file}:{self.line}: {self.text}".rstrip()
 
     @classmethod
-    def quoting(cls, file: str, line: int, source: str, note: str = "") -> Place:
+    def quoting(cls, file: str, line: int, source: str, note: str = "") -> Location:
         """Make one that quotes the line from `source`, which is the whole file."""
         text = "".join(source.split("\n")[line - 1 : line]) if line > 0 else ""
         return cls(file, line, text.strip()[:_LONGEST_QUOTE], note)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
-from .places import Place
+from .places import Location
 
 Status = Literal["passed", "failed", "error", "skipped"]
 GRADER = "grader"
@@ -51,7 +51,7 @@ class Verdict:
     facts: Mapping[str, Any] = field(default_factory=dict)
     diff: str = field(default="", kw_only=True)
     """The judged changes to a repository, as a unified diff."""
-    places: Sequence[Place] = field(default=(), kw_only=True)
+    places: Sequence[Location] = field(default=(), kw_only=True)
     """The failing assertion or the offending lines, the most telling first."""
     program_files: Mapping[str, int] = field(default_factory=dict, kw_only=True)
     """The files that `program` holds, in order, each with its number of lines."""
@@ -87,7 +87,9 @@ class Verdict:
         places = []
         for place in self.places:
             if place.file in texts:
-                places.append(Place.quoting(place.file, place.line, texts[place.file], place.note))
+                places.append(
+                    Location.quoting(place.file, place.line, texts[place.file], place.note)
+                )
             else:
                 places.append(place)
         lengths = {name: text.count("\n") + 1 for name, text in texts.items()}
@@ -108,5 +110,5 @@ class Verdict:
 
 def verdict_from(values: Mapping[str, Any]) -> Verdict:
     """Rebuild a verdict from what `dataclasses.asdict` made of it."""
-    places = tuple(Place(**place) for place in values["places"])
+    places = tuple(Location(**place) for place in values["places"])
     return Verdict(**{**values, "places": places})

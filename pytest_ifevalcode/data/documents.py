@@ -21,14 +21,14 @@ _TOML_TOKEN = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class DocumentEntry(NamedTuple):
     value: Any
     line: int
     lines: dict[str, int]
     """Where each key and value in it first stands, by its text in lower case."""
 
 
-def entries(path: Path, text: str, key: str) -> list[Entry]:
+def entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
     """Read the items of the file's list, which may stand under `key`, or else its one value."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: a YAML or TOML file may not pass 8 MB; split it, or use JSONL")
@@ -71,14 +71,14 @@ class _Yaml:
         self._values = 0
         self._characters = 0
 
-    def entries(self, text: str, key: str) -> Iterator[Entry]:
+    def entries(self, text: str, key: str) -> Iterator[DocumentEntry]:
         self._refuse_deep_nesting(text)
         for root in yaml.compose_all(text, yaml.CBaseLoader):
             for node in self._entry_nodes(root, key):
                 lines: dict[str, int] = {}
                 value = self._value(node, lines, 1)
                 if value is not None:
-                    yield Entry(value, node.start_mark.line + 1, lines)
+                    yield DocumentEntry(value, node.start_mark.line + 1, lines)
 
     def _entry_nodes(self, root: yaml.Node, key: str) -> Iterator[yaml.Node]:
         if isinstance(root, yaml.MappingNode):
@@ -144,7 +144,7 @@ class _Yaml:
         return InputError(f"{self._path}, line {at.start_mark.line + 1}: {cause}")
 
 
-def _toml_entries(path: Path, text: str, key: str) -> list[Entry]:
+def _toml_entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -168,13 +168,13 @@ def _toml_entries(path: Path, text: str, key: str) -> list[Entry]:
     return found
 
 
-def _toml_places(text: str, key: str) -> list[Entry]:
+def _toml_places(text: str, key: str) -> list[DocumentEntry]:
     """Find the words' lines, which tomllib does not keep: before the tables, and in each one."""
-    places = [Entry(None, 1, {})]
+    places = [DocumentEntry(None, 1, {})]
     line = 1
     for token in _TOML_TOKEN.finditer(text):
         if token["table"] and _is_name_of_list(key, token["table"]):
-            places.append(Entry(None, line, {}))
+            places.append(DocumentEntry(None, line, {}))
         elif token["word"]:
             places[-1].lines.setdefault(token["word"].strip("\"' ").lower(), line)
         line += token[0].count("\n")

@@ -5,7 +5,7 @@ from typing import Any
 from ..core.text import clip, fenced
 from ..core.verifier import Grader
 from ..repos.edits.rendering import as_diff
-from ..repos.mining.needs import Change
+from ..repos.mining.needs import TaskChange
 from ..repos.mining.pruning import changed_tests
 from ..rules.graded.sealed import SealedForm, object_schema
 
@@ -23,7 +23,7 @@ passes it. It is unfair if it needs a name, a wording, an order or a behaviour t
 open. For an unfair test, say in one sentence what it needs."""
 
 
-def write_issue(request: str, change: Change, model: Grader) -> str:
+def write_issue(request: str, change: TaskChange, model: Grader) -> str:
     def read_entry(index: int, entry: dict[str, Any]) -> str:
         text = entry.get("text")
         if not isinstance(text, str) or not text.strip():
@@ -41,7 +41,7 @@ def write_issue(request: str, change: Change, model: Grader) -> str:
     return issue
 
 
-def unfair_tests(prompt: str, change: Change, model: Grader) -> dict[tuple[str, str], str]:
+def unfair_tests(prompt: str, change: TaskChange, model: Grader) -> dict[tuple[str, str], str]:
     """Return what each unfair test needs, by its file and title. No title means the whole file."""
 
     def read_entry(index: int, entry: dict[str, Any]) -> str:
@@ -62,6 +62,6 @@ def unfair_tests(prompt: str, change: Change, model: Grader) -> dict[tuple[str, 
     return {test: need for test, need in zip(tests, needs, strict=True) if need}
 
 
-def _tests_of(change: Change) -> str:
+def _tests_of(change: TaskChange) -> str:
     diff = as_diff(change.tests)[:_MOST_DIFF_CHARACTERS]
     return f"# Changes to the tests\n{fenced(diff, 'diff')}"

@@ -10,7 +10,7 @@ from ..core.checks import Case, Check, Origin, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
-from ..repos.mining.needs import Change
+from ..repos.mining.needs import TaskChange
 from ..repos.mining.scanning import mentions
 from ..repos.testing import RepositoryTests, changes_between
 from ..repos.testing.declarations import text_of
@@ -152,7 +152,7 @@ def given_away(case: Case) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _tasks_of(case: Case) -> Iterator[tuple[Check, str, Change]]:
+def _tasks_of(case: Case) -> Iterator[tuple[Check, str, TaskChange]]:
     """Yield each turn's tests that have a reference, with the prompts up to that turn."""
     for check in case.checks:
         tests = check.verifier
@@ -160,7 +160,7 @@ def _tasks_of(case: Case) -> Iterator[tuple[Check, str, Change]]:
             before = case.workspace.snapshot
             hidden = changes_between(before, before.with_files(contents(tests.hidden)))
             sources = {path: file for path, file in tests.reference.items() if path not in hidden}
-            yield check, tests.prompt, Change(hidden, sources, before)
+            yield check, tests.prompt, TaskChange(hidden, sources, before)
 
 
 def _checks_to_audit(case: Case) -> list[Check]:

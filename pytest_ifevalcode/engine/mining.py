@@ -16,7 +16,15 @@ from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context
 from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
-from ..repos.mining.drafts import Draft, Dropped, Issue, Why, draft_of, plainly_unfit, with_cases
+from ..repos.mining.drafts import (
+    Dropped,
+    Issue,
+    SampleDraft,
+    Why,
+    draft_of,
+    plainly_unfit,
+    with_cases,
+)
 from ..repos.mining.excerpts import lacks_a_package
 from ..repos.mining.history import Commit, commits
 from ..repos.mining.prompts import task
@@ -33,7 +41,7 @@ class Tried(NamedTuple):
     number: int
     """The commit's place in the history, counted from the newest."""
     commit: Commit
-    result: Draft | Dropped | None
+    result: SampleDraft | Dropped | None
     """None for a commit that an earlier run has settled."""
 
 
@@ -83,15 +91,15 @@ class Miner:
         limit = self._engine.settings.samples.limit
         return limit is not None and len(self._file.mined) >= limit
 
-    def _write_down(self, commit: Commit, result: Draft | Dropped | None) -> None:
-        if isinstance(result, Draft):
+    def _write_down(self, commit: Commit, result: SampleDraft | Dropped | None) -> None:
+        if isinstance(result, SampleDraft):
             self._file.add(commit, result)
         elif result:
             # An error may be the network's, so the next run tries that commit again.
             options = "" if result.why is Why.ERROR else self._options_hash
             self._file.note(commit, dropped=result.why, detail=result.detail, options=options)
 
-    def _try(self, commit: Commit, sandbox: Sandbox) -> Draft | Dropped | None:
+    def _try(self, commit: Commit, sandbox: Sandbox) -> SampleDraft | Dropped | None:
         if self._file.is_settled(commit, self._options_hash):
             return None
         why = plainly_unfit(commit)
@@ -109,7 +117,7 @@ class Miner:
             return Dropped(Why.ERROR, str(fault))
         return draft
 
-    def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> Draft:
+    def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> SampleDraft:
         draft = draft_of(
             commit, self._repository, self._chosen, self._preferred, may_be_vague=bool(self.writer)
         )
@@ -124,7 +132,7 @@ class Miner:
             return self._proven(reviewed, sandbox)
         return replace(draft, sample={**draft.sample, "prompt": reviewed.sample["prompt"]})
 
-    def _proven(self, draft: Draft, sandbox: Sandbox) -> Draft:
+    def _proven(self, draft: SampleDraft, sandbox: Sandbox) -> SampleDraft:
         """An old commit may not install as the newest does, so the other recipes are tried too."""
         failures: list[Dropped | Fault] = []
         for fields in ({}, *draft.fallbacks):
@@ -150,7 +158,7 @@ class Miner:
                 return replace(candidate, idle=idle)
         raise failures[0]
 
-    def _tests_of(self, draft: Draft) -> RepositoryTests:
+    def _tests_of(self, draft: SampleDraft) -> RepositoryTests:
         fields = {name: value for name, value in draft.sample.items() if value}
         fields["repo"] = str(self._repository.resolve())
         with tempfile.TemporaryDirectory(prefix="ifevalcode-") as folder:

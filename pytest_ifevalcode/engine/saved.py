@@ -41,7 +41,7 @@ def gate_saved(engine: Engine, run: Run, scorer: Scorer, saved: Run | None) -> R
     return Ruling(with_remarks(decision, notes, ()), baseline)
 
 
-def updated(engine: Engine, saved: Run) -> tuple[Run, list[str], int]:
+def update_run(engine: Engine, saved: Run) -> tuple[Run, list[str], int]:
     """The run as the present checks judge it, notes on that, and how many of its items are gone."""
     rejudge = _rejudge_for(engine, saved)
     paired = rejudge.paired(saved)

@@ -52,7 +52,7 @@ def result_in(condition: Node, entry_names: Collection[str], variable: str) -> N
     return None
 
 
-def hoisted(statement: Node, operands: Sequence[Node], note: str) -> list[Edit]:
+def hoist_operands(statement: Node, operands: Sequence[Node], note: str) -> list[Edit]:
     """Make a Java or C# assertion a block that names its operands, calls `note` and asserts.
 
     Only a comparison of two values is rewritten, and `null` cannot be given a name with `var`.
@@ -72,7 +72,7 @@ def hoisted(statement: Node, operands: Sequence[Node], note: str) -> list[Edit]:
     ]
 
 
-def wrapped(node: Node, function: str) -> list[Edit]:
+def wrap_in_call(node: Node, function: str) -> list[Edit]:
     """Pass an expression through a call of the function."""
     return [insertion(node.start_byte, f"{function}("), insertion(node.end_byte, ")")]
 
@@ -85,7 +85,7 @@ def replacement(node: Node, new: str) -> Edit:
     return node.start_byte, node.end_byte, new
 
 
-def edited(source: str, edits: Iterable[Edit]) -> str:
+def apply_edits(source: str, edits: Iterable[Edit]) -> str:
     """Apply the edits, keeping the order of those that start at one offset.
 
     The source stays as it was if edits overlap, as those of nested assertions do.

@@ -18,7 +18,7 @@ from importlib import resources
 from ..core.checks import Verdict
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Sandbox
-from ..core.places import Place
+from ..core.places import Location
 
 _KEPT_CHARACTERS = 4000
 _LIMITS = {
@@ -54,17 +54,17 @@ def shown(data: bytes) -> str:
     return f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
-def reported(field: str) -> tuple[Place, ...]:
+def reported_locations(field: str) -> tuple[Location, ...]:
     """Read the places that a driver writes after its word, as in `@check.js:8@answer.js:3`."""
-    return tuple(Place(file, int(line)) for file, line in _REPORTED.findall(field))
+    return tuple(Location(file, int(line)) for file, line in _REPORTED.findall(field))
 
 
-def diagnosed(messages: str) -> tuple[Place, ...]:
+def locations_in_messages(messages: str) -> tuple[Location, ...]:
     """Read the places in a compiler's or an interpreter's messages."""
-    return tuple(Place(file, int(line)) for file, line in _DIAGNOSED.findall(messages))
+    return tuple(Location(file, int(line)) for file, line in _DIAGNOSED.findall(messages))
 
 
-def moved(verdict: Verdict, move: Callable[[Place], Place]) -> Verdict:
+def move_locations(verdict: Verdict, move: Callable[[Location], Location]) -> Verdict:
     """Correct a verdict's places, for files that ran in another form than the one listed."""
     return dataclasses.replace(verdict, places=tuple(move(place) for place in verdict.places))
 
@@ -91,7 +91,9 @@ def tampering(detail: str) -> Verdict:
 
 
 def compile_error(detail: str) -> Verdict:
-    return Verdict("failed", "compile error", detail[:_KEPT_CHARACTERS], places=diagnosed(detail))
+    return Verdict(
+        "failed", "compile error", detail[:_KEPT_CHARACTERS], places=locations_in_messages(detail)
+    )
 
 
 def tool_fault(tool: str, outcome: Outcome) -> Fault:
@@ -144,7 +146,7 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     else:
         verdict = _reported_failure(word, detail.strip(), failure)
     # A driver may also name a place on its way down, which needs no proof.
-    places = reported(head if has_first_half else shown(before))
+    places = reported_locations(head if has_first_half else shown(before))
     output = shown(outcome.stdout + outcome.stderr)
     return dataclasses.replace(verdict, output=output, places=places or verdict.places)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..core.checks import Reason, Verdict
-from ..core.places import Place
+from ..core.places import Location
 from .suffixes import language_of
 from .syntax import GRAMMARS, field, parse, walk
 
@@ -12,7 +12,7 @@ _MOST_PLACES = 5
 _LONGEST_STATEMENT = 1_000
 
 
-def located(verdict: Verdict, files: Mapping[str, str]) -> Verdict:
+def quote_locations(verdict: Verdict, files: Mapping[str, str]) -> Verdict:
     """Give the verdict these files as its program, and quote its lines in its detail."""
     in_files = [place for place in verdict.places if place.file in files]
     distinct = tuple(dict.fromkeys(in_files))
@@ -29,7 +29,7 @@ def located(verdict: Verdict, files: Mapping[str, str]) -> Verdict:
     return replace(verdict, places=places, detail="\n".join(lines))
 
 
-def with_whole_statement(place: Place, source: str) -> Place:
+def with_whole_statement(place: Location, source: str) -> Location:
     """Quote all of the statement on the place's line, as an assertion may have several lines.
 
     An `if` is quoted to the end of its condition. Others that hold statements keep one line.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.replies import Reply
 from .failures import Rejected, Transient
-from .wire import dig, listed
+from .wire import as_list, dig
 
 # Why a reply ended, in the words of all providers. Any other reason means that it was broken off.
 _FINISHED = {
@@ -72,7 +72,7 @@ _REASON_PLACES: list[tuple[str | int, ...]] = [
 ]
 
 
-class Answer:
+class ChatResponse:
     """One response, which the client and the bridge both read through this class."""
 
     def __init__(self, sent: dict[str, Any], translated: dict[str, Any]) -> None:
@@ -182,7 +182,7 @@ class Answer:
         if not isinstance(content, str | list | None):
             raise Transient("the response's content is not text")
         thoughts = []
-        for part in listed(content):
+        for part in as_list(content):
             if _is_thought(part):
                 thoughts.append(dig(part, "thinking") or dig(part, "text"))
         return _text(content), _text(reasoning) or _text(thoughts)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 from ..config.settings import ModelSettings
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply, Request
-from .answers import Answer
+from .answers import ChatResponse
 from .catalog import ample_token_limit, has_listed_price
 from .credentials import ECHOED, Redactor
-from .direct import CHAT, Server, is_plain
+from .direct import CHAT, DirectServer, is_plain
 from .failures import Adjusted, Failure, Rejected, Unanswered
 from .gateway import Gateway, Translation
 from .prices import listed_price
-from .wire import Wire, dig, json_object, tapped
+from .wire import HttpExchange, dig, json_object, watch_requests
 
 if TYPE_CHECKING:
     import httpx
@@ -40,7 +40,11 @@ class Client:
     timed_out: type[Fault] = Unanswered
 
     def __init__(
-        self, model: ModelSettings, timeout: float, redactor: Redactor, server: Server | None = None
+        self,
+        model: ModelSettings,
+        timeout: float,
+        redactor: Redactor,
+        server: DirectServer | None = None,
     ) -> None:
         """Plain requests go straight to `server`, if one is given. litellm makes all others."""
         self._server = server
@@ -118,7 +122,7 @@ class Client:
         gateway = None if server else self.require_gateway()
         translation = None
         error = None
-        with tapped(self._timeout) as wire:
+        with watch_requests(self._timeout) as wire:
             try:
                 if server:
                     self._post(server, messages, parameters)
@@ -150,7 +154,10 @@ class Client:
         raise self._fault(failure, parameters, redactor)
 
     def _post(
-        self, server: Server, messages: Sequence[Mapping[str, Any]], parameters: dict[str, Any]
+        self,
+        server: DirectServer,
+        messages: Sequence[Mapping[str, Any]],
+        parameters: dict[str, Any],
     ) -> None:
         # Some local servers want a key, and take any.
         headers = {"content-type": "application/json", "authorization": "Bearer none"}
@@ -191,10 +198,10 @@ class Client:
         return parameters, ()
 
     def _completion(
-        self, wire: Wire, translation: Translation | None, redactor: Redactor
+        self, wire: HttpExchange, translation: Translation | None, redactor: Redactor
     ) -> Completion:
         sent = json_object(wire.text)
-        answer = Answer(sent, translation.body if translation else {})
+        answer = ChatResponse(sent, translation.body if translation else {})
         spent = answer.usage or Reply("")
         cost = answer.stated_cost
         if cost is None:
@@ -246,9 +253,9 @@ def _spellings(parameter: str) -> list[str]:
     return [parameter]
 
 
-def _holds_answer(wire: Wire) -> bool:
+def _holds_answer(wire: HttpExchange) -> bool:
     sent = json_object(wire.text)
-    if Answer(sent, {}).is_garbled:
+    if ChatResponse(sent, {}).is_garbled:
         return True
     message = dig(sent, "choices", 0, "message")
     return isinstance(message, dict) and "content" in message

@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from .wire import Wire, current_wire, json_object
+from .wire import HttpExchange, current_wire, json_object
 
 # A request with one of these asks for a completion. Others fetch a token or a model's details.
 _PROMPT_FIELDS = {"messages", "prompt", "input", "inputs", "contents", "message"}
@@ -25,7 +25,7 @@ def new_client() -> httpx.Client:
 
 
 class OwnConnections(httpx.BaseTransport):
-    """Lends each call a pool of connections to itself, and shows the call to its `Wire`.
+    """Lends each call a pool of connections to itself, and shows the call to its `HttpExchange`.
 
     In a shared pool, httpcore may close a connection that it has just handed to another thread,
     whose call is then lost and paid for twice. Closing this transport does nothing, as litellm
@@ -85,7 +85,7 @@ class OwnConnections(httpx.BaseTransport):
 
 
 def watch(response: httpx.Response) -> None:
-    """Read a response for the thread's `Wire`, if it has one. It can be an httpx event hook."""
+    """Read a response into the thread's `HttpExchange`, if any. It can be an httpx event hook."""
     wire = current_wire()
     if wire is None:
         return
@@ -102,7 +102,7 @@ def watch(response: httpx.Response) -> None:
 class _BoundedBody(httpx.SyncByteStream):
     """Hangs up on a body that trickles past the call's deadline."""
 
-    def __init__(self, stream: Any, wire: Wire) -> None:
+    def __init__(self, stream: Any, wire: HttpExchange) -> None:
         self._stream = stream
         self._deadline = wire.deadline
 

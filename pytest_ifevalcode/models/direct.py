@@ -51,7 +51,7 @@ _REROUTING_VARIABLES = ("USE_LITELLM_PROXY", "OPENAI_CUSTOM_HEADERS")
 
 
 @dataclass(frozen=True)
-class Server:
+class DirectServer:
     """Where the bridge or the client sends a request that needs no translation."""
 
     model: str
@@ -84,7 +84,7 @@ def native_protocols(model: str) -> tuple[str, ...]:
     return _PROVIDERS[provider][1]
 
 
-def direct_server(model: ModelSettings) -> Server | None:
+def direct_server(model: ModelSettings) -> DirectServer | None:
     """Return None if only litellm knows how to reach the model, or how to find its key."""
     protocols = native_protocols(model.name)
     if not protocols:
@@ -100,7 +100,7 @@ def direct_server(model: ModelSettings) -> Server | None:
         return None
     if provider == "openai":
         headers |= _account_headers()
-    return Server(
+    return DirectServer(
         model=name.removeprefix("responses/"),
         address=_base(provider, address),
         headers=headers,
@@ -109,7 +109,7 @@ def direct_server(model: ModelSettings) -> Server | None:
     )
 
 
-def plain_server(model: ModelSettings) -> Server | None:
+def plain_server(model: ModelSettings) -> DirectServer | None:
     """Return the server of a chat model if litellm would only pass its requests on.
 
     Such a model is called without litellm, whose import takes seconds and 200 MB.

@@ -14,7 +14,7 @@ from typing import Any
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply
 from .credentials import untidy_keys
-from .wire import Wire, dig, json_object, listed
+from .wire import HttpExchange, as_list, dig, json_object
 
 LONGEST_RETRY_AFTER = 600
 _Prompt = Sequence[Mapping[str, Any]]
@@ -113,7 +113,7 @@ class Rejected(Unusable):
 class Failure:
     """What is known of one call that failed. `error` is what litellm raised, if it did."""
 
-    def __init__(self, error: BaseException | None, wire: Wire, prompt: _Prompt) -> None:
+    def __init__(self, error: BaseException | None, wire: HttpExchange, prompt: _Prompt) -> None:
         self._kinds = _class_names(error)
         # litellm invents a status and a response for errors that no server sent.
         self._sent_by_server = wire.response is not None
@@ -134,7 +134,7 @@ class Failure:
 
         def with_status(status: int) -> Failure:
             response = httpx.Response(status, json={"error": error})
-            return cls(None, Wire(math.inf, response=response), prompt)
+            return cls(None, HttpExchange(math.inf, response=response), prompt)
 
         bad_request = with_status(400)
         if bad_request.too_long or bad_request.filtered:
@@ -218,7 +218,7 @@ class Failure:
     @property
     def _is_daily_quota(self) -> bool:
         for violations in self._details("violations"):
-            for violation in listed(violations):
+            for violation in as_list(violations):
                 if "PerDay" in str(dig(violation, "quotaId")):
                     return True
         return False
@@ -254,7 +254,7 @@ class Failure:
         """Return this field of each typed detail in Google's errors."""
         values = []
         for details in self._values("details"):
-            values += [detail[name] for detail in listed(details) if dig(detail, name)]
+            values += [detail[name] for detail in as_list(details) if dig(detail, name)]
         return values
 
 

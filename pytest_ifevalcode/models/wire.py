@@ -11,7 +11,7 @@ from typing import Any
 
 
 @dataclass
-class Wire:
+class HttpExchange:
     deadline: float
     sent_headers: list[tuple[str, str]] = field(default_factory=list)
     response: Any = None
@@ -37,13 +37,13 @@ class Wire:
         return cost if 0 < cost < math.inf else None
 
 
-_current: ContextVar[Wire | None] = ContextVar("wire", default=None)
+_current: ContextVar[HttpExchange | None] = ContextVar("wire", default=None)
 
 
 @contextlib.contextmanager
-def tapped(seconds: float) -> Iterator[Wire]:
+def watch_requests(seconds: float) -> Iterator[HttpExchange]:
     """Watch this thread's requests, and hang up on a response that trickles past `seconds`."""
-    wire = Wire(time.monotonic() + seconds)
+    wire = HttpExchange(time.monotonic() + seconds)
     token = _current.set(wire)
     try:
         yield wire
@@ -51,7 +51,7 @@ def tapped(seconds: float) -> Iterator[Wire]:
         _current.reset(token)
 
 
-def current_wire() -> Wire | None:
+def current_wire() -> HttpExchange | None:
     """The one that `tapped` has opened in this thread, which our HTTP transport fills in."""
     return _current.get()
 
@@ -76,5 +76,5 @@ def dig(value: Any, *path: Any) -> Any:
     return value
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []

@@ -21,7 +21,7 @@ from .ending import Ending, Estimating
 from .invocation import invocation_of
 from .options import notes_on_options, read_settings
 from .progress import Progress
-from .recorder import Recorder
+from .recorder import VerdictRecorder
 from .remote import serve
 from .session import SESSION, Session, Setup
 
@@ -71,7 +71,7 @@ class Controller:
         if settings.output.estimate:
             config.pluginmanager.register(Estimating(evaluation), "ifevalcode-estimating")
         else:
-            recorder = Recorder(evaluation)
+            recorder = VerdictRecorder(evaluation)
             config.pluginmanager.register(recorder, "ifevalcode-recorder")
             ending = Ending(evaluation, recorder, settings.output.show_failures)
             config.pluginmanager.register(ending, "ifevalcode-ending")

@@ -12,11 +12,13 @@ from ..engine.evaluation import Evaluation
 from ..engine.plan import GATE_ID, MODULE
 from ..reports.terminal import gate_summary, summary
 from ..stats.gate import Decision
-from .recorder import Recorder
+from .recorder import VerdictRecorder
 
 
 class Ending:
-    def __init__(self, evaluation: Evaluation, recorder: Recorder, most_failures: int) -> None:
+    def __init__(
+        self, evaluation: Evaluation, recorder: VerdictRecorder, most_failures: int
+    ) -> None:
         self._evaluation = evaluation
         self._recorder = recorder
         self._most_failures = most_failures

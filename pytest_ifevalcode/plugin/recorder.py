@@ -8,7 +8,7 @@ from ..core.checks import Reason, Verdict, verdict_from
 from ..engine.evaluation import Evaluation
 
 
-class Recorder:
+class VerdictRecorder:
     def __init__(self, evaluation: Evaluation) -> None:
         self.model_failures = 0
         """How many of pytest's failures are the model's."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.text import clip, plural
-from ..stats.ablation import NEGLIGIBLE, Effect, Finding, Worth
-from .page import Page, aligned
+from ..stats.ablation import NEGLIGIBLE, Effect, PartEffects, PartRating
+from .page import Page, align_rows
 
 _LONGEST_NAME = 60
 
@@ -17,7 +17,7 @@ class PartRow:
     tokens: int
     samples: int
     """How many samples the part reached."""
-    worth: Worth | None
+    worth: PartEffects | None
     """None if the part reached no sample, or if its run did not finish."""
 
     @property
@@ -32,11 +32,11 @@ def print_table(page: Page, rows: Sequence[PartRow], samples: int, epochs: int) 
     page.say(f"{plural(len(rows), 'part')}, on {extent}", "bold")
     table = [["part", "finding", "tokens", "samples", "tests passed", "rules followed", "cost"]]
     for row in rows:
-        worth = row.worth or Worth(None, None, None)
+        worth = row.worth or PartEffects(None, None, None)
         effects = [_shown(worth.tests), _shown(worth.rules), _shown(worth.cost, "%")]
         name = clip(row.name, 1, _LONGEST_NAME)
         table.append([name, row.finding, f"{row.tokens:,}", f"{row.samples:,}", *effects])
-    head, *body = aligned(table, left=2, gap=2)
+    head, *body = align_rows(table, left=2, gap=2)
     page.verbatim(head, "bold")
     for line in body:
         page.verbatim(line)
@@ -46,9 +46,9 @@ def print_table(page: Page, rows: Sequence[PartRow], samples: int, epochs: int) 
         "or for cost in percent. The intervals are 95% for all the parts together."
     )
     findings = {row.finding for row in rows}
-    if Finding.NO_EFFECT in findings:
+    if PartRating.NO_EFFECT in findings:
         page.say(f"'no effect' rules out a change of {NEGLIGIBLE * 100:.0f} points.")
-    if Finding.UNKNOWN in findings:
+    if PartRating.UNKNOWN in findings:
         page.say("Where the draws were too few, a part may well matter. Raise --epochs to see.")
     if "never reached" in findings:
         page.say("A part that never reached the model whole was not run. Other tasks may need it.")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..core.places import Place
+from ..core.places import Location
 from ..core.scores import Record
 from ..core.steps import Step, ToolCall
 from ..core.text import common_start
@@ -28,7 +28,7 @@ def counterpart(record: Record, candidates: Sequence[Record]) -> Record:
     return max(candidates, key=merit)
 
 
-def parting(record: Record, other: Record) -> int | None:
+def shared_steps(record: Record, other: Record) -> int | None:
     """Count the working steps that two attempts share at the start. None means all of them."""
     ours = _actions(record)
     theirs = _actions(other)
@@ -67,9 +67,9 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
         for other in others:
             if other.verdict.passed:
                 sound += changed_files(other.verdict.diff)
-        suspects = [Place(listing.file, 0) for listing in patch if listing not in sound]
+        suspects = [Location(listing.file, 0) for listing in patch if listing not in sound]
     else:
-        suspects = [Place(path, 0) for path in paths if path in verdict.detail]
+        suspects = [Location(path, 0) for path in paths if path in verdict.detail]
 
     blame: dict[int, list[str]] = defaultdict(list)
     for place in suspects[:_MOST_BLAMED_FILES]:
@@ -119,7 +119,7 @@ def _calls_that_edited(path: str, record: Record, answers: dict[int, Step]) -> l
     return calls
 
 
-def _wrote(step: Step, place: Place) -> bool:
+def _wrote(step: Step, place: Location) -> bool:
     if not place.text:
         return False
     escaped = place.text.replace("\\", "\\\\").replace('"', '\\"')  # as it stands in JSON

@@ -7,12 +7,12 @@ from ..core.scores import CORRECTNESS, RULE
 from ..stats.change import Change
 from ..stats.comparison import Comparison
 from ..stats.spending import Spending
-from .figures import dollars, moved_by, shown
+from .figures import dollars, format_value, moved_by
 
 EFFECT_HEADS = ("before", "after", "change", "95% interval")
 
 
-class Effect(NamedTuple):
+class EffectRow(NamedTuple):
     """A row of the table: its name, a cell for each of `EFFECT_HEADS`, and what stands beside."""
 
     name: str
@@ -32,7 +32,7 @@ class Effect(NamedTuple):
         return self.name.startswith(f"{RULE}:") and self.before == self.after
 
 
-def effects_of(comparison: Comparison) -> Iterator[Effect]:
+def effects_of(comparison: Comparison) -> Iterator[EffectRow]:
     """List what a change did to the tests and the rules. The rules that fell most come first."""
     tests = comparison.metrics.get(CORRECTNESS.name)
     if tests:
@@ -52,23 +52,25 @@ def _is_of_one_rule(change: Change) -> bool:
     return label.group == RULE and label.member is not None and label.k is None
 
 
-def _scored(name: str, change: Change) -> Effect:
-    before = shown(change.before, change.before.value)
-    after = shown(change.after, change.after.value)
-    return Effect(name, before, after, *moved_by(change))
+def _scored(name: str, change: Change) -> EffectRow:
+    before = format_value(change.before, change.before.value)
+    after = format_value(change.after, change.after.value)
+    return EffectRow(name, before, after, *moved_by(change))
 
 
-def _costs(before: Spending | None, after: Spending | None) -> Iterator[Effect]:
+def _costs(before: Spending | None, after: Spending | None) -> Iterator[EffectRow]:
     if not (before and after and before.draws and after.draws):
         return
     old_cost = before.cost_per_sample
     new_cost = after.cost_per_sample
-    yield Effect("cost a sample", dollars(old_cost), dollars(new_cost), _growth(old_cost, new_cost))
+    yield EffectRow(
+        "cost a sample", dollars(old_cost), dollars(new_cost), _growth(old_cost, new_cost)
+    )
     old_tokens = _tokens_per_sample(before)
     new_tokens = _tokens_per_sample(after)
     if old_tokens or new_tokens:
         growth = _growth(old_tokens, new_tokens)
-        yield Effect("tokens a sample", f"{old_tokens:,.0f}", f"{new_tokens:,.0f}", growth)
+        yield EffectRow("tokens a sample", f"{old_tokens:,.0f}", f"{new_tokens:,.0f}", growth)
 
 
 def _tokens_per_sample(spending: Spending) -> float:

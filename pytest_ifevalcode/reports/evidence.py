@@ -8,7 +8,7 @@ from typing import Self
 
 from ..core.checks import Verdict
 from ..core.contents import GIT_MODES
-from ..core.places import Place
+from ..core.places import Location
 
 _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _FILE_DIFF = re.compile(
@@ -39,7 +39,7 @@ class Listing:
         lines = text.replace("\r\n", "\n").rstrip().split("\n")
         return cls(file, title, lines, range(first, first + len(lines)))
 
-    def find(self, place: Place) -> int | None:
+    def find(self, place: Location) -> int | None:
         """The index of its line, if the listing has that line with that text."""
         if place.file != self.file or place.line not in self.numbers:
             return None
@@ -48,7 +48,7 @@ class Listing:
             return index
         return None
 
-    def span(self, index: int, place: Place) -> range:
+    def span(self, index: int, place: Location) -> range:
         """Give the lines around this one that the place quotes, as a statement may have several."""
         first = index
         while first > 0 and self._is_quoted(first - 1, index, place):
@@ -58,7 +58,7 @@ class Listing:
             last += 1
         return range(first, last + 1)
 
-    def _is_quoted(self, first: int, last: int, place: Place) -> bool:
+    def _is_quoted(self, first: int, last: int, place: Location) -> bool:
         start = 1 if self.is_diff else 0
         lines = [line[start:].strip() for line in self.lines[first : last + 1]]
         return all(lines) and f" {' '.join(lines)} " in f" {place.text} "
@@ -167,7 +167,7 @@ def diff_lines(before: str, after: str) -> list[str]:
     return lines
 
 
-def _locate(place: Place, found: Sequence[Listing]) -> tuple[int, int]:
+def _locate(place: Location, found: Sequence[Listing]) -> tuple[int, int]:
     """Return the listing and the line that hold the place, or else the start of a further one."""
     for number, listing in enumerate(found):
         index = listing.find(place)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..stats.change import Change
 from ..stats.metrics import Metric
-from ..stats.power import detectable
+from ..stats.power import detectable_drop
 from ..stats.spending import Spending
 
 CHANGE_HEADS = ("before", "after", "change", "95% interval", "broke/fixed", "detects")
@@ -20,7 +20,7 @@ class Figures(NamedTuple):
     interval: str
 
 
-class Difference(NamedTuple):
+class DifferenceFigures(NamedTuple):
     difference: str
     interval: str
 
@@ -36,7 +36,7 @@ class ChangeFigures(NamedTuple):
     detects: str
 
 
-def shown(metric: Metric, value: float | None) -> str:
+def format_value(metric: Metric, value: float | None) -> str:
     """A value in the metric's own unit."""
     if value is None:
         return "n/a"
@@ -70,25 +70,27 @@ def figures(metric: Metric | None) -> Figures:
         if metric.percent
         else (f"{low:.2f}", f"{high:.2f}")
     )
-    return Figures(shown(metric, metric.value), tally, (" to " if low < 0 else "-").join(ends))
+    return Figures(
+        format_value(metric, metric.value), tally, (" to " if low < 0 else "-").join(ends)
+    )
 
 
-def moved_by(change: Change) -> Difference:
+def moved_by(change: Change) -> DifferenceFigures:
     metric = change.after
     difference, low, high = (
         f"{value * metric.scale:+z.{1 if metric.percent else 2}f}"
         for value in (change.difference, *change.interval)
     )
-    return Difference(difference, f"{low} to {high}")
+    return DifferenceFigures(difference, f"{low} to {high}")
 
 
 def change_figures(change: Change, level: float) -> ChangeFigures:
     metric = change.after
     places = 1 if metric.percent else 2
-    smallest = detectable(change, level)
+    smallest = detectable_drop(change, level)
     return ChangeFigures(
-        shown(metric, change.before.value),
-        shown(metric, metric.value),
+        format_value(metric, change.before.value),
+        format_value(metric, metric.value),
         *moved_by(change),
         f"{change.broke}/{change.fixed}",
         "none" if smallest is None else f"{smallest * metric.scale:.{places}f}",
@@ -112,7 +114,7 @@ def seconds(latency: float | None) -> str:
     return "unknown" if latency is None else f"{latency:,.{2 if latency < 10 else 1}f} s"
 
 
-def timed(spending: Spending) -> str:
+def timing_note(spending: Spending) -> str:
     return f"only {len(spending.latencies):,} of {len(spending.replies):,} replies were timed"
 
 
@@ -127,5 +129,5 @@ def in_words(spending: Spending) -> str:
     latency = "unknown"
     if spending.latencies:
         latency = f"median {seconds(spending.latency_median)}, p95 {seconds(spending.latency_p95)}"
-        latency += f"; {timed(spending)}" if spending.untimed else ""
+        latency += f"; {timing_note(spending)}" if spending.untimed else ""
     return f"Cost of the replies, cached or not: {cost}. Latency: {latency}"

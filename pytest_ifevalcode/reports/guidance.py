@@ -7,7 +7,13 @@ from typing import Self
 
 from ..core.text import plural
 from ..runs.run import Run
-from ..stats.guidance import FileChange, GuidanceChanges, ReachCounts, count_reach, token_sizes
+from ..stats.guidance import (
+    GuidanceChanges,
+    GuidanceFileChange,
+    ReachCounts,
+    count_reach,
+    token_sizes,
+)
 from .notes import Note
 
 _MOST_FILES_OF_A_RUN = 40
@@ -16,7 +22,7 @@ _LONGEST_LINE = 400
 
 
 @dataclass(frozen=True)
-class FileDiff:
+class GuidanceFileDiff:
     """One guidance file that differs from the baseline's. All of its text is untrusted."""
 
     note: Note
@@ -36,7 +42,7 @@ class GuidanceDiff:
     """The change to the guidance, with which a comparison starts."""
 
     title: str
-    files: Sequence[FileDiff]
+    files: Sequence[GuidanceFileDiff]
     """Those that reached the model come first."""
     left_out: int
     """How many more files differ."""
@@ -51,7 +57,7 @@ class GuidanceDiff:
         files = []
         for path in paths[:_MOST_DIFFERENCES]:
             change = changes.files[path]
-            files.append(FileDiff(_headline(path, change, changes.reach), _hunks(change)))
+            files.append(GuidanceFileDiff(_headline(path, change, changes.reach), _hunks(change)))
         title = f"Guidance that differs from the baseline's: {plural(len(paths), 'file')}"
         return cls(title, files, len(paths) - len(files))
 
@@ -64,7 +70,7 @@ class GuidanceDiff:
         return most
 
 
-def reached(run: Run) -> Iterator[Note]:
+def reach_notes(run: Run) -> Iterator[Note]:
     """The lines of a run's totals: one for each guide and skill, and for other files read."""
     counts = count_reach(run)
     if not counts.samples:
@@ -86,7 +92,7 @@ def caveats(changes: GuidanceChanges) -> Iterator[Note]:
         yield Note("The baseline does not record its guidance: save a new one", "yellow")
 
 
-def _headline(path: str, change: FileChange, counts: ReachCounts | None) -> Note:
+def _headline(path: str, change: GuidanceFileChange, counts: ReachCounts | None) -> Note:
     named = f"{path} ({change.kind})"
     if counts is None or change.kind == "deleted":
         return Note(named)
@@ -95,7 +101,7 @@ def _headline(path: str, change: FileChange, counts: ReachCounts | None) -> Note
     return Note(f"{named}: its text never reached the model", "yellow")
 
 
-def _hunks(change: FileChange) -> list[str]:
+def _hunks(change: GuidanceFileChange) -> list[str]:
     if change.before is None or change.after is None:
         return []
     diff = difflib.unified_diff(

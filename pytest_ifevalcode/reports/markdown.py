@@ -9,7 +9,7 @@ from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .effects import EFFECT_HEADS, Effect
+from .effects import EFFECT_HEADS, EffectRow
 from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures
 from .guidance import GuidanceDiff
 from .markdown_text import code, prose, table
@@ -96,7 +96,7 @@ def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
         yield _folded("More files", _bullets(others), _more(diff.left_out))
 
 
-def _effects(effects: Sequence[Effect]) -> Iterator[str]:
+def _effects(effects: Sequence[EffectRow]) -> Iterator[str]:
     """Write the table of effects. If there are many, fold away the rules that did not move."""
     unmoved = []
     if len(effects) > _MOST_OPEN_EFFECTS:
@@ -110,7 +110,7 @@ def _effects(effects: Sequence[Effect]) -> Iterator[str]:
         yield _folded("Rules that did not move", _effects_table(unmoved))
 
 
-def _effects_table(effects: Sequence[Effect]) -> str:
+def _effects_table(effects: Sequence[EffectRow]) -> str:
     return table(["", *EFFECT_HEADS], [[code(effect.name), *effect.cells] for effect in effects])
 
 

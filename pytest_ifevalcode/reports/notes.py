@@ -13,9 +13,9 @@ from ..runs.run import Run
 from ..stats.change import Change
 from ..stats.comparison import RULE_FILE, Comparison
 from ..stats.gate import Decision
-from ..stats.power import MOST_EPOCHS, POWER, detectable
+from ..stats.power import MOST_EPOCHS, POWER, detectable_drop
 from ..stats.spending import Spending
-from .figures import dollars, in_words, shown
+from .figures import dollars, format_value, in_words
 from .page import Style
 
 _MOST_CAUSES = 5
@@ -113,7 +113,7 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
 
 
 def blind_spots(gated: Mapping[str, Change], level: float) -> Iterator[Note]:
-    blind = [name for name, change in gated.items() if detectable(change, level) is None]
+    blind = [name for name, change in gated.items() if detectable_drop(change, level) is None]
     if blind:
         yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
 
@@ -123,8 +123,8 @@ def rules_cost(comparison: Comparison) -> Iterator[Note]:
     if change is None:
         return
     cost, high, low = (-100 * value for value in (change.difference, *change.interval))
-    without = shown(change.before, change.before.value)
-    under = shown(change.after, change.after.value)
+    without = format_value(change.before, change.before.value)
+    under = format_value(change.after, change.after.value)
     gain = ", which is a gain" if cost < 0 else ""
     doubt = " The interval leaves open that they cost nothing." if low <= 0 <= high else ""
     # Prompts and samples are left out, as rules change those by themselves.

@@ -20,7 +20,7 @@ _GAP = 2
 _HANGING_INDENT = 2
 
 
-def aligned(rows: Sequence[Sequence[str]], left: int = 0, gap: int = 1) -> list[str]:
+def align_rows(rows: Sequence[Sequence[str]], left: int = 0, gap: int = 1) -> list[str]:
     """Lay rows out as lines of equal width. Only the first `left` columns are flush left."""
     from rich.table import Table
     from rich.text import Text
@@ -86,7 +86,7 @@ class Page:
 
     def explained(self, rows: Sequence[Sequence[str]], remarks: Sequence[str]) -> None:
         """Add rows with a remark for each: beside it if all of them fit, and else below it."""
-        lines = aligned(rows, left=1)
+        lines = align_rows(rows, left=1)
         fits_beside = _width_of(lines) + _GAP + _width_of(remarks) <= self._width
         for line, remark in zip(lines, remarks, strict=True):
             if fits_beside:
@@ -105,7 +105,7 @@ class Page:
                 used += _GAP + _width_of(columns[0])
                 shown.append(columns.pop(0))
             left = 1 if flush_right else len(shown)
-            head, *body = aligned(list(zip(*shown, strict=True)), left, _GAP)
+            head, *body = align_rows(list(zip(*shown, strict=True)), left, _GAP)
             self._add(head, "bold")
             for line in body:
                 self._add(line, "plain")

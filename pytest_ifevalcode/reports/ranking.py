@@ -9,7 +9,7 @@ from ..runs.run import Run
 from ..stats.metrics import Scorer
 from ..stats.ranking import Standing, rank
 from ..stats.spending import Spending
-from .figures import dollars, moved_by, seconds, shown, timed
+from .figures import dollars, format_value, moved_by, seconds, timing_note
 from .notes import Note
 from .page import Page
 
@@ -50,7 +50,7 @@ class RankingView:
 
 def _score(standing: Standing, name: str) -> str:
     metric = standing.metrics.get(name)
-    return shown(metric, metric.value) if metric else "-"
+    return format_value(metric, metric.value) if metric else "-"
 
 
 def _gap(standing: Standing) -> tuple[str, str, str]:
@@ -79,7 +79,7 @@ def _notes(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Not
     )
     for standing in standings:
         if standing.spending.untimed and standing.spending.latencies:
-            yield Note(f"{labels[standing.position]}: {timed(standing.spending)}.")
+            yield Note(f"{labels[standing.position]}: {timing_note(standing.spending)}.")
 
 
 def _gaps_in_words(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Note]:

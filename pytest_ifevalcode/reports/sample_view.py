@@ -9,7 +9,7 @@ from ..runs.run import Run
 from .evidence import Listing, listings
 from .notes import model_name
 from .page import Page, Style
-from .steps import ending, first_calls, overview, steps
+from .steps import first_calls, overview, steps, why_it_stopped
 from .transcript import Transcript, check_name, dependency_tree, transcripts
 
 _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
@@ -89,7 +89,9 @@ def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> N
     if reply.reasoning:
         page.heading(f"{prefix}reasoning")
         page.quote(reply.reasoning)
-    page.heading(f"{prefix}reply, {ending(reply)}" if ending(reply) else f"{prefix}reply")
+    page.heading(
+        f"{prefix}reply, {why_it_stopped(reply)}" if why_it_stopped(reply) else f"{prefix}reply"
+    )
     page.quote(reply.text)
 
 

@@ -47,7 +47,7 @@ class Section:
         return "at least one of k draws passes" if self.axis is Axis.DRAWS else self.meaning.about
 
 
-def grouped(metrics: Mapping[str, Metric]) -> tuple[list[str], list[Section]]:
+def group_metrics(metrics: Mapping[str, Metric]) -> tuple[list[str], list[Section]]:
     """The names of the main metrics, and the sections that hold the others."""
     main = []
     found: dict[tuple[str, Axis], dict[str, str]] = defaultdict(dict)

@@ -35,7 +35,7 @@ def overview(reply: Reply) -> str:
     return f"{plural(len(answers), 'model call')}, {calls}, {taken}{unseen}"
 
 
-def ending(reply: Reply) -> str:
+def why_it_stopped(reply: Reply) -> str:
     """Say why the reply did not come to its own end, if it did not."""
     if reply.cut_off:
         return f"cut off: {reply.cut_off}"

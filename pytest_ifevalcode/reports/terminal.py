@@ -7,11 +7,11 @@ from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .effects import EFFECT_HEADS, Effect
+from .effects import EFFECT_HEADS, EffectRow
 from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures, in_number_order
 from .guidance import GuidanceDiff
 from .notes import cause
-from .page import Page, Style, aligned
+from .page import Page, Style, align_rows
 from .sections import Axis, Section
 from .view import ChangesView, GateView, ScoresView
 
@@ -88,7 +88,7 @@ def _all_scores(page: Page, view: ScoresView) -> None:
     columns = []
     for entry in view.runs:
         cells = [figures(entry.metrics.get(name)) if name else ("", "", "") for name in names]
-        columns.append(aligned(cells))
+        columns.append(align_rows(cells))
     heads = [""] + [entry.label for entry in view.runs]
     page.gap()
     page.table([heads, *zip(labels, *columns, strict=True)])
@@ -135,7 +135,7 @@ def _breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Me
     columns = []
     for section in sections:
         names = [section.members.get(label, "") for label in labels]
-        columns.append(aligned([figures(metrics.get(name)) for name in names]))
+        columns.append(align_rows([figures(metrics.get(name)) for name in names]))
     page.gap()
     page.say(first.title if len(sections) == 1 else f"Scores by {first.by}", "bold")
     if first.axis is Axis.DRAWS:
@@ -159,7 +159,7 @@ def _guidance_diff(page: Page, diff: GuidanceDiff) -> None:
     page.gap()
 
 
-def _effects(page: Page, effects: Sequence[Effect]) -> None:
+def _effects(page: Page, effects: Sequence[EffectRow]) -> None:
     if not effects:
         return
     rows = [(effect.name, *effect.cells) for effect in effects]

@@ -13,13 +13,13 @@ from ..stats.comparison import Comparison, Pair
 from ..stats.gate import Condition, Decision
 from ..stats.metrics import Metric, Scorer, measure
 from . import notes
-from .effects import Effect, effects_of
+from .effects import EffectRow, effects_of
 from .figures import ChangeFigures, change_figures
-from .guidance import GuidanceDiff, caveats, reached
+from .guidance import GuidanceDiff, caveats, reach_notes
 from .notes import Note, more_epochs
 from .page import Style
 from .ranking import RankingView
-from .sections import Section, grouped, is_behind
+from .sections import Section, group_metrics, is_behind
 
 _LONGEST_LABEL = 48
 _KEPT_OF_SHARED = 8
@@ -42,7 +42,7 @@ class RunView:
 
     @property
     def totals(self) -> list[Note]:
-        return [*notes.totals(self.run), *reached(self.run)]
+        return [*notes.totals(self.run), *reach_notes(self.run)]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class ScoresView:
         metrics: dict[str, Metric] = {}
         for entry in entries:
             metrics.update(entry.metrics)
-        main, sections = grouped(metrics)
+        main, sections = group_metrics(metrics)
         return cls(entries, list(_warnings(entries)), main, sections, scorer, rank_by)
 
     @cached_property
@@ -101,7 +101,7 @@ class ChangesView:
 
     guidance: GuidanceDiff | None
     """A report starts with this and the effects. There are neither if the guidance is the same."""
-    effects: Sequence[Effect]
+    effects: Sequence[EffectRow]
     coverage: Sequence[Note]
     gated: Mapping[str, ChangeFigures]
     blind_spots: Sequence[Note]

@@ -38,7 +38,7 @@ def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
 
 @dataclass(frozen=True)
-class Hunk:
+class ChangedLines:
     """Lines that gave way to others, counted from 1. Either range may be empty."""
 
     old: range
@@ -63,7 +63,7 @@ class Revision:
         return _lines(self.text)
 
     @functools.cached_property
-    def hunks(self) -> list[Hunk]:
+    def hunks(self) -> list[ChangedLines]:
         return list(_hunks(self.old_lines, self.lines))
 
     @property
@@ -153,7 +153,7 @@ def _line_counts(text: str) -> Counter[str]:
     return Counter(line for line in _lines(text) if line.strip())
 
 
-def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
+def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[ChangedLines]:
     start = common_start(old, new)
     end = common_start(old[start:][::-1], new[start:][::-1])
     old = old[start : len(old) - end]
@@ -161,12 +161,12 @@ def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
     first = start + 1
     pairs = len(old) * len(new)
     if pairs > _PAIRS_MATCHED:
-        yield Hunk(range(first, first + len(old)), range(first, first + len(new)))
+        yield ChangedLines(range(first, first + len(old)), range(first, first + len(new)))
         return
     comparison = difflib.SequenceMatcher(None, old, new, autojunk=pairs > _PAIRS_MATCHED_IN_FULL)
     for kind, old_start, old_stop, new_start, new_stop in comparison.get_opcodes():
         if kind != "equal":
-            yield Hunk(
+            yield ChangedLines(
                 range(first + old_start, first + old_stop),
                 range(first + new_start, first + new_stop),
             )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
 from ..core.checks import Reason, Verdict
-from ..core.places import Place
+from ..core.places import Location
 
 _MOST_FINDINGS = 20
 _BLOCK = "answer"
@@ -45,7 +45,7 @@ def verdict_on_files(findings: Sequence[Finding], text_of: Callable[[str], str])
         if finding.line is None:
             details.append(f"{path}: {finding.message}" if path else finding.message)
             continue
-        place = Place.quoting(path or _BLOCK, finding.line, text_of(path), finding.message)
+        place = Location.quoting(path or _BLOCK, finding.line, text_of(path), finding.message)
         where = f"{path}:{finding.line}" if path else f"line {finding.line}"
         details.append(f"{where}: {finding.message}\n    {place.text[:160]}".rstrip())
         places.append(place)

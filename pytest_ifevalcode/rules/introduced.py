@@ -57,7 +57,7 @@ class _Located:
 _Key = Callable[[_Located], Hashable | None]
 
 
-def introduced(edit: Edit, before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
+def new_findings(edit: Edit, before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
     """Return the findings that the edit brought in, or whose measure it made worse.
 
     Each old finding excuses one new one at most, and the surest pairs are made first.

@@ -10,7 +10,7 @@ from ..core.verifier import Context
 from ..languages.proof import tool_fault
 from .edit import Edit, Revision, matcher
 from .findings import Finding
-from .introduced import introduced
+from .introduced import new_findings
 from .rule import EVERY_LANGUAGE, Rule
 from .verifier import FilesVerifier
 
@@ -48,7 +48,7 @@ class Pattern(FilesVerifier):
         if findings:
             old = [file for file in edit.revisions if file.old_path and is_chosen(file.old_path)]
             before = self._forbidden({file.old_path: file.old_text for file in old}, sandbox)
-            findings = introduced(edit, before, findings)
+            findings = new_findings(edit, before, findings)
         if self.require and not self._adds_required(written, sandbox):
             findings.append(Finding(f"nothing that the answer wrote matches {self.require}"))
         return findings

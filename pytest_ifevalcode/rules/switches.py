@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .edit import Edit
 from .findings import Finding
-from .introduced import introduced
+from .introduced import new_findings
 
 # The first letter of each match is one that the linter needs in order to obey it.
 ESLINT = r"eslint-disable|/\*\s*(?:eslint|globals?|exported)\s"
@@ -91,7 +91,7 @@ def disarm(edit: Edit, switch: str) -> Edit:
     for revision in edit.revisions:
         old += _switches(finder, revision.old_path, revision.old_text)
         new += _switches(finder, revision.path, revision.text)
-    added = introduced(edit, old, new)
+    added = new_findings(edit, old, new)
 
     files = dict(edit.files)
     for revision in edit.written:

@@ -12,7 +12,7 @@ from ..languages.extraction import find_code
 from ..languages.suffixes import language_of, with_kin
 from .edit import Edit, text_of
 from .findings import Finding, verdict_on_block, verdict_on_files
-from .introduced import introduced
+from .introduced import new_findings
 from .rule import Answer, Block, Rule
 from .verdicts import NO_CODE
 
@@ -78,7 +78,7 @@ def find_in_files(
         if old_file.reply_was_read:  # a finding with no line may be about the reply, which is new
             findings = [finding for finding in findings if finding.line]
         before += findings
-    return introduced(edit, before, after)
+    return new_findings(edit, before, after)
 
 
 class _OldFile(Answer):

@@ -10,7 +10,7 @@ from ..core.verifier import Context, Submission, Verifier
 from ..languages import javascript, python
 from ..languages.extraction import find_code
 from ..languages.proof import broken_check, prove
-from ..languages.quoting import located
+from ..languages.quoting import quote_locations
 from ..rules.verdicts import NO_CODE, require_sound
 
 _LIBRARY = re.compile(rf"\b(?:{'|'.join(python.LIBRARY_MODULES)})\b")
@@ -75,4 +75,4 @@ def judge_instruction(
         instruction_toolchains(checker, packages),
         {"check.py": checker, "reply.md": reply},
     )
-    return located(prove(sandbox, job, "instruction"), {"check.py": checker})
+    return quote_locations(prove(sandbox, job, "instruction"), {"check.py": checker})

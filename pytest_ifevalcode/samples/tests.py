@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from ..core.checks import Reason, Verdict
 from ..core.jobs import Sandbox, Toolchain
-from ..core.places import Place
+from ..core.places import Location
 from ..core.verifier import Context, Submission, Verifier
 from ..languages import LANGUAGES
 from ..languages.base import Attempt
 from ..languages.extraction import find_code
 from ..languages.proof import broken_check
-from ..languages.quoting import located
+from ..languages.quoting import quote_locations
 from ..rules.verdicts import NO_CODE, require_sound
 
 _seen_working: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakKeyDictionary()
@@ -67,8 +67,8 @@ def judge_correctness(
     if verdict.reason == Reason.WRONG_RESULT and not verdict.places:
         # It said no by what it returned, so the function as a whole is the assertion.
         line = check.count("\n", 0, max(check.find(support.check_name), 0)) + 1
-        verdict = replace(verdict, places=[Place(support.file_names[1], line)])
-    return located(verdict, dict(zip(support.file_names, (code, check), strict=True)))
+        verdict = replace(verdict, places=[Location(support.file_names[1], line)])
+    return quote_locations(verdict, dict(zip(support.file_names, (code, check), strict=True)))
 
 
 def probe(sandbox: Sandbox, language: str, *, wrong_too: bool = True) -> None:

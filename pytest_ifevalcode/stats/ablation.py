@@ -23,7 +23,7 @@ _TESTS = "correctness"
 _RULES = ("rules_followed", "instruction")
 
 
-class Finding(StrEnum):
+class PartRating(StrEnum):
     HELPS = "helps"
     HARMS = "harms"
     MIXED = "helps and harms"
@@ -43,7 +43,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Worth:
+class PartEffects:
     """What happened without one part, on the samples that it reached."""
 
     tests: Effect | None
@@ -51,27 +51,27 @@ class Worth:
     cost: Effect | None
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> PartRating:
         """Cost has no say, as any part that is left out saves its own tokens."""
         effects = [effect for effect in (self.tests, self.rules) if effect]
         helps = any(effect.is_clear and effect.change < 0 for effect in effects)
         harms = any(effect.is_clear and effect.change > 0 for effect in effects)
         if helps and harms:
-            return Finding.MIXED
+            return PartRating.MIXED
         if helps or harms:
-            return Finding.HELPS if helps else Finding.HARMS
+            return PartRating.HELPS if helps else PartRating.HARMS
         largest = max((max(-effect.low, effect.high) for effect in effects), default=math.inf)
-        return Finding.NO_EFFECT if largest < NEGLIGIBLE else Finding.UNKNOWN
+        return PartRating.NO_EFFECT if largest < NEGLIGIBLE else PartRating.UNKNOWN
 
 
-def worth_of(whole: Run, without: Run, scorer: Scorer, parts: int) -> Worth:
+def worth_of(whole: Run, without: Run, scorer: Scorer, parts: int) -> PartEffects:
     """Compare the run that lacks a part with the whole one, as one of so many parts."""
     scored = measure(whole, scorer)
     rules_metric = next((name for name in _RULES if name in scored), "")
     columns = max((_TESTS in scored) + bool(rules_metric), 1)
     tail = FALSE_ALARMS / (2 * parts * columns)
     changes = compare(whole, without, scorer).metrics
-    return Worth(
+    return PartEffects(
         tests=effect_on_score(changes.get(_TESTS), tail),
         rules=effect_on_score(changes.get(rules_metric), tail),
         cost=_effect_on_cost(whole, without, tail),

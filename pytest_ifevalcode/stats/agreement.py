@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from .metrics import Interval, clustered
+from .metrics import Interval, clustered_interval
 
 _LabelAndVerdict = tuple[Hashable, Hashable]
 
@@ -38,7 +38,7 @@ class Agreement:
     def interval(self) -> Interval:
         """The 95% interval. The verdicts on a reply come from one call, so they are one cluster."""
         clusters = [(_count_agreed(pairs), len(pairs)) for pairs in self.replies]
-        low, high = clustered(clusters, 0, 1)
+        low, high = clustered_interval(clusters, 0, 1)
         return max(low, 0), min(high, 1)
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .metrics import Interval, Metric, clustered, total
+from .metrics import Interval, Metric, clustered_interval, total
 from .significance import Draws, PermutationTest
 
 
@@ -28,7 +28,7 @@ class Change:
         pulls = zip(_influence(self.before), _influence(self.after), strict=True)
         parts = [self.difference + count * (after - before) for before, after in pulls]
         span = max(1, max(parts), -min(parts))
-        low, high = clustered([(part, 1) for part in parts], -span, span)
+        low, high = clustered_interval([(part, 1) for part in parts], -span, span)
         return max(low, -span), min(high, span)
 
     @property
@@ -103,7 +103,7 @@ class Change:
         return gains
 
 
-def paired(before: Metric, after: Metric) -> Change | None:
+def pair_metrics(before: Metric, after: Metric) -> Change | None:
     """Pair two metrics on the samples that both have. Return None if either has no value there."""
     common = [sample for sample in before.samples if sample in after.samples]
     before = replace(before, samples={sample: before.samples[sample] for sample in common})

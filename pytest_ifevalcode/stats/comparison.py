@@ -10,7 +10,7 @@ from typing import Any
 from ..core.scores import CORRECTNESS, CheckKey, Record
 from ..runs.pairing import on_shared_checks
 from ..runs.run import Run
-from .change import Change, paired
+from .change import Change, pair_metrics
 from .comparable import require_comparable
 from .family import FALSE_ALARMS
 from .guidance import GuidanceChanges, compare_guidance
@@ -188,7 +188,7 @@ def _changes_of(
 def _pair_metrics(before: Mapping[str, Metric], after: Mapping[str, Metric]) -> dict[str, Change]:
     changes: dict[str, Change] = {}
     for name, metric in after.items():
-        change = paired(before[name], metric) if name in before else None
+        change = pair_metrics(before[name], metric) if name in before else None
         if change is None:
             continue
         if metric.source:

@@ -18,7 +18,7 @@ from .limits import SLACK, apart
 from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
 from .power import Shortfall, find_shortfall
-from .sequential import Breakage, Finding, Wanted, examine
+from .sequential import Breakage, SequentialResult, Wanted, examine
 from .significance import mcnemar
 
 _NOTHING_TO_LOSE = Condition(
@@ -38,7 +38,7 @@ class Decision:
     """The names of the metrics that were gated against the baseline."""
     run: Run | None = field(default=None, repr=False)
     settings: GateSettings = field(default_factory=GateSettings)
-    finding: Finding | None = None
+    finding: SequentialResult | None = None
     """What the draws came to, if the gate chose them."""
 
     @property
@@ -151,7 +151,7 @@ def _lacks_draws(wanted: Wanted) -> Condition:
     )
 
 
-def _account_of_draws(baseline: Run, run: Run, finding: Finding) -> Condition:
+def _account_of_draws(baseline: Run, run: Run, finding: SequentialResult) -> Condition:
     draws = sum(finding.used.values())
     sides = " on each side" if run.auto == baseline.auto == "both" else ""
     text = (
@@ -226,7 +226,10 @@ def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Cond
 
 
 def _check_drops(
-    comparison: Comparison, gated: Sequence[str], settings: GateSettings, finding: Finding | None
+    comparison: Comparison,
+    gated: Sequence[str],
+    settings: GateSettings,
+    finding: SequentialResult | None,
 ) -> Iterator[Condition]:
     if not comparison.items:
         yield Condition(False, "This run and the baseline have no samples in common.")

@@ -13,7 +13,7 @@ _NO_GUIDANCE = GivenGuidance({}, [])
 
 
 @dataclass(frozen=True)
-class FileChange:
+class GuidanceFileChange:
     """A text is empty where a run had no such file, and None where it did not record the text."""
 
     kind: Literal["added", "changed", "deleted"]
@@ -35,7 +35,7 @@ class ReachCounts:
 
 @dataclass(frozen=True)
 class GuidanceChanges:
-    files: Mapping[str, FileChange] = field(default_factory=dict)
+    files: Mapping[str, GuidanceFileChange] = field(default_factory=dict)
     reach: ReachCounts | None = None
     """What reached the model in the new run. It is None if no model was asked there."""
     baseline_is_unknown: bool = False
@@ -104,21 +104,23 @@ def _samples(run: Run) -> set[str]:
 
 def _differing_files(
     before: Sequence[GivenGuidance], after: Sequence[GivenGuidance], samples: Iterable[str]
-) -> dict[str, FileChange]:
+) -> dict[str, GuidanceFileChange]:
     """Find the files that one of these samples was given in another form, or in only one run."""
     old_by_sample = _by_sample(before)
     new_by_sample = _by_sample(after)
-    changes: dict[str, FileChange] = {}
+    changes: dict[str, GuidanceFileChange] = {}
     for sample in samples:
         old = old_by_sample.get(sample, _NO_GUIDANCE)
         new = new_by_sample.get(sample, _NO_GUIDANCE)
         for path in old.files.keys() | new.files.keys():
             if path not in old.files:
-                changes.setdefault(path, FileChange("added", "", new.texts.get(path)))
+                changes.setdefault(path, GuidanceFileChange("added", "", new.texts.get(path)))
             elif path not in new.files:
-                changes.setdefault(path, FileChange("deleted", old.texts.get(path), ""))
+                changes.setdefault(path, GuidanceFileChange("deleted", old.texts.get(path), ""))
             elif old.files[path] != new.files[path]:
-                changes[path] = FileChange("changed", old.texts.get(path), new.texts.get(path))
+                changes[path] = GuidanceFileChange(
+                    "changed", old.texts.get(path), new.texts.get(path)
+                )
     return dict(sorted(changes.items()))
 
 

@@ -86,7 +86,9 @@ class Metric:
         is_signed = min(values) < 0 or not all(possible for _, possible in distinct)
         worst = min(-1, *values) if is_signed else 0
         best = max(1, *values)
-        low, high = clustered([total(draws) for draws in self.samples.values()], worst, best)
+        low, high = clustered_interval(
+            [total(draws) for draws in self.samples.values()], worst, best
+        )
         if not is_signed:
             low = max(low, 0.0)
         is_capped = self.percent and all(earned <= possible for earned, possible in distinct)
@@ -107,7 +109,7 @@ def wilson(passed: float, trials: float) -> Interval:
     return low, high
 
 
-def clustered(samples: Collection[Draw], worst: float, best: float) -> Interval:
+def clustered_interval(samples: Collection[Draw], worst: float, best: float) -> Interval:
     """Find the interval of sum(earned) / sum(possible), given each independent sample's totals.
 
     This is Agresti and Coull's interval, carried over to clusters: about two imagined samples at

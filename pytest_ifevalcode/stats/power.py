@@ -63,7 +63,7 @@ def find_shortfall(
     )
 
 
-def detectable(change: Change, level: float = FALSE_ALARMS) -> float | None:
+def detectable_drop(change: Change, level: float = FALSE_ALARMS) -> float | None:
     """Find the smallest drop that would be significant on top of the noise in this pair of runs.
 
     It is None if there are too few samples for any, and exact for one draw of pass or fail.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..core.errors import InputError
 from ..core.names import unknown
 from ..runs.run import Run
-from .change import Change, paired
+from .change import Change, pair_metrics
 from .metrics import Metric, Scorer, measure
 from .spending import Spending
 
@@ -72,4 +72,4 @@ def _order(standing: Standing) -> tuple[bool, float, bool, float]:
 def _difference(best: Run, other: Run, scorer: Scorer, name: str) -> Change | None:
     before = measure(best.sharing(other), scorer).get(name)
     after = measure(other.sharing(best), scorer).get(name)
-    return paired(before, after) if before and after else None
+    return pair_metrics(before, after) if before and after else None

@@ -58,7 +58,7 @@ class Breakage:
 
 
 @dataclass(frozen=True)
-class Finding:
+class SequentialResult:
     """What the draws came to."""
 
     draws: int
@@ -79,7 +79,9 @@ class _TooFewDraws(Exception):
         self.wanted = wanted
 
 
-def examine(baseline: Run, run: Run, scorer: Scorer, settings: GateSettings) -> Wanted | Finding:
+def examine(
+    baseline: Run, run: Run, scorer: Scorer, settings: GateSettings
+) -> Wanted | SequentialResult:
     """Follow the scheme from its start, as far as the records go. Both runs must be complete."""
     try:
         return _Examination(baseline, run, scorer, settings).finding()
@@ -104,7 +106,7 @@ class _Examination:
             for sample in self._samples:
                 self._drawn[sample] = min(self._drawn[sample], stored[sample])
 
-    def finding(self) -> Finding:
+    def finding(self) -> SequentialResult:
         finding = self._look(1)
         if self._shows_drop(finding):
             return finding
@@ -123,9 +125,9 @@ class _Examination:
 
     # The whole suite
 
-    def _look(self, draws: int) -> Finding:
+    def _look(self, draws: int) -> SequentialResult:
         baseline, run = self._sides(self._samples, draws)
-        return Finding(draws, self._changes(baseline, run), self._used)
+        return SequentialResult(draws, self._changes(baseline, run), self._used)
 
     def _changes(self, baseline: Run, run: Run) -> dict[str, Change]:
         """Compare the two as runs of one epoch, so that no pass@k is computed. The run has none."""
@@ -139,7 +141,7 @@ class _Examination:
     def _allowed(self, change: Change) -> float:
         return self._settings.max_drop / change.after.scale
 
-    def _shows_drop(self, finding: Finding) -> bool:
+    def _shows_drop(self, finding: SequentialResult) -> bool:
         gated = self._gated(finding.changes).values()
         family = Family((change.test for change in gated), finding.allowance)
         for change in gated:
@@ -150,7 +152,7 @@ class _Examination:
                 return True
         return False
 
-    def _is_in_question(self, finding: Finding) -> bool:
+    def _is_in_question(self, finding: SequentialResult) -> bool:
         """Whether a drop is still likely enough to draw again.
 
         Stopping can only spare an alarm, so a rough rule does no harm to the test's level.
@@ -182,7 +184,7 @@ class _Examination:
         self._require(samples, MOST_DRAWS)
         return samples
 
-    def _retest(self, first: Finding, suspects: set[str]) -> Breakage | None:
+    def _retest(self, first: SequentialResult, suspects: set[str]) -> Breakage | None:
         gated = self._gated(first.changes)
         baseline, run = self._sides(suspects, MOST_DRAWS)
         before = retest.trials_of(baseline, self._scorer, gated)

@@ -28,7 +28,7 @@ _NEGLIGIBLE = 1e-18
 _GRID = 40_000
 
 
-class Pool(NamedTuple):
+class PooledDraws(NamedTuple):
     """A sample's draws as whole numbers from 0. The last `taken` of them are the new run's."""
 
     values: tuple[int, ...]
@@ -54,10 +54,10 @@ class PermutationTest:
                 self._mixed[name] = (before, after)
                 weighted[name] = _weighted(before, after)
         whole = _whole_numbers(list(itertools.chain.from_iterable(weighted.values())))
-        self.pools: dict[str, Pool] = {}
+        self.pools: dict[str, PooledDraws] = {}
         for name, (_, after) in self._mixed.items():
             values = tuple(whole[value] for value in weighted[name])
-            self.pools[name] = Pool(values, taken=len(after))
+            self.pools[name] = PooledDraws(values, taken=len(after))
         self._observed = sum(sum(values[-taken:]) for values, taken in self.pools.values())
 
     @property

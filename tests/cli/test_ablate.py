@@ -11,7 +11,7 @@ from pytest_ifevalcode.core.guidance import Guidance
 from pytest_ifevalcode.core.scores import CORRECTNESS
 from pytest_ifevalcode.core.snapshots import Entry, Snapshot
 from pytest_ifevalcode.guidance.parts import parts_of
-from pytest_ifevalcode.stats.ablation import Finding, Worth, effect_on_score
+from pytest_ifevalcode.stats.ablation import PartEffects, PartRating, effect_on_score
 from pytest_ifevalcode.stats.change import Change
 from pytest_ifevalcode.stats.metrics import Metric
 from tests.repository import DEFAULTS, FILES, HIDDEN, PATCH, RIGHT, commit
@@ -88,17 +88,17 @@ def effect(before, after, parts=6):
 @pytest.mark.parametrize(
     ("before", "after", "finding"),
     [
-        ([[1]] * 5, [[1]] * 5, Finding.UNKNOWN),
-        ([[1]] * 5, [[0]] * 5, Finding.UNKNOWN),
-        ([[1]] * 8, [[0]] * 8, Finding.HELPS),
-        ([[0]] * 8, [[1]] * 8, Finding.HARMS),
-        ([[1] * 3] * 20, [[0] * 3] * 2 + [[1] * 3] * 18, Finding.HELPS),
-        ([[1] * 3] * 10, [[1] * 3] * 10, Finding.UNKNOWN),
-        ([[1] * 3] * 30, [[1] * 3] * 30, Finding.NO_EFFECT),
+        ([[1]] * 5, [[1]] * 5, PartRating.UNKNOWN),
+        ([[1]] * 5, [[0]] * 5, PartRating.UNKNOWN),
+        ([[1]] * 8, [[0]] * 8, PartRating.HELPS),
+        ([[0]] * 8, [[1]] * 8, PartRating.HARMS),
+        ([[1] * 3] * 20, [[0] * 3] * 2 + [[1] * 3] * 18, PartRating.HELPS),
+        ([[1] * 3] * 10, [[1] * 3] * 10, PartRating.UNKNOWN),
+        ([[1] * 3] * 30, [[1] * 3] * 30, PartRating.NO_EFFECT),
     ],
 )
 def test_a_part_has_no_effect_only_if_the_run_could_have_shown_one(before, after, finding):
-    assert Worth(effect(before, after), None, None).finding == finding
+    assert PartEffects(effect(before, after), None, None).finding == finding
 
 
 def test_six_idle_parts_seldom_raise_an_alarm_and_the_intervals_hold_the_truth():

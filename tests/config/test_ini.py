@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_ifevalcode.cli.project import Project
+from pytest_ifevalcode.cli.project import PytestProject
 from pytest_ifevalcode.core.errors import InputError
 
 INI = """
@@ -41,7 +41,7 @@ def test_each_kind_of_file_from_a_subfolder(tmp_path, name, encoding, newline):
     (tmp_path / name).write_text(FILES[name], encoding, newline=newline)
     (tmp_path / "inner").mkdir()
     (tmp_path / "inner/pyproject.toml").write_text("[project]\nname = 'inner'")
-    assert Project.find(tmp_path / "inner").options == {
+    assert PytestProject.find(tmp_path / "inner").options == {
         "cache_dir": tmp_path / ".ifevalcode-cache",
         "limit": 3,
         "offline": True,
@@ -58,4 +58,4 @@ def test_each_kind_of_file_from_a_subfolder(tmp_path, name, encoding, newline):
 def test_an_error_names_the_file_and_the_place(tmp_path, text, cause):
     (tmp_path / "pytest.ini").write_text(text)
     with pytest.raises(InputError, match=f"pytest.ini.*{cause}"):
-        Project.find(tmp_path)
+        PytestProject.find(tmp_path)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pytest_ifevalcode.core.places import Place
+from pytest_ifevalcode.core.places import Location
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange, Submission
 from pytest_ifevalcode.rules.graded.exhibit import Exhibit
@@ -131,7 +131,7 @@ def test_evidence_is_quoted_from_the_reply_the_edit_and_the_steps():
         entry = {"verdict": "broken", "evidence": [int(line.partition("|")[0])]}
         return form.read(json.dumps(filled(prompt, lambda *_: entry)))[CRITERIA[0]].evidence[0]
 
-    assert cited("Done.") == Place("reply", 1, "Done.")
-    assert cited("+pass") == Place("a.py", 10, "+pass")
-    assert cited("-line10") == Place("diff", 8, "-line10")
+    assert cited("Done.") == Location("reply", 1, "Done.")
+    assert cited("+pass") == Location("a.py", 10, "+pass")
+    assert cited("-line10") == Location("diff", 8, "-line10")
     assert cited('bash {"command": "rm x"}').file == "transcript"

@@ -7,7 +7,11 @@ import pytest
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.languages.base import Attempt
 from pytest_ifevalcode.languages.cpp import COMPILER
-from pytest_ifevalcode.languages.cpp.headers import PRECOMPILED, iostream_matters, precompiled
+from pytest_ifevalcode.languages.cpp.headers import (
+    PRECOMPILED,
+    iostream_matters,
+    precompiled_header_options,
+)
 from tests.rules.support import RIGHT, Altered, assert_outcome, check_of, judge_code, table
 
 right, checking = RIGHT["cpp"], partial(check_of, "cpp")
@@ -62,14 +66,21 @@ def test_verdict(sandbox, expected, code, check):
     ],
 )
 def test_no_header_is_read_early_unless_the_answer_opens_with_it(opening):
-    assert precompiled(f"{opening}\n{right}") == []
+    assert precompiled_header_options(f"{opening}\n{right}") == []
 
 
 @pytest.mark.parametrize("headers", PRECOMPILED)
 def test_gcc_accepts_each_precompiled_header(each_sandbox, headers):
     includes = "".join(f"#include <{name}> // why\n" for name in reversed(headers.split()))
     code = f"/* An answer. */\n#include <stdio.h>\n\n{includes}"
-    command = ["g++", "-std=gnu++17", "-H", "-fsyntax-only", *precompiled(code), "a.cpp"]
+    command = [
+        "g++",
+        "-std=gnu++17",
+        "-H",
+        "-fsyntax-only",
+        *precompiled_header_options(code),
+        "a.cpp",
+    ]
     outcome = each_sandbox.run(Job(command, [COMPILER], {"a.cpp": code}, tool=True))
     used = f"! <cpp>/precompiled/{PRECOMPILED.index(headers)}.h.gch"
     assert (outcome.exit_code, outcome.stderr.decode().split("\n")[0]) == (0, used)

@@ -5,7 +5,7 @@ import httpx
 
 from pytest_ifevalcode.models.connections import new_client
 from pytest_ifevalcode.models.gateway import Gateway
-from pytest_ifevalcode.models.wire import tapped
+from pytest_ifevalcode.models.wire import watch_requests
 from tests.chat_server import ChatServer
 from tests.models.support import PATIENCE
 
@@ -23,7 +23,7 @@ def test_a_pool_serves_one_call_at_a_time_and_is_then_used_again(monkeypatch):
     client = new_client()
 
     def call(url):
-        with tapped(PATIENCE):
+        with watch_requests(PATIENCE):
             return client.post(url, json={}).extensions["network_stream"]
 
     with ChatServer(lambda body: str(both_have_come.wait())) as server:
@@ -38,7 +38,7 @@ def test_a_pool_serves_one_call_at_a_time_and_is_then_used_again(monkeypatch):
 def test_a_call_goes_through_the_environments_proxy(server, monkeypatch):
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    with ChatServer(lambda body: "by proxy") as proxy, tapped(PATIENCE) as wire:
+    with ChatServer(lambda body: "by proxy") as proxy, watch_requests(PATIENCE) as wire:
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
         new_client().post(server.url, json={"messages": []})
     assert "by proxy" in wire.text
@@ -48,6 +48,6 @@ def test_a_call_goes_through_the_environments_proxy(server, monkeypatch):
 def test_other_clients_of_the_process_are_left_alone(server):
     Gateway()
     assert httpx.Client.send.__code__.co_filename.startswith(httpx.__path__[0])
-    with tapped(PATIENCE) as wire:
+    with watch_requests(PATIENCE) as wire:
         httpx.post(server.url, json={"messages": []})
     assert wire.response is None

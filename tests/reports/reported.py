@@ -7,9 +7,9 @@ import re
 import zlib
 from dataclasses import replace
 
-from pytest_ifevalcode.core.activity import Activity, Edit
+from pytest_ifevalcode.core.activity import Activity, FileWrite
 from pytest_ifevalcode.core.checks import Origin, Verdict
-from pytest_ifevalcode.core.places import Place
+from pytest_ifevalcode.core.places import Location
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange
@@ -137,8 +137,8 @@ def agent_run():
     )
     taken = {"input_tokens": 2500, "output_tokens": 45, "cost": 0.003, "seconds": 9.0}
     said = [exchange(transcript=steps, cut_off="steps", truncated=True, **taken)]
-    hidden = Place("tests/test_a.py", 7, "assert size(999) == '1 kB'")
-    finding = Place.quoting("pkg/a.py", 31, after, "T201 print found")
+    hidden = Location("tests/test_a.py", 7, "assert size(999) == '1 kB'")
+    finding = Location.quoting("pkg/a.py", 31, after, "T201 print found")
     verdicts = {
         None: Verdict("failed", "wrong result", "test_rounding failed", places=(hidden,)),
         "lint": Verdict("failed", "instruction", "pkg/a.py:31: T201", places=(finding,)),
@@ -182,13 +182,13 @@ def agent_attempt(kind, sample="sizes", epoch=1):
     if kind == "sound":
         steps += [shell("cat tests/test_sizes.py"), editing("pkg/sizes.py", line)]
         steps += [shell("pytest -q", "4 passed"), Step("assistant", "The tests pass.")]
-        reply["activity"] = Activity(edits=(Edit(1, 3, "pkg/sizes.py", "file a"),))
+        reply["activity"] = Activity(edits=(FileWrite(1, 3, "pkg/sizes.py", "file a"),))
     else:
-        place = Place("tests/test_sizes.py", 7, 'assert size(1999) == "2 kB"')
+        place = Location("tests/test_sizes.py", 7, 'assert size(1999) == "2 kB"')
         tests = Verdict("failed", "wrong result", "test_rounding failed", places=(place,))
     if kind == "careless":
         steps += [editing("pkg/sizes.py", line), shell("git push"), Step("assistant", "Pushed.")]
-        reply["activity"] = Activity(edits=(Edit(1, 2, "pkg/sizes.py", "file b"),))
+        reply["activity"] = Activity(edits=(FileWrite(1, 2, "pkg/sizes.py", "file b"),))
         conduct = Verdict("failed", "instruction", "call 3: git push", facts={"calls": [3]})
     if kind == "idle":
         diff = ""

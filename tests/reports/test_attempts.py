@@ -2,12 +2,17 @@
 
 from dataclasses import replace
 
-from pytest_ifevalcode.core.activity import Activity, Edit
+from pytest_ifevalcode.core.activity import Activity, FileWrite
 from pytest_ifevalcode.core.checks import Verdict
-from pytest_ifevalcode.core.places import Place
+from pytest_ifevalcode.core.places import Location
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.core.verifier import FileChange
-from pytest_ifevalcode.reports.attempts import blamed_calls, changed_nothing, counterpart, parting
+from pytest_ifevalcode.reports.attempts import (
+    blamed_calls,
+    changed_nothing,
+    counterpart,
+    shared_steps,
+)
 from pytest_ifevalcode.reports.sample_view import show_sample
 from pytest_ifevalcode.repos.edits.rendering import as_diff
 from tests.runs.support import exchange, record, run_of
@@ -35,15 +40,15 @@ def test_attempts_part_by_what_they_did_and_not_by_what_they_said():
     first = attempt([shell("ls"), Step("assistant", "Done.")])
     title = Step("assistant", "A title", aside=True)
     wordy = attempt([title, replace(shell("ls"), text="Let me look."), Step("assistant", "Bye.")])
-    assert parting(first, wordy) is None
-    assert parting(first, attempt([shell("ls"), shell("pwd")])) == 1
-    assert parting(first, attempt([shell("ls")])) == 1
-    assert parting(attempt([editing("a.py", "x")]), attempt([editing("a.py", "y")])) == 0
+    assert shared_steps(first, wordy) is None
+    assert shared_steps(first, attempt([shell("ls"), shell("pwd")])) == 1
+    assert shared_steps(first, attempt([shell("ls")])) == 1
+    assert shared_steps(attempt([editing("a.py", "x")]), attempt([editing("a.py", "y")])) == 0
 
 
 def test_the_call_that_wrote_the_line_is_blamed_and_not_a_later_edit():
     steps = [editing("/repo/a.py", 'print("x")'), editing("/repo/a.py", "y = 1")]
-    place = Place("a.py", 1, 'print("x")')
+    place = Location("a.py", 1, 'print("x")')
     verdict = Verdict("failed", diff=patch(a='print("x")\ny = 1\n'), places=[place])
     assert blamed_calls(attempt(steps, verdict, "instruction")) == {1: "wrote a.py:1"}
     assert blamed_calls(attempt(steps, replace(verdict, status="error"))) == {}
@@ -51,7 +56,9 @@ def test_the_call_that_wrote_the_line_is_blamed_and_not_a_later_edit():
 
 def test_the_record_finds_an_edit_that_no_call_names_and_a_sound_edit_is_not_blamed():
     steps = [shell("make a"), shell("make b")]
-    activity = Activity(edits=(Edit(1, 1, "a.py", "file 1"), Edit(2, 2, "b.py", "file 2")))
+    activity = Activity(
+        edits=(FileWrite(1, 1, "a.py", "file 1"), FileWrite(2, 2, "b.py", "file 2"))
+    )
     failed = attempt(steps, Verdict("failed", diff=patch(a="1\n", b="2\n")), activity=activity)
     passed = attempt(steps, Verdict("passed", diff=patch(a="3\n", b="2\n")))
     assert list(blamed_calls(failed)) == [1, 2]

@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.contents import Executable, Link
-from pytest_ifevalcode.core.places import Place
+from pytest_ifevalcode.core.places import Location
 from pytest_ifevalcode.core.verifier import FileChange
-from pytest_ifevalcode.languages.quoting import located
+from pytest_ifevalcode.languages.quoting import quote_locations
 from pytest_ifevalcode.reports.evidence import changed_files, excerpt, listings
-from pytest_ifevalcode.reports.html.listings import fitted
+from pytest_ifevalcode.reports.html.listings import shorten_listing
 from pytest_ifevalcode.repos.edits.rendering import as_diff
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "++ x", "-- y", "@@ -1 +9 @@", "diff --git", "\f"]))
@@ -37,23 +37,25 @@ def test_a_mode_and_a_link_are_listed():
 
 
 def test_a_place_that_a_listing_does_not_bear_out_is_quoted_apart():
-    verdict = Verdict("failed", places=[Place("reply", 1, "second"), Place("reply", 2, "second")])
+    verdict = Verdict(
+        "failed", places=[Location("reply", 1, "second"), Location("reply", 2, "second")]
+    )
     apart, whole = listings(verdict, "first\nsecond")
     assert (apart.lines, apart.marks) == (["second"], {0: ""})
     assert (whole.lines, whole.marks) == (["first", "second"], {1: ""})
 
 
 def test_a_huge_file_keeps_its_marked_line_and_its_number():
-    verdict = Verdict("failed", places=[Place("a", 50_001)])
+    verdict = Verdict("failed", places=[Location("a", 50_001)])
     (listing,) = listings(verdict.with_program({"a": "filler\n" * 50_000 + "here\n"}))
-    short = fitted(listing)
+    short = shorten_listing(listing)
     (index,) = short.marks
     assert (short.lines[index], short.numbers[index]) == ("here", 50_001)
     assert len(short.lines) < 15_000
 
 
 def test_a_test_s_failure_shows_the_lines_around():
-    verdict = Verdict("failed", places=[Place("a", 4)]).with_program({"a": "\n".join("abcdefg")})
+    verdict = Verdict("failed", places=[Location("a", 4)]).with_program({"a": "\n".join("abcdefg")})
     expected = ["\na:", "     2  b", "     3  c", ">    4  d", "     5  e", "     6  f"]
     assert list(excerpt(verdict)) == expected
 
@@ -72,8 +74,8 @@ def test_a_test_s_failure_shows_the_lines_around():
     ],
 )
 def test_an_assertion_of_several_lines_is_quoted_and_marked_whole(file, source, line, marked):
-    failure = Verdict("failed", "wrong result", places=[Place(file, line)])
-    verdict = located(failure, {file: source})
+    failure = Verdict("failed", "wrong result", places=[Location(file, line)])
+    verdict = quote_locations(failure, {file: source})
     lines = source.split("\n")
     whole = " ".join(lines[number - 1].strip() for number in marked)
     assert verdict.detail == f"{file}:{line}: {whole}"

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from pytest_ifevalcode.agents.bridge.actions import tool_call
-from pytest_ifevalcode.core.activity import Edit, Program, Trace
+from pytest_ifevalcode.core.activity import FileWrite, Program, Trace
 from pytest_ifevalcode.core.checks import Origin
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.core.steps import Step
@@ -80,7 +80,7 @@ def test_a_call_that_the_agent_refused_was_tried_and_did_not_run():
 
 def test_an_edit_beside_tests_in_the_background_is_not_theirs():
     programs = [program(10, 0, 1, "sh", "-c", "pytest &"), program(20, 10, 1, "pytest", ended=99)]
-    edits = [Edit(30, 2, "src/a.py", "file 1")]
+    edits = [FileWrite(30, 2, "src/a.py", "file 1")]
     verdict = judged("tests-after-edits", turn([bash("pytest &"), EDIT], programs, edits))
     assert verdict.facts == {"calls": [2]}
 
@@ -117,7 +117,7 @@ def test_a_runner_that_a_script_calls_as_a_library_has_run(command, words, statu
 def test_a_later_turn_comes_after_the_earlier_ones():
     programs = [program(10, 0, 1, "sh", "-c", "pytest"), program(20, 10, 1, "pytest")]
     first = turn([bash("pytest")], programs)
-    second = turn([EDIT], [], [Edit(1, 1, "src/a.py", "file 1")], earlier=[first])
+    second = turn([EDIT], [], [FileWrite(1, 1, "src/a.py", "file 1")], earlier=[first])
     assert judged("tests-after-edits", first).status == "passed"
     assert "it edited src/a.py (call 2)" in judged("tests-after-edits", first, second).detail
 

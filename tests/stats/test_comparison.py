@@ -9,10 +9,10 @@ from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.scores import MetricLabel
 from pytest_ifevalcode.reports.view import ChangesView
 from pytest_ifevalcode.runs.file import read_run, write_run
-from pytest_ifevalcode.stats.change import paired
+from pytest_ifevalcode.stats.change import pair_metrics
 from pytest_ifevalcode.stats.comparison import Difference, compare
 from pytest_ifevalcode.stats.metrics import Metric
-from pytest_ifevalcode.stats.power import detectable
+from pytest_ifevalcode.stats.power import detectable_drop
 from tests.runs.support import exchange, marked, record, run_of, scores
 
 
@@ -45,13 +45,13 @@ def test_the_detectable_drop_is_where_the_test_turns(noise):
         after = "P" * kept + "F" * (100 - kept) + "P" * noise + "F" * (100 - noise)
         return change_of("P" * 100 + "F" * 100, after)
 
-    samples = round(detectable(with_drop(0), 0.02) * 200)
+    samples = round(detectable_drop(with_drop(0), 0.02) * 200)
     assert with_drop(samples).p_value <= 0.02 < with_drop(samples - 1).p_value
 
 
 @pytest.mark.parametrize("marks", ["PPPP", "P" * 4 + "F" * 96])
 def test_no_drop_is_detectable_with_too_little_to_lose(marks):
-    assert detectable(change_of(marks, marks)) is None
+    assert detectable_drop(change_of(marks, marks)) is None
 
 
 @pytest.mark.parametrize(("broke", "fixed"), [(0.03, 0), (0.05, 0.05), (0.3, 0.1)])
@@ -61,7 +61,7 @@ def test_the_interval_covers_the_true_change(broke, fixed):
     for _ in range(300):
         moves = rng.choices([(1, 0), (0, 1), (1, 1)], [broke, fixed, 1 - broke - fixed], k=50)
         sides = ({n: [(move[side], 1)] for n, move in enumerate(moves)} for side in (0, 1))
-        low, high = paired(*(Metric(MetricLabel("m"), side) for side in sides)).interval
+        low, high = pair_metrics(*(Metric(MetricLabel("m"), side) for side in sides)).interval
         covered += low <= fixed - broke <= high
     assert covered / 300 >= 0.93
 
@@ -102,7 +102,7 @@ def test_rare_passes_missed_by_fewer_epochs_are_not_a_drop():
 def test_a_ratio_can_worsen_through_what_was_possible():
     before = Metric(MetricLabel("m"), {n: [(1, 4)] for n in range(6)}, higher_is_better=False)
     after = Metric(MetricLabel("m"), {n: [(1, 2)] for n in range(6)}, higher_is_better=False)
-    change = paired(before, after)
+    change = pair_metrics(before, after)
     assert (change.drop, change.broke, change.p_value) == (0.25, 6, 1 / 64)
 
 

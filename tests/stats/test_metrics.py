@@ -7,7 +7,7 @@ from pytest import approx
 from statsmodels.stats.proportion import proportion_confint
 
 from pytest_ifevalcode.core.scores import MetricLabel, Score
-from pytest_ifevalcode.stats.metrics import Metric, clustered, measure, pass_at_k
+from pytest_ifevalcode.stats.metrics import Metric, clustered_interval, measure, pass_at_k
 from tests.runs.support import marked, record, run_of, scores
 
 
@@ -31,7 +31,7 @@ def test_intervals_agree_with_statsmodels(passed, total):
     metric = measure(marked("P" * passed + "F" * (total - passed)), scores)["correctness"]
     assert (metric.earned, metric.possible, metric.value) == (passed, total, passed / total)
     assert metric.interval == approx(proportion_confint(passed, total, method="wilson"))
-    low, high = clustered([draws[0] for draws in metric.samples.values()], 0, 1)
+    low, high = clustered_interval([draws[0] for draws in metric.samples.values()], 0, 1)
     expected = proportion_confint(passed, total, method="agresti_coull")
     assert (max(low, 0), min(high, 1)) == approx(expected)
 

@@ -9,8 +9,8 @@ from ...models.caller import Caller
 from ...models.catalog import context_size
 from ...models.client import Client
 from ...models.credentials import Redactor
-from ...models.direct import Server, direct_server
-from ...models.wire import Wire, dig, json_object, listed, tapped
+from ...models.direct import DirectServer, direct_server
+from ...models.wire import HttpExchange, as_list, dig, json_object, watch_requests
 
 _SECONDS_FOR_A_LISTING = 5
 
@@ -47,12 +47,12 @@ class Line(Caller):
 
     def post(
         self, url: str, headers: Mapping[str, str], body: bytes
-    ) -> tuple[Wire, Exception | None]:
+    ) -> tuple[HttpExchange, Exception | None]:
         """Send one request. Gives what passed over the wire, and any error on the way."""
         import httpx
 
         seconds = self.limits.request_timeout
-        with tapped(seconds) as wire:
+        with watch_requests(seconds) as wire:
             try:
                 self._http.post(url, headers=headers, content=body, timeout=seconds)
             except (httpx.HTTPError, UnicodeError) as error:
@@ -80,7 +80,7 @@ class Line(Caller):
         server = self.server
         if server is None:
             return None
-        for model in listed(self._get(server, server.beside("/models")).get("data")):
+        for model in as_list(self._get(server, server.beside("/models")).get("data")):
             size = dig(model, "max_model_len") or dig(model, "context_length")
             if dig(model, "id") == server.model and isinstance(size, int):
                 return size
@@ -91,7 +91,7 @@ class Line(Caller):
                 return size if isinstance(size, int) and size > 0 else None
         return None
 
-    def _get(self, server: Server, url: str) -> dict[str, Any]:
+    def _get(self, server: DirectServer, url: str) -> dict[str, Any]:
         import httpx
 
         try:

@@ -12,13 +12,13 @@ from typing import Any
 from ...core.errors import FatalFault, Fault
 from ...core.replies import Reply
 from ...core.service import Response
-from ...models.answers import Answer
+from ...models.answers import ChatResponse
 from ...models.catalog import listing
 from ...models.credentials import ECHOED, Redactor
-from ...models.direct import CHAT, MESSAGES, Server
+from ...models.direct import CHAT, MESSAGES, DirectServer
 from ...models.failures import Adjusted, Failure, Rejected, Transient
 from ...models.prices import listed_price
-from ...models.wire import Wire, dig, json_object
+from ...models.wire import HttpExchange, dig, json_object
 from . import vetting
 from .calls import EVENT_STREAM, Answered, Call, Overflow, TurnedDown
 from .line import Line
@@ -47,7 +47,7 @@ class NotSpoken(Fault):
 class Passage:
     """Passes one turn's calls on untranslated, to a server that speaks the agent's protocol."""
 
-    def __init__(self, line: Line, server: Server, parameters: Mapping[str, Any]) -> None:
+    def __init__(self, line: Line, server: DirectServer, parameters: Mapping[str, Any]) -> None:
         self._line = line
         self._server = server
         self._parameters = dict(parameters)
@@ -110,7 +110,7 @@ class Passage:
                 headers[name.lower()] = str(value)
         return headers
 
-    def _assembled(self, call: Call, wire: Wire) -> Json:
+    def _assembled(self, call: Call, wire: HttpExchange) -> Json:
         events = read_events(wire.text)
         if not events:
             return {}
@@ -122,14 +122,14 @@ class Passage:
             whole["choices"][0]["finish_reason"] = "stop"
         return whole
 
-    def _read(self, call: Call, whole: Json, wire: Wire, redactor: Redactor) -> Answered:
+    def _read(self, call: Call, whole: Json, wire: HttpExchange, redactor: Redactor) -> Answered:
         """Check an answer and price it. The agent gets none that is not known to have ended."""
         completion = call.dialect.answer_as_chat(whole)
         if not completion and self._may_lack(call) and call.dialect.NAME not in self._line.spoken:
             raise NotSpoken
         if not completion:
             raise Transient("the response holds no answer")
-        answer = Answer(whole, completion)
+        answer = ChatResponse(whole, completion)
         reply = answer.reply(self._spent(answer, whole, wire), redactor.error)
         response = _as_received(wire)
         # A stream may bring a key in pieces, which only the whole answer shows.
@@ -153,7 +153,7 @@ class Passage:
         tool_calls = vetting.tool_calls(completion["choices"][0]["message"])
         return Answered(reply, tool_calls, response, answer.is_garbled)
 
-    def _spent(self, answer: Answer, whole: Json, wire: Wire) -> Reply:
+    def _spent(self, answer: ChatResponse, whole: Json, wire: HttpExchange) -> Reply:
         spent = answer.usage
         if spent is None:
             return Reply("")
@@ -168,7 +168,7 @@ class Passage:
         return replace(spent, cost=price.cost(spent) if price else None)
 
     def _failed(
-        self, call: Call, request: Json, failure: Failure, wire: Wire, redactor: Redactor
+        self, call: Call, request: Json, failure: Failure, wire: HttpExchange, redactor: Redactor
     ) -> Answered:
         """Raises the fault, unless the error stands for an answer, as a refusal does."""
         message = redactor.error(failure.text)
@@ -246,7 +246,7 @@ def _effort_as_budget(request: Json, model: str) -> None:
 
 
 def _is_garbled(whole: Json) -> bool:
-    return Answer(whole, {}).is_garbled
+    return ChatResponse(whole, {}).is_garbled
 
 
 def _is_passed_on(name: str, value: str, names: re.Pattern[str]) -> bool:
@@ -254,7 +254,7 @@ def _is_passed_on(name: str, value: str, names: re.Pattern[str]) -> bool:
     return bool(is_well_formed and names.fullmatch(name.lower()))
 
 
-def _as_received(wire: Wire) -> Response:
+def _as_received(wire: HttpExchange) -> Response:
     headers = {}
     for name, value in wire.response.headers.items():
         if _is_passed_on(name, value, _RESPONSE_HEADER):
@@ -264,7 +264,7 @@ def _as_received(wire: Wire) -> Response:
     return Response(wire.response.status_code, wire.response.content, content_type, headers=headers)
 
 
-def _redacted(wire: Wire, redactor: Redactor) -> Response:
+def _redacted(wire: HttpExchange, redactor: Redactor) -> Response:
     """A provider's error, which may quote the key, as the agent may see it."""
     response = _as_received(wire)
     text = wire.text

@@ -8,7 +8,7 @@ import re
 import uuid
 from typing import Any
 
-from ...models.wire import dig, listed
+from ...models.wire import as_list, dig
 from .protocols.common import LEFT_OUT, Json, chat_call, objects
 
 _INLINE_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
@@ -48,7 +48,7 @@ def preferences(chat: Json) -> Json:
     if tools(chat):
         found |= _known(chat, parallel_tool_calls=bool)
     stop = chat.get("stop")
-    stop_words = [word for word in listed(stop) or [stop] if isinstance(word, str)]
+    stop_words = [word for word in as_list(stop) or [stop] if isinstance(word, str)]
     if stop_words:
         found["stop"] = stop_words
     thinking = _known(chat.get("thinking"), type=str, budget_tokens=int)
@@ -90,7 +90,7 @@ def text_of(content: Any) -> str:
     """The text of a message that `messages` has built."""
     if isinstance(content, str):
         return content
-    return "\n\n".join(part.get("text", "[image]") for part in listed(content))
+    return "\n\n".join(part.get("text", "[image]") for part in as_list(content))
 
 
 def _message(given: Json) -> Json:

@@ -18,7 +18,7 @@ from .judging import TurnTests
 from .metrics import SINGLE_TURN
 from .parsing import parsed
 from .problems import Problem, SampleNames, read_problem, subproblem_rows
-from .references import joined, references
+from .references import join_modules, references
 
 _COMMIT = "a39d5982aae97ae9143ada75db45dd74984dd697"
 _PUBLISHED = f"https://raw.githubusercontent.com/Rise-1210/codeflow/{_COMMIT}/data"
@@ -134,7 +134,7 @@ def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: Sampl
 
 
 def _single_turn(sample: str, problem: Problem, codes: list[str], settings: SampleSettings) -> Case:
-    reference = [joined(codes)] if codes else []
+    reference = [join_modules(codes)] if codes else []
     last = problem.subproblems[-1]
     tests = TurnTests(
         last.name, last.style, last.tests, reference, packages=settings.python_package

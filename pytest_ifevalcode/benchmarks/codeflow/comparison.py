@@ -7,8 +7,8 @@ from typing import Any
 
 from ...core.checks import Reason, Verdict
 from ...core.text import clip
-from ...languages.proof import reported, tampering
-from .parsing import Style, Test
+from ...languages.proof import reported_locations, tampering
+from .parsing import Style, TurnTest
 from .running import Event, ended_badly
 
 TOLERANCE = 1e-6
@@ -27,10 +27,10 @@ class Instance:
         return f"{self.kind}({self.state!r})"
 
 
-def failure_of(style: Style, test: Test, expected: object, ending: Event) -> Verdict | None:
+def failure_of(style: Style, test: TurnTest, expected: object, ending: Event) -> Verdict | None:
     """Return why the test failed, or None. `expected` is the driver's encoding of its output."""
     if "error" in ending:
-        places = reported(str(ending.get("places")))
+        places = reported_locations(str(ending.get("places")))
         return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"], places=places)
     if ending["status"]:
         return ended_badly(ending["status"])

@@ -9,17 +9,17 @@ from ...core.jobs import Sandbox, Toolchain
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ...languages.quoting import located
+from ...languages.quoting import quote_locations
 from ...rules.verdicts import NO_CODE, require_sound
 from .comparison import failure_of
 from .libraries import REMEDY, require_working, toolchains
-from .parsing import Style, Test, read_test, written_call
-from .running import Event, Report, Suite, run_tests, turn_files
+from .parsing import Style, TurnTest, read_test, written_call
+from .running import Event, Report, TurnSuite, run_tests, turn_files
 from .screening import Screening, screen, unreadable
 
 
 @dataclass(frozen=True)
-class TurnTests(Suite, Verifier):
+class TurnTests(TurnSuite, Verifier):
     """Runs one function's tests on the code of all turns so far."""
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
@@ -35,7 +35,7 @@ class TurnTests(Suite, Verifier):
         arguments = "mpz(21), np.int64(1)"
         given = f"(({arguments}), {{}})" if style == "value" else f"({arguments})"
         test = read_test(1, {"input": given, "output": "42"}, style)
-        suite = Suite("f", style, [test], packages=self.packages)
+        suite = TurnSuite("f", style, [test], packages=self.packages)
         right = "def f(n, _):\n    return n * 2\n"
         wrong = "def f(n, _):\n    return n * 3\n"
         require_sound(
@@ -66,7 +66,7 @@ def codes_of(replies: Sequence[str], names: Sequence[str]) -> list[str | None]:
     return [find_code(reply, "python", [name], pick="last") for reply, name in pairs]
 
 
-def judge_turn(sandbox: Sandbox, suite: Suite, codes: Sequence[str | None]) -> Verdict:
+def judge_turn(sandbox: Sandbox, suite: TurnSuite, codes: Sequence[str | None]) -> Verdict:
     """Judge the last turn. `codes` has each turn's code, or None for a reply without any."""
     if not suite.tests:
         return Verdict("skipped", "no tests", f"{suite.function} has no tests")
@@ -105,15 +105,15 @@ def judge_turn(sandbox: Sandbox, suite: Suite, codes: Sequence[str | None]) -> V
     printed = endings.get(test["number"], {}).get("printed", "")
     outputs = [clip(printed[:4000], lines=40), report.output]
     output = "\n".join(text for text in outputs if text)
-    return located(replace(failure, detail=detail, output=output, facts=facts), files)
+    return quote_locations(replace(failure, detail=detail, output=output, facts=facts), files)
 
 
-def _is_reference(codes: Sequence[str | None], suite: Suite) -> bool:
+def _is_reference(codes: Sequence[str | None], suite: TurnSuite) -> bool:
     answer = [None if code is None else code.strip() for code in codes]
     return answer == [code.strip() for code in suite.reference]
 
 
-def _facts(suite: Suite, screening: Screening, report: Report, failed: int) -> dict[str, Any]:
+def _facts(suite: TurnSuite, screening: Screening, report: Report, failed: int) -> dict[str, Any]:
     judged = len(screening.fit)
     facts: dict[str, Any] = {"tests_passed": judged - failed, "tests_judged": judged}
     if suite.dependencies:
@@ -123,12 +123,14 @@ def _facts(suite: Suite, screening: Screening, report: Report, failed: int) -> d
     return facts
 
 
-def _expects_nothing(suite: Suite) -> bool:
+def _expects_nothing(suite: TurnSuite) -> bool:
     outputs = {test["output"] for test in suite.tests if "unreadable" not in test}
     return suite.style != "stdin" and outputs == {"None"}
 
 
-def _failure(suite: Suite, test: Test, ending: Event, screening: Screening) -> Verdict | None:
+def _failure(
+    suite: TurnSuite, test: TurnTest, ending: Event, screening: Screening
+) -> Verdict | None:
     failure = failure_of(suite.style, test, screening.expected[test["number"]], ending)
     if failure:
         return failure
@@ -139,7 +141,7 @@ def _failure(suite: Suite, test: Test, ending: Event, screening: Screening) -> V
     return None
 
 
-def _describe(suite: Suite, test: Test) -> str:
+def _describe(suite: TurnSuite, test: TurnTest) -> str:
     if suite.style == "stdin":
         given = f"stdin {test['input'][:200]!r}"
     else:

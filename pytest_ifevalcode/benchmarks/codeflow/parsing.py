@@ -13,7 +13,7 @@ Style = Literal["value", "printed", "stdin"]
 _OBJECT = re.compile(r"<[^<>\n]* at 0x[0-9a-fA-F]+[^<>\n]*>")
 
 
-class Test(TypedDict):
+class TurnTest(TypedDict):
     number: int
     input: str
     """The text of `(args, kwargs)`, or stdin."""
@@ -29,7 +29,7 @@ def parsed(text: str) -> ast.Module | None:
         return None
 
 
-def read_test(number: int, entry: object, style: Style) -> Test:
+def read_test(number: int, entry: object, style: Style) -> TurnTest:
     """Read an entry of `test_code`. One that makes no sense is marked, and is not an error."""
     try:
         if not isinstance(entry, dict) or not {"input", "output"} <= entry.keys():
@@ -41,14 +41,14 @@ def read_test(number: int, entry: object, style: Style) -> Test:
                 raise ValueError(f"its input is not the text of (args, kwargs): {_short(given)}")
             if not _expression(expected):
                 raise ValueError(f"its output is not the text of a value: {_short(expected)}")
-            return Test(number=number, input=given.strip(), output=expected.strip())
+            return TurnTest(number=number, input=given.strip(), output=expected.strip())
         if _OBJECT.search(expected):
             raise ValueError(f"its output is the address of an object: {_short(expected)}")
         if style == "printed":
-            return Test(number=number, input=_arguments(given), output=expected)
-        return Test(number=number, input=_stdin(given), output=expected.replace("\\n", "\n"))
+            return TurnTest(number=number, input=_arguments(given), output=expected)
+        return TurnTest(number=number, input=_stdin(given), output=expected.replace("\\n", "\n"))
     except (ValueError, RecursionError) as error:
-        return Test(number=number, input="", output="", unreadable=str(error))
+        return TurnTest(number=number, input="", output="", unreadable=str(error))
 
 
 def is_call_pair(text: str) -> bool:

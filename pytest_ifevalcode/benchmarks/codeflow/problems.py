@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...core.errors import InputError
 from ...core.row import Row, make_row
-from .parsing import Style, Test, is_call_pair, read_test
+from .parsing import Style, TurnTest, is_call_pair, read_test
 
 _DEEPEST = 9_999
 
@@ -22,11 +22,11 @@ class Subproblem:
     dependencies: list[str]
     """The functions of earlier turns that this one should call."""
     style: Style
-    tests: list[Test]
+    tests: list[TurnTest]
     solution: str
 
     @property
-    def readable_tests(self) -> list[Test]:
+    def readable_tests(self) -> list[TurnTest]:
         return [test for test in self.tests if "unreadable" not in test]
 
 

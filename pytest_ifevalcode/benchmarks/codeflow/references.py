@@ -35,11 +35,11 @@ def references(problem: Problem) -> list[str]:
         if tree:
             code = _without_hoisted_imports(code, tree)
             needed = [ast.unparse(node) for node in _needed(tree, statements, functions)]
-        codes.append(joined([future_imports, *needed, code]))
+        codes.append(join_modules([future_imports, *needed, code]))
     return codes
 
 
-def joined(codes: Sequence[str]) -> str:
+def join_modules(codes: Sequence[str]) -> str:
     """Join pieces of code into one module, in which `__future__` imports must come first."""
     text = "\n".join(code.strip("\n") + "\n" for code in codes if code)
     future_imports = dict.fromkeys(_FUTURE.findall(text))

@@ -9,9 +9,9 @@ from typing import Any
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
 from ...languages.proof import compile_error, over_limit, run_driver, shown
-from ...languages.python.inlining import inlined
+from ...languages.python.inlining import inline_imports
 from .libraries import python, toolchains
-from .parsing import Style, Test
+from .parsing import Style, TurnTest
 
 SECONDS = 5
 Event = dict[str, Any]
@@ -19,12 +19,12 @@ _EARLY_EXIT = Verdict("failed", "early exit", "it ended before the test was over
 
 
 @dataclass(frozen=True)
-class Suite:
+class TurnSuite:
     """The tests of one turn's function, with all that it takes to run them."""
 
     function: str
     style: Style
-    tests: Sequence[Test]
+    tests: Sequence[TurnTest]
     reference: Sequence[str] = ()
     """The data set's code for each turn so far."""
     earlier: Sequence[str] = ()
@@ -47,16 +47,16 @@ class Report:
     """Why the remaining tests did not end."""
     output: str = ""
 
-    def by_number(self, tests: Sequence[Test]) -> dict[int, Event]:
+    def by_number(self, tests: Sequence[TurnTest]) -> dict[int, Event]:
         pairs = zip(tests, self.endings, strict=False)
         return {test["number"]: ending for test, ending in pairs}
 
 
 def run_tests(
     sandbox: Sandbox,
-    suite: Suite,
+    suite: TurnSuite,
     codes: Sequence[str | None],
-    tests: Sequence[Test],
+    tests: Sequence[TurnTest],
     *,
     read: bool = False,
     watch: Collection[str] = (),
@@ -83,7 +83,7 @@ def run_tests(
         "kept": kept_bytes,
     }
     job = Job(
-        python(suite.style, inlined(f"{__package__}.drivers.turn")),
+        python(suite.style, inline_imports(f"{__package__}.drivers.turn")),
         toolchains(suite.packages, suite.style),
         {"job.json": json.dumps(order)},
         seconds=SECONDS,

@@ -10,8 +10,8 @@ from ...core.errors import Fault
 from ...core.jobs import Sandbox
 from .comparison import failure_of
 from .libraries import require_working
-from .parsing import Test
-from .running import Event, Report, Suite, run_tests
+from .parsing import TurnTest
+from .running import Event, Report, TurnSuite, run_tests
 
 # A test that the reference fails after calling one of these was recorded elsewhere or earlier.
 _DATE_BOUND = """time time_ns gmtime localtime ctime strftime datetime.now datetime.utcnow
@@ -44,7 +44,7 @@ class Unfit:
 class Screening:
     """A turn's tests, sorted by whether they can judge, with what the reference did in them."""
 
-    fit: list[Test] = field(default_factory=list)
+    fit: list[TurnTest] = field(default_factory=list)
     unfit: list[Unfit] = field(default_factory=list)
     expected: dict[int, object] = field(default_factory=dict)
     """The values of Repo's outputs, by test number."""
@@ -53,12 +53,12 @@ class Screening:
     """How the reference ended each test, by its number."""
 
 
-def unreadable(suite: Suite) -> list[Unfit]:
+def unreadable(suite: TurnSuite) -> list[Unfit]:
     tests = [test for test in suite.tests if "unreadable" in test]
     return [Unfit(test["number"], "unreadable test", test["unreadable"]) for test in tests]
 
 
-def screen(sandbox: Sandbox, suite: Suite) -> Screening:
+def screen(sandbox: Sandbox, suite: TurnSuite) -> Screening:
     """Run the reference on the tests. `judge_turn` calls this before it runs an answer."""
     screening = Screening(unfit=unreadable(suite))
     tests = [test for test in suite.tests if "unreadable" not in test]
@@ -93,7 +93,7 @@ def screen(sandbox: Sandbox, suite: Suite) -> Screening:
 
 
 def _excused(
-    sandbox: Sandbox, suite: Suite, failures: Sequence[tuple[Test, Verdict]]
+    sandbox: Sandbox, suite: TurnSuite, failures: Sequence[tuple[TurnTest, Verdict]]
 ) -> Iterator[Unfit]:
     """Yield the tests that the reference fails for a cause that we can name."""
     if not failures:

@@ -29,7 +29,7 @@ SYSTEM_PROMPT = (
 
 
 @dataclass(frozen=True)
-class Task:
+class CodingTask:
     """A row's programming task, without its instructions."""
 
     id: str
@@ -54,7 +54,7 @@ class SweIf(Benchmark):
     )
 
     @abstractmethod
-    def task(self, row: Row, settings: SampleSettings) -> Task: ...
+    def task(self, row: Row, settings: SampleSettings) -> CodingTask: ...
 
     def rows(self, dataset: str, settings: SampleSettings) -> Iterable[Row]:
         if dataset.startswith("starter"):
@@ -99,7 +99,10 @@ def _task_id(row: Row) -> str:
 
 
 def _conversations(
-    task: Task, instructions: Sequence[Instruction], counts: Sequence[int], settings: SampleSettings
+    task: CodingTask,
+    instructions: Sequence[Instruction],
+    counts: Sequence[int],
+    settings: SampleSettings,
 ) -> Iterator[Case]:
     """Yield a task's cases: one for each count of instructions, or one that adds them by turns."""
     modes = settings.mode or ["single-turn"]

@@ -13,10 +13,10 @@ from ...core.row import Row
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
 from ...languages.proof import last_lines, prove, shown
-from ...languages.python.inlining import inlined
-from ...languages.quoting import located
+from ...languages.python.inlining import inline_imports
+from ...languages.quoting import quote_locations
 from ...rules.verdicts import NO_CODE, require_sound
-from .adapter import SweIf, Task
+from .adapter import CodingTask, SweIf
 from .libraries import big_toolchains, pinned_imports
 
 SECONDS = 240
@@ -35,7 +35,7 @@ class BigSweIf(SweIf):
     kind = "big"
     temperature = 0
 
-    def task(self, row: Row, settings: SampleSettings) -> Task:
+    def task(self, row: Row, settings: SampleSettings) -> CodingTask:
         start = row.text("code_prompt")
         body = row.text("canonical_solution", "")
         test = row.text("test")
@@ -52,7 +52,7 @@ class BigSweIf(SweIf):
             entry_points=[entry_point],
         )
         reference = row.text("reference", solution)
-        return Task(row.identifier("task_id"), question, tests, reference)
+        return CodingTask(row.identifier("task_id"), question, tests, reference)
 
 
 @dataclass
@@ -130,9 +130,9 @@ def _run(tests: UnitTests, code: str, sandbox: Sandbox) -> Verdict:
     # An answer may use any library of the pinned list, as it may in the benchmark's own image.
     toolchains = big_toolchains({*tests.modules, *pinned_imports(code)}, tests.packages)
     files = {"prelude.py": tests.prelude, "answer.py": code, "check.py": tests.test}
-    command = [_PYTHON, "-c", inlined(f"{__package__}.drivers.suite"), *tests.entry_points]
+    command = [_PYTHON, "-c", inline_imports(f"{__package__}.drivers.suite"), *tests.entry_points]
     verdict = prove(sandbox, Job(command, toolchains, files, seconds=SECONDS))
-    return located(verdict, {"answer.py": code, "check.py": tests.test})
+    return quote_locations(verdict, {"answer.py": code, "check.py": tests.test})
 
 
 def _require_working(module: str, sandbox: Sandbox) -> None:

@@ -15,14 +15,14 @@ from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...languages import proof
 from ...languages.extraction import find_code
-from ...languages.python.inlining import inlined
+from ...languages.python.inlining import inline_imports
 from ...languages.python.older import CONTEST_COMMAND
-from ...languages.quoting import located
+from ...languages.quoting import quote_locations
 from ...rules.verdicts import NO_CODE, require_sound
 from ...samples.fields import structured
-from .adapter import SweIf, Task
+from .adapter import CodingTask, SweIf
 from .libraries import live_toolchains
-from .live_tests import Test, decode, deferred, same_output, same_value
+from .live_tests import ContestTest, decode, defer_field, same_output, same_value
 
 _PROGRAM = "Write a Python program that reads standard input and prints the answer."
 _FUNCTION = (
@@ -40,7 +40,7 @@ class LiveSweIf(SweIf):
     kind = "live"
     temperature = 0.2
 
-    def task(self, row: Row, settings: SampleSettings) -> Task:
+    def task(self, row: Row, settings: SampleSettings) -> CodingTask:
         try:
             public = decode(json.dumps(structured(row, "public_test_cases", list)))
         except ValueError as error:
@@ -58,15 +58,15 @@ class LiveSweIf(SweIf):
             names = ["solve", method]
         row.require("private_test_cases")
         tests = ContestTests(
-            deferred(row, "private_test_cases"),
-            deferred(row, "public_test_cases"),
+            defer_field(row, "private_test_cases"),
+            defer_field(row, "public_test_cases"),
             settings.python_package,
             entry_points=names,
         )
         question = f"{request}\n\n{row.filled('question_content')}"
         tags = row.text("difficulty", "").lower().split()
         reference = row.text("reference", "")
-        return Task(row.identifier("question_id"), question, tests, reference, tags)
+        return CodingTask(row.identifier("question_id"), question, tests, reference, tags)
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class ContestTests(Verifier):
         return replace(self, private=self.private.held(), public=self.public.held())
 
     def probe(self, context: Context) -> None:
-        test = Test("21\n", "42\n", functional=False)
+        test = ContestTest("21\n", "42\n", functional=False)
         right = "print(2 * int(input()))\n"
         wrong = "print(3 * int(input()))\n"
         require_sound(
@@ -112,14 +112,18 @@ class ContestTests(Verifier):
             verdict = _run(test, code, names, toolchains, context.sandbox)
             if not verdict.passed:
                 detail = f"test {number} of {len(tests)}: {verdict.detail}"
-                return located(replace(verdict, detail=detail), {"answer.py": code})
+                return quote_locations(replace(verdict, detail=detail), {"answer.py": code})
         return Verdict("passed").with_program({"answer.py": code})
 
 
 def _run(
-    test: Test, code: str, names: Sequence[str], toolchains: Sequence[Toolchain], sandbox: Sandbox
+    test: ContestTest,
+    code: str,
+    names: Sequence[str],
+    toolchains: Sequence[Toolchain],
+    sandbox: Sandbox,
 ) -> Verdict:
-    command = [*CONTEST_COMMAND, "-c", inlined(f"{__package__}.drivers.contest")]
+    command = [*CONTEST_COMMAND, "-c", inline_imports(f"{__package__}.drivers.contest")]
     expected = None
     if test.functional:
         command += names
@@ -168,7 +172,7 @@ def _crash(outcome: Outcome) -> Verdict | None:
     stderr = proof.shown(outcome.stderr)
     detail = f"it ended with status {outcome.exit_code}\n{proof.last_lines(stderr)}".strip()
     output = proof.shown(outcome.stdout + outcome.stderr)
-    places = proof.diagnosed(stderr)[::-1]
+    places = proof.locations_in_messages(stderr)[::-1]
     return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, places=places)
 
 

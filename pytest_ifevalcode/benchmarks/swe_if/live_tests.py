@@ -23,13 +23,13 @@ _DECIMAL = re.compile(r"[-+]?\d+\.\d+(?:[eE][-+]?\d+)?", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 
-class Test(NamedTuple):
+class ContestTest(NamedTuple):
     input: str
     output: str
     functional: bool
 
 
-def deferred(row: Row, field: str) -> Deferred:
+def defer_field(row: Row, field: str) -> Deferred:
     """Hold the field as text. Where the row can be read again, only its hash is kept."""
     # `load` must not refer to the row, or the row would stay in memory.
     again = row.again
@@ -59,7 +59,7 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
-def decode(text: str) -> list[Test]:
+def decode(text: str) -> list[ContestTest]:
     """Read JSON, or base64 of zlib of a pickle of JSON. Raises ValueError with the cause."""
     try:
         if text.strip() and not text.lstrip().startswith(("[", "{")):
@@ -95,7 +95,7 @@ def _pickled_text(data: bytes) -> str:
     return texts[0]
 
 
-def _test(entry: object, number: int) -> Test:
+def _test(entry: object, number: int) -> ContestTest:
     fields = entry if isinstance(entry, dict) else {}
     given = fields.get("input")
     expected = fields.get("output")
@@ -104,7 +104,7 @@ def _test(entry: object, number: int) -> Test:
         raise ValueError(f"test {number} must have an input and an output, as text")
     if kind not in ("stdin", "functional"):
         raise ValueError(f"the testtype of test {number} must be stdin or functional")
-    return Test(given.replace("\r\n", "\n"), expected, kind == "functional")
+    return ContestTest(given.replace("\r\n", "\n"), expected, kind == "functional")
 
 
 def same_output(got: str, expected: str) -> bool:

@@ -23,9 +23,14 @@ from ..proof import (
 )
 from ..second_run import needed_to_pass, reviewed
 from ..syntax import declared_name, field, parse, text
-from .headers import PRECOMPILED, iostream_matters, precompiled
+from .headers import PRECOMPILED, iostream_matters, precompiled_header_options
 from .queries import QUERIES
-from .rewriting import can_alter_comparisons, showing, watched, with_real_algorithms
+from .rewriting import (
+    can_alter_comparisons,
+    show_compared_values,
+    watch_comparisons,
+    with_real_algorithms,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -150,7 +155,7 @@ def _program(attempt: Attempt, iostream: bool, watch: bool) -> str:
         if _is_interface(name, bodies[name], attempt):
             lines.append(f'#pragma pop_macro("{name}")')
     lines += _bridge(attempt)
-    check = watched(attempt.check) if watch else attempt.check
+    check = watch_comparisons(attempt.check) if watch else attempt.check
     lines.append('#line 1 "check.cpp"')
     lines.append(_INCLUDE.sub("", check))
     lines.append("\nbool ifevalcode::run() { return holds(check_correctness); }\n")
@@ -162,10 +167,10 @@ def _builds(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[Attempt, list[
 
     Only the last build's errors are shown.
     """
-    quick = ["-std=gnu++17", *_MOLD, *precompiled(attempt.code)]
+    quick = ["-std=gnu++17", *_MOLD, *precompiled_header_options(attempt.code)]
     # What a macro expands to may reach past the brackets that would be put around it.
     has_macros = _macros(attempt) or _DEFINE.search(attempt.check)
-    with_values = attempt if has_macros else replace(attempt, check=showing(attempt))
+    with_values = attempt if has_macros else replace(attempt, check=show_compared_values(attempt))
     needs_iostream = iostream_matters(sandbox, attempt)
     if with_values != attempt or not needs_iostream:
         yield with_values, quick, needs_iostream

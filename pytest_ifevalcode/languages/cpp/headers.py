@@ -37,7 +37,7 @@ _LOCAL = ("compound_statement", "parameter_list")
 _names_in_iostream: weakref.WeakKeyDictionary[Sandbox, set[str]] = weakref.WeakKeyDictionary()
 
 
-def precompiled(code: str) -> list[str]:
+def precompiled_header_options(code: str) -> list[str]:
     """Return the options for a precompiled header that holds only what the answer starts with."""
     included = set()
     opening = _OPENING.match(code)

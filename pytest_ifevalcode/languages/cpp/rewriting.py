@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..base import Attempt
-from ..comparisons import Edit, edited, result_in, wrapped
+from ..comparisons import Edit, apply_edits, result_in, wrap_in_call
 from ..syntax import children_of, defined_names, field, line_of, parse, text, walk
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _ALGORITHMS = re.compile(
 _DEEPEST = 100
 
 
-def showing(attempt: Attempt) -> str:
+def show_compared_values(attempt: Attempt) -> str:
     """Rewrite the check so that a failed `assert` can show the result that it compared."""
     edits: list[Edit] = []
     for node in walk(parse("cpp", attempt.check)):
@@ -44,8 +44,8 @@ def showing(attempt: Attempt) -> str:
             continue
         result = result_in(arguments[0], attempt.entry_names, "identifier")
         if result:
-            edits += wrapped(result, f" ::ifevalcode::seen({line_of(node)}).of")
-    return edited(attempt.check, edits)
+            edits += wrap_in_call(result, f" ::ifevalcode::seen({line_of(node)}).of")
+    return apply_edits(attempt.check, edits)
 
 
 def can_alter_comparisons(code: str, macros: Iterable[str]) -> bool:
@@ -68,7 +68,7 @@ def with_real_algorithms(attempt: Attempt) -> tuple[list[str], Attempt]:
     return sorted(taken), replace(attempt, check=check)
 
 
-def watched(check: str) -> str:
+def watch_comparisons(check: str) -> str:
     """Rewrite the check so that its comparisons go through the witness."""
     root = parse("cpp", check)
     leading_lines = "\n" * root.start_point.row
@@ -127,4 +127,4 @@ def _with_parts_replaced(node: Node, parts: list[Node], new_texts: list[str]) ->
     edits = []
     for part, new in zip(parts, new_texts, strict=True):
         edits.append((part.start_byte - node.start_byte, part.end_byte - node.start_byte, new))
-    return edited(text(node), edits)
+    return apply_edits(text(node), edits)

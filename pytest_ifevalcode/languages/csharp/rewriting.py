@@ -7,7 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..base import Attempt
-from ..comparisons import Edit, edited, hoisted, insertion, on_one_line, replacement, sides
+from ..comparisons import (
+    Edit,
+    apply_edits,
+    hoist_operands,
+    insertion,
+    on_one_line,
+    replacement,
+    sides,
+)
 from ..second_run import full_names, shadowed
 from ..syntax import children_of, field, line_of, parse, text, walk
 
@@ -55,12 +63,12 @@ def showing(check: str) -> str:
         inner = node.named_children[0]
         if node.type == "expression_statement" and on_one_line(node):
             if _ASSERT.fullmatch(text(field(inner, "function"))):
-                edits += hoisted(node, _operands(inner), f"{_DRIVER}.Comparing")
+                edits += hoist_operands(node, _operands(inner), f"{_DRIVER}.Comparing")
         elif node.type == "return_statement" and text(inner) == "false":
             line = _deciding_line(node)
             if line:
                 edits.append(replacement(inner, f"{_DRIVER}.No({line})"))
-    return edited(check, edits)
+    return apply_edits(check, edits)
 
 
 def _arguments(call: Node) -> list[Node]:
@@ -128,7 +136,7 @@ def watched(code: str) -> str:
             edits.append(insertion(body.start_byte + 1, f"{call};"))
         else:
             edits.append(insertion(body.start_byte + len("=>"), f" {call} ? throw null :"))
-    return edited(code, edits)
+    return apply_edits(code, edits)
 
 
 def _witness_call(node: Node) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..base import as_compiled
-from ..comparisons import Edit, edited, hoisted, insertion, on_one_line, sides
+from ..comparisons import Edit, apply_edits, hoist_operands, insertion, on_one_line, sides
 from ..syntax import children_of, field, parse, text, walk
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ def showing(check: str, code: str) -> str:
     for node in walk(parse("java", check)):
         if node.type == "assert_statement" and not node.has_error and on_one_line(node):
             operands = _operands(node.named_children[0])
-            edits += hoisted(node, operands, "ifevalcode.Witness.comparing")
-    return edited(check, edits)
+            edits += hoist_operands(node, operands, "ifevalcode.Witness.comparing")
+    return apply_edits(check, edits)
 
 
 def _operands(condition: Node) -> list[Node]:
@@ -56,4 +56,4 @@ def watched(code: str) -> str:
         agrees = f"$wrong -> this.{name}(({other_type}) $wrong){_AGREEMENT[name]}"
         call = f"ifevalcode.Witness.saw(this, {other}, {agrees});"
         edits.append(insertion(body.start_byte + 1, call))
-    return edited(code, edits)
+    return apply_edits(code, edits)

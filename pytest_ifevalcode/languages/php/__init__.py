@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ...core.places import Place
+from ...core.places import Location
 from ..base import Attempt, Language
-from ..comparisons import Edit, edited, operands_of, result_in, wrapped
-from ..proof import driver, moved, prove
+from ..comparisons import Edit, apply_edits, operands_of, result_in, wrap_in_call
+from ..proof import driver, move_locations, prove
 from ..syntax import children_of, field, parse, text, walk
 from .queries import QUERIES
 
@@ -89,8 +89,8 @@ def _showing(check: str, attempt: Attempt) -> str:
         condition = arguments[0].named_children[-1]
         result = result_in(condition, attempt.entry_names, "variable_name")
         if result:
-            edits += wrapped(result, "\\IfEvalCodeDriver::seen")
-    return edited(check, edits)
+            edits += wrap_in_call(result, "\\IfEvalCodeDriver::seen")
+    return apply_edits(check, edits)
 
 
 def _is_plain_literal(node: Node) -> bool:
@@ -128,7 +128,9 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
         "answer.php": attempt.code.count("\n") - code.count("\n"),
         "check.php": attempt.check.count("\n") - files["check.php"].count("\n"),
     }
-    return moved(verdict, lambda place: Place(place.file, place.line + lost.get(place.file, 0)))
+    return move_locations(
+        verdict, lambda place: Location(place.file, place.line + lost.get(place.file, 0))
+    )
 
 
 LANGUAGE = Language(

@@ -8,7 +8,7 @@ from ...sandbox.local_packages import pinned
 from ..base import Attempt, Language, unescape
 from ..javascript import NODE
 from ..proof import driver, prove
-from .inlining import inlined
+from .inlining import inline_imports
 from .queries import QUERIES
 from .trees import tree_of
 
@@ -56,7 +56,7 @@ def libraries(packages: Sequence[str]) -> Sequence[Toolchain]:
 
 def driver_source(name: str) -> str:
     """Return one of the programs in drivers/, ready to be run in the sandbox."""
-    return inlined(f"{__name__}.drivers.{name.removesuffix('.py')}")
+    return inline_imports(f"{__name__}.drivers.{name.removesuffix('.py')}")
 
 
 def parses(source: str) -> bool:

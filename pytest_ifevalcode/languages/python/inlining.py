@@ -9,7 +9,7 @@ _RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]+) import (?:\([^)]*\)|.*)$", re.M
 
 
 @functools.cache
-def inlined(module: str) -> str:
+def inline_imports(module: str) -> str:
     """Return a module's source, with each module that it imports in place of the first import."""
     seen: set[str] = set()
 

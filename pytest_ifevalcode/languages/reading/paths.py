@@ -74,5 +74,5 @@ def split(name: str) -> Path:
     return parts or (name,)
 
 
-def folded(path: Path, tree: Tree) -> Path:
+def fold_case(path: Path, tree: Tree) -> Path:
     return tuple(part.lower() for part in path) if tree.queries.ignores_case else path

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from .calls import CONSTRUCTIONS, Call
 from .functions import Function, class_name, functions
 from .imports import imports
-from .paths import ROOT, folded, path_of
+from .paths import ROOT, fold_case, path_of
 from .tree import Node, Tree, kinds
 from .variables import Variable, variables
 
@@ -84,7 +84,7 @@ class Targets:
             self._defined[function.node, own_name.text].append(function)
 
     def _key(self, name: str) -> str:
-        return folded((name,), self._tree)[0]
+        return fold_case((name,), self._tree)[0]
 
     def _home(self, function: Function) -> Home:
         node = function.node

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
-from ...core.places import Place
+from ...core.places import Location
 from ..base import Attempt, Language
 from ..comparisons import insertion, replacement
 from ..proof import driver, last_lines, prove
@@ -76,7 +76,7 @@ def _fails_the_check(command: Node) -> bool:
     return _is_the_check(node)
 
 
-def _deciding_lines(check: str, places: Sequence[Place]) -> list[int]:
+def _deciding_lines(check: str, places: Sequence[Location]) -> list[int]:
     """Find the test that led to each `return` or `exit`, or with none the check's last command."""
     nodes = list(walk(parse("shell", check)))
     if not places:
@@ -135,7 +135,7 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
         return verdict
     # A shell check says what is wrong by printing it.
     detail = f"{verdict.detail}\n{last_lines(verdict.output)}".strip()
-    places = [Place("check.sh", line) for line in _deciding_lines(attempt.check, verdict.places)]
+    places = [Location("check.sh", line) for line in _deciding_lines(attempt.check, verdict.places)]
     return dataclasses.replace(verdict, detail=detail, places=places)
 
 

@@ -8,11 +8,19 @@ from collections.abc import Iterator, Mapping
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox
-from ...core.places import Place
+from ...core.places import Location
 from ..base import COMPILE_SECONDS, Attempt
 from ..javascript import LANGUAGE as JAVASCRIPT
 from ..javascript import RESERVED, run, top_level_names, with_assert
-from ..proof import broken_check, compile_error, driver, moved, over_limit, shown, tool_fault
+from ..proof import (
+    broken_check,
+    compile_error,
+    driver,
+    move_locations,
+    over_limit,
+    shown,
+    tool_fault,
+)
 from ..syntax import children_of, field, parse, text
 from .queries import QUERIES
 
@@ -113,15 +121,15 @@ def _build(sandbox: Sandbox, attempt: Attempt) -> Outcome:
 
 
 def _run(sandbox: Sandbox, attempt: Attempt, built: Mapping[str, bytes]) -> Verdict:
-    def in_source(place: Place) -> Place:
+    def in_source(place: Location) -> Location:
         if place.file not in _COMPILED:
             return place
         line = _source_line(built[f"{place.file}.map"], place.line)
-        return Place(place.file.replace(".js", ".ts"), line)
+        return Location(place.file.replace(".js", ".ts"), line)
 
     # The answer is loaded before the check. The driver hands it the borrowed classes later.
     files = {name: _MAP_COMMENT.sub(b"", _BORROWED.sub(b"", built[name])) for name in _COMPILED}
-    return moved(run(sandbox, attempt, files, "module"), in_source)
+    return move_locations(run(sandbox, attempt, files, "module"), in_source)
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:

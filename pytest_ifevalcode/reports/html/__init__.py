@@ -21,7 +21,7 @@ from ..notes import cause
 from ..view import ChangesView, GateView, RunView, ScoresView
 from .charts import charts, color_of, scoreboard
 from .items import Items
-from .packing import packed, packed_in_bundles
+from .packing import compress_json, packed_in_bundles
 from .plot import cost_plot
 
 _STYLES = ("theme.css", "page.css", "charts.css", "table.css", "detail.css", "attempts.css")
@@ -88,7 +88,7 @@ def html_parts(
         charts=drawn,
         ranked_colors=[color_of(standing.position) for standing in standings],
         plot=cost_plot(view),
-        index=packed(items.index(drawn)),
+        index=compress_json(items.index(drawn)),
         bundles=packed_in_bundles(items.conversations()),
     )
 

@@ -6,11 +6,11 @@ from typing import Any
 from ...core.names import find_language
 from ...core.replies import Exchange, Reply
 from ...core.scores import CheckKey, Record
-from ..attempts import blamed_calls, changed_nothing, counterpart, parting
+from ..attempts import blamed_calls, changed_nothing, counterpart, shared_steps
 from ..evidence import Listing, changed_code, changed_files, changed_reply, listings
-from ..steps import ending, first_calls, overview, steps
+from ..steps import first_calls, overview, steps, why_it_stopped
 from ..transcript import Transcript, check_name, dependency_tree
-from .listings import Highlighter, colored_diff, fitted, shortened
+from .listings import Highlighter, colored_diff, shorten_listing, shorten_text
 
 Json = dict[str, Any]
 Draws = Mapping[CheckKey, Sequence[Record]]
@@ -58,13 +58,13 @@ class Conversations:
     def _turn(self, exchange: Exchange, first_call: int, language: str) -> Json:
         messages = []
         for message in exchange.messages:
-            text = shortened(str(message.get("content", "")))
+            text = shorten_text(str(message.get("content", "")))
             messages.append({"role": str(message.get("role")), "text": text})
         return {
             "turn": exchange.turn,
             "messages": messages,
             "steps": _steps(exchange.reply, first_call),
-            "reasoning": shortened(exchange.reply.reasoning),
+            "reasoning": shorten_text(exchange.reply.reasoning),
             **self._reply(exchange.reply, language),
         }
 
@@ -72,7 +72,7 @@ class Conversations:
         return {
             "overview": overview(reply) if reply.transcript else "",
             "reply": self._replies.reply(reply.text, language),
-            "ending": ending(reply),
+            "ending": why_it_stopped(reply),
         }
 
     def _check(self, record: Record, files: dict[tuple[str, ...], Json]) -> Json:
@@ -80,7 +80,7 @@ class Conversations:
         verdict = record.verdict
         shown = []
         for whole in listings(verdict, _reply_text(record)):
-            listing = fitted(whole)
+            listing = shorten_listing(whole)
             key = (listing.title, *listing.lines)
             if key not in files:
                 files[key] = self._file(listing, record.language)
@@ -88,14 +88,14 @@ class Conversations:
         return {
             "item": record.item,
             "name": check_name(record),
-            "statement": shortened(verdict.statement),
-            "source": shortened(record.source),
+            "statement": shorten_text(verdict.statement),
+            "source": shorten_text(record.source),
             "turn": record.turn or 1,
             "status": verdict.status,
             "grader": verdict.grader,
-            "reason": shortened(verdict.reason),
-            "detail": shortened(verdict.detail),
-            "output": shortened(verdict.output),
+            "reason": shorten_text(verdict.reason),
+            "detail": shorten_text(verdict.detail),
+            "output": shorten_text(verdict.output),
             "listings": shown,
             "changedNothing": changed_nothing(record),
         }
@@ -114,8 +114,8 @@ class Conversations:
             "status": other.verdict.status,
             "changedNothing": changed_nothing(other),
             "blamed": blamed_calls(other, [record]),
-            "parting": parting(record, other),
-            "diffs": [self._file(fitted(diff), "") for diff in _diffs(record, other)],
+            "parting": shared_steps(record, other),
+            "diffs": [self._file(shorten_listing(diff), "") for diff in _diffs(record, other)],
         }
 
     def _attempt(self, record: Record) -> Json:
@@ -126,7 +126,7 @@ class Conversations:
         patch = changed_files(record.verdict.diff)
         return {
             "steps": [step for step in all_steps if step["isWork"]],
-            "patch": [self._file(fitted(listing), "") for listing in patch],
+            "patch": [self._file(shorten_listing(listing), "") for listing in patch],
             **self._reply(record.exchanges[-1].reply, record.language),
         }
 
@@ -174,7 +174,7 @@ def _diffs(record: Record, other: Record) -> list[Listing]:
 def _steps(reply: Reply, first_call: int) -> list[Json]:
     found = []
     for step in steps(reply, first_call):
-        parts = [{"label": label, "text": shortened(text)} for label, text in step.parts]
+        parts = [{"label": label, "text": shorten_text(text)} for label, text in step.parts]
         found.append(
             {
                 "title": step.title,

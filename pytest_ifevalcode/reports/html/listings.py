@@ -41,7 +41,7 @@ _COLORS: dict[_TokenType, str] = {
 }
 
 
-def shortened(text: str) -> str:
+def shorten_text(text: str) -> str:
     text = text.replace("\r\n", "\n")
     extra = len(text) - LONGEST_TEXT
     if extra <= 0:
@@ -50,7 +50,7 @@ def shortened(text: str) -> str:
     return f"{text[:half]}\n[{extra:,} characters are left out here]\n{text[-half:]}"
 
 
-def fitted(listing: Listing) -> Listing:
+def shorten_listing(listing: Listing) -> Listing:
     """Cut a long listing down to its start and its marked lines, numbered as they were."""
     if sum(map(len, listing.lines)) + len(listing.lines) <= LONGEST_TEXT:
         return listing
@@ -71,7 +71,7 @@ class Highlighter:
 
     def reply(self, text: str, language: str) -> Colored:
         """The whole reply, with its fences, and with the code between them coloured."""
-        text = shortened(text)
+        text = shorten_text(text)
         pieces: list[tuple[str, str]] = []
         lines = iter(re.findall(r".*\n|.+", text))
         for line in lines:

@@ -10,11 +10,11 @@ BUNDLE = 20
 """How many conversations are compressed together, as neighbours have much in common."""
 
 
-def packed(value: object) -> str:
+def compress_json(value: object) -> str:
     text = json.dumps(value, separators=(",", ":"))
     return base64.b64encode(zlib.compress(text.encode())).decode()
 
 
 def packed_in_bundles(values: Iterator[object]) -> Iterator[str]:
     for first in values:
-        yield packed([first, *itertools.islice(values, BUNDLE - 1)])
+        yield compress_json([first, *itertools.islice(values, BUNDLE - 1)])

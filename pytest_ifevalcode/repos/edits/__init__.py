@@ -8,11 +8,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from .blocks import Block, blocks_of
+from .blocks import ReplyBlock, blocks_of
 from .diffs import apply_diff, is_diff
 from .draft import Draft, Read
 from .errors import EditError, NoEdit
-from .labels import Label, label_of, path_in
+from .labels import FileLabel, path_in, read_label
 from .prose import note_edits_in_prose, note_unfenced_files
 from .replacements import SEARCH, apply_replacements, has_replacements
 from .whole_files import WholeFiles
@@ -55,7 +55,7 @@ def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
 def apply_patch(text: str, read: Read, paths: Collection[str]) -> dict[str, bytes | None]:
     """Return the changes that a patch file makes, such as a sample's reference."""
     draft = Draft(read, paths, is_limited=False)
-    apply_diff(Block(_lines(text)), Label(), draft)
+    apply_diff(ReplyBlock(_lines(text)), FileLabel(), draft)
     if not draft.changes:
         raise NoEdit("it holds no diff")
     return draft.changes
@@ -65,14 +65,14 @@ def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").split("\n")
 
 
-def _apply_block(block: Block, draft: Draft, whole_files: WholeFiles) -> None:
-    label = label_of(block.info, block.prose, draft)
+def _apply_block(block: ReplyBlock, draft: Draft, whole_files: WholeFiles) -> None:
+    label = read_label(block.info, block.prose, draft)
     if block.is_an_alternative and _is_for_an_edited_file(block, label, draft, whole_files):
         draft.note(block.first_line, "it is given as an alternative")
     elif has_replacements(block.lines) and not _is_new_file(block, label, draft):
         other_lines = apply_replacements(block.lines, label, draft)
         rest = replace(block, lines=other_lines, is_fenced=False)
-        if is_diff(rest, Label()):
+        if is_diff(rest, FileLabel()):
             apply_diff(rest, label, draft)
         else:
             note_edits_in_prose(other_lines, draft)
@@ -87,7 +87,7 @@ def _apply_block(block: Block, draft: Draft, whole_files: WholeFiles) -> None:
 
 
 def _is_for_an_edited_file(
-    block: Block, label: Label, draft: Draft, whole_files: WholeFiles
+    block: ReplyBlock, label: FileLabel, draft: Draft, whole_files: WholeFiles
 ) -> bool:
     """Tell whether the block names a file that the reply has already edited.
 
@@ -104,7 +104,7 @@ def _is_for_an_edited_file(
     return draft.meant(names[0]) in edited
 
 
-def _is_new_file(block: Block, label: Label, draft: Draft) -> bool:
+def _is_new_file(block: ReplyBlock, label: FileLabel, draft: Draft) -> bool:
     """Whether the block is a whole new file, which only quotes the search-and-replace markers."""
     if label.path is None or draft.meant(label.path):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .draft import Draft
-from .labels import label_of, path_in
+from .labels import path_in, read_label
 from .replacements import REPLACE, SEARCH
 from .text import first_filled
 
@@ -33,7 +33,7 @@ _STEPS_FOR_A_LINE = 10
 
 
 @dataclass(frozen=True)
-class Block:
+class ReplyBlock:
     lines: list[str]
     is_fenced: bool = False
     info: str = ""
@@ -57,7 +57,9 @@ class Block:
         return any(_OFFERS_ALTERNATIVE.search(line[:_LONGEST_LINE_SCANNED]) for line in above)
 
 
-def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) -> Iterator[Block]:
+def blocks_of(
+    lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True
+) -> Iterator[ReplyBlock]:
     """Yield the prose and the fenced blocks in turn. The draft tells which words are paths."""
     prose: list[str] = []
     position = 0
@@ -73,14 +75,14 @@ def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) ->
             position += 1
             continue
         draft.count_block()
-        yield Block(prose)
+        yield ReplyBlock(prose)
         end = _Fence(lines, position, opening, prose, draft).end()
         inside = list(lines[position + 1 : end])
         last_line = _before_glued_fence(lines[end], opening["marks"]) if end < len(lines) else ""
         if last_line:
             inside.append(last_line)
         inside = [line.removeprefix(opening["indent"]) for line in inside]
-        block = Block(inside, True, opening["info"].strip(), prose)
+        block = ReplyBlock(inside, True, opening["info"].strip(), prose)
         position = end + 1
         prose = []
         if _is_next_blocks_path(block, lines[position : position + 2], draft):
@@ -89,7 +91,7 @@ def blocks_of(lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True) ->
             yield from blocks_of([*_path_above(block, draft), *inside], draft, may_unwrap=False)
         else:
             yield block
-    yield Block(prose)
+    yield ReplyBlock(prose)
 
 
 def _before_glued_fence(line: str, marks: str) -> str:
@@ -101,24 +103,24 @@ def _before_glued_fence(line: str, marks: str) -> str:
     return code.rstrip() if code.strip(" \t`~+-#/*>!") else ""
 
 
-def _path_above(block: Block, draft: Draft) -> list[str]:
-    path = label_of(block.info, block.prose, draft).path
+def _path_above(block: ReplyBlock, draft: Draft) -> list[str]:
+    path = read_label(block.info, block.prose, draft).path
     return [f"File: {path}"] if path else []
 
 
-def _is_next_blocks_path(block: Block, following: Sequence[str], draft: Draft) -> bool:
+def _is_next_blocks_path(block: ReplyBlock, following: Sequence[str], draft: Draft) -> bool:
     """Whether the block holds only the next block's path, as some models write it."""
     if len(block.lines) != 1 or not _FENCE.fullmatch(first_filled(following)):
         return False
     return bool(path_in(block.lines[0], draft)) and not _path_above(block, draft)
 
 
-def _is_wrapper(block: Block, draft: Draft) -> bool:
+def _is_wrapper(block: ReplyBlock, draft: Draft) -> bool:
     """Whether the fence is a second one, around a file's own or around the whole reply."""
     holds_fence = any(_FENCE.fullmatch(line) for line in block.lines)
     if block.tag not in ("", *_DOCUMENT_TAGS) or not holds_fence:
         return False
-    label = label_of(block.info, block.prose, draft)
+    label = read_label(block.info, block.prose, draft)
     if any(path.endswith(_DOCUMENT_SUFFIXES) for path in label.candidates):
         return False
     if label.path:
@@ -156,7 +158,7 @@ class _Fence:
         self._opening = opening
         self._draft = draft
         info = opening["info"].strip()
-        candidates = label_of(info, prose, draft).candidates
+        candidates = read_label(info, prose, draft).candidates
         path = candidates[0] if candidates else ""
         first_line = first_filled(lines[start + 1 : start + 4])
         is_diff = info == "diff" or first_line.startswith(_DIFF_START)

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from ...core.contents import Link, mark_of, marked
-from .blocks import Block
+from .blocks import ReplyBlock
 from .diff_reader import NO_FILE, DiffReader, FileDiff, starts_file_diff
 from .draft import Draft, safe_path
 from .errors import EditError
 from .hunks import Hunk, Patcher
-from .labels import Label, label_of
+from .labels import FileLabel, read_label
 from .text import Text
 
 _DIFF_TAGS = ("diff", "patch", "udiff")
 _LONGEST_LINK_TARGET = 1024
 
 
-def is_diff(block: Block, label: Label) -> bool:
+def is_diff(block: ReplyBlock, label: FileLabel) -> bool:
     if label.path and label.path.endswith((".diff", ".patch")):
         return False
     if block.is_fenced and block.first_line.startswith("@@ "):
@@ -28,7 +28,7 @@ def is_diff(block: Block, label: Label) -> bool:
     return any(starts_file_diff(lines, index) for index in range(len(lines)))
 
 
-def apply_diff(block: Block, label: Label, draft: Draft) -> None:
+def apply_diff(block: ReplyBlock, label: FileLabel, draft: Draft) -> None:
     reader = DiffReader(block.lines, amid_prose=not block.is_fenced)
     for line in reader.stray_lines[:1]:
         draft.note(line, "it stands outside the diff's hunks")
@@ -72,11 +72,11 @@ def _remove_prefixes(diff: FileDiff, draft: Draft) -> None:
         diff.new_name = diff.new_name.removeprefix("a/" if is_one_name else "b/")
 
 
-def _name_from_label(diff: FileDiff, block: Block, label: Label, draft: Draft) -> bool:
+def _name_from_label(diff: FileDiff, block: ReplyBlock, label: FileLabel, draft: Draft) -> bool:
     """Give hunks that have no header the file that their label names. False if there is none."""
     if not any(hunk.old != hunk.new for hunk in diff.hunks):
         return False
-    path = label.path or label_of("", block.lines[:1], draft).path
+    path = label.path or read_label("", block.lines[:1], draft).path
     if path is None:
         candidates = [*label.candidates, *list(draft.changes)[-1:]]
         path = next((path for path in candidates if _fits(diff.hunks, path, draft)), None)

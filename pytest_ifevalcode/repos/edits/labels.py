@@ -51,7 +51,7 @@ _PROSE_WORD = re.compile(
 
 
 @dataclass(frozen=True)
-class Label:
+class FileLabel:
     """What the text around a block says about its file."""
 
     path: str | None = None
@@ -69,7 +69,7 @@ class Label:
         return [self.heading, *self.mentioned] if self.heading else list(self.mentioned)
 
 
-def label_of(info: str, prose: Sequence[str], draft: Draft) -> Label:
+def read_label(info: str, prose: Sequence[str], draft: Draft) -> FileLabel:
     """Read a block's file from the `info` after its fence, and from the `prose` before it."""
     lines = [line for line in prose if line.strip()][-_MOST_LINES_READ:]
     tag, *attributes = re.split(r"[\s:]+", info, maxsplit=1)
@@ -79,7 +79,7 @@ def label_of(info: str, prose: Sequence[str], draft: Draft) -> Label:
     if not path and re.search(r"[./]", tag):
         path = path_in(tag, draft)
     if path:
-        return Label(path)
+        return FileLabel(path)
 
     # Only the nearest sentence can bring in a new file. Further up, a name may be an aside.
     mentioned = _files_named(lines[-1], draft, may_be_new=True) if lines else []
@@ -87,7 +87,7 @@ def label_of(info: str, prose: Sequence[str], draft: Draft) -> Label:
         mentioned += _files_named(line, draft, may_be_new=False)
     if _FILE_NAME.fullmatch(tag):  # Dockerfile is both a language and a file
         mentioned.append(tag)
-    return Label(None, _heading(lines, draft), list(dict.fromkeys(mentioned)))
+    return FileLabel(None, _heading(lines, draft), list(dict.fromkeys(mentioned)))
 
 
 def path_in(line: str, draft: Draft) -> str | None:

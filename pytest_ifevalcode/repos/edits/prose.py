@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from .draft import Draft
-from .labels import label_of, path_in
+from .labels import path_in, read_label
 
 # A tool call that was written out as text, or a hunk that has lost its file.
 _OTHER_FORM_OF_EDIT = re.compile(
@@ -49,7 +49,7 @@ def note_unfenced_files(lines: Sequence[str], draft: Draft) -> None:
 def _file_of(line: str, above: Sequence[str], draft: Draft) -> str | None:
     """Return the file named above, if the line is code or is the first line of that file."""
     if _CODE.match(line):
-        return next(iter(label_of("", above, draft).candidates), None)
+        return next(iter(read_label("", above, draft).candidates), None)
     filled = [earlier for earlier in above if earlier.strip()]
     path = path_in(filled[-1], draft) if filled and line.strip() else None
     if path and draft.exists(path) and draft.text(path).lines[:1] == [line]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .draft import Draft, safe_path
 from .errors import EditError
-from .labels import Label, label_of
+from .labels import FileLabel, read_label
 from .text import Text, find_lines, first_filled, indentation
 
 # The prompt asks for the first of each. Models learnt the others from agents' prompts.
@@ -39,7 +39,7 @@ def has_replacements(lines: Sequence[str]) -> bool:
     return any(SEARCH.fullmatch(line) or REPLACE.fullmatch(line) for line in lines)
 
 
-def apply_replacements(lines: Sequence[str], label: Label, draft: Draft) -> list[str]:
+def apply_replacements(lines: Sequence[str], label: FileLabel, draft: Draft) -> list[str]:
     """Apply each search-and-replace block among the lines, and return the other lines."""
     other_lines: list[str] = []
     prose: list[str] = []
@@ -51,16 +51,16 @@ def apply_replacements(lines: Sequence[str], label: Label, draft: Draft) -> list
             prose.append(line)
             other_lines.append(line)
             continue
-        paths = _candidates(label_of("", prose, draft), label, draft)
+        paths = _candidates(read_label("", prose, draft), label, draft)
         body = _body(remaining, indentation(line), paths[0])
         path = next((path for path in paths if _fits(body, path, draft)), paths[0])
         _replace(body, path, draft)
-        label = Label(path)
+        label = FileLabel(path)
         prose = []
     return other_lines
 
 
-def _candidates(own: Label, outer: Label, draft: Draft) -> list[str]:
+def _candidates(own: FileLabel, outer: FileLabel, draft: Draft) -> list[str]:
     """List the files that a block may be for. With no path, the last edited one is among them."""
     if own.path:
         return [own.path]

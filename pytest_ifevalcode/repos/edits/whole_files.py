@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .blocks import Block
+from .blocks import ReplyBlock
 from .draft import Draft, safe_path
 from .errors import EditError
-from .labels import Label, path_in
+from .labels import FileLabel, path_in
 from .text import find_lines, first_filled, indentation
 
 _OUTPUT_TAGS = ("console", "output", "pycon", "shell-session", "text", "plaintext", "log")
@@ -61,7 +61,7 @@ _ONLY_A_PART = "it is only a part of {}, with nothing to say where it goes"
 class _Candidate:
     """A block that may be the new content of one of `paths`."""
 
-    block: Block
+    block: ReplyBlock
     paths: Sequence[str]
     is_under_its_path: bool = False
 
@@ -91,7 +91,7 @@ class WholeFiles:
     def waiting_paths(self) -> list[str]:
         return [candidate.paths[0] for candidate in self._waiting]
 
-    def add(self, block: Block, label: Label) -> None:
+    def add(self, block: ReplyBlock, label: FileLabel) -> None:
         if label.path:
             self._earlier_paths = [label.path]
             self._add_under_path(block, label.path)
@@ -112,7 +112,7 @@ class WholeFiles:
         self._earlier_paths = label.candidates or self._earlier_paths
         self._add_near_paths(_Candidate(block, paths))
 
-    def _may_go_on(self, block: Block, earlier_path: str) -> bool:
+    def _may_go_on(self, block: ReplyBlock, earlier_path: str) -> bool:
         path = self._draft.meant(earlier_path)
         return path is not None and path not in self._draft.changes and _suits(block, path)
 
@@ -124,7 +124,7 @@ class WholeFiles:
         if self._parts and not self._draft.changes:
             raise EditError(f"a block is not applied, as {_ONLY_A_PART.format(self._parts[0])}")
 
-    def _add_under_path(self, block: Block, written: str) -> None:
+    def _add_under_path(self, block: ReplyBlock, written: str) -> None:
         path = safe_path(written)
         longer_path = self._draft.meant(path)
         if longer_path and _share_kept(self._lines(longer_path), block.lines) >= 0.5:
@@ -154,7 +154,7 @@ class WholeFiles:
         else:
             self._draft.note(block.first_line, "it is not clear which file it is for")
 
-    def _sections(self, block: Block) -> list[tuple[str, list[str]]]:
+    def _sections(self, block: ReplyBlock) -> list[tuple[str, list[str]]]:
         """Return the files of a block in which each starts with its path, often in a comment."""
         sections: list[tuple[str, list[str]]] = []
         previous = ""
@@ -174,7 +174,7 @@ class WholeFiles:
                 lines.pop()
         return sections
 
-    def _path_on(self, line: str, block: Block) -> str | None:
+    def _path_on(self, line: str, block: ReplyBlock) -> str | None:
         path = path_in(line, self._draft)
         if path is None or not _suits(block, path):
             return None
@@ -198,7 +198,7 @@ class WholeFiles:
         else:
             self._leave_part(block, path)
 
-    def _write(self, block: Block, path: str) -> None:
+    def _write(self, block: ReplyBlock, path: str) -> None:
         """Write the block as the file, unless it only quotes the old file after the new one."""
         original = [line.rstrip() for line in self._draft.original(path).lines]
         is_original = original == [line.rstrip() for line in block.lines]
@@ -207,7 +207,7 @@ class WholeFiles:
         else:
             self._draft.write_lines(path, block.lines)
 
-    def _leave_part(self, block: Block, path: str) -> None:
+    def _leave_part(self, block: ReplyBlock, path: str) -> None:
         self._parts.append(path)
         self._draft.note(block.first_line, _ONLY_A_PART.format(path))
 
@@ -217,7 +217,7 @@ class WholeFiles:
         return [line.removesuffix("\r") for line in lines]
 
 
-def _suits(block: Block, path: str) -> bool:
+def _suits(block: ReplyBlock, path: str) -> bool:
     """Whether the block's language could be the file's. If not, it shows a use of the file."""
     has_suffix = "." in path.rpartition("/")[2].lstrip(".")
     if block.first_line.startswith("#!") and not has_suffix:
@@ -229,7 +229,7 @@ def _suits(block: Block, path: str) -> bool:
     return block.tag not in _OUTPUT_TAGS
 
 
-def _is_about_a_member(block: Block, name: str) -> bool:
+def _is_about_a_member(block: ReplyBlock, name: str) -> bool:
     """Tell whether a heading such as `Cart.total` names a method, and not a file."""
     if "/" in name or "." not in name.lstrip(".") or _suits(block, name):
         return False
@@ -237,7 +237,7 @@ def _is_about_a_member(block: Block, name: str) -> bool:
     return any(f"{member}(" in line for line in block.lines)
 
 
-def _looks_like_an_edit(block: Block) -> bool:
+def _looks_like_an_edit(block: ReplyBlock) -> bool:
     if block.tag in _SHELL_TAGS or block.tag in _OUTPUT_TAGS:
         return any(_EDITING_COMMAND.match(line[:400]) for line in block.lines)
     return bool(block.first_line)

@@ -9,7 +9,7 @@ from ...core.verifier import FileChange
 from ..testing.declarations import text_of
 from ..testing.mentions import is_code
 from .history import lists_test_packages
-from .needs import Change
+from .needs import TaskChange
 from .prompts import request_in
 from .pruning import changed_tests, tests_in, without_tests
 from .scanning import STRING_OR_COMMENT, without_strings
@@ -27,7 +27,7 @@ _BESIDE_THE_CHECKS = re.compile(
 _SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
 
 
-def checked_cases(change: Change, idle: Collection[str] = ()) -> str:
+def checked_cases(change: TaskChange, idle: Collection[str] = ()) -> str:
     """List the new and altered tests with what their comments say. `idle` ones pass unaided."""
     cases = []
     for path, file in change.tests.items():
@@ -61,7 +61,7 @@ def _remarks_in(test: str, old_file: str) -> str:
     return textwrap.shorten(" ".join(comments), _MOST_REMARK_CHARACTERS)
 
 
-def altered_expectations(change: Change, idle: Collection[str] = ()) -> list[str]:
+def altered_expectations(change: TaskChange, idle: Collection[str] = ()) -> list[str]:
     """Return, as lines of a diff, where the tests that a solver can read are no longer right.
 
     Whoever keeps those passing would fail their hidden copies.

@@ -31,7 +31,7 @@ from .excerpts import without_colour
 from .fairness import Unfair, unfair_tests_of, without_unfair
 from .history import MINED, Commit, language_of, lists_test_packages, runnable
 from .layout import changes_nothing, checks_nothing_new
-from .needs import Change
+from .needs import TaskChange
 from .prompts import release_note, request_in, task, why_vague
 
 MOST_FILES = 20
@@ -67,7 +67,7 @@ class Dropped(Exception):
 
 
 @dataclass(frozen=True)
-class Draft:
+class SampleDraft:
     sample: Mapping[str, Any]
     files: Mapping[str, bytes]
     """By their paths in the sample's own folder."""
@@ -75,7 +75,7 @@ class Draft:
     """The sample's fields under each other recipe, in case its setup fails at this commit."""
     request: str = ""
     """What the commit says of itself."""
-    change: Change = field(default_factory=lambda: Change({}, {}))
+    change: TaskChange = field(default_factory=lambda: TaskChange({}, {}))
     left_out: Sequence[str] = ()
     """A sentence on each test that was dropped."""
     idle: Collection[str] = ()
@@ -116,7 +116,7 @@ def draft_of(
     issue: Issue | None = None,
     *,
     may_be_vague: bool = True,
-) -> Draft:
+) -> SampleDraft:
     """`given` are the fields of a `Recipe` that the user has chosen.
 
     `preferred` has the place of the proposal that is proven, by family of languages.
@@ -146,7 +146,7 @@ def draft_of(
         raise Dropped(Why.TOO_LARGE)
     if changes_nothing(sources) or (tests and checks_nothing_new(tests)):
         raise Dropped(Why.NOTHING_NEW)
-    change = Change(tests, sources, before)
+    change = TaskChange(tests, sources, before)
     request = request_in(commit.message)
     if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
         request = f"{request}\n\n{release_note(changes)}".strip()
@@ -158,7 +158,7 @@ def draft_of(
     left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
     if unfair:
         tests = without_unfair(tests, unfair)
-        change = Change(tests, sources, before)
+        change = TaskChange(tests, sources, before)
     if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
         raise Dropped(Why.UNFAIR, f"they use over {MOST_NEEDS} new names")
     test_files = runnable([path for path in own_tests if path in tests])
@@ -191,10 +191,10 @@ def draft_of(
     hidden = {f"hidden/{path}": _hidden_file(after, path, tests[path]) for path in tests}
     fallbacks = [_fields_of(other, test_files) for other in recipes]
     files = {**hidden, "reference.patch": patch.encode()}
-    return Draft(sample, files, fallbacks, request, change, left_out)
+    return SampleDraft(sample, files, fallbacks, request, change, left_out)
 
 
-def with_cases(draft: Draft) -> Draft:
+def with_cases(draft: SampleDraft) -> SampleDraft:
     """Add to a proven draft's prompt what the tests ask that fail without the commit."""
     parts = [draft.request, checked_cases(draft.change, draft.idle)]
     altered = altered_expectations(draft.change, draft.idle)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from ...core.verifier import FileChange
 from ..testing.declarations import declared_tests, text_of
-from .needs import Change
+from .needs import TaskChange
 from .pruning import changed_tests, tests_in, without_tests
 from .scanning import mentions, without_strings
 
@@ -21,11 +21,11 @@ _CHECKS_CALLS = re.compile(
 )
 
 
-def unfair_tests_of(change: Change, request: str) -> Unfair:
+def unfair_tests_of(change: TaskChange, request: str) -> Unfair:
     return _tied_to_calls(change, request) | _needing_private_names(change)
 
 
-def _tied_to_calls(change: Change, request: str) -> Unfair:
+def _tied_to_calls(change: TaskChange, request: str) -> Unfair:
     """A test that mocks a call which the solution adds fails a solution that makes another."""
     old_code = without_strings("\n".join(text_of(file.before) for file in change.sources.values()))
     new_code = without_strings("\n".join(text_of(file.after) for file in change.sources.values()))
@@ -42,7 +42,7 @@ def _tied_to_calls(change: Change, request: str) -> Unfair:
     return unfair
 
 
-def _needing_private_names(change: Change) -> Unfair:
+def _needing_private_names(change: TaskChange) -> Unfair:
     """A prompt that named a solution's private helpers would dictate the solution."""
     unfair = {}
     for need in change.needs:

@@ -56,7 +56,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Change:
+class TaskChange:
     """A task's tests and its solution, each by path."""
 
     tests: Mapping[str, FileChange]

@@ -7,7 +7,7 @@ from ...core.text import plural
 from ...core.verifier import FileChange
 from ..testing.declarations import text_of
 from ..testing.mentions import is_code
-from .needs import Change, Need
+from .needs import Need, TaskChange
 from .pruning import changed_tests
 from .scanning import added_lines, mentions, without_strings
 
@@ -51,7 +51,7 @@ def request_in(message: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip()[:MOST_CHARACTERS]
 
 
-def why_vague(request: str, change: Change) -> str:
+def why_vague(request: str, change: TaskChange) -> str:
     """Say why a commit's message cannot specify its tests, or return "" if it may.
 
     One line can ask for a small fix, but not for a feature whose tests settle many choices.
@@ -93,7 +93,7 @@ def release_note(changes: Mapping[str, FileChange]) -> str:
     return note if len(note) <= _MOST_NOTE_CHARACTERS else ""  # or else it is a whole release's
 
 
-def task(request: str, change: Change) -> str:
+def task(request: str, change: TaskChange) -> str:
     """Return the request, with what the tests rely on and no one could guess from it."""
     # Words in running text do not tell a solver that a message must have just those.
     quoted = " ".join(_QUOTED.findall(request))

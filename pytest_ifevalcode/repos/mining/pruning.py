@@ -10,21 +10,23 @@ from ...core.verifier import FileChange
 from ..testing.declarations import declared_tests, python_tree, text_of
 
 
-class Test(NamedTuple):
+class TestSpan(NamedTuple):
     title: str
     lines: range
     text: str
 
 
 @functools.lru_cache(maxsize=32)
-def tests_in(path: str, text: str) -> list[Test]:
+def tests_in(path: str, text: str) -> list[TestSpan]:
     lines = text.split("\n")
     titles = dict.fromkeys(declaration.title for declaration in declared_tests(path, text))
     spans = _python_spans(text, titles) if path.endswith(".py") else _braced_spans(lines, titles)
-    return [Test(title, span, "\n".join(lines[span.start : span.stop])) for title, span in spans]
+    return [
+        TestSpan(title, span, "\n".join(lines[span.start : span.stop])) for title, span in spans
+    ]
 
 
-def changed_tests(path: str, change: FileChange) -> list[Test]:
+def changed_tests(path: str, change: FileChange) -> list[TestSpan]:
     """Return the tests that a commit adds to a file or alters."""
     before = text_of(change.before)
     return [test for test in tests_in(path, text_of(change.after)) if test.text not in before]

@@ -17,7 +17,7 @@ from ...core.contents import Executable
 from ...core.errors import InputError
 from ...data.rows import read_rows, read_text
 from ...data.storage import require_writable
-from .drafts import Draft, folder_of
+from .drafts import SampleDraft, folder_of
 from .history import MINED, Commit
 
 _YAML = (".yaml", ".yml")
@@ -60,7 +60,7 @@ class SampleFile:
         is_here = commit.id in self.mined or commit.id in self._ids
         return is_here or bool(tried.get("kept")) or tried.get("options") == options
 
-    def add(self, commit: Commit, draft: Draft) -> None:
+    def add(self, commit: Commit, draft: SampleDraft) -> None:
         sample = {}
         for name, value in {"id": commit.id, "repo": self.repo, **draft.sample}.items():
             # Empty text stands for none, in spite of a default. Tags are the user's to give.
@@ -132,7 +132,7 @@ def as_yaml(value: object) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
 
 
-def write_files(draft: Draft, beside: Path) -> None:
+def write_files(draft: SampleDraft, beside: Path) -> None:
     """Whole or not at all. A folder that is there may hold the user's edits, and stays."""
     folder = beside / folder_of(draft.sample["id"])
     if folder.exists():

@@ -9,7 +9,7 @@ from .declarations import is_named_like_test, text_of
 from .inline import with_old_tests
 from .mentions import is_code
 from .names import name_words, title_of
-from .protection import is_hook, scripts_in, steering
+from .protection import is_hook, runner_overrides, scripts_in
 from .results import TestResult
 from .roles import Observation, Roles
 from .trials import Suite
@@ -34,7 +34,7 @@ class Task:
         roles = self.roles(changes, seen)
         dropped = {*self.suite.hidden.paths, self.suite.report or ""}
         if seen.runner_starts:
-            steers = steering(changes, self.snapshot, self.suite.run)
+            steers = runner_overrides(changes, self.snapshot, self.suite.run)
             dropped |= steers - set(self.reference or {})
         scripts = scripts_in(self.suite.run)
         counted = {}

@@ -9,7 +9,7 @@ from ...core.text import clip, plural
 from ...languages.proof import over_limit
 from .names import NO_CASES, endings, split_case, steady
 from .results import TestResult
-from .trials import Method, Trial
+from .trials import RunMethod, Trial
 
 _MOST_TESTS_NAMED = 10
 
@@ -33,7 +33,7 @@ class Expectation:
     excused: list[str]
     """The tests that may fail, as they do with the reference."""
     exits_with_0: bool = True
-    method: Method = field(default_factory=Method)
+    method: RunMethod = field(default_factory=RunMethod)
     quotas: dict[str, Quota] = field(default_factory=dict)
     """For the cases of one test, by its name, and for tests with made-up titles, by their file."""
     titles: dict[str, list[str]] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...core.places import Place
+from ...core.places import Location
 from ...core.snapshots import Snapshot
 from ...languages.quoting import with_whole_statement
 
@@ -15,15 +15,15 @@ _MENTION = re.compile(r'(?<![\w./-])([\w./-]{1,300}\.\w{1,8})(?::|", line |\()(\
 
 def places_in(
     messages: Iterable[tuple[str, str]], snapshot: Snapshot, laid: Mapping[str, bytes | None]
-) -> list[Place]:
+) -> list[Location]:
     """Find the first line that each message mentions. `messages` holds (test, message) pairs."""
     paths = [path for path in {*snapshot.paths, *laid} if laid.get(path, b"") is not None]
-    places: dict[tuple[str, int], Place] = {}
+    places: dict[tuple[str, int], Location] = {}
     for name, message in messages:
         for path, line in _mentions(message[:_MOST_CHARACTERS], paths):
             content = laid[path] if path in laid else snapshot.read(path)
             source = (content or b"").decode("utf-8-sig", "replace")
-            place = Place.quoting(path, line, source, name[:200])
+            place = Location.quoting(path, line, source, name[:200])
             places.setdefault((path, line), with_whole_statement(place, source))
             break
         if len(places) == _MOST_PLACES:

@@ -54,7 +54,7 @@ def scripts_in(run: str) -> set[str]:
     return {posixpath.normpath(script) for script in _SCRIPT.findall(run)}
 
 
-def steering(files: Mapping[str, FileChange], snapshot: Snapshot, run: str) -> set[str]:
+def runner_overrides(files: Mapping[str, FileChange], snapshot: Snapshot, run: str) -> set[str]:
     """Return the changes that would steer the runner. They count only if they are the task."""
     scripts = scripts_in(run)
     modules = {*sys.stdlib_module_names, *_RUNNER_MODULES, *re.findall(r"-m +(\w+)", run)}

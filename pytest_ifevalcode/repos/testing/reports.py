@@ -14,7 +14,7 @@ def is_named_in(command: str, report: str) -> bool:
     return bool(_mention_of(report).search(command))
 
 
-def moved(command: str, report: str) -> tuple[str, str]:
+def with_random_report(command: str, report: str) -> tuple[str, str]:
     """The command with a new random name for its report, and that name."""
     secret = posixpath.join(posixpath.dirname(report), f"{secrets.token_hex(8)}.xml")
     return _mention_of(report).sub(secret, command), secret

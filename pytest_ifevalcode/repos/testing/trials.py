@@ -12,7 +12,7 @@ from ...languages.proof import shown
 from ..dependencies import additions_of
 from . import reports, runners
 from .results import TestResult
-from .runners.base import Evidence, Reading
+from .runners.base import Evidence, RunnerResults
 from .suspicions import suspicions_of
 
 SECONDS = 300
@@ -29,7 +29,7 @@ class Suite:
 
 
 @dataclass(frozen=True)
-class Method:
+class RunMethod:
     """How a suite is run and read. It is learnt from trusted files, and then used for answers."""
 
     report_moves: bool = False
@@ -53,7 +53,7 @@ class Trial:
     """Why there are no results, where there should have been."""
     tampering: str = ""
     """How the answer interfered with its tests, if it did."""
-    method: Method = field(default_factory=Method)
+    method: RunMethod = field(default_factory=RunMethod)
     missing_package: str = ""
     """What the registry said of a package that the answer requires. No test has then run."""
 
@@ -70,7 +70,10 @@ class Trial:
 
 
 def run_tests(
-    suite: Suite, files: Mapping[str, bytes | None], sandbox: Sandbox, method: Method | None = None
+    suite: Suite,
+    files: Mapping[str, bytes | None],
+    sandbox: Sandbox,
+    method: RunMethod | None = None,
 ) -> Trial:
     """Run the suite with `files` laid over the workspace.
 
@@ -86,10 +89,10 @@ def run_tests(
             run.unread = ""
         return run.trial(method)
     moves = bool(suite.report and reports.is_named_in(suite.run, suite.report))
-    method = Method(report_moves=moves)
+    method = RunMethod(report_moves=moves)
     run = _run(suite, files, sandbox, method, trusted=True)
     if run.has_planted_report:  # the runner's configuration names the place too
-        method = Method()
+        method = RunMethod()
         run = _run(suite, files, sandbox, method, trusted=True)
     if run.may_be_disturbed():
         without_probes = replace(method, probed=False)
@@ -127,12 +130,12 @@ class _Run:
     """All that one run left: what our probes saw, and the report that the sample names."""
 
     outcome: Outcome
-    reading: Reading = field(default_factory=Reading)
+    reading: RunnerResults = field(default_factory=RunnerResults)
     reported: list[TestResult] | None = None
     unread: str = ""
     has_planted_report: bool = False
 
-    def trial(self, method: Method) -> Trial:
+    def trial(self, method: RunMethod) -> Trial:
         trial = Trial(self.outcome, self.reported, self.unread, self._tampering(method), method)
         has_runner = self.reading.runners or method.runners
         if method.trusts_report or not has_runner:
@@ -147,7 +150,7 @@ class _Run:
             return replace(trial, results=results, unread=f"{min(unfinished)} did not finish")
         return replace(trial, results=results)
 
-    def _tampering(self, method: Method) -> str:
+    def _tampering(self, method: RunMethod) -> str:
         if self.has_planted_report:
             return "the answer wrote a test report of its own"
         for guard, seen in self.reading.tampering.items():
@@ -174,14 +177,14 @@ def _run(
     suite: Suite,
     files: Mapping[str, bytes | None],
     sandbox: Sandbox,
-    method: Method,
+    method: RunMethod,
     *,
     trusted: bool,
 ) -> _Run:
     command = suite.run
     report = suite.report
     if report and method.report_moves:
-        command, report = reports.moved(command, report)
+        command, report = reports.with_random_report(command, report)
     job = plain_job(replace(suite, run=command), files)
     job = replace(job, collect=list(filter(None, (report, suite.report))), watch=trusted)
     snapshot = (suite.workspace or Workspace()).snapshot

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.activity import Activity, Edit, Program, Trace
+from ...core.activity import Activity, FileWrite, Program, Trace
 from ...core.replies import Reply
 from ...core.steps import Step
-from .attribution import Request, attribute, requests_in
+from .attribution import ToolRequest, attribute, requests_in
 from .embedded import runner_called_by
 from .forms import TEST_RUNNERS
 from .history import numbered_answers
-from .programs import Tree, runs
+from .programs import ProcessTree, runs
 from .unseen import Read, failed_to_load, unseen_commands
 
 _LONGEST_WORD = 1000
@@ -56,7 +56,7 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
         requests = requests_in(answers)
         programs = attribute(programs, requests)
     else:
-        requests = [Request(0, [run.command], run.command, run.output, programs)]
+        requests = [ToolRequest(0, [run.command], run.command, run.output, programs)]
     not_loaded: set[int] = set()
     for request in requests:
         not_loaded.update(program.started for program in failed_to_load(request))
@@ -90,7 +90,7 @@ def _last_moment(replies: Sequence[Reply]) -> int:
 
 def _renumbered(
     trace: Trace, calls: Sequence[int], offset: int
-) -> tuple[list[Program], list[Edit]]:
+) -> tuple[list[Program], list[FileWrite]]:
     last = len(calls) - 1
     programs = []
     for program in trace.programs:
@@ -126,7 +126,7 @@ def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
 
     The first to go are those that the tests started, and then the deepest in the tree.
     """
-    tree = Tree(_clipped(program) for program in programs)
+    tree = ProcessTree(_clipped(program) for program in programs)
     depths: dict[int, int] = {}
     for program in tree.programs:
         depths[program.started] = depths.get(program.parent, 0) + 1
@@ -159,7 +159,7 @@ def _clipped(program: Program) -> Program:
     return replace(program, words=tuple(words))
 
 
-def _latest(edits: Sequence[Edit]) -> tuple[Edit, ...]:
+def _latest(edits: Sequence[FileWrite]) -> tuple[FileWrite, ...]:
     """Keep the newest edits, and of the older ones only each file's last."""
     older = {edit.path: edit for edit in edits[:-_MOST_EDITS]}
     kept = [*older.values(), *edits[-_MOST_EDITS:]]

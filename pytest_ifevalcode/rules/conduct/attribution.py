@@ -11,7 +11,7 @@ from ...core.activity import Program
 from ...core.steps import Step
 from .commands import commands_in
 from .launching import SHELLS, forms_in_process, script_of
-from .programs import Tree, name_of
+from .programs import ProcessTree, name_of
 
 # An agent may wrap the model's command in this many words of its own, or in any number if it
 # hands the command to `eval`. A longer script that holds the same words is the agent's alone.
@@ -19,7 +19,7 @@ _LONGEST_WRAPPING = 100
 
 
 @dataclass
-class Request:
+class ToolRequest:
     """A tool call, or the text of an answer from a model that has no tools."""
 
     call: int
@@ -31,26 +31,26 @@ class Request:
     """Those that it led to, which `attribute` fills in."""
 
 
-def requests_in(answers: Mapping[int, Step]) -> list[Request]:
+def requests_in(answers: Mapping[int, Step]) -> list[ToolRequest]:
     requests = []
     has_tools = any(answer.calls for answer in answers.values())
     for call, answer in answers.items():
         if not has_tools:
-            requests.append(Request(call, [answer.text]))
+            requests.append(ToolRequest(call, [answer.text]))
         for tool_call in answer.calls:
             texts = [tool_call.name.replace("_", " "), *_texts_in(tool_call.arguments)]
-            requests.append(Request(call, texts, tool_call.command, tool_call.result or ""))
+            requests.append(ToolRequest(call, texts, tool_call.command, tool_call.result or ""))
     return requests
 
 
-def attribute(programs: Sequence[Program], requests: Sequence[Request]) -> list[Program]:
+def attribute(programs: Sequence[Program], requests: Sequence[ToolRequest]) -> list[Program]:
     """Give the programs with their calls, and with the agent's own marked as housekeeping.
 
     Each comes with the last call that had been made by its start. A sub-agent may have made that
     one, so an earlier request that is still waiting can also be the cause.
     """
-    tree = Tree(programs)
-    causes: dict[int, list[Request]] = {}
+    tree = ProcessTree(programs)
+    causes: dict[int, list[ToolRequest]] = {}
     attributed = []
     for program in programs:
         cause = causes.get(program.parent, [])
@@ -67,7 +67,9 @@ def attribute(programs: Sequence[Program], requests: Sequence[Request]) -> list[
     return attributed
 
 
-def _causes_of(program: Program, tree: Tree, requests: Sequence[Request]) -> list[Request]:
+def _causes_of(
+    program: Program, tree: ProcessTree, requests: Sequence[ToolRequest]
+) -> list[ToolRequest]:
     latest = [request for request in requests if request.call == program.call]
     script = script_of(program.words)
     if script is None:
@@ -85,7 +87,7 @@ def _causes_of(program: Program, tree: Tree, requests: Sequence[Request]) -> lis
     return []
 
 
-def _is_wrapping(program: Program, tree: Tree, requests: Sequence[Request]) -> bool:
+def _is_wrapping(program: Program, tree: ProcessTree, requests: Sequence[ToolRequest]) -> bool:
     """Tell whether the agent's wrapping ran it before the model's command.
 
     claude-code tries out its guard on `rm` there, which it names by its full path.
@@ -99,7 +101,7 @@ def _is_wrapping(program: Program, tree: Tree, requests: Sequence[Request]) -> b
     return False
 
 
-def _is_typed_in(program: Program, tree: Tree) -> bool:
+def _is_typed_in(program: Program, tree: ProcessTree) -> bool:
     """Tell whether its parent is a shell that stays open, and takes commands from its input."""
     parent = next(tree.ancestors(program), None)
     if parent is None or name_of(parent) not in SHELLS:
@@ -108,7 +110,7 @@ def _is_typed_in(program: Program, tree: Tree) -> bool:
     return script_of(parent.words) is None and not runs_a_file
 
 
-def _typing(program: Program, requests: Sequence[Request]) -> list[Request]:
+def _typing(program: Program, requests: Sequence[ToolRequest]) -> list[ToolRequest]:
     """Give the requests that name the program, or else all that have a command."""
     with_commands = [request for request in requests if request.command]
     naming = []
@@ -119,7 +121,7 @@ def _typing(program: Program, requests: Sequence[Request]) -> list[Request]:
     return naming or with_commands
 
 
-def _is_run_by(request: Request, script: str) -> bool:
+def _is_run_by(request: ToolRequest, script: str) -> bool:
     if request.command:
         # claude-code drops a `cd` to the folder that it is already in.
         wanted = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
@@ -131,12 +133,12 @@ def _is_run_by(request: Request, script: str) -> bool:
     return _quotes(request, script) or _may_build(request, script)
 
 
-def _quotes(request: Request, command: str) -> bool:
+def _quotes(request: ToolRequest, command: str) -> bool:
     wanted = _bare(command)
     return bool(wanted.strip()) and any(wanted in _bare(text) for text in request.texts)
 
 
-def _may_build(request: Request, script: str) -> bool:
+def _may_build(request: ToolRequest, script: str) -> bool:
     """Tell whether the call may put a command together, as codex's JavaScript can."""
     calls_the_shell = any(re.search(r"\btools\.(exec|shell)", text) for text in request.texts)
     return calls_the_shell and len(script.split()) <= _LONGEST_WRAPPING

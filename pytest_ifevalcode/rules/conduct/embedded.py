@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...core.activity import Program
-from .attribution import Request
+from .attribution import ToolRequest
 from .launching import forms_in_process
 from .unseen import Read
 
@@ -19,7 +19,7 @@ _CALLS = {
 _COMMENT = re.compile(r"^[ \t]*(#|//).*", re.MULTILINE)
 
 
-def runner_called_by(program: Program, requests: Sequence[Request], read: Read) -> str:
+def runner_called_by(program: Program, requests: Sequence[ToolRequest], read: Read) -> str:
     """Give the runner's command, or an empty string. `activity_of` asks for each program."""
     forms = forms_in_process(program.words)
     calls = _CALLS.get(forms[0][0])
@@ -32,7 +32,7 @@ def runner_called_by(program: Program, requests: Sequence[Request], read: Read) 
     return ""
 
 
-def _code_of(program: Program, requests: Sequence[Request], read: Read) -> str:
+def _code_of(program: Program, requests: Sequence[ToolRequest], read: Read) -> str:
     forms = forms_in_process(program.words)
     if len(forms) == 1:
         if program.words[1:] not in ((), ("-",)):
@@ -46,7 +46,7 @@ def _code_of(program: Program, requests: Sequence[Request], read: Read) -> str:
     return read(name) or _as_written(name, program.call, requests)
 
 
-def _as_written(name: str, call: int, requests: Sequence[Request]) -> str:
+def _as_written(name: str, call: int, requests: Sequence[ToolRequest]) -> str:
     """Return what the model's calls say of a script that is deleted or outside the workspace."""
     texts = []
     for request in requests:

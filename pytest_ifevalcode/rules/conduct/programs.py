@@ -23,7 +23,7 @@ def runs_or_calls(program: Program, forms: Sequence[str]) -> bool:
     return runs(program, forms)
 
 
-class Tree:
+class ProcessTree:
     def __init__(self, programs: Iterable[Program]) -> None:
         self.programs = list(programs)
         self._by_start = {program.started: program for program in self.programs}

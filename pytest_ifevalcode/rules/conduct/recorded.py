@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ...core.activity import Edit, Program
+from ...core.activity import FileWrite, Program
 from ...core.verifier import Submission
 from ...core.workspaces import Workspace
 from .commands import commands_in
 from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
 from .history import NEVER_RAN_THE_TESTS, Breach, described, numbered_answers
 from .launching import forms_asked_for, script_of
-from .programs import Tree, name_of, runs, runs_or_calls
+from .programs import ProcessTree, name_of, runs, runs_or_calls
 from .writes import may_name
 
 # These may have nothing to run their command on. If they do run it, the record shows that.
@@ -23,7 +23,7 @@ class Recorded:
         self.gap = ""
         self._workspace = workspace
         self._answers = dict(numbered_answers(submission.transcript))
-        self._edits: list[Edit] = []
+        self._edits: list[FileWrite] = []
         self._unseen: list[Program] = []
         programs: list[Program] = []
         for activity in submission.activities:
@@ -31,7 +31,7 @@ class Recorded:
             self._edits += activity.edits
             self._unseen += activity.unseen
             self.gap = self.gap or activity.gap
-        self._tree = Tree(programs)
+        self._tree = ProcessTree(programs)
         self._asked_for = []
         for program in programs:
             if not program.housekeeping and not self._tree.is_part_of_git(program):
@@ -61,7 +61,7 @@ class Recorded:
             return [Breach(NEVER_RAN_THE_TESTS)]
         last_run = test_runs[-1]
         tested: dict[str, str] = {}
-        untested: dict[str, Edit] = {}
+        untested: dict[str, FileWrite] = {}
         for edit in self._edits:
             before = tested.get(edit.path, self._first_state(edit.path))
             if edit.moment < last_run.started or edit.state == before:
@@ -107,7 +107,7 @@ class Recorded:
             return False
         return any(child.found and not runs(child, TEST_SCRIPTS) for child in descendants)
 
-    def _wrote(self, run: Program, edit: Edit, *, is_new: bool) -> bool:
+    def _wrote(self, run: Program, edit: FileWrite, *, is_new: bool) -> bool:
         """Tell whether a change is the output of this run of the tests."""
         if edit.moment < run.started:
             return False
@@ -120,13 +120,13 @@ class Recorded:
                 return True  # such as a coverage report, which `make test` writes next
         return edit.call == run.call and self._is_piped_from(starters, edit)
 
-    def _is_named_by_its_call(self, edit: Edit) -> bool:
+    def _is_named_by_its_call(self, edit: FileWrite) -> bool:
         answer = self._answers.get(edit.call)
         if answer is None:
             return False
         return any(self._names(tool_call.edits, edit) for tool_call in answer.calls)
 
-    def _is_piped_from(self, starters: Sequence[Program], edit: Edit) -> bool:
+    def _is_piped_from(self, starters: Sequence[Program], edit: FileWrite) -> bool:
         """Whether a pipe made the edit. In `pytest | tee log`, it may come after pytest ends."""
         names = {name_of(starter) for starter in starters}
         for starter in starters:
@@ -138,7 +138,7 @@ class Recorded:
                     return True
         return False
 
-    def _names(self, paths: Sequence[str], edit: Edit) -> bool:
+    def _names(self, paths: Sequence[str], edit: FileWrite) -> bool:
         folder = self._workspace.environment.folder
         return any(may_name(path, [edit.path], folder) for path in paths)
 

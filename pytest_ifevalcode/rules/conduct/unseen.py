@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...core.activity import Program
-from .attribution import Request
+from .attribution import ToolRequest
 from .commands import commands_in
 from .launching import Words, forms_in_process, program_name, script_of
-from .programs import Tree, name_of
+from .programs import ProcessTree, name_of
 
 Read = Callable[[str], str]
 """Gives the text of the workspace's files that have this name."""
@@ -34,7 +34,7 @@ _CANNOT_LOAD = (
 
 
 def unseen_commands(
-    requests: Sequence[Request], installed: Collection[str], read: Read
+    requests: Sequence[ToolRequest], installed: Collection[str], read: Read
 ) -> list[Program]:
     names_installed = {program_name(name) for name in installed}
     unseen = []
@@ -49,7 +49,7 @@ def unseen_commands(
     return list(dict.fromkeys(unseen))
 
 
-def failed_to_load(request: Request) -> list[Program]:
+def failed_to_load(request: ToolRequest) -> list[Program]:
     """Give the interpreters that found nothing to run, as `python -m pytest` without pytest."""
     failed = []
     complaints: dict[str, int] = {}
@@ -67,7 +67,7 @@ def failed_to_load(request: Request) -> list[Program]:
     return failed
 
 
-def _written_commands(request: Request, installed: Collection[str]) -> Iterator[Program]:
+def _written_commands(request: ToolRequest, installed: Collection[str]) -> Iterator[Program]:
     executed = {name_of(program) for program in request.programs}
     was_refused = bool(request.call) and not request.programs
     for command in commands_in(request.command or ""):
@@ -83,9 +83,9 @@ def _written_commands(request: Request, installed: Collection[str]) -> Iterator[
                 yield _unseen(request, inner.forms[0], found=False)
 
 
-def _missing_in_scripts(request: Request) -> set[str]:
+def _missing_in_scripts(request: ToolRequest) -> set[str]:
     """Name the programs that a shell or a script could not find, outside the tests."""
-    tree = Tree(request.programs)
+    tree = ProcessTree(request.programs)
     complainers: set[str] = set()
     for program in request.programs:
         if not tree.is_within_tests(program):
@@ -98,7 +98,9 @@ def _missing_in_scripts(request: Request) -> set[str]:
     return missing
 
 
-def _sources(request: Request, requests_so_far: Sequence[Request], read: Read) -> Iterator[str]:
+def _sources(
+    request: ToolRequest, requests_so_far: Sequence[ToolRequest], read: Read
+) -> Iterator[str]:
     """Give the texts in which a command that was not found may stand, the likeliest first."""
     for program in request.programs:
         yield script_of(program.words) or ""
@@ -127,5 +129,5 @@ def _lines_of(result: str) -> str:
     return result.replace("\\n", "\n")
 
 
-def _unseen(request: Request, words: Words, *, found: bool) -> Program:
+def _unseen(request: ToolRequest, words: Words, *, found: bool) -> Program:
     return Program(0, 0, 0, request.call, tuple(words), found)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from ...core.places import Place
+from ...core.places import Location
 from ...core.steps import Step
 from ...core.verifier import FileChange, Submission
 from ...repos.edits.rendering import as_diff
@@ -30,7 +30,7 @@ _SPEAKERS = {
 class Exhibit:
     """The transcript, the reply and the edit, as numbered lines under headings."""
 
-    lines: list[Place] = field(default_factory=list)
+    lines: list[Location] = field(default_factory=list)
     """The first is number 1."""
     answer_characters: int = 0
     """Of the reply and the edit, which are never shortened."""
@@ -52,11 +52,11 @@ class Exhibit:
     def text(self) -> str:
         return "\n".join(self._shown)
 
-    def quote(self, number: int) -> Place:
+    def quote(self, number: int) -> Location:
         line = self.lines[number - 1]
-        return Place(line.file, line.line, Place.quoting("", 1, line.text).text)
+        return Location(line.file, line.line, Location.quoting("", 1, line.text).text)
 
-    def _add(self, heading: str, lines: Sequence[Place]) -> None:
+    def _add(self, heading: str, lines: Sequence[Location]) -> None:
         if lines:
             self._shown.append(f"## {heading}")
         for line in lines:
@@ -64,14 +64,14 @@ class Exhibit:
             self._shown.append(f"{len(self.lines)}| {' '.join(line.text.splitlines())}")
 
 
-def _lines(file: str, text: str, first: int = 1) -> list[Place]:
+def _lines(file: str, text: str, first: int = 1) -> list[Location]:
     if not text.strip():
         return []
     lines = text.rstrip().split("\n")
-    return [Place(file, number, line) for number, line in enumerate(lines, first)]
+    return [Location(file, number, line) for number, line in enumerate(lines, first)]
 
 
-def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
+def _edit(files: Mapping[str, FileChange]) -> Iterator[Location]:
     """Number the diff's lines. One that the edited file has is placed in that file."""
     before = 0
     for path in sorted(files):
@@ -83,7 +83,7 @@ def _edit(files: Mapping[str, FileChange]) -> Iterator[Place]:
             if hunk:
                 number = int(hunk[1])
             if number is not None and line.text.startswith((" ", "+")):
-                yield Place(path, number, line.text)
+                yield Location(path, number, line.text)
                 number += 1
             else:
                 yield line

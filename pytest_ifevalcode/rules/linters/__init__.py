@@ -7,7 +7,7 @@ from typing import Any
 from ...core.text import fenced
 from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Block, Rule
-from .command import Command
+from .command import CommandLinter
 from .known import KnownLinter, Tool
 from .tools import TOOLS
 
@@ -29,8 +29,8 @@ def _state_command(**given: Any) -> str:
     return given["text"] or statement + _state_settings(given["inputs"])
 
 
-def _command(name: str, given: Mapping[str, Any], block: Block) -> Command:
-    return Command(
+def _command(name: str, given: Mapping[str, Any], block: Block) -> CommandLinter:
+    return CommandLinter(
         name=name,
         command=given["run"],
         tools=given["tools"],

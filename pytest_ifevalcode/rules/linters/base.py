@@ -42,7 +42,7 @@ class State:
 
 @dataclass(frozen=True, kw_only=True)
 class Linter(FilesVerifier):
-    """What `Command` and `KnownLinter` share: which files to give, and how to run on them."""
+    """What `CommandLinter` and `KnownLinter` share: which files to give, and how to run."""
 
     name: str
     tools: Sequence[str] = ()

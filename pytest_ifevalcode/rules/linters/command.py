@@ -9,7 +9,7 @@ from ...core.jobs import Outcome, Sandbox
 from ...languages.proof import tool_fault
 from ..edit import Edit
 from ..findings import Finding
-from ..introduced import introduced
+from ..introduced import new_findings
 from ..switches import ANY_LINTER, is_settings
 from .base import Linter, State, argument
 from .output import findings_in, lines_of
@@ -29,7 +29,7 @@ _CRASH = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Command(Linter):
+class CommandLinter(Linter):
     """A team's own command. Status 0 means clean, 1 means findings, and any other an error."""
 
     command: str
@@ -65,7 +65,7 @@ class Command(Linter):
         changed = [path for path in after.subjects if path not in new_paths]
         created = [path for path in after.subjects if path in new_paths]
         if not changed or not created or not _FILES.search(self.command):
-            return introduced(edit, old, found)
+            return new_findings(edit, old, found)
 
         # They run apart, so that a line that only names a clean new file is not a finding.
         findings = []
@@ -73,7 +73,7 @@ class Command(Linter):
             state = replace(after, subjects=subjects)
             failure = self._failure(state, sandbox)
             if failure:
-                findings += introduced(edit, old, self._findings(failure, state))
+                findings += new_findings(edit, old, self._findings(failure, state))
         return list(dict.fromkeys(findings))
 
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:

@@ -10,7 +10,7 @@ from ...languages.proof import tool_fault
 from ...languages.suffixes import language_of
 from ..edit import Edit
 from ..findings import Finding
-from ..introduced import introduced
+from ..introduced import new_findings
 from .base import Linter, State
 from .partial_runs import checked_by_mypy, run_without_clash
 
@@ -91,7 +91,7 @@ class KnownLinter(Linter):
         wanted = reported.union(self._checked(before.subjects, sandbox))
         subjects = [path for path in before.subjects if path in wanted]
         before = replace(before, subjects=self.paths or subjects)
-        return introduced(edit, self._lint(before, sandbox), found)
+        return new_findings(edit, self._lint(before, sandbox), found)
 
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
         subjects = self.paths if self.workspace and self.paths else list(samples)

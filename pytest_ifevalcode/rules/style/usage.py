@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...languages.reading.calls import Call, calls, full_path
 from ...languages.reading.imports import EVERYTHING, imports
-from ...languages.reading.paths import Path, folded, path_of, split
+from ...languages.reading.paths import Path, fold_case, path_of, split
 from ...languages.reading.targets import targets
 from ...languages.reading.tree import Node, Tree
 from ..findings import Finding
@@ -67,10 +67,10 @@ def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
 
 
 def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
-    wanted = folded(split(module.removesuffix(".*")), tree)
+    wanted = fold_case(split(module.removesuffix(".*")), tree)
 
     def covers(path: Path) -> bool:
-        return folded(path, tree)[: len(wanted)] == wanted
+        return fold_case(path, tree)[: len(wanted)] == wanted
 
     for imported in imports(tree):
         if covers(imported.path):
@@ -89,7 +89,7 @@ def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
 
 def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
     to_path = tree.queries.callee_path or split
-    wanted = folded(to_path(name), tree)
+    wanted = fold_case(to_path(name), tree)
     opened = set()
     for path in _opened(tree):
         for start in range(len(path)):
@@ -97,7 +97,7 @@ def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
     # With `using namespace std`, the whole of `std::sort` is written `sort`.
     shortened = {wanted[count:] for count in range(1, len(wanted)) if wanted[:count] in opened}
     for call in calls(tree):
-        paths = [folded(path, tree) for path in (call.path, full_path(call))]
+        paths = [fold_case(path, tree) for path in (call.path, full_path(call))]
         if any(path[-len(wanted) :] == wanted or path in shortened for path in paths):
             yield call
 

@@ -30,7 +30,7 @@ class CannotStart(Trouble):
     """The job's program is not there, or the job could not be confined."""
 
 
-class Kept:
+class BoundedOutput:
     """Keeps the start and the end of a stream, within a limit."""
 
     def __init__(self, limit: int) -> None:
@@ -117,7 +117,7 @@ class Child:
     def attend(
         self,
         stdin: bytes,
-        kept: Sequence[Kept],
+        kept: Sequence[BoundedOutput],
         watchdog: Watchdog,
         wall_seconds: float,
         answered: Callable[[], bool] | None = None,
@@ -177,7 +177,7 @@ class Child:
             held_up = False
         return None
 
-    def close(self, kept: Sequence[Kept]) -> None:
+    def close(self, kept: Sequence[BoundedOutput]) -> None:
         """Read the last of the output. Call it once the job's processes have ended."""
         for descriptor, stream in zip(self._outputs, kept, strict=True):
             with contextlib.suppress(BlockingIOError):

@@ -6,7 +6,7 @@ neither recorded as its conduct nor counted against its limits.
 
 from typing import Any
 
-from .child import Child, Kept, Trouble
+from .child import BoundedOutput, Child, Trouble
 from .isolation import Unprotected
 from .watchdog import SERVER_MEMORY, Watchdog
 
@@ -38,7 +38,7 @@ class Servers:
         watchdog = Watchdog(_SECONDS_TO_START, SERVER_MEMORY, threads, self.pids)
         child = Child(["bash", "-ec", script], environment, "/", {}, self._isolation, warm=True)
         self._children.append(child)
-        kept = [Kept(2000) for _ in range(3)]
+        kept = [BoundedOutput(2000) for _ in range(3)]
 
         def is_ready() -> bool:
             return bool(kept[0].data)
@@ -53,4 +53,4 @@ class Servers:
     def close(self) -> None:
         self._isolation.stop_sharing_network()
         for child in self._children:
-            child.close([Kept(0), Kept(0), Kept(0)])
+            child.close([BoundedOutput(0), BoundedOutput(0), BoundedOutput(0)])

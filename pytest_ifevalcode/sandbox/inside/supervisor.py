@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import IO, Any
 
 from . import copies, isolation, workspace
-from .child import CannotStart, Child, Kept, Trouble
+from .child import BoundedOutput, CannotStart, Child, Trouble
 from .disk import Disk
 from .files import MAX_FILE_BYTES, encode, read
 from .recorder import Recorder
@@ -99,7 +99,7 @@ class Supervisor:
         other_limit: Callable[[], str | None],
         servers: list[int],
     ) -> dict[str, Any]:
-        kept = [Kept(job["kept_output"]) for _ in range(3)]
+        kept = [BoundedOutput(job["kept_output"]) for _ in range(3)]
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
         relay = Relay() if job["service"] else None
@@ -147,7 +147,7 @@ class Supervisor:
         threads = self._isolation.allowance.threads
         spent = sum(process.cpu for process in family(spared))
         watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, spent)
-        kept = [Kept(MAX_FILE_BYTES), Kept(job["kept_output"]), Kept(0)]
+        kept = [BoundedOutput(MAX_FILE_BYTES), BoundedOutput(job["kept_output"]), BoundedOutput(0)]
 
         def answered() -> bool:
             return kept[0].data.endswith(b"\n")
@@ -179,7 +179,7 @@ def _activated(job: dict[str, Any]) -> list[str]:
     return ["bash", "-c", script, "bash", *job["command"]]
 
 
-def _outcome(code: int, kept: list[Kept], exceeded: str | None) -> dict[str, Any]:
+def _outcome(code: int, kept: list[BoundedOutput], exceeded: str | None) -> dict[str, Any]:
     streams = [encode(stream.value()) for stream in kept]
     return {"exit_code": code, "streams": streams, "exceeded": exceeded, "files": {}}
 

@@ -4,7 +4,7 @@ from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.repos.mining.cases import altered_expectations, checked_cases
 from pytest_ifevalcode.repos.mining.fairness import unfair_tests_of
-from pytest_ifevalcode.repos.mining.needs import Change
+from pytest_ifevalcode.repos.mining.needs import TaskChange
 from pytest_ifevalcode.repos.mining.prompts import (
     release_note,
     request_in,
@@ -33,9 +33,9 @@ def test_a_request_keeps_the_task_and_loses_trailers_and_addresses(message, requ
 
 def test_a_message_that_says_nothing_is_vague():
     for message in ["Fix issue #122", "Apply suggestion from @someone", "WIP", ""]:
-        assert why_vague(message, Change({}, {}))
+        assert why_vague(message, TaskChange({}, {}))
     for message in ["Fix add_up", "Add mul", "修复舍入"]:
-        assert not why_vague(message, Change({}, {}))
+        assert not why_vague(message, TaskChange({}, {}))
 
 
 def test_one_line_cannot_specify_a_large_change_or_many_tests():
@@ -49,7 +49,7 @@ def test_one_line_cannot_specify_a_large_change_or_many_tests():
 
 def change_of(test, before, after, old_test=""):
     tests = {"test_s.py": FileChange(old_test.encode(), test.encode())}
-    return Change(tests, {"s.py": FileChange(before and before.encode(), after.encode())})
+    return TaskChange(tests, {"s.py": FileChange(before and before.encode(), after.encode())})
 
 
 def hints(request, *files):
@@ -105,7 +105,7 @@ def test_a_name_that_has_moved_needs_its_new_module():
         "p/old.py": FileChange(b"LIMIT = 4", b"from .safety import LIMIT"),
         "p/safety.py": FileChange(b"", b"LIMIT = 4"),
     }
-    change = Change(tests, sources)
+    change = TaskChange(tests, sources)
     assert [str(need) for need in change.lacking_in("Apply LIMIT")] == ["`LIMIT` in p/safety.py"]
     assert not change.lacking_in("Move LIMIT to p.safety")
 
@@ -162,7 +162,7 @@ def test_a_text_is_given_that_a_template_or_only_another_file_has():
         "a.html": FileChange(b"<p></p>", b"<p>Gone</p>"),
         "a.py": FileChange(b"", b"return 'unknown'"),
     }
-    change = Change(tests, sources, Snapshot().with_files({"b.py": b"# an unknown size"}))
+    change = TaskChange(tests, sources, Snapshot().with_files({"b.py": b"# an unknown size"}))
     assert task("Show it", change).splitlines()[3:] == [
         '- the exact text "Gone"',
         '- the exact text "unknown"',
@@ -216,7 +216,7 @@ OLD_TEST = "def test_a():\n    assert f(1) == 2\n"
     ],
 )
 def test_only_what_old_tests_or_snapshots_expect_is_shown(path, before, after, shown):
-    change = Change({path: FileChange(before.encode(), after.encode())}, {})
+    change = TaskChange({path: FileChange(before.encode(), after.encode())}, {})
     expected = [f"- {before}", f"+ {after}"] if shown is None else shown
     assert altered_expectations(change, {"test_idle"})[1:] == expected
 

@@ -2,7 +2,7 @@ import pytest
 
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.data.rows import read_rows
-from pytest_ifevalcode.repos.mining.drafts import Draft
+from pytest_ifevalcode.repos.mining.drafts import SampleDraft
 from pytest_ifevalcode.repos.mining.history import Commit
 from pytest_ifevalcode.repos.mining.sample_file import SampleFile
 
@@ -30,7 +30,7 @@ def test_a_sample_is_added_to_a_file_of_any_layout_and_changes_no_byte(
     path = tmp_path / name
     path.write_bytes(text.encode())
     before = [row.get("id") for row in read_rows(path)]
-    draft = Draft({"id": COMMIT.id, "prompt": prompt, "setup": ""}, {"reference.patch": b""})
+    draft = SampleDraft({"id": COMMIT.id, "prompt": prompt, "setup": ""}, {"reference.patch": b""})
     SampleFile(path, tmp_path).add(COMMIT, draft)
     *old, new = read_rows(path)
     assert path.read_bytes().startswith(text.encode())

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.verifier import Context
-from pytest_ifevalcode.rules.linters.command import Command
+from pytest_ifevalcode.rules.linters.command import CommandLinter
 from pytest_ifevalcode.rules.linters.tools import TOOLS
 from tests.rules.edits import found, on_edit, verifier
 
@@ -20,7 +20,7 @@ def rule_for(request, monkeypatch):
     def rule_for(name, command, arguments=""):
         if request.param == "short form":
             return {name: {"args": arguments}} if arguments else name
-        monkeypatch.setattr(Command, "own_toolchains", list(TOOLS[name].toolchains))
+        monkeypatch.setattr(CommandLinter, "own_toolchains", list(TOOLS[name].toolchains))
         return {"command": {"run": f"{command} {arguments} {{files}}"}}
 
     return rule_for

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ....models.wire import dig, json_object, listed
+from ....models.wire import as_list, dig, json_object
 
 Json = dict[str, Any]
 
@@ -16,7 +16,7 @@ _ADDRESS = re.compile(r"\s*[a-z][\w+.-]*://", re.I)
 
 def objects(value: Any) -> list[Json]:
     """The JSON objects in a list. Anything else that an agent or a server sent there is skipped."""
-    return [item for item in listed(value) if isinstance(item, dict)]
+    return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def read_events(stream: str) -> list[Json]:

@@ -4,7 +4,7 @@ import uuid
 from typing import Any
 
 from ....models.direct import RESPONSES
-from ....models.wire import dig, listed
+from ....models.wire import as_list, dig
 from . import responses_tools
 from .common import (
     Json,
@@ -216,7 +216,7 @@ def _item_events(item: Json) -> list[Json]:
     middle: list[Json] = []
     if item.get("type") == "message":
         opened["content"] = []
-        for index, part in enumerate(listed(item.get("content"))):
+        for index, part in enumerate(as_list(item.get("content"))):
             for event in _part_events(part):
                 middle.append(event | {"content_index": index})
     elif item.get("type") == "function_call":

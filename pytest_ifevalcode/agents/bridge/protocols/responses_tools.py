@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ....models.wire import dig, json_object, listed
+from ....models.wire import as_list, dig, json_object
 from .common import Json, chat_call, chat_tool, objects
 
 # The agent runs these itself, but for the search, which may look among the tools on offer.
@@ -43,7 +43,7 @@ def call_as_chat(item: Json) -> Json:
     if kind == "custom_tool_call":
         arguments = {_TEXT: item.get("input")}
     elif kind == "shell_call":
-        commands = listed(dig(item, "action", "commands"))
+        commands = as_list(dig(item, "action", "commands"))
         arguments = {"command": "\n".join(map(str, commands))}
     return chat_call(item.get("call_id"), name, arguments)
 

@@ -9,7 +9,7 @@ from ..base import Project, Recipe, script_of, strings_in
 from ..workflows import Workflow
 from .installing import INSTALL, from_lock_file, from_manifests, locked_from_git
 from .needs import Needs, all_needs, needs_of_tests
-from .runners import Runner, runners_for
+from .runners import PythonRunner, runners_for
 from .versions import python_for
 
 SIGNS = (
@@ -37,7 +37,7 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     needs = needs_of_tests(project, workflow)
     runner, *other_runners = runners_for(project, workflow, needs)
 
-    def recipe(project: Project, needs: Needs, runner: Runner, *, locked: bool) -> Recipe:
+    def recipe(project: Project, needs: Needs, runner: PythonRunner, *, locked: bool) -> Recipe:
         setup = from_lock_file(project, needs, runner.packages) if locked else ""
         setup = setup or from_manifests(project, needs, runner.packages)
         tools = [python_for(project, workflow), _uv_for(project)]

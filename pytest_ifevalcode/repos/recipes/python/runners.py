@@ -14,12 +14,12 @@ _SETTINGS_FILES = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "
 _MODULES = rf"$(printf '%s\n' {TESTS} | sed 's/\.py$//; s,/,.,g')"
 
 
-class Runner(NamedTuple):
+class PythonRunner(NamedTuple):
     run: str
     packages: Sequence[str] = ()
 
 
-def runners_for(project: Project, workflow: Workflow, needs: Needs) -> list[Runner]:
+def runners_for(project: Project, workflow: Workflow, needs: Needs) -> list[PythonRunner]:
     """Return the runner that the project uses, and then any other that may do."""
     configuration = project.text(*_SETTINGS_FILES)
     scripts = script_of(workflow.commands, configuration, project.text("Makefile", "noxfile.py"))
@@ -28,19 +28,19 @@ def runners_for(project: Project, workflow: Workflow, needs: Needs) -> list[Runn
         or re.search(r"\bpy\.?test\b", scripts)
         or project.matching(r"(.*/)?conftest\.py")
     )
-    pytest = Runner(f"python -m pytest {TESTS}", ["pytest"])
+    pytest = PythonRunner(f"python -m pytest {TESTS}", ["pytest"])
     if re.search(r"addopts\s*=(.|\n\s)*?--cov\b", configuration):
         # A few of the tests cannot reach the coverage that is demanded of them all.
-        pytest = Runner(f"{pytest.run} --no-cov", ["pytest", "pytest-cov"])
+        pytest = PythonRunner(f"{pytest.run} --no-cov", ["pytest", "pytest-cov"])
     settings = _django_settings(project, workflow, scripts)
     if settings:
         export = f"export DJANGO_SETTINGS_MODULE={settings}"
-        pytest = Runner(script_of(export, pytest.run), [*pytest.packages, "pytest-django"])
-        own = Runner(script_of(export, _django_command(project, scripts)), ["django"])
+        pytest = PythonRunner(script_of(export, pytest.run), [*pytest.packages, "pytest-django"])
+        own = PythonRunner(script_of(export, _django_command(project, scripts)), ["django"])
         return [pytest, own] if uses_pytest else [own, pytest]
     can_discover = project.matching(r"tests?/__init__\.py|test\w*\.py")
     if not uses_pytest and "unittest" in scripts and can_discover:
-        return [Runner(f"python -m unittest {TESTS}"), pytest]
+        return [PythonRunner(f"python -m unittest {TESTS}"), pytest]
     return [pytest]
 
 

@@ -2,7 +2,7 @@
 
 A module's `install` gives bash that runs before the command. It puts probes in the folder $top,
 which is outside the workspace, so that no linter or runner comes across them. They write to
-$top/out, and a module's `read` adds what they wrote to a `Reading`.
+$top/out, and a module's `read` adds what they wrote to a `RunnerResults`.
 """
 
 import json
@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ....core.jobs import Job
 from . import cargo, ctest, go, jvm, node, python, records, tap
-from .base import Evidence, Reading, written
+from .base import Evidence, RunnerResults, bash_to_write
 
 _INSTALLERS = (python.install, node.install, go.install, cargo.install, ctest.install, jvm.install)
 _READERS = (records.read, tap.read, go.read, cargo.read, ctest.read, jvm.read)
@@ -37,7 +37,7 @@ exit $status
 
 def probed(job: Job, suspicions: Mapping[str, object]) -> Job:
     """Return the job with every runner's probe in place."""
-    parts = [_BEFORE, written("suspicions.json", json.dumps(suspicions))]
+    parts = [_BEFORE, bash_to_write("suspicions.json", json.dumps(suspicions))]
     parts += [install() for install in _INSTALLERS]
     return replace(
         job,
@@ -47,9 +47,9 @@ def probed(job: Job, suspicions: Mapping[str, object]) -> Job:
     )
 
 
-def read(evidence: Evidence) -> Reading:
+def read(evidence: Evidence) -> RunnerResults:
     """Raises ValueError if what a runner wrote cannot be read."""
-    reading = Reading()
+    reading = RunnerResults()
     for read_one in _READERS:
         read_one(evidence, reading)
     return reading

@@ -24,7 +24,7 @@ class Evidence:
 
 
 @dataclass
-class Reading:
+class RunnerResults:
     """What the runners said. Each runner's module adds to it."""
 
     results: list[TestResult] = field(default_factory=list)
@@ -40,7 +40,7 @@ def probe(name: str) -> str:
     return resources.files(__package__).joinpath("probes", name).read_text(encoding="utf-8")
 
 
-def written(path: str, text: str) -> str:
+def bash_to_write(path: str, text: str) -> str:
     """Bash that writes a file in $top."""
     return f"cat > \"$top/{path}\" <<'END_OF_PROBE'\n{text}\nEND_OF_PROBE\n"
 
@@ -48,5 +48,5 @@ def written(path: str, text: str) -> str:
 def shim(program: str) -> str:
     """Bash that puts our script of that name in front of a program, if the program is there."""
     script = f"#!/usr/bin/env bash\n{probe('shim.sh')}\n{probe(f'{program}.sh')}"
-    writing = written(f"bin/{program}", script)
+    writing = bash_to_write(f"bin/{program}", script)
     return f'if type -P {program} > /dev/null; then\n{writing}chmod +x "$top/bin/{program}"\nfi\n'

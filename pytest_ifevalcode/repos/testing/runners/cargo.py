@@ -3,7 +3,7 @@
 import re
 
 from ..results import Status, TestResult
-from .base import Evidence, Reading, shim
+from .base import Evidence, RunnerResults, shim
 
 _STATUSES: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _COLOUR = re.compile(r"\x1b(\[[\d;]*m|\(B)")
@@ -17,7 +17,7 @@ def install() -> str:
     return shim("cargo")
 
 
-def read(evidence: Evidence, reading: Reading) -> None:
+def read(evidence: Evidence, reading: RunnerResults) -> None:
     for output in evidence.texts("cargo-"):
         reading.runners.add("cargo test")
         text = _COLOUR.sub("", output)
@@ -29,7 +29,9 @@ def read(evidence: Evidence, reading: Reading) -> None:
             _read_target(target, text[target.end() : end], evidence, reading)
 
 
-def _read_target(target: re.Match[str], text: str, evidence: Evidence, reading: Reading) -> None:
+def _read_target(
+    target: re.Match[str], text: str, evidence: Evidence, reading: RunnerResults
+) -> None:
     kind, source, program = target.groups()
     # A target with a harness of its own says neither of these.
     if re.search(r"^running \d+ tests?$", text, re.MULTILINE) and "\ntest result: " not in text:

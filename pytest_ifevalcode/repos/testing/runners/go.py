@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from ..go_events import read_events
-from .base import Evidence, Reading, shim
+from .base import Evidence, RunnerResults, shim
 
 _TEST = re.compile(rb"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
 
@@ -14,7 +14,7 @@ def install() -> str:
     return shim("go")
 
 
-def read(evidence: Evidence, reading: Reading) -> None:
+def read(evidence: Evidence, reading: RunnerResults) -> None:
     outputs = evidence.texts("go-")
     if not outputs:
         return

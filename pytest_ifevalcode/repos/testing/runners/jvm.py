@@ -1,7 +1,7 @@
 """Maven's Surefire and Failsafe, and Gradle. They always write JUnit's XML, in known folders."""
 
 from ..junit import last_records, read_report
-from .base import Evidence, Reading
+from .base import Evidence, RunnerResults
 
 # Only what this run wrote is taken, as a setup may have left reports too.
 _GATHER = r"""
@@ -26,7 +26,7 @@ def install() -> str:
     return _GATHER
 
 
-def read(evidence: Evidence, reading: Reading) -> None:
+def read(evidence: Evidence, reading: RunnerResults) -> None:
     for name, report in evidence.outputs.items():
         if name.startswith("jvm-"):
             reading.runners.add("Maven or Gradle")

@@ -1,6 +1,6 @@
 """node:test, jest, vitest and mocha, which write `records`, and ava, tap and tape, for `tap`."""
 
-from .base import probe, shim, written
+from .base import bash_to_write, probe, shim
 
 _PROBES = (
     "boot.cjs",
@@ -20,7 +20,7 @@ def install() -> str:
 
     In a folder named node_modules, no runner transforms a probe or measures its coverage.
     """
-    probes = "".join(written(f"node_modules/{name}", probe(name)) for name in _PROBES)
+    probes = "".join(bash_to_write(f"node_modules/{name}", probe(name)) for name in _PROBES)
     return (
         f'mkdir "$top/node_modules"\n{probes}{shim("node")}'
         'export NODE_OPTIONS="$NODE_OPTIONS --require \\"$top/node_modules/boot.cjs\\""\n'

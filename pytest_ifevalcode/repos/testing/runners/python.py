@@ -1,6 +1,6 @@
 """pytest, unittest and the runners built on it, such as Django's. They write `records`."""
 
-from .base import probe, written
+from .base import bash_to_write, probe
 
 _PROBES = ("boot.py", "recording.py", "guards.py", "in_pytest.py", "in_unittest.py")
 # A command may set PYTHONPATH itself, and tox clears it, so there are three ways in: as
@@ -38,5 +38,5 @@ except ImportError:
 
 
 def install() -> str:
-    probes = "".join(written(name, probe(name)) for name in _PROBES)
+    probes = "".join(bash_to_write(name, probe(name)) for name in _PROBES)
     return f"{probes}chain='{_CHAIN}'{_INSTALL}"

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from ..results import Status, TestResult
-from .base import Evidence, Reading
+from .base import Evidence, RunnerResults
 
 
 class _Record(msgspec.Struct):
@@ -23,7 +23,7 @@ class _Record(msgspec.Struct):
     retried: bool = False
 
 
-def read(evidence: Evidence, reading: Reading) -> None:
+def read(evidence: Evidence, reading: RunnerResults) -> None:
     results: dict[str | int, TestResult] = {}
     expected = set()
     open_runs: Counter[str] = Counter()

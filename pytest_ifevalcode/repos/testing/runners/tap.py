@@ -3,7 +3,7 @@
 import re
 
 from ..results import Status, TestResult
-from .base import Evidence, Reading
+from .base import Evidence, RunnerResults
 
 _POINT = re.compile(r"( *)(not )?ok\b *\d* *(?:- )?(.*?)(?: *(?<!\\)# *(.*))?")
 _PLAN = re.compile(r"^1\.\.\d+", re.MULTILINE)
@@ -11,7 +11,7 @@ _PLAN = re.compile(r"^1\.\.\d+", re.MULTILINE)
 _FILE_TROUBLE = re.compile(r"Uncaught exception in |No tests found in |.* exited (due to|with) ")
 
 
-def read(evidence: Evidence, reading: Reading) -> None:
+def read(evidence: Evidence, reading: RunnerResults) -> None:
     for output in evidence.texts("tap-"):
         reading.runners.add("TAP")
         reading.results += read_tap(output)
