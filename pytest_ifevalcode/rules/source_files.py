@@ -79,7 +79,7 @@ def _teams_import_path(importer: Path) -> list[Path]:
     """Return the importer's folder and `sys.path`, without Python's and the installed packages."""
     standard_library = Path(sysconfig.get_path("stdlib")).resolve()
     folders = []
-    for entry in [importer.parent, *sys.path]:
+    for entry in [str(importer.parent), *sys.path]:
         folder = Path(entry).resolve()
         is_installed = "site-packages" in folder.parts or "dist-packages" in folder.parts
         if not is_installed and not folder.is_relative_to(standard_library):
