@@ -1,5 +1,6 @@
 """Runs agents for the fetcher: several at once, each in a sandbox of its own."""
 
+import contextlib
 import threading
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from ..core.replies import Reply, Request
 from ..models.budget import Budget
 from ..models.caller import MAX_FAILURES_IN_A_ROW
 from ..models.throttle import Throttle
+from ..sandbox.cluster import MOST_ATTEMPTS, JobLost
 from .bridge import Line
 from .choice import Choice
 from .facts import ModelFacts
@@ -28,8 +30,9 @@ class AgentSource:
         limits: Limits,
         line: Line,
         sandboxes: Sandboxes,
+        at_once: int,
     ) -> None:
-        self.connections = settings.max_agents
+        self.connections = at_once
         self.budget = line.budget
         self._settings = settings
         self._choice = choice
@@ -76,12 +79,19 @@ class AgentSource:
     def _attempt(self, turn: Turn) -> Reply:
         """Run the turn, and stop the run for a fault that would hit every sample."""
         try:
-            return self._run(turn)
+            return self._run_until_kept(turn)
         except Exception as error:
             fault = self._fault_for(error)
         if isinstance(fault, FatalFault):
             self.stop(fault)
         raise fault
+
+    def _run_until_kept(self, turn: Turn) -> Reply:
+        """Start the turn afresh if a cluster loses it, as its workspace has gone with it."""
+        for _ in range(MOST_ATTEMPTS - 1):
+            with contextlib.suppress(JobLost):
+                return self._run(turn)
+        return self._run(turn)
 
     def _run(self, turn: Turn) -> Reply:
         fault = self._line.fault

@@ -80,7 +80,10 @@ class CallSettings:
     """Limits on calls, for the model and the grader together"""
 
     max_connections: int = option(
-        16, "model calls in flight, across all workers", "N", values.count
+        16,
+        "model calls in flight, across all workers; unless it is given, each agent has one",
+        "N",
+        values.count,
     )
     max_attempts: int = option(6, "tries for one reply before it is an error", "N", values.count)
     request_timeout: float = option(
@@ -111,7 +114,13 @@ class AgentSettings:
         values.path,
         name="agent_file",
     )
-    max_agents: int = option(16, "agents that work at once, whatever -n is", "N", values.count)
+    max_agents: int | None = option(
+        None,
+        "agents that work at once, whatever -n is; default: as many as the memory or the cluster "
+        "has room for",
+        "N",
+        values.count,
+    )
     max_calls: int = option(
         100, "an agent's model calls for one sample", "N", values.count, name="agent_max_calls"
     )
@@ -293,6 +302,12 @@ class SandboxSettings:
         "a copy of the conda-forge channel, to install the toolchains from",
         "URL",
         values.address,
+    )
+    cluster: str = option(
+        "",
+        "a Dask scheduler, such as tcp://HOST:8786, whose workers run the code in their sandboxes",
+        "ADDRESS",
+        values.scheduler,
     )
 
     @property

@@ -144,6 +144,13 @@ def address(text: str) -> str:
     return text
 
 
+def scheduler(text: str) -> str:
+    parts = urlsplit(text if "://" in text else f"tcp://{text}")
+    if parts.scheme not in ("tcp", "tls") or not parts.hostname or not parts.port:
+        raise ValueError("it must have the form tcp://HOST:PORT or tls://HOST:PORT")
+    return f"{parts.scheme}://{parts.netloc}"
+
+
 def variable_name(text: str) -> str:
     if not text.isidentifier():
         raise ValueError("it must be the name of a variable, without its value")

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..agents import Agent
 from ..agents.bridge import Line
 from ..agents.cache import TurnFormat
+from ..agents.capacity import agents_at_once, calls_at_once
 from ..agents.choice import Choice
 from ..agents.sandboxes import Sandboxes
 from ..agents.source import AgentSource
@@ -139,8 +141,10 @@ def _agent_fetcher(
 ) -> Fetcher:
     agent = settings.agent
     limits = Limits(agent.max_calls, agent.max_cost, agent.timeout, settings.sandbox.memory)
-    line = Line(settings.model, settings.calls, redactor)
-    source = AgentSource(agent, choice, limits, line, Sandboxes(settings.sandbox, notify))
+    at_once = agents_at_once(settings)
+    calls = replace(settings.calls, max_connections=calls_at_once(settings, at_once))
+    line = Line(settings.model, calls, redactor)
+    source = AgentSource(agent, choice, limits, line, Sandboxes(settings.sandbox, notify), at_once)
     return Fetcher(source, TurnFormat(choice, limits, replies, line.budget), settings.cache)
 
 

@@ -15,6 +15,7 @@ from ..samples import loading
 from ..samples.benchmark import Benchmark
 from ..samples.loading import Dataset
 from ..samples.scoring import scorer
+from ..sandbox.cluster import cluster_in_use
 from ..sandbox.image_ids import id_of_image
 from ..sandbox.local_packages import content_hash
 from ..sandbox.toolchains import Notify
@@ -34,7 +35,7 @@ class Engine:
     def __init__(
         self, settings: Settings, extensions: Extensions, notify: Notify, workers: int | None = None
     ) -> None:
-        """`workers` is the number of sandboxes in `pool`. The default is one for each core."""
+        """`workers` is the number of sandboxes in `pool`, where its own default will not do."""
         if workers is not None and workers < 1:
             raise InputError(f"workers: {workers}: it must be 1 or more")
         content_hash.cache_clear()  # a local package may have been edited since the last engine
@@ -45,6 +46,8 @@ class Engine:
         self.workers = workers
         self._opened = contextlib.ExitStack()
         self._judge: Engine | None = None
+        if settings.sandbox.cluster:
+            self._opened.enter_context(cluster_in_use(settings.sandbox))
 
     def __enter__(self) -> Self:
         return self
@@ -86,6 +89,14 @@ class Engine:
             return self._judge.pool
         pool = Pool(self.settings.sandbox, self.workers, self.notify)
         self._opened.callback(pool.close)
+        return pool
+
+    def pool_for_cluster(self) -> Pool | None:
+        """Open a further pool that fills the cluster's slots, if there is a cluster."""
+        if not self.settings.sandbox.cluster:
+            return None
+        pool = Pool(self.settings.sandbox, None, self.notify)
+        self._opened.callback(pool.abandon)
         return pool
 
     def survey(self, **options: object) -> Dataset:

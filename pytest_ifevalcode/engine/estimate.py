@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, Self
 
+from ..agents.capacity import agents_at_once
 from ..config.settings import ModelSettings, Settings
 from ..core.replies import Exchange, Reply
 from ..core.text import plural
@@ -218,7 +219,10 @@ def _bill(side: _Side, source: str, is_same_model: bool) -> Estimate:
         grading = _cost_of_grading(settings.grader_model, graded, assumptions)
         cost = Span.total([cost, grading]) if cost and grading else None
 
-    at_once = settings.agent.max_agents if is_agent else settings.calls.max_connections
+    at_once = settings.calls.max_connections
+    # A cluster's size is not known without asking it.
+    if is_agent and (settings.agent.max_agents or not settings.sandbox.cluster):
+        at_once = agents_at_once(settings)
     rounds = _MOST_ROUNDS if evaluation.description.auto else 1
     longest = most.longest * max(conversation.turns for conversation in side.unpaid)
     slowest = most.seconds.high / at_once + rounds * longest

@@ -35,6 +35,7 @@ from ..samples.scoring import scorer
 from ..sandbox.runner import Runner
 from ..stats.sequential import Wanted
 from . import plan, record
+from .ahead import JudgingAhead
 from .conclude import Conclusion, conclude
 from .engine import Engine
 from .epochs import Reserve, fixed_epochs, gate_chooses_draws
@@ -119,6 +120,7 @@ class Evaluation:
         self._follow_ups: dict[int, Item] = {}  # by the positions of their triggers
         self._probes = ProbeQueue(())
         self._early_grading = EarlyGrading(self._grade_early, settings.calls.max_connections)
+        self._ahead = JudgingAhead(self, engine.pool_for_cluster())
         self.supplied = SuppliedReplies()
         self._exchanges: dict[int, Sequence[Exchange]] = {}
         self._cache_keys: dict[int, str] = {}
@@ -171,6 +173,7 @@ class Evaluation:
 
     def _start_asking(self, items: Sequence[Item]) -> None:
         self.broker.plan((item.case, item.epoch, item.turn) for item in items)
+        self._ahead.plan(items)
 
     def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None:
         return self._probes.next(passed)
@@ -184,6 +187,7 @@ class Evaluation:
 
     def replies(self, position: int) -> list[Reply] | None:
         """Wait for the replies up to the item's turn. None if the probes must be run first."""
+        self._ahead.wait_for(position)
         item = self._by_position[position]
         try:
             exchanges = self.broker.exchanges(item.case, item.epoch, item.turn)
@@ -205,8 +209,9 @@ class Evaluation:
 
     def assign(self, position: int) -> Verdict | Assignment:
         """The item's verdict if that is known, or else what a worker needs to find it."""
-        if position in self._settled:
-            return self._settled[position]
+        known = self._ahead.take(position) or self._settled.get(position)
+        if known:
+            return known
         item = self._by_position[position]
         assignment = self._judging.assign(item.check, self._submission(item))
         if isinstance(assignment, Verdict):
@@ -317,6 +322,7 @@ class Evaluation:
     def finish(self, unfinished: Sequence[str] = ()) -> Run:
         """Stop asking, and give the run as it stands. `unfinished` says why it is not whole."""
         self._early_grading.stop()
+        self._ahead.stop()
         self.broker.close()
         run = self.as_it_stands()
         return dataclasses.replace(run, unfinished=[*unfinished, *self._why_undecided])

@@ -19,6 +19,7 @@ class Throttle:
         self._connections = connections
         self._allowed = float(connections)
         self._in_flight = 0
+        self._most_in_flight = 0
         self._paused_until = 0.0
         self._halved_at = 0.0
         self._changed = threading.Condition()
@@ -39,6 +40,7 @@ class Throttle:
                     break
                 self._changed.wait(pause if pause > 0 else None)
             self._in_flight += 1
+            self._most_in_flight = max(self._most_in_flight, self._in_flight)
         try:
             yield time.monotonic()
         finally:
@@ -52,7 +54,9 @@ class Throttle:
             now = time.monotonic()
             self._paused_until = max(self._paused_until, now + seconds)
             if started > self._halved_at:  # the calls of one burst count once
-                self._allowed = max(1.0, self._allowed / 2)
+                # Far more may be allowed than were ever made, as on a cluster.
+                too_many = min(self._allowed, self._most_in_flight or self._allowed)
+                self._allowed = max(1.0, too_many / 2)
                 self._halved_at = now
 
     def recover(self) -> None:

@@ -71,16 +71,18 @@ class RemoteEvaluation:
         self._channel = channel
         self._extensions = extensions
         self._numbers = itertools.count()
+        self._calling = threading.Lock()  # a cluster's threads call too
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         return functools.partial(self._call, method)
 
     def _call(self, method: str, *arguments: object) -> Any:
         number = next(self._numbers)
-        self._channel.send(json.dumps([number, method, arguments]))
         answered_number = None
-        while answered_number != number:
-            answered_number, answer = self._channel.receive()
+        with self._calling:
+            self._channel.send(json.dumps([number, method, arguments]))
+            while answered_number != number:
+                answered_number, answer = self._channel.receive()
         result = _Unpickler(answer, self._extensions).load()
         if isinstance(result, Fault):
             raise result

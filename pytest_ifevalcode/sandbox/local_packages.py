@@ -13,6 +13,7 @@ from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Toolchain
 
+_URL = re.compile(r"\bfile:\S+")
 _ARCHIVES = (".whl", ".zip", ".tar.gz")
 _BUILT = ("build", "dist", "node_modules")
 # A run writes these, and the package may be the very project that it runs in.
@@ -24,18 +25,42 @@ def pinned(toolchain: Toolchain) -> Toolchain:
     requirements = []
     setup = toolchain.setup
     for requirement in toolchain.pip:
-        written = re.sub(r"\[[^/]*\]$", "", requirement)  # without its extras
-        url = re.search(r"\bfile:\S+", written)
-        path = ""
-        if url:
-            path = urllib.parse.unquote(urllib.parse.urlsplit(url[0]).path)
-        elif ":" not in written and (re.search(r"^[.~]|/", written) or written.endswith(_ARCHIVES)):
-            path = os.path.abspath(os.path.expanduser(written))  # pip runs in another folder
-            requirement = path + requirement.removeprefix(written)
-        requirements.append(requirement)
+        path = path_in(requirement)
         if path:
             setup += f"\n# {content_hash(Path(path))}"
+        if path and not _URL.search(requirement):  # pip runs in another folder
+            requirement = path + requirement.removeprefix(_without_extras(requirement))
+        requirements.append(requirement)
     return dataclasses.replace(toolchain, pip=tuple(requirements), setup=setup)
+
+
+def path_in(requirement: str) -> str:
+    """Return the absolute path that a requirement names, or "" if it is not a local package."""
+    written = _without_extras(requirement)
+    url = _URL.search(written)
+    if url:
+        return urllib.parse.unquote(urllib.parse.urlsplit(url[0]).path)
+    if ":" not in written and (re.search(r"^[.~]|/", written) or written.endswith(_ARCHIVES)):
+        return os.path.abspath(os.path.expanduser(written))
+    return ""
+
+
+def moved_under(root: Path, requirement: str) -> str:
+    """Return a pinned requirement as it is where `root` holds a copy of its absolute path."""
+    if _URL.search(requirement):
+        return re.sub(r"\bfile:(//[^/]*)?", root.as_uri(), requirement, count=1)
+    return f"{root}{requirement}" if path_in(requirement) else requirement
+
+
+def files_to_build(path: Path) -> list[Path]:
+    """List a package's sources, and any README that its metadata may name."""
+    if not path.is_dir():
+        return [path]
+    return [*_sources(path, in_package=False), *path.glob("*.md")]
+
+
+def _without_extras(requirement: str) -> str:
+    return re.sub(r"\[[^/]*\]$", "", requirement)
 
 
 @functools.cache

@@ -16,6 +16,7 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Sandbox, Toolchain
 from ..core.names import PLACES
 from . import advice
+from .cluster import open_cluster
 from .toolchains import Notify
 
 # `auto` tries these in turn. It must never fall back on a place that protects nothing.
@@ -44,6 +45,8 @@ class Place(Sandbox, Protocol):
 
 def choose_place(settings: SandboxSettings, notify: Notify, started: float) -> Place:
     """Open the place that the settings name, or for `auto` the first one that works."""
+    if settings.cluster:  # each of its workers makes the choice below for itself
+        return open_cluster(settings, notify)
     names = _AUTOMATIC if settings.kind == "auto" else (settings.kind,)
     refusals: list[str] = []
     for name in names:

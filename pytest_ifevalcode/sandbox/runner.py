@@ -31,7 +31,7 @@ class Runner:
         self._lock = threading.RLock()
         # A job that names an image needs Docker, whatever `auto` chooses for the others.
         self._for_images: Runner | None = None
-        if settings.kind == "auto":
+        if settings.kind == "auto" and not settings.cluster:
             self._for_images = Runner(replace(settings, kind="docker"), notify)
 
     @property

@@ -53,6 +53,12 @@ def test_a_burst_of_rate_limits_halves_the_calls_once_and_replies_bring_them_bac
     assert free_slots(throttle) == 8
 
 
+def test_a_rate_limit_halves_the_calls_that_were_made_if_more_were_allowed(throttle):
+    with throttle.slot(), throttle.slot(), throttle.slot(), throttle.slot() as started:
+        throttle.back_off(started, 0)
+    assert free_slots(throttle) == 2
+
+
 def test_a_run_gets_through_a_server_that_takes_few_calls_at_once(start, server):
     def answer(body):
         if server.active > 2:

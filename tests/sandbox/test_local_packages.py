@@ -2,7 +2,7 @@ import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.jobs import Toolchain
-from pytest_ifevalcode.sandbox.local_packages import content_hash, pinned
+from pytest_ifevalcode.sandbox.local_packages import content_hash, moved_under, path_in, pinned
 
 
 def toolchain(requirement):
@@ -25,6 +25,8 @@ def test_a_folder_is_pinned_by_its_sources(tmp_path, monkeypatch, form):
     assert hash_after_writing(*litter) == first
     assert len({first, hash_after_writing("team/a.jsonl"), hash_after_writing("team/build/a")}) == 3
     assert str(folder) in toolchain(form.format(folder)).pip[0]
+    moved = moved_under(tmp_path / "a copy", toolchain(form.format(folder)).pip[0])
+    assert path_in(moved) == f"{tmp_path}/a copy{folder}"
 
 
 @pytest.mark.parametrize("requirement", ["six==1.17.0", "a[b]", "git+https://host.invalid/a.git"])

@@ -1,0 +1,77 @@
+"""A worker's end of its line to one controller, which comes to fetch what the worker has to say."""
+
+import asyncio
+import contextlib
+import itertools
+import threading
+import time
+from concurrent.futures import Future
+from typing import Any
+
+from ...core.errors import FatalFault, Fault
+from .messages import Answer, Question, packed
+
+_SECONDS_TO_WAIT_FOR_MAIL = 3
+_CLOSED = "the controller has gone"
+
+
+class Mailbox:
+    """It is made on the worker's event loop. Jobs call `post` and `ask` from their own threads."""
+
+    def __init__(self) -> None:
+        self.last_visit = time.monotonic()
+        self._loop = asyncio.get_running_loop()
+        self._outgoing: list[bytes] = []
+        self._has_mail = asyncio.Event()
+        self._numbers = itertools.count()
+        self._awaited: dict[int, Future[Any]] = {}
+        self._is_closed = False
+        self._lock = threading.Lock()
+
+    def post(self, message: object) -> None:
+        content = packed(message)
+        with self._lock:
+            if not self._is_closed:
+                self._loop.call_soon_threadsafe(self._add, content)
+
+    def _add(self, content: bytes) -> None:
+        self._outgoing.append(content)
+        self._has_mail.set()
+
+    def ask(self, job: int, method: str, *arguments: object) -> Any:
+        """Call a method of the job's ticket in the controller, and return its result."""
+        answered: Future[Any] = Future()
+        with self._lock:
+            if self._is_closed:
+                raise FatalFault(_CLOSED)
+            number = next(self._numbers)
+            self._awaited[number] = answered
+        self.post(Question(number, job, method, arguments))
+        result = answered.result()
+        if isinstance(result, Fault):
+            raise result
+        return result
+
+    async def collect(self) -> list[bytes]:
+        """Hand over the mail. If there is none, wait some seconds for it."""
+        self.last_visit = time.monotonic()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._has_mail.wait(), _SECONDS_TO_WAIT_FOR_MAIL)
+        self._has_mail.clear()
+        mail = self._outgoing
+        self._outgoing = []
+        return mail
+
+    def take(self, answer: Answer) -> None:
+        with self._lock:
+            answered = self._awaited.pop(answer.number, None)
+        if answered:
+            answered.set_result(answer.result)
+
+    def close(self) -> None:
+        """Send nothing more, and fail the questions that are open."""
+        with self._lock:
+            self._is_closed = True
+            numbers = list(self._awaited)
+        for number in numbers:
+            self.take(Answer(number, FatalFault(_CLOSED)))
