@@ -174,7 +174,8 @@ class _Tally:
             self._failures_in_a_row.clear()
         # The first of a kind shows what to mend, if the options are wrong.
         most_lines = 20 if len(self.dropped[result.why]) == 1 else 2
-        say(f"{heading}: dropped, as {result.why}\n{excerpt(result.detail, most_lines)}")
+        detail = f"\n{excerpt(result.detail, most_lines)}" if result.detail else ""
+        say(f"{heading}: dropped, as {result.why}{detail}")
 
     def is_stuck(self) -> bool:
         failures = self._failures_in_a_row

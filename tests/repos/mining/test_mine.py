@@ -118,7 +118,7 @@ def test_each_dropped_commit_is_given_its_reason(mined):
     logged = {each["commit"]: each["dropped"] for each in log if "dropped" in each}
     assert logged == {mined.hashes[name]: why for name, why in reasons.items()}
     assert all(f"{why}: {mined.hashes[name][:8]}" in mined.said for name, why in reasons.items())
-    assert "has no attribute 'absent'" in mined.said
+    assert "has no attribute 'absent'" in mined.said and "(1 more lines)" not in mined.said
 
 
 def test_going_on_keeps_edits_and_deletions_and_takes_in_a_new_commit(mined, tmp_path):

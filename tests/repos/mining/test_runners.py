@@ -16,6 +16,13 @@ WORKSPACE_SCRIPTS = {
     "pretest": "cp p/calc/calc.js p/calc/built.js",
     "test": "npm test --workspaces",
 }
+# `six` is installed only if the proposal has read the project's own list of packages.
+PYTHON = {
+    "calc.py": "def two():\n    return BODY\n",
+    "test_calc.py": "import unittest, calc, six\n\nclass Calc(unittest.TestCase):\n"
+    "    def test_two(self):\n        assert calc.two() == 2, 'not two'\n",
+}
+PIPENV_LOCK = {"_meta": {"sources": []}, "default": {}, "develop": {"six": {"version": "==1.16.0"}}}
 # The files, with BODY where the answer goes, and the test that a wrong one fails.
 PROJECTS = {
     "go": (
@@ -65,6 +72,15 @@ PROJECTS = {
             "class Calc(test.SimpleTestCase):\n    def test_two(self):\n"
             "        assert calc.two() == conf.settings.WANTED, 'not two'\n",
         },
+        "test_two",
+    ),
+    "Pipenv": (PYTHON | {"Pipfile": "", "Pipfile.lock": json.dumps(PIPENV_LOCK)}, "test_two"),
+    "hatch": (
+        PYTHON | {"pyproject.toml": "tool.hatch.envs.hatch-test.extra-dependencies = ['six']\n"},
+        "test_two",
+    ),
+    "tox and unittest": (
+        PYTHON | {"tox.ini": "[testenv]\ndeps = six\ncommands = python -m unittest\n"},
         "test_two",
     ),
     "C extension": (
