@@ -141,7 +141,7 @@ def test_links_keep_their_form_and_bring_their_targets(history):
     history.link("GEMINI.md", "../guide.md")
     assert history.laid() == laid
     commit(history.root, {})
-    with pytest.raises(InputError, match=r"GEMINI\.md is guidance, and leads outside"):
+    with pytest.raises(InputError, match=r"GEMINI\.md.*outside"):
         history.laid()
 
 

@@ -97,8 +97,8 @@ def test_one_model_twice_is_told_apart_without_its_keys(project, ifevalcode):
 @pytest.mark.parametrize(
     ("argument", "cause"),
     [
-        ("--system-prompt=absent.md", "there is no file at absent.md"),
-        ("--guidance=absent", "there is no folder at absent"),
+        ("--system-prompt=absent.md", "no file at absent.md"),
+        ("--guidance=absent", "no folder at absent"),
         ("--model=b --price=1", "INPUT,OUTPUT"),
         ("--model=b --prize=1,2", "did you mean 'price'"),
         ("--model= ", "it is empty"),

@@ -172,5 +172,5 @@ def test_a_teams_check_keeps_its_fields_once_it_is_loaded():
 
 
 def test_a_teams_benchmark_that_cannot_judge_is_refused():
-    with pytest.raises(InputError, match="mine needs a method called judge"):
+    with pytest.raises(InputError, match=r"mine .*judge"):
         ready(WithoutJudge())

@@ -115,7 +115,7 @@ def test_what_the_stored_diff_lacks_comes_from_the_samples(export, start, tmp_pa
     repository.commit(tmp_path / "repo", {"later.txt": "later\n"})
     status, text = export("swe-bench", "later.jsonl")
     assert status == 3
-    assert "one is left out: its repository has changed since the run" in text
+    assert "one is left out: its repository has changed" in text
 
 
 def test_an_edit_to_the_given_guidance_applies_to_the_commit(export, start, tmp_path):

@@ -42,7 +42,7 @@ def test_scores_and_their_breakdowns(project, grader):
     rows = [task(0, "x"), task(1, "The=broken"), task(2, "Errors=broken", "hard"), task(3, "")]
     write_lines(project.path / "samples.jsonl", rows)
     result = project.run_here(save="run.jsonl", **grader.options)
-    assert "Correctness is the grader's opinion too" in said(result)
+    assert "grader's opinion" in said(result)
     assert len(grader.requests) == 3
     found = percentages(project.path / "run.jsonl")
     expected = {

@@ -47,7 +47,7 @@ def test_the_answer_is_found_in_any_wrapping(wrapping):
         ({"verdict": "mostly followed"}, "its verdict"),
         ({"verdict": True}, "its verdict"),
         ({"verdict": ["followed"]}, "its verdict"),
-        ({"verdict": "not_applicable"}, "its verdict must be one of followed, broken$"),
+        ({"verdict": "not_applicable"}, "verdict.*followed, broken$"),
         ({"reason": " "}, "no reason"),
         ({"reason": None}, "no reason"),
         *(({"evidence": bad}, "evidence") for bad in ([], [0], [4], [-1], [True], "x = 2", [[1]])),

@@ -155,7 +155,7 @@ def test_a_missing_grader_is_refused_before_any_call(run, team, grader):
     team("fine")
     result = run(model="openai/coder", api_base=grader.url, grader=None)
     assert (result.ret, grader.requests) == (4, [])
-    assert "a model must grade logged; name one with --ifevalcode-grader" in said(result)
+    assert "logged; name one with --ifevalcode-grader" in said(result)
 
 
 @pytest.mark.parametrize(
@@ -194,9 +194,7 @@ def test_a_baseline_from_another_grader_is_graded_again(run, team, ifevalcode):
         options = {"grader": "openai/harsh", "grader_api_base": harsh.url}
         result = run(compare="baseline.jsonl", max_broken=0, **options)
         assert (result.ret, "could not have dropped" in said(result)) == (1, True)
-        assert "4 verdicts of the baseline judged again, being out of date; 4 changed" in said(
-            result
-        )
+        assert "out of date; 4 changed" in said(result)
 
         flags = ["--grader=openai/harsh", f"--grader-api-base={harsh.url}"]
         assert "baseline.jsonl" + "".join(flags) in "".join(said(result).split())

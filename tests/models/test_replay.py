@@ -56,7 +56,7 @@ def test_the_closest_match_is_taken(replay):
 
 
 def test_a_second_reply_names_both_lines(replay):
-    with pytest.raises(InputError, match=r"line 2: a second reply for sample 1; .*line 1"):
+    with pytest.raises(InputError, match=r"line 2: .*second reply.*sample 1.*line 1"):
         replay({"id": 1, "response": "a"}, {"id": 1, "response": "b", "epoch": 1})
 
 

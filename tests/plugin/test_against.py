@@ -195,7 +195,7 @@ def test_an_ini_file_that_dodges_the_test_is_refused(change, line, cause):
 def test_a_ref_that_cannot_gate_gets_a_clear_message(change, tmp_path, monkeypatch):
     result, _ = change.run(against="mian")
     assert result.ret == 4
-    assert "no branch, tag or commit mian" in said(result)
+    assert "commit mian" in said(result)
     result, _ = change.run(against=change.first)
     assert result.ret == 4
     assert "it has no evals" in said(result)

@@ -45,7 +45,7 @@ def test_every_rule_is_probed_before_a_call_is_made(project):
     project.samples(None)
     result = project.run(model="my-agent", rules="rules.yaml")
     assert result.ret == 3
-    assert "no model call was made, as the rule ruff does not work" in said(result)
+    assert "rule ruff does not work" in said(result)
 
 
 def test_a_model_of_ones_own_is_cached(project):

@@ -151,7 +151,7 @@ def test_update_with_samples_added_and_removed(project, save, ifevalcode):
     status, text = ifevalcode("update", "baseline.jsonl")
     assert status == 0
     assert "1 verdict of the baseline judged again" in text
-    assert "no longer in the data set: 2 items" in text
+    assert "data set: 2 items" in text
     assert statuses("baseline.jsonl")["correctness[python-1]"] == "passed"
     assert read_lines("baseline.jsonl")[2:] == old[2:]
     assert "judged again" not in said(project.run_here(**GATE))

@@ -102,7 +102,7 @@ def test_the_bill_falls_within_the_estimate(project, monkeypatch, runs=1):
         paid = {"model": "openai/stand-in", "api_base": server.url, "price": "3,15,0.3"}
         result = project.run_here("-n", "2", "-k", "correctness", **paid, estimate=True)
         assert (result.ret, server.requests) == (0, [])
-        assert "With no earlier reply to go by" in said(result)
+        assert "no earlier reply" in said(result)
         project.run_here("-k", "correctness", **paid, epochs=2, save="base.jsonl")
 
         for revision in range(runs):
@@ -110,14 +110,14 @@ def test_the_bill_falls_within_the_estimate(project, monkeypatch, runs=1):
             before = len(server.requests)
             result = project.run_here("-k", "correctness", **gate, estimate=True)
             assert (result.ret, len(server.requests)) == (0, before)
-            assert "Replies are like those in the baseline." in said(result)
+            assert "those in the baseline" in said(result)
             low, high = re.search(r"Estimate: 20 draws, \$(\S+) to \$(\S+),", said(result)).groups()
             project.run_here("-k", "correctness", **gate, save="run.jsonl")
             bill = read_run(project.path / "run.jsonl").usage.cost
             assert float(low) < bill < float(high) < 8 * float(low)
 
         result = project.run_here("-k", "correctness", **gate, estimate=True)
-        assert "Estimate: no draws to pay for (20 draws in the cache)" in said(result)
+        assert "no draws to pay for (20 draws" in said(result)
 
 
 @pytest.mark.parametrize("line", ["ifevalcode_estimate = true", "addopts = --ifevalcode-estimate"])

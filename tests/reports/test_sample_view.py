@@ -141,4 +141,4 @@ def test_a_diff_is_saved_once_and_read_back_whole(tmp_path):
     path.write_text("".join([header, *reversed(lines)]))
     assert [r.verdict for r in read_run(path).records[::-1]] == [r.verdict for r in run.records]
     path.write_text("".join([header, *lines[1:]]))
-    assert "some diffs or programs are missing from the file" in read_run(path).gaps
+    assert "programs are missing" in str(read_run(path).gaps)

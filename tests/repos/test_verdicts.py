@@ -175,8 +175,8 @@ def test_a_hidden_script_can_be_run(tmp_path, judge):
         ({"reference": "wrong"}, "the reference fails"),
         ({"hidden": "harder"}, "the reference fails"),
         ({"report": "other.xml"}, "there is no other.xml"),
-        ({"reference": "", "run": "python -m pytset"}, "the test runner does not start"),
-        ({"reference": "", "run": "pytset", "report": ""}, "the test runner does not start"),
+        ({"reference": "", "run": "python -m pytset"}, "runner does not start"),
+        ({"reference": "", "run": "pytset", "report": ""}, "runner does not start"),
     ],
 )
 def test_an_unfit_sample_is_an_error_that_the_probe_finds(

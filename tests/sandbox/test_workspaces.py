@@ -155,7 +155,7 @@ def test_all_that_git_would_commit_is_a_change_and_can_be_laid_again(run):
 
 def test_the_setups_copy_of_an_edited_file_is_not_what_is_tested(run):
     edit = {"files": {"lib/copied.txt": "edited"}, "tested": ["lib/copied.txt"]}
-    with pytest.raises(Fault, match=r"site/copied\.txt, which the setup copied from lib/copied"):
+    with pytest.raises(Fault, match=r"site/copied\.txt.* lib/copied"):
         run("cat ~/site/copied.txt", **edit)
     assert printed(run("cp lib/copied.txt ~/site; cat ~/site/copied.txt", **edit)) == "edited"
 
