@@ -23,7 +23,7 @@ def runner_for_agents(settings: SandboxSettings, notify: Notify) -> Runner:
 
 
 class Sandboxes:
-    """The agents' source opens one for each turn, and closes them all when the run ends."""
+    """The sandboxes of running agents. `AgentSource` opens one for each turn."""
 
     def __init__(self, settings: SandboxSettings, notify: Notify) -> None:
         self._settings = settings

@@ -67,11 +67,11 @@ class AgentSource:
             threading.Thread(target=self._wind_down, daemon=True).start()
 
     def close(self) -> None:
-        """An agent cannot go on without calls, so none is waited for."""
+        """Stop the agents at once, as they cannot go on without calls."""
         self._sandboxes.close()
 
     def _wind_down(self) -> None:
-        """An agent whose last answer is on its way has been paid for, and may yet finish."""
+        """Let the agents finish whose last answer is already paid for, and stop the rest."""
         self._line.throttle.wait_until_idle(self._line.limits.request_timeout)
         self._throttle.wait_until_idle(_SECONDS_TO_LEAVE)
         self._sandboxes.close()

@@ -28,6 +28,8 @@ def name_of(content: bytes) -> str:
 
 
 class Objects:
+    """The machine's store of file contents, each under its hash."""
+
     def __init__(self) -> None:
         import platformdirs
 

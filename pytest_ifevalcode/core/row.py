@@ -16,6 +16,8 @@ _NOT_EMPTY = Annotated[list[Any], msgspec.Meta(min_length=1)]
 
 @dataclass(frozen=True)
 class Row:
+    """One record of an input file, which knows its place so that an error can name it."""
+
     values: Mapping[str, Any]
     place: str
     """Such as "samples.jsonl, line 3"."""

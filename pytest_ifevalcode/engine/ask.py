@@ -177,7 +177,7 @@ def _require_agent_to_fit(settings: Settings, has_agent: bool, custom: OwnModel 
 
 
 def _require_guidance_to_apply(settings: Settings, cases: Sequence[Case]) -> None:
-    """A comparison of two guides would otherwise find, wrongly, that they do not matter."""
+    """Refuse guidance options that no case would use, or two guides would seem not to matter."""
     options = given_options(settings.guidance)
     if not options or not cases or any(case.guidance for case in cases):
         return
@@ -190,7 +190,7 @@ def _require_guidance_to_apply(settings: Settings, cases: Sequence[Case]) -> Non
 def _require_price(
     model: ModelSettings, limit: float | None, limit_option: str, price_option: str = "price"
 ) -> None:
-    """A limit on cost cannot be kept for a model whose price is unknown."""
+    """Refuse a limit on cost for a model whose price is unknown."""
     if limit is None or model.price or may_have_cost(model.name):
         return
     raise InputError(

@@ -30,7 +30,10 @@ _Resource = TypeVar("_Resource")
 
 
 class Engine:
-    """The plugin, each command and each `Judge` has one. A part is opened when it is first used."""
+    """Holds what a run needs: settings, extensions, the grader and the sandboxes.
+
+    The plugin, each command and each `Judge` has one. A part is opened when it is first used.
+    """
 
     def __init__(
         self, settings: Settings, extensions: Extensions, notify: Notify, workers: int | None = None

@@ -63,9 +63,8 @@ class Gate:
                     f"there is no baseline at {path}; make one with --ifevalcode-save={path}"
                 )
             self._baseline = rejudge.paired(read_run(path))
-        elif (
-            not settings.gate.against
-        ):  # the ini file may say how to compare, for the runs that have a baseline
+        elif not settings.gate.against:
+            # The ini file may say how to compare, for the runs that have a baseline.
             self._settings = without_baseline(self._settings)
 
         has_baseline = self._baseline is not None or bool(settings.gate.against)
@@ -92,9 +91,8 @@ class Gate:
                     f"this run and the baseline {self._baseline.path} have no samples in common, "
                     "or none with the same checks"
                 )
-        named = [metric for metric, _ in self._settings.fail_under] + list(
-            self._settings.gate_metric
-        )
+        named = [metric for metric, _ in self._settings.fail_under]
+        named += self._settings.gate_metric
         known = measure(run, self.scorer) if named else {}
         for metric in named:
             if metric not in known:

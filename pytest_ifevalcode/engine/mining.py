@@ -176,7 +176,7 @@ class Miner:
 
 
 def _open_writer(engine: Engine) -> ModelGrader | None:
-    """`--model` is asked as a grader is, so that its answers are checked, cached and limited."""
+    """Open `--model` as a grader, so that its answers are checked, cached and limited."""
     settings = engine.settings
     if not settings.model.name:
         return None

@@ -39,6 +39,8 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class Item:
+    """One check of one case, in one epoch."""
+
     label: Label
     case: Case
     check: Check

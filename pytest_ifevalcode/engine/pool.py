@@ -21,7 +21,7 @@ _THREAD_NAME = "ifevalcode-judge"
 
 
 class Pool:
-    """A sandbox starts when it is first needed. Any thread may call `map`."""
+    """Runs work in several sandboxes, each started when first needed. Any thread may call `map`."""
 
     def __init__(self, settings: SandboxSettings, size: int | None, notify: Notify) -> None:
         """With no `size`, there is a sandbox for each core, or for each of a cluster's slots."""

@@ -36,6 +36,8 @@ class Source(Protocol):
 
 
 class Worker:
+    """Judges one item at a time in its own sandbox, for pytest's fixtures or for a command."""
+
     def __init__(
         self, source: Source, runner: Runner, require_ready: Callable[[], None] = lambda: None
     ) -> None:

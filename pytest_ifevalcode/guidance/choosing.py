@@ -37,7 +37,7 @@ class GuidanceChooser:
     """Reads each place once for a data set. Its methods raise `InputError`."""
 
     def __init__(self, settings: GuidanceSettings) -> None:
-        self._place = settings.source
+        self._origin = settings.source
         self._finder = Finder(settings.files)
         self._swapped = _swapped_guide(settings)
         self._sources: dict[Path, _Source] = {}
@@ -46,14 +46,14 @@ class GuidanceChooser:
         self, repository: Path, commit: Snapshot, task_files: Collection[str], secrets: Secrets
     ) -> Guidance:
         """Choose the guidance of a sample that starts from `commit` and writes `task_files`."""
-        if self._place == "commit":
+        if self._origin == "commit":
             source = self._source_from(commit.entries)
         else:
             if repository not in self._sources:
                 tree = self._tree_of(repository)
                 self._sources[repository] = self._source_from(tree, secrets(tree))
             source = self._sources[repository]
-        kept = set(filter(self._belongs_to_the_task, task_files))
+        kept = {path for path in task_files if self._belongs_to_the_task(path)}
         files = source.guidance
         withheld = kept & files.entries.keys()
         if withheld:
@@ -62,21 +62,21 @@ class GuidanceChooser:
 
     def for_empty_folder(self) -> Guidance | None:
         """Return the guidance, if the options bring any, for a task that has no repository."""
-        if isinstance(self._place, Path):
-            return Guidance(self._source_from(self._folder(self._place)).guidance)
-        if self._place == "none" or self._swapped:
+        if isinstance(self._origin, Path):
+            return Guidance(self._source_from(self._folder(self._origin)).guidance)
+        if self._origin == "none" or self._swapped:
             return Guidance(self._source_from({}).guidance)
         return None
 
     def _tree_of(self, repository: Path) -> Tree:
-        if isinstance(self._place, Path):
-            return self._folder(self._place)
-        if self._place == "none":
+        if isinstance(self._origin, Path):
+            return self._folder(self._origin)
+        if self._origin == "none":
             return {}
-        if self._place == "now":
+        if self._origin == "now":
             return WorkTree(repository)
         try:
-            return take(repository, self._place.removeprefix("git:")).entries
+            return take(repository, self._origin.removeprefix("git:")).entries
         except InputError as error:
             raise InputError(f"{as_flag('guidance')}: {error}") from None
 

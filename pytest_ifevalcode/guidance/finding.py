@@ -75,14 +75,15 @@ class Finder:
     def __init__(self, globs: Sequence[str]) -> None:
         """`globs` are the user's, and add to the names that agents know."""
         try:
-            names = GitIgnoreSpec.from_lines([*_NAMES, *map(_as_pattern, globs)])
+            patterns = [_as_pattern(glob) for glob in globs]
+            names = GitIgnoreSpec.from_lines([*_NAMES, *patterns])
         except ValueError as error:
             raise InputError(f"--ifevalcode-guidance-files: {error}") from None
         # A data set's commits share most of their paths.
         self.is_named = functools.cache(names.match_file)
 
     def named_in(self, tree: Tree) -> set[str]:
-        return set(filter(self.is_named, tree))
+        return {path for path in tree if self.is_named(path)}
 
     def find(self, tree: Tree) -> set[str]:
         return with_references(self.named_in(tree), tree)
@@ -118,7 +119,7 @@ def _references(name: str, path: str, tree: Tree) -> Iterator[str]:
         # Agents differ on whether a linked guide's imports start from the link or its target.
         for guide in {name, path}:
             # Today's source would give away the solutions of old tasks, and not fit their commits.
-            yield from filter(is_document, imports_in(guide, text))
+            yield from (path for path in imports_in(guide, text) if is_document(path))
 
 
 def _named_by_settings(path: str, settings: SettingsFile, tree: Tree) -> Iterator[str]:
@@ -127,7 +128,7 @@ def _named_by_settings(path: str, settings: SettingsFile, tree: Tree) -> Iterato
     for guide in settings.guides():
         for folder in {start, posixpath.dirname(path)}:
             patterns.append(f"/{_joined(folder, guide)}")
-    yield from filter(is_document, _matching(patterns, tree))
+    yield from (path for path in _matching(patterns, tree) if is_document(path))
     for name in settings.included():
         yield _joined(posixpath.dirname(path), name)
     for words in settings.commands():
@@ -146,7 +147,8 @@ def _matching(patterns: Sequence[str], tree: Tree) -> list[str]:
     if not patterns:
         return []
     try:
-        return list(filter(GitIgnoreSpec.from_lines(patterns).match_file, tree))
+        spec = GitIgnoreSpec.from_lines(patterns)
+        return [path for path in tree if spec.match_file(path)]
     except ValueError:  # a text that is no path, under a key that happens to have such a name
         return []
 

@@ -41,7 +41,8 @@ def parts_of(files: Snapshot) -> list[Part]:
 
 def _guides(files: Snapshot) -> dict[str, list[str]]:
     """The guides and what they import, by their texts. Copies for other agents go together."""
-    waiting = sorted(filter(is_guide, files.entries), key=lambda path: (path.count("/"), path))
+    waiting = [path for path in files.entries if is_guide(path)]
+    waiting.sort(key=lambda path: (path.count("/"), path))
     paths_by_text: dict[str, list[str]] = defaultdict(list)
     visited = set()
     while waiting:
@@ -94,8 +95,8 @@ def _titles(lines: list[str], first_line: int) -> dict[int, str]:
 def _skills(files: Snapshot) -> Iterator[Part]:
     """Yield each skill with all its files, and its copies and links in other agents' folders."""
     by_name = defaultdict(list)
-    for path in filter(is_skill, files.entries):
-        if "/" in path:
+    for path in files.entries:
+        if is_skill(path) and "/" in path:
             by_name[posixpath.basename(posixpath.dirname(path))].append(path)
     for name, paths in sorted(by_name.items()):
         folders = tuple(f"{posixpath.dirname(path)}/" for path in paths)

@@ -57,7 +57,6 @@ def with_whole_statement(place: Location, source: str) -> Location:
 
 def _is_statement(kind: str, parent_kind: str) -> bool:
     """Tell whether a node is a statement. In shell, that is a command right in its block."""
-    return kind.endswith("_statement") or (
-        kind in ("command", "test_command", "pipeline", "list")
-        and parent_kind in ("compound_statement", "program", "do_group")
-    )
+    is_command = kind in ("command", "test_command", "pipeline", "list")
+    is_in_block = parent_kind in ("compound_statement", "program", "do_group")
+    return kind.endswith("_statement") or (is_command and is_in_block)

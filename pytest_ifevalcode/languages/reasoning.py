@@ -72,8 +72,8 @@ def _outside_markers(text: str) -> str:
         after = text[tag.end() : tag.end() + _LONGEST_LINE].partition("\n")[0]
         is_in_code = not starts_line and (
             _is_fenced(fences, start, tag.start())
-            or _is_between(double_quotes, tag.start())
-            or _is_between(single_quotes, tag.start())
+            or _is_in_triple_quotes(double_quotes, tag.start())
+            or _is_in_triple_quotes(single_quotes, tag.start())
             or (_COMMENT.search(before) and not after.startswith("```"))
         )
         if is_in_code or _is_quoted(before, after):
@@ -103,11 +103,12 @@ def _is_fenced(fences: list[re.Match[str]], start: int, offset: int) -> bool:
     return following == len(fences) or not fences[following][1]
 
 
-def _is_between(quotes: list[int], offset: int) -> bool:
+def _is_in_triple_quotes(quotes: list[int], offset: int) -> bool:
     return len(quotes) % 2 == 0 and bisect.bisect(quotes, offset) % 2 == 1
 
 
 def _is_quoted(before: str, after: str) -> bool:
+    """Tell from the rest of its line whether a tag is in a string or a code span."""
     before = _NOT_QUOTES.sub("", before)
     after = _NOT_QUOTES.sub("", after)
     return any(before.count(quote) % 2 and quote in after for quote in "\"'`")

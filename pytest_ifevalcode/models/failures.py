@@ -151,9 +151,8 @@ class Failure:
         """A header held what HTTP does not allow."""
         if self._sent_by_server:
             return False
-        return "LocalProtocolError" in self._kinds or (
-            "UnicodeEncodeError" in self._kinds and "'ascii' codec" in self.text
-        )
+        is_not_ascii = "UnicodeEncodeError" in self._kinds and "'ascii' codec" in self.text
+        return is_not_ascii or "LocalProtocolError" in self._kinds
 
     @property
     def filtered(self) -> bool:

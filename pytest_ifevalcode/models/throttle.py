@@ -49,7 +49,7 @@ class Throttle:
                 self._changed.notify_all()
 
     def back_off(self, started: float, seconds: float) -> None:
-        """A call that began at `started` met a rate limit."""
+        """Slow down, as a call that began at `started` met a rate limit."""
         with self._changed:
             now = time.monotonic()
             self._paused_until = max(self._paused_until, now + seconds)

@@ -64,6 +64,8 @@ class Conftests(pytest.Directory):
 
 
 class Collection:
+    """The hooks that turn the planned items into pytest's, in each process that collects."""
+
     def __init__(self) -> None:
         self._in_other_shards: Sequence[int] = ()
 

@@ -40,6 +40,8 @@ def _as_pytests_errors() -> Iterator[None]:
 
 
 class Controller:
+    """The hooks of the process that the user started, which owns the `Evaluation`."""
+
     def __init__(self, config: pytest.Config, pasted_ids: Sequence[str]) -> None:
         self._config = config
         self._pasted_ids = pasted_ids

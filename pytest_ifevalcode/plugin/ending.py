@@ -16,6 +16,8 @@ from .recorder import VerdictRecorder
 
 
 class Ending:
+    """The controller's hooks that conclude the run, print its summary and set the exit status."""
+
     def __init__(
         self, evaluation: Evaluation, recorder: VerdictRecorder, most_failures: int
     ) -> None:

@@ -9,6 +9,8 @@ from ..engine.evaluation import Evaluation
 
 
 class VerdictRecorder:
+    """Takes each item's verdict from its report, and gives it to the `Evaluation`."""
+
     def __init__(self, evaluation: Evaluation) -> None:
         self.model_failures = 0
         """How many of pytest's failures are the model's."""

@@ -34,6 +34,8 @@ class Setup:
 
 
 class Session:
+    """What a process that runs items holds: a `Worker`, and its way to the `Evaluation`."""
+
     def __init__(
         self, config: pytest.Config, setup: Setup, evaluation: "Evaluation | RemoteEvaluation"
     ) -> None:

@@ -56,7 +56,7 @@ class BigSweIf(SweIf):
 
 
 @dataclass
-class _Known:
+class _SandboxFindings:
     """What one sandbox has shown, so that it is not run again for each count and turn."""
 
     references: dict[str, Verdict] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class _Known:
     """The modules that were seen to import."""
 
 
-_known: weakref.WeakKeyDictionary[Sandbox, _Known] = weakref.WeakKeyDictionary()
+_findings: weakref.WeakKeyDictionary[Sandbox, _SandboxFindings] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class UnitTests(Verifier):
         if code is None:
             return NO_CODE
         sandbox = context.sandbox
-        known = _known.setdefault(sandbox, _Known())
+        known = _findings.setdefault(sandbox, _SandboxFindings())
         key = self.fingerprint
         verdict = _run(self, code, sandbox)
         if code.strip() == self.solution.strip():

@@ -61,10 +61,10 @@ class Targets:
         if call.node.type in CONSTRUCTIONS:
             return []
         name = self._key(call.path[-1])
-        for home in self._places(call):
+        for home in self._homes_to_search(call):
             candidates = self._defined.get((home, name))
             if candidates and self._overloads:
-                return self._best(candidates[:_MOST_OVERLOADS], call)
+                return self._fitting_overloads(candidates[:_MOST_OVERLOADS], call)
             if candidates:
                 return candidates[-1:]
             if (home, name) in self._other_names and self._tree.queries.variables_hide_functions:
@@ -101,7 +101,7 @@ class Targets:
             return self._tree.root
         return function.owner or node.scope
 
-    def _places(self, call: Call) -> Iterator[Home]:
+    def _homes_to_search(self, call: Call) -> Iterator[Home]:
         """Yield the homes in which the callee is looked for, the nearest first."""
         qualifiers = call.path[:-1]
         if not qualifiers:
@@ -123,7 +123,7 @@ class Targets:
         elif len(qualifiers) == 1 or self._tree.queries.nests_qualifiers:
             yield qualifiers[-1]
 
-    def _best(self, overloads: list[Function], call: Call) -> list[Function]:
+    def _fitting_overloads(self, overloads: list[Function], call: Call) -> list[Function]:
         if call.arguments is None:
             return overloads
         count = len(call.arguments)

@@ -23,7 +23,9 @@ class Breakdown:
 
 def instruction_types(record: Record) -> list[str]:
     types = record.verdict.facts.get("instruction_types")
-    return list(dict.fromkeys(map(str, types))) if isinstance(types, list | tuple) else []
+    if not isinstance(types, list | tuple):
+        return []
+    return list(dict.fromkeys(str(name) for name in types))
 
 
 def by_instruction_type(runs: Sequence[Run]) -> Breakdown:

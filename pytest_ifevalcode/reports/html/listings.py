@@ -52,7 +52,7 @@ def shorten_text(text: str) -> str:
 
 def shorten_listing(listing: Listing) -> Listing:
     """Cut a long listing down to its start and its marked lines, numbered as they were."""
-    if sum(map(len, listing.lines)) + len(listing.lines) <= LONGEST_TEXT:
+    if sum(len(line) + 1 for line in listing.lines) <= LONGEST_TEXT:
         return listing
     lines = [line[:_LONGEST_LINE] for line in listing.lines]
     ends = list(itertools.accumulate(len(line) + 1 for line in lines))

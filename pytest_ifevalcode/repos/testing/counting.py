@@ -60,21 +60,19 @@ class Task:
         return not is_named_like_test(path) and not roles.holds_tests(path)
 
     def may_be_old(self, result: TestResult) -> bool:
-        """False for a file that did not load, and for a test that only a hidden file names."""
+        """Tell whether a result may be an old test's, and not a new one's or a whole file's."""
         title = name_words(title_of(result.name))
         for path in filter(is_code, self.suite.hidden.paths):
             is_hidden = title <= name_words(text_of(self.suite.hidden.read(path)))
             if is_hidden and result.file in ("", path):
-                return not result.is_a_file and title <= name_words(
-                    text_of(self.snapshot.read(path))
-                )
+                old_words = name_words(text_of(self.snapshot.read(path)))
+                return not result.is_a_file and title <= old_words
         return not result.is_a_file
 
     def old_tests(self, seen: Observation) -> list[str]:
         """Return the repository's own files of tests that the command runs."""
-        opened_code = filter(is_code, seen.opened or ())
-        named = filter(is_named_like_test, opened_code)
-        return seen.holders or list(named)
+        opened_code = [path for path in seen.opened or () if is_code(path)]
+        return seen.holders or [path for path in opened_code if is_named_like_test(path)]
 
     def with_old_inline_tests(self, files: Files) -> Files:
         """Put back the old tests that stand in source files, such as doctests.

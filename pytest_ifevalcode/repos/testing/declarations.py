@@ -76,7 +76,8 @@ def uses_test_framework(text: str) -> bool:
 
 def is_named_like_test(path: str) -> bool:
     folders = path.split("/")[:-1]
-    return bool(TEST_FILE.fullmatch(path)) or any(map(TEST_FOLDER.fullmatch, folders))
+    is_in_test_folder = any(TEST_FOLDER.fullmatch(folder) for folder in folders)
+    return is_in_test_folder or bool(TEST_FILE.fullmatch(path))
 
 
 def may_be_test(path: str) -> bool:

@@ -258,7 +258,7 @@ class Learner:
         return Observation(sorted(holders), None if opened is None else list(opened))
 
     def _declaring_files(self, opened: Sequence[str]) -> set[str]:
-        """A runner that stops as it collects has still opened the files that it would run."""
+        """Find the test files that a runner opened before its collection failed."""
         folders = {posixpath.dirname(path) for path in self._hidden.paths}
         beside = [path for path in opened if posixpath.dirname(path) in folders - {""}]
         return {path for path in beside if declared_tests(path, self._text(path))}
@@ -266,8 +266,8 @@ class Learner:
     def _locator_for(self, trial: Trial) -> Locator:
         paths = {*self._task.snapshot.paths, *self._reference, *self._hidden.paths}
         opened = trial.outcome.opened
-        used = filter(is_named_like_test, paths) if opened is None else opened
-        code = set(filter(is_code, [*used, *self._reference, *self._hidden.paths]))
+        used = [path for path in paths if is_named_like_test(path)] if opened is None else opened
+        code = {path for path in [*used, *self._reference, *self._hidden.paths] if is_code(path)}
         return Locator(paths, code if trial.results else (), self._text)
 
     def _is_plain(self, result: TestResult) -> bool:
@@ -277,7 +277,7 @@ class Learner:
         return name_words(title_of(result.name)) <= (self._test_words(result) or set())
 
     def _is_declared(self, result: TestResult) -> bool:
-        return any(map(self._is_test_file, self._locator.declaring(result)))
+        return any(self._is_test_file(path) for path in self._locator.declaring(result))
 
     def _is_hidden(self, result: TestResult) -> bool:
         files = self._locator.files_of(result)
@@ -285,18 +285,22 @@ class Learner:
 
     def _test_words(self, result: TestResult) -> set[str] | None:
         files = self._locator.files_of(result)
-        tests = frozenset(filter(self._is_test_file, files)) if files else self._all_test_files
+        if files:
+            tests = frozenset(path for path in files if self._is_test_file(path))
+        else:
+            tests = self._all_test_files
         if not tests:
             return None
         if tests not in self._words:
-            self._words[tests] = name_words("\n".join(map(self._text, tests)))
+            self._words[tests] = name_words("\n".join(self._text(path) for path in tests))
         return self._words[tests]
 
     @functools.cached_property
     def _all_test_files(self) -> frozenset[str]:
         used = self._task.snapshot.paths if self._seen.opened is None else self._seen.opened
-        likely = [*filter(is_named_like_test, used), *self._seen.holders]
-        return frozenset([*self._hidden.paths, *filter(self._is_test_file, likely)])
+        named = [path for path in used if is_named_like_test(path)]
+        tests = [path for path in [*named, *self._seen.holders] if self._is_test_file(path)]
+        return frozenset([*self._hidden.paths, *tests])
 
     def _is_test_file(self, path: str) -> bool:
         if path not in self._test_files:
@@ -330,6 +334,5 @@ def _all_among(names: set[str], others: set[str]) -> bool:
 
 def _all_loaded(trial: Trial) -> bool:
     results = trial.results or ()
-    return bool(results) and not any(
-        result.is_a_file and result.status == "failed" for result in results
-    )
+    has_unloaded_file = any(result.is_a_file and result.status == "failed" for result in results)
+    return bool(results) and not has_unloaded_file

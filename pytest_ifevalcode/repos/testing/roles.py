@@ -72,7 +72,7 @@ class Roles:
             return False
         if self.seen.opened is not None and path not in self._opened:
             return False
-        tests = [other for other in self._loaders if self._shows_signs(other)]
+        tests = [other for other in self._loaders if self._looks_like_test_code(other)]
         if not any(self._loads(test, path) for test in tests):
             return False
         sources = [other for other in self._loaders if other != path and other not in tests]
@@ -90,7 +90,7 @@ class Roles:
         return self._stands_with_tests(posixpath.dirname(path))
 
     def _is_source(self, path: str, asking: frozenset[str]) -> bool:
-        if not self._shows_signs(path):
+        if not self._looks_like_test_code(path):
             return True
         if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
             return False  # a module of tests is declared by the source, but is no part of it
@@ -103,13 +103,13 @@ class Roles:
                 return True
         return False
 
-    def _shows_signs(self, path: str) -> bool:
+    def _looks_like_test_code(self, path: str) -> bool:
         """Whether the file belongs to the tests, unless source turns out to load it."""
         if self.holds_tests(path):
             return True
         if path in self.reference:
             return False
-        if any(map(self._is_test_folder, _folders_of(path))):
+        if any(self._is_test_folder(folder) for folder in _folders_of(path)):
             return True
         if path not in self.snapshot.entries:
             return False
@@ -179,7 +179,7 @@ class Roles:
         if has_tests and TEST_FOLDER.fullmatch(name):
             return True
         changed = [path for path in self.reference if path.startswith(inside)]
-        if not all(map(self.holds_tests, changed)):
+        if not all(self.holds_tests(path) for path in changed):
             return False
         if _SUPPORT_FOLDER.fullmatch(name):
             # Inside a package, it may be what the project offers to its users' tests.
@@ -216,12 +216,13 @@ class Roles:
 
     @functools.cached_property
     def _found_tests(self) -> list[str]:
-        found = [*self._holders, *filter(is_code, self.hidden.paths)]
-        return list(filter(self.holds_tests, found))
+        hidden_code = [path for path in self.hidden.paths if is_code(path)]
+        return [path for path in [*self._holders, *hidden_code] if self.holds_tests(path)]
 
     @functools.cached_property
     def _likely_tests(self) -> list[str]:
-        named = filter(TEST_FILE.fullmatch, [*self.snapshot.paths, *self.changes])
+        paths = [*self.snapshot.paths, *self.changes]
+        named = [path for path in paths if TEST_FILE.fullmatch(path)]
         return [*self._holders, *self.hidden.paths, *named]
 
     @functools.cached_property

@@ -46,6 +46,8 @@ class RunMethod:
 
 @dataclass(frozen=True)
 class Trial:
+    """One run of a sample's tests."""
+
     outcome: Outcome
     results: Sequence[TestResult] | None = None
     """None if the runner is unknown and the sample has no report, so the exit status is all."""
@@ -104,7 +106,8 @@ def run_tests(
         method,
         runners=sorted(seen.runners),
         tolerated=sorted(seen.tampering),
-        trusts_report=_count(run.reported) > _count(seen.results) and bool(seen.runners),
+        trusts_report=_count_passed(run.reported) > _count_passed(seen.results)
+        and bool(seen.runners),
     )
     return run.trial(method)
 
@@ -186,7 +189,8 @@ def _run(
     if report and method.report_moves:
         command, report = reports.with_random_report(command, report)
     job = plain_job(replace(suite, run=command), files)
-    job = replace(job, collect=list(filter(None, (report, suite.report))), watch=trusted)
+    report_paths = [path for path in (report, suite.report) if path]
+    job = replace(job, collect=report_paths, watch=trusted)
     snapshot = (suite.workspace or Workspace()).snapshot
     suspicions = suspicions_of(files, snapshot, suite.hidden, trusted=trusted)
     if method.probed:
@@ -225,6 +229,6 @@ def _run(
     return run
 
 
-def _count(results: Sequence[TestResult] | None) -> int:
+def _count_passed(results: Sequence[TestResult] | None) -> int:
     """How many tests passed. A report with more than the probes saw is of a further runner."""
     return len({result.name for result in results or () if result.status == "passed"})

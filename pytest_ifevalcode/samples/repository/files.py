@@ -64,7 +64,7 @@ class Repositories:
         return chooser.for_commit(self._real_root(row), commit, task_files, secrets)
 
     def _real_root(self, row: Row) -> Path:
-        """A sample that was read from a copy of REF means the real repository, with its history."""
+        """Return the real repository, with its history, even for a sample from a copy of REF."""
         root = _path(row, "repo")
         copy = self._settings.copy
         if copy and (copy.real(root).is_dir() or not root.is_dir()):
@@ -72,7 +72,7 @@ class Repositories:
         return root
 
     def _commit_of_ref(self, row: Row) -> str:
-        """REF's samples find the repository as REF has it, or a change could edit their tests."""
+        """Return REF's commit for REF's samples, so that a change cannot edit their tests."""
         copy = self._settings.copy
         return copy.commit if copy and copy.has_folder(_path(row, "repo")) else ""
 
@@ -162,7 +162,7 @@ def outside_named_folders(files: Sequence[Path]) -> list[Path]:
 
 
 def _require_a_project(root: Path, row: Row) -> None:
-    """A data set is untrusted, and what it names is shown to a model and to a setup."""
+    """Refuse a home or hidden folder outside git, which an untrusted data set could expose."""
     if any((folder / ".git").exists() for folder in (root, *root.parents)):
         return
     way = Path(os.path.relpath(root, folder_of(row))).parts
@@ -171,7 +171,7 @@ def _require_a_project(root: Path, row: Row) -> None:
 
 
 def _beside(row: Row, field: str, sample: Row) -> Path:
-    """A data set is untrusted, so it may not have just any of the host's files read."""
+    """Resolve a field's path. A data set is untrusted, so it must be by the file or the repo."""
     path = _path(row, field)
     name = row.text(field).strip()
     for root in (folder_of(row), _path(sample, "repo")):

@@ -147,7 +147,7 @@ class Recorder:
         if executed and not executed[-1]["found"] and executed[-1]["words"] == words:
             program = executed[-1]  # it is trying each folder of the PATH in turn
             program["found"] = found
-        elif self._has_room(sum(map(len, words))):
+        elif self._has_room(sum(len(word) for word in words)):
             self._moment += 1
             program = {
                 "started": self._moment,

@@ -34,7 +34,8 @@ def confine(request: Json) -> None:
         if is_bare_id or item.get("type") == "item_reference":
             raise ValueError(_NOTHING_STORED)
         if "tools" in item:
-            item["tools"] = list(filter(responses_tools.is_agents_own, objects(item["tools"])))
+            tools = objects(item["tools"])
+            item["tools"] = [tool for tool in tools if responses_tools.is_agents_own(tool)]
         for name in ("content", "output"):
             if name in item:
                 item[name] = confine_content(item[name], "input_text")
@@ -200,7 +201,7 @@ def _add_item(message: Json, item: Json) -> None:
         message["reasoning_content"] += _text(item.get("content") or item.get("summary"))
     elif kind == "message":
         texts = [message["content"], _text(item.get("content"))]
-        message["content"] = "\n\n".join(filter(None, texts))
+        message["content"] = "\n\n".join(text for text in texts if text)
     elif kind.endswith("_call") and item.get("call_id"):
         message["tool_calls"].append(responses_tools.call_as_chat(item))
 

@@ -44,7 +44,7 @@ def call_as_chat(item: Json) -> Json:
         arguments = {_TEXT: item.get("input")}
     elif kind == "shell_call":
         commands = as_list(dig(item, "action", "commands"))
-        arguments = {"command": "\n".join(map(str, commands))}
+        arguments = {"command": "\n".join(str(command) for command in commands)}
     return chat_call(item.get("call_id"), name, arguments)
 
 

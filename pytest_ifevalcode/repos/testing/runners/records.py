@@ -28,7 +28,7 @@ def read(evidence: Evidence, reading: RunnerResults) -> None:
     expected = set()
     open_runs: Counter[str] = Counter()
     lines = "".join(evidence.texts("records")).split("\n")
-    for number, line in enumerate(filter(None, lines)):
+    for number, line in enumerate(line for line in lines if line):
         record = _parsed(line)
         if record.event == "test":
             results[record.key or number] = TestResult(
