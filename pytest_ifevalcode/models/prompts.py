@@ -53,6 +53,8 @@ class Prompter:
             messages = list(prompt.messages)
             defaults = dict(prompt.parameters)
             json.dumps([messages, defaults], sort_keys=True)  # as the cache key will
+        except Fault:
+            raise
         except Exception as error:  # adapters may be a third party's, and this runs on our threads
             raise Fault(f"sample {case.id}: no prompt for turn {turn}: {error!r}") from error
         if self.system:

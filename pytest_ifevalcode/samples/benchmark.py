@@ -23,6 +23,7 @@ BENCHMARK_OPTIONS = (
     "composite_weight",
     "question_language",
     "python_package",
+    "clones",
 )
 """The settings on which nothing but a benchmark acts."""
 LAID_RULES = "laid_rules"
@@ -56,6 +57,10 @@ class Benchmark(ABC):
 
     @abstractmethod
     def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterable[Case]: ...
+
+    def completed(self, cases: Iterable[Case], settings: SampleSettings) -> Iterable[Case]:
+        """Add to the chosen cases what is too costly to find for all, such as a repository."""
+        return cases
 
     @abstractmethod
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:

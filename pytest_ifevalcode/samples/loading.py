@@ -108,7 +108,8 @@ def ready_to_judge(
 ) -> list[Case]:
     """Give each check its verifier, and lay the team's rules over the cases."""
     rules = read_rule_file(settings.samples.rules, catalog) if settings.samples.rules else []
-    named = [replace(case, language=_language(case)) for case in cases]
+    completed = benchmark.completed(cases, settings.samples)
+    named = [replace(case, language=_language(case)) for case in completed]
     ready = []
     for case in with_verifiers(named, benchmark):
         with_rules = lay_rules(case, rules, benchmark.block, follow_up=settings.samples.follow_up)

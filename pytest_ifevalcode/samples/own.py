@@ -4,7 +4,7 @@ A sample asks for a block of code or, if it has `repo`, for an edit to that repo
 the one path of this module. What differs between them is behind `AnswerForm`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -70,8 +70,8 @@ def _form_of_case(case: Case) -> AnswerForm:
 
 class Own(Benchmark):
     name = "own"
-    fields = ("id", "language", "prompt", "tests")
-    datasets = ("starter-workspace",)
+    fields: Collection[str] = ("id", "language", "prompt", "tests")
+    datasets: Collection[str] = ("starter-workspace",)
     used_options = ("python_package",)
 
     def __init__(self, catalog: RuleCatalog) -> None:
