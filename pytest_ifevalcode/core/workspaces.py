@@ -33,12 +33,14 @@ class Environment:
     """The servers that each job gets, by their names in `sandbox.servers.SERVERS`."""
     image_id: str = ""
     """What `image` stood for when the sample was loaded, if that is known."""
+    programs: str = ""
+    """A folder of the image that goes first on the PATH, as only its login shell would put it."""
 
     @property
     def identity(self) -> tuple[object, ...]:
         """What hashes are made of. A later field counts only if set, so stored turns are hit."""
         always = (self.tools, self.setup, self.image, self.folder)
-        later = [value for value in (self.services, self.image_id) if value]
+        later = [value for value in (self.services, self.image_id, self.programs) if value]
         return (*always, *later)
 
 

@@ -27,9 +27,15 @@ def data_home() -> Path:
 
 
 def hub_rows(
-    name: str, *, config: str | None = None, file: str = "", revision: str = "", instead: str
+    name: str,
+    *,
+    config: str | None = None,
+    split: str = "train",
+    file: str = "",
+    revision: str = "",
+    instead: str,
 ) -> Iterator[Row]:
-    """Read the train split, or one JSON Lines `file`, of a data set on the Hub.
+    """Read one split, or one JSON Lines `file`, of a data set on the Hub.
 
     With no `revision`, it is the last commit before `PINNED_AT`, which is the same for everyone.
     The rows are kept as JSON Lines, as importing `datasets` takes seconds.
@@ -42,7 +48,7 @@ def hub_rows(
             if file:
                 _copy_file(name, file, revision, copy)
             else:
-                _copy_train_split(name, config, revision, copy)
+                _copy_split(name, config, split, revision, copy)
         except Exception as error:  # `datasets` passes on those of many libraries
             raise FatalFault(
                 f"cannot get {name} from the Hugging Face Hub: {clip(str(error), 2, 300)}\n"
@@ -70,10 +76,10 @@ def _copy_file(name: str, file: str, revision: str, copy: Path) -> None:
         output.write(Path(path).read_text("utf-8"))
 
 
-def _copy_train_split(name: str, config: str | None, revision: str, copy: Path) -> None:
+def _copy_split(name: str, config: str | None, split: str, revision: str, copy: Path) -> None:
     import datasets
 
-    loaded = datasets.load_dataset(name, config, revision=revision, split="train")
+    loaded = datasets.load_dataset(name, config, revision=revision, split=split)
     with replacing(copy) as output:
         for batch in loaded.iter(batch_size=8):
             for values in zip(*batch.values(), strict=True):

@@ -62,7 +62,8 @@ def take(
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
     folder = folder.resolve()
-    in_git = tracked and _is_in_git(folder)
+    is_bare = bool(commit) and (folder / "HEAD").is_file()
+    in_git = tracked and (is_bare or _is_in_git(folder))
     if commit and not in_git:
         raise InputError(f"{folder}: it is not in a git repository, so it has no commit {commit}")
     if in_git and not commit:

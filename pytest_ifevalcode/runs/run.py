@@ -143,6 +143,7 @@ def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for sample, workspace in workspaces.items():
         made_of = asdict(workspace.environment) | {"tools": list(workspace.environment.tools)}
+        del made_of["programs"]
         services = made_of.pop("services")
         if services:
             made_of["services"] = list(services)

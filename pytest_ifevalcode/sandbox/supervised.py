@@ -168,6 +168,8 @@ class Supervised:
         toolchains = toolchains_for(job)
         paths = [environment_of([toolchain], mount)["PATH"] for toolchain in toolchains]
         paths.insert(toolchains.index(GIT), variables.get("PATH", "/usr/local/bin:/usr/bin:/bin"))
+        if job.workspace and job.workspace.environment.programs:
+            paths.insert(toolchains.index(GIT), job.workspace.environment.programs)
         path = ":".join(paths)
         if job.workspace:  # the image's own addresses are not those of the job's servers
             for server in servers_of(job.workspace).values():

@@ -140,7 +140,7 @@ class RepositoryTests(Verifier):
         return again
 
     def _failing_with_no_edit(self, lesson: Lesson, sandbox: Sandbox) -> list[str]:
-        store = _store()
+        store = expectations()
         key = digest(self.probed_as, "no edit", lesson.refresh, getattr(sandbox, "name", ""))
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
             return msgspec.convert(store.get(key), dict[str, list[str]])["failed"]
@@ -204,12 +204,12 @@ class RepositoryTests(Verifier):
         if not self._tests_of_reference:
             return None
         key = digest(self.probed_as, "outdated tests", self.refresh)
-        if sandbox and not _store().get(key):
+        if sandbox and not expectations().get(key):
             try:
                 self._lesson(sandbox)
             except UnfitSample:
-                _store().put(key, {"outdated": True})
-        if not _store().get(key):
+                expectations().put(key, {"outdated": True})
+        if not expectations().get(key):
             return None
         return replace(self, hidden=self.hidden.with_files(self._tests_of_reference))
 
@@ -228,7 +228,7 @@ class RepositoryTests(Verifier):
 
         Also returns the learner if it has just run, as its trial may be the answer's too.
         """
-        store = _store()
+        store = expectations()
         prompt = self.prompt if self.solved is None else ""
         key = digest(self.probed_as, prompt, getattr(sandbox, "name", ""))
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
@@ -261,12 +261,13 @@ class RepositoryTests(Verifier):
             return updated.job_on(submission)
         seen = Observation()
         with contextlib.suppress(msgspec.ValidationError):  # it was learnt on another machine
-            seen = msgspec.convert(_store().get(self._observation_key), Observation)
+            seen = msgspec.convert(expectations().get(self._observation_key), Observation)
         files = self._task.counted(submission.files, seen)
         return plain_job(self._suite, self._task.with_old_inline_tests(files))
 
 
-def _store() -> Store:
+def expectations() -> Store:
+    """Return the store of what trusted runs have shown, which all runs on a machine share."""
     return Store(platformdirs.user_cache_path("ifevalcode"), "expectations")
 
 
