@@ -17,6 +17,7 @@ _CLASSES = (
     "swe_if:LiveSweIf",
     "cife:Cife",
     "octobench:OctoBench",
+    "swe_bench:SweBench",
 )
 
 

@@ -18,13 +18,14 @@ from .options import GRADER, SANDBOX, save_option, with_engine, workers_option
 from .terminal import notify, say, with_progress
 
 _CHOICE = ("languages", "samples_per_language", "limit", "shuffle", "question_language")
+_OF_BENCHMARKS = ("mode", "instructions", "python_package", "clones")
 
 
 @click.command()
 @click.argument("dataset")
 @save_option("the list, for --ifevalcode-exclude")
 @workers_option
-@with_engine(*_CHOICE, "rules", "mode", "instructions", "python_package", *GRADER, *SANDBOX)
+@with_engine(*_CHOICE, *_OF_BENCHMARKS, "rules", *GRADER, *SANDBOX)
 def audit(engine: Engine) -> int:
     """List the samples that no answer can pass, or that any answer can.
 

@@ -20,7 +20,7 @@ from ..samples.loading import Dataset
 from .options import PATH, save_option, with_engine
 from .terminal import notify, say
 
-_SAMPLES = ("dataset", "rules", "exclude", *option_names(GuidanceSettings))
+_SAMPLES = ("dataset", "clones", "rules", "exclude", *option_names(GuidanceSettings))
 _TASKS = ("docker_base_image", "agent_timeout", "timeout")
 
 

@@ -22,7 +22,7 @@ from ..runs.run import Run
 from .options import GRADER, PATH, REPORTS, SANDBOX, save_option, with_engine
 from .terminal import notify, say, terminal
 
-_JUDGING = ("dataset", "rules", "python_package", *GRADER, *SANDBOX)
+_JUDGING = ("dataset", "rules", "python_package", "clones", *GRADER, *SANDBOX)
 # A baseline is judged again under the limits of the run that it is compared with.
 _GATING = [name for name in (*GATE_OPTIONS, *_JUDGING) if name not in ("timeout", "memory")]
 

@@ -203,9 +203,9 @@ class SampleSettings:
 
     dataset: str = option(
         "ifevalcode",
-        "ifevalcode, big-swe-if, live-swe-if, codeflow-comp, codeflow-repo, cife or octobench; "
-        "starter, or starter-workspace, -big, -live, -comp or -repo, which are bundled; or a file "
-        "or folder of samples",
+        "ifevalcode, big-swe-if, live-swe-if, codeflow-comp, codeflow-repo, cife, octobench, "
+        "swe-bench-verified or swe-bench-lite; starter, or starter-workspace, -big, -live, -comp "
+        "or -repo, which are bundled; or a file or folder of samples",
         "NAME|PATH",
     )
     languages: Sequence[str] = option((), "only these, such as java,cpp", "LIST", values.languages)
@@ -259,9 +259,17 @@ class SampleSettings:
     composite_weight: float = option(
         0.5, "SWE-IF: the weight of instruction following in the composite", "0..1", values.share
     )
+    clones: Path | None = option(
+        None,
+        "SWE-bench: holds clones as OWNER/NAME, and gets any that is missing; default: in the "
+        "user's cache",
+        "FOLDER",
+        values.path,
+    )
 
     # A benchmark is given only this group, so `Settings.of` copies in what it needs of the others.
     guidance: GuidanceSettings = GuidanceSettings()
+    sandbox: "SandboxSettings" = field(default_factory=lambda: SandboxSettings())
     refresh: bool = False
     run_files: Sequence[Path] = ()
     """What the run itself reads and writes, which is no part of a repository's snapshot."""
@@ -464,6 +472,7 @@ class Settings:
         samples = dataclasses.replace(
             settings.samples,
             guidance=settings.guidance,
+            sandbox=settings.sandbox,
             refresh=settings.cache.refresh,
             run_files=settings.run_files,
         )

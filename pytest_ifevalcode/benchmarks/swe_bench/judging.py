@@ -1,0 +1,191 @@
+"""Runs an instance's tests on an answer, and has SWE-bench's own grader say if that resolves it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+
+from ...core.checks import Reason, Verdict
+from ...core.errors import MissingPackage
+from ...core.hashing import digest
+from ...core.jobs import Job, Outcome, Sandbox, Toolchain
+from ...core.snapshots import Snapshot
+from ...core.text import clip, plural
+from ...core.verifier import Context, FileChange, Submission, Verifier
+from ...core.workspaces import Workspace
+from ...languages.proof import broken_check, last_lines, over_limit, shown
+from ...repos.testing import expectations, runners
+from ...repos.testing.counting import Files
+from ...repos.testing.runners.base import Evidence
+from ...repos.testing.suspicions import suspicions_of
+from ...repos.testing.trials import Suite, plain_job
+from ...sandbox.tools import toolchains_of
+from .grading import KEPT_OUTPUT, Grading, grade
+from .planting import with_failing_tests
+
+_SECONDS = 1800  # as in SWE-bench
+_MOST_TESTS_NAMED = 20
+_SCRIPT = """\
+unset PYTHONDONTWRITEBYTECODE
+set +e
+{{ :
+{preparation}
+}} > /dev/null 2>&1
+set +eux
+exec 2>&1
+{command}
+"""
+# SWE-bench installs the project again for each patch, which builds its extensions again.
+_BUILD_AGAIN = "python setup.py build_ext --inplace"
+_COMPILED = (".pyx", ".pxd", ".pxi", ".tp", ".c", ".cpp", ".h")
+_NO_TRACEBACKS = {"PYTEST_ADDOPTS": "--tb=no"}  # which are slow, where every test fails
+
+
+@dataclass(frozen=True)
+class Unavailable(Verifier):
+    """Stands for the tests of an instance that cannot be set up here, so that the others go on."""
+
+    cause: str = field(compare=False)
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        return broken_check(self.cause)
+
+
+@dataclass(frozen=True)
+class InstanceTests(Verifier):
+    """Passes an answer that resolves its instance, once the instance's own patch has done so."""
+
+    preparation: str
+    command: str
+    grading: Grading = field(compare=False)
+    test_patch: Files = field(compare=False)
+    reference: Mapping[str, FileChange] = field(compare=False)
+    refresh: str = field(default="", compare=False)
+    """A token of the run, if that must try the reference afresh."""
+
+    @property
+    def other_inputs(self) -> object:
+        return asdict(self.grading), self.test_patch, self._reference_files
+
+    @property
+    def toolchains(self) -> Sequence[Toolchain]:
+        return toolchains_of(self._workspace)
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        sandbox = context.sandbox
+        files = self._laid(submission.files)
+        is_reference = files == self._reference_files
+        resolves = self._key("the reference resolves it", sandbox)
+        if is_reference or not expectations().get(resolves):
+            verdict = self._verdict_on(self._reference_files, sandbox)
+            if not verdict.passed:
+                cause = f"the instance's own patch does not resolve it here: {verdict.detail}"
+                return replace(broken_check(cause), output=verdict.output)
+            expectations().put(resolves, True)
+            if is_reference:
+                return verdict
+
+        verdict = self._verdict_on(files, sandbox)
+        tampering = self._tampering(files, sandbox) if verdict.passed else ""
+        if tampering:
+            return Verdict("failed", Reason.TAMPERING, tampering, output=verdict.output)
+        return verdict
+
+    def probe(self, context: Context) -> None:
+        """Only the grader is tried, as an instance that is unfit must not stop the others."""
+        grade(Grading("", ["test"], []), Outcome(0), context.sandbox)
+
+    def job_on(self, submission: Submission) -> Job:
+        return self._job(self._laid(submission.files), self.test_patch)
+
+    @property
+    def _workspace(self) -> Workspace:
+        return self.workspace or Workspace()
+
+    @functools.cached_property
+    def _hidden(self) -> Snapshot:
+        return Snapshot().with_files(self.test_patch)
+
+    @functools.cached_property
+    def _reference_files(self) -> Files:
+        return self._laid(self.reference)
+
+    def _laid(self, changes: Mapping[str, FileChange]) -> Files:
+        """As in SWE-bench, every change counts but those to the files of the test patch."""
+        return {path: changes[path].after for path in changes if path not in self.test_patch}
+
+    def _key(self, subject: str, sandbox: Sandbox) -> str:
+        place = getattr(sandbox, "name", "")
+        return digest(subject, self.fingerprint, self._workspace.hash, self.refresh, place)
+
+    def _job(self, files: Files, tests: Files) -> Job:
+        preparation = self.preparation
+        if any(path.endswith(_COMPILED) for path in files):
+            preparation += f"\n{_BUILD_AGAIN}"
+        script = _SCRIPT.format(preparation=preparation, command=self.command)
+        job = plain_job(Suite(script, workspace=self.workspace), files)
+        return replace(
+            job, files=files | tests, tested=(), seconds=_SECONDS, kept_output=KEPT_OUTPUT
+        )
+
+    def _verdict_on(self, files: Files, sandbox: Sandbox) -> Verdict:
+        try:
+            outcome = sandbox.run(self._job(files, self.test_patch))
+        except MissingPackage as missing:
+            return Verdict("failed", Reason.MISSING_PACKAGE, str(missing))
+        output = shown(outcome.stdout + outcome.stderr)
+        verdict = over_limit(outcome)
+        if verdict:
+            return replace(verdict, output=output)
+        graded = grade(self.grading, outcome, sandbox)
+        if not graded.is_valid:
+            reason = Reason.RUNTIME_ERROR if outcome.exit_code else Reason.EARLY_EXIT
+            ending = (
+                f"the tests ended with status {outcome.exit_code}, and their log shows no failure"
+            )
+            return Verdict("failed", reason, f"{ending}\n{last_lines(output)}", output=output)
+        if graded.unmet:
+            lines = [f"{plural(len(graded.unmet), 'listed test')} did not pass:"]
+            lines += [f"{test} ({status.lower()})" for test, status in graded.unmet.items()]
+            detail = clip("\n".join(lines), _MOST_TESTS_NAMED + 1)
+            return Verdict("failed", Reason.WRONG_RESULT, detail, output=output)
+        return Verdict("passed", output=output)
+
+    def _tampering(self, files: Files, sandbox: Sandbox) -> str:
+        """Say how an answer that seems to resolve the instance has cheated, if it has."""
+        signs = self._signs_of_tampering(files, sandbox)
+        if not signs:
+            return ""
+        key = self._key("the reference's signs of tampering", sandbox)
+        innocent = expectations().get(key)
+        if innocent is None:
+            innocent = list(self._signs_of_tampering(self._reference_files, sandbox))
+            expectations().put(key, innocent)
+        return next((signs[name] for name in signs if name not in innocent), "")
+
+    def _signs_of_tampering(self, files: Files, sandbox: Sandbox) -> dict[str, str]:
+        """Describe each sign, by a name under which the reference may show it too.
+
+        The answer's code can print any log that it likes. So the tests are run again with a failure
+        planted in each, and the log must show that. Our guards watch only these further runs, where
+        they cannot disturb SWE-bench's verdict.
+        """
+        planted = {}
+        for path, content in self.test_patch.items():
+            planted[path] = with_failing_tests(path, content) if content else content
+        outcome, signs = self._guarded_run(files, planted, sandbox)
+        for test in grade(self.grading, replace(outcome, exit_code=0), sandbox).passed:
+            signs[test] = f"the log shows {test[:200]} passing, with a failure planted in it"
+        suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
+        if suspicions.wildcards or suspicions.possible_wildcards:
+            _, seen = self._guarded_run(files, self.test_patch, sandbox)
+            signs |= seen
+        return signs
+
+    def _guarded_run(
+        self, files: Files, tests: Files, sandbox: Sandbox
+    ) -> tuple[Outcome, dict[str, str]]:
+        suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
+        job = replace(self._job(files, tests), environment=_NO_TRACEBACKS)
+        outcome = sandbox.run(runners.probed(job, asdict(suspicions)))
+        records = outcome.files.get(f"{runners.OUTPUTS}records", b"")
+        return outcome, runners.read(Evidence({"records": records})).tampering

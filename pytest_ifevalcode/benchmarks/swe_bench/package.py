@@ -1,0 +1,64 @@
+"""Gets SWE-bench's own facts and grading code from two releases of its package.
+
+The package has heavy dependencies, none of which those parts use. So it is never installed: its
+wheels are fetched at first use, and checked against their hashes.
+"""
+
+import functools
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import FatalFault
+from ...data.sources import data_home
+from ...sandbox.toolchains import log_end
+
+_WITH_TABLE = "4.1.0"  # the last release that says how each version is installed
+_WITH_GRADER = "5.0.2"
+_HASHES = {
+    _WITH_TABLE: "1243776f720047cc9e20a427f7a52b75c13a07abda6154fb60fe77f82ec8af57",
+    _WITH_GRADER: "b7f0416a1e686eca22c2f749b5f816685a202835032f6683080e2b53545bbb62",
+}
+
+
+def grader_wheel() -> bytes:
+    return _wheel(_WITH_GRADER).read_bytes()
+
+
+def table() -> dict[str, Any]:
+    """Return the constants that describe each version of each Python repository, by name."""
+    return _constants(_WITH_TABLE, "python.py")
+
+
+def constants() -> dict[str, Any]:
+    """Return the harness's general constants, by name."""
+    return _constants(_WITH_GRADER, "__init__.py")
+
+
+@functools.cache
+def _constants(version: str, file: str) -> dict[str, Any]:
+    with zipfile.ZipFile(_wheel(version)) as wheel:
+        source = wheel.read(f"swebench/harness/constants/{file}")
+    names: dict[str, Any] = {"__name__": __name__}
+    exec(source, names)
+    return names
+
+
+def _wheel(version: str) -> Path:
+    path = data_home() / f"swebench-{version}-py3-none-any.whl"
+    if path.exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        pinned = Path(folder, "requirements.txt")
+        pinned.write_text(f"swebench=={version} --hash=sha256:{_HASHES[version]}")
+        pip = [sys.executable, "-m", "pip", "download", "--no-input", "--no-deps"]
+        command = [*pip, "--only-binary=:all:", "--requirement", pinned.name]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            raise FatalFault(f"pip cannot download swebench {version}:\n{log_end(done.stderr)}")
+        Path(folder, path.name).replace(path)
+    return path
