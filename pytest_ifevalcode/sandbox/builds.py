@@ -74,9 +74,9 @@ class Build:
         if any(entries.get(path) != entry for path, entry in self.inputs.items()):
             return False
         for path, needed in self.manifests.items():
-            is_same = entries[path] == self.snapshot.entries[path]
-            is_built = bool(self.products)
-            if not is_same and requirements_hash(snapshot, path, is_built=is_built) != needed:
+            if entries[path] == self.snapshot.entries[path]:
+                continue
+            if requirements_hash(snapshot, path, setup, is_built=bool(self.products)) != needed:
                 return False
         changed = differences(self.snapshot, snapshot)
         if len(changed) > _MOST_DIFFERENCES:
@@ -248,8 +248,9 @@ class Builds:
                 file.write(name)
         # A setup that opened none may have had them from git.
         manifests = {}
+        is_built = bool(answer["products"])
         for path in _manifests_among(answer["read"]) or _manifests_among(snapshot.paths):
-            manifests[path] = requirements_hash(snapshot, path, is_built=bool(answer["products"]))
+            manifests[path] = requirements_hash(snapshot, path, setup, is_built=is_built)
         inputs = {}
         for path in answer["read"]:
             if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path):

@@ -18,7 +18,7 @@ from .toolchains import BASE
 # Each comes after the modules that it imports.
 _SUPERVISOR_MODULES = (
     "limits syscalls isolation watchdog relay files reads changes execs recorder child disk "
-    "servers copies downloads checkout workspace supervisor"
+    "servers downloads copies checkout workspace supervisor"
 )
 _KEPT_COMPLAINT_BYTES = 600
 
@@ -58,11 +58,12 @@ class Backend(Protocol):
         """Start a supervisor for jobs that have no workspace."""
 
     def start_builder(
-        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+        self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
     ) -> Link:
         """Start a supervisor that has the network, to make one build.
 
         It starts from the build `parent` if there is one, or else from a team's `image`.
+        It may read the home folder of the build `downloads`, if that is still there.
         """
 
     def keep(self, builder: Link, build: str) -> None:

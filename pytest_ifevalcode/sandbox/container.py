@@ -103,11 +103,26 @@ class Docker:
         )
 
     def start_builder(
-        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+        self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
     ) -> Link:
         origin = f"{_BUILDS}:{parent}" if parent else image or self._image
         isolation = "TheirContainer" if image else "Container"
-        return self._start_with(origin, isolation, toolchains, network_mode="host")
+        builder = self._start_with(origin, isolation, toolchains, network_mode="host")
+        if downloads:
+            # Whatever fails to be copied is downloaded again.
+            with contextlib.suppress(docker.errors.DockerException, OSError):
+                self._copy_to_tmp(downloads, "/root" if image else "/home", builder)
+        return builder
+
+    def _copy_to_tmp(self, build: str, folder: str, builder: Link) -> None:
+        assert isinstance(builder, _Container)
+        api = self._client.api
+        source = api.create_container(f"{_BUILDS}:{build}", labels={LABEL: ""})["Id"]
+        try:
+            archive, _ = api.get_archive(source, folder)
+            api.put_archive(builder.identifier, "/tmp", archive)
+        finally:
+            api.remove_container(source, v=True)
 
     def keep(self, builder: Link, build: str) -> None:
         assert isinstance(builder, _Container)

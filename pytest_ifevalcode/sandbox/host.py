@@ -133,7 +133,7 @@ class NoSandbox(_HostBackend):
         return _Process(supervisor_command(self.mount, "Unprotected"), self.mount)
 
     def start_builder(
-        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+        self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
     ) -> Link:
         return self.start_in_build(parent, toolchains)
 
@@ -155,7 +155,7 @@ class Bubblewrap(_HostBackend):
         return _start_bubblewrap(options, "Namespaces")
 
     def start_builder(
-        self, image: str | None, parent: str, toolchains: Sequence[Toolchain]
+        self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
     ) -> Link:
         options = _workspace_options(hosts="/etc/hosts")
         options += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]

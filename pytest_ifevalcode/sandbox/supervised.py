@@ -156,7 +156,9 @@ class Supervised:
             return self.backend.start()
         image = job.workspace.environment.image
         if plan["building"]:
-            return self.backend.start_builder(image, plan.get("parent", ""), toolchains_for(job))
+            parent = plan.get("parent", "")
+            downloads = plan.get("downloads", "")
+            return self.backend.start_builder(image, parent, downloads, toolchains_for(job))
         if image:
             return self.backend.start_in_image(image, plan["build"], toolchains_for(job))
         return self.backend.start_in_build(plan["build"], toolchains_for(job))

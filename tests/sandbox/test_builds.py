@@ -13,6 +13,7 @@ from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.sandbox.requirements import requirements_hash
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.tools import tools_toolchain
 from tests.repository import PYTHON_TOOLS
@@ -76,16 +77,37 @@ def test_a_new_version_or_a_manifest_that_the_setup_does_not_open_needs_no_new_s
     assert len(drawn) == 1
 
 
-def test_downloads_are_shared_between_the_commits_of_one_repository_only(sandbox):
+@pytest.mark.parametrize(
+    ("install", "shared"),
+    [
+        ("npm ci --ignore-scripts", True),
+        ("npm ci", False),
+        ("yarn --ignore-scripts; yarn fetch", False),
+    ],
+)
+def test_a_changed_script_needs_a_new_setup_only_if_the_setup_may_run_it(install, shared):
+    hashes = set()
+    for script in (b'{"scripts": {"fetch": "a"}}', b'{"scripts": {"fetch": "b"}}'):
+        snapshot = Snapshot().with_files({"package.json": script})
+        hashes.add(requirements_hash(snapshot, "package.json", install, is_built=False))
+    assert (len(hashes) == 1) == shared
+
+
+@pytest.mark.parametrize("kind", ["bubblewrap", "docker", "none"])
+def test_downloads_are_shared_between_the_commits_of_one_repository_only(store, runner_of, kind):
     def downloads(origin, package):
-        setup = "mkdir -p ~/.npm/_cacache; cat package.json >> ~/.npm/_cacache/all"
+        setup = (
+            'test -z "$(find ~ "$TMPDIR" -name built)"; touch ~/built\n'
+            "mkdir -p ~/.npm/_cacache; cat package.json >> ~/.npm/_cacache/all"
+        )
         commit = replace(workspace(setup, {"package.json": package}), origin=origin)
         return printed(bash(sandbox, "cat ~/.npm/_cacache/all", workspace=commit))
 
-    assert downloads("ours", b"a") == "a"
-    assert downloads("ours", b"b") == "ab"
-    assert downloads("theirs", b"b") == "b"
-    assert downloads("ours", b"a") == "a"
+    with runner_of(kind) as sandbox:
+        assert downloads("ours", b"a") == "a"
+        assert downloads("ours", b"b") == "ab"
+        assert downloads("theirs", b"b") == "b"
+        assert downloads("ours", b"a") == "a"
 
 
 def test_a_setup_that_takes_the_version_from_git_runs_for_each_tag(sandbox):

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from .downloads import copy_downloads
 from .isolation import NOBODY, Namespaces, Unprotected, Users, drop_capabilities, mount, unmount
 from .limits import DISK_BYTES, REPOSITORY, STORE
 
@@ -73,6 +74,10 @@ class Copies(Unprotected):
             yield Folders(work, home, tools, self._new_folder(f"{scratch}/tmp"))
         os.rename(work, f"{top}/work")
         os.rename(home, f"{top}/home")
+
+    def borrow_downloads(self, build: str, home: str) -> bool:
+        """Give a setup the packages that an earlier build downloaded, if there are any."""
+        return copy_downloads(os.path.realpath(f"{self._store}/{build}") + "/home", home)
 
     def extending(self, build: str, tools: str, parent: str) -> AbstractContextManager[Folders]:
         """As `building`, but the folders start as those of the build `parent`."""
@@ -255,6 +260,12 @@ class Container(Copies, Users):
             self._open_up(tools)
         yield Folders(self._new_folder("/work"), self._new_folder("/home"), tools, "/tmp")
         _empty_temporary_folders()
+
+    def borrow_downloads(self, build: str, home: str) -> bool:
+        earlier = os.path.realpath("/tmp") + home  # the engine has copied it there
+        borrowed = copy_downloads(earlier, home)
+        remove(earlier)
+        return borrowed
 
     @contextlib.contextmanager
     def extending(self, build: str, tools: str, parent: str) -> Iterator[Folders]:

@@ -4,8 +4,6 @@ import glob
 import os
 import subprocess
 
-from .limits import STORE
-
 # Only what came from a registry. What was built may hold a later commit's code.
 _CACHES = (
     ".npm/_cacache",
@@ -25,12 +23,11 @@ _CACHES = (
 )
 
 
-def copy_downloads(build: str, home: str) -> bool:
+def copy_downloads(earlier: str, home: str) -> bool:
     """Return whether there were any. They are copied, as a setup may write over its own."""
-    earlier = os.path.realpath(f"{STORE}/{build}") + "/home"
     folders = []
     for pattern in _CACHES:
-        for path in glob.glob(f"{earlier}/{pattern}"):
+        for path in glob.glob(f"{glob.escape(earlier)}/{pattern}"):
             if os.path.realpath(path) == path:  # a link could lead to another build
                 folders.append(os.path.relpath(path, earlier))
     if folders:

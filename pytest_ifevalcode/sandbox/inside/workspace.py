@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from .checkout import Changes, Checkout, Marks
 from .child import Trouble
 from .copies import Copies, Folders
-from .downloads import copy_downloads
 from .files import MAX_FILE_BYTES, encode, folders_of, read, status, walk
 from .limits import MOST_CHANGED_FILES
 from .reads import Reads
@@ -65,6 +64,7 @@ class _WorkspaceJob:
         self._plan: Json = job["workspace"]
         self._folders = folders
         self._areas: dict[str, str] = folders._asdict()
+        self._copies = copies
         self._execute = execute
         self._checkout = Checkout(folders.work, copies.give, self._shell)
         # A build may have a copy of the tools, which takes the place of the shared ones.
@@ -147,7 +147,7 @@ class _Setup(_WorkspaceJob):
         self._checkout.write(plan["tracked"], age=_AGE_OF_SOURCES)
         self._checkout.commit(plan["tracked"], plan["tag"])
         earlier = plan["downloads"]
-        borrowed = bool(earlier) and copy_downloads(earlier, self._folders.home)
+        borrowed = bool(earlier) and self._copies.borrow_downloads(earlier, self._folders.home)
         seed = f"{self._folders.tools}/home"
         if os.path.isdir(seed):
             self._shell('cp -rsT --no-preserve=mode "$@"', [seed, self._folders.home], b"")
