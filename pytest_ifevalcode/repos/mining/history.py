@@ -44,6 +44,8 @@ _BESIDE_THE_TASK = re.compile(
 _SUPPORT = re.compile(
     r"(.*/)?((conftest|__init__)\.py|mod\.rs|(_*(fixtures?|snapshots|mocks)_*|(test)?data)/.*)"
 )
+# Only a type checker reads these.
+_TYPE_TESTS = re.compile(r"(.*[./])?((test|spec)-d[./].*|(d|tst)\.[cm]?tsx?)|.*\.flow")
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def language_of(path: str) -> str | None:
 
 def runnable(tests: Sequence[str]) -> list[str]:
     """The test files that a runner can be given, without their data and their helpers."""
-    own = [path for path in tests if not _SUPPORT.fullmatch(path)]
+    own = [path for path in tests if not (_SUPPORT.fullmatch(path) or _TYPE_TESTS.fullmatch(path))]
     code = [path for path in own if language_of(path)]
     named = [path for path in own if TEST_FILE.fullmatch(path)]
     return [path for path in code if path in named] or code or named

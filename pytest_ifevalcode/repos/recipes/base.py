@@ -18,6 +18,8 @@ from ..checkouts import paths_now
 
 TESTS = "{tests}"
 SUITES = "{suites}"
+# A setup that opens no source file serves other commits too, so it reads those in a copy.
+IN_A_COPY = 'git checkout-index --all --prefix="$TMPDIR/copy/"\ncd "$TMPDIR/copy"'
 _FIELDS = ("language", "tools", "services", "setup", "run", "report")
 
 
@@ -29,9 +31,15 @@ class Suite:
     folder: str = ""
     everything: str = ""
     """What takes the place of `TESTS` when the whole suite is run, such as a glob."""
+    takes_folders: bool = False
+    """Whether the runner is given the folders of the test files, as `go test` is."""
+    builds: tuple[str, ...] = ()
+    """The commands that are run before it, from the root. Suites that share one run it once."""
 
     def command(self, tests: Sequence[str]) -> str:
         paths = [posixpath.relpath(path, self.folder or ".") for path in tests]
+        if self.takes_folders:
+            paths = sorted({f"./{posixpath.dirname(path)}" for path in paths})
         command = _with_arguments(self.run, _quoted(paths) or self.everything)
         return f"(cd {_quoted([self.folder])} && {command})" if self.folder else command
 
@@ -69,12 +77,20 @@ class Recipe:
                 if not suite.folder or path.startswith(f"{suite.folder}/"):
                     held.setdefault(suite, []).append(path)
                     break
-        commands = [suite.command(held.get(suite, [])) for suite in held or self.suites]
-        if len(commands) == 1:
-            return commands[0]
-        # Each suite runs even if an earlier one fails, so that every test is reported.
-        lines = [f"{command} || failed=1" for command in commands]
-        return "\n".join(["{ failed=0", *lines, 'test "$failed" = 0; }'])
+        builds: list[str] = []
+        commands = []
+        for suite in held or self.suites:
+            builds += [build for build in suite.builds if build not in builds]
+            commands.append(suite.command(held.get(suite, [])))
+        return " &&\n".join([*builds, _all_of(commands)])
+
+
+def _all_of(commands: Sequence[str]) -> str:
+    """Each command runs even if an earlier one fails, so that every test is reported."""
+    if len(commands) == 1:
+        return commands[0]
+    lines = [f"{command} || failed=1" for command in commands]
+    return "\n".join(["{ failed=0", *lines, 'test "$failed" = 0; }'])
 
 
 def _quoted(paths: Sequence[str]) -> str:

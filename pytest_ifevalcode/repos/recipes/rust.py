@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .base import Project, Recipe
+from .base import IN_A_COPY, Project, Recipe, script_of
 from .workflows import Workflow
 
 SIGNS = r"Cargo\.toml"
@@ -22,6 +22,20 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     commands = workflow.commands
     features = re.findall(r"cargo .*test.*( --all-features| --features[= ][\w,-]+)", commands)
     for chosen in (*features[:1], ""):
+        setup = _setup(project, chosen)
         if "nextest" in commands or ".config/nextest.toml" in project.paths:
-            yield Recipe("rust", _TOOLS, "cargo fetch", f"{_NEXTEST} {_OPTIONS}{chosen}", _REPORT)
-        yield Recipe("rust", _TOOLS, "cargo fetch", f"cargo test {_OPTIONS}{chosen}")
+            yield Recipe("rust", _TOOLS, setup, f"{_NEXTEST} {_OPTIONS}{chosen}", _REPORT)
+        yield Recipe("rust", _TOOLS, setup, f"cargo test {_OPTIONS}{chosen}")
+
+
+def _setup(project: Project, features: str) -> str:
+    """Every job would compile the dependencies again. Nothing of the project's own is kept."""
+    if "dependencies" not in project.text(*project.matching(r"(.*/)?Cargo\.toml")):
+        return "cargo fetch"
+    return script_of(
+        "cargo fetch",
+        'export CARGO_TARGET_DIR="$PWD/target" CARGO_INCREMENTAL=0',
+        IN_A_COPY,
+        f"cargo test --no-run --offline --workspace{features} || true",
+        "cargo clean --offline --workspace",
+    )

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_ifevalcode.repos.mining.drafts import Dropped, Why, draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable
-from pytest_ifevalcode.repos.mining.history import commits
+from pytest_ifevalcode.repos.mining.history import commits, runnable
 from tests.repository import FILES, HIDDEN, MENDED, commit
 
 EXTENSION = {"calc/fast.c": "int twice(int x) { return 2 * x; }\n"}
@@ -43,6 +43,12 @@ def test_a_change_to_an_extension_and_to_data_alone_asks_for_no_command(tmp_path
     with pytest.raises(Dropped) as dropped:
         draft_of(latest, tmp_path, {})
     assert dropped.value.why == Why.ONLY_DATA
+
+
+def test_a_runner_is_not_given_the_tests_of_types():
+    paths = ["test.js", "index.test-d.ts", "test-d/index.ts", "test/globals.d.ts", "test/a.tst.ts"]
+    assert runnable(paths) == ["test.js"]
+    assert runnable(paths[1:]) == []
 
 
 def test_a_missing_module_is_not_an_unreachable_host():

@@ -91,7 +91,8 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
         (JEST | {"yarn.lock": "__metadata:"}, "@yarnpkg/cli-dist@4\n"),
         (JEST | {"bun.lock": ""}, "bun install --ignore-scripts --frozen-lockfile"),
         (JEST | {"package-lock.json": ""}, "npm ci"),
-        ({"go.mod": "", "go.sum": ""}, "go mod download"),
+        (JEST, "bun install --no-save --ignore-scripts --linker=hoisted"),
+        ({"go.mod": "", "go.sum": "a v1 h1:"}, "go mod download"),
         ({"Cargo.toml": ""}, "cargo fetch"),
         ({"pom.xml": ""}, "test -Dmaven.test.failure.ignore"),
         ({"build.gradle.kts": "", "gradlew": ""}, "bash gradlew"),
@@ -128,9 +129,11 @@ def test_a_project_is_installed_with_its_own_tools(files, setup):
             "node --a node_modules/.bin/jest --ci --coverage=false t/a",
         ),
         (script("eslint . && node check.js"), "node check.js"),
+        (script("dotenv -e .env.test -- mocha"), "dotenv -e .env.test -- mocha t/a"),
+        (script("tape t/*.js", pretest="npm run readme", readme="a README.md"), "tape t/a"),
         (script("npm test"), "node --test t/a"),
         (package(dependencies=None, scripts=[]), "node --test t/a"),
-        ({"go.mod": ""} | workflow("go test -tags=unit ./..."), "go test -tags=unit ./..."),
+        ({"go.mod": ""} | workflow("go test -tags=unit ./..."), "go test -vet=off -tags=unit ./t"),
         ({"Cargo.toml": ""}, "cargo test --offline --no-fail-fast --workspace"),
     ],
 )
@@ -151,6 +154,36 @@ def test_a_workspaces_tests_run_in_their_own_packages():
     recipe = proposed(files)[0]
     assert recipe.command(["p/b/t.js"]).splitlines()[1:] == ["(cd p/b && mocha t.js)"]
     assert [suite.folder for suite in recipe.suites] == ["p/a", "p/b"]
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        script("pnpm -r test", pretest="pnpm -r build"),
+        script("turbo run test") | {"turbo.json": '{"tasks": {"test": {"dependsOn": ["^build"]}}}'},
+        script("nx run-many --target=test") | {"nx.json": '{"dependsOn": ["^build"]}'},
+    ],
+)
+def test_only_the_packages_that_the_tests_depend_on_are_built_and_each_once(root):
+    files = root | {"pnpm-workspace.yaml": "packages: ['*']"}
+    for name, needed in {"app": ["ui", "core"], "ui": ["core"], "core": [], "site": []}.items():
+        scripts = {"test": "ava", "build": "tsc"}
+        dependencies = dict.fromkeys(needed, "workspace:*")
+        files |= package(f"{name}/", name=name, scripts=scripts, dependencies=dependencies)
+    recipe = proposed(files)[0]
+    assert recipe.command(["core/t.js"]).splitlines()[1:] == ["(cd core && ava t.js)"]
+    assert recipe.command(["app/t.js", "ui/t.js"]).splitlines()[1:4] == [
+        "(cd core && tsc) &&",
+        "(cd ui && tsc) &&",
+        "{ failed=0",
+    ]
+
+
+def test_go_tests_the_packages_of_the_test_files_in_their_own_modules():
+    recipe = proposed({"go.mod": "", "sub/go.mod": "", "testdata/go.mod": ""})[0]
+    assert [suite.folder for suite in recipe.suites] == ["", "sub"]
+    assert recipe.command(["a_test.go", "b_test.go", "c/c_test.go"]) == "go test -vet=off ./ ./c"
+    assert recipe.command(["sub/d/d_test.go"]) == "(cd sub && go test -vet=off ./d)"
 
 
 @pytest.mark.parametrize(
@@ -181,12 +214,12 @@ def test_the_version_is_one_that_the_project_allows(files, tool):
     assert proposed(files)[0].tools[0] == tool
 
 
-@pytest.mark.parametrize("files", [{"setup.py": ""}, JEST])
+@pytest.mark.parametrize("files", [{"setup.py": ""}, JEST, VITEST | {"pnpm-workspace.yaml": ""}])
 def test_commits_of_one_quarter_share_a_setup_as_of_its_end(files):
     days = ("2024-09-30", "2024-10-01", "2024-12-31")
     before, first, last = [proposed(files, datetime.date.fromisoformat(day)) for day in days]
     assert first == last
-    assert "=2024-10-01" in before[0].setup and "=2025-01-01" in first[0].setup
+    assert "2024-10-01" in before[0].setup and "2025-01-01" in first[0].setup
     assert "2025" not in first[-1].setup
 
 

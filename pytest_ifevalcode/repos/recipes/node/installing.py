@@ -1,20 +1,29 @@
-"""Writes the setup that installs a Node project with npm, pnpm, Yarn or Bun."""
+"""Writes the setups that install a Node project with npm, pnpm, Yarn or Bun."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ..base import Project, script_of
 
 MANIFEST = "package.json"
-_SIGNS = {
-    "pnpm": r"pnpm-(lock|workspace)\.yaml",
+_LOCKS = {
+    "pnpm": r"pnpm-lock\.yaml",
     "yarn": r"yarn\.lock",
     "npm": r"package-lock\.json|npm-shrinkwrap\.json",
-    "bun": r"bun\.lockb?|bunfig\.toml",
+    "bun": r"bun\.lockb?",
 }
+_SETTINGS = {"pnpm": r"pnpm-workspace\.yaml", "yarn": r"\.yarnrc\.yml", "bun": r"bunfig\.toml"}
 _PNPM_BY_LOCK_FORMAT = {"5": "7", "6": "8"}
-_USUAL_VERSIONS = {"pnpm": "10", "yarn": "1"}
+_FIRST_PNPM_WITH_AGES = [10, 16]
 _DEPENDENCIES = ("dependencies", "devDependencies", "workspaces")
+
+
+class Setup(NamedTuple):
+    script: str
+    tools: Sequence[str] = ()
+    """What it needs besides Node."""
 
 
 @dataclass(frozen=True)
@@ -31,33 +40,58 @@ class Manager:
         """A test runner is started by its name, which takes a folder of node_modules."""
         return "export YARN_NODE_LINKER=node-modules" if self.is_modern_yarn else ""
 
-    def setup(self, project: Project, *, strictly: bool) -> str:
-        """Return the setup. A strict one keeps to the lock file and runs no install script."""
+    def setups(self, project: Project) -> list[Setup]:
+        """Return the likeliest setup, and then those to try if it fails.
+
+        The first runs no install script. Those mostly fetch browsers, add git hooks, or build
+        what an answer will change.
+        """
+        manifest = project.table(MANIFEST)
+        if self.name == "npm" and not any(manifest.get(key) for key in _DEPENDENCIES):
+            return [Setup("")]
+        if project.matching(_LOCKS[self.name]):
+            setups = [Setup(self._from_lock(strictly=True)), Setup(self._from_lock(strictly=False))]
+        elif self.name == "pnpm":
+            setups = [Setup(f"{self._pnpm_without_lock(project)} --ignore-scripts")]
+        else:
+            setups = [Setup(_bun_without_lock(project), ["bun"])]
+        # A registry may have lost a locked version, or not say when a package was published.
+        for dated in (project, replace(project, date=None)):
+            if self.name == "pnpm":  # no other knows its workspaces and its catalogs
+                setups.append(Setup(self._pnpm_without_lock(dated)))
+            else:
+                setups.append(Setup(_npm_without_lock(dated)))
+        return [Setup(script_of(self._installation, script), tools) for script, tools in setups]
+
+    def _from_lock(self, *, strictly: bool) -> str:
+        """A strict install keeps to the lock file and runs no install script."""
         if self.name == "npm":
-            is_locked = bool(project.matching(_SIGNS["npm"]))
-            return _with_npm(project, strictly=strictly, is_locked=is_locked)
+            command = "ci --ignore-scripts" if strictly else "install --no-save --legacy-peer-deps"
+            return f"npm {command} --no-audit --no-fund"
         if self.is_modern_yarn:
+            skip = "--skip-builds" if self.version.startswith("2") else "--mode=skip-build"
             return script_of(
-                self._installation,
                 f'{self.exports} YARN_NPM_REGISTRY_SERVER="$(npm config get registry)"',
-                "YARN_ENABLE_SCRIPTS=false yarn install" if strictly else "yarn install",
+                f"yarn install {skip}" if strictly else "yarn install",
             )
         words = [self.name, "install"]
         if strictly:
-            words.append("--ignore-scripts")
-        if strictly and project.matching(r"pnpm-lock\.yaml|yarn\.lock|bun\.lockb?"):
-            words.append("--frozen-lockfile")
+            words.append("--ignore-scripts --frozen-lockfile")
         elif self.name == "pnpm":
             words.append("--no-frozen-lockfile")
         if self.name == "yarn":
             words.append("--ignore-engines")
-        return script_of(self._installation, " ".join(words))
+        return " ".join(words)
 
-    def setup_without_lock(self, project: Project) -> str:
-        """Return a setup for when the registry no longer has a version that is locked."""
-        if self.name == "pnpm":  # npm knows neither its workspaces nor its catalogs
-            return script_of(self._installation, "pnpm install --no-lockfile")
-        return script_of(self._installation, _with_npm(project, strictly=False, is_locked=False))
+    def _pnpm_without_lock(self, project: Project) -> str:
+        if not project.cutoff:
+            return "pnpm install --no-lockfile"
+        pnpm = "pnpm"
+        release = [int(number) for number in re.findall(r"\d+", self.version)[:2]]
+        if len(release) == 2 and release < _FIRST_PNPM_WITH_AGES:
+            pnpm = "npx --yes pnpm@10 --config.manage-package-manager-versions=false"
+        minutes = _age_of_cutoff(project, unit=" / 60")
+        return f"{pnpm} install --no-lockfile --config.minimum-release-age={minutes}"
 
     @property
     def _installation(self) -> str:
@@ -69,32 +103,37 @@ class Manager:
         return ""
 
 
-def _with_npm(project: Project, *, strictly: bool, is_locked: bool) -> str:
-    manifest = project.table(MANIFEST)
-    if not any(manifest.get(key) for key in _DEPENDENCIES):
-        return ""
-    if is_locked:
-        words = ["npm ci" if strictly else "npm install --no-save"]
-    else:
-        words = ["npm install --no-package-lock"]
-    words.append("--ignore-scripts" if strictly else "--legacy-peer-deps")
-    if not is_locked and project.cutoff:
-        words.append(f"--before={project.cutoff}")
-    return " ".join([*words, "--no-audit --no-fund"])
+def _age_of_cutoff(project: Project, unit: str = "") -> str:
+    """pnpm and Bun take no date, but the least age that a release must have."""
+    seconds = f"$(date +%s) - $(date +%s -d {project.cutoff})"
+    return f"$((age = {seconds}, age > 0 ? age{unit} : 0))"
 
 
-def manager_of(project: Project, *, has_members: bool) -> Manager:
+def _bun_without_lock(project: Project) -> str:
+    """Bun lays packages out as npm does, and chooses their versions far more quickly."""
+    command = "bun install --no-save --ignore-scripts --linker=hoisted"
+    if not project.cutoff:
+        return command
+    return f"{command} --minimum-release-age={_age_of_cutoff(project)}"
+
+
+def _npm_without_lock(project: Project) -> str:
+    before = f" --before={project.cutoff}" if project.cutoff else ""
+    return f"npm install --no-package-lock --legacy-peer-deps{before} --no-audit --no-fund"
+
+
+def manager_of(project: Project) -> Manager:
     named = str(project.table(MANIFEST).get("packageManager"))
     pinned = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", named)
-    found = [name for name, sign in _SIGNS.items() if project.matching(sign)]
-    if not found and not has_members:  # only npm can resolve as of a date
-        return Manager("npm")
     if pinned:
         return Manager(pinned[1], pinned[2])
+    found = [name for name, lock in _LOCKS.items() if project.matching(lock)]
+    found += [name for name, settings in _SETTINGS.items() if project.matching(settings)]
     name = found[0] if found else "npm"
-    lock_format = re.search(r"lockfileVersion: '?(\d+)", project.text("pnpm-lock.yaml"))
-    if lock_format and lock_format[1] in _PNPM_BY_LOCK_FORMAT:
-        return Manager("pnpm", _PNPM_BY_LOCK_FORMAT[lock_format[1]])
-    if name == "yarn" and "__metadata:" in project.text("yarn.lock"):
-        return Manager("yarn", "4")
-    return Manager(name, _USUAL_VERSIONS.get(name, ""))
+    if name == "pnpm":
+        lock_format = re.search(r"lockfileVersion: '?(\d+)", project.text("pnpm-lock.yaml"))
+        return Manager(name, _PNPM_BY_LOCK_FORMAT.get(lock_format[1] if lock_format else "", "10"))
+    if name == "yarn":
+        is_modern = "__metadata:" in project.text("yarn.lock") or ".yarnrc.yml" in project.paths
+        return Manager(name, "4" if is_modern else "1")
+    return Manager(name)

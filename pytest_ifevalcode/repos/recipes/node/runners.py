@@ -15,6 +15,7 @@ _RUNNERS = {
     "jest": "jest --ci --coverage=false",
     "react-scripts": "react-scripts test --ci --watchAll=false",
     "mocha": "mocha",
+    "ts-mocha": "ts-mocha",
     "ava": "ava",
     "tap": "tap --disable-coverage --allow-empty-coverage",
     "tape": "tape",
@@ -22,9 +23,11 @@ _RUNNERS = {
 _OLD_TAP = "tap --no-coverage"
 _BUN = f"bun test --reporter=junit --reporter-outfile={BUN_REPORT}"
 _COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
+_LOADS_VARIABLES = ("dotenv", "dotenvx")
 _SUBCOMMANDS = ("run", "watch", "dev", "test")
 _UNWANTED_OPTION = re.compile(
-    r"--([\w-]*coverage.*|collectCoverage.*|watch.*|(test-)?reporter.*|bail|ui|run|ci|100)|-[Rbw]",
+    r"--([\w-]*coverage.*|collectCoverage.*|watch.*|(test-)?reporter.*|typecheck.*|bail|ui|run|ci"
+    r"|100)|-[Rbw]"
 )
 # Any other option is taken to have the next word as its value.
 _SWITCH = re.compile(
@@ -37,7 +40,11 @@ _SWITCH = re.compile(
 def suite_of(project: Project, folder: str, step: Step) -> Suite | None:
     """Return the suite that a step runs, if it starts a test runner that we know."""
     words = list(step.words)
-    if words[0] in _COVERAGE_TOOLS:
+    launcher = []
+    if words[0] in _LOADS_VARIABLES and "--" in words:
+        launcher = words[: words.index("--") + 1]
+        words = words[len(launcher) :]
+    if words and words[0] in _COVERAGE_TOOLS:
         while words and _program(words[0]) not in (*_RUNNERS, "node", "tsx"):
             words.pop(0)
     if words[:1] in (["yarn"], ["pnpm"]):  # these start a package's program too
@@ -65,7 +72,8 @@ def suite_of(project: Project, folder: str, step: Step) -> Suite | None:
     if program in ("vitest", "react-scripts", "bun") and arguments and arguments[0] in _SUBCOMMANDS:
         arguments = arguments[1:]
     options, files = _options_and_files(arguments)
-    return Suite(" ".join([*step.variables, start, *options, TESTS]), folder, " ".join(files))
+    run = " ".join([*step.variables, *launcher, start, *options, TESTS])
+    return Suite(run, folder, " ".join(files))
 
 
 def guessed_suite(project: Project, manager: str) -> Suite | None:

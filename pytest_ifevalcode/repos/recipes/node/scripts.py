@@ -17,11 +17,12 @@ _CALL = re.compile(
 )
 _CALLS_MANY = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
 _CHECKING_SCRIPT = re.compile(
-    r"lint|format|fmt|prettier|style|types|typecheck|type-check|size|audit"
+    r"lint|format|fmt|prettier|style|types|typecheck|type-check|size|audit|readme|spell|licen[cs]e"
 )
 _CHECKER = re.compile(
     r"(\S*lint|xo|(semi|ts-)?standard|prettier|biome|oxfmt|dprint|jshint|jscs|tsd|tstyche|flow|attw"
-    r"|knip|size-limit|bundlesize|codecov|coveralls|(npm|pnpm|yarn) audit|aud|date|echo|exit)( .*)?"
+    r"|knip|evalmd|cspell|size-limit|bundlesize|codecov|coveralls"
+    r"|(npm|pnpm|yarn) audit|aud|date|echo|exit)( .*)?"
     r"|(vue-)?tsc .*--noEmit.*"
 )
 _DEEPEST = 8
@@ -43,7 +44,7 @@ class Step:
     @property
     def mentions_tests(self) -> bool:
         """Whether the command passes the testing on, as `turbo run test` does."""
-        return any(re.fullmatch(r"test(:\S+)?", word) for word in self.words)
+        return any(re.fullmatch(r"(--targets?=)?test(:\S+)?", word) for word in self.words)
 
 
 def steps_of(project: Project, folder: str, name: str) -> list[Step]:
