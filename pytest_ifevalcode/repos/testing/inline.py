@@ -51,13 +51,14 @@ def _rust_tests(content: bytes) -> Spans:
     names = [match[1] for match in matches]
     spans = {}
     for match in matches:
-        end = _end_of_block(content, match.end())
+        end = end_of_block(content, match.end())
         if end and names.count(match[1]) == 1:
             spans[match[1].decode()] = slice(match.start(), end)
     return spans
 
 
-def _end_of_block(content: bytes, start: int) -> int | None:
+def end_of_block(content: bytes, start: int) -> int | None:
+    """Return where the next block of Rust code ends, if it does."""
     depth = 0
     for token in _RUST_TOKEN.finditer(content, start):
         if token[0] == b"{":

@@ -53,6 +53,8 @@ class Manager:
             setups = [Setup(self._from_lock(strictly=True)), Setup(self._from_lock(strictly=False))]
         elif self.name == "pnpm":
             setups = [Setup(f"{self._pnpm_without_lock(project)} --ignore-scripts")]
+        elif self.name == "npm" and manifest.get("workspaces"):  # Bun is stricter about these
+            setups = [Setup(f"{_npm_without_lock(project)} --ignore-scripts")]
         else:
             setups = [Setup(_bun_without_lock(project), ["bun"])]
         # A registry may have lost a locked version, or not say when a package was published.
