@@ -17,9 +17,10 @@ from ..repos.mining.choices import family_of, language_among, recipes_for
 from ..repos.mining.drafts import plainly_unfit
 from ..repos.mining.excerpts import cause_in, excerpt, is_unreachable, without_colour
 from ..repos.mining.history import Commit, runnable
+from ..repos.mining.inline_tests import may_hold_tests
 from ..repos.mining.sample_file import as_yaml
 from ..repos.recipes.base import Recipe
-from ..repos.testing.declarations import reads_like_test, text_of
+from ..repos.testing.declarations import declared_tests, reads_like_test, text_of
 from ..repos.testing.expectation import failures
 from ..repos.testing.trials import Suite, run_tests
 from ..samples.repository import environment_of, origin_of
@@ -95,9 +96,9 @@ def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
     paths: dict[str, str] = {}
     for commit in commits:
         if not plainly_unfit(commit):
-            for path in runnable(commit.possible_tests):
+            for path in (*runnable(commit.possible_tests), *filter(may_hold_tests, commit.paths)):
                 paths[path] = family_of(language_among([path]))
-    tests = [path for path in paths if reads_like_test(path, text_of(snapshot.read(path)))]
+    tests = [path for path in paths if _holds_tests(path, text_of(snapshot.read(path)))]
     if not tests:
         return []
     ((family, _),) = Counter(paths[path] for path in tests).most_common(1)
@@ -107,6 +108,10 @@ def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
     while len(recent) > 1 and sum(sizes[path] for path in recent) > _MOST_BYTES_OF_TESTS:
         recent.pop()
     return recent
+
+
+def _holds_tests(path: str, text: str) -> bool:
+    return bool(declared_tests(path, text)) if may_hold_tests(path) else reads_like_test(path, text)
 
 
 def _try(

@@ -13,7 +13,7 @@ from ...core.text import fenced
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
-from ..recipes.base import SUITES, TESTS, Recipe
+from ..recipes.base import SUITES, TESTS, Recipe, script_of
 from ..testing import changes_between
 from ..testing.declarations import (
     TEST_FOLDER,
@@ -30,6 +30,7 @@ from .choices import family_of, language_among, recipes_for
 from .excerpts import without_colour
 from .fairness import Unfair, unfair_tests_of, without_unfair
 from .history import MINED, Commit, language_of, lists_test_packages, runnable
+from .inline_tests import may_hold_tests, separate
 from .layout import changes_nothing, checks_nothing_new
 from .needs import TaskChange
 from .prompts import release_note, request_in, task, why_vague
@@ -100,7 +101,7 @@ def plainly_unfit(commit: Commit) -> Why | None:
     """Why a commit is dropped, if the names of its files are enough to tell."""
     if not commit.parent:
         return Why.FIRST
-    if not commit.possible_tests:
+    if not commit.possible_tests and not any(map(may_hold_tests, commit.paths)):
         return Why.NO_TESTS
     in_test_folders = [path for path in commit.paths if TEST_FOLDER.fullmatch(path.split("/")[0])]
     if not commit.sources(in_test_folders):
@@ -123,6 +124,7 @@ def draft_of(
     """
     before = take(repository, commit.parent)
     after = take(repository, commit.hash)
+    commit, before, after, putting_back = separate(commit, before, after)
     changes = changes_between(before, after)
     own_tests = _tests_of(commit, changes, before, after)
     if not own_tests:
@@ -173,6 +175,7 @@ def draft_of(
         test_files = python_tests
     if not recipes:
         raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
+    recipes = [replace(recipe, run=script_of(putting_back, recipe.run)) for recipe in recipes]
     place = (preferred or {}).get(family_of(recipes[0].language), 0)
     recipe = recipes.pop(min(place, len(recipes) - 1))
     takes_files = TESTS in recipe.run or SUITES in recipe.run

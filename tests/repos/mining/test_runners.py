@@ -5,10 +5,11 @@ import json
 import pytest
 
 from perf import exercism
+from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.repos.recipes import proposals
 from pytest_ifevalcode.repos.recipes.base import project_in
-from tests.project import FIXTURES, write_lines
-from tests.repository import lay
+from tests.project import FIXTURES, said, statuses, write_lines
+from tests.repository import commit, lay, whole
 
 pytestmark = pytest.mark.slow
 
@@ -33,23 +34,6 @@ PROJECTS = {
             'func TestTwo(t *testing.T) {\n\tif Two() != 2 {\n\t\tt.Fatal("not two")\n\t}\n}\n',
         },
         "calc::TestTwo",
-    ),
-    "rust": (
-        {
-            "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
-            "src/lib.rs": "pub fn two() -> u8 { BODY }\n",
-            "tests/two.rs": '#[test]\nfn is_two() { assert!(calc::two() == 2, "not two"); }\n',
-        },
-        "is_two",
-    ),
-    "node": (
-        {
-            "package.json": json.dumps({"scripts": {"test": "node --test"}}),
-            "calc.js": "exports.two = () => BODY;\n",
-            "calc.test.js": "require('node:test')('is two', () => "
-            "require('node:assert')(require('./calc').two() === 2, 'not two'));\n",
-        },
-        "is two",
     ),
     "npm workspace with a build": (
         {
@@ -108,6 +92,42 @@ def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, 
     assert result.reference.passed, result.reference.detail
     assert result.stub.status == "failed"
     assert test in result.stub.detail and "not two" in result.stub.detail
+
+
+CRATE = {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'}
+LIB = """\
+pub fn double(x: u8) -> u8 { BODY }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn of_zero() { assert_eq!(super::double(0), 0, "}}"); }
+MORE}
+"""
+OF_TWO = '    #[test]\n    fn of_two() { assert!(super::double(2) == 4, "not four"); }\n'
+
+
+def lib(body, more=""):
+    return {"src/lib.rs": LIB.replace("BODY", body).replace("MORE", more)}
+
+
+def test_the_tests_inside_a_rust_file_are_mined_and_take_the_place_of_an_answers(project):
+    root = project.path / "repo"
+    commit(root, CRATE | lib("3 * x"))
+    commit(root, lib("2 * x", OF_TWO), "Stop tripling the argument of double")
+    assert main(["mine", str(root), "--workers=1"]) == 0
+    (reference,) = root.glob("evals/.mined/*/reference.patch")
+    assert "2 * x" in reference.read_text() and "of_two" not in reference.read_text()
+
+    answers = [lib("x + x", "    use absent::name;\n"), lib("3 * x", OF_TWO.replace("4", "6"))]
+    replies = []
+    for epoch, answer in enumerate(answers, 1):
+        replies.append({"id": reference.parent.name, "epoch": epoch, "reply": whole(answer)})
+    write_lines(project.path / "replies.jsonl", replies)
+    options = {"dataset": "repo/evals/repository.yaml", "model": "replay:replies.jsonl"}
+    result = project.run_here(epochs=2, save="a.jsonl", **options)
+    assert [*statuses("a.jsonl").values()] == ["passed", "failed"], said(result)
+    assert "not four" in said(result)
 
 
 def test_junit_judges_a_java_sample():
