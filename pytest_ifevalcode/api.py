@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .config.settings import Settings
-from .config.sources import Source
+from .config.sources import OptionSource
 from .core.checks import Case, Verdict
 from .core.errors import Fault, InputError
 from .core.jobs import Sandbox
@@ -89,7 +89,7 @@ class Judge:
         **settings: object,
     ) -> None:
         """`settings` are the plugin's options, such as `timeout=5` or `rules="rules.yaml"`."""
-        options = Source(settings, place=str).read()
+        options = OptionSource(settings, place=str).read()
         plugins = Plugins()
         plugins.add(GivenExtensions(own_rules, own_benchmarks))
         notify = logging.getLogger(__package__).warning

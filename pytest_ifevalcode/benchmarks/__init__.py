@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..rules.catalog import RuleCatalog
 from ..samples.benchmark import Benchmark
-from ..samples.own import Own
+from ..samples.own import OwnSamples
 
 _CLASSES = (
     "ifevalcode:IFEvalCode",
@@ -23,7 +23,7 @@ _CLASSES = (
 
 def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
     public = [pkgutil.resolve_name(f"{__package__}.{name}")() for name in _CLASSES]
-    return [*public, Own(catalog or RuleCatalog())]
+    return [*public, OwnSamples(catalog or RuleCatalog())]
 
 
 def available(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:

@@ -17,7 +17,7 @@ from ..data.storage import replacing
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
 from ..models.broker import Broker
-from ..samples.own import Own
+from ..samples.own import OwnSamples
 from .options import PATH, save_option, with_engine
 from .terminal import say
 
@@ -36,7 +36,7 @@ def attach(engine: Engine, file: Path, count: int, seed: int) -> int:
     require_safe_outputs(settings, [file])
     ask = None
     if settings.model.name:
-        broker = engine.open_broker(Own(engine.extensions.catalog), ())
+        broker = engine.open_broker(OwnSamples(engine.extensions.catalog), ())
         broker.clear_for_calls()
         ask = functools.partial(_ask, broker)
     with replacing(data_file) as output:

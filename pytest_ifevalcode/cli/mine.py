@@ -19,7 +19,7 @@ from ..core.text import clip, plural
 from ..engine.engine import Engine
 from ..engine.mining import Miner, Tried
 from ..reports.figures import dollars
-from ..repos.mining.drafts import Dropped, SampleDraft, Why, plainly_unfit
+from ..repos.mining.drafts import Dropped, DropReason, SampleDraft, plainly_unfit
 from ..repos.mining.excerpts import cause_in, excerpt
 from ..repos.mining.history import hashes_in, is_shallow
 from ..repos.mining.sample_file import SampleFile
@@ -30,7 +30,7 @@ from .options import PATH, SANDBOX, save_option, with_engine, workers_option
 from .terminal import notify, say
 
 # Several of these in a row show that the recipe no longer fits, or that the network is down.
-_FAILURES = (Why.ERROR, Why.FAILS_AFTER)
+_FAILURES = (DropReason.ERROR, DropReason.FAILS_AFTER)
 _MOST_LIKE_FAILURES = 5
 _MOST_FAILURES = 12
 _SECONDS_BETWEEN_SIGNS = 8
@@ -99,7 +99,7 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
         say(f"The prompts took {plural(usage.calls, 'model call')}, for {dollars(usage.cost)}.")
     if file.mined:
         return ExitStatus.OK
-    return ExitStatus.ERROR if Why.ERROR in tally.dropped else ExitStatus.NOTHING_SELECTED
+    return ExitStatus.ERROR if DropReason.ERROR in tally.dropped else ExitStatus.NOTHING_SELECTED
 
 
 @contextlib.contextmanager
@@ -143,7 +143,7 @@ class _Tally:
     """Prints each commit's fate as it comes, and a summary at the end."""
 
     def __init__(self, file: SampleFile, total: int) -> None:
-        self.dropped: dict[Why, list[str]] = defaultdict(list)
+        self.dropped: dict[DropReason, list[str]] = defaultdict(list)
         self.has_started = False
         self._file = file
         self._total = total
@@ -166,11 +166,11 @@ class _Tally:
             return
         self.dropped[result.why].append(commit.hash[:8])
         # Most commits are of these kinds, so only the summary names them.
-        if plainly_unfit(commit) or result.why is Why.NOTHING_NEW:
+        if plainly_unfit(commit) or result.why is DropReason.NOTHING_NEW:
             return
         if result.why in _FAILURES:
             self._failures_in_a_row.append(result)
-        elif result.why is Why.PASSES_BEFORE:
+        elif result.why is DropReason.PASSES_BEFORE:
             self._failures_in_a_row.clear()
         # The first of a kind shows what to mend, if the options are wrong.
         most_lines = 20 if len(self.dropped[result.why]) == 1 else 2

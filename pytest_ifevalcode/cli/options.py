@@ -11,7 +11,7 @@ from ..config import values
 from ..config.options import as_flag
 from ..config.settings import OPTIONS, CallSettings, GraderSettings, SandboxSettings, Settings
 from ..config.settings import option_names as names_in
-from ..config.sources import Source
+from ..config.sources import OptionSource
 from .terminal import notify
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def shared_options(names: Sequence[str], *, hidden: bool = False) -> Callable[[C
 def read_flags(given: Mapping[str, Any]) -> dict[str, Any]:
     """Parse the shared options that were typed. click gives None, False or () for the others."""
     typed = {name: value for name, value in given.items() if value not in (None, False, ())}
-    return Source(typed, functools.partial(as_flag, prefix="")).read()
+    return OptionSource(typed, functools.partial(as_flag, prefix="")).read()
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

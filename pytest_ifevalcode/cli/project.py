@@ -11,7 +11,7 @@ from typing import Any
 from ..config.ini import find_ini, flags_in, ini_source
 from ..config.options import as_flag
 from ..config.settings import CacheSettings
-from ..config.sources import Source
+from ..config.sources import OptionSource
 from ..core.errors import InputError
 from ..engine.extensions import Plugins
 
@@ -30,7 +30,7 @@ class PytestProject:
         if ini:
             options |= ini_source(ini, ini.read_bytes()).read()
         added = flags_in(shlex.split(os.environ.get("PYTEST_ADDOPTS", "")))
-        options |= Source(added, as_flag).read()
+        options |= OptionSource(added, as_flag).read()
         return cls(root, options)
 
     def add_conftest(self, plugins: Plugins) -> None:

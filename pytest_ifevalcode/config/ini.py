@@ -10,7 +10,7 @@ import iniconfig
 
 from ..core.errors import InputError
 from .settings import OPTIONS
-from .sources import Source
+from .sources import OptionSource
 
 _KEY_PREFIX = "ifevalcode_"
 _FLAG_PREFIX = "--ifevalcode-"
@@ -39,7 +39,7 @@ def find_ini(start: Path) -> Path | None:
     return None
 
 
-def ini_source(path: Path, content: bytes) -> Source:
+def ini_source(path: Path, content: bytes) -> OptionSource:
     """The options in a file with this content, those in its `addopts` included."""
     table = _pytest_table(path, content) or {}
     given: dict[str, object] = {}
@@ -54,7 +54,7 @@ def ini_source(path: Path, content: bytes) -> Source:
         else:
             given[name] = value
     given |= flags_in(added_words(path, content))
-    return Source(given, lambda name: f"{path}: {_KEY_PREFIX}{name}", path.parent)
+    return OptionSource(given, lambda name: f"{path}: {_KEY_PREFIX}{name}", path.parent)
 
 
 def added_words(path: Path, content: bytes) -> list[str]:

@@ -13,7 +13,7 @@ from .settings import OPTIONS, REPLAY_PREFIX, replayed_file
 
 
 @dataclasses.dataclass(frozen=True)
-class Source:
+class OptionSource:
     """Options as they were written in one place, by name."""
 
     given: Mapping[str, object]

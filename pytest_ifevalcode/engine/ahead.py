@@ -14,13 +14,13 @@ from ..core.threads import result_of
 from ..sandbox.runner import Runner
 from .plan import Item
 from .pool import Pool
-from .worker import Source, Worker
+from .worker import Worker, WorkSource
 
 
 class JudgingAhead:
     """An evaluation has one. Without a pool it starts nothing, and each item judges for itself."""
 
-    def __init__(self, evaluation: Source, pool: Pool | None) -> None:
+    def __init__(self, evaluation: WorkSource, pool: Pool | None) -> None:
         self._evaluation = evaluation
         self._pool = pool
         self._positions: set[int] = set()

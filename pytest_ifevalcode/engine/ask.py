@@ -24,9 +24,9 @@ from ..models.caller import ModelSource, Provider
 from ..models.catalog import cautions, may_have_cost
 from ..models.client import Client
 from ..models.credentials import Redactor, headers_in
-from ..models.custom import Custom, OwnModel
+from ..models.custom import HookProvider, OwnModel
 from ..models.direct import plain_server
-from ..models.endpoint import endpoints, shown
+from ..models.endpoint import endpoints, without_credentials
 from ..models.fetcher import Fetcher
 from ..models.grader import ModelGrader, StructuredClient
 from ..models.prompts import Prompter, check_parameter
@@ -73,7 +73,7 @@ def open_broker(
         return Broker(prompter, replay, description, unused)
 
     if addresses:
-        description["endpoint"] = ", ".join(shown(address) for address in addresses)
+        description["endpoint"] = ", ".join(without_credentials(address) for address in addresses)
     description |= describe_options(settings.guidance)
     redactor = redactor.knowing(headers_in(prompter.parameters), all_secret=True)
     prompter.for_agent = bool(settings.agent.name) or any(benchmark.agent(case) for case in cases)
@@ -113,7 +113,7 @@ def open_grader(settings: Settings, custom: OwnModel | None = None) -> ModelGrad
     redactor = redactor.knowing(headers_in(parameters), all_secret=True)
     description = _describe(model, parameters)
     if model.api_base:
-        description["endpoint"] = shown(model.api_base)
+        description["endpoint"] = without_credentials(model.api_base)
     warnings = []
     if custom is None and not settings.cache.offline:
         _require_price(model, settings.calls.max_cost, "max-cost", "grader-price")
@@ -132,7 +132,7 @@ def _provider(
     client_class: type[Client],
 ) -> Provider:
     if custom is not None:
-        return Custom(custom, redactor, settings.calls.request_timeout)
+        return HookProvider(custom, redactor, settings.calls.request_timeout)
     return client_class(model, settings.calls.request_timeout, redactor, plain_server(model))
 
 

@@ -32,7 +32,7 @@ def fixed_epochs(settings: Settings) -> int:
     return MOST_DRAWS if epochs == "auto" else epochs
 
 
-class Reserve:
+class LaterEpochs:
     """The items of the later epochs. An `Evaluation` takes from it what the gate wants."""
 
     def __init__(self, cases: Sequence[Case], first_position: int) -> None:

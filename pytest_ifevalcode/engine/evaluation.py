@@ -38,7 +38,7 @@ from . import plan, record
 from .ahead import JudgingAhead
 from .conclude import Conclusion, conclude
 from .engine import Engine
-from .epochs import Reserve, fixed_epochs, gate_chooses_draws
+from .epochs import LaterEpochs, fixed_epochs, gate_chooses_draws
 from .estimate import Bill
 from .gate import Gate, Ruling
 from .grading import EarlyGrading
@@ -88,7 +88,7 @@ class Evaluation:
             is_auto = gate_chooses_draws(settings, nodeids)
         epochs = 1 if is_auto else fixed_epochs(settings)
         every_item = plan.list_items(dataset.cases, epochs)
-        self._reserve = Reserve(dataset.cases if is_auto else (), len(every_item))
+        self._reserve = LaterEpochs(dataset.cases if is_auto else (), len(every_item))
         self._item_count = len(every_item)
         self.items = plan.named_items(every_item, nodeids)
         self._by_position = {item.position: item for item in plan.with_triggers(self.items)}

@@ -18,9 +18,9 @@ from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
 from ..repos.mining.drafts import (
     Dropped,
+    DropReason,
     Issue,
     SampleDraft,
-    Why,
     draft_of,
     plainly_unfit,
     with_cases,
@@ -96,7 +96,7 @@ class Miner:
             self._file.add(commit, result)
         elif result:
             # An error may be the network's, so the next run tries that commit again.
-            options = "" if result.why is Why.ERROR else self._options_hash
+            options = "" if result.why is DropReason.ERROR else self._options_hash
             self._file.note(commit, dropped=result.why, detail=result.detail, options=options)
 
     def _try(self, commit: Commit, sandbox: Sandbox) -> SampleDraft | Dropped | None:
@@ -110,11 +110,11 @@ class Miner:
         except Dropped as dropped:
             return dropped
         except InputError as error:
-            return Dropped(Why.UNREADABLE, str(error))
+            return Dropped(DropReason.UNREADABLE, str(error))
         except FatalFault:
             raise
         except Fault as fault:
-            return Dropped(Why.ERROR, str(fault))
+            return Dropped(DropReason.ERROR, str(fault))
         return draft
 
     def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> SampleDraft:
@@ -148,8 +148,11 @@ class Miner:
             try:
                 idle = prove(tests, Context(sandbox))
             except Dropped as dropped:
-                if draft.left_out and dropped.why in (Why.PASSES_BEFORE, Why.FAILS_AFTER):
-                    raise Dropped(Why.UNFAIR, "\n".join(draft.left_out)) from None
+                if draft.left_out and dropped.why in (
+                    DropReason.PASSES_BEFORE,
+                    DropReason.FAILS_AFTER,
+                ):
+                    raise Dropped(DropReason.UNFAIR, "\n".join(draft.left_out)) from None
                 is_first = not any(isinstance(failure, Dropped) for failure in failures)
                 if not is_first or not lacks_a_package(dropped.detail):
                     raise
@@ -169,7 +172,7 @@ class Miner:
                 (case,) = self._engine.load(dataset=str(path), save=None).cases
             except InputError as error:
                 cause = str(error).partition("\n")[0].removeprefix(f"{path}, line 1: ")
-                raise Dropped(Why.UNREADABLE, cause) from None
+                raise Dropped(DropReason.UNREADABLE, cause) from None
         (check,) = case.checks
         assert isinstance(check.verifier, RepositoryTests)
         return check.verifier

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..config.sources import Source
+from ..config.sources import OptionSource
 from ..core.errors import InputError
 from ..core.scores import Record
 from ..reports.notes import grader_usage
@@ -161,7 +161,7 @@ def _options_of(engine: Engine, run: Run) -> dict[str, Any]:
     for name, value in {"dataset": run.dataset, **run.options, **run.limits}.items():
         if name in RECORDED_OPTIONS and name not in _IGNORED_OPTIONS and value != []:
             recorded[name] = value
-    options = Source(recorded, lambda name: f"its option {name}").read()
+    options = OptionSource(recorded, lambda name: f"its option {name}").read()
     # Installing a package runs its code outside the sandbox, so a mere file may not ask for that.
     packages = options.get("python_package")
     if packages and not engine.settings.samples.python_package:

@@ -17,7 +17,7 @@ from .judge import Assignment
 from .plan import Label
 
 
-class Source(Protocol):
+class WorkSource(Protocol):
     """What a worker asks of its `Evaluation`, which may be on another machine."""
 
     def toolchains(self) -> Sequence[Toolchain]: ...
@@ -39,7 +39,7 @@ class Worker:
     """Judges one item at a time in its own sandbox, for pytest's fixtures or for a command."""
 
     def __init__(
-        self, source: Source, runner: Runner, require_ready: Callable[[], None] = lambda: None
+        self, source: WorkSource, runner: Runner, require_ready: Callable[[], None] = lambda: None
     ) -> None:
         """`require_ready` raises `Fault` if this worker must not judge."""
         self._source = source

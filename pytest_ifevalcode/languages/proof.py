@@ -45,7 +45,7 @@ def drivers(package: str, *names: str) -> tuple[tuple[str, str], ...]:
     return tuple((name, driver(package, name)) for name in names)
 
 
-def shown(data: bytes) -> str:
+def decode_output(data: bytes) -> str:
     """Decode a program's output for a verdict, and cut the middle out of a long one."""
     text = data.decode(errors="replace")
     if len(text) <= _KEPT_CHARACTERS:
@@ -79,7 +79,7 @@ def over_limit(outcome: Outcome) -> Verdict | None:
     if outcome.exceeded is None:
         return None
     reason, detail = _LIMITS[outcome.exceeded]
-    return Verdict("failed", reason, detail, output=shown(outcome.stdout + outcome.stderr))
+    return Verdict("failed", reason, detail, output=decode_output(outcome.stdout + outcome.stderr))
 
 
 def broken_check(detail: str) -> Verdict:
@@ -97,7 +97,7 @@ def compile_error(detail: str) -> Verdict:
 
 
 def tool_fault(tool: str, outcome: Outcome) -> Fault:
-    output = shown(outcome.stderr + outcome.stdout).strip()
+    output = decode_output(outcome.stderr + outcome.stdout).strip()
     why = f"went past the {outcome.exceeded} limit" if outcome.exceeded else "failed"
     return Fault(f"{tool} {why} (exit status {outcome.exit_code}): {output}")
 
@@ -134,7 +134,7 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     has_whole_secret = report.startswith(second_half)
     # The first report counts: a failure cannot be followed by a pass.
     first_report = report.removeprefix(second_half).partition(first_half)[0]
-    head, _, detail = shown(first_report).strip().partition(" ")
+    head, _, detail = decode_output(first_report).strip().partition(" ")
     word = head.partition("@")[0]
 
     if b"passed" in before or (word in ("passed", "broken") and not has_whole_secret):
@@ -146,8 +146,8 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     else:
         verdict = _reported_failure(word, detail.strip(), failure)
     # A driver may also name a place on its way down, which needs no proof.
-    places = reported_locations(head if has_first_half else shown(before))
-    output = shown(outcome.stdout + outcome.stderr)
+    places = reported_locations(head if has_first_half else decode_output(before))
+    output = decode_output(outcome.stdout + outcome.stderr)
     return dataclasses.replace(verdict, output=output, places=places or verdict.places)
 
 
@@ -166,7 +166,7 @@ def _reported_failure(word: str, detail: str, failure: str) -> Verdict:
 def _unproved(outcome: Outcome) -> Verdict:
     """Judge a program that ended before its driver could report."""
     status = outcome.exit_code
-    ending = last_lines(shown(outcome.stderr or outcome.stdout))
+    ending = last_lines(decode_output(outcome.stderr or outcome.stdout))
     if 128 < status < 160:
         return Verdict("failed", "runtime error", f"{signal.strsignal(status - 128)}\n{ending}")
     detail = f"it ended with status {status} before the check was over\n{ending}".strip()

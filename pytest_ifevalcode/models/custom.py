@@ -15,7 +15,7 @@ from .failures import Rejected
 OwnModel = Model | Callable[[Request], str | Reply | Awaitable[str | Reply]]
 
 
-class Custom:
+class HookProvider:
     """The `Provider` for a model from the hook `pytest_ifevalcode_model`."""
 
     timed_out: type[Fault] = Rejected

@@ -40,7 +40,7 @@ def endpoints(model: ModelSettings, option: str = "api-base") -> list[str]:
     return addresses
 
 
-def shown(address: str) -> str:
+def without_credentials(address: str) -> str:
     """Return the address as it may be shown and stored, without credentials or query."""
     url = urlsplit(address)
     bare = url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="")
@@ -52,8 +52,8 @@ def identity(address: str) -> str:
     fields = parse_qsl(urlsplit(address).query)
     query = [(name, value) for name, value in fields if not is_credential(name)]
     if not query:
-        return shown(address)
-    return f"{shown(address)}?{urlencode(sorted(query))}"
+        return without_credentials(address)
+    return f"{without_credentials(address)}?{urlencode(sorted(query))}"
 
 
 def _variables(model: str) -> list[str]:

@@ -10,7 +10,7 @@ from ..config.ini import flags_in
 from ..config.options import as_flag
 from ..config.settings import OPTIONS
 from ..config.sides import Invocation
-from ..config.sources import Source
+from ..config.sources import OptionSource
 
 
 def invocation_of(config: pytest.Config) -> Invocation:
@@ -29,8 +29,8 @@ def invocation_of(config: pytest.Config) -> Invocation:
         prefixes = (f"{key}=", f"-o{key}=", f"--override-ini={key}=")
         if any(word.startswith(prefixes) for word in words):
             overridden[name] = config.getini(key) or None
-    typed = Source(overridden, lambda name: f"ifevalcode_{name}", config.rootpath).read()
-    typed |= Source(flags_in(words), as_flag, folder).read()
+    typed = OptionSource(overridden, lambda name: f"ifevalcode_{name}", config.rootpath).read()
+    typed |= OptionSource(flags_in(words), as_flag, folder).read()
     return Invocation(typed, _start_of_search(config), config.inipath, config.rootpath)
 
 

@@ -65,14 +65,14 @@ def read_settings(config: pytest.Config) -> Settings:
     """Read the ini file and the command line, which wins. Raises `InputError`."""
     # These are not imported while the plugin is off.
     from ..config.revision import with_files_in_revision
-    from ..config.sources import Source
+    from ..config.sources import OptionSource
     from .invocation import invocation_of
 
     typed = _on_command_line(config)
     written = {name: _in_ini(config, name) for name in OPTIONS if name not in typed}
     ini_folder = config.inipath.parent if config.inipath else config.rootpath
-    ini = Source(written, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
-    command_line = Source(typed, as_flag, config.invocation_params.dir)
+    ini = OptionSource(written, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
+    command_line = OptionSource(typed, as_flag, config.invocation_params.dir)
     defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
     settings = Settings.of(**defaults | ini.read() | command_line.read())
 

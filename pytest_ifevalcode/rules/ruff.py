@@ -11,7 +11,7 @@ from typing import Any
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.names import unknown
-from ..languages.proof import shown, tool_fault
+from ..languages.proof import decode_output, tool_fault
 from .findings import Finding
 from .rule import Answer, Rule
 
@@ -60,7 +60,7 @@ def run_ruff(
     ran_to_end = findings or is_excluded or "All checks" in output
     if outcome.exit_code != bool(findings) or not ran_to_end:
         raise tool_fault("Ruff", outcome)
-    idle_selection = re.search(r"Selection .* has no effect.*", shown(outcome.stderr))
+    idle_selection = re.search(r"Selection .* has no effect.*", decode_output(outcome.stderr))
     if idle_selection:
         raise Fault(f"Ruff: {idle_selection[0]}")
     return findings

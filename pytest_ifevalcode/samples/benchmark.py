@@ -163,7 +163,7 @@ def prompt_of(
         return prompt
     messages = [dict(message) for message in prompt.messages]
     task = next(message for message in messages if message["role"] == "user")
-    task["content"] += stated(case.data[LAID_RULES])
+    task["content"] += state_rules(case.data[LAID_RULES])
     return replace(prompt, messages=messages)
 
 
@@ -177,7 +177,7 @@ def _follow_up(first: Prompt, case: Case, reply: str, for_agent: bool) -> Prompt
     return replace(first, messages=[*first.messages, *turn])
 
 
-def stated(statements: Sequence[str]) -> str:
+def state_rules(statements: Sequence[str]) -> str:
     """Return what a prompt says of its rules."""
     listed = "".join(f"\n- {statement}" for statement in statements)
     return f"\n\nFollow these rules:{listed}" if statements else ""

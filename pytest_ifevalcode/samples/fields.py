@@ -72,7 +72,7 @@ def names_at(row: Row, field: str) -> list[str]:
         raise row.error(error, field) from None
 
 
-def structured(row: Row, field: str, kind: type[Any]) -> Any:
+def read_structure(row: Row, field: str, kind: type[Any]) -> Any:
     """Return a list or a dict, which an export may have turned into JSON text or left out."""
     value = row.get(field, "")
     if isinstance(value, str):

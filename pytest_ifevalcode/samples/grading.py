@@ -13,7 +13,7 @@ from ..rules.graded import Graded
 from .benchmark import Benchmark
 
 
-def briefed(case: Case, benchmark: Benchmark, settings: GraderSettings) -> Case:
+def with_grader(case: Case, benchmark: Benchmark, settings: GraderSettings) -> Case:
     """Return the case with the task and the grader filled in on each graded check."""
     checks = []
     for check in case.checks:

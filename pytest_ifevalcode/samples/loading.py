@@ -21,8 +21,8 @@ from ..rules.catalog import RuleCatalog
 from ..rules.source_files import hash_source
 from .benchmark import BENCHMARK_OPTIONS, Benchmark, BenchmarkJudge
 from .follow_ups import with_follow_ups
-from .grading import briefed
-from .odd_rows import OddRow, Reading
+from .grading import with_grader
+from .odd_rows import OddRow, RowReader
 from .repository.files import outside_named_folders
 from .rule_lists import lay_rules, read_rule_file
 
@@ -115,7 +115,7 @@ def ready_to_judge(
         with_rules = lay_rules(case, rules, benchmark.block, follow_up=settings.samples.follow_up)
         if not with_rules.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
-        ready.append(briefed(with_rules, benchmark, settings.grader))
+        ready.append(with_grader(with_rules, benchmark, settings.grader))
     return ready
 
 
@@ -209,7 +209,7 @@ def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:
 def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings) -> list[_Sample]:
     """Group the benchmark's cases by sample, with the odd rows in their places."""
     samples: list[_Sample] = []
-    reading = Reading(rows, samples.append)
+    reading = RowReader(rows, samples.append)
     by_id: dict[str, list[Case]] = {}
     places: dict[tuple[str, str], str] = {}
     for case in benchmark.cases(reading, settings):

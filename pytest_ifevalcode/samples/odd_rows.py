@@ -21,7 +21,7 @@ class OddRow:
     cause: str
 
 
-class Reading:
+class RowReader:
     """A data set's rows as the loader gives them out. It takes back those that are odd."""
 
     def __init__(self, rows: Iterable[Row], set_aside: Callable[[OddRow], None]) -> None:
@@ -30,7 +30,7 @@ class Reading:
         self.place = ""
         """The place of the last row that was given out."""
 
-    def __iter__(self) -> Reading:
+    def __iter__(self) -> RowReader:
         return self
 
     def __next__(self) -> Row:
@@ -45,12 +45,12 @@ def row_by_row(
     id_of: Callable[[Row], str],
     language_of: Callable[[Row], str] = lambda row: "python",
 ) -> Iterator[Case]:
-    """Yield the cases of each row. Outside a `Reading`, an odd row is refused at once."""
+    """Yield the cases of each row. Outside a `RowReader`, an odd row is refused at once."""
     for number, row in enumerate(rows, 1):
         try:
             yield from list(read(row))
         except InputError as error:
-            if not isinstance(rows, Reading):
+            if not isinstance(rows, RowReader):
                 raise
             sample = f"row-{number}"
             language = ""

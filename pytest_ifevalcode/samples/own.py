@@ -18,11 +18,11 @@ from ..core.workspaces import Workspace
 from ..data.sources import bundled_rows
 from ..rules.catalog import RuleCatalog
 from . import code_block, repository
-from .benchmark import Benchmark, conversation, stated
+from .benchmark import Benchmark, conversation, state_rules
 from .fields import REPLY_FIELDS, SampleTurn, names_at, replies_in
 from .odd_rows import row_by_row
 from .repository.files import Repositories
-from .rule_lists import BoundRule, sample_rules, statements_of, withholding
+from .rule_lists import BoundRule, sample_rules, statements_of, withhold_statements
 
 MAX_TURNS = 50
 _REPLY_FIELDS = (*REPLY_FIELDS, "english_response")
@@ -68,7 +68,7 @@ def _form_of_case(case: Case) -> AnswerForm:
     return code_block
 
 
-class Own(Benchmark):
+class OwnSamples(Benchmark):
     name = "own"
     fields: Collection[str] = ("id", "language", "prompt", "tests")
     datasets: Collection[str] = ("starter-workspace",)
@@ -125,7 +125,7 @@ class Own(Benchmark):
             added = sample_rules(turn.row, self._catalog, case.language, case.workspace)
             for rule in added:
                 rules[rule.names] = rule
-            statements = "" if withhold else stated(statements_of(added))
+            statements = "" if withhold else state_rules(statements_of(added))
             data.append({"prompt": turn.request + statements, **turn.data})
             if turn.tests:
                 checks.append(Check("correctness", turn.tests, number))
@@ -140,7 +140,7 @@ class Own(Benchmark):
                 )
                 checks.append(check)
         case = replace(case, checks=checks, data={"turns": data})
-        return withholding(case, rules.values()) if withhold else case
+        return withhold_statements(case, rules.values()) if withhold else case
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         requests = _form_of_case(case).requests(case, replies)

@@ -87,7 +87,7 @@ def statements_of(rules: Iterable[BoundRule]) -> list[str]:
     return [rule.statement for rule in rules if rule.stated]
 
 
-def withholding(case: Case, rules: Iterable[BoundRule]) -> Case:
+def withhold_statements(case: Case, rules: Iterable[BoundRule]) -> Case:
     """Return the case with the rules' statements kept for follow-ups, and out of the prompt."""
     statements = {rule.name: rule.statement for rule in rules if rule.stated}
     withheld = {**case.data.get(WITHHELD_RULES, {}), **statements}
@@ -114,7 +114,7 @@ def lay_rules(
         checks.sort(key=lambda check: check.turn or 1)
     statements = statements_of(laid)
     if follow_up and all((check.turn or 1) == 1 for check in checks):
-        case = withholding(case, laid)
+        case = withhold_statements(case, laid)
     elif statements:
         case = replace(case, data={**case.data, LAID_RULES: statements})
     return replace(case, checks=list(_among_peers(checks)))

@@ -12,7 +12,7 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..core.service import Service
 from ..core.text import clip
-from .relay import Relay
+from .relay import ServiceRelay
 from .toolchains import BASE
 
 # Each comes after the modules that it imports.
@@ -107,7 +107,7 @@ class Connection:
         self, request: dict[str, Any], seconds: float, service: Service | None = None
     ) -> dict[str, Any]:
         """Send a request and return its answer. After an exception the connection is useless."""
-        relay = Relay(service, self._send) if service else None
+        relay = ServiceRelay(service, self._send) if service else None
         self._send(request | {"service": bool(relay)})
         while True:
             try:

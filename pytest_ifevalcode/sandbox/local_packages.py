@@ -20,7 +20,7 @@ _BUILT = ("build", "dist", "node_modules")
 _REPORTS = (".jsonl", ".html", ".md", ".xml", ".log")
 
 
-def pinned(toolchain: Toolchain) -> Toolchain:
+def with_content_hash(toolchain: Toolchain) -> Toolchain:
     """Return the toolchain with a hash that changes whenever a local package in `pip` does."""
     requirements = []
     setup = toolchain.setup

@@ -10,7 +10,7 @@ from ..core.errors import Fault
 from ..core.service import Service
 
 
-class Relay:
+class ServiceRelay:
     """`Connection` makes one for each job that has a service."""
 
     def __init__(self, service: Service, send: Callable[[object], None]) -> None:

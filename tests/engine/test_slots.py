@@ -10,7 +10,7 @@ import pytest
 from pytest_ifevalcode.agents import capacity
 from pytest_ifevalcode.config import values
 from pytest_ifevalcode.config.settings import Settings
-from pytest_ifevalcode.config.sources import Source
+from pytest_ifevalcode.config.sources import OptionSource
 from pytest_ifevalcode.core.errors import FatalFault, InputError
 from pytest_ifevalcode.core.threads import ElasticThreads
 from pytest_ifevalcode.sandbox.cluster.slots import Host, Slots
@@ -122,5 +122,5 @@ def test_a_containers_memory_is_read_from_either_kind_of_cgroup(tmp_path):
 @pytest.mark.parametrize("address", ["head", "tcp://:8786", "http://head:8787", "head:port"])
 def test_an_address_needs_a_host_and_a_port(address):
     with pytest.raises(InputError, match="cluster"):
-        Source({"cluster": address}, place=str).read()
+        OptionSource({"cluster": address}, place=str).read()
     assert values.scheduler("head:8786") == "tcp://head:8786"

@@ -20,7 +20,7 @@ from pytest_ifevalcode.core.jobs import Job, Toolchain
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
 from pytest_ifevalcode.sandbox.cluster import cluster_in_use, connection, member, packages, slots_of
-from pytest_ifevalcode.sandbox.local_packages import pinned
+from pytest_ifevalcode.sandbox.local_packages import with_content_hash
 from pytest_ifevalcode.sandbox.runner import Runner
 from tests import repository
 from tests.agents.support import (
@@ -184,7 +184,7 @@ def test_a_package_that_is_a_path_on_the_controller_is_taken_along(settings, tmp
         )
         archive.writestr("team-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
         archive.writestr("team-1.dist-info/RECORD", "")
-    toolchain = pinned(Toolchain("own", pip=(str(wheel),)))
+    toolchain = with_content_hash(Toolchain("own", pip=(str(wheel),)))
     packages.bundle_of(toolchain)
     wheel.unlink()  # or else these workers would find it
     job = Job(["cat", "@{own}/site/team.py"], [toolchain])

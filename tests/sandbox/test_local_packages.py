@@ -2,12 +2,17 @@ import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.jobs import Toolchain
-from pytest_ifevalcode.sandbox.local_packages import content_hash, moved_under, path_in, pinned
+from pytest_ifevalcode.sandbox.local_packages import (
+    content_hash,
+    moved_under,
+    path_in,
+    with_content_hash,
+)
 
 
 def toolchain(requirement):
     content_hash.cache_clear()
-    return pinned(Toolchain("own", pip=(requirement,)))
+    return with_content_hash(Toolchain("own", pip=(requirement,)))
 
 
 @pytest.mark.parametrize("form", ["{}", "./lib", "{}[extra]", "team @ file://{}"])

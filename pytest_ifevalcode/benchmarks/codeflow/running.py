@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
-from ...languages.proof import compile_error, over_limit, run_driver, shown
+from ...languages.proof import compile_error, decode_output, over_limit, run_driver
 from ...languages.python.inlining import inline_imports
 from .libraries import python, toolchains
 from .parsing import Style, TurnTest
@@ -91,7 +91,7 @@ def run_tests(
     )
     outcome = run_driver(sandbox, job, excused=lambda ended: bool(ended.exceeded))
     report = _read_report(outcome.report)
-    report.output = shown(outcome.stdout + outcome.stderr)
+    report.output = decode_output(outcome.stdout + outcome.stderr)
     if outcome.exceeded or outcome.exit_code:
         del report.endings[len(tests) - 1 :]  # a limit may be seen only once the job is over
         status = outcome.exit_code

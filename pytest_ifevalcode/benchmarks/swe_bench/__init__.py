@@ -21,7 +21,7 @@ from ...repos.edits import EditError, apply_patch
 from ...repos.testing.counting import Files
 from ...rules.catalog import RuleCatalog
 from ...samples.odd_rows import row_by_row
-from ...samples.own import Own
+from ...samples.own import OwnSamples
 from ...samples.repository import MOST_SHOWN_BYTES, origin_of
 from .clones import Clones
 from .environments import plan_for
@@ -41,7 +41,7 @@ _RESOLVED = MetricLabel(
 _RESOLVED_BY_THE_RULES = replace(OVERALL, meaning=Meaning("resolved, and follows every rule"))
 
 
-class SweBench(Own):
+class SweBench(OwnSamples):
     """Prompts and edits are those of a team's own repository samples."""
 
     name = "swe-bench"

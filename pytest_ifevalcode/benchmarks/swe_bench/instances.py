@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ...core.row import Row
-from ...samples.fields import structured
+from ...samples.fields import read_structure
 from .grading import EVAL_TYPES, Grading
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
@@ -59,7 +59,7 @@ def instance_in(row: Row) -> Instance:
 
 def _tests_in(row: Row, field: str) -> list[str]:
     row.require(field)
-    tests: list[str] = structured(row, field, list)
+    tests: list[str] = read_structure(row, field, list)
     if not all(isinstance(test, str) for test in tests):
         raise row.error(f"the field {field!r} must list the names of tests", field)
     return tests

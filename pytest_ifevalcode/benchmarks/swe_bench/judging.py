@@ -12,7 +12,7 @@ from ...core.snapshots import Snapshot
 from ...core.text import clip, plural
 from ...core.verifier import Context, FileChange, Submission, Verifier
 from ...core.workspaces import Workspace
-from ...languages.proof import broken_check, last_lines, over_limit, shown
+from ...languages.proof import broken_check, decode_output, last_lines, over_limit
 from ...repos.testing import expectations, runners
 from ...repos.testing.counting import Files
 from ...repos.testing.runners.base import Evidence
@@ -132,7 +132,7 @@ class InstanceTests(Verifier):
             outcome = sandbox.run(self._job(files, self.test_patch))
         except MissingPackage as missing:
             return Verdict("failed", Reason.MISSING_PACKAGE, str(missing))
-        output = shown(outcome.stdout + outcome.stderr)
+        output = decode_output(outcome.stdout + outcome.stderr)
         verdict = over_limit(outcome)
         if verdict:
             return replace(verdict, output=output)
@@ -186,6 +186,6 @@ class InstanceTests(Verifier):
     ) -> tuple[Outcome, dict[str, str]]:
         suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
         job = replace(self._job(files, tests), environment=_NO_TRACEBACKS)
-        outcome = sandbox.run(runners.probed(job, asdict(suspicions)))
+        outcome = sandbox.run(runners.with_probes(job, asdict(suspicions)))
         records = outcome.files.get(f"{runners.OUTPUTS}records", b"")
         return outcome, runners.read(Evidence({"records": records})).tampering

@@ -12,7 +12,7 @@ from ...core.replies import Reply, SavedReply, reply_from
 from ...core.row import Row
 from ...core.snapshots import Snapshot
 from ...core.workspaces import Environment, Workspace
-from ...languages.proof import last_lines, shown, tool_fault
+from ...languages.proof import decode_output, last_lines, tool_fault
 from ...repos.testing import expectations
 from ...sandbox.runner import Runner
 
@@ -78,7 +78,7 @@ def _apply(patch: str, snapshot: Snapshot, settings: SandboxSettings) -> object:
     with Runner(settings) as runner:
         outcome = runner.run(job)
     if outcome.exit_code == _REFUSED:
-        return {"text": last_lines(shown(outcome.stdout))}
+        return {"text": last_lines(decode_output(outcome.stdout))}
     if outcome.exit_code or outcome.exceeded:
         raise tool_fault("git apply", outcome)
     reply = Reply("").with_changes(outcome.changes)

@@ -12,7 +12,7 @@ from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.row import Row
 from ...core.verifier import Context, Submission, Verifier
 from ...languages.extraction import find_code
-from ...languages.proof import last_lines, prove, shown
+from ...languages.proof import decode_output, last_lines, prove
 from ...languages.python.inlining import inline_imports
 from ...languages.quoting import quote_locations
 from ...rules.verdicts import NO_CODE, require_sound
@@ -141,7 +141,8 @@ def _require_working(module: str, sandbox: Sandbox) -> None:
     toolchains = big_toolchains([module], ())
     outcome = sandbox.run(Job([_PYTHON, "-c", source], toolchains, seconds=SECONDS, tool=True))
     if outcome.exit_code:
+        cause = last_lines(decode_output(outcome.stderr))
         raise FatalFault(
             f"Big's toolchain is damaged, as {module} cannot be imported. Delete the folders "
-            f"big-* among the toolchains to install it again.\n{last_lines(shown(outcome.stderr))}"
+            f"big-* among the toolchains to install it again.\n{cause}"
         )

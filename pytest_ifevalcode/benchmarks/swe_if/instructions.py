@@ -7,7 +7,7 @@ from typing import Any
 from ...core.names import unknown
 from ...core.row import Row
 from ...rules.vericode import BY_ID
-from ...samples.fields import structured
+from ...samples.fields import read_structure
 
 # A row may name an instruction by its id or by its rule's name.
 _IDS = {rule_id: rule_id for rule_id in BY_ID}
@@ -28,11 +28,11 @@ class Instruction:
 def instructions_of(row: Row) -> list[Instruction]:
     """Read a row's instructions, in its own words if it has any: published scores used those."""
     found: dict[str, Instruction] = {}
-    for given in structured(row, "instruction_list", list):
+    for given in read_structure(row, "instruction_list", list):
         entry = row.part(given)
         try:
             name = entry.text("instruction_idx")
-            ours = make_instruction(name, structured(entry, "parameters", dict))
+            ours = make_instruction(name, read_structure(entry, "parameters", dict))
         except ValueError as error:
             raise row.error(error) from None
         if ours.instruction_idx in found:

@@ -19,7 +19,7 @@ from ...languages.python.inlining import inline_imports
 from ...languages.python.older import CONTEST_COMMAND
 from ...languages.quoting import quote_locations
 from ...rules.verdicts import NO_CODE, require_sound
-from ...samples.fields import structured
+from ...samples.fields import read_structure
 from .adapter import CodingTask, SweIf
 from .libraries import live_toolchains
 from .live_tests import ContestTest, decode, defer_field, same_output, same_value
@@ -42,7 +42,7 @@ class LiveSweIf(SweIf):
 
     def task(self, row: Row, settings: SampleSettings) -> CodingTask:
         try:
-            public = decode(json.dumps(structured(row, "public_test_cases", list)))
+            public = decode(json.dumps(read_structure(row, "public_test_cases", list)))
         except ValueError as error:
             raise row.error(f"public_test_cases: {error}") from None
         starter = row.text("starter_code", "")
@@ -145,9 +145,9 @@ def _run(
     outcome = proof.run_driver(sandbox, job)
     word, _, payload = outcome.report.partition(b" ")
     if word == b"invalid":
-        return proof.compile_error(proof.shown(payload).strip())
+        return proof.compile_error(proof.decode_output(payload).strip())
     if word == b"tampered":
-        return proof.tampering(proof.shown(payload).strip())
+        return proof.tampering(proof.decode_output(payload).strip())
     verdict = proof.over_limit(outcome) or _crash(outcome)
     if verdict:
         return verdict
@@ -169,9 +169,9 @@ def _run(
 def _crash(outcome: Outcome) -> Verdict | None:
     if not outcome.exit_code:
         return None
-    stderr = proof.shown(outcome.stderr)
+    stderr = proof.decode_output(outcome.stderr)
     detail = f"it ended with status {outcome.exit_code}\n{proof.last_lines(stderr)}".strip()
-    output = proof.shown(outcome.stdout + outcome.stderr)
+    output = proof.decode_output(outcome.stdout + outcome.stderr)
     places = proof.locations_in_messages(stderr)[::-1]
     return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, places=places)
 

@@ -14,11 +14,11 @@ from ..base import COMPILE_SECONDS, Attempt, Language, mend_quotes
 from ..proof import (
     broken_check,
     compile_error,
+    decode_output,
     driver,
     drivers,
     over_limit,
     prove,
-    shown,
     tool_fault,
 )
 from ..second_run import needed_to_pass, reviewed
@@ -201,7 +201,7 @@ def _compile(
 
 def _blame(outcome: Outcome, attempt: Attempt) -> Verdict:
     """Decide whether a failed compile is the fault of the answer, the check or the compiler."""
-    messages = shown(outcome.stderr)
+    messages = decode_output(outcome.stderr)
     error = _FIRST_ERROR.search(outcome.stderr.decode(errors="replace"))
     if not error:
         if _LINK_ERROR.search(messages):

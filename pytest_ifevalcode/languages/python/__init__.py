@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ...sandbox.local_packages import pinned
+from ...sandbox.local_packages import with_content_hash
 from ..base import Attempt, Language, unescape
 from ..javascript import NODE
 from ..proof import driver, prove
@@ -47,7 +47,7 @@ def user_packages(packages: Sequence[str]) -> Sequence[Toolchain]:
         setup=COMPILE.format("site"),
         environment=((_SITE, "@{python-packages}/site"),),
     )
-    return [pinned(own)] if packages else []
+    return [with_content_hash(own)] if packages else []
 
 
 def libraries(packages: Sequence[str]) -> Sequence[Toolchain]:

@@ -15,10 +15,10 @@ from ..javascript import RESERVED, run, top_level_names, with_assert
 from ..proof import (
     broken_check,
     compile_error,
+    decode_output,
     driver,
     move_locations,
     over_limit,
-    shown,
     tool_fault,
 )
 from ..syntax import children_of, field, parse, text
@@ -139,7 +139,7 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
         return exceeded
     if outcome.exit_code == 0:
         return _run(sandbox, attempt, outcome.files)
-    messages = shown(outcome.stdout)
+    messages = decode_output(outcome.stdout)
     error = _CHECK_ERROR.search(messages)
     if error:
         is_missing_module = error[1].startswith("2")

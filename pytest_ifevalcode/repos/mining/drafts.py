@@ -42,7 +42,7 @@ MOST_ALTERED_LINES = 30
 _FULL_MESSAGE = 300
 
 
-class Why(StrEnum):
+class DropReason(StrEnum):
     """Why a commit is dropped."""
 
     FIRST = "it has no parent"
@@ -62,7 +62,7 @@ class Why(StrEnum):
 
 
 class Dropped(Exception):
-    def __init__(self, why: Why, detail: str = "") -> None:
+    def __init__(self, why: DropReason, detail: str = "") -> None:
         self.why = why
         self.detail = without_colour(detail)
 
@@ -97,16 +97,16 @@ def folder_of(id: str) -> str:
     return f"{MINED}/{id}"
 
 
-def plainly_unfit(commit: Commit) -> Why | None:
+def plainly_unfit(commit: Commit) -> DropReason | None:
     """Why a commit is dropped, if the names of its files are enough to tell."""
     if not commit.parent:
-        return Why.FIRST
+        return DropReason.FIRST
     if not commit.possible_tests and not any(map(may_hold_tests, commit.paths)):
-        return Why.NO_TESTS
+        return DropReason.NO_TESTS
     in_test_folders = [path for path in commit.paths if TEST_FOLDER.fullmatch(path.split("/")[0])]
     if not commit.sources(in_test_folders):
-        return Why.NO_SOURCE
-    return Why.TOO_LARGE if len(commit.others(commit.possible_tests)) > MOST_FILES else None
+        return DropReason.NO_SOURCE
+    return DropReason.TOO_LARGE if len(commit.others(commit.possible_tests)) > MOST_FILES else None
 
 
 def draft_of(
@@ -128,7 +128,7 @@ def draft_of(
     changes = changes_between(before, after)
     own_tests = _tests_of(commit, changes, before, after)
     if not own_tests:
-        raise Dropped(Why.NO_TESTS)
+        raise Dropped(DropReason.NO_TESTS)
     # The runner's hooks go with the tests, as an answer's changes to them do not count.
     testing = {*own_tests, *filter(is_hook, commit.paths)}
     testing.update(filter(lists_test_packages, commit.paths))  # no prompt asks for those
@@ -142,19 +142,19 @@ def draft_of(
             edits[path] = changes[path]
     sources = {path: edits[path] for path in commit.sources(testing) if path in edits}
     if not sources:
-        raise Dropped(Why.NO_SOURCE)
+        raise Dropped(DropReason.NO_SOURCE)
     patch = as_diff(edits)
     if len(patch) > MOST_PATCH_CHARACTERS:
-        raise Dropped(Why.TOO_LARGE)
+        raise Dropped(DropReason.TOO_LARGE)
     if changes_nothing(sources) or (tests and checks_nothing_new(tests)):
-        raise Dropped(Why.NOTHING_NEW)
+        raise Dropped(DropReason.NOTHING_NEW)
     change = TaskChange(tests, sources, before)
     request = request_in(commit.message)
     if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
         request = f"{request}\n\n{release_note(changes)}".strip()
     vagueness = "" if may_be_vague else why_vague(request, change)
     if vagueness:
-        raise Dropped(Why.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
+        raise Dropped(DropReason.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
     unfair = unfair_tests_of(change, request)
     unfair |= issue.unfair if issue else {}
     left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
@@ -162,10 +162,10 @@ def draft_of(
         tests = without_unfair(tests, unfair)
         change = TaskChange(tests, sources, before)
     if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
-        raise Dropped(Why.UNFAIR, f"they use over {MOST_NEEDS} new names")
+        raise Dropped(DropReason.UNFAIR, f"they use over {MOST_NEEDS} new names")
     test_files = runnable([path for path in own_tests if path in tests])
     if left_out and not test_files:
-        raise Dropped(Why.UNFAIR, "\n".join(left_out))
+        raise Dropped(DropReason.UNFAIR, "\n".join(left_out))
     language = language_among([*test_files, *sources])
     recipes = recipes_for(language, before, commit.date, given)
     python_tests = [path for path in test_files if language_of(path) == "python"]
@@ -174,13 +174,15 @@ def draft_of(
         recipes = recipes_for("python", before, commit.date, given)
         test_files = python_tests
     if not recipes:
-        raise Dropped(Why.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools")
+        raise Dropped(
+            DropReason.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools"
+        )
     recipes = [replace(recipe, run=script_of(putting_back, recipe.run)) for recipe in recipes]
     place = (preferred or {}).get(family_of(recipes[0].language), 0)
     recipe = recipes.pop(min(place, len(recipes) - 1))
     takes_files = TESTS in recipe.run or SUITES in recipe.run
     if not tests or (takes_files and not test_files):
-        raise Dropped(Why.ONLY_DATA)
+        raise Dropped(DropReason.ONLY_DATA)
     sample = {
         "id": commit.id,
         "commit": commit.parent,
@@ -203,7 +205,7 @@ def with_cases(draft: SampleDraft) -> SampleDraft:
     altered = altered_expectations(draft.change, draft.idle)
     if len(altered) > MOST_ALTERED_LINES:
         detail = f"it alters {len(altered)} lines of what old tests or snapshots expect"
-        raise Dropped(Why.UNFAIR, f"{detail}; with --model, a model writes the prompt")
+        raise Dropped(DropReason.UNFAIR, f"{detail}; with --model, a model writes the prompt")
     if altered:
         diff = fenced("\n".join(altered), "diff").rstrip()
         parts.append(f"What the present tests expect changes like this:\n{diff}")

@@ -6,7 +6,7 @@ from ...core.verifier import Context, FileChange, Submission
 from ..testing import RepositoryTests
 from ..testing.declarations import text_of
 from ..testing.names import endings
-from .drafts import Dropped, Why
+from .drafts import Dropped, DropReason
 from .pruning import changed_tests, tests_in, without_tests
 from .scanning import mentions
 
@@ -24,10 +24,10 @@ def prove(tests: RepositoryTests, context: Context) -> set[str]:
     """
     own_tests = _without_old_tests(tests)
     if own_tests and _fail_only_before(own_tests, context):
-        _require_pass(tests, context, Why.FAILS_AFTER)
+        _require_pass(tests, context, DropReason.FAILS_AFTER)
         return _fail_again(own_tests, context)
     _require_failure(tests, context)
-    _require_pass(tests, context, Why.VARIES)
+    _require_pass(tests, context, DropReason.VARIES)
     return _fail_again(tests, context)
 
 
@@ -39,15 +39,15 @@ def _require_failure(tests: RepositoryTests, context: Context) -> None:
     """The first verdict runs the reference too, and is an error if that does not pass."""
     verdict = tests.verify(Submission(""), context)
     if verdict.passed:
-        raise Dropped(Why.PASSES_BEFORE)
+        raise Dropped(DropReason.PASSES_BEFORE)
     if verdict.status != "failed":
-        raise Dropped(Why.FAILS_AFTER, verdict.detail)
+        raise Dropped(DropReason.FAILS_AFTER, verdict.detail)
 
 
 def _fail_again(tests: RepositoryTests, context: Context) -> set[str]:
     verdict, trial = tests.with_no_edit(context.sandbox)
     if verdict.passed:
-        raise Dropped(Why.VARIES)
+        raise Dropped(DropReason.VARIES)
     titles: set[str] = set()
     for result in trial.results or ():
         titles.update(endings(result.name))
@@ -55,7 +55,7 @@ def _fail_again(tests: RepositoryTests, context: Context) -> set[str]:
     return {title for title in titles if not mentions(failed, title)}
 
 
-def _require_pass(tests: RepositoryTests, context: Context, otherwise: Why) -> None:
+def _require_pass(tests: RepositoryTests, context: Context, otherwise: DropReason) -> None:
     verdict = tests.verify(Submission("", tests.reference), context)
     if not verdict.passed:
         raise Dropped(otherwise, verdict.detail)

@@ -24,7 +24,7 @@ _FIELDS = ("language", "tools", "services", "setup", "run", "report")
 
 
 @dataclass(frozen=True)
-class Suite:
+class ProposedSuite:
     """The tests that one command runs, such as those of one package in a workspace."""
 
     run: str
@@ -55,7 +55,7 @@ class Recipe:
     """With `TESTS` for a sample's test files, or `SUITES` for the suites that hold them."""
     report: str = ""
     services: Sequence[str] = ()
-    suites: Sequence[Suite] = ()
+    suites: Sequence[ProposedSuite] = ()
 
     def fields(self) -> dict[str, Any]:
         """Return the fields that are not empty, for a sample that runs the whole suite."""
@@ -71,7 +71,7 @@ class Recipe:
 
     def _run_suites(self, tests: Sequence[str]) -> str:
         innermost_first = sorted(self.suites, key=lambda suite: -len(suite.folder))
-        held: dict[Suite, list[str]] = {}
+        held: dict[ProposedSuite, list[str]] = {}
         for path in tests:
             for suite in innermost_first:
                 if not suite.folder or path.startswith(f"{suite.folder}/"):

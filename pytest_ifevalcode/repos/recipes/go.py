@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from .base import IN_A_COPY, SUITES, TESTS, Project, Recipe, Suite, script_of
+from .base import IN_A_COPY, SUITES, TESTS, Project, ProposedSuite, Recipe, script_of
 from .workflows import Workflow
 
 SIGNS = r"go\.(mod|work)"
@@ -25,7 +25,7 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
         words.append(f"-tags={tags[1]}")
     run = " ".join([*words, TESTS])
     folders = [posixpath.dirname(path) for path in project.matching(_MODULE)]
-    suites = [Suite(run, folder, "./...", takes_folders=True) for folder in folders]
+    suites = [ProposedSuite(run, folder, "./...", takes_folders=True) for folder in folders]
     downloads = [_download(project, folder) for folder in folders]
     setup = script_of(*downloads, IN_A_COPY, _COMPILE_IMPORTS)
     yield Recipe("go", ["go-nocgo"], setup, SUITES, suites=suites)

@@ -8,7 +8,7 @@ from ...core.jobs import Job, Outcome, Sandbox
 from ...core.snapshots import Snapshot
 from ...core.text import clip
 from ...core.workspaces import Workspace
-from ...languages.proof import shown
+from ...languages.proof import decode_output
 from ..dependencies import additions_of
 from . import reports, runners
 from .results import TestResult
@@ -61,7 +61,7 @@ class Trial:
 
     @property
     def output(self) -> str:
-        return shown(self.outcome.stdout + self.outcome.stderr)
+        return decode_output(self.outcome.stdout + self.outcome.stderr)
 
     @property
     def last_words(self) -> str:
@@ -194,7 +194,7 @@ def _run(
     snapshot = (suite.workspace or Workspace()).snapshot
     suspicions = suspicions_of(files, snapshot, suite.hidden, trusted=trusted)
     if method.probed:
-        job = runners.probed(job, asdict(suspicions))
+        job = runners.with_probes(job, asdict(suspicions))
     run = _Run(sandbox.run(job))
 
     outputs = {}

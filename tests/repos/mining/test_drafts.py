@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_ifevalcode.repos.mining.drafts import Dropped, Why, draft_of, plainly_unfit
+from pytest_ifevalcode.repos.mining.drafts import Dropped, DropReason, draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable
 from pytest_ifevalcode.repos.mining.history import commits, runnable
 from tests.repository import FILES, HIDDEN, MENDED, commit
@@ -20,7 +20,7 @@ def committed(folder, changes):
 @pytest.mark.parametrize("path", ["requirements/tests.txt", "requirements-test.txt"])
 def test_a_list_of_packages_is_no_test(tmp_path, path):
     latest = committed(tmp_path, EXTENSION | {path: "pytest\n"})
-    assert plainly_unfit(latest) == Why.NO_TESTS
+    assert plainly_unfit(latest) == DropReason.NO_TESTS
 
 
 def test_the_packages_of_the_tests_are_no_part_of_the_task(tmp_path):
@@ -42,7 +42,7 @@ def test_a_change_to_an_extension_and_to_data_alone_asks_for_no_command(tmp_path
     latest = committed(tmp_path, EXTENSION | {"tests/data/cases.json": "[]"})
     with pytest.raises(Dropped) as dropped:
         draft_of(latest, tmp_path, {})
-    assert dropped.value.why == Why.ONLY_DATA
+    assert dropped.value.why == DropReason.ONLY_DATA
 
 
 def test_a_runner_is_not_given_the_tests_of_types():

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..base import SUITES, Project, Recipe, Suite, script_of
+from ..base import SUITES, Project, ProposedSuite, Recipe, script_of
 from ..workflows import Workflow
 from .installing import MANIFEST, Manager, Setup, manager_of
 from .runners import BUN_REPORT, guessed_suite, suite_of
-from .scripts import Step, steps_of
+from .scripts import ScriptStep, steps_of
 from .versions import node_for
 from .workspaces import Members, members_of
 
@@ -23,7 +23,7 @@ class _Plan(NamedTuple):
     """The commands that build the project for its tests, and the suites to run then."""
 
     builds: list[str]
-    suites: list[Suite]
+    suites: list[ProposedSuite]
 
 
 def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
@@ -61,7 +61,7 @@ def _plans(project: Project, manager: Manager) -> list[_Plan]:
     if not plans:
         guessed = guessed_suite(project, manager.name)
         whole_script = " && ".join(step.text for step in steps)
-        plans = [_Plan([], [guessed or Suite(whole_script or "node --test {tests}")])]
+        plans = [_Plan([], [guessed or ProposedSuite(whole_script or "node --test {tests}")])]
     as_scripted = plans[-1]
     if not as_scripted.builds:
         build_script = [step.text for step in steps_of(project, "", "build")]
@@ -69,7 +69,7 @@ def _plans(project: Project, manager: Manager) -> list[_Plan]:
     return plans
 
 
-def _plans_for_members(project: Project, root_steps: list[Step]) -> list[_Plan]:
+def _plans_for_members(project: Project, root_steps: list[ScriptStep]) -> list[_Plan]:
     """Plan for a workspace whose packages each run their own tests. There may be no such plan."""
     folders = members_of(project)
     suites = []
@@ -90,7 +90,7 @@ def _plans_for_members(project: Project, root_steps: list[Step]) -> list[_Plan]:
     return [as_scripted, _Plan(root_builds, narrowed)]
 
 
-def _test_steps(project: Project, folder: str) -> list[Step]:
+def _test_steps(project: Project, folder: str) -> list[ScriptStep]:
     for name in _TEST_SCRIPTS:
         steps = steps_of(project, folder, name)
         if steps:
@@ -99,8 +99,8 @@ def _test_steps(project: Project, folder: str) -> list[Step]:
 
 
 def _builds_and_suite(
-    project: Project, folder: str, steps: list[Step]
-) -> tuple[list[str], Suite | None]:
+    project: Project, folder: str, steps: list[ScriptStep]
+) -> tuple[list[str], ProposedSuite | None]:
     """Find the main run of a test runner in a script, and the steps that lead up to it."""
     suites = {step: suite_of(project, folder, step) for step in steps}
     runs = [step for step in steps if suites[step]]

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from ..base import TESTS, Project, Suite
+from ..base import TESTS, Project, ProposedSuite
 from .installing import MANIFEST
-from .scripts import Step
+from .scripts import ScriptStep
 
 BUN_REPORT = "bun-report.xml"
 # What each runner is started with. A few tests cannot reach the coverage demanded of them all.
@@ -37,7 +37,7 @@ _SWITCH = re.compile(
 )
 
 
-def suite_of(project: Project, folder: str, step: Step) -> Suite | None:
+def suite_of(project: Project, folder: str, step: ScriptStep) -> ProposedSuite | None:
     """Return the suite that a step runs, if it starts a test runner that we know."""
     words = list(step.words)
     launcher = []
@@ -73,17 +73,17 @@ def suite_of(project: Project, folder: str, step: Step) -> Suite | None:
         arguments = arguments[1:]
     options, files = _options_and_files(arguments)
     run = " ".join([*step.variables, *launcher, start, *options, TESTS])
-    return Suite(run, folder, " ".join(files))
+    return ProposedSuite(run, folder, " ".join(files))
 
 
-def guessed_suite(project: Project, manager: str) -> Suite | None:
+def guessed_suite(project: Project, manager: str) -> ProposedSuite | None:
     """Return a suite for a project whose script does not show its runner."""
     packages = project.table(MANIFEST, "dependencies") | project.table(MANIFEST, "devDependencies")
     for runner in _RUNNERS:
         if runner in packages:
             everything = "'test/**/*.js'" if runner == "tape" else ""
-            return Suite(f"{_start_of(project, '', runner)} {TESTS}", everything=everything)
-    return Suite(f"{_BUN} {TESTS}") if manager == "bun" else None
+            return ProposedSuite(f"{_start_of(project, '', runner)} {TESTS}", everything=everything)
+    return ProposedSuite(f"{_BUN} {TESTS}") if manager == "bun" else None
 
 
 def _program(word: str) -> str:

@@ -29,7 +29,7 @@ _DEEPEST = 8
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     """One command of a script."""
 
     variables: tuple[str, ...]
@@ -47,21 +47,23 @@ class Step:
         return any(re.fullmatch(r"(--targets?=)?test(:\S+)?", word) for word in self.words)
 
 
-def steps_of(project: Project, folder: str, name: str) -> list[Step]:
+def steps_of(project: Project, folder: str, name: str) -> list[ScriptStep]:
     """Return the commands that a script comes to, with those of the scripts that it calls."""
     table = project.table_if_valid(posixpath.join(folder, MANIFEST), "scripts")
     scripts = {name: text for name, text in table.items() if isinstance(text, str)}
-    return _expand(scripts, name, Step((), (), 0), callers=())
+    return _expand(scripts, name, ScriptStep((), (), 0), callers=())
 
 
-def _expand(scripts: dict[str, str], name: str, call: Step, callers: tuple[str, ...]) -> list[Step]:
+def _expand(
+    scripts: dict[str, str], name: str, call: ScriptStep, callers: tuple[str, ...]
+) -> list[ScriptStep]:
     """`call` has the variables and the further arguments that the script is called with."""
     if name not in scripts or name in callers or len(callers) > _DEEPEST:
         return []
     if _CHECKING_SCRIPT.search(name):
         return []
     callers = (*callers, name)
-    steps = _expand(scripts, f"pre{name}", Step(call.variables, (), call.depth + 1), callers)
+    steps = _expand(scripts, f"pre{name}", ScriptStep(call.variables, (), call.depth + 1), callers)
     for words in _commands_in(" ".join([scripts[name], *call.words])):
         variables = list(call.variables)
         command = _LAUNCHER.sub("", " ".join(words))
@@ -73,9 +75,9 @@ def _expand(scripts: dict[str, str], name: str, call: Step, callers: tuple[str, 
             continue
         called, arguments = _scripts_called(scripts, command)
         if not called:
-            steps.append(Step(tuple(variables), tuple(_WORD.findall(command)), call.depth))
+            steps.append(ScriptStep(tuple(variables), tuple(_WORD.findall(command)), call.depth))
         for other in called:
-            inner_call = Step(tuple(variables), tuple(arguments), call.depth + 1)
+            inner_call = ScriptStep(tuple(variables), tuple(arguments), call.depth + 1)
             steps += _expand(scripts, other, inner_call, callers)
     return steps
 

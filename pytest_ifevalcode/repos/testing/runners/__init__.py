@@ -35,7 +35,7 @@ exit $status
 """
 
 
-def probed(job: Job, suspicions: Mapping[str, object]) -> Job:
+def with_probes(job: Job, suspicions: Mapping[str, object]) -> Job:
     """Return the job with every runner's probe in place."""
     parts = [_BEFORE, bash_to_write("suspicions.json", json.dumps(suspicions))]
     parts += [install() for install in _INSTALLERS]
