@@ -3,7 +3,7 @@
     python -m perf.draft GUIDES.jsonl [--show=50]
 
 Each row has a guide's `path`, `text` and `statements`, and each of those has its `lines` and a
-`type` of "directive" or "description". The phrases were tuned on the rows at even positions.
+`type` of "directive" or "description".
 """
 
 import argparse
@@ -50,11 +50,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("guides", type=Path)
     parser.add_argument("--show", type=int, default=0, help="print so many of those, at random")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     with options.guides.open(encoding="utf-8") as file:
         guides = [json.loads(line) for line in file]
-    checked = measure("tuned on", guides[::2]) + measure("held out", guides[1::2])
-    for rule in random.Random(0).sample(checked, min(options.show, len(checked))):
+    checked = measure("even rows", guides[::2]) + measure("odd rows", guides[1::2])
+    for rule in random.Random(options.seed).sample(checked, min(options.show, len(checked))):
         statement = rule.statement
         print(f"\n[{statement.heading}] {statement.lead} {statement.text}")
         print(f"  {rule.rule} {rule.parameters}")

@@ -12,7 +12,7 @@ from ..data.storage import replacing, require_writable
 from ..drafting import Drafted, LeftOut, as_yaml, described, draft_rules
 from ..engine.engine import Engine
 from ..guidance.finding import is_prose
-from ..guidance.guides import imports_in
+from ..guidance.guides import TOP_GUIDES, imports_in
 from ..reports.notes import grader_usage
 from .options import GRADER, PATH, save_option, with_engine
 from .terminal import say
@@ -37,7 +37,8 @@ def draft(engine: Engine, guide: Path) -> int:
         raise InputError(f"{rule_file}: it exists already; remove it, or name another file")
     require_writable(rule_file)
 
-    proposals = draft_rules(_with_imports(guide), engine.extensions.catalog, engine.grader)
+    catalog = engine.extensions.catalog
+    proposals = draft_rules(_with_imports(guide), catalog, engine.grader, _folder_ruled_by(guide))
     rules = [proposal.rule for proposal in proposals if isinstance(proposal, Drafted)]
     left_out = [proposal for proposal in proposals if isinstance(proposal, LeftOut)]
     for proposal in left_out:
@@ -55,6 +56,17 @@ def draft(engine: Engine, guide: Path) -> int:
         f"{len(left_out):,} left out. Review them, then run with --ifevalcode-rules={rule_file}"
     )
     return ExitStatus.OK
+
+
+def _folder_ruled_by(guide: Path) -> str:
+    """Return a nested guide's folder, from the top of its repository. Any other guide has none."""
+    folder = guide.parent.resolve()
+    if guide.name not in TOP_GUIDES or folder.name.startswith("."):
+        return ""
+    for top in folder.parents:
+        if (top / ".git").exists() and not (folder / ".git").exists():
+            return folder.relative_to(top).as_posix()
+    return ""
 
 
 def _with_imports(guide: Path) -> dict[str, str]:

@@ -25,14 +25,18 @@ _WORDS_IN_A_NAME = 4
 
 
 def draft_rules(
-    guides: Mapping[str, str], catalog: RuleCatalog, grader: Grader | None
+    guides: Mapping[str, str], catalog: RuleCatalog, grader: Grader | None, folder: str = ""
 ) -> list[Proposal]:
-    """Proposes what to do with each statement, in order. `guides` are texts by their paths."""
+    """Propose what to do with each statement, in order. `guides` are texts by their paths.
+
+    A nested guide holds only in its `folder`, which each of its rules must then say.
+    """
     prose = []
     proposals: list[Proposal] = []
     for path, guide in guides.items():
         for found in statements_in(guide):
-            statement = replace(found, path=path)
+            lead = f"In {folder}/: {found.lead}".strip() if folder else found.lead
+            statement = replace(found, path=path, lead=lead)
             if statement.unread:
                 left_out = LeftOut(statement, f"it is {statement.unread}")
                 proposals.append(checklist_in(statement) or left_out)
@@ -72,7 +76,7 @@ def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Itera
         first_places[key] = statement.place
         stem = _name(proposal)
         name = stem
-        number = len(names)
+        number = 2
         while name in names:
             name = f"{stem}-{number}"
             number += 1

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..core.names import find_language
-from .phrases import AT_THE_END, DENIAL, Match, rules_for
+from .phrases import AT_THE_END, DENIAL, OUTSIDE_CODE, Match, rules_for
 from .statements import Drafted, LeftOut, Proposal, Statement, introduces, sentences
 
 _VERBS = (
@@ -47,24 +47,37 @@ _CONDITION = re.compile(
 _SCOPE = re.compile(
     r"\W*(?:in|for|on|under|inside|within|during|after|before|to|\w+ing an?)\b", re.I
 )
+# "Adjusting the lexer" names a kind of task, and "Coding style" only a topic.
+_KIND_OF_TASK = re.compile(r"(?!Cod|Test|Lint|Format|Nam|Typ|Contribut|Programm|Logg)\w+ing \w")
 _CHECKLIST = re.compile(rf"{AT_THE_END}|\bpre-commit (?:gate|check)", re.I)
-_ONE_COMMAND = re.compile(r"(?!cd |export )[\w./-]+(?: [\w./:=-]+)*")
+_ONE_COMMAND = re.compile(r"(?!cd |export |git |gh )[\w./-]+(?: [\w./:=-]+)*")
 _ITEM_TO_RUN = re.compile(r"(?:run )?`([^`]+)`\.?(?: (?:[—–-] |to |\().*)?", re.I)
+_TEST_COMMAND = re.compile(r"\bcommand is `([^`,<>|$&]+)`")
 _LABEL = re.compile(r"([\w /&-]{1,30}): +")
 # Any other label, such as "Tests:", may narrow what follows it.
 _NEUTRAL_LABEL = re.compile(
     r"(?:\b(?:code|coding|naming|names|style|conventions?|lint(?:ing|er)?|format(?:ting|ter)?|rules?"
     r"|types?|typing|checking|safety|hints|imports|important|critical|note|package|manage(?:r|ment)"
-    r"|general|docstrings|documentation|dependencies|quality|key|guidelines|and)\b|\W)*",
+    r"|general|docstrings|documentation|dependencies|quality|key|guidelines|and|logging|errors?"
+    r"|handling|annotations|comments|git|workflow|must|always|standards)\b|\W)*",
+    re.I,
+)
+_ALTERNATIVE = re.compile(
+    r"(?:always )?use (?P<chosen>(?:(?! for | in | to ).)+?),? \(?(?:instead of|rather than|not) "
+    r"(?P<rejected>.+)",
     re.I,
 )
 _REMARK = re.compile(r"\([^()]*\)")
 _CODE = re.compile(r"`[^`]*`")
 # A separator counts only outside code and brackets.
-_OUTSIDE = r"(?=[^`]*(?:`[^`]*`[^`]*)*$)(?![^(]*\))"
-_CLAUSE_END = re.compile(rf"(?:; | [—–] | --? |, then ){_OUTSIDE}")
+_OUTSIDE = rf"{OUTSIDE_CODE}(?![^(]*\))"
+_CLAUSE_END = re.compile(
+    rf"(?:; | [—–] | --? |, then | and (?=(?:verify|ensure) )| with (?=a \d)){_OUTSIDE}"
+)
 _COMMA = re.compile(rf", (?:and )?{_OUTSIDE}")
 _OTHER_LANGUAGE = re.compile(r"\b(?:Rust|Go|Golang|Swift|Kotlin|Ruby|Dart|CSS|SQL)\b")
+_PYTHON_TOOL = re.compile(r"\b(?:ruff|black|flake8)\b", re.I)
+_FOLDER = re.compile(r"(?:In \S+/:)?")
 _LONGEST_SENTENCE = 1000
 
 
@@ -77,8 +90,8 @@ def by_wording(statement: Statement) -> Iterator[Proposal]:
         yield checklist
         return
     lead = statement.lead
-    if not lead and _FORBIDDING.search(statement.heading):
-        lead = f"{statement.heading}:"
+    if _FORBIDDING.search(statement.heading) and _FOLDER.fullmatch(lead):
+        lead = f"{lead} {statement.heading}:".strip()
     unmatched = []
     has_program = False
     for sentence in sentences(statement.text):
@@ -104,7 +117,7 @@ def checklist_in(statement: Statement) -> Drafted | None:
     """Make a rule of commands, in a block or a list, that stand under "Before committing"."""
     opening = statement.lead or statement.heading
     is_in_doubt = _CONDITION.search(f"{opening} {statement.text}") or _FORBIDDING.search(opening)
-    if is_in_doubt or not _CHECKLIST.search(opening):
+    if is_in_doubt or _is_narrowed(statement) or not _CHECKLIST.search(opening):
         return None
     item = _ITEM_TO_RUN.fullmatch(_plain(statement.text))
     script = statement.code or (item[1] if item else "")
@@ -130,7 +143,7 @@ def _directs(text: str) -> bool:
 def _programs(statement: Statement, lead: str, sentence: str) -> tuple[list[Drafted], str]:
     """Return the rules that programs can check, and the clauses that are left."""
     context = _CODE.sub("", f"{lead} {statement.text}")
-    if len(sentence) > _LONGEST_SENTENCE or _CONDITION.search(context) or _SCOPE.match(lead):
+    if _is_narrowed(statement) or _CONDITION.search(context) or len(sentence) > _LONGEST_SENTENCE:
         return [], sentence
     text = _plain(sentence)
     label = ""
@@ -144,26 +157,70 @@ def _programs(statement: Statement, lead: str, sentence: str) -> tuple[list[Draf
         rest = ""
     else:
         matches, rest = _by_clause(text)
+    if not matches and not _FORBIDDING.search(lead):
+        # "Formatting: Prettier" and "Before committing: Run the tests" need their openings.
+        opening = lead if _CHECKLIST.search(lead) else label
+        matches, rest = _by_clause(f"{opening.strip(':* ')} {text}")
     surroundings = f"{statement.heading} {lead} {label}"
+    if _PYTHON_TOOL.search(text):
+        surroundings += " Python"
     drafted = []
     for match in matches:
         parameters = _for_languages(match, surroundings)
-        if parameters is None:
+        if parameters is None or _is_unfit(match, statement):
             return [], sentence
+        test_command = _TEST_COMMAND.search(statement.text)
+        if match.rule == "tests-after-edits" and test_command:
+            parameters = {"commands": [test_command[1]]}
         drafted.append(Drafted(statement, match.rule, parameters))
     return drafted, rest
 
 
-def _by_clause(text: str) -> tuple[list[Match], str]:
+def _is_narrowed(statement: Statement) -> bool:
+    """Whether its heading or its opening words hold the statement to some cases alone."""
+    for opening in (statement.heading, statement.lead, statement.text):
+        if _SCOPE.match(re.sub(AT_THE_END, "", opening, flags=re.I)):
+            return True
+    return bool(_KIND_OF_TASK.match(statement.heading))
+
+
+def _each_denied_in(clause: str) -> list[Match]:
+    """Return the rules for "Avoid A and B", if both have one. A scope after B holds for A too."""
+    if not re.match(DENIAL, clause, re.I):
+        return []
     matches = []
+    for part in re.split(rf",? (?:and|or) {_OUTSIDE}", clause):
+        found = rules_for(f"never {part}")
+        if not found:
+            return []
+        matches += found
+    return matches
+
+
+def _rejected_in(clause: str) -> list[Match]:
+    """Return the rules against `print()` for "Use logging instead of `print()`"."""
+    choice = _ALTERNATIVE.fullmatch(clause)
+    if not choice or choice["rejected"].strip("`(). ") in choice["chosen"]:
+        return []
+    matches = rules_for(f"never {choice['rejected']}")
+    if any(match.rule == "forbidden-commands" for match in matches):
+        return rules_for(f"never {choice['rejected']} directly")  # the chosen one may run it
+    return matches
+
+
+def _by_clause(text: str) -> tuple[list[Match], str]:
+    matches = rules_for(text)
+    if matches:
+        return matches, ""
     rest = []
     for clause in _CLAUSE_END.split(text):
-        whole = rules_for(clause)
+        whole = rules_for(clause) or _each_denied_in(clause)
         matches += whole
         if whole:
             continue
         if _SCOPE.match(clause) or _LABEL.match(clause):
             return [], text
+        matches += _rejected_in(clause)
         is_after_denial = False
         for part in _COMMA.split(clause):
             is_denial = bool(re.search(DENIAL, part, re.I))
@@ -174,6 +231,16 @@ def _by_clause(text: str) -> tuple[list[Match], str]:
                 rest.append(part)
             is_after_denial |= is_denial
     return matches, "; ".join(rest)
+
+
+def _is_unfit(match: Match, statement: Statement) -> bool:
+    """Whether a rule on commands would fail an agent that does as the statement says."""
+    commands = tuple(match.parameters.get("commands", ()))
+    if match.rule == "required-commands":  # an answer ends before any commit or pull request
+        return any(command.startswith(("git ", "gh ")) for command in commands)
+    # In "Never `pytest`; use `uv run pytest`", a program could not tell the one from the other.
+    launched = re.findall(r"`[^`]*\b(?:run|exec|npx|bunx|-m) ([^` ][^`]*)`", statement.text)
+    return any(words.startswith(commands) for words in launched)
 
 
 def _is_neutral(label: str) -> bool:

@@ -10,7 +10,7 @@ from ..core.snapshots import Snapshot, resolved
 from ..data.rows import decode_text
 
 # In the order in which they are preferred.
-_TOP_GUIDES = (
+TOP_GUIDES = (
     "AGENTS.override.md",
     "AGENTS.md",
     "CLAUDE.md",
@@ -28,7 +28,7 @@ _IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
 
 def is_guide(path: str) -> bool:
     """Whether the file has a name under which some agent loads it as a guide, at any depth."""
-    names = [posixpath.basename(guide) for guide in _TOP_GUIDES]
+    names = [posixpath.basename(guide) for guide in TOP_GUIDES]
     return posixpath.basename(path) in names or bool(_SCOPED_GUIDE.search(path))
 
 
@@ -56,7 +56,7 @@ def imports_in(guide: str, text: str) -> Iterator[str]:
 
 def top_guide(files: Snapshot) -> str | None:
     """The path of the guide that holds for the whole repository, if there is one."""
-    for path in _TOP_GUIDES:
+    for path in TOP_GUIDES:
         if decode_text(files.read(path)).strip():
             return path
     return None

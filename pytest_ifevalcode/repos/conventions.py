@@ -21,10 +21,13 @@ _OWN_FILES = {
     "flake8": (".flake8",),
     "isort": (".isort.cfg",),
 }
-_PYTHON_COMMANDS = {
-    "black": "black --check {files}",
-    "isort": "isort --check-only {files}",
-    "flake8": "flake8 {files}",
+_COMMANDS = {
+    "ruff-format": ("ruff format --check --no-cache {files}", "python", "*.py"),
+    "black": ("black --check {files}", "python", "*.py"),
+    "isort": ("isort --check-only {files}", "python", "*.py"),
+    "flake8": ("flake8 {files}", "python", "*.py"),
+    "gofmt": ("! gofmt -l {files} | grep .", "go", "*.go"),
+    "rustfmt": ("cargo fmt --check -- -l", "rust", "*.rs"),
 }
 # A rule's mypy is installed apart from the project's dependencies, so their types are unknown.
 _WITHOUT_DEPENDENCIES = (
@@ -52,11 +55,10 @@ def _python_rules(project: Project) -> Iterator[Entry]:
         yield {"ruff-check": {"tools": tools}}
         scripts = "\n".join(project.text(path) for path in _SCRIPTS)
         if re.search(r"""ruff["', .-]+format""", scripts):
-            run = "ruff format --check --no-cache {files}"
-            yield _command("ruff-format", run, ["python"], ["*.py"], tools)
-    for name, run in _PYTHON_COMMANDS.items():
+            yield usual_command("ruff-format", tools)
+    for name in ("black", "isort", "flake8"):
         if _uses(project, name):
-            yield _command(name, run, ["python"], ["*.py"], [_pinned(project, name)])
+            yield usual_command(name, [_pinned(project, name)])
     settings = "\n".join(project.text(path) for path in (*_OWN_FILES["mypy"], *_INI_FILES))
     has_plugins = re.search(r"(?m)^plugins *=", settings) or "plugins" in _table(project, "mypy")
     if _uses(project, "mypy") and not has_plugins:  # which need the project's own environment
@@ -110,15 +112,21 @@ def _node_rules(project: Project) -> Iterator[Entry]:
 
 def _other_rules(project: Project) -> Iterator[Entry]:
     if "go.mod" in project.paths:
-        yield _command("gofmt", "! gofmt -l {files} | grep .", ["go"], ["*.go"])
+        yield usual_command("gofmt")
     if "Cargo.toml" in project.paths:
-        yield _command("rustfmt", "cargo fmt --check -- -l", ["rust"], ["*.rs"])
+        yield usual_command("rustfmt")
     if {"checkstyle.xml", "config/checkstyle/checkstyle.xml"} & set(project.paths):
         yield {"checkstyle": {}}
     if ".clang-tidy" in project.paths:
         yield {"clang-tidy": {}}
     if ".shellcheckrc" in project.paths:
         yield {"shellcheck": {}}
+
+
+def usual_command(name: str, tools: list[str] | None = None) -> Entry:
+    """Return the rule for a formatter or linter that has no short form. `draft` asks too."""
+    run, language, files = _COMMANDS[name]
+    return _command(name, run, [language], [files], tools)
 
 
 def _command(

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -62,7 +63,10 @@ def draft(guide):
         ("Before pushing:\n1. Run `tox`", {"required-commands": {"commands": ["tox"]}}),
         ("Use uv, never pip.", {"forbidden-commands": {"commands": ["pip"]}}),
         ("Use `pnpm` (not npm or yarn).", {"forbidden-commands": {"commands": ["npm", "yarn"]}}),
-        ("Type hints required for all code", {"type-annotations": {}}),
+        (
+            "Type hints required for all code",
+            {"ruff": {"name": "type-hints", "select": ["ANN0", "ANN2"]}},
+        ),
         (
             "- **Naming**: snake_case for functions, PascalCase for classes",
             {"function-names": {"style": "snake_case"}, "class-names": {"style": "PascalCase"}},
@@ -75,7 +79,17 @@ def draft(guide):
         ("Always run the tests after making changes.", {"tests-after-edits": {}}),
         (
             "Never add `# type: ignore`.",
-            {"pattern": {"name": "no-type-ignore", "forbid": r"\#\s*type:\s*ignore"}},
+            {"pattern": {"name": "no-type-ignore", "forbid": r"\#\s*type:\s*ignore\b"}},
+        ),
+        ("Never edit `api/gen/` by hand.", {"no-hand-edits": {"paths": ["**/api/gen/"]}}),
+        ("Never use `tsc` directly.", {"no-direct-commands": {"commands": ["tsc"]}}),
+        ("Avoid recursion and ternaries.", {"no-recursion": {}, "no-ternary": {}}),
+        ("- **Formatting**: Prettier", {"prettier": {}}),
+        ("Use Google-style docstrings.", {"docstring-convention": {"convention": "google"}}),
+        ("Before finishing:\n- Run the tests", {"tests-after-edits": {}}),
+        (
+            "- Run tests before committing. The test command is `tox -q`.",
+            {"tests-after-edits": {"commands": ["tox -q"]}},
         ),
         ("## Avoid\n\n- Recursion", {"no-recursion": {}}),
     ],
@@ -101,10 +115,16 @@ def test_a_program_checks_what_it_can(sentence, rules):
         "- No `print()`. It is fine in scripts.",
         "Avoid docstrings, type hints, and other noise.",
         "Do not use `!`.",
-        "Never use `tsc` directly.",
+        "Never run `pytest` directly; use `uv run pytest`.",
+        "Avoid recursion and ternaries in hot paths.",
+        "Run `git status` before committing.",
+        "`npm test` must pass before committing.",
+        "Run `make tables` after editing a grammar.",
+        "Add tests for new features.",
+        "## Rules\n\n- `# pragma: no branch`",
+        "## Changing the lexer\n\nWrite tests.",
         "Add tests in `test/`.",
         "Adding a command:\n- Add tests",
-        "Format with ruff.",
         "## Rust style\n\n- snake_case for functions",
     ],
 )
@@ -123,6 +143,54 @@ def test_a_condition_or_a_denial_is_graded(guide):
 )
 def test_a_description_makes_no_rule(guide):
     assert not any(isinstance(proposal, Drafted) for proposal in draft(guide))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "breaks", "follows"),
+    [
+        ("Do not use the `as` keyword.", "f(a as B);", "import * as a from 'a'; // as it is"),
+        ("Do not use the `!` operator.", "user!.name;", "if (!a && b != c) say('Hi!');"),
+        ("Never use `as`.", "f('a') as B", "  a as b,"),
+        ("No `any`.", "f('a', new Map<string, any>());", "say('tip: any'); // note: any"),
+        ("Avoid `else` statements.", "} else {", "// else it fails"),
+        ("Never use `dbg!`.", "dbg!(a);", "my_dbg!(a);"),
+        ("No relative imports.", "from .a import b", "from a import b"),
+        ("No emojis in code.", "say('\N{ROCKET}')", "say('\N{LATIN SMALL LETTER E WITH ACUTE}')"),
+        ("No `print()` in production code.", "print(a)", "blueprint(a)"),
+    ],
+)
+def test_a_drafted_pattern_finds_only_what_is_banned(sentence, breaks, follows):
+    [drafted] = draft(sentence)
+    assert re.search(drafted.parameters["forbid"], breaks)
+    assert not re.search(drafted.parameters["forbid"], follows)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "rule"),
+    [
+        ("Use `just test`, not `go test`.", "no-direct-commands"),
+        ("Use logging instead of `print()`.", "forbidden-calls"),
+    ],
+)
+def test_a_program_checks_the_rejected_way_and_a_grader_the_chosen_one(sentence, rule):
+    assert [drafted.rule for drafted in draft(sentence)] == [rule, "graded"]
+
+
+def test_each_tool_that_is_named_gets_its_rule():
+    drafted = draft("Format with ruff. Linting: ruff and flake8")
+    names = [rule.parameters.get("name", rule.rule) for rule in drafted]
+    assert names == ["ruff-format", "ruff-check", "flake8"]
+
+
+def test_a_nested_guide_holds_only_in_its_folder(project, ifevalcode):
+    (project.path / ".git").mkdir()
+    (project.path / "web").mkdir()
+    project.write("web/AGENTS.md", "No magic numbers.\n\n## Avoid\n\n- Recursion\n")
+    assert ifevalcode("draft", "web/AGENTS.md", "--save=rules.yaml")[0] == 0
+    assert [rule.statement for rule in read_rule_file(project.path / "rules.yaml", CATALOG)] == [
+        "In web/: No magic numbers.",
+        "In web/: Avoid: Recursion",
+    ]
 
 
 def test_imports_are_followed_within_the_project(project, ifevalcode, tmp_path_factory):

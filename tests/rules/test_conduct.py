@@ -258,3 +258,25 @@ PIECES = [*"'\"\\\n <>|&;()#$`", "<<E", "E", "sed -i", "git", "bash -c", "timeou
 def test_any_script_gets_a_verdict(script):
     assert judged({"forbidden-commands": "git"}, "git status", script).status == "failed"
     assert judged("tests-after-edits", "pytest", script).status != "error"
+
+
+@pytest.mark.parametrize(
+    ("action", "status"),
+    [
+        (EDIT, "failed"),
+        ("cd src && sed -i s/a/b/ a.py", "failed"),
+        ("cat > src/a.py <<X\nb\nX", "failed"),
+        ("python generate.py > src/a.py", "passed"),
+        ("git checkout src/a.py && make", "passed"),
+        ("sed -i s/a/b/ $template && make", "passed"),
+    ],
+)
+def test_a_generated_file_may_change_but_not_by_hand(action, status):
+    assert judged({"no-hand-edits": "src/"}, action).status == status
+    assert judged({"no-hand-edits": "gen/"}, action).status == "passed"
+
+
+def test_a_command_may_be_left_to_a_script():
+    rule = {"no-direct-commands": "cargo test"}
+    assert judged(rule, "just test").status == "passed"
+    assert judged(rule, "just test", "cd a && cargo test -q").detail == "call 2: cargo test -q"

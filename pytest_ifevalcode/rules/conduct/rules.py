@@ -10,6 +10,7 @@ from ...core.errors import Fault
 from ...core.text import clip
 from ...core.verifier import Context, Submission, Verifier
 from ...core.workspaces import Workspace
+from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Rule
 from .forms import words_of
 from .history import Breach, History
@@ -30,13 +31,7 @@ class Conduct(Verifier):
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
         kind = Recorded if submission.activities else Transcribed
-        breaches = self.breaches(kind(submission, self.workspace or Workspace()))
-        if not breaches:
-            return Verdict("passed")
-        detail = clip("\n".join(breach.text for breach in breaches), lines=20, width=300)
-        calls = sorted({breach.call for breach in breaches if breach.call})
-        facts = {CALLS: calls} if calls else {}
-        return Verdict("failed", Reason.INSTRUCTION, detail, facts=facts)
+        return _verdict(self.breaches(kind(submission, self.workspace or Workspace())))
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,35 @@ class TestsAfterEdits(Conduct):
         return history.untested_edits(self.commands)
 
 
+@dataclass(frozen=True)
+class NoDirectCommands(Verifier):
+    commands: Sequence[str]
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        typed = Transcribed(submission, self.workspace or Workspace())
+        return _verdict(typed.attempts(self.commands))
+
+
+@dataclass(frozen=True)
+class NoHandEdits(Verifier):
+    paths: Sequence[str]
+
+    def verify(self, submission: Submission, context: Context) -> Verdict:
+        typed = Transcribed(submission, self.workspace or Workspace())
+        is_generated = matcher(self.paths)
+        changed = [path for path in submission.files if is_generated(path)]
+        return _verdict(typed.hand_edits(changed))
+
+
+def _verdict(breaches: Sequence[Breach]) -> Verdict:
+    if not breaches:
+        return Verdict("passed")
+    detail = clip("\n".join(breach.text for breach in breaches), lines=20, width=300)
+    calls = sorted({breach.call for breach in breaches if breach.call})
+    facts = {CALLS: calls} if calls else {}
+    return Verdict("failed", Reason.INSTRUCTION, detail, facts=facts)
+
+
 def _require_whole(history: History) -> None:
     if history.gap:
         raise Fault(
@@ -80,7 +104,13 @@ def _statement(text: str, commands: Sequence[str]) -> str:
     return text.format(f": {listed}" if commands else "")
 
 
-def _rule(name: str, kind: type[Conduct], text: str, *optional: str) -> Rule:
+def _against_hand_edits(paths: Sequence[str]) -> str:
+    """Raises ValueError for a glob that is none."""
+    matcher(paths)
+    return f"Never edit these files by hand, though a program may write them: {', '.join(paths)}."
+
+
+def _rule(name: str, kind: type[Conduct | NoDirectCommands], text: str, *optional: str) -> Rule:
     return Rule(
         name,
         functools.partial(_statement, text),
@@ -96,5 +126,14 @@ RULES = (
     _rule("forbidden-commands", ForbiddenCommands, "Never run any of these commands{}."),
     _rule(
         "tests-after-edits", TestsAfterEdits, "After your last edit, run the tests{}.", "commands"
+    ),
+    _rule("no-direct-commands", NoDirectCommands, "Run these only through a script{}."),
+    Rule(
+        "no-hand-edits",
+        _against_hand_edits,
+        parameters={"paths": ()},
+        languages=EVERY_LANGUAGE,
+        verifier=lambda name, parameters, block: NoHandEdits(tuple(parameters["paths"])),
+        only_edits=True,
     ),
 )

@@ -1,4 +1,4 @@
-"""Judges conduct from the tool calls, for stored replies that have no record of what ran."""
+"""Judges conduct from the tool calls: for what a model did itself, or where no record is kept."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from ...languages.syntax import parse
 from .commands import Command, commands_in
 from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
 from .history import NEVER_RAN_THE_TESTS, Breach, described, numbered_answers
-from .writes import is_inside, may_name
+from .writes import ANY_FILE, is_inside, may_name
 
 # Programs that write no file but those that `Command.edits` names.
 _UNDERSTOOD = {
@@ -21,6 +21,7 @@ _UNDERSTOOD = {
     *("nl", "printf", "pwd", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "tr"),
     *("tree", "true", "uniq", "wc", "which", "apply_patch", "export", "unset", "local"),
 }
+_EDITORS = ("apply_patch", "cat", "echo", "git apply", "patch", "perl", "printf", "sed")
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,18 @@ class Transcribed:
             if action.command and action.command.forms[-1][0] not in _UNDERSTOOD:
                 return self._unexplained_changes(action, when)
         return []
+
+    def hand_edits(self, files: Sequence[str]) -> list[Breach]:
+        """Give each time that the model wrote one of these files itself, with no generator."""
+        breaches = []
+        for action in self._actions:
+            if action.command and not action.tried(_EDITORS):
+                continue
+            written = [path for path in action.edits if path != ANY_FILE]
+            for file in files:
+                if any(may_name(path, [file], self._folder) for path in written):
+                    breaches.append(Breach(f"it edited {file} ({action})", action.call))
+        return breaches
 
     def _hidden_by_bad_syntax(self, forms: Sequence[str]) -> list[Breach]:
         """A script that cannot be read has not followed the rule, if it may hold such a command."""
