@@ -1,17 +1,31 @@
-"""How agents' turns are kept on disk. The limits are not in the key, so raising one keeps most."""
+"""How agents' turns are kept on disk: apart for each set of limits, as those shape a turn."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
+
+import msgspec
 
 from ..core.hashing import digest
 from ..core.replies import Reply, Request
+from ..data.storage import Store
 from ..models.budget import Budget
 from ..models.cache import ReplyFormat
 from .choice import Choice
 from .turn import Limits
 
+_LAST_FINISHED = "the limits under which this task was last finished"
+
+
+class _Entry(msgspec.Struct):
+    limits: Limits
+    reply: object = None
+
 
 class TurnFormat:
-    """The fetcher's `CacheFormat` for agents. An entry holds a reply and its run's limits."""
+    """The fetcher's `CacheFormat` for agents.
+
+    A turn that ended by itself also serves higher limits. It never serves lower ones: to keep the
+    turns that fit and draw the others again would give the lower limit two chances.
+    """
 
     section = "turns"
 
@@ -25,6 +39,39 @@ class TurnFormat:
 
     def key(self, request: Request) -> str:
         """Raises `Fault` if the task names an agent that is not known."""
+        return _key(self._task(request), self._limits)
+
+    def save(self, store: Store, request: Request, reply: Reply) -> None:
+        task = self._task(request)
+        limits = msgspec.to_builtins(self._limits)
+        entry = {"limits": limits, "reply": self._replies.to_entry(reply)}
+        store.put(_key(task, self._limits), entry)
+        if not reply.cut_off:
+            store.put(digest(task, _LAST_FINISHED), {"limits": limits})
+
+    def load(self, store: Store, request: Request) -> Reply | None:
+        task = self._task(request)
+        keys = [_key(task, self._limits), task]  # earlier releases stored it under the task alone
+        last_finished = _read(store, digest(task, _LAST_FINISHED))
+        if last_finished:
+            keys.append(_key(task, last_finished.limits))
+        for key in keys:
+            reply = self._usable(_read(store, key))
+            if reply:
+                steps = tuple(self._budget.priced(step) for step in reply.transcript)
+                return replace(reply, transcript=steps)
+        return None
+
+    def _usable(self, entry: _Entry | None) -> Reply | None:
+        if entry is None or not entry.limits.is_within(self._limits):
+            return None
+        reply = self._replies.from_entry(entry.reply)
+        if reply and reply.cut_off and entry.limits != self._limits:
+            return None
+        return reply
+
+    def _task(self, request: Request) -> str:
+        """Digest all that a turn depends on, but for the limits."""
         turn = self._choice.turn(request)
         case = replace(request.case, workspace=turn.workspace)
         toolchains = [toolchain.hash for toolchain in turn.toolchains]
@@ -38,19 +85,14 @@ class TurnFormat:
             parts.append(self._budget.model.context_size)
         return digest(*parts)
 
-    def to_entry(self, reply: Reply) -> object:
-        return {"limits": asdict(self._limits), "reply": self._replies.to_entry(reply)}
 
-    def from_entry(self, entry: object, request: Request) -> Reply | None:
-        """A turn that ran under other limits is used only if ours would have changed nothing."""
-        if not isinstance(entry, dict):
-            return None
-        reply = self._replies.from_entry(entry.get("reply"), request)
-        if reply is None:
-            return None
-        steps = tuple(self._budget.priced(step) for step in reply.transcript)
-        reply = replace(reply, transcript=steps)
-        has_same_limits = entry.get("limits") == asdict(self._limits)
-        if has_same_limits or self._limits.allow([*request.earlier, reply]):
-            return reply
+def _key(task: str, limits: Limits) -> str:
+    cost = None if limits.cost is None else float(limits.cost)
+    return digest(task, [limits.calls, cost, float(limits.seconds), limits.memory])
+
+
+def _read(store: Store, key: str) -> _Entry | None:
+    try:
+        return msgspec.convert(store.get(key), _Entry)
+    except msgspec.ValidationError:
         return None

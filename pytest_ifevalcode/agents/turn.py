@@ -75,17 +75,12 @@ class Limits:
     def seconds_left(self, replies: Sequence[Reply]) -> float:
         return self.seconds - sum(reply.seconds or 0 for reply in replies)
 
-    def allow(self, replies: Sequence[Reply]) -> bool:
-        """Whether the last of these turns ended by itself, and would under these limits too."""
-        costs = []
-        for reply in replies:
-            costs += [step.cost for step in reply.transcript if step.role == "assistant"]
-        if replies[-1].cut_off or len(costs) > self.calls or self.seconds_left(replies) <= 0:
+    def is_within(self, other: "Limits") -> bool:
+        """Whether none of these limits is higher than the other's."""
+        if other.cost is not None and (self.cost is None or self.cost > other.cost):
             return False
-        if self.cost is None:
-            return True
-        known_costs = [cost for cost in costs if cost is not None]
-        return known_costs == costs and sum(known_costs[:-1]) < self.cost
+        has_less_room = self.seconds <= other.seconds and self.memory <= other.memory
+        return has_less_room and self.calls <= other.calls
 
 
 @dataclass(frozen=True)

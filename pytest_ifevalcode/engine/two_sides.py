@@ -53,8 +53,6 @@ class ChangeSide(Evaluation):
     def _asks_as_base_does(self, items: Sequence[Item]) -> bool:
         """Tell whether both sides would get the very same replies, and have the same checks."""
         base = self._base
-        if self.broker.description != base.broker.description:  # an agent's limits are in no key
-            return False
         if any(item.position >= len(base.items) for item in items):
             return False
         one_for_each_case = {(item.case.id, item.case.variant): item for item in items}

@@ -9,6 +9,7 @@ import msgspec
 from ..config.settings import ModelSettings
 from ..core.hashing import digest
 from ..core.replies import Reply, Request, reply_from
+from ..data.storage import Store
 from .endpoint import identity
 
 FORMAT_VERSION = 1
@@ -35,10 +36,16 @@ class ReplyFormat:
             draw.append(request.case.workspace.snapshot.digest)
         return digest(FORMAT_VERSION, self._model, draw, request.messages, parameters)
 
+    def save(self, store: Store, request: Request, reply: Reply) -> None:
+        store.put(self.key(request), self.to_entry(reply))
+
+    def load(self, store: Store, request: Request) -> Reply | None:
+        return self.from_entry(store.get(self.key(request)))
+
     def to_entry(self, reply: Reply) -> object:
         return msgspec.to_builtins(reply, enc_hook=dict)
 
-    def from_entry(self, entry: object, request: Request) -> Reply | None:
+    def from_entry(self, entry: object) -> Reply | None:
         if not isinstance(entry, dict) or _REQUIRED - entry.keys():
             return None
         try:

@@ -49,11 +49,11 @@ class CacheFormat(Protocol):
     def key(self, request: Request) -> str:
         """Requests with the same key share one reply."""
 
-    def to_entry(self, reply: Reply) -> object:
-        """Return the JSON value to store."""
+    def save(self, store: Store, request: Request, reply: Reply) -> None:
+        """Keep a reply that was just bought."""
 
-    def from_entry(self, entry: object, request: Request) -> Reply | None:
-        """Return None for an entry that is absent, damaged or of no use to this run."""
+    def load(self, store: Store, request: Request) -> Reply | None:
+        """Return None for a reply that is absent, damaged or of no use to this run."""
 
 
 class NotCached(Fault):
@@ -101,8 +101,7 @@ class Fetcher:
     ) -> Reply | None:
         """Return the cached reply at today's price, or None if it has to be fetched."""
         if not self._settings.refresh:
-            entry = self._store.get(self.key(request))
-            reply = self._format.from_entry(entry, request)
+            reply = self._format.load(self._store, request)
             if reply and is_usable(reply):
                 return self.source.budget.priced(reply)
         if self._settings.offline:
@@ -143,7 +142,7 @@ class Fetcher:
         key = self.key(request)
         with purchases.lock_for(key):
             if key in purchases.bought:
-                reply = self._format.from_entry(self._store.get(key), request)
+                reply = self._format.load(self._store, request)
                 if reply:
                     return self.source.budget.priced(reply)
             with purchases.slots:
@@ -158,11 +157,10 @@ class Fetcher:
         # No reply is paid for that could not be kept. Threads check that one at a time, so that
         # none overtakes another: a tight budget must go to the items that run first.
         with self._checking_room, self._stopping_on_fault():
-            key = self.key(request)
-            self._store.require_room(key)
+            self._store.require_room(self.key(request))
         reply = buy(request)
         with self._stopping_on_fault():
-            self._store.put(key, self._format.to_entry(reply))
+            self._format.save(self._store, request, reply)
         return reply
 
     @contextlib.contextmanager

@@ -148,7 +148,8 @@ def test_a_matrix_runs_each_guidance(repo, model, ifevalcode):
 def test_what_an_older_release_stored_is_still_used(project, model, run):
     write_samples(project.path, "a")
     run(save="baseline.jsonl")
-    (turn,) = project.path.glob(".ifevalcode-cache/turns/**/*.json")
+    entries = project.path.glob(".ifevalcode-cache/turns/**/*.json")
+    (turn,) = [path for path in entries if "reply" in json.loads(path.read_text())]
     entry = json.loads(turn.read_text())
     del entry["reply"]["guidance_seen"], entry["reply"]["guidance_before"]
     entry["reply"]["saw_instructions"] = True

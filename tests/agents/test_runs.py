@@ -17,7 +17,7 @@ from tests.agents.support import (
 )
 from tests.docs import examples
 from tests.project import RIGHT, WRONG, row, said, write_lines
-from tests.repository import MENDED
+from tests.repository import FILES, MENDED, commit
 from tests.scripted_model import Shell
 
 
@@ -60,7 +60,7 @@ def test_only_a_change_of_what_the_agent_is_given_runs_it_again(project, model, 
 
     assert calls() == 3
     first = replies()["a"]
-    assert calls() == calls(offline=True) == calls(agent_max_calls=3, agent_timeout=99) == 0
+    assert calls() == calls(offline=True) == calls(agent_max_calls=999, agent_timeout=9999) == 0
     assert replies()["a"] == first
     project.write("repo/AGENTS.md", "Be brief.\n")
     assert run(offline=True).ret == 3
@@ -178,12 +178,26 @@ def test_a_limit_ends_the_agent_and_its_work_so_far_is_judged(project, model, ru
     assert outcomes() == {"chatty": "passed", "late": "failed", "quick": "passed"}
     assert [reply.cut_off for reply in replies().values()] == ["calls", "calls", ""]
     assert "so far: 2 of 3 samples (2 on calls)" in said(result)
+
+    # A higher limit keeps the turn that ended by itself, and a lower one draws it again.
+    assert "1 from the cache, 5 model calls" in said(run("-k", "not chatty", agent_max_calls=5))
+    # Each call costs $15.
+    result = run("-k", "not late", agent_max_calls=4, agent_max_cost=40, price="1e6,1e6")
+    assert "0 from the cache, 5 model calls" in said(result)
+    assert (replies()["chatty"].cut_off, replies()["chatty"].cost) == ("cost", 45)
     assert "3 from the cache, 0 model calls" in said(run(agent_max_calls=4))
 
-    # Each call costs $15, and only the agent that would not meet this limit is not run again.
-    result = run("-k", "chatty or quick", agent_max_cost=40, price="1e6,1e6")
-    assert "1 from the cache, 3 model calls" in said(result)
-    assert (replies()["chatty"].cut_off, replies()["chatty"].cost) == ("cost", 45)
+
+def test_a_change_that_lowers_a_limit_is_red_and_each_side_is_bought_once(project, model, usual):
+    ini = "[pytest]\nifevalcode_agent_max_calls = {}\n"
+    write_samples(project.path, "a", repo="..")
+    commit(project.path, FILES | {"pytest.ini": ini.format(3), ".gitignore": "repo/\n"})
+    project.write("pytest.ini", ini.format(1))
+    model.script = [Shell("true"), MEND, "Done."]
+    settings = usual | {"against": "HEAD", "save": None}
+    for _ in range(2):
+        assert project.run_here(**settings).ret == 1
+        assert len(model.requests) == 3 + 1
 
 
 def test_the_number_of_agents_is_not_that_of_the_workers(project, model, run):

@@ -101,7 +101,7 @@ def test_results_2_with_their_optional_fields_open_whole(tmp_path):
 def test_a_cached_turn_with_its_optional_fields_opens_whole():
     stored = json.loads((FIXTURES / "formats/turn-cache-1.json").read_text())["reply"]
     replies = ReplyFormat(Settings.of().model, [])
-    reply = replies.from_entry(stored, None)
+    reply = replies.from_entry(stored)
     assert_is_the_agents_turn(reply)
     again = json.loads(json.dumps(replies.to_entry(reply)))
     assert {field: again[field] for field in stored} == stored
