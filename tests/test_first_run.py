@@ -56,7 +56,7 @@ def shell(project, monkeypatch):
 
 
 def gate_step(workflow):
-    return next(each for each in workflow["jobs"]["gate"]["steps"] if each.get("name") == "Gate")
+    return next(each for each in workflow["jobs"]["gate"]["steps"] if "env" in each)
 
 
 def test_the_model_that_we_name_has_a_price_and_no_day_of_retirement(monkeypatch):
@@ -80,6 +80,7 @@ def test_the_readmes_model_runs_starter_from_an_empty_folder(shell):
 def test_the_workflow_runs_in_a_repository_that_needs_packages_of_its_own(
     project, ifevalcode, shell, monkeypatch
 ):
+    ifevalcode("init", f"--model={MODEL}")  # while there is no project, it writes samples
     project.write("pyproject.toml", NEEDY_SETTINGS)
     for name in (
         "conftest.py",
@@ -88,7 +89,6 @@ def test_the_workflow_runs_in_a_repository_that_needs_packages_of_its_own(
         "evals/a/test_b.py",
     ):
         project.write(name, "import shop")
-    ifevalcode("init", f"--model={MODEL}")
     commit(project.path, {})
     samples = yaml.safe_load((project.path / "evals/samples.yaml").read_text())
     answers = {each["prompt"]: f"```{each['language']}\n{each['reference']}```" for each in samples}
@@ -122,6 +122,6 @@ def test_the_workflow_installs_from_where_we_came_with_nothing_that_a_fork_lacks
     project.pytester.syspathinsert(project.path / "site")
     ifevalcode("init")
     workflow = yaml.safe_load((project.path / WORKFLOW).read_text())
-    assert workflow["env"] == {"IFEVALCODE_SOURCE": "git+https://host.invalid/a.git@1a2b"}
+    assert workflow["env"]["IFEVALCODE_SOURCE"] == "git+https://host.invalid/a.git@1a2b"
     del gate_step(workflow)["env"]
     assert not re.search(r"\b(vars|secrets)\.", json.dumps(workflow))

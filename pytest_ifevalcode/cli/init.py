@@ -53,15 +53,16 @@ def _source() -> str:
 @click.command()
 @click.argument("folder", type=PATH, default=".")
 @click.option("--model", default="", metavar="MODEL", help="the model to test, as PROVIDER/NAME")
-def init(folder: Path, model: str) -> int:
+@click.option("--api-base", default="", metavar="URL", help="the address of your own server")
+def init(folder: Path, model: str, api_base: str) -> int:
     """Write evals/, with its settings, samples and rules, and a CI workflow."""
     agent = _agent(folder)
     branch = _default_branch(folder)
-    settings = _template("pytest.ini").format(model=model, agent=agent)
+    settings = _template("pytest.ini").format(model=model, api_base=api_base, agent=agent)
     _write(folder / "evals/pytest.ini", settings.replace(" \n", "\n"))
     recipes = _proposed(folder)
     own_rules = _own_rules(folder) if recipes else ""
-    if not own_rules:  # they read the repository's settings, which these samples lack
+    if not recipes:  # else they would be paid for in each gate, and no guidance reaches them
         _write(folder / "evals/samples.yaml", _template("samples.yaml"))
     _write(folder / "evals/rules.yaml", _template("rules.yaml").format(own_rules or _FIRST_RULE))
     _write(folder / ".github/workflows/ifevalcode.yml", _workflow(branch))

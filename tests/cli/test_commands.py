@@ -92,10 +92,11 @@ def test_init_is_green_with_the_reference_and_red_with_a_worse_replay(project, i
 def test_init_names_the_agent_that_the_guidance_is_for(tmp_path, paths, agent):
     commit(tmp_path, dict.fromkeys(paths, "x"))
     git(tmp_path, "branch", "-M", "trunk")
-    assert main(["init", str(tmp_path), "--model=openai/a"]) == 0
+    assert main(["init", str(tmp_path), "--model=openai/a", "--api-base=http://own/v1"]) == 0
     ini = tmp_path / "evals/pytest.ini"
     options = ini_source(ini, ini.read_bytes()).read()
     assert (options.get("agent", ""), options["model"]) == (agent, "openai/a")
+    assert options["api_base"] == "http://own/v1"
     assert '["trunk"]' in (tmp_path / ".github/workflows/ifevalcode.yml").read_text()
 
 

@@ -35,7 +35,7 @@ def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
     git(root, "branch", "-M", "main")
     start, *commands, gate = examples("docs/first-gate.md", "sh")
     assert run(start)[0] == 0
-    (root / "evals/samples.yaml").unlink()
+    assert not (root / "evals/samples.yaml").exists()
     for command in (*commands, gate):
         status, output = run(command)
         assert status == 0, output
