@@ -14,7 +14,7 @@ from typing import Any
 from tests import streams
 from tests.chat_server import ChatServer, Response, completion
 
-_SHELL_TOOLS = ("bash", "Bash", "exec_command", "shell_command", "shell")
+_SHELL_TOOLS = ("bash", "Bash", "exec_command", "shell_command", "shell", "run_shell_command")
 _OWN_ITEMS = ("reasoning", "function_call", "custom_tool_call")
 
 

@@ -103,8 +103,8 @@ class AgentSettings:
 
     name: str = option(
         "",
-        "the coding agent that the model drives: codex, opencode, claude-code, aider or "
-        "mini-swe-agent, each with an optional @VERSION, or cmd:COMMAND",
+        "the coding agent that the model drives: codex, opencode, claude-code, gemini-cli, aider "
+        "or mini-swe-agent, each with an optional @VERSION, or cmd:COMMAND",
         "AGENT",
         name="agent",
     )

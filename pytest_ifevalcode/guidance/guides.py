@@ -23,7 +23,7 @@ TOP_GUIDES = (
 _SCOPED_GUIDE = re.compile(r"(^|/)(\.claude/rules|\.cursor/rules|\.github/instructions)/.*\.mdc?$")
 FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
-_IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
+IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
 
 
 def is_guide(path: str) -> bool:
@@ -48,7 +48,7 @@ def imports_in(guide: str, text: str) -> Iterator[str]:
     folders = [posixpath.dirname(guide)]
     if guide.endswith(".mdc"):  # Cursor's start from the root
         folders.append("")
-    for written in _IMPORT.findall(_CODE.sub(" ", text)):
+    for written in IMPORT.findall(_CODE.sub(" ", text)):
         name = written.replace("\\ ", " ").rstrip(".,;:!?)]*_\"'")
         for folder in folders:
             yield posixpath.normpath(posixpath.join(folder, name))

@@ -12,10 +12,12 @@ from ..core.replies import Reach, Reply, Request
 from ..core.snapshots import Snapshot, resolved
 from ..core.steps import Step
 from ..data.rows import decode_text
-from .guides import FRONT_MATTER, front_matter_field, top_guide
+from .guides import FRONT_MATTER, IMPORT, front_matter_field, top_guide
 from .skills import is_skill, names_of
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+# gemini-cli puts this, and what a guide imports, in place of the import.
+_EXPANDED_IMPORT = "<!-- Imported from: "
 _OPENING_LINES = 40
 # claude-code fills in a skill's arguments and variables, and the output of its commands.
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d+|\$\{CLAUDE_\w+\}|!`[^`\n]*`")
@@ -80,6 +82,7 @@ def _sent_to_the_model(transcript: Sequence[Step]) -> list[str]:
 def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
     """Say how much of each file reached the model. The top guide is listed even if none did."""
     sent = [_squeezed(message) for message in messages]
+    expanded = [message for message in sent if _EXPANDED_IMPORT in message]
     seen: dict[str, Reach] = {}
     top = top_guide(files)
     if top:
@@ -90,7 +93,9 @@ def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
             texts[path] = decode_text(files.read(path))
     openings = _skill_openings(texts, files)
     for path, text in texts.items():
-        if _was_sent(_body(text), sent) or _was_mostly_sent(openings.get(path, ()), sent):
+        body = _body(text)
+        was_sent = _was_sent(body, sent) or _was_sent(IMPORT.sub("\n", body), expanded)
+        if was_sent or _was_mostly_sent(openings.get(path, ()), sent):
             seen[path] = "text"
         elif _was_sent(front_matter_field(text, "description"), sent):
             seen[path] = "description"

@@ -1,6 +1,6 @@
 """The real agents load each kind of guidance in the sandbox, as they do on a developer's machine.
 
-IFEVALCODE_TEST_ALL_AGENTS=1 adds claude-code and opencode to codex.
+IFEVALCODE_TEST_ALL_AGENTS=1 adds claude-code, opencode and gemini-cli to codex.
 """
 
 import json
@@ -85,6 +85,21 @@ OPENCODE = {
         }
     ),
 }
+GEMINI_CLI = {
+    "GEMINI.md": "Name things in plain words.\n\n@docs/style.md\n",
+    "calc/GEMINI.md": "Keep functions short.\n",
+    ".gemini/skills/sums/SKILL.md": SKILL,
+    ".gemini/settings.json": json.dumps(
+        {
+            "hooks": {"BeforeAgent": [{"hooks": [HOOK | {"command": "cat tools/hook.json"}]}]},
+            "mcpServers": {
+                "local": {"command": "node", "args": ["tools/server.js"]},
+                "tracker": {"httpUrl": REMOTE},
+            },
+        }
+    ),
+    "tools/hook.json": '{"hookSpecificOutput": {"additionalContext": "The hook has run."}}',
+}
 AGENTS = {
     "codex": (
         "anthropic/scripted",
@@ -109,6 +124,15 @@ if os.environ.get("IFEVALCODE_TEST_ALL_AGENTS"):
             Call("skill", {"name": "sums"}),
             Call("read", {"filePath": "calc/__init__.py"}),
             Call("local_ask"),
+        ],
+    )
+    AGENTS["gemini-cli"] = (
+        "openai/scripted",
+        GEMINI_CLI,
+        [
+            Call("activate_skill", {"name": "sums"}),
+            Call("read_file", {"file_path": "calc/__init__.py"}),
+            Call("mcp_local_ask"),
         ],
     )
 

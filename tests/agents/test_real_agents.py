@@ -1,4 +1,4 @@
-"""The agents as npm and PyPI have them. IFEVALCODE_TEST_ALL_AGENTS=1 adds the other three."""
+"""The agents as npm and PyPI have them. IFEVALCODE_TEST_ALL_AGENTS=1 adds the other four."""
 
 import os
 
@@ -29,6 +29,7 @@ if os.environ.get("IFEVALCODE_TEST_ALL_AGENTS"):
         ("codex", "openai/responses/scripted", "bubblewrap", True),
         ("opencode", "openai/scripted", "bubblewrap", True),
         ("claude-code", "openai/scripted", "bubblewrap", True),
+        ("gemini-cli", "anthropic/scripted", "bubblewrap", False),
         ("aider", "openai/scripted", "bubblewrap", True),
     ]
 

@@ -50,6 +50,18 @@ def test_a_skill_fired_if_its_own_body_reached_the_model(sent, loaded):
     assert skills_loaded(case.guidance, reply) == loaded
 
 
+@pytest.mark.parametrize(
+    ("sent", "reach"),
+    [("See <!-- Imported from: a.md --> A. too", "text"), ("See the tests too", "nothing")],
+)
+def test_a_guide_reached_the_model_with_its_imports_filled_in(sent, reach):
+    files = Snapshot().with_files({"GEMINI.md": b"See @a.md too"})
+    case = Case("a", "python", [], {}, guidance=Guidance(files))
+    reply = Reply("", files={}, transcript=[Step("user", sent), Step("assistant", "Done.")])
+    reply = with_guidance_noted(reply, Request(case, 1, 1, [], {}))
+    assert reply.guidance_seen == {"GEMINI.md": reach}
+
+
 def statuses(path):
     return {record.rule: record.verdict.status for record in read_run(path).records if record.rule}
 

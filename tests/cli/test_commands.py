@@ -86,6 +86,7 @@ def test_init_is_green_with_the_reference_and_red_with_a_worse_replay(project, i
         (["AGENTS.md", "CLAUDE.md", ".claude/skills/a/SKILL.md"], "claude-code"),
         (["AGENTS.md", ".claude/settings.json", ".claude/commands/a.md"], "codex"),
         (["AGENTS.md", "opencode.json"], "opencode"),
+        (["GEMINI.md"], "gemini-cli"),
         ([".aider.conf.yml"], "aider"),
     ],
 )

@@ -13,9 +13,8 @@ from ...models.direct import RESPONSES
 from ...models.wire import json_object
 from . import vetting
 from .protocols import Dialect
-from .protocols.common import Json
+from .protocols.common import EVENT_STREAM, Json
 
-EVENT_STREAM = "text/event-stream"
 # Whatever its protocol, a request may name these to a provider, a router or a litellm proxy.
 _OUTSIDE_FIELDS = (
     # They choose another model, server or key.
@@ -65,9 +64,12 @@ class Call:
         query: str,
         headers: Mapping[str, str],
         system: str | None,
+        is_translated: bool = False,
     ) -> None:
         """Raises `ValueError` or `RecursionError` for a request that cannot be read or served."""
         self.dialect = dialect
+        self.is_translated = is_translated
+        """Whether the agent wrote it in another protocol, which drops a model's signatures."""
         self.query = query
         self.headers = headers
         # An agent that cuts a long output may leave half a character, which providers refuse.

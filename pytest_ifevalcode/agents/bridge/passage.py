@@ -20,9 +20,9 @@ from ...models.failures import Adjusted, Failure, Rejected, Transient
 from ...models.prices import listed_price
 from ...models.wire import HttpExchange, dig, json_object
 from . import vetting
-from .calls import EVENT_STREAM, Answered, Call, Overflow, TurnedDown
+from .calls import Answered, Call, Overflow, TurnedDown
 from .line import Line
-from .protocols.common import Json, read_events, section
+from .protocols.common import EVENT_STREAM, Json, read_events, section
 
 # Headers are passed on by name, as others choose an account or tell a gateway where to go.
 _REQUEST_HEADER = re.compile(

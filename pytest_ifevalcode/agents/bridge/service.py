@@ -14,7 +14,7 @@ from ...core.text import clip, printable
 from .calls import Answered, Call, Overflow, TurnedDown
 from .line import Line
 from .passage import NotSpoken, Passage
-from .protocols import BY_PATH
+from .protocols import BY_PATH, chat, gemini
 from .protocols.common import Json, error_body
 from .recorder import Recorder
 from .translation import Translator
@@ -85,6 +85,9 @@ class Bridge:
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
     ) -> Response | None:
         route, _, query = path.partition("?")
+        gemini_route = gemini.ROUTE.fullmatch(route)
+        if method == "POST" and gemini_route:
+            return self._answer_gemini(gemini_route["method"], body)
         route = route.rstrip("/").removeprefix("/v1").removeprefix("/v1")
         if method == "POST" and route in BY_PATH:
             try:
@@ -92,8 +95,7 @@ class Bridge:
                     BY_PATH[route], body, query=query, headers=headers or {}, system=self._system
                 )
             except (ValueError, RecursionError) as error:
-                self._unreadable = clip(printable(str(error)), lines=2, width=300)
-                return Response(400, error_body("invalid_request_error", self._unreadable))
+                return self._refuse(error)
             return self._serve(call)
         if method == "POST" and route in _COUNTS:
             return _json({"input_tokens": len(body) // _BYTES_PER_TOKEN + 1})
@@ -139,6 +141,21 @@ class Bridge:
                 transcript=self._recorder.transcript,
                 cut_off=cut_off,
             )
+
+    def _answer_gemini(self, method: str, body: bytes) -> Response | None:
+        if method == "countTokens":
+            return _json({"totalTokens": len(body) // _BYTES_PER_TOKEN + 1})
+        try:
+            body = gemini.as_chat(body)
+            call = Call(chat, body, query="", headers={}, system=self._system, is_translated=True)
+        except (ValueError, RecursionError) as error:
+            return self._refuse(error)
+        response = self._serve(call)
+        return response and gemini.from_chat(response, is_stream=method.startswith("stream"))
+
+    def _refuse(self, error: Exception) -> Response:
+        self._unreadable = clip(printable(str(error)), lines=2, width=300)
+        return Response(400, error_body("invalid_request_error", self._unreadable))
 
     def _serve(self, call: Call) -> Response | None:
         """Gives the agent's response, or None to end the agent."""
@@ -212,7 +229,7 @@ class Bridge:
 
     def _ask(self, call: Call) -> Answered:
         passage = self._passage
-        if passage and self._line.speaks(call.dialect.NAME):
+        if passage and not call.is_translated and self._line.speaks(call.dialect.NAME):
             try:
                 return self._with_retries(lambda: passage.attempt(call))
             except NotSpoken:

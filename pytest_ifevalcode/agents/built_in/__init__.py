@@ -7,5 +7,5 @@ up as a user of that model would have it, from the variables of `ModelFacts`.
 
 import importlib
 
-_MODULES = ("codex", "opencode", "claude_code", "aider", "mini_swe_agent")
+_MODULES = ("codex", "opencode", "claude_code", "gemini_cli", "aider", "mini_swe_agent")
 AGENTS = [importlib.import_module(f".{module}", __package__).AGENT for module in _MODULES]

@@ -69,6 +69,36 @@ def test_gemini_gets_its_thought_signatures_back(line_to, model, agent):
     assert bridge.reply().transcript[-2].calls[0].result == "ran ls"
 
 
+def test_gemini_cli_is_served_in_its_own_protocol(line_to, model):
+    path = "/v1beta/models/theirs:{}?alt=sse"
+    call = {"functionCall": {"name": "bash", "args": {"command": "ls"}}}
+    model.answer = in_turn(
+        gemini(call | {"thoughtSignature": SIGNATURE}), gemini({"text": "Done."})
+    )
+    bridge = Bridge(line_to(GEMINI), {})
+    attached = {"fileData": {"fileUri": f"{model.root}/secret"}}
+    contents = [{"role": "user", "parts": [{"text": "Fix it."}, attached]}]
+    function = {"name": "bash", "parametersJsonSchema": {"type": "object"}}
+    tools = [{"functionDeclarations": [function]}, {"googleSearch": {}}]
+    request = {"systemInstruction": {"parts": [{"text": "Be brief."}]}, "tools": tools}
+
+    body = json.dumps(request | {"contents": contents}).encode()
+    stream = bridge.answer("POST", path.format("streamGenerateContent"), body).body
+    said = json.loads(stream.removeprefix(b"data:"))["candidates"][0]["content"]
+    result = {"id": said["parts"][0]["functionCall"]["id"], "response": {"output": "ran ls"}}
+    contents += [said, {"role": "user", "parts": [{"functionResponse": result}]}]
+    answer = post(bridge, path.format("generateContent"), contents=contents, **request)
+
+    assert answer["candidates"][0]["content"]["parts"] == [{"text": "Done."}]
+    assert answer["usageMetadata"]["totalTokenCount"] == 15
+    sent = json.dumps(model.requests[1])
+    assert all(text in sent for text in (SIGNATURE, "Be brief.", "ran ls"))
+    assert "secret" not in sent and "googleSearch" not in sent
+    assert bridge.reply().transcript[-2].calls[0].result == "ran ls"
+    assert post(bridge, path.format("countTokens"))["totalTokens"] > 0
+    assert bridge.answer("POST", path.format("generateContent"), b"[").status == 400
+
+
 @pytest.mark.parametrize("name", ["openrouter/a/b", "openai/m"])
 def test_a_router_gets_its_reasoning_details_back(line_to, model, name):
     details = [{"type": "reasoning.encrypted", "data": SIGNATURE, "index": 0}]

@@ -9,6 +9,7 @@ from ....models.wire import as_list, dig, json_object
 
 Json = dict[str, Any]
 
+EVENT_STREAM = "text/event-stream"
 LEFT_OUT = "[An attachment was left out: only text and inline data reach the model.]"
 _INLINE_DATA = re.compile(r"data:[\w.+/-]+;base64,[A-Za-z0-9+/=\s]*")
 _ADDRESS = re.compile(r"\s*[a-z][\w+.-]*://", re.I)
