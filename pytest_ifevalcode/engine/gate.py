@@ -175,7 +175,8 @@ def _cost_of(base: Run) -> str:
     if not base.usage.calls:
         return f"The side of {base.name} took no model call."
     calls = plural(base.usage.calls, "model call")
-    return f"The side of {base.name} took {calls} more ({dollars(base.usage.cost)}), now cached."
+    cost = "" if base.usage.cost is None else f" ({dollars(base.usage.cost)})"
+    return f"The side of {base.name} took {calls} more{cost}, now cached."
 
 
 def _undecided(status: ExitStatus, cause: str) -> Ruling:

@@ -116,7 +116,7 @@ def _shortened(line: str) -> str:
 
 
 def _reach_in_words(path: str, counts: ReachCounts) -> str:
-    words = f"reached the model in {counts.texts[path]:,} of {plural(counts.samples, 'sample')}"
+    words = f"reached the model in {counts.texts[path]:,} of {plural(counts.samples, counts.noun)}"
     if counts.descriptions[path]:
         words += f", and its description alone in {counts.descriptions[path]:,}"
     return words

@@ -26,6 +26,7 @@ class ReachCounts:
     """In how many of a run's samples each file reached the model. Each epoch counts as one."""
 
     samples: int = 0
+    noun: str = "sample"
     texts: Counter[str] = field(default_factory=Counter)
     descriptions: Counter[str] = field(default_factory=Counter)
 
@@ -50,7 +51,8 @@ def count_reach(run: Run) -> ReachCounts:
     for record in sorted(run.records, key=lambda record: len(record.exchanges)):
         if record.exchanges:
             last_turns[record.sample, record.variant, record.epoch] = record.exchanges[-1]
-    counts = ReachCounts()
+    has_epochs = any(epoch > 1 for _, _, epoch in last_turns)
+    counts = ReachCounts(noun="draw" if has_epochs else "sample")
     for exchange in last_turns.values():
         seen = exchange.reply.guidance_seen
         if seen is None:

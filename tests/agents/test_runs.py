@@ -62,6 +62,7 @@ def test_only_a_change_of_what_the_agent_is_given_runs_it_again(project, model, 
     first = replies()["a"]
     assert calls() == calls(offline=True) == calls(agent_max_calls=999, agent_timeout=9999) == 0
     assert replies()["a"] == first
+    assert "AGENTS.md reached the model in 2 of 2 draws" in said(run(epochs=2))
     project.write("repo/AGENTS.md", "Be brief.\n")
     assert run(offline=True).ret == 3
     assert calls() == 3
