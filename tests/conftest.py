@@ -2,13 +2,28 @@ import functools
 import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 
 import pytest
 
 from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.data import download
+from pytest_ifevalcode.models import direct
 from pytest_ifevalcode.sandbox.toolchains import toolchain_home
 from tests.project import Project, words_of
+
+
+@pytest.fixture
+def through_litellm():
+    """Whether plain requests go through litellm too, as they do once anything has imported it."""
+    return False
+
+
+@pytest.fixture(autouse=True)
+def litellm_as_if_alone(through_litellm):
+    """What an earlier test has imported must not choose the way that a request goes."""
+    with mock.patch.object(direct, "_is_litellm_imported", lambda: through_litellm):
+        yield
 
 
 @pytest.fixture

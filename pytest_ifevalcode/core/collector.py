@@ -1,6 +1,7 @@
 """Spares the garbage collector its searches among modules, which are never garbage."""
 
 import contextlib
+import functools
 import gc
 from collections.abc import Iterator
 
@@ -15,3 +16,12 @@ def without_collecting() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@functools.cache
+def freeze_once() -> None:
+    """Have all later collections, the exit's too, pass over what exists by now.
+
+    Only once, so that a program that starts many runs does not keep the garbage of each.
+    """
+    gc.freeze()

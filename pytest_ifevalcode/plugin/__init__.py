@@ -1,6 +1,5 @@
 """pytest's entry point. Until a model is named, it only declares options."""
 
-import gc
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -29,15 +28,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _activate(config: pytest.Config) -> None:
-    from ..core.collector import without_collecting
+    from ..core.collector import freeze_once, without_collecting
 
     with without_collecting():
         from .activation import activate
 
         activate(config)
-        # What exists by now lasts for the whole run, so later collections may pass over it.
-        gc.freeze()
-        config.add_cleanup(gc.unfreeze)
+        freeze_once()
 
 
 class _WithoutRewriting:

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.engine.ask import open_broker
-from pytest_ifevalcode.models import caller, direct
+from pytest_ifevalcode.models import caller
 from tests.chat_server import ChatServer
 from tests.models.support import Chat
 
@@ -27,15 +27,8 @@ def server():
 
 
 @pytest.fixture
-def through_litellm():
-    """Whether plain requests go through litellm too, as they do once anything has imported it."""
-    return False
-
-
-@pytest.fixture
-def start(tmp_path, server, monkeypatch, through_litellm):
+def start(tmp_path, server):
     """Opens brokers that share one cache, and whose calls can only go to `server`."""
-    monkeypatch.setattr(direct, "_is_litellm_imported", lambda: through_litellm)
     opened = []
 
     def start(custom=None, /, *, cleared=True, cases=(), saved=lambda path: None, **options):

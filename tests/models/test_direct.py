@@ -53,7 +53,6 @@ def test_both_ways_send_the_same_and_give_the_same(start, server, monkeypatch, m
     ],
 )
 def test_litellm_keeps_what_it_might_alter(monkeypatch, options, variables, is_direct):
-    monkeypatch.setattr(direct, "_is_litellm_imported", lambda: False)
     for name, value in {"OPENAI_API_KEY": "made-up", **variables}.items():
         monkeypatch.setenv(name, value)
     assert bool(direct.plain_server(Settings.of(**options).model)) == is_direct
