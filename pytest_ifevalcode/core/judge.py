@@ -36,9 +36,9 @@ def source_hash() -> str:
 
 
 def _can_judge(path: Path) -> bool:
-    if any(path.is_relative_to(folder) for folder in _NOT_JUDGING):
+    if any(part.startswith((".", "__pycache__")) for part in path.parts):
         return False
-    return not any(part.startswith((".", "__pycache__")) for part in path.parts)
+    return not any(path.as_posix().startswith(f"{folder}/") for folder in _NOT_JUDGING)
 
 
 def _grammar_versions() -> dict[str, str]:

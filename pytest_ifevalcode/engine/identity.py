@@ -2,14 +2,16 @@
 
 from ..core.hashing import digest
 from ..core.judge import architecture, source_hash
-from ..rules.source_files import hash_source
+from ..rules.source_files import hash_source, is_ours
 from ..samples.benchmark import Benchmark
 
 
 def version_hash(benchmark: Benchmark) -> str:
     """Hash the judging code. A remote worker must have the same as its controller."""
     judge = getattr(benchmark, "judge", None)
-    return digest(source_hash(), judge and hash_source(judge))
+    if judge is None or is_ours(judge):  # `source_hash` covers ours
+        return digest(source_hash())
+    return digest(source_hash(), hash_source(judge))
 
 
 def run_judge_hash(benchmark: Benchmark) -> str:

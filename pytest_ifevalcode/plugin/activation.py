@@ -26,6 +26,7 @@ def activate(config: pytest.Config) -> None:
 
     from_controller = getattr(config, "workerinput", {}).get("ifevalcode")
     if from_controller:
+        config.option.no_summary = True  # nobody sees a worker's, and it takes quadratic time
         evaluation = RemoteEvaluation(from_controller["channel"], Extensions(config.hook))
         config.stash[SESSION] = Session(config, pickle.loads(from_controller["setup"]), evaluation)
     else:

@@ -36,6 +36,12 @@ def hash_source(function: Callable[..., object]) -> str:
     return digest(sorted(digest(source) for source in sources.values()))
 
 
+def is_ours(function: Callable[..., object]) -> bool:
+    """Whether the function is defined in this package."""
+    file = _file_of(function)
+    return file is not None and file.is_relative_to(Path(__file__).resolve().parents[1])
+
+
 def _file_of(function: Callable[..., object]) -> Path | None:
     """Return None for a function that was not defined in a file, as in a notebook."""
     if isinstance(function, functools.partial):
@@ -51,10 +57,11 @@ def _file_of(function: Callable[..., object]) -> Path | None:
 
 
 def _imported_files(path: Path, source: bytes) -> Iterator[Path]:
+    import_path = _teams_import_path(path)
     for level, name in _imports(source):
         if name.partition(".")[0] == _OUR_PACKAGE:
             continue
-        folders = path.parents[level - 1 : level] if level else _teams_import_path(path)
+        folders = path.parents[level - 1 : level] if level else import_path
         for folder in folders:
             module = folder.joinpath(*name.split("."))
             for file in (Path(f"{module}.py"), module / "__init__.py"):
