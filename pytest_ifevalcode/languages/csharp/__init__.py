@@ -27,6 +27,8 @@ DOTNET = Toolchain(
     ),
 )
 _DOTNET = "@{csharp}/lib/dotnet/dotnet"
+# Roslyn comes compiled. .NET would compile each method again after 30 calls, which costs seconds.
+_COMPILER = ("env", "DOTNET_TC_CallCountThreshold=0x2800", _DOTNET, "@{csharp}/judge/Compiler.dll")
 # Any other namespace that the check cannot find may be one that the answer was to declare.
 _LIBRARY = re.compile(
     r"^\s*using (?:static )?(NUnit|Xunit|Newtonsoft|Microsoft\.VisualStudio)", re.M
@@ -38,8 +40,7 @@ def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     if library:
         return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
     name, check = rename_if_shared("CheckCorrectness", attempt)
-    compiler = [_DOTNET, "@{csharp}/judge/Compiler.dll"]
-    assembly = compile_warm(sandbox, compiler, attempt, check, showing(check))
+    assembly = compile_warm(sandbox, _COMPILER, attempt, check, showing(check))
     if isinstance(assembly, Verdict):
         return assembly
     command = [_DOTNET, "@{csharp}/judge/Driver.dll", name]
