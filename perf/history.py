@@ -1,10 +1,10 @@
 """A cached run of samples at many commits of a large repository.
 
-python -m perf.history [--files 20000] [--commits 200] [--beside FOLDER]
+python -m perf.history [--files 20000] [--commits 200] [--beside PYTHON] [--folder FOLDER]
 
 Each sample is at a commit of its own, and has its reply and its verdict in the cache. So the time
-is that of reading the commits and planning the run. FOLDER holds another version of the package,
-which is timed in turn with this one.
+is that of reading the commits and planning the run. The first run fills the cache with stand-in
+verdicts, as real ones would take many minutes and change nothing in the runs that are timed.
 """
 
 from __future__ import annotations
@@ -21,41 +21,60 @@ from pytest_ifevalcode.sandbox.toolchains import toolchain_home
 from .timing import timed
 from .workspaces import make_history, write_samples
 
-PYTEST = [sys.executable, "-m", "pytest", "-q", "--ifevalcode-model=replay:replies.jsonl"]
+# In the timed runs it fails, which shows that every verdict came from the cache.
+STAND_IN = """
+import os
+
+def pytest_collection_finish():
+    from pytest_ifevalcode.core.checks import Verdict
+    try:
+        from pytest_ifevalcode.repos.testing import RepositoryTests
+    except ImportError:  # an earlier release
+        from pytest_ifevalcode.verifiers.repository import RepositoryTests
+    status = os.environ["STAND_IN_VERDICT"]
+    RepositoryTests.verify = lambda *arguments: Verdict(status)
+"""
 
 
-def main() -> None:
+def prepare(folder: Path, files: int, commits: int) -> None:
+    toolchains = toolchain_home()
+    toolchains.mkdir(parents=True, exist_ok=True)
+    cache = folder / "cache/ifevalcode"
+    cache.mkdir(parents=True)
+    (cache / "toolchains").symlink_to(toolchains)
+    write_samples(folder, make_history(folder / "repository", files, commits), setup="true")
+    (folder / "conftest.py").write_text(STAND_IN)
+
+
+def measure(python: str, folder: Path, commits: int, repeats: int) -> float:
+    command = [python, "-m", "pytest", "-q", "--ifevalcode-model=replay:replies.jsonl"]
+    command += [f"--ifevalcode-dataset={commits}.jsonl"]
+    timed(["env", "STAND_IN_VERDICT=passed", *command], folder)
+    runs = [timed(["env", "STAND_IN_VERDICT=error", *command], folder) for _ in range(repeats)]
+    wall = statistics.median(run.wall for run in runs)
+    cpu = statistics.median(run.cpu for run in runs)
+    print(f"{python}: {commits} cached samples in {wall:.1f} s, {cpu:.1f} s of CPU", flush=True)
+    return wall
+
+
+def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=20_000)
     parser.add_argument("--commits", type=int, default=200)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--beside", type=Path, help="a folder with another pytest_ifevalcode in it")
+    parser.add_argument("--beside", metavar="PYTHON", help="one with another version installed")
+    parser.add_argument("--folder", type=Path, default=scratch, help="keeps the repository")
     options = parser.parse_args()
-    ours = [*PYTEST, f"--ifevalcode-dataset={options.commits}.jsonl"]
-    commands = {"This version": ours}
+    folder = options.folder.resolve()
+    if not (folder / "conftest.py").exists():
+        prepare(folder, options.files, options.commits)
+    os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+    ours = measure(sys.executable, folder, options.commits, options.repeats)
     if options.beside:
-        commands["The other"] = ["env", f"PYTHONPATH={options.beside.resolve()}", *ours]
-    toolchains = toolchain_home()
-    toolchains.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=toolchains.parent) as name:
-        folder = Path(name)
-        cache = folder / "cache/ifevalcode"
-        cache.mkdir(parents=True)
-        (cache / "toolchains").symlink_to(toolchains)
-        os.environ["XDG_CACHE_HOME"] = str(cache.parent)
-        commits = make_history(folder / "repository", options.files, options.commits)
-        write_samples(folder, commits, setup="")
-        for title, command in commands.items():
-            first = timed([*command, "-n", "2"], folder)
-            runs = [timed(command, folder) for _ in range(options.repeats)]
-            wall = statistics.median(run.wall for run in runs)
-            cpu = statistics.median(run.cpu for run in runs)
-            print(
-                f"{title}: {options.commits} cached samples in {options.files:,} files take "
-                f"{wall:.1f} s ({cpu:.1f} s of CPU). The first run took {first.wall:.1f} s.",
-                flush=True,
-            )
+        theirs = measure(options.beside, folder, options.commits, repeats=1)
+        print(f"{theirs / ours:.1f} times as fast")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

@@ -1,4 +1,4 @@
-"""The plugin's own costs: python -m perf.scale [PART]...
+"""The plugin's own costs: python -m perf.scale [--shrink N] [PART]...
 
 The samples are the McEval rows, repeated under new ids. Each reply differs by a line of prose, so
 that no verdict is reused within a run.
@@ -6,8 +6,10 @@ that no verdict is reused within a run.
 
 from __future__ import annotations
 
+import argparse
 import itertools
 import json
+import math
 import random
 import re
 import shutil
@@ -22,7 +24,7 @@ from .timing import SHARED_DATA, timed
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 CONNECTIONS = 64
-TRIVIAL = "import pytest\n@pytest.mark.parametrize('n', range(1620))\ndef test_n(n): pass\n"
+TRIVIAL = "import pytest\n@pytest.mark.parametrize('n', range({}))\ndef test_n(n): pass\n"
 PEAK = """
 import resource
 def pytest_unconfigure():
@@ -70,8 +72,9 @@ def forget(folder: Path, *sections: str) -> None:
         shutil.rmtree(folder / ".ifevalcode-cache" / section, ignore_errors=True)
 
 
-def overlap(folder: Path) -> None:
-    with serve(write_samples(folder, 810), delay=4) as server:
+def overlap(folder: Path, shrink: int) -> None:
+    count = 810 // shrink
+    with serve(write_samples(folder, count), delay=4) as server:
         times = {}
         for name, empty in {
             "both": ("replies", "verdicts"),
@@ -80,65 +83,57 @@ def overlap(folder: Path) -> None:
         }.items():
             forget(folder, *empty)
             times[name] = timed(plugin(server, "-n", "2"), folder, [1]).wall
-            print(f"810 samples at 4 s a reply, {name}: {times[name]:.1f} s", flush=True)
+            print(f"{count} samples at 4 s a reply, {name}: {times[name]:.1f} s", flush=True)
     print(f"Both, over the longer alone: {times.pop('both') / max(times.values()):.2f}")
 
 
-def latency(folder: Path) -> None:
+def latency(folder: Path, shrink: int) -> None:
     """Python's quick verdicts leave the model as the only thing to wait for."""
-    count, delay = 640, 4
+    count, delay = 640 // shrink, 4
     with serve(write_samples(folder, count, mostly_failing=True), delay) as server:
         run = timed(plugin(server, "-n", "2"), folder, [1])
-    alone = count / CONNECTIONS * delay
+    alone = math.ceil(count / CONNECTIONS) * delay
     print(
         f"{count} Python samples at {delay} s a reply: {run.wall:.1f} s, "
         f"{run.wall / alone:.2f} times the model's {alone:.0f} s"
     )
 
 
-def cached(folder: Path) -> None:
-    (folder / "test_trivial.py").write_text(TRIVIAL)
-    with serve(write_samples(folder, 810), delay=0) as server:
+def cached(folder: Path, shrink: int) -> None:
+    count = 810 // shrink
+    rounds = range(math.ceil(5 / shrink))
+    (folder / "test_trivial.py").write_text(TRIVIAL.format(2 * count))
+    with serve(write_samples(folder, count), delay=0) as server:
         timed(plugin(server, "-n", "2"), folder, [1])
         for workers in ([], ["-n", "2"]):
             commands = [plugin(server, *workers), [*PYTEST, "-p", "no:ifevalcode", *workers]]
-            runs = [[timed(each, folder, [0, 1]).wall for each in commands] for _ in range(5)]
+            runs = [[timed(each, folder, [0, 1]).wall for each in commands] for _ in rounds]
             ours, plain = map(statistics.median, zip(*runs, strict=True))
             title = f"Cached, {' '.join(workers) or 'serial'}"
             print(f"{title}: {ours:.2f} s, plain pytest {plain:.2f} s, ratio {ours / plain:.2f}")
 
 
-def start(folder: Path) -> None:
+def start(folder: Path, shrink: int) -> None:
     (folder / "test_one.py").write_text("def test_one(): pass\n")
     commands = [PYTEST, [*PYTEST, "-p", "no:ifevalcode"]]
-    runs = [[timed(each, folder).wall for each in commands] for _ in range(40)]
+    runs = [[timed(each, folder).wall for each in commands] for _ in range(40 // shrink)]
     later = statistics.median(unused - absent for unused, absent in runs)
     print(f"Unused, the plugin starts pytest {later * 1000:.0f} ms later")
 
 
-def growth(folder: Path) -> None:
+def growth(folder: Path, shrink: int) -> None:
     (folder / "conftest.py").write_text(PEAK)
-    times = []
-    for count in (810, 8100):
-        forget(folder, "replies", "verdicts")
-        (folder / "peaks").write_text("")
-        with serve(write_samples(folder, count, mostly_failing=True), delay=0) as server:
-            run = timed(plugin(server, "-n", "2", "--ifevalcode-save=run.jsonl"), folder, [1])
-        peak = max(map(int, (folder / "peaks").read_text().split()))
-        outcome = run.output.splitlines()[-1].partition(" in ")[0]
-        print(f"{count:,} samples: {run.wall:.1f} s, peak {peak} MB ({outcome})", flush=True)
-        times.append(run.wall)
-    print(f"Ten times the samples take {times[1] / times[0]:.1f} times as long")
+    count = 8100 // shrink
+    with serve(write_samples(folder, count, mostly_failing=True), delay=0) as server:
+        run = timed(plugin(server, "-n", "2", "--ifevalcode-save=run.jsonl"), folder, [1])
+    peak = max(map(int, (folder / "peaks").read_text().split()))
+    outcome = run.output.splitlines()[-1].partition(" in ")[0]
+    print(f"{count:,} samples: {run.wall:.1f} s, peak {peak} MB ({outcome})", flush=True)
 
 
-def page(folder: Path) -> None:
-    for count in (400, 4000):
-        forget(folder, "verdicts")
-        _page(folder, count)
-
-
-def _page(folder: Path, count: int) -> None:
+def page(folder: Path, shrink: int) -> None:
     """Each reply is 19 KB: its answer, after a stretch of the standard library's source."""
+    count = 4000 // shrink
     (folder / "conftest.py").write_text(PEAK)
     write_samples(folder, count, mostly_failing=True)
     rows = [json.loads(line) for line in (folder / "samples.jsonl").read_text("utf-8").splitlines()]
@@ -160,11 +155,20 @@ def _page(folder: Path, count: int) -> None:
     print(f"{count:,} samples and a baseline: page {size:.1f} MB, peak {peak} MB, {run.wall:.1f} s")
 
 
-if __name__ == "__main__":
+def main() -> None:
     parts = {part.__name__: part for part in (start, cached, latency, overlap, growth, page)}
-    timed(
-        [sys.executable, "-c", "from pytest_ifevalcode.cli import main; main(['doctor'])"], Path()
-    )
-    for name in sys.argv[1:] or parts:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--shrink", type=int, default=1, help="divide the sizes by this")
+    parser.add_argument("--installed", action="store_true", help="the toolchains are all there")
+    options = parser.parse_args()
+    if not options.installed:
+        doctor = "from pytest_ifevalcode.cli import main; main(['doctor'])"
+        timed([sys.executable, "-c", doctor], Path())
+    for name in options.parts or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](Path(scratch))
+            parts[name](Path(scratch), options.shrink)
+
+
+if __name__ == "__main__":
+    main()

@@ -94,6 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m perf.peer", description=__doc__)
     parser.add_argument("--only-ours", action="store_true", help="leave Inspect out")
     parser.add_argument("--repeats", type=int, default=3, help="runs of ours in each round")
+    parser.add_argument("--sandboxes", nargs="+", choices=SANDBOXES, default=list(SANDBOXES))
     parser.add_argument("--rows", type=int, default=10, help="rows of each language")
     parser.add_argument(
         "--base-image",
@@ -109,12 +110,12 @@ def main() -> None:
         peer = [*inspect, "rows.jsonl", str(installing.provide_image(options.base_image))]
 
     def time_ours() -> None:
-        for sandbox in SANDBOXES * options.repeats:
+        for sandbox in options.sandboxes * options.repeats:
             command = our_command(sandbox, 2, options.base_image)
             ours[sandbox].append(measure(f"Ours, {sandbox}", command, rows, our_verdicts))
 
     print("Installing, and filling the system's file cache, with one row of each language:")
-    for sandbox in SANDBOXES:
+    for sandbox in options.sandboxes:
         command = our_command(sandbox, 0, options.base_image)
         measure(f"Ours, {sandbox}", command, first_rows(1), our_verdicts)
     if peer:

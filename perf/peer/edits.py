@@ -1,4 +1,4 @@
-"""Repository samples and agents, beside Inspect: python -m perf.peer.edits [SAMPLES]
+"""Repository samples and agents, beside Inspect: python -m perf.peer.edits [--trials chat]
 
 Both sides get one small repository, the same hidden tests, the same small agent and the same
 scripted model on loopback. Our environment and Inspect's image, which holds the repository and the
@@ -7,6 +7,7 @@ agent, are built first. Every answer differs, so no verdict is used twice.
 
 from __future__ import annotations
 
+import argparse
 import os
 import shutil
 import sys
@@ -40,7 +41,11 @@ def diff(request: object) -> str:
 
 
 # The kind of solver, its script, and the seconds that a call takes.
-TRIALS = [("chat", [diff], 0), ("agent", AGENT_SCRIPT, 0), ("agent", AGENT_SCRIPT, 2)]
+TRIALS = {
+    "chat": ("chat", [diff], 0),
+    "agent": ("agent", AGENT_SCRIPT, 0),
+    "slow-agent": ("agent", AGENT_SCRIPT, 2),
+}
 
 
 def seconds(command: list[str], folder: Path, count: int) -> float:
@@ -51,7 +56,7 @@ def seconds(command: list[str], folder: Path, count: int) -> float:
     return run.wall
 
 
-def main(count: int, folder: Path) -> None:
+def main(count: int, trials: list[str], folder: Path) -> None:
     tasks = [{"id": f"s{n}", "prompt": f"Task {n}: fix double()."} for n in range(count)]
     samples = repository.write_samples(folder, tasks)
     shutil.copy(TINY_AGENT["agent_file"], folder)
@@ -67,10 +72,11 @@ def main(count: int, folder: Path) -> None:
     def theirs(kind: str, url: str, limit: int) -> float:
         return seconds([*inspect, kind, str(limit), url, str(compose)], folder, limit)
 
-    with ScriptedModel(AGENT_SCRIPT) as model:
-        for side in (ours, theirs):  # installs, and fills the system's file cache
-            side("agent", model.url, 1)
-    for kind, script, delay in TRIALS:
+    for trial in trials:
+        kind, script, delay = TRIALS[trial]
+        with ScriptedModel(script) as model:
+            for side in (ours, theirs):  # installs, and fills the system's file cache
+                side(kind, model.url, 1)
         with ScriptedModel(script, delay) as model:
             before, peer, after = (side(kind, model.url, count) for side in (ours, theirs, ours))
         mean = (before + after) / 2
@@ -82,5 +88,9 @@ def main(count: int, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("samples", type=int, nargs="?", default=16)
+    parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]) if sys.argv[1:] else 16, Path(scratch))
+        main(arguments.samples, arguments.trials, Path(scratch))
