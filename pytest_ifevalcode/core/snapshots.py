@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import functools
 import json
-import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-import cachetools
-
 from .contents import Kind, kind_when_written, marked
+from .errors import Fault
 from .objects import Objects
 
 _MOST_LINKS_IN_A_ROW = 40
-_MOST_PATHS_HELD = 1_000_000  # a path counts once for each folder above it
+_NO_FOLDER = ["folder", ""]
 _NO_NAMES = frozenset({"", ".", "..", ".git"})
 
 
@@ -88,6 +86,13 @@ class Snapshot:
         return Snapshot(_changed(self.digest, changes, Objects()), self.tag)
 
 
+def differences(before: Snapshot, after: Snapshot) -> list[str]:
+    """Return the paths that were added, changed or removed, in their order."""
+    _fetch_folders(before.digest)
+    _fetch_folders(after.digest)
+    return sorted(path for path, _ in _changes_under("", before.digest, after.digest))
+
+
 def is_inside(path: str) -> bool:
     """Whether a workspace can have a file of this name: a plain relative one, not in .git."""
     return "\0" not in path and _NO_NAMES.isdisjoint(path.lower().split("/"))
@@ -121,14 +126,14 @@ def _changed(folder: str, changes: Mapping[str, Entry | None], objects: Objects)
 
     Each folder is an object, so that snapshots share those that are the same.
     """
-    before = json.loads(objects.get(folder)) if folder else {}
+    before = _children(folder)
     folders: dict[str, str] = {}
     files: dict[str, Entry | None] = {}
     for name, (kind, content) in before.items():
         if kind == "folder":
             folders[name] = content
         else:
-            files[name] = Entry(kind, content)
+            files[name] = Entry(cast(Kind, kind), content)
     changes_within: dict[str, dict[str, Entry | None]] = defaultdict(dict)
     for path, entry in changes.items():
         name, _, rest = path.partition("/")
@@ -147,7 +152,8 @@ def _changed(folder: str, changes: Mapping[str, Entry | None], objects: Objects)
     return objects.put(json.dumps(after, sort_keys=True).encode())
 
 
-def _children(folder: str) -> dict[str, list[str]]:
+@functools.lru_cache(maxsize=32)
+def _children(folder: str) -> Mapping[str, list[str]]:
     """Read a stored folder: the kind and the content of each name in it."""
     return dict(json.loads(Objects().get(folder))) if folder else {}
 
@@ -155,33 +161,68 @@ def _children(folder: str) -> dict[str, list[str]]:
 def _fetch_folders(top: str) -> None:
     """Get the folders that a worker lacks, a level at a time, so that it asks only a few times."""
     objects = Objects()
-    lacking = objects.lacking([top])
+    lacking = objects.lacking([top] if top else [])
     while lacking:
         objects.require(lacking)
         below = []
         for folder in lacking:
-            below += [content for kind, content in _children(folder).values() if kind == "folder"]
+            children = _children(folder).values()
+            below += [content for kind, content in children if kind == "folder"]
         lacking = objects.lacking(below)
 
 
-# A data set's commits share most of their folders.
-@cachetools.cached(cachetools.LRUCache(_MOST_PATHS_HELD, len), lock=threading.Lock())
-def _files_under(prefix: str, folder: str) -> dict[str, Entry]:
-    """List the files in a folder and in all those below it, in the order of their paths."""
-    children = []
-    for name, (kind, content) in _children(folder).items():
-        path = f"{prefix}{name}/" if kind == "folder" else prefix + name
-        children.append((path, kind, content))
-    files: dict[str, Entry] = {}
-    for path, kind, content in sorted(children):
-        if kind == "folder":
-            files.update(_files_under(path, content))
-        else:
-            files[path] = Entry(cast(Kind, kind), content)
-    return files
+def _changes_under(prefix: str, before: str, after: str) -> Iterator[tuple[str, Entry | None]]:
+    """Yield what turns one stored folder into another. Nothing that they share is read."""
+    if before == after:
+        return
+    old = _children(before)
+    new = _children(after)
+    for name in old.keys() | new.keys():
+        if old.get(name) == new.get(name):
+            continue
+        sides = [old.get(name, _NO_FOLDER), new.get(name, _NO_FOLDER)]
+        (old_kind, _), (kind, content) = sides
+        if kind != "folder":
+            yield prefix + name, Entry(cast(Kind, kind), content)
+        elif old_kind != "folder":
+            yield prefix + name, None
+        old_folder, folder = [stored if what == "folder" else "" for what, stored in sides]
+        yield from _changes_under(f"{prefix}{name}/", old_folder, folder)
+
+
+class _Lister:
+    """Lists the snapshots of one repository, each by its differences from the one before."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[str, dict[str, Entry]] = ("", {})
+
+    def entries(self, digest: str) -> dict[str, Entry]:
+        earlier_digest, earlier = self._latest
+        try:
+            changes = dict(_changes_under("", earlier_digest, digest))
+        except Fault:  # the earlier one may have gone from the cache since
+            earlier = {}
+            changes = dict(_changes_under("", "", digest))
+        entries = earlier.copy()
+        for path, entry in changes.items():
+            if entry:
+                entries[path] = entry
+            else:
+                del entries[path]
+        if not changes.keys() <= earlier.keys():
+            entries = dict(sorted(entries.items()))
+        self._latest = (digest, entries)
+        return entries
+
+
+@functools.lru_cache(maxsize=16)
+def _lister_for(top_names: frozenset[str]) -> _Lister:
+    """Snapshots with the same names at the top are likely to share most of their folders."""
+    return _Lister()
 
 
 @functools.lru_cache(maxsize=16)  # callers look up one path at a time, so this must be quick
 def _entries(digest: str) -> dict[str, Entry]:
     _fetch_folders(digest)
-    return _files_under("", digest)
+    top_names = frozenset(_children(digest))
+    return _lister_for(top_names).entries(digest)

@@ -17,6 +17,8 @@ MANIFEST = re.compile(
     )""",
     re.VERBOSE,
 )
+# A data set's commits share most of their paths.
+_is_manifest = functools.lru_cache(maxsize=100_000)(MANIFEST.fullmatch)
 
 
 @dataclass(frozen=True)
@@ -59,5 +61,5 @@ class Workspace:
     def environment_hash(self) -> str:
         """A hash of the tools, the setup, and the manifests and lock files that a setup has."""
         entries = self.snapshot.entries if self.environment.setup else {}
-        manifests = {path: entry for path, entry in entries.items() if MANIFEST.fullmatch(path)}
+        manifests = {path: entries[path] for path in filter(_is_manifest, entries)}
         return digest(self.environment.identity, manifests)[:12]

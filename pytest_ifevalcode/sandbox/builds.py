@@ -16,14 +16,14 @@ from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.hashing import digest
 from ..core.jobs import Additions, Job
-from ..core.snapshots import Entry, Snapshot
+from ..core.snapshots import Entry, Snapshot, differences
 from ..core.text import clip
 from ..core.workspaces import MANIFEST, Workspace
 from ..data.storage import replacing
 from .additions import fault_of, installing_job
 from .connection import Backend
 from .inside.files import folders_of
-from .messages import Json, differences, tracked_files
+from .messages import Json, tracked_files
 from .requirements import requirements_hash
 from .setup_access import SetupAccess
 from .toolchains import BASE, Notify, environment_home

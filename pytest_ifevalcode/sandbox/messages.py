@@ -12,7 +12,7 @@ from ..core.activity import Trace
 from ..core.contents import mark_of
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.objects import Objects
-from ..core.snapshots import Snapshot
+from ..core.snapshots import Snapshot, differences
 from .inside.files import encode
 from .servers import script_of, servers_of
 from .toolchains import BASE
@@ -109,15 +109,6 @@ def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] |
         if content is not None:
             entries[path] = (mark_of(content) or "", encoded(content))
     return entries
-
-
-def differences(before: Snapshot, after: Snapshot) -> list[str]:
-    """Return the paths that were added, changed or removed."""
-    if before.digest == after.digest:
-        return []
-    changed = [path for path, entry in after.entries.items() if before.entries.get(path) != entry]
-    removed = [path for path in before.entries if path not in after.entries]
-    return changed + removed
 
 
 def tracked_files(before: Snapshot, after: Snapshot) -> dict[str, tuple[str, str] | None]:

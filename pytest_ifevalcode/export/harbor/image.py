@@ -10,10 +10,11 @@ from pathlib import Path
 
 from ...core.checks import Case
 from ...core.errors import InputError
+from ...core.snapshots import differences
 from ...core.workspaces import Workspace
 from ...sandbox.additions import UV
 from ...sandbox.image import INSTALL_RATTLER
-from ...sandbox.messages import differences, environment_of
+from ...sandbox.messages import environment_of
 from ...sandbox.servers import servers_of
 from ...sandbox.setup_access import CERTIFICATE_VARIABLES, trusted_certificates
 from ...sandbox.toolchains import BASE, MOUNT, installer_input, installer_source

@@ -9,12 +9,11 @@ from pathlib import Path
 from ...config.settings import Settings
 from ...core.checks import Case
 from ...core.errors import InputError
-from ...core.snapshots import Snapshot
+from ...core.snapshots import Snapshot, differences
 from ...core.text import clip, plural, printable
 from ...repos.testing import RepositoryTests
 from ...samples.benchmark import Benchmark, prompt_of, reference_of
 from ...samples.loading import Dataset
-from ...sandbox.messages import differences
 from ..output import Exported, new_folder, safe_name
 from .archives import write_files
 from .image import JUDGE, has_own_certificates, write_environment, write_texts

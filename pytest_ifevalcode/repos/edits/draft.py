@@ -1,10 +1,11 @@
 """A repository's files with a reply's edits so far laid over them."""
 
+import bisect
 import math
 import os
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...core.contents import Link, Marked, mark_of, marked
@@ -30,26 +31,26 @@ class Draft:
         self.notes: list[str] = []
         self._read = read
         self._original_paths = set(paths)
+        self._paths = sorted(paths)
         self._edits = 0
         self._blocks = 0
         self._steps_left = _MOST_STEPS if is_limited else math.inf
         self._paths_by_name: dict[str, set[str]] = defaultdict(set)
-        self._files_under: Counter[str] = Counter()
-        for path in paths:
-            self._add(path)
-
-    def _add(self, path: str) -> None:
-        self._namesakes(path).add(path)
-        self._files_under.update(_folders_of(path))
 
     def _namesakes(self, path: str) -> set[str]:
-        return self._paths_by_name[path.rpartition("/")[2]]
+        if not self._paths_by_name:  # it is slow to fill, and most replies never need it
+            for known in self._paths:
+                self._paths_by_name[_name_of(known)].add(known)
+        return self._paths_by_name[_name_of(path)]
 
     def exists(self, path: str) -> bool:
-        return path in self._namesakes(path)
+        if path in self.changes:
+            return self.changes[path] is not None
+        return path in self._original_paths
 
     def is_folder(self, path: str) -> bool:
-        return self._files_under[path] > 0
+        first = bisect.bisect_left(self._paths, f"{path}/")
+        return first < len(self._paths) and self._paths[first].startswith(f"{path}/")
 
     def meant(self, written: str) -> str | None:
         """Return the file with this path, or else the only one whose path ends so."""
@@ -122,7 +123,8 @@ class Draft:
             content = marked(content, mark_of(self.content(path)))
         if not self.exists(path):
             self._require_room(path)
-            self._add(path)
+            bisect.insort(self._paths, path)
+            self._namesakes(path).add(path)
         self.changes[path] = content
 
     def write_lines(self, written: str, lines: Sequence[str]) -> None:
@@ -136,7 +138,7 @@ class Draft:
         self.count_edit()
         if self.exists(path):
             self._namesakes(path).remove(path)
-            self._files_under.subtract(_folders_of(path))
+            del self._paths[bisect.bisect_left(self._paths, path)]
         self.changes[path] = None
 
     def _require_room(self, path: str) -> None:
@@ -146,6 +148,10 @@ class Draft:
         for folder in _folders_of(path):
             if self.exists(folder):
                 raise EditError(f"{path} and {folder} cannot both be files")
+
+
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _folders_of(path: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from ...core.checks import Verdict
 from ...core.errors import Fault
 from ...core.hashing import digest
 from ...core.jobs import Job, Sandbox, Toolchain
-from ...core.snapshots import Snapshot
+from ...core.snapshots import Snapshot, differences
 from ...core.verifier import Context, FileChange, Submission, Verifier
 from ...core.workspaces import Workspace
 from ...data.storage import Store
@@ -272,7 +272,5 @@ def expectations() -> Store:
 
 
 def changes_between(before: Snapshot, after: Snapshot) -> dict[str, FileChange]:
-    old = before.entries
-    new = after.entries
-    changed = (path for path in sorted(old.keys() | new.keys()) if old.get(path) != new.get(path))
+    changed = differences(before, after)
     return {path: FileChange.of(before, path, after.content(path)) for path in changed}

@@ -141,15 +141,17 @@ def _glob_expression(pattern: str) -> str:
 
 
 def _matching_paths(pattern: str, snapshot: Snapshot) -> list[str]:
+    if pattern in snapshot.entries:
+        return [pattern]
     if pattern == ".":
         expression = ".*"
-    elif glob.has_magic(pattern) and pattern not in snapshot.entries:
+    elif glob.has_magic(pattern):
         expression = _glob_expression(pattern)
     else:
         expression = re.escape(pattern)
     if not pattern.endswith("*"):  # a folder stands for all that is in it
         expression += "(?:/.*)?"
-    return [path for path in snapshot.paths if re.fullmatch(expression, path)]
+    return list(filter(re.compile(expression).fullmatch, snapshot.entries))
 
 
 def _shown_paths(row: Row, snapshot: Snapshot) -> list[str]:

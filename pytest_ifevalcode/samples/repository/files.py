@@ -82,7 +82,7 @@ class Repositories:
         if self._settings.copy and self._commit_of_ref(row):
             root = self._settings.copy.copied(root)
         prefixes = []
-        for file in self._evaluation_files(paths, root, row):
+        for file in set(self._evaluation_files(paths, root, row)):
             resolved = file.resolve()
             if root in resolved.parents:
                 prefixes.append(resolved.relative_to(root).as_posix() + "/")
