@@ -260,7 +260,9 @@ class Evaluation:
     # 4. Record
 
     def record(self, position: int, verdict: Verdict) -> None:
-        self._recorded[position] = verdict
+        settled = self._settled.get(position)
+        # pytest's report carries a copy of it, and a large run should not hold both.
+        self._recorded[position] = settled if settled and settled == verdict else verdict
 
     def as_it_stands(self) -> Run:
         records = []
