@@ -18,12 +18,11 @@ from pathlib import Path
 
 from pytest_ifevalcode.sandbox.toolchains import toolchain_home
 
-from .timing import timed
+from .timing import Timed, timed
 from .workspaces import make_history, write_samples
 
-# In the timed runs it fails, which shows that every verdict came from the cache.
 STAND_IN = """
-import os
+from pathlib import Path
 
 def pytest_collection_finish():
     from pytest_ifevalcode.core.checks import Verdict
@@ -31,8 +30,12 @@ def pytest_collection_finish():
         from pytest_ifevalcode.repos.testing import RepositoryTests
     except ImportError:  # an earlier release
         from pytest_ifevalcode.verifiers.repository import RepositoryTests
-    status = os.environ["STAND_IN_VERDICT"]
-    RepositoryTests.verify = lambda *arguments: Verdict(status)
+
+    def verify(*arguments):
+        Path("judged").touch()
+        return Verdict("passed")
+
+    RepositoryTests.verify = verify
 """
 
 
@@ -46,11 +49,21 @@ def prepare(folder: Path, files: int, commits: int) -> None:
     (folder / "conftest.py").write_text(STAND_IN)
 
 
+def cached_run(command: list[str], folder: Path) -> Timed:
+    """A run that had to judge anything only fills the cache, and is made again."""
+    mark = folder / "judged"
+    for _ in range(2):
+        mark.unlink(missing_ok=True)
+        run = timed(command, folder)
+        if not mark.exists():
+            return run
+    sys.exit(f"{command} does not take its verdicts from the cache")
+
+
 def measure(python: str, folder: Path, commits: int, repeats: int) -> float:
     command = [python, "-m", "pytest", "-q", "--ifevalcode-model=replay:replies.jsonl"]
     command += [f"--ifevalcode-dataset={commits}.jsonl"]
-    timed(["env", "STAND_IN_VERDICT=passed", *command], folder)
-    runs = [timed(["env", "STAND_IN_VERDICT=error", *command], folder) for _ in range(repeats)]
+    runs = [cached_run(command, folder) for _ in range(repeats)]
     wall = statistics.median(run.wall for run in runs)
     cpu = statistics.median(run.cpu for run in runs)
     print(f"{python}: {commits} cached samples in {wall:.1f} s, {cpu:.1f} s of CPU", flush=True)
