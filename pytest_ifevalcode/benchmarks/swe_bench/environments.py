@@ -36,6 +36,8 @@ _COMPILERS = ("gcc=11", "gxx=11", "make", "pkg-config")  # the official images h
 _COMPILED = (".pyx", ".cpp")
 # uv is much the faster, but pip takes old projects and options that uv refuses.
 _INSTALL = 'install() { uv pip install --system "$@" || python -m pip install "$@"; }'
+# As pip does. Where warnings are errors, an old package may not compile while the tests run.
+_COMPILE_PACKAGES = 'python -m compileall -qq "$CONDA_PREFIX"/lib/python3.*/site-packages || true'
 _INSTALLS_A_COPY = re.compile(r"install \.$|python setup\.py install$")
 _EDITS_A_PROJECT_FILE = re.compile(r"sed -i .* [\w.]+$")
 _ACTIVATE = "source /opt/miniconda3/bin/activate testbed"
@@ -134,6 +136,7 @@ def _from_table(
         # SWE-bench installs again for each patch. Here, the tests import the workspace itself.
         _INSTALLS_A_COPY.sub("install -e .", install),
         "git checkout -- ." if edits else "",  # or an agent would hand them in as its own
+        _COMPILE_PACKAGES,
         # A dependency may have brought a later release of the project, which holds the fix.
         f"uv cache clean {instance.repo.partition('/')[2]}",
     )
