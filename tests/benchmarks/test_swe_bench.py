@@ -123,7 +123,9 @@ def test_predictions_get_the_verdicts_of_swe_bench(project, clones):
     assert "the instance's own patch does not resolve it here" in said(result)
 
     fit = ("-k", "not unfit and not no-commit")
-    result = project.run_here(*fit, **usual, rules="rules.yaml", html="page.html")
+    gated = {"fail_under": "resolved=30", "html": "page.html"}
+    result = project.run_here(*fit, **usual, **gated, rules="rules.yaml")
+    assert result.ret == 0
     assert "resolved 33.3% 3/9" in said(result)
     assert "overall_accuracy 22.2% 2/9" in said(result)
     assert "resolved, and follows every rule" in Path("page.html").read_text()
@@ -147,10 +149,13 @@ def test_an_agent_finds_the_given_guidance_and_no_sign_of_the_fix(project, clone
         assert secret not in seen + json.dumps(model.requests[0])
 
 
-@pytest.mark.slow
-def test_a_chat_model_is_shown_the_files_that_the_fix_edits(tmp_path, clones):
-    dataset = loaded(write_lines(tmp_path / "swe.jsonl", [instance("a")]), clones=clones)
-    [message] = dataset.benchmark.prompt(dataset.cases[0], []).messages
+def test_a_chat_model_is_shown_the_files_that_the_fix_edits(project, clones, monkeypatch):
+    write_lines(project.path / "swe.jsonl", [instance("calc-1")])
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with ScriptedModel([repository.RIGHT]) as model:
+        usual = {"dataset": "swe.jsonl", "model": "openai/scripted", "api_base": model.url}
+        assert project.run_here(**usual, clones=clones).ret == 0
+    [message] = model.requests[0]["messages"]
     assert "double() triples." in message["content"]
     assert repository.BUGGY in message["content"]
     assert "was mended" not in message["content"]
