@@ -1,0 +1,122 @@
+"""Each of Node's installers and test runners, really run as the first proposal says."""
+
+import datetime
+import json
+from dataclasses import replace
+
+import pytest
+
+from perf import exercism
+from pytest_ifevalcode.repos.recipes import proposals
+from pytest_ifevalcode.repos.recipes.base import project_in
+from tests.project import write_lines
+from tests.repository import lay
+
+pytestmark = pytest.mark.slow
+
+# Without a lock file, this fixes the versions. vitest 4 came out later.
+COMMIT_DATE = datetime.date(2025, 6, 1)
+CALC = {"calc.js": "exports.two = () => BODY;\n"}
+IS_TWO = "require('../calc').two() === 2, 'not two'"
+ASSERTING = "it('is two', () => { if (require('../calc').two() !== 2) throw Error('not two') });\n"
+TAP_STYLE = f"test('is two', t => {{ t.ok({IS_TWO}); t.end() }});\n"
+# The range allows 7.0.0, so this passes only if the lock file was followed.
+RANGE = "is-number@>=6"
+LOCKED = "require('node:assert').equal(require('is-number/package.json').version, '6.0.0');\n"
+NODE_TEST = {"test/calc.js": f"{LOCKED}const it = require('node:test');\n{ASSERTING}"}
+NPM_LOCK = {
+    "lockfileVersion": 3,
+    "packages": {
+        "": {"devDependencies": {"is-number": ">=6"}},
+        "node_modules/is-number": {"version": "6.0.0", "dev": True},
+    },
+}
+BUN_LOCK = {
+    "lockfileVersion": 1,
+    "workspaces": {"": {"devDependencies": {"is-number": ">=6"}}},
+    "packages": {"is-number": ["is-number@6.0.0", "", {}, ""]},
+}
+
+
+def package(test, dependency, **fields):
+    name, versions = dependency.split("@")
+    return json.dumps({"scripts": {"test": test}, "devDependencies": {name: versions}, **fields})
+
+
+def with_every_runner(test):
+    """Only their scripts differ, so these projects share one install."""
+    runners = {"jest": "^29.5.0", "mocha": "^11", "ava": "^6", "tape": "^5", "tap": "^21"}
+    return json.dumps({"scripts": {"test": test}, "devDependencies": runners})
+
+
+# The files, with BODY where the answer goes.
+PROJECTS = {
+    "npm and node:test": {
+        "package.json": package("node --test", RANGE),
+        "package-lock.json": json.dumps(NPM_LOCK),
+        **NODE_TEST,
+    },
+    "Yarn 1 and node:test": {
+        "package.json": package("c8 node --test", "is-number@6.0.0"),
+        "yarn.lock": '# yarn lockfile v1\n\nis-number@6.0.0:\n  version "6.0.0"\n',
+        **NODE_TEST,
+    },
+    "Yarn 4 and node:test": {
+        "package.json": package("node --test", "is-number@6.0.0", packageManager="yarn@4.9.2"),
+        "yarn.lock": "",
+        **NODE_TEST,
+    },
+    "Bun and its own runner": {
+        "package.json": package("bun test", RANGE),
+        "bun.lock": json.dumps(BUN_LOCK),
+        "test/calc.test.js": LOCKED + ASSERTING,
+    },
+    "a pnpm workspace with a catalog, turbo and vitest": {
+        "package.json": json.dumps({"scripts": {"test": "turbo run test"}}),
+        "turbo.json": json.dumps({"tasks": {"test": {"dependsOn": ["^build"]}}}),
+        "pnpm-workspace.yaml": "packages: [p/*]\ncatalog: {vitest: '>=3'}\n",
+        "p/calc/package.json": json.dumps(
+            {"name": "calc", "scripts": {"build": "cp ../../calc.js index.js"}}
+        ),
+        "p/app/package.json": package(
+            "vitest", "vitest@catalog:", dependencies={"calc": "workspace:*"}
+        ),
+        "p/app/app.test.mjs": "import { test, expect } from 'vitest';\n"
+        "import { version } from 'vitest/package.json';\nimport { two } from 'calc';\n"
+        "test('is of its time', () => expect(version[0]).toBe('3'));\n"
+        "test('is two', () => expect(two(), 'not two').toBe(2));\n",
+    },
+    "jest": {
+        "package.json": with_every_runner("jest --coverage"),
+        "test/calc.test.js": ASSERTING,
+    },
+    "mocha": {"package.json": with_every_runner("nyc mocha -R dot"), "test/calc.js": ASSERTING},
+    "ava": {
+        "package.json": with_every_runner("xo && ava"),
+        "test/calc.js": f"require('ava')('is two', t => t.true({IS_TWO}));\n",
+    },
+    "tape": {
+        "package.json": with_every_runner("tape 'test/*.js' | faucet"),
+        "test/calc.js": f"const test = require('tape');\n{TAP_STYLE}",
+    },
+    "tap": {
+        "package.json": with_every_runner("tap"),
+        "test/calc.js": f"const {{ test }} = require('tap');\n{TAP_STYLE}",
+    },
+}
+
+
+@pytest.mark.parametrize("files", PROJECTS.values(), ids=PROJECTS)
+def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, files):
+    for folder, body in (("repo", "3"), ("solved", "2")):
+        texts = {path: text.replace("BODY", body) for path, text in (CALC | files).items()}
+        lay(tmp_path / folder, texts)
+    recipe = next(proposals(replace(project_in(tmp_path / "repo"), date=COMMIT_DATE)))
+    sample = {"id": "two", "repo": "repo", "prompt": "Give 2.", "reference": "solved"}
+    samples = write_lines(tmp_path / "samples.jsonl", [sample | recipe.fields()])
+    (result,) = exercism.judged(samples)
+    assert result.reference.passed, result.reference.detail
+    assert result.stub.status == "failed"
+    assert "is two" in result.stub.detail
+    # Bun's report has no messages.
+    assert "not two" in (result.stub.output if recipe.report else result.stub.detail)
