@@ -5,7 +5,7 @@ A commit is kept only if its sample is proven: loaded and judged as a run would 
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox
-from ..core.verifier import Context
 from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
 from ..repos.mining.drafts import (
@@ -60,13 +59,15 @@ class Miner:
         model = engine.settings.model.name
         self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory, model)[:12]
         self._preferred: dict[str, int] = {}
+        self._proven_ids = set(file.mined)
+        """With those that are not yet written down, as an earlier commit is still in hand."""
         self.activity = "reading the history"
         """What is being waited for, for the command to show."""
 
     def go_through(self, hashes: Sequence[str]) -> Iterator[Tried]:
         """Try the commits in order, and write each result down, until the file has enough."""
         for start in range(0, len(hashes), _COMMITS_READ_AT_ONCE):
-            if self._has_enough():
+            if self._has_enough(self._file.mined):
                 return
             batch = list(commits(self._repository, hashes[start : start + _COMMITS_READ_AT_ONCE]))
             if start == 0:
@@ -77,7 +78,7 @@ class Miner:
                 result = next(results)
                 self._write_down(commit, result)
                 yield Tried(number, commit, result)
-                if self._has_enough():
+                if self._has_enough(self._file.mined):
                     return
 
     def _prove_proposal(self, newest: Sequence[Commit]) -> None:
@@ -87,9 +88,9 @@ class Miner:
         proof = ProposalProof(self._repository, self._file.path, self._chosen, self._engine.notify)
         (self._preferred,) = self._engine.pool.map(proof.preferred, [newest])
 
-    def _has_enough(self) -> bool:
+    def _has_enough(self, ids: Collection[str]) -> bool:
         limit = self._engine.settings.samples.limit
-        return limit is not None and len(self._file.mined) >= limit
+        return limit is not None and len(ids) >= limit
 
     def _write_down(self, commit: Commit, result: SampleDraft | Dropped | None) -> None:
         if isinstance(result, SampleDraft):
@@ -100,7 +101,7 @@ class Miner:
             self._file.note(commit, dropped=result.why, detail=result.detail, options=options)
 
     def _try(self, commit: Commit, sandbox: Sandbox) -> SampleDraft | Dropped | None:
-        if self._file.is_settled(commit, self._options_hash):
+        if self._file.is_settled(commit, self._options_hash) or self._has_enough(self._proven_ids):
             return None
         why = plainly_unfit(commit)
         if why:
@@ -115,6 +116,7 @@ class Miner:
             raise
         except Fault as fault:
             return Dropped(DropReason.ERROR, str(fault))
+        self._proven_ids.add(commit.id)
         return draft
 
     def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> SampleDraft:
@@ -146,7 +148,7 @@ class Miner:
                 failures.append(fault)
                 continue
             try:
-                idle = prove(tests, Context(sandbox))
+                idle = prove(tests, sandbox)
             except Dropped as dropped:
                 if draft.left_out and dropped.why in (
                     DropReason.PASSES_BEFORE,

@@ -56,6 +56,7 @@ class DropReason(StrEnum):
     VAGUE = "its message says too little for a prompt"
     UNFAIR = "its tests need more than a prompt can give"
     PASSES_BEFORE = "its tests pass before it"
+    HANGS = "its tests hang before it"
     FAILS_AFTER = "its tests fail after it"
     VARIES = "its tests' verdict varies"
     ERROR = "its tests could not be run"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...core.jobs import Job, Outcome, Sandbox
 from ...core.verifier import Context, FileChange, Submission
 from ..testing import RepositoryTests
 from ..testing.declarations import text_of
@@ -12,9 +13,40 @@ from .scanning import mentions
 
 # With fewer old tests than this, starting the runner is most of the time that a run takes.
 _MANY_OLD_TESTS = 8
+_SECONDS_OF_PATIENCE = 20
+_TIMES_THE_REFERENCE = 5
+_USUAL_SECONDS = 10
 
 
-def prove(tests: RepositoryTests, context: Context) -> set[str]:
+class _Impatient:
+    """A sandbox that drops the commit if its tests hang with no edit.
+
+    Each wrong answer to such a sample would take the whole time limit too.
+    """
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.name = getattr(sandbox, "name", "")
+        self._sandbox = sandbox
+        self._longest = 0.0
+
+    def run(self, job: Job) -> Outcome:
+        if job.tested:
+            outcome = self._sandbox.run(job)
+            self._longest = max(self._longest, outcome.seconds)
+            return outcome
+        # The reference has not run if an earlier proof has left its lesson.
+        longest = self._longest or _USUAL_SECONDS
+        seconds = min(job.seconds, _SECONDS_OF_PATIENCE + _TIMES_THE_REFERENCE * longest)
+        outcome = self._sandbox.run(replace(job, seconds=seconds))
+        if outcome.exceeded == "time":
+            raise Dropped(DropReason.HANGS)
+        return outcome
+
+    def ask(self, job: Job) -> Outcome:
+        return self._sandbox.ask(job)
+
+
+def prove(tests: RepositoryTests, sandbox: Sandbox) -> set[str]:
     """Raises `Dropped` unless the tests twice fail with no edit and twice pass with the reference.
 
     Returns the titles of the tests that do not fail even with no edit.
@@ -22,6 +54,7 @@ def prove(tests: RepositoryTests, context: Context) -> set[str]:
     Among many old tests, the commit's own are run alone, and all of them only once. That run is
     the one from which a sample's required tests are learnt, so no evaluation repeats it.
     """
+    context = Context(_Impatient(sandbox))
     own_tests = _without_old_tests(tests)
     if own_tests and _fail_only_before(own_tests, context):
         _require_pass(tests, context, DropReason.FAILS_AFTER)

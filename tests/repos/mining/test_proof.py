@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_ifevalcode.core.snapshots import Snapshot
-from pytest_ifevalcode.core.verifier import Context, FileChange
+from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.repos.mining import proof
+from pytest_ifevalcode.repos.mining.drafts import Dropped, DropReason
 from pytest_ifevalcode.repos.mining.layout import changes_nothing, checks_nothing_new
-from pytest_ifevalcode.repos.mining.proof import prove
 from pytest_ifevalcode.repos.testing import RepositoryTests
 from tests.repository import PYTHON_TOOLS
 
@@ -71,6 +72,21 @@ def test_a_proof_takes_four_runs_and_many_old_tests_are_in_only_one(
         runs.append(b"test_old_0" in outcome.stdout + outcome.stderr)
         return outcome
 
-    idle = prove(tests, Context(SimpleNamespace(run=run)))
+    idle = proof.prove(tests, SimpleNamespace(run=run))
     assert "test_one" in idle and "test_two" not in idle
     assert runs == runs_of_old_tests
+
+
+@pytest.mark.slow
+def test_tests_that_hang_with_no_edit_are_not_waited_for(sandbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(proof, "_SECONDS_OF_PATIENCE", 0.5)
+    source = f"import time; time.sleep(500)  # in {tmp_path}"
+    before = Snapshot().with_files({"calc.py": source.encode()})
+    tests = RepositoryTests(
+        "python -c 'import calc'",
+        solved=before.with_files({"calc.py": b"A = 1"}),
+        workspace=Workspace(before, Environment(tuple(sorted(PYTHON_TOOLS)))),
+    )
+    with pytest.raises(Dropped) as dropped:
+        proof.prove(tests, sandbox)
+    assert dropped.value.why is DropReason.HANGS

@@ -81,7 +81,8 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
             "bytecode -r requirements.txt -r requirements/test.txt pytest",
         ),
         (
-            {"setup.py": ""} | workflow("pip install -U pip a==${{ matrix.a }} \\\n b", "pytest"),
+            {"setup.py": ""}
+            | workflow("pip install install -U pip a==${{ matrix.a }} \\\n b", "pytest"),
             "-e . a b pytest",
         ),
         (UV_WORKSPACE, "toml -e ./packages/core -e ./packages/tool -e ./libs/deep pytest"),

@@ -22,7 +22,7 @@ _MAIN_FILES = ("requirements.txt", "requirements/base.txt")
 # A CI job installs these for itself.
 _CI_TOOLS = re.compile(
     r"pip|pipx|wheel|setuptools|build|twine|uv|(tox|nox|poetry|pdm|hatch)(-.*)?|pipenv|virtualenv"
-    r"|codecov|coveralls|pre-commit"
+    r"|codecov|coveralls|pre-commit|install"  # the last is a common slip
 )
 
 
