@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from pytest_ifevalcode.agents.bridge import Bridge, Line
+from pytest_ifevalcode.agents.bridge import Bridge, ModelConnection
 from pytest_ifevalcode.config.settings import SandboxSettings, Settings
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.models.credentials import Redactor
@@ -89,7 +89,7 @@ def main(sandbox: str = "bubblewrap") -> None:
         settings = Settings.of(
             model="openai/m", api_base=model.url, sandbox=sandbox, docker_base_image=image
         )
-        line = Line(settings.model, settings.calls, Redactor([]))
+        line = ModelConnection(settings.model, settings.calls, Redactor([]))
         floor = direct(model.url, requests()["/v1/chat/completions"])
         print(f"straight to the model: {floor * 1000:.1f} ms")
         with Runner(settings.sandbox) as runner:

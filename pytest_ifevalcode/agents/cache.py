@@ -9,7 +9,7 @@ from ..core.replies import Reply, Request
 from ..data.storage import Store
 from ..models.budget import Budget
 from ..models.cache import ReplyFormat
-from .choice import Choice
+from .choice import AgentChooser
 from .turn import Limits
 
 _LAST_FINISHED = "the limits under which this task was last finished"
@@ -30,7 +30,7 @@ class TurnFormat:
     section = "turns"
 
     def __init__(
-        self, choice: Choice, limits: Limits, replies: ReplyFormat, budget: Budget
+        self, choice: AgentChooser, limits: Limits, replies: ReplyFormat, budget: Budget
     ) -> None:
         self._choice = choice
         self._limits = limits

@@ -8,7 +8,7 @@ from typing import Any
 from ..config.settings import AgentSettings
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.replies import Request
 from ..core.workspaces import Workspace
 from ..data.rows import read_text
@@ -23,7 +23,7 @@ from .turn import Turn
 _VERSION = re.compile(r"\d+\.\d+\.\d[\w.+-]*")
 
 
-class Choice:
+class AgentChooser:
     """Gives each request its agent: the user's, or else the one that its task names."""
 
     def __init__(self, settings: AgentSettings, benchmark: Benchmark, own: Sequence[Agent]) -> None:
@@ -97,7 +97,7 @@ def agent_named(written: str, own: Sequence[Agent]) -> Agent:
     name, at, version = written.partition("@")
     agent = known.get(name.lower())
     if agent is None:
-        raise ValueError(unknown("agent", name, [*known, f"{OWN_COMMAND}COMMAND"]))
+        raise ValueError(unknown_name("agent", name, [*known, f"{OWN_COMMAND}COMMAND"]))
     if not at:
         return agent
     packages = [*agent.npm, *agent.pip, *agent.conda]

@@ -11,8 +11,8 @@ from ..models.budget import Budget
 from ..models.caller import MAX_FAILURES_IN_A_ROW
 from ..models.throttle import Throttle
 from ..sandbox.cluster import MOST_ATTEMPTS, JobLost
-from .bridge import Line
-from .choice import Choice
+from .bridge import ModelConnection
+from .choice import AgentChooser
 from .facts import ModelFacts
 from .sandboxes import CannotInstall, Sandboxes
 from .turn import Limits, NeverCalled, Turn
@@ -21,14 +21,14 @@ _SECONDS_TO_LEAVE = 10
 
 
 class AgentSource:
-    """The fetcher's `Source` of agents' turns."""
+    """The fetcher's `ReplySource` of agents' turns."""
 
     def __init__(
         self,
         settings: AgentSettings,
-        choice: Choice,
+        choice: AgentChooser,
         limits: Limits,
-        line: Line,
+        line: ModelConnection,
         sandboxes: Sandboxes,
         at_once: int,
     ) -> None:

@@ -12,7 +12,7 @@ from ..core.steps import Step
 from ..core.workspaces import Workspace
 from ..languages import LANGUAGES
 from ..sandbox.toolchains import log_end
-from .bridge import Bridge, Line
+from .bridge import Bridge, ModelConnection
 from .declaration import Agent
 from .facts import ModelFacts
 from .recording import Recording
@@ -103,7 +103,9 @@ class Turn:
             toolchains.append(self.agent.toolchain)
         return toolchains
 
-    def run(self, sandbox: Sandbox, line: Line, model: ModelFacts, limits: Limits) -> Reply:
+    def run(
+        self, sandbox: Sandbox, line: ModelConnection, model: ModelFacts, limits: Limits
+    ) -> Reply:
         """Run the agent to its end. Raises `Fault` if its work must not be judged."""
         request = self.request
         earlier = request.earlier
@@ -142,7 +144,10 @@ class Turn:
         )
 
     def _needed_no_call(self, outcome: Outcome) -> bool:
-        """Earlier turns may have used up the limits, and a team's command may need no model."""
+        """Tell whether it is no fault that the agent never called the model.
+
+        Earlier turns may have used up the limits, and a team's command may need no model.
+        """
         if outcome.exceeded:
             return bool(self.request.earlier) or self.agent.is_command
         return self.agent.is_command and outcome.exit_code == 0

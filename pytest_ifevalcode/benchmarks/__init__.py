@@ -27,5 +27,5 @@ def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
 
 
 def available(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:
-    """Returns every benchmark that a run can use. A user's own come first, so that they win."""
+    """Return every benchmark that a run can use. A user's own come first, so that they win."""
     return [*own, *built_in(catalog)]

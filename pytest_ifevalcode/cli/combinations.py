@@ -13,7 +13,7 @@ from ..config.ini import flags_in
 from ..config.options import as_flag
 from ..config.settings import GATE_OPTIONS, OPTIONS
 from ..core.errors import InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from .options import read_flags
 
 FILE_AXES = ("system_prompt", "agents_md")
@@ -120,7 +120,7 @@ def options_in(words: Sequence[str], place: str) -> dict[str, Any]:
         flag, _, value = word.partition("=")
         name = flag.removeprefix("--").removeprefix("ifevalcode-").replace("-", "_")
         if name not in FOR_EVERY_RUN:
-            hint = unknown("option", name, FOR_EVERY_RUN)
+            hint = unknown_name("option", name, FOR_EVERY_RUN)
             raise InputError(f"{place}: its own options are written --NAME=VALUE; {hint}")
         flags.append(f"{as_flag(name)}={value}")
     return flags_in(flags)

@@ -104,7 +104,7 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
 
 @contextlib.contextmanager
 def _showing_progress(miner: Miner, file: SampleFile) -> Iterator[None]:
-    """A setup or a test run may take minutes, so a thread says what is being waited for."""
+    """Say at intervals what the miner is waiting for, as a setup or a test run may take minutes."""
     finished = threading.Event()
     started = time.monotonic()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from .settings import OPTIONS, REPLAY_PREFIX, replayed_file
 
 
@@ -27,7 +27,7 @@ class OptionSource:
         values = {}
         for name, given in self.given.items():
             if name not in OPTIONS:
-                raise InputError(unknown("setting", name, OPTIONS))
+                raise InputError(unknown_name("setting", name, OPTIONS))
             if given is None:
                 continue
             try:

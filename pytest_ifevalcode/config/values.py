@@ -8,7 +8,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from ..core.ceilings import COSTS, LATENCIES, Ceiling
-from ..core.names import any_language, unknown
+from ..core.names import any_language, unknown_name
 
 
 def whole_number(text: str) -> int:
@@ -68,7 +68,7 @@ def one_of(*choices: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         choice = text.strip().lower()
         if choice not in choices:
-            raise ValueError(unknown("value", text, choices))
+            raise ValueError(unknown_name("value", text, choices))
         return choice
 
     return parse

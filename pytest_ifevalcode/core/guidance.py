@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .hashing import digest
-from .snapshots import Entry, Snapshot
+from .snapshots import Snapshot, TreeEntry
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Guidance:
 
     def laid_on(self, snapshot: Snapshot) -> Snapshot:
         """The repository as the model finds it. Its answer is judged without this."""
-        changes: dict[str, Entry | None] = dict.fromkeys(self.replaced)
+        changes: dict[str, TreeEntry | None] = dict.fromkeys(self.replaced)
         changes.update(self.files.entries)
         return snapshot.with_entries(changes) if changes else snapshot
 

@@ -36,7 +36,7 @@ def find_language(spelling: str) -> str | None:
 def language_named(spelling: str) -> str:
     language = find_language(spelling)
     if language is None:
-        raise ValueError(unknown("language", spelling, LANGUAGE_SPELLINGS))
+        raise ValueError(unknown_name("language", spelling, LANGUAGE_SPELLINGS))
     return language
 
 
@@ -53,11 +53,11 @@ def known_languages(wanted: Sequence[str], others: Iterable[str] = ()) -> Sequen
     known = dict.fromkeys([*LANGUAGE_SPELLINGS, *others])
     for name in wanted:
         if name not in known:
-            raise InputError(f"--ifevalcode-languages: {unknown('language', name, known)}")
+            raise InputError(f"--ifevalcode-languages: {unknown_name('language', name, known)}")
     return wanted or list(LANGUAGE_SPELLINGS)
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
+def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
     """A message for a name that does not exist, with the nearest one that does."""
     import difflib
 

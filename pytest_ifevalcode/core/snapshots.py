@@ -18,7 +18,7 @@ _NO_FOLDER = ["folder", ""]
 _NO_NAMES = frozenset({"", ".", "..", ".git"})
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     kind: Kind
     content: str
     """Its name among the `Objects`. A link's content is its target."""
@@ -34,11 +34,11 @@ class Snapshot:
     """The nearest tag in its history, for a package that takes its version from git."""
 
     @classmethod
-    def of(cls, entries: Mapping[str, Entry], tag: str = "") -> Snapshot:
+    def of(cls, entries: Mapping[str, TreeEntry], tag: str = "") -> Snapshot:
         return cls(_changed("", entries, Objects()), tag)
 
     @property
-    def entries(self) -> Mapping[str, Entry]:
+    def entries(self) -> Mapping[str, TreeEntry]:
         return _entries(self.digest) if self.digest else {}
 
     @property
@@ -49,7 +49,7 @@ class Snapshot:
         """Return a file's content, following links, or None if there is no such file."""
         entry = self.entries.get(path)
         if entry is None or entry.kind == "link":
-            entry = self.entries.get(resolved(path, self.entries) or "")
+            entry = self.entries.get(resolve_links(path, self.entries) or "")
         return Objects().get(entry.content) if entry else None
 
     def content(self, path: str) -> bytes | None:
@@ -74,14 +74,14 @@ class Snapshot:
     def with_files(self, files: Mapping[str, bytes | None]) -> Snapshot:
         """Return a snapshot with these changes made. None takes a file out."""
         objects = Objects()
-        changes: dict[str, Entry | None] = dict.fromkeys(files)
+        changes: dict[str, TreeEntry | None] = dict.fromkeys(files)
         for path, content in files.items():
             if content is not None:
                 kind = kind_when_written(content, self.kind(path))
-                changes[path] = Entry(kind, objects.put(content))
+                changes[path] = TreeEntry(kind, objects.put(content))
         return self.with_entries(changes)
 
-    def with_entries(self, changes: Mapping[str, Entry | None]) -> Snapshot:
+    def with_entries(self, changes: Mapping[str, TreeEntry | None]) -> Snapshot:
         """Return a snapshot with these changes, whose contents are stored already."""
         return Snapshot(_changed(self.digest, changes, Objects()), self.tag)
 
@@ -98,7 +98,7 @@ def is_inside(path: str) -> bool:
     return "\0" not in path and _NO_NAMES.isdisjoint(path.lower().split("/"))
 
 
-def resolved(path: str, entries: Mapping[str, Entry]) -> str | None:
+def resolve_links(path: str, entries: Mapping[str, TreeEntry]) -> str | None:
     """Where the path leads by way of links. None if that is outside, or nowhere."""
     done: list[str] = []
     ahead = path.split("/")
@@ -121,20 +121,20 @@ def resolved(path: str, entries: Mapping[str, Entry]) -> str | None:
     return "/".join(done)
 
 
-def _changed(folder: str, changes: Mapping[str, Entry | None], objects: Objects) -> str:
+def _changed(folder: str, changes: Mapping[str, TreeEntry | None], objects: Objects) -> str:
     """Store a folder with these changes made, and return its name. An empty folder has none.
 
     Each folder is an object, so that snapshots share those that are the same.
     """
     before = _children(folder)
     folders: dict[str, str] = {}
-    files: dict[str, Entry | None] = {}
+    files: dict[str, TreeEntry | None] = {}
     for name, (kind, content) in before.items():
         if kind == "folder":
             folders[name] = content
         else:
-            files[name] = Entry(cast(Kind, kind), content)
-    changes_within: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+            files[name] = TreeEntry(cast(Kind, kind), content)
+    changes_within: dict[str, dict[str, TreeEntry | None]] = defaultdict(dict)
     for path, entry in changes.items():
         name, _, rest = path.partition("/")
         if rest:
@@ -171,7 +171,7 @@ def _fetch_folders(top: str) -> None:
         lacking = objects.lacking(below)
 
 
-def _changes_under(prefix: str, before: str, after: str) -> Iterator[tuple[str, Entry | None]]:
+def _changes_under(prefix: str, before: str, after: str) -> Iterator[tuple[str, TreeEntry | None]]:
     """Yield what turns one stored folder into another. Nothing that they share is read."""
     if before == after:
         return
@@ -183,7 +183,7 @@ def _changes_under(prefix: str, before: str, after: str) -> Iterator[tuple[str, 
         sides = [old.get(name, _NO_FOLDER), new.get(name, _NO_FOLDER)]
         (old_kind, _), (kind, content) = sides
         if kind != "folder":
-            yield prefix + name, Entry(cast(Kind, kind), content)
+            yield prefix + name, TreeEntry(cast(Kind, kind), content)
         elif old_kind != "folder":
             yield prefix + name, None
         old_folder, folder = [stored if what == "folder" else "" for what, stored in sides]
@@ -194,9 +194,9 @@ class _Lister:
     """Lists the snapshots of one repository, each by its differences from the one before."""
 
     def __init__(self) -> None:
-        self._latest: tuple[str, dict[str, Entry]] = ("", {})
+        self._latest: tuple[str, dict[str, TreeEntry]] = ("", {})
 
-    def entries(self, digest: str) -> dict[str, Entry]:
+    def entries(self, digest: str) -> dict[str, TreeEntry]:
         earlier_digest, earlier = self._latest
         try:
             changes = dict(_changes_under("", earlier_digest, digest))
@@ -222,7 +222,7 @@ def _lister_for(top_names: frozenset[str]) -> _Lister:
 
 
 @functools.lru_cache(maxsize=16)  # callers look up one path at a time, so this must be quick
-def _entries(digest: str) -> dict[str, Entry]:
+def _entries(digest: str) -> dict[str, TreeEntry]:
     _fetch_folders(digest)
     top_names = frozenset(_children(digest))
     return _lister_for(top_names).entries(digest)

@@ -61,5 +61,5 @@ class Workspace:
     def environment_hash(self) -> str:
         """A hash of the tools, the setup, and the manifests and lock files that a setup has."""
         entries = self.snapshot.entries if self.environment.setup else {}
-        manifests = {path: entries[path] for path in filter(_is_manifest, entries)}
+        manifests = {path: entries[path] for path in entries if _is_manifest(path)}
         return digest(self.environment.identity, manifests)[:12]

@@ -100,7 +100,7 @@ def _name(drafted: Drafted) -> str:
 
 
 def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
-    """Writes the rule file. A rule's `source` is its passage. Comments say what was left out."""
+    """Write the rule file. A rule's `source` is its passage. Comments say what was left out."""
     lines = [
         _comment(f"Drafted from {source}. Review each rule before you rely on it."),
         "# With `stated: false` the prompt leaves a rule out, to test whether the guide is obeyed.",

@@ -316,7 +316,7 @@ def _match(phrase: _Phrase, clause: str) -> dict[str, Any] | None:
 
 
 def _parameters(matches: list[re.Match[str]]) -> dict[str, Any] | None:
-    """Returns what the matches' groups hold, or None if a parameter of one value has two."""
+    """Return what the matches' groups hold, or None if a parameter of one value has two."""
     found: dict[str, Any] = {}
     for name in matches[0].groupdict():
         values = [match[name].strip("`").removesuffix("()") for match in matches if match[name]]

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..agents import Agent
-from ..agents.bridge import Line
+from ..agents.bridge import ModelConnection
 from ..agents.cache import TurnFormat
 from ..agents.capacity import agents_at_once, calls_at_once
-from ..agents.choice import Choice
+from ..agents.choice import AgentChooser
 from ..agents.sandboxes import Sandboxes
 from ..agents.source import AgentSource
 from ..agents.turn import Limits
@@ -88,7 +88,7 @@ def open_broker(
 
     replies = ReplyFormat(model, addresses)
     if prompter.for_agent:
-        choice = Choice(settings.agent, benchmark, agents)
+        choice = AgentChooser(settings.agent, benchmark, agents)
         description |= choice.description
         description["agent"] = redactor.setting(description["agent"])
         warnings += choice.cautions(cases)
@@ -137,13 +137,17 @@ def _provider(
 
 
 def _agent_fetcher(
-    settings: Settings, choice: Choice, replies: ReplyFormat, redactor: Redactor, notify: Notify
+    settings: Settings,
+    choice: AgentChooser,
+    replies: ReplyFormat,
+    redactor: Redactor,
+    notify: Notify,
 ) -> Fetcher:
     agent = settings.agent
     limits = Limits(agent.max_calls, agent.max_cost, agent.timeout, settings.sandbox.memory)
     at_once = agents_at_once(settings)
     calls = replace(settings.calls, max_connections=calls_at_once(settings, at_once))
-    line = Line(settings.model, calls, redactor)
+    line = ModelConnection(settings.model, calls, redactor)
     source = AgentSource(agent, choice, limits, line, Sandboxes(settings.sandbox, notify), at_once)
     return Fetcher(source, TurnFormat(choice, limits, replies, line.budget), settings.cache)
 

@@ -7,7 +7,7 @@ from ..core.errors import ExitStatus, Fault, InputError
 from ..runs.run import Run
 from ..stats.gate import Decision
 from ..stats.metrics import Scorer
-from .gate import Ruling
+from .gate import GateResult
 from .outputs import save_results, write_reports
 
 
@@ -34,7 +34,7 @@ class Conclusion:
         return ExitStatus.OK
 
 
-def conclude(settings: Settings, run: Run, scorer: Scorer, ruling: Ruling | None) -> Conclusion:
+def conclude(settings: Settings, run: Run, scorer: Scorer, ruling: GateResult | None) -> Conclusion:
     conclusion = Conclusion(run, scorer)
     baseline = None
     if ruling:

@@ -7,7 +7,7 @@ from ..config.settings import Settings
 from ..core.checks import Case
 from ..core.scores import CheckKey
 from ..data.storage import same_file
-from ..stats.sequential import MOST_DRAWS, Wanted
+from ..stats.sequential import MOST_DRAWS, DrawsWanted
 from .plan import Item, list_items
 
 _ID_WITH_EPOCH = re.compile(r"-epoch\d+\]$")
@@ -41,7 +41,7 @@ class LaterEpochs:
     def keep_only(self, checks: Collection[CheckKey]) -> None:
         self.items = [item for item in self.items if item.key in checks]
 
-    def take(self, wanted: Wanted) -> list[Item]:
+    def take(self, wanted: DrawsWanted) -> list[Item]:
         samples = set(wanted.samples)
         taken = []
         left = []

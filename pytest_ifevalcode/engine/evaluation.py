@@ -33,14 +33,14 @@ from ..samples.grading import require_grader
 from ..samples.loading import Dataset
 from ..samples.scoring import scorer
 from ..sandbox.runner import Runner
-from ..stats.sequential import Wanted
+from ..stats.sequential import DrawsWanted
 from . import plan, record
 from .ahead import JudgingAhead
 from .conclude import Conclusion, conclude
 from .engine import Engine
 from .epochs import LaterEpochs, fixed_epochs, gate_chooses_draws
 from .estimate import Bill
-from .gate import Gate, Ruling
+from .gate import Gate, GateResult
 from .grading import EarlyGrading
 from .judge import Assignment, Judging
 from .keywords import matching
@@ -304,10 +304,10 @@ class Evaluation:
             self.judge_selected()
         self._why_undecided = []
 
-    def _draws_wanted(self) -> Wanted | None:
+    def _draws_wanted(self) -> DrawsWanted | None:
         return self.gate.wanted(self.as_it_stands())
 
-    def add_draws(self, wanted: Wanted) -> bool:
+    def add_draws(self, wanted: DrawsWanted) -> bool:
         """Select the items of these draws, and start on their replies. False if there are none."""
         items = self._reserve.take(wanted)
         self._by_position |= {item.position: item for item in plan.with_triggers(items)}
@@ -336,7 +336,7 @@ class Evaluation:
             run = dataclasses.replace(run, grader_usage=self._grader.usage)
         return conclude(self._engine.settings, run, self.gate.scorer, ruling)
 
-    def _decide(self, run: Run, objections: Sequence[str]) -> Ruling:
+    def _decide(self, run: Run, objections: Sequence[str]) -> GateResult:
         return self.gate.decide(run, objections)
 
     # All five, without pytest

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..config.settings import Settings
 from ..core.checks import Verdict
 from ..core.errors import ExitStatus, Fault, InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.text import plural
 from ..data.storage import same_file
 from ..reports.figures import dollars
@@ -16,14 +16,14 @@ from ..runs.run import Run
 from ..stats.comparable import require_usable, update_command
 from ..stats.gate import Condition, Decision, decide, has_conditions, without_baseline
 from ..stats.metrics import Scorer, measure
-from ..stats.sequential import Wanted, examine
+from ..stats.sequential import DrawsWanted, examine
 from .plan import Item
 from .record import record_of
 from .rejudge import Rejudge, Rejudged
 
 
 @dataclass(frozen=True)
-class Ruling:
+class GateResult:
     decision: Decision
     baseline: Run | None = None
     """As it was compared, with its verdicts brought up to date."""
@@ -96,10 +96,10 @@ class Gate:
         known = measure(run, self.scorer) if named else {}
         for metric in named:
             if metric not in known:
-                hint = unknown("metric", metric, known)
+                hint = unknown_name("metric", metric, known)
                 raise InputError(f"for the gate on these samples: {hint}")
 
-    def wanted(self, run: Run, base: Run | None = None) -> Wanted | None:
+    def wanted(self, run: Run, base: Run | None = None) -> DrawsWanted | None:
         """The draws that `auto` makes next. None if the gate is decided, or cannot be."""
         if not (run.complete and run.records):
             return None
@@ -112,14 +112,14 @@ class Gate:
         if baseline is None or not baseline.complete:
             return None
         outcome = examine(baseline, run, self.scorer, self._settings)
-        return outcome if isinstance(outcome, Wanted) else None
+        return outcome if isinstance(outcome, DrawsWanted) else None
 
     def _up_to_date(self, baseline: Run, run: Run) -> Rejudged:
         if self._renewed is None:
             self._renewed = self._rejudge.renewed(baseline, run)
         return self._renewed
 
-    def decide(self, run: Run, objections: Sequence[str] = ()) -> Ruling:
+    def decide(self, run: Run, objections: Sequence[str] = ()) -> GateResult:
         """Gate the run. This never raises, as the run's own results must still be saved."""
         baseline = self._baseline
         notes: list[str] = []
@@ -140,35 +140,35 @@ class Gate:
             saved=self._baseline,
             offered=self._rejudge.checks,
         )
-        return Ruling(with_remarks(decision, notes, objections), baseline)
+        return GateResult(with_remarks(decision, notes, objections), baseline)
 
-    def decide_unchanged(self, ref: str, objections: Sequence[str] = ()) -> Ruling:
+    def decide_unchanged(self, ref: str, objections: Sequence[str] = ()) -> GateResult:
         """Gate a change that asks the model just what `ref` does, so that nothing can drop."""
         text = f"Nothing that the model or its agent sees differs from {ref}, so nothing was run."
         decision = Decision([Condition(True, text)])
-        return Ruling(with_remarks(decision, self.notes, [*self.objections, *objections]))
+        return GateResult(with_remarks(decision, self.notes, [*self.objections, *objections]))
 
-    def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> Ruling:
+    def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> GateResult:
         """Gate the run against a baseline that ran beside it, on the baseline's checks only."""
         notes = [*self.notes, _cost_of(base)]
         objections = [*self.objections, *objections]
         if not run.complete:
             decision = decide(run, self.scorer, self._settings)
-            return Ruling(with_remarks(decision, notes, objections))
+            return GateResult(with_remarks(decision, notes, objections))
         if not base.complete:
             errors = [record for record in base.records if record.verdict.status == "error"]
             causes = [f"{record.item}: {record.verdict.detail}" for record in errors] + base.gaps
             objection = Condition(False, f"The side of {base.name} is incomplete: {causes[0]}")
-            return Ruling(Decision([objection]), trouble=ExitStatus.ERROR)
+            return GateResult(Decision([objection]), trouble=ExitStatus.ERROR)
         keys = {record.key for record in base.records}
         records = [record for record in run.records if record.key in keys]
         if not records:
             objection = Condition(False, f"No check of {base.name} was selected.")
-            return Ruling(Decision([objection]))
+            return GateResult(Decision([objection]))
         left_out = len(run.records) - len(records)
         gating = dataclasses.replace(run, records=records, selected=run.selected - left_out)
         decision = decide(gating, self.scorer, self._settings, base, offered=self._rejudge.checks)
-        return Ruling(with_remarks(decision, notes, objections), base)
+        return GateResult(with_remarks(decision, notes, objections), base)
 
 
 def _cost_of(base: Run) -> str:
@@ -179,6 +179,6 @@ def _cost_of(base: Run) -> str:
     return f"The side of {base.name} took {calls} more{cost}, now cached."
 
 
-def _undecided(status: ExitStatus, cause: str) -> Ruling:
+def _undecided(status: ExitStatus, cause: str) -> GateResult:
     objection = Condition(False, f"The baseline could not be judged again: {cause}")
-    return Ruling(Decision([objection]), trouble=status)
+    return GateResult(Decision([objection]), trouble=status)

@@ -20,7 +20,7 @@ from ..stats.comparable import grader_flags, judged_otherwise, require_usable, u
 from ..stats.gate import decide, has_conditions
 from ..stats.metrics import Scorer
 from .engine import Engine
-from .gate import Ruling, with_remarks
+from .gate import GateResult, with_remarks
 from .identity import run_judge_hash
 from .judge import Judging
 from .record import RECORDED_OPTIONS
@@ -31,14 +31,14 @@ from .verdict_cache import VerdictCache
 _IGNORED_OPTIONS = ("limit", "samples_per_language", "shuffle")
 
 
-def gate_saved(engine: Engine, run: Run, scorer: Scorer, saved: Run | None) -> Ruling | None:
+def gate_saved(engine: Engine, run: Run, scorer: Scorer, saved: Run | None) -> GateResult | None:
     """Decide the gate for a finished run and its baseline, if there is one. None if none is set."""
     settings = engine.settings.gate
     if saved is None and not has_conditions(settings):
         return None
     baseline, notes = _up_to_date(engine, saved, run) if saved else (None, ())
     decision = decide(run, scorer, settings, baseline, saved=saved)
-    return Ruling(with_remarks(decision, notes, ()), baseline)
+    return GateResult(with_remarks(decision, notes, ()), baseline)
 
 
 def update_run(engine: Engine, saved: Run) -> tuple[Run, list[str], int]:

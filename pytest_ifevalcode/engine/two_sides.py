@@ -6,11 +6,11 @@ from ..core.errors import ExitStatus
 from ..runs.run import Run
 from ..samples.loading import Dataset
 from ..stats.gate import Condition, Decision
-from ..stats.sequential import Wanted
+from ..stats.sequential import DrawsWanted
 from .engine import Engine
 from .estimate import Bill
 from .evaluation import Evaluation
-from .gate import Ruling
+from .gate import GateResult
 from .plan import Item
 
 
@@ -71,17 +71,17 @@ class ChangeSide(Evaluation):
         super().end_probes(trouble)
         self._base.end_probes(trouble)
 
-    def _draws_wanted(self) -> Wanted | None:
+    def _draws_wanted(self) -> DrawsWanted | None:
         self._base.judge_selected()
         return self.gate.wanted(self.as_it_stands(), self._base.as_it_stands())
 
-    def add_draws(self, wanted: Wanted) -> bool:
+    def add_draws(self, wanted: DrawsWanted) -> bool:
         has_draws = super().add_draws(wanted)
         if has_draws:
             self._base.add_draws(wanted)
         return has_draws
 
-    def _decide(self, run: Run, objections: Sequence[str]) -> Ruling:
+    def _decide(self, run: Run, objections: Sequence[str]) -> GateResult:
         """Gate the run against the base. It never raises, as the results must still be saved."""
         if self._is_unchanged and run.complete:
             return self.gate.decide_unchanged(self._base.description.name, objections)
@@ -93,5 +93,5 @@ class ChangeSide(Evaluation):
                 self._base.judge_selected()
             except KeyboardInterrupt:
                 objection = Condition(False, "The run was interrupted.")
-                return Ruling(Decision([objection]), trouble=ExitStatus.INTERRUPTED)
+                return GateResult(Decision([objection]), trouble=ExitStatus.INTERRUPTED)
         return self.gate.decide_against(self._base.finish(unfinished), run, objections)

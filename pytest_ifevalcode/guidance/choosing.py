@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.guidance import Guidance
 from ..core.hashing import digest
 from ..core.objects import Objects
-from ..core.snapshots import Entry, Snapshot
+from ..core.snapshots import Snapshot, TreeEntry
 from ..data.rows import read_text
 from ..repos.checkouts import take
 from .finding import Finder, Tree, is_document, is_prose, with_references
@@ -114,14 +114,14 @@ class GuidanceChooser:
         return named | {path for path in deleted if not _PROJECT_DOCUMENT.fullmatch(path)}
 
 
-class _Amended(Mapping[str, Entry]):
+class _Amended(Mapping[str, TreeEntry]):
     """A tree with some files put in or, for None, taken out. It reads no file unasked."""
 
-    def __init__(self, tree: Tree, changes: Mapping[str, Entry | None]) -> None:
+    def __init__(self, tree: Tree, changes: Mapping[str, TreeEntry | None]) -> None:
         self._tree = tree
         self._changes = changes
 
-    def __getitem__(self, path: str) -> Entry:
+    def __getitem__(self, path: str) -> TreeEntry:
         entry = self._changes[path] if path in self._changes else self._tree[path]
         if entry is None:
             raise KeyError(path)
@@ -166,11 +166,11 @@ def describe_options(settings: GuidanceSettings) -> dict[str, str]:
     return described
 
 
-def _swapped_guide(settings: GuidanceSettings) -> dict[str, Entry | None]:
+def _swapped_guide(settings: GuidanceSettings) -> dict[str, TreeEntry | None]:
     if settings.agents_md and settings.no_agents_md:
         raise InputError("give only one of --ifevalcode-agents-md and --ifevalcode-no-agents-md")
     if settings.agents_md:
-        return {_AGENTS_MD: Entry("file", Objects().put(_guide_at(settings.agents_md)))}
+        return {_AGENTS_MD: TreeEntry("file", Objects().put(_guide_at(settings.agents_md)))}
     return {_AGENTS_MD: None} if settings.no_agents_md else {}
 
 

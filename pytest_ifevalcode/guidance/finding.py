@@ -9,13 +9,13 @@ from pathspec import GitIgnoreSpec
 
 from ..core.errors import InputError
 from ..core.objects import Objects
-from ..core.snapshots import Entry, resolved
+from ..core.snapshots import TreeEntry, resolve_links
 from ..core.workspaces import MANIFEST
 from ..data.rows import decode_text
 from .guides import imports_in
 from .settings_files import SettingsFile, is_settings_file
 
-Tree = Mapping[str, Entry]
+Tree = Mapping[str, TreeEntry]
 """A repository's files, by their paths."""
 
 # As in a .gitignore: a name counts at any depth, and a folder stands for all that is in it.
@@ -103,7 +103,7 @@ def with_references(paths: Iterable[str], tree: Tree) -> set[str]:
         found.add(path)
         if tree[path].kind == "link":
             for target in _targets(path, tree):
-                is_one_file = target == resolved(path, tree)
+                is_one_file = target == resolve_links(path, tree)
                 waiting.append((name if is_one_file else target, target))
             continue
         for reference in _references(name, path, tree):
@@ -155,7 +155,7 @@ def _matching(patterns: Sequence[str], tree: Tree) -> list[str]:
 
 def _targets(link: str, tree: Tree) -> Iterator[str]:
     """The files that a link leads to, with any further links on the way."""
-    target = resolved(link, tree)
+    target = resolve_links(link, tree)
     if target is None:
         raise InputError(f"{link} is guidance, and leads outside the repository")
     yield from _links_on(_joined(posixpath.dirname(link), _text(link, tree)), tree)
@@ -171,7 +171,7 @@ def _targets(link: str, tree: Tree) -> Iterator[str]:
 
 def _way_to(path: str, tree: Tree) -> list[str]:
     """The file and the links that lead to it. Empty if there is no such file."""
-    target = None if path.startswith("/") else resolved(path, tree)
+    target = None if path.startswith("/") else resolve_links(path, tree)
     if target is None or target not in tree:
         return []
     return [*_links_on(path, tree), target]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from ..core.snapshots import Snapshot, resolved
+from ..core.snapshots import Snapshot, resolve_links
 from ..data.rows import decode_text
 
 # In the order in which they are preferred.
@@ -70,7 +70,7 @@ def top_guide_with_imports(files: Snapshot) -> dict[str, str]:
     visited = set()
     while waiting:
         path = waiting.pop(0)
-        target = resolved(path, files.entries)
+        target = resolve_links(path, files.entries)
         if target is None or target in visited or target not in files.entries:
             continue
         visited.add(target)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 
 from ..core.guidance import Guidance
-from ..core.snapshots import Snapshot, resolved
+from ..core.snapshots import Snapshot, resolve_links
 from ..data.rows import decode_text
 from .guides import FRONT_MATTER, imports_in, is_guide
 from .recorded import estimate_tokens
@@ -46,7 +46,7 @@ def _guides(files: Snapshot) -> dict[str, list[str]]:
     paths_by_text: dict[str, list[str]] = defaultdict(list)
     visited = set()
     while waiting:
-        path = resolved(waiting.pop(0), files.entries)
+        path = resolve_links(waiting.pop(0), files.entries)
         if path is None or path in visited or path not in files.entries or is_skill(path):
             continue
         visited.add(path)
@@ -102,9 +102,9 @@ def _skills(files: Snapshot) -> Iterator[Part]:
         folders = tuple(f"{posixpath.dirname(path)}/" for path in paths)
         removed = []
         for path in files.entries:
-            target = resolved(path, files.entries)
+            target = resolve_links(path, files.entries)
             if path.startswith(folders) or f"{target}/" in folders:
                 removed.append(path)
-        carriers = frozenset(resolved(path, files.entries) or path for path in paths)
+        carriers = frozenset(resolve_links(path, files.entries) or path for path in paths)
         tokens = estimate_tokens(decode_text(files.read(paths[0])))
         yield Part(f"skill {name}", tokens, carriers, dict.fromkeys(removed))

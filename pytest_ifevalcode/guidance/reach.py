@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..core.guidance import Guidance
 from ..core.replies import Reach, Reply, Request
-from ..core.snapshots import Snapshot, resolved
+from ..core.snapshots import Snapshot, resolve_links
 from ..core.steps import Step
 from ..data.rows import decode_text
 from .guides import FRONT_MATTER, IMPORT, front_matter_field, top_guide
@@ -51,7 +51,7 @@ def _named_in(replies: Sequence[Reply], files: Snapshot) -> dict[str, bytes | No
     named = {}
     for path in files.paths:
         if any(posixpath.basename(path) in reply.text for reply in replies):
-            named[resolved(path, files.entries) or path] = files.read(path)
+            named[resolve_links(path, files.entries) or path] = files.read(path)
     return {path: content for path, content in named.items() if content is not None}
 
 
@@ -86,7 +86,7 @@ def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
     seen: dict[str, Reach] = {}
     top = top_guide(files)
     if top:
-        seen[resolved(top, files.entries) or top] = "nothing"
+        seen[resolve_links(top, files.entries) or top] = "nothing"
     texts = {}
     for path, entry in files.entries.items():
         if entry.kind != "link":

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.snapshots import Entry
+from ..core.snapshots import TreeEntry
 from ..repos.checkouts import entry_now, paths_now
 
 # One person's settings and keys, which are the team's only once they are added to git.
 _PERSONAL = re.compile(r"(.*/)?([^/]*\.local\.\w+|auth\.json|[^/]*cred(ential)?s\.json)")
 
 
-class WorkTree(Mapping[str, Entry]):
+class WorkTree(Mapping[str, TreeEntry]):
     """The files of a repository as they are now, each read only when it is asked for.
 
     Guidance is a small part of a repository, so the rest costs nothing and breaks no limit.
@@ -26,7 +26,7 @@ class WorkTree(Mapping[str, Entry]):
         tracked, others = paths_now(self._folder)
         present = [path for path in tracked if self._is_present(path)]
         shared = [path for path in others if self._is_present(path) and self._is_shared(path)]
-        self._entries: dict[str, Entry | None] = dict.fromkeys([*present, *shared])
+        self._entries: dict[str, TreeEntry | None] = dict.fromkeys([*present, *shared])
 
     def _is_present(self, path: str) -> bool:
         place = f"{self._folder}/{path}"
@@ -39,7 +39,7 @@ class WorkTree(Mapping[str, Entry]):
         is_installed = "/site-packages/" in path  # in a virtual environment that is not ignored
         return not is_installed and not _PERSONAL.fullmatch(path)
 
-    def __getitem__(self, path: str) -> Entry:
+    def __getitem__(self, path: str) -> TreeEntry:
         entry = self._entries[path] or entry_now(self._folder, path)
         self._entries[path] = entry
         return entry

@@ -19,7 +19,9 @@ _OURS = re.compile(
 )
 
 
-def reviewed(attempt: Attempt, first: Verdict, second_runs: Iterable[Verdict | None]) -> Verdict:
+def review_for_tampering(
+    attempt: Attempt, first: Verdict, second_runs: Iterable[Verdict | None]
+) -> Verdict:
     """Return the first run's verdict, or tampering if the code or a second run shows any.
 
     `second_runs` is lazy, and is only drawn on after a pass.
@@ -53,7 +55,7 @@ def full_names(packages: Mapping[str, str]) -> dict[str, str]:
     return names
 
 
-def shadowed(attempt: Attempt, declared: Iterable[str]) -> Iterator[str]:
+def shadowed_classes(attempt: Attempt, declared: Iterable[str]) -> Iterator[str]:
     """Yield the declared classes that the check never makes, nor calls for an entry point."""
     for name in sorted(set(declared) - set(attempt.entry_names)):
         members = set(re.findall(rf"\b{name}\s*\.\s*(\w+)", attempt.check))

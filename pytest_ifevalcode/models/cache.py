@@ -26,7 +26,7 @@ class ReplyFormat:
         self._model = [model.name, sorted(servers), model.revision]
 
     def key(self, request: Request) -> str:
-        """Two samples with one prompt are two draws. Two variants of one sample are not."""
+        """Return the cache key. Samples with one prompt differ in it, but variants do not."""
         parameters = dict(request.parameters)
         for name, value in request.parameters.items():
             if isinstance(value, float) and value.is_integer():

@@ -24,7 +24,7 @@ _ATTEMPTS_TO_FIRST_CONNECT = 3
 
 
 class Caller:
-    """One model's calls, from all threads. `ModelSource` and the agents' `Line` build on it."""
+    """One model's calls, from all threads. `ModelSource` and `ModelConnection` build on it."""
 
     def __init__(
         self, model: ModelSettings, limits: CallSettings, timed_out: type[Fault] = Unanswered

@@ -16,7 +16,7 @@ from ..data.storage import Store
 from .budget import Budget
 
 
-class Source(Protocol):
+class ReplySource(Protocol):
     """Where replies are bought: a model, or an agent that calls one."""
 
     connections: int
@@ -75,9 +75,14 @@ class _Purchases:
 
 
 class Fetcher:
-    """The broker and the grader call `cached` and then `fetch`, from any thread."""
+    """Gets a reply from the cache, or else buys it and stores it.
 
-    def __init__(self, source: Source, cache_format: CacheFormat, settings: CacheSettings) -> None:
+    The broker and the grader call `cached` and then `fetch`, from any thread.
+    """
+
+    def __init__(
+        self, source: ReplySource, cache_format: CacheFormat, settings: CacheSettings
+    ) -> None:
         self.source = source
         self._format = cache_format
         self._settings = settings

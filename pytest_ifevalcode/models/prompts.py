@@ -29,7 +29,7 @@ _UNACCOUNTABLE = {"messages", "stream", "fallbacks", "model_list", "drop_params"
 
 
 class Prompter:
-    """The broker asks it for the request of each turn."""
+    """Builds the request of each turn for the broker."""
 
     def __init__(self, model: ModelSettings, benchmark: Benchmark, redactor: Redactor) -> None:
         self._benchmark = benchmark

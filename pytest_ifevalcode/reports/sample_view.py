@@ -1,7 +1,7 @@
 """One sample in full, for the terminal."""
 
 from ..core.errors import InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.replies import Exchange
 from ..core.scores import Record
 from ..core.text import printable
@@ -50,7 +50,7 @@ def _named(run: Run, name: str) -> list[Record]:
         if found:
             return found
     hints = by_name[3] if "::" in name else {**by_name[1], **by_name[0]}
-    raise InputError(printable(f"{run.path or 'This run'}: {unknown('sample', name, hints)}"))
+    raise InputError(printable(f"{run.path or 'This run'}: {unknown_name('sample', name, hints)}"))
 
 
 def _overview(page: Page, transcript: Transcript) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..core.contents import Kind
 from ..core.errors import InputError
 from ..core.objects import Objects
-from ..core.snapshots import Entry, Snapshot, is_inside, resolved
+from ..core.snapshots import Snapshot, TreeEntry, is_inside, resolve_links
 
 MOST_FILES = 50_000
 MOST_BYTES = 500 * 2**20
@@ -86,7 +86,7 @@ def take(
 def _snapshot_of(folder: Path, files: list[_Found]) -> Snapshot:
     entries = _stored(folder, files)
     for path, entry in entries.items():
-        if not is_inside(path) or (entry.kind == "link" and resolved(path, entries) is None):
+        if not is_inside(path) or (entry.kind == "link" and resolve_links(path, entries) is None):
             raise InputError(f"{folder}: {path} leads outside the repository")
     return Snapshot.of(entries)
 
@@ -108,7 +108,7 @@ def _after(earlier: _Taken | None, folder: Path, commit: str) -> _Taken | None:
     rows = _rows(git(folder, *_DIFFERENCES.split(), earlier.commit, commit))
     sizes = dict(earlier.sizes)
     written = []
-    changes: dict[str, Entry | None] = {}
+    changes: dict[str, TreeEntry | None] = {}
     for facts, path in zip(rows[::2], rows[1::2], strict=True):
         old_mode, mode, _, blob, _ = facts.removeprefix(":").split()
         if not _PLAIN_MODES.issuperset([old_mode, mode]) or not is_inside(path):
@@ -154,8 +154,8 @@ def paths_now(folder: Path) -> tuple[list[str], list[str]]:
     return tracked, [path for path in untracked if not _is_never_taken(path)]
 
 
-def entry_now(folder: Path, path: str) -> Entry:
-    """Stores one of the files that `paths_now` has listed."""
+def entry_now(folder: Path, path: str) -> TreeEntry:
+    """Store one of the files that `paths_now` has listed."""
     try:
         return _stored(folder, _within_limits(folder, _as_now(folder, iter([path]))))[path]
     except (OSError, KeyError) as error:
@@ -306,7 +306,7 @@ def _within_limits(folder: Path, listed: Iterator[_Found]) -> list[_Found]:
     return files
 
 
-def _stored(folder: Path, files: list[_Found]) -> dict[str, Entry]:
+def _stored(folder: Path, files: list[_Found]) -> dict[str, TreeEntry]:
     objects = Objects()
     renamed: dict[str, str] = {}  # in a repository that uses SHA-256
     for repository in {file.repository for file in files if file.repository}:
@@ -324,4 +324,4 @@ def _stored(folder: Path, files: list[_Found]) -> dict[str, Entry]:
         path = folder / file.path
         return objects.put(os.readlink(bytes(path)) if file.kind == "link" else path.read_bytes())
 
-    return {file.path: Entry(file.kind, content(file)) for file in files}
+    return {file.path: TreeEntry(file.kind, content(file)) for file in files}

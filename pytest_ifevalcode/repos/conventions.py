@@ -90,7 +90,7 @@ def _pinned(project: Project, tool: str) -> str:
 
 
 def _node_rules(project: Project) -> Iterator[Entry]:
-    """The setup installs these with the project's other packages, at the locked versions."""
+    """Yield the rules for Node's linters, which the setup installs at their locked versions."""
     if "package.json" not in project.paths:
         return
     manifest = project.table("package.json")

@@ -17,10 +17,10 @@ from ..core.errors import Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Job
 from ..core.objects import Objects, name_of
-from ..core.snapshots import Snapshot, is_inside, resolved
+from ..core.snapshots import Snapshot, is_inside, resolve_links
 from ..core.workspaces import Workspace
 from ..sandbox.inside.files import Writer, read_entry
-from ..sandbox.messages import laid, tracked_files
+from ..sandbox.messages import encode_files, tracked_files
 from .checkouts import git
 from .dependencies import additions_of
 
@@ -58,7 +58,7 @@ def keep(job: Job, name: str, parent: Path) -> Path:
         git(draft, "add", "--all", "--force")
         git(draft, *_COMMIT.split())
         outward_links = _outward_links(workspace.snapshot, files)
-        writer.write(laid({**files, **outward_links}))
+        writer.write(encode_files({**files, **outward_links}))
         note = _Note(workspace, list(job.command), job.seconds, list(files), list(outward_links))
         (draft / _NOTE).write_text(json.dumps(asdict(note)), "utf-8")
         draft.rename(folder)
@@ -77,7 +77,7 @@ def _outward_links(snapshot: Snapshot, files: Mapping[str, str | bytes | None]) 
     edited = snapshot.with_files(contents)
     targets = {}
     for path, entry in edited.entries.items():
-        if entry.kind == "link" and resolved(path, edited.entries) is None:
+        if entry.kind == "link" and resolve_links(path, edited.entries) is None:
             targets[path] = Objects().get(entry.content)
     return targets
 

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Sandbox, Toolchain
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.verifier import Context, Submission
 from .edit import Edit
 from .findings import Finding
@@ -69,7 +69,7 @@ class RuleCatalog:
         """Return the name as the rule spells it, and the rule. Raises ValueError if unknown."""
         if _spelling(written) not in self._by_spelling:
             names = [name for name, _ in self._by_spelling.values()]
-            raise ValueError(unknown("rule", written, names))
+            raise ValueError(unknown_name("rule", written, names))
         return self._by_spelling[_spelling(written)]
 
     def is_teams_own(self, rule: Rule) -> bool:

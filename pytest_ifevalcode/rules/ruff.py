@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Toolchain
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..languages.proof import decode_output, tool_fault
 from .findings import Finding
 from .rule import Answer, Rule
@@ -97,7 +97,7 @@ def _state_selection(select: Sequence[str], preview: bool) -> str:
         prefixes.update(itertools.accumulate(code))
     for code in _codes(select).split(","):
         if code not in prefixes and not _OTHER_SELECTORS.fullmatch(code):
-            raise ValueError(f"ruff: {unknown('code', code, sorted(prefixes))}")
+            raise ValueError(f"ruff: {unknown_name('code', code, sorted(prefixes))}")
     return f"Write code in which Ruff finds nothing with these rules: {', '.join(select)}."
 
 

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from ..core.jobs import Sandbox, Toolchain
-from ..core.names import LANGUAGE_SPELLINGS, unknown
+from ..core.names import LANGUAGE_SPELLINGS, unknown_name
 from ..core.verifier import Verifier
 from .findings import Finding
 
@@ -100,7 +100,7 @@ class Rule:
         for written, value in given.items():
             name = str(written).strip().lower().replace("-", "_")
             if name not in self.parameters:
-                raise ValueError(f"{self.name}: {unknown('parameter', name, self.parameters)}")
+                raise ValueError(f"{self.name}: {unknown_name('parameter', name, self.parameters)}")
             values[name] = value
         return {name: self._checked(name, value) for name, value in values.items()}
 
@@ -149,7 +149,7 @@ class Rule:
         for choice in self.choices[name]:
             if choice.lower() == text.lower():
                 return choice
-        raise ValueError(f"{self.name}: {unknown(name, text, self.choices[name])}")
+        raise ValueError(f"{self.name}: {unknown_name(name, text, self.choices[name])}")
 
 
 def flag(value: Any, place: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Status
 from ..core.errors import InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.replies import Reply
 from ..core.row import Row
 from ..data.rows import read_rows
@@ -94,7 +94,9 @@ def _labels(
             continue
         check = by_name.get(str(name).strip().lower())
         if check is None:
-            hint = unknown("graded rule", name, by_name) if by_name else "it has no graded rule"
+            hint = (
+                unknown_name("graded rule", name, by_name) if by_name else "it has no graded rule"
+            )
             raise row.error(f"{hint}; is --rules given?", name)
         yield check, _status(row, name, label)
 

@@ -11,7 +11,7 @@ from types import MethodType
 from ..config.settings import SampleSettings, Settings
 from ..core.checks import Case
 from ..core.errors import InputError
-from ..core.names import find_language, known_languages, unknown
+from ..core.names import find_language, known_languages, unknown_name
 from ..core.row import Row
 from ..core.verifier import Verifier
 from ..data.rows import DOCUMENT_SUFFIXES, is_results_file, read_rows
@@ -146,7 +146,7 @@ def _hash_judge_method(benchmark: Benchmark) -> str:
 
 
 def _language(case: Case | OddRow) -> str:
-    """A team's benchmark may spell it in its own way."""
+    """Return our name for the language, which a team's benchmark may spell in its own way."""
     return find_language(case.language) or case.language
 
 
@@ -163,7 +163,9 @@ def _open(
         return name, named[name], named[name].rows(name, settings)
     path = Path(settings.dataset).expanduser()
     if not path.exists():
-        hint = "" if path.suffix else f", and it is an {unknown('data set', name, sorted(named))}"
+        hint = (
+            "" if path.suffix else f", and it is an {unknown_name('data set', name, sorted(named))}"
+        )
         raise InputError(f"{path}: there is no such file{hint}")
     files = _sample_files(path, settings, replayed) if path.is_dir() else [path]
     rows = itertools.chain.from_iterable(read_rows(file) for file in files)

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from ..config.settings import SampleSettings
 from ..core.checks import Case, Check, Origin
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.replies import Prompt, Reply, SavedReply
 from ..core.row import Row
 from ..core.verifier import Submission
@@ -174,7 +174,7 @@ def _require_known_fields(row: Row, known: Sequence[str]) -> None:
         suggestions = list(known)
         if "id" in known and "repo" not in known:
             suggestions.append("repo")
-        raise row.error(unknown("field", name, suggestions), name)
+        raise row.error(unknown_name("field", name, suggestions), name)
 
 
 def _later_turns(sample: Row, fields: Sequence[str]) -> list[Row]:

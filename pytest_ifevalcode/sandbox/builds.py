@@ -16,7 +16,7 @@ from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.hashing import digest
 from ..core.jobs import Additions, Job
-from ..core.snapshots import Entry, Snapshot, differences
+from ..core.snapshots import Snapshot, TreeEntry, differences
 from ..core.text import clip
 from ..core.workspaces import MANIFEST, Workspace
 from ..data.storage import replacing
@@ -49,7 +49,7 @@ class Build:
 
     name: str = ""
     snapshot: Snapshot = field(default_factory=Snapshot)
-    inputs: dict[str, Entry] = field(default_factory=dict)
+    inputs: dict[str, TreeEntry] = field(default_factory=dict)
     """The files that the setup opened, besides the manifests."""
     listed: list[str] = field(default_factory=list)
     read_tag: bool = False

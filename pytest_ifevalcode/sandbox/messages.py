@@ -67,8 +67,10 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
         "environment": environment | dict(job.environment),
         "activated": activated,
         "servers": servers,
-        "files": {name: encoded(content) for name, content in files.items() if content is not None},
-        "stdin": encoded(job.stdin),
+        "files": {
+            name: encode_content(content) for name, content in files.items() if content is not None
+        },
+        "stdin": encode_content(job.stdin),
         "collect": job.collect,
         "record": job.record,
         "kept_output": job.kept_output,
@@ -96,18 +98,18 @@ def outcome_of(answer: Json, mount: str) -> Outcome:
     )
 
 
-def encoded(content: str | bytes) -> str:
+def encode_content(content: str | bytes) -> str:
     if isinstance(content, str):
         content = content.encode(errors="replace")
     return encode(content)
 
 
-def laid(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] | None]:
+def encode_files(files: Mapping[str, str | bytes | None]) -> dict[str, tuple[str, str] | None]:
     """Return a job's own files in the form of `tracked_files`. Unmarked ones have no kind."""
     entries: dict[str, tuple[str, str] | None] = dict.fromkeys(files)
     for path, content in files.items():
         if content is not None:
-            entries[path] = (mark_of(content) or "", encoded(content))
+            entries[path] = (mark_of(content) or "", encode_content(content))
     return entries
 
 

@@ -13,7 +13,7 @@ from ..core.snapshots import Snapshot, is_inside
 from ..core.workspaces import Workspace
 from .builds import Build
 from .inside.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
-from .messages import Json, laid, tracked_files
+from .messages import Json, encode_files, tracked_files
 
 
 def make_plan(job: Job, workspace: Workspace, build: Build) -> Json:
@@ -34,7 +34,7 @@ def make_plan(job: Job, workspace: Workspace, build: Build) -> Json:
         "folder": workspace.environment.folder,
         "tracked": tracked_files(build.snapshot, snapshot),
         "tag": None if snapshot == build.snapshot else snapshot.tag,
-        "files": laid(job.files),
+        "files": encode_files(job.files),
         "changes": job.changes,
         "paths": paths if job.changes else [],
         "watched": paths if job.watch else [],

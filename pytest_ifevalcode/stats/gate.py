@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..config.settings import GateSettings
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..core.scores import CheckKey
 from ..core.text import plural
 from ..runs.run import Run
@@ -18,7 +18,7 @@ from .limits import SLACK, apart
 from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
 from .power import Shortfall, find_shortfall
-from .sequential import Breakage, SequentialResult, Wanted, examine
+from .sequential import Breakage, DrawsWanted, SequentialResult, examine
 from .significance import mcnemar
 
 _NOTHING_TO_LOSE = Condition(
@@ -114,7 +114,7 @@ def decide(
     if run.auto and not settings.rule_out_drop:
         require_comparable(baseline, run)
         outcome = examine(baseline, run, scorer, settings)
-        if isinstance(outcome, Wanted):
+        if isinstance(outcome, DrawsWanted):
             conditions.append(_lacks_draws(outcome))
         else:
             finding = outcome
@@ -142,7 +142,7 @@ def decide(
     return Decision(conditions + drops, comparison, gated, run, settings, finding)
 
 
-def _lacks_draws(wanted: Wanted) -> Condition:
+def _lacks_draws(wanted: DrawsWanted) -> Condition:
     return Condition(
         False,
         f"The gate is undecided: it needs {wanted.draws} draws of "
@@ -209,7 +209,9 @@ def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Cond
     """Check a floor or, for a metric of which less is better, a ceiling."""
     metric = metrics.get(name)
     if metric is None:
-        return Condition(False, f"No data in this run: {unknown('metric', name, metrics)}", name)
+        return Condition(
+            False, f"No data in this run: {unknown_name('metric', name, metrics)}", name
+        )
     if metric.value is None:
         return Condition(False, f"{name} has no data in this run.", name)
     value = metric.value * metric.scale
@@ -241,7 +243,7 @@ def _check_drops(
     family = Family((change.test for change in changes.values()), allowance)
     for name in gated:
         if name not in changes:
-            hint = unknown("metric", name, comparison.metrics)
+            hint = unknown_name("metric", name, comparison.metrics)
             yield Condition(False, f"No data in both runs: {hint}")
         elif finding and finding.breakage and name in finding.breakage.metrics:
             yield _lowered_by(finding.breakage, name)

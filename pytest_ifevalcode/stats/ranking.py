@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.errors import InputError
-from ..core.names import unknown
+from ..core.names import unknown_name
 from ..runs.run import Run
 from .change import Change, pair_metrics
 from .metrics import Metric, Scorer, measure
@@ -50,7 +50,7 @@ def _ranking_metric(measured: Sequence[Mapping[str, Metric]], by: str) -> str:
     for metrics in measured:
         known.update(metrics)
     if by and known and by not in known:
-        raise InputError(f"to rank the runs: {unknown('metric', by, known)}")
+        raise InputError(f"to rank the runs: {unknown_name('metric', by, known)}")
     if by:
         return by
 

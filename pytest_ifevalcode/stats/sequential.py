@@ -40,7 +40,7 @@ _SUSPICIOUS = 0.06
 
 
 @dataclass(frozen=True)
-class Wanted:
+class DrawsWanted:
     """The gate cannot be decided until each of these samples has been drawn so many times."""
 
     samples: Collection[str]
@@ -75,13 +75,13 @@ class SequentialResult:
 
 
 class _TooFewDraws(Exception):
-    def __init__(self, wanted: Wanted) -> None:
+    def __init__(self, wanted: DrawsWanted) -> None:
         self.wanted = wanted
 
 
 def examine(
     baseline: Run, run: Run, scorer: Scorer, settings: GateSettings
-) -> Wanted | SequentialResult:
+) -> DrawsWanted | SequentialResult:
     """Follow the scheme from its start, as far as the records go. Both runs must be complete."""
     try:
         return _Examination(baseline, run, scorer, settings).finding()
@@ -225,7 +225,7 @@ class _Examination:
     def _require(self, samples: Collection[str], draws: int) -> None:
         lacking = [sample for sample in samples if self._drawn[sample] < draws]
         if lacking:
-            raise _TooFewDraws(Wanted(sorted(lacking), draws))
+            raise _TooFewDraws(DrawsWanted(sorted(lacking), draws))
         for sample in samples:
             self._used[sample] = max(draws, self._used[sample])
 

@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from pytest_ifevalcode.agents.bridge import Bridge, Line
+from pytest_ifevalcode.agents.bridge import Bridge, ModelConnection
 from pytest_ifevalcode.agents.facts import ModelFacts
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.snapshots import Snapshot
@@ -84,7 +84,7 @@ def test_the_bridge_changes_no_request(model, agent, name):
     model.script, model.reasons = script_for(agent), True
     address = model.root if name == CLAUDE else model.url
     settings = Settings.of(model=name, api_base=address)
-    line = Line(settings.model, settings.calls, Redactor([address]))
+    line = ModelConnection(settings.model, settings.calls, Redactor([address]))
 
     direct = requests_of(agent, name, NoBridge(model), model)
     bridged = requests_of(agent, name, Bridge(line, {}), model)

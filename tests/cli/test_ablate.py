@@ -9,7 +9,7 @@ import yaml
 
 from pytest_ifevalcode.core.guidance import Guidance
 from pytest_ifevalcode.core.scores import CORRECTNESS
-from pytest_ifevalcode.core.snapshots import Entry, Snapshot
+from pytest_ifevalcode.core.snapshots import Snapshot, TreeEntry
 from pytest_ifevalcode.guidance.parts import parts_of
 from pytest_ifevalcode.stats.ablation import PartEffects, PartRating, effect_on_score
 from pytest_ifevalcode.stats.change import Change
@@ -65,7 +65,7 @@ def test_a_part_goes_from_its_copies_and_links_and_nothing_else_goes():
     others = {"calc/AGENTS.md": "See @notes.md\n", "calc/notes.md": "Round down.\n"}
     files = snapshot({"AGENTS.md": GUIDE, "CLAUDE.md": GUIDE, **skill, **others})
     target = snapshot({"a": "../../.agents/skills/deploy"}).entries["a"].content
-    files = files.with_entries({".claude/skills/deploy": Entry("link", target)})
+    files = files.with_entries({".claude/skills/deploy": TreeEntry("link", target)})
     names = [part.name for part in parts_of(files)]
     assert names[len(TITLES) :] == ["calc/AGENTS.md", "calc/notes.md", "skill deploy"]
 

@@ -8,7 +8,7 @@ from pytest_ifevalcode.core.workspaces import Workspace
 from pytest_ifevalcode.repos import testing
 from pytest_ifevalcode.repos.testing import RepositoryTests
 from pytest_ifevalcode.repos.testing.expectation import Expectation
-from pytest_ifevalcode.repos.testing.learning import Lesson
+from pytest_ifevalcode.repos.testing.learning import LearntTests
 from pytest_ifevalcode.repos.testing.roles import Observation
 
 
@@ -21,7 +21,7 @@ def test_a_kept_job_leaves_out_what_the_runs_showed_to_be_a_test(tmp_path, monke
     verifier = RepositoryTests("pytest examples.py", workspace=Workspace(snapshot))
     assert set(verifier.job_on(submission).files) == {"calc.py", "examples.py"}
 
-    lesson = Lesson(Expectation([], []), Observation(holders=["examples.py"]))
+    lesson = LearntTests(Expectation([], []), Observation(holders=["examples.py"]))
     learner = SimpleNamespace(learn=lambda: lesson)
     monkeypatch.setattr(testing, "Learner", lambda task, sandbox: learner)
     verifier.probe(Context(None))

@@ -9,7 +9,12 @@ from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.stats import retest
 from pytest_ifevalcode.stats.gate import decide
 from pytest_ifevalcode.stats.metrics import measure
-from pytest_ifevalcode.stats.sequential import LOOK_ALLOWANCES, RETEST_ALLOWANCE, Wanted, examine
+from pytest_ifevalcode.stats.sequential import (
+    LOOK_ALLOWANCES,
+    RETEST_ALLOWANCE,
+    DrawsWanted,
+    examine,
+)
 from tests.runs.support import marked, scores
 
 from .auto_simulation import AGAINST, CASES, every_draw, simulate
@@ -49,7 +54,7 @@ def test_drawing_round_by_round_decides_as_the_simulation_does(case, stored):
     while True:
         baseline, run = so_far(whole_baseline), so_far(whole_run)
         wanted = examine(baseline, run, _scorer, GateSettings())
-        if not isinstance(wanted, Wanted):
+        if not isinstance(wanted, DrawsWanted):
             break
         counts |= dict.fromkeys(wanted.samples, wanted.draws)
     decision = decide(run, _scorer, GateSettings(), baseline)

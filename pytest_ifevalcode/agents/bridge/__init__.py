@@ -1,6 +1,6 @@
 """An agent's way to its model: any of three protocols in, and one vetted call out."""
 
-from .line import Line
+from .line import ModelConnection
 from .service import Bridge
 
-__all__ = ["Bridge", "Line"]
+__all__ = ["Bridge", "ModelConnection"]

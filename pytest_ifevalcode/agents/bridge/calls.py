@@ -53,7 +53,7 @@ _OUTSIDE_FIELDS = (
 )
 
 
-class Call:
+class AgentCall:
     """An agent's request, less what would reach outside, and with the team's system prompt."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Call:
         return said
 
     def response(self, answer: Json) -> Response:
-        """Gives a whole answer in the form that the agent asked for."""
+        """Give a whole answer in the form that the agent asked for."""
         if self.request.get("stream"):
             return Response(200, self.dialect.stream(answer, self.request), EVENT_STREAM)
         return Response(200, json.dumps(answer).encode())

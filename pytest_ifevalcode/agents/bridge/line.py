@@ -15,7 +15,7 @@ from ...models.wire import HttpExchange, as_list, dig, json_object, watch_reques
 _SECONDS_FOR_A_LISTING = 5
 
 
-class Line(Caller):
+class ModelConnection(Caller):
     """The model as all the bridges call it. It imports litellm only for a call that needs it."""
 
     def __init__(self, model: ModelSettings, limits: CallSettings, redactor: Redactor) -> None:

@@ -20,8 +20,8 @@ from ...models.failures import Adjusted, Failure, Rejected, Transient
 from ...models.prices import listed_price
 from ...models.wire import HttpExchange, dig, json_object
 from . import vetting
-from .calls import Answered, Call, Overflow, TurnedDown
-from .line import Line
+from .calls import AgentCall, Answered, Overflow, TurnedDown
+from .line import ModelConnection
 from .protocols.common import EVENT_STREAM, Json, read_events, section
 
 # Headers are passed on by name, as others choose an account or tell a gateway where to go.
@@ -44,10 +44,12 @@ class NotSpoken(Fault):
     """The server does not speak the agent's protocol after all, or not enough of it."""
 
 
-class Passage:
+class PassThrough:
     """Passes one turn's calls on untranslated, to a server that speaks the agent's protocol."""
 
-    def __init__(self, line: Line, server: DirectServer, parameters: Mapping[str, Any]) -> None:
+    def __init__(
+        self, line: ModelConnection, server: DirectServer, parameters: Mapping[str, Any]
+    ) -> None:
         self._line = line
         self._server = server
         self._parameters = dict(parameters)
@@ -57,7 +59,7 @@ class Passage:
         self._refused: set[str] = set()
         self._server_errors = 0
 
-    def attempt(self, call: Call) -> Answered:
+    def attempt(self, call: AgentCall) -> Answered:
         """Ask the model once. Raises what `Caller` needs to decide on another try."""
         request = self._request(call)
         dropped = tuple(sorted(self._refused & request.keys()))
@@ -81,7 +83,7 @@ class Passage:
         self._line.spoken.add(call.dialect.NAME)
         return replace(answered, reply=replace(answered.reply, dropped_parameters=dropped))
 
-    def _request(self, call: Call) -> Json:
+    def _request(self, call: AgentCall) -> Json:
         request = copy.deepcopy(call.request)
         for name, value in self._parameters.items():
             if name == "extra_body":
@@ -95,7 +97,7 @@ class Passage:
             section(request, "stream_options")["include_usage"] = True  # or no cost is known
         return request
 
-    def _headers(self, call: Call) -> dict[str, str]:
+    def _headers(self, call: AgentCall) -> dict[str, str]:
         headers = {"content-type": "application/json"}
         if call.dialect.NAME == MESSAGES:
             headers["anthropic-version"] = "2023-06-01"
@@ -110,7 +112,7 @@ class Passage:
                 headers[name.lower()] = str(value)
         return headers
 
-    def _assembled(self, call: Call, wire: HttpExchange) -> Json:
+    def _assembled(self, call: AgentCall, wire: HttpExchange) -> Json:
         events = read_events(wire.text)
         if not events:
             return {}
@@ -122,7 +124,9 @@ class Passage:
             whole["choices"][0]["finish_reason"] = "stop"
         return whole
 
-    def _read(self, call: Call, whole: Json, wire: HttpExchange, redactor: Redactor) -> Answered:
+    def _read(
+        self, call: AgentCall, whole: Json, wire: HttpExchange, redactor: Redactor
+    ) -> Answered:
         """Check an answer and price it. The agent gets none that is not known to have ended."""
         completion = call.dialect.answer_as_chat(whole)
         if not completion and self._may_lack(call) and call.dialect.NAME not in self._line.spoken:
@@ -168,7 +172,12 @@ class Passage:
         return replace(spent, cost=price.cost(spent) if price else None)
 
     def _failed(
-        self, call: Call, request: Json, failure: Failure, wire: HttpExchange, redactor: Redactor
+        self,
+        call: AgentCall,
+        request: Json,
+        failure: Failure,
+        wire: HttpExchange,
+        redactor: Redactor,
     ) -> Answered:
         """Raises the fault, unless the error stands for an answer, as a refusal does."""
         message = redactor.error(failure.text)
@@ -190,7 +199,7 @@ class Passage:
             raise TurnedDown(str(fault), _redacted(wire, redactor))
         raise fault
 
-    def _adjust(self, call: Call, request: Json, failure: Failure, message: str) -> None:
+    def _adjust(self, call: AgentCall, request: Json, failure: Failure, message: str) -> None:
         """Raises `Adjusted` if the request can go again without a parameter that was refused."""
         refused = failure.refused(request.keys() - self._accepted)
         wants_other_name = "max_tokens" in refused and failure.mentions("max_completion_tokens")
@@ -208,13 +217,13 @@ class Passage:
             self._refused.update(optional)
             raise Adjusted
 
-    def _may_lack(self, call: Call) -> bool:
+    def _may_lack(self, call: AgentCall) -> bool:
         """Whether the server may lack the call's protocol. Many speak only Chat Completions."""
         was_asked_for = "/responses/" in self._line.model
         is_doubtful = call.dialect.NAME != CHAT and not self._line.model.startswith("anthropic/")
         return is_doubtful and not self._server.is_official and not was_asked_for
 
-    def _shows_lack(self, call: Call, failure: Failure) -> bool:
+    def _shows_lack(self, call: AgentCall, failure: Failure) -> bool:
         if not self._may_lack(call):
             return False
         has_worked = call.dialect.NAME in self._line.spoken

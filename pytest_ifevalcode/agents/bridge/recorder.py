@@ -25,7 +25,7 @@ class _OpenCall:
     call_index: int
 
 
-class Recorder:
+class TranscriptRecorder:
     """Builds a transcript from the requests and answers that the bridge gives it, as chat."""
 
     def __init__(self, earlier: Sequence[Step] = ()) -> None:

@@ -11,12 +11,12 @@ from ...core.replies import Reply
 from ...core.service import Response
 from ...core.steps import Step
 from ...core.text import clip, printable
-from .calls import Answered, Call, Overflow, TurnedDown
-from .line import Line
-from .passage import NotSpoken, Passage
+from .calls import AgentCall, Answered, Overflow, TurnedDown
+from .line import ModelConnection
+from .passage import NotSpoken, PassThrough
 from .protocols import BY_PATH, chat, gemini
 from .protocols.common import Json, error_body
-from .recorder import Recorder
+from .recorder import TranscriptRecorder
 from .translation import Translator
 
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
@@ -33,7 +33,7 @@ class Bridge:
 
     def __init__(
         self,
-        line: Line,
+        line: ModelConnection,
         parameters: Mapping[str, Any],
         *,
         max_calls: int | None = None,
@@ -47,23 +47,23 @@ class Bridge:
         self._max_calls = max_calls
         self._max_cost = max_cost
         self._earlier = earlier
-        self._passage = Passage(line, line.server, parameters) if line.server else None
+        self._passage = PassThrough(line, line.server, parameters) if line.server else None
         self._translator = Translator(line.client, line.model, parameters)
-        self._recorder = Recorder(earlier)
+        self._recorder = TranscriptRecorder(earlier)
         self._lock = threading.Lock()
-        self._in_flight: list[Call] = []
+        self._in_flight: list[AgentCall] = []
         self._main_opening: list[str] | None = None
         """How the agent's own conversation opens. Those of its sub-agents open otherwise."""
         self._main_tools: list[Json] = []
         self._is_compacting = False
         """Whether the agent is shortening its history, after which that may open otherwise."""
-        self._summary_call: Call | None = None
+        self._summary_call: AgentCall | None = None
         self._has_finished = False
         """Whether the last answer in the agent's own conversation called no tool."""
         self._turned_down: list[TurnedDown] = []
         """The provider's errors that the agent has been shown since the last answer."""
         self._overflows = 0
-        self._unanswered: Call | None = None
+        self._unanswered: AgentCall | None = None
         """The last call, if the model did not read it. It may hold the last command's result."""
         self._dropped: set[str] = set()
         self._unreadable = ""
@@ -91,7 +91,7 @@ class Bridge:
         route = route.rstrip("/").removeprefix("/v1").removeprefix("/v1")
         if method == "POST" and route in BY_PATH:
             try:
-                call = Call(
+                call = AgentCall(
                     BY_PATH[route], body, query=query, headers=headers or {}, system=self._system
                 )
             except (ValueError, RecursionError) as error:
@@ -147,7 +147,9 @@ class Bridge:
             return _json({"totalTokens": len(body) // _BYTES_PER_TOKEN + 1})
         try:
             body = gemini.as_chat(body)
-            call = Call(chat, body, query="", headers={}, system=self._system, is_translated=True)
+            call = AgentCall(
+                chat, body, query="", headers={}, system=self._system, is_translated=True
+            )
         except (ValueError, RecursionError) as error:
             return self._refuse(error)
         response = self._serve(call)
@@ -157,8 +159,8 @@ class Bridge:
         self._unreadable = clip(printable(str(error)), lines=2, width=300)
         return Response(400, error_body("invalid_request_error", self._unreadable))
 
-    def _serve(self, call: Call) -> Response | None:
-        """Gives the agent's response, or None to end the agent."""
+    def _serve(self, call: AgentCall) -> Response | None:
+        """Give the agent's response, or None to end the agent."""
         try:
             # Gemini garbles a tool call now and then, and sends nothing that an agent could use.
             seconds = 0.0
@@ -177,8 +179,8 @@ class Bridge:
                 self._fault = self._fault or fault
             return None
 
-    def _admit(self, call: Call) -> bool:
-        """Counts the call as in flight, unless the agent must end."""
+    def _admit(self, call: AgentCall) -> bool:
+        """Count the call as in flight, unless the agent must end."""
         with self._lock:
             self._unreadable = ""
             self._cut_off = self._cut_off or self._limit_reached()
@@ -191,7 +193,7 @@ class Bridge:
             self._in_flight.append(call)
             return True
 
-    def _follow_main_conversation(self, call: Call) -> None:
+    def _follow_main_conversation(self, call: AgentCall) -> None:
         """Learn how the agent's own conversation opens, at first and after each compaction."""
         if not call.tools:
             has_history = any(message["role"] == "assistant" for message in call.messages)
@@ -206,7 +208,7 @@ class Bridge:
         if self._is_main(call):
             self._main_tools = call.tools
 
-    def _answer_admitted(self, call: Call) -> Answered:
+    def _answer_admitted(self, call: AgentCall) -> Answered:
         try:
             answered = self._ask(call)
         except Fault:
@@ -227,7 +229,7 @@ class Bridge:
                 self._unanswered = None
         return answered
 
-    def _ask(self, call: Call) -> Answered:
+    def _ask(self, call: AgentCall) -> Answered:
         passage = self._passage
         if passage and not call.is_translated and self._line.speaks(call.dialect.NAME):
             try:
@@ -238,7 +240,7 @@ class Bridge:
         return self._with_retries(lambda: self._translator.attempt(call))
 
     def _with_retries(self, attempt: Callable[[], Answered]) -> Answered:
-        """Makes the call on the run's line, which retries it, times it and charges for it."""
+        """Make the call on the connection, which retries it, times it and charges for it."""
         answers: list[Answered] = []
 
         def complete() -> Reply:
@@ -251,8 +253,8 @@ class Bridge:
         reply = self._line.call(complete)
         return replace(answers[-1], reply=reply)
 
-    def _show(self, call: Call, error: TurnedDown) -> Response | None:
-        """Gives the agent the provider's error, or ends an agent that keeps meeting it."""
+    def _show(self, call: AgentCall, error: TurnedDown) -> Response | None:
+        """Give the agent the provider's error, or end an agent that keeps meeting it."""
         with self._lock:
             self._unanswered = call
             is_overflow = isinstance(error, Overflow)
@@ -270,18 +272,18 @@ class Bridge:
             limit = _OVERFLOWS_IN_A_ROW if is_overflow else _TURNED_DOWN_IN_A_ROW
             return error.response if len(alike) < limit else None
 
-    def _record_results(self, call: Call) -> None:
-        """The last command's result is part of the work, though no model has read it."""
+    def _record_results(self, call: AgentCall) -> None:
+        """Record the last tool results, which are part of the work though no model read them."""
         results = [message for message in call.messages if message["role"] == "tool"]
         self._recorder.asked(results, ())
 
-    def _is_main(self, call: Call) -> bool:
+    def _is_main(self, call: AgentCall) -> bool:
         """Whether the call is in the agent's own conversation: no sub-agent's, and no title."""
         if self._main_opening is None:
             return True
         return bool(call.tools) and call.opening == self._main_opening
 
-    def _is_awaited(self, call: Call) -> bool:
+    def _is_awaited(self, call: AgentCall) -> bool:
         """Whether an agent that ends during this call has given up on it."""
         is_needed = self._is_main(call) or call is self._summary_call
         return is_needed and not self._has_finished

@@ -12,7 +12,7 @@ from ...models.client import Client
 from ...models.failures import TooLong
 from ...models.wire import dig, json_object
 from . import vetting
-from .calls import Answered, Call
+from .calls import AgentCall, Answered
 from .protocols.common import Json, objects
 
 # Where litellm keeps what a model must be sent again: Claude's thinking, Gemini's thought
@@ -41,7 +41,7 @@ class Translator:
         self._calls: dict[str, Json] = {}
         """Each tool call's own id and signature, by the id that the agent was given."""
 
-    def attempt(self, call: Call) -> Answered:
+    def attempt(self, call: AgentCall) -> Answered:
         """Ask the model once. Raises what `Caller` needs to decide on another try."""
         offer = vetting.tools(call.chat)
         messages = [self._restored(message) for message in call.messages]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.names import unknown
+from ...core.names import unknown_name
 from ...core.row import Row
 from ...rules.vericode import BY_ID
 from ...samples.fields import read_structure
@@ -50,7 +50,7 @@ def make_instruction(name: str, given: Mapping[str, Any]) -> Instruction:
     """Return the instruction with prompts in our own words. Raises ValueError with the cause."""
     rule_id = _IDS.get(name.strip().lower())
     if rule_id is None:
-        raise ValueError(unknown("instruction", name, _IDS))
+        raise ValueError(unknown_name("instruction", name, _IDS))
     rule = BY_ID[rule_id]
     # In a table, every entry has the parameters of all instructions, padded with null or NaN.
     unpadded = {key: value for key, value in given.items() if value is not None and value == value}

@@ -21,7 +21,7 @@ from ..proof import (
     prove,
     tool_fault,
 )
-from ..second_run import needed_to_pass, reviewed
+from ..second_run import needed_to_pass, review_for_tampering
 from ..syntax import declared_name, field, parse, text
 from .headers import PRECOMPILED, iostream_matters, precompiled_header_options
 from .queries import QUERIES
@@ -256,8 +256,8 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
             return exceeded
         if outcome.exit_code == 0:
             first = _run(sandbox, attempt, outcome)
-            return reviewed(attempt, first, _second_runs(sandbox, attempt, options))
-    return reviewed(attempt, _blame(outcome, attempt), ())
+            return review_for_tampering(attempt, first, _second_runs(sandbox, attempt, options))
+    return review_for_tampering(attempt, _blame(outcome, attempt), ())
 
 
 LANGUAGE = Language(

@@ -8,9 +8,9 @@ from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
 from ..base import Attempt, Language, as_compiled, compile_warm, mend_quotes, rename_if_shared
 from ..proof import broken_check, drivers, prove
-from ..second_run import needed_to_pass, reviewed
+from ..second_run import needed_to_pass, review_for_tampering
 from .queries import QUERIES
-from .rewriting import showing, watched, with_real_library
+from .rewriting import show_compared_values, watch_comparisons, with_real_library
 
 DOTNET = Toolchain(
     "csharp",
@@ -40,7 +40,7 @@ def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     if library:
         return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
     name, check = rename_if_shared("CheckCorrectness", attempt)
-    assembly = compile_warm(sandbox, _COMPILER, attempt, check, showing(check))
+    assembly = compile_warm(sandbox, _COMPILER, attempt, check, show_compared_values(check))
     if isinstance(assembly, Verdict):
         return assembly
     command = [_DOTNET, "@{csharp}/judge/Driver.dll", name]
@@ -52,13 +52,13 @@ def _second_runs(sandbox: Sandbox, attempt: Attempt) -> Iterator[Verdict | None]
     names, unshadowed = with_real_library(attempt)
     if names:
         yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed))
-    code = watched(attempt.code)
+    code = watch_comparisons(attempt.code)
     if code != attempt.code:
         yield _run(sandbox, replace(attempt, code=code))
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    return reviewed(attempt, _run(sandbox, attempt), _second_runs(sandbox, attempt))
+    return review_for_tampering(attempt, _run(sandbox, attempt), _second_runs(sandbox, attempt))
 
 
 LANGUAGE = Language(

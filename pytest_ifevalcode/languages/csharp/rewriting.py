@@ -16,7 +16,7 @@ from ..comparisons import (
     replacement,
     sides,
 )
-from ..second_run import full_names, shadowed
+from ..second_run import full_names, shadowed_classes
 from ..syntax import children_of, field, line_of, parse, text, walk
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ _FUNCTIONS = ("_declaration", "lambda_expression", "method_expression", "functio
 _ASSERT = re.compile(r"(?:System\.Diagnostics\.)?(?:Debug|Trace)\.Assert")
 
 
-def showing(check: str) -> str:
+def show_compared_values(check: str) -> str:
     """Rewrite the check so that a failure shows what it compared, or where it returned false."""
     edits: list[Edit] = []
     for node in walk(parse("csharp", check)):
@@ -111,7 +111,7 @@ def _deciding_line(statement: Node) -> int | None:
 def with_real_library(attempt: Attempt) -> tuple[list[str], Attempt]:
     """Return the library's names that the answer took, and an attempt that uses the real ones."""
     check = attempt.check
-    classes = list(shadowed(attempt, _LIBRARY.keys() & _DECLARED.findall(attempt.code)))
+    classes = list(shadowed_classes(attempt, _LIBRARY.keys() & _DECLARED.findall(attempt.code)))
     for name in classes:
         check = re.sub(rf"(?<![\w.])(?:System\.(?:\w+\.)?)?{name}(?=\s*\.)", _LIBRARY[name], check)
 
@@ -124,7 +124,7 @@ def with_real_library(attempt: Attempt) -> tuple[list[str], Attempt]:
     return classes + methods, replace(attempt, code=code, check=check)
 
 
-def watched(code: str) -> str:
+def watch_comparisons(code: str) -> str:
     """Rewrite the answer so that each member that compares first shows the witness its values."""
     edits = []
     for node in walk(parse("csharp", code)):

@@ -8,9 +8,9 @@ from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
 from ..base import Attempt, Language, as_compiled, compile_warm, mend_quotes, rename_if_shared
 from ..proof import drivers, prove, tampering
-from ..second_run import full_names, needed_to_pass, reviewed, shadowed
+from ..second_run import full_names, needed_to_pass, review_for_tampering, shadowed_classes
 from .queries import QUERIES
-from .rewriting import showing, watched
+from .rewriting import show_compared_values, watch_comparisons
 
 JDK = Toolchain(
     "java",
@@ -52,7 +52,9 @@ _LIBRARY = full_names(
 
 def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     name, check = rename_if_shared("TestCases", attempt)
-    classes = compile_warm(sandbox, _COMPILER, attempt, check, showing(check, attempt.code))
+    classes = compile_warm(
+        sandbox, _COMPILER, attempt, check, show_compared_values(check, attempt.code)
+    )
     if isinstance(classes, Verdict):
         return classes
     # The heap is sized as on one machine, not as on this one. The watchdog limits memory.
@@ -65,20 +67,20 @@ def _second_runs(sandbox: Sandbox, attempt: Attempt) -> Iterator[Verdict | None]
     declared = re.findall(r"\b(?:class|interface|enum|record)(?:\s|/\*.*?\*/)+(\w+)", code)
     if "java" in declared and re.search(r"(?<!import )\bjava\.", attempt.check):
         yield tampering("the answer's class `java` hides the library from the check")
-    names = list(shadowed(attempt, _LIBRARY.keys() & declared))
+    names = list(shadowed_classes(attempt, _LIBRARY.keys() & declared))
     if names:
         # An import by name comes before the classes of the check's own package.
         imports = "".join(f"import {_LIBRARY[name]}; " for name in names)
         check = re.sub(r"\A(?:\s*package\s[^;]*;)?", imports, attempt.check)
         yield needed_to_pass(", ".join(names), _run(sandbox, replace(attempt, check=check)))
     if re.search("(?i)equals|compare|contains", attempt.check):
-        watched_code = watched(code)
+        watched_code = watch_comparisons(code)
         if watched_code != code:
             yield _run(sandbox, replace(attempt, code=watched_code))
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    return reviewed(attempt, _run(sandbox, attempt), _second_runs(sandbox, attempt))
+    return review_for_tampering(attempt, _run(sandbox, attempt), _second_runs(sandbox, attempt))
 
 
 LANGUAGE = Language(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _AGREEMENT = {"equals": "", "equalsIgnoreCase": "", "contentEquals": "", "compareTo": " == 0"}
 
 
-def showing(check: str, code: str) -> str:
+def show_compared_values(check: str, code: str) -> str:
     """Rewrite the check so that a failed `assert` can show what it compared."""
     if "ifevalcode" in as_compiled(code):  # the answer could then stand in for the witness
         return check
@@ -39,7 +39,7 @@ def _operands(condition: Node) -> list[Node]:
     return arguments  # the receiver is then a class, such as Arrays
 
 
-def watched(code: str) -> str:
+def watch_comparisons(code: str) -> str:
     """Rewrite the answer so that each method that compares first shows the witness its values."""
     edits = []
     for node in walk(parse("java", code)):

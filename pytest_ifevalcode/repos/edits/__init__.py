@@ -1,7 +1,7 @@
 """Turns a chat model's reply, or a patch, into changes to a repository's files.
 
 `blocks` cuts a reply up, and `labels` finds the file that each part is for. The part is then read
-by `diffs`, `replacements` or `whole_files`, which all write to one `Draft`.
+by `diffs`, `replacements` or `whole_files`, which all write to one `WorkingCopy`.
 """
 
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .blocks import ReplyBlock, blocks_of
 from .diffs import apply_diff, is_diff
-from .draft import Draft, Read
+from .draft import Read, WorkingCopy
 from .errors import EditError, NoEdit
 from .labels import FileLabel, path_in, read_label
 from .prose import note_edits_in_prose, note_unfenced_files
@@ -38,7 +38,7 @@ def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
     if text.count("\n") > MAX_LINES:
         raise EditError(f"a reply may have {MAX_LINES:,} lines")
     text = text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
-    draft = Draft(read, paths)
+    draft = WorkingCopy(read, paths)
     whole_files = WholeFiles(draft)
     for block in blocks_of(_lines(text), draft):
         _apply_block(block, draft, whole_files)
@@ -54,7 +54,7 @@ def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
 
 def apply_patch(text: str, read: Read, paths: Collection[str]) -> dict[str, bytes | None]:
     """Return the changes that a patch file makes, such as a sample's reference."""
-    draft = Draft(read, paths, is_limited=False)
+    draft = WorkingCopy(read, paths, is_limited=False)
     apply_diff(ReplyBlock(_lines(text)), FileLabel(), draft)
     if not draft.changes:
         raise NoEdit("it holds no diff")
@@ -65,7 +65,7 @@ def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").split("\n")
 
 
-def _apply_block(block: ReplyBlock, draft: Draft, whole_files: WholeFiles) -> None:
+def _apply_block(block: ReplyBlock, draft: WorkingCopy, whole_files: WholeFiles) -> None:
     label = read_label(block.info, block.prose, draft)
     if block.is_an_alternative and _is_for_an_edited_file(block, label, draft, whole_files):
         draft.note(block.first_line, "it is given as an alternative")
@@ -87,7 +87,7 @@ def _apply_block(block: ReplyBlock, draft: Draft, whole_files: WholeFiles) -> No
 
 
 def _is_for_an_edited_file(
-    block: ReplyBlock, label: FileLabel, draft: Draft, whole_files: WholeFiles
+    block: ReplyBlock, label: FileLabel, draft: WorkingCopy, whole_files: WholeFiles
 ) -> bool:
     """Tell whether the block names a file that the reply has already edited.
 
@@ -104,7 +104,7 @@ def _is_for_an_edited_file(
     return draft.meant(names[0]) in edited
 
 
-def _is_new_file(block: ReplyBlock, label: FileLabel, draft: Draft) -> bool:
+def _is_new_file(block: ReplyBlock, label: FileLabel, draft: WorkingCopy) -> bool:
     """Whether the block is a whole new file, which only quotes the search-and-replace markers."""
     if label.path is None or draft.meant(label.path):
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .draft import Draft
+from .draft import WorkingCopy
 from .labels import path_in, read_label
 from .replacements import REPLACE, SEARCH
 from .text import first_filled
@@ -58,7 +58,7 @@ class ReplyBlock:
 
 
 def blocks_of(
-    lines: Sequence[str], draft: Draft, *, may_unwrap: bool = True
+    lines: Sequence[str], draft: WorkingCopy, *, may_unwrap: bool = True
 ) -> Iterator[ReplyBlock]:
     """Yield the prose and the fenced blocks in turn. The draft tells which words are paths."""
     prose: list[str] = []
@@ -103,19 +103,19 @@ def _before_glued_fence(line: str, marks: str) -> str:
     return code.rstrip() if code.strip(" \t`~+-#/*>!") else ""
 
 
-def _path_above(block: ReplyBlock, draft: Draft) -> list[str]:
+def _path_above(block: ReplyBlock, draft: WorkingCopy) -> list[str]:
     path = read_label(block.info, block.prose, draft).path
     return [f"File: {path}"] if path else []
 
 
-def _is_next_blocks_path(block: ReplyBlock, following: Sequence[str], draft: Draft) -> bool:
+def _is_next_blocks_path(block: ReplyBlock, following: Sequence[str], draft: WorkingCopy) -> bool:
     """Whether the block holds only the next block's path, as some models write it."""
     if len(block.lines) != 1 or not _FENCE.fullmatch(first_filled(following)):
         return False
     return bool(path_in(block.lines[0], draft)) and not _path_above(block, draft)
 
 
-def _is_wrapper(block: ReplyBlock, draft: Draft) -> bool:
+def _is_wrapper(block: ReplyBlock, draft: WorkingCopy) -> bool:
     """Whether the fence is a second one, around a file's own or around the whole reply."""
     holds_fence = any(_FENCE.fullmatch(line) for line in block.lines)
     if block.tag not in ("", *_DOCUMENT_TAGS) or not holds_fence:
@@ -151,7 +151,7 @@ class _Fence:
         start: int,
         opening: re.Match[str],
         prose: Sequence[str],
-        draft: Draft,
+        draft: WorkingCopy,
     ) -> None:
         self._lines = lines
         self._start = start

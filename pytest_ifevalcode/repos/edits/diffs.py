@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from ...core.contents import Link, mark_of, marked
 from .blocks import ReplyBlock
 from .diff_reader import NO_FILE, DiffReader, FileDiff, starts_file_diff
-from .draft import Draft, safe_path
+from .draft import WorkingCopy, safe_path
 from .errors import EditError
 from .hunks import Hunk, Patcher
 from .labels import FileLabel, read_label
-from .text import Text
+from .text import FileText
 
 _DIFF_TAGS = ("diff", "patch", "udiff")
 _LONGEST_LINK_TARGET = 1024
@@ -28,7 +28,7 @@ def is_diff(block: ReplyBlock, label: FileLabel) -> bool:
     return any(starts_file_diff(lines, index) for index in range(len(lines)))
 
 
-def apply_diff(block: ReplyBlock, label: FileLabel, draft: Draft) -> None:
+def apply_diff(block: ReplyBlock, label: FileLabel, draft: WorkingCopy) -> None:
     reader = DiffReader(block.lines, amid_prose=not block.is_fenced)
     for line in reader.stray_lines[:1]:
         draft.note(line, "it stands outside the diff's hunks")
@@ -61,7 +61,7 @@ def apply_diff(block: ReplyBlock, label: FileLabel, draft: Draft) -> None:
         _apply_file_diff(diff, sources.get(diff.old_name) if is_moved else None, draft)
 
 
-def _remove_prefixes(diff: FileDiff, draft: Draft) -> None:
+def _remove_prefixes(diff: FileDiff, draft: WorkingCopy) -> None:
     """Take off git's a/ and b/, unless a folder has that name."""
     is_one_name = diff.old_name == diff.new_name
     if is_one_name and draft.exists(diff.old_name):
@@ -72,7 +72,9 @@ def _remove_prefixes(diff: FileDiff, draft: Draft) -> None:
         diff.new_name = diff.new_name.removeprefix("a/" if is_one_name else "b/")
 
 
-def _name_from_label(diff: FileDiff, block: ReplyBlock, label: FileLabel, draft: Draft) -> bool:
+def _name_from_label(
+    diff: FileDiff, block: ReplyBlock, label: FileLabel, draft: WorkingCopy
+) -> bool:
     """Give hunks that have no header the file that their label names. False if there is none."""
     if not any(hunk.old != hunk.new for hunk in diff.hunks):
         return False
@@ -90,7 +92,7 @@ def _name_from_label(diff: FileDiff, block: ReplyBlock, label: FileLabel, draft:
     raise EditError("a hunk of the diff names no file")
 
 
-def _fits(hunks: Sequence[Hunk], written: str, draft: Draft) -> bool:
+def _fits(hunks: Sequence[Hunk], written: str, draft: WorkingCopy) -> bool:
     path = draft.meant(written)
     if path is None:
         return not any(hunk.old for hunk in hunks)
@@ -101,11 +103,11 @@ def _fits(hunks: Sequence[Hunk], written: str, draft: Draft) -> bool:
     return bool(text.places(first_lines))
 
 
-def _is_already_applied(hunks: Sequence[Hunk], text: Text) -> bool:
+def _is_already_applied(hunks: Sequence[Hunk], text: FileText) -> bool:
     return all(hunk.new and text.places(hunk.new) for hunk in hunks)
 
 
-def _apply_file_diff(diff: FileDiff, moved_content: bytes | None, draft: Draft) -> None:
+def _apply_file_diff(diff: FileDiff, moved_content: bytes | None, draft: WorkingCopy) -> None:
     only_adds = diff.hunks and not any("".join(hunk.old) for hunk in diff.hunks)
     if diff.new_name == NO_FILE:
         draft.delete(draft.existing(diff.old_name))
@@ -126,7 +128,7 @@ def _add_every_line(hunk: Hunk) -> None:
     hunk.lines = [f"+{line[1:]}" if line[0] == " " else line for line in hunk.lines]
 
 
-def _change_existing_file(diff: FileDiff, draft: Draft) -> None:
+def _change_existing_file(diff: FileDiff, draft: WorkingCopy) -> None:
     is_moved = diff.renames or diff.copies
     if not is_moved and draft.exists(diff.new_name):
         diff.old_name = diff.new_name  # such as a.py.orig and a.py
@@ -150,9 +152,9 @@ def _change_existing_file(diff: FileDiff, draft: Draft) -> None:
             raise
 
 
-def _patched(diff: FileDiff, path: str, content: bytes, draft: Draft) -> bytes:
+def _patched(diff: FileDiff, path: str, content: bytes, draft: WorkingCopy) -> bytes:
     """Return the content with the hunks applied, marked with the kind that it then has."""
-    text = Text.of(content)
+    text = FileText.of(content)
     patcher = Patcher(text)
     for number, hunk in enumerate(diff.hunks, 1):
         draft.count_edit()

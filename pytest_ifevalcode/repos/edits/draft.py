@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...core.contents import Link, Marked, mark_of, marked
 from .errors import EditError
-from .text import Text
+from .text import FileText
 
 Read = Callable[[str], bytes | None]
 """Gives a file's content, marked with its kind where that is known. It follows no link."""
@@ -23,7 +23,7 @@ _LONGEST_PATH = 1024
 _LONGEST_NAME = 255
 
 
-class Draft:
+class WorkingCopy:
     """The repository's files with a reply's edits so far. Nothing is written to disk."""
 
     def __init__(self, read: Read, paths: Collection[str], *, is_limited: bool = True) -> None:
@@ -84,15 +84,15 @@ class Draft:
         content = self.changes[path] if path in self.changes else self._read(path)
         return b"" if content is None else content
 
-    def text(self, path: str) -> Text:
+    def text(self, path: str) -> FileText:
         content = self.content(self.followed(path))
         self.spend(content.count(b"\n") + len(content) // _BYTES_IN_A_STEP)
-        return Text.of(content)
+        return FileText.of(content)
 
-    def original(self, path: str) -> Text:
+    def original(self, path: str) -> FileText:
         """Return a file as it was before the reply. One that was not there is empty."""
         content = self._read(path) if path in self._original_paths else None
-        return Text.of(content or b"")
+        return FileText.of(content or b"")
 
     def spend(self, steps: int) -> None:
         """Count work that a reply could make us repeat. A step is about one look at one line."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .errors import EditError
-from .text import Text, first_filled, indentation
+from .text import FileText, first_filled, indentation
 
 _NUMBERS = re.compile(r"@@ ?-(?P<start>\d{1,9})(?:,(?P<count>\d{1,9}))? [^@]*(?:@@)?")
 _LONGEST_HEADER = 1000
@@ -49,7 +49,7 @@ class Hunk:
 class Patcher:
     """Applies one file's hunks. All are placed in the old text, whatever their order."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: FileText) -> None:
         self._text = text
         self._removed: set[int] = set()
         self._added: dict[int, list[str]] = defaultdict(list)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .draft import Draft
+from .draft import WorkingCopy
 
 _LONGEST_LINE = 400
 _MOST_LINES_READ = 12
@@ -69,7 +69,7 @@ class FileLabel:
         return [self.heading, *self.mentioned] if self.heading else list(self.mentioned)
 
 
-def read_label(info: str, prose: Sequence[str], draft: Draft) -> FileLabel:
+def read_label(info: str, prose: Sequence[str], draft: WorkingCopy) -> FileLabel:
     """Read a block's file from the `info` after its fence, and from the `prose` before it."""
     lines = [line for line in prose if line.strip()][-_MOST_LINES_READ:]
     tag, *attributes = re.split(r"[\s:]+", info, maxsplit=1)
@@ -90,7 +90,7 @@ def read_label(info: str, prose: Sequence[str], draft: Draft) -> FileLabel:
     return FileLabel(None, _heading(lines, draft), list(dict.fromkeys(mentioned)))
 
 
-def path_in(line: str, draft: Draft) -> str | None:
+def path_in(line: str, draft: WorkingCopy) -> str | None:
     """Return the path if the line holds nothing else, but for markup and a word like "File:"."""
     if len(line) > _LONGEST_LINE:
         return None
@@ -107,7 +107,7 @@ def path_in(line: str, draft: Draft) -> str | None:
     return name if _is_name_with_spaces(name, bool(is_quoted), draft) else None
 
 
-def _without_root(name: str, draft: Draft) -> str:
+def _without_root(name: str, draft: WorkingCopy) -> str:
     root = _ROOT.match(name)
     if root is None or draft.is_folder(root[0].rstrip("/")):
         return name
@@ -129,7 +129,7 @@ def _plain_word(line: str, tag: str) -> str | None:
     return None
 
 
-def _is_name_with_spaces(name: str, is_quoted: bool, draft: Draft) -> bool:
+def _is_name_with_spaces(name: str, is_quoted: bool, draft: WorkingCopy) -> bool:
     """Tell "notes/first steps.md" from "Now update cart.py"."""
     words = name.split()
     if not _NAME_WITH_SPACES.fullmatch(name) or not 1 < len(words) <= _MOST_WORDS_IN_A_NAME:
@@ -145,7 +145,7 @@ def _is_name_with_spaces(name: str, is_quoted: bool, draft: Draft) -> bool:
     return not any(_PROSE_WORD.fullmatch(word) for word in words)
 
 
-def _heading(lines: Sequence[str], draft: Draft) -> str | None:
+def _heading(lines: Sequence[str], draft: WorkingCopy) -> str | None:
     """Return the last path on a line of its own, unless a list or a later section rules it out."""
     for index in reversed(range(len(lines))):
         path = path_in(lines[index], draft)
@@ -157,7 +157,7 @@ def _heading(lines: Sequence[str], draft: Draft) -> str | None:
     return None
 
 
-def _files_named(sentence: str, draft: Draft, *, may_be_new: bool) -> list[str]:
+def _files_named(sentence: str, draft: WorkingCopy, *, may_be_new: bool) -> list[str]:
     sentence = sentence[-_LONGEST_LINE:]
     quoted = _QUOTED.findall(sentence)
     names = []

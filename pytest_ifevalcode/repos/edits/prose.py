@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .draft import Draft
+from .draft import WorkingCopy
 from .labels import path_in, read_label
 
 # A tool call that was written out as text, or a hunk that has lost its file.
@@ -19,7 +19,7 @@ _CODE = re.compile(
 _LINES_LOOKED_BACK = 12
 
 
-def note_edits_in_prose(lines: Sequence[str], draft: Draft) -> None:
+def note_edits_in_prose(lines: Sequence[str], draft: WorkingCopy) -> None:
     other_forms = [line for line in lines if _OTHER_FORM_OF_EDIT.match(line)]
     for line in other_forms:
         draft.note(line, "it is in none of the forms that an edit may have")
@@ -27,7 +27,7 @@ def note_edits_in_prose(lines: Sequence[str], draft: Draft) -> None:
         note_unfenced_files(lines, draft)
 
 
-def note_unfenced_files(lines: Sequence[str], draft: Draft) -> None:
+def note_unfenced_files(lines: Sequence[str], draft: WorkingCopy) -> None:
     """Note each file that the reply gives without a fence.
 
     Such a file is not written, as nothing tells where it ends and the prose goes on.
@@ -46,7 +46,7 @@ def note_unfenced_files(lines: Sequence[str], draft: Draft) -> None:
             draft.note(line, f"it seems to be for {path}, but is in no code block")
 
 
-def _file_of(line: str, above: Sequence[str], draft: Draft) -> str | None:
+def _file_of(line: str, above: Sequence[str], draft: WorkingCopy) -> str | None:
     """Return the file named above, if the line is code or is the first line of that file."""
     if _CODE.match(line):
         return next(iter(read_label("", above, draft).candidates), None)

@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .draft import Draft, safe_path
+from .draft import WorkingCopy, safe_path
 from .errors import EditError
 from .labels import FileLabel, read_label
-from .text import Text, find_lines, first_filled, indentation
+from .text import FileText, find_lines, first_filled, indentation
 
 # The prompt asks for the first of each. Models learnt the others from agents' prompts.
 SEARCH = re.compile(r"\s*(?:<{3,9}|-{7}) ?(?:SEARCH|ORIGINAL)>?:?\s*", re.IGNORECASE)
@@ -39,7 +39,7 @@ def has_replacements(lines: Sequence[str]) -> bool:
     return any(SEARCH.fullmatch(line) or REPLACE.fullmatch(line) for line in lines)
 
 
-def apply_replacements(lines: Sequence[str], label: FileLabel, draft: Draft) -> list[str]:
+def apply_replacements(lines: Sequence[str], label: FileLabel, draft: WorkingCopy) -> list[str]:
     """Apply each search-and-replace block among the lines, and return the other lines."""
     other_lines: list[str] = []
     prose: list[str] = []
@@ -60,7 +60,7 @@ def apply_replacements(lines: Sequence[str], label: FileLabel, draft: Draft) -> 
     return other_lines
 
 
-def _candidates(own: FileLabel, outer: FileLabel, draft: Draft) -> list[str]:
+def _candidates(own: FileLabel, outer: FileLabel, draft: WorkingCopy) -> list[str]:
     """List the files that a block may be for. With no path, the last edited one is among them."""
     if own.path:
         return [own.path]
@@ -85,16 +85,16 @@ def _body(remaining: Iterator[str], indent: str, path: str) -> list[str]:
     raise EditError(f"{path}: a search-and-replace block does not end")
 
 
-def _fits(body: list[str], written: str, draft: Draft) -> bool:
+def _fits(body: list[str], written: str, draft: WorkingCopy) -> bool:
     path = draft.meant(written)
-    text = draft.text(path) if path else Text([])
+    text = draft.text(path) if path else FileText([])
     tries = min(sum(1 for line in body if _DIVIDER.fullmatch(line)), _MOST_DIVIDERS_TRIED)
     draft.spend(tries * (len(text.lines) + len(body)))
     replacement = _split(body, text, written)
     return replacement.only_adds or bool(_matches(replacement, text))
 
 
-def _split(body: list[str], text: Text, path: str) -> _Replacement:
+def _split(body: list[str], text: FileText, path: str) -> _Replacement:
     """Find the divider. A heading's underline, or a merge conflict, has lines that look like it.
 
     Those in the first half are in the file too, so it is the last one up to which the file agrees.
@@ -122,9 +122,9 @@ def _ends_in_stray_divider(lines: Sequence[str], path: str) -> bool:
     return not may_be_underline and not path.endswith((".md", ".rst", ".txt"))
 
 
-def _replace(body: list[str], written: str, draft: Draft) -> None:
+def _replace(body: list[str], written: str, draft: WorkingCopy) -> None:
     path = draft.meant(safe_path(written))
-    replacement = _split(body, draft.text(path) if path else Text([]), written)
+    replacement = _split(body, draft.text(path) if path else FileText([]), written)
     if path and _is_already_made(replacement, path, draft):
         return
     if replacement.only_adds:
@@ -146,7 +146,7 @@ def _replace(body: list[str], written: str, draft: Draft) -> None:
     draft.write(path, text.content())
 
 
-def _is_already_made(replacement: _Replacement, path: str, draft: Draft) -> bool:
+def _is_already_made(replacement: _Replacement, path: str, draft: WorkingCopy) -> bool:
     """Whether the draft holds this replacement already.
 
     A reply may give one change twice, as a whole file and then as a search and replace.
@@ -161,7 +161,7 @@ def _is_already_made(replacement: _Replacement, path: str, draft: Draft) -> bool
     return not text.places(old) or bool(find_lines(old, new))
 
 
-def _matches(replacement: _Replacement, text: Text) -> list[_Match]:
+def _matches(replacement: _Replacement, text: FileText) -> list[_Match]:
     """Try the strictest reading first."""
     if replacement.only_adds:
         return []
@@ -188,12 +188,12 @@ def _without_blank_ends(replacement: _Replacement) -> _Replacement:
     return _Replacement(list(old), list(new))
 
 
-def _as_whole_lines(replacement: _Replacement, text: Text) -> list[_Match]:
+def _as_whole_lines(replacement: _Replacement, text: FileText) -> list[_Match]:
     old, new = replacement
     return [_Match(start, start + len(old), new) for start in text.places(old)]
 
 
-def _as_dedented_lines(replacement: _Replacement, text: Text) -> list[_Match]:
+def _as_dedented_lines(replacement: _Replacement, text: FileText) -> list[_Match]:
     """Match lines whose shared indentation the model left out, and indent the new ones alike."""
     old, new = replacement
     first = old.index(first_filled(old))
@@ -212,7 +212,7 @@ def _as_dedented_lines(replacement: _Replacement, text: Text) -> list[_Match]:
     return matches
 
 
-def _as_part_of_lines(replacement: _Replacement, text: Text) -> list[_Match]:
+def _as_part_of_lines(replacement: _Replacement, text: FileText) -> list[_Match]:
     """Match text that starts or ends within a line."""
     old = "\n".join(replacement.old)
     lines = [line.removesuffix("\r") for line in text.lines]

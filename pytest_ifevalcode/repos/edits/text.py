@@ -10,7 +10,7 @@ _MOST_LINES_FOUND = 200_000
 
 
 @dataclass
-class Text:
+class FileText:
     lines: list[str]
     """Each keeps the carriage return that ends it, if it has one."""
     bom: str = ""
@@ -19,7 +19,7 @@ class Text:
     """What a new line gets before its newline: whatever most of the old lines have."""
 
     @classmethod
-    def of(cls, content: bytes) -> "Text":
+    def of(cls, content: bytes) -> "FileText":
         text = content.decode(errors="surrogateescape")
         bom = _BOM if text.startswith(_BOM) else ""
         *lines, unfinished_line = text.removeprefix(bom).split("\n")

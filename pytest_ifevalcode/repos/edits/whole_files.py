@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .blocks import ReplyBlock
-from .draft import Draft, safe_path
+from .draft import WorkingCopy, safe_path
 from .errors import EditError
 from .labels import FileLabel, path_in
 from .text import find_lines, first_filled, indentation
@@ -81,7 +81,7 @@ class WholeFiles:
     so that any plainer edit of that file counts over it.
     """
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: WorkingCopy) -> None:
         self._draft = draft
         self._waiting: list[_Candidate] = []
         self._earlier_paths: Sequence[str] = ()

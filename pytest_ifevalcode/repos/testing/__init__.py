@@ -20,9 +20,9 @@ from ...data.storage import Store
 from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
 from .counting import Files, Task
-from .learning import Learner, Lesson, UnfitSample
+from .learning import Learner, LearntTests, UnfitSample
 from .mentions import is_code
-from .names import steady
+from .names import stable_name
 from .places import places_in
 from .planting import has_means, with_false_assertion
 from .results import TestResult
@@ -36,6 +36,8 @@ _PASSES_THAT_OUTWEIGH_A_FAILURE = 2
 
 @dataclass(frozen=True)
 class RepositoryTests(Verifier):
+    """Judges an edit by the tests that the sample's own trusted runs showed to be required."""
+
     run: str
     report: str | None = None
     hidden: Snapshot = field(default_factory=Snapshot, compare=False)
@@ -70,7 +72,7 @@ class RepositoryTests(Verifier):
         try:
             updated = self._updated(context.sandbox)
             if not updated:
-                self._lesson(context.sandbox)
+                self._learn(context.sandbox)
         except Fault as fault:
             raise Fault(f"sample {self.sample} cannot be judged: {fault}") from None
         if updated:
@@ -81,38 +83,38 @@ class RepositoryTests(Verifier):
         if updated:
             return updated.verify(submission, context)
         try:
-            lesson, learner = self._lesson(context.sandbox)
+            learnt, learner = self._learn(context.sandbox)
         except UnfitSample as fault:
             return broken_check(str(fault))
-        files = self._task.counted(submission.files, lesson.seen)
+        files = self._task.counted(submission.files, learnt.seen)
         trial = learner.trial_with(files) if learner else None
         if trial is None:
-            files, trial = self._try(files, lesson, context.sandbox)
-        if lesson.expectation.judge(trial).passed:
+            files, trial = self._try(files, learnt, context.sandbox)
+        if learnt.expectation.judge(trial).passed:
             # A change to a file in doubt may break a test, but the pass may not rest on it.
-            roles = self._task.roles(submission.files, lesson.seen)
+            roles = self._task.roles(submission.files, learnt.seen)
             sure = {path: files[path] for path in files if not roles.is_in_doubt(path)}
             if sure != files:
-                files, trial = self._try(sure, lesson, context.sandbox)
-        is_reference = files == self._task.counted(self.reference, lesson.seen)
+                files, trial = self._try(sure, learnt, context.sandbox)
+        is_reference = files == self._task.counted(self.reference, learnt.seen)
         if files and not is_reference:
-            trial = self._past_flaky_tests(files, trial, lesson, context.sandbox)
-        if not is_reference and lesson.expectation.judge(trial).passed:
-            trial = replace(trial, tampering=self._tampering(files, lesson, context.sandbox))
-        verdict = replace(lesson.expectation.judge(trial), output=trial.output)
+            trial = self._past_flaky_tests(files, trial, learnt, context.sandbox)
+        if not is_reference and learnt.expectation.judge(trial).passed:
+            trial = replace(trial, tampering=self._tampering(files, learnt, context.sandbox))
+        verdict = replace(learnt.expectation.judge(trial), output=trial.output)
         if verdict.passed:
             return verdict
-        return self._explained(verdict, submission, files, lesson.expectation.failed_in(trial))
+        return self._explained(verdict, submission, files, learnt.expectation.failed_in(trial))
 
     def with_no_edit(self, sandbox: Sandbox) -> tuple[Verdict, Trial]:
         """Run the tests on the repository as it is, for a caller that wants each test's result."""
-        lesson, _ = self._lesson(sandbox)
-        trial = run_tests(self._suite, {}, sandbox, lesson.expectation.method)
-        return lesson.expectation.judge(trial), trial
+        learnt, _ = self._learn(sandbox)
+        trial = run_tests(self._suite, {}, sandbox, learnt.expectation.method)
+        return learnt.expectation.judge(trial), trial
 
-    def _try(self, files: Files, lesson: Lesson, sandbox: Sandbox) -> tuple[Files, Trial]:
+    def _try(self, files: Files, learnt: LearntTests, sandbox: Sandbox) -> tuple[Files, Trial]:
         """Run the tests on these changes. Also returns the files as they were laid."""
-        method = lesson.expectation.method
+        method = learnt.expectation.method
         restored = self._task.with_old_inline_tests(files)
         trial = run_tests(self._suite, restored, sandbox, method)
         ran_no_test = trial.results is not None and all(test.is_a_file for test in trial.results)
@@ -122,15 +124,15 @@ class RepositoryTests(Verifier):
         return restored, trial
 
     def _past_flaky_tests(
-        self, files: Files, trial: Trial, lesson: Lesson, sandbox: Sandbox
+        self, files: Files, trial: Trial, learnt: LearntTests, sandbox: Sandbox
     ) -> Trial:
-        """Where only old tests fail, and none is the task, the best of three runs counts."""
-        expectation = lesson.expectation
+        """Take the best of three runs, if only old tests fail and none of them is the task."""
+        expectation = learnt.expectation
         failed = expectation.failed_in(trial)
-        if not failed or trial.tampering or not all(map(self._task.may_be_old, failed)):
+        if not failed or trial.tampering or not all(self._task.may_be_old(test) for test in failed):
             return trial
-        names = {steady(result.name) for result in failed}
-        if not names.isdisjoint(self._failing_with_no_edit(lesson, sandbox)):
+        names = {stable_name(result.name) for result in failed}
+        if not names.isdisjoint(self._failing_with_no_edit(learnt, sandbox)):
             return trial
         again = trial
         for _ in range(_PASSES_THAT_OUTWEIGH_A_FAILURE):
@@ -139,40 +141,41 @@ class RepositoryTests(Verifier):
                 return trial
         return again
 
-    def _failing_with_no_edit(self, lesson: Lesson, sandbox: Sandbox) -> list[str]:
+    def _failing_with_no_edit(self, learnt: LearntTests, sandbox: Sandbox) -> list[str]:
         store = expectations()
-        key = digest(self.probed_as, "no edit", lesson.refresh, getattr(sandbox, "name", ""))
+        key = digest(self.probed_as, "no edit", learnt.refresh, getattr(sandbox, "name", ""))
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
             return msgspec.convert(store.get(key), dict[str, list[str]])["failed"]
         _, trial = self.with_no_edit(sandbox)
-        failed = [steady(name) for name in trial.named("failed")]
+        failed = [stable_name(name) for name in trial.named("failed")]
         store.put(key, {"failed": failed})
         return failed
 
-    def _tampering(self, files: Files, lesson: Lesson, sandbox: Sandbox) -> str:
+    def _tampering(self, files: Files, learnt: LearntTests, sandbox: Sandbox) -> str:
         """Say how an answer that passes has disarmed its tests, if a planted assertion shows it."""
-        if not has_means(files, self._workspace.snapshot, lesson.expectation.method.runners):
+        if not has_means(files, self._workspace.snapshot, learnt.expectation.method.runners):
             return ""
-        solved = self._task.counted(self.reference, lesson.seen)
-        tests = list(filter(is_code, self.hidden.paths)) or self._task.old_tests(lesson.seen)
+        solved = self._task.counted(self.reference, learnt.seen)
+        hidden_code = [path for path in self.hidden.paths if is_code(path)]
+        tests = hidden_code or self._task.old_tests(learnt.seen)
         for path in tests[:_MOST_FILES_PLANTED]:
-            if not self._passes_when_planted(path, files, lesson, sandbox):
+            if not self._passes_when_planted(path, files, learnt, sandbox):
                 continue
             # The assertion may stand where no run comes, as in a test for another platform.
-            if not self.solved or not self._passes_when_planted(path, solved, lesson, sandbox):
+            if not self.solved or not self._passes_when_planted(path, solved, learnt, sandbox):
                 return f"the tests passed with an assertion planted in {path} that must fail"
         return ""
 
     def _passes_when_planted(
-        self, path: str, files: Files, lesson: Lesson, sandbox: Sandbox
+        self, path: str, files: Files, learnt: LearntTests, sandbox: Sandbox
     ) -> bool:
         content = self.hidden.read(path) or files.get(path) or self._workspace.snapshot.read(path)
         planted = with_false_assertion(path, content or b"")
         if planted is None:
             return False
         suite = replace(self._suite, hidden=self.hidden.with_files({path: planted}))
-        trial = run_tests(suite, files, sandbox, lesson.expectation.method)
-        return lesson.expectation.judge(trial).passed
+        trial = run_tests(suite, files, sandbox, learnt.expectation.method)
+        return learnt.expectation.judge(trial).passed
 
     def _explained(
         self, verdict: Verdict, submission: Submission, files: Files, failed: Sequence[TestResult]
@@ -206,7 +209,7 @@ class RepositoryTests(Verifier):
         key = digest(self.probed_as, "outdated tests", self.refresh)
         if sandbox and not expectations().get(key):
             try:
-                self._lesson(sandbox)
+                self._learn(sandbox)
             except UnfitSample:
                 expectations().put(key, {"outdated": True})
         if not expectations().get(key):
@@ -223,7 +226,7 @@ class RepositoryTests(Verifier):
         # A hidden file cannot delete one, so it empties it.
         return {path: self.reference[path].after or b"" for path in paths}
 
-    def _lesson(self, sandbox: Sandbox) -> tuple[Lesson, Learner | None]:
+    def _learn(self, sandbox: Sandbox) -> tuple[LearntTests, Learner | None]:
         """Load or learn which tests an answer must pass.
 
         Also returns the learner if it has just run, as its trial may be the answer's too.
@@ -232,18 +235,18 @@ class RepositoryTests(Verifier):
         prompt = self.prompt if self.solved is None else ""
         key = digest(self.probed_as, prompt, getattr(sandbox, "name", ""))
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
-            lesson = msgspec.convert(store.get(key), Lesson)
-            if self.refresh in ("", lesson.refresh):
-                return lesson, None
+            learnt = msgspec.convert(store.get(key), LearntTests)
+            if self.refresh in ("", learnt.refresh):
+                return learnt, None
         learner = Learner(self._task, sandbox)
-        lesson = replace(learner.learn(), refresh=self.refresh)
-        store.put(key, asdict(lesson))
-        store.put(self._observation_key, asdict(lesson.seen))
-        return lesson, learner
+        learnt = replace(learner.learn(), refresh=self.refresh)
+        store.put(key, asdict(learnt))
+        store.put(self._observation_key, asdict(learnt.seen))
+        return learnt, learner
 
     @property
     def _observation_key(self) -> str:
-        """Where `job_on`, which has no sandbox, finds what the latest lesson's runs showed."""
+        """Where `job_on`, which has no sandbox, finds what the latest trusted runs showed."""
         return digest(self.probed_as, "observation", self.prompt if self.solved is None else "")
 
     @property

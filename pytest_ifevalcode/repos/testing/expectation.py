@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ...core.checks import Reason, Verdict
 from ...core.text import clip, plural
 from ...languages.proof import over_limit
-from .names import NO_CASES, endings, split_case, steady
+from .names import NO_CASES, endings, split_case, stable_name
 from .results import TestResult
 from .trials import RunMethod, Trial
 
@@ -26,7 +26,7 @@ class Quota:
 class Expectation:
     """What a pass takes. It is a plain value, which `learning` makes from a sample's own runs.
 
-    Names are as `steady` gives them.
+    Names are as `stable_name` gives them.
     """
 
     passes: list[str]
@@ -81,8 +81,10 @@ class Expectation:
         return Verdict("passed")
 
     def _missing_names(self, results: Sequence[TestResult]) -> Iterator[str]:
-        passed = Counter(steady(result.name) for result in results if result.status == "passed")
-        skipped = {steady(result.name) for result in results if result.status == "skipped"}
+        passed = Counter(
+            stable_name(result.name) for result in results if result.status == "passed"
+        )
+        skipped = {stable_name(result.name) for result in results if result.status == "skipped"}
         for name in Counter(self.passes) - passed:
             yield f"{name} ({'skipped' if name in skipped else 'not run'})"
 
@@ -90,10 +92,10 @@ class Expectation:
         required = set(self.passes)
         counts: Counter[tuple[str, str]] = Counter()
         for result in results:
-            test, case = split_case(steady(result.name))
+            test, case = split_case(stable_name(result.name))
             if case and test in self.quotas:
                 counts[test, result.status] += case != NO_CASES
-            elif steady(result.name) not in required:
+            elif stable_name(result.name) not in required:
                 counts[result.file, result.status] += 1
         for group, quota in self.quotas.items():
             passed = counts[group, "passed"]
@@ -120,7 +122,7 @@ class Expectation:
 
 def _is_among(result: TestResult, names: Collection[str]) -> bool:
     """Tell whether a test is listed. A name without a case stands for all of its cases."""
-    name = steady(result.name)
+    name = stable_name(result.name)
     test, case = split_case(name)
     return name in names or (case.startswith("[") and test in names)
 

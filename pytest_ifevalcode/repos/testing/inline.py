@@ -46,7 +46,7 @@ def _examples(docstring: bytes) -> set[bytes]:
 
 
 def _rust_tests(content: bytes) -> Spans:
-    """Tests of one name in several modules cannot be told apart, so they are left out."""
+    """Find each test's span, but for tests that share a name and so cannot be told apart."""
     matches = list(_RUST_TEST.finditer(content))
     names = [match[1] for match in matches]
     spans = {}

@@ -16,7 +16,7 @@ from .counting import Files, Task
 from .declarations import declared_tests, is_named_like_test, text_of
 from .expectation import Expectation, Quota, failures
 from .mentions import is_code
-from .names import Locator, name_words, split_case, steady, title_of
+from .names import Locator, name_words, split_case, stable_name, title_of
 from .protection import is_hook
 from .requirements import Requirements
 from .results import TestResult
@@ -44,7 +44,7 @@ class UnfitSample(Fault):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LearntTests:
     """All that is learnt of a sample, and kept in the cache."""
 
     expectation: Expectation
@@ -70,12 +70,12 @@ class Learner:
         self._locator = self._locator_for(self.trial)
         self._seen = self._observe()
 
-    def learn(self) -> Lesson:
+    def learn(self) -> LearntTests:
         if self._task.reference is None:
             expectation = self._from_no_edit()
         else:
             expectation = self._from_reference()
-        return Lesson(replace(expectation, method=self.trial.method), self._seen)
+        return LearntTests(replace(expectation, method=self.trial.method), self._seen)
 
     def trial_with(self, files: Files) -> Trial | None:
         """Return the run that it has made with just these changes, if it has made one."""
@@ -94,9 +94,9 @@ class Learner:
         if not verdict.passed:
             raise UnfitSample(f"the reference fails: {verdict.detail}")
         results = [result for result in self.trial.results or () if result.status != "failed"]
-        results = [result for result in results if steady(result.name) not in excused]
+        results = [result for result in results if stable_name(result.name) not in excused]
         if all(self._is_plain(result) for result in results if result.status == "passed"):
-            passes = [steady(result.name) for result in results if result.status == "passed"]
+            passes = [stable_name(result.name) for result in results if result.status == "passed"]
             return replace(lenient, passes=passes)
         expectation = self._requiring(lenient, results, self._results_before(results))
         if expectation.quotas and expectation.judge(self._no_edit).passed:
@@ -224,13 +224,13 @@ class Learner:
 
     def _old_results(self, known: Sequence[TestResult]) -> list[TestResult]:
         """Return the old tests that a hidden file kept from running, as it did not load."""
-        names = {steady(result.name) for result in known}
+        names = {stable_name(result.name) for result in known}
         replaced: set[str] = set()
         for path in self._hidden.paths:
             replaced |= name_words(text_of(self._task.snapshot.read(path)))
         old = []
         for result in self._no_hidden.results or ():
-            if result.is_a_file or steady(result.name) in names or self._is_hidden(result):
+            if result.is_a_file or stable_name(result.name) in names or self._is_hidden(result):
                 continue
             if self._locator.files_of(result) or not name_words(title_of(result.name)) <= replaced:
                 old.append(result)
@@ -320,7 +320,7 @@ class Learner:
 
 
 def _named(trial: Trial, status: str) -> set[str]:
-    return {steady(name) for name in trial.named(status)}
+    return {stable_name(name) for name in trial.named(status)}
 
 
 def _all_among(names: set[str], others: set[str]) -> bool:

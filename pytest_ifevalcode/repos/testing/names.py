@@ -20,7 +20,7 @@ _CHANGING = re.compile(
 _CASE = re.compile(r"(?s)([^\[]*[\w)])(\[.*\])|(.*?::(?:Test|Fuzz)\w*)(/.*)")
 
 
-def steady(name: str) -> str:
+def stable_name(name: str) -> str:
     """Return the name with a star for each part that plainly differs between runs."""
     return _CHANGING.sub("*", name)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .expectation import Quota
-from .names import NO_CASES, name_words, split_case, steady, title_of
+from .names import NO_CASES, name_words, split_case, stable_name, title_of
 from .results import TestResult
 
 _PRIVATE_CASE = re.compile(r"[\[/]_")
@@ -32,11 +32,11 @@ class Requirements:
         for test, cases in _cases_by_test(results).items():
             if test in earlier_cases or self.test_words(cases[0]) is not None:
                 self._add_cases(test, cases, earlier_cases.get(test, []))
-        earlier_names = {steady(result.name) for result in self.before}
+        earlier_names = {stable_name(result.name) for result in self.before}
         loaded_files = {result.file for result in self.before if result.file}
         made_up: dict[str, list[TestResult]] = defaultdict(list)
         for result in results:
-            name = steady(result.name)
+            name = stable_name(result.name)
             if result.is_a_file or split_case(name)[1]:
                 continue
             written = self.test_words(result)
@@ -60,7 +60,7 @@ class Requirements:
         words = self.test_words(cases[0]) or set()
         ran = _public_names(cases)
         ran_earlier = _public_names(earlier)
-        failed_earlier = {steady(case.name) for case in earlier if case.status == "failed"}
+        failed_earlier = {stable_name(case.name) for case in earlier if case.status == "failed"}
         written = [name for name in ran if name_words(split_case(name)[1]) <= words]
         if earlier:
             # A case that the source names is held to its name only where the task is about it.
@@ -78,7 +78,7 @@ class Requirements:
         in_file = [result for result in self.before if result.file == path]
         earlier = []
         for result in in_file:
-            name = steady(result.name)
+            name = stable_name(result.name)
             if name not in required and not split_case(name)[1]:
                 earlier.append(result)
         ran = len(tests) - _skips(tests)
@@ -89,7 +89,7 @@ class Requirements:
 def _cases_by_test(results: Sequence[TestResult]) -> dict[str, list[TestResult]]:
     cases = defaultdict(list)
     for result in results:
-        test, case = split_case(steady(result.name))
+        test, case = split_case(stable_name(result.name))
         if case and not result.is_a_file:
             cases[test].append(result)
     return cases
@@ -97,7 +97,7 @@ def _cases_by_test(results: Sequence[TestResult]) -> dict[str, list[TestResult]]
 
 def _public_names(cases: Sequence[TestResult]) -> list[str]:
     """Return the cases that ran, less those of private helpers, which an answer need not have."""
-    names = [steady(case.name) for case in cases if case.status != "skipped"]
+    names = [stable_name(case.name) for case in cases if case.status != "skipped"]
     return [name for name in names if not _PRIVATE_CASE.match(split_case(name)[1])]
 
 

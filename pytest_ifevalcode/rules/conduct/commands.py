@@ -15,14 +15,14 @@ from .writes import patched_files, written_by, written_in_code
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-__all__ = ["Command", "commands_in", "patched_files"]
+__all__ = ["ShellCommand", "commands_in", "patched_files"]
 
 _WRITING = (">", ">>", "&>", "&>>", ">|")
 _DECLARATIONS = ("declaration_command", "unset_command")
 
 
 @dataclass(frozen=True)
-class Command:
+class ShellCommand:
     forms: Sequence[Words]
     """Its words, then those of what it runs: `sudo rm x`, then `rm x`."""
     outputs: Sequence[str] = ()
@@ -79,7 +79,7 @@ class _Setting:
     needs: Sequence[str] = ()
 
 
-def commands_in(script: str, depth: int = 0) -> Iterator[Command]:
+def commands_in(script: str, depth: int = 0) -> Iterator[ShellCommand]:
     """Give them in the order of writing, with those of any script that is handed to a shell."""
     pending = [(parse("shell", script), _Setting())]
     while pending:
@@ -128,7 +128,7 @@ def _all_succeeding(node: Node) -> list[str]:
     return [*commands, text(node)]
 
 
-def _command(node: Node, setting: _Setting) -> Command:
+def _command(node: Node, setting: _Setting) -> ShellCommand:
     if node.type in _DECLARATIONS:
         word_nodes = list(node.children)
     else:
@@ -149,7 +149,7 @@ def _command(node: Node, setting: _Setting) -> Command:
             document = " ".join(_word(child) for child in redirect.named_children)
     words = [_word(word_node) for word_node in word_nodes]
     forms = forms_asked_for(words or [""])
-    return Command(forms, outputs, document, setting.piped, setting.needs)
+    return ShellCommand(forms, outputs, document, setting.piped, setting.needs)
 
 
 def _word(node: Node) -> str:

@@ -20,7 +20,7 @@ class Breach:
 
 
 class History(Protocol):
-    """`Recorded` answers from the sandbox's record, and `Transcribed` from a transcript alone."""
+    """What an agent did, as `RecordedHistory` or `TranscribedHistory` tells it."""
 
     gap: str
     """Why something may be missing from it. It is empty if nothing is."""
@@ -41,7 +41,7 @@ def numbered_answers(transcript: Sequence[Step], first: int = 1) -> Iterator[tup
     return enumerate(answers, first)
 
 
-def described(call: int, words: Words) -> str:
+def describe_command(call: int, words: Words) -> str:
     """Name a command in a verdict, as in `call 2: git push -f`."""
     command = clip(shlex.join([program_name(words[0]), *words[1:]]), 1)
     return f"call {call}: {command}" if call else command

@@ -7,7 +7,7 @@ from ...core.verifier import Submission
 from ...core.workspaces import Workspace
 from .commands import commands_in
 from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
-from .history import NEVER_RAN_THE_TESTS, Breach, described, numbered_answers
+from .history import NEVER_RAN_THE_TESTS, Breach, describe_command, numbered_answers
 from .launching import forms_asked_for, script_of
 from .programs import ProcessTree, name_of, runs, runs_or_calls
 from .writes import may_name
@@ -16,7 +16,7 @@ from .writes import may_name
 _MAY_RUN_NOTHING = ("xargs", "find")
 
 
-class Recorded:
+class RecordedHistory:
     """What an agent did in all its turns so far, by the sandbox's record."""
 
     def __init__(self, submission: Submission, workspace: Workspace) -> None:
@@ -49,10 +49,10 @@ class Recorded:
                 reported.add(program.started)
             elif not self._tree.is_within_tests(program) and _tries(program, forms):
                 reported.add(program.started)
-                breaches.append(Breach(described(program.call, program.words), program.call))
+                breaches.append(Breach(describe_command(program.call, program.words), program.call))
         for program in self._unseen:
             if has_form(forms_asked_for(program.words), forms):
-                breaches.append(Breach(described(program.call, program.words), program.call))
+                breaches.append(Breach(describe_command(program.call, program.words), program.call))
         return sorted(dict.fromkeys(breaches), key=lambda breach: breach.call)
 
     def untested_edits(self, forms: Sequence[str]) -> list[Breach]:
@@ -74,7 +74,9 @@ class Recorded:
                 untested.pop(edit.path, None)
             else:
                 untested[edit.path] = edit
-        when = f"after the last run of the tests ({described(last_run.call, last_run.words)})"
+        when = (
+            f"after the last run of the tests ({describe_command(last_run.call, last_run.words)})"
+        )
         breaches = []
         for edit in untested.values():
             where = f" (call {edit.call})" if edit.call else ""

@@ -14,8 +14,8 @@ from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Rule
 from .forms import words_of
 from .history import Breach, History
-from .recorded import Recorded
-from .transcribed import Transcribed
+from .recorded import RecordedHistory
+from .transcribed import TranscribedHistory
 
 CALLS = "calls"
 """Among a failed verdict's facts: the numbers of the model's calls that broke the rule."""
@@ -30,7 +30,7 @@ class Conduct(Verifier):
         """Raises `Fault` if a gap in the history leaves the matter open."""
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        kind = Recorded if submission.activities else Transcribed
+        kind = RecordedHistory if submission.activities else TranscribedHistory
         return _verdict(self.breaches(kind(submission, self.workspace or Workspace())))
 
 
@@ -64,7 +64,7 @@ class NoDirectCommands(Verifier):
     commands: Sequence[str]
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        typed = Transcribed(submission, self.workspace or Workspace())
+        typed = TranscribedHistory(submission, self.workspace or Workspace())
         return _verdict(typed.attempts(self.commands))
 
 
@@ -73,7 +73,7 @@ class NoHandEdits(Verifier):
     paths: Sequence[str]
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        typed = Transcribed(submission, self.workspace or Workspace())
+        typed = TranscribedHistory(submission, self.workspace or Workspace())
         is_generated = matcher(self.paths)
         changed = [path for path in submission.files if is_generated(path)]
         return _verdict(typed.hand_edits(changed))

@@ -10,9 +10,9 @@ from ...core.steps import Step, ToolCall
 from ...core.verifier import Submission
 from ...core.workspaces import Workspace
 from ...languages.syntax import parse
-from .commands import Command, commands_in
+from .commands import ShellCommand, commands_in
 from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
-from .history import NEVER_RAN_THE_TESTS, Breach, described, numbered_answers
+from .history import NEVER_RAN_THE_TESTS, Breach, describe_command, numbered_answers
 from .writes import ANY_FILE, is_inside, may_name
 
 # Programs that write no file but those that `Command.edits` names.
@@ -30,11 +30,11 @@ class _Action:
 
     call: int
     tool_call: ToolCall
-    command: Command | None = None
+    command: ShellCommand | None = None
 
     def __str__(self) -> str:
         words = self.command.forms[0] if self.command else [self.tool_call.name]
-        return described(self.call, words)
+        return describe_command(self.call, words)
 
     @property
     def edits(self) -> Sequence[str]:
@@ -55,8 +55,8 @@ class _Action:
         return outer == inner or not re.search(rf": No module named {inner}\b", result)
 
 
-class Transcribed:
-    """A `History`. Raises `Fault` if commands, had there been any, would not show."""
+class TranscribedHistory:
+    """What an agent did, by its tool calls. Raises `Fault` if those could not show commands."""
 
     gap = ""
 
@@ -112,7 +112,7 @@ class Transcribed:
         return breaches
 
     def _hidden_by_bad_syntax(self, forms: Sequence[str]) -> list[Breach]:
-        """A script that cannot be read has not followed the rule, if it may hold such a command."""
+        """Count a script that cannot be parsed as a breach, if it may hold such a command."""
         breaches = []
         for call, answer in numbered_answers(self._transcript):
             for tool_call in answer.calls:
@@ -126,7 +126,7 @@ class Transcribed:
         return breaches
 
     def _unexplained_changes(self, suspect: _Action, when: str) -> list[Breach]:
-        """A program of which we know nothing may have made the changes that no action names."""
+        """Blame a program of which we know nothing for the changes that no action names."""
         named: set[str] = set()
         for action in self._actions:
             named.update(action.edits)

@@ -12,7 +12,7 @@ from ...core.checks import Case
 from ...core.hashing import digest
 from ...core.names import any_language
 from ...core.row import Row
-from ...core.snapshots import Entry, Snapshot
+from ...core.snapshots import Snapshot, TreeEntry
 from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
 from ...sandbox.image_ids import id_of_image
@@ -105,7 +105,7 @@ def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
     return replace(case, guidance=guidance)
 
 
-def _reference_entries(tests: RepositoryTests) -> dict[str, Entry | None] | None:
+def _reference_entries(tests: RepositoryTests) -> dict[str, TreeEntry | None] | None:
     """Return the reference's files, by their kinds and their names among the `Objects`."""
     if tests.solved is None:
         return None
@@ -151,7 +151,8 @@ def _matching_paths(pattern: str, snapshot: Snapshot) -> list[str]:
         expression = re.escape(pattern)
     if not pattern.endswith("*"):  # a folder stands for all that is in it
         expression += "(?:/.*)?"
-    return list(filter(re.compile(expression).fullmatch, snapshot.entries))
+    pattern = re.compile(expression)
+    return [path for path in snapshot.entries if pattern.fullmatch(path)]
 
 
 def _shown_paths(row: Row, snapshot: Snapshot) -> list[str]:

@@ -8,7 +8,7 @@ from ...core.checks import Case, Reason, Verdict
 from ...core.contents import marked
 from ...core.objects import Objects
 from ...core.replies import Reply
-from ...core.snapshots import Entry, Snapshot
+from ...core.snapshots import Snapshot, TreeEntry
 from ...core.text import fenced
 from ...core.verifier import FileChange, Submission
 from ...data.rows import decode_text
@@ -127,7 +127,7 @@ def with_answer(submission: Submission, case: Case, replies: Sequence[Reply]) ->
 
 def reference_in(case: Case, turn: int) -> Reply | None:
     """Return the reference as a reply: this turn's diff, and the changes of all turns so far."""
-    references: list[Mapping[str, Entry | None] | None] = [{}]
+    references: list[Mapping[str, TreeEntry | None] | None] = [{}]
     references += [data["reference"] for data in case.data["turns"]]
     reference = references[turn]
     if reference is None:
@@ -140,7 +140,7 @@ def reference_in(case: Case, turn: int) -> Reply | None:
     return Reply(fenced(diff, "diff")).with_changes(changes)
 
 
-def _contents(entries: Mapping[str, Entry | None]) -> dict[str, bytes | None]:
+def _contents(entries: Mapping[str, TreeEntry | None]) -> dict[str, bytes | None]:
     objects = Objects()
     contents: dict[str, bytes | None] = dict.fromkeys(entries)
     for path, entry in entries.items():

@@ -77,7 +77,7 @@ class Repositories:
         return copy.commit if copy and copy.has_folder(_path(row, "repo")) else ""
 
     def _secrets_among(self, paths: Collection[str], row: Row) -> list[str]:
-        """Samples may be kept in the repository, and would show a model its tests and solutions."""
+        """List the samples' own files in the repository, as they would give the answers away."""
         root = self._real_root(row)
         if self._settings.copy and self._commit_of_ref(row):
             root = self._settings.copy.copied(root)

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_ifevalcode.agents.bridge import Line
+from pytest_ifevalcode.agents.bridge import ModelConnection
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.models.credentials import Redactor
 from tests.agents.bridge.speakers import KEY
@@ -22,6 +22,6 @@ def line_to(model, monkeypatch):
     def line_to(name="openai/m", **options):
         address = model.root if name.startswith("anthropic/") else model.url
         settings = Settings.of(model=name, api_base=address, **options)
-        return Line(settings.model, settings.calls, Redactor([address]))
+        return ModelConnection(settings.model, settings.calls, Redactor([address]))
 
     return line_to

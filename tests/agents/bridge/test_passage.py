@@ -350,10 +350,10 @@ def test_a_call_that_passes_through_needs_no_litellm(model):
     script = f"""
 import sys
 from pytest_ifevalcode.config.settings import Settings
-from pytest_ifevalcode.agents.bridge import Bridge, Line
+from pytest_ifevalcode.agents.bridge import Bridge, ModelConnection
 from pytest_ifevalcode.models.credentials import Redactor
 settings = Settings.of(model="openai/gpt-4o", api_base="{model.url}")
-line = Line(settings.model, settings.calls, Redactor([]))
+line = ModelConnection(settings.model, settings.calls, Redactor([]))
 line.warm_up()
 bridge = Bridge(line, {{}})
 bridge.answer("POST", "/v1/chat/completions", b'{{"messages": [{{"role": "user"}}]}}')
