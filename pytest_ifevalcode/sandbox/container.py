@@ -1,6 +1,7 @@
 """The Docker backend: one container for each worker, with no mount from the host."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -90,17 +91,27 @@ class Docker:
         return True
 
     def start(self) -> Link:
-        scratch = f"size={DISK_BYTES},nr_inodes=65536,mode=1777,exec"
         return self._start(
             self._image,
             "Users",
             read_only=True,
-            tmpfs=dict.fromkeys(SCRATCH_FOLDERS, scratch),
+            tmpfs=self._scratch_mounts,
             sysctls=_NOTHING_LINGERS,
             cap_add=_SUPERVISOR_CAPABILITIES,
             pids_limit=BLOCK.process_ceiling,
             mem_limit=self._memory,
         )
+
+    @functools.cached_property
+    def _scratch_mounts(self) -> dict[str, str]:
+        options = f"size={DISK_BYTES},mode=1777,exec"
+        with _engine_faults():
+            is_podman = "Podman" in str(self._client.version().get("Components"))
+        if not is_podman:
+            return dict.fromkeys(SCRATCH_FOLDERS, f"{options},nr_inodes=65536")
+        # It refuses `nr_inodes`, and would let a job leave files in two more folders.
+        closed = dict.fromkeys(("/var/tmp", "/run/lock"), "ro,notmpcopyup")
+        return dict.fromkeys(SCRATCH_FOLDERS, options) | closed
 
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
@@ -127,7 +138,8 @@ class Docker:
     def keep(self, builder: Link, build: str) -> None:
         assert isinstance(builder, _Container)
         with _engine_faults():
-            self._client.api.commit(builder.identifier, _BUILDS, build)
+            # Nothing is running in it, and a rootless engine may be unable to pause it.
+            self._client.api.commit(builder.identifier, _BUILDS, build, pause=False)
 
     def holds(self, build: str) -> bool:
         return self._inspect(f"{_BUILDS}:{build}") is not None

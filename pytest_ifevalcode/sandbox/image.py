@@ -112,7 +112,11 @@ def volume_of(client: docker.DockerClient, image: str, folder: str) -> str:
     with _lock("volume"):
         # The engine fills an empty volume from the image of the first container that has it.
         mounted = api.create_host_config(binds=[f"{name}:{MOUNT}/{folder}"], network_mode="none")
-        api.remove_container(api.create_container(image, ["true"], host_config=mounted)["Id"])
+        container = api.create_container(image, entrypoint=["true"], host_config=mounted)["Id"]
+        try:
+            api.start(container)  # Podman does so only now
+        finally:
+            api.remove_container(container, force=True)
     return name
 
 
@@ -172,7 +176,8 @@ def _build(
     ):
         log += event.get("stream", "")
         if "error" in event:
-            raise _BuildFailed(log + event["error"][-200:])
+            # Podman's complaint quotes the command, which would push its cause out of sight.
+            raise _BuildFailed(log.replace(command, "...") + event["error"][-200:])
     return tag
 
 

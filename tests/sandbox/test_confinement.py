@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -88,3 +90,17 @@ def test_only_plain_files_are_brought_back(protected):
     script = "ln -s @{base}/etc/passwd link; mkfifo pipe; mkdir folder; truncate -s 65M huge"
     outcome = bash(protected, script, collect=["link", "pipe", "folder", "huge"])
     assert (outcome.exit_code, list(outcome.files)) == (0, [])
+
+
+def test_our_own_filter_refuses_user_namespaces_where_the_engines_does_not():
+    program = """if True:
+        import os, subprocess, threading
+        from pytest_ifevalcode.sandbox.inside import isolation, syscalls
+        def unshare():
+            print(subprocess.run(["unshare", "--user", "true"]).returncode)
+        unshare()
+        isolation.call("prctl", 38, 1, 0, 0, 0)  # no new privileges
+        isolation._filter_system_calls(syscalls.no_user_namespaces_program(os.uname().machine))
+        threading.Thread(target=unshare).start()
+    """
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"0\n1\n"

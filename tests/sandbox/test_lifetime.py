@@ -37,7 +37,7 @@ def engine():
 def container_of(command):
     """The engine mounts files from a folder that is named after it."""
     mounts = (processes(command)[0] / "mountinfo").read_text()
-    return re.search(r"/containers/([0-9a-f]{64})/", mounts)[1]
+    return re.search(r"containers/([0-9a-f]{64})/", mounts)[1]
 
 
 def container_exists(identifier):

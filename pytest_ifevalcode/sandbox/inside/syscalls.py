@@ -26,6 +26,9 @@ _FOR_THE_RECORDER = {
     "exit_group": (231, 94),
     "seccomp": (317, 277),
 }
+_CLONE_AND_UNSHARE = ((56, 220), (272, 97))
+_CLONE3 = 435
+_NEW_USER = 1 << 28
 _SHMGET = (29, 194)
 # PostgreSQL needs one tiny segment. A namespace holds 4,096, so they cannot hide much memory.
 _MOST_SEGMENT_BYTES = 4096
@@ -37,6 +40,7 @@ _SOCKET_FAMILIES = (1, 2, 10, 16)
 _LOAD = 0x20
 _IF_EQUAL = 0x15
 _IF_AT_LEAST = 0x35
+_IF_HAS_BIT = 0x45
 _RETURN = 0x06
 # Offsets in the kernel's description of a call.
 _NUMBER = 0
@@ -72,6 +76,20 @@ def seccomp_program(machine: str, *, own_ipc: bool = False) -> bytes:
     for family in _SOCKET_FAMILIES:
         steps += [_step(_IF_EQUAL, family, skip_if_not=1), allow]
     return b"".join([*steps, refuse])
+
+
+def no_user_namespaces_program(machine: str) -> bytes:
+    """Give a seccomp program that refuses user namespaces. Docker does so too, but not Podman."""
+    column, _ = _MACHINES[machine]
+    allow = _step(_RETURN, 0x7FFF0000)
+    # A filter cannot see the flags of clone3. Told that there is none, libraries use clone.
+    steps = [_step(_LOAD, _NUMBER), _step(_IF_EQUAL, _CLONE3, skip_if_not=1)]
+    steps.append(_step(_RETURN, 0x50000 | errno.ENOSYS))
+    by_flags = [_step(_LOAD, _FIRST_ARGUMENT), _step(_IF_HAS_BIT, _NEW_USER, skip_if_not=1)]
+    by_flags += [_step(_RETURN, 0x50000 | errno.EPERM), allow]
+    for numbers in _CLONE_AND_UNSHARE:
+        steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=len(by_flags)), *by_flags]
+    return b"".join([*steps, allow])
 
 
 def number_of(name: str) -> int:
