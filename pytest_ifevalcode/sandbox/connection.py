@@ -23,7 +23,7 @@ _SUPERVISOR_MODULES = (
 _KEPT_COMPLAINT_BYTES = 600
 
 
-class Link(Protocol):
+class Pipes(Protocol):
     """The pipes to a supervisor that a backend has started."""
 
     def send(self, data: bytes) -> None: ...
@@ -54,28 +54,28 @@ class Backend(Protocol):
         The base toolchain is the first that is asked for.
         """
 
-    def start(self) -> Link:
+    def start(self) -> Pipes:
         """Start a supervisor for jobs that have no workspace."""
 
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
-    ) -> Link:
+    ) -> Pipes:
         """Start a supervisor that has the network, to make one build.
 
         It starts from the build `parent` if there is one, or else from a team's `image`.
         It may read the home folder of the build `downloads`, if that is still there.
         """
 
-    def keep(self, builder: Link, build: str) -> None:
+    def keep(self, builder: Pipes, build: str) -> None:
         """Keep what a builder has made."""
 
     def holds(self, build: str) -> bool:
         """Tell whether a build that was kept is still there."""
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         """Start a supervisor for jobs in copies of a build."""
 
-    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         """Start a supervisor for one job in a team's own image, or in a build made of it."""
 
     def id_of(self, image: str) -> str:
@@ -97,7 +97,7 @@ def supervisor_command(mount: str, *isolation: str) -> list[str]:
 class Connection:
     """Sends a supervisor its own source and then requests, each as one line of JSON."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Pipes) -> None:
         self.link = link
         self._answers: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()

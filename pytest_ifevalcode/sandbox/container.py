@@ -17,7 +17,7 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from .advice import disk_is_full
 from .builds import Builds
-from .connection import Link, supervisor_command
+from .connection import Pipes, supervisor_command
 from .image import provide_image, toolchains_in, volume_of
 from .inside.limits import BLOCK, DISK_BYTES, REPOSITORY, SCRATCH_FOLDERS
 from .messages import TOOL_MEMORY, environment_of
@@ -90,7 +90,7 @@ class Docker:
             )
         return True
 
-    def start(self) -> Link:
+    def start(self) -> Pipes:
         return self._start(
             self._image,
             "Users",
@@ -115,7 +115,7 @@ class Docker:
 
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
-    ) -> Link:
+    ) -> Pipes:
         origin = f"{_BUILDS}:{parent}" if parent else image or self._image
         isolation = "TheirContainer" if image else "Container"
         builder = self._start_with(origin, isolation, toolchains, network_mode="host")
@@ -125,7 +125,7 @@ class Docker:
                 self._copy_to_tmp(downloads, "/root" if image else "/home", builder)
         return builder
 
-    def _copy_to_tmp(self, build: str, folder: str, builder: Link) -> None:
+    def _copy_to_tmp(self, build: str, folder: str, builder: Pipes) -> None:
         assert isinstance(builder, _Container)
         api = self._client.api
         source = api.create_container(f"{_BUILDS}:{build}", labels={LABEL: ""})["Id"]
@@ -135,7 +135,7 @@ class Docker:
         finally:
             api.remove_container(source, v=True)
 
-    def keep(self, builder: Link, build: str) -> None:
+    def keep(self, builder: Pipes, build: str) -> None:
         assert isinstance(builder, _Container)
         with _engine_faults():
             # Nothing is running in it, and a rootless engine may be unable to pause it.
@@ -144,10 +144,10 @@ class Docker:
     def holds(self, build: str) -> bool:
         return self._inspect(f"{_BUILDS}:{build}") is not None
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         return self._start_with(f"{_BUILDS}:{build}", "Container", toolchains)
 
-    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         origin = f"{_BUILDS}:{build}" if build else image
         return self._start_with(origin, "TheirContainer", toolchains)
 
@@ -181,7 +181,7 @@ class Docker:
 
     def _start_with(
         self, image: str, isolation: str, toolchains: Sequence[Toolchain], **overrides: Any
-    ) -> Link:
+    ) -> Pipes:
         """Start a container, with a read-only volume for each toolchain that its image lacks."""
         held = toolchains_in(self._config_of(image))
         lacking = [toolchain.folder for toolchain in toolchains if toolchain.folder not in held]
@@ -192,7 +192,7 @@ class Docker:
         binds = [f"{self._volumes[folder]}:{MOUNT}/{folder}:ro" for folder in lacking]
         return self._start(image, isolation, binds=binds, **overrides)
 
-    def _start(self, image: str, isolation: str, **overrides: Any) -> Link:
+    def _start(self, image: str, isolation: str, **overrides: Any) -> Pipes:
         """Start a container. It is set up for a job in a workspace, but for the `overrides`."""
         api = self._client.api
         for_a_workspace: dict[str, Any] = {

@@ -13,7 +13,7 @@ from ..core.jobs import Toolchain
 from ..data.storage import replacing
 from . import advice
 from .builds import Builds
-from .connection import Link, supervisor_command
+from .connection import Pipes, supervisor_command
 from .inside.limits import STORE
 from .messages import environment_of
 from .supervised import Supervised
@@ -103,13 +103,13 @@ class _HostBackend:
         install(toolchains, self._notify, self._mirror)
         return False
 
-    def keep(self, builder: Link, build: str) -> None:
+    def keep(self, builder: Pipes, build: str) -> None:
         """Do nothing, since a build is made where it stays."""
 
     def holds(self, build: str) -> bool:
         return (environment_home() / build / "work").is_dir()
 
-    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         self.variables_of(image)
 
     def id_of(self, image: str) -> str:
@@ -129,15 +129,15 @@ class NoSandbox(_HostBackend):
         self.mount = str(toolchain_home())
         self.lineage = self.mount
 
-    def start(self) -> Link:
+    def start(self) -> Pipes:
         return _Process(supervisor_command(self.mount, "Unprotected"), self.mount)
 
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
-    ) -> Link:
+    ) -> Pipes:
         return self.start_in_build(parent, toolchains)
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         command = supervisor_command(self.mount, "Copies", str(environment_home()))
         return _Process(command, self.mount)
 
@@ -149,19 +149,19 @@ class Bubblewrap(_HostBackend):
     lineage = "bubblewrap"
     mount = MOUNT
 
-    def start(self) -> Link:
+    def start(self) -> Pipes:
         options = ["--unshare-net", "--symlink", f"{_BASE}/etc", "/etc"]
         options += ["--symlink", f"{_BASE}/sysroot/lib64", "/usr/lib64"]
         return _start_bubblewrap(options, "Namespaces")
 
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
-    ) -> Link:
+    ) -> Pipes:
         options = _workspace_options(hosts="/etc/hosts")
         options += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
         return _start_bubblewrap(options, "LayersWithNetwork")
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Link:
+    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
         options = _workspace_options(hosts=str(toolchain_home() / BASE.folder / "etc/hosts"))
         options += ["--unshare-net"]
         return _start_bubblewrap(options, "Layers")
@@ -188,7 +188,7 @@ def _workspace_options(hosts: str) -> list[str]:
     return options
 
 
-def _start_bubblewrap(options: Sequence[str], isolation: str) -> Link:
+def _start_bubblewrap(options: Sequence[str], isolation: str) -> Pipes:
     home = toolchain_home()
     command = [str(home / BASE.folder / "bin/bwrap"), "--as-pid-1", "--hostname", "sandbox"]
     command += ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]

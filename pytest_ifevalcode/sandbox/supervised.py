@@ -12,7 +12,7 @@ from ..core.workspaces import Workspace
 from . import workspace_jobs
 from .additions import ALREADY_INSTALLED, toolchains_to_install
 from .builds import Build, Builds
-from .connection import Backend, Connection, Link
+from .connection import Backend, Connection, Pipes
 from .messages import Json, environment_of, outcome_of, request_for, toolchains_for
 from .servers import servers_of
 from .toolchains import BASE
@@ -151,7 +151,7 @@ class Supervised:
         finally:
             self._busy = None
 
-    def _start(self, job: Job, plan: Json | None) -> Link:
+    def _start(self, job: Job, plan: Json | None) -> Pipes:
         if not plan or not job.workspace:
             return self.backend.start()
         image = job.workspace.environment.image
