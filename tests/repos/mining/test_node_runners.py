@@ -106,17 +106,31 @@ PROJECTS = {
 }
 
 
-@pytest.mark.parametrize("files", PROJECTS.values(), ids=PROJECTS)
-def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, files):
+def judged(top, files, place=0):
+    """Return the proposal in this place, and its verdicts on a right edit and on none."""
     for folder, body in (("repo", "3"), ("solved", "2")):
         texts = {path: text.replace("BODY", body) for path, text in (CALC | files).items()}
-        lay(tmp_path / folder, texts)
-    recipe = next(proposals(replace(project_in(tmp_path / "repo"), date=COMMIT_DATE)))
+        lay(top / folder, texts)
+    recipe = list(proposals(replace(project_in(top / "repo"), date=COMMIT_DATE)))[place]
     sample = {"id": "two", "repo": "repo", "prompt": "Give 2.", "reference": "solved"}
-    samples = write_lines(tmp_path / "samples.jsonl", [sample | recipe.fields()])
-    (result,) = exercism.judged(samples)
+    (result,) = exercism.judged(write_lines(top / "samples.jsonl", [sample | recipe.fields()]))
+    return recipe, result
+
+
+@pytest.mark.parametrize("files", PROJECTS.values(), ids=PROJECTS)
+def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, files):
+    recipe, result = judged(tmp_path, files)
     assert result.reference.passed, result.reference.detail
     assert result.stub.status == "failed"
     assert "is two" in result.stub.detail
     # Bun's report has no messages.
     assert "not two" in (result.stub.output if recipe.report else result.stub.detail)
+
+
+def test_the_second_proposal_does_without_linters_that_cannot_be_installed(tmp_path):
+    packages = {"is-number": "6.0.0", "xo": "file:absent.tgz", "eslint-config-a": "file:absent.tgz"}
+    manifest = {"scripts": {"test": "xo && node --test"}, "devDependencies": packages}
+    unchanged = "require('node:assert')(require('../package.json').devDependencies.xo);"
+    files = {"package.json": json.dumps(manifest), "test/manifest.js": unchanged, **NODE_TEST}
+    _, result = judged(tmp_path, files, place=1)
+    assert result.reference.passed, result.reference.detail

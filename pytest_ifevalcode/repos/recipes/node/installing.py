@@ -1,6 +1,8 @@
 """Writes the setups that install a Node project with npm, pnpm, Yarn or Bun."""
 
+import json
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,6 +10,10 @@ from typing import NamedTuple
 from ..base import Project, script_of
 
 MANIFEST = "package.json"
+LINTERS = (
+    r"\S*lint|xo|(semi|ts-|neo)?standard|prettier|biome|oxfmt|dprint|jshint|jscs|tsd|tstyche|flow"
+    r"|attw|knip|evalmd|cspell|size-limit|bundlesize|codecov|coveralls"
+)
 _LOCKS = {
     "pnpm": r"pnpm-lock\.yaml",
     "yarn": r"yarn\.lock",
@@ -56,7 +62,8 @@ class Manager:
         elif self.name == "npm" and manifest.get("workspaces"):  # Bun is stricter about these
             setups = [Setup(f"{_npm_without_lock(project)} --ignore-scripts")]
         else:
-            setups = [Setup(_bun_without_lock(project), ["bun"])]
+            install = _bun_without_lock(project)
+            setups = [Setup(install, ["bun"]), Setup(_without_linters(project, install), ["bun"])]
         # A registry may have lost a locked version, or not say when a package was published.
         for dated in (project, replace(project, date=None)):
             if self.name == "pnpm":  # no other knows its workspaces and its catalogs
@@ -117,6 +124,20 @@ def _bun_without_lock(project: Project) -> str:
     if not project.cutoff:
         return command
     return f"{command} --minimum-release-age={_age_of_cutoff(project)}"
+
+
+def _without_linters(project: Project, install: str) -> str:
+    """The tests do not need what a linter may fail to fetch, such as a fork on GitHub."""
+    packages = project.table(MANIFEST, "devDependencies")
+    linters = [name for name in packages if "lint" in name or re.fullmatch(LINTERS, name)]
+    if not linters:
+        return install
+    removal = shlex.quote(f"del(.devDependencies{json.dumps(linters)})")
+    return script_of(
+        f"git show HEAD:{MANIFEST} | jq {removal} > {MANIFEST}",
+        install,
+        f"git checkout {MANIFEST}",
+    )
 
 
 def _npm_without_lock(project: Project) -> str:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..base import Project
-from .installing import MANIFEST
+from .installing import LINTERS, MANIFEST
 
 # A word keeps its quotes, so that the shell treats a glob as it does in the script.
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|>&|[^\s"';&|\\])+|&&|\|\||[;&|]""")
@@ -20,9 +20,7 @@ _CHECKING_SCRIPT = re.compile(
     r"lint|format|fmt|prettier|style|types|typecheck|type-check|size|audit|readme|spell|licen[cs]e"
 )
 _CHECKER = re.compile(
-    r"(\S*lint|xo|(semi|ts-)?standard|prettier|biome|oxfmt|dprint|jshint|jscs|tsd|tstyche|flow|attw"
-    r"|knip|evalmd|cspell|size-limit|bundlesize|codecov|coveralls"
-    r"|(npm|pnpm|yarn) audit|aud|date|echo|exit)( .*)?"
+    rf"({LINTERS}|(npm|pnpm|yarn) audit|aud|date|echo|exit)( .*)?"
     r"|(vue-)?tsc .*--noEmit.*"
 )
 _DEEPEST = 8
