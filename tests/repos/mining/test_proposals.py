@@ -45,7 +45,7 @@ cli = []
 features = ["cli"]
 extra-dependencies = ["freezegun"]
 """
-TOX = "[testenv]\ndeps =\n  mock  # why\n  old: six\n  -r{toxinidir}/ci.txt\n"
+TOX = "[testenv]\ndeps =\n  mock  # why\n  old: six\n  !old: attrs\n  -r{toxinidir}/ci.txt\n"
 UV_WORKSPACE = {
     "pyproject.toml": """
         project = {name = "app", dependencies = ["Our_Core"]}
@@ -74,7 +74,7 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
         ({"pyproject.toml": PDM, "pdm.lock": ""}, "pdm export --no-hashes --group=test >"),
         ({"Pipfile": "", "Pipfile.lock": "{}"}, "uvx pipenv requirements --dev >"),
         ({"pyproject.toml": HATCH}, "-e '.[cli]' freezegun pytest"),
-        ({"setup.py": "", "tox.ini": TOX, "ci.txt": ""}, "-e . -r ci.txt mock pytest"),
+        ({"setup.py": "", "tox.ini": TOX, "ci.txt": ""}, "-e . -r ci.txt mock attrs pytest"),
         ({"setup.py": "setup(extras_require={'test': ['pytest']})"}, "-e '.[test]' pytest"),
         (
             {"requirements.txt": "", "requirements/test.txt": "", "requirements/docs.txt": ""},

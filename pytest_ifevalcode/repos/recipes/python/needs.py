@@ -19,6 +19,8 @@ _FOR_DEVELOPERS = re.compile(r"(.*[-_/])?(dev|devel|develop|development|local)([
 _NOT_FOR_TESTS = re.compile(r"doc|lint|typ(e|ing)|mypy|style|release|bench|pre-commit|min|lowest")
 _REQUIREMENTS_FILE = r"(tests?/)?([\w-]+[-_])?requirements([-_/.][\w.-]+)?\.txt"
 _MAIN_FILES = ("requirements.txt", "requirements/base.txt")
+# A condition such as "!latest:" holds in all but a few of tox's environments.
+_IN_MOST_OF_TOX = re.compile(r"^(![\w.]+[,-]?)+: *")
 # A CI job installs these for itself.
 _CI_TOOLS = re.compile(
     r"pip|pipx|wheel|setuptools|build|twine|uv|(tox|nox|poetry|pdm|hatch)(-.*)?|pipenv|virtualenv"
@@ -49,6 +51,7 @@ def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
     asked_extras = _listed(environment, "extras", "features")
     asked_groups = _listed(environment, "dependency_groups", "dependency-groups")
     asked_lines = _listed(environment, "deps", "dependencies", "extra-dependencies")
+    asked_lines = [_IN_MOST_OF_TOX.sub("", line) for line in asked_lines]
     commands = workflow.commands
     asked_extras += _words(r"(?:\.\[|--extras?[= ]|-E )([\w, -]+?)(?:\]| -|$)", commands)
     asked_groups += _words(r"(?:--group|--with|-d?G)[= ]([\w,-]+)", commands)
