@@ -151,8 +151,8 @@ def _matching_paths(pattern: str, snapshot: Snapshot) -> list[str]:
         expression = re.escape(pattern)
     if not pattern.endswith("*"):  # a folder stands for all that is in it
         expression += "(?:/.*)?"
-    pattern = re.compile(expression)
-    return [path for path in snapshot.entries if pattern.fullmatch(path)]
+    matcher = re.compile(expression)
+    return [path for path in snapshot.entries if matcher.fullmatch(path)]
 
 
 def _shown_paths(row: Row, snapshot: Snapshot) -> list[str]:
