@@ -203,19 +203,28 @@ def interrupt(bench: Bench) -> str:
             assert process.poll() is None
             for children in Path(f"/proc/{process.pid}/task").glob("*/children"):
                 assert not children.read_text()
-    return f"Ctrl-C with 8 agents at work ends the run in {took:.1f} s; no worker has a child left"
+        with bench.pytest(100, cluster) as run:
+            wait_until(lambda: len(running(seconds)) == 8, PATIENCE)
+            run.kill()
+            killed = time.monotonic()
+        wait_until(lambda: not running(seconds), 60)
+        lingered = time.monotonic() - killed
+    return (
+        f"Ctrl-C with 8 agents at work ends the run in {took:.1f} s, and no worker has a child "
+        f"left; if the controller is killed, the agents end in {lingered:.1f} s"
+    )
 
 
 def scaling(bench: Bench) -> str:
-    bench.model.delay = 6
+    bench.model.delay = 16
     seconds = {}
     for workers in (1, 4):
         with bench.cluster(workers, 2) as cluster:
-            bench.run(16, cluster)
-        assert bench.verdicts() == expected(16)
+            bench.run(8, cluster)
+        assert bench.verdicts() == expected(8)
         seconds[workers] = bench.seconds
     return (
-        f"16 agents with two calls of 6 s, two slots a worker: {seconds[1]:.1f} s on one worker, "
+        f"8 agents with two calls of 16 s, two slots a worker: {seconds[1]:.1f} s on one worker, "
         f"{seconds[4]:.1f} s on four, or {seconds[4] / seconds[1]:.3f} of the time"
     )
 
@@ -224,7 +233,8 @@ def many(bench: Bench) -> str:
     together = threading.Barrier(500, timeout=PATIENCE)
 
     def once_all_have_come(request: dict) -> str:
-        together.wait()
+        place = together.wait()
+        time.sleep(place / 50)  # a real model's answers do not all come in the same instant
         return "Done."
 
     bench.model.script = [*[Shell("ls")] * 4, once_all_have_come]

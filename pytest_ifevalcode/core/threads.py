@@ -32,11 +32,15 @@ def _results(futures: deque[Future[R]]) -> Iterator[R]:
 
 def result_of(future: Future[R]) -> R:
     """Do what `future.result` does, with a wait that Ctrl-C ends."""
-    gets_signals = threading.current_thread() is threading.main_thread()
-    while gets_signals and not future.done():
+    while not future.done():
         with contextlib.suppress(TimeoutError):
-            future.exception(_SECONDS_AT_A_TIME)
+            future.exception(longest_wait())
     return future.result()
+
+
+def longest_wait() -> float | None:
+    """Only the main thread must wake to handle Ctrl-C. There may be hundreds of others."""
+    return _SECONDS_AT_A_TIME if threading.current_thread() is threading.main_thread() else None
 
 
 class ElasticThreads(Executor):

@@ -13,6 +13,7 @@ from typing import Any
 from ..core.checks import Case
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Exchange, Message, Model, Reply, Request, Usage
+from ..core.threads import longest_wait
 from ..guidance import with_guidance_noted
 from .fetcher import Fetcher
 from .prompts import Prompter
@@ -47,11 +48,17 @@ class _Conversation:
     fault: Fault | None = None
     """Why the next turn has no reply."""
     awaited: _Call | None = None
+    advanced: threading.Condition | None = None
+    """Its waiters' own, so that one reply does not wake those of hundreds of others."""
 
     @property
     def settled(self) -> int:
         """How many turns have a reply or a fault."""
         return self.wanted if self.fault else len(self.exchanges)
+
+    def wake_waiters(self) -> None:
+        if self.advanced:
+            self.advanced.notify_all()
 
 
 @dataclass
@@ -84,7 +91,6 @@ class Broker:
         self.budget = self._fetcher.source.budget if self._fetcher else None
         self._lock = threading.RLock()
         self._queued = threading.Condition(self._lock)
-        self._answered = threading.Condition(self._lock)
         self._conversations: dict[tuple[str, str, int], _Conversation] = {}
         self._calls: dict[Hashable, _Call] = {}
         self._queue: list[tuple[int, int, _Call]] = []
@@ -147,7 +153,8 @@ class Broker:
                 conversation.rank = _URGENT
                 self._enqueue(conversation.awaited, _URGENT)
             while conversation.settled < turn and not self._closed:
-                self._answered.wait(1)  # a signal that just misses a wait is handled only after it
+                conversation.advanced = conversation.advanced or threading.Condition(self._lock)
+                conversation.advanced.wait(longest_wait())
             if len(conversation.exchanges) >= turn:
                 return conversation.exchanges[:turn]
             # A copy, since a shared exception would gather the tracebacks of all its callers.
@@ -170,7 +177,8 @@ class Broker:
         with self._lock:
             self._closed = True
             self._queued.notify_all()
-            self._answered.notify_all()
+            for conversation in self._conversations.values():
+                conversation.wake_waiters()
         if self._fetcher:
             self._fetcher.close(_ended(), grace)
 
@@ -224,6 +232,7 @@ class Broker:
             else:
                 exchanges.append(Exchange(request.turn, request.messages, call.result))
         self._turns_settled += conversation.settled - settled_before
+        conversation.wake_waiters()
 
     def _call_for(self, request: Request) -> _Call:
         key: Hashable = (request.case.id, request.case.variant, request.epoch, request.turn)
@@ -291,7 +300,6 @@ class Broker:
                 self._settle(call, result)
                 for conversation in call.waiting:
                     self._advance(conversation)
-                self._answered.notify_all()
 
     def _next_call(self) -> _Call | None:
         with self._lock:

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
 MOST_ATTEMPTS = 5
 """A job may itself be what kills its workers, so it is not tried for ever."""
+SECONDS_OF_SILENCE = 300
+"""After so long, the other end counts as lost. Dask tells at once of one that has been killed, and
+giving up on one that is only busy would throw away turns that are being paid for."""
 
 _clusters: dict[SandboxSettings, "Cluster"] = {}
 _users: Counter[SandboxSettings] = Counter()

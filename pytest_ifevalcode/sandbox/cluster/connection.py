@@ -19,14 +19,13 @@ from ...core.jobs import Outcome
 from ...core.text import plural
 from ...core.threads import result_of
 from ..toolchains import Notify
-from . import MOST_ATTEMPTS, JobLost
+from . import MOST_ATTEMPTS, SECONDS_OF_SILENCE, JobLost
 from .member import Member, Refusal, Ticket
 from .messages import Ready
 from .slots import Slots
 
 _OPEN_FILES = 10_240
 _SECONDS_TO_CONNECT = 10
-_SECONDS_TO_ANSWER = 60
 _SECONDS_TO_LEAVE = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_WITHOUT_WORKER = 300
@@ -205,7 +204,7 @@ async def _workers_of(client: Client) -> dict[str, Mapping[str, Any]]:
     if client.status != "running":  # it would try to reconnect, but the workers do not
         raise ConnectionError("the connection was closed")
     assert client.scheduler
-    async with asyncio.timeout(_SECONDS_TO_ANSWER):
+    async with asyncio.timeout(SECONDS_OF_SILENCE):
         identity = await client.scheduler.identity(n_workers=-1)
     running = {}
     for address, worker in identity["workers"].items():

@@ -19,11 +19,10 @@ from ...core.judge import source_hash
 from ...core.objects import Objects
 from ...core.service import Response, Service
 from ..toolchains import Notify
-from . import JobLost, worker
+from . import SECONDS_OF_SILENCE, JobLost, worker
 from .messages import Abandon, Answer, Ended, Note, Order, Question, Ready, Unfit, packed
 from .slots import Host
 
-_SECONDS_TO_ANSWER = 60
 _SECONDS_TO_END_JOBS = 15
 
 
@@ -32,7 +31,7 @@ class Refusal(Exception):
 
 
 class Ticket:
-    """One job in the controller. Its worker calls the methods, each in a thread of its own."""
+    """One job in the controller. Its worker calls the methods, from several threads."""
 
     def __init__(self, order: Order, service: Service | None) -> None:
         self.needs = order.needs
@@ -113,7 +112,7 @@ class Member:
 
     async def _submit(self, number: int) -> None:
         """Have Dask start the job. Its outcome comes by mail, so the task only tells of trouble."""
-        key = f"ifevalcode-{uuid.uuid4().hex}"
+        key = worker.key_of(self._session, number)
         try:
             await self._client.submit(
                 worker.run_job, self._session, number, key=key, workers=[self.host.address]
@@ -138,7 +137,7 @@ class Member:
 
     async def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
         address = self.host.address
-        async with asyncio.timeout(_SECONDS_TO_ANSWER):
+        async with asyncio.timeout(SECONDS_OF_SILENCE):
             results = await self._client.run(function, *arguments, workers=[address])
         return results[address]
 
@@ -174,18 +173,25 @@ class Member:
                     case Note():
                         self._notify(f"worker {self.name}: {message.text}")
                     case Question():
-                        self._take_question(message)
+                        await self._take_question(message)
                     case Ended():
                         self._end(message.job, message.result)
 
-    def _take_question(self, question: Question) -> None:
+    async def _take_question(self, question: Question) -> None:
         ticket, ended = self._jobs.get(question.job, (None, None))
         if ticket is None or ended is None or ended.done():
             self._outgoing.put_nowait(packed(Answer(question.number, Fault("the job has ended"))))
             return
+        if question.method == "order":
+            self._answer(ticket, question)
+            return
         if question.method == "answer":
             ticket.has_called_service = True
+        # Hundreds of threads that all want the interpreter would starve this loop. The more of
+        # them there are, the longer a start takes, so a pause as long holds back a burst.
+        started = self._loop.time()
         threading.Thread(target=self._answer, args=(ticket, question), daemon=True).start()
+        await asyncio.sleep(self._loop.time() - started)
 
     def _answer(self, ticket: Ticket, question: Question) -> None:
         try:

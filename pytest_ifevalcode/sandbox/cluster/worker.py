@@ -21,12 +21,11 @@ from ...core.objects import Objects, fetch_with
 from ...core.service import Response
 from ...core.snapshots import Snapshot
 from ..runner import Runner
+from . import SECONDS_OF_SILENCE
 from .mailbox import Mailbox
 from .messages import Abandon, Ended, Note, Order, Ready, Unfit
 from .packages import with_bundle
 
-# A controller that was killed cannot end its jobs, so they end once it has not come for this long.
-_SECONDS_WITHOUT_CONTROLLER = 30
 _SECONDS_BETWEEN_CHECKS = 0.2
 _SECONDS_TO_DIE_TOO = 1
 _KILLED = (128 + signal.SIGTERM, 128 + signal.SIGKILL)
@@ -64,6 +63,10 @@ async def close_session(name: str) -> None:
     session = _sessions.pop(name, None)
     if session:
         await session.close()
+
+
+def key_of(name: str, number: int) -> str:
+    return f"ifevalcode-{name}-{number}"
 
 
 def run_job(name: str, number: int) -> None:
@@ -145,8 +148,13 @@ class Session:
         while not self._is_closed:
             await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
             silence = time.monotonic() - self.mailbox.last_visit
-            if silence > _SECONDS_WITHOUT_CONTROLLER or dask_worker.status != Status.running:
+            if silence > SECONDS_OF_SILENCE or dask_worker.status != Status.running:
                 await close_session(name)
+            # A controller that was killed cannot end its jobs, but Dask cancels their tasks.
+            for number in self._busy.copy().keys() - self._abandoned:
+                task = dask_worker.state.tasks.get(key_of(name, number))
+                if task and task.state == "cancelled":
+                    self.abandon(number)
 
     def _try_sandbox(self, settings: SandboxSettings) -> None:
         try:
