@@ -166,7 +166,7 @@ class _Tally:
             return
         self.dropped[result.why].append(commit.hash[:8])
         # Most commits are of these kinds, so only the summary names them.
-        if plainly_unfit(commit) or result.why is DropReason.NOTHING_NEW:
+        if plainly_unfit(commit) or result.why in (DropReason.NOTHING_NEW, DropReason.NO_TESTS):
             return
         if result.why in _FAILURES:
             self._failures_in_a_row.append(result)

@@ -20,6 +20,7 @@ _TRAILER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ISSUE = re.compile(r" ?\((?:\w+ |GH-)?#\d+\)")
+_GITMOJI = re.compile(r"^(:\w+: +)+")
 _LINK = re.compile(r"\[([^\]]{0,200})\]\(https?:[^\s)]*\)")
 # What leads to a person or to the solution. A URL in backticks is the task's own example.
 _ADDRESS = re.compile(
@@ -45,6 +46,7 @@ _WORDS_FOR_A_TEST = 8
 def request_in(message: str) -> str:
     text = message[: 2 * MOST_CHARACTERS].replace("\r\n", "\n")
     subject, _, body = text.strip().partition("\n")
+    subject = _GITMOJI.sub("", subject)
     text = _LINK.sub(r"\1", _ISSUE.sub("", f"{subject}\n{_TRAILER.sub('', body)}"))
     text = _ADDRESS.sub(lambda match: match[1] or "", text)
     text = "\n".join(line.rstrip() for line in text.split("\n"))

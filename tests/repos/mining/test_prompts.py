@@ -19,6 +19,7 @@ from pytest_ifevalcode.repos.mining.pruning import without_tests
     [
         ("Round up (#12)\r\n\r\nCo-authored-by: A <a@example.invalid>\r\n", "Round up"),
         ("Round up\n\nFixes #3, closes #4\nSigned-off-by: A\nChange-Id: I12", "Round up"),
+        (":tada: feat: round up", "feat: round up"),
         ("Round up\n\nAsk a.b@example.invalid why", "Round up\n\nAsk why"),
         ("Round as [the RFC](https://example.invalid/1) does", "Round as the RFC does"),
         ("Round up, see https://example.invalid/pull/1", "Round up, see"),
