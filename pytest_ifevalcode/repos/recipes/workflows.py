@@ -121,8 +121,9 @@ def _commands(job: Mapping[str, Any]) -> str:
 
 
 def _tests_run_by(job: Mapping[str, Any]) -> str:
-    """Return the job's commands, without those that only install a test runner."""
-    return re.sub(r"\b(pip3?|pipx|tool) install [^\n;&]*", "", _commands(job))
+    """Return the job's commands, without our own gate and those that only install a runner."""
+    ignored = r"\b(pip3?|pipx|tool) install [^\n;&]*|\bpytest (evals\b|.*--ifevalcode-)"
+    return re.sub(ignored, "", _commands(job))
 
 
 def _settings(job: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import yaml
 
 from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.repos.recipes import proposals
-from pytest_ifevalcode.repos.recipes.base import Project, Recipe
+from pytest_ifevalcode.repos.recipes.base import Project, Recipe, project_in
 from tests.repository import lay
 
 
@@ -85,6 +85,7 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
             | workflow("pip install install -U pip a==${{ matrix.a }} \\\n b", "pytest"),
             "-e . a b pytest",
         ),
+        ({"setup.py": ""} | workflow('pip install "${A:?set it first}" b', "pytest"), ". b pytest"),
         (UV_WORKSPACE, "toml -e ./packages/core -e ./packages/tool -e ./libs/deep pytest"),
         (VITEST | {"pnpm-lock.yaml": ""}, "pnpm@9.1.0\npnpm install --ignore-scripts --frozen"),
         (JEST | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm@8\n"),
@@ -320,3 +321,11 @@ def test_test_files_reach_the_runner_as_they_are(written):
     command = Recipe(run=f"printf '%s\\n' {written}").command(names)
     printed = subprocess.check_output(["bash", "-c", command], text=True)
     assert printed.splitlines() == [*names[:-1], "./-p.py"]
+
+
+def test_the_workflow_that_init_writes_changes_no_proposal(tmp_path):
+    files = {"setup.py": "", "tests/__init__.py": "", "Makefile": "python -m unittest"}
+    before = list(proposals(project_in(lay(tmp_path, files))))
+    assert main(["init", str(tmp_path)]) == 0
+    assert (tmp_path / ".github/workflows/ifevalcode.yml").exists()
+    assert list(proposals(project_in(tmp_path))) == before

@@ -210,7 +210,7 @@ def _installed_by(commands: str) -> list[str]:
         arguments = re.sub(
             r"(^| )(-[rcefi]|--(group|extra|python|[\w-]+-(url|binary))) \S+", "", arguments
         )
-        for word in arguments.split():
+        for word in re.findall(r"'[^']*'|\"[^\"]*\"|\S+", arguments):
             requirement = word.strip("\"'")
             name = name_of(requirement)
             if name and not _CI_TOOLS.fullmatch(name) and not word.endswith((".txt", ".whl")):
