@@ -132,6 +132,14 @@ def test_agents_fill_the_slots_and_call_the_model_through_the_controller(
         assert list(cluster.cache_of(name).glob("snapshots/*/*"))
 
 
+def test_the_controller_needs_nothing_of_linux(project, cluster, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(PACKAGE.parent))
+    write_samples(project.path, "a")
+    settings = {"dataset": "evals/samples.yaml", "model": "reference", "save": "run.jsonl"}
+    project.run("-p", "tests.not_linux", cluster=cluster.address, **settings)
+    assert outcomes() == {"a": "passed"}
+
+
 def test_checks_are_judged_side_by_side_without_xdist(project, cluster):
     seconds = long_sleep()
     waiting = RIGHT.replace("def ", f"import os\nos.system('sleep {seconds}')\ndef ")
