@@ -265,6 +265,8 @@ class Container(Copies, Users):
         earlier = os.path.realpath("/tmp") + home  # the engine has copied it there
         borrowed = copy_downloads(earlier, home)
         remove(earlier)
+        if borrowed:  # Podman has made them root's
+            subprocess.run(["chown", "-hR", f"{self.user}:{self.user}", home], check=True)
         return borrowed
 
     @contextlib.contextmanager
