@@ -116,6 +116,11 @@ def test_a_setup_that_takes_the_version_from_git_runs_for_each_tag(sandbox):
         assert printed(bash(sandbox, "cat version", workspace=described)) == tag
 
 
+def test_a_setup_that_only_walks_through_the_folders_serves_every_tag(sandbox):
+    walks = [workspace(f"find . > /dev/null; {DRAW}", tag=tag) for tag in ("v1", "v2")]
+    assert len({printed(bash(sandbox, "cat ~/drawn", workspace=each)) for each in walks}) == 1
+
+
 def test_workers_run_a_setup_once_and_a_later_run_not_at_all(sandbox, store):
     def drawn(runner):
         with runner:

@@ -155,9 +155,9 @@ class _Setup(_WorkspaceJob):
         started = os.stat(bundle).st_ctime_ns  # by the file system's own clock
         folders = {""} | folders_of(plan["tracked"])
         watched = {path: f"{top}/{path}".rstrip("/") for path in (*folders, *plan["tracked"])}
-        tags = f"{top}/.git/refs/tags"
+        git = f"{top}/.git"
         full_folders = [watched[folder] for folder in folders]
-        answer, opened = self._execute_watching([tags, *full_folders])
+        answer, opened = self._execute_watching([git, f"{git}/refs/tags", *full_folders])
         self._checkout.note_objects()
         if not plan["setup"]:
             return answer
@@ -173,7 +173,7 @@ class _Setup(_WorkspaceJob):
             "borrowed": borrowed,
             "read": sorted(used - folders),
             "listed": sorted(used & folders),
-            "read_tag": opened is None or tags in opened,
+            "read_tag": opened is None or _has_read_tags(git, opened),
             "made": made,
             "products": [path for path in made if _is_a_product(f"{top}/{path}")],
             "copies": self._find_copies(used - folders, written),
@@ -315,6 +315,14 @@ def _remove_bytecode(path: str) -> None:
     for bytecode in glob.glob(f"{folder}/__pycache__/{name[:-3]}.*.pyc"):
         with contextlib.suppress(OSError):
             os.unlink(bytecode)
+
+
+def _has_read_tags(git: str, opened: Collection[str]) -> bool:
+    """A walk through all folders lists the tags too, but it opens no file, as git does."""
+    tags = f"{git}/refs/tags"
+    if f"{git}/HEAD" in opened and tags in opened:
+        return True
+    return any(path.startswith(f"{tags}/") and os.path.isfile(path) for path in opened)
 
 
 def _is_a_product(path: str) -> bool:
