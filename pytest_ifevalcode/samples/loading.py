@@ -171,7 +171,7 @@ def _open(
     rows = itertools.chain.from_iterable(read_rows(file) for file in files)
     first = next(rows, None)
     if first is None:
-        raise InputError(f"{path}: it holds no samples")
+        raise InputError(f"{path}: it holds no samples; `ifevalcode mine` makes some from commits")
     return path.resolve().name, kind_of(first, benchmarks), itertools.chain([first], rows)
 
 
