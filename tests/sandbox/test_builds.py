@@ -13,10 +13,11 @@ from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.sandbox.inside.downloads import copy_downloads
 from pytest_ifevalcode.sandbox.requirements import requirements_hash
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.tools import tools_toolchain
-from tests.repository import PYTHON_TOOLS
+from tests.repository import PYTHON_TOOLS, lay
 from tests.sandbox.support import bash, printed
 
 DRAW = "echo $SRANDOM > ~/drawn"
@@ -108,6 +109,16 @@ def test_downloads_are_shared_between_the_commits_of_one_repository_only(store, 
         assert downloads("ours", b"b") == "ab"
         assert downloads("theirs", b"b") == "b"
         assert downloads("ours", b"a") == "a"
+
+
+def test_what_uv_downloaded_is_shared_and_what_it_built_is_not(tmp_path):
+    earlier = tmp_path.resolve() / "earlier"
+    links = {"a": "wheels-v6/pypi/a", "b": "wheels-v6/index/1/b", "own": "wheels-v6/url/2/own"}
+    for name, folder in (links | {"built": "sdists-v9/path/3/4"}).items():
+        lay(earlier / ".cache/uv", {f"archive-v0/{name}/code.py": "", f"{folder}/1.http": ""})
+        (earlier / ".cache/uv" / folder / "1").symlink_to(f"/home/.cache/uv/archive-v0/{name}")
+    assert copy_downloads(str(earlier), str(tmp_path))
+    assert sorted(path.name for path in tmp_path.glob(".cache/uv/archive-v0/*")) == ["a", "b"]
 
 
 def test_a_setup_that_takes_the_version_from_git_runs_for_each_tag(sandbox):
