@@ -163,10 +163,12 @@ def test_a_chat_model_is_shown_the_files_that_the_fix_edits(project, clones, mon
 
 def test_the_audit_lists_the_instances_that_say_nothing(project, ifevalcode, clones):
     rows = [instance("unfit", patch=fix("return 5")), instance("no-commit", base_commit="0" * 40)]
+    rows.append(instance("solved", FAIL_TO_PASS=["tests/test_double.py::test_zero"]))
     write_lines(project.path / "swe.jsonl", rows)
     status, output = ifevalcode("audit", "swe.jsonl", f"--clones={clones}")
     assert status == 1
     assert "own patch does not resolve it here" in output
+    assert "resolved with no edit here" in output
     assert "it has no commit 000" in output
 
 
@@ -183,7 +185,7 @@ EVAL_SCRIPT = """#!/bin/bash
 set -uxo pipefail
 cd /testbed
 export WANTED='2 [*] x'
-git checkout base tests/test_double.py
+rm -f tests/test_double.py
 git apply -v - <<'EOF_1'
 the test patch
 EOF_1

@@ -135,7 +135,8 @@ def _tests_of(instance: Instance, clones: Clones, settings: SampleSettings) -> I
     for path, content in _changes_of("patch", instance.patch, snapshot).items():
         reference[path] = FileChange.of(snapshot, path, content)
     test_files = [path for path in test_patch if test_patch[path] is not None]
-    may_use_image = settings.sandbox.kind in ("auto", "docker")
+    # This machine's engine says nothing of the images that a cluster's workers have.
+    may_use_image = settings.sandbox.kind in ("auto", "docker") and not settings.sandbox.cluster
     plan = plan_for(instance, test_files, clones, may_use_image=may_use_image)
     return InstanceTests(
         plan.preparation,

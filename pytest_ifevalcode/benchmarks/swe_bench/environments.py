@@ -40,6 +40,7 @@ _INSTALL = 'install() { uv pip install --system "$@" || python -m pip install "$
 _COMPILE_PACKAGES = 'python -m compileall -qq "$CONDA_PREFIX"/lib/python3.*/site-packages || true'
 _INSTALLS_A_COPY = re.compile(r"install \.$|python setup\.py install$")
 _EDITS_A_PROJECT_FILE = re.compile(r"sed -i .* [\w.]+$")
+_REMOVES_NEW_TESTS = re.compile(r"^rm -f .*", re.MULTILINE)
 _ACTIVATE = "source /opt/miniconda3/bin/activate testbed"
 _IMAGE_PROGRAMS = "/opt/miniconda3/envs/testbed/bin"
 
@@ -70,6 +71,7 @@ def plan_for(
         steps = [_ACTIVATE, *facts.get("eval_commands", ()), facts.get("install", "")]
         # The tests are in place already, and there is no network.
         offline = ["git() { :; }", "export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0"]
+        own_preparation = _REMOVES_NEW_TESTS.sub("", own_preparation)
         preparation = script_of(*edits, *offline, own_preparation or script_of(*steps))
         return Plan(environment, preparation, command)
     if facts:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from ...core.checks import Reason, Verdict
-from ...core.errors import MissingPackage
+from ...core.errors import Fault, MissingPackage
 from ...core.hashing import digest
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.snapshots import Snapshot
@@ -37,6 +37,7 @@ exec 2>&1
 # SWE-bench installs the project again for each patch, which builds its extensions again.
 _BUILD_AGAIN = "python setup.py build_ext --inplace"
 _COMPILED = (".pyx", ".pxd", ".pxi", ".tp", ".c", ".cpp", ".h")
+_OVER_A_LIMIT = (Reason.TIMEOUT, Reason.MEMORY_LIMIT, Reason.PROCESS_LIMIT)
 _NO_TRACEBACKS = {"PYTEST_ADDOPTS": "--tb=no"}  # which are slow, where every test fails
 
 
@@ -73,18 +74,22 @@ class InstanceTests(Verifier):
     def verify(self, submission: Submission, context: Context) -> Verdict:
         sandbox = context.sandbox
         files = self._laid(submission.files)
-        is_reference = files == self._reference_files
-        resolves = self._key("the reference resolves it", sandbox)
-        if is_reference or not expectations().get(resolves):
-            verdict = self._verdict_on(self._reference_files, sandbox)
-            if not verdict.passed:
-                cause = f"the instance's own patch does not resolve it here: {verdict.detail}"
-                return replace(broken_check(cause), output=verdict.output)
-            expectations().put(resolves, True)
-            if is_reference:
-                return verdict
-
         verdict = self._verdict_on(files, sandbox)
+        is_reference = files == self._reference_files
+        fit = self._key("only the reference resolves it", sandbox)
+        is_proven = bool(expectations().get(fit))
+        # The limits may be tighter than they were when the reference was last run.
+        if is_reference or not is_proven or verdict.reason in _OVER_A_LIMIT:
+            own = verdict if is_reference else self._verdict_on(self._reference_files, sandbox)
+            if not own.passed:
+                cause = f"the instance's own patch does not resolve it here: {own.detail}"
+                return replace(broken_check(cause), output=own.output)
+        if not is_proven:
+            if self._verdict_on({}, sandbox).passed:
+                return broken_check("the instance is resolved with no edit here")
+            expectations().put(fit, True)
+        if is_reference:
+            return verdict
         tampering = self._tampering(files, sandbox) if verdict.passed else ""
         if tampering:
             return Verdict("failed", Reason.TAMPERING, tampering, output=verdict.output)
@@ -187,5 +192,7 @@ class InstanceTests(Verifier):
         suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
         job = replace(self._job(files, tests), environment=_NO_TRACEBACKS)
         outcome = sandbox.run(runners.with_probes(job, asdict(suspicions)))
+        if outcome.exceeded:  # its log is cut short, and would clear any code
+            raise Fault(f"the check for tampering went past the {outcome.exceeded} limit")
         records = outcome.files.get(f"{runners.OUTPUTS}records", b"")
         return outcome, runners.read(Evidence({"records": records})).tampering
