@@ -237,14 +237,14 @@ def many(bench: Bench) -> str:
         time.sleep(place / 50)  # a real model's answers do not all come in the same instant
         return "Done."
 
-    bench.model.script = [*[Shell("ls")] * 4, once_all_have_come]
+    bench.model.script = [Shell("ls"), once_all_have_come]
     stand_ins = {"DASK_DISTRIBUTED__WORKER__PRELOAD": "['perf.stand_in']", "PYTHONPATH": str(ROOT)}
     with bench.cluster(2, 250, **stand_ins) as cluster:
         bench.run(500, cluster)
     assert Counter(bench.verdicts().values()) == {"passed": 500}
     assert bench.model.peak == 500
     return (
-        f"500 stand-in agents at once, with five calls of up to 100 kB each: {bench.seconds:.1f} s,"
+        f"500 stand-in agents at once, each in a call of 100 kB: {bench.seconds:.1f} s,"
         f" and at most {bench.megabytes:.0f} MB in the controller"
     )
 

@@ -12,7 +12,7 @@ from pytest_ifevalcode.sandbox.cluster import worker
 from pytest_ifevalcode.sandbox.runner import Runner
 from tests.agents.tiny_agent import TOOLS
 
-OUTPUT_BYTES = 25_000
+OUTPUT_BYTES = 100_000
 _real = Runner(SandboxSettings())
 _outcomes: dict[str, Outcome] = {}
 _one_at_a_time = threading.Lock()
