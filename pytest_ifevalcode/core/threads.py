@@ -60,7 +60,7 @@ class ElasticThreads(Executor):
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._is_cancelled = cancel_futures
+        self._is_cancelled |= cancel_futures
         self._starter.shutdown(wait)
         with self._changed:
             self._changed.wait_for(lambda: not wait or not self._running)

@@ -11,8 +11,10 @@ from pytest_ifevalcode.agents import capacity
 from pytest_ifevalcode.config import values
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.config.sources import OptionSource
-from pytest_ifevalcode.core.errors import FatalFault, InputError
+from pytest_ifevalcode.core.errors import FatalFault, Fault, InputError
 from pytest_ifevalcode.core.threads import ElasticThreads
+from pytest_ifevalcode.sandbox.cluster.mailbox import Mailbox
+from pytest_ifevalcode.sandbox.cluster.messages import Answer
 from pytest_ifevalcode.sandbox.cluster.slots import Host, Slots
 from tests.repository import lay
 
@@ -74,6 +76,25 @@ def test_a_job_is_refused_only_once_every_worker_has_failed_it():
         with pytest.raises(FatalFault, match="no space"):
             await slots.take(Claim())
         assert await slots.take(Claim(frozenset({"other"}))) is full
+
+    asyncio.run(asyncio.wait_for(scenario(), 30))
+
+
+def test_an_abandoned_job_waits_for_no_answer_and_the_others_still_do():
+    async def scenario():
+        mailbox = Mailbox()
+        asking = {}
+        for job in (1, 2):
+            asking[job] = asyncio.create_task(asyncio.to_thread(mailbox.ask, job, "objects"))
+            while not await mailbox.collect():
+                pass
+        mailbox.abandon(1)
+        mailbox.take(Answer(1, "files"))
+        with pytest.raises(Fault, match="abandoned"):
+            await asking[1]
+        with pytest.raises(Fault, match="abandoned"):
+            mailbox.ask(1, "objects")
+        assert await asking[2] == "files"
 
     asyncio.run(asyncio.wait_for(scenario(), 30))
 

@@ -224,6 +224,9 @@ def test_faults_come_back_as_faults(settings):
     with pytest.raises(Fault, match="status 7:\nno such package") as raised:
         Runner(settings).run(Job(["true"], workspace=broken))
     assert not isinstance(raised.value, FatalFault)
+    with pytest.raises(Fault, match="an internal error") as raised:
+        Runner(settings).run(Job([None]))
+    assert not isinstance(raised.value, FatalFault)
     with pytest.raises(FatalFault, match=r"the worker (one|two) .* cannot install the bad tool"):
         Runner(settings).prepare([Toolchain("bad", setup="false")])
     assert Runner(settings).run(Job(["echo", "well"])).stdout == b"well\n"

@@ -12,6 +12,7 @@ from ...core.errors import FatalFault, Fault
 from .messages import Answer, Question, packed
 
 _SECONDS_TO_WAIT_FOR_MAIL = 3
+_ABANDONED = "the job was abandoned"
 _CLOSED = "the controller has gone"
 
 
@@ -24,7 +25,9 @@ class Mailbox:
         self._outgoing: list[bytes] = []
         self._has_mail = asyncio.Event()
         self._numbers = itertools.count()
-        self._awaited: dict[int, Future[Any]] = {}
+        self._awaited: dict[int, tuple[int, Future[Any]]] = {}
+        """The job that asked each open question, and what it waits on."""
+        self._abandoned: set[int] = set()
         self._is_closed = False
         self._lock = threading.Lock()
 
@@ -44,8 +47,10 @@ class Mailbox:
         with self._lock:
             if self._is_closed:
                 raise FatalFault(_CLOSED)
+            if job in self._abandoned:
+                raise Fault(_ABANDONED)
             number = next(self._numbers)
-            self._awaited[number] = answered
+            self._awaited[number] = job, answered
         self.post(Question(number, job, method, arguments))
         result = answered.result()
         if isinstance(result, Fault):
@@ -64,9 +69,17 @@ class Mailbox:
 
     def take(self, answer: Answer) -> None:
         with self._lock:
-            answered = self._awaited.pop(answer.number, None)
+            _, answered = self._awaited.pop(answer.number, (None, None))
         if answered:
             answered.set_result(answer.result)
+
+    def abandon(self, job: int) -> None:
+        """Fail the job's questions, open or to come, as there may be nobody left to answer."""
+        with self._lock:
+            self._abandoned.add(job)
+            numbers = [number for number, (asker, _) in self._awaited.items() if asker == job]
+        for number in numbers:
+            self.take(Answer(number, Fault(_ABANDONED)))
 
     def close(self) -> None:
         """Send nothing more, and fail the questions that are open."""

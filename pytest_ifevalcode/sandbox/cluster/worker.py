@@ -14,7 +14,7 @@ from dataclasses import replace
 from distributed import Status, Worker
 
 from ...config.settings import SandboxSettings
-from ...core.errors import FatalFault, Fault
+from ...core.errors import Fault
 from ...core.jobs import Outcome
 from ...core.judge import source_hash
 from ...core.objects import Objects, fetch_with
@@ -104,7 +104,9 @@ class Session:
         self.mailbox = Mailbox()
         self._first_runners: dict[SandboxSettings, Runner] = {}
         self._idle: dict[SandboxSettings, list[Runner]] = defaultdict(list)
+        self._running: set[int] = set()
         self._busy: dict[int, Runner] = {}
+        """The runners of those jobs that have got as far as a sandbox."""
         self._abandoned: set[int] = set()
         self._is_closed = False
         self._fetched: set[Snapshot] = set()
@@ -115,12 +117,14 @@ class Session:
 
     def run(self, number: int) -> None:
         result: Outcome | Fault
+        self._running.add(number)
         try:
             result = self._carry_out(number, self.mailbox.ask(number, "order"))
         except Fault as fault:
             result = fault
         except Exception as error:
-            result = FatalFault(f"an internal error ended the job: {error!r}")
+            result = Fault(f"an internal error ended the job: {error!r}")
+        self._running.remove(number)
         # A machine that shuts down may kill the job just before the worker. That is a lost job,
         # and must not be reported as a failed one.
         if _may_have_been_killed(result) and not self._is_closed:
@@ -131,6 +135,7 @@ class Session:
         with self._lock:
             self._abandoned.add(number)
             runner = self._busy.get(number)
+        self.mailbox.abandon(number)
         if runner:
             threading.Thread(target=runner.abandon, daemon=True).start()
 
@@ -151,7 +156,7 @@ class Session:
             if silence > SECONDS_OF_SILENCE or dask_worker.status != Status.running:
                 await close_session(name)
             # A controller that was killed cannot end its jobs, but Dask cancels their tasks.
-            for number in self._busy.copy().keys() - self._abandoned:
+            for number in self._running - self._abandoned:
                 task = dask_worker.state.tasks.get(key_of(name, number))
                 if task and task.state == "cancelled":
                     self.abandon(number)
