@@ -18,6 +18,7 @@ from ..repos.mining.drafts import plainly_unfit
 from ..repos.mining.excerpts import cause_in, excerpt, is_unreachable, without_colour
 from ..repos.mining.history import Commit, runnable
 from ..repos.mining.inline_tests import may_hold_tests
+from ..repos.mining.pruning import tests_in, without_tests
 from ..repos.mining.sample_file import as_yaml
 from ..repos.recipes.base import Recipe
 from ..repos.testing.declarations import declared_tests, reads_like_test, text_of
@@ -28,6 +29,7 @@ from ..sandbox.toolchains import Notify
 
 _RECENT_TEST_FILES = 5
 _MOST_BYTES_OF_TESTS = 10_000
+_MOST_TESTS_OF_A_FILE = 10
 
 
 class _Failure(NamedTuple):
@@ -114,12 +116,23 @@ def _holds_tests(path: str, text: str) -> bool:
     return bool(declared_tests(path, text)) if may_hold_tests(path) else reads_like_test(path, text)
 
 
+def _shortened(tests: Sequence[str], bare: Workspace) -> Snapshot:
+    """Cut long Python files to their first tests. Other languages' cuts are not sure to parse."""
+    files = {}
+    for path in tests:
+        text = text_of(bare.snapshot.read(path))
+        titles = list(dict.fromkeys(test.title for test in tests_in(path, text)))
+        if path.endswith(".py") and len(titles) > _MOST_TESTS_OF_A_FILE:
+            files[path] = without_tests(path, text, titles[_MOST_TESTS_OF_A_FILE:]).encode()
+    return Snapshot().with_files(files)
+
+
 def _try(
     recipe: Recipe, bare: Workspace, tests: Sequence[str], sandbox: Sandbox
 ) -> _Failure | None:
     fields = {"tools": list(recipe.tools), "setup": recipe.setup, "services": list(recipe.services)}
     workspace = replace(bare, environment=environment_of(Row(fields, "the proposal")))
-    suite = Suite(recipe.command(tests), recipe.report or None, workspace=workspace)
+    suite = Suite(recipe.command(tests), recipe.report or None, _shortened(tests, bare), workspace)
     try:
         trial = run_tests(suite, {}, sandbox)
     except FatalFault:

@@ -1,5 +1,6 @@
 """Proves that a commit's tests fail before it and pass after it, in as few runs as will do."""
 
+import re
 from dataclasses import replace
 
 from ...core.jobs import Job, Outcome, Sandbox
@@ -9,10 +10,11 @@ from ..testing.declarations import text_of
 from ..testing.names import endings
 from .drafts import Dropped, DropReason
 from .pruning import changed_tests, tests_in, without_tests
-from .scanning import mentions
+from .scanning import added_lines, mentions
 
 # With fewer old tests than this, starting the runner is most of the time that a run takes.
 _MANY_OLD_TESTS = 8
+_HARMLESS = re.compile(r"\s*((import|from|class|#|//) .*|pass)?\s*")
 _SECONDS_OF_PATIENCE = 20
 _TIMES_THE_REFERENCE = 5
 _USUAL_SECONDS = 10
@@ -56,16 +58,28 @@ def prove(tests: RepositoryTests, sandbox: Sandbox) -> set[str]:
     """
     context = Context(_Impatient(sandbox))
     own_tests = _without_old_tests(tests)
-    if own_tests and _fail_only_before(own_tests, context):
-        _require_pass(tests, context, DropReason.FAILS_AFTER)
-        return _fail_again(own_tests, context)
+    if own_tests:
+        status = own_tests.verify(Submission(""), context).status
+        if status == "failed":
+            _require_pass(tests, context, DropReason.FAILS_AFTER)
+            return _fail_again(own_tests, context)
+        if status == "passed" and not _may_affect_old_tests(tests):
+            raise Dropped(DropReason.PASSES_BEFORE)
     _require_failure(tests, context)
     _require_pass(tests, context, DropReason.VARIES)
     return _fail_again(tests, context)
 
 
-def _fail_only_before(tests: RepositoryTests, context: Context) -> bool:
-    return tests.verify(Submission(""), context).status == "failed"
+def _may_affect_old_tests(tests: RepositoryTests) -> bool:
+    """Whether the hidden files add more than tests and imports, such as data or a helper."""
+    assert tests.workspace
+    for path in tests.hidden.paths:
+        text = text_of(tests.hidden.read(path))
+        shared = without_tests(path, text, {test.title for test in tests_in(path, text)})
+        for line in added_lines(text_of(tests.workspace.snapshot.read(path)), shared):
+            if not _HARMLESS.fullmatch(line):
+                return True
+    return False
 
 
 def _require_failure(tests: RepositoryTests, context: Context) -> None:

@@ -90,3 +90,24 @@ def test_tests_that_hang_with_no_edit_are_not_waited_for(sandbox, tmp_path, monk
     with pytest.raises(Dropped) as dropped:
         proof.prove(tests, sandbox)
     assert dropped.value.why is DropReason.HANGS
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wanted", [3, 2])
+def test_old_tests_count_if_their_data_changes_beside_an_idle_test(sandbox, wanted):
+    old = "import unittest, calc\nWANTED = 3\nclass Old(unittest.TestCase):\n"
+    for number in range(10):
+        old += f"    def test_{number}(self): assert calc.TWO == WANTED\n"
+    new = old.replace("= 3", f"= {wanted}") + "    def test_idle(self): assert calc.TWO\n"
+    before = Snapshot().with_files({"calc.py": b"TWO = 3", "test_calc.py": old.encode()})
+    tests = RepositoryTests(
+        "python -m unittest test_calc.py",
+        hidden=Snapshot().with_files({"test_calc.py": new.encode()}),
+        solved=before.with_files({"calc.py": f"TWO = +{wanted}".encode()}),
+        workspace=Workspace(before, Environment(tuple(sorted(PYTHON_TOOLS)))),
+    )
+    if wanted == 2:
+        assert "test_0" not in proof.prove(tests, sandbox)
+    else:
+        with pytest.raises(Dropped, match="pass before"):
+            proof.prove(tests, sandbox)
