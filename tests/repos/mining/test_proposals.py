@@ -329,3 +329,9 @@ def test_the_workflow_that_init_writes_changes_no_proposal(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     assert (tmp_path / ".github/workflows/ifevalcode.yml").exists()
     assert list(proposals(project_in(tmp_path))) == before
+
+
+def test_a_workspace_is_tried_next_without_the_members_that_its_root_does_not_need():
+    manifest = f"{GROUPS}[tool.uv.workspace]\nmembers = ['examples/*']\n"
+    first, second, *_ = proposed({"pyproject.toml": manifest, "uv.lock": ""})
+    assert second.setup == first.setup.replace(" --all-packages", "") != first.setup

@@ -47,7 +47,8 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
 
     yield recipe(project, needs, runner, locked=True)
     # Such a package is most often a developer's tool, and its host may be out of reach.
-    needs = replace(needs, left_out=locked_from_git(project))
+    # And a member of a workspace that nothing needs, such as an example, may not even build.
+    needs = replace(needs, left_out=locked_from_git(project), all_members=False)
     yield recipe(project, needs, runner, locked=True)
     for other_runner in other_runners:
         yield recipe(project, needs, other_runner, locked=True)

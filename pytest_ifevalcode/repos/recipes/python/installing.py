@@ -32,6 +32,9 @@ def from_lock_file(project: Project, needs: Needs, runner: Sequence[str]) -> str
     runner = [name for name in runner if name not in needs.locked_names]
     if "uv.lock" in project.paths:
         words = ["--frozen", "--inexact", "--all-packages", "--no-default-groups", *extras, *groups]
+        is_workspace = bool(project.table(MANIFEST, "tool", "uv", "workspace"))
+        if is_workspace and not needs.all_members and _is_a_package(project):
+            words.remove("--all-packages")
         words += [f"--no-install-package={name}" for name in needs.left_out]
         install = f'{_SYNC} --python "$CONDA_PREFIX/bin/python" {shlex.join(words)}'
         return script_of(install, _install(runner))

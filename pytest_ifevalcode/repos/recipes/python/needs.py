@@ -40,6 +40,8 @@ class Needs:
     locked_names: Collection[str] = ()
     """Those of them that the groups ask for, which a lock file covers."""
     left_out: Sequence[str] = ()
+    all_members: bool = True
+    """False to install only those of a workspace's packages that its root asks for."""
 
 
 def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
