@@ -227,8 +227,9 @@ def test_commits_of_one_quarter_share_a_setup_as_of_its_end(files):
 
 def test_a_lock_file_comes_first_and_then_what_may_work_without_it():
     lock = '[[package]]\nname = "tool"\nversion = "1"\nsource = { git = "https://a.invalid" }'
-    setups = [recipe.setup for recipe in proposed({"pyproject.toml": GROUPS, "uv.lock": lock})]
-    locked, without_git, wider, unlocked = setups
+    recipes = proposed({"pyproject.toml": GROUPS, "uv.lock": lock})
+    locked, without_git, wider, unlocked, compiled = [recipe.setup for recipe in recipes]
+    assert compiled == without_git and recipes[-1].tools == [*recipes[0].tools, "gcc"]
     assert "--frozen" in locked and "--no-install" not in locked
     assert "--no-install-package=tool" in without_git
     assert "--group=dev" in wider and "docs" not in wider

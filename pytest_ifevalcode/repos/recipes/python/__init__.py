@@ -54,6 +54,10 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
         yield recipe(project, needs, other_runner, locked=True)
     yield recipe(project, all_needs(project, needs), runner, locked=True)
     yield recipe(project, needs, runner, locked=False)
+    # A dependency may have no wheel for this version of Python.
+    usual = recipe(project, needs, runner, locked=True)
+    if "gcc" not in usual.tools:
+        yield replace(usual, tools=[*usual.tools, "gcc"])
     # Some registries do not say when a file was uploaded.
     yield recipe(replace(project, date=None), needs, runner, locked=False)
 
