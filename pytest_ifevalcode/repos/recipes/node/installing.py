@@ -88,8 +88,8 @@ class Manager:
             words.append("--ignore-scripts --frozen-lockfile")
         elif self.name == "pnpm":
             words.append("--no-frozen-lockfile")
-        if self.name == "yarn":
-            words.append("--ignore-engines")
+        if self.name == "yarn":  # its usual timeout runs out as a busy machine unpacks
+            words.append("--ignore-engines --network-timeout=300000")
         return " ".join(words)
 
     def _pnpm_without_lock(self, project: Project) -> str:
