@@ -121,6 +121,14 @@ def test_what_uv_downloaded_is_shared_and_what_it_built_is_not(tmp_path):
     assert sorted(path.name for path in tmp_path.glob(".cache/uv/archive-v0/*")) == ["a", "b"]
 
 
+def test_what_yarn_copied_from_the_repository_is_not_shared(tmp_path):
+    downloaded = [".cache/yarn/v6/npm-a-1.0.0-1-integrity/a.js", ".yarn/berry/cache/a-npm-1-2.zip"]
+    copied = [".cache/yarn/v6/npm-own-1.0.0-3-4/fix.js", ".yarn/berry/cache/own-file-5-6.zip"]
+    earlier = lay(tmp_path.resolve() / "earlier", dict.fromkeys([*downloaded, *copied], ""))
+    assert copy_downloads(str(earlier), str(tmp_path))
+    assert [path for path in (*downloaded, *copied) if (tmp_path / path).exists()] == downloaded
+
+
 def test_a_setup_that_takes_the_version_from_git_runs_for_each_tag(sandbox):
     for tag in ("v1", "v2"):
         described = workspace("git describe > version", tag=tag)
