@@ -17,9 +17,9 @@ _IMAGES = {
 }
 # These belong to the sandbox, to the CI's own machine, or to how output looks.
 _NOT_FOR_TESTS = re.compile(
-    r"PATH|HOME|TMPDIR|CI|TERM|.*COLOU?RS?|.*_VERSION|DATABASE_URL|REDIS_URL|PG[A-Z]+|RUST(DOC)?FLAGS"
-    r"|PYTEST_ADDOPTS|PYTHONWARN.*"
-    r"|(GITHUB|GH|ACTIONS|RUNNER|PIP|UV|POETRY|PDM|TOX|NPM|YARN|COVERAGE|CODECOV|CARGO|LD)_?.*"
+    r"PATH|HOME|TMPDIR|CI|TERM|.*COLOU?RS?|.*_VERSION|REDIS_URL|PG[A-Z]+|RUST(DOC)?FLAGS"
+    r"|PYTEST_ADDOPTS|PYTHONWARN.*|TOXENV|LDFLAGS|(PIPENV|PIPX|LD)_.*"
+    r"|(GITHUB|GH|ACTIONS|RUNNER|PIP|UV|POETRY|PDM|TOX|NPM|YARN|COVERAGE|CODECOV|CARGO)(_.*)?"
 )
 _DATABASE_SETTING = re.compile(r"(?:.*_)?(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG|SQL)_([A-Z]+)")
 _POSTGRESQL_VARIABLES = {
@@ -181,12 +181,21 @@ def _for_sandbox(variables: Mapping[str, object], services: Sequence[str]) -> di
     for name, value in variables.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or _NOT_FOR_TESTS.fullmatch(name):
             continue
+        if name == "DATABASE_URL" and not _says_more_than_ours(str(value), services):
+            continue
         address = _our_address(name, str(value), services)
         if address:
             kept[name] = address
         elif isinstance(value, str) and "$" not in value:  # only the CI can fill in the others
             kept[name] = shlex.quote(value)
     return kept
+
+
+def _says_more_than_ours(url: str, services: Sequence[str]) -> bool:
+    """The sandbox's own DATABASE_URL names no driver, and is not set without a server."""
+    if "postgresql" in services:
+        return bool(re.match(r"postgres\w*\+", url))
+    return "mysql" not in services and url.startswith(("sqlite", "file:"))
 
 
 def _our_address(name: str, value: str, services: Sequence[str]) -> str:

@@ -252,6 +252,35 @@ def test_the_workflow_gives_services_and_variables():
     ]
 
 
+@pytest.mark.parametrize(
+    ("image", "url", "exported"),
+    [
+        ("", "sqlite:///a.db", "sqlite:///a.db"),
+        ("", "postgresql://elsewhere/app", ""),
+        ("postgres", "postgresql+asyncpg://db/app", '"postgresql+asyncpg:${DATABASE_URL#*:}"'),
+        ("postgres", "postgres://db/app", ""),
+        ("mysql", "mysql://db/app", ""),
+    ],
+)
+def test_the_workflow_may_choose_a_database_file_or_a_driver(image, url, exported):
+    job = workflow("./manage.py test", services={"db": {"image": image}}, env={"DATABASE_URL": url})
+    first_line = proposed(MANAGE | job)[0].run.splitlines()[0]
+    assert first_line.partition("export DATABASE_URL=")[2] == exported
+
+
+def test_a_variable_that_only_starts_like_a_tools_is_kept():
+    names = ("LDAP_HOST", "PIPELINE", "UVICORN_PORT", "LD_PRELOAD", "PIP_NO_DEPS", "TOXENV")
+    recipe = proposed(MANAGE | workflow("./manage.py test", env=dict.fromkeys(names, "1")))[0]
+    assert recipe.run.startswith("export LDAP_HOST=1 PIPELINE=1 UVICORN_PORT=1\n")
+
+
+def test_the_wider_proposal_has_every_extra_that_may_be_for_tests():
+    names = ("admin", "docker", "streaming", "docs", "min-versions", "minimal")
+    extras = "".join(f"{name} = []\n" for name in names)
+    recipes = proposed({"pyproject.toml": f"{BUILT}[project.optional-dependencies]\n{extras}"})
+    assert ".[admin,docker,streaming]" in recipes[1].setup
+
+
 def test_a_compose_file_gives_services_where_no_workflow_can_be_read():
     app = {"environment": ["DSN=postgresql+psycopg://db/app", "DEBUG=0"]}
     compose = yaml.safe_dump({"services": {"app": app, "db": {"image": "postgis/postgis"}}})

@@ -16,7 +16,10 @@ from .versions import from_poetry
 MANIFEST = "pyproject.toml"
 _FOR_TESTS = re.compile(r"(.*[-_/])?(py|unit)?test(s|ing)?([-_.].*)?")
 _FOR_DEVELOPERS = re.compile(r"(.*[-_/])?(dev|devel|develop|development|local)([-_.].*)?")
-_NOT_FOR_TESTS = re.compile(r"doc|lint|typ(e|ing)|mypy|style|release|bench|pre-commit|min|lowest")
+_NOT_FOR_TESTS = re.compile(
+    r"doc(?!ker|x)|lint|typ(e|ing)|mypy|style|release|bench|pre-commit|lowest"
+    r"|(?<![a-z])min(im[a-z]+)?(?![a-z])"
+)
 _REQUIREMENTS_FILE = r"(tests?/)?([\w-]+[-_])?requirements([-_/.][\w.-]+)?\.txt"
 _MAIN_FILES = ("requirements.txt", "requirements/base.txt")
 # A condition such as "!latest:" holds in all but a few of tox's environments.
