@@ -24,6 +24,6 @@ jobs:
       - uses: actions/cache/restore@v5 # the base's
         with: {path: evals/.ifevalcode-cache, key: "replies-${{ env.RUN }}", restore-keys: "replies-${{ env.BASE }}:"}
       - run: pytest evals --ifevalcode-against="$BASE" --ifevalcode-max-cost=50 --ifevalcode-html=report.html --ifevalcode-markdown="$GITHUB_STEP_SUMMARY"
-        env: {OPENAI_API_KEY: "${{ secrets.OPENAI_API_KEY }}", ANTHROPIC_API_KEY: "${{ secrets.ANTHROPIC_API_KEY }}"}
+        env: {OPENAI_API_KEY: "${{ secrets.OPENAI_API_KEY }}", ANTHROPIC_API_KEY: "${{ secrets.ANTHROPIC_API_KEY }}", GEMINI_API_KEY: "${{ secrets.GEMINI_API_KEY }}"}
       - {if: always(), uses: actions/cache/save@v5, with: {path: evals/.ifevalcode-cache, key: "replies-${{ env.RUN }}"}}
       - {if: always(), uses: actions/upload-artifact@v6, with: {name: ifevalcode, path: report.html}}
