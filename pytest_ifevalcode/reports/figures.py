@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ..stats.change import Change
 from ..stats.metrics import Metric
-from ..stats.power import detectable_drop
 from ..stats.spending import Spending
 
 CHANGE_HEADS = ("before", "after", "change", "95% interval", "broke/fixed", "detects")
@@ -84,16 +83,15 @@ def moved_by(change: Change) -> DifferenceFigures:
     return DifferenceFigures(difference, f"{low} to {high}")
 
 
-def change_figures(change: Change, level: float) -> ChangeFigures:
+def change_figures(change: Change, detects: float | None) -> ChangeFigures:
     metric = change.after
     places = 1 if metric.percent else 2
-    smallest = detectable_drop(change, level)
     return ChangeFigures(
         format_value(metric, change.before.value),
         format_value(metric, metric.value),
         *moved_by(change),
         f"{change.broke}/{change.fixed}",
-        "none" if smallest is None else f"{smallest * metric.scale:.{places}f}",
+        "none" if detects is None else f"{detects * metric.scale:.{places}f}",
     )
 
 

@@ -70,7 +70,7 @@ def _gate(gate: GateView) -> Iterator[str]:
         rows = [[code(name), *row] for name, row in changes.gated.items()]
         yield table(["", *CHANGE_HEADS], rows)
         yield DETECTS
-    yield _bullets([*changes.blind_spots, *changes.coverage])
+    yield _bullets([*changes.table_notes, *changes.coverage])
     for moved in changes.moves:
         pairs = moved.pairs[:_MOST_ITEMS]
         more = _more(len(moved.pairs) - _MOST_ITEMS)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..core.checks import Verdict
@@ -10,10 +10,9 @@ from ..core.replies import Usage
 from ..core.scores import Record
 from ..core.text import clip, plural
 from ..runs.run import Run
-from ..stats.change import Change
 from ..stats.comparison import RULE_FILE, Comparison
 from ..stats.gate import Decision
-from ..stats.power import MOST_EPOCHS, POWER, detectable_drop
+from ..stats.power import MOST_EPOCHS, POWER
 from ..stats.spending import Spending
 from .figures import dollars, format_value, in_words
 from .page import Style
@@ -112,10 +111,24 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
         yield Note(f"samples: {comparison.edited_samples:,} edited", indent=2)
 
 
-def blind_spots(gated: Mapping[str, Change], level: float) -> Iterator[Note]:
-    blind = [name for name, change in gated.items() if detectable_drop(change, level) is None]
+def blind_spots(decision: Decision) -> Iterator[Note]:
+    blind = [name for name in decision.changes if decision.detects(name) is None]
     if blind:
         yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
+
+
+def wide_intervals(decision: Decision) -> Iterator[Note]:
+    """Say why an interval may include 0 although the gate calls the drop more than noise."""
+    names = []
+    for name in decision.clear_drops:
+        low, high = decision.changes[name].interval
+        if low <= 0 <= high:
+            names.append(name)
+    if names:
+        yield Note(
+            f"The interval includes 0 for {', '.join(names)}, as it is about a change either way "
+            "in other samples like these. The gate asks only whether these samples got worse."
+        )
 
 
 def rules_cost(comparison: Comparison) -> Iterator[Note]:

@@ -176,7 +176,7 @@ def _gated_table(page: Page, changes: ChangesView) -> None:
     page.gap()
     page.table([("", *CHANGE_HEADS), *changes.rows], flush_right=True)
     page.say(DETECTS)
-    page.tell(changes.blind_spots)
+    page.tell(changes.table_notes)
     page.gap()
 
 

@@ -104,7 +104,7 @@ class ChangesView:
     effects: Sequence[EffectRow]
     coverage: Sequence[Note]
     gated: Mapping[str, ChangeFigures]
-    blind_spots: Sequence[Note]
+    table_notes: Sequence[Note]
     rules_cost: Sequence[Note]
     moves: Sequence[Moved]
     """Only those that have items."""
@@ -123,8 +123,8 @@ class ChangesView:
             guidance=guidance,
             effects=list(effects_of(comparison)) if guidance else [],
             coverage=[*notes.coverage(comparison), *caveats(comparison.guidance)],
-            gated={name: change_figures(gated[name], decision.level) for name in gated},
-            blind_spots=_blind_spots(decision),
+            gated={name: change_figures(gated[name], decision.detects(name)) for name in gated},
+            table_notes=_table_notes(decision),
             rules_cost=list(notes.rules_cost(comparison)),
             moves=[moved for moved in _moves(comparison, decision) if moved.pairs],
         )
@@ -154,10 +154,8 @@ class GateView:
         return sorted(self.conditions, key=lambda condition: condition.holds)
 
 
-def _blind_spots(decision: Decision) -> list[Note]:
-    if decision.finding and decision.finding.breakage:  # it saw a drop that the table could not
-        return []
-    return [*notes.blind_spots(decision.changes, decision.level), *more_epochs(decision)]
+def _table_notes(decision: Decision) -> list[Note]:
+    return [*notes.wide_intervals(decision), *notes.blind_spots(decision), *more_epochs(decision)]
 
 
 def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:

@@ -17,7 +17,7 @@ from .family import FALSE_ALARMS, Family
 from .limits import SLACK, apart
 from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
-from .power import Shortfall, find_shortfall
+from .power import Shortfall, detectable_drop, find_shortfall
 from .sequential import Breakage, DrawsWanted, SequentialResult, examine
 from .significance import mcnemar
 
@@ -56,6 +56,29 @@ class Decision:
     def level(self) -> float:
         """The p-value at which a drop is no longer noise."""
         return Family(change.test for change in self.changes.values()).level
+
+    @cached_property
+    def clear_drops(self) -> dict[str, float]:
+        """The drops that the gate told from noise and failed on, by the names of their metrics."""
+        if self.settings.rule_out_drop:
+            return {}
+        failed = {condition.metric for condition in self.conditions if not condition.holds}
+        allowance = self.finding.allowance if self.finding else FALSE_ALARMS
+        family = Family((change.test for change in self.changes.values()), allowance)
+        drops = {}
+        for name, change in self.changes.items():
+            if name in failed and change.drop > 0 and not family.is_noise(change.p_value):
+                drops[name] = change.drop
+        if self.finding and self.finding.breakage:
+            drops.update(self.finding.breakage.drops)
+        return drops
+
+    def detects(self, name: str) -> float | None:
+        """The smallest drop of a gated metric that would not be noise, if there is any."""
+        smallest = detectable_drop(self.changes[name], self.level)
+        # That is an estimate from the draws in the table, and the gate may have seen a smaller one.
+        drops = [drop for drop in (smallest, self.clear_drops.get(name)) if drop is not None]
+        return min(drops, default=None)
 
     @property
     def shortfall(self) -> Shortfall | None:
@@ -245,7 +268,7 @@ def _check_drops(
         if name not in changes:
             hint = unknown_name("metric", name, comparison.metrics)
             yield Condition(False, f"No data in both runs: {hint}")
-        elif finding and finding.breakage and name in finding.breakage.metrics:
+        elif finding and finding.breakage and name in finding.breakage.drops:
             yield _lowered_by(finding.breakage, name)
         elif settings.rule_out_drop:
             yield _check_ruled_out(changes[name], settings.max_drop)

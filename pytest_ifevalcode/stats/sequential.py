@@ -51,7 +51,8 @@ class DrawsWanted:
 class Breakage:
     """Samples that broke beyond what noise explains, and the gated metrics that this lowers."""
 
-    metrics: Sequence[str]
+    drops: Mapping[str, float]
+    """How far these samples alone lower each of those metrics."""
     samples: Sequence[str]
     fixed: int
     p_value: float
@@ -207,13 +208,14 @@ class _Examination:
             fixed |= {name for name, gain in change.gains.items() if gain >= retest.PLAIN_MOVE}
         unanswered = evidence[: max(0, len(evidence) - len(fixed))]
         p_value = retest.p_value(unanswered, candidates, later_draws)
-        metrics = []
+        drops = {}
         for name, change in moved.items():
-            if math.fsum(change.gains.get(sample, 0) for sample in {*broken, *fixed}) < -0.4:
-                metrics.append(name)
-        if p_value > RETEST_ALLOWANCE or not metrics:
+            loss = -math.fsum(change.gains.get(sample, 0) for sample in {*broken, *fixed})
+            if loss > 0.4:
+                drops[name] = loss / len(gated.get(name, change).gains)
+        if p_value > RETEST_ALLOWANCE or not drops:
             return None
-        return Breakage(metrics, broken, len(fixed), p_value)
+        return Breakage(drops, broken, len(fixed), p_value)
 
     def _count_candidates(self, gated: Collection[str]) -> int:
         before = retest.trials_of(_part(self._baseline, self._samples, 1), self._scorer, gated)

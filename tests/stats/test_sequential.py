@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pytest_ifevalcode.config.settings import GateSettings
+from pytest_ifevalcode.reports.view import GateView
 from pytest_ifevalcode.stats import retest
 from pytest_ifevalcode.stats.gate import decide
 from pytest_ifevalcode.stats.metrics import measure
@@ -66,6 +67,24 @@ def test_a_quiet_suite_is_drawn_once():
     decision = decide(auto("P" * 30), scores, GateSettings(), marked(SOUND))
     assert decision.holds
     assert "The gate took 30 draws" in texts(decision)
+
+
+@pytest.mark.parametrize(("sound", "detects"), [(2, "50.0"), (18, "10.0")])
+def test_the_table_of_a_red_gate_agrees_with_its_verdict(sound, detects):
+    base = marked(["PPPPP"] * (2 + sound), epochs=1, auto="both")
+    run = marked(["FFFFF"] * 2 + ["PPPPP"] * sound, epochs=1, auto="both")
+    decision = decide(run, scores, GateSettings(), base)
+    assert "2 samples broke and none got fixed, and it is not noise" in texts(decision)
+    changes = GateView.of(decision).changes
+    assert changes.gated["correctness"].detects == detects
+    (note,) = changes.table_notes
+    assert "The interval includes 0 for overall_accuracy, correctness" in note.text
+
+
+def test_a_drop_that_the_interval_shows_too_needs_no_remark():
+    decision = decide(auto("F" * 20 + "P" * 10), scores, GateSettings(), marked(SOUND))
+    assert not decision.holds
+    assert GateView.of(decision).changes.table_notes == []
 
 
 @pytest.mark.parametrize(("later", "holds"), [("PPPP", True), ("FFFF", False)])
