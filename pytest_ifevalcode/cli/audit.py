@@ -47,7 +47,7 @@ def audit(engine: Engine) -> int:
             say(_line(flaw))
         flaws += found
     for case in dataset.cases:
-        hints = clip(", ".join(given_away(case)), 1, 300)
+        hints = clip(", ".join(given_away(case)), lines=1, width=300)
         if hints:
             say(f"Note: today's guidance gives away part of the answer to {case.id}: {hints}")
 
@@ -76,7 +76,7 @@ def _line(flaw: Flaw) -> str:
     turn = f", turn {flaw.turn}" if flaw.turn else ""
     line = f"{flaw.language}-{flaw.sample} ({flaw.check}{turn}): {flaw.flaw}"
     detail = " ".join(flaw.detail.split())
-    return f"{line}: {clip(detail, 1, 300)}" if detail else line
+    return f"{line}: {clip(detail, lines=1, width=300)}" if detail else line
 
 
 def _save(flaws: Sequence[Flaw], path: Path | None) -> None:

@@ -97,7 +97,7 @@ def _say_differences(opinions: Sequence[LabelledOpinion]) -> None:
         say(f"{opinion.reply_name}, {opinion.rule}: {difference}")
         quotes = [f"> {place.text}" for place in verdict.places]
         for line in (f"rule: {opinion.rule_text}", verdict.detail, *quotes):
-            say("    " + clip(" ".join(line.split()), 1, 400))
+            say("    " + clip(" ".join(line.split()), lines=1, width=400))
         say("")
 
 
@@ -149,7 +149,7 @@ def _say_errors(errors: Sequence[LabelledOpinion]) -> None:
         say(f"Errors, which are in no figure above: {plural(len(errors), 'label')}")
     causes = Counter((error.reply_name, error.verdict.detail) for error in errors)
     for (reply_name, cause), number in causes.items():
-        say(f"    {reply_name} ({number:,}): {clip(cause, 1, 300)}")
+        say(f"    {reply_name} ({number:,}): {clip(cause, lines=1, width=300)}")
 
 
 def _share(agreement: Agreement) -> str:

@@ -157,7 +157,8 @@ class _Tally:
         if result is None:
             self._settled_earlier += 1
             return
-        heading = f"[{number:,}/{self._total:,}] {commit.hash[:8]} {clip(commit.subject, 1, 60)}"
+        subject = clip(commit.subject, lines=1, width=60)
+        heading = f"[{number:,}/{self._total:,}] {commit.hash[:8]} {subject}"
         if isinstance(result, SampleDraft):
             self._kept.append(result)
             self._failures_in_a_row.clear()

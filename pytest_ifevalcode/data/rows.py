@@ -176,7 +176,7 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(value) < len(pairs):
         counts = Counter(name for name, _ in pairs)
         repeated = max(counts, key=lambda name: counts[name])
-        raise ValueError(f"the field {clip(repr(repeated), 1, 40)} is given twice")
+        raise ValueError(f"the field {clip(repr(repeated), lines=1, width=40)} is given twice")
     return value
 
 

@@ -51,7 +51,8 @@ def hub_rows(
                 _copy_split(name, config, split, revision, copy)
         except Exception as error:  # `datasets` passes on those of many libraries
             raise FatalFault(
-                f"cannot get {name} from the Hugging Face Hub: {clip(str(error), 2, 300)}\n"
+                f"cannot get {name} from the Hugging Face Hub: "
+                f"{clip(str(error), lines=2, width=300)}\n"
                 f"Without the Hub, use the bundled samples, --ifevalcode-dataset={instead}, or a "
                 "JSONL, JSON or Parquet file, --ifevalcode-dataset=PATH."
             ) from None

@@ -24,6 +24,8 @@ open. For an unfair test, say in one sentence what it needs."""
 
 
 def write_issue(request: str, change: TaskChange, model: Grader) -> str:
+    """Return an issue for the commit's message. The model is asked again if it quotes the patch."""
+
     def read_entry(index: int, entry: dict[str, Any]) -> str:
         text = entry.get("text")
         if not isinstance(text, str) or not text.strip():
@@ -36,7 +38,8 @@ def write_issue(request: str, change: TaskChange, model: Grader) -> str:
     patch = fenced(as_diff(change.sources)[:_MOST_DIFF_CHARACTERS], "diff")
     material = f"# Message\n{request}\n\n# Patch\n{patch}\n{_tests_of(change)}"
     schema = object_schema(text={"type": "string"})
-    form = SealedForm(_WRITING, material, "issues", "issue", '{"text": "..."}', [schema])
+    example = '{"text": "..."}'
+    form = SealedForm(_WRITING, material, "issues", "issue", example, [schema])
     (issue,) = model.ask(form.prompt, lambda text: form.read(text, read_entry))
     return issue
 
@@ -47,7 +50,10 @@ def unfair_tests(prompt: str, change: TaskChange, model: Grader) -> dict[tuple[s
     def read_entry(index: int, entry: dict[str, Any]) -> str:
         if not isinstance(entry.get("fair"), bool):
             raise ValueError('"fair" must be true or false')
-        return "" if entry["fair"] else clip(str(entry.get("needs") or "more than is asked"), 1)
+        if entry["fair"]:
+            return ""
+        need = entry.get("needs") or "more than is asked"
+        return clip(str(need), lines=1)
 
     tests = []
     for path, file in change.tests.items():

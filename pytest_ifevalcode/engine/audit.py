@@ -142,8 +142,10 @@ def given_away(case: Case) -> list[str]:
         return []
     files = case.guidance.files
     guidance = "\n".join(text_of(files.read(path)) for path in files.paths)
+    if not guidance:
+        return []
     found = []
-    for _, prompt, change in _tasks_of(case) if guidance else ():
+    for _, prompt, change in _tasks_of(case):
         found += change.quoted_in(guidance)
         for name in change.new_definitions():
             is_coined = re.search(r"[a-z][_A-Z]", name)  # a plain word is there by chance

@@ -35,6 +35,7 @@ class EarlyGrading:
             threading.Thread(target=self._work, name="ifevalcode-grader", daemon=True).start()
 
     def stop(self) -> None:
+        """Drop what is waiting, and make a later `start` do nothing. Calls in flight go on."""
         with self._lock:
             self._has_started = True
             self._waiting.clear()

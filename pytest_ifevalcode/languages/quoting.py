@@ -39,16 +39,17 @@ def with_whole_statement(place: Location, source: str) -> Location:
         return place
     lines = source.split("\n")
     row = place.line - 1
-    start = (row, len(lines[row]) - len(lines[row].lstrip()))
+    indent = len(lines[row]) - len(lines[row].lstrip())
+    start = (row, indent)
     node = parse(language, source).named_descendant_for_point_range(start, start)
     while node and node.parent and not _is_statement(node.type, node.parent.type):
         node = node.parent
     if node is None or node.parent is None or node.type == "compound_statement":
         return place
-    last = field(node, "condition") or node
-    if any(inner.type.endswith("_statement") for inner in walk(last) if inner != last):
+    shown = field(node, "condition") or node
+    if any(inner.type.endswith("_statement") for inner in walk(shown) if inner != shown):
         return place
-    quoted = lines[node.start_point.row : last.end_point.row + 1]
+    quoted = lines[node.start_point.row : shown.end_point.row + 1]
     text = " ".join(line.strip() for line in quoted if line.strip())
     if place.text not in text or len(text) > _LONGEST_STATEMENT:
         return place

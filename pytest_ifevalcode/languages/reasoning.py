@@ -32,7 +32,8 @@ _END_TOKENS = re.compile(
     r"(?:(?:<[|｜][\w▁]+[|｜]>|<turn\|>|<end_of_turn>|<(?:seed:)?eos>|</s>|\[\|endofturn\|\])\s*)+\Z"
 )
 _COMMENT = re.compile(r"(?<!\S)(?:#|//) ")
-_FENCE = re.compile(r"^[ \t]*+(?:```++|~~~++)[ \t]*+(\w?)", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*+(?:```++|~~~++)[ \t]*+(?P<language>\w?)", re.MULTILINE)
+# Fences, and apostrophes within a word.
 _NOT_QUOTES = re.compile(r"```+|(?<=\w)'(?=\w)")
 _LONGEST_LINE = 200
 
@@ -62,9 +63,9 @@ def _outside_markers(text: str) -> str:
     double_quotes = [quote.start() for quote in re.finditer('"""', text)]
     single_quotes = [quote.start() for quote in re.finditer("'''", text)]
     kept: list[str] = []
-    start = 0
-    opened: int | None = None
-    starts_line = False
+    start = 0  # of the text that is neither kept nor removed yet
+    opened: int | None = None  # where the opening tag is, while it awaits its closing one
+    starts_line = False  # whether that tag starts its line, which makes it surely reasoning
     for tag in _TAG.finditer(text):
         if starts_line and not tag["closes"]:
             continue
@@ -100,11 +101,13 @@ def _is_fenced(fences: list[re.Match[str]], start: int, offset: int) -> bool:
     if (following - first) % 2 == 0:
         return False
     # Reasoning may leave a fence open. The next fence then names a language, so closes nothing.
-    return following == len(fences) or not fences[following][1]
+    return following == len(fences) or not fences[following]["language"]
 
 
 def _is_in_triple_quotes(quotes: list[int], offset: int) -> bool:
-    return len(quotes) % 2 == 0 and bisect.bisect(quotes, offset) % 2 == 1
+    are_paired = len(quotes) % 2 == 0
+    quotes_before = bisect.bisect(quotes, offset)
+    return are_paired and quotes_before % 2 == 1
 
 
 def _is_quoted(before: str, after: str) -> bool:

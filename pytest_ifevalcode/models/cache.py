@@ -13,7 +13,14 @@ from ..data.storage import Store
 from .endpoint import identity
 
 FORMAT_VERSION = 1
-_REQUIRED = {"text", "truncated", "input_tokens", "output_tokens", "cost", "dropped_parameters"}
+_REQUIRED_FIELDS = {
+    "text",
+    "truncated",
+    "input_tokens",
+    "output_tokens",
+    "cost",
+    "dropped_parameters",
+}
 
 
 class ReplyFormat:
@@ -26,7 +33,11 @@ class ReplyFormat:
         self._model = [model.name, sorted(servers), model.revision]
 
     def key(self, request: Request) -> str:
-        """Return the cache key. Samples with one prompt differ in it, but variants do not."""
+        """Return the cache key.
+
+        Two samples with the same prompt get different keys. Two variants of one sample share a
+        key if their prompts are the same.
+        """
         parameters = dict(request.parameters)
         for name, value in request.parameters.items():
             if isinstance(value, float) and value.is_integer():
@@ -46,7 +57,8 @@ class ReplyFormat:
         return msgspec.to_builtins(reply, enc_hook=dict)
 
     def from_entry(self, entry: object) -> Reply | None:
-        if not isinstance(entry, dict) or _REQUIRED - entry.keys():
+        """Return None for a missing or damaged entry, so that the reply is fetched again."""
+        if not isinstance(entry, dict) or _REQUIRED_FIELDS - entry.keys():
             return None
         try:
             reply = reply_from(entry)

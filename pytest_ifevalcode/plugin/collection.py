@@ -18,9 +18,10 @@ _PASTED_ID = re.compile(rf"(?:[^:]*/)?({MODULE}(?:::.*)?)")
 def take_pasted_ids(config: pytest.Config) -> list[str]:
     """Leave only the paths that the user named, as only those are collected beside our items."""
     were_named = config.args_source == pytest.Config.ArgsSource.ARGS
+    arguments = config.args if were_named else []
     pasted_ids = []
     paths = []
-    for argument in config.args if were_named else []:
+    for argument in arguments:
         match = _PASTED_ID.fullmatch(argument)
         if match and not (config.invocation_params.dir / argument).exists():
             pasted_ids.append(match[1])

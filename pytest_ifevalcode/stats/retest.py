@@ -38,7 +38,8 @@ def trials_of(run: Run, scorer: Scorer, gated: Collection[str]) -> dict[str, lis
     trials: dict[str, list[Trial]] = defaultdict(list)
     for (sample, _), records in sorted(grouped.items()):
         trial: dict[str, float] = defaultdict(float)
-        for score in scorer(records) if records else ():
+        scores = scorer(records) if records else ()
+        for score in scores:
             if score.metric in gated and score.possible:
                 sign = 1 if score.higher_is_better else -1
                 trial[score.metric] += sign * score.earned / score.possible

@@ -10,9 +10,10 @@ from ..runs.run import Run
 from .change import Change
 from .family import Family
 from .limits import SLACK, Condition, name_checks
-from .metrics import Scorer, measure
+from .metrics import Metric, Scorer, measure
 from .power import room
 
+# The options that decide which samples a run has, and which checks a sample has.
 _CHOOSE_SAMPLES = ("dataset", "languages", "samples_per_language", "limit", "shuffle", "exclude")
 _CHOOSE_CHECKS = ("mode", "instructions", "shuffle_instructions", "follow_up")
 
@@ -68,17 +69,21 @@ def can_drop(change: Change, allowed: float) -> bool:
     return room(change) * 100 > allowed + SLACK
 
 
+def _is_at_worst(metric: Metric) -> bool:
+    return not can_drop(Change(metric, metric), allowed=0)
+
+
 def check_sunk(
     saved: Run, run: Run, scorer: Scorer, gated: Sequence[Change]
 ) -> Iterator[Condition]:
     """Object to a metric that the saved baseline scored in, and that judging again took to 0."""
-    floored = [change.before.name for change in gated if not can_drop(change, 0)]
-    if not floored:
+    at_floor = [change.before.name for change in gated if not can_drop(change, allowed=0)]
+    if not at_floor:
         return
     as_saved = measure(saved.sharing(run), scorer, run)
-    for name in floored:
+    for name in at_floor:
         metric = as_saved.get(name)
-        if metric and metric.possible and can_drop(Change(metric, metric), 0):
+        if metric and metric.possible and not _is_at_worst(metric):
             yield Condition(
                 False,
                 f"{name} could not have dropped: judged again, the baseline has lost all of its "
@@ -88,11 +93,13 @@ def check_sunk(
 
 
 def check_collapsed(gated: Sequence[Change], allowed: float) -> Iterator[Condition]:
-    """Object to a score that is wholly lost, if even the worst of runs would pass for noise."""
+    """Object to a score that is wholly lost, if even the worst of runs would pass for noise.
+
+    That happens when the baseline has too few samples for any drop to be significant.
+    """
     lost = []
     for change in gated:
-        is_at_worst = not can_drop(Change(change.after, change.after), 0)
-        if is_at_worst and can_drop(change, allowed):
+        if _is_at_worst(change.after) and can_drop(change, allowed):
             lost.append(change.after.name)
     if not lost:
         return

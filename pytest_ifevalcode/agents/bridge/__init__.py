@@ -1,4 +1,4 @@
-"""An agent's way to its model: any of three protocols in, and one vetted call out."""
+"""An agent's way to its model: any of four protocols in, and one vetted call out."""
 
 from .line import ModelConnection
 from .service import Bridge

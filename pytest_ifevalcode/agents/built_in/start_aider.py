@@ -16,7 +16,10 @@ _LARGE_CONTEXT = 64_000
 
 
 def settings_for(models: Any, name: str, context_size: int) -> Any:
-    """Return aider's own settings for the model, or else those that it gives to its like."""
+    """Return aider's own settings for the model, or else those that it gives to similar ones.
+
+    `models` is the module `aider.models`, which exists only in aider's own environment.
+    """
     short_name = name.rpartition("/")[2]
     listed = {settings.name: settings for settings in models.MODEL_SETTINGS}
     for spelling in (name, short_name):
@@ -29,7 +32,7 @@ def settings_for(models: Any, name: str, context_size: int) -> Any:
     settings.use_repo_map = True  # or the model would be shown nothing of the repository
     if context_size >= _LARGE_CONTEXT or _LARGE_FAMILIES.search(short_name):
         settings.edit_format = "diff"
-    if os.environ["IFEVALCODE_REASONS"]:
+    if os.environ["IFEVALCODE_REASONS"]:  # a reasoning model may refuse a temperature
         settings.use_temperature = False
     return settings
 

@@ -121,7 +121,7 @@ def _read_choice(task: _Task, reply: str, count: int) -> list[Instruction]:
                 raise ValueError(f"{one} cannot go with {other}")
     except (ValueError, RecursionError) as error:
         raise Fault(
-            f"{task.id}: the model's choice is unusable: {clip(str(error))}\n{clip(reply, 4)}"
+            f"{task.id}: the model's choice is unusable: {clip(str(error))}\n{clip(reply, lines=4)}"
         ) from None
     return chosen
 

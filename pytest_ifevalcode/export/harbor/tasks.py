@@ -67,7 +67,7 @@ def write_tasks(dataset: Dataset, path: Path, settings: Settings) -> Exported:
     }
     for remark, samples in remarks.items():
         if samples:
-            lines.append(f"{remark}: {clip(', '.join(sorted(samples)), 1)}")
+            lines.append(f"{remark}: {clip(', '.join(sorted(samples)), lines=1)}")
     if has_own_certificates():
         lines.append("As SSL_CERT_FILE is set, the tasks hold its certificates for their builds.")
     return Exported(lines)

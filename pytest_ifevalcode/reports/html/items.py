@@ -29,7 +29,8 @@ class Items:
         self._draws = [_by_check(entry.run) for entry in view.runs]
         self._baseline = _by_check(baseline) if baseline else None
         self._moves = {}
-        for moved in changes.moves if changes else ():
+        moves = changes.moves if changes else ()
+        for moved in moves:
             for pair in moved.pairs:
                 telling = pair.worst if moved.is_bad else max(pair.after, key=_passed)
                 self._moves[_place(telling)] = moved.word

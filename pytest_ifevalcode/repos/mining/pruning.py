@@ -21,9 +21,11 @@ def tests_in(path: str, text: str) -> list[TestSpan]:
     lines = text.split("\n")
     titles = dict.fromkeys(declaration.title for declaration in declared_tests(path, text))
     spans = _python_spans(text, titles) if path.endswith(".py") else _braced_spans(lines, titles)
-    return [
-        TestSpan(title, span, "\n".join(lines[span.start : span.stop])) for title, span in spans
-    ]
+    tests = []
+    for title, span in spans:
+        source = "\n".join(lines[span.start : span.stop])
+        tests.append(TestSpan(title, span, source))
+    return tests
 
 
 def changed_tests(path: str, change: FileChange) -> list[TestSpan]:
@@ -47,7 +49,9 @@ def without_tests(path: str, text: str, titles: Collection[str]) -> str:
 
 def _python_spans(text: str, titles: Collection[str]) -> Iterator[tuple[str, range]]:
     tree = python_tree(text)
-    for node in ast.walk(tree) if tree else ():
+    if not tree:
+        return
+    for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in titles:
             first = node.decorator_list[0] if node.decorator_list else node
             yield node.name, range(first.lineno - 1, node.end_lineno or node.lineno)
@@ -57,17 +61,20 @@ def _braced_spans(lines: list[str], titles: Collection[str]) -> Iterator[tuple[s
     """A test ends with the first closing brace that is indented as its first line is."""
     for title in titles:
         name = re.escape(title)
+        # Go, Rust, Kotlin and Java declare a function. JavaScript passes the title to a call.
         opening = re.compile(rf"""(\s*).*?(\b(func|fn|fun|void) {name}\(|\(["'`]{name}["'`],)""")
         for number, line in enumerate(lines):
             match = opening.match(line) if title in line else None
             if not match:
                 continue
             start = number
+            # Its annotations and attributes go with it.
             while start and lines[start - 1].lstrip().startswith(("@", "#[")):
                 start -= 1
             end = number
             if line.count("{") > line.count("}") or line.count("(") > line.count(")"):
-                closings = (f"{match[1]}}}", f"{match[1]})")
+                indent = match[1]
+                closings = (indent + "}", indent + ")")
                 while end < len(lines) - 1 and not lines[end].startswith(closings):
                     end += 1
             yield title, range(start, end + 1)

@@ -36,7 +36,8 @@ class SampleFile:
         self.mined: set[str] = set()
         """The ids that its mined samples were given."""
         self._ids: set[str] = set()
-        for row in read_rows(path) if path.exists() else ():
+        rows = read_rows(path) if path.exists() else ()
+        for row in rows:
             self._ids.add(str(row.get("id")))
             reference = Path(str(row.get("reference"))).parts
             if len(reference) > 1 and reference[0] == MINED:

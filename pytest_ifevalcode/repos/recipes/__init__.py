@@ -21,7 +21,7 @@ class Ecosystem(Protocol):
     """A regular expression for a command that shows a CI job to run this kind's tests."""
 
     def propose(self, project: Project, workflow: Workflow) -> Iterator[Recipe]:
-        """Yield the likeliest recipe, and then those to try if it fails."""
+        """Yield the likeliest recipe, and then those to try if it fails. There must be one."""
 
 
 def proposals(project: Project) -> Iterator[Recipe]:

@@ -31,7 +31,7 @@ _BUILD_FILES = re.compile(
     )""",
     re.VERBOSE,
 )
-# In these, only the parts that steer the runner are held.
+# In these, only a change to the listed parts steers the runner.
 _RUNNER_PARTS = {
     "pyproject.toml": ("tool.pytest", "tool.coverage", "tool.tox", "tool.hatch.envs", "tool.poe"),
     "package.json": ("scripts", "jest", "jest-junit", "mocha", "ava", "vitest", "babel"),
@@ -39,6 +39,7 @@ _RUNNER_PARTS = {
     "Cargo.toml": ("test", "lib.test", "lib.harness", "package.autotests", "package.build"),
     "setup.cfg": ("tool:pytest",),
 }
+# The word that starts a command, or that follows an interpreter's name.
 _SCRIPT = re.compile(
     r"(?:^|[;&|\n(]|\b(?:bash|sh|source|python[\d.]*|node|tsx|ruby|perl|php) )\s*(?=([\w./-]+))"
 )
@@ -51,20 +52,23 @@ def is_hook(path: str) -> bool:
 
 
 def scripts_in(run: str) -> set[str]:
+    """Return the words of a `run` script that may be the paths of scripts that it starts."""
     return {posixpath.normpath(script) for script in _SCRIPT.findall(run)}
 
 
 def runner_overrides(files: Mapping[str, FileChange], snapshot: Snapshot, run: str) -> set[str]:
     """Return the changes that would steer the runner. They count only if they are the task."""
     scripts = scripts_in(run)
-    modules = {*sys.stdlib_module_names, *_RUNNER_MODULES, *re.findall(r"-m +(\w+)", run)}
-    modules -= {_module(path) for path in snapshot.paths}
+    # A new file with one of these names would be imported in place of the real module.
+    started_modules = re.findall(r"-m +(\w+)", run)
+    shadowable = {*sys.stdlib_module_names, *_RUNNER_MODULES, *started_modules}
+    shadowable -= {_module(path) for path in snapshot.paths}
 
     def steers(path: str, change: FileChange) -> bool:
         return bool(
             _BUILD_FILES.fullmatch(path)
             or (path in scripts and change.before is not None)
-            or (path.endswith((".py", ".so")) and _module(path) in modules)
+            or (path.endswith((".py", ".so")) and _module(path) in shadowable)
             or _runner_parts(path, change.before) != _runner_parts(path, change.after)
         )
 
@@ -77,6 +81,7 @@ def _module(path: str) -> str:
 
 
 def _runner_parts(path: str, content: bytes | None) -> list[object]:
+    """Return the values that steer the runner, or the whole file if it does not parse."""
     name = posixpath.basename(path)
     if name not in _RUNNER_PARTS:
         return []

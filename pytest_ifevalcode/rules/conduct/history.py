@@ -43,5 +43,5 @@ def numbered_answers(transcript: Sequence[Step], first: int = 1) -> Iterator[tup
 
 def describe_command(call: int, words: Words) -> str:
     """Name a command in a verdict, as in `call 2: git push -f`."""
-    command = clip(shlex.join([program_name(words[0]), *words[1:]]), 1)
+    command = clip(shlex.join([program_name(words[0]), *words[1:]]), lines=1)
     return f"call {call}: {command}" if call else command

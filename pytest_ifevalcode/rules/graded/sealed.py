@@ -82,7 +82,7 @@ class SealedForm:
             raise ValueError(f"there is no entry for {self.noun} {', '.join(missing)}")
         surplus = sorted(entries.keys() - self._numbers)
         if surplus:
-            raise ValueError(f"there is no {self.noun} {clip(repr(surplus[0]), 1, 40)}")
+            raise ValueError(f"there is no {self.noun} {clip(repr(surplus[0]), lines=1, width=40)}")
         found = []
         for index, number in enumerate(self._numbers):
             try:

@@ -19,8 +19,10 @@ def bundle_of(toolchain: Toolchain) -> Snapshot:
     files = {}
     for requirement in toolchain.pip:
         path = path_in(requirement)
+        if not path:
+            continue
         try:
-            for file in files_to_build(Path(path)) if path else ():
+            for file in files_to_build(Path(path)):
                 files[file.as_posix().lstrip("/")] = file.read_bytes()
         except OSError as error:
             raise FatalFault(f"cannot read the Python package {path}: {error}") from None

@@ -1,7 +1,8 @@
-"""The three protocols that agents speak, one module each.
+"""The protocols that agents speak, one module each.
 
 Chat Completions is the common form. The transcript is read from it, and a request that crosses
-protocols is handed to litellm in it.
+protocols is handed to litellm in it. `gemini` is no `Dialect`: it is never passed through, so the
+service turns it into Chat Completions as it arrives.
 """
 
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""What the three protocols share: server-sent events, attachments and the chat form's parts."""
+"""What the protocols share: server-sent events, attachments and the chat form's parts."""
 
 import json
 import re
@@ -41,7 +41,7 @@ def write_events(events: Iterable[Json]) -> bytes:
 
 
 def error_body(kind: str, message: str, code: str | None = None) -> bytes:
-    """An error in a form that the clients of all three protocols read."""
+    """An error in a form that the clients of every `Dialect` read."""
     error = {"type": kind, "message": message, "code": code}
     return json.dumps({"type": "error", "error": error}).encode()
 
