@@ -28,7 +28,7 @@ def summary(run: Run, scorer: Scorer, *, color: bool, width: int) -> str:
     page.say(entry.title, "bold")
     page.tell(view.warnings)
     if entry.metrics:
-        _scores(page, view, entry.metrics)
+        _add_scores(page, view, entry.metrics)
     page.gap()
     page.tell(entry.totals)
     return str(page)
@@ -43,10 +43,13 @@ def side_by_side(
     if view.ranking:
         page.gap()
         view.ranking.print_on(page)
-    _all_scores(page, view)
+    _add_all_scores(page, view)
     for entry in view.runs:
         page.gap()
-        page.say(entry.title + (f" ({entry.run.path})" if entry.run.path else ""), "bold")
+        title = entry.title
+        if entry.run.path:
+            title += f" ({entry.run.path})"
+        page.say(title, "bold")
         page.tell(entry.totals)
     return str(page)
 
@@ -57,13 +60,13 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
     changes = gate.changes
     if changes:
         if changes.guidance:
-            _guidance_diff(page, changes.guidance)
-            _effects(page, changes.effects)
+            _add_guidance_diff(page, changes.guidance)
+            _add_effects(page, changes.effects)
         page.tell(changes.coverage)
-        _gated_table(page, changes)
+        _add_gated_table(page, changes)
         page.tell(changes.rules_cost)
         for moved in changes.moves:
-            _items(page, moved.title, moved.pairs, with_cause=moved.is_bad)
+            _add_items(page, moved.title, moved.pairs, with_cause=moved.is_bad)
         page.gap()
     for condition in gate.conditions:
         if condition.holds:
@@ -74,10 +77,10 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
     return str(page)
 
 
-def _all_scores(page: Page, view: ScoresView) -> None:
+def _add_all_scores(page: Page, view: ScoresView) -> None:
     """Add one table with a row for every metric and a column for every run."""
     labels = list(view.main)
-    names: list[str | None] = list(view.main)
+    names: list[str | None] = list(view.main)  # each row's metric, or None for a heading
     for section in view.major_sections:
         labels.append(f"{section.title}:")
         names.append(None)
@@ -95,24 +98,24 @@ def _all_scores(page: Page, view: ScoresView) -> None:
     page.say(LEGEND)
 
 
-def _scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> None:
+def _add_scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> None:
     leading = [name for name in view.main if metrics[name].label.headline][:_MOST_HEADLINES]
     others = [metrics[name] for name in view.main if name not in leading]
     page.gap()
-    _explained(page, [metrics[name] for name in leading or view.main])
+    _add_explained(page, [metrics[name] for name in leading or view.main])
     page.say(LEGEND)
     if leading and others:
         page.gap()
         page.say("Other scores", "bold")
-        _explained(page, others)
+        _add_explained(page, others)
     tables: dict[tuple[Axis, str], list[Section]] = defaultdict(list)
     for section in view.major_sections:
         tables[section.axis, section.by or section.subject].append(section)
     for sections in tables.values():
-        _breakdown(page, sections, metrics)
+        _add_breakdown(page, sections, metrics)
 
 
-def _explained(page: Page, metrics: Sequence[Metric]) -> None:
+def _add_explained(page: Page, metrics: Sequence[Metric]) -> None:
     if metrics:
         rows = [[metric.name, *figures(metric)] for metric in metrics]
         page.explained(rows, [_about(metric) for metric in metrics])
@@ -125,7 +128,7 @@ def _about(metric: Metric) -> str:
     return f"{about}; less is better" if about else "less is better"
 
 
-def _breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Metric]) -> None:
+def _add_breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Metric]) -> None:
     """Add one table for the sections whose members are of one kind, with a column for each."""
     first = sections[0]
     members: set[str] = set()
@@ -147,7 +150,7 @@ def _breakdown(page: Page, sections: Sequence[Section], metrics: Mapping[str, Me
             page.say(f"{section.subject}: {section.about}", indent=2)
 
 
-def _guidance_diff(page: Page, diff: GuidanceDiff) -> None:
+def _add_guidance_diff(page: Page, diff: GuidanceDiff) -> None:
     page.say(diff.title, "bold")
     most_lines = diff.lines_for_each(_MOST_DIFF_LINES)
     for file in diff.files:
@@ -159,7 +162,7 @@ def _guidance_diff(page: Page, diff: GuidanceDiff) -> None:
     page.gap()
 
 
-def _effects(page: Page, effects: Sequence[EffectRow]) -> None:
+def _add_effects(page: Page, effects: Sequence[EffectRow]) -> None:
     if not effects:
         return
     rows = [(effect.name, *effect.cells) for effect in effects]
@@ -170,7 +173,7 @@ def _effects(page: Page, effects: Sequence[EffectRow]) -> None:
     page.gap()
 
 
-def _gated_table(page: Page, changes: ChangesView) -> None:
+def _add_gated_table(page: Page, changes: ChangesView) -> None:
     if not changes.gated:
         return
     page.gap()
@@ -180,7 +183,7 @@ def _gated_table(page: Page, changes: ChangesView) -> None:
     page.gap()
 
 
-def _items(page: Page, title: str, pairs: Sequence[Pair], *, with_cause: bool) -> None:
+def _add_items(page: Page, title: str, pairs: Sequence[Pair], *, with_cause: bool) -> None:
     page.say(title)
     for pair in pairs[:_MOST_ITEMS]:
         page.say(f"{pair.item} {pair.tally}", indent=2)
