@@ -93,8 +93,8 @@ def _require_failure(tests: RepositoryTests, context: Context) -> None:
 
 def _fail_again(tests: RepositoryTests, context: Context) -> set[str]:
     verdict, trial = tests.with_no_edit(context.sandbox)
-    if verdict.passed:
-        raise Dropped(DropReason.VARIES)
+    if verdict.status != "failed":
+        raise Dropped(DropReason.VARIES, verdict.detail)
     titles: set[str] = set()
     for result in trial.results or ():
         titles.update(endings(result.name))

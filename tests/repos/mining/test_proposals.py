@@ -123,6 +123,7 @@ def test_a_project_is_installed_with_its_own_tools(files, setup):
         (script("npm run lint && npm run unit -- -s", lint="a", unit="c8 ava"), "ava -s t/a"),
         (script("run-s t:*", **{"t:types": "a", "t:js": "tape 't/*.js' | faucet"}), "tape t/a"),
         (script("cross-env TZ=UTC jest --coverage"), "TZ=UTC jest --ci --coverage=false t/a"),
+        (script("jest -w 2"), "jest --ci --coverage=false t/a"),
         (script("vitest watch --dom=1"), "vitest run --coverage.enabled=false --dom=1 t/a"),
         (script("tap"), "tap --disable-coverage --allow-empty-coverage t/a"),
         (script("bun test"), "bun test --reporter=junit --reporter-outfile=bun-report.xml t/a"),

@@ -108,7 +108,9 @@ def _options_and_files(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
             files.append(word)
             continue
         option = [word]
-        if remaining and not remaining[0].startswith("-") and not _SWITCH.fullmatch(word):
+        following = remaining[0] if remaining else "-"
+        is_count = following.removesuffix("%").isdigit()  # to jest, -w is the number of workers
+        if is_count or not (following.startswith("-") or _SWITCH.fullmatch(word)):
             option.append(remaining.pop(0))
         if not _UNWANTED_OPTION.fullmatch(word.partition("=")[0]):
             options += option
