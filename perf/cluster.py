@@ -6,6 +6,7 @@ the model. Having no way to a registry, it gets this machine's toolchains by a l
 """
 
 import contextlib
+import json
 import os
 import re
 import signal
@@ -118,8 +119,8 @@ class Bench:
         return starts
 
     def cached_turns(self, cache: str) -> int:
-        files = (self.project / cache / "turns").rglob("*")
-        return sum(file.is_file() for file in files)
+        entries = (self.project / cache / "turns").glob("*/*.json")
+        return sum("reply" in json.loads(entry.read_text()) for entry in entries)
 
 
 def memory_holds(process: subprocess.Popen, text: str) -> bool:
