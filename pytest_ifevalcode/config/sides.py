@@ -74,8 +74,8 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
     at_ref = _options_in(ini, copy) | dict(typed)
     _require_samples(at_ref, settings, copy)
 
-    test_options = _THE_TEST | _THE_GRADER if at_ref.get("grader") else _THE_TEST
     given = dict(settings.given)
+    test_options = _test_options(at_ref, given)
     if settings.model.revision_from:  # its label has the files' hashes, which are added anew
         given["revision"] = (_options_in(invocation.ini, copy) | dict(typed)).get("revision", "")
     change = _taking(test_options, at_ref, given)
@@ -101,6 +101,17 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
             differing.append(f"ifevalcode_{name}")
     notes = [f"The change edits {', '.join(differing)}."] if differing else []
     return Sides(base_settings, change_settings, notes, _objections(change, at_ref))
+
+
+def _test_options(at_ref: Mapping[str, Any], given: Mapping[str, Any]) -> set[str]:
+    """Name the options that both sides take from REF."""
+    names = set(_THE_TEST)
+    if at_ref.get("grader"):
+        names |= _THE_GRADER
+    # A lower price for the same model would slip under a ceiling on cost.
+    if at_ref.get("fail_over") and given.get("model") == at_ref.get("model"):
+        names.add("price")
+    return names
 
 
 def _taking(names: set[str], giver: Mapping[str, Any], taker: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import sys
 import pytest
 import yaml
 
+from tests.chat_server import ChatServer
 from tests.project import said, statuses
 from tests.repository import DEFAULTS, FILES, HIDDEN, PATCH, RIGHT, commit, git
 
@@ -176,6 +177,20 @@ def test_the_base_has_its_own_ini_file_and_prompt(change):
     git(change.root, "checkout", "-q", "change")
     result, calls = change.gate({"evals/system.txt": HARM})
     assert (result.ret, calls) == (1, ["harmed", "harmed", "sound", "sound"])
+
+
+def test_a_lower_price_does_not_slip_under_a_ceiling(change, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "scripted")
+    ini = INI.replace("obedient", "openai/m") + "ifevalcode_fail_over = cost_per_sample=0.01\n"
+    git(change.root, "checkout", "-q", "main")
+    dear = ini + "ifevalcode_price = 90000,90000\n"
+    commit(change.root, {"evals/pytest.ini": dear, "evals/conftest.py": ""})
+    git(change.root, "checkout", "-q", "change")
+    with ChatServer(lambda request: RIGHT) as server:
+        cheap = ini + "ifevalcode_price = 1,1\n"
+        result, _ = change.gate({"evals/pytest.ini": cheap}, api_base=server.url)
+    assert result.ret == 1
+    assert "FAILS: cost_per_sample" in said(result)
 
 
 @pytest.mark.parametrize(
