@@ -33,9 +33,9 @@ class GateResult:
 
 def with_remarks(decision: Decision, notes: Sequence[str], objections: Sequence[str]) -> Decision:
     """Add notes, which are only shown, and objections, which fail the gate."""
-    conditions = [Condition(True, note) for note in notes]
+    conditions = [Condition.met(note) for note in notes]
     conditions += decision.conditions
-    conditions += [Condition(False, objection) for objection in objections]
+    conditions += [Condition.unmet(objection) for objection in objections]
     return dataclasses.replace(decision, conditions=conditions)
 
 
@@ -145,7 +145,7 @@ class Gate:
     def decide_unchanged(self, ref: str, objections: Sequence[str] = ()) -> GateResult:
         """Gate a change that asks the model just what `ref` does, so that nothing can drop."""
         text = f"Nothing that the model or its agent sees differs from {ref}, so nothing was run."
-        decision = Decision([Condition(True, text)])
+        decision = Decision([Condition.met(text)])
         return GateResult(with_remarks(decision, self.notes, [*self.objections, *objections]))
 
     def decide_against(self, base: Run, run: Run, objections: Sequence[str] = ()) -> GateResult:
@@ -158,12 +158,12 @@ class Gate:
         if not base.complete:
             errors = [record for record in base.records if record.verdict.status == "error"]
             causes = [f"{record.item}: {record.verdict.detail}" for record in errors] + base.gaps
-            objection = Condition(False, f"The side of {base.name} is incomplete: {causes[0]}")
+            objection = Condition.unmet(f"The side of {base.name} is incomplete: {causes[0]}")
             return GateResult(Decision([objection]), trouble=ExitStatus.ERROR)
         keys = {record.key for record in base.records}
         records = [record for record in run.records if record.key in keys]
         if not records:
-            objection = Condition(False, f"No check of {base.name} was selected.")
+            objection = Condition.unmet(f"No check of {base.name} was selected.")
             return GateResult(Decision([objection]))
         left_out = len(run.records) - len(records)
         gating = dataclasses.replace(run, records=records, selected=run.selected - left_out)
@@ -180,5 +180,5 @@ def _cost_of(base: Run) -> str:
 
 
 def _undecided(status: ExitStatus, cause: str) -> GateResult:
-    objection = Condition(False, f"The baseline could not be judged again: {cause}")
+    objection = Condition.unmet(f"The baseline could not be judged again: {cause}")
     return GateResult(Decision([objection]), trouble=status)

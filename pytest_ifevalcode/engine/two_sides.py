@@ -92,6 +92,6 @@ class ChangeSide(Evaluation):
             try:
                 self._base.judge_selected()
             except KeyboardInterrupt:
-                objection = Condition(False, "The run was interrupted.")
+                objection = Condition.unmet("The run was interrupted.")
                 return GateResult(Decision([objection]), trouble=ExitStatus.INTERRUPTED)
         return self.gate.decide_against(self._base.finish(unfinished), run, objections)

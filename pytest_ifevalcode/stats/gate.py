@@ -21,8 +21,7 @@ from .power import Shortfall, detectable_drop, find_shortfall
 from .sequential import Breakage, DrawsWanted, SequentialResult, examine
 from .significance import mcnemar
 
-_NOTHING_TO_LOSE = Condition(
-    False,
+_NOTHING_TO_LOSE = Condition.unmet(
     "No run could have failed this gate: the baseline has no score to lose, beyond any drop that "
     "is allowed. Save a better baseline, or set a floor with --ifevalcode-fail-under.",
 )
@@ -121,16 +120,16 @@ def decide(
     set, if the caller has loaded it.
     """
     if not run.complete:
-        return Decision([Condition(False, f"The run is incomplete: {gap}.") for gap in run.gaps])
+        return Decision([Condition.unmet(f"The run is incomplete: {gap}.") for gap in run.gaps])
     if not run.judged:
-        return Decision([Condition(False, "No item was judged.")])
+        return Decision([Condition.unmet("No item was judged.")])
 
     metrics = measure(run, scorer) if settings.fail_under else {}
     conditions = [_check_bound(metrics, name, bound) for name, bound in settings.fail_under]
     conditions += [limits.check_ceiling(run, baseline, bound) for bound in settings.fail_over]
     if baseline is None:
         if needs_baseline(settings):
-            conditions.append(Condition(False, "There is no baseline to measure a drop from."))
+            conditions.append(Condition.unmet("There is no baseline to measure a drop from."))
         return Decision(conditions)
 
     finding = None
@@ -166,8 +165,7 @@ def decide(
 
 
 def _lacks_draws(wanted: DrawsWanted) -> Condition:
-    return Condition(
-        False,
+    return Condition.unmet(
         f"The gate is undecided: it needs {wanted.draws} draws of "
         f"{plural(len(wanted.samples), 'sample')}, and this run's were chosen for another baseline "
         "or other options. Run it again with these; its replies are in the cache.",
@@ -183,7 +181,7 @@ def _account_of_draws(baseline: Run, run: Run, finding: SequentialResult) -> Con
     )
     if baseline.epochs == 1 and not sides:
         text += " A baseline of one epoch can hide a few broken samples, so save one with more."
-    return Condition(True, text)
+    return Condition.met(text)
 
 
 def _all_hold(conditions: Iterable[Condition]) -> bool:
@@ -225,18 +223,18 @@ def _check_all_one_way(gated: Sequence[Change]) -> Iterator[Condition]:
     p_value = mcnemar(len(worse), 0)
     if p_value <= FALSE_ALARMS:
         text = f"{plural(len(worse), 'sample')} got worse and none better, which is not noise"
-        yield Condition(False, f"{text} ({_p_in_words(p_value)}).")
+        yield Condition.unmet(f"{text} ({_p_in_words(p_value)}).")
 
 
 def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
     """Check a floor or, for a metric of which less is better, a ceiling."""
     metric = metrics.get(name)
     if metric is None:
-        return Condition(
-            False, f"No data in this run: {unknown_name('metric', name, metrics)}", name
+        return Condition.unmet(
+            f"No data in this run: {unknown_name('metric', name, metrics)}", name
         )
     if metric.value is None:
-        return Condition(False, f"{name} has no data in this run.", name)
+        return Condition.unmet(f"{name} has no data in this run.", name)
     value = metric.value * metric.scale
     unit = "%" if metric.percent else ""
     if metric.higher_is_better:
@@ -257,17 +255,17 @@ def _check_drops(
     finding: SequentialResult | None,
 ) -> Iterator[Condition]:
     if not comparison.items:
-        yield Condition(False, "This run and the baseline have no samples in common.")
+        yield Condition.unmet("This run and the baseline have no samples in common.")
         return
     if not gated:
-        yield Condition(False, "The runs have no headline metric in common; name one to gate.")
+        yield Condition.unmet("The runs have no headline metric in common; name one to gate.")
     changes = comparison.changes_in(gated)
     allowance = finding.allowance if finding else FALSE_ALARMS
     family = Family((change.test for change in changes.values()), allowance)
     for name in gated:
         if name not in changes:
             hint = unknown_name("metric", name, comparison.metrics)
-            yield Condition(False, f"No data in both runs: {hint}")
+            yield Condition.unmet(f"No data in both runs: {hint}")
         elif finding and finding.breakage and name in finding.breakage.drops:
             yield _lowered_by(finding.breakage, name)
         elif settings.rule_out_drop:
@@ -281,25 +279,25 @@ def _check_drop(change: Change, allowed: float, family: Family) -> Condition:
     metric = change.after
     drop = change.drop * metric.scale
     if drop <= SLACK:
-        return Condition(True, f"{metric.name} is no worse than in the baseline.", metric.name)
+        return Condition.met(f"{metric.name} is no worse than in the baseline.", metric.name)
     verb = "dropped" if metric.higher_is_better else "rose (less is better)"
     moved = f"{metric.name} {verb} by {apart(drop, allowed)}{_unit(metric)}"
     if drop <= allowed + SLACK:
-        return Condition(True, f"{moved}, within the {allowed:.10g} allowed.", metric.name)
+        return Condition.met(f"{moved}, within the {allowed:.10g} allowed.", metric.name)
     p_value = _p_in_words(change.p_value)
     if family.is_noise(change.p_value):
         level = FALSE_ALARMS if change.p_value > FALSE_ALARMS else family.level
         text = f"{moved}, which could be noise ({p_value}, over {level:.2g})."
-        return Condition(True, text, metric.name)
+        return Condition.met(text, metric.name)
     text = f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
-    return Condition(False, text, metric.name)
+    return Condition.unmet(text, metric.name)
 
 
 def _lowered_by(breakage: Breakage, name: str) -> Condition:
     broken = plural(len(breakage.samples), "sample")
     moved = f"{broken} broke and {breakage.fixed or 'none'} got fixed"
     p_value = _p_in_words(breakage.p_value)
-    return Condition(False, f"{name} dropped as {moved}, and it is not noise ({p_value}).", name)
+    return Condition.unmet(f"{name} dropped as {moved}, and it is not noise ({p_value}).", name)
 
 
 def _check_ruled_out(change: Change, allowed: float) -> Condition:
@@ -309,9 +307,9 @@ def _check_ruled_out(change: Change, allowed: float) -> Condition:
     noun = "drop" if metric.higher_is_better else "rise"
     subject = f"{metric.name}: a {noun} of {allowed:.10g}{_unit(metric)}"
     if largest < allowed:
-        return Condition(True, f"{subject} is ruled out.", metric.name)
+        return Condition.met(f"{subject} is ruled out.", metric.name)
     text = f"{subject} is not ruled out; it could be {apart(largest, allowed)}."
-    return Condition(False, text, metric.name)
+    return Condition.unmet(text, metric.name)
 
 
 def _unit(metric: Metric) -> str:

@@ -26,6 +26,14 @@ class Condition:
     metric: str = ""
     """The metric that it is about, if any."""
 
+    @staticmethod
+    def met(text: str, metric: str = "") -> "Condition":
+        return Condition(holds=True, text=text, metric=metric)
+
+    @staticmethod
+    def unmet(text: str, metric: str = "") -> "Condition":
+        return Condition(holds=False, text=text, metric=metric)
+
 
 def check_coverage(baseline: Run, run: Run, least: float) -> Condition:
     """A follow-up that this run had no cause to ask counts as covered."""
@@ -39,17 +47,17 @@ def check_coverage(baseline: Run, run: Run, least: float) -> Condition:
         f"({apart(share, least)}%)"
     )
     if share >= least - SLACK:
-        return Condition(True, f"{text}, at least the {least:.10g}% asked for.")
+        return Condition.met(f"{text}, at least the {least:.10g}% asked for.")
     missing = name_checks(record for record in baseline.decided if record.key not in covered)
-    return Condition(False, f"{text}, under the {least:.10g}% asked for. Missing: {missing}.")
+    return Condition.unmet(f"{text}, under the {least:.10g}% asked for. Missing: {missing}.")
 
 
 def check_breakage(comparison: Comparison, most: int) -> Condition:
     names = comparison.broken_samples
     text = f"{plural(len(names), 'sample')} broke"
     if len(names) <= most:
-        return Condition(True, f"{text}, within the {most:,} allowed.")
-    return Condition(False, f"{text}, more than the {most:,} allowed: {_first_few(names)}.")
+        return Condition.met(f"{text}, within the {most:,} allowed.")
+    return Condition.unmet(f"{text}, more than the {most:,} allowed: {_first_few(names)}.")
 
 
 def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
@@ -59,18 +67,18 @@ def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
     origin = ""
     if bound.relative:
         if baseline is None:
-            return Condition(False, f"There is no baseline to measure a rise in {name} from.")
+            return Condition.unmet(f"There is no baseline to measure a rise in {name} from.")
         before = _figure(baseline.sharing(run), name)
         if before is None:
-            return Condition(False, _unknown(name, "the baseline"))
+            return Condition.unmet(_unknown(name, "the baseline"))
         run = run.sharing(baseline)
         limit = before * (1 + bound.limit / 100)
         origin = f", which is the baseline's plus {bound.limit:.10g}%"
     value = _figure(run, name)
     if value is None:
-        return Condition(False, _unknown(name, "this run"))
+        return Condition.unmet(_unknown(name, "this run"))
     if math.inf in (value, limit):
-        return Condition(False, f"{name} has no value for a run in which nothing passed.")
+        return Condition.unmet(f"{name} has no value for a run in which nothing passed.")
     holds = value <= limit * (1 + SLACK)
     side = "within" if holds else "over"
     form = "${:.6g}" if name in COSTS else "{:.6g} s"

@@ -38,8 +38,7 @@ def check_vanished(
         gone = [record for record in gone if record.sample in samples]
     if gone:
         count = plural(len({record.key for record in gone}), "check")
-        yield Condition(
-            False,
+        yield Condition.unmet(
             f"The data set no longer has {count} that the baseline passed: {name_checks(gone)}. "
             "If that is meant, save a new baseline, or allow it with --ifevalcode-min-coverage.",
         )
@@ -84,8 +83,7 @@ def check_sunk(
     for name in at_floor:
         metric = as_saved.get(name)
         if metric and metric.possible and not _is_at_worst(metric):
-            yield Condition(
-                False,
+            yield Condition.unmet(
                 f"{name} could not have dropped: judged again, the baseline has lost all of its "
                 "score. Look at the limits and the checks that changed, or save a new baseline.",
                 name,
@@ -110,7 +108,7 @@ def check_collapsed(gated: Sequence[Change], allowed: float) -> Iterator[Conditi
             return
     for name in lost:
         text = f"{name} lost all of its score, and the baseline is too small to show a lesser drop."
-        yield Condition(False, text, name)
+        yield Condition.unmet(text, name)
 
 
 def at_worst(change: Change) -> Change:
