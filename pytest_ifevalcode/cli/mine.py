@@ -9,12 +9,10 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from ..core.errors import ExitStatus
-from ..core.row import Row
 from ..core.text import clip, plural
 from ..engine.engine import Engine
 from ..engine.mining import Miner, Tried
@@ -23,9 +21,7 @@ from ..repos.mining.drafts import Dropped, DropReason, SampleDraft, plainly_unfi
 from ..repos.mining.excerpts import cause_in, excerpt
 from ..repos.mining.history import hashes_in, is_shallow
 from ..repos.mining.sample_file import SampleFile
-from ..repos.recipes import proposals
-from ..repos.recipes.base import project_in
-from ..samples.repository import listed_at, script_at
+from .edited_defaults import edited_defaults
 from .options import PATH, SANDBOX, save_option, with_engine, workers_option
 from .terminal import notify, say
 
@@ -71,7 +67,7 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
         engine = engine.with_settings(settings.with_options(limit=_USUAL_LIMIT))
     hashes = hashes_in(repository)
     file = SampleFile(settings.output.save or repository / _USUAL_FILE, repository)
-    chosen = _edited_defaults(file, repository)
+    chosen = edited_defaults(file, repository)
     if tools:
         chosen["tools"] = list(tools)
     chosen |= {name: value for name, value in typed.items() if value is not None}
@@ -118,25 +114,6 @@ def _showing_progress(miner: Miner, file: SampleFile) -> Iterator[None]:
         yield
     finally:
         finished.set()
-
-
-def _edited_defaults(file: SampleFile, repository: Path) -> dict[str, Any]:
-    """What the user has corrected in the proposal that `init` wrote, or has written there."""
-    row = Row(file.defaults, str(file.path))
-    written: dict[str, Any] = {}
-    for name in ("tools", "services", "setup", "run", "report"):
-        if name in file.defaults:
-            is_list = name in ("tools", "services")
-            written[name] = listed_at(row, name) if is_list else script_at(row, name)
-    if not written:
-        return {}
-    edited = dict(written)
-    for recipe in proposals(project_in(repository)):
-        proposed = recipe.fields()
-        for name, value in written.items():
-            if list(value) == list(proposed.get(name, "")):
-                edited.pop(name, None)
-    return written if "run" in edited else edited
 
 
 class _Tally:
