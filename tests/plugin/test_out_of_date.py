@@ -80,7 +80,7 @@ def test_a_change_elsewhere_in_the_judge_leaves_a_verdict_alone(project, save):
     assert (result.ret, "judged again" in said(result)) == (0, False)
 
 
-def test_it_costs_once_and_an_error_is_never_green(project, ifevalcode):
+def test_a_teams_rule_judges_both_sides_each_time_and_its_error_is_never_green(project, ifevalcode):
     project.write("team.py", COUNTED_RULE)
     project.write("rules.yaml", "- counted")
     project.samples(WRONG)
@@ -103,9 +103,9 @@ def test_it_costs_once_and_an_error_is_never_green(project, ifevalcode):
     assert (project.path / "baseline.jsonl").read_bytes() == before
 
     broken.unlink()
-    for judged in (["return 3 * x"], []):
+    for _ in range(2):  # it may read anything, so its verdicts are not cached
         result, seen = run(**GATE)
-        assert (result.ret, seen) == (0, judged)
+        assert (result.ret, seen) == (0, ["return 2 * x", "return 3 * x"])
 
 
 def test_ctrl_c_while_judging_again_keeps_the_runs_results(project):
