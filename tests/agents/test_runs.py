@@ -138,7 +138,8 @@ def test_a_follow_up_finds_the_files_of_the_turn_before(project, model, run):
     assert [*reply.files] == ["calc/__init__.py", "note", "pyproject.toml"]
     assert "Mended." in model.requests[-1]["messages"][1]["content"]
     assert run(agent_max_calls=3).ret == 1
-    assert (replies()["first"].cut_off, len(model.requests)) == ("calls", 5)
+    assert replies()["first"].cut_off == "calls"
+    assert len(model.requests) == 5 + 3, "a lower limit draws the turns again"
 
 
 def test_a_single_block_is_taken_from_a_file_or_from_the_last_message(project, model, run):
