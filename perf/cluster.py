@@ -264,6 +264,8 @@ def measure(name: str) -> None:
 
 
 def main(names: list[str]) -> int:
+    # A shell starts a background job with Ctrl-C ignored, and the runs would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not set(names) <= PARTS.keys():
         sys.exit(f"the parts are {', '.join(PARTS)}")
     if NETWORK_VARIABLE in os.environ:
