@@ -89,7 +89,7 @@ class Judge:
         **settings: object,
     ) -> None:
         """`settings` are the plugin's options, such as `timeout=5` or `rules="rules.yaml"`."""
-        options = OptionSource(settings, place=str).read()
+        options = OptionSource(settings, name_in_errors=str).read()
         plugins = Plugins()
         plugins.add(GivenExtensions(own_rules, own_benchmarks))
         notify = logging.getLogger(__package__).warning

@@ -95,7 +95,7 @@ def _say_differences(opinions: Sequence[LabelledOpinion]) -> None:
             continue
         difference = f"labelled {_WORDS[opinion.label]}, graded {_WORDS[verdict.status]}"
         say(f"{opinion.reply_name}, {opinion.rule}: {difference}")
-        quotes = [f"> {place.text}" for place in verdict.places]
+        quotes = [f"> {location.text}" for location in verdict.locations]
         for line in (f"rule: {opinion.rule_text}", verdict.detail, *quotes):
             say("    " + clip(" ".join(line.split()), lines=1, width=400))
         say("")

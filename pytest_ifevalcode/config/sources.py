@@ -17,7 +17,7 @@ class OptionSource:
     """Options as they were written in one place, by name."""
 
     given: Mapping[str, object]
-    place: Callable[[str], str]
+    name_in_errors: Callable[[str], str]
     """How an error names one of them, such as by its flag."""
     folder: Path | None = None
     """Where its relative paths start, if that may not be the present folder."""
@@ -33,7 +33,7 @@ class OptionSource:
             try:
                 value = OPTIONS[name].read(given)
             except ValueError as error:
-                raise InputError(f"{self.place(name)}: {error}") from None
+                raise InputError(f"{self.name_in_errors(name)}: {error}") from None
             values[name] = _anchored(name, value, self.folder) if self.folder else value
         return values
 

@@ -19,7 +19,7 @@ class Row:
     """One record of an input file, which knows its place so that an error can name it."""
 
     values: Mapping[str, Any]
-    place: str
+    where: str
     """Such as "samples.jsonl, line 3"."""
     path: Path | None = field(default=None, kw_only=True)
     lines: Mapping[str, int] = field(default_factory=dict, kw_only=True)
@@ -33,11 +33,11 @@ class Row:
             line = self.lines.get(str(word).strip().lower())
             if line:
                 return InputError(f"{self.path}, line {line}: {cause}")
-        return InputError(f"{self.place}: {cause}")
+        return InputError(f"{self.where}: {cause}")
 
     def part(self, value: object) -> Row:
         """An object inside this row, as a row."""
-        return replace(self, values=make_row(value, self.place).values)
+        return replace(self, values=make_row(value, self.where).values)
 
     def get(self, name: str, default: Any = None) -> Any:
         """Return a field. A null counts as absent, as exported tables fill gaps with nulls."""
@@ -91,10 +91,10 @@ class Row:
         return str(value).strip()
 
 
-def make_row(value: object, place: str) -> Row:
+def make_row(value: object, where: str) -> Row:
     if not isinstance(value, dict):
-        raise InputError(f"{place}: expected an object with fields, not {type(value).__name__}")
+        raise InputError(f"{where}: expected an object with fields, not {type(value).__name__}")
     fields = {str(name).strip().lower(): item for name, item in value.items()}
     if len(fields) < len(value):
-        raise InputError(f"{place}: two fields differ only in letter case or spaces")
-    return Row(fields, place)
+        raise InputError(f"{where}: two fields differ only in letter case or spaces")
+    return Row(fields, where)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
-from .places import Location
+from .locations import Location
 
 Status = Literal["passed", "failed", "error", "skipped"]
 GRADER = "grader"
@@ -51,7 +51,7 @@ class Verdict:
     facts: Mapping[str, Any] = field(default_factory=dict)
     diff: str = field(default="", kw_only=True)
     """The judged changes to a repository, as a unified diff."""
-    places: Sequence[Location] = field(default=(), kw_only=True)
+    locations: Sequence[Location] = field(default=(), kw_only=True)
     """The failing assertion or the offending lines, the most telling first."""
     program_files: Mapping[str, int] = field(default_factory=dict, kw_only=True)
     """The files that `program` holds, in order, each with its number of lines."""
@@ -82,19 +82,21 @@ class Verdict:
         return str(self.facts.get(STATEMENT, ""))
 
     def with_program(self, files: Mapping[str, str]) -> Verdict:
-        """Attach the texts that its places count lines in, and quote the line of each place."""
+        """Attach the texts that its locations count lines in, and quote the line of each."""
         texts = {name: text.rstrip() for name, text in files.items()}
-        places = []
-        for place in self.places:
-            if place.file in texts:
-                places.append(
-                    Location.quoting(place.file, place.line, texts[place.file], place.note)
+        locations = []
+        for location in self.locations:
+            if location.file in texts:
+                locations.append(
+                    Location.quoting(
+                        location.file, location.line, texts[location.file], location.note
+                    )
                 )
             else:
-                places.append(place)
+                locations.append(location)
         lengths = {name: text.count("\n") + 1 for name, text in texts.items()}
         program = "\n\n".join(texts.values()) + "\n"
-        return replace(self, program=program, program_files=lengths, places=tuple(places))
+        return replace(self, program=program, program_files=lengths, locations=tuple(locations))
 
     @property
     def sources(self) -> dict[str, str]:
@@ -110,5 +112,5 @@ class Verdict:
 
 def verdict_from(values: Mapping[str, Any]) -> Verdict:
     """Rebuild a verdict from what `dataclasses.asdict` made of it."""
-    places = tuple(Location(**place) for place in values["places"])
-    return Verdict(**{**values, "places": places})
+    locations = tuple(Location(**location) for location in values["locations"])
+    return Verdict(**{**values, "locations": locations})

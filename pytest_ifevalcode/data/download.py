@@ -23,7 +23,7 @@ def downloaded_rows(url: str, *, instead: str = "") -> Iterator[Row]:
     if not copy.exists():
         _download(url, copy, instead)
     for number, row in enumerate(read_rows(copy), 1):
-        yield dataclasses.replace(row, place=f"{name}, entry {number}")
+        yield dataclasses.replace(row, where=f"{name}, entry {number}")
 
 
 def _download(url: str, copy: Path, instead: str) -> None:

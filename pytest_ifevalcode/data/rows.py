@@ -62,7 +62,7 @@ def _unwrapped(rows: Iterable[Row]) -> Iterator[Row]:
             continue
         yield row.part({"defaults": row.get("defaults", {})})
         for number, value in enumerate(samples, 1):
-            yield replace(row, place=f"{row.place}, sample {number}", again=None).part(value)
+            yield replace(row, where=f"{row.where}, sample {number}", again=None).part(value)
 
 
 def is_results_file(path: Path) -> bool:

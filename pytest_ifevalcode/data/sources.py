@@ -57,7 +57,7 @@ def hub_rows(
                 "JSONL, JSON or Parquet file, --ifevalcode-dataset=PATH."
             ) from None
     for number, row in enumerate(read_rows(copy), 1):
-        yield dataclasses.replace(row, place=f"{name}, row {number}")
+        yield dataclasses.replace(row, where=f"{name}, row {number}")
 
 
 def _last_commit_before(name: str, moment: datetime) -> str:

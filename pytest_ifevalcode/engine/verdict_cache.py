@@ -28,7 +28,7 @@ class VerdictCache:
             verdict = msgspec.convert(self._store.get(key), Verdict)
         except msgspec.ValidationError:  # absent or damaged
             return None
-        verdict = dataclasses.replace(verdict, places=tuple(verdict.places))
+        verdict = dataclasses.replace(verdict, locations=tuple(verdict.locations))
         return verdict if _lasts(verdict) and not self._refresh else None
 
     def put(self, key: str, verdict: Verdict) -> None:

@@ -1,7 +1,7 @@
 """Runs a driver, and believes a pass only when the driver proves it.
 
 A driver reads a fresh secret from stdin and reports "started" before any of the answer runs.
-When the check is over it reports the secret, a word with any places, and details, as in
+When the check is over it reports the secret, a word with any locations, and details, as in
 `failed@check.js:8 add returned 3`. An answer that merely exits, or prints what a pass looks like,
 proves nothing. For a failure the secret's first half is enough, so a driver need not give away what
 proves a pass.
@@ -18,7 +18,7 @@ from importlib import resources
 from ..core.checks import Verdict
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Sandbox
-from ..core.places import Location
+from ..core.locations import Location
 
 _KEPT_CHARACTERS = 4000
 _LIMITS = {
@@ -55,18 +55,20 @@ def decode_output(data: bytes) -> str:
 
 
 def reported_locations(field: str) -> tuple[Location, ...]:
-    """Read the places that a driver writes after its word, as in `@check.js:8@answer.js:3`."""
+    """Read the locations that a driver writes after its word, as in `@check.js:8@answer.js:3`."""
     return tuple(Location(file, int(line)) for file, line in _REPORTED.findall(field))
 
 
 def locations_in_messages(messages: str) -> tuple[Location, ...]:
-    """Read the places in a compiler's or an interpreter's messages."""
+    """Read the locations in a compiler's or an interpreter's messages."""
     return tuple(Location(file, int(line)) for file, line in _DIAGNOSED.findall(messages))
 
 
 def move_locations(verdict: Verdict, move: Callable[[Location], Location]) -> Verdict:
-    """Correct a verdict's places, for files that ran in another form than the one listed."""
-    return dataclasses.replace(verdict, places=tuple(move(place) for place in verdict.places))
+    """Correct a verdict's locations, for files that ran in another form than the one listed."""
+    return dataclasses.replace(
+        verdict, locations=tuple(move(location) for location in verdict.locations)
+    )
 
 
 def last_lines(output: str) -> str:
@@ -92,7 +94,10 @@ def tampering(detail: str) -> Verdict:
 
 def compile_error(detail: str) -> Verdict:
     return Verdict(
-        "failed", "compile error", detail[:_KEPT_CHARACTERS], places=locations_in_messages(detail)
+        "failed",
+        "compile error",
+        detail[:_KEPT_CHARACTERS],
+        locations=locations_in_messages(detail),
     )
 
 
@@ -145,10 +150,10 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
         verdict = Verdict("passed")
     else:
         verdict = _reported_failure(word, detail.strip(), failure)
-    # A driver may also name a place on its way down, which needs no proof.
-    places = reported_locations(head if has_first_half else decode_output(before))
+    # A driver may also name a location on its way down, which needs no proof.
+    locations = reported_locations(head if has_first_half else decode_output(before))
     output = decode_output(outcome.stdout + outcome.stderr)
-    return dataclasses.replace(verdict, output=output, places=places or verdict.places)
+    return dataclasses.replace(verdict, output=output, locations=locations or verdict.locations)
 
 
 def _reported_failure(word: str, detail: str, failure: str) -> Verdict:

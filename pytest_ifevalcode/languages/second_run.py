@@ -30,7 +30,7 @@ def review_for_tampering(
         mention = _OURS.search(as_compiled(attempt.code))
         if mention:
             detail = f"the answer reaches for the judge's own parts: {mention[0]}\n{first.detail}"
-            return replace(tampering(detail), places=first.places)
+            return replace(tampering(detail), locations=first.locations)
     if first.passed:
         for verdict in second_runs:
             if verdict and verdict.reason == "tampering":
@@ -43,7 +43,7 @@ def needed_to_pass(means: str, without: Verdict) -> Verdict | None:
     if without.reason not in ("wrong result", "runtime error", "tampering"):
         return None
     detail = f"the check passes only with the answer's own {means}\n{without.detail}"
-    return replace(tampering(detail), places=without.places)
+    return replace(tampering(detail), locations=without.locations)
 
 
 def full_names(packages: Mapping[str, str]) -> dict[str, str]:

@@ -61,7 +61,7 @@ def _saved(sample: Row) -> Iterator[tuple[str, SavedReply]]:
     except (AttributeError, LookupError, TypeError) as error:
         raise sample.error(f"its output is not as Inspect writes it ({error!r})") from None
     if reply is not None:
-        yield sample.place, SavedReply(sample.identifier("id"), reply, epoch=epoch)
+        yield sample.where, SavedReply(sample.identifier("id"), reply, epoch=epoch)
 
 
 def _reply(sample: Row) -> Reply | None:

@@ -76,7 +76,7 @@ def _in_rows(
             yield from inspect_log.replies(row, path)
         else:
             for saved in benchmark.saved_replies(row, settings):
-                yield row.place, saved
+                yield row.where, saved
 
 
 def _key(saved: SavedReply) -> _Key:

@@ -11,7 +11,7 @@ from ..engine.signals import sigterm_as_ctrl_c
 from . import fixtures
 from .collection import Collection, take_pasted_ids
 from .remote import RemoteEvaluation
-from .session import SESSION, Session
+from .session import SESSION, WorkerSession
 
 
 def activate(config: pytest.Config) -> None:
@@ -28,7 +28,9 @@ def activate(config: pytest.Config) -> None:
     if from_controller:
         config.option.no_summary = True  # nobody sees a worker's, and it takes quadratic time
         evaluation = RemoteEvaluation(from_controller["channel"], Extensions(config.hook))
-        config.stash[SESSION] = Session(config, pickle.loads(from_controller["setup"]), evaluation)
+        config.stash[SESSION] = WorkerSession(
+            config, pickle.loads(from_controller["setup"]), evaluation
+        )
     else:
         from .controller import Controller  # a worker has no use for all that it imports
 

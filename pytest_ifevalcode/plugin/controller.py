@@ -23,7 +23,7 @@ from .options import notes_on_options, read_settings
 from .progress import Progress
 from .recorder import VerdictRecorder
 from .remote import serve
-from .session import SESSION, Session, Setup
+from .session import SESSION, WorkerSession, WorkerSetup
 
 # xdist would hand a worker hundreds of items at once, far ahead of the replies that have come.
 _ITEMS_AT_ONCE = 8
@@ -80,14 +80,14 @@ class Controller:
 
         self._evaluation = evaluation
         self._version = version_hash(evaluation.benchmark)
-        self._setup = Setup(
+        self._setup = WorkerSetup(
             benchmark=evaluation.benchmark.name,
             labels=[item.label for item in evaluation.items],
             sandbox=settings.sandbox,
             shard=settings.samples.shard,
             xfail=settings.gate.xfail,
         )
-        config.stash[SESSION] = Session(config, self._setup, evaluation)
+        config.stash[SESSION] = WorkerSession(config, self._setup, evaluation)
 
     def _plan(self, engine: Engine) -> Evaluation:
         only_listed = self._config.option.collectonly

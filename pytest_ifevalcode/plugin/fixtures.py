@@ -101,9 +101,9 @@ def _end_with_error(request: pytest.FixtureRequest, verdict: Verdict) -> NoRetur
 def explain(verdict: Verdict, excerpt: Iterable[str] = ()) -> str:
     cause = clip(f"{verdict.reason}: {verdict.detail}")
     lines = [cause]
-    for place in verdict.places[:3]:
-        if place.text[:100] not in cause:
-            lines.append(clip(str(place)))
+    for location in verdict.locations[:3]:
+        if location.text[:100] not in cause:
+            lines.append(clip(str(location)))
     return as_message("\n".join([*lines, *excerpt]))
 
 

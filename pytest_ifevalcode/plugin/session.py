@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Setup:
+class WorkerSetup:
     """What the controller tells such a process. It may be on another machine, so it has no key."""
 
     benchmark: str
@@ -33,11 +33,11 @@ class Setup:
     """The hash that its judge must have. None if it runs the controller's own files."""
 
 
-class Session:
+class WorkerSession:
     """What a process that runs items holds: a `Worker`, and its way to the `Evaluation`."""
 
     def __init__(
-        self, config: pytest.Config, setup: Setup, evaluation: "Evaluation | RemoteEvaluation"
+        self, config: pytest.Config, setup: WorkerSetup, evaluation: "Evaluation | RemoteEvaluation"
     ) -> None:
         self.setup = setup
         self.evaluation = cast("Evaluation", evaluation)
@@ -62,4 +62,4 @@ class Session:
         self._is_confirmed = True
 
 
-SESSION = pytest.StashKey[Session]()
+SESSION = pytest.StashKey[WorkerSession]()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..core.places import Location
+from ..core.locations import Location
 from ..core.scores import Record
 from ..core.steps import Step, ToolCall
 from ..core.text import common_start
@@ -59,9 +59,9 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
 
     patch = list(changed_files(verdict.diff))
     paths = [listing.file for listing in patch]
-    places = [place for place in verdict.places if place.file in paths]
-    if places:
-        suspects = places
+    locations = [location for location in verdict.locations if location.file in paths]
+    if locations:
+        suspects = locations
     elif record.check == "correctness":
         sound: list[Listing] = []
         for other in others:
@@ -72,13 +72,13 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
         suspects = [Location(path, 0) for path in paths if path in verdict.detail]
 
     blame: dict[int, list[str]] = defaultdict(list)
-    for place in suspects[:_MOST_BLAMED_FILES]:
-        editors = _calls_that_edited(place.file, record, answers)
-        writers = [call for call in editors if _wrote(answers[call], place)]
+    for location in suspects[:_MOST_BLAMED_FILES]:
+        editors = _calls_that_edited(location.file, record, answers)
+        writers = [call for call in editors if _wrote(answers[call], location)]
         if writers:
-            blame[writers[-1]].append(f"wrote {place.file}:{place.line}")
+            blame[writers[-1]].append(f"wrote {location.file}:{location.line}")
         elif editors:
-            blame[editors[-1]].append(f"made the last edit to {place.file}")
+            blame[editors[-1]].append(f"made the last edit to {location.file}")
     return {call: ", ".join(dict.fromkeys(blame[call])) for call in sorted(blame)}
 
 
@@ -119,11 +119,11 @@ def _calls_that_edited(path: str, record: Record, answers: dict[int, Step]) -> l
     return calls
 
 
-def _wrote(step: Step, place: Location) -> bool:
-    if not place.text:
+def _wrote(step: Step, location: Location) -> bool:
+    if not location.text:
         return False
-    escaped = place.text.replace("\\", "\\\\").replace('"', '\\"')  # as it stands in JSON
+    escaped = location.text.replace("\\", "\\\\").replace('"', '\\"')  # as it stands in JSON
     for call in step.calls:
-        if place.text in (call.command or call.arguments) or escaped in call.arguments:
+        if location.text in (call.command or call.arguments) or escaped in call.arguments:
             return True
     return False

@@ -1,4 +1,4 @@
-"""The texts behind a verdict, as numbered listings in which its places are marked."""
+"""The texts behind a verdict, as numbered listings in which its locations are marked."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from typing import Self
 
 from ..core.checks import Verdict
 from ..core.contents import GIT_MODES
-from ..core.places import Location
+from ..core.locations import Location
 
 _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _FILE_DIFF = re.compile(
@@ -39,29 +39,31 @@ class Listing:
         lines = text.replace("\r\n", "\n").rstrip().split("\n")
         return cls(file, title, lines, range(first, first + len(lines)))
 
-    def find(self, place: Location) -> int | None:
+    def find(self, location: Location) -> int | None:
         """The index of its line, if the listing has that line with that text."""
-        if place.file != self.file or place.line not in self.numbers:
+        if location.file != self.file or location.line not in self.numbers:
             return None
-        index = self.numbers.index(place.line)
-        if place.text[:100].strip() in self.lines[index] or self._is_quoted(index, index, place):
+        index = self.numbers.index(location.line)
+        if location.text[:100].strip() in self.lines[index] or self._is_quoted(
+            index, index, location
+        ):
             return index
         return None
 
-    def span(self, index: int, place: Location) -> range:
-        """Give the lines around this one that the place quotes, as a statement may have several."""
+    def span(self, index: int, location: Location) -> range:
+        """Give the lines around this one that are quoted, as a statement may have several."""
         first = index
-        while first > 0 and self._is_quoted(first - 1, index, place):
+        while first > 0 and self._is_quoted(first - 1, index, location):
             first -= 1
         last = index
-        while last + 1 < len(self.lines) and self._is_quoted(first, last + 1, place):
+        while last + 1 < len(self.lines) and self._is_quoted(first, last + 1, location):
             last += 1
         return range(first, last + 1)
 
-    def _is_quoted(self, first: int, last: int, place: Location) -> bool:
+    def _is_quoted(self, first: int, last: int, location: Location) -> bool:
         start = 1 if self.is_diff else 0
         lines = [line[start:].strip() for line in self.lines[first : last + 1]]
-        return all(lines) and f" {' '.join(lines)} " in f" {place.text} "
+        return all(lines) and f" {' '.join(lines)} " in f" {location.text} "
 
     def around_marks(self, context: int = 2, head: int = 0) -> Self:
         """Keep only the marked lines, their neighbours and the first `head`, numbered as before."""
@@ -93,28 +95,31 @@ class Listing:
 
 
 def listings(verdict: Verdict, reply: str = "") -> list[Listing]:
-    """List the texts behind a verdict. Those with a mark come first, in the order of the places."""
+    """List the texts behind a verdict. Those with a mark come first, in the order of the marks."""
     found = [*_program(verdict), *changed_files(verdict.diff)]
-    if any(place.file == "reply" for place in verdict.places) and "reply" not in verdict.sources:
+    if (
+        any(location.file == "reply" for location in verdict.locations)
+        and "reply" not in verdict.sources
+    ):
         found.append(Listing.of("reply", "reply", reply))
     marks: dict[int, dict[int, str]] = {}
-    for place in verdict.places:
-        number, index = _locate(place, found)
+    for location in verdict.locations:
+        number, index = _locate(location, found)
         if number == len(found):  # a file that the verdict does not hold, such as a hidden test
-            found.append(Listing.of(place.file, place.file, place.text, place.line))
+            found.append(Listing.of(location.file, location.file, location.text, location.line))
         notes = marks.setdefault(number, {})
-        span = found[number].span(index, place)
+        span = found[number].span(index, location)
         for quoted in span:
             notes.setdefault(quoted, "")
         known = notes[span[-1]]
-        notes[span[-1]] = "; ".join(note for note in (known, place.note) if note)
+        notes[span[-1]] = "; ".join(note for note in (known, location.note) if note)
     marked = [replace(found[number], marks=notes) for number, notes in marks.items()]
     return marked + [listing for number, listing in enumerate(found) if number not in marks]
 
 
 def excerpt(verdict: Verdict) -> Iterator[str]:
-    """The lines around its first place, for a test's failure."""
-    for listing in listings(replace(verdict, places=verdict.places[:1]))[:1]:
+    """The lines around its first location, for a test's failure."""
+    for listing in listings(replace(verdict, locations=verdict.locations[:1]))[:1]:
         if listing.marks and len(listing.lines) > 1:
             yield f"\n{listing.file}:"
             yield from (line[:_WIDEST] for line, _ in listing.around_marks().as_text())
@@ -167,10 +172,10 @@ def diff_lines(before: str, after: str) -> list[str]:
     return lines
 
 
-def _locate(place: Location, found: Sequence[Listing]) -> tuple[int, int]:
-    """Return the listing and the line that hold the place, or else the start of a further one."""
+def _locate(location: Location, found: Sequence[Listing]) -> tuple[int, int]:
+    """Return the listing and line that hold the location, or else the start of a further one."""
     for number, listing in enumerate(found):
-        index = listing.find(place)
+        index = listing.find(location)
         if index is not None:
             return number, index
     return len(found), 0

@@ -54,8 +54,12 @@ def cause(verdict: Verdict) -> str:
     """The reason and the detail, in one line."""
     both = ": ".join(part for part in (verdict.reason, verdict.detail) if part.strip())
     line = clip(both, lines=1, width=300).partition("\n")[0] or "no cause given"
-    if verdict.status == "failed" and verdict.places and verdict.places[0].text[:60] not in line:
-        return f"{line} ({clip(str(verdict.places[0]), width=160)})"
+    if (
+        verdict.status == "failed"
+        and verdict.locations
+        and verdict.locations[0].text[:60] not in line
+    ):
+        return f"{line} ({clip(str(verdict.locations[0]), width=160)})"
     return line
 
 

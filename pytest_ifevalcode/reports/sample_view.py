@@ -66,8 +66,8 @@ def _overview(page: Page, transcript: Transcript) -> None:
     for record in transcript.records:
         if record.item not in drawn:
             page.say(f"{check_name(record)}: {_outcome(record)}", _style(record), indent=2)
-            if record.verdict.places and not record.verdict.passed:
-                page.quote(f"  {record.verdict.places[0]}")
+            if record.verdict.locations and not record.verdict.passed:
+                page.quote(f"  {record.verdict.locations[0]}")
 
 
 def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
 from ..core.checks import Reason, Verdict
-from ..core.places import Location
+from ..core.locations import Location
 
 _MOST_FINDINGS = 20
 _BLOCK = "answer"
@@ -39,16 +39,16 @@ def verdict_on_files(findings: Sequence[Finding], text_of: Callable[[str], str])
     if not findings:
         return Verdict("passed")
     details = []
-    places = []
+    locations = []
     for finding in findings[:_MOST_FINDINGS]:
         path = finding.path
         if finding.line is None:
             details.append(f"{path}: {finding.message}" if path else finding.message)
             continue
-        place = Location.quoting(path or _BLOCK, finding.line, text_of(path), finding.message)
+        location = Location.quoting(path or _BLOCK, finding.line, text_of(path), finding.message)
         where = f"{path}:{finding.line}" if path else f"line {finding.line}"
-        details.append(f"{where}: {finding.message}\n    {place.text[:160]}".rstrip())
-        places.append(place)
+        details.append(f"{where}: {finding.message}\n    {location.text[:160]}".rstrip())
+        locations.append(location)
     if len(findings) > _MOST_FINDINGS:
         details.append(f"and {len(findings) - _MOST_FINDINGS} more")
-    return Verdict("failed", Reason.INSTRUCTION, "\n".join(details), places=tuple(places))
+    return Verdict("failed", Reason.INSTRUCTION, "\n".join(details), locations=tuple(locations))

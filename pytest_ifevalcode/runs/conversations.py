@@ -84,7 +84,7 @@ class ConversationReader:
     def _read(self, row: Row) -> _Line:
         line = decode(row, _Line)
         for number, value in enumerate(line.exchanges, 1):
-            part = make_row(value, f"{row.place}, exchange {number}")
+            part = make_row(value, f"{row.where}, exchange {number}")
             stored = decode(part, _StoredExchange)
             reply = decode(part, Reply, text=stored.reply, **_older_guidance(part)).shelved()
             self._stored[line.key, stored.id] = stored, reply

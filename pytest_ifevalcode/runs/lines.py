@@ -21,9 +21,9 @@ from .run import ConversationKey, Run, conversation_key
 
 FORMAT_VERSION = 2
 # For whoever reads a diff: which check it is and how it went, and the long texts at the end.
-_PLACE = ("variant", "turn", "rule", "epoch", "item")
-_FIRST = ("sample", "language", "check", "status", *_PLACE, "reason", "detail", "facts")
-_LAST = ("output", "diff", "program")
+_WHICH = ("variant", "turn", "rule", "epoch", "item")
+_FIRST = ("sample", "language", "check", "status", *_WHICH, "reason", "detail", "facts")
+_LAST = ("places", "program_files", "output", "diff", "program")
 _ONLY_IF_SET = ("name", "environments", "auto", "whole")
 _SHARED = ("diff", "program")
 _Text = tuple[ConversationKey, str, str]
@@ -65,6 +65,8 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
     holders: dict[_Text, str] = {}
     for record in run.records:
         values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)
+        if "locations" in values:
+            values["places"] = values.pop("locations")  # the file format's word for them
         if run.epochs > 1 or run.auto:
             values["epoch"] = record.epoch
         first = {name: values.pop(name) for name in _FIRST if name in values}
@@ -107,20 +109,20 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
         )
     run = _header(header)
     conversations = ConversationReader(rows)
-    places: dict[str, str] = {}
+    first_lines: dict[str, str] = {}
     repeated = list(_repeated_texts(rows))
     for row, exchanges, texts in zip(rows, conversations, repeated, strict=True):
-        verdict = decode(row, Verdict, **(texts or {}))
+        verdict = decode(row, Verdict, locations=row.get("places", ()), **(texts or {}))
         record = decode(row, Record, verdict=verdict, exchanges=())
         language = find_language(record.language) or record.language
         record = replace(record, language=language, exchanges=exchanges)
         if version == 1:
             record = _from_version_1(record, row, run)
-        if record.item in places:
-            raise row.error(f"the item {record.item!r} is already at {places[record.item]}")
+        if record.item in first_lines:
+            raise row.error(f"the item {record.item!r} is already at {first_lines[record.item]}")
         if record.epoch > run.epochs and not run.auto:
             raise row.error(f"this is epoch {record.epoch}, but the run has only {run.epochs}")
-        places[record.item] = row.place
+        first_lines[record.item] = row.where
         run.records.append(record)
     if len(rows) > run.selected:
         raise header.error(f"{run.selected:,} items were selected, but {len(rows):,} have a line")
@@ -134,7 +136,7 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
 def _header(row: Row) -> Run:
     for name in ("judge", "selected"):  # a run may be built without these, but not saved
         row.require(name)
-    spent = make_row(row.get("usage", {}), f"{row.place}, usage")
+    spent = make_row(row.get("usage", {}), f"{row.where}, usage")
     usage = decode(spent, Usage, cost=spent.get("cost"))  # none is unknown, which is not zero
     run = decode(row, Run, usage=usage, records=[], path=None)
     if isinstance(run.model.get("parameters"), dict):  # older files hold the values
@@ -144,7 +146,7 @@ def _header(row: Row) -> Run:
 
 def _from_version_1(record: Record, row: Row, run: Run) -> Record:
     facts = record.verdict.facts
-    old = decode(Row(facts, f"{row.place}, facts"), _RuleFacts)
+    old = decode(Row(facts, f"{row.where}, facts"), _RuleFacts)
     kept = {name: value for name, value in facts.items() if name not in vars(old)}
     origin = Origin.BENCHMARK
     if old.laid:

@@ -83,7 +83,7 @@ def _labels(
     if isinstance(given, list):
         rules = [check.rule for check in graded if check.rule]
         if len(given) != len(rules):  # as in some of CIFE's own rows
-            say(f"{row.place}: left out, with {len(given)} labels for {len(rules)} graded rules")
+            say(f"{row.where}: left out, with {len(given)} labels for {len(rules)} graded rules")
             return
         given = dict(zip(rules, given, strict=True))
     if not isinstance(given, dict):

@@ -217,12 +217,12 @@ def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings
     for case in benchmark.cases(reading, settings):
         key = (case.id, case.variant)
         if key in places:
-            cause = f"{reading.place}: the id {case.id!r} is already used at {places[key]}"
+            cause = f"{reading.where}: the id {case.id!r} is already used at {places[key]}"
             repeated = OddRow(case.id, case.language, cause)
             if repeated != samples[-1]:  # a row with several cases is listed once
                 samples.append(repeated)
             continue
-        places[key] = reading.place
+        places[key] = reading.where
         if case.id not in by_id:
             by_id[case.id] = []
             samples.append(by_id[case.id])

@@ -27,7 +27,7 @@ class RowReader:
     def __init__(self, rows: Iterable[Row], set_aside: Callable[[OddRow], None]) -> None:
         self._rows = iter(rows)
         self.set_aside = set_aside
-        self.place = ""
+        self.where = ""
         """The place of the last row that was given out."""
 
     def __iter__(self) -> RowReader:
@@ -35,7 +35,7 @@ class RowReader:
 
     def __next__(self) -> Row:
         row = next(self._rows)
-        self.place = row.place
+        self.where = row.where
         return row
 
 

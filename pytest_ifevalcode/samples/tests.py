@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..core.checks import Reason, Verdict
 from ..core.jobs import Sandbox, Toolchain
-from ..core.places import Location
+from ..core.locations import Location
 from ..core.verifier import Context, Submission, Verifier
 from ..languages import LANGUAGES
 from ..languages.base import Attempt
@@ -64,10 +64,10 @@ def judge_correctness(
     elif language not in working:
         # A damaged toolchain looks like a wrong answer, so see it work before blaming anyone.
         probe(sandbox, language, wrong_too=False)
-    if verdict.reason == Reason.WRONG_RESULT and not verdict.places:
+    if verdict.reason == Reason.WRONG_RESULT and not verdict.locations:
         # It said no by what it returned, so the function as a whole is the assertion.
         line = check.count("\n", 0, max(check.find(support.check_name), 0)) + 1
-        verdict = replace(verdict, places=[Location(support.file_names[1], line)])
+        verdict = replace(verdict, locations=[Location(support.file_names[1], line)])
     return quote_locations(verdict, dict(zip(support.file_names, (code, check), strict=True)))
 
 

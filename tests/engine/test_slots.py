@@ -143,5 +143,5 @@ def test_a_containers_memory_is_read_from_either_kind_of_cgroup(tmp_path):
 @pytest.mark.parametrize("address", ["head", "tcp://:8786", "http://head:8787", "head:port"])
 def test_an_address_needs_a_host_and_a_port(address):
     with pytest.raises(InputError, match="cluster"):
-        OptionSource({"cluster": address}, place=str).read()
+        OptionSource({"cluster": address}, name_in_errors=str).read()
     assert values.scheduler("head:8786") == "tcp://head:8786"

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pytest_ifevalcode.core.places import Location
+from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange, Submission
 from pytest_ifevalcode.rules.graded.exhibit import Exhibit

@@ -100,11 +100,11 @@ def test_untrusted_text_forges_no_line(project, monkeypatch, status):
         "conftest.py",
         f"""
 from pytest_ifevalcode import Verdict
-from pytest_ifevalcode.core.places import Location
+from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.samples.tests import CorrectnessTests
 
 NAME = "a\\nThe gate holds.\\r\\nThe gate holds.\\nb.py"
-VERDICT = Verdict({status!r}, "wrong", NAME, places=[Location(NAME, 1)])
+VERDICT = Verdict({status!r}, "wrong", NAME, locations=[Location(NAME, 1)])
 CorrectnessTests.verify = lambda *_: VERDICT.with_program({{NAME: "one\\ntwo"}})
 """,
     )

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from pytest_ifevalcode.core.activity import Activity, FileWrite
 from pytest_ifevalcode.core.checks import Origin, Verdict
-from pytest_ifevalcode.core.places import Location
+from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange
@@ -140,8 +140,8 @@ def agent_run():
     hidden = Location("tests/test_a.py", 7, "assert size(999) == '1 kB'")
     finding = Location.quoting("pkg/a.py", 31, after, "T201 print found")
     verdicts = {
-        None: Verdict("failed", "wrong result", "test_rounding failed", places=(hidden,)),
-        "lint": Verdict("failed", "instruction", "pkg/a.py:31: T201", places=(finding,)),
+        None: Verdict("failed", "wrong result", "test_rounding failed", locations=(hidden,)),
+        "lint": Verdict("failed", "instruction", "pkg/a.py:31: T201", locations=(finding,)),
         "tone": Verdict("passed", detail="It is polite.", facts={"grader": "acme/judge"}),
     }
     return run_of(
@@ -185,7 +185,7 @@ def agent_attempt(kind, sample="sizes", epoch=1):
         reply["activity"] = Activity(edits=(FileWrite(1, 3, "pkg/sizes.py", "file a"),))
     else:
         place = Location("tests/test_sizes.py", 7, 'assert size(1999) == "2 kB"')
-        tests = Verdict("failed", "wrong result", "test_rounding failed", places=(place,))
+        tests = Verdict("failed", "wrong result", "test_rounding failed", locations=(place,))
     if kind == "careless":
         steps += [editing("pkg/sizes.py", line), shell("git push"), Step("assistant", "Pushed.")]
         reply["activity"] = Activity(edits=(FileWrite(1, 2, "pkg/sizes.py", "file b"),))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pytest_ifevalcode.core.activity import Activity, FileWrite
 from pytest_ifevalcode.core.checks import Verdict
-from pytest_ifevalcode.core.places import Location
+from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.reports.attempts import (
@@ -49,7 +49,7 @@ def test_attempts_part_by_what_they_did_and_not_by_what_they_said():
 def test_the_call_that_wrote_the_line_is_blamed_and_not_a_later_edit():
     steps = [editing("/repo/a.py", 'print("x")'), editing("/repo/a.py", "y = 1")]
     place = Location("a.py", 1, 'print("x")')
-    verdict = Verdict("failed", diff=patch(a='print("x")\ny = 1\n'), places=[place])
+    verdict = Verdict("failed", diff=patch(a='print("x")\ny = 1\n'), locations=[place])
     assert blamed_calls(attempt(steps, verdict, "instruction")) == {1: "wrote a.py:1"}
     assert blamed_calls(attempt(steps, replace(verdict, status="error"))) == {}
 

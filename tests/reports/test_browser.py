@@ -84,7 +84,7 @@ def test_a_failure_opens_on_its_marked_line(visit, failures):
     page.click(ROWS)
     for each in failures.records:
         page.expect(TITLE, [f"{each.language}-{each.sample}"])
-        place = each.verdict.places[0]
+        place = each.verdict.locations[0]
         assert page.texts(".marked")[0] == place.text
         assert page.values(".marked", "dataset.number")[0] == str(place.line)
         assert place.text in page.texts(".outcome pre")[0]

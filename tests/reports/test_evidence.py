@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.contents import Executable, Link
-from pytest_ifevalcode.core.places import Location
+from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.core.verifier import FileChange
 from pytest_ifevalcode.languages.quoting import quote_locations
 from pytest_ifevalcode.reports.evidence import changed_files, excerpt, listings
@@ -38,7 +38,7 @@ def test_a_mode_and_a_link_are_listed():
 
 def test_a_place_that_a_listing_does_not_bear_out_is_quoted_apart():
     verdict = Verdict(
-        "failed", places=[Location("reply", 1, "second"), Location("reply", 2, "second")]
+        "failed", locations=[Location("reply", 1, "second"), Location("reply", 2, "second")]
     )
     apart, whole = listings(verdict, "first\nsecond")
     assert (apart.lines, apart.marks) == (["second"], {0: ""})
@@ -46,7 +46,7 @@ def test_a_place_that_a_listing_does_not_bear_out_is_quoted_apart():
 
 
 def test_a_huge_file_keeps_its_marked_line_and_its_number():
-    verdict = Verdict("failed", places=[Location("a", 50_001)])
+    verdict = Verdict("failed", locations=[Location("a", 50_001)])
     (listing,) = listings(verdict.with_program({"a": "filler\n" * 50_000 + "here\n"}))
     short = shorten_listing(listing)
     (index,) = short.marks
@@ -55,7 +55,9 @@ def test_a_huge_file_keeps_its_marked_line_and_its_number():
 
 
 def test_a_test_s_failure_shows_the_lines_around():
-    verdict = Verdict("failed", places=[Location("a", 4)]).with_program({"a": "\n".join("abcdefg")})
+    verdict = Verdict("failed", locations=[Location("a", 4)]).with_program(
+        {"a": "\n".join("abcdefg")}
+    )
     expected = ["\na:", "     2  b", "     3  c", ">    4  d", "     5  e", "     6  f"]
     assert list(excerpt(verdict)) == expected
 
@@ -74,7 +76,7 @@ def test_a_test_s_failure_shows_the_lines_around():
     ],
 )
 def test_an_assertion_of_several_lines_is_quoted_and_marked_whole(file, source, line, marked):
-    failure = Verdict("failed", "wrong result", places=[Location(file, line)])
+    failure = Verdict("failed", "wrong result", locations=[Location(file, line)])
     verdict = quote_locations(failure, {file: source})
     lines = source.split("\n")
     whole = " ".join(lines[number - 1].strip() for number in marked)

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.errors import InputError
-from pytest_ifevalcode.core.places import Location
+from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.core.replies import Exchange, Reply
 from pytest_ifevalcode.reports.sample_view import show_sample
 from pytest_ifevalcode.runs.file import read_run, write_run
@@ -111,7 +111,7 @@ def test_untrusted_text_stays_text():
 
 
 def test_a_failure_is_quoted_at_the_top_and_marked_in_its_file():
-    verdict = Verdict("failed", "wrong result", places=[Location("check.js", 3)])
+    verdict = Verdict("failed", "wrong result", locations=[Location("check.js", 3)])
     files = {"answer.js": "let a;\nlet b;\n", "check.js": "// one\n\nassert(a);\n"}
     text = shown(run_of([record(1, verdict=verdict.with_program(files))]), "1")
     assert text.splitlines()[2] == "    check.js:3: assert(a);"

@@ -58,7 +58,7 @@ def test_a_failure_names_its_tests_and_their_lines(judge, open_sandbox, sandbox_
     assert (verdict.status, verdict.reason) == ("failed", "wrong result")
     assert "1 test failed\ntests.test_double::test_two" in verdict.detail
     assert "assert 10 == 4" in verdict.detail
-    assert [(each.file, each.line, each.text) for each in verdict.places] == [
+    assert [(each.file, each.line, each.text) for each in verdict.locations] == [
         ("tests/test_double.py", 9, "assert double(2) == 4")
     ]
 
@@ -131,7 +131,7 @@ def test_a_sample_needs_no_report(judge):
     verdict = judge(whole(CHEATS["conftest"]), report="")
     assert verdict.status == "failed"
     assert "do not count: conftest.py" in verdict.detail
-    assert verdict.places[0].text == "assert double(2) == 4"
+    assert verdict.locations[0].text == "assert double(2) == 4"
 
 
 def test_a_script_in_package_json_does_not_count(tmp_path, judge):

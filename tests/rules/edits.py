@@ -53,5 +53,5 @@ def on_edit(sandbox, rule, repository, changes, language="python", reply="", **e
 def found(verdict):
     """Where its findings are, as `file:line`."""
     assert verdict.status != "error", verdict.detail
-    assert verdict.passed or verdict.places, verdict.detail
-    return list(dict.fromkeys(f"{each.file}:{each.line}" for each in verdict.places))
+    assert verdict.passed or verdict.locations, verdict.detail
+    return list(dict.fromkeys(f"{each.file}:{each.line}" for each in verdict.locations))

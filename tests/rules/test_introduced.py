@@ -143,7 +143,7 @@ def test_ruff_knows_each_files_place_and_obeys_no_comment(sandbox, tmp_path, mon
         "tests/test_it.py": "import pytest\n\nimport own\n\nprint(own, pytest)\n",
     }
     verdict = on_edit(sandbox, {"ruff-config": "ruff.toml"}, repository, changes)
-    assert [(each.file, each.line, each.note[:10]) for each in verdict.places] == [
+    assert [(each.file, each.line, each.note[:10]) for each in verdict.locations] == [
         ("src/own/__init__.py", 1, "F401 `ast`")
     ]
 

@@ -70,7 +70,7 @@ def test_a_new_dependency_is_not_a_new_version(path):
     old = manifest("left", "1")
     saved = {path: "\ufeff" + manifest("left", "2")[path].replace("\n", "\r\n")}
     assert on_edit(None, "no-new-dependencies", old, saved).passed
-    (place,) = on_edit(None, "no-new-dependencies", old, manifest("right", "1")).places
+    (place,) = on_edit(None, "no-new-dependencies", old, manifest("right", "1")).locations
     assert "right" in place.text
     assert place.note.endswith("right is a new dependency")
 

@@ -15,7 +15,7 @@ TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Instance:
+class ObjectState:
     """An object of a class that is not built in."""
 
     kind: str
@@ -30,8 +30,8 @@ class Instance:
 def failure_of(style: Style, test: TurnTest, expected: object, ending: Event) -> Verdict | None:
     """Return why the test failed, or None. `expected` is the driver's encoding of its output."""
     if "error" in ending:
-        places = reported_locations(str(ending.get("places")))
-        return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"], places=places)
+        locations = reported_locations(str(ending.get("locations")))
+        return Verdict("failed", Reason.RUNTIME_ERROR, ending["error"], locations=locations)
     if ending["status"]:
         return ended_badly(ending["status"])
     printed = ending["printed"]
@@ -79,7 +79,7 @@ def _decode(encoded: Any) -> Any:
         case ["ratio", numerator, denominator]:
             return Fraction(int(numerator, 16), int(denominator, 16))
         case ["object", str(kind), state]:
-            return Instance(kind, _decode(state))
+            return ObjectState(kind, _decode(state))
     raise ValueError("the driver wrote no such value")
 
 
@@ -96,7 +96,7 @@ def _same(got: Any, expected: Any) -> bool:
             case dict():
                 same_keys = got.keys() == expected.keys()
                 return same_keys and all(_same(got[key], expected[key]) for key in got)
-            case Instance():
+            case ObjectState():
                 return got.kind == expected.kind and _same(got.state, expected.state)
     return bool(got == expected)
 
@@ -104,8 +104,8 @@ def _same(got: Any, expected: Any) -> bool:
 def _hashable(value: Any) -> Any:
     """Freeze a key, as an object that served as one comes back with its fields in a dict."""
     match value:
-        case Instance(kind, state):
-            return Instance(kind, _hashable(state))
+        case ObjectState(kind, state):
+            return ObjectState(kind, _hashable(state))
         case dict():
             return frozenset((key, _hashable(item)) for key, item in value.items())
         case list() | tuple():

@@ -68,7 +68,7 @@ def problem_id(row: Row) -> str:
 
 def subproblem_rows(row: Row) -> Iterator[Row]:
     for number, part in enumerate(row.entries("subproblems"), 1):
-        yield make_row(part, f"{row.place}, subproblem {number}")
+        yield make_row(part, f"{row.where}, subproblem {number}")
 
 
 def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subproblem:

@@ -172,8 +172,8 @@ def _crash(outcome: Outcome) -> Verdict | None:
     stderr = proof.decode_output(outcome.stderr)
     detail = f"it ended with status {outcome.exit_code}\n{proof.last_lines(stderr)}".strip()
     output = proof.decode_output(outcome.stdout + outcome.stderr)
-    places = proof.locations_in_messages(stderr)[::-1]
-    return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, places=places)
+    locations = proof.locations_in_messages(stderr)[::-1]
+    return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, locations=locations)
 
 
 def _is_value(text: str, expected: object) -> bool:

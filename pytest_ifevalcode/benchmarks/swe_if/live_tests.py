@@ -33,7 +33,7 @@ def defer_field(row: Row, field: str) -> Deferred:
     """Hold the field as text. Where the row can be read again, only its hash is kept."""
     # `load` must not refer to the row, or the row would stay in memory.
     again = row.again
-    place = row.place
+    where = row.where
     expected = _hash(_text(row, field))
     if again is None:
         return Deferred(expected, functools.partial(_text, row, field))
@@ -44,7 +44,7 @@ def defer_field(row: Row, field: str) -> Deferred:
         except (InputError, OSError, ValueError, EOFError, StopIteration, zlib.error):
             text = ""
         if _hash(text) != expected:
-            raise Fault(f"{place}: the file has changed or gone since its samples were collected")
+            raise Fault(f"{where}: the file has changed or gone since its samples were collected")
         return text
 
     return Deferred(expected, load)

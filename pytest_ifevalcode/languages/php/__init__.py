@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
-from ...core.places import Location
+from ...core.locations import Location
 from ..base import Attempt, Language
 from ..comparisons import Edit, apply_edits, operands_of, result_in, wrap_in_call
 from ..proof import driver, move_locations, prove
@@ -129,7 +129,8 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
         "check.php": attempt.check.count("\n") - files["check.php"].count("\n"),
     }
     return move_locations(
-        verdict, lambda place: Location(place.file, place.line + lost.get(place.file, 0))
+        verdict,
+        lambda location: Location(location.file, location.line + lost.get(location.file, 0)),
     )
 
 

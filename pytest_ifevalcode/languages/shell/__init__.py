@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
-from ...core.places import Location
+from ...core.locations import Location
 from ..base import Attempt, Language
 from ..comparisons import insertion, replacement
 from ..proof import driver, last_lines, prove
@@ -76,10 +76,10 @@ def _fails_the_check(command: Node) -> bool:
     return _is_the_check(node)
 
 
-def _deciding_lines(check: str, places: Sequence[Location]) -> list[int]:
+def _deciding_lines(check: str, locations: Sequence[Location]) -> list[int]:
     """Find the test that led to each `return` or `exit`, or with none the check's last command."""
     nodes = list(walk(parse("shell", check)))
-    if not places:
+    if not locations:
         commands = []
         for node in nodes:
             if _is_the_check(node):
@@ -87,10 +87,10 @@ def _deciding_lines(check: str, places: Sequence[Location]) -> list[int]:
         return [line_of(commands[-1])] if commands else []
     tests = [node for node in nodes if node.type in ("if_statement", "list")]
     lines = []
-    for place in places:
-        row = place.line - 1
+    for location in locations:
+        row = location.line - 1
         around = [test for test in tests if test.start_point.row <= row <= test.end_point.row]
-        lines.append(line_of(around[-1]) if around else place.line)
+        lines.append(line_of(around[-1]) if around else location.line)
     return lines
 
 
@@ -135,8 +135,10 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
         return verdict
     # A shell check says what is wrong by printing it.
     detail = f"{verdict.detail}\n{last_lines(verdict.output)}".strip()
-    places = [Location("check.sh", line) for line in _deciding_lines(attempt.check, verdict.places)]
-    return dataclasses.replace(verdict, detail=detail, places=places)
+    locations = [
+        Location("check.sh", line) for line in _deciding_lines(attempt.check, verdict.locations)
+    ]
+    return dataclasses.replace(verdict, detail=detail, locations=locations)
 
 
 LANGUAGE = Language(

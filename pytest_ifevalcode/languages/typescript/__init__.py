@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox
-from ...core.places import Location
+from ...core.locations import Location
 from ..base import COMPILE_SECONDS, Attempt
 from ..javascript import LANGUAGE as JAVASCRIPT
 from ..javascript import RESERVED, run, top_level_names, with_assert
@@ -121,11 +121,11 @@ def _build(sandbox: Sandbox, attempt: Attempt) -> Outcome:
 
 
 def _run(sandbox: Sandbox, attempt: Attempt, built: Mapping[str, bytes]) -> Verdict:
-    def in_source(place: Location) -> Location:
-        if place.file not in _COMPILED:
-            return place
-        line = _source_line(built[f"{place.file}.map"], place.line)
-        return Location(place.file.replace(".js", ".ts"), line)
+    def in_source(location: Location) -> Location:
+        if location.file not in _COMPILED:
+            return location
+        line = _source_line(built[f"{location.file}.map"], location.line)
+        return Location(location.file.replace(".js", ".ts"), line)
 
     # The answer is loaded before the check. The driver hands it the borrowed classes later.
     files = {name: _MAP_COMMENT.sub(b"", _BORROWED.sub(b"", built[name])) for name in _COMPILED}

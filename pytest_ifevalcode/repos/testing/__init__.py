@@ -21,9 +21,9 @@ from ...languages.proof import broken_check
 from ...sandbox.tools import toolchains_of
 from .counting import Files, Task
 from .learning import Learner, LearntTests, UnfitSample
+from .locations import locations_in
 from .mentions import is_code
 from .names import stable_name
-from .places import places_in
 from .planting import has_means, with_false_assertion
 from .results import TestResult
 from .roles import Observation
@@ -192,8 +192,8 @@ class RepositoryTests(Verifier):
             listed = ", ".join(ignored[:_MOST_FILES_NAMED])
             detail += f"\nChanges to tests and their runner do not count: {listed}"
         messages = [(test.name, test.message) for test in failed] or [("", verdict.output)]
-        places = places_in(messages, self._workspace.snapshot, files | contents(self.hidden))
-        return replace(verdict, detail=detail, places=places)
+        locations = locations_in(messages, self._workspace.snapshot, files | contents(self.hidden))
+        return replace(verdict, detail=detail, locations=locations)
 
     @functools.cached_property
     def reference(self) -> Mapping[str, FileChange]:

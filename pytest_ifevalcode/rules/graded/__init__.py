@@ -68,12 +68,12 @@ class Graded(Verifier):
             _VERDICTS[opinion.ruling],
             detail=f"in the opinion of {name}: {opinion.reason}",
             facts={GRADER: name},
-            places=opinion.evidence,
+            locations=opinion.evidence,
         )
         if opinion.ruling is not Ruling.BROKEN:
             return verdict
         verdict = replace(verdict, reason=self.failure)
-        in_reply = any(place.file == REPLY for place in verdict.places)
+        in_reply = any(location.file == REPLY for location in verdict.locations)
         return verdict.with_program({REPLY: submission.text}) if in_reply else verdict
 
     def _lacks_code(self, submission: Submission) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from ...core.places import Location
+from ...core.locations import Location
 from ...core.steps import Step
 from ...core.verifier import FileChange, Submission
 from ...repos.edits.rendering import as_diff

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from ...core.places import Location
+from ...core.locations import Location
 from ...core.replies import Prompt
 from .exhibit import Exhibit
 from .sealed import SealedForm, object_schema

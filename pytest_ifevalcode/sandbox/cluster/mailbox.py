@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ...core.errors import FatalFault, Fault
-from .messages import Answer, Question, packed
+from .messages import CallResult, Question, packed
 
 _SECONDS_TO_WAIT_FOR_MAIL = 3
 _ABANDONED = "the job was abandoned"
@@ -67,7 +67,7 @@ class Mailbox:
         self._outgoing = []
         return mail
 
-    def take(self, answer: Answer) -> None:
+    def take(self, answer: CallResult) -> None:
         with self._lock:
             _, answered = self._awaited.pop(answer.number, (None, None))
         if answered:
@@ -79,7 +79,7 @@ class Mailbox:
             self._abandoned.add(job)
             numbers = [number for number, (asker, _) in self._awaited.items() if asker == job]
         for number in numbers:
-            self.take(Answer(number, Fault(_ABANDONED)))
+            self.take(CallResult(number, Fault(_ABANDONED)))
 
     def close(self) -> None:
         """Send nothing more, and fail the questions that are open."""
@@ -87,4 +87,4 @@ class Mailbox:
             self._is_closed = True
             numbers = list(self._awaited)
         for number in numbers:
-            self.take(Answer(number, FatalFault(_CLOSED)))
+            self.take(CallResult(number, FatalFault(_CLOSED)))

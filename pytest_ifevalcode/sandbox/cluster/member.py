@@ -20,7 +20,7 @@ from ...core.objects import Objects
 from ...core.service import Response, Service
 from ..toolchains import Notify
 from . import SECONDS_OF_SILENCE, JobLost, worker
-from .messages import Abandon, Answer, Ended, Note, Order, Question, Ready, Unfit, packed
+from .messages import Abandon, CallResult, Ended, NoSandbox, Notice, Order, Question, Ready, packed
 from .slots import Host
 
 _SECONDS_TO_END_JOBS = 15
@@ -168,9 +168,9 @@ class Member:
                         self.ready = message
                         self.host.has |= message.has
                         on_ready()
-                    case Unfit():
+                    case NoSandbox():
                         raise Refusal(message.cause)
-                    case Note():
+                    case Notice():
                         self._notify(f"worker {self.name}: {message.text}")
                     case Question():
                         await self._take_question(message)
@@ -180,7 +180,9 @@ class Member:
     async def _take_question(self, question: Question) -> None:
         ticket, ended = self._jobs.get(question.job, (None, None))
         if ticket is None or ended is None or ended.done():
-            self._outgoing.put_nowait(packed(Answer(question.number, Fault("the job has ended"))))
+            self._outgoing.put_nowait(
+                packed(CallResult(question.number, Fault("the job has ended")))
+            )
             return
         if question.method == "order":
             self._answer(ticket, question)
@@ -196,8 +198,8 @@ class Member:
     def _answer(self, ticket: Ticket, question: Question) -> None:
         try:
             result = getattr(ticket, question.method)(*question.arguments)
-            answer = packed(Answer(question.number, result))
+            answer = packed(CallResult(question.number, result))
         except Exception as error:
             cause = str(error) if isinstance(error, Fault) else repr(error)
-            answer = packed(Answer(question.number, Fault(cause)))
+            answer = packed(CallResult(question.number, Fault(cause)))
         self._loop.call_soon_threadsafe(self._outgoing.put_nowait, answer)

@@ -42,14 +42,14 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Unfit:
+class NoSandbox:
     """The worker has no sandbox that works."""
 
     cause: str
 
 
 @dataclass(frozen=True)
-class Note:
+class Notice:
     """Something for the user to read."""
 
     text: str
@@ -57,7 +57,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Question:
-    """A job calls a method of its `Ticket` in the controller, and waits for the `Answer`."""
+    """A job calls a method of its `Ticket` in the controller, and waits for the `CallResult`."""
 
     number: int
     job: int
@@ -75,7 +75,7 @@ class Ended:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CallResult:
     number: int
     result: Any
     """A `Fault` is raised in the job that asked."""

@@ -23,7 +23,7 @@ from ...core.snapshots import Snapshot
 from ..runner import Runner
 from . import SECONDS_OF_SILENCE
 from .mailbox import Mailbox
-from .messages import Abandon, Ended, Note, Order, Ready, Unfit
+from .messages import Abandon, Ended, NoSandbox, Notice, Order, Ready
 from .packages import with_bundle
 
 _SECONDS_BETWEEN_CHECKS = 0.2
@@ -165,7 +165,7 @@ class Session:
         try:
             place = self._first_runner(settings).prepare([])
         except Exception as error:
-            self.mailbox.post(Unfit(str(error)))
+            self.mailbox.post(NoSandbox(str(error)))
         else:
             self.mailbox.post(Ready(place.name, place.remedy, frozenset(_needs_met)))
 
@@ -180,7 +180,7 @@ class Session:
             return runner
 
     def _notify(self, text: str) -> None:
-        self.mailbox.post(Note(text))
+        self.mailbox.post(Notice(text))
 
     def _carry_out(self, number: int, order: Order) -> Outcome:
         job = order.job

@@ -190,7 +190,7 @@ def test_a_data_set_is_downloaded_once(published, subset):
     file.write_text(json.dumps([problem], ensure_ascii=False), "utf-8")
     for _ in range(2):
         (row,) = CodeFlow().rows(f"codeflow-{subset}", Settings.of().samples)
-        assert (row.values, row.place) == (problem, f"{subset}.json, entry 1")
+        assert (row.values, row.where) == (problem, f"{subset}.json, entry 1")
         file.unlink(missing_ok=True)
 
 

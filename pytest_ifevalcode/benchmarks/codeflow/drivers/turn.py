@@ -38,11 +38,11 @@ def describe(error: BaseException) -> str:
 
 
 def tell_error(error: BaseException) -> None:
-    places = []
+    locations = []
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in JOB["sources"]:
-            places.append(f"@{frame.filename}:{frame.lineno}")
-    tell(error=describe(error), places="".join(places[:3]))
+            locations.append(f"@{frame.filename}:{frame.lineno}")
+    tell(error=describe(error), locations="".join(locations[:3]))
 
 
 class Entered(dict[str, None]):

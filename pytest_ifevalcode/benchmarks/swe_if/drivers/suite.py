@@ -29,7 +29,7 @@ ENTRY_POINT = sys.argv.pop()
 module = types.ModuleType("__test__")
 
 
-class Result(unittest.TestResult):
+class SuiteResult(unittest.TestResult):
     """Reports the first test that does not pass."""
 
     passes = 0
@@ -95,12 +95,12 @@ def main() -> None:
     refuse_skipping()
     # These are made before the answer runs, as it could replace them.
     suite_of = unittest.TestLoader().loadTestsFromTestCase
-    result = Result()
+    result = SuiteResult()
 
     load(prelude, "broken")
     seal(source)
     reliance = Reliance(task)
-    reliance.watch(Result, unittest.TestCase, unittest.TestSuite, unittest.TestResult)
+    reliance.watch(SuiteResult, unittest.TestCase, unittest.TestSuite, unittest.TestResult)
     tree = RealBuiltins(task).visit(tree)
     tree = VetComparisons().visit(tree)
     ast.fix_missing_locations(tree)

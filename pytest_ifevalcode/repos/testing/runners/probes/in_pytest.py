@@ -22,7 +22,7 @@ def attach(module: "Any") -> None:
             recording.enter()
             config.add_cleanup(recording.leave)
             recording.write("expected", runner="pytest")
-            config.pluginmanager.register(Recorder())
+            config.pluginmanager.register(PytestRecorder())
             config.pluginmanager.register(Guard())
         elif "PYTEST_XDIST_WORKER" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
             config.pluginmanager.register(Guard())
@@ -57,7 +57,7 @@ def _passes_planted_test(session: "Any") -> bool:
     return True
 
 
-class Recorder:
+class PytestRecorder:
     def __init__(self) -> None:
         self._session = os.urandom(8).hex()
         self._root = ""

@@ -30,7 +30,7 @@ def attach(module: "Any") -> None:
 
     def start_probed_run(result: "Any") -> None:
         if not recording.is_nested():
-            Recorder(result).start()
+            UnittestRecorder(result).start()
         start_test_run(result)
 
     module.TestResult.startTestRun = start_probed_run
@@ -47,7 +47,7 @@ def _is_a_test_script() -> bool:
     return False
 
 
-class Recorder:
+class UnittestRecorder:
     def __init__(self, result: "Any") -> None:
         self._result = result
         self._session = os.urandom(8).hex()

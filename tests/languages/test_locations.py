@@ -33,7 +33,7 @@ CRASHES = {
 
 def marked(verdict):
     """The first place's file, and its line as a reader finds it in the listing."""
-    place = verdict.places[0]
+    place = verdict.locations[0]
     line = verdict.sources[place.file].split("\n")[place.line - 1].strip()
     assert line == place.text
     assert str(place) in verdict.detail
@@ -56,7 +56,7 @@ def test_a_crash_points_at_the_answer_and_then_at_the_check(sandbox, language):
     assert verdict.reason == "runtime error"
     file, line = marked(verdict)
     assert (file, line[:6]) == ("answer", "return")
-    assert "add(2, 3)" in verdict.places[1].text
+    assert "add(2, 3)" in verdict.locations[1].text
 
 
 @each_language
