@@ -1,5 +1,6 @@
 """Judges one turn: screens its tests, runs those that are fit, and explains the first failure."""
 
+import functools
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -62,8 +63,12 @@ class TurnTests(TurnSuite, Verifier):
 
 def codes_of(replies: Sequence[str], names: Sequence[str]) -> list[str | None]:
     """Return the code in each turn's reply. Prompts and verdicts both take it from here."""
-    pairs = zip(replies, names, strict=False)
-    return [find_code(reply, "python", [name], pick="last") for reply, name in pairs]
+    return [_code_of(reply, name) for reply, name in zip(replies, names, strict=False)]
+
+
+@functools.lru_cache(maxsize=512)  # each later turn's prompt and verdict need it again
+def _code_of(reply: str, name: str) -> str | None:
+    return find_code(reply, "python", [name], pick="last")
 
 
 def judge_turn(sandbox: Sandbox, suite: TurnSuite, codes: Sequence[str | None]) -> Verdict:
