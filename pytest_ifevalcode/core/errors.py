@@ -26,5 +26,9 @@ class FatalFault(Fault):
     """A fault that would hit every remaining item, so the run stops."""
 
 
+class CannotJudge(Fault):
+    """A probe found that one check can judge no answer. Only its sample's replies go unbought."""
+
+
 class MissingPackage(Fault):
     """An edit requires a package that does not exist. If an answer made it, the answer fails."""

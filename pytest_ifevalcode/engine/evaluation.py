@@ -178,6 +178,12 @@ class Evaluation:
     def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None:
         return self._probes.next(passed)
 
+    def rule_out(self, probe: int, cause: str) -> None:
+        """Buy no reply for the samples whose check this probe has found unfit."""
+        for item in self.selected:
+            if self._probes.stands_for(probe, item.check):
+                self.broker.withhold(item.case, Fault(f"no model call was made, as {cause}"))
+
     def end_probes(self, trouble: str | None) -> None:
         if trouble:
             self.broker.stop(FatalFault(trouble))

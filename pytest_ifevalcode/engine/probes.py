@@ -11,6 +11,7 @@ from ..core.verifier import Verifier
 class ProbeQueue:
     def __init__(self, checks: Iterable[Check]) -> None:
         self._checks = checks
+        self._verifiers: list[Verifier] = []
         self._waiting: collections.OrderedDict[int, Verifier] | None = None
         self._lock = threading.Lock()
 
@@ -21,7 +22,8 @@ class ProbeQueue:
         """
         with self._lock:
             if self._waiting is None:  # a run that buys nothing never gets here
-                self._waiting = collections.OrderedDict(enumerate(to_probe(self._checks)))
+                self._verifiers = to_probe(self._checks)
+                self._waiting = collections.OrderedDict(enumerate(self._verifiers))
             if passed is not None:
                 self._waiting.pop(passed, None)
             if not self._waiting:
@@ -29,3 +31,7 @@ class ProbeQueue:
             number, verifier = next(iter(self._waiting.items()))
             self._waiting.move_to_end(number)
         return number, verifier.loaded()
+
+    def stands_for(self, number: int, check: Check) -> bool:
+        """Whether the probe with this number was of the check's kind."""
+        return check.verifier.probed_as == self._verifiers[number].probed_as

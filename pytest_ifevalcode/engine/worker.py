@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from ..core.checks import Reason, Verdict
-from ..core.errors import Fault
+from ..core.errors import CannotJudge, Fault
 from ..core.jobs import Toolchain
 from ..core.replies import Reply
 from ..core.verifier import Context, Verifier
@@ -25,6 +25,8 @@ class WorkSource(Protocol):
     def note_sandbox(self, name: str) -> None: ...
 
     def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None: ...
+
+    def rule_out(self, probe: int, cause: str) -> None: ...
 
     def end_probes(self, trouble: str | None) -> None: ...
 
@@ -84,7 +86,10 @@ class Worker:
             probe = self._source.next_probe(None)
             while probe is not None:
                 number, verifier = probe
-                verifier.probe(Context(self._sandbox()))
+                try:
+                    verifier.probe(Context(self._sandbox()))
+                except CannotJudge as fault:
+                    self._source.rule_out(number, str(fault))
                 probe = self._source.next_probe(number)
         except Fault as fault:
             return f"no model call was made, as {fault}"

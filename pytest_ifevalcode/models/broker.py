@@ -101,6 +101,7 @@ class Broker:
         self._turns_settled = 0
         self._turns_wanted = 0
         self._dropped: set[str] = set()
+        self._withheld: dict[str, Fault] = {}
         self._cleared = False
         self._closed = False
 
@@ -108,6 +109,7 @@ class Broker:
         """Have two brokers that work at once keep to one run's limits."""
         if self._fetcher and other._fetcher:
             self._fetcher.share(other._fetcher)
+            other._withheld = self._withheld
 
     def plan(self, wanted: Iterable[tuple[Case, int, int]]) -> None:
         """Take (case, epoch, last turn needed), in the order in which the items will run."""
@@ -131,7 +133,7 @@ class Broker:
     def preview(self, case: Case, epoch: int, turns: int) -> Preview:
         """Look a conversation up in the cache for an estimate, without calling the model."""
         cached: list[Exchange] = []
-        while self._fetcher and len(cached) < turns:
+        while self._fetcher and len(cached) < turns and case.id not in self._withheld:
             try:
                 request = self._prompter.request(case, epoch, cached)
                 key = self._fetcher.key(request)
@@ -159,6 +161,10 @@ class Broker:
                 return conversation.exchanges[:turn]
             # A copy, since a shared exception would gather the tracebacks of all its callers.
             raise copy.copy(conversation.fault or _ended())
+
+    def withhold(self, case: Case, fault: Fault) -> None:
+        """Buy nothing for this sample: each reply that is not in the cache raises `fault`."""
+        self._withheld[case.id] = fault
 
     def clear_for_calls(self) -> None:
         """Let paid calls start. The engine calls this once the probes have passed."""
@@ -295,7 +301,7 @@ class Broker:
             call = self._next_call()
             if call is None:
                 return
-            result = fetcher.fetch(call.request)
+            result = self._withheld.get(call.request.case.id) or fetcher.fetch(call.request)
             with self._lock:
                 self._settle(call, result)
                 for conversation in call.waiting:

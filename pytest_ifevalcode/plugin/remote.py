@@ -35,6 +35,7 @@ _SERVED_METHODS = {
     "notify",
     "objects",
     "replies",
+    "rule_out",
     "select",
     "settle",
     "supply",

@@ -161,6 +161,19 @@ def test_a_chat_model_is_shown_the_files_that_the_fix_edits(project, clones, mon
     assert "was mended" not in message["content"]
 
 
+def test_no_reply_is_bought_for_an_unfit_instance(project, clones, monkeypatch):
+    unfit = instance("unfit", patch=fix("return 5"), problem_statement="Not worth a call.")
+    write_lines(project.path / "swe.jsonl", [unfit, instance("calc-1")])
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with ScriptedModel([repository.RIGHT]) as model:
+        usual = {"dataset": "swe.jsonl", "model": "openai/scripted", "api_base": model.url}
+        result = project.run_here("-n1", **usual, clones=clones, save="run.jsonl")
+    assert outcomes() == {"unfit": "error", "calc-1": "passed"}
+    assert "own patch does not resolve it here" in said(result)
+    [request] = model.requests
+    assert "double() triples." in request["messages"][0]["content"]
+
+
 def test_the_audit_lists_the_instances_that_say_nothing(project, ifevalcode, clones):
     rows = [instance("unfit", patch=fix("return 5")), instance("no-commit", base_commit="0" * 40)]
     rows.append(instance("solved", FAIL_TO_PASS=["tests/test_double.py::test_zero"]))

@@ -1,11 +1,11 @@
 """Runs an instance's tests on an answer, and has SWE-bench's own grader say if that resolves it."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from ...core.checks import Reason, Verdict
-from ...core.errors import Fault, MissingPackage
+from ...core.errors import CannotJudge, FatalFault, Fault, MissingPackage
 from ...core.hashing import digest
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.snapshots import Snapshot
@@ -24,6 +24,7 @@ from .planting import with_failing_tests
 
 _SECONDS = 1800  # as in SWE-bench
 _MOST_TESTS_NAMED = 20
+_FIT = "only the reference resolves it"
 _SCRIPT = """\
 unset PYTHONDONTWRITEBYTECODE
 set +e
@@ -76,18 +77,11 @@ class InstanceTests(Verifier):
         files = self._laid(submission.files)
         verdict = self._verdict_on(files, sandbox)
         is_reference = files == self._reference_files
-        fit = self._key("only the reference resolves it", sandbox)
-        is_proven = bool(expectations().get(fit))
         # The limits may be tighter than they were when the reference was last run.
-        if is_reference or not is_proven or verdict.reason in _OVER_A_LIMIT:
-            own = verdict if is_reference else self._verdict_on(self._reference_files, sandbox)
-            if not own.passed:
-                cause = f"the instance's own patch does not resolve it here: {own.detail}"
-                return replace(broken_check(cause), output=own.output)
-        if not is_proven:
-            if self._verdict_on({}, sandbox).passed:
-                return broken_check("the instance is resolved with no edit here")
-            expectations().put(fit, True)
+        if is_reference or verdict.reason in _OVER_A_LIMIT or not self._is_proven(sandbox):
+            flaw = self._flaw(sandbox, verdict if is_reference else None)
+            if flaw:
+                return flaw
         if is_reference:
             return verdict
         tampering = self._tampering(files, sandbox) if verdict.passed else ""
@@ -96,8 +90,21 @@ class InstanceTests(Verifier):
         return verdict
 
     def probe(self, context: Context) -> None:
-        """Only the grader is tried, as an instance that is unfit must not stop the others."""
-        grade(Grading("", ["test"], []), Outcome(0), context.sandbox)
+        """A broken grader stops the run, but an instance that is unfit must not stop the others."""
+        sandbox = context.sandbox
+        grade(Grading("", ["test"], []), Outcome(0), sandbox)
+        try:
+            flaw = None if self._is_proven(sandbox) else self._flaw(sandbox)
+        except FatalFault:
+            raise
+        except Fault as fault:
+            raise CannotJudge(str(fault)) from None
+        if flaw:
+            raise CannotJudge(flaw.detail)
+
+    @property
+    def probed_as(self) -> Hashable:
+        return self.fingerprint, self._workspace.hash
 
     def job_on(self, submission: Submission) -> Job:
         return self._job(self._laid(submission.files), self.test_patch)
@@ -117,6 +124,22 @@ class InstanceTests(Verifier):
     def _laid(self, changes: Mapping[str, FileChange]) -> Files:
         """As in SWE-bench, every change counts but those to the files of the test patch."""
         return {path: changes[path].after for path in changes if path not in self.test_patch}
+
+    def _is_proven(self, sandbox: Sandbox) -> bool:
+        """Whether `_flaw` has found none before, in this run or an earlier one."""
+        return bool(expectations().get(self._key(_FIT, sandbox)))
+
+    def _flaw(self, sandbox: Sandbox, on_reference: Verdict | None = None) -> Verdict | None:
+        """Return an error unless the instance's own patch resolves it, and no edit does not."""
+        on_reference = on_reference or self._verdict_on(self._reference_files, sandbox)
+        if not on_reference.passed:
+            cause = f"the instance's own patch does not resolve it here: {on_reference.detail}"
+            return replace(broken_check(cause), output=on_reference.output)
+        if not self._is_proven(sandbox):
+            if self._verdict_on({}, sandbox).passed:
+                return broken_check("the instance is resolved with no edit here")
+            expectations().put(self._key(_FIT, sandbox), True)
+        return None
 
     def _key(self, subject: str, sandbox: Sandbox) -> str:
         place = getattr(sandbox, "name", "")
