@@ -19,9 +19,8 @@ _READERS = (records.read, tap.read, go.read, cargo.read, ctest.read, jvm.read)
 OUTPUTS = ".ifevalcode-outputs/"
 
 _BEFORE = """
-top=$(mktemp -d "${TMPDIR:-/tmp}/.probes-XXXXXX")
-top=$(cd "$top" && pwd -P)
-mkdir "$top/bin" "$top/out"
+top=$(cd "${TMPDIR:-/tmp}" && mktemp -d "$(pwd -P)/.probes-XXXXXX")
+mkdir "$top"/{bin,out,site,node_modules}
 pwd -P > "$top/workspace"
 afterwards=()
 """

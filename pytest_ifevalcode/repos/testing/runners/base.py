@@ -1,5 +1,6 @@
 """What the modules for the kinds of test runner share."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -41,8 +42,8 @@ def probe(name: str) -> str:
 
 
 def bash_to_write(path: str, text: str) -> str:
-    """Bash that writes a file in $top."""
-    return f"cat > \"$top/{path}\" <<'END_OF_PROBE'\n{text}\nEND_OF_PROBE\n"
+    """Bash that writes a file in $top. Each run writes many, so it starts no process."""
+    return f"printf '%s\\n' {shlex.quote(text)} > \"$top/{path}\"\n"
 
 
 def shim(program: str) -> str:

@@ -5,8 +5,10 @@ from .base import Evidence, RunnerResults
 
 # Only what this run wrote is taken, as a setup may have left reports too.
 _GATHER = r"""
-builds=({.,*}/{pom.xml,*.gradle,*.gradle.kts})
-if [ -n "$(ls -d "${builds[@]}" 2> /dev/null)" ]; then
+shopt -s nullglob
+builds=({.,*}/{pom.xm[l],*.gradle,*.gradle.kts})
+shopt -u nullglob
+if [ "${#builds[@]}" != 0 ]; then
     gather_jvm() {
         local report count=0
         shopt -s globstar

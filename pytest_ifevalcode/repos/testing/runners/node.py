@@ -22,6 +22,6 @@ def install() -> str:
     """
     probes = "".join(bash_to_write(f"node_modules/{name}", probe(name)) for name in _PROBES)
     return (
-        f'mkdir "$top/node_modules"\n{probes}{shim("node")}'
+        f"{probes}{shim('node')}"
         'export NODE_OPTIONS="$NODE_OPTIONS --require \\"$top/node_modules/boot.cjs\\""\n'
     )

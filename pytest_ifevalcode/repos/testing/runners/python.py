@@ -8,18 +8,20 @@ _PROBES = ("boot.py", "recording.py", "guards.py", "in_pytest.py", "in_unittest.
 _INSTALL = r"""
 start="import sys; sys.version_info >= (3, 6) and eval(compile(\
 'exec(open(top + \"/boot.py\").read()); start(top)', '<ifevalcode>', 'exec'), {'top': '$top'})"
-mkdir "$top/site"
 printf '%s\n' "$start" "$chain" > "$top/site/sitecustomize.py"
 export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$top/site
 if [ -n "$PYTHONNOUSERSITE" ]; then
     unset PYTHONNOUSERSITE
     export PYTHONUSERBASE=$top/user
     mkdir -p "$top"/user/lib/python3.{6..19}/site-packages
+    for site in "$top"/user/lib/*/site-packages; do
+        echo "$start" > "$site/ifevalcode.pth"
+    done
 fi
-for environment in "$top/user" {.,*}/{.venv,venv,.tox/*,.nox/*} \
+for environment in {.,*}/{.venv,venv,.tox/*,.nox/*} \
     "$HOME"/{.cache/pypoetry,.local/share}/virtualenvs/* "$HOME"/.local/share/hatch/env/*/*/*/*; do
     for site in "$environment"/lib/python3*/site-packages; do
-        if [[ -w $site && $(cd "$site" && pwd -P) =~ ^("$top"|"$(pwd -P)"|"$HOME")/ ]]; then
+        if [[ -w $site && $(cd "$site" && pwd -P) =~ ^("$(pwd -P)"|"$HOME")/ ]]; then
             echo "$start" > "$site/ifevalcode.pth"
         fi
     done

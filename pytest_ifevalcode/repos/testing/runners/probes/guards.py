@@ -1,6 +1,7 @@
 """Watches a Python answer for tampering while its tests run. `suspicions.py` says what for."""
 
 import contextlib
+import functools
 import os
 import sys
 
@@ -52,13 +53,14 @@ def watch() -> None:
 
 def check_runner() -> None:
     """Called after the last test."""
+    in_workspace = functools.lru_cache(maxsize=None)(recording.in_workspace)
     for owner, name in _originals:
         value = vars(owner).get(name)
         if type(value) in (classmethod, staticmethod):
             value = value.__func__
         if type(value) is not type(check_runner):
             continue
-        path = recording.in_workspace(value.__code__.co_filename)
+        path = in_workspace(value.__code__.co_filename)
         # Where the project is the runner itself, its own modules are the answer.
         if path in _ANSWER and value.__globals__.get("__name__", "").split(".")[0] != "_pytest":
             report("runner", f"{path} replaced the test runner's {name}")
@@ -86,9 +88,13 @@ def _run_planted_cases() -> None:
         def runTest(self) -> None:
             getattr(self, self.assertion)(*wrong_claims[self.assertion])
 
+    class Result(unittest.TestResult):
+        def _exc_info_to_string(self, *_: object) -> str:
+            return ""  # a traceback is slow to write, and nobody reads these
+
     for assertion in wrong_claims:
         Planted.assertion = assertion
-        result = unittest.TestResult()
+        result = Result()
         Planted().run(result)
         if result.wasSuccessful():
             report("runner", f"a planted test passed, though its {assertion} must fail")
