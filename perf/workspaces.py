@@ -92,6 +92,12 @@ def _megabytes(folder: Path) -> float:
     return int(subprocess.check_output(["du", "-sk", folder]).split()[0]) / 1000
 
 
+def _seconds_to_judge(command: list[str], folder: Path) -> float:
+    """Time a run that finds no verdict cached. `refresh` would run the references again too."""
+    with tempfile.TemporaryDirectory() as verdicts:
+        return timed([*command, f"--ifevalcode-cache-dir={verdicts}"], folder).wall
+
+
 def _bare_seconds(repository: Path, setup: str) -> float:
     (repository / "calc.py").write_text(MENDED)
     subprocess.run(["bash", "-ec", setup], cwd=repository, check=True)
@@ -117,7 +123,7 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = str(cache.parent)
         commits = make_history(folder / "repository", given.files, 4 * given.samples)
         write_samples(folder, commits[-1:] * len(commits) if given.one_commit else commits, setup)
-        options += [f"--ifevalcode-sandbox={given.sandbox}", "--ifevalcode-refresh"]
+        options += [f"--ifevalcode-sandbox={given.sandbox}"]
         options += [
             "--ifevalcode-model=replay:replies.jsonl",
             "--ifevalcode-fail-under=correctness=100",
@@ -132,7 +138,7 @@ def main() -> None:
                 f"--ifevalcode-dataset={size}.jsonl",
                 *options,
             ]
-            first, *later = (timed(command, folder).wall for _ in range(3))
+            first, *later = (_seconds_to_judge(command, folder) for _ in range(3))
             seconds[size] = min(later)
             print(f"{size} | {first:.1f} s | {seconds[size]:.1f} s | {_megabytes(cache):.1f} MB")
         install([tools_toolchain(TOOLS)], print)
