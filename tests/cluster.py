@@ -33,8 +33,10 @@ def wait_until(condition, seconds=120):
 
 
 class DaskCluster:
-    def __init__(self, folder, host="127.0.0.1"):
+    def __init__(self, folder, host="127.0.0.1", certificate=None):
+        """`certificate` is a file with a key too. It serves every party, and as their authority."""
         self.folder = folder
+        self.certificate = certificate
         self.host = host
         self.workers = {}
         self._processes = []
@@ -81,6 +83,9 @@ class DaskCluster:
         command = [*launcher, sys.executable, "-c", _DASK, self.host, *arguments]
         # With no dashboard, Dask still serves its health over HTTP, by default on every interface.
         command += [f"--host={host}", "--no-dashboard", f"--dashboard-address={host}:0"]
+        if self.certificate:
+            command += ["--protocol=tls", f"--tls-ca-file={self.certificate}"]
+            command += [f"--tls-cert={self.certificate}"]
         with open(self.folder / f"{name}.log", "w") as log:
             process = subprocess.Popen(
                 command, cwd=self.folder, env=environment | variables, stdout=log, stderr=log

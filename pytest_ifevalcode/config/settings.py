@@ -302,6 +302,12 @@ class SandboxSettings:
         "NAME",
         values.variable_name,
     )
+    setup_port: Sequence[int] = repeatable(
+        "a TCP port that a setup may connect to, as it may to those in its registries' variables; "
+        "default: any, but only 22, 53, 80 and 443 on a cluster without TLS",
+        "PORT",
+        values.port,
+    )
     docker_base_image: str = option(
         "debian:bookworm-slim", "the Debian or Ubuntu image that ours is built on", "IMAGE"
     )

@@ -23,6 +23,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def port(text: str) -> int:
+    if not text.strip().isdecimal() or not 0 < int(text) < 2**16:
+        raise ValueError("it must be a whole number from 1 to 65535")
+    return int(text)
+
+
 def epochs(text: str) -> int | Literal["auto"]:
     if text.lower() == "auto":
         return "auto"

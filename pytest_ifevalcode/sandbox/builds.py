@@ -240,6 +240,10 @@ class Builds:
         failure = _failure(setup, answer, access)
         if not setup:
             return Build(name, snapshot, failure=failure)
+        if failure and self._settings.setup_port:
+            ports = ", ".join(str(port) for port in self._settings.setup_port)
+            failure += f"\nBeside its registries' ports, it could connect only to {ports}; "
+            failure += "see --ifevalcode-setup-port."
         if answer["masked"]:
             files = access.masked(", ".join(answer["masked"][:5]))
             self._notify(f"the setup wrote a value of --ifevalcode-setup-env; masked it in {files}")

@@ -17,8 +17,8 @@ from .toolchains import BASE
 
 # Each comes after the modules that it imports.
 _SUPERVISOR_MODULES = (
-    "limits syscalls isolation watchdog relay files reads changes execs recorder child disk "
-    "servers downloads copies checkout workspace supervisor"
+    "limits syscalls isolation watchdog relay files reads changes execs recorder child ports "
+    "disk servers downloads copies checkout workspace supervisor"
 )
 _KEPT_COMPLAINT_BYTES = 600
 

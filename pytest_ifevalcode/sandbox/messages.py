@@ -15,6 +15,7 @@ from ..core.objects import Objects
 from ..core.snapshots import Snapshot, differences
 from .inside.files import encode
 from .servers import script_of, servers_of
+from .setup_access import ports_named_in
 from .toolchains import BASE
 from .tools import GIT, toolchains_of
 
@@ -57,6 +58,9 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
                 "environment": environment_of([server.toolchain, BASE], mount) | server.variables,
             }
         environment |= variables
+    ports = []
+    if plan and plan["building"] and settings.setup_port:
+        ports = [*settings.setup_port, *ports_named_in(job.environment)]
     files = {} if plan else job.files  # a plan holds them itself
     activated = []
     for toolchain in reversed(toolchains):
@@ -67,6 +71,7 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
         "environment": environment | dict(job.environment),
         "activated": activated,
         "servers": servers,
+        "ports": ports,
         "files": {
             name: encode_content(content) for name, content in files.items() if content is not None
         },

@@ -4,7 +4,7 @@ import os
 import re
 import ssl
 import urllib.parse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..core.errors import Fault
@@ -15,6 +15,8 @@ _ADDRESSES = re.compile(
     r"|(NPM_CONFIG|COREPACK_NPM)_REGISTRY",
     re.IGNORECASE,
 )
+# The port at the end of a host, in a URL or in a list of them.
+_PORT = re.compile(r"[\w\]]:(\d{1,5})(?=[/,|\s]|$)")
 CERTIFICATE_VARIABLES = (
     "SSL_CERT_FILE",
     "PIP_CERT",
@@ -54,6 +56,15 @@ class SetupAccess:
         for secret in self.secrets:
             text = text.replace(secret, "***")
         return text
+
+
+def ports_named_in(environment: Mapping[str, str]) -> list[int]:
+    """Return the ports of the registries and proxies that a setup's variables name."""
+    ports = []
+    for name, value in environment.items():
+        if name.upper() != "NO_PROXY":
+            ports += [int(port) for port in _PORT.findall(value) if int(port) < 2**16]
+    return ports
 
 
 def _secrets_in(values: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import pytest
 
 from pytest_ifevalcode import Judge
@@ -181,6 +183,34 @@ def test_mining_runs_its_tests_on_the_workers(project, ifevalcode, cluster, empt
     status, text = ifevalcode("mine", "repo", *recipe, f"--cluster={cluster.address}")
     assert (status, "Kept 1 commit" in text) == (0, True), text
     assert not empty_cache.exists()
+
+
+def test_a_setup_cannot_connect_to_a_scheduler_that_has_no_tls(cluster, settings):
+    host, port = cluster.address.removeprefix("tcp://").split(":")
+    setup = f"true < /dev/tcp/{host}/{port}"
+    job = Job(["true"], workspace=Workspace(Snapshot(), Environment(setup=setup)))
+    with pytest.raises(Fault, match="connect: Permission denied"):
+        Runner(settings).run(job)
+
+
+def test_behind_tls_a_setup_may_connect_to_any_port(tmp_path):
+    certificate = str(tmp_path / "dask.pem")
+    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=dask"]
+    subprocess.run([*making, "-keyout", certificate, "-out", certificate], check=True)
+    tls = {"distributed.comm.tls.ca-file": certificate}
+    tls["distributed.comm.tls.client.cert"] = certificate
+    with (
+        DaskCluster(tmp_path / "cluster", certificate=certificate) as cluster,
+        dask.config.set(tls),
+        socket.create_server(("127.0.0.1", 0)) as registry,
+    ):
+        cluster.add_worker("one", 1)
+        settings = SandboxSettings(cluster=cluster.address)
+        setup = f"true < /dev/tcp/127.0.0.1/{registry.getsockname()[1]}"
+        job = Job(["true"], workspace=Workspace(Snapshot(), Environment(setup=setup)))
+        with cluster_in_use(settings):
+            assert Runner(settings).run(job).exit_code == 0
+    assert cluster.address.startswith("tls://")
 
 
 def test_a_package_that_is_a_path_on_the_controller_is_taken_along(settings, tmp_path):

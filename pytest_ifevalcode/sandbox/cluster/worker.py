@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from distributed import Status, Worker
 
@@ -28,6 +29,8 @@ from .packages import with_bundle
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 _SECONDS_TO_DIE_TOO = 1
+# ssh, DNS and the web. Dask takes code from whoever connects to it without TLS.
+_PORTS_OPEN_TO_A_SETUP = (22, 53, 80, 443)
 _KILLED = (128 + signal.SIGTERM, 128 + signal.SIGKILL)
 
 _sessions: dict[str, "Session"] = {}
@@ -102,6 +105,7 @@ class Session:
 
     def __init__(self, name: str, settings: SandboxSettings, dask_worker: Worker) -> None:
         self.mailbox = Mailbox()
+        self._dask_addresses = [dask_worker.address, dask_worker.scheduler.address]
         self._first_runners: dict[SandboxSettings, Runner] = {}
         self._idle: dict[SandboxSettings, list[Runner]] = defaultdict(list)
         self._running: set[int] = set()
@@ -173,11 +177,20 @@ class Session:
         """Return the runner that has chosen the sandbox. Jobs are run by its twins."""
         with self._preparing:
             if settings not in self._first_runners:
-                self._first_runners[settings] = Runner(replace(settings, cluster=""), self._notify)
+                self._first_runners[settings] = Runner(self._on_this_worker(settings), self._notify)
             runner = self._first_runners[settings]
             runner.prepare([])
             runner.close()
             return runner
+
+    def _on_this_worker(self, settings: SandboxSettings) -> SandboxSettings:
+        """Return the settings for our own sandbox, whose setups must not reach Dask."""
+        settings = replace(settings, cluster="")
+        if settings.setup_port or all(url.startswith("tls://") for url in self._dask_addresses):
+            return settings
+        dask_ports = [urlsplit(url).port for url in self._dask_addresses]
+        ports = [port for port in _PORTS_OPEN_TO_A_SETUP if port not in dask_ports]
+        return replace(settings, setup_port=tuple(ports))
 
     def _notify(self, text: str) -> None:
         self.mailbox.post(Notice(text))

@@ -85,7 +85,7 @@ def _switch_on_loopback() -> None:
         fcntl.ioctl(any_socket, 0x8914, struct.pack("16sh22x", b"lo", 0x41))
 
 
-def _filter_system_calls(program: bytes) -> None:
+def filter_system_calls(program: bytes) -> None:
     steps = ctypes.create_string_buffer(program)
     call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
 
@@ -168,7 +168,7 @@ class Namespaces(Unprotected):
         call("unshare", _NEW_MOUNTS)
         # Or a plain user's job could take the terminals from the next. bwrap would disable them.
         call("mount", None, b"/dev/pts", None, _READ_ONLY_WITH_DEVICES, None)
-        _filter_system_calls(seccomp_program(os.uname().machine, own_ipc=self.own_ipc))
+        filter_system_calls(seccomp_program(os.uname().machine, own_ipc=self.own_ipc))
 
     def share_network(self) -> None:
         call("unshare", _NEW_NETWORK)
@@ -225,8 +225,8 @@ class Users(Unprotected):
         super().__init__()
         self._open_scratch()
         machine = os.uname().machine
-        _filter_system_calls(seccomp_program(machine, own_ipc=self.own_ipc))
-        _filter_system_calls(no_user_namespaces_program(machine))
+        filter_system_calls(seccomp_program(machine, own_ipc=self.own_ipc))
+        filter_system_calls(no_user_namespaces_program(machine))
 
     def _open_scratch(self) -> None:
         for folder in SCRATCH_FOLDERS:

@@ -15,6 +15,7 @@ from . import copies, isolation, workspace
 from .child import BoundedOutput, CannotStart, Child, Trouble
 from .disk import Disk
 from .files import MAX_FILE_BYTES, encode, read
+from .ports import connect_only_to
 from .recorder import Recorder
 from .relay import Relay
 from .servers import Servers
@@ -106,6 +107,8 @@ class Supervisor:
         command = _activated(job)
         environment = job["environment"]
         recorder = Recorder(folder, job["workspace"], relay) if job["record"] else None
+        if job["ports"]:
+            connect_only_to(job["ports"])
         child = Child(
             command,
             environment,

@@ -35,6 +35,11 @@ _MOST_SEGMENT_BYTES = 4096
 _SOCKET = (41, 198)
 # Unix, IPv4, IPv6 and netlink. Some others, such as vsock, reach past a network namespace.
 _SOCKET_FAMILIES = (1, 2, 10, 16)
+# SMC and MPTCP, which fall back to TCP.
+_PROTOCOLS_LIKE_TCP = (256, 262)
+# The numbers of sendto, sendmsg and sendmmsg, and which of their arguments holds the flags.
+_SENDING = (((44, 206), 3), ((46, 211), 2), ((307, 269), 3))
+_FAST_OPEN = 1 << 29
 
 # BPF's instructions.
 _LOAD = 0x20
@@ -47,6 +52,8 @@ _NUMBER = 0
 _ARCHITECTURE = 4
 _FIRST_ARGUMENT = 16
 _SECOND_ARGUMENT = 24
+_THIRD_ARGUMENT = 32
+_ARGUMENT_BYTES = 8
 _X32_CALLS = 0x40000000
 
 
@@ -89,6 +96,22 @@ def no_user_namespaces_program(machine: str) -> bytes:
     by_flags += [_step(_RETURN, 0x50000 | errno.EPERM), allow]
     for numbers in _CLONE_AND_UNSHARE:
         steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=len(by_flags)), *by_flags]
+    return b"".join([*steps, allow])
+
+
+def plain_tcp_program(machine: str) -> bytes:
+    """Give a seccomp program that refuses the ways to a TCP port that Landlock does not see."""
+    column, _ = _MACHINES[machine]
+    allow = _step(_RETURN, 0x7FFF0000)
+    refuse = _step(_RETURN, 0x50000 | errno.EACCES)
+    steps = [_step(_LOAD, _NUMBER)]
+    for numbers, position in _SENDING:
+        by_flags = [_step(_LOAD, _FIRST_ARGUMENT + position * _ARGUMENT_BYTES)]
+        by_flags += [_step(_IF_HAS_BIT, _FAST_OPEN, skip_if_not=1), refuse, allow]
+        steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=len(by_flags)), *by_flags]
+    steps += [_step(_IF_EQUAL, _SOCKET[column], skip_if_so=1), allow, _step(_LOAD, _THIRD_ARGUMENT)]
+    for protocol in _PROTOCOLS_LIKE_TCP:
+        steps += [_step(_IF_EQUAL, protocol, skip_if_not=1), refuse]
     return b"".join([*steps, allow])
 
 
