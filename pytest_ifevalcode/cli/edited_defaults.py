@@ -24,17 +24,22 @@ def edited_defaults(file: SampleFile, repository: Path) -> dict[str, Any]:
     if not written:
         return {}
     edited = dict(written)
-    recipes = [*proposals(project_in(repository)), *_first_proposals(file.path, repository)]
-    for recipe in recipes:
+    for recipe in _proposals(file.path, repository):
         proposed = recipe.fields()
         for name, value in written.items():
             if list(value) == list(proposed.get(name, "")):
                 edited.pop(name, None)
+        if not edited:
+            break
     return written if "run" in edited else edited
 
 
-def _first_proposals(path: Path, repository: Path) -> Iterator[Recipe]:
-    """Yield the proposals for the commit that added the file, as manifests change after `init`."""
+def _proposals(path: Path, repository: Path) -> Iterator[Recipe]:
+    """Yield today's proposals, then those for the commit that added the file.
+
+    Manifests change after `init`. The older commit is slow to read, so it comes last.
+    """
+    yield from proposals(project_in(repository))
     try:
         adding = ["log", "-1", "--diff-filter=A", "--format=%H", "--", str(path.absolute())]
         commit = git(repository, *adding).decode().strip()

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.ceilings import COSTS
 from ..core.copies import CommitCopy
 from ..core.errors import InputError
 from .ini import added_words, find_ini, ini_source
@@ -109,7 +110,8 @@ def _test_options(at_ref: Mapping[str, Any], given: Mapping[str, Any]) -> set[st
     if at_ref.get("grader"):
         names |= _THE_GRADER
     # A lower price for the same model would slip under a ceiling on cost.
-    if at_ref.get("fail_over") and given.get("model") == at_ref.get("model"):
+    gates_on_cost = any(ceiling.figure in COSTS for ceiling in at_ref.get("fail_over", ()))
+    if gates_on_cost and given.get("model") == at_ref.get("model"):
         names.add("price")
     return names
 

@@ -25,3 +25,11 @@ def test_a_proposal_that_a_later_manifest_outdates_is_no_edit(tmp_path):
 
     write_defaults(proposed | {"setup": "make install"})
     assert edited() == {"setup": "make install"}
+
+
+def test_no_older_commit_is_read_while_the_proposal_is_current(tmp_path, monkeypatch):
+    commit(tmp_path, {"package.json": MANIFEST})
+    proposed = next(proposals(project_in(tmp_path))).fields()
+    commit(tmp_path, {"evals/samples.jsonl": json.dumps({"defaults": proposed})})
+    monkeypatch.delattr("pytest_ifevalcode.cli.edited_defaults.take")
+    assert edited_defaults(SampleFile(tmp_path / "evals/samples.jsonl", tmp_path), tmp_path) == {}
