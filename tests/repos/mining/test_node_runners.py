@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -134,3 +135,28 @@ def test_the_second_proposal_does_without_linters_that_cannot_be_installed(tmp_p
     files = {"package.json": json.dumps(manifest), "test/manifest.js": unchanged, **NODE_TEST}
     _, result = judged(tmp_path, files, place=1)
     assert result.reference.passed, result.reference.detail
+
+
+def test_yarn_1_downloads_no_optional_package_for_another_system(tmp_path):
+    others = ['"@a/win32-x64"', "a-darwin-64", '"@a/a-linux-arm-gnueabihf"', '"@a/freebsd-x64"']
+    ours = ['"@a/linux-x64"', '"@a/a-linux-arm64-gnu"', "graceful-fs"]
+
+    def lock(optional):
+        lines = ["a@1:", "  optionalDependencies:", *(f'    {name} "1"' for name in optional)]
+        return "\r\n".join([*lines, "", "b@1:", "  dependencies:", '    is-windows "1"', ""])
+
+    whole = lock(others + ours).encode()
+    lay(tmp_path, {"package.json": package("mocha", "a@1"), "yarn.lock": ""})
+    (tmp_path / "yarn.lock").write_bytes(whole)
+    setup = next(iter(proposals(project_in(tmp_path)))).setup
+    script = f"npm() {{ :; }}; yarn() {{ cat yarn.lock; }}\n{setup}"
+    assert subprocess.check_output(["bash", "-ec", script], cwd=tmp_path) == lock(ours).encode()
+    assert (tmp_path / "yarn.lock").read_bytes() == whole
+
+
+def test_a_missing_package_stops_the_last_proposal_before_npm_resolves_the_rest(tmp_path):
+    files = {"package.json": package("node --test", "is-number@0.0.99"), **NODE_TEST}
+    _, result = judged(tmp_path, files, place=-1)
+    assert result.reference.status == "error"
+    assert "is-number@0.0.99" in result.reference.detail
+    assert "status 123" in result.reference.detail  # of xargs, which the install comes after

@@ -89,7 +89,7 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
         (UV_WORKSPACE, "toml -e ./packages/core -e ./packages/tool -e ./libs/deep pytest"),
         (VITEST | {"pnpm-lock.yaml": ""}, "pnpm@9.1.0\npnpm install --ignore-scripts --frozen"),
         (JEST | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm@8\n"),
-        (JEST | {"yarn.lock": ""}, "yarn@1\nyarn install"),
+        (JEST | {"yarn.lock": ""}, "yarn install --ignore-scripts --frozen-lockfile"),
         (JEST | {"yarn.lock": "__metadata:"}, "@yarnpkg/cli-dist@4\n"),
         (JEST | {"bun.lock": ""}, "bun install --ignore-scripts --frozen-lockfile"),
         (JEST | {"package-lock.json": ""}, "npm ci"),

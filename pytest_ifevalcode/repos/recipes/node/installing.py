@@ -24,6 +24,16 @@ _SETTINGS = {"pnpm": r"pnpm-workspace\.yaml", "yarn": r"\.yarnrc\.yml", "bun": r
 _PNPM_BY_LOCK_FORMAT = {"5": "7", "6": "8"}
 _FIRST_PNPM_WITH_AGES = [10, 16]
 _DEPENDENCIES = ("dependencies", "devDependencies", "workspaces")
+# Yarn 1 downloads a package's builds for every system, and only then sees which one fits.
+_DROP_OTHER_SYSTEMS = (
+    "sed -i.whole -E '/^  optionalDep/,/^\\s*$/{/[-/](aix|android|darwin|\\w+bsd|openharmony|sunos"
+    "|win32|windows|linux-(arm|ia32|loong64|mips64el|ppc64|riscv64|s390x))[-\" ]/d}' yarn.lock"
+)
+# npm resolves the whole tree, which can take minutes, before it reports a package that is missing.
+_FETCH_DIRECT_DEPENDENCIES = (
+    "jq -r '.dependencies + .devDependencies // {} | to_entries[] | .key + \"@\" + .value'"
+    f" {MANIFEST} | grep -vE '@(file|link):' | xargs -rd '\\n' npm cache add"
+)
 
 
 class Setup(NamedTuple):
@@ -83,14 +93,18 @@ class Manager:
                 f'{self.exports} YARN_NPM_REGISTRY_SERVER="$(npm config get registry)"',
                 f"yarn install {skip}" if strictly else "yarn install",
             )
-        words = [self.name, "install"]
+        install = f"{self.name} install"
         if strictly:
-            words.append("--ignore-scripts --frozen-lockfile")
+            install += " --ignore-scripts --frozen-lockfile"
         elif self.name == "pnpm":
-            words.append("--no-frozen-lockfile")
-        if self.name == "yarn":  # its usual timeout runs out as a busy machine unpacks
-            words.append("--ignore-engines --network-timeout=300000")
-        return " ".join(words)
+            install += " --no-frozen-lockfile"
+        if self.name != "yarn":
+            return install
+        # Its usual timeout runs out as a busy machine unpacks.
+        install += " --ignore-engines --network-timeout=300000"
+        if strictly:
+            return script_of(_DROP_OTHER_SYSTEMS, install, "mv yarn.lock.whole yarn.lock")
+        return install
 
     def _pnpm_without_lock(self, project: Project) -> str:
         if not project.cutoff:
@@ -142,7 +156,10 @@ def _without_linters(project: Project, install: str) -> str:
 
 def _npm_without_lock(project: Project) -> str:
     before = f" --before={project.cutoff}" if project.cutoff else ""
-    return f"npm install --no-package-lock --legacy-peer-deps{before} --no-audit --no-fund"
+    install = f"npm install --no-package-lock --legacy-peer-deps{before} --no-audit --no-fund"
+    if project.table(MANIFEST).get("workspaces"):  # no registry has the members
+        return install
+    return script_of(_FETCH_DIRECT_DEPENDENCIES + before, install)
 
 
 def manager_of(project: Project) -> Manager:
