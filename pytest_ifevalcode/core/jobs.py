@@ -43,13 +43,15 @@ class Toolchain:
 
 @dataclass(frozen=True)
 class Additions:
-    """Packages from a registry that an edit requires, and the sample's setup did not install."""
+    """Packages that an edit requires, and the sample's setup did not install."""
 
     python: tuple[str, ...] = ()
     node: tuple[tuple[str, str, str], ...] = ()
     """The folder of a `package.json`, a name and a range of versions."""
     indexes: tuple[str, ...] = ()
     """The Python indexes that the repository named before the edit."""
+    links: tuple[tuple[str, str, str], ...] = ()
+    """As `node`, but with the folder of one of the repository's own packages for the versions."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import shlex
 from collections import defaultdict
 
 from ..core.errors import Fault, MissingPackage
-from ..core.jobs import Additions, Job, Toolchain
+from ..core.jobs import Additions, Job, Outcome, Toolchain
 from ..core.workspaces import Workspace
 from .setup_access import SetupAccess
 from .toolchains import log_end
@@ -46,6 +46,12 @@ add_to() (
         [ ! -e "$program" ] || [ -e "../.bin/${program##*/}" ] || ln -sfr "$program" ../.bin/
     done
 )
+link_to() {
+    place="./$1/node_modules/$2"
+    rm -rf "$place"
+    mkdir -p "$(dirname "$place")"
+    ln -sr "./$3" "$place"
+}
 """
 # It comes last, as a wheel may bring a program with the name of one that the script uses.
 _PYTHON = r"""
@@ -55,7 +61,7 @@ for mark in {.venv,venv,*,.[!.]*,*/.venv,*/venv,.tox/*}/pyvenv.cfg ~/{.venv,venv
     ~/{.cache/pypoetry/virtualenvs,.local/share/{virtualenvs,pdm/venvs}}/*/pyvenv.cfg \
     ~/.local/share/hatch/env/virtual/*/*/*/pyvenv.cfg
 do
-    if [ -f "$mark" ]; then
+    if [[ -f $mark && $mark != node_modules/* ]]; then
         python=$(realpath "${mark%/*}")/bin/python
         break
     fi
@@ -71,6 +77,9 @@ _NOT_THE_ANSWERS_FAULT = re.compile(
     r"no\s+usable\s+wheels|no\s+wheels\s+with|could\s+not\s+be\s+queried|Unauthorized|Forbidden"
     r"|404 .*\.tgz"
 )
+_STALE_YARN_LOCK = "doesn't seem to be present in your lockfile"
+# How Vite, Node and jest say that a package is there, but not the file that it exports.
+_UNBUILT = r"""resolve entry for package "{0}"|Cannot find \w+ '({0}|\S*/node_modules/{0}/\S+)'"""
 
 
 def toolchains_to_install(additions: Additions) -> list[Toolchain]:
@@ -90,6 +99,8 @@ def installing_job(additions: Additions, workspace: Workspace, access: SetupAcce
     for folder, packages in by_folder.items():
         manifest = json.dumps({"dependencies": packages})
         script += shlex.join(["add_to", folder, manifest, *packages]) + "\n"
+    for link in additions.links:
+        script += shlex.join(["link_to", *link]) + "\n"
     if additions.python:
         indexes = [f"--index={url}" for url in additions.indexes]
         script += _PYTHON + shlex.join([*indexes, "--", *additions.python])
@@ -115,3 +126,21 @@ def fault_of(output: str) -> Fault:
         cause = "the edit requires a package or a version that the registry does not have"
         return MissingPackage(f"{cause}:\n{log}")
     return Fault(f"cannot install the packages that the edit adds:\n{log}")
+
+
+def require_usable(additions: Additions, outcome: Outcome) -> None:
+    """Raise a `Fault` if a job failed only as the packages were not added as its tools add them."""
+    if not outcome.exit_code or not (additions.node or additions.links):
+        return
+    output = (outcome.stdout + outcome.stderr + outcome.report).decode(errors="replace")
+    if _STALE_YARN_LOCK in output:
+        raise Fault(
+            "the edit adds packages, and Yarn runs nothing until its lock file has them. In 'run', "
+            "start the programs in node_modules/.bin without Yarn."
+        )
+    for _, name, _ in additions.links:
+        if re.search(_UNBUILT.format(re.escape(name)), output):
+            raise Fault(
+                f"the edit adds a dependency on the repository's own {name}, which has not been "
+                "built. Build it in 'run'."
+            )

@@ -10,7 +10,7 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Additions, Job, Outcome, Toolchain
 from ..core.workspaces import Workspace
 from . import workspace_jobs
-from .additions import ALREADY_INSTALLED, toolchains_to_install
+from .additions import ALREADY_INSTALLED, require_usable, toolchains_to_install
 from .builds import Build, Builds
 from .connection import Backend, Connection, Pipes
 from .messages import Json, environment_of, outcome_of, request_for, toolchains_for
@@ -69,6 +69,7 @@ class Supervised:
             job = replace(job, environment={**ALREADY_INSTALLED, **job.environment})
         answer = self._submit(job, workspace_jobs.make_plan(job, workspace, build))
         outcome = outcome_of(answer, self.backend.mount)
+        require_usable(job.additions, outcome)
         return workspace_jobs.complete(outcome, answer, job, workspace, build)
 
     def ask(self, job: Job) -> Outcome:

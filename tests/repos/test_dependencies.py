@@ -45,15 +45,42 @@ def test_python(path, text, expected):
 
 def test_node():
     places = ["file:..", "..", "a/b", "github:a/b", "http://x/a", "a.tgz"]
-    places += ["npm:b", "workspace:*", "~/a"]
+    places += ["npm:b@file:..", "npm:../b", "workspace:*", "~/a", "catalog:", "link:../.."]
     listed = {f"place{number}": place for number, place in enumerate(places)}
-    listed |= {"@scope/a": "^1 || 2.x", "../a": "1", "-g": "1", "sibling": "*"}
+    listed |= {"@scope/a": "^1 || 2.x", "../a": "1", "-g": "1", "old": "npm:@a/b@^1"}
     files = {
         "web/package.json": json.dumps({"devDependencies": listed}),
-        "lib/package.json": '{"name": "sibling"}',
         "odd/package.json": "[]",
     }
-    assert additions_of(files, Snapshot()) == Additions(node=(("web", "@scope/a", "^1 || 2.x"),))
+    packages = (("web", "@scope/a", "^1 || 2.x"), ("web", "old", "npm:@a/b@^1"))
+    assert additions_of(files, Snapshot()) == Additions(node=packages)
+
+
+@pytest.mark.parametrize("versions", ["^1", "workspace:*", "file:../lib", "link:../lib/"])
+def test_a_package_of_the_repository_is_linked_and_never_fetched(versions):
+    before = Snapshot().with_files({"lib/package.json": b'{"name": "sibling"}'})
+    files = {"web/package.json": json.dumps({"dependencies": {"sibling": versions}})}
+    assert additions_of(files, before) == Additions(links=(("web", "sibling", "lib"),))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pnpm-workspace.yaml", "\ufeffcatalog: {a: 1.10}\r\n\r\ncatalogs: {old: {b: 1.10}}"),
+        (".yarnrc.yml", "catalogs: {default: {a: 1.10}, old: {b: 1.10}}"),
+        (
+            "package.json",
+            '{"workspaces": {"catalog": {"a": "1.10"}}, "catalogs": {"old": {"b": "1.10"}}}',
+        ),
+    ],
+)
+def test_a_catalog_gives_the_versions_and_a_change_in_it_counts(path, text):
+    member = b'{"dependencies": {"a": "catalog:", "b": "catalog:old"}}'
+    expected = Additions(node=(("p/web", "a", "1.10"), ("p/web", "b", "1.10")))
+    with_catalog = Snapshot().with_files({path: text.encode()})
+    assert additions_of({"p/web/package.json": member}, with_catalog) == expected
+    older = {path: text.replace("1.10", "1.9").encode(), "p/web/package.json": member}
+    assert additions_of({path: text.encode()}, Snapshot().with_files(older)) == expected
 
 
 def test_only_what_is_new_or_changed_counts():

@@ -63,6 +63,18 @@ def test_a_node_package_runs_no_script(sandbox, registry):
         run("two", "9")
 
 
+def test_an_alias_and_a_package_of_the_repository_can_be_required(sandbox, registry):
+    links = (("web", "@our/lib", "lib"),)
+    additions = Additions(node=(("lib", "pair", "npm:two@^1"),), links=links)
+    job = {"workspace": NODE, "additions": additions, "tool": True}
+    script = "cd web && node -p \"require('@our/lib')\""
+    source = {"lib/index.js": "module.exports = require('pair')"}
+    assert printed(bash(sandbox, script, files=source, **job)) == "2"
+    with pytest.raises(Fault, match="@our/lib, which has not been built"):
+        bash(sandbox, script, files={"lib/package.json": '{"main": "dist/a.js"}'}, **job)
+    assert bash(sandbox, script, files={"lib/index.js": "require('absent')"}, **job).exit_code
+
+
 def test_nothing_is_built_and_no_password_is_lent(sandbox, registry, monkeypatch):
     with pytest.raises(Fault, match="wheels") as fault:
         bash(sandbox, "true", workspace=PYTHON, additions=Additions(("unbuilt",)))

@@ -25,7 +25,7 @@ from ...core.snapshots import Snapshot
 from ...core.verifier import Context, FileChange, Submission
 from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
-from ...sandbox.additions import ALREADY_INSTALLED, UV, fault_of, installing_job
+from ...sandbox.additions import ALREADY_INSTALLED, UV, fault_of, installing_job, require_usable
 from ...sandbox.inside.checkout import Checkout
 from ...sandbox.inside.copies import remove
 from ...sandbox.inside.files import encode, read_entry
@@ -156,6 +156,7 @@ class _Container:
         restart_services(self._environment)
         before = self._checkout.matching(job.collect)
         outcome = self._execute(replace(job, seconds=self._timeout or job.seconds))
+        require_usable(job.additions, outcome)
         files = {}
         for path, mark in self._checkout.matching(job.collect).items():
             content = self._checkout.read(path)

@@ -1,13 +1,8 @@
-"""Finds the packages that an edit adds to a repository's manifests. A test run installs them.
-
-The manifests are untrusted. Only names and versions are taken from them, so an entry that names a
-URL, a path or a git repository is left out, and so is a manifest that cannot be read.
-"""
+"""Reads what an edit adds to the manifests of a Python repository."""
 
 import ast
 import configparser
 import contextlib
-import json
 import posixpath
 import re
 import tomllib
@@ -17,22 +12,9 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from ..core.jobs import Additions
-from ..core.snapshots import Snapshot
-from ..data.rows import decode_text
-from ..languages.python.trees import tree_of
+from ...languages.python.trees import tree_of
 
-# The manifests in these folders are not those of the code under test.
-_ASIDE = re.compile(
-    r"(^|/)(docs?|examples?|(__)?fixtures?(__)?|test_?data|templates?|vendor|node_modules)/"
-    r"|(^|/)(__)?tests?(__)?/(?!.*requirements)",
-    re.IGNORECASE,
-)
 REQUIREMENTS_FILE = re.compile(r"(.*/)?([^/]*requirements[^/]*|requirements/[^/]+)\.(txt|in)")
-_NODE_SECTIONS = ("dependencies", "devDependencies")
-_NODE_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[a-zA-Z0-9][\w.~-]*", re.ASCII)
-# npm takes a text that starts with a dot, or ends as an archive does, for a path.
-_NODE_RANGE = re.compile(r"(?!\.|.*\.(tgz|tar|gz) *$)[\w .^~<>=|*+-]*", re.ASCII | re.IGNORECASE)
 _UNREADABLE = (
     ValueError,
     SyntaxError,
@@ -44,28 +26,25 @@ _UNREADABLE = (
 )
 
 
-def additions_of(files: Mapping[str, str | bytes | None], snapshot: Snapshot) -> Additions:
-    """Return what `files` require from a registry, and the snapshot's manifests do not."""
-    python: set[str] = set()
-    node: set[tuple[str, str, str]] = set()
-    indexes: list[str] = []
-    for path in sorted(files):
-        read = _reader_of(path)
-        if read is None or _ASIDE.search(path):
-            continue
-        added = _entries(read, files[path]) - _entries(read, snapshot.read(path))
-        if not added:
-            continue
-        own_names = _own_names(files, snapshot)
-        for name, requirement in added:
-            if name in own_names:
-                continue
-            if read is _in_package_json:
-                node.add((posixpath.dirname(path), name, requirement))
-            else:
-                python.add(requirement)
-                indexes += _indexes_in(path, _text(snapshot.read(path)))
-    return Additions(tuple(sorted(python)), tuple(sorted(node)), tuple(dict.fromkeys(indexes)))
+def is_manifest(path: str) -> bool:
+    return _reader_of(path) is not None
+
+
+def added_requirements(
+    before: Mapping[str, str], edited: Mapping[str, str]
+) -> tuple[set[str], list[str]]:
+    """Return the new requirements, and the indexes that their manifests named before the edit."""
+    # Their namesakes in a registry must not replace them.
+    own_names = _own_names({**before, **edited})
+    requirements = set()
+    indexes = []
+    for path, text in sorted(edited.items()):
+        old_text = before.get(path, "")
+        for name, requirement in _entries(path, text) - _entries(path, old_text):
+            if name not in own_names:
+                requirements.add(requirement)
+                indexes += _indexes_in(path, old_text)
+    return requirements, indexes
 
 
 _Reader = Callable[[str], Iterator[tuple[str, str]]]
@@ -80,39 +59,26 @@ def _reader_of(path: str) -> _Reader | None:
         "Pipfile": _in_pipfile,
         "setup.cfg": _in_setup_cfg,
         "setup.py": _in_setup_py,
-        "package.json": _in_package_json,
     }
     return readers.get(posixpath.basename(path))
 
 
-def _text(content: str | bytes | None) -> str:
-    return content if isinstance(content, str) else decode_text(content)
-
-
-def _entries(read: _Reader, content: str | bytes | None) -> set[tuple[str, str]]:
+def _entries(path: str, text: str) -> set[tuple[str, str]]:
+    read = _reader_of(path)
     try:
-        return set(read(_text(content)))
+        return set(read(text)) if read else set()
     except _UNREADABLE:
         return set()
 
 
-def _own_names(files: Mapping[str, str | bytes | None], snapshot: Snapshot) -> set[str]:
-    """Return the repository's own packages, whose namesakes in a registry must not replace them."""
+def _own_names(manifests: Mapping[str, str]) -> set[str]:
     names: set[str] = set()
-    for path in {*snapshot.paths, *files}:
-        kind = posixpath.basename(path)
-        if kind not in ("package.json", "pyproject.toml") or _ASIDE.search(path):
-            continue
-        text = _text(files[path] if path in files else snapshot.read(path))
-        try:
-            if kind == "package.json":
-                names.add(json.loads(text).get("name"))
-            else:
+    for path, text in manifests.items():
+        if posixpath.basename(path) == "pyproject.toml":
+            with contextlib.suppress(*_UNREADABLE):
                 document = tomllib.loads(text)
                 project = document.get("project") or _table(document, "tool.poetry")
                 names.add(canonicalize_name(project.get("name", "")))
-        except _UNREADABLE:
-            continue
     return names
 
 
@@ -129,14 +95,6 @@ def _indexes_in(path: str, text: str) -> list[str]:
                 if not source.get("explicit") and source.get("priority") != "explicit":
                     urls.append(str(source.get("url")))
     return [url for url in urls if re.fullmatch(r"https?://[^@$]+", url)]
-
-
-def _in_package_json(text: str) -> Iterator[tuple[str, str]]:
-    document = json.loads(text)
-    for section in _NODE_SECTIONS:
-        for name, versions in document.get(section, {}).items():
-            if _NODE_NAME.fullmatch(name) and _NODE_RANGE.fullmatch(versions):
-                yield name, versions
 
 
 def _python(lines: list[Any]) -> Iterator[tuple[str, str]]:
