@@ -33,9 +33,10 @@ def print_table(page: Page, rows: Sequence[PartRow], samples: int, epochs: int) 
     table = [["part", "finding", "tokens", "samples", "tests passed", "rules followed", "cost"]]
     for row in rows:
         worth = row.worth or PartEffects(None, None, None)
-        effects = [_shown(worth.tests), _shown(worth.rules), _shown(worth.cost, "%")]
+        scores = [_format_effect(worth.tests), _format_effect(worth.rules)]
+        cost = _format_effect(worth.cost, unit="%")
         name = clip(row.name, 1, _LONGEST_NAME)
-        table.append([name, row.finding, f"{row.tokens:,}", f"{row.samples:,}", *effects])
+        table.append([name, row.finding, f"{row.tokens:,}", f"{row.samples:,}", *scores, cost])
     head, *body = align_rows(table, left=2, gap=2)
     page.verbatim(head, "bold")
     for line in body:
@@ -54,7 +55,7 @@ def print_table(page: Page, rows: Sequence[PartRow], samples: int, epochs: int) 
         page.say("A part that never reached the model whole was not run. Other tasks may need it.")
 
 
-def _shown(effect: Effect | None, unit: str = "") -> str:
+def _format_effect(effect: Effect | None, unit: str = "") -> str:
     if effect is None:
         return "-"
     change = f"{_points(effect.change)}{unit}"

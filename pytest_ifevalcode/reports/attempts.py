@@ -57,22 +57,8 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
     if isinstance(breaches, list | tuple):
         return {call: "broke the rule" for call in answers if call in breaches}
 
-    patch = list(changed_files(verdict.diff))
-    paths = [listing.file for listing in patch]
-    locations = [location for location in verdict.locations if location.file in paths]
-    if locations:
-        suspects = locations
-    elif record.check == "correctness":
-        sound: list[Listing] = []
-        for other in others:
-            if other.verdict.passed:
-                sound += changed_files(other.verdict.diff)
-        suspects = [Location(listing.file, 0) for listing in patch if listing not in sound]
-    else:
-        suspects = [Location(path, 0) for path in paths if path in verdict.detail]
-
     blame: dict[int, list[str]] = defaultdict(list)
-    for location in suspects[:_MOST_BLAMED_FILES]:
+    for location in _suspects(record, others)[:_MOST_BLAMED_FILES]:
         editors = _calls_that_edited(location.file, record, answers)
         writers = [call for call in editors if _wrote(answers[call], location)]
         if writers:
@@ -80,6 +66,23 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
         elif editors:
             blame[editors[-1]].append(f"made the last edit to {location.file}")
     return {call: ", ".join(dict.fromkeys(blame[call])) for call in sorted(blame)}
+
+
+def _suspects(record: Record, others: Sequence[Record]) -> list[Location]:
+    """Find the edits that may have caused a failure. Line 0 stands for a whole file."""
+    verdict = record.verdict
+    patch = list(changed_files(verdict.diff))
+    paths = [listing.file for listing in patch]
+    edited_lines = [location for location in verdict.locations if location.file in paths]
+    if edited_lines:
+        return edited_lines
+    if record.check != "correctness":
+        return [Location(path, 0) for path in paths if path in verdict.detail]
+    passing_edits: list[Listing] = []
+    for other in others:
+        if other.verdict.passed:
+            passing_edits += changed_files(other.verdict.diff)
+    return [Location(listing.file, 0) for listing in patch if listing not in passing_edits]
 
 
 def _answers(record: Record) -> dict[int, Step]:
@@ -104,7 +107,7 @@ def _action(call: ToolCall) -> str:
 
 
 def _calls_that_edited(path: str, record: Record, answers: dict[int, Step]) -> list[int]:
-    """Go by the sandbox's record. Older results have only what the model asked for."""
+    """List the calls by number, from the sandbox's record or else from the tools' arguments."""
     calls = []
     replies = [exchange.reply for exchange in record.exchanges]
     activities = [reply.activity for reply in replies if reply.activity]
@@ -114,7 +117,7 @@ def _calls_that_edited(path: str, record: Record, answers: dict[int, Step]) -> l
         return [call for call in calls if call in answers]
     for number, step in answers.items():
         for call in step.calls:
-            if any(f"/{named}".endswith(f"/{path}") for named in call.edits):
+            if any(f"/{edited}".endswith(f"/{path}") for edited in call.edits):
                 calls.append(number)
     return calls
 

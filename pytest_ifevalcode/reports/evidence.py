@@ -1,4 +1,4 @@
-"""The texts behind a verdict, as numbered listings in which its locations are marked."""
+"""The texts behind a verdict, as numbered listings with the faulty lines marked."""
 
 import difflib
 import re
@@ -11,12 +11,13 @@ from ..core.contents import GIT_MODES
 from ..core.locations import Location
 
 _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+# One file's part of a git diff: its path, any lines about its mode, its two names, its hunks.
 _FILE_DIFF = re.compile(
     r'diff --git "?a/(?P<path>.*?)"? "?b/(?P=path)"?\n'
     r"(?P<modes>(?:(?:old|new|deleted|index) .*\n)*)"
     r"(?:--- (?P<old>.*)\n\+\+\+ (?P<new>.*)\n)?(?P<body>(?s:.*))"
 )
-_HUNK = re.compile(r"@@ -[\d,]+ \+(\d{1,9})")
+_HUNK = re.compile(r"@@ -[\d,]+ \+(?P<new_start>\d{1,9})")
 _GAP = "..."
 _WIDEST = 200
 _MOST_COMPARED = 1_000  # lines, as difflib can take quadratic time
@@ -39,8 +40,12 @@ class Listing:
         lines = text.replace("\r\n", "\n").rstrip().split("\n")
         return cls(file, title, lines, range(first, first + len(lines)))
 
+    @classmethod
+    def of_diff(cls, file: str, title: str, lines: Sequence[str]) -> Self:
+        return cls(file, title, lines, list(_new_numbers(lines)), is_diff=True)
+
     def find(self, location: Location) -> int | None:
-        """The index of its line, if the listing has that line with that text."""
+        """Return the index of the location's line, if the listing has that line with that text."""
         if location.file != self.file or location.line not in self.numbers:
             return None
         index = self.numbers.index(location.line)
@@ -51,7 +56,7 @@ class Listing:
         return None
 
     def span(self, index: int, location: Location) -> range:
-        """Give the lines around this one that are quoted, as a statement may have several."""
+        """Find the lines around `index` that the location quotes, as a statement may be long."""
         first = index
         while first > 0 and self._is_quoted(first - 1, index, location):
             first -= 1
@@ -67,20 +72,21 @@ class Listing:
 
     def around_marks(self, context: int = 2, head: int = 0) -> Self:
         """Keep only the marked lines, their neighbours and the first `head`, numbered as before."""
-        wanted = set(range(head))
+        kept = set(range(head))
         for index in self.marks:
-            wanted.update(range(index - context, index + context + 1))
-        kept = sorted(index for index in wanted if 0 <= index < len(self.lines))
+            kept.update(range(index - context, index + context + 1))
         lines: list[str] = []
         numbers: list[int | None] = []
         marks = {}
-        for index, before in zip(kept, [None, *kept], strict=False):
-            if before is not None and index > before + 1:
+        for index, line in enumerate(self.lines):
+            if index not in kept:
+                continue
+            if lines and index - 1 not in kept:
                 lines.append(_GAP)
                 numbers.append(None)
             if index in self.marks:
                 marks[len(lines)] = self.marks[index]
-            lines.append(self.lines[index])
+            lines.append(line)
             numbers.append(self.numbers[index])
         return replace(self, lines=lines, numbers=numbers, marks=marks)
 
@@ -88,41 +94,48 @@ class Listing:
         """Yield each numbered line as text, and whether it is marked."""
         for index, (number, line) in enumerate(zip(self.numbers, self.lines, strict=True)):
             is_marked = index in self.marks
-            yield f"{'>' if is_marked else ' '}{number or '':>5}  {line}", is_marked
+            pointer = ">" if is_marked else " "
+            yield f"{pointer}{number or '':>5}  {line}", is_marked
             note = self.marks.get(index)
             if note:
                 yield f"{'':8}^ {' '.join(note.split())}", True
 
 
 def listings(verdict: Verdict, reply: str = "") -> list[Listing]:
-    """List the texts behind a verdict. Those with a mark come first, in the order of the marks."""
-    found = [*_program(verdict), *changed_files(verdict.diff)]
-    if (
-        any(location.file == "reply" for location in verdict.locations)
-        and "reply" not in verdict.sources
-    ):
-        found.append(Listing.of("reply", "reply", reply))
+    """List the texts behind a verdict. Marked ones come first, in the order of its locations."""
+    texts = [Listing.of(name, name, text) for name, text in verdict.sources.items()]
+    if verdict.program.strip() and not verdict.program_files:
+        texts.append(Listing.of("", "The program that ran", verdict.program))
+    texts += changed_files(verdict.diff)
+    points_at_reply = any(location.file == "reply" for location in verdict.locations)
+    if points_at_reply and "reply" not in verdict.sources:
+        texts.append(Listing.of("reply", "reply", reply))
+
     marks: dict[int, dict[int, str]] = {}
     for location in verdict.locations:
-        number, index = _locate(location, found)
-        if number == len(found):  # a file that the verdict does not hold, such as a hidden test
-            found.append(Listing.of(location.file, location.file, location.text, location.line))
+        number, index = _locate(location, texts)
+        if number == len(texts):  # a file that the verdict does not hold, such as a hidden test
+            texts.append(Listing.of(location.file, location.file, location.text, location.line))
         notes = marks.setdefault(number, {})
-        span = found[number].span(index, location)
+        span = texts[number].span(index, location)
         for quoted in span:
             notes.setdefault(quoted, "")
-        known = notes[span[-1]]
-        notes[span[-1]] = "; ".join(note for note in (known, location.note) if note)
-    marked = [replace(found[number], marks=notes) for number, notes in marks.items()]
-    return marked + [listing for number, listing in enumerate(found) if number not in marks]
+        last = span[-1]
+        notes[last] = "; ".join(filter(None, [notes[last], location.note]))
+    marked = [replace(texts[number], marks=notes) for number, notes in marks.items()]
+    unmarked = [listing for number, listing in enumerate(texts) if number not in marks]
+    return marked + unmarked
 
 
 def excerpt(verdict: Verdict) -> Iterator[str]:
-    """The lines around its first location, for a test's failure."""
-    for listing in listings(replace(verdict, locations=verdict.locations[:1]))[:1]:
-        if listing.marks and len(listing.lines) > 1:
-            yield f"\n{listing.file}:"
-            yield from (line[:_WIDEST] for line, _ in listing.around_marks().as_text())
+    """Yield the lines around the verdict's first location, for the message of a failed test."""
+    if not verdict.locations:
+        return
+    listing = listings(replace(verdict, locations=verdict.locations[:1]))[0]
+    if len(listing.lines) > 1:
+        yield f"\n{listing.file}:"
+        for line, _ in listing.around_marks().as_text():
+            yield line[:_WIDEST]
 
 
 def changed_files(diff: str) -> Iterator[Listing]:
@@ -135,15 +148,15 @@ def changed_files(diff: str) -> Iterator[Listing]:
         lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
         added = sum(line.startswith("+") for line in lines)
         removed = sum(line.startswith("-") for line in lines)
-        how = "changed"
+        change = "changed"
         if file["old"] == "/dev/null":
-            how = "added"
+            change = "added"
         elif file["new"] == "/dev/null":
-            how = "deleted"
+            change = "deleted"
         if GIT_MODES["link"] in file["modes"]:
-            how = f"link {how}"
-        title = f"{file['path']} ({how}, +{added:,} -{removed:,})"
-        yield Listing(file["path"], title, lines, list(_new_numbers(lines)), is_diff=True)
+            change = f"link {change}"
+        title = f"{file['path']} ({change}, +{added:,} -{removed:,})"
+        yield Listing.of_diff(file["path"], title, lines)
 
 
 def changed_code(before: Verdict, after: Verdict) -> Iterator[Listing]:
@@ -151,14 +164,13 @@ def changed_code(before: Verdict, after: Verdict) -> Iterator[Listing]:
     old_sources = before.sources
     for name, text in after.sources.items():
         if name in old_sources and old_sources[name] != text:
-            lines = diff_lines(old_sources[name], text)
-            yield Listing(name, name, lines, list(_new_numbers(lines)), is_diff=True)
+            yield Listing.of_diff(name, name, diff_lines(old_sources[name], text))
 
 
 def changed_reply(before: str, after: str) -> Listing:
     """Compare two replies. Their lines get no numbers, as verdicts count the code's lines."""
-    lines = [_GAP if _HUNK.match(line) else line for line in diff_lines(before, after)]
-    return Listing("reply", "the reply", lines[1:], [None] * len(lines[1:]), is_diff=True)
+    lines = [_GAP if _HUNK.match(line) else line for line in diff_lines(before, after)[1:]]
+    return Listing("reply", "the reply", lines, [None] * len(lines), is_diff=True)
 
 
 def diff_lines(before: str, after: str) -> list[str]:
@@ -172,20 +184,13 @@ def diff_lines(before: str, after: str) -> list[str]:
     return lines
 
 
-def _locate(location: Location, found: Sequence[Listing]) -> tuple[int, int]:
-    """Return the listing and line that hold the location, or else the start of a further one."""
-    for number, listing in enumerate(found):
+def _locate(location: Location, texts: Sequence[Listing]) -> tuple[int, int]:
+    """Return the indexes of the listing and of the line, or else those of a listing to be added."""
+    for number, listing in enumerate(texts):
         index = listing.find(location)
         if index is not None:
             return number, index
-    return len(found), 0
-
-
-def _program(verdict: Verdict) -> Iterator[Listing]:
-    for name, text in verdict.sources.items():
-        yield Listing.of(name, name, text)
-    if verdict.program.strip() and not verdict.program_files:
-        yield Listing.of("", "The program that ran", verdict.program)
+    return len(texts), 0
 
 
 def _new_numbers(lines: Sequence[str]) -> Iterator[int | None]:
@@ -198,4 +203,4 @@ def _new_numbers(lines: Sequence[str]) -> Iterator[int | None]:
             yield None
             hunk = _HUNK.match(line)
             if hunk:
-                number = int(hunk[1])
+                number = int(hunk["new_start"])

@@ -24,17 +24,6 @@ class DifferenceFigures(NamedTuple):
     interval: str
 
 
-class ChangeFigures(NamedTuple):
-    """One for each of `CHANGE_HEADS`."""
-
-    before: str
-    after: str
-    difference: str
-    interval: str
-    moved: str
-    detects: str
-
-
 def format_value(metric: Metric, value: float | None) -> str:
     """A value in the metric's own unit."""
     if value is None:
@@ -64,35 +53,32 @@ def figures(metric: Metric | None) -> Figures:
         return Figures("n/a", tally, "")
     low, high = metric.interval
     # Whole points, rounded outwards, let three metrics fit in 80 columns.
-    ends = (
-        (str(math.floor(low * 100)), str(math.ceil(high * 100)))
-        if metric.percent
-        else (f"{low:.2f}", f"{high:.2f}")
-    )
-    return Figures(
-        format_value(metric, metric.value), tally, (" to " if low < 0 else "-").join(ends)
-    )
+    if metric.percent:
+        ends = [str(math.floor(low * 100)), str(math.ceil(high * 100))]
+    else:
+        ends = [f"{low:.2f}", f"{high:.2f}"]
+    dash = " to " if low < 0 else "-"
+    return Figures(format_value(metric, metric.value), tally, dash.join(ends))
 
 
 def moved_by(change: Change) -> DifferenceFigures:
-    metric = change.after
-    difference, low, high = (
-        f"{value * metric.scale:+z.{1 if metric.percent else 2}f}"
-        for value in (change.difference, *change.interval)
-    )
+    decimals = 1 if change.after.percent else 2
+    numbers = (change.difference, *change.interval)
+    difference, low, high = [f"{number * change.after.scale:+z.{decimals}f}" for number in numbers]
     return DifferenceFigures(difference, f"{low} to {high}")
 
 
-def change_figures(change: Change, detects: float | None) -> ChangeFigures:
+def change_cells(change: Change, detects: float | None) -> list[str]:
+    """Write a cell for each of `CHANGE_HEADS`."""
     metric = change.after
-    places = 1 if metric.percent else 2
-    return ChangeFigures(
+    decimals = 1 if metric.percent else 2
+    return [
         format_value(metric, change.before.value),
         format_value(metric, metric.value),
         *moved_by(change),
         f"{change.broke}/{change.fixed}",
-        "none" if detects is None else f"{detects * metric.scale:.{places}f}",
-    )
+        "none" if detects is None else f"{detects * metric.scale:.{decimals}f}",
+    ]
 
 
 def in_number_order(name: str) -> str:
@@ -104,28 +90,15 @@ def dollars(cost: float | None) -> str:
     """Format a cost with at least two digits, so that cheap models can be told apart."""
     if cost is None:
         return "unknown"
-    places = max(4, 1 - math.floor(math.log10(cost))) if 0 < cost < 1 else 2
-    return f"${cost:,.{min(places, 10)}f}"
+    decimals = max(4, 1 - math.floor(math.log10(cost))) if 0 < cost < 1 else 2
+    return f"${cost:,.{min(decimals, 10)}f}"
 
 
 def seconds(latency: float | None) -> str:
-    return "unknown" if latency is None else f"{latency:,.{2 if latency < 10 else 1}f} s"
+    if latency is None:
+        return "unknown"
+    return f"{latency:,.2f} s" if latency < 10 else f"{latency:,.1f} s"
 
 
 def timing_note(spending: Spending) -> str:
     return f"only {len(spending.latencies):,} of {len(spending.replies):,} replies were timed"
-
-
-def in_words(spending: Spending) -> str:
-    """Describe the cost and latency, or return "" if neither is known."""
-    if spending.cost is None and not spending.latencies:
-        return ""
-    cost = dollars(spending.cost)
-    if spending.cost is not None:
-        cost += f" ({dollars(spending.cost_per_sample)} a sample"
-        cost += f", {dollars(spending.cost_per_pass)} a pass)" if spending.passes else ")"
-    latency = "unknown"
-    if spending.latencies:
-        latency = f"median {seconds(spending.latency_median)}, p95 {seconds(spending.latency_p95)}"
-        latency += f"; {timing_note(spending)}" if spending.untimed else ""
-    return f"Cost of the replies, cached or not: {cost}. Latency: {latency}"

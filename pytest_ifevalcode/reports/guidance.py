@@ -1,12 +1,15 @@
-"""Says which guidance files reached the model, and how they differ from the baseline's."""
+"""Says which guidance reached the model, how it differs from the baseline's, and what that did."""
 
 import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
+from ..core.scores import CORRECTNESS, RULE
 from ..core.text import plural
 from ..runs.run import Run
+from ..stats.change import Change
+from ..stats.comparison import Comparison
 from ..stats.guidance import (
     GuidanceChanges,
     GuidanceFileChange,
@@ -14,11 +17,14 @@ from ..stats.guidance import (
     count_reach,
     token_sizes,
 )
-from .notes import Note
+from ..stats.spending import Spending
+from .figures import dollars, format_value, moved_by
+from .page import Note
 
 _MOST_FILES_OF_A_RUN = 40
 _MOST_DIFFERENCES = 50
 _LONGEST_LINE = 400
+EFFECT_HEADS = ("before", "after", "change", "95% interval")
 
 
 @dataclass(frozen=True)
@@ -87,18 +93,13 @@ def reach_notes(run: Run) -> Iterator[Note]:
         yield Note(f"and {plural(len(rest), 'more guidance file')}", indent=2)
 
 
-def caveats(changes: GuidanceChanges) -> Iterator[Note]:
-    if changes.baseline_is_unknown:
-        yield Note("The baseline does not record its guidance: save a new one", "yellow")
-
-
 def _headline(path: str, change: GuidanceFileChange, counts: ReachCounts | None) -> Note:
-    named = f"{path} ({change.kind})"
+    title = f"{path} ({change.kind})"
     if counts is None or change.kind == "deleted":
-        return Note(named)
+        return Note(title)
     if counts.has_reached(path):
-        return Note(f"{named} {_reach_in_words(path, counts)}")
-    return Note(f"{named}: its text never reached the model", "yellow")
+        return Note(f"{title} {_reach_in_words(path, counts)}")
+    return Note(f"{title}: its text never reached the model", "yellow")
 
 
 def _hunks(change: GuidanceFileChange) -> list[str]:
@@ -120,3 +121,74 @@ def _reach_in_words(path: str, counts: ReachCounts) -> str:
     if counts.descriptions[path]:
         words += f", and its description alone in {counts.descriptions[path]:,}"
     return words
+
+
+class EffectRow(NamedTuple):
+    """One row of the table of what a change of guidance did."""
+
+    name: str
+    before: str
+    after: str
+    difference: str
+    interval: str = ""
+    source: str = ""
+    """For a rule that got worse: the passage of the guide that it came from, if it has one."""
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        return self.before, self.after, self.difference, self.interval
+
+    @property
+    def is_unmoved_rule(self) -> bool:
+        return self.name.startswith(f"{RULE}:") and self.before == self.after
+
+
+def effects_of(comparison: Comparison) -> Iterator[EffectRow]:
+    """List what a change did to the tests and the rules. The rules that fell most come first."""
+    tests = comparison.metrics.get(CORRECTNESS.name)
+    if tests:
+        yield _score_row("tests passed", tests)
+    rules = [change for change in comparison.metrics.values() if _is_rule_score(change)]
+    sources = {}
+    for pair in [*comparison.broke, *comparison.flaky]:
+        sources[pair.worst.rule] = pair.worst.source
+    for change in sorted(rules, key=lambda change: change.difference):
+        source = sources.get(change.after.label.member, "") if change.difference < 0 else ""
+        yield _score_row(change.after.name, change, source)
+    yield from _cost_rows(comparison.guidance.spent_before, comparison.guidance.spent_after)
+
+
+def _is_rule_score(change: Change) -> bool:
+    label = change.after.label
+    return label.group == RULE and label.member is not None and label.k is None
+
+
+def _score_row(name: str, change: Change, source: str = "") -> EffectRow:
+    before = format_value(change.before, change.before.value)
+    after = format_value(change.after, change.after.value)
+    return EffectRow(name, before, after, *moved_by(change), source)
+
+
+def _cost_rows(before: Spending | None, after: Spending | None) -> Iterator[EffectRow]:
+    if not (before and after and before.draws and after.draws):
+        return
+    old_cost = before.cost_per_sample
+    new_cost = after.cost_per_sample
+    growth = _growth(old_cost, new_cost)
+    yield EffectRow("cost a sample", dollars(old_cost), dollars(new_cost), growth)
+    old_tokens = _tokens_per_sample(before)
+    new_tokens = _tokens_per_sample(after)
+    if old_tokens or new_tokens:
+        growth = _growth(old_tokens, new_tokens)
+        yield EffectRow("tokens a sample", f"{old_tokens:,.0f}", f"{new_tokens:,.0f}", growth)
+
+
+def _tokens_per_sample(spending: Spending) -> float:
+    tokens = sum(reply.input_tokens + reply.output_tokens for reply in spending.replies)
+    return tokens / spending.draws
+
+
+def _growth(before: float | None, after: float | None) -> str:
+    if not before or after is None:
+        return ""
+    return f"{after / before - 1:+z.1%}"

@@ -9,11 +9,11 @@ from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .effects import EFFECT_HEADS, EffectRow
 from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures
-from .guidance import GuidanceDiff
+from .guidance import EFFECT_HEADS, EffectRow, GuidanceDiff
 from .markdown_text import code, prose, table
-from .notes import Note, cause
+from .notes import cause
+from .page import Note
 from .view import GateView, RunView, ScoresView
 
 # A comment on a pull request may have 65,536 characters.
@@ -40,7 +40,11 @@ def markdown(
     if gate and gate.changes and gate.changes.guidance and not view.warnings:
         scores = ["<details><summary>This run's scores</summary>", *scores, _END_OF_FOLD]
     blocks = [*_gate(gate), *scores] if gate else scores
-    blocks = [block for block in blocks if block]
+    return _join_within_limit([block for block in blocks if block])
+
+
+def _join_within_limit(blocks: Sequence[str]) -> str:
+    """Leave out whole blocks where they do not fit, so that no table or code is cut open."""
     room = MOST_BYTES - len(_CUT) - 1
     kept = []
     for block in blocks:
@@ -66,8 +70,8 @@ def _gate(gate: GateView) -> Iterator[str]:
         return
     for note in changes.rules_cost:
         yield f"**{prose(note.text)}**"
-    if changes.gated:
-        rows = [[code(name), *row] for name, row in changes.gated.items()]
+    if changes.rows:
+        rows = [[code(name), *cells] for name, *cells in changes.rows]
         yield table(["", *CHANGE_HEADS], rows)
         yield DETECTS
     yield _bullets([*changes.table_notes, *changes.coverage])
@@ -76,7 +80,8 @@ def _gate(gate: GateView) -> Iterator[str]:
         more = _more(len(moved.pairs) - _MOST_ITEMS)
         if moved.is_bad:
             yield f"### {prose(moved.title)}"
-            yield table(["item", "why"], [_breakage(pair) for pair in pairs], ":--")
+            rows = [[_item(pair), code(cause(pair.worst.verdict))] for pair in pairs]
+            yield table(["item", "why"], rows, align=":--")
             yield more
         else:
             yield _folded(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
@@ -118,10 +123,6 @@ def _item(pair: Pair) -> str:
     return f"{code(pair.item)} {prose(pair.tally)}".rstrip()
 
 
-def _breakage(pair: Pair) -> list[str]:
-    return [_item(pair), code(cause(pair.worst.verdict), 160)]
-
-
 def _scores(view: ScoresView) -> Iterator[str]:
     entries = view.runs
     yield f"## {_title(entries[0]) if len(entries) == 1 else view.heading}"
@@ -147,10 +148,10 @@ def _title(entry: RunView) -> str:
 
 def _score_table(entries: Sequence[RunView], corner: str, members: Mapping[str, str]) -> str:
     heads = [corner, *(code(entry.label) for entry in entries)]
-    rows = [
-        [code(label, 80), *(_cell(entry.metrics.get(name)) for entry in entries)]
-        for label, name in list(members.items())[:_MOST_ROWS]
-    ]
+    rows = []
+    for label, name in list(members.items())[:_MOST_ROWS]:
+        cells = [_cell(entry.metrics.get(name)) for entry in entries]
+        rows.append([code(label, 80), *cells])
     return f"{table(heads, rows)}\n\n{_more(len(members) - _MOST_ROWS)}".strip()
 
 

@@ -9,32 +9,38 @@ from collections.abc import Iterable, Sequence
 
 from ..core.text import clip, printable
 
+# A word of letters, a number or a range of numbers, one of our own signs, or nothing.
 _PLAIN = re.compile(r"'?[^\W\d_]+(?:['-][^\W\d_]+)*'?|[+-]?\d[\d.,/]*(?:-[\d.]+)?%?|=|<|->|")
 
 
-def code(text: str, most: int = 160) -> str:
-    line = _line(text, most) or " "
-    fence = "`" * (len(max(re.findall("`+", line), default="")) + 1)
+def code(text: str, width: int = 160) -> str:
+    line = _line(text, width) or " "
+    longest_run = max(re.findall("`+", line), default="")
+    fence = longest_run + "`"
     pad = " " if "`" in line else ""
     return f"{fence}{pad}{line}{pad}{fence}"
 
 
-def prose(text: str, most: int = 600) -> str:
+def prose(text: str, width: int = 600) -> str:
     words = []
-    for word in _line(text, most).split():
+    for word in _line(text, width).split():
         bare = word.removeprefix("(").rstrip(").,;:")
-        words.append(word if _PLAIN.fullmatch(bare) else word.replace(bare, code(bare, most), 1))
+        if _PLAIN.fullmatch(bare):
+            words.append(word)
+        else:
+            words.append(word.replace(bare, code(bare, width), 1))
     return " ".join(words)
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "--:") -> str:
     """Make a table of Markdown cells. All but the first column get `align`."""
     rule = [":--", *[align] * (len(heads) - 1)]
-    return "\n".join(
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
-        for row in (heads, rule, *rows)
-    )
+    lines = []
+    for row in (heads, rule, *rows):
+        cells = [cell.replace("|", "\\|") for cell in row]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
-def _line(text: str, most: int) -> str:
-    return clip(" ".join(printable(text).split()), 1, most)
+def _line(text: str, width: int) -> str:
+    return clip(" ".join(printable(text).split()), 1, width)

@@ -1,9 +1,9 @@
-"""What is said of a run and of a comparison, in the same words in every report."""
+"""The remarks on a run and on a comparison, in the same words in every report."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.checks import Verdict
 from ..core.replies import Usage
@@ -14,36 +14,23 @@ from ..stats.comparison import RULE_FILE, Comparison
 from ..stats.gate import Decision
 from ..stats.power import MOST_EPOCHS, POWER
 from ..stats.spending import Spending
-from .figures import dollars, format_value, in_words
-from .page import Style
+from .figures import dollars, format_value, seconds, timing_note
+from .page import Note
 
 _MOST_CAUSES = 5
 MOST_REASONS = 12
-
-
-class Note(NamedTuple):
-    """A remark in a report. It may quote untrusted text."""
-
-    text: str
-    style: Style = "plain"
-    indent: int = 0
 
 
 def model_name(run: Run) -> str:
     return str(run.model.get("model", "An unnamed model"))
 
 
-def subject(run: Run) -> str:
-    """The model, with the agent that it drove."""
+def run_name(run: Run) -> str:
+    """Name a run as the user did, or else by its model and the agent that the model drove."""
+    if run.name:
+        return run.name
     agent = run.model.get("agent")
-    return model_name(run) + (f" in {_brief(agent)}" if agent else "")
-
-
-def extent(run: Run) -> str:
-    samples = plural(len({record.sample for record in run.records}), "sample")
-    epochs = f", {run.epochs} epochs" if run.epochs > 1 else ""
-    shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
-    return f"{run.dataset or run.benchmark}: {samples}{epochs}{shard}"
+    return f"{model_name(run)} in {_brief(agent)}" if agent else model_name(run)
 
 
 def reason(verdict: Verdict) -> str:
@@ -84,11 +71,10 @@ def caveats(run: Run) -> Iterator[Note]:
 
 
 def totals(run: Run) -> Iterator[Note]:
-    yield from _counts(run)
+    yield from _item_counts(run)
     yield from _usage(run)
-    yield from _agents(run)
-    for opinion in opinions(run):
-        yield Note(opinion, "yellow")
+    yield from _cut_offs(run)
+    yield from _opinions(run)
     if run.grader:
         yield Note(grader_usage(run.grader_usage))
 
@@ -113,15 +99,20 @@ def coverage(comparison: Comparison) -> Iterator[Note]:
         yield Note(f"prompts: changed in {plural(comparison.changed_prompts, 'sample')}", indent=2)
     if comparison.edited_samples:
         yield Note(f"samples: {comparison.edited_samples:,} edited", indent=2)
+    if comparison.guidance.baseline_is_unknown:
+        yield Note("The baseline does not record its guidance: save a new one", "yellow")
 
 
-def blind_spots(decision: Decision) -> Iterator[Note]:
+def on_sensitivity(decision: Decision) -> Iterator[Note]:
+    """Say what the gate could tell from noise, for the notes under its table."""
+    yield from _wide_intervals(decision)
     blind = [name for name in decision.changes if decision.detects(name) is None]
     if blind:
         yield Note(f"There is too little data to detect any drop in {', '.join(blind)}.", "yellow")
+    yield from more_epochs(decision)
 
 
-def wide_intervals(decision: Decision) -> Iterator[Note]:
+def _wide_intervals(decision: Decision) -> Iterator[Note]:
     """Say why an interval may include 0 although the gate calls the drop more than noise."""
     names = []
     for name in decision.clear_drops:
@@ -139,9 +130,10 @@ def rules_cost(comparison: Comparison) -> Iterator[Note]:
     change = comparison.with_rules
     if change is None:
         return
-    cost, high, low = (-100 * value for value in (change.difference, *change.interval))
+    cost = -100 * change.difference
+    high, low = [-100 * end for end in change.interval]
     without = format_value(change.before, change.before.value)
-    under = format_value(change.after, change.after.value)
+    with_rules = format_value(change.after, change.after.value)
     gain = ", which is a gain" if cost < 0 else ""
     doubt = " The interval leaves open that they cost nothing." if low <= 0 <= high else ""
     # Prompts and samples are left out, as rules change those by themselves.
@@ -151,19 +143,19 @@ def rules_cost(comparison: Comparison) -> Iterator[Note]:
         doubt += f" The runs also differ in {', '.join(others)}, which may be part of the cause."
     yield Note(
         f"The rules cost {cost:z.1f} points of correctness{gain} (95% interval {low:z.1f} to "
-        f"{high:z.1f}): {without} without them, {under} with them.{doubt}",
+        f"{high:z.1f}): {without} without them, {with_rules} with them.{doubt}",
         "bold",
     )
 
 
-def _brief(value: Any) -> str:
-    if value is None:
+def _brief(setting: Any) -> str:
+    if setting is None:
         return "not set"
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = setting if isinstance(setting, str) else json.dumps(setting, ensure_ascii=False)
     return clip(" ".join(text.split()), 1, 60)
 
 
-def _counts(run: Run) -> Iterator[Note]:
+def _item_counts(run: Run) -> Iterator[Note]:
     statuses = run.statuses
     yield Note(
         f"Items: {statuses['passed']:,} passed, {statuses['failed']:,} failed, "
@@ -183,7 +175,7 @@ def _counts(run: Run) -> Iterator[Note]:
         yield Note(f"Excluded: {plural(run.excluded, 'sample')} on the audit list")
 
 
-def _agents(run: Run) -> Iterator[Note]:
+def _cut_offs(run: Run) -> Iterator[Note]:
     conversations = run.conversations()
     limits: Counter[str] = Counter()
     for turns in conversations.values():
@@ -215,18 +207,31 @@ def _usage(run: Run) -> Iterator[Note]:
         f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out. "
         f"Spent: {dollars(usage.cost)}. Time: {run.seconds:,.1f} s"
     )
-    spending = in_words(Spending.of(run))
-    if spending:
-        yield Note(spending)
+    spending = Spending.of(run)
+    if spending.cost is not None or spending.latencies:
+        yield Note(_spending_in_words(spending))
 
 
-def opinions(run: Run) -> Iterator[str]:
+def _spending_in_words(spending: Spending) -> str:
+    cost = dollars(spending.cost)
+    if spending.cost is not None:
+        per_pass = f", {dollars(spending.cost_per_pass)} a pass" if spending.passes else ""
+        cost += f" ({dollars(spending.cost_per_sample)} a sample{per_pass})"
+    latency = "unknown"
+    if spending.latencies:
+        latency = f"median {seconds(spending.latency_median)}, p95 {seconds(spending.latency_p95)}"
+        if spending.untimed:
+            latency += f"; {timing_note(spending)}"
+    return f"Cost of the replies, cached or not: {cost}. Latency: {latency}"
+
+
+def _opinions(run: Run) -> Iterator[Note]:
     """Say which verdicts no program has checked."""
     graded = [record for record in run.records if record.verdict.grader]
-    for grader, number in Counter(record.verdict.grader for record in graded).items():
-        yield f"A model's opinion: {plural(number, 'verdict')}, graded by {grader}"
+    for grader, count in Counter(record.verdict.grader for record in graded).items():
+        yield Note(f"A model's opinion: {plural(count, 'verdict')}, graded by {grader}", "yellow")
     if any(record.check == "correctness" for record in graded):
-        yield "Correctness is the grader's opinion too: no code was run"
+        yield Note("Correctness is the grader's opinion too: no code was run", "yellow")
 
 
 def grader_usage(usage: Usage) -> str:
@@ -242,24 +247,24 @@ def grader_usage(usage: Usage) -> str:
 
 def more_epochs(decision: Decision) -> Iterator[Note]:
     """Say how many epochs would show the drop that matters, and what they would cost."""
-    need = decision.shortfall
-    if need is None:
+    shortfall = decision.shortfall
+    if shortfall is None:
         return
-    text = f"These runs could miss a drop of {need.points:.3g} points in {need.metric}."
-    if need.epochs is None:
+    text = f"These runs could miss a drop of {shortfall.points:.3g} points in {shortfall.metric}."
+    if shortfall.epochs is None:
         yield Note(f"{text} Even {MOST_EPOCHS} epochs could; add samples.", "yellow")
         return
-    replies = f"{need.replies_per_epoch * need.epochs:,.0f} replies"
-    if need.cost_per_epoch is None:
+    replies = f"{shortfall.replies_per_epoch * shortfall.epochs:,.0f} replies"
+    if shortfall.cost_per_epoch is None:
         cost = f"{replies} a run, at an unknown price"
     else:
-        cost = f"{replies} and about {dollars(need.cost_per_epoch * need.epochs)} a run"
+        cost = f"{replies} and about {dollars(shortfall.cost_per_epoch * shortfall.epochs)} a run"
     text += (
-        f" With --ifevalcode-epochs={need.epochs} in both the run and the baseline, the gate would "
-        f"catch it {POWER:.0%} of the time: {cost}."
+        f" With --ifevalcode-epochs={shortfall.epochs} in both the run and the baseline, the gate "
+        f"would catch it {POWER:.0%} of the time: {cost}."
     )
-    if need.from_one_draw:
+    if shortfall.from_one_draw:
         text += " One epoch shows little of the noise, so it may take more."
-    if not need.is_sampled:
+    if not shortfall.is_sampled:
         text += " Epochs need an --ifevalcode-temperature above 0 to differ."
     yield Note(text, "yellow")

@@ -7,7 +7,7 @@ imported inside the functions, so that a pytest run which prints no summary neve
 import functools
 import io
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..core.text import printable
 
@@ -18,6 +18,14 @@ Style = Literal["plain", "bold", "red", "green", "yellow"]
 _CODES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "33"}
 _GAP = 2
 _HANGING_INDENT = 2
+
+
+class Note(NamedTuple):
+    """A remark in a report. It may quote untrusted text."""
+
+    text: str
+    style: Style = "plain"
+    indent: int = 0
 
 
 def align_rows(rows: Sequence[Sequence[str]], left: int = 0, gap: int = 1) -> list[str]:
@@ -68,9 +76,9 @@ class Page:
             for line in _wrapped(rest, self._width - indent):
                 self._add(" " * indent + line, style)
 
-    def tell(self, notes: Iterable[tuple[str, Style, int]]) -> None:
-        for text, style, indent in notes:
-            self.say(text, style, indent)
+    def tell(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            self.say(note.text, note.style, note.indent)
 
     def heading(self, text: str, style: Style = "bold") -> None:
         self.gap()
@@ -90,9 +98,9 @@ class Page:
         fits_beside = _width_of(lines) + _GAP + _width_of(remarks) <= self._width
         for line, remark in zip(lines, remarks, strict=True):
             if fits_beside:
-                self._add(line + " " * _GAP + remark, "plain")
+                self._add(line + " " * _GAP + remark)
             else:
-                self._add(line, "plain")
+                self._add(line)
                 self.say(remark, indent=2)
 
     def table(self, rows: Sequence[Sequence[str]], *, flush_right: bool = False) -> None:
@@ -108,9 +116,9 @@ class Page:
             head, *body = align_rows(list(zip(*shown, strict=True)), left, _GAP)
             self._add(head, "bold")
             for line in body:
-                self._add(line, "plain")
+                self._add(line)
 
-    def _add(self, line: str, style: Style) -> None:
+    def _add(self, line: str, style: Style = "plain") -> None:
         # It is escaped once more, as wrapping can bring a CI runner's command to a line's start.
         line = printable(line).rstrip()
         if self._color and style != "plain":

@@ -8,10 +8,8 @@ from typing import Self
 from ..runs.run import Run
 from ..stats.metrics import Scorer
 from ..stats.ranking import Standing, rank
-from ..stats.spending import Spending
 from .figures import dollars, format_value, moved_by, seconds, timing_note
-from .notes import Note
-from .page import Page
+from .page import Note, Page
 
 _MOST_SCORES = 3
 _SPENDING_HEADS = ("$/sample", "$/pass", "median", "p95")
@@ -35,10 +33,10 @@ class RankingView:
         lead, *others = list(dict.fromkeys(names))[:_MOST_SCORES] or ["score"]
         rows = []
         for standing in standings:
-            row = [labels[standing.position], _score(standing, lead)]
-            row += ("best", "", "") if standing is best and best.score else _gap(standing)
-            row += _spending(standing.spending, scored=bool(standing.metrics))
-            row += [_score(standing, name) for name in others]
+            row = [labels[standing.position], _score_cell(standing, lead)]
+            row += ("best", "", "") if standing is best and best.score else _gap_cells(standing)
+            row += _spending_cells(standing)
+            row += [_score_cell(standing, name) for name in others]
             rows.append(row)
         heads = ["", lead, "from best", "95% interval", "wins/losses", *_SPENDING_HEADS, *others]
         return cls(heads, rows, standings, list(_notes(standings, labels)))
@@ -48,26 +46,28 @@ class RankingView:
         page.tell(self.notes)
 
 
-def _score(standing: Standing, name: str) -> str:
+def _score_cell(standing: Standing, name: str) -> str:
     metric = standing.metrics.get(name)
     return format_value(metric, metric.value) if metric else "-"
 
 
-def _gap(standing: Standing) -> tuple[str, str, str]:
+def _gap_cells(standing: Standing) -> tuple[str, str, str]:
     change = standing.from_best
     if change is None:
         return "-", "", ""
     return *moved_by(change), f"{change.fixed}/{change.broke}"
 
 
-def _spending(spending: Spending, *, scored: bool) -> Iterator[str]:
-    yield dollars(spending.cost_per_sample)
-    if not scored:
-        yield "-"
+def _spending_cells(standing: Standing) -> list[str]:
+    spending = standing.spending
+    if not standing.metrics:
+        per_pass = "-"
+    elif spending.cost_per_pass == math.inf:
+        per_pass = "no pass"
     else:
-        yield "no pass" if spending.cost_per_pass == math.inf else dollars(spending.cost_per_pass)
-    yield seconds(spending.latency_median)
-    yield seconds(spending.latency_p95)
+        per_pass = dollars(spending.cost_per_pass)
+    latencies = [seconds(spending.latency_median), seconds(spending.latency_p95)]
+    return [dollars(spending.cost_per_sample), per_pass, *latencies]
 
 
 def _notes(standings: Sequence[Standing], labels: Sequence[str]) -> Iterator[Note]:

@@ -1,5 +1,7 @@
 """One sample in full, for the terminal."""
 
+from collections import defaultdict
+
 from ..core.errors import InputError
 from ..core.names import unknown_name
 from ..core.replies import Exchange
@@ -10,58 +12,61 @@ from .evidence import Listing, listings
 from .notes import model_name
 from .page import Page, Style
 from .steps import first_calls, overview, steps, why_it_stopped
-from .transcript import Transcript, check_name, dependency_tree, transcripts
+from .transcript import Transcript, check_name, dependency_tree, reply_text, transcripts
 
 _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
 
 
 def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
     """Describe the sample that is named by its id, as in `17` or `java-17`, or by a node id."""
-    named = _named(run, sample)
-    whole = transcripts(record for record in run.records if record.sample == named[0].sample)
+    chosen = _find_records(run, sample)
+    unfiltered = transcripts(record for record in run.records if record.sample == chosen[0].sample)
     page = Page(color=color, width=width)
-    for key, transcript in transcripts(named).items():
+    for key, transcript in transcripts(chosen).items():
         page.gap()
         page.say(f"{transcript.name}: {model_name(run)} on {run.dataset or run.benchmark}", "bold")
-        _overview(page, whole[key])
+        _add_overview(page, unfiltered[key])
         shown: set[tuple[str, ...]] = set()
         turns = {exchange.turn: exchange for exchange in transcript.turns}
-        firsts = first_calls(transcript.turns)
+        first_call = first_calls(transcript.turns)
         for turn in sorted({*turns, *(record.turn or 1 for record in transcript.records)}):
             if turn in turns:
                 prefix = f"turn {turn}: " if max(turns) > 1 else ""
-                _exchange(page, turns[turn], prefix, firsts[turn])
+                _add_exchange(page, turns[turn], prefix, first_call[turn])
             for record in transcript.records:
                 if (record.turn or 1) == turn:
-                    _verdict(page, record, shown)
+                    _add_verdict(page, record, shown)
     return str(page)
 
 
-def _named(run: Run, name: str) -> list[Record]:
-    # A sample's own id wins, since it may look like another's longer name.
-    by_name: list[dict[str, list[Record]]] = [{}, {}, {}, {}]
+def _find_records(run: Run, name: str) -> list[Record]:
+    by_id: dict[str, list[Record]] = defaultdict(list)
+    by_language_and_id: dict[str, list[Record]] = defaultdict(list)
+    by_parameter: dict[str, list[Record]] = defaultdict(list)
+    by_node_id: dict[str, list[Record]] = defaultdict(list)
     for record in run.records:
-        parameter = record.item.partition("[")[2].removesuffix("]")
-        names = (record.sample, f"{record.language}-{record.sample}", parameter, record.item)
-        for known, spelling in zip(by_name, names, strict=True):
-            known.setdefault(spelling, []).append(record)
-    for known in by_name:
-        found = known.get(name) or known.get(name.strip())
-        if found:
-            return found
-    hints = by_name[3] if "::" in name else {**by_name[1], **by_name[0]}
+        by_id[record.sample].append(record)
+        by_language_and_id[f"{record.language}-{record.sample}"].append(record)
+        by_parameter[record.item.partition("[")[2].removesuffix("]")].append(record)
+        by_node_id[record.item].append(record)
+    # A sample's own id wins, since it may look like another's longer name.
+    for index in (by_id, by_language_and_id, by_parameter, by_node_id):
+        records = index.get(name) or index.get(name.strip())
+        if records:
+            return records
+    hints = by_node_id if "::" in name else by_language_and_id | by_id
     raise InputError(printable(f"{run.path or 'This run'}: {unknown_name('sample', name, hints)}"))
 
 
-def _overview(page: Page, transcript: Transcript) -> None:
+def _add_overview(page: Page, transcript: Transcript) -> None:
     branches = dependency_tree(transcript.records)
     for branch in branches:
-        lines = "".join("    " if last else "|   " for last in branch.lasts[:-1])
-        twig = "".join("`-- " if last else "|-- " for last in branch.lasts[-1:])
+        trunk = "".join("    " if last else "|   " for last in branch.last_children[:-1])
+        twig = "".join("`-- " if last else "|-- " for last in branch.last_children[-1:])
         record = branch.record
         outcome = f"  turn {record.turn or 1}, {_outcome(record)}" if record else ""
         remark = f"  <- {branch.remark}" if branch.remark else ""
-        page.quote(f"{lines}{twig}{branch.function}{outcome}{remark}", _style(record))
+        page.quote(f"{trunk}{twig}{branch.function}{outcome}{remark}", _style(record))
     drawn = {branch.record.item for branch in branches if branch.record}
     for record in transcript.records:
         if record.item not in drawn:
@@ -70,7 +75,7 @@ def _overview(page: Page, transcript: Transcript) -> None:
                 page.quote(f"  {record.verdict.locations[0]}")
 
 
-def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> None:
+def _add_exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> None:
     for message in exchange.messages:
         role = message.get("role")
         page.heading(prefix + ("prompt" if role == "user" else f"{role} message"))
@@ -89,13 +94,12 @@ def _exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) -> N
     if reply.reasoning:
         page.heading(f"{prefix}reasoning")
         page.quote(reply.reasoning)
-    page.heading(
-        f"{prefix}reply, {why_it_stopped(reply)}" if why_it_stopped(reply) else f"{prefix}reply"
-    )
+    ending = why_it_stopped(reply)
+    page.heading(f"{prefix}reply, {ending}" if ending else f"{prefix}reply")
     page.quote(reply.text)
 
 
-def _verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> None:
+def _add_verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> None:
     """Print a verdict with its evidence.
 
     A listing is printed whole once in a conversation, and then only around its marks.
@@ -106,20 +110,20 @@ def _verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> None:
     if verdict.detail.strip():
         page.quote(verdict.detail)
     is_routine = verdict.passed and record.check == "instruction"
-    for listing in listings(verdict, record.exchanges[-1].reply.text if record.exchanges else ""):
+    for listing in listings(verdict, reply_text(record)):
         key = (listing.title, *listing.lines)
         if key not in shown and (listing.is_diff or not is_routine):
             shown.add(key)
-            _listing(page, listing)
+            _add_listing(page, listing)
         elif listing.marks:
-            _listing(page, listing.around_marks())
+            _add_listing(page, listing.around_marks())
     if verdict.output.strip():
         page.gap()
         page.say("Its output:", "bold")
         page.quote(verdict.output)
 
 
-def _listing(page: Page, listing: Listing) -> None:
+def _add_listing(page: Page, listing: Listing) -> None:
     page.gap()
     page.say(f"{listing.title}:", "bold")
     for line, is_marked in listing.as_text():
@@ -128,8 +132,9 @@ def _listing(page: Page, listing: Listing) -> None:
 
 def _outcome(record: Record) -> str:
     verdict = record.verdict
+    reason = f" ({verdict.reason})" if verdict.reason else ""
     opinion = f", in the opinion of {verdict.grader}" if verdict.grader else ""
-    return verdict.status + (f" ({verdict.reason})" if verdict.reason else "") + opinion
+    return verdict.status + reason + opinion
 
 
 def _style(record: Record | None) -> Style:

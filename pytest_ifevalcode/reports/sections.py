@@ -32,8 +32,8 @@ class Section:
     @property
     def by(self) -> str:
         """What its members are, in words. Empty if the benchmark does not say."""
-        ours = {Axis.LANGUAGE: "language", Axis.DRAWS: "number of draws"}
-        return ours.get(self.axis, self.meaning.by)
+        built_in = {Axis.LANGUAGE: "language", Axis.DRAWS: "number of draws"}
+        return built_in.get(self.axis, self.meaning.by)
 
     @property
     def title(self) -> str:
@@ -50,28 +50,27 @@ class Section:
 def group_metrics(metrics: Mapping[str, Metric]) -> tuple[list[str], list[Section]]:
     """The names of the main metrics, and the sections that hold the others."""
     main = []
-    found: dict[tuple[str, Axis], dict[str, str]] = defaultdict(dict)
+    groups: dict[tuple[str, Axis], dict[str, str]] = defaultdict(dict)
     for name, metric in metrics.items():
         label = metric.label
         if metric.source is not None:
             # There is a pass@k for every k, language and group: too many to show.
             if label.language is None and label.member is None:
                 # Of two names for one pass@k, the first is the fuller.
-                found[metric.source, Axis.DRAWS].setdefault(str(label.k), name)
+                groups[metric.source, Axis.DRAWS].setdefault(str(label.k), name)
         elif label.member is not None:
-            found[label.group, Axis.MEMBER][label.member] = name
+            groups[label.group, Axis.MEMBER][label.member] = name
         elif label.language is not None:
-            found[label.subject, Axis.LANGUAGE][label.language] = name
+            groups[label.subject, Axis.LANGUAGE][label.language] = name
         else:
             main.append(name)
     sections = []
-    for (subject, axis), members in found.items():
+    for (subject, axis), members in groups.items():
         sections.append(_section(subject, axis, members, metrics))
     return main, sections
 
 
-def is_behind(record: Record, metric: Metric) -> bool:
-    """Whether the item counts towards the metric."""
+def counts_towards(record: Record, metric: Metric) -> bool:
     label = metric.label
     return record.sample in metric.samples and label.meaning.covers(record, label.member)
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ..core.replies import Exchange, Reply
 from ..core.steps import Step, ToolCall
-from ..core.text import plural
+from ..core.text import clip, plural
 from .figures import dollars, seconds
 
 _LONGEST_GIST = 120
-_TOLD = {"system": "System message", "user": "User message", "tools": "Tools on offer"}
+_TITLES = {"system": "System message", "user": "User message", "tools": "Tools on offer"}
 
 
 class StepView(NamedTuple):
@@ -27,12 +27,12 @@ class StepView(NamedTuple):
 def overview(reply: Reply) -> str:
     answers = [step for step in reply.transcript if step.role == "assistant"]
     calls = plural(sum(len(step.calls) for step in answers), "tool call")
-    taken = _taken(reply.input_tokens, reply.output_tokens, reply.cost, reply.seconds)
+    usage = _usage(reply.input_tokens, reply.output_tokens, reply.cost, reply.seconds)
     unseen = ""
     for path, reach in (reply.guidance_seen or {}).items():
         if reach == "nothing":
             unseen += f"; {path} never reached the model"
-    return f"{plural(len(answers), 'model call')}, {calls}, {taken}{unseen}"
+    return f"{plural(len(answers), 'model call')}, {calls}, {usage}{unseen}"
 
 
 def why_it_stopped(reply: Reply) -> str:
@@ -44,12 +44,12 @@ def why_it_stopped(reply: Reply) -> str:
 
 def first_calls(exchanges: Sequence[Exchange]) -> dict[int, int]:
     """Give the number of each turn's first call, as verdicts count calls over all turns."""
-    firsts = {}
+    by_turn = {}
     number = 1
     for exchange in exchanges:
-        firsts[exchange.turn] = number
+        by_turn[exchange.turn] = number
         number += sum(step.role == "assistant" for step in exchange.reply.transcript)
-    return firsts
+    return by_turn
 
 
 def steps(reply: Reply, first_call: int) -> Iterator[StepView]:
@@ -58,20 +58,19 @@ def steps(reply: Reply, first_call: int) -> Iterator[StepView]:
         is_answer = step.role == "assistant"
         if is_answer:
             number += 1
-            taken = _taken(step.input_tokens, step.output_tokens, step.cost, step.seconds)
+            usage = _usage(step.input_tokens, step.output_tokens, step.cost, step.seconds)
             aside = ", on the side" if step.aside else ""
-            title = f"Call {number}{aside}: {taken}"
+            title = f"Call {number}{aside}: {usage}"
         else:
-            title = _TOLD.get(step.role, step.role)
-        parts = [part for part in _parts(step) if part[1].strip()]
+            title = _TITLES.get(step.role, step.role)
+        parts = [(label, text) for label, text in _parts(step) if text.strip()]
         is_work = is_answer and not step.aside
         yield StepView(title, is_work, parts, number if is_answer else 0, _gist(step))
 
 
 def _gist(step: Step) -> str:
     actions = "; ".join(_in_brief(call) for call in step.calls)
-    line = " ".join((actions or step.text).split())
-    return line if len(line) <= _LONGEST_GIST else f"{line[:_LONGEST_GIST]}..."
+    return clip(" ".join((actions or step.text).split()), lines=1, width=_LONGEST_GIST)
 
 
 def _in_brief(call: ToolCall) -> str:
@@ -85,12 +84,12 @@ def _parts(step: Step) -> Iterator[tuple[str, str]]:
     yield "", step.text
     for call in step.calls:
         edits = f", editing {', '.join(call.edits)}" if call.edits else ""
-        given = call.arguments if call.command is None else f"$ {call.command}"
-        yield f"calls {call.name}{edits}", given or "(no arguments)"
+        arguments = call.arguments if call.command is None else f"$ {call.command}"
+        yield f"calls {call.name}{edits}", arguments or "(no arguments)"
         yield "result", "(the model was never told)" if call.result is None else call.result
 
 
-def _taken(tokens_in: int, tokens_out: int, cost: float | None, time: float | None) -> str:
+def _usage(tokens_in: int, tokens_out: int, cost: float | None, time: float | None) -> str:
     price = "cost unknown" if cost is None else dollars(cost)
     timed = "" if time is None else f", {seconds(time)}"
     return f"{tokens_in:,} tokens in, {tokens_out:,} out, {price}{timed}"

@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ..runs.run import Run
-from ..stats.comparison import Pair
 from ..stats.gate import Decision
 from ..stats.metrics import Metric, Scorer
-from .effects import EFFECT_HEADS, EffectRow
 from .figures import CHANGE_HEADS, DETECTS, LEGEND, figures, in_number_order
-from .guidance import GuidanceDiff
+from .guidance import EFFECT_HEADS, EffectRow, GuidanceDiff
 from .notes import cause
 from .page import Page, Style, align_rows
 from .sections import Axis, Section
-from .view import ChangesView, GateView, ScoresView
+from .view import ChangesView, GateView, MovedItems, ScoresView
 
 _MOST_ITEMS = 5
 _MOST_HEADLINES = 3
@@ -66,7 +64,7 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
         _add_gated_table(page, changes)
         page.tell(changes.rules_cost)
         for moved in changes.moves:
-            _add_items(page, moved.title, moved.pairs, with_cause=moved.is_bad)
+            _add_items(page, moved)
         page.gap()
     for condition in gate.conditions:
         if condition.holds:
@@ -174,7 +172,7 @@ def _add_effects(page: Page, effects: Sequence[EffectRow]) -> None:
 
 
 def _add_gated_table(page: Page, changes: ChangesView) -> None:
-    if not changes.gated:
+    if not changes.rows:
         return
     page.gap()
     page.table([("", *CHANGE_HEADS), *changes.rows], flush_right=True)
@@ -183,11 +181,11 @@ def _add_gated_table(page: Page, changes: ChangesView) -> None:
     page.gap()
 
 
-def _add_items(page: Page, title: str, pairs: Sequence[Pair], *, with_cause: bool) -> None:
-    page.say(title)
-    for pair in pairs[:_MOST_ITEMS]:
+def _add_items(page: Page, moved: MovedItems) -> None:
+    page.say(moved.title)
+    for pair in moved.pairs[:_MOST_ITEMS]:
         page.say(f"{pair.item} {pair.tally}", indent=2)
-        if with_cause:
+        if moved.is_bad:
             page.say(cause(pair.worst.verdict), indent=4)
-    if len(pairs) > _MOST_ITEMS:
-        page.say(f"and {len(pairs) - _MOST_ITEMS:,} more", indent=2)
+    if len(moved.pairs) > _MOST_ITEMS:
+        page.say(f"and {len(moved.pairs) - _MOST_ITEMS:,} more", indent=2)

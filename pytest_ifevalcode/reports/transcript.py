@@ -26,10 +26,12 @@ class Transcript:
 
 @dataclass(frozen=True)
 class Branch:
+    """One line of the tree of functions and their dependencies."""
+
     function: str
     record: Record | None
     """None for a function that this run did not judge."""
-    lasts: Sequence[bool]
+    last_children: Sequence[bool]
     """For each step down from the root, whether it was to the last of the dependencies."""
     remark: str
 
@@ -38,47 +40,56 @@ def transcripts(records: Iterable[Record]) -> dict[ConversationKey, Transcript]:
     grouped: dict[ConversationKey, list[Record]] = defaultdict(list)
     for record in records:
         grouped[conversation_key(record)].append(record)
-    return {
-        key: Transcript(sorted(group, key=lambda record: record.turn or 1), _turns(group))
-        for key, group in grouped.items()
-    }
+    by_key = {}
+    for key, group in grouped.items():
+        in_turn_order = sorted(group, key=lambda record: record.turn or 1)
+        by_key[key] = Transcript(in_turn_order, _turns(group))
+    return by_key
 
 
 def check_name(record: Record) -> str:
     """What tells a check from the others in its conversation."""
-    return (f"turn {record.turn}, " if record.turn else "") + (record.rule or record.check)
+    name = record.rule or record.check
+    return f"turn {record.turn}, {name}" if record.turn else name
+
+
+def reply_text(record: Record) -> str:
+    return record.exchanges[-1].reply.text if record.exchanges else ""
 
 
 def dependency_tree(records: Iterable[Record]) -> list[Branch]:
     """One conversation's functions, each followed by those it depends on. Empty if it has none."""
     turns = [record for record in records if _is_function(record)]
     turns.sort(key=lambda record: record.turn or 1)
-    broken = next((record for record in turns if record.verdict.status == "failed"), None)
-    needs = []
-    needed = set()
+    functions = [record.verdict.facts["function"] for record in turns]
+    first_failure = next((record for record in turns if record.verdict.status == "failed"), None)
+    dependencies = []  # for each turn: the names that it needs, each with the turn that wrote it
+    needed: set[int | None] = set()
     for user, record in enumerate(turns):
         names = record.verdict.facts["dependencies"]
-        needs.append([(name, _definition(name, turns, user)) for name in names])
-        needed |= {place for _, place in needs[-1]}
+        writers = [_writer_of(name, functions, user) for name in names]
+        dependencies.append(list(zip(names, writers, strict=True)))
+        needed.update(writers)
+
     branches = []
     drawn: set[int] = set()
     # Needed functions come last, and are roots only if they form a cycle.
-    for root in sorted(range(len(turns)), key=lambda place: (place in needed, -place)):
-        stack: list[tuple[str, int | None, tuple[bool, ...]]] = []
-        if root not in drawn:
-            stack.append((turns[root].verdict.facts["function"], root, ()))
+    for root in sorted(range(len(turns)), key=lambda index: (index in needed, -index)):
+        if root in drawn:
+            continue
+        stack: list[tuple[str, int | None, tuple[bool, ...]]] = [(functions[root], root, ())]
         while stack:
-            name, place, lasts = stack.pop()
-            if place is None:
-                branches.append(Branch(name, None, lasts, "not judged"))
-            elif place in drawn:
-                branches.append(Branch(name, turns[place], lasts, "see above"))
+            name, index, last_children = stack.pop()
+            if index is None:
+                branches.append(Branch(name, None, last_children, "not judged"))
+            elif index in drawn:
+                branches.append(Branch(name, turns[index], last_children, "see above"))
             else:
-                drawn.add(place)
-                remark = "broke here" if turns[place] is broken else ""
-                branches.append(Branch(name, turns[place], lasts, remark))
-                for index, (dependency, its_place) in enumerate(reversed(needs[place])):
-                    stack.append((dependency, its_place, (*lasts, index == 0)))
+                drawn.add(index)
+                remark = "broke here" if turns[index] is first_failure else ""
+                branches.append(Branch(name, turns[index], last_children, remark))
+                for from_end, (dependency, writer) in enumerate(reversed(dependencies[index])):
+                    stack.append((dependency, writer, (*last_children, from_end == 0)))
     return branches
 
 
@@ -92,20 +103,20 @@ def _is_function(record: Record) -> bool:
     )
 
 
-def _definition(name: str, turns: Sequence[Record], user: int) -> int | None:
-    """The turn that wrote the function: the latest before its user, as names can be repeated."""
-    functions = [record.verdict.facts["function"] for record in turns]
-    places = [place for place, function in enumerate(functions) if function == name]
-    return max((place for place in places if place < user), default=min(places, default=None))
+def _writer_of(name: str, functions: Sequence[str], user: int) -> int | None:
+    """Find the turn that wrote a function. Names may repeat, so it is the last before `user`."""
+    writers = [index for index, function in enumerate(functions) if function == name]
+    earlier = [index for index in writers if index < user]
+    return max(earlier) if earlier else min(writers, default=None)
 
 
 def _turns(records: Sequence[Record]) -> list[Exchange]:
-    whole = {}
+    by_turn = {}
     for record in records:
         for exchange in record.exchanges:
-            whole[exchange.turn] = exchange
+            by_turn[exchange.turn] = exchange
     turns = []
-    for turn, exchange in sorted(whole.items()):
-        repeats = repeated_messages(exchange, whole.get(turn - 1))
+    for turn, exchange in sorted(by_turn.items()):
+        repeats = repeated_messages(exchange, by_turn.get(turn - 1))
         turns.append(Exchange(turn, exchange.messages[repeats:], exchange.reply))
     return turns

@@ -12,14 +12,13 @@ from ..stats.change import Change
 from ..stats.comparison import Comparison, Pair
 from ..stats.gate import Condition, Decision
 from ..stats.metrics import Metric, Scorer, measure
+from ..stats.ranking import Standing
 from . import notes
-from .effects import EffectRow, effects_of
-from .figures import ChangeFigures, change_figures
-from .guidance import GuidanceDiff, caveats, reach_notes
-from .notes import Note, more_epochs
-from .page import Style
+from .figures import change_cells
+from .guidance import EffectRow, GuidanceDiff, effects_of, reach_notes
+from .page import Note, Style
 from .ranking import RankingView
-from .sections import Section, group_metrics, is_behind
+from .sections import Section, counts_towards, group_metrics
 
 _LONGEST_LABEL = 48
 _KEPT_OF_SHARED = 8
@@ -34,11 +33,15 @@ class RunView:
 
     @property
     def extent(self) -> str:
-        return notes.extent(self.run)
+        run = self.run
+        samples = plural(len({record.sample for record in run.records}), "sample")
+        epochs = f", {run.epochs} epochs" if run.epochs > 1 else ""
+        shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
+        return f"{run.dataset or run.benchmark}: {samples}{epochs}{shard}"
 
     @property
     def title(self) -> str:
-        return f"{self.run.name or notes.subject(self.run)} on {self.extent}"
+        return f"{notes.run_name(self.run)} on {self.extent}"
 
     @property
     def totals(self) -> list[Note]:
@@ -76,6 +79,10 @@ class ScoresView:
         return RankingView.of(runs, labels, self.scorer, self.rank_by)
 
     @property
+    def standings(self) -> Sequence[Standing]:
+        return self.ranking.standings if self.ranking else ()
+
+    @property
     def heading(self) -> str:
         """The heading of a report on several runs."""
         return f"{plural(len(self.runs), 'run')}, side by side"
@@ -86,7 +93,7 @@ class ScoresView:
 
 
 @dataclass(frozen=True)
-class Moved:
+class MovedItems:
     """The items that broke, that are flaky, or that were fixed."""
 
     word: str
@@ -103,28 +110,27 @@ class ChangesView:
     """A report starts with this and the effects. There are neither if the guidance is the same."""
     effects: Sequence[EffectRow]
     coverage: Sequence[Note]
-    gated: Mapping[str, ChangeFigures]
+    rows: Sequence[Sequence[str]]
+    """For each gated metric: its name, and a cell for each of `CHANGE_HEADS`."""
     table_notes: Sequence[Note]
     rules_cost: Sequence[Note]
-    moves: Sequence[Moved]
+    moves: Sequence[MovedItems]
     """Only those that have items."""
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return [(name, *figures) for name, figures in self.gated.items()]
 
     @classmethod
     def of(cls, comparison: Comparison, decision: Decision | None = None) -> Self:
         """Build the view of a comparison. With no gate, it shows the headline metrics."""
         decision = decision or Decision([], comparison, comparison.headline)
-        gated = comparison.changes_in(decision.gated)
+        rows = []
+        for name, change in decision.changes.items():
+            rows.append([name, *change_cells(change, decision.detects(name))])
         guidance = GuidanceDiff.of(comparison.guidance)
         return cls(
             guidance=guidance,
             effects=list(effects_of(comparison)) if guidance else [],
-            coverage=[*notes.coverage(comparison), *caveats(comparison.guidance)],
-            gated={name: change_figures(gated[name], decision.detects(name)) for name in gated},
-            table_notes=_table_notes(decision),
+            coverage=list(notes.coverage(comparison)),
+            rows=rows,
+            table_notes=list(notes.on_sensitivity(decision)),
             rules_cost=list(notes.rules_cost(comparison)),
             moves=[moved for moved in _moves(comparison, decision) if moved.pairs],
         )
@@ -154,35 +160,33 @@ class GateView:
         return sorted(self.conditions, key=lambda condition: condition.holds)
 
 
-def _table_notes(decision: Decision) -> list[Note]:
-    return [*notes.wide_intervals(decision), *notes.blind_spots(decision), *more_epochs(decision)]
-
-
-def _moves(comparison: Comparison, decision: Decision) -> Iterator[Moved]:
+def _moves(comparison: Comparison, decision: Decision) -> Iterator[MovedItems]:
     """Group the items that moved. Broken ones behind a metric that failed the gate come first."""
     names = [condition.metric for condition in decision.conditions if not condition.holds]
     failed = list(comparison.changes_in(names).values())
-    culprits, others = _behind(comparison.broke, failed)
+    culprits, others = _split_by_blame(comparison.broke, failed)
     title = f"Broke: {plural(len(comparison.broke), 'item')}"
     if culprits and others:
         metrics = ", ".join(change.after.name for change in failed)
         title += f", first the {len(culprits):,} behind {metrics}"
-    yield Moved("broke", title, culprits + others, is_bad=True)
+    yield MovedItems("broke", title, culprits + others, is_bad=True)
     flaky = comparison.flaky
     fixed = comparison.fixed
-    yield Moved("flaky", f"Flaky: {plural(len(flaky), 'item')}", flaky, is_bad=True)
-    yield Moved("fixed", f"Fixed: {plural(len(fixed), 'item')}", fixed, is_bad=False)
+    yield MovedItems("flaky", f"Flaky: {plural(len(flaky), 'item')}", flaky, is_bad=True)
+    yield MovedItems("fixed", f"Fixed: {plural(len(fixed), 'item')}", fixed, is_bad=False)
 
 
-def _behind(pairs: Sequence[Pair], changes: Sequence[Change]) -> tuple[list[Pair], list[Pair]]:
+def _split_by_blame(
+    pairs: Sequence[Pair], changes: Sequence[Change]
+) -> tuple[list[Pair], list[Pair]]:
     """Split the pairs into those that pulled one of the metrics down, and the rest."""
     fallen = [(change.after, change.worse_samples) for change in changes]
     culprits: list[Pair] = []
     others: list[Pair] = []
     for pair in pairs:
         record = pair.worst
-        counts = any(record.sample in fell and is_behind(record, metric) for metric, fell in fallen)
-        if counts:
+        lowered = [metric for metric, worse_samples in fallen if record.sample in worse_samples]
+        if any(counts_towards(record, metric) for metric in lowered):
             culprits.append(pair)
         else:
             others.append(pair)
@@ -191,22 +195,23 @@ def _behind(pairs: Sequence[Pair], changes: Sequence[Change]) -> tuple[list[Pair
 
 def _run_views(runs: Sequence[Run], scorer: Scorer) -> list[RunView]:
     """Label the runs by model; failing that, by file; failing that, by number."""
-    names = [run.name or notes.subject(run) for run in runs]
-    labels = [_short(name) for name in _without_shared_ends(names)]
-    labels = _told_apart(labels, [_short(run.path.stem) if run.path else "" for run in runs])
-    labels = _told_apart(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
-    return [
-        RunView(label, run, {} if run.statuses["error"] else measure(run, scorer))
-        for label, run in zip(labels, runs, strict=True)
-    ]
+    names = [notes.run_name(run) for run in runs]
+    labels = [_shortened(name) for name in _without_shared_ends(names)]
+    labels = _disambiguated(labels, [_shortened(run.path.stem) if run.path else "" for run in runs])
+    labels = _disambiguated(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
+    views = []
+    for label, run in zip(labels, runs, strict=True):
+        metrics = {} if run.statuses["error"] else measure(run, scorer)
+        views.append(RunView(label, run, metrics))
+    return views
 
 
 def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
     """What a reader must know before trusting the scores, or setting them against each other."""
     for entry in entries:
         for note in notes.caveats(entry.run):
-            named = len(entries) > 1 and not note.indent
-            yield note._replace(text=f"{entry.label}: {note.text}") if named else note
+            needs_label = len(entries) > 1 and not note.indent
+            yield note._replace(text=f"{entry.label}: {note.text}") if needs_label else note
     keys = []
     versions = set()
     for entry in entries:
@@ -216,14 +221,14 @@ def _warnings(entries: Sequence[RunView]) -> Iterator[Note]:
     if len(keys) < 2:
         return
     shared = set.intersection(*keys)
-    every = set.union(*keys)
-    if shared != every:
+    all_keys = set.union(*keys)
+    if shared != all_keys:
         yield Note(
             f"These runs were not judged on the same checks: they share {len(shared):,} of "
-            f"{len(every):,}. Each score is for the run's own.",
+            f"{len(all_keys):,}. Each score is for the run's own.",
             "yellow",
         )
-    if len(versions) > len(every):
+    if len(versions) > len(all_keys):
         yield Note(
             "These runs were judged by different versions of the judge, or of a check.", "yellow"
         )
@@ -233,24 +238,24 @@ def _without_shared_ends(names: Sequence[str]) -> Sequence[str]:
     """Shorten long names to the part in which they differ."""
     if len(set(names)) < 2 or all(len(name) <= _LONGEST_LABEL for name in names):
         return names
-    start = _shared(names)
-    end = _shared([name[::-1] for name in names])
+    start = _removable_start(names)
+    end = _removable_start([name[::-1] for name in names])
     prefix = "..." if start else ""
     suffix = "..." if end else ""
     return [prefix + name[start : len(name) - end] + suffix for name in names]
 
 
-def _shared(names: Sequence[str]) -> int:
+def _removable_start(names: Sequence[str]) -> int:
     """Count the first characters that all the names share, and that can go."""
     return max(common_start(min(names), max(names)) - _KEPT_OF_SHARED, 0)
 
 
-def _short(name: str) -> str:
+def _shortened(name: str) -> str:
     """Shorten a long path or name to its end, which tells the most."""
     return name if len(name) <= _LONGEST_LABEL else f"{name[:13]}...{name[16 - _LONGEST_LABEL :]}"
 
 
-def _told_apart(labels: Sequence[str], marks: Sequence[str]) -> list[str]:
+def _disambiguated(labels: Sequence[str], marks: Sequence[str]) -> list[str]:
     uses = Counter(labels)
     return [
         f"{label} ({mark})" if uses[label] > 1 and mark else label

@@ -13,6 +13,7 @@ from pytest_ifevalcode.core.locations import Location
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.core.verifier import FileChange
+from pytest_ifevalcode.reports.html import html_parts
 from pytest_ifevalcode.repos.edits.rendering import as_diff
 from pytest_ifevalcode.runs.run import GivenGuidance
 from tests.runs.support import BOTH, STATUSES, exchange, record, run_of, scores
@@ -217,6 +218,10 @@ def agent_attempts(*kinds, model="acme/agent", guide="Run the tests.\n"):
     samples = [str(sample) for sample in range(len(kinds))]
     given = GivenGuidance({"AGENTS.md": guide}, samples, texts={"AGENTS.md": guide})
     return run_of(records, model={"model": model}, guidance=[given])
+
+
+def html(*arguments, **options):
+    return "".join(html_parts(*arguments, **options))
 
 
 def data_in(page):

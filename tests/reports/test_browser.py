@@ -10,7 +10,6 @@ from pytest_ifevalcode.benchmarks.swe_if.scores import scores as swe_if_scores
 from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.stats.gate import decide
 from tests.languages.test_places import CHECKS
 from tests.rules.style.support import judge
@@ -26,6 +25,7 @@ from .reported import (
     agent_run,
     coded,
     codeflow_run,
+    html,
     nasty_run,
     nasty_scores,
     priced,

@@ -12,13 +12,12 @@ from pytest_ifevalcode.core.names import LANGUAGE_SPELLINGS
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.reports.evidence import diff_lines
 from pytest_ifevalcode.reports.figures import figures
-from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.html.charts import charts
 from pytest_ifevalcode.reports.html.listings import Highlighter, colored_diff
 from pytest_ifevalcode.reports.view import ScoresView
 from tests.runs.support import marked, record, run_of, scores
 
-from .reported import coded
+from .reported import coded, html
 
 
 def charts_of(*runs, scorer=scores):
@@ -60,10 +59,10 @@ def test_numbers_make_a_curve_and_names_make_bars():
             yield Score(name, records[0].verdict.passed)
 
     found = charts_of(marked("PF"), marked("PP"), scorer=scorer)
-    assert found["pass@1"].places == {"0": 0, "2.5": 25, "10": 100}
+    assert found["pass@1"].positions == {"0": 0, "2.5": 25, "10": 100}
     assert [len(series.marks) for series in found["pass@1"].series] == [3, 3]
-    assert not found["rule"].places
-    assert not found["one"].places
+    assert not found["rule"].positions
+    assert not found["one"].positions
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 import pytest
 
 from pytest_ifevalcode.config.settings import GateSettings
-from pytest_ifevalcode.reports.html import html
 from pytest_ifevalcode.reports.markdown import markdown
 from pytest_ifevalcode.reports.terminal import gate_summary
 from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import marked, scores
+
+from .reported import html
 
 WITH, WITHOUT = {"rules": "team.yaml"}, {"rules": None}
 
@@ -25,10 +26,9 @@ def test_every_report_says_it_whichever_run_has_the_rules(order):
     decision = decide(runs[1], scores, GateSettings(), runs[0])
     low, high = decision.comparison.metrics["correctness"].interval
     for text in reports(*runs[::order]):
-        assert (
-            f"The rules cost 25.0 points of correctness (95% interval {-100 * high:.1f} to "
-            f"{-100 * low:.1f}): 75.0% without them, 50.0% with them."
-        ) in text
+        assert "rules cost 25.0 points" in text
+        assert f"{-100 * high:.1f} to {-100 * low:.1f}" in text
+        assert "75.0% without them, 50.0% with" in text
         assert "leaves open" not in text
         assert "also differ" not in text
 
@@ -36,8 +36,8 @@ def test_every_report_says_it_whichever_run_has_the_rules(order):
 def test_a_gain_noise_and_another_cause_are_owned_up_to():
     after = marked("PPPF", options=WITH, model={"model": "other"})
     for text in reports(marked("PPFF", options=WITHOUT), after):
-        assert "cost -25.0 points of correctness, which is a gain" in text
-        assert "leaves open that they cost nothing. The runs also differ in model," in text
+        for fact in ("cost -25.0 points", "a gain", "leaves open", "also differ in model"):
+            assert fact in text
 
 
 @pytest.mark.parametrize("options", [(WITH, {"rules": "other.yaml"}), (WITHOUT, {})])

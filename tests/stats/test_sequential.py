@@ -76,7 +76,7 @@ def test_the_table_of_a_red_gate_agrees_with_its_verdict(sound, detects):
     decision = decide(run, scores, GateSettings(), base)
     assert "2 samples broke and none got fixed, and it is not noise" in texts(decision)
     changes = GateView.of(decision).changes
-    assert changes.gated["correctness"].detects == detects
+    assert {row[0]: row[-1] for row in changes.rows}["correctness"] == detects
     (note,) = changes.table_notes
     assert "The interval includes 0 for overall_accuracy, correctness" in note.text
 

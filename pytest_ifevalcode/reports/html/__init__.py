@@ -2,6 +2,9 @@
 
 import base64
 import hashlib
+import itertools
+import json
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import resources
@@ -15,13 +18,12 @@ from ...runs.run import Run
 from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
 from ...stats.metrics import Scorer, measure
-from ..effects import EFFECT_HEADS
 from ..figures import CHANGE_HEADS, DETECTS, figures, moved_by
+from ..guidance import EFFECT_HEADS
 from ..notes import cause
 from ..view import ChangesView, GateView, RunView, ScoresView
 from .charts import charts, color_of, scoreboard
 from .items import Items
-from .packing import compress_json, packed_in_bundles
 from .plot import cost_plot
 
 _STYLES = ("theme.css", "page.css", "charts.css", "table.css", "detail.css", "attempts.css")
@@ -34,15 +36,8 @@ _SCRIPTS = (
     "address.js",
     "controls.js",
 )
-
-
-def html(
-    runs: Sequence[Run],
-    scorer: Scorer,
-    decision: Decision | None = None,
-    baseline: Run | None = None,
-) -> str:
-    return "".join(html_parts(runs, scorer, decision, baseline))
+# So many conversations are compressed together, as neighbours have much in common.
+_BUNDLE = 20
 
 
 def html_parts(
@@ -70,7 +65,6 @@ def html_parts(
     charted = {name: moves[name] for name in before.metrics} if before else moves
     drawn = charts(view, before, charted) if any(entry.metrics for entry in view.runs) else []
     items = Items(view, baseline, changes)
-    standings = view.ranking.standings if view.ranking else ()
     style = _joined(_STYLES)
     script = _joined(_SCRIPTS)
     return _template().generate(
@@ -86,10 +80,10 @@ def html_parts(
         moves=moves,
         scoreboard=scoreboard(view),
         charts=drawn,
-        ranked_colors=[color_of(standing.position) for standing in standings],
+        ranked_colors=[color_of(standing.position) for standing in view.standings],
         plot=cost_plot(view),
-        index=compress_json(items.index(drawn)),
-        bundles=packed_in_bundles(items.conversations()),
+        index=_packed(items.index(drawn) | {"bundle": _BUNDLE}),
+        bundles=_packed_in_bundles(items.conversations()),
     )
 
 
@@ -100,8 +94,8 @@ def _as_compared(baseline: Run, run: Run, comparison: Comparison, scorer: Scorer
     names = list(comparison.metrics)
     if comparison.new_items:
         # The gate compares a score on the shared checks, but the run's bar counts all of its own.
-        alike = measure(run.sharing(baseline), scorer)
-        names = [name for name in names if name in alike]
+        on_shared_checks = measure(run.sharing(baseline), scorer)
+        names = [name for name in names if name in on_shared_checks]
     metrics = {name: comparison.metrics[name].before for name in names}
     return RunView("baseline", replace(baseline, records=records), metrics)
 
@@ -137,4 +131,16 @@ def _joined(names: Sequence[str]) -> Markup:
 
 
 def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
+
+
+def _packed(content: object) -> str:
+    """Compress JSON and put it in base64. `data.js` opens it when it is first needed."""
+    text = json.dumps(content, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def _packed_in_bundles(conversations: Iterator[object]) -> Iterator[str]:
+    for first in conversations:
+        yield _packed([first, *itertools.islice(conversations, _BUNDLE - 1)])

@@ -1,5 +1,6 @@
 """Chooses the charts of a report, and works out where their marks go."""
 
+import math
 import re
 import textwrap
 from collections import Counter, defaultdict
@@ -10,7 +11,6 @@ from typing import NamedTuple, Self, TypeVar
 from ...stats.change import Change
 from ...stats.metrics import Metric
 from ..view import RunView, ScoresView
-from .axes import along, score_ticks, tick_labels
 from .breakdowns import by_failure_reason, by_instruction_type
 
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
@@ -51,8 +51,8 @@ class Chart:
     series: Sequence[Series]
     ticks: Sequence[tuple[float, str]]
     zero: float
-    places: Mapping[str, float]
-    """For a curve, each member's place from 0 to 100. Empty for bars."""
+    positions: Mapping[str, float]
+    """For a curve, each member's position from 0 to 100. Empty for bars."""
     by: str = ""
     """What the members are."""
     changes: Mapping[str, Change] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Chart:
         """The members that fit along a curve's axis."""
         kept = [self.members[0]]
         for member in self.members[1:]:
-            if self.places[member] - self.places[kept[-1]] >= _LABEL_ROOM * (len(member) + 1):
+            if self.positions[member] - self.positions[kept[-1]] >= _LABEL_ROOM * (len(member) + 1):
                 kept.append(member)
         return kept
 
@@ -85,11 +85,13 @@ class _Scores(NamedTuple):
 def scoreboard(view: ScoresView) -> list[Chart]:
     """Make one chart for each main metric, with a single member."""
     scores = []
-    known: dict[str, Metric] = {}
+    all_metrics: dict[str, Metric] = {}
     for number, entry in enumerate(view.runs):
         scores.append(_Scores(entry.label, color_of(number), entry.metrics))
-        known.update(entry.metrics)
-    return [_chart(name, known[name].label.meaning.about, [name], scores) for name in view.main]
+        all_metrics.update(entry.metrics)
+    return [
+        _chart(name, all_metrics[name].label.meaning.about, [name], scores) for name in view.main
+    ]
 
 
 def charts(
@@ -99,7 +101,7 @@ def charts(
     drawn = [(baseline, "before")] if baseline else []
     drawn += [(entry, color_of(number)) for number, entry in enumerate(view.runs) if entry.metrics]
     statements = _statements(view)
-    found = []
+    all_charts = []
     for section in view.major_sections:
         members = section.members
         scores = []
@@ -107,11 +109,11 @@ def charts(
             metrics = _by_member(entry.metrics, members)
             if metrics:
                 scores.append(_Scores(entry.label, color, metrics))
-        curve = len(members) > 1 and all(_NUMBER.fullmatch(member) for member in members)
-        chart = _chart(section.title, section.about, list(members), scores, curve=curve)
+        is_curve = len(members) > 1 and all(_NUMBER.fullmatch(member) for member in members)
+        chart = _chart(section.title, section.about, list(members), scores, is_curve=is_curve)
         if "rule" in (section.by, section.subject):
             chart = replace(chart, statements=statements)
-        found.append(replace(chart, by=section.by, changes=_by_member(changes or {}, members)))
+        all_charts.append(replace(chart, by=section.by, changes=_by_member(changes or {}, members)))
 
     runs = [entry.run for entry, _ in drawn]
     for breakdown in (by_instruction_type(runs), by_failure_reason(runs)):
@@ -119,8 +121,8 @@ def charts(
             scores = []
             for (entry, color), by_member in zip(drawn, breakdown.metrics, strict=True):
                 scores.append(_Scores(entry.label, color, by_member))
-            found.append(_chart(breakdown.title, breakdown.about, breakdown.members, scores))
-    return found
+            all_charts.append(_chart(breakdown.title, breakdown.about, breakdown.members, scores))
+    return all_charts
 
 
 def color_of(run: int) -> str:
@@ -151,10 +153,10 @@ def _chart(
     members: Sequence[str],
     scores: Sequence[_Scores],
     *,
-    curve: bool = False,
+    is_curve: bool = False,
 ) -> Chart:
     remarks = [about] if about else []
-    if curve:
+    if is_curve:
         members = sorted(members, key=float)
     elif len(members) > _MOST_BARS:
         remarks.append(f"the first {_MOST_BARS} of {len(members):,} are shown")
@@ -165,18 +167,55 @@ def _chart(
     if metrics and not any(metric.higher_is_better for metric in metrics):
         remarks.append("less is better")
     ticks = score_ticks(metrics, zoom=len(members) > 1)
-
-    def marks(by_member: Mapping[str, Metric]) -> dict[str, Mark]:
-        known = (member for member in members if member in by_member and by_member[member].interval)
-        return {member: Mark.of(by_member[member], ticks) for member in known}
-
-    numbers = [float(member) for member in members] if curve else []
+    series = []
+    for run in scores:
+        marks = {}
+        for member in members:
+            metric = run.metrics.get(member)
+            if metric and metric.interval:
+                marks[member] = Mark.of(metric, ticks)
+        series.append(Series(run.label, run.color, marks))
+    numbers = [float(member) for member in members] if is_curve else []
     return Chart(
         title=title,
         caption="; ".join(remarks),
         members=members,
-        series=[Series(run.label, run.color, marks(run.metrics)) for run in scores],
+        series=series,
         ticks=tick_labels(ticks, metrics),
         zero=along(0, ticks),
-        places={member: along(float(member), numbers) for member in members if curve},
+        positions={member: along(float(member), numbers) for member in members if is_curve},
     )
+
+
+def score_ticks(metrics: Sequence[Metric], *, zoom: bool) -> list[float]:
+    """Choose ticks that span zero and every interval.
+
+    Percentages get all of 0 to 100, except that `zoom` closes in on those of which less is better.
+    """
+    ends = [0.0]
+    for metric in metrics:
+        ends += metric.interval or ()
+    has_rates = any(metric.percent and (metric.higher_is_better or not zoom) for metric in metrics)
+    if has_rates or not any(ends):
+        ends.append(1)
+    return round_ticks(min(ends), max(ends))
+
+
+def round_ticks(low: float, high: float) -> list[float]:
+    rough = (high - low) / 4
+    unit = 10.0 ** math.floor(math.log10(rough))
+    round_steps = [unit * factor for factor in (1, 2, 2.5, 5, 10)]
+    step = min(step for step in round_steps if step >= rough * 0.999)
+    first = math.floor(low / step)
+    last = math.ceil(high / step - 1e-9)
+    return [round(step * number, 14) for number in range(first, last + 1)]
+
+
+def tick_labels(ticks: Sequence[float], metrics: Sequence[Metric]) -> list[tuple[float, str]]:
+    percent = all(metric.percent for metric in metrics)
+    return [(along(tick, ticks), f"{100 * tick:g}%" if percent else f"{tick:g}") for tick in ticks]
+
+
+def along(value: float, ticks: Sequence[float]) -> float:
+    """Give a value's position from 0, at the first tick, to 100, at the last."""
+    return round(100 * (value - ticks[0]) / (ticks[-1] - ticks[0] or 1), 2)

@@ -1,6 +1,6 @@
 """All that the page shows of one conversation once an item of it is opened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...core.names import find_language
@@ -9,11 +9,11 @@ from ...core.scores import CheckKey, Record
 from ..attempts import blamed_calls, changed_nothing, counterpart, shared_steps
 from ..evidence import Listing, changed_code, changed_files, changed_reply, listings
 from ..steps import first_calls, overview, steps, why_it_stopped
-from ..transcript import Transcript, check_name, dependency_tree
+from ..transcript import Transcript, check_name, dependency_tree, reply_text
 from .listings import Highlighter, colored_diff, shorten_listing, shorten_text
 
 Json = dict[str, Any]
-Draws = Mapping[CheckKey, Sequence[Record]]
+DrawsByCheck = Mapping[CheckKey, Sequence[Record]]
 """A run's records, with all the epochs of a check together."""
 
 # Characters. Colouring takes most of the time, so it stops; the first rows are served first.
@@ -21,18 +21,22 @@ _COLORED_IN_REPLIES = 1_200_000
 _COLORED_IN_PROGRAMS = 200_000
 
 
-class Conversations:
+class ConversationWriter:
+    """Turns conversations into the JSON that `detail.js` and `attempts.js` read."""
+
     def __init__(self) -> None:
         self._replies = Highlighter(_COLORED_IN_REPLIES)
         self._programs = Highlighter(_COLORED_IN_PROGRAMS)
 
-    def of(self, transcript: Transcript, other_runs: Mapping[str, Draws]) -> Json:
+    def describe(self, transcript: Transcript, other_runs: Mapping[str, DrawsByCheck]) -> Json:
         """Describe one conversation for the page, beside the `other_runs`, which are by name."""
         records = transcript.records
-        firsts = first_calls(transcript.turns)
+        first_calls_by_turn = first_calls(transcript.turns)
         turns = []
         for exchange in transcript.turns:
-            turns.append(self._turn(exchange, firsts[exchange.turn], records[0].language))
+            turns.append(
+                self._turn(exchange, first_calls_by_turn[exchange.turn], records[0].language)
+            )
 
         # Checks share their listings and the attempts that they are set against.
         files: dict[tuple[str, ...], Json] = {}
@@ -52,7 +56,7 @@ class Conversations:
             "checks": checks,
             "files": list(files.values()),
             "attempts": attempts,
-            "tree": _tree(records),
+            "tree": list(_tree(records)),
         }
 
     def _turn(self, exchange: Exchange, first_call: int, language: str) -> Json:
@@ -63,7 +67,7 @@ class Conversations:
         return {
             "turn": exchange.turn,
             "messages": messages,
-            "steps": _steps(exchange.reply, first_call),
+            "steps": list(_steps(exchange.reply, first_call)),
             "reasoning": shorten_text(exchange.reply.reasoning),
             **self._reply(exchange.reply, language),
         }
@@ -79,7 +83,7 @@ class Conversations:
         """Describe one check, and add its listings to `files`."""
         verdict = record.verdict
         shown = []
-        for whole in listings(verdict, _reply_text(record)):
+        for whole in listings(verdict, reply_text(record)):
             listing = shorten_listing(whole)
             key = (listing.title, *listing.lines)
             if key not in files:
@@ -119,10 +123,10 @@ class Conversations:
         }
 
     def _attempt(self, record: Record) -> Json:
-        firsts = first_calls(record.exchanges)
-        all_steps = []
+        first_calls_by_turn = first_calls(record.exchanges)
+        all_steps: list[Json] = []
         for exchange in record.exchanges:
-            all_steps += _steps(exchange.reply, firsts[exchange.turn])
+            all_steps += _steps(exchange.reply, first_calls_by_turn[exchange.turn])
         patch = changed_files(record.verdict.diff)
         return {
             "steps": [step for step in all_steps if step["isWork"]],
@@ -144,21 +148,17 @@ class Conversations:
         }
 
 
-def _counterparts(record: Record, other_runs: Mapping[str, Draws]) -> dict[str, Record]:
-    found = {}
+def _counterparts(record: Record, other_runs: Mapping[str, DrawsByCheck]) -> dict[str, Record]:
+    by_run = {}
     for name, draws in other_runs.items():
         answered = [other for other in draws.get(record.key, ()) if _has_reply(other)]
         if answered and _has_reply(record):
-            found[name] = counterpart(record, answered)
-    return found
+            by_run[name] = counterpart(record, answered)
+    return by_run
 
 
 def _has_reply(record: Record) -> bool:
     return bool(record.exchanges) and record.exchanges[-1].turn == (record.turn or 1)
-
-
-def _reply_text(record: Record) -> str:
-    return record.exchanges[-1].reply.text if record.exchanges else ""
 
 
 def _diffs(record: Record, other: Record) -> list[Listing]:
@@ -166,37 +166,28 @@ def _diffs(record: Record, other: Record) -> list[Listing]:
     if record.verdict.diff or other.verdict.diff or changed_nothing(record):
         return []
     diffs = list(changed_code(other.verdict, record.verdict))
-    if diffs or _reply_text(other) == _reply_text(record):
+    if diffs or reply_text(other) == reply_text(record):
         return diffs
-    return [changed_reply(_reply_text(other), _reply_text(record))]
+    return [changed_reply(reply_text(other), reply_text(record))]
 
 
-def _steps(reply: Reply, first_call: int) -> list[Json]:
-    found = []
+def _steps(reply: Reply, first_call: int) -> Iterator[Json]:
     for step in steps(reply, first_call):
-        parts = [{"label": label, "text": shorten_text(text)} for label, text in step.parts]
-        found.append(
-            {
-                "title": step.title,
-                "isWork": step.is_work,
-                "call": step.call,
-                "gist": step.gist,
-                "parts": parts,
-            }
-        )
-    return found
+        yield {
+            "title": step.title,
+            "isWork": step.is_work,
+            "call": step.call,
+            "gist": step.gist,
+            "parts": [{"label": label, "text": shorten_text(text)} for label, text in step.parts],
+        }
 
 
-def _tree(records: Sequence[Record]) -> list[Json]:
+def _tree(records: Sequence[Record]) -> Iterator[Json]:
     positions = {record.item: position for position, record in enumerate(records)}
-    branches = []
     for branch in dependency_tree(records):
-        branches.append(
-            {
-                "name": branch.function,
-                "depth": len(branch.lasts),
-                "position": positions[branch.record.item] if branch.record else None,
-                "remark": branch.remark,
-            }
-        )
-    return branches
+        yield {
+            "name": branch.function,
+            "depth": len(branch.last_children),
+            "position": positions[branch.record.item] if branch.record else None,
+            "remark": branch.remark,
+        }

@@ -1,8 +1,8 @@
 """The rows of the page's table: one for each item, with a cell for each run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ...core.scores import CheckKey, Record
 from ...core.text import plural, printable
@@ -10,85 +10,92 @@ from ...runs.run import ConversationKey, Run, conversation_key
 from ...stats.metrics import Metric
 from ..figures import figures, is_count
 from ..notes import cause, reason
-from ..sections import is_behind
+from ..sections import counts_towards
 from ..transcript import transcripts
 from ..view import ChangesView, ScoresView
 from .breakdowns import instruction_types
 from .charts import Chart
-from .conversations import Conversations
-from .packing import BUNDLE
+from .conversations import ConversationWriter
 
-_Place = tuple[ConversationKey, int | None, str, str | None]
+_RowKey = tuple[ConversationKey, int | None, str, str | None]
 """What makes items of different runs the same. Node ids depend on the number of epochs."""
 
 
+class _Cell(NamedTuple):
+    record: Record
+    position: int
+    """The record's index in its conversation."""
+
+
 class Items:
+    """The table's data, as `data.js` reads it. A run is known by its index in the view."""
+
     def __init__(self, view: ScoresView, baseline: Run | None, changes: ChangesView | None) -> None:
         self._view = view
-        self._runs = [transcripts(entry.run.records) for entry in view.runs]
+        self._transcripts = [transcripts(entry.run.records) for entry in view.runs]
         self._draws = [_by_check(entry.run) for entry in view.runs]
         self._baseline = _by_check(baseline) if baseline else None
-        self._moves = {}
-        moves = changes.moves if changes else ()
-        for moved in moves:
-            for pair in moved.pairs:
-                telling = pair.worst if moved.is_bad else max(pair.after, key=_passed)
-                self._moves[_place(telling)] = moved.word
-        found: dict[_Place, dict[int, tuple[int, Record]]] = defaultdict(dict)
-        for number, run in enumerate(self._runs):
-            for transcript in run.values():
+        self._moves = _moves_by_row(changes) if changes else {}
+        self._rows = self._rows_by_urgency()
+        self._conversation_numbers: dict[tuple[int, ConversationKey], int] = {}
+        for (conversation, *_), cells in self._rows.items():
+            for run in cells:
+                next_number = len(self._conversation_numbers)
+                self._conversation_numbers.setdefault((run, conversation), next_number)
+
+    def _rows_by_urgency(self) -> dict[_RowKey, dict[int, _Cell]]:
+        """Put errors first, then the items that moved, and then the other failures."""
+        rows: dict[_RowKey, dict[int, _Cell]] = defaultdict(dict)
+        for run, by_conversation in enumerate(self._transcripts):
+            for transcript in by_conversation.values():
                 for position, record in enumerate(transcript.records):
-                    found[_place(record)][number] = position, record
-        ranks = {place: rank for rank, place in enumerate(self._moves)}
+                    rows[_row_key(record)][run] = _Cell(record, position)
+        ranks = {key: rank for rank, key in enumerate(self._moves)}
 
-        def urgency(place: _Place) -> tuple[bool, int, bool]:
-            statuses = {record.verdict.status for _, record in found[place].values()}
-            return "error" not in statuses, ranks.get(place, len(ranks)), "failed" not in statuses
+        def urgency(key: _RowKey) -> tuple[bool, int, bool]:
+            statuses = {cell.record.verdict.status for cell in rows[key].values()}
+            return "error" not in statuses, ranks.get(key, len(ranks)), "failed" not in statuses
 
-        self._rows = {place: found[place] for place in sorted(found, key=urgency)}
-        """What needs a look comes first."""
-        self._numbers: dict[tuple[int, ConversationKey], int] = {}
-        for (key, *_), row in self._rows.items():
-            for number in row:
-                self._numbers.setdefault((number, key), len(self._numbers))
+        return {key: rows[key] for key in sorted(rows, key=urgency)}
 
     def index(self, charts: Sequence[Chart]) -> dict[str, Any]:
         """Gather all that is read when the page opens."""
         return {
             "runs": [entry.label for entry in self._view.runs],
             "baseline": self._baseline is not None,
-            "bundle": BUNDLE,
-            "rows": [self._row(place) for place in self._rows],
+            "rows": [self._row(key) for key in self._rows],
             "bars": dict(self._bars(charts)),
         }
 
     def conversations(self) -> Iterator[dict[str, Any]]:
         """Yield the conversations, in the order of the numbers that the cells give them."""
-        conversations = Conversations()
-        for run, key in self._numbers:
+        writer = ConversationWriter()
+        for run, key in self._conversation_numbers:
             others = {"the baseline": self._baseline or {}}
             rival = self._rival(run)
             if rival is not None:
                 others[self._view.runs[rival].label] = self._draws[rival]
-            yield conversations.of(self._runs[run][key], others)
+            yield writer.describe(self._transcripts[run][key], others)
 
     def _rival(self, run: int) -> int | None:
-        """The run that its replies are set against: the best of the others."""
-        standings = self._view.ranking.standings if self._view.ranking else ()
-        return next((other.position for other in standings if other.position != run), None)
+        """Choose the run that this one's replies are set against: the best of the others."""
+        for standing in self._view.standings:
+            if standing.position != run:
+                return standing.position
+        return None
 
-    def _row(self, place: _Place) -> dict[str, Any]:
-        cells: list[Any] = [None] * len(self._runs)
-        for run, (position, record) in self._rows[place].items():
-            cells[run] = {"conversation": self._numbers[run, place[0]], "position": position}
-            cells[run] |= _outcome(record)
+    def _row(self, key: _RowKey) -> dict[str, Any]:
+        cells: list[dict[str, Any] | None] = [None] * len(self._transcripts)
+        for run, (record, position) in self._rows[key].items():
+            number = self._conversation_numbers[run, conversation_key(record)]
+            cells[run] = {"conversation": number, "position": position, **_outcome(record)}
         row = {
             "item": printable(record.item),
             "language": printable(record.language),
             "check": record.check,
             "rule": printable(record.rule or ""),
             "types": [printable(name) for name in instruction_types(record)],
-            "move": self._moves.get(place),
+            "move": self._moves.get(key),
             "was": _in_all_draws((self._baseline or {}).get(record.key, [])),
             "cells": cells,
         }
@@ -98,25 +105,40 @@ class Items:
         """Yield, for each bar of each chart, what it counts and the rows behind it."""
         by_sample: dict[str, list[tuple[int, Record]]] = defaultdict(list)
         for number, row in enumerate(self._rows.values()):
-            for run, (_, record) in row.items():
+            for run, (record, _) in row.items():
                 if record.epoch <= self._view.runs[run].run.epochs:  # extra draws are in no score
                     by_sample[record.sample].append((number, record))
         for chart in charts:
             for member in chart.members:
-                rows = set()
-                counts = []
-                for series in chart.series:
-                    if member not in series.marks:
-                        continue
-                    metric = series.marks[member].metric
-                    for sample in metric.samples:
-                        for number, record in by_sample[sample]:
-                            if is_behind(record, metric):
-                                rows.add(number)
-                    prefix = f"{series.label}: " if len(chart.series) > 1 else ""
-                    counts.append(prefix + _counted(metric))
-                bar = {"says": "; ".join(counts), "rows": sorted(rows)}
-                yield printable(chart.bar(member)), bar
+                yield printable(chart.bar(member)), _bar(chart, member, by_sample)
+
+
+def _bar(
+    chart: Chart, member: str, by_sample: Mapping[str, Sequence[tuple[int, Record]]]
+) -> dict[str, Any]:
+    rows = set()
+    counts = []
+    for series in chart.series:
+        if member not in series.marks:
+            continue
+        metric = series.marks[member].metric
+        for sample in metric.samples:
+            for row_number, record in by_sample[sample]:
+                if counts_towards(record, metric):
+                    rows.add(row_number)
+        prefix = f"{series.label}: " if len(chart.series) > 1 else ""
+        counts.append(prefix + _counted(metric))
+    return {"says": "; ".join(counts), "rows": sorted(rows)}
+
+
+def _moves_by_row(changes: ChangesView) -> dict[_RowKey, str]:
+    """Mark one draw of each item that moved: a failure if it got worse, and else a pass."""
+    moves = {}
+    for moved in changes.moves:
+        for pair in moved.pairs:
+            best = max(pair.after, key=lambda record: record.verdict.passed)
+            moves[_row_key(pair.worst if moved.is_bad else best)] = moved.word
+    return moves
 
 
 def _counted(metric: Metric) -> str:
@@ -148,12 +170,8 @@ def _in_all_draws(draws: Sequence[Record]) -> str:
     return f"{passes}/{len(draws)} passed"
 
 
-def _place(record: Record) -> _Place:
+def _row_key(record: Record) -> _RowKey:
     return conversation_key(record), record.turn, record.check, record.rule
-
-
-def _passed(record: Record) -> bool:
-    return record.verdict.passed
 
 
 def _outcome(record: Record) -> dict[str, str]:

@@ -23,7 +23,8 @@ LONGEST_TEXT = 100_000
 _LONGEST_BLOCK = 12_000
 _LONG_LINE = re.compile(r"^.{400}", re.MULTILINE)
 _LONGEST_LINE = 2_000
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^\s`]*)[^`]*")
+_FENCE = re.compile(r"[ \t]*(?P<fence>`{3,}|~{3,})[ \t]*(?P<tag>[^\s`]*)[^`]*")
+# Each letter is a class in the style sheets, and "_" is plain text.
 _COLORS: dict[_TokenType, str] = {
     Token.Comment.Preproc: "k",
     Token.Comment.PreprocFile: "s",
@@ -79,14 +80,14 @@ class Highlighter:
             if not opening:
                 pieces.append(("_", line))
                 continue
-            code, closing = _fenced(lines, opening[1])
-            tag = find_language(opening[2]) or ("" if opening[2] else language)
-            pieces += [("c", line), *self._tokens(code, tag), ("c", closing)]
+            code, closing = _fenced(lines, opening["fence"])
+            code_language = find_language(opening["tag"]) if opening["tag"] else language
+            pieces += [("c", line), *self._tokens(code, code_language or ""), ("c", closing)]
         return text, _colors(pieces)
 
     def _tokens(self, code: str, language: str) -> list[tuple[str, str]]:
         fits = len(code) <= min(self._budget, _LONGEST_BLOCK) and not _LONG_LINE.search(code)
-        lexer = _lexer(language, "<?" not in code) if fits else None
+        lexer = _lexer(language, untagged="<?" not in code) if fits else None
         if lexer is None:
             return [("_", code)]
         self._budget -= len(code)
@@ -110,7 +111,7 @@ def _fenced(lines: Iterator[str], fence: str) -> tuple[str, str]:
 
 
 @functools.cache
-def _lexer(language: str, untagged: bool) -> Lexer | None:
+def _lexer(language: str, *, untagged: bool) -> Lexer | None:
     try:
         return get_lexer_by_name(language, startinline=untagged)  # PHP with no <?php
     except ClassNotFound:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..figures import dollars
 from ..view import ScoresView
-from .axes import along, round_ticks, score_ticks, tick_labels
-from .charts import Mark, color_of
+from .charts import Mark, along, color_of, round_ticks, score_ticks, tick_labels
 
 _WIDE_RANGE = 30  # past this ratio, the cheap runs would crowd one corner of a linear axis
 _LINE_HEIGHT = 7  # percent of the plot's height
@@ -38,7 +37,7 @@ class Plot:
 
 def cost_plot(view: ScoresView) -> Plot | None:
     """Place the runs that have both a score and a cost. Return None if no run has."""
-    standings = view.ranking.standings if view.ranking else ()
+    standings = view.standings
     scores = {}
     costs = {}
     for rank, standing in enumerate(standings, 1):
@@ -57,7 +56,7 @@ def cost_plot(view: ScoresView) -> Plot | None:
     else:
         x_ticks = round_ticks(0, dearest or 1)
 
-    def place(cost: float) -> float:
+    def x_of(cost: float) -> float:
         scale = math.log10 if is_logarithmic else float
         return along(scale(cost), [scale(tick) for tick in x_ticks])
 
@@ -70,11 +69,11 @@ def cost_plot(view: ScoresView) -> Plot | None:
         label = left_out.pop(position)
         mark = Mark.of(scores[rank], ticks)
         color = color_of(position)
-        points.append(Point(rank, label, color, place(cost), dollars(cost), mark, mark.at))
+        points.append(Point(rank, label, color, x_of(cost), dollars(cost), mark, mark.at))
     return Plot(
         metric=metrics[0].name,
         points=_with_names_apart(points),
-        x_ticks=[(place(tick), f"${tick:,.10f}".rstrip("0").rstrip(".")) for tick in x_ticks],
+        x_ticks=[(x_of(tick), f"${tick:,.10f}".rstrip("0").rstrip(".")) for tick in x_ticks],
         ticks=tick_labels(ticks, metrics),
         is_logarithmic=is_logarithmic,
         left_out=list(left_out.values()),
