@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..runs.run import Run
-from ..stats.metrics import Scorer
+from ..stats.metrics import Scorer, headline_names
 from ..stats.ranking import Standing, rank
 from .figures import dollars, format_value, moved_by, seconds, timing_note
 from .page import Note, Page
@@ -29,7 +29,7 @@ class RankingView:
         standings = rank(runs, scorer, by)
         best = standings[0]
         names = [best.score.name] if best.score else []
-        names += [name for name, metric in best.metrics.items() if metric.label.headline]
+        names += headline_names(best.metrics)
         lead, *others = list(dict.fromkeys(names))[:_MOST_SCORES] or ["score"]
         rows = []
         for standing in standings:

@@ -58,17 +58,19 @@ class PartEffects:
         harms = any(effect.is_clear and effect.change > 0 for effect in effects)
         if helps and harms:
             return PartRating.MIXED
-        if helps or harms:
-            return PartRating.HELPS if helps else PartRating.HARMS
+        if helps:
+            return PartRating.HELPS
+        if harms:
+            return PartRating.HARMS
         largest = max((max(-effect.low, effect.high) for effect in effects), default=math.inf)
         return PartRating.NO_EFFECT if largest < NEGLIGIBLE else PartRating.UNKNOWN
 
 
 def worth_of(whole: Run, without: Run, scorer: Scorer, parts: int) -> PartEffects:
     """Compare the run that lacks a part with the whole one, as one of so many parts."""
-    scored = measure(whole, scorer)
-    rules_metric = next((name for name in _RULES if name in scored), "")
-    columns = max((_TESTS in scored) + bool(rules_metric), 1)
+    metrics = measure(whole, scorer)
+    rules_metric = next((name for name in _RULES if name in metrics), "")
+    columns = max((_TESTS in metrics) + bool(rules_metric), 1)
     tail = FALSE_ALARMS / (2 * parts * columns)
     changes = compare(whole, without, scorer).metrics
     return PartEffects(
@@ -84,9 +86,10 @@ def effect_on_score(change: Change | None, tail: float) -> Effect | None:
         return None
     differences = []
     for sample, draws in change.before.samples.items():
-        for before, after in zip(draws, change.after.samples[sample], strict=False):
-            if before[1] and after[1]:
-                differences.append(after[0] / after[1] - before[0] / before[1])
+        pairs = zip(draws, change.after.samples[sample], strict=False)
+        for (old_earned, old_possible), (new_earned, new_possible) in pairs:
+            if old_possible and new_possible:
+                differences.append(new_earned / new_possible - old_earned / old_possible)
     if not differences:
         return None
     mean = fmean(differences)
@@ -96,7 +99,7 @@ def effect_on_score(change: Change | None, tail: float) -> Effect | None:
     # The exact test alone decides whether 0 is inside, so the two never disagree.
     if mean < 0 and change.p_value <= tail:
         return Effect(mean, low, min(high, 0), is_clear=True)
-    if mean > 0 and Change(change.after, change.before).p_value <= tail:
+    if mean > 0 and change.reversed().p_value <= tail:
         return Effect(mean, max(low, 0), high, is_clear=True)
     return Effect(mean, min(low, 0), max(high, 0), is_clear=False)
 
@@ -126,25 +129,22 @@ def _effect_on_cost(whole: Run, without: Run, tail: float) -> Effect | None:
     for key, turns in without.conversations().items():
         if key in before:
             old = [exchange.reply for exchange in before[key].values()]
-            pairs.append((old, [exchange.reply for exchange in turns.values()]))
-    is_priced = all(_is_priced(old) and _is_priced(new) for old, new in pairs)
-    usual = fmean(_cost(old, is_priced) for old, _ in pairs) if pairs else 0
+            new = [exchange.reply for exchange in turns.values()]
+            pairs.append((old, new))
+    is_priced = all(reply.cost for old, new in pairs for reply in old + new)
+
+    def cost_of(replies: Sequence[Reply]) -> float:
+        if is_priced:
+            return math.fsum(reply.cost or 0 for reply in replies)
+        return sum(reply.input_tokens + reply.output_tokens for reply in replies)
+
+    usual = fmean(cost_of(old) for old, _ in pairs) if pairs else 0
     if not usual:
         return None
-    rises = [(_cost(new, is_priced) - _cost(old, is_priced)) / usual for old, new in pairs]
+    rises = [(cost_of(new) - cost_of(old)) / usual for old, new in pairs]
     mean = fmean(rises)
     z = NormalDist().inv_cdf(1 - tail)
     if len(rises) <= z**2:
         return Effect(mean, -1, math.inf, is_clear=False)
     margin = z * math.sqrt(pvariance(rises) / (len(rises) - z**2))  # a score interval again
     return Effect(mean, max(mean - margin, -1), mean + margin, is_clear=abs(mean) > margin)
-
-
-def _is_priced(replies: Sequence[Reply]) -> bool:
-    return all(reply.cost for reply in replies)
-
-
-def _cost(replies: Sequence[Reply], is_priced: bool) -> float:
-    if is_priced:
-        return math.fsum(reply.cost or 0 for reply in replies)
-    return sum(reply.input_tokens + reply.output_tokens for reply in replies)

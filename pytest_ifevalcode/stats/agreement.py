@@ -46,7 +46,7 @@ class Agreement:
         """Cohen's kappa, or None if the labels and the verdicts are all one and the same."""
         labels = Counter(label for label, _ in self.table.elements())
         verdicts = Counter(verdict for _, verdict in self.table.elements())
-        by_chance = sum(labels[value] * verdicts[value] for value in labels)
+        by_chance = sum(labels[outcome] * verdicts[outcome] for outcome in labels)
         if by_chance == self.total**2:
             return None
         return (self.agreed * self.total - by_chance) / (self.total**2 - by_chance)

@@ -1,10 +1,11 @@
 """How one metric moved between two runs, sample by sample."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .metrics import Interval, Metric, clustered_interval, total
-from .significance import Draws, PermutationTest
+from .metrics import Interval, Metric, clustered_interval
+from .significance import PairedScores, PermutationTest
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Change:
     source: "Change | None" = None
     """For a pass@k, this is the change in the draws themselves."""
 
+    def reversed(self) -> "Change":
+        return Change(self.after, self.before)
+
     @property
     def difference(self) -> float:
         """The new value less the old one. 0.01 is one point."""
@@ -23,10 +27,10 @@ class Change:
 
     @cached_property
     def interval(self) -> Interval:
-        """The 95% interval of the difference."""
+        """The 95% interval of the difference, from each sample's part in it."""
         count = len(self.before.samples)
-        pulls = zip(_influence(self.before), _influence(self.after), strict=True)
-        parts = [self.difference + count * (after - before) for before, after in pulls]
+        influences = zip(_influence(self.before), _influence(self.after), strict=True)
+        parts = [self.difference + count * (after - before) for before, after in influences]
         span = max(1, max(parts), -min(parts))
         low, high = clustered_interval([(part, 1) for part in parts], -span, span)
         return max(low, -span), min(high, span)
@@ -73,7 +77,7 @@ class Change:
         return self.test.p_value
 
     @cached_property
-    def merits(self) -> dict[str, Draws]:
+    def merits(self) -> dict[str, PairedScores]:
         """Each sample's draws before and after, as numbers of which more is better.
 
         What a draw earned is set against the pooled rate, since in a ratio both parts can move.
@@ -87,7 +91,7 @@ class Change:
             # It is rounded, so that floating-point error does not tell equal draws apart.
             merit_of[earned, possible] = round(scale * (earned - rate * possible), 14)
 
-        merits: dict[str, Draws] = {}
+        merits: dict[str, PairedScores] = {}
         for name in self.before.samples:
             old = [merit_of[draw] for draw in self.before.samples[name]]
             new = [merit_of[draw] for draw in self.after.samples[name]]
@@ -111,7 +115,13 @@ def pair_metrics(before: Metric, after: Metric) -> Change | None:
     return Change(before, after) if before.possible and after.possible else None
 
 
+def gated_changes(changes: Mapping[str, Change], chosen: Sequence[str] = ()) -> dict[str, Change]:
+    """Pick the chosen metrics that both runs have. With none chosen, pick the headline ones."""
+    headline = [name for name, change in changes.items() if change.after.label.headline]
+    return {name: changes[name] for name in chosen or headline if name in changes}
+
+
 def _influence(metric: Metric) -> list[float]:
     """Work out how far each sample pulls the metric from its value."""
-    totals = [total(draws) for draws in metric.samples.values()]
+    totals = metric.sample_totals
     return [(earned - metric.ratio * possible) / metric.possible for earned, possible in totals]

@@ -59,8 +59,10 @@ def update_command(run: Run, graded_as: Run | None = None) -> str:
 
 def grader_flags(run: Run) -> list[str]:
     """Write the options that name the grader which the run had."""
-    named = {"grader": run.grader.get("model"), "grader-api-base": run.grader.get("endpoint")}
-    flags = [f"--{flag}={value}" for flag, value in named.items() if value]
+    flags = []
+    for flag, key in (("--grader", "model"), ("--grader-api-base", "endpoint")):
+        if run.grader.get(key):
+            flags.append(f"{flag}={run.grader[key]}")
     parameters = run.grader.get("parameters")
     if isinstance(parameters, dict):
         for name, value in parameters.items():

@@ -10,11 +10,11 @@ from typing import Any
 from ..core.scores import CORRECTNESS, CheckKey, Record
 from ..runs.pairing import on_shared_checks
 from ..runs.run import Run
-from .change import Change, pair_metrics
+from .change import Change, gated_changes, pair_metrics
 from .comparable import require_comparable
 from .family import FALSE_ALARMS
 from .guidance import GuidanceChanges, compare_guidance
-from .metrics import Metric, Scorer, measure
+from .metrics import Scorer, headline_names, measure
 from .significance import fisher
 
 RULE_FILE = "rules"
@@ -40,7 +40,7 @@ class Pair:
     @cached_property
     def gain(self) -> float:
         """How far the share of passes rose."""
-        return _passes(self.after) / len(self.after) - _passes(self.before) / len(self.before)
+        return pass_rate(self.after) - pass_rate(self.before)
 
     @property
     def has_mixed_draws(self) -> bool:
@@ -50,8 +50,10 @@ class Pair:
     @property
     def has_plainly_moved(self) -> bool:
         """Whether the check went from always to never or back, or further than noise explains."""
-        if abs(self.gain) in (0, 1):
-            return self.gain != 0
+        if self.gain == 0:
+            return False
+        if abs(self.gain) == 1:
+            return True
         old = (_passes(self.before), len(self.before))
         new = (_passes(self.after), len(self.after))
         p_value = fisher(old, new) if self.gain < 0 else fisher(new, old)
@@ -109,7 +111,7 @@ class Comparison:
 
     @property
     def headline(self) -> list[str]:
-        return [name for name, change in self.metrics.items() if change.after.label.headline]
+        return list(gated_changes(self.metrics))
 
     def changes_in(self, names: Iterable[str]) -> dict[str, Change]:
         """Pick the named metrics, leaving out any that one of the runs lacks."""
@@ -128,17 +130,14 @@ def compare(
     changed_prompts = set()
     edited_samples = set()
     for pair in pairs:
-        if _prompts_differ(pair.before[0], pair.after[0]):
-            changed_prompts.add(pair.before[0].sample)
-        if pair.before[0].sample_hash != pair.after[0].sample_hash:
-            edited_samples.add(pair.before[0].sample)
+        old, new = pair.before[0], pair.after[0]
+        if _prompts_differ(old, new):
+            changed_prompts.add(old.sample)
+        if old.sample_hash != new.sample_hash:
+            edited_samples.add(old.sample)
 
     if changes is None:
         changes = _changes_of(pairs, baseline, run, scorer)
-    new_items = len(_by_key(run.decided)) - len(pairs)
-    whole = measure(run, scorer)
-    headline = [name for name, metric in whole.items() if metric.label.headline]
-
     mixed = [pair for pair in pairs if pair.has_mixed_draws]
     moved = [pair for pair in mixed if pair.has_plainly_moved]
     flaky = [pair for pair in mixed if not pair.has_plainly_moved]
@@ -153,11 +152,11 @@ def compare(
         samples=len({pair.worst.sample for pair in pairs}),
         baseline_samples=len({record.sample for record in baseline.decided}),
         items=len(pairs),
-        baseline_items=len(_by_key(baseline.decided)),
-        new_items=new_items,
+        baseline_items=len(group_by_check(baseline.decided)),
+        new_items=len(group_by_check(run.decided)) - len(pairs),
         guidance=compare_guidance(baseline, run),
         with_rules=_with_rules(baseline, run, changes.get(CORRECTNESS.name)),
-        unpaired=[name for name in headline if name not in changes],
+        unpaired=[name for name in headline_names(measure(run, scorer)) if name not in changes],
     )
 
 
@@ -167,8 +166,8 @@ def changes_between(baseline: Run, run: Run, scorer: Scorer) -> dict[str, Change
 
 
 def _pairs(baseline: Run, run: Run) -> list[Pair]:
-    old = _by_key(on_shared_checks(baseline, run).decided)
-    new = _by_key(on_shared_checks(run, baseline).decided)
+    old = group_by_check(on_shared_checks(baseline, run).decided)
+    new = group_by_check(on_shared_checks(run, baseline).decided)
     return [Pair(old[key], records) for key, records in new.items() if key in old]
 
 
@@ -182,10 +181,7 @@ def _changes_of(
         new_records += pair.after
     before = measure(replace(baseline, records=old_records), scorer, tagged_as=run)
     after = measure(replace(run, records=new_records), scorer)
-    return _pair_metrics(before, after)
 
-
-def _pair_metrics(before: Mapping[str, Metric], after: Mapping[str, Metric]) -> dict[str, Change]:
     changes: dict[str, Change] = {}
     for name, metric in after.items():
         change = pair_metrics(before[name], metric) if name in before else None
@@ -202,7 +198,7 @@ def _with_rules(baseline: Run, run: Run, change: Change | None) -> Change | None
     has_rules = bool(run.options.get(RULE_FILE))
     if change is None or had_rules == has_rules:
         return None
-    return change if has_rules else Change(change.after, change.before)
+    return change if has_rules else change.reversed()
 
 
 def _holds(record: Record) -> bool:
@@ -214,11 +210,16 @@ def _passes(draws: Iterable[Record]) -> int:
     return sum(_holds(record) for record in draws)
 
 
-def _by_key(records: Iterable[Record]) -> Mapping[CheckKey, list[Record]]:
+def pass_rate(draws: Sequence[Record]) -> float:
+    return _passes(draws) / len(draws)
+
+
+def group_by_check(records: Iterable[Record]) -> dict[CheckKey, list[Record]]:
+    """Put the epochs of each check together."""
     grouped = defaultdict(list)
     for record in records:
         grouped[record.key].append(record)
-    return grouped
+    return dict(grouped)
 
 
 def _differences(baseline: Run, run: Run) -> Iterator[Difference]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FALSE_ALARMS = 0.05
 _PERMUTATIONS = 20_000
 # Those are only a sample of all that there are, so a margin is kept under the allowance.
-_SPENT = 0.8
+_SHARE_OF_ALLOWANCE = 0.8
 # Two exact p-values that are equal on paper may differ by this much floating-point error.
 _EPSILON = 1e-9
 
@@ -47,7 +47,7 @@ class Family:
         if len(distinct) < 2:
             return self.allowance
         smallest = np.sort(_smallest_p_values(list(distinct.values())))
-        too_common = float(smallest[round(_SPENT * self.allowance * _PERMUTATIONS)])
+        too_common = float(smallest[round(_SHARE_OF_ALLOWANCE * self.allowance * _PERMUTATIONS)])
         bonferroni = self.allowance / len(distinct)
         return min(max(too_common - 2 * _EPSILON, bonferroni), self.allowance)
 
@@ -55,12 +55,12 @@ class Family:
 def _smallest_p_values(tests: Sequence[PermutationTest]) -> NDArray[np.float64]:
     """Find the smallest p-value of the tests under each permutation.
 
-    All samples share one table of selections, and each starts at its own place in it.
+    All samples share one table of selections, and each starts at its own row.
     """
     names: set[str] = set()
     for test in tests:
         names.update(test.pools)
-    offsets = _seeded().randint(_PERMUTATIONS, size=len(names))
+    offsets = _generator().randint(_PERMUTATIONS, size=len(names))
     starts = dict(zip(sorted(names), offsets, strict=True))
 
     @functools.lru_cache(maxsize=256)
@@ -86,7 +86,7 @@ def _selections(draws: int, taken: int) -> NDArray[np.int32]:
     Each random row comes in all its rotations, so every draw is taken equally often. Otherwise the
     table's small bias would add up over thousands of samples.
     """
-    random = _seeded()
+    random = _generator()
     shape = (math.ceil(_PERMUTATIONS / draws), draws)
     rows = random.random_sample(shape).argsort(axis=1) < taken
     rotated = np.concatenate([np.roll(rows, shift, axis=1) for shift in range(draws)])
@@ -94,6 +94,6 @@ def _selections(draws: int, taken: int) -> NDArray[np.int32]:
     return rotated[order[:_PERMUTATIONS]].astype(np.int32)
 
 
-def _seeded() -> np.random.RandomState:
+def _generator() -> np.random.RandomState:
     """Return the one generator whose numbers NumPy keeps the same in every release."""
     return np.random.RandomState(0)

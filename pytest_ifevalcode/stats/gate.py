@@ -14,7 +14,7 @@ from .change import Change
 from .comparable import require_comparable
 from .comparison import Comparison, compare
 from .family import FALSE_ALARMS, Family
-from .limits import SLACK, apart
+from .limits import SLACK, format_against
 from .limits import Condition as Condition
 from .metrics import Metric, Scorer, measure
 from .power import Shortfall, detectable_drop, find_shortfall
@@ -37,8 +37,8 @@ class Decision:
     """The names of the metrics that were gated against the baseline."""
     run: Run | None = field(default=None, repr=False)
     settings: GateSettings = field(default_factory=GateSettings)
-    finding: SequentialResult | None = None
-    """What the draws came to, if the gate chose them."""
+    sequential: SequentialResult | None = None
+    """It is set if the gate chose the draws."""
 
     @property
     def holds(self) -> bool:
@@ -54,7 +54,7 @@ class Decision:
     @cached_property
     def level(self) -> float:
         """The p-value at which a drop is no longer noise."""
-        return Family(change.test for change in self.changes.values()).level
+        return _family(self.changes).level
 
     @cached_property
     def clear_drops(self) -> dict[str, float]:
@@ -62,14 +62,13 @@ class Decision:
         if self.settings.rule_out_drop:
             return {}
         failed = {condition.metric for condition in self.conditions if not condition.holds}
-        allowance = self.finding.allowance if self.finding else FALSE_ALARMS
-        family = Family((change.test for change in self.changes.values()), allowance)
+        family = _family(self.changes, self.sequential)
         drops = {}
         for name, change in self.changes.items():
             if name in failed and change.drop > 0 and not family.is_noise(change.p_value):
                 drops[name] = change.drop
-        if self.finding and self.finding.breakage:
-            drops.update(self.finding.breakage.drops)
+        if self.sequential and self.sequential.breakage:
+            drops.update(self.sequential.breakage.drops)
         return drops
 
     def detects(self, name: str) -> float | None:
@@ -82,12 +81,12 @@ class Decision:
     @property
     def shortfall(self) -> Shortfall | None:
         """What the runs lack to see a drop that matters. A gate that fails has seen enough."""
-        if self.run is None or self.finding or self.settings.rule_out_drop or not self.holds:
+        if self.run is None or self.sequential or self.settings.rule_out_drop or not self.holds:
             return None
         return find_shortfall(self.run, self.changes.values(), self.settings.max_drop, self.level)
 
 
-def needs_baseline(settings: GateSettings) -> bool:
+def _needs_baseline(settings: GateSettings) -> bool:
     """Tell whether an option says how to compare the run with a baseline."""
     if settings.max_broken is not None or settings.min_coverage is not None:
         return True
@@ -95,8 +94,8 @@ def needs_baseline(settings: GateSettings) -> bool:
 
 
 def has_conditions(settings: GateSettings) -> bool:
-    """Tell whether any option sets a condition, apart from naming a baseline."""
-    return bool(settings.fail_under or settings.fail_over) or needs_baseline(settings)
+    """Tell whether any option sets a condition, format_against from naming a baseline."""
+    return bool(settings.fail_under or settings.fail_over) or _needs_baseline(settings)
 
 
 def without_baseline(settings: GateSettings) -> GateSettings:
@@ -125,23 +124,24 @@ def decide(
         return Decision([Condition.unmet("No item was judged.")])
 
     metrics = measure(run, scorer) if settings.fail_under else {}
-    conditions = [_check_bound(metrics, name, bound) for name, bound in settings.fail_under]
+    conditions = [limits.check_floor(metrics, name, bound) for name, bound in settings.fail_under]
     conditions += [limits.check_ceiling(run, baseline, bound) for bound in settings.fail_over]
     if baseline is None:
-        if needs_baseline(settings):
+        if _needs_baseline(settings):
             conditions.append(Condition.unmet("There is no baseline to measure a drop from."))
         return Decision(conditions)
 
-    finding = None
+    sequential = None
     if run.auto and not settings.rule_out_drop:
         require_comparable(baseline, run)
         outcome = examine(baseline, run, scorer, settings)
         if isinstance(outcome, DrawsWanted):
-            conditions.append(_lacks_draws(outcome))
+            conditions.append(_describe_missing_draws(outcome))
         else:
-            finding = outcome
-            conditions.append(_account_of_draws(baseline, run, finding))
-    comparison = compare(baseline, run, scorer, finding.changes if finding else None)
+            sequential = outcome
+            conditions.append(_describe_draws(baseline, run, sequential))
+
+    comparison = compare(baseline, run, scorer, sequential.changes if sequential else None)
     if settings.min_coverage is not None:
         conditions.append(limits.check_coverage(baseline, run, settings.min_coverage))
     else:
@@ -151,37 +151,42 @@ def decide(
 
     gated = list(dict.fromkeys(settings.gate_metric or comparison.headline))
     changes = list(comparison.changes_in(gated).values())
-    drops = list(_check_drops(comparison, gated, settings, finding))
-    has_one_epoch = run.epochs == baseline.epochs == 1 and not finding
+    drops = list(_check_drops(comparison, gated, settings, sequential))
+    has_one_epoch = run.epochs == baseline.epochs == 1 and not sequential
     if has_one_epoch and not _tunes_drops(settings) and _all_hold(drops):
         drops += _check_all_one_way(changes)
-    if changes and _all_hold(drops):
+    if changes and _all_hold(drops):  # no drop was seen, but could one have been?
         drops += safeguards.check_collapsed(changes, settings.max_drop)
         if saved and saved is not baseline:
             drops += safeguards.check_sunk(saved, run, scorer, changes)
         if not _could_fail(baseline.sharing(run), changes, settings):
             drops.append(_NOTHING_TO_LOSE)
-    return Decision(conditions + drops, comparison, gated, run, settings, finding)
+    return Decision(conditions + drops, comparison, gated, run, settings, sequential)
 
 
-def _lacks_draws(wanted: DrawsWanted) -> Condition:
+def _describe_missing_draws(missing: DrawsWanted) -> Condition:
     return Condition.unmet(
-        f"The gate is undecided: it needs {wanted.draws} draws of "
-        f"{plural(len(wanted.samples), 'sample')}, and this run's were chosen for another baseline "
-        "or other options. Run it again with these; its replies are in the cache.",
+        f"The gate is undecided: it needs {missing.draws} draws of "
+        f"{plural(len(missing.samples), 'sample')}, and this run's were chosen for another "
+        "baseline or other options. Run it again with these; its replies are in the cache.",
     )
 
 
-def _account_of_draws(baseline: Run, run: Run, finding: SequentialResult) -> Condition:
-    draws = sum(finding.used.values())
+def _describe_draws(baseline: Run, run: Run, sequential: SequentialResult) -> Condition:
+    draws = sum(sequential.used.values())
     sides = " on each side" if run.auto == baseline.auto == "both" else ""
     text = (
-        f"The gate took {plural(draws, 'draw')}{sides}, and compares {finding.draws} of each "
-        "sample. The run's own scores rest on the first."
+        f"The gate took {plural(draws, 'draw')}{sides}, and compares {sequential.draws} "
+        "of each sample. The run's own scores rest on the first."
     )
     if baseline.epochs == 1 and not sides:
         text += " A baseline of one epoch can hide a few broken samples, so save one with more."
     return Condition.met(text)
+
+
+def _family(changes: Mapping[str, Change], sequential: SequentialResult | None = None) -> Family:
+    allowance = sequential.allowance if sequential else FALSE_ALARMS
+    return Family([change.test for change in changes.values()], allowance)
 
 
 def _all_hold(conditions: Iterable[Condition]) -> bool:
@@ -200,8 +205,8 @@ def _could_fail(baseline: Run, gated: Sequence[Change], settings: GateSettings) 
         return True
     if any(bound > 0 for _, bound in settings.fail_under):
         return True
-    breakable = safeguards.breakable_samples(baseline.records)
-    if settings.max_broken is not None and breakable > settings.max_broken:
+    breakable = {record.sample for record in baseline.records if record.verdict.status != "failed"}
+    if settings.max_broken is not None and len(breakable) > settings.max_broken:
         return True
     if not settings.rule_out_drop:
         return False
@@ -226,33 +231,11 @@ def _check_all_one_way(gated: Sequence[Change]) -> Iterator[Condition]:
         yield Condition.unmet(f"{text} ({_p_in_words(p_value)}).")
 
 
-def _check_bound(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
-    """Check a floor or, for a metric of which less is better, a ceiling."""
-    metric = metrics.get(name)
-    if metric is None:
-        return Condition.unmet(
-            f"No data in this run: {unknown_name('metric', name, metrics)}", name
-        )
-    if metric.value is None:
-        return Condition.unmet(f"{name} has no data in this run.", name)
-    value = metric.value * metric.scale
-    unit = "%" if metric.percent else ""
-    if metric.higher_is_better:
-        holds = value >= bound - SLACK
-        side = "at least" if holds else "under"
-        relation = f"{side} the floor of {bound:.10g}{unit}"
-    else:
-        holds = value <= bound + SLACK
-        side = "within" if holds else "over"
-        relation = f"{side} the ceiling of {bound:.10g}{unit} (less is better)"
-    return Condition(holds, f"{name} is {apart(value, bound)}{unit}, {relation}.", name)
-
-
 def _check_drops(
     comparison: Comparison,
     gated: Sequence[str],
     settings: GateSettings,
-    finding: SequentialResult | None,
+    sequential: SequentialResult | None,
 ) -> Iterator[Condition]:
     if not comparison.items:
         yield Condition.unmet("This run and the baseline have no samples in common.")
@@ -260,14 +243,13 @@ def _check_drops(
     if not gated:
         yield Condition.unmet("The runs have no headline metric in common; name one to gate.")
     changes = comparison.changes_in(gated)
-    allowance = finding.allowance if finding else FALSE_ALARMS
-    family = Family((change.test for change in changes.values()), allowance)
+    family = _family(changes, sequential)
     for name in gated:
         if name not in changes:
             hint = unknown_name("metric", name, comparison.metrics)
             yield Condition.unmet(f"No data in both runs: {hint}")
-        elif finding and finding.breakage and name in finding.breakage.drops:
-            yield _lowered_by(finding.breakage, name)
+        elif sequential and sequential.breakage and name in sequential.breakage.drops:
+            yield _describe_breakage(sequential.breakage, name)
         elif settings.rule_out_drop:
             yield _check_ruled_out(changes[name], settings.max_drop)
         else:
@@ -281,7 +263,7 @@ def _check_drop(change: Change, allowed: float, family: Family) -> Condition:
     if drop <= SLACK:
         return Condition.met(f"{metric.name} is no worse than in the baseline.", metric.name)
     verb = "dropped" if metric.higher_is_better else "rose (less is better)"
-    moved = f"{metric.name} {verb} by {apart(drop, allowed)}{_unit(metric)}"
+    moved = f"{metric.name} {verb} by {format_against(drop, allowed)}{_unit(metric)}"
     if drop <= allowed + SLACK:
         return Condition.met(f"{moved}, within the {allowed:.10g} allowed.", metric.name)
     p_value = _p_in_words(change.p_value)
@@ -293,7 +275,7 @@ def _check_drop(change: Change, allowed: float, family: Family) -> Condition:
     return Condition.unmet(text, metric.name)
 
 
-def _lowered_by(breakage: Breakage, name: str) -> Condition:
+def _describe_breakage(breakage: Breakage, name: str) -> Condition:
     broken = plural(len(breakage.samples), "sample")
     moved = f"{broken} broke and {breakage.fixed or 'none'} got fixed"
     p_value = _p_in_words(breakage.p_value)
@@ -308,7 +290,7 @@ def _check_ruled_out(change: Change, allowed: float) -> Condition:
     subject = f"{metric.name}: a {noun} of {allowed:.10g}{_unit(metric)}"
     if largest < allowed:
         return Condition.met(f"{subject} is ruled out.", metric.name)
-    text = f"{subject} is not ruled out; it could be {apart(largest, allowed)}."
+    text = f"{subject} is not ruled out; it could be {format_against(largest, allowed)}."
     return Condition.unmet(text, metric.name)
 
 

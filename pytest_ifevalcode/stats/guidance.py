@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..guidance.recorded import estimate_tokens
-from ..runs.run import GivenGuidance, Run
+from ..runs.run import GivenGuidance, Run, conversation_key
 from .spending import Spending
 
 _NO_GUIDANCE = GivenGuidance({}, [])
@@ -50,7 +50,7 @@ def count_reach(run: Run) -> ReachCounts:
     last_turns = {}
     for record in sorted(run.records, key=lambda record: len(record.exchanges)):
         if record.exchanges:
-            last_turns[record.sample, record.variant, record.epoch] = record.exchanges[-1]
+            last_turns[conversation_key(record)] = record.exchanges[-1]
     has_epochs = any(epoch > 1 for _, _, epoch in last_turns)
     counts = ReachCounts(noun="draw" if has_epochs else "sample")
     for exchange in last_turns.values():
@@ -68,10 +68,10 @@ def token_sizes(run: Run) -> dict[str, int]:
     """Estimate the size of each guide and skill, and of any other prose that reached the model."""
     reach = count_reach(run)
     sizes: dict[str, int] = {}
-    for given in run.guidance or ():
-        for path in filter(reach.has_reached, given.texts):
-            sizes[path] = estimate_tokens(given.texts[path])
-        sizes |= given.tokens
+    for guidance in run.guidance or ():
+        for path in filter(reach.has_reached, guidance.texts):
+            sizes[path] = estimate_tokens(guidance.texts[path])
+        sizes |= guidance.tokens
     return sizes
 
 
@@ -115,19 +115,19 @@ def _differing_files(
         old = old_by_sample.get(sample, _NO_GUIDANCE)
         new = new_by_sample.get(sample, _NO_GUIDANCE)
         for path in old.files.keys() | new.files.keys():
+            old_text = old.texts.get(path)
+            new_text = new.texts.get(path)
             if path not in old.files:
-                changes.setdefault(path, GuidanceFileChange("added", "", new.texts.get(path)))
+                changes.setdefault(path, GuidanceFileChange("added", "", new_text))
             elif path not in new.files:
-                changes.setdefault(path, GuidanceFileChange("deleted", old.texts.get(path), ""))
+                changes.setdefault(path, GuidanceFileChange("deleted", old_text, ""))
             elif old.files[path] != new.files[path]:
-                changes[path] = GuidanceFileChange(
-                    "changed", old.texts.get(path), new.texts.get(path)
-                )
+                changes[path] = GuidanceFileChange("changed", old_text, new_text)
     return dict(sorted(changes.items()))
 
 
-def _by_sample(given: Sequence[GivenGuidance]) -> dict[str, GivenGuidance]:
+def _by_sample(versions: Sequence[GivenGuidance]) -> dict[str, GivenGuidance]:
     by_sample = {}
-    for guidance in given:
+    for guidance in versions:
         by_sample.update(dict.fromkeys(guidance.samples, guidance))
     return by_sample

@@ -1,15 +1,17 @@
-"""The gate's plain limits, which make no allowance for noise: coverage, breakage, cost, latency."""
+"""The gate's floors and ceilings, which make no allowance for noise."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..core.ceilings import COSTS, Ceiling
 from ..core.checks import Reason
+from ..core.names import unknown_name
 from ..core.scores import Record
 from ..core.text import plural
 from ..runs.run import Run
 from .comparison import Comparison
+from .metrics import Metric
 from .spending import Spending
 
 # Far above floating-point error, and far below what one sample can move.
@@ -35,8 +37,29 @@ class Condition:
         return Condition(holds=False, text=text, metric=metric)
 
 
+def check_floor(metrics: Mapping[str, Metric], name: str, bound: float) -> Condition:
+    """Check a floor or, for a metric of which less is better, a ceiling."""
+    metric = metrics.get(name)
+    if metric is None:
+        hint = unknown_name("metric", name, metrics)
+        return Condition.unmet(f"No data in this run: {hint}", name)
+    if metric.value is None:
+        return Condition.unmet(f"{name} has no data in this run.", name)
+    value = metric.value * metric.scale
+    unit = "%" if metric.percent else ""
+    if metric.higher_is_better:
+        holds = value >= bound - SLACK
+        side = "at least" if holds else "under"
+        relation = f"{side} the floor of {bound:.10g}{unit}"
+    else:
+        holds = value <= bound + SLACK
+        side = "within" if holds else "over"
+        relation = f"{side} the ceiling of {bound:.10g}{unit} (less is better)"
+    return Condition(holds, f"{name} is {format_against(value, bound)}{unit}, {relation}.", name)
+
+
 def check_coverage(baseline: Run, run: Run, least: float) -> Condition:
-    """A follow-up that this run had no cause to ask counts as covered."""
+    """Check --ifevalcode-min-coverage. A follow-up that had no cause to be asked is covered."""
     present = {record.key for record in run.decided}
     present |= {record.key for record in run.records if record.verdict.reason == Reason.NOT_ASKED}
     expected = {record.key for record in baseline.decided}
@@ -44,7 +67,7 @@ def check_coverage(baseline: Run, run: Run, least: float) -> Condition:
     share = 100 * len(covered) / max(len(expected), 1)
     text = (
         f"This run covers {len(covered):,} of the baseline's {plural(len(expected), 'check')} "
-        f"({apart(share, least)}%)"
+        f"({format_against(share, least)}%)"
     )
     if share >= least - SLACK:
         return Condition.met(f"{text}, at least the {least:.10g}% asked for.")
@@ -68,15 +91,15 @@ def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
     if bound.relative:
         if baseline is None:
             return Condition.unmet(f"There is no baseline to measure a rise in {name} from.")
-        before = _figure(baseline.sharing(run), name)
+        before = _spending_figure(baseline.sharing(run), name)
         if before is None:
-            return Condition.unmet(_unknown(name, "the baseline"))
+            return Condition.unmet(_why_unknown(name, "the baseline"))
         run = run.sharing(baseline)
         limit = before * (1 + bound.limit / 100)
         origin = f", which is the baseline's plus {bound.limit:.10g}%"
-    value = _figure(run, name)
+    value = _spending_figure(run, name)
     if value is None:
-        return Condition.unmet(_unknown(name, "this run"))
+        return Condition.unmet(_why_unknown(name, "this run"))
     if math.inf in (value, limit):
         return Condition.unmet(f"{name} has no value for a run in which nothing passed.")
     holds = value <= limit * (1 + SLACK)
@@ -86,7 +109,7 @@ def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
     return Condition(holds, text)
 
 
-def _figure(run: Run, name: str) -> float | None:
+def _spending_figure(run: Run, name: str) -> float | None:
     """Return None unless every reply has a cost, or was timed, as the figure needs."""
     spending = Spending.of(run)
     if name not in COSTS and spending.untimed:
@@ -100,7 +123,7 @@ def _figure(run: Run, name: str) -> float | None:
     return figures[name]
 
 
-def _unknown(name: str, where: str) -> str:
+def _why_unknown(name: str, where: str) -> str:
     if name in COSTS:
         cause = "a reply has no cost. Run it with --ifevalcode-price."
     else:
@@ -108,16 +131,16 @@ def _unknown(name: str, where: str) -> str:
     return f"{name} is not known for {where}: {cause}"
 
 
-def apart(value: float, bound: float) -> str:
+def format_against(value: float, bound: float) -> str:
     """Write the value with enough decimals to show on which side of the bound it lies."""
 
     def side(number: float) -> int:
         return (number > bound + SLACK) - (number < bound - SLACK)
 
-    places = 1
-    while places < 10 and side(round(value, places)) != side(value):
-        places += 1
-    return f"{value:.{places}f}"
+    decimals = 1
+    while decimals < 10 and side(round(value, decimals)) != side(value):
+        decimals += 1
+    return f"{value:.{decimals}f}"
 
 
 def name_checks(records: Iterable[Record]) -> str:

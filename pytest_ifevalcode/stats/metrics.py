@@ -16,7 +16,7 @@ Scorer = Callable[[Sequence[Record]], Iterable[Score]]
 Draw = tuple[float, float]
 """What one sample earned in one epoch, and what was possible."""
 Interval = tuple[float, float]
-_Z = 1.959963984540054
+_Z = 1.959963984540054  # for 95%
 _USUAL_K = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100)
 
 
@@ -51,6 +51,10 @@ class Metric:
     def draws(self) -> list[Draw]:
         return list(itertools.chain.from_iterable(self.samples.values()))
 
+    @property
+    def sample_totals(self) -> list[Draw]:
+        return [total(draws) for draws in self.samples.values()]
+
     @cached_property
     def earned(self) -> float:
         return math.fsum(earned for earned, _ in self.draws)
@@ -69,8 +73,13 @@ class Metric:
         """1 is 100%. It is None if nothing was possible, as for a regression from a score of 0."""
         return self.ratio if self.possible else None
 
+    @property
+    def room_to_drop(self) -> float:
+        """How much worse a percentage could get."""
+        return self.ratio if self.higher_is_better else 1 - self.ratio
+
     @cached_property
-    def pass_fail(self) -> bool:
+    def is_pass_fail(self) -> bool:
         return self.percent and set(self.draws) <= {(0, 1), (1, 1)}
 
     @cached_property
@@ -78,7 +87,7 @@ class Metric:
         """The 95% interval, with all the draws and parts of a sample as one cluster."""
         if not self.possible:
             return None
-        if self.pass_fail and self.possible == len(self.samples):
+        if self.is_pass_fail and self.possible == len(self.samples):
             return wilson(self.earned, self.possible)
         distinct = set(self.draws)
         values = [earned / (possible or 1) for earned, possible in distinct]
@@ -86,13 +95,16 @@ class Metric:
         is_signed = min(values) < 0 or not all(possible for _, possible in distinct)
         worst = min(-1, *values) if is_signed else 0
         best = max(1, *values)
-        low, high = clustered_interval(
-            [total(draws) for draws in self.samples.values()], worst, best
-        )
+        low, high = clustered_interval(self.sample_totals, worst, best)
         if not is_signed:
             low = max(low, 0.0)
         is_capped = self.percent and all(earned <= possible for earned, possible in distinct)
         return low, min(high, 1.0 if is_capped else self.ceiling)
+
+
+def headline_names(metrics: Mapping[str, Metric]) -> list[str]:
+    """Name the metrics that are gated, and shown first, by default."""
+    return [name for name, metric in metrics.items() if metric.label.headline]
 
 
 def total(draws: Collection[Draw]) -> Draw:
@@ -192,7 +204,7 @@ def _label(score: Score, languages: Sequence[str]) -> MetricLabel:
     name = score.metric
     if score.label and score.label.name == name:  # unless the team has renamed one of ours
         return score.label
-    language = next((known for known in languages if name.startswith(f"{known}_")), None)
+    language = next((prefix for prefix in languages if name.startswith(f"{prefix}_")), None)
     rest = name if language is None else name.removeprefix(f"{language}_")
     subject, colon, member = rest.partition(":")
     around = re.split(r"pass@1(?!\d)", name)
@@ -212,12 +224,12 @@ def pass_at_k(draws: int, passed: int, k: int) -> float:
 
 
 def _add_pass_at_k(metrics: dict[str, Metric], epochs: int) -> None:
-    sizes = [k for k in _USUAL_K if k < epochs] + [epochs]
+    ks = [k for k in _USUAL_K if k < epochs] + [epochs]
     for metric in list(metrics.values()):
-        if not (metric.pass_fail and metric.higher_is_better):
+        if not (metric.is_pass_fail and metric.higher_is_better):
             continue
         passes = {name: int(total(draws)[0]) for name, draws in metric.samples.items()}
-        for k in sizes:
+        for k in ks:
             samples = {}
             for name, draws in metric.samples.items():
                 if len(draws) >= k:
@@ -226,7 +238,7 @@ def _add_pass_at_k(metrics: dict[str, Metric], epochs: int) -> None:
             if samples and label.name not in metrics:
                 metrics[label.name] = Metric(label, samples, source=metric.name)
     # The pass@k of correctness also goes by the short name that papers use.
-    for k in sizes:
+    for k in ks:
         correctness = metrics.get(CORRECTNESS.at(k).name)
         if correctness:
             short = MetricLabel.pass_at_1().at(k)

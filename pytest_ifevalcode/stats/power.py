@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 from ..runs.run import Run
 from .change import Change
 from .family import FALSE_ALARMS
-from .significance import mcnemar, squares
+from .significance import mcnemar, sum_of_squares
 from .spending import Spending
 
 POWER = 0.8
@@ -34,6 +35,12 @@ class Shortfall:
     """Whether the epochs are known to differ."""
 
 
+class _Need(NamedTuple):
+    epochs: int | None
+    drop: float
+    change: Change
+
+
 def find_shortfall(
     run: Run, gated: Iterable[Change], allowed: float, level: float
 ) -> Shortfall | None:
@@ -42,13 +49,14 @@ def find_shortfall(
     needs = []
     for change in gated:
         drop = max(points / 100, 1 / len(change.gains))
-        if change.after.percent and change.after.source is None and drop <= room(change):
+        is_plain_percentage = change.after.percent and change.after.source is None
+        if is_plain_percentage and drop <= change.before.room_to_drop:
             epochs = _epochs_to_catch(change, drop, level)
             if epochs is None or epochs > change.draws:
-                needs.append((epochs, drop, change))
+                needs.append(_Need(epochs, drop, change))
     if not needs:
         return None
-    epochs, drop, change = max(needs, key=lambda need: need[0] or math.inf)
+    epochs, drop, change = max(needs, key=lambda need: need.epochs or math.inf)
     spending = Spending.of(run)
     has_varied = any(len(set(after)) > 1 for _, after in change.merits.values())
     parameters = run.model.get("parameters") or {}
@@ -71,12 +79,6 @@ def detectable_drop(change: Change, level: float = FALSE_ALARMS) -> float | None
     if change.draws == 1:
         return _detectable_in_one_draw(change, level)
     return _detectable_in_several_draws(change, level)
-
-
-def room(change: Change) -> float:
-    """Tell how far a percentage could drop at all."""
-    share = change.before.ratio
-    return share if change.before.higher_is_better else 1 - share
 
 
 def _epochs_to_catch(change: Change, drop: float, level: float) -> int | None:
@@ -105,7 +107,7 @@ def _noise(change: Change) -> float:
         return 2 * min(_squared_gains(change))
     variances = []
     for pair in change.merits.values():
-        variances += [squares(draws) / (len(draws) - 1) for draws in pair]
+        variances += [sum_of_squares(draws) / (len(draws) - 1) for draws in pair]
     return math.fsum(variances)
 
 
@@ -122,15 +124,15 @@ def _detectable_in_one_draw(change: Change, level: float) -> float | None:
     movement = math.fsum(abs(gain) for gain in change.gains.values())
     step = (up + down) / movement if movement else 1
     noise = round(min(up, down) / step**2)
-    most = samples - 2 * noise
-    if change.before.pass_fail:
-        most = min(most, round(room(change) * samples / step) - noise)
+    most_steps = samples - 2 * noise
+    if change.before.is_pass_fail:
+        most_steps = min(most_steps, round(change.before.room_to_drop * samples / step) - noise)
 
     def is_enough(steps: int) -> bool:
         return mcnemar(noise + steps, noise) <= level
 
-    steps = bisect.bisect_left(range(most + 1), True, key=is_enough)
-    return steps * step / samples if 0 < steps <= most else None
+    steps = bisect.bisect_left(range(most_steps + 1), True, key=is_enough)
+    return steps * step / samples if 0 < steps <= most_steps else None
 
 
 def _detectable_in_several_draws(change: Change, level: float) -> float | None:
@@ -138,13 +140,13 @@ def _detectable_in_several_draws(change: Change, level: float) -> float | None:
     samples = len(change.gains)
     epochs = change.draws
     noise = _noise(change)
-    most = samples * epochs
-    if change.before.pass_fail:
-        most = round(room(change) * most)
+    most_lost = samples * epochs
+    if change.before.is_pass_fail:
+        most_lost = round(change.before.room_to_drop * most_lost)
 
     def is_enough(lost: int) -> bool:
         broken = max(1, lost / epochs)
         return lost / epochs >= _critical_loss(broken, noise, epochs, level)
 
-    lost = bisect.bisect_left(range(most + 1), True, key=is_enough)
-    return lost * (1 / epochs) / samples if lost <= most else None
+    lost = bisect.bisect_left(range(most_lost + 1), True, key=is_enough)
+    return lost * (1 / epochs) / samples if lost <= most_lost else None

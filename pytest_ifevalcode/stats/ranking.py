@@ -7,7 +7,7 @@ from ..core.errors import InputError
 from ..core.names import unknown_name
 from ..runs.run import Run
 from .change import Change, pair_metrics
-from .metrics import Metric, Scorer, measure
+from .metrics import Metric, Scorer, headline_names, measure
 from .spending import Spending
 
 
@@ -34,34 +34,33 @@ def rank(runs: Sequence[Run], scorer: Scorer, by: str = "") -> list[Standing]:
     for position, metrics in enumerate(measured):
         score = metrics[name] if name in metrics and metrics[name].possible else None
         standings.append(Standing(position, metrics, Spending.of(runs[position]), score))
-    best, *others = sorted(standings, key=_order)
+    best, *others = sorted(standings, key=_sort_key)
     ranked = [best]
     for standing in others:
         change = None
         if standing.score:
-            change = _difference(runs[best.position], runs[standing.position], scorer, name)
+            change = _change_from_best(runs[best.position], runs[standing.position], scorer, name)
         ranked.append(replace(standing, from_best=change))
     return ranked
 
 
 def _ranking_metric(measured: Sequence[Mapping[str, Metric]], by: str) -> str:
     """Unless the user names one, choose the first headline metric that the most runs have."""
-    known: dict[str, Metric] = {}
+    all_metrics: dict[str, Metric] = {}
     for metrics in measured:
-        known.update(metrics)
-    if by and known and by not in known:
-        raise InputError(f"to rank the runs: {unknown_name('metric', by, known)}")
+        all_metrics.update(metrics)
+    if by and all_metrics and by not in all_metrics:
+        raise InputError(f"to rank the runs: {unknown_name('metric', by, all_metrics)}")
     if by:
         return by
 
     def count_runs(name: str) -> int:
         return sum(name in metrics for metrics in measured)
 
-    headline = [name for name, metric in known.items() if metric.label.headline]
-    return max(headline, key=count_runs, default="")
+    return max(headline_names(all_metrics), key=count_runs, default="")
 
 
-def _order(standing: Standing) -> tuple[bool, float, bool, float]:
+def _sort_key(standing: Standing) -> tuple[bool, float, bool, float]:
     """Sort by score, best first, and then by cost. An unknown score or cost comes last."""
     score = standing.score
     cost = standing.spending.cost_per_sample
@@ -69,7 +68,7 @@ def _order(standing: Standing) -> tuple[bool, float, bool, float]:
     return score is None, -round(merit, 12), cost is None, cost or 0
 
 
-def _difference(best: Run, other: Run, scorer: Scorer, name: str) -> Change | None:
+def _change_from_best(best: Run, other: Run, scorer: Scorer, name: str) -> Change | None:
     before = measure(best.sharing(other), scorer).get(name)
     after = measure(other.sharing(best), scorer).get(name)
     return pair_metrics(before, after) if before and after else None

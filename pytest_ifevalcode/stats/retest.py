@@ -21,21 +21,21 @@ from .metrics import Scorer
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Trial = Mapping[str, float]
+TrialScores = Mapping[str, float]
 """The gated scores of one sample in one epoch. More is better."""
 PLAIN_MOVE = 0.75
 """A sample counts as broken or fixed if its share of good draws moved this far."""
-_STEPS = 20
+_STEPS = 20  # a loss is counted in twentieths, so that its chances can be convolved
 
 
-def trials_of(run: Run, scorer: Scorer, gated: Collection[str]) -> dict[str, list[Trial]]:
+def trials_of(run: Run, scorer: Scorer, gated: Collection[str]) -> dict[str, list[TrialScores]]:
     """List each sample's trials in the order of their epochs."""
     grouped: dict[tuple[str, int], list[Record]] = {}
     for record in run.records:
         grouped[record.sample, record.epoch] = []
     for record in run.decided:
         grouped[record.sample, record.epoch].append(record)
-    trials: dict[str, list[Trial]] = defaultdict(list)
+    trials: dict[str, list[TrialScores]] = defaultdict(list)
     for (sample, _), records in sorted(grouped.items()):
         trial: dict[str, float] = defaultdict(float)
         scores = scorer(records) if records else ()
@@ -47,18 +47,18 @@ def trials_of(run: Run, scorer: Scorer, gated: Collection[str]) -> dict[str, lis
     return trials
 
 
-def lost_scores(before: Trial, after: Trial) -> Trial:
+def lost_scores(before: TrialScores, after: TrialScores) -> TrialScores:
     """The scores that fell, each with the value that it had."""
     return {name: value for name, value in before.items() if after.get(name, value) < value}
 
 
-def later_loss(before: Sequence[Trial], after: Sequence[Trial]) -> float:
+def later_loss(before: Sequence[TrialScores], after: Sequence[TrialScores]) -> float:
     """How much less often the later draws reach the scores that the first draw lost."""
     lost = lost_scores(before[0], after[0])
     return _share_reaching(before[1:], lost) - _share_reaching(after[1:], lost)
 
 
-def _share_reaching(trials: Sequence[Trial], scores: Trial) -> float:
+def _share_reaching(trials: Sequence[TrialScores], scores: TrialScores) -> float:
     return sum(not lost_scores(scores, trial) for trial in trials) / len(trials)
 
 

@@ -4,14 +4,13 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ..core.scores import CheckKey, Record
+from ..core.scores import CheckKey
 from ..core.text import plural
 from ..runs.run import Run
 from .change import Change
 from .family import Family
 from .limits import SLACK, Condition, name_checks
 from .metrics import Metric, Scorer, measure
-from .power import room
 
 # The options that decide which samples a run has, and which checks a sample has.
 _CHOOSE_SAMPLES = ("dataset", "languages", "samples_per_language", "limit", "shuffle", "exclude")
@@ -65,7 +64,7 @@ def can_drop(change: Change, allowed: float) -> bool:
         return False  # a score that has a ceiling, such as a depth, is counted up from 0
     if not _is_share(change):
         return True
-    return room(change) * 100 > allowed + SLACK
+    return change.before.room_to_drop * 100 > allowed + SLACK
 
 
 def _is_at_worst(metric: Metric) -> bool:
@@ -79,7 +78,7 @@ def check_sunk(
     at_floor = [change.before.name for change in gated if not can_drop(change, allowed=0)]
     if not at_floor:
         return
-    as_saved = measure(saved.sharing(run), scorer, run)
+    as_saved = measure(saved.sharing(run), scorer, tagged_as=run)
     for name in at_floor:
         metric = as_saved.get(name)
         if metric and metric.possible and not _is_at_worst(metric):
@@ -128,8 +127,3 @@ def _is_share(change: Change) -> bool:
         return False
     draws = change.before.draws + change.after.draws
     return all(0 <= earned <= possible for earned, possible in draws)
-
-
-def breakable_samples(records: Sequence[Record]) -> int:
-    """Count the samples in which a check could break."""
-    return len({record.sample for record in records if record.verdict.status != "failed"})

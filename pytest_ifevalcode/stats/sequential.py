@@ -8,21 +8,18 @@ and the gate calls it once more, so saved results lead to the same decision.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..config.settings import GateSettings
-from ..core.scores import CheckKey
 from ..runs.pairing import on_shared_checks
 from ..runs.run import Run
 from . import retest
-from .change import Change
-from .comparison import changes_between
+from .change import Change, gated_changes
+from .comparison import changes_between, group_by_check, pass_rate
 from .family import Family
 from .metrics import Scorer
-from .power import room
-from .significance import squares
+from .significance import pooled_variance
 
 MOST_DRAWS = 5
 RETEST_ALLOWANCE = 0.01
@@ -33,9 +30,9 @@ LOOK_ALLOWANCES = {1: 0.0005, 2: 0.001, 3: 0.002, 4: 0.005, 5: 0.038}
 The looks share most of their draws, so together they spend under the 0.04 that is left.
 """
 _DROP_TO_RULE_OUT = 0.15
-_SURE = 1.7
+_STANDARD_ERRORS = 1.7
 """How many standard errors it takes to rule a drop out."""
-_SUSPICIOUS = 0.06
+_SUSPICIOUS_P_VALUE = 0.06
 """The p-value under which a drop of any size is worth another draw."""
 
 
@@ -60,7 +57,7 @@ class Breakage:
 
 @dataclass(frozen=True)
 class SequentialResult:
-    """What the draws came to."""
+    """The last look at the whole suite, and what the retest of single samples found."""
 
     draws: int
     """How many draws of every sample were compared."""
@@ -76,6 +73,8 @@ class SequentialResult:
 
 
 class _TooFewDraws(Exception):
+    """Leaves the examination at whichever step first lacks its draws."""
+
     def __init__(self, wanted: DrawsWanted) -> None:
         self.wanted = wanted
 
@@ -85,9 +84,9 @@ def examine(
 ) -> DrawsWanted | SequentialResult:
     """Follow the scheme from its start, as far as the records go. Both runs must be complete."""
     try:
-        return _Examination(baseline, run, scorer, settings).finding()
-    except _TooFewDraws as lack:
-        return lack.wanted
+        return _Examination(baseline, run, scorer, settings).result()
+    except _TooFewDraws as shortage:
+        return shortage.wanted
 
 
 class _Examination:
@@ -107,26 +106,26 @@ class _Examination:
             for sample in self._samples:
                 self._drawn[sample] = min(self._drawn[sample], stored[sample])
 
-    def finding(self) -> SequentialResult:
-        finding = self._look(1)
-        if self._shows_drop(finding):
-            return finding
-        suspects = self._follow_up(-1)
+    def result(self) -> SequentialResult:
+        look = self._look_at_suite(1)
+        if self._shows_drop(look):
+            return look
+        suspects = self._redraw_movers(direction=-1)
         has_later_draws = self._draws_both or self._baseline.epochs > 1
         # Only the whole suite can show that a drop is more than is allowed.
         if suspects and has_later_draws and not self._settings.max_drop:
-            breakage = self._retest(finding, suspects)
+            breakage = self._retest(look, suspects)
             if breakage:
-                return replace(finding, breakage=breakage)
-        while finding.draws < MOST_DRAWS and self._is_in_question(finding):
-            finding = self._look(finding.draws + 1)
-            if self._shows_drop(finding):
+                return replace(look, breakage=breakage)
+        while look.draws < MOST_DRAWS and self._is_in_question(look):
+            look = self._look_at_suite(look.draws + 1)
+            if self._shows_drop(look):
                 break
-        return finding
+        return look
 
     # The whole suite
 
-    def _look(self, draws: int) -> SequentialResult:
+    def _look_at_suite(self, draws: int) -> SequentialResult:
         baseline, run = self._sides(self._samples, draws)
         return SequentialResult(draws, self._changes(baseline, run), self._used)
 
@@ -135,41 +134,51 @@ class _Examination:
         return changes_between(replace(baseline, epochs=1), replace(run, epochs=1), self._scorer)
 
     def _gated(self, changes: Mapping[str, Change]) -> dict[str, Change]:
-        headline = [name for name, change in changes.items() if change.after.label.headline]
-        names = self._settings.gate_metric or headline
-        return {name: changes[name] for name in names if name in changes}
+        return gated_changes(changes, self._settings.gate_metric)
 
     def _allowed(self, change: Change) -> float:
         return self._settings.max_drop / change.after.scale
 
-    def _shows_drop(self, finding: SequentialResult) -> bool:
-        gated = self._gated(finding.changes).values()
-        family = Family((change.test for change in gated), finding.allowance)
+    def _shows_drop(self, look: SequentialResult) -> bool:
+        gated = self._gated(look.changes).values()
+        family = Family((change.test for change in gated), look.allowance)
         for change in gated:
             allowed = self._allowed(change)
             # Noise alone may take an early figure past what is allowed.
-            margin = _SURE * math.sqrt(_variance(change)) if allowed else 0
+            margin = _STANDARD_ERRORS * math.sqrt(_variance(change)) if allowed else 0
             if change.drop > allowed + margin and not family.is_noise(change.p_value):
                 return True
         return False
 
-    def _is_in_question(self, finding: SequentialResult) -> bool:
+    def _is_in_question(self, look: SequentialResult) -> bool:
         """Whether a drop is still likely enough to draw again.
 
         Stopping can only spare an alarm, so a rough rule does no harm to the test's level.
         """
-        for change in self._gated(finding.changes).values():
+        for change in self._gated(look.changes).values():
             allowed = self._allowed(change)
-            largest = change.drop + _SURE * math.sqrt(_variance(change))
-            if change.drop > 0 and largest > allowed and change.p_value < _SUSPICIOUS:
+            largest = change.drop + _STANDARD_ERRORS * math.sqrt(_variance(change))
+            if change.drop > 0 and largest > allowed and change.p_value < _SUSPICIOUS_P_VALUE:
                 return True
-            if _may_hide_drop(change, allowed + _DROP_TO_RULE_OUT, finding.draws, self._draws_both):
+            if self._may_hide_drop(change, allowed + _DROP_TO_RULE_OUT, look.draws):
                 return True
         return False
 
+    def _may_hide_drop(self, change: Change, drop: float, draws: int) -> bool:
+        """Whether a true drop of this size, spread over the samples, could look as mild."""
+        if not change.after.percent:  # it has no scale on which to say what drop matters
+            return change.drop > 0
+        # Such a drop would bring noise of its own, which a lucky draw does not show.
+        own_variance = _DROP_TO_RULE_OUT * (1 - _DROP_TO_RULE_OUT) / (len(change.gains) * draws)
+        # A baseline that is still being drawn may have more to lose than it shows.
+        unseen_room = _STANDARD_ERRORS * math.sqrt(own_variance) if self._draws_both else 0
+        if change.before.room_to_drop + unseen_room < drop:
+            return False
+        return change.drop + _STANDARD_ERRORS * math.sqrt(_variance(change) + own_variance) > drop
+
     # The samples that seem to have broken
 
-    def _follow_up(self, direction: int) -> set[str]:
+    def _redraw_movers(self, direction: int) -> set[str]:
         """Draw a sample again for as long as one of its checks seems to have moved this way.
 
         Returns those that got all their draws. This also keeps flukes off the list of what broke.
@@ -177,11 +186,12 @@ class _Examination:
         samples = self._samples
         for draws in (1, 2, 3):
             baseline, run = self._sides(samples, draws)
-            before = _pass_rates(baseline)
+            before = group_by_check(baseline.decided)
             samples = set()
-            for key, rate in _pass_rates(run).items():
-                if direction * (rate - before.get(key, rate)) >= 0.5:
-                    samples.add(key[0])
+            for key, after in group_by_check(run.decided).items():
+                gain = pass_rate(after) - pass_rate(before.get(key, after))
+                if direction * gain >= 0.5:
+                    samples.add(after[0].sample)
         self._require(samples, MOST_DRAWS)
         return samples
 
@@ -201,7 +211,7 @@ class _Examination:
             return None
 
         # As in a score, a fixed sample makes up for a broken one.
-        improved = self._follow_up(+1)
+        improved = self._redraw_movers(direction=+1)
         moved = self._gated(self._changes(*self._sides({*broken, *improved}, MOST_DRAWS)))
         fixed = set()
         for change in moved.values():
@@ -218,8 +228,10 @@ class _Examination:
         return Breakage(drops, broken, len(fixed), p_value)
 
     def _count_candidates(self, gated: Collection[str]) -> int:
-        before = retest.trials_of(_part(self._baseline, self._samples, 1), self._scorer, gated)
-        after = retest.trials_of(_part(self._run, self._samples, 1), self._scorer, gated)
+        before = retest.trials_of(
+            _first_draws(self._baseline, self._samples, 1), self._scorer, gated
+        )
+        after = retest.trials_of(_first_draws(self._run, self._samples, 1), self._scorer, gated)
         return sum(bool(retest.lost_scores(before[name][0], after[name][0])) for name in after)
 
     # The draws
@@ -235,7 +247,9 @@ class _Examination:
         """The baseline and the run, as plain runs of these samples with so many draws."""
         self._require(samples, draws)
         stored = draws if self._draws_both else self._baseline.epochs
-        return _part(self._baseline, samples, stored), _part(self._run, samples, draws)
+        return _first_draws(self._baseline, samples, stored), _first_draws(
+            self._run, samples, draws
+        )
 
 
 def _draws_by_sample(run: Run) -> dict[str, int]:
@@ -245,36 +259,13 @@ def _draws_by_sample(run: Run) -> dict[str, int]:
     return draws
 
 
-def _part(run: Run, samples: Collection[str], draws: int) -> Run:
+def _first_draws(run: Run, samples: Collection[str], draws: int) -> Run:
     early = [record for record in run.records if record.epoch <= draws]
     records = [record for record in early if record.sample in samples]
     return replace(run, records=records, epochs=draws, auto=None)
 
 
-def _pass_rates(run: Run) -> dict[CheckKey, float]:
-    outcomes = defaultdict(list)
-    for record in run.decided:
-        outcomes[record.key].append(record.verdict.status != "failed")
-    return {key: sum(passes) / len(passes) for key, passes in outcomes.items()}
-
-
 def _variance(change: Change) -> float:
     """The variance that the drop would have if nothing had changed."""
-    parts = []
-    for before, after in change.merits.values():
-        both = [*before, *after]
-        parts.append(squares(both) / (len(both) - 1) * (1 / len(before) + 1 / len(after)))
+    parts = [pooled_variance(before, after) for before, after in change.merits.values()]
     return math.fsum(parts) / len(parts) ** 2
-
-
-def _may_hide_drop(change: Change, drop: float, draws: int, draws_both: bool) -> bool:
-    """Tell whether a true drop of this size, spread over the samples, could look as mild."""
-    if not change.after.percent:  # it has no scale on which to say what drop matters
-        return change.drop > 0
-    # Such a drop would bring noise of its own, which a lucky draw does not show.
-    own_variance = _DROP_TO_RULE_OUT * (1 - _DROP_TO_RULE_OUT) / (len(change.gains) * draws)
-    # A baseline that is still being drawn may have had bad luck, and more to lose than it shows.
-    unseen_room = _SURE * math.sqrt(own_variance) if draws_both else 0
-    if room(change) + unseen_room < drop:
-        return False
-    return change.drop + _SURE * math.sqrt(_variance(change) + own_variance) > drop

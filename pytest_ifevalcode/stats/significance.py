@@ -21,10 +21,11 @@ from .arrays import np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Draws = tuple[Sequence[float], Sequence[float]]
+PairedScores = tuple[Sequence[float], Sequence[float]]
 """One sample's scores before and after. More is better."""
 # Dropping the far tails is what keeps thousands of samples quick.
 _NEGLIGIBLE = 1e-18
+# About how many steps all the scores together may be rounded to.
 _GRID = 40_000
 
 
@@ -45,9 +46,9 @@ class _Distribution(NamedTuple):
 class PermutationTest:
     """Sets the new run's sum against every way to split each sample's draws between the runs."""
 
-    def __init__(self, samples: Mapping[str, Draws]) -> None:
+    def __init__(self, samples: Mapping[str, PairedScores]) -> None:
         # A sample whose draws are all alike adds the same to every permutation, and is left out.
-        self._mixed: dict[str, Draws] = {}
+        self._mixed: dict[str, PairedScores] = {}
         weighted = {}
         for name, (before, after) in samples.items():
             if len({*before, *after}) > 1:
@@ -86,7 +87,7 @@ class PermutationTest:
     @property
     def least_p_value(self) -> float:
         """The p-value of the worst permutation."""
-        return float(self._cumulative.chances[1])
+        return float(self._cumulative.chances[1])  # the first is the 0 below the lowest sum
 
     @functools.cached_property
     def _cumulative(self) -> _Distribution:
@@ -113,16 +114,20 @@ class PermutationTest:
         pooled = 0.0
         separate = 0.0
         for before, after in self._mixed.values():
-            both = [*before, *after]
-            pooled += squares(both) / (len(both) - 1) * (1 / len(before) + 1 / len(after))
+            pooled += pooled_variance(before, after)
             gain = sum(after) / len(after) - sum(before) / len(before)
             separate += gain**2 / (2 * min(len(before), len(after)) - 1)
             separate += _own_noise(before) + _own_noise(after)
         return math.sqrt(max(1, separate / pooled))
 
 
-def squares(values: Sequence[float]) -> float:
-    """Return the sum of squares about the mean."""
+def pooled_variance(before: Sequence[float], after: Sequence[float]) -> float:
+    """Estimate the variance of the difference of two means, if both have one distribution."""
+    both = [*before, *after]
+    return sum_of_squares(both) / (len(both) - 1) * (1 / len(before) + 1 / len(after))
+
+
+def sum_of_squares(values: Sequence[float]) -> float:
     mean = sum(values) / len(values)
     return sum((value - mean) ** 2 for value in values)
 
@@ -141,12 +146,15 @@ def mcnemar(broke: int, fixed: int) -> float:
 @functools.cache
 def fisher(before: tuple[int, int], after: tuple[int, int]) -> float:
     """Return the chance of so few passes after, given (passes, draws) for one check in each run."""
-    old, new = ([1] * passes + [0] * (draws - passes) for passes, draws in (before, after))
-    return PermutationTest({"": (old, new)}).raw_p_value
+    return PermutationTest({"": (_ones_and_zeros(*before), _ones_and_zeros(*after))}).raw_p_value
+
+
+def _ones_and_zeros(passes: int, draws: int) -> list[int]:
+    return [1] * passes + [0] * (draws - passes)
 
 
 def _own_noise(draws: Sequence[float]) -> float:
-    return 2 * squares(draws) / (len(draws) * (2 * len(draws) - 1))
+    return 2 * sum_of_squares(draws) / (len(draws) * (2 * len(draws) - 1))
 
 
 def _weighted(before: Sequence[float], after: Sequence[float]) -> list[float]:

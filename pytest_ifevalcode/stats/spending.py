@@ -69,7 +69,7 @@ class Spending:
         return self._percentile(95)
 
     def _percentile(self, percent: int) -> float | None:
-        known = self.latencies
-        if len(known) < 2:
-            return known[0] if known else None
-        return statistics.quantiles(known, n=100, method="inclusive")[percent - 1]
+        latencies = self.latencies
+        if len(latencies) < 2:
+            return latencies[0] if latencies else None
+        return statistics.quantiles(latencies, n=100, method="inclusive")[percent - 1]

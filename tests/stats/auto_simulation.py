@@ -58,7 +58,7 @@ def simulate(old_rates, new_rates, stored, trials, **options) -> Figures:
         baseline, run = every_draw(rng, old_rates, new_rates, stored)
         decision = decide(run, _scorer, GateSettings(**options), baseline)
         red.append(not decision.holds)
-        draws.append(sum(decision.finding.used.values()))
+        draws.append(sum(decision.sequential.used.values()))
         scores.append(measure(run, _scorer)["correctness"].value)
     return Figures(fmean(red), fmean(draws), fmean(scores) - fmean(new_rates))
 

@@ -59,7 +59,7 @@ def test_drawing_round_by_round_decides_as_the_simulation_does(case, stored):
             break
         counts |= dict.fromkeys(wanted.samples, wanted.draws)
     decision = decide(run, _scorer, GateSettings(), baseline)
-    assert decision.finding.used == counts
+    assert decision.sequential.used == counts
     assert texts(decision) == texts(decide(whole_run, _scorer, GateSettings(), whole_baseline))
 
 
@@ -111,7 +111,7 @@ def test_a_fluke_is_not_listed_as_broken():
     run = auto(["FPPPP", *SOUND[1:]])
     decision = decide(run, scores, GateSettings(max_broken=0), marked(SOUND))
     assert decision.holds
-    assert decision.finding.used["0"] == 3
+    assert decision.sequential.used["0"] == 3
 
 
 def test_a_fixed_sample_makes_up_for_a_broken_one():

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...core.scores import CheckKey, Record
+from ...core.scores import Record
 from ...core.text import plural, printable
 from ...runs.run import ConversationKey, Run, conversation_key
+from ...stats.comparison import group_by_check
 from ...stats.metrics import Metric
 from ..figures import figures, is_count
 from ..notes import cause, reason
@@ -33,8 +34,8 @@ class Items:
     def __init__(self, view: ScoresView, baseline: Run | None, changes: ChangesView | None) -> None:
         self._view = view
         self._transcripts = [transcripts(entry.run.records) for entry in view.runs]
-        self._draws = [_by_check(entry.run) for entry in view.runs]
-        self._baseline = _by_check(baseline) if baseline else None
+        self._draws = [group_by_check(entry.run.records) for entry in view.runs]
+        self._baseline = group_by_check(baseline.records) if baseline else None
         self._moves = _moves_by_row(changes) if changes else {}
         self._rows = self._rows_by_urgency()
         self._conversation_numbers: dict[tuple[int, ConversationKey], int] = {}
@@ -152,13 +153,6 @@ def _counted(metric: Metric) -> str:
         return f"{value}, or {tally} over {samples}"
     unit = "samples" if len(draws) == len(metric.samples) else f"draws of {samples}"
     return f"{value}, or {tally} {unit}"
-
-
-def _by_check(run: Run) -> dict[CheckKey, list[Record]]:
-    draws = defaultdict(list)
-    for record in run.records:
-        draws[record.key].append(record)
-    return dict(draws)
 
 
 def _in_all_draws(draws: Sequence[Record]) -> str:
