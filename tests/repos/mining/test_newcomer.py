@@ -1,10 +1,10 @@
-"""The commands of docs/first-gate.md, and the bundled repository."""
+"""The commands of docs/first-gate.md and docs/guidance.md, and the bundled repository."""
 
 import os
 import subprocess
 import sysconfig
 
-from tests.docs import examples
+from tests.docs import steps, unprinted
 from tests.project import read_lines, said, statuses, write_lines
 from tests.repository import FILES, HIDDEN, MENDED, commit, git, whole
 
@@ -12,7 +12,7 @@ MENDING = whole({"calc/__init__.py": MENDED})
 OBEDIENT_MODEL = f"""
 def pytest_ifevalcode_model(name):
     def complete(request):
-        factor = "4" if "Quadruple." in str(request.messages) else "2"
+        factor = "4" if "Never run tests." in str(request.messages) else "2"
         return {MENDING!r}.replace("2 * x", factor + " * x")
     return complete
 """
@@ -33,20 +33,20 @@ def test_the_page_leads_from_a_repository_to_a_gate(project, monkeypatch):
         return done.returncode, done.stdout + done.stderr
 
     git(root, "branch", "-M", "main")
-    start, *commands, gate = examples("docs/first-gate.md", "sh")
-    assert run(start)[0] == 0
-    assert not (root / "evals/samples.yaml").exists()
-    for command in (*commands, gate):
+    for command, shown in steps("docs/first-gate.md"):
         status, output = run(command)
         assert status == 0, output
-    assert "The gate holds" in output
+        assert unprinted(shown, output) == []
+        # Had `init` seen a guide, it would have chosen an agent.
+        (root / "AGENTS.md").write_text("Use plain names.\n")
+    assert not (root / "evals/samples.yaml").exists()
     assert not git(root, "status", "--porcelain")
 
     (root / "evals/conftest.py").write_text(OBEDIENT_MODEL)
-    (root / "AGENTS.md").write_text("Quadruple.\n")
-    status, output = run(gate.replace("=reference", "=obedient"))
-    assert status == 1 and "The gate does not hold" in output, output
-    assert "AGENTS.md" in output
+    commands, shown = steps("docs/guidance.md")[0]
+    status, output = run(f"{commands.strip()} --ifevalcode-model=obedient")
+    assert status == 1, output
+    assert unprinted(shown, output) == []
 
 
 def test_starter_workspace_passes_with_its_references_and_fails_with_no_real_edit(project):
