@@ -10,8 +10,9 @@ import pytest
 
 from pytest_ifevalcode.config.settings import OPTIONS
 from tests import reference
-from tests.docs import ROOT, examples
-from tests.project import PACKAGE, said, words_of
+from tests.docs import ROOT, examples, steps, unprinted
+from tests.project import PACKAGE, said, write_lines
+from tests.repository import FILES, HIDDEN, PATCH, commit
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -48,13 +49,64 @@ def test_links_and_options_exist(page):
             assert anchor in [anchor_of(title) for title in titles]
 
 
-def test_the_gate_page_leads_to_a_green_gate(project):
+@pytest.fixture
+def follow(project, ifevalcode):
+    """Runs the commands whose output a page shows, and checks that they print it."""
+
+    def run(command):
+        program, *arguments = shlex.split(command)
+        if program == "ifevalcode":
+            return ifevalcode(*arguments)[1]
+        assert program == "pytest"
+        return said(project.run_here(*arguments, dataset=None, model=None))
+
+    def follow(page):
+        with_output = [(commands, shown) for commands, shown in steps(f"docs/{page}") if shown]
+        assert with_output
+        for commands, shown in with_output:
+            outputs = [run(command) for command in commands.splitlines()]
+            assert unprinted(shown, outputs[-1]) == [], outputs
+
+    return follow
+
+
+@pytest.mark.parametrize("page", ["agents.md", "benchmarks.md", "judging.md", "performance.md"])
+def test_a_guide_that_needs_no_file(follow, page):
+    follow(page)
+
+
+def test_the_guide_to_the_gate(project, follow):
     project.write("pyproject.toml", examples("docs/gate.md", "toml")[0])
-    for command in examples("docs/gate.md", "sh"):
-        words = shlex.split(command.replace("\\\n", ""))
-        result = project.pytester.run(sys.executable, "-m", *words, "-k", "shell")
-        assert result.ret == 0
-    assert "The gate holds" in said(result)
+    follow("gate.md")
+
+
+def test_the_guide_to_rules(project, follow):
+    project.write("rules.yaml", examples("docs/rules.md", "yaml")[0])
+    follow("rules.md")
+
+
+def test_the_guides_to_samples_and_models(project, follow):
+    project.write("samples.yaml", examples("docs/samples.md", "yaml")[0])
+    follow("samples.md")
+    lazy = "def total(numbers):\n    return 0"
+    replies = [{"id": "total", "turn": turn, "reply": lazy} for turn in (1, 2)]
+    write_lines(project.path / "lazy.jsonl", replies)
+    follow("models.md")
+
+
+def test_the_guide_to_reports(project, follow):
+    slips = project.pytester.run(sys.executable, ROOT / "examples/regression.py")
+    project.write("slips.jsonl", slips.stdout.str())
+    follow("reports.md")
+
+
+def test_the_guide_to_repositories(project, follow):
+    start = commit(project.path, FILES)
+    sample = examples("docs/repositories.md", "yaml")[0]
+    project.write("evals/samples.yaml", sample.replace("1a2b3c4", start))
+    project.write("evals/.hidden/double/tests/test_double.py", HIDDEN)
+    project.write("evals/.hidden/double.patch", PATCH)
+    follow("repositories.md")
 
 
 def test_the_readmes_regression_prints_what_it_shows(project, monkeypatch):
@@ -64,5 +116,4 @@ def test_the_readmes_regression_prints_what_it_shows(project, monkeypatch):
     result = project.pytester.run("bash", "-ec", commands)
     assert result.ret == 1
     (shown,) = examples("README.md", "text")
-    lines = [words_of(f"\n{line}") for line in shown.split("\n")]
-    assert [line for line in lines if line not in said(result)] == []
+    assert unprinted(shown, said(result)) == []
