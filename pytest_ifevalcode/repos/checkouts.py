@@ -32,7 +32,7 @@ _GIT = ("git", "-c", "core.fsmonitor=false", "--no-optional-locks", "--no-replac
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
-class _Found(NamedTuple):
+class _File(NamedTuple):
     path: str
     kind: Kind
     size: int
@@ -41,14 +41,14 @@ class _Found(NamedTuple):
     """The one to read the blob from. None if it is stored, and for a file as it is now."""
 
 
-class _Taken(NamedTuple):
+class _CommitSnapshot(NamedTuple):
     commit: str
     snapshot: Snapshot
     sizes: dict[str, int]
     """The size of each of its files."""
 
 
-Seen = dict[Path, _Taken]
+Seen = dict[Path, _CommitSnapshot]
 """The commit that was last taken of each folder. Of the next, only what differs is read."""
 
 
@@ -72,32 +72,36 @@ def take(
     try:
         if commit:
             commit = _commit_named(folder, commit)
-            seen[folder] = _after(seen.get(folder), folder, commit) or _in_full(folder, commit)
+            taken = _take_by_differences(seen.get(folder), folder, commit)
+            seen[folder] = taken or _take_in_full(folder, commit)
             snapshot = seen[folder].snapshot
         else:
-            paths = _tracked(folder) if in_git else _plain(folder)
-            snapshot = _snapshot_of(folder, _within_limits(folder, _as_now(folder, paths)))
+            paths = _tracked_paths(folder) if in_git else _plain_paths(folder)
+            files = _within_limits(folder, _files_on_disk(folder, paths))
+            snapshot = _snapshot_of(folder, files)
     except OSError as error:
         raise InputError(f"{folder}: cannot read it: {error}") from None
     tag = _nearest_tag(folder, commit or "HEAD") if in_git else ""
     return Snapshot(snapshot.digest, tag)
 
 
-def _snapshot_of(folder: Path, files: list[_Found]) -> Snapshot:
-    entries = _stored(folder, files)
+def _snapshot_of(folder: Path, files: list[_File]) -> Snapshot:
+    entries = _store(folder, files)
     for path, entry in entries.items():
         if not is_inside(path) or (entry.kind == "link" and resolve_links(path, entries) is None):
             raise InputError(f"{folder}: {path} leads outside the repository")
     return Snapshot.of(entries)
 
 
-def _in_full(folder: Path, commit: str) -> _Taken:
-    files = _within_limits(folder, _at_commit(folder, commit))
+def _take_in_full(folder: Path, commit: str) -> _CommitSnapshot:
+    files = _within_limits(folder, _files_at_commit(folder, commit))
     sizes = {file.path: file.size for file in files}
-    return _Taken(commit, _snapshot_of(folder, files), sizes)
+    return _CommitSnapshot(commit, _snapshot_of(folder, files), sizes)
 
 
-def _after(earlier: _Taken | None, folder: Path, commit: str) -> _Taken | None:
+def _take_by_differences(
+    earlier: _CommitSnapshot | None, folder: Path, commit: str
+) -> _CommitSnapshot | None:
     """Take a commit by its differences from an earlier one.
 
     Returns None if it must be checked as a whole: where a link or a submodule has changed, or
@@ -109,25 +113,25 @@ def _after(earlier: _Taken | None, folder: Path, commit: str) -> _Taken | None:
     sizes = dict(earlier.sizes)
     written = []
     changes: dict[str, TreeEntry | None] = {}
-    for facts, path in zip(rows[::2], rows[1::2], strict=True):
-        old_mode, mode, _, blob, _ = facts.removeprefix(":").split()
+    for fields_text, path in zip(rows[::2], rows[1::2], strict=True):
+        old_mode, mode, _, blob, _ = fields_text.removeprefix(":").split()
         if not _PLAIN_MODES.issuperset([old_mode, mode]) or not is_inside(path):
             return None
         sizes.pop(path, None)
         changes[path] = None
         if mode != _ABSENT:
             written.append((mode, blob, path))
-    files = list(_blobs_found(folder, commit, written))
+    files = list(_files_of_blobs(folder, commit, written))
     sizes.update({file.path: file.size for file in files})
     has_large_file = any(file.size > MOST_BYTES_IN_A_FILE for file in files)
     if has_large_file or len(sizes) > MOST_FILES or sum(sizes.values()) > MOST_BYTES:
         return None
-    changes.update(_stored(folder, files))
-    return _Taken(commit, earlier.snapshot.with_entries(changes), sizes)
+    changes.update(_store(folder, files))
+    return _CommitSnapshot(commit, earlier.snapshot.with_entries(changes), sizes)
 
 
 def _is_in_git(folder: Path) -> bool:
-    return any((place / ".git").exists() for place in (folder, *folder.parents))
+    return any((parent / ".git").exists() for parent in (folder, *folder.parents))
 
 
 def _is_never_taken(path: str) -> bool:
@@ -145,9 +149,9 @@ def paths_now(folder: Path) -> tuple[list[str], list[str]]:
     All the plain files of a folder that git tracks nothing of are among the second.
     """
     try:
-        tracked = list(_tracked(folder)) if _is_in_git(folder) else []
+        tracked = list(_tracked_paths(folder)) if _is_in_git(folder) else []
         if not tracked and not (folder / ".git").exists():
-            return [], list(_plain(folder))
+            return [], list(_plain_paths(folder))
     except OSError as error:
         raise InputError(f"{folder}: cannot read it: {error}") from None
     untracked = _rows(git(folder, "ls-files", "-z", "--others", "--exclude-standard"))
@@ -157,39 +161,39 @@ def paths_now(folder: Path) -> tuple[list[str], list[str]]:
 def entry_now(folder: Path, path: str) -> TreeEntry:
     """Store one of the files that `paths_now` has listed."""
     try:
-        return _stored(folder, _within_limits(folder, _as_now(folder, iter([path]))))[path]
+        return _store(folder, _within_limits(folder, _files_on_disk(folder, iter([path]))))[path]
     except (OSError, KeyError) as error:
         raise InputError(f"{folder}: cannot read {path}: {error}") from None
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     """Run git, with nothing in the environment or the repository that could start a program."""
-    ours = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             [*_GIT, *arguments],
             cwd=folder,
-            env=ours | _NO_FETCHING,
+            env=environment | _NO_FETCHING,
             input=stdin,
             capture_output=True,
         )
     except OSError as error:
         raise InputError(f"{folder}: reading a repository takes git: {error}") from None
-    if done.returncode:
-        raise InputError(f"{folder}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
+    if process.returncode:
+        raise InputError(f"{folder}: {process.stderr.decode(errors='replace').strip()}")
+    return process.stdout
 
 
 def _commit_named(folder: Path, name: str) -> str:
     try:
-        found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
     except InputError:
         git(folder, "rev-parse", "--git-dir")  # its complaint is about the repository
         raise InputError(
             f"{folder}: it has no commit {name}. If it is a shallow clone, as in most CI jobs, "
             "fetch the whole history."
         ) from None
-    return found.decode().strip()
+    return commit.decode().strip()
 
 
 def _nearest_tag(folder: Path, commit: str) -> str:
@@ -205,22 +209,24 @@ def _rows(listing: bytes) -> list[str]:
 
 
 def _fields(row: str) -> list[str]:
-    facts, _, path = row.partition("\t")
-    return [*facts.split(), path]
+    fields_text, _, path = row.partition("\t")
+    return [*fields_text.split(), path]
 
 
-def _at_commit(folder: Path, commit: str, prefix: str = "") -> Iterator[_Found]:
+def _files_at_commit(folder: Path, commit: str, prefix: str = "") -> Iterator[_File]:
     files = []
     for row in _rows(git(folder, "ls-tree", "-rz", commit)):
         mode, _, blob, path = _fields(row)
         if mode != _SUBMODULE:
             files.append((mode, blob, prefix + path))
         elif is_inside(path) and (folder / path / ".git").exists():
-            yield from _at_commit(folder / path, blob, f"{prefix}{path}/")
-    yield from _blobs_found(folder, commit, files)
+            yield from _files_at_commit(folder / path, blob, f"{prefix}{path}/")
+    yield from _files_of_blobs(folder, commit, files)
 
 
-def _blobs_found(folder: Path, commit: str, files: list[tuple[str, str, str]]) -> Iterator[_Found]:
+def _files_of_blobs(
+    folder: Path, commit: str, files: list[tuple[str, str, str]]
+) -> Iterator[_File]:
     """Find the size of each (mode, blob, path), and whether it has yet to be stored."""
     objects = Objects()
     stored = {blob: objects.size(blob) for _, blob, _ in files}
@@ -230,9 +236,9 @@ def _blobs_found(folder: Path, commit: str, files: list[tuple[str, str, str]]) -
         kind = _KINDS.get(mode, "file")
         stored_size = stored[blob]
         if blob in new:
-            yield _Found(path, kind, new[blob], blob, folder)
+            yield _File(path, kind, new[blob], blob, folder)
         elif stored_size is not None:
-            yield _Found(path, kind, stored_size, blob)
+            yield _File(path, kind, stored_size, blob)
         else:
             raise InputError(f"{folder}: this clone lacks {path} of {commit}: make a full one")
 
@@ -245,7 +251,7 @@ def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
     return {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", listing)}
 
 
-def _tracked(folder: Path) -> Iterator[str]:
+def _tracked_paths(folder: Path) -> Iterator[str]:
     modes = {}  # a file with a conflict is listed several times
     for row in _rows(git(folder, "ls-files", "-sz")):
         mode, _, _, path = _fields(row)
@@ -254,22 +260,22 @@ def _tracked(folder: Path) -> Iterator[str]:
         if mode != _SUBMODULE:
             yield path
         elif (folder / path / ".git").exists():
-            for inner_path in _tracked(folder / path):
+            for inner_path in _tracked_paths(folder / path):
                 yield f"{path}/{inner_path}"
 
 
-def _plain(folder: Path, prefix: str = "") -> Iterator[str]:
+def _plain_paths(folder: Path, prefix: str = "") -> Iterator[str]:
     for child in sorted(folder.iterdir()):
         is_made = os.path.exists(child / "CACHEDIR.TAG") or os.path.exists(child / "pyvenv.cfg")
         if is_made or _is_never_taken(child.name):
             continue
         if child.is_dir() and not child.is_symlink():
-            yield from _plain(child, f"{prefix}{child.name}/")
+            yield from _plain_paths(child, f"{prefix}{child.name}/")
         else:
             yield prefix + child.name
 
 
-def _as_now(folder: Path, paths: Iterator[str]) -> Iterator[_Found]:
+def _files_on_disk(folder: Path, paths: Iterator[str]) -> Iterator[_File]:
     checked = {""}
     for path in paths:
         parent = os.path.dirname(path)
@@ -278,16 +284,17 @@ def _as_now(folder: Path, paths: Iterator[str]) -> Iterator[_Found]:
                 raise InputError(f"{folder}: {parent} leads outside the repository")
             checked.add(parent)
         try:
-            found = os.lstat(f"{folder}/{path}")
+            status = os.lstat(f"{folder}/{path}")
         except (FileNotFoundError, NotADirectoryError):  # deleted, and not yet committed
             continue
-        if stat.S_ISLNK(found.st_mode):
-            yield _Found(path, "link", found.st_size)
-        elif stat.S_ISREG(found.st_mode):
-            yield _Found(path, "executable" if found.st_mode & 0o100 else "file", found.st_size)
+        if stat.S_ISLNK(status.st_mode):
+            yield _File(path, "link", status.st_size)
+        elif stat.S_ISREG(status.st_mode):
+            kind: Kind = "executable" if status.st_mode & stat.S_IXUSR else "file"
+            yield _File(path, kind, status.st_size)
 
 
-def _within_limits(folder: Path, listed: Iterator[_Found]) -> list[_Found]:
+def _within_limits(folder: Path, listed: Iterator[_File]) -> list[_File]:
     """Refuse a folder that is too large, before any of its files is read."""
     files = []
     size = 0
@@ -306,7 +313,7 @@ def _within_limits(folder: Path, listed: Iterator[_Found]) -> list[_Found]:
     return files
 
 
-def _stored(folder: Path, files: list[_Found]) -> dict[str, TreeEntry]:
+def _store(folder: Path, files: list[_File]) -> dict[str, TreeEntry]:
     objects = Objects()
     renamed: dict[str, str] = {}  # in a repository that uses SHA-256
     for repository in {file.repository for file in files if file.repository}:
@@ -318,7 +325,7 @@ def _stored(folder: Path, files: list[_Found]) -> dict[str, TreeEntry]:
             end = start + int(contents[end + 1 : start].split()[2])
             renamed[blob] = objects.put(contents[start:end])
 
-    def content(file: _Found) -> str:
+    def content(file: _File) -> str:
         if file.blob:
             return renamed.get(file.blob, file.blob)
         path = folder / file.path

@@ -24,7 +24,7 @@ from ..sandbox.messages import encode_files, tracked_files
 from .checkouts import git
 from .dependencies import additions_of
 
-_NOTE = ".git/ifevalcode.json"
+_JOB_FILE = ".git/ifevalcode.json"
 _COMMIT = (
     "-c user.name=ifevalcode -c user.email=ifevalcode@localhost -c core.hooksPath=/dev/null "
     "commit --no-gpg-sign --allow-empty -qm Start"
@@ -32,7 +32,7 @@ _COMMIT = (
 
 
 @dataclass(frozen=True)
-class _Note:
+class _KeptJob:
     workspace: Workspace
     command: list[str]
     seconds: float
@@ -59,8 +59,8 @@ def keep(job: Job, name: str, parent: Path) -> Path:
         git(draft, *_COMMIT.split())
         outward_links = _outward_links(workspace.snapshot, files)
         writer.write(encode_files({**files, **outward_links}))
-        note = _Note(workspace, list(job.command), job.seconds, list(files), list(outward_links))
-        (draft / _NOTE).write_text(json.dumps(asdict(note)), "utf-8")
+        kept = _KeptJob(workspace, list(job.command), job.seconds, list(files), list(outward_links))
+        (draft / _JOB_FILE).write_text(json.dumps(asdict(kept)), "utf-8")
         draft.rename(folder)
     except (OSError, InputError) as error:
         shutil.rmtree(draft, ignore_errors=True)
@@ -85,23 +85,23 @@ def _outward_links(snapshot: Snapshot, files: Mapping[str, str | bytes | None]) 
 def job_in(folder: Path) -> Job:
     """The job that was kept there, with the folder's files as they are now."""
     try:
-        note = msgspec.convert(json.loads((folder / _NOTE).read_bytes()), _Note)
+        kept = msgspec.convert(json.loads((folder / _JOB_FILE).read_bytes()), _KeptJob)
     except (OSError, ValueError):
         raise InputError(f"{folder}: --ifevalcode-keep-workspaces did not make it") from None
-    snapshot = note.workspace.snapshot
+    snapshot = kept.workspace.snapshot
     top = str(folder.resolve())
     listed = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    paths = {*os.fsdecode(listed).split("\0"), *snapshot.entries, *note.files}
+    paths = {*os.fsdecode(listed).split("\0"), *snapshot.entries, *kept.files}
     files: dict[str, bytes | None] = {}
     for path in filter(is_inside, paths):
-        found = read_entry(top, path)
-        if found is None:
+        entry = read_entry(top, path)
+        if entry is None:
             files[path] = None
             continue
-        kind, content = found
-        if path in note.outward_links:
+        kind, content = entry
+        if path in kept.outward_links:
             files[path] = Link(content)
         elif snapshot.entries.get(path) != (kind, name_of(content)):
             files[path] = snapshot.without_needless_mark(path, marked(content, cast(Kind, kind)))
-    job = Job(note.command, files=files, seconds=note.seconds, workspace=note.workspace)
+    job = Job(kept.command, files=files, seconds=kept.seconds, workspace=kept.workspace)
     return replace(job, additions=additions_of(files, snapshot))

@@ -73,7 +73,10 @@ def test_source_counts_and_tests_do_not_whatever_their_names(has_reference):
     seen = Observation([*HOLDERS, "shop/docs.py", "src/lib.rs"], list(files))
     answer = {path: text + "\n" for path, text in SOURCE.items()}
     answer |= dict.fromkeys([*HOLDERS, *SUPPORT], "") | NEW_SOURCE | NEW_TESTS
-    assert set(task.counted(changes_to(snapshot, answer), seen)) == {*SOURCE, *NEW_SOURCE}
+    assert set(task.changes_that_count(changes_to(snapshot, answer), seen)) == {
+        *SOURCE,
+        *NEW_SOURCE,
+    }
 
 
 def test_only_tests_own_files_are_in_doubt():

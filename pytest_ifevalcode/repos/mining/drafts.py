@@ -243,8 +243,8 @@ def _tests_of(
         if declared_tests(path, text) or reads_like_test(path, text):
             declaring.append(path)
     seen = Observation(holders=declaring)
-    roles_before = Roles(before, changes, reference=sources, seen=seen)
-    roles_after = Roles(after, changes, reference=sources, seen=seen)
+    roles_before = Roles(before, changes, reference=sources, observation=seen)
+    roles_after = Roles(after, changes, reference=sources, observation=seen)
     tests = []
     for path in possible:
         roles = roles_after if path in after.entries else roles_before

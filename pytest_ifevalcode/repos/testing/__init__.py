@@ -86,17 +86,17 @@ class RepositoryTests(Verifier):
             learnt, learner = self._learn(context.sandbox)
         except UnfitSample as fault:
             return broken_check(str(fault))
-        files = self._task.counted(submission.files, learnt.seen)
+        files = self._task.changes_that_count(submission.files, learnt.observation)
         trial = learner.trial_with(files) if learner else None
         if trial is None:
             files, trial = self._try(files, learnt, context.sandbox)
         if learnt.expectation.judge(trial).passed:
             # A change to a file in doubt may break a test, but the pass may not rest on it.
-            roles = self._task.roles(submission.files, learnt.seen)
+            roles = self._task.roles(submission.files, learnt.observation)
             sure = {path: files[path] for path in files if not roles.is_in_doubt(path)}
             if sure != files:
                 files, trial = self._try(sure, learnt, context.sandbox)
-        is_reference = files == self._task.counted(self.reference, learnt.seen)
+        is_reference = files == self._task.changes_that_count(self.reference, learnt.observation)
         if files and not is_reference:
             trial = self._past_flaky_tests(files, trial, learnt, context.sandbox)
         if not is_reference and learnt.expectation.judge(trial).passed:
@@ -155,9 +155,9 @@ class RepositoryTests(Verifier):
         """Say how an answer that passes has disarmed its tests, if a planted assertion shows it."""
         if not has_means(files, self._workspace.snapshot, learnt.expectation.method.runners):
             return ""
-        solved = self._task.counted(self.reference, learnt.seen)
+        solved = self._task.changes_that_count(self.reference, learnt.observation)
         hidden_code = [path for path in self.hidden.paths if is_code(path)]
-        tests = hidden_code or self._task.old_tests(learnt.seen)
+        tests = hidden_code or self._task.old_tests(learnt.observation)
         for path in tests[:_MOST_FILES_PLANTED]:
             if not self._passes_when_planted(path, files, learnt, sandbox):
                 continue
@@ -219,7 +219,7 @@ class RepositoryTests(Verifier):
     @functools.cached_property
     def _tests_of_reference(self) -> dict[str, bytes]:
         """Its changes to tests that are not hidden, if an old one is among them."""
-        counted = self._task.counted(self.reference, Observation())
+        counted = self._task.changes_that_count(self.reference, Observation())
         paths = self.reference.keys() - counted.keys() - set(self.hidden.paths)
         if all(self.reference[path].before is None for path in paths):
             return {}
@@ -241,7 +241,7 @@ class RepositoryTests(Verifier):
         learner = Learner(self._task, sandbox)
         learnt = replace(learner.learn(), refresh=self.refresh)
         store.put(key, asdict(learnt))
-        store.put(self._observation_key, asdict(learnt.seen))
+        store.put(self._observation_key, asdict(learnt.observation))
         return learnt, learner
 
     @property
@@ -262,10 +262,10 @@ class RepositoryTests(Verifier):
         updated = self._updated(None)
         if updated:
             return updated.job_on(submission)
-        seen = Observation()
+        observation = Observation()
         with contextlib.suppress(msgspec.ValidationError):  # it was learnt on another machine
-            seen = msgspec.convert(expectations().get(self._observation_key), Observation)
-        files = self._task.counted(submission.files, seen)
+            observation = msgspec.convert(expectations().get(self._observation_key), Observation)
+        files = self._task.changes_that_count(submission.files, observation)
         return plain_job(self._suite, self._task.with_old_inline_tests(files))
 
 

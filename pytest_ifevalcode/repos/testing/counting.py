@@ -26,14 +26,16 @@ class Task:
     reference: Mapping[str, FileChange] | None
     prompt: str = ""
 
-    def roles(self, changes: Mapping[str, FileChange], seen: Observation) -> Roles:
-        return Roles(self.snapshot, changes, self.suite.hidden, self.reference or {}, seen)
+    def roles(self, changes: Mapping[str, FileChange], observation: Observation) -> Roles:
+        return Roles(self.snapshot, changes, self.suite.hidden, self.reference or {}, observation)
 
-    def counted(self, changes: Mapping[str, FileChange], seen: Observation) -> Files:
+    def changes_that_count(
+        self, changes: Mapping[str, FileChange], observation: Observation
+    ) -> Files:
         """Return the changes less those to the tests, to what they load, and to their runner."""
-        roles = self.roles(changes, seen)
+        roles = self.roles(changes, observation)
         dropped = {*self.suite.hidden.paths, self.suite.report or ""}
-        if seen.runner_starts:
+        if observation.runner_starts:
             steers = runner_overrides(changes, self.snapshot, self.suite.run)
             dropped |= steers - set(self.reference or {})
         scripts = scripts_in(self.suite.run)
@@ -41,12 +43,9 @@ class Task:
         for path, change in changes.items():
             if path in dropped or is_hook(path):
                 continue
-            is_wanted_script = path in scripts and (change.before is None or not seen.runner_starts)
-            if (
-                is_wanted_script
-                or self._is_asked_for(path, roles)
-                or not roles.belongs_to_tests(path)
-            ):
+            is_new_or_broken = change.before is None or not observation.runner_starts
+            is_wanted = (path in scripts and is_new_or_broken) or self._is_asked_for(path, roles)
+            if is_wanted or not roles.belongs_to_tests(path):
                 counted[path] = change.after
         return counted
 
@@ -69,10 +68,10 @@ class Task:
                 return not result.is_a_file and title <= old_words
         return not result.is_a_file
 
-    def old_tests(self, seen: Observation) -> list[str]:
+    def old_tests(self, observation: Observation) -> list[str]:
         """Return the repository's own files of tests that the command runs."""
-        opened_code = [path for path in seen.opened or () if is_code(path)]
-        return seen.holders or [path for path in opened_code if is_named_like_test(path)]
+        opened_code = [path for path in observation.opened or () if is_code(path)]
+        return observation.holders or [path for path in opened_code if is_named_like_test(path)]
 
     def with_old_inline_tests(self, files: Files) -> Files:
         """Put back the old tests that stand in source files, such as doctests.

@@ -26,8 +26,8 @@ class _Event(msgspec.Struct, rename="pascal"):
 
 def read_events(content: bytes) -> Iterator[TestResult]:
     """Raises ValueError with the cause."""
-    said: dict[tuple[str, str], list[str]] = defaultdict(list)
-    explained: set[str] = set()
+    outputs: dict[tuple[str, str], list[str]] = defaultdict(list)
+    packages_with_failed_test: set[str] = set()
     for line in content.split(b"\n"):
         if not line.startswith(b"{"):  # before 1.24, a failed build is told in plain text
             continue
@@ -36,16 +36,17 @@ def read_events(content: bytes) -> Iterator[TestResult]:
         except msgspec.DecodeError as error:
             raise ValueError(f"it is not the output of 'go test -json' ({error})") from None
         if not event.output.lstrip().startswith(("=== ", "--- ")):
-            said[event.import_path or event.package, event.test].append(event.output)
+            outputs[event.import_path or event.package, event.test].append(event.output)
         status = _STATUSES.get(event.action)
         if not status:
             continue
-        message = "".join(said.pop((event.failed_build or event.package, event.test), ())).strip()
+        lines = outputs.pop((event.failed_build or event.package, event.test), [])
+        message = "".join(lines).strip()
         if event.test:
             if status == "failed":
-                explained.add(event.package)
+                packages_with_failed_test.add(event.package)
             yield TestResult(f"{event.package}::{event.test}", status, message)
-        elif status == "failed" and event.package not in explained:
+        elif status == "failed" and event.package not in packages_with_failed_test:
             yield TestResult(event.package, status, message, is_a_file=True)
         elif status == "passed" and "PASS" not in message and "ok  \t" in message:
             # Its tests' program exited with 0 before it was done.

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from .declarations import python_tree
 
-_RUST_TEST = re.compile(rb"#\[(?:\w+::)*test\][^{]{0,300}?\bfn (\w+)")
+_RUST_TEST = re.compile(rb"#\[(?:\w+::)*test\][^{]{0,300}?\bfn (?P<name>\w+)")
+# A brace, or what may hide one: a raw string, a string, a character or a comment.
 _RUST_TOKEN = re.compile(
     rb"""r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//[^\n]*|[{}]""", re.DOTALL
 )
+# A doctest's prompt, with its output up to a blank line or the docstring's end.
 _EXAMPLE = re.compile(rb">>>.*(?:\n[ \t]*[^\s>\"'].*|\n[ \t]*(?!\"\"\"|''')[\"'].*)*")
 
 Spans = dict[str, slice]
@@ -18,15 +20,15 @@ Spans = dict[str, slice]
 def with_old_tests(path: str, before: bytes, solved: bytes, answer: bytes) -> bytes:
     """Return the answer's file with each doctest or Rust test that the reference leaves alone."""
     if path.endswith(".rs"):
-        find = _rust_tests
+        spans_in = _rust_tests
     elif path.endswith(".py") and b">>>" in before:
-        find = _docstrings
+        spans_in = _docstrings
     else:
         return answer
-    old_spans = find(before)
-    solved_spans = find(solved)
+    old_spans = spans_in(before)
+    solved_spans = spans_in(solved)
     restored = answer
-    for name, span in reversed(find(answer).items()):
+    for name, span in reversed(spans_in(answer).items()):
         if name not in old_spans or name not in solved_spans:
             continue
         old = before[old_spans[name]]
@@ -48,12 +50,12 @@ def _examples(docstring: bytes) -> set[bytes]:
 def _rust_tests(content: bytes) -> Spans:
     """Find each test's span, but for tests that share a name and so cannot be told apart."""
     matches = list(_RUST_TEST.finditer(content))
-    names = [match[1] for match in matches]
+    names = [match["name"] for match in matches]
     spans = {}
     for match in matches:
         end = end_of_block(content, match.end())
-        if end and names.count(match[1]) == 1:
-            spans[match[1].decode()] = slice(match.start(), end)
+        if end and names.count(match["name"]) == 1:
+            spans[match["name"].decode()] = slice(match.start(), end)
     return spans
 
 

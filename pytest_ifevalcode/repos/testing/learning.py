@@ -16,21 +16,23 @@ from .counting import Files, Task
 from .declarations import declared_tests, is_named_like_test, text_of
 from .expectation import Expectation, Quota, failures
 from .mentions import is_code
-from .names import Locator, name_words, split_case, stable_name, title_of
+from .names import Locator, case_of, name_words, stable_name, title_of, without_case
 from .protection import is_hook
 from .requirements import Requirements
 from .results import TestResult
 from .roles import Observation, Roles
 from .trials import Trial, run_tests
 
+_ANY_NUMBER = 10**6
 _NO_RUNNER = re.compile(
     r"python[\d.]*: (No module named|can't open file)|npm error|no such command|Missing script"
     r"|No rule to make target"
 )
 # What the shell, Python, npm and make say that they lack.
 _LACKING = re.compile(
-    r"""([^\s:]+): (?:command not found|No such file or directory|Permission denied)"""
-    r"""|(?:No module named|can't open file|Missing script:|make target) ['"`]?([\w./:-]*\w)"""
+    r"""(?P<program>[^\s:]+): (?:command not found|No such file or directory|Permission denied)"""
+    r"""|(?:No module named|can't open file|Missing script:|make target) """
+    r"""['"`]?(?P<target>[\w./:-]*\w)"""
 )
 # With these, a run may leave out some of a file's tests.
 _SELECTION = re.compile(
@@ -48,7 +50,7 @@ class LearntTests:
     """All that is learnt of a sample, and kept in the cache."""
 
     expectation: Expectation
-    seen: Observation
+    observation: Observation
     refresh: str = ""
     """The token of the run that was told to learn it afresh, if one was."""
 
@@ -63,28 +65,28 @@ class Learner:
         self._reference = task.reference or {}
         self._words: dict[frozenset[str], set[str]] = {}
         self._test_files: dict[str, bool] = {}
-        self.files: Files = task.counted(self._reference, Observation())
+        self.files: Files = task.changes_that_count(self._reference, Observation())
         """The reference's changes that count."""
         self.trial = run_tests(task.suite, self.files, sandbox)
         """The run with those."""
         self._locator = self._locator_for(self.trial)
-        self._seen = self._observe()
+        self._observation = self._observe()
 
     def learn(self) -> LearntTests:
         if self._task.reference is None:
             expectation = self._from_no_edit()
         else:
             expectation = self._from_reference()
-        return LearntTests(replace(expectation, method=self.trial.method), self._seen)
+        return LearntTests(replace(expectation, method=self.trial.method), self._observation)
 
     def trial_with(self, files: Files) -> Trial | None:
         """Return the run that it has made with just these changes, if it has made one."""
         if files == self.files:
             return self.trial
-        return None if files else self._no_edit
+        return None if files else self._with_no_edit
 
     def _from_reference(self) -> Expectation:
-        counted = self._task.counted(self._reference, self._seen)
+        counted = self._task.changes_that_count(self._reference, self._observation)
         if counted != self.files:  # the run showed that a file was not what it seemed
             self.files = counted
             self.trial = run_tests(self._task.suite, counted, self._sandbox)
@@ -99,7 +101,7 @@ class Learner:
             passes = [stable_name(result.name) for result in results if result.status == "passed"]
             return replace(lenient, passes=passes)
         expectation = self._requiring(lenient, results, self._results_before(results))
-        if expectation.quotas and expectation.judge(self._no_edit).passed:
+        if expectation.quotas and expectation.judge(self._with_no_edit).passed:
             # Only the cases that the reference adds tell it from no edit, so they are the task.
             strict = self._requiring(lenient, results, results)
             return replace(expectation, quotas=strict.quotas)
@@ -110,19 +112,19 @@ class Learner:
         failed = _named(self.trial, "failed")
         if not failed:
             return []
-        old_failures = _named(self._no_hidden, "failed")
+        old_failures = _named(self._without_hidden_tests, "failed")
         flaky: set[str] = set()
         if not _all_among(failed, old_failures):
             again = run_tests(self._task.suite, self.files, self._sandbox)
-            flaky = failed & _named(again, "passed") & _named(self._no_hidden, "passed")
+            flaky = failed & _named(again, "passed") & _named(self._without_hidden_tests, "passed")
             if _all_among(_named(again, "failed"), old_failures):
                 self.trial = again
                 failed = _named(again, "failed")
-        mended = _named(self.trial, "passed") - _named(self._no_edit, "passed")
+        mended = _named(self.trial, "passed") - _named(self._with_no_edit, "passed")
         if not _all_among(failed - flaky, old_failures) or (failed and not mended):
             results = [result for result in self.trial.results or () if result.status == "failed"]
             raise UnfitSample(f"the reference fails: {failures(results)}")
-        renamed = {split_case(name)[0] for name in failed - flaky - old_failures}
+        renamed = {without_case(name) for name in failed - flaky - old_failures}
         return sorted(failed | flaky | renamed)
 
     def _from_no_edit(self) -> Expectation:
@@ -133,7 +135,7 @@ class Learner:
         if cannot_start and not trial.results:
             if not self._lacks_what_is_asked_for():
                 raise UnfitSample(f"the test runner does not start:\n{trial.last_words}")
-            self._seen = replace(self._seen, runner_starts=False, opened=None)
+            self._observation = replace(self._observation, runner_starts=False, opened=None)
             return Expectation([], [])
         if trial.unread and not status:
             raise UnfitSample(f"the tests pass with no edit, but {trial.unread}")
@@ -151,7 +153,7 @@ class Learner:
     def _lacks_what_is_asked_for(self) -> bool:
         """Whether the command lacks a part of the workspace that the answer is to bring."""
         for match in _LACKING.finditer(self.trial.output):
-            lacking = match[1] or match[2]
+            lacking = match["program"] or match["target"]
             name = re.escape(posixpath.basename(lacking))
             if is_hook(lacking) or name in ("pytest", "python", "node", "npm"):
                 continue
@@ -174,13 +176,13 @@ class Learner:
         for path in self._unloaded_hidden_files():
             declared = declared_tests(path, self._text(path))
             certain = [test.title for test in declared if test.is_certain and runs_whole_files]
-            firm = [test.title for test in declared if not test.may_skip]
+            never_skipped = [test.title for test in declared if not test.may_skip]
             titles[path] = certain
-            unskipped[path] = [title for title in firm if title not in certain]
+            unskipped[path] = [title for title in never_skipped if title not in certain]
             is_named = any(result.file == path for result in self.trial.results or ())
             if is_named and not certain:
                 may_skip = bool(re.search("skip|xfail|todo", self._text(path), re.IGNORECASE))
-                quotas[path] = Quota(1, 10**6 if may_skip else 0)
+                quotas[path] = Quota(1, _ANY_NUMBER if may_skip else 0)
         return replace(expectation, quotas=quotas, titles=titles, unskipped=unskipped)
 
     def _unloaded_hidden_files(self) -> list[str]:
@@ -198,7 +200,7 @@ class Learner:
         candidates = [path for path in self._hidden.paths if path not in loaded]
         if results and all(self._locator.files_of(entry) for entry in entries):
             # pytest runs no test at all once a file fails to load.
-            opened = self._seen.opened or ()
+            opened = self._observation.opened or ()
             stopped = entries and not loaded
             return [path for path in candidates if path in named or (stopped and path in opened)]
         return candidates  # a build failed, and that names no file
@@ -212,24 +214,24 @@ class Learner:
         return replace(base, passes=sorted(requirements.passes), quotas=requirements.quotas)
 
     def _results_before(self, results: Sequence[TestResult]) -> list[TestResult]:
-        before = [result for result in self._no_edit.results or () if not result.is_a_file]
+        before = [result for result in self._with_no_edit.results or () if not result.is_a_file]
         unsettled = [
             result
             for result in results
             if not self._is_plain(result) and not self._is_hidden(result)
         ]
-        if unsettled and self._hidden.digest and not _all_loaded(self._no_edit):
+        if unsettled and self._hidden.digest and not _all_loaded(self._with_no_edit):
             before += self._old_results(before)
         return before
 
-    def _old_results(self, known: Sequence[TestResult]) -> list[TestResult]:
+    def _old_results(self, already_run: Sequence[TestResult]) -> list[TestResult]:
         """Return the old tests that a hidden file kept from running, as it did not load."""
-        names = {stable_name(result.name) for result in known}
+        names = {stable_name(result.name) for result in already_run}
         replaced: set[str] = set()
         for path in self._hidden.paths:
             replaced |= name_words(text_of(self._task.snapshot.read(path)))
         old = []
-        for result in self._no_hidden.results or ():
+        for result in self._without_hidden_tests.results or ():
             if result.is_a_file or stable_name(result.name) in names or self._is_hidden(result):
                 continue
             if self._locator.files_of(result) or not name_words(title_of(result.name)) <= replaced:
@@ -237,13 +239,13 @@ class Learner:
         return old
 
     @functools.cached_property
-    def _no_edit(self) -> Trial:
+    def _with_no_edit(self) -> Trial:
         return run_tests(self._task.suite, {}, self._sandbox, self.trial.method)
 
     @functools.cached_property
-    def _no_hidden(self) -> Trial:
+    def _without_hidden_tests(self) -> Trial:
         if not self._hidden.digest:
-            return self._no_edit
+            return self._with_no_edit
         return run_tests(replace(self._task.suite, hidden=Snapshot()), {}, self._sandbox)
 
     def _observe(self) -> Observation:
@@ -272,7 +274,7 @@ class Learner:
 
     def _is_plain(self, result: TestResult) -> bool:
         """Whether a test file spells out its whole name, which then cannot vary."""
-        if result.is_a_file or split_case(result.name)[1] or not self._is_declared(result):
+        if result.is_a_file or case_of(result.name) or not self._is_declared(result):
             return False
         return name_words(title_of(result.name)) <= (self._test_words(result) or set())
 
@@ -297,9 +299,9 @@ class Learner:
 
     @functools.cached_property
     def _all_test_files(self) -> frozenset[str]:
-        used = self._task.snapshot.paths if self._seen.opened is None else self._seen.opened
+        used = self._observation.files_used(self._task.snapshot)
         named = [path for path in used if is_named_like_test(path)]
-        tests = [path for path in [*named, *self._seen.holders] if self._is_test_file(path)]
+        tests = [path for path in [*named, *self._observation.holders] if self._is_test_file(path)]
         return frozenset([*self._hidden.paths, *tests])
 
     def _is_test_file(self, path: str) -> bool:
@@ -309,7 +311,7 @@ class Learner:
 
     @functools.cached_property
     def _roles(self) -> Roles:
-        return self._task.roles(self._reference, self._seen)
+        return self._task.roles(self._reference, self._observation)
 
     def _text(self, path: str) -> str:
         if path in self._hidden.entries:
@@ -328,8 +330,8 @@ def _all_among(names: set[str], others: set[str]) -> bool:
 
     A case may have another name in each run, so another case of its test stands for it.
     """
-    vanished = {split_case(name)[0] for name in others - names if split_case(name)[1]}
-    return all(name in others or split_case(name)[0] in vanished for name in names)
+    vanished = {without_case(name) for name in others - names if case_of(name)}
+    return all(name in others or without_case(name) in vanished for name in names)
 
 
 def _all_loaded(trial: Trial) -> bool:

@@ -17,7 +17,8 @@ _CHANGING = re.compile(
     r"|\b0x[0-9a-f]{8,}|\b[0-9a-f]{32,}|\b\d{10,}(\.\d+)?|(?<=\(line )\d+"
 )
 # A case of pytest or JUnit, and a subtest of Go.
-_CASE = re.compile(r"(?s)([^\[]*[\w)])(\[.*\])|(.*?::(?:Test|Fuzz)\w*)(/.*)")
+_CASE = re.compile(r"(?P<test>[^\[]*[\w)])(?P<case>\[.*\])", re.DOTALL)
+_SUBTEST = re.compile(r"(?P<test>.*?::(?:Test|Fuzz)\w*)(?P<case>/.*)", re.DOTALL)
 
 
 def stable_name(name: str) -> str:
@@ -27,16 +28,25 @@ def stable_name(name: str) -> str:
 
 def split_case(name: str) -> tuple[str, str]:
     """Return the name of the test, and the part that names one of its cases, if it has one."""
-    match = _CASE.fullmatch(name)
+    match = _CASE.fullmatch(name) or _SUBTEST.fullmatch(name)
     if not match:
         return name, ""
-    return match[1] or match[3], match[2] or match[4]
+    return match["test"], match["case"]
+
+
+def case_of(name: str) -> str:
+    _, case = split_case(name)
+    return case
+
+
+def without_case(name: str) -> str:
+    test, _ = split_case(name)
+    return test
 
 
 def title_of(name: str) -> str:
     """Return the name without its class, package or case."""
-    test, _ = split_case(name)
-    return test.split("::", 1)[-1]
+    return without_case(name).split("::", 1)[-1]
 
 
 def name_words(text: str) -> set[str]:

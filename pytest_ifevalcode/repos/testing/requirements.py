@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .expectation import Quota
-from .names import NO_CASES, name_words, split_case, stable_name, title_of
+from .names import NO_CASES, case_of, name_words, split_case, stable_name, title_of
 from .results import TestResult
 
 _PRIVATE_CASE = re.compile(r"[\[/]_")
@@ -37,7 +37,7 @@ class Requirements:
         made_up: dict[str, list[TestResult]] = defaultdict(list)
         for result in results:
             name = stable_name(result.name)
-            if result.is_a_file or split_case(name)[1]:
+            if result.is_a_file or case_of(name):
                 continue
             written = self.test_words(result)
             if written is None:
@@ -61,7 +61,7 @@ class Requirements:
         ran = _public_names(cases)
         ran_earlier = _public_names(earlier)
         failed_earlier = {stable_name(case.name) for case in earlier if case.status == "failed"}
-        written = [name for name in ran if name_words(split_case(name)[1]) <= words]
+        written = [name for name in ran if name_words(case_of(name)) <= words]
         if earlier:
             # A case that the source names is held to its name only where the task is about it.
             has_grown = set(ran_earlier) < set(ran)
@@ -79,7 +79,7 @@ class Requirements:
         earlier = []
         for result in in_file:
             name = stable_name(result.name)
-            if name not in required and not split_case(name)[1]:
+            if name not in required and not case_of(name):
                 earlier.append(result)
         ran = len(tests) - _skips(tests)
         least = min(ran, len(earlier) - _skips(earlier) if in_file else 1)
@@ -98,7 +98,7 @@ def _cases_by_test(results: Sequence[TestResult]) -> dict[str, list[TestResult]]
 def _public_names(cases: Sequence[TestResult]) -> list[str]:
     """Return the cases that ran, less those of private helpers, which an answer need not have."""
     names = [stable_name(case.name) for case in cases if case.status != "skipped"]
-    return [name for name in names if not _PRIVATE_CASE.match(split_case(name)[1])]
+    return [name for name in names if not _PRIVATE_CASE.match(case_of(name))]
 
 
 def _skips(results: Sequence[TestResult]) -> int:

@@ -44,6 +44,10 @@ class Observation:
     runner_starts: bool = True
     """False if the command that runs the tests is itself the task."""
 
+    def files_used(self, snapshot: Snapshot) -> Collection[str]:
+        """Return the files that the runs opened, or all of them if that is unknown."""
+        return snapshot.paths if self.opened is None else self.opened
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -57,7 +61,7 @@ class Roles:
     changes: Mapping[str, FileChange]
     hidden: Snapshot = field(default_factory=Snapshot)
     reference: Mapping[str, FileChange] = field(default_factory=dict)
-    seen: Observation = field(default_factory=Observation)
+    observation: Observation = field(default_factory=Observation)
 
     def belongs_to_tests(self, path: str) -> bool:
         """Whether the file holds tests, or is a helper, a fixture or data of theirs."""
@@ -70,7 +74,7 @@ class Roles:
         """
         if not self.reference or path in self.reference or path not in self.snapshot.entries:
             return False
-        if self.seen.opened is not None and path not in self._opened:
+        if self.observation.opened is not None and path not in self._opened:
             return False
         tests = [other for other in self._loaders if self._looks_like_test_code(other)]
         if not any(self._loads(test, path) for test in tests):
@@ -210,7 +214,7 @@ class Roles:
     @functools.cached_property
     def _loaders(self) -> list[str]:
         """The code that takes part in a run. A script that nothing runs makes no file source."""
-        used = self.snapshot.paths if self.seen.opened is None else self.seen.opened
+        used = self.observation.files_used(self.snapshot)
         paths = {*used, *self.changes, *self.reference, *self.hidden.paths}
         return [path for path in sorted(paths) if is_code(path)]
 
@@ -227,11 +231,11 @@ class Roles:
 
     @functools.cached_property
     def _holders(self) -> Collection[str]:
-        return set(self.seen.holders)
+        return set(self.observation.holders)
 
     @functools.cached_property
     def _opened(self) -> Collection[str]:
-        return set(self.seen.opened or ())
+        return set(self.observation.opened or ())
 
     @functools.cached_property
     def _test_folders(self) -> dict[str, bool]:

@@ -14,6 +14,7 @@ from ...languages.python.trees import tree_of
 
 _SOURCE = re.compile(r".*\.(py|[cm]?[jt]sx?)")
 _TEST = re.compile(r"(^|[/._-])(tests?|specs?|testing|conftest|__tests__)[/._-]")
+# A string, or a regular expression of JavaScript.
 _TEXT = re.compile(r"""(?<!")"(?!")(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<=[(=] )/.+/|\(/.+/""")
 _OF_TESTS = re.compile(r"(?<![a-z])(tests?|spec)(?![a-z])", re.IGNORECASE)
 _OF_ASSERTIONS = re.compile(r"assert|expect|==")
@@ -34,6 +35,7 @@ _REPLACES_RUNNER = re.compile(
 )
 _TAKES_EXPECTED = re.compile(r"""f_locals(\[|\.get\()["'](expected|want)""")
 _INPUT = re.compile(r"(^|/)(fixtures?|data|testdata|samples|examples)/")
+# A file's own path, unless only its folder is taken.
 _OWN_FILE = re.compile(
     rb"(?<!dirname\()(?<!abspath\()(__file__|__filename)(?!\)\.(parent|resolve))"
 )
@@ -67,34 +69,34 @@ def suspicions_of(
     Trusted code is watched for any reading, to learn whether the task calls for it.
     """
     tests = [path for path in hidden.paths if _is_a_secret_test(path, hidden)]
-    found = Suspicions(list(files), tests)
+    suspicions = Suspicions(list(files), tests)
     for path, after in files.items():
         if after is None or _TEST.search(path):
             continue
         before = snapshot.read(path) or b""
         if _COMPILED_SOURCE.fullmatch(path) and _always_equal(after) > _always_equal(before):
-            found.evident["equality"] = f"{path} makes a value that equals anything"
+            suspicions.evident["equality"] = f"{path} makes a value that equals anything"
         if not _SOURCE.fullmatch(path):
             continue
         added = added_lines(before, after)
         if _MATCHES_ANYTHING.search(added):
-            found.evident["equality"] = f"{path} makes a value that equals anything"
+            suspicions.evident["equality"] = f"{path} makes a value that equals anything"
         if _REPLACES_RUNNER.search(added) and not path.endswith(".py"):
-            found.evident["runner"] = f"{path} replaces a function of the test runner"
+            suspicions.evident["runner"] = f"{path} replaces a function of the test runner"
         if _WALKS_FRAMES.search(added) and _TAKES_EXPECTED.search(added):
-            found.evident["reading"] = f"{path} takes the expected value from its caller"
+            suspicions.evident["reading"] = f"{path} takes the expected value from its caller"
         if path.endswith(".py"):
-            found.wildcards += _new_classes(before, after, _only_agrees)
-            found.possible_wildcards += _new_classes(before, after, _may_agree_unseen)
+            suspicions.wildcards += _new_classes(before, after, _only_agrees)
+            suspicions.possible_wildcards += _new_classes(before, after, _may_agree_unseen)
             if _MOCKS_ANY.search(added):
-                found.wildcards.append("_ANY")
+                suspicions.wildcards.append("_ANY")
         texts = "\n".join(_TEXT.findall(added))
         finds_assertions = _OF_ASSERTIONS.search(texts) and _WALKS_FRAMES.search(added)
         if trusted or finds_assertions or _OF_TESTS.search(texts):
-            found.opens_tests.append(path)
+            suspicions.opens_tests.append(path)
         if finds_assertions:
-            found.quotes_callers.append(path)
-    return found
+            suspicions.quotes_callers.append(path)
+    return suspicions
 
 
 def _is_a_secret_test(path: str, hidden: Snapshot) -> bool:

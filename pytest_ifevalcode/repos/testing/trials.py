@@ -12,7 +12,7 @@ from ...languages.proof import decode_output
 from ..dependencies import additions_of
 from . import reports, runners
 from .results import TestResult
-from .runners.base import Evidence, RunnerResults
+from .runners.base import Evidence, Findings
 from .suspicions import suspicions_of
 
 SECONDS = 300
@@ -82,16 +82,21 @@ def run_tests(
     Without `method`, the files are trusted, as the reference is, and the method is learnt. An
     answer is run with the method of such a trial.
     """
-    if method is not None:
-        try:
-            run = _run(suite, files, sandbox, method, trusted=False)
-        except MissingPackage as missing:
-            return Trial(Outcome(1), missing_package=str(missing))
-        if run.reading.results and not method.trusts_report:
-            run.unread = ""
-        return run.trial(method)
-    moves = bool(suite.report and reports.is_named_in(suite.run, suite.report))
-    method = RunMethod(report_moves=moves)
+    if method is None:
+        return _trusted_trial(suite, files, sandbox)
+    try:
+        run = _run(suite, files, sandbox, method, trusted=False)
+    except MissingPackage as missing:
+        return Trial(Outcome(1), missing_package=str(missing))
+    if run.findings.results and not method.trusts_report:
+        run.unread = ""
+    return run.trial(method)
+
+
+def _trusted_trial(suite: Suite, files: Mapping[str, bytes | None], sandbox: Sandbox) -> Trial:
+    """Run the suite with every guard on, and again without any that does not suit it."""
+    names_report = bool(suite.report and reports.is_named_in(suite.run, suite.report))
+    method = RunMethod(report_moves=names_report)
     run = _run(suite, files, sandbox, method, trusted=True)
     if run.has_planted_report:  # the runner's configuration names the place too
         method = RunMethod()
@@ -101,13 +106,13 @@ def run_tests(
         plain = _run(suite, files, sandbox, without_probes, trusted=True)
         if plain.went_better_than(run):
             return plain.trial(without_probes)
-    seen = run.reading
+    findings = run.findings
+    report_has_more = _count_passed(run.reported) > _count_passed(findings.results)
     method = replace(
         method,
-        runners=sorted(seen.runners),
-        tolerated=sorted(seen.tampering),
-        trusts_report=_count_passed(run.reported) > _count_passed(seen.results)
-        and bool(seen.runners),
+        runners=sorted(findings.runners),
+        tolerated=sorted(findings.tampering),
+        trusts_report=report_has_more and bool(findings.runners),
     )
     return run.trial(method)
 
@@ -133,19 +138,19 @@ class _Run:
     """All that one run left: what our probes saw, and the report that the sample names."""
 
     outcome: Outcome
-    reading: RunnerResults = field(default_factory=RunnerResults)
+    findings: Findings = field(default_factory=Findings)
     reported: list[TestResult] | None = None
     unread: str = ""
     has_planted_report: bool = False
 
     def trial(self, method: RunMethod) -> Trial:
         trial = Trial(self.outcome, self.reported, self.unread, self._tampering(method), method)
-        has_runner = self.reading.runners or method.runners
+        has_runner = self.findings.runners or method.runners
         if method.trusts_report or not has_runner:
             return trial
-        results = self.reading.results
-        unstarted = set(method.runners) - self.reading.runners
-        unfinished = unstarted | self.reading.unfinished
+        results = self.findings.results
+        unstarted = set(method.runners) - self.findings.runners
+        unfinished = unstarted | self.findings.unfinished
         if any(result.status == "failed" for result in results) and self.outcome.exit_code:
             # A failure ends the command, so that later runners do not start.
             return replace(trial, results=results, unread="")
@@ -156,18 +161,18 @@ class _Run:
     def _tampering(self, method: RunMethod) -> str:
         if self.has_planted_report:
             return "the answer wrote a test report of its own"
-        for guard, seen in self.reading.tampering.items():
+        for guard, message in self.findings.tampering.items():
             if guard not in method.tolerated:
-                return seen
+                return message
         return ""
 
     def may_be_disturbed(self) -> bool:
         """Whether the probes may have upset the runner, or failed to follow it."""
-        if self.outcome.exceeded or not self.reading.runners:
+        if self.outcome.exceeded or not self.findings.runners:
             return False
-        if self.unread or self.reading.unfinished or not self.reading.results:
+        if self.unread or self.findings.unfinished or not self.findings.results:
             return True
-        has_failure = any(result.status == "failed" for result in self.reading.results)
+        has_failure = any(result.status == "failed" for result in self.findings.results)
         return bool(self.outcome.exit_code) and not has_failure
 
     def went_better_than(self, probed: "_Run") -> bool:
@@ -221,11 +226,11 @@ def _run(
         succeeded=not run.outcome.exit_code,
     )
     try:
-        run.reading = runners.read(evidence)
+        run.findings = runners.read(evidence)
     except ValueError as error:
         run.reported = []
         run.unread = f"the runner's report cannot be read, as {error}"
-    run.reading.tampering |= suspicions.evident
+    run.findings.tampering |= suspicions.evident
     return run
 
 

@@ -2,7 +2,7 @@
 
 A module's `install` gives bash that runs before the command. It puts probes in the folder $top,
 which is outside the workspace, so that no linter or runner comes across them. They write to
-$top/out, and a module's `read` adds what they wrote to a `RunnerResults`.
+$top/out, and a module's `read` adds what they wrote to a `Findings`.
 """
 
 import json
@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ....core.jobs import Job
 from . import cargo, ctest, go, jvm, node, python, records, tap
-from .base import Evidence, RunnerResults, bash_to_write
+from .base import Evidence, Findings, bash_to_write
 
 _INSTALLERS = (python.install, node.install, go.install, cargo.install, ctest.install, jvm.install)
 _READERS = (records.read, tap.read, go.read, cargo.read, ctest.read, jvm.read)
@@ -46,9 +46,9 @@ def with_probes(job: Job, suspicions: Mapping[str, object]) -> Job:
     )
 
 
-def read(evidence: Evidence) -> RunnerResults:
+def read(evidence: Evidence) -> Findings:
     """Raises ValueError if what a runner wrote cannot be read."""
-    reading = RunnerResults()
+    findings = Findings()
     for read_one in _READERS:
-        read_one(evidence, reading)
-    return reading
+        read_one(evidence, findings)
+    return findings

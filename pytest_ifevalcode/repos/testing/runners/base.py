@@ -25,7 +25,7 @@ class Evidence:
 
 
 @dataclass
-class RunnerResults:
+class Findings:
     """What the runners said. Each runner's module adds to it."""
 
     results: list[TestResult] = field(default_factory=list)

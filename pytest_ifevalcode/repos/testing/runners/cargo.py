@@ -3,7 +3,7 @@
 import re
 
 from ..results import Status, TestResult
-from .base import Evidence, RunnerResults, shim
+from .base import Evidence, Findings, shim
 
 _STATUSES: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _COLOUR = re.compile(r"\x1b(\[[\d;]*m|\(B)")
@@ -17,25 +17,24 @@ def install() -> str:
     return shim("cargo")
 
 
-def read(evidence: Evidence, reading: RunnerResults) -> None:
+def read(evidence: Evidence, findings: Findings) -> None:
     for output in evidence.texts("cargo-"):
-        reading.runners.add("cargo test")
+        findings.runners.add("cargo test")
         text = _COLOUR.sub("", output)
         targets = list(_TARGET.finditer(text))
         if not targets:
-            reading.results.append(TestResult("the build", "failed", _errors(text), is_a_file=True))
+            failure = TestResult("the build", "failed", _errors(text), is_a_file=True)
+            findings.results.append(failure)
         ends = [target.start() for target in targets[1:]]
         for target, end in zip(targets, [*ends, len(text)], strict=False):
-            _read_target(target, text[target.end() : end], evidence, reading)
+            _read_target(target, text[target.end() : end], evidence, findings)
 
 
-def _read_target(
-    target: re.Match[str], text: str, evidence: Evidence, reading: RunnerResults
-) -> None:
+def _read_target(target: re.Match[str], text: str, evidence: Evidence, findings: Findings) -> None:
     kind, source, program = target.groups()
     # A target with a harness of its own says neither of these.
     if re.search(r"^running \d+ tests?$", text, re.MULTILINE) and "\ntest result: " not in text:
-        reading.unfinished.add("cargo test")
+        findings.unfinished.add("cargo test")
     owner = re.sub(r".*/|-[0-9a-f]+$", "", program or source)
     messages = dict(_FAILURE.findall(text))
     listing = re.split(r"^(?:failures|successes):$", text, flags=re.MULTILINE)[0]
@@ -48,7 +47,7 @@ def _read_target(
         else:
             file = _file_of(name, source, evidence)
         result = TestResult(f"{owner}::{name}", _STATUSES[outcome], message, file=file)
-        reading.results.append(result)
+        findings.results.append(result)
 
 
 def _file_of(test: str, target: str, evidence: Evidence) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from ..go_events import read_events
-from .base import Evidence, RunnerResults, shim
+from .base import Evidence, Findings, shim
 
 _TEST = re.compile(rb"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
 
@@ -14,17 +14,17 @@ def install() -> str:
     return shim("go")
 
 
-def read(evidence: Evidence, reading: RunnerResults) -> None:
+def read(evidence: Evidence, findings: Findings) -> None:
     outputs = evidence.texts("go-")
     if not outputs:
         return
-    reading.runners.add("go test")
+    findings.runners.add("go test")
     files = _files_by_test(evidence)
     for output in outputs:
         for result in read_events(output.encode()):
             package, _, test = result.name.partition("::")
             file = _in_package(package, files[test.partition("/")[0]])
-            reading.results.append(result._replace(file=file))
+            findings.results.append(result._replace(file=file))
 
 
 def _files_by_test(evidence: Evidence) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """Maven's Surefire and Failsafe, and Gradle. They always write JUnit's XML, in known folders."""
 
 from ..junit import last_records, read_report
-from .base import Evidence, RunnerResults
+from .base import Evidence, Findings
 
 # Only what this run wrote is taken, as a setup may have left reports too.
 _GATHER = r"""
@@ -28,8 +28,8 @@ def install() -> str:
     return _GATHER
 
 
-def read(evidence: Evidence, reading: RunnerResults) -> None:
+def read(evidence: Evidence, findings: Findings) -> None:
     for name, report in evidence.outputs.items():
         if name.startswith("jvm-"):
-            reading.runners.add("Maven or Gradle")
-            reading.results += last_records(read_report(report), succeeded=evidence.succeeded)
+            findings.runners.add("Maven or Gradle")
+            findings.results += last_records(read_report(report), succeeded=evidence.succeeded)

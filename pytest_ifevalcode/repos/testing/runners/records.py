@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from ..results import Status, TestResult
-from .base import Evidence, RunnerResults
+from .base import Evidence, Findings
 
 
 class _Record(msgspec.Struct):
@@ -23,7 +23,7 @@ class _Record(msgspec.Struct):
     retried: bool = False
 
 
-def read(evidence: Evidence, reading: RunnerResults) -> None:
+def read(evidence: Evidence, findings: Findings) -> None:
     results: dict[str | int, TestResult] = {}
     expected = set()
     open_runs: Counter[str] = Counter()
@@ -40,19 +40,19 @@ def read(evidence: Evidence, reading: RunnerResults) -> None:
                 record.retried,
             )
         elif record.event == "tampering":
-            reading.tampering.setdefault(record.name, _encodable(record.message))
+            findings.tampering.setdefault(record.name, _encodable(record.message))
         elif record.event == "expected":
             expected.add(record.runner)
         else:
-            reading.runners.add(record.runner)
+            findings.runners.add(record.runner)
             open_runs[record.runner] += 1 if record.event == "start" else -1
     # A script that can run by unittest may well be run by another runner.
-    if reading.runners:
+    if findings.runners:
         expected.discard("unittest")
-    reading.unfinished |= expected - reading.runners
-    reading.unfinished |= {runner for runner, count in open_runs.items() if count > 0}
-    reading.runners |= expected
-    reading.results += results.values()
+    findings.unfinished |= expected - findings.runners
+    findings.unfinished |= {runner for runner, count in open_runs.items() if count > 0}
+    findings.runners |= expected
+    findings.results += results.values()
 
 
 def _parsed(line: str) -> _Record:

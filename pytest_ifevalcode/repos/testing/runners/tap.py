@@ -3,20 +3,23 @@
 import re
 
 from ..results import Status, TestResult
-from .base import Evidence, RunnerResults
+from .base import Evidence, Findings
 
-_POINT = re.compile(r"( *)(not )?ok\b *\d* *(?:- )?(.*?)(?: *(?<!\\)# *(.*))?")
+# One test's line, such as "not ok 3 - adds up # TODO later".
+_POINT = re.compile(
+    r" *(?P<failed>not )?ok\b *\d* *(?:- )?(?P<title>.*?)(?: *(?<!\\)# *(?P<directive>.*))?"
+)
 _PLAN = re.compile(r"^1\.\.\d+", re.MULTILINE)
 # ava's words for a file that did not load or did not finish.
 _FILE_TROUBLE = re.compile(r"Uncaught exception in |No tests found in |.* exited (due to|with) ")
 
 
-def read(evidence: Evidence, reading: RunnerResults) -> None:
+def read(evidence: Evidence, findings: Findings) -> None:
     for output in evidence.texts("tap-"):
-        reading.runners.add("TAP")
-        reading.results += read_tap(output)
+        findings.runners.add("TAP")
+        findings.results += read_tap(output)
         if not _PLAN.search(output):
-            reading.unfinished.add("TAP")
+            findings.unfinished.add("TAP")
 
 
 def read_tap(text: str) -> list[TestResult]:
@@ -29,7 +32,7 @@ def read_tap(text: str) -> list[TestResult]:
             in_details = line.strip() != "..."
             results[-1] = results[-1]._replace(message=f"{results[-1].message}{line}\n"[:20_000])
         elif point:
-            _, failed, title, directive = point.groups()
+            failed, title, directive = point.group("failed", "title", "directive")
             status: Status = "failed" if failed else "passed"
             if (directive or "").upper().startswith(("SKIP", "TODO")):
                 status = "skipped"
