@@ -1,4 +1,8 @@
-"""The rules `ruff` and `ruff-config`. Ruff runs in the sandbox, with only the given settings."""
+"""All that runs Ruff: one command, one reader, and the rules `ruff` and `ruff-config`.
+
+Those two, and SWE-IF's instructions, only differ in the settings that they hand to `run_ruff`.
+`ruff-check` gives the same command and reader to `KnownLinter`, to use a repository's own Ruff.
+"""
 
 import itertools
 import json
@@ -15,18 +19,17 @@ from ..languages.proof import decode_output, tool_fault
 from .findings import Finding
 from .rule import Answer, Rule
 
-# Every Ruff rule of a team's runs this release, `ruff-check` too.
 RUFF = Toolchain(
     "ruff-check",
     pip=("ruff==0.15.20",),
     environment=(("PATH", "@{}/site/bin"), ("LD_LIBRARY_PATH", "@{base}/lib")),
 )
+CHECK_OPTIONS = "--no-fix --no-fix-only --no-cache --force-exclude --output-format=json"
 
 # Besides the starts of its codes, which `ruff rule --all` lists: all, and two former names.
 _OTHER_SELECTORS = re.compile(r"ALL|(TCH|TRIO)\d*")
-_FINDING = re.compile(r"^.*?:(\d+):\d+: (.*)$", re.MULTILINE)
 # Comments that Ruff obeys despite --ignore-noqa: isort's, and text that hides behind a noqa.
-_DIRECTIVE = re.compile(r"\bisor(t)(?=:)|#[ \t]*(?i:noq(a))(?!(?::[A-Z\d, \t]*)?[ \t]*$)", re.M)
+_DIRECTIVE = re.compile(r"\bisort(?=:)|#[ \t]*(?i:noqa)(?!(?::[A-Z\d, \t]*)?[ \t]*$)", re.M)
 # These say what is done to files, not what good code is.
 _NOT_ABOUT_CODE = re.compile(
     r"(extend-)?(include|(un)?fixable)|force-exclude|fix(-only)?|show-fixes"
@@ -34,49 +37,64 @@ _NOT_ABOUT_CODE = re.compile(
 )
 _ABOUT_PATHS = re.compile(r"(extend-)?(exclude|per-file-\S+)")
 _MOST_MODULES = 1000
+_KEPT_BYTES = 2**25
 
 
-def run_ruff(
-    ruff: Toolchain, answer: Answer, options: Sequence[str], files: Mapping[str, str] | None = None
-) -> list[Finding]:
-    """Return what Ruff finds in the code. Any trouble of Ruff's own is a `Fault`."""
-    # One letter is changed, so that every line keeps its length.
-    code = _DIRECTIVE.sub(lambda match: match[0][:-1] + "x", answer.code)
-    options = ["-", *options, "--no-fix", "--ignore-noqa", "--output-format=concise"]
-    files = files or {}
-    if answer.path:  # settings go by a file's name, and isort by which modules are the project's
-        options += [f"--stdin-filename={_harmless_name(answer.path)}", "--force-exclude"]
-        modules = [path for path in answer.paths if path.endswith((".py", ".pyi"))]
-        modules.sort(key=lambda path: path.count("/"))
-        files = {**dict.fromkeys(modules[:_MOST_MODULES], ""), **files}
-    outcome = _check(ruff, answer, options, files, code)
-
-    output = outcome.stdout.decode(errors="replace")
+def read_ruff(outcome: Outcome) -> list[Finding]:
+    """Read what Ruff printed with `CHECK_OPTIONS`. Raises ValueError if it did not finish."""
     findings = []
-    for line, message in _FINDING.findall(output):
-        unread = message.startswith(("SyntaxError", "invalid-syntax"))
-        findings.append(Finding(message.replace(" [*] ", " ", 1), int(line), unread=unread))
-    is_excluded = answer.path and not output
-    ran_to_end = findings or is_excluded or "All checks" in output
-    if outcome.exit_code != bool(findings) or not ran_to_end:
-        raise tool_fault("Ruff", outcome)
-    idle_selection = re.search(r"Selection .* has no effect.*", decode_output(outcome.stderr))
-    if idle_selection:
-        raise Fault(f"Ruff: {idle_selection[0]}")
+    for entry in json.loads(outcome.stdout):
+        message = f"{entry['code'] or ''} {entry['message']}".strip()
+        line = entry["location"]["row"]
+        unread = entry["code"] in (None, "invalid-syntax", "E999")
+        findings.append(Finding(message, line, path=entry["filename"], unread=unread))
+    if outcome.exit_code != bool(findings):
+        raise ValueError("its status does not fit its findings")
     return findings
 
 
-def _harmless_name(path: str) -> str:
-    """Return a name that can pose as no part of Ruff's output. A script needs a suffix."""
-    return re.sub(r"[:\n\r]", "_", path if path.endswith((".py", ".pyi")) else f"{path}.py")
+def run_ruff(ruff: Toolchain, answer: Answer, pyproject: str) -> list[Finding]:
+    """Return what Ruff finds under these settings alone. Any trouble of its own is a `Fault`."""
+    # One letter is changed, so that every line keeps its length.
+    code = _DIRECTIVE.sub(lambda match: match[0][:-1] + "x", answer.code)
+    options = ["-", "--ignore-noqa", *CHECK_OPTIONS.split()]
+    modules = []
+    if answer.path:  # settings go by a file's name, and isort by which modules are the project's
+        options.append(f"--stdin-filename={_file_name(answer.path)}")
+        modules = [path for path in answer.paths if path.endswith((".py", ".pyi"))]
+        modules.sort(key=lambda path: path.count("/"))
+    outcome = answer.sandbox.run(_job(ruff, pyproject, options, modules[:_MOST_MODULES], code))
+
+    idle_selection = re.search(r"Selection .* has no effect.*", decode_output(outcome.stderr))
+    if idle_selection:
+        raise Fault(f"Ruff: {idle_selection[0]}")
+    is_excluded = answer.path and not outcome.stdout and not outcome.exit_code
+    if is_excluded:
+        return []
+    try:
+        return read_ruff(outcome)
+    except ValueError:
+        raise tool_fault("Ruff", outcome) from None
 
 
-def _check(
-    ruff: Toolchain, answer: Answer, options: Sequence[str], files: Mapping[str, str], code: str
-) -> Outcome:
-    command = [f"@{{{ruff.name}}}/site/bin/ruff", "check", *options, "--no-cache"]
-    job = Job(command, [ruff], files, code, tool=True, kept_output=200_000)
-    return answer.sandbox.run(job)
+def _file_name(path: str) -> str:
+    """Give a script the suffix by which Ruff knows it for Python."""
+    return path if path.endswith((".py", ".pyi")) else f"{path}.py"
+
+
+def _job(
+    ruff: Toolchain, pyproject: str, options: Sequence[str], modules: Sequence[str], code: str = ""
+) -> Job:
+    """Make a run of Ruff in a folder that holds its settings, and these modules as empty files."""
+    command = [f"@{{{ruff.name}}}/site/bin/ruff", "check", "--config=pyproject.toml", *options]
+    files = dict.fromkeys(modules, "")
+    files["pyproject.toml"] = pyproject
+    return Job(command, [ruff], files, code, tool=True, kept_output=_KEPT_BYTES)
+
+
+def selecting(codes: str, *, preview: bool) -> str:
+    """Write the pyproject.toml that turns on only these rules, such as `E,F`."""
+    return f"[tool.ruff]\npreview = {_inline(preview)}\nlint.select = {_inline(codes.split(','))}\n"
 
 
 def _codes(select: Sequence[str]) -> str:
@@ -84,10 +102,7 @@ def _codes(select: Sequence[str]) -> str:
 
 
 def _verify_selection(answer: Answer, select: Sequence[str], preview: bool) -> list[Finding]:
-    options = ["--isolated", f"--select={_codes(select)}"]
-    if preview:
-        options.append("--preview")
-    return run_ruff(RUFF, answer, options)
+    return run_ruff(RUFF, answer, selecting(_codes(select), preview=preview))
 
 
 def _state_selection(select: Sequence[str], preview: bool) -> str:
@@ -117,8 +132,8 @@ def _as_pyproject(toml: str, *, has_paths: bool = False) -> dict[str, Any]:
             raise ValueError("ruff-config: this pyproject.toml has no [tool.ruff] table")
     if "extend" in document:
         raise ValueError("ruff-config: 'extend' is not followed; put all the settings in one file")
-    settings = _about_code(document, has_paths)
-    settings["lint"] = _about_code(_table(document, "lint"), has_paths)
+    settings = _about_code(document, has_paths=has_paths)
+    settings["lint"] = _about_code(_table(document, "lint"), has_paths=has_paths)
     return {"project": project, "tool": {"ruff": settings}}
 
 
@@ -129,7 +144,8 @@ def _table(document: Mapping[str, Any], name: str) -> dict[str, Any]:
     return table
 
 
-def _about_code(settings: Mapping[str, Any], has_paths: bool) -> dict[str, Any]:
+def _about_code(settings: Mapping[str, Any], *, has_paths: bool) -> dict[str, Any]:
+    """Keep the settings that say what good code is. Those on paths mean nothing for a block."""
     kept = {}
     for key, value in settings.items():
         if not _NOT_ABOUT_CODE.fullmatch(key) and (has_paths or not _ABOUT_PATHS.fullmatch(key)):
@@ -153,13 +169,12 @@ def _verify_config(answer: Answer, toml: str) -> list[Finding]:
     except ValueError as error:
         raise Fault(str(error)) from None
     pyproject = "".join(f"{key} = {_inline(value)}\n" for key, value in project.items())
-    options = ["--config=pyproject.toml"]
-    files = {"pyproject.toml": pyproject, "any.py": ""}
-    findings = run_ruff(RUFF, answer, options, files)
+    findings = run_ruff(RUFF, answer, pyproject)
     if findings or answer.path:
         return findings
 
-    settings = _check(RUFF, answer, ["any.py", *options, "--show-settings"], files, "")
+    options = ["any.py", "--show-settings", "--no-cache"]
+    settings = answer.sandbox.run(_job(RUFF, pyproject, options, ["any.py"]))
     if settings.exit_code:
         raise tool_fault("Ruff", settings)
     if b"linter.rules.enabled = [\n" not in settings.stdout:
@@ -184,8 +199,10 @@ def _state_config(toml: str) -> str:
     if ignored:
         text += f", except for {ignored}"
     text += f". The line length is {settings.get('line-length', 88)}."
-    tables = {key: value for key, value in settings["lint"].items() if isinstance(value, dict)}
-    further = {key: table for key, table in tables.items() if table}
+    further = {}
+    for plugin, table in settings["lint"].items():
+        if table and isinstance(table, dict):
+            further[plugin] = table
     if further:
         text += f" Its further settings are {_inline(further)}."
     return text

@@ -13,7 +13,7 @@ from ..core.verifier import Context, Submission
 from ..languages.proof import driver, tool_fault
 from .edit import Edit
 from .findings import Finding
-from .ruff import run_ruff
+from .ruff import run_ruff, selecting
 from .rule import Answer, Rule
 from .verdicts import require_sound
 from .verifier import FilesVerifier, find_in_files
@@ -71,12 +71,10 @@ def _ruff(
     """Make an instruction that Ruff checks. Its parameter, if any, is the value of `setting`."""
 
     def verify(answer: Answer, **given: Any) -> list[Finding]:
-        options = ["--isolated", f"--select={codes}"]
-        if codes in _PREVIEW:
-            options.append("--preview")
+        pyproject = selecting(codes, preview=codes in _PREVIEW)
         for value in given.values():
-            options.append(f"--config={setting}={json.dumps(value)}")
-        return run_ruff(RUFF, answer, options)
+            pyproject += f"{setting} = {json.dumps(value)}\n"
+        return run_ruff(RUFF, answer, pyproject)
 
     choices = _CONVENTIONS if "convention" in parameters else {}
     return Rule(

@@ -10,7 +10,7 @@ from ...languages.cpp import COMPILER
 from .. import switches
 from ..edit import Revision
 from ..findings import Finding
-from ..ruff import RUFF
+from ..ruff import CHECK_OPTIONS, RUFF, read_ruff
 from .known import Tool
 from .partial_runs import has_unused_suppressions
 
@@ -141,17 +141,6 @@ def _mypy(outcome: Outcome) -> list[Finding]:
     return found
 
 
-def _ruff(outcome: Outcome) -> list[Finding]:
-    found = []
-    for entry in json.loads(outcome.stdout):
-        message = f"{entry['code'] or ''} {entry['message']}".strip()
-        line = entry["location"]["row"]
-        unread = entry["code"] in (None, "invalid-syntax", "E999")
-        found.append(Finding(message, line, path=entry["filename"], unread=unread))
-    _require(outcome.exit_code == bool(found))
-    return found
-
-
 def _checkstyle(outcome: Outcome) -> list[Finding]:
     stdout = _text(outcome.stdout)
     stderr = _text(outcome.stderr)
@@ -255,10 +244,9 @@ _TOOLS = [
         "Ruff",
         ["python"],
         [RUFF],
-        'ruff check "${OPTIONS[@]}" --no-fix --no-fix-only --no-cache --force-exclude '
-        '--output-format=json "$@"',
+        f'ruff check "${{OPTIONS[@]}}" {CHECK_OPTIONS} "$@"',
         "--config=",
-        _ruff,
+        read_ruff,
         switches.RUFF,
         package="ruff",
         from_setup=True,
