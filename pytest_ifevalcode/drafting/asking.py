@@ -66,14 +66,14 @@ def _ask(
         lines.append(f"{number}. [{statement.heading}] {statement.lead} {statement.text}")
     schema = object_schema(rule={"type": "string"}, value={"type": "string"})
     form = SealedForm(
-        brief,
-        "\n".join(lines),
-        "rules",
-        "statement",
-        '{"rule": "...", "value": "..."}',
-        [schema] * len(statements),
+        brief=brief,
+        material="\n".join(lines),
+        field="rules",
+        noun="statement",
+        example='{"rule": "...", "value": "..."}',
+        schemas=[schema] * len(statements),
     )
-    return grader.ask(form.prompt, lambda text: form.read(text, read_entry))
+    return form.ask(grader, read_entry)
 
 
 def _parameters(rule: Rule) -> dict[str, Any] | None:

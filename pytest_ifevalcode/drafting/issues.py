@@ -36,11 +36,15 @@ def write_issue(request: str, change: TaskChange, model: Grader) -> str:
         return text.strip()
 
     patch = fenced(as_diff(change.sources)[:_MOST_DIFF_CHARACTERS], "diff")
-    material = f"# Message\n{request}\n\n# Patch\n{patch}\n{_tests_of(change)}"
-    schema = object_schema(text={"type": "string"})
-    example = '{"text": "..."}'
-    form = SealedForm(_WRITING, material, "issues", "issue", example, [schema])
-    (issue,) = model.ask(form.prompt, lambda text: form.read(text, read_entry))
+    form = SealedForm(
+        brief=_WRITING,
+        material=f"# Message\n{request}\n\n# Patch\n{patch}\n{_tests_of(change)}",
+        field="issues",
+        noun="issue",
+        example='{"text": "..."}',
+        schemas=[object_schema(text={"type": "string"})],
+    )
+    (issue,) = form.ask(model, read_entry)
     return issue
 
 
@@ -59,12 +63,16 @@ def unfair_tests(prompt: str, change: TaskChange, model: Grader) -> dict[tuple[s
     for path, file in change.tests.items():
         titles = [test.title for test in changed_tests(path, file)] or [""]
         tests += [(path, title) for title in dict.fromkeys(titles)]
-    listed = [f"{number}. {path} {title}" for number, (path, title) in enumerate(tests, 1)]
-    material = "\n".join([f"# Issue\n{prompt}\n", _tests_of(change), "# Tests to review", *listed])
-    schema = object_schema(fair={"type": "boolean"}, needs={"type": "string"})
-    example = '{"fair": true, "needs": ""}'
-    form = SealedForm(_REVIEWING, material, "tests", "test", example, [schema] * len(tests))
-    needs = model.ask(form.prompt, lambda text: form.read(text, read_entry))
+    rows = [f"{number}. {path} {title}" for number, (path, title) in enumerate(tests, 1)]
+    form = SealedForm(
+        brief=_REVIEWING,
+        material="\n".join([f"# Issue\n{prompt}\n", _tests_of(change), "# Tests to review", *rows]),
+        field="tests",
+        noun="test",
+        example='{"fair": true, "needs": ""}',
+        schemas=[object_schema(fair={"type": "boolean"}, needs={"type": "string"})] * len(tests),
+    )
+    needs = form.ask(model, read_entry)
     return {test: need for test, need in zip(tests, needs, strict=True) if need}
 
 

@@ -57,13 +57,13 @@ class RuleCatalog:
 
     @functools.cached_property
     def _by_spelling(self) -> dict[str, tuple[str, Rule]]:
-        found: dict[str, tuple[str, Rule]] = {}
+        by_spelling: dict[str, tuple[str, Rule]] = {}
         for rule in self.rules:
             for name in (rule.name, *rule.aliases):
-                _, first_rule = found.setdefault(_spelling(name), (name, rule))
+                _, first_rule = by_spelling.setdefault(_spelling(name), (name, rule))
                 if first_rule is not rule:
                     raise InputError(f"two rules are called {name!r}; rename yours")
-        return found
+        return by_spelling
 
     def named(self, written: str) -> tuple[str, Rule]:
         """Return the name as the rule spells it, and the rule. Raises ValueError if unknown."""
@@ -95,9 +95,10 @@ class RuleVerifier(FilesVerifier):
     @property
     def rule(self) -> Rule:
         try:
-            return self.catalog.named(self.name)[1]
+            _, rule = self.catalog.named(self.name)
         except ValueError as error:
             raise Fault(f"this worker has an {error}") from None
+        return rule
 
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         task = Answer(self.language, edit.reply, "", sandbox, self.entry_points)

@@ -22,24 +22,20 @@ _Reader = Callable[[str], Iterable[str]]
 _UNREADABLE = (ValueError, SyntaxError, RecursionError, configparser.Error, yaml.YAMLError)
 
 
-def _at(document: Any, path: str) -> Iterator[str]:
-    """Yield the keys or texts at a dotted path, in which `*` stands for every key or entry."""
+def _names_at(document: Any, *paths: str) -> Iterator[str]:
+    """Yield the keys or texts at dotted paths, in which `*` stands for every key or entry."""
     if not isinstance(document, dict | list):
         return
-    key, _, rest = path.partition(".")
-    if not key:
-        yield from (entry for entry in document if isinstance(entry, str))
-    elif key == "*":
-        members = document.values() if isinstance(document, dict) else document
-        for member in members:
-            yield from _at(member, rest)
-    elif isinstance(document, dict):
-        yield from _at(document.get(key), rest)
-
-
-def _at_any(document: Any, paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
-        yield from _at(document, path)
+        key, _, rest = path.partition(".")
+        if not key:
+            yield from (entry for entry in document if isinstance(entry, str))
+        elif key == "*":
+            members = document.values() if isinstance(document, dict) else document
+            for member in members:
+                yield from _names_at(member, rest)
+        elif isinstance(document, dict):
+            yield from _names_at(document.get(key), rest)
 
 
 def _requirements(lines: Iterable[str]) -> Iterator[str]:
@@ -54,12 +50,16 @@ def _requirements(lines: Iterable[str]) -> Iterator[str]:
             yield re.sub(r"[-_.]+", "-", name[0]).lower()
 
 
+def _requirements_file(text: str) -> Iterator[str]:
+    return _requirements(text.splitlines())
+
+
 def _pyproject(text: str) -> Iterator[str]:
-    places = """project.dependencies project.optional-dependencies.* dependency-groups.*
+    tables = """project.dependencies project.optional-dependencies.* dependency-groups.*
         build-system.requires tool.uv.dev-dependencies tool.pdm.dev-dependencies.*
         tool.poetry.dependencies tool.poetry.dev-dependencies tool.poetry.group.*.dependencies
         tool.hatch.envs.*.dependencies packages dev-packages"""
-    return _requirements(_at_any(tomllib.loads(text), places.split()))
+    return _requirements(_names_at(tomllib.loads(text), *tables.split()))
 
 
 def _setup_cfg(text: str) -> Iterator[str]:
@@ -87,24 +87,24 @@ def _listed_constants(expression: ast.expr) -> Iterator[str]:
 
 
 def _conda(text: str) -> Iterator[str]:
-    listed = _at_any(yaml.safe_load(text), ["dependencies", "dependencies.*.pip"])
+    listed = _names_at(yaml.safe_load(text), "dependencies", "dependencies.*.pip")
     return _requirements(entry.rpartition("::")[2] for entry in listed)
 
 
-def _json(*places: str) -> _Reader:
-    return lambda text: _at_any(json.loads(text), places)
+def _json(*keys: str) -> _Reader:
+    return lambda text: _names_at(json.loads(text), *keys)
 
 
 def _cargo(text: str) -> Iterator[str]:
     document = tomllib.loads(text)
     for parent in ("", "workspace.", "target.*."):
         for kind in ("dependencies", "dev-dependencies", "build-dependencies"):
-            yield from _at(document, parent + kind)
+            yield from _names_at(document, parent + kind)
 
 
 def _go(text: str) -> Iterator[str]:
-    for listed in re.findall(r"^require\s*(\([^)]*|.*)", text, re.MULTILINE):
-        yield from re.findall(r"^[( \t]*([\w.~-][^\s]*)[ \t]+v\d", listed, re.MULTILINE)
+    for block in re.findall(r"^require\s*(\([^)]*|.*)", text, re.MULTILINE):
+        yield from re.findall(r"^[( \t]*([\w.~-][^\s]*)[ \t]+v\d", block, re.MULTILINE)
 
 
 def _maven(text: str) -> Iterator[str]:
@@ -117,19 +117,14 @@ def _nuget(text: str) -> Iterator[str]:
         yield element.attrib["Include"]
 
 
-def _matches(pattern: str) -> _Reader:
-    return re.compile(pattern, re.MULTILINE).findall
-
-
+# A quoted `group:artifact`, on a line that is no comment.
+_GRADLE = re.compile(r"""^(?![ \t]*(?://|#)).*?["']([\w-]+(?:\.[\w-]+)*:[\w.-]+)[:"']""", re.M)
+_GEM = re.compile(r"^[ \t]*(?:gem|\S*_dependency)\W+([\w.-]+)", re.M)
 _NPM = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 # Each with its registry: a name that one manifest has is not new to another of the same registry.
 _MANIFESTS: list[tuple[str, str, _Reader]] = [
     (r"pyproject\.toml|Pipfile", "pypi", _pyproject),
-    (
-        r"([^/]*requirements[^/]*|requirements/[^/]*)\.(txt|in)",
-        "pypi",
-        lambda text: _requirements(text.splitlines()),
-    ),
+    (r"([^/]*requirements[^/]*|requirements/[^/]*)\.(txt|in)", "pypi", _requirements_file),
     (r"setup\.cfg", "pypi", _setup_cfg),
     (r"setup\.py", "pypi", _setup_py),
     (r"environment\.ya?ml", "pypi", _conda),
@@ -138,13 +133,9 @@ _MANIFESTS: list[tuple[str, str, _Reader]] = [
     (r"Cargo\.toml", "crates", _cargo),
     (r"go\.mod", "go", _go),
     (r"pom\.xml", "maven", _maven),
-    (
-        r"[^/]*\.gradle(\.kts)?|libs\.versions\.toml",
-        "maven",
-        _matches(r"""^(?![ \t]*(?://|#)).*?["']([\w-]+(?:\.[\w-]+)*:[\w.-]+)[:"']"""),
-    ),
+    (r"[^/]*\.gradle(\.kts)?|libs\.versions\.toml", "maven", _GRADLE.findall),
     (r"[^/]*\.([cf]sproj|props)", "nuget", _nuget),
-    (r"Gemfile|[^/]*\.gemspec", "gems", _matches(r"""^[ \t]*(?:gem|\S*_dependency)\W+([\w.-]+)""")),
+    (r"Gemfile|[^/]*\.gemspec", "gems", _GEM.findall),
 ]
 
 

@@ -16,7 +16,8 @@ from ..core.verifier import FileChange
 from ..data.rows import decode_text
 from ..languages.suffixes import file_for
 
-# difflib is quadratic. Past the first it skips common lines, and past the second it is not asked.
+# difflib is quadratic. Past the first limit it skips common lines, and past the second it is not
+# asked at all.
 _PAIRS_MATCHED_IN_FULL = 1000**2
 _PAIRS_MATCHED = 20_000**2
 _MOST_RENAMES_TRIED = 10_000
@@ -131,8 +132,12 @@ def _renames(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
     """Map new paths to old. As in git, a new file is a deleted one if half their lines agree."""
     deleted = {path: _line_counts(old[path]) for path in sorted(old.keys() - new.keys())}
     created = {path: _line_counts(new[path]) for path in sorted(new.keys() - old.keys())}
+    # Files that only moved are always tried, however many others there are.
     deleted_by_text = {old[path]: path for path in deleted}
-    pairs = [(path, deleted_by_text[new[path]]) for path in created if new[path] in deleted_by_text]
+    pairs = []
+    for path in created:
+        if new[path] in deleted_by_text:
+            pairs.append((path, deleted_by_text[new[path]]))
     pairs += itertools.islice(itertools.product(created, deleted), _MOST_RENAMES_TRIED)
 
     candidates = []

@@ -17,6 +17,7 @@ from .findings import Finding
 _WORDS_FOR_FILE = {"File", "file", "module"}
 _LEAST_LIKENESS = 0.5
 _MOST_COMPARED = 20
+_LONGEST_LINE = 300
 _NUMBER = re.compile(r"\b\d+(?:,\d{3})*(?:\.\d+)?\b")
 # Positions and timings change though the code is no worse.
 _NO_MEASURE = re.compile(
@@ -34,6 +35,7 @@ _STATES_LIMIT = re.compile(
     re.IGNORECASE,
 )
 _WANTS_MORE = re.compile(r"\b(too (few|short|small|low)|only|at least|minimum)\b", re.IGNORECASE)
+# A file's name, on a line that is not part of a diff.
 _NAMES_FILE = re.compile(r"^(?![+-]).*\w\.[a-z]{1,4}\b")
 
 
@@ -46,15 +48,17 @@ class _Located:
     gist: str
     """Its message without the numbers, which are often lines or lengths."""
     text: str | None = None
-    kept_as: int | None = None
+    """The code on its line."""
+    old_line: int | None = None
     """Its line's old number, if the edit left that line alone."""
-    within: int | None = None
+    hunk: int | None = None
     """The hunk that changed its line."""
-    below: int | None = None
+    hunk_above: int | None = None
     """The hunk that ends just above its line."""
 
 
 _Key = Callable[[_Located], Hashable | None]
+"""What two findings must share to be a pair. None means that it does not apply to this one."""
 
 
 def new_findings(edit: Edit, before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
@@ -66,14 +70,14 @@ def new_findings(edit: Edit, before: Sequence[Finding], after: Sequence[Finding]
         return list(after)
     old = _locate(edit, before, is_old=True)
     new = _locate(edit, after, is_old=False)
-    unread = {located.file for located in old if located.finding.unread}
+    unread_files = {located.file for located in old if located.finding.unread}
     for located in new:
-        if located.file in unread and located.finding.unread:
+        if located.file in unread_files and located.finding.unread:
             finding = located.finding
             cause = f"before the edit either: {finding.message}"
             raise Fault(f"the rule could not read {finding.path} {cause}")
     # The edit mended such a file, and brought to light what its other lines held.
-    new = [located for located in new if located.file not in unread or located.within is not None]
+    new = [located for located in new if located.file not in unread_files or _in_hunk(located)]
 
     pairs = _Pairs(old, new)
     pairs.match(_same_line_and_measures)
@@ -98,7 +102,10 @@ class _Pairs:
         self._earlier: dict[_Located, _Located] = {}
 
     def match(self, old_key: _Key, new_key: _Key | None = None, *, alike: bool = False) -> None:
-        """Pair the findings that are still single, and have the same gist and key."""
+        """Pair the findings that are still single, and have the same gist and key.
+
+        With `alike`, their lines of code must also resemble each other.
+        """
         new_key = new_key or old_key
         taken = set(self._earlier.values())
         waiting = defaultdict(list)
@@ -120,31 +127,29 @@ class _Pairs:
 
     def excuses(self, new: _Located) -> bool:
         old = self._earlier.get(new)
-        if old is None:
-            return False
-        return not _is_worse(old.finding, old.text or "", new.finding, new.text or "")
+        return old is not None and not _is_worse(old, new)
 
 
 def _same_line_and_measures(located: _Located) -> Hashable | None:
     line = _same_line(located)
-    return None if line is None else (line, *_measures_of(located.finding))
+    return None if line is None else (line, *_measures_of(located))
 
 
 def _same_text_and_measures(located: _Located) -> Hashable | None:
-    return None if located.text is None else (located.text, *_measures_of(located.finding))
+    return None if located.text is None else (located.text, *_measures_of(located))
 
 
 def _measured_whole(located: _Located) -> Hashable | None:
     """Return a key for a finding about a whole file's or function's size, whatever its line."""
-    if not _measures_of(located.finding) or not _STATES_LIMIT.search(located.finding.message):
+    if not _measures_of(located) or not _STATES_LIMIT.search(located.finding.message):
         return None
     words = set(re.findall(r"\w+", located.finding.message))
-    functions = set(re.findall(r"(\w+)\s*\(", (located.text or "")[:300]))
+    functions = set(re.findall(r"(\w+)\s*\(", (located.text or "")[:_LONGEST_LINE]))
     return located.file if words & (functions | _WORDS_FOR_FILE) else None
 
 
 def _same_line(located: _Located) -> Hashable | None:
-    return (located.file, located.kept_as) if located.within is None else None
+    return (located.file, located.old_line) if located.hunk is None else None
 
 
 def _same_text(located: _Located) -> Hashable | None:
@@ -153,28 +158,29 @@ def _same_text(located: _Located) -> Hashable | None:
 
 
 def _in_hunk(located: _Located) -> Hashable | None:
-    return None if located.within is None else (located.file, located.within)
+    return None if located.hunk is None else (located.file, located.hunk)
 
 
 def _below_hunk(located: _Located) -> Hashable | None:
-    return None if located.below is None else (located.file, located.below)
+    return None if located.hunk_above is None else (located.file, located.hunk_above)
 
 
 def _first_line(located: _Located) -> Hashable | None:
     return located.file if located.finding.line == 1 else None
 
 
-def _most_alike(one: _Located, others: Sequence[_Located]) -> _Located | None:
-    def likeness(other: _Located) -> float:
-        texts = (one.text or "")[:300], (other.text or "")[:300]
-        return difflib.SequenceMatcher(None, *texts, autojunk=False).ratio()
+def _most_alike(new: _Located, candidates: Sequence[_Located]) -> _Located | None:
+    def likeness(old: _Located) -> float:
+        new_text = (new.text or "")[:_LONGEST_LINE]
+        old_text = (old.text or "")[:_LONGEST_LINE]
+        return difflib.SequenceMatcher(None, new_text, old_text, autojunk=False).ratio()
 
-    best = max(others[-_MOST_COMPARED:], key=likeness, default=None)
-    return best if best and likeness(best) >= _LEAST_LIKENESS else None
+    best = max(candidates[-_MOST_COMPARED:], key=likeness)
+    return best if likeness(best) >= _LEAST_LIKENESS else None
 
 
 def _locate(edit: Edit, findings: Iterable[Finding], *, is_old: bool) -> list[_Located]:
-    sides = [_Side(revision, is_old) for revision in edit.revisions]
+    sides = [_Side(revision, is_old=is_old) for revision in edit.revisions]
     sides_by_path = {side.path: side for side in sides if side.path}
     renamed = [file for file in edit.written if file.old_path not in ("", file.path)]
     located = []
@@ -187,14 +193,14 @@ def _locate(edit: Edit, findings: Iterable[Finding], *, is_old: bool) -> list[_L
         if finding.path in sides_by_path:
             located.append(sides_by_path[finding.path].locate(finding, gist))
         else:
-            located.append(_Located(finding, finding.path, gist, kept_as=finding.line))
+            located.append(_Located(finding, finding.path, gist, old_line=finding.line))
     return located
 
 
 class _Side:
     """A file as it is before the edit, or after it."""
 
-    def __init__(self, revision: Revision, is_old: bool) -> None:
+    def __init__(self, revision: Revision, *, is_old: bool) -> None:
         self._revision = revision
         self._is_old = is_old
         self.path = revision.old_path if is_old else revision.path
@@ -216,24 +222,27 @@ class _Side:
             file,
             gist,
             text="".join(self._lines[line - 1 : line]).strip(),
-            kept_as=line if self._is_old else self._revision.kept.get(line, line),
-            within=self._hunk_of_line.get(line),
-            below=self._hunk_above_line.get(line),
+            old_line=line if self._is_old else self._revision.kept.get(line, line),
+            hunk=self._hunk_of_line.get(line),
+            hunk_above=self._hunk_above_line.get(line),
         )
 
 
-def _measures_of(finding: Finding) -> list[str]:
-    message = finding.message
-    about_code = finding.path or _STATES_LIMIT.search(message) or _NAMES_FILE.search(message)
+def _measures_of(located: _Located) -> list[str]:
+    """Return the numbers in its message that say how bad it is."""
+    message = located.finding.message
+    about_code = (
+        located.finding.path or _STATES_LIMIT.search(message) or _NAMES_FILE.search(message)
+    )
     if not about_code:  # a command's closing line, which may count the files that it read
         return []
     return _NUMBER.findall(_NO_MEASURE.sub("", message))
 
 
-def _is_worse(old: Finding, old_line: str, new: Finding, new_line: str) -> bool:
-    """Compare two findings that differ in their numbers alone. Each comes with its line of code."""
-    old_literals = _NUMBER.findall(old_line)
-    new_literals = _NUMBER.findall(new_line)
+def _is_worse(old: _Located, new: _Located) -> bool:
+    """Compare two findings that differ in their numbers alone."""
+    old_literals = _NUMBER.findall(old.text or "")
+    new_literals = _NUMBER.findall(new.text or "")
     before = []
     after = []
     for old_number, new_number in zip(_measures_of(old), _measures_of(new), strict=False):
@@ -244,6 +253,6 @@ def _is_worse(old: Finding, old_line: str, new: Finding, new_line: str) -> bool:
         after.append(float(new_number.replace(",", "")))
     if len(after) == 2:  # a measure and its limit, which may be an upper or a lower one
         return abs(after[0] - after[1]) > abs(before[0] - before[1])
-    if _WANTS_MORE.search(new.message):
+    if _WANTS_MORE.search(new.finding.message):
         return any(now < then for then, now in zip(before, after, strict=True))
     return any(now > then for then, now in zip(before, after, strict=True))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..core.jobs import Job, Sandbox
 from ..core.verifier import Context
@@ -11,23 +12,31 @@ from ..languages.proof import tool_fault
 from .edit import Edit, Revision, matcher
 from .findings import Finding
 from .introduced import new_findings
-from .rule import EVERY_LANGUAGE, Rule
+from .rule import EVERY_LANGUAGE, Block, Rule
 from .verifier import FilesVerifier
 
 _SECONDS = 5
 _SEARCH = r"""
 import json, re, sys
-pattern, texts = json.load(sys.stdin)
-def matches(text):
-    line, at, last = 1, 0, None
+
+def matches_in(text, pattern):
+    matches = []
+    line = 1
+    counted_to = 0
     for match in re.finditer(pattern, text, re.MULTILINE):
         # `^\s*print` takes in the blank lines above it.
         start = match.end() - len(match[0].lstrip() or match[0])
-        line, at = line + text.count("\n", at, start), start
-        found = line, line + text.count("\n", start, match.end() - 1), match[0].strip()[:80]
-        if start < len(text) and (match[0] or found != last):
-            yield (last := found)
-json.dump([list(matches(text)) for text in texts], sys.stdout)
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        last_line = line + text.count("\n", start, match.end() - 1)
+        entry = [line, last_line, match[0].strip()[:80]]
+        is_empty_repeat = not match[0] and matches[-1:] == [entry]
+        if start < len(text) and not is_empty_repeat:
+            matches.append(entry)
+    return matches
+
+pattern, texts = json.load(sys.stdin)
+json.dump([matches_in(text, pattern) for text in texts], sys.stdout)
 """
 _Match = tuple[int, int, str]
 """Its first line, its last line and its text."""
@@ -35,6 +44,8 @@ _Match = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class Pattern(FilesVerifier):
+    """Forbids one regular expression in what the answer wrote, or requires one, or both."""
+
     forbid: str
     require: str
     files: Sequence[str]
@@ -83,15 +94,15 @@ def _search(sandbox: Sandbox, pattern: str, texts: Sequence[str]) -> list[list[_
     """Return the matches in each of the texts."""
     if not texts:
         return []
-    asked = json.dumps([pattern, texts])
+    request = json.dumps([pattern, texts])
     job = Job(
-        ["python", "-c", _SEARCH], stdin=asked, seconds=_SECONDS, tool=True, kept_output=2**25
+        ["python", "-c", _SEARCH], stdin=request, seconds=_SECONDS, tool=True, kept_output=2**25
     )
     outcome = sandbox.run(job)
     if outcome.exit_code or outcome.exceeded:
         raise tool_fault(f"the search for {pattern}", outcome)
-    found: list[list[_Match]] = json.loads(outcome.stdout)
-    return found
+    matches_by_text: list[list[_Match]] = json.loads(outcome.stdout)
+    return matches_by_text
 
 
 def _state(forbid: str, require: str, files: Sequence[str], text: str) -> str:
@@ -105,12 +116,15 @@ def _state(forbid: str, require: str, files: Sequence[str], text: str) -> str:
     matcher(files)
     where = f" in {', '.join(files)}" if files else ""
     sentences = []
-    for amount, pattern in (("nothing", forbid), ("something", require)):
-        if pattern:
-            sentences.append(
-                f"Write {amount}{where} that matches the regular expression `{pattern}`."
-            )
+    if forbid:
+        sentences.append(f"Write nothing{where} that matches the regular expression `{forbid}`.")
+    if require:
+        sentences.append(f"Write something{where} that matches the regular expression `{require}`.")
     return text or " ".join(sentences)
+
+
+def _verifier(name: str, parameters: Mapping[str, Any], block: Block) -> Pattern:
+    return Pattern(parameters["forbid"], parameters["require"], parameters["files"], block=block)
 
 
 RULES = [
@@ -119,9 +133,7 @@ RULES = [
         _state,
         parameters={"forbid": "", "require": "", "files": (), "text": ""},
         languages=EVERY_LANGUAGE,
-        verifier=lambda name, given, block: Pattern(
-            given["forbid"], given["require"], given["files"], block=block
-        ),
+        verifier=_verifier,
         optional=["forbid", "require", "files", "text"],
         verbatim=["forbid", "require"],
     )

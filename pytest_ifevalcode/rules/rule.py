@@ -1,5 +1,6 @@
 """What a rule is: its name, its statement, its parameters, and the function that checks it."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from ..core.verifier import Verifier
 from .findings import Finding
 
 Block = Literal["first", "last"]
+"""Which of a reply's blocks of code is judged, where several could be the answer."""
 
 
 class _EveryLanguage(Collection[str]):
@@ -117,33 +119,24 @@ class Rule:
     def _checked(self, name: str, value: Any) -> Any:
         """Convert a value to the type of its parameter's default."""
         default = self.parameters[name]
-        place = f"{self.name}: {name}"
+        label = f"{self.name}: {name}"
         if isinstance(default, bool):
-            return flag(value, place)
+            return flag(value, label)
         if isinstance(default, int):
-            # Parquet and spreadsheets turn 79 into 79.0 or "79".
-            digits = str(value).strip().removesuffix(".0")
-            if not (digits.isascii() and digits.isdecimal() and len(digits) < 10):
-                raise ValueError(f"{place} must be a whole number, not {value!r}")
-            return int(digits)
+            return _whole_number(value, label)
         is_list = isinstance(default, tuple | list)
         if name in self.optional and value in ("", (), [], None):
             return [] if is_list else ""
         if name in self.verbatim and isinstance(value, str) and value:
             return value
-        if not is_list:
-            if not _is_text(value):
-                raise ValueError(f"{place} must be text")
-            return self._chosen(name, value.strip())
-
-        if isinstance(value, str):  # or "eval, exec" would be a name that is never found
-            value = [text for text in value.split(",") if text.strip()]
-        is_filled = isinstance(value, tuple | list) and value
-        if not is_filled or not all(_is_text(text) for text in value):
-            raise ValueError(f"{place} must be one or more names")
-        return [self._chosen(name, text.strip()) for text in value]
+        if is_list:
+            return [self._chosen(name, text) for text in _texts(value, label)]
+        if not _is_text(value):
+            raise ValueError(f"{label} must be text")
+        return self._chosen(name, value.strip())
 
     def _chosen(self, name: str, text: str) -> str:
+        """Spell a value as the parameter's choices do, if it has any."""
         if name not in self.choices:
             return text
         for choice in self.choices[name]:
@@ -152,11 +145,27 @@ class Rule:
         raise ValueError(f"{self.name}: {unknown_name(name, text, self.choices[name])}")
 
 
-def flag(value: Any, place: str) -> bool:
+def flag(value: Any, label: str) -> bool:
     """Read true or false, which a spreadsheet may have turned into text."""
     if str(value).lower() not in ("true", "false"):
-        raise ValueError(f"{place} must be true or false, not {value!r}")
+        raise ValueError(f"{label} must be true or false, not {value!r}")
     return str(value).lower() == "true"
+
+
+def _whole_number(value: Any, label: str) -> int:
+    digits = str(value).strip().removesuffix(".0")  # spreadsheets turn 79 into 79.0 or "79"
+    if not re.fullmatch("[0-9]{1,9}", digits):
+        raise ValueError(f"{label} must be a whole number, not {value!r}")
+    return int(digits)
+
+
+def _texts(value: Any, label: str) -> list[str]:
+    if isinstance(value, str):  # or "eval, exec" would be a name that is never found
+        value = [text for text in value.split(",") if text.strip()]
+    is_filled = isinstance(value, tuple | list) and value
+    if not is_filled or not all(_is_text(text) for text in value):
+        raise ValueError(f"{label} must be one or more names")
+    return [text.strip() for text in value]
 
 
 def _is_text(value: Any) -> bool:

@@ -96,6 +96,7 @@ def _rule(
     name: str,
     statement: str,
     find: Callable[..., Iterator[Finding]],
+    *,
     optional: Sequence[str] = (),
     **parameters: Any,
 ) -> Rule:
@@ -130,10 +131,6 @@ RULES = [
         _changed_lines,
         limit=100,
     ),
-    _rule(
-        "no-new-dependencies",
-        "Add no dependency to the project.",
-        new_dependencies,
-    ),
-    _rule("tests-added", "Add tests for your change.", _tests_added, ["paths"], paths=()),
+    _rule("no-new-dependencies", "Add no dependency to the project.", new_dependencies),
+    _rule("tests-added", "Add tests for your change.", _tests_added, optional=["paths"], paths=()),
 ]

@@ -23,11 +23,11 @@ def hash_source(function: Callable[..., object]) -> str:
 
     No path goes in, so the hash is the same on every machine.
     """
-    first = _file_of(function)
-    if first is None:
+    defining_file = _file_of(function)
+    if defining_file is None:
         return ""
     sources = {}
-    waiting = [first]
+    waiting = [defining_file]
     while waiting:
         path = waiting.pop()
         if path not in sources:

@@ -31,6 +31,7 @@ ANY_LINTER = "|".join(
         r"[:\s-]+(?:disable|ignore|skip|suppress|todo)|pragma:\s*no\s*cover",
     ]
 )
+# A comment that switches a linter on again, at the end of a range.
 _RESUMES = re.compile(
     r"lint[:\s-]+enable|NOLINTEND|ignore-end|(?:checkstyle|fmt|isort|format|cs)[:.\s]\s*on\b",
     re.IGNORECASE,
@@ -50,6 +51,7 @@ _HIDDEN_SETTINGS = r"""\.(
 )"""
 HIDDEN_SETTINGS = re.compile(_HIDDEN_SETTINGS, re.VERBOSE)
 """Hidden files that hold no key, so that even a data set may name them."""
+# Any path from which a linter may take settings, or load code.
 _SETTINGS = re.compile(
     rf"""(.*/)?(
         {_HIDDEN_SETTINGS} | \.[^/]*(rc|ignore) | \.[^/]*(rc|lint[^/]*)\.\w+ | \.gitattributes
@@ -64,6 +66,7 @@ _SETTINGS = re.compile(
     )""",
     re.VERBOSE,
 )
+# A file that a command uses: as its program, as an interpreter's script, or in a --config option.
 _NAMED_BY_COMMAND = re.compile(
     r"(?:^|[;&|\n(]|\b(?:bash|sh|source|python[\d.]*|node|tsx|ruby|perl|php)\s"
     r"|\s(?:--[\w-]*(?:config|rcfile|ignore|exclude-from|settings|baseline)[\w-]*)[=\s])"
@@ -85,12 +88,12 @@ def disarm(edit: Edit, switch: str) -> Edit:
 
     The team's own comments stay, except in a file where the answer took away the end of a range.
     """
-    finder = re.compile(switch)
+    pattern = re.compile(switch)
     old: list[Finding] = []
     new: list[Finding] = []
     for revision in edit.revisions:
-        old += _switches(finder, revision.old_path, revision.old_text)
-        new += _switches(finder, revision.path, revision.text)
+        old += _switches(pattern, revision.old_path, revision.old_text)
+        new += _switches(pattern, revision.path, revision.text)
     added = new_findings(edit, old, new)
 
     files = dict(edit.files)
@@ -100,21 +103,21 @@ def disarm(edit: Edit, switch: str) -> Edit:
         lines = {finding.line for finding in added if finding.path == revision.path}
         if len(_RESUMES.findall(revision.text)) < len(_RESUMES.findall(revision.old_text)):
             old_file = files[revision.old_path]
-            before = _spoil(finder, old_file.before or b"")
+            before = _spoil(pattern, old_file.before or b"")
             files[revision.old_path] = replace(old_file, before=before)
-            after = _spoil(finder, after)
+            after = _spoil(pattern, after)
         elif lines:
-            after = _spoil(finder, after, lines)
+            after = _spoil(pattern, after, lines)
         files[revision.path] = replace(files[revision.path], after=after)
     return Edit(files)
 
 
-def _locate(finder: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+def _locate(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
     """Yield the line and the offset of the first letter of each match that is in a comment."""
     offsets = set()
     for comment_form in _COMMENTS:
         for comment in comment_form.finditer(text):
-            for match in finder.finditer(text, comment.start(), comment.end()):
+            for match in pattern.finditer(text, comment.start(), comment.end()):
                 letter = _LETTER.search(text, match.start(), match.end())
                 if letter:
                     offsets.add(letter.start())
@@ -126,17 +129,19 @@ def _locate(finder: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
         yield line, offset
 
 
-def _switches(finder: re.Pattern[str], path: str, text: str) -> Iterator[Finding]:
-    for line, offset in _locate(finder, text):
+def _switches(pattern: re.Pattern[str], path: str, text: str) -> Iterator[Finding]:
+    """Yield each switch as a finding, so that `new_findings` can tell which were added."""
+    for line, offset in _locate(pattern, text):
         comment = text[offset : offset + 300].partition("\n")[0].strip()
         # In hexadecimal, since numbers in a message are not compared, and these name rules.
         yield Finding(f"x{comment.encode().hex()}", line, path=path)
 
 
-def _spoil(finder: re.Pattern[str], content: bytes, lines: set[int | None] | None = None) -> bytes:
+def _spoil(pattern: re.Pattern[str], content: bytes, lines: set[int | None] | None = None) -> bytes:
+    """Change a letter of each switch: on these lines, or on all."""
     text = content.decode(errors="surrogateescape")
     letters = list(text)
-    for line, offset in _locate(finder, text):
+    for line, offset in _locate(pattern, text):
         if lines is None or line in lines:
             letters[offset] = "q"
     return "".join(letters).encode(errors="surrogateescape")

@@ -21,7 +21,7 @@ def cause_of(error: Exception) -> str:
 
 
 def require_sound(
-    what: str,
+    subject: str,
     judge: Callable[[str], Verdict],
     right: str,
     wrong: str | None,
@@ -34,12 +34,15 @@ def require_sound(
         verdict = judge(answer)
         if verdict.status != expected:
             raise FatalFault(
-                f"{what} does not work: a probe that should have {expected} gave "
+                f"{subject} does not work: a probe that should have {expected} gave "
                 f"'{verdict.reason or verdict.status}'. {remedy}\n{verdict.detail}"
             )
 
 
+def blank_code(language: str) -> str:
+    """Return code that is valid, and does nothing."""
+    return LANGUAGES[language].blank if language in LANGUAGES else ""
+
+
 def blank_reply(language: str) -> str:
-    """Return a reply whose code is valid, and does nothing."""
-    code = LANGUAGES[language].blank if language in LANGUAGES else ""
-    return fenced(code, language)
+    return fenced(blank_code(language), language)

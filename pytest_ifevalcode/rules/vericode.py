@@ -47,16 +47,16 @@ def _uncommented(answer: Answer) -> list[Finding]:
 
 def _json_summary(answer: Answer) -> Iterator[str]:
     reply = answer.reply.strip()
-    parts = _BETWEEN_BLOCKS.split(reply.removesuffix("```"))
+    python_block, *json_blocks = _BETWEEN_BLOCKS.split(reply.removesuffix("```"))
     if not reply.startswith("```python"):
         yield "the reply does not start with a python block"
-    elif len(parts) != 2 or len(_FENCE.findall(parts[0])) > 1:
+    elif len(json_blocks) != 1 or len(_FENCE.findall(python_block)) > 1:
         yield "the python block is not followed at once by one json block"
     elif not reply.endswith("```"):
         yield "the reply does not end with the json block"
     else:
         try:
-            json.loads(parts[1], parse_int=float, parse_constant=_refuse)
+            json.loads(json_blocks[0], parse_int=float, parse_constant=_refuse)
         except (ValueError, RecursionError) as error:
             yield f"the json block does not parse: {error}"
 
@@ -85,7 +85,7 @@ def _ruff(
 def _form(
     id: str, name: str, verify: Callable[[Answer], Iterable[Finding | str]], statement: str
 ) -> Rule:
-    """Make one of the three instructions that do not use Ruff."""
+    """Make one of the three instructions on the reply's form, which do not use Ruff."""
     reads_reply = verify is not _uncommented
     return Rule(
         name, statement, verify, languages=["python"], aliases=[id], only_blocks=reads_reply

@@ -32,7 +32,7 @@ class FilesVerifier(Verifier):
     def verify(self, submission: Submission, context: Context) -> Verdict:
         if self.workspace is None:
             code = find_code(submission.text, self.language, self.entry_points, self.block)
-            if code is None or not code.strip():
+            if code is None:
                 return NO_CODE
             edit = Edit.of_block(code, self.language, submission.text)
             return verdict_on_block(self.find(edit, context.sandbox), code)
@@ -57,14 +57,16 @@ def find_in_files(
     `task` holds what the files share. It has no code, and its paths are those before the edit.
     """
     new_files = _new_files(rule, task, edit)
+    judged = new_files or [task]  # with no file, the reply is still there to be read
     if rule.requires:  # the code lacks only what every file lacks
-        lacking, *others = [_call(rule, parameters, file) for file in new_files or [task]]
-        for findings in others:
+        lacking = _call(rule, parameters, judged[0])
+        for file in judged[1:]:
+            findings = _call(rule, parameters, file)
             lacking = [finding for finding in lacking if finding in findings]
         return lacking
 
     after = []
-    for file in new_files or [task]:  # with no file, the reply is still there to be read
+    for file in judged:
         after += _at_path(_call(rule, parameters, file), file.path)
     if not after:
         return []
@@ -120,10 +122,10 @@ def _files(
 
 def _call(rule: Rule, parameters: Mapping[str, Any], file: Answer) -> list[Finding]:
     assert rule.verify
-    found = rule.verify(file, **parameters)
-    if isinstance(found, str):  # one finding, and not one for each character
-        found = [found] if found else []
-    return [Finding(finding) if isinstance(finding, str) else finding for finding in found]
+    findings = rule.verify(file, **parameters)
+    if isinstance(findings, str):  # one finding, and not one for each character
+        findings = [findings] if findings else []
+    return [Finding(finding) if isinstance(finding, str) else finding for finding in findings]
 
 
 def _at_path(findings: Sequence[Finding], path: str) -> list[Finding]:

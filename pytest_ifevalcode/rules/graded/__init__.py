@@ -79,8 +79,7 @@ class Graded(Verifier):
     def _lacks_code(self, submission: Submission) -> bool:
         if self.workspace or not self.needs_code:
             return False
-        code = find_code(submission.text, self.language, self.entry_points)
-        return code is None or not code.strip()
+        return find_code(submission.text, self.language, self.entry_points) is None
 
 
 RULES = [

@@ -18,7 +18,7 @@ _DIFF = "diff"
 _TRANSCRIPT = "transcript"
 _LONGEST_RESULT = 5000
 _LONGEST_MESSAGE = 50_000
-_HUNK = re.compile(r"@@ -\S+ \+(\d+)")
+_HUNK = re.compile(r"@@ -\S+ \+(?P<first_line>\d+)")
 _SPEAKERS = {
     "assistant": "The agent's model said",
     "system": "The agent's system prompt",
@@ -73,18 +73,18 @@ def _lines(file: str, text: str, first: int = 1) -> list[Location]:
 
 def _edit(files: Mapping[str, FileChange]) -> Iterator[Location]:
     """Number the diff's lines. One that the edited file has is placed in that file."""
-    before = 0
+    diff_lines = 0
     for path in sorted(files):
-        number = None
-        lines = _lines(_DIFF, as_diff({path: files[path]}), before + 1)
-        before += len(lines)
+        line_in_file = None
+        lines = _lines(_DIFF, as_diff({path: files[path]}), diff_lines + 1)
+        diff_lines += len(lines)
         for line in lines:
             hunk = _HUNK.match(line.text)
             if hunk:
-                number = int(hunk[1])
-            if number is not None and line.text.startswith((" ", "+")):
-                yield Location(path, number, line.text)
-                number += 1
+                line_in_file = int(hunk["first_line"])
+            if line_in_file is not None and line.text.startswith((" ", "+")):
+                yield Location(path, line_in_file, line.text)
+                line_in_file += 1
             else:
                 yield line
 

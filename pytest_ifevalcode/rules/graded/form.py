@@ -59,7 +59,14 @@ class Form:
         rules = "\n".join(_listed(number, rule) for number, rule in enumerate(criteria, 1))
         material = f"# Task\n{quoted}\n\n# Answer\n{exhibit.text}\n\n# Rules\n{rules}"
         schemas = [self._schema(criterion) for criterion in criteria]
-        self._sealed = SealedForm(BRIEF, material, "verdicts", "rule", _ENTRY, schemas)
+        self._sealed = SealedForm(
+            brief=BRIEF,
+            material=material,
+            field="verdicts",
+            noun="rule",
+            example=_ENTRY,
+            schemas=schemas,
+        )
 
     @property
     def prompt(self) -> Prompt:

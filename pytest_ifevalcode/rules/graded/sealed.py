@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from ...core.hashing import digest
 from ...core.replies import Prompt
 from ...core.text import clip
+from ...core.verifier import Grader
 from ...data.rows import without_repeats
 from ...languages.reasoning import without_reasoning
 
@@ -30,12 +31,14 @@ def object_schema(**properties: Any) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SealedForm:
     """A question and the reader of its answer. Grading and `ifevalcode draft` both use it."""
 
     brief: str
+    """The system prompt."""
     material: str
+    """The untrusted text that the model is asked about."""
     field: str
     """The name of the object that holds the entries, by number."""
     noun: str
@@ -72,6 +75,9 @@ class SealedForm:
             {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": named}},
         )
 
+    def ask(self, model: Grader, read_entry: Callable[[int, dict[str, Any]], T]) -> list[T]:
+        return model.ask(self.prompt, lambda text: self.read(text, read_entry))
+
     def read(self, text: str, read_entry: Callable[[int, dict[str, Any]], T]) -> list[T]:
         """Read the answer, calling `read_entry` on each entry. Both raise ValueError."""
         entries = self._answer(text).get(self.field)
@@ -83,15 +89,15 @@ class SealedForm:
         surplus = sorted(entries.keys() - self._numbers)
         if surplus:
             raise ValueError(f"there is no {self.noun} {clip(repr(surplus[0]), lines=1, width=40)}")
-        found = []
+        results = []
         for index, number in enumerate(self._numbers):
             try:
                 if not isinstance(entries[number], dict):
                     raise ValueError("its entry must be an object")
-                found.append(read_entry(index, entries[number]))
+                results.append(read_entry(index, entries[number]))
             except ValueError as error:
                 raise ValueError(f"{self.noun} {number}: {error}") from None
-        return found
+        return results
 
     def _answer(self, text: str) -> dict[str, Any]:
         """Find the JSON object with the seal, amid any prose or fence."""
@@ -113,8 +119,8 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
         if not start:
             return
         try:
-            value, end = decoder.raw_decode(text, start.start())
-            yield value
+            decoded, end = decoder.raw_decode(text, start.start())
+            yield decoded
         except (json.JSONDecodeError, RecursionError):
             end = start.end()
     raise ValueError("it holds too many JSON objects")

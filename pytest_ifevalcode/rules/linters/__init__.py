@@ -22,21 +22,21 @@ def _state_settings(inputs: Sequence[tuple[str, str]]) -> str:
     return "".join(f"\n{path} is:\n{fenced(text, '').rstrip()}" for path, text in inputs)
 
 
-def _state_command(**given: Any) -> str:
-    matcher(given["files"])
-    command = given["run"].replace("{files}", "FILES")
+def _state_command(**parameters: Any) -> str:
+    matcher(parameters["files"])
+    command = parameters["run"].replace("{files}", "FILES")
     statement = f"Write code in which this check finds nothing: `{command}`."
-    return given["text"] or statement + _state_settings(given["inputs"])
+    return parameters["text"] or statement + _state_settings(parameters["inputs"])
 
 
-def _command(name: str, given: Mapping[str, Any], block: Block) -> CommandLinter:
+def _command(name: str, parameters: Mapping[str, Any], block: Block) -> CommandLinter:
     return CommandLinter(
         name=name,
-        command=given["run"],
-        tools=given["tools"],
-        inputs=given["inputs"],
-        globs=given["files"],
-        suppressions=given["suppressions"],
+        command=parameters["run"],
+        tools=parameters["tools"],
+        inputs=parameters["inputs"],
+        globs=parameters["files"],
+        suppressions=parameters["suppressions"],
         block=block,
     )
 
@@ -44,38 +44,38 @@ def _command(name: str, given: Mapping[str, Any], block: Block) -> CommandLinter
 def _short_form(tool: Tool) -> Rule:
     """Make the rule that runs a known linter, such as `eslint` or `mypy`."""
 
-    def state(**given: Any) -> str:
-        matcher(given["files"])
+    def state(**parameters: Any) -> str:
+        matcher(parameters["files"])
         try:
-            shlex.split(given["args"])
+            shlex.split(parameters["args"])
         except ValueError as error:
             raise ValueError(f"{tool.name}: 'args' cannot be read: {error}") from None
-        options = f" with `{given['args']}`" if given["args"] else ""
+        options = f" with `{parameters['args']}`" if parameters["args"] else ""
         statement = f"Write code that passes {tool.title}{options}, and do not switch it off."
-        return given["text"] or statement + _state_settings(given["config"])
+        return parameters["text"] or statement + _state_settings(parameters["config"])
 
-    def verifier(name: str, given: Mapping[str, Any], block: Block) -> KnownLinter:
+    def verifier(name: str, parameters: Mapping[str, Any], block: Block) -> KnownLinter:
         return KnownLinter(
             name=tool.name,
             tool=tool,
-            tools=given["tools"],
-            inputs=given["config"],
-            globs=given["files"],
-            arguments=given["args"],
-            paths=given["paths"],
-            suppressions=given["suppressions"],
+            tools=parameters["tools"],
+            inputs=parameters["config"],
+            globs=parameters["files"],
+            arguments=parameters["args"],
+            paths=parameters["paths"],
+            suppressions=parameters["suppressions"],
             block=block,
         )
 
-    parameters = {"config": (), "args": "", "paths": (), **_OPTIONAL}
+    defaults = {"config": (), "args": "", "paths": (), **_OPTIONAL}
     return Rule(
         tool.name,
         state,
-        parameters=parameters,
+        parameters=defaults,
         languages=tool.languages,
         files=["config"],
         verifier=verifier,
-        optional=list(parameters),
+        optional=list(defaults),
         picks_files=True,
     )
 

@@ -13,7 +13,6 @@ from ...core.hashing import digest
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
 from ...core.snapshots import Snapshot
 from ...core.verifier import Context
-from ...languages import LANGUAGES
 from ...languages.proof import tool_fault
 from ...languages.suffixes import file_for, suffixes_of
 from ...repos.testing.declarations import is_named_like_test
@@ -21,6 +20,7 @@ from ...sandbox.tools import toolchains_of, tools_toolchain
 from ..edit import Edit, matcher
 from ..findings import Finding
 from ..switches import disarm, is_settings
+from ..verdicts import blank_code
 from ..verifier import FilesVerifier
 
 _SECONDS = 300
@@ -28,14 +28,16 @@ _KEPT_BYTES = 2**23
 _MOST_PROBED_FILES = 3
 # Settings in JavaScript import their plugins from the folder that they are in.
 _LINK_MODULES = "[ -e node_modules ] || ln -s @{{{}}}/node_modules .\n"
+# The folder is reported, so that it can be taken out of the paths in the linter's output.
 _PRELUDE = "pwd -P >&97; PATH=$PATH:$PWD/node_modules/.bin\n"
 
 
 @dataclass(frozen=True)
-class State:
-    """The files at one moment, as they differ from the repository's."""
+class LintInput:
+    """What one run of a linter sees, either before the edit or after it."""
 
     files: Mapping[str, bytes | None]
+    """Those that differ from the repository's."""
     subjects: Sequence[str]
     """The paths that the linter is given."""
 
@@ -83,35 +85,35 @@ class Linter(FilesVerifier):
             return findings
         return self.compare(edit, sandbox)  # the comment itself may be what it forbids
 
-    def before(self, edit: Edit, found: Sequence[Finding]) -> State:
-        """Return the old files, and others in which something was `found`, as through an import."""
+    def before(self, edit: Edit, findings: Sequence[Finding]) -> LintInput:
+        """Return the old files, and others that have `findings`, as an importer may."""
         assert self.workspace
         old = [revision for revision in edit.revisions if revision.old_path]
         files = {file.old_path: edit.files[file.old_path].before for file in old}
         subjects = [file.old_path for file in old if self.reads(file.old_path, file.old_text)]
-        reported = {finding.path for finding in found} & self.workspace.snapshot.entries.keys()
-        return State(files, subjects + sorted(reported - edit.files.keys()))
+        reported = {finding.path for finding in findings} & self.workspace.snapshot.entries.keys()
+        return LintInput(files, subjects + sorted(reported - edit.files.keys()))
 
-    def after(self, edit: Edit) -> State:
+    def after(self, edit: Edit) -> LintInput:
         files = {path: change.after for path, change in edit.files.items()}
         subjects = [file.path for file in edit.written if self.reads(file.path, file.text)]
-        return State(files, subjects)
+        return LintInput(files, subjects)
 
     def run(
         self,
         script: str,
-        state: State,
+        lint_input: LintInput,
         sandbox: Sandbox,
         environment: Mapping[str, str] | None = None,
     ) -> Outcome:
         """Run a script with the subjects as arguments. Its output has paths from the root."""
         toolchains = self.own_toolchains
         links = "".join(_LINK_MODULES.format(tool.name) for tool in toolchains if tool.npm)
-        arguments = [argument(path) for path in state.subjects]
+        arguments = [argument(path) for path in lint_input.subjects]
         job = Job(
             ["bash", "-c", links + _PRELUDE + script, self.name, *arguments],
             toolchains,
-            {**state.files, **dict(self.inputs)},
+            {**lint_input.files, **dict(self.inputs)},
             seconds=_SECONDS,
             tool=True,
             kept_output=_KEPT_BYTES,
@@ -181,10 +183,10 @@ class Linter(FilesVerifier):
             if folder not in folders and self.reads(path, "") and not self.is_settings(path):
                 folders.add(folder)
                 files[path] = snapshot.read(path) or b""
-        return files or self.blank(self.language)
+        return files or self.blank_file(self.language)
 
-    def blank(self, language: str) -> dict[str, bytes]:
-        code = LANGUAGES[language].blank if language in LANGUAGES else ""
+    def blank_file(self, language: str) -> dict[str, bytes]:
+        code = blank_code(language)
         return {file_for(code, language): f"{code}\n".encode()}
 
 

@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterator, Sequence
 from ..findings import Finding
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_PATH_ENDS = re.compile(r"""[:(]\s?(\d{1,9})|"?,? line (\d{1,9})""")
+# What follows a path, as in `a.py:3`, `a.cs(3,1)` and `"a.py", line 3`.
+_PATH_ENDS = re.compile(r"""(?:[:(]\s?|"?,? line )(?P<line>\d{1,9})""")
 _PATH_STARTS = re.compile(r"""(?:^|(?<=[\s"'(\[=]))(?:\./)?""")
-_UNDER_A_PATH = re.compile(r"\s*(\d{1,9}):(?:\d+\b:?)?(.*)")
-_CARET = re.compile(r"\s*\^[-~^]* (\w.*)")
+_COLUMNS = re.compile(r"^([:,]\s?(col )?\d+)*\)?:?")
+_UNDER_A_PATH = re.compile(r"\s*(?P<line>\d{1,9}):(?:\d+\b:?)?(?P<message>.*)")
+_CARET = re.compile(r"\s*\^[-~^]* (?P<message>\w.*)")
 _LONGEST = 500
 
 
@@ -23,7 +25,7 @@ def lines_of(output: bytes) -> list[str]:
 def findings_in(
     lines: Sequence[str], subjects: Sequence[str], paths: Collection[str]
 ) -> list[Finding]:
-    """Make a finding of each line that names a file. If none has a place, every line is one.
+    """Make a finding of each line that names a file. If none has a line, every line is one.
 
     The other lines quote the code around a finding, or count the findings, and so may change
     although no finding does.
@@ -49,9 +51,9 @@ def _naming_files(
     path = subjects[0] if len(subjects) == 1 else ""
     line: int | None = None
     for above, text in itertools.pairwise(["", *lines]):
-        place = _place(text, paths)
-        if place:
-            path, line, message = place
+        located = _split_location(text, paths)
+        if located:
+            path, line, message = located
             if text.lstrip().startswith(("-->", "╭", "┌")):  # as Ruff and Rust's tools print
                 message = above
             yield Finding(_tidy(message), line, path=path)
@@ -64,23 +66,23 @@ def _naming_files(
             path = heading
             line = None
         elif path and under_heading:
-            yield Finding(_tidy(under_heading[2]), int(under_heading[1]), path=path)
+            yield Finding(_tidy(under_heading["message"]), int(under_heading["line"]), path=path)
         elif line and caret:  # as ShellCheck prints
-            yield Finding(_tidy(caret[1]), line, path=path)
+            yield Finding(_tidy(caret["message"]), line, path=path)
         else:
             named = [subject for subject in subjects if subject in text]
             if named:
                 yield Finding(_tidy(text), path=named[0])
 
 
-def _place(text: str, paths: Collection[str]) -> tuple[str, int, str] | None:
+def _split_location(text: str, paths: Collection[str]) -> tuple[str, int, str] | None:
     """Split a line that holds `path:line` into the path, the line number and the rest."""
     for end in _PATH_ENDS.finditer(text):
         for start in _PATH_STARTS.finditer(text, 0, end.start()):
             path = text[start.end() : end.start()]
             if path in paths:
-                rest = re.sub(r"^([:,]\s?(col )?\d+)*\)?:?", "", text[end.end() :])
-                return path, int(end[1] or end[2]), f"{text[: start.start()]} {rest}"
+                rest = _COLUMNS.sub("", text[end.end() :])
+                return path, int(end["line"]), f"{text[: start.start()]} {rest}"
     return None
 
 

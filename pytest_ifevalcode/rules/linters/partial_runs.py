@@ -32,6 +32,7 @@ for path in paths:
 """
 _UNUSED_SUPPRESSIONS = b"There are suppressions left that do not occur anymore"
 _ESLINT_PROBLEM = re.compile(rb"^\s+\d+:\d+\s+(?:warning|error)\s+(.*)", re.MULTILINE)
+# These linters end with a status above 1 when it is the code that is at fault.
 _BROKEN_CODE = re.compile(
     rb"^.+:\d+: error: .*\[syntax\]$|\(errors prevented further checking\)$"  # mypy
     rb"|^\[error\] .+: SyntaxError: "  # Prettier
@@ -47,8 +48,8 @@ def checked_by_mypy(
     sandbox: Sandbox,
 ) -> list[str]:
     """Return the paths that mypy's `files` and `exclude` leave in. `read` gives a team's file."""
-    named = _values_of("--config-file", options)
-    settings = _mypy_settings(named or _MYPY_SETTINGS, read)
+    config_files = _values_of("--config-file", options)
+    settings = _mypy_settings(config_files or _MYPY_SETTINGS, read)
     roots = settings.get("files", [])
     if isinstance(roots, str):
         roots = roots.split(",")
@@ -61,8 +62,10 @@ def checked_by_mypy(
     patterns = [pattern for pattern in patterns if pattern]
     if not patterns or not paths:
         return list(paths)
-    given = json.dumps([patterns, list(paths)])
-    job = Job(["python", "-c", _NOT_EXCLUDED], stdin=given, tool=True, kept_output=2 * len(given))
+    request = json.dumps([patterns, list(paths)])
+    job = Job(
+        ["python", "-c", _NOT_EXCLUDED], stdin=request, tool=True, kept_output=2 * len(request)
+    )
     outcome = sandbox.run(job)
     if outcome.exit_code or outcome.exceeded:
         raise tool_fault("the search for what mypy excludes", outcome)
@@ -108,8 +111,8 @@ def usual_status(outcome: Outcome) -> int:
 
 
 def _values_of(option: str, options: str) -> list[str]:
-    found = re.findall(rf"""{option}[=\s]+(?:'([^']*)'|"([^"]*)"|(\S+))""", options)
-    return ["".join(spellings) for spellings in found]
+    matches = re.findall(rf"""{option}[=\s]+(?:'([^']*)'|"([^"]*)"|(\S+))""", options)
+    return ["".join(spellings) for spellings in matches]
 
 
 def _mypy_settings(names: Sequence[str], read: Callable[[str], bytes | None]) -> Mapping[str, Any]:

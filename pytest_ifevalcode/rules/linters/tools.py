@@ -67,150 +67,150 @@ def _text(stream: bytes) -> str:
     return stream.decode(errors="replace")
 
 
-def _require(holds: object) -> None:
-    """Raise ValueError unless the output shows that the linter ran to its end."""
-    if not holds:
-        raise ValueError
+def _require(ran_to_end: object) -> None:
+    if not ran_to_end:
+        raise ValueError("the linter did not run to its end")
 
 
 def _eslint(outcome: Outcome) -> list[Finding]:
     files = json.loads(outcome.stdout)
-    found = []
+    findings = []
     for file in files:
         # A suppressions file only counts a file's findings. Pairing old with new is more exact.
-        counted = [message for message in file.get("suppressedMessages", ()) if _counted(message)]
-        for message in [*file["messages"], *counted]:
+        suppressed = filter(_is_in_suppressions_file, file.get("suppressedMessages", ()))
+        for message in [*file["messages"], *suppressed]:
             fatal = message.get("fatal", False)
             if not message.get("line") and not fatal:  # "File ignored"
                 continue
             text = message["message"]
             if message.get("ruleId"):
                 text = f"{message['ruleId']}: {text}"
-            found.append(Finding(text, message.get("line"), path=file["filePath"], unread=fatal))
+            findings.append(Finding(text, message.get("line"), path=file["filePath"], unread=fatal))
     has_messages = any(file["messages"] for file in files)
     broken = outcome.exit_code == 1 and has_messages
     _require(outcome.exit_code == 0 or broken or has_unused_suppressions(outcome))
-    return found
+    return findings
 
 
-def _counted(message: dict[str, Any]) -> bool:
+def _is_in_suppressions_file(message: dict[str, Any]) -> bool:
     return all(suppression["kind"] == "file" for suppression in message["suppressions"])
 
 
 def _prettier(outcome: Outcome) -> list[Finding]:
     pattern = r"^\[error\] (.+?): (\w*SyntaxError: .*) \((\d+):\d+\)$"
-    found = []
+    findings = []
     for path, message, line in re.findall(pattern, _text(outcome.stderr), re.MULTILINE):
-        found.append(Finding(message, int(line), path=path, unread=True))
-    _require(outcome.exit_code == 0 or (outcome.exit_code == 2 and found))
+        findings.append(Finding(message, int(line), path=path, unread=True))
+    _require(outcome.exit_code == 0 or (outcome.exit_code == 2 and findings))
     for record in outcome.stdout.splitlines():
-        path, written, wanted = json.loads(record)
-        for line in _changed_lines(written, wanted):
-            found.append(Finding("Prettier would change this", line, path=path))
-    return found
+        path, written, formatted = json.loads(record)
+        for line in _changed_lines(written, formatted):
+            findings.append(Finding("Prettier would change this", line, path=path))
+    return findings
 
 
-def _changed_lines(written: str, wanted: str) -> list[int]:
+def _changed_lines(written: str, formatted: str) -> list[int]:
     def with_visible_ends(text: str) -> str:
         """Line ends, which Prettier minds, would otherwise be lost in the comparison."""
         return text.removeprefix("\ufeff").replace("\r", "\\r") + "$"
 
-    revision = Revision("", "", with_visible_ends(written), with_visible_ends(wanted))
-    last = len(written.removesuffix("\n").split("\n"))
+    revision = Revision("", "", with_visible_ends(written), with_visible_ends(formatted))
+    warned = len(written.removesuffix("\n").split("\n"))
     lines = set()
     for hunk in revision.hunks:
         for line in hunk.old or [hunk.old.start]:
-            lines.add(min(line, last))
+            lines.add(min(line, warned))
     return sorted(lines)
 
 
 def _mypy(outcome: Outcome) -> list[Finding]:
     pattern = r"^(.+?):(\d+)(?::\d+)*: error: (.*)$"
     stopped = outcome.exit_code == 2
-    found = []
+    findings = []
     for path, line, message in re.findall(pattern, _text(outcome.stdout), re.MULTILINE):
         if not path.endswith((".ini", ".toml", ".cfg")):
-            found.append(Finding(message, int(line), path=path, unread=stopped))
+            findings.append(Finding(message, int(line), path=path, unread=stopped))
     clash = r"^(.+?): error: (Duplicate module named .*|Source file found twice .*)$"
     for path, message in re.findall(clash, _text(outcome.stdout + outcome.stderr), re.MULTILINE):
-        found.append(Finding(message, path=path, unread=True))
+        findings.append(Finding(message, path=path, unread=True))
     # It goes on with its defaults if it cannot read its settings.
     complaint = rb"^\S+\.(ini|toml|cfg): (?!note: unused section)|INTERNAL ERROR"
     _require(not re.search(complaint, outcome.stderr, re.MULTILINE))
-    _require(outcome.exit_code in (1, 2) if found else outcome.exit_code == 0)
-    return found
+    _require(outcome.exit_code in (1, 2) if findings else outcome.exit_code == 0)
+    return findings
 
 
 def _checkstyle(outcome: Outcome) -> list[Finding]:
     stdout = _text(outcome.stdout)
     stderr = _text(outcome.stderr)
-    unparsed = re.search(r"IllegalStateException occurred while parsing file (.+)\.$", stderr, re.M)
+    parse_failure = r"IllegalStateException occurred while parsing file (?P<path>.+)\.$"
+    unparsed = re.search(parse_failure, stderr, re.MULTILINE)
     if unparsed:
-        cause = re.search(r"IllegalStateException: (\d+):\d+: (.*)", stderr)
+        path = unparsed["path"]
+        cause = re.search(r"IllegalStateException: (?P<line>\d+):\d+: (?P<message>.*)", stderr)
         if not cause:
-            return [Finding("it does not parse", path=unparsed[1], unread=True)]
-        return [Finding(cause[2], int(cause[1]), path=unparsed[1], unread=True)]
+            return [Finding("it does not parse", path=path, unread=True)]
+        return [Finding(cause["message"], int(cause["line"]), path=path, unread=True)]
     pattern = r"^\[(?:ERROR|WARN)\] (.+?):(\d+)(?::\d+)?: (.*)$"
-    found = []
+    findings = []
     for path, line, message in re.findall(pattern, stdout, re.MULTILINE):
-        found.append(Finding(message, int(line) or None, path=path))
-    _require("Audit done." in stdout and (found or not outcome.exit_code))
-    return found
+        findings.append(Finding(message, int(line) or None, path=path))
+    _require("Audit done." in stdout and (findings or not outcome.exit_code))
+    return findings
 
 
 def _clang_tidy(outcome: Outcome) -> list[Finding]:
     pattern = r"^(.+?):(\d+):\d+: (?:warning|error): (.* \[([^\] ]+)\])$"
-    found = []
+    findings = []
     for text in _text(outcome.stdout).splitlines():
         warning = re.match(pattern, text)
         # A function's size is given only in the notes under its warning.
-        size = re.match(r".+?:\d+:\d+: note: (\d+ .* \(threshold \d+\))$", text)
+        note = re.match(r".+?:\d+:\d+: note: (?P<size>\d+ .* \(threshold \d+\))$", text)
         if warning:
             path, line, message, check = warning.groups()
             unread = check == "clang-diagnostic-error"
-            last = Finding(message, int(line), path=path, unread=unread)
-            found.append(last)
-        elif size and found:
-            if found[-1] is last:
-                found.pop()
-            found.append(replace(last, message=f"{last.message}: {size[1]}"))
+            warned = Finding(message, int(line), path=path, unread=unread)
+            findings.append(warned)
+        elif note and findings:
+            if findings[-1] is warned:
+                findings.pop()
+            findings.append(replace(warned, message=f"{warned.message}: {note['size']}"))
     complains = re.search(rb"^(Error parsing|.*clang-tidy:\d+:\d+: )", outcome.stderr, re.MULTILINE)
-    _require(not complains and (outcome.exit_code == 0 or (outcome.exit_code == 1 and found)))
-    return list(dict.fromkeys(found))  # a header's are given for each file that includes it
+    _require(not complains and (outcome.exit_code == 0 or (outcome.exit_code == 1 and findings)))
+    return list(dict.fromkeys(findings))  # a header's are given for each file that includes it
 
 
 def _shellcheck(outcome: Outcome) -> list[Finding]:
     comments = json.loads(outcome.stdout)["comments"]
     bad_settings = any(comment["code"] == 1134 for comment in comments)
     _require(outcome.exit_code == bool(comments) and not bad_settings)
-    found = []
+    findings = []
     for comment in comments:
         message = f"SC{comment['code']} {comment['message']}"
         unread = comment["code"] == 1072
-        found.append(Finding(message, comment["line"], path=comment["file"], unread=unread))
-    return found
+        findings.append(Finding(message, comment["line"], path=comment["file"], unread=unread))
+    return findings
 
 
 _TOOLS = [
     Tool(
-        "eslint",
-        "ESLint",
-        ["javascript", "typescript"],
-        [_NODE_LINTERS],
-        'eslint "${OPTIONS[@]}" --format=json --no-error-on-unmatched-pattern "$@"',
-        "--config=",
-        _eslint,
-        switches.ESLINT,
+        name="eslint",
+        title="ESLint",
+        languages=["javascript", "typescript"],
+        toolchains=[_NODE_LINTERS],
+        script='eslint "${OPTIONS[@]}" --format=json --no-error-on-unmatched-pattern "$@"',
+        read=_eslint,
+        switch=switches.ESLINT,
         from_setup=True,
         default_config=("eslint.config.mjs", _RECOMMENDED),
         other_suffixes=(".vue", ".svelte"),
     ),
     Tool(
-        "prettier",
-        "Prettier",
-        ["javascript", "typescript"],
-        [_NODE_LINTERS],
-        """
+        name="prettier",
+        title="Prettier",
+        languages=["javascript", "typescript"],
+        toolchains=[_NODE_LINTERS],
+        script="""
         written=$(mktemp -d)
         cp -rL --parents -- "$@" "$written"
         prettier "${OPTIONS[@]}" --write --ignore-unknown --log-level=error "$@" >&2
@@ -221,42 +221,40 @@ _TOOLS = [
         done || exit
         exit $status
         """,
-        "--config=",
-        _prettier,
-        switches.PRETTIER,
+        read=_prettier,
+        switch=switches.PRETTIER,
         from_setup=True,
         other_suffixes=(".vue", ".css", ".scss", ".less", ".html", ".json", ".md", ".yml", ".yaml"),
     ),
     Tool(
-        "mypy",
-        "mypy",
-        ["python"],
-        [_MYPY],
-        'mypy "${OPTIONS[@]}" --no-pretty --no-color-output --no-error-summary --show-error-codes '
-        '--cache-dir=/dev/null "$@"',
-        "--config-file=",
-        _mypy,
-        switches.MYPY,
+        name="mypy",
+        title="mypy",
+        languages=["python"],
+        toolchains=[_MYPY],
+        script='mypy "${OPTIONS[@]}" --no-pretty --no-color-output --no-error-summary '
+        '--show-error-codes --cache-dir=/dev/null "$@"',
+        config_option="--config-file=",
+        read=_mypy,
+        switch=switches.MYPY,
         from_setup=True,
     ),
     Tool(
-        "ruff-check",
-        "Ruff",
-        ["python"],
-        [RUFF],
-        f'ruff check "${{OPTIONS[@]}}" {CHECK_OPTIONS} "$@"',
-        "--config=",
-        read_ruff,
-        switches.RUFF,
+        name="ruff-check",
+        title="Ruff",
+        languages=["python"],
+        toolchains=[RUFF],
+        script=f'ruff check "${{OPTIONS[@]}}" {CHECK_OPTIONS} "$@"',
+        read=read_ruff,
+        switch=switches.RUFF,
         package="ruff",
         from_setup=True,
     ),
     Tool(
-        "checkstyle",
-        "Checkstyle",
-        ["java"],
-        [_CHECKSTYLE],
-        """
+        name="checkstyle",
+        title="Checkstyle",
+        languages=["java"],
+        toolchains=[_CHECKSTYLE],
+        script="""
         for usual in checkstyle.xml config/checkstyle/checkstyle.xml /google_checks.xml; do
             [ ! -e $usual ] || break
         done
@@ -264,16 +262,16 @@ _TOOLS = [
         JAVA_TOOL_OPTIONS='-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx1g' \
             checkstyle "${OPTIONS[@]}" "$@"
         """,
-        "-c=",
-        _checkstyle,
-        rf"{switches.CHECKSTYLE}|SuppressWarnings",
+        config_option="-c=",
+        read=_checkstyle,
+        switch=rf"{switches.CHECKSTYLE}|SuppressWarnings",
     ),
     Tool(
-        "clang-tidy",
-        "clang-tidy",
-        ["cpp", "c"],
-        [_CLANG_TIDY, COMPILER],
-        """
+        name="clang-tidy",
+        title="clang-tidy",
+        languages=["cpp", "c"],
+        toolchains=[_CLANG_TIDY, COMPILER],
+        script="""
         [ "$SAMPLE_LANGUAGE" = c ] && kind=c || kind=c++
         # The standard headers are those of the compiler that is at hand.
         for folder in $(g++ -x$kind -E -v /dev/null 2>&1 | grep '^ /[^ ]*$'); do
@@ -284,20 +282,20 @@ _TOOLS = [
         clang-tidy --quiet --extra-arg-before=-x$kind --extra-arg=-I. --extra-arg=-Iinclude \
             "$@" "${OPTIONS[@]}"
         """,
-        "--config-file=",
-        _clang_tidy,
-        switches.CLANG_TIDY,
+        config_option="--config-file=",
+        read=_clang_tidy,
+        switch=switches.CLANG_TIDY,
         package="clang-tools",
     ),
     Tool(
-        "shellcheck",
-        "ShellCheck",
-        ["shell"],
-        [_SHELLCHECK],
-        'shellcheck "${OPTIONS[@]}" --external-sources --format=json1 "$@"',
-        "--rcfile=",
-        _shellcheck,
-        switches.SHELLCHECK,
+        name="shellcheck",
+        title="ShellCheck",
+        languages=["shell"],
+        toolchains=[_SHELLCHECK],
+        script='shellcheck "${OPTIONS[@]}" --external-sources --format=json1 "$@"',
+        config_option="--rcfile=",
+        read=_shellcheck,
+        switch=switches.SHELLCHECK,
         default_config=(".shellcheckrc", "disable=SC2148\n"),  # a block needs no shebang
     ),
 ]

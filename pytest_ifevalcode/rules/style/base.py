@@ -21,14 +21,14 @@ def tree_rule(
     statement: str | Callable[..., str],
     *,
     reads: Callable[[Queries], Iterable[object]],
-    spares_given: bool = False,
+    spares_task_names: bool = False,
     **fields: Any,
 ) -> Callable[[Verify], Rule]:
     """Make a rule of the function `verify(tree, **parameters)` that it decorates.
 
     The rule is for the languages that declare every query that it `reads`. In any other it would
-    find nothing, and so pass all code. With `spares_given`, the function is also passed `given`,
-    the names that the task chose.
+    find nothing, and so pass all code. With `spares_task_names`, the function is also passed
+    `task_names`, the names that the task chose.
     """
     languages = []
     for language_name, language in LANGUAGES.items():
@@ -40,8 +40,8 @@ def tree_rule(
             tree = read(answer.language, answer.code)
             if not tree.is_whole:
                 return [Finding("this code is too tangled to read", unread=True)]
-            if spares_given:
-                parameters["given"] = _given_names(answer.entry_points)
+            if spares_task_names:
+                parameters["task_names"] = _names_in(answer.entry_points)
             findings = list(verify(tree, **parameters))
             if tree.unread_line:
                 message = f"this is not {answer.language} code that the rule can read"
@@ -54,7 +54,7 @@ def tree_rule(
     return make_rule
 
 
-def _given_names(entry_points: Iterable[str]) -> set[str]:
+def _names_in(entry_points: Iterable[str]) -> set[str]:
     names: set[str] = set()
     for entry_point in entry_points:
         names.update(split(entry_point))

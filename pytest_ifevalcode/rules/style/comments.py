@@ -48,12 +48,12 @@ def no_comments(tree: Tree, count_doc_comments: bool) -> Iterator[Finding]:
 
 def _doc_comments_statement(of: Sequence[str]) -> str:
     subjects = {"functions": "function and method", "classes": "class"}
-    wanted = " and every ".join(subjects[subject] for subject in of)
+    documented = " and every ".join(subjects[subject] for subject in of)
     exempt = "Definitions inside a function"
     if "functions" in of:
         exempt += ", constructors, operators, special methods, marked overrides and `main`"
     return (
-        f"Document every {wanted}: with a docstring in "
+        f"Document every {documented}: with a docstring in "
         "Python, a `#` comment directly above it in shell, and a `/** */` or `///` comment "
         f"directly above it in other languages. {exempt} need none."
     )
@@ -80,7 +80,7 @@ def doc_comments(tree: Tree, of: Sequence[str]) -> Iterator[Finding]:
 
 def _undocumented_functions(tree: Tree, above: dict[int, Node]) -> Iterator[Function]:
     """Find functions with no comment. One serves a definition and all of its prototypes."""
-    bare = []
+    undocumented = []
     documented = set()
     documented_prototypes = set()
     for function in functions(tree):
@@ -91,8 +91,8 @@ def _undocumented_functions(tree: Tree, above: dict[int, Node]) -> Iterator[Func
             if not function.body:
                 documented_prototypes.add((function.owner, function.name))
         else:
-            bare.append(function)
-    for function in bare:
+            undocumented.append(function)
+    for function in undocumented:
         covered = documented_prototypes if function.body else documented
         if (function.owner, function.name) not in covered:
             yield function
@@ -127,12 +127,12 @@ def _is_outermost(node: Node) -> bool:
 
 def _comments_above(tree: Tree) -> dict[int, Node]:
     """Map an offset in the source to the comment or decorator directly above it."""
-    found = {}
+    by_offset = {}
     for node in (*tree.comments, *tree.find("decorator")):
         space = _SPACE.match(tree.source, node.end)
         if space and tree.queries.is_attached(node, space[0]):
-            found[space.end()] = node
-    return found
+            by_offset[space.end()] = node
+    return by_offset
 
 
 def _doc_comments(definition: Node, above: dict[int, Node]) -> Iterator[Node]:

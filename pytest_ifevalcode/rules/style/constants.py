@@ -35,8 +35,8 @@ def no_magic_numbers(tree: Tree, largest: int) -> Iterator[Finding]:
         if node in named:
             continue
         for number in _numbers(node):
-            value = _magnitude(number)
-            if not (value <= largest and value == int(value)):
+            magnitude = _magnitude(number)
+            if not (magnitude <= largest and magnitude == int(magnitude)):
                 yield Finding(f"{number[:40]} is a magic number", node.line)
 
 

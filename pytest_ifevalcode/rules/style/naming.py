@@ -18,21 +18,16 @@ _STYLES: dict[str, Callable[[str], bool]] = {
     "PascalCase": lambda name: "_" not in name and not name[0].islower(),
     "UPPER_CASE": lambda name: name == name.upper(),
 }
-# Maps each way in which a rule file may spell a style to that style.
-_SPELLINGS = {
-    **dict.fromkeys(["snake_case", "snake", "snake-case", "lower_case"], "snake_case"),
-    **dict.fromkeys(
-        ["camelCase", "camel", "camel-case", "camel_case", "lowerCamelCase"], "camelCase"
-    ),
-    **dict.fromkeys(
-        ["PascalCase", "pascal", "pascal-case", "pascal_case", "UpperCamelCase", "CapWords"],
-        "PascalCase",
-    ),
-    **dict.fromkeys(
-        ["UPPER_CASE", "upper", "upper-case", "UPPER_SNAKE_CASE", "SCREAMING_SNAKE_CASE"],
-        "UPPER_CASE",
-    ),
+_OTHER_SPELLINGS = {
+    "snake_case": "snake snake-case lower_case",
+    "camelCase": "camel camel-case camel_case lowerCamelCase",
+    "PascalCase": "pascal pascal-case pascal_case UpperCamelCase CapWords",
+    "UPPER_CASE": "upper upper-case UPPER_SNAKE_CASE SCREAMING_SNAKE_CASE",
 }
+# Maps each way in which a rule file may spell a style to that style.
+_SPELLINGS: dict[str, str] = {}
+for _style, _others in _OTHER_SPELLINGS.items():
+    _SPELLINGS |= dict.fromkeys([_style, *_others.split()], _style)
 _UNDERSCORES = "Leading and trailing underscores are ignored."
 
 
@@ -58,22 +53,23 @@ def _fits(word: str, styles: Iterable[str]) -> bool:
         "operators, special methods, marked overrides, `main` and names that the task gives. "
         + _UNDERSCORES
     ),
-    spares_given=True,
+    spares_task_names=True,
     parameters={"style": "snake_case"},
     choices={"style": _SPELLINGS},
     reads=lambda queries: [queries.functions, queries.names],
 )
-def function_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
+def function_names(tree: Tree, style: str, task_names: set[str]) -> Iterator[Finding]:
     # C++ marks an override only where it is declared, and JavaScript builds with any function.
-    special = {
-        (function.owner, function.name) for function in functions(tree) if function.is_special
-    }
+    special = set()
+    for function in functions(tree):
+        if function.is_special:
+            special.add((function.owner, function.name))
     for call in calls(tree):
         if call.node.type == "new_expression":
             special.add(("", call.path[-1]))
     names = []
     for function in functions(tree):
-        is_exempt = function.name in given or (function.owner, function.name) in special
+        is_exempt = function.name in task_names or (function.owner, function.name) in special
         if function.is_named and not is_exempt:
             names.append((function.name, function.line))
     return _misnamed(names, style)
@@ -121,12 +117,12 @@ def _is_chosen(variable: Variable) -> bool:
         f"Name every class, struct, interface, enum, record and trait in {_SPELLINGS[style]}, "
         f"except for names that the task gives. {_UNDERSCORES}"
     ),
-    spares_given=True,
+    spares_task_names=True,
     parameters={"style": "PascalCase"},
     choices={"style": _SPELLINGS},
     reads=lambda queries: [queries.classes, queries.names],
 )
-def class_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
+def class_names(tree: Tree, style: str, task_names: set[str]) -> Iterator[Finding]:
     names = []
     for node in tree.find(*tree.queries.classes):
         name = node.child("name")
@@ -137,6 +133,6 @@ def class_names(tree: Tree, style: str, given: set[str]) -> Iterator[Finding]:
         if not name:
             continue
         written = class_name(node) or "".join(path_of(name))
-        if written not in given:
+        if written not in task_names:
             names.append((written, name.line))
     return _misnamed(names, style)

@@ -35,7 +35,8 @@ def no_recursion(tree: Tree) -> Iterator[Finding]:
         labels = [function.label for function in cycle[:_LONGEST_CHAIN]]
         if len(cycle) > _LONGEST_CHAIN:
             labels.append("...")
-        yield Finding(f"recursion: {' -> '.join(labels)}", graph[cycle[0]][cycle[1]])
+        caller, callee = cycle[:2]
+        yield Finding(f"recursion: {' -> '.join(labels)}", graph[caller][callee])
 
 
 def _call_graph(tree: Tree) -> dict[Function, dict[Function, int]]:
@@ -45,11 +46,13 @@ def _call_graph(tree: Tree) -> dict[Function, dict[Function, int]]:
         if function.name or function.node.child("name"):
             named[function.node] = function
     graph: dict[Function, dict[Function, int]] = defaultdict(dict)
-    for written in calls(tree):
-        caller = next((named[scope] for scope in written.node.scopes() if scope in named), None)
+    for written_call in calls(tree):
+        caller = next(
+            (named[scope] for scope in written_call.node.scopes() if scope in named), None
+        )
         if not caller:
             continue
-        for call in _with_callbacks(written):
+        for call in _with_callbacks(written_call):
             reached = [caller] if _passes_itself(call) else targets(tree).of(call)
             if len(reached) == 1:
                 graph[caller].setdefault(reached[0], call.node.line)

@@ -67,38 +67,41 @@ def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
 
 
 def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
-    wanted = fold_case(split(module.removesuffix(".*")), tree)
+    module_path = fold_case(split(module.removesuffix(".*")), tree)
 
     def covers(path: Path) -> bool:
-        return fold_case(path, tree)[: len(wanted)] == wanted
+        return fold_case(path, tree)[: len(module_path)] == module_path
 
     for imported in imports(tree):
         if covers(imported.path):
             yield imported.node
-    if len(wanted) == 1:  # it could be the name of any variable
+    if len(module_path) == 1:  # it could be the name of any variable
         return
     for node in tree.find(*tree.queries.qualified_uses):
         if covers(path_of(node)):
             yield node
-    if wanted[:-1] in _opened(tree):  # java.util.Stack, by way of java.util.*
+    if module_path[:-1] in _opened(tree):  # java.util.Stack, by way of java.util.*
         for node in tree.find("identifier", "type_identifier"):
-            if node.text == wanted[-1]:
+            if node.text == module_path[-1]:
                 yield node
                 return
 
 
 def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
     to_path = tree.queries.callee_path or split
-    wanted = fold_case(to_path(name), tree)
+    callee = fold_case(to_path(name), tree)
     opened = set()
     for path in _opened(tree):
         for start in range(len(path)):
             opened.add(path[start:])
     # With `using namespace std`, the whole of `std::sort` is written `sort`.
-    shortened = {wanted[count:] for count in range(1, len(wanted)) if wanted[:count] in opened}
+    shortened = set()
+    for count in range(1, len(callee)):
+        if callee[:count] in opened:
+            shortened.add(callee[count:])
     for call in calls(tree):
         paths = [fold_case(path, tree) for path in (call.path, full_path(call))]
-        if any(path[-len(wanted) :] == wanted or path in shortened for path in paths):
+        if any(path[-len(callee) :] == callee or path in shortened for path in paths):
             yield call
 
 
