@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .draft import WorkingCopy
+from .working_copy import WorkingCopy
 from .labels import path_in, read_label
 from .replacements import REPLACE, SEARCH
-from .text import first_filled
+from .text import first_nonblank
+from .text import nonblank
 
 _FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*" """, re.VERBOSE)
@@ -17,6 +18,7 @@ _DIFF_START = ("diff ", "--- ", "@@", "*** ")
 _DOCUMENT_TAGS = ("markdown", "md", "mdx")
 _DOCUMENT_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", "README")
 _SUFFIXES_WITH_LONG_STRINGS = (".py", ".pyi", ".toml", ".java", ".kt", ".swift", ".cs", ".sh")
+# Triple quotes, the start of a here-document, a short string, or a comment.
 _STRING_OR_COMMENT = re.compile(
     r"""(?P<quotes>\"{3}|'{3}) | <<-?[ ]?['"]?(?P<word>[A-Z]{3,})['"]?(?=\s*(?:$|[>|]))
     | "(?:\\.|[^"\\])*"? | '(?:\\.|[^'\\])*'? | \#.*""",
@@ -48,19 +50,19 @@ class ReplyBlock:
 
     @property
     def first_line(self) -> str:
-        return first_filled(self.lines)
+        return first_nonblank(self.lines)
 
     @property
     def is_an_alternative(self) -> bool:
         """Whether the prose just above offers it in place of an earlier edit."""
-        above = [line for line in self.prose if line.strip()][-2:]
+        above = nonblank(self.prose)[-2:]
         return any(_OFFERS_ALTERNATIVE.search(line[:_LONGEST_LINE_SCANNED]) for line in above)
 
 
 def blocks_of(
-    lines: Sequence[str], draft: WorkingCopy, *, may_unwrap: bool = True
+    lines: Sequence[str], files: WorkingCopy, *, may_unwrap: bool = True
 ) -> Iterator[ReplyBlock]:
-    """Yield the prose and the fenced blocks in turn. The draft tells which words are paths."""
+    """Yield the prose and the fenced blocks in turn. `files` tells which words are paths."""
     prose: list[str] = []
     position = 0
     in_replacement = False
@@ -74,21 +76,21 @@ def blocks_of(
             prose.append(line)
             position += 1
             continue
-        draft.count_block()
+        files.count_block()
         yield ReplyBlock(prose)
-        end = _Fence(lines, position, opening, prose, draft).end()
+        end = _Fence(lines, position, opening, prose, files).end()
         inside = list(lines[position + 1 : end])
         last_line = _before_glued_fence(lines[end], opening["marks"]) if end < len(lines) else ""
         if last_line:
             inside.append(last_line)
         inside = [line.removeprefix(opening["indent"]) for line in inside]
-        block = ReplyBlock(inside, True, opening["info"].strip(), prose)
+        block = ReplyBlock(inside, is_fenced=True, info=opening["info"].strip(), prose=prose)
         position = end + 1
         prose = []
-        if _is_next_blocks_path(block, lines[position : position + 2], draft):
+        if _is_next_blocks_path(block, lines[position : position + 2], files):
             prose = inside
-        elif may_unwrap and _is_wrapper(block, draft):
-            yield from blocks_of([*_path_above(block, draft), *inside], draft, may_unwrap=False)
+        elif may_unwrap and _is_wrapper(block, files):
+            yield from blocks_of([*_path_above(block, files), *inside], files, may_unwrap=False)
         else:
             yield block
     yield ReplyBlock(prose)
@@ -96,36 +98,36 @@ def blocks_of(
 
 def _before_glued_fence(line: str, marks: str) -> str:
     """Return the code of a line such as "return x```", or "" if the line is not of that kind."""
-    code, found, rest = line.rpartition(marks)
-    if not found or rest.strip() or _OPENS_SPAN.search(_QUOTED.sub("", code)):
+    code, fence, rest = line.rpartition(marks)
+    if not fence or rest.strip() or _OPENS_SPAN.search(_QUOTED.sub("", code)):
         return ""
     # Behind a diff's sign or a comment's mark alone, a fence belongs to the file.
     return code.rstrip() if code.strip(" \t`~+-#/*>!") else ""
 
 
-def _path_above(block: ReplyBlock, draft: WorkingCopy) -> list[str]:
-    path = read_label(block.info, block.prose, draft).path
+def _path_above(block: ReplyBlock, files: WorkingCopy) -> list[str]:
+    path = read_label(block.info, block.prose, files).path
     return [f"File: {path}"] if path else []
 
 
-def _is_next_blocks_path(block: ReplyBlock, following: Sequence[str], draft: WorkingCopy) -> bool:
+def _is_next_blocks_path(block: ReplyBlock, following: Sequence[str], files: WorkingCopy) -> bool:
     """Whether the block holds only the next block's path, as some models write it."""
-    if len(block.lines) != 1 or not _FENCE.fullmatch(first_filled(following)):
+    if len(block.lines) != 1 or not _FENCE.fullmatch(first_nonblank(following)):
         return False
-    return bool(path_in(block.lines[0], draft)) and not _path_above(block, draft)
+    return bool(path_in(block.lines[0], files)) and not _path_above(block, files)
 
 
-def _is_wrapper(block: ReplyBlock, draft: WorkingCopy) -> bool:
+def _is_wrapper(block: ReplyBlock, files: WorkingCopy) -> bool:
     """Whether the fence is a second one, around a file's own or around the whole reply."""
     holds_fence = any(_FENCE.fullmatch(line) for line in block.lines)
     if block.tag not in ("", *_DOCUMENT_TAGS) or not holds_fence:
         return False
-    label = read_label(block.info, block.prose, draft)
+    label = read_label(block.info, block.prose, files)
     if any(path.endswith(_DOCUMENT_SUFFIXES) for path in label.candidates):
         return False
     if label.path:
         return bool(_FENCE.fullmatch(block.first_line))
-    return bool(block.tag) or bool(path_in(block.first_line, draft))
+    return bool(block.tag) or bool(path_in(block.first_line, files))
 
 
 def _is_in_replacement(line: str, was_in_replacement: bool) -> bool:
@@ -151,16 +153,16 @@ class _Fence:
         start: int,
         opening: re.Match[str],
         prose: Sequence[str],
-        draft: WorkingCopy,
+        files: WorkingCopy,
     ) -> None:
         self._lines = lines
         self._start = start
         self._opening = opening
-        self._draft = draft
+        self._files = files
         info = opening["info"].strip()
-        candidates = read_label(info, prose, draft).candidates
+        candidates = read_label(info, prose, files).candidates
         path = candidates[0] if candidates else ""
-        first_line = first_filled(lines[start + 1 : start + 4])
+        first_line = first_nonblank(lines[start + 1 : start + 4])
         is_diff = info == "diff" or first_line.startswith(_DIFF_START)
         # A longer fence was chosen so that nothing inside could be taken for its end.
         is_ambiguous = opening["marks"] == "```" and not is_diff
@@ -170,29 +172,30 @@ class _Fence:
 
     def end(self) -> int:
         """Return the index of the closing fence, or that of the reply's end if there is none."""
-        end = self._closing(minds_strings=self._has_long_strings)
+        end = self._closing(skip_strings=self._has_long_strings)
         if end is None and self._has_long_strings:
-            end = self._closing(minds_strings=False)
+            end = self._closing(skip_strings=False)
         if end is None:
             end = len(self._lines)
             while end > self._start + 1 and not self._lines[end - 1].strip(" \t`"):
                 end -= 1
         return end
 
-    def _closing(self, *, minds_strings: bool) -> int | None:
+    def _closing(self, *, skip_strings: bool) -> int | None:
+        """Find the closing fence. One that is glued to a line of code is the last resort."""
         depth = 0
         in_replacement = False
         string_end = ""
         glued = None
-        knows_strings = minds_strings or not self._has_long_strings
+        knows_strings = skip_strings or not self._has_long_strings
         for position in range(self._start + 1, len(self._lines)):
             line = self._lines[position]
-            self._draft.spend(_STEPS_FOR_A_LINE + len(line))
+            self._files.spend(_STEPS_FOR_A_LINE + len(line))
             code = _before_glued_fence(line, self._opening["marks"])
             in_replacement = _is_in_replacement(code or line, in_replacement)
             if in_replacement:
                 continue
-            if minds_strings:
+            if skip_strings:
                 string_end = _open_string(line, string_end)
             fence = None if string_end else self._fence_at(position)
             if fence is None:
@@ -239,13 +242,14 @@ class _Fence:
         return self._signs_of_opening(position) >= self._signs_of_opening(following)
 
     def _signs_of_opening(self, position: int) -> int:
+        """Rate, from 0 to 3, how much a bare fence looks like a block's start and not its end."""
         above = self._lines[position - 1].strip()
         below = self._lines[position + 1].strip()
         if not below:
             return 0
         if SEARCH.fullmatch(below) or below.startswith(_DIFF_START):
             return 3
-        if path_in(above or self._lines[position - 2], self._draft):
+        if path_in(above or self._lines[position - 2], self._files):
             return 3
         is_introduced = not above or above.endswith(":") or above.startswith("#")
         return 2 if is_introduced else 1

@@ -4,23 +4,26 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from posixpath import basename
 
 from ...core.contents import Kind
 from .errors import EditError
 from .hunks import Hunk
-from .text import first_filled
+from .text import first_nonblank
 
 NO_FILE = "/dev/null"
+# Names may hold spaces, so the surest way to split the two is tried first.
 _GIT_HEADERS = (
-    re.compile(r"diff --git (a/(?P<path>.*)) (b/(?P=path))"),
-    re.compile(r'diff --git ("?a/.*?"?) ("?b/.*)'),
-    re.compile(r"diff --git (\S+) (\S+)"),
+    re.compile(r"diff --git (?P<old>a/(?P<path>.*)) (?P<new>b/(?P=path))"),
+    re.compile(r'diff --git (?P<old>"?a/.*?"?) (?P<new>"?b/.*)'),
+    re.compile(r"diff --git (?P<old>\S+) (?P<new>\S+)"),
 )
-_OPENAI_HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: (.*)")
+_OPENAI_HEADER = re.compile(r"\*\*\* (?P<action>Add|Update|Delete) File: (?P<name>.*)")
 _MOVE = re.compile(r"(?:(?P<how>rename|copy) (?P<side>from|to)|\*\*\* Move to:) (?P<name>.*)")
 _MODE = re.compile(r"(?P<what>new file mode|new mode|index \S+) (?P<mode>[0-7]{3,6})\s*")
-_HERE_DOCUMENT = re.compile(r"""^\w[^<]*<<-? ?['"]?(\w+)""")
+_HERE_DOCUMENT = re.compile(r"""^\w[^<]*<<-? ?['"]?(?P<end>\w+)""")
 _SIGNS = (" ", "+", "-", "\\")
+# A line of a hunk, as opposed to an item of a list or a header.
 _ADDED_OR_REMOVED = re.compile(r"\+(?![+ ] ?\S)|\+ {2}|-(?![- ])|- {2}")
 _LONGEST_HEADER = 2200
 
@@ -38,6 +41,11 @@ class FileDiff:
     """What the new file is, if the diff says."""
     is_openai: bool = False
 
+    @property
+    def has_source(self) -> bool:
+        """Whether the new file starts as another one."""
+        return self.renames or self.copies
+
 
 def starts_file_diff(lines: Sequence[str], index: int) -> bool:
     line = lines[index]
@@ -53,8 +61,8 @@ class DiffReader:
         """Lines that seem to add or remove something, but belong to no hunk."""
         self._amid_prose = amid_prose
         self._has_end_marker = any(line.startswith("*** End Patch") for line in lines)
-        here_document = _HERE_DOCUMENT.search(first_filled(lines))
-        self._here_document_end = here_document[1] if here_document else None
+        here_document = _HERE_DOCUMENT.search(first_nonblank(lines))
+        self._here_document_end = here_document["end"] if here_document else None
         self._hunk: Hunk | None = None
         self._awaits_names = False
         self._is_open = not amid_prose
@@ -92,14 +100,15 @@ class DiffReader:
             self._start(FileDiff(*git_names))
             self._awaits_names = True
         elif openai_header:
-            action = openai_header[1]
-            name = openai_header[2].strip()
+            action = openai_header["action"]
+            name = openai_header["name"].strip()
             old_name = NO_FILE if action == "Add" else name
             new_name = NO_FILE if action == "Delete" else name
             self._start(FileDiff(old_name, new_name, is_openai=True))
         elif line.startswith("@@"):
-            is_stacked = self._hunk and not self._hunk.lines
-            hunk = self._hunk if self._hunk and is_stacked else self._start_hunk()
+            hunk = self._hunk
+            if hunk is None or hunk.lines:  # several @@ lines in a row lead to one hunk
+                hunk = self._start_hunk()
             hunk.read_header(line)
         elif self._hunk:
             self._read_in_hunk(line, self._hunk)
@@ -110,7 +119,7 @@ class DiffReader:
         if not self.diffs:
             self._start(FileDiff("", ""))
         diff = self.diffs[-1]
-        self._hunk = Hunk(takes_first_place=diff.is_openai)
+        self._hunk = Hunk(takes_first_match=diff.is_openai)
         self._awaits_names = False
         self._is_open = False
         diff.hunks.append(self._hunk)
@@ -181,8 +190,7 @@ def _git_names(line: str) -> tuple[str, str] | None:
     for pattern in _GIT_HEADERS:
         match = pattern.fullmatch(line)
         if match:
-            old_name, *_, new_name = match.groups()
-            return _unquoted(old_name), _unquoted(new_name)
+            return _unquoted(match["old"]), _unquoted(match["new"])
     return None
 
 
@@ -193,7 +201,9 @@ def _has_names(lines: Sequence[str], index: int) -> bool:
         return False
     if following.startswith("@@") or old.startswith(("--- a/", '--- "a/')):
         return True
-    return NO_FILE in (old[4:], new[4:]) or old[4:] == new[4:]
+    old_name = old.removeprefix("--- ")
+    new_name = new.removeprefix("+++ ")
+    return old_name == new_name or NO_FILE in (old_name, new_name)
 
 
 def _may_describe(diff: FileDiff, old_name: str, new_name: str) -> bool:
@@ -201,15 +211,16 @@ def _may_describe(diff: FileDiff, old_name: str, new_name: str) -> bool:
 
     After a header with no hunks, such as a change of mode, the names may start another file.
     """
-    if not (diff.kind or diff.renames or diff.copies or NO_FILE in (diff.old_name, diff.new_name)):
+    paths = (diff.old_name, diff.new_name)
+    if not (diff.kind or diff.has_source or NO_FILE in paths):
         return True
-    known = {name.rpartition("/")[2] for name in (diff.old_name, diff.new_name) if name != NO_FILE}
-    return any(name.rpartition("/")[2] in known for name in (old_name, new_name))
+    file_names = {basename(path) for path in paths if path != NO_FILE}
+    return basename(old_name) in file_names or basename(new_name) in file_names
 
 
-def _unquoted(written: str) -> str:
+def _unquoted(raw_name: str) -> str:
     """Read a file's name, less any date after a tab, and undo git's C-style quoting."""
-    name = written.partition("\t")[0].strip()
+    name = raw_name.partition("\t")[0].strip()
     if len(name) < 2 or not name.startswith('"') or not name.endswith('"'):
         return name
     try:

@@ -9,7 +9,7 @@ class EditError(Exception):
     def __init__(self, message: str, notes: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.notes = notes
-        """On the parts that were passed over. The verdict has them, and the next prompt not."""
+        """On the parts that were skipped. They go in the verdict, but not in the next prompt."""
 
 
 class NoEdit(EditError):

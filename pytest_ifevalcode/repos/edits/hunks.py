@@ -1,4 +1,4 @@
-"""Places a diff's hunks in a file. Their text decides, and their headers choose among places."""
+"""Applies a diff's hunks to a file. Their text says where, and their headers break ties."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .errors import EditError
-from .text import FileText, first_filled, indentation
+from .text import FileText, first_nonblank, indentation
 
 _NUMBERS = re.compile(r"@@ ?-(?P<start>\d{1,9})(?:,(?P<count>\d{1,9}))? [^@]*(?:@@)?")
 _LONGEST_HEADER = 1000
@@ -22,8 +22,8 @@ class Hunk:
     anchors: list[str] = field(default_factory=list)
     """The lines that lead to it, such as a class and then its method."""
     is_at_end: bool = False
-    takes_first_place: bool = False
-    """In OpenAI's form, a hunk goes to the first place after the hunk before it."""
+    takes_first_match: bool = False
+    """In OpenAI's form, a hunk goes to the first match after the hunk before it."""
 
     def read_header(self, line: str) -> None:
         """Take in a line that starts with @@. A hunk may have several."""
@@ -60,11 +60,11 @@ class Patcher:
         self._last_anchor: int | None = None
 
     def add(self, hunk: Hunk) -> None:
-        """Raises `EditError` if the hunk has no place, or no way to choose among several."""
+        """Raises `EditError` if the hunk matches nowhere, or in several places with no hint."""
         self._drop_trailing_blanks(hunk)
         if not hunk.lines:
             return
-        position = self._place(hunk) if hunk.old else self._place_without_context(hunk)
+        position = self._locate(hunk) if hunk.old else self._locate_without_context(hunk)
         if hunk.old and hunk.stated_line is not None:
             self._shift = position - (hunk.stated_line - 1)
         previous_sign = " "
@@ -109,12 +109,12 @@ class Patcher:
     def _needs_last_blank(self, hunk: Hunk) -> bool:
         """Tell whether a last blank line is context. A stray one could misplace the hunk."""
         is_counted = hunk.stated_count is not None and len(hunk.old) <= hunk.stated_count
-        is_all_the_context = not first_filled(hunk.old) and hunk.stated_count != 0
+        is_all_the_context = not first_nonblank(hunk.old) and hunk.stated_count != 0
         if not is_counted and not (is_all_the_context and hunk.stated_line):
             return False
-        return bool(self._text.places(hunk.old))
+        return bool(self._text.occurrences(hunk.old))
 
-    def _place_without_context(self, hunk: Hunk) -> int:
+    def _locate_without_context(self, hunk: Hunk) -> int:
         lines = self._text.lines
         if not lines:
             return 0
@@ -123,58 +123,58 @@ class Patcher:
         anchor = self._anchor_index(hunk)
         if anchor is not None and not hunk.is_at_end:
             opens_a_block = lines[anchor].rstrip().endswith((":", "{"))
-            depth = len(indentation(first_filled(hunk.new)))
+            depth = len(indentation(first_nonblank(hunk.new)))
             if not opens_a_block or depth > len(indentation(lines[anchor])):
                 return anchor + 1
-        if hunk.takes_first_place:  # OpenAI's tool appends such a hunk
+        if hunk.takes_first_match:  # OpenAI's tool appends such a hunk
             return len(lines)
         raise EditError("it has no context, and names no line of the file")
 
-    def _place(self, hunk: Hunk) -> int:
+    def _locate(self, hunk: Hunk) -> int:
         length = len(hunk.old)
-        places = self._text.places(hunk.old)
-        if not places:
+        starts = self._text.occurrences(hunk.old)
+        if not starts:
             raise EditError(self._text.why_absent(hunk.old))
-        last_place = len(self._text.lines) - length
-        if hunk.is_at_end and last_place in places:
-            return last_place
-        untouched = [start for start in places if start not in self._removed]
-        places = untouched or places
+        last_start = len(self._text.lines) - length
+        if hunk.is_at_end and last_start in starts:
+            return last_start
+        untouched = [start for start in starts if start not in self._removed]
+        starts = untouched or starts
 
         if hunk.stated_line is not None:
-            return self._place_by_number(hunk, hunk.stated_line - 1, places)
+            return self._nearest_to_line(hunk, hunk.stated_line - 1, starts)
         anchor = self._anchor_index(hunk)
         if anchor is not None:
             # The anchor may be one of the hunk's own lines.
-            under_anchor = [start for start in places if start + length > anchor]
+            under_anchor = [start for start in starts if start + length > anchor]
             if not under_anchor:
                 raise EditError(f"its context is not under {hunk.anchors[-1][:120]!r}")
             is_same_anchor = anchor == self._last_anchor
             self._last_anchor = anchor
             return self._first_ahead(under_anchor) if is_same_anchor else under_anchor[0]
-        if len(places) == 1:
-            return places[0]
+        if len(starts) == 1:
+            return starts[0]
         if hunk.anchors:
-            raise EditError(f"its context is in {len(places)} places, and its @@ line in none")
-        ahead = [start for start in places if start >= self._reached]
-        if hunk.takes_first_place or len(ahead) == 1:
-            return self._first_ahead(places)
-        raise EditError(f"its context is in {len(places)} places, and it names no line")
+            raise EditError(f"its context is in {len(starts)} places, and its @@ line in none")
+        ahead = [start for start in starts if start >= self._reached]
+        if hunk.takes_first_match or len(ahead) == 1:
+            return self._first_ahead(starts)
+        raise EditError(f"its context is in {len(starts)} places, and it names no line")
 
-    def _first_ahead(self, places: Sequence[int]) -> int:
-        return next((start for start in places if start >= self._reached), places[0])
+    def _first_ahead(self, starts: Sequence[int]) -> int:
+        return next((start for start in starts if start >= self._reached), starts[0])
 
-    def _place_by_number(self, hunk: Hunk, stated: int, places: list[int]) -> int:
-        """Choose the place nearest the stated line, and the later of two, as `git apply` does."""
+    def _nearest_to_line(self, hunk: Hunk, stated: int, starts: list[int]) -> int:
+        """Choose the match nearest the stated line, and the later of two, as `git apply` does."""
         for start in (stated, stated + self._shift):
-            if start in places:
+            if start in starts:
                 return start
         anchor = self._anchor_index(hunk)
         if anchor is not None:
-            places = [start for start in places if start + len(hunk.old) > anchor] or places
-        if len(places) > 1 and stated >= len(self._text.lines):
-            raise EditError(f"its context is in {len(places)} places, and its line is past the end")
-        return min(reversed(places), key=lambda start: abs(start - stated))
+            starts = [start for start in starts if start + len(hunk.old) > anchor] or starts
+        if len(starts) > 1 and stated >= len(self._text.lines):
+            raise EditError(f"its context is in {len(starts)} places, and its line is past the end")
+        return min(reversed(starts), key=lambda start: abs(start - stated))
 
     def _anchor_index(self, hunk: Hunk) -> int | None:
         """Follow the anchors, each after the one before. None if there is no such way."""
@@ -194,12 +194,10 @@ class Patcher:
         lines = self._text.lines
         escaped = re.escape(anchor.rstrip(":{ "))
         word_end = r"(?!\w)" if re.search(r"\w[:{ ]*$", anchor) else ""
-        patterns = (
-            rf"^\s*{re.escape(anchor)}\s*$",
-            rf"^\s*{escaped}{word_end}",
-            rf"(?<!\w){escaped}{word_end}",
-        )
-        for pattern in [re.compile(text) for text in patterns]:
+        whole_line = re.compile(rf"^\s*{re.escape(anchor)}\s*$")
+        start_of_line = re.compile(rf"^\s*{escaped}{word_end}")
+        anywhere = re.compile(rf"(?<!\w){escaped}{word_end}")
+        for pattern in (whole_line, start_of_line, anywhere):
             for index in range(start, len(lines)):
                 if pattern.search(lines[index]):
                     return index

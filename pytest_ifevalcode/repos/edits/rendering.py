@@ -59,7 +59,7 @@ def _quoted(name: str) -> str:
     """Quote a name with C's escapes, as git does if it could otherwise be misread."""
     if not _NEEDS_QUOTING.search(name):
         return name
-    escaped = _NEEDS_QUOTING.sub(lambda match: f"\\{os.fsencode(match[0])[0]:03o}", name)
+    escaped = _NEEDS_QUOTING.sub(lambda match: f"\\{ord(os.fsencode(match[0])):03o}", name)
     return f'"{escaped}"'
 
 

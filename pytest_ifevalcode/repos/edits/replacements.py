@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .draft import WorkingCopy, safe_path
+from .working_copy import WorkingCopy, safe_path
 from .errors import EditError
 from .labels import FileLabel, read_label
-from .text import FileText, find_lines, first_filled, indentation
+from .text import FileText, find_lines, first_nonblank, indentation
 
 # The prompt asks for the first of each. Models learnt the others from agents' prompts.
 SEARCH = re.compile(r"\s*(?:<{3,9}|-{7}) ?(?:SEARCH|ORIGINAL)>?:?\s*", re.IGNORECASE)
@@ -24,7 +24,7 @@ class _Replacement(NamedTuple):
 
     @property
     def only_adds(self) -> bool:
-        return not first_filled(self.old)
+        return not first_nonblank(self.old)
 
 
 class _Match(NamedTuple):
@@ -39,7 +39,7 @@ def has_replacements(lines: Sequence[str]) -> bool:
     return any(SEARCH.fullmatch(line) or REPLACE.fullmatch(line) for line in lines)
 
 
-def apply_replacements(lines: Sequence[str], label: FileLabel, draft: WorkingCopy) -> list[str]:
+def apply_replacements(lines: Sequence[str], label: FileLabel, files: WorkingCopy) -> list[str]:
     """Apply each search-and-replace block among the lines, and return the other lines."""
     other_lines: list[str] = []
     prose: list[str] = []
@@ -51,22 +51,22 @@ def apply_replacements(lines: Sequence[str], label: FileLabel, draft: WorkingCop
             prose.append(line)
             other_lines.append(line)
             continue
-        paths = _candidates(read_label("", prose, draft), label, draft)
+        paths = _candidates(read_label("", prose, files), label, files)
         body = _body(remaining, indentation(line), paths[0])
-        path = next((path for path in paths if _fits(body, path, draft)), paths[0])
-        _replace(body, path, draft)
+        path = next((path for path in paths if _fits(body, path, files)), paths[0])
+        _replace(body, path, files)
         label = FileLabel(path)
         prose = []
     return other_lines
 
 
-def _candidates(own: FileLabel, outer: FileLabel, draft: WorkingCopy) -> list[str]:
+def _candidates(own: FileLabel, outer: FileLabel, files: WorkingCopy) -> list[str]:
     """List the files that a block may be for. With no path, the last edited one is among them."""
     if own.path:
         return [own.path]
     paths = [*own.candidates, *outer.candidates]
     if not outer.path:
-        paths += list(draft.changes)[-1:]
+        paths += list(files.changes)[-1:]
     if not paths:
         raise EditError("a search-and-replace block names no file")
     return paths
@@ -78,19 +78,23 @@ def _body(remaining: Iterator[str], indent: str, path: str) -> list[str]:
     for line in remaining:
         if not REPLACE.fullmatch(line):
             body.append(line)
-        elif any(_DIVIDER.fullmatch(earlier) for earlier in body):
+        elif _dividers(body):
             return body
         else:
             return [line.removeprefix(indent) for line in body]
     raise EditError(f"{path}: a search-and-replace block does not end")
 
 
-def _fits(body: list[str], written: str, draft: WorkingCopy) -> bool:
-    path = draft.meant(written)
-    text = draft.text(path) if path else FileText([])
-    tries = min(sum(1 for line in body if _DIVIDER.fullmatch(line)), _MOST_DIVIDERS_TRIED)
-    draft.spend(tries * (len(text.lines) + len(body)))
-    replacement = _split(body, text, written)
+def _dividers(body: Sequence[str]) -> list[int]:
+    return [index for index, line in enumerate(body) if _DIVIDER.fullmatch(line)]
+
+
+def _fits(body: list[str], raw_path: str, files: WorkingCopy) -> bool:
+    path = files.find(raw_path)
+    text = files.text(path) if path else FileText([])
+    tries = min(len(_dividers(body)), _MOST_DIVIDERS_TRIED)
+    files.spend(tries * (len(text.lines) + len(body)))
+    replacement = _split(body, text, raw_path)
     return replacement.only_adds or bool(_matches(replacement, text))
 
 
@@ -99,7 +103,7 @@ def _split(body: list[str], text: FileText, path: str) -> _Replacement:
 
     Those in the first half are in the file too, so it is the last one up to which the file agrees.
     """
-    dividers = [index for index, line in enumerate(body) if _DIVIDER.fullmatch(line)]
+    dividers = _dividers(body)
     if not dividers:
         raise EditError(f"{path}: a search-and-replace block has no {_USUAL_DIVIDER}")
     usual = [index for index in dividers if body[index].strip() == _USUAL_DIVIDER]
@@ -122,18 +126,18 @@ def _ends_in_stray_divider(lines: Sequence[str], path: str) -> bool:
     return not may_be_underline and not path.endswith((".md", ".rst", ".txt"))
 
 
-def _replace(body: list[str], written: str, draft: WorkingCopy) -> None:
-    path = draft.meant(safe_path(written))
-    replacement = _split(body, draft.text(path) if path else FileText([]), written)
-    if path and _is_already_made(replacement, path, draft):
+def _replace(body: list[str], raw_path: str, files: WorkingCopy) -> None:
+    path = files.find(safe_path(raw_path))
+    replacement = _split(body, files.text(path) if path else FileText([]), raw_path)
+    if path and _is_already_made(replacement, path, files):
         return
     if replacement.only_adds:
-        path = safe_path(written)
-        text = draft.text(path)
+        path = safe_path(raw_path)
+        text = files.text(path)
         matches = [_Match(len(text.lines), len(text.lines), replacement.new)]
     else:
-        path = draft.existing(written)
-        text = draft.text(path)
+        path = files.require(raw_path)
+        text = files.text(path)
         matches = _matches(replacement, text)
     if not matches:
         cause = text.why_absent(replacement.old)
@@ -143,22 +147,22 @@ def _replace(body: list[str], written: str, draft: WorkingCopy) -> None:
         raise EditError(f"{path}: the text to replace, {start!r}, is in {len(matches)} places")
     match = matches[0]
     text.lines[match.start : match.stop] = text.with_line_ends(match.lines)
-    draft.write(path, text.content())
+    files.write(path, text.content())
 
 
-def _is_already_made(replacement: _Replacement, path: str, draft: WorkingCopy) -> bool:
-    """Whether the draft holds this replacement already.
+def _is_already_made(replacement: _Replacement, path: str, files: WorkingCopy) -> bool:
+    """Whether the file holds this replacement already.
 
     A reply may give one change twice, as a whole file and then as a search and replace.
     """
     old, new = replacement
-    if path not in draft.changes or replacement.only_adds or not first_filled(new):
+    if path not in files.changes or replacement.only_adds or not first_nonblank(new):
         return False
-    original = draft.original(path)
-    text = draft.text(path)
-    if len(original.places(old)) != 1 or original.places(new) or not text.places(new):
+    original = files.original(path)
+    text = files.text(path)
+    if len(original.occurrences(old)) != 1 or original.occurrences(new) or not text.occurrences(new):
         return False
-    return not text.places(old) or bool(find_lines(old, new))
+    return not text.occurrences(old) or bool(find_lines(old, new))
 
 
 def _matches(replacement: _Replacement, text: FileText) -> list[_Match]:
@@ -190,22 +194,22 @@ def _without_blank_ends(replacement: _Replacement) -> _Replacement:
 
 def _as_whole_lines(replacement: _Replacement, text: FileText) -> list[_Match]:
     old, new = replacement
-    return [_Match(start, start + len(old), new) for start in text.places(old)]
+    return [_Match(start, start + len(old), new) for start in text.occurrences(old)]
 
 
 def _as_dedented_lines(replacement: _Replacement, text: FileText) -> list[_Match]:
     """Match lines whose shared indentation the model left out, and indent the new ones alike."""
     old, new = replacement
-    first = old.index(first_filled(old))
+    first = old.index(first_nonblank(old))
     stripped = [line.strip() for line in text.lines]
     matches = []
     for start in find_lines([line.strip() for line in old], stripped):
-        found = [line.rstrip() for line in text.lines[start : start + len(old)]]
-        indent = indentation(found[first]).removesuffix(indentation(old[first]))
-        if found != [(indent + line).rstrip() for line in old]:
+        matched = [line.rstrip() for line in text.lines[start : start + len(old)]]
+        indent = indentation(matched[first]).removesuffix(indentation(old[first]))
+        if matched != [(indent + line).rstrip() for line in old]:
             continue
         # It may have left the indentation out of the first half alone.
-        if first_filled(new).startswith(indentation(found[first])):
+        if first_nonblank(new).startswith(indentation(matched[first])):
             indent = ""
         indented = [indent + line if line else line for line in new]
         matches.append(_Match(start, start + len(old), indented))

@@ -38,47 +38,55 @@ class FileText:
         """Return new lines as this file would have them."""
         return [line + self.carriage_return for line in lines]
 
-    def places(self, wanted: Sequence[str]) -> list[int]:
-        """Return where these lines start. Space at their ends counts only to choose a place."""
+    def occurrences(self, sought: Sequence[str]) -> list[int]:
+        """Return where these lines start. Trailing space is ignored if there is no exact match."""
         for ignored in ("\r", "\r \t"):
             own_lines = [line.removeprefix(_BOM).rstrip(ignored) for line in self.lines]
-            wanted_lines = [line.removeprefix(_BOM).rstrip(ignored) for line in wanted]
-            places = find_lines(wanted_lines, own_lines)
-            if places:
-                return places
+            sought_lines = [line.removeprefix(_BOM).rstrip(ignored) for line in sought]
+            starts = find_lines(sought_lines, own_lines)
+            if starts:
+                return starts
         return []
 
-    def why_absent(self, wanted: Sequence[str]) -> str:
-        """Names the line to blame when `wanted` has no place."""
+    def why_absent(self, sought: Sequence[str]) -> str:
+        """Name the line to blame when `sought` does not occur."""
         present = {line.rstrip() for line in self.lines}
-        for line in wanted:
+        for line in sought:
             if line.rstrip() not in present:
                 return f"it has no line {line[:120]!r}"
-        return f"it does not have the lines from {wanted[0][:120]!r} in that order"
+        return f"it does not have the lines from {sought[0][:120]!r} in that order"
 
 
-def find_lines(wanted: Sequence[str], lines: Sequence[str]) -> list[int]:
-    """Return each index at which `wanted` stands in `lines`. It searches strings, for speed."""
+def find_lines(sought: Sequence[str], lines: Sequence[str]) -> list[int]:
+    """Return each index at which `sought` stands in `lines`. It searches strings, for speed."""
     haystack = "".join(f"\n{line}" for line in lines) + "\n"
-    needle = "".join(f"\n{line}" for line in wanted) + "\n"
-    places = []
+    needle = "".join(f"\n{line}" for line in sought) + "\n"
+    starts = []
     index = 0
     counted_to = 0
     offset = haystack.find(needle)
     while offset >= 0:
         index += haystack.count("\n", counted_to, offset)
         counted_to = offset
-        places.append(index)
-        if len(places) > 1 and len(places) * len(wanted) > _MOST_LINES_FOUND:
-            raise EditError(f"the lines from {wanted[0][:120]!r} are in too many places")
+        starts.append(index)
+        if len(starts) > 1 and len(starts) * len(sought) > _MOST_LINES_FOUND:
+            raise EditError(f"the lines from {sought[0][:120]!r} are in too many places")
         offset = haystack.find(needle, offset + 1)
-    return places
+    return starts
 
 
 def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def first_filled(lines: Sequence[str]) -> str:
-    """Return the first line that is not blank, or an empty string."""
+def nonblank(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if line.strip()]
+
+
+def strip_trailing_blanks(lines: list[str]) -> None:
+    while lines and not lines[-1].strip():
+        lines.pop()
+
+
+def first_nonblank(lines: Sequence[str]) -> str:
     return next((line for line in lines if line.strip()), "")

@@ -38,10 +38,11 @@ class WorkingCopy:
         self._paths_by_name: dict[str, set[str]] = defaultdict(set)
 
     def _namesakes(self, path: str) -> set[str]:
+        """Return the paths that have the same file name as this one."""
         if not self._paths_by_name:  # it is slow to fill, and most replies never need it
-            for known in self._paths:
-                self._paths_by_name[_name_of(known)].add(known)
-        return self._paths_by_name[_name_of(path)]
+            for other in self._paths:
+                self._paths_by_name[posixpath.basename(other)].add(other)
+        return self._paths_by_name[posixpath.basename(path)]
 
     def exists(self, path: str) -> bool:
         if path in self.changes:
@@ -52,23 +53,23 @@ class WorkingCopy:
         first = bisect.bisect_left(self._paths, f"{path}/")
         return first < len(self._paths) and self._paths[first].startswith(f"{path}/")
 
-    def meant(self, written: str) -> str | None:
+    def find(self, raw_path: str) -> str | None:
         """Return the file with this path, or else the only one whose path ends so."""
-        path = _normalized(written)
+        path = _normalized(raw_path)
         if self.exists(path):
             return path
         self.spend(len(self._namesakes(path)))
         longer = [other for other in self._namesakes(path) if other.endswith(f"/{path}")]
         return longer[0] if len(longer) == 1 else None
 
-    def existing(self, written: str) -> str:
+    def require(self, raw_path: str) -> str:
         """Return the path that the reply means, or raise `EditError` if there is no such file."""
-        path = self.meant(safe_path(written))
+        path = self.find(safe_path(raw_path))
         if path is None:
-            raise EditError(f"there is no file {written[:200]}")
+            raise EditError(f"there is no file {raw_path[:200]}")
         return path
 
-    def followed(self, path: str) -> str:
+    def follow_links(self, path: str) -> str:
         """Return the file that an editor would change: for a link, the one that it leads to."""
         for _ in range(_MOST_LINKS_IN_A_ROW):
             content = self.content(path)
@@ -85,7 +86,7 @@ class WorkingCopy:
         return b"" if content is None else content
 
     def text(self, path: str) -> FileText:
-        content = self.content(self.followed(path))
+        content = self.content(self.follow_links(path))
         self.spend(content.count(b"\n") + len(content) // _BYTES_IN_A_STEP)
         return FileText.of(content)
 
@@ -101,7 +102,7 @@ class WorkingCopy:
             raise EditError("the reply takes too much searching to apply")
 
     def note(self, first_line: str, cause: str) -> None:
-        """Records, for the verdict, that a part of the reply was not applied."""
+        """Record, for the verdict, that a part of the reply was not applied."""
         self.notes.append(f"The part from {first_line.strip()[:60]!r} was not applied: {cause}.")
 
     def count_block(self) -> None:
@@ -114,12 +115,12 @@ class WorkingCopy:
         if self._edits > MAX_EDITS:
             raise EditError(f"a reply may have {MAX_EDITS:,} hunks, blocks and files")
 
-    def write(self, written: str, content: bytes) -> None:
+    def write(self, raw_path: str, content: bytes) -> None:
         """Write a file. Content with no mark keeps the file's mode, and goes through a link."""
         self.count_edit()
-        path = safe_path(written)
+        path = safe_path(raw_path)
         if not isinstance(content, Marked):
-            path = self.followed(path)
+            path = self.follow_links(path)
             content = marked(content, mark_of(self.content(path)))
         if not self.exists(path):
             self._require_room(path)
@@ -127,12 +128,12 @@ class WorkingCopy:
             self._namesakes(path).add(path)
         self.changes[path] = content
 
-    def write_lines(self, written: str, lines: Sequence[str]) -> None:
+    def write_lines(self, raw_path: str, lines: Sequence[str]) -> None:
         """Write a whole file, with the line ends that it had."""
-        text = self.text(safe_path(written))
+        text = self.text(safe_path(raw_path))
         text.lines = text.with_line_ends(lines)
         text.ends_in_newline = True
-        self.write(written, text.content())
+        self.write(raw_path, text.content())
 
     def delete(self, path: str) -> None:
         self.count_edit()
@@ -145,33 +146,27 @@ class WorkingCopy:
         """Refuse a path that would be both a file and a folder."""
         if self.is_folder(path):
             raise EditError(f"{path} is a folder, so it cannot be a file")
-        for folder in _folders_of(path):
+        folder = posixpath.dirname(path)
+        while folder:
             if self.exists(folder):
                 raise EditError(f"{path} and {folder} cannot both be files")
+            folder = posixpath.dirname(folder)
 
 
-def _name_of(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
-def _folders_of(path: str) -> Iterator[str]:
-    while "/" in path:
-        path = path.rpartition("/")[0]
-        yield path
+def _normalized(raw_path: str) -> str:
+    return posixpath.normpath(raw_path.strip().replace("\\", "/"))
 
 
-def _normalized(written: str) -> str:
-    return posixpath.normpath(written.strip().replace("\\", "/"))
-
-
-def safe_path(written: str) -> str:
+def safe_path(raw_path: str) -> str:
     """Return the path in its plain form. Raises `EditError` if it is not in the repository."""
-    path = _normalized(written)
+    path = _normalized(raw_path)
     names = path.split("/")
     if names[0] in ("", ".", "..") or ".git" in path.lower().split("/"):
-        raise EditError(f"the path {written[:200]!r} leads outside the repository's files")
+        raise EditError(f"the path {raw_path[:200]!r} leads outside the repository's files")
     longest_name = max(len(name.encode(errors="replace")) for name in names)
     is_too_long = len(path) > _LONGEST_PATH or longest_name > _LONGEST_NAME
     if is_too_long or re.search(r"[\x00-\x1f]", path):
-        raise EditError(f"no file can be called {written[:200]!r}")
+        raise EditError(f"no file can be called {raw_path[:200]!r}")
     return path
