@@ -24,7 +24,7 @@ def test_the_documented_example_runs_without_pytest():
     )
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "line 2" in done.stdout
+    assert done.stdout == examples("docs/python.md", "text")[0]
 
 
 def test_every_public_name_exists_and_is_documented():
