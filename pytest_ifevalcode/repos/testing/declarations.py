@@ -148,13 +148,19 @@ def _matching_tests(pattern: str, text: str) -> Iterator[Declaration]:
     preamble = text[: matches[0].start()]
     ends = [match.start() for match in matches[1:]]
     ends.append(len(text))
+    # What holds for the whole file is found once, as it may have a thousand tests.
+    skipping_lines = "\n".join(filter(_SKIP.search, text.split("\n")))
+    has_conditions = bool(_CONDITION.search(text))
+    has_only = ".only(" in text
+    is_renamed = "@DisplayName" in text
     for match, end in zip(matches, ends, strict=True):
         is_nested = match[0][0] in " \t"
-        line_above = text[: match.start()].rstrip().rpartition("\n")[2]
-        around = text if is_nested else preamble + line_above + text[match.start() : end]
-        may_skip = bool(_SKIP.search(around.replace(match["title"], "")))
-        conditions = text if is_nested else preamble + line_above
-        is_conditional = bool(_CONDITION.search(conditions)) or ".only(" in text
-        is_renamed = "@DisplayName" in text
-        is_certain = not (may_skip or is_conditional or is_renamed)
-        yield Declaration(match["title"], may_skip or is_conditional, is_certain)
+        if is_nested:
+            around = skipping_lines
+            is_conditional = has_conditions
+        else:
+            line_above = text[: match.start()].rstrip().rpartition("\n")[2]
+            around = preamble + line_above + text[match.start() : end]
+            is_conditional = has_only or bool(_CONDITION.search(preamble + line_above))
+        may_skip = is_conditional or bool(_SKIP.search(around.replace(match["title"], "")))
+        yield Declaration(match["title"], may_skip, is_certain=not (may_skip or is_renamed))
