@@ -1,1 +1,1 @@
-"""The types, errors and settings that all else shares. It imports nothing else of ours."""
+"""The types and errors that all other packages share. It imports none of them."""

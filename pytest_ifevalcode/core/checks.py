@@ -32,9 +32,14 @@ class Origin(StrEnum):
     """A check that is made again, after the model was asked to follow a rule that it broke."""
 
 
+TEAM_RULES = (Origin.SAMPLE, Origin.RULE_FILE)
+CheckKey = tuple[str, str, int | None, str, str | None]
+"""Identifies a check in any run: its sample, variant, turn, kind and rule."""
+
+
 @dataclass(frozen=True)
 class RuleUse:
-    """What a team's rule checks, by which a baseline's is paired with it whatever their names."""
+    """What a team's rule checks. It pairs the rule with a baseline's, even after a rename."""
 
     definition: str
     """A hash of the rule and its parameters."""
@@ -109,3 +114,13 @@ class Case:
     """What the model finds in place of the workspace's own guidance. None leaves that alone."""
     trigger: tuple[str, str] | None = field(default=None, kw_only=True)
     """For a follow-up: the variant whose answer must have broken a rule, and that rule."""
+
+    @property
+    def turns(self) -> int:
+        return max((check.turn or 1 for check in self.checks), default=1)
+
+    def checks_of(self, turn: int) -> list[Check]:
+        return [check for check in self.checks if (check.turn or 1) == turn]
+
+    def key_of(self, check: Check) -> CheckKey:
+        return self.id, self.variant, check.turn, check.kind, check.rule

@@ -48,26 +48,26 @@ def any_language(spelling: str) -> str:
     return name
 
 
-def known_languages(wanted: Sequence[str], others: Iterable[str] = ()) -> Sequence[str]:
+def known_languages(requested: Sequence[str], others: Iterable[str] = ()) -> Sequence[str]:
     """Check the languages that the user wants, by default all ours. `others` are a data set's."""
-    known = dict.fromkeys([*LANGUAGE_SPELLINGS, *others])
-    for name in wanted:
-        if name not in known:
-            raise InputError(f"--ifevalcode-languages: {unknown_name('language', name, known)}")
-    return wanted or list(LANGUAGE_SPELLINGS)
+    available = dict.fromkeys([*LANGUAGE_SPELLINGS, *others])
+    for name in requested:
+        if name not in available:
+            raise InputError(f"--ifevalcode-languages: {unknown_name('language', name, available)}")
+    return requested or list(LANGUAGE_SPELLINGS)
 
 
-def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
+def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
     """A message for a name that does not exist, with the nearest one that does."""
     import difflib
 
-    names = list(known)
-    spelt = {choice.lower(): choice for choice in names}
-    nearest = difflib.get_close_matches(name.lower(), spelt, n=1)
+    names = list(choices)
+    by_lower_case = {choice.lower(): choice for choice in names}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
     if nearest:
-        return f"unknown {what} {name!r}; did you mean {spelt[nearest[0]]!r}?"
+        return f"unknown {kind} {name!r}; did you mean {by_lower_case[nearest[0]]!r}?"
     if not names:
-        return f"unknown {what} {name!r}; there are none"
+        return f"unknown {kind} {name!r}; there are none"
     if len(names) > 20:
         names[20:] = ["..."]
-    return f"unknown {what} {name!r}; choose from {', '.join(names)}"
+    return f"unknown {kind} {name!r}; choose from {', '.join(names)}"

@@ -69,14 +69,14 @@ class Objects:
         return content
 
     def require(self, names: Iterable[str]) -> None:
-        wanted = self.lacking(names)
-        while wanted:
+        missing = self.lacking(names)
+        while missing:
             if _source is None:
                 raise Fault(f"a repository's file has gone from {self.folder}: run again")
-            contents = _source(wanted)
+            contents = _source(missing)
             for content in contents:
                 self.put(content)
-            wanted = wanted[len(contents) :]
+            missing = missing[len(contents) :]
 
     def batch(self, names: Sequence[str]) -> list[bytes]:
         """The controller's side of a `Fetch`."""

@@ -20,13 +20,13 @@ Reach = Literal["text", "description", "nothing"]
 """How much of a guidance file reached the model. Of an unused skill, the description does."""
 
 
-def without_header_values(parameters: Any, hidden: bool = False) -> Any:
+def without_header_values(parameters: Any, *, in_header: bool = False) -> Any:
     """Return a model's parameters as they may be stored. Any header may hold a key."""
     if not isinstance(parameters, Mapping):
-        return "[redacted]" if hidden and parameters is not None else parameters
+        return "[redacted]" if in_header and parameters is not None else parameters
     safe = {}
     for name, value in parameters.items():
-        safe[name] = without_header_values(value, hidden or "header" in name.lower())
+        safe[name] = without_header_values(value, in_header=in_header or "header" in name.lower())
     return safe
 
 

@@ -1,4 +1,4 @@
-"""A row of a data file. It knows its place, so that every complaint can name it."""
+"""One record of an input file, whose readers raise errors that name the file and the line."""
 
 from __future__ import annotations
 
@@ -16,8 +16,6 @@ _NOT_EMPTY = Annotated[list[Any], msgspec.Meta(min_length=1)]
 
 @dataclass(frozen=True)
 class Row:
-    """One record of an input file, which knows its place so that an error can name it."""
-
     values: Mapping[str, Any]
     where: str
     """Such as "samples.jsonl, line 3"."""
@@ -27,9 +25,9 @@ class Row:
     again: Callable[[], Row] | None = field(default=None, kw_only=True, compare=False)
     """Reads the row once more, where its file is of a kind that may be too big to hold."""
 
-    def error(self, cause: object, *at: object) -> InputError:
-        """Make an error that names the row, or the line of the first word of `at` that is found."""
-        for word in at:
+    def error(self, cause: object, *words: object) -> InputError:
+        """Make an error that names the line of the first of these words, or else the row."""
+        for word in words:
             line = self.lines.get(str(word).strip().lower())
             if line:
                 return InputError(f"{self.path}, line {line}: {cause}")
@@ -63,13 +61,13 @@ class Row:
             raise self.error(f"the field {name!r} is empty", name)
         return text
 
-    def typed(self, name: str, kind: Any, wanted: str, default: Any = None) -> Any:
-        """Return the field as this type, which `wanted` puts into words for an error."""
+    def typed(self, name: str, kind: Any, description: str, default: Any = None) -> Any:
+        """Return the field as this type. An error says that it must be `description`."""
         value = self.require(name) if default is None else self.get(name, default)
         try:
             return msgspec.convert(value, kind)
         except msgspec.ValidationError:
-            raise self.error(f"the field {name!r} must be {wanted}", name) from None
+            raise self.error(f"the field {name!r} must be {description}", name) from None
 
     def entries(self, name: str) -> list[Any]:
         """Return a list that must not be empty."""
@@ -78,8 +76,8 @@ class Row:
     def whole_number(self, name: str, least: int, most: int) -> int:
         text = self.identifier(name)
         if not (text.isascii() and text.isdecimal() and least <= float(text) <= most):
-            wanted = f"a whole number from {least} to {most:,}"
-            raise self.error(f"the field {name!r} must be {wanted}", name)
+            description = f"a whole number from {least} to {most:,}"
+            raise self.error(f"the field {name!r} must be {description}", name)
         return int(float(text))
 
     def identifier(self, name: str) -> str:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from .checks import CheckKey as CheckKey
 from .checks import Kind, Origin, Verdict
 from .replies import Exchange
 
-CheckKey = tuple[str, str, int | None, str, str | None]
 SOURCE = "source"
 """Among a verdict's facts: the passage of a guide that its rule came from."""
 BY_TAG = "_by_tag"
@@ -18,7 +18,7 @@ BY_TAG = "_by_tag"
 
 @dataclass(frozen=True)
 class Record:
-    """A verdict with its place in the run: one line of the results file."""
+    """A verdict, and the item that it is about: one line of the results file."""
 
     item: str
     """The node id."""
@@ -54,16 +54,17 @@ class Record:
     @property
     def source(self) -> str:
         """The passage that a team's rule came from. It is empty if the rule names none."""
-        is_a_teams = self.origin is not Origin.BENCHMARK
-        return str(self.verdict.facts.get(SOURCE, "")) if is_a_teams else ""
+        if self.origin is Origin.BENCHMARK:
+            return ""
+        return str(self.verdict.facts.get(SOURCE, ""))
 
     def without(self, others: Collection[Record]) -> Record:
         """Return the record as if its case never had the checks of these other records."""
-        own = [other.check for other in others if other.origin is not Origin.RULE_FILE]
+        kinds = [other.check for other in others if other.origin is not Origin.RULE_FILE]
         origins = [other.origin for other in others]
         return replace(
             self,
-            case_checks=Counter(self.case_checks) - Counter[str](own),
+            case_checks=Counter(self.case_checks) - Counter[str](kinds),
             case_rules=Counter(self.case_rules) - Counter(origins),
         )
 
@@ -134,7 +135,8 @@ class MetricLabel:
         name = self.group if self.member is None else f"{self.group}:{self.member}"
         if self.k is None:
             return name
-        return f"pass@{self.k}".join(self.around_pass_at or (f"{name}_", ""))
+        prefix, suffix = self.around_pass_at or (f"{name}_", "")
+        return f"{prefix}pass@{self.k}{suffix}"
 
     def for_language(self, language: str) -> MetricLabel:
         return MetricLabel(self.subject, language, self.member, meaning=self.meaning)
@@ -188,14 +190,14 @@ def standard_scores(records: Sequence[Record]) -> Iterator[Score]:
     if not records:
         return
     first = records[0]
-    whole = {}
+    passed_by_label = {}
     labels = {"correctness": CORRECTNESS, "instruction": INSTRUCTION}
     for kind, expected in first.case_checks.items():
         passes = [record.verdict.passed for record in records if record.check == kind]
         if len(passes) == expected:
-            whole[labels.get(kind) or MetricLabel(kind, headline=True)] = all(passes)
-    if len(whole) == len(first.case_checks):
-        whole = {OVERALL: all(whole.values()), **whole}
-    for label, passed in whole.items():
+            passed_by_label[labels.get(kind) or MetricLabel(kind, headline=True)] = all(passes)
+    if len(passed_by_label) == len(first.case_checks):
+        passed_by_label = {OVERALL: all(passed_by_label.values()), **passed_by_label}
+    for label, passed in passed_by_label.items():
         yield label.score(passed)
         yield label.for_language(first.language).score(passed)

@@ -14,8 +14,8 @@ from .errors import Fault
 from .objects import Objects
 
 _MOST_LINKS_IN_A_ROW = 40
-_NO_FOLDER = ["folder", ""]
-_NO_NAMES = frozenset({"", ".", "..", ".git"})
+_EMPTY_FOLDER = ["folder", ""]
+_FORBIDDEN_NAMES = frozenset({"", ".", "..", ".git"})
 
 
 class TreeEntry(NamedTuple):
@@ -35,7 +35,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, entries: Mapping[str, TreeEntry], tag: str = "") -> Snapshot:
-        return cls(_changed("", entries, Objects()), tag)
+        return cls(_store_folder("", entries, Objects()), tag)
 
     @property
     def entries(self) -> Mapping[str, TreeEntry]:
@@ -83,7 +83,7 @@ class Snapshot:
 
     def with_entries(self, changes: Mapping[str, TreeEntry | None]) -> Snapshot:
         """Return a snapshot with these changes, whose contents are stored already."""
-        return Snapshot(_changed(self.digest, changes, Objects()), self.tag)
+        return Snapshot(_store_folder(self.digest, changes, Objects()), self.tag)
 
 
 def differences(before: Snapshot, after: Snapshot) -> list[str]:
@@ -95,33 +95,33 @@ def differences(before: Snapshot, after: Snapshot) -> list[str]:
 
 def is_inside(path: str) -> bool:
     """Whether a workspace can have a file of this name: a plain relative one, not in .git."""
-    return "\0" not in path and _NO_NAMES.isdisjoint(path.lower().split("/"))
+    return "\0" not in path and _FORBIDDEN_NAMES.isdisjoint(path.lower().split("/"))
 
 
 def resolve_links(path: str, entries: Mapping[str, TreeEntry]) -> str | None:
     """Where the path leads by way of links. None if that is outside, or nowhere."""
-    done: list[str] = []
-    ahead = path.split("/")
+    resolved: list[str] = []
+    remaining = path.split("/")
     links = 0
-    while ahead:
-        name = ahead.pop(0)
-        entry = entries.get("/".join([*done, name]))
+    while remaining:
+        name = remaining.pop(0)
+        entry = entries.get("/".join([*resolved, name]))
         if entry and entry.kind == "link":
             target = Objects().get(entry.content).decode(errors="surrogateescape")
             links += 1
             if target.startswith("/") or links > _MOST_LINKS_IN_A_ROW:
                 return None
-            ahead[:0] = target.split("/")
+            remaining[:0] = target.split("/")
         elif name == "..":
-            if not done:
+            if not resolved:
                 return None
-            done.pop()
+            resolved.pop()
         elif name not in ("", "."):
-            done.append(name)
-    return "/".join(done)
+            resolved.append(name)
+    return "/".join(resolved)
 
 
-def _changed(folder: str, changes: Mapping[str, TreeEntry | None], objects: Objects) -> str:
+def _store_folder(folder: str, changes: Mapping[str, TreeEntry | None], objects: Objects) -> str:
     """Store a folder with these changes made, and return its name. An empty folder has none.
 
     Each folder is an object, so that snapshots share those that are the same.
@@ -142,7 +142,7 @@ def _changed(folder: str, changes: Mapping[str, TreeEntry | None], objects: Obje
         else:
             files[name] = entry
     for name, inner in changes_within.items():
-        folders[name] = _changed(folders.get(name, ""), inner, objects)
+        folders[name] = _store_folder(folders.get(name, ""), inner, objects)
     after: dict[str, tuple[str, str]] = {name: entry for name, entry in files.items() if entry}
     for name, content in folders.items():
         if content and not changes.get(name):  # a new file takes the place of a folder
@@ -180,14 +180,15 @@ def _changes_under(prefix: str, before: str, after: str) -> Iterator[tuple[str, 
     for name in old.keys() | new.keys():
         if old.get(name) == new.get(name):
             continue
-        sides = [old.get(name, _NO_FOLDER), new.get(name, _NO_FOLDER)]
-        (old_kind, _), (kind, content) = sides
+        old_kind, old_content = old.get(name, _EMPTY_FOLDER)
+        kind, content = new.get(name, _EMPTY_FOLDER)
         if kind != "folder":
             yield prefix + name, TreeEntry(cast(Kind, kind), content)
         elif old_kind != "folder":
             yield prefix + name, None
-        old_folder, folder = [stored if what == "folder" else "" for what, stored in sides]
-        yield from _changes_under(f"{prefix}{name}/", old_folder, folder)
+        old_folder = old_content if old_kind == "folder" else ""
+        new_folder = content if kind == "folder" else ""
+        yield from _changes_under(f"{prefix}{name}/", old_folder, new_folder)
 
 
 class _Lister:

@@ -27,25 +27,28 @@ def as_message(text: str) -> str:
 
 def clip(text: str, lines: int = 8, width: int = 200) -> str:
     """The first few lines, each cut to a width."""
-    every = text.strip().split("\n")
-    kept = [line if len(line) <= width else line[: width - 3] + "..." for line in every[:lines]]
-    if len(every) > lines:
-        kept.append(f"... ({len(every) - lines} more lines)")
+    all_lines = text.strip().split("\n")
+    kept = []
+    for line in all_lines[:lines]:
+        kept.append(line if len(line) <= width else line[: width - 3] + "...")
+    if len(all_lines) > lines:
+        kept.append(f"... ({len(all_lines) - lines} more lines)")
     return "\n".join(kept)
 
 
 def fenced(code: str, language: str) -> str:
     """The code as a Markdown block, whatever backticks it holds."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    longest_run = max(map(len, re.findall("`+", code)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{code.rstrip()}\n{fence}\n"
 
 
-def common_start(one: Sequence[object], other: Sequence[object]) -> int:
+def common_start(first: Sequence[object], second: Sequence[object]) -> int:
     """Count the lines, or other items, at the start that are the same in both."""
-    for count, (ours, theirs) in enumerate(zip(one, other, strict=False)):
+    for count, (ours, theirs) in enumerate(zip(first, second, strict=False)):
         if ours != theirs:
             return count
-    return min(len(one), len(other))
+    return min(len(first), len(second))
 
 
 def plural(number: int, noun: str) -> str:

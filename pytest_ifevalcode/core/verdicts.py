@@ -86,14 +86,10 @@ class Verdict:
         texts = {name: text.rstrip() for name, text in files.items()}
         locations = []
         for location in self.locations:
-            if location.file in texts:
-                locations.append(
-                    Location.quoting(
-                        location.file, location.line, texts[location.file], location.note
-                    )
-                )
-            else:
-                locations.append(location)
+            source = texts.get(location.file)
+            if source is not None:
+                location = Location.quoting(location.file, location.line, source, location.note)
+            locations.append(location)
         lengths = {name: text.count("\n") + 1 for name, text in texts.items()}
         program = "\n\n".join(texts.values()) + "\n"
         return replace(self, program=program, program_files=lengths, locations=tuple(locations))
@@ -103,11 +99,11 @@ class Verdict:
         """`program` as the files that it was made of."""
         lines = self.program.split("\n")
         start = 0
-        found = {}
+        sources = {}
         for name, length in self.program_files.items():
-            found[name] = "\n".join(lines[start : start + length])
+            sources[name] = "\n".join(lines[start : start + length])
             start += length + 1
-        return found
+        return sources
 
 
 def verdict_from(values: Mapping[str, Any]) -> Verdict:

@@ -14,6 +14,7 @@ MAX_CHARACTERS = 8 * 2**20
 MAX_DEPTH = 32
 MAX_VALUES = 500_000
 
+# A long string or a comment, which is passed over; a [[table]]; a key or a value; a line's end.
 _TOML_TOKEN = re.compile(
     r'"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|#[^\n]*|^[ \t]*\[\[(?P<table>[^\]\n]*)\]\]'
     r'|(?P<word>"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\'|[\w-]+)|(?P<newline>\n)',
@@ -35,7 +36,7 @@ def entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
     if path.suffix.lower() == ".toml":
         return _toml_entries(path, text, key)
     try:
-        return list(_Yaml(path).entries(text, key))
+        return list(_YamlReader(path).entries(text, key))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: this is not YAML ({error.problem})") from None
@@ -48,22 +49,22 @@ def _is_name_of_list(key: str, written: object) -> bool:
     return str(written).strip().lower() in (key, key.removesuffix("s"))
 
 
-def _wrapping(key: str, names: Sequence[object]) -> tuple[int | None, int | None]:
+def _wrapper_positions(key: str, names: Sequence[object]) -> tuple[int | None, int | None]:
     """Find the positions of `defaults` and of the list among the top names of a document.
 
     Both are None if the document is not a wrapper around a list, but an entry itself.
     """
     positions = list(range(len(names)))
-    spelt = [str(name).strip().lower() for name in names]
+    lower_case = [str(name).strip().lower() for name in names]
     defaults = None
-    if key == "samples" and "defaults" in spelt:
-        defaults = positions.pop(spelt.index("defaults"))
+    if key == "samples" and "defaults" in lower_case:
+        defaults = positions.pop(lower_case.index("defaults"))
     if len(positions) == 1 and _is_name_of_list(key, names[positions[0]]):
         return defaults, positions[0]
     return None, None
 
 
-class _Yaml:
+class _YamlReader:
     """Every scalar stays text, so that `id: 010` is not 8 and `tags: [no]` is not false."""
 
     def __init__(self, path: Path) -> None:
@@ -83,7 +84,7 @@ class _Yaml:
     def _entry_nodes(self, root: yaml.Node, key: str) -> Iterator[yaml.Node]:
         if isinstance(root, yaml.MappingNode):
             pairs = root.value
-            defaults, listed = _wrapping(key, [name.value for name, _ in pairs])
+            defaults, listed = _wrapper_positions(key, [name.value for name, _ in pairs])
             if defaults is not None:
                 name, value = pairs[defaults]
                 yield yaml.MappingNode(root.tag, [(name, value)], name.start_mark)
@@ -104,9 +105,9 @@ class _Yaml:
             elif isinstance(event, yaml.CollectionEndEvent):
                 depth -= 1
 
-    def _limit_depth(self, at: Any, depth: int) -> None:
+    def _limit_depth(self, event_or_node: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise self._error(at, f"it is nested more than {MAX_DEPTH} levels deep")
+            raise self._error(event_or_node, f"it is nested more than {MAX_DEPTH} levels deep")
 
     def _value(self, node: yaml.Node, lines: dict[str, int], depth: int) -> Any:
         self._limit_depth(node, depth)
@@ -134,14 +135,16 @@ class _Yaml:
                 raise self._error(key, f"the field {name!r} is given twice")
             mapping[name] = self._value(value, lines, depth)
         merged = mapping.pop("<<", [])
-        for other in merged if isinstance(merged, list) else [merged]:
+        if not isinstance(merged, list):
+            merged = [merged]
+        for other in merged:
             if not isinstance(other, dict):
                 raise self._error(node, "'<<' merges only mappings")
             mapping = other | mapping
         return mapping
 
-    def _error(self, at: Any, cause: str) -> InputError:
-        return InputError(f"{self._path}, line {at.start_mark.line + 1}: {cause}")
+    def _error(self, event_or_node: Any, cause: str) -> InputError:
+        return InputError(f"{self._path}, line {event_or_node.start_mark.line + 1}: {cause}")
 
 
 def _toml_entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
@@ -150,13 +153,13 @@ def _toml_entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise InputError(f"{path}: this is not TOML: {cause}") from None
-    before_tables, *tables = _toml_places(text, key)
+    before_tables, *tables = _toml_sections(text, key)
     names = list(document)
-    defaults, listed = _wrapping(key, names)
-    found = []
+    defaults, listed = _wrapper_positions(key, names)
+    entries = []
     if defaults is not None:
         name = names[defaults]
-        found.append(before_tables._replace(value={name: document[name]}))
+        entries.append(before_tables._replace(value={name: document[name]}))
     values = [document] if document else []
     if listed is not None:
         wrapped = document[names[listed]]
@@ -164,18 +167,18 @@ def _toml_entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
     if len(tables) != len(values):  # the list is written inline
         tables = [before_tables] * len(values)
     for table, value in zip(tables, values, strict=True):
-        found.append(table._replace(value=value))
-    return found
+        entries.append(table._replace(value=value))
+    return entries
 
 
-def _toml_places(text: str, key: str) -> list[DocumentEntry]:
+def _toml_sections(text: str, key: str) -> list[DocumentEntry]:
     """Find the words' lines, which tomllib does not keep: before the tables, and in each one."""
-    places = [DocumentEntry(None, 1, {})]
+    sections = [DocumentEntry(None, 1, {})]
     line = 1
     for token in _TOML_TOKEN.finditer(text):
         if token["table"] and _is_name_of_list(key, token["table"]):
-            places.append(DocumentEntry(None, line, {}))
+            sections.append(DocumentEntry(None, line, {}))
         elif token["word"]:
-            places[-1].lines.setdefault(token["word"].strip("\"' ").lower(), line)
+            sections[-1].lines.setdefault(token["word"].strip("\"' ").lower(), line)
         line += token[0].count("\n")
-    return places
+    return sections

@@ -1,4 +1,4 @@
-"""Reads data files into rows that know their place, so that every complaint can name it."""
+"""Reads data files of every format into `Row`s."""
 
 import functools
 import gzip
@@ -22,7 +22,7 @@ DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
 def read_rows(path: Path) -> Iterator[Row]:
     """Read a YAML, TOML, Parquet, JSON or JSON Lines file. The last two may be gzipped."""
     if path.suffix.lower() in DOCUMENT_SUFFIXES:
-        rows = (place.part(value) for value, place in read_document(path, "samples"))
+        rows = (row.part(value) for value, row in read_document(path, "samples"))
     else:
         rows = (replace(row, path=path) for row in _data_rows(path))
     return _with_defaults(_unwrapped(rows))
@@ -93,7 +93,7 @@ def _open_json(path: Path) -> IO[str]:
 
 
 def read_document(path: Path, key: str) -> Iterator[tuple[Any, Row]]:
-    """Yield each entry of a YAML or TOML list, with an empty row that knows the entry's place.
+    """Yield each entry of a YAML or TOML list, with an empty row that knows the entry's lines.
 
     The list may stand under `key`.
     """
@@ -125,7 +125,8 @@ def _unreadable(path: Path, error: Exception) -> InputError:
 
 
 def _json_rows(file: IO[str], path: Path) -> Iterator[Row]:
-    for index, (number, start, line) in enumerate(_lines(file)):
+    """Read JSON Lines, or one JSON document if the first line opens one."""
+    for index, (number, start, line) in enumerate(_numbered_lines(file)):
         if index == 0 and (line.lstrip().startswith("[") or line.strip() == "{"):
             document = "\n" * (number - 1) + line + file.read(MAX_ROW_CHARACTERS + 1)
             value = _parse(document, path, 1)
@@ -133,11 +134,11 @@ def _json_rows(file: IO[str], path: Path) -> Iterator[Row]:
             for position, entry in enumerate(entries, 1):
                 yield make_row(entry, f"{path}, entry {position}")
             return
-        again = functools.partial(_line_again, path.absolute(), number, start)
+        again = functools.partial(_reread_line, path.absolute(), number, start)
         yield replace(_line_row(line, path, number), again=again if file.seekable() else None)
 
 
-def _lines(file: IO[str]) -> Iterator[tuple[int, int, str]]:
+def _numbered_lines(file: IO[str]) -> Iterator[tuple[int, int, str]]:
     """Yield the number, the offset and the text of each line that is not blank."""
     for number in itertools.count(1):
         start = file.tell() if file.seekable() else 0
@@ -152,7 +153,7 @@ def _line_row(line: str, path: Path, number: int) -> Row:
     return make_row(_parse(line.rstrip("\n"), path, number), f"{path}, line {number}")
 
 
-def _line_again(path: Path, number: int, start: int) -> Row:
+def _reread_line(path: Path, number: int, start: int) -> Row:
     with _open_json(path) as file:
         file.seek(start)
         return _line_row(file.readline(MAX_ROW_CHARACTERS + 1), path, number)
@@ -164,8 +165,8 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
     try:
         return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
-        raise InputError(f"{place}: this is not JSON ({error.msg})") from None
+        where = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InputError(f"{where}: this is not JSON ({error.msg})") from None
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}, line {first_line}: {error}") from None
 
@@ -189,7 +190,7 @@ def without_padding(value: Any) -> Any:
     return value
 
 
-def _parquet_again(path: Path, position: int) -> Row:
+def _reread_parquet_row(path: Path, position: int) -> Row:
     return next(_parquet_rows(path, position))
 
 
@@ -209,7 +210,7 @@ def _parquet_rows(path: Path, start: int = 1) -> Iterator[Row]:
                 for value in batch.to_pylist():
                     position += 1
                     if position >= start:
-                        again = functools.partial(_parquet_again, path.absolute(), position)
+                        again = functools.partial(_reread_parquet_row, path.absolute(), position)
                         row = make_row(without_padding(value), f"{path}, row {position}")
                         yield replace(row, again=again)
     except pyarrow.ArrowException as error:

@@ -35,8 +35,8 @@ def require_writable(path: Path) -> None:
         raise InputError(f"{path}: a file cannot be written there")
 
 
-def same_file(one: Path | None, other: Path | None) -> bool:
-    return bool(one and other and real_path(one) == real_path(other))
+def same_file(first: Path | None, second: Path | None) -> bool:
+    return bool(first and second and real_path(first) == real_path(second))
 
 
 def real_path(path: Path) -> Path:

@@ -54,16 +54,16 @@ class ConversationWriter:
         """Return the fields of a record's line: its exchanges' ids, and any new exchanges."""
         written = self._written[conversation_key(record)]
         ids: list[int] = []
-        new = []
+        new_exchanges = []
         previous = None
         for exchange in record.exchanges:
             entry = (list(ids), exchange)
             if entry not in written:
                 written.append(entry)
-                new.append(_encode(len(written), exchange, previous))
+                new_exchanges.append(_encode(len(written), exchange, previous))
             ids.append(written.index(entry) + 1)
             previous = exchange
-        fields: dict[str, list[Any]] = {"conversation": ids, "exchanges": new}
+        fields: dict[str, list[Any]] = {"conversation": ids, "exchanges": new_exchanges}
         return {name: value for name, value in fields.items() if value}
 
 
@@ -91,7 +91,7 @@ class ConversationReader:
         return line
 
     def _exchanges(self, line: _Line) -> tuple[Exchange, ...]:
-        found: list[Exchange] = []
+        exchanges: list[Exchange] = []
         for number in line.conversation:
             key = (line.key, number)
             if key not in self._stored:
@@ -99,11 +99,11 @@ class ConversationReader:
                 return ()
             if key not in self._decoded:
                 stored, reply = self._stored[key]
-                previous = found[-1] if found else None
+                previous = exchanges[-1] if exchanges else None
                 repeated = _history(previous)[: stored.repeats]
                 self._decoded[key] = Exchange(stored.turn, [*repeated, *stored.messages], reply)
-            found.append(self._decoded[key])
-        return tuple(found)
+            exchanges.append(self._decoded[key])
+        return tuple(exchanges)
 
 
 def _older_guidance(exchange: Row) -> dict[str, Any]:

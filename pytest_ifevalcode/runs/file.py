@@ -80,8 +80,9 @@ def _whole_rows(path: Path) -> tuple[list[Row], bool]:
         for row in read_rows(path):
             rows.append(row)
     except InputError:
-        *ended, rest = path.read_bytes().split(b"\n")
-        if not rest.strip() or len(rows) != sum(bool(line.strip()) for line in ended):
+        *ended_lines, half_line = path.read_bytes().split(b"\n")
+        filled_lines = [line for line in ended_lines if line.strip()]
+        if not half_line.strip() or len(rows) != len(filled_lines):
             raise
         return rows, True
     return rows, False

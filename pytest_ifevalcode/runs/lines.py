@@ -21,8 +21,8 @@ from .run import ConversationKey, Run, conversation_key
 
 FORMAT_VERSION = 2
 # For whoever reads a diff: which check it is and how it went, and the long texts at the end.
-_WHICH = ("variant", "turn", "rule", "epoch", "item")
-_FIRST = ("sample", "language", "check", "status", *_WHICH, "reason", "detail", "facts")
+_IDENTITY = ("variant", "turn", "rule", "epoch", "item")
+_FIRST = ("sample", "language", "check", "status", *_IDENTITY, "reason", "detail", "facts")
 _LAST = ("places", "program_files", "output", "diff", "program")
 _ONLY_IF_SET = ("name", "environments", "auto", "whole")
 _SHARED = ("diff", "program")

@@ -66,9 +66,11 @@ def _require_alike(run: Run, first: Run) -> None:
         "number of epochs": run.epochs == first.epochs,
         "samples, checks or selection": run.plan == first.plan,
     }
-    for what, is_same in alike.items():
+    for condition, is_same in alike.items():
         if not is_same:
-            raise InputError(f"{run.path} and {first.path} are mismatched: not the same {what}")
+            raise InputError(
+                f"{run.path} and {first.path} are mismatched: not the same {condition}"
+            )
 
 
 def _interleaved(shards: Sequence[Run]) -> list[Record]:

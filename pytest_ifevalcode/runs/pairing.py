@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..core.checks import Check, Origin, RuleUse
+from ..core.checks import TEAM_RULES, Check, Origin, RuleUse
 from ..core.scores import CheckKey, Record
 from .run import Run
 
-_TEAM_RULES = (Origin.SAMPLE, Origin.RULE_FILE)
 _TurnKey = tuple[str, str, int | None]
 """A sample, a variant and a turn. Rules are paired within one."""
 
@@ -26,7 +25,7 @@ def named_as_checks(baseline: Run, checks: Mapping[CheckKey, Check]) -> Run:
     """Return the baseline with its rules under the names that the data set gives them now."""
     rules = {}
     for key, check in checks.items():
-        if check.use and check.origin in _TEAM_RULES:
+        if check.use and check.origin in TEAM_RULES:
             rules[key] = _Rule(str(check.rule), check.hash, check.use)
     return _renamed(baseline, rules)
 
@@ -35,7 +34,7 @@ def named_as_run(baseline: Run, run: Run) -> Run:
     """Do the same from a saved run, for the commands that may not have the samples."""
     rules = {}
     for record in run.records:
-        if record.origin in _TEAM_RULES:
+        if record.origin in TEAM_RULES:
             use = RuleUse(record.definition)
             rules[record.key] = _Rule(str(record.rule), record.check_hash, use)
     return _renamed(baseline, rules)
@@ -103,14 +102,19 @@ def _new_names(records: Iterable[Record], rules: Sequence[_Rule]) -> dict[str, s
     return {old: new for old, new in names.items() if old != new}
 
 
+def _turn_of(key: CheckKey) -> _TurnKey:
+    sample, variant, turn, _, _ = key
+    return sample, variant, turn
+
+
 def _renamed(baseline: Run, rules: Mapping[CheckKey, _Rule]) -> Run:
     present: dict[_TurnKey, list[_Rule]] = defaultdict(list)
     for key, rule in rules.items():
-        present[key[:3]].append(rule)
+        present[_turn_of(key)].append(rule)
     stored: dict[_TurnKey, list[Record]] = defaultdict(list)
     for record in baseline.records:
-        if record.origin in _TEAM_RULES:
-            stored[record.key[:3]].append(record)
+        if record.origin in TEAM_RULES:
+            stored[_turn_of(record.key)].append(record)
     names = {turn: _new_names(records, present[turn]) for turn, records in stored.items()}
     if not any(names.values()):
         return baseline
@@ -118,9 +122,9 @@ def _renamed(baseline: Run, rules: Mapping[CheckKey, _Rule]) -> Run:
 
 
 def _with_name(record: Record, names: Mapping[_TurnKey, Mapping[str, str]]) -> Record:
-    if record.origin in _TEAM_RULES:
+    if record.origin in TEAM_RULES:
         old_name = str(record.rule)
-        return replace(record, rule=names[record.key[:3]].get(old_name, old_name))
+        return replace(record, rule=names[_turn_of(record.key)].get(old_name, old_name))
     if record.origin is not Origin.FOLLOW_UP:
         return record
     # A follow-up's variant is that of the first answer, then "after", then the rule's name.

@@ -101,6 +101,14 @@ class Run:
         return gaps
 
     @property
+    def first_problem(self) -> str:
+        """The first error of an incomplete run, or else its first gap."""
+        for record in self.records:
+            if record.verdict.status == "error":
+                return f"{record.item}: {record.verdict.detail}"
+        return self.gaps[0]
+
+    @property
     def statuses(self) -> Counter[str]:
         return Counter(record.verdict.status for record in self.records)
 
@@ -121,12 +129,12 @@ class Run:
 
     def conversations(self) -> dict[ConversationKey, dict[int, Exchange]]:
         """Gather the exchanges of each conversation by turn, once however many checks saw them."""
-        found: dict[ConversationKey, dict[int, Exchange]] = {}
+        conversations: dict[ConversationKey, dict[int, Exchange]] = {}
         for record in self.records:
             for exchange in record.exchanges:
-                turns = found.setdefault(conversation_key(record), {})
+                turns = conversations.setdefault(conversation_key(record), {})
                 turns[exchange.turn] = exchange
-        return found
+        return conversations
 
 
 def conversation_key(record: Record) -> ConversationKey:
@@ -140,18 +148,18 @@ def _is_decided(verdict: Verdict) -> bool:
 def environments_of(cases: Iterable[Case]) -> dict[str, dict[str, Any]]:
     """Describe the cases' environments for `Run.environments`."""
     workspaces = {case.id: case.workspace for case in cases if case.workspace}
-    found: dict[str, dict[str, Any]] = {}
+    environments: dict[str, dict[str, Any]] = {}
     for sample, workspace in workspaces.items():
-        made_of = asdict(workspace.environment) | {"tools": list(workspace.environment.tools)}
-        del made_of["programs"]
-        services = made_of.pop("services")
+        description = asdict(workspace.environment) | {"tools": list(workspace.environment.tools)}
+        del description["programs"]
+        services = description.pop("services")
         if services:
-            made_of["services"] = list(services)
-        if not made_of["image_id"]:
-            del made_of["image_id"]
-        found.setdefault(workspace.environment_hash, made_of | {"samples": []})
-        found[workspace.environment_hash]["samples"].append(sample)
-    return found
+            description["services"] = list(services)
+        if not description["image_id"]:
+            del description["image_id"]
+        environments.setdefault(workspace.environment_hash, description | {"samples": []})
+        environments[workspace.environment_hash]["samples"].append(sample)
+    return environments
 
 
 def guidance_of(cases: Iterable[Case]) -> list[GivenGuidance]:

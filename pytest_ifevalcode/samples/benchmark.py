@@ -25,7 +25,7 @@ BENCHMARK_OPTIONS = (
     "python_package",
     "clones",
 )
-"""The settings on which nothing but a benchmark acts."""
+"""The options that only benchmarks read."""
 LAID_RULES = "laid_rules"
 """In a case's data: the statements of the rules that were laid over it."""
 WITHHELD_RULES = "withheld_rules"
@@ -156,7 +156,7 @@ def prompt_of(
     """Return the benchmark's prompt, with any laid rules stated after the task."""
     if replies and FOLLOW_UP in case.data:
         first = prompt_of(benchmark, case, [], for_agent=for_agent)
-        return _follow_up(first, case, replies[0], for_agent)
+        return _follow_up(first, case, replies[0], for_agent=for_agent)
     make_prompt = benchmark.agent_prompt if for_agent else benchmark.prompt
     prompt = make_prompt(case, replies)
     if LAID_RULES not in case.data:
@@ -167,7 +167,7 @@ def prompt_of(
     return replace(prompt, messages=messages)
 
 
-def _follow_up(first: Prompt, case: Case, reply: str, for_agent: bool) -> Prompt:
+def _follow_up(first: Prompt, case: Case, reply: str, *, for_agent: bool) -> Prompt:
     request = f"Change your answer so that it follows this rule:\n- {case.data[FOLLOW_UP]}"
     if not case.workspace:
         request += "\n\nReply with the complete code again, in one code block."

@@ -32,9 +32,9 @@ class SampleTurn(NamedTuple):
     entry_points: Sequence[str] = ()
 
 
-def language_in(row: Row, field: str, named: Callable[[str], str] = language_named) -> str:
+def language_in(row: Row, field: str, parse: Callable[[str], str] = language_named) -> str:
     try:
-        return named(row.text(field))
+        return parse(row.text(field))
     except ValueError as error:
         raise row.error(error, field) from None
 
@@ -58,10 +58,10 @@ def names_in(value: Any, field: str) -> list[str]:
     if isinstance(value, str):
         value = value.split(",")
     try:
-        listed = msgspec.convert(value, list[str | int])
+        entries = msgspec.convert(value, list[str | int])
     except msgspec.ValidationError:
         raise ValueError(f"the field {field!r} must be a list of names") from None
-    names = [str(name).strip() for name in listed]
+    names = [str(name).strip() for name in entries]
     return [name for name in names if name]
 
 
@@ -81,8 +81,8 @@ def read_structure(row: Row, field: str, kind: type[Any]) -> Any:
         except (ValueError, RecursionError):
             raise row.error(f"the field {field!r} is not JSON", field) from None
     if not isinstance(value, kind | None):
-        wanted = "a list" if kind is list else "an object"
-        raise row.error(f"the field {field!r} must be {wanted}")
+        description = "a list" if kind is list else "an object"
+        raise row.error(f"the field {field!r} must be {description}")
     return value or kind()
 
 

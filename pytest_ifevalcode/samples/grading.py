@@ -20,9 +20,8 @@ def with_grader(case: Case, benchmark: Benchmark, settings: GraderSettings) -> C
         if isinstance(check.verifier, Graded):
             task = check.verifier.task or _task(benchmark, case, check.turn or 1)
             verifier = replace(check.verifier, task=task, grader=_identity(settings))
-            checks.append(replace(check, spec=verifier))
-        else:
-            checks.append(check)
+            check = replace(check, spec=verifier)
+        checks.append(check)
     return replace(case, checks=checks)
 
 

@@ -14,6 +14,8 @@ from ..languages.quoting import quote_locations
 from ..rules.verdicts import NO_CODE, require_sound
 
 _LIBRARY = re.compile(rf"\b(?:{'|'.join(python.LIBRARY_MODULES)})\b")
+# A way to say no: any `return` counts, but for one of True or of nothing.
+_OBJECTION = re.compile(r"assert|raise|exit|return\b(?! *(?:True|None|$))", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,13 @@ class InstructionScript(Verifier):
 
     def flaws(self) -> Iterator[str]:
         source = re.sub(r"(?m)^\s*#.*", "", self.source)
-        header = re.search(r"def check_instruction\(\s*(\w+)", source)
+        header = re.search(r"def check_instruction\(\s*(?P<parameter>\w+)", source)
         if not header:
             return
-        if not re.search(r"assert|raise|exit|return\b(?! *(?:True|None|$))", source, re.M):
+        body = source[header.end() :]
+        if not _OBJECTION.search(source):
             yield "it never asserts, raises or returns false, so any answer passes"
-        elif not re.search(rf"\b{header[1]}\b", source[header.end() :]):
+        elif not re.search(rf"\b{header['parameter']}\b", body):
             yield "it never looks at the reply, so every answer gets the same verdict"
 
 

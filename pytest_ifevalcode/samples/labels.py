@@ -37,7 +37,7 @@ def read_labelled(
     field: str | None,
     dataset: Dataset,
     settings: SampleSettings,
-    say: Callable[[str], None],
+    notify: Callable[[str], None],
 ) -> list[Labelled]:
     """Read a file of labelled replies, for `ifevalcode measure`. `field` holds the labels."""
     cases = {case.id: case for case in dataset.cases}
@@ -54,7 +54,7 @@ def read_labelled(
                 raise row.error(cause)
             rows[key] = row
             replies[key] = saved.reply
-    found = []
+    labelled = []
     for (sample, epoch, turn), row in rows.items():
         if sample not in cases:
             raise row.error(f"{dataset.name} has no sample {sample}", "id")
@@ -63,40 +63,41 @@ def read_labelled(
             if (sample, epoch, number) not in replies:
                 raise row.error("the file lacks the reply of an earlier turn", "turn")
             conversation.append(replies[sample, epoch, number])
-        checks = [check for check in cases[sample].checks if (check.turn or 1) == turn]
-        graded = [check for check in checks if check.verifier.asks_grader]
-        labels = list(_labels(row, fields, graded, say))
+        graded = [check for check in cases[sample].checks_of(turn) if check.verifier.asks_grader]
+        labels = list(_labels(row, fields, graded, notify))
         if labels:
-            found.append(Labelled(cases[sample], epoch, conversation, labels))
-    if not found:
+            labelled.append(Labelled(cases[sample], epoch, conversation, labels))
+    if not labelled:
         raise InputError(
             f"{path}: no row has a reply, and labels in {fields[0]!r}; --labels names another field"
         )
-    return found
+    return labelled
 
 
 def _labels(
-    row: Row, fields: Sequence[str], graded: Sequence[Check], say: Callable[[str], None]
+    row: Row, fields: Sequence[str], graded: Sequence[Check], notify: Callable[[str], None]
 ) -> Iterator[tuple[Check, Status]]:
     field = next((name for name in fields if row.get(name) is not None), fields[0])
-    given = row.get(field, {})
-    if isinstance(given, list):
+    labels = row.get(field, {})
+    if isinstance(labels, list):
         rules = [check.rule for check in graded if check.rule]
-        if len(given) != len(rules):  # as in some of CIFE's own rows
-            say(f"{row.where}: left out, with {len(given)} labels for {len(rules)} graded rules")
+        if len(labels) != len(rules):  # as in some of CIFE's own rows
+            notify(
+                f"{row.where}: left out, with {len(labels)} labels for {len(rules)} graded rules"
+            )
             return
-        given = dict(zip(rules, given, strict=True))
-    if not isinstance(given, dict):
+        labels = dict(zip(rules, labels, strict=True))
+    if not isinstance(labels, dict):
         raise row.error(f"the field {field!r} must give a label for each rule's name", field)
     by_name = {(check.rule or check.kind).lower(): check for check in graded}
-    for name, label in {"correctness": row.get(_CORRECTNESS), **given}.items():
+    for name, label in {"correctness": row.get(_CORRECTNESS), **labels}.items():
         if label is None:
             continue
         check = by_name.get(str(name).strip().lower())
         if check is None:
-            hint = (
-                unknown_name("graded rule", name, by_name) if by_name else "it has no graded rule"
-            )
+            hint = "it has no graded rule"
+            if by_name:
+                hint = unknown_name("graded rule", name, by_name)
             raise row.error(f"{hint}; is --rules given?", name)
         yield check, _status(row, name, label)
 

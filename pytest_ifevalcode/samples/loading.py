@@ -3,11 +3,12 @@
 import itertools
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MethodType
 
+from ..config.options import as_flag
 from ..config.settings import SampleSettings, Settings
 from ..core.checks import Case
 from ..core.errors import InputError
@@ -51,12 +52,12 @@ _Sample = list[Case] | OddRow
 def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
     """Load the chosen samples. Raises `InputError` if one of them cannot be read."""
     dataset = survey(settings, benchmarks, catalog)
-    odd = dataset.odd_rows
-    if odd:
-        others = f"\nRows that cannot be read: {len(odd):,}." if len(odd) > 1 else ""
+    odd_rows = dataset.odd_rows
+    if odd_rows:
+        others = f"\nRows that cannot be read: {len(odd_rows):,}." if len(odd_rows) > 1 else ""
         raise InputError(
-            f"{odd[0].cause}{others}\nTo leave out such rows, list them with 'ifevalcode audit "
-            "DATASET --save=PATH', and use --ifevalcode-exclude=PATH."
+            f"{odd_rows[0].cause}{others}\nTo leave out such rows, list them with "
+            "'ifevalcode audit DATASET --save=PATH', and use --ifevalcode-exclude=PATH."
         )
     return dataset
 
@@ -64,7 +65,7 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatal
 def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
     """Load the chosen samples, and list those that cannot be read. The audit calls this."""
     name, benchmark, rows = _open(settings.samples, benchmarks, settings.model.replayed)
-    chosen = _choose(_samples(benchmark, rows, settings.samples), settings.samples)
+    chosen = _choose(_group_by_sample(benchmark, rows, settings.samples), settings.samples)
     # This comes last, so that leaving a sample out does not bring another one in.
     excluded_ids = set()
     if settings.samples.exclude:
@@ -86,21 +87,18 @@ def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCat
     if settings.samples.follow_up:
         cases = with_follow_ups(cases)
     unused = _unused_options(benchmark, settings.samples)
-    notes = [f"{option} has no effect on {name}" for option in unused]
+    notes = [f"{as_flag(option)} has no effect on {name}" for option in unused]
     return Dataset(name, benchmark, cases, excluded, odd_rows, notes)
 
 
-def _unused_options(benchmark: Benchmark, settings: SampleSettings) -> list[str]:
-    """List the options that the user gave, and that the benchmark says it does not read."""
+def _unused_options(benchmark: Benchmark, settings: SampleSettings) -> Iterator[str]:
+    """Yield the options that the user gave, and that the benchmark says it does not read."""
     if benchmark.used_options is None:
-        return []
-    given = vars(settings)
-    defaults = vars(SampleSettings())
-    unused = []
+        return
     for name in BENCHMARK_OPTIONS:
-        if given[name] != defaults[name] and name not in benchmark.used_options:
-            unused.append("--ifevalcode-" + name.replace("_", "-"))
-    return unused
+        is_given = getattr(settings, name) != getattr(SampleSettings, name)
+        if is_given and name not in benchmark.used_options:
+            yield name
 
 
 def ready_to_judge(
@@ -126,15 +124,14 @@ def with_verifiers(cases: Sequence[Case], benchmark: Benchmark) -> list[Case]:
     for case in cases:
         checks = []
         for check in case.checks:
-            if isinstance(check.spec, Verifier):
-                checks.append(check)
-                continue
-            method_hash = method_hash or _hash_judge_method(benchmark)
-            names = check.spec.get("entry_points") or ()
-            judge = BenchmarkJudge(
-                benchmark, check, method_hash, language=case.language, entry_points=names
-            )
-            checks.append(replace(check, judge=judge))
+            if not isinstance(check.spec, Verifier):
+                method_hash = method_hash or _hash_judge_method(benchmark)
+                names = check.spec.get("entry_points") or ()
+                judge = BenchmarkJudge(
+                    benchmark, check, method_hash, language=case.language, entry_points=names
+                )
+                check = replace(check, judge=judge)
+            checks.append(check)
         ready.append(replace(case, checks=checks))
     return ready
 
@@ -154,19 +151,19 @@ def _open(
     settings: SampleSettings, benchmarks: Sequence[Benchmark], replayed: Path | None
 ) -> tuple[str, Benchmark, Iterable[Row]]:
     """Return the data set's name, its benchmark and its rows."""
-    named: dict[str, Benchmark] = {}
+    by_name: dict[str, Benchmark] = {}
     for benchmark in benchmarks:
         for name in benchmark.datasets:
-            named.setdefault(name, benchmark)
+            by_name.setdefault(name, benchmark)
     name = settings.dataset.lower()
-    if name in named:
-        return name, named[name], named[name].rows(name, settings)
+    if name in by_name:
+        return name, by_name[name], by_name[name].rows(name, settings)
     path = Path(settings.dataset).expanduser()
     if not path.exists():
-        hint = (
-            "" if path.suffix else f", and it is an {unknown_name('data set', name, sorted(named))}"
-        )
-        raise InputError(f"{path}: there is no such file{hint}")
+        cause = "there is no such file"
+        if not path.suffix:
+            cause += f", and it is an {unknown_name('data set', name, sorted(by_name))}"
+        raise InputError(f"{path}: {cause}")
     files = _sample_files(path, settings, replayed) if path.is_dir() else [path]
     rows = itertools.chain.from_iterable(read_rows(file) for file in files)
     first = next(rows, None)
@@ -208,21 +205,23 @@ def kind_of(first: Row, benchmarks: Sequence[Benchmark]) -> Benchmark:
     return nearest
 
 
-def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings) -> list[_Sample]:
-    """Group the benchmark's cases by sample, with the odd rows in their places."""
+def _group_by_sample(
+    benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings
+) -> list[_Sample]:
+    """Group the benchmark's cases by sample. Odd rows stand among them, in the file's order."""
     samples: list[_Sample] = []
-    reading = RowReader(rows, samples.append)
+    reader = RowReader(rows, samples.append)
     by_id: dict[str, list[Case]] = {}
-    places: dict[tuple[str, str], str] = {}
-    for case in benchmark.cases(reading, settings):
+    first_rows: dict[tuple[str, str], str] = {}
+    for case in benchmark.cases(reader, settings):
         key = (case.id, case.variant)
-        if key in places:
-            cause = f"{reading.where}: the id {case.id!r} is already used at {places[key]}"
+        if key in first_rows:
+            cause = f"{reader.where}: the id {case.id!r} is already used at {first_rows[key]}"
             repeated = OddRow(case.id, case.language, cause)
             if repeated != samples[-1]:  # a row with several cases is listed once
                 samples.append(repeated)
             continue
-        places[key] = reading.where
+        first_rows[key] = reader.where
         if case.id not in by_id:
             by_id[case.id] = []
             samples.append(by_id[case.id])
@@ -231,6 +230,7 @@ def _samples(benchmark: Benchmark, rows: Iterable[Row], settings: SampleSettings
 
 
 def _head(sample: _Sample) -> Case | OddRow:
+    """Return what holds the sample's id and language."""
     return sample[0] if isinstance(sample, list) else sample
 
 
@@ -244,8 +244,8 @@ def _choose(samples: list[_Sample], settings: SampleSettings) -> list[_Sample]:
     for sample in samples:
         language = _language(_head(sample))
         # A language that cannot be read may be a wanted one, misspelt.
-        wanted = not settings.languages or language in (*settings.languages, "")
-        if wanted and taken[language] != settings.samples_per_language:
+        is_wanted = not settings.languages or language in (*settings.languages, "")
+        if is_wanted and taken[language] != settings.samples_per_language:
             taken[language] += 1
             chosen.append(sample)
     return chosen[: settings.limit]

@@ -1,4 +1,4 @@
-"""A row that is no sample spoils only the runs that would use it."""
+"""Sets aside the rows that cannot be read, so that they stop only a run that selects them."""
 
 from __future__ import annotations
 
@@ -22,13 +22,13 @@ class OddRow:
 
 
 class RowReader:
-    """A data set's rows as the loader gives them out. It takes back those that are odd."""
+    """The rows that the loader gives a benchmark. `row_by_row` reports odd ones through it."""
 
     def __init__(self, rows: Iterable[Row], set_aside: Callable[[OddRow], None]) -> None:
         self._rows = iter(rows)
         self.set_aside = set_aside
         self.where = ""
-        """The place of the last row that was given out."""
+        """The file and line of the latest row."""
 
     def __iter__(self) -> RowReader:
         return self

@@ -115,31 +115,25 @@ class OwnSamples(Benchmark):
             raise sample.error(f"a sample needs {form.TESTS_FIELD!r} or 'rules'")
         return case
 
-    def _with_turns(self, case: Case, turns: Sequence[SampleTurn], withhold: bool) -> Case:
+    def _with_turns(self, case: Case, turns: Sequence[SampleTurn], *, withhold: bool) -> Case:
         """Give the case its prompts and checks. A turn keeps the rules of the one before it."""
-        data = []
+        turns_data = []
         checks = []
         rules: dict[frozenset[str], BoundRule] = {}
         for position, turn in enumerate(turns, 1):
             number = position if len(turns) > 1 else None
-            added = sample_rules(turn.row, self._catalog, case.language, case.workspace)
+            added = sample_rules(turn.row, self._catalog, case)
             for rule in added:
                 rules[rule.names] = rule
             statements = "" if withhold else state_rules(statements_of(added))
-            data.append({"prompt": turn.request + statements, **turn.data})
+            turns_data.append({"prompt": turn.request + statements, **turn.data})
             if turn.tests:
                 checks.append(Check("correctness", turn.tests, number))
             for rule in rules.values():
-                check = rule.check(
-                    Origin.SAMPLE,
-                    case.language,
-                    turn.entry_points,
-                    number,
-                    self.block,
-                    case.workspace,
+                checks.append(
+                    rule.check(case, Origin.SAMPLE, number, turn.entry_points, self.block)
                 )
-                checks.append(check)
-        case = replace(case, checks=checks, data={"turns": data})
+        case = replace(case, checks=checks, data={"turns": turns_data})
         return withhold_statements(case, rules.values()) if withhold else case
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
@@ -164,25 +158,25 @@ class OwnSamples(Benchmark):
         return replies_in(row, settings)
 
 
-def _require_known_fields(row: Row, known: Sequence[str]) -> None:
+def _require_known_fields(row: Row, fields: Sequence[str]) -> None:
     for name, value in row.values.items():
-        if name in known or name in _REPLY_FIELDS:
+        if name in fields or name in _REPLY_FIELDS:
             continue
         # A table that holds both forms of sample pads each with the other's fields.
         if value is None and name in (*code_block.SAMPLE_FIELDS, *repository.SAMPLE_FIELDS):
             continue
-        suggestions = list(known)
-        if "id" in known and "repo" not in known:
+        suggestions = list(fields)
+        if "id" in fields and "repo" not in fields:
             suggestions.append("repo")
         raise row.error(unknown_name("field", name, suggestions), name)
 
 
 def _later_turns(sample: Row, fields: Sequence[str]) -> list[Row]:
-    listed = sample.get("turns", [])
-    if not isinstance(listed, list) or len(listed) >= MAX_TURNS:
+    turns = sample.get("turns", [])
+    if not isinstance(turns, list) or len(turns) >= MAX_TURNS:
         raise sample.error(f"'turns' must be a list of under {MAX_TURNS} follow-ups", "turns")
     rows = []
-    for turn in listed:
+    for turn in turns:
         row = sample.part({"prompt": turn} if isinstance(turn, str) else turn)
         _require_known_fields(row, fields)
         rows.append(row)

@@ -15,7 +15,6 @@ from ..core.hashing import digest
 from ..core.names import any_language, language_named
 from ..core.row import Row
 from ..core.scores import SOURCE
-from ..core.workspaces import Workspace
 from ..data.rows import DOCUMENT_SUFFIXES, read_document
 from ..rules.catalog import RuleCatalog, RuleVerifier
 from ..rules.rule import EVERY_LANGUAGE, Block, Rule, flag
@@ -50,22 +49,29 @@ class BoundRule:
             names = [self.name]
         return frozenset(name.lower() for name in names)
 
-    def applies_to(self, language: str, workspace: Workspace | None) -> bool:
-        return language in self.languages and not _misfit(self.rule, language, workspace)
+    def misfit(self, case: Case) -> str:
+        """Say why the rule cannot judge such a case. It is empty if the rule can."""
+        rule = self.rule
+        if case.language not in rule.languages and not (case.workspace and rule.picks_files):
+            return f"is not for {case.language}, only {', '.join(rule.languages)}"
+        if rule.only_edits and not case.workspace:
+            return "is only for a sample that has a 'repo'"
+        if rule.only_blocks and case.workspace:
+            return "is not for a sample that has a 'repo'"
+        return ""
 
     def check(
         self,
+        case: Case,
         origin: Origin,
-        language: str,
-        entry_points: Sequence[str],
         turn: int | None,
+        entry_points: Sequence[str],
         block: Block,
-        workspace: Workspace | None = None,
     ) -> Check:
         task: dict[str, Any] = {
-            "language": language,
+            "language": case.language,
             "entry_points": entry_points,
-            "workspace": workspace,
+            "workspace": case.workspace,
         }
         if self.rule.verifier:
             verifier = replace(self.rule.verifier(self.name, self.parameters, block), **task)
@@ -101,15 +107,15 @@ def lay_rules(
     taken = {check.rule.lower() for check in case.checks if check.rule}
     laid = []
     for rule in rules:
-        if rule.applies_to(case.language, case.workspace) and taken.isdisjoint(rule.names):
+        applies = case.language in rule.languages and not rule.misfit(case)
+        if applies and taken.isdisjoint(rule.names):
             laid.append(rule)
     checks = list(case.checks)
     turns = dict.fromkeys(check.turn for check in case.checks)
     for turn in turns or [None]:
-        names = _entry_points(case, turn)
+        entry_points = _entry_points(case, turn)
         for rule in laid:
-            check = rule.check(Origin.RULE_FILE, case.language, names, turn, block, case.workspace)
-            checks.append(check)
+            checks.append(rule.check(case, Origin.RULE_FILE, turn, entry_points, block))
     if laid:
         checks.sort(key=lambda check: check.turn or 1)
     statements = statements_of(laid)
@@ -137,35 +143,22 @@ def _among_peers(checks: Sequence[Check]) -> Iterator[Check]:
         yield check if verifier is check.verifier else replace(check, spec=verifier)
 
 
-def sample_rules(
-    row: Row, catalog: RuleCatalog, language: str, workspace: Workspace | None = None
-) -> list[BoundRule]:
+def sample_rules(row: Row, catalog: RuleCatalog, case: Case) -> list[BoundRule]:
     """Read a sample's field `rules`. Unlike a rule file's rules, each must be able to apply."""
     entries = row.get("rules", [])
     if isinstance(entries, str):
         entries = names_in(entries, "rules")
     elif not isinstance(entries, list):
         entries = [entries]
-    wanted = []
-    for use in read_rules([(entry, row) for entry in entries], catalog, trusted=False):
-        misfit = _misfit(use.rule, language, workspace)
+    applying = []
+    for bound in read_rules([(entry, row) for entry in entries], catalog, trusted=False):
+        misfit = bound.misfit(case)
         if misfit:
-            raise row.error(f"{use.name} {misfit}", use.name)
-        is_narrowed = use.languages is not use.rule.languages
-        if language in use.languages or not is_narrowed:
-            wanted.append(use)
-    return wanted
-
-
-def _misfit(rule: Rule, language: str, workspace: Workspace | None) -> str:
-    """Say why the rule cannot judge such a sample. It is empty if the rule can."""
-    if language not in rule.languages and not (workspace and rule.picks_files):
-        return f"is not for {language}, only {', '.join(rule.languages)}"
-    if rule.only_edits and not workspace:
-        return "is only for a sample that has a 'repo'"
-    if rule.only_blocks and workspace:
-        return "is not for a sample that has a 'repo'"
-    return ""
+            raise row.error(f"{bound.name} {misfit}", bound.name)
+        is_narrowed = bound.languages is not bound.rule.languages
+        if case.language in bound.languages or not is_narrowed:
+            applying.append(bound)
+    return applying
 
 
 def read_rule_file(path: Path, catalog: RuleCatalog) -> list[BoundRule]:
@@ -182,25 +175,25 @@ def read_rules(
 ) -> list[BoundRule]:
     """Bind the rules that the entries name.
 
-    Each entry comes with its place. Only a `trusted` file may name files outside its folder.
+    Each comes with a row, for errors. Only a `trusted` file may name files outside its folder.
     """
-    uses: list[BoundRule] = []
+    rules: list[BoundRule] = []
     for entry, row in entries:
-        for written, given in _named(entry, row):
+        for written, given in _names_and_values(entry, row):
             try:
-                use = _bind(catalog, written, given, row, trusted)
+                bound = _bind(catalog, written, given, row, trusted=trusted)
             except ValueError as error:
                 keys = given if isinstance(given, dict) else ()
                 at_fault = [key for key in keys if repr(key) in str(error)]
                 raise row.error(error, *at_fault, written) from None
-            if any(_overlap(use, earlier) for earlier in uses):
-                cause = f"the rule {use.name!r} is given twice; give each its own 'name'"
+            if any(_overlap(bound, earlier) for earlier in rules):
+                cause = f"the rule {bound.name!r} is given twice; give each its own 'name'"
                 raise row.error(cause, written)
-            uses.append(use)
-    return uses
+            rules.append(bound)
+    return rules
 
 
-def _named(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
+def _names_and_values(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
     if isinstance(entry, str):
         yield entry, None
     elif isinstance(entry, dict) and entry:
@@ -209,19 +202,24 @@ def _named(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
         raise row.error("write a rule as its name, or as {name: value}", "rules")
 
 
-def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, trusted: bool) -> BoundRule:
+def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, *, trusted: bool) -> BoundRule:
     name, rule = catalog.named(written)
     common = {}
     own = {}
     for key, value in _as_parameters(name, rule, given).items():
-        spelt = str(key).strip().lower()
-        if spelt in _COMMON and spelt not in rule.parameters:
-            common[spelt] = value
+        lower_case = str(key).strip().lower()
+        if lower_case in _COMMON and lower_case not in rule.parameters:
+            common[lower_case] = value
         else:
             own[key] = value
     parameters = rule.bind(own)
+    read = functools.partial(file_beside, row, trusted=trusted)
     for key in rule.files:
-        parameters[key] = _read_files(parameters[key], row, trusted)
+        paths = parameters[key]
+        if isinstance(paths, str):
+            parameters[key] = read(paths)
+        else:
+            parameters[key] = [(_laid_at(path), read(path)) for path in paths]
     item_name = _name(common.get("name", name))
     languages = rule.languages
     if "languages" in common:
@@ -246,12 +244,6 @@ def _as_parameters(name: str, rule: Rule, given: Any) -> dict[Any, Any]:
         raise ValueError(f"{name} takes no value, but has {given!r}")
     first_parameter = next(iter(rule.parameters))
     return {first_parameter: given}
-
-
-def _read_files(named: str | list[str], row: Row, trusted: bool) -> str | list[tuple[str, str]]:
-    if isinstance(named, str):
-        return file_beside(row, named, trusted=trusted)
-    return [(_laid_at(name), file_beside(row, name, trusted=trusted)) for name in named]
 
 
 def _laid_at(name: str) -> str:
@@ -280,10 +272,10 @@ def _languages(name: str, rule: Rule, given: Any) -> list[str]:
     return languages
 
 
-def _overlap(one: BoundRule, other: BoundRule) -> bool:
-    """Tell whether two uses would give one sample two checks of the same name."""
-    if one.names.isdisjoint(other.names):
+def _overlap(first: BoundRule, second: BoundRule) -> bool:
+    """Tell whether two rules would give one sample two checks of the same name."""
+    if first.names.isdisjoint(second.names):
         return False
     # Sets will not do, as `EVERY_LANGUAGE` holds more languages than it lists.
-    candidates = [*one.languages, *other.languages]
-    return any(name in one.languages and name in other.languages for name in candidates)
+    candidates = [*first.languages, *second.languages]
+    return any(name in first.languages and name in second.languages for name in candidates)

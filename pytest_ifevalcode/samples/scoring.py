@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ..core.checks import Origin, Reason
+from ..core.checks import TEAM_RULES, Origin, Reason
 from ..core.scores import (
     BY_RULE,
     CORRECTNESS,
@@ -20,9 +20,8 @@ from ..core.scores import (
 from .benchmark import Benchmark
 from .follow_ups import follow_up_scores
 
-_TEAMS_RULES = (Origin.SAMPLE, Origin.RULE_FILE)
 _EACH_RULE = Meaning(
-    "checks of your rules that pass", covers=lambda record, _: record.origin in _TEAMS_RULES
+    "checks of your rules that pass", covers=lambda record, _: record.origin in TEAM_RULES
 )
 _ALL_RULES = replace(_EACH_RULE, about="follows all of your rules")
 _RULES_FOLLOWED = MetricLabel("rules_followed", headline=True, meaning=_EACH_RULE)
@@ -83,12 +82,12 @@ def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> list[S
     laid = [record for record in records if record.origin is Origin.RULE_FILE]
     if len(laid) >= expected:
         followed = all(record.verdict.passed for record in laid)
-        kept += _joint_scores(scores, records, followed)
+        kept += _joint_scores(scores, records, rules_followed=followed)
     return kept
 
 
 def _joint_scores(
-    scores: Sequence[Score], records: Sequence[Record], rules_followed: bool
+    scores: Sequence[Score], records: Sequence[Record], *, rules_followed: bool
 ) -> Iterator[Score]:
     """Yield the overall and instruction scores, which a broken rule of a rule file zeroes."""
     language = records[0].language
@@ -128,7 +127,7 @@ def _rule_scores(records: Sequence[Record]) -> Iterator[Score]:
     followed = sum(record.verdict.passed for record in rules)
     # This counts any that were selected, so that adding a rule leaves the others gated.
     yield _RULES_FOLLOWED.score(followed, len(rules))
-    expected = sum(_count_rules(records, origin) for origin in _TEAMS_RULES)
+    expected = sum(_count_rules(records, origin) for origin in TEAM_RULES)
     if len(rules) == expected:
         yield _ALL_RULES_FOLLOWED.score(followed == len(rules))
     for record in rules:

@@ -64,11 +64,13 @@ def judge_correctness(
     elif language not in working:
         # A damaged toolchain looks like a wrong answer, so see it work before blaming anyone.
         probe(sandbox, language, wrong_too=False)
+    answer_file, check_file = support.file_names
     if verdict.reason == Reason.WRONG_RESULT and not verdict.locations:
         # It said no by what it returned, so the function as a whole is the assertion.
-        line = check.count("\n", 0, max(check.find(support.check_name), 0)) + 1
-        verdict = replace(verdict, locations=[Location(support.file_names[1], line)])
-    return quote_locations(verdict, dict(zip(support.file_names, (code, check), strict=True)))
+        start = max(check.find(support.check_name), 0)
+        line = check.count("\n", 0, start) + 1
+        verdict = replace(verdict, locations=[Location(check_file, line)])
+    return quote_locations(verdict, {answer_file: code, check_file: check})
 
 
 def probe(sandbox: Sandbox, language: str, *, wrong_too: bool = True) -> None:

@@ -30,6 +30,7 @@ TESTS_FIELD = "run"
 MOST_SHOWN_BYTES = 2**20
 # A version range such as ">=3.11,<3.13" has a comma of its own.
 _SEPARATOR = re.compile(r",(?=\s*[^\s<>=!~])|\n")
+# `**`, a set of characters such as [a-z], or any one character.
 _GLOB_PART = re.compile(r"\*\*/?|\[\w[\w-]*\]|.")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -62,8 +63,10 @@ def _services_in(sample: Row) -> tuple[str, ...]:
     names = set()
     for written in listed_at(sample, "services"):
         if written.lower() not in SERVERS:
-            known = ", ".join(SERVERS)
-            raise sample.error(f"services: {written!r} is not one of {known}", written, "services")
+            choices = ", ".join(SERVERS)
+            raise sample.error(
+                f"services: {written!r} is not one of {choices}", written, "services"
+            )
         names.add(written.lower())
     return tuple(sorted(names))
 

@@ -61,7 +61,9 @@ def _guide(case: Case) -> str:
     return _listing("The repository has these instructions for work on it.", texts)
 
 
-def _shown(snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Sequence[str]) -> str:
+def _shown_files(
+    snapshot: Snapshot, changes: Mapping[str, bytes | None], paths: Sequence[str]
+) -> str:
     edited = snapshot.with_files(changes) if changes else snapshot
     texts = {}
     for path in paths:
@@ -75,17 +77,17 @@ def requests(case: Case, replies: Sequence[str]) -> Iterator[str]:
     """Yield the user's message in each turn up to the next, for a model that sees only those."""
     snapshot = _with_guidance(case)
     first, *later = case.data["turns"]
-    files = _shown(snapshot, {}, first["show"])
+    files = _shown_files(snapshot, {}, first["show"])
     yield f"{_guide(case)}{files}{first['prompt']}\n\n{_FORM}"
-    state = _State({})
+    state = _EditState({})
     for reply, turn in zip(replies, later, strict=False):
-        state = _after(Reply(reply), state.changes, snapshot)
+        state = _with_edit(Reply(reply), state.changes, snapshot)
         form = _NOT_APPLIED.format(state.error) if state.error else _APPLIED
-        files = _shown(snapshot, state.changes, turn["show"])
+        files = _shown_files(snapshot, state.changes, turn["show"])
         yield f"{files}{turn['prompt']}\n\n{form}"
 
 
-class _State(NamedTuple):
+class _EditState(NamedTuple):
     """The repository after a reply."""
 
     changes: dict[str, bytes | None]
@@ -96,23 +98,23 @@ class _State(NamedTuple):
     """A sentence on each part of the reply that was not applied."""
 
 
-def _after(reply: Reply, changes: dict[str, bytes | None], snapshot: Snapshot) -> _State:
+def _with_edit(reply: Reply, changes: dict[str, bytes | None], snapshot: Snapshot) -> _EditState:
     if reply.files is not None:
-        return _State(reply.changes)
+        return _EditState(reply.changes)
     edited = snapshot.with_files(changes) if changes else snapshot
     try:
         applied = apply_reply(without_reasoning(reply.text), edited.content, edited.paths)
     except EditError as error:
-        return _State(changes, error, error.notes)
-    return _State(changes | applied.changes, None, applied.notes)
+        return _EditState(changes, error, error.notes)
+    return _EditState(changes | applied.changes, None, applied.notes)
 
 
 def with_answer(submission: Submission, case: Case, replies: Sequence[Reply]) -> Submission:
     """Add the changes of all turns, and the verdict on a last reply whose edit does not apply."""
     snapshot = _as_the_model_found_it(case, replies[-1])
-    state = _State({})
+    state = _EditState({})
     for reply in replies:
-        state = _after(reply, state.changes, snapshot)
+        state = _with_edit(reply, state.changes, snapshot)
     files = {}
     for path in sorted(state.changes):
         change = FileChange.of(snapshot, path, state.changes[path])
@@ -128,7 +130,7 @@ def with_answer(submission: Submission, case: Case, replies: Sequence[Reply]) ->
 def reference_in(case: Case, turn: int) -> Reply | None:
     """Return the reference as a reply: this turn's diff, and the changes of all turns so far."""
     references: list[Mapping[str, TreeEntry | None] | None] = [{}]
-    references += [data["reference"] for data in case.data["turns"]]
+    references += [turn_data["reference"] for turn_data in case.data["turns"]]
     reference = references[turn]
     if reference is None:
         return None

@@ -34,7 +34,7 @@ class Repositories:
 
     def __init__(self, settings: SampleSettings) -> None:
         self._settings = settings
-        self._taken: dict[tuple[Path, str, Path | None], Snapshot] = {}
+        self._snapshots: dict[tuple[Path, str, Path | None], Snapshot] = {}
         self._seen: Seen = {}
         self._chooser = GuidanceChooser(settings.guidance)
         self._chooser_at_ref = self._chooser
@@ -48,15 +48,15 @@ class Repositories:
         root = self._real_root(row)
         commit = commit or self._commit_of_ref(row)
         key = (root, commit, row.path)
-        if key not in self._taken:
+        if key not in self._snapshots:
             try:
                 _require_a_project(root, row)
                 whole = take(root, commit or None, seen=self._seen)
                 secrets = dict.fromkeys(self._secrets_among(whole.paths, row))
-                self._taken[key] = whole.with_files(secrets) if secrets else whole
+                self._snapshots[key] = whole.with_files(secrets) if secrets else whole
             except InputError as error:
                 raise row.error(error, commit or "repo") from None
-        return self._taken[key]
+        return self._snapshots[key]
 
     def guidance(self, row: Row, commit: Snapshot, task_files: Collection[str]) -> Guidance:
         secrets = functools.partial(self._secrets_among, row=row)
@@ -86,10 +86,10 @@ class Repositories:
             resolved = file.resolve()
             if root in resolved.parents:
                 prefixes.append(resolved.relative_to(root).as_posix() + "/")
-        secret = tuple(prefixes)
-        if not secret:
+        secret_prefixes = tuple(prefixes)
+        if not secret_prefixes:
             return []
-        return [path for path in paths if f"{path}/".startswith(secret)]
+        return [path for path in paths if f"{path}/".startswith(secret_prefixes)]
 
     def _evaluation_files(self, paths: Collection[str], root: Path, row: Row) -> Iterator[Path]:
         yield from map(real_path, self._settings.run_files)
@@ -165,12 +165,12 @@ def _require_a_project(root: Path, row: Row) -> None:
     """Refuse a home or hidden folder outside git, which an untrusted data set could expose."""
     if any((folder / ".git").exists() for folder in (root, *root.parents)):
         return
-    way = Path(os.path.relpath(root, folder_of(row))).parts
-    if Path.home().is_relative_to(root) or any(re.match(r"\.[^.]", part) for part in way):
+    steps = Path(os.path.relpath(root, folder_of(row))).parts
+    if Path.home().is_relative_to(root) or any(re.match(r"\.[^.]", part) for part in steps):
         raise InputError(f"{root}: a home or hidden folder is taken only if it is in git")
 
 
-def _beside(row: Row, field: str, sample: Row) -> Path:
+def _confined_path(row: Row, field: str, sample: Row) -> Path:
     """Resolve a field's path. A data set is untrusted, so it must be by the file or the repo."""
     path = _path(row, field)
     name = row.text(field).strip()
@@ -183,17 +183,17 @@ def _beside(row: Row, field: str, sample: Row) -> Path:
 
 
 def hidden_in(row: Row, sample: Row) -> Snapshot:
-    path = _beside(row, "hidden", sample)
-    snapshot = _plain(row, path) if path.is_dir() else Snapshot()
+    path = _confined_path(row, "hidden", sample)
+    snapshot = _snapshot_of_folder(row, path) if path.is_dir() else Snapshot()
     if not snapshot.paths:
         raise row.error("hidden: it must be a folder with files in it", "hidden")
     return snapshot
 
 
 def with_reference(row: Row, sample: Row, before: Snapshot) -> Snapshot:
-    path = _beside(row, "reference", sample)
+    path = _confined_path(row, "reference", sample)
     if path.is_dir():
-        return before.with_files(_laid_over(_plain(row, path)))
+        return before.with_files(_laid_over(_snapshot_of_folder(row, path)))
     try:
         patch = path.read_text("utf-8-sig", "surrogateescape")
         return before.with_files(apply_patch(patch, before.content, before.paths))
@@ -202,14 +202,14 @@ def with_reference(row: Row, sample: Row, before: Snapshot) -> Snapshot:
 
 
 def _laid_over(folder: Snapshot) -> dict[str, bytes | None]:
-    """A file that is not executable says nothing of its mode, as a copy often loses that."""
+    """Return a folder's files. Plain ones leave the mode as it is, as a copy often loses it."""
     files = {}
     for path, entry in folder.entries.items():
         files[path] = folder.read(path) if entry.kind == "file" else folder.content(path)
     return files
 
 
-def _plain(row: Row, folder: Path) -> Snapshot:
+def _snapshot_of_folder(row: Row, folder: Path) -> Snapshot:
     try:
         return take_plain(folder)
     except InputError as error:
