@@ -1,6 +1,6 @@
 """Judges a block or an edit by one rule, written as in a rule file."""
 
-from pytest_ifevalcode.core.checks import Origin
+from pytest_ifevalcode.core.checks import Case, Origin
 from pytest_ifevalcode.core.row import make_row
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.text import fenced
@@ -27,7 +27,8 @@ def verifier(rule, language="python", repository=None, **environment):
     workspace = None
     if repository is not None:
         workspace = Workspace(Snapshot().with_files(_bytes(repository)), Environment(**environment))
-    return use.check(Origin.RULE_FILE, language, (), None, "first", workspace).verifier
+    case = Case("a", language, (), {}, workspace=workspace)
+    return use.check(case, Origin.RULE_FILE, None, (), "first").verifier
 
 
 def judge_rule(rule, parameters, language, reply, code, sandbox, entry_points=()):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_ifevalcode.agents.bridge.actions import tool_call
-from pytest_ifevalcode.core.checks import Origin
+from pytest_ifevalcode.core.checks import Case, Origin
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.row import Row
 from pytest_ifevalcode.core.steps import Step, ToolCall
@@ -33,7 +33,7 @@ def judged(rule, *actions, files=("src/a.py",), opening=(OFFER,)):
     ]
     steps = [*opening, *(Step("assistant", "", (call,)) for call in calls)]
     submission = Submission("Done.", dict.fromkeys(files, FileChange(b"a", b"b")), steps)
-    check = bound(rule).check(Origin.RULE_FILE, "go", (), None, "first")
+    check = bound(rule).check(Case("a", "go", (), {}), Origin.RULE_FILE, None, (), "first")
     return verdict_on(check.verifier, submission, Context(None))
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_ifevalcode.agents.bridge.actions import tool_call
 from pytest_ifevalcode.core.activity import FileWrite, Program, Trace
-from pytest_ifevalcode.core.checks import Origin
+from pytest_ifevalcode.core.checks import Case, Origin
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.core.verifier import Context, Submission
@@ -39,7 +39,7 @@ def turn(calls, programs, edits=(), gap="", earlier=(), files=None):
 def judged(rule, *replies):
     steps = [step for reply in replies for step in reply.transcript]
     activities = [reply.activity for reply in replies]
-    check = bound(rule).check(Origin.RULE_FILE, "go", (), None, "first")
+    check = bound(rule).check(Case("a", "go", (), {}), Origin.RULE_FILE, None, (), "first")
     submission = Submission("", transcript=steps, activities=activities)
     return verdict_on(check.verifier, submission, Context(None))
 
