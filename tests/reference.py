@@ -1,7 +1,7 @@
 """Writes the tables of options in docs/reference.md: python -m tests.reference"""
 
-from pytest_ifevalcode.config.options import as_flag
-from pytest_ifevalcode.config.settings import GROUPS, OPTIONS, option_names
+from pytest_ifevalcode.config.options import OPTIONS, as_flag
+from pytest_ifevalcode.config.settings import GROUPS, option_names
 from tests.docs import ROOT
 
 PAGE = ROOT / "docs/reference.md"

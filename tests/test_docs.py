@@ -8,7 +8,7 @@ import sysconfig
 
 import pytest
 
-from pytest_ifevalcode.config.settings import OPTIONS
+from pytest_ifevalcode.config.options import OPTIONS
 from tests import reference
 from tests.docs import ROOT, examples, steps, unprinted
 from tests.project import PACKAGE, said, write_lines

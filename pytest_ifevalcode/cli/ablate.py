@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from ..config.options import OPTIONS
 from ..config.revision import with_files_in_revision
-from ..config.settings import OPTIONS, Settings
+from ..config.settings import Settings
 from ..core.errors import ExitStatus, InputError
 from ..core.replies import Usage
 from ..core.text import plural

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config.ini import flags_in
-from ..config.options import as_flag
-from ..config.settings import GATE_OPTIONS, OPTIONS
+from ..config.options import GATE_OPTIONS, OPTIONS, as_flag
 from ..core.errors import InputError
 from ..core.names import unknown_name
 from .options import read_flags

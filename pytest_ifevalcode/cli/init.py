@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from ..agents.built_in import AGENTS
 from ..core.errors import ExitStatus, InputError
+from ..core.names import AGENT_NAMES
 from ..core.text import printable
 from ..guidance.readers import agent_for
 from ..repos.checkouts import git
@@ -58,7 +58,9 @@ def init(folder: Path, model: str, api_base: str) -> int:
     """Write evals/, with its settings, samples and rules, and a CI workflow."""
     agent = _agent(folder)
     branch = _default_branch(folder)
-    settings = _template("pytest.ini").format(model=model, api_base=api_base, agent=agent)
+    settings = _template("pytest.ini").format(
+        model=model, api_base=api_base, agent=agent, agents=", ".join(AGENT_NAMES)
+    )
     _write(folder / "evals/pytest.ini", settings.replace(" \n", "\n"))
     recipes = _proposed(folder)
     own_rules = _own_rules(folder) if recipes else ""
@@ -91,7 +93,7 @@ def _agent(folder: Path) -> str:
         paths = project_in(folder).paths
     except InputError:  # `_proposed` says why
         return ""
-    return agent_for(paths, [agent.name for agent in AGENTS]) or ""
+    return agent_for(paths, AGENT_NAMES) or ""
 
 
 def _own_rules(folder: Path) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from ..config.options import as_flag
+from ..config.options import OPTIONS, as_flag
 from ..config.revision import with_files_in_revision
-from ..config.settings import OPTIONS, OutputSettings, Settings
+from ..config.settings import OutputSettings, Settings
 from ..core.errors import ExitStatus
 from ..core.replies import Usage
 from ..core.text import plural

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..config import values
-from ..config.options import as_flag
-from ..config.settings import OPTIONS, CallSettings, GraderSettings, SandboxSettings, Settings
+from ..config.options import OPTIONS, as_flag
+from ..config.settings import CallSettings, GraderSettings, SandboxSettings, Settings
 from ..config.settings import option_names as names_in
 from ..config.sources import OptionSource
 from .terminal import notify

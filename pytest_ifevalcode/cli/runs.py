@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..config.settings import GATE_OPTIONS
+from ..config.options import GATE_OPTIONS
 from ..core.errors import ExitStatus, InputError
 from ..core.text import plural
 from ..data.storage import require_writable

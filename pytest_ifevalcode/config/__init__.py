@@ -1,5 +1,5 @@
-"""Every option, declared once. pytest's options, the ini keys and the commands' flags come from it.
+"""The options. pytest's flags, the ini keys and the commands' flags all come from one table.
 
-`settings.py` declares the options in their groups, `values.py` parses what people type, and
-`sources.py` reads them from a command line and an ini file.
+`options.py` has that table, `values.py` parses what people type, `sources.py` reads it from a
+command line or an ini file, and `settings.py` holds the result in typed groups.
 """

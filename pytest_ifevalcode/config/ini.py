@@ -9,7 +9,7 @@ from typing import Any
 import iniconfig
 
 from ..core.errors import InputError
-from .settings import OPTIONS
+from .options import OPTIONS
 from .sources import OptionSource
 
 _KEY_PREFIX = "ifevalcode_"

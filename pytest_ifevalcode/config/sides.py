@@ -16,10 +16,9 @@ from ..core.ceilings import COSTS
 from ..core.copies import CommitCopy
 from ..core.errors import InputError
 from .ini import added_words, find_ini, ini_source
-from .options import as_flag
+from .options import GATE_OPTIONS, as_flag
 from .revision import with_files_in_revision
 from .settings import (
-    GATE_OPTIONS,
     AgentSettings,
     GraderSettings,
     GuidanceSettings,
@@ -79,12 +78,12 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
     test_options = _test_options(at_ref, given)
     if settings.model.revision_from:  # its label has the files' hashes, which are added anew
         given["revision"] = (_options_in(invocation.ini, copy) | dict(typed)).get("revision", "")
-    change = _taking(test_options, at_ref, given)
+    change = _override(given, test_options, at_ref)
     change.pop("compare", None)
     _require_own_work(change, at_ref)
-    base = _taking(_UNDER_TEST, at_ref, change)
+    base = _override(change, _UNDER_TEST, at_ref)
     if not base.get("model"):  # the change is the first to name one
-        base = _taking(set(option_names(ModelSettings)), change, base)
+        base = _override(base, set(option_names(ModelSettings)), change)
     for name in option_names(OutputSettings):
         if name != "estimate":
             base.pop(name, None)
@@ -116,18 +115,19 @@ def _test_options(at_ref: Mapping[str, Any], given: Mapping[str, Any]) -> set[st
     return names
 
 
-def _taking(names: set[str], giver: Mapping[str, Any], taker: Mapping[str, Any]) -> dict[str, Any]:
-    """The taker's options, with these set or unset as in the giver's."""
-    kept = {name: value for name, value in taker.items() if name not in names}
-    return kept | {name: value for name, value in giver.items() if name in names}
+def _override(
+    options: Mapping[str, Any], names: set[str], source: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the options with those of these names set, or unset, as they are in `source`."""
+    kept = {name: value for name, value in options.items() if name not in names}
+    return kept | {name: value for name, value in source.items() if name in names}
 
 
 def _ini_in(copy: CommitCopy, start: Path) -> Path | None:
     copied = copy.copied(start)
     if start.is_file():
         return copied if copied.is_file() else None
-    found = find_ini(copied)
-    return found or find_ini(copy.repository.parent)
+    return find_ini(copied) or find_ini(copy.repository.parent)
 
 
 def _options_in(ini: Path | None, copy: CommitCopy) -> dict[str, Any]:
@@ -170,9 +170,10 @@ def _require_samples(at_ref: Mapping[str, Any], settings: Settings, copy: Commit
     if dataset is None or not Path(dataset).expanduser().exists():
         return
     path = Path(dataset).expanduser()
-    if "dataset" not in at_ref or not copy.copied(path).exists():
+    is_at_ref = copy.copied(path).exists()
+    if "dataset" not in at_ref or not is_at_ref:
         name = os.path.relpath(path, copy.repository)
-        lacking = name if not copy.copied(path).exists() else f"ini file that names {name}"
+        lacking = f"ini file that names {name}" if is_at_ref else name
         raise InputError(
             f"it has no {lacking}, and only its samples can gate. Commit them there first; "
             f"until then, run without {as_flag('against')}."
@@ -210,9 +211,9 @@ def _require_same_selection(ini: Path | None, ini_at_ref: Path | None) -> None:
 
 def _selecting(words: Sequence[str]) -> set[tuple[str, ...]]:
     """Find pytest's options that narrow the selection, each with the value that follows it."""
-    found = set()
+    selecting = set()
     for position, word in enumerate(words):
         if _NARROWING.fullmatch(word):
             takes_value = word.endswith(("k", "m", "deselect"))
-            found.add(tuple(words[position : position + 2]) if takes_value else (word,))
-    return found
+            selecting.add(tuple(words[position : position + 2]) if takes_value else (word,))
+    return selecting

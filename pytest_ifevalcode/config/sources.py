@@ -9,7 +9,8 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.names import unknown_name
-from .settings import OPTIONS, REPLAY_PREFIX, replayed_file
+from .options import OPTIONS
+from .settings import REPLAY_PREFIX, replayed_file
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """A limit on what a run's replies cost, or on how long they took."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 COSTS = ("cost_per_sample", "cost_per_pass")
 LATENCIES = ("latency_median", "latency_p95")
 
 
-@dataclass(frozen=True)
-class Ceiling:
+class Ceiling(NamedTuple):
     figure: str
     """One of `COSTS` or `LATENCIES`."""
     limit: float

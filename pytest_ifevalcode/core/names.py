@@ -1,4 +1,4 @@
-"""The names that users type for languages and sandboxes, and hints for misspellings."""
+"""The names that users type for languages, agents and sandboxes, and hints for misspellings."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,6 +16,8 @@ LANGUAGE_SPELLINGS = {
     "php": (),
     "shell": ("bash", "sh", "shellscript"),
 }
+# A name here registers its module in agents/built_in/, which has `_` for `-`.
+AGENT_NAMES = ("codex", "opencode", "claude-code", "gemini-cli", "aider", "mini-swe-agent")
 # A line here registers a place to run jobs, by the function in sandbox/ that opens it. Its module
 # is imported only when the place is tried, since a client library is slow to load.
 PLACES = {

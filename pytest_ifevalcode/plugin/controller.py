@@ -18,8 +18,8 @@ from ..engine.extensions import Extensions
 from ..engine.identity import version_hash
 from ..models.gateway import WARNING_FILTERS
 from .ending import Ending, Estimating
-from .invocation import invocation_of
-from .options import notes_on_options, read_settings
+from .invocation import invocation_of, read_settings
+from .options import notes_on_options
 from .progress import Progress
 from .recorder import VerdictRecorder
 from .remote import serve

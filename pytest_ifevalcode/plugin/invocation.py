@@ -1,20 +1,64 @@
-"""Tells what was typed from what the ini file's `addopts` added, which pytest merges."""
+"""Reads a pytest run's settings, from its command line and its ini file."""
 
 import os
 import shlex
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from ..config.ini import flags_in
-from ..config.options import as_flag
-from ..config.settings import OPTIONS
+from ..config.options import BASELINE_OPTIONS, OPTIONS, as_flag
+from ..config.revision import with_files_in_revision
+from ..config.settings import CacheSettings, Settings
 from ..config.sides import Invocation
 from ..config.sources import OptionSource
+from ..core.errors import InputError
+from .options import on_command_line
+
+_A_BASELINE = "--ifevalcode-compare or --ifevalcode-against"
+
+
+def read_settings(config: pytest.Config) -> Settings:
+    """Read the ini file and the command line, which wins. Raises `InputError`."""
+    typed = on_command_line(config)
+    written = {name: _in_ini(config, name) for name in OPTIONS if name not in typed}
+    ini_folder = config.inipath.parent if config.inipath else config.rootpath
+    ini = OptionSource(written, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
+    command_line = OptionSource(typed, as_flag, config.invocation_params.dir)
+    defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
+    settings = Settings.of(**defaults | ini.read() | command_line.read())
+
+    # In the ini file, as a key or in its `addopts`, it would have every gate pass.
+    if settings.output.estimate and "estimate" not in invocation_of(config).typed:
+        raise InputError(f"{config.inipath}: give {as_flag('estimate')} on the command line only")
+    if "against" in typed and "compare" in typed:
+        raise InputError("give only one of --ifevalcode-against and --ifevalcode-compare")
+    if "compare" in typed:
+        settings = settings.with_options(against=None)
+    if not (settings.gate.compare or settings.gate.against):
+        for name in BASELINE_OPTIONS:
+            if name in typed:
+                raise InputError(f"{as_flag(name)} needs {_A_BASELINE}")
+        if "fail_over" in typed and any(ceiling.relative for ceiling in settings.gate.fail_over):
+            raise InputError(f"a rise in --ifevalcode-fail-over needs {_A_BASELINE}")
+    return with_files_in_revision(settings, config.rootpath)
+
+
+def _in_ini(config: pytest.Config, name: str) -> Any:
+    key = f"ifevalcode_{name}"
+    try:
+        value = config.getini(key)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{config.inipath}: {key}: {error}") from None
+    return None if value in ("", []) else value
 
 
 def invocation_of(config: pytest.Config) -> Invocation:
-    """Record how pytest was started, as --ifevalcode-against trusts that over the ini file."""
+    """Tell what was typed from what the ini file's `addopts` added, which pytest merges.
+
+    --ifevalcode-against trusts only the former.
+    """
     folder = config.invocation_params.dir
     words = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
     for argument in [str(given) for given in config.invocation_params.args]:

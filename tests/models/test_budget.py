@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from pytest_ifevalcode.config.settings import OPTIONS
+from pytest_ifevalcode.config.options import OPTIONS
 from pytest_ifevalcode.core.errors import FatalFault, InputError
 from tests.chat_server import completion
 from tests.models.support import in_turn, plan, reply

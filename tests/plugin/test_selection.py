@@ -23,7 +23,7 @@ def test_without_a_model_the_plugin_is_inert_and_light(project):
         "    ours = {name for name in sys.modules if name.startswith('pytest_ifevalcode.')}\n"
         "    light = {'plugin', 'plugin.options', 'hookspecs', 'core', 'config'}\n"
         "    small = {'core.names', 'core.errors', 'core.ceilings'}\n"
-        "    small |= {'config.options', 'config.settings', 'config.values'}\n"
+        "    small |= {'config.options', 'config.values'}\n"
         "    assert {name.partition('.')[2] for name in ours} - small == light\n"
         "    assert not [each for each in sys.meta_path if 'ifevalcode' in each.__module__]\n"
         "    heavy = {'litellm', 'datasets', 'docker', 'tree_sitter', 'jinja2', 'yaml'}\n"

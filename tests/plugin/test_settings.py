@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_ifevalcode.config.settings import OPTIONS
+from pytest_ifevalcode.config.options import OPTIONS
 from tests.project import RIGHT, WRONG, said
 
 

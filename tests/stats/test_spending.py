@@ -6,7 +6,8 @@ import numpy
 import pytest
 from pytest import approx
 
-from pytest_ifevalcode.config.settings import OPTIONS, GateSettings
+from pytest_ifevalcode.config.options import OPTIONS
+from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.stats.gate import decide
 from pytest_ifevalcode.stats.metrics import measure
