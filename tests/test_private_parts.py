@@ -5,7 +5,8 @@ import urllib.request
 import httpx
 import pytest
 
-from pytest_ifevalcode.models.gateway import WARNING_FILTERS, Gateway, bundled_models
+from pytest_ifevalcode.models.catalog import bundled_models
+from pytest_ifevalcode.models.gateway import WARNING_FILTERS, Gateway
 from pytest_ifevalcode.plugin.collection import is_overridden
 from tests.chat_server import ChatServer, Response, completion
 

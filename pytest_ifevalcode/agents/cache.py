@@ -30,9 +30,9 @@ class TurnFormat:
     section = "turns"
 
     def __init__(
-        self, choice: AgentChooser, limits: Limits, replies: ReplyFormat, budget: Budget
+        self, chooser: AgentChooser, limits: Limits, replies: ReplyFormat, budget: Budget
     ) -> None:
-        self._choice = choice
+        self._chooser = chooser
         self._limits = limits
         self._replies = replies
         self._budget = budget
@@ -72,7 +72,7 @@ class TurnFormat:
 
     def _task(self, request: Request) -> str:
         """Digest all that a turn depends on, but for the limits."""
-        turn = self._choice.turn(request)
+        turn = self._chooser.turn(request)
         case = replace(request.case, workspace=turn.workspace)
         toolchains = [toolchain.hash for toolchain in turn.toolchains]
         parts: list[object] = [

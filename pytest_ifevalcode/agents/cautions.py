@@ -34,15 +34,15 @@ def _unknown_skills(cases: Sequence[Case]) -> Iterator[str]:
 
     It is no error, as a run may be meant to show what happens without the skill.
     """
-    known: dict[str, set[str]] = {}
+    skills_by_digest: dict[str, set[str]] = {}
     for case in cases:
         if not case.guidance:
             continue
         files = case.guidance.files
-        if files.digest not in known:
-            known[files.digest] = skill_names(files)
+        if files.digest not in skills_by_digest:
+            skills_by_digest[files.digest] = skill_names(files)
         for check in case.checks:
             names = check.verifier.skills if isinstance(check.verifier, SkillUse) else ()
             for name in names:
-                if name.lower() not in known[files.digest]:
+                if name.lower() not in skills_by_digest[files.digest]:
                     yield f"{check.rule} names the skill {name}, which the guidance does not have"

@@ -82,22 +82,22 @@ def chosen_agent(settings: AgentSettings, own: Sequence[Agent]) -> Agent:
     return replace(agent, files=files)
 
 
-def _parse_agent(written: str, own: Sequence[Agent]) -> Agent:
-    if not written.lower().startswith(OWN_COMMAND):
-        return agent_named(written, own)
-    command = written[len(OWN_COMMAND) :].strip()
+def _parse_agent(label: str, own: Sequence[Agent]) -> Agent:
+    if not label.lower().startswith(OWN_COMMAND):
+        return agent_named(label, own)
+    command = label[len(OWN_COMMAND) :].strip()
     if not command:
         raise ValueError("give the agent's command, as cmd:COMMAND")
     return Agent(OWN_COMMAND + command, command)
 
 
-def agent_named(written: str, own: Sequence[Agent]) -> Agent:
+def agent_named(label: str, own: Sequence[Agent]) -> Agent:
     """Find NAME or NAME@VERSION. A command is refused, as a data set may have written it."""
-    known = {agent.name.lower(): agent for agent in [*AGENTS, *own]}
-    name, at, version = written.partition("@")
-    agent = known.get(name.lower())
+    by_name = {agent.name.lower(): agent for agent in [*AGENTS, *own]}
+    name, at, version = label.partition("@")
+    agent = by_name.get(name.lower())
     if agent is None:
-        raise ValueError(unknown_name("agent", name, [*known, f"{OWN_COMMAND}COMMAND"]))
+        raise ValueError(unknown_name("agent", name, [*by_name, f"{OWN_COMMAND}COMMAND"]))
     if not at:
         return agent
     packages = [*agent.npm, *agent.pip, *agent.conda]

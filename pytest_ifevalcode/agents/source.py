@@ -26,22 +26,22 @@ class AgentSource:
     def __init__(
         self,
         settings: AgentSettings,
-        choice: AgentChooser,
+        chooser: AgentChooser,
         limits: Limits,
-        line: ModelConnection,
+        connection: ModelConnection,
         sandboxes: Sandboxes,
         at_once: int,
     ) -> None:
         self.connections = at_once
-        self.budget = line.budget
+        self.budget = connection.budget
         self._settings = settings
-        self._choice = choice
+        self._chooser = chooser
         self._limits = limits
-        self._line = line
+        self._connection = connection
         self._sandboxes = sandboxes
-        # The line holds the run's limits, call by call. But an agent that they stop has been paid
-        # for in vain, so this budget counts whole turns, and no more start than are likely to end.
-        self._turn_budget = Budget(line.budget.model, line.limits)
+        # The connection keeps the run's limits call by call, but an agent that they stop was paid
+        # for in vain. So this budget counts whole turns, and no more start than are likely to end.
+        self._turn_budget = Budget(connection.budget.model, connection.limits)
         self._throttle = Throttle(self.connections, self._turn_budget)
         self._false_starts = 0
 
@@ -50,19 +50,19 @@ class AgentSource:
         return self._throttle.fault
 
     def warm_up(self) -> None:
-        self._line.warm_up()
+        self._connection.warm_up()
 
     def buy(self, request: Request) -> Reply:
         try:
             with self._throttle.slot():
-                return self._attempt(self._choice.turn(request))
+                return self._attempt(self._chooser.turn(request))
         except Fault as fault:
             raise self.fault or fault from None
 
     def stop(self, fault: Fault) -> None:
         """Start no more agents. Those at work end at their next call, or soon in any case."""
         if not self.fault:
-            self._line.stop(fault)
+            self._connection.stop(fault)
             self._throttle.stop(fault)
             threading.Thread(target=self._wind_down, daemon=True).start()
 
@@ -72,21 +72,21 @@ class AgentSource:
 
     def _wind_down(self) -> None:
         """Let the agents finish whose last answer is already paid for, and stop the rest."""
-        self._line.throttle.wait_until_idle(self._line.limits.request_timeout)
+        self._connection.throttle.wait_until_idle(self._connection.limits.request_timeout)
         self._throttle.wait_until_idle(_SECONDS_TO_LEAVE)
         self._sandboxes.close()
 
     def _attempt(self, turn: Turn) -> Reply:
         """Run the turn, and stop the run for a fault that would hit every sample."""
         try:
-            return self._run_until_kept(turn)
+            return self._run_with_restarts(turn)
         except Exception as error:
             fault = self._fault_for(error)
         if isinstance(fault, FatalFault):
             self.stop(fault)
         raise fault
 
-    def _run_until_kept(self, turn: Turn) -> Reply:
+    def _run_with_restarts(self, turn: Turn) -> Reply:
         """Start the turn afresh if a cluster loses it, as its workspace has gone with it."""
         for _ in range(MOST_ATTEMPTS - 1):
             with contextlib.suppress(JobLost):
@@ -94,12 +94,12 @@ class AgentSource:
         return self._run(turn)
 
     def _run(self, turn: Turn) -> Reply:
-        fault = self._line.fault
+        fault = self._connection.fault
         if fault:
             raise fault
-        model = ModelFacts(self._line.model, self._line.context_size())
+        model = ModelFacts(self._connection.model, self._connection.context_size())
         with self._sandboxes.open(turn) as sandbox:
-            reply = turn.run(sandbox, self._line, model, self._limits)
+            reply = turn.run(sandbox, self._connection, model, self._limits)
         self._false_starts = 0
         self._turn_budget.charge(replace(reply, text="", truncated=False))
         return reply

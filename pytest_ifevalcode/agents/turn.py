@@ -19,7 +19,7 @@ from .recording import Recording
 from .task import answer_of, system_of, task_of
 
 _STAND_IN_KEY = "ifevalcode-stand-in"
-_WAY_OUT = {
+_BRIDGE_VARIABLES = {
     "OPENAI_BASE_URL": "http://127.0.0.1:@{port}/v1",
     "OPENAI_API_KEY": _STAND_IN_KEY,
     "ANTHROPIC_BASE_URL": "http://127.0.0.1:@{port}",
@@ -33,12 +33,12 @@ class NeverCalled(Fault):
     """The agent broke before the model had any say."""
 
     def __init__(self, agent: Agent, outcome: Outcome) -> None:
-        how = f"ended with status {outcome.exit_code}"
+        ending = f"ended with status {outcome.exit_code}"
         if outcome.exceeded:
-            how = f"passed its limit on {outcome.exceeded}"
-        said = (outcome.stdout + b"\n" + outcome.stderr).decode(errors="replace")
+            ending = f"passed its limit on {outcome.exceeded}"
+        output = (outcome.stdout + b"\n" + outcome.stderr).decode(errors="replace")
         super().__init__(
-            f"the agent {agent.label} {how} before it called the model\n{log_end(said)}"
+            f"the agent {agent.label} {ending} before it called the model\n{log_end(output)}"
         )
 
 
@@ -56,7 +56,7 @@ def job_of(
         stdin=task,
         seconds=seconds,
         kept_output=_KEPT_OUTPUT,
-        environment=_WAY_OUT | model.environment,
+        environment=_BRIDGE_VARIABLES | model.environment,
         workspace=workspace,
         changes=True,
         service=service,
@@ -104,7 +104,7 @@ class Turn:
         return toolchains
 
     def run(
-        self, sandbox: Sandbox, line: ModelConnection, model: ModelFacts, limits: Limits
+        self, sandbox: Sandbox, connection: ModelConnection, model: ModelFacts, limits: Limits
     ) -> Reply:
         """Run the agent to its end. Raises `Fault` if its work must not be judged."""
         request = self.request
@@ -113,7 +113,7 @@ class Turn:
         for earlier_reply in earlier:
             earlier_steps += earlier_reply.transcript
         bridge = Bridge(
-            line,
+            connection,
             request.parameters,
             max_calls=limits.calls,
             max_cost=limits.cost,

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.replies import Reply
+from .credentials import Redactor
 from .failures import Rejected, Transient
-from .wire import as_list, dig
+from .wire import HttpExchange, as_list, dig
 
 # Why a reply ended, in the words of all providers. Any other reason means that it was broken off.
 _FINISHED = {
@@ -61,7 +62,8 @@ _BROKEN_UPSTREAM = {
     "insufficient_system_resource",
     "malformed_response",
 }
-_REASON_PLACES: list[tuple[str | int, ...]] = [
+_MESSAGE = ("choices", 0, "message")
+_REASON_PATHS: list[tuple[str | int, ...]] = [
     ("choices", 0, "finish_reason"),
     ("candidates", 0, "finishReason"),  # Gemini
     ("stopReason",),  # Bedrock
@@ -82,71 +84,75 @@ class ChatResponse:
         """
         self._sent = sent
         self._translated = translated
-        self._chat = sent if dig(sent, "choices", 0, "message") else translated
+        self._message = dig(sent, *_MESSAGE) or dig(translated, *_MESSAGE)
+        self._upstream_reason = str(dig(sent, "choices", 0, "native_finish_reason")).lower()
 
-    @property
-    def usage(self) -> Reply | None:
-        """An empty reply with the counts of tokens. None if they are unknown."""
+    def spent(self, wire: HttpExchange, list_cost: Callable[[Reply], float | None]) -> Reply:
+        """Return an empty reply with the call's tokens and cost. A stated cost beats the list's."""
+        usage = self._usage()
+        cost = dig(self._sent, "usage", "cost")
+        if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
+            cost = wire.stated_cost
+        if cost is None and usage:
+            cost = list_cost(usage)
+        return replace(usage or Reply(""), cost=cost)
+
+    def _usage(self) -> Reply | None:
+        """Return an empty reply with the counts of tokens, or None if they are unknown."""
         usage = self._translated.get("usage") or self._sent.get("usage")
-        taken = dig(usage, "prompt_tokens")
-        written = dig(usage, "completion_tokens")
-        if not _is_count(taken):
+        input_tokens = dig(usage, "prompt_tokens")
+        output_tokens = dig(usage, "completion_tokens")
+        if not _is_count(input_tokens):
             return None
         if self.is_garbled:
-            written = written or 0
-        if not _is_count(written):
+            output_tokens = output_tokens or 0
+        if not _is_count(output_tokens):
             return None
         # No reply is written, or cut off, in no tokens.
-        if not written and (not taken or any(self._words()) or self._reason() in _CUT):
+        if not output_tokens and (not input_tokens or self._has_output()):
             return None
         details = dig(usage, "prompt_tokens_details")
         cached = dig(details, "cached_tokens") or dig(usage, "prompt_cache_hit_tokens")
-        stored = dig(details, "cache_write_tokens") or dig(usage, "cache_creation_input_tokens")
+        cache_writes = dig(details, "cache_write_tokens") or dig(
+            usage, "cache_creation_input_tokens"
+        )
         return Reply(
             "",
-            input_tokens=taken,
-            output_tokens=written,
-            cached_tokens=min(cached, taken) if _is_count(cached) else 0,
-            cache_write_tokens=min(stored, taken) if _is_count(stored) else 0,
+            input_tokens=input_tokens,
+            output_tokens=output_tokens,
+            cached_tokens=min(cached, input_tokens) if _is_count(cached) else 0,
+            cache_write_tokens=min(cache_writes, input_tokens) if _is_count(cache_writes) else 0,
         )
 
     @property
     def is_garbled(self) -> bool:
         """Whether the provider could not read the model's tool call."""
-        upstream = str(dig(self._sent, "choices", 0, "native_finish_reason")).lower()
-        return upstream in _GARBLED or self._reason().endswith(_GARBLED)
+        return self._upstream_reason in _GARBLED or self._reason().endswith(_GARBLED)
 
-    @property
-    def stated_cost(self) -> float | None:
-        cost = dig(self._sent, "usage", "cost")
-        return cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
-
-    def reply(self, spent: Reply, safe: Callable[[str], str]) -> Reply:
-        """Return the reply, or raise why there is none.
-
-        `spent` holds the usage, and `safe` makes the provider's words fit to show.
-        """
+    def reply(self, spent: Reply, redactor: Redactor) -> Reply:
+        """Fill `spent` in with the model's words, or raise why there are none."""
         paid_for = None if spent == Reply("") else spent
         if self.is_garbled:
-            text, reasoning = self._words()
+            text, reasoning = self._text_and_reasoning()
             return replace(spent, text=text, reasoning=reasoning)
         error = dig(self._sent, "choices", 0, "error") or dig(self._sent, "error", "message")
         if error:
-            cause = safe(str(dig(error, "message") or error))
+            cause = redactor.error(str(dig(error, "message") or error))
             raise Transient(f"the provider broke off the reply: {cause}", paid_for=paid_for)
-        if not dig(self._chat, "choices", 0, "message"):
+        if not self._message:
             raise Transient("the response holds no choices", paid_for=paid_for)
         reason = self._reason()
         if reason in _REFUSED:
             return spent
         if reason not in _FINISHED | _CUT:
-            raise Transient(f"the provider broke off the reply ({safe(reason)})", paid_for=paid_for)
-        text, reasoning = self._words()
-        message = dig(self._chat, "choices", 0, "message")
-        said = text.strip() or dig(message, "refusal") or dig(message, "tool_calls")
+            cause = redactor.error(reason)
+            raise Transient(f"the provider broke off the reply ({cause})", paid_for=paid_for)
+        text, reasoning = self._text_and_reasoning()
+        has_content = text.strip() or dig(self._message, "refusal")
+        has_content = has_content or dig(self._message, "tool_calls")
         # Only these formats come from servers that split the reasoning from the text themselves.
         was_parsed = "choices" in self._sent or "done" in self._sent
-        if was_parsed and reasoning.strip() and not said and reason in _FINISHED:
+        if was_parsed and reasoning.strip() and not has_content and reason in _FINISHED:
             raise Rejected(
                 "the reply ended with all its text in reasoning_content and none in content; "
                 "check that the server's reasoning parser and chat template suit the model",
@@ -154,25 +160,28 @@ class ChatResponse:
             )
         return replace(spent, text=text, reasoning=reasoning, truncated=reason in _CUT)
 
+    def _has_output(self) -> bool:
+        return any(self._text_and_reasoning()) or self._reason() in _CUT
+
     def _reason(self) -> str:
+        """Return why the reply ended, in lower case."""
         sent = self._sent
-        upstream = str(dig(sent, "choices", 0, "native_finish_reason")).lower()
-        if upstream in _BROKEN_UPSTREAM:
-            return upstream
+        if self._upstream_reason in _BROKEN_UPSTREAM:
+            return self._upstream_reason
         if sent.get("done") is False:  # Ollama
             return "not done"
-        given = [dig(sent, *place) for place in _REASON_PLACES]
+        reasons = [dig(sent, *path) for path in _REASON_PATHS]
         if sent.get("object") == "response":
-            given.append(sent.get("status"))
-        given.append(dig(self._translated, "choices", 0, "finish_reason"))
-        for reason in given:
+            reasons.append(sent.get("status"))
+        reasons.append(dig(self._translated, "choices", 0, "finish_reason"))
+        for reason in reasons:
             if reason:
                 return str(reason).lower()
         return "stop"
 
-    def _words(self) -> tuple[str, str]:
-        """The text and the reasoning. litellm would cut a leading <think> block from the text."""
-        message = dig(self._chat, "choices", 0, "message")
+    def _text_and_reasoning(self) -> tuple[str, str]:
+        """Prefer the provider's own body, as litellm cuts a leading <think> block off."""
+        message = self._message
         content = dig(message, "content")
         reasoning = dig(message, "reasoning_content") or dig(message, "reasoning")
         if "done" in self._sent:  # Ollama
@@ -188,8 +197,8 @@ class ChatResponse:
         return _text(content), _text(reasoning) or _text(thoughts)
 
 
-def _is_count(value: Any) -> bool:
-    return isinstance(value, int) and value >= 0
+def _is_count(number: Any) -> bool:
+    return isinstance(number, int) and number >= 0
 
 
 def _is_thought(part: Any) -> bool:

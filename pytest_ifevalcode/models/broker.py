@@ -42,19 +42,20 @@ class _Conversation:
     epoch: int
     rank: int
     """The conversation with the lowest rank is fetched first."""
-    wanted: int = 0
+    last_turn: int = 0
     """The last turn that an item needs."""
     exchanges: list[Exchange] = field(default_factory=list)
     fault: Fault | None = None
     """Why the next turn has no reply."""
     awaited: _Call | None = None
+    """The call that will bring the next turn's reply."""
     advanced: threading.Condition | None = None
-    """Its waiters' own, so that one reply does not wake those of hundreds of others."""
+    """Each conversation has its own, so that one reply does not wake hundreds of threads."""
 
     @property
     def settled(self) -> int:
         """How many turns have a reply or a fault."""
-        return self.wanted if self.fault else len(self.exchanges)
+        return self.last_turn if self.fault else len(self.exchanges)
 
     def wake_waiters(self) -> None:
         if self.advanced:
@@ -99,23 +100,23 @@ class Broker:
         self._replies = 0
         self._cached = 0
         self._turns_settled = 0
-        self._turns_wanted = 0
+        self._turns_needed = 0
         self._dropped: set[str] = set()
         self._withheld: dict[str, Fault] = {}
         self._cleared = False
         self._closed = False
 
     def share(self, other: Broker) -> None:
-        """Have two brokers that work at once keep to one run's limits."""
+        """Have the brokers of a run's two sides keep to its limits, and withhold alike."""
         if self._fetcher and other._fetcher:
             self._fetcher.share(other._fetcher)
             other._withheld = self._withheld
 
-    def plan(self, wanted: Iterable[tuple[Case, int, int]]) -> None:
+    def plan(self, needs: Iterable[tuple[Case, int, int]]) -> None:
         """Take (case, epoch, last turn needed), in the order in which the items will run."""
-        for case, epoch, turn in wanted:
+        for case, epoch, turn in needs:
             with self._lock:
-                self._want(case, epoch, turn)
+                self._need(case, epoch, turn)
 
     @property
     def runs_agents(self) -> bool:
@@ -148,7 +149,7 @@ class Broker:
     def exchanges(self, case: Case, epoch: int, turn: int) -> list[Exchange]:
         """Wait for turns 1 to `turn`. Raises `Fault`, `FatalFault` or `ProbesNeeded`."""
         with self._lock:
-            conversation = self._want(case, epoch, turn)
+            conversation = self._need(case, epoch, turn)
             if self._queue and not self._cleared and not self._closed:
                 raise ProbesNeeded
             if conversation.awaited and conversation.settled < turn:
@@ -199,19 +200,20 @@ class Broker:
 
     @property
     def progress(self) -> tuple[int, int]:
-        """The turns that have a reply or a fault, and all the turns that are wanted."""
+        """The turns that have a reply or a fault, and all the turns that are needed."""
         with self._lock:
-            return self._turns_settled, self._turns_wanted
+            return self._turns_settled, self._turns_needed
 
-    def _want(self, case: Case, epoch: int, turn: int) -> _Conversation:
+    def _need(self, case: Case, epoch: int, turn: int) -> _Conversation:
+        """Note that an item needs the conversation up to this turn, and start on it."""
         fresh = _Conversation(case, epoch, rank=len(self._conversations))
         conversation = self._conversations.setdefault((case.id, case.variant, epoch), fresh)
-        if turn > conversation.wanted:
-            more = turn - conversation.wanted
-            conversation.wanted = turn
-            self._turns_wanted += more
+        if turn > conversation.last_turn:
+            added_turns = turn - conversation.last_turn
+            conversation.last_turn = turn
+            self._turns_needed += added_turns
             if conversation.fault:
-                self._turns_settled += more
+                self._turns_settled += added_turns
             elif not conversation.awaited:
                 self._advance(conversation)
         return conversation
@@ -221,7 +223,7 @@ class Broker:
         settled_before = conversation.settled
         exchanges = conversation.exchanges
         conversation.awaited = None
-        while conversation.settled < conversation.wanted:
+        while conversation.settled < conversation.last_turn:
             try:
                 request = self._prompter.request(conversation.case, conversation.epoch, exchanges)
                 call = self._call_for(request)
@@ -272,10 +274,11 @@ class Broker:
                 result = with_guidance_noted(result, call.request)
             except Fault as fault:  # one of its files has gone from the disk
                 result = fault
-        call.result = result.shelved() if isinstance(result, Reply) else result
         if isinstance(result, Reply):
+            result = result.shelved()
             self._replies += 1
             self._dropped.update(result.dropped_parameters)
+        call.result = result
 
     def _enqueue(self, call: _Call, rank: int) -> None:
         """Queue a call. It may be queued again with a better rank, and is still made once."""

@@ -10,7 +10,7 @@ from ..config.settings import CallSettings, ModelSettings
 from ..core.errors import FatalFault
 from ..core.replies import Reply, Usage
 from ..core.steps import Step
-from .prices import given_price
+from .catalog import given_price
 
 _Spent = TypeVar("_Spent", Reply, Step)
 
@@ -31,17 +31,17 @@ class Budget:
         """This is replaced as a whole, so it can be read without the lock."""
         self.has_unmeasured_reply = False
         self._lock = threading.Lock()
-        self._sharers = [self]
+        self._shared_budgets = [self]
 
     def share(self, other: Budget) -> None:
         """Make the limits hold for both budgets together. Each keeps its own usage and price."""
-        sharers = list(dict.fromkeys([*self._sharers, *other._sharers]))
-        for budget in sharers:
-            budget._sharers = sharers  # noqa: SLF001
+        budgets = list(dict.fromkeys([*self._shared_budgets, *other._shared_budgets]))
+        for budget in budgets:
+            budget._shared_budgets = budgets  # noqa: SLF001
 
     def priced(self, reply: _Spent) -> _Spent:
         """Return the reply with its cost at the user's price, if the user gave one."""
-        if not _is_measured(reply) or not self.model.price:
+        if not is_measured(reply) or not self.model.price:
             return reply
         price = given_price(self.model.name, self.model.price)
         return replace(reply, cost=price.cost(reply))
@@ -58,7 +58,7 @@ class Budget:
             cost=reply.cost,
         )
         with self._lock:
-            if not _is_measured(reply) and not was_free:
+            if not is_measured(reply) and not was_free:
                 self.has_unmeasured_reply = True
             self.usage = Usage.total([self.usage, call])
         return reply
@@ -66,7 +66,7 @@ class Budget:
     def fault(self) -> FatalFault | None:
         """Return why no further call may start, or None if one may."""
         used = self.shared_usage()
-        is_unmeasured = any(budget.has_unmeasured_reply for budget in self._sharers)
+        is_unmeasured = any(budget.has_unmeasured_reply for budget in self._shared_budgets)
         if self.limits.max_total_tokens is not None and is_unmeasured:
             return FatalFault("--ifevalcode-max-total-tokens cannot be kept: a reply had no usage")
         if self.limits.max_cost is not None and used.cost is None:
@@ -94,7 +94,7 @@ class Budget:
 
     def shared_usage(self) -> Usage:
         """What the run has spent so far, with its grader and on both of its sides."""
-        return Usage.total([budget.usage for budget in self._sharers])
+        return Usage.total([budget.usage for budget in self._shared_budgets])
 
     def _limits_on(self, used: Usage) -> list[_Limit]:
         limits = []
@@ -106,5 +106,6 @@ class Budget:
         return limits
 
 
-def _is_measured(reply: Reply | Step) -> bool:
+def is_measured(reply: Reply | Step) -> bool:
+    """Whether the provider said how many tokens the call took."""
     return bool(reply.input_tokens or reply.output_tokens)

@@ -3,14 +3,15 @@
 import random
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import Protocol
 
 from ..config.settings import CallSettings, ModelSettings
 from ..core.errors import FatalFault, Fault
-from ..core.replies import Model, Reply, Request
+from ..core.replies import Reply, Request
+from ..core.text import plural
 from .budget import Budget
 from .failures import Adjusted, RateLimited, Rejected, Transient, Unanswered, Unreachable, Unusable
 from .throttle import Throttle
@@ -74,7 +75,7 @@ class Caller:
         attempts = 0
         not_before = 0.0
         while True:
-            # All that a result sets off happens in the slot, so no other call starts before it.
+            # A charge, a back-off or a stop happens in the slot, so the next call heeds it.
             with self.throttle.slot(not_before) as started:
                 try:
                     return self._try_once(attempt)
@@ -86,7 +87,7 @@ class Caller:
                     not_before = time.monotonic() + delay
                     if isinstance(failure, RateLimited):
                         self.throttle.back_off(started, delay)
-                    self._give_up_if_spent(failure, attempts)
+                    self._give_up_after_last_attempt(failure, attempts)
                 except FatalFault as fault:
                     self.stop(fault)
                     raise
@@ -128,28 +129,35 @@ class Caller:
             )
         return outcome.result()
 
-    def _give_up_if_spent(self, failure: Transient, attempts: int) -> None:
+    def _give_up_after_last_attempt(self, failure: Transient, attempts: int) -> None:
         allowed = self.limits.max_attempts
         if isinstance(failure, Unreachable) and not self._ever_answered:  # likely a wrong address
             allowed = min(allowed, _ATTEMPTS_TO_FIRST_CONNECT)
         if attempts < allowed:
             return
-        tries = "1 attempt" if attempts == 1 else f"{attempts} attempts"
+        tries = plural(attempts, "attempt")
         if not self._ever_answered:
             raise self._abort(f"the endpoint never answered in {tries}: {failure}")
         raise Rejected(f"no reply after {tries}: {failure}")
 
 
-class Provider(Model, Protocol):
-    """Makes single attempts for `ModelSource`: litellm's client, or a user's own model."""
+class Provider(ABC):
+    """Makes single attempts for `ModelSource`: our `Client`, or a team's own model."""
 
-    timed_out: type[Fault]
+    timed_out: type[Fault] = Unanswered
+    _is_warming = False
 
-    def warm_up(self) -> None:
-        """Start `prepare` in the background."""
+    @abstractmethod
+    def complete(self, request: Request) -> Reply: ...
 
     def prepare(self) -> None:
-        """Do what is slow and costs nothing, once. Other callers wait for it."""
+        """Do what is slow and costs nothing, once, so that it is no part of a call's time."""
+        return
+
+    def warm_up(self) -> None:
+        if not self._is_warming:
+            self._is_warming = True
+            threading.Thread(target=self.prepare, daemon=True).start()
 
 
 class ModelSource(Caller):

@@ -1,5 +1,6 @@
 """Makes one call to a model, and turns what comes back into a reply or a fault."""
 
+import contextlib
 import copy
 import json
 import threading
@@ -8,19 +9,21 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..config.settings import ModelSettings
-from ..core.errors import FatalFault, Fault
+from ..core.errors import FatalFault
 from ..core.replies import Reply, Request
 from .answers import ChatResponse
-from .catalog import ample_token_limit, has_listed_price
-from .credentials import ECHOED, Redactor
+from .caller import Provider
+from .catalog import ample_token_limit, has_listed_price, listed_cost
+from .credentials import Redactor
 from .direct import CHAT, DirectServer, is_plain
-from .failures import Adjusted, Failure, Rejected, Unanswered
+from .failures import Adjusted, Failure, require_no_echo
 from .gateway import Gateway, Translation
-from .prices import listed_price
-from .wire import HttpExchange, dig, json_object, watch_requests
+from .wire import HttpExchange, dig, watch_requests
 
 if TYPE_CHECKING:
     import httpx
+
+_Messages = Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,8 @@ class Completion:
     """The provider could not read the model's tool call."""
 
 
-class Client:
+class Client(Provider):
     """Calls one model, and learns from its errors what the model takes."""
-
-    timed_out: type[Fault] = Unanswered
 
     def __init__(
         self,
@@ -51,30 +52,23 @@ class Client:
         self._model = model
         self._timeout = timeout
         self._redactor = redactor
-        self._warming = False
         self._importing = threading.Lock()
         self._http: httpx.Client | None = None
-        self._gateway: Gateway | None = None
-        self._import_error: Exception | None = None
+        self._gateway: Gateway | Exception | None = None
         # What earlier calls have shown.
         self._keyless = False
         self._refuses_temperature = False
         self._renames_limit = False
         self._accepted: set[str] = set()
 
-    def warm_up(self) -> None:
-        if not self._warming:
-            self._warming = True
-            threading.Thread(target=self.prepare, daemon=True).start()
-
     def prepare(self) -> None:
-        """Import what the calls need. That may take seconds, which are no part of a call's time."""
         if self._server:
-            self._connect()
+            self.http()
         else:
-            self._import_litellm()
+            with contextlib.suppress(FatalFault):  # the first call meets it again
+                self.gateway()
 
-    def _connect(self) -> "httpx.Client":
+    def http(self) -> "httpx.Client":
         with self._importing:
             if self._http is None:
                 from .connections import new_client
@@ -82,18 +76,16 @@ class Client:
                 self._http = new_client()
             return self._http
 
-    def _import_litellm(self) -> None:
+    def gateway(self) -> Gateway:
+        """Import litellm, which takes seconds, once. Raises `FatalFault` if that fails."""
         with self._importing:
-            if self._gateway is None and self._import_error is None:
+            if self._gateway is None:
                 try:
                     self._gateway = Gateway()
                 except Exception as error:
-                    self._import_error = error
-
-    def require_gateway(self) -> Gateway:
-        self._import_litellm()
-        if self._gateway is None:
-            raise FatalFault(f"litellm cannot be imported: {self._import_error!r}")
+                    self._gateway = error
+        if isinstance(self._gateway, Exception):
+            raise FatalFault(f"litellm cannot be imported: {self._gateway!r}")
         return self._gateway
 
     def complete(self, request: Request) -> Reply:
@@ -101,89 +93,90 @@ class Client:
 
     def converse(
         self,
-        messages: Sequence[Mapping[str, Any]],
-        given: Mapping[str, Any],
+        messages: _Messages,
+        required: Mapping[str, Any],
         preferences: Mapping[str, Any],
         refused: set[str],
     ) -> Completion:
         """Make one call.
 
-        `preferences` yield to the `given` parameters. One that the model refuses goes into
+        `preferences` yield to the `required` parameters. One that the model refuses goes into
         `refused`, and is left out from then on.
         """
-        left_out = {*given, *refused}
-        if "max_completion_tokens" in given:
+        left_out = {*required, *refused}
+        if "max_completion_tokens" in required:
             left_out.add("max_tokens")
         optional = {name: preferences[name] for name in preferences.keys() - left_out}
-        parameters, dropped = self._parameters({**optional, **given})
+        parameters, dropped = self._parameters({**optional, **required})
         dropped += tuple(sorted(refused & preferences.keys()))
+
         keyless = self._keyless
-        server = self._server if is_plain(messages, parameters) else None
-        gateway = None if server else self.require_gateway()
-        translation = None
-        error = None
-        with watch_requests(self._timeout) as wire:
-            try:
-                if server:
-                    self._post(server, messages, parameters)
-                elif gateway:
-                    translation = self._translate(gateway, messages, parameters, keyless)
-            except Exception as raised:
-                error = raised
+        if self._server and is_plain(messages, parameters):
+            wire = self._ask_directly(self._server, messages, parameters)
+            translation = None
+            is_answer = isinstance(wire.body.get("choices"), list)
+        else:
+            wire, translation = self._ask_litellm(messages, parameters, keyless=keyless)
+            # litellm makes a reply of some errors, and fails on some sound answers, such as those
+            # whose content is a list of parts.
+            is_answer = bool(translation) or _holds_answer(wire)
         redactor = self._redactor.knowing(wire.sent_headers)
-        # litellm makes a reply of some errors, and fails on some sound answers, such as those
-        # whose content is a list of parts.
-        is_answer = translation or _holds_answer(wire)
-        if server:
-            is_answer = isinstance(json_object(wire.text).get("choices"), list)
         if is_answer and not wire.is_error:
             self._accepted.update(parameters)
             completion = self._completion(wire, translation, redactor)
             return replace(completion, reply=replace(completion.reply, dropped_parameters=dropped))
-        failure = Failure(error, wire, messages)
-        if failure.filtered:
-            return Completion(Reply("", cost=0.0, dropped_parameters=dropped), {})
-        if failure.out_of_tokens:
-            return Completion(Reply("", truncated=True, dropped_parameters=dropped), {})
-        if self._adjust(failure, parameters, keyless):
+
+        failure = Failure(wire, messages)
+        if failure.reply:
+            return Completion(replace(failure.reply, dropped_parameters=dropped), {})
+        objected_to = failure.refused(parameters.keys() - self._accepted)
+        if self._adjust(failure, objected_to, keyless=keyless):
             raise Adjusted
         unwanted = [name for name in optional if failure.refused(_spellings(name))]
         if unwanted:
             refused.update(unwanted)
             raise Adjusted
-        raise self._fault(failure, parameters, redactor)
+        message = redactor.error(failure.text)
+        if objected_to:
+            raise FatalFault(f"the model refuses the parameter {objected_to[0]}: {message}")
+        raise failure.fault(message)
 
-    def _post(
-        self,
-        server: DirectServer,
-        messages: Sequence[Mapping[str, Any]],
-        parameters: dict[str, Any],
-    ) -> None:
+    def post(self, url: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> HttpExchange:
+        """Send one request without litellm. The bridge does so too."""
+        with watch_requests(self._timeout) as wire:
+            try:
+                self.http().post(
+                    url, headers=headers, content=json.dumps(body), timeout=self._timeout
+                )
+            except Exception as error:
+                wire.error = error
+        return wire
+
+    def _ask_directly(
+        self, server: DirectServer, messages: _Messages, parameters: dict[str, Any]
+    ) -> HttpExchange:
         # Some local servers want a key, and take any.
         headers = {"content-type": "application/json", "authorization": "Bearer none"}
         body = {"model": server.model, "messages": [dict(message) for message in messages]}
-        self._connect().post(
-            server.url(CHAT),
-            headers=headers | server.headers,
-            content=json.dumps(body | parameters),
-            timeout=self._timeout,
-        )
+        return self.post(server.url(CHAT), headers | server.headers, body | parameters)
 
-    def _translate(
-        self,
-        gateway: Gateway,
-        messages: Sequence[Mapping[str, Any]],
-        parameters: dict[str, Any],
-        keyless: bool,
-    ) -> Translation:
-        return gateway.complete(
-            model=self._model.name,
-            messages=copy.deepcopy([dict(message) for message in messages]),
-            api_base=self._model.api_base,
-            api_key="none" if keyless else None,
-            timeout=self._timeout,
-            **parameters,
-        )
+    def _ask_litellm(
+        self, messages: _Messages, parameters: dict[str, Any], *, keyless: bool
+    ) -> tuple[HttpExchange, Translation | None]:
+        gateway = self.gateway()
+        with watch_requests(self._timeout) as wire:
+            try:
+                return wire, gateway.complete(
+                    model=self._model.name,
+                    messages=copy.deepcopy([dict(message) for message in messages]),
+                    api_base=self._model.api_base,
+                    api_key="none" if keyless else None,
+                    timeout=self._timeout,
+                    **parameters,
+                )
+            except Exception as error:
+                wire.error = error
+                return wire, None
 
     def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Return the parameters to send and the names left out. Neither is in the cache's key."""
@@ -200,32 +193,23 @@ class Client:
     def _completion(
         self, wire: HttpExchange, translation: Translation | None, redactor: Redactor
     ) -> Completion:
-        sent = json_object(wire.text)
-        answer = ChatResponse(sent, translation.body if translation else {})
-        spent = answer.usage or Reply("")
-        cost = answer.stated_cost
-        if cost is None:
-            cost = wire.stated_cost
-        if cost is None and answer.usage:
-            cost = self._listed_cost(translation, spent)
-        reply = answer.reply(replace(spent, cost=cost), redactor.error)
-        message = dig(translation.body if translation else sent, "choices", 0, "message") or {}
-        if redactor.is_echoed_in(reply, json.dumps(message, default=str)):
-            raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
-        return Completion(reply, message, answer.is_garbled)
+        translated = translation.body if translation else {}
+        response = ChatResponse(wire.body, translated)
+        spent = response.spent(wire, lambda usage: self._listed_cost(translation, usage))
+        reply = response.reply(spent, redactor)
+        message = dig(translated or wire.body, "choices", 0, "message") or {}
+        require_no_echo(redactor, reply, json.dumps(message, default=str))
+        return Completion(reply, message, response.is_garbled)
 
-    def _listed_cost(self, translation: Translation | None, spent: Reply) -> float | None:
-        model = self._model.name
+    def _listed_cost(self, translation: Translation | None, usage: Reply) -> float | None:
         if translation is None:
-            price = listed_price(model, spent.input_tokens)
-            return price.cost(spent) if price else None
-        if not translation.cost and not has_listed_price(model):
+            return listed_cost(self._model.name, usage)
+        if not translation.cost and not has_listed_price(self._model.name):
             return None  # for some providers, litellm says 0 when it does not know
         return translation.cost
 
-    def _adjust(self, failure: Failure, parameters: dict[str, Any], keyless: bool) -> bool:
+    def _adjust(self, failure: Failure, refused: list[str], *, keyless: bool) -> bool:
         """Change how later requests are put, if the error shows a way. Return whether it did."""
-        refused = failure.refused(parameters.keys() - self._accepted)
         if failure.lacks_key and self._model.api_base and not keyless:
             self._keyless = True  # some clients insist on a key that a local server does not need
         elif "temperature" in refused:
@@ -235,13 +219,6 @@ class Client:
         else:
             return False
         return True
-
-    def _fault(self, failure: Failure, parameters: dict[str, Any], redactor: Redactor) -> Fault:
-        message = redactor.error(failure.text)
-        refused = failure.refused(parameters.keys() - self._accepted)
-        if refused:
-            return FatalFault(f"the model refuses the parameter {refused[0]}: {message}")
-        return failure.fault(message)
 
 
 def _spellings(parameter: str) -> list[str]:
@@ -254,8 +231,7 @@ def _spellings(parameter: str) -> list[str]:
 
 
 def _holds_answer(wire: HttpExchange) -> bool:
-    sent = json_object(wire.text)
-    if ChatResponse(sent, {}).is_garbled:
+    if ChatResponse(wire.body, {}).is_garbled:
         return True
-    message = dig(sent, "choices", 0, "message")
+    message = dig(wire.body, "choices", 0, "message")
     return isinstance(message, dict) and "content" in message

@@ -13,11 +13,14 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from ..core.replies import Reply
 from ..core.text import clip, printable
 
-ECHOED = "the reply holds the key that was sent with the request, so it was neither judged nor kept"
+Header = tuple[str, str]
+
 _HIDDEN = "[redacted]"
+# Variables whose values are hidden wherever they appear.
 _SECRET_VARIABLE = re.compile(r"(^|_)((API)?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)(_|$)", re.I)
+# Variables that a team's own model may send as its key.
 _KEY_VARIABLE = re.compile(r"API_?(KEY|TOKEN)|(AUTH|ACCESS|BEARER|HF)_TOKEN|SECRET_ACCESS", re.I)
-# Narrower, since parameters such as prompt_cache_key and eos_token are harmless.
+# The names of credentials. It is narrow, as prompt_cache_key, eos_token and the like are harmless.
 _CREDENTIAL = re.compile(
     r"(api|access|subscription|private).?key|secret|password|credential|authorization|cookie"
     r"|(auth|access|_ad|api|session|bearer|identity|hf).?token$|^(key|token|sig|code|auth)$",
@@ -25,6 +28,7 @@ _CREDENTIAL = re.compile(
 )
 _KEY_HEADER = re.compile(r"auth|key|token|secret|password|cookie", re.I)
 _SCHEME = re.compile(r"^(Bearer|Basic|Token|Key|Api-Key) +", re.I)
+# What looks like a key, though we were never told of it.
 _KEY_SHAPE = re.compile(r"(?<=Bearer )[\w.~+/=-]{8,}|\bsk-[\w*-]{8,}")
 
 
@@ -42,11 +46,12 @@ def untidy_keys() -> list[str]:
     return sorted(names)
 
 
-def headers_in(parameters: Mapping[str, Any], inside: bool = False) -> Iterator[tuple[str, str]]:
+def headers_in(parameters: Mapping[str, Any], *, are_headers: bool = False) -> Iterator[Header]:
+    """Yield the headers that a user's parameters set, at any depth."""
     for name, value in parameters.items():
         if isinstance(value, Mapping):
-            yield from headers_in(value, inside or "header" in name.lower())
-        elif inside:
+            yield from headers_in(value, are_headers=are_headers or "header" in name.lower())
+        elif are_headers:
             yield name, str(value)
 
 
@@ -63,22 +68,24 @@ class Redactor:
                 password = unquote(url.password or "")
                 sent.add(password or user)
                 sent.add(base64.b64encode(f"{user}:{password}".encode()).decode())
-        found = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
+        in_environment = {
+            value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)
+        }
         self._sent = _spellings(sent)
         """The keys that go to the model's server."""
-        self._secrets = self._sent | _spellings(found)
+        self._secrets = self._sent | _spellings(in_environment)
         """Every value that may be a key."""
 
-    def knowing(self, headers: Iterable[tuple[str, str]], all_secret: bool = False) -> Redactor:
+    def knowing(self, headers: Iterable[Header], *, all_secret: bool = False) -> Redactor:
         """Return a redactor that also knows the keys in these headers of a request."""
-        wider = copy.copy(self)
+        redactor = copy.copy(self)
         for name, value in headers:
             spellings = _spellings([_SCHEME.sub("", value)])
             if _KEY_HEADER.search(name) or _SCHEME.match(value):
-                wider._sent = wider._sent | spellings
-            if all_secret or spellings <= wider._sent:
-                wider._secrets = wider._secrets | spellings
-        return wider
+                redactor._sent = redactor._sent | spellings
+            if all_secret or spellings <= redactor._sent:
+                redactor._secrets = redactor._secrets | spellings
+        return redactor
 
     def knowing_environment(self) -> Redactor:
         """Return a redactor for a user's own model, which may send any API key unseen."""

@@ -4,18 +4,18 @@ import asyncio
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Model, Reply, Request
 from .cache import is_well_formed
-from .credentials import ECHOED, Redactor
-from .failures import Rejected
+from .caller import Provider
+from .credentials import Redactor
+from .failures import Rejected, require_no_echo
 
 OwnModel = Model | Callable[[Request], str | Reply | Awaitable[str | Reply]]
 
 
-class HookProvider:
+class HookProvider(Provider):
     """The `Provider` for a model from the hook `pytest_ifevalcode_model`."""
 
     timed_out: type[Fault] = Rejected
@@ -27,12 +27,6 @@ class HookProvider:
         self._seconds = seconds
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
-
-    def warm_up(self) -> None:
-        pass
-
-    def prepare(self) -> None:
-        pass
 
     def complete(self, request: Request) -> Reply:
         try:
@@ -51,8 +45,7 @@ class HookProvider:
         if not isinstance(reply, Reply) or not is_well_formed(reply):
             shown = self._redactor.error(repr(result))
             raise Fault(f"the model must return text or a valid Reply, not {shown}")
-        if self._redactor.is_echoed_in(reply):
-            raise Rejected(ECHOED, paid_for=replace(reply, text="", reasoning=""))
+        require_no_echo(self._redactor, reply)
         return reply
 
     def _awaited(self, pending: Awaitable[object]) -> object:

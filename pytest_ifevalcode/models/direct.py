@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ..config.settings import ModelSettings
@@ -16,21 +16,27 @@ RESPONSES = "responses"
 MESSAGES = "messages"
 PATHS = {CHAT: "/chat/completions", RESPONSES: "/responses", MESSAGES: "/messages"}
 
-# By litellm's name for each provider: its usual address, and the protocols that it may speak.
-# Each takes its key from NAME_API_KEY.
+
+class _Provider(NamedTuple):
+    address: str
+    """It is empty if every user has a server of their own."""
+    protocols: tuple[str, ...]
+
+
+# By litellm's name for each provider. Each takes its key from NAME_API_KEY.
 _PROVIDERS = {
-    "anthropic": ("https://api.anthropic.com", (MESSAGES,)),
-    "openai": ("https://api.openai.com/v1", (CHAT, RESPONSES)),
-    "azure": ("", (RESPONSES,)),
-    "litellm_proxy": ("", (CHAT, RESPONSES, MESSAGES)),
-    "openrouter": ("https://openrouter.ai/api/v1", (CHAT,)),
-    "deepseek": ("https://api.deepseek.com", (CHAT,)),
-    "groq": ("https://api.groq.com/openai/v1", (CHAT,)),
-    "mistral": ("https://api.mistral.ai/v1", (CHAT,)),
-    "xai": ("https://api.x.ai/v1", (CHAT,)),
-    "hosted_vllm": ("", (CHAT,)),
-    "lm_studio": ("", (CHAT,)),
-    "llamafile": ("", (CHAT,)),
+    "anthropic": _Provider("https://api.anthropic.com", (MESSAGES,)),
+    "openai": _Provider("https://api.openai.com/v1", (CHAT, RESPONSES)),
+    "azure": _Provider("", (RESPONSES,)),
+    "litellm_proxy": _Provider("", (CHAT, RESPONSES, MESSAGES)),
+    "openrouter": _Provider("https://openrouter.ai/api/v1", (CHAT,)),
+    "deepseek": _Provider("https://api.deepseek.com", (CHAT,)),
+    "groq": _Provider("https://api.groq.com/openai/v1", (CHAT,)),
+    "mistral": _Provider("https://api.mistral.ai/v1", (CHAT,)),
+    "xai": _Provider("https://api.x.ai/v1", (CHAT,)),
+    "hosted_vllm": _Provider("", (CHAT,)),
+    "lm_studio": _Provider("", (CHAT,)),
+    "llamafile": _Provider("", (CHAT,)),
 }
 # To these providers, litellm passes text and these parameters on as they are.
 _PLAIN_PROVIDERS = ("openai", "litellm_proxy", "hosted_vllm", "lm_studio", "llamafile")
@@ -64,16 +70,16 @@ class DirectServer:
     """Whether it is the provider's own. Any other may lack a part of a protocol."""
 
     def url(self, protocol: str, query: str = "") -> str:
-        return self.beside(PATHS[protocol], query)
+        return self.url_of_path(PATHS[protocol], query)
 
-    def beside(self, path: str, query: str = "") -> str:
+    def url_of_path(self, path: str, query: str = "") -> str:
         """The address of any of the server's paths, such as `/models`."""
         url = urlsplit(self.address)
         queries = "&".join(part for part in (url.query, query) if part)
         return url._replace(path=url.path.rstrip("/") + path, query=queries).geturl()
 
 
-def native_protocols(model: str) -> tuple[str, ...]:
+def _native_protocols(model: str) -> tuple[str, ...]:
     """The protocols in which an agent's requests may reach this model untranslated."""
     provider, name = _split(model)
     if provider not in _PROVIDERS:
@@ -81,18 +87,18 @@ def native_protocols(model: str) -> tuple[str, ...]:
     only_responses = name.startswith("responses/") or listing(model).get("mode") == "responses"
     if provider in ("openai", "azure") and only_responses:
         return (RESPONSES,)
-    return _PROVIDERS[provider][1]
+    return _PROVIDERS[provider].protocols
 
 
 def direct_server(model: ModelSettings) -> DirectServer | None:
     """Return None if only litellm knows how to reach the model, or how to find its key."""
-    protocols = native_protocols(model.name)
+    protocols = _native_protocols(model.name)
     if not protocols:
         return None
     provider, name = _split(model.name)
-    official = _PROVIDERS[provider][0]
-    given = endpoints(model)
-    address = given[0] if given else official
+    official = _PROVIDERS[provider].address
+    addresses = endpoints(model)
+    address = addresses[0] if addresses else official
     is_official = urlsplit(address).netloc == urlsplit(official).netloc
     headers = _key_headers(provider)
     needs_key = is_official or provider == "azure"

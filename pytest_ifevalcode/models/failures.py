@@ -8,12 +8,13 @@ import math
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC
 from typing import Any
 
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply
-from .credentials import untidy_keys
+from .credentials import Redactor, untidy_keys
 from .wire import HttpExchange, as_list, dig, json_object
 
 LONGEST_RETRY_AFTER = 600
@@ -38,6 +39,7 @@ _FATAL_CODES = {
     "model_not_found",
     "DeploymentNotFound",
 }
+_FATAL_CLASSES = {"UnsupportedParamsError", "ModuleNotFoundError", "AuthenticationError"}
 _TOO_LONG_CODES = {
     "context_length_exceeded",
     "exceed_context_size_error",
@@ -77,7 +79,7 @@ class Unusable(Fault):
 
 
 class Transient(Unusable):
-    """Worth another attempt."""
+    """A failure that is worth another attempt."""
 
     def __init__(
         self, message: str, retry_after: float | None = None, paid_for: Reply | None = None
@@ -87,7 +89,7 @@ class Transient(Unusable):
 
 
 class RateLimited(Transient):
-    """Every thread should wait."""
+    """The provider is busy, so every thread should wait."""
 
 
 class Unanswered(Transient):
@@ -107,25 +109,35 @@ class TooLong(Fault):
 
 
 class Rejected(Unusable):
-    """No use retrying. It may be this request's doing, unless the same befalls many."""
+    """This request failed for good. The run goes on, unless many in a row do."""
+
+
+def require_no_echo(redactor: Redactor, reply: Reply, rest: str = "") -> None:
+    """Raise `Rejected` if the reply, or the `rest` of the response, holds a key that was sent."""
+    if redactor.is_echoed_in(reply, rest):
+        raise Rejected(
+            "the reply holds the key that was sent with the request, so it was neither judged "
+            "nor kept",
+            paid_for=replace(reply, text="", reasoning=""),
+        )
 
 
 class Failure:
-    """What is known of one call that failed. `error` is what litellm raised, if it did."""
+    """Reads one call that failed, for the client and for the bridge."""
 
-    def __init__(self, error: BaseException | None, wire: HttpExchange, prompt: _Prompt) -> None:
-        self._kinds = _class_names(error)
+    def __init__(self, wire: HttpExchange, prompt: _Prompt) -> None:
+        self._error_classes = _class_names(wire.error)
         # litellm invents a status and a response for errors that no server sent.
         self._sent_by_server = wire.response is not None
         self.status = wire.response.status_code if self._sent_by_server else None
         self._headers = wire.response.headers if self._sent_by_server else {}
-        self._errors = _errors(json_object(wire.text))
-        messages = [message for message in self._values("message") if isinstance(message, str)]
+        self._errors = _errors(wire.body)
+        messages = [message for message in self._fields("message") if isinstance(message, str)]
         self.text = ": ".join(messages)
         if not self.text:
-            without_traceback = str(error or wire.text).partition("Traceback (most recent")[0]
+            without_traceback = str(wire.error or wire.text).partition("Traceback (most recent")[0]
             self.text = without_traceback.removeprefix("litellm.")
-        self._words = _before_echo(self.text, prompt)
+        self._own_words = _before_echo(self.text, prompt)
 
     @classmethod
     def within_answer(cls, error: Any, prompt: _Prompt) -> Failure:
@@ -134,10 +146,10 @@ class Failure:
 
         def with_status(status: int) -> Failure:
             response = httpx.Response(status, json={"error": error})
-            return cls(None, HttpExchange(math.inf, response=response), prompt)
+            return cls(HttpExchange(math.inf, response=response), prompt)
 
         bad_request = with_status(400)
-        if bad_request.too_long or bad_request.filtered:
+        if bad_request.too_long or bad_request.reply:
             return bad_request
         is_rate_limit = re.search("rate_limit|overloaded", str(error))
         return with_status(429 if is_rate_limit else 503)
@@ -147,47 +159,42 @@ class Failure:
         return not self._sent_by_server and bool(_MISSING_KEY.search(self.text))
 
     @property
-    def unsendable(self) -> bool:
-        """A header held what HTTP does not allow."""
-        if self._sent_by_server:
-            return False
-        is_not_ascii = "UnicodeEncodeError" in self._kinds and "'ascii' codec" in self.text
-        return is_not_ascii or "LocalProtocolError" in self._kinds
-
-    @property
-    def filtered(self) -> bool:
-        """The provider's content filter refused the prompt."""
-        flagged = any(self._values("metadata", "flagged_input"))  # OpenRouter
-        # OpenAI's. Others give this code to a prompt that is malformed, but not with this type.
-        flagged |= {"invalid_prompt", "invalid_request_error"} <= self._codes
-        return self.status in (400, 403) and (flagged or bool(self._codes & _REFUSAL_CODES))
-
-    @property
-    def out_of_tokens(self) -> bool:
-        """OpenAI's way, with no code, to say that reasoning took the whole of the limit."""
+    def reply(self) -> Reply | None:
+        """The empty reply for which the error stands, if it is the model's doing and so scored."""
+        if self._is_filtered:
+            return Reply("", cost=0.0)
+        # OpenAI's way, with no code, to say that reasoning took the whole of the limit.
         opening = "Could not finish the message because max_tokens or model output limit"
-        return self.status == 400 and self.text.startswith(opening)
+        if self.status == 400 and self.text.startswith(opening):
+            return Reply("", truncated=True)
+        return None
+
+    @property
+    def too_long(self) -> bool:
+        """The prompt does not fit the model's context."""
+        says_so = self._codes & _TOO_LONG_CODES or _TOO_LONG.search(self._own_words)
+        return self.status == 413 or (self.status in (400, 422) and bool(says_so))
 
     def refused(self, parameters: Iterable[str]) -> list[str]:
         """Return the parameters, of those given, that the error objects to."""
-        by_litellm = "UnsupportedParamsError" in self._kinds
+        by_litellm = "UnsupportedParamsError" in self._error_classes
         if not (by_litellm or self.status in (400, 422)) or self.too_long:
             return []
-        named = [name for name in self._values("param") if isinstance(name, str) and name]
+        named = [name for name in self._fields("param") if isinstance(name, str) and name]
         if named:
             return sorted(set(parameters).intersection(named))
-        if not _REFUSING.search(self._words):
+        if not _REFUSING.search(self._own_words):
             return []
         return sorted(name for name in parameters if self.mentions(name))
 
     def mentions(self, parameter: str) -> bool:
         """Tell whether the error names the parameter, other than in an echo of the request."""
-        return bool(re.search(rf"\b{re.escape(parameter)}\b(?!\\?['\"]\s*:)", self._words))
+        return bool(re.search(rf"\b{re.escape(parameter)}\b(?!\\?['\"]\s*:)", self._own_words))
 
     def fault(self, message: str) -> Fault:
         """Return the fault whose class says what to do next. `message` is `text`, redacted."""
         status = self.status
-        if self.unsendable:
+        if self._is_unsendable:
             holder = " or ".join(untidy_keys()) or "a key or header"
             return FatalFault(
                 f"{holder} holds a line break, a space or another character that cannot be sent"
@@ -204,13 +211,16 @@ class Failure:
         if self.too_long:
             return TooLong(message)
         if status in range(300, 500) and status not in (408, 409, 425, 429):
-            return FatalFault(message) if _FATAL.search(self._words) else Rejected(message)
+            return FatalFault(message) if _FATAL.search(self._own_words) else Rejected(message)
+        return self._transient(message)
+
+    def _transient(self, message: str) -> Fault:
         wait = retry_after(self._headers)
         for delay in self._details("retryDelay"):  # Google's, such as "7.5s"
             wait = retry_after({"retry-after": str(delay).removesuffix("s")}) or wait
         if wait is not None and wait > LONGEST_RETRY_AFTER:
             return FatalFault(f"the provider asks for a wait of {wait:.0f} s: {message}")
-        if status in (429, 529):
+        if self.status in (429, 529):
             return RateLimited(message, wait)
         return Transient(message, wait)
 
@@ -228,31 +238,43 @@ class Failure:
                 "the model's name has no provider that litellm knows; write PROVIDER/MODEL, "
                 "which is openai/MODEL for any OpenAI-style server"
             )
-        if self._kinds & {"UnsupportedParamsError", "ModuleNotFoundError", "AuthenticationError"}:
+        if self._error_classes & _FATAL_CLASSES:
             return FatalFault(message)
-        if self._kinds & {"ConnectError", "ConnectTimeout"}:
+        if self._error_classes & {"ConnectError", "ConnectTimeout"}:
             return Unreachable(message)
-        return Unanswered(message) if "TransportError" in self._kinds else Transient(message)
+        if "TransportError" in self._error_classes:
+            return Unanswered(message)
+        return Transient(message)
 
     @property
-    def too_long(self) -> bool:
-        """The prompt does not fit the model's context."""
-        named = self._codes & _TOO_LONG_CODES or _TOO_LONG.search(self._words)
-        return self.status == 413 or (self.status in (400, 422) and bool(named))
+    def _is_unsendable(self) -> bool:
+        """A header held what HTTP does not allow."""
+        if self._sent_by_server:
+            return False
+        is_not_ascii = "UnicodeEncodeError" in self._error_classes and "'ascii' codec" in self.text
+        return is_not_ascii or "LocalProtocolError" in self._error_classes
+
+    @property
+    def _is_filtered(self) -> bool:
+        """The provider's content filter refused the prompt."""
+        flagged = any(self._fields("metadata", "flagged_input"))  # OpenRouter
+        # OpenAI's. Others give this code to a prompt that is malformed, but not with this type.
+        flagged |= {"invalid_prompt", "invalid_request_error"} <= self._codes
+        return self.status in (400, 403) and (flagged or bool(self._codes & _REFUSAL_CODES))
 
     @property
     def _codes(self) -> set[str]:
-        codes = self._values("code") + self._values("type") + self._details("reason")
-        codes += self._values("innererror", "code") + self._values("metadata", "error_type")
+        codes = self._fields("code") + self._fields("type") + self._details("reason")
+        codes += self._fields("innererror", "code") + self._fields("metadata", "error_type")
         return {code for code in codes if isinstance(code, str)}
 
-    def _values(self, *path: str) -> list[Any]:
+    def _fields(self, *path: str) -> list[Any]:
         return [dig(error, *path) for error in self._errors]
 
     def _details(self, name: str) -> list[Any]:
         """Return this field of each typed detail in Google's errors."""
         values = []
-        for details in self._values("details"):
+        for details in self._fields("details"):
             values += [detail[name] for detail in as_list(details) if dig(detail, name)]
         return values
 
@@ -274,7 +296,7 @@ def _before_echo(text: str, prompt: _Prompt) -> str:
         # Escapes would change how a line break or a quote is spelt.
         opening = re.search(r"[\w ,.]{8,24}", str(message.get("content")))
         if opening:
-            text = text.partition(opening[0])[0]
+            text = text.partition(opening.group())[0]
     return text
 
 

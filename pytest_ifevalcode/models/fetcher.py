@@ -5,7 +5,6 @@ A model's reply, an agent's turn and a grader's answer all come this way.
 
 import contextlib
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
@@ -60,18 +59,13 @@ class NotCached(Fault):
     """A reply would have to be bought, and the run is offline."""
 
 
-class _Purchases:
-    """What two fetchers that may be asked for the same reply know of each other."""
+class _SharedPurchases:
+    """What the fetchers of a run's two sides share, as both may be asked for the same reply."""
 
     def __init__(self, connections: int) -> None:
         self.slots = threading.Semaphore(connections)
+        self.locks: dict[str, threading.Lock] = {}
         self.bought: set[str] = set()
-        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._lock = threading.Lock()
-
-    def lock_for(self, key: str) -> threading.Lock:
-        with self._lock:
-            return self._locks[key]
 
 
 class Fetcher:
@@ -90,12 +84,12 @@ class Fetcher:
         self._changed = threading.Condition()
         self._checking_room = threading.Lock()
         self._under_way = 0
-        self._purchases: _Purchases | None = None
+        self._purchases: _SharedPurchases | None = None
 
     def share(self, other: "Fetcher") -> None:
         """Make two fetchers share a budget and their connections, and buy nothing twice."""
         self.source.budget.share(other.source.budget)
-        self._purchases = _Purchases(self.source.connections)
+        self._purchases = _SharedPurchases(self.source.connections)
         other._purchases = self._purchases  # noqa: SLF001
 
     def key(self, request: Request) -> str:
@@ -123,15 +117,20 @@ class Fetcher:
 
         This never raises, since a thread that died would leave its callers waiting.
         """
+        with self._changed:
+            self._under_way += 1
         try:
-            with self._counted():
-                return self._buy_once(request, buy or self.source.buy)
+            return self._buy_once(request, buy or self.source.buy)
         except Fault as fault:
             return fault
         except Exception as error:
             fatal = FatalFault(f"an internal error stopped the model calls: {error!r}")
             self.source.stop(fatal)
             return fatal
+        finally:
+            with self._changed:
+                self._under_way -= 1
+                self._changed.notify_all()
 
     def close(self, fault: Fault, grace: float) -> None:
         """Buy nothing more, and give the replies on their way some seconds to reach the cache."""
@@ -145,7 +144,7 @@ class Fetcher:
         if purchases is None:
             return self._buy_into_cache(request, buy)
         key = self.key(request)
-        with purchases.lock_for(key):
+        with purchases.locks.setdefault(key, threading.Lock()):
             if key in purchases.bought:
                 reply = self._format.load(self._store, request)
                 if reply:
@@ -175,14 +174,3 @@ class Fetcher:
         except Fault as fault:
             self.source.stop(fault)
             raise
-
-    @contextlib.contextmanager
-    def _counted(self) -> Iterator[None]:
-        with self._changed:
-            self._under_way += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._under_way -= 1
-                self._changed.notify_all()

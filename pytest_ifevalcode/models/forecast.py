@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 
 from ..config.settings import ModelSettings
 from ..core.replies import Exchange, Message, Reply
-from .prices import Price, given_price, listed_price
+from .budget import is_measured
+from .catalog import Price, given_price, listed_price
 
 Turn = tuple[str, int, Sequence[Message]]
 """A sample, the number of the turn, and the messages that are known of it."""
@@ -29,13 +30,15 @@ _USUAL_AGENT = (
 
 
 class Span(NamedTuple):
+    """The range in which a figure is expected to lie."""
+
     low: float
     high: float
 
     @classmethod
     def total(cls, spans: Iterable[Self]) -> Self:
-        listed = list(spans)
-        return cls(sum(span.low for span in listed), sum(span.high for span in listed))
+        parts = list(spans)
+        return cls(sum(span.low for span in parts), sum(span.high for span in parts))
 
 
 NOTHING = Span(0, 0)
@@ -75,7 +78,7 @@ class Forecast:
         self._by_turn: dict[tuple[str, int], list[Exchange]] = {}
         for sample, exchanges in history.items():
             for exchange in exchanges:
-                if exchange.reply.input_tokens or exchange.reply.output_tokens:
+                if is_measured(exchange.reply):
                     self._measured.append(exchange)
                     self._by_turn.setdefault((sample, exchange.turn), []).append(exchange)
 
@@ -103,8 +106,8 @@ class Forecast:
             return self._from_history(turns)
         small, large = self._usual
         prompts = [_tokens_in(messages) for _, _, messages in turns]
-        cheap = [_warm(_longer(small, tokens // 2)) for tokens in prompts]
-        dear = [_longer(large, tokens * 2) for tokens in prompts]
+        cheap = [_mostly_cached(_with_more_input(small, tokens // 2)) for tokens in prompts]
+        dear = [_with_more_input(large, tokens * 2) for tokens in prompts]
         seconds = Span((small.seconds or 0) * len(turns), (large.seconds or 0) * len(turns))
         return Expected(self._cost_between(cheap, dear), seconds, large.seconds or 0)
 
@@ -120,18 +123,21 @@ class Forecast:
                 continue
             reply = _mean_of([exchange.reply for exchange in earlier])
             if turn == 1:  # the change under test is often one of the prompt
-                reply = _longer(reply, _tokens_in(messages) - _tokens_in(earlier[0].messages))
+                reply = _with_more_input(
+                    reply, _tokens_in(messages) - _tokens_in(earlier[0].messages)
+                )
             expected.append(reply)
 
         factor = self._uncertainty(replies, len(turns))
-        cheap = [_warm(reply) for reply in expected]
+        cheap = [_mostly_cached(reply) for reply in expected]
         dear = [_with_cached(reply, least_cached) for reply in expected]
         cost = self._cost_between(cheap, dear)
         if cost:
             cost = Span(cost.low / factor, cost.high * factor)
-        unknown = self._usual[1].seconds or 0
+        _, large = self._usual
+        slow_seconds = large.seconds or 0
         fastest = math.fsum(reply.seconds or 0 for reply in expected) / factor / 2
-        times = [unknown if reply.seconds is None else reply.seconds for reply in expected]
+        times = [slow_seconds if reply.seconds is None else reply.seconds for reply in expected]
         return Expected(cost, Span(fastest, math.fsum(times) * factor * 2), max(times) * factor)
 
     def _uncertainty(self, replies: Sequence[Reply], count: int) -> float:
@@ -159,7 +165,7 @@ def _tokens_in(messages: Sequence[Message]) -> int:
     return sum(len(str(message.get("content"))) for message in messages) // _CHARACTERS_PER_TOKEN
 
 
-def _longer(reply: Reply, tokens: int) -> Reply:
+def _with_more_input(reply: Reply, tokens: int) -> Reply:
     return replace(reply, input_tokens=max(1, reply.input_tokens + tokens))
 
 
@@ -167,7 +173,7 @@ def _with_cached(reply: Reply, share: float) -> Reply:
     return replace(reply, cached_tokens=round(share * reply.input_tokens))
 
 
-def _warm(reply: Reply) -> Reply:
+def _mostly_cached(reply: Reply) -> Reply:
     share = max(_MOST_CACHED, reply.cached_tokens / max(reply.input_tokens, 1))
     return replace(_with_cached(reply, share), cache_write_tokens=0)
 

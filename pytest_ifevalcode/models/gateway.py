@@ -2,12 +2,9 @@
 
 import functools
 import importlib
-import importlib.util
-import json
 import logging
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ..core.collector import without_collecting
@@ -38,8 +35,9 @@ class Translation:
 
 
 class Gateway:
+    """Calls litellm for the client. Making one imports litellm, which takes seconds."""
+
     def __init__(self) -> None:
-        """Take seconds."""
         for name, value in _ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         logging.getLogger("LiteLLM").disabled = True
@@ -60,21 +58,9 @@ class Gateway:
         return Translation(response.model_dump(warnings=False), cost)
 
 
-def bundled_models() -> dict[str, dict[str, Any]]:
-    """litellm's list of models, read without importing it."""
-    package = importlib.util.find_spec("litellm")
-    if package is None or package.origin is None:
-        return {}
-    path = Path(package.origin).with_name("model_prices_and_context_window_backup.json")
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError):
-        return {}
-
-
 @functools.cache
 def _share_connections(litellm: Any) -> None:
-    """Has litellm send its requests through our transport, which sees what really passes."""
+    """Have litellm send its requests through our transport, which sees what really passes."""
     from .connections import OwnConnections, new_client, watch
 
     # The first serves the providers that use OpenAI's library, and the second the others.

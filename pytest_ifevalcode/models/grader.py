@@ -3,7 +3,6 @@
 import functools
 import json
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -30,16 +29,17 @@ class StructuredClient(Client):
         self._refused: set[str] = set()
 
     def complete(self, request: Request) -> Reply:
-        given = dict(request.parameters)
+        required = dict(request.parameters)
         schema = {}
-        if _SCHEMA in given:
-            schema[_SCHEMA] = given.pop(_SCHEMA)
+        if _SCHEMA in required:
+            schema[_SCHEMA] = required.pop(_SCHEMA)
         try:
-            return self.converse(request.messages, given, schema, self._refused).reply
+            return self.converse(request.messages, required, schema, self._refused).reply
         except Rejected as refusal:  # in words that need not name the parameter
-            if refusal.paid_for or not schema.keys() - self._refused:
+            had_schema = bool(schema) and _SCHEMA not in self._refused
+            if refusal.paid_for or not had_schema:
                 raise
-            return self.converse(request.messages, given, schema, {_SCHEMA}).reply
+            return self.converse(request.messages, required, schema, {_SCHEMA}).reply
 
 
 class ModelGrader:
@@ -59,7 +59,7 @@ class ModelGrader:
         self._fetcher = fetcher
         self._parameters = parameters
         self._lock = threading.Lock()
-        self._asking: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._locks_by_key: dict[str, threading.Lock] = {}
         self._answers: dict[str, Reply | Fault] = {}
         self._cached = 0
 
@@ -71,9 +71,7 @@ class ModelGrader:
         parameters = without_nulls({**prompt.parameters, **self._parameters})
         request = Request(_CASE, 1, 1, prompt.messages, parameters)
         key = self._fetcher.key(request)
-        with self._lock:
-            asking = self._asking[key]
-        with asking:
+        with self._locks_by_key.setdefault(key, threading.Lock()):
             if key not in self._answers:
                 self._answers[key] = self._answer(request, read)
         answer = self._answers[key]
@@ -136,7 +134,7 @@ def _with_shared_schema(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _without_own_values(schema: dict[str, Any]) -> dict[str, Any]:
-    """Take out the number of an answer's last line, and the seal, which is a choice of one."""
+    """Take out the highest line number, and the call's seal, which is an enum of one value."""
     schema.pop("maximum", None)
     if len(schema.get("enum", ())) == 1:
         del schema["enum"]

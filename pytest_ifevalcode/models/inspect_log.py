@@ -20,12 +20,12 @@ def is_log(row: Row) -> bool:
 
 
 def replies(log: Row, path: Path) -> Iterator[tuple[str, SavedReply]]:
-    """Yield the replies of a JSON log, each with its place in the file."""
+    """Yield the replies of a JSON log, each with where it stands in the file."""
     samples = log.get("samples", [])
     if not isinstance(samples, list):
         raise log.error("the field 'samples' must be a list")
-    for position, value in enumerate(samples, 1):
-        yield from _saved(make_row(value, f"{path}, entry {position} of 'samples'"))
+    for position, entry in enumerate(samples, 1):
+        yield from _saved(make_row(entry, f"{path}, entry {position} of 'samples'"))
 
 
 def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
@@ -37,19 +37,19 @@ def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
     else:
         from backports.zstd import ZstdError, zipfile
 
-    place = str(path)
+    where = str(path)
     try:
         with zipfile.ZipFile(path) as archive:
             # A sample that Inspect logged again is there twice, and the last counts.
             members = {member.filename: member for member in archive.infolist()}
             for name, member in members.items():
                 if name.startswith("samples/") and name.endswith(".json"):
-                    place = f"{path}, {name}"
+                    where = f"{path}, {name}"
                     if member.file_size > MAX_ROW_CHARACTERS:
-                        raise InputError(f"{place}: it has over {MAX_ROW_CHARACTERS:,} bytes")
-                    yield from _saved(make_row(json.loads(archive.read(member)), place))
+                        raise InputError(f"{where}: it has over {MAX_ROW_CHARACTERS:,} bytes")
+                    yield from _saved(make_row(json.loads(archive.read(member)), where))
     except (*_DAMAGE, zipfile.BadZipFile, ZstdError) as error:
-        raise InputError(f"{place}: it cannot be read as a log of Inspect: {error}") from None
+        raise InputError(f"{where}: it cannot be read as a log of Inspect: {error}") from None
 
 
 def _saved(sample: Row) -> Iterator[tuple[str, SavedReply]]:

@@ -65,28 +65,28 @@ class Prompter:
         if self.for_agent:
             defaults = {}  # an agent has defaults of its own, which suit its work better
         parameters = without_nulls(defaults | self.parameters)
-        before = [exchange.reply for exchange in earlier]
-        return Request(case, turn, epoch, messages, parameters, earlier=before)
+        earlier_replies = [exchange.reply for exchange in earlier]
+        return Request(case, turn, epoch, messages, parameters, earlier=earlier_replies)
 
 
 def without_nulls(parameters: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
-def _holds_key(name: str, value: Any, is_listed: bool = False) -> bool:
+def _holds_key(name: str, value: Any, *, in_a_list: bool = False) -> bool:
     """Whether a credential lies at any depth of a value that goes to the server as it is."""
     if isinstance(value, list):
-        return any(_holds_key(name, item, is_listed=True) for item in value)
+        return any(_holds_key(name, item, in_a_list=True) for item in value)
     if not isinstance(value, dict):
         return False
     if "header" in name.lower():
-        return is_listed  # headers are hidden when they are stored, but not those in a list
+        return in_a_list  # headers are hidden when they are stored, but not those in a list
     for inner_name, inner_value in value.items():
         # Outside a query, a bare "key" or "code" is more likely a label or a schema's field.
-        is_telling = "query" in name or len(inner_name) > 5
-        if isinstance(inner_value, str) and is_credential(inner_name) and is_telling:
+        is_unambiguous = "query" in name or len(inner_name) > 5
+        if isinstance(inner_value, str) and is_credential(inner_name) and is_unambiguous:
             return True
-        if _holds_key(inner_name, inner_value, is_listed):
+        if _holds_key(inner_name, inner_value, in_a_list=in_a_list):
             return True
     return False
 

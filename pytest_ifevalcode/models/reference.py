@@ -9,6 +9,8 @@ from ..samples.benchmark import Benchmark, reference_of
 
 
 class Reference:
+    """The model behind --ifevalcode-model=reference."""
+
     def __init__(self, benchmark: Benchmark, cases: Iterable[Case]) -> None:
         self._benchmark = benchmark
         cases = list(cases)
@@ -19,8 +21,9 @@ class Reference:
             )
 
     def complete(self, request: Request) -> Reply:
-        try:  # asked for a follow-up, it has nothing new to say
-            number = 1 if request.case.trigger else request.turn
+        # Asked for a follow-up, it has nothing new to say.
+        number = 1 if request.case.trigger else request.turn
+        try:
             reply = reference_of(self._benchmark, request.case, number)
         except Exception as error:  # the adapter may be a third party's
             raise Fault(f"sample {request.case.id}: no reference solution: {error!r}") from error

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..config.settings import SampleSettings
 from ..core.errors import Fault, InputError
@@ -14,25 +15,51 @@ from . import inspect_log
 ResultsReader = Callable[[Path], Iterable[SavedReply] | None]
 """Gives the replies in one of our own results files, and None for any other file."""
 
-_Key = tuple[str, int, str | None, int | None]
+
+class _Key(NamedTuple):
+    """Which request a reply answers. None matches any variant or turn."""
+
+    sample: str
+    epoch: int
+    variant: str | None
+    turn: int | None
+
+    @classmethod
+    def of(cls, saved: SavedReply) -> "_Key":
+        # A reply with no epoch is one draw, which must not be counted as several.
+        return cls(saved.sample, saved.epoch or 1, saved.variant, saved.turn)
+
+    def __str__(self) -> str:
+        name = f"sample {self.sample}"
+        if self.variant:
+            name += f" ({self.variant})"
+        if self.turn and self.turn > 1:
+            name += f", turn {self.turn}"
+        if self.epoch > 1:
+            name += f", epoch {self.epoch}"
+        return name
 
 
 class Replay:
     """The model behind replay:PATH. It reads a results file, a log of Inspect, or rows."""
 
     def __init__(
-        self, path: Path, benchmark: Benchmark, settings: SampleSettings, saved: ResultsReader
+        self,
+        path: Path,
+        benchmark: Benchmark,
+        settings: SampleSettings,
+        read_results: ResultsReader,
     ) -> None:
         self._name = path.name
         self._replies: dict[_Key, Reply] = {}
         if path.suffix.lower() == ".eval":
-            self._keep(inspect_log.archived_replies(path))
+            self._add_each_once(inspect_log.archived_replies(path))
         else:
-            results = saved(path)
+            results = read_results(path)
             if results is None:
-                self._keep(_in_rows(path, benchmark, settings))
+                self._add_each_once(_in_rows(path, benchmark, settings))
             else:
-                self._read_results(path, results)
+                self._add_results(path, results)
         if not self._replies:
             raise InputError(f"{path}: it holds no replies for the benchmark {benchmark.name}")
 
@@ -43,28 +70,28 @@ class Replay:
     def complete(self, request: Request) -> Reply:
         case = request.case
         for variant, turn in itertools.product((case.variant, None), (request.turn, None)):
-            reply = self._replies.get((case.id, request.epoch, variant, turn))
+            reply = self._replies.get(_Key(case.id, request.epoch, variant, turn))
             if reply:
                 return reply
-        key = (case.id, request.epoch, case.variant, request.turn)
-        raise Fault(f"{self._name} has no reply for {_named(key)}")
+        key = _Key(case.id, request.epoch, case.variant, request.turn)
+        raise Fault(f"{self._name} has no reply for {key}")
 
-    def _read_results(self, path: Path, replies: Iterable[SavedReply]) -> None:
+    def _add_results(self, path: Path, replies: Iterable[SavedReply]) -> None:
         for saved in replies:  # a results file may repeat a reply for each of its checks
-            key = _key(saved)
+            key = _Key.of(saved)
             first = self._replies.setdefault(key, saved.reply)
             if first.text != saved.reply.text:
-                raise InputError(f"{path}: it holds two replies for {_named(key)}")
+                raise InputError(f"{path}: it holds two replies for {key}")
 
-    def _keep(self, found: Iterable[tuple[str, SavedReply]]) -> None:
-        places: dict[_Key, str] = {}
-        for place, saved in found:
-            key = _key(saved)
-            if key in places:
+    def _add_each_once(self, replies: Iterable[tuple[str, SavedReply]]) -> None:
+        first_seen: dict[_Key, str] = {}
+        for where, saved in replies:
+            key = _Key.of(saved)
+            if key in first_seen:
                 raise InputError(
-                    f"{place}: a second reply for {_named(key)}; the first is in {places[key]}"
+                    f"{where}: a second reply for {key}; the first is in {first_seen[key]}"
                 )
-            places[key] = place
+            first_seen[key] = where
             self._replies[key] = saved.reply.shelved()
 
 
@@ -77,20 +104,3 @@ def _in_rows(
         else:
             for saved in benchmark.saved_replies(row, settings):
                 yield row.where, saved
-
-
-def _key(saved: SavedReply) -> _Key:
-    # A reply with no epoch is one draw, which must not be counted as several.
-    return saved.sample, saved.epoch or 1, saved.variant, saved.turn
-
-
-def _named(key: _Key) -> str:
-    sample, epoch, variant, turn = key
-    name = f"sample {sample}"
-    if variant:
-        name += f" ({variant})"
-    if turn and turn > 1:
-        name += f", turn {turn}"
-    if epoch > 1:
-        name += f", epoch {epoch}"
-    return name

@@ -1,6 +1,7 @@
 """What a call sent and got over HTTP, which litellm's own account of it leaves out or alters."""
 
 import contextlib
+import functools
 import json
 import math
 import time
@@ -12,10 +13,14 @@ from typing import Any
 
 @dataclass
 class HttpExchange:
+    """One call as it passed over the wire. Our transport fills it in, in `connections.py`."""
+
     deadline: float
     sent_headers: list[tuple[str, str]] = field(default_factory=list)
     response: Any = None
     """httpx's, to the request for a completion."""
+    error: Exception | None = None
+    """What httpx or litellm raised."""
 
     @property
     def is_error(self) -> bool:
@@ -26,6 +31,11 @@ class HttpExchange:
         with contextlib.suppress(RuntimeError):  # httpx's, for a body that was never read
             return "" if self.response is None else str(self.response.text)
         return ""
+
+    @functools.cached_property
+    def body(self) -> dict[str, Any]:
+        """The response's JSON object, which is empty for a stream. Read it once the call ends."""
+        return json_object(self.text)
 
     @property
     def stated_cost(self) -> float | None:
@@ -52,7 +62,7 @@ def watch_requests(seconds: float) -> Iterator[HttpExchange]:
 
 
 def current_wire() -> HttpExchange | None:
-    """The one that `tapped` has opened in this thread, which our HTTP transport fills in."""
+    """Return the exchange that `watch_requests` has opened in this thread, if any."""
     return _current.get()
 
 

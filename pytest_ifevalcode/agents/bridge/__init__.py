@@ -1,6 +1,6 @@
-"""An agent's way to its model: any of four protocols in, and one vetted call out."""
+"""An agent's way to its model: any protocol in, and one vetted call out."""
 
-from .line import ModelConnection
+from .connection import ModelConnection
 from .service import Bridge
 
 __all__ = ["Bridge", "ModelConnection"]

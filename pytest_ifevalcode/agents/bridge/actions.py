@@ -12,11 +12,14 @@ from ...rules.conduct.commands import commands_in, patched_files
 _SHELL_TOOL = re.compile(r"bash|shell|terminal|command|(^|[_.])(exec|execute|run|sh|cmd)$", re.I)
 _EDIT_TOOL = re.compile(r"edit|write|patch|replace|create|insert|delete|remove|diff", re.I)
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file")
+# A string in JavaScript, with the `cmd:` or `"command":` before it if there is one.
 _JAVASCRIPT_STRING = re.compile(
-    r"""(\b(?:cmd|command)\s*[:=]\s*|["'](?:cmd|command)["']\s*:\s*)?"""
-    r"""(["'`])((?:\\.|(?!\2)[^\\])*+)\2""",
+    r"""(?P<key>\b(?:cmd|command)\s*[:=]\s*|["'](?:cmd|command)["']\s*:\s*)?"""
+    r"""(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)""",
     re.S,
 )
+_JAVASCRIPT_COMMENT = re.compile(r"^[ \t]*//.*", re.M)
+_ESCAPE = re.compile(r"\\(?P<letter>.)")
 
 
 def tool_call(name: str, arguments: str) -> ToolCall:
@@ -47,20 +50,25 @@ def _edited_paths(fields: dict[str, Any]) -> list[str]:
 
 
 def _command(fields: dict[str, Any]) -> str | None:
-    given = fields.get("command", fields.get("cmd"))
-    if isinstance(given, list):
-        words = [str(word) for word in given]
-        scripted = len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
-        return words[2] if scripted else shlex.join(words)
-    return given if isinstance(given, str) else None
+    command = fields.get("command", fields.get("cmd"))
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else None
+    words = [str(word) for word in command]
+    match words:
+        case [shell, "-c" | "-lc", script] if shell.endswith("sh"):
+            return script
+    return shlex.join(words)
 
 
 def _commands_in_javascript(script: str) -> Iterator[str]:
     """Yield the commands and patches in a script, which is how newer models call codex's tools."""
-    escapes = {"n": "\n", "t": "\t"}
-    for key, _, quoted in _JAVASCRIPT_STRING.findall(re.sub(r"(?m)^[ \t]*//.*", "", script)):
-        text = re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), quoted)
-        if key:
+    for string in _JAVASCRIPT_STRING.finditer(_JAVASCRIPT_COMMENT.sub("", script)):
+        text = _ESCAPE.sub(_unescaped, string["text"])
+        if string["key"]:
             yield text
         elif patched_files(text):
             yield shlex.join(["apply_patch", text])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return {"n": "\n", "t": "\t"}.get(escape["letter"], escape["letter"])

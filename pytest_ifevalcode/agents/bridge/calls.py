@@ -13,7 +13,7 @@ from ...models.direct import RESPONSES
 from ...models.wire import json_object
 from . import vetting
 from .protocols import Dialect
-from .protocols.common import EVENT_STREAM, Json
+from .protocols.common import EVENT_STREAM, Json, Route
 
 # Whatever its protocol, a request may name these to a provider, a router or a litellm proxy.
 _OUTSIDE_FIELDS = (
@@ -59,25 +59,24 @@ class AgentCall:
     def __init__(
         self,
         dialect: Dialect,
+        route: Route,
         body: bytes,
         *,
         query: str,
         headers: Mapping[str, str],
         system: str | None,
-        is_translated: bool = False,
     ) -> None:
         """Raises `ValueError` or `RecursionError` for a request that cannot be read or served."""
         self.dialect = dialect
-        self.is_translated = is_translated
-        """Whether the agent wrote it in another protocol, which drops a model's signatures."""
         self.query = query
         self.headers = headers
         # An agent that cuts a long output may leave half a character, which providers refuse.
         sound_body = json.dumps(json_object(body), ensure_ascii=False).encode(errors="replace")
         self.request: Json = json.loads(sound_body)
+        self.streams = route.always_streams or bool(self.request.get("stream"))
         for name in _OUTSIDE_FIELDS:
             self.request.pop(name, None)
-        # A lenient server might read the other protocols' conversation, which nothing confines.
+        # A lenient server might read another protocol's field of messages, which is unvetted.
         self.request.pop("messages" if dialect.NAME == RESPONSES else "input", None)
         dialect.confine(self.request)
         if not vetting.messages(dialect.request_as_chat(self.request)):
@@ -91,17 +90,17 @@ class AgentCall:
     @property
     def opening(self) -> list[str]:
         """What the agent said before the first answer. It tells a sub-agent's calls from others."""
-        said = []
+        texts = []
         for message in self.messages:
             if message["role"] == "assistant":
                 break
             if message["role"] == "user":
-                said.append(vetting.text_of(message["content"]))
-        return said
+                texts.append(vetting.text_of(message["content"]))
+        return texts
 
     def response(self, answer: Json) -> Response:
         """Give a whole answer in the form that the agent asked for."""
-        if self.request.get("stream"):
+        if self.streams:
             return Response(200, self.dialect.stream(answer, self.request), EVENT_STREAM)
         return Response(200, json.dumps(answer).encode())
 

@@ -1,4 +1,4 @@
-"""Makes steps of an agent's calls, each of which repeats the conversation so far."""
+"""Builds the transcript. Each call repeats the conversation so far, so only the new is kept."""
 
 import json
 from collections import Counter
@@ -30,7 +30,7 @@ class TranscriptRecorder:
 
     def __init__(self, earlier: Sequence[Step] = ()) -> None:
         self.steps: list[Step] = []
-        """Here, each step of a call with no tools is `aside`."""
+        """Each step of a call that offered no tools is `aside` here. `transcript` corrects that."""
         self.ran_out = False
         """Whether the last answer was cut at the limit on its tokens."""
         self._seen: Counter[_MessageKey] = Counter()
@@ -63,7 +63,7 @@ class TranscriptRecorder:
     def asked(self, messages: Iterable[Json], tools: Sequence[Json]) -> None:
         """Take what is new in a request."""
         if tools:
-            messages = [{"role": "tools", "content": _described(tools)}, *messages]
+            messages = [{"role": "tools", "content": _tools_as_text(tools)}, *messages]
         counts: Counter[_MessageKey] = Counter()
         for message in messages:
             role = message["role"]
@@ -122,7 +122,7 @@ class TranscriptRecorder:
                 return
 
 
-def _described(tools: Sequence[Json]) -> str:
+def _tools_as_text(tools: Sequence[Json]) -> str:
     """The tools on offer, as the text of a step."""
     schemas = []
     for tool in tools:

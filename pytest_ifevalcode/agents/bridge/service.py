@@ -1,6 +1,7 @@
 """Answers one agent's requests in one turn, and so knows what came of that turn."""
 
 import json
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,15 +12,17 @@ from ...core.replies import Reply
 from ...core.service import Response
 from ...core.steps import Step
 from ...core.text import clip, printable
+from ...models.direct import PATHS
 from .calls import AgentCall, Answered, Overflow, TurnedDown
-from .line import ModelConnection
-from .passage import NotSpoken, PassThrough
-from .protocols import BY_PATH, chat, gemini
-from .protocols.common import Json, error_body
+from .connection import ModelConnection
+from .passthrough import NotSpoken, PassThrough
+from .protocols import DIALECTS, NATIVE_DIALECTS, Dialect
+from .protocols.common import Json, Route, error_body
 from .recorder import TranscriptRecorder
 from .translation import Translator
 
-_COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
+# An agent may add /v1 to an address that already ends with it.
+_VERSION_PREFIX = re.compile(r"^(/v1){1,2}(?=/)")
 # Only an agent's reckoning of its context rests on a count, and no model is called for it.
 _BYTES_PER_TOKEN = 4
 _TRIES_FOR_A_GARBLED_CALL = 3
@@ -33,7 +36,7 @@ class Bridge:
 
     def __init__(
         self,
-        line: ModelConnection,
+        connection: ModelConnection,
         parameters: Mapping[str, Any],
         *,
         max_calls: int | None = None,
@@ -42,13 +45,17 @@ class Bridge:
         system: str | None = None,
     ) -> None:
         """`parameters` win over the agent's. The limits count the `earlier` turns' steps too."""
-        self._line = line
+        self._connection = connection
         self._system = system
         self._max_calls = max_calls
         self._max_cost = max_cost
         self._earlier = earlier
-        self._passage = PassThrough(line, line.server, parameters) if line.server else None
-        self._translator = Translator(line.client, line.model, parameters)
+        self._pass_throughs: dict[str, PassThrough] = {}
+        if connection.server:
+            for dialect in NATIVE_DIALECTS:
+                pass_through = PassThrough(connection, connection.server, dialect, parameters)
+                self._pass_throughs[dialect.NAME] = pass_through
+        self._translator = Translator(connection.client, connection.model, parameters)
         self._recorder = TranscriptRecorder(earlier)
         self._lock = threading.Lock()
         self._in_flight: list[AgentCall] = []
@@ -67,9 +74,11 @@ class Bridge:
         """The last call, if the model did not read it. It may hold the last command's result."""
         self._dropped: set[str] = set()
         self._unreadable = ""
+        """Why the last request could not be read."""
         self._cut_off = ""
+        """The limit that the agent has reached."""
         self._fault: Fault | None = None
-        self._over = False
+        self._has_ended = False
 
     @property
     def calls(self) -> int:
@@ -84,28 +93,29 @@ class Bridge:
     def answer(
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
     ) -> Response | None:
-        route, _, query = path.partition("?")
-        gemini_route = gemini.ROUTE.fullmatch(route)
-        if method == "POST" and gemini_route:
-            return self._answer_gemini(gemini_route["method"], body)
-        route = route.rstrip("/").removeprefix("/v1").removeprefix("/v1")
-        if method == "POST" and route in BY_PATH:
-            try:
-                call = AgentCall(
-                    BY_PATH[route], body, query=query, headers=headers or {}, system=self._system
-                )
-            except (ValueError, RecursionError) as error:
-                return self._refuse(error)
-            return self._serve(call)
-        if method == "POST" and route in _COUNTS:
-            return _json({"input_tokens": len(body) // _BYTES_PER_TOKEN + 1})
-        if method == "GET" and route.startswith("/models"):
-            name = self._line.model.rpartition("/")[2]
+        """Give the response to one of the agent's requests, or None to end the agent."""
+        path, _, query = path.partition("?")
+        path = _VERSION_PREFIX.sub("", path.rstrip("/"))
+        if method == "GET" and path.startswith("/models"):
+            name = self._connection.model.rpartition("/")[2]
             model = {"id": name, "object": "model", "type": "model", "display_name": name}
             listing = {"object": "list", "data": [model], "models": [], "has_more": False}
-            return _json(listing if route == "/models" else model)
-        served = ", ".join(f"/v1{known}" for known in BY_PATH)
-        return Response(404, error_body("not_found_error", f"this port serves only {served}"))
+            return _json(listing if path == "/models" else model)
+        destination = _find_route(path) if method == "POST" else None
+        if destination is None:
+            served = ", ".join(f"/v1{served_path}" for served_path in PATHS.values())
+            return Response(404, error_body("not_found_error", f"this port serves only {served}"))
+        dialect, route = destination
+        if route.count_field:
+            return _json({route.count_field: len(body) // _BYTES_PER_TOKEN + 1})
+        try:
+            call = AgentCall(
+                dialect, route, body, query=query, headers=headers or {}, system=self._system
+            )
+        except (ValueError, RecursionError) as error:
+            self._unreadable = clip(printable(str(error)), lines=2, width=300)
+            return Response(400, error_body("invalid_request_error", self._unreadable))
+        return self._serve(call)
 
     def reply(self, cut_off: str = "") -> Reply:
         """Call once the agent has ended, with any limit of the sandbox's that ended it.
@@ -113,12 +123,12 @@ class Bridge:
         Raises `Fault` if its work must not be judged.
         """
         with self._lock:
-            self._over = True
+            self._has_ended = True
             cut_off = self._cut_off or cut_off
             if self._fault:
                 raise self._fault
             if self._turned_down and not isinstance(self._turned_down[-1], Overflow):
-                raise self._line.count_failure(self._turned_down[-1])
+                raise self._connection.count_failure(self._turned_down[-1])
             # This comes first, as an agent that went on after an overflow was not ended by it.
             if not cut_off and any(self._is_awaited(call) for call in self._in_flight):
                 raise Fault("the agent ended while it was waiting for the model's answer")
@@ -142,25 +152,7 @@ class Bridge:
                 cut_off=cut_off,
             )
 
-    def _answer_gemini(self, method: str, body: bytes) -> Response | None:
-        if method == "countTokens":
-            return _json({"totalTokens": len(body) // _BYTES_PER_TOKEN + 1})
-        try:
-            body = gemini.as_chat(body)
-            call = AgentCall(
-                chat, body, query="", headers={}, system=self._system, is_translated=True
-            )
-        except (ValueError, RecursionError) as error:
-            return self._refuse(error)
-        response = self._serve(call)
-        return response and gemini.from_chat(response, is_stream=method.startswith("stream"))
-
-    def _refuse(self, error: Exception) -> Response:
-        self._unreadable = clip(printable(str(error)), lines=2, width=300)
-        return Response(400, error_body("invalid_request_error", self._unreadable))
-
     def _serve(self, call: AgentCall) -> Response | None:
-        """Give the agent's response, or None to end the agent."""
         try:
             # Gemini garbles a tool call now and then, and sends nothing that an agent could use.
             seconds = 0.0
@@ -173,7 +165,7 @@ class Bridge:
                     break
             return replace(answered.response, seconds=seconds)
         except TurnedDown as error:
-            return self._show(call, error)
+            return self._pass_on_error(call, error)
         except Fault as fault:
             with self._lock:
                 self._fault = self._fault or fault
@@ -184,7 +176,7 @@ class Bridge:
         with self._lock:
             self._unreadable = ""
             self._cut_off = self._cut_off or self._limit_reached()
-            if self._cut_off or self._fault or self._over:
+            if self._cut_off or self._fault or self._has_ended:
                 self._unanswered = call
                 return False
             self._follow_main_conversation(call)
@@ -230,13 +222,13 @@ class Bridge:
         return answered
 
     def _ask(self, call: AgentCall) -> Answered:
-        passage = self._passage
-        if passage and not call.is_translated and self._line.speaks(call.dialect.NAME):
+        pass_through = self._pass_throughs.get(call.dialect.NAME)
+        if pass_through and self._connection.speaks(call.dialect.NAME):
             try:
-                return self._with_retries(lambda: passage.attempt(call))
+                return self._with_retries(lambda: pass_through.attempt(call))
             except NotSpoken:
-                self._passage = None
-        self._line.prepare()
+                self._pass_throughs.clear()
+        self._connection.client.gateway()  # its import is no part of the call's time
         return self._with_retries(lambda: self._translator.attempt(call))
 
     def _with_retries(self, attempt: Callable[[], Answered]) -> Answered:
@@ -244,16 +236,16 @@ class Bridge:
         answers: list[Answered] = []
 
         def complete() -> Reply:
-            if self._over or self._fault:
+            if self._has_ended or self._fault:
                 raise Fault("the agent has ended")
             answered = attempt()
             answers.append(answered)
             return answered.reply
 
-        reply = self._line.call(complete)
+        reply = self._connection.call(complete)
         return replace(answers[-1], reply=reply)
 
-    def _show(self, call: AgentCall, error: TurnedDown) -> Response | None:
+    def _pass_on_error(self, call: AgentCall, error: TurnedDown) -> Response | None:
         """Give the agent the provider's error, or end an agent that keeps meeting it."""
         with self._lock:
             self._unanswered = call
@@ -303,14 +295,22 @@ class Bridge:
         return "cost" if cost >= self._max_cost else ""
 
 
+def _find_route(path: str) -> tuple[Dialect, Route] | None:
+    for dialect in DIALECTS:
+        for route in dialect.ROUTES:
+            if re.fullmatch(route.pattern, path):
+                return dialect, route
+    return None
+
+
 def _answers(steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if step.role == "assistant"]
 
 
 def _cost(answers: Sequence[Step]) -> float | None:
-    known = [step.cost for step in answers if step.cost is not None]
-    return float(sum(known)) if len(known) == len(answers) else None
+    costs = [step.cost for step in answers if step.cost is not None]
+    return float(sum(costs)) if len(costs) == len(answers) else None
 
 
-def _json(value: Any) -> Response:
-    return Response(200, json.dumps(value).encode())
+def _json(body: Any) -> Response:
+    return Response(200, json.dumps(body).encode())

@@ -65,10 +65,10 @@ class Translator:
         tool_calls = message.get("tool_calls", [])
         return Answered(completion.reply, tool_calls, response, completion.is_garbled)
 
-    def _for_agent(self, reply: Reply, given: Json) -> Json:
+    def _for_agent(self, reply: Reply, models_message: Json) -> Json:
         """The message that the agent gets. The rest of the model's message is remembered."""
-        calls = vetting.tool_calls(given)
-        for call, original in zip(calls, objects(given.get("tool_calls")), strict=True):
+        calls = vetting.tool_calls(models_message)
+        for call, original in zip(calls, objects(models_message.get("tool_calls")), strict=True):
             kept = {"id": call["id"], **_present(original, _CALL_STATE)}
             if call["id"] in self._calls or not _ID_FOR_ANY_PROTOCOL.fullmatch(call["id"]):
                 call["id"] = f"call_{uuid.uuid4().hex}"
@@ -79,15 +79,15 @@ class Translator:
             message["tool_calls"] = calls
         if reply.reasoning:
             message["reasoning_content"] = reply.reasoning
-        thoughts = vetting.signed_thoughts(given)
+        thoughts = vetting.signed_thoughts(models_message)
         if thoughts:
             message["thinking_blocks"] = thoughts
-        self._states[_answer_key(message)] = _state_of(given)
+        self._states[_answer_key(message)] = _state_of(models_message)
         return message
 
-    def _restored(self, given: Json) -> Json:
+    def _restored(self, agents_message: Json) -> Json:
         """A message of the agent's request, with what the model had sent in it."""
-        message = copy.deepcopy(given)
+        message = copy.deepcopy(agents_message)
         if message.get("tool_call_id") in self._calls:
             message["tool_call_id"] = self._calls[message["tool_call_id"]]["id"]
         if message["role"] != "assistant":
@@ -145,14 +145,14 @@ def _mark_for_cache(messages: list[Json], tools: list[Json]) -> None:
     """
     if any("cache_control" in holder for holder in _mark_holders([*messages, *tools])):
         return
-    places = [len(messages) - 1]
+    positions = [len(messages) - 1]
     answers = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
     if answers and answers[-1] > 0:
-        places.append(answers[-1] - 1)
+        positions.append(answers[-1] - 1)
     if messages[0]["role"] == "system":
-        places.append(0)
-    for place in places:
-        message = messages[place]
+        positions.append(0)
+    for position in positions:
+        message = messages[position]
         if message["role"] == "tool":
             message["cache_control"] = _CACHE_MARK
         elif message["content"]:

@@ -25,7 +25,7 @@ def tools(chat: Json) -> Json:
     offered = []
     for tool in objects(chat.get("tools")):
         described = tool.get("function") or tool.get("custom")
-        function = _known(described, name=str, description=str, parameters=dict, strict=bool)
+        function = _pick(described, name=str, description=str, parameters=dict, strict=bool)
         if "name" in function:
             offered.append({"type": "function", "function": function, **_cache_mark(tool)})
     if not offered:
@@ -42,25 +42,27 @@ def tools(chat: Json) -> Json:
 
 def preferences(chat: Json) -> Json:
     """The arguments that an agent can do without, should the model refuse them."""
-    found = _known(chat, temperature=_NUMBER, top_p=_NUMBER, max_tokens=int, reasoning_effort=str)
+    arguments = _pick(
+        chat, temperature=_NUMBER, top_p=_NUMBER, max_tokens=int, reasoning_effort=str
+    )
     if isinstance(chat.get("max_completion_tokens"), int):
-        found["max_tokens"] = chat["max_completion_tokens"]
+        arguments["max_tokens"] = chat["max_completion_tokens"]
     if tools(chat):
-        found |= _known(chat, parallel_tool_calls=bool)
+        arguments |= _pick(chat, parallel_tool_calls=bool)
     stop = chat.get("stop")
     stop_words = [word for word in as_list(stop) or [stop] if isinstance(word, str)]
     if stop_words:
-        found["stop"] = stop_words
-    thinking = _known(chat.get("thinking"), type=str, budget_tokens=int)
+        arguments["stop"] = stop_words
+    thinking = _pick(chat.get("thinking"), type=str, budget_tokens=int)
     if thinking:
-        found["thinking"] = thinking
-    form = chat.get("response_format")
-    schema = _known(dig(form, "json_schema"), name=str, schema=dict, strict=bool)
-    if dig(form, "type") == "json_object":
-        found["response_format"] = {"type": "json_object"}
+        arguments["thinking"] = thinking
+    response_format = chat.get("response_format")
+    schema = _pick(dig(response_format, "json_schema"), name=str, schema=dict, strict=bool)
+    if dig(response_format, "type") == "json_object":
+        arguments["response_format"] = {"type": "json_object"}
     elif schema:
-        found["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return found
+        arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return arguments
 
 
 def tool_calls(message: Any) -> list[Json]:
@@ -82,7 +84,7 @@ def signed_thoughts(message: Any) -> list[Json]:
     for block in objects(dig(message, "thinking_blocks")):
         is_thought = block.get("type") in ("thinking", "redacted_thinking")
         if is_thought and (block.get("signature") or block.get("data")):
-            thoughts.append(_known(block, type=str, thinking=str, signature=str, data=str))
+            thoughts.append(_pick(block, type=str, thinking=str, signature=str, data=str))
     return thoughts
 
 
@@ -93,15 +95,15 @@ def text_of(content: Any) -> str:
     return "\n\n".join(part.get("text", "[image]") for part in as_list(content))
 
 
-def _message(given: Json) -> Json:
-    role = _ROLES.get(str(given.get("role")), "user")
-    message = {"role": role, "content": _content(given.get("content")), **_cache_mark(given)}
+def _message(original: Json) -> Json:
+    role = _ROLES.get(str(original.get("role")), "user")
+    message = {"role": role, "content": _content(original.get("content")), **_cache_mark(original)}
     if role == "tool":
-        message |= _known(given, tool_call_id=str)
+        message |= _pick(original, tool_call_id=str)
     if role == "assistant":
-        extras = _known(given, reasoning_content=str)
-        extras["tool_calls"] = tool_calls(given)
-        extras["thinking_blocks"] = signed_thoughts(given)
+        extras = _pick(original, reasoning_content=str)
+        extras["tool_calls"] = tool_calls(original)
+        extras["thinking_blocks"] = signed_thoughts(original)
         message |= {name: value for name, value in extras.items() if value}
     if message["content"] is None and "tool_calls" not in message:
         message["content"] = ""
@@ -129,10 +131,14 @@ def _part(part: Any) -> Json:
     return {"type": "text", "text": text, **_cache_mark(part)}
 
 
-def _cache_mark(value: Any) -> Json:
-    return {"cache_control": {"type": "ephemeral"}} if dig(value, "cache_control") else {}
+def _cache_mark(fields: Any) -> Json:
+    return {"cache_control": {"type": "ephemeral"}} if dig(fields, "cache_control") else {}
 
 
-def _known(value: Any, /, **kinds: type | tuple[type, ...]) -> Json:
-    """Copy the named fields of `value`, leaving out any that is not of the given type."""
-    return {name: value[name] for name, kind in kinds.items() if isinstance(dig(value, name), kind)}
+def _pick(fields: Any, /, **types: type | tuple[type, ...]) -> Json:
+    """Copy the named fields, leaving out any that is not of the given type."""
+    picked = {}
+    for name, field_type in types.items():
+        if isinstance(dig(fields, name), field_type):
+            picked[name] = fields[name]
+    return picked

@@ -1,12 +1,13 @@
-"""OpenAI's Chat Completions. `Dialect` says what each function is for."""
+"""OpenAI's Chat Completions. `NativeDialect` says what each function is for."""
 
 from typing import Any
 
 from ....models.direct import CHAT
 from ....models.wire import dig
-from .common import Json, confine_content, error_body, keep_tools, objects, write_events
+from .common import Json, Route, confine_messages, error_body, keep_tools, objects, write_events
 
 NAME = CHAT
+ROUTES = [Route("/chat/completions")]
 OPTIONAL: tuple[str, ...] = (
     "temperature",
     "top_p",
@@ -25,9 +26,7 @@ _WHOLE_STRINGS = ("role", "id", "type", "name")
 
 def confine(request: Json) -> None:
     keep_tools(request, lambda tool: tool.get("type") in ("function", "custom"))
-    for message in objects(request.get("messages")):
-        if "content" in message:
-            message["content"] = confine_content(message["content"], "text")
+    confine_messages(request)
 
 
 def add_system(request: Json, text: str) -> None:
@@ -67,10 +66,10 @@ def assemble(events: list[Json]) -> Json:
     calls: dict[str, Json] = {}
     answer: Json = {}
     for event in events:
-        answer.update(_given(event))
+        answer.update(_filled_fields(event))
         for part in objects(event.get("choices"))[:1]:
-            choice.update(_given(part))
-            delta = _given(part.get("delta"))
+            choice.update(_filled_fields(part))
+            delta = _filled_fields(part.get("delta"))
             for piece in objects(delta.pop("tool_calls", None)):
                 _extend(calls.setdefault(_call_key(piece, calls), {}), piece)
             _extend(message, delta)
@@ -88,20 +87,20 @@ def stream(answer: Json, request: Json) -> bytes:
     if delta.get("tool_calls"):
         numbered = enumerate(objects(delta["tool_calls"]))
         delta["tool_calls"] = [{"index": index, **call} for index, call in numbered]
-    words = {"index": 0, "delta": delta, "finish_reason": None}
+    opening = {"index": 0, "delta": delta, "finish_reason": None}
     ending: Json = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
-    events = [chunk | {"choices": [words]}, chunk | {"choices": [ending]}]
+    events = [chunk | {"choices": [opening]}, chunk | {"choices": [ending]}]
     if dig(request, "stream_options", "include_usage"):
         events.append(chunk | {"choices": [], "usage": answer.get("usage")})
     return write_events(events) + b"data: [DONE]\n\n"
 
 
 def overflow(message: str, request: Json) -> tuple[int, bytes]:
-    words = f"This model's maximum context length is exceeded: {message}"
-    return 400, error_body("invalid_request_error", words, "context_length_exceeded")
+    cause = f"This model's maximum context length is exceeded: {message}"
+    return 400, error_body("invalid_request_error", cause, "context_length_exceeded")
 
 
-def _given(fields: Any) -> Json:
+def _filled_fields(fields: Any) -> Json:
     if not isinstance(fields, dict):
         return {}
     return {name: value for name, value in fields.items() if value not in (None, "")}
@@ -115,7 +114,7 @@ def _call_key(piece: Json, calls: dict[str, Json]) -> str:
 
 
 def _extend(whole: Json, piece: Json) -> None:
-    for name, value in _given(piece).items():
+    for name, value in _filled_fields(piece).items():
         before: Any = whole.get(name)
         comes_in_pieces = isinstance(value, str | list) and name not in _WHOLE_STRINGS
         if isinstance(before, dict) and isinstance(value, dict):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....models.wire import as_list, dig, json_object
 
@@ -13,6 +13,16 @@ EVENT_STREAM = "text/event-stream"
 LEFT_OUT = "[An attachment was left out: only text and inline data reach the model.]"
 _INLINE_DATA = re.compile(r"data:[\w.+/-]+;base64,[A-Za-z0-9+/=\s]*")
 _ADDRESS = re.compile(r"\s*[a-z][\w+.-]*://", re.I)
+
+
+class Route(NamedTuple):
+    """A path to which an agent posts in a protocol. Each protocol's module lists its `ROUTES`."""
+
+    pattern: str
+    """A regular expression for the whole path, less a leading /v1."""
+    always_streams: bool = False
+    count_field: str = ""
+    """If the path only counts a request's tokens: the field that holds the count in the answer."""
 
 
 def objects(value: Any) -> list[Json]:
@@ -89,11 +99,17 @@ def keep_tools(request: Json, is_agents_own: Callable[[Json], bool]) -> None:
         del request["tools"]
         request.pop("tool_choice", None)
         return
-    choice = request.get("tool_choice")
+    forced = dig(request, "tool_choice", "name") or dig(request, "tool_choice", "type") or ""
     for tool in objects(offered):
-        names = {str(tool.get("type")), str(tool.get("name", tool.get("type")))}
-        if tool not in kept and (dig(choice, "name") or dig(choice, "type") or "") in list(names):
+        names = (str(tool.get("type")), str(tool.get("name", tool.get("type"))))
+        if tool not in kept and forced in names:
             request.pop("tool_choice", None)
+
+
+def confine_messages(request: Json) -> None:
+    for message in objects(request.get("messages")):
+        if "content" in message:
+            message["content"] = confine_content(message["content"], "text")
 
 
 def chat_call(identifier: Any, name: Any, arguments: Any) -> Json:
@@ -110,15 +126,15 @@ def chat_tool(name: Any, description: Any, schema: Any) -> Json:
     return {"type": "function", "function": function}
 
 
-def count(value: Any, *path: str) -> int:
+def count(usage: Any, *path: str) -> int:
     """A count of tokens in a provider's usage, or 0 if it gave none."""
-    found = dig(value, *path)
-    return found if isinstance(found, int) else 0
+    tokens = dig(usage, *path)
+    return tokens if isinstance(tokens, int) else 0
 
 
 def section(request: Json, name: str) -> Json:
     """The object under this name in the request, which is added if it is missing."""
     if not isinstance(request.get(name), dict):
         request[name] = {}
-    found: Json = request[name]
-    return found
+    fields: Json = request[name]
+    return fields

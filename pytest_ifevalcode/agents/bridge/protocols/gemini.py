@@ -1,18 +1,28 @@
-"""Google's generateContent, which gemini-cli speaks.
-
-It is no `Dialect`, as no request is passed through in it. The bridge serves each as a chat request.
-"""
+"""Google's generateContent, which gemini-cli speaks. `Dialect` says what each function is for."""
 
 import json
-import re
-from dataclasses import replace
 from typing import Any
 
-from ....core.service import Response
 from ....models.wire import dig, json_object
-from .common import EVENT_STREAM, LEFT_OUT, Json, chat_call, chat_tool, count, objects, write_events
+from . import chat
+from .common import (
+    LEFT_OUT,
+    Json,
+    Route,
+    chat_call,
+    chat_tool,
+    count,
+    objects,
+    section,
+    write_events,
+)
 
-ROUTE = re.compile(r"/v1beta/models/.+:(?P<method>(?:streamG|g)enerateContent|countTokens)")
+NAME = "gemini"
+ROUTES = [
+    Route("/v1beta/models/.+:generateContent"),
+    Route("/v1beta/models/.+:streamGenerateContent", always_streams=True),
+    Route("/v1beta/models/.+:countTokens", count_field="totalTokens"),
+]
 _PARAMETERS = {
     "temperature": "temperature",
     "topP": "top_p",
@@ -22,9 +32,16 @@ _PARAMETERS = {
 _TOOL_CHOICES = {"ANY": "required", "NONE": "none"}
 
 
-def as_chat(body: bytes) -> bytes:
-    """Translate a request. Only known fields are copied, so Google's hosted tools are left out."""
-    request = json_object(body)
+def confine(request: Json) -> None:
+    """Do nothing: no request is passed on as it is, and only known fields are translated."""
+
+
+def add_system(request: Json, text: str) -> None:
+    instruction = section(request, "systemInstruction")
+    instruction["parts"] = [*objects(instruction.get("parts")), {"text": text}]
+
+
+def request_as_chat(request: Json) -> Json:
     messages = []
     system = objects(dig(request, "systemInstruction", "parts"))
     if system:
@@ -41,15 +58,11 @@ def as_chat(body: bytes) -> bytes:
             schema = function.get("parametersJsonSchema")
             tools.append(chat_tool(function.get("name"), function.get("description"), schema))
     mode = dig(request, "toolConfig", "functionCallingConfig", "mode")
-    chat = {"messages": messages, "tools": tools, "tool_choice": _TOOL_CHOICES.get(str(mode))}
-    return json.dumps(chat | _preferences(request.get("generationConfig"))).encode()
+    offer = {"tools": tools, "tool_choice": _TOOL_CHOICES.get(str(mode))}
+    return {"messages": messages} | offer | _preferences(request.get("generationConfig"))
 
 
-def from_chat(response: Response, is_stream: bool) -> Response:
-    """Translate the answer. An error stays as it is, since the client reads that form too."""
-    if response.status != 200:
-        return response
-    completion = json.loads(response.body)
+def answer_from_chat(completion: Json, request: Json) -> Json:
     choice = completion["choices"][0]
     parts: list[Json] = []
     if choice["message"]["content"]:
@@ -69,24 +82,29 @@ def from_chat(response: Response, is_stream: bool) -> Response:
         "totalTokenCount": usage["total_tokens"],
         "cachedContentTokenCount": count(usage, "prompt_tokens_details", "cached_tokens"),
     }
-    answer = {"candidates": [candidate], "usageMetadata": counts}
-    if is_stream:
-        return replace(response, body=write_events([answer]), content_type=EVENT_STREAM)
-    return replace(response, body=json.dumps(answer).encode())
+    return {"candidates": [candidate], "usageMetadata": counts}
+
+
+def stream(answer: Json, request: Json) -> bytes:
+    return write_events([answer])
+
+
+def overflow(message: str, request: Json) -> tuple[int, bytes]:
+    return chat.overflow(message, request)  # Google's client reads that form too
 
 
 def _preferences(config: Any) -> Json:
-    found = {ours: dig(config, theirs) for theirs, ours in _PARAMETERS.items()}
+    preferences = {ours: dig(config, theirs) for theirs, ours in _PARAMETERS.items()}
     level = dig(config, "thinkingConfig", "thinkingLevel")
     budget = count(config, "thinkingConfig", "thinkingBudget")
     if isinstance(level, str):
-        found["reasoning_effort"] = level.lower()
+        preferences["reasoning_effort"] = level.lower()
     elif budget > 0:
-        found["thinking"] = {"type": "enabled", "budget_tokens": budget}
+        preferences["thinking"] = {"type": "enabled", "budget_tokens": budget}
     schema = dig(config, "responseJsonSchema")
     if schema:
-        found["response_format"] = {"json_schema": {"name": "answer", "schema": schema}}
-    return found
+        preferences["response_format"] = {"json_schema": {"name": "answer", "schema": schema}}
+    return preferences
 
 
 def _assistant_message(parts: list[Json]) -> Json:

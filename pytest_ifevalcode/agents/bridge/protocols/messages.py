@@ -1,4 +1,4 @@
-"""Anthropic's Messages. `Dialect` says what each function is for."""
+"""Anthropic's Messages. `NativeDialect` says what each function is for."""
 
 import json
 import uuid
@@ -8,9 +8,11 @@ from ....models.direct import MESSAGES
 from ....models.wire import dig, json_object
 from .common import (
     Json,
+    Route,
     chat_call,
     chat_tool,
     confine_content,
+    confine_messages,
     count,
     error_body,
     keep_tools,
@@ -20,6 +22,7 @@ from .common import (
 )
 
 NAME = MESSAGES
+ROUTES = [Route("/messages"), Route("/messages/count_tokens", count_field="input_tokens")]
 OPTIONAL: tuple[str, ...] = ("temperature", "top_p", "top_k")
 OVERFLOW_MARKS: tuple[str, ...] = ("prompt is too long", "exceed context limit")
 # The agent runs these itself, but for the search, which looks only among the tools on offer.
@@ -34,9 +37,7 @@ def confine(request: Json) -> None:
     keep_tools(request, lambda tool: str(tool.get("type") or "custom").startswith(_OWN_TOOLS))
     if "system" in request:
         request["system"] = confine_content(request["system"], "text")
-    for message in objects(request.get("messages")):
-        if "content" in message:
-            message["content"] = confine_content(message["content"], "text")
+    confine_messages(request)
 
 
 def add_system(request: Json, text: str) -> None:

@@ -1,4 +1,4 @@
-"""OpenAI's Responses. `Dialect` says what each function is for."""
+"""OpenAI's Responses. `NativeDialect` says what each function is for."""
 
 import uuid
 from typing import Any
@@ -8,6 +8,7 @@ from ....models.wire import as_list, dig
 from . import responses_tools
 from .common import (
     Json,
+    Route,
     confine_content,
     count,
     error_body,
@@ -18,6 +19,7 @@ from .common import (
 )
 
 NAME = RESPONSES
+ROUTES = [Route("/responses"), Route("/responses/input_tokens", count_field="input_tokens")]
 OPTIONAL: tuple[str, ...] = ("temperature", "top_p", "max_output_tokens")
 OVERFLOW_MARKS: tuple[str, ...] = ("context_length_exceeded",)
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
@@ -73,9 +75,9 @@ def request_as_chat(request: Json) -> Json:
     chat["reasoning_effort"] = dig(request, "reasoning", "effort")
     choice = request.get("tool_choice")
     chat["tool_choice"] = {"function": choice} if isinstance(choice, dict) else choice
-    form = dig(request, "text", "format")
-    if dig(form, "type") in ("json_schema", "json_object"):
-        chat["response_format"] = {"type": form["type"], "json_schema": form}
+    text_format = dig(request, "text", "format")
+    if dig(text_format, "type") in ("json_schema", "json_object"):
+        chat["response_format"] = {"type": text_format["type"], "json_schema": text_format}
     return chat
 
 
@@ -160,10 +162,10 @@ def stream(answer: Json, request: Json) -> bytes:
 def overflow(message: str, request: Json) -> tuple[int, bytes]:
     """Report an overflow as the event that ends a stream, the only form that codex knows."""
     code = "context_length_exceeded"
-    words = f"Your input exceeds the context window of this model: {message}"
+    cause = f"Your input exceeds the context window of this model: {message}"
     if not request.get("stream"):
-        return 400, error_body("invalid_request_error", words, code)
-    error = {"type": "invalid_request_error", "code": code, "message": words, "param": "input"}
+        return 400, error_body("invalid_request_error", cause, code)
+    error = {"type": "invalid_request_error", "code": code, "message": cause, "param": "input"}
     failed = {"id": _new_id("resp"), "object": "response", "status": "failed", "output": []}
     events: list[Json] = [
         {"type": "error", "error": error},
@@ -243,7 +245,7 @@ def _part_events(part: Any) -> list[Json]:
 
 
 def _numbered(events: list[Json]) -> bytes:
-    return write_events(event | {"sequence_number": n} for n, event in enumerate(events))
+    return write_events(event | {"sequence_number": number} for number, event in enumerate(events))
 
 
 def _new_id(prefix: str) -> str:
