@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from ...core.verifier import FileChange
 from ..testing.declarations import declared_tests, text_of
 from .needs import TaskChange
-from .pruning import changed_tests, tests_in, without_tests
+from .pruning import changed_tests, runnable_without, tests_in, without_tests
 from .scanning import mentions, without_strings
 
 Unfair = dict[tuple[str, str], str]
@@ -67,7 +67,7 @@ def without_unfair(
         if not titles:
             kept[path] = file
         elif "" not in titles:
-            text = without_tests(path, text_of(file.after), titles)
+            text = runnable_without(path, text_of(file.after), titles)
             if declared_tests(path, text):
                 kept[path] = FileChange(file.before, text.encode())
     return kept

@@ -9,7 +9,7 @@ from ..testing import RepositoryTests
 from ..testing.declarations import text_of
 from ..testing.names import endings
 from .drafts import Dropped, DropReason
-from .pruning import changed_tests, tests_in, without_tests
+from .pruning import changed_tests, runnable_without, tests_in, without_tests
 from .scanning import added_lines, mentions
 
 # With fewer old tests than this, starting the runner is most of the time that a run takes.
@@ -123,7 +123,7 @@ def _without_old_tests(tests: RepositoryTests) -> RepositoryTests | None:
         text = text_of(content)
         old_titles = [test.title for test in tests_in(path, text) if test.title not in own_titles]
         old_count += len(old_titles)
-        pruned[path] = without_tests(path, text, old_titles).encode()
+        pruned[path] = runnable_without(path, text, old_titles).encode()
     if old_count < _MANY_OLD_TESTS:
         return None
     return replace(tests, hidden=tests.hidden.with_files(pruned))

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from ...core.verifier import FileChange
 from ..testing.declarations import declared_tests, python_tree, text_of
 
+_NESTED_CALL = re.compile(r"[ \t]+(await )?(it|test)(?=\()")
+
 
 class TestSpan(NamedTuple):
     title: str
@@ -35,6 +37,21 @@ def changed_tests(path: str, change: FileChange) -> list[TestSpan]:
 
 
 def without_tests(path: str, text: str, titles: Collection[str]) -> str:
+    return _joined(_lines_without(path, text, titles))
+
+
+def runnable_without(path: str, text: str, titles: Collection[str]) -> str:
+    """As `without_tests`, but no `describe` is left empty, which vitest and jest would fail."""
+    lines = _lines_without(path, text, titles)
+    for test in tests_in(path, text):
+        call = _NESTED_CALL.match(test.text)
+        if test.title in titles and call and "describe" in text:
+            number = test.lines.start
+            lines[number] = f"{call[0]}.skip('left out, line {number + 1}', () => {{}});"
+    return _joined(lines)
+
+
+def _lines_without(path: str, text: str, titles: Collection[str]) -> dict[int, str]:
     lines = dict(enumerate(text.split("\n")))
     for test in tests_in(path, text):
         if test.title not in titles:
@@ -44,6 +61,10 @@ def without_tests(path: str, text: str, titles: Collection[str]) -> str:
         indent = test.text.removesuffix(test.text.lstrip(" \t"))
         if indent and path.endswith(".py"):  # its class may have nothing else
             lines[test.lines.start] = f"{indent}pass"
+    return lines
+
+
+def _joined(lines: dict[int, str]) -> str:
     return "\n".join(lines[number] for number in sorted(lines))
 
 

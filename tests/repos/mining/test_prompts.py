@@ -11,7 +11,7 @@ from pytest_ifevalcode.repos.mining.prompts import (
     task,
     why_vague,
 )
-from pytest_ifevalcode.repos.mining.pruning import without_tests
+from pytest_ifevalcode.repos.mining.pruning import runnable_without, without_tests
 
 
 @pytest.mark.parametrize(
@@ -149,6 +149,12 @@ def test_the_cases_and_the_release_note_are_only_the_new_ones():
 def test_one_test_is_taken_out_of_a_file(path, form):
     first, second, third = (form.replace("NAME", name) for name in ("TestA", "TestB", "TestC"))
     assert without_tests(path, first + second + third, ["TestB"]) == first + third
+
+
+def test_a_suite_is_not_left_empty_as_a_runner_would_fail_it():
+    text = "describe('a', () => {\n  test('goes', () => {\n    secret()\n  })\n})\n"
+    pruned = runnable_without("a.test.js", text, ["goes"])
+    assert pruned == "describe('a', () => {\n  test.skip('left out, line 2', () => {});\n})\n"
 
 
 def test_a_text_is_given_unless_the_message_quotes_it():
