@@ -15,6 +15,7 @@ from ..core.hashing import digest
 from ..core.jobs import Job, Sandbox
 from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
+from ..repos.mining.choices import Preferred
 from ..repos.mining.drafts import (
     Dropped,
     DropReason,
@@ -24,7 +25,7 @@ from ..repos.mining.drafts import (
     plainly_unfit,
     with_cases,
 )
-from ..repos.mining.excerpts import lacks_a_package
+from ..repos.mining.excerpts import lacks_a_compiler, lacks_a_package
 from ..repos.mining.history import Commit, commits
 from ..repos.mining.prompts import task
 from ..repos.mining.proof import prove
@@ -58,7 +59,9 @@ class Miner:
         """The model that writes and reviews the prompts, if there is one."""
         model = engine.settings.model.name
         self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory, model)[:12]
-        self._preferred: dict[str, int] = {}
+        self._preferred: Preferred = {}
+        self._needs_compiler = False
+        """Once one commit's dependencies have needed it, older commits' are likely to."""
         self._proven_ids = set(file.mined)
         """With those that are not yet written down, as an earlier commit is still in hand."""
         self.activity = "reading the history"
@@ -132,16 +135,14 @@ class Miner:
         reviewed = draft_of(commit, self._repository, self._chosen, self._preferred, issue)
         if issue.unfair:
             return self._proven(reviewed, sandbox)
-        return replace(draft, sample={**draft.sample, "prompt": reviewed.sample["prompt"]})
+        return draft.with_fields(prompt=reviewed.sample["prompt"])
 
     def _proven(self, draft: SampleDraft, sandbox: Sandbox) -> SampleDraft:
         """An old commit may not install as the newest does, so the other recipes are tried too."""
         failures: list[Dropped | Fault] = []
         for fields in ({}, *draft.fallbacks):
-            candidate = replace(draft, sample={**draft.sample, **fields})
-            tests = self._tests_of(candidate)
             try:
-                sandbox.run(Job(["true"], workspace=tests.workspace))
+                candidate, tests = self._installed(draft.with_fields(**fields), sandbox)
             except FatalFault:
                 raise
             except Fault as fault:
@@ -162,6 +163,24 @@ class Miner:
             else:
                 return replace(candidate, idle=idle)
         raise failures[0]
+
+    def _installed(
+        self, draft: SampleDraft, sandbox: Sandbox
+    ) -> tuple[SampleDraft, RepositoryTests]:
+        """Run a draft's setup. It gets a compiler if a dependency turns out to have no wheel."""
+        tools = draft.sample["tools"]
+        may_add_compiler = bool(tools) and "gcc" not in tools
+        if may_add_compiler and self._needs_compiler:
+            return self._installed(draft.with_fields(tools=[*tools, "gcc"]), sandbox)
+        tests = self._tests_of(draft)
+        try:
+            sandbox.run(Job(["true"], workspace=tests.workspace))
+        except Fault as fault:
+            if not may_add_compiler or not lacks_a_compiler(str(fault)):
+                raise
+            self._needs_compiler = True
+            return self._installed(draft, sandbox)
+        return draft, tests
 
     def _tests_of(self, draft: SampleDraft) -> RepositoryTests:
         fields = {name: value for name, value in draft.sample.items() if value}

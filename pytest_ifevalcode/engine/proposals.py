@@ -13,14 +13,20 @@ from ..core.row import Row
 from ..core.snapshots import Snapshot
 from ..core.workspaces import Workspace
 from ..repos.checkouts import take
-from ..repos.mining.choices import family_of, language_among, recipes_for
+from ..repos.mining.choices import Preferred, family_of, key_of, language_among, recipes_for
 from ..repos.mining.drafts import plainly_unfit
-from ..repos.mining.excerpts import cause_in, excerpt, is_unreachable, without_colour
+from ..repos.mining.excerpts import (
+    cause_in,
+    excerpt,
+    is_unreachable,
+    lacks_a_compiler,
+    without_colour,
+)
 from ..repos.mining.history import Commit, runnable
 from ..repos.mining.inline_tests import may_hold_tests
 from ..repos.mining.pruning import tests_in, without_tests
 from ..repos.mining.sample_file import as_yaml
-from ..repos.recipes.base import Recipe
+from ..repos.recipes.base import Project, Recipe
 from ..repos.testing.declarations import declared_tests, reads_like_test, text_of
 from ..repos.testing.expectation import failures
 from ..repos.testing.trials import Suite, run_tests
@@ -48,32 +54,37 @@ class ProposalProof:
         self._given = given
         self._notify = notify
 
-    def preferred(self, commits: Sequence[Commit], sandbox: Sandbox) -> dict[str, int]:
-        """Return the place of the first recipe that works, by the main family of languages."""
+    def preferred(self, commits: Sequence[Commit], sandbox: Sandbox) -> Preferred:
+        """Return the place of the first recipe that works, for the project with most tests."""
         newest = commits[0]
         snapshot = take(self._repository, newest.hash)
         tests = _recent_tests(commits, snapshot)
         if not tests:
             return {}
         language = language_among(tests)
-        recipes = recipes_for(language, snapshot, newest.date, self._given)
+        project = Project(snapshot.entries, snapshot.read, newest.date)
+        recipes = recipes_for(language, project, tests, self._given)
         if not recipes:
             raise Fault(f"there is no proposal for testing {language}: give --run and --tools")
         bare = Workspace(snapshot, origin=origin_of(self._repository))
-        failed = []
-        for place, recipe in enumerate(recipes):
+        failed = {}
+        untried = list(range(len(recipes)))
+        while untried:
+            place = untried.pop(0)
             name = f"proposal {place + 1} of {len(recipes)}"
             self._notify(f"trying {name} on the newest commit, {newest.hash[:8]}")
-            failure = _try(recipe, bare, tests, sandbox)
+            failure = _try(recipes[place], bare, tests, sandbox)
             if failure is None:
                 self._notify(f"{name} works")
-                return {family_of(language): place}
+                return {key_of(recipes): place}
             self._notify(f"{name} fails: {_cause(failure)}")
-            failed.append(failure)
-        for place, failure in enumerate(failed):
+            failed[place] = failure
+            if lacks_a_compiler(failure.output):
+                untried.sort(key=lambda place: "gcc" not in recipes[place].tools)
+        for place, failure in failed.items():
             if failure.works_in_part:
                 self._notify(f"going on with proposal {place + 1}, with which some tests pass")
-                return {family_of(language): place}
+                return {key_of(recipes): place}
         raise Fault(self._explain(recipes[0], failed[0]))
 
     def _explain(self, recipe: Recipe, failure: _Failure) -> str:

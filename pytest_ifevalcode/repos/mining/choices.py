@@ -1,6 +1,5 @@
 """Lists the recipes that may test a commit, with the user's own choices laid over them."""
 
-import datetime
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.snapshots import Snapshot
 from ..recipes import proposals
 from ..recipes.base import Project, Recipe
 from .history import language_of
@@ -16,6 +14,9 @@ from .history import language_of
 _NODE = ("javascript", "typescript")
 _JVM = ("java", "kotlin", "scala")
 _EXTENSIONS = ("c", "cpp")
+
+Preferred = Mapping[tuple[str, str], int]
+"""The place of the proven recipe among a project's alternatives, by their `key_of`."""
 
 
 def language_among(paths: Sequence[str]) -> str:
@@ -35,13 +36,18 @@ def family_of(language: str) -> str:
     return language
 
 
+def key_of(recipes: Sequence[Recipe]) -> tuple[str, str]:
+    """Return what is the same for one project's alternatives at each of its commits."""
+    return family_of(recipes[0].language), recipes[0].folder
+
+
 def recipes_for(
-    language: str, snapshot: Snapshot, date: datetime.date | None, given: Mapping[str, Any]
+    language: str, project: Project, tests: Sequence[str], given: Mapping[str, Any]
 ) -> list[Recipe]:
     """Return the alternatives in order of preference. `given` has fields of a `Recipe`."""
     proposed = []
     try:
-        for recipe in proposals(Project(snapshot.entries, snapshot.read, date)):
+        for recipe in proposals(project, tests):
             if family_of(recipe.language) == family_of(language):
                 proposed.append(recipe)
     except InputError:  # a manifest cannot be read
@@ -64,4 +70,5 @@ def _with_choices(proposed: Recipe, given: Mapping[str, Any]) -> Recipe:
     fields = {**given, "tools": list(tools.values())}
     if "run" in given:
         fields.setdefault("report", "")
+        fields["folder"] = ""
     return replace(proposed, **fields)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...core.contents import Executable
 from ...core.snapshots import Snapshot
@@ -13,9 +13,10 @@ from ...core.text import fenced
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
-from ..recipes.base import SUITES, TESTS, Recipe, script_of
+from ..recipes.base import SUITES, TESTS, Project, Recipe, script_of
 from ..testing import changes_between
 from ..testing.declarations import (
+    TEST_FILE,
     TEST_FOLDER,
     declared_tests,
     is_named_like_test,
@@ -26,7 +27,7 @@ from ..testing.mentions import is_code
 from ..testing.protection import is_hook
 from ..testing.roles import Observation, Roles
 from .cases import altered_expectations, checked_cases
-from .choices import family_of, language_among, recipes_for
+from .choices import Preferred, family_of, key_of, language_among, recipes_for
 from .excerpts import without_colour
 from .fairness import Unfair, unfair_tests_of, without_unfair
 from .history import MINED, Commit, language_of, lists_test_packages, runnable
@@ -83,6 +84,9 @@ class SampleDraft:
     idle: Collection[str] = ()
     """The titles of the tests that its proof saw pass or skip without the commit."""
 
+    def with_fields(self, **fields: Any) -> Self:
+        return replace(self, sample={**self.sample, **fields})
+
 
 @dataclass(frozen=True)
 class Issue:
@@ -114,15 +118,12 @@ def draft_of(
     commit: Commit,
     repository: Path,
     given: Mapping[str, Any],
-    preferred: Mapping[str, int] | None = None,
+    preferred: Preferred | None = None,
     issue: Issue | None = None,
     *,
     may_be_vague: bool = True,
 ) -> SampleDraft:
-    """`given` are the fields of a `Recipe` that the user has chosen.
-
-    `preferred` has the place of the proposal that is proven, by family of languages.
-    """
+    """`given` are the fields of a `Recipe` that the user has chosen."""
     before = take(repository, commit.parent)
     after = take(repository, commit.hash)
     commit, before, after, putting_back = separate(commit, before, after)
@@ -165,24 +166,16 @@ def draft_of(
     if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
         raise Dropped(DropReason.UNFAIR, f"they use over {MOST_NEEDS} new names")
     test_files = runnable([path for path in own_tests if path in tests])
+    test_files = [path for path in test_files if not _is_python_helper(path, tests[path])]
     if left_out and not test_files:
         raise Dropped(DropReason.UNFAIR, "\n".join(left_out))
-    language = language_among([*test_files, *sources])
-    recipes = recipes_for(language, before, commit.date, given)
-    python_tests = [path for path in test_files if language_of(path) == "python"]
-    if not recipes and family_of(language) == "c" and (python_tests or not test_files):
-        # The C files of a Python project are an extension, which its Python tests cover.
-        recipes = recipes_for("python", before, commit.date, given)
-        test_files = python_tests
-    if not recipes:
-        raise Dropped(
-            DropReason.NO_RECIPE, f"there is no proposal for {language}: give --run and --tools"
-        )
+    project = Project(before.entries, before.read, commit.date)
+    recipes, test_files = _recipes_and_tests(project, test_files, list(sources), given)
     recipes = [replace(recipe, run=script_of(putting_back, recipe.run)) for recipe in recipes]
-    place = (preferred or {}).get(family_of(recipes[0].language), 0)
+    place = (preferred or {}).get(key_of(recipes), 0)
     recipe = recipes.pop(min(place, len(recipes) - 1))
     takes_files = TESTS in recipe.run or SUITES in recipe.run
-    if not tests or (takes_files and not test_files):
+    if not tests or (takes_files and not any(map(recipe.can_run, test_files))):
         raise Dropped(DropReason.ONLY_DATA)
     sample = {
         "id": commit.id,
@@ -200,6 +193,27 @@ def draft_of(
     return SampleDraft(sample, files, fallbacks, request, change, left_out)
 
 
+def _recipes_and_tests(
+    project: Project, test_files: Sequence[str], sources: Sequence[str], given: Mapping[str, Any]
+) -> tuple[list[Recipe], list[str]]:
+    """Return the recipes for the first of a commit's languages that has any, and its tests.
+
+    A commit may change both a backend and its frontend, or a Python project's C extension.
+    """
+    languages = [language_among([*test_files, *sources])]
+    languages += filter(None, map(language_of, test_files))
+    if not test_files and family_of(languages[0]) == "c":
+        languages.append("python")
+    for language in dict.fromkeys(languages):
+        family = family_of(language)
+        own = [path for path in test_files if family_of(language_of(path) or language) == family]
+        recipes = recipes_for(language, project, own or sources, given)
+        if recipes:
+            return recipes, list(test_files) if "run" in given else own
+    detail = f"there is no proposal for {languages[0]}: give --run and --tools"
+    raise Dropped(DropReason.NO_RECIPE, detail)
+
+
 def with_cases(draft: SampleDraft) -> SampleDraft:
     """Add to a proven draft's prompt what the tests ask that fail without the commit."""
     parts = [draft.request, checked_cases(draft.change, draft.idle)]
@@ -211,7 +225,7 @@ def with_cases(draft: SampleDraft) -> SampleDraft:
         diff = fenced("\n".join(altered), "diff").rstrip()
         parts.append(f"What the present tests expect changes like this:\n{diff}")
     prompt = task("\n\n".join(filter(None, parts)), draft.change)
-    return replace(draft, sample={**draft.sample, "prompt": prompt})
+    return draft.with_fields(prompt=prompt)
 
 
 def _fields_of(recipe: Recipe, test_files: Sequence[str]) -> dict[str, Any]:
@@ -252,6 +266,14 @@ def _tests_of(
         if is_data or roles.belongs_to_tests(path):
             tests.append(path)
     return tests
+
+
+def _is_python_helper(path: str, change: FileChange) -> bool:
+    """A runner finds nothing to run in such a file as tests/models.py."""
+    if not path.endswith(".py") or TEST_FILE.fullmatch(path):
+        return False
+    text = text_of(change.after)
+    return not declared_tests(path, text) and not reads_like_test(path, text)
 
 
 def _is_text(change: FileChange) -> bool:

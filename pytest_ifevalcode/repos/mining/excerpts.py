@@ -13,10 +13,14 @@ _UNREACHABLE = re.compile(
     re.IGNORECASE,
 )
 _LACKING = re.compile(r"command not found|No module named|Cannot find (module|package)")
+_NO_COMPILER = re.compile(
+    r"\b(g?cc|[\w-]+-g?cc)\b.{0,20}(No such file|not found)|Unknown compiler|No CMAKE_C_COMPILER"
+)
 # From the most telling to the least.
 _CAUSES = (
     _UNREACHABLE,
     _LACKING,
+    _NO_COMPILER,
     re.compile("No solution found"),
     re.compile(r"\b\w+(Error|Exception)\b.*: \S"),
     re.compile(r"\b(error|ERR_\w+|fatal|panic)\b", re.IGNORECASE),
@@ -43,6 +47,10 @@ def is_unreachable(output: str) -> bool:
 
 def lacks_a_package(output: str) -> bool:
     return bool(_LACKING.search(output))
+
+
+def lacks_a_compiler(output: str) -> bool:
+    return bool(_NO_COMPILER.search(output))
 
 
 def excerpt(output: str, most_lines: int) -> str:

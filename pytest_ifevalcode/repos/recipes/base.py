@@ -7,9 +7,9 @@ import re
 import shlex
 import tomllib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 
@@ -18,9 +18,9 @@ from ..checkouts import paths_now
 
 TESTS = "{tests}"
 SUITES = "{suites}"
-# A setup that opens no source file serves other commits too, so it reads those in a copy.
-IN_A_COPY = 'git checkout-index --all --prefix="$TMPDIR/copy/"\ncd "$TMPDIR/copy"'
 _FIELDS = ("language", "tools", "services", "setup", "run", "report")
+# These hold for the folders below them too.
+_VERSION_FILES = (".python-version", ".nvmrc", ".node-version", ".java-version", ".tool-versions")
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,24 @@ class Recipe:
     report: str = ""
     services: Sequence[str] = ()
     suites: Sequence[ProposedSuite] = ()
+    folder: str = ""
+    """Where `run` goes before it runs the tests. The suites' folders start from there."""
+
+    def moved_to(self, folder: str) -> Self:
+        """Return the recipe for a project that is in this folder of its repository."""
+        if not folder:
+            return self
+        enter = f"cd {_quoted([folder])}"
+        return replace(
+            self,
+            setup=self.setup and script_of(enter, self.setup),
+            run=script_of(enter, self.run),
+            report=self.report and f"{folder}/{self.report}",
+            folder=folder,
+        )
+
+    def can_run(self, test: str) -> bool:
+        return not self.folder or test.startswith(f"{self.folder}/")
 
     def fields(self) -> dict[str, Any]:
         """Return the fields that are not empty, for a sample that runs the whole suite."""
@@ -65,6 +83,9 @@ class Recipe:
 
     def command(self, tests: Sequence[str]) -> str:
         """Return the command that runs these test files, or all the tests if there are none."""
+        tests = [
+            posixpath.relpath(path, self.folder or ".") for path in tests if self.can_run(path)
+        ]
         if SUITES in self.run:
             return self.run.replace(SUITES, self._run_suites(tests))
         return _with_arguments(self.run, _quoted(tests))
@@ -105,10 +126,31 @@ def _with_arguments(command: str, arguments: str) -> str:
 
 @dataclass(frozen=True)
 class Project:
+    """The files of a repository, or of one of its folders."""
+
     paths: Collection[str]
     read: Callable[[str], bytes | None]
     date: datetime.date | None = None
     """The day of the commit. Without one, the project is taken as it is today."""
+    folder: str = ""
+    """Where in the repository `paths` start from."""
+    outer: "Project | None" = None
+
+    @property
+    def repository(self) -> "Project":
+        return self.outer or self
+
+    def inside(self, folder: str) -> "Project":
+        """Return the project that is in a folder of this repository."""
+        if not folder:
+            return self
+        full_paths = {path: path for path in _VERSION_FILES if path in self.paths}
+        for path in self.paths:
+            if path.startswith(f"{folder}/"):
+                full_paths[path.removeprefix(f"{folder}/")] = path
+        return Project(
+            full_paths, lambda path: self.read(full_paths[path]), self.date, folder, self
+        )
 
     @property
     def cutoff(self) -> datetime.date | None:
@@ -136,7 +178,8 @@ class Project:
         try:
             found = _parse(path, self.text(path))
         except (ValueError, RecursionError, yaml.YAMLError) as error:
-            raise InputError(f"{path}: it cannot be read: {error}") from None
+            full_path = posixpath.join(self.folder, path)
+            raise InputError(f"{full_path}: it cannot be read: {error}") from None
         return table_in(found, *keys)
 
     def table_if_valid(self, path: str, *keys: str) -> dict[str, Any]:
@@ -169,6 +212,16 @@ def strings_in(found: object) -> list[str]:
 
 def script_of(*lines: str) -> str:
     return "\n".join(line for line in lines if line)
+
+
+def in_a_copy(project: Project) -> str:
+    """A setup that opens no source file serves other commits too, so it reads those in a copy."""
+    copy = 'git checkout-index --all --prefix="$TMPDIR/copy/"\ncd "$TMPDIR/copy"'
+    if not project.folder:
+        return copy
+    return script_of(
+        'cd "$(git rev-parse --show-toplevel)"', f"{copy}/{shlex.quote(project.folder)}"
+    )
 
 
 def project_in(folder: Path) -> Project:

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from .base import IN_A_COPY, SUITES, TESTS, Project, ProposedSuite, Recipe, script_of
+from .base import SUITES, TESTS, Project, ProposedSuite, Recipe, in_a_copy, script_of
 from .workflows import Workflow
 
 SIGNS = r"go\.(mod|work)"
@@ -27,7 +27,7 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     folders = [posixpath.dirname(path) for path in project.matching(_MODULE)]
     suites = [ProposedSuite(run, folder, "./...", takes_folders=True) for folder in folders]
     downloads = [_download(project, folder) for folder in folders]
-    setup = script_of(*downloads, IN_A_COPY, _COMPILE_IMPORTS)
+    setup = script_of(*downloads, in_a_copy(project), _COMPILE_IMPORTS)
     yield Recipe("go", ["go-nocgo"], setup, SUITES, suites=suites)
     yield Recipe("go", ["go-cgo"], setup, SUITES, suites=suites)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .base import IN_A_COPY, Project, Recipe, script_of
+from .base import Project, Recipe, in_a_copy, script_of
 from .workflows import Workflow
 
 SIGNS = r"Cargo\.toml"
@@ -35,7 +35,7 @@ def _setup(project: Project, features: str) -> str:
     return script_of(
         "cargo fetch",
         'export CARGO_TARGET_DIR="$PWD/target" CARGO_INCREMENTAL=0',
-        IN_A_COPY,
+        in_a_copy(project),
         f"cargo test --no-run --offline --workspace{features} || true",
         "cargo clean --offline --workspace",
     )

@@ -69,7 +69,8 @@ def is_spanned(version: int, tested: Sequence[str]) -> bool:
 
 def workflow_of(project: Project, test_command: str) -> Workflow:
     """Describe the job that runs the tests. Of several, it is the first with most services."""
-    jobs = [job for job in _jobs(project) if re.search(test_command, _tests_run_by(job))]
+    jobs = [job for job in _jobs(project.repository) if re.search(test_command, _tests_run_by(job))]
+    jobs = [job for job in jobs if project.folder in str(job)] or jobs
     job = max(jobs, key=lambda job: len(_services_of(job)), default={})
     services = _services_of(job)
     variables = dict(table_in(job, "env"))
@@ -77,11 +78,14 @@ def workflow_of(project: Project, test_command: str) -> Workflow:
         if re.search(test_command, str(step.get("run"))):
             variables |= table_in(step, "env")
     if not services and (not job or "compose" in _commands(job)):
-        containers = _containers(project)
+        containers = _containers(project) or _containers(project.repository)
         services = _services_in([str(container.get("image")) for container in containers])
         for container in containers:
             variables = _addresses_given_to(container, services) | variables
-    return Workflow(_commands(job), services, _for_sandbox(variables, services), _settings(job))
+    commands = _commands(job)
+    if project.folder:  # a job may name the project's files from the repository's root
+        commands = commands.replace(f"{project.folder}/", "")
+    return Workflow(commands, services, _for_sandbox(variables, services), _settings(job))
 
 
 def _jobs(project: Project) -> Iterator[dict[str, Any]]:
@@ -92,7 +96,8 @@ def _jobs(project: Project) -> Iterator[dict[str, Any]]:
         for name in table_in(workflow, "jobs"):
             job = table_in(workflow, "jobs", name)
             if not re.match(r"windows|macos", str(job.get("runs-on"))):
-                yield job | {"env": table_in(workflow, "env") | table_in(job, "env")}
+                variables = table_in(workflow, "env") | table_in(job, "env")
+                yield {"defaults": workflow.get("defaults"), **job, "env": variables}
     pipeline = project.table_if_valid(".gitlab-ci.yml")
     for name in pipeline:
         job = pipeline | table_in(pipeline, "default") | table_in(pipeline, name)

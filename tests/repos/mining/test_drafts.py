@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_ifevalcode.repos.mining.drafts import Dropped, DropReason, draft_of, plainly_unfit
-from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable
+from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable, lacks_a_compiler
 from pytest_ifevalcode.repos.mining.history import commits, runnable
 from tests.repository import FILES, HIDDEN, MENDED, commit
 
@@ -43,6 +43,24 @@ def test_a_change_to_an_extension_and_to_data_alone_asks_for_no_command(tmp_path
     with pytest.raises(Dropped) as dropped:
         draft_of(latest, tmp_path, {})
     assert dropped.value.why == DropReason.ONLY_DATA
+
+
+def test_a_change_to_a_helper_alone_is_dropped_with_no_run(tmp_path):
+    changes = {"calc/__init__.py": MENDED, "tests/models.py": "class Order: ...\n"}
+    with pytest.raises(Dropped) as dropped:
+        draft_of(committed(tmp_path, changes), tmp_path, {})
+    assert dropped.value.why == DropReason.ONLY_DATA
+
+
+def test_a_runner_is_given_no_test_of_another_language(tmp_path):
+    changes = TEST | {"calc/__init__.py": MENDED, "static/a.test.js": "it('a', () => expect(1))"}
+    draft = draft_of(committed(tmp_path, changes), tmp_path, {})
+    assert draft.sample["run"].endswith("pytest tests/test_double.py")
+
+
+def test_a_missing_compiler_is_told_from_a_failed_build():
+    assert lacks_a_compiler("error: command 'gcc' failed: No such file or directory")
+    assert not lacks_a_compiler("error: command '/usr/bin/gcc' failed with exit code 1")
 
 
 def test_a_runner_is_not_given_the_tests_of_types():

@@ -14,11 +14,10 @@ import pytest
 import yaml
 
 from pytest_ifevalcode.cli import main
-from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.repos.mining import choices
 from pytest_ifevalcode.repos.mining.drafts import draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.history import commits
-from pytest_ifevalcode.repos.recipes.base import Recipe
+from pytest_ifevalcode.repos.recipes.base import Project, Recipe
 from tests.chat_server import ChatServer
 from tests.project import read_lines
 from tests.repository import FILES, MENDED, PYTHON_TOOLS, commit, git, lay
@@ -188,7 +187,7 @@ def test_what_is_no_work_tree_is_refused(tmp_path, name, cause):
 
 def propose(monkeypatch, *runs):
     recipes = [Recipe("python", PYTHON_TOOLS, "", run) for run in runs]
-    monkeypatch.setattr(choices, "proposals", lambda project: recipes)
+    monkeypatch.setattr(choices, "proposals", lambda project, tests: recipes)
 
 
 def test_the_next_proposal_is_tried_when_one_fails_on_the_newest_commit(tmp_path, monkeypatch):
@@ -222,7 +221,7 @@ def test_it_stops_at_a_run_of_like_failures_and_shows_progress(tmp_path, monkeyp
 def test_tools_add_to_the_proposal_beside_a_command(monkeypatch):
     propose(monkeypatch, "pytest")
     given = {"run": "make", "tools": ["make", "python=3.13"]}
-    (recipe,) = choices.recipes_for("python", Snapshot(), None, given)
+    (recipe,) = choices.recipes_for("python", Project([], {}.get), [], given)
     assert (recipe.tools, recipe.run) == (["python=3.13", "pytest", "make"], "make")
 
 

@@ -75,6 +75,11 @@ MANAGE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.se
         ({"Pipfile": "", "Pipfile.lock": "{}"}, "uvx pipenv requirements --dev >"),
         ({"pyproject.toml": HATCH}, "-e '.[cli]' freezegun pytest"),
         ({"setup.py": "", "tox.ini": TOX, "ci.txt": ""}, "-e . -r ci.txt mock attrs pytest"),
+        (
+            {"setup.py": "", "tox.ini": TOX, "ci.txt": "", "requirements.txt": "twine"},
+            "-e . -r ci.txt mock",
+        ),
+        ({"tox.ini": TOX, "ci.txt": "", "requirements.txt": ""}, "-r ci.txt -r requirements.txt"),
         ({"setup.py": "setup(extras_require={'test': ['pytest']})"}, "-e '.[test]' pytest"),
         (
             {"requirements.txt": "", "requirements/test.txt": "", "requirements/docs.txt": ""},

@@ -113,19 +113,26 @@ def _editable(project: Project, needs: Needs) -> list[str]:
 
     They would otherwise be looked for in a registry, where a stranger may own the name.
     """
-    held = _held_packages(project)
+    repository = project.repository
+    held = _held_packages(repository)
     wanted = sorted(needs.names)
-    wanted += [name for name, folder in held.items() if _is_a_built_member(project, folder)]
+    for name, folder in held.items():
+        if _is_a_built_member(project, _from_project(project, folder)):
+            wanted.append(name)
     folders = []
     while wanted:
         folder = held.pop(wanted.pop(0), None)
-        if folder:
-            folders.append(folder)
-            wanted += map(name_of, dependencies_of(project, f"{folder}/{MANIFEST}"))
+        if folder and folder != project.folder:
+            folders.append(_from_project(project, folder))
+            wanted += map(name_of, dependencies_of(repository, f"{folder}/{MANIFEST}"))
     words = []
     for folder in folders:
         words += ["-e", f"./{folder}"]
     return words
+
+
+def _from_project(project: Project, folder: str) -> str:
+    return posixpath.relpath(folder, project.folder or ".")
 
 
 def _held_packages(project: Project) -> dict[str, str]:

@@ -64,18 +64,21 @@ def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
         asked_extras += extras
     named_files = re.findall(r"(?:^|\s)-r *(?:\./)?(\S+)", "\n".join([*asked_lines, commands]))
     asked_files = [path for path in named_files if path in project.paths]
+    # A package lists what it needs. A requirements.txt that its CI passes over has other tools.
+    is_described = bool(project.table(MANIFEST, "project")) or "setup.py" in project.paths
+    main_files = [] if asked_files and is_described else _main_files(project)
     asked_files = asked_files or [path for path in files if _FOR_TESTS.fullmatch(path)]
     asked_extras += filter(_FOR_TESTS.fullmatch, extras)
     asked_groups += filter(_FOR_TESTS.fullmatch, groups)
     packages = [line for line in asked_lines if name_of(line)] + _installed_by(commands)
-    needs = _chosen(project, asked_extras, asked_groups, asked_files, packages)
+    needs = _chosen(project, asked_extras, asked_groups, asked_files + main_files, packages)
     if any(name.startswith("pytest") for name in needs.names):
         return needs
     return _chosen(
         project,
         [*asked_extras, *filter(_FOR_DEVELOPERS.fullmatch, extras)],
         [*asked_groups, *filter(_FOR_DEVELOPERS.fullmatch, groups)],
-        asked_files or list(filter(_FOR_DEVELOPERS.fullmatch, files)),
+        [*(asked_files or filter(_FOR_DEVELOPERS.fullmatch, files)), *main_files],
         packages,
     )
 
@@ -86,8 +89,13 @@ def all_needs(project: Project, needs: Needs) -> Needs:
     groups = [name for name in groups_of(project) if not _NOT_FOR_TESTS.search(name)]
     paths = project.matching(_REQUIREMENTS_FILE)
     files = [*filter(_FOR_TESTS.fullmatch, paths), *filter(_FOR_DEVELOPERS.fullmatch, paths)]
+    files += _main_files(project)
     wider = _chosen(project, extras, groups, [*needs.files, *files], needs.packages)
     return replace(wider, left_out=needs.left_out)
+
+
+def _main_files(project: Project) -> list[str]:
+    return [path for path in _MAIN_FILES if path in project.paths]
 
 
 def _chosen(
@@ -99,7 +107,7 @@ def _chosen(
 ) -> Needs:
     own_extras = {name: listed for name, listed in _extras_of(project).items() if name in extras}
     own_groups = {name: listed for name, listed in groups_of(project).items() if name in groups}
-    paths = sorted({*files, *(path for path in _MAIN_FILES if path in project.paths)})
+    paths = sorted(set(files))
     lines = [*packages, *dependencies_of(project, MANIFEST), *project.text(*paths).splitlines()]
     for listed in (*own_extras.values(), *own_groups.values()):
         lines += listed
