@@ -10,6 +10,7 @@ from ..core.checks import Case, Check, Origin, Reason, Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Job, Sandbox
 from ..core.replies import Reply
+from ..repos.mining.leaks import leaks_in
 from ..repos.mining.needs import TaskChange
 from ..repos.mining.scanning import mentions
 from ..repos.testing import RepositoryTests, changes_between
@@ -24,6 +25,7 @@ _MOST_RUNS = 10
 _SECONDS_FOR_REPEATS = 1
 _SECONDS_FOR_REPEATS_IN_A_REPOSITORY = 6
 _UNFAIR = "its tests need what the prompt does not give"
+_LEAKS = "its environment holds a copy of its solution"
 
 
 class Flaw(NamedTuple):
@@ -106,6 +108,10 @@ class Audit:
             yield "it passes with no edit" if case.workspace else "an empty answer passes", ""
         elif verdict.passed and verdict.reason:  # such as with some of its tests left out
             yield verdict.reason, verdict.detail
+        if verdict.passed and isinstance(check.verifier, RepositoryTests):
+            leaks = leaks_in(check.verifier, sandbox)
+            if leaks:
+                yield _LEAKS, ", ".join(map(str, leaks))
 
     def _references(self, case: Case, turns: int) -> list[Reply]:
         """One for each turn, or none at all."""

@@ -27,6 +27,7 @@ from ..repos.mining.drafts import (
 )
 from ..repos.mining.excerpts import lacks_a_compiler, lacks_a_package
 from ..repos.mining.history import Commit, commits
+from ..repos.mining.leaks import leaks_in, with_removals
 from ..repos.mining.prompts import task
 from ..repos.mining.proof import prove
 from ..repos.mining.sample_file import SampleFile, write_files
@@ -143,6 +144,7 @@ class Miner:
         for fields in ({}, *draft.fallbacks):
             try:
                 candidate, tests = self._installed(draft.with_fields(**fields), sandbox)
+                candidate, tests = self._without_leaks(candidate, tests, sandbox)
             except FatalFault:
                 raise
             except Fault as fault:
@@ -180,6 +182,19 @@ class Miner:
                 raise
             self._needs_compiler = True
             return self._installed(draft, sandbox)
+        return draft, tests
+
+    def _without_leaks(
+        self, draft: SampleDraft, tests: RepositoryTests, sandbox: Sandbox
+    ) -> tuple[SampleDraft, RepositoryTests]:
+        """Have the setup delete any later release of the project. The proof shows if it may."""
+        leaks = leaks_in(tests, sandbox)
+        if leaks:
+            draft = draft.with_fields(setup=with_removals(draft.sample["setup"], leaks))
+            tests = self._tests_of(draft)
+            leaks = leaks_in(tests, sandbox)
+        if leaks:
+            raise Dropped(DropReason.LEAKS, "\n".join(map(str, leaks)))
         return draft, tests
 
     def _tests_of(self, draft: SampleDraft) -> RepositoryTests:

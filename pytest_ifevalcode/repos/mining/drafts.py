@@ -56,6 +56,7 @@ class DropReason(StrEnum):
     UNREADABLE = "no sample can be made of its files"
     VAGUE = "its message says too little for a prompt"
     UNFAIR = "its tests need more than a prompt can give"
+    LEAKS = "its environment holds a later release, with its solution"
     PASSES_BEFORE = "its tests pass before it"
     HANGS = "its tests hang before it"
     FAILS_AFTER = "its tests fail after it"

@@ -7,7 +7,13 @@ from dataclasses import replace
 
 from ..base import Project, Recipe, script_of, strings_in
 from ..workflows import Workflow
-from .installing import INSTALL, from_lock_file, from_manifests, locked_from_git
+from .installing import (
+    INSTALL,
+    from_lock_file,
+    from_manifests,
+    locked_from_git,
+    without_own_releases,
+)
 from .needs import Needs, all_needs, needs_of_tests
 from .runners import PythonRunner, runners_for
 from .versions import python_for
@@ -43,7 +49,8 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
         tools = [python_for(project, workflow), _uv_for(project)]
         if "psycopg2" in needs.names:  # it has no wheels
             tools += ["gcc", "libpq"]
-        return _with_extensions(project, Recipe("python", tools, setup, runner.run))
+        plain = _with_extensions(project, Recipe("python", tools, setup, runner.run))
+        return replace(plain, setup=without_own_releases(project, needs, plain.setup))
 
     yield recipe(project, needs, runner, locked=True)
     # Such a package is most often a developer's tool, and its host may be out of reach.

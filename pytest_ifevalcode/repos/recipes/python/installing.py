@@ -9,7 +9,6 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from packaging.utils import canonicalize_name
 from pathspec import GitIgnoreSpec
 
 from ..base import Project, script_of, strings_in, table_in
@@ -22,6 +21,7 @@ _LOCKED = '"$TMPDIR/locked.txt"'
 # Before this day, these could not install a project as editable.
 _EDITABLE_SINCE = datetime.date(2022, 10, 1)
 _BUILD_BACKENDS = ("setuptools", "wheel", "flit-core", "poetry-core")
+_DESCRIPTION = r"pyproject\.toml|setup\.(py|cfg)"
 _NO_PACKAGES_HERE = re.compile(r"(^|/)(tests?|fixtures?|testdata|templates?)/")
 
 
@@ -108,48 +108,73 @@ def _is_a_package(project: Project) -> bool:
     return bool(project.matching(rf"src/.*\.py|{re.escape(name)}(/__init__)?\.py"))
 
 
+def without_own_releases(project: Project, needs: Needs, setup: str) -> str:
+    """Have a setup take the project's published releases out of uv's cache, which agents can read.
+
+    Poetry or a build backend may depend on the project, and its latest release has the answer.
+    """
+    names = [_name_in(project, path) for path in project.matching(_DESCRIPTION)]
+    names += _own_packages(project, needs)
+    names = sorted(set(filter(None, names)))
+    if not setup or not names:
+        return setup
+    lines = [setup, f"uv cache clean --quiet {shlex.join(names)}"]
+    if "uvx " in setup:
+        lines.append("uv cache prune --quiet")  # the environments that uvx made
+    return script_of(*lines)
+
+
 def _editable(project: Project, needs: Needs) -> list[str]:
     """Return the arguments that install the repository's other packages from their folders.
 
     They would otherwise be looked for in a registry, where a stranger may own the name.
     """
-    repository = project.repository
-    held = _held_packages(repository)
-    wanted = sorted(needs.names)
-    for name, folder in held.items():
-        if _is_a_built_member(project, _from_project(project, folder)):
-            wanted.append(name)
-    folders = []
-    while wanted:
-        folder = held.pop(wanted.pop(0), None)
-        if folder and folder != project.folder:
-            folders.append(_from_project(project, folder))
-            wanted += map(name_of, dependencies_of(repository, f"{folder}/{MANIFEST}"))
     words = []
-    for folder in folders:
-        words += ["-e", f"./{folder}"]
+    for folder in _own_packages(project, needs).values():
+        words += ["-e", f"./{_from_project(project, folder)}"]
     return words
+
+
+def _own_packages(project: Project, needs: Needs) -> dict[str, str]:
+    """Return the folder of each of the repository's other packages that the tests need."""
+    repository = project.repository
+    folders = _package_folders(repository)
+    pending = sorted(needs.names)
+    for name, folder in folders.items():
+        if _is_a_built_member(project, _from_project(project, folder)):
+            pending.append(name)
+    needed = {}
+    while pending:
+        name = pending.pop(0)
+        if name in folders and name not in needed and folders[name] != project.folder:
+            needed[name] = folders[name]
+            pending += map(name_of, dependencies_of(repository, f"{folders[name]}/{MANIFEST}"))
+    return needed
 
 
 def _from_project(project: Project, folder: str) -> str:
     return posixpath.relpath(folder, project.folder or ".")
 
 
-def _held_packages(project: Project) -> dict[str, str]:
+def _package_folders(repository: Project) -> dict[str, str]:
     """Return the folder of each package below the root, by its name."""
-    held: dict[str, str] = {}
-    for path in project.matching(r".+/(pyproject\.toml|setup\.(py|cfg))"):
-        if _NO_PACKAGES_HERE.search(path):
-            continue
-        if path.endswith(MANIFEST):
-            manifest = project.table_if_valid(path)
-            described = table_in(manifest, "tool", "poetry") | table_in(manifest, "project")
-            names = strings_in(described.get("name"))
-        else:
-            names = re.findall(r"""\bname *= *["']?([\w.-]+)""", project.text(path))
-        if names:
-            held.setdefault(canonicalize_name(names[0]), posixpath.dirname(path))
-    return held
+    folders: dict[str, str] = {}
+    for path in repository.matching(f".+/({_DESCRIPTION})"):
+        name = "" if _NO_PACKAGES_HERE.search(path) else _name_in(repository, path)
+        if name:
+            folders.setdefault(name, posixpath.dirname(path))
+    return folders
+
+
+def _name_in(project: Project, path: str) -> str:
+    """Return the name that a file gives its package, or "" if it gives none."""
+    if path.endswith(MANIFEST):
+        manifest = project.table_if_valid(path)
+        described = table_in(manifest, "tool", "poetry") | table_in(manifest, "project")
+        names = strings_in(described.get("name"))
+    else:
+        names = re.findall(r"""\bname *= *["']?([\w.-]+)""", project.text(path))
+    return name_of(names[0]) if names else ""
 
 
 def _is_a_built_member(project: Project, folder: str) -> bool:

@@ -1,0 +1,111 @@
+"""Finds a later release of a project in a sample's environment, where an agent could read it.
+
+A project's tools may depend on the project itself, or bundle it, as pip does with requests.
+"""
+
+import glob
+import posixpath
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...core.jobs import Job, Sandbox
+from ..recipes.base import script_of
+from ..testing import RepositoryTests
+from ..testing.declarations import text_of
+from ..testing.mentions import is_code
+from .scanning import mentions
+
+_SHORTEST_LINE = 10
+# A smaller file may be like another project's by chance.
+_FEWEST_LINES = 5
+# It takes the lines to look for as its input, and tests for `find` as its arguments.
+_SEARCH = r"""
+cat > "$TMPDIR/lines"
+for top in CONDA_PREFIX HOME PWD; do
+    (cd "${!top:-/absent}" && find . -type f \( "$@" \) -exec grep -HIoZFf "$TMPDIR/lines" {} +) |
+        sed "s,^\.,$top,"
+done
+"""
+
+
+class Leak(NamedTuple):
+    """A file that is a copy of one of the project's, with the solution in it."""
+
+    top: str
+    """The variable for the folder that `path` starts from: CONDA_PREFIX, HOME or PWD."""
+    path: str
+    source: str
+
+    def __str__(self) -> str:
+        return f"${self.top}/{self.path}"
+
+    @property
+    def package(self) -> str:
+        """The largest part of the project that seems to have been copied with it."""
+        parts = self.path.split("/")
+        shared = posixpath.commonprefix([parts[::-1], self.source.split("/")[::-1]])
+        return "/".join(parts[: len(parts) - len(shared) + 1])
+
+
+def leaks_in(tests: RepositoryTests, sandbox: Sandbox) -> list[Leak]:
+    """Search the installed and the unpacked packages for the files that the reference changes."""
+    old_code = "\n".join(text_of(change.before) for change in tests.reference.values())
+    solved = {}
+    for path, change in tests.reference.items():
+        lines = _telling_lines(text_of(change.after))
+        if is_code(path) and len(lines) >= _FEWEST_LINES:
+            solved[path] = lines
+    if not solved or not tests.workspace:
+        return []
+    leaks = []
+    for (top, path), matched in _search(solved, tests, sandbox).items():
+        if top == "PWD" and path in tests.workspace.snapshot.entries:
+            continue
+        for source, lines in solved.items():
+            if posixpath.basename(source) != posixpath.basename(path):
+                continue
+            new_lines = {line for line in lines if line not in old_code}
+            # Later commits will have changed some of both.
+            is_a_copy = len(matched & lines) > len(lines) / 3
+            if is_a_copy and len(matched & new_lines) > len(new_lines) / 2:
+                leaks.append(Leak(top, path, source))
+    return sorted(leaks)
+
+
+def with_removals(setup: str, leaks: Sequence[Leak]) -> str:
+    """Have a setup delete these copies, but none in HOME, whose caches later setups start from."""
+    packages = {(leak.top, leak.package) for leak in leaks if leak.top != "HOME"}
+    removals = [f'rm -rf "${top}"/{shlex.quote(package)}' for top, package in sorted(packages)]
+    if not removals or not setup:
+        return script_of(setup, *removals)
+    return script_of("(", setup, ")", *removals)  # it may leave the workspace's root
+
+
+def _telling_lines(code: str) -> set[str]:
+    lines = {line.strip() for line in code.splitlines()}
+    return {line for line in lines if len(line) >= _SHORTEST_LINE and not mentions(line, "import")}
+
+
+def _search(
+    solved: dict[str, set[str]], tests: RepositoryTests, sandbox: Sandbox
+) -> dict[tuple[str, str], set[str]]:
+    """Return which of these files' lines each file of the same name holds."""
+    names = ["-false"]
+    for path in solved:
+        names += ["-o", "-name", glob.escape(posixpath.basename(path))]
+    job = Job(
+        ["bash", "-c", _SEARCH, "bash", *names],
+        stdin="\n".join(set().union(*solved.values())),
+        seconds=300,
+        tool=True,
+        kept_output=2**22,
+        workspace=tests.workspace,
+    )
+    matched = defaultdict(set)
+    for match in text_of(sandbox.run(job).stdout).split("\n"):
+        file, _, line = match.partition("\0")
+        top, _, path = file.partition("/")
+        matched[top, path].add(line)
+    return matched

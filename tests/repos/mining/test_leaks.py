@@ -1,0 +1,62 @@
+"""A later release of a project must not reach an agent through the sample's environment."""
+
+import pytest
+import yaml
+
+from pytest_ifevalcode.core.jobs import Job
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.repos.recipes import proposals
+from pytest_ifevalcode.repos.recipes.base import Project
+from tests.repos.mining.test_mine import OPTIONS, run
+from tests.repository import FILES, HIDDEN, commit
+
+pytestmark = pytest.mark.slow
+
+MORE = "\n\ndef third(x):\n    return x / 3\n"
+BUGGY = FILES["calc/__init__.py"] + MORE
+MENDED = BUGGY.replace("3 * x", "2 * x")
+
+
+def installing(folder, code):
+    return f"mkdir -p {folder}/calc\ncat > {folder}/calc/__init__.py <<END\n{code}END"
+
+
+def mine(root, setup):
+    commit(root, FILES | {"calc/__init__.py": BUGGY})
+    commit(root, {"calc/__init__.py": MENDED, "tests/test_double.py": HIDDEN}, "Stop tripling")
+    return run("mine", root, *OPTIONS, f"--setup={setup}")
+
+
+def test_mine_has_the_setup_delete_a_later_release_and_audit_finds_one(tmp_path):
+    later = installing("$CONDA_PREFIX/tool/_vendor", MENDED) + "\n" + installing("deps", MENDED)
+    setup = f"{later}\n{installing('$CONDA_PREFIX/earlier', BUGGY)}\ncd /tmp"
+    status, said = mine(tmp_path, setup)
+    assert status == 0, said
+    path = tmp_path / "evals/repository.yaml"
+    (sample,) = yaml.safe_load(path.read_text())
+    removals = ['rm -rf "$CONDA_PREFIX"/tool/_vendor/calc', 'rm -rf "$PWD"/deps/calc']
+    assert sample["setup"].splitlines()[-3:] == [")", *removals]
+
+    path.write_text(yaml.safe_dump([sample | {"setup": setup}]))
+    status, said = run("audit", path)
+    assert status == 1 and "$CONDA_PREFIX/tool/_vendor/calc/__init__.py" in said
+    assert "$PWD/deps/calc/__init__.py" in said and "earlier" not in said
+
+
+def test_a_commit_is_dropped_if_a_cache_holds_its_solution(tmp_path):
+    status, said = mine(tmp_path, installing("~/.cache/tool", MENDED))
+    assert status == 5 and "$HOME/.cache/tool/calc/__init__.py" in said
+
+
+def test_a_proposal_leaves_no_release_that_its_build_backend_fetched(sandbox):
+    """hatchling depends on a package of this name, and on pluggy."""
+    manifest = 'project = {name = "pathspec", version = "1"}\n'
+    manifest += 'build-system = {requires = ["hatchling"], build-backend = "hatchling.build"}'
+    files = {"pyproject.toml": manifest.encode(), "pathspec/__init__.py": b""}
+    recipe = next(proposals(Project(files, files.get)))
+    environment = Environment(tuple(recipe.tools), recipe.setup)
+    workspace = Workspace(Snapshot().with_files(files), environment)
+    job = Job(["bash", "-c", "find ~ -name __init__.py"], kept_output=2**20, workspace=workspace)
+    cached = sandbox.run(job).stdout.decode()
+    assert "/pluggy/" in cached and "/pathspec/" not in cached
