@@ -38,7 +38,7 @@ class Sample:
 
     @property
     def turns(self) -> int:
-        return max(check.turn or 1 for check in self._case.checks)
+        return self._case.turns
 
     def messages(self, replies: Replies = ()) -> list[Message]:
         """The prompt for the turn that follows these replies."""
@@ -144,10 +144,9 @@ class Judge:
             raise InputError(f"sample {sample.id} takes 1 to {sample.turns} replies, not {turn}")
         judging = Judging(sample._benchmark, self._grader)
         verdicts = {}
-        for check in sample._case.checks:
-            if (check.turn or 1) == turn:
-                name = check.rule or check.kind
-                verdicts[name] = judging.verdict(sample._case, check, replies, sandbox)
+        for check in sample._case.checks_of(turn):
+            name = check.rule or check.kind
+            verdicts[name] = judging.verdict(sample._case, check, replies, sandbox)
         return Result(verdicts)
 
     def reward(
@@ -167,11 +166,11 @@ class Judge:
         prompts = prompts or [""] * len(sample)
         pairs = []
         for given, prompt, completion in zip(sample, prompts, completions, strict=True):
-            found = self._find(given)
-            has_earlier_turns = found.turns > 1 and not isinstance(prompt, str)
+            loaded = self._find(given)
+            has_earlier_turns = loaded.turns > 1 and not isinstance(prompt, str)
             earlier = _texts(prompt) if has_earlier_turns else []
             last = _texts(completion)[-1:] or [""]
-            pairs.append((found, earlier + last))
+            pairs.append((loaded, earlier + last))
         return [result.reward for result in self.judge_many(pairs)]
 
     def _find(self, given: Sample | Mapping[str, Any] | str | int) -> Sample:
@@ -181,11 +180,11 @@ class Judge:
             return self.sample(given)
         if str(given).startswith("{"):
             return self.sample(json.loads(str(given)))
-        found = self._samples_by_id.get(str(given), [])
-        if len(found) != 1:
+        matches = self._samples_by_id.get(str(given), [])
+        if len(matches) != 1:
             dataset = self._engine.settings.samples.dataset
-            raise InputError(f"{dataset} has {len(found)} conversations with the id {given!r}")
-        return found[0]
+            raise InputError(f"{dataset} has {len(matches)} conversations with the id {given!r}")
+        return matches[0]
 
     @functools.cached_property
     def _samples_by_id(self) -> dict[str, list[Sample]]:

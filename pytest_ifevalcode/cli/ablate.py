@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from ..config.options import OPTIONS
-from ..config.revision import with_files_in_revision
 from ..config.settings import Settings
 from ..core.errors import ExitStatus, InputError
 from ..core.replies import Usage
@@ -16,15 +15,21 @@ from ..core.text import plural
 from ..engine.ablation import Ablation
 from ..engine.engine import Engine
 from ..engine.estimate import Estimate, estimate
-from ..engine.evaluation import Evaluation
-from ..engine.extensions import Extensions
 from ..reports.ablation import PartRow, print_table
 from ..reports.figures import dollars
 from ..reports.page import Page
 from ..runs.run import Run
 from ..stats.ablation import worth_of
 from .combinations import FOR_ONE_RUN
-from .options import PATH, find_plugins, plugin_option, read_flags, shared_options, workers_option
+from .options import (
+    PATH,
+    find_extensions,
+    keywords_option,
+    plugin_option,
+    read_flags,
+    shared_options,
+    workers_option,
+)
 from .project import PytestProject
 from .terminal import notify, say, terminal
 
@@ -38,7 +43,7 @@ _FURTHER = [name for name in OPTIONS if name not in (*_LISTED, *FOR_ONE_RUN, "ep
 @shared_options(_LISTED)
 @click.option("--epochs", metavar="N", help=f"default: the ini file's number, or {_USUAL_EPOCHS}")
 @click.option("--yes", "-y", is_flag=True, help="in a terminal, do not ask before paying")
-@click.option("-k", "keywords", default="", metavar="EXPRESSION", help="as for pytest")
+@keywords_option
 @workers_option
 @plugin_option
 @shared_options(_FURTHER, hidden=True)
@@ -57,14 +62,13 @@ def ablate(
     """
     project = PytestProject.find(_start(folder))
     settings = _settings(project, read_flags(flags))
-    extensions = Extensions(find_plugins(plugins, project).hook)
-    with Engine(settings, extensions, notify, workers) as engine:
+    with Engine(settings, find_extensions(plugins, project), notify, workers) as engine:
         ablation = Ablation(engine, keywords)
         if not ablation.whole.items:
             notify("nothing was selected")
             return ExitStatus.NOTHING_SELECTED
         largest = [ablation.evaluation_of(omission) for omission in ablation.omissions()]
-        bill = _bill([ablation.whole, *largest])
+        bill = Estimate.total([estimate(evaluation) for evaluation in (ablation.whole, *largest)])
         say(bill.line())
         say(f"  That is if each of {plural(len(largest), 'part')} reaches every sample.")
         for assumption in bill.assumptions:
@@ -86,32 +90,25 @@ def _start(folder: Path | None) -> Path:
 
 
 def _settings(project: PytestProject, typed: dict[str, Any]) -> Settings:
-    options = project.options | typed
-    for name in (*FOR_ONE_RUN, "estimate"):
-        options.pop(name, None)
-    if not isinstance(options.get("epochs"), int):  # 'auto' is a plan for one comparison
-        options["epochs"] = _USUAL_EPOCHS
-    settings = with_files_in_revision(Settings.of(**options), project.root)
+    epochs = (project.options | typed).get("epochs")
+    if not isinstance(epochs, int):  # 'auto' is a plan for one comparison
+        epochs = _USUAL_EPOCHS
+    settings = project.settings(typed | {"epochs": epochs, "estimate": False})
     model = settings.model
     if not model.name:
         raise InputError("name a model, with --model or as ifevalcode_model in evals/pytest.ini")
     if model.name == "reference" or model.replayed:
         raise InputError(f"{model.name} reads no guidance; name a model that can be called")
-    if "dataset" not in options:
+    if "dataset" not in settings.given:
         raise InputError("name your samples with --dataset, or run 'ifevalcode init' first")
     return settings
-
-
-def _bill(evaluations: Sequence[Evaluation]) -> Estimate:
-    return Estimate.total([estimate(evaluation) for evaluation in evaluations])
 
 
 def _run(ablation: Ablation, keywords: str) -> int:
     notify("running with all of the guidance")
     whole = ablation.whole.run(keywords)
     if not whole.complete:
-        _say_why_incomplete(whole)
-        return ExitStatus.ERROR
+        return _stop_at(whole)
 
     omissions = ablation.omissions(whole)
     due = [omission for omission in omissions if omission.cases]
@@ -133,13 +130,9 @@ def _run(ablation: Ablation, keywords: str) -> int:
     spent = Usage.total([*(run.usage for run in runs), runs[-1].grader_usage])
     page.say(f"Spent by this command: {dollars(spent.cost)}, in {plural(spent.calls, 'call')}")
     print(page)
-    if not runs[-1].complete:
-        _say_why_incomplete(runs[-1])
-        return ExitStatus.ERROR
-    return ExitStatus.OK
+    return ExitStatus.OK if runs[-1].complete else _stop_at(runs[-1])
 
 
-def _say_why_incomplete(run: Run) -> None:
-    errors = [record for record in run.records if record.verdict.status == "error"]
-    causes = [f"{record.item}: {record.verdict.detail}" for record in errors] + run.gaps
-    notify(f"stopped, as a run is incomplete: {causes[0]}")
+def _stop_at(run: Run) -> int:
+    notify(f"stopped, as a run is incomplete: {run.first_problem}")
+    return ExitStatus.ERROR

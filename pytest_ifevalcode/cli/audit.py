@@ -42,10 +42,10 @@ def audit(engine: Engine) -> int:
         flaws.append(Flaw(row.id, language, "row", None, "it cannot be read", row.cause))
         say(_line(flaws[-1]))
     audited = engine.pool.map(Audit(engine, dataset.benchmark).flaws_of, dataset.cases)
-    for found in with_progress(audited, len(dataset.cases), "audited"):
-        for flaw in found:
+    for flaws_of_case in with_progress(audited, len(dataset.cases), "audited"):
+        for flaw in flaws_of_case:
             say(_line(flaw))
-        flaws += found
+        flaws += flaws_of_case
     for case in dataset.cases:
         hints = clip(", ".join(given_away(case)), lines=1, width=300)
         if hints:

@@ -30,7 +30,7 @@ FOR_ONE_RUN = (
 )
 FOR_EVERY_RUN = [name for name in OPTIONS if name not in (*AXES, *FOR_ONE_RUN, "max_cost")]
 # Only short words are shown, as an address or a header may hold a key.
-_PLAIN_SETTING = re.compile(r"--(?:ifevalcode-)?(?:param=)?([\w-]+(?:=[\w.]{1,12})?)")
+_PLAIN_SETTING = re.compile(r"--(?:ifevalcode-)?(?:param=)?(?P<setting>[\w-]+(?:=[\w.]{1,12})?)")
 _LONGEST_FILE_NAME = 100
 
 
@@ -108,11 +108,11 @@ def _model_choice(text: str) -> _Choice:
     for word in words:
         match = _PLAIN_SETTING.fullmatch(word)
         if match:
-            plain_settings.append(match[1])
+            plain_settings.append(match["setting"])
     return _Choice(model.strip(), options, " ".join(plain_settings))
 
 
-def options_in(words: Sequence[str], place: str) -> dict[str, Any]:
+def options_in(words: Sequence[str], where: str) -> dict[str, Any]:
     """Options of a run, each written as --NAME=VALUE."""
     flags = []
     for word in words:
@@ -120,7 +120,7 @@ def options_in(words: Sequence[str], place: str) -> dict[str, Any]:
         name = flag.removeprefix("--").removeprefix("ifevalcode-").replace("-", "_")
         if name not in FOR_EVERY_RUN:
             hint = unknown_name("option", name, FOR_EVERY_RUN)
-            raise InputError(f"{place}: its own options are written --NAME=VALUE; {hint}")
+            raise InputError(f"{where}: its own options are written --NAME=VALUE; {hint}")
         flags.append(f"{as_flag(name)}={value}")
     return flags_in(flags)
 
@@ -141,7 +141,7 @@ def _file_stem(name: str) -> str:
 
 
 def _numbered(names: Sequence[str], mark: str) -> list[str]:
-    """Names that occur twice get their place in the list."""
+    """Number the names that occur twice, by their position in the list."""
     uses = Counter(names)
     numbered = []
     for number, name in enumerate(names, 1):

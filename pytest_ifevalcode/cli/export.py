@@ -69,9 +69,9 @@ def _samples_in(engine: Engine, file: Path) -> Dataset:
         return engine.load(dataset=str(file))
     run = read_run(file)
     dataset = samples_of(engine, run)
-    wanted = {record.sample for record in run.records}
-    cases = [case for case in dataset.cases if case.id in wanted]
-    gone = wanted - {case.id for case in cases}
+    run_samples = {record.sample for record in run.records}
+    cases = [case for case in dataset.cases if case.id in run_samples]
+    gone = run_samples - {case.id for case in cases}
     if gone:
         raise InputError(f"{file}: the data set no longer has {min(gone)}; export the samples")
     return replace(dataset, cases=cases)

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from ..config.options import OPTIONS, as_flag
-from ..config.revision import with_files_in_revision
 from ..config.settings import OutputSettings, Settings
 from ..core.errors import ExitStatus
 from ..core.replies import Usage
@@ -16,7 +15,6 @@ from ..data.storage import require_writable
 from ..engine.engine import Engine
 from ..engine.estimate import Estimate, estimate
 from ..engine.evaluation import Evaluation
-from ..engine.extensions import Extensions
 from ..engine.outputs import require_safe_outputs, write_reports
 from ..reports.figures import dollars
 from ..reports.page import Page
@@ -29,7 +27,6 @@ from .combinations import (
     AXES,
     FILE_AXES,
     FOR_EVERY_RUN,
-    FOR_ONE_RUN,
     Combination,
     combinations,
     options_in,
@@ -37,7 +34,8 @@ from .combinations import (
 from .options import (
     REPORTS,
     Command,
-    find_plugins,
+    find_extensions,
+    keywords_option,
     plugin_option,
     read_flags,
     save_option,
@@ -68,7 +66,7 @@ def _axis_options(command: Command) -> Command:
 @click.option("--max-cost", metavar="DOLLARS", help="start no call once all runs cost this much")
 @save_option("write each run's results file there", metavar="FOLDER")
 @shared_options(REPORTS)
-@click.option("-k", "keywords", default="", metavar="EXPRESSION", help="as for pytest")
+@keywords_option
 @workers_option
 @plugin_option
 @shared_options(FOR_EVERY_RUN, hidden=True)
@@ -96,19 +94,15 @@ def matrix(
     _require_safe_outputs(output, planned)
 
     project = PytestProject.find(Path.cwd())
-    shared = project.options | typed
-    for name in FOR_ONE_RUN:
-        shared.pop(name, None)
-    extensions = Extensions(find_plugins(plugins, project).hook)
+    extensions = find_extensions(plugins, project)
     runs: list[Run] = []
     estimates = []
     for number, combination in enumerate(planned, 1):
         notify(f"run {number} of {len(planned)}: {combination.name}")
-        options = {**shared, **combination.options}
+        options = {**typed, **combination.options}
         if "max_cost" in typed:
             options["max_cost"] = _money_left(typed["max_cost"], runs)
-        settings = with_files_in_revision(Settings.of(**options), project.root)
-        with Engine(settings, extensions, notify, workers) as engine:
+        with Engine(project.settings(options), extensions, notify, workers) as engine:
             evaluation = Evaluation(engine)
             if output.estimate:
                 evaluation.select_matching(keywords)

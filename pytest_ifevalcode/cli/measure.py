@@ -1,6 +1,7 @@
 """`ifevalcode measure`: how far a grader agrees with the labels on some replies."""
 
 import functools
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -53,7 +54,7 @@ def measure(engine: Engine, file: Path, field: str | None) -> int:
     replies = read_labelled(file, field, dataset, settings.samples, notify)
     replies = replies[: settings.samples.limit]
 
-    grade = functools.partial(_grade, engine.judging(dataset.benchmark, cached=False))
+    grade = functools.partial(_grade, Judging(dataset.benchmark, grader))
     with ThreadPoolExecutor(settings.calls.max_connections) as threads:
         try:
             graded = in_order(threads, grade, replies)
@@ -61,9 +62,7 @@ def measure(engine: Engine, file: Path, field: str | None) -> int:
         finally:
             grader.close()  # or the threads would go on buying opinions after Ctrl-C
 
-    opinions: list[LabelledOpinion] = []
-    for of_one_reply in by_reply:
-        opinions += of_one_reply
+    opinions = list(itertools.chain.from_iterable(by_reply))
     _say_differences(opinions)
     _say_agreement(grader.name, by_reply)
     _say_agreement_by_rule(opinions)

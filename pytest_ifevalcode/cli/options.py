@@ -9,20 +9,19 @@ import click
 
 from ..config import values
 from ..config.options import OPTIONS, as_flag
-from ..config.settings import CallSettings, GraderSettings, SandboxSettings, Settings
-from ..config.settings import option_names as names_in
+from ..config.settings import CallSettings, GraderSettings, SandboxSettings, Settings, option_names
 from ..config.sources import OptionSource
 from .terminal import notify
 
 if TYPE_CHECKING:
-    from ..engine.extensions import Plugins
+    from ..engine.extensions import Extensions
     from .project import PytestProject
 
 Command = Callable[..., int]
 
 PATH = click.Path(path_type=Path)
-SANDBOX = names_in(SandboxSettings)
-GRADER = (*names_in(GraderSettings), *names_in(CallSettings), "cache_dir")
+SANDBOX = option_names(SandboxSettings)
+GRADER = (*option_names(GraderSettings), *option_names(CallSettings), "cache_dir")
 REPORTS = ("html", "markdown")
 
 
@@ -32,6 +31,9 @@ def _workers(text: str) -> int | None:
 
 workers_option = click.option(
     "--workers", "-n", type=_workers, metavar="N", help="default: one for each core"
+)
+keywords_option = click.option(
+    "-k", "keywords", default="", metavar="EXPRESSION", help="as for pytest"
 )
 plugin_option = click.option(
     "--plugin",
@@ -87,9 +89,9 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def find_plugins(names: Sequence[str], project: "PytestProject | None" = None) -> "Plugins":
-    """The installed plugins, those that `--plugin` names, and a project's conftest.py."""
-    from ..engine.extensions import Plugins
+def find_extensions(names: Sequence[str], project: "PytestProject | None" = None) -> "Extensions":
+    """The hooks of installed plugins, of those that `--plugin` names, and of a conftest.py."""
+    from ..engine.extensions import Extensions, Plugins
 
     plugins = Plugins()
     plugins.add_installed(notify)
@@ -97,7 +99,7 @@ def find_plugins(names: Sequence[str], project: "PytestProject | None" = None) -
         project.add_conftest(plugins)
     for name in names:
         plugins.add_named(name)
-    return plugins
+    return Extensions(plugins.hook)
 
 
 def with_engine(*names: str) -> Callable[[Command], Command]:
@@ -107,11 +109,9 @@ def with_engine(*names: str) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(settings: Settings, plugins: Sequence[str], **arguments: Any) -> int:
             from ..engine.engine import Engine  # `init` and `cache` need none of what it imports
-            from ..engine.extensions import Extensions
 
-            extensions = Extensions(find_plugins(plugins).hook)
             workers = arguments.pop("workers", None)
-            with Engine(settings, extensions, notify, workers) as engine:
+            with Engine(settings, find_extensions(plugins), notify, workers) as engine:
                 return command(engine=engine, **arguments)
 
         return with_settings(*names)(plugin_option(run))

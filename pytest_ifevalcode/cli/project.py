@@ -4,16 +4,19 @@ import importlib.util
 import os
 import shlex
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..config.ini import find_ini, flags_in, ini_source
 from ..config.options import as_flag
-from ..config.settings import CacheSettings
+from ..config.revision import with_files_in_revision
+from ..config.settings import CacheSettings, Settings
 from ..config.sources import OptionSource
 from ..core.errors import InputError
 from ..engine.extensions import Plugins
+from .combinations import FOR_ONE_RUN
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class PytestProject:
         added = flags_in(shlex.split(os.environ.get("PYTEST_ADDOPTS", "")))
         options |= OptionSource(added, as_flag).read()
         return cls(root, options)
+
+    def settings(self, typed: Mapping[str, Any]) -> Settings:
+        """Make the settings for one of a command's runs. What was typed wins over the ini file."""
+        options = {**self.options, **typed}
+        for name in FOR_ONE_RUN:
+            options.pop(name, None)
+        return with_files_in_revision(Settings.of(**options), self.root)
 
     def add_conftest(self, plugins: Plugins) -> None:
         path = self.root / "conftest.py"

@@ -19,9 +19,9 @@ from .terminal import terminal
 def rules(engine: Engine) -> int:
     """List the rules that samples can use."""
     page = Page(**terminal())
-    wanted = set(known_languages(engine.settings.samples.languages))
+    languages = set(known_languages(engine.settings.samples.languages))
     for rule in engine.extensions.catalog.rules:
-        if wanted & set(rule.languages):
+        if languages & set(rule.languages):
             _describe(rule, page)
     page.gap()
     page.say("Write them as: rules: [no-loops, {max-line-length: 88}]")

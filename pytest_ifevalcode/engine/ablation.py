@@ -52,9 +52,9 @@ class Ablation:
         for name, forms in self._parts.items():
             cases = []
             for case in self._dataset.cases:
-                part = forms.get(case.guidance.files.digest) if case.guidance else None
-                if not (part and case.guidance):
+                if not case.guidance or case.guidance.files.digest not in forms:
                     continue
+                part = forms[case.guidance.files.digest]
                 if reached is None or part.carriers & reached[case.id]:
                     cases.append(replace(case, guidance=part.left_out_of(case.guidance)))
             tokens = max(part.tokens for part in forms.values())

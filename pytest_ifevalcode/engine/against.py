@@ -31,13 +31,13 @@ _MOST_NAMED = 5
 
 
 def evaluation_against(
-    engine: Engine, invocation: Invocation, nodeids: Sequence[str] = (), only_listed: bool = False
+    engine: Engine, invocation: Invocation, nodeids: Sequence[str], *, only_listed: bool
 ) -> Evaluation:
     """Plan the change's side, and REF's beside it. Raises `InputError`."""
     ref = str(engine.settings.gate.against)
-    with _naming(ref):
+    with _errors_naming(ref):
         copy = engine.keep_open(copy_of(invocation.root, ref))
-    with _naming(ref, copy):
+    with _errors_naming(ref, copy):
         sides = sides_of(engine.settings, invocation, copy)
         base_engine = engine.with_settings(sides.base)
         change_engine = engine.with_settings(sides.change)
@@ -77,7 +77,7 @@ def _needs_verdicts(settings: Settings) -> bool:
 
 
 @contextlib.contextmanager
-def _naming(ref: str, copy: CommitCopy | None = None) -> Iterator[None]:
+def _errors_naming(ref: str, copy: CommitCopy | None = None) -> Iterator[None]:
     """Have an error name REF's files as git does, and not by their scratch folder."""
     try:
         yield
@@ -88,7 +88,9 @@ def _naming(ref: str, copy: CommitCopy | None = None) -> Iterator[None]:
         raise InputError(f"{as_flag('against')}={ref}: {message}") from None
 
 
-def _load(engine: Engine, copy: CommitCopy, change: Settings, with_its_guidance: bool) -> Dataset:
+def _load(
+    engine: Engine, copy: CommitCopy, change: Settings, *, with_its_guidance: bool
+) -> Dataset:
     """Load REF's samples, with the guidance of the engine's side."""
     samples = engine.settings.samples
     dataset = copy.copied(Path(samples.dataset).expanduser())
@@ -96,7 +98,7 @@ def _load(engine: Engine, copy: CommitCopy, change: Settings, with_its_guidance:
     run_files = [*change.run_files, *(copy.copied(path) for path in change.run_files)]
     samples = replace(
         samples,
-        dataset=str(dataset) if _is_a_path(samples.dataset, copy) else samples.dataset,
+        dataset=str(dataset) if dataset.exists() else samples.dataset,
         rules=_if_at_ref(samples.rules, copy),
         # Only REF's ini file or the command line can have named it, so it counts uncommitted.
         exclude=_if_at_ref(samples.exclude, copy) or samples.exclude,
@@ -106,10 +108,6 @@ def _load(engine: Engine, copy: CommitCopy, change: Settings, with_its_guidance:
     )
     settings = replace(engine.settings, samples=samples)
     return loading.load(settings, engine.extensions.benchmarks, engine.extensions.catalog)
-
-
-def _is_a_path(dataset: str, copy: CommitCopy) -> bool:
-    return copy.copied(Path(dataset).expanduser()).exists()
 
 
 def _if_at_ref(path: Path | None, copy: CommitCopy) -> Path | None:
@@ -136,8 +134,10 @@ def _added_cases(gating: Dataset, own: Dataset) -> list[Case]:
         if case.id not in old_samples:
             added.append(case)
         elif old and not case.trigger:
-            known = {_identity(check) for check in old.checks}
-            rules = [check for check in case.checks if check.use and _identity(check) not in known]
+            old_rules = {_identity(check) for check in old.checks}
+            rules = [
+                check for check in case.checks if check.use and _identity(check) not in old_rules
+            ]
             if rules:
                 variant = f"{case.variant}-{ADDED}" if case.variant else ADDED
                 added.append(replace(case, variant=variant, checks=rules))
@@ -167,14 +167,14 @@ def _differences(gating: Dataset, own: Dataset, added: Sequence[Case]) -> list[s
             edited_samples.append(old.id)
         gone = [check for check in old.checks if check.use and _identity(check) not in kept]
         dropped_rules += [str(check.rule) for check in gone]
-    found = [
+    changes = [
         ("adds", "sample", [case.id for case in added if case.id not in old_samples]),
         ("adds or edits", "rule", new_rules),
         ("drops", "sample", dropped_samples),
         ("edits the tests of", "sample", edited_samples),
         ("drops or edits", "rule", dropped_rules),
     ]
-    return [f"The change {verb} {_listed(names, noun)}." for verb, noun, names in found if names]
+    return [f"The change {verb} {_listed(names, noun)}." for verb, noun, names in changes if names]
 
 
 def _tests_of(case: Case) -> set[str]:

@@ -1,16 +1,19 @@
-"""Judges the replies on a cluster as they come, ahead of the items that need the verdicts.
+"""Judges replies as they come, ahead of the items that need the verdicts.
 
-pytest runs one item at a time in each process, which would leave all but a few slots idle.
+pytest runs one item at a time in each process. That would leave most of a cluster's slots idle,
+and make the number of workers the limit on the grader's calls in flight.
 """
 
+import collections
 import contextlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, Future
 
 from ..core.checks import Verdict
 from ..core.errors import FatalFault, Fault
 from ..core.threads import result_of
+from ..models.broker import ProbesNeeded
 from ..sandbox.runner import Runner
 from .plan import Item
 from .pool import Pool
@@ -18,7 +21,7 @@ from .worker import Worker, WorkSource
 
 
 class JudgingAhead:
-    """An evaluation has one. Without a pool it starts nothing, and each item judges for itself."""
+    """Judges items on a cluster. Without a pool it starts nothing, and each judges for itself."""
 
     def __init__(self, evaluation: WorkSource, pool: Pool | None) -> None:
         self._evaluation = evaluation
@@ -83,3 +86,42 @@ class JudgingAhead:
         worker = Worker(self._evaluation, runner)
         worker.replies(position)
         return worker.verdict(position)
+
+
+class GradingAhead:
+    """Asks the grader about each reply, so that its opinion is cached when the item runs."""
+
+    def __init__(self, grade: Callable[[Item], object], connections: int) -> None:
+        self._grade = grade
+        self._connections = connections
+        self._waiting: collections.deque[Item] = collections.deque()
+        self._has_started = False
+        self._lock = threading.Lock()
+
+    def start(self, items: Iterable[Item]) -> None:
+        """Start grading the items' replies. Later calls do nothing."""
+        with self._lock:
+            if self._has_started:
+                return
+            self._has_started = True
+            # One call covers all the graded checks of a reply.
+            graded = [item for item in items if item.check.verifier.asks_grader]
+            by_reply = {(item.conversation, item.turn): item for item in graded}
+            self._waiting.extend(by_reply.values())
+        for _ in range(min(self._connections, len(by_reply))):
+            threading.Thread(target=self._work, name="ifevalcode-grader", daemon=True).start()
+
+    def stop(self) -> None:
+        """Drop what is waiting, and make a later `start` do nothing. Calls in flight go on."""
+        with self._lock:
+            self._has_started = True
+            self._waiting.clear()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    return
+                item = self._waiting.popleft()
+            with contextlib.suppress(Fault, ProbesNeeded):  # the item meets it again when it runs
+                self._grade(item)

@@ -43,7 +43,7 @@ def open_broker(
     settings: Settings,
     benchmark: Benchmark,
     cases: Iterable[Case],
-    custom: OwnModel | None = None,
+    own_model: OwnModel | None = None,
     saved: ResultsReader = lambda path: None,
     *,
     agents: Sequence[Agent] = (),
@@ -60,7 +60,7 @@ def open_broker(
     description["system_prompt"] = redactor.setting(prompter.system) if prompter.system else None
     cases = list(cases)
 
-    if custom is None and _makes_no_calls(model):
+    if own_model is None and _makes_no_calls(model):
         unused = [f"{model.name} needs no agent, so none is run"] if settings.agent.name else []
         if model.name == _REFERENCE:
             return Broker(prompter, Reference(benchmark, cases), description, unused)
@@ -77,10 +77,10 @@ def open_broker(
     description |= describe_options(settings.guidance)
     redactor = redactor.knowing(headers_in(prompter.parameters), all_secret=True)
     prompter.for_agent = bool(settings.agent.name) or any(benchmark.agent(case) for case in cases)
-    _require_agent_to_fit(settings, prompter.for_agent, custom)
+    _require_agent_to_fit(settings, own_model, has_agent=prompter.for_agent)
     _require_guidance_to_apply(settings, cases)
     warnings = []
-    if custom is None and not settings.cache.offline:
+    if own_model is None and not settings.cache.offline:
         _require_price(model, settings.calls.max_cost, "max-cost")
         if prompter.for_agent:
             _require_price(model, settings.agent.max_cost, "agent-max-cost")
@@ -94,16 +94,16 @@ def open_broker(
         warnings += choice.cautions(cases)
         fetcher = _agent_fetcher(settings, choice, replies, redactor, notify)
     else:
-        provider = _provider(settings, model, redactor, custom, Client)
+        provider = _provider(settings, model, redactor, own_model, Client)
         fetcher = Fetcher(ModelSource(provider, model, settings.calls), replies, settings.cache)
     return Broker(prompter, fetcher, description, warnings)
 
 
-def open_grader(settings: Settings, custom: OwnModel | None = None) -> ModelGrader:
+def open_grader(settings: Settings, own_model: OwnModel | None = None) -> ModelGrader:
     """Check the grader's options and return it. No call is made and no thread started."""
     _require_calls_for_refresh(settings)
     model = settings.grader_model
-    if custom is None and _makes_no_calls(model):
+    if own_model is None and _makes_no_calls(model):
         raise InputError("--ifevalcode-grader must be a model that can be called")
     addresses = endpoints(model, "grader-api-base")
     parameters = dict(model.param)
@@ -115,10 +115,10 @@ def open_grader(settings: Settings, custom: OwnModel | None = None) -> ModelGrad
     if model.api_base:
         description["endpoint"] = without_credentials(model.api_base)
     warnings = []
-    if custom is None and not settings.cache.offline:
+    if own_model is None and not settings.cache.offline:
         _require_price(model, settings.calls.max_cost, "max-cost", "grader-price")
         warnings = list(cautions(model.name, parameters, "grader-param"))
-    provider = _provider(settings, model, redactor, custom, StructuredClient)
+    provider = _provider(settings, model, redactor, own_model, StructuredClient)
     source = ModelSource(provider, model, settings.calls)
     fetcher = Fetcher(source, ReplyFormat(model, addresses), settings.cache)
     return ModelGrader(fetcher, parameters, description, warnings)
@@ -128,11 +128,11 @@ def _provider(
     settings: Settings,
     model: ModelSettings,
     redactor: Redactor,
-    custom: OwnModel | None,
+    own_model: OwnModel | None,
     client_class: type[Client],
 ) -> Provider:
-    if custom is not None:
-        return HookProvider(custom, redactor, settings.calls.request_timeout)
+    if own_model is not None:
+        return HookProvider(own_model, redactor, settings.calls.request_timeout)
     return client_class(model, settings.calls.request_timeout, redactor, plain_server(model))
 
 
@@ -147,9 +147,11 @@ def _agent_fetcher(
     limits = Limits(agent.max_calls, agent.max_cost, agent.timeout, settings.sandbox.memory)
     at_once = agents_at_once(settings)
     calls = replace(settings.calls, max_connections=calls_at_once(settings, at_once))
-    line = ModelConnection(settings.model, calls, redactor)
-    source = AgentSource(agent, choice, limits, line, Sandboxes(settings.sandbox, notify), at_once)
-    return Fetcher(source, TurnFormat(choice, limits, replies, line.budget), settings.cache)
+    connection = ModelConnection(settings.model, calls, redactor)
+    source = AgentSource(
+        agent, choice, limits, connection, Sandboxes(settings.sandbox, notify), at_once
+    )
+    return Fetcher(source, TurnFormat(choice, limits, replies, connection.budget), settings.cache)
 
 
 def _makes_no_calls(model: ModelSettings) -> bool:
@@ -170,8 +172,10 @@ def _require_calls_for_refresh(settings: Settings) -> None:
         )
 
 
-def _require_agent_to_fit(settings: Settings, has_agent: bool, custom: OwnModel | None) -> None:
-    if has_agent and custom is not None:
+def _require_agent_to_fit(
+    settings: Settings, own_model: OwnModel | None, *, has_agent: bool
+) -> None:
+    if has_agent and own_model is not None:
         raise InputError(
             "an agent needs a model that takes tool calls, which one from pytest_ifevalcode_model "
             "does not; serve it over HTTP, and give --ifevalcode-api-base"

@@ -19,6 +19,7 @@ from ..repos.testing.trials import contents
 from ..rules.verdicts import blank_reply
 from ..samples.benchmark import Benchmark, reference_of
 from .engine import Engine
+from .judge import Judging
 
 # A check is run at least twice, and again while that is cheap: a coin toss rarely survives ten.
 _MOST_RUNS = 10
@@ -44,7 +45,7 @@ class Audit:
         self._benchmark = benchmark
         self._agents = engine.extensions.agents
         self._has_grader = engine.grader is not None
-        self._judging = engine.judging(benchmark, cached=False)
+        self._judging = Judging(benchmark, engine.grader)
 
     def flaws_of(self, case: Case, sandbox: Sandbox) -> list[Flaw]:
         flaws = []

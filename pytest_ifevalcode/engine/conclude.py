@@ -34,13 +34,13 @@ class Conclusion:
         return ExitStatus.OK
 
 
-def conclude(settings: Settings, run: Run, scorer: Scorer, ruling: GateResult | None) -> Conclusion:
+def conclude(settings: Settings, run: Run, scorer: Scorer, gate: GateResult | None) -> Conclusion:
     conclusion = Conclusion(run, scorer)
     baseline = None
-    if ruling:
-        conclusion.decision = ruling.decision
-        conclusion.trouble = ruling.trouble
-        baseline = ruling.baseline
+    if gate:
+        conclusion.decision = gate.decision
+        conclusion.trouble = gate.trouble
+        baseline = gate.baseline
     if run.statuses["error"]:
         conclusion.trouble = ExitStatus.ERROR
     # A run that selected nothing leaves no file. An empty shard does, so that none is missing.

@@ -22,7 +22,6 @@ from ..sandbox.toolchains import Notify
 from ..stats.metrics import Scorer
 from . import ask
 from .extensions import Extensions
-from .judge import Judging
 from .pool import Pool
 from .verdict_cache import VerdictCache
 
@@ -48,7 +47,7 @@ class Engine:
         self.notify = notify
         self.workers = workers
         self._opened = contextlib.ExitStack()
-        self._judge: Engine | None = None
+        self._judging_engine: Engine | None = None
         if settings.sandbox.cluster:
             self._opened.enter_context(cluster_in_use(settings.sandbox))
 
@@ -63,20 +62,19 @@ class Engine:
 
     def with_settings(self, settings: Settings) -> "Engine":
         """Another engine with the same extensions. It is closed with this one at the latest."""
-        other = Engine(settings, self.extensions, self.notify, self.workers)
-        return self._opened.enter_context(other)
+        return self.keep_open(Engine(settings, self.extensions, self.notify, self.workers))
 
     def keep_open(self, resource: contextlib.AbstractContextManager[_Resource]) -> _Resource:
         return self._opened.enter_context(resource)
 
     def judge_with(self, other: "Engine") -> None:
         """Use the other's grader and sandboxes, so that two runs are judged alike."""
-        self._judge = other
+        self._judging_engine = other
 
     @functools.cached_property
     def grader(self) -> ModelGrader | None:
-        if self._judge:
-            return self._judge.grader
+        if self._judging_engine:
+            return self._judging_engine.grader
         name = self.settings.grader.name
         if not name:
             return None
@@ -88,8 +86,8 @@ class Engine:
 
     @functools.cached_property
     def pool(self) -> Pool:
-        if self._judge:
-            return self._judge.pool
+        if self._judging_engine:
+            return self._judging_engine.pool
         pool = Pool(self.settings.sandbox, self.workers, self.notify)
         self._opened.callback(pool.close)
         return pool
@@ -131,9 +129,8 @@ class Engine:
             self.notify(f"warning: {warning}")
         return broker
 
-    def judging(self, benchmark: Benchmark, *, cached: bool) -> Judging:
-        cache = VerdictCache(self.settings.cache, self.settings.sandbox) if cached else None
-        return Judging(benchmark, self.grader, cache)
+    def verdict_cache(self) -> VerdictCache:
+        return VerdictCache(self.settings.cache, self.settings.sandbox)
 
     def scorer(self, benchmark_name: str) -> Scorer:
         """Find the scorer for a saved run, which holds only the name of its benchmark."""

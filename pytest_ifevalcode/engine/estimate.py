@@ -85,7 +85,9 @@ class Estimate:
 
 
 def _from_to(low: str, high: str) -> str:
-    return high if high.split()[0] == low else f"{low} to {high}"
+    """Write a range. `high` may have a unit after its number."""
+    high_number, _, _ = high.partition(" ")
+    return high if high_number == low else f"{low} to {high}"
 
 
 class Bill:
@@ -112,13 +114,15 @@ class Bill:
         broker = self._evaluation.broker
         done, wanted = broker.progress
         if self._base:
-            done += self._base.broker.progress[0]
-            wanted += self._base.broker.progress[1]
-        return done, wanted, broker.budget.shared_usage().cost if broker.budget else None
+            base_done, base_wanted = self._base.broker.progress
+            done += base_done
+            wanted += base_wanted
+        cost = broker.budget.shared_usage().cost if broker.budget else None
+        return done, wanted, cost
 
 
 @dataclass
-class _Conversation:
+class _UnpaidConversation:
     sample: str
     epoch: int
     turns: int
@@ -129,11 +133,11 @@ class _Conversation:
 
 
 @dataclass
-class _Side:
+class _Survey:
     """The conversations of the run, or of the commit that it is gated against."""
 
     evaluation: Planned
-    unpaid: list[_Conversation] = field(default_factory=list)
+    unpaid: list[_UnpaidConversation] = field(default_factory=list)
     history: dict[str, list[Exchange]] = field(default_factory=lambda: defaultdict(list))
     """The earlier replies of its model, by sample."""
     cached: set[tuple[str, int]] = field(default_factory=set)
@@ -145,59 +149,56 @@ def estimate(evaluation: Planned, against: Planned | None = None) -> Estimate:
     run = _survey(evaluation, seen)
     sides = [run]
     sources = ["the cache"] if run.history else []
-    is_same_model = True
+    model = _model_and_agent(evaluation.description)
     if against:
         base = _survey(against, seen)
         sides.append(base)
-        if _model_of(against) == _model_of(evaluation) and base.history:
+        if base.history and _model_and_agent(against.description) == model:
             sources = ["the cache"]
             for sample, exchanges in base.history.items():
                 run.history[sample] += exchanges
+    is_same_model = True
     baseline = evaluation.gate.baseline
-    if baseline:
-        is_same_model = _model_of(evaluation) == _named_in(baseline.model)
-        if is_same_model or not run.history:
-            sources.insert(0, "the baseline")
-            for (sample, _, _), turns in baseline.conversations().items():
-                run.history[sample] += turns.values()
-        else:
-            is_same_model = True
-    parts = [_bill(side, " and ".join(sources), is_same_model) for side in sides]
+    # Another model's replies are a guide only if there is no better one.
+    if baseline and (_model_and_agent(baseline) == model or not run.history):
+        is_same_model = _model_and_agent(baseline) == model
+        sources.insert(0, "the baseline")
+        for (sample, _, _), turns in baseline.conversations().items():
+            run.history[sample] += turns.values()
+    source = " and ".join(sources)
+    parts = [_estimate_side(side, source, is_same_model=is_same_model) for side in sides]
     return Estimate.total(parts)
 
 
-def _model_of(evaluation: Planned) -> tuple[object, object]:
-    return _named_in(evaluation.description.model)
+def _model_and_agent(run: Run) -> tuple[object, object]:
+    return run.model.get("model"), run.model.get("agent")
 
 
-def _named_in(description: dict[str, object]) -> tuple[object, object]:
-    return description.get("model"), description.get("agent")
-
-
-def _survey(evaluation: Planned, seen: set[str]) -> _Side:
+def _survey(evaluation: Planned, seen: set[str]) -> _Survey:
     """Look each conversation up in the cache. `seen` are the requests that are counted already."""
     grouped: dict[tuple[str, str, int], list[Item]] = defaultdict(list)
     for item in evaluation.possible_items():
         grouped[item.conversation].append(item)
-    side = _Side(evaluation)
+    side = _Survey(evaluation)
     for (sample, _, epoch), items in grouped.items():
         turns = max(item.turn for item in items)
         preview = evaluation.broker.preview(items[0].case, epoch, turns)
         is_sure = epoch <= evaluation.description.epochs and not items[0].trigger
-        side.history[sample] += preview.cached
+        if preview.cached:
+            side.history[sample] += preview.cached
         if preview.key is None:
             if is_sure and preview.cached:
                 side.cached.add((sample, epoch))
         elif preview.key not in seen:
             seen.add(preview.key)
             is_graded = any(item.check.verifier.asks_grader for item in items)
-            side.unpaid.append(_Conversation(sample, epoch, turns, is_sure, is_graded, preview))
-    for sample in [sample for sample, exchanges in side.history.items() if not exchanges]:
-        del side.history[sample]
+            side.unpaid.append(
+                _UnpaidConversation(sample, epoch, turns, is_sure, is_graded, preview)
+            )
     return side
 
 
-def _bill(side: _Side, source: str, is_same_model: bool) -> Estimate:
+def _estimate_side(side: _Survey, source: str, *, is_same_model: bool) -> Estimate:
     if not side.unpaid:
         return Estimate(cached=len(side.cached))
     evaluation = side.evaluation
@@ -241,11 +242,11 @@ def _bill(side: _Side, source: str, is_same_model: bool) -> Estimate:
     return Estimate(draws, cost, minutes, len(side.cached - sure_draws), assumptions)
 
 
-def _draws_of(conversations: Sequence[_Conversation]) -> set[tuple[str, int]]:
+def _draws_of(conversations: Sequence[_UnpaidConversation]) -> set[tuple[str, int]]:
     return {(conversation.sample, conversation.epoch) for conversation in conversations}
 
 
-def _turns_of(conversations: Sequence[_Conversation]) -> list[Turn]:
+def _turns_of(conversations: Sequence[_UnpaidConversation]) -> list[Turn]:
     """List each unpaid turn's sample and number, with its messages as far as they are known."""
     turns = []
     for conversation in conversations:
@@ -255,7 +256,7 @@ def _turns_of(conversations: Sequence[_Conversation]) -> list[Turn]:
 
 
 def _cost_of_grading(
-    grader: ModelSettings, graded: Sequence[_Conversation], assumptions: list[str]
+    grader: ModelSettings, graded: Sequence[_UnpaidConversation], assumptions: list[str]
 ) -> Span | None:
     price = price_of(grader)
     if price is None:

@@ -6,9 +6,8 @@
 4. Record: the verdict is kept with the replies that it rests on.
 5. Conclude: the records are scored, gated and saved.
 
-Under pytest, each test item calls the steps for itself, through a `Worker` that may be in another
-process. Without pytest, `Evaluation.run` does that in threads. `two_sides.py` adds a baseline that
-is run alongside.
+`_run_item` takes one item through steps 2 to 4. Under pytest each test item does so for itself,
+with a `Worker` that may be in another process. `two_sides.py` adds a baseline that runs alongside.
 """
 
 import dataclasses
@@ -26,7 +25,7 @@ from ..core.replies import Exchange, Message, Reply, Usage, reply_from
 from ..core.text import plural
 from ..core.verifier import Submission, Verifier
 from ..models.broker import ProbesNeeded
-from ..repos.kept import keep
+from ..models.grader import ModelGrader
 from ..runs.run import Run
 from ..samples.benchmark import prompt_of
 from ..samples.grading import require_grader
@@ -35,21 +34,19 @@ from ..samples.scoring import scorer
 from ..sandbox.runner import Runner
 from ..stats.sequential import DrawsWanted
 from . import plan, record
-from .ahead import JudgingAhead
+from .ahead import GradingAhead, JudgingAhead
 from .conclude import Conclusion, conclude
 from .engine import Engine
 from .epochs import LaterEpochs, fixed_epochs, gate_chooses_draws
 from .estimate import Bill
 from .gate import Gate, GateResult
-from .grading import EarlyGrading
 from .judge import Assignment, Judging
 from .keywords import matching
-from .outputs import require_safe_outputs
+from .outputs import keep_workspace, require_safe_outputs
 from .plan import Item
 from .probes import ProbeQueue
 from .rejudge import Rejudge
 from .supplied import SuppliedReplies
-from .verdict_cache import VerdictCache
 from .worker import Worker
 
 _CANNOT_DRAW = "--ifevalcode-epochs=auto cannot draw from ifevalcode_completion, so give a number"
@@ -76,35 +73,29 @@ class Evaluation:
 
         `is_auto` is given for a baseline whose draws are chosen by another run's gate.
         """
-        self._started = time.monotonic()
-        self._engine = engine
-        self.notify = engine.notify
         settings = engine.settings
         self.settings = settings
+        self.notify = engine.notify
+        self._engine = engine
+        self._started = time.monotonic()
 
+        # The rows become cases, and their checks become items.
         dataset = dataset or engine.load()
         self.benchmark = dataset.benchmark
         if is_auto is None:
             is_auto = gate_chooses_draws(settings, nodeids)
         epochs = 1 if is_auto else fixed_epochs(settings)
         every_item = plan.list_items(dataset.cases, epochs)
-        self._reserve = LaterEpochs(dataset.cases if is_auto else (), len(every_item))
         self._item_count = len(every_item)
+        self._later_epochs = LaterEpochs(dataset.cases if is_auto else (), len(every_item))
         self.items = plan.named_items(every_item, nodeids)
         self._by_position = {item.position: item for item in plan.with_triggers(self.items)}
 
+        # The model, the judge and the gate are set up. None is called yet.
         self.broker = engine.open_broker(self.benchmark, dataset.cases)
         self.bill = Bill(self)
-        needed = self._by_position.values()
-        graded = [item.case for item in needed if item.check.verifier.asks_grader]
-        if not only_listed:
-            require_grader(graded, settings.grader)
-        self._grader = engine.grader if graded else None
-        if self._grader and self.broker.budget:
-            self._grader.budget.share(self.broker.budget)
-        cache = VerdictCache(settings.cache, settings.sandbox)
-        self._judging = Judging(self.benchmark, self._grader, cache)
-
+        self._grader = self._open_grader(is_required=not only_listed)
+        self._judging = Judging(self.benchmark, self._grader, engine.verdict_cache())
         self.description = record.describe(settings, dataset, self.items, self.broker, self._grader)
         self.description.epochs = epochs
         if is_auto:
@@ -114,23 +105,37 @@ class Evaluation:
         self.gate.rehearse(self.description, every_item)
         require_safe_outputs(settings)
 
+        # What `select` and `add_draws` fill in.
         self.selected: list[Item] = []
         self._has_selection = False
-        self._planned: list[Item] = []  # the selection in all shards
+        self._in_all_shards: list[Item] = []
+        self._later_items: list[Item] = []
         self._follow_ups: dict[int, Item] = {}  # by the positions of their triggers
+        self._is_supplied = False
         self._probes = ProbeQueue(())
-        self._early_grading = EarlyGrading(self._grade_early, settings.calls.max_connections)
-        self._ahead = JudgingAhead(self, engine.pool_for_cluster())
+        self._lock = threading.Lock()
+
+        # What the steps find out. The keys are the items' positions.
         self.supplied = SuppliedReplies()
+        self._grading_ahead = GradingAhead(self._grade_ahead, settings.calls.max_connections)
+        self._judging_ahead = JudgingAhead(self, engine.pool_for_cluster())
         self._exchanges: dict[int, Sequence[Exchange]] = {}
         self._cache_keys: dict[int, str] = {}
         self._settled: dict[int, Verdict] = {}
         self._recorded: dict[int, Verdict] = {}
         self._sandbox_name = settings.sandbox.kind
-        self._is_supplied = False
-        self._further: list[Item] = []  # the draws that the gate has added
         self._why_undecided: list[str] = []
-        self._lock = threading.Lock()
+
+    def _open_grader(self, *, is_required: bool) -> ModelGrader | None:
+        """Open the grader if an item needs one. It spends from the model's budget."""
+        needed = self._by_position.values()
+        graded = [item.case for item in needed if item.check.verifier.asks_grader]
+        if is_required:
+            require_grader(graded, self.settings.grader)
+        grader = self._engine.grader if graded else None
+        if grader and self.broker.budget:
+            grader.budget.share(self.broker.budget)
+        return grader
 
     def select(
         self, positions: Sequence[int], in_other_shards: Sequence[int] = (), supplied: bool = False
@@ -145,17 +150,21 @@ class Evaluation:
                 self._has_selection = True
                 self._is_supplied = supplied
                 everywhere = sorted([*positions, *in_other_shards])
-                self._planned = [self._by_position[position] for position in everywhere]
-                self._take_on([self._by_position[position] for position in positions])
+                self._in_all_shards = [self._by_position[position] for position in everywhere]
+                self._start_selection([self._by_position[position] for position in positions])
             return bool(self.selected)
 
-    def _take_on(self, items: list[Item]) -> None:
+    def select_matching(self, keywords: str) -> None:
+        labels = matching(keywords, [item.label for item in self.items])
+        self.select([label.position for label in labels])
+
+    def _start_selection(self, items: list[Item]) -> None:
         self.selected = items
         self._probes = ProbeQueue(item.check for item in plan.with_triggers(items))
         self._note_follow_ups(items)
-        self._reserve.keep_only({item.key for item in items})
+        self._later_epochs.keep_only({item.key for item in items})
         if self.gate.baseline:  # more draws of a check that it lacks would tell the gate nothing
-            self._reserve.keep_only({stored.key for stored in self.gate.baseline.records})
+            self._later_epochs.keep_only({stored.key for stored in self.gate.baseline.records})
         if not self._is_supplied and not self.settings.output.estimate:
             self._start_asking([item.trigger or item for item in items])
 
@@ -167,13 +176,52 @@ class Evaluation:
     def possible_items(self) -> list[Item]:
         """List every item that the run may come to judge, for an estimate."""
         chosen = self.selected if self._has_selection else self.items
-        return plan.with_triggers([*chosen, *self._reserve.items])
+        return plan.with_triggers([*chosen, *self._later_epochs.items])
+
+    # The way of an item through steps 2 to 4. pytest's fixtures make the same calls.
+
+    def run(self, keywords: str = "") -> Run:
+        """Run the items that this `-k` expression selects, without pytest."""
+        self.select_matching(keywords)
+        try:
+            self.judge_selected()
+            self.draw_further()
+        finally:
+            run = self.finish()
+        return run
+
+    def judge_selected(self) -> None:
+        """Run the selected items that have no verdict yet, in the engine's sandboxes."""
+        waiting = [item for item in self.selected if item.position not in self._recorded]
+        run_item = functools.partial(self._run_item, threading.Event())
+        try:
+            list(self._engine.pool.map(run_item, waiting))
+        except KeyboardInterrupt:
+            self._engine.pool.abandon()
+            raise
+
+    def _run_item(self, stopped: threading.Event, item: Item, runner: Runner) -> None:
+        if stopped.is_set():
+            return
+        worker = Worker(self, runner)
+        failing_step = Reason.NO_REPLY
+        try:
+            verdict = worker.verdict_if_not_due(item.label)
+            if verdict is None:
+                worker.replies(item.position)  # calls `replies`, below
+                failing_step = Reason.JUDGE
+                verdict = worker.verdict(item.position)  # calls `assign`, judges, calls `settle`
+        except Fault as fault:
+            verdict = Verdict("error", failing_step, str(fault))
+            if isinstance(fault, FatalFault):  # it would hit every item
+                stopped.set()
+        self.record(item.position, verdict)
 
     # 2. Ask
 
     def _start_asking(self, items: Sequence[Item]) -> None:
         self.broker.plan((item.case, item.epoch, item.turn) for item in items)
-        self._ahead.plan(items)
+        self._judging_ahead.plan(items)
 
     def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None:
         return self._probes.next(passed)
@@ -193,19 +241,19 @@ class Evaluation:
 
     def replies(self, position: int) -> list[Reply] | None:
         """Wait for the replies up to the item's turn. None if the probes must be run first."""
-        self._ahead.wait_for(position)
+        self._judging_ahead.wait_for(position)
         item = self._by_position[position]
         try:
             exchanges = self.broker.exchanges(item.case, item.epoch, item.turn)
         except ProbesNeeded:
             return None
         self._exchanges[position] = exchanges
-        self._early_grading.start(item.trigger or item for item in self.selected)
+        self._grading_ahead.start(item.trigger or item for item in self.selected)
         return [exchange.reply for exchange in exchanges]
 
     def claim_supplying(self, position: int) -> bool:
         """Claim the running of the team's completion fixture. Return whether this item got it."""
-        return self.supplied.claim(self._by_position[position]) is None
+        return self.supplied.claim(self._by_position[position])
 
     def supply(self, position: int, replies: Sequence[Mapping[str, Any]]) -> None:
         offered = [reply_from(fields) for fields in replies]
@@ -215,13 +263,13 @@ class Evaluation:
 
     def assign(self, position: int) -> Verdict | Assignment:
         """The item's verdict if that is known, or else what a worker needs to find it."""
-        known = self._ahead.take(position) or self._settled.get(position)
-        if known:
-            return known
+        verdict = self._judging_ahead.take(position) or self._settled.get(position)
+        if verdict:
+            return verdict
         item = self._by_position[position]
         assignment = self._judging.assign(item.check, self._submission(item))
         if isinstance(assignment, Verdict):
-            self._act_on(item, assignment)
+            self._follow_up_on(item, assignment)
         else:
             self._cache_keys[position] = assignment.cache_key
         return assignment
@@ -229,7 +277,7 @@ class Evaluation:
     def settle(self, position: int, fields: Mapping[str, Any]) -> None:
         """Take a worker's verdict. It stands if the item is rerun, or a flaky answer would pass."""
         verdict = verdict_from(fields)
-        self._act_on(self._by_position[position], verdict)
+        self._follow_up_on(self._by_position[position], verdict)
         if verdict.status != "error" and position not in self._settled:
             self._settled[position] = verdict
             self._judging.remember(self._cache_keys[position], verdict)
@@ -241,27 +289,20 @@ class Evaluation:
             self._exchanges[item.position] = record.exchanges_of(self.benchmark, item.case, replies)
         return self.benchmark.submission(item.case, replies)
 
-    def _grade_early(self, item: Item) -> None:
+    def _grade_ahead(self, item: Item) -> None:
         exchanges = self.broker.exchanges(item.case, item.epoch, item.turn)
         replies = [exchange.reply for exchange in exchanges]
         self._judging.graded(item.check, self.benchmark.submission(item.case, replies))
 
-    def _act_on(self, item: Item, verdict: Verdict) -> None:
+    def _follow_up_on(self, item: Item, verdict: Verdict) -> None:
         """Ask for the follow-up that a verdict calls for, and keep a workspace to debug in."""
         if verdict.is_a_breach and item.position in self._follow_ups:
             self._start_asking([self._follow_ups[item.position]])
-        folder = self._engine.settings.output.keep_workspaces
-        if not folder or verdict.passed:
-            return
-        job = item.check.verifier.job_on(self._submission(item))
-        if job is None:
-            return
-        try:
-            self.notify(
-                f"kept the workspace of {item.case.id} in {keep(job, item.case.id, folder)}"
-            )
-        except Fault as fault:  # the verdict stands
-            self.notify(f"warning: {fault}")
+        folder = self.settings.output.keep_workspaces
+        if folder and not verdict.passed:
+            job = item.check.verifier.job_on(self._submission(item))
+            if job:
+                self.notify(keep_workspace(job, item.case.id, folder))
 
     # 4. Record
 
@@ -270,9 +311,9 @@ class Evaluation:
         # pytest's report carries a copy of it, and a large run should not hold both.
         self._recorded[position] = settled if settled and settled == verdict else verdict
 
-    def as_it_stands(self) -> Run:
+    def run_so_far(self) -> Run:
         records = []
-        for item in [*self.items, *self._further]:  # whatever order they ran in
+        for item in [*self.items, *self._later_items]:  # whatever order they ran in
             if item.position in self._recorded:
                 exchanges = self._exchanges.get(item.position, ())
                 records.append(record.record_of(item, self._recorded[item.position], exchanges))
@@ -280,8 +321,8 @@ class Evaluation:
             self.description,
             records=records,
             selected=len(self.selected),
-            whole=len(self._planned) == self._item_count,
-            plan=plan.plan_hash(self._planned),
+            whole=len(self._in_all_shards) == self._item_count,
+            plan=plan.plan_hash(self._in_all_shards),
             sandbox=self._sandbox_name,
             usage=self.broker.usage,
             grader_usage=self._grader.usage if self._grader else Usage(),
@@ -301,7 +342,7 @@ class Evaluation:
             self._why_undecided = [_CANNOT_DRAW]
             return
         self._why_undecided = ["it stopped before the gate had all its draws"]
-        while self.as_it_stands().complete:
+        while self.run_so_far().complete:
             wanted = self._draws_wanted()
             if wanted is None or not self.add_draws(wanted):
                 break
@@ -311,82 +352,39 @@ class Evaluation:
         self._why_undecided = []
 
     def _draws_wanted(self) -> DrawsWanted | None:
-        return self.gate.wanted(self.as_it_stands())
+        return self.gate.next_draws(self.run_so_far())
 
     def add_draws(self, wanted: DrawsWanted) -> bool:
         """Select the items of these draws, and start on their replies. False if there are none."""
-        items = self._reserve.take(wanted)
+        items = self._later_epochs.take(wanted)
         self._by_position |= {item.position: item for item in plan.with_triggers(items)}
-        self._further += items
+        self._later_items += items
         self.selected += items
         self._note_follow_ups(items)
         unconditional = [item.trigger or item for item in items]
         self._start_asking(unconditional)
-        self._early_grading.stop()
-        self._early_grading = EarlyGrading(self._grade_early, self.settings.calls.max_connections)
-        self._early_grading.start(unconditional)
+        self._grading_ahead.stop()
+        self._grading_ahead = GradingAhead(self._grade_ahead, self.settings.calls.max_connections)
+        self._grading_ahead.start(unconditional)
         return bool(items)
 
     def finish(self, unfinished: Sequence[str] = ()) -> Run:
         """Stop asking, and give the run as it stands. `unfinished` says why it is not whole."""
-        self._early_grading.stop()
-        self._ahead.stop()
+        self._grading_ahead.stop()
+        self._judging_ahead.stop()
         self.broker.close()
-        run = self.as_it_stands()
+        run = self.run_so_far()
         return dataclasses.replace(run, unfinished=[*unfinished, *self._why_undecided])
 
     def conclude(self, run: Run, *, gated: bool, objections: Sequence[str] = ()) -> Conclusion:
         """Decide the gate, and write the files that were asked for."""
-        ruling = self._decide(run, objections) if gated else None
+        gate_result = self._decide(run, objections) if gated else None
         if self._grader:  # it may have been asked about the baseline since
             run = dataclasses.replace(run, grader_usage=self._grader.usage)
-        return conclude(self._engine.settings, run, self.gate.scorer, ruling)
+        return conclude(self.settings, run, self.gate.scorer, gate_result)
 
     def _decide(self, run: Run, objections: Sequence[str]) -> GateResult:
         return self.gate.decide(run, objections)
-
-    # All five, without pytest
-
-    def run(self, keywords: str = "") -> Run:
-        """Judge the items that this `-k` expression selects, in the engine's sandboxes."""
-        self.select_matching(keywords)
-        try:
-            self.judge_selected()
-            self.draw_further()
-        finally:
-            run = self.finish()
-        return run
-
-    def select_matching(self, keywords: str) -> None:
-        labels = matching(keywords, [item.label for item in self.items])
-        self.select([label.position for label in labels])
-
-    def judge_selected(self) -> None:
-        """Judge the selected items that have no verdict yet, in the engine's sandboxes."""
-        waiting = [item for item in self.selected if item.position not in self._recorded]
-        stopped = threading.Event()
-        try:
-            self._engine.pool.run(functools.partial(self._run_item, stopped), waiting)
-        except KeyboardInterrupt:
-            self._engine.pool.abandon()
-            raise
-
-    def _run_item(self, stopped: threading.Event, item: Item, runner: Runner) -> None:
-        if stopped.is_set():
-            return
-        worker = Worker(self, runner)
-        reason = Reason.NO_REPLY
-        try:
-            verdict = worker.unasked(item.label)
-            if verdict is None:
-                worker.replies(item.position)
-                reason = Reason.JUDGE
-                verdict = worker.verdict(item.position)
-        except Fault as fault:
-            verdict = Verdict("error", reason, str(fault))
-            if isinstance(fault, FatalFault):  # it would hit every item
-                stopped.set()
-        self.record(item.position, verdict)
 
     # What else a worker may ask
 

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import importlib.metadata
+import itertools
 import os
 import sys
 from collections.abc import Sequence
@@ -54,10 +55,7 @@ class Extensions:
 
 
 def _joined(answers: Sequence[Sequence[Any]]) -> list[Any]:
-    joined: list[Any] = []
-    for answer in answers:
-        joined += answer
-    return joined
+    return list(itertools.chain.from_iterable(answers))
 
 
 class Plugins(pluggy.PluginManager):

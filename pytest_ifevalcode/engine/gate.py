@@ -21,6 +21,8 @@ from .plan import Item
 from .record import record_of
 from .rejudge import Rejudge, Rejudged
 
+_NOT_REJUDGED = "The baseline could not be judged again"
+
 
 @dataclass(frozen=True)
 class GateResult:
@@ -29,6 +31,11 @@ class GateResult:
     """As it was compared, with its verdicts brought up to date."""
     trouble: ExitStatus | None = None
     """The exit status, if the baseline had to be judged again and that did not finish."""
+
+    @classmethod
+    def failing(cls, objection: str, trouble: ExitStatus | None = None) -> "GateResult":
+        """Fail a gate that could not compare any scores."""
+        return cls(Decision([Condition.unmet(objection)]), trouble=trouble)
 
 
 def with_remarks(decision: Decision, notes: Sequence[str], objections: Sequence[str]) -> Decision:
@@ -48,8 +55,9 @@ class Gate:
         """What is shown with the decision, whichever way it goes."""
         self.objections: list[str] = []
         """Why a gate against another commit fails, whatever the scores are."""
+        self.baseline: Run | None = None
+        """The baseline file as it was saved, if there is one."""
         self._rejudge = rejudge
-        self._baseline: Run | None = None
         self._renewed: Rejudged | None = None
         self._settings = settings.gate
 
@@ -62,20 +70,15 @@ class Gate:
                 raise InputError(
                     f"there is no baseline at {path}; make one with --ifevalcode-save={path}"
                 )
-            self._baseline = rejudge.paired(read_run(path))
+            self.baseline = rejudge.paired(read_run(path))
         elif not settings.gate.against:
             # The ini file may say how to compare, for the runs that have a baseline.
             self._settings = without_baseline(self._settings)
 
-        has_baseline = self._baseline is not None or bool(settings.gate.against)
+        has_baseline = self.baseline is not None or bool(settings.gate.against)
         self.is_set = has_baseline or has_conditions(self._settings)
         if settings.gate.xfail and not (self.is_set or is_renewing):
             raise InputError("--ifevalcode-xfail needs a gate, or nothing could ever fail")
-
-    @property
-    def baseline(self) -> Run | None:
-        """The baseline file as it was saved, if there is one."""
-        return self._baseline
 
     def rehearse(self, description: Run, items: Sequence[Item]) -> None:
         """Try made-up verdicts, so that a gate that could never hold is refused before any call."""
@@ -83,30 +86,30 @@ class Gate:
             return
         records = [record_of(item, Verdict("passed")) for item in items]
         run = dataclasses.replace(description, records=records)
-        if self._baseline:
-            require_usable(self._baseline, run)
-            self._rejudge.out_of_date(self._baseline, run)  # raises if a reply is not stored
-            if not run.sharing(self._baseline).records:
+        if self.baseline:
+            require_usable(self.baseline, run)
+            self._rejudge.out_of_date(self.baseline, run)  # raises if a reply is not stored
+            if not run.sharing(self.baseline).records:
                 raise InputError(
-                    f"this run and the baseline {self._baseline.path} have no samples in common, "
+                    f"this run and the baseline {self.baseline.path} have no samples in common, "
                     "or none with the same checks"
                 )
         named = [metric for metric, _ in self._settings.fail_under]
         named += self._settings.gate_metric
-        known = measure(run, self.scorer) if named else {}
+        measured = measure(run, self.scorer) if named else {}
         for metric in named:
-            if metric not in known:
-                hint = unknown_name("metric", metric, known)
+            if metric not in measured:
+                hint = unknown_name("metric", metric, measured)
                 raise InputError(f"for the gate on these samples: {hint}")
 
-    def wanted(self, run: Run, base: Run | None = None) -> DrawsWanted | None:
+    def next_draws(self, run: Run, base: Run | None = None) -> DrawsWanted | None:
         """The draws that `auto` makes next. None if the gate is decided, or cannot be."""
         if not (run.complete and run.records):
             return None
         baseline = base
-        if self._baseline:
+        if self.baseline:
             try:
-                baseline = self._up_to_date(self._baseline, run).baseline
+                baseline = self._up_to_date(self.baseline, run).baseline
             except (Fault, InputError):  # `decide` meets it again, and reports it
                 return None
         if baseline is None or not baseline.complete:
@@ -121,15 +124,16 @@ class Gate:
 
     def decide(self, run: Run, objections: Sequence[str] = ()) -> GateResult:
         """Gate the run. This never raises, as the run's own results must still be saved."""
-        baseline = self._baseline
+        baseline = self.baseline
         notes: list[str] = []
         if baseline and run.complete:
             try:
                 baseline, changes = self._up_to_date(baseline, run)
             except KeyboardInterrupt:
-                return _undecided(ExitStatus.INTERRUPTED, "it was interrupted")
+                cause = f"{_NOT_REJUDGED}: it was interrupted"
+                return GateResult.failing(cause, ExitStatus.INTERRUPTED)
             except (Fault, InputError) as error:
-                return _undecided(ExitStatus.ERROR, str(error))
+                return GateResult.failing(f"{_NOT_REJUDGED}: {error}", ExitStatus.ERROR)
             command = update_command(baseline, run)
             notes = [f"{change} To store that: {command}" for change in changes]
         decision = decide(
@@ -137,7 +141,7 @@ class Gate:
             self.scorer,
             self._settings,
             baseline,
-            saved=self._baseline,
+            saved=self.baseline,
             offered=self._rejudge.checks,
         )
         return GateResult(with_remarks(decision, notes, objections), baseline)
@@ -156,15 +160,12 @@ class Gate:
             decision = decide(run, self.scorer, self._settings)
             return GateResult(with_remarks(decision, notes, objections))
         if not base.complete:
-            errors = [record for record in base.records if record.verdict.status == "error"]
-            causes = [f"{record.item}: {record.verdict.detail}" for record in errors] + base.gaps
-            objection = Condition.unmet(f"The side of {base.name} is incomplete: {causes[0]}")
-            return GateResult(Decision([objection]), trouble=ExitStatus.ERROR)
+            cause = f"The side of {base.name} is incomplete: {base.first_problem}"
+            return GateResult.failing(cause, ExitStatus.ERROR)
         keys = {record.key for record in base.records}
         records = [record for record in run.records if record.key in keys]
         if not records:
-            objection = Condition.unmet(f"No check of {base.name} was selected.")
-            return GateResult(Decision([objection]))
+            return GateResult.failing(f"No check of {base.name} was selected.")
         left_out = len(run.records) - len(records)
         gating = dataclasses.replace(run, records=records, selected=run.selected - left_out)
         decision = decide(gating, self.scorer, self._settings, base, offered=self._rejudge.checks)
@@ -177,8 +178,3 @@ def _cost_of(base: Run) -> str:
     calls = plural(base.usage.calls, "model call")
     cost = "" if base.usage.cost is None else f" ({dollars(base.usage.cost)})"
     return f"The side of {base.name} took {calls} more{cost}, now cached."
-
-
-def _undecided(status: ExitStatus, cause: str) -> GateResult:
-    objection = Condition.unmet(f"The baseline could not be judged again: {cause}")
-    return GateResult(Decision([objection]), trouble=status)

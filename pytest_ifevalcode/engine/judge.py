@@ -12,11 +12,14 @@ from typing import get_args
 from ..config.settings import SandboxSettings
 from ..core.checks import Case, Check, Reason, Status, Verdict
 from ..core.errors import FatalFault
+from ..core.hashing import digest
 from ..core.jobs import Sandbox
+from ..core.judge import architecture, source_hash
 from ..core.replies import Reply
 from ..core.verifier import Context, Grader, Submission, Verifier
 from ..languages.reasoning import without_reasoning
 from ..repos.edits.rendering import as_diff
+from ..rules.source_files import hash_source, is_ours
 from ..rules.verdicts import cause_of
 from ..samples.benchmark import Benchmark
 from ..sandbox.runner import Runner
@@ -108,3 +111,16 @@ class Judging:
         if self._cache and cache_key:
             with contextlib.suppress(FatalFault):  # a read-only cache only costs time
                 self._cache.put(cache_key, verdict)
+
+
+def version_hash(benchmark: Benchmark) -> str:
+    """Hash the judging code. A remote worker must have the same as its controller."""
+    judge = getattr(benchmark, "judge", None)
+    if judge is None or is_ours(judge):  # `source_hash` covers ours
+        return digest(source_hash())
+    return digest(source_hash(), hash_source(judge))
+
+
+def run_judge_hash(benchmark: Benchmark) -> str:
+    """Return what a results file records as its judge. The shards of a run must agree in it."""
+    return digest(version_hash(benchmark), architecture())

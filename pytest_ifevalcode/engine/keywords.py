@@ -16,13 +16,13 @@ _WORD = re.compile(r"[^\s()]+")
 _OPERATORS = ("and", "or", "not")
 
 
-def _whole(word: str) -> str:
+def _exact_keyword(word: str) -> str:
     return f"{MODULE}:{word}:"
 
 
 def keywords(label: Label) -> list[str]:
     """Return the words that `-k` matches, among them the sample's id as it is written."""
-    whole_words = [_whole(word) for word in (label.language, *label.tags)]
+    whole_words = [_exact_keyword(word) for word in (label.language, *label.tags)]
     return [label.sample, *label.tags, *whole_words]
 
 
@@ -38,9 +38,9 @@ def exact(expression: str, labels: Iterable[Label]) -> str:
         language = find_language(word)
         if word in _OPERATORS or not (language or word.lower() in tags):
             return word
-        choices = [_whole(language)] if language else []
+        choices = [_exact_keyword(language)] if language else []
         if "#" not in word:  # which pytest's expressions cannot hold
-            choices += [_whole(word), f"({word} and not {MODULE}:)"]
+            choices += [_exact_keyword(word), f"({word} and not {MODULE}:)"]
         return f"({' or '.join(choices)})" if choices else word
 
     return _WORD.sub(rewrite, expression)
@@ -59,19 +59,19 @@ def matching(expression: str, labels: Sequence[Label]) -> list[Label]:
     source = _WORD.sub(quote, exact(expression, labels))
     try:
         tree = ast.parse(source.strip(), mode="eval")
-        return [label for label in labels if _holds(tree.body, label)]
+        return [label for label in labels if _matches(tree.body, label)]
     except SyntaxError:
         raise InputError(f"-k: {expression!r} is not words joined by and, or and not") from None
 
 
-def _holds(node: ast.expr, label: Label) -> bool:
+def _matches(node: ast.expr, label: Label) -> bool:
     match node:
         case ast.BoolOp(op=ast.And()):
-            return all(_holds(operand, label) for operand in node.values)
+            return all(_matches(operand, label) for operand in node.values)
         case ast.BoolOp(op=ast.Or()):
-            return any(_holds(operand, label) for operand in node.values)
+            return any(_matches(operand, label) for operand in node.values)
         case ast.UnaryOp(op=ast.Not()):
-            return not _holds(node.operand, label)
+            return not _matches(node.operand, label)
         case ast.List(elts=[ast.Constant(value=str(word))]):
             names = [label.nodeid, *keywords(label)]
             return any(word in name.lower() for name in names)

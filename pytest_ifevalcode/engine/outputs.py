@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..config.settings import OutputSettings, Settings
-from ..core.errors import FatalFault, InputError
+from ..core.errors import FatalFault, Fault, InputError
+from ..core.jobs import Job
 from ..data.storage import require_writable, same_file
+from ..repos.kept import keep
 from ..runs.file import saved_replies, write_run
 from ..runs.run import Run
 from ..stats.gate import Decision
@@ -28,16 +30,16 @@ def require_safe_outputs(settings: Settings, further_inputs: Sequence[Path] = ()
     is_renewing = replayed and same_file(save, replayed) and saved_replies(replayed) is not None
     if save:
         _require_free(save, [] if is_renewing else inputs)
-    taken = [*inputs, settings.gate.compare, save]
+    in_use = [*inputs, settings.gate.compare, save]
     for report in (settings.output.html, settings.output.markdown):
         if report:
-            _require_free(report, taken)
-            taken.append(report)
+            _require_free(report, in_use)
+            in_use.append(report)
 
 
-def _require_free(path: Path, taken: Sequence[Path | None]) -> None:
+def _require_free(path: Path, in_use: Sequence[Path | None]) -> None:
     require_writable(path)
-    if any(same_file(path, other) for other in taken):
+    if any(same_file(path, other) for other in in_use):
         raise InputError(f"{path}: this command uses that file already; write to another one")
 
 
@@ -72,6 +74,14 @@ def write_reports(
 
         _write(output.html, html_parts(runs, scorer, decision, baseline, rank_by))
         yield f"Report: {_shown(output.html)}"
+
+
+def keep_workspace(job: Job, sample: str, folder: Path) -> str:
+    """Save a job's workspace to debug in. Return a note on where it is, or on why it is not."""
+    try:
+        return f"kept the workspace of {sample} in {keep(job, sample, folder)}"
+    except Fault as fault:  # the verdict stands
+        return f"warning: {fault}"
 
 
 def _write(path: Path, parts: Iterable[str]) -> None:

@@ -19,7 +19,7 @@ class Label(NamedTuple):
     """All that a worker knows of an item before it runs."""
 
     position: int
-    """The item's place in the plan, by which a worker asks about it."""
+    """The item's index in the plan, by which a worker asks about it."""
     kind: Kind
     name: str
     sample: str
@@ -59,7 +59,7 @@ class Item:
     @property
     def key(self) -> CheckKey:
         """Identify the item's check, whatever the epoch."""
-        return self.case.id, self.case.variant, self.check.turn, self.check.kind, self.check.rule
+        return self.case.key_of(self.check)
 
     @property
     def conversation(self) -> tuple[str, str, int]:
@@ -125,23 +125,23 @@ def with_triggers(items: Iterable[Item]) -> list[Item]:
 
 def named_items(items: Sequence[Item], nodeids: Sequence[str]) -> list[Item]:
     """The items that node ids on a command line name. No ids, or the gate's, name them all."""
-    known = {MODULE, GATE_ID, f"{MODULE}::test_correctness", f"{MODULE}::test_instruction"}
-    known.update(item.label.nodeid for item in items)
+    valid_ids = {MODULE, GATE_ID, f"{MODULE}::test_correctness", f"{MODULE}::test_instruction"}
+    valid_ids.update(item.label.nodeid for item in items)
     for nodeid in nodeids:
-        if nodeid not in known:
+        if nodeid not in valid_ids:
             raise InputError(f"not found in this data set: {nodeid}")
-    wanted = set(nodeids)
-    if not wanted or MODULE in wanted or GATE_ID in wanted:
+    named = set(nodeids)
+    if not named or MODULE in named or GATE_ID in named:
         return list(items)
-    return [item for item in items if wanted & {item.label.nodeid, item.label.function}]
+    return [item for item in items if named & {item.label.nodeid, item.label.function}]
 
 
 def in_shard(labels: Sequence[Label], shard: tuple[int, int]) -> set[int]:
     """The positions in one shard. A sample is never split, so no reply is bought twice."""
     index, total = shard
     samples = list(dict.fromkeys(label.sample for label in sorted(labels)))
-    dealt = set(samples[index - 1 :: total])
-    return {label.position for label in labels if label.sample in dealt}
+    kept_samples = set(samples[index - 1 :: total])
+    return {label.position for label in labels if label.sample in kept_samples}
 
 
 def plan_hash(items: Sequence[Item]) -> str:

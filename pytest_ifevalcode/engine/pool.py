@@ -59,11 +59,6 @@ class Pool:
         finally:
             self._idle.append(runner)
 
-    def run(self, function: Callable[[Task, Runner], None], tasks: Iterable[Task]) -> None:
-        """Call the function on every task as `map` does, and wait until all have finished."""
-        for _ in self.map(function, tasks):
-            pass
-
     def abandon(self) -> None:
         """End the work in hand, so that `close` need not wait for it."""
         self._threads.shutdown(wait=False, cancel_futures=True)

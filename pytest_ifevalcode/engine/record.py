@@ -21,7 +21,7 @@ from ..runs.run import Run, environments_of, guidance_of
 from ..samples.benchmark import Benchmark, prompt_of
 from ..samples.loading import Dataset
 from ..sandbox.toolchains import BASE
-from .identity import run_judge_hash
+from .judge import run_judge_hash
 from .plan import Item
 
 # It takes these to load a saved run's samples, and to judge its replies again.

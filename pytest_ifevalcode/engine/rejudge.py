@@ -39,7 +39,7 @@ class Rejudge:
         self._judging = judging
         for case in cases:
             for check in case.checks:
-                key = (case.id, case.variant, check.turn, check.kind, check.rule)
+                key = case.key_of(check)
                 self.checks[key] = check
                 self._cases[key] = case
 
@@ -49,11 +49,8 @@ class Rejudge:
 
     def out_of_date(self, baseline: Run, run: Run) -> list[Record]:
         """The baseline's records to judge again. Raises `InputError` if one lacks its reply."""
-        shared = {record.key for record in run.records} & self.checks.keys()
         due = []
-        for record in baseline.records:
-            if record.key not in shared:
-                continue
+        for record in self._also_in(run, baseline.records):
             check = self.checks[record.key]
             limits_hold = baseline.limits == self.limits or check.verifier.asks_grader
             is_current = record.check_hash == check.hash and limits_hold
@@ -88,18 +85,19 @@ class Rejudge:
             )
         if due:
             self._engine.notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
-            renewed |= {record.item: record for record in self._judged_again(due)}
+            renewed |= self._judged_again(due)
             changed = _count_changed(due, renewed)
             notes.append(
                 f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
                 f"{changed:,} changed."
             )
 
-        unconfirmed = [
-            record for record in self._by_teams_code(baseline, run) if record.item not in renewed
-        ]
+        unconfirmed = []
+        for record in self._also_in(run, baseline.decided):
+            if record.item not in renewed and self._needs_teams_code(record):
+                unconfirmed.append(record)
         if unconfirmed:
-            renewed |= {record.item: record for record in self._judged_again(unconfirmed)}
+            renewed |= self._judged_again(unconfirmed)
         changed = _count_changed(unconfirmed, renewed)
         if changed:
             notes.append(
@@ -112,16 +110,16 @@ class Rejudge:
         records = [renewed.get(record.item, record) for record in baseline.records]
         return Rejudged(replace(baseline, records=records), notes)
 
-    def _by_teams_code(self, baseline: Run, run: Run) -> list[Record]:
-        """Return the records that only a team's own code can confirm, by judging them again."""
+    def _also_in(self, run: Run, records: Sequence[Record]) -> list[Record]:
+        """Keep the records of the checks that both the run and the data set have."""
         shared = {record.key for record in run.records} & self.checks.keys()
-        records = []
-        for record in baseline.decided:
-            if record.key not in shared or not self.checks[record.key].verifier.calls_teams_code:
-                continue
-            if _has_replies(record) and not self._is_overtaken(record):
-                records.append(record)
-        return records
+        return [record for record in records if record.key in shared]
+
+    def _needs_teams_code(self, record: Record) -> bool:
+        """Tell whether only a team's own code can confirm a verdict, by judging it again."""
+        if not self.checks[record.key].verifier.calls_teams_code:
+            return False
+        return _has_replies(record) and not self._is_overtaken(record)
 
     def _is_overtaken(self, record: Record) -> bool:
         """Tell whether the stored reply would make another edit on today's repository.
@@ -144,25 +142,26 @@ class Rejudge:
             return False
         return record.verdict.grader == grader.name and was_stated(check.use, record)
 
-    def _judged_again(self, due: Sequence[Record]) -> list[Record]:
+    def _judged_again(self, due: Sequence[Record]) -> dict[str, Record]:
+        """Return the new records, by their items."""
         settings = self._engine.settings
-        tried = []
+        in_sandbox = []
         first_graded = {}
         other_graded = []
         for record in due:
             reply = (record.sample, record.variant, record.epoch, record.turn)
             if not self.checks[record.key].verifier.asks_grader:
-                tried.append(record)
+                in_sandbox.append(record)
             elif reply not in first_graded:
                 first_graded[reply] = record
             else:  # these come last, as they would only wait for the first one's call
                 other_graded.append(record)
 
-        records = list(self._engine.pool.map(self._judge, tried))
+        records = list(self._engine.pool.map(self._judge, in_sandbox))
         graders = Pool(settings.sandbox, settings.calls.max_connections, self._engine.notify)
         with contextlib.closing(graders):
             records += graders.map(self._judge, [*first_graded.values(), *other_graded])
-        return records
+        return {record.item: record for record in records}
 
     def _judge(self, record: Record, sandbox: Sandbox) -> Record:
         check = self.checks[record.key]

@@ -21,11 +21,9 @@ from ..stats.gate import decide, has_conditions
 from ..stats.metrics import Scorer
 from .engine import Engine
 from .gate import GateResult, with_remarks
-from .identity import run_judge_hash
-from .judge import Judging
+from .judge import Judging, run_judge_hash
 from .record import RECORDED_OPTIONS
 from .rejudge import Rejudge, Rejudged
-from .verdict_cache import VerdictCache
 
 # A run's samples are looked up among all, as one that was added since would push another out.
 _IGNORED_OPTIONS = ("limit", "samples_per_language", "shuffle")
@@ -34,9 +32,9 @@ _IGNORED_OPTIONS = ("limit", "samples_per_language", "shuffle")
 def gate_saved(engine: Engine, run: Run, scorer: Scorer, saved: Run | None) -> GateResult | None:
     """Decide the gate for a finished run and its baseline, if there is one. None if none is set."""
     settings = engine.settings.gate
-    if saved is None and not has_conditions(settings):
-        return None
-    baseline, notes = _up_to_date(engine, saved, run) if saved else (None, ())
+    if saved is None:
+        return GateResult(decide(run, scorer, settings)) if has_conditions(settings) else None
+    baseline, notes = _up_to_date(engine, saved, run)
     decision = decide(run, scorer, settings, baseline, saved=saved)
     return GateResult(with_remarks(decision, notes, ()), baseline)
 
@@ -124,18 +122,18 @@ def _rejudge_for(engine: Engine, run: Run) -> Rejudge:
             f"{run.path or 'The run'} has graded verdicts. Name the grader to use; its own was "
             + shlex.join(grader_flags(run))
         )
-    as_recorded, dataset = _loaded(engine, run)
-    cache = VerdictCache(as_recorded.settings.cache, as_recorded.settings.sandbox)
-    return Rejudge(as_recorded, Judging(dataset.benchmark, engine.grader, cache), dataset.cases)
+    as_recorded, dataset = _load_as_recorded(engine, run)
+    judging = Judging(dataset.benchmark, engine.grader, as_recorded.verdict_cache())
+    return Rejudge(as_recorded, judging, dataset.cases)
 
 
 def samples_of(engine: Engine, run: Run) -> Dataset:
     """Load the data set that a saved run was made of, as it is today."""
-    _, dataset = _loaded(engine, run)
+    _, dataset = _load_as_recorded(engine, run)
     return dataset
 
 
-def _loaded(engine: Engine, run: Run) -> tuple[Engine, Dataset]:
+def _load_as_recorded(engine: Engine, run: Run) -> tuple[Engine, Dataset]:
     """Return an engine with the options of a saved run, and the samples that it loads."""
     try:
         settings = engine.settings.with_options(**_options_of(engine, run))

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 
 from ..core.errors import Fault
 from ..core.replies import Reply
+from ..runs.run import ConversationKey
 from .plan import Item
 
 
 class SuppliedReplies:
     def __init__(self) -> None:
-        self._replies: dict[tuple[str, str, int], list[Reply]] = {}
-        self._asking_positions: dict[tuple[str, str, int], int] = {}
+        self._replies: dict[ConversationKey, list[Reply]] = {}
+        self._asking_positions: dict[ConversationKey, int] = {}
         self._released_positions: set[int] = set()
         self._changed = threading.Condition()
 
@@ -26,8 +27,8 @@ class SuppliedReplies:
             return None
         return replies[: item.turn]
 
-    def claim(self, item: Item) -> list[Reply] | None:
-        """The replies, or None if it falls to this item to ask. Waits while another is asking."""
+    def claim(self, item: Item) -> bool:
+        """Tell whether it falls to this item to run the fixture. Waits while another runs it."""
 
         def may_go_on() -> bool:
             asking = self._asking_positions.get(item.conversation, item.position)
@@ -36,14 +37,14 @@ class SuppliedReplies:
 
         with self._changed:
             self._changed.wait_for(may_go_on)
-            replies = self.get(item)
-            if replies is None:
-                self._asking_positions[item.conversation] = item.position
-            return replies
+            if self.get(item) is not None:
+                return False
+            self._asking_positions[item.conversation] = item.position
+            return True
 
     def offer(self, item: Item, offered: Sequence[Reply]) -> None:
         """Keep a fixture's replies. For each turn, the first one offered is the one that counts."""
-        turns = max(check.turn or 1 for check in item.case.checks)
+        turns = item.case.turns
         if not item.turn <= len(offered) <= turns:
             raise Fault(f"turn {item.turn} needs one reply for each turn, not {len(offered)}")
         with self._changed:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from ..core.errors import ExitStatus
 from ..runs.run import Run
 from ..samples.loading import Dataset
-from ..stats.gate import Condition, Decision
 from ..stats.sequential import DrawsWanted
 from .engine import Engine
 from .estimate import Bill
@@ -39,16 +38,16 @@ class ChangeSide(Evaluation):
         self.bill = Bill(self, base)
         base.bill = self.bill
 
-    def _take_on(self, items: list[Item]) -> None:
+    def _start_selection(self, items: list[Item]) -> None:
         if items and not (self._must_run or self._is_supplied):
             self._is_unchanged = self._asks_as_base_does(items)
         if self._is_unchanged:
             items = []
-        super()._take_on(items)
+        super()._start_selection(items)
         in_base = [item.position for item in items if item.position < len(self._base.items)]
         self._base.select(in_base, supplied=self._is_supplied)
         # More draws of a check that the base lacks would tell the gate nothing.
-        self._reserve.keep_only({item.key for item in self._base.selected})
+        self._later_epochs.keep_only({item.key for item in self._base.selected})
 
     def _asks_as_base_does(self, items: Sequence[Item]) -> bool:
         """Tell whether both sides would get the very same replies, and have the same checks."""
@@ -73,7 +72,7 @@ class ChangeSide(Evaluation):
 
     def _draws_wanted(self) -> DrawsWanted | None:
         self._base.judge_selected()
-        return self.gate.wanted(self.as_it_stands(), self._base.as_it_stands())
+        return self.gate.next_draws(self.run_so_far(), self._base.run_so_far())
 
     def add_draws(self, wanted: DrawsWanted) -> bool:
         has_draws = super().add_draws(wanted)
@@ -92,6 +91,5 @@ class ChangeSide(Evaluation):
             try:
                 self._base.judge_selected()
             except KeyboardInterrupt:
-                objection = Condition.unmet("The run was interrupted.")
-                return GateResult(Decision([objection]), trouble=ExitStatus.INTERRUPTED)
+                return GateResult.failing("The run was interrupted.", ExitStatus.INTERRUPTED)
         return self.gate.decide_against(self._base.finish(unfinished), run, objections)

@@ -29,20 +29,16 @@ class VerdictCache:
         except msgspec.ValidationError:  # absent or damaged
             return None
         verdict = dataclasses.replace(verdict, locations=tuple(verdict.locations))
-        return verdict if _lasts(verdict) and not self._refresh else None
+        return verdict if _is_cacheable(verdict) and not self._refresh else None
 
     def put(self, key: str, verdict: Verdict) -> None:
-        if _lasts(verdict):
+        if _is_cacheable(verdict):
             self._store.put(key, dataclasses.asdict(verdict))
 
 
-def _lasts(verdict: Verdict) -> bool:
-    """Tell whether a verdict may be cached.
-
-    An error or a timeout may say more about the moment than about the answer.
-
-    A grader's answer is in the reply cache, whose key covers the task as well.
-    """
+def _is_cacheable(verdict: Verdict) -> bool:
+    # A grader's answer is in the reply cache, whose key covers the task as well.
     if verdict.grader:
         return False
+    # An error or a timeout may say more about the moment than about the answer.
     return verdict.status in ("passed", "failed") and verdict.reason != Reason.TIMEOUT

@@ -67,7 +67,7 @@ class Worker:
         self._source.settle(position, dataclasses.asdict(verdict))
         return verdict
 
-    def unasked(self, label: Label) -> Verdict | None:
+    def verdict_if_not_due(self, label: Label) -> Verdict | None:
         """The verdict on a follow-up that is not due. None if the model is to be asked."""
         if label.trigger is None:
             return None

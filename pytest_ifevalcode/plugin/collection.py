@@ -12,11 +12,11 @@ from . import checks
 from .session import SESSION
 
 # From another folder than its root, pytest prints the id as ../ifevalcode::... or evals/ife...
-_PASTED_ID = re.compile(rf"(?:[^:]*/)?({MODULE}(?:::.*)?)")
+_PASTED_ID = re.compile(rf"(?:[^:]*/)?(?P<nodeid>{MODULE}(?:::.*)?)")
 
 
 def take_pasted_ids(config: pytest.Config) -> list[str]:
-    """Leave only the paths that the user named, as only those are collected beside our items."""
+    """Take our node ids out of pytest's arguments, which keep only the paths that were typed."""
     were_named = config.args_source == pytest.Config.ArgsSource.ARGS
     arguments = config.args if were_named else []
     pasted_ids = []
@@ -24,7 +24,7 @@ def take_pasted_ids(config: pytest.Config) -> list[str]:
     for argument in arguments:
         match = _PASTED_ID.fullmatch(argument)
         if match and not (config.invocation_params.dir / argument).exists():
-            pasted_ids.append(match[1])
+            pasted_ids.append(match["nodeid"])
         else:
             paths.append(argument)
     config.args = paths
@@ -121,8 +121,8 @@ class Collection:
         labels = _labels_of(session.items)
         supplied = bool(labels) and is_overridden("ifevalcode_completion", next(iter(labels)))
         positions = [label.position for label in labels.values()]
-        ours = session.config.stash[SESSION]
-        ours.supplies_replies = supplied
-        if not ours.evaluation.select(positions, self._in_other_shards, supplied):
+        worker_session = session.config.stash[SESSION]
+        worker_session.supplies_replies = supplied
+        if not worker_session.evaluation.select(positions, self._in_other_shards, supplied):
             for item in labels:
                 item.add_marker(pytest.mark.skip("the change alters nothing that the model sees"))

@@ -15,7 +15,7 @@ from ..engine.against import evaluation_against
 from ..engine.engine import Engine
 from ..engine.evaluation import Evaluation
 from ..engine.extensions import Extensions
-from ..engine.identity import version_hash
+from ..engine.judge import version_hash
 from ..models.gateway import WARNING_FILTERS
 from .ending import Ending, Estimating
 from .invocation import invocation_of, read_settings
@@ -94,7 +94,7 @@ class Controller:
         if not engine.settings.gate.against:
             return Evaluation(engine, self._pasted_ids, only_listed=only_listed)
         invocation = invocation_of(self._config)
-        return evaluation_against(engine, invocation, self._pasted_ids, only_listed)
+        return evaluation_against(engine, invocation, self._pasted_ids, only_listed=only_listed)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

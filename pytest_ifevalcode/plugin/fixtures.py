@@ -66,9 +66,9 @@ def _judge(request: pytest.FixtureRequest, label: Label) -> Verdict:
     session = request.config.stash[SESSION]
     if label.trigger is not None and session.supplies_replies:
         raise FatalFault("a follow-up needs a model, not your own ifevalcode_completion")
-    unasked = session.worker.unasked(label)
-    if unasked:
-        return unasked
+    verdict = session.worker.verdict_if_not_due(label)
+    if verdict:
+        return verdict
     if not session.supplies_replies:
         _completion(request)
     elif session.evaluation.claim_supplying(label.position):

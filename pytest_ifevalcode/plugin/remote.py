@@ -55,8 +55,8 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, extensions: Extensions) -> None:
-        super().__init__(io.BytesIO(data))
+    def __init__(self, content: bytes, extensions: Extensions) -> None:
+        super().__init__(io.BytesIO(content))
         self._extensions = extensions
 
     def persistent_load(self, name: Any) -> object:

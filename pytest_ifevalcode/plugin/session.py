@@ -10,7 +10,7 @@ from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault
 from ..core.objects import fetch_with
 from ..engine.extensions import Extensions
-from ..engine.identity import version_hash
+from ..engine.judge import version_hash
 from ..engine.plan import Label
 from ..engine.worker import Worker
 from ..sandbox.runner import Runner
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WorkerSetup:
-    """What the controller tells such a process. It may be on another machine, so it has no key."""
+    """What the controller tells a worker, which may be on another machine. It holds no key."""
 
     benchmark: str
     labels: Sequence[Label]
