@@ -14,7 +14,7 @@ from pytest_ifevalcode.config.sources import OptionSource
 from pytest_ifevalcode.core.errors import FatalFault, Fault, InputError
 from pytest_ifevalcode.core.threads import ElasticThreads
 from pytest_ifevalcode.sandbox.cluster.mailbox import Mailbox
-from pytest_ifevalcode.sandbox.cluster.messages import Answer
+from pytest_ifevalcode.sandbox.cluster.messages import CallResult
 from pytest_ifevalcode.sandbox.cluster.slots import Host, Slots
 from tests.repository import lay
 
@@ -89,7 +89,7 @@ def test_an_abandoned_job_waits_for_no_answer_and_the_others_still_do():
             while not await mailbox.collect():
                 pass
         mailbox.abandon(1)
-        mailbox.take(Answer(1, "files"))
+        mailbox.take(CallResult(1, "files"))
         with pytest.raises(Fault, match="abandoned"):
             await asking[1]
         with pytest.raises(Fault, match="abandoned"):
