@@ -11,7 +11,7 @@ from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.checks import Verdict
 from pytest_ifevalcode.core.scores import Score
 from pytest_ifevalcode.stats.gate import decide
-from tests.languages.test_places import CHECKS
+from tests.languages.test_locations import CHECKS
 from tests.rules.style.support import judge
 from tests.rules.support import WRONG, check_of, fenced, judge_code
 from tests.runs.support import exchange, marked, record, run_of, scores
