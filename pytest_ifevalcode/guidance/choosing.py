@@ -14,7 +14,7 @@ from ..core.objects import Objects
 from ..core.snapshots import Snapshot, TreeEntry
 from ..data.rows import read_text
 from ..repos.checkouts import take
-from .finding import Finder, Tree, is_document, is_prose, with_references
+from .finding import FileTree, Finder, is_document, is_prose, with_references
 from .work_tree import WorkTree
 
 Secrets = Callable[[Collection[str]], Collection[str]]
@@ -29,7 +29,7 @@ _PROJECT_DOCUMENT = re.compile(r"(.*/)?(README|LICEN[CS]E|CHANGELOG|CONTRIBUTING
 class _Source:
     """A place that guidance is taken from."""
 
-    tree: Tree
+    tree: FileTree
     guidance: Snapshot
 
 
@@ -53,12 +53,12 @@ class GuidanceChooser:
                 tree = self._tree_of(repository)
                 self._sources[repository] = self._source_from(tree, secrets(tree))
             source = self._sources[repository]
-        kept = {path for path in task_files if self._belongs_to_the_task(path)}
+        task_own = {path for path in task_files if self._belongs_to_the_task(path)}
         files = source.guidance
-        withheld = kept & files.entries.keys()
+        withheld = task_own & files.entries.keys()
         if withheld:
             files = files.with_files(dict.fromkeys(withheld))
-        return Guidance(files, frozenset(self._outdated(commit.entries, source) - kept))
+        return Guidance(files, frozenset(self._outdated(commit.entries, source) - task_own))
 
     def for_empty_folder(self) -> Guidance | None:
         """Return the guidance, if the options bring any, for a task that has no repository."""
@@ -68,7 +68,7 @@ class GuidanceChooser:
             return Guidance(self._source_from({}).guidance)
         return None
 
-    def _tree_of(self, repository: Path) -> Tree:
+    def _tree_of(self, repository: Path) -> FileTree:
         if isinstance(self._origin, Path):
             return self._folder(self._origin)
         if self._origin == "none":
@@ -80,7 +80,7 @@ class GuidanceChooser:
         except InputError as error:
             raise InputError(f"{as_flag('guidance')}: {error}") from None
 
-    def _folder(self, folder: Path) -> Tree:
+    def _folder(self, folder: Path) -> FileTree:
         try:
             tree = WorkTree(folder)
         except InputError as error:
@@ -92,9 +92,11 @@ class GuidanceChooser:
             )
         return tree
 
-    def _source_from(self, whole: Tree, secret: Collection[str] = ()) -> _Source:
+    def _source_from(self, whole: FileTree, secret: Collection[str] = ()) -> _Source:
+        """Find the guidance in a tree, without its secret files and with any guide swapped in."""
         tree = _Amended(whole, dict.fromkeys(secret) | self._swapped)
-        entries = {path: tree[path] for path in self._finder.find(tree)}
+        paths = with_references(self._finder.named_in(tree), tree)
+        entries = {path: tree[path] for path in paths}
         return _Source(tree, Snapshot.of(entries))
 
     def _belongs_to_the_task(self, path: str) -> bool:
@@ -104,7 +106,7 @@ class GuidanceChooser:
         """
         return not (self._finder.is_named(path) and is_document(path))
 
-    def _outdated(self, commit: Tree, source: _Source) -> set[str]:
+    def _outdated(self, commit: FileTree, source: _Source) -> set[str]:
         """The commit's guidance, but for the files that are still of use without it."""
         named = self._finder.named_in(commit)
         present = source.guidance.entries
@@ -117,7 +119,7 @@ class GuidanceChooser:
 class _Amended(Mapping[str, TreeEntry]):
     """A tree with some files put in or, for None, taken out. It reads no file unasked."""
 
-    def __init__(self, tree: Tree, changes: Mapping[str, TreeEntry | None]) -> None:
+    def __init__(self, tree: FileTree, changes: Mapping[str, TreeEntry | None]) -> None:
         self._tree = tree
         self._changes = changes
 
@@ -161,7 +163,7 @@ def describe_options(settings: GuidanceSettings) -> dict[str, str]:
     if settings.no_agents_md:
         described["agents_md"] = "removed"
     elif settings.agents_md:
-        content = {_AGENTS_MD: _guide_at(settings.agents_md)}
+        content = {_AGENTS_MD: read_text(settings.agents_md).encode()}
         described["agents_md"] = f"{settings.agents_md.name} ({digest(content)[:8]})"
     return described
 
@@ -170,9 +172,6 @@ def _swapped_guide(settings: GuidanceSettings) -> dict[str, TreeEntry | None]:
     if settings.agents_md and settings.no_agents_md:
         raise InputError("give only one of --ifevalcode-agents-md and --ifevalcode-no-agents-md")
     if settings.agents_md:
-        return {_AGENTS_MD: TreeEntry("file", Objects().put(_guide_at(settings.agents_md)))}
+        content = read_text(settings.agents_md).encode()
+        return {_AGENTS_MD: TreeEntry("file", Objects().put(content))}
     return {_AGENTS_MD: None} if settings.no_agents_md else {}
-
-
-def _guide_at(path: Path) -> bytes:
-    return read_text(path).encode()

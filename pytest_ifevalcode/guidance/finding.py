@@ -13,45 +13,12 @@ from ..core.snapshots import TreeEntry, resolve_links
 from ..core.workspaces import MANIFEST
 from ..data.rows import decode_text
 from .guides import imports_in
+from .readers import READERS
 from .settings_files import SettingsFile, is_settings_file
 
-Tree = Mapping[str, TreeEntry]
+FileTree = Mapping[str, TreeEntry]
 """A repository's files, by their paths."""
 
-# As in a .gitignore: a name counts at any depth, and a folder stands for all that is in it.
-_NAMES = [
-    "AGENTS.md",
-    "AGENTS.override.md",
-    ".agents",
-    ".codex",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    ".claude",
-    ".mcp.json",
-    "opencode.json",
-    "opencode.jsonc",
-    ".opencode",
-    ".aider.conf.yml",
-    ".aider.model.settings.yml",
-    ".aider.model.metadata.json",
-    ".aiderignore",
-    "GEMINI.md",
-    ".gemini",
-    ".geminiignore",
-    ".cursor",
-    ".cursorrules",
-    ".cursorignore",
-    "**/.github/copilot-instructions.md",
-    "**/.github/instructions",
-    "**/.github/skills",
-    "**/.github/hooks",
-    "**/.github/agents",
-    "**/.github/prompts",
-    "**/.github/mcp.json",
-    "**/.vscode/mcp.json",
-    "**/.copilot/mcp.json",
-    "/mcp.json",
-]
 _PROSE_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
 _DATA_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".toml", ".csv")
 _BUILD_FILE = re.compile(r".*file|CMakeLists\.txt", re.IGNORECASE)
@@ -72,26 +39,27 @@ def is_document(path: str) -> bool:
 
 
 class Finder:
+    """Knows guidance by its name, which is one of the `READERS`' or matches a user's glob."""
+
     def __init__(self, globs: Sequence[str]) -> None:
-        """`globs` are the user's, and add to the names that agents know."""
+        patterns = []
+        for reader in READERS:
+            patterns += reader.patterns
+        patterns += [re.sub(r"^\./", "/", glob) for glob in globs]
         try:
-            patterns = [_as_pattern(glob) for glob in globs]
-            names = GitIgnoreSpec.from_lines([*_NAMES, *patterns])
+            names = GitIgnoreSpec.from_lines(patterns)
         except ValueError as error:
             raise InputError(f"--ifevalcode-guidance-files: {error}") from None
         # A data set's commits share most of their paths.
         self.is_named = functools.cache(names.match_file)
 
-    def named_in(self, tree: Tree) -> set[str]:
+    def named_in(self, tree: FileTree) -> set[str]:
         return {path for path in tree if self.is_named(path)}
 
-    def find(self, tree: Tree) -> set[str]:
-        return with_references(self.named_in(tree), tree)
 
-
-def with_references(paths: Iterable[str], tree: Tree) -> set[str]:
+def with_references(paths: Iterable[str], tree: FileTree) -> set[str]:
     """Add every file that these files bring in, however many steps away it is."""
-    found: set[str] = set()
+    reached: set[str] = set()
     # A file is read as what its name says, which may be the name of a link to it.
     waiting = [(path, path) for path in paths]
     visited = set()
@@ -100,7 +68,7 @@ def with_references(paths: Iterable[str], tree: Tree) -> set[str]:
         if (name, path) in visited:
             continue
         visited.add((name, path))
-        found.add(path)
+        reached.add(path)
         if tree[path].kind == "link":
             for target in _targets(path, tree):
                 is_one_file = target == resolve_links(path, tree)
@@ -108,10 +76,10 @@ def with_references(paths: Iterable[str], tree: Tree) -> set[str]:
             continue
         for reference in _references(name, path, tree):
             waiting += [(step, step) for step in _way_to(reference, tree)]
-    return found
+    return reached
 
 
-def _references(name: str, path: str, tree: Tree) -> Iterator[str]:
+def _references(name: str, path: str, tree: FileTree) -> Iterator[str]:
     if is_settings_file(name):
         yield from _named_by_settings(name, SettingsFile(name, _text(path, tree)), tree)
     elif is_prose(name):
@@ -122,7 +90,7 @@ def _references(name: str, path: str, tree: Tree) -> Iterator[str]:
             yield from (path for path in imports_in(guide, text) if is_document(path))
 
 
-def _named_by_settings(path: str, settings: SettingsFile, tree: Tree) -> Iterator[str]:
+def _named_by_settings(path: str, settings: SettingsFile, tree: FileTree) -> Iterator[str]:
     start = _starting_folder(path)
     patterns = [f"**/{name}" for name in settings.guide_names()]
     for guide in settings.guides():
@@ -143,7 +111,7 @@ def _starting_folder(settings_path: str) -> str:
     return re.sub(r"(^|/)\.[^/]+(/.*)?$", "", folder)
 
 
-def _matching(patterns: Sequence[str], tree: Tree) -> list[str]:
+def _matching(patterns: Sequence[str], tree: FileTree) -> list[str]:
     if not patterns:
         return []
     try:
@@ -153,7 +121,7 @@ def _matching(patterns: Sequence[str], tree: Tree) -> list[str]:
         return []
 
 
-def _targets(link: str, tree: Tree) -> Iterator[str]:
+def _targets(link: str, tree: FileTree) -> Iterator[str]:
     """The files that a link leads to, with any further links on the way."""
     target = resolve_links(link, tree)
     if target is None:
@@ -169,7 +137,7 @@ def _targets(link: str, tree: Tree) -> Iterator[str]:
             yield path
 
 
-def _way_to(path: str, tree: Tree) -> list[str]:
+def _way_to(path: str, tree: FileTree) -> list[str]:
     """The file and the links that lead to it. Empty if there is no such file."""
     target = None if path.startswith("/") else resolve_links(path, tree)
     if target is None or target not in tree:
@@ -177,20 +145,16 @@ def _way_to(path: str, tree: Tree) -> list[str]:
     return [*_links_on(path, tree), target]
 
 
-def _links_on(path: str, tree: Tree) -> Iterator[str]:
+def _links_on(path: str, tree: FileTree) -> Iterator[str]:
     while path not in ("", "/"):
         if path in tree and tree[path].kind == "link":
             yield path
         path = posixpath.dirname(path)
 
 
-def _text(path: str, tree: Tree) -> str:
+def _text(path: str, tree: FileTree) -> str:
     return decode_text(Objects().get(tree[path].content))
 
 
 def _joined(folder: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(folder, name))
-
-
-def _as_pattern(glob: str) -> str:
-    return re.sub(r"^\./", "/", glob)

@@ -2,45 +2,44 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import yaml
 
 from ..core.snapshots import Snapshot, resolve_links
 from ..data.rows import decode_text
+from .readers import READERS
+from .settings_files import is_settings_file
 
-# In the order in which they are preferred.
-TOP_GUIDES = (
-    "AGENTS.override.md",
-    "AGENTS.md",
-    "CLAUDE.md",
-    ".claude/CLAUDE.md",
-    "GEMINI.md",
-    ".github/copilot-instructions.md",
-    ".cursorrules",
-)
-# Rules that an agent loads by itself, whatever their names are.
-_SCOPED_GUIDE = re.compile(r"(^|/)(\.claude/rules|\.cursor/rules|\.github/instructions)/.*\.mdc?$")
-FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+_TOP_FILES = [path for reader in READERS for path in reader.top_files]
+TOP_GUIDES = [path for path in dict.fromkeys(_TOP_FILES) if not is_settings_file(path)]
+"""In the order in which they are preferred."""
+_GUIDE_NAMES = {posixpath.basename(path) for path in TOP_GUIDES}
+FRONT_MATTER = re.compile(r"\A---\n(?P<fields>.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+# A fenced block or a code span, in which an @ imports nothing.
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+# `@docs/style.md`, but not an e-mail address. A backslash escapes a space.
 IMPORT = re.compile(r"(?<![\w@/.])@((?:\\ |[^\s#@])+)")
 
 
 def is_guide(path: str) -> bool:
     """Whether the file has a name under which some agent loads it as a guide, at any depth."""
-    names = [posixpath.basename(guide) for guide in TOP_GUIDES]
-    return posixpath.basename(path) in names or bool(_SCOPED_GUIDE.search(path))
+    if posixpath.basename(path) in _GUIDE_NAMES:
+        return True
+    if not path.endswith((".md", ".mdc")):
+        return False
+    return any(f"/{folder}/" in f"/{path}" for reader in READERS for folder in reader.rule_folders)
 
 
 def front_matter_field(text: str, name: str) -> str:
     """Return a field such as a skill's description. It is empty if it cannot be read as text."""
     match = FRONT_MATTER.match(text)
     try:
-        fields = yaml.safe_load(match[1]) if match else None
+        fields = yaml.safe_load(match["fields"]) if match else None
     except (ValueError, yaml.YAMLError, RecursionError):
         return ""
-    value = fields.get(name) if isinstance(fields, dict) else None
-    return value if isinstance(value, str) else ""
+    field = fields.get(name) if isinstance(fields, dict) else None
+    return field if isinstance(field, str) else ""
 
 
 def imports_in(guide: str, text: str) -> Iterator[str]:
@@ -65,15 +64,25 @@ def top_guide(files: Snapshot) -> str | None:
 def top_guide_with_imports(files: Snapshot) -> dict[str, str]:
     """The texts that a chat model is shown, by their paths."""
     top = top_guide(files)
-    waiting = [top] if top else []
-    texts: dict[str, str] = {}
+    if top is None:
+        return {}
+    return {path: text for path, _, text in with_imports(files, [top])}
+
+
+def with_imports(
+    files: Snapshot, guides: Sequence[str], skip: Callable[[str], bool] | None = None
+) -> Iterator[tuple[str, str, str]]:
+    """Yield the guides and all that they import, each once: its path, its real path, its text."""
+    waiting = list(guides)
     visited = set()
     while waiting:
         path = waiting.pop(0)
         target = resolve_links(path, files.entries)
         if target is None or target in visited or target not in files.entries:
             continue
+        if skip and skip(target):
+            continue
         visited.add(target)
-        texts[path] = decode_text(files.read(target))
-        waiting += imports_in(target, texts[path])
-    return texts
+        text = decode_text(files.read(target))
+        yield path, target, text
+        waiting += imports_in(target, text)

@@ -30,8 +30,8 @@ def unmet_needs(files: Snapshot, globs: Sequence[str], installed: str) -> Iterat
     `installed` is the text of the sample's tools and setup.
     """
     for path, settings in _settings_in(files, globs):
-        for what in settings.remote_parts():
-            yield f"{path}: {what} is remote, and the agent's sandbox has no network"
+        for part in settings.remote_parts():
+            yield f"{path}: {part} is remote, and the agent's sandbox has no network"
         for words in settings.commands():
             obstacle = _obstacle(words, installed)
             if obstacle:

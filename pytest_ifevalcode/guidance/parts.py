@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from ..core.guidance import Guidance
 from ..core.snapshots import Snapshot, resolve_links
 from ..data.rows import decode_text
-from .guides import FRONT_MATTER, imports_in, is_guide
+from .guides import FRONT_MATTER, is_guide, with_imports
 from .recorded import estimate_tokens
 from .skills import is_skill
 
@@ -20,6 +20,8 @@ _MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
 
 @dataclass(frozen=True)
 class Part:
+    """One section of a guide, or one skill."""
+
     name: str
     tokens: int
     carriers: frozenset[str]
@@ -41,18 +43,11 @@ def parts_of(files: Snapshot) -> list[Part]:
 
 def _guides(files: Snapshot) -> dict[str, list[str]]:
     """The guides and what they import, by their texts. Copies for other agents go together."""
-    waiting = [path for path in files.entries if is_guide(path)]
-    waiting.sort(key=lambda path: (path.count("/"), path))
+    guides = [path for path in files.entries if is_guide(path)]
+    guides.sort(key=lambda path: (path.count("/"), path))
     paths_by_text: dict[str, list[str]] = defaultdict(list)
-    visited = set()
-    while waiting:
-        path = resolve_links(waiting.pop(0), files.entries)
-        if path is None or path in visited or path not in files.entries or is_skill(path):
-            continue
-        visited.add(path)
-        text = decode_text(files.read(path))
-        paths_by_text[text].append(path)
-        waiting += imports_in(path, text)
+    for _, target, text in with_imports(files, guides, skip=is_skill):
+        paths_by_text[text].append(target)
     return paths_by_text
 
 
@@ -63,15 +58,15 @@ def _sections(text: str, paths: list[str]) -> Iterator[Part]:
     has_headings = paths[0].lower().endswith(_MARKDOWN) or is_guide(paths[0])
     titles = _titles(lines, first_line) if has_headings else {}
     starts = sorted({first_line, *titles})
-    seen: Counter[str] = Counter()
+    name_counts: Counter[str] = Counter()
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
         section = lines[start:end]
         if not any(line.strip() and not line.startswith("#") for line in section):
             continue  # a title alone
         name = f"{paths[0]}: {titles.get(start, '(opening)')}" if titles else paths[0]
-        seen[name] += 1
-        if seen[name] > 1:
-            name += f" ({seen[name]})"
+        name_counts[name] += 1
+        if name_counts[name] > 1:
+            name += f" ({name_counts[name]})"
         rest = "\n".join([*lines[:start], *lines[end:]]).encode()
         tokens = estimate_tokens("\n".join(section))
         yield Part(name, tokens, frozenset(paths), dict.fromkeys(paths, rest))

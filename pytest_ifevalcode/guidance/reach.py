@@ -28,22 +28,18 @@ def with_guidance_noted(reply: Reply, request: Request) -> Reply:
     guidance = request.case.guidance
     if guidance is None:
         return reply
-    if reply.files is None:
+    turns = [*request.earlier, reply]
+    if reply.files is None:  # a chat model's
         messages = [message["content"] for message in request.messages]
-        return replace(
-            reply,
-            guidance_seen=_reach(guidance.files, messages),
-            guidance_before=_named_in([*request.earlier, reply], guidance.files) or None,
-        )
-    messages = []
-    for turn in (*request.earlier, reply):
-        messages += _sent_to_the_model(turn.transcript)
-    commit = request.case.workspace.snapshot if request.case.workspace else Snapshot()
-    return replace(
-        reply,
-        guidance_seen=_reach(guidance.files, messages),
-        guidance_before=_as_found(reply.files, guidance, commit) or None,
-    )
+        before = _named_in(turns, guidance.files)
+    else:
+        messages = []
+        for turn in turns:
+            messages += _sent_to_the_model(turn.transcript)
+        commit = request.case.workspace.snapshot if request.case.workspace else Snapshot()
+        before = _as_found(reply.files, guidance, commit)
+    reach = _reach(guidance.files, messages)
+    return replace(reply, guidance_seen=reach, guidance_before=before or None)
 
 
 def _named_in(replies: Sequence[Reply], files: Snapshot) -> dict[str, bytes | None]:
@@ -58,12 +54,13 @@ def _named_in(replies: Sequence[Reply], files: Snapshot) -> dict[str, bytes | No
 def _as_found(
     changed: Iterable[str], guidance: Guidance, commit: Snapshot
 ) -> dict[str, bytes | None]:
-    found = {}
+    """Return the changed guidance files as the agent found them, where the commit has others."""
+    before = {}
     for path in changed:
         is_guidance = path in guidance.files.entries or path in guidance.replaced
         if is_guidance and guidance.files.entries.get(path) != commit.entries.get(path):
-            found[path] = guidance.files.read(path)
-    return found
+            before[path] = guidance.files.read(path)
+    return before
 
 
 def _sent_to_the_model(transcript: Sequence[Step]) -> list[str]:
@@ -83,10 +80,10 @@ def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
     """Say how much of each file reached the model. The top guide is listed even if none did."""
     sent = [_squeezed(message) for message in messages]
     expanded = [message for message in sent if _EXPANDED_IMPORT in message]
-    seen: dict[str, Reach] = {}
+    reach: dict[str, Reach] = {}
     top = top_guide(files)
     if top:
-        seen[resolve_links(top, files.entries) or top] = "nothing"
+        reach[resolve_links(top, files.entries) or top] = "nothing"
     texts = {}
     for path, entry in files.entries.items():
         if entry.kind != "link":
@@ -96,10 +93,10 @@ def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
         body = _body(text)
         was_sent = _was_sent(body, sent) or _was_sent(IMPORT.sub("\n", body), expanded)
         if was_sent or _was_mostly_sent(openings.get(path, ()), sent):
-            seen[path] = "text"
+            reach[path] = "text"
         elif _was_sent(front_matter_field(text, "description"), sent):
-            seen[path] = "description"
-    return seen
+            reach[path] = "description"
+    return reach
 
 
 def _body(text: str) -> str:
@@ -135,8 +132,8 @@ def _was_mostly_sent(lines: Sequence[str], messages: Sequence[str]) -> bool:
     length = sum(len(line) for line in lines)
     escaped = {line: _as_json(line) for line in lines}
     for message in messages:
-        found = [line for line in lines if line in message or escaped[line] in message]
-        if 2 * sum(len(line) for line in found) > length:
+        sent = [line for line in lines if line in message or escaped[line] in message]
+        if 2 * sum(len(line) for line in sent) > length:
             return True
     return False
 

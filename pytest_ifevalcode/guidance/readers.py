@@ -1,37 +1,71 @@
-"""Tells which coding agent a repository's guidance was written for. `init` asks."""
+"""The coding tools that read guidance, and the files that each one reads.
+
+To make another tool's files count as guidance, add it to `READERS`.
+"""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
 
-class _Reader(NamedTuple):
-    agent: str
-    top_guides: Sequence[str]
-    further: Sequence[str]
-    """The rest of what it loads, as in a .gitignore."""
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    """The same as its `Agent`'s, if we can run it."""
+    top_files: Sequence[str]
+    """Its guides, the preferred one first, or else the settings file that names its guides."""
+    other_files: Sequence[str] = ()
+    """As in a .gitignore: a name counts at any depth, and a folder stands for all that is in it."""
+    rule_folders: Sequence[str] = ()
+    """It loads the Markdown files in these as guides, whatever their names are."""
+
+    @property
+    def patterns(self) -> list[str]:
+        at_any_depth = [f"**/{path}" for path in (*self.top_files, *self.rule_folders)]
+        return [*at_any_depth, *self.other_files]
 
 
-# Of two that read as much, the first is taken.
-_READERS = (
-    _Reader("codex", ["AGENTS.md", "AGENTS.override.md"], [".agents", ".codex"]),
-    _Reader("claude-code", ["CLAUDE.md", ".claude/CLAUDE.md"], [".claude", ".mcp.json"]),
-    _Reader("opencode", ["AGENTS.md"], ["opencode.json", "opencode.jsonc", ".opencode"]),
-    _Reader("gemini-cli", ["GEMINI.md"], [".gemini"]),
-    _Reader("aider", [".aider.conf.yml"], []),
+# An earlier one is preferred: for the guide that a chat model is shown, and by `agent_for`.
+READERS = (
+    Reader("codex", ["AGENTS.override.md", "AGENTS.md"], [".agents", ".codex"]),
+    Reader(
+        "claude-code",
+        ["CLAUDE.md", ".claude/CLAUDE.md"],
+        ["CLAUDE.local.md", ".claude", ".mcp.json"],
+        rule_folders=[".claude/rules"],
+    ),
+    Reader("opencode", ["AGENTS.md"], ["opencode.json", "opencode.jsonc", ".opencode"]),
+    Reader("gemini-cli", ["GEMINI.md"], [".gemini", ".geminiignore"]),
+    Reader(
+        "aider",
+        [".aider.conf.yml"],
+        [".aider.model.settings.yml", ".aider.model.metadata.json", ".aiderignore"],
+    ),
+    Reader(
+        "copilot",
+        [".github/copilot-instructions.md"],
+        [
+            *("**/.github/skills", "**/.github/hooks", "**/.github/agents", "**/.github/prompts"),
+            *("**/.github/mcp.json", "**/.vscode/mcp.json", "**/.copilot/mcp.json", "/mcp.json"),
+        ],
+        rule_folders=[".github/instructions"],
+    ),
+    Reader(
+        "cursor", [".cursorrules"], [".cursor", ".cursorignore"], rule_folders=[".cursor/rules"]
+    ),
 )
 
 
 def agent_for(paths: Collection[str], available: Collection[str]) -> str | None:
-    """The agent that has a top guide and loads the most files. None if no agent loads any."""
+    """Tell `init` which agent has a top file and loads the most files. None if none loads any."""
     best = None
     best_claim = (False, 0)
-    for reader in _READERS:
-        loaded = GitIgnoreSpec.from_lines([*reader.top_guides, *reader.further])
-        has_top_guide = any(guide in paths for guide in reader.top_guides)
-        claim = (has_top_guide, len(list(loaded.match_files(paths))))
-        if reader.agent in available and claim > best_claim:
-            best = reader.agent
+    for reader in READERS:
+        loaded = list(GitIgnoreSpec.from_lines(reader.patterns).match_files(paths))
+        has_top_file = any(path in paths for path in reader.top_files)
+        claim = (has_top_file, len(loaded))
+        if reader.name in available and claim > best_claim:
+            best = reader.name
             best_claim = claim
     return best

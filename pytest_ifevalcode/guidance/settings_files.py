@@ -17,11 +17,12 @@ _NAME_KEYS = ("project_doc_fallback_filenames", "fileName", "contextFileName")
 _COMMAND_KEYS = ("command", "bash")
 _SERVER_KEYS = ("mcpServers", "mcp_servers", "mcp", "servers")
 _ADDRESS_KEYS = ("url", "httpUrl", "serverUrl")
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+# JSONC allows these. Each pattern matches a string first, so that what is in one is kept.
+_JSON_COMMENT = re.compile(r'(?P<string>"(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_LAST_COMMA = re.compile(r'(?P<string>"(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 _FILE_IN_A_VALUE = re.compile(r"\{file:([^}]+)\}")
 # As in "$CLAUDE_PROJECT_DIR"/x, ${workspaceFolder}/x or $(git rev-parse --show-toplevel)/x.
-_PROJECT_FOLDER = re.compile(r"\$(?:\w+|\{[^}]*\}|\([^)]*\))(\"?)/")
+_PROJECT_FOLDER = re.compile(r"\$(?:\w+|\{[^}]*\}|\([^)]*\))(?P<quote>\"?)/")
 
 
 def is_settings_file(path: str) -> bool:
@@ -75,11 +76,11 @@ class SettingsFile:
             yield "a guide"
 
     def _strings_at(self, keys: tuple[str, ...]) -> list[str]:
-        found = []
+        strings = []
         for table in self._tables:
             for key in keys:
-                found += _strings(table.get(key))
-        return found
+                strings += _strings(table.get(key))
+        return strings
 
 
 def _parse(path: str, text: str) -> Any:
@@ -87,42 +88,42 @@ def _parse(path: str, text: str) -> Any:
         return tomllib.loads(text)
     if path.endswith((".yaml", ".yml")):
         return yaml.safe_load(text)
-    without_comments = _JSON_EXTRAS.sub(r"\1", text)
-    return json.loads(_LAST_COMMA.sub(r"\1", without_comments))
+    without_comments = _JSON_COMMENT.sub(r"\g<string>", text)
+    return json.loads(_LAST_COMMA.sub(r"\g<string>", without_comments))
 
 
 def _tables_in(document: Any) -> Iterator[dict[str, Any]]:
     waiting = [document]
     visited = set()  # YAML's aliases can repeat a value without end
     while waiting:
-        value = waiting.pop()
-        if id(value) in visited:
+        node = waiting.pop()
+        if id(node) in visited:
             continue
-        visited.add(id(value))
-        if isinstance(value, dict):
-            yield value
-            waiting += value.values()
-        elif isinstance(value, list):
-            waiting += value
+        visited.add(id(node))
+        if isinstance(node, dict):
+            yield node
+            waiting += node.values()
+        elif isinstance(node, list):
+            waiting += node
 
 
-def _members(value: Any) -> list[tuple[str, Any]]:
-    return list(value.items()) if isinstance(value, dict) else []
+def _members(node: Any) -> list[tuple[str, Any]]:
+    return list(node.items()) if isinstance(node, dict) else []
 
 
 def _is_on(server: Any) -> bool:
     return isinstance(server, dict) and server.get("enabled", True) and not server.get("disabled")
 
 
-def _strings(value: Any) -> list[str]:
-    values = value if isinstance(value, list) else [value]
+def _strings(node: Any) -> list[str]:
+    values = node if isinstance(node, list) else [node]
     return [item for item in values if isinstance(item, str)]
 
 
 def _words(parts: list[str]) -> list[str]:
     words = []
     for part in parts:
-        from_root = _PROJECT_FOLDER.sub(r"\1", part)
+        from_root = _PROJECT_FOLDER.sub(r"\g<quote>", part)
         try:
             words += shlex.split(from_root)
         except ValueError:  # a lone quote, which is no fault in an argument

@@ -14,10 +14,7 @@ _PERSONAL = re.compile(r"(.*/)?([^/]*\.local\.\w+|auth\.json|[^/]*cred(ential)?s
 
 
 class WorkTree(Mapping[str, TreeEntry]):
-    """The files of a repository as they are now, each read only when it is asked for.
-
-    Guidance is a small part of a repository, so the rest costs nothing and breaks no limit.
-    """
+    """Guidance is a small part of a repository, so the rest costs nothing and breaks no limit."""
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
@@ -29,12 +26,12 @@ class WorkTree(Mapping[str, TreeEntry]):
         self._entries: dict[str, TreeEntry | None] = dict.fromkeys([*present, *shared])
 
     def _is_present(self, path: str) -> bool:
-        place = f"{self._folder}/{path}"
-        return os.path.isfile(place) or os.path.islink(place)
+        file = f"{self._folder}/{path}"
+        return os.path.isfile(file) or os.path.islink(file)
 
     def _is_shared(self, path: str) -> bool:
-        place = self._folder / path
-        if place.is_symlink() and not Path(os.path.realpath(place)).is_relative_to(self._folder):
+        file = self._folder / path
+        if file.is_symlink() and not Path(os.path.realpath(file)).is_relative_to(self._folder):
             return False
         is_installed = "/site-packages/" in path  # in a virtual environment that is not ignored
         return not is_installed and not _PERSONAL.fullmatch(path)
