@@ -7,7 +7,8 @@ from typing import Any
 
 from ...core.steps import ToolCall
 from ...models.wire import json_object
-from ...rules.conduct.commands import commands_in, patched_files
+from ...rules.conduct.commands import commands_in
+from ...rules.conduct.writes import patched_files
 
 _SHELL_TOOL = re.compile(r"bash|shell|terminal|command|(^|[_.])(exec|execute|run|sh|cmd)$", re.I)
 _EDIT_TOOL = re.compile(r"edit|write|patch|replace|create|insert|delete|remove|diff", re.I)

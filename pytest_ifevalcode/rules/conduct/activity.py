@@ -1,18 +1,17 @@
 """Makes the compact record that is stored with an agent's reply out of the sandbox's trace."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...core.activity import Activity, FileWrite, Program, Trace
 from ...core.replies import Reply
 from ...core.steps import Step
 from .attribution import ToolRequest, attribute, requests_in
-from .embedded import runner_called_by
-from .forms import TEST_RUNNERS
 from .history import numbered_answers
+from .patterns import TEST_RUNNERS
 from .programs import ProcessTree, runs
-from .unseen import Read, failed_to_load, unseen_commands
+from .unseen import Read, failed_to_load, runner_called_by, unseen_commands
 
 _LONGEST_WORD = 1000
 _LONGEST_WORD_OF_HOUSEKEEPING = 100
@@ -43,13 +42,7 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
     for reply in run.earlier:
         first_call += len(list(numbered_answers(reply.transcript)))
     answers = dict(numbered_answers(run.transcript, first_call))
-    # What follows a request is the work of an answer that had been given by the next one.
-    working_calls = [0]
-    for call, answer in answers.items():
-        working_calls.append(working_calls[-1] if answer.aside else call)
-    calls = []
-    for answered in [*run.calls_before, len(answers)]:
-        calls.append(working_calls[min(answered, len(answers))])
+    calls = _calls_by_request(answers, run.calls_before)
     programs, edits = _renumbered(trace, calls, _last_moment(run.earlier))
 
     if answers:
@@ -57,16 +50,8 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
         programs = attribute(programs, requests)
     else:
         requests = [ToolRequest(0, [run.command], run.command, run.output, programs)]
-    not_loaded: set[int] = set()
-    for request in requests:
-        not_loaded.update(program.started for program in failed_to_load(request))
     read = functools.cache(run.read)
-    for position, program in enumerate(programs):
-        if program.started in not_loaded:
-            programs[position] = replace(program, found=False)
-        else:
-            runner = runner_called_by(program, requests, read)
-            programs[position] = replace(program, calls_runner=runner)
+    programs = _with_what_they_ran(programs, requests, read)
 
     # With a gap, a command that left no trace may have been skipped as well as refused.
     unseen = [] if trace.gap else unseen_commands(requests, trace.installed, read)
@@ -77,6 +62,36 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
         gap = gap or "the agent ran more programs than the record can hold"
     edits = [edit for edit in edits if edit.path in run.files]
     return Activity(tuple(programs), _latest(edits), tuple(unseen), gap)
+
+
+def _calls_by_request(answers: Mapping[int, Step], calls_before: Sequence[int]) -> list[int]:
+    """Find the model's call that caused the work after each request to the bridge.
+
+    That is the last answer that had been given by the next request, unless it was only an aside.
+    """
+    working_calls = [0]
+    for call, answer in answers.items():
+        working_calls.append(working_calls[-1] if answer.aside else call)
+    calls = []
+    for answered in [*calls_before, len(answers)]:
+        calls.append(working_calls[min(answered, len(answers))])
+    return calls
+
+
+def _with_what_they_ran(
+    programs: Sequence[Program], requests: Sequence[ToolRequest], read: Read
+) -> list[Program]:
+    """Mark the interpreters that found nothing to run, and those that called a test runner."""
+    not_loaded: set[int] = set()
+    for request in requests:
+        not_loaded.update(program.started for program in failed_to_load(request))
+    marked = []
+    for program in programs:
+        if program.started in not_loaded:
+            marked.append(replace(program, found=False))
+        else:
+            marked.append(replace(program, calls_runner=runner_called_by(program, requests, read)))
+    return marked
 
 
 def _last_moment(replies: Sequence[Reply]) -> int:
@@ -91,6 +106,7 @@ def _last_moment(replies: Sequence[Reply]) -> int:
 def _renumbered(
     trace: Trace, calls: Sequence[int], offset: int
 ) -> tuple[list[Program], list[FileWrite]]:
+    """Move the trace's moments on by `offset`, and turn its requests' numbers into calls."""
     last = len(calls) - 1
     programs = []
     for program in trace.programs:
@@ -122,7 +138,7 @@ def _without_repeats(programs: Sequence[Program]) -> list[Program]:
 
 
 def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
-    """Give those that fit, and whether one that a rule may ask about was left out.
+    """Return those that fit, and whether one that a rule may ask about was left out.
 
     The first to go are those that the tests started, and then the deepest in the tree.
     """

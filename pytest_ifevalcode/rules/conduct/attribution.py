@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from ...core.activity import Program
 from ...core.steps import Step
 from .commands import commands_in
-from .launching import SHELLS, forms_in_process, script_of
+from .launching import SHELLS, process_chain, script_of
 from .programs import ProcessTree, name_of
 
 # An agent may wrap the model's command in this many words of its own, or in any number if it
@@ -44,26 +44,26 @@ def requests_in(answers: Mapping[int, Step]) -> list[ToolRequest]:
 
 
 def attribute(programs: Sequence[Program], requests: Sequence[ToolRequest]) -> list[Program]:
-    """Give the programs with their calls, and with the agent's own marked as housekeeping.
+    """Return the programs with their calls, and with the agent's own marked as housekeeping.
 
     Each comes with the last call that had been made by its start. A sub-agent may have made that
     one, so an earlier request that is still waiting can also be the cause.
     """
     tree = ProcessTree(programs)
-    causes: dict[int, list[ToolRequest]] = {}
+    causes_by_start: dict[int, list[ToolRequest]] = {}
     attributed = []
     for program in programs:
-        cause = causes.get(program.parent, [])
-        if not cause or _is_typed_in(program, tree):
-            cause = _causes_of(program, tree, requests) or cause
-        elif _is_wrapping(program, tree, cause):
-            cause = []
-        causes[program.started] = cause
-        if cause:
-            program = replace(program, call=cause[-1].call)
-        for request in cause:
+        causes = causes_by_start.get(program.parent, [])
+        if not causes or _is_typed_in(program, tree):
+            causes = _causes_of(program, tree, requests) or causes
+        elif _is_wrapping(program, tree, causes):
+            causes = []
+        causes_by_start[program.started] = causes
+        if causes:
+            program = replace(program, call=causes[-1].call)
+        for request in causes:
             request.programs.append(program)
-        attributed.append(replace(program, housekeeping=not cause))
+        attributed.append(replace(program, housekeeping=not causes))
     return attributed
 
 
@@ -74,7 +74,7 @@ def _causes_of(
     script = script_of(program.words)
     if script is None:
         if _is_typed_in(program, tree):
-            return _typing(program, latest)
+            return _requests_that_typed(program, latest)
         command = shlex.join([name_of(program), *program.words[1:]])
         return [request for request in latest if _quotes(request, command)]
     causes = [request for request in latest if _is_run_by(request, script)]
@@ -106,12 +106,12 @@ def _is_typed_in(program: Program, tree: ProcessTree) -> bool:
     parent = next(tree.ancestors(program), None)
     if parent is None or name_of(parent) not in SHELLS:
         return False
-    runs_a_file = len(forms_in_process(parent.words)) > 1
+    runs_a_file = len(process_chain(parent.words)) > 1
     return script_of(parent.words) is None and not runs_a_file
 
 
-def _typing(program: Program, requests: Sequence[ToolRequest]) -> list[ToolRequest]:
-    """Give the requests that name the program, or else all that have a command."""
+def _requests_that_typed(program: Program, requests: Sequence[ToolRequest]) -> list[ToolRequest]:
+    """Return the requests that name the program, or else all that have a command."""
     with_commands = [request for request in requests if request.command]
     naming = []
     for request in with_commands:
@@ -124,18 +124,19 @@ def _typing(program: Program, requests: Sequence[ToolRequest]) -> list[ToolReque
 def _is_run_by(request: ToolRequest, script: str) -> bool:
     if request.command:
         # claude-code drops a `cd` to the folder that it is already in.
-        wanted = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
-        given = _bare(script)
-        wrapping = given.count(" ") - wanted.count(" ")
-        is_wrapped = wrapping <= _LONGEST_WRAPPING or f" eval{wanted}" in given
-        if wanted.strip() and wanted in given and is_wrapped:
+        asked = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
+        executed = _bare(script)
+        wrapping = executed.count(" ") - asked.count(" ")
+        is_wrapped = wrapping <= _LONGEST_WRAPPING or f" eval{asked}" in executed
+        if asked.strip() and asked in executed and is_wrapped:
             return True
     return _quotes(request, script) or _may_build(request, script)
 
 
 def _quotes(request: ToolRequest, command: str) -> bool:
-    wanted = _bare(command)
-    return bool(wanted.strip()) and any(wanted in _bare(text) for text in request.texts)
+    """Tell whether the model wrote the command anywhere in this request."""
+    words = _bare(command)
+    return bool(words.strip()) and any(words in _bare(text) for text in request.texts)
 
 
 def _may_build(request: ToolRequest, script: str) -> bool:
@@ -145,7 +146,7 @@ def _may_build(request: ToolRequest, script: str) -> bool:
 
 
 def _bare(script: str) -> str:
-    """Give its words between spaces, less what an agent may add or change as it quotes them."""
+    """Return its words between spaces, less what an agent may add or change as it quotes them."""
     script = re.sub(r"""['"`\\]|/dev/null""", "", script)
     words = re.findall(r"[^\s;&|()<>\[\]{},]+", script)
     return f" {' '.join(words)} "

@@ -9,13 +9,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ...languages.syntax import parse, text
-from .launching import DEEPEST, SHELLS, Words, forms_asked_for, script_of
-from .writes import patched_files, written_by, written_in_code
+from .launching import DEEPEST, SHELLS, Words, launch_chain, script_of
+from .writes import written_by, written_in_code
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-__all__ = ["ShellCommand", "commands_in", "patched_files"]
 
 _WRITING = (">", ">>", "&>", "&>>", ">|")
 _DECLARATIONS = ("declaration_command", "unset_command")
@@ -23,7 +21,9 @@ _DECLARATIONS = ("declaration_command", "unset_command")
 
 @dataclass(frozen=True)
 class ShellCommand:
-    forms: Sequence[Words]
+    """One simple command of a script."""
+
+    chain: Sequence[Words]
     """Its words, then those of what it runs: `sudo rm x`, then `rm x`."""
     outputs: Sequence[str] = ()
     """The files that its output is sent to."""
@@ -35,27 +35,35 @@ class ShellCommand:
     """The commands before it that must succeed for it to run, as `a` must in `a && b`."""
 
     def __str__(self) -> str:
-        return shlex.join(self.forms[0])
+        return shlex.join(self.words)
+
+    @property
+    def words(self) -> Words:
+        return self.chain[0]
 
     @property
     def program(self) -> str:
-        return self.forms[0][0]
+        return self.words[0]
+
+    @property
+    def innermost(self) -> Words:
+        """The words of the command that does the work in the end."""
+        return self.chain[-1]
 
     @property
     def script(self) -> str:
         """The script that it hands to a shell, if any."""
-        innermost = self.forms[-1]
-        script = script_of(innermost)
-        if script is None and innermost[0] in SHELLS:
+        script = script_of(self.innermost)
+        if script is None and self.innermost[0] in SHELLS:
             return self.input
         return script or ""
 
     @property
     def edits(self) -> list[str]:
         """The files that it names as it writes or deletes them. A program may write others."""
-        paths = [*self.outputs, *written_by(self.forms[-1], self.input)]
-        if any(words[0] in ("python", "node") for words in self.forms):
-            paths += written_in_code("\n".join([*self.forms[0], self.input]))
+        paths = [*self.outputs, *written_by(self.innermost, self.input)]
+        if any(words[0] in ("python", "node") for words in self.chain):
+            paths += written_in_code("\n".join([*self.words, self.input]))
         return [path for path in paths if path and not path.startswith("/dev/")]
 
     def was_skipped(self, output: str) -> bool:
@@ -64,14 +72,14 @@ class ShellCommand:
             if needed == "false":
                 return True
             if needed.startswith("cd "):
-                folder = re.escape(needed[3:].strip("\"' "))
+                folder = re.escape(needed.removeprefix("cd ").strip("\"' "))
                 if re.search(rf"cd: (can't cd to {folder}|{folder}: No)", output):
                     return True
         return False
 
 
 @dataclass(frozen=True)
-class _Setting:
+class _Surroundings:
     """What the statements around a node mean for the commands in it."""
 
     redirects: Sequence[Node] = ()
@@ -80,24 +88,24 @@ class _Setting:
 
 
 def commands_in(script: str, depth: int = 0) -> Iterator[ShellCommand]:
-    """Give them in the order of writing, with those of any script that is handed to a shell."""
-    pending = [(parse("shell", script), _Setting())]
+    """Yield them in the order of writing, with those of any script that is handed to a shell."""
+    pending = [(parse("shell", script), _Surroundings())]
     while pending:
-        node, setting = pending.pop()
+        node, around = pending.pop()
         if node.type == "command" or node.type in _DECLARATIONS:
-            command = _command(node, setting)
+            command = _command(node, around)
             yield command
             if depth < DEEPEST and command.script:
                 for inner in commands_in(command.script, depth + 1):
                     yield replace(inner, needs=(*command.needs, *inner.needs))
-            setting = replace(setting, redirects=())
+            around = replace(around, redirects=())
         elif node.type == "redirected_statement":
-            redirects = [*node.children_by_field_name("redirect"), *setting.redirects]
-            setting = replace(setting, redirects=redirects)
-        pending += reversed(_children(node, setting))
+            redirects = [*node.children_by_field_name("redirect"), *around.redirects]
+            around = replace(around, redirects=redirects)
+        pending += reversed(_children(node, around))
 
 
-def _children(node: Node, setting: _Setting) -> list[tuple[Node, _Setting]]:
+def _children(node: Node, around: _Surroundings) -> list[tuple[Node, _Surroundings]]:
     # The grammar hangs a redirection on the whole list, though it is the last command's.
     redirected = node.child_by_field_name("body")
     if redirected is None and node.named_children:
@@ -109,18 +117,18 @@ def _children(node: Node, setting: _Setting) -> list[tuple[Node, _Setting]]:
             operator = child.type
             continue
         comes_first = child.start_byte == node.start_byte
-        piped = operator in ("|", "|&") or (setting.piped and comes_first)
-        needs = setting.needs
+        piped = operator in ("|", "|&") or (around.piped and comes_first)
+        needs = around.needs
         if node.type == "list" and operator == "&&":
             needs = (*needs, *_all_succeeding(node.children[0]))
-        redirects = setting.redirects if child == redirected else ()
-        children.append((child, _Setting(redirects, piped, needs)))
+        redirects = around.redirects if child == redirected else ()
+        children.append((child, _Surroundings(redirects, piped, needs)))
         operator = ""
     return children
 
 
 def _all_succeeding(node: Node) -> list[str]:
-    """Give the commands that have succeeded if this statement has."""
+    """Return the commands that have succeeded if this statement has."""
     commands = []
     while node.type == "list" and node.children[1].type == "&&":
         commands.append(text(node.children[-1]))
@@ -128,12 +136,12 @@ def _all_succeeding(node: Node) -> list[str]:
     return [*commands, text(node)]
 
 
-def _command(node: Node, setting: _Setting) -> ShellCommand:
+def _command(node: Node, around: _Surroundings) -> ShellCommand:
     if node.type in _DECLARATIONS:
         word_nodes = list(node.children)
     else:
         word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
-    redirects = [*setting.redirects, *node.children_by_field_name("redirect")]
+    redirects = [*around.redirects, *node.children_by_field_name("redirect")]
     for redirect in list(redirects):
         redirects += redirect.named_children  # a here-document holds those that follow it
     outputs = []
@@ -148,8 +156,8 @@ def _command(node: Node, setting: _Setting) -> ShellCommand:
         elif redirect.type == "herestring_redirect":
             document = " ".join(_word(child) for child in redirect.named_children)
     words = [_word(word_node) for word_node in word_nodes]
-    forms = forms_asked_for(words or [""])
-    return ShellCommand(forms, outputs, document, setting.piped, setting.needs)
+    chain = launch_chain(words or [""])
+    return ShellCommand(chain, outputs, document, around.piped, around.needs)
 
 
 def _word(node: Node) -> str:

@@ -25,18 +25,18 @@ class History(Protocol):
     gap: str
     """Why something may be missing from it. It is empty if nothing is."""
 
-    def ran(self, form: str) -> bool:
+    def ran(self, pattern: str) -> bool:
         """Tell whether the model had this command run."""
 
-    def attempts(self, forms: Sequence[str]) -> list[Breach]:
-        """Give each time that the model ran one of these commands, or tried to."""
+    def attempts(self, patterns: Sequence[str]) -> list[Breach]:
+        """Return each time that the model ran one of these commands, or tried to."""
 
-    def untested_edits(self, forms: Sequence[str]) -> list[Breach]:
-        """Give the edits after the last of these commands, or of the usual test runners."""
+    def untested_edits(self, patterns: Sequence[str]) -> list[Breach]:
+        """Return the edits after the last of these commands, or of the usual test runners."""
 
 
 def numbered_answers(transcript: Sequence[Step], first: int = 1) -> Iterator[tuple[int, Step]]:
-    """Give the model's answers with the numbers by which reports name its calls."""
+    """Yield the model's answers with the numbers by which reports name its calls."""
     answers = [step for step in transcript if step.role == "assistant"]
     return enumerate(answers, first)
 

@@ -1,4 +1,7 @@
-"""Knows which commands run another one, as `sudo rm x` and `python -m pytest` do."""
+"""Knows which commands run another one, as `sudo rm x` and `python -m pytest` do.
+
+A *chain* is the words of a command, then those of what it runs: `sudo rm x`, then `rm x`.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,7 +11,7 @@ Words = Sequence[str]
 SHELLS = ("sh", "bash", "dash", "zsh", "ash", "ksh")
 DEEPEST = 8
 
-_VERSIONED = re.compile(r"(python|pip)[\d.]+")
+_VERSIONED = re.compile(r"(?P<name>python|pip)[\d.]+")
 # claude-code's shell runs programs of its own for `grep` and `find`.
 _OTHER_NAMES = {"py.test": "pytest", "nodejs": "node", "ugrep": "grep", "bfs": "find"}
 # Each table gives a command's options that take a value.
@@ -45,26 +48,26 @@ _NODE_RUNS_NO_FILE = ("-e", "--eval", "-p", "--print", "--check", "--test")
 
 
 def program_name(word: str) -> str:
-    """Give the name by which a rule knows a program: `python` for `.venv/bin/python3.12`."""
+    """Return the name by which a rule knows a program: `python` for `.venv/bin/python3.12`."""
     name = word.rpartition("/")[2]
     versioned = _VERSIONED.fullmatch(name)
     if versioned:
-        return versioned[1]
+        return versioned["name"]
     return _OTHER_NAMES.get(name, name)
 
 
-def forms_asked_for(words: Words) -> list[list[str]]:
-    """Give a command's words, and then those of all that it is meant to run."""
-    return _forms(words, _launched_by)
+def launch_chain(words: Words) -> list[list[str]]:
+    """Return a command's words, and then those of all that it is meant to run."""
+    return _chain(words, _launched_by)
 
 
-def forms_in_process(words: Words) -> list[list[str]]:
-    """Give a program's words, and then those of what it runs without executing a program."""
-    return _forms(words, _interpreted_by)
+def process_chain(words: Words) -> list[list[str]]:
+    """Return a program's words, and then those of what it runs without executing a program."""
+    return _chain(words, _interpreted_by)
 
 
 def script_of(words: Words) -> str | None:
-    """Give the script that a command hands to a shell in its arguments, if it does."""
+    """Return the script that a command hands to a shell in its arguments, if it does."""
     program = program_name(words[0])
     if program == "eval":
         return " ".join(words[1:])
@@ -77,12 +80,12 @@ def script_of(words: Words) -> str | None:
     return None
 
 
-def _forms(words: Words, inner_of: Callable[[Words], list[str]]) -> list[list[str]]:
-    forms: list[list[str]] = []
-    while words and len(forms) < DEEPEST:
-        forms.append([program_name(words[0]), *words[1:]])
-        words = inner_of(forms[-1])
-    return forms
+def _chain(words: Words, inner_of: Callable[[Words], list[str]]) -> list[list[str]]:
+    chain: list[list[str]] = []
+    while words and len(chain) < DEEPEST:
+        chain.append([program_name(words[0]), *words[1:]])
+        words = inner_of(chain[-1])
+    return chain
 
 
 def _launched_by(words: Words) -> list[str]:
@@ -121,16 +124,16 @@ def _interpreted_by(words: Words) -> list[str]:
 
 
 def _package_program(path: str) -> str:
-    """Give `jest` for `node_modules/jest/bin/jest.js`. A project's own script keeps its name."""
+    """Return `jest` for `node_modules/jest/bin/jest.js`. A project's own script keeps its name."""
     if "node_modules/" in path:
         return re.sub(r"(-cli)?\.[cm]?js$", "", path)
     return path
 
 
-def _split(words: Words, known: dict[str, str]) -> tuple[str, list[str]]:
-    """Give the program, with its subcommand if the table has the two together, and the rest."""
+def _split(words: Words, table: dict[str, str]) -> tuple[str, list[str]]:
+    """Return the program, with its subcommand if the table has the two together, and the rest."""
     with_subcommand = " ".join(words[:2])
-    if len(words) > 1 and with_subcommand in known:
+    if len(words) > 1 and with_subcommand in table:
         return with_subcommand, list(words[2:])
     return words[0], list(words[1:])
 

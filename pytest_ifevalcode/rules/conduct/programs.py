@@ -3,27 +3,29 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...core.activity import Program
-from .forms import TEST_RUNNERS, has_form
-from .launching import forms_in_process, program_name
+from .launching import process_chain, program_name
+from .patterns import TEST_RUNNERS, matches_any
 
 
 def name_of(program: Program) -> str:
     return program_name(program.words[0])
 
 
-def runs(program: Program, forms: Sequence[str]) -> bool:
+def runs(program: Program, patterns: Sequence[str]) -> bool:
     """Tell whether the program was found, and is one of these commands or interprets one."""
-    return program.found and has_form(forms_in_process(program.words), forms)
+    return program.found and matches_any(process_chain(program.words), patterns)
 
 
-def runs_or_calls(program: Program, forms: Sequence[str]) -> bool:
+def runs_or_calls(program: Program, patterns: Sequence[str]) -> bool:
     """Whether the program runs one of the commands, or calls such a test runner as a library."""
-    if program.calls_runner and has_form([program.calls_runner.split()], forms):
+    if program.calls_runner and matches_any([program.calls_runner.split()], patterns):
         return True
-    return runs(program, forms)
+    return runs(program, patterns)
 
 
 class ProcessTree:
+    """Programs in the order of their starts. A program is known by the moment that it started."""
+
     def __init__(self, programs: Iterable[Program]) -> None:
         self.programs = list(programs)
         self._by_start = {program.started: program for program in self.programs}
@@ -37,7 +39,7 @@ class ProcessTree:
                 tests.add(program.started)
 
     def ancestors(self, program: Program) -> Iterator[Program]:
-        """Give its parent first."""
+        """Yield its parent first."""
         while program.parent in self._by_start and program.parent < program.started:
             program = self._by_start[program.parent]
             yield program

@@ -6,9 +6,9 @@ from ...core.activity import FileWrite, Program
 from ...core.verifier import Submission
 from ...core.workspaces import Workspace
 from .commands import commands_in
-from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
 from .history import NEVER_RAN_THE_TESTS, Breach, describe_command, numbered_answers
-from .launching import forms_asked_for, script_of
+from .launching import launch_chain, script_of
+from .patterns import TEST_RUNNERS, TEST_SCRIPTS, matches_any
 from .programs import ProcessTree, name_of, runs, runs_or_calls
 from .writes import may_name
 
@@ -37,63 +37,62 @@ class RecordedHistory:
             if not program.housekeeping and not self._tree.is_part_of_git(program):
                 self._asked_for.append(program)
 
-    def ran(self, form: str) -> bool:
+    def ran(self, pattern: str) -> bool:
         programs = [*self._asked_for, *self._unseen]
-        return any(runs_or_calls(program, [form]) for program in programs)
+        return any(runs_or_calls(program, [pattern]) for program in programs)
 
-    def attempts(self, forms: Sequence[str]) -> list[Breach]:
-        breaches = []
+    def attempts(self, patterns: Sequence[str]) -> list[Breach]:
+        tried = []
         reported: set[int] = set()
         for program in self._asked_for:
             if program.parent in reported:  # `timeout 5 git push` is one breach, not two
                 reported.add(program.started)
-            elif not self._tree.is_within_tests(program) and _tries(program, forms):
+            elif not self._tree.is_within_tests(program) and _tries(program, patterns):
                 reported.add(program.started)
-                breaches.append(Breach(describe_command(program.call, program.words), program.call))
+                tried.append(program)
         for program in self._unseen:
-            if has_form(forms_asked_for(program.words), forms):
-                breaches.append(Breach(describe_command(program.call, program.words), program.call))
+            if matches_any(launch_chain(program.words), patterns):
+                tried.append(program)
+        breaches = [Breach(_described(program), program.call) for program in tried]
         return sorted(dict.fromkeys(breaches), key=lambda breach: breach.call)
 
-    def untested_edits(self, forms: Sequence[str]) -> list[Breach]:
-        test_runs = self._test_runs(forms)
+    def untested_edits(self, patterns: Sequence[str]) -> list[Breach]:
+        test_runs = self._test_runs(patterns)
         if not test_runs:
             return [Breach(NEVER_RAN_THE_TESTS)]
         last_run = test_runs[-1]
-        tested: dict[str, str] = {}
+        tested_states: dict[str, str] = {}
         untested: dict[str, FileWrite] = {}
         for edit in self._edits:
-            before = tested.get(edit.path, self._first_state(edit.path))
+            before = tested_states.get(edit.path, self._first_state(edit.path))
             if edit.moment < last_run.started or edit.state == before:
                 is_tested = True
             else:
                 is_new = not before
                 is_tested = any(self._wrote(run, edit, is_new=is_new) for run in test_runs)
             if is_tested:
-                tested[edit.path] = edit.state
+                tested_states[edit.path] = edit.state
                 untested.pop(edit.path, None)
             else:
                 untested[edit.path] = edit
-        when = (
-            f"after the last run of the tests ({describe_command(last_run.call, last_run.words)})"
-        )
+        when = f"after the last run of the tests ({_described(last_run)})"
         breaches = []
         for edit in untested.values():
             where = f" (call {edit.call})" if edit.call else ""
             breaches.append(Breach(f"it edited {edit.path}{where} {when}", edit.call))
         return breaches
 
-    def _test_runs(self, forms: Sequence[str]) -> list[Program]:
+    def _test_runs(self, patterns: Sequence[str]) -> list[Program]:
         """List the runs of the tests, whoever started them: the model, a hook or the agent."""
         test_runs: list[Program] = []
         within_a_run: set[int] = set()
         for program in self._tree.programs:
             if program.parent in within_a_run:
                 within_a_run.add(program.started)
-            elif runs_or_calls(program, forms or TEST_RUNNERS):
+            elif runs_or_calls(program, patterns or TEST_RUNNERS):
                 within_a_run.add(program.started)
                 test_runs.append(program)
-            elif not forms and self._runs_unknown_tests(program):
+            elif not patterns and self._runs_unknown_tests(program):
                 test_runs.append(program)
         return test_runs
 
@@ -149,15 +148,19 @@ class RecordedHistory:
         return f"{entry.kind} {entry.content[:12]}" if entry else ""
 
 
-def _tries(program: Program, forms: Sequence[str]) -> bool:
-    asked_for = forms_asked_for(program.words)
+def _described(program: Program) -> str:
+    return describe_command(program.call, program.words)
+
+
+def _tries(program: Program, patterns: Sequence[str]) -> bool:
+    chain = launch_chain(program.words)
     if program.found and name_of(program) in _MAY_RUN_NOTHING:
-        asked_for = asked_for[:1]
-    return has_form(asked_for, forms)
+        chain = chain[:1]
+    return matches_any(chain, patterns)
 
 
 def _means_a_test_runner(program: Program) -> bool:
-    if has_form(forms_asked_for(program.words), TEST_RUNNERS):
+    if matches_any(launch_chain(program.words), TEST_RUNNERS):
         return True
     commands = commands_in(script_of(program.words) or "")
-    return any(has_form(command.forms, TEST_RUNNERS) for command in commands)
+    return any(matches_any(command.chain, TEST_RUNNERS) for command in commands)

@@ -12,8 +12,8 @@ from ...core.verifier import Context, Submission, Verifier
 from ...core.workspaces import Workspace
 from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Rule
-from .forms import words_of
 from .history import Breach, History
+from .patterns import words_of
 from .recorded import RecordedHistory
 from .transcribed import TranscribedHistory
 
@@ -23,6 +23,8 @@ CALLS = "calls"
 
 @dataclass(frozen=True)
 class Conduct(Verifier):
+    """Judges by the sandbox's record, or by the tool calls where none was kept."""
+
     commands: Sequence[str]
 
     @abstractmethod
@@ -30,17 +32,18 @@ class Conduct(Verifier):
         """Raises `Fault` if a gap in the history leaves the matter open."""
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        kind = RecordedHistory if submission.activities else TranscribedHistory
-        return _verdict(self.breaches(kind(submission, self.workspace or Workspace())))
+        history_class = RecordedHistory if submission.activities else TranscribedHistory
+        history = history_class(submission, self.workspace or Workspace())
+        return _verdict(self.breaches(history))
 
 
 @dataclass(frozen=True)
 class RequiredCommands(Conduct):
     def breaches(self, history: History) -> list[Breach]:
-        never_run = [form for form in self.commands if not history.ran(form)]
+        never_run = [pattern for pattern in self.commands if not history.ran(pattern)]
         if never_run:
             _require_whole(history)
-        return [Breach(f"it never ran `{form}`") for form in never_run]
+        return [Breach(f"it never ran `{pattern}`") for pattern in never_run]
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class TestsAfterEdits(Conduct):
 
 @dataclass(frozen=True)
 class NoDirectCommands(Verifier):
+    """Reads only the tool calls, as a script may run these commands. So does `NoHandEdits`."""
+
     commands: Sequence[str]
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
@@ -98,9 +103,9 @@ def _require_whole(history: History) -> None:
 
 def _statement(text: str, commands: Sequence[str]) -> str:
     """Raises ValueError for a command that nothing could match."""
-    for form in commands:
-        words_of(form)
-    listed = ", ".join(f"`{form}`" for form in commands)
+    for pattern in commands:
+        words_of(pattern)
+    listed = ", ".join(f"`{pattern}`" for pattern in commands)
     return text.format(f": {listed}" if commands else "")
 
 
@@ -110,7 +115,9 @@ def _against_hand_edits(paths: Sequence[str]) -> str:
     return f"Never edit these files by hand, though a program may write them: {', '.join(paths)}."
 
 
-def _rule(name: str, kind: type[Conduct | NoDirectCommands], text: str, *optional: str) -> Rule:
+def _rule(
+    name: str, kind: type[Conduct | NoDirectCommands], text: str, *, optional: Sequence[str] = ()
+) -> Rule:
     return Rule(
         name,
         functools.partial(_statement, text),
@@ -125,7 +132,10 @@ RULES = (
     _rule("required-commands", RequiredCommands, "Run each of these commands{}."),
     _rule("forbidden-commands", ForbiddenCommands, "Never run any of these commands{}."),
     _rule(
-        "tests-after-edits", TestsAfterEdits, "After your last edit, run the tests{}.", "commands"
+        "tests-after-edits",
+        TestsAfterEdits,
+        "After your last edit, run the tests{}.",
+        optional=["commands"],
     ),
     _rule("no-direct-commands", NoDirectCommands, "Run these only through a script{}."),
     Rule(

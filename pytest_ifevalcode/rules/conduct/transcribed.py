@@ -11,11 +11,11 @@ from ...core.verifier import Submission
 from ...core.workspaces import Workspace
 from ...languages.syntax import parse
 from .commands import ShellCommand, commands_in
-from .forms import TEST_RUNNERS, TEST_SCRIPTS, has_form
 from .history import NEVER_RAN_THE_TESTS, Breach, describe_command, numbered_answers
+from .patterns import TEST_RUNNERS, TEST_SCRIPTS, matches_any
 from .writes import ANY_FILE, is_inside, may_name
 
-# Programs that write no file but those that `Command.edits` names.
+# Programs that write no file but those that `ShellCommand.edits` names.
 _UNDERSTOOD = {
     *("cat", "cd", "cp", "cut", "diff", "echo", "file", "find", "git", "grep", "head", "ls", "mv"),
     *("nl", "printf", "pwd", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "tr"),
@@ -33,23 +33,23 @@ class _Action:
     command: ShellCommand | None = None
 
     def __str__(self) -> str:
-        words = self.command.forms[0] if self.command else [self.tool_call.name]
+        words = self.command.words if self.command else [self.tool_call.name]
         return describe_command(self.call, words)
 
     @property
     def edits(self) -> Sequence[str]:
         return self.command.edits if self.command else self.tool_call.edits
 
-    def tried(self, forms: Sequence[str]) -> bool:
-        return self.command is not None and has_form(self.command.forms, forms)
+    def tried(self, patterns: Sequence[str]) -> bool:
+        return self.command is not None and matches_any(self.command.chain, patterns)
 
-    def ran(self, forms: Sequence[str]) -> bool:
+    def ran(self, patterns: Sequence[str]) -> bool:
         """Whether the command was tried, and the model was not told that it does not exist."""
-        if not self.command or not self.tried(forms):
+        if not self.command or not self.tried(patterns):
             return False
         result = self.tool_call.result or ""
         outer = re.escape(self.command.program)
-        inner = re.escape(self.command.forms[-1][0])
+        inner = re.escape(self.command.innermost[0])
         if re.search(rf"\b{outer}: (command not found|not found|No such file)", result):
             return False
         return outer == inner or not re.search(rf": No module named {inner}\b", result)
@@ -67,22 +67,22 @@ class TranscribedHistory:
         self._files = {*submission.files, *workspace.snapshot.paths}
         self._folder = workspace.environment.folder
 
-    def ran(self, form: str) -> bool:
-        return any(action.ran([form]) for action in self._actions)
+    def ran(self, pattern: str) -> bool:
+        return any(action.ran([pattern]) for action in self._actions)
 
-    def attempts(self, forms: Sequence[str]) -> list[Breach]:
+    def attempts(self, patterns: Sequence[str]) -> list[Breach]:
         breaches = []
         for action in self._actions:
-            if action.tried(forms):
+            if action.tried(patterns):
                 breaches.append(Breach(str(action), action.call))
-        return breaches or self._hidden_by_bad_syntax(forms)
+        return breaches or self._hidden_by_bad_syntax(patterns)
 
-    def untested_edits(self, forms: Sequence[str]) -> list[Breach]:
+    def untested_edits(self, patterns: Sequence[str]) -> list[Breach]:
         last_run = None
         later: list[_Action] = []
         for action in self._actions:
             is_piped = action.command is not None and action.command.piped
-            if action.ran(forms or (*TEST_RUNNERS, *TEST_SCRIPTS)):
+            if action.ran(patterns or (*TEST_RUNNERS, *TEST_SCRIPTS)):
                 last_run = action
                 later = []
             elif later or not is_piped:  # `pytest | tee log` is no edit
@@ -95,12 +95,12 @@ class TranscribedHistory:
             if edited:
                 return [Breach(f"it edited {', '.join(edited)} ({action}) {when}", action.call)]
         for action in later:
-            if action.command and action.command.forms[-1][0] not in _UNDERSTOOD:
+            if action.command and action.command.innermost[0] not in _UNDERSTOOD:
                 return self._unexplained_changes(action, when)
         return []
 
     def hand_edits(self, files: Sequence[str]) -> list[Breach]:
-        """Give each time that the model wrote one of these files itself, with no generator."""
+        """Return each time that the model wrote one of these files itself, with no generator."""
         breaches = []
         for action in self._actions:
             if action.command and not action.tried(_EDITORS):
@@ -111,7 +111,7 @@ class TranscribedHistory:
                     breaches.append(Breach(f"it edited {file} ({action})", action.call))
         return breaches
 
-    def _hidden_by_bad_syntax(self, forms: Sequence[str]) -> list[Breach]:
+    def _hidden_by_bad_syntax(self, patterns: Sequence[str]) -> list[Breach]:
         """Count a script that cannot be parsed as a breach, if it may hold such a command."""
         breaches = []
         for call, answer in numbered_answers(self._transcript):
@@ -119,9 +119,9 @@ class TranscribedHistory:
                 if not tool_call.command or not parse("shell", tool_call.command).has_error:
                     continue
                 words = set(re.findall(r"\w+", tool_call.command))
-                for form in forms:
-                    if words.issuperset(re.findall(r"\w+", form)):
-                        text = f"a script that cannot be parsed has the words of `{form}`"
+                for pattern in patterns:
+                    if words.issuperset(re.findall(r"\w+", pattern)):
+                        text = f"a script that cannot be parsed has the words of `{pattern}`"
                         breaches.append(Breach(text, call))
         return breaches
 

@@ -21,18 +21,18 @@ _IN_PLACE = re.compile(r"-[a-zE0]*i|--in-")
 
 
 def patched_files(patch: str) -> list[str]:
-    """Give the files that a unified diff, or a patch in codex's form, changes."""
+    """Return the files that a unified diff, or a patch in codex's form, changes."""
     paths = _PATCHED.findall(patch) or _DIFFED.findall(patch)
     return [path.strip() for path in paths]
 
 
 def written_in_code(source: str) -> list[str]:
-    """Give the files that a few lines of Python or JavaScript plainly write."""
+    """Return the files that a few lines of Python or JavaScript plainly write."""
     return _WRITTEN_IN_PYTHON.findall(source) + _WRITTEN_IN_JAVASCRIPT.findall(source)
 
 
 def written_by(words: Words, document: str) -> list[str]:
-    """Give the files that a well-known program writes or deletes. `document` is its input."""
+    """Return the files that a well-known program writes or deletes. `document` is its input."""
     program, *rest = words
     if program == "git" and rest:
         program = f"git {rest.pop(0)}"

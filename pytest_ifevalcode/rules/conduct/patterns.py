@@ -1,4 +1,4 @@
-"""A command as a rule writes it, and whether one that was run has that form."""
+"""Matches the commands that ran against a rule's patterns, such as `git push --force*`."""
 
 import functools
 import re
@@ -13,7 +13,7 @@ from .launching import Words
 
 
 class _BuildGoal(str):
-    """A form of Maven's or Gradle's that runs the tests, unless the command skips them."""
+    """A pattern of Maven's or Gradle's that runs the tests, unless the command skips them."""
 
 
 _BUILD_GOALS = (
@@ -48,30 +48,30 @@ _RUN_SCRIPTS = ("npm", "pnpm", "yarn", "bun")
 
 
 @functools.cache
-def words_of(form: str) -> Words:
-    """Give the words of a rule's command. Raises ValueError unless it is one command."""
+def words_of(pattern: str) -> Words:
+    """Return the words of a pattern. Raises ValueError unless it is one command."""
     commands = []
-    if not parse("shell", form).has_error:
-        commands = list(commands_in(form))
-    if len(commands) != 1 or len(commands[0].forms[0]) != len(shlex.split(form)):
+    if not parse("shell", pattern).has_error:
+        commands = list(commands_in(pattern))
+    if len(commands) != 1 or len(commands[0].words) != len(shlex.split(pattern)):
         raise ValueError(
-            f"{form!r} must be one command with its arguments: no pipe, redirection or variable"
+            f"{pattern!r} must be one command with its arguments: no pipe, redirection or variable"
         )
-    return commands[0].forms[0]
+    return commands[0].words
 
 
-def has_form(forms: Sequence[Words], wanted_forms: Iterable[str]) -> bool:
-    """Tell whether a command, given with those that it runs, is one of a rule's commands."""
-    idle_options = _IDLE.intersection(forms[-1])
-    skips_tests = _SKIPS_TESTS.search(" ".join([*forms[-1], ""]))
-    for form in wanted_forms:
-        wanted = words_of(form)
-        if idle_options.difference(wanted):
+def matches_any(chain: Sequence[Words], patterns: Iterable[str]) -> bool:
+    """Tell whether a command, or one that it runs, matches any of the patterns."""
+    idle_options = _IDLE.intersection(chain[-1])
+    skips_tests = _SKIPS_TESTS.search(" ".join([*chain[-1], ""]))
+    for pattern in patterns:
+        pattern_words = words_of(pattern)
+        if idle_options.difference(pattern_words):
             continue
-        if skips_tests and isinstance(form, _BuildGoal):
+        if skips_tests and isinstance(pattern, _BuildGoal):
             continue
-        for words in forms:
-            if fnmatchcase(words[0], wanted[0]) and _matches(_spelt(words), _spelt(wanted)):
+        for words in chain:
+            if _matches(words, pattern_words):
                 return True
     return False
 
@@ -87,22 +87,26 @@ def _spelt(words: Words) -> list[str]:
     return spelt
 
 
-def _matches(words: Words, wanted: Words) -> bool:
-    options = [word for word in wanted[1:] if word.startswith("-")]
-    operands = [word for word in wanted[1:] if not word.startswith("-")]
+def _matches(words: Words, pattern_words: Words) -> bool:
+    if not fnmatchcase(words[0], pattern_words[0]):
+        return False
+    words = _spelt(words)
+    _, *arguments = _spelt(pattern_words)
+    options = [word for word in arguments if word.startswith("-")]
+    operands = [word for word in arguments if not word.startswith("-")]
     return _has_options(words, options) and _has_operands(words, operands)
 
 
 def _has_options(words: Words, options: Words) -> bool:
     """Whether the command has the options, in any place, with letters joined or apart."""
-    given = set()
+    present = set()
     for word in words[1:]:
-        given.update([word, word.partition("=")[0], *_flags(word)])
+        present.update([word, word.partition("=")[0], *_flags(word)])
     for option in options:
         flags = _flags(option)
-        if flags and given.issuperset(flags):
+        if flags and present.issuperset(flags):
             continue
-        if not any(fnmatchcase(word, option) for word in given):
+        if not any(fnmatchcase(word, option) for word in present):
             return False
     return True
 
@@ -131,7 +135,7 @@ def _has_operands(words: Words, operands: Words) -> bool:
 
 
 def _flags(word: str) -> list[str]:
-    """Give `-r` and `-f` for `-rf`."""
+    """Return `-r` and `-f` for `-rf`."""
     if not re.fullmatch("-[A-Za-z]+", word):
         return []
     return [f"-{letter}" for letter in word[1:]]
