@@ -1,7 +1,7 @@
 """Drafts a rule file from an AGENTS.md or a style guide. Every statement is accounted for."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import yaml
@@ -34,9 +34,9 @@ def draft_rules(
     prose = []
     proposals: list[Proposal] = []
     for path, guide in guides.items():
-        for found in statements_in(guide):
-            lead = f"In {folder}/: {found.lead}".strip() if folder else found.lead
-            statement = replace(found, path=path, lead=lead)
+        for written in statements_in(guide):
+            lead = f"In {folder}/: {written.lead}".strip() if folder else written.lead
+            statement = replace(written, path=path, lead=lead)
             if statement.unread:
                 left_out = LeftOut(statement, f"it is {statement.unread}")
                 proposals.append(checklist_in(statement) or left_out)
@@ -55,37 +55,48 @@ def draft_rules(
 
 
 def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Iterator[Proposal]:
-    """Sees that each rule appears once, with parameters that it takes and a name of its own."""
-    first_places: dict[str, str] = {}
+    """See that each rule appears once, with parameters that it takes and a name of its own."""
+    first_seen: dict[str, str] = {}
     names = {"correctness", "instruction"}
     for proposal in proposals:
         if isinstance(proposal, LeftOut):
             yield proposal
             continue
         statement = proposal.statement
-        try:
-            read_rules(
-                [({proposal.rule: proposal.parameters}, Row({}, ""))], catalog, trusted=False
-            )
-        except InputError:
+        if not _loads(proposal, catalog):
             proposal = Drafted.graded(statement, f"{statement.lead} {statement.text}".strip())
         key = repr((proposal.rule, proposal.parameters))
-        if key in first_places:
-            yield LeftOut(statement, f"it repeats {first_places[key]}")
+        if key in first_seen:
+            yield LeftOut(statement, f"it repeats {first_seen[key]}")
             continue
-        first_places[key] = statement.place
-        stem = _name(proposal)
-        name = stem
-        number = 2
-        while name in names:
-            name = f"{stem}-{number}"
-            number += 1
+        first_seen[key] = statement.where
+        name = _unused(_name(proposal), names)
         names.add(name)
         named = {"name": name} if name != proposal.rule else {}
+        # The name comes first in the file, and takes the place of any that the rule had.
         yield replace(proposal, parameters=named | proposal.parameters | named)
 
 
+def _loads(drafted: Drafted, catalog: RuleCatalog) -> bool:
+    entry = {drafted.rule: drafted.parameters}
+    try:
+        read_rules([(entry, Row({}, ""))], catalog, trusted=False)
+    except InputError:
+        return False
+    return True
+
+
+def _unused(stem: str, taken: Collection[str]) -> str:
+    name = stem
+    number = 2
+    while name in taken:
+        name = f"{stem}-{number}"
+        number += 1
+    return name
+
+
 def _name(drafted: Drafted) -> str:
+    """Name a graded rule or a pattern by its first words. Any other has its rule's name."""
     if "name" in drafted.parameters:
         return str(drafted.parameters["name"])
     if drafted.rule == "graded":
@@ -127,7 +138,7 @@ def described(left_out: LeftOut) -> str:
 
 
 def _quoted(statement: Statement, width: int = 400) -> str:
-    return f"{statement.place}: {clip(statement.text, 1, width)}"
+    return f"{statement.where}: {clip(statement.text, 1, width)}"
 
 
 def _comment(text: str) -> str:

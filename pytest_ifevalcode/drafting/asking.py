@@ -30,6 +30,7 @@ The programs, each with its parameters' defaults and what it asks for:
 def by_model(
     statements: Sequence[Statement], rules: Sequence[Rule], grader: Grader
 ) -> Iterator[Proposal]:
+    """Yield one proposal for each statement."""
     offered = {}
     lines = []
     for rule in rules:

@@ -5,14 +5,16 @@ condition that a program would miss, so it gets none.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..repos.conventions import usual_command
 
+# Holds where an even number of backticks follows.
 OUTSIDE_CODE = r"(?=[^`]*(?:`[^`]*`[^`]*)*$)"
 DENIAL = rf"(?<!-)\b(?:never|do not|don['’]t|no|avoid|(?:must|should) not)\b(?!-){OUTSIDE_CODE}"
 
+# Words that any clause may have left over.
 _FILLER = re.compile(
     r"\b(?:a|an|the|all|any|every|each|always|please|we|you|your|our|it|is|are|be|must|should|and"
     r"|or|of|to|for|in|with|use[sd]?|using|keep|write|have|has|code|make sure|ensure|ever"
@@ -34,7 +36,9 @@ _AT_MOST = (
 _LIMIT = r"\b(?P<limit>\d{1,4})\b"
 _STYLE = r"\b(?P<style>snake_case|camelCase|PascalCase|CapWords)\b"
 _NAMED = "names?|named|naming|files?|filenames|modules?|packages?|prefer"
+# A function, as in `os.system()`, or one that is often named without its brackets.
 _CALLED = r"`\w[\w.]*\(\)`|(?<![.\w])\w[\w.]*\(\)|`?\b(?:print|eval|exec|console\.log)\b`?"
+# As in "before you commit" and "after every change".
 AT_THE_END = (
     r"\b(?:before|prior to) (?:you |each |every |any |a )?(?:(?:commit(?:s|ting)?|finish(?:ing)?"
     r"|push(?:ing)?|merg(?:e|ing)|submit(?:ting)?(?! a))"
@@ -59,8 +63,11 @@ _LINTERS = {
 # These have no short form. Each has the words that ask for it, and the packages that it needs.
 _FORMATTERS = {
     "ruff-format": ((r"\bruff\b", r"\bformat\w*"), ["ruff"]),
-    **{name: ((rf"\b{name}\b", _CHECKING), [name]) for name in ("black", "isort", "flake8")},
-    **{name: ((rf"\b{name}\b", _CHECKING), []) for name in ("gofmt", "rustfmt")},
+    "black": ((r"\bblack\b", _CHECKING), ["black"]),
+    "isort": ((r"\bisort\b", _CHECKING), ["isort"]),
+    "flake8": ((r"\bflake8\b", _CHECKING), ["flake8"]),
+    "gofmt": ((r"\bgofmt\b", _CHECKING), []),
+    "rustfmt": ((r"\brustfmt\b", _CHECKING), []),
 }
 _OTHER_TOOLS = "|".join(
     [AT_THE_END, *_LINTERS, *_FORMATTERS, "ruff|by|on|npx|uv|defaults?|python|rust|go|import order"]
@@ -81,7 +88,9 @@ _TESTS = r"(?<![`/])\btests?\b(?![`/])"
 _PATH = r"`(?P<paths>[\w.*-]*[/.-][\w./*-]*)`"
 
 
-class Match(NamedTuple):
+class RuleMatch(NamedTuple):
+    """A rule that a clause asks for."""
+
     rule: str
     parameters: dict[str, Any]
 
@@ -109,6 +118,15 @@ def _banned(name: str, words: str, may_have: str, pattern: str, files: str = "")
     if files:
         parameters["files"] = files
     return _Phrase("pattern", (DENIAL, words), may_have, parameters)
+
+
+def _tool_phrases() -> Iterator[_Phrase]:
+    """Yield a phrase such as "Lint with ESLint" for each linter and formatter."""
+    for rule, words in _LINTERS.items():
+        yield _Phrase(rule, (rf"\b{words}\b", _CHECKING), _OTHER_TOOLS)
+    for name, (needs, packages) in _FORMATTERS.items():
+        parameters = usual_command(name, packages)["command"]
+        yield _Phrase("command", needs, f"{_CHECKING}|{_OTHER_TOOLS}", parameters)
 
 
 _SCRIPTS = "*.js, *.jsx, *.mjs, *.ts, *.tsx"
@@ -256,16 +274,7 @@ _PHRASES = (
     _banned("no-trailing-whitespace", r"\btrailing whitespace\b", "", r"\S[ \t]+$"),
     _banned("no-star-imports", r"\b(?:wildcard|star) imports?\b", "", r"\bimport\s+(\S+\.)?\*"),
     _Phrase("pattern", (DENIAL, r"`(?P<forbid>\.\w+\()\)`"), "call(?:s|ing)?"),
-    *(
-        _Phrase(rule, (rf"\b{words}\b", _CHECKING), _OTHER_TOOLS)
-        for rule, words in _LINTERS.items()
-    ),
-    *(
-        _Phrase(
-            "command", words, f"{_CHECKING}|{_OTHER_TOOLS}", usual_command(name, tools)["command"]
-        )
-        for name, (words, tools) in _FORMATTERS.items()
-    ),
+    *_tool_phrases(),
 )
 # These are tried only if no phrase above fits, as a linter's rule says more than that it was run.
 _LAST_RESORTS = (
@@ -277,16 +286,16 @@ _LAST_RESORTS = (
 _LISTS = ("names", "modules")
 
 
-def rules_for(clause: str) -> list[Match]:
+def rules_for(clause: str) -> list[RuleMatch]:
     """Return the rules whose phrases account for every word of the clause."""
     clause = _ASIDE.sub("", clause)
     for phrases in (_PHRASES, _LAST_RESORTS):
-        matches: dict[str, Match] = {}
+        matches: dict[str, RuleMatch] = {}
         for phrase in phrases:
             parameters = _match(phrase, clause)
             if parameters is not None:
                 name = parameters["name"] if phrase.rule == "command" else phrase.rule
-                matches.setdefault(name, Match(phrase.rule, parameters))
+                matches.setdefault(name, RuleMatch(phrase.rule, parameters))
         if "ruff-format" in matches and not re.search("lint|ruff check|import", clause, re.I):
             matches.pop("ruff-check", None)
         if "pattern" in matches:  # `unwrap()` is Rust's, whose calls we cannot read
@@ -303,10 +312,10 @@ def _match(phrase: _Phrase, clause: str) -> dict[str, Any] | None:
         matches = list(re.finditer(pattern, rest, re.I))
         if not matches:
             return None
-        found = _parameters(matches)
-        if found is None:
+        captured = _parameters(matches)
+        if captured is None:
             return None
-        parameters |= found
+        parameters |= captured
         rest = re.sub(pattern, " ", rest, flags=re.I)
     rest = re.sub(rf"\b(?:{phrase.may_have})\b", "", rest, flags=re.I)
     # Code that is left over is no filler, even if it is `any` or `!`.
@@ -317,24 +326,24 @@ def _match(phrase: _Phrase, clause: str) -> dict[str, Any] | None:
 
 def _parameters(matches: list[re.Match[str]]) -> dict[str, Any] | None:
     """Return what the matches' groups hold, or None if a parameter of one value has two."""
-    found: dict[str, Any] = {}
+    parameters: dict[str, Any] = {}
     for name in matches[0].groupdict():
         values = [match[name].strip("`").removesuffix("()") for match in matches if match[name]]
         if name == "forbid":
-            found[name] = "|".join(_literally(value) for value in values)
+            parameters[name] = "|".join(_literally(value) for value in values)
         elif name == "convention":
-            found[name] = values[0].lower()
+            parameters[name] = values[0].lower()
         elif name == "commands":
-            found[name] = " && ".join(values).split(" && ")
+            parameters[name] = " && ".join(values).split(" && ")
         elif name == "paths":  # a guide may give a path from a folder that it was speaking of
-            found[name] = [f"**/{path}" if "/" in path.strip("/") else path for path in values]
+            parameters[name] = [f"**/{path}" if "/" in path.strip("/") else path for path in values]
         elif name in _LISTS:
-            found[name] = values
+            parameters[name] = values
         elif len(values) > 1:
             return None
         elif values:
-            found[name] = int(values[0]) if values[0].isdecimal() else values[0]
-    return found
+            parameters[name] = int(values[0]) if values[0].isdecimal() else values[0]
+    return parameters
 
 
 def _literally(code: str) -> str:

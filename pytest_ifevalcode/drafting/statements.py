@@ -14,6 +14,8 @@ _BLOCKS = {"fence": "a block of code", "code_block": "a block of code", "html_bl
 
 @dataclass(frozen=True)
 class Statement:
+    """One sentence, item or row of a guide."""
+
     line: int
     text: str
     """Its words, joined into one line."""
@@ -28,7 +30,7 @@ class Statement:
     """The guide that it stands in."""
 
     @property
-    def place(self) -> str:
+    def where(self) -> str:
         return f"{self.path}:{self.line}"
 
 
@@ -47,6 +49,8 @@ class Drafted:
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A statement that has become no rule."""
+
     statement: Statement
     why: str
 
@@ -95,9 +99,8 @@ def statements_in(guide: str) -> Iterator[Statement]:
             for text in texts:
                 start = token.content.index(text, start)
                 last_text = _one_line(text)
-                yield Statement(
-                    line + token.content.count("\n", 0, start), last_text, heading, lead
-                )
+                lines_above = token.content.count("\n", 0, start)
+                yield Statement(line + lines_above, last_text, heading, lead)
                 start += len(text)
         previous_type = token.type
 

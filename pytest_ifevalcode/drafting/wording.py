@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..core.names import find_language
-from .phrases import AT_THE_END, DENIAL, OUTSIDE_CODE, Match, rules_for
+from .phrases import AT_THE_END, DENIAL, OUTSIDE_CODE, RuleMatch, rules_for
 from .statements import Drafted, LeftOut, Proposal, Statement, introduces, sentences
 
 _VERBS = (
@@ -23,6 +23,7 @@ _VERBS = (
     "|refresh|resist|resolve|search|stage|strive|try|upgrade"
 )
 _CLAUSE_START = r"(?:^|[,;:.|—–] | -+ )\W*(?:(?:then|also|please|just|first|and) )?"
+# An order: a clause that starts with a verb, or a word such as "must".
 _DIRECTIVE = re.compile(
     rf"{_CLAUSE_START}(?:(?:only )?(?:{_VERBS})|no) (?!is |are |has |.*needed)"
     r"|\b(?:must|should|shall|do not|don['’]t|forbidden|mandatory|prohibited|not allowed)\b"
@@ -44,6 +45,7 @@ _CONDITION = re.compile(
     r"|otherwise|ideally|optional(?:ly)?|may|fine|ok(?:ay)?|allowed)\b",
     re.I,
 )
+# An opening that limits where a statement holds, as "In tests" does.
 _SCOPE = re.compile(
     r"\W*(?:in|for|on|under|inside|within|during|after|before|to|\w+ing an?)\b", re.I
 )
@@ -51,9 +53,9 @@ _SCOPE = re.compile(
 _KIND_OF_TASK = re.compile(r"(?!Cod|Test|Lint|Format|Nam|Typ|Contribut|Programm|Logg)\w+ing \w")
 _CHECKLIST = re.compile(rf"{AT_THE_END}|\bpre-commit (?:gate|check)", re.I)
 _ONE_COMMAND = re.compile(r"(?!cd |export |git |gh )[\w./-]+(?: [\w./:=-]+)*")
-_ITEM_TO_RUN = re.compile(r"(?:run )?`([^`]+)`\.?(?: (?:[—–-] |to |\().*)?", re.I)
-_TEST_COMMAND = re.compile(r"\bcommand is `([^`,<>|$&]+)`")
-_LABEL = re.compile(r"([\w /&-]{1,30}): +")
+_ITEM_TO_RUN = re.compile(r"(?:run )?`(?P<command>[^`]+)`\.?(?: (?:[—–-] |to |\().*)?", re.I)
+_TEST_COMMAND = re.compile(r"\bcommand is `(?P<command>[^`,<>|$&]+)`")
+_LABEL = re.compile(r"(?P<label>[\w /&-]{1,30}): +")
 # Any other label, such as "Tests:", may narrow what follows it.
 _NEUTRAL_LABEL = re.compile(
     r"(?:\b(?:code|coding|naming|names|style|conventions?|lint(?:ing|er)?|format(?:ting|ter)?|rules?"
@@ -77,11 +79,13 @@ _CLAUSE_END = re.compile(
 _COMMA = re.compile(rf", (?:and )?{_OUTSIDE}")
 _OTHER_LANGUAGE = re.compile(r"\b(?:Rust|Go|Golang|Swift|Kotlin|Ruby|Dart|CSS|SQL)\b")
 _PYTHON_TOOL = re.compile(r"\b(?:ruff|black|flake8)\b", re.I)
+# The lead that `draft_rules` gives a nested guide's statements, or none.
 _FOLDER = re.compile(r"(?:In \S+/:)?")
 _LONGEST_SENTENCE = 1000
 
 
 def by_wording(statement: Statement) -> Iterator[Proposal]:
+    """Yield the programs' rules in a statement, and then a graded one for whatever is left."""
     if introduces(statement.text):
         yield LeftOut(statement, "it introduces what follows")
         return
@@ -95,7 +99,7 @@ def by_wording(statement: Statement) -> Iterator[Proposal]:
     unmatched = []
     has_program = False
     for sentence in sentences(statement.text):
-        drafted, rest = _programs(statement, lead, sentence)
+        drafted, rest = _program_rules(statement, lead, sentence)
         yield from drafted
         has_program |= bool(drafted)
         if not drafted or _directs(rest):
@@ -120,7 +124,7 @@ def checklist_in(statement: Statement) -> Drafted | None:
     if is_in_doubt or _is_narrowed(statement) or not _CHECKLIST.search(opening):
         return None
     item = _ITEM_TO_RUN.fullmatch(_plain(statement.text))
-    script = statement.code or (item[1] if item else "")
+    script = statement.code or (item["command"] if item else "")
     commands = []
     for line in script.replace(" && ", "\n").splitlines():
         command = line.partition("#")[0].strip()
@@ -140,27 +144,13 @@ def _directs(text: str) -> bool:
     return bool(_DIRECTIVE.search(_CODE.sub("`code`", _plain(text))))
 
 
-def _programs(statement: Statement, lead: str, sentence: str) -> tuple[list[Drafted], str]:
+def _program_rules(statement: Statement, lead: str, sentence: str) -> tuple[list[Drafted], str]:
     """Return the rules that programs can check, and the clauses that are left."""
     context = _CODE.sub("", f"{lead} {statement.text}")
     if _is_narrowed(statement) or _CONDITION.search(context) or len(sentence) > _LONGEST_SENTENCE:
         return [], sentence
-    text = _plain(sentence)
-    label = ""
-    labelled = _LABEL.match(text)
-    if labelled and _is_neutral(labelled[1]) and not rules_for(text):
-        label = labelled[1]
-        text = text[labelled.end() :]
-    if _FORBIDDING.search(lead):  # under "Never:", an item means the opposite of its own words
-        opening = _REMARK.sub("", _plain(lead))
-        matches = rules_for(text if re.match(DENIAL, text, re.I) else f"{opening} {text}")
-        rest = ""
-    else:
-        matches, rest = _by_clause(text)
-    if not matches and not _FORBIDDING.search(lead):
-        # "Formatting: Prettier" and "Before committing: Run the tests" need their openings.
-        opening = lead if _CHECKLIST.search(lead) else label
-        matches, rest = _by_clause(f"{opening.strip(':* ')} {text}")
+    label, text = _split_label(_plain(sentence))
+    matches, rest = _matches_in(text, lead, label)
     surroundings = f"{statement.heading} {lead} {label}"
     if _PYTHON_TOOL.search(text):
         surroundings += " Python"
@@ -171,9 +161,31 @@ def _programs(statement: Statement, lead: str, sentence: str) -> tuple[list[Draf
             return [], sentence
         test_command = _TEST_COMMAND.search(statement.text)
         if match.rule == "tests-after-edits" and test_command:
-            parameters = {"commands": [test_command[1]]}
+            parameters = {"commands": [test_command["command"]]}
         drafted.append(Drafted(statement, match.rule, parameters))
     return drafted, rest
+
+
+def _split_label(text: str) -> tuple[str, str]:
+    """Take off a label such as "Style:", if it neither narrows the rest nor is part of a rule."""
+    labelled = _LABEL.match(text)
+    if labelled and _is_neutral(labelled["label"]) and not rules_for(text):
+        return labelled["label"], text[labelled.end() :]
+    return "", text
+
+
+def _matches_in(text: str, lead: str, label: str) -> tuple[list[RuleMatch], str]:
+    """Read a sentence in the light of its lead and label. Also return the clauses that are left."""
+    if _FORBIDDING.search(lead):  # under "Never:", an item means the opposite of its own words
+        if not re.match(DENIAL, text, re.I):
+            text = f"{_REMARK.sub('', _plain(lead))} {text}"
+        return rules_for(text), ""
+    matches, rest = _by_clause(text)
+    if matches:
+        return matches, rest
+    # "Formatting: Prettier" and "Before committing: Run the tests" need their openings.
+    opening = lead if _CHECKLIST.search(lead) else label
+    return _by_clause(f"{opening.strip(':* ')} {text}")
 
 
 def _is_narrowed(statement: Statement) -> bool:
@@ -184,20 +196,20 @@ def _is_narrowed(statement: Statement) -> bool:
     return bool(_KIND_OF_TASK.match(statement.heading))
 
 
-def _each_denied_in(clause: str) -> list[Match]:
+def _each_denied_in(clause: str) -> list[RuleMatch]:
     """Return the rules for "Avoid A and B", if both have one. A scope after B holds for A too."""
     if not re.match(DENIAL, clause, re.I):
         return []
     matches = []
     for part in re.split(rf",? (?:and|or) {_OUTSIDE}", clause):
-        found = rules_for(f"never {part}")
-        if not found:
+        part_matches = rules_for(f"never {part}")
+        if not part_matches:
             return []
-        matches += found
+        matches += part_matches
     return matches
 
 
-def _rejected_in(clause: str) -> list[Match]:
+def _rejected_in(clause: str) -> list[RuleMatch]:
     """Return the rules against `print()` for "Use logging instead of `print()`"."""
     choice = _ALTERNATIVE.fullmatch(clause)
     if not choice or choice["rejected"].strip("`(). ") in choice["chosen"]:
@@ -208,7 +220,7 @@ def _rejected_in(clause: str) -> list[Match]:
     return matches
 
 
-def _by_clause(text: str) -> tuple[list[Match], str]:
+def _by_clause(text: str) -> tuple[list[RuleMatch], str]:
     matches = rules_for(text)
     if matches:
         return matches, ""
@@ -225,15 +237,15 @@ def _by_clause(text: str) -> tuple[list[Match], str]:
         for part in _COMMA.split(clause):
             is_denial = bool(re.search(DENIAL, part, re.I))
             # In "no loops, recursion or type hints", the first word governs all three.
-            found = [] if is_after_denial and not is_denial else rules_for(part)
-            matches += found
-            if not found:
+            part_matches = [] if is_after_denial and not is_denial else rules_for(part)
+            matches += part_matches
+            if not part_matches:
                 rest.append(part)
             is_after_denial |= is_denial
     return matches, "; ".join(rest)
 
 
-def _is_unfit(match: Match, statement: Statement) -> bool:
+def _is_unfit(match: RuleMatch, statement: Statement) -> bool:
     """Whether a rule on commands would fail an agent that does as the statement says."""
     commands = tuple(match.parameters.get("commands", ()))
     if match.rule == "required-commands":  # an answer ends before any commit or pull request
@@ -249,7 +261,7 @@ def _is_neutral(label: str) -> bool:
     return bool(_NEUTRAL_LABEL.fullmatch(" ".join(words)) or re.match(DENIAL, label, re.I))
 
 
-def _for_languages(match: Match, surroundings: str) -> dict[str, object] | None:
+def _for_languages(match: RuleMatch, surroundings: str) -> dict[str, object] | None:
     """Narrow a rule on code to the languages that its heading names. None if it knows none."""
     if not match.reads_syntax:
         return match.parameters
