@@ -13,7 +13,7 @@ from .reading.tree import Queries
 
 COMPILE_SECONDS = 60
 _REFUSED = (Reason.COMPILE_ERROR, Reason.BROKEN_CHECK)
-_UNICODE_ESCAPE = re.compile(r"\\(?:u+|U0000)([0-9a-fA-F]{4})")
+_UNICODE_ESCAPE = re.compile(r"\\(?:u+|U0000)(?P<number>[0-9a-fA-F]{4})")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -21,7 +21,7 @@ def as_compiled(code: str) -> str:
     """Spell names as Java and C# read them, with no escapes and no invisible characters."""
 
     def decode(escape: re.Match[str]) -> str:
-        character = chr(int(escape[1], 16))
+        character = chr(int(escape["number"], 16))
         if character.isalnum() or _is_invisible(character):
             return character
         return escape[0]
@@ -108,14 +108,14 @@ def rename_if_shared(name: str, attempt: Attempt) -> tuple[str, str]:
 
 
 def compile_warm(
-    sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str, showing: str
+    sandbox: Sandbox, command: Sequence[str], attempt: Attempt, check: str, with_values: str
 ) -> dict[str, bytes] | Verdict:
     """Compile with a compiler that stays running, and return its files or the failure.
 
-    `showing` is the check rewritten to show its values. It is used only if it compiles.
+    `with_values` is the check rewritten to show its values. It is used only if it compiles.
     """
-    compiled = _ask_compiler(sandbox, command, attempt, showing)
-    if isinstance(compiled, Verdict) and showing != check and compiled.reason in _REFUSED:
+    compiled = _ask_compiler(sandbox, command, attempt, with_values)
+    if isinstance(compiled, Verdict) and with_values != check and compiled.reason in _REFUSED:
         return _ask_compiler(sandbox, command, attempt, check)
     return compiled
 
@@ -134,13 +134,13 @@ def _ask_compiler(
         return Verdict("failed", exceeded.reason, f"while compiling, {exceeded.detail}")
     if outcome.exit_code and b"Stack overflow" in outcome.stderr:
         return compile_error("the code is nested too deeply to compile")
-    words = outcome.stdout.split()
-    if outcome.exit_code or not words or words[0] not in (b"compiled", b"invalid", b"broken"):
+    status, *encoded_fields = outcome.stdout.split() or [b""]
+    if outcome.exit_code or status not in (b"compiled", b"invalid", b"broken"):
         raise tool_fault("the compiler", outcome)
-    fields = [base64.b64decode(word) for word in words[1:]]
-    if words[0] == b"invalid":
+    fields = [base64.b64decode(encoded) for encoded in encoded_fields]
+    if status == b"invalid":
         return compile_error(fields[0].decode())
-    if words[0] == b"broken":
+    if status == b"broken":
         return broken_check(fields[0].decode())
     names = [name.decode() for name in fields[::2]]
     return dict(zip(names, fields[1::2], strict=True))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..core.names import find_language
 from . import LANGUAGES
-from .sentences import is_sentence
+from .prose import is_prose, looks_like_code
 from .syntax import parses
 
 _FENCE = re.compile(r"```+|^[ \t>]*+~~~+", re.MULTILINE)
@@ -20,25 +20,13 @@ _OPENING = re.compile(
     r"(?=```++(?:[\w+#-]++ *$)|(?<=[:：>])|(?<=[:.] )))"
     r"(?P<fence>```++|~~~++)[ \t]*+(?P<info>.*)"
 )
-_PROSE = re.compile(
-    r"""(?:</?[\w|]+>|\[/?[A-Z]+\]|[-=*_]{3,}|``?|Explanation|Examples?|Output|Notes?|Usage)\s*$
-    | (?:[-*]|\d+[.)])\ +[*`]*[^\W\d] | \*\*\w | \#\#+\ \w | >>>\   # an item, heading or session
-    | [\u2600-\u27bf\u3000-\u9fff\uac00-\ud7af\U0001f300-\U0001faff][^;{}=]*$  # CJK, or an emoji
-    | \w[^;{}=\#"']*。\s*$ | \|\ .*\|\s*$ | >\ [A-Z*]\S*\ \w | \([A-Z][a-z]+\ .*\.\)\s*$
-    | \w+\([^()]*\)\ [a-z]+s\ .*\.$                                 # f(1) returns 2.
-    | [A-Z][a-z]+(?:\ [a-z]+)*:\ (?![\w.\[\]]+$)[^=]*$              # a label, and no annotation
-    | (?!(?:Def|Class|Else|Elif|Try|Except|Finally)\b\S*(?:\ \S+)?:$)
-      (?:[A-Z][a-z']*\b|[^\x00-\x7f]|`\w|(?:here|sure|this|the)[\ ,'])  # a sentence
-      (?:[^;{}=]*[.:!?。：！]\s*$ | ,?(?:\ [a-z']+,?){2}(?:$|\ (?!=)) | (?<=[a-z]):\ \d)
-    """,
-    re.VERBOSE,
-)
-_WRAPPED = re.compile(r"<(answer|solution|code)>(.*)</\1>", re.DOTALL | re.IGNORECASE)
+_WRAPPED = re.compile(r"<(?P<tag>answer|solution|code)>(?P<reply>.*)</(?P=tag)>", re.S | re.I)
+# After a fence's tag, as in ```python title="a.py".
 _ATTRIBUTES = re.compile(r"[{:]|[\w-]+=")
+# What opens a string or a comment of several lines, whose text may look like prose.
 _RUNS_ON = re.compile(r"\"\"\"|'''|/\*|<<|R\"")
 _STRING = re.compile(r"""(?<!\w)(["']).*?\1""")
-_NEXT_LINE = re.compile(r"\s{0,20}\n(\S.*)")
-_LONGEST_PROSE = 2000
+_NEXT_LINE = re.compile(r"\s{0,20}\n(?P<line>\S.*)")
 _MOST_BLOCKS = 1000
 _MOST_ENDS = 64
 # What all the trials on one reply may parse. After that, each block ends where it seems to.
@@ -58,16 +46,12 @@ def blocks_in(reply: str, language: str) -> list[Block]:
     """Return the reply's blocks in order, whether fenced or not, for extraction to choose from."""
     wrapped = _WRAPPED.fullmatch(reply.strip())
     if wrapped:
-        reply = wrapped[2]
-    blocks = _Reader(reply, language).blocks()
+        reply = wrapped["reply"]
+    blocks = _BlockReader(reply, language).blocks()
     return list(itertools.islice(blocks, _MOST_BLOCKS))
 
 
-def looks_like_code(text: str, language: str) -> bool:
-    return bool(re.search(rf"{LANGUAGES[language].code_line}|\) \{{", text, re.MULTILINE))
-
-
-def _language(tag: str) -> str | None:
+def _language_named(tag: str) -> str | None:
     """Return the language that a fence's tag names, if it names one."""
     named = find_language(tag)
     if named:
@@ -78,14 +62,14 @@ def _language(tag: str) -> str | None:
     return None
 
 
-class _Reader:
+class _BlockReader:
     """Reads one reply from top to bottom. Every position here is an offset in the reply."""
 
     def __init__(self, reply: str, language: str) -> None:
         self.reply = reply
         self.language = language
         self.traits = LANGUAGES[language]
-        self.allowance = _TRIAL_CHARACTERS
+        self.characters_left = _TRIAL_CHARACTERS
         self.fences = list(_FENCE.finditer(reply))
         self.breaks: list[int] = []
         """Where prose or an opening fence follows other text."""
@@ -94,12 +78,12 @@ class _Reader:
         follows_prose = False
         for line in re.finditer(r"^[^\S\n]*+\S.*", reply, re.MULTILINE):
             opens = self._opening(line[0])
-            is_prose = not opens and self._is_prose(line[0])
-            if (opens or is_prose) and not follows_prose:
+            in_prose = not opens and is_prose(line[0], language)
+            if (opens or in_prose) and not follows_prose:
                 self.breaks.append(line.start())
-            if not is_prose:
+            if not in_prose:
                 self.starts.append(line.start())
-            follows_prose = is_prose
+            follows_prose = in_prose
         self.breaks.append(len(reply))
 
     def blocks(self) -> Iterator[Block]:
@@ -118,7 +102,7 @@ class _Reader:
         """Read a block that has no fence. Return it, and where to go on reading."""
         ends = self._breaks_after(start)
         first_line = self._line(start)
-        if _language(first_line):
+        if _language_named(first_line):
             start += len(first_line) + 1
         shortest = self.reply[start : ends[0]]
         if not (looks_like_code(shortest, self.language) or _RUNS_ON.search(shortest)):
@@ -127,13 +111,13 @@ class _Reader:
             start += 1  # some tokenizers leave a space before the first word
         # A here-document that was cut off still runs, so its text must not be taken for prose.
         mark = self.traits.open_text_mark
-        likely = ends[-1] if mark and mark in shortest else ends[0]
-        end = self._first_that_parses(start, ends, "") or likely
+        likely_end = ends[-1] if mark and mark in shortest else ends[0]
+        end = self._first_that_parses(start, ends, "") or likely_end
         return Block(self._code(start, end, "").strip() + "\n"), end
 
-    def _fenced(self, line: int, opening: re.Match[str]) -> tuple[Block, int]:
+    def _fenced(self, line_start: int, opening: re.Match[str]) -> tuple[Block, int]:
         """Read the block that this line opens. Return it, and where to go on reading."""
-        tag, start = self._tag_and_start(line + opening.start("info"), opening["info"])
+        tag, start = self._tag_and_start(line_start + opening.start("info"), opening["info"])
         if tag in ("markdown", "md"):
             return Block(""), start
         margin = re.sub(r"[^\s>]", " ", opening["margin"] or "")
@@ -142,14 +126,16 @@ class _Reader:
         first = bisect.bisect_left(self.fences, start, key=re.Match.start)
         fences = self.fences[first : first + _MOST_ENDS]
         closing = self._likely_closing(fences, opening)
-        likely = closing.start() if closing else len(self.reply)
+        likely_end = closing.start() if closing else len(self.reply)
         ends = [fence.start() for fence in fences if self._may_close(fence)]
         if not closing or self._names_language(closing):
-            ends += [end for end in self._breaks_after(start) if end <= likely]
-        ends = sorted({*ends, likely})
-        if tag != self.language and not looks_like_code(self.reply[start:likely], self.language):
-            ends = [likely]
-        end = self._first_that_parses(start, ends, margin) or likely
+            ends += [end for end in self._breaks_after(start) if end <= likely_end]
+        ends = sorted({*ends, likely_end})
+        if tag != self.language and not looks_like_code(
+            self.reply[start:likely_end], self.language
+        ):
+            ends = [likely_end]
+        end = self._first_that_parses(start, ends, margin) or likely_end
         block = Block(self._code(start, end, margin), tag, is_fenced=True)
         for fence in fences:
             if fence.start() != end:
@@ -166,7 +152,7 @@ class _Reader:
         """
         words = re.split(r"[\s:,{}`]", info.lstrip("{.").lower())
         word = words[0].removeprefix("language-")
-        language = _language(word)
+        language = _language_named(word)
         rest = info
         if language and info.lower().startswith(word):
             rest = info[len(word) :].lstrip()
@@ -176,7 +162,7 @@ class _Reader:
             return language or "", offset + len(info) - len(rest)
         start = offset + len(info) + 1
         below = self._line(start)
-        language_below = _language(below)
+        language_below = _language_named(below)
         if language_below and (not word or language_below == language):
             return language_below, start + len(below) + 1
         return language or word, start
@@ -214,8 +200,8 @@ class _Reader:
         if len(ends) < 2:
             return None
         for end in ends:
-            self.allowance -= max(end - start, _LEAST_TRIAL)
-            if self.allowance < 0:
+            self.characters_left -= max(end - start, _LEAST_TRIAL)
+            if self.characters_left < 0:
                 break
             if parses(self.language, self._code(start, end, margin)):
                 return end
@@ -241,21 +227,12 @@ class _Reader:
             return None
         return opening
 
-    def _is_prose(self, line: str) -> bool:
-        if len(line) > _LONGEST_PROSE or line.startswith(self.traits.comment_marks):
-            return False
-        text = re.sub(r"^ (?=\w)", "", line)
-        text = re.sub(r"(?<!^)`[^`]+`", "it", text)  # quoted code stands for a word
-        if _PROSE.match(text) and not looks_like_code(text, self.language):
-            return True
-        return is_sentence(line, self.language)
-
     def _may_close(self, fence: re.Match[str]) -> bool:
         """Tell whether the fence can end the block. One in a comment does only if prose follows."""
         if not self._is_in_comment(fence):
             return True
         below = _NEXT_LINE.match(self.reply, fence.end())
-        return below is not None and self._is_prose(below[1])
+        return below is not None and is_prose(below["line"], self.language)
 
     def _is_in_comment(self, fence: re.Match[str]) -> bool:
         marks = "|".join(re.escape(mark) for mark in self.traits.comment_marks)
@@ -263,7 +240,7 @@ class _Reader:
         return bool(re.search(rf"(?<!\S)(?:#|{marks})", before))
 
     def _names_language(self, fence: re.Match[str]) -> bool:
-        return bool(_language(self.reply[fence.end() : fence.end() + 20].partition("\n")[0]))
+        return bool(_language_named(self.reply[fence.end() : fence.end() + 20].partition("\n")[0]))
 
     def _breaks_after(self, offset: int) -> list[int]:
         first = min(bisect.bisect_right(self.breaks, offset), len(self.breaks) - 1)

@@ -7,7 +7,7 @@ The driver prints them only once the failure is certain.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .syntax import field, line_of, text, walk
 
@@ -15,8 +15,14 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _OPERATORS = {"==", "!=", "===", "!==", "<", "<=", ">", ">="}
-Edit = tuple[int, int, str]
-"""The bytes from a start to an end, and what takes their place."""
+
+
+class TextEdit(NamedTuple):
+    """The bytes of a source from `start` to `end`, and what takes their place."""
+
+    start: int
+    end: int
+    new: str
 
 
 def sides(condition: Node) -> list[Node]:
@@ -52,7 +58,7 @@ def result_in(condition: Node, entry_names: Collection[str], variable: str) -> N
     return None
 
 
-def hoist_operands(statement: Node, operands: Sequence[Node], note: str) -> list[Edit]:
+def hoist_operands(statement: Node, operands: Sequence[Node], note: str) -> list[TextEdit]:
     """Make a Java or C# assertion a block that names its operands, calls `note` and asserts.
 
     Only a comparison of two values is rewritten, and `null` cannot be given a name with `var`.
@@ -72,34 +78,34 @@ def hoist_operands(statement: Node, operands: Sequence[Node], note: str) -> list
     ]
 
 
-def wrap_in_call(node: Node, function: str) -> list[Edit]:
+def wrap_in_call(node: Node, function: str) -> list[TextEdit]:
     """Pass an expression through a call of the function."""
     return [insertion(node.start_byte, f"{function}("), insertion(node.end_byte, ")")]
 
 
-def insertion(offset: int, new: str) -> Edit:
-    return offset, offset, new
+def insertion(offset: int, new: str) -> TextEdit:
+    return TextEdit(offset, offset, new)
 
 
-def replacement(node: Node, new: str) -> Edit:
-    return node.start_byte, node.end_byte, new
+def replacement(node: Node, new: str) -> TextEdit:
+    return TextEdit(node.start_byte, node.end_byte, new)
 
 
-def apply_edits(source: str, edits: Iterable[Edit]) -> str:
+def apply_edits(source: str, edits: Iterable[TextEdit]) -> str:
     """Apply the edits, keeping the order of those that start at one offset.
 
     The source stays as it was if edits overlap, as those of nested assertions do.
     """
-    data = source.encode(errors="replace")
+    encoded = source.encode(errors="replace")
     pieces = []
     position = 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[0]):
+    for start, end, new in sorted(edits, key=lambda edit: edit.start):
         if start < position:
             return source
-        pieces.append(data[position:start].decode())
+        pieces.append(encoded[position:start].decode())
         pieces.append(new)
         position = end
-    pieces.append(data[position:].decode())
+    pieces.append(encoded[position:].decode())
     return "".join(pieces)
 
 

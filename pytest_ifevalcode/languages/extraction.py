@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from .blocks import Block, blocks_in, looks_like_code
+from .blocks import Block, blocks_in
+from .prose import looks_like_code
 from .syntax import defined_names, parse, parses
 
 _PLAIN_TAGS = {"", "text", "txt", "plain", "plaintext", "code"}
+# A blank line, a comment, or a command that installs or runs the answer.
 _COMMAND = re.compile(
     r"\s*(?:$|#(?!\s*(?:include|define))|\$ |\./|(?:sudo|pip3?|uv|conda|npm|npx|yarn|apt|apt-get"
     r"|brew|composer|mvn|gradle|dotnet|chmod|g\+\+|javac|tsc|python3?|node|java|php|bash|source)"
     r" [\w./-])"
 )
+# A function's head with no body, as a reply may quote from the task.
 _SIGNATURE_ALONE = re.compile(r"[^\n(){]*+\([^\n{]*\)[^\n{}()=]{0,80}")
 _MOST_CANDIDATES = 24
 
@@ -37,7 +40,7 @@ def find_code(
     def count_defined(block: Block) -> int:
         # A broken answer is still the answer. Beside tagged blocks, others may be pseudocode.
         may_be_broken = block.tag == language or not is_any_tagged
-        return len(_entry_points_defined(block.code, language, names, may_be_broken))
+        return len(_entry_points_defined(block.code, language, names, may_be_broken=may_be_broken))
 
     def mistagged() -> Iterator[Block]:
         for block in blocks:
@@ -63,7 +66,7 @@ def _bare_name(entry_point: str) -> str:
 
 
 def _entry_points_defined(
-    code: str, language: str, names: set[str], may_be_broken: bool
+    code: str, language: str, names: set[str], *, may_be_broken: bool
 ) -> set[str]:
     mentioned = {name for name in names if name in code}
     if not mentioned:
@@ -86,8 +89,10 @@ def _begins_to_define(code: str, name: str) -> bool:
     """Look for the head of a definition, in code that is too broken for its tree to show one."""
     name = re.escape(name)
     header = (
+        # By a keyword, or as a JavaScript variable.
         rf"\b(?:def|function|class) {name}\b|\b(?:const|let|var) {name} ?= ?(?:async|function|\()"
-        rf"|^[ \t]*+{name} ?\(\) ?\{{"
+        rf"|^[ \t]*+{name} ?\(\) ?\{{"  # in shell
+        # After its type and modifiers, and before a typed parameter or a body.
         rf"|(?:^|\{{)[ \t]*+(?!return|new|await|assert|echo|print)(?:[\w<>\[\],:*&]++ ){{1,8}}"
         rf"{name} ?\((?:[\w<>\[\]:*&]++ [\w*&]|\) ?\{{)"
     )

@@ -29,6 +29,7 @@ _LIMITS = {
 }
 _CRASHED = 128 + signal.SIGSEGV
 _STARTED = b"started"
+# As in @check.js:8.
 _REPORTED = re.compile(r"@([\w.]{1,40}):([1-9]\d{0,8})")
 # As in a.cpp:3:, a.cs(3,1), a.sh: line 3: and File "a.py", line 3.
 _DIAGNOSED = re.compile(r'(\w+\.\w+)(?:[:(]|: line |", line )([1-9]\d{0,8})')
@@ -45,9 +46,9 @@ def drivers(package: str, *names: str) -> tuple[tuple[str, str], ...]:
     return tuple((name, driver(package, name)) for name in names)
 
 
-def decode_output(data: bytes) -> str:
+def decode_output(output: bytes) -> str:
     """Decode a program's output for a verdict, and cut the middle out of a long one."""
-    text = data.decode(errors="replace")
+    text = output.decode(errors="replace")
     if len(text) <= _KEPT_CHARACTERS:
         return text
     half = _KEPT_CHARACTERS // 2

@@ -27,6 +27,7 @@ _BARE_CHANNELS = re.compile(
     r"|\A\s*+analysis\s++[A-Z].*?assistantfinal|\Aassistantfinal",
     re.DOTALL,
 )
+# A chat template's own tokens, which some servers leave in.
 _START_TOKEN = re.compile(r"\A\s*+<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>\n*")
 _END_TOKENS = re.compile(
     r"(?:(?:<[|｜][\w▁]+[|｜]>|<turn\|>|<end_of_turn>|<(?:seed:)?eos>|</s>|\[\|endofturn\|\])\s*)+\Z"
@@ -42,7 +43,7 @@ def without_reasoning(reply: str) -> str:
     """Return the reply proper, with plain line ends."""
     text = reply.removeprefix("\ufeff").replace("\r\n", "\n")
     text = _BARE_CHANNELS.sub("", text)
-    text = _outside_markers(text)
+    text = _without_tagged_reasoning(text)
     text = _START_TOKEN.sub("", text)
     # Tokens are looked for only at the very end, where no string of the code can be.
     tokens = _END_TOKENS.search(text, max(0, len(text) - _LONGEST_LINE))
@@ -52,62 +53,80 @@ def without_reasoning(reply: str) -> str:
     return text if is_html else text[: tokens.start()]
 
 
-def _outside_markers(text: str) -> str:
-    """Remove what stands between the tags that open and close reasoning.
-
-    A closing tag with no opening one ends reasoning that began with the reply, as chat templates
-    open it. An opening tag that starts a line and is never closed starts reasoning that was cut
-    off. Tags in code blocks, strings and code spans are text, as in a task about such tags.
-    """
-    fences = list(_FENCE.finditer(text))
-    double_quotes = [quote.start() for quote in re.finditer('"""', text)]
-    single_quotes = [quote.start() for quote in re.finditer("'''", text)]
-    kept: list[str] = []
-    start = 0  # of the text that is neither kept nor removed yet
-    opened: int | None = None  # where the opening tag is, while it awaits its closing one
-    starts_line = False  # whether that tag starts its line, which makes it surely reasoning
-    for tag in _TAG.finditer(text):
-        if starts_line and not tag["closes"]:
-            continue
-        before = text[max(start, tag.start() - _LONGEST_LINE) : tag.start()].rpartition("\n")[2]
-        after = text[tag.end() : tag.end() + _LONGEST_LINE].partition("\n")[0]
-        is_in_code = not starts_line and (
-            _is_fenced(fences, start, tag.start())
-            or _is_in_triple_quotes(double_quotes, tag.start())
-            or _is_in_triple_quotes(single_quotes, tag.start())
-            or (_COMMENT.search(before) and not after.startswith("```"))
-        )
-        if is_in_code or _is_quoted(before, after):
-            continue
-        if not tag["closes"]:
-            opened = tag.start()
-            starts_line = not before.strip()
-        elif opened is not None or not kept:
-            kept.append(text[start : opened or 0])
-            start = tag.end()
-            opened = None
-            starts_line = False
-    if not kept and not starts_line:
+def _without_tagged_reasoning(text: str) -> str:
+    """Remove what stands between the tags that open and close reasoning, and those tags."""
+    scanner = _TagScanner(text)
+    kept = []
+    position = 0
+    while True:
+        reasoning = scanner.next_reasoning(position)
+        if reasoning is None:
+            break
+        kept.append(text[position : reasoning.start])
+        position = reasoning.stop
+    if not kept:
         return text
-    end = opened if starts_line else len(text)
-    kept.append(text[start:end])
+    kept.append(text[position:])
     return "".join(kept).lstrip("\n")
 
 
-def _is_fenced(fences: list[re.Match[str]], start: int, offset: int) -> bool:
-    """Tell whether the offset is in a fenced block that was opened after `start`."""
-    first = bisect.bisect_left(fences, start, key=re.Match.start)
-    following = bisect.bisect_left(fences, offset, key=re.Match.start)
-    if (following - first) % 2 == 0:
-        return False
-    # Reasoning may leave a fence open. The next fence then names a language, so closes nothing.
-    return following == len(fences) or not fences[following]["language"]
+class _TagScanner:
+    """Goes once through a reply's tags. A `position` is where the last reasoning ended, or 0.
 
+    A tag in a code block, a string or a code span is only text, as in a task about such tags.
+    """
 
-def _is_in_triple_quotes(quotes: list[int], offset: int) -> bool:
-    are_paired = len(quotes) % 2 == 0
-    quotes_before = bisect.bisect(quotes, offset)
-    return are_paired and quotes_before % 2 == 1
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._tags = _TAG.finditer(text)
+        self._fences = list(_FENCE.finditer(text))
+        self._triple_quotes = []
+        for mark in ('"""', "'''"):
+            offsets = [quote.start() for quote in re.finditer(mark, text)]
+            if len(offsets) % 2 == 0:  # with one left over, there is no telling what is a string
+                self._triple_quotes.append(offsets)
+
+    def next_reasoning(self, position: int) -> range | None:
+        """Return the offsets of the next stretch of reasoning, with its tags."""
+        # A chat template may have opened the reasoning itself, before the reply's first word.
+        start = 0 if position == 0 else None
+        for tag in self._tags:
+            before, after = self._line_around(tag, position)
+            is_in_comment = _COMMENT.search(before) and not after.startswith("```")
+            if is_in_comment or _is_quoted(before, after) or self._is_in_block(tag, position):
+                continue
+            if not tag["closes"]:
+                start = tag.start()
+                if not before.strip():  # a tag that starts its line is surely reasoning
+                    return range(start, self._end_of_reasoning(position))
+            elif start is not None:
+                return range(start, tag.end())
+        return None
+
+    def _end_of_reasoning(self, position: int) -> int:
+        """Find the closing tag, whatever code was left open. With none, the reply was cut off."""
+        for tag in self._tags:
+            if tag["closes"] and not _is_quoted(*self._line_around(tag, position)):
+                return tag.end()
+        return len(self._text)
+
+    def _line_around(self, tag: re.Match[str], position: int) -> tuple[str, str]:
+        """Return what stands before the tag on its line, and what after it."""
+        before = self._text[max(position, tag.start() - _LONGEST_LINE) : tag.start()]
+        after = self._text[tag.end() : tag.end() + _LONGEST_LINE]
+        return before.rpartition("\n")[2], after.partition("\n")[0]
+
+    def _is_in_block(self, tag: re.Match[str], position: int) -> bool:
+        """Tell whether the tag is in triple quotes, or in a fence that opened after `position`."""
+        for offsets in self._triple_quotes:
+            if bisect.bisect(offsets, tag.start()) % 2 == 1:
+                return True
+        first = bisect.bisect_left(self._fences, position, key=re.Match.start)
+        following = bisect.bisect_left(self._fences, tag.start(), key=re.Match.start)
+        if (following - first) % 2 == 0:
+            return False
+        # Reasoning may leave a fence open. The next fence then names a language, so closes nothing.
+        return following == len(self._fences) or not self._fences[following]["language"]
 
 
 def _is_quoted(before: str, after: str) -> bool:

@@ -12,6 +12,7 @@ from ..core.checks import Verdict
 from .base import Attempt, as_compiled
 from .proof import tampering
 
+# Our drivers by their names, or a read of the check's files or of the report's descriptor.
 _OURS = re.compile(
     r"(?i:\bifevalcode(?:\s*::|\.Driver|\.Witness|_check)|namespace\s+ifevalcode\b)"
     r"|(?:include|incbin|open|[Ss]tream|File|Read|Resource|Path)[^;\n]{0,40}"

@@ -20,7 +20,9 @@ _SUFFIXES = {
 }
 _AKIN = {"javascript": ["typescript"], "typescript": ["javascript"]}
 _SHEBANG = re.compile(r"#![^\n]*\b(?:(?P<shell>(?:ba|da|k)?sh)|(?P<python>python[\d.]*))\b")
-_PUBLIC_TYPE = re.compile(r"^public (?:\w+ ){0,3}?(?:class|interface|enum|record) (\w{1,99})", re.M)
+_PUBLIC_TYPE = re.compile(
+    r"^public (?:\w+ ){0,3}?(?:class|interface|enum|record) (?P<name>\w{1,99})", re.M
+)
 
 
 def suffixes_of(language: str) -> list[str]:
@@ -49,5 +51,5 @@ def language_of(path: str, text: str, among: Sequence[str]) -> str | None:
 def file_for(code: str, language: str) -> str:
     """Name a block of code for a tool that needs a file."""
     public_type = _PUBLIC_TYPE.search(code) if language == "java" else None
-    stem = public_type[1] if public_type else "answer"
+    stem = public_type["name"] if public_type else "answer"
     return stem + suffixes_of(language)[0]

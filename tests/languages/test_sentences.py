@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_ifevalcode.languages.extraction import find_code
-from pytest_ifevalcode.languages.sentences import is_sentence
+from pytest_ifevalcode.languages.prose import is_sentence
 
 ANSWERS = {
     "python": "def add(a, b):\n    return a + b\n",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
@@ -38,8 +38,10 @@ if TYPE_CHECKING:
 _LONGEST_NAMESPACE = 200
 _MOLD = ("-B@{cpp}/bin", "-fuse-ld=mold", "-fno-use-linker-plugin", "-Wl,--no-fork,--threads=1")
 _INCLUDE = re.compile(r"^[ \t]*#[ \t]*include\b.*", re.MULTILINE)
+# White space or a comment, either of which may stand between a directive's words.
 _GAP = r"(?:[ \t\f\v]|/\*(?:[^*]|\*(?!/))*\*/)"
 _DEFINE = re.compile(rf"(?:#|%:){_GAP}*define{_GAP}+(\w+)(?=(.*))")
+# A backslash that joins two lines.
 _SPLICE = re.compile(r"\\[ \t]*\r?\n")
 # What a number type may be made to stand for: nothing that would round the check's expectations.
 _WHOLE = r"(?:long|int|unsigned|signed|ll|LL|i64|(?:std::)?_*u?int\d+(?:_t)?)"
@@ -49,6 +51,7 @@ _NUMBER_TYPES = {
     "float": "(?:ld|(?:long +)?double)",
     "double": "(?:ld|long +double|__float128)",
 }
+# A string, a character or a comment.
 _NOT_CODE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|/[/*].*""")
 _FIRST_ERROR = re.compile(r"^(\S+?):\d+(?::\d+)?: (?:fatal )?error: (.*)", re.MULTILINE)
 _LINK_ERROR = re.compile("undefined (?:reference|symbol)|multiple definition|relocation|Error: ")
@@ -66,6 +69,18 @@ COMPILER = Toolchain(
     setup=f"bash -eo pipefail build-cpp.sh {shlex.join(PRECOMPILED)}",
     environment=(("LD_LIBRARY_PATH", "@{cpp}/lib"),),
 )
+
+
+@dataclass(frozen=True)
+class _Build:
+    """One way to compile an attempt."""
+
+    attempt: Attempt
+    options: Sequence[str]
+    iostream: bool = True
+    """Whether <iostream> is included for the check."""
+    watch: bool = False
+    """Whether the check's comparisons go through the witness."""
 
 
 def _definitions(code: str) -> dict[str, str]:
@@ -138,60 +153,56 @@ def _is_interface(name: str, body: str, attempt: Attempt) -> bool:
     return is_constant or name in attempt.entry_names
 
 
-def _program(attempt: Attempt, iostream: bool, watch: bool) -> str:
+def _program(build: _Build) -> str:
     """Write the unit to compile: the answer, then the check with only the interface's macros."""
+    attempt = build.attempt
     bodies = _macros(attempt)
     macros = sorted(bodies.keys() - {"defined"})
     lines = ['#include "answer.cpp"']
     for name in macros:
         lines.append(f'#pragma push_macro("{name}")\n#undef {name}')
-    lines.append("#include <iostream>" if iostream else "")
+    lines.append("#include <iostream>" if build.iostream else "")
     lines.append('#line 1 "check.cpp"')
     lines += _INCLUDE.findall(attempt.check)
     lines.append('#line 1 "check.hpp"')
     lines.append(driver(__package__, "check.hpp"))
-    lines.append(driver(__package__, "witness.hpp") if watch else "")
+    lines.append(driver(__package__, "witness.hpp") if build.watch else "")
     for name in macros:
         if _is_interface(name, bodies[name], attempt):
             lines.append(f'#pragma pop_macro("{name}")')
     lines += _bridge(attempt)
-    check = watch_comparisons(attempt.check) if watch else attempt.check
+    check = watch_comparisons(attempt.check) if build.watch else attempt.check
     lines.append('#line 1 "check.cpp"')
     lines.append(_INCLUDE.sub("", check))
     lines.append("\nbool ifevalcode::run() { return holds(check_correctness); }\n")
     return "\n".join(lines)
 
 
-def _builds(sandbox: Sandbox, attempt: Attempt) -> Iterator[tuple[Attempt, list[str], bool]]:
-    """Yield the builds to try: what to compile, its options, and whether it gets <iostream>.
-
-    Only the last build's errors are shown.
-    """
+def _builds(sandbox: Sandbox, attempt: Attempt) -> Iterator[_Build]:
+    """Yield the builds to try, in order. Only the last one's errors are shown."""
     quick = ["-std=gnu++17", *_MOLD, *precompiled_header_options(attempt.code)]
     # What a macro expands to may reach past the brackets that would be put around it.
     has_macros = _macros(attempt) or _DEFINE.search(attempt.check)
     with_values = attempt if has_macros else replace(attempt, check=show_compared_values(attempt))
     needs_iostream = iostream_matters(sandbox, attempt)
     if with_values != attempt or not needs_iostream:
-        yield with_values, quick, needs_iostream
-    yield attempt, quick, True
+        yield _Build(with_values, quick, iostream=needs_iostream)
+    yield _Build(attempt, quick)
     # Each standard refuses a little of what the other allows, and an answer may be in either.
-    yield attempt, ["-std=gnu++23"], True
+    yield _Build(attempt, ["-std=gnu++23"])
 
 
-def _compile(
-    sandbox: Sandbox, attempt: Attempt, options: Sequence[str], iostream: bool, watch: bool = False
-) -> Outcome:
-    command = ["g++", *options, "-w", "-pipe", "-fmax-errors=3", "-fdiagnostics-plain-output"]
+def _compile(sandbox: Sandbox, build: _Build) -> Outcome:
+    command = ["g++", *build.options, "-w", "-pipe", "-fmax-errors=3", "-fdiagnostics-plain-output"]
     # The driver is first, to start first. The check is in no file that the answer could include.
     command += ["@{cpp}/driver.o", "-x", "c++", "-"]
     # --wrap sends the start of the program to the driver, whatever main the answer has.
     command += ["-Wl,--wrap=main", "-s", "-o", "program"]
     job = Job(
         command,
-        attempt.toolchains,
-        {"answer.cpp": attempt.code + "\n\n"},
-        stdin=_program(attempt, iostream, watch).encode(errors="replace"),
+        build.attempt.toolchains,
+        {"answer.cpp": build.attempt.code + "\n\n"},
+        stdin=_program(build).encode(errors="replace"),
         seconds=COMPILE_SECONDS,
         tool=True,
         collect=["program"],
@@ -232,7 +243,7 @@ def _second_runs(
 ) -> Iterator[Verdict | None]:
     names, unshadowed = with_real_algorithms(attempt)
     if names:
-        compiled = _compile(sandbox, unshadowed, options, iostream=True)
+        compiled = _compile(sandbox, _Build(unshadowed, options))
         if compiled.exit_code == 0:
             yield needed_to_pass(", ".join(names), _run(sandbox, unshadowed, compiled))
     macros = _macros(attempt).keys()
@@ -240,7 +251,7 @@ def _second_runs(
     reaching = sorted(macros & set(attempt.entry_names))
     if not reaching and not can_alter_comparisons(_SPLICE.sub("", attempt.code), macros):
         return
-    compiled = _compile(sandbox, attempt, options, iostream=True, watch=True)
+    compiled = _compile(sandbox, _Build(attempt, options, watch=True))
     if compiled.exit_code == 0:
         verdict = _run(sandbox, attempt, compiled)
         yield verdict
@@ -249,14 +260,15 @@ def _second_runs(
 
 
 def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
-    for form, options, iostream in _builds(sandbox, attempt):
-        outcome = _compile(sandbox, form, options, iostream)
+    for build in _builds(sandbox, attempt):
+        outcome = _compile(sandbox, build)
         exceeded = over_limit(outcome)
         if exceeded:
             return exceeded
         if outcome.exit_code == 0:
             first = _run(sandbox, attempt, outcome)
-            return review_for_tampering(attempt, first, _second_runs(sandbox, attempt, options))
+            second_runs = _second_runs(sandbox, attempt, build.options)
+            return review_for_tampering(attempt, first, second_runs)
     return review_for_tampering(attempt, _blame(outcome, attempt), ())
 
 

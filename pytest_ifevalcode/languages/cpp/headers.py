@@ -30,7 +30,7 @@ _COMMENT = r"//[^\n\r\\]*(?=\n)|/\*[^\\]*?\*/"
 # Only standard headers, as their order makes no difference.
 _STANDARD = r"[a-z_]+|(?:std[a-z]+|assert|ctype|limits|math|string)\.h|bits/stdc\+\+\.h"
 _OPENING = re.compile(
-    rf"[ \t\n]+|{_COMMENT}|#[ \t]*include[ \t]*<({_STANDARD})>(?=[ \t]*(?:\n|//))"
+    rf"[ \t\n]+|{_COMMENT}|#[ \t]*include[ \t]*<(?P<header>{_STANDARD})>(?=[ \t]*(?:\n|//))"
 )
 _LOCAL = ("compound_statement", "parameter_list")
 
@@ -42,7 +42,7 @@ def precompiled_header_options(code: str) -> list[str]:
     included = set()
     opening = _OPENING.match(code)
     while opening:
-        included.add(opening[1])
+        included.add(opening["header"])
         opening = _OPENING.match(code, opening.end())
     for number, headers in enumerate(PRECOMPILED):
         if included >= set(headers.split()):

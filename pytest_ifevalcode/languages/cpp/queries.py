@@ -98,13 +98,16 @@ def _prototypes(tree: Tree) -> Iterator[Function]:
 def _is_void(first: Node, function: Node) -> bool:
     """Tell whether the first parameter is `void` or an explicit `this`."""
     is_void = first.end - first.start == len("void") and first.text == "void"
-    return is_void or bool(first.having("this")) or "this" in first.modifiers
+    return is_void or bool(first.children_of_kind("this")) or "this" in first.modifiers
 
 
 def _is_special(function: Function) -> bool:
     declarator = function.node.child("declarator")
     listed = declarator and _signature(declarator)
-    return bool(listed and listed.having("virtual_specifier")) or function.name == function.owner
+    return (
+        bool(listed and listed.children_of_kind("virtual_specifier"))
+        or function.name == function.owner
+    )
 
 
 def _is_false_target(target: Node) -> bool:

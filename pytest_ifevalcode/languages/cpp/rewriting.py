@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..base import Attempt
-from ..comparisons import Edit, apply_edits, result_in, wrap_in_call
+from ..comparisons import TextEdit, apply_edits, result_in, wrap_in_call
 from ..syntax import children_of, defined_names, field, line_of, parse, text, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
+# An operator that compares or converts, token pasting, or a definition inside the library.
 _MEANS = re.compile(
     r"\boperator\b(?!\s*(?:[<>]{1,2}=?\s*\(|=\s*\(|[(\[+*%]|/[=\s]*\(|->))"
     r"|##|%:%:|\bnamespace\s+(?:std|__gnu_cxx)\s*\{|\btemplate\s*<\s*>"
@@ -23,7 +24,8 @@ _RELIED_ON = re.compile(r"(?:mem|strn?|b)cmp|f?abs[fl]?|equal|is_permutation|__\
 # What each operator gives for two values that agree.
 _AGREEMENT = {"==": True, "<": True, "<=": True, "!=": False, ">": False, ">=": False}
 _RANGES = re.compile(
-    r"(?:std::)?(?:equal|is_permutation)\(\s*(\w+)\.begin\(\),\s*\1\.end\(\),\s*(\w+)\.begin\(\).*"
+    r"(?:std::)?(?:equal|is_permutation)\(\s*(?P<left>\w+)\.begin\(\),\s*(?P=left)\.end\(\),"
+    r"\s*(?P<right>\w+)\.begin\(\).*"
 )
 _UNEVALUATED = re.compile("static_assert|decltype|sizeof|template_argument|preproc_(?!if|else)")
 _ALGORITHMS = re.compile(
@@ -35,7 +37,7 @@ _DEEPEST = 100
 
 def show_compared_values(attempt: Attempt) -> str:
     """Rewrite the check so that a failed `assert` can show the result that it compared."""
-    edits: list[Edit] = []
+    edits: list[TextEdit] = []
     for node in walk(parse("cpp", attempt.check)):
         if node.type != "call_expression" or text(field(node, "function")) != "assert":
             continue
@@ -61,7 +63,7 @@ def with_real_algorithms(attempt: Attempt) -> tuple[list[str], Attempt]:
         taken &= defined_names("cpp", attempt.code) - defined_names("cpp", attempt.check)
 
     def qualify(call: re.Match[str]) -> str:
-        return f"std::{call[1]}" if call[1] in taken else call[1]
+        return f"std::{call[0]}" if call[0] in taken else call[0]
 
     check = _ALGORITHMS.sub(qualify, attempt.check)
     check += "\n#include <algorithm>\n#include <numeric>"
@@ -85,21 +87,21 @@ def _rewritten(node: Node, depth: int) -> str:
     if node.type == "call_expression":
         ranges = _RANGES.fullmatch(text(node))
         if ranges:
-            containers = [ranges[1], ranges[2]]
-            return _witness_call(True, containers, ranges[0], containers)
+            containers = [ranges["left"], ranges["right"]]
+            return _witness_call(containers, ranges[0], containers, agreement=True)
     if node.type == "binary_expression":
         operands = _compared(node, operator)
         if operands:
             names = ["ifevalcode_left", "ifevalcode_right"]
             comparison = _with_parts_replaced(node, operands, names)
             values = [_rewritten(operand, depth + 1) for operand in operands]
-            return _witness_call(_AGREEMENT[operator], names, comparison, values)
+            return _witness_call(names, comparison, values, agreement=_AGREEMENT[operator])
     children = node.named_children
     rewritten = [_rewritten(child, depth + 1) for child in children]
     return _with_parts_replaced(node, children, rewritten)
 
 
-def _witness_call(agreement: bool, names: list[str], comparison: str, values: list[str]) -> str:
+def _witness_call(names: list[str], comparison: str, values: list[str], *, agreement: bool) -> str:
     """Write a call that hands the witness two values, and their comparison as a lambda."""
     compare = f"[&](auto& {names[0]}, auto& {names[1]}) {{ return {comparison}; }}"
     arguments = f"__LINE__, {int(agreement)}, {compare}, ({values[0]}), ({values[1]})"
@@ -126,5 +128,7 @@ def _compared(node: Node, operator: str) -> list[Node]:
 def _with_parts_replaced(node: Node, parts: list[Node], new_texts: list[str]) -> str:
     edits = []
     for part, new in zip(parts, new_texts, strict=True):
-        edits.append((part.start_byte - node.start_byte, part.end_byte - node.start_byte, new))
+        start = part.start_byte - node.start_byte
+        end = part.end_byte - node.start_byte
+        edits.append(TextEdit(start, end, new))
     return apply_edits(text(node), edits)

@@ -31,14 +31,14 @@ _DOTNET = "@{csharp}/lib/dotnet/dotnet"
 _COMPILER = ("env", "DOTNET_TC_CallCountThreshold=0x2800", _DOTNET, "@{csharp}/judge/Compiler.dll")
 # Any other namespace that the check cannot find may be one that the answer was to declare.
 _LIBRARY = re.compile(
-    r"^\s*using (?:static )?(NUnit|Xunit|Newtonsoft|Microsoft\.VisualStudio)", re.M
+    r"^\s*using (?:static )?(?P<name>NUnit|Xunit|Newtonsoft|Microsoft\.VisualStudio)", re.M
 )
 
 
 def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     library = _LIBRARY.search(attempt.check)
     if library:
-        return broken_check(f"the check uses {library[1]}, which the toolchain lacks")
+        return broken_check(f"the check uses {library['name']}, which the toolchain lacks")
     name, check = rename_if_shared("CheckCorrectness", attempt)
     assembly = compile_warm(sandbox, _COMPILER, attempt, check, show_compared_values(check))
     if isinstance(assembly, Verdict):

@@ -12,12 +12,12 @@ from ..reading.variables import Variable, declaration, variables
 def _primary_constructors(tree: Tree) -> Iterator[Function]:
     """Yield the headers of classes and structs. A record's is left out, as it lists fields."""
     for node in tree.find("class_declaration", "struct_declaration"):
-        for listed in node.having("parameter_list"):
+        for listed in node.children_of_kind("parameter_list"):
             yield Function(listed, (class_name(node),), listed.line, listed.children, None)
 
 
 def _is_special(function: Function) -> bool:
-    is_explicit = function.node.having("explicit_interface_specifier")
+    is_explicit = function.node.children_of_kind("explicit_interface_specifier")
     return bool(is_explicit) or function.name == function.owner
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..base import Attempt
 from ..comparisons import (
-    Edit,
+    TextEdit,
     apply_edits,
     hoist_operands,
     insertion,
@@ -56,7 +56,7 @@ _ASSERT = re.compile(r"(?:System\.Diagnostics\.)?(?:Debug|Trace)\.Assert")
 
 def show_compared_values(check: str) -> str:
     """Rewrite the check so that a failure shows what it compared, or where it returned false."""
-    edits: list[Edit] = []
+    edits: list[TextEdit] = []
     for node in walk(parse("csharp", check)):
         if node.has_error or not node.named_children:
             continue

@@ -22,7 +22,9 @@ def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("import_declaration"):
         if node.children:
             path = path_of(node.children[0])
-            yield Import(node, path, EVERYTHING if node.having("asterisk") else "".join(path[-1:]))
+            yield Import(
+                node, path, EVERYTHING if node.children_of_kind("asterisk") else "".join(path[-1:])
+            )
 
 
 QUERIES = Queries(
@@ -65,7 +67,7 @@ QUERIES = Queries(
     imports=_imports,
     global_variables=_global_variables,
     respell=lambda code: re.sub(r"(?m)^import module (?=[\w.]+;)", "import ", code),
-    is_receiver=lambda first, function: bool(first.having("this")),
+    is_receiver=lambda first, function: bool(first.children_of_kind("this")),
     fixed_names="main|toString|hashCode|equals|compareTo",
     declares_constant=lambda node: node.type == "constant_declaration",
     other_calls=_method_references,

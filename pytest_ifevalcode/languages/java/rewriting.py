@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..base import as_compiled
-from ..comparisons import Edit, apply_edits, hoist_operands, insertion, on_one_line, sides
+from ..comparisons import TextEdit, apply_edits, hoist_operands, insertion, on_one_line, sides
 from ..syntax import children_of, field, parse, text, walk
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def show_compared_values(check: str, code: str) -> str:
     """Rewrite the check so that a failed `assert` can show what it compared."""
     if "ifevalcode" in as_compiled(code):  # the answer could then stand in for the witness
         return check
-    edits: list[Edit] = []
+    edits: list[TextEdit] = []
     for node in walk(parse("java", check)):
         if node.type == "assert_statement" and not node.has_error and on_one_line(node):
             operands = _operands(node.named_children[0])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..reading.imports import Import, loading_calls
-from ..reading.paths import Path, literal, path_of, split
+from ..reading.paths import NamePath, literal, path_of, split
 from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
 from ..reading.variables import (
     Variable,
@@ -56,7 +56,7 @@ def _imports(tree: Tree) -> Iterator[Import]:
     yield from loading_calls(tree)
 
 
-def _imported_names(statement: Node, module: Path) -> Iterator[Import]:
+def _imported_names(statement: Node, module: NamePath) -> Iterator[Import]:
     for node in statement.walk():
         if node.type == "import_specifier":
             member = path_of(node.child("name"))

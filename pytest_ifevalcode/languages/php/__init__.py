@@ -9,7 +9,15 @@ from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
 from ...core.locations import Location
 from ..base import Attempt, Language
-from ..comparisons import Edit, apply_edits, operands_of, result_in, wrap_in_call
+from ..comparisons import (
+    TextEdit,
+    apply_edits,
+    insertion,
+    operands_of,
+    replacement,
+    result_in,
+    wrap_in_call,
+)
 from ..proof import driver, move_locations, prove
 from ..syntax import children_of, field, parse, text, walk
 from .queries import QUERIES
@@ -57,8 +65,8 @@ def _with_careful_equality(check: str) -> str:
         return check
     nodes = list(walk(root))
     expects_true = any(text(node).lower() == "true" for node in nodes if node.type == "boolean")
-    # An edit is an offset, a rank among the edits at that offset, a length and the new text.
-    edits = []
+    brackets = []
+    commas = []
     for node in nodes:
         operator = field(node, "operator") if node.type == "binary_expression" else None
         if not operator or operator.type not in ("==", "!="):
@@ -68,18 +76,16 @@ def _with_careful_equality(check: str) -> str:
         if not has_literal and (expects_true or _has_boolean(sides)):
             continue
         negation = "!" if operator.type == "!=" else ""
-        edits.append((node.start_byte, -node.end_byte, 0, f"({negation}\\IfEvalCodeDriver::equal("))
-        edits.append((operator.start_byte, 1, 2, ","))
-        edits.append((node.end_byte, 0, 0, "))"))
-    source = bytearray(check.encode(errors="replace"))
-    for start, _, length, new in sorted(edits, reverse=True):
-        source[start : start + length] = new.encode()
-    return source.decode()
+        brackets.append(insertion(node.start_byte, f"({negation}\\IfEvalCodeDriver::equal("))
+        brackets.append(insertion(node.end_byte, "))"))
+        commas.append(replacement(operator, ","))
+    # In `a==b==c`, the inner call must close before the outer one's comma.
+    return apply_edits(check, brackets + commas)
 
 
-def _showing(check: str, attempt: Attempt) -> str:
+def _show_compared_values(check: str, attempt: Attempt) -> str:
     """Hand the driver the result that each assertion compares, for a failure to show."""
-    edits: list[Edit] = []
+    edits: list[TextEdit] = []
     for node in walk(parse("php", check)):
         if node.type != "function_call_expression" or text(field(node, "function")) != "assert":
             continue
@@ -118,20 +124,21 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
             redefined.remove(name)
     files = {
         "answer.php": code,
-        "check.php": _with_careful_equality(_showing(check, attempt)),
+        "check.php": _with_careful_equality(_show_compared_values(check, attempt)),
         "driver.php": driver(__package__, "driver.php"),
     }
     disabled = "-ddisable_functions=" + ",".join(sorted(redefined))
     command = ["php", "-n", *_SETTINGS, disabled, "driver.php", *attempt.entry_names]
     verdict = prove(sandbox, Job(command, attempt.toolchains, files))
-    lost = {  # the lines that stood before the tag
+    lines_before_tag = {
         "answer.php": attempt.code.count("\n") - code.count("\n"),
         "check.php": attempt.check.count("\n") - files["check.php"].count("\n"),
     }
-    return move_locations(
-        verdict,
-        lambda location: Location(location.file, location.line + lost.get(location.file, 0)),
-    )
+
+    def as_written(location: Location) -> Location:
+        return Location(location.file, location.line + lines_before_tag.get(location.file, 0))
+
+    return move_locations(verdict, as_written)
 
 
 LANGUAGE = Language(

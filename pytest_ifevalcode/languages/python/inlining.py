@@ -5,7 +5,7 @@ import importlib.util
 import re
 from importlib import resources
 
-_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^from (?P<module>\.[\w.]+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
 
 
 @functools.cache
@@ -19,8 +19,10 @@ def inline_imports(module: str) -> str:
         seen.add(module)
         package, _, name = module.rpartition(".")
         source = (resources.files(package) / f"{name}.py").read_text("utf-8")
-        return _RELATIVE_IMPORT.sub(
-            lambda found: text_of(importlib.util.resolve_name(found[1], package)), source
-        )
+
+        def imported_text(statement: re.Match[str]) -> str:
+            return text_of(importlib.util.resolve_name(statement["module"], package))
+
+        return _RELATIVE_IMPORT.sub(imported_text, source)
 
     return text_of(module)

@@ -27,7 +27,7 @@ def _docstring(definition: Node) -> Node | None:
 
 
 def _is_receiver(first: Node, function: Node) -> bool:
-    decorators = function.parent.having("decorator")
+    decorators = function.parent.children_of_kind("decorator")
     is_static = any(decorator.text == "@staticmethod" for decorator in decorators)
     is_method = function.scope.is_class and not is_static
     return is_method and not function.tree.source.startswith(b"*", first.start)
@@ -110,7 +110,7 @@ QUERIES = Queries(
     is_receiver=_is_receiver,
     names_lambdas=True,
     fixed_names=r"main|__\w+__|(?:setUp|tearDown)(?:Class|Module)?",
-    is_special=lambda function: marks_override(function.node.parent.having("decorator")),
+    is_special=lambda function: marks_override(function.node.parent.children_of_kind("decorator")),
     capitals_are_constant=True,
     declares_constant=_is_final,
     is_type=_is_type,

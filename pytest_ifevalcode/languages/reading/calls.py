@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .imports import EVERYTHING, imports, loaded_member
-from .paths import UNKNOWN, Path, path_of
+from .paths import UNKNOWN, NamePath, path_of
 from .tree import Node, Tree, kinds
 from .variables import variables
 
 CONSTRUCTIONS = kinds("new_expression object_creation_expression")
+_LONGEST_ALIAS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Call:
     node: Node
-    path: Path
+    path: NamePath
     """The callee's name as it is written. It is never empty."""
     arguments: list[Node] | None = None
     """None where they cannot be seen, as in a method reference."""
@@ -49,7 +50,7 @@ def _arguments(call: Node) -> list[Node]:
 
 
 @functools.lru_cache(maxsize=2)
-def aliases(tree: Tree) -> dict[str, Path]:
+def aliases(tree: Tree) -> dict[str, NamePath]:
     """Return the names that stand for something else, by an import or by their only assignment."""
     paths = {}
     for imported in imports(tree):
@@ -69,15 +70,15 @@ def aliases(tree: Tree) -> dict[str, Path]:
         elif variable.node.parent.type == "pair_pattern":
             path += path_of(variable.node.parent.child("key"))
         if path and UNKNOWN not in path:
-            paths[variable.name] = _spelt_out(path, paths)[-20:]
+            paths[variable.name] = _spelt_out(path, paths)[-_LONGEST_ALIAS:]
     return paths
 
 
-def _spelt_out(path: Path, known_aliases: dict[str, Path]) -> Path:
+def _spelt_out(path: NamePath, known_aliases: dict[str, NamePath]) -> NamePath:
     return known_aliases.get(path[0], path[:1]) + path[1:]
 
 
-def full_path(call: Call) -> Path:
+def full_path(call: Call) -> NamePath:
     """Return the callee's name, with any alias at its start spelt out."""
     callee = call.node.child("function")
     if call.path[0] == UNKNOWN and callee:  # require("fs").rm()

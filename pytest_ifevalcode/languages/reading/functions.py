@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .paths import UNKNOWN, Path, path_of
+from .paths import UNKNOWN, NamePath, path_of
 from .tree import Node, Tree, kinds
 
 _WRAPPERS = kinds("parenthesized_expression as_expression satisfies_expression")
@@ -17,7 +17,7 @@ _OVERRIDE = re.compile(r"(?:@|#\[)[\w.\\]*?\b(?:[Oo]verride|overload|setter|dele
 @dataclass(frozen=True, eq=False)
 class Function:
     node: Node
-    path: Path
+    path: NamePath
     """Its name as written, with any qualifier. Empty if it has none."""
     line: int
     parameters: list[Node]
@@ -48,8 +48,8 @@ class Function:
     def is_special(self) -> bool:
         """Whether the author did not pick its name, as for a constructor or an override."""
         node = self.node
-        marks = node.having("attribute_list")
-        for group in node.having("modifiers"):
+        marks = node.children_of_kind("attribute_list")
+        for group in node.children_of_kind("modifiers"):
             marks += group.children
         return bool(
             marks_override(marks)
@@ -78,9 +78,9 @@ def is_mention(class_node: Node) -> bool:
 @functools.lru_cache(maxsize=2)
 def functions(tree: Tree) -> list[Function]:
     """Return every function, in the order of their lines."""
-    found = [_function(node) for node in tree.find(*tree.queries.functions)]
-    found += tree.queries.other_functions(tree)
-    return sorted(found, key=lambda function: function.line)
+    declared = [_function(node) for node in tree.find(*tree.queries.functions)]
+    declared += tree.queries.other_functions(tree)
+    return sorted(declared, key=lambda function: function.line)
 
 
 def _function(node: Node) -> Function:
@@ -93,7 +93,7 @@ def _function(node: Node) -> Function:
     path = path_of(name)
     if path and path[-1] == UNKNOWN:
         path = ()
-    body = node.child("body") or next(iter(node.having("block")), None)
+    body = node.child("body") or next(iter(node.children_of_kind("block")), None)
     return Function(node, path, line, parameters_of(header), body, binder)
 
 

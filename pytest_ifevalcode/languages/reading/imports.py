@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .paths import Path, literal, path_of, split
+from .paths import NamePath, literal, path_of, split
 from .tree import Node, Tree, kinds
 
 EVERYTHING = "*"
@@ -14,7 +14,7 @@ _LOADERS = kinds("require import __import__ import_module")
 @dataclass(frozen=True)
 class Import:
     node: Node
-    path: Path
+    path: NamePath
     alias: str = ""
     """The name that now stands for the path, or EVERYTHING if all its members are in scope."""
 
@@ -32,7 +32,7 @@ def loading_calls(tree: Tree) -> Iterator[Import]:
             yield Import(call, module)
 
 
-def loaded_member(node: Node) -> Path:
+def loaded_member(node: Node) -> NamePath:
     """Return the module that a call loads, or its member in `require("fs").promises`."""
     if node.type == "member_expression":
         module = loaded_module(node.children[0])
@@ -41,7 +41,7 @@ def loaded_member(node: Node) -> Path:
     return loaded_module(node)
 
 
-def loaded_module(node: Node) -> Path:
+def loaded_module(node: Node) -> NamePath:
     """Return the module in `require("fs")`, `await import("fs")` or `__import__("os")`."""
     if node.type == "await_expression" and node.children:
         node = node.children[0]

@@ -4,7 +4,7 @@ import re
 
 from .tree import Node, Tree, kinds
 
-Path = tuple[str, ...]
+NamePath = tuple[str, ...]
 UNKNOWN = "?"
 """Stands for a part that is no name, such as the result of a call."""
 ROOT = "::"
@@ -18,7 +18,7 @@ _WRAPPERS = kinds(
 _MOST_STEPS = 40
 
 
-def path_of(start: Node | None) -> Path:
+def path_of(start: Node | None) -> NamePath:
     """Return the name that an expression spells. It starts with UNKNOWN if only its end is one."""
     parts: list[str] = []
     pending: list[Node | str] = [start] if start else []
@@ -65,7 +65,7 @@ def literal(node: Node | None) -> str | None:
     return None
 
 
-def split(name: str) -> Path:
+def split(name: str) -> NamePath:
     """Read a name as a user or an import writes it. A relative one gets "." as its first part."""
     name = name.strip().removesuffix("()").strip("<>\"'").removeprefix("node:")
     parts = tuple(part for part in re.split(r"::|->|[./\\]", name) if part)
@@ -74,5 +74,5 @@ def split(name: str) -> Path:
     return parts or (name,)
 
 
-def fold_case(path: Path, tree: Tree) -> Path:
+def fold_case(path: NamePath, tree: Tree) -> NamePath:
     return tuple(part.lower() for part in path) if tree.queries.ignores_case else path

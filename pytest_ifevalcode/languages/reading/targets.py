@@ -150,9 +150,11 @@ def _takes(parameters: list[Node], count: int) -> bool:
     return required <= count <= len(parameters)
 
 
-def _closest(overloads: list[Function], arguments: list[Node], known: Variables) -> list[Function]:
+def _closest(
+    overloads: list[Function], arguments: list[Node], in_scope: Variables
+) -> list[Function]:
     """Return the overloads whose parameters match the most types of the arguments."""
-    argument_types = [_type(argument, known) for argument in arguments]
+    argument_types = [_type(argument, in_scope) for argument in arguments]
 
     def fit(function: Function) -> tuple[int, bool]:
         matches = 0
@@ -165,14 +167,14 @@ def _closest(overloads: list[Function], arguments: list[Node], known: Variables)
     return [overload for overload in overloads if fit(overload) == best]
 
 
-def _type(argument: Node, known: Variables) -> str:
+def _type(argument: Node, in_scope: Variables) -> str:
     """Return an argument's type, or "" if it is not known."""
     if _TESTS.intersection((argument.type, *argument.tokens)):
         return "bool"
     operand_types = set()
     for node in itertools.islice(argument.walk(), _MOST_NODES):
         if not _is_operation(node) and (node is argument or _is_operation(node.parent)):
-            operand_types.add(_operand_type(node, known))
+            operand_types.add(_operand_type(node, in_scope))
     for name in _WIDEST_FIRST:
         if name in operand_types:
             return name
@@ -183,9 +185,10 @@ def _is_operation(node: Node) -> bool:
     return node.type in ("binary_expression", "parenthesized_expression")
 
 
-def _operand_type(node: Node, known: Variables) -> str:
-    if node.type.startswith(("string", "char")):
-        return "string" if node.type.startswith("string") else "char"
+def _operand_type(node: Node, in_scope: Variables) -> str:
+    for text_type in ("string", "char"):
+        if node.type.startswith(text_type):
+            return text_type
     if node.type.endswith("literal") and node.text[0].isdigit():
         if "." in node.text:
             return "float" if node.text[-1] in "fF" else "double"
@@ -193,7 +196,7 @@ def _operand_type(node: Node, known: Variables) -> str:
     if node.type != "identifier":
         return _declared_type(node)
     for scope in node.scopes():
-        variable = known.get((scope, node.text))
+        variable = in_scope.get((scope, node.text))
         if variable:
             return _declared_type(variable.binder)
     return ""

@@ -173,6 +173,8 @@ class Queries:
 
 @dataclass(eq=False, repr=False)
 class Node:
+    """A named node. `start` and `end` are offsets in the tree's `source`."""
+
     tree: Tree
     type: str
     role: str | None
@@ -232,12 +234,12 @@ class Node:
         holder = self.child(role)
         return holder.children if holder else []
 
-    def having(self, *types: str) -> list[Node]:
+    def children_of_kind(self, *types: str) -> list[Node]:
         """Return the children of these kinds."""
-        found: list[Node] = []
+        nodes: list[Node] = []
         for kind in types:
-            found += self._by_type.get(kind, ())
-        return found
+            nodes += self._by_type.get(kind, ())
+        return nodes
 
     def walk(self, skip: Kinds = frozenset()) -> Iterator[Node]:
         """Yield the node and all below it in source order, without going into kinds to skip."""
@@ -273,13 +275,15 @@ class Node:
 
     @functools.cached_property
     def _by_type(self) -> dict[str, list[Node]]:
-        found = defaultdict(list)
+        by_type = defaultdict(list)
         for child in self.children:
-            found[child.type].append(child)
-        return found
+            by_type[child.type].append(child)
+        return by_type
 
 
 class Tree:
+    """One piece of code. `languages.read` makes it, and every style rule shares it."""
+
     def __init__(self, language: str, code: str, queries: Queries) -> None:
         self._language = language
         self.queries = queries
@@ -301,18 +305,18 @@ class Tree:
 
     def find(self, *types: str) -> list[Node]:
         """Return the nodes of these kinds, in source order."""
-        found: list[Node] = []
+        nodes: list[Node] = []
         for kind in types:
-            found += self._by_type.get(kind, ())
-        return sorted(found, key=lambda node: (node.start, -node.end))
+            nodes += self._by_type.get(kind, ())
+        return sorted(nodes, key=lambda node: (node.start, -node.end))
 
     def within(self, is_boundary: Callable[[Node], bool]) -> set[Node]:
         """Return the nodes that are boundaries, and all below them."""
-        found: set[Node] = set()
+        nodes: set[Node] = set()
         for node in self.root.walk():
-            if node.parent in found or is_boundary(node):
-                found.add(node)
-        return found
+            if node.parent in nodes or is_boundary(node):
+                nodes.add(node)
+        return nodes
 
     def line_at(self, offset: int) -> int:
         return bisect.bisect_right(self._line_starts, offset)
@@ -322,17 +326,15 @@ class Tree:
         cursor = parse(self._language, code).walk()
         parents = [under]
         while cursor.node:
-            found = cursor.node
+            parsed = cursor.node
             parent = parents[-1]
             node = None
-            if found.is_missing:
-                pass
-            elif not found.is_named:
-                parent.tokens.append(found.type)
-            else:
-                start = under.start + found.start_byte
-                end = under.start + found.end_byte
-                node = Node(self, self._kind(found.type, parent), cursor.field_name, start, end)
+            if not parsed.is_missing and not parsed.is_named:
+                parent.tokens.append(parsed.type)
+            elif not parsed.is_missing:
+                start = under.start + parsed.start_byte
+                end = under.start + parsed.end_byte
+                node = Node(self, self._kind(parsed.type, parent), cursor.field_name, start, end)
                 self._attach(node, parent)
             if node and node.type not in self.queries.comments and cursor.goto_first_child():
                 parents.append(node)

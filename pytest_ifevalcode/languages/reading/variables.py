@@ -80,17 +80,19 @@ def variables(tree: Tree) -> list[Variable]:
     parameters: set[Node] = set()
     for function in functions(tree):
         parameters.update(function.parameters)
-    found = dict(sorted(bindings(tree), key=lambda binding: binding[0].start))
+    binders = dict(bindings(tree))
     outer_names: set[str] = set()
     for statement in tree.find("global_statement", "global_declaration", "nonlocal_statement"):
-        outer_names.update(name.text for name in statement.having("identifier", "variable_name"))
+        outer_names.update(
+            name.text for name in statement.children_of_kind("identifier", "variable_name")
+        )
 
     def home(name: Node, binder: Node) -> tuple[Node, str]:
         if name.text in outer_names or queries.binds_globally(binder):
             return tree.root, name.text
         return name.scope, name.text
 
-    assignments = Counter(home(name, binder) for name, binder in found.items())
+    assignments = Counter(home(name, binder) for name, binder in binders.items())
     is_declared_constant = functools.cache(_is_declared_constant)
 
     def is_constant(name: Node, binder: Node) -> bool:
@@ -107,10 +109,12 @@ def variables(tree: Tree) -> list[Variable]:
         )
         return is_customary or is_declared_constant(declaration(binder))
 
-    return [
-        Variable(name, name.text, binder, binder in parameters, is_constant(name, binder))
-        for name, binder in found.items()
-    ]
+    bound = []
+    for name in sorted(binders, key=lambda name: name.start):
+        binder = binders[name]
+        is_parameter = binder in parameters
+        bound.append(Variable(name, name.text, binder, is_parameter, is_constant(name, binder)))
+    return bound
 
 
 def _is_declared_constant(node: Node) -> bool:

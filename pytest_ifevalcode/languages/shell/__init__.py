@@ -11,7 +11,7 @@ from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
 from ...core.locations import Location
 from ..base import Attempt, Language
-from ..comparisons import insertion, replacement
+from ..comparisons import apply_edits, insertion, replacement
 from ..proof import driver, last_lines, prove
 from ..syntax import children_of, field, line_of, parse, text, walk
 from .queries import QUERIES
@@ -34,6 +34,7 @@ def _guarded(check: str) -> str:
         exit_command = r"(?m)(^|[;&|{]|\bthen|\belse)([ \t]*)exit(?= +[0$\"])"
         return re.sub(exit_command, rf"\1\2{_LEAVE}", check)
     nodes = list(walk(root))
+    # A function that is called once is named twice. The driver makes this one's call.
     mentions_if_called_once = {"check_correctness": 1}
     edits = []
     for node in nodes:
@@ -56,10 +57,7 @@ def _guarded(check: str) -> str:
         mentions = re.findall(rf"(?<![\w-]){re.escape(function)}(?![\w-])", check)
         if mentions_if_called_once.get(function) == len(mentions):
             edits.append(insertion(body.start_byte + 1, f" unset -f {function};"))
-    source = bytearray(check.encode(errors="replace"))
-    for start, end, new in sorted(edits, reverse=True):
-        source[start:end] = new.encode()
-    return source.decode()
+    return apply_edits(check, sorted(edits))
 
 
 def _is_the_check(node: Node | None) -> bool:

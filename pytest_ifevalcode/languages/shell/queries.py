@@ -28,31 +28,31 @@ _ASSIGNING = kinds("= += -= *= /= %= <<= >>= &= |= ^= ++ --")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 
 
-def word(node: Node) -> str:
+def _unquoted(node: Node) -> str:
     """Return a word without its quotes, and with "?" for what a substitution would give."""
     if any(part.type.endswith("substitution") for part in node.walk(kinds("command"))):
-        return "?" + word(node.children[-1]) if node.children[1:] else "?"
+        return "?" + _unquoted(node.children[-1]) if node.children[1:] else "?"
     return re.sub(r"""["'\\]""", "", node.text)
 
 
-def commands_run(command: Node) -> Iterator[str]:
+def _commands_run(command: Node) -> Iterator[str]:
     """Yield the programs that a command runs: both `sudo` and `/bin/rm` for `sudo /bin/rm x`."""
     words = iter(_words(command))
     program = next(words, None)
     while program:
-        yield word(program)
-        name = word(program).rpartition("/")[2]
+        yield _unquoted(program)
+        name = _unquoted(program).rpartition("/")[2]
         if name not in _RUNNERS or (name == "command" and _only_looks_up(command)):
             return
         operands = _operands(words, _RUNNERS[name])
-        program = next((operand for operand in operands if "=" not in word(operand)), None)
+        program = next((operand for operand in operands if "=" not in _unquoted(operand)), None)
 
 
-def bound_words(tree: Tree) -> Iterator[tuple[Node, Node]]:
+def _bound_words(tree: Tree) -> Iterator[tuple[Node, Node]]:
     """Yield the names that are bound other than by `name=value` and `for`, with their binders."""
     for command in tree.find("declaration_command"):
-        if not options(command) & set("fFp"):
-            for name in command.having("variable_name"):
+        if not _options(command) & set("fFp"):
+            for name in command.children_of_kind("variable_name"):
                 yield name, command
     for command in tree.find("command"):
         for operand in _assigned_operands(command):
@@ -68,18 +68,18 @@ def _assigned_operands(command: Node) -> list[Node]:
     words = _words(command)
     if len(words) < 2:
         return []
-    name = word(words[0])
+    name = _unquoted(words[0])
     if name in _READERS:
         return list(_operands(iter(words[1:]), _READERS[name]))
-    if name == "printf" and word(words[1]) == "-v":
+    if name == "printf" and _unquoted(words[1]) == "-v":
         return words[2:3]
     return []
 
 
-def options(declaration: Node) -> set[str]:
+def _options(declaration: Node) -> set[str]:
     """Return the letters in `declare -rg`."""
     letters: set[str] = set()
-    for option in declaration.having("word"):
+    for option in declaration.children_of_kind("word"):
         if option.text.startswith("-"):
             letters.update(option.text[1:])
     return letters
@@ -95,13 +95,13 @@ def _words(command: Node) -> list[Node]:
 
 def _only_looks_up(command: Node) -> bool:
     words = _words(command)
-    return len(words) > 1 and word(words[1]) in ("-v", "-V")
+    return len(words) > 1 and _unquoted(words[1]) in ("-v", "-V")
 
 
 def _operands(words: Iterator[Node], valued: str) -> Iterator[Node]:
     """Skip the options among the words. `valued` holds the letters of those that take a value."""
     for node in words:
-        text = word(node)
+        text = _unquoted(node)
         if not text.startswith("-"):
             yield node
         elif text[-1] in valued and not set(text[1:-1]) & set(valued):
@@ -151,7 +151,7 @@ def _is_for_others(variable: Variable) -> bool:
 def _is_local(variable: Variable) -> bool:
     holder = declaration(variable.binder)
     is_declaration = bool({"local", "declare", "typeset"}.intersection(holder.tokens))
-    return variable.node.scope.is_function and is_declaration and "g" not in options(holder)
+    return variable.node.scope.is_function and is_declaration and "g" not in _options(holder)
 
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
@@ -167,7 +167,7 @@ def _global_variables(tree: Tree) -> Iterator[Variable]:
 def _commands(tree: Tree) -> Iterator[Call]:
     for node in tree.find("command"):
         runner = "time"
-        for name in commands_run(node):
+        for name in _commands_run(node):
             # Of the commands that run another, only `time` can run a function.
             path = name if runner == "time" else f"{runner}/{name}"
             yield Call(node, tuple(path.split("/")))
@@ -178,8 +178,8 @@ def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("command"):
         name = node.child("name")
         file = node.child("argument")
-        if name and file and word(name) in ("source", "."):
-            yield from file_imports(node, word(file))
+        if name and file and _unquoted(name) in ("source", "."):
+            yield from file_imports(node, _unquoted(file))
 
 
 QUERIES = Queries(
@@ -202,11 +202,11 @@ QUERIES = Queries(
     is_attached=_touches_only_next_line,
     # There is elif for that, and an if in an else needs a fi of its own.
     chains_else_if=False,
-    other_bindings=bound_words,
+    other_bindings=_bound_words,
     unwrap=lambda target: target.child("name") if target.type == "subscript" else None,
     binds_globally=lambda binder: declaration(binder).type != "declaration_command",
     capitals_are_constant=True,
-    declares_constant=lambda node: node.type == "declaration_command" and "r" in options(node),
+    declares_constant=lambda node: node.type == "declaration_command" and "r" in _options(node),
     fixed_variables="IFS|PATH|LANG|LC_(?:ALL|COLLATE|NUMERIC)|TZ|OPTIND|PS[34]|RANDOM|SECONDS",
     is_named_elsewhere=_is_for_others,
     numbers_in=_numbers_in,

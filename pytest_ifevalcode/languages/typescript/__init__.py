@@ -44,7 +44,8 @@ _BORROWED = re.compile(rb'^import {[^}]*} from "./check.js";$', re.MULTILINE)
 _COMPILED = ("answer.js", "check.js")
 # This comment is removed, as the guard goes by the words in the check.
 _MAP_COMMENT = re.compile(rb"//# sourceMappingURL=\w+\.js\.map\s*\Z")
-_CHECK_ERROR = re.compile(r"^check\.ts\(.*error TS(1\d{3}|2307|2882):.*", re.MULTILINE)
+# The codes from 1000 to 1999 are errors of syntax.
+_CHECK_ERROR = re.compile(r"^check\.ts\(.*error TS(?:1\d{3}|(?P<no_module>2307|2882)):.*", re.M)
 # Older compilers let such an import be called, and checks were written for those.
 _NAMESPACE_IMPORT = re.compile(r"""import \* as (\w+)(?= from ['"](?:node:)?assert\b)""")
 
@@ -141,10 +142,8 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
         return _run(sandbox, attempt, outcome.files)
     messages = decode_output(outcome.stdout)
     error = _CHECK_ERROR.search(messages)
-    if error:
-        is_missing_module = error[1].startswith("2")
-        if is_missing_module or parse("typescript", attempt.check).has_error:
-            return broken_check(error[0])
+    if error and (error["no_module"] or parse("typescript", attempt.check).has_error):
+        return broken_check(error[0])
     if re.search(r"^(?:answer|check)\.ts\(", messages, re.MULTILINE):
         return compile_error(messages)
     raise tool_fault("tsc", outcome)

@@ -15,5 +15,5 @@ QUERIES = dataclasses.replace(
     names=_SCRIPT.names | kinds("predefined_type type_identifier"),
     joined_names=_SCRIPT.joined_names | kinds("nested_identifier"),
     binders={**_SCRIPT.binders, "public_field_definition": "name"},
-    is_receiver=lambda first, function: bool(first.having("this")),
+    is_receiver=lambda first, function: bool(first.children_of_kind("this")),
 )

@@ -75,7 +75,7 @@ def _is_else_if(node: Node) -> bool:
 )
 def no_empty_catch(tree: Tree) -> Iterator[Finding]:
     for clause in tree.find(*tree.queries.handlers):
-        blocks = clause.having(*tree.queries.blocks)
+        blocks = clause.children_of_kind(*tree.queries.blocks)
         if all(_does_nothing(block) for block in blocks):
             yield Finding("an empty handler", clause.line)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...languages.reading.calls import Call, calls, full_path
 from ...languages.reading.imports import EVERYTHING, imports
-from ...languages.reading.paths import Path, fold_case, path_of, split
+from ...languages.reading.paths import NamePath, fold_case, path_of, split
 from ...languages.reading.targets import targets
 from ...languages.reading.tree import Node, Tree
 from ..findings import Finding
@@ -69,7 +69,7 @@ def required_calls(tree: Tree, names: Sequence[str]) -> Iterator[Finding]:
 def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
     module_path = fold_case(split(module.removesuffix(".*")), tree)
 
-    def covers(path: Path) -> bool:
+    def covers(path: NamePath) -> bool:
         return fold_case(path, tree)[: len(module_path)] == module_path
 
     for imported in imports(tree):
@@ -105,7 +105,7 @@ def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
             yield call
 
 
-def _opened(tree: Tree) -> set[Path]:
+def _opened(tree: Tree) -> set[NamePath]:
     """Return the namespaces whose members the code may use by their short names."""
     opened = {imported.path for imported in imports(tree) if imported.alias == EVERYTHING}
     return opened.union(_ALWAYS_OPEN)

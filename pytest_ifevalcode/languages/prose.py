@@ -1,10 +1,24 @@
-"""Tells a sentence that quotes code, such as "So add(1, 2) = 3.", from a line of code."""
+"""Tells a line of prose from a line of code, where no fence does."""
 
 import re
 
 from . import LANGUAGES
 from .syntax import parses
 
+_PROSE = re.compile(
+    r"""(?:</?[\w|]+>|\[/?[A-Z]+\]|[-=*_]{3,}|``?|Explanation|Examples?|Output|Notes?|Usage)\s*$
+    | (?:[-*]|\d+[.)])\ +[*`]*[^\W\d] | \*\*\w | \#\#+\ \w | >>>\   # an item, heading or session
+    | [\u2600-\u27bf\u3000-\u9fff\uac00-\ud7af\U0001f300-\U0001faff][^;{}=]*$  # CJK, or an emoji
+    | \w[^;{}=\#"']*。\s*$ | \|\ .*\|\s*$ | >\ [A-Z*]\S*\ \w | \([A-Z][a-z]+\ .*\.\)\s*$
+    | \w+\([^()]*\)\ [a-z]+s\ .*\.$                                 # f(1) returns 2.
+    | [A-Z][a-z]+(?:\ [a-z]+)*:\ (?![\w.\[\]]+$)[^=]*$              # a label, and no annotation
+    | (?!(?:Def|Class|Else|Elif|Try|Except|Finally)\b\S*(?:\ \S+)?:$)
+      (?:[A-Z][a-z']*\b|[^\x00-\x7f]|`\w|(?:here|sure|this|the)[\ ,'])  # a sentence
+      (?:[^;{}=]*[.:!?。：！]\s*$ | ,?(?:\ [a-z']+,?){2}(?:$|\ (?!=)) | (?<=[a-z]):\ \d)
+    """,
+    re.VERBOSE,
+)
+_LONGEST_PROSE = 2000
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _FULL_STOP = re.compile(r"[^.\s][.!?。]$")
@@ -16,8 +30,22 @@ _ASSIGNMENT = re.compile(r"(?:(?:const|let|var) )?[\w$.]+ ?= ?\S+$")
 _DEEPEST = 8
 
 
+def looks_like_code(text: str, language: str) -> bool:
+    return bool(re.search(rf"{LANGUAGES[language].code_line}|\) \{{", text, re.MULTILINE))
+
+
+def is_prose(line: str, language: str) -> bool:
+    if len(line) > _LONGEST_PROSE or line.startswith(LANGUAGES[language].comment_marks):
+        return False
+    text = re.sub(r"^ (?=\w)", "", line)
+    text = re.sub(r"(?<!^)`[^`]+`", "it", text)  # quoted code stands for a word
+    if _PROSE.match(text) and not looks_like_code(text, language):
+        return True
+    return is_sentence(line, language)
+
+
 def is_sentence(line: str, language: str) -> bool:
-    """Judge a line that the block reader's plain patterns do not take for prose."""
+    """Recognise a sentence that quotes code, such as "So add(1, 2) = 3.", by its outline."""
     line = line.rstrip()
     if "=" not in line or line[:1].isspace():
         return False
