@@ -57,6 +57,11 @@ PROJECTS = {
         "package-lock.json": json.dumps(NPM_LOCK),
         **NODE_TEST,
     },
+    "an npm workspace, whose member's script is not run": {
+        "package.json": package("node --test", "is-number@6.0.0", workspaces=["p"]),
+        "p/package.json": json.dumps({"name": "p", "scripts": {"prepare": "false"}}),
+        **NODE_TEST,
+    },
     "Yarn 1 and node:test": {
         "package.json": package("c8 node --test", "is-number@6.0.0"),
         "yarn.lock": '# yarn lockfile v1\n\nis-number@6.0.0:\n  version "6.0.0"\n',

@@ -65,12 +65,16 @@ class Manager:
         manifest = project.table(MANIFEST)
         if self.name == "npm" and not any(manifest.get(key) for key in _DEPENDENCIES):
             return [Setup("")]
+        # Before version 11, npm runs the members' `prepare` in spite of --ignore-scripts.
+        is_npm_workspace = self.name == "npm" and manifest.get("workspaces")
+        no_shell = " --script-shell=true" if is_npm_workspace else ""
         if project.matching(_LOCKS[self.name]):
-            setups = [Setup(self._from_lock(strictly=True)), Setup(self._from_lock(strictly=False))]
+            strict = self._from_lock(strictly=True) + no_shell
+            setups = [Setup(strict), Setup(self._from_lock(strictly=False))]
         elif self.name == "pnpm":
             setups = [Setup(f"{self._pnpm_without_lock(project)} --ignore-scripts")]
-        elif self.name == "npm" and manifest.get("workspaces"):  # Bun is stricter about these
-            setups = [Setup(f"{_npm_without_lock(project)} --ignore-scripts")]
+        elif is_npm_workspace:  # Bun is stricter about these
+            setups = [Setup(f"{_npm_without_lock(project)} --ignore-scripts{no_shell}")]
         else:
             install = _bun_without_lock(project)
             setups = [Setup(install, ["bun"]), Setup(_without_linters(project, install), ["bun"])]
@@ -148,7 +152,7 @@ def _without_linters(project: Project, install: str) -> str:
         return install
     removal = shlex.quote(f"del(.devDependencies{json.dumps(linters)})")
     return script_of(
-        f"git show HEAD:{MANIFEST} | jq {removal} > {MANIFEST}",
+        f"git show HEAD:./{MANIFEST} | jq {removal} > {MANIFEST}",
         install,
         f"git checkout {MANIFEST}",
     )
