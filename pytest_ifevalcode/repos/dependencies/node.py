@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ..recipes.base import table_in
-
 _MANIFEST = "package.json"
 # Where pnpm, Yarn and Bun keep the versions that `catalog:` stands for.
 _CATALOG_FILES = ("pnpm-workspace.yaml", ".yarnrc.yml", _MANIFEST)
@@ -68,16 +66,20 @@ def requirements_in(manifests: Mapping[str, str]) -> Requirements:
 def _parse(path: str, text: str) -> dict[str, Any]:
     try:
         if path.endswith(".json"):
-            return table_in(json.loads(text))
-        return table_in(yaml.load(text, yaml.BaseLoader))  # all is text, or 3.10 would be 3.1
+            return _table(json.loads(text))
+        return _table(yaml.load(text, yaml.BaseLoader))  # all is text, or 3.10 would be 3.1
     except (ValueError, RecursionError, yaml.YAMLError):
         return {}
+
+
+def _table(parsed: object) -> dict[str, Any]:
+    return parsed if isinstance(parsed, dict) else {}
 
 
 def _dependencies_of(package: dict[str, Any]) -> dict[str, str]:
     dependencies = {}
     for section in _SECTIONS:
-        for name, versions in table_in(package, section).items():
+        for name, versions in _table(package.get(section)).items():
             if re.fullmatch(_NAME, name, re.ASCII) and isinstance(versions, str):
                 dependencies[name] = versions
     return dependencies
@@ -88,9 +90,9 @@ def _look_up(name: str, catalog: str, folder: str, documents: Mapping[str, dict[
     for parent in (PurePosixPath(folder), *PurePosixPath(folder).parents):
         for file in _CATALOG_FILES:
             document = documents.get(str(parent / file), {})
-            for settings in (document, table_in(document, "workspaces")):
-                catalogs = {"default": settings.get("catalog"), **table_in(settings, "catalogs")}
-                versions = table_in(catalogs, catalog).get(name)
+            for settings in (document, _table(document.get("workspaces"))):
+                catalogs = {"default": settings.get("catalog")} | _table(settings.get("catalogs"))
+                versions = _table(catalogs.get(catalog)).get(name)
                 if isinstance(versions, str):
                     return versions
     return "catalog:"
