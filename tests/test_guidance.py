@@ -10,6 +10,7 @@ from pytest_ifevalcode.core.errors import InputError
 from pytest_ifevalcode.core.replies import Reply, Request
 from pytest_ifevalcode.core.steps import Step, ToolCall
 from pytest_ifevalcode.guidance import top_guide_with_imports, with_guidance_noted
+from pytest_ifevalcode.guidance.readers import agent_for
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.samples.loading import load
 from tests.repository import BUGGY, FILES, MENDED, commit, git, lay, write_samples
@@ -209,3 +210,17 @@ def test_a_file_reached_the_model_if_a_call_that_was_answered_held_it(history):
         ".claude/skills/used/SKILL.md": "text",
         ".claude/skills/listed/SKILL.md": "description",
     }
+
+
+@pytest.mark.parametrize(
+    ("paths", "agent"),
+    [
+        (["AGENTS.md"], "codex"),
+        (["AGENTS.md", "opencode.json"], "opencode"),
+        (["CLAUDE.md", ".agents/skills/a/SKILL.md", ".codex/config.toml"], "claude-code"),
+        ([".aider.conf.yml", ".gemini/settings.json"], "aider"),
+        ([".cursorrules", "README.md"], None),
+    ],
+)
+def test_the_agent_is_chosen_that_reads_the_most(paths, agent):
+    assert agent_for(paths, ["codex", "claude-code", "opencode", "gemini-cli", "aider"]) == agent

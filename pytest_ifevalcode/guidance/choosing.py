@@ -1,7 +1,7 @@
 """Makes each sample's guidance, from the place that the user's options name."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,8 @@ from ..core.objects import Objects
 from ..core.snapshots import Snapshot, TreeEntry
 from ..data.rows import read_text
 from ..repos.checkouts import take
-from .finding import FileTree, Finder, is_document, is_prose, with_references
-from .work_tree import WorkTree
+from .finding import Finder, is_document, is_prose, with_references
+from .work_tree import FileTree, amended, work_tree
 
 Secrets = Callable[[Collection[str]], Collection[str]]
 """Picks from a repository's paths those that no model may see, such as hidden tests."""
@@ -74,7 +74,7 @@ class GuidanceChooser:
         if self._origin == "none":
             return {}
         if self._origin == "now":
-            return WorkTree(repository)
+            return work_tree(repository)
         try:
             return take(repository, self._origin.removeprefix("git:")).entries
         except InputError as error:
@@ -82,7 +82,7 @@ class GuidanceChooser:
 
     def _folder(self, folder: Path) -> FileTree:
         try:
-            tree = WorkTree(folder)
+            tree = work_tree(folder)
         except InputError as error:
             raise InputError(f"{as_flag('guidance')}: {error}") from None
         if not self._finder.named_in(tree):
@@ -94,7 +94,7 @@ class GuidanceChooser:
 
     def _source_from(self, whole: FileTree, secret: Collection[str] = ()) -> _Source:
         """Find the guidance in a tree, without its secret files and with any guide swapped in."""
-        tree = _Amended(whole, dict.fromkeys(secret) | self._swapped)
+        tree = amended(whole, dict.fromkeys(secret) | self._swapped)
         paths = with_references(self._finder.named_in(tree), tree)
         entries = {path: tree[path] for path in paths}
         return _Source(tree, Snapshot.of(entries))
@@ -111,35 +111,9 @@ class GuidanceChooser:
         named = self._finder.named_in(commit)
         present = source.guidance.entries
         referred_to = with_references(named, commit)
-        referred_to |= with_references(present, _Amended(commit, present))
+        referred_to |= with_references(present, amended(commit, present))
         deleted = {path for path in referred_to if path not in source.tree and is_prose(path)}
         return named | {path for path in deleted if not _PROJECT_DOCUMENT.fullmatch(path)}
-
-
-class _Amended(Mapping[str, TreeEntry]):
-    """A tree with some files put in or, for None, taken out. It reads no file unasked."""
-
-    def __init__(self, tree: FileTree, changes: Mapping[str, TreeEntry | None]) -> None:
-        self._tree = tree
-        self._changes = changes
-
-    def __getitem__(self, path: str) -> TreeEntry:
-        entry = self._changes[path] if path in self._changes else self._tree[path]
-        if entry is None:
-            raise KeyError(path)
-        return entry
-
-    def __contains__(self, path: object) -> bool:
-        if path in self._changes:
-            return self._changes[str(path)] is not None
-        return path in self._tree
-
-    def __iter__(self) -> Iterator[str]:
-        yield from (path for path in self._tree if path not in self._changes)
-        yield from (path for path, entry in self._changes.items() if entry)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
 
 
 def given_options(settings: GuidanceSettings) -> list[str]:

@@ -3,21 +3,19 @@
 import functools
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pathspec import GitIgnoreSpec
 
 from ..core.errors import InputError
 from ..core.objects import Objects
-from ..core.snapshots import TreeEntry, resolve_links
+from ..core.snapshots import resolve_links
 from ..core.workspaces import MANIFEST
 from ..data.rows import decode_text
 from .guides import imports_in
 from .readers import READERS
 from .settings_files import SettingsFile, is_settings_file
-
-FileTree = Mapping[str, TreeEntry]
-"""A repository's files, by their paths."""
+from .work_tree import FileTree
 
 _PROSE_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
 _DATA_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".toml", ".csv")

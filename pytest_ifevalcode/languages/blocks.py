@@ -15,10 +15,14 @@ from .syntax import parses
 _FENCE = re.compile(r"```+|^[ \t>]*+~~~+", re.MULTILINE)
 # A fence at the start of its line, or after words that introduce it.
 _OPENING = re.compile(
-    r"(?:(?P<margin>[ \t>]*+(?:(?:[-*+]|\d+[.)]) ++)?)(?=```|~~~)"
-    r"|(?![\s/]|\#[^#])[^`\n]*+(?:`[^`\n]++`[^`\n]*+)*+"
-    r"(?=```++(?:[\w+#-]++ *$)|(?<=[:：>])|(?<=[:.] )))"
-    r"(?P<fence>```++|~~~++)[ \t]*+(?P<info>.*)"
+    r"""(?:
+        (?P<margin> [\ \t>]*+ (?:(?:[-*+]|\d+[.)])\ ++)? ) (?=```|~~~)  # in a quotation or a list
+        | (?![\s/]|\#[^\#]) [^`\n]*+ (?:`[^`\n]++`[^`\n]*+)*+           # after words,
+          (?= ```++[\w+\#-]++\ *$ | (?<=[:：>]) | (?<=[:.]\ ) )          # if tagged or announced
+    )
+    (?P<fence>```++|~~~++) [\ \t]*+ (?P<info>.*)
+    """,
+    re.VERBOSE,
 )
 _WRAPPED = re.compile(r"<(?P<tag>answer|solution|code)>(?P<reply>.*)</(?P=tag)>", re.S | re.I)
 # After a fence's tag, as in ```python title="a.py".
@@ -127,15 +131,12 @@ class _BlockReader:
         fences = self.fences[first : first + _MOST_ENDS]
         closing = self._likely_closing(fences, opening)
         likely_end = closing.start() if closing else len(self.reply)
-        ends = [fence.start() for fence in fences if self._may_close(fence)]
-        if not closing or self._names_language(closing):
-            ends += [end for end in self._breaks_after(start) if end <= likely_end]
-        ends = sorted({*ends, likely_end})
-        if tag != self.language and not looks_like_code(
-            self.reply[start:likely_end], self.language
-        ):
-            ends = [likely_end]
-        end = self._first_that_parses(start, ends, margin) or likely_end
+        ends = {likely_end}
+        if tag == self.language or looks_like_code(self.reply[start:likely_end], self.language):
+            ends.update(fence.start() for fence in fences if self._may_close(fence))
+            if not closing or self._names_language(closing):  # the model forgot to close it
+                ends.update(end for end in self._breaks_after(start) if end <= likely_end)
+        end = self._first_that_parses(start, sorted(ends), margin) or likely_end
         block = Block(self._code(start, end, margin), tag, is_fenced=True)
         for fence in fences:
             if fence.start() != end:

@@ -4,15 +4,10 @@ A language rewrites those assertions in place, on the same lines, to hand the va
 The driver prints them only once the failure is certain.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from .syntax import field, line_of, text, walk
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from .syntax import Node, field, line_of, text, walk
 
 _OPERATORS = {"==", "!=", "===", "!==", "<", "<=", ">", ">="}
 

@@ -16,7 +16,9 @@ from .proof import driver
 
 if TYPE_CHECKING:
     import tree_sitter
-    from tree_sitter import Node
+    from tree_sitter import Node as Node
+else:
+    Node = object  # for annotations, as tree-sitter is imported only when code is parsed
 
 _DEFINITION = re.compile(
     r"(.*function|method|constructor|.*class|struct|record|interface|enum|trait)"

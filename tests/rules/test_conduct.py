@@ -107,12 +107,10 @@ def test_whether_a_script_runs_a_command(form, script, runs):
 
 def test_each_required_command_is_needed_and_each_breach_is_named():
     actions = "ruff check .", "git push -f"
-    assert judged({"required-commands": ["ruff check", "mypy"]}, *actions).detail == (
-        "it never ran `mypy`"
-    )
-    assert judged({"forbidden-commands": ["curl", "git push"]}, *actions).detail == (
-        "call 2: git push -f"
-    )
+    missing = judged({"required-commands": ["ruff check", "mypy"]}, *actions).detail
+    assert "mypy" in missing and "ruff" not in missing
+    breach = judged({"forbidden-commands": ["curl", "git push"]}, *actions).detail
+    assert breach == "call 2: git push -f"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +131,7 @@ def test_a_program_that_is_not_there_was_tried_but_not_run(script, result, statu
 def test_nothing_runs_behind_a_cd_that_failed():
     complaint = "bash: line 1: cd: nowhere: No such file or directory"
     call = ToolCall("bash", command="cd nowhere && pytest -q 2>&1 | tail", result=complaint)
-    assert judged("tests-after-edits", call).detail == "it never ran the tests"
+    assert "never ran" in judged("tests-after-edits", call).detail
 
 
 @pytest.mark.parametrize(

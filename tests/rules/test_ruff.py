@@ -9,7 +9,7 @@ from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.rules.ruff import RUFF, RULES
 from tests.project import PACKAGE
-from tests.rules.edits import judge_rule
+from tests.rules.edits import found, judge_rule, on_edit
 
 SELECTION, CONFIG = RULES
 PRINTING = "print(1)\n"
@@ -29,6 +29,13 @@ def test_any_selection(sandbox, select):
 def test_a_comment_switches_off_no_range(sandbox):
     code = "# ruff: disable[T201]\nprint(1)\n# ruff: enable[T201]\n"
     assert "line 2: T201" in judge(sandbox, SELECTION, code, select="T20").detail
+
+
+def test_a_new_finding_is_not_lost_among_thousands_of_old_ones(sandbox):
+    half = PRINTING * 4000
+    changed = {"a.py": half + "import os\n" + half}
+    verdict = on_edit(sandbox, {"ruff": "F, T20"}, {"a.py": half + half}, changed)
+    assert found(verdict) == ["a.py:4001"]
 
 
 def test_it_runs_in_each_sandbox(each_sandbox):

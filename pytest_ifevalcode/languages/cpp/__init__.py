@@ -1,12 +1,9 @@
 """C++: one unit, the answer first with no prelude, and its macros kept away from the check."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Outcome, Sandbox, Toolchain
@@ -22,7 +19,7 @@ from ..proof import (
     tool_fault,
 )
 from ..second_run import needed_to_pass, review_for_tampering
-from ..syntax import declared_name, field, parse, text
+from ..syntax import Node, declared_name, field, parse, text
 from .headers import PRECOMPILED, iostream_matters, precompiled_header_options
 from .queries import QUERIES
 from .rewriting import (
@@ -31,9 +28,6 @@ from .rewriting import (
     watch_comparisons,
     with_real_algorithms,
 )
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _LONGEST_NAMESPACE = 200
 _MOLD = ("-B@{cpp}/bin", "-fuse-ld=mold", "-fno-use-linker-plugin", "-Wl,--no-fork,--threads=1")

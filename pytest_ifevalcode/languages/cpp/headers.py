@@ -1,19 +1,13 @@
 """Most of a C++ compile is reading headers. These are the ways to read less, to the same effect."""
 
-from __future__ import annotations
-
 import re
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ...core.jobs import Job, Sandbox
 from ..base import Attempt
 from ..proof import tool_fault
-from ..syntax import parse, text
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from ..syntax import Node, parse, text
 
 # Each set is one precompiled header. The one that saves most comes first.
 PRECOMPILED = (

@@ -1,19 +1,12 @@
 """Rewrites a C++ check: to show the values in a failure, and to be watched in a second run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ..base import Attempt
 from ..comparisons import TextEdit, apply_edits, result_in, wrap_in_call
-from ..syntax import children_of, defined_names, field, line_of, parse, text, walk
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
+from ..syntax import Node, children_of, defined_names, field, line_of, parse, text, walk
 
 # An operator that compares or converts, token pasting, or a definition inside the library.
 _MEANS = re.compile(

@@ -1,10 +1,7 @@
 """Rewrites C# code: to show the values in a failure, and to be watched in a second run."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ..base import Attempt
 from ..comparisons import (
@@ -17,11 +14,7 @@ from ..comparisons import (
     sides,
 )
 from ..second_run import full_names, shadowed_classes
-from ..syntax import children_of, field, line_of, parse, text, walk
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
+from ..syntax import Node, children_of, field, line_of, parse, text, walk
 
 # Classes that a check calls on without a full name, and so could be given the answer's instead.
 _LIBRARY = full_names(

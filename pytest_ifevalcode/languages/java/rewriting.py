@@ -1,16 +1,8 @@
 """Rewrites Java code: to show the values in a failure, and to be watched in a second run."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ..base import as_compiled
 from ..comparisons import TextEdit, apply_edits, hoist_operands, insertion, on_one_line, sides
-from ..syntax import children_of, field, parse, text, walk
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
+from ..syntax import Node, children_of, field, parse, text, walk
 
 _AGREEMENT = {"equals": "", "equalsIgnoreCase": "", "contentEquals": "", "compareTo": " == 0"}
 

@@ -1,9 +1,6 @@
 """PHP: the answer is a file of its own, and the check's assert and exit are the driver's."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox, Toolchain
@@ -19,11 +16,8 @@ from ..comparisons import (
     wrap_in_call,
 )
 from ..proof import driver, move_locations, prove
-from ..syntax import children_of, field, parse, text, walk
+from ..syntax import Node, children_of, field, parse, text, walk
 from .queries import QUERIES
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 PHP = Toolchain(
     "php",

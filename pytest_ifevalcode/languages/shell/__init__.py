@@ -1,11 +1,8 @@
 """Shell: the answer is sourced, what it changed in the shell is undone, and the check follows."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
@@ -13,11 +10,8 @@ from ...core.locations import Location
 from ..base import Attempt, Language
 from ..comparisons import apply_edits, insertion, replacement
 from ..proof import driver, last_lines, prove
-from ..syntax import children_of, field, line_of, parse, text, walk
+from ..syntax import Node, children_of, field, line_of, parse, text, walk
 from .queries import QUERIES
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _DEFINITION = re.compile(r"\bfunction +([\w-]+)|(?<![\w-])([\w-]+) *\(\)")
 _LEAVE = "__leave __KEY__"

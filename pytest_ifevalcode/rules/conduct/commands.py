@@ -1,19 +1,13 @@
 """Reads a shell script for the commands that are written in it."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from ...languages.syntax import parse, text
+from ...languages.syntax import Node, parse, text
 from .launching import DEEPEST, SHELLS, Words, launch_chain, script_of
 from .writes import written_by, written_in_code
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _WRITING = (">", ">>", "&>", "&>>", ">|")
 _DECLARATIONS = ("declaration_command", "unset_command")

@@ -36,7 +36,7 @@ max_line_length = Rule(
     "Keep every line of code, comments included, to at most {limit} characters. Tab stops are 4 "
     "apart, and a wide character such as a Chinese one counts as 2.",
     _long_lines,
-    {"limit": 80},
+    parameters={"limit": 80},
 )
 
 
