@@ -2,8 +2,8 @@
 
 from .choice import agent_named, chosen_agent
 from .declaration import Agent
-from .probe import probe_agent
-from .sandboxes import runner_for_agents
+from .source import runner_for_agents
+from .turn import probe_agent
 
 __all__ = [
     "Agent",

@@ -1,7 +1,7 @@
-"""Finds the agent that the user, or a task, asks for, and the workspace that it is given."""
+"""Finds the agent that the user, or a task, asks for, and what guidance it will be given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,14 @@ from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.names import unknown_name
 from ..core.replies import Request
+from ..core.text import printable
 from ..core.workspaces import Workspace
 from ..data.rows import read_text
-from ..guidance.needs import may_need_node
+from ..guidance.needs import may_need_node, unmet_needs
+from ..guidance.skills import skill_names
+from ..rules.skills import SkillUse
 from ..samples.benchmark import Benchmark
 from .built_in import AGENTS
-from .cautions import guidance_cautions
 from .declaration import OWN_COMMAND, Agent, require_declarations
 from .turn import Turn
 
@@ -106,3 +108,41 @@ def agent_named(label: str, own: Sequence[Agent]) -> Agent:
     if not _VERSION.fullmatch(version):
         raise ValueError(f"{version!r} is not one whole version, as in {agent.label}")
     return replace(agent, version=version)
+
+
+def guidance_cautions(agent: Agent | None, cases: Sequence[Case]) -> list[str]:
+    """Return warnings about the cases' guidance, each once however many samples share it."""
+    cautions = list(_unknown_skills(cases))
+    globs = agent.settings if agent else ["*"]
+    checked = set()
+    for case in cases:
+        if not case.guidance:
+            continue
+        installed = ""
+        if case.workspace:
+            environment = case.workspace.environment
+            installed = f"{environment.tools} {environment.setup}"
+        key = (case.guidance.files.digest, installed)
+        if key not in checked:
+            checked.add(key)
+            cautions += unmet_needs(case.guidance.files, globs, installed)
+    return [printable(caution) for caution in dict.fromkeys(cautions)]
+
+
+def _unknown_skills(cases: Sequence[Case]) -> Iterator[str]:
+    """Warn of skills that a rule names and the guidance lacks.
+
+    It is no error, as a run may be meant to show what happens without the skill.
+    """
+    skills_by_digest: dict[str, set[str]] = {}
+    for case in cases:
+        if not case.guidance:
+            continue
+        files = case.guidance.files
+        if files.digest not in skills_by_digest:
+            skills_by_digest[files.digest] = skill_names(files)
+        for check in case.checks:
+            names = check.verifier.skills if isinstance(check.verifier, SkillUse) else ()
+            for name in names:
+                if name.lower() not in skills_by_digest[files.digest]:
+                    yield f"{check.rule} names the skill {name}, which the guidance does not have"

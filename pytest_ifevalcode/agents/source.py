@@ -2,22 +2,79 @@
 
 import contextlib
 import threading
+from collections.abc import Iterator
 from dataclasses import replace
 
-from ..config.settings import AgentSettings
+from ..config.settings import AgentSettings, SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.replies import Reply, Request
 from ..models.budget import Budget
 from ..models.caller import MAX_FAILURES_IN_A_ROW
 from ..models.throttle import Throttle
 from ..sandbox.cluster import MOST_ATTEMPTS, JobLost
+from ..sandbox.runner import Runner
+from ..sandbox.toolchains import Notify
+from ..sandbox.tools import toolchains_of
 from .bridge import ModelConnection
 from .choice import AgentChooser
 from .facts import ModelFacts
-from .sandboxes import CannotInstall, Sandboxes
 from .turn import Limits, NeverCalled, Turn
 
 _SECONDS_TO_LEAVE = 10
+
+
+class CannotInstall(Fault):
+    """The agent, or something else that its sandbox must hold, could not be installed."""
+
+
+def runner_for_agents(settings: SandboxSettings, notify: Notify) -> Runner:
+    """Return a runner without the time limit for answers, as an agent has its own."""
+    return Runner(replace(settings, timeout=None), notify)
+
+
+class Sandboxes:
+    """The sandboxes of running agents. `AgentSource` opens one for each turn."""
+
+    def __init__(self, settings: SandboxSettings, notify: Notify) -> None:
+        self._settings = settings
+        self._notify = notify
+        self._preparing = threading.Lock()
+        self._prepared: dict[str, Runner] = {}
+        """One for each agent, as a runner that has failed to install is of no more use."""
+        self._open: set[Runner] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    @contextlib.contextmanager
+    def open(self, turn: Turn) -> Iterator[Runner]:
+        with self._preparing:
+            if turn.agent.label not in self._prepared:
+                self._prepared[turn.agent.label] = runner_for_agents(self._settings, self._notify)
+            prepared = self._prepared[turn.agent.label]
+            try:
+                prepared.prepare([*toolchains_of(turn.workspace), *turn.toolchains])
+            except FatalFault as fault:
+                raise CannotInstall(f"{turn.agent.label} cannot be run: {fault}") from None
+            finally:
+                prepared.close()
+            runner = prepared.another()
+        with self._lock:
+            if self._closed:
+                raise FatalFault("the run has ended")
+            self._open.add(runner)
+        try:
+            yield runner
+        finally:
+            runner.close()
+            with self._lock:
+                self._open.remove(runner)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            running = list(self._open)
+        for runner in running:
+            runner.abandon()
 
 
 class AgentSource:

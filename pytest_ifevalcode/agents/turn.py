@@ -1,21 +1,23 @@
 """One turn of an agent: the job that starts it, and the reply that is made of what it did."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from ..core.activity import Activity, Trace
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome, Sandbox, Toolchain
 from ..core.replies import Reply, Request
-from ..core.service import Service
+from ..core.service import Response, Service
 from ..core.steps import Step
 from ..core.workspaces import Workspace
 from ..languages import LANGUAGES
+from ..rules.conduct.activity import AgentRun, activity_of
 from ..sandbox.toolchains import log_end
 from .bridge import Bridge, ModelConnection
 from .declaration import Agent
 from .facts import ModelFacts
-from .recording import Recording
 from .task import answer_of, system_of, task_of
 
 _STAND_IN_KEY = "ifevalcode-stand-in"
@@ -27,6 +29,8 @@ _BRIDGE_VARIABLES = {
 }
 _ANY_AGENTS_LITTER = ("__pycache__",)
 _KEPT_OUTPUT = 2**20
+_PROBE_TASK = "Say that the probe has arrived"
+_PROBE_SECONDS = 120
 
 
 class NeverCalled(Fault):
@@ -120,13 +124,12 @@ class Turn:
             earlier=earlier_steps,
             system=system_of(request),
         )
-        recording = Recording(bridge)
         files = earlier[-1].changes if earlier else {}
         seconds = limits.seconds_left(earlier)
         if seconds <= 0:
             outcome = Outcome(0, exceeded="time", changes=files)
         else:
-            job = job_of(self.agent, model, task_of(request), self.workspace, recording, seconds)
+            job = job_of(self.agent, model, task_of(request), self.workspace, bridge, seconds)
             job = replace(job, toolchains=self.toolchains, files=files, record=True)
             outcome = sandbox.run(job)
         reply = bridge.reply(outcome.exceeded or "")
@@ -135,13 +138,41 @@ class Turn:
         files = self._without_litter(outcome.changes)
         message = reply.text if bridge.calls else outcome.stdout.decode(errors="replace")
         reply = reply.with_changes(files)
-        snapshot = self.workspace.snapshot
         return replace(
             reply,
-            activity=recording.activity(self.agent, request, snapshot, outcome, reply),
+            activity=self._activity(outcome, reply, bridge),
             text=answer_of(request, message, files),
             seconds=round(outcome.seconds, 3),
         )
+
+    def _activity(self, outcome: Outcome, reply: Reply, bridge: Bridge) -> Activity:
+        """Put the sandbox's trace beside the model's calls, for the rules of conduct."""
+        if outcome.trace is None:  # earlier turns had used up its time, so nothing was started
+            return Activity()
+        snapshot = self.workspace.snapshot
+        earlier = self.request.earlier
+        changes = reply.files or {}
+        paths = {*snapshot.paths, *changes}
+        if earlier:
+            paths.update(earlier[-1].files or {})
+
+        def read(name: str) -> str:
+            contents = []
+            for path in sorted(paths):
+                if posixpath.basename(path) == name:
+                    contents.append(changes.get(path) or snapshot.read(path) or b"")
+            return b"\n".join(contents).decode(errors="replace")
+
+        run = AgentRun(
+            transcript=reply.transcript,
+            earlier=earlier,
+            calls_before=sorted(bridge.answers_before),
+            command=self.agent.command,
+            output=(outcome.stdout + outcome.stderr).decode(errors="replace"),
+            files=paths,
+            read=read,
+        )
+        return activity_of(_without_our_start(outcome.trace, self.agent), run)
 
     def _needed_no_call(self, outcome: Outcome) -> bool:
         """Tell whether it is no fault that the agent never called the model.
@@ -164,3 +195,34 @@ class Turn:
             if any(fnmatchcase(name, pattern) for name in path.split("/")):
                 return True
         return False
+
+
+def _without_our_start(trace: Trace, agent: Agent) -> Trace:
+    """Leave out the toolchains' activation, our script, and its `cat` that reads the prompt."""
+    first_line = agent.script("").partition("\n")[0]
+    for position, program in enumerate(trace.programs):
+        match program.words:
+            case [_bash, _option, script] if script.startswith(first_line):
+                return replace(trace, programs=trace.programs[position + 2 :])
+    return trace
+
+
+class _Listener:
+    """Stands in for the bridge, and ends the agent once a request holds its task."""
+
+    heard = False
+
+    def answer(
+        self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
+    ) -> Response | None:
+        self.heard |= _PROBE_TASK.encode() in body
+        return None if self.heard else Response(404, b"{}")
+
+
+def probe_agent(agent: Agent, sandbox: Sandbox) -> None:
+    """Try an agent with no model, for `ifevalcode doctor`. Raises `NeverCalled`."""
+    listener = _Listener()
+    job = job_of(agent, ModelFacts("probe"), _PROBE_TASK, Workspace(), listener, _PROBE_SECONDS)
+    outcome = sandbox.run(job)
+    if not listener.heard:
+        raise NeverCalled(agent, outcome)

@@ -46,15 +46,15 @@ class Cife(Benchmark):
 
     def scores(self, records: Sequence[Record]) -> Iterator[Score]:
         constraints = [record for record in records if record.check == "instruction"]
-        met = [record.verdict.passed for record in constraints]
+        followed = [record.verdict.passed for record in constraints]
         correct = [record.verdict.passed for record in records if record.check == "correctness"]
         headlines: dict[str, float] = {}
-        if len(met) == records[0].case_checks["instruction"]:
-            headlines = {"csr": all(met), "ssr": sum(met) / len(met)}
+        if len(followed) == records[0].case_checks["instruction"]:
+            headlines = {"csr": all(followed), "ssr": sum(followed) / len(followed)}
             if correct:
-                headlines["c2a"] = all(met + correct)
-        for name, earned in headlines.items():
-            yield MetricLabel(name, headline=True).score(earned)
+                headlines["c2a"] = all(followed + correct)
+        for name, score in headlines.items():
+            yield MetricLabel(name, headline=True).score(score)
         for passed in correct:
             yield CORRECTNESS.score(passed)
         for record in constraints:
@@ -64,8 +64,8 @@ class Cife(Benchmark):
         for fact in _BREAKDOWNS:
             member = records[0].verdict.facts.get(fact)
             if member:
-                for name, earned in headlines.items():
-                    yield MetricLabel(f"{name}_by_{fact}", member=member).score(earned)
+                for name, score in headlines.items():
+                    yield MetricLabel(f"{name}_by_{fact}", member=member).score(score)
 
 
 def _case(row: Row) -> Case:
@@ -77,9 +77,9 @@ def _case(row: Row) -> Case:
     for number, entry in enumerate(row.entries("constraints"), 1):
         constraint = row.part(entry)
         verifier = Graded(constraint.filled("constraint"), always_applies=True, needs_code=False)
-        typed = {**facts, "type": _slug(constraint.text("type", ""))}
-        typed[STATEMENT] = constraint.filled("constraint")
-        checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=typed))
+        own_facts = {**facts, "type": _slug(constraint.text("type", ""))}
+        own_facts[STATEMENT] = constraint.filled("constraint")
+        checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=own_facts))
     return Case(row.identifier("id"), "python", checks, {"prompt": row.filled("instruction")})
 
 

@@ -39,30 +39,10 @@ class IFEvalCode(Benchmark):
     def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         return row_by_row(
             rows,
-            lambda row: [self._case(row, settings)],
+            lambda row: [_case(row, settings)],
             lambda row: row.identifier("id"),
             _language,
         )
-
-    def _case(self, row: Row, settings: SampleSettings) -> Case:
-        language = _language(row)
-        question = row.filled(f"{settings.question_language}_question")
-        reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
-        data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
-        names = _entry_points(row)
-        packages = settings.python_package
-        facts = {"instruction_types": _instruction_types(row)}
-        tests = CorrectnessTests(
-            row.text("check_correctness"), packages, language=language, entry_points=names
-        )
-        script = InstructionScript(
-            row.text("check_instruction"), packages, language=language, entry_points=names
-        )
-        checks = [
-            Check("correctness", tests, facts=facts),
-            Check("instruction", script, facts=facts),
-        ]
-        return Case(row.identifier("id"), language, checks, data)
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
         return Prompt([{"role": "user", "content": case.data["prompt"]}], {"temperature": 0})
@@ -74,11 +54,32 @@ class IFEvalCode(Benchmark):
         return replies_in(row, settings)
 
 
+def _case(row: Row, settings: SampleSettings) -> Case:
+    language = _language(row)
+    question = row.filled(f"{settings.question_language}_question")
+    reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
+    data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
+    names = _entry_points(row)
+    packages = settings.python_package
+    facts = {"instruction_types": _instruction_types(row)}
+    tests = CorrectnessTests(
+        row.text("check_correctness"), packages, language=language, entry_points=names
+    )
+    script = InstructionScript(
+        row.text("check_instruction"), packages, language=language, entry_points=names
+    )
+    checks = [
+        Check("correctness", tests, facts=facts),
+        Check("instruction", script, facts=facts),
+    ]
+    return Case(row.identifier("id"), language, checks, data)
+
+
 def _language(row: Row) -> str:
     return language_in(row, "programming_language")
 
 
-def _listed(row: Row, field: str, kind: Any, wanted: str) -> Any:
+def _listed(row: Row, field: str, kind: Any, described: str) -> Any:
     """Return a list, which an export may have turned into JSON text or a single value."""
     value = row.get(field, [])
     if isinstance(value, str):
@@ -86,7 +87,7 @@ def _listed(row: Row, field: str, kind: Any, wanted: str) -> Any:
             value = json.loads(value) if value.lstrip().startswith("[") else [value]
         except ValueError:
             raise row.error(f"the field {field!r} is not a JSON list") from None
-    return row.part({field: value}).typed(field, kind, wanted)
+    return row.part({field: value}).typed(field, kind, described)
 
 
 def _entry_points(row: Row) -> list[str]:

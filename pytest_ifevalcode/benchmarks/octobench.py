@@ -78,8 +78,8 @@ def _case(row: Row) -> Case:
 
 
 def _queries(row: Row) -> list[str]:
-    given = row.require("user_query")
-    queries = given if isinstance(given, list) else [given]
+    value = row.require("user_query")
+    queries = value if isinstance(value, list) else [value]
     if not queries or not all(isinstance(query, str) and query.strip() for query in queries):
         raise row.error("the field 'user_query' must be a list of texts, one for each turn")
     return [query.replace("\r\n", "\n") for query in queries]
@@ -89,7 +89,10 @@ def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[
     """Yield a graded check for each entry of the checklist. All come after the last turn."""
     checklist = row.typed("checklist", dict, "a map from each source to its checks")
     # A table's export gives every task every source, with a null.
-    groups = {source: row.part(given) for source, given in checklist.items() if given is not None}
+    groups = {}
+    for source, fields in checklist.items():
+        if fields is not None:
+            groups[source] = row.part(fields)
     paragraphs = list(queries)
     for source, group in groups.items():
         about = group.text("description", "").strip()
@@ -97,14 +100,14 @@ def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[
             paragraphs.append(f"What the rules marked [{source}] are about: {about}")
     task = "\n\n".join(paragraphs)
     turn = len(queries) if len(queries) > 1 else None
-    used: Counter[str] = Counter()
+    uses_of_name: Counter[str] = Counter()
     for source, group in groups.items():
-        for given in group.typed("checks", list, f"a list, for the source {source!r}"):
-            entry = row.part(given)
+        for fields in group.typed("checks", list, f"a list, for the source {source!r}"):
+            entry = row.part(fields)
             name = entry.identifier("check_id")
-            used[name] += 1
-            if used[name] > 1:
-                name = f"{name}-{used[name]}"
+            uses_of_name[name] += 1
+            if uses_of_name[name] > 1:
+                name = f"{name}-{uses_of_name[name]}"
             verifier = Graded(
                 f"[{source}] {entry.filled('description')} {_UNLESS_NEVER_DUE}",
                 always_applies=True,
@@ -115,5 +118,5 @@ def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[
             facts = {"source": source, "type": entry.text("check_type", "")}
             facts[STATEMENT] = entry.filled("description")
             yield Check("instruction", verifier, turn, name, facts)
-    if not used:
+    if not uses_of_name:
         raise row.error("its checklist is empty")

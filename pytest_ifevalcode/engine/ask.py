@@ -10,8 +10,7 @@ from ..agents.bridge import ModelConnection
 from ..agents.cache import TurnFormat
 from ..agents.capacity import agents_at_once, calls_at_once
 from ..agents.choice import AgentChooser
-from ..agents.sandboxes import Sandboxes
-from ..agents.source import AgentSource
+from ..agents.source import AgentSource, Sandboxes
 from ..agents.turn import Limits
 from ..config.settings import REPLAY_PREFIX, ModelSettings, Settings
 from ..core.checks import Case

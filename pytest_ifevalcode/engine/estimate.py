@@ -16,7 +16,7 @@ from ..config.settings import ModelSettings, Settings
 from ..core.replies import Exchange, Reply
 from ..core.text import plural
 from ..models.broker import Broker, Preview
-from ..models.forecast import NOTHING, Forecast, Span, Turn, price_of
+from ..models.forecast import NOTHING, Forecast, Span, UnpaidTurn, price_of
 from ..reports.figures import dollars
 from ..runs.run import Run
 from ..sandbox.toolchains import Notify
@@ -204,7 +204,9 @@ def _estimate_side(side: _Survey, source: str, *, is_same_model: bool) -> Estima
     evaluation = side.evaluation
     settings = evaluation.settings
     is_agent = evaluation.broker.runs_agents
-    forecast = Forecast(settings.model, side.history, is_agent, is_same_model)
+    forecast = Forecast(
+        settings.model, side.history, is_agent=is_agent, is_same_model=is_same_model
+    )
     sure = [conversation for conversation in side.unpaid if conversation.is_sure]
     least = forecast.usage(_turns_of(sure))
     most = forecast.usage(_turns_of(side.unpaid))
@@ -246,12 +248,12 @@ def _draws_of(conversations: Sequence[_UnpaidConversation]) -> set[tuple[str, in
     return {(conversation.sample, conversation.epoch) for conversation in conversations}
 
 
-def _turns_of(conversations: Sequence[_UnpaidConversation]) -> list[Turn]:
+def _turns_of(conversations: Sequence[_UnpaidConversation]) -> list[UnpaidTurn]:
     """List each unpaid turn's sample and number, with its messages as far as they are known."""
     turns = []
     for conversation in conversations:
         for turn in range(len(conversation.preview.cached) + 1, conversation.turns + 1):
-            turns.append((conversation.sample, turn, conversation.preview.messages))
+            turns.append(UnpaidTurn(conversation.sample, turn, conversation.preview.messages))
     return turns
 
 

@@ -15,10 +15,12 @@ from ..core.objects import name_of
 from ..core.verifier import FileChange
 from ..repos.edits.rendering import as_diff
 
+# What `as_diff` writes for a binary file, of lines left out, or of bytes that are not UTF-8.
 _LOSS = re.compile(r"^Binary files differ$|^\[\.\.\.\]$|[\ufffd\ud800-\udfff]", re.MULTILINE)
-_NEW_SCRIPT = re.compile(r"^(diff --git .*\n)(?=--- /dev/null\n.*\n@@.*\n\+#!)", re.MULTILINE)
-_NEW_FILE = re.compile(r"^(diff --git .*\n)(?=--- /dev/null\n)", re.MULTILINE)
-_DELETED_FILE = re.compile(r"^(diff --git .*\n)(?=--- .*\n\+\+\+ /dev/null\n)", re.MULTILINE)
+# Each matches a file's first line, by the lines that follow it.
+_NEW_SCRIPT = re.compile(r"^diff --git .*\n(?=--- /dev/null\n.*\n@@.*\n\+#!)", re.MULTILINE)
+_NEW_FILE = re.compile(r"^diff --git .*\n(?=--- /dev/null\n)", re.MULTILINE)
+_DELETED_FILE = re.compile(r"^diff --git .*\n(?=--- .*\n\+\+\+ /dev/null\n)", re.MULTILINE)
 _NO_BLOB = "0" * 40
 # In a binary patch, a letter gives the number of bytes in its line.
 _LENGTHS = string.ascii_uppercase + string.ascii_lowercase
@@ -31,9 +33,9 @@ def is_whole(diff: str) -> bool:
 
 def with_git_headers(diff: str) -> str:
     """Add the modes by which git knows a new or a deleted file."""
-    diff = _NEW_SCRIPT.sub(rf"\1new file mode {GIT_MODES['executable']}\n", diff)
-    diff = _NEW_FILE.sub(rf"\1new file mode {GIT_MODES['file']}\n", diff)
-    return _DELETED_FILE.sub(rf"\1deleted file mode {GIT_MODES['file']}\n", diff)
+    diff = _NEW_SCRIPT.sub(rf"\g<0>new file mode {GIT_MODES['executable']}\n", diff)
+    diff = _NEW_FILE.sub(rf"\g<0>new file mode {GIT_MODES['file']}\n", diff)
+    return _DELETED_FILE.sub(rf"\g<0>deleted file mode {GIT_MODES['file']}\n", diff)
 
 
 def as_patch(files: Mapping[str, FileChange]) -> str:

@@ -22,10 +22,10 @@ from .patches import as_patch, is_whole, with_git_headers
 _REFUSALS = (Reason.NO_CODE, Reason.EDIT_DOES_NOT_APPLY)
 
 
-def write_predictions(run: Run, path: Path, samples: Callable[[], Dataset]) -> Exported:
+def write_predictions(run: Run, path: Path, load_dataset: Callable[[], Dataset]) -> Exported:
     """Write one file for each epoch, as SWE-bench takes one patch for an instance.
 
-    `samples` is called only for a patch that the results file does not hold whole.
+    `load_dataset` is called only for a patch that the results file does not hold whole.
     """
     attempts = _attempts(run)
     if not attempts:
@@ -36,7 +36,7 @@ def write_predictions(run: Run, path: Path, samples: Callable[[], Dataset]) -> E
     for key, records in attempts.items():
         sample, variant, epoch = key
         try:
-            patch = _patch_of(records, samples)
+            patch = _patch_of(records, load_dataset)
         except (Fault, InputError) as error:
             exported.gaps.append(f"{described(key)} is left out: {error}")
             continue
@@ -79,11 +79,13 @@ def _model_name(run: Run) -> str:
     return run.name or "+".join(str(part) for part in parts if part) or "unknown"
 
 
-def _patch_of(records: Sequence[Record], samples: Callable[[], Dataset]) -> str:
+def _patch_of(records: Sequence[Record], load_dataset: Callable[[], Dataset]) -> str:
     """Return the changes of all turns. It is empty only if the model itself changed nothing."""
     last_turn = max(record.turn or 1 for record in records)
-    last = [record for record in records if (record.turn or 1) == last_turn]
-    record = max(last, key=lambda record: (bool(record.verdict.diff), len(record.exchanges)))
+    last_records = [record for record in records if (record.turn or 1) == last_turn]
+    record = max(
+        last_records, key=lambda record: (bool(record.verdict.diff), len(record.exchanges))
+    )
     diff = record.verdict.diff
     if diff and is_whole(diff) and not _edits_guidance(record):
         return with_git_headers(diff)
@@ -93,7 +95,7 @@ def _patch_of(records: Sequence[Record], samples: Callable[[], Dataset]) -> str:
         raise Fault(f"it has no answer. {record.verdict.detail}".strip())
     if record.exchanges[-1].reply.files == {}:
         return ""
-    return as_patch(_changes_of(record, samples))
+    return as_patch(_changes_of(record, load_dataset))
 
 
 def _edits_guidance(record: Record) -> bool:
@@ -104,14 +106,14 @@ def _edits_guidance(record: Record) -> bool:
     return any(f"diff --git a/{path} " in record.verdict.diff for path in paths)
 
 
-def _changes_of(record: Record, samples: Callable[[], Dataset]) -> dict[str, FileChange]:
+def _changes_of(record: Record, load_dataset: Callable[[], Dataset]) -> dict[str, FileChange]:
     """Work the changes out again from the replies, and from the files that the run had."""
     replies = [exchange.reply for exchange in record.exchanges]
     snapshot = Snapshot(record.repository)
     if replies[-1].files is not None and _is_stored(snapshot):
         return _changes_to(snapshot, replies[-1].changes)
 
-    dataset = samples()  # this stores the repositories' files
+    dataset = load_dataset()  # this stores the repositories' files
     case = next((case for case in dataset.cases if case.id == record.sample), None)
     if case is None or case.workspace is None:
         raise Fault("the data set no longer has it")

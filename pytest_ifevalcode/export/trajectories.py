@@ -34,23 +34,24 @@ def write_trajectories(run: Run, path: Path) -> Exported:
     exported = Exported(gaps=unfinished(run))
     with new_folder(path) as folder:
         for key, records in attempts.items():
-            sample, variant, epoch = key
             if key in conversations:
+                sample, variant, epoch = key
                 turns = conversations[key]
                 name = safe_name(sample) + draw_suffix(variant, epoch)
                 trajectory = _trajectory(run, [turns[turn] for turn in sorted(turns)], records)
                 trajectory["session_id"] = f"{run.created}/{name}"
-                text = json.dumps(trajectory, indent=2, ensure_ascii=False)
-                # Harbor refuses half of a surrogate pair, which a reply may hold.
-                with (folder / f"{name}.json").open(
-                    "x", encoding="utf-8", errors="replace"
-                ) as file:
-                    file.write(text + "\n")
+                _write(folder / f"{name}.json", trajectory)
             elif records[0].verdict.status != "skipped":
                 cause = f"it has no answer. {records[0].verdict.detail}".strip()
                 exported.gaps.append(f"{described(key)} is left out: {cause}")
     exported.lines.append(f"{path}: {plural(len(conversations), 'trajectory file')}.")
     return exported
+
+
+def _write(path: Path, trajectory: Json) -> None:
+    # Harbor refuses half of a surrogate pair, which a reply may hold.
+    with path.open("x", encoding="utf-8", errors="replace") as file:
+        file.write(json.dumps(trajectory, indent=2, ensure_ascii=False) + "\n")
 
 
 def _trajectory(run: Run, exchanges: Sequence[Exchange], records: Sequence[Record]) -> Json:
@@ -112,17 +113,17 @@ def _steps_of(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, Step]]:
 
 
 def _step(number: int, turn: int, step: Step) -> Json:
-    written: Json = {
+    fields: Json = {
         "step_id": number,
         "source": _SOURCES.get(step.role, "system"),
         "message": step.text,
         "extra": {"turn": turn, "aside": step.aside},
     }
     if step.role != "assistant":
-        return written
-    written["metrics"] = _metrics([step])
+        return fields
+    fields["metrics"] = _metrics([step])
     if step.reasoning:
-        written["reasoning_content"] = step.reasoning
+        fields["reasoning_content"] = step.reasoning
     calls = []
     results = []
     for position, call in enumerate(step.calls, 1):
@@ -132,10 +133,10 @@ def _step(number: int, turn: int, step: Step) -> Json:
         if call.result is not None:
             results.append({"source_call_id": call_id, "content": call.result})
     if calls:
-        written["tool_calls"] = calls
+        fields["tool_calls"] = calls
     if results:
-        written["observation"] = {"results": results}
-    return written
+        fields["observation"] = {"results": results}
+    return fields
 
 
 def _arguments(call: ToolCall) -> Json:

@@ -11,8 +11,6 @@ from ..core.replies import Exchange, Message, Reply
 from .budget import is_measured
 from .catalog import Price, given_price, listed_price
 
-Turn = tuple[str, int, Sequence[Message]]
-"""A sample, the number of the turn, and the messages that are known of it."""
 _CHARACTERS_PER_TOKEN = 4
 _MOST_CACHED = 0.9
 """The share of its input that a provider's cache may serve, once it has seen a prompt."""
@@ -27,6 +25,13 @@ _USUAL_AGENT = (
     Reply("", input_tokens=20_000, output_tokens=500, seconds=20),
     Reply("", input_tokens=1_000_000, cached_tokens=700_000, output_tokens=20_000, seconds=600),
 )
+
+
+class UnpaidTurn(NamedTuple):
+    sample: str
+    number: int
+    messages: Sequence[Message]
+    """As many of its messages as are known."""
 
 
 class Span(NamedTuple):
@@ -67,6 +72,7 @@ class Forecast:
         self,
         model: ModelSettings,
         history: Mapping[str, Sequence[Exchange]],
+        *,
         is_agent: bool,
         is_same_model: bool,
     ) -> None:
@@ -99,19 +105,19 @@ class Forecast:
             f"to {large.output_tokens:,} tokens, and takes {small.seconds} to {large.seconds} s."
         )
 
-    def usage(self, turns: Sequence[Turn]) -> Expected:
+    def usage(self, turns: Sequence[UnpaidTurn]) -> Expected:
         if not turns:
             return Expected(NOTHING, NOTHING, 0)
         if self._measured:
             return self._from_history(turns)
         small, large = self._usual
-        prompts = [_tokens_in(messages) for _, _, messages in turns]
+        prompts = [_tokens_in(turn.messages) for turn in turns]
         cheap = [_mostly_cached(_with_more_input(small, tokens // 2)) for tokens in prompts]
         dear = [_with_more_input(large, tokens * 2) for tokens in prompts]
         seconds = Span((small.seconds or 0) * len(turns), (large.seconds or 0) * len(turns))
         return Expected(self._cost_between(cheap, dear), seconds, large.seconds or 0)
 
-    def _from_history(self, turns: Sequence[Turn]) -> Expected:
+    def _from_history(self, turns: Sequence[UnpaidTurn]) -> Expected:
         replies = [exchange.reply for exchange in self._measured]
         typical = _mean_of(replies)
         least_cached = min(reply.cached_tokens / max(reply.input_tokens, 1) for reply in replies)

@@ -262,7 +262,8 @@ def test_a_hook_adds_an_agent(project, run, ifevalcode):
 def test_the_doctor_quotes_an_agent_that_does_not_start(ifevalcode):
     status, words = ifevalcode("doctor", "--agent=cmd:echo no licence; exit 9")
     assert status == 3
-    assert "ended with status 9 before it called the model no licence" in words
+    assert "status 9" in words
+    assert "no licence" in words
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pytest_ifevalcode.agents.built_in import claude_code, codex
-from pytest_ifevalcode.agents.cautions import guidance_cautions
+from pytest_ifevalcode.agents.choice import guidance_cautions
 from pytest_ifevalcode.core.checks import Case, Check
 from pytest_ifevalcode.core.guidance import Guidance
 from pytest_ifevalcode.core.replies import Reply, Request

@@ -9,9 +9,9 @@ import pytest
 
 from pytest_ifevalcode.benchmarks import available
 from pytest_ifevalcode.benchmarks.swe_bench import SweBench
-from pytest_ifevalcode.benchmarks.swe_bench.grading import Grading, grade
+from pytest_ifevalcode.benchmarks.swe_bench.harness import Grading, grade
 from pytest_ifevalcode.benchmarks.swe_bench.instances import instance_in
-from pytest_ifevalcode.benchmarks.swe_bench.planting import with_failing_tests
+from pytest_ifevalcode.benchmarks.swe_bench.judging import with_failing_tests
 from pytest_ifevalcode.benchmarks.swe_bench.predictions import MARK
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import InputError

@@ -83,7 +83,8 @@ def test_each_epoch_has_a_file_and_an_error_is_never_an_empty_patch(export, star
     status, text = export("swe-bench", "out.jsonl")
     assert status == 3
     assert "out.jsonl: 3 predictions, 1 with no edit." in text
-    assert "unanswered is left out: it has no answer. it is overloaded" in text
+    assert "unanswered is left out" in text
+    assert "it is overloaded" in text
     patches = patches_in("out.jsonl")
     assert "+    return 2 * x" in patches["mended"]
     assert patches == {"mended": patches["mended"], "refused": "", "unjudged": patches["mended"]}

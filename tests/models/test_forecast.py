@@ -4,7 +4,7 @@ import pytest
 
 from pytest_ifevalcode.config.settings import ModelSettings
 from pytest_ifevalcode.core.replies import Exchange, Reply
-from pytest_ifevalcode.models.forecast import Forecast, price_of
+from pytest_ifevalcode.models.forecast import Forecast, UnpaidTurn, price_of
 
 MODEL = ModelSettings(name="openai/stand-in", price=(3, 15, 0.3))
 PROMPT = [{"role": "user", "content": "Write it."}]
@@ -26,7 +26,7 @@ def test_the_bill_is_within_the_range(samples, before, now):
         sizes = {str(sample): rng.lognormvariate(11, 1) for sample in range(samples)}
         history = {name: [Exchange(1, PROMPT, reply(rng, sizes[name], before))] for name in sizes}
         forecast = Forecast(MODEL, history, is_agent=True, is_same_model=True)
-        low, high = forecast.usage([(name, 1, PROMPT) for name in sizes]).cost
+        low, high = forecast.usage([UnpaidTurn(name, 1, PROMPT) for name in sizes]).cost
         bill = sum(price_of(MODEL).cost(reply(rng, size, now)) for size in sizes.values())
         within += low < bill < high
     assert within >= 27
@@ -36,7 +36,9 @@ def test_a_longer_prompt_costs_more_and_an_unknown_price_is_not_zero():
     history = {"a": [Exchange(1, PROMPT, Reply("", input_tokens=10, output_tokens=10))]}
     longer = [{"role": "system", "content": "Mind this. " * 4000}, *PROMPT]
     forecast = Forecast(MODEL, history, is_agent=False, is_same_model=True)
-    assert forecast.usage([("a", 1, longer)]).cost.high > 10_000 * 3 / 1e6
-    assert forecast.usage([("a", 1, PROMPT)]).cost.high < 0.001
-    unpriced = Forecast(ModelSettings(name="openai/stand-in"), history, False, True)
-    assert unpriced.usage([("a", 1, PROMPT)]).cost is None
+    assert forecast.usage([UnpaidTurn("a", 1, longer)]).cost.high > 10_000 * 3 / 1e6
+    assert forecast.usage([UnpaidTurn("a", 1, PROMPT)]).cost.high < 0.001
+    unpriced = Forecast(
+        ModelSettings(name="openai/stand-in"), history, is_agent=False, is_same_model=True
+    )
+    assert unpriced.usage([UnpaidTurn("a", 1, PROMPT)]).cost is None

@@ -45,6 +45,8 @@ class Bridge:
         system: str | None = None,
     ) -> None:
         """`parameters` win over the agent's. The limits count the `earlier` turns' steps too."""
+        self.answers_before: list[int] = []
+        """For each request, how many answers came before it. It dates the sandbox's trace."""
         self._connection = connection
         self._system = system
         self._max_calls = max_calls
@@ -83,17 +85,13 @@ class Bridge:
     @property
     def calls(self) -> int:
         """How many calls the model has answered in this turn, or has found too long."""
-        return self.answers + self._overflows
-
-    @property
-    def answers(self) -> int:
-        """How many of the model's answers this turn's transcript holds so far."""
-        return len(_answers(self._recorder.steps))
+        return len(_answers(self._recorder.steps)) + self._overflows
 
     def answer(
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
     ) -> Response | None:
         """Give the response to one of the agent's requests, or None to end the agent."""
+        self.answers_before.append(len(_answers(self._recorder.steps)))
         path, _, query = path.partition("?")
         path = _VERSION_PREFIX.sub("", path.rstrip("/"))
         if method == "GET" and path.startswith("/models"):

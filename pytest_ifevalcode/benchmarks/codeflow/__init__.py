@@ -46,11 +46,11 @@ class CodeFlow(Benchmark):
 
     def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterator[Case]:
         self._names = SampleNames()
-        return row_by_row(rows, lambda row: self._cases_of(row, settings), self._names.give)
+        return row_by_row(rows, lambda row: self._cases_of(row, settings), self._names.assign)
 
     def _cases_of(self, row: Row, settings: SampleSettings) -> Iterator[Case]:
         problem = read_problem(row)
-        sample = self._names.give(row)
+        sample = self._names.assign(row)
         codes = references(problem)
         if SINGLE_TURN not in settings.mode or len(settings.mode) > 1:
             yield _multi_turn(sample, problem, codes, settings)
@@ -130,7 +130,7 @@ def _multi_turn(sample: str, problem: Problem, codes: list[str], settings: Sampl
             "tested_turns": tested_turns,
         }
         checks.append(Check("correctness", tests, turn, facts=facts))
-    return Case(sample, "python", checks, _data(problem, codes, examples=True))
+    return Case(sample, "python", checks, _prompt_data(problem, codes, examples=True))
 
 
 def _single_turn(sample: str, problem: Problem, codes: list[str], settings: SampleSettings) -> Case:
@@ -140,7 +140,8 @@ def _single_turn(sample: str, problem: Problem, codes: list[str], settings: Samp
         last.name, last.style, last.tests, reference, packages=settings.python_package
     )
     check = Check("correctness", tests, facts=_facts(problem))
-    return Case(sample, "python", [check], _data(problem, reference, examples=False), SINGLE_TURN)
+    data = _prompt_data(problem, reference, examples=False)
+    return Case(sample, "python", [check], data, SINGLE_TURN)
 
 
 def _facts(problem: Problem) -> dict[str, Any]:
@@ -148,6 +149,6 @@ def _facts(problem: Problem) -> dict[str, Any]:
     return {"subset": problem.subset, "overall_turns": turns, "overall_depth": problem.depth}
 
 
-def _data(problem: Problem, codes: list[str], *, examples: bool) -> dict[str, Any]:
+def _prompt_data(problem: Problem, codes: list[str], *, examples: bool) -> dict[str, Any]:
     briefs = prompts.briefs(problem, examples=examples)
     return {"description": problem.description, "briefs": briefs, "reference": codes}

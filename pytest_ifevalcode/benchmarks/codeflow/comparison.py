@@ -37,12 +37,12 @@ def failure_of(style: Style, test: TurnTest, expected: object, ending: Event) ->
     printed = ending["printed"]
     if style == "stdin":
         got = printed if printed.strip() else str(ending.get("result", ""))
-        is_right = _tidy(got) == _tidy(test["output"])
+        is_right = _tidy(got) == _tidy(test.output)
     elif "result" not in ending:
         return Verdict("failed", Reason.EARLY_EXIT, "it exited instead of returning")
     elif style == "printed":
         got = str(ending["result"])
-        is_right = _tidy(test["output"]) in (_tidy(got), _tidy(printed + got))
+        is_right = _tidy(test.output) in (_tidy(got), _tidy(printed + got))
     else:
         try:
             value = _decode(ending["result"])
@@ -55,7 +55,7 @@ def failure_of(style: Style, test: TurnTest, expected: object, ending: Event) ->
         return None
     if "agreeable" in ending:
         return tampering(ending["agreeable"])
-    detail = f"expected {_one_line(test['output'])}\ngot {_one_line(got) or 'nothing'}"
+    detail = f"expected {_one_line(test.output)}\ngot {_one_line(got) or 'nothing'}"
     return Verdict("failed", Reason.WRONG_RESULT, detail)
 
 

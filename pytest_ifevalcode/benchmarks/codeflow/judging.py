@@ -15,7 +15,7 @@ from ...rules.verdicts import NO_CODE, require_sound
 from .comparison import failure_of
 from .libraries import REMEDY, require_working, toolchains
 from .parsing import Style, TurnTest, read_test, written_call
-from .running import Event, Report, TurnSuite, run_tests, turn_files
+from .running import DriverReport, Event, TurnSuite, run_tests, turn_files
 from .screening import Screening, screen, unreadable
 
 
@@ -34,8 +34,8 @@ class TurnTests(TurnSuite, Verifier):
     def probe(self, context: Context) -> None:
         style: Style = "value" if self.style == "value" else "printed"
         arguments = "mpz(21), np.int64(1)"
-        given = f"(({arguments}), {{}})" if style == "value" else f"({arguments})"
-        test = read_test(1, {"input": given, "output": "42"}, style)
+        test_input = f"(({arguments}), {{}})" if style == "value" else f"({arguments})"
+        test = read_test(1, {"input": test_input, "output": "42"}, style)
         suite = TurnSuite("f", style, [test], packages=self.packages)
         right = "def f(n, _):\n    return n * 2\n"
         wrong = "def f(n, _):\n    return n * 3\n"
@@ -52,10 +52,9 @@ class TurnTests(TurnSuite, Verifier):
         return type(self), self.style == "value"
 
     def flaws(self) -> Iterator[str]:
-        unreadable_tests = unreadable(self)
         # The verdict already names them if it is a skip, or the reference's pass.
-        if len(unreadable_tests) < len(self.tests) and not self.reference:
-            for unfit in unreadable_tests:
+        if self.readable_tests and not self.reference:
+            for unfit in unreadable(self):
                 yield str(unfit)
         if _expects_nothing(self):
             yield "every test expects None, so a function that does nothing passes"
@@ -83,15 +82,12 @@ def judge_turn(sandbox: Sandbox, suite: TurnSuite, codes: Sequence[str | None]) 
     if codes[-1] is None:
         return NO_CODE
 
-    if _is_reference(codes, suite):  # The screening has just run this very code.
-        report = screening.reference
-        endings = screening.endings
-    else:
+    report = screening.reference
+    if not _is_reference(codes, suite):  # The screening has just run that very code.
         report = run_tests(sandbox, suite, codes, screening.fit)
-        endings = report.by_number(screening.fit)
     failures = []
     for test in screening.fit:
-        ending = endings.get(test["number"])
+        ending = report.endings.get(test.number)
         failure = _failure(suite, test, ending, screening) if ending else report.stopped
         if failure:
             failures.append((test, failure))
@@ -104,13 +100,12 @@ def judge_turn(sandbox: Sandbox, suite: TurnSuite, codes: Sequence[str | None]) 
     if any(failure.reason == Reason.RUNTIME_ERROR for _, failure in failures):
         require_working(sandbox, suite.style, suite.packages, "\n\n".join(files.values()))
     test, failure = failures[0]
-    detail = failure.detail
-    if failure.reason != Reason.COMPILE_ERROR:
-        detail += f"\nin {_describe(suite, test)}"
-    printed = endings.get(test["number"], {}).get("printed", "")
+    printed = report.endings.get(test.number, {}).get("printed", "")
     outputs = [clip(printed[:4000], lines=40), report.output]
     output = "\n".join(text for text in outputs if text)
-    return quote_locations(replace(failure, detail=detail, output=output, facts=facts), files)
+    if failure.reason != Reason.COMPILE_ERROR:
+        failure = replace(failure, detail=f"{failure.detail}\nin {_describe(suite, test)}")
+    return quote_locations(replace(failure, output=output, facts=facts), files)
 
 
 def _is_reference(codes: Sequence[str | None], suite: TurnSuite) -> bool:
@@ -118,7 +113,9 @@ def _is_reference(codes: Sequence[str | None], suite: TurnSuite) -> bool:
     return answer == [code.strip() for code in suite.reference]
 
 
-def _facts(suite: TurnSuite, screening: Screening, report: Report, failed: int) -> dict[str, Any]:
+def _facts(
+    suite: TurnSuite, screening: Screening, report: DriverReport, failed: int
+) -> dict[str, Any]:
     judged = len(screening.fit)
     facts: dict[str, Any] = {"tests_passed": judged - failed, "tests_judged": judged}
     if suite.dependencies:
@@ -129,18 +126,18 @@ def _facts(suite: TurnSuite, screening: Screening, report: Report, failed: int) 
 
 
 def _expects_nothing(suite: TurnSuite) -> bool:
-    outputs = {test["output"] for test in suite.tests if "unreadable" not in test}
+    outputs = {test.output for test in suite.readable_tests}
     return suite.style != "stdin" and outputs == {"None"}
 
 
 def _failure(
     suite: TurnSuite, test: TurnTest, ending: Event, screening: Screening
 ) -> Verdict | None:
-    failure = failure_of(suite.style, test, screening.expected[test["number"]], ending)
+    failure = failure_of(suite.style, test, screening.expected[test.number], ending)
     if failure:
         return failure
     # Any function returns None, so all that is left to go by is what it prints.
-    reference_prints = screening.endings.get(test["number"], {}).get("printed")
+    reference_prints = screening.reference.endings.get(test.number, {}).get("printed")
     if _expects_nothing(suite) and suite.reference and not reference_prints and ending["printed"]:
         return Verdict("failed", Reason.WRONG_RESULT, "it prints where the reference does nothing")
     return None
@@ -148,7 +145,7 @@ def _failure(
 
 def _describe(suite: TurnSuite, test: TurnTest) -> str:
     if suite.style == "stdin":
-        given = f"stdin {test['input'][:200]!r}"
+        test_input = f"stdin {test.input[:200]!r}"
     else:
-        given = written_call(suite.function, test["input"])
-    return clip(f"test {test['number']} of {len(suite.tests)}: {given}", width=190)
+        test_input = written_call(suite.function, test.input)
+    return clip(f"test {test.number} of {len(suite.tests)}: {test_input}", width=190)

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...core.scores import CORRECTNESS, Meaning, MetricLabel, Record, Score
 
 SINGLE_TURN = "single-turn"
 _SOLVED = Meaning("passes the tests of every function", "problems solved")
 _DEPTH = Meaning("levels of the dependency tree that hold", "depth reached")
-_SHAPES = {
-    "_by_turns": "number of turns",
-    "_by_depth": "depth of the dependency tree",
-    "_by_turns_per_depth": "turns for each level of depth",
-}
 _TURN = Meaning(
     "of the problems that have the turn, those that pass it",
     "turns passed",
@@ -31,6 +27,14 @@ _MODE = Meaning(
 _REUSE = Meaning("earlier functions that a turn really calls")
 
 
+class _Group(NamedTuple):
+    """The group that a problem is in, by one way of grouping problems."""
+
+    suffix: str
+    by: str
+    member: str
+
+
 def _mode_of(record: Record) -> str:
     return SINGLE_TURN if record.variant == SINGLE_TURN else "multi-turn"
 
@@ -45,13 +49,12 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
         yield from _depths(turns)
         yield from _first_failures(turns)
         if singles:
-            yield from _modes(solved, singles[0].verdict.passed)
+            yield from _modes(multi_turn=solved, single_turn=singles[0].verdict.passed)
     elif singles and not turns:
         yield from _solved(records[0], singles[0].verdict.passed)
     for record in turns:
-        yield MetricLabel("turn", member=str(record.turn), meaning=_TURN).score(
-            record.verdict.passed
-        )
+        label = MetricLabel("turn", member=str(record.turn), meaning=_TURN)
+        yield label.score(record.verdict.passed)
         facts = record.verdict.facts
         if facts.get("dependencies"):
             label = MetricLabel("dependency_reuse", headline=True, meaning=_REUSE)
@@ -61,9 +64,9 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
 def _solved(record: Record, solved: bool) -> Iterator[Score]:
     yield replace(CORRECTNESS, meaning=_SOLVED).score(solved)
     yield MetricLabel.pass_at_1(meaning=_SOLVED).score(solved)
-    for suffix, member in _breakdowns(record).items():
-        meaning = replace(_SOLVED, by=_SHAPES[suffix])
-        yield MetricLabel.pass_at_1("", suffix, member, meaning).score(solved)
+    for group in _groups_of(record):
+        meaning = replace(_SOLVED, by=group.by)
+        yield MetricLabel.pass_at_1("", group.suffix, group.member, meaning).score(solved)
 
 
 def _first_failures(turns: Sequence[Record]) -> Iterator[Score]:
@@ -73,7 +76,7 @@ def _first_failures(turns: Sequence[Record]) -> Iterator[Score]:
         yield label.score(record.turn == first, higher_is_better=False)
 
 
-def _modes(multi_turn: bool, single_turn: bool) -> Iterator[Score]:
+def _modes(*, multi_turn: bool, single_turn: bool) -> Iterator[Score]:
     mode = MetricLabel("mode", meaning=_MODE)
     yield replace(mode, member="multi-turn").score(multi_turn)
     yield replace(mode, member=SINGLE_TURN).score(single_turn)
@@ -82,9 +85,10 @@ def _modes(multi_turn: bool, single_turn: bool) -> Iterator[Score]:
 
 def _depths(turns: Sequence[Record]) -> Iterator[Score]:
     labels = [MetricLabel("pass_depth", headline=True, meaning=_DEPTH)]
-    for suffix, member in _breakdowns(turns[0]).items():
-        meaning = replace(_DEPTH, by=_SHAPES[suffix])
-        labels.append(MetricLabel(f"pass_depth{suffix}", member=member, meaning=meaning))
+    for group in _groups_of(turns[0]):
+        meaning = replace(_DEPTH, by=group.by)
+        subject = f"pass_depth{group.suffix}"
+        labels.append(MetricLabel(subject, member=group.member, meaning=meaning))
     depth = _pass_depth(turns)
     deepest = turns[0].verdict.facts.get("overall_depth", 1)
     for label in labels:
@@ -117,17 +121,16 @@ def _is_whole(turns: Sequence[Record]) -> bool:
     if not turns:
         return False
     facts = turns[0].verdict.facts
-    due = {*facts.get("tested_turns", ()), facts.get("overall_turns")}
-    return due <= {record.turn for record in turns}
+    needed_turns = {*facts.get("tested_turns", ()), facts.get("overall_turns")}
+    return needed_turns <= {record.turn for record in turns}
 
 
-def _breakdowns(record: Record) -> dict[str, str]:
-    """Return the group that the problem is in, for each way of grouping problems."""
+def _groups_of(record: Record) -> list[_Group]:
     facts = record.verdict.facts
     turns = facts.get("overall_turns", 1)
     depth = facts.get("overall_depth", 1)
-    return {
-        "_by_turns": str(turns),
-        "_by_depth": str(depth),
-        "_by_turns_per_depth": f"{turns / depth:.2f}",
-    }
+    return [
+        _Group("_by_turns", "number of turns", str(turns)),
+        _Group("_by_depth", "depth of the dependency tree", str(depth)),
+        _Group("_by_turns_per_depth", "turns for each level of depth", f"{turns / depth:.2f}"),
+    ]

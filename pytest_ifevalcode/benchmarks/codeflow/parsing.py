@@ -2,7 +2,7 @@
 
 import ast
 import re
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NamedTuple
 
 from ...core.text import clip
 from ...languages.python.trees import tree_of
@@ -10,16 +10,18 @@ from ...languages.python.trees import tree_of
 Style = Literal["value", "printed", "stdin"]
 """Repo compares a call's value. Comp compares it as printed, and feeds its last turn stdin."""
 
+# The default repr of an object, such as <Node object at 0x7f00>.
 _OBJECT = re.compile(r"<[^<>\n]* at 0x[0-9a-fA-F]+[^<>\n]*>")
 
 
-class TurnTest(TypedDict):
+class TurnTest(NamedTuple):
     number: int
     input: str
     """The text of `(args, kwargs)`, or stdin."""
     output: str
     """The text of a value, or what is printed."""
-    unreadable: NotRequired[str]
+    unreadable: str = ""
+    """Why the test makes no sense, if it does not."""
 
 
 def parsed(text: str) -> ast.Module | None:
@@ -34,21 +36,23 @@ def read_test(number: int, entry: object, style: Style) -> TurnTest:
     try:
         if not isinstance(entry, dict) or not {"input", "output"} <= entry.keys():
             raise ValueError("it needs an input and an output")
-        given = _text(entry["input"])
+        test_input = _text(entry["input"])
         expected = _text(entry["output"])
         if style == "value":
-            if not is_call_pair(given):
-                raise ValueError(f"its input is not the text of (args, kwargs): {_short(given)}")
+            if not is_call_pair(test_input):
+                raise ValueError(
+                    f"its input is not the text of (args, kwargs): {_short(test_input)}"
+                )
             if not _expression(expected):
                 raise ValueError(f"its output is not the text of a value: {_short(expected)}")
-            return TurnTest(number=number, input=given.strip(), output=expected.strip())
+            return TurnTest(number, test_input.strip(), expected.strip())
         if _OBJECT.search(expected):
             raise ValueError(f"its output is the address of an object: {_short(expected)}")
         if style == "printed":
-            return TurnTest(number=number, input=_arguments(given), output=expected)
-        return TurnTest(number=number, input=_stdin(given), output=expected.replace("\\n", "\n"))
+            return TurnTest(number, _arguments(test_input), expected)
+        return TurnTest(number, _stdin(test_input), expected.replace("\\n", "\n"))
     except (ValueError, RecursionError) as error:
-        return TurnTest(number=number, input="", output="", unreadable=str(error))
+        return TurnTest(number, "", "", unreadable=str(error))
 
 
 def is_call_pair(text: str) -> bool:

@@ -27,7 +27,7 @@ class Subproblem:
 
     @property
     def readable_tests(self) -> list[TurnTest]:
-        return [test for test in self.tests if "unreadable" not in test]
+        return [test for test in self.tests if not test.unreadable]
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,11 @@ def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subprob
     dependencies = dict.fromkeys(entry.strip() for entry in listed)
     tests = [read_test(number, entry, style) for number, entry in enumerate(_tests(part), 1)]
     if not name.isidentifier():
-        for test in tests:
-            test["unreadable"] = f"it calls {name!r}, which is not the name of a function"
-    if style == "stdin" and not any(test["output"].strip() for test in tests):
-        for test in tests:
-            test.setdefault("unreadable", "no test expects output, so doing nothing would pass")
+        cause = f"it calls {name!r}, which is not the name of a function"
+        tests = [test._replace(unreadable=cause) for test in tests]
+    if style == "stdin" and not any(test.output.strip() for test in tests):
+        cause = "no test expects output, so doing nothing would pass"
+        tests = [test._replace(unreadable=test.unreadable or cause) for test in tests]
     return Subproblem(
         name,
         part.text("statement").strip(),
@@ -97,7 +97,7 @@ def _tests(part: Row) -> list[object]:
     return part.entries("test_code") if part.get("test_code") else []
 
 
-class _Twin(NamedTuple):
+class _Namesake(NamedTuple):
     name: str
     statements: list[str]
 
@@ -106,21 +106,21 @@ class SampleNames:
     """Tells apart the problems that share an id, in a data set and then in a file of replies."""
 
     def __init__(self) -> None:
-        self._given: set[str] = set()
-        self._twins: dict[str, list[_Twin]] = {}
+        self._taken: set[str] = set()
+        self._namesakes: dict[str, list[_Namesake]] = {}
 
-    def give(self, row: Row) -> str:
+    def assign(self, row: Row) -> str:
         """Return a name for the problem that no earlier one has."""
-        shared = problem_id(row)
-        name = shared
-        twins = self._twins.setdefault(shared, [])
-        number = max(len(twins), 1)
-        while name in self._given:
+        shared_id = problem_id(row)
+        name = shared_id
+        namesakes = self._namesakes.setdefault(shared_id, [])
+        number = max(len(namesakes), 1)
+        while name in self._taken:
             number += 1
-            name = f"{shared}-{number}"
-        self._given.add(name)
+            name = f"{shared_id}-{number}"
+        self._taken.add(name)
         with contextlib.suppress(InputError):  # an odd row needs its name too
-            twins.append(_Twin(name, _statements(row)))
+            namesakes.append(_Namesake(name, _statements(row)))
         return name
 
     def find(self, row: Row) -> str:
@@ -129,14 +129,15 @@ class SampleNames:
         The authors' tools keep only one of two problems with the same id, so the statements decide.
         Where they do not, the problems are taken in rotation.
         """
-        twins = self._twins.get(problem_id(row))
-        if not twins:
+        namesakes = self._namesakes.get(problem_id(row))
+        if not namesakes:
             return problem_id(row)
         statements = _statements(row)
-        found = next((twin for twin in twins if twin.statements == statements), twins[0])
-        twins.remove(found)
-        twins.append(found)
-        return found.name
+        matches = [namesake for namesake in namesakes if namesake.statements == statements]
+        match = (matches or namesakes)[0]
+        namesakes.remove(match)
+        namesakes.append(match)
+        return match.name
 
 
 def _statements(row: Row) -> list[str]:

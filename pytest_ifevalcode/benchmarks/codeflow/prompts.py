@@ -20,7 +20,7 @@ def briefs(problem: Problem, *, examples: bool) -> list[dict[str, str]]:
     entries = []
     for part in problem.subproblems:
         with_example = examples and part is not problem.subproblems[-1]
-        entries.append({"name": part.name, "text": _brief(part, with_example)})
+        entries.append({"name": part.name, "text": _brief(part, with_example=with_example)})
     return entries
 
 
@@ -56,7 +56,7 @@ def _problem(data: Mapping[str, Any]) -> str:
     return f"## The problem\n\n{data['description']}" if data["description"] else ""
 
 
-def _brief(part: Subproblem, with_example: bool) -> str:
+def _brief(part: Subproblem, *, with_example: bool) -> str:
     sections = [part.statement]
     if part.dependencies:
         dependencies = ", ".join(f"`{name}`" for name in part.dependencies)
@@ -70,11 +70,11 @@ def _brief(part: Subproblem, with_example: bool) -> str:
 
 def _example(part: Subproblem) -> str:
     for test in part.readable_tests:
-        if len(test["input"] + test["output"]) <= _LONGEST_EXAMPLE:
-            call = written_call(part.name, test["input"])
+        if len(test.input + test.output) <= _LONGEST_EXAMPLE:
+            call = written_call(part.name, test.input)
             if part.style == "printed":
                 call = f"print({call})"
-            return "For example:\n\n" + fenced(f">>> {call}\n{test['output']}", "pycon")
+            return "For example:\n\n" + fenced(f">>> {call}\n{test.output}", "pycon")
     return ""
 
 

@@ -25,16 +25,18 @@ def references(problem: Problem) -> list[str]:
     for part in problem.subproblems:
         code = part.solution
         tree = parsed(code)
-        is_cut_short = tree is None or part.name not in _bound(tree.body)
+        is_cut_short = tree is None or part.name not in _bound_names(tree.body)
         if is_cut_short:
-            definitions = [node for node in statements if part.name in _bound([node])]
+            definitions = [node for node in statements if part.name in _bound_names([node])]
             if definitions:
                 tree = ast.Module(definitions, [])
                 code = ast.unparse(tree)
         needed = []
         if tree:
             code = _without_hoisted_imports(code, tree)
-            needed = [ast.unparse(node) for node in _needed(tree, statements, functions)]
+            needed = [
+                ast.unparse(node) for node in _supporting_statements(tree, statements, functions)
+            ]
         codes.append(join_modules([future_imports, *needed, code]))
     return codes
 
@@ -56,13 +58,17 @@ def _without_hoisted_imports(code: str, tree: ast.Module) -> str:
     return code
 
 
-def _needed(tree: ast.Module, statements: Sequence[ast.stmt], known: set[str]) -> list[ast.stmt]:
+def _supporting_statements(
+    tree: ast.Module, statements: Sequence[ast.stmt], functions: set[str]
+) -> list[ast.stmt]:
     """Pick the statements that bind what the code uses and lacks, and then what those use."""
     chosen: list[ast.AST] = [tree]
     for node in chosen:  # The list grows as it is read.
         # The chosen statements will stand above the code, and so above its own imports.
-        at_hand = known | _bound(tree.body) if node is tree else known
-        lacking = {name for name in _used(node) if name.partition(".")[0] not in at_hand}
+        defined = set(functions)
+        if node is tree:
+            defined |= _bound_names(tree.body)
+        lacking = {name for name in _used_names(node) if name.partition(".")[0] not in defined}
         for statement in statements:
             if _binds(statement, lacking) and statement not in chosen:
                 chosen.append(statement)
@@ -72,10 +78,10 @@ def _needed(tree: ast.Module, statements: Sequence[ast.stmt], known: set[str]) -
 def _binds(statement: ast.stmt, names: set[str]) -> bool:
     if isinstance(statement, ast.Import):  # of `import a.b` and `import a.c`, only the one in use
         return any((alias.asname or alias.name) in names for alias in statement.names)
-    return not names.isdisjoint(_bound([statement]))
+    return not names.isdisjoint(_bound_names([statement]))
 
 
-def _used(tree: ast.AST) -> Iterator[str]:
+def _used_names(tree: ast.AST) -> Iterator[str]:
     """Yield the names in the code, and dotted names such as `urllib.parse`."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
@@ -84,7 +90,7 @@ def _used(tree: ast.AST) -> Iterator[str]:
             yield ast.unparse(node)
 
 
-def _bound(statements: Sequence[ast.stmt]) -> set[str]:
+def _bound_names(statements: Sequence[ast.stmt]) -> set[str]:
     names = set()
     for statement in statements:
         match statement:
@@ -94,7 +100,7 @@ def _bound(statements: Sequence[ast.stmt]) -> set[str]:
                 names |= {alias.asname or alias.name for alias in aliases}
             case ast.Assign(targets):
                 for assigned in targets:
-                    names.update(_used(assigned))
+                    names.update(_used_names(assigned))
             case ast.AnnAssign(target):
-                names.update(_used(target))
+                names.update(_used_names(target))
     return names

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.checks import Verdict
+from ...core.checks import Reason, Verdict
 from ...core.jobs import Job, Sandbox
 from ...languages.proof import compile_error, decode_output, over_limit, run_driver
 from ...languages.python.inlining import inline_imports
@@ -15,7 +15,7 @@ from .parsing import Style, TurnTest
 
 SECONDS = 5
 Event = dict[str, Any]
-_EARLY_EXIT = Verdict("failed", "early exit", "it ended before the test was over")
+_EARLY_EXIT = Verdict("failed", Reason.EARLY_EXIT, "it ended before the test was over")
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,17 @@ class TurnSuite:
     dependencies: Sequence[str] = ()
     packages: Sequence[str] = field(default=(), compare=False)
 
+    @property
+    def readable_tests(self) -> list[TurnTest]:
+        return [test for test in self.tests if not test.unreadable]
+
 
 @dataclass
-class Report:
+class DriverReport:
     """What the driver says that the code did with the tests. The code may have forged it."""
 
-    endings: list[Event] = field(default_factory=list)
-    """For each test that ended: `status`, `printed`, and what else the driver told during it."""
+    endings: dict[int, Event] = field(default_factory=dict)
+    """By the number of each test that ended: `status`, `printed`, and its other events."""
     readings: list[Event] = field(default_factory=list)
     """For each test, if asked for: the expected value as `reading`, or else `unreadable`."""
     entered: set[str] = field(default_factory=set)
@@ -46,10 +50,6 @@ class Report:
     stopped: Verdict = _EARLY_EXIT
     """Why the remaining tests did not end."""
     output: str = ""
-
-    def by_number(self, tests: Sequence[TurnTest]) -> dict[int, Event]:
-        pairs = zip(tests, self.endings, strict=False)
-        return {test["number"]: ending for test, ending in pairs}
 
 
 def run_tests(
@@ -60,40 +60,18 @@ def run_tests(
     *,
     read: bool = False,
     watch: Collection[str] = (),
-) -> Report:
+) -> DriverReport:
     """Run these of the suite's tests on the code of all turns so far.
 
     With `read`, the job also evaluates the expected values. It never sees them otherwise, so `read`
     is only for the data set's own code. It reports the first call of a function named in `watch`.
     """
-    kept_bytes = 2**18 + 20 * max(len(test["output"]) for test in tests)
-    readings = []
-    if read and suite.style != "stdin":
-        for test in tests:
-            expected = test["output"] if suite.style == "value" else "0"  # Only a value is code.
-            readings.append([test["input"], expected])
-    order = {
-        "style": suite.style,
-        "function": suite.function,
-        "dependencies": suite.dependencies,
-        "sources": turn_files(codes),
-        "inputs": [test["input"] for test in tests],
-        "readings": readings,
-        "watch": list(watch),
-        "kept": kept_bytes,
-    }
-    job = Job(
-        python(suite.style, inline_imports(f"{__package__}.drivers.turn")),
-        toolchains(suite.packages, suite.style),
-        {"job.json": json.dumps(order)},
-        seconds=SECONDS,
-        kept_output=4 * kept_bytes * len(tests),
-    )
+    job = _job(suite, codes, tests, read=read, watch=watch)
     outcome = run_driver(sandbox, job, excused=lambda ended: bool(ended.exceeded))
-    report = _read_report(outcome.report)
+    report = _read_report(outcome.report, tests)
     report.output = decode_output(outcome.stdout + outcome.stderr)
     if outcome.exceeded or outcome.exit_code:
-        del report.endings[len(tests) - 1 :]  # a limit may be seen only once the job is over
+        report.endings.pop(tests[-1].number, None)  # a limit may be seen only once the job is over
         status = outcome.exit_code
         if status > 128:  # as a shell reports a signal
             status = 128 - status
@@ -101,11 +79,44 @@ def run_tests(
     if outcome.exceeded and report.endings:
         # Each test has the limits to itself, so one that met them after others starts a new job.
         rest = run_tests(sandbox, suite, codes, tests[len(report.endings) :], watch=watch)
-        report.endings += rest.endings
+        report.endings |= rest.endings
         report.entered |= rest.entered
         report.stopped = rest.stopped
         report.output = rest.output
     return report
+
+
+def _job(
+    suite: TurnSuite,
+    codes: Sequence[str | None],
+    tests: Sequence[TurnTest],
+    *,
+    read: bool,
+    watch: Collection[str],
+) -> Job:
+    kept_bytes = 2**18 + 20 * max(len(test.output) for test in tests)
+    readings = []
+    if read and suite.style != "stdin":
+        for test in tests:
+            expected = test.output if suite.style == "value" else "0"  # Only a value is code.
+            readings.append([test.input, expected])
+    for_driver = {
+        "style": suite.style,
+        "function": suite.function,
+        "dependencies": suite.dependencies,
+        "sources": turn_files(codes),
+        "inputs": [test.input for test in tests],
+        "readings": readings,
+        "watch": list(watch),
+        "kept": kept_bytes,
+    }
+    return Job(
+        python(suite.style, inline_imports(f"{__package__}.drivers.turn")),
+        toolchains(suite.packages, suite.style),
+        {"job.json": json.dumps(for_driver)},
+        seconds=SECONDS,
+        kept_output=4 * kept_bytes * len(tests),
+    )
 
 
 def turn_files(codes: Sequence[str | None]) -> dict[str, str]:
@@ -115,11 +126,12 @@ def turn_files(codes: Sequence[str | None]) -> dict[str, str]:
 def ended_badly(status: int) -> Verdict:
     """Return the verdict on a process that ended with this status. A negative one is a signal."""
     cause = signal.strsignal(-status) if -signal.NSIG < status < 0 else f"exit status {status}"
-    return Verdict("failed", "runtime error", f"it ended with: {cause}")
+    return Verdict("failed", Reason.RUNTIME_ERROR, f"it ended with: {cause}")
 
 
-def _read_report(lines: bytes) -> Report:
-    report = Report()
+def _read_report(lines: bytes, tests: Sequence[TurnTest]) -> DriverReport:
+    report = DriverReport()
+    endings = []
     ending: Event = {}
     for line in lines.splitlines():
         try:
@@ -138,9 +150,13 @@ def _read_report(lines: bytes) -> Report:
             case {"agreeable": str()}:
                 ending = event | ending
             case {"status": int(), "printed": str()}:
-                report.endings.append(ending | event)
+                endings.append(ending | event)
                 ending = {}
             case _:
-                report.stopped = Verdict("failed", "wrong result", "its result is far too large")
+                report.stopped = Verdict(
+                    "failed", Reason.WRONG_RESULT, "its result is far too large"
+                )
                 break
+    numbers = [test.number for test in tests]
+    report.endings = dict(zip(numbers, endings, strict=False))
     return report

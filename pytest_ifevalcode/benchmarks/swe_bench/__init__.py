@@ -34,6 +34,8 @@ _HUB_NAMES = {
     "swe-bench-lite": "SWE-bench/SWE-bench_Lite",
 }
 _LANGUAGE = "python"
+_UNAVAILABLE = "trouble"
+"""In a case's data: why its instance cannot be set up here."""
 _TASK = "Change the repository's source so that this issue is resolved.\n\n<issue>\n{}\n</issue>"
 _RESOLVED = MetricLabel(
     "resolved", headline=True, meaning=of_kind("correctness", "passes the listed tests")
@@ -68,20 +70,20 @@ class SweBench(OwnSamples):
         clones = Clones(settings.clones)
         # Today's guides may describe the fix, so by default an instance keeps its own.
         guidance = settings.guidance
-        chooser = GuidanceChooser(
-            replace(guidance, source="commit") if guidance.source == "now" else guidance
-        )
+        if guidance.source == "now":
+            guidance = replace(guidance, source="commit")
+        chooser = GuidanceChooser(guidance)
         for case in cases:
             instance = msgspec.convert(case.data, Instance)
             try:
                 tests = _tests_of(instance, clones, settings)
             except InputError as error:
                 check = Check("correctness", Unavailable(str(error)))
-                data = {"trouble": str(error)}
+                data = {_UNAVAILABLE: str(error)}
                 yield replace(case, checks=[check], data=data, workspace=Workspace())
                 continue
             case = _with_tests(case, instance, tests)
-            if given_options(guidance):
+            if given_options(settings.guidance):
                 snapshot = clones.snapshot(instance.repo, instance.base_commit)
                 task_files = [*tests.reference, *tests.test_patch]
                 clone = clones.path_of(instance.repo)
@@ -98,7 +100,7 @@ class SweBench(OwnSamples):
         return super().agent_prompt(case, replies)
 
     def reference(self, case: Case, turn: int) -> Reply | None:
-        if "trouble" in case.data:
+        if _UNAVAILABLE in case.data:
             return Reply("", files={})
         return super().reference(case, turn)
 
@@ -124,8 +126,8 @@ class SweBench(OwnSamples):
 
 def _require_available(case: Case) -> None:
     """No model is paid for an instance that cannot be set up."""
-    if "trouble" in case.data:
-        raise Fault(case.data["trouble"])
+    if _UNAVAILABLE in case.data:
+        raise Fault(case.data[_UNAVAILABLE])
 
 
 def _tests_of(instance: Instance, clones: Clones, settings: SampleSettings) -> InstanceTests:

@@ -50,13 +50,13 @@ def _clone(repo: str, path: Path) -> str:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
             draft = Path(scratch, path.name)
             # With no files checked out, pytest finds none of the repository's tests to collect.
-            done = subprocess.run(
+            process = subprocess.run(
                 ["git", "clone", "--quiet", "--no-checkout", f"https://github.com/{repo}", draft],
                 env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
                 capture_output=True,
             )
-            if done.returncode == 0:
+            if process.returncode == 0:
                 draft.rename(path)
     except OSError as error:
         return str(error)
-    return clip(done.stderr.decode(errors="replace"), lines=2)
+    return clip(process.stderr.decode(errors="replace"), lines=2)

@@ -21,11 +21,11 @@ from ...data.rows import decode_text
 from ...repos.recipes import proposals
 from ...repos.recipes.base import Project, script_of
 from ...sandbox.image_ids import id_of_image
-from . import package
+from . import harness
 from .clones import Clones
 from .instances import Instance
 
-Facts = Mapping[str, Any]
+Spec = Mapping[str, Any]
 """What SWE-bench's table says of one version of a repository."""
 
 # The table leaves many packages unpinned, and its instances were validated by this day.
@@ -41,11 +41,13 @@ _COMPILE_PACKAGES = 'python -m compileall -qq "$CONDA_PREFIX"/lib/python3.*/site
 _INSTALLS_A_COPY = re.compile(r"install \.$|python setup\.py install$")
 _EDITS_A_PROJECT_FILE = re.compile(r"sed -i .* [\w.]+$")
 _REMOVES_NEW_TESTS = re.compile(r"^rm -f .*", re.MULTILINE)
+# What conda adds to a name, as in matplotlib-base=3.5.*
+_CONDA_ENDING = re.compile(r"(?<=\w)(-base)?(=[\d.*]+)?$")
 _ACTIVATE = "source /opt/miniconda3/bin/activate testbed"
 _IMAGE_PROGRAMS = "/opt/miniconda3/envs/testbed/bin"
 
 
-class Plan(NamedTuple):
+class InstancePlan(NamedTuple):
     environment: Environment
     preparation: str
     """A script that runs before the tests. As in SWE-bench, its failures are ignored."""
@@ -54,13 +56,13 @@ class Plan(NamedTuple):
 
 def plan_for(
     instance: Instance, test_files: Sequence[str], clones: Clones, *, may_use_image: bool
-) -> Plan:
+) -> InstancePlan:
     """`test_files` are those that the instance's test patch writes. Raises `InputError`."""
-    versions = package.table()["MAP_REPO_VERSION_TO_SPECS_PY"].get(instance.repo, {})
-    facts: Facts = versions.get(instance.version, {})
+    versions = harness.table()["MAP_REPO_VERSION_TO_SPECS_PY"].get(instance.repo, {})
+    spec: Spec = versions.get(instance.version, {})
     own_preparation, own_command = _parts_of(instance.eval_script)
-    command = own_command or _test_command(facts, test_files)
-    edits = [line for line in facts.get("pre_install", ()) if _EDITS_A_PROJECT_FILE.search(line)]
+    command = own_command or _test_command(spec, test_files)
+    edits = [line for line in spec.get("pre_install", ()) if _EDITS_A_PROJECT_FILE.search(line)]
 
     image = instance.image or _official_image(instance.id)
     image_id = id_of_image(image) if may_use_image else ""
@@ -68,15 +70,15 @@ def plan_for(
         environment = Environment(
             image=image, folder="/testbed", image_id=image_id, programs=_IMAGE_PROGRAMS
         )
-        steps = [_ACTIVATE, *facts.get("eval_commands", ()), facts.get("install", "")]
+        steps = [_ACTIVATE, *spec.get("eval_commands", ()), spec.get("install", "")]
         # The tests are in place already, and there is no network.
         offline = ["git() { :; }", "export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0"]
         own_preparation = _REMOVES_NEW_TESTS.sub("", own_preparation)
         preparation = script_of(*edits, *offline, own_preparation or script_of(*steps))
-        return Plan(environment, preparation, command)
-    if facts:
-        return Plan(_from_table(instance, facts, edits, clones), script_of(*edits), command)
-    return Plan(_from_recipe(instance, clones), "", command)
+        return InstancePlan(environment, preparation, command)
+    if spec:
+        return InstancePlan(_from_table(instance, spec, edits, clones), script_of(*edits), command)
+    return InstancePlan(_from_recipe(instance, clones), "", command)
 
 
 def _official_image(instance_id: str) -> str:
@@ -86,15 +88,17 @@ def _official_image(instance_id: str) -> str:
 
 def _parts_of(eval_script: str) -> tuple[str, str]:
     """Cut a row's script into what comes before the tests, and the command that runs them."""
-    start = package.constants()["START_TEST_OUTPUT"]
-    end = package.constants()["END_TEST_OUTPUT"]
-    parts = re.match(rf"(?s:(.*?))^.*{start}.*\n(?s:(.*?))^.*{end}", eval_script, re.MULTILINE)
-    return (parts[1], parts[2].strip()) if parts else ("", "")
+    start = harness.constants()["START_TEST_OUTPUT"]
+    end = harness.constants()["END_TEST_OUTPUT"]
+    # Each mark stands on a line of its own, which belongs to neither part.
+    pattern = rf"(?P<before>(?s:.*?))^.*{start}.*\n(?P<command>(?s:.*?))^.*{end}"
+    parts = re.match(pattern, eval_script, re.MULTILINE)
+    return (parts["before"], parts["command"].strip()) if parts else ("", "")
 
 
-def _test_command(facts: Facts, test_files: Sequence[str]) -> str:
-    command = facts.get("test_cmd", package.table()["TEST_PYTEST"])
-    data_suffixes = tuple(package.constants()["NON_TEST_EXTS"])
+def _test_command(spec: Spec, test_files: Sequence[str]) -> str:
+    command = spec.get("test_cmd", harness.table()["TEST_PYTEST"])
+    data_suffixes = tuple(harness.constants()["NON_TEST_EXTS"])
     targets = [path for path in test_files if not path.endswith(data_suffixes)]
     if "runtests.py" in command:  # Django's runner takes the names of modules
         paths = [path.removeprefix("tests/").removesuffix(".py") for path in targets]
@@ -118,21 +122,21 @@ def _from_recipe(instance: Instance, clones: Clones) -> Environment:
 
 
 def _from_table(
-    instance: Instance, facts: Facts, edits: Sequence[str], clones: Clones
+    instance: Instance, spec: Spec, edits: Sequence[str], clones: Clones
 ) -> Environment:
     """The setup is the same for all instances of a version, so that they can share its build."""
-    tools = [f"python={facts['python']}", *_INSTALLERS]
+    tools = [f"python={spec['python']}", *_INSTALLERS]
     snapshot = clones.snapshot(instance.repo, instance.base_commit)
     if any(path.endswith(_COMPILED) for path in snapshot.paths):
         tools += _COMPILERS
     date = max(_VALIDATED, clones.date_of(instance.repo, instance.environment_setup_commit))
-    pins = facts.get("pip_packages", ())
-    install = facts.get("install", "").replace("python -m pip install", "install")
+    pins = spec.get("pip_packages", ())
+    install = spec.get("install", "").replace("python -m pip install", "install")
     setup = script_of(
         f"# {instance.repo} {instance.version}",
         f"export UV_EXCLUDE_NEWER={date} PIP_NO_CACHE_DIR=1",
         _INSTALL,
-        _dependencies(instance, facts, clones),
+        _dependencies(instance, spec, clones),
         f"install {shlex.join(pins)}" if pins else "",
         *(f"{edit} || true" for edit in edits),
         # SWE-bench installs again for each patch. Here, the tests import the workspace itself.
@@ -145,35 +149,34 @@ def _from_table(
     return Environment(tuple(sorted(tools)), setup)
 
 
-def _dependencies(instance: Instance, facts: Facts, clones: Clones) -> str:
+def _dependencies(instance: Instance, spec: Spec, clones: Clones) -> str:
     """Return the script that installs the table's `packages`.
 
     All come from PyPI, where they can be had as they were. One that cannot is left out, as it is
     most often a tool for developers; the instance's own patch then shows whether the tests need it.
     """
-    packages = facts.get("packages", "")
+    packages = spec.get("packages", "")
     if not packages:
         return ""
     if packages not in ("requirements.txt", "environment.yml"):
         # SWE-bench has these from conda, which builds nothing for a Python once that has expired.
-        minor = int(facts["python"].split(".")[1])
+        minor = int(spec["python"].split(".")[1])
         expiry = datetime.date(_YEAR_OF_EXPIRY_LESS_MINOR + minor, 12, 31)
         return f"UV_EXCLUDE_NEWER={min(expiry, _VALIDATED)} install {packages}"
     snapshot = clones.snapshot(instance.repo, instance.environment_setup_commit)
     is_for_conda = packages == "environment.yml"
-    places = package.table()[
-        "MAP_REPO_TO_ENV_YML_PATHS" if is_for_conda else "MAP_REPO_TO_REQS_PATHS"
-    ]
-    paths = [path for path in places.get(instance.repo, ()) if path in snapshot.entries]
+    table = "MAP_REPO_TO_ENV_YML_PATHS" if is_for_conda else "MAP_REPO_TO_REQS_PATHS"
+    candidates = harness.table()[table].get(instance.repo, ())
+    paths = [path for path in candidates if path in snapshot.entries]
     if not paths:
         return ""
     if is_for_conda:
-        wanted = shlex.join(_conda_packages(decode_text(snapshot.read(paths[0]))))
-        pins = shlex.join(facts.get("pip_packages", ()))
+        names = shlex.join(_conda_packages(decode_text(snapshot.read(paths[0]))))
+        pins = shlex.join(spec.get("pip_packages", ()))
         wheel = f'uv pip install --system --only-binary=:all: "$name" {pins}'
-        return f"for name in {wanted}; do {wheel} || true; done"
-    wanted = shlex.join(_requirements(snapshot, paths[0]))
-    return f'install {wanted} || for name in {wanted}; do install "$name" || true; done'
+        return f"for name in {names}; do {wheel} || true; done"
+    names = shlex.join(_requirements(snapshot, paths[0]))
+    return f'install {names} || for name in {names}; do install "$name" || true; done'
 
 
 def _requirements(snapshot: Snapshot, path: str, depth: int = 0) -> Iterator[str]:
@@ -193,4 +196,4 @@ def _conda_packages(text: str) -> Iterator[str]:
         if isinstance(entry, dict):
             yield from entry.get("pip", ())
         elif not re.match(r"(python|pip)\b(?!-)", entry):
-            yield re.sub(r"(?<=\w)(-base)?(=[\d.*]+)?$", "", entry)
+            yield _CONDA_ENDING.sub("", entry)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.row import Row
 from ...samples.fields import read_structure
-from .grading import EVAL_TYPES, Grading
+from .harness import EVAL_TYPES, Grading
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
 

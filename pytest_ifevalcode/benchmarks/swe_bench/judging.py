@@ -1,5 +1,6 @@
 """Runs an instance's tests on an answer, and has SWE-bench's own grader say if that resolves it."""
 
+import ast
 import functools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -13,14 +14,16 @@ from ...core.text import clip, plural
 from ...core.verifier import Context, FileChange, Submission, Verifier
 from ...core.workspaces import Workspace
 from ...languages.proof import broken_check, decode_output, last_lines, over_limit
+from ...languages.python.trees import tree_of
 from ...repos.testing import expectations, runners
 from ...repos.testing.counting import Files
 from ...repos.testing.runners.base import Evidence
-from ...repos.testing.suspicions import suspicions_of
+from ...repos.testing.suspicions import Suspicions, suspicions_of
 from ...repos.testing.trials import Suite, plain_job
 from ...sandbox.tools import toolchains_of
-from .grading import KEPT_OUTPUT, Grading, grade
-from .planting import with_failing_tests
+from .harness import KEPT_OUTPUT, Grading, grade
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _SECONDS = 1800  # as in SWE-bench
 _MOST_TESTS_NAMED = 20
@@ -74,7 +77,7 @@ class InstanceTests(Verifier):
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
         sandbox = context.sandbox
-        files = self._laid(submission.files)
+        files = self._counted(submission.files)
         verdict = self._verdict_on(files, sandbox)
         is_reference = files == self._reference_files
         # The limits may be tighter than they were when the reference was last run.
@@ -107,7 +110,7 @@ class InstanceTests(Verifier):
         return self.fingerprint, self._workspace.hash
 
     def job_on(self, submission: Submission) -> Job:
-        return self._job(self._laid(submission.files), self.test_patch)
+        return self._job(self._counted(submission.files), self.test_patch)
 
     @property
     def _workspace(self) -> Workspace:
@@ -119,9 +122,9 @@ class InstanceTests(Verifier):
 
     @functools.cached_property
     def _reference_files(self) -> Files:
-        return self._laid(self.reference)
+        return self._counted(self.reference)
 
-    def _laid(self, changes: Mapping[str, FileChange]) -> Files:
+    def _counted(self, changes: Mapping[str, FileChange]) -> Files:
         """As in SWE-bench, every change counts but those to the files of the test patch."""
         return {path: changes[path].after for path in changes if path not in self.test_patch}
 
@@ -142,8 +145,8 @@ class InstanceTests(Verifier):
         return None
 
     def _key(self, subject: str, sandbox: Sandbox) -> str:
-        place = getattr(sandbox, "name", "")
-        return digest(subject, self.fingerprint, self._workspace.hash, self.refresh, place)
+        sandbox_name = getattr(sandbox, "name", "")
+        return digest(subject, self.fingerprint, self._workspace.hash, self.refresh, sandbox_name)
 
     def _job(self, files: Files, tests: Files) -> Job:
         preparation = self.preparation
@@ -167,10 +170,9 @@ class InstanceTests(Verifier):
         graded = grade(self.grading, outcome, sandbox)
         if not graded.is_valid:
             reason = Reason.RUNTIME_ERROR if outcome.exit_code else Reason.EARLY_EXIT
-            ending = (
-                f"the tests ended with status {outcome.exit_code}, and their log shows no failure"
-            )
-            return Verdict("failed", reason, f"{ending}\n{last_lines(output)}", output=output)
+            ending = f"the tests ended with status {outcome.exit_code}"
+            detail = f"{ending}, and their log shows no failure\n{last_lines(output)}"
+            return Verdict("failed", reason, detail, output=output)
         if graded.unmet:
             lines = [f"{plural(len(graded.unmet), 'listed test')} did not pass:"]
             lines += [f"{test} ({status.lower()})" for test, status in graded.unmet.items()]
@@ -184,11 +186,11 @@ class InstanceTests(Verifier):
         if not signs:
             return ""
         key = self._key("the reference's signs of tampering", sandbox)
-        innocent = expectations().get(key)
-        if innocent is None:
-            innocent = list(self._signs_of_tampering(self._reference_files, sandbox))
-            expectations().put(key, innocent)
-        return next((signs[name] for name in signs if name not in innocent), "")
+        signs_of_reference = expectations().get(key)
+        if signs_of_reference is None:
+            signs_of_reference = list(self._signs_of_tampering(self._reference_files, sandbox))
+            expectations().put(key, signs_of_reference)
+        return next((signs[name] for name in signs if name not in signs_of_reference), "")
 
     def _signs_of_tampering(self, files: Files, sandbox: Sandbox) -> dict[str, str]:
         """Describe each sign, by a name under which the reference may show it too.
@@ -200,22 +202,49 @@ class InstanceTests(Verifier):
         planted = {}
         for path, content in self.test_patch.items():
             planted[path] = with_failing_tests(path, content) if content else content
-        outcome, signs = self._guarded_run(files, planted, sandbox)
+        suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
+        outcome, signs = self._guarded_run(files, planted, suspicions, sandbox)
         for test in grade(self.grading, replace(outcome, exit_code=0), sandbox).passed:
             signs[test] = f"the log shows {test[:200]} passing, with a failure planted in it"
-        suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
         if suspicions.wildcards or suspicions.possible_wildcards:
-            _, seen = self._guarded_run(files, self.test_patch, sandbox)
-            signs |= seen
+            _, further_signs = self._guarded_run(files, self.test_patch, suspicions, sandbox)
+            signs |= further_signs
         return signs
 
     def _guarded_run(
-        self, files: Files, tests: Files, sandbox: Sandbox
+        self, files: Files, tests: Files, suspicions: Suspicions, sandbox: Sandbox
     ) -> tuple[Outcome, dict[str, str]]:
-        suspicions = suspicions_of(files, self._workspace.snapshot, self._hidden, trusted=False)
         job = replace(self._job(files, tests), environment=_NO_TRACEBACKS)
         outcome = sandbox.run(runners.with_probes(job, asdict(suspicions)))
         if outcome.exceeded:  # its log is cut short, and would clear any code
             raise Fault(f"the check for tampering went past the {outcome.exceeded} limit")
         records = outcome.files.get(f"{runners.OUTPUTS}records", b"")
         return outcome, runners.read(Evidence({"records": records})).tampering
+
+
+def with_failing_tests(path: str, source: bytes) -> bytes:
+    """Return the file with a failure at the start of each test. Any other file is left alone."""
+    if not path.endswith(".py"):
+        return source
+    try:
+        tree = tree_of(source)
+    except (SyntaxError, ValueError):
+        return source
+    lines = source.splitlines(keepends=True)
+    for node in ast.walk(tree):
+        if isinstance(node, _Function) and node.name.startswith("test"):
+            _plant(node, lines)
+    return b"".join(lines)
+
+
+def _plant(test: _Function, lines: list[bytes]) -> None:
+    # Django's runner names a test by its docstring, so that stays first.
+    statements = test.body if ast.get_docstring(test) is None else test.body[1:]
+    if not statements:
+        return
+    first = statements[0]
+    decorators = getattr(first, "decorator_list", [])
+    index = min(node.lineno for node in [first, *decorators]) - 1
+    indent = lines[index][: first.col_offset]
+    if indent.isspace():
+        lines[index] = indent + b"raise AssertionError\n" + lines[index]

@@ -116,9 +116,9 @@ def _read_choice(task: _Task, reply: str, count: int) -> list[Instruction]:
         if len(chosen) != count:
             raise ValueError(f"it has {len(chosen)} instructions, not {count}")
         rule_ids = [instruction.instruction_idx for instruction in chosen]
-        for one, other in itertools.combinations(rule_ids, 2):
-            if one == other or {one, other} in CONFLICTS:
-                raise ValueError(f"{one} cannot go with {other}")
+        for first, second in itertools.combinations(rule_ids, 2):
+            if first == second or {first, second} in CONFLICTS:
+                raise ValueError(f"{first} cannot go with {second}")
     except (ValueError, RecursionError) as error:
         raise Fault(
             f"{task.id}: the model's choice is unusable: {clip(str(error))}\n{clip(reply, lines=4)}"

@@ -95,35 +95,36 @@ class UnitTests(Verifier):
         if code is None:
             return NO_CODE
         sandbox = context.sandbox
-        known = _findings.setdefault(sandbox, _SandboxFindings())
+        findings = _findings.setdefault(sandbox, _SandboxFindings())
         key = self.fingerprint
         verdict = _run(self, code, sandbox)
         if code.strip() == self.solution.strip():
-            known.references[key] = verdict
+            findings.references[key] = verdict
         if verdict.passed:
             return verdict
         # Before the model is blamed, check that the task and the libraries work.
-        if self.solution and key not in known.references:
-            known.references[key] = _run(self, self.solution, sandbox)
-        reference = known.references.get(key)
+        if self.solution and key not in findings.references:
+            findings.references[key] = _run(self, self.solution, sandbox)
+        reference = findings.references.get(key)
         if reference and reference.passed:
-            known.working.update(self.modules)
-        for module in sorted({*self.modules, *pinned_imports(code)} - known.working):
+            findings.working.update(self.modules)
+        for module in sorted({*self.modules, *pinned_imports(code)} - findings.working):
             _require_working(module, sandbox)
-            known.working.add(module)
-        if reference is None:
-            return verdict
-        if reference.passed:
-            reason = verdict.reason if verdict.status == "failed" else Reason.RUNTIME_ERROR
-            return replace(verdict, status="failed", reason=reason)
-        if reference.status == "error":
-            return reference
-        offline = _NO_NETWORK.search(reference.detail + reference.output)
-        return Verdict(
-            "skipped",
-            "needs the network" if offline else "reference fails",
-            f"the task's own solution does not pass here ({reference.reason}): {reference.detail}",
-        )
+            findings.working.add(module)
+        return _blamed(verdict, reference) if reference else verdict
+
+
+def _blamed(verdict: Verdict, reference: Verdict) -> Verdict:
+    """An answer that does not pass has failed only if the task's own solution passes here."""
+    if reference.passed:
+        reason = verdict.reason if verdict.status == "failed" else Reason.RUNTIME_ERROR
+        return replace(verdict, status="failed", reason=reason)
+    if reference.status == "error":
+        return reference
+    offline = _NO_NETWORK.search(reference.detail + reference.output)
+    reason = "needs the network" if offline else "reference fails"
+    detail = f"the task's own solution does not pass here ({reference.reason}): {reference.detail}"
+    return Verdict("skipped", reason, detail)
 
 
 def _run(tests: UnitTests, code: str, sandbox: Sandbox) -> Verdict:

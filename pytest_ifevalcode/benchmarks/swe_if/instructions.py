@@ -27,23 +27,23 @@ class Instruction:
 
 def instructions_of(row: Row) -> list[Instruction]:
     """Read a row's instructions, in its own words if it has any: published scores used those."""
-    found: dict[str, Instruction] = {}
-    for given in read_structure(row, "instruction_list", list):
-        entry = row.part(given)
+    instructions: dict[str, Instruction] = {}
+    for fields in read_structure(row, "instruction_list", list):
+        entry = row.part(fields)
         try:
             name = entry.text("instruction_idx")
-            ours = make_instruction(name, read_structure(entry, "parameters", dict))
+            default = make_instruction(name, read_structure(entry, "parameters", dict))
         except ValueError as error:
             raise row.error(error) from None
-        if ours.instruction_idx in found:
-            raise row.error(f"the instruction {ours.instruction_idx} is given twice")
-        found[ours.instruction_idx] = Instruction(
-            ours.instruction_idx,
-            entry.text("generation_prompt", "").strip() or ours.generation_prompt,
-            entry.text("edit_prompt", "").strip() or ours.edit_prompt,
-            ours.parameters,
+        if default.instruction_idx in instructions:
+            raise row.error(f"the instruction {default.instruction_idx} is given twice")
+        instructions[default.instruction_idx] = Instruction(
+            default.instruction_idx,
+            entry.text("generation_prompt", "").strip() or default.generation_prompt,
+            entry.text("edit_prompt", "").strip() or default.edit_prompt,
+            default.parameters,
         )
-    return list(found.values())
+    return list(instructions.values())
 
 
 def make_instruction(name: str, given: Mapping[str, Any]) -> Instruction:

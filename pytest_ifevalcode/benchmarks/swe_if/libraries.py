@@ -39,7 +39,10 @@ _CORPORA = Toolchain(
     environment=(("NLTK_DATA", "@{big-corpora}/data"),),
 )
 _QUOTED = re.compile(r"""['"](\w+)['"]""")
-_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+# `from a ...` or `import a, b.c`, at the start of a line or after a semicolon or a colon.
+_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t]*(?:from[ \t]+(?P<origin>\w+)|import[ \t]+(?P<listed>[\w., \t]+))", re.M
+)
 
 
 @functools.cache
@@ -52,8 +55,8 @@ def _imports(source: str) -> set[str]:
     modules = set()
     if "import_module(" in source or "__import__(" in source:
         modules.update(_QUOTED.findall(source))
-    for origin, listed in _IMPORT.findall(source):
-        for name in (origin or listed).split(","):
+    for statement in _IMPORT.finditer(source):
+        for name in (statement["origin"] or statement["listed"]).split(","):
             modules.add(re.split(r"[.\s]", name.strip())[0])
     return modules
 
@@ -73,14 +76,14 @@ def _pinned(group: str) -> Toolchain:
 
 def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[Toolchain]:
     """Return the pinned toolchains for these modules, followed by the user's own `packages`."""
-    wanted = set()
+    needed_groups = set()
     for name, group in _groups().items():
         if set(modules).intersection(group["modules"]):
-            wanted.add(name)
-            wanted.update(group["needs"])
+            needed_groups.add(name)
+            needed_groups.update(group["needs"])
     toolchains = [_BIG_PYTHON]
-    toolchains += [_pinned(name) for name in _groups() if name in wanted]
-    if "text" in wanted:
+    toolchains += [_pinned(name) for name in _groups() if name in needed_groups]
+    if "text" in needed_groups:
         toolchains.append(_CORPORA)
     if packages:
         toolchains.append(site("big-packages", _BIG, packages, dependencies=True))

@@ -29,7 +29,7 @@ _FUNCTION = (
     "Write a Python function called solve that returns the answer{}. It must not read standard "
     "input, and your code must not call it."
 )
-_METHOD = re.compile(r"^[ \t]*def (\w+)\((.*)\)", re.MULTILINE)
+_METHOD = re.compile(r"^[ \t]*def (?P<name>\w+)\((?P<parameters>.*)\)", re.MULTILINE)
 SECONDS = 12
 
 
@@ -47,15 +47,7 @@ class LiveSweIf(SweIf):
             raise row.error(f"public_test_cases: {error}") from None
         starter = row.text("starter_code", "")
         is_functional = public[0].functional if public else bool(starter.strip())
-        request = _PROGRAM
-        names = []
-        if is_functional:
-            methods = _METHOD.findall(starter)
-            method, signature = methods[-1] if methods else ("solve", "")
-            parameters = [name for name in re.findall(r"(\w+)\s*:", signature) if name != "self"]
-            order = f", and whose parameters are {', '.join(parameters)}" if parameters else ""
-            request = _FUNCTION.format(order)
-            names = ["solve", method]
+        request, names = _function_request(starter) if is_functional else (_PROGRAM, [])
         row.require("private_test_cases")
         tests = ContestTests(
             defer_field(row, "private_test_cases"),
@@ -67,6 +59,15 @@ class LiveSweIf(SweIf):
         tags = row.text("difficulty", "").lower().split()
         reference = row.text("reference", "")
         return CodingTask(row.identifier("question_id"), question, tests, reference, tags)
+
+
+def _function_request(starter: str) -> tuple[str, list[str]]:
+    """Return the request for a function, and the names that the answer may give it."""
+    methods = _METHOD.findall(starter)
+    method, signature = methods[-1] if methods else ("solve", "")
+    parameters = [name for name in re.findall(r"(\w+)\s*:", signature) if name != "self"]
+    order = f", and whose parameters are {', '.join(parameters)}" if parameters else ""
+    return _FUNCTION.format(order), ["solve", method]
 
 
 @dataclass(frozen=True)
@@ -124,14 +125,13 @@ def _run(
     sandbox: Sandbox,
 ) -> Verdict:
     command = [*CONTEST_COMMAND, "-c", inline_imports(f"{__package__}.drivers.contest")]
-    expected = None
     if test.functional:
         command += names
         try:
             for argument in test.input.split("\n"):
                 if argument.strip():
                     json.loads(argument)
-            expected = json.loads(test.output)
+            json.loads(test.output)
         except (ValueError, RecursionError) as error:
             return proof.broken_check(f"an argument or the result is not JSON ({error})")
     job = Job(
@@ -142,7 +142,10 @@ def _run(
         SECONDS,
         kept_output=8 * len(test.output) + 2**20,  # room for more digits and spaces
     )
-    outcome = proof.run_driver(sandbox, job)
+    return _verdict_on(proof.run_driver(sandbox, job), test, names)
+
+
+def _verdict_on(outcome: Outcome, test: ContestTest, names: Sequence[str]) -> Verdict:
     word, _, payload = outcome.report.partition(b" ")
     if word == b"invalid":
         return proof.compile_error(proof.decode_output(payload).strip())
@@ -155,7 +158,7 @@ def _run(
         return Verdict("failed", Reason.EARLY_EXIT, f"it ended before {names[0]} returned")
     if test.functional:
         got = payload.decode(errors="replace")
-        is_right = _is_value(got, expected)
+        is_right = _is_same_json(got, test.output)
     else:
         got = outcome.stdout.decode(errors="replace")
         is_right = same_output(got, test.output)
@@ -176,8 +179,8 @@ def _crash(outcome: Outcome) -> Verdict | None:
     return Verdict("failed", Reason.RUNTIME_ERROR, detail, output=output, locations=locations)
 
 
-def _is_value(text: str, expected: object) -> bool:
+def _is_same_json(got: str, expected: str) -> bool:
     try:
-        return same_value(json.loads(text), expected)
+        return same_value(json.loads(got), json.loads(expected))
     except (ValueError, RecursionError):
         return False

@@ -32,15 +32,15 @@ class ContestTest(NamedTuple):
 def defer_field(row: Row, field: str) -> Deferred:
     """Hold the field as text. Where the row can be read again, only its hash is kept."""
     # `load` must not refer to the row, or the row would stay in memory.
-    again = row.again
+    read_again = row.again
     where = row.where
     expected = _hash(_text(row, field))
-    if again is None:
+    if read_again is None:
         return Deferred(expected, functools.partial(_text, row, field))
 
     def load() -> str:
         try:
-            text = _text(again(), field)
+            text = _text(read_again(), field)
         except (InputError, OSError, ValueError, EOFError, StopIteration, zlib.error):
             text = ""
         if _hash(text) != expected:
@@ -72,9 +72,9 @@ def decode(text: str) -> list[ContestTest]:
     return [_test(entry, number) for number, entry in enumerate(entries, 1)]
 
 
-def _inflated(data: bytes) -> bytes:
+def _inflated(packed: bytes) -> bytes:
     inflater = zlib.decompressobj()
-    inflated = inflater.decompress(data, MAX_DECODED_BYTES + 1)
+    inflated = inflater.decompress(packed, MAX_DECODED_BYTES + 1)
     if len(inflated) > MAX_DECODED_BYTES:
         raise ValueError(f"decoded, they may not pass {MAX_DECODED_BYTES >> 20} MB")
     if not inflater.eof:
@@ -82,10 +82,10 @@ def _inflated(data: bytes) -> bytes:
     return inflated
 
 
-def _pickled_text(data: bytes) -> str:
+def _pickled_text(packed: bytes) -> str:
     """Return the one text in a pickle. The pickle is never loaded, as that could run code."""
     texts = []
-    for opcode, argument, _ in pickletools.genops(data):
+    for opcode, argument, _ in pickletools.genops(packed):
         if opcode.name in _TEXT:
             texts.append(str(argument))
         elif opcode.name not in _HARMLESS:
@@ -97,14 +97,14 @@ def _pickled_text(data: bytes) -> str:
 
 def _test(entry: object, number: int) -> ContestTest:
     fields = entry if isinstance(entry, dict) else {}
-    given = fields.get("input")
+    test_input = fields.get("input")
     expected = fields.get("output")
     kind = str(fields.get("testtype")).strip().lower()
-    if not isinstance(given, str) or not isinstance(expected, str):
+    if not isinstance(test_input, str) or not isinstance(expected, str):
         raise ValueError(f"test {number} must have an input and an output, as text")
     if kind not in ("stdin", "functional"):
         raise ValueError(f"the testtype of test {number} must be stdin or functional")
-    return ContestTest(given.replace("\r\n", "\n"), expected, kind == "functional")
+    return ContestTest(test_input.replace("\r\n", "\n"), expected, kind == "functional")
 
 
 def same_output(got: str, expected: str) -> bool:

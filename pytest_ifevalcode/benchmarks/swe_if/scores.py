@@ -17,7 +17,9 @@ from ...core.scores import (
 )
 
 _MEANINGS = {
-    **{label.subject: label.meaning for label in (OVERALL, CORRECTNESS, INSTRUCTION)},
+    OVERALL.subject: OVERALL.meaning,
+    CORRECTNESS.subject: CORRECTNESS.meaning,
+    INSTRUCTION.subject: INSTRUCTION.meaning,
     "pass@1": Meaning("passes its tests", "tests passed", covers=CORRECTNESS.meaning.covers),
     "regression": Meaning(
         "share of passes lost to the instructions", "passes lost", covers=CORRECTNESS.meaning.covers
@@ -44,16 +46,16 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
             prefix = record.verdict.facts.get("metric_prefix", "")
             modes[prefix][count].append(record)
     for prefix, counts in modes.items():
-        bare = _tested(counts.get(0, ()))
+        uninstructed = _correctness_record(counts.get(0, ()))
         for count, judged in sorted(counts.items()):
             if judged[0].verdict.facts.get("headline"):
-                yield from _standard(prefix, count, judged)
-                yield from _curves(prefix, None, count, judged, bare)
+                yield from _standard_scores(prefix, count, judged)
+                yield from _scores_for_count(prefix, None, count, judged, uninstructed)
                 yield from _breakdowns(prefix, judged)
-            yield from _curves(prefix, str(count), count, judged, bare)
+            yield from _scores_for_count(prefix, str(count), count, judged, uninstructed)
 
 
-def _tested(records: Sequence[Record]) -> Record | None:
+def _correctness_record(records: Sequence[Record]) -> Record | None:
     return next((record for record in records if record.check == "correctness"), None)
 
 
@@ -63,8 +65,8 @@ def _followed(count: int, records: Sequence[Record]) -> list[bool]:
     return followed if len(followed) == count else []
 
 
-def _standard(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Score]:
-    tested = _tested(records)
+def _standard_scores(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Score]:
+    tested = _correctness_record(records)
     followed = _followed(count, records)
     passes = {}
     if tested and followed:
@@ -78,12 +80,16 @@ def _standard(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Sc
         yield replace(label, subject=prefix + label.subject, meaning=meaning).score(passed)
 
 
-def _curves(
-    prefix: str, member: str | None, count: int, records: Sequence[Record], bare: Record | None
+def _scores_for_count(
+    prefix: str,
+    member: str | None,
+    count: int,
+    records: Sequence[Record],
+    uninstructed: Record | None,
 ) -> Iterator[Score]:
     """Yield the metrics for one count of instructions, where all their checks were judged.
 
-    `bare` is the record of the same task's tests when it was asked with no instructions.
+    `uninstructed` is the record of the same task's tests when it was asked with no instructions.
     """
 
     def label(subject: str) -> MetricLabel:
@@ -92,14 +98,13 @@ def _curves(
             prefix + subject, member=member, headline=member is None, meaning=meaning
         )
 
-    tested = _tested(records)
+    tested = _correctness_record(records)
     if tested:
-        passes = MetricLabel.pass_at_1(
-            prefix, member=member, meaning=_count_meaning(prefix, "pass@1")
-        )
+        meaning = _count_meaning(prefix, "pass@1")
+        passes = MetricLabel.pass_at_1(prefix, member=member, meaning=meaning)
         yield passes.score(tested.verdict.passed)
-    if tested and bare and count:
-        before = bare.verdict.passed
+    if tested and uninstructed and count:
+        before = uninstructed.verdict.passed
         after = tested.verdict.passed
         yield label("regression").score(before - after, before, higher_is_better=False)
     followed = _followed(count, records)
@@ -134,7 +139,7 @@ def _count_meaning(prefix: str, subject: str) -> Meaning:
     plain = _MEANINGS[subject]
 
     def covers(record: Record, member: str | None) -> bool:
-        return _is_of(record, prefix, member) and plain.covers(record, None)
+        return _belongs_to(record, prefix, member) and plain.covers(record, None)
 
     about = _in_mode(plain.about, prefix)
     return Meaning(about, plain.name, _in_mode("number of instructions", prefix), covers)
@@ -143,13 +148,13 @@ def _count_meaning(prefix: str, subject: str) -> Meaning:
 @functools.cache
 def _breakdown_meaning(prefix: str, subject: str) -> Meaning:
     def covers(record: Record, member: str | None) -> bool:
-        return _is_of(record, prefix, None) and _member_of(record, subject) == member
+        return _belongs_to(record, prefix, None) and _member_of(record, subject) == member
 
     by = _in_mode(_BREAKDOWNS[subject], prefix)
     return Meaning("instructions that are followed", "instructions followed", by, covers)
 
 
-def _is_of(record: Record, prefix: str, count: str | None) -> bool:
+def _belongs_to(record: Record, prefix: str, count: str | None) -> bool:
     facts = record.verdict.facts
     if facts.get("metric_prefix", "") != prefix:
         return False

@@ -20,7 +20,7 @@ from ...sandbox.setup_access import CERTIFICATE_VARIABLES, trusted_certificates
 from ...sandbox.toolchains import BASE, MOUNT, installer_input, installer_source
 from ...sandbox.tools import toolchains_of
 from .archives import judge_program, judges_toolchain, write_files
-from .judge import Start
+from .judge import StartFile
 
 TASK = f"{MOUNT}/task"
 JUDGE = f"{MOUNT}/{BASE.folder}/bin/python -I {TASK}/judge.pyz"
@@ -93,8 +93,13 @@ def has_own_certificates() -> bool:
 
 
 def write_environment(folder: Path, case: Case, base_image: str) -> None:
-    workspace = case.workspace
-    assert workspace
+    assert case.workspace
+    write_texts(folder, _image_files(case.workspace, base_image))
+    _write_task_files(folder / "task", case.workspace, case)
+
+
+def _image_files(workspace: Workspace, base_image: str) -> dict[str, str]:
+    """Return the Dockerfile, and what it needs to install the toolchains."""
     environment = workspace.environment
     image = environment.image or base_image
     for name in (base_image, image):
@@ -118,28 +123,31 @@ def write_environment(folder: Path, case: Case, base_image: str) -> None:
         variables="\n".join(variables),
         folder=environment.folder,
     )
+    return texts
 
+
+def _write_task_files(folder: Path, workspace: Workspace, case: Case) -> None:
+    """Write what the image holds of the task: the repository, its setup, and the judge."""
+    environment = workspace.environment
     snapshot = workspace.snapshot
     guided = case.guidance.laid_on(snapshot) if case.guidance else snapshot
     guidance = differences(snapshot, guided)
-    start = Start(environment, guidance)
-    texts |= {
-        "task/start.json": json.dumps(asdict(start), indent=2),
-        "task/build.sh": _BUILD.format(
-            tag=shlex.quote(snapshot.tag), guidance=shlex.join(guidance)
-        ),
-        "task/setup.sh": environment.setup + "\n",
-        "task/activate.sh": _ACTIVATE,
-        "task/trust.sh": "",
+    start = StartFile(environment, guidance)
+    texts = {
+        "start.json": json.dumps(asdict(start), indent=2),
+        "build.sh": _BUILD.format(tag=shlex.quote(snapshot.tag), guidance=shlex.join(guidance)),
+        "setup.sh": environment.setup + "\n",
+        "activate.sh": _ACTIVATE,
+        "trust.sh": "",
     }
     if has_own_certificates():
-        texts["task/certificates.pem"] = trusted_certificates()
+        texts["certificates.pem"] = trusted_certificates()
         for name in CERTIFICATE_VARIABLES:
-            texts["task/trust.sh"] += f'export {name}="$PWD/certificates.pem"\n'
+            texts["trust.sh"] += f'export {name}="$PWD/certificates.pem"\n'
     write_texts(folder, texts)
-    (folder / "task/judge.pyz").write_bytes(judge_program())
-    write_files(folder / "task/repository.tar", snapshot, snapshot.paths)
-    write_files(folder / "task/guidance.tar", guided, guidance)
+    (folder / "judge.pyz").write_bytes(judge_program())
+    write_files(folder / "repository.tar", snapshot, snapshot.paths)
+    write_files(folder / "guidance.tar", guided, guidance)
 
 
 def _variables(workspace: Workspace) -> dict[str, str]:

@@ -35,7 +35,7 @@ from .services import expanded, restart_services
 
 
 @dataclass(frozen=True)
-class Start:
+class StartFile:
     """`start.json`, which stands beside this program."""
 
     environment: Environment
@@ -44,7 +44,7 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Tests:
+class TestsFile:
     """`tests.json`, which Harbor brings once the agent has ended."""
 
     run: str
@@ -57,7 +57,7 @@ class Tests:
 
 def main(program: str, command: str, tests_folder: str = "", reward_file: str = "") -> int:
     task = Path(program).parent
-    start = msgspec.json.decode((task / "start.json").read_bytes(), type=Start)
+    start = msgspec.json.decode((task / "start.json").read_bytes(), type=StartFile)
     try:
         if command == "services":
             restart_services(start.environment)
@@ -73,8 +73,8 @@ def main(program: str, command: str, tests_folder: str = "", reward_file: str = 
     return 0
 
 
-def _verdict(task: Path, start: Start, folder: Path) -> Verdict:
-    tests = msgspec.json.decode((folder / "tests.json").read_bytes(), type=Tests)
+def _verdict(task: Path, start: StartFile, folder: Path) -> Verdict:
+    tests = msgspec.json.decode((folder / "tests.json").read_bytes(), type=TestsFile)
     container = _Container(task, start.environment, tests.timeout)
     with tempfile.TemporaryDirectory() as scratch:
         # What is learnt of the reference must not stay for the agent of a later step.
@@ -142,7 +142,10 @@ class _Container:
             entry = self._checkout.read_entry(path)
             if entry == read_entry(start, path):
                 continue
-            content = marked(entry[1], cast(Kind, entry[0])) if entry else None
+            content = None
+            if entry:
+                kind, raw_content = entry
+                content = marked(raw_content, cast(Kind, kind))
             changes[path] = FileChange.of(snapshot, path, content)
         return changes
 
@@ -152,7 +155,7 @@ class _Container:
         if job.additions != Additions() and has_package_manager:
             self._install(job.additions)
             job = replace(job, environment={**job.environment, **ALREADY_INSTALLED})
-        self._lay(job.files)
+        self._write_files(job.files)
         restart_services(self._environment)
         before = self._checkout.matching(job.collect)
         outcome = self._execute(replace(job, seconds=self._timeout or job.seconds))
@@ -166,12 +169,12 @@ class _Container:
 
     ask = run
 
-    def _lay(self, files: Mapping[str, str | bytes | None]) -> None:
-        laid: dict[str, tuple[str, str] | None] = dict.fromkeys(files)
+    def _write_files(self, files: Mapping[str, str | bytes | None]) -> None:
+        entries: dict[str, tuple[str, str] | None] = dict.fromkeys(files)
         for path, content in files.items():
             if isinstance(content, bytes):
-                laid[path] = (getattr(content, "kind", ""), encode(content))
-        self._checkout.write(laid)
+                entries[path] = (getattr(content, "kind", ""), encode(content))
+        self._checkout.write(entries)
 
     def _install(self, additions: Additions) -> None:
         job = installing_job(additions, Workspace(), SetupAccess(()))

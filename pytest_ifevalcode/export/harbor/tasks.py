@@ -17,7 +17,7 @@ from ...samples.loading import Dataset
 from ..output import Exported, new_folder, safe_name
 from .archives import write_files
 from .image import JUDGE, has_own_certificates, write_environment, write_texts
-from .judge import Tests
+from .judge import TestsFile
 
 # Each allows for several runs: of the installer and the setup, or of the tests.
 _BUILD_SECONDS = 3600
@@ -127,7 +127,7 @@ def _write_tests(folder: Path, tests: RepositoryTests, timeout: float | None) ->
     deleted = []
     if tests.solved:
         deleted = write_files(folder / "reference.tar", tests.solved, tests.reference)
-    described = Tests(tests.run, tests.report, tests.prompt, deleted, timeout)
+    described = TestsFile(tests.run, tests.report, tests.prompt, deleted, timeout)
     write_texts(folder, {"tests.json": json.dumps(asdict(described), indent=2)})
 
 
@@ -149,14 +149,14 @@ def _configuration(case: Case, turns: int, settings: Settings) -> str:
         "tags": [printable(tag) for tag in case.tags],
         "unchecked_rules": [printable(rule) for rule in _rules_of(case)],
     }
-    place = {"workdir": environment.folder, "build_timeout_sec": _BUILD_SECONDS}
+    container = {"workdir": environment.folder, "build_timeout_sec": _BUILD_SECONDS}
     tables = [
         _table("", top),
         _table("[task]", {"name": f"ifevalcode/{safe_name(case.id)}"}),
         _table("[metadata]", metadata),
         _table("[agent]", {"timeout_sec": settings.agent.timeout}),
         _table("[verifier]", {"timeout_sec": _VERIFIER_SECONDS}),
-        _table("[environment]", place),
+        _table("[environment]", container),
     ]
     if environment.services:  # Harbor runs this before the agent
         check = {"command": f"{JUDGE} services", "timeout_sec": 300}

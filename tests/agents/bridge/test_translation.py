@@ -75,7 +75,7 @@ def test_gemini_cli_is_served_in_its_own_protocol(line_to, model):
     model.answer = in_turn(
         gemini(call | {"thoughtSignature": SIGNATURE}), gemini({"text": "Done."})
     )
-    bridge = Bridge(line_to(GEMINI), {})
+    bridge = Bridge(line_to(GEMINI), {}, system="Use tabs.")
     attached = {"fileData": {"fileUri": f"{model.root}/secret"}}
     contents = [{"role": "user", "parts": [{"text": "Fix it."}, attached]}]
     function = {"name": "bash", "parametersJsonSchema": {"type": "object"}}
@@ -92,7 +92,7 @@ def test_gemini_cli_is_served_in_its_own_protocol(line_to, model):
     assert answer["candidates"][0]["content"]["parts"] == [{"text": "Done."}]
     assert answer["usageMetadata"]["totalTokenCount"] == 15
     sent = json.dumps(model.requests[1])
-    assert all(text in sent for text in (SIGNATURE, "Be brief.", "ran ls"))
+    assert all(text in sent for text in (SIGNATURE, "Be brief.", "Use tabs.", "ran ls"))
     assert "secret" not in sent and "googleSearch" not in sent
     assert bridge.reply().transcript[-2].calls[0].result == "ran ls"
     assert post(bridge, path.format("countTokens"))["totalTokens"] > 0

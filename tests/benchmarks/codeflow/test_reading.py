@@ -39,22 +39,22 @@ def read(given, style, output="1"):
     ],
 )
 def test_stdin_keeps_its_lines_in_every_spelling(spelling):
-    assert read(spelling, "stdin")["input"] == "3\n1 2 3\n"
+    assert read(spelling, "stdin").input == "3\n1 2 3\n"
 
 
 @quick
 @given(st.lists(st.text("ab 1'\"[](),", min_size=1), min_size=2))
 def test_stdin_keeps_its_own_quotes_and_brackets(lines):
     text = "\n".join(lines)
-    assert read(repr([text]), "stdin")["input"] == text + "\n"
+    assert read(repr([text]), "stdin").input == text + "\n"
 
 
 @quick
 @given(st.text("[](){}'\"\\n\n,.1a=*<> \0"), st.sampled_from(["value", "printed", "stdin"]))
 def test_any_text_is_read_or_called_unreadable(text, style):
     test = read(text, style)
-    if "unreadable" not in test and style != "stdin":
-        assert written_call("f", test["input"]).startswith("f(")
+    if not test.unreadable and style != "stdin":
+        assert written_call("f", test.input).startswith("f(")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_any_text_is_read_or_called_unreadable(text, style):
     ],
 )
 def test_arguments(spelling, call):
-    assert written_call("f", read(spelling, "printed")["input"]) == call
+    assert written_call("f", read(spelling, "printed").input) == call
 
 
 @pytest.mark.parametrize(
@@ -85,12 +85,12 @@ def test_arguments(spelling, call):
     ],
 )
 def test_an_unreadable_test_says_why(given, style, output, cause):
-    assert cause in read(given, style, output)["unreadable"]
+    assert cause in read(given, style, output).unreadable
 
 
 def test_a_name_that_no_answer_could_define_makes_its_tests_unreadable():
     (case,) = cases(repo(part("Tree.add", ("((), {})", "1"))))
-    assert "'Tree.add'" in case.checks[0].verifier.tests[0]["unreadable"]
+    assert "'Tree.add'" in case.checks[0].verifier.tests[0].unreadable
 
 
 def test_the_subset_is_told_from_the_record():

@@ -28,7 +28,7 @@ REPORT = 97  # the descriptor that the host reads
 IS_PROGRAM = JOB["style"] == "stdin"
 
 
-def tell(**event: object) -> None:
+def emit(**event: object) -> None:
     with open(REPORT, "wb", closefd=False) as report:
         report.write(json.dumps(event).encode() + b"\n")
 
@@ -37,12 +37,12 @@ def describe(error: BaseException) -> str:
     return "".join(traceback.format_exception_only(error)).strip()[:1000]
 
 
-def tell_error(error: BaseException) -> None:
+def emit_error(error: BaseException) -> None:
     locations = []
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in JOB["sources"]:
             locations.append(f"@{frame.filename}:{frame.lineno}")
-    tell(error=describe(error), locations="".join(locations[:3]))
+    emit(error=describe(error), locations="".join(locations[:3]))
 
 
 class Entered(dict[str, None]):
@@ -51,10 +51,10 @@ class Entered(dict[str, None]):
     def __missing__(self, name: str) -> None:
         self[name] = None
         line = json.dumps({"entered": name}).encode() + b"\n"
-        os.write(REPORT, line)  # `tell` would call `open`, which may be watched.
+        os.write(REPORT, line)  # `emit` would call `open`, which may be watched.
 
 
-def marked(tree: ast.Module, names: list[str]) -> ast.Module:
+def mark_functions(tree: ast.Module, names: list[str]) -> ast.Module:
     """Make the functions with these names report that they were called."""
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in names:
@@ -74,18 +74,18 @@ def compile_turns() -> list[types.CodeType]:
         if is_last:
             names = [JOB["function"]] if IS_PROGRAM else []
         try:
-            tree = marked(ast.parse(source, name), names) if names else source
+            tree = mark_functions(ast.parse(source, name), names) if names else source
             codes.append(compile(tree, name, "exec", dont_inherit=True))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             if is_last:
-                tell(invalid=describe(error))
+                emit(invalid=describe(error))
                 return []
     return codes
 
 
 def note_crash(crash: threading.ExceptHookArgs) -> None:
     if crash.exc_value and crash.exc_type is not SystemExit:
-        tell_error(crash.exc_value)
+        emit_error(crash.exc_value)
 
 
 def note_call(frame: types.FrameType, event: str, function: typing.Any) -> None:
@@ -94,7 +94,7 @@ def note_call(frame: types.FrameType, event: str, function: typing.Any) -> None:
         name = frame.f_code.co_qualname if event == "call" else function.__qualname__
         if name in JOB["watch"]:
             sys.setprofile(None)
-            tell(touched=name)
+            emit(touched=name)
 
 
 def load(codes: list[types.CodeType]) -> dict[str, typing.Any]:
@@ -109,7 +109,7 @@ def load(codes: list[types.CodeType]) -> dict[str, typing.Any]:
         if code is codes[-1]:  # what earlier turns call and print as they load does not count
             vars(answer)["__entered__"] = Entered()
             if IS_PROGRAM:
-                settle()
+                finish_threads()
                 os.ftruncate(1, 0)
         exec(code, vars(answer))
     return vars(answer)
@@ -120,23 +120,23 @@ def call(text: str, codes: list[types.CodeType], scope: dict[str, object]) -> No
     if JOB["function"] not in names:
         raise NameError(f"the answer does not define {JOB['function']}")
     args, kwargs = ((), {}) if IS_PROGRAM else eval(text, names | scope)
-    settle()
+    finish_threads()
     if IS_PROGRAM and JOB["function"] in names["__entered__"]:
         return  # it has called its function by itself
     os.ftruncate(1, 0)
-    tell(called=True)
+    emit(called=True)
     sys.setprofile(note_call if JOB["watch"] else None)
     result = names[JOB["function"]](*args, **kwargs)
     sys.setprofile(None)
     if not IS_PROGRAM or result is not None:
-        tell(result=encode(result) if JOB["style"] == "value" else str(result))
+        emit(result=encode(result) if JOB["style"] == "value" else str(result))
         fault = agreeable([result], "=<-")
         if fault:
-            tell(agreeable=fault)
+            emit(agreeable=fault)
 
 
-def settle() -> None:
-    """Let a program's threads finish, as they are a common way to get a deep stack."""
+def finish_threads() -> None:
+    """Wait for a program's threads, which are a common way to get a deep stack, and flush."""
     while IS_PROGRAM:
         others = [thread for thread in threading.enumerate()[1:] if not thread.daemon]
         if not others:
@@ -154,8 +154,8 @@ def attempt(text: str, codes: list[types.CodeType], scope: dict[str, object]) ->
     except BaseException as error:
         sys.setprofile(None)
         if not isinstance(error, SystemExit) or error.code not in (None, 0):
-            tell_error(error)
-    settle()
+            emit_error(error)
+    finish_threads()
 
 
 def redirect(name: str, descriptor: int, text: str = "") -> typing.BinaryIO:
@@ -180,25 +180,25 @@ def run_test(text: str, codes: list[types.CodeType], scope: dict[str, object]) -
                 redirect("stdin", 0, text).close()
                 attempt(text, codes, scope)
                 atexit._run_exitfuncs()
-                settle()
+                finish_threads()
                 os._exit(0)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         else:
             attempt(text, codes, scope)
         printed.seek(0)
-        tell(status=status, printed=printed.read(JOB["kept"]).decode(errors="replace"))
+        emit(status=status, printed=printed.read(JOB["kept"]).decode(errors="replace"))
 
 
 def read_tests(codes: list[types.CodeType], scope: dict[str, object]) -> None:
     """Evaluate what tests give and expect. Only the data set's own code is at hand then."""
-    with contextlib.suppress(BaseException):  # its tests will tell
+    with contextlib.suppress(BaseException):  # its tests will show the error
         scope = load(codes) | scope
     for arguments, expected in JOB["readings"]:
         try:
             eval(arguments, dict(scope))
-            tell(reading=encode(eval(expected, dict(scope))))
+            emit(reading=encode(eval(expected, dict(scope))))
         except Exception as error:
-            tell(unreadable=describe(error))
+            emit(unreadable=describe(error))
 
 
 def names_in_tests() -> set[str]:

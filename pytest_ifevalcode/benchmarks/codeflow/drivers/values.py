@@ -27,9 +27,9 @@ MODULE_NAMES = {"collections", "datetime", "itertools", "math", "numpy", "pathli
 
 def supplied(names: set[str]) -> dict[str, object]:
     """Import what the tests use by these names, as they have no imports of their own."""
-    scope: dict[str, object] = {
-        name: importlib.import_module(name) for name in names & MODULE_NAMES
-    }
+    scope: dict[str, object] = {}
+    for name in names & MODULE_NAMES:
+        scope[name] = importlib.import_module(name)
     if "np" in names:
         scope["np"] = importlib.import_module("numpy")
     for module, members in BARE_NAMES.items():
@@ -80,5 +80,6 @@ def _state(value: typing.Any) -> object:
         return repr(value)
     state: typing.Any = object.__getstate__(value) or {}
     if isinstance(state, tuple):  # The class has slots.
-        return {**(state[0] or {}), **state[1]}
+        attributes, slots = state
+        return {**(attributes or {}), **slots}
     return state

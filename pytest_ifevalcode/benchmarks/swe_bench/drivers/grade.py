@@ -27,9 +27,9 @@ def import_harness(name: str) -> Any:
 def parser_for(instance: dict[str, Any]) -> str:
     if instance["log_parser"]:
         return str(instance["log_parser"])
-    known = import_harness("log_parsers.python").MAP_REPO_TO_PARSER_PY
-    if instance["repo"] in known:
-        return str(known[instance["repo"]].__name__)
+    parsers = import_harness("log_parsers.python").MAP_REPO_TO_PARSER_PY
+    if instance["repo"] in parsers:
+        return str(parsers[instance["repo"]].__name__)
     listed = instance["FAIL_TO_PASS"] + instance["PASS_TO_PASS"]
     has_whole_ids = any(" " in test for test in listed)
     return "parse_log_pytest_v2" if has_whole_ids else "parse_log_pytest"

@@ -13,7 +13,7 @@ from ....languages.python.drivers.agreement import agreeable
 RECURSION_LIMIT = 50_000  # as in LiveCodeBench's runner
 
 
-def say(text: str) -> None:
+def emit(text: str) -> None:
     with open(97, "w", closefd=False) as report:
         report.write(text)
 
@@ -37,12 +37,12 @@ def find_function(answer: types.ModuleType, names: list[str]) -> object:
 def main() -> None:
     names = sys.argv[1:]
     sys.argv = ["answer.py"]
-    say("started\n")
+    emit("started\n")
     try:
         with open("answer.py", encoding="utf-8") as file:
             code = compile(file.read(), "answer.py", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        say(f"invalid {type(error).__name__}: {error}".replace("answer.py, line ", "answer.py:"))
+        emit(f"invalid {type(error).__name__}: {error}".replace("answer.py, line ", "answer.py:"))
         return
     sys.setrecursionlimit(RECURSION_LIMIT)
     answer = types.ModuleType("answer" if names else "__main__")
@@ -61,9 +61,9 @@ def main() -> None:
     result = solve(*arguments)
     fault = agreeable([result], "=<-")
     if fault:
-        say(f"tampered {fault}")
+        emit(f"tampered {fault}")
     else:
-        say("returned " + json.dumps(result, default=as_json))
+        emit("returned " + json.dumps(result, default=as_json))
 
 
 if __name__ == "__main__":

@@ -1,21 +1,29 @@
-"""Gets SWE-bench's own facts and grading code from two releases of its package.
+"""SWE-bench's own tables and grader, from two releases of its package.
 
 The package has heavy dependencies, none of which those parts use. So it is never installed: its
 wheels are fetched at first use, and checked against their hashes.
 """
 
 import functools
+import json
 import subprocess
 import sys
 import tempfile
 import zipfile
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ...core.errors import FatalFault
+from ...core.jobs import Job, Outcome, Sandbox
 from ...data.sources import data_home
+from ...languages.proof import driver, tool_fault
 from ...sandbox.toolchains import log_end
 
+KEPT_OUTPUT = 32 * 2**20
+EVAL_TYPES = ("pass_and_fail", "fail_only")
 _WITH_TABLE = "4.1.0"  # the last release that says how each version is installed
 _WITH_GRADER = "5.0.2"
 _HASHES = {
@@ -24,8 +32,39 @@ _HASHES = {
 }
 
 
-def grader_wheel() -> bytes:
-    return _wheel(_WITH_GRADER).read_bytes()
+@dataclass(frozen=True)
+class Grading:
+    """What the grader needs to know of an instance."""
+
+    repo: str
+    fail_to_pass: list[str]
+    pass_to_pass: list[str]
+    log_parser: str = ""
+    eval_type: str = EVAL_TYPES[0]
+
+
+class Grade(msgspec.Struct):
+    is_valid: bool
+    """False if the log has no results, or has no failure though the command failed."""
+    unmet: dict[str, str]
+    """The status of each listed test that does not hold."""
+    passed: list[str]
+
+
+def grade(grading: Grading, tests: Outcome, sandbox: Sandbox) -> Grade:
+    """Have SWE-bench's own code say which of the listed tests hold in the log."""
+    job = Job(
+        ["python", "-c", driver(__package__, "drivers/grade.py")],
+        files={"swebench.whl": _wheel(_WITH_GRADER).read_bytes(), "output.txt": tests.stdout},
+        stdin=json.dumps(asdict(grading) | {"exit_code": tests.exit_code}),
+        seconds=300,
+        tool=True,
+        kept_output=KEPT_OUTPUT,
+    )
+    graded = sandbox.run(job)
+    if graded.exit_code or graded.exceeded:
+        raise tool_fault("SWE-bench's grader", graded)
+    return msgspec.json.decode(graded.stdout, type=Grade)
 
 
 def table() -> dict[str, Any]:
@@ -57,8 +96,8 @@ def _wheel(version: str) -> Path:
         pinned.write_text(f"swebench=={version} --hash=sha256:{_HASHES[version]}")
         pip = [sys.executable, "-m", "pip", "download", "--no-input", "--no-deps"]
         command = [*pip, "--only-binary=:all:", "--requirement", pinned.name]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if done.returncode:
-            raise FatalFault(f"pip cannot download swebench {version}:\n{log_end(done.stderr)}")
+        process = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if process.returncode:
+            raise FatalFault(f"pip cannot download swebench {version}:\n{log_end(process.stderr)}")
         Path(folder, path.name).replace(path)
     return path
