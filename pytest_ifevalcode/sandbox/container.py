@@ -16,7 +16,6 @@ from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from .advice import disk_is_full
-from .builds import Builds
 from .connection import Pipes, supervisor_command
 from .image import provide_image, toolchains_in, volume_of
 from .inside.limits import BLOCK, DISK_BYTES, REPOSITORY, SCRATCH_FOLDERS
@@ -36,7 +35,7 @@ def open_docker(settings: SandboxSettings, notify: Notify, started: float) -> Su
     # There is room for the job, its files and two warm compilers. The watchdog limits each.
     memory = max(settings.memory * 2**20, TOOL_MEMORY) + 2 * TOOL_MEMORY
     backend = Docker(settings.docker_base_image, memory, notify, settings.conda_mirror)
-    return Supervised(backend, settings, Builds(backend, settings, notify, started))
+    return Supervised.open(backend, settings, notify, started)
 
 
 @contextlib.contextmanager
@@ -72,16 +71,16 @@ class Docker:
         self._volumes: dict[str, str] = {}
         self._image = ""
         self._toolchains: dict[str, Toolchain] = {}
-        self._held: set[str] = set()
+        self._in_image: set[str] = set()
         with _engine_faults():
             self._client = docker.from_env(timeout=600)
 
     def provide(self, toolchains: Sequence[Toolchain]) -> bool:
         self._toolchains |= {toolchain.folder: toolchain for toolchain in toolchains}
-        if self._image and self._held >= set(self._toolchains):
+        if self._image and self._in_image >= set(self._toolchains):
             return False
         with _engine_faults():
-            self._image, self._held = provide_image(
+            self._image, self._in_image = provide_image(
                 self._client,
                 self._base_image,
                 list(self._toolchains.values()),
@@ -116,7 +115,7 @@ class Docker:
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
     ) -> Pipes:
-        origin = f"{_BUILDS}:{parent}" if parent else image or self._image
+        origin = f"{_BUILDS}:{parent}" if parent else (image or self._image)
         isolation = "TheirContainer" if image else "Container"
         builder = self._start_with(origin, isolation, toolchains, network_mode="host")
         if downloads:
@@ -126,7 +125,7 @@ class Docker:
         return builder
 
     def _copy_to_tmp(self, build: str, folder: str, builder: Pipes) -> None:
-        assert isinstance(builder, _Container)
+        assert isinstance(builder, _ContainerPipes)
         api = self._client.api
         source = api.create_container(f"{_BUILDS}:{build}", labels={LABEL: ""})["Id"]
         try:
@@ -136,7 +135,7 @@ class Docker:
             api.remove_container(source, v=True)
 
     def keep(self, builder: Pipes, build: str) -> None:
-        assert isinstance(builder, _Container)
+        assert isinstance(builder, _ContainerPipes)
         with _engine_faults():
             # Nothing is running in it, and a rootless engine may be unable to pause it.
             self._client.api.commit(builder.identifier, _BUILDS, build, pause=False)
@@ -144,12 +143,11 @@ class Docker:
     def holds(self, build: str) -> bool:
         return self._inspect(f"{_BUILDS}:{build}") is not None
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
-        return self._start_with(f"{_BUILDS}:{build}", "Container", toolchains)
-
-    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
-        origin = f"{_BUILDS}:{build}" if build else image
-        return self._start_with(origin, "TheirContainer", toolchains)
+    def start_in_build(
+        self, image: str | None, build: str, toolchains: Sequence[Toolchain]
+    ) -> Pipes:
+        origin = image if image and not build else f"{_BUILDS}:{build}"
+        return self._start_with(origin, "TheirContainer" if image else "Container", toolchains)
 
     def id_of(self, image: str) -> str:
         return str(self._require(image)["Id"])
@@ -183,8 +181,8 @@ class Docker:
         self, image: str, isolation: str, toolchains: Sequence[Toolchain], **overrides: Any
     ) -> Pipes:
         """Start a container, with a read-only volume for each toolchain that its image lacks."""
-        held = toolchains_in(self._config_of(image))
-        lacking = [toolchain.folder for toolchain in toolchains if toolchain.folder not in held]
+        in_image = toolchains_in(self._config_of(image))
+        lacking = [toolchain.folder for toolchain in toolchains if toolchain.folder not in in_image]
         with _engine_faults():
             for folder in lacking:
                 if folder not in self._volumes:
@@ -227,7 +225,7 @@ class Docker:
                     **(for_a_workspace | overrides),
                 ),
             )
-            return _Container(api, container["Id"])
+            return _ContainerPipes(api, container["Id"])
 
     def _remove_unstarted(self) -> None:
         """Remove the containers of a run that was killed between creating and starting them."""
@@ -238,8 +236,8 @@ class Docker:
                     self._client.api.remove_container(container["Id"])
 
 
-class _Container:
-    """A link to the supervisor in a container."""
+class _ContainerPipes:
+    """The pipes to the supervisor in a container."""
 
     def __init__(self, api: docker.APIClient, identifier: str) -> None:
         self._api = api
@@ -252,9 +250,9 @@ class _Container:
             self.close()
             raise
 
-    def send(self, data: bytes) -> None:
+    def send(self, line: bytes) -> None:
         # Over a Unix socket or plain TCP, the SDK returns a reader around the socket.
-        getattr(self._socket, "_sock", self._socket).sendall(data)
+        getattr(self._socket, "_sock", self._socket).sendall(line)
 
     def receive(self) -> Iterator[bytes]:
         frames = docker.utils.socket.frames_iter(self._socket, False)  # type: ignore[no-untyped-call]

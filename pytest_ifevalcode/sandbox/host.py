@@ -12,7 +12,6 @@ from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..data.storage import replacing
 from . import advice
-from .builds import Builds
 from .connection import Pipes, supervisor_command
 from .inside.limits import STORE
 from .messages import environment_of
@@ -31,7 +30,7 @@ _BASE = f"{MOUNT}/{BASE.folder}"
 def open_bubblewrap(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
     """Return the place `bubblewrap`, once a job has shown that it works on this machine."""
     backend = Bubblewrap(notify, settings.conda_mirror)
-    place = Supervised(backend, settings, Builds(backend, settings, notify, started))
+    place = Supervised.open(backend, settings, notify, started)
     try:
         place.prepare([])
     except Fault as fault:
@@ -46,12 +45,12 @@ def open_bubblewrap(settings: SandboxSettings, notify: Notify, started: float) -
 
 def open_unprotected(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
     """Return the place `none`."""
-    backend = NoSandbox(notify, settings.conda_mirror)
-    return Supervised(backend, settings, Builds(backend, settings, notify, started))
+    backend = BareHost(notify, settings.conda_mirror)
+    return Supervised.open(backend, settings, notify, started)
 
 
-class _Process:
-    """A link to a supervisor. It leaves when its input closes, as happens if we are killed."""
+class _ProcessPipes:
+    """The pipes to a supervisor. It leaves when its input closes, as happens if we are killed."""
 
     def __init__(self, command: Sequence[str], mount: str) -> None:
         try:
@@ -67,9 +66,9 @@ class _Process:
         except OSError as error:
             raise FatalFault(f"cannot start the sandbox: {error}") from None
 
-    def send(self, data: bytes) -> None:
+    def send(self, line: bytes) -> None:
         assert self._process.stdin
-        self._process.stdin.write(data)
+        self._process.stdin.write(line)
         self._process.stdin.flush()
 
     def receive(self) -> Iterator[bytes]:
@@ -109,17 +108,18 @@ class _HostBackend:
     def holds(self, build: str) -> bool:
         return (environment_home() / build / "work").is_dir()
 
-    def start_in_image(self, image: str, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
-        self.variables_of(image)
-
     def id_of(self, image: str) -> str:
-        self.variables_of(image)
+        self._refuse(image)
 
-    def variables_of(self, image: str) -> NoReturn:
+    def variables_of(self, image: str) -> dict[str, str]:
+        self._refuse(image)
+
+    def _refuse(self, image: str) -> NoReturn:
+        """Every job in an image first asks for its id or its variables, so none gets further."""
         raise Fault(f"the image {image} needs Docker, and the sandbox is {self.name}")
 
 
-class NoSandbox(_HostBackend):
+class BareHost(_HostBackend):
     """Runs jobs as the user, with limits and no protection."""
 
     name = "none"
@@ -130,16 +130,18 @@ class NoSandbox(_HostBackend):
         self.lineage = self.mount
 
     def start(self) -> Pipes:
-        return _Process(supervisor_command(self.mount, "Unprotected"), self.mount)
+        return _ProcessPipes(supervisor_command(self.mount, "Unprotected"), self.mount)
 
     def start_builder(
         self, image: str | None, parent: str, downloads: str, toolchains: Sequence[Toolchain]
     ) -> Pipes:
-        return self.start_in_build(parent, toolchains)
+        return self.start_in_build(image, parent, toolchains)
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
+    def start_in_build(
+        self, image: str | None, build: str, toolchains: Sequence[Toolchain]
+    ) -> Pipes:
         command = supervisor_command(self.mount, "Copies", str(environment_home()))
-        return _Process(command, self.mount)
+        return _ProcessPipes(command, self.mount)
 
 
 class Bubblewrap(_HostBackend):
@@ -161,7 +163,9 @@ class Bubblewrap(_HostBackend):
         options += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
         return _start_bubblewrap(options, "LayersWithNetwork")
 
-    def start_in_build(self, build: str, toolchains: Sequence[Toolchain]) -> Pipes:
+    def start_in_build(
+        self, image: str | None, build: str, toolchains: Sequence[Toolchain]
+    ) -> Pipes:
         options = _workspace_options(hosts=str(toolchain_home() / BASE.folder / "etc/hosts"))
         options += ["--unshare-net"]
         return _start_bubblewrap(options, "Layers")
@@ -208,4 +212,4 @@ def _start_bubblewrap(options: Sequence[str], isolation: str) -> Pipes:
     command += options
     command += ["--remount-ro", "/dev", "--remount-ro", "/"]
     command += supervisor_command(MOUNT, isolation)
-    return _Process(command, MOUNT)
+    return _ProcessPipes(command, MOUNT)

@@ -21,6 +21,7 @@ from .toolchains import (
     install_fault,
     installer_input,
     installer_source,
+    label_of,
     log_end,
 )
 
@@ -30,9 +31,9 @@ if TYPE_CHECKING:
 _LABEL = "org.ifevalcode"
 # Those of older versions pile up, at two layers each, and an image can have only 125 layers.
 _MOST_TOOLCHAINS = 40
-_ROOM = "Free some of the engine's space; 'docker system df' shows what takes it."
+_HOW_TO_MAKE_ROOM = "Free some of the engine's space; 'docker system df' shows what takes it."
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-_TRUSTING = ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
 # Only root can enter /root, so jobs cannot read the host's certificates there.
 _STEP = """\
 FROM {parent}
@@ -62,47 +63,51 @@ def provide_image(
 ) -> tuple[str, set[str]]:
     """Return an image that holds the toolchains, and the folders of all that it holds."""
     family = digest(base_image, _STEP, INSTALL_RATTLER, _INSTALL_TOOLCHAIN)[:12]
-    wanted = {toolchain.folder: toolchain for toolchain in toolchains}
-    image, held = _nearest_image(client, family, set(wanted))
-    if held >= set(wanted):  # with no wait for another run's build
-        return image, held
+    needed = {toolchain.folder: toolchain for toolchain in toolchains}
+    image, installed = _nearest_image(client, family, set(needed))
+    if installed >= set(needed):  # with no wait for another run's build
+        return image, installed
     with _lock():
-        image, held = _nearest_image(client, family, set(wanted))
+        image, installed = _nearest_image(client, family, set(needed))
         if not image:
             notify(f"building the Docker image on {base_image} (first use only)")
+            image = _build_first_layer(client, base_image, family)
+        for folder, toolchain in needed.items():
+            if folder in installed:
+                continue
+            label = label_of(toolchain)
+            notify(f"adding the {label} toolchain to the Docker image (first use only)")
+            files = {
+                "installer.py": installer_source().encode(),
+                "toolchain.json": installer_input(toolchain, mirror).encode(),
+            }
+            installed = installed | {folder}
             try:
-                image = _build(client, base_image, INSTALL_RATTLER, {}, family, held)
+                image = _build(client, image, _INSTALL_TOOLCHAIN, files, family, installed)
             except _BuildFailed as failure:
-                advice = (
-                    f"The disk is full. {_ROOM}"
-                    if disk_is_full(str(failure))
-                    else "Name a Debian or Ubuntu image that the engine can get with "
-                    "--ifevalcode-docker-base-image."
-                )
-                raise FatalFault(
-                    f"cannot build the Docker image on {base_image}. {advice}\n"
-                    + log_end(str(failure))
-                ) from None
-        for folder, toolchain in wanted.items():
-            if folder not in held:
-                notify(
-                    f"adding the {toolchain.name} toolchain to the Docker image (first use only)"
-                )
-                files = {
-                    "installer.py": installer_source().encode(),
-                    "toolchain.json": installer_input(toolchain, mirror).encode(),
-                }
-                held = held | {folder}
-                try:
-                    image = _build(client, image, _INSTALL_TOOLCHAIN, files, family, held)
-                except _BuildFailed as failure:
-                    raise install_fault(toolchain, str(failure), _ROOM) from None
-    return image, held
+                raise install_fault(toolchain, str(failure), _HOW_TO_MAKE_ROOM) from None
+    return image, installed
+
+
+def _build_first_layer(client: docker.DockerClient, base_image: str, family: str) -> str:
+    try:
+        return _build(client, base_image, INSTALL_RATTLER, {}, family, set())
+    except _BuildFailed as failure:
+        log = str(failure)
+    if disk_is_full(log):
+        advice = f"The disk is full. {_HOW_TO_MAKE_ROOM}"
+    else:
+        advice = (
+            "Name a Debian or Ubuntu image that the engine can get with "
+            "--ifevalcode-docker-base-image."
+        )
+    raise FatalFault(f"cannot build the Docker image on {base_image}. {advice}\n{log_end(log)}")
 
 
 def toolchains_in(image: Mapping[str, Any]) -> set[str]:
     """Return the folders of an image's toolchains, which its labels list."""
-    return set((image.get("Labels") or {}).get(f"{_LABEL}.toolchains", "").split())
+    labels = image.get("Labels") or {}
+    return set(labels.get(f"{_LABEL}.toolchains", "").split())
 
 
 def volume_of(client: docker.DockerClient, image: str, folder: str) -> str:
@@ -129,17 +134,21 @@ def _lock(name: str = "image") -> contextlib.AbstractContextManager[object]:
 
 
 def _nearest_image(
-    client: docker.DockerClient, family: str, wanted: set[str]
+    client: docker.DockerClient, family: str, needed: set[str]
 ) -> tuple[str, set[str]]:
-    """Return the image with most of what is wanted and room for the rest, or an empty id."""
+    """Return the image with most of what is needed and room for the rest, or an empty id."""
     candidates = {}
     for image in client.api.images("ifevalcode", filters={"label": f"{_LABEL}.family={family}"}):
-        held = toolchains_in(image)
-        if len(held | wanted) <= _MOST_TOOLCHAINS:
-            candidates[image["Id"]] = held
+        installed = toolchains_in(image)
+        if len(installed | needed) <= _MOST_TOOLCHAINS:
+            candidates[image["Id"]] = installed
     if not candidates:
         return "", set()
-    best = max(candidates, key=lambda name: (len(candidates[name] & wanted), len(candidates[name])))
+
+    def merit(image: str) -> tuple[int, int]:
+        return len(candidates[image] & needed), len(candidates[image])
+
+    best = max(candidates, key=merit)
     return best, candidates[best]
 
 
@@ -153,16 +162,17 @@ def _build(
     command: str,
     files: Mapping[str, bytes],
     family: str,
-    held: set[str],
+    installed: set[str],
 ) -> str:
     trust = ""
     bundle = os.environ.get("SSL_CERT_FILE")
     if bundle:
         files = {**files, "ca.pem": Path(bundle).read_bytes()}
-        trust = "export " + " ".join(f"{name}=/root/step/ca.pem" for name in _TRUSTING) + " &&"
-    labels = f'{_LABEL}.family={family} {_LABEL}.toolchains="{" ".join(sorted(held))}"'
+        assignments = [f"{name}=/root/step/ca.pem" for name in _CERTIFICATE_VARIABLES]
+        trust = f"export {' '.join(assignments)} &&"
+    labels = f'{_LABEL}.family={family} {_LABEL}.toolchains="{" ".join(sorted(installed))}"'
     step = _STEP.format(parent=parent, trust=trust, command=command, labels=labels)
-    tag = f"ifevalcode:{digest(family, sorted(held))[:12]}"
+    tag = f"ifevalcode:{digest(family, sorted(installed))[:12]}"
     log = ""
     for event in client.api.build(
         fileobj=_archive({**files, "Dockerfile": step.encode()}),

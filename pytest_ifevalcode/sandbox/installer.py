@@ -43,7 +43,8 @@ async def _install_conda(specs: list[str], channel: str, folder: Path, seen_as: 
 
 def install(toolchain: dict[str, Any], home: Path) -> None:
     os.umask(0o022)  # jobs may run as another user
-    folder, base = home / toolchain["folder"], home / toolchain["base"]
+    folder = home / toolchain["folder"]
+    base = home / toolchain["base"]
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     seen_as = f"{toolchain['mount']}/{folder.name}"
@@ -71,15 +72,15 @@ def install(toolchain: dict[str, Any], home: Path) -> None:
         subprocess.run(["bash", "-ec", toolchain["setup"]], cwd=folder, env=clean, check=True)
 
 
-def _leave_with_caller(line: int) -> None:
-    os.read(line, 1)
+def _exit_with_caller(pipe: int) -> None:
+    os.read(pipe, 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 if __name__ == "__main__":
     described = json.loads(sys.stdin.readline())
     if stat.S_ISFIFO(os.fstat(0).st_mode):  # in a Docker build it is a file
-        threading.Thread(target=_leave_with_caller, args=[os.dup(0)], daemon=True).start()
+        threading.Thread(target=_exit_with_caller, args=[os.dup(0)], daemon=True).start()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     trouble = ""
     try:

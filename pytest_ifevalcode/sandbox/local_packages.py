@@ -36,12 +36,12 @@ def with_content_hash(toolchain: Toolchain) -> Toolchain:
 
 def path_in(requirement: str) -> str:
     """Return the absolute path that a requirement names, or "" if it is not a local package."""
-    written = _without_extras(requirement)
-    url = _URL.search(written)
+    location = _without_extras(requirement)
+    url = _URL.search(location)
     if url:
         return urllib.parse.unquote(urllib.parse.urlsplit(url[0]).path)
-    if ":" not in written and (re.search(r"^[.~]|/", written) or written.endswith(_ARCHIVES)):
-        return os.path.abspath(os.path.expanduser(written))
+    if ":" not in location and (re.search(r"^[.~]|/", location) or location.endswith(_ARCHIVES)):
+        return os.path.abspath(os.path.expanduser(location))
     return ""
 
 
@@ -77,7 +77,7 @@ def content_hash(path: Path) -> str:
     return digest(hashes)
 
 
-def _sources(folder: Path, in_package: bool) -> Iterator[Path]:
+def _sources(folder: Path, *, in_package: bool) -> Iterator[Path]:
     """Yield a package's files, without what pip, Python and we ourselves leave there."""
     for path in sorted(folder.iterdir()):
         name = path.name
@@ -88,4 +88,4 @@ def _sources(folder: Path, in_package: bool) -> Iterator[Path]:
         elif path.is_dir():
             inside = in_package or (path / "__init__.py").exists()
             if inside or not (name in _BUILT or (path / "pyvenv.cfg").exists()):
-                yield from _sources(path, inside)
+                yield from _sources(path, in_package=inside)

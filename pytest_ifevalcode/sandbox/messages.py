@@ -13,8 +13,9 @@ from ..core.contents import mark_of
 from ..core.jobs import Job, Outcome, Toolchain
 from ..core.objects import Objects
 from ..core.snapshots import Snapshot, differences
+from ..core.workspaces import Workspace
 from .inside.files import encode
-from .servers import script_of, servers_of
+from .servers import script_of, server_variables, servers_of
 from .setup_access import ports_named_in
 from .toolchains import BASE
 from .tools import GIT, toolchains_of
@@ -50,14 +51,8 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
         plan = plan | {"tools": tools, "git": f"{mount}/{GIT.folder}/bin/git"}
     # A setup is on the machine's network, where these addresses could be those of real servers.
     if job.workspace and plan and not plan["building"]:
-        variables: dict[str, str] = {}
-        for name, server in servers_of(job.workspace).items():
-            variables = server.variables | variables
-            servers[name] = {
-                "script": _expand(script_of(name, server), toolchains, mount),
-                "environment": environment_of([server.toolchain, BASE], mount) | server.variables,
-            }
-        environment |= variables
+        servers = _describe_servers(job.workspace, toolchains, mount)
+        environment |= server_variables(job.workspace)
     ports = []
     if plan and plan["building"] and settings.setup_port:
         ports = [*settings.setup_port, *ports_named_in(job.environment)]
@@ -86,16 +81,26 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
     }
 
 
+def _describe_servers(workspace: Workspace, toolchains: Sequence[Toolchain], mount: str) -> Json:
+    servers = {}
+    for name, server in servers_of(workspace).items():
+        servers[name] = {
+            "script": _expand(script_of(name, server), toolchains, mount),
+            "environment": environment_of([server.toolchain, BASE], mount) | server.variables,
+        }
+    return servers
+
+
 def outcome_of(answer: Json, mount: str) -> Outcome:
     """Read the supervisor's answer."""
     # Toolchain folders differ between machines, and say nothing about the answer.
-    folders = re.compile(re.escape(mount.encode()) + rb"/([\w.-]+)-[0-9a-f]{12}")
+    folders = re.compile(re.escape(mount.encode()) + rb"/(?P<name>[\w.-]+)-[0-9a-f]{12}")
     stdout, stderr, report = (base64.b64decode(stream) for stream in answer["streams"])
     return Outcome(
         exit_code=answer["exit_code"],
         stdout=stdout,
-        stderr=folders.sub(rb"<\1>", stderr),
-        report=folders.sub(rb"<\1>", report),
+        stderr=folders.sub(rb"<\g<name>>", stderr),
+        report=folders.sub(rb"<\g<name>>", report),
         exceeded=answer["exceeded"],
         files={name: base64.b64decode(content) for name, content in answer["files"].items()},
         seconds=answer.get("seconds", 0),

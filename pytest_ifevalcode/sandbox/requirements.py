@@ -28,12 +28,13 @@ def requirements_hash(snapshot: Snapshot, path: str, setup: str, *, is_built: bo
     """`is_built` says that the setup made something of the project, which may bear its version."""
     content = snapshot.read(path) or b""
     try:
-        return digest(json.dumps(_for_installers(path, content, setup, is_built), default=str))
+        manifest = _for_installers(path, content, setup, is_built=is_built)
+        return digest(json.dumps(manifest, default=str))
     except (ValueError, AttributeError, TypeError, RecursionError):
         return snapshot.entries[path].content
 
 
-def _for_installers(path: str, content: bytes, setup: str, is_built: bool) -> Any:
+def _for_installers(path: str, content: bytes, setup: str, *, is_built: bool) -> Any:
     name = posixpath.basename(path)
     if name == "pyproject.toml":
         manifest = tomllib.loads(content.decode())

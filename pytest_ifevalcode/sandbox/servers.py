@@ -108,8 +108,16 @@ _SCRIPT = """
 
 
 def servers_of(workspace: Workspace) -> dict[str, Server]:
-    wanted = workspace.environment.services
-    return {name: server for name, server in SERVERS.items() if name in wanted}
+    services = workspace.environment.services
+    return {name: server for name, server in SERVERS.items() if name in services}
+
+
+def server_variables(workspace: Workspace) -> dict[str, str]:
+    """Return the variables that tell a job where its servers are."""
+    variables: dict[str, str] = {}
+    for server in servers_of(workspace).values():
+        variables = server.variables | variables
+    return variables
 
 
 def script_of(name: str, server: Server) -> str:

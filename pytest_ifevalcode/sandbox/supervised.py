@@ -14,8 +14,8 @@ from .additions import ALREADY_INSTALLED, require_usable, toolchains_to_install
 from .builds import Build, Builds
 from .connection import Backend, Connection, Pipes
 from .messages import Json, environment_of, outcome_of, request_for, toolchains_for
-from .servers import servers_of
-from .toolchains import BASE
+from .servers import server_variables
+from .toolchains import BASE, Notify
 from .tools import GIT
 
 _DEATHS_BEFORE_STOPPING = 3
@@ -44,6 +44,12 @@ class Supervised:
         self._abandoned = False
         self._deaths = 0
 
+    @classmethod
+    def open(
+        cls, backend: Backend, settings: SandboxSettings, notify: Notify, started: float
+    ) -> Self:
+        return cls(backend, settings, Builds(backend, settings, notify, started))
+
     def prepare(self, toolchains: Sequence[Toolchain]) -> None:
         missing = {}
         for toolchain in (BASE, *toolchains):
@@ -58,7 +64,7 @@ class Supervised:
 
     def probe(self) -> None:
         """Run an empty job, to raise the backend's own complaint if it does not work here."""
-        self._exchange(Job(["true"], tool=True), None, warm=False)
+        self._exchange(Job(["true"], tool=True), plan=None, warm=False)
 
     def run(self, job: Job) -> Outcome:
         workspace = job.workspace
@@ -109,7 +115,7 @@ class Supervised:
     def _submit(self, job: Job, plan: Json | None = None, *, warm: bool = False) -> Json:
         """Return the supervisor's answer. A sandbox that keeps dying stops the run."""
         if job.workspace and job.workspace.environment.image:
-            job = self._with_variables_of(job.workspace.environment.image, job)
+            job = self._with_variables_of(job.workspace.environment.image, job, job.workspace)
         try:
             answer = self._exchange(job, plan, warm=warm)
         except Fault as fault:
@@ -139,7 +145,7 @@ class Supervised:
                 cleanup.pop_all()
                 self._idle[in_workspace] = connection
             elif plan and building and not answer["exit_code"] and not answer["exceeded"]:
-                self.backend.keep(connection.link, plan["build"])
+                self.backend.keep(connection.pipes, plan["build"])
         return answer
 
     def _await_answer(self, connection: Connection, request: Json, job: Job) -> Json:
@@ -160,22 +166,20 @@ class Supervised:
             parent = plan.get("parent", "")
             downloads = plan.get("downloads", "")
             return self.backend.start_builder(image, parent, downloads, toolchains_for(job))
-        if image:
-            return self.backend.start_in_image(image, plan["build"], toolchains_for(job))
-        return self.backend.start_in_build(plan["build"], toolchains_for(job))
+        return self.backend.start_in_build(image, plan["build"], toolchains_for(job))
 
-    def _with_variables_of(self, image: str, job: Job) -> Job:
+    def _with_variables_of(self, image: str, job: Job, workspace: Workspace) -> Job:
         """Give a job an image's variables. The image's programs come before our git and base."""
         variables = self.backend.variables_of(image)
         mount = self.backend.mount
         toolchains = toolchains_for(job)
         paths = [environment_of([toolchain], mount)["PATH"] for toolchain in toolchains]
         paths.insert(toolchains.index(GIT), variables.get("PATH", "/usr/local/bin:/usr/bin:/bin"))
-        if job.workspace and job.workspace.environment.programs:
-            paths.insert(toolchains.index(GIT), job.workspace.environment.programs)
+        if workspace.environment.programs:
+            paths.insert(toolchains.index(GIT), workspace.environment.programs)
         path = ":".join(paths)
-        if job.workspace:  # the image's own addresses are not those of the job's servers
-            for server in servers_of(job.workspace).values():
-                variables = {name: variables[name] for name in variables.keys() - server.variables}
+        # The image's own addresses are not those of the job's servers.
+        for name in server_variables(workspace):
+            variables.pop(name, None)
         environment = {"USER": "root", **variables, "PATH": path, **job.environment}
         return replace(job, environment=environment)

@@ -5,6 +5,7 @@ import dataclasses
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -24,9 +25,11 @@ Notify = Callable[[str], None]
 
 # Where the toolchains are, as seen from inside a sandbox.
 MOUNT = "/opt/ifevalcode"
+# The name of every toolchain that is made of a sample's or a rule's `tools`.
+TOOLS = "tools"
 _AT_ONCE = 6
 _LEAST_FREE_BYTES = 16 * 2**20
-_ROOM_ON_HOST = "Free some space, or set XDG_CACHE_HOME to a folder on another disk."
+_HOW_TO_MAKE_ROOM = "Free some space, or set XDG_CACHE_HOME to a folder on another disk."
 
 BASE = Toolchain(
     "base",
@@ -105,8 +108,10 @@ def installer_source() -> str:
 
 
 def installer_input(toolchain: Toolchain, mirror: str) -> str:
-    places = {"folder": toolchain.folder, "base": BASE.folder, "mount": MOUNT}
-    return json.dumps(dataclasses.asdict(toolchain) | places | {"channel": mirror or "conda-forge"})
+    folders = {"folder": toolchain.folder, "base": BASE.folder, "mount": MOUNT}
+    return json.dumps(
+        dataclasses.asdict(toolchain) | folders | {"channel": mirror or "conda-forge"}
+    )
 
 
 def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -> None:
@@ -129,7 +134,7 @@ def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -
                 _install_together(group, home, notify, mirror)
         except OSError as error:
             if disk_is_full(str(error)):
-                raise install_fault(group[0], str(error), _ROOM_ON_HOST) from None
+                raise install_fault(group[0], str(error), _HOW_TO_MAKE_ROOM) from None
             raise FatalFault(
                 f"cannot install the {group[0].name} toolchain: {error}. "
                 "Set XDG_CACHE_HOME to a folder that you can write to."
@@ -145,14 +150,14 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
         # The locks are taken in one order, or two processes could deadlock.
         for folder in sorted(toolchain.folder for toolchain in group):
             stack.enter_context(filelock.FileLock(home / f"{folder}.lock"))
-        due = [wanted for wanted in group if not (home / wanted.folder / MANIFEST).exists()]
-        if due:
-            noun = "toolchains" if len(due) > 1 else "toolchain"
-            notify(f"installing the {_names(due)} {noun} (first use only)")
+        missing = [toolchain for toolchain in group if not _is_installed(toolchain, home)]
+        if missing:
+            noun = "toolchains" if len(missing) > 1 else "toolchain"
+            notify(f"installing the {_names(missing)} {noun} (first use only)")
         running: dict[Toolchain, _Installer] = {}
-        left = list(due)
-        while left:
-            for toolchain in left[:_AT_ONCE]:
+        unfinished = list(missing)
+        while unfinished:
+            for toolchain in unfinished[:_AT_ONCE]:
                 if toolchain not in running:
                     running[toolchain] = stack.enter_context(_Installer(toolchain, home, mirror))
             time.sleep(0.05)
@@ -160,14 +165,27 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
             for toolchain in finished:
                 write_manifest(home / toolchain.folder)
                 del running[toolchain]
-                left.remove(toolchain)
-                if left:
-                    done = len(due) - len(left)
-                    notify(f"{done} of {len(due)} installed; waiting for {_names(left)}")
+                unfinished.remove(toolchain)
+                if unfinished:
+                    done = len(missing) - len(unfinished)
+                    notify(f"{done} of {len(missing)} installed; waiting for {_names(unfinished)}")
+
+
+def _is_installed(toolchain: Toolchain, home: Path) -> bool:
+    return (home / toolchain.folder / MANIFEST).exists()
+
+
+def label_of(toolchain: Toolchain) -> str:
+    """Name a toolchain in a message. All of a team's have one name, so their packages are used."""
+    if toolchain.name != TOOLS:
+        return toolchain.name
+    specs = [*toolchain.pip, *toolchain.npm] or toolchain.conda
+    packages = [re.split(r"(?<=.)[^\w./-]", spec)[0] for spec in specs if spec != "pip"]
+    return "+".join(packages) or TOOLS
 
 
 def _names(toolchains: Iterable[Toolchain]) -> str:
-    return ", ".join(toolchain.name for toolchain in toolchains)
+    return ", ".join(label_of(toolchain) for toolchain in toolchains)
 
 
 class _Installer(subprocess.Popen[str]):
@@ -195,9 +213,8 @@ class _Installer(subprocess.Popen[str]):
             killed = f"the installer was killed by signal {-status}" if status < 0 else ""
             # rattler does not always pass on the cause.
             full = shutil.disk_usage(self._home).free < _LEAST_FREE_BYTES
-            raise install_fault(
-                self._toolchain, self._log.read() + killed, _ROOM_ON_HOST, full=full
-            )
+            log = self._log.read() + killed
+            raise install_fault(self._toolchain, log, _HOW_TO_MAKE_ROOM, full=full)
         return status == 0
 
     def __exit__(self, *exception: Any) -> None:
@@ -207,12 +224,13 @@ class _Installer(subprocess.Popen[str]):
 
 def install_fault(toolchain: Toolchain, log: str, room: str, *, full: bool = False) -> FatalFault:
     """Explain a failed install. `room` says how to make room, should the disk be full."""
-    advice = (
-        f"The disk is full. {room}"
-        if full or disk_is_full(log)
-        else "It needs conda-forge, PyPI and npm; behind a proxy, set HTTPS_PROXY and "
-        "SSL_CERT_FILE, or name a mirror with --ifevalcode-conda-mirror."
-    )
+    if full or disk_is_full(log):
+        advice = f"The disk is full. {room}"
+    else:
+        advice = (
+            "It needs conda-forge, PyPI and npm; behind a proxy, set HTTPS_PROXY and "
+            "SSL_CERT_FILE, or name a mirror with --ifevalcode-conda-mirror."
+        )
     return FatalFault(f"cannot install the {toolchain.name} toolchain. {advice}\n{log_end(log)}")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ..core.jobs import Toolchain
 from ..core.workspaces import Workspace
 from .servers import servers_of
+from .toolchains import TOOLS
 
 GIT = Toolchain("git", conda=("git ==2.56.0",))
 
@@ -35,10 +36,10 @@ _COMPILE_GO_LIBRARY = r"""
 
 def tools_toolchain(specs: Iterable[str]) -> Toolchain:
     """Make a toolchain of conda-forge packages, `pip:NAME==VERSION` and `npm:NAME@VERSION`."""
-    wanted = sorted({spec.strip() for spec in specs})
-    pip = tuple(spec.removeprefix("pip:").strip() for spec in wanted if spec.startswith("pip:"))
-    npm = tuple(spec.removeprefix("npm:").strip() for spec in wanted if spec.startswith("npm:"))
-    conda = [spec for spec in wanted if not spec.startswith(("pip:", "npm:"))]
+    specs = sorted({spec.strip() for spec in specs})
+    pip = tuple(spec.removeprefix("pip:").strip() for spec in specs if spec.startswith("pip:"))
+    npm = tuple(spec.removeprefix("npm:").strip() for spec in specs if spec.startswith("npm:"))
+    conda = [spec for spec in specs if not spec.startswith(("pip:", "npm:"))]
     names = {re.split(r"[^\w.-]", spec.lower())[0] for spec in conda}
     if pip and "python" not in names:
         conda.append("python=3.12")
@@ -56,7 +57,7 @@ def tools_toolchain(specs: Iterable[str]) -> Toolchain:
     if names & {"go", "go-nocgo", "go-cgo"}:
         setup += _COMPILE_GO_LIBRARY
     conda.sort()
-    return Toolchain("tools", tuple(conda), pip, npm, setup=setup, environment=tuple(environment))
+    return Toolchain(TOOLS, tuple(conda), pip, npm, setup=setup, environment=tuple(environment))
 
 
 def toolchains_of(workspace: Workspace) -> tuple[Toolchain, ...]:

@@ -17,7 +17,10 @@ from .messages import Json, encode_files, tracked_files
 
 
 def make_plan(job: Job, workspace: Workspace, build: Build) -> Json:
-    """Tell the supervisor how to turn a copy of the build into the job's workspace."""
+    """Tell the supervisor how to turn a copy of the build into the job's workspace.
+
+    `_JobInCopy` in inside/workspace.py reads the plan.
+    """
     for path in job.files:
         if not is_inside(path):
             raise Fault(f"{path!r} leads outside the workspace")

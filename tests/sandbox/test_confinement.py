@@ -100,7 +100,7 @@ def test_our_own_filter_refuses_user_namespaces_where_the_engines_does_not():
             print(subprocess.run(["unshare", "--user", "true"]).returncode)
         unshare()
         isolation.call("prctl", 38, 1, 0, 0, 0)  # no new privileges
-        isolation._filter_system_calls(syscalls.no_user_namespaces_program(os.uname().machine))
+        isolation.filter_system_calls(syscalls.no_user_namespaces_program(os.uname().machine))
         threading.Thread(target=unshare).start()
     """
     assert subprocess.check_output([sys.executable, "-c", program]) == b"0\n1\n"

@@ -17,7 +17,8 @@ from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.sandbox.runner import Runner
-from pytest_ifevalcode.sandbox.toolchains import BASE, install
+from pytest_ifevalcode.sandbox.toolchains import BASE, install, label_of
+from pytest_ifevalcode.sandbox.tools import tools_toolchain
 
 from .support import long_sleep, running, wait_until
 
@@ -36,6 +37,19 @@ def installs(toolchain):
 def test_a_toolchain_is_installed_once(empty_cache):
     assert [installs(TINY), installs(TINY)] == [1, 0]
     assert (empty_cache / TINY.folder / "made").read_text() == "given"
+
+
+@pytest.mark.parametrize(
+    ("tools", "label"),
+    [
+        (["pip:ruff==0.14.0"], "ruff"),
+        (["pip:black[d] >=25", "npm:@biomejs/biome@2.0.0"], "black+@biomejs/biome"),
+        (["python=3.12", "go 1.25"], "go+python"),
+        ([], "tools"),
+    ],
+)
+def test_a_teams_toolchain_is_announced_by_its_packages(tools, label):
+    assert label_of(tools_toolchain(tools)) == label
 
 
 def test_jobs_can_read_it_whatever_the_umask(empty_cache):

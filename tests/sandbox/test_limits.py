@@ -102,7 +102,7 @@ def test_shared_and_untouched_memory_is_not_overcharged(limited):
 
 def test_a_process_that_ends_while_it_is_measured_holds_no_memory(monkeypatch):
     with subprocess.Popen(["true"]) as ended:
-        listed = watchdog.Process(ended.pid, 0, running=True, cpu=0, threads=1, memory=10**6)
+        listed = watchdog.Process(ended.pid, 0, running=True, cpu=0, threads=1, pages=10**6)
     monkeypatch.setattr(watchdog, "family", lambda spared: [listed])
     assert watchdog.Watchdog(1, 2**20, 512, (), 0).look(held_up=False) is None
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from .blocks import ReplyBlock, blocks_of
 from .diffs import apply_diff, is_diff
-from .working_copy import Read, WorkingCopy
 from .errors import EditError, NoEdit
 from .labels import FileLabel, path_in, read_label
 from .prose import note_edits_in_prose, note_unfenced_files
 from .replacements import SEARCH, apply_replacements, has_replacements
 from .whole_files import WholeFiles
+from .working_copy import Read, WorkingCopy
 
 __all__ = ["AppliedReply", "EditError", "NoEdit", "apply_patch", "apply_reply"]
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .working_copy import WorkingCopy
 from .labels import path_in, read_label
 from .replacements import REPLACE, SEARCH
-from .text import first_nonblank
-from .text import nonblank
+from .text import first_nonblank, nonblank
+from .working_copy import WorkingCopy
 
 _FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*" """, re.VERBOSE)

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from ...core.contents import Link, mark_of, marked
 from .blocks import ReplyBlock
 from .diff_reader import NO_FILE, DiffReader, FileDiff, starts_file_diff
-from .working_copy import WorkingCopy, safe_path
 from .errors import EditError
 from .hunks import Hunk, Patcher
 from .labels import FileLabel, read_label
-from .text import FileText
-from .text import nonblank, strip_trailing_blanks
+from .text import FileText, nonblank, strip_trailing_blanks
+from .working_copy import WorkingCopy, safe_path
 
 _DIFF_TAGS = ("diff", "patch", "udiff")
 _LONGEST_LINK_TARGET = 1024

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .working_copy import WorkingCopy
 from .text import nonblank
+from .working_copy import WorkingCopy
 
 _LONGEST_LINE = 400
 _MOST_LINES_READ = 12
@@ -40,7 +40,9 @@ _WORD = re.compile(r"[\w./\\@+\[\]$-]+")
 _QUOTED = re.compile(r"`([^`]+)`")
 _CREATES = re.compile(r"\b(?:creat\w+|new|add\w*|save|put|write)\b", re.IGNORECASE)
 # As in "a file named `x`" and "the `x` file".
-_CALLED_A_FILE = re.compile(r"\b(?:file|script)(?: named| called)?,? `([\w.-]+)`|`([\w.-]+)` file\b")
+_CALLED_A_FILE = re.compile(
+    r"\b(?:file|script)(?: named| called)?,? `([\w.-]+)`|`([\w.-]+)` file\b"
+)
 # What a heading or a sentence starts with, and a file's name does not.
 _PROSE_WORD = re.compile(
     r"""a | add(ed)? | after | also | an | and | answer | bash | becomes? | before | by | cat

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from .working_copy import WorkingCopy
 from .labels import path_in, read_label
 from .text import nonblank
+from .working_copy import WorkingCopy
 
 # A tool call that was written out as text, or a hunk that has lost its file.
 _OTHER_FORM_OF_EDIT = re.compile(

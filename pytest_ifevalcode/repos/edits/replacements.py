@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .working_copy import WorkingCopy, safe_path
 from .errors import EditError
 from .labels import FileLabel, read_label
 from .text import FileText, find_lines, first_nonblank, indentation
+from .working_copy import WorkingCopy, safe_path
 
 # The prompt asks for the first of each. Models learnt the others from agents' prompts.
 SEARCH = re.compile(r"\s*(?:<{3,9}|-{7}) ?(?:SEARCH|ORIGINAL)>?:?\s*", re.IGNORECASE)
@@ -160,7 +160,11 @@ def _is_already_made(replacement: _Replacement, path: str, files: WorkingCopy) -
         return False
     original = files.original(path)
     text = files.text(path)
-    if len(original.occurrences(old)) != 1 or original.occurrences(new) or not text.occurrences(new):
+    if (
+        len(original.occurrences(old)) != 1
+        or original.occurrences(new)
+        or not text.occurrences(new)
+    ):
         return False
     return not text.occurrences(old) or bool(find_lines(old, new))
 

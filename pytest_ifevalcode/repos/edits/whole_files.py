@@ -6,12 +6,21 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .blocks import ReplyBlock
-from .working_copy import WorkingCopy, safe_path
 from .errors import EditError
+from .excerpts import (
+    COMMENT,
+    SAYS_QUOTED,
+    SAYS_WHOLE,
+    is_plainly_a_part,
+    is_quotation,
+    is_start_or_end,
+    is_whole,
+    share_kept,
+    stripped,
+)
 from .labels import FileLabel, path_in
-from .text import find_lines, first_nonblank, indentation
 from .text import nonblank, strip_trailing_blanks
-from .excerpts import COMMENT, stripped, share_kept, is_quotation, SAYS_QUOTED, SAYS_WHOLE, is_start_or_end, is_plainly_a_part, is_whole
+from .working_copy import WorkingCopy, safe_path
 
 _OUTPUT_TAGS = ("console", "output", "pycon", "shell-session", "text", "plaintext", "log")
 _SHELL_TAGS = ("sh", "bash", "shell", "zsh")
@@ -236,19 +245,3 @@ def _looks_like_an_edit(block: ReplyBlock) -> bool:
 def _says_it_creates(sentence: str, path: str) -> bool:
     """Whether a sentence that names old files too is about this new one."""
     return bool(re.search(rf"(?i)\b(?:create|new)\b[\w\s,]*`?{re.escape(path)}", sentence))
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-

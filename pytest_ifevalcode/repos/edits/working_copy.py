@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ...core.contents import Link, Marked, mark_of, marked
 from .errors import EditError
@@ -151,8 +151,6 @@ class WorkingCopy:
             if self.exists(folder):
                 raise EditError(f"{path} and {folder} cannot both be files")
             folder = posixpath.dirname(folder)
-
-
 
 
 def _normalized(raw_path: str) -> str:

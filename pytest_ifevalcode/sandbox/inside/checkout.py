@@ -5,24 +5,24 @@ import re
 import stat
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from .files import (
     TOOLS_FOLDERS,
     Writer,
     encode,
     folders_of,
+    lstat_within,
     parents,
     read,
     read_entry,
-    status,
     walk,
 )
 from .limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
 
 Shell = Callable[[str, Sequence[str], bytes], bytes]
 """Runs a script as the job would be run, with arguments and an input, and gives its output."""
-Marks = dict[str, tuple[int, int, int, int]]
-"""Each file's mode, size and times, which show whether it has been touched."""
+Marks = dict[str, "Mark"]
 
 _GIT = """
     export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
@@ -73,6 +73,15 @@ _INDEXED = """
 _BUILD_FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 
 
+class Mark(NamedTuple):
+    """What shows whether a file has been touched."""
+
+    mode: int
+    size: int
+    modified: int
+    changed: int
+
+
 class Checkout(Writer):
     """A job's working folder. Git runs through `shell`, so it is confined as the job is."""
 
@@ -92,28 +101,29 @@ class Checkout(Writer):
     def matching(self, patterns: Sequence[str]) -> Marks:
         """Return the marks of the files that these names and globs stand for."""
         marks = {}
-        for written in patterns:
-            pattern = os.path.normpath(written)
-            named = status(self._top, pattern)
+        for raw_pattern in patterns:
+            pattern = os.path.normpath(raw_pattern)
+            named = lstat_within(self._top, pattern)
             if named:
                 marks[pattern] = _mark(named)
             elif re.search(r"[*?]", pattern):
-                for path, found in self._glob(pattern).items():
-                    marks[path] = _mark(found)
+                for path, status in self._glob(pattern).items():
+                    marks[path] = _mark(status)
         return marks
 
     def _glob(self, pattern: str) -> dict[str, os.stat_result]:
         words = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
         parts = re.split(r"(\*\*/?|[*?])", pattern)
+        fixed_start = parts[0]
         whole = re.compile("".join(words.get(part, re.escape(part)) for part in parts))
 
         def enter(folder: str) -> bool:
-            if parts[0].startswith(f"{folder}/"):
+            if fixed_start.startswith(f"{folder}/"):
                 return True
             within = "**" in pattern or folder.count("/") < pattern.count("/")
-            return within and folder.startswith(parts[0]) and _may_be_an_answer(folder)
+            return within and folder.startswith(fixed_start) and _may_be_an_answer(folder)
 
-        return {path: found for path, found in walk(self._top, enter) if whole.fullmatch(path)}
+        return {path: status for path, status in walk(self._top, enter) if whole.fullmatch(path)}
 
     def marks(self, tracked: Collection[str], made: Collection[str]) -> Marks:
         """Return the marks of the tracked files, and of all others that no setup or build made."""
@@ -124,8 +134,11 @@ class Checkout(Writer):
                 return True
             return folder not in made and not self.is_build_folder(folder)
 
-        files = walk(self._top, enter)
-        return {path: _mark(found) for path, found in files if path in tracked or path not in made}
+        marks = {}
+        for path, status in walk(self._top, enter):
+            if path in tracked or path not in made:
+                marks[path] = _mark(status)
+        return marks
 
     def is_build_folder(self, folder: str) -> bool:
         """Whether its name, or a file that a tool leaves there, shows that a tool made it."""
@@ -143,7 +156,7 @@ class Checkout(Writer):
             return []
         # With ./ before it, no name is taken for one of git's patterns.
         answer = self._shell(_GIT + _UNIGNORED, [], _listed([f"./{path}" for path in paths]))
-        rules = answer.split(b"\0")[2::4]
+        rules = answer.split(b"\0")[2::4]  # git gives a source, a line, a rule and a path for each
         return [path for path, rule in zip(paths, rules, strict=True) if rule[:1] in (b"", b"!")]
 
     def read(self, path: str) -> bytes | None:
@@ -153,7 +166,7 @@ class Checkout(Writer):
         return read_entry(self._top, path)
 
     def status(self, path: str) -> os.stat_result | None:
-        return status(self._top, path)
+        return lstat_within(self._top, path)
 
 
 class Changes:
@@ -181,9 +194,9 @@ class Changes:
             del after[path]
 
         touched = {path for path, _ in before.items() ^ after.items()}
-        known = touched & (self._tracked | self._index_before | added.keys())
-        paths = sorted([*known, *self._checkout.unignored(sorted(touched - known))])
-        sizes = {path: after[path][1] for path in paths if path in after}
+        in_git = touched & (self._tracked | self._index_before | added.keys())
+        paths = sorted([*in_git, *self._checkout.unignored(sorted(touched - in_git))])
+        sizes = {path: after[path].size for path in paths if path in after}
         if len(paths) > MOST_CHANGED_FILES or sum(sizes.values()) > MOST_CHANGED_BYTES:
             return {"too_many_changes": sizes}
 
@@ -199,22 +212,22 @@ class Changes:
 
     def _added_to_git(self, index: set[str]) -> Marks:
         """Return the files that the job made git track, wherever they are."""
-        found = {}
+        new_in_index = {}
         for path in index - self._index_before:
-            file = self._checkout.status(path)
-            if file and not stat.S_ISDIR(file.st_mode):
-                found[path] = file
-        unignored = set(self._checkout.unignored(list(found)))
+            status = self._checkout.status(path)
+            if status and not stat.S_ISDIR(status.st_mode):
+                new_in_index[path] = status
+        unignored = set(self._checkout.unignored(list(new_in_index)))
         added = {}
-        for path, file in found.items():
+        for path, status in new_in_index.items():
             # Only an ignored file was added on purpose. `git add .` sweeps up builds too.
-            if path not in unignored or self._is_jobs_own(path, file):
-                added[path] = _mark(file)
+            if path not in unignored or self._is_jobs_own(path, status):
+                added[path] = _mark(status)
         return added
 
-    def _is_jobs_own(self, path: str, file: os.stat_result) -> bool:
+    def _is_jobs_own(self, path: str, status: os.stat_result) -> bool:
         in_a_build = any(self._checkout.is_build_folder(folder) for folder in parents(path))
-        return file.st_ctime_ns >= self._started and not in_a_build
+        return status.st_ctime_ns >= self._started and not in_a_build
 
     def _removed_from_git(self, index: set[str], present: Collection[str]) -> set[str]:
         """Return the files that are still there, but that git has stopped tracking and ignores."""
@@ -224,8 +237,8 @@ class Changes:
         return removed - set(self._checkout.unignored(sorted(removed)))
 
 
-def _mark(found: os.stat_result) -> tuple[int, int, int, int]:
-    return found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+def _mark(status: os.stat_result) -> Mark:
+    return Mark(status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _may_be_an_answer(folder: str) -> bool:

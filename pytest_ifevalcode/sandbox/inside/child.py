@@ -10,7 +10,7 @@ import sys
 import time
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from .isolation import Unprotected, pidfd_open
 from .recorder import Recorder
@@ -20,6 +20,8 @@ from .watchdog import Watchdog
 REPORT_DESCRIPTOR = 97
 _LOOK_EVERY = 0.04
 _PIPE_BYTES = 65536
+_TROUBLE_DESCRIPTOR = 3
+_FROM_HOST = 0
 
 
 class Trouble(Exception):
@@ -35,19 +37,36 @@ class BoundedOutput:
 
     def __init__(self, limit: int) -> None:
         self._half = limit // 2
-        self.data = bytearray()
+        self.buffer = bytearray()
         self._dropped = 0
 
     def add(self, chunk: bytes) -> None:
-        self.data += chunk
-        excess = len(self.data) - 2 * self._half
+        self.buffer += chunk
+        excess = len(self.buffer) - 2 * self._half
         if excess > 0:
-            del self.data[self._half : self._half + excess]
+            del self.buffer[self._half : self._half + excess]
             self._dropped += excess
 
     def value(self) -> bytes:
         gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
-        return bytes(self.data[: self._half]) + gap + bytes(self.data[self._half :])
+        return bytes(self.buffer[: self._half]) + gap + bytes(self.buffer[self._half :])
+
+
+class Outputs(NamedTuple):
+    """What is kept of a job's three streams."""
+
+    stdout: BoundedOutput
+    stderr: BoundedOutput
+    report: BoundedOutput
+
+    @classmethod
+    def of(cls, limit: int) -> "Outputs":
+        return cls(BoundedOutput(limit), BoundedOutput(limit), BoundedOutput(limit))
+
+
+class _Pipe(NamedTuple):
+    reader: int
+    writer: int
 
 
 @functools.lru_cache(maxsize=32)
@@ -75,8 +94,13 @@ class Child:
         # A fork of the supervisor is a Python that has already started.
         own_python = program == sys.executable and command[1:2] == ["-c"]
         code = _compiled(command[2]) if own_python else None
-        stdin, stdout, stderr, report, trouble = (os.pipe() for _ in range(5))
-        theirs = {0: stdin[0], 1: stdout[1], 2: stderr[1], REPORT_DESCRIPTOR: report[1]}
+        stdin, stdout, stderr, report, trouble = (_Pipe(*os.pipe()) for _ in range(5))
+        theirs = {
+            0: stdin.reader,
+            1: stdout.writer,
+            2: stderr.writer,
+            REPORT_DESCRIPTOR: report.writer,
+        }
         for descriptor in theirs.values():
             os.fchmod(descriptor, 0o666)  # so that another user can open /dev/stdout
         self.pid = os.fork()
@@ -89,25 +113,25 @@ class Child:
                 _write_files(files)  # as the job's user, who then owns them
                 if recorder:
                     recorder.attach()
-                _keep_only(theirs, trouble[1])
+                _keep_only(theirs, trouble.writer)
                 if code is None:
                     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
                     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
                     os.execve(program, list(command), environment)
-                os.close(3)
+                os.close(_TROUBLE_DESCRIPTOR)
             except BaseException as error:
-                for descriptor in (trouble[1], 3):
+                for descriptor in (trouble.writer, _TROUBLE_DESCRIPTOR):
                     with contextlib.suppress(OSError):
                         os.write(descriptor, f"cannot start {command[0]}: {error}".encode())
                 os._exit(1)
             _run_python(code, command[3:], environment)
-        for descriptor in (*theirs.values(), trouble[1]):
+        for descriptor in (*theirs.values(), trouble.writer):
             os.close(descriptor)
-        self._stdin: int | None = stdin[1]
-        self._outputs = [stdout[0], stderr[0], report[0]]
+        self._stdin: int | None = stdin.writer
+        self._outputs = [stdout.reader, stderr.reader, report.reader]
         self._ended = pidfd_open(self.pid)
-        self._trouble = trouble[0]
-        for descriptor in (stdin[1], *self._outputs):
+        self._trouble = trouble.reader
+        for descriptor in (stdin.writer, *self._outputs):
             os.set_blocking(descriptor, False)
         if relay:
             relay.start()
@@ -117,7 +141,7 @@ class Child:
     def attend(
         self,
         stdin: bytes,
-        kept: Sequence[BoundedOutput],
+        kept: Outputs,
         watchdog: Watchdog,
         wall_seconds: float,
         answered: Callable[[], bool] | None = None,
@@ -126,20 +150,20 @@ class Child:
         unsent = memoryview(stdin)
         open_outputs = dict(zip(self._outputs, kept, strict=True))
         started = time.monotonic()
-        looked = started
+        last_look = started
         held_up = False
         while not (answered and answered()):
             if not unsent and not answered:
                 self._close_stdin()
             writers = [self._stdin] if unsent and self._stdin is not None else []
             readable, writable, _ = select.select(
-                [0, self._ended, *open_outputs], writers, [], _LOOK_EVERY
+                [_FROM_HOST, self._ended, *open_outputs], writers, [], _LOOK_EVERY
             )
-            if 0 in readable:
+            if _FROM_HOST in readable:
                 if not self._relay:  # the host sends nothing during such a job, so it has gone
                     raise EOFError
-                readable.remove(0)
-                self._relay.hear()
+                readable.remove(_FROM_HOST)
+                self._relay.read_from_host()
                 watchdog.served = self._relay.charged
                 if self._relay.ended:
                     return "service"
@@ -160,11 +184,11 @@ class Child:
                 else:
                     del open_outputs[descriptor]
             now = time.monotonic()
-            if now - looked < _LOOK_EVERY:
+            if now - last_look < _LOOK_EVERY:
                 continue
             if self._relay and self._relay.waiting:  # the host's time is not the job's
                 held_up = True
-                started += now - looked
+                started += now - last_look
             exceeded = watchdog.look(held_up=held_up)
             if exceeded:
                 return exceeded
@@ -173,11 +197,11 @@ class Child:
                     f"the job got too little CPU in {wall_seconds:.0f} s to finish or to reach "
                     "its limit; the machine is overloaded, so use fewer workers"
                 )
-            looked = now
+            last_look = now
             held_up = False
         return None
 
-    def close(self, kept: Sequence[BoundedOutput]) -> None:
+    def close(self, kept: Outputs) -> None:
         """Read the last of the output. Call it once the job's processes have ended."""
         for descriptor, stream in zip(self._outputs, kept, strict=True):
             with contextlib.suppress(BlockingIOError):
@@ -207,11 +231,11 @@ def _write_files(files: Mapping[str, bytes]) -> None:
 
 
 def _keep_only(descriptors: Mapping[int, int], trouble: int) -> None:
-    """Give the job its streams, and close the supervisor's. `trouble` becomes 3, until the exec."""
+    """Give the job its streams, and close the supervisor's. `trouble` lasts until the exec."""
     for number, descriptor in descriptors.items():
         os.dup2(descriptor, number)
-    os.dup2(trouble, 3, inheritable=False)
-    os.closerange(4, REPORT_DESCRIPTOR)
+    os.dup2(trouble, _TROUBLE_DESCRIPTOR, inheritable=False)
+    os.closerange(_TROUBLE_DESCRIPTOR + 1, REPORT_DESCRIPTOR)
     os.closerange(REPORT_DESCRIPTOR + 1, 1024)
 
 

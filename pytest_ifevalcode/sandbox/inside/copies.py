@@ -41,9 +41,9 @@ def remove(*paths: str) -> None:
 
 
 def _copy(source: str, target: str) -> None:
-    done = subprocess.run(["cp", "-aT", "--reflink=auto", source, target], capture_output=True)
-    if done.returncode:
-        raise OSError(done.stderr[-300:].decode(errors="replace"))
+    result = subprocess.run(["cp", "-aT", "--reflink=auto", source, target], capture_output=True)
+    if result.returncode:
+        raise OSError(result.stderr[-300:].decode(errors="replace"))
 
 
 class Copies(Unprotected):
@@ -118,7 +118,7 @@ class Copies(Unprotected):
         self.give(path)
         return path
 
-    def _open_up(self, tools: str) -> None:
+    def _give_folders(self, tools: str) -> None:
         """Give the job's user the tools' folders, so that a setup can add and replace files."""
         for parent, _, _ in os.walk(tools):
             self.give(parent)
@@ -165,7 +165,7 @@ class Layers(Copies, Namespaces):
         elif not self._overlay(mounts, tools, f"{top}/added-tools", scratch, tools):
             _copy(tools, own)
             _bind(mounts, own, tools)
-        self._open_up(tools)
+        self._give_folders(tools)
 
     @contextlib.contextmanager
     def copy_of(self, build: str, tools: str, folder: str) -> Iterator[Folders]:
@@ -257,7 +257,7 @@ class Container(Copies, Users):
         # Java and ssh find the home folder here.
         subprocess.run(["sed", "-i", "/^nobody:/s#/nonexistent#/home#", "/etc/passwd"], check=True)
         if setup:
-            self._open_up(tools)
+            self._give_folders(tools)
         yield Folders(self._new_folder("/work"), self._new_folder("/home"), tools, "/tmp")
         _empty_temporary_folders()
 
@@ -272,7 +272,7 @@ class Container(Copies, Users):
     @contextlib.contextmanager
     def extending(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
         if self.user:
-            self._open_up(tools)
+            self._give_folders(tools)
         with self.copy_of(build, tools, "/work") as folders:
             yield folders
         _empty_temporary_folders()

@@ -31,7 +31,7 @@ _MOST_WORDS = 4096
 _OLDEST_KERNEL = (5, 5)
 
 
-class Notice(NamedTuple):
+class PausedCall(NamedTuple):
     """A thread that is paused in a system call."""
 
     identifier: int
@@ -62,32 +62,32 @@ def listen() -> int:
     return call("syscall", seccomp, _SET_FILTER, _NEW_LISTENER, header)  # before Linux 5.19
 
 
-def receive(listener: int) -> Notice | None:
-    """Give the next notice, or None if its thread has been interrupted or killed meanwhile."""
+def receive(listener: int) -> PausedCall | None:
+    """Give the next call, or None if its thread has been interrupted or killed meanwhile."""
     buffer = bytearray(_NOTICE.size)
     try:
         fcntl.ioctl(listener, _RECEIVE, buffer)
     except (FileNotFoundError, InterruptedError):
         return None
     identifier, thread, _, system_call, _, _, *arguments = _NOTICE.unpack(buffer)
-    return Notice(identifier, thread, system_call, tuple(arguments))
+    return PausedCall(identifier, thread, system_call, tuple(arguments))
 
 
-def resume(listener: int, notice: Notice) -> None:
-    response = bytearray(_RESPONSE.pack(notice.identifier, 0, 0, _CONTINUE))
+def resume(listener: int, paused: PausedCall) -> None:
+    response = bytearray(_RESPONSE.pack(paused.identifier, 0, 0, _CONTINUE))
     with contextlib.suppress(FileNotFoundError):  # it has been killed
         fcntl.ioctl(listener, _SEND, response)
 
 
-def command_of(notice: Notice) -> tuple[list[str], bool]:
+def command_of(paused: PausedCall) -> tuple[list[str], bool]:
     """Give the words of the program that a thread is about to execute, and whether it exists."""
-    if notice.system_call == number_of("execveat"):
-        descriptor = ctypes.c_int(notice.arguments[0]).value
-        path_address, words_address = notice.arguments[1:3]
+    if paused.system_call == number_of("execveat"):
+        folder, path_address, words_address = paused.arguments[:3]
+        descriptor = ctypes.c_int(folder).value
     else:
         descriptor = _CURRENT_FOLDER
-        path_address, words_address = notice.arguments[:2]
-    memory = _Memory(notice.thread)
+        path_address, words_address = paused.arguments[:2]
+    memory = _Memory(paused.thread)
     path = memory.text_at(path_address)
     words: list[str] = []
     while words_address and len(words) < _MOST_WORDS:
@@ -95,7 +95,7 @@ def command_of(notice: Notice) -> tuple[list[str], bool]:
         if not address:
             break
         words.append(memory.text_at(address))
-    return words or [path], _is_executable(notice.thread, descriptor, path)
+    return words or [path], _is_executable(paused.thread, descriptor, path)
 
 
 def _is_executable(thread: int, descriptor: int, path: str) -> bool:
@@ -119,10 +119,10 @@ class _Memory:
         self._pages: dict[int, bytes] = {}
 
     def pointer_at(self, address: int) -> int:
-        data = self._rest_of_page(address)
-        if len(data) < _POINTER.size:
-            data += self._rest_of_page(address + len(data))
-        pointer: int = _POINTER.unpack_from(data)[0]
+        content = self._rest_of_page(address)
+        if len(content) < _POINTER.size:
+            content += self._rest_of_page(address + len(content))
+        pointer: int = _POINTER.unpack_from(content)[0]
         return pointer
 
     def text_at(self, address: int) -> str:
@@ -140,8 +140,8 @@ class _Memory:
             page = ctypes.create_string_buffer(_PAGE)
             ours = struct.pack("PN", ctypes.addressof(page), _PAGE)
             theirs = struct.pack("PN", start, _PAGE)
-            one = ctypes.c_ulong(1)
+            one_buffer = ctypes.c_ulong(1)
             no_flags = ctypes.c_ulong(0)
-            call("process_vm_readv", self._thread, ours, one, theirs, one, no_flags)
+            call("process_vm_readv", self._thread, ours, one_buffer, theirs, one_buffer, no_flags)
             self._pages[start] = page.raw
         return self._pages[start][offset:]

@@ -13,25 +13,25 @@ TOOLS_FOLDERS = (".git", "__pycache__", "node_modules")
 """Tools fill these, so what appears in them is never an answer."""
 
 
-def encode(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+def encode(content: bytes) -> str:
+    return base64.b64encode(content).decode()
 
 
-def status(top: str, path: str) -> os.stat_result | None:
+def lstat_within(top: str, path: str) -> os.stat_result | None:
     """Return a path's status, or None if it is not there or is reached by way of a link."""
     full = f"{top}/{path}"
     with contextlib.suppress(OSError):
-        found = os.lstat(full)
+        status = os.lstat(full)
         parent = os.path.dirname(full)
         if os.path.realpath(parent) == os.path.normpath(parent):
-            return found
+            return status
     return None
 
 
 def read(top: str, path: str) -> bytes | None:
     """Read a plain file and nothing else, since the job could have left a link or a pipe there."""
-    found = status(top, path)
-    if found and stat.S_ISREG(found.st_mode) and found.st_size <= MAX_FILE_BYTES:
+    status = lstat_within(top, path)
+    if status and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES:
         with contextlib.suppress(OSError), open(f"{top}/{path}", "rb") as file:
             return file.read()
     return None
@@ -39,15 +39,15 @@ def read(top: str, path: str) -> bytes | None:
 
 def read_entry(top: str, path: str) -> tuple[str, bytes] | None:
     """Return the kind and the content of what git could track there. A link's is its target."""
-    found = status(top, path)
-    if found is None:
+    status = lstat_within(top, path)
+    if status is None:
         return None
-    if stat.S_ISLNK(found.st_mode):
+    if stat.S_ISLNK(status.st_mode):
         return "link", os.readlink(os.fsencode(f"{top}/{path}"))
     content = read(top, path)
     if content is None:
         return None
-    return "executable" if found.st_mode & stat.S_IXUSR else "file", content
+    return "executable" if status.st_mode & stat.S_IXUSR else "file", content
 
 
 def walk(
@@ -103,8 +103,8 @@ class Writer:
 
     def _remove(self, path: str) -> None:
         """Remove a file, and the folders that this leaves empty."""
-        found = status(self._top, path)
-        if found and not stat.S_ISDIR(found.st_mode):
+        status = lstat_within(self._top, path)
+        if status and not stat.S_ISDIR(status.st_mode):
             os.unlink(f"{self._top}/{path}")
             with contextlib.suppress(OSError):
                 for parent in parents(path):

@@ -33,6 +33,13 @@ _SET_CHILD_SUBREAPER = 36
 _NO_SUID_OR_DEVICES = 0x6
 _NO_PROGRAMS = 0x8
 _READ_ONLY_WITH_DEVICES = 0x102B  # remount, bind, noexec, nosuid, ro
+# Other numbers of the kernel's.
+_SECCOMP_FILTER = 2
+_PIDFD_OPEN = 434
+_DETACH = 2
+_CAPABILITIES_VERSION_3 = 0x20080522
+_SET_INTERFACE_FLAGS = 0x8914
+_UP_AND_RUNNING = 0x41
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -46,7 +53,7 @@ def call(name: str, *arguments: object) -> int:
 
 def pidfd_open(pid: int) -> int:
     """Stand in for os.pidfd_open, which conda-forge's Python lacks."""
-    return call("syscall", 434, pid, 0)
+    return call("syscall", _PIDFD_OPEN, pid, 0)
 
 
 def mount(source: str, target: str, kind: str, flags: int = 0, options: str = "") -> None:
@@ -55,15 +62,16 @@ def mount(source: str, target: str, kind: str, flags: int = 0, options: str = ""
 
 
 def unmount(target: str) -> None:
-    call("umount2", os.fsencode(target), 2)
+    call("umount2", os.fsencode(target), _DETACH)
 
 
 def drop_capabilities(keep: int = 0) -> None:
-    call("capset", struct.pack("Ii", 0x20080522, 0), struct.pack("II16x", keep, keep))
+    header = struct.pack("Ii", _CAPABILITIES_VERSION_3, 0)
+    call("capset", header, struct.pack("II16x", keep, keep))
 
 
 def _limit(kind: int, most: int) -> None:
-    ceiling = resource.getrlimit(kind)[1]
+    _, ceiling = resource.getrlimit(kind)
     most = most if ceiling < 0 else min(ceiling, most)
     resource.setrlimit(kind, (most, most))
 
@@ -81,13 +89,15 @@ def _become(user: int) -> None:
 
 
 def _switch_on_loopback() -> None:
+    request = struct.pack("16sh22x", b"lo", _UP_AND_RUNNING)
     with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, 0x8914, struct.pack("16sh22x", b"lo", 0x41))
+        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, request)
 
 
 def filter_system_calls(program: bytes) -> None:
     steps = ctypes.create_string_buffer(program)
-    call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(steps))
+    call("prctl", _SET_SECCOMP, _SECCOMP_FILTER, header)
 
 
 def exit_code(status: int) -> int:
@@ -141,13 +151,16 @@ class Unprotected:
         """Undo `share_network`."""
 
     def enter(self, *, warm: bool) -> None:
-        """Confine the job's first process. `Child` calls it before anything of the job's runs."""
+        """Confine the job's first process. `Child` calls it before anything of the job's runs.
+
+        A `warm` process is a compiler or a server, which outlasts a job or runs beside it.
+        """
         self._confine(warm=warm)
         os.setsid()
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         _limit(resource.RLIMIT_NOFILE, self.allowance.open_files)
         _limit(resource.RLIMIT_FSIZE, self.allowance.file_bytes)
-        stack_ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]
+        _, stack_ceiling = resource.getrlimit(resource.RLIMIT_STACK)
         resource.setrlimit(resource.RLIMIT_STACK, (8 * 2**20, stack_ceiling))
 
     def _confine(self, *, warm: bool) -> None:

@@ -13,13 +13,13 @@ _EVENTS = 0x20 | 0x4 | 0x40 | 0x200
 _EVENT = struct.Struct("iIII")
 
 
-def parse_events(data: bytes) -> Iterator[tuple[int, int, str]]:
+def parse_events(events: bytes) -> Iterator[tuple[int, int, str]]:
     """Yield the watch, the kind and the file's name of each inotify event."""
     offset = 0
-    while offset < len(data):
-        watch, kind, _, size = _EVENT.unpack_from(data, offset)
+    while offset < len(events):
+        watch, kind, _, size = _EVENT.unpack_from(events, offset)
         offset += _EVENT.size
-        name = data[offset : offset + size].rstrip(b"\0")
+        name = events[offset : offset + size].rstrip(b"\0")
         offset += size
         yield watch, kind, os.fsdecode(name)
 

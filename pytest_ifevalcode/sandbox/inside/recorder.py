@@ -23,8 +23,8 @@ _MOST_EVENTS = 200_000
 _MOST_CHARACTERS = 32 * 2**20
 
 
-class _Process(NamedTuple):
-    """Its time of birth tells it from a later process with the same id."""
+class _ProcessIdentity(NamedTuple):
+    """A process, told from a later one with the same id by its time of birth."""
 
     pid: int
     born: int
@@ -47,10 +47,11 @@ class Recorder:
         self._moment = 0
         self._characters = 0
         self._gap = ""
+        """Why the record is incomplete, if it is."""
         # For each process, the moment at which the program that it belongs to was started.
-        self._owners: dict[_Process, int] = {}
+        self._owners: dict[_ProcessIdentity, int] = {}
         # For each live process, all that it has executed.
-        self._running: dict[_Process, list[Json]] = {}
+        self._running: dict[_ProcessIdentity, list[Json]] = {}
         # The files that were touched and are not yet noted, each with the requests made by then.
         self._touched: dict[str, int] = {}
         self._states: dict[str, str] = {}
@@ -113,40 +114,40 @@ class Recorder:
             ready = dict(poll.poll())
             if self._stop in ready or ready.get(self._listener, 0) & select.POLLHUP:
                 return
-            notice = None
+            paused = None
             if self._listener in ready:
-                notice = execs.receive(self._listener)
+                paused = execs.receive(self._listener)
             try:
-                self._take(notice)
+                self._handle(paused)
             except Exception as error:  # whatever happens to the record, the job must go on
                 self._gap = f"a program could not be recorded: {error!r}"
-            if notice:
-                execs.resume(self._listener, notice)
+            if paused:
+                execs.resume(self._listener, paused)
 
-    def _take(self, notice: execs.Notice | None) -> None:
+    def _handle(self, paused: execs.PausedCall | None) -> None:
         self._note_killed()
         self._gather()
-        if notice is None:
+        if paused is None:
             return
         self._note_edits()
         try:
-            process = _process_of(notice.thread)
-            if notice.is_exit:
+            process = _process_of(paused.thread)
+            if paused.is_exit:
                 self._adopt_children(process)
                 self._note_end(process)
             else:
-                self._note_start(process, notice)
+                self._note_start(process, paused)
         except OSError as error:
             # It has been killed, or gave an address for which its own call will fail too.
             if error.errno not in (errno.ENOENT, errno.ESRCH, errno.EFAULT):
                 raise
 
-    def _note_start(self, process: _Process, notice: execs.Notice) -> None:
-        words, found = execs.command_of(notice)
+    def _note_start(self, process: _ProcessIdentity, paused: execs.PausedCall) -> None:
+        words, exists = execs.command_of(paused)
         executed = self._running.setdefault(process, [])
         if executed and not executed[-1]["found"] and executed[-1]["words"] == words:
             program = executed[-1]  # it is trying each folder of the PATH in turn
-            program["found"] = found
+            program["found"] = exists
         elif self._has_room(sum(len(word) for word in words)):
             self._moment += 1
             program = {
@@ -155,16 +156,16 @@ class Recorder:
                 "parent": self._owner_of(process),
                 "call": self._requests(),
                 "words": words,
-                "found": found,
+                "found": exists,
             }
             self._programs.append(program)
             executed.append(program)
         else:
             return
-        if found:
+        if exists:
             self._owners[process] = program["started"]
 
-    def _note_end(self, process: _Process) -> None:
+    def _note_end(self, process: _ProcessIdentity) -> None:
         self._moment += 1
         for program in self._running.pop(process, ()):
             program["ended"] = self._moment
@@ -177,22 +178,21 @@ class Recorder:
                 self._note_edits()
                 self._note_end(process)
 
-    def _owner_of(self, process: _Process) -> int:
+    def _owner_of(self, process: _ProcessIdentity) -> int:
         with contextlib.suppress(OSError):
             while process not in self._owners:
                 parent, _ = _parent_and_birth(process.pid)
                 if parent in (0, os.getpid()):
                     break
-                process = _Process(parent, _parent_and_birth(parent)[1])
+                process = _identify(parent)
         return self._owners.get(process, 0)
 
-    def _adopt_children(self, process: _Process) -> None:
+    def _adopt_children(self, process: _ProcessIdentity) -> None:
         """Remember whose they are, as an orphan's parent no longer tells it."""
         for listing in glob.glob(f"/proc/{process.pid}/task/*/children"):
             with contextlib.suppress(OSError), open(listing) as file:
                 for pid in map(int, file.read().split()):
-                    child = _Process(pid, _parent_and_birth(pid)[1])
-                    self._owners.setdefault(child, self._owner_of(process))
+                    self._owners.setdefault(_identify(pid), self._owner_of(process))
 
     def _gather(self) -> None:
         if self._watcher is None:
@@ -227,11 +227,16 @@ class Recorder:
         return self._relay.requests if self._relay else 0
 
 
-def _process_of(thread: int) -> _Process:
+def _process_of(thread: int) -> _ProcessIdentity:
     with open(f"/proc/{thread}/status", "rb") as file:
         status = file.read()
     pid = int(status.partition(b"\nTgid:")[2].split()[0])
-    return _Process(pid, _parent_and_birth(pid)[1])
+    return _identify(pid)
+
+
+def _identify(pid: int) -> _ProcessIdentity:
+    _, born = _parent_and_birth(pid)
+    return _ProcessIdentity(pid, born)
 
 
 def _parent_and_birth(pid: int) -> tuple[int, int]:

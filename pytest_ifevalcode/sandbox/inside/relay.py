@@ -29,7 +29,7 @@ class Relay:
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._connections: dict[socket.socket, threading.Thread] = {}
         self._calls: dict[int, queue.SimpleQueue[dict[str, Any] | None]] = {}
-        self._room = threading.Semaphore(_MAX_CALLS)
+        self._call_slots = threading.Semaphore(_MAX_CALLS)
         self._lock = threading.Lock()
         self._unread = bytearray()
         self._closing = self._closed = False
@@ -58,12 +58,12 @@ class Relay:
     def start(self) -> None:
         self._theirs.close()
         with self._ours:
-            descriptors = socket.recv_fds(self._ours, 1, 1)[1]
+            _, descriptors, _, _ = socket.recv_fds(self._ours, 1, 1)
         if descriptors:  # or the job could not start, and says why itself
             self._listener = socket.socket(fileno=descriptors[0])
             self._acceptor.start()
 
-    def hear(self) -> None:
+    def read_from_host(self) -> None:
         """Take what the host has sent. Raises `EOFError` if it has gone."""
         chunk = os.read(0, 2**20)
         if not chunk:
@@ -97,13 +97,13 @@ class Relay:
             thread.join()
         _send({"relay": "closing"})
         while not self._closed:
-            self.hear()
+            self.read_from_host()
 
     def _accept(self) -> None:
         assert self._listener
         with contextlib.suppress(OSError):
             while True:
-                connection = self._listener.accept()[0]
+                connection, _ = self._listener.accept()
                 if len(self._connections) >= _MAX_CONNECTIONS:
                     connection.close()
                     continue
@@ -133,7 +133,7 @@ class Relay:
         del self._connections[connection]
 
     def _exchange(self, handler: Any) -> None:
-        with self._room:
+        with self._call_slots:
             try:
                 body = _body(handler.headers, handler.rfile)
             except OverflowError:

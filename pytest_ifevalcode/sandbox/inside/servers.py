@@ -6,7 +6,7 @@ neither recorded as its conduct nor counted against its limits.
 
 from typing import Any
 
-from .child import BoundedOutput, Child, Trouble
+from .child import Child, Outputs, Trouble
 from .isolation import Unprotected
 from .watchdog import SERVER_MEMORY, Watchdog
 
@@ -38,19 +38,19 @@ class Servers:
         watchdog = Watchdog(_SECONDS_TO_START, SERVER_MEMORY, threads, self.pids)
         child = Child(["bash", "-ec", script], environment, "/", {}, self._isolation, warm=True)
         self._children.append(child)
-        kept = [BoundedOutput(2000) for _ in range(3)]
+        kept = Outputs.of(2000)
 
         def is_ready() -> bool:
-            return bool(kept[0].data)
+            return bool(kept.stdout.buffer)
 
         exceeded = child.attend(b"", kept, watchdog, 20 * _SECONDS_TO_START, is_ready)
         if not is_ready():
             self._children.pop().close(kept)
-            log = kept[1].value().decode(errors="replace").strip()
+            log = kept.stderr.value().decode(errors="replace").strip()
             cause = f"it passed its limit on {exceeded}" if exceeded else log
             raise Trouble(f"the service {name} did not start: {cause}")
 
     def close(self) -> None:
         self._isolation.stop_sharing_network()
         for child in self._children:
-            child.close([BoundedOutput(0), BoundedOutput(0), BoundedOutput(0)])
+            child.close(Outputs.of(0))

@@ -9,17 +9,18 @@ import os
 import shlex
 import signal
 from collections.abc import Callable
-from typing import IO, Any
+from typing import IO
 
 from . import copies, isolation, workspace
-from .child import BoundedOutput, CannotStart, Child, Trouble
+from .child import BoundedOutput, CannotStart, Child, Outputs, Trouble
 from .disk import Disk
 from .files import MAX_FILE_BYTES, encode, read
 from .ports import connect_only_to
 from .recorder import Recorder
 from .relay import Relay
 from .servers import Servers
-from .watchdog import Watchdog, end_family, family
+from .watchdog import OtherLimit, Watchdog, end_family, family
+from .workspace import Json
 
 # Imported once here, so that no Python job has to.
 _PRELOADED = (
@@ -49,7 +50,7 @@ class Supervisor:
         self._isolation = isolated
         self._compilers: dict[str, Child] = {}
 
-    def run(self, job: dict[str, Any]) -> dict[str, Any]:
+    def run(self, job: Json) -> Json:
         """Run a job to its end, in a workspace or in an empty folder."""
         if isinstance(self._isolation, copies.Copies):
             return workspace.run(job, self._isolation, self._execute)
@@ -57,12 +58,10 @@ class Supervisor:
             environment = {"HOME": temporary, "TMPDIR": temporary, **job["environment"]}
             answer = self._execute(job | {"environment": environment}, folder, lambda: None)
             made = {name: read(os.path.realpath(folder), name) for name in job["collect"]}
-        files = {name: encode(data) for name, data in made.items() if data is not None}
+        files = {name: encode(content) for name, content in made.items() if content is not None}
         return answer | {"files": files}
 
-    def _execute(
-        self, job: dict[str, Any], folder: str, other_limit: Callable[[], str | None]
-    ) -> dict[str, Any]:
+    def _execute(self, job: Json, folder: str, other_limit: OtherLimit) -> Json:
         """Run a job. Raises `DiskFull` if the machine's disk may have decided how it went."""
         if not self._isolation.shares_disk:
             return self._supervise(job, folder, other_limit)
@@ -81,9 +80,7 @@ class Supervisor:
             disk.require_room_throughout(answer["exit_code"], output)
         return answer
 
-    def _supervise(
-        self, job: dict[str, Any], folder: str, other_limit: Callable[[], str | None]
-    ) -> dict[str, Any]:
+    def _supervise(self, job: Json, folder: str, other_limit: OtherLimit) -> Json:
         servers = Servers(job, self._isolation)
         try:
             servers.start()
@@ -95,12 +92,12 @@ class Supervisor:
 
     def _attend(
         self,
-        job: dict[str, Any],
+        job: Json,
         folder: str,
-        other_limit: Callable[[], str | None],
+        other_limit: OtherLimit,
         servers: list[int],
-    ) -> dict[str, Any]:
-        kept = [BoundedOutput(job["kept_output"]) for _ in range(3)]
+    ) -> Json:
+        kept = Outputs.of(job["kept_output"])
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
         relay = Relay() if job["service"] else None
@@ -120,15 +117,17 @@ class Supervisor:
             recorder=recorder,
         )
         threads = self._isolation.allowance.threads
-        watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, 0, other_limit, servers)
+        watchdog = Watchdog(
+            job["seconds"], job["memory"], threads, spared, other_limit=other_limit, servers=servers
+        )
         try:
             stdin = base64.b64decode(job["stdin"])
             exceeded = child.attend(stdin, kept, watchdog, job["wall_seconds"])
             code = _KILLED
             if not exceeded:
-                _, status, used = os.wait4(child.pid, 0)
+                _, status, usage = os.wait4(child.pid, 0)
                 code = isolation.exit_code(status)
-                exceeded = watchdog.exceeded(used.ru_utime + used.ru_stime, used.ru_maxrss << 10)
+                exceeded = watchdog.exceeded(usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
         finally:
             self._isolation.kill_all()
             end_family(spared)
@@ -138,7 +137,7 @@ class Supervisor:
         child.close(kept)
         return _outcome(code, kept, exceeded) | {"seconds": watchdog.seconds, "trace": trace}
 
-    def ask(self, job: dict[str, Any]) -> dict[str, Any]:
+    def ask(self, job: Json) -> Json:
         """Trade one line with a compiler. One that hangs, grows or dies is not used again."""
         key = json.dumps([job["command"], job["environment"]])
         compiler = self._compilers.pop(key, None)
@@ -150,10 +149,14 @@ class Supervisor:
         threads = self._isolation.allowance.threads
         spent = sum(process.cpu for process in family(spared))
         watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, spent)
-        kept = [BoundedOutput(MAX_FILE_BYTES), BoundedOutput(job["kept_output"]), BoundedOutput(0)]
+        kept = Outputs(
+            stdout=BoundedOutput(MAX_FILE_BYTES),
+            stderr=BoundedOutput(job["kept_output"]),
+            report=BoundedOutput(0),
+        )
 
         def answered() -> bool:
-            return kept[0].data.endswith(b"\n")
+            return kept.stdout.buffer.endswith(b"\n")
 
         line = base64.b64decode(job["stdin"]) + b"\n"
         exceeded = compiler.attend(line, kept, watchdog, job["wall_seconds"], answered)
@@ -170,7 +173,7 @@ class Supervisor:
         return _outcome(code or 1, kept, exceeded) if fresh else self.ask(job)
 
 
-def _activated(job: dict[str, Any]) -> list[str]:
+def _activated(job: Json) -> list[str]:
     """Return the command, behind the scripts with which conda packages set their variables."""
     steps = []
     for prefix in job["activated"]:
@@ -182,7 +185,7 @@ def _activated(job: dict[str, Any]) -> list[str]:
     return ["bash", "-c", script, "bash", *job["command"]]
 
 
-def _outcome(code: int, kept: list[BoundedOutput], exceeded: str | None) -> dict[str, Any]:
+def _outcome(code: int, kept: Outputs, exceeded: str | None) -> Json:
     streams = [encode(stream.value()) for stream in kept]
     return {"exit_code": code, "streams": streams, "exceeded": exceeded, "files": {}}
 

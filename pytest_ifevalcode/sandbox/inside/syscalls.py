@@ -4,8 +4,8 @@ import errno
 import os
 import struct
 
+# For each machine: its column in the pairs of numbers below, and the kernel's code for it.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
-# Their numbers on each machine.
 _REFUSED = {
     # Memory that belongs to no process, so the watchdog cannot count it.
     "memfd_create": (319, 279),
@@ -57,8 +57,16 @@ _ARGUMENT_BYTES = 8
 _X32_CALLS = 0x40000000
 
 
-def _step(code: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0) -> bytes:
-    return struct.pack("HBBI", code, skip_if_so, skip_if_not, value)
+def _step(code: int, operand: int, skip_if_so: int = 0, skip_if_not: int = 0) -> bytes:
+    return struct.pack("HBBI", code, skip_if_so, skip_if_not, operand)
+
+
+def _fail_with(error: int) -> bytes:
+    return _step(_RETURN, 0x50000 | error)
+
+
+_ALLOW = _step(_RETURN, 0x7FFF0000)
+_NOTIFY = _step(_RETURN, 0x7FC00000)
 
 
 def seccomp_program(machine: str, *, own_ipc: bool = False) -> bytes:
@@ -67,8 +75,7 @@ def seccomp_program(machine: str, *, own_ipc: bool = False) -> bytes:
     `own_ipc` says that System V shared memory ends with the job, which may then have a little.
     """
     column, architecture = _MACHINES[machine]
-    allow = _step(_RETURN, 0x7FFF0000)
-    refuse = _step(_RETURN, 0x50000 | errno.ENOSYS)
+    refuse = _fail_with(errno.ENOSYS)
     steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, skip_if_so=1), refuse]
     steps += [_step(_LOAD, _NUMBER), _step(_IF_AT_LEAST, _X32_CALLS, skip_if_not=1), refuse]
     for numbers in _REFUSED.values():
@@ -77,42 +84,42 @@ def seccomp_program(machine: str, *, own_ipc: bool = False) -> bytes:
     if own_ipc:  # the size is in two halves, the lower one first
         shmget = [_step(_LOAD, _SECOND_ARGUMENT + 4), _step(_IF_EQUAL, 0, skip_if_not=3)]
         shmget += [_step(_LOAD, _SECOND_ARGUMENT)]
-        shmget += [_step(_IF_AT_LEAST, _MOST_SEGMENT_BYTES + 1, skip_if_so=1), allow, refuse]
+        shmget += [_step(_IF_AT_LEAST, _MOST_SEGMENT_BYTES + 1, skip_if_so=1), _ALLOW, refuse]
     steps += [_step(_IF_EQUAL, _SHMGET[column], skip_if_not=len(shmget)), *shmget]
-    steps += [_step(_IF_EQUAL, _SOCKET[column], skip_if_so=1), allow, _step(_LOAD, _FIRST_ARGUMENT)]
+    steps += [_step(_IF_EQUAL, _SOCKET[column], skip_if_so=1), _ALLOW]
+    steps.append(_step(_LOAD, _FIRST_ARGUMENT))
     for family in _SOCKET_FAMILIES:
-        steps += [_step(_IF_EQUAL, family, skip_if_not=1), allow]
+        steps += [_step(_IF_EQUAL, family, skip_if_not=1), _ALLOW]
     return b"".join([*steps, refuse])
 
 
 def no_user_namespaces_program(machine: str) -> bytes:
     """Give a seccomp program that refuses user namespaces. Docker does so too, but not Podman."""
     column, _ = _MACHINES[machine]
-    allow = _step(_RETURN, 0x7FFF0000)
     # A filter cannot see the flags of clone3. Told that there is none, libraries use clone.
     steps = [_step(_LOAD, _NUMBER), _step(_IF_EQUAL, _CLONE3, skip_if_not=1)]
-    steps.append(_step(_RETURN, 0x50000 | errno.ENOSYS))
+    steps.append(_fail_with(errno.ENOSYS))
     by_flags = [_step(_LOAD, _FIRST_ARGUMENT), _step(_IF_HAS_BIT, _NEW_USER, skip_if_not=1)]
-    by_flags += [_step(_RETURN, 0x50000 | errno.EPERM), allow]
+    by_flags += [_fail_with(errno.EPERM), _ALLOW]
     for numbers in _CLONE_AND_UNSHARE:
         steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=len(by_flags)), *by_flags]
-    return b"".join([*steps, allow])
+    return b"".join([*steps, _ALLOW])
 
 
 def plain_tcp_program(machine: str) -> bytes:
     """Give a seccomp program that refuses the ways to a TCP port that Landlock does not see."""
     column, _ = _MACHINES[machine]
-    allow = _step(_RETURN, 0x7FFF0000)
-    refuse = _step(_RETURN, 0x50000 | errno.EACCES)
+    refuse = _fail_with(errno.EACCES)
     steps = [_step(_LOAD, _NUMBER)]
     for numbers, position in _SENDING:
         by_flags = [_step(_LOAD, _FIRST_ARGUMENT + position * _ARGUMENT_BYTES)]
-        by_flags += [_step(_IF_HAS_BIT, _FAST_OPEN, skip_if_not=1), refuse, allow]
+        by_flags += [_step(_IF_HAS_BIT, _FAST_OPEN, skip_if_not=1), refuse, _ALLOW]
         steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=len(by_flags)), *by_flags]
-    steps += [_step(_IF_EQUAL, _SOCKET[column], skip_if_so=1), allow, _step(_LOAD, _THIRD_ARGUMENT)]
+    steps += [_step(_IF_EQUAL, _SOCKET[column], skip_if_so=1), _ALLOW]
+    steps.append(_step(_LOAD, _THIRD_ARGUMENT))
     for protocol in _PROTOCOLS_LIKE_TCP:
         steps += [_step(_IF_EQUAL, protocol, skip_if_not=1), refuse]
-    return b"".join([*steps, allow])
+    return b"".join([*steps, _ALLOW])
 
 
 def number_of(name: str) -> int:
@@ -124,10 +131,8 @@ def number_of(name: str) -> int:
 def notifying_program() -> bytes:
     """Give a seccomp program that reports each execution and exit, and allows all else."""
     _, architecture = _MACHINES[os.uname().machine]
-    allow = _step(_RETURN, 0x7FFF0000)
-    notify = _step(_RETURN, 0x7FC00000)
-    steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, skip_if_so=1), allow]
+    steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, skip_if_so=1), _ALLOW]
     steps.append(_step(_LOAD, _NUMBER))
     for name in ("execve", "execveat", "exit_group"):
-        steps += [_step(_IF_EQUAL, number_of(name), skip_if_not=1), notify]
-    return b"".join([*steps, allow])
+        steps += [_step(_IF_EQUAL, number_of(name), skip_if_not=1), _NOTIFY]
+    return b"".join([*steps, _ALLOW])

@@ -13,6 +13,9 @@ SERVER_MEMORY = 4 * 2**30
 _TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
+OtherLimit = Callable[[], str | None]
+"""Names a limit that the job has exceeded, if any. The watchdog asks it at each look."""
+
 
 class Process(NamedTuple):
     pid: int
@@ -20,10 +23,11 @@ class Process(NamedTuple):
     running: bool
     cpu: float
     threads: int
-    memory: int
+    pages: int
 
 
 def _read(pid: int, path: str) -> Process | None:
+    """Read a `stat` file in /proc. Its fields are counted from the one after the name."""
     try:
         with open(path, "rb", buffering=0) as file:
             stat = file.read().rpartition(b") ")[2].split()
@@ -33,7 +37,7 @@ def _read(pid: int, path: str) -> Process | None:
             running=stat[0] in b"RD",
             cpu=sum(int(ticks) for ticks in stat[11:15]) / _TICKS,  # with its ended children's
             threads=int(stat[17]),
-            memory=int(stat[21]),
+            pages=int(stat[21]),
         )
     except (OSError, IndexError):
         return None
@@ -46,10 +50,10 @@ def family(spared: Collection[int]) -> list[Process]:
         process = _read(int(name), f"/proc/{name}/stat") if name.isdigit() else None
         if process:
             children.setdefault(process.parent, []).append(process)
-    found = [child for child in children.pop(os.getpid(), []) if child.pid not in spared]
-    for process in found:
-        found.extend(children.pop(process.pid, []))
-    return found
+    descendants = [child for child in children.pop(os.getpid(), []) if child.pid not in spared]
+    for process in descendants:
+        descendants.extend(children.pop(process.pid, []))
+    return descendants
 
 
 def _split(processes: list[Process], roots: Collection[int]) -> tuple[list[Process], list[Process]]:
@@ -65,13 +69,13 @@ def _split(processes: list[Process], roots: Collection[int]) -> tuple[list[Proce
 def end_family(spared: Collection[int]) -> None:
     """Kill the descendants until none is left, since they may start others meanwhile."""
     while True:
-        found = family(spared)
-        if not found:
+        descendants = family(spared)
+        if not descendants:
             return
-        for process in found:
+        for process in descendants:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(process.pid, signal.SIGKILL)
-        for process in found:
+        for process in descendants:
             if process.parent == os.getpid():
                 os.waitpid(process.pid, 0)
 
@@ -96,12 +100,12 @@ def _own_memory(process: Process) -> int:
     with contextlib.suppress(OSError), open(f"/proc/{process.pid}/smaps_rollup", "rb") as file:
         return sum(int(line.split()[1]) for line in file if line.startswith(b"Pss:")) * 1024
     now = _read(process.pid, f"/proc/{process.pid}/stat")  # most likely it has just ended
-    return now.memory * _PAGE if now else 0
+    return now.pages * _PAGE if now else 0
 
 
 def _memory_of(processes: Collection[Process], limit: int) -> int:
     """Return the processes' bytes. They are counted with care only if they seem to pass `limit`."""
-    memory = sum(process.memory for process in processes) * _PAGE
+    memory = sum(process.pages for process in processes) * _PAGE
     # Twice, as the shares shift while they are added up, when a process starts or ends.
     for _ in range(2):
         if memory > limit:
@@ -119,7 +123,7 @@ class Watchdog:
         threads: int,
         spared: Collection[int],
         spent: float = 0,
-        other_limit: Callable[[], str | None] = lambda: None,
+        other_limit: OtherLimit = lambda: None,
         servers: Collection[int] = (),
     ) -> None:
         self._seconds = seconds
@@ -128,7 +132,7 @@ class Watchdog:
         self._spared = spared
         self._servers = servers
         self._other_limit = other_limit
-        self._looked = time.monotonic()
+        self._last_look = time.monotonic()
         self._spent_before = spent
         self._servers_spent: float | None = None
         self._waited = 0.0
@@ -146,8 +150,9 @@ class Watchdog:
         now = time.monotonic()
         # Twice, as a listing that is made while one process hands over to the next can miss both.
         if not held_up and _all_asleep(processes) and _all_asleep(family(self._spared)):
-            self._waited += min(now - self._looked, 0.2)  # a longer gap means that we were stopped
-        self._looked = now
+            # A longer gap means that we were stopped.
+            self._waited += min(now - self._last_look, 0.2)
+        self._last_look = now
         if self._servers:
             processes, servers = _split(processes, self._servers)
             exceeded = self._exceeded_by(servers)

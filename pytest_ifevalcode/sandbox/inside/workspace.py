@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 from .checkout import Changes, Checkout, Marks
 from .child import Trouble
 from .copies import Copies, Folders
-from .files import MAX_FILE_BYTES, encode, folders_of, read, status, walk
+from .files import MAX_FILE_BYTES, encode, folders_of, lstat_within, read, walk
 from .limits import MOST_CHANGED_FILES
 from .reads import Reads
+from .watchdog import OtherLimit
 
 Json = dict[str, Any]
-Execute = Callable[[Json, str, Callable[[], str | None]], Json]
-"""Runs a job in a folder. It often asks the last argument for a limit that is exceeded."""
+Execute = Callable[[Json, str, OtherLimit], Json]
+"""Runs a job in a folder."""
 
 _MOST_WRITTEN_BYTES = 10 * 2**30
 # So that whatever is built from a file is newer, even by a clock of whole seconds.
@@ -107,9 +108,9 @@ class _WorkspaceJob:
 
     def _written_since(self, moment: int, areas: Sequence[str]) -> Iterator[_Written]:
         for area in areas:
-            for path, found in walk(self._areas[area]):
-                if found.st_ctime_ns >= moment and stat.S_ISREG(found.st_mode) and found.st_size:
-                    yield _Written(area, path, found)
+            for path, status in walk(self._areas[area]):
+                if status.st_ctime_ns >= moment and stat.S_ISREG(status.st_mode) and status.st_size:
+                    yield _Written(area, path, status)
 
     def _shell(self, script: str, arguments: Sequence[str], stdin: bytes) -> bytes:
         """Run a script of ours, confined as the job is, and return its output."""
@@ -165,7 +166,7 @@ class _Setup(_WorkspaceJob):
         written = []
         if plan["secrets"] or used:
             written = list(self._written_since(started, _KEPT_AREAS))
-        made = self._added_to(folders, known=watched)
+        made = self._added_to(folders, tracked=watched)
         # Masking comes before the search for copies, which compares contents.
         masked = [file.path for file in written if self._mask_secrets(file)]
         return answer | {
@@ -196,16 +197,16 @@ class _Setup(_WorkspaceJob):
                 environment[name] = bundle
         return bundle
 
-    def _added_to(self, folders: Collection[str], known: Collection[str]) -> list[str]:
+    def _added_to(self, folders: Collection[str], tracked: Collection[str]) -> list[str]:
         """Return the files and folders that the setup made directly in these folders."""
         made = []
         for folder in folders:
             full = f"{self._folders.work}/{folder}"
-            if not status(self._folders.work, folder) or not os.path.isdir(full):
+            if not lstat_within(self._folders.work, folder) or not os.path.isdir(full):
                 continue
             for name in os.listdir(full):
                 path = os.path.join(folder, name)
-                if path not in known and path != ".git":
+                if path not in tracked and path != ".git":
                     made.append(path)
         return made
 
@@ -234,15 +235,15 @@ class _Setup(_WorkspaceJob):
         """Find where the setup put files of the same name and content as those that it read."""
         by_name_and_size: dict[tuple[str, int], list[str]] = {}
         for source in sources:
-            found = status(self._folders.work, source)
-            if found:
-                key = (os.path.basename(source), found.st_size)
+            status = lstat_within(self._folders.work, source)
+            if status:
+                key = (os.path.basename(source), status.st_size)
                 by_name_and_size.setdefault(key, []).append(source)
         copies: dict[str, list[tuple[str, str]]] = {}
-        for area, path, found in written:
+        for area, path, status in written:
             if area == "work" and path in self._plan["tracked"]:
                 continue
-            for source in by_name_and_size.get((os.path.basename(path), found.st_size), ()):
+            for source in by_name_and_size.get((os.path.basename(path), status.st_size), ()):
                 if read(self._areas[area], path) == self._checkout.read(source):
                     copies.setdefault(source, []).append((area, path))
         return copies
@@ -283,7 +284,7 @@ class _JobInCopy(_WorkspaceJob):
         return answer
 
     def _collect(self, before: Marks) -> dict[str, str]:
-        """Return the wanted files that the job itself wrote, or none if they are too large."""
+        """Return the files to collect that the job itself wrote, or none if they are too large."""
         fresh = self._checkout.matching(self._job["collect"]).items() - before.items()
         collected = {}
         for path, _ in sorted(fresh)[:MOST_CHANGED_FILES]:
