@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .recipes import proposals
 from .recipes.base import Project
 
 Entry = dict[str, dict[str, Any]]
@@ -29,6 +30,8 @@ _COMMANDS = {
     "gofmt": ("! gofmt -l {files} | grep .", "go", "*.go"),
     "rustfmt": ("cargo fmt --check -- -l", "rust", "*.rs"),
 }
+# These look for their settings from each file upwards, so they suit a project in a folder too.
+_WORK_FROM_THE_ROOT = {"ruff-check", "ruff-format", "black", "gofmt"}
 # A rule's mypy is installed apart from the project's dependencies, so their types are unknown.
 _WITHOUT_DEPENDENCIES = (
     "--ignore-missing-imports --allow-subclassing-any --allow-untyped-decorators "
@@ -46,7 +49,21 @@ _NODE_COMMANDS = {
 
 def rules_of(project: Project) -> list[Entry]:
     """Return the entries of a rule file for samples that edit this project. There may be none."""
-    return [*_python_rules(project), *_node_rules(project), *_other_rules(project)]
+    rules = [*_python_rules(project), *_node_rules(project), *_other_rules(project)]
+    names = {_name_of(rule) for rule in rules}
+    folders = {recipe.folder for recipe in proposals(project)}
+    for folder in sorted(folders - {""}):
+        inner = project.inside(folder)
+        for rule in (*_python_rules(inner), *_other_rules(inner)):
+            if _name_of(rule) in _WORK_FROM_THE_ROOT - names:
+                rules.append(rule)
+                names.add(_name_of(rule))
+    return rules
+
+
+def _name_of(rule: Entry) -> str:
+    ((kind, fields),) = rule.items()
+    return str(fields.get("name", kind))
 
 
 def _python_rules(project: Project) -> Iterator[Entry]:

@@ -33,6 +33,8 @@ def rules_for(files):
             ["eslint", "prettier", "tsc"],
         ),
         ({"go.mod": ""}, ["gofmt"]),
+        ({"api/pyproject.toml": "tool.ruff.fix = true\ntool.mypy.strict = true"}, ["ruff-check"]),
+        ({"api/pyproject.toml": "tool.ruff.fix = true", "ruff.toml": ""}, ["ruff-check"]),
     ],
 )
 def test_the_rules_are_the_tools_that_the_project_has_set_up(files, names):

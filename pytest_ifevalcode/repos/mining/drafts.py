@@ -273,8 +273,7 @@ def _is_python_helper(path: str, change: FileChange) -> bool:
     """A runner finds nothing to run in such a file as tests/models.py."""
     if not path.endswith(".py") or TEST_FILE.fullmatch(path):
         return False
-    text = text_of(change.after)
-    return not declared_tests(path, text) and not reads_like_test(path, text)
+    return not declared_tests(path, text_of(change.after))
 
 
 def _is_text(change: FileChange) -> bool:

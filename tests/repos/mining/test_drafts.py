@@ -46,7 +46,7 @@ def test_a_change_to_an_extension_and_to_data_alone_asks_for_no_command(tmp_path
 
 
 def test_a_change_to_a_helper_alone_is_dropped_with_no_run(tmp_path):
-    changes = {"calc/__init__.py": MENDED, "tests/models.py": "class Order: ...\n"}
+    changes = {"calc/__init__.py": MENDED, "tests/models.py": "import pytest\nclass Order: ...\n"}
     with pytest.raises(Dropped) as dropped:
         draft_of(committed(tmp_path, changes), tmp_path, {})
     assert dropped.value.why == DropReason.ONLY_DATA

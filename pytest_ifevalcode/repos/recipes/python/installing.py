@@ -7,7 +7,7 @@ import datetime
 import posixpath
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pathspec import GitIgnoreSpec
 
@@ -114,7 +114,7 @@ def without_own_releases(project: Project, needs: Needs, setup: str) -> str:
     Poetry or a build backend may depend on the project, and its latest release has the answer.
     """
     names = [_name_in(project, path) for path in project.matching(_DESCRIPTION)]
-    names += _own_packages(project, needs)
+    names += _own_packages(project, needs.names)
     names = sorted(set(filter(None, names)))
     if not setup or not names:
         return setup
@@ -129,20 +129,21 @@ def _editable(project: Project, needs: Needs) -> list[str]:
 
     They would otherwise be looked for in a registry, where a stranger may own the name.
     """
+    names = sorted(needs.names)
+    for name, folder in _package_folders(project.repository).items():
+        if _is_a_built_member(project, _from_project(project, folder)):
+            names.append(name)
     words = []
-    for folder in _own_packages(project, needs).values():
+    for folder in _own_packages(project, names).values():
         words += ["-e", f"./{_from_project(project, folder)}"]
     return words
 
 
-def _own_packages(project: Project, needs: Needs) -> dict[str, str]:
-    """Return the folder of each of the repository's other packages that the tests need."""
+def _own_packages(project: Project, names: Collection[str]) -> dict[str, str]:
+    """Return the folder of each of the repository's other packages that these names lead to."""
     repository = project.repository
     folders = _package_folders(repository)
-    pending = sorted(needs.names)
-    for name, folder in folders.items():
-        if _is_a_built_member(project, _from_project(project, folder)):
-            pending.append(name)
+    pending = list(names)
     needed = {}
     while pending:
         name = pending.pop(0)
