@@ -35,6 +35,11 @@ def test_the_architecture_names_only_modules_that_exist():
     assert "engine/evaluation.py" in paths
     assert [path for path in paths if not (PACKAGE / path).exists()] == []
 
+    registries = re.findall(r"`([A-Z_]+)` in `([\w/]+\.py)`", about_the_source)
+    assert ("PLACES", "core/names.py") in registries
+    for name, path in registries:
+        assert re.search(rf"(?m)^{name}\b", (PACKAGE / path).read_text("utf-8")), name
+
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_options_exist(page):
