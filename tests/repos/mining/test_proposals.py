@@ -127,6 +127,7 @@ def test_a_project_is_installed_with_its_own_tools(files, setup):
         ),
         (script("npm run lint && npm run unit -- -s", lint="a", unit="c8 ava"), "ava -s t/a"),
         (script("run-s t:*", **{"t:types": "a", "t:js": "tape 't/*.js' | faucet"}), "tape t/a"),
+        (script('pnpm run "/^t:.*/"', **{"t:types": "a", "t:js": "ava -s"}), "ava -s t/a"),
         (script("cross-env TZ=UTC jest --coverage"), "TZ=UTC jest --ci --coverage=false t/a"),
         (script("jest -w 2"), "jest --ci --coverage=false t/a"),
         (script("vitest watch --dom=1"), "vitest run --coverage.enabled=false --dom=1 t/a"),
@@ -153,6 +154,23 @@ def test_tests_run_with_the_projects_own_options_and_no_linter(files, run):
 def test_the_whole_suite_keeps_the_scripts_globs_and_its_build():
     files = script("tsc --noEmit && tape 't/*.js'", pretest="npm run build", build="tsc -p a")
     assert proposed(files)[0].fields()["run"].endswith("\ntsc -p a &&\ntape 't/*.js'")
+
+
+@pytest.mark.parametrize(
+    ("lock", "ending"),
+    [
+        ({"pnpm-lock.yaml": ""}, "--frozen-lockfile '--filter=!./docs'"),
+        ({"yarn.lock": "__metadata:"}, "yarn workspaces focus root app demo examples"),
+    ],
+)
+def test_a_site_that_no_test_needs_is_left_out_of_the_first_setup_only(lock, ending):
+    files = lock | package(name="root", workspaces=["*"], scripts={"test": "vitest"})
+    files |= package("app/", name="app", devDependencies={"demo": "workspace:*"})
+    for name in ("docs", "demo", "examples"):
+        files |= package(f"{name}/", name=name)
+    recipes = proposed(files | {"examples/a.test.js": ""})
+    assert recipes[0].setup.endswith(ending)
+    assert not re.search("filter|focus", recipes[-1].setup)
 
 
 def test_a_workspaces_tests_run_in_their_own_packages():

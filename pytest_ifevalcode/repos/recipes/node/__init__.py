@@ -38,7 +38,10 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
         run = script_of(_FIND_PROGRAMS, manager.exports, " &&\n".join([*plan.builds, SUITES]))
         return Recipe(language, all_tools, setup.script, run, _report_of(plan), suites=plan.suites)
 
-    setups = manager.setups(project)
+    members = Members(project, members_of(project))
+    idle = members.idle_folders()
+    setups = manager.setups_without(project, idle, members.names_except(idle))
+    setups += manager.setups(project)
     plans = _plans(project, manager)
     for plan in plans:
         yield recipe(setups[0], plan)

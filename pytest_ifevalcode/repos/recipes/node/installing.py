@@ -24,6 +24,9 @@ _SETTINGS = {"pnpm": r"pnpm-workspace\.yaml", "yarn": r"\.yarnrc\.yml", "bun": r
 _PNPM_BY_LOCK_FORMAT = {"5": "7", "6": "8"}
 _FIRST_PNPM_WITH_AGES = [10, 16]
 _DEPENDENCIES = ("dependencies", "devDependencies", "workspaces")
+# A test runner is started by its name, which takes a folder of node_modules.
+_USE_NODE_MODULES = "export YARN_NODE_LINKER=node-modules"
+_MODERN_YARN_SETTINGS = f'{_USE_NODE_MODULES} YARN_NPM_REGISTRY_SERVER="$(npm config get registry)"'
 # Yarn 1 downloads a package's builds for every system, and only then sees which one fits.
 _DROP_OTHER_SYSTEMS = (
     "sed -i.whole -E '/^  optionalDep/,/^\\s*$/{/[-/](aix|android|darwin|\\w+bsd|openharmony|sunos"
@@ -53,8 +56,7 @@ class Manager:
 
     @property
     def exports(self) -> str:
-        """A test runner is started by its name, which takes a folder of node_modules."""
-        return "export YARN_NODE_LINKER=node-modules" if self.is_modern_yarn else ""
+        return _USE_NODE_MODULES if self.is_modern_yarn else ""
 
     def setups(self, project: Project) -> list[Setup]:
         """Return the likeliest setup, and then those to try if it fails.
@@ -86,6 +88,23 @@ class Manager:
                 setups.append(Setup(_npm_without_lock(dated)))
         return [Setup(script_of(self._installation, script), tools) for script, tools in setups]
 
+    def setups_without(self, project: Project, idle: list[str], names: list[str]) -> list[Setup]:
+        """Return the setup, if there is one, that leaves a workspace's idle folders out.
+
+        A site often needs more packages than all the rest. `names` are those of the rest.
+        """
+        if not idle or not project.matching(_LOCKS[self.name]):
+            return []
+        if self.name == "pnpm":
+            filters = shlex.join(f"--filter=!./{folder}" for folder in idle)
+            install = f"{self._from_lock(strictly=True)} {filters}"
+        elif self.name == "yarn" and self.version.startswith("4") and names:
+            focus = f"YARN_ENABLE_SCRIPTS=false yarn workspaces focus {shlex.join(names)}"
+            install = script_of(_MODERN_YARN_SETTINGS, focus)
+        else:
+            return []
+        return [Setup(script_of(self._installation, install))]
+
     def _from_lock(self, *, strictly: bool) -> str:
         """A strict install keeps to the lock file and runs no install script."""
         if self.name == "npm":
@@ -93,10 +112,8 @@ class Manager:
             return f"npm {command} --no-audit --no-fund"
         if self.is_modern_yarn:
             skip = "--skip-builds" if self.version.startswith("2") else "--mode=skip-build"
-            return script_of(
-                f'{self.exports} YARN_NPM_REGISTRY_SERVER="$(npm config get registry)"',
-                f"yarn install {skip}" if strictly else "yarn install",
-            )
+            install = f"yarn install {skip}" if strictly else "yarn install"
+            return script_of(_MODERN_YARN_SETTINGS, install)
         install = f"{self.name} install"
         if strictly:
             install += " --ignore-scripts --frozen-lockfile"

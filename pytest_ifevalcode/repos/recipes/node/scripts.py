@@ -16,6 +16,10 @@ _CALL = re.compile(
     r"(?:npm|pnpm|yarn|bun|node(?= --run))(?: (?:run|run-script|--?[\w-]+))* (\S+)(.*)"
 )
 _CALLS_MANY = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
+# As in `pnpm run "/^test:.*/"`.
+_CALLS_BY_PATTERN = re.compile(
+    r"""pnpm (run )?(-\S+ )*["']?/\^?(?P<prefix>[\w:-]+)(\.[*+])?/["']?"""
+)
 _CHECKING_SCRIPT = re.compile(
     r"lint|format|fmt|prettier|style|types|typecheck|type-check|size|audit|readme|spell|licen[cs]e"
 )
@@ -98,6 +102,9 @@ def _commands_in(script: str) -> list[list[str]]:
 def _scripts_called(scripts: dict[str, str], command: str) -> tuple[list[str], list[str]]:
     """Return the package's own scripts that a command runs, and the arguments that they get."""
     program, *words = _WORD.findall(command)
+    by_pattern = _CALLS_BY_PATTERN.fullmatch(command)
+    if by_pattern:
+        return [name for name in scripts if name.startswith(by_pattern["prefix"])], []
     if program in _CALLS_MANY:
         called = []
         for pattern in words:

@@ -1,15 +1,20 @@
 """Finds the packages of a Node workspace, and what has to be built before each is tested."""
 
 import posixpath
+import re
 import shlex
 
 from pathspec import GitIgnoreSpec
 
+from ...testing.declarations import TEST_FILE
 from ..base import Project, strings_in, table_in
 from .installing import MANIFEST
 from .scripts import steps_of
 
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies")
+_SHOWCASE = re.compile(
+    r"(^|/)(docs?|(web)?site|www|examples?|demos?|playgrounds?|bench(marks?)?)(/|$)"
+)
 
 
 def members_of(project: Project) -> list[str]:
@@ -29,7 +34,8 @@ class Members:
     """Knows which of a workspace's packages depend on which."""
 
     def __init__(self, project: Project, folders: list[str]) -> None:
-        self._manifests = {}
+        self._project = project
+        self._manifests = {"": project.table(MANIFEST)}
         self._folders_by_name = {}
         self._builds = {}
         for folder in folders:
@@ -39,6 +45,23 @@ class Members:
             steps = [step.text for step in steps_of(project, folder, "build")]
             if steps:
                 self._builds[folder] = f"(cd {shlex.quote(folder)} && {' && '.join(steps)})"
+
+    def idle_folders(self) -> list[str]:
+        """Return the sites and examples that hold no test, and that no other package needs."""
+        tests = self._project.matching(TEST_FILE.pattern)
+        idle = set()
+        for folder in filter(_SHOWCASE.search, self._manifests):
+            if not any(path.startswith(f"{folder}/") for path in tests):
+                idle.add(folder)
+        for folder in self._manifests.keys() - idle:
+            idle.difference_update(self._dependencies_of(folder, seen={folder}))
+        return sorted(idle)
+
+    def names_except(self, folders: list[str]) -> list[str]:
+        """Return the other packages' names, the root's included. Empty if one has no name."""
+        others = [manifest for folder, manifest in self._manifests.items() if folder not in folders]
+        names = [str(manifest.get("name", "")) for manifest in others]
+        return names if all(names) else []
 
     def builds_before(self, folder: str) -> tuple[str, ...]:
         """Return the commands that build what a package depends on, in a working order."""
