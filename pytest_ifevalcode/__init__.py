@@ -31,21 +31,29 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_NAMES = {
-    "api": "Judge Result Sample",
-    "samples.benchmark": "Benchmark",
-    "core.checks": "Case Check Verdict",
-    "core.errors": "Fault InputError",
-    "core.jobs": "Job",
-    "core.replies": "Prompt Reply Request SavedReply",
-    "core.scores": "Score",
-    "languages.extraction": "find_code",
-    "agents": "Agent",
-    "rules.findings": "Finding",
-    "rules.rule": "Answer Rule",
-    "samples.tests": "judge_correctness",
+_MODULES = {
+    "Agent": "agents",
+    "Judge": "api",
+    "Result": "api",
+    "Sample": "api",
+    "Case": "core.checks",
+    "Check": "core.checks",
+    "Verdict": "core.checks",
+    "Fault": "core.errors",
+    "InputError": "core.errors",
+    "Job": "core.jobs",
+    "Prompt": "core.replies",
+    "Reply": "core.replies",
+    "Request": "core.replies",
+    "SavedReply": "core.replies",
+    "Score": "core.scores",
+    "find_code": "languages.extraction",
+    "Finding": "rules.findings",
+    "Answer": "rules.rule",
+    "Rule": "rules.rule",
+    "Benchmark": "samples.benchmark",
+    "judge_correctness": "samples.tests",
 }
-_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
     __all__ = list(_MODULES)

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from pytest_ifevalcode.cli import main
-from pytest_ifevalcode.data import download
+from pytest_ifevalcode.data import sources
 from pytest_ifevalcode.models import direct
 from pytest_ifevalcode.sandbox.toolchains import toolchain_home
 from tests.project import Project, words_of
@@ -60,7 +60,7 @@ def file_server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(download, "data_home", lambda: tmp_path / "cache")
+        monkeypatch.setattr(sources, "data_home", lambda: tmp_path / "cache")
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
 

@@ -8,7 +8,7 @@ from ..core.checks import STATEMENT, Case, Check, Reason
 from ..core.replies import Prompt, SavedReply
 from ..core.row import Row
 from ..core.scores import CORRECTNESS, MetricLabel, Record, Score
-from ..data.download import downloaded_rows
+from ..data.sources import downloaded_rows
 from ..rules.graded import Graded
 from ..samples.benchmark import Benchmark
 from ..samples.fields import replies_in

@@ -111,17 +111,17 @@ def _run(ablation: Ablation, keywords: str) -> int:
         return _stop_at(whole)
 
     omissions = ablation.omissions(whole)
-    due = [omission for omission in omissions if omission.cases]
+    to_run = [omission for omission in omissions if omission.cases]
     runs = [whole]
     rows = []
     for omission in omissions:
         worth = None
         if omission.cases and runs[-1].complete:
-            notify(f"run {len(runs)} of {len(due)}: without {omission.name}")
+            notify(f"run {len(runs)} of {len(to_run)}: without {omission.name}")
             run = ablation.evaluation_of(omission).run(keywords)
             runs.append(run)
             if run.complete:
-                worth = worth_of(whole, run, ablation.whole.gate.scorer, len(due))
+                worth = worth_of(whole, run, ablation.whole.gate.scorer, len(to_run))
         rows.append(PartRow(omission.name, omission.tokens, omission.samples, worth))
 
     page = Page(**terminal())

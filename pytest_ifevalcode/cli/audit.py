@@ -1,7 +1,7 @@
 """`ifevalcode audit`: lists the samples whose verdicts say nothing about a model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -14,6 +14,7 @@ from ..engine.audit import Audit, Flaw, given_away
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
 from ..reports.notes import grader_usage
+from ..samples.loading import Dataset
 from .options import GRADER, SANDBOX, save_option, with_engine, workers_option
 from .terminal import notify, say, with_progress
 
@@ -37,15 +38,9 @@ def audit(engine: Engine) -> int:
         notify(note)
 
     flaws = []
-    for row in dataset.odd_rows:
-        language = row.language or "unknown"
-        flaws.append(Flaw(row.id, language, "row", None, "it cannot be read", row.cause))
-        say(_line(flaws[-1]))
-    audited = engine.pool.map(Audit(engine, dataset.benchmark).flaws_of, dataset.cases)
-    for flaws_of_case in with_progress(audited, len(dataset.cases), "audited"):
-        for flaw in flaws_of_case:
-            say(_line(flaw))
-        flaws += flaws_of_case
+    for flaw in _flaws_in(dataset, engine):
+        say(_line(flaw))
+        flaws.append(flaw)
     for case in dataset.cases:
         hints = clip(", ".join(given_away(case)), lines=1, width=300)
         if hints:
@@ -66,6 +61,14 @@ def audit(engine: Engine) -> int:
     if flaws:
         return ExitStatus.FAILED
     return ExitStatus.OK if samples else ExitStatus.NOTHING_SELECTED
+
+
+def _flaws_in(dataset: Dataset, engine: Engine) -> Iterator[Flaw]:
+    for row in dataset.odd_rows:
+        yield Flaw(row.id, row.language or "unknown", "row", None, "it cannot be read", row.cause)
+    audited = engine.pool.map(Audit(engine, dataset.benchmark).flaws_of, dataset.cases)
+    for flaws in with_progress(audited, len(dataset.cases), "audited"):
+        yield from flaws
 
 
 def _is_graded(case: Case) -> bool:

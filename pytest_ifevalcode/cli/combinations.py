@@ -98,9 +98,9 @@ def _choice_of_none(axis: str) -> _Choice:
 
 def _model_choice(text: str) -> _Choice:
     """Read a model's name and the options after it, such as its own server and price."""
-    model, dashes, rest = text.partition(" --")
+    model, dashes, option_text = text.partition(" --")
     try:
-        words = shlex.split(dashes + rest)
+        words = shlex.split(dashes + option_text)
     except ValueError as error:
         raise InputError(f"--model={model}: {error}") from None
     options = read_flags({"model": model, **options_in(words, f"--model={model}")})

@@ -13,8 +13,7 @@ from .checks import Case
 from .contents import Kind, Marked, marked
 from .prompts import Message as Message
 from .prompts import Prompt as Prompt
-from .shelf import ShelvedSteps
-from .steps import Step
+from .steps import ShelvedSteps, Step
 
 Reach = Literal["text", "description", "nothing"]
 """How much of a guidance file reached the model. Of an unused skill, the description does."""

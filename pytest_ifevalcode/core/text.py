@@ -7,8 +7,8 @@ from collections.abc import Sequence
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-# CI runners obey these when they find them in a log.
-_RUNNER_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)", re.MULTILINE)
+# CI runners obey `::` at the start of a log's line, and `##[`, `##vso[` or `##teamcity[` anywhere.
+_RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#(?:vso|teamcity)?\[)", re.MULTILINE)
 
 
 def printable(text: str) -> str:

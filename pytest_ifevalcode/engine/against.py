@@ -48,8 +48,8 @@ def evaluation_against(
         base = Evaluation(base_engine, only_listed=only_listed, dataset=before, is_auto=is_auto)
     base.description.name = ref
 
-    own = engine.load()
-    added = _added_cases(gating, own)
+    as_changed = engine.load()
+    added = _added_cases(gating, as_changed)
     dataset = replace(gating, cases=[*gating.cases, *added])
     # The run on REF itself shows its scores, and fills the cache for the changes to come.
     must_run = is_checked_out(copy) or bool(nodeids) or _needs_verdicts(sides.change)
@@ -61,7 +61,7 @@ def evaluation_against(
         base=base,
         must_run=must_run,
     )
-    remarks = [*_differences(gating, own, added), *sides.notes]
+    remarks = [*_differences(gating, as_changed, added), *sides.notes]
     if remarks:
         remarks.insert(0, f"Only the samples, rules and gate options of {ref} count here.")
         evaluation.gate.notes.append(" ".join(remarks))
@@ -122,14 +122,14 @@ def _identity(check: Check) -> tuple[int | None, str]:
     return check.turn, check.definition or check.hash
 
 
-def _added_cases(gating: Dataset, own: Dataset) -> list[Case]:
+def _added_cases(gating: Dataset, as_changed: Dataset) -> list[Case]:
     """The change's new samples, and its form of each old one with just the rules that are new."""
-    if own.benchmark.name != gating.benchmark.name:
+    if as_changed.benchmark.name != gating.benchmark.name:
         return []
     old_samples = {case.id for case in gating.cases}
     old_cases = {(case.id, case.variant): case for case in gating.cases}
     added = []
-    for case in own.cases:
+    for case in as_changed.cases:
         old = old_cases.get((case.id, case.variant))
         if case.id not in old_samples:
             added.append(case)
@@ -144,10 +144,10 @@ def _added_cases(gating: Dataset, own: Dataset) -> list[Case]:
     return added
 
 
-def _differences(gating: Dataset, own: Dataset, added: Sequence[Case]) -> list[str]:
+def _differences(gating: Dataset, as_changed: Dataset, added: Sequence[Case]) -> list[str]:
     """Tell a reviewer what the change does to the test, as that counts once it is merged."""
     old_samples = {case.id for case in gating.cases}
-    own_cases = {(case.id, case.variant): case for case in own.cases}
+    own_cases = {(case.id, case.variant): case for case in as_changed.cases}
     new_rules: list[str] = []
     for case in added:
         if case.id in old_samples:

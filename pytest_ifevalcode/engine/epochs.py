@@ -33,7 +33,7 @@ def fixed_epochs(settings: Settings) -> int:
 
 
 class LaterEpochs:
-    """The items of the later epochs. An `Evaluation` takes from it what the gate wants."""
+    """The items of epochs 2 and up, from which an `Evaluation` takes what the gate needs."""
 
     def __init__(self, cases: Sequence[Case], first_position: int) -> None:
         self.items = list_items(cases, MOST_DRAWS, first_epoch=2, first_position=first_position)
@@ -43,12 +43,12 @@ class LaterEpochs:
 
     def take(self, wanted: DrawsWanted) -> list[Item]:
         samples = set(wanted.samples)
-        taken = []
-        left = []
+        drawn = []
+        remaining = []
         for item in self.items:
             if item.case.id in samples and item.epoch <= wanted.draws:
-                taken.append(item)
+                drawn.append(item)
             else:
-                left.append(item)
-        self.items = left
-        return taken
+                remaining.append(item)
+        self.items = remaining
+        return drawn

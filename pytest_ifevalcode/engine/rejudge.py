@@ -49,49 +49,23 @@ class Rejudge:
 
     def out_of_date(self, baseline: Run, run: Run) -> list[Record]:
         """The baseline's records to judge again. Raises `InputError` if one lacks its reply."""
-        due = []
+        stale = []
         for record in self._also_in(run, baseline.records):
             check = self.checks[record.key]
             limits_hold = baseline.limits == self.limits or check.verifier.asks_grader
             is_current = record.check_hash == check.hash and limits_hold
             if _has_replies(record) and (not is_current or record.verdict.status == "error"):
-                due.append(record)
+                stale.append(record)
             elif not is_current and record.verdict.status in ("passed", "failed"):
                 raise InputError(
                     f"{baseline.path}: the verdict of {record.item} is out of date, and the file "
                     "holds no reply to judge again; save a new baseline"
                 )
-        return due
+        return stale
 
     def renewed(self, baseline: Run, run: Run) -> Rejudged:
         """Renew the items that `run` has too. Raises `Fault` unless each gets a verdict."""
-        renewed = {}
-        overtaken = 0
-        due = []
-        for record in self.out_of_date(baseline, run):
-            if self._is_overtaken(record):
-                overtaken += 1
-                renewed[record.item] = self._stamped(record)
-            elif self._is_same_opinion(record):
-                renewed[record.item] = self._stamped(record)
-            else:
-                due.append(record)
-
-        notes = []
-        if overtaken:
-            notes.append(
-                f"Out of date, but left to stand: {plural(overtaken, 'verdict')} of the "
-                "baseline, on edits to files that have changed since."
-            )
-        if due:
-            self._engine.notify(f"judging {plural(len(due), 'verdict')} of {baseline.path} again")
-            renewed |= self._judged_again(due)
-            changed = _count_changed(due, renewed)
-            notes.append(
-                f"{plural(len(due), 'verdict')} of the baseline judged again, being out of date; "
-                f"{changed:,} changed."
-            )
-
+        renewed, notes = self._renew_stale(baseline, run)
         unconfirmed = []
         for record in self._also_in(run, baseline.decided):
             if record.item not in renewed and self._needs_teams_code(record):
@@ -104,11 +78,40 @@ class Rejudge:
                 f"{plural(changed, 'verdict')} of the baseline changed when your own rule or "
                 "benchmark judged it again."
             )
-
         if not renewed:
             return Rejudged(baseline, notes)
         records = [renewed.get(record.item, record) for record in baseline.records]
         return Rejudged(replace(baseline, records=records), notes)
+
+    def _renew_stale(self, baseline: Run, run: Run) -> tuple[dict[str, Record], list[str]]:
+        """Return a new record for each item that is out of date, and notes for the user."""
+        renewed = {}
+        overtaken = 0
+        stale = []
+        for record in self.out_of_date(baseline, run):
+            if self._is_overtaken(record):
+                overtaken += 1
+                renewed[record.item] = self._stamped(record)
+            elif self._is_same_opinion(record):
+                renewed[record.item] = self._stamped(record)
+            else:
+                stale.append(record)
+
+        notes = []
+        if overtaken:
+            notes.append(
+                f"Out of date, but left to stand: {plural(overtaken, 'verdict')} of the "
+                "baseline, on edits to files that have changed since."
+            )
+        if stale:
+            self._engine.notify(f"judging {plural(len(stale), 'verdict')} of {baseline.path} again")
+            renewed |= self._judged_again(stale)
+            changed = _count_changed(stale, renewed)
+            notes.append(
+                f"{plural(len(stale), 'verdict')} of the baseline judged again, being out of date; "
+                f"{changed:,} changed."
+            )
+        return renewed, notes
 
     def _also_in(self, run: Run, records: Sequence[Record]) -> list[Record]:
         """Keep the records of the checks that both the run and the data set have."""
@@ -142,13 +145,13 @@ class Rejudge:
             return False
         return record.verdict.grader == grader.name and was_stated(check.use, record)
 
-    def _judged_again(self, due: Sequence[Record]) -> dict[str, Record]:
+    def _judged_again(self, stale: Sequence[Record]) -> dict[str, Record]:
         """Return the new records, by their items."""
         settings = self._engine.settings
         in_sandbox = []
         first_graded = {}
         other_graded = []
-        for record in due:
+        for record in stale:
             reply = (record.sample, record.variant, record.epoch, record.turn)
             if not self.checks[record.key].verifier.asks_grader:
                 in_sandbox.append(record)

@@ -98,9 +98,9 @@ def _up_to_date(engine: Engine, saved: Run, run: Run) -> Rejudged:
     return rejudged
 
 
-def _require_current(run: Run, rejudge: Rejudge, due: Sequence[Record]) -> None:
+def _require_current(run: Run, rejudge: Rejudge, stale: Sequence[Record]) -> None:
     """Refuse a run whose own checks are out of date, as the baseline's would then differ."""
-    keys = {record.key for record in due}
+    keys = {record.key for record in stale}
     for record in run.records:
         if record.key not in keys:
             continue

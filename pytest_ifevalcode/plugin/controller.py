@@ -70,14 +70,7 @@ class Controller:
             progress.say(note)
         progress.follow(evaluation.bill.progress)
 
-        if settings.output.estimate:
-            config.pluginmanager.register(Estimating(evaluation), "ifevalcode-estimating")
-        else:
-            recorder = VerdictRecorder(evaluation)
-            config.pluginmanager.register(recorder, "ifevalcode-recorder")
-            ending = Ending(evaluation, recorder, settings.output.show_failures)
-            config.pluginmanager.register(ending, "ifevalcode-ending")
-
+        self._register_ending(evaluation)
         self._evaluation = evaluation
         self._version = version_hash(evaluation.benchmark)
         self._setup = WorkerSetup(
@@ -95,6 +88,16 @@ class Controller:
             return Evaluation(engine, self._pasted_ids, only_listed=only_listed)
         invocation = invocation_of(self._config)
         return evaluation_against(engine, invocation, self._pasted_ids, only_listed=only_listed)
+
+    def _register_ending(self, evaluation: Evaluation) -> None:
+        register = self._config.pluginmanager.register
+        output = evaluation.settings.output
+        if output.estimate:
+            register(Estimating(evaluation), "ifevalcode-estimating")
+            return
+        recorder = VerdictRecorder(evaluation)
+        register(recorder, "ifevalcode-recorder")
+        register(Ending(evaluation, recorder, output.show_failures), "ifevalcode-ending")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.checks import Origin, Verdict
 from ..core.hashing import digest
+from ..core.locations import Location
 from ..core.names import find_language
 from ..core.replies import Usage, without_header_values
 from ..core.row import Row, make_row
@@ -112,7 +113,8 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
     first_lines: dict[str, str] = {}
     repeated = list(_repeated_texts(rows))
     for row, exchanges, texts in zip(rows, conversations, repeated, strict=True):
-        verdict = decode(row, Verdict, locations=row.get("places", ()), **(texts or {}))
+        locations = row.typed("places", tuple[Location, ...], "a list of files with lines", ())
+        verdict = decode(row, Verdict, locations=locations, **(texts or {}))
         record = decode(row, Record, verdict=verdict, exchanges=())
         language = find_language(record.language) or record.language
         record = replace(record, language=language, exchanges=exchanges)
@@ -136,8 +138,10 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
 def _header(row: Row) -> Run:
     for name in ("judge", "selected"):  # a run may be built without these, but not saved
         row.require(name)
-    spent = make_row(row.get("usage", {}), f"{row.where}, usage")
-    usage = decode(spent, Usage, cost=spent.get("cost"))  # none is unknown, which is not zero
+    usage_row = make_row(row.get("usage", {}), f"{row.where}, usage")
+    usage = decode(
+        usage_row, Usage, cost=usage_row.get("cost")
+    )  # none is unknown, which is not zero
     run = decode(row, Run, usage=usage, records=[], path=None)
     if isinstance(run.model.get("parameters"), dict):  # older files hold the values
         run.model["parameters"] = without_header_values(run.model["parameters"])

@@ -11,7 +11,11 @@ from ..core.names import unknown_name
 from ..core.replies import Reply
 from ..core.row import Row
 from ..data.rows import read_rows
+from .benchmark import Benchmark
 from .loading import Dataset
+
+_ReplyKey = tuple[str, int, int]
+"""A sample, an epoch and a turn."""
 
 # CIFE's authors write constraint_adherence and functional_correctness.
 _LABELS = ("labels", "constraint_adherence")
@@ -44,16 +48,7 @@ def read_labelled(
     if len(cases) < len(dataset.cases):
         raise InputError(f"{dataset.name}: these settings make several conversations of a sample")
     fields = [field.strip().lower()] if field else _LABELS
-    rows: dict[tuple[str, int, int], Row] = {}
-    replies: dict[tuple[str, int, int], Reply] = {}
-    for row in read_rows(path):
-        for saved in dataset.benchmark.saved_replies(row, settings):
-            key = (saved.sample, saved.epoch or 1, saved.turn or 1)
-            if key in rows:
-                cause = f"a second reply for sample {saved.sample}; give each its own 'epoch'"
-                raise row.error(cause)
-            rows[key] = row
-            replies[key] = saved.reply
+    rows, replies = _read_replies(path, dataset.benchmark, settings)
     labelled = []
     for (sample, epoch, turn), row in rows.items():
         if sample not in cases:
@@ -72,6 +67,22 @@ def read_labelled(
             f"{path}: no row has a reply, and labels in {fields[0]!r}; --labels names another field"
         )
     return labelled
+
+
+def _read_replies(
+    path: Path, benchmark: Benchmark, settings: SampleSettings
+) -> tuple[dict[_ReplyKey, Row], dict[_ReplyKey, Reply]]:
+    rows = {}
+    replies = {}
+    for row in read_rows(path):
+        for saved in benchmark.saved_replies(row, settings):
+            key = (saved.sample, saved.epoch or 1, saved.turn or 1)
+            if key in rows:
+                cause = f"a second reply for sample {saved.sample}; give each its own 'epoch'"
+                raise row.error(cause)
+            rows[key] = row
+            replies[key] = saved.reply
+    return rows, replies
 
 
 def _labels(

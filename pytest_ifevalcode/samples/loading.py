@@ -239,13 +239,13 @@ def _choose(samples: list[_Sample], settings: SampleSettings) -> list[_Sample]:
     known_languages(settings.languages, [language for language in languages if language])
     if settings.shuffle is not None:
         random.Random(settings.shuffle).shuffle(samples)
-    taken: Counter[str] = Counter()
+    per_language: Counter[str] = Counter()
     chosen = []
     for sample in samples:
         language = _language(_head(sample))
         # A language that cannot be read may be a wanted one, misspelt.
         is_wanted = not settings.languages or language in (*settings.languages, "")
-        if is_wanted and taken[language] != settings.samples_per_language:
-            taken[language] += 1
+        if is_wanted and per_language[language] != settings.samples_per_language:
+            per_language[language] += 1
             chosen.append(sample)
     return chosen[: settings.limit]

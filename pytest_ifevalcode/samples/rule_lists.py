@@ -104,11 +104,11 @@ def lay_rules(
     case: Case, rules: Sequence[BoundRule], block: Block, *, follow_up: bool = False
 ) -> Case:
     """Add a check for each rule in each turn. Where the sample has a rule too, its own counts."""
-    taken = {check.rule.lower() for check in case.checks if check.rule}
+    names_in_use = {check.rule.lower() for check in case.checks if check.rule}
     laid = []
     for rule in rules:
         applies = case.language in rule.languages and not rule.misfit(case)
-        if applies and taken.isdisjoint(rule.names):
+        if applies and names_in_use.isdisjoint(rule.names):
             laid.append(rule)
     checks = list(case.checks)
     turns = dict.fromkeys(check.turn for check in case.checks)
@@ -205,14 +205,14 @@ def _names_and_values(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
 def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, *, trusted: bool) -> BoundRule:
     name, rule = catalog.named(written)
     common = {}
-    own = {}
+    specific = {}
     for key, value in _as_parameters(name, rule, given).items():
         lower_case = str(key).strip().lower()
         if lower_case in _COMMON and lower_case not in rule.parameters:
             common[lower_case] = value
         else:
-            own[key] = value
-    parameters = rule.bind(own)
+            specific[key] = value
+    parameters = rule.bind(specific)
     read = functools.partial(file_beside, row, trusted=trusted)
     for key in rule.files:
         paths = parameters[key]

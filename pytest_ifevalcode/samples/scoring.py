@@ -69,8 +69,8 @@ def _applicable(records: Sequence[Record]) -> Sequence[Record]:
 
 def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> list[Score]:
     """Return the benchmark's scores. A rule file's rules count among its instructions."""
-    own = [record for record in records if record.origin is not Origin.RULE_FILE]
-    scores = list(benchmark.scores(own)) if own else []
+    without_rule_file = [record for record in records if record.origin is not Origin.RULE_FILE]
+    scores = list(benchmark.scores(without_rule_file)) if without_rule_file else []
     expected = _count_rules(records, Origin.RULE_FILE)
     if not expected:
         return scores

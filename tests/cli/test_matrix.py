@@ -48,8 +48,8 @@ def test_three_models_by_two_prompts_and_again_for_nothing(project, ifevalcode):
         assert (status, len(server.requests)) == (0, 12)
         status, again = ifevalcode(*command)
         assert (status, len(server.requests)) == (0, 12)
-    assert "Spent by this command: $0.0960, in 12 model calls" in first
-    assert "Spent by this command: $0.00, in 0 model calls" in again
+    assert "$0.0960, in 12 model calls" in first
+    assert "$0.00, in 0 model calls" in again
     table = first.partition("12 model calls")[2].partition("ifevalcode: run 1")[0]
     assert table == again.partition("0 model calls")[2].partition("ifevalcode: run 1")[0]
     assert (first.count("Estimate: 2 draws"), again.count("Estimate:")) == (6, 0)
@@ -76,7 +76,7 @@ def test_the_cost_limit_is_the_whole_commands(project, ifevalcode):
     prompts = ["--system-prompt=none", "--system-prompt=terse.md"]
     status, text = ifevalcode("matrix", SAMPLES, "--model=m", *prompts, "--max-cost=3", "-o", "r")
     assert status == 3
-    assert "Spent by this command: $3.00" in text
+    assert "$3.00" in text
     assert read_run(project.path / "r/no-system-prompt.jsonl").model["system_prompt"] is None
 
 

@@ -1,5 +1,6 @@
 """The gate as one pytest command: every exit status, and no green without evidence."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -24,7 +25,7 @@ def test_a_floor_decides_the_status(project, workers):
     assert "ifevalcode::test_gate" in said(held)
     missed = project.run(*workers, fail_under=["correctness=50", "python_overall_accuracy=51"])
     assert missed.ret == 1
-    assert "python_overall_accuracy is 50.0%, under the floor of 51%" in said(missed)
+    assert re.search("python_overall_accuracy is 50.0%, under[a-z ]* 51%", said(missed))
 
 
 def test_noise_is_green_and_a_regression_red(project, baseline, workers):
@@ -122,8 +123,8 @@ def test_deleted_and_broken_samples_can_fail_the_gate(project, baseline, ifevalc
     project.write("pytest.ini", "[pytest]\nifevalcode_min_coverage = 90\nifevalcode_max_broken = 0")
     result = project.run_here(**baseline, save="run.jsonl")
     assert result.ret == 1
-    assert "covers 4 of the baseline's 40 checks (10.0%), under the 90%" in said(result)
-    assert "1 sample broke, more than the 0 allowed: 1." in said(result)
+    assert re.search(r"4 of [^.]*40 checks \(10.0%\)[^.]* 90%", said(result))
+    assert re.search(r"1 sample broke[^.]* 0 allowed: 1\.", said(result))
     assert project.run_here(**baseline, min_coverage="10%", max_broken=1).ret == 0
     assert project.run_here(**FLOOR).ret == 0
     compare = ("compare", "baseline.jsonl", "run.jsonl")

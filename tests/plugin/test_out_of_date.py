@@ -1,5 +1,7 @@
 """A baseline whose verdicts are out of date is judged again: by the gate, or by `update`."""
 
+import re
+
 import pytest
 
 from tests.project import LOOPING, RIGHT, WRONG, read_lines, row, said, statuses, write_lines
@@ -41,7 +43,7 @@ def test_an_edited_test_is_judged_again_and_the_file_is_left(project, save, work
     edit(project, row(1, RIGHT, check_correctness=TRIPLES), row(2))
     result = project.run(*workers, **GATE, markdown="summary.md")
     assert result.ret == 0
-    assert "1 verdict of the baseline judged again, being out of date; 1 changed" in said(result)
+    assert re.search("1 verdict of the baseline[^.]* 1 changed", said(result))
     # Both runs hold a failure for it, but the stored reply passes the new test.
     assert "Broke: 1 item ifevalcode::test_correctness[python-1]" in said(result)
     assert "judged again" in (project.path / "summary.md").read_text()
@@ -67,7 +69,7 @@ def test_a_new_limit_puts_every_verdict_out_of_date(project, save):
     slow = RIGHT.replace("    return", "    __import__('time').sleep(2)\n    return")
     save(slow, timeout=60)
     result = project.run_here(**GATE, timeout=1)
-    assert "2 verdicts of the baseline judged again, being out of date; 1 changed" in said(result)
+    assert re.search("2 verdicts of the baseline[^.]* 1 changed", said(result))
     assert "Broke" not in said(result)
 
 

@@ -9,8 +9,7 @@ from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
 from ...core.text import clip, fenced
-from ...data.download import downloaded_rows
-from ...data.sources import bundled_rows
+from ...data.sources import bundled_rows, downloaded_rows
 from ...samples.benchmark import Benchmark
 from ...samples.odd_rows import row_by_row
 from . import metrics, prompts

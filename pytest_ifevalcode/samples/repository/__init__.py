@@ -90,8 +90,8 @@ def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Itera
             tests = replace(tests, solved=with_reference(row, sample, tests.solved or snapshot))
         if not tests.run and (tests.report or tests.hidden.digest):
             raise row.error("the field 'run' is missing", "hidden", "report")
-        data = {"show": _shown_paths(row, snapshot), "reference": _reference_entries(tests)}
-        yield SampleTurn(row, row.filled("prompt"), data, tests if tests.run else None)
+        turn_data = {"show": _shown_paths(row, snapshot), "reference": _reference_entries(tests)}
+        yield SampleTurn(row, row.filled("prompt"), turn_data, tests if tests.run else None)
 
 
 def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
