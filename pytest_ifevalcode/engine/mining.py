@@ -3,16 +3,13 @@
 A commit is kept only if its sample is proven: loaded and judged as a run would do it.
 """
 
-import json
-import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.hashing import digest
-from ..core.jobs import Job, Sandbox
+from ..core.jobs import Sandbox
 from ..drafting.issues import unfair_tests, write_issue
 from ..models.grader import ModelGrader
 from ..repos.mining.choices import Preferred
@@ -25,13 +22,10 @@ from ..repos.mining.drafts import (
     plainly_unfit,
     with_cases,
 )
-from ..repos.mining.excerpts import lacks_a_compiler, lacks_a_package
 from ..repos.mining.history import Commit, commits
-from ..repos.mining.leaks import leaks_in, with_removals
 from ..repos.mining.prompts import task
-from ..repos.mining.proof import prove
-from ..repos.mining.sample_file import SampleFile, write_files
-from ..repos.testing import RepositoryTests
+from ..repos.mining.sample_file import SampleFile
+from .draft_proof import DraftProof
 from .engine import Engine
 from .proposals import ProposalProof
 
@@ -61,8 +55,7 @@ class Miner:
         model = engine.settings.model.name
         self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory, model)[:12]
         self._preferred: Preferred = {}
-        self._needs_compiler = False
-        """Once one commit's dependencies have needed it, older commits' are likely to."""
+        self._proof = DraftProof(engine, repository)
         self._proven_ids = set(file.mined)
         """With those that are not yet written down, as an earlier commit is still in hand."""
         self.activity = "reading the history"
@@ -127,7 +120,7 @@ class Miner:
         draft = draft_of(
             commit, self._repository, self._chosen, self._preferred, may_be_vague=bool(self.writer)
         )
-        draft = self._proven(draft, sandbox)
+        draft = self._proof.proven(draft, sandbox)
         if not self.writer:
             return with_cases(draft)
         # Only a commit that is known to be a task is paid for.
@@ -135,83 +128,8 @@ class Miner:
         issue = Issue(text, unfair_tests(task(text, draft.change), draft.change, self.writer))
         reviewed = draft_of(commit, self._repository, self._chosen, self._preferred, issue)
         if issue.unfair:
-            return self._proven(reviewed, sandbox)
+            return self._proof.proven(reviewed, sandbox)
         return draft.with_fields(prompt=reviewed.sample["prompt"])
-
-    def _proven(self, draft: SampleDraft, sandbox: Sandbox) -> SampleDraft:
-        """An old commit may not install as the newest does, so the other recipes are tried too."""
-        failures: list[Dropped | Fault] = []
-        for fields in ({}, *draft.fallbacks):
-            try:
-                candidate, tests = self._installed(draft.with_fields(**fields), sandbox)
-                candidate, tests = self._without_leaks(candidate, tests, sandbox)
-            except FatalFault:
-                raise
-            except Fault as fault:
-                failures.append(fault)
-                continue
-            try:
-                idle = prove(tests, sandbox)
-            except Dropped as dropped:
-                if draft.left_out and dropped.why in (
-                    DropReason.PASSES_BEFORE,
-                    DropReason.FAILS_AFTER,
-                ):
-                    raise Dropped(DropReason.UNFAIR, "\n".join(draft.left_out)) from None
-                is_first = not any(isinstance(failure, Dropped) for failure in failures)
-                if not is_first or not lacks_a_package(dropped.detail):
-                    raise
-                failures.insert(0, dropped)
-            else:
-                return replace(candidate, idle=idle)
-        raise failures[0]
-
-    def _installed(
-        self, draft: SampleDraft, sandbox: Sandbox
-    ) -> tuple[SampleDraft, RepositoryTests]:
-        """Run a draft's setup. It gets a compiler if a dependency turns out to have no wheel."""
-        tools = draft.sample["tools"]
-        may_add_compiler = bool(tools) and "gcc" not in tools
-        if may_add_compiler and self._needs_compiler:
-            return self._installed(draft.with_fields(tools=[*tools, "gcc"]), sandbox)
-        tests = self._tests_of(draft)
-        try:
-            sandbox.run(Job(["true"], workspace=tests.workspace))
-        except Fault as fault:
-            if not may_add_compiler or not lacks_a_compiler(str(fault)):
-                raise
-            self._needs_compiler = True
-            return self._installed(draft, sandbox)
-        return draft, tests
-
-    def _without_leaks(
-        self, draft: SampleDraft, tests: RepositoryTests, sandbox: Sandbox
-    ) -> tuple[SampleDraft, RepositoryTests]:
-        """Have the setup delete any later release of the project. The proof shows if it may."""
-        leaks = leaks_in(tests, sandbox)
-        if leaks:
-            draft = draft.with_fields(setup=with_removals(draft.sample["setup"], leaks))
-            tests = self._tests_of(draft)
-            leaks = leaks_in(tests, sandbox)
-        if leaks:
-            raise Dropped(DropReason.LEAKS, "\n".join(map(str, leaks)))
-        return draft, tests
-
-    def _tests_of(self, draft: SampleDraft) -> RepositoryTests:
-        fields = {name: value for name, value in draft.sample.items() if value}
-        fields["repo"] = str(self._repository.resolve())
-        with tempfile.TemporaryDirectory(prefix="ifevalcode-") as folder:
-            path = Path(folder, "sample.jsonl")
-            path.write_text(json.dumps(fields))
-            write_files(draft, path.parent)
-            try:
-                (case,) = self._engine.load(dataset=str(path), save=None).cases
-            except InputError as error:
-                cause = str(error).partition("\n")[0].removeprefix(f"{path}, line 1: ")
-                raise Dropped(DropReason.UNREADABLE, cause) from None
-        (check,) = case.checks
-        assert isinstance(check.verifier, RepositoryTests)
-        return check.verifier
 
 
 def _open_writer(engine: Engine) -> ModelGrader | None:

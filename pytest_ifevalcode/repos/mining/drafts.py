@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ...core.contents import Executable
 from ...core.snapshots import Snapshot
@@ -98,6 +98,18 @@ class Issue:
     """The tests that need more than it gives."""
 
 
+class _Parts(NamedTuple):
+    test_paths: list[str]
+    """The tests with their helpers and data."""
+    tests: dict[str, FileChange]
+    """All that is hidden: those, and what steers their runner."""
+    sources: dict[str, FileChange]
+    edited_paths: list[str]
+    """What the solution changes: the sources, and any manifest."""
+    patch: str
+    release_note: str
+
+
 def folder_of(id: str) -> str:
     """Where a mined sample's own files are, from the folder of the sample file."""
     return f"{MINED}/{id}"
@@ -124,26 +136,73 @@ def draft_of(
     *,
     may_be_vague: bool = True,
 ) -> SampleDraft:
-    """`given` are the fields of a `Recipe` that the user has chosen."""
+    """Return a commit's sample, which is yet to be proven, or raise `Dropped`.
+
+    `given` has the fields of a `Recipe` that the user has chosen.
+    """
     before = take(repository, commit.parent)
     after = take(repository, commit.hash)
     commit, before, after, putting_back = separate(commit, before, after)
+    parts = _parts_of(commit, before, after)
+    change = TaskChange(parts.tests, parts.sources, before)
+    request = request_in(commit.message)
+    if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
+        request = f"{request}\n\n{parts.release_note}".strip()
+    vagueness = "" if may_be_vague else why_vague(request, change)
+    if vagueness:
+        raise Dropped(DropReason.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
+
+    change, left_out = _made_fair(change, request, issue)
+    test_files = runnable([path for path in parts.test_paths if path in change.tests])
+    test_files = [path for path in test_files if not _is_python_helper(path, change.tests[path])]
+    if left_out and not test_files:
+        raise Dropped(DropReason.UNFAIR, "\n".join(left_out))
+
+    project = Project(before.entries, before.read, commit.date)
+    recipes, test_files = _recipes_and_tests(project, test_files, list(parts.sources), given)
+    recipes = [replace(recipe, run=script_of(putting_back, recipe.run)) for recipe in recipes]
+    place = (preferred or {}).get(key_of(recipes), 0)
+    recipe = recipes.pop(min(place, len(recipes) - 1))
+    takes_files = TESTS in recipe.run or SUITES in recipe.run
+    if not change.tests or (takes_files and not any(map(recipe.can_run, test_files))):
+        raise Dropped(DropReason.ONLY_DATA)
+
+    shown = [path for path in parts.edited_paths if path in before.entries]
+    sample = {
+        "id": commit.id,
+        "commit": commit.parent,
+        "language": recipe.language,
+        "prompt": task(issue.text if issue else request, change),
+        **_fields_of(recipe, test_files),
+        "show": shown or _neighbour(parts.sources, before),
+        "hidden": f"{folder_of(commit.id)}/hidden",
+        "reference": f"{folder_of(commit.id)}/reference.patch",
+    }
+    files = {"reference.patch": parts.patch.encode()}
+    for path, file in change.tests.items():
+        files[f"hidden/{path}"] = _hidden_file(after, path, file)
+    fallbacks = [_fields_of(other, test_files) for other in recipes]
+    return SampleDraft(sample, files, fallbacks, request, change, left_out)
+
+
+def _parts_of(commit: Commit, before: Snapshot, after: Snapshot) -> _Parts:
+    """Sort a commit's files into tests and solution. Raises `Dropped` if they make no task."""
     changes = changes_between(before, after)
-    own_tests = _tests_of(commit, changes, before, after)
-    if not own_tests:
+    test_paths = _tests_of(commit, changes, before, after)
+    if not test_paths:
         raise Dropped(DropReason.NO_TESTS)
     # The runner's hooks go with the tests, as an answer's changes to them do not count.
-    testing = {*own_tests, *filter(is_hook, commit.paths)}
-    testing.update(filter(lists_test_packages, commit.paths))  # no prompt asks for those
+    hidden_paths = {*test_paths, *filter(is_hook, commit.paths)}
+    hidden_paths.update(filter(lists_test_packages, commit.paths))  # no prompt asks for those
     tests = {}
     for path, file in changes.items():
-        if path in testing and file.after is not None:
+        if path in hidden_paths and file.after is not None:
             tests[path] = file
     edits = {}
-    for path in commit.others(testing):
+    for path in commit.others(hidden_paths):
         if path in changes and _is_text(changes[path]):
             edits[path] = changes[path]
-    sources = {path: edits[path] for path in commit.sources(testing) if path in edits}
+    sources = {path: edits[path] for path in commit.sources(hidden_paths) if path in edits}
     if not sources:
         raise Dropped(DropReason.NO_SOURCE)
     patch = as_diff(edits)
@@ -151,47 +210,22 @@ def draft_of(
         raise Dropped(DropReason.TOO_LARGE)
     if changes_nothing(sources) or (tests and checks_nothing_new(tests)):
         raise Dropped(DropReason.NOTHING_NEW)
-    change = TaskChange(tests, sources, before)
-    request = request_in(commit.message)
-    if len(request) < _FULL_MESSAGE:  # beside a longer one, the note would only say it again
-        request = f"{request}\n\n{release_note(changes)}".strip()
-    vagueness = "" if may_be_vague else why_vague(request, change)
-    if vagueness:
-        raise Dropped(DropReason.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
+    return _Parts(test_paths, tests, sources, list(edits), patch, release_note(changes))
+
+
+def _made_fair(
+    change: TaskChange, request: str, issue: Issue | None
+) -> tuple[TaskChange, list[str]]:
+    """Return the change without its unfair tests, and a sentence on each of those."""
     unfair = unfair_tests_of(change, request)
-    unfair |= issue.unfair if issue else {}
-    left_out = [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
+    if issue:
+        unfair |= issue.unfair
     if unfair:
-        tests = without_unfair(tests, unfair)
-        change = TaskChange(tests, sources, before)
-    if len({need.key for need in change.needs if need.kind != "text"}) > MOST_NEEDS:
+        change = replace(change, tests=without_unfair(change.tests, unfair))
+    names = {need.key for need in change.needs if need.kind != "text"}
+    if len(names) > MOST_NEEDS:
         raise Dropped(DropReason.UNFAIR, f"they use over {MOST_NEEDS} new names")
-    test_files = runnable([path for path in own_tests if path in tests])
-    test_files = [path for path in test_files if not _is_python_helper(path, tests[path])]
-    if left_out and not test_files:
-        raise Dropped(DropReason.UNFAIR, "\n".join(left_out))
-    project = Project(before.entries, before.read, commit.date)
-    recipes, test_files = _recipes_and_tests(project, test_files, list(sources), given)
-    recipes = [replace(recipe, run=script_of(putting_back, recipe.run)) for recipe in recipes]
-    place = (preferred or {}).get(key_of(recipes), 0)
-    recipe = recipes.pop(min(place, len(recipes) - 1))
-    takes_files = TESTS in recipe.run or SUITES in recipe.run
-    if not tests or (takes_files and not any(map(recipe.can_run, test_files))):
-        raise Dropped(DropReason.ONLY_DATA)
-    sample = {
-        "id": commit.id,
-        "commit": commit.parent,
-        "language": recipe.language,
-        "prompt": task(issue.text if issue else request, change),
-        **_fields_of(recipe, test_files),
-        "show": [path for path in edits if path in before.entries] or _neighbour(sources, before),
-        "hidden": f"{folder_of(commit.id)}/hidden",
-        "reference": f"{folder_of(commit.id)}/reference.patch",
-    }
-    hidden = {f"hidden/{path}": _hidden_file(after, path, tests[path]) for path in tests}
-    fallbacks = [_fields_of(other, test_files) for other in recipes]
-    files = {**hidden, "reference.patch": patch.encode()}
-    return SampleDraft(sample, files, fallbacks, request, change, left_out)
+    return change, [f"{title or path} needs {need}" for (path, title), need in unfair.items()]
 
 
 def _recipes_and_tests(

@@ -127,8 +127,8 @@ def is_shallow(folder: Path) -> bool:
 
 def commits(folder: Path, hashes: Sequence[str]) -> Iterator[Commit]:
     options = "--stdin --always -r -z --raw --no-renames --relative --encoding=UTF-8"
-    wanted = "".join(f"{commit_hash}\n" for commit_hash in hashes).encode()
-    listing = git(folder, "diff-tree", *options.split(), "--format=%H %cs %P%n%B", stdin=wanted)
+    lines = "".join(f"{commit_hash}\n" for commit_hash in hashes).encode()
+    listing = git(folder, "diff-tree", *options.split(), "--format=%H %cs %P%n%B", stdin=lines)
     changed: dict[str, list[str]] = {}
     paths: list[str] = []
     fields = iter(listing.split(b"\0")[:-1])
@@ -142,8 +142,8 @@ def commits(folder: Path, hashes: Sequence[str]) -> Iterator[Commit]:
             changed[field.decode(errors="replace")] = paths
     for header, paths in changed.items():
         names, _, message = header.lstrip().partition("\n")
-        hash, day, parent = names.split(" ", 2)
+        commit_hash, day, parent = names.split(" ", 2)
         date = None
         with contextlib.suppress(ValueError):  # git accepts years that no calendar has
             date = datetime.date.fromisoformat(day)
-        yield Commit(hash, parent, message, paths, date)
+        yield Commit(commit_hash, parent, message, paths, date)

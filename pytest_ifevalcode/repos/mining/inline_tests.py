@@ -16,7 +16,7 @@ from ..testing.inline import end_of_block
 from .history import Commit
 
 _TEST_MODULE = re.compile(
-    rb"^#\[cfg\((?:test|all\(test,.*)\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod (\w+)(?= *\{)",
+    rb"^#\[cfg\((?:test|all\(test,.*)\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod (?P<name>\w+)(?= *\{)",
     re.MULTILINE,
 )
 
@@ -72,7 +72,7 @@ def _test_modules(source: bytes) -> dict[str, bytes]:
     for match in _TEST_MODULE.finditer(source):
         end = end_of_block(source, match.end())
         if end:
-            modules[match[1].decode()] = source[match.start() : end]
+            modules[match["name"].decode()] = source[match.start() : end]
     return modules
 
 

@@ -66,8 +66,8 @@ class TaskChange:
 
     @functools.cached_property
     def needs(self) -> list[Need]:
-        found = [*self._places(), *self._names(), *self._texts(), *self._errors()]
-        return list(dict.fromkeys(found))
+        needs = [*self._places(), *self._names(), *self._texts(), *self._errors()]
+        return list(dict.fromkeys(needs))
 
     def lacking_in(self, prompt: str) -> list[Need]:
         """Return what the tests certainly need and the prompt does not give."""
@@ -222,11 +222,11 @@ def _shared_texts(string: str, expected: Sequence[str]) -> Iterator[str]:
         words = re.findall(r"\S+", fragment)
         for text in expected:
             is_phrase = len(words) > 1
-            wanted = text.strip(" .^$")
+            pattern = text.strip(" .^$")
             if text == string or (is_phrase and fragment in text):
                 yield fragment
-            elif " " in wanted and wanted in fragment:
-                yield wanted
+            elif " " in pattern and pattern in fragment:
+                yield pattern
             elif len(words) > _LEAST_SHARED_WORDS and len(set(words) & set(text.split())) > 2:
                 matcher = difflib.SequenceMatcher(None, words, text.split(), autojunk=False)
                 start, _, size = matcher.find_longest_match()

@@ -83,7 +83,9 @@ def _braced_spans(lines: list[str], titles: Collection[str]) -> Iterator[tuple[s
     for title in titles:
         name = re.escape(title)
         # Go, Rust, Kotlin and Java declare a function. JavaScript passes the title to a call.
-        opening = re.compile(rf"""(\s*).*?(\b(func|fn|fun|void) {name}\(|\(["'`]{name}["'`],)""")
+        declares = rf"\b(func|fn|fun|void) {name}\("
+        calls = rf"""\(["'`]{name}["'`],"""
+        opening = re.compile(rf"""(?P<indent>\s*).*?({declares}|{calls})""")
         for number, line in enumerate(lines):
             match = opening.match(line) if title in line else None
             if not match:
@@ -94,8 +96,7 @@ def _braced_spans(lines: list[str], titles: Collection[str]) -> Iterator[tuple[s
                 start -= 1
             end = number
             if line.count("{") > line.count("}") or line.count("(") > line.count(")"):
-                indent = match[1]
-                closings = (indent + "}", indent + ")")
+                closings = (match["indent"] + "}", match["indent"] + ")")
                 while end < len(lines) - 1 and not lines[end].startswith(closings):
                     end += 1
             yield title, range(start, end + 1)

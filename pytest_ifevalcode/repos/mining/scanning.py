@@ -12,7 +12,7 @@ _PARAMETERS = r"\((?:[^(){}]|\([^()]*\)|\{[^{}]*\}){0,900}\)"
 _DEFINITION = re.compile(
     rf"(?:{_DEFINES}(?:\([^)\n]*\) )?|\bexport +const +|\bpublic [\w <>,\[\]]*?(?=\w+\()"
     rf"|^[ \t]+(?:(?:async|static|get) )*(?=\w+\([^()\n]*\)(?:: [^\n=]+)? \{{$))"
-    rf"({_NAME})(?:<[^()\n]*>)?({_PARAMETERS})?",
+    rf"(?P<name>{_NAME})(?:<[^()\n]*>)?(?P<parameters>{_PARAMETERS})?",
     re.MULTILINE,
 )
 LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
@@ -55,8 +55,9 @@ def definitions_in(text: str) -> dict[str, list[str]]:
     definitions: dict[str, list[str]] = {}
     owner = ""
     for match in _DEFINITION.finditer(STRING_OR_COMMENT.sub(keep_defaults, text)):
-        name = match[1]
-        parameters = re.sub(r"(?<=\() |,? (?=\))", "", " ".join((match[2] or "").split()))
+        name = match["name"]
+        on_one_line = " ".join((match["parameters"] or "").split())
+        parameters = re.sub(r"(?<=\() |,? (?=\))", "", on_one_line)
         if match[0].startswith("class"):
             owner = name
             parameters = ""

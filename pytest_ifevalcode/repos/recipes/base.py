@@ -92,17 +92,17 @@ class Recipe:
 
     def _run_suites(self, tests: Sequence[str]) -> str:
         innermost_first = sorted(self.suites, key=lambda suite: -len(suite.folder))
-        held: dict[ProposedSuite, list[str]] = {}
+        tests_by_suite: dict[ProposedSuite, list[str]] = {}
         for path in tests:
             for suite in innermost_first:
                 if not suite.folder or path.startswith(f"{suite.folder}/"):
-                    held.setdefault(suite, []).append(path)
+                    tests_by_suite.setdefault(suite, []).append(path)
                     break
         builds: list[str] = []
         commands = []
-        for suite in held or self.suites:
+        for suite in tests_by_suite or self.suites:
             builds += [build for build in suite.builds if build not in builds]
-            commands.append(suite.command(held.get(suite, [])))
+            commands.append(suite.command(tests_by_suite.get(suite, [])))
         return " &&\n".join([*builds, _all_of(commands)])
 
 
@@ -176,11 +176,11 @@ class Project:
         if path not in self.paths:
             return {}
         try:
-            found = _parse(path, self.text(path))
+            node = _parse(path, self.text(path))
         except (ValueError, RecursionError, yaml.YAMLError) as error:
             full_path = posixpath.join(self.folder, path)
             raise InputError(f"{full_path}: it cannot be read: {error}") from None
-        return table_in(found, *keys)
+        return table_in(node, *keys)
 
     def table_if_valid(self, path: str, *keys: str) -> dict[str, Any]:
         """Read a file that only gives hints, and that may be a template or a test's bad input."""
@@ -198,15 +198,15 @@ def _parse(path: str, text: str) -> object:
     return tomllib.loads(text)
 
 
-def table_in(found: object, *keys: str) -> dict[str, Any]:
+def table_in(node: object, *keys: str) -> dict[str, Any]:
     for key in keys:
-        found = found.get(key) if isinstance(found, dict) else None
-    return found if isinstance(found, dict) else {}
+        node = node.get(key) if isinstance(node, dict) else None
+    return node if isinstance(node, dict) else {}
 
 
-def strings_in(found: object) -> list[str]:
+def strings_in(node: object) -> list[str]:
     """Return a manifest's list of strings, whatever has been written in its place."""
-    items = found if isinstance(found, list) else [found]
+    items = node if isinstance(node, list) else [node]
     return [item for item in items if isinstance(item, str)]
 
 

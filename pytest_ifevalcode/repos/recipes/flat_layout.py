@@ -6,7 +6,7 @@ With no list of its packages, setuptools takes any folder in the root for one, a
 import re
 from pathlib import Path
 
-from .base import Project, project_in
+from .base import Project, project_in, table_in
 
 # The names that setuptools' own search passes over.
 _NO_PACKAGE = re.compile(
@@ -48,11 +48,11 @@ def setup_cfg_for(root: Path, added: str) -> str | None:
 
 def _relies_on_the_search(project: Project) -> bool:
     manifest = project.table("pyproject.toml")
-    backend = project.table("pyproject.toml", "build-system").get("build-backend", "setuptools")
+    backend = table_in(manifest, "build-system").get("build-backend", "setuptools")
     is_described = manifest.keys() & {"project", "build-system"} or "setup.py" in project.paths
     if not is_described or not str(backend).startswith("setuptools"):
         return False
-    own_table = project.table("pyproject.toml", "tool", "setuptools")
+    own_table = table_in(manifest, "tool", "setuptools")
     if own_table.keys() & {"packages", "py-modules", "package-dir"}:
         return False
     return not _LISTS_PACKAGES.search(project.text("setup.py") + project.text("setup.cfg"))

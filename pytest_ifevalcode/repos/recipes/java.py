@@ -6,16 +6,15 @@ from .base import Project
 from .workflows import Workflow
 
 _LONG_TERM_RELEASES = (17, 21, 25)
+_VERSION_IN_A_SCRIPT = (
+    r"(?:release>|source>|java\.version>|VERSION_|LanguageVersion\.of\(|Toolchain\()(\d+)"
+)
 
 
 def jdk_for(project: Project, workflow: Workflow, build_script: str) -> str:
     """Return the oldest JDK that both today's build tools and the project can use."""
-    asked_for = (
-        r"(?:release>|source>|java\.version>|VERSION_|LanguageVersion\.of\(|Toolchain\()(\d+)"
-    )
-    written = re.findall(asked_for, build_script) + re.findall(
-        r"^\d+", project.text(".java-version")
-    )
+    written = re.findall(_VERSION_IN_A_SCRIPT, build_script)
+    written += re.findall(r"^\d+", project.text(".java-version"))
     needed = [int(version) for version in written]
     tested = [int(version.partition(".")[0]) for version in workflow.versions("java")]
     least = max([*needed, min(tested, default=0)])

@@ -21,7 +21,9 @@ _NOT_FOR_TESTS = re.compile(
     r"|PYTEST_ADDOPTS|PYTHONWARN.*|TOXENV|LDFLAGS|(PIPENV|PIPX|LD)_.*"
     r"|(GITHUB|GH|ACTIONS|RUNNER|PIP|UV|POETRY|PDM|TOX|NPM|YARN|COVERAGE|CODECOV|CARGO)(_.*)?"
 )
-_DATABASE_SETTING = re.compile(r"(?:.*_)?(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG|SQL)_([A-Z]+)")
+_DATABASE_SETTING = re.compile(
+    r"(?:.*_)?(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG|SQL)_(?P<part>[A-Z]+)"
+)
 _POSTGRESQL_VARIABLES = {
     "HOST": "PGHOST",
     "PORT": "PGPORT",
@@ -55,9 +57,9 @@ class Workflow:
         """Return the numbered versions of a tool, such as python, that the job runs on."""
         versions = []
         for name, value in self.settings:
-            number = re.match(r"v?(\d+(\.\d+)?)", value)
+            number = re.match(r"v?(?P<version>\d+(\.\d+)?)", value)
             if number and re.fullmatch(rf"{tool}([-_]?versions?)?", name, re.IGNORECASE):
-                versions.append(number[1])
+                versions.append(number["version"])
         return versions
 
 
@@ -110,8 +112,8 @@ def _jobs(project: Project) -> Iterator[dict[str, Any]]:
         }
 
 
-def _tables(found: object) -> list[dict[str, Any]]:
-    return [table_in(item) for item in found] if isinstance(found, list) else []
+def _tables(node: object) -> list[dict[str, Any]]:
+    return [table_in(item) for item in node] if isinstance(node, list) else []
 
 
 def _steps(job: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -211,10 +213,9 @@ def _our_address(name: str, value: str, services: Sequence[str]) -> str:
         return "127.0.0.1"
     if "postgresql" not in services:
         return ""
-    url = re.match(r"(postgres[\w+]*)://", value)
+    url = re.match(r"(?P<scheme>postgres[\w+]*)://", value)
     if url:  # its scheme may name a driver
-        return f'"{url[1]}:${{DATABASE_URL#*:}}"'
+        return '"' + url["scheme"] + ':${DATABASE_URL#*:}"'
     setting = _DATABASE_SETTING.fullmatch(name)
-    if setting and setting[1] in _POSTGRESQL_VARIABLES:
-        return f'"${_POSTGRESQL_VARIABLES[setting[1]]}"'
-    return ""
+    variable = _POSTGRESQL_VARIABLES.get(setting["part"]) if setting else None
+    return f'"${variable}"' if variable else ""

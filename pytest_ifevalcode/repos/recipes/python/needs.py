@@ -128,9 +128,9 @@ def name_of(requirement: str) -> str:
 
 
 def dependencies_of(project: Project, manifest: str) -> list[str]:
-    found = project.table_if_valid(manifest)
-    standard = strings_in(table_in(found, "project").get("dependencies"))
-    return standard + _poetry_requirements(table_in(found, "tool", "poetry", "dependencies"))
+    parsed = project.table_if_valid(manifest)
+    standard = strings_in(table_in(parsed, "project").get("dependencies"))
+    return standard + _poetry_requirements(table_in(parsed, "tool", "poetry", "dependencies"))
 
 
 def _extras_of(project: Project) -> dict[str, list[str]]:
