@@ -30,8 +30,14 @@ class _Impatient:
         self.name = getattr(sandbox, "name", "")
         self._sandbox = sandbox
         self._longest = 0.0
+        self.runs_with_no_edit: list[tuple[Job, Outcome]] = []
+        self.reusable: list[tuple[Job, Outcome]] = []
+        """Runs that stand for the same job, if that is asked for."""
 
     def run(self, job: Job) -> Outcome:
+        for earlier_job, outcome in self.reusable:
+            if earlier_job == job:
+                return outcome
         if job.tested:
             outcome = self._sandbox.run(job)
             self._longest = max(self._longest, outcome.seconds)
@@ -42,6 +48,7 @@ class _Impatient:
         outcome = self._sandbox.run(replace(job, seconds=seconds))
         if outcome.exceeded == "time":
             raise Dropped(DropReason.HANGS)
+        self.runs_with_no_edit.append((job, outcome))
         return outcome
 
     def ask(self, job: Job) -> Outcome:
@@ -56,13 +63,17 @@ def prove(tests: RepositoryTests, sandbox: Sandbox) -> set[str]:
     Among many old tests, the commit's own are run alone, and all of them only once. That run is
     the one from which a sample's required tests are learnt, so no evaluation repeats it.
     """
-    context = Context(_Impatient(sandbox))
+    impatient = _Impatient(sandbox)
+    context = Context(impatient)
     own_tests = _without_old_tests(tests)
     if own_tests:
         status = own_tests.verify(Submission(""), context).status
         if status == "failed":
+            impatient.runs_with_no_edit.clear()
             _require_pass(tests, context, DropReason.FAILS_AFTER)
-            return _fail_again(own_tests, context)
+            # Learning may have run all the tests with no edit, which is then the second such run.
+            impatient.reusable = list(impatient.runs_with_no_edit)
+            return _fail_again(tests if impatient.reusable else own_tests, context)
         if status == "passed" and not _may_affect_old_tests(tests):
             raise Dropped(DropReason.PASSES_BEFORE)
     _require_failure(tests, context)

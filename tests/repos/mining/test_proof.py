@@ -78,6 +78,31 @@ def test_a_proof_takes_four_runs_and_many_old_tests_are_in_only_one(
 
 
 @pytest.mark.slow
+def test_a_run_that_learning_makes_with_no_edit_is_not_made_again(sandbox, tmp_path):
+    old = "import pytest, calc\n@pytest.mark.parametrize('n', [1, 2])\ndef test_cases(n): pass\n"
+    old += "".join(f"def test_old_{number}(): pass\n" for number in range(10))
+    new = "def test_two(): assert calc.TWO == 2\ndef test_one(): assert calc.TWO\n"
+    source = f"TWO = 3  # in {tmp_path}"
+    before = Snapshot().with_files({"calc.py": source.encode(), "test_calc.py": old.encode()})
+    tests = RepositoryTests(
+        "python -m pytest test_calc.py",
+        hidden=Snapshot().with_files({"test_calc.py": (old + new).encode()}),
+        solved=before.with_files({"calc.py": b"TWO = 2"}),
+        workspace=Workspace(before, Environment(tuple(sorted(PYTHON_TOOLS)))),
+    )
+    exit_codes = []
+
+    def run(job):
+        outcome = sandbox.run(job)
+        exit_codes.append(outcome.exit_code)
+        return outcome
+
+    idle = proof.prove(tests, SimpleNamespace(run=run))
+    assert "test_one" in idle and "test_two" not in idle
+    assert exit_codes == [0, 1, 0, 1]
+
+
+@pytest.mark.slow
 def test_tests_that_hang_with_no_edit_are_not_waited_for(sandbox, tmp_path, monkeypatch):
     monkeypatch.setattr(proof, "_SECONDS_OF_PATIENCE", 0.5)
     source = f"import time; time.sleep(500)  # in {tmp_path}"
