@@ -24,7 +24,7 @@ from .additions import fault_of, installing_job
 from .connection import Backend
 from .inside.files import folders_of
 from .messages import Json, tracked_files
-from .requirements import requirements_hash
+from .requirements import is_member, requirements_hash
 from .setup_access import SetupAccess
 from .toolchains import BASE, Notify, environment_home
 from .tools import toolchains_of
@@ -73,10 +73,9 @@ class Build:
         entries = snapshot.entries
         if any(entries.get(path) != entry for path, entry in self.inputs.items()):
             return False
-        for path, needed in self.manifests.items():
-            if entries[path] == self.snapshot.entries[path]:
-                continue
-            if requirements_hash(snapshot, path, setup, is_built=bool(self.products)) != needed:
+        for path, old_hash in self.manifests.items():
+            is_changed = entries[path] != self.snapshot.entries[path]
+            if is_changed and self.hash_of_manifest(snapshot, path, setup) != old_hash:
                 return False
         changed = differences(self.snapshot, snapshot)
         if len(changed) > _MOST_DIFFERENCES:
@@ -88,6 +87,13 @@ class Build:
             return False
         added = [path for path in changed if path not in self.snapshot.entries]
         return not added or not self._would_have_read(added)
+
+    def hash_of_manifest(self, snapshot: Snapshot, path: str, setup: str) -> str:
+        folder = posixpath.dirname(path)
+        # An installer that reads a member's other files may have copied it, and not linked it.
+        was_read = any(file.startswith(f"{folder}/") for file in self.inputs)
+        is_copied = was_read and is_member(snapshot, path)
+        return requirements_hash(snapshot, path, setup, is_built=is_copied or bool(self.products))
 
     def _would_have_read(self, added: list[str]) -> bool:
         """A setup that read files of some suffix, and listed a folder, would read one there too."""
@@ -186,9 +192,8 @@ class Builds:
             return build
         environment_home().mkdir(0o700, parents=True, exist_ok=True)
         with filelock.FileLock(environment_home() / f"{key}.lock"):
-            build = self._load(
-                key, name, snapshot, setup, origin
-            )  # another worker may have made it
+            # Another worker may have made it meanwhile.
+            build = self._load(key, name, snapshot, setup, origin)
             if build:
                 return build
             record = environment_home() / f"{name}.json"
@@ -250,28 +255,30 @@ class Builds:
         if shares_downloads and not failure:
             with replacing(latest) as file:
                 file.write(name)
-        # A setup that opened none may have had them from git.
-        manifests = {}
-        is_built = bool(answer["products"])
-        for path in _manifests_among(answer["read"]) or _manifests_among(snapshot.paths):
-            manifests[path] = requirements_hash(snapshot, path, setup, is_built=is_built)
-        inputs = {}
-        for path in answer["read"]:
-            if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path):
-                inputs[path] = snapshot.entries[path]
-        return Build(
-            name,
-            snapshot,
-            inputs,
-            listed=answer["listed"],
-            read_tag=answer["read_tag"],
-            made=answer["made"],
-            products=answer["products"],
-            copies={path: copies for path, copies in answer["copies"].items() if path in inputs},
-            failure=failure,
-            manifests=manifests,
-            only_for=workspace.origin if answer["borrowed"] else "",
-        )
+        only_for = workspace.origin if answer["borrowed"] else ""
+        return _traced(Build(name, snapshot, failure=failure, only_for=only_for), setup, answer)
+
+
+def _traced(build: Build, setup: str, answer: Json) -> Build:
+    """Add to a new build what its setup was seen to read and make."""
+    snapshot = build.snapshot
+    inputs = {}
+    for path in answer["read"]:
+        if not MANIFEST.fullmatch(path) and not _INCIDENTAL.fullmatch(path):
+            inputs[path] = snapshot.entries[path]
+    build = replace(
+        build,
+        inputs=inputs,
+        listed=answer["listed"],
+        read_tag=answer["read_tag"],
+        made=answer["made"],
+        products=answer["products"],
+        copies={path: copies for path, copies in answer["copies"].items() if path in inputs},
+    )
+    # A setup that opened no manifest may have had them from git.
+    paths = _manifests_among(answer["read"]) or _manifests_among(snapshot.paths)
+    hashes = {path: build.hash_of_manifest(snapshot, path, setup) for path in paths}
+    return replace(build, manifests=hashes)
 
 
 def _manifests_among(paths: Iterable[str]) -> list[str]:

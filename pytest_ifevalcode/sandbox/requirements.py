@@ -1,9 +1,11 @@
 """Hashes what a manifest means to an installer, so that other changes to it need no new setup."""
 
+import contextlib
 import json
 import posixpath
 import re
 import tomllib
+from pathlib import PurePosixPath
 from typing import Any
 
 from ..core.hashing import digest
@@ -19,40 +21,55 @@ _FOR_NODE_SCRIPTS = (
     "scripts main module browser types typings exports imports files sideEffects "
     "repository license release publishConfig"
 )
+_FOLLOWS_A_LOCK = re.compile(r"--frozen-lockfile|\bnpm ci\b|skip-build|workspaces focus")
+_FOR_PYPIS_PAGE = "description keywords authors maintainers classifiers urls"
 _NO_PART_OF_PYTHON = (
     "ruff black isort mypy pyright pylint ty coverage pytest codespell towncrier cibuildwheel"
 )
 
 
 def requirements_hash(snapshot: Snapshot, path: str, setup: str, *, is_built: bool) -> str:
-    """`is_built` says that the setup made something of the project, which may bear its version."""
+    """`is_built` says that the setup made something of the package, which may bear its version."""
     content = snapshot.read(path) or b""
-    try:
-        manifest = _for_installers(path, content, setup, is_built=is_built)
-        return digest(json.dumps(manifest, default=str))
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        return snapshot.entries[path].content
-
-
-def _for_installers(path: str, content: bytes, setup: str, *, is_built: bool) -> Any:
     name = posixpath.basename(path)
-    if name == "pyproject.toml":
-        manifest = tomllib.loads(content.decode())
-        tools = manifest.setdefault("tool", {})
-        for tool in _NO_PART_OF_PYTHON.split():
-            tools.pop(tool, None)
-        return manifest
-    if name not in ("package.json", "package-lock.json"):
-        raise ValueError("all of it counts")
-    manifest = json.loads(content)
+    # Without a lock file, the version of a workspace's member decides whether it is linked.
+    may_be_unlinked = is_member(snapshot, path) and not _FOLLOWS_A_LOCK.search(setup)
+    with contextlib.suppress(ValueError, AttributeError, TypeError, RecursionError):
+        if name == "pyproject.toml":
+            return digest(json.dumps(_for_python(content), default=str))
+        if name in ("package.json", "package-lock.json"):
+            manifest = _for_node(content, setup, keeps_version=is_built or may_be_unlinked)
+            return digest(json.dumps(manifest))
+    return snapshot.entries[path].content
+
+
+def is_member(snapshot: Snapshot, path: str) -> bool:
+    """Tell whether a manifest lies in a folder of another Node package."""
+    outer_folders = PurePosixPath(path).parent.parents
+    return any(str(folder / "package.json") in snapshot.entries for folder in outer_folders)
+
+
+def _for_python(content: bytes) -> dict[str, Any]:
+    manifest = tomllib.loads(content.decode())
+    tools = manifest.setdefault("tool", {})
+    for tool in _NO_PART_OF_PYTHON.split():
+        tools.pop(tool, None)
+    for key in _FOR_PYPIS_PAGE.split():
+        manifest.get("project", {}).pop(key, None)
+    return manifest
+
+
+def _for_node(content: bytes, setup: str, *, keeps_version: bool) -> dict[str, Any]:
+    manifest: dict[str, Any] = json.loads(content)
     for key in _NO_PART_OF_NODE.split():
         manifest.pop(key, None)
-    if path == name and not is_built:  # a member's version decides whether it is linked
-        manifest.pop("version", None)
-        manifest.get("packages", {}).get("", {}).pop("version", None)
-        if _runs_no_script(setup, manifest):
-            for key in _FOR_NODE_SCRIPTS.split():
-                manifest.pop(key, None)
+    if keeps_version:
+        return manifest
+    manifest.pop("version", None)
+    manifest.get("packages", {}).get("", {}).pop("version", None)
+    if _runs_no_script(setup, manifest):
+        for key in _FOR_NODE_SCRIPTS.split():
+            manifest.pop(key, None)
     return manifest
 
 

@@ -94,6 +94,22 @@ def test_a_changed_script_needs_a_new_setup_only_if_the_setup_may_run_it(install
     assert (len(hashes) == 1) == shared
 
 
+@pytest.mark.parametrize(
+    ("install", "shared"),
+    [
+        ("cat p/package.json # --frozen-lockfile", True),
+        ("cat p/package.json", False),
+        ("cp -r p ~/copy # --frozen-lockfile", False),
+    ],
+)
+def test_a_members_release_needs_no_new_setup_if_a_lock_file_links_it(sandbox, install, shared):
+    drawn = set()
+    for manifest in (b'{"version": "1"}', b'{"version": "2"}'):
+        release = workspace(f"{DRAW}; {install}", {"p/package.json": manifest, "p/a.js": b""})
+        drawn.add(printed(bash(sandbox, "cat ~/drawn", workspace=release)))
+    assert (len(drawn) == 1) == shared
+
+
 @pytest.mark.parametrize("kind", ["bubblewrap", "docker", "none"])
 def test_downloads_are_shared_between_the_commits_of_one_repository_only(store, runner_of, kind):
     def downloads(origin, package):
