@@ -266,7 +266,10 @@ def test_ctest_reports_unasked(project):
 
 @pytest.mark.parametrize(
     ("manifest", "folder"),
-    [("pom.xml", "shop/target/surefire-reports"), ("build.gradle", "build/test-results/test")],
+    [
+        ("services/api/pom.xml", "services/api/shop/target/surefire-reports"),
+        ("build.gradle", "build/test-results/test"),
+    ],
 )
 def test_the_folders_of_maven_and_gradle_are_read(project, manifest, folder):
     """Their plugins need Maven Central, so a script writes the report here."""

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ....core.jobs import Job
+from ....core.workspaces import Workspace
 from . import cargo, ctest, go, jvm, node, python, records, tap
 from .base import Evidence, Findings, bash_to_write
 
-_INSTALLERS = (python.install, node.install, go.install, cargo.install, ctest.install, jvm.install)
+_INSTALLERS = (python.install, node.install, go.install, cargo.install, ctest.install)
 _READERS = (records.read, tap.read, go.read, cargo.read, ctest.read, jvm.read)
 # Only the workspace's files can be brought back. These are put there once the command has ended.
 OUTPUTS = ".ifevalcode-outputs/"
@@ -38,6 +39,8 @@ def with_probes(job: Job, suspicions: Mapping[str, object]) -> Job:
     """Return the job with every runner's probe in place."""
     parts = [_BEFORE, bash_to_write("suspicions.json", json.dumps(suspicions))]
     parts += [install() for install in _INSTALLERS]
+    snapshot = (job.workspace or Workspace()).snapshot
+    parts.append(jvm.install([*snapshot.paths, *job.files]))
     return replace(
         job,
         command=["bash", "-c", 'eval "$(cat)"', "bash", *job.command],
