@@ -24,7 +24,8 @@ from ..verdicts import blank_code
 from ..verifier import FilesVerifier
 
 _SECONDS = 300
-_KEPT_BYTES = 2**23
+_MOST_OLD_BYTES = 2**23
+_KEPT_BYTES = 2 * _MOST_OLD_BYTES
 _MOST_PROBED_FILES = 3
 # Settings in JavaScript import their plugins from the folder that they are in.
 _LINK_MODULES = "[ -e node_modules ] || ln -s @{{{}}}/node_modules .\n"
@@ -40,6 +41,8 @@ class LintInput:
     """Those that differ from the repository's."""
     subjects: Sequence[str]
     """The paths that the linter is given."""
+    is_answer: bool = False
+    """Whether the files hold the edit. If not, any trouble is the team's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +100,7 @@ class Linter(FilesVerifier):
     def after(self, edit: Edit) -> LintInput:
         files = {path: change.after for path, change in edit.files.items()}
         subjects = [file.path for file in edit.written if self.reads(file.path, file.text)]
-        return LintInput(files, subjects)
+        return LintInput(files, subjects, is_answer=True)
 
     def run(
         self,
@@ -128,6 +131,15 @@ class Linter(FilesVerifier):
         stdout = prefix.sub(b"", outcome.stdout)
         stderr = prefix.sub(b"", outcome.stderr)
         return replace(outcome, stdout=stdout, stderr=stderr)
+
+    def require_comparable(self, lint_input: LintInput, outcome: Outcome) -> None:
+        """Long output loses its middle, so a new finding could hide among too many old ones."""
+        size = max(len(outcome.stdout), len(outcome.stderr))
+        if size > _MOST_OLD_BYTES and not lint_input.is_answer:
+            raise Fault(
+                f"{self.name} prints over {_MOST_OLD_BYTES // 2**20} MB before the edit, which is "
+                "too much to tell old findings from new. Have it check only the changed files."
+            )
 
     def teams_file(self, path: str) -> bytes | None:
         """Return one of the rule's inputs, or else the repository's file before the edit."""

@@ -56,7 +56,7 @@ class CommandLinter(Linter):
         findings = self._findings(failure, after)
         if self.workspace:
             before = self.before(edit, findings)
-            old_failure = self._failure(before, sandbox, is_answer=False)
+            old_failure = self._failure(before, sandbox)
             if old_failure:
                 old = self._findings(old_failure, before)
                 if not old:
@@ -85,11 +85,9 @@ class CommandLinter(Linter):
         return list(dict.fromkeys(findings))
 
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
-        self._failure(LintInput(samples, list(samples)), sandbox, is_answer=False)
+        self._failure(LintInput(samples, list(samples)), sandbox)
 
-    def _failure(
-        self, lint_input: LintInput, sandbox: Sandbox, *, is_answer: bool = True
-    ) -> Outcome | None:
+    def _failure(self, lint_input: LintInput, sandbox: Sandbox) -> Outcome | None:
         """Run the command, and return its outcome unless it found nothing."""
         if self._takes_files and not lint_input.subjects:
             return None
@@ -104,10 +102,14 @@ class CommandLinter(Linter):
         outcome = replace(outcome, exit_code=usual_status(outcome))
         stderr = outcome.stderr.decode(errors="replace")
         # A command that runs the answer may well show a traceback that is the answer's.
-        crashed = not is_answer and _CRASH.search(stderr) and "AssertionError" not in stderr
+        has_traceback = _CRASH.search(stderr) and "AssertionError" not in stderr
+        crashed = has_traceback and not lint_input.is_answer
         if crashed or outcome.exit_code not in (0, 1) or "command not found" in stderr[-300:]:
             raise tool_fault(self.name, outcome)
-        return outcome if outcome.exit_code else None
+        if not outcome.exit_code:
+            return None
+        self.require_comparable(lint_input, outcome)
+        return outcome
 
     def _run_on(self, lint_input: LintInput, sandbox: Sandbox) -> Outcome:
         # A name is untrusted, so the shell is given any odd one in a variable.

@@ -144,6 +144,7 @@ class KnownLinter(Linter):
         if outcome.exit_code == 127:
             hint = "Have the repository's 'setup' install it, or give the rule 'tools'."
             raise Fault(f"{tool_fault(self.tool.title, outcome)}\n{hint}")
+        self.require_comparable(lint_input, outcome)
         try:
             findings = self.tool.read(outcome)
         except (ValueError, KeyError, TypeError):
