@@ -72,9 +72,9 @@ def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Itera
         first_seen[key] = statement.where
         name = _unused(_name(proposal), names)
         names.add(name)
-        named = {"name": name} if name != proposal.rule else {}
+        with_name = {"name": name} if name != proposal.rule else {}
         # The name comes first in the file, and takes the place of any that the rule had.
-        yield replace(proposal, parameters=named | proposal.parameters | named)
+        yield replace(proposal, parameters=with_name | proposal.parameters | with_name)
 
 
 def _loads(drafted: Drafted, catalog: RuleCatalog) -> bool:

@@ -1,7 +1,7 @@
 """Cuts a guide in Markdown or plain text into statements, and says what may become of one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -71,38 +71,44 @@ def statements_in(guide: str) -> Iterator[Statement]:
     tokens = MarkdownIt().enable("table").parse(guide)
     lines = guide.split("\n")
     heading = ""
-    last_text = ""
+    introduction = ""  # the statement just before, if it introduces what follows
     leads: list[str] = []  # one for each open list
     previous_type = ""
     for token in tokens:
         line = token.map[0] + 1 if token.map else 0
         if token.type in _BLOCKS:
             first_line = token.content.strip().partition("\n")[0]
-            lead = last_text if introduces(last_text) else ""
             unread = _BLOCKS[token.type]
-            yield Statement(line, _one_line(first_line), heading, lead, unread, token.content)
-            last_text = ""
+            yield Statement(
+                line, _one_line(first_line), heading, introduction, unread, token.content
+            )
+            introduction = ""
         elif token.type.endswith("_list_open"):
-            leads.append(last_text if introduces(last_text) else "")
+            leads.append(introduction)
         elif token.type.endswith("_list_close"):
             leads.pop()
-            last_text = ""
+            introduction = ""
         elif token.type == "tr_open" and previous_type != "thead_open":
             yield Statement(line, _one_line(lines[line - 1].strip("| ")), heading)
         elif previous_type == "heading_open":
             heading = _one_line(token.content)
-            last_text = ""
+            introduction = ""
         elif previous_type == "paragraph_open":
             lead = " ".join(words for words in leads if words)
             texts = [token.content] if leads else sentences(token.content)
-            start = 0
-            for text in texts:
-                start = token.content.index(text, start)
-                last_text = _one_line(text)
-                lines_above = token.content.count("\n", 0, start)
-                yield Statement(line + lines_above, last_text, heading, lead)
-                start += len(text)
+            for lines_above, text in _with_lines_above(texts, token.content):
+                yield Statement(line + lines_above, text, heading, lead)
+                introduction = text if introduces(text) else ""
         previous_type = token.type
+
+
+def _with_lines_above(texts: Sequence[str], paragraph: str) -> Iterator[tuple[int, str]]:
+    """Yield each part of a paragraph on one line, after the number of lines that precede it."""
+    start = 0
+    for text in texts:
+        start = paragraph.index(text, start)
+        yield paragraph.count("\n", 0, start), _one_line(text)
+        start += len(text)
 
 
 def introduces(text: str) -> bool:

@@ -265,8 +265,8 @@ def _for_languages(match: RuleMatch, surroundings: str) -> dict[str, object] | N
     """Narrow a rule on code to the languages that its heading names. None if it knows none."""
     if not match.reads_syntax:
         return match.parameters
-    named = [find_language(word) for word in re.findall(r"[\w#+]+", surroundings)]
-    languages = list(dict.fromkeys(filter(None, named)))
+    mentioned = [find_language(word) for word in re.findall(r"[\w#+]+", surroundings)]
+    languages = list(dict.fromkeys(filter(None, mentioned)))
     if languages:
         return {"languages": languages} | match.parameters
     return None if _OTHER_LANGUAGE.search(surroundings) else match.parameters

@@ -108,12 +108,12 @@ class GuidanceChooser:
 
     def _outdated(self, commit: FileTree, source: _Source) -> set[str]:
         """The commit's guidance, but for the files that are still of use without it."""
-        named = self._finder.named_in(commit)
+        by_name = self._finder.named_in(commit)
         present = source.guidance.entries
-        referred_to = with_references(named, commit)
+        referred_to = with_references(by_name, commit)
         referred_to |= with_references(present, amended(commit, present))
         deleted = {path for path in referred_to if path not in source.tree and is_prose(path)}
-        return named | {path for path in deleted if not _PROJECT_DOCUMENT.fullmatch(path)}
+        return by_name | {path for path in deleted if not _PROJECT_DOCUMENT.fullmatch(path)}
 
 
 def given_options(settings: GuidanceSettings) -> list[str]:

@@ -11,9 +11,12 @@ from ..data.rows import decode_text
 from .readers import READERS
 from .settings_files import is_settings_file
 
-_TOP_FILES = [path for reader in READERS for path in reader.top_files]
-TOP_GUIDES = [path for path in dict.fromkeys(_TOP_FILES) if not is_settings_file(path)]
+TOP_GUIDES: list[str] = []
 """In the order in which they are preferred."""
+_RULE_FOLDERS: list[str] = []
+for _reader in READERS:
+    TOP_GUIDES += [path for path in _reader.top_files if not is_settings_file(path)]
+    _RULE_FOLDERS += _reader.rule_folders
 _GUIDE_NAMES = {posixpath.basename(path) for path in TOP_GUIDES}
 FRONT_MATTER = re.compile(r"\A---\n(?P<fields>.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 # A fenced block or a code span, in which an @ imports nothing.
@@ -26,9 +29,8 @@ def is_guide(path: str) -> bool:
     """Whether the file has a name under which some agent loads it as a guide, at any depth."""
     if posixpath.basename(path) in _GUIDE_NAMES:
         return True
-    if not path.endswith((".md", ".mdc")):
-        return False
-    return any(f"/{folder}/" in f"/{path}" for reader in READERS for folder in reader.rule_folders)
+    is_in_rule_folder = any(f"/{folder}/" in f"/{path}" for folder in _RULE_FOLDERS)
+    return is_in_rule_folder and path.endswith((".md", ".mdc"))
 
 
 def front_matter_field(text: str, name: str) -> str:

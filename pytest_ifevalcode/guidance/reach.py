@@ -44,11 +44,11 @@ def with_guidance_noted(reply: Reply, request: Request) -> Reply:
 
 def _named_in(replies: Sequence[Reply], files: Snapshot) -> dict[str, bytes | None]:
     """Return the guidance files that the replies name, so that an edit of one applies later too."""
-    named = {}
+    contents = {}
     for path in files.paths:
         if any(posixpath.basename(path) in reply.text for reply in replies):
-            named[resolve_links(path, files.entries) or path] = files.read(path)
-    return {path: content for path, content in named.items() if content is not None}
+            contents[resolve_links(path, files.entries) or path] = files.read(path)
+    return {path: content for path, content in contents.items() if content is not None}
 
 
 def _as_found(

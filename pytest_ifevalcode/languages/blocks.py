@@ -40,6 +40,8 @@ _LEAST_TRIAL = 1000
 
 @dataclass(frozen=True)
 class Block:
+    """A stretch of a reply that may be code."""
+
     code: str
     tag: str = ""
     """The fence's tag. One that names a language is spelt as that language's usual name."""
@@ -57,9 +59,9 @@ def blocks_in(reply: str, language: str) -> list[Block]:
 
 def _language_named(tag: str) -> str | None:
     """Return the language that a fence's tag names, if it names one."""
-    named = find_language(tag)
-    if named:
-        return named
+    by_name = find_language(tag)
+    if by_name:
+        return by_name
     for name, language in LANGUAGES.items():
         if tag.strip().lower() in language.fence_tags:
             return name

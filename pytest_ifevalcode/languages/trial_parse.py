@@ -7,7 +7,9 @@ import sys
 import tree_sitter
 
 if __name__ == "__main__":
-    grammar = tree_sitter.Language(getattr(importlib.import_module(sys.argv[1]), sys.argv[2])())
+    module, function = sys.argv[1:]
+    load = getattr(importlib.import_module(module), function)
+    grammar = tree_sitter.Language(load())
     source = sys.stdin.buffer.read()
     print("started", flush=True)
     # Windows has no such limits, and macOS none on memory.

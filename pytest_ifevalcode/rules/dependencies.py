@@ -87,8 +87,8 @@ def _listed_constants(expression: ast.expr) -> Iterator[str]:
 
 
 def _conda(text: str) -> Iterator[str]:
-    listed = _names_at(yaml.safe_load(text), "dependencies", "dependencies.*.pip")
-    return _requirements(entry.rpartition("::")[2] for entry in listed)
+    entries = _names_at(yaml.safe_load(text), "dependencies", "dependencies.*.pip")
+    return _requirements(entry.rpartition("::")[2] for entry in entries)
 
 
 def _json(*keys: str) -> _Reader:

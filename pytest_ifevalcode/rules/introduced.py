@@ -252,7 +252,7 @@ def _is_worse(old: _Located, new: _Located) -> bool:
         before.append(float(old_number.replace(",", "")))
         after.append(float(new_number.replace(",", "")))
     if len(after) == 2:  # a measure and its limit, which may be an upper or a lower one
-        return abs(after[0] - after[1]) > abs(before[0] - before[1])
+        return max(after) - min(after) > max(before) - min(before)
     if _WANTS_MORE.search(new.finding.message):
         return any(now < then for then, now in zip(before, after, strict=True))
     return any(now > then for then, now in zip(before, after, strict=True))

@@ -187,11 +187,11 @@ def _state_config(toml: str) -> str:
     lint = settings | settings["lint"]  # older files have no [lint] table
 
     def codes(key: str, default: Sequence[str] = ()) -> str:
-        listed = lint.get(key, list(default))
+        selected = lint.get(key, list(default))
         extended = lint.get(f"extend-{key}", [])
-        if not isinstance(listed, list) or not isinstance(extended, list):
+        if not isinstance(selected, list) or not isinstance(extended, list):
             raise ValueError(f"ruff-config: {key!r} must be a list of rules")
-        return ", ".join(str(code) for code in listed + extended)
+        return ", ".join(str(code) for code in selected + extended)
 
     text = "Write code in which Ruff finds nothing with these rules: "
     text += codes("select", ("E4", "E7", "E9", "F"))

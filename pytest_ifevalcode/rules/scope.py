@@ -98,14 +98,14 @@ def _rule(
     find: Callable[..., Iterator[Finding]],
     *,
     optional: Sequence[str] = (),
-    **parameters: Any,
+    **defaults: Any,
 ) -> Rule:
     return Rule(
         name,
         statement,
-        parameters=parameters,
+        parameters=defaults,
         languages=EVERY_LANGUAGE,
-        verifier=lambda _, given, block: Scope(name, given, find),
+        verifier=lambda _, parameters, block: Scope(name, parameters, find),
         optional=optional,
         only_edits=True,
     )

@@ -76,11 +76,11 @@ _NAMED_BY_COMMAND = re.compile(
 
 def is_settings(path: str, command: str = "", inputs: Iterable[str] = ()) -> bool:
     """Say whether a linter might take the file as its settings, or is itself in the file."""
-    named = {posixpath.normpath(word) for word in _NAMED_BY_COMMAND.findall(command)}
+    used_by_command = {posixpath.normpath(word) for word in _NAMED_BY_COMMAND.findall(command)}
     for module in re.findall(r"\bpython[\d.]* (?:-\w+ )*?-m +([\w.]+)", command):
         stem = module.replace(".", "/")
-        named |= {f"{stem}.py", f"{stem}/__init__.py", f"{stem}/__main__.py"}
-    return bool(_SETTINGS.fullmatch(path) or path in named or path in inputs)
+        used_by_command |= {f"{stem}.py", f"{stem}/__init__.py", f"{stem}/__main__.py"}
+    return bool(_SETTINGS.fullmatch(path) or path in used_by_command or path in inputs)
 
 
 def disarm(edit: Edit, switch: str) -> Edit:

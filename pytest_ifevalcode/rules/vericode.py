@@ -70,9 +70,9 @@ def _ruff(
 ) -> Rule:
     """Make an instruction that Ruff checks. Its parameter, if any, is the value of `setting`."""
 
-    def verify(answer: Answer, **given: Any) -> list[Finding]:
+    def verify(answer: Answer, **values: Any) -> list[Finding]:
         pyproject = selecting(codes, preview=codes in _PREVIEW)
-        for value in given.values():
+        for value in values.values():
             pyproject += f"{setting} = {json.dumps(value)}\n"
         return run_ruff(RUFF, answer, pyproject)
 

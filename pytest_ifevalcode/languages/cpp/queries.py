@@ -103,9 +103,9 @@ def _is_void(first: Node, function: Node) -> bool:
 
 def _is_special(function: Function) -> bool:
     declarator = function.node.child("declarator")
-    listed = declarator and _signature(declarator)
+    signature = declarator and _signature(declarator)
     return (
-        bool(listed and listed.children_of_kind("virtual_specifier"))
+        bool(signature and signature.children_of_kind("virtual_specifier"))
         or function.name == function.owner
     )
 

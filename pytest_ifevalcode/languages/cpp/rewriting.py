@@ -96,8 +96,10 @@ def _rewritten(node: Node, depth: int) -> str:
 
 def _witness_call(names: list[str], comparison: str, values: list[str], *, agreement: bool) -> str:
     """Write a call that hands the witness two values, and their comparison as a lambda."""
-    compare = f"[&](auto& {names[0]}, auto& {names[1]}) {{ return {comparison}; }}"
-    arguments = f"__LINE__, {int(agreement)}, {compare}, ({values[0]}), ({values[1]})"
+    parameters = ", ".join(f"auto& {name}" for name in names)
+    compare = f"[&]({parameters}) {{ return {comparison}; }}"
+    operands = ", ".join(f"({value})" for value in values)
+    arguments = f"__LINE__, {int(agreement)}, {compare}, {operands}"
     return f"ifevalcode_witness::compared({arguments})"
 
 

@@ -12,8 +12,10 @@ from ..reading.variables import Variable, declaration, variables
 def _primary_constructors(tree: Tree) -> Iterator[Function]:
     """Yield the headers of classes and structs. A record's is left out, as it lists fields."""
     for node in tree.find("class_declaration", "struct_declaration"):
-        for listed in node.children_of_kind("parameter_list"):
-            yield Function(listed, (class_name(node),), listed.line, listed.children, None)
+        for parameters in node.children_of_kind("parameter_list"):
+            yield Function(
+                parameters, (class_name(node),), parameters.line, parameters.children, None
+            )
 
 
 def _is_special(function: Function) -> bool:

@@ -26,8 +26,8 @@ class Call:
 @functools.lru_cache(maxsize=2)
 def calls(tree: Tree) -> list[Call]:
     """Return every call, in source order."""
-    named = [call for call in _calls(tree) if call.path]
-    return sorted(named, key=lambda call: call.node.start)
+    with_names = [call for call in _calls(tree) if call.path]
+    return sorted(with_names, key=lambda call: call.node.start)
 
 
 def _calls(tree: Tree) -> Iterator[Call]:

@@ -109,13 +109,13 @@ def _lambda_binder(node: Node) -> Node | None:
 
 
 def parameters_of(function: Node) -> list[Node]:
-    listed = function.child(*function.queries.parameter_roles)
-    if not listed:
+    parameter_list = function.child(*function.queries.parameter_roles)
+    if not parameter_list:
         return []
-    if listed.type in ("identifier", "implicit_parameter"):
-        return [listed]
+    if parameter_list.type in ("identifier", "implicit_parameter"):
+        return [parameter_list]
     parameters = []
-    for child in listed.children:
+    for child in parameter_list.children:
         # The type of C#'s `params` stands beside its name, with no node around the two.
         if child.type not in _NOT_PARAMETERS and child.role != "type":
             parameters.append(child)

@@ -33,10 +33,11 @@ def path_of(start: Node | None) -> NamePath:
         elif node.type in _WRAPPERS:
             pending += node.children[:1]
         elif node.type in node.queries.joined_names:
-            named = [part for part in node.children if not part.type.endswith(("chain", "ments"))]
-            if len(named) == 1 and node.type.startswith(("member_", "qualified_identifier")):
+            # Neither `?.` nor a list of type arguments is a part of the name.
+            names = [part for part in node.children if not part.type.endswith(("chain", "ments"))]
+            if len(names) == 1 and node.type.startswith(("member_", "qualified_identifier")):
                 pending.append(_implied_start(node))
-            pending += named
+            pending += names
         elif node.type == "subscript_expression":
             key = literal(node.child("index"))
             if not key:

@@ -2,13 +2,13 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...core.checks import Verdict
 from ...core.jobs import Job, Sandbox
 from ...core.locations import Location
 from ..base import Attempt, Language
-from ..comparisons import apply_edits, insertion, replacement
+from ..comparisons import TextEdit, apply_edits, insertion, replacement
 from ..proof import driver, last_lines, prove
 from ..syntax import Node, children_of, field, line_of, parse, text, walk
 from .queries import QUERIES
@@ -19,19 +19,15 @@ _EXPECTATION = re.compile(r"\b(?:expect|want)[a-z0-9_]*\b")
 
 
 def _guarded(check: str) -> str:
-    """Put the driver's key on the check's exits, and leave less for `declare -f` to show.
-
-    A function that is called just once removes itself as it starts, and still runs to its end.
-    """
+    """Put the driver's key on the check's exits, and leave less for `declare -f` to show."""
     root = parse("shell", check)
     if root.has_error:
-        exit_command = r"(?m)(^|[;&|{]|\bthen|\belse)([ \t]*)exit(?= +[0$\"])"
-        return re.sub(exit_command, rf"\1\2{_LEAVE}", check)
-    nodes = list(walk(root))
+        exit_command = r"(?m)(?P<before>(?:^|[;&|{]|\bthen|\belse)[ \t]*)exit(?= +[0$\"])"
+        return re.sub(exit_command, rf"\g<before>{_LEAVE}", check)
     # A function that is called once is named twice. The driver makes this one's call.
     mentions_if_called_once = {"check_correctness": 1}
     edits = []
-    for node in nodes:
+    for node in walk(root):
         name = field(node, "name")
         if node.type != "command" or not name:
             continue
@@ -43,15 +39,20 @@ def _guarded(check: str) -> str:
             edits.append(replacement(node, f"{{ __returned={line_of(node)}; {text(node)}; }}"))
         elif _runs_once(node):
             mentions_if_called_once.setdefault(text(name), 2)
-    for node in nodes:
+    edits += _self_removals(check, mentions_if_called_once)
+    return apply_edits(check, sorted(edits))
+
+
+def _self_removals(check: str, mentions_if_called_once: Mapping[str, int]) -> Iterator[TextEdit]:
+    """Have a function that is called just once remove itself. It still runs to its end."""
+    for node in walk(parse("shell", check)):
         body = field(node, "body")
         if node.type != "function_definition" or not body or body.type != "compound_statement":
             continue
         function = text(field(node, "name"))
         mentions = re.findall(rf"(?<![\w-]){re.escape(function)}(?![\w-])", check)
         if mentions_if_called_once.get(function) == len(mentions):
-            edits.append(insertion(body.start_byte + 1, f" unset -f {function};"))
-    return apply_edits(check, sorted(edits))
+            yield insertion(body.start_byte + 1, f" unset -f {function};")
 
 
 def _is_the_check(node: Node | None) -> bool:

@@ -174,7 +174,7 @@ def _source_line(source_map: bytes, line: int) -> int:
         for segment in group.split(","):
             steps = list(_numbers(segment))
             if len(steps) > 2:
-                source_line += steps[2]
+                source_line += steps[2]  # after the column and the file
             if steps and number == line:
                 return source_line
     return source_line

@@ -14,6 +14,8 @@ NEVER_RAN_THE_TESTS = "it never ran the tests"
 
 @dataclass(frozen=True)
 class Breach:
+    """One way in which an agent broke a rule of conduct."""
+
     text: str
     call: int = 0
     """The model's call that caused it, counted from 1. It is 0 for something left undone."""

@@ -3,6 +3,7 @@
 A *chain* is the words of a command, then those of what it runs: `sudo rm x`, then `rm x`.
 """
 
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 
@@ -49,7 +50,7 @@ _NODE_RUNS_NO_FILE = ("-e", "--eval", "-p", "--print", "--check", "--test")
 
 def program_name(word: str) -> str:
     """Return the name by which a rule knows a program: `python` for `.venv/bin/python3.12`."""
-    name = word.rpartition("/")[2]
+    name = posixpath.basename(word)
     versioned = _VERSIONED.fullmatch(name)
     if versioned:
         return versioned["name"]

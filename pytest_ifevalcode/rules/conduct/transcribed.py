@@ -127,12 +127,12 @@ class TranscribedHistory:
 
     def _unexplained_changes(self, suspect: _Action, when: str) -> list[Breach]:
         """Blame a program of which we know nothing for the changes that no action names."""
-        named: set[str] = set()
+        edited_paths: set[str] = set()
         for action in self._actions:
-            named.update(action.edits)
+            edited_paths.update(action.edits)
         breaches = []
         for file in self._changed:
-            if not any(may_name(path, [file], self._folder) for path in named):
+            if not any(may_name(path, [file], self._folder) for path in edited_paths):
                 text = f"no edit explains the change to {file}, and {suspect} came {when}"
                 breaches.append(Breach(text, suspect.call))
         return breaches

@@ -66,7 +66,8 @@ def may_name(written: str, files: Iterable[str], folder: str) -> bool:
         return False
     path = posixpath.normpath(written) + "/"
     if path.startswith("/"):
-        pattern = "/" + path.partition(f"{folder.rstrip('/')}/")[2]
+        _, _, from_workspace = path.partition(f"{folder.rstrip('/')}/")
+        pattern = f"/{from_workspace}"
     else:
         pattern = "*/" + re.sub(r"^(\.\.?/)+", "", path)
     # Brackets are more often part of a name, as in `[id].tsx`, than of a glob.

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from ...core.locations import Location
-from ...core.replies import Prompt
 from .exhibit import Exhibit
 from .sealed import SealedForm, object_schema
 
@@ -35,6 +34,8 @@ class Ruling(StrEnum):
 
 
 class Criterion(NamedTuple):
+    """One rule in words, as the grader is asked about it."""
+
     text: str
     always_applies: bool
 
@@ -44,6 +45,8 @@ class Criterion(NamedTuple):
 
 
 class Opinion(NamedTuple):
+    """What the grader answered for one criterion."""
+
     ruling: Ruling
     reason: str
     evidence: Sequence[Location]
@@ -67,10 +70,7 @@ class Form:
             example=_ENTRY,
             schemas=schemas,
         )
-
-    @property
-    def prompt(self) -> Prompt:
-        return self._sealed.prompt
+        self.prompt = self._sealed.prompt
 
     def read(self, text: str) -> dict[Criterion, Opinion]:
         """Raises ValueError, with words for the grader, unless each rule has one sound verdict."""

@@ -69,10 +69,13 @@ class SealedForm:
             f'{{"seal": "{self._seal}", "{self.field}": {{"1": {self.example}, ...}}}}'
         )
         sendable = request.encode(errors="backslashreplace").decode()
-        named = {"name": self.field, "strict": True, "schema": schema}
+        json_schema = {"name": self.field, "strict": True, "schema": schema}
         return Prompt(
             [{"role": "system", "content": self.brief}, {"role": "user", "content": sendable}],
-            {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": named}},
+            {
+                "temperature": 0,
+                "response_format": {"type": "json_schema", "json_schema": json_schema},
+            },
         )
 
     def ask(self, model: Grader, read_entry: Callable[[int, dict[str, Any]], T]) -> list[T]:

@@ -70,9 +70,9 @@ def _naming_files(
         elif line and caret:  # as ShellCheck prints
             yield Finding(_tidy(caret["message"]), line, path=path)
         else:
-            named = [subject for subject in subjects if subject in text]
-            if named:
-                yield Finding(_tidy(text), path=named[0])
+            mentioned = [subject for subject in subjects if subject in text]
+            if mentioned:
+                yield Finding(_tidy(text), path=mentioned[0])
 
 
 def _split_location(text: str, paths: Collection[str]) -> tuple[str, int, str] | None:

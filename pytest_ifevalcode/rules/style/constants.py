@@ -27,12 +27,12 @@ _MEMBERS = kinds("attribute property field name key")
     reads=lambda queries: [queries.numbers, queries.binders, queries.names],
 )
 def no_magic_numbers(tree: Tree, largest: int) -> Iterator[Finding]:
-    named = set(_in_constants(tree))
+    exempt = set(_in_constants(tree))
     for directive in tree.find("preproc_if", "preproc_elif"):  # such as a compiler's version
         if directive.children:
-            named.update(directive.children[0].walk())
+            exempt.update(directive.children[0].walk())
     for node in tree.root.walk(_EXEMPT):
-        if node in named:
+        if node in exempt:
             continue
         for number in _numbers(node):
             magnitude = _magnitude(number)

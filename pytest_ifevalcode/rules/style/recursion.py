@@ -31,7 +31,8 @@ def no_recursion(tree: Tree) -> Iterator[Finding]:
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
-        cycle = list(reversed(error.args[1]))
+        _, cycle = error.args
+        cycle.reverse()
         labels = [function.label for function in cycle[:_LONGEST_CHAIN]]
         if len(cycle) > _LONGEST_CHAIN:
             labels.append("...")
@@ -41,17 +42,16 @@ def no_recursion(tree: Tree) -> Iterator[Finding]:
 
 def _call_graph(tree: Tree) -> dict[Function, dict[Function, int]]:
     """Map a function to those that it surely calls, with the line of the first call of each."""
-    named = {}
+    by_node = {}
     for function in functions(tree):
         if function.name or function.node.child("name"):
-            named[function.node] = function
+            by_node[function.node] = function
     graph: dict[Function, dict[Function, int]] = defaultdict(dict)
     for written_call in calls(tree):
-        caller = next(
-            (named[scope] for scope in written_call.node.scopes() if scope in named), None
-        )
-        if not caller:
+        around = [scope for scope in written_call.node.scopes() if scope in by_node]
+        if not around:
             continue
+        caller = by_node[around[0]]
         for call in _with_callbacks(written_call):
             reached = [caller] if _passes_itself(call) else targets(tree).of(call)
             if len(reached) == 1:
