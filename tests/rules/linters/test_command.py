@@ -163,7 +163,7 @@ def test_one_probe_serves_every_sample():
 
 
 def test_old_findings_that_are_too_many_to_compare_are_no_pass(sandbox):
-    flood = "yes \"a.py:1: $(printf %0400d 0)\" | head -n 25000"
+    flood = 'yes "a.py:1: $(printf %0400d 0)" | head -n 25000'
     rule = {"command": {"run": f"{flood}; grep -Hn TODO a.py; {flood}; exit 1"}}
     verdict = on_edit(sandbox, rule, {"a.py": "x = 1\n"}, {"a.py": "x = 1\n# TODO\n"})
     assert verdict.status == "error"
