@@ -11,8 +11,17 @@ from ..runs.run import Run
 from .evidence import Listing, listings
 from .notes import model_name
 from .page import Page, Style
-from .steps import first_calls, overview, steps, why_it_stopped
-from .transcript import Transcript, check_name, dependency_tree, reply_text, transcripts
+from .transcript import (
+    Transcript,
+    check_name,
+    dependency_tree,
+    first_calls,
+    overview,
+    reply_text,
+    steps,
+    transcripts,
+    why_it_stopped,
+)
 
 _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yellow"}
 

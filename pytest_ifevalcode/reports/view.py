@@ -197,7 +197,8 @@ def _run_views(runs: Sequence[Run], scorer: Scorer) -> list[RunView]:
     """Label the runs by model; failing that, by file; failing that, by number."""
     names = [notes.run_name(run) for run in runs]
     labels = [_shortened(name) for name in _without_shared_ends(names)]
-    labels = _disambiguated(labels, [_shortened(run.path.stem) if run.path else "" for run in runs])
+    files = [_shortened(run.path.stem) if run.path else "" for run in runs]
+    labels = _disambiguated(labels, files)
     labels = _disambiguated(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
     views = []
     for label, run in zip(labels, runs, strict=True):
@@ -252,7 +253,10 @@ def _removable_start(names: Sequence[str]) -> int:
 
 def _shortened(name: str) -> str:
     """Shorten a long path or name to its end, which tells the most."""
-    return name if len(name) <= _LONGEST_LABEL else f"{name[:13]}...{name[16 - _LONGEST_LABEL :]}"
+    if len(name) <= _LONGEST_LABEL:
+        return name
+    start = f"{name[:13]}..."
+    return start + name[len(start) - _LONGEST_LABEL :]
 
 
 def _disambiguated(labels: Sequence[str], marks: Sequence[str]) -> list[str]:

@@ -79,7 +79,7 @@ def compare_guidance(baseline: Run, run: Run) -> GuidanceChanges:
     if run.guidance is None:
         return GuidanceChanges()
     if baseline.guidance is None:
-        return GuidanceChanges(baseline_is_unknown=any(given.files for given in run.guidance))
+        return GuidanceChanges(baseline_is_unknown=any(guidance.files for guidance in run.guidance))
     shared = _samples(baseline) & _samples(run)
     files = _differing_files(baseline.guidance, run.guidance, sorted(shared))
     if not files:

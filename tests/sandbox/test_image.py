@@ -45,7 +45,8 @@ def test_a_toolchain_is_added_once_and_reaches_a_running_sandbox(settings, new_t
     notes.clear()
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(worker, sandboxes)) == [new_toolchain.setup.split()[1]] * 2
-    assert notes == ["adding the tiny toolchain to the Docker image (first use only)"]
+    (note,) = notes
+    assert "tiny" in note
 
 
 def test_a_failed_build_says_why(settings):

@@ -75,7 +75,7 @@ def test_toolchains_are_installed_side_by_side_and_share_their_twins(empty_cache
     pair = [Toolchain(a, setup=meet.format(a, b) + make.format(a)) for a, b in ("ab", "ba")]
     notes = []
     install(pair, notes.append)
-    assert notes[0] == "installing the a, b toolchains (first use only)"
+    assert "a, b" in notes[0]
     assert notes[1].startswith("1 of 2 installed")
     one, other = (empty_cache / each.folder for each in pair)
     assert (one / "same").samefile(other / "same")

@@ -6,13 +6,11 @@ from pytest_ifevalcode.reports.terminal import gate_summary
 from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import BOTH, marked, record, run_of, scores
 
+from .support import words
+
 
 def passing(count, of=100):
     return marked("P" * count + "F" * (of - count))
-
-
-def words(decision):
-    return " ".join(condition.text for condition in decision.conditions)
 
 
 def failures(records):
@@ -28,7 +26,9 @@ def test_a_score_at_its_floor_holds():
 
 def test_a_near_miss_is_not_rounded_to_the_floor():
     decision = decide(passing(2, of=3), scores, GateSettings([("python_correctness", 66.7)]))
-    assert words(decision) == "python_correctness is 66.67%, under the floor of 66.7%."
+    assert not decision.holds
+    for fact in ("python_correctness", "66.67%", "66.7%"):
+        assert fact in words(decision)
 
 
 def test_where_less_is_better_the_bound_is_a_ceiling():

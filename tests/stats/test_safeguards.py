@@ -10,9 +10,7 @@ from pytest_ifevalcode.runs.pairing import named_as_run
 from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import BOTH, marked, record, run_of, scores
 
-
-def words(decision):
-    return " ".join(condition.text for condition in decision.conditions)
+from .support import words
 
 
 @pytest.mark.parametrize(

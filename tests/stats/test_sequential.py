@@ -20,16 +20,13 @@ from tests.runs.support import marked, scores
 
 from .auto_simulation import AGAINST, CASES, every_draw, simulate
 from .simulation import _scorer
+from .support import words
 
 SOUND = ["PPPPP"] * 30
 
 
 def auto(marks):
     return marked(marks, epochs=1, auto="run")
-
-
-def texts(decision):
-    return " ".join(condition.text for condition in decision.conditions)
 
 
 @pytest.mark.parametrize("stored", [5, AGAINST])
@@ -60,13 +57,13 @@ def test_drawing_round_by_round_decides_as_the_simulation_does(case, stored):
         counts |= dict.fromkeys(wanted.samples, wanted.draws)
     decision = decide(run, _scorer, GateSettings(), baseline)
     assert decision.sequential.used == counts
-    assert texts(decision) == texts(decide(whole_run, _scorer, GateSettings(), whole_baseline))
+    assert words(decision) == words(decide(whole_run, _scorer, GateSettings(), whole_baseline))
 
 
 def test_a_quiet_suite_is_drawn_once():
     decision = decide(auto("P" * 30), scores, GateSettings(), marked(SOUND))
     assert decision.holds
-    assert "The gate took 30 draws" in texts(decision)
+    assert "The gate took 30 draws" in words(decision)
 
 
 @pytest.mark.parametrize(("sound", "detects"), [(2, "50.0"), (18, "10.0")])
@@ -74,7 +71,7 @@ def test_the_table_of_a_red_gate_agrees_with_its_verdict(sound, detects):
     base = marked(["PPPPP"] * (2 + sound), epochs=1, auto="both")
     run = marked(["FFFFF"] * 2 + ["PPPPP"] * sound, epochs=1, auto="both")
     decision = decide(run, scores, GateSettings(), base)
-    assert "2 samples broke and none got fixed, and it is not noise" in texts(decision)
+    assert "2 samples broke and none got fixed, and it is not noise" in words(decision)
     changes = GateView.of(decision).changes
     assert {row[0]: row[-1] for row in changes.rows}["correctness"] == detects
     (note,) = changes.table_notes
@@ -93,12 +90,12 @@ def test_an_unlucky_first_draw_of_a_small_base_decides_nothing(later, holds):
     run = marked([f"F{later}"] * 3, epochs=1, auto="both")
     decision = decide(run, scores, GateSettings(), base)
     assert decision.holds == holds
-    assert "No run could have failed" not in texts(decision)
+    assert "No run could have failed" not in words(decision)
 
 
 def test_a_large_base_in_which_nothing_passes_is_not_drawn_again():
     run = marked("F" * 30, epochs=1, auto="both")
-    assert "No run could have failed" in texts(decide(run, scores, GateSettings(), run))
+    assert "No run could have failed" in words(decide(run, scores, GateSettings(), run))
 
 
 def test_further_draws_count_in_no_score():
@@ -130,7 +127,7 @@ def test_an_allowed_drop_is_allowed():
 def test_a_run_that_lacks_the_draws_for_this_baseline_does_not_hold():
     decision = decide(auto("FF" + "P" * 28), scores, GateSettings(), marked(SOUND))
     assert not decision.holds
-    assert "undecided: it needs 2 draws of 2 samples" in texts(decision)
+    assert "undecided: it needs 2 draws of 2 samples" in words(decision)
 
 
 def test_the_retest_is_set_against_coin_tosses():

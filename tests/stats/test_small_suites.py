@@ -12,6 +12,7 @@ from pytest_ifevalcode.stats.gate import decide
 from tests.runs.support import exchange, marked, record, run_of, scores
 
 from .simulation import SUITE, draw
+from .support import words
 
 five_metrics = scorer(IFEvalCode())
 
@@ -19,10 +20,6 @@ five_metrics = scorer(IFEvalCode())
 def suite(wrong=(), unruly=(), epochs=1):
     rates, followed = ([n not in each for n in range(30)] for each in (wrong, unruly))
     return run_of(draw(random.Random(0), rates, epochs, followed))
-
-
-def words(decision):
-    return " ".join(condition.text for condition in decision.conditions)
 
 
 @pytest.mark.parametrize("epochs", [(1, 1), (1, 5), (5, 1), (2, 5), (5, 5)])

@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 
 from ...stats.change import Change
 from ...stats.metrics import Metric
@@ -37,10 +37,14 @@ class Mark:
 
 @dataclass(frozen=True)
 class Series:
+    """One run's part of a chart."""
+
     label: str
     color: str
-    marks: Mapping[str, Mark]
+    metrics: Mapping[str, Metric]
     """By member."""
+    marks: Mapping[str, Mark] = field(default_factory=dict)
+    """For the members that are drawn. `_chart` adds them once it has chosen the axis."""
 
 
 @dataclass(frozen=True)
@@ -74,20 +78,12 @@ class Chart:
         return kept
 
 
-class _Scores(NamedTuple):
-    """One run's metrics by member, before they are placed as a series."""
-
-    label: str
-    color: str
-    metrics: Mapping[str, Metric]
-
-
 def scoreboard(view: ScoresView) -> list[Chart]:
     """Make one chart for each main metric, with a single member."""
     scores = []
     all_metrics: dict[str, Metric] = {}
     for number, entry in enumerate(view.runs):
-        scores.append(_Scores(entry.label, color_of(number), entry.metrics))
+        scores.append(Series(entry.label, color_of(number), entry.metrics))
         all_metrics.update(entry.metrics)
     return [
         _chart(name, all_metrics[name].label.meaning.about, [name], scores) for name in view.main
@@ -108,7 +104,7 @@ def charts(
         for entry, color in drawn:
             metrics = _by_member(entry.metrics, members)
             if metrics:
-                scores.append(_Scores(entry.label, color, metrics))
+                scores.append(Series(entry.label, color, metrics))
         is_curve = len(members) > 1 and all(_NUMBER.fullmatch(member) for member in members)
         chart = _chart(section.title, section.about, list(members), scores, is_curve=is_curve)
         if "rule" in (section.by, section.subject):
@@ -120,7 +116,7 @@ def charts(
         if breakdown.members:
             scores = []
             for (entry, color), by_member in zip(drawn, breakdown.metrics, strict=True):
-                scores.append(_Scores(entry.label, color, by_member))
+                scores.append(Series(entry.label, color, by_member))
             all_charts.append(_chart(breakdown.title, breakdown.about, breakdown.members, scores))
     return all_charts
 
@@ -151,7 +147,7 @@ def _chart(
     title: str,
     about: str,
     members: Sequence[str],
-    scores: Sequence[_Scores],
+    scores: Sequence[Series],
     *,
     is_curve: bool = False,
 ) -> Chart:
@@ -174,7 +170,7 @@ def _chart(
             metric = run.metrics.get(member)
             if metric and metric.interval:
                 marks[member] = Mark.of(metric, ticks)
-        series.append(Series(run.label, run.color, marks))
+        series.append(replace(run, marks=marks))
     numbers = [float(member) for member in members] if is_curve else []
     return Chart(
         title=title,

@@ -8,8 +8,16 @@ from ...core.replies import Exchange, Reply
 from ...core.scores import CheckKey, Record
 from ..attempts import blamed_calls, changed_nothing, counterpart, shared_steps
 from ..evidence import Listing, changed_code, changed_files, changed_reply, listings
-from ..steps import first_calls, overview, steps, why_it_stopped
-from ..transcript import Transcript, check_name, dependency_tree, reply_text
+from ..transcript import (
+    Transcript,
+    check_name,
+    dependency_tree,
+    first_calls,
+    overview,
+    reply_text,
+    steps,
+    why_it_stopped,
+)
 from .listings import Highlighter, colored_diff, shorten_listing, shorten_text
 
 Json = dict[str, Any]
