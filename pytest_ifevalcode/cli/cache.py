@@ -15,8 +15,8 @@ from ..config.settings import Settings
 from ..core.errors import ExitStatus
 from ..core.text import plural
 from ..reports.page import Page
+from ..sandbox.file_lists import FILE_LIST
 from ..sandbox.inside.copies import remove
-from ..sandbox.manifests import MANIFEST
 from ..sandbox.toolchains import environment_home, toolchain_home
 from .options import with_settings
 from .terminal import terminal
@@ -72,7 +72,7 @@ def _entries(home: Path) -> list[_Entry]:
     entries = []
     for folder in sorted(toolchain_home().glob("*/")):
         if folder.is_dir():
-            mark = folder / MANIFEST
+            mark = folder / FILE_LIST
             lock = Path(f"{folder}.lock")
             entries.append(_Entry(f"toolchain {folder.name}", [mark, folder], _mtime(mark), lock))
 

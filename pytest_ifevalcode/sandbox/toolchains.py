@@ -19,7 +19,7 @@ from ..core.errors import FatalFault
 from ..core.jobs import Toolchain
 from ..core.text import clip
 from .advice import disk_is_full
-from .manifests import MANIFEST, is_whole, write_manifest
+from .file_lists import FILE_LIST, is_whole, write_file_list
 
 Notify = Callable[[str], None]
 
@@ -163,7 +163,7 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
             time.sleep(0.05)
             finished = [toolchain for toolchain in running if running[toolchain].has_succeeded()]
             for toolchain in finished:
-                write_manifest(home / toolchain.folder)
+                write_file_list(home / toolchain.folder)
                 del running[toolchain]
                 unfinished.remove(toolchain)
                 if unfinished:
@@ -172,7 +172,7 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
 
 
 def _is_installed(toolchain: Toolchain, home: Path) -> bool:
-    return (home / toolchain.folder / MANIFEST).exists()
+    return (home / toolchain.folder / FILE_LIST).exists()
 
 
 def label_of(toolchain: Toolchain) -> str:

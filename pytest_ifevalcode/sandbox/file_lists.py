@@ -1,4 +1,4 @@
-"""The list of an installed toolchain's files: it shows damage, last use, and twins to share."""
+"""The list of an installed toolchain's files. It shows damage, last use, and files to share."""
 
 import contextlib
 import filecmp
@@ -9,9 +9,9 @@ from pathlib import Path
 from ..core.errors import FatalFault
 from ..data.storage import replacing
 
-MANIFEST = ".installed"
+FILE_LIST = ".installed"
 """The size and name of each file. It is written last, so it also marks a finished install."""
-_LEAST_DIGITS_TO_SHARE = 6
+_LEAST_BYTES_TO_SHARE = 100_000
 
 
 def _entry(folder: Path, name: str) -> str | None:
@@ -23,12 +23,12 @@ def _entry(folder: Path, name: str) -> str | None:
 
 def _entries(folder: Path) -> list[str]:
     try:
-        return (folder / MANIFEST).read_text("utf-8", "replace").splitlines()
+        return (folder / FILE_LIST).read_text("utf-8", "replace").splitlines()
     except OSError:
         return []
 
 
-def write_manifest(folder: Path) -> None:
+def write_file_list(folder: Path) -> None:
     """Mark a toolchain as installed, and hard-link its large files to others' equal ones."""
     entries = []
     for parent, _, names in os.walk(folder):
@@ -37,20 +37,25 @@ def write_manifest(folder: Path) -> None:
         for name in names:
             path = os.path.join(parent, name).removeprefix(f"{folder}/")
             entries.append(str(_entry(folder, path)))
-    for ours, theirs in _twins(folder, entries):
+    for ours, theirs in _likely_duplicates(folder, entries):
         with contextlib.suppress(OSError):  # not every file system has hard links
-            if ours.lstat().st_mode == theirs.lstat().st_mode and filecmp.cmp(ours, theirs, False):
+            same_mode = ours.lstat().st_mode == theirs.lstat().st_mode
+            if same_mode and filecmp.cmp(ours, theirs, shallow=False):
                 link = folder / ".link"
                 link.hardlink_to(theirs)
                 link.replace(ours)
-    with replacing(folder / MANIFEST) as manifest:
-        manifest.writelines(f"{entry}\n" for entry in entries)
+    with replacing(folder / FILE_LIST) as file_list:
+        file_list.writelines(f"{entry}\n" for entry in entries)
 
 
-def _twins(folder: Path, entries: list[str]) -> Iterator[tuple[Path, Path]]:
+def _likely_duplicates(folder: Path, entries: list[str]) -> Iterator[tuple[Path, Path]]:
     """Yield large files with the name and size of another toolchain's, as its C++ library."""
-    large = {entry for entry in entries if entry.find(" ") >= _LEAST_DIGITS_TO_SHARE}
-    large -= {entry for entry in large if entry.endswith(".py")}  # its bytecode holds its date
+    large = set()
+    for entry in entries:
+        size, _, name = entry.partition(" ")
+        # A Python file is left alone, since its bytecode holds its date.
+        if name and int(size) >= _LEAST_BYTES_TO_SHARE and not name.endswith(".py"):
+            large.add(entry)
     for other in sorted(folder.parent.iterdir()):
         shared = large.intersection(_entries(other))
         large -= shared
@@ -61,7 +66,7 @@ def _twins(folder: Path, entries: list[str]) -> Iterator[tuple[Path, Path]]:
 
 def is_whole(name: str, folder: Path) -> bool:
     """Tell whether a toolchain is installed. Damage raises, or an answer would get the blame."""
-    if not os.path.exists(folder / MANIFEST):
+    if not os.path.exists(folder / FILE_LIST):
         return False
     for entry in _entries(folder):
         file = entry.partition(" ")[2]
@@ -71,5 +76,5 @@ def is_whole(name: str, folder: Path) -> bool:
                 f"installed again, delete {folder}."
             )
     with contextlib.suppress(OSError):  # the cache may be read-only
-        os.utime(folder / MANIFEST)
+        os.utime(folder / FILE_LIST)
     return True
