@@ -1,6 +1,7 @@
 """What a recipe is, and the view of a project from which one is proposed."""
 
 import datetime
+import functools
 import json
 import posixpath
 import re
@@ -190,7 +191,9 @@ class Project:
             return {}
 
 
+@functools.lru_cache(maxsize=256)
 def _parse(path: str, text: str) -> object:
+    """Each recipe of each commit asks again, so the result is shared and must not be changed."""
     if path.endswith(".json"):
         return json.loads(text)
     if path.endswith((".yml", ".yaml")):

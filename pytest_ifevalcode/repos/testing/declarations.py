@@ -5,6 +5,7 @@ load or that only an answer brings, for a report that names no files, and for ru
 """
 
 import ast
+import functools
 import posixpath
 import re
 from collections.abc import Iterator
@@ -59,7 +60,7 @@ def text_of(content: bytes | None) -> str:
 
 def declared_tests(path: str, text: str) -> list[Declaration]:
     if path.endswith(".py"):
-        return _python_tests(text)
+        return list(_python_tests(text))
     for suffixes, pattern in _PATTERNS.items():
         if path.endswith(suffixes):
             return list(_matching_tests(pattern, _BLOCK_COMMENT.sub("", text)))
@@ -113,6 +114,7 @@ def python_tree(text: str) -> ast.Module | None:
         return None
 
 
+@functools.lru_cache(maxsize=32)
 def _python_tests(text: str) -> list[Declaration]:
     tree = python_tree(text) if "def test" in text else None
     if tree is None:

@@ -84,6 +84,19 @@ def test_a_folder_gets_its_own_job_its_neighbours_and_the_roots_version():
     assert recipe.tools[0] == "python=3.11" and not recipe.services
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"setup.py": "setup(name='api', install_requires=[\n  'a[b]',\n  'core>1',\n], b=['x'])"},
+        {"setup.py": "", "setup.cfg": "\ufeff[options]\r\ninstall_requires =\r\n  a\r\n  Core\r\n"},
+    ],
+)
+def test_a_neighbour_that_setuptools_asks_for_is_not_taken_from_a_registry(files):
+    others = {"core/setup.py": "setup(name='core')", "x/setup.py": "setup(name='x')"}
+    setup = proposed(within("api", files) | others, "api/test_a.py")[0].setup
+    assert "-e . -e ./../core pytest" in setup
+
+
 def test_a_setups_copy_starts_in_the_folder_and_has_its_neighbours(tmp_path):
     commit(tmp_path / "repo", {"a b/own": "", "neighbour": ""})
     copy = in_a_copy(Project([], {}.get).inside("a b"))

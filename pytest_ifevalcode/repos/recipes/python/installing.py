@@ -70,7 +70,7 @@ def from_manifests(project: Project, needs: Needs, runner: Sequence[str]) -> str
     elif project.table(MANIFEST, "project"):
         words += ["-r", MANIFEST, *(f"--extra={name}" for name in needs.extras)]
     else:
-        words += dependencies_of(project, MANIFEST)
+        words += dependencies_of(project)
     words += _editable(project, needs)
     for name in needs.groups:
         if name in project.table(MANIFEST, "dependency-groups"):
@@ -149,7 +149,7 @@ def _own_packages(project: Project, names: Collection[str]) -> dict[str, str]:
         name = pending.pop(0)
         if name in folders and name not in needed and folders[name] != project.folder:
             needed[name] = folders[name]
-            pending += map(name_of, dependencies_of(repository, f"{folders[name]}/{MANIFEST}"))
+            pending += map(name_of, dependencies_of(repository.inside(folders[name])))
     return needed
 
 

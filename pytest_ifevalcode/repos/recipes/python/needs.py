@@ -21,6 +21,7 @@ _NOT_FOR_TESTS = re.compile(
     r"|(?<![a-z])min(im[a-z]+)?(?![a-z])"
 )
 _REQUIREMENTS_FILE = r"(tests?/)?([\w-]+[-_])?requirements([-_/.][\w.-]+)?\.txt"
+_QUOTED = r"""["']([^"']+)["']"""
 _MAIN_FILES = ("requirements.txt", "requirements/base.txt")
 # A condition such as "!latest:" holds in all but a few of tox's environments.
 _IN_MOST_OF_TOX = re.compile(r"^(![\w.]+[,-]?)+: *")
@@ -108,7 +109,7 @@ def _chosen(
     own_extras = {name: listed for name, listed in _extras_of(project).items() if name in extras}
     own_groups = {name: listed for name, listed in groups_of(project).items() if name in groups}
     paths = sorted(set(files))
-    lines = [*packages, *dependencies_of(project, MANIFEST), *project.text(*paths).splitlines()]
+    lines = [*packages, *dependencies_of(project), *project.text(*paths).splitlines()]
     for listed in (*own_extras.values(), *own_groups.values()):
         lines += listed
     names = {name_of(line) for line in lines}
@@ -127,17 +128,24 @@ def name_of(requirement: str) -> str:
         return ""
 
 
-def dependencies_of(project: Project, manifest: str) -> list[str]:
-    parsed = project.table_if_valid(manifest)
-    standard = strings_in(table_in(parsed, "project").get("dependencies"))
-    return standard + _poetry_requirements(table_in(parsed, "tool", "poetry", "dependencies"))
+def dependencies_of(project: Project) -> list[str]:
+    manifest = project.table_if_valid(MANIFEST)
+    in_setup = re.search(
+        r"(?s)install_requires\W*\[(?P<list>.*?)\]\s*[,)\n]", project.text("setup.py")
+    )
+    return [
+        *strings_in(table_in(manifest, "project").get("dependencies")),
+        *_poetry_requirements(table_in(manifest, "tool", "poetry", "dependencies")),
+        *_ini_section(project, "setup.cfg", "options").get("install_requires", ()),
+        *re.findall(_QUOTED, in_setup["list"] if in_setup else ""),
+    ]
 
 
 def _extras_of(project: Project) -> dict[str, list[str]]:
     declared: dict[str, Any] = {}
     in_setup = project.text("setup.py").partition("extras_require")[2]
     for name, listed in re.findall(r"""["']([\w-]+)["']\s*:\s*(\[[^\]]*|\w)""", in_setup):
-        declared[name] = re.findall(r"""["']([^"']+)["']""", listed)
+        declared[name] = re.findall(_QUOTED, listed)
     declared |= _ini_section(project, "setup.cfg", "options.extras_require")
     declared |= project.table(MANIFEST, "tool", "poetry", "extras")
     declared |= project.table(MANIFEST, "tool", "setuptools", "dynamic", "optional-dependencies")
@@ -185,7 +193,7 @@ def _tox_environment(project: Project) -> list[dict[str, Any]]:
 
 def _hatch_environment(project: Project) -> list[dict[str, Any]]:
     environments = project.table(MANIFEST, "tool", "hatch", "envs")
-    environments |= project.table("hatch.toml", "envs")
+    environments = environments | project.table("hatch.toml", "envs")
     names = ["default", *filter(_FOR_TESTS.fullmatch, environments)]
     return [table_in(environments, name) for name in names]
 
