@@ -60,16 +60,16 @@ def open_broker(
     cases = list(cases)
 
     if own_model is None and _makes_no_calls(model):
-        unused = [f"{model.name} needs no agent, so none is run"] if settings.agent.name else []
+        warnings = [f"{model.name} needs no agent, so none is run"] if settings.agent.name else []
         if model.name == _REFERENCE:
-            return Broker(prompter, Reference(benchmark, cases), description, unused)
+            return Broker(prompter, Reference(benchmark, cases), description, warnings)
         path = model.replayed
         if not path:
             raise InputError("--ifevalcode-model: give the file of saved replies, as replay:PATH")
         description["model"] = REPLAY_PREFIX + path.name
         replay = Replay(path, benchmark, settings.samples, saved)
         prompter.for_agent = replay.by_agent
-        return Broker(prompter, replay, description, unused)
+        return Broker(prompter, replay, description, warnings)
 
     if addresses:
         description["endpoint"] = ", ".join(without_credentials(address) for address in addresses)
@@ -85,16 +85,18 @@ def open_broker(
             _require_price(model, settings.agent.max_cost, "agent-max-cost")
         warnings = list(cautions(model.name, prompter.parameters))
 
-    replies = ReplyFormat(model, addresses)
+    reply_format = ReplyFormat(model, addresses)
     if prompter.for_agent:
         choice = AgentChooser(settings.agent, benchmark, agents)
         description |= choice.description
         description["agent"] = redactor.setting(description["agent"])
         warnings += choice.cautions(cases)
-        fetcher = _agent_fetcher(settings, choice, replies, redactor, notify)
+        fetcher = _agent_fetcher(settings, choice, reply_format, redactor, notify)
     else:
         provider = _provider(settings, model, redactor, own_model, Client)
-        fetcher = Fetcher(ModelSource(provider, model, settings.calls), replies, settings.cache)
+        fetcher = Fetcher(
+            ModelSource(provider, model, settings.calls), reply_format, settings.cache
+        )
     return Broker(prompter, fetcher, description, warnings)
 
 
@@ -138,7 +140,7 @@ def _provider(
 def _agent_fetcher(
     settings: Settings,
     choice: AgentChooser,
-    replies: ReplyFormat,
+    reply_format: ReplyFormat,
     redactor: Redactor,
     notify: Notify,
 ) -> Fetcher:
@@ -147,10 +149,11 @@ def _agent_fetcher(
     at_once = agents_at_once(settings)
     calls = replace(settings.calls, max_connections=calls_at_once(settings, at_once))
     connection = ModelConnection(settings.model, calls, redactor)
-    source = AgentSource(
-        agent, choice, limits, connection, Sandboxes(settings.sandbox, notify), at_once
+    sandboxes = Sandboxes(settings.sandbox, notify)
+    source = AgentSource(agent, choice, limits, connection, sandboxes, at_once)
+    return Fetcher(
+        source, TurnFormat(choice, limits, reply_format, connection.budget), settings.cache
     )
-    return Fetcher(source, TurnFormat(choice, limits, replies, connection.budget), settings.cache)
 
 
 def _makes_no_calls(model: ModelSettings) -> bool:

@@ -151,14 +151,14 @@ def given_away(case: Case) -> list[str]:
     guidance = "\n".join(text_of(files.read(path)) for path in files.paths)
     if not guidance:
         return []
-    found = []
+    hints = []
     for _, prompt, change in _tasks_of(case):
-        found += change.quoted_in(guidance)
+        hints += change.quoted_in(guidance)
         for name in change.new_definitions():
             is_coined = re.search(r"[a-z][_A-Z]", name)  # a plain word is there by chance
             if is_coined and mentions(guidance, name) and not mentions(prompt, name):
-                found.append(name)
-    return list(dict.fromkeys(found))
+                hints.append(name)
+    return list(dict.fromkeys(hints))
 
 
 def _tasks_of(case: Case) -> Iterator[tuple[Check, str, TaskChange]]:

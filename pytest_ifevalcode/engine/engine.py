@@ -22,8 +22,8 @@ from ..sandbox.toolchains import Notify
 from ..stats.metrics import Scorer
 from . import ask
 from .extensions import Extensions
+from .judge import VerdictCache
 from .pool import Pool
-from .verdict_cache import VerdictCache
 
 _Resource = TypeVar("_Resource")
 

@@ -7,7 +7,7 @@ which come from the baseline and the cache.
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, Self
 
@@ -145,13 +145,13 @@ class _Survey:
 
 def estimate(evaluation: Planned, against: Planned | None = None) -> Estimate:
     """Estimate the items that are selected, or else all. It calls no model and starts nothing."""
-    seen: set[str] = set()
-    run = _survey(evaluation, seen)
+    counted: set[str] = set()
+    run = _survey(evaluation, counted)
     sides = [run]
     sources = ["the cache"] if run.history else []
     model = _model_and_agent(evaluation.description)
     if against:
-        base = _survey(against, seen)
+        base = _survey(against, counted)
         sides.append(base)
         if base.history and _model_and_agent(against.description) == model:
             sources = ["the cache"]
@@ -174,8 +174,8 @@ def _model_and_agent(run: Run) -> tuple[object, object]:
     return run.model.get("model"), run.model.get("agent")
 
 
-def _survey(evaluation: Planned, seen: set[str]) -> _Survey:
-    """Look each conversation up in the cache. `seen` are the requests that are counted already."""
+def _survey(evaluation: Planned, counted: set[str]) -> _Survey:
+    """Look each conversation up in the cache. The requests in `counted` are not counted again."""
     grouped: dict[tuple[str, str, int], list[Item]] = defaultdict(list)
     for item in evaluation.possible_items():
         grouped[item.conversation].append(item)
@@ -189,8 +189,8 @@ def _survey(evaluation: Planned, seen: set[str]) -> _Survey:
         if preview.key is None:
             if is_sure and preview.cached:
                 side.cached.add((sample, epoch))
-        elif preview.key not in seen:
-            seen.add(preview.key)
+        elif preview.key not in counted:
+            counted.add(preview.key)
             is_graded = any(item.check.verifier.asks_grader for item in items)
             side.unpaid.append(
                 _UnpaidConversation(sample, epoch, turns, is_sure, is_graded, preview)
@@ -204,9 +204,8 @@ def _estimate_side(side: _Survey, source: str, *, is_same_model: bool) -> Estima
     evaluation = side.evaluation
     settings = evaluation.settings
     is_agent = evaluation.broker.runs_agents
-    forecast = Forecast(
-        settings.model, side.history, is_agent=is_agent, is_same_model=is_same_model
-    )
+    history = side.history
+    forecast = Forecast(settings.model, history, is_agent=is_agent, is_same_model=is_same_model)
     sure = [conversation for conversation in side.unpaid if conversation.is_sure]
     least = forecast.usage(_turns_of(sure))
     most = forecast.usage(_turns_of(side.unpaid))
@@ -230,18 +229,19 @@ def _estimate_side(side: _Survey, source: str, *, is_same_model: bool) -> Estima
     longest = most.longest * max(conversation.turns for conversation in side.unpaid)
     slowest = most.seconds.high / at_once + rounds * longest
     minutes = Span(least.seconds.low / at_once / 60, slowest / 60)
-    assumptions.append(
-        f"{at_once:,} at once, and no rate limit. The time to install and to judge is left out."
-    )
-    if evaluation.description.auto:
-        assumptions.append(
-            f"The gate takes 1 to {MOST_DRAWS} draws of a sample, and about 2 if nothing changed."
-        )
-    if settings.calls.max_cost is not None:
-        assumptions.append(f"The run stops at about {dollars(settings.calls.max_cost)}.")
+    assumptions += _caveats(evaluation, at_once)
     sure_draws = _draws_of(sure)
     draws = Span(len(sure_draws), len(_draws_of(side.unpaid)))
     return Estimate(draws, cost, minutes, len(side.cached - sure_draws), assumptions)
+
+
+def _caveats(evaluation: Planned, at_once: int) -> Iterator[str]:
+    yield f"{at_once:,} at once, and no rate limit. The time to install and to judge is left out."
+    if evaluation.description.auto:
+        yield f"The gate takes 1 to {MOST_DRAWS} draws of a sample, and about 2 if nothing changed."
+    max_cost = evaluation.settings.calls.max_cost
+    if max_cost is not None:
+        yield f"The run stops at about {dollars(max_cost)}."
 
 
 def _draws_of(conversations: Sequence[_UnpaidConversation]) -> set[tuple[str, int]]:

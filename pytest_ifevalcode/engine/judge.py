@@ -6,24 +6,26 @@ can be sent to a worker on another machine.
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import get_args
 
-from ..config.settings import SandboxSettings
+import msgspec
+
+from ..config.settings import CacheSettings, SandboxSettings
 from ..core.checks import Case, Check, Reason, Status, Verdict
 from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Sandbox
-from ..core.judge import architecture, source_hash
+from ..core.judge import architecture, judge_hash, source_hash
 from ..core.replies import Reply
 from ..core.verifier import Context, Grader, Submission, Verifier
+from ..data.storage import Store
 from ..languages.reasoning import without_reasoning
 from ..repos.edits.rendering import as_diff
 from ..rules.source_files import hash_source, is_ours
 from ..rules.verdicts import cause_of
 from ..samples.benchmark import Benchmark
 from ..sandbox.runner import Runner
-from .verdict_cache import VerdictCache
 
 MAX_REPLY_CHARACTERS = 2_000_000
 
@@ -66,6 +68,40 @@ class Assignment:
 
     def judge(self, sandbox: Sandbox) -> Verdict:
         return verdict_on(self.verifier, self.submission, Context(sandbox))
+
+
+class VerdictCache:
+    """Remembers verdicts, so that an unchanged answer is not run twice."""
+
+    def __init__(self, cache: CacheSettings, sandbox: SandboxSettings) -> None:
+        self._store = Store(cache.folder, "verdicts")
+        self._refresh = cache.refresh
+        self._conditions = (judge_hash(), sandbox.kind, sandbox.timeout, sandbox.memory)
+
+    def key(self, check: Check, submission: Submission) -> str:
+        workspace = check.verifier.workspace
+        workspace_hash = workspace.hash if workspace else None
+        return digest(self._conditions, check.hash, workspace_hash, astuple(submission))
+
+    def get(self, key: str) -> Verdict | None:
+        try:
+            verdict = msgspec.convert(self._store.get(key), Verdict)
+        except msgspec.ValidationError:  # absent or damaged
+            return None
+        verdict = replace(verdict, locations=tuple(verdict.locations))
+        return verdict if _is_cacheable(verdict) and not self._refresh else None
+
+    def put(self, key: str, verdict: Verdict) -> None:
+        if _is_cacheable(verdict):
+            self._store.put(key, asdict(verdict))
+
+
+def _is_cacheable(verdict: Verdict) -> bool:
+    # A grader's answer is in the reply cache, whose key covers the task as well.
+    if verdict.grader:
+        return False
+    # An error or a timeout may say more about the moment than about the answer.
+    return verdict.status in ("passed", "failed") and verdict.reason != Reason.TIMEOUT
 
 
 class Judging:

@@ -18,8 +18,7 @@ from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.core.judge import source_hash
 from pytest_ifevalcode.core.steps import Step
 from pytest_ifevalcode.core.verifier import FileChange, Submission
-from pytest_ifevalcode.engine.judge import verdict_on
-from pytest_ifevalcode.engine.verdict_cache import VerdictCache
+from pytest_ifevalcode.engine.judge import VerdictCache, verdict_on
 from pytest_ifevalcode.rules.catalog import RuleCatalog
 from pytest_ifevalcode.samples.benchmark import BenchmarkJudge
 from pytest_ifevalcode.samples.loading import load, ready_to_judge
