@@ -42,9 +42,11 @@ class Leak(NamedTuple):
         return f"${self.top}/{self.path}"
 
     @property
-    def package(self) -> str:
-        """The largest part of the project that seems to have been copied with it."""
+    def to_delete(self) -> str:
+        """As much of the project as seems to have been copied with it."""
         parts = self.path.split("/")
+        if self.top == "HOME":  # later setups start from a cache here, so it must be whole or gone
+            return "/".join(parts[:2])
         shared = posixpath.commonprefix([parts[::-1], self.source.split("/")[::-1]])
         return "/".join(parts[: len(parts) - len(shared) + 1])
 
@@ -75,12 +77,10 @@ def leaks_in(tests: RepositoryTests, sandbox: Sandbox) -> list[Leak]:
 
 
 def with_removals(setup: str, leaks: Sequence[Leak]) -> str:
-    """Have a setup delete these copies, but none in HOME, whose caches later setups start from."""
-    packages = {(leak.top, leak.package) for leak in leaks if leak.top != "HOME"}
-    removals = [f'rm -rf "${top}"/{shlex.quote(package)}' for top, package in sorted(packages)]
-    if not removals or not setup:
-        return script_of(setup, *removals)
-    return script_of("(", setup, ")", *removals)  # it may leave the workspace's root
+    """Return a setup that ends by deleting these copies."""
+    removals = {f'rm -rf "${leak.top}"/{shlex.quote(leak.to_delete)}' for leak in leaks}
+    in_a_subshell = setup and script_of("(", setup, ")")  # it may leave the workspace's root
+    return script_of(in_a_subshell, *sorted(removals))
 
 
 def _telling_lines(code: str) -> set[str]:

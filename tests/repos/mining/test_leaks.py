@@ -29,14 +29,18 @@ def mine(root, setup):
 
 
 def test_mine_has_the_setup_delete_a_later_release_and_audit_finds_one(tmp_path):
-    later = installing("$CONDA_PREFIX/tool/_vendor", MENDED) + "\n" + installing("deps", MENDED)
+    folders = ("$CONDA_PREFIX/tool/_vendor", "~/.cache/tool/unpacked", "deps")
+    later = "\n".join(installing(folder, MENDED) for folder in folders)
     setup = f"{later}\n{installing('$CONDA_PREFIX/earlier', BUGGY)}\ncd /tmp"
     status, said = mine(tmp_path, setup)
     assert status == 0, said
     path = tmp_path / "evals/repository.yaml"
     (sample,) = yaml.safe_load(path.read_text())
-    removals = ['rm -rf "$CONDA_PREFIX"/tool/_vendor/calc', 'rm -rf "$PWD"/deps/calc']
-    assert sample["setup"].splitlines()[-3:] == [")", *removals]
+    assert sample["setup"].splitlines()[-3:] == [
+        'rm -rf "$CONDA_PREFIX"/tool/_vendor/calc',
+        'rm -rf "$HOME"/.cache/tool',
+        'rm -rf "$PWD"/deps/calc',
+    ]
 
     path.write_text(yaml.safe_dump([sample | {"setup": setup}]))
     status, said = run("audit", path)
@@ -44,9 +48,9 @@ def test_mine_has_the_setup_delete_a_later_release_and_audit_finds_one(tmp_path)
     assert "$PWD/deps/calc/__init__.py" in said and "earlier" not in said
 
 
-def test_a_commit_is_dropped_if_a_cache_holds_its_solution(tmp_path):
-    status, said = mine(tmp_path, installing("~/.cache/tool", MENDED))
-    assert status == 5 and "$HOME/.cache/tool/calc/__init__.py" in said
+def test_a_commit_is_dropped_if_the_copy_cannot_be_deleted(tmp_path):
+    status, said = mine(tmp_path, 'cd "$(mktemp -d ~/new.XXXXXX)"\n' + installing(".", MENDED))
+    assert status == 5 and "later release" in said and "$HOME/new." in said
 
 
 def test_a_proposal_leaves_no_release_that_its_build_backend_fetched(sandbox):
