@@ -26,7 +26,7 @@ _SECONDS_IN_A_DAY = 86400
 _REMADE_FOLDERS = {"snapshots": "repositories' files", "expectations": "references' results"}
 
 
-class _Entry(NamedTuple):
+class _Removable(NamedTuple):
     name: str
     paths: Sequence[Path]
     """What marks it as finished comes first, so that a half-removed one is not taken for whole."""
@@ -68,34 +68,36 @@ def cache(settings: Settings, prune: bool, days: int) -> int:
     return ExitStatus.OK
 
 
-def _entries(home: Path) -> list[_Entry]:
+def _entries(home: Path) -> list[_Removable]:
     entries = []
     for folder in sorted(toolchain_home().glob("*/")):
         if folder.is_dir():
             mark = folder / FILE_LIST
             lock = Path(f"{folder}.lock")
-            entries.append(_Entry(f"toolchain {folder.name}", [mark, folder], _mtime(mark), lock))
+            entries.append(
+                _Removable(f"toolchain {folder.name}", [mark, folder], _mtime(mark), lock)
+            )
 
     builds = environment_home()
     for name in sorted({path.name.partition(".")[0] for path in builds.glob("*-*")}):
         mark = builds / f"{name}.json"
         paths = [mark, builds / f"{name}.failed", builds / name]
         lock = builds / f"{name.partition('-')[0]}.lock"
-        entries.append(_Entry(f"environment {name}", paths, _mtime(mark), lock))
+        entries.append(_Removable(f"environment {name}", paths, _mtime(mark), lock))
 
     for file in sorted((home / "data").glob("*")):
         last_used = max(_mtime(file), file.stat().st_atime)
-        entries.append(_Entry(f"data set {file.name}", [file], last_used))
+        entries.append(_Removable(f"data set {file.name}", [file], last_used))
 
     for folder_name, name in _REMADE_FOLDERS.items():
         folder = home / folder_name
         if folder.is_dir():
             last_used = max(_mtime(path) for path in (folder, *folder.iterdir()))
-            entries.append(_Entry(name, [folder], last_used))
+            entries.append(_Removable(name, [folder], last_used))
     return entries
 
 
-def _remove(entry: _Entry) -> bool:
+def _remove(entry: _Removable) -> bool:
     """Remove an entry of the cache, unless another process is still making it."""
     try:
         with filelock.FileLock(entry.lock, timeout=0) if entry.lock else contextlib.nullcontext():

@@ -43,7 +43,7 @@ _SERVED_METHODS = {
 }
 
 
-class _Pickler(pickle.Pickler):
+class _AnswerPickler(pickle.Pickler):
     """A team's benchmark and rules may not be picklable, so the worker looks up its own."""
 
     def persistent_id(self, value: object) -> object:
@@ -54,7 +54,7 @@ class _Pickler(pickle.Pickler):
         return None
 
 
-class _Unpickler(pickle.Unpickler):
+class _AnswerUnpickler(pickle.Unpickler):
     def __init__(self, content: bytes, extensions: Extensions) -> None:
         super().__init__(io.BytesIO(content))
         self._extensions = extensions
@@ -84,7 +84,7 @@ class RemoteEvaluation:
             self._channel.send(json.dumps([number, method, arguments]))
             while answered_number != number:
                 answered_number, answer = self._channel.receive()
-        result = _Unpickler(answer, self._extensions).load()
+        result = _AnswerUnpickler(answer, self._extensions).load()
         if isinstance(result, Fault):
             raise result
         return result
@@ -111,7 +111,7 @@ def _answer(evaluation: "Evaluation", method: str, arguments: Sequence[object]) 
             raise Fault(f"a worker asked for {method!r}")
         result = getattr(evaluation, method)(*arguments)
         answer = io.BytesIO()
-        _Pickler(answer).dump(result)
+        _AnswerPickler(answer).dump(result)
         return answer.getvalue()
     except Fault as fault:
         return pickle.dumps(fault)

@@ -44,7 +44,7 @@ class _StoredExchange:
     reply: str
 
 
-class ConversationWriter:
+class ExchangeWriter:
     """Remembers which exchanges earlier lines hold, while a results file is written."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class ConversationWriter:
         return {name: value for name, value in fields.items() if value}
 
 
-class ConversationReader:
+class ExchangeReader:
     """Collects the exchanges of all lines, and puts each line's conversation together again."""
 
     def __init__(self, rows: Iterable[Row]) -> None:

@@ -16,7 +16,7 @@ from ..core.names import find_language
 from ..core.replies import Usage, without_header_values
 from ..core.row import Row, make_row
 from ..core.scores import Record
-from .conversations import ConversationReader, ConversationWriter
+from .conversations import ExchangeReader, ExchangeWriter
 from .fields import Count, Ordinal, decode, encode
 from .run import ConversationKey, Run, conversation_key
 
@@ -62,7 +62,7 @@ def to_lines(run: Run) -> Iterator[dict[str, Any]]:
         left_out += ["grader", "grader_usage"]
     yield {"format_version": FORMAT_VERSION} | encode(run, left_out, defaults=True)
 
-    conversations = ConversationWriter()
+    conversations = ExchangeWriter()
     holders: dict[_Text, str] = {}
     for record in run.records:
         values = encode(record, without=["verdict", "exchanges"]) | encode(record.verdict)
@@ -109,7 +109,7 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
             "upgrade pytest-ifevalcode"
         )
     run = _header(header)
-    conversations = ConversationReader(rows)
+    conversations = ExchangeReader(rows)
     first_lines: dict[str, str] = {}
     repeated = list(_repeated_texts(rows))
     for row, exchanges, texts in zip(rows, conversations, repeated, strict=True):
