@@ -73,6 +73,9 @@ def test_an_alias_and_a_package_of_the_repository_can_be_required(sandbox, regis
     with pytest.raises(Fault, match="@our/lib, which has not been built"):
         bash(sandbox, script, files={"lib/package.json": '{"main": "dist/a.js"}'}, **job)
     assert bash(sandbox, script, files={"lib/index.js": "require('absent')"}, **job).exit_code
+    refusal = "a@workspace:.: This package doesn't seem to be present in your lockfile"
+    with pytest.raises(Fault, match="Yarn"):
+        bash(sandbox, f'echo "{refusal}"; false', **job)
 
 
 def test_nothing_is_built_and_no_password_is_lent(sandbox, registry, monkeypatch):
