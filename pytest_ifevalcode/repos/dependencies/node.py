@@ -20,7 +20,7 @@ _RANGE = r"(?!\.|.*\.(tgz|tar|gz) *$)[\w .^~<>=|*+-]*"
 _FROM_A_REGISTRY = re.compile(rf"{_RANGE}|npm:{_NAME}(@{_RANGE})?", re.ASCII | re.IGNORECASE)
 
 
-class Requirements(NamedTuple):
+class NodeRequirements(NamedTuple):
     """The fields are those of `Additions.node` and `Additions.links`."""
 
     packages: set[tuple[str, str, str]]
@@ -31,7 +31,7 @@ def is_manifest(path: str) -> bool:
     return posixpath.basename(path) in _CATALOG_FILES
 
 
-def requirements_in(manifests: Mapping[str, str]) -> Requirements:
+def requirements_in(manifests: Mapping[str, str]) -> NodeRequirements:
     """`manifests` has the text of each of a repository's manifests, by its path."""
     documents = {path: _parse(path, manifests[path]) for path in filter(is_manifest, manifests)}
     packages = {}
@@ -42,7 +42,7 @@ def requirements_in(manifests: Mapping[str, str]) -> Requirements:
     for folder, package in packages.items():
         folders_by_name.setdefault(str(package.get("name")), folder)
 
-    requirements = Requirements(set(), set())
+    requirements = NodeRequirements(set(), set())
     for folder, package in packages.items():
         for name, versions in _dependencies_of(package).items():
             protocol, _, rest = versions.partition(":")
