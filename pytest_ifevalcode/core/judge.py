@@ -32,7 +32,7 @@ def source_hash() -> str:
         relative = path.relative_to(_PACKAGE)
         if _can_judge(relative) and path.is_file():
             contents[relative.as_posix()] = path.read_bytes()
-    return digest(contents, _grammar_versions())
+    return digest(contents, grammar_versions())
 
 
 def _can_judge(path: Path) -> bool:
@@ -41,7 +41,7 @@ def _can_judge(path: Path) -> bool:
     return not any(path.as_posix().startswith(f"{folder}/") for folder in _NOT_JUDGING)
 
 
-def _grammar_versions() -> dict[str, str]:
+def grammar_versions() -> dict[str, str]:
     versions = {}
     for requirement in importlib.metadata.requires("pytest-ifevalcode") or ():
         if requirement.startswith("tree-sitter-"):

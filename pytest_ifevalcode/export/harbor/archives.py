@@ -15,13 +15,14 @@ from pathlib import Path
 
 from ... import __version__
 from ...core.jobs import Toolchain
+from ...core.judge import grammar_versions
 from ...core.objects import Objects
 from ...core.snapshots import Snapshot
 from ...sandbox.toolchains import MOUNT
 
 _PACKAGE = Path(__file__).parent.parent.parent
 _JUDGES_FOLDERS = ("core", "data", "export", "languages", "repos", "sandbox")
-JUDGES_LIBRARIES = ("cachetools", "msgspec", "packaging", "platformdirs", "tree-sitter")
+_JUDGES_LIBRARIES = ("cachetools", "msgspec", "packaging", "platformdirs", "pyyaml", "tree-sitter")
 # It is older than any build, and not too old for a wheel.
 _YEAR_2000 = 946_684_800
 _MAIN = """\
@@ -67,10 +68,7 @@ def write_files(path: Path, snapshot: Snapshot, paths: Iterable[str]) -> list[st
 @functools.cache
 def judges_toolchain() -> Toolchain:
     """Return the libraries that the judge imports, at the versions that this machine has."""
-    names = set(JUDGES_LIBRARIES)
-    for requirement in importlib.metadata.requires("pytest-ifevalcode") or ():
-        if requirement.startswith("tree-sitter-"):
-            names.add(requirement.partition("==")[0])
+    names = {*_JUDGES_LIBRARIES, *grammar_versions()}
     pins = [f"{name}=={importlib.metadata.version(name)}" for name in sorted(names)]
     return Toolchain("judge", pip=tuple(pins))
 
