@@ -178,9 +178,9 @@ class Client(Provider):
                 wire.error = error
                 return wire, None
 
-    def _parameters(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
+    def _parameters(self, requested: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Return the parameters to send and the names left out. Neither is in the cache's key."""
-        parameters = copy.deepcopy(dict(given))  # litellm edits what it is given
+        parameters = copy.deepcopy(dict(requested))  # litellm edits what it is given
         limit = ample_token_limit(self._model.name)
         if limit and "max_completion_tokens" not in parameters:
             parameters.setdefault("max_tokens", limit)

@@ -37,8 +37,6 @@ class TranscriptRecorder:
         self._call_ids: set[str] = set()
         self._open_calls: list[_OpenCall] = []
         self._has_tools = False
-        self._last_words_with_tools = ""
-        self._last_words_without = ""
         had_tools = any(step.role == "tools" for step in earlier)
         for step in earlier:
             if step.role in ("system", "tools"):
@@ -47,7 +45,10 @@ class TranscriptRecorder:
     @property
     def last_message(self) -> str:
         """An agent with tools asks for titles without any, and those are not its message."""
-        return self._last_words_with_tools if self._has_tools else self._last_words_without
+        for step in reversed(self.transcript):
+            if step.role == "assistant" and not step.aside and step.text.strip():
+                return step.text
+        return ""
 
     @property
     def transcript(self) -> tuple[Step, ...]:
@@ -104,10 +105,6 @@ class TranscriptRecorder:
             self.ran_out = reply.truncated
         if tools:
             self._has_tools = True
-        if reply.text.strip() and tools:
-            self._last_words_with_tools = reply.text
-        elif reply.text.strip():
-            self._last_words_without = reply.text
 
     def _add_result(self, identifier: str, text: str) -> None:
         # An id that the model never gave is one that the agent has respelt.

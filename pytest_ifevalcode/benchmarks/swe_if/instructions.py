@@ -46,14 +46,16 @@ def instructions_of(row: Row) -> list[Instruction]:
     return list(instructions.values())
 
 
-def make_instruction(name: str, given: Mapping[str, Any]) -> Instruction:
+def make_instruction(name: str, arguments: Mapping[str, Any]) -> Instruction:
     """Return the instruction with prompts in our own words. Raises ValueError with the cause."""
     rule_id = _IDS.get(name.strip().lower())
     if rule_id is None:
         raise ValueError(unknown_name("instruction", name, _IDS))
     rule = BY_ID[rule_id]
     # In a table, every entry has the parameters of all instructions, padded with null or NaN.
-    unpadded = {key: value for key, value in given.items() if value is not None and value == value}
+    unpadded = {
+        key: value for key, value in arguments.items() if value is not None and value == value
+    }
     parameters = rule.bind(unpadded)
     if not 1 <= parameters.get("line_length", 1) <= _LONGEST_LINE:
         raise ValueError(f"{rule_id}: line_length must be from 1 to {_LONGEST_LINE}")
