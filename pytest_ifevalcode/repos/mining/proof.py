@@ -7,6 +7,7 @@ from ...core.jobs import Job, Outcome, Sandbox
 from ...core.verifier import Context, FileChange, Submission
 from ..testing import RepositoryTests
 from ..testing.declarations import text_of
+from ..testing.learning import UnfitSample
 from ..testing.names import endings
 from .drafts import Dropped, DropReason
 from .pruning import changed_tests, runnable_without, tests_in, without_tests
@@ -103,7 +104,11 @@ def _require_failure(tests: RepositoryTests, context: Context) -> None:
 
 
 def _fail_again(tests: RepositoryTests, context: Context) -> set[str]:
-    verdict, trial = tests.with_no_edit(context.sandbox)
+    try:
+        verdict, trial = tests.with_no_edit(context.sandbox)
+    except UnfitSample as fault:
+        # It passed only by the reference's own copies of tests, which the prompt knows nothing of.
+        raise Dropped(DropReason.FAILS_AFTER, str(fault)) from None
     if verdict.status != "failed":
         raise Dropped(DropReason.VARIES, verdict.detail)
     titles: set[str] = set()

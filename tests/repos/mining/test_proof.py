@@ -103,6 +103,21 @@ def test_a_run_that_learning_makes_with_no_edit_is_not_made_again(sandbox, tmp_p
 
 
 @pytest.mark.slow
+def test_a_commit_is_dropped_and_no_error_if_only_tests_in_its_reference_pass(sandbox):
+    test = "import unittest, calc\nclass Old(unittest.TestCase):\n"
+    test += "    def test_two(self): assert calc.TWO == 3\n"
+    before = Snapshot().with_files({"calc.py": b"TWO = 3", "test_calc.py": test.encode()})
+    mended = {"calc.py": b"TWO = 2", "test_calc.py": test.replace("3", "2").encode()}
+    tests = RepositoryTests(
+        "python -m unittest test_calc.py",
+        solved=before.with_files(mended),
+        workspace=Workspace(before, Environment(tuple(sorted(PYTHON_TOOLS)))),
+    )
+    with pytest.raises(Dropped, match="fail after"):
+        proof.prove(tests, sandbox)
+
+
+@pytest.mark.slow
 def test_tests_that_hang_with_no_edit_are_not_waited_for(sandbox, tmp_path, monkeypatch):
     monkeypatch.setattr(proof, "_SECONDS_OF_PATIENCE", 0.5)
     source = f"import time; time.sleep(500)  # in {tmp_path}"
