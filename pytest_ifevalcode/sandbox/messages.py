@@ -1,6 +1,7 @@
 """A job as the supervisor is sent it, and its answer as an outcome."""
 
 import base64
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -55,7 +56,9 @@ def request_for(job: Job, settings: SandboxSettings, mount: str, plan: Json | No
         environment |= server_variables(job.workspace)
     ports = []
     if plan and plan["building"] and settings.setup_port:
-        ports = [*settings.setup_port, *ports_named_in(job.environment)]
+        # The sample chooses its image, so that image's variables must open no port.
+        from_host = dict(job.environment.items() & os.environ.items())
+        ports = [*settings.setup_port, *ports_named_in(from_host)]
     files = {} if plan else job.files  # a plan holds them itself
     activated = []
     for toolchain in reversed(toolchains):

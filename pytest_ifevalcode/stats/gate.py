@@ -94,7 +94,7 @@ def _needs_baseline(settings: GateSettings) -> bool:
 
 
 def has_conditions(settings: GateSettings) -> bool:
-    """Tell whether any option sets a condition, format_against from naming a baseline."""
+    """Tell whether any option sets a condition, apart from naming a baseline."""
     return bool(settings.fail_under or settings.fail_over) or _needs_baseline(settings)
 
 

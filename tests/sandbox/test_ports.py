@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import subprocess
 
 import pytest
 
@@ -63,6 +64,24 @@ def test_a_setup_reaches_only_the_listed_ports_and_its_registries(
             bash(sandbox, "true", workspace=Workspace(snapshot, Environment((), "false")))
 
     assert printed(outcome).split("\n") == ["listed plainly", "registry plainly"]
+
+
+def test_a_variable_of_a_samples_image_opens_no_port(
+    open_sandbox, docker_base_image, new_environments, ports
+):
+    image = "ifevalcode-test-ports"
+    steps = f"FROM {docker_base_image}\nENV SCHEDULER=tcp://127.0.0.1:{ports['other']}"
+    build = ["docker", "build", "-q", "--network=none", "-t", image, "-"]
+    subprocess.run(build, input=steps, text=True, check=True, capture_output=True)
+    sandbox = open_sandbox(
+        sandbox="docker", docker_base_image=docker_base_image, setup_port=(ports["listed"],)
+    )
+    setup = f"true < /dev/tcp/127.0.0.1/{ports['other']}"
+    try:
+        with new_environments(), pytest.raises(Fault, match="connect: Permission denied"):
+            bash(sandbox, "true", workspace=Workspace(environment=Environment((), setup, image)))
+    finally:
+        subprocess.run(["docker", "rmi", "-f", image], check=True, capture_output=True)
 
 
 @pytest.mark.parametrize(
