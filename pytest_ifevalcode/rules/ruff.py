@@ -61,6 +61,7 @@ def run_ruff(ruff: Toolchain, answer: Answer, pyproject: str) -> list[Finding]:
     modules = []
     if answer.path:  # settings go by a file's name, and isort by which modules are the project's
         options.append(f"--stdin-filename={_file_name(answer.path)}")
+        options.append("--ignore=EXE002")  # the modules' stand-ins are all executable
         modules = [path for path in answer.paths if path.endswith((".py", ".pyi"))]
         modules.sort(key=lambda path: path.count("/"))
     outcome = answer.sandbox.run(_job(ruff, pyproject, options, modules[:_MOST_MODULES], code))

@@ -9,7 +9,7 @@ from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.rules.ruff import RUFF, RULES
 from tests.project import PACKAGE
-from tests.rules.edits import found, judge_rule, on_edit
+from tests.rules.edits import found, judge_rule, on_block, on_edit
 
 SELECTION, CONFIG = RULES
 PRINTING = "print(1)\n"
@@ -36,6 +36,15 @@ def test_a_new_finding_is_not_lost_among_thousands_of_old_ones(sandbox):
     changed = {"a.py": half + "import os\n" + half}
     verdict = on_edit(sandbox, {"ruff": "F, T20"}, {"a.py": half + half}, changed)
     assert found(verdict) == ["a.py:4001"]
+
+
+def test_a_plain_file_is_not_taken_for_an_executable(sandbox, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ruff.toml").write_text('lint.select = ["EXE002", "T20"]')
+    for rule in ({"ruff": "EXE, T20"}, {"ruff-config": "ruff.toml"}, {"ruff-check": "ruff.toml"}):
+        assert found(on_edit(sandbox, rule, {}, {"new.py": "\n" + PRINTING})) == ["new.py:2"]
+        for code in ("x = 1\n", "#!/usr/bin/python\nx = 1\n"):
+            assert on_block(sandbox, rule, code).passed
 
 
 def test_it_runs_in_each_sandbox(each_sandbox):

@@ -115,11 +115,11 @@ def _changed_lines(written: str, formatted: str) -> list[int]:
         return text.removeprefix("\ufeff").replace("\r", "\\r") + "$"
 
     revision = Revision("", "", with_visible_ends(written), with_visible_ends(formatted))
-    warned = len(written.removesuffix("\n").split("\n"))
+    last_line = len(written.removesuffix("\n").split("\n"))
     lines = set()
     for hunk in revision.hunks:
         for line in hunk.old or [hunk.old.start]:
-            lines.add(min(line, warned))
+            lines.add(min(line, last_line))
     return sorted(lines)
 
 
