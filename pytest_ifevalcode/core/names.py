@@ -17,7 +17,14 @@ LANGUAGE_SPELLINGS = {
     "shell": ("bash", "sh", "shellscript"),
 }
 # A name here registers its module in agents/built_in/, which has `_` for `-`.
-AGENT_NAMES = ("codex", "opencode", "claude-code", "gemini-cli", "aider", "mini-swe-agent")
+AGENT_NAMES = (
+    "codex",
+    "opencode",
+    "claude-code",
+    "gemini-cli",
+    "aider",
+    "mini-swe-agent",
+)
 # A line here registers a place to run jobs, by the function in sandbox/ that opens it. Its module
 # is imported only when the place is tried, since a client library is slow to load.
 PLACES = {
