@@ -89,11 +89,11 @@ def _start(folder: Path | None) -> Path:
     return folder.resolve()
 
 
-def _settings(project: PytestProject, typed: dict[str, Any]) -> Settings:
-    epochs = (project.options | typed).get("epochs")
+def _settings(project: PytestProject, typed_options: dict[str, Any]) -> Settings:
+    epochs = (project.options | typed_options).get("epochs")
     if not isinstance(epochs, int):  # 'auto' is a plan for one comparison
         epochs = _USUAL_EPOCHS
-    settings = project.settings(typed | {"epochs": epochs, "estimate": False})
+    settings = project.settings(typed_options | {"epochs": epochs, "estimate": False})
     model = settings.model
     if not model.name:
         raise InputError("name a model, with --model or as ifevalcode_model in evals/pytest.ini")

@@ -68,8 +68,8 @@ def combinations(given: Mapping[str, Sequence[str]]) -> list[Combination]:
         for choice in choices_of_run:
             options.update(choice.options)
         options_of_runs.append(options)
-    stems = _numbered([_file_stem(name) for name in names], "-")
-    runs = zip(_numbered(names, " #"), options_of_runs, stems, strict=True)
+    stems = _number_duplicates([_file_stem(name) for name in names], "-")
+    runs = zip(_number_duplicates(names, " #"), options_of_runs, stems, strict=True)
     return [Combination(name, options, f"{stem}.jsonl") for name, options, stem in runs]
 
 
@@ -140,7 +140,7 @@ def _file_stem(name: str) -> str:
     return stem[-_LONGEST_FILE_NAME:].strip("-.") or "run"
 
 
-def _numbered(names: Sequence[str], mark: str) -> list[str]:
+def _number_duplicates(names: Sequence[str], mark: str) -> list[str]:
     """Number the names that occur twice, by their position in the list."""
     uses = Counter(names)
     numbered = []

@@ -89,8 +89,8 @@ def matrix(
     """
     axes = {axis: flags.pop(axis) for axis in AXES}
     planned = combinations(axes)
-    typed = read_flags(flags) | read_flags(options_in(further, "after --"))
-    output = Settings.of(**typed).output
+    typed_options = read_flags(flags) | read_flags(options_in(further, "after --"))
+    output = Settings.of(**typed_options).output
     _require_safe_outputs(output, planned)
 
     project = PytestProject.find(Path.cwd())
@@ -99,9 +99,9 @@ def matrix(
     estimates = []
     for number, combination in enumerate(planned, 1):
         notify(f"run {number} of {len(planned)}: {combination.name}")
-        options = {**typed, **combination.options}
-        if "max_cost" in typed:
-            options["max_cost"] = _money_left(typed["max_cost"], runs)
+        options = {**typed_options, **combination.options}
+        if "max_cost" in typed_options:
+            options["max_cost"] = _money_left(typed_options["max_cost"], runs)
         with Engine(project.settings(options), extensions, notify, workers) as engine:
             evaluation = Evaluation(engine)
             if output.estimate:
@@ -150,15 +150,15 @@ def _report(runs: Sequence[Run], scorer: Scorer, output: OutputSettings, rank_by
         say(line)
     page = Page(**terminal())
     page.say(f"{plural(len(runs), 'run')} on {view.runs[0].extent}", "bold")
-    page.say(f"Spent by this command: {_spent([run.usage for run in runs], 'model call')}")
+    page.say(f"Spent by this command: {_describe_cost([run.usage for run in runs], 'model call')}")
     if any(run.grader for run in runs):
-        page.say(f"And on the grader: {_spent([run.grader_usage for run in runs], 'call')}")
+        page.say(f"And on the grader: {_describe_cost([run.grader_usage for run in runs], 'call')}")
     page.tell(view.warnings)
     page.gap()
     ranking.print_on(page)
     print(page)
 
 
-def _spent(usages: Sequence[Usage], call: str) -> str:
+def _describe_cost(usages: Sequence[Usage], call: str) -> str:
     total = Usage.total(usages)
     return f"{dollars(total.cost)}, in {plural(total.calls, call)}"

@@ -71,8 +71,8 @@ def shared_options(names: Sequence[str], *, hidden: bool = False) -> Callable[[C
 
 def read_flags(given: Mapping[str, Any]) -> dict[str, Any]:
     """Parse the shared options that were typed. click gives None, False or () for the others."""
-    typed = {name: value for name, value in given.items() if value not in (None, False, ())}
-    return OptionSource(typed, functools.partial(as_flag, prefix="")).read()
+    typed_options = {name: value for name, value in given.items() if value not in (None, False, ())}
+    return OptionSource(typed_options, functools.partial(as_flag, prefix="")).read()
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

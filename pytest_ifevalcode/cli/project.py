@@ -36,9 +36,9 @@ class PytestProject:
         options |= OptionSource(added, as_flag).read()
         return cls(root, options)
 
-    def settings(self, typed: Mapping[str, Any]) -> Settings:
+    def settings(self, typed_options: Mapping[str, Any]) -> Settings:
         """Make the settings for one of a command's runs. What was typed wins over the ini file."""
-        options = {**self.options, **typed}
+        options = {**self.options, **typed_options}
         for name in FOR_ONE_RUN:
             options.pop(name, None)
         return with_files_in_revision(Settings.of(**options), self.root)

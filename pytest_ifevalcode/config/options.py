@@ -56,7 +56,7 @@ def _flag(help: str) -> Option:
     return Option(help, default=False)
 
 
-def _repeatable(help: str, metavar: str, parse: Callable[[str], Any] = str) -> Option:
+def _repeatable_option(help: str, metavar: str, parse: Callable[[str], Any] = str) -> Option:
     return Option(help, metavar, parse, default=(), repeatable=True)
 
 
@@ -75,7 +75,7 @@ OPTIONS: Mapping[str, Option] = {
     "api_base": Option("the address of the model's server", "URL"),
     "temperature": Option("default: the benchmark's own", "T", values.amount),
     "max_tokens": Option("the longest reply, in tokens", "N", values.count),
-    "param": _repeatable(
+    "param": _repeatable_option(
         "any other model parameter, such as reasoning_effort=low; the value may be JSON",
         "NAME=VALUE",
         values.parameter,
@@ -95,7 +95,7 @@ OPTIONS: Mapping[str, Option] = {
         "LABEL",
         default="",
     ),
-    "revision_from": _repeatable(
+    "revision_from": _repeatable_option(
         "your own wrapper or prompt files; an edit to one fetches new replies", "GLOB"
     ),
     # Limits on calls, for the model and the grader together
@@ -124,7 +124,7 @@ OPTIONS: Mapping[str, Option] = {
         "AGENT",
         default="",
     ),
-    "agent_file": _repeatable(
+    "agent_file": _repeatable_option(
         "a script of yours to put on the agent's PATH, for cmd:", "PATH", values.path
     ),
     "max_agents": Option(
@@ -150,7 +150,7 @@ OPTIONS: Mapping[str, Option] = {
         values.guidance_source,
         default="now",
     ),
-    "guidance_files": _repeatable("further files that count as guidance", "GLOB"),
+    "guidance_files": _repeatable_option("further files that count as guidance", "GLOB"),
     "agents_md": Option(
         "the AGENTS.md that agents find, in place of the repository's", "PATH", values.path
     ),
@@ -158,7 +158,7 @@ OPTIONS: Mapping[str, Option] = {
     # The grader
     "grader": Option("the model that grades rules in words, as PROVIDER/NAME", "MODEL", default=""),
     "grader_api_base": Option("the address of the grader's server", "URL"),
-    "grader_param": _repeatable(
+    "grader_param": _repeatable_option(
         "a parameter for the grader, such as max_tokens=8000", "NAME=VALUE", values.parameter
     ),
     "grader_price": Option(
@@ -202,7 +202,7 @@ OPTIONS: Mapping[str, Option] = {
     "follow_up": _flag(
         "state none of your rules at first, and ask for each one that an answer breaks"
     ),
-    "python_package": _repeatable(
+    "python_package": _repeatable_option(
         "a further library for Python answers and checks", "NAME==VERSION"
     ),
     "question_language": Option(
@@ -249,12 +249,12 @@ OPTIONS: Mapping[str, Option] = {
         values.positive,
     ),
     "memory": Option("memory that an answer may use", "MB", values.count, default=1024),
-    "setup_env": _repeatable(
+    "setup_env": _repeatable_option(
         "a variable that a repository's setup may see, as for a private registry",
         "NAME",
         values.variable_name,
     ),
-    "setup_port": _repeatable(
+    "setup_port": _repeatable_option(
         "a TCP port that a setup may connect to, as it may to those in its registries' variables; "
         "default: any, but only 22, 53, 80 and 443 on a cluster without TLS",
         "PORT",
@@ -289,7 +289,7 @@ OPTIONS: Mapping[str, Option] = {
         "how many failures and errors are printed in full", "N", values.whole_number, default=10
     ),
     # The gate
-    "fail_under": _repeatable(
+    "fail_under": _repeatable_option(
         "the gate: fail if a metric, such as correctness or java_instruction, is lower",
         "METRIC=PERCENT",
         values.floor,
@@ -305,7 +305,7 @@ OPTIONS: Mapping[str, Option] = {
     "max_drop": Option(
         "the drop from the baseline that is allowed", "POINTS", values.amount, default=0
     ),
-    "gate_metric": _repeatable(
+    "gate_metric": _repeatable_option(
         "a metric to gate against the baseline; default: the headline ones", "METRIC", str.lower
     ),
     "rule_out_drop": _flag("pass only when a drop of max-drop points is ruled out"),
@@ -315,7 +315,7 @@ OPTIONS: Mapping[str, Option] = {
     "min_coverage": Option(
         "fail if the run has less of the baseline's checks", "PERCENT", values.percent
     ),
-    "fail_over": _repeatable(
+    "fail_over": _repeatable_option(
         "the gate: fail if cost_per_sample, cost_per_pass, latency_median or latency_p95 is "
         "higher; in dollars, in seconds, or as a rise in percent from the baseline",
         "FIGURE=LIMIT",

@@ -30,8 +30,8 @@ from .settings import (
     replayed_file,
 )
 
-_THE_TEST = {*option_names(SampleSettings), *GATE_OPTIONS, "timeout", "memory", "estimate"}
-_THE_GRADER = set(option_names(GraderSettings)) - {"grader_price"}
+_TEST_OPTIONS = {*option_names(SampleSettings), *GATE_OPTIONS, "timeout", "memory", "estimate"}
+_GRADER_OPTIONS = set(option_names(GraderSettings)) - {"grader_price"}
 _UNDER_TEST = {
     *option_names(ModelSettings),
     *option_names(AgentSettings),
@@ -49,9 +49,9 @@ _OTHER_GUIDANCE = ("guidance", "agents_md", "no_agents_md")
 class Invocation:
     """How the run was started."""
 
-    typed: Mapping[str, Any]
+    command_line: Mapping[str, Any]
     """The options of the command line itself, without the ini file's `addopts`."""
-    start: Path
+    ini_search_start: Path
     """The folder from which the ini file was looked for, or the file if it was named."""
     ini: Path | None
     root: Path
@@ -68,16 +68,17 @@ class Sides:
 
 def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Sides:
     """Work out each side's options, from the `settings` of a run without --ifevalcode-against."""
-    typed = invocation.typed
-    ini = _ini_in(copy, invocation.start)
+    command_line = invocation.command_line
+    ini = _ini_in(copy, invocation.ini_search_start)
     _require_same_selection(invocation.ini, ini)
-    at_ref = _options_in(ini, copy) | dict(typed)
+    at_ref = _options_in(ini, copy) | dict(command_line)
     _require_samples(at_ref, settings, copy)
 
     given = dict(settings.given)
     test_options = _test_options(at_ref, given)
-    if settings.model.revision_from:  # its label has the files' hashes, which are added anew
-        given["revision"] = (_options_in(invocation.ini, copy) | dict(typed)).get("revision", "")
+    if settings.model.revision_from:  # the revision has the files' hashes, which are added anew
+        in_change = _options_in(invocation.ini, copy) | dict(command_line)
+        given["revision"] = in_change.get("revision", "")
     change = _override(given, test_options, at_ref)
     change.pop("compare", None)
     _require_own_work(change, at_ref)
@@ -89,7 +90,7 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
             base.pop(name, None)
 
     change_settings = with_files_in_revision(Settings.of(**change), invocation.root)
-    base_settings = Settings.of(**_reading_copy(base, copy))
+    base_settings = Settings.of(**_with_paths_at_ref(base, copy))
     base_settings = with_files_in_revision(base_settings, copy.copied(invocation.root))
     if base.get("revision_from") and base_settings.model.revision != change_settings.model.revision:
         # A call would go through the change's wrapper, and be cached as the work of REF's.
@@ -105,9 +106,9 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
 
 def _test_options(at_ref: Mapping[str, Any], given: Mapping[str, Any]) -> set[str]:
     """Name the options that both sides take from REF."""
-    names = set(_THE_TEST)
+    names = set(_TEST_OPTIONS)
     if at_ref.get("grader"):
-        names |= _THE_GRADER
+        names |= _GRADER_OPTIONS
     # A lower price for the same model would slip under a ceiling on cost.
     gates_on_cost = any(ceiling.figure in COSTS for ceiling in at_ref.get("fail_over", ()))
     if gates_on_cost and given.get("model") == at_ref.get("model"):
@@ -142,10 +143,10 @@ def _options_in(ini: Path | None, copy: CommitCopy) -> dict[str, Any]:
     return options
 
 
-def _reading_copy(options: Mapping[str, Any], copy: CommitCopy) -> dict[str, Any]:
+def _with_paths_at_ref(options: Mapping[str, Any], copy: CommitCopy) -> dict[str, Any]:
     """Point the options that are under test at REF's form of each file that REF has."""
 
-    def at_ref(path: Path) -> Path:
+    def path_at_ref(path: Path) -> Path:
         copied = copy.copied(path)
         return copied if copied.exists() else path
 
@@ -153,14 +154,14 @@ def _reading_copy(options: Mapping[str, Any], copy: CommitCopy) -> dict[str, Any
     for name in _UNDER_TEST & options.keys():
         value = options[name]
         if isinstance(value, Path):
-            moved[name] = at_ref(value)
+            moved[name] = path_at_ref(value)
         elif name == "agent_file":
-            moved[name] = tuple(at_ref(path) for path in value)
+            moved[name] = tuple(path_at_ref(path) for path in value)
         elif name == "revision_from":
             moved[name] = tuple(str(copy.copied(Path(pattern))) for pattern in value)
     replayed = replayed_file(options["model"])
     if replayed:
-        moved["model"] = f"replay:{at_ref(replayed)}"
+        moved["model"] = f"replay:{path_at_ref(replayed)}"
     return moved
 
 
@@ -202,14 +203,14 @@ def _objections(change: Mapping[str, Any], at_ref: Mapping[str, Any]) -> list[st
 def _require_same_selection(ini: Path | None, ini_at_ref: Path | None) -> None:
     words = added_words(ini, ini.read_bytes()) if ini else []
     words_at_ref = added_words(ini_at_ref, ini_at_ref.read_bytes()) if ini_at_ref else []
-    if _selecting(words) - _selecting(words_at_ref):
+    if _narrowing_options(words) - _narrowing_options(words_at_ref):
         raise InputError(
             f"the change's addopts in {ini} select fewer items, which would loosen its own test. "
             "Select on the command line instead."
         )
 
 
-def _selecting(words: Sequence[str]) -> set[tuple[str, ...]]:
+def _narrowing_options(words: Sequence[str]) -> set[tuple[str, ...]]:
     """Find pytest's options that narrow the selection, each with the value that follows it."""
     selecting = set()
     for position, word in enumerate(words):

@@ -35,17 +35,17 @@ class OptionSource:
                 value = OPTIONS[name].read(given)
             except ValueError as error:
                 raise InputError(f"{self.name_in_errors(name)}: {error}") from None
-            values[name] = _anchored(name, value, self.folder) if self.folder else value
+            values[name] = _anchor_paths(name, value, self.folder) if self.folder else value
         return values
 
 
-def _anchored(name: str, value: Any, folder: Path) -> Any:
+def _anchor_paths(name: str, value: Any, folder: Path) -> Any:
     if OPTIONS[name].repeatable:
-        return tuple(_anchored_entry(name, entry, folder) for entry in value)
-    return _anchored_entry(name, value, folder)
+        return tuple(_anchor_entry(name, entry, folder) for entry in value)
+    return _anchor_entry(name, value, folder)
 
 
-def _anchored_entry(name: str, value: Any, folder: Path) -> Any:
+def _anchor_entry(name: str, value: Any, folder: Path) -> Any:
     if isinstance(value, Path):
         return folder / value
     if name == "revision_from":

@@ -22,7 +22,7 @@ class Row:
     path: Path | None = field(default=None, kw_only=True)
     lines: Mapping[str, int] = field(default_factory=dict, kw_only=True)
     """The line of each word, in a row that takes several lines."""
-    again: Callable[[], Row] | None = field(default=None, kw_only=True, compare=False)
+    reread: Callable[[], Row] | None = field(default=None, kw_only=True, compare=False)
     """Reads the row once more, where its file is of a kind that may be too big to hold."""
 
     def error(self, cause: object, *words: object) -> InputError:
@@ -73,10 +73,10 @@ class Row:
         """Return a list that must not be empty."""
         return list(self.typed(name, _NOT_EMPTY, "a list of one or more"))
 
-    def whole_number(self, name: str, least: int, most: int) -> int:
+    def whole_number(self, name: str, minimum: int, maximum: int) -> int:
         text = self.identifier(name)
-        if not (text.isascii() and text.isdecimal() and least <= float(text) <= most):
-            description = f"a whole number from {least} to {most:,}"
+        if not (text.isascii() and text.isdecimal() and minimum <= float(text) <= maximum):
+            description = f"a whole number from {minimum} to {maximum:,}"
             raise self.error(f"the field {name!r} must be {description}", name)
         return int(float(text))
 

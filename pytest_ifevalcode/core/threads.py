@@ -39,7 +39,7 @@ def result_of(future: Future[R]) -> R:
 
 
 def longest_wait() -> float | None:
-    """Only the main thread must wake to handle Ctrl-C. There may be hundreds of others."""
+    """Return a wait's timeout. Of hundreds of threads, only the main one must wake for Ctrl-C."""
     return _SECONDS_AT_A_TIME if threading.current_thread() is threading.main_thread() else None
 
 

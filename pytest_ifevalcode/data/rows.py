@@ -25,7 +25,7 @@ def read_rows(path: Path) -> Iterator[Row]:
         rows = (row.part(value) for value, row in read_document(path, "samples"))
     else:
         rows = (replace(row, path=path) for row in _data_rows(path))
-    return _with_defaults(_unwrapped(rows))
+    return _with_defaults(_unpack_samples(rows))
 
 
 def _with_defaults(rows: Iterable[Row]) -> Iterator[Row]:
@@ -46,14 +46,14 @@ def _filled_in(row: Row, defaults: Row) -> Row:
         # A null is a table's padding, so it takes an empty text to do without a default.
         value = row.get(name, defaults.get(name))
         values[name] = None if value == "" else value
-    return replace(row, values=values, lines={**defaults.lines, **row.lines}, again=None)
+    return replace(row, values=values, lines={**defaults.lines, **row.lines}, reread=None)
 
 
 def _given_fields(row: Row) -> set[str]:
     return {name for name, value in row.values.items() if value is not None}
 
 
-def _unwrapped(rows: Iterable[Row]) -> Iterator[Row]:
+def _unpack_samples(rows: Iterable[Row]) -> Iterator[Row]:
     """Unpack a JSON object that holds `samples`, and perhaps `defaults`, into separate rows."""
     for row in rows:
         samples = row.get("samples")
@@ -62,7 +62,7 @@ def _unwrapped(rows: Iterable[Row]) -> Iterator[Row]:
             continue
         yield row.part({"defaults": row.get("defaults", {})})
         for number, value in enumerate(samples, 1):
-            yield replace(row, where=f"{row.where}, sample {number}", again=None).part(value)
+            yield replace(row, where=f"{row.where}, sample {number}", reread=None).part(value)
 
 
 def is_results_file(path: Path) -> bool:
@@ -84,7 +84,7 @@ def _data_rows(path: Path) -> Iterator[Row]:
             with _open_json(path) as file:
                 yield from _json_rows(file, path)
     except (OSError, UnicodeError, EOFError, zlib.error) as error:
-        raise _unreadable(path, error) from None
+        raise _read_error(path, error) from None
 
 
 def _open_json(path: Path) -> IO[str]:
@@ -109,16 +109,16 @@ def decode_text(content: bytes | None) -> str:
     return text.replace("\r\n", "\n")
 
 
-def read_text(path: Path, most: int = -1) -> str:
+def read_text(path: Path, max_characters: int = -1) -> str:
     """Read a user's file, with no BOM and no CRLF. Raises `InputError`."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return file.read(most)
+            return file.read(max_characters)
     except (OSError, UnicodeError) as error:
-        raise _unreadable(path, error) from None
+        raise _read_error(path, error) from None
 
 
-def _unreadable(path: Path, error: Exception) -> InputError:
+def _read_error(path: Path, error: Exception) -> InputError:
     if isinstance(error, UnicodeError):
         return InputError(f"{path}: it is not UTF-8 text; save it as UTF-8 ({error})")
     return InputError(f"{path}: {getattr(error, 'strerror', None) or error}")
@@ -134,8 +134,8 @@ def _json_rows(file: IO[str], path: Path) -> Iterator[Row]:
             for position, entry in enumerate(entries, 1):
                 yield make_row(entry, f"{path}, entry {position}")
             return
-        again = functools.partial(_reread_line, path.absolute(), number, start)
-        yield replace(_line_row(line, path, number), again=again if file.seekable() else None)
+        reread = functools.partial(_reread_line, path.absolute(), number, start)
+        yield replace(_line_row(line, path, number), reread=reread if file.seekable() else None)
 
 
 def _numbered_lines(file: IO[str]) -> Iterator[tuple[int, int, str]]:
@@ -210,8 +210,8 @@ def _parquet_rows(path: Path, start: int = 1) -> Iterator[Row]:
                 for value in batch.to_pylist():
                     position += 1
                     if position >= start:
-                        again = functools.partial(_reread_parquet_row, path.absolute(), position)
+                        reread = functools.partial(_reread_parquet_row, path.absolute(), position)
                         row = make_row(without_padding(value), f"{path}, row {position}")
-                        yield replace(row, again=again)
+                        yield replace(row, reread=reread)
     except pyarrow.ArrowException as error:
         raise InputError(f"{path}: this is not a readable Parquet file ({error})") from None

@@ -105,7 +105,7 @@ def _download(url: str, copy: Path, instead: str) -> None:
     try:
         response = httpx.get(url, follow_redirects=True, timeout=_SILENT_SECONDS)
         response.raise_for_status()
-        # It is checked before it is kept, as a proxy's own page may come with the status 200.
+        # Check the text before keeping it, as a proxy's own page may come with the status 200.
         if not _holds_samples(copy, response.text):
             raise ValueError("it is not a list of samples")
         with replacing(copy) as file:

@@ -54,11 +54,11 @@ def _as_listed(name: str, folder: str) -> str:
     with contextlib.suppress(OSError):
         names = os.listdir(folder)
         if name not in names and os.path.lexists(os.path.join(folder, name)):
-            return next((other for other in names if _folded(other) == _folded(name)), name)
+            return next((other for other in names if _fold_case(other) == _fold_case(name)), name)
     return name
 
 
-def _folded(name: str) -> str:
+def _fold_case(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
 
 
@@ -76,16 +76,16 @@ class Store:
             return None
 
     def put(self, key: str, value: Any) -> None:
-        with self._writing(key), replacing(self._path(key)) as file:
+        with self._guard_write(key), replacing(self._path(key)) as file:
             file.write(json.dumps(value))
 
     def require_room(self, key: str) -> None:
         """Raise as `put` would for a large value."""
-        with self._writing(key), tempfile.TemporaryFile(dir=self._path(key).parent) as file:
+        with self._guard_write(key), tempfile.TemporaryFile(dir=self._path(key).parent) as file:
             file.write(os.urandom(_LARGE_VALUE))  # random, since a file system may compress
 
     @contextlib.contextmanager
-    def _writing(self, key: str) -> Iterator[None]:
+    def _guard_write(self, key: str) -> Iterator[None]:
         try:
             self._path(key).parent.mkdir(parents=True, exist_ok=True)
             yield

@@ -70,7 +70,7 @@ def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Itera
             yield LeftOut(statement, f"it repeats {first_seen[key]}")
             continue
         first_seen[key] = statement.where
-        name = _unused(_name(proposal), names)
+        name = _unused_name(_name(proposal), names)
         names.add(name)
         with_name = {"name": name} if name != proposal.rule else {}
         # The name comes first in the file, and takes the place of any that the rule had.
@@ -86,7 +86,7 @@ def _loads(drafted: Drafted, catalog: RuleCatalog) -> bool:
     return True
 
 
-def _unused(stem: str, taken: Collection[str]) -> str:
+def _unused_name(stem: str, taken: Collection[str]) -> str:
     name = stem
     number = 2
     while name in taken:
@@ -124,7 +124,7 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
         lines.append("")
         if any(proposal.rule == rule.name for rule in conduct.RULES):
             lines.append("# Only for an agent: with a chat model it is an error.")
-        entry = {proposal.rule: proposal.parameters | {"source": _quoted(proposal.statement)}}
+        entry = {proposal.rule: proposal.parameters | {"source": _cite(proposal.statement)}}
         lines.append(
             yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, width=96).rstrip()
         )
@@ -134,10 +134,10 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
 
 
 def described(left_out: LeftOut) -> str:
-    return f"{_quoted(left_out.statement, 80)} ({left_out.why})"
+    return f"{_cite(left_out.statement, 80)} ({left_out.why})"
 
 
-def _quoted(statement: Statement, width: int = 400) -> str:
+def _cite(statement: Statement, width: int = 400) -> str:
     return f"{statement.where}: {clip(statement.text, 1, width)}"
 
 

@@ -112,7 +112,7 @@ class _Phrase(NamedTuple):
     parameters: Mapping[str, Any] = {}
 
 
-def _banned(name: str, words: str, may_have: str, pattern: str, files: str = "") -> _Phrase:
+def _ban(name: str, words: str, may_have: str, pattern: str, files: str = "") -> _Phrase:
     """A construct that has no rule of its own, and that a regular expression finds."""
     parameters = {"name": name, "forbid": pattern}
     if files:
@@ -249,30 +249,28 @@ _PHRASES = (
         parameters={"commands": ["git commit --no-verify", "git push --no-verify"]},
     ),
     _Phrase("pattern", (DENIAL, _LITERAL), "add|comments?|decorators?|macros?|casts?"),
-    _banned("no-any", r"`any`|\bany types?\b", "types?", _ANY, "*.ts, *.tsx"),
-    _banned("no-var", "`var`", "keyword", r"^\s*var\s", _SCRIPTS),
-    _banned("no-default-exports", r"\bdefault exports?\b", "", r"^\s*export default\b", _SCRIPTS),
-    _banned("no-unsafe", "`unsafe`", "blocks?", r"\bunsafe\s*(\{|fn\b|impl\b)", "*.rs"),
-    _banned("no-unwrap", r"`?\.?\bunwrap\(\)", "calls?", r"\.unwrap\(\)", "*.rs"),
-    _banned("no-bare-except", r"\bbare `?except\b", "clauses?|blocks?", r"^\s*except\s*:", "*.py"),
-    _banned("no-emojis", r"\bemojis?\b", "comments|commits|issues|PR|docs", _EMOJI),
-    _banned("no-enums", r"`enum`|\benums\b", "typescript", r"^[\w ]*\benum \w+ \{", "*.ts, *.tsx"),
-    _banned("no-relative-imports", r"\brelative imports\b", "", _RELATIVE, f"*.py, {_SCRIPTS}"),
-    _banned("no-else", "`else`", "statements?|blocks?", r"^[ \t}]*else\b", f"*.py, {_SCRIPTS}"),
-    _banned("no-let", "`let`", "statements?|keyword", r"^\s*(export )?let\s", _SCRIPTS),
-    _banned(
+    _ban("no-any", r"`any`|\bany types?\b", "types?", _ANY, "*.ts, *.tsx"),
+    _ban("no-var", "`var`", "keyword", r"^\s*var\s", _SCRIPTS),
+    _ban("no-default-exports", r"\bdefault exports?\b", "", r"^\s*export default\b", _SCRIPTS),
+    _ban("no-unsafe", "`unsafe`", "blocks?", r"\bunsafe\s*(\{|fn\b|impl\b)", "*.rs"),
+    _ban("no-unwrap", r"`?\.?\bunwrap\(\)", "calls?", r"\.unwrap\(\)", "*.rs"),
+    _ban("no-bare-except", r"\bbare `?except\b", "clauses?|blocks?", r"^\s*except\s*:", "*.py"),
+    _ban("no-emojis", r"\bemojis?\b", "comments|commits|issues|PR|docs", _EMOJI),
+    _ban("no-enums", r"`enum`|\benums\b", "typescript", r"^[\w ]*\benum \w+ \{", "*.ts, *.tsx"),
+    _ban("no-relative-imports", r"\brelative imports\b", "", _RELATIVE, f"*.py, {_SCRIPTS}"),
+    _ban("no-else", "`else`", "statements?|blocks?", r"^[ \t}]*else\b", f"*.py, {_SCRIPTS}"),
+    _ban("no-let", "`let`", "statements?|keyword", r"^\s*(export )?let\s", _SCRIPTS),
+    _ban(
         "no-non-null",
         "`!`(?= operator)|non-null",
         "(?:operator|type|assertion)s?",
         _NON_NULL,
         "*.ts, *.tsx",
     ),
-    _banned(
-        "no-casts", "`as(?: T)?`", "keyword|type|cast(?:s|ing)|assertions?", _CAST, "*.ts, *.tsx"
-    ),
-    _banned("no-tabs", r"\btabs\b", "indentation", r"^ *\t", "!Makefile, !*.go"),
-    _banned("no-trailing-whitespace", r"\btrailing whitespace\b", "", r"\S[ \t]+$"),
-    _banned("no-star-imports", r"\b(?:wildcard|star) imports?\b", "", r"\bimport\s+(\S+\.)?\*"),
+    _ban("no-casts", "`as(?: T)?`", "keyword|type|cast(?:s|ing)|assertions?", _CAST, "*.ts, *.tsx"),
+    _ban("no-tabs", r"\btabs\b", "indentation", r"^ *\t", "!Makefile, !*.go"),
+    _ban("no-trailing-whitespace", r"\btrailing whitespace\b", "", r"\S[ \t]+$"),
+    _ban("no-star-imports", r"\b(?:wildcard|star) imports?\b", "", r"\bimport\s+(\S+\.)?\*"),
     _Phrase("pattern", (DENIAL, r"`(?P<forbid>\.\w+\()\)`"), "call(?:s|ing)?"),
     *_tool_phrases(),
 )

@@ -256,7 +256,7 @@ def _is_unfit(match: RuleMatch, statement: Statement) -> bool:
 
 
 def _is_neutral(label: str) -> bool:
-    """A label may also name a language, or sum up a prohibition."""
+    """Tell whether a label is neutral, as is one that names a language or sums up a prohibition."""
     words = [word for word in label.split() if not find_language(word)]
     return bool(_NEUTRAL_LABEL.fullmatch(" ".join(words)) or re.match(DENIAL, label, re.I))
 

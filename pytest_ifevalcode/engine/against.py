@@ -174,14 +174,14 @@ def _differences(gating: Dataset, as_changed: Dataset, added: Sequence[Case]) ->
         ("edits the tests of", "sample", edited_samples),
         ("drops or edits", "rule", dropped_rules),
     ]
-    return [f"The change {verb} {_listed(names, noun)}." for verb, noun, names in changes if names]
+    return [f"The change {verb} {_summary(names, noun)}." for verb, noun, names in changes if names]
 
 
 def _tests_of(case: Case) -> set[str]:
     return {check.hash for check in case.checks if not check.use}
 
 
-def _listed(names: Sequence[str], noun: str) -> str:
+def _summary(names: Sequence[str], noun: str) -> str:
     distinct = list(dict.fromkeys(names))
     more = ", ..." if len(distinct) > _MOST_NAMED else ""
     return f"{plural(len(distinct), noun)} ({', '.join(distinct[:_MOST_NAMED])}{more})"

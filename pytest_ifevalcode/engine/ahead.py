@@ -33,7 +33,7 @@ class JudgingAhead:
         self._lock = threading.Lock()
 
     def plan(self, items: Iterable[Item]) -> None:
-        """Nothing starts until an item waits, as pytest may only be listing its fixtures."""
+        """Queue the items. None starts until one is awaited, as pytest may only list fixtures."""
         with self._lock:
             for item in items:
                 if self._pool and item.position not in self._positions:

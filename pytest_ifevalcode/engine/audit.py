@@ -49,7 +49,7 @@ class Audit:
 
     def flaws_of(self, case: Case, sandbox: Sandbox) -> list[Flaw]:
         flaws = []
-        for missing, cause in self._missing(case, sandbox):
+        for missing, cause in self._unmet_needs(case, sandbox):
             flaws.append(Flaw(case.id, case.language, missing, None, "it is not to be had", cause))
         if flaws:
             return flaws
@@ -63,7 +63,7 @@ class Audit:
                 flaws.append(Flaw(case.id, case.language, name, check.turn, flaw, detail))
         return flaws
 
-    def _missing(self, case: Case, sandbox: Sandbox) -> Iterator[tuple[str, str]]:
+    def _unmet_needs(self, case: Case, sandbox: Sandbox) -> Iterator[tuple[str, str]]:
         """What the task names and this machine lacks, with the cause."""
         agent = self._benchmark.agent(case)
         if agent:

@@ -37,7 +37,7 @@ class Engine:
     def __init__(
         self, settings: Settings, extensions: Extensions, notify: Notify, workers: int | None = None
     ) -> None:
-        """`workers` is the number of sandboxes in `pool`, where its own default will not do."""
+        """`workers` is the number of sandboxes in `pool`. With None, `Pool` chooses it."""
         if workers is not None and workers < 1:
             raise InputError(f"workers: {workers}: it must be 1 or more")
         content_hash.cache_clear()  # a local package may have been edited since the last engine

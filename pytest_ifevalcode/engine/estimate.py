@@ -79,8 +79,8 @@ class Estimate:
             cost = _from_to(dollars(self.cost.low), dollars(self.cost.high))
         minutes = "under a minute"
         if self.minutes.high > 1:
-            least = math.floor(self.minutes.low)
-            minutes = f"{least:,} to {math.ceil(self.minutes.high):,} minutes"
+            fewest = math.floor(self.minutes.low)
+            minutes = f"{fewest:,} to {math.ceil(self.minutes.high):,} minutes"
         return f"Estimate: {draws}, {cost}, {minutes}{cached}"
 
 
@@ -207,13 +207,13 @@ def _estimate_side(side: _Survey, source: str, *, is_same_model: bool) -> Estima
     history = side.history
     forecast = Forecast(settings.model, history, is_agent=is_agent, is_same_model=is_same_model)
     sure = [conversation for conversation in side.unpaid if conversation.is_sure]
-    least = forecast.usage(_turns_of(sure))
-    most = forecast.usage(_turns_of(side.unpaid))
+    sure_usage = forecast.usage(_turns_of(sure))
+    full_usage = forecast.usage(_turns_of(side.unpaid))
     assumptions = [forecast.basis(source)]
 
     cost = None
-    if least.cost and most.cost:
-        cost = Span(least.cost.low, most.cost.high)
+    if sure_usage.cost and full_usage.cost:
+        cost = Span(sure_usage.cost.low, full_usage.cost.high)
     else:
         assumptions.append("The model's price is unknown; give --ifevalcode-price=INPUT,OUTPUT.")
     graded = [conversation for conversation in side.unpaid if conversation.is_graded]
@@ -226,9 +226,9 @@ def _estimate_side(side: _Survey, source: str, *, is_same_model: bool) -> Estima
     if is_agent and (settings.agent.max_agents or not settings.sandbox.cluster):
         at_once = agents_at_once(settings)
     rounds = _MOST_ROUNDS if evaluation.description.auto else 1
-    longest = most.longest * max(conversation.turns for conversation in side.unpaid)
-    slowest = most.seconds.high / at_once + rounds * longest
-    minutes = Span(least.seconds.low / at_once / 60, slowest / 60)
+    longest = full_usage.longest * max(conversation.turns for conversation in side.unpaid)
+    slowest = full_usage.seconds.high / at_once + rounds * longest
+    minutes = Span(sure_usage.seconds.low / at_once / 60, slowest / 60)
     assumptions += _caveats(evaluation, at_once)
     sure_draws = _draws_of(sure)
     draws = Span(len(sure_draws), len(_draws_of(side.unpaid)))
@@ -265,7 +265,7 @@ def _cost_of_grading(
         assumptions.append("The grader's price is unknown; give --ifevalcode-grader-price.")
         return None
     assumptions.append("The grader reads 300 to 8,000 tokens of a draw, and writes 30 to 1,000.")
-    least = price.cost(Reply("", input_tokens=300, output_tokens=30))
-    most = price.cost(Reply("", input_tokens=8000, output_tokens=1000))
+    cheapest = price.cost(Reply("", input_tokens=300, output_tokens=30))
+    dearest = price.cost(Reply("", input_tokens=8000, output_tokens=1000))
     sure = sum(conversation.is_sure for conversation in graded)
-    return Span(sure * least, sum(conversation.turns for conversation in graded) * most)
+    return Span(sure * cheapest, sum(conversation.turns for conversation in graded) * dearest)

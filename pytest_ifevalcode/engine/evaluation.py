@@ -210,7 +210,7 @@ class Evaluation:
             if verdict is None:
                 worker.replies(item.position)  # calls `replies`, below
                 failing_step = Reason.JUDGE
-                verdict = worker.verdict(item.position)  # calls `assign`, judges, calls `settle`
+                verdict = worker.verdict(item.position)  # calls `assign`, then `take_verdict`
         except Fault as fault:
             verdict = Verdict("error", failing_step, str(fault))
             if isinstance(fault, FatalFault):  # it would hit every item
@@ -226,7 +226,7 @@ class Evaluation:
     def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None:
         return self._probes.next(passed)
 
-    def rule_out(self, probe: int, cause: str) -> None:
+    def withhold_samples(self, probe: int, cause: str) -> None:
         """Buy no reply for the samples whose check this probe has found unfit."""
         for item in self.selected:
             if self._probes.stands_for(probe, item.check):
@@ -251,11 +251,11 @@ class Evaluation:
         self._grading_ahead.start(item.trigger or item for item in self.selected)
         return [exchange.reply for exchange in exchanges]
 
-    def claim_supplying(self, position: int) -> bool:
+    def claim_fixture(self, position: int) -> bool:
         """Claim the running of the team's completion fixture. Return whether this item got it."""
         return self.supplied.claim(self._by_position[position])
 
-    def supply(self, position: int, replies: Sequence[Mapping[str, Any]]) -> None:
+    def take_fixture_replies(self, position: int, replies: Sequence[Mapping[str, Any]]) -> None:
         offered = [reply_from(fields) for fields in replies]
         self.supplied.offer(self._by_position[position], offered)
 
@@ -274,7 +274,7 @@ class Evaluation:
             self._cache_keys[position] = assignment.cache_key
         return assignment
 
-    def settle(self, position: int, fields: Mapping[str, Any]) -> None:
+    def take_verdict(self, position: int, fields: Mapping[str, Any]) -> None:
         """Take a worker's verdict. It stands if the item is rerun, or a flaky answer would pass."""
         verdict = verdict_from(fields)
         self._follow_up_on(self._by_position[position], verdict)

@@ -32,15 +32,15 @@ class Extensions:
 
     @functools.cached_property
     def catalog(self) -> RuleCatalog:
-        return RuleCatalog(_joined(self._hook.pytest_ifevalcode_rules()))
+        return RuleCatalog(_flatten(self._hook.pytest_ifevalcode_rules()))
 
     @functools.cached_property
     def benchmarks(self) -> list[Benchmark]:
-        return available(self.catalog, _joined(self._hook.pytest_ifevalcode_benchmarks()))
+        return available(self.catalog, _flatten(self._hook.pytest_ifevalcode_benchmarks()))
 
     @functools.cached_property
     def agents(self) -> "list[Agent]":
-        return _joined(self._hook.pytest_ifevalcode_agents())
+        return _flatten(self._hook.pytest_ifevalcode_agents())
 
     def model(self, name: str) -> "OwnModel | None":
         own_model: OwnModel | None = self._hook.pytest_ifevalcode_model(name=name)
@@ -54,7 +54,7 @@ class Extensions:
         raise FatalFault(f"this worker does not know the benchmark {name}")
 
 
-def _joined(answers: Sequence[Sequence[Any]]) -> list[Any]:
+def _flatten(answers: Sequence[Sequence[Any]]) -> list[Any]:
     return list(itertools.chain.from_iterable(answers))
 
 

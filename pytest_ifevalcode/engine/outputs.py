@@ -7,7 +7,7 @@ from ..config.settings import OutputSettings, Settings
 from ..core.errors import FatalFault, Fault, InputError
 from ..core.jobs import Job
 from ..data.storage import require_writable, same_file
-from ..repos.kept import keep
+from ..repos.kept import save_workspace
 from ..runs.file import saved_replies, write_run
 from ..runs.run import Run
 from ..stats.gate import Decision
@@ -15,7 +15,7 @@ from ..stats.metrics import Scorer
 
 
 def require_safe_outputs(settings: Settings, further_inputs: Sequence[Path] = ()) -> None:
-    """Call this at the start, and not after the replies have been paid for."""
+    """Refuse an output that is unwritable or is also an input, before any reply is paid for."""
     replayed = settings.model.replayed
     inputs = [
         Path(settings.samples.dataset).expanduser(),
@@ -44,14 +44,14 @@ def _require_free(path: Path, in_use: Sequence[Path | None]) -> None:
 
 
 def save_results(settings: Settings, run: Run, decision: Decision | None) -> Iterator[str]:
-    """Yield a line that names the file, if one was asked for."""
+    """Write the results file, if one was asked for, and yield a line that names it."""
     path = settings.output.save
     if not path:
         return
     # A run that fails the gate does not replace its baseline, or the next try would pass.
     if same_file(path, settings.gate.compare) and decision and not decision.holds:
         path = path.with_suffix(f".rejected{path.suffix}")
-    yield f"Results: {_shown(write_run(path, run))}"
+    yield f"Results: {_display_path(write_run(path, run))}"
 
 
 def write_reports(
@@ -63,23 +63,23 @@ def write_reports(
     *,
     rank_by: str = "",
 ) -> Iterator[str]:
-    """Yield a line that names each file. Their modules are slow to import, so that waits."""
+    """Write each report, and yield a line that names it. The imports are slow, so they wait."""
     if output.markdown:
         from ..reports.markdown import markdown
 
         _write(output.markdown, [markdown(runs, scorer, decision, rank_by)])
-        yield f"Markdown: {_shown(output.markdown)}"
+        yield f"Markdown: {_display_path(output.markdown)}"
     if output.html:
         from ..reports.html import html_parts
 
         _write(output.html, html_parts(runs, scorer, decision, baseline, rank_by))
-        yield f"Report: {_shown(output.html)}"
+        yield f"Report: {_display_path(output.html)}"
 
 
 def keep_workspace(job: Job, sample: str, folder: Path) -> str:
     """Save a job's workspace to debug in. Return a note on where it is, or on why it is not."""
     try:
-        return f"kept the workspace of {sample} in {keep(job, sample, folder)}"
+        return f"kept the workspace of {sample} in {save_workspace(job, sample, folder)}"
     except Fault as fault:  # the verdict stands
         return f"warning: {fault}"
 
@@ -94,5 +94,5 @@ def _write(path: Path, parts: Iterable[str]) -> None:
         raise FatalFault(f"cannot write {path}: {error.strerror or error}") from None
 
 
-def _shown(path: Path) -> Path:
+def _display_path(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

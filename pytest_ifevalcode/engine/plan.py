@@ -102,10 +102,10 @@ def _name(case: Case, check: Check, epoch: int | None) -> str:
     turn_part = f"turn{check.turn}" if check.turn else ""
     epoch_part = f"epoch{epoch}" if epoch else ""
     parts = (case.language, case.id, case.variant, turn_part, check.rule, epoch_part)
-    return "-".join(_escaped(part) for part in parts if part)
+    return "-".join(_escape_id(part) for part in parts if part)
 
 
-def _escaped(text: str) -> str:
+def _escape_id(text: str) -> str:
     """Escape an untrusted id, so that it survives a terminal, a shell and pytest's own syntax."""
     quoted = urllib.parse.quote(text, safe="/+", errors="backslashreplace")
     if len(quoted) > _LONGEST_ID:

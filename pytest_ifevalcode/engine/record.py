@@ -24,7 +24,7 @@ from ..sandbox.toolchains import BASE
 from .judge import run_judge_hash
 from .plan import Item
 
-# It takes these to load a saved run's samples, and to judge its replies again.
+# The options that are needed to load a saved run's samples, and to judge its replies again.
 RECORDED_OPTIONS = (
     "dataset",
     "languages",

@@ -91,9 +91,9 @@ class Rejudge:
         for record in self.out_of_date(baseline, run):
             if self._is_overtaken(record):
                 overtaken += 1
-                renewed[record.item] = self._stamped(record)
+                renewed[record.item] = self._stamp_record(record)
             elif self._is_same_opinion(record):
-                renewed[record.item] = self._stamped(record)
+                renewed[record.item] = self._stamp_record(record)
             else:
                 stale.append(record)
 
@@ -174,9 +174,9 @@ class Rejudge:
             raise Fault(f"{record.item}: {verdict.reason}: {verdict.detail}")
         # The rest of the record describes what the model was asked, so it stays.
         verdict = replace(verdict, facts={**check.recorded_facts, **verdict.facts})
-        return self._stamped(replace(record, verdict=verdict))
+        return self._stamp_record(replace(record, verdict=verdict))
 
-    def _stamped(self, record: Record) -> Record:
+    def _stamp_record(self, record: Record) -> Record:
         """Mark a record as one of the present check."""
         check = self.checks[record.key]
         return replace(record, check_hash=check.hash, definition=check.definition)

@@ -26,7 +26,7 @@ class WorkSource(Protocol):
 
     def next_probe(self, passed: int | None) -> tuple[int, Verifier] | None: ...
 
-    def rule_out(self, probe: int, cause: str) -> None: ...
+    def withhold_samples(self, probe: int, cause: str) -> None: ...
 
     def end_probes(self, trouble: str | None) -> None: ...
 
@@ -34,7 +34,7 @@ class WorkSource(Protocol):
 
     def assign(self, position: int) -> Verdict | Assignment: ...
 
-    def settle(self, position: int, fields: Mapping[str, Any]) -> None: ...
+    def take_verdict(self, position: int, fields: Mapping[str, Any]) -> None: ...
 
 
 class Worker:
@@ -64,7 +64,7 @@ class Worker:
         if isinstance(assignment, Verdict):
             return assignment
         verdict = assignment.judge(self._sandbox())
-        self._source.settle(position, dataclasses.asdict(verdict))
+        self._source.take_verdict(position, dataclasses.asdict(verdict))
         return verdict
 
     def verdict_if_not_due(self, label: Label) -> Verdict | None:
@@ -89,7 +89,7 @@ class Worker:
                 try:
                     verifier.probe(Context(self._sandbox()))
                 except CannotJudge as fault:
-                    self._source.rule_out(number, str(fault))
+                    self._source.withhold_samples(number, str(fault))
                 probe = self._source.next_probe(number)
         except Fault as fault:
             return f"no model call was made, as {fault}"

@@ -58,7 +58,7 @@ class GuidanceChooser:
         withheld = task_own & files.entries.keys()
         if withheld:
             files = files.with_files(dict.fromkeys(withheld))
-        return Guidance(files, frozenset(self._outdated(commit.entries, source) - task_own))
+        return Guidance(files, frozenset(self._outdated_paths(commit.entries, source) - task_own))
 
     def for_empty_folder(self) -> Guidance | None:
         """Return the guidance, if the options bring any, for a task that has no repository."""
@@ -106,7 +106,7 @@ class GuidanceChooser:
         """
         return not (self._finder.is_named(path) and is_document(path))
 
-    def _outdated(self, commit: FileTree, source: _Source) -> set[str]:
+    def _outdated_paths(self, commit: FileTree, source: _Source) -> set[str]:
         """The commit's guidance, but for the files that are still of use without it."""
         by_name = self._finder.named_in(commit)
         present = source.guidance.entries

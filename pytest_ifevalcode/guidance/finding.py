@@ -93,12 +93,12 @@ def _named_by_settings(path: str, settings: SettingsFile, tree: FileTree) -> Ite
     patterns = [f"**/{name}" for name in settings.guide_names()]
     for guide in settings.guides():
         for folder in {start, posixpath.dirname(path)}:
-            patterns.append(f"/{_joined(folder, guide)}")
-    yield from (path for path in _matching(patterns, tree) if is_document(path))
+            patterns.append(f"/{_join_path(folder, guide)}")
+    yield from (path for path in _matching_paths(patterns, tree) if is_document(path))
     for name in settings.included():
-        yield _joined(posixpath.dirname(path), name)
+        yield _join_path(posixpath.dirname(path), name)
     for words in settings.commands():
-        paths = [_joined(start, word) for word in words]
+        paths = [_join_path(start, word) for word in words]
         files = [file for file in paths if _way_to(file, tree) and not MANIFEST.fullmatch(file)]
         yield from files[:1]  # the script; any others are what it works on
 
@@ -109,7 +109,7 @@ def _starting_folder(settings_path: str) -> str:
     return re.sub(r"(^|/)\.[^/]+(/.*)?$", "", folder)
 
 
-def _matching(patterns: Sequence[str], tree: FileTree) -> list[str]:
+def _matching_paths(patterns: Sequence[str], tree: FileTree) -> list[str]:
     if not patterns:
         return []
     try:
@@ -124,7 +124,7 @@ def _targets(link: str, tree: FileTree) -> Iterator[str]:
     target = resolve_links(link, tree)
     if target is None:
         raise InputError(f"{link} is guidance, and leads outside the repository")
-    yield from _links_on(_joined(posixpath.dirname(link), _text(link, tree)), tree)
+    yield from _links_on(_join_path(posixpath.dirname(link), _text(link, tree)), tree)
     # A skill may link to the project that it is about, whose source is no guidance.
     is_in_a_skill = posixpath.join(posixpath.dirname(link), _SKILL) in tree
     only_prose = is_in_a_skill or not target
@@ -154,5 +154,5 @@ def _text(path: str, tree: FileTree) -> str:
     return decode_text(Objects().get(tree[path].content))
 
 
-def _joined(folder: str, name: str) -> str:
+def _join_path(folder: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(folder, name))

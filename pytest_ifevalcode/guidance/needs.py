@@ -36,7 +36,7 @@ def unmet_needs(files: Snapshot, globs: Sequence[str], installed: str) -> Iterat
             obstacle = _obstacle(words, installed)
             if obstacle:
                 yield f"{path}: {obstacle}"
-    for path in _matching(files, globs):
+    for path in _matching_paths(files, globs):
         is_script = path.endswith(_SCRIPTS_FOR_NODE)
         if is_script and _OPENCODE_LIBRARY.search(decode_text(files.read(path))):
             yield (
@@ -66,11 +66,11 @@ def _obstacle(words: Sequence[str], installed: str) -> str:
 
 
 def _settings_in(files: Snapshot, globs: Sequence[str]) -> Iterator[tuple[str, SettingsFile]]:
-    for path in filter(is_settings_file, _matching(files, globs)):
+    for path in filter(is_settings_file, _matching_paths(files, globs)):
         yield path, SettingsFile(path, decode_text(files.read(path)))
 
 
-def _matching(files: Snapshot, globs: Sequence[str]) -> Iterator[str]:
+def _matching_paths(files: Snapshot, globs: Sequence[str]) -> Iterator[str]:
     for path in sorted(files.entries):
         if any(fnmatchcase(path, glob) for glob in globs):
             yield path

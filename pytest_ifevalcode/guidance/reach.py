@@ -78,7 +78,7 @@ def _sent_to_the_model(transcript: Sequence[Step]) -> list[str]:
 
 def _reach(files: Snapshot, messages: Iterable[str]) -> dict[str, Reach]:
     """Say how much of each file reached the model. The top guide is listed even if none did."""
-    sent = [_squeezed(message) for message in messages]
+    sent = [_collapse_whitespace(message) for message in messages]
     expanded = [message for message in sent if _EXPANDED_IMPORT in message]
     reach: dict[str, Reach] = {}
     top = top_guide(files)
@@ -120,7 +120,7 @@ def _skill_openings(texts: Mapping[str, str], files: Snapshot) -> dict[str, list
     for path in names:
         # Teams keep a copy of a skill for each agent.
         copies = {other for other in names if names[other] == names[path]}
-        description = _squeezed(front_matter_field(texts[path], "description"))
+        description = _collapse_whitespace(front_matter_field(texts[path], "description"))
         lines = _lines(_PLACEHOLDER.sub("\n", _body(texts[path])))
         own = [line for line in lines if holders[line] <= copies and line not in description]
         openings[path] = own[:_OPENING_LINES]
@@ -152,7 +152,7 @@ def _was_sent(text: str, messages: Sequence[str]) -> bool:
 
 
 def _lines(text: str) -> list[str]:
-    lines = [_squeezed(line) for line in text.splitlines() if re.search(r"\w", line)]
+    lines = [_collapse_whitespace(line) for line in text.splitlines() if re.search(r"\w", line)]
     return list(dict.fromkeys(lines))
 
 
@@ -161,5 +161,5 @@ def _as_json(line: str) -> str:
     return json.dumps(line)[1:-1]
 
 
-def _squeezed(text: str) -> str:
+def _collapse_whitespace(text: str) -> str:
     return " ".join(text.split())

@@ -99,12 +99,12 @@ class _BlockReader:
                 continue
             opening = self._opening(self._line(start))
             if opening:
-                block, resume = self._fenced(start, opening)
+                block, resume = self._read_fenced(start, opening)
             else:
-                block, resume = self._unfenced(start)
+                block, resume = self._read_unfenced(start)
             yield block
 
-    def _unfenced(self, start: int) -> tuple[Block, int]:
+    def _read_unfenced(self, start: int) -> tuple[Block, int]:
         """Read a block that has no fence. Return it, and where to go on reading."""
         ends = self._breaks_after(start)
         first_line = self._line(start)
@@ -121,7 +121,7 @@ class _BlockReader:
         end = self._first_that_parses(start, ends, "") or likely_end
         return Block(self._code(start, end, "").strip() + "\n"), end
 
-    def _fenced(self, line_start: int, opening: re.Match[str]) -> tuple[Block, int]:
+    def _read_fenced(self, line_start: int, opening: re.Match[str]) -> tuple[Block, int]:
         """Read the block that this line opens. Return it, and where to go on reading."""
         tag, start = self._tag_and_start(line_start + opening.start("info"), opening["info"])
         if tag in ("markdown", "md"):

@@ -146,7 +146,7 @@ def prove(sandbox: Sandbox, job: Job, failure: str = "wrong result") -> Verdict:
     if b"passed" in before or (word in ("passed", "broken") and not has_whole_secret):
         verdict = tampering("the answer wrote a report of its own")
     elif not has_first_half:
-        verdict = _unproved(outcome)
+        verdict = _judge_early_exit(outcome)
     elif head == "passed":
         verdict = Verdict("passed")
     else:
@@ -169,7 +169,7 @@ def _reported_failure(word: str, detail: str, failure: str) -> Verdict:
     return Verdict("failed", "runtime error", detail)
 
 
-def _unproved(outcome: Outcome) -> Verdict:
+def _judge_early_exit(outcome: Outcome) -> Verdict:
     """Judge a program that ended before its driver could report."""
     status = outcome.exit_code
     ending = last_lines(decode_output(outcome.stderr or outcome.stdout))

@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _FULL_STOP = re.compile(r"[^.\s][.!?。]$")
 _CAPITALISED = re.compile(r"(?:[A-Z][a-z']*|[Ee]\.g\.|[Ii]\.e\.)[,:]? (?![-+*/|&]?=)")
-# It starts with a call or with quoted code, and a word or a result follows.
+# A line that starts with a call or with quoted code, which a word or a result follows.
 _ABOUT_A_CALL = re.compile(r"[\w.$]*@(?:,? [a-z]+ | (?:=|=>|->|→) )")
 _UNFINISHED = re.compile(r"[-+*/%&|^<>=,:\\]$|[(){}\[\]]")
 _ASSIGNMENT = re.compile(r"(?:(?:const|let|var) )?[\w$.]+ ?= ?\S+$")

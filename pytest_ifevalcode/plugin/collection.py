@@ -100,12 +100,12 @@ class Collection:
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
         setup = config.stash[SESSION].setup
-        typed = config.option.keyword
-        config.option.keyword = exact(typed, setup.labels)
+        expression = config.option.keyword
+        config.option.keyword = exact(expression, setup.labels)
         try:
             yield
         finally:
-            config.option.keyword = typed
+            config.option.keyword = expression
         if not setup.shard:
             return
         labels = _labels_of(items)

@@ -71,9 +71,9 @@ def _judge(request: pytest.FixtureRequest, label: Label) -> Verdict:
         return verdict
     if not session.supplies_replies:
         _completion(request)
-    elif session.evaluation.claim_supplying(label.position):
+    elif session.evaluation.claim_fixture(label.position):
         replies = [dataclasses.asdict(reply) for reply in _completion(request)]
-        session.evaluation.supply(label.position, replies)
+        session.evaluation.take_fixture_replies(label.position, replies)
     return session.worker.verdict(label.position)
 
 

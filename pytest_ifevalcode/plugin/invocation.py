@@ -21,26 +21,26 @@ _A_BASELINE = "--ifevalcode-compare or --ifevalcode-against"
 
 def read_settings(config: pytest.Config) -> Settings:
     """Read the ini file and the command line, which wins. Raises `InputError`."""
-    typed = on_command_line(config)
-    written = {name: _in_ini(config, name) for name in OPTIONS if name not in typed}
+    flags = on_command_line(config)
+    written = {name: _in_ini(config, name) for name in OPTIONS if name not in flags}
     ini_folder = config.inipath.parent if config.inipath else config.rootpath
     ini = OptionSource(written, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
-    command_line = OptionSource(typed, as_flag, config.invocation_params.dir)
+    command_line = OptionSource(flags, as_flag, config.invocation_params.dir)
     defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
     settings = Settings.of(**defaults | ini.read() | command_line.read())
 
     # In the ini file, as a key or in its `addopts`, it would have every gate pass.
-    if settings.output.estimate and "estimate" not in invocation_of(config).typed:
+    if settings.output.estimate and "estimate" not in invocation_of(config).command_line:
         raise InputError(f"{config.inipath}: give {as_flag('estimate')} on the command line only")
-    if "against" in typed and "compare" in typed:
+    if "against" in flags and "compare" in flags:
         raise InputError("give only one of --ifevalcode-against and --ifevalcode-compare")
-    if "compare" in typed:
+    if "compare" in flags:
         settings = settings.with_options(against=None)
     if not (settings.gate.compare or settings.gate.against):
         for name in BASELINE_OPTIONS:
-            if name in typed:
+            if name in flags:
                 raise InputError(f"{as_flag(name)} needs {_A_BASELINE}")
-        if "fail_over" in typed and any(ceiling.relative for ceiling in settings.gate.fail_over):
+        if "fail_over" in flags and any(ceiling.relative for ceiling in settings.gate.fail_over):
             raise InputError(f"a rise in --ifevalcode-fail-over needs {_A_BASELINE}")
     return with_files_in_revision(settings, config.rootpath)
 
@@ -73,9 +73,9 @@ def invocation_of(config: pytest.Config) -> Invocation:
         prefixes = (f"{key}=", f"-o{key}=", f"--override-ini={key}=")
         if any(word.startswith(prefixes) for word in words):
             overridden[name] = config.getini(key) or None
-    typed = OptionSource(overridden, lambda name: f"ifevalcode_{name}", config.rootpath).read()
-    typed |= OptionSource(flags_in(words), as_flag, folder).read()
-    return Invocation(typed, _start_of_search(config), config.inipath, config.rootpath)
+    flags = OptionSource(overridden, lambda name: f"ifevalcode_{name}", config.rootpath).read()
+    flags |= OptionSource(flags_in(words), as_flag, folder).read()
+    return Invocation(flags, _start_of_search(config), config.inipath, config.rootpath)
 
 
 def _start_of_search(config: pytest.Config) -> Path:

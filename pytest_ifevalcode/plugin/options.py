@@ -46,12 +46,12 @@ def on_command_line(config: pytest.Config) -> dict[str, Any]:
 
 
 def is_active(config: pytest.Config) -> bool:
-    typed = on_command_line(config)
-    if "model" in typed or config.getini("ifevalcode_model"):
+    flags = on_command_line(config)
+    if "model" in flags or config.getini("ifevalcode_model"):
         return True
     # A gate that silently checks nothing would be green.
     for name in (*GATE_OPTIONS, "against", "agent", "estimate"):
-        if name in typed:
+        if name in flags:
             raise pytest.UsageError(
                 f"{as_flag(name)} needs --ifevalcode-model, or ifevalcode_model in the ini file"
             )

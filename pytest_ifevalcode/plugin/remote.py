@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SERVED_METHODS = {
     "assign",
     "case",
-    "claim_supplying",
+    "claim_fixture",
     "end_probes",
     "messages",
     "next_probe",
@@ -35,16 +35,16 @@ _SERVED_METHODS = {
     "notify",
     "objects",
     "replies",
-    "rule_out",
     "select",
-    "settle",
-    "supply",
+    "take_fixture_replies",
+    "take_verdict",
     "toolchains",
+    "withhold_samples",
 }
 
 
 class _AnswerPickler(pickle.Pickler):
-    """A team's benchmark and rules may not be picklable, so the worker looks up its own."""
+    """Sends a benchmark or the rules by name, as a team's own may not be picklable."""
 
     def persistent_id(self, value: object) -> object:
         if isinstance(value, Benchmark):

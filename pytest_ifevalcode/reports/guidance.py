@@ -36,10 +36,10 @@ class GuidanceFileDiff:
     lines: Sequence[str]
     """The hunks of a unified diff. There are none for settings, whose text is not recorded."""
 
-    def first_lines(self, most: int) -> list[str]:
-        lines = list(self.lines[:most])
-        if len(self.lines) > most:
-            lines.append(f"... and {plural(len(self.lines) - most, 'more line')}")
+    def first_lines(self, max_lines: int) -> list[str]:
+        lines = list(self.lines[:max_lines])
+        if len(self.lines) > max_lines:
+            lines.append(f"... and {plural(len(self.lines) - max_lines, 'more line')}")
         return lines
 
 
@@ -70,10 +70,10 @@ class GuidanceDiff:
     def lines_for_each(self, lines_in_all: int) -> int:
         """Find how many lines of each file's diff can be shown. Short diffs leave room for more."""
         lengths = [len(file.lines) for file in self.files]
-        most = lines_in_all
-        while sum(min(length, most) for length in lengths) > lines_in_all:
-            most -= 1
-        return most
+        max_lines = lines_in_all
+        while sum(min(length, max_lines) for length in lengths) > lines_in_all:
+            max_lines -= 1
+        return max_lines
 
 
 def reach_notes(run: Run) -> Iterator[Note]:
@@ -109,10 +109,10 @@ def _hunks(change: GuidanceFileChange) -> list[str]:
         change.before.splitlines(), change.after.splitlines(), n=1, lineterm=""
     )
     without_names = list(diff)[2:]
-    return [_shortened(line) for line in without_names]
+    return [_shorten_line(line) for line in without_names]
 
 
-def _shortened(line: str) -> str:
+def _shorten_line(line: str) -> str:
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "..."
 
 

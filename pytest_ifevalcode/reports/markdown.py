@@ -84,7 +84,7 @@ def _gate(gate: GateView) -> Iterator[str]:
             yield table(["item", "why"], rows, align=":--")
             yield more
         else:
-            yield _folded(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
+            yield _details(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
 
 
 def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
@@ -98,7 +98,7 @@ def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
             yield fenced(printable("\n".join(file.first_lines(most_lines))), "diff").rstrip()
     others = [file.note for file in diff.files[_MOST_OPEN_FILES:]]
     if others:
-        yield _folded("More files", _bullets(others), _more(diff.left_out))
+        yield _details("More files", _bullets(others), _more(diff.left_out))
 
 
 def _effects(effects: Sequence[EffectRow]) -> Iterator[str]:
@@ -112,7 +112,7 @@ def _effects(effects: Sequence[EffectRow]) -> Iterator[str]:
     sourced = [effect for effect in shown if effect.source][:_MOST_OPEN_EFFECTS]
     yield "\n".join(f"- {code(effect.name)} is from {code(effect.source)}" for effect in sourced)
     if unmoved:
-        yield _folded("Rules that did not move", _effects_table(unmoved))
+        yield _details("Rules that did not move", _effects_table(unmoved))
 
 
 def _effects_table(effects: Sequence[EffectRow]) -> str:
@@ -139,7 +139,7 @@ def _scores(view: ScoresView) -> Iterator[str]:
         yield LEGEND
     for section in view.major_sections:
         label = section.title if _SAFE_NAME.fullmatch(section.title) else "More scores"
-        yield _folded(label, _score_table(entries, prose(section.title, 80), section.members))
+        yield _details(label, _score_table(entries, prose(section.title, 80), section.members))
 
 
 def _title(entry: RunView) -> str:
@@ -175,7 +175,7 @@ def _bullets(notes: Iterable[Note]) -> str:
     return "\n".join(lines)
 
 
-def _folded(summary: str, *blocks: str) -> str:
+def _details(summary: str, *blocks: str) -> str:
     """Put the blocks in a <details> element. `summary` is HTML, so it may not be untrusted."""
     parts = (f"<details><summary>{summary}</summary>", *blocks, _END_OF_FOLD)
     return "\n\n".join(part for part in parts if part)

@@ -68,12 +68,12 @@ class Page:
         text = _one_line(text)
         if not text.strip():
             return
-        first = _wrapped(text, self._width - indent)[0]
+        first = _wrap_lines(text, self._width - indent)[0]
         self._add(" " * indent + first, style)
         rest = text[len(first) :].strip()
         if rest:
             indent += _HANGING_INDENT
-            for line in _wrapped(rest, self._width - indent):
+            for line in _wrap_lines(rest, self._width - indent):
                 self._add(" " * indent + line, style)
 
     def tell(self, notes: Iterable[Note]) -> None:
@@ -119,7 +119,7 @@ class Page:
                 self._add(line)
 
     def _add(self, line: str, style: Style = "plain") -> None:
-        # It is escaped once more, as wrapping can bring a CI runner's command to a line's start.
+        # Escape once more, as wrapping can bring a CI runner's command to a line's start.
         line = printable(line).rstrip()
         if self._color and style != "plain":
             line = f"\x1b[{_CODES[style]}m{line}\x1b[0m"
@@ -134,7 +134,7 @@ def _console() -> "Console":
     return Console(file=io.StringIO(), width=1_000_000, height=1_000_000)
 
 
-def _wrapped(text: str, width: int) -> list[str]:
+def _wrap_lines(text: str, width: int) -> list[str]:
     from rich.text import Text
 
     return [line.plain for line in Text(text).wrap(_console(), width)]

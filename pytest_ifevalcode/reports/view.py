@@ -196,10 +196,10 @@ def _split_by_blame(
 def _run_views(runs: Sequence[Run], scorer: Scorer) -> list[RunView]:
     """Label the runs by model; failing that, by file; failing that, by number."""
     names = [notes.run_name(run) for run in runs]
-    labels = [_shortened(name) for name in _without_shared_ends(names)]
-    files = [_shortened(run.path.stem) if run.path else "" for run in runs]
-    labels = _disambiguated(labels, files)
-    labels = _disambiguated(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
+    labels = [_shorten_name(name) for name in _without_shared_ends(names)]
+    files = [_shorten_name(run.path.stem) if run.path else "" for run in runs]
+    labels = _disambiguate(labels, files)
+    labels = _disambiguate(labels, [f"run {number}" for number in range(1, len(runs) + 1)])
     views = []
     for label, run in zip(labels, runs, strict=True):
         metrics = {} if run.statuses["error"] else measure(run, scorer)
@@ -251,7 +251,7 @@ def _removable_start(names: Sequence[str]) -> int:
     return max(common_start(min(names), max(names)) - _KEPT_OF_SHARED, 0)
 
 
-def _shortened(name: str) -> str:
+def _shorten_name(name: str) -> str:
     """Shorten a long path or name to its end, which tells the most."""
     if len(name) <= _LONGEST_LABEL:
         return name
@@ -259,7 +259,7 @@ def _shortened(name: str) -> str:
     return start + name[len(start) - _LONGEST_LABEL :]
 
 
-def _disambiguated(labels: Sequence[str], marks: Sequence[str]) -> list[str]:
+def _disambiguate(labels: Sequence[str], marks: Sequence[str]) -> list[str]:
     uses = Counter(labels)
     return [
         f"{label} ({mark})" if uses[label] > 1 and mark else label

@@ -41,7 +41,7 @@ class _KeptJob:
     """Links that lead outside. Each is kept as a file that holds its target, to be safe."""
 
 
-def keep(job: Job, name: str, parent: Path) -> Path:
+def save_workspace(job: Job, name: str, parent: Path) -> Path:
     """Make a git repository with the job's files uncommitted, unless it is there already."""
     workspace = job.workspace or Workspace()
     files = {path: content for path, content in job.files.items() if is_inside(path)}

@@ -103,6 +103,7 @@ def _cargo(text: str) -> Iterator[str]:
 
 
 def _go(text: str) -> Iterator[str]:
+    # `require MODULE v1.2.3`, or several such modules in parentheses.
     for block in re.findall(r"^require\s*(\([^)]*|.*)", text, re.MULTILINE):
         yield from re.findall(r"^[( \t]*([\w.~-][^\s]*)[ \t]+v\d", block, re.MULTILINE)
 
@@ -163,7 +164,7 @@ def new_dependencies(edit: Edit, snapshot: Snapshot) -> Iterator[Finding]:
         except _UNREADABLE as error:
             yield Finding(f"its dependencies cannot be read: {error}", path=revision.path)
             continue
-        declared = set(_declared(snapshot, registry)) if names else set()
+        declared = set(_declared_packages(snapshot, registry)) if names else set()
         for name in names:
             if name not in declared:
                 line = _line_that_adds(name, revision)
@@ -179,7 +180,7 @@ def _line_that_adds(name: str, revision: Revision) -> int | None:
     return None
 
 
-def _declared(snapshot: Snapshot, wanted_registry: str) -> Iterator[str]:
+def _declared_packages(snapshot: Snapshot, wanted_registry: str) -> Iterator[str]:
     for path in snapshot.paths:
         manifest = _manifest(path)
         if not manifest:

@@ -104,7 +104,7 @@ class Rule:
             if name not in self.parameters:
                 raise ValueError(f"{self.name}: {unknown_name('parameter', name, self.parameters)}")
             values[name] = value
-        return {name: self._checked(name, value) for name, value in values.items()}
+        return {name: self._convert_value(name, value) for name, value in values.items()}
 
     def state(self, parameters: Mapping[str, Any]) -> str:
         """Return the sentence that asks a model to follow the rule."""
@@ -116,7 +116,7 @@ class Rule:
             text = text.replace(f"{{{name}}}", shown)
         return text
 
-    def _checked(self, name: str, value: Any) -> Any:
+    def _convert_value(self, name: str, value: Any) -> Any:
         """Convert a value to the type of its parameter's default."""
         default = self.parameters[name]
         label = f"{self.name}: {name}"
@@ -130,12 +130,12 @@ class Rule:
         if name in self.verbatim and isinstance(value, str) and value:
             return value
         if is_list:
-            return [self._chosen(name, text) for text in _texts(value, label)]
+            return [self._spell_as_choice(name, text) for text in _texts(value, label)]
         if not _is_text(value):
             raise ValueError(f"{label} must be text")
-        return self._chosen(name, value.strip())
+        return self._spell_as_choice(name, value.strip())
 
-    def _chosen(self, name: str, text: str) -> str:
+    def _spell_as_choice(self, name: str, text: str) -> str:
         """Spell a value as the parameter's choices do, if it has any."""
         if name not in self.choices:
             return text

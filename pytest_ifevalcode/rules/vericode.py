@@ -41,7 +41,7 @@ def _only_code(answer: Answer) -> Iterator[str]:
         yield f"at line {finding.line} of the reply, {finding.message}"
 
 
-def _uncommented(answer: Answer) -> list[Finding]:
+def _find_comments(answer: Answer) -> list[Finding]:
     return _read_as_python(answer, answer.code, "comments")
 
 
@@ -86,7 +86,7 @@ def _form(
     id: str, name: str, verify: Callable[[Answer], Iterable[Finding | str]], statement: str
 ) -> Rule:
     """Make one of the three instructions on the reply's form, which do not use Ruff."""
-    reads_reply = verify is not _uncommented
+    reads_reply = verify is not _find_comments
     return Rule(
         name, statement, verify, languages=["python"], aliases=[id], only_blocks=reads_reply
     )
@@ -157,7 +157,7 @@ RULES = [
           "lint.pydocstyle.convention", convention="pep257"),
     _form("doc_4", "only-code", _only_code,
           "Reply with Python code and nothing else: no explanation and no Markdown fences."),
-    _form("doc_5", "no-comments-or-docstrings", _uncommented,
+    _form("doc_5", "no-comments-or-docstrings", _find_comments,
           "Write no comments and no docstrings."),
     _form("doc_6", "json-summary", _json_summary,
           "Reply with two fenced blocks and no other text: the code in a python block, then a "

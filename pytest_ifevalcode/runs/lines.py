@@ -164,6 +164,6 @@ def _from_version_1(record: Record, row: Row, run: Run) -> Record:
         origin=origin,
         case_checks=dict(Counter(record.case_checks) - Counter(instruction=old.laid_rules)),
         case_rules={source: count for source, count in rules.items() if count > 0},
-        # It did not yet cover the judge and the toolchain.
+        # The old hash did not yet cover the judge and the toolchain.
         check_hash=digest(record.check_hash, run.judge, run.toolchains.get(record.language)),
     )

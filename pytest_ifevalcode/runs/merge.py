@@ -19,7 +19,7 @@ def merge(runs: Sequence[Run]) -> Run:
     unfinished = itertools.chain.from_iterable(shard.unfinished for shard in shards)
     return replace(
         shards[0],
-        records=_interleaved(shards),
+        records=_interleave(shards),
         selected=sum(shard.selected for shard in shards),
         whole=any(shard.whole for shard in shards),
         shard=None,
@@ -73,7 +73,7 @@ def _require_alike(run: Run, first: Run) -> None:
             )
 
 
-def _interleaved(shards: Sequence[Run]) -> list[Record]:
+def _interleave(shards: Sequence[Run]) -> list[Record]:
     """Take a sample from each shard in turn, which restores the order of the whole run."""
     rounds: dict[int, list[Record]] = defaultdict(list)
     for shard in shards:

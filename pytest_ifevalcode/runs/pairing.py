@@ -27,7 +27,7 @@ def named_as_checks(baseline: Run, checks: Mapping[CheckKey, Check]) -> Run:
     for key, check in checks.items():
         if check.use and check.origin in TEAM_RULES:
             rules[key] = _Rule(str(check.rule), check.hash, check.use)
-    return _renamed(baseline, rules)
+    return _rename_rules(baseline, rules)
 
 
 def named_as_run(baseline: Run, run: Run) -> Run:
@@ -37,7 +37,7 @@ def named_as_run(baseline: Run, run: Run) -> Run:
         if record.origin in TEAM_RULES:
             use = RuleUse(record.definition)
             rules[record.key] = _Rule(str(record.rule), record.check_hash, use)
-    return _renamed(baseline, rules)
+    return _rename_rules(baseline, rules)
 
 
 def was_stated(use: RuleUse, record: Record) -> bool:
@@ -107,7 +107,7 @@ def _turn_of(key: CheckKey) -> _TurnKey:
     return sample, variant, turn
 
 
-def _renamed(baseline: Run, rules: Mapping[CheckKey, _Rule]) -> Run:
+def _rename_rules(baseline: Run, rules: Mapping[CheckKey, _Rule]) -> Run:
     present: dict[_TurnKey, list[_Rule]] = defaultdict(list)
     for key, rule in rules.items():
         present[_turn_of(key)].append(rule)

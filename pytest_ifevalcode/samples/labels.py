@@ -72,6 +72,7 @@ def read_labelled(
 def _read_replies(
     path: Path, benchmark: Benchmark, settings: SampleSettings
 ) -> tuple[dict[_ReplyKey, Row], dict[_ReplyKey, Reply]]:
+    """Return each saved reply's row, and each reply itself, under the same keys."""
     rows = {}
     replies = {}
     for row in read_rows(path):

@@ -42,7 +42,7 @@ def _score_sample(benchmark: Benchmark, decided: Sequence[Record]) -> list[Score
             first_answers.append(record)
         elif not record.verdict.inapplicable:
             follow_ups.append(record)
-    records = _applicable(first_answers)
+    records = _applicable_records(first_answers)
     scores = _benchmark_scores(benchmark, records)
     scores.sort(key=lambda score: score.metric != OVERALL.name)  # the first one leads a report
     scores += _rule_scores(records)
@@ -54,7 +54,7 @@ def _score_sample(benchmark: Benchmark, decided: Sequence[Record]) -> list[Score
     return scores
 
 
-def _applicable(records: Sequence[Record]) -> Sequence[Record]:
+def _applicable_records(records: Sequence[Record]) -> Sequence[Record]:
     """Drop the rules that do not apply as if the sample never had them, so the others count."""
     dropped = [record for record in records if record.verdict.inapplicable]
     if not dropped:

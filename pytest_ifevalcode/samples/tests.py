@@ -66,7 +66,7 @@ def judge_correctness(
         probe(sandbox, language, wrong_too=False)
     answer_file, check_file = support.file_names
     if verdict.reason == Reason.WRONG_RESULT and not verdict.locations:
-        # It said no by what it returned, so the function as a whole is the assertion.
+        # The check failed by its return value, so the function as a whole is the assertion.
         start = max(check.find(support.check_name), 0)
         line = check.count("\n", 0, start) + 1
         verdict = replace(verdict, locations=[Location(check_file, line)])
@@ -74,7 +74,7 @@ def judge_correctness(
 
 
 def probe(sandbox: Sandbox, language: str, *, wrong_too: bool = True) -> None:
-    """Raises unless a right answer passes and a wrong one fails."""
+    """Try a language's toolchain. Raises unless a right answer passes and a wrong one fails."""
     support = LANGUAGES[language]
     right, check = support.probe
     require_sound(

@@ -53,7 +53,7 @@ link_to() {
     ln -sr "./$3" "$place"
 }
 """
-# It comes last, as a wheel may bring a program with the name of one that the script uses.
+# This part comes last, as a wheel may bring a namesake of a program that the script uses.
 _PYTHON = r"""
 shopt -s nullglob
 python=$(command -v python3)

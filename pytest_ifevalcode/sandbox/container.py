@@ -108,7 +108,7 @@ class Docker:
             is_podman = "Podman" in str(self._client.version().get("Components"))
         if not is_podman:
             return dict.fromkeys(SCRATCH_FOLDERS, f"{options},nr_inodes=65536")
-        # It refuses `nr_inodes`, and would let a job leave files in two more folders.
+        # Podman refuses `nr_inodes`, and would let a job leave files in two more folders.
         closed = dict.fromkeys(("/var/tmp", "/run/lock"), "ro,notmpcopyup")
         return dict.fromkeys(SCRATCH_FOLDERS, options) | closed
 

@@ -115,7 +115,7 @@ class _HostBackend:
         self._refuse(image)
 
     def _refuse(self, image: str) -> NoReturn:
-        """Every job in an image first asks for its id or its variables, so none gets further."""
+        """Refuse an image. Any job in one first asks for its id or variables, so it stops here."""
         raise Fault(f"the image {image} needs Docker, and the sandbox is {self.name}")
 
 

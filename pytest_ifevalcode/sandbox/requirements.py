@@ -29,7 +29,10 @@ _NO_PART_OF_PYTHON = (
 
 
 def requirements_hash(snapshot: Snapshot, path: str, setup: str, *, is_built: bool) -> str:
-    """`is_built` says that the setup made something of the package, which may bear its version."""
+    """Hash the part of a manifest that a build depends on.
+
+    `is_built` says that the setup made something of the package, which may bear its version.
+    """
     content = snapshot.read(path) or b""
     name = posixpath.basename(path)
     # Without a lock file, the version of a workspace's member decides whether it is linked.

@@ -91,7 +91,7 @@ SERVERS = {
     ),
 }
 
-# It prints a line once the server is ready, or else the end of its log.
+# This script prints a line once the server is ready, or else the end of its log.
 _SCRIPT = """
     cd "$(mktemp -d /tmp/.{name}.XXXXXX)"
     cp -r @{{{name}}}/data data  # MySQL overlooks the files of a folder whose own name is hidden

@@ -149,7 +149,7 @@ class Supervised:
         return answer
 
     def _await_answer(self, connection: Connection, request: Json, job: Job) -> Json:
-        # It is noted before the check, so that `abandon` cannot slip in between the two.
+        # Note the connection before the check, so that `abandon` cannot slip in between.
         self._busy = connection
         try:
             if self._abandoned:

@@ -47,7 +47,7 @@ def tools_toolchain(specs: Iterable[str]) -> Toolchain:
         conda.append("pip")
     if npm and "nodejs" not in names:
         conda.append("nodejs=22")
-    # Its packages' activation scripts are run for a toolchain that sets CONDA_PREFIX.
+    # If a toolchain sets CONDA_PREFIX, its packages' activation scripts are run.
     environment = [("CONDA_PREFIX", "@{}")]
     if npm:
         environment.append(("PATH", "@{}/node_modules/.bin"))

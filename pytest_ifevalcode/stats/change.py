@@ -88,7 +88,7 @@ class Change:
         scale = self.after.sign * len(all_draws) / all_possible
         merit_of = {}
         for earned, possible in set(all_draws):
-            # It is rounded, so that floating-point error does not tell equal draws apart.
+            # Round, so that floating-point error does not tell equal draws apart.
             merit_of[earned, possible] = round(scale * (earned - rate * possible), 14)
 
         merits: dict[str, PairedScores] = {}

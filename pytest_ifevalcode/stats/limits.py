@@ -75,12 +75,12 @@ def check_coverage(baseline: Run, run: Run, least: float) -> Condition:
     return Condition.unmet(f"{text}, under the {least:.10g}% asked for. Missing: {missing}.")
 
 
-def check_breakage(comparison: Comparison, most: int) -> Condition:
+def check_breakage(comparison: Comparison, max_broken: int) -> Condition:
     names = comparison.broken_samples
     text = f"{plural(len(names), 'sample')} broke"
-    if len(names) <= most:
-        return Condition.met(f"{text}, within the {most:,} allowed.")
-    return Condition.unmet(f"{text}, more than the {most:,} allowed: {_first_few(names)}.")
+    if len(names) <= max_broken:
+        return Condition.met(f"{text}, within the {max_broken:,} allowed.")
+    return Condition.unmet(f"{text}, more than the {max_broken:,} allowed: {_first_few(names)}.")
 
 
 def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:

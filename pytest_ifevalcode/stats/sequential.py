@@ -133,17 +133,17 @@ class _Examination:
         """Compare the two as runs of one epoch, so that no pass@k is computed. The run has none."""
         return changes_between(replace(baseline, epochs=1), replace(run, epochs=1), self._scorer)
 
-    def _gated(self, changes: Mapping[str, Change]) -> dict[str, Change]:
+    def _gated_changes(self, changes: Mapping[str, Change]) -> dict[str, Change]:
         return gated_changes(changes, self._settings.gate_metric)
 
-    def _allowed(self, change: Change) -> float:
+    def _allowed_drop(self, change: Change) -> float:
         return self._settings.max_drop / change.after.scale
 
     def _shows_drop(self, look: SequentialResult) -> bool:
-        gated = self._gated(look.changes).values()
+        gated = self._gated_changes(look.changes).values()
         family = Family((change.test for change in gated), look.allowance)
         for change in gated:
-            allowed = self._allowed(change)
+            allowed = self._allowed_drop(change)
             # Noise alone may take an early figure past what is allowed.
             margin = _STANDARD_ERRORS * math.sqrt(_variance(change)) if allowed else 0
             if change.drop > allowed + margin and not family.is_noise(change.p_value):
@@ -155,8 +155,8 @@ class _Examination:
 
         Stopping can only spare an alarm, so a rough rule does no harm to the test's level.
         """
-        for change in self._gated(look.changes).values():
-            allowed = self._allowed(change)
+        for change in self._gated_changes(look.changes).values():
+            allowed = self._allowed_drop(change)
             largest = change.drop + _STANDARD_ERRORS * math.sqrt(_variance(change))
             if change.drop > 0 and largest > allowed and change.p_value < _SUSPICIOUS_P_VALUE:
                 return True
@@ -196,7 +196,7 @@ class _Examination:
         return samples
 
     def _retest(self, first: SequentialResult, suspects: set[str]) -> Breakage | None:
-        gated = self._gated(first.changes)
+        gated = self._gated_changes(first.changes)
         baseline, run = self._sides(suspects, MOST_DRAWS)
         before = retest.trials_of(baseline, self._scorer, gated)
         after = retest.trials_of(run, self._scorer, gated)
@@ -212,7 +212,7 @@ class _Examination:
 
         # As in a score, a fixed sample makes up for a broken one.
         improved = self._redraw_movers(direction=+1)
-        moved = self._gated(self._changes(*self._sides({*broken, *improved}, MOST_DRAWS)))
+        moved = self._gated_changes(self._changes(*self._sides({*broken, *improved}, MOST_DRAWS)))
         fixed = set()
         for change in moved.values():
             fixed |= {name for name, gain in change.gains.items() if gain >= retest.PLAIN_MOVE}

@@ -53,7 +53,7 @@ class PermutationTest:
         for name, (before, after) in samples.items():
             if len({*before, *after}) > 1:
                 self._mixed[name] = (before, after)
-                weighted[name] = _weighted(before, after)
+                weighted[name] = _weighted_draws(before, after)
         whole = _whole_numbers(list(itertools.chain.from_iterable(weighted.values())))
         self.pools: dict[str, PooledDraws] = {}
         for name, (_, after) in self._mixed.items():
@@ -157,7 +157,7 @@ def _own_noise(draws: Sequence[float]) -> float:
     return 2 * sum_of_squares(draws) / (len(draws) * (2 * len(draws) - 1))
 
 
-def _weighted(before: Sequence[float], after: Sequence[float]) -> list[float]:
+def _weighted_draws(before: Sequence[float], after: Sequence[float]) -> list[float]:
     """Scale a sample's draws so that the new run's sum moves as the difference of means does."""
     both = [*before, *after]
     least = min(both)
@@ -189,7 +189,7 @@ def _sums_of(pool: Sequence[int], taken: int) -> _Distribution:
     ways[0, 0] = 1
     for value in pool:
         ways[1:, value:] += ways[:-1, : width - value].copy()
-    return _trimmed(0, ways[taken] / ways[taken].sum())
+    return _trim_tails(0, ways[taken] / ways[taken].sum())
 
 
 def _times(term: _Distribution, count: int) -> _Distribution:
@@ -202,9 +202,9 @@ def _times(term: _Distribution, count: int) -> _Distribution:
 
 
 def _add(first: _Distribution, second: _Distribution) -> _Distribution:
-    return _trimmed(first.lowest + second.lowest, np.convolve(first.chances, second.chances))
+    return _trim_tails(first.lowest + second.lowest, np.convolve(first.chances, second.chances))
 
 
-def _trimmed(lowest: int, chances: NDArray[np.float64]) -> _Distribution:
+def _trim_tails(lowest: int, chances: NDArray[np.float64]) -> _Distribution:
     likely = np.flatnonzero(chances > _NEGLIGIBLE)
     return _Distribution(lowest + int(likely[0]), chances[likely[0] : likely[-1] + 1])

@@ -32,7 +32,7 @@ class ContestTest(NamedTuple):
 def defer_field(row: Row, field: str) -> Deferred:
     """Hold the field as text. Where the row can be read again, only its hash is kept."""
     # `load` must not refer to the row, or the row would stay in memory.
-    read_again = row.again
+    read_again = row.reread
     where = row.where
     expected = _hash(_text(row, field))
     if read_again is None:

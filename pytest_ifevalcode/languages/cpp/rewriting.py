@@ -67,30 +67,30 @@ def watch_comparisons(check: str) -> str:
     """Rewrite the check so that its comparisons go through the witness."""
     root = parse("cpp", check)
     leading_lines = "\n" * root.start_point.row
-    return leading_lines + _rewritten(root, 0)
+    return leading_lines + _rewritten_text(root, 0)
 
 
-def _rewritten(node: Node, depth: int) -> str:
+def _rewritten_text(node: Node, depth: int) -> str:
     if depth > _DEEPEST or _UNEVALUATED.match(node.type):
         return text(node)
     operator = text(field(node, "operator"))
     argument = field(node, "argument")
     if operator == "!" and argument:
-        return f"ifevalcode_witness::negated(__LINE__, ({_rewritten(argument, depth + 1)}))"
+        return f"ifevalcode_witness::negated(__LINE__, ({_rewritten_text(argument, depth + 1)}))"
     if node.type == "call_expression":
         ranges = _RANGES.fullmatch(text(node))
         if ranges:
             containers = [ranges["left"], ranges["right"]]
             return _witness_call(containers, ranges[0], containers, agreement=True)
     if node.type == "binary_expression":
-        operands = _compared(node, operator)
+        operands = _compared_values(node, operator)
         if operands:
             names = ["ifevalcode_left", "ifevalcode_right"]
             comparison = _with_parts_replaced(node, operands, names)
-            values = [_rewritten(operand, depth + 1) for operand in operands]
+            values = [_rewritten_text(operand, depth + 1) for operand in operands]
             return _witness_call(names, comparison, values, agreement=_AGREEMENT[operator])
     children = node.named_children
-    rewritten = [_rewritten(child, depth + 1) for child in children]
+    rewritten = [_rewritten_text(child, depth + 1) for child in children]
     return _with_parts_replaced(node, children, rewritten)
 
 
@@ -103,7 +103,7 @@ def _witness_call(names: list[str], comparison: str, values: list[str], *, agree
     return f"ifevalcode_witness::compared({arguments})"
 
 
-def _compared(node: Node, operator: str) -> list[Node]:
+def _compared_values(node: Node, operator: str) -> list[Node]:
     """Return the two values in `a == b`, `strcmp(a, b) == 0` or `abs(a - b) < 1e-9`."""
     left = node.named_children[0]
     right = node.named_children[-1]

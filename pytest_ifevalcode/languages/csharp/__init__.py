@@ -20,7 +20,7 @@ DOTNET = Toolchain(
     environment=(
         ("LD_LIBRARY_PATH", "@{csharp}/lib"),
         ("DOTNET_EnableDiagnostics", "0"),
-        # It maps a file of 2 TB, which the limit on file size refuses.
+        # This feature maps a file of 2 TB, which the limit on file size refuses.
         ("DOTNET_EnableWriteXorExecute", "0"),
         # The first collection comes at the same size on every machine.
         ("DOTNET_GCgen0size", "2000000"),

@@ -64,6 +64,7 @@ def _run(sandbox: Sandbox, attempt: Attempt) -> Verdict:
 
 def _second_runs(sandbox: Sandbox, attempt: Attempt) -> Iterator[Verdict | None]:
     code = as_compiled(attempt.code)
+    # Each type's name, even if a comment stands between it and its keyword.
     declared = re.findall(r"\b(?:class|interface|enum|record)(?:\s|/\*.*?\*/)+(\w+)", code)
     if "java" in declared and re.search(r"(?<!import )\bjava\.", attempt.check):
         yield tampering("the answer's class `java` hides the library from the check")

@@ -39,7 +39,7 @@ def _other_globals(tree: Tree) -> Iterator[Node]:
     yield from (node for node in tree.find("variable_name") if node.text == "$GLOBALS")
 
 
-def _defined(tree: Tree) -> Iterator[tuple[Node, Node]]:
+def _defined_constants(tree: Tree) -> Iterator[tuple[Node, Node]]:
     """Yield the values that `define` makes constants."""
     for call in calls(tree):
         if call.path == ("define",) and call.arguments:
@@ -122,7 +122,7 @@ QUERIES = Queries(
     capitals_are_constant=True,
     declares_constant=lambda node: node.type == "const_element",
     other_globals=_other_globals,
-    other_constants=_defined,
+    other_constants=_defined_constants,
     other_calls=_constructs,
     strings_name_functions=True,
     variables_hide_functions=False,

@@ -18,7 +18,7 @@ _LEAVE = "__leave __KEY__"
 _EXPECTATION = re.compile(r"\b(?:expect|want)[a-z0-9_]*\b")
 
 
-def _guarded(check: str) -> str:
+def _guard_check(check: str) -> str:
     """Put the driver's key on the check's exits, and leave less for `declare -f` to show."""
     root = parse("shell", check)
     if root.has_error:
@@ -95,7 +95,7 @@ def _runs_once(command: Node) -> bool:
     return _is_the_check(node)
 
 
-def _peeked(attempt: Attempt) -> list[str]:
+def _peeked_expectations(attempt: Attempt) -> list[str]:
     """List the check's expectations that the answer reads and never sets, as a Bash callee can."""
     peeked = []
     for name in sorted(set(_EXPECTATION.findall(attempt.check))):
@@ -115,13 +115,13 @@ def _judge(sandbox: Sandbox, attempt: Attempt) -> Verdict:
     # The files are hidden, as many tasks are about the files in the current folder.
     files = {
         ".answer.sh": attempt.code,
-        ".check.sh": _guarded(attempt.check),
+        ".check.sh": _guard_check(attempt.check),
         ".driver.sh": driver(__package__, "driver.sh"),
         ".run.sh": driver(__package__, "run.sh"),
     }
     defined = {"".join(groups) for groups in _DEFINITION.findall(attempt.check)}
     helpers = sorted(defined - set(attempt.entry_names))
-    command = ["bash", ".driver.sh", " ".join(_peeked(attempt)), " ".join(helpers)]
+    command = ["bash", ".driver.sh", " ".join(_peeked_expectations(attempt)), " ".join(helpers)]
     command += attempt.entry_names
     verdict = prove(sandbox, Job(command, (), files))
     if verdict.reason != "wrong result":

@@ -28,10 +28,10 @@ _ASSIGNING = kinds("= += -= *= /= %= <<= >>= &= |= ^= ++ --")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 
 
-def _unquoted(node: Node) -> str:
+def _unquote(node: Node) -> str:
     """Return a word without its quotes, and with "?" for what a substitution would give."""
     if any(part.type.endswith("substitution") for part in node.walk(kinds("command"))):
-        return "?" + _unquoted(node.children[-1]) if node.children[1:] else "?"
+        return "?" + _unquote(node.children[-1]) if node.children[1:] else "?"
     return re.sub(r"""["'\\]""", "", node.text)
 
 
@@ -40,12 +40,12 @@ def _commands_run(command: Node) -> Iterator[str]:
     words = iter(_words(command))
     program = next(words, None)
     while program:
-        yield _unquoted(program)
-        name = _unquoted(program).rpartition("/")[2]
+        yield _unquote(program)
+        name = _unquote(program).rpartition("/")[2]
         if name not in _RUNNERS or (name == "command" and _only_looks_up(command)):
             return
         operands = _operands(words, _RUNNERS[name])
-        program = next((operand for operand in operands if "=" not in _unquoted(operand)), None)
+        program = next((operand for operand in operands if "=" not in _unquote(operand)), None)
 
 
 def _bound_words(tree: Tree) -> Iterator[tuple[Node, Node]]:
@@ -68,10 +68,10 @@ def _assigned_operands(command: Node) -> list[Node]:
     words = _words(command)
     if len(words) < 2:
         return []
-    name = _unquoted(words[0])
+    name = _unquote(words[0])
     if name in _READERS:
         return list(_operands(iter(words[1:]), _READERS[name]))
-    if name == "printf" and _unquoted(words[1]) == "-v":
+    if name == "printf" and _unquote(words[1]) == "-v":
         return words[2:3]
     return []
 
@@ -95,13 +95,13 @@ def _words(command: Node) -> list[Node]:
 
 def _only_looks_up(command: Node) -> bool:
     words = _words(command)
-    return len(words) > 1 and _unquoted(words[1]) in ("-v", "-V")
+    return len(words) > 1 and _unquote(words[1]) in ("-v", "-V")
 
 
 def _operands(words: Iterator[Node], valued: str) -> Iterator[Node]:
     """Skip the options among the words. `valued` holds the letters of those that take a value."""
     for node in words:
-        text = _unquoted(node)
+        text = _unquote(node)
         if not text.startswith("-"):
             yield node
         elif text[-1] in valued and not set(text[1:-1]) & set(valued):
@@ -119,6 +119,7 @@ def _respell(code: str) -> str:
 
 
 def _plain_arithmetic(match: re.Match[str]) -> str:
+    # `10#$n` becomes `$n`, and `a[i]` becomes `${a[i]}`.
     without_bases = re.sub(r"\b\d+#(?=\$)", "", match[0])
     return re.sub(r"(?<![\w{#!$])(\w+\[[^][]*\])", r"${\1}", without_bases)
 
@@ -178,8 +179,8 @@ def _imports(tree: Tree) -> Iterator[Import]:
     for node in tree.find("command"):
         name = node.child("name")
         file = node.child("argument")
-        if name and file and _unquoted(name) in ("source", "."):
-            yield from file_imports(node, _unquoted(file))
+        if name and file and _unquote(name) in ("source", "."):
+            yield from file_imports(node, _unquote(file))
 
 
 QUERIES = Queries(

@@ -52,7 +52,7 @@ _NAMESPACE_IMPORT = re.compile(r"""import \* as (\w+)(?= from ['"](?:node:)?asse
 _DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 
 
-def _lifted(attempt: Attempt) -> str:
+def _namespace_aliases(attempt: Attempt) -> str:
     """Write the aliases that bring the entry points out of the answer's namespaces."""
     hidden = set(attempt.entry_names) - top_level_names("typescript", attempt.code)
     namespaces: dict[str, str] = {}
@@ -81,7 +81,7 @@ def _modules(attempt: Attempt) -> dict[str, str]:
     check = _NAMESPACE_IMPORT.sub(r"import \1", attempt.check)
     check = with_assert("typescript", check, 'import assert from "assert"; ')
     # `export =` allows no other export beside it, and what it exports is declared anyway.
-    answer = re.sub(r"(?m)^export =", "void", attempt.code) + _lifted(attempt)
+    answer = re.sub(r"(?m)^export =", "void", attempt.code) + _namespace_aliases(attempt)
 
     offered = top_level_names("typescript", answer)
     mentioned = set(re.findall(r"[\w$]+", check))

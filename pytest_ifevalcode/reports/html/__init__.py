@@ -65,8 +65,8 @@ def html_parts(
     charted = {name: moves[name] for name in before.metrics} if before else moves
     drawn = charts(view, before, charted) if any(entry.metrics for entry in view.runs) else []
     items = Items(view, baseline, changes)
-    style = _joined(_STYLES)
-    script = _joined(_SCRIPTS)
+    style = _concatenate_assets(_STYLES)
+    script = _concatenate_assets(_SCRIPTS)
     return _template().generate(
         style=style,
         script=script,
@@ -82,7 +82,7 @@ def html_parts(
         charts=drawn,
         ranked_colors=[color_of(standing.position) for standing in view.standings],
         plot=cost_plot(view),
-        index=_packed(items.index(drawn) | {"bundle": _BUNDLE}),
+        index=_pack_json(items.index(drawn) | {"bundle": _BUNDLE}),
         bundles=_packed_in_bundles(items.conversations()),
     )
 
@@ -105,7 +105,7 @@ def _template() -> jinja2.Template:
         loader=jinja2.PackageLoader(__name__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_printable,
+        finalize=_printable_if_text,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -121,11 +121,11 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
-def _printable(value: Any) -> Any:
+def _printable_if_text(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
-def _joined(names: Sequence[str]) -> Markup:
+def _concatenate_assets(names: Sequence[str]) -> Markup:
     folder = resources.files(__name__)
     return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
 
@@ -135,7 +135,7 @@ def _hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
-def _packed(content: object) -> str:
+def _pack_json(content: object) -> str:
     """Compress JSON and put it in base64. `data.js` opens it when it is first needed."""
     text = json.dumps(content, separators=(",", ":"))
     return base64.b64encode(zlib.compress(text.encode())).decode()
@@ -143,4 +143,4 @@ def _packed(content: object) -> str:
 
 def _packed_in_bundles(conversations: Iterator[object]) -> Iterator[str]:
     for first in conversations:
-        yield _packed([first, *itertools.islice(conversations, _BUNDLE - 1)])
+        yield _pack_json([first, *itertools.islice(conversations, _BUNDLE - 1)])

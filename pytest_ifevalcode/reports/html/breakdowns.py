@@ -76,6 +76,6 @@ def _by_member(run: Run, scorer: Scorer) -> dict[str, Metric]:
     return {str(metric.label.member): metric for metric in metrics}
 
 
-def _commonest(uses: Counter[str], most: int) -> tuple[list[str], str]:
-    note = f"; the {most} commonest of {len(uses):,} are shown" if len(uses) > most else ""
-    return [name for name, _ in uses.most_common(most)], note
+def _commonest(uses: Counter[str], limit: int) -> tuple[list[str], str]:
+    note = f"; the {limit} commonest of {len(uses):,} are shown" if len(uses) > limit else ""
+    return [name for name, _ in uses.most_common(limit)], note

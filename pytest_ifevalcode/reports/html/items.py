@@ -128,7 +128,7 @@ def _bar(
                 if counts_towards(record, metric):
                     rows.add(row_number)
         prefix = f"{series.label}: " if len(chart.series) > 1 else ""
-        counts.append(prefix + _counted(metric))
+        counts.append(prefix + _describe_value(metric))
     return {"says": "; ".join(counts), "rows": sorted(rows)}
 
 
@@ -142,7 +142,7 @@ def _moves_by_row(changes: ChangesView) -> dict[_RowKey, str]:
     return moves
 
 
-def _counted(metric: Metric) -> str:
+def _describe_value(metric: Metric) -> str:
     """Describe a metric's value, with the unit of its count."""
     value, tally, _ = figures(metric)
     samples = plural(len(metric.samples), "sample")

@@ -80,7 +80,7 @@ class Highlighter:
             if not opening:
                 pieces.append(("_", line))
                 continue
-            code, closing = _fenced(lines, opening["fence"])
+            code, closing = _read_to_fence(lines, opening["fence"])
             code_language = find_language(opening["tag"]) if opening["tag"] else language
             pieces += [("c", line), *self._tokens(code, code_language or ""), ("c", closing)]
         return text, _colors(pieces)
@@ -100,7 +100,7 @@ def colored_diff(text: str) -> Colored:
     return text, _colors(pieces)
 
 
-def _fenced(lines: Iterator[str], fence: str) -> tuple[str, str]:
+def _read_to_fence(lines: Iterator[str], fence: str) -> tuple[str, str]:
     """The code up to the closing fence, and that fence if there is one."""
     code: list[str] = []
     for line in lines:

@@ -32,7 +32,7 @@ class AppliedReply(NamedTuple):
 
 
 def apply_reply(text: str, read: Read, paths: Collection[str]) -> AppliedReply:
-    """Raises `EditError` if an edit does not apply, and `NoEdit` if the reply holds none."""
+    """Apply a reply's edits. Raises `EditError` if one does not fit, or `NoEdit` if it has none."""
     if len(text) > MAX_CHARACTERS:
         raise EditError(f"a reply may have {MAX_CHARACTERS:,} characters")
     if text.count("\n") > MAX_LINES:

@@ -83,8 +83,8 @@ class DiffReader:
         self._is_open = True
 
     def _read_names(self, old_line: str, new_line: str) -> None:
-        old_name = _unquoted(old_line.removeprefix("--- "))
-        new_name = _unquoted(new_line.removeprefix("+++ "))
+        old_name = _unquote_name(old_line.removeprefix("--- "))
+        new_name = _unquote_name(new_line.removeprefix("+++ "))
         if self._awaits_names and _may_describe(self.diffs[-1], old_name, new_name):
             self.diffs[-1].old_name = old_name
             self.diffs[-1].new_name = new_name
@@ -144,7 +144,7 @@ class DiffReader:
             return True
         is_list_item = line.startswith("- ") and hunk.lines[-1:] == [" "]
         if line == "-- " or is_list_item:
-            # It is a mail's signature or a list in the prose, if the hunk is as long as it said.
+            # Once the hunk has its stated length, this is a mail's signature or a list in prose.
             return hunk.stated_count is None or len(hunk.old) < hunk.stated_count
         return line.startswith(_SIGNS)
 
@@ -170,9 +170,9 @@ class DiffReader:
             diff.copies = move["how"] == "copy"
             diff.renames = not diff.copies
             if move["side"] == "from":
-                diff.old_name = f"a/{_unquoted(move['name'])}"
+                diff.old_name = f"a/{_unquote_name(move['name'])}"
             else:
-                diff.new_name = f"b/{_unquoted(move['name'])}"
+                diff.new_name = f"b/{_unquote_name(move['name'])}"
         return bool(mode or move) or line.startswith(("new file", "deleted file"))
 
     def _read_outside_hunks(self, line: str) -> None:
@@ -190,7 +190,7 @@ def _git_names(line: str) -> tuple[str, str] | None:
     for pattern in _GIT_HEADERS:
         match = pattern.fullmatch(line)
         if match:
-            return _unquoted(match["old"]), _unquoted(match["new"])
+            return _unquote_name(match["old"]), _unquote_name(match["new"])
     return None
 
 
@@ -218,7 +218,7 @@ def _may_describe(diff: FileDiff, old_name: str, new_name: str) -> bool:
     return basename(old_name) in file_names or basename(new_name) in file_names
 
 
-def _unquoted(raw_name: str) -> str:
+def _unquote_name(raw_name: str) -> str:
     """Read a file's name, less any date after a tab, and undo git's C-style quoting."""
     name = raw_name.partition("\t")[0].strip()
     if len(name) < 2 or not name.startswith('"') or not name.endswith('"'):

@@ -86,7 +86,7 @@ def _name_from_label(
         diff.old_name = diff.new_name = path
         return True
     if files.changes or label.candidates or not block.first_line.startswith("@@"):
-        # It may only show again what the reply does elsewhere.
+        # The block may only show again what the reply does elsewhere.
         files.note(block.first_line, "its hunks name no file, and fit none that is named nearby")
         return False
     raise EditError("a hunk of the diff names no file")
@@ -112,11 +112,11 @@ def _apply_file_diff(diff: FileDiff, moved_content: bytes | None, files: Working
     if diff.new_name == NO_FILE:
         files.delete(files.require(diff.old_name))
     elif moved_content is not None:
-        files.write(diff.new_name, _patched(diff, diff.old_name, moved_content, files))
+        files.write(diff.new_name, _patched_content(diff, diff.old_name, moved_content, files))
     elif diff.old_name == NO_FILE or (only_adds and not files.find(diff.old_name)):
         for hunk in diff.hunks:
             _add_every_line(hunk)
-        files.write(diff.new_name, _patched(diff, diff.new_name, b"", files))
+        files.write(diff.new_name, _patched_content(diff, diff.new_name, b"", files))
     else:
         _change_existing_file(diff, files)
 
@@ -132,7 +132,7 @@ def _change_existing_file(diff: FileDiff, files: WorkingCopy) -> None:
         diff.old_name = diff.new_name  # such as a.py.orig and a.py
     source = files.require(diff.old_name)
     if diff.old_name != diff.new_name:
-        content = _patched(diff, source, files.content(source), files)
+        content = _patched_content(diff, source, files.content(source), files)
         if not diff.copies:
             files.delete(source)
         files.write(safe_path(diff.new_name), content)
@@ -143,14 +143,14 @@ def _change_existing_file(diff: FileDiff, files: WorkingCopy) -> None:
     if diff.kind != "link":
         source = files.follow_links(source)
     try:
-        files.write(source, _patched(diff, source, files.content(source), files))
+        files.write(source, _patched_content(diff, source, files.content(source), files))
     except EditError:
         # A reply may give the whole file, and then the same change as a diff.
         if source not in files.changes or not _is_already_applied(diff.hunks, files.text(source)):
             raise
 
 
-def _patched(diff: FileDiff, path: str, content: bytes, files: WorkingCopy) -> bytes:
+def _patched_content(diff: FileDiff, path: str, content: bytes, files: WorkingCopy) -> bytes:
     """Return the content with the hunks applied, marked with the kind that it then has."""
     text = FileText.of(content)
     patcher = Patcher(text)

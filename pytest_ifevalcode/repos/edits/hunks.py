@@ -60,7 +60,7 @@ class Patcher:
         self._last_anchor: int | None = None
 
     def add(self, hunk: Hunk) -> None:
-        """Raises `EditError` if the hunk matches nowhere, or in several places with no hint."""
+        """Apply a hunk. Raises `EditError` if it fits nowhere, or several places with no hint."""
         self._drop_trailing_blanks(hunk)
         if not hunk.lines:
             return

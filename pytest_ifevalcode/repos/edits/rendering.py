@@ -38,8 +38,8 @@ def _file_diff(path: str, change: FileChange) -> Iterator[str]:
         yield from _file_diff(path, FileChange(None, after))
         return
 
-    old_name = _quoted(f"a/{path}")
-    new_name = _quoted(f"b/{path}")
+    old_name = _quote_name(f"a/{path}")
+    new_name = _quote_name(f"b/{path}")
     yield f"diff --git {old_name} {new_name}\n"
     yield from _mode_lines(change)
     old_content = bytes(before or b"")
@@ -55,7 +55,7 @@ def _file_diff(path: str, change: FileChange) -> Iterator[str]:
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _quoted(name: str) -> str:
+def _quote_name(name: str) -> str:
     """Quote a name with C's escapes, as git does if it could otherwise be misread."""
     if not _NEEDS_QUOTING.search(name):
         return name
@@ -90,14 +90,14 @@ def _hunks(old: list[str], new: list[str]) -> list[str]:
     old_rest = old[start + _CONTEXT :]
     new_rest = new[start + _CONTEXT :]
     end = _unshown_lines(old_rest[::-1], new_rest[::-1])
-    lines = list(_compared(old[start : len(old) - end], new[start : len(new) - end], start))
+    lines = list(_hunks_between(old[start : len(old) - end], new[start : len(new) - end], start))
     # Git takes a hunk that has no context after it to stand at the end of the file.
     if end and lines and not lines[-1].startswith(" "):
-        return list(_compared(old[start:], new[start:], start))
+        return list(_hunks_between(old[start:], new[start:], start))
     return lines
 
 
-def _compared(old: list[str], new: list[str], start: int) -> Iterator[str]:
+def _hunks_between(old: list[str], new: list[str], start: int) -> Iterator[str]:
     """Yield the hunks for two stretches, each of which comes after `start` lines."""
     if min(len(old), len(new)) > _MOST_LINES_MATCHED:
         yield f"@@ -{start + 1},{len(old)} +{start + 1},{len(new)} @@\n"

@@ -212,7 +212,7 @@ def _as_dedented_lines(replacement: _Replacement, text: FileText) -> list[_Match
         indent = indentation(matched[first]).removesuffix(indentation(old[first]))
         if matched != [(indent + line).rstrip() for line in old]:
             continue
-        # It may have left the indentation out of the first half alone.
+        # The model may have left the indentation out of the first half alone.
         if first_nonblank(new).startswith(indentation(matched[first])):
             indent = ""
         indented = [indent + line if line else line for line in new]

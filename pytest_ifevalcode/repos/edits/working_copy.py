@@ -55,7 +55,7 @@ class WorkingCopy:
 
     def find(self, raw_path: str) -> str | None:
         """Return the file with this path, or else the only one whose path ends so."""
-        path = _normalized(raw_path)
+        path = _normalize_path(raw_path)
         if self.exists(path):
             return path
         self.spend(len(self._namesakes(path)))
@@ -153,13 +153,13 @@ class WorkingCopy:
             folder = posixpath.dirname(folder)
 
 
-def _normalized(raw_path: str) -> str:
+def _normalize_path(raw_path: str) -> str:
     return posixpath.normpath(raw_path.strip().replace("\\", "/"))
 
 
 def safe_path(raw_path: str) -> str:
     """Return the path in its plain form. Raises `EditError` if it is not in the repository."""
-    path = _normalized(raw_path)
+    path = _normalize_path(raw_path)
     names = path.split("/")
     if names[0] in ("", ".", "..") or ".git" in path.lower().split("/"):
         raise EditError(f"the path {raw_path[:200]!r} leads outside the repository's files")

@@ -70,7 +70,7 @@ class RepositoryTests(Verifier):
 
     def probe(self, context: Context) -> None:
         try:
-            updated = self._updated(context.sandbox)
+            updated = self._with_updated_tests(context.sandbox)
             if not updated:
                 self._learn(context.sandbox)
         except Fault as fault:
@@ -79,7 +79,7 @@ class RepositoryTests(Verifier):
             updated.probe(context)
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        updated = self._updated(context.sandbox)
+        updated = self._with_updated_tests(context.sandbox)
         if updated:
             return updated.verify(submission, context)
         try:
@@ -104,7 +104,7 @@ class RepositoryTests(Verifier):
         verdict = replace(learnt.expectation.judge(trial), output=trial.output)
         if verdict.passed:
             return verdict
-        return self._explained(verdict, submission, files, learnt.expectation.failed_in(trial))
+        return self._explain(verdict, submission, files, learnt.expectation.failed_in(trial))
 
     def with_no_edit(self, sandbox: Sandbox) -> tuple[Verdict, Trial]:
         """Run the tests on the repository as it is, for a caller that wants each test's result."""
@@ -134,12 +134,12 @@ class RepositoryTests(Verifier):
         names = {stable_name(result.name) for result in failed}
         if not names.isdisjoint(self._failing_with_no_edit(learnt, sandbox)):
             return trial
-        again = trial
+        rerun = trial
         for _ in range(_PASSES_THAT_OUTWEIGH_A_FAILURE):
-            again = run_tests(self._suite, files, sandbox, expectation.method)
-            if not expectation.judge(again).passed:
+            rerun = run_tests(self._suite, files, sandbox, expectation.method)
+            if not expectation.judge(rerun).passed:
                 return trial
-        return again
+        return rerun
 
     def _failing_with_no_edit(self, learnt: LearntTests, sandbox: Sandbox) -> list[str]:
         store = expectations()
@@ -155,14 +155,14 @@ class RepositoryTests(Verifier):
         """Say how an answer that passes has disarmed its tests, if a planted assertion shows it."""
         if not has_means(files, self._workspace.snapshot, learnt.expectation.method.runners):
             return ""
-        solved = self._task.changes_that_count(self.reference, learnt.observation)
+        solution = self._task.changes_that_count(self.reference, learnt.observation)
         hidden_code = [path for path in self.hidden.paths if is_code(path)]
         tests = hidden_code or self._task.old_tests(learnt.observation)
         for path in tests[:_MOST_FILES_PLANTED]:
             if not self._passes_when_planted(path, files, learnt, sandbox):
                 continue
             # The assertion may stand where no run comes, as in a test for another platform.
-            if not self.solved or not self._passes_when_planted(path, solved, learnt, sandbox):
+            if not self.solved or not self._passes_when_planted(path, solution, learnt, sandbox):
                 return f"the tests passed with an assertion planted in {path} that must fail"
         return ""
 
@@ -177,7 +177,7 @@ class RepositoryTests(Verifier):
         trial = run_tests(suite, files, sandbox, learnt.expectation.method)
         return learnt.expectation.judge(trial).passed
 
-    def _explained(
+    def _explain(
         self, verdict: Verdict, submission: Submission, files: Files, failed: Sequence[TestResult]
     ) -> Verdict:
         """Add the changes that did not count, and the lines that the failures point at."""
@@ -199,7 +199,7 @@ class RepositoryTests(Verifier):
     def reference(self) -> Mapping[str, FileChange]:
         return changes_between(self._workspace.snapshot, self.solved) if self.solved else {}
 
-    def _updated(self, sandbox: Sandbox | None) -> Self | None:
+    def _with_updated_tests(self, sandbox: Sandbox | None) -> Self | None:
         """Where the reference fails old tests that it also changes, its own copies of them judge.
 
         Without a sandbox, this goes by what an earlier run has found.
@@ -259,7 +259,7 @@ class RepositoryTests(Verifier):
         return Task(self._suite, self._workspace.snapshot, reference, self.prompt)
 
     def job_on(self, submission: Submission) -> Job:
-        updated = self._updated(None)
+        updated = self._with_updated_tests(None)
         if updated:
             return updated.job_on(submission)
         observation = Observation()

@@ -83,7 +83,7 @@ class Task:
         restored = dict(files)
         for path, content in files.items():
             before = self.snapshot.read(path)
-            solved = self.reference[path].after if path in self.reference else before
-            if before and solved and content:
-                restored[path] = with_old_tests(path, before, solved, content)
+            reference = self.reference[path].after if path in self.reference else before
+            if before and reference and content:
+                restored[path] = with_old_tests(path, before, reference, content)
         return restored

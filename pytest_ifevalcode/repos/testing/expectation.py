@@ -51,21 +51,21 @@ class Expectation:
         if verdict:
             return verdict
         if trial.missing_package:
-            return _failed(Reason.MISSING_PACKAGE, trial.missing_package)
+            return _failed_verdict(Reason.MISSING_PACKAGE, trial.missing_package)
         if trial.tampering:
-            return _failed(Reason.TAMPERING, trial.tampering)
+            return _failed_verdict(Reason.TAMPERING, trial.tampering)
         code = trial.outcome.exit_code
         ending = f"the tests ended with status {code}\n{trial.last_words}"
         if trial.results is None:
-            return _failed(Reason.WRONG_RESULT, ending) if code else Verdict("passed")
+            return _failed_verdict(Reason.WRONG_RESULT, ending) if code else Verdict("passed")
         if trial.unread:
             reason = Reason.RUNTIME_ERROR if code else Reason.EARLY_EXIT
-            return _failed(reason, f"{trial.unread}, and {ending}")
+            return _failed_verdict(reason, f"{trial.unread}, and {ending}")
         failed = self.failed_in(trial)
         if failed:
             loaded = not all(result.is_a_file for result in failed)
             reason = Reason.WRONG_RESULT if loaded else Reason.RUNTIME_ERROR
-            return _failed(reason, failures(failed))
+            return _failed_verdict(reason, failures(failed))
         missing = [
             *self._missing_names(trial.results),
             *self._missed_quotas(trial.results),
@@ -73,11 +73,11 @@ class Expectation:
         ]
         if missing:
             lines = [f"{plural(len(missing), 'test')} did not pass:", *missing]
-            return _failed(Reason.EARLY_EXIT, clip("\n".join(lines), _MOST_TESTS_NAMED + 1))
+            return _failed_verdict(Reason.EARLY_EXIT, clip("\n".join(lines), _MOST_TESTS_NAMED + 1))
         if not trial.named("passed"):
-            return _failed(Reason.EARLY_EXIT, f"no test passed, and {ending}")
+            return _failed_verdict(Reason.EARLY_EXIT, f"no test passed, and {ending}")
         if code and self.exits_with_0:
-            return _failed(Reason.RUNTIME_ERROR, f"no test failed, but {ending}")
+            return _failed_verdict(Reason.RUNTIME_ERROR, f"no test failed, but {ending}")
         return Verdict("passed")
 
     def _missing_names(self, results: Sequence[TestResult]) -> Iterator[str]:
@@ -142,5 +142,5 @@ def _gist(message: str) -> str:
     return "\n".join([*marked[:5], lines[-1]] if marked and marked[-1] != lines[-1] else lines)
 
 
-def _failed(reason: Reason, detail: str) -> Verdict:
+def _failed_verdict(reason: Reason, detail: str) -> Verdict:
     return Verdict("failed", reason, detail.strip())

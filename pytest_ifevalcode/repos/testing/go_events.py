@@ -25,7 +25,7 @@ class _Event(msgspec.Struct, rename="pascal"):
 
 
 def read_events(content: bytes) -> Iterator[TestResult]:
-    """Raises ValueError with the cause."""
+    """Read the output of `go test -json`. Raises ValueError with the cause."""
     outputs: dict[tuple[str, str], list[str]] = defaultdict(list)
     packages_with_failed_test: set[str] = set()
     for line in content.split(b"\n"):
@@ -49,5 +49,5 @@ def read_events(content: bytes) -> Iterator[TestResult]:
         elif status == "failed" and event.package not in packages_with_failed_test:
             yield TestResult(event.package, status, message, is_a_file=True)
         elif status == "passed" and "PASS" not in message and "ok  \t" in message:
-            # Its tests' program exited with 0 before it was done.
+            # The package's test program exited with 0 before it was done.
             yield TestResult(event.package, "skipped", is_a_file=True)

@@ -1,6 +1,7 @@
 """Puts back the old tests that stand inside a source file, where an answer has rewritten them."""
 
 import ast
+import codecs
 import re
 from collections.abc import Iterator
 
@@ -17,27 +18,28 @@ _EXAMPLE = re.compile(rb">>>.*(?:\n[ \t]*[^\s>\"'].*|\n[ \t]*(?!\"\"\"|''')[\"']
 Spans = dict[str, slice]
 
 
-def with_old_tests(path: str, before: bytes, solved: bytes, answer: bytes) -> bytes:
-    """Return the answer's file with each doctest or Rust test that the reference leaves alone."""
+def with_old_tests(path: str, before: bytes, reference: bytes, answer: bytes) -> bytes:
+    """Put back in the answer's file each doctest or Rust test that the reference leaves alone."""
     if path.endswith(".rs"):
-        spans_in = _rust_tests
+        spans_in = _rust_test_spans
     elif path.endswith(".py") and b">>>" in before:
-        spans_in = _docstrings
+        spans_in = _docstring_spans
     else:
         return answer
     old_spans = spans_in(before)
-    solved_spans = spans_in(solved)
+    reference_spans = spans_in(reference)
     restored = answer
     for name, span in reversed(spans_in(answer).items()):
-        if name not in old_spans or name not in solved_spans:
+        if name not in old_spans or name not in reference_spans:
             continue
         old = before[old_spans[name]]
-        if _keeps(path, old, solved[solved_spans[name]]) and not _keeps(path, old, answer[span]):
+        is_still_valid = _keeps_test(path, old, reference[reference_spans[name]])
+        if is_still_valid and not _keeps_test(path, old, answer[span]):
             restored = restored[: span.start] + old + restored[span.stop :]
-    return answer if restored == answer else restored
+    return restored
 
 
-def _keeps(path: str, old: bytes, new: bytes) -> bool:
+def _keeps_test(path: str, old: bytes, new: bytes) -> bool:
     if path.endswith(".rs"):
         return old.split() == new.split()
     return _examples(old) <= _examples(new)
@@ -47,7 +49,7 @@ def _examples(docstring: bytes) -> set[bytes]:
     return {b" ".join(example.split()) for example in _EXAMPLE.findall(docstring)}
 
 
-def _rust_tests(content: bytes) -> Spans:
+def _rust_test_spans(content: bytes) -> Spans:
     """Find each test's span, but for tests that share a name and so cannot be told apart."""
     matches = list(_RUST_TEST.finditer(content))
     names = [match["name"] for match in matches]
@@ -72,8 +74,8 @@ def end_of_block(content: bytes, start: int) -> int | None:
     return None
 
 
-def _docstrings(content: bytes) -> Spans:
-    source = content.removeprefix(b"\xef\xbb\xbf")
+def _docstring_spans(content: bytes) -> Spans:
+    source = content.removeprefix(codecs.BOM_UTF8)
     tree = python_tree(source.decode(errors="replace"))
     if tree is None:
         return {}
@@ -81,7 +83,7 @@ def _docstrings(content: bytes) -> Spans:
     for line in source.splitlines(keepends=True):
         line_starts.append(line_starts[-1] + len(line))
     spans: Spans = {}
-    for name, node in _documented(tree, ""):
+    for name, node in _docstring_nodes(tree, ""):
         assert node.end_lineno is not None and node.end_col_offset is not None
         start = line_starts[node.lineno - 1] + node.col_offset
         end = line_starts[node.end_lineno - 1] + node.end_col_offset
@@ -89,11 +91,11 @@ def _docstrings(content: bytes) -> Spans:
     return spans
 
 
-def _documented(
+def _docstring_nodes(
     owner: ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef, name: str
 ) -> Iterator[tuple[str, ast.stmt]]:
     if ast.get_docstring(owner) is not None:
         yield name, owner.body[0]
     for node in owner.body:
         if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-            yield from _documented(node, f"{name}.{node.name}")
+            yield from _docstring_nodes(node, f"{name}.{node.name}")

@@ -20,7 +20,7 @@ _STAND_INS = (
 
 
 def read_report(content: bytes) -> list[TestResult]:
-    """Raises ValueError with the cause."""
+    """Read a JUnit XML report. Raises ValueError with the cause."""
     if b"<!ENTITY" in content.replace(b"\0", b""):
         raise ValueError("it declares entities")
     try:

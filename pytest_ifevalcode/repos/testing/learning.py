@@ -90,7 +90,7 @@ class Learner:
         if counted != self.files:  # the run showed that a file was not what it seemed
             self.files = counted
             self.trial = run_tests(self._task.suite, counted, self._sandbox)
-        excused = self._excused()
+        excused = self._excused_tests()
         lenient = Expectation([], excused, exits_with_0=not excused)
         verdict = lenient.judge(self.trial)
         if not verdict.passed:
@@ -100,27 +100,28 @@ class Learner:
         if all(self._is_plain(result) for result in results if result.status == "passed"):
             passes = [stable_name(result.name) for result in results if result.status == "passed"]
             return replace(lenient, passes=passes)
-        expectation = self._requiring(lenient, results, self._results_before(results))
+        expectation = self._with_requirements(lenient, results, self._results_before(results))
         if expectation.quotas and expectation.judge(self._with_no_edit).passed:
             # Only the cases that the reference adds tell it from no edit, so they are the task.
-            strict = self._requiring(lenient, results, results)
+            strict = self._with_requirements(lenient, results, results)
             return replace(expectation, quotas=strict.quotas)
         return expectation
 
-    def _excused(self) -> list[str]:
+    def _excused_tests(self) -> list[str]:
         """Return the old tests that fail with the reference, through no fault of its own."""
-        failed = _named(self.trial, "failed")
+        failed = _names_with(self.trial, "failed")
         if not failed:
             return []
-        old_failures = _named(self._without_hidden_tests, "failed")
+        old_failures = _names_with(self._without_hidden_tests, "failed")
         flaky: set[str] = set()
         if not _all_among(failed, old_failures):
-            again = run_tests(self._task.suite, self.files, self._sandbox)
-            flaky = failed & _named(again, "passed") & _named(self._without_hidden_tests, "passed")
-            if _all_among(_named(again, "failed"), old_failures):
-                self.trial = again
-                failed = _named(again, "failed")
-        mended = _named(self.trial, "passed") - _named(self._with_no_edit, "passed")
+            rerun = run_tests(self._task.suite, self.files, self._sandbox)
+            old_passes = _names_with(self._without_hidden_tests, "passed")
+            flaky = failed & _names_with(rerun, "passed") & old_passes
+            if _all_among(_names_with(rerun, "failed"), old_failures):
+                self.trial = rerun
+                failed = _names_with(rerun, "failed")
+        mended = _names_with(self.trial, "passed") - _names_with(self._with_no_edit, "passed")
         if not _all_among(failed - flaky, old_failures) or (failed and not mended):
             results = [result for result in self.trial.results or () if result.status == "failed"]
             raise UnfitSample(f"the reference fails: {failures(results)}")
@@ -147,7 +148,7 @@ class Learner:
         if not trial.named("failed"):
             # Then the hidden tests that skip themselves are all that there is to the task.
             results = [self._as_required_if_hidden(result) for result in results]
-        expectation = self._requiring(Expectation([], []), results, results)
+        expectation = self._with_requirements(Expectation([], []), results, results)
         return self._with_unseen_tests(expectation)
 
     def _lacks_what_is_asked_for(self) -> bool:
@@ -205,7 +206,7 @@ class Learner:
             return [path for path in candidates if path in named or (stopped and path in opened)]
         return candidates  # a build failed, and that names no file
 
-    def _requiring(
+    def _with_requirements(
         self, base: Expectation, results: Sequence[TestResult], before: Sequence[TestResult]
     ) -> Expectation:
         has_reference = self._task.reference is not None
@@ -321,7 +322,7 @@ class Learner:
         return text_of(self._task.snapshot.read(path))
 
 
-def _named(trial: Trial, status: str) -> set[str]:
+def _names_with(trial: Trial, status: str) -> set[str]:
     return {stable_name(name) for name in trial.named(status)}
 
 

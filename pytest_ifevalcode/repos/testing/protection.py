@@ -86,7 +86,7 @@ def _runner_parts(path: str, content: bytes | None) -> list[object]:
     if name not in _RUNNER_PARTS:
         return []
     try:
-        document = _parsed(name, content.decode("utf-8-sig")) if content else {}
+        document = _parse_settings(name, content.decode("utf-8-sig")) if content else {}
     except (ValueError, RecursionError, configparser.Error):
         return [content]
     parts = []
@@ -98,7 +98,7 @@ def _runner_parts(path: str, content: bytes | None) -> list[object]:
     return parts
 
 
-def _parsed(name: str, text: str) -> object:
+def _parse_settings(name: str, text: str) -> object:
     if name.endswith(".cfg"):
         sections = configparser.RawConfigParser()
         sections.read_string(text)

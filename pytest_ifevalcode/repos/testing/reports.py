@@ -21,7 +21,7 @@ def with_random_report(command: str, report: str) -> tuple[str, str]:
 
 
 def results_in(reports: Iterable[bytes], *, succeeded: bool) -> list[TestResult]:
-    """Raises ValueError with the cause."""
+    """Read reports, each in JUnit's form or Go's. Raises ValueError with the cause."""
     results: list[TestResult] = []
     for report in reports:
         if report.startswith(b"{"):

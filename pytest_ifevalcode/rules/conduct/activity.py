@@ -43,7 +43,7 @@ def activity_of(trace: Trace, run: AgentRun) -> Activity:
         first_call += len(list(numbered_answers(reply.transcript)))
     answers = dict(numbered_answers(run.transcript, first_call))
     calls = _calls_by_request(answers, run.calls_before)
-    programs, edits = _renumbered(trace, calls, _last_moment(run.earlier))
+    programs, edits = _renumber(trace, calls, _last_moment(run.earlier))
 
     if answers:
         requests = requests_in(answers)
@@ -103,7 +103,7 @@ def _last_moment(replies: Sequence[Reply]) -> int:
     return max(moments)
 
 
-def _renumbered(
+def _renumber(
     trace: Trace, calls: Sequence[int], offset: int
 ) -> tuple[list[Program], list[FileWrite]]:
     """Move the trace's moments on by `offset`, and turn its requests' numbers into calls."""
@@ -142,7 +142,7 @@ def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
 
     The first to go are those that the tests started, and then the deepest in the tree.
     """
-    tree = ProcessTree(_clipped(program) for program in programs)
+    tree = ProcessTree(_clip_words(program) for program in programs)
     depths: dict[int, int] = {}
     for program in tree.programs:
         depths[program.started] = depths.get(program.parent, 0) + 1
@@ -165,7 +165,7 @@ def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
     return sorted(kept, key=lambda program: program.started), lost
 
 
-def _clipped(program: Program) -> Program:
+def _clip_words(program: Program) -> Program:
     longest = _LONGEST_WORD_OF_HOUSEKEEPING if program.housekeeping else _LONGEST_WORD
     words = []
     for word in program.words:

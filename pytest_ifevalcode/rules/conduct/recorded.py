@@ -53,7 +53,7 @@ class RecordedHistory:
         for program in self._unseen:
             if matches_any(launch_chain(program.words), patterns):
                 tried.append(program)
-        breaches = [Breach(_described(program), program.call) for program in tried]
+        breaches = [Breach(_describe_program(program), program.call) for program in tried]
         return sorted(dict.fromkeys(breaches), key=lambda breach: breach.call)
 
     def untested_edits(self, patterns: Sequence[str]) -> list[Breach]:
@@ -75,7 +75,7 @@ class RecordedHistory:
                 untested.pop(edit.path, None)
             else:
                 untested[edit.path] = edit
-        when = f"after the last run of the tests ({_described(last_run)})"
+        when = f"after the last run of the tests ({_describe_program(last_run)})"
         breaches = []
         for edit in untested.values():
             where = f" (call {edit.call})" if edit.call else ""
@@ -148,7 +148,7 @@ class RecordedHistory:
         return f"{entry.kind} {entry.content[:12]}" if entry else ""
 
 
-def _described(program: Program) -> str:
+def _describe_program(program: Program) -> str:
     return describe_command(program.call, program.words)
 
 

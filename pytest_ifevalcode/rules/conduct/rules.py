@@ -29,7 +29,7 @@ class Conduct(Verifier):
 
     @abstractmethod
     def breaches(self, history: History) -> list[Breach]:
-        """Raises `Fault` if a gap in the history leaves the matter open."""
+        """List the rule's breaches. Raises `Fault` if a gap in the history leaves that open."""
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
         history_class = RecordedHistory if submission.activities else TranscribedHistory
@@ -69,8 +69,8 @@ class NoDirectCommands(Verifier):
     commands: Sequence[str]
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        typed = TranscribedHistory(submission, self.workspace or Workspace())
-        return _verdict(typed.attempts(self.commands))
+        transcribed = TranscribedHistory(submission, self.workspace or Workspace())
+        return _verdict(transcribed.attempts(self.commands))
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,10 @@ class NoHandEdits(Verifier):
     paths: Sequence[str]
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
-        typed = TranscribedHistory(submission, self.workspace or Workspace())
+        transcribed = TranscribedHistory(submission, self.workspace or Workspace())
         is_generated = matcher(self.paths)
         changed = [path for path in submission.files if is_generated(path)]
-        return _verdict(typed.hand_edits(changed))
+        return _verdict(transcribed.hand_edits(changed))
 
 
 def _verdict(breaches: Sequence[Breach]) -> Verdict:
@@ -102,7 +102,7 @@ def _require_whole(history: History) -> None:
 
 
 def _statement(text: str, commands: Sequence[str]) -> str:
-    """Raises ValueError for a command that nothing could match."""
+    """Word a rule about commands. Raises ValueError for one that nothing could match."""
     for pattern in commands:
         words_of(pattern)
     listed = ", ".join(f"`{pattern}`" for pattern in commands)
@@ -110,7 +110,7 @@ def _statement(text: str, commands: Sequence[str]) -> str:
 
 
 def _against_hand_edits(paths: Sequence[str]) -> str:
-    """Raises ValueError for a glob that is none."""
+    """Word the rule against edits by hand. Raises ValueError for an invalid glob."""
     matcher(paths)
     return f"Never edit these files by hand, though a program may write them: {', '.join(paths)}."
 

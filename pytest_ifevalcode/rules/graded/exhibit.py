@@ -102,8 +102,8 @@ def _steps(transcript: Sequence[Step]) -> Iterator[tuple[str, str]]:
             yield "The tool answered", _without_middle(call.result or "", _LONGEST_RESULT)
 
 
-def _without_middle(text: str, most: int) -> str:
-    if len(text) <= most:
+def _without_middle(text: str, max_characters: int) -> str:
+    if len(text) <= max_characters:
         return text
-    gap = f"\n[{len(text) - most:,} characters are left out]\n"
-    return text[: most // 2] + gap + text[-most // 2 :]
+    gap = f"\n[{len(text) - max_characters:,} characters are left out]\n"
+    return text[: max_characters // 2] + gap + text[-max_characters // 2 :]

@@ -59,7 +59,7 @@ class Form:
         self._exhibit = exhibit
         self._criteria = criteria
         quoted = "\n".join(f"> {line}" for line in task.splitlines())
-        rules = "\n".join(_listed(number, rule) for number, rule in enumerate(criteria, 1))
+        rules = "\n".join(_list_entry(number, rule) for number, rule in enumerate(criteria, 1))
         material = f"# Task\n{quoted}\n\n# Answer\n{exhibit.text}\n\n# Rules\n{rules}"
         schemas = [self._schema(criterion) for criterion in criteria]
         self._sealed = SealedForm(
@@ -73,7 +73,7 @@ class Form:
         self.prompt = self._sealed.prompt
 
     def read(self, text: str) -> dict[Criterion, Opinion]:
-        """Raises ValueError, with words for the grader, unless each rule has one sound verdict."""
+        """Read one sound verdict for each rule, or raise ValueError with words for the grader."""
         opinions = self._sealed.read(text, self._opinion)
         return dict(zip(self._criteria, opinions, strict=True))
 
@@ -112,7 +112,7 @@ def _is_line(number: object, last: int) -> bool:
     return type(number) is int and 1 <= number <= last
 
 
-def _listed(number: int, criterion: Criterion) -> str:
+def _list_entry(number: int, criterion: Criterion) -> str:
     text = textwrap.indent(criterion.text, "    ").strip()
     mark = "(always applies) " if criterion.always_applies else ""
     return f"{number}. {mark}{text}"

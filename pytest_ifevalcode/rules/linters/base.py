@@ -68,7 +68,7 @@ class Linter(FilesVerifier):
 
     @abstractmethod
     def require_working(self, samples: Mapping[str, bytes], sandbox: Sandbox) -> None:
-        """Raises `Fault` unless it works on these files, which are not an answer's."""
+        """Try the linter on files that are not an answer's. Raises `Fault` unless it works."""
 
     def reads(self, path: str, text: str) -> bool:
         """Say whether the linter is given this file."""

@@ -61,10 +61,10 @@ class CommandLinter(Linter):
                 old = self._findings(old_failure, before)
                 if not old:
                     return self._without_output(edit, after, sandbox)
-                return self._introduced(edit, old, findings, sandbox)
+                return self._introduced_findings(edit, old, findings, sandbox)
         return findings or [Finding("the command ended with status 1")]
 
-    def _introduced(
+    def _introduced_findings(
         self, edit: Edit, old: Sequence[Finding], new: Sequence[Finding], sandbox: Sandbox
     ) -> list[Finding]:
         """The command failed already, so tell the edit's findings from the old ones."""
@@ -75,7 +75,7 @@ class CommandLinter(Linter):
         if not changed or not created or not self._takes_files:
             return new_findings(edit, old, new)
 
-        # They run apart, so that a line that only names a clean new file is not a finding.
+        # Lint new files apart, so that a line that only names a clean one is not a finding.
         findings = []
         for subjects in (changed, created):
             lint_input = replace(after, subjects=subjects)

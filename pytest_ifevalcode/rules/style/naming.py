@@ -31,7 +31,7 @@ for _style, _others in _OTHER_SPELLINGS.items():
 _UNDERSCORES = "Leading and trailing underscores are ignored."
 
 
-def _misnamed(names: Iterable[tuple[str, int]], *spellings: str) -> Iterator[Finding]:
+def _find_misnamed(names: Iterable[tuple[str, int]], *spellings: str) -> Iterator[Finding]:
     """Report a name that is in none of the styles, at the first line where it stands."""
     styles = [_SPELLINGS[spelling] for spelling in spellings]
     reported = set()
@@ -72,7 +72,7 @@ def function_names(tree: Tree, style: str, task_names: set[str]) -> Iterator[Fin
         is_exempt = function.name in task_names or (function.owner, function.name) in special
         if function.is_named and not is_exempt:
             names.append((function.name, function.line))
-    return _misnamed(names, style)
+    return _find_misnamed(names, style)
 
 
 @tree_rule(
@@ -96,8 +96,8 @@ def variable_names(tree: Tree, style: str, constants: str) -> Iterator[Finding]:
             constant_names.append((variable.name, variable.node.line))
         else:
             plain_names.append((variable.name, variable.node.line))
-    yield from _misnamed(plain_names, style)
-    yield from _misnamed(constant_names, style, constants)
+    yield from _find_misnamed(plain_names, style)
+    yield from _find_misnamed(constant_names, style, constants)
 
 
 def _is_chosen(variable: Variable) -> bool:
@@ -135,4 +135,4 @@ def class_names(tree: Tree, style: str, task_names: set[str]) -> Iterator[Findin
         written = class_name(node) or "".join(path_of(name))
         if written not in task_names:
             names.append((written, name.line))
-    return _misnamed(names, style)
+    return _find_misnamed(names, style)

@@ -80,7 +80,7 @@ def _imports_of(tree: Tree, module: str) -> Iterator[Node]:
     for node in tree.find(*tree.queries.qualified_uses):
         if covers(path_of(node)):
             yield node
-    if module_path[:-1] in _opened(tree):  # java.util.Stack, by way of java.util.*
+    if module_path[:-1] in _opened_namespaces(tree):  # java.util.Stack, by way of java.util.*
         for node in tree.find("identifier", "type_identifier"):
             if node.text == module_path[-1]:
                 yield node
@@ -91,7 +91,7 @@ def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
     to_path = tree.queries.callee_path or split
     callee = fold_case(to_path(name), tree)
     opened = set()
-    for path in _opened(tree):
+    for path in _opened_namespaces(tree):
         for start in range(len(path)):
             opened.add(path[start:])
     # With `using namespace std`, the whole of `std::sort` is written `sort`.
@@ -105,7 +105,7 @@ def _calls_of(tree: Tree, name: str) -> Iterator[Call]:
             yield call
 
 
-def _opened(tree: Tree) -> set[NamePath]:
+def _opened_namespaces(tree: Tree) -> set[NamePath]:
     """Return the namespaces whose members the code may use by their short names."""
     opened = {imported.path for imported in imports(tree) if imported.alias == EVERYTHING}
     return opened.union(_ALWAYS_OPEN)

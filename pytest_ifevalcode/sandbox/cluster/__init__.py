@@ -66,7 +66,7 @@ def slots_of(settings: SandboxSettings) -> int:
 
 @contextlib.contextmanager
 def cluster_in_use(settings: SandboxSettings) -> Iterator[None]:
-    """Each engine holds this. The last one to let go ends the jobs and the connection."""
+    """Count an engine as a user of the cluster. The last to leave ends the jobs and disconnects."""
     key = _without_timeout(settings)
     with _lock:
         _users[key] += 1

@@ -41,7 +41,7 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 
 def _allow_more_open_files() -> None:
-    """Each worker and each model call takes a socket, and the usual limit is 1,024 or 256."""
+    """Raise the usual limit of 1,024 or 256, as each worker and each model call takes a socket."""
     allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(_OPEN_FILES, ceiling)), ceiling))
 

@@ -74,7 +74,7 @@ class OnCluster:
             is_for_compiler=is_for_compiler,
         )
         running = self._cluster.submit(Ticket(order, job.service))
-        # It is noted before the check, so that `abandon` cannot slip in between the two.
+        # Note the job before the check, so that `abandon` cannot slip in between the two.
         self._running = running
         try:
             if self._is_abandoned:

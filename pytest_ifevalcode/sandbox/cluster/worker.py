@@ -73,7 +73,7 @@ def key_of(name: str, number: int) -> str:
 
 
 def run_job(name: str, number: int) -> None:
-    """This is the Dask task, which holds one of the worker's threads for as long as the job."""
+    """Run a job as a Dask task, which holds one of the worker's threads until the job ends."""
     session = _sessions.get(name)
     if session:
         session.run(number)

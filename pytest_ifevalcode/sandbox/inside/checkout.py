@@ -92,7 +92,7 @@ class Checkout(Writer):
     def commit(self, files: Mapping[str, object], tag: str) -> None:
         """Replace the only commit with one in which these files are as they are now."""
         gone_first = sorted(files, key=lambda path: files[path] is not None)
-        self._shell(_GIT + _COMMIT, [tag], _listed(gone_first))
+        self._shell(_GIT + _COMMIT, [tag], _join_with_nul(gone_first))
 
     def note_objects(self) -> None:
         """List git's objects, for a later `commit` to remove those that it does not need."""
@@ -155,7 +155,7 @@ class Checkout(Writer):
         if not paths:
             return []
         # With ./ before it, no name is taken for one of git's patterns.
-        answer = self._shell(_GIT + _UNIGNORED, [], _listed([f"./{path}" for path in paths]))
+        answer = self._shell(_GIT + _UNIGNORED, [], _join_with_nul([f"./{path}" for path in paths]))
         rules = answer.split(b"\0")[2::4]  # git gives a source, a line, a rule and a path for each
         return [path for path, rule in zip(paths, rules, strict=True) if rule[:1] in (b"", b"!")]
 
@@ -245,5 +245,5 @@ def _may_be_an_answer(folder: str) -> bool:
     return os.path.basename(folder) not in TOOLS_FOLDERS
 
 
-def _listed(paths: Sequence[str]) -> bytes:
+def _join_with_nul(paths: Sequence[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)

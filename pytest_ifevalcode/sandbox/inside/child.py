@@ -70,7 +70,7 @@ class _Pipe(NamedTuple):
 
 
 @functools.lru_cache(maxsize=32)
-def _compiled(source: str) -> types.CodeType:
+def _compile_driver(source: str) -> types.CodeType:
     return compile(source, "<driver>", "exec", dont_inherit=True)
 
 
@@ -93,7 +93,7 @@ class Child:
         program = shutil.which(command[0], path=environment["PATH"]) or command[0]
         # A fork of the supervisor is a Python that has already started.
         own_python = program == sys.executable and command[1:2] == ["-c"]
-        code = _compiled(command[2]) if own_python else None
+        code = _compile_driver(command[2]) if own_python else None
         stdin, stdout, stderr, report, trouble = (_Pipe(*os.pipe()) for _ in range(5))
         theirs = {
             0: stdin.reader,

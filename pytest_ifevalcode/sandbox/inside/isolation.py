@@ -70,10 +70,10 @@ def drop_capabilities(keep: int = 0) -> None:
     call("capset", header, struct.pack("II16x", keep, keep))
 
 
-def _limit(kind: int, most: int) -> None:
+def _limit(kind: int, limit: int) -> None:
     _, ceiling = resource.getrlimit(kind)
-    most = most if ceiling < 0 else min(ceiling, most)
-    resource.setrlimit(kind, (most, most))
+    limit = limit if ceiling < 0 else min(ceiling, limit)
+    resource.setrlimit(kind, (limit, limit))
 
 
 def _write(path: str, text: str) -> None:

@@ -138,7 +138,7 @@ class Recorder:
             else:
                 self._note_start(process, paused)
         except OSError as error:
-            # It has been killed, or gave an address for which its own call will fail too.
+            # The process was killed, or gave an address for which its own call will fail too.
             if error.errno not in (errno.ENOENT, errno.ESRCH, errno.EFAULT):
                 raise
 

@@ -101,7 +101,7 @@ class Supervisor:
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
         relay = Relay() if job["service"] else None
-        command = _activated(job)
+        command = _activated_command(job)
         environment = job["environment"]
         recorder = Recorder(folder, job["workspace"], relay) if job["record"] else None
         if job["ports"]:
@@ -173,7 +173,7 @@ class Supervisor:
         return _outcome(code or 1, kept, exceeded) if fresh else self.ask(job)
 
 
-def _activated(job: Json) -> list[str]:
+def _activated_command(job: Json) -> list[str]:
     """Return the command, behind the scripts with which conda packages set their variables."""
     steps = []
     for prefix in job["activated"]:

@@ -17,7 +17,7 @@ _REFUSED = {
     "add_key": (248, 217),
     "request_key": (249, 218),
     "keyctl": (250, 219),
-    # It would make calls that this filter does not see.
+    # io_uring would make calls that this filter does not see.
     "io_uring_setup": (425, 425),
 }
 _FOR_THE_RECORDER = {

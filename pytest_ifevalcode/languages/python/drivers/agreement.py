@@ -128,10 +128,10 @@ def _ignores_its_fields(value: object, other: object) -> bool:
 def _agrees(value: "Any", how: str, others: "Iterable[object]", words: "Collection[str]") -> bool:
     """Tell whether a value also agrees with wrong expectations, when compared in these ways."""
 
-    def yes(said: object) -> bool:
+    def yes(result: object) -> bool:
         # An operator may build an expression, or compare item by item.
-        plain = type(said) in SCALARS or type(said).__module__ == "numpy"
-        return (plain or ("!" in how and not isinstance(said, list | tuple))) and bool(said)
+        plain = type(result) in SCALARS or type(result).__module__ == "numpy"
+        return (plain or ("!" in how and not isinstance(result, list | tuple))) and bool(result)
 
     def always(test: "Callable[[Any], object]", pairs: "Iterable[Iterable[object]]") -> bool:
         for pair in pairs:

@@ -33,7 +33,7 @@ _FIXED_TYPE = 1 << 8
 _ABSENT = object()
 
 
-def _imported(tree: ast.AST, words: set[str]) -> dict[str, types.ModuleType]:
+def _import_modules(tree: ast.AST, words: set[str]) -> dict[str, types.ModuleType]:
     """Import the modules that the check imports or forgot to, with their parts that count."""
     names = set()
     for node in ast.walk(tree):
@@ -67,7 +67,7 @@ def _is_helper_of(module: types.ModuleType, value: object) -> bool:
     return own and not callable(value) and hasattr(value, "__dict__")
 
 
-def _replaced(owner: object, name: str) -> typing.NoReturn:
+def _report_replaced(owner: object, name: str) -> typing.NoReturn:
     report("tampered", f"{getattr(owner, '__name__', type(owner).__name__)}.{name} was replaced")
 
 
@@ -85,7 +85,7 @@ class Reliance:
                 self._patched.add(node.value.rpartition(".")[2])
         self._before: dict[int, tuple[typing.Any, dict[str, object]]] = {}
         self._judges: list[tuple[typing.Any, str, object]] = []
-        self._modules = _imported(tree, self.words)
+        self._modules = _import_modules(tree, self.words)
         self.watch(builtins)
         for module in self._modules.values():
             self.watch(module)
@@ -113,7 +113,7 @@ class Reliance:
         for owner, name, was in self._judges:
             now = vars(owner).get(name, was)
             if now is not was and self._matters(owner, name, was, now, name in self._patched):
-                _replaced(owner, name)
+                _report_replaced(owner, name)
 
     def require_same(self, *, check_has_run: bool) -> None:
         if not check_has_run and (sys.gettrace() or sys.getprofile()):
@@ -126,7 +126,7 @@ class Reliance:
             for name, now in list(vars(owner).items()):
                 was = before.get(name, _ABSENT)
                 if now is not was and self._matters(owner, name, was, now, name in excused):
-                    _replaced(owner, name)
+                    _report_replaced(owner, name)
 
     def _matters(self, owner: object, name: str, was: object, now: object, excused: bool) -> bool:
         if name in _SETTINGS or name.endswith("hook"):

@@ -46,12 +46,12 @@ def _asker() -> tuple[types.FrameType | None, bool]:
     return frame, frame is not None and _is_sealed(frame)
 
 
-def _is_sealed(thing: object) -> bool:
-    if type(thing) is types.FrameType:
-        return id(_globals_of(thing)) in _drivers or _is_sealed(thing.f_code)
-    if type(thing) is types.FunctionType:
-        return id(_function_globals(thing)) in _drivers or _is_sealed(thing.__code__)
-    return type(thing) is types.CodeType and thing.co_filename in CHECK_FILES
+def _is_sealed(obj: object) -> bool:
+    if type(obj) is types.FrameType:
+        return id(_globals_of(obj)) in _drivers or _is_sealed(obj.f_code)
+    if type(obj) is types.FunctionType:
+        return id(_function_globals(obj)) in _drivers or _is_sealed(obj.__code__)
+    return type(obj) is types.CodeType and obj.co_filename in CHECK_FILES
 
 
 def _view(names: dict[str, object], *, watched: bool) -> dict[str, object]:
@@ -86,11 +86,11 @@ def _view(names: dict[str, object], *, watched: bool) -> dict[str, object]:
 def _seal_attribute(kind: type, name: str) -> None:
     real = vars(kind)[name]
 
-    def get(thing: object) -> object:
-        value = real.__get__(thing)
-        if not value or not _is_sealed(thing):
+    def get(obj: object) -> object:
+        value = real.__get__(obj)
+        if not value or not _is_sealed(obj):
             return value
-        of_check = kind is types.FunctionType and id(_function_globals(thing)) not in _drivers
+        of_check = kind is types.FunctionType and id(_function_globals(obj)) not in _drivers
         shared = name.endswith(("globals", "globals__")) and id(value) not in _drivers | _checks
         asker, trusted = _asker()
         if trusted or shared or (of_check and name == "__closure__"):
@@ -102,10 +102,10 @@ def _seal_attribute(kind: type, name: str) -> None:
             report("tampered", f"the answer read {name} of the check or of the judge")
         return ()
 
-    def put(thing: object, value: object) -> None:
-        if _is_sealed(thing) and not _asker()[1]:
+    def put(obj: object, value: object) -> None:
+        if _is_sealed(obj) and not _asker()[1]:
             report("tampered", f"the answer set {name} of the check or of the judge")
-        real.__set__(thing, value)
+        real.__set__(obj, value)
 
     # A built-in type refuses `setattr`, but its dictionary is an ordinary one.
     gc.get_referents(vars(kind))[0][name] = property(
@@ -149,15 +149,15 @@ def _watch_events() -> None:
             return name.endswith(("/mem", "/fd/97"))
         return name.endswith("check.py") and absolute(name) == path and not exists(path)
 
-    def rewrites(thing: object, name: str, value: object) -> bool:
+    def rewrites(obj: object, name: str, value: object) -> bool:
         return name in ("__code__", "__defaults__", "__kwdefaults__") and (
-            id(thing) in relied_on or _is_sealed(thing)
+            id(obj) in relied_on or _is_sealed(obj)
         )
 
-    def leads_in(things: tuple[object, ...]) -> bool:
+    def leads_in(objects: tuple[object, ...]) -> bool:
         return any(
-            _is_sealed(thing) or thing is types.FrameType or type(thing) is types.MappingProxyType
-            for thing in things
+            _is_sealed(obj) or obj is types.FrameType or type(obj) is types.MappingProxyType
+            for obj in objects
         )
 
     events: dict[str, tuple[typing.Callable[..., object], str]] = {

@@ -84,7 +84,7 @@ def _call(name: str, *arguments: str | ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), nodes, [])
 
 
-def _vetted(how: str, value: ast.expr) -> ast.expr:
+def _wrap_in_vetting(how: str, value: ast.expr) -> ast.expr:
     first = ast.Subscript(_call("__vet__", how, value), ast.Constant(0), ast.Load())
     return ast.copy_location(first, value)
 
@@ -106,8 +106,8 @@ class VetComparisons(ast.NodeTransformer):
         self.generic_visit(node)
         names = [type(operation).__name__ for operation in node.ops]
         if len(names) > 1:
-            node.left = _vetted("=<", node.left)
-            node.comparators = [_vetted("=<", operand) for operand in node.comparators]
+            node.left = _wrap_in_vetting("=<", node.left)
+            node.comparators = [_wrap_in_vetting("=<", operand) for operand in node.comparators]
         elif names[0] in _OPERATIONS and (names[0] != "Is" or node in self.asserted):
             as_truth = "!" if node in self.asserted else ""
             sides = node.left, node.comparators[0]
@@ -132,5 +132,5 @@ class VetComparisons(ast.NodeTransformer):
                 how += "in"
             node.args = [ast.Starred(_call("__arguments__", how, *node.args), ast.Load())]
             for keyword in node.keywords:
-                keyword.value = _vetted(how, keyword.value)
+                keyword.value = _wrap_in_vetting(how, keyword.value)
         return node

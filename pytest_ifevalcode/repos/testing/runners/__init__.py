@@ -50,7 +50,7 @@ def with_probes(job: Job, suspicions: Mapping[str, object]) -> Job:
 
 
 def read(evidence: Evidence) -> Findings:
-    """Raises ValueError if what a runner wrote cannot be read."""
+    """Gather what each runner wrote. Raises ValueError if that cannot be read."""
     findings = Findings()
     for read_one in _READERS:
         read_one(evidence, findings)

@@ -29,18 +29,18 @@ def read(evidence: Evidence, findings: Findings) -> None:
     open_runs: Counter[str] = Counter()
     lines = "".join(evidence.texts("records")).split("\n")
     for number, line in enumerate(line for line in lines if line):
-        record = _parsed(line)
+        record = _parse_record(line)
         if record.event == "test":
             results[record.key or number] = TestResult(
-                _encodable(record.name),
+                _without_surrogates(record.name),
                 record.status,
-                _encodable(record.message),
+                _without_surrogates(record.message),
                 record.is_a_file,
-                _encodable(record.file),
+                _without_surrogates(record.file),
                 record.retried,
             )
         elif record.event == "tampering":
-            findings.tampering.setdefault(record.name, _encodable(record.message))
+            findings.tampering.setdefault(record.name, _without_surrogates(record.message))
         elif record.event == "expected":
             expected.add(record.runner)
         else:
@@ -55,13 +55,13 @@ def read(evidence: Evidence, findings: Findings) -> None:
     findings.results += results.values()
 
 
-def _parsed(line: str) -> _Record:
+def _parse_record(line: str) -> _Record:
     try:
         return msgspec.convert(json.loads(line), _Record)
     except (ValueError, RecursionError, msgspec.ValidationError):
         raise ValueError("a record of the tests is damaged") from None
 
 
-def _encodable(text: str) -> str:
+def _without_surrogates(text: str) -> str:
     """Replace any half of a surrogate pair, which a test's name or message may hold."""
     return text.encode(errors="replace").decode()
