@@ -54,22 +54,54 @@ def install(toolchain: dict[str, Any], home: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
 
-    # pip and npm keep the user's settings for their registries; compilers get none.
-    path = {"PATH": f"{folder}/bin:{base}/bin:/usr/bin:/bin"}
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | path
-    if toolchain["pip"]:
-        has_python = (folder / "bin/python").exists()
-        pip = ["python", "-I", "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
-        target = [] if has_python else ["--target", "site"]
+    path = f"{folder}/bin:{base}/bin:/usr/bin:/bin"
+    if toolchain["is_trusted"]:
         # The toolchain's setup compiles the part that is used, on every core.
-        command = [*pip, *target, "--no-compile", "--", *toolchain["pip"]]
-        subprocess.run(command, cwd=folder, env=inherited, check=True)
-    if toolchain["npm"]:
-        npm = ["node", "bin/npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit"]
-        subprocess.run([*npm, *toolchain["npm"]], cwd=folder, env=inherited, check=True)
-    if toolchain["setup"]:
-        clean = path | {"HOME": str(folder), "LANG": "C.UTF-8"}
-        subprocess.run(["bash", "-ec", toolchain["setup"]], cwd=folder, env=clean, check=True)
+        _pip_install(toolchain["pip"], folder, path, "--no-compile")
+        _npm_install(toolchain["npm"], folder, path)
+        _run_script(toolchain["setup"], folder, path)
+        return
+
+    # A sample or a rule named these packages, and no sandbox is around us, so none of their code
+    # may run. A wheel can replace any program in the folder, so wheels move in after its last use.
+    _run_script(toolchain["setup"], folder, path)
+    _npm_install(toolchain["npm"], folder, path, "--git=false", "--script-shell=false")
+    if toolchain["pip"]:
+        staging = folder / ".staging"
+        _pip_install(toolchain["pip"], folder, path, "--only-binary=:all:", f"--root={staging}")
+        staged = next(staging.rglob(folder.name), None)
+        if staged:  # or conda had brought them all
+            shutil.copytree(staged, folder, dirs_exist_ok=True)
+            shutil.rmtree(staging)
+        _run_script(toolchain["relocation"], folder, f"{base}/bin:/usr/bin:/bin")
+
+
+def _pip_install(packages: list[str], folder: Path, path: str, *options: str) -> None:
+    pip = ["python", "-I", "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
+    if not (folder / "bin/python").exists():
+        pip += ["--target", "site"]
+    if packages:
+        _run_as_the_user([*pip, *options, "--", *packages], folder, path)
+
+
+def _npm_install(packages: list[str], folder: Path, path: str, *options: str) -> None:
+    npm = ["node", "bin/npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit"]
+    if packages:
+        _run_as_the_user([*npm, *options, *packages], folder, path)
+
+
+def _run_as_the_user(command: list[str], folder: Path, path: str) -> None:
+    """pip and npm keep the user's settings for their registries."""
+    environment = os.environ | {"PATH": path}
+    environment.pop("PYTHONPATH", None)
+    subprocess.run(command, cwd=folder, env=environment, check=True)
+
+
+def _run_script(script: str, folder: Path, path: str) -> None:
+    """Compilers get none of the user's settings."""
+    environment = {"PATH": path, "HOME": str(folder), "LANG": "C.UTF-8"}
+    if script:
+        subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, check=True)
 
 
 def _exit_with_caller(pipe: int) -> None:

@@ -30,6 +30,16 @@ TOOLS = "tools"
 _AT_ONCE = 6
 _LEAST_FREE_BYTES = 16 * 2**20
 _HOW_TO_MAKE_ROOM = "Free some space, or set XDG_CACHE_HOME to a folder on another disk."
+# A script names its Python by a full path, and each sandbox has the folder in another place.
+RELOCATE_SCRIPTS = r"""
+    for script in $(find bin -maxdepth 1 -type f -size -8k); do
+        if head -n 3 "$script" | grep -qI "/${PWD##*/}/bin/python" && ! grep -q __future__ "$script"
+        then
+            sed -i -e "1,3{/^'''exec'/d;/^' '''/d}" -e '1c#!/bin/sh\
+"exec" "${0%/*}/python" "$0" "$@"' "$script"
+        fi
+    done
+"""
 
 BASE = Toolchain(
     "base",
@@ -108,10 +118,12 @@ def installer_source() -> str:
 
 
 def installer_input(toolchain: Toolchain, mirror: str) -> str:
-    folders = {"folder": toolchain.folder, "base": BASE.folder, "mount": MOUNT}
-    return json.dumps(
-        dataclasses.asdict(toolchain) | folders | {"channel": mirror or "conda-forge"}
-    )
+    described = dataclasses.asdict(toolchain)
+    described |= {"folder": toolchain.folder, "base": BASE.folder, "mount": MOUNT}
+    described["channel"] = mirror or "conda-forge"
+    described["is_trusted"] = toolchain.name != TOOLS
+    described["relocation"] = RELOCATE_SCRIPTS
+    return json.dumps(described)
 
 
 def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -> None:

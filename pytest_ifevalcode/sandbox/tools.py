@@ -3,23 +3,21 @@
 import re
 from collections.abc import Iterable
 
+from ..core.errors import Fault
 from ..core.jobs import Toolchain
 from ..core.workspaces import Workspace
 from .servers import servers_of
-from .toolchains import TOOLS
+from .toolchains import RELOCATE_SCRIPTS, TOOLS
 
 GIT = Toolchain("git", conda=("git ==2.56.0",))
 
-# A script names its Python by a full path, and each sandbox has the folder in another place.
-_RELOCATE_SCRIPTS = r"""
-    for script in $(find bin -maxdepth 1 -type f -size -8k); do
-        if head -n 3 "$script" | grep -qI "/${PWD##*/}/bin/python" && ! grep -q __future__ "$script"
-        then
-            sed -i -e "1,3{/^'''exec'/d;/^' '''/d}" -e '1c#!/bin/sh\
-"exec" "${0%/*}/python" "$0" "$@"' "$script"
-        fi
-    done
-"""
+# A package of a registry, by its name and versions. A URL, a path or a channel would bring code
+# that is built or run as it is installed, outside any sandbox.
+_PACKAGE = re.compile(
+    r"(conda-forge::|pip: *|npm: *(@[\w.~-]+/)?)?\w[\w.-]*"
+    r"""(@?[\w .,;*+^~<>=!|()\[\]'"-]*)(?<!\.tgz)(?<!\.tar)(?<!\.gz)""",
+    re.ASCII,
+)
 # Go comes with no compiled standard library, and every job would spend most of a minute on it.
 # A workspace's home folder starts as links to the files in home/.
 _COMPILE_GO_LIBRARY = r"""
@@ -34,9 +32,24 @@ _COMPILE_GO_LIBRARY = r"""
 """
 
 
+def check_tools(specs: Iterable[str]) -> None:
+    """Raise `ValueError` unless each names a package of conda-forge, PyPI or npm."""
+    for spec in specs:
+        is_pip_url = spec.strip().startswith("pip:") and "@" in spec
+        if is_pip_url or not _PACKAGE.fullmatch(spec.strip()):
+            raise ValueError(
+                f"tools: {spec!r} is not a registry's package, as in gcc=14, pip:NAME==VERSION "
+                "or npm:NAME@VERSION. Install anything else in a sample's setup."
+            )
+
+
 def tools_toolchain(specs: Iterable[str]) -> Toolchain:
     """Make a toolchain of conda-forge packages, `pip:NAME==VERSION` and `npm:NAME@VERSION`."""
     specs = sorted({spec.strip() for spec in specs})
+    try:
+        check_tools(specs)  # a repository's own files may have named them
+    except ValueError as error:
+        raise Fault(str(error)) from None
     pip = tuple(spec.removeprefix("pip:").strip() for spec in specs if spec.startswith("pip:"))
     npm = tuple(spec.removeprefix("npm:").strip() for spec in specs if spec.startswith("npm:"))
     conda = [spec for spec in specs if not spec.startswith(("pip:", "npm:"))]
@@ -51,7 +64,7 @@ def tools_toolchain(specs: Iterable[str]) -> Toolchain:
     environment = [("CONDA_PREFIX", "@{}")]
     if npm:
         environment.append(("PATH", "@{}/node_modules/.bin"))
-    setup = "mkdir -p bin" + _RELOCATE_SCRIPTS
+    setup = "mkdir -p bin" + RELOCATE_SCRIPTS
     # Or every job would compile the standard library again.
     setup += "[ ! -e bin/python ] || bin/python -m compileall -qq -j0 lib/python3.*/ || true"
     if names & {"go", "go-nocgo", "go-cgo"}:

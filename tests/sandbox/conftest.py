@@ -16,6 +16,7 @@ from pytest_ifevalcode.sandbox.messages import toolchains_for
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.supervised import Supervised
 from pytest_ifevalcode.sandbox.toolchains import BASE, install, toolchain_home
+from tests.sandbox.registry import serving
 
 PLAIN_USER = 54321
 # bubblewrap is set up differently for root, so root also tries it as a plain user.
@@ -132,3 +133,15 @@ def limited(shared_runner_of, request):
 def new_environments(tmp_path_factory):
     """Within it, no setup has been run before."""
     return lambda: environments_in(tmp_path_factory.mktemp("environments"))
+
+
+@pytest.fixture
+def registry(monkeypatch):
+    """Its port is part of a build's name, so no build of an earlier run is used."""
+    for name in list(os.environ):
+        if name.upper().endswith(("INDEX_URL", "_INDEX", "_REGISTRY", "_PROXY")):
+            monkeypatch.delenv(name)
+    with serving() as registry:
+        monkeypatch.setenv("PIP_INDEX_URL", f"{registry.url}/simple")
+        monkeypatch.setenv("npm_config_registry", registry.url)
+        yield registry

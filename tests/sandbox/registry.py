@@ -9,11 +9,13 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def _wheel(name, source, requires=""):
+def _wheel(name, source, requires="", more=()):
     info = f"{name}-1.0.dist-info"
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as wheel:
         wheel.writestr(f"{name}.py", source)
+        for path, text in dict(more).items():
+            wheel.writestr(path, text)
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{requires}"
         wheel.writestr(f"{info}/METADATA", metadata)
         wheel.writestr(
@@ -47,6 +49,9 @@ class Registry(ThreadingHTTPServer):
         scripts = {"postinstall": "touch /work/script-ran"}
         self._add_node("@our/twice", "require('two')", dependencies={"two": "1"}, scripts=scripts)
         self._add_node("two", "2")
+
+    def add_wheel(self, name, source, more):
+        self._add_python(name, f"{name}-1.0-py3-none-any.whl", _wheel(name, source, more=more))
 
     def _add_python(self, name, file, content):
         self.pages[f"/simple/{name}/"] = f'<a href="/{file}">{file}</a>'.encode()

@@ -1,7 +1,5 @@
 """The packages that an answer adds come from the configured registry, before its tests run."""
 
-import os
-
 import pytest
 
 from pytest_ifevalcode.core.errors import Fault, MissingPackage
@@ -11,23 +9,10 @@ from tests import repository
 from tests.agents.support import outcomes
 from tests.project import said
 
-from .registry import serving
 from .support import bash, printed
 
 PYTHON = Workspace(environment=Environment(tuple(sorted(repository.PYTHON_TOOLS))))
 NODE = Workspace(environment=Environment(("nodejs=22",)))
-
-
-@pytest.fixture
-def registry(monkeypatch):
-    """Its port is part of a build's name, so no build of an earlier run is used."""
-    for name in list(os.environ):
-        if name.upper().endswith(("INDEX_URL", "_INDEX", "_REGISTRY", "_PROXY")):
-            monkeypatch.delenv(name)
-    with serving() as registry:
-        monkeypatch.setenv("PIP_INDEX_URL", f"{registry.url}/simple")
-        monkeypatch.setenv("npm_config_registry", registry.url)
-        yield registry
 
 
 def test_a_package_is_installed_once_and_for_that_answer_alone(each_sandbox, registry):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.text import fenced
+from ...sandbox.tools import check_tools
 from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Block, Rule
 from .command import CommandLinter
@@ -24,6 +25,7 @@ def _state_settings(inputs: Sequence[tuple[str, str]]) -> str:
 
 def _state_command(**parameters: Any) -> str:
     matcher(parameters["files"])
+    check_tools(parameters["tools"])
     command = parameters["run"].replace("{files}", "FILES")
     statement = f"Write code in which this check finds nothing: `{command}`."
     return parameters["text"] or statement + _state_settings(parameters["inputs"])
@@ -46,6 +48,7 @@ def _short_form(tool: Tool) -> Rule:
 
     def state(**parameters: Any) -> str:
         matcher(parameters["files"])
+        check_tools(parameters["tools"])
         try:
             shlex.split(parameters["args"])
         except ValueError as error:

@@ -17,6 +17,7 @@ from ...core.workspaces import Environment, Workspace
 from ...repos.testing import RepositoryTests
 from ...sandbox.image_ids import id_of_image
 from ...sandbox.servers import SERVERS
+from ...sandbox.tools import check_tools
 from ..fields import SampleTurn, language_in, path_beside
 from .conversation import reference_in as reference_in
 from .conversation import requests as requests
@@ -51,6 +52,10 @@ def origin_of(repository: Path) -> str:
 
 def environment_of(sample: Row) -> Environment:
     tools = sorted(listed_at(sample, "tools"))
+    try:
+        check_tools(tools)
+    except ValueError as error:
+        raise sample.error(str(error), "tools") from None
     image = sample.text("image", "").strip() or None
     if image and tools:
         raise sample.error("'image' takes the place of 'tools', so give only one of them", "image")
