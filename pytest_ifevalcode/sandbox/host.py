@@ -153,7 +153,6 @@ class Bubblewrap(_HostBackend):
 
     def start(self) -> Pipes:
         options = ["--unshare-net", "--symlink", f"{_BASE}/etc", "/etc"]
-        options += ["--symlink", f"{_BASE}/sysroot/lib64", "/usr/lib64"]
         return _start_bubblewrap(options, "Namespaces")
 
     def start_builder(
@@ -180,13 +179,11 @@ def _workspace_options(hosts: str) -> list[str]:
         passwd.chmod(0o644)
     options = ["--bind", str(environment_home()), STORE, "--dir", "/home", "--dir", "/etc"]
     options += ["--ro-bind", str(passwd), "/etc/passwd", "--ro-bind-try", hosts, "/etc/hosts"]
-    options += ["--symlink", f"{_BASE}/etc/group", "/etc/group", "--dir", "/usr/lib64"]
+    options += ["--symlink", f"{_BASE}/etc/group", "/etc/group"]
     options += ["--dir", "/var", "--symlink", "/tmp", "/var/tmp"]
     processors = "/sys/devices/system/cpu"  # MongoDB's allocator cannot start without their number
     options += ["--dir", processors, "--ro-bind-try"]
     options += [f"{processors}/possible", f"{processors}/possible"]
-    for library in _SYSTEM_LIBRARIES:
-        options += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
     for capability in _FILE_CAPABILITIES:
         options += ["--cap-add", f"CAP_{capability}"]
     return options
@@ -202,13 +199,15 @@ def _start_bubblewrap(options: Sequence[str], isolation: str) -> Pipes:
     command += ["--cap-drop", "ALL"]
     for capability in _SUPERVISOR_CAPABILITIES:
         command += ["--cap-add", f"CAP_{capability}"]
-    for folder in ("/opt", "/usr", "/work", "/tmp"):
+    for folder in ("/opt", "/usr", "/usr/lib64", "/work", "/tmp"):
         command += ["--dir", folder]
     command += ["--ro-bind", str(home), MOUNT, "--proc", "/proc", "--dev", "/dev"]
     for link in ("/bin", "/usr/bin"):
         command += ["--symlink", f"{_BASE}/bin", link]
     for link in ("/lib", "/lib64", "/usr/lib"):
         command += ["--symlink", f"{_BASE}/sysroot/lib64", link]
+    for library in _SYSTEM_LIBRARIES:
+        command += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
     command += options
     command += ["--remount-ro", "/dev", "--remount-ro", "/"]
     command += supervisor_command(MOUNT, isolation)

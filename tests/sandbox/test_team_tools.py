@@ -6,6 +6,7 @@ import pytest
 
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.jobs import Job, Toolchain
+from pytest_ifevalcode.rules.ruff import RUFF
 from pytest_ifevalcode.sandbox.toolchains import BASE, TOOLS, install, toolchain_home
 from pytest_ifevalcode.sandbox.tools import tools_toolchain
 from tests.project import said
@@ -32,6 +33,11 @@ def test_a_wheel_runs_only_in_the_sandbox(sandbox, registry, tmp_path):
 
     assert printed(outcome) == "hello"
     assert not trace.exists()
+
+
+def test_a_compiled_tool_finds_the_systems_libraries_outside_a_repository(sandbox):
+    command = ["env", "-u", "LD_LIBRARY_PATH", "ruff", "--version"]
+    assert printed(sandbox.run(Job(command, [RUFF], tool=True))).startswith("ruff ")
 
 
 def test_a_package_with_no_wheel_is_not_built(registry):
