@@ -38,7 +38,7 @@ class TurnFormat:
         self._budget = budget
 
     def key(self, request: Request) -> str:
-        """Raises `Fault` if the task names an agent that is not known."""
+        """Return the cache key of a turn. Raises `Fault` if the task's agent is not known."""
         return _key(self._task(request), self._limits)
 
     def save(self, store: Store, request: Request, reply: Reply) -> None:
@@ -56,13 +56,13 @@ class TurnFormat:
         if last_finished:
             keys.append(_key(task, last_finished.limits))
         for key in keys:
-            reply = self._usable(_read(store, key))
+            reply = self._usable_reply(_read(store, key))
             if reply:
                 steps = tuple(self._budget.priced(step) for step in reply.transcript)
                 return replace(reply, transcript=steps)
         return None
 
-    def _usable(self, entry: _Entry | None) -> Reply | None:
+    def _usable_reply(self, entry: _Entry | None) -> Reply | None:
         if entry is None or not entry.limits.is_within(self._limits):
             return None
         reply = self._replies.from_entry(entry.reply)

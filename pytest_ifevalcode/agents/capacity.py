@@ -58,7 +58,7 @@ def cgroup_limits(root: Path) -> list[int]:
 
 
 def _memory_of_docker() -> int | None:
-    """The engine may be on another machine, or in a virtual one. None if it does not answer."""
+    """Ask Docker for its memory, as it may be on another machine. None if it does not answer."""
     import docker
     import docker.errors
     from docker.credentials.errors import StoreError

@@ -50,7 +50,7 @@ class AgentChooser:
         return guidance_cautions(self._agent, cases)
 
     def turn(self, request: Request) -> Turn:
-        """Raises `Fault` if the task cannot be run as asked."""
+        """Describe the agent's turn for a request. Raises `Fault` if it cannot be run as asked."""
         try:
             agent = self._agent or agent_named(self._benchmark.agent(request.case), self._own)
         except ValueError as error:

@@ -54,14 +54,14 @@ class Agent:
             conda += _NODE
         if self.pip:
             conda += _PYTHON
-        conda += self._pinned(self.conda)
+        conda += self._with_version(self.conda)
         if not (conda or self.files or self.setup):
             return None
         return Toolchain(
             f"agent-{self.name.partition(':')[0]}",
             conda=tuple(conda),
-            pip=self._pinned(self.pip),
-            npm=self._pinned(self.npm),
+            pip=self._with_version(self.pip),
+            npm=self._with_version(self.npm),
             files=tuple(self.files.items()),
             setup=f"[ ! -d commands ] || chmod +x commands/*\n{self.setup}",
         )
@@ -80,7 +80,7 @@ class Agent:
             return self
         return replace(self, command=f"PATH=$PATH:$agent/bin\n{self.command}")
 
-    def _pinned(self, packages: Sequence[str]) -> tuple[str, ...]:
+    def _with_version(self, packages: Sequence[str]) -> tuple[str, ...]:
         return tuple(package.replace("{version}", self.version) for package in packages)
 
 

@@ -79,7 +79,7 @@ def _language(row: Row) -> str:
     return language_in(row, "programming_language")
 
 
-def _listed(row: Row, field: str, kind: Any, described: str) -> Any:
+def _list_field(row: Row, field: str, kind: Any, described: str) -> Any:
     """Return a list, which an export may have turned into JSON text or a single value."""
     value = row.get(field, [])
     if isinstance(value, str):
@@ -92,14 +92,14 @@ def _listed(row: Row, field: str, kind: Any, described: str) -> Any:
 
 def _entry_points(row: Row) -> list[str]:
     row.require("entry_point")
-    names = _listed(row, "entry_point", list[str], "a list of names")
+    names = _list_field(row, "entry_point", list[str], "a list of names")
     return [name.strip() for name in names if name.strip()]
 
 
 def _instruction_types(row: Row) -> list[str]:
     """Return the categories. They are free text, so `code style` and `Code_Style` are one."""
     categories = set()
-    for entry in _listed(row, "instruction_types", list, "a list"):
+    for entry in _list_field(row, "instruction_types", list, "a list"):
         if entry:
             category = entry[0] if isinstance(entry, list) else entry
             categories.add(re.sub(r"[\s_-]+", " ", str(category)).strip().lower())

@@ -47,7 +47,7 @@ class OctoBench(Benchmark):
         return str(case.data["agent"])
 
     def scores(self, records: Sequence[Record]) -> Iterator[Score]:
-        """Each task weighs the same in both metrics, however long its checklist is."""
+        """Score one task, which weighs the same in both metrics however long its checklist is."""
         if not records or len(records) != records[0].case_checks["instruction"]:
             return
         passes = [record.verdict.passed for record in records]

@@ -9,7 +9,7 @@ from ..core.errors import ExitStatus, InputError
 from ..core.text import plural
 from ..data.rows import read_text
 from ..data.storage import replacing, require_writable
-from ..drafting import Drafted, LeftOut, as_yaml, described, draft_rules
+from ..drafting import Drafted, LeftOut, as_yaml, describe_left_out, draft_rules
 from ..engine.engine import Engine
 from ..guidance.finding import is_prose
 from ..guidance.guides import TOP_GUIDES, imports_in
@@ -42,7 +42,7 @@ def draft(engine: Engine, guide: Path) -> int:
     rules = [proposal.rule for proposal in proposals if isinstance(proposal, Drafted)]
     left_out = [proposal for proposal in proposals if isinstance(proposal, LeftOut)]
     for proposal in left_out:
-        say(f"Left out: {described(proposal)}")
+        say(f"Left out: {describe_left_out(proposal)}")
     if engine.grader:
         say(grader_usage(engine.grader.usage))
     if not rules:

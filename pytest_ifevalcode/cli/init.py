@@ -62,7 +62,7 @@ def init(folder: Path, model: str, api_base: str) -> int:
         model=model, api_base=api_base, agent=agent, agents=", ".join(AGENT_NAMES)
     )
     _write(folder / "evals/pytest.ini", settings.replace(" \n", "\n"))
-    recipes = _proposed(folder)
+    recipes = _likeliest_recipes(folder)
     own_rules = _own_rules(folder) if recipes else ""
     if not recipes:  # else they would be paid for in each gate, and no guidance reaches them
         _write(folder / "evals/samples.yaml", _template("samples.yaml"))
@@ -91,7 +91,7 @@ def init(folder: Path, model: str, api_base: str) -> int:
 def _agent(folder: Path) -> str:
     try:
         paths = project_in(folder).paths
-    except InputError:  # `_proposed` says why
+    except InputError:  # `_likeliest_recipes` says why
         return ""
     return agent_for(paths, AGENT_NAMES) or ""
 
@@ -138,7 +138,7 @@ def _keep_installable(folder: Path) -> None:
     print(f"{action} {path}, so that setuptools does not take evals/ for a package")
 
 
-def _proposed(folder: Path) -> list[Recipe]:
+def _likeliest_recipes(folder: Path) -> list[Recipe]:
     """Return the likeliest recipe for each language. `mine` tries the others too."""
     likeliest: dict[str, Recipe] = {}
     try:

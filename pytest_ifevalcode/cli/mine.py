@@ -57,7 +57,7 @@ _MODEL = ("model", "api_base", "param", "max_cost", "price", "cache_dir")
 )
 @workers_option
 @with_engine(*_MODEL, *SANDBOX)
-def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | None) -> int:
+def mine(engine: Engine, repository: Path, tools: Sequence[str], **fields: str | None) -> int:
     """Make samples from a repository's history.
 
     REPO is a git work tree. With --model, that model writes each prompt and reviews it.
@@ -70,7 +70,7 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **typed: str | 
     chosen = edited_defaults(file, repository)
     if tools:
         chosen["tools"] = list(tools)
-    chosen |= {name: value for name, value in typed.items() if value is not None}
+    chosen |= {name: value for name, value in fields.items() if value is not None}
     if is_shallow(repository):
         notify(f"{repository} is a shallow clone: 'git fetch --unshallow' gets more to mine")
 

@@ -119,7 +119,7 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
     left_out = []
     for proposal in proposals:
         if isinstance(proposal, LeftOut):
-            left_out.append(_comment(described(proposal)))
+            left_out.append(_comment(describe_left_out(proposal)))
             continue
         lines.append("")
         if any(proposal.rule == rule.name for rule in conduct.RULES):
@@ -133,7 +133,7 @@ def as_yaml(proposals: Sequence[Proposal], source: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def described(left_out: LeftOut) -> str:
+def describe_left_out(left_out: LeftOut) -> str:
     return f"{_cite(left_out.statement, 80)} ({left_out.why})"
 
 

@@ -11,7 +11,7 @@ from ..runs.run import Run
 from . import plan
 from .engine import Engine
 from .evaluation import Evaluation
-from .keywords import matching
+from .keywords import select_labels
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Ablation:
         self._engine = engine
         dataset = engine.load()
         labels = [item.label for item in plan.list_items(dataset.cases, 1)]
-        selected = {label.sample for label in matching(keywords, labels)}
+        selected = {label.sample for label in select_labels(keywords, labels)}
         cases = [case for case in dataset.cases if case.id in selected]
         self._dataset = replace(dataset, cases=cases)
         self._parts = _parts_by_name(self._dataset.cases)

@@ -29,12 +29,12 @@ class DraftProof:
         """Once one commit's dependencies have needed it, older commits' are likely to."""
 
     def proven(self, draft: SampleDraft, sandbox: Sandbox) -> SampleDraft:
-        """An old commit may not install as the newest does, so the other recipes are tried too."""
+        """Prove a draft with each recipe in turn, as an old commit may install in another way."""
         failed_setups = []
         missing_package = None
         for fields in ({}, *draft.fallbacks):
             try:
-                candidate, tests = self._installed(draft.with_fields(**fields), sandbox)
+                candidate, tests = self._run_setup(draft.with_fields(**fields), sandbox)
                 candidate, tests = self._without_leaks(candidate, tests, sandbox)
             except FatalFault:
                 raise
@@ -51,14 +51,14 @@ class DraftProof:
                 missing_package = dropped  # one more recipe may install it
         raise missing_package or failed_setups[0]
 
-    def _installed(
+    def _run_setup(
         self, draft: SampleDraft, sandbox: Sandbox
     ) -> tuple[SampleDraft, RepositoryTests]:
         """Run a draft's setup. It gets a compiler if a dependency turns out to have no wheel."""
         tools = draft.sample["tools"]
         may_add_compiler = bool(tools) and "gcc" not in tools
         if may_add_compiler and self._needs_compiler:
-            return self._installed(draft.with_fields(tools=[*tools, "gcc"]), sandbox)
+            return self._run_setup(draft.with_fields(tools=[*tools, "gcc"]), sandbox)
         tests = self._tests_of(draft)
         try:
             sandbox.run(Job(["true"], workspace=tests.workspace))
@@ -66,7 +66,7 @@ class DraftProof:
             if not may_add_compiler or not lacks_a_compiler(str(fault)):
                 raise
             self._needs_compiler = True
-            return self._installed(draft, sandbox)
+            return self._run_setup(draft, sandbox)
         return draft, tests
 
     def _without_leaks(

@@ -41,7 +41,7 @@ from .epochs import LaterEpochs, fixed_epochs, gate_chooses_draws
 from .estimate import Bill
 from .gate import Gate, GateResult
 from .judge import Assignment, Judging
-from .keywords import matching
+from .keywords import select_labels
 from .outputs import keep_workspace, require_safe_outputs
 from .plan import Item
 from .probes import ProbeQueue
@@ -155,7 +155,7 @@ class Evaluation:
             return bool(self.selected)
 
     def select_matching(self, keywords: str) -> None:
-        labels = matching(keywords, [item.label for item in self.items])
+        labels = select_labels(keywords, [item.label for item in self.items])
         self.select([label.position for label in labels])
 
     def _start_selection(self, items: list[Item]) -> None:

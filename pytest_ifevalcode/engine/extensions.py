@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from .. import hookspecs
-from ..benchmarks import available
+from ..benchmarks import all_benchmarks
 from ..core.errors import FatalFault, InputError
 from ..rules.catalog import RuleCatalog
 from ..rules.rule import Rule
@@ -36,7 +36,7 @@ class Extensions:
 
     @functools.cached_property
     def benchmarks(self) -> list[Benchmark]:
-        return available(self.catalog, _flatten(self._hook.pytest_ifevalcode_benchmarks()))
+        return all_benchmarks(self.catalog, _flatten(self._hook.pytest_ifevalcode_benchmarks()))
 
     @functools.cached_property
     def agents(self) -> "list[Agent]":

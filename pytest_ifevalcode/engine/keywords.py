@@ -46,7 +46,7 @@ def exact(expression: str, labels: Iterable[Label]) -> str:
     return _WORD.sub(rewrite, expression)
 
 
-def matching(expression: str, labels: Sequence[Label]) -> list[Label]:
+def select_labels(expression: str, labels: Sequence[Label]) -> list[Label]:
     """The labels that pytest would select with this expression."""
     if not expression.strip():
         return list(labels)

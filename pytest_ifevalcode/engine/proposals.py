@@ -22,7 +22,7 @@ from ..repos.mining.excerpts import (
     lacks_a_compiler,
     without_colour,
 )
-from ..repos.mining.history import Commit, runnable
+from ..repos.mining.history import Commit, runnable_tests
 from ..repos.mining.inline_tests import may_hold_tests
 from ..repos.mining.pruning import tests_in, without_tests
 from ..repos.mining.sample_file import as_yaml
@@ -109,7 +109,8 @@ def _recent_tests(commits: Sequence[Commit], snapshot: Snapshot) -> list[str]:
     paths: dict[str, str] = {}
     for commit in commits:
         if not plainly_unfit(commit):
-            for path in (*runnable(commit.possible_tests), *filter(may_hold_tests, commit.paths)):
+            runnable = runnable_tests(commit.possible_tests)
+            for path in (*runnable, *filter(may_hold_tests, commit.paths)):
                 paths[path] = family_of(language_among([path]))
     tests = [path for path in paths if _holds_tests(path, text_of(snapshot.read(path)))]
     if not tests:
@@ -127,7 +128,7 @@ def _holds_tests(path: str, text: str) -> bool:
     return bool(declared_tests(path, text)) if may_hold_tests(path) else reads_like_test(path, text)
 
 
-def _shortened(tests: Sequence[str], bare: Workspace) -> Snapshot:
+def _first_tests(tests: Sequence[str], bare: Workspace) -> Snapshot:
     """Cut long Python files to their first tests. Other languages' cuts are not sure to parse."""
     files = {}
     for path in tests:
@@ -143,7 +144,8 @@ def _try(
 ) -> _Failure | None:
     fields = {"tools": list(recipe.tools), "setup": recipe.setup, "services": list(recipe.services)}
     workspace = replace(bare, environment=environment_of(Row(fields, "the proposal")))
-    suite = Suite(recipe.command(tests), recipe.report or None, _shortened(tests, bare), workspace)
+    shortened = _first_tests(tests, bare)
+    suite = Suite(recipe.command(tests), recipe.report or None, shortened, workspace)
     try:
         trial = run_tests(suite, {}, sandbox)
     except FatalFault:

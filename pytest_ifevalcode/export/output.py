@@ -45,13 +45,13 @@ def draw_suffix(variant: str, epoch: int) -> str:
     return f"{suffix}.epoch{epoch}" if epoch > 1 else suffix
 
 
-def described(key: ConversationKey) -> str:
+def describe_key(key: ConversationKey) -> str:
     sample, variant, epoch = key
     name = f"{sample} ({variant})" if variant else sample
     return f"{name}, epoch {epoch}" if epoch > 1 else name
 
 
-def unfinished(run: Run) -> list[str]:
+def describe_gaps(run: Run) -> list[str]:
     """Say what a run lacks altogether. An item with an error may still have a reply to export."""
     gaps = list(run.unfinished)
     if len(run.records) < run.selected:

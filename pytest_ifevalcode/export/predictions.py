@@ -16,7 +16,7 @@ from ..core.verifier import FileChange
 from ..data.storage import replacing
 from ..runs.run import ConversationKey, Run, conversation_key
 from ..samples.loading import Dataset
-from .output import Exported, described, draw_suffix, require_new, unfinished
+from .output import Exported, describe_gaps, describe_key, draw_suffix, require_new
 from .patches import as_patch, is_whole, with_git_headers
 
 _REFUSALS = (Reason.NO_CODE, Reason.EDIT_DOES_NOT_APPLY)
@@ -30,7 +30,7 @@ def write_predictions(run: Run, path: Path, load_dataset: Callable[[], Dataset])
     attempts = _attempts(run)
     if not attempts:
         raise InputError(f"{run.path}: none of its samples edits a repository, so it has no patch")
-    exported = Exported(gaps=unfinished(run))
+    exported = Exported(gaps=describe_gaps(run))
     model = _model_name(run)
     files = defaultdict(list)
     for key, records in attempts.items():
@@ -38,7 +38,7 @@ def write_predictions(run: Run, path: Path, load_dataset: Callable[[], Dataset])
         try:
             patch = _patch_of(records, load_dataset)
         except (Fault, InputError) as error:
-            exported.gaps.append(f"{described(key)} is left out: {error}")
+            exported.gaps.append(f"{describe_key(key)} is left out: {error}")
             continue
         file = path.with_stem(path.stem + draw_suffix(variant, epoch))
         prediction = {"instance_id": sample, "model_name_or_path": model, "model_patch": patch}

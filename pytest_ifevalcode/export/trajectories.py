@@ -15,7 +15,7 @@ from ..core.steps import Step, ToolCall
 from ..core.text import plural
 from ..runs.conversations import repeated_messages
 from ..runs.run import Run, conversation_key
-from .output import Exported, described, draw_suffix, new_folder, safe_name, unfinished
+from .output import Exported, describe_gaps, describe_key, draw_suffix, new_folder, safe_name
 
 Json = dict[str, Any]
 
@@ -31,7 +31,7 @@ def write_trajectories(run: Run, path: Path) -> Exported:
     for record in run.records:
         attempts[conversation_key(record)].append(record)
 
-    exported = Exported(gaps=unfinished(run))
+    exported = Exported(gaps=describe_gaps(run))
     with new_folder(path) as folder:
         for key, records in attempts.items():
             if key in conversations:
@@ -43,7 +43,7 @@ def write_trajectories(run: Run, path: Path) -> Exported:
                 _write(folder / f"{name}.json", trajectory)
             elif records[0].verdict.status != "skipped":
                 cause = f"it has no answer. {records[0].verdict.detail}".strip()
-                exported.gaps.append(f"{described(key)} is left out: {cause}")
+                exported.gaps.append(f"{describe_key(key)} is left out: {cause}")
     exported.lines.append(f"{path}: {plural(len(conversations), 'trajectory file')}.")
     return exported
 

@@ -15,7 +15,7 @@ from ..core.snapshots import Snapshot, TreeEntry
 from ..data.rows import read_text
 from ..repos.checkouts import take
 from .finding import Finder, is_document, is_prose, with_references
-from .work_tree import FileTree, amended, work_tree
+from .work_tree import FileTree, amend_tree, work_tree
 
 Secrets = Callable[[Collection[str]], Collection[str]]
 """Picks from a repository's paths those that no model may see, such as hidden tests."""
@@ -94,7 +94,7 @@ class GuidanceChooser:
 
     def _source_from(self, whole: FileTree, secret: Collection[str] = ()) -> _Source:
         """Find the guidance in a tree, without its secret files and with any guide swapped in."""
-        tree = amended(whole, dict.fromkeys(secret) | self._swapped)
+        tree = amend_tree(whole, dict.fromkeys(secret) | self._swapped)
         paths = with_references(self._finder.named_in(tree), tree)
         entries = {path: tree[path] for path in paths}
         return _Source(tree, Snapshot.of(entries))
@@ -111,7 +111,7 @@ class GuidanceChooser:
         by_name = self._finder.named_in(commit)
         present = source.guidance.entries
         referred_to = with_references(by_name, commit)
-        referred_to |= with_references(present, amended(commit, present))
+        referred_to |= with_references(present, amend_tree(commit, present))
         deleted = {path for path in referred_to if path not in source.tree and is_prose(path)}
         return by_name | {path for path in deleted if not _PROJECT_DOCUMENT.fullmatch(path)}
 

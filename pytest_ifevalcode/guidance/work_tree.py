@@ -51,7 +51,7 @@ def work_tree(folder: Path) -> FileTree:
     return _LazyTree(present, functools.partial(entry_now, folder))
 
 
-def amended(tree: FileTree, changes: Mapping[str, TreeEntry | None]) -> FileTree:
+def amend_tree(tree: FileTree, changes: Mapping[str, TreeEntry | None]) -> FileTree:
     """Return the tree with some files put in or, for None, taken out."""
     paths = [path for path in tree if path not in changes]
     paths += [path for path in changes if changes[path]]

@@ -161,7 +161,7 @@ class Broker:
             if len(conversation.exchanges) >= turn:
                 return conversation.exchanges[:turn]
             # A copy, since a shared exception would gather the tracebacks of all its callers.
-            raise copy.copy(conversation.fault or _ended())
+            raise copy.copy(conversation.fault or _run_ended_fault())
 
     def withhold(self, case: Case, fault: Fault) -> None:
         """Buy nothing for this sample: each reply that is not in the cache raises `fault`."""
@@ -187,7 +187,7 @@ class Broker:
             for conversation in self._conversations.values():
                 conversation.wake_waiters()
         if self._fetcher:
-            self._fetcher.close(_ended(), grace)
+            self._fetcher.close(_run_ended_fault(), grace)
 
     @property
     def usage(self) -> Usage:
@@ -322,5 +322,5 @@ class Broker:
                     return call
 
 
-def _ended() -> FatalFault:
+def _run_ended_fault() -> FatalFault:
     return FatalFault("the run ended before this reply was fetched")

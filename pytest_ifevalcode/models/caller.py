@@ -30,7 +30,7 @@ class Caller:
     def __init__(
         self, model: ModelSettings, limits: CallSettings, timed_out: type[Fault] = Unanswered
     ) -> None:
-        """`timed_out` is raised for a call that is given up on, and so decides on a retry."""
+        """`timed_out` is the fault for a call that takes too long. Its class decides on a retry."""
         self.limits = limits
         self.budget = Budget(model, limits)
         self.throttle = Throttle(limits.max_connections, self.budget)
@@ -182,7 +182,7 @@ class ModelSource(Caller):
 def _delay(failure: Transient, attempts: int) -> float:
     if failure.retry_after is not None:
         return failure.retry_after + random.uniform(0, FIRST_DELAY / 2)
-    delay = FIRST_DELAY * 2.0 ** min(attempts - 1, 20)
+    delay = FIRST_DELAY * 2.0 ** min(attempts - 1, 20)  # a higher power could overflow
     if isinstance(failure, RateLimited):
         delay *= 4  # rates are mostly counted by the minute, which the default attempts outlast
     return min(_LONGEST_DELAY, delay) * random.uniform(1, 1.5)

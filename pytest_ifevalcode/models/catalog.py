@@ -13,7 +13,7 @@ from typing import Any
 from ..core.replies import Reply
 from ..core.steps import Step
 
-# Their replies state a cost, or the model behind a deployment's name.
+# Providers whose replies state a cost, or the model behind a deployment's name.
 _PRICED_BY_REPLY = {"openrouter", "azure", "azure_ai", "litellm_proxy"}
 # Parts of a name that choose one of the provider's APIs.
 _ROUTES = ("responses/", "converse/", "invoke/")

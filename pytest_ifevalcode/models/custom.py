@@ -32,7 +32,7 @@ class HookProvider(Provider):
         try:
             result: object = self._complete(request)
             if inspect.isawaitable(result):
-                result = self._awaited(result)
+                result = self._await_reply(result)
         except TimeoutError as error:
             raise Rejected(f"the model timed out: {self._redactor.error(repr(error))}") from None
         except Fault as fault:
@@ -48,7 +48,7 @@ class HookProvider(Provider):
         require_no_echo(self._redactor, reply)
         return reply
 
-    def _awaited(self, pending: Awaitable[object]) -> object:
+    def _await_reply(self, pending: Awaitable[object]) -> object:
         """Await a reply on one shared loop, since an async client is bound to its first loop."""
         with self._lock:
             if self._loop is None:

@@ -149,7 +149,7 @@ def _is_litellm_imported() -> bool:
 
 
 def _is_set_up_as_usual(model: ModelSettings, provider: str) -> bool:
-    """Only litellm knows which other variables count, and whether a missing key matters."""
+    """Tell whether a key is set, and no unusual variable, which only litellm would understand."""
     if not _key_headers(provider):
         return False
     usual = {os.environ.get(f"{provider.upper()}_API_BASE")}

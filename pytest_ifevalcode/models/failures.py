@@ -202,7 +202,7 @@ class Failure:
         if self.lacks_key or status == 401:
             return FatalFault(f"the key is missing or was refused (401): {message}")
         if status is None:
-            return self._unanswered(message)
+            return self._fault_without_answer(message)
         message = f"HTTP {status}: {message}"
         if status in (402, 403, 404, 405, 407) or self._codes & _FATAL_CODES:
             return FatalFault(message)
@@ -232,7 +232,7 @@ class Failure:
                     return True
         return False
 
-    def _unanswered(self, message: str) -> Fault:
+    def _fault_without_answer(self, message: str) -> Fault:
         if "LLM Provider NOT provided" in self.text:
             return FatalFault(
                 "the model's name has no provider that litellm knows; write PROVIDER/MODEL, "

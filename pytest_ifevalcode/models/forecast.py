@@ -158,9 +158,9 @@ class Forecast:
     def _cost_between(self, cheap: Sequence[Reply], dear: Sequence[Reply]) -> Span | None:
         price = self._price
         if price:
-            least = math.fsum(price.cost(reply) for reply in cheap)
-            most = math.fsum(price.cost(reply) for reply in dear)
-            return Span(least, most)
+            lowest = math.fsum(price.cost(reply) for reply in cheap)
+            highest = math.fsum(price.cost(reply) for reply in dear)
+            return Span(lowest, highest)
         costs = [reply.cost for reply in dear if reply.cost is not None]  # as a provider stated
         if len(costs) < len(dear) or not self._is_same_model:
             return None

@@ -49,7 +49,7 @@ class Gateway:
         self._litellm = litellm
 
     def complete(self, **arguments: Any) -> Translation:
-        # Its own retries ignore Retry-After, and repeat a 401.
+        # litellm's own retries ignore Retry-After, and repeat a 401.
         response = self._litellm.completion(max_retries=0, **arguments)
         try:
             cost = self._litellm.completion_cost(response, model=arguments["model"])

@@ -154,5 +154,5 @@ def _objection(reply: Reply, read: Callable[[str], object]) -> str:
 
 def _with_objection(messages: Sequence[Message], objection: str) -> list[Message]:
     *earlier, last = messages
-    again = f"\n\nYour last answer could not be used: {objection}. Answer again, in full."
-    return [*earlier, {**last, "content": last["content"] + again}]
+    correction = f"\n\nYour last answer could not be used: {objection}. Answer again, in full."
+    return [*earlier, {**last, "content": last["content"] + correction}]

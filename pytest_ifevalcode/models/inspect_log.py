@@ -25,7 +25,7 @@ def replies(log: Row, path: Path) -> Iterator[tuple[str, SavedReply]]:
     if not isinstance(samples, list):
         raise log.error("the field 'samples' must be a list")
     for position, entry in enumerate(samples, 1):
-        yield from _saved(make_row(entry, f"{path}, entry {position} of 'samples'"))
+        yield from _saved_replies_of(make_row(entry, f"{path}, entry {position} of 'samples'"))
 
 
 def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
@@ -47,12 +47,12 @@ def archived_replies(path: Path) -> Iterator[tuple[str, SavedReply]]:
                     where = f"{path}, {name}"
                     if member.file_size > MAX_ROW_CHARACTERS:
                         raise InputError(f"{where}: it has over {MAX_ROW_CHARACTERS:,} bytes")
-                    yield from _saved(make_row(json.loads(archive.read(member)), where))
+                    yield from _saved_replies_of(make_row(json.loads(archive.read(member)), where))
     except (*_DAMAGE, zipfile.BadZipFile, ZstdError) as error:
         raise InputError(f"{where}: it cannot be read as a log of Inspect: {error}") from None
 
 
-def _saved(sample: Row) -> Iterator[tuple[str, SavedReply]]:
+def _saved_replies_of(sample: Row) -> Iterator[tuple[str, SavedReply]]:
     epoch = sample.get("epoch", 1)
     if type(epoch) is not int or epoch < 1:
         raise sample.error(f"the field 'epoch' must be a whole number from 1, not {epoch!r}")
@@ -77,7 +77,7 @@ def _reply(sample: Row) -> Reply | None:
     content = choice["message"]["content"]
     if isinstance(content, str):
         content = [{"type": "text", "text": content}]
-    texts = [_resolved(part["text"], sample) for part in content if part["type"] == "text"]
+    texts = [_full_text(part["text"], sample) for part in content if part["type"] == "text"]
     return Reply(
         "\n".join(texts),
         truncated=stop in ("max_tokens", "model_length"),
@@ -86,7 +86,7 @@ def _reply(sample: Row) -> Reply | None:
     )
 
 
-def _resolved(text: str, sample: Row) -> str:
+def _full_text(text: str, sample: Row) -> str:
     """Put back a long text that Inspect has moved to the sample's attachments."""
     if not text.startswith(_ATTACHMENT):
         return text

@@ -68,18 +68,18 @@ def _name_of(rule: Entry) -> str:
 
 def _python_rules(project: Project) -> Iterator[Entry]:
     if _uses(project, "ruff"):
-        tools = [_pinned(project, "ruff")]
+        tools = [_pinned_version(project, "ruff")]
         yield {"ruff-check": {"tools": tools}}
         scripts = "\n".join(project.text(path) for path in _SCRIPTS)
         if re.search(r"""ruff["', .-]+format""", scripts):
             yield usual_command("ruff-format", tools)
     for name in ("black", "isort", "flake8"):
         if _uses(project, name):
-            yield usual_command(name, [_pinned(project, name)])
+            yield usual_command(name, [_pinned_version(project, name)])
     settings = "\n".join(project.text(path) for path in (*_OWN_FILES["mypy"], *_INI_FILES))
     has_plugins = re.search(r"(?m)^plugins *=", settings) or "plugins" in _table(project, "mypy")
     if _uses(project, "mypy") and not has_plugins:  # which need the project's own environment
-        yield {"mypy": {"tools": [_pinned(project, "mypy")], "args": _WITHOUT_DEPENDENCIES}}
+        yield {"mypy": {"tools": [_pinned_version(project, "mypy")], "args": _WITHOUT_DEPENDENCIES}}
 
 
 def _table(project: Project, tool: str) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def _uses(project: Project, tool: str) -> bool:
     return bool(has_own_file or has_section or has_hook or _table(project, tool))
 
 
-def _pinned(project: Project, tool: str) -> str:
+def _pinned_version(project: Project, tool: str) -> str:
     """Return the version that the project locks or its hook runs, or else conda-forge's newest."""
     version = r"(\d+(?:\.\d+)+)"
     places = [(lock, rf'name = "{tool}"\s+version = "{version}"') for lock in _LOCKS]

@@ -93,7 +93,7 @@ def _job(
     return Job(command, [ruff], files, code, tool=True, kept_output=_KEPT_BYTES)
 
 
-def selecting(codes: str, *, preview: bool) -> str:
+def config_selecting(codes: str, *, preview: bool) -> str:
     """Write the pyproject.toml that turns on only these rules, such as `E,F`."""
     return f"[tool.ruff]\npreview = {_inline(preview)}\nlint.select = {_inline(codes.split(','))}\n"
 
@@ -103,11 +103,11 @@ def _codes(select: Sequence[str]) -> str:
 
 
 def _verify_selection(answer: Answer, select: Sequence[str], preview: bool) -> list[Finding]:
-    return run_ruff(RUFF, answer, selecting(_codes(select), preview=preview))
+    return run_ruff(RUFF, answer, config_selecting(_codes(select), preview=preview))
 
 
 def _state_selection(select: Sequence[str], preview: bool) -> str:
-    """Raises ValueError for a misspelt code. Ruff itself, in the probe, has the last word."""
+    """Word the rule, or raise ValueError for a misspelt code. The probe lets Ruff check too."""
     prefixes: set[str] = set()
     for code in (resources.files(__package__) / "ruff-codes.txt").read_text("ascii").split():
         prefixes.update(itertools.accumulate(code))

@@ -13,7 +13,7 @@ from ..core.verifier import Context, Submission
 from ..languages.proof import driver, tool_fault
 from .edit import Edit
 from .findings import Finding
-from .ruff import run_ruff, selecting
+from .ruff import config_selecting, run_ruff
 from .rule import Answer, Rule
 from .verdicts import require_sound
 from .verifier import FilesVerifier, find_in_files
@@ -71,7 +71,7 @@ def _ruff(
     """Make an instruction that Ruff checks. Its parameter, if any, is the value of `setting`."""
 
     def verify(answer: Answer, **values: Any) -> list[Finding]:
-        pyproject = selecting(codes, preview=codes in _PREVIEW)
+        pyproject = config_selecting(codes, preview=codes in _PREVIEW)
         for value in values.values():
             pyproject += f"{setting} = {json.dumps(value)}\n"
         return run_ruff(RUFF, answer, pyproject)

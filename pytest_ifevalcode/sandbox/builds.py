@@ -52,6 +52,7 @@ class Build:
     inputs: dict[str, TreeEntry] = field(default_factory=dict)
     """The files that the setup opened, besides the manifests."""
     listed: list[str] = field(default_factory=list)
+    """The folders whose entries it listed."""
     read_tag: bool = False
     made: list[str] = field(default_factory=list)
     """The files and folders that it added to the workspace."""
@@ -206,7 +207,7 @@ class Builds:
     def _load(
         self, key: str, name: str, snapshot: Snapshot, setup: str, origin: str
     ) -> Build | None:
-        for build in _recorded(key, name, failed_since=self._started):
+        for build in _recorded_builds(key, name, failed_since=self._started):
             if build.only_for not in ("", origin):
                 continue
             fits = build.name == name or build.serves(snapshot, setup)
@@ -256,10 +257,10 @@ class Builds:
             with replacing(latest) as file:
                 file.write(name)
         only_for = workspace.origin if answer["borrowed"] else ""
-        return _traced(Build(name, snapshot, failure=failure, only_for=only_for), setup, answer)
+        return _with_trace(Build(name, snapshot, failure=failure, only_for=only_for), setup, answer)
 
 
-def _traced(build: Build, setup: str, answer: Json) -> Build:
+def _with_trace(build: Build, setup: str, answer: Json) -> Build:
     """Add to a new build what its setup was seen to read and make."""
     snapshot = build.snapshot
     inputs = {}
@@ -307,7 +308,7 @@ def _failure(setup: str, answer: Json, access: SetupAccess) -> str:
     return "\n".join(lines)
 
 
-def _recorded(key: str, first: str, failed_since: float) -> Iterator[Build]:
+def _recorded_builds(key: str, first: str, failed_since: float) -> Iterator[Build]:
     """Yield an environment's recorded builds, `first` before the rest, less earlier failures."""
     paths = environment_home().glob(f"{key}-*.json")
     for path in sorted(paths, key=lambda path: (path.stem != first, path)):

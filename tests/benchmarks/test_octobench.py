@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ifevalcode.benchmarks import available
+from pytest_ifevalcode.benchmarks import all_benchmarks
 from pytest_ifevalcode.benchmarks.octobench import OctoBench
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.errors import InputError
@@ -49,7 +49,7 @@ def task(id="note", **fields):
 def loaded(path):
     catalog = RuleCatalog()
     settings = Settings.of(dataset=str(path), grader="openai/grader")
-    return load(settings, available(catalog), catalog)
+    return load(settings, all_benchmarks(catalog), catalog)
 
 
 def test_the_real_tasks(shared_data):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ifevalcode.benchmarks import available
+from pytest_ifevalcode.benchmarks import all_benchmarks
 from pytest_ifevalcode.benchmarks.swe_bench import SweBench
 from pytest_ifevalcode.benchmarks.swe_bench.harness import Grading, grade
 from pytest_ifevalcode.benchmarks.swe_bench.instances import instance_in
@@ -76,7 +76,7 @@ def clones(tmp_path_factory):
 
 def loaded(path, **settings):
     catalog = RuleCatalog()
-    return load(Settings.of(dataset=str(path), **settings), available(catalog), catalog)
+    return load(Settings.of(dataset=str(path), **settings), all_benchmarks(catalog), catalog)
 
 
 def test_predictions_get_the_verdicts_of_swe_bench(project, clones):

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_ifevalcode.core.errors import InputError
-from pytest_ifevalcode.engine.keywords import matching
+from pytest_ifevalcode.engine.keywords import select_labels
 from pytest_ifevalcode.engine.plan import Label
 
 LABELS = [
@@ -27,10 +27,10 @@ LABELS = [
     ],
 )
 def test_expressions(expression, positions):
-    assert [label.position for label in matching(expression, LABELS)] == positions
+    assert [label.position for label in select_labels(expression, LABELS)] == positions
 
 
 @pytest.mark.parametrize("expression", ["java python", "total loops", "java and", "(java"])
 def test_a_malformed_expression_is_refused(expression):
     with pytest.raises(InputError, match="-k"):
-        matching(expression, LABELS)
+        select_labels(expression, LABELS)

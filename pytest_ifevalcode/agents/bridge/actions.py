@@ -64,12 +64,12 @@ def _command(fields: dict[str, Any]) -> str | None:
 def _commands_in_javascript(script: str) -> Iterator[str]:
     """Yield the commands and patches in a script, which is how newer models call codex's tools."""
     for string in _JAVASCRIPT_STRING.finditer(_JAVASCRIPT_COMMENT.sub("", script)):
-        text = _ESCAPE.sub(_unescaped, string["text"])
+        text = _ESCAPE.sub(_unescape, string["text"])
         if string["key"]:
             yield text
         elif patched_files(text):
             yield shlex.join(["apply_patch", text])
 
 
-def _unescaped(escape: re.Match[str]) -> str:
+def _unescape(escape: re.Match[str]) -> str:
     return {"n": "\n", "t": "\t"}.get(escape["letter"], escape["letter"])

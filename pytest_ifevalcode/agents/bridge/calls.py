@@ -17,7 +17,7 @@ from .protocols.common import EVENT_STREAM, Json, Route
 
 # Whatever its protocol, a request may name these to a provider, a router or a litellm proxy.
 _OUTSIDE_FIELDS = (
-    # They choose another model, server or key.
+    # These fields choose another model, server or key.
     "models",
     "fallbacks",
     "context_window_fallbacks",
@@ -37,7 +37,7 @@ _OUTSIDE_FIELDS = (
     "extra_query",
     "mock_response",
     "mock_tool_calls",
-    # They have the provider search, connect or run something.
+    # These fields have the provider search, connect or run something.
     "web_search_options",
     "search_parameters",
     "data_sources",
@@ -45,7 +45,7 @@ _OUTSIDE_FIELDS = (
     "mcp_servers",
     "container",
     "background",
-    # They make a call cost more than one answer at the model's price.
+    # These fields make a call cost more than one answer at the model's price.
     "n",
     "best_of",
     "service_tier",

@@ -77,11 +77,11 @@ class PassThrough:
         wire = self._connection.client.post(url, self._headers(call), request)
         redactor = self._connection.redactor.knowing(wire.sent_headers)
         if wire.error or wire.is_error:
-            return self._failed(call, request, Failure(wire, call.messages), wire, redactor)
-        whole = wire.body or self._assembled(wire)
+            return self._handle_failure(call, request, Failure(wire, call.messages), wire, redactor)
+        whole = wire.body or self._assemble_answer(wire)
         if whole.get("error") and not ChatResponse(whole, {}).is_garbled:
             failure = Failure.within_answer(whole["error"], call.messages)
-            return self._failed(call, request, failure, wire, redactor)
+            return self._handle_failure(call, request, failure, wire, redactor)
         answered = self._read(call, whole, wire, redactor)
         self._accepted.update(request)
         self._connection.spoken.add(self._dialect.NAME)
@@ -116,7 +116,7 @@ class PassThrough:
                 headers[name.lower()] = str(value)
         return headers
 
-    def _assembled(self, wire: HttpExchange) -> Json:
+    def _assemble_answer(self, wire: HttpExchange) -> Json:
         """Return the whole answer that a streamed response makes."""
         events = read_events(wire.text)
         if not events:
@@ -165,7 +165,7 @@ class PassThrough:
             return listed_cost(f"azure/{whole.get('model')}", usage)
         return cost
 
-    def _failed(
+    def _handle_failure(
         self,
         call: AgentCall,
         request: Json,
@@ -176,19 +176,19 @@ class PassThrough:
         """Raise the fault, unless the error stands for an answer, as a refusal does."""
         message = redactor.error(failure.text)
         if failure.reply:
-            return Answered(failure.reply, [], _redacted(wire, redactor))
+            return Answered(failure.reply, [], _redacted_error(wire, redactor))
         if failure.too_long:
             is_marked = any(mark in wire.text for mark in self._dialect.OVERFLOW_MARKS)
             overflow = call.overflow(message)
             if is_marked and wire.response.status_code == overflow.response.status:
-                raise Overflow(message, _redacted(wire, redactor))
+                raise Overflow(message, _redacted_error(wire, redactor))
             raise overflow
         self._adjust(request, failure, message)
         if self._shows_lack_of_protocol(failure):
             raise NotSpoken
         fault = failure.fault(message)
         if isinstance(fault, Rejected):
-            raise TurnedDown(str(fault), _redacted(wire, redactor))
+            raise TurnedDown(str(fault), _redacted_error(wire, redactor))
         raise fault
 
     def _adjust(self, request: Json, failure: Failure, message: str) -> None:
@@ -265,7 +265,7 @@ def _as_received(wire: HttpExchange) -> Response:
     return Response(wire.response.status_code, wire.response.content, content_type, headers=headers)
 
 
-def _redacted(wire: HttpExchange, redactor: Redactor) -> Response:
+def _redacted_error(wire: HttpExchange, redactor: Redactor) -> Response:
     """A provider's error, which may quote the key, as the agent may see it."""
     response = _as_received(wire)
     text = wire.text

@@ -22,6 +22,8 @@ _PROVIDER_STATE = ("thought_signatures",)
 _CALL_STATE = ("provider_specific_fields", "extra_content")
 _ID_FOR_ANY_PROTOCOL = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _CACHE_MARK = {"type": "ephemeral"}
+_MEDIUM_EFFORT_TOKENS = 5_000
+_HIGH_EFFORT_TOKENS = 10_000
 
 
 class Translator:
@@ -43,19 +45,19 @@ class Translator:
 
     def attempt(self, call: AgentCall) -> Answered:
         """Ask the model once. Raises what `Caller` needs to decide on another try."""
-        offer = vetting.tools(call.chat)
-        messages = [self._restored(message) for message in call.messages]
+        tool_fields = vetting.tools(call.chat)
+        messages = [self._restore_state(message) for message in call.messages]
         messages = _with_one_system_message(messages)
         preferences = vetting.preferences(call.chat)
         if self._is_claude:
             _mark_for_cache(messages, call.tools)
             _choose_thinking_or_effort(preferences)
         else:
-            _remove_cache_marks([*messages, *offer.get("tools", ())])
+            _remove_cache_marks([*messages, *tool_fields.get("tools", ())])
             _thinking_as_effort(preferences)
         try:
             completion = self._client.converse(
-                messages, {**offer, **self._parameters}, preferences, self._refused
+                messages, {**tool_fields, **self._parameters}, preferences, self._refused
             )
         except TooLong as fault:
             raise call.overflow(str(fault)) from None
@@ -69,7 +71,7 @@ class Translator:
         """The message that the agent gets. The rest of the model's message is remembered."""
         calls = vetting.tool_calls(models_message)
         for call, original in zip(calls, objects(models_message.get("tool_calls")), strict=True):
-            kept = {"id": call["id"], **_present(original, _CALL_STATE)}
+            kept = {"id": call["id"], **_pick(original, _CALL_STATE)}
             if call["id"] in self._calls or not _ID_FOR_ANY_PROTOCOL.fullmatch(call["id"]):
                 call["id"] = f"call_{uuid.uuid4().hex}"
             self._calls[call["id"]] = kept
@@ -85,7 +87,7 @@ class Translator:
         self._states[_answer_key(message)] = _state_of(models_message)
         return message
 
-    def _restored(self, agents_message: Json) -> Json:
+    def _restore_state(self, agents_message: Json) -> Json:
         """A message of the agent's request, with what the model had sent in it."""
         message = copy.deepcopy(agents_message)
         if message.get("tool_call_id") in self._calls:
@@ -109,8 +111,8 @@ def _answer_key(message: Json) -> str:
 
 def _state_of(message: Json) -> Json:
     provider_fields = message.get("provider_specific_fields")
-    state = _present(provider_fields, _MESSAGE_STATE) | _present(message, _MESSAGE_STATE)
-    signatures = _present(provider_fields, _PROVIDER_STATE)
+    state = _pick(provider_fields, _MESSAGE_STATE) | _pick(message, _MESSAGE_STATE)
+    signatures = _pick(provider_fields, _PROVIDER_STATE)
     if signatures:
         state["provider_specific_fields"] = signatures
     if "thinking_blocks" in state:
@@ -118,7 +120,7 @@ def _state_of(message: Json) -> Json:
     return {name: value for name, value in state.items() if value}
 
 
-def _present(fields: Any, names: tuple[str, ...]) -> Json:
+def _pick(fields: Any, names: tuple[str, ...]) -> Json:
     return {name: fields[name] for name in names if dig(fields, name)}
 
 
@@ -140,8 +142,8 @@ def _with_one_system_message(messages: list[Json]) -> list[Json]:
 def _mark_for_cache(messages: list[Json], tools: list[Json]) -> None:
     """Add cache marks, or Claude charges in full for the whole conversation at each call.
 
-    It takes four at most, so none is added to those of an agent that sets its own. One goes where
-    this request ends, one where the last one did, and one after the system prompt.
+    Claude takes four at most, so none is added if the agent sets its own. One goes where this
+    request ends, one where the last one did, and one after the system prompt.
     """
     if any("cache_control" in holder for holder in _mark_holders([*messages, *tools])):
         return
@@ -198,10 +200,10 @@ def _thinking_as_effort(preferences: Json) -> None:
         preferences["reasoning_effort"] = "high"
     if thinking.get("type") not in ("enabled", "adaptive") or "reasoning_effort" in preferences:
         return
-    budget = thinking.get("budget_tokens", 5_000)
-    if budget >= 10_000:
+    budget = thinking.get("budget_tokens", _MEDIUM_EFFORT_TOKENS)
+    if budget >= _HIGH_EFFORT_TOKENS:
         preferences["reasoning_effort"] = "high"
-    elif budget >= 5_000:
+    elif budget >= _MEDIUM_EFFORT_TOKENS:
         preferences["reasoning_effort"] = "medium"
     else:
         preferences["reasoning_effort"] = "low"

@@ -15,7 +15,7 @@ from ...samples.odd_rows import row_by_row
 from . import metrics, prompts
 from .judging import TurnTests
 from .metrics import SINGLE_TURN
-from .parsing import parsed
+from .parsing import try_parse
 from .problems import Problem, SampleNames, read_problem, subproblem_rows
 from .references import join_modules, references
 
@@ -91,7 +91,7 @@ class CodeFlow(Benchmark):
 
 def _reply(generated: str) -> Reply:
     """Put a fence around bare code, which is what the authors usually save."""
-    if generated.strip() and parsed(generated):
+    if generated.strip() and try_parse(generated):
         return Reply(fenced(generated, "python"))
     return Reply(generated)
 

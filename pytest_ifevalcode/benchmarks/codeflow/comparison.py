@@ -46,7 +46,7 @@ def failure_of(style: Style, test: TurnTest, expected: object, ending: Event) ->
     else:
         try:
             value = _decode(ending["result"])
-            got = _shown(value)
+            got = _safe_repr(value)
             is_right = _same(value, _decode(expected))
         except (ValueError, TypeError, ZeroDivisionError, RecursionError):
             got = "a value that cannot be compared"
@@ -69,9 +69,9 @@ def _decode(encoded: Any) -> Any:
         case ["tuple", items]:
             return tuple(_decode(item) for item in items)
         case ["set", items]:
-            return frozenset(_hashable(_decode(item)) for item in items)
+            return frozenset(_freeze(_decode(item)) for item in items)
         case ["dict", pairs]:
-            return {_hashable(_decode(key)): _decode(item) for key, item in pairs}
+            return {_freeze(_decode(key)): _decode(item) for key, item in pairs}
         case ["bytes", digits]:
             return bytes.fromhex(digits)
         case ["ratio", numerator, "0x1"]:
@@ -101,15 +101,15 @@ def _same(got: Any, expected: Any) -> bool:
     return bool(got == expected)
 
 
-def _hashable(value: Any) -> Any:
+def _freeze(value: Any) -> Any:
     """Freeze a key, as an object that served as one comes back with its fields in a dict."""
     match value:
         case ObjectState(kind, state):
-            return ObjectState(kind, _hashable(state))
+            return ObjectState(kind, _freeze(state))
         case dict():
-            return frozenset((key, _hashable(item)) for key, item in value.items())
+            return frozenset((key, _freeze(item)) for key, item in value.items())
         case list() | tuple():
-            return tuple(_hashable(item) for item in value)
+            return tuple(_freeze(item) for item in value)
     return value
 
 
@@ -118,7 +118,7 @@ def _tidy(text: str) -> str:
     return "\n".join(line.rstrip() for line in unquoted.split("\n"))
 
 
-def _shown(value: object) -> str:
+def _safe_repr(value: object) -> str:
     try:
         return repr(value)
     except ValueError:

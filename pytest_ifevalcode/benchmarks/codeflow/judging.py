@@ -16,7 +16,7 @@ from .comparison import failure_of
 from .libraries import REMEDY, require_working, toolchains
 from .parsing import Style, TurnTest, read_test, written_call
 from .running import DriverReport, Event, TurnSuite, run_tests, turn_files
-from .screening import Screening, screen, unreadable
+from .screening import Screening, screen, unreadable_tests
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class TurnTests(TurnSuite, Verifier):
     def flaws(self) -> Iterator[str]:
         # The verdict already names them if it is a skip, or the reference's pass.
         if self.readable_tests and not self.reference:
-            for unfit in unreadable(self):
+            for unfit in unreadable_tests(self):
                 yield str(unfit)
         if _expects_nothing(self):
             yield "every test expects None, so a function that does nothing passes"

@@ -45,13 +45,13 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
     singles = [record for record in records if record.variant == SINGLE_TURN]
     if _is_whole(turns):
         solved = all(record.verdict.passed for record in turns)
-        yield from _solved(records[0], solved)
+        yield from _problem_scores(records[0], solved)
         yield from _depths(turns)
         yield from _first_failures(turns)
         if singles:
             yield from _modes(multi_turn=solved, single_turn=singles[0].verdict.passed)
     elif singles and not turns:
-        yield from _solved(records[0], singles[0].verdict.passed)
+        yield from _problem_scores(records[0], singles[0].verdict.passed)
     for record in turns:
         label = MetricLabel("turn", member=str(record.turn), meaning=_TURN)
         yield label.score(record.verdict.passed)
@@ -61,7 +61,7 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
             yield label.score(len(facts.get("reused", ())), len(facts["dependencies"]))
 
 
-def _solved(record: Record, solved: bool) -> Iterator[Score]:
+def _problem_scores(record: Record, solved: bool) -> Iterator[Score]:
     yield replace(CORRECTNESS, meaning=_SOLVED).score(solved)
     yield MetricLabel.pass_at_1(meaning=_SOLVED).score(solved)
     for group in _groups_of(record):

@@ -24,7 +24,7 @@ class TurnTest(NamedTuple):
     """Why the test makes no sense, if it does not."""
 
 
-def parsed(text: str) -> ast.Module | None:
+def try_parse(text: str) -> ast.Module | None:
     try:
         return tree_of(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -85,7 +85,7 @@ def _short(text: str) -> str:
 
 def _expression(text: str) -> ast.expr | None:
     """Parse one expression. Returns None if it is none, or is a repr shortened with `...`."""
-    match parsed(text.strip()):
+    match try_parse(text.strip()):
         case ast.Module([ast.Expr(value)]):
             nodes = ast.walk(value) if "..." in text else ()
             if not any(isinstance(node, ast.Constant) and node.value is ... for node in nodes):

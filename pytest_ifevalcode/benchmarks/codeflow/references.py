@@ -7,7 +7,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from .parsing import parsed
+from .parsing import try_parse
 from .problems import Problem
 
 _FUTURE = re.compile(r"^from __future__ import .*\n?", re.MULTILINE)
@@ -17,14 +17,14 @@ def references(problem: Problem) -> list[str]:
     """Return the code for each turn, or an empty list if any subproblem has no solution."""
     if not all(part.solution.strip() for part in problem.subproblems):
         return []
-    whole = parsed(problem.solution)
+    whole = try_parse(problem.solution)
     statements = whole.body if whole else []
     future_imports = "".join(_FUTURE.findall(problem.solution))
     functions = {part.name for part in problem.subproblems}
     codes = []
     for part in problem.subproblems:
         code = part.solution
-        tree = parsed(code)
+        tree = try_parse(code)
         is_cut_short = tree is None or part.name not in _bound_names(tree.body)
         if is_cut_short:
             definitions = [node for node in statements if part.name in _bound_names([node])]

@@ -51,14 +51,14 @@ class Screening:
     reference: DriverReport = field(default_factory=DriverReport)
 
 
-def unreadable(suite: TurnSuite) -> list[UnfitTest]:
+def unreadable_tests(suite: TurnSuite) -> list[UnfitTest]:
     tests = [test for test in suite.tests if test.unreadable]
     return [UnfitTest(test.number, "unreadable test", test.unreadable) for test in tests]
 
 
 def screen(sandbox: Sandbox, suite: TurnSuite) -> Screening:
     """Run the reference on the tests. `judge_turn` calls this before it runs an answer."""
-    screening = Screening(unfit=unreadable(suite))
+    screening = Screening(unfit=unreadable_tests(suite))
     tests = suite.readable_tests
     has_calls = suite.style != "stdin"
     if tests and (suite.reference or has_calls):
@@ -83,14 +83,14 @@ def screen(sandbox: Sandbox, suite: TurnSuite) -> Screening:
     if any("error" in ending for ending in endings.values()):
         require_working(sandbox, suite.style, suite.packages, "\n".join(suite.reference))
 
-    screening.unfit += _excused(sandbox, suite, failures)
+    screening.unfit += _excused_tests(sandbox, suite, failures)
     screening.unfit.sort(key=lambda unfit: unfit.number)
     left_out = {unfit.number for unfit in screening.unfit}
     screening.fit = [test for test in tests if test.number not in left_out]
     return screening
 
 
-def _excused(
+def _excused_tests(
     sandbox: Sandbox, suite: TurnSuite, failures: Sequence[tuple[TurnTest, Verdict]]
 ) -> Iterator[UnfitTest]:
     """Yield the tests that the reference fails for a cause that we can name."""

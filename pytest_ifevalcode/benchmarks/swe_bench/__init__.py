@@ -27,7 +27,7 @@ from .clones import Clones
 from .environments import plan_for
 from .instances import Instance, instance_in
 from .judging import InstanceTests, Unavailable
-from .predictions import MARK, applied, predictions_in
+from .predictions import MARK, predictions_in, reply_from_patch
 
 _HUB_NAMES = {
     "swe-bench-verified": "SWE-bench/SWE-bench_Verified",
@@ -112,7 +112,8 @@ class SweBench(OwnSamples):
         if last.files is not None or not last.text.startswith(MARK):
             return super().submission(case, replies)
         assert case.workspace
-        result = applied(last.text.removeprefix(MARK), case.workspace.snapshot, self._sandbox)
+        patch = last.text.removeprefix(MARK)
+        result = reply_from_patch(patch, case.workspace.snapshot, self._sandbox)
         if isinstance(result, Verdict):
             return Submission(last.text, refusal=result)
         return super().submission(case, [*earlier, last.with_changes(result.changes)])
@@ -125,7 +126,7 @@ class SweBench(OwnSamples):
 
 
 def _require_available(case: Case) -> None:
-    """No model is paid for an instance that cannot be set up."""
+    """Refuse an instance that cannot be set up, so that no model is paid for it."""
     if _UNAVAILABLE in case.data:
         raise Fault(case.data[_UNAVAILABLE])
 
@@ -159,7 +160,7 @@ def _changes_of(field: str, patch: str, snapshot: Snapshot) -> Files:
 
 
 def _with_tests(case: Case, instance: Instance, tests: InstanceTests) -> Case:
-    """A chat model is shown the files that the reference edits: SWE-bench's "oracle" setting."""
+    """Complete a case. A chat model sees the files that the reference edits ("oracle" setting)."""
     assert tests.workspace
     solution = {path: change.after for path, change in tests.reference.items()}
     solved = tests.workspace.snapshot.with_files(solution)

@@ -57,8 +57,8 @@ class InstancePlan(NamedTuple):
 def plan_for(
     instance: Instance, test_files: Sequence[str], clones: Clones, *, may_use_image: bool
 ) -> InstancePlan:
-    """`test_files` are those that the instance's test patch writes. Raises `InputError`."""
-    versions = harness.table()["MAP_REPO_VERSION_TO_SPECS_PY"].get(instance.repo, {})
+    """Plan the setup, and the run of the test patch's `test_files`. Raises `InputError`."""
+    versions = harness.repository_tables()["MAP_REPO_VERSION_TO_SPECS_PY"].get(instance.repo, {})
     spec: Spec = versions.get(instance.version, {})
     own_preparation, own_command = _parts_of(instance.eval_script)
     command = own_command or _test_command(spec, test_files)
@@ -97,7 +97,7 @@ def _parts_of(eval_script: str) -> tuple[str, str]:
 
 
 def _test_command(spec: Spec, test_files: Sequence[str]) -> str:
-    command = spec.get("test_cmd", harness.table()["TEST_PYTEST"])
+    command = spec.get("test_cmd", harness.repository_tables()["TEST_PYTEST"])
     data_suffixes = tuple(harness.constants()["NON_TEST_EXTS"])
     targets = [path for path in test_files if not path.endswith(data_suffixes)]
     if "runtests.py" in command:  # Django's runner takes the names of modules
@@ -124,7 +124,7 @@ def _from_recipe(instance: Instance, clones: Clones) -> Environment:
 def _from_table(
     instance: Instance, spec: Spec, edits: Sequence[str], clones: Clones
 ) -> Environment:
-    """The setup is the same for all instances of a version, so that they can share its build."""
+    """Make the environment from SWE-bench's table. All instances of a version share its build."""
     tools = [f"python={spec['python']}", *_INSTALLERS]
     snapshot = clones.snapshot(instance.repo, instance.base_commit)
     if any(path.endswith(_COMPILED) for path in snapshot.paths):
@@ -166,7 +166,7 @@ def _dependencies(instance: Instance, spec: Spec, clones: Clones) -> str:
     snapshot = clones.snapshot(instance.repo, instance.environment_setup_commit)
     is_for_conda = packages == "environment.yml"
     table = "MAP_REPO_TO_ENV_YML_PATHS" if is_for_conda else "MAP_REPO_TO_REQS_PATHS"
-    candidates = harness.table()[table].get(instance.repo, ())
+    candidates = harness.repository_tables()[table].get(instance.repo, ())
     paths = [path for path in candidates if path in snapshot.entries]
     if not paths:
         return ""

@@ -23,7 +23,8 @@ from ...languages.proof import driver, tool_fault
 from ...sandbox.toolchains import log_end
 
 KEPT_OUTPUT = 32 * 2**20
-EVAL_TYPES = ("pass_and_fail", "fail_only")
+DEFAULT_EVAL_TYPE = "pass_and_fail"
+EVAL_TYPES = (DEFAULT_EVAL_TYPE, "fail_only")
 _WITH_TABLE = "4.1.0"  # the last release that says how each version is installed
 _WITH_GRADER = "5.0.2"
 _HASHES = {
@@ -40,7 +41,7 @@ class Grading:
     fail_to_pass: list[str]
     pass_to_pass: list[str]
     log_parser: str = ""
-    eval_type: str = EVAL_TYPES[0]
+    eval_type: str = DEFAULT_EVAL_TYPE
 
 
 class Grade(msgspec.Struct):
@@ -67,7 +68,7 @@ def grade(grading: Grading, tests: Outcome, sandbox: Sandbox) -> Grade:
     return msgspec.json.decode(graded.stdout, type=Grade)
 
 
-def table() -> dict[str, Any]:
+def repository_tables() -> dict[str, Any]:
     """Return the constants that describe each version of each Python repository, by name."""
     return _constants(_WITH_TABLE, "python.py")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.row import Row
 from ...samples.fields import read_structure
-from .harness import EVAL_TYPES, Grading
+from .harness import DEFAULT_EVAL_TYPE, EVAL_TYPES, Grading
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
 
@@ -29,7 +29,7 @@ def instance_in(row: Row) -> Instance:
     repo = row.filled("repo")
     if not _REPOSITORY.fullmatch(repo):
         raise row.error(f"the field 'repo' must be OWNER/NAME, not {repo!r}", "repo")
-    eval_type = row.text("eval_type", "").strip().lower() or EVAL_TYPES[0]
+    eval_type = row.text("eval_type", "").strip().lower() or DEFAULT_EVAL_TYPE
     if eval_type not in EVAL_TYPES:
         raise row.error(f"the field 'eval_type' must be {' or '.join(EVAL_TYPES)}", "eval_type")
     grading = Grading(

@@ -77,7 +77,7 @@ class InstanceTests(Verifier):
 
     def verify(self, submission: Submission, context: Context) -> Verdict:
         sandbox = context.sandbox
-        files = self._counted(submission.files)
+        files = self._changes_that_count(submission.files)
         verdict = self._verdict_on(files, sandbox)
         is_reference = files == self._reference_files
         # The limits may be tighter than they were when the reference was last run.
@@ -110,7 +110,7 @@ class InstanceTests(Verifier):
         return self.fingerprint, self._workspace.hash
 
     def job_on(self, submission: Submission) -> Job:
-        return self._job(self._counted(submission.files), self.test_patch)
+        return self._job(self._changes_that_count(submission.files), self.test_patch)
 
     @property
     def _workspace(self) -> Workspace:
@@ -122,9 +122,9 @@ class InstanceTests(Verifier):
 
     @functools.cached_property
     def _reference_files(self) -> Files:
-        return self._counted(self.reference)
+        return self._changes_that_count(self.reference)
 
-    def _counted(self, changes: Mapping[str, FileChange]) -> Files:
+    def _changes_that_count(self, changes: Mapping[str, FileChange]) -> Files:
         """As in SWE-bench, every change counts but those to the files of the test patch."""
         return {path: changes[path].after for path in changes if path not in self.test_patch}
 
@@ -214,6 +214,7 @@ class InstanceTests(Verifier):
     def _guarded_run(
         self, files: Files, tests: Files, suspicions: Suspicions, sandbox: Sandbox
     ) -> tuple[Outcome, dict[str, str]]:
+        """Run the tests with probes. Return the outcome, and the tampering that they saw."""
         job = replace(self._job(files, tests), environment=_NO_TRACEBACKS)
         outcome = sandbox.run(runners.with_probes(job, asdict(suspicions)))
         if outcome.exceeded:  # its log is cut short, and would clear any code

@@ -46,7 +46,7 @@ def predictions_in(row: Row) -> Iterator[SavedReply]:
         yield SavedReply(prediction.identifier("instance_id"), Reply(MARK + patch))
 
 
-def applied(patch: str, snapshot: Snapshot, settings: SandboxSettings) -> Reply | Verdict:
+def reply_from_patch(patch: str, snapshot: Snapshot, settings: SandboxSettings) -> Reply | Verdict:
     """Return a reply that holds the patch's changes, or the verdict on a patch that makes none."""
     if not patch.strip():
         return Verdict("failed", Reason.NO_CODE, "the prediction's patch is empty")

@@ -111,10 +111,10 @@ class UnitTests(Verifier):
         for module in sorted({*self.modules, *pinned_imports(code)} - findings.working):
             _require_working(module, sandbox)
             findings.working.add(module)
-        return _blamed(verdict, reference) if reference else verdict
+        return _assign_blame(verdict, reference) if reference else verdict
 
 
-def _blamed(verdict: Verdict, reference: Verdict) -> Verdict:
+def _assign_blame(verdict: Verdict, reference: Verdict) -> Verdict:
     """An answer that does not pass has failed only if the task's own solution passes here."""
     if reference.passed:
         reason = verdict.reason if verdict.status == "failed" else Reason.RUNTIME_ERROR

@@ -70,7 +70,7 @@ def pinned_imports(source: str) -> set[str]:
 
 
 @functools.cache
-def _pinned(group: str) -> Toolchain:
+def _pinned_toolchain(group: str) -> Toolchain:
     return site(f"big-{group}", _BIG, _groups()[group]["pins"])
 
 
@@ -82,7 +82,7 @@ def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[To
             needed_groups.add(name)
             needed_groups.update(group["needs"])
     toolchains = [_BIG_PYTHON]
-    toolchains += [_pinned(name) for name in _groups() if name in needed_groups]
+    toolchains += [_pinned_toolchain(name) for name in _groups() if name in needed_groups]
     if "text" in needed_groups:
         toolchains.append(_CORPORA)
     if packages:

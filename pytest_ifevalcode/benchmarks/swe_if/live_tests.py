@@ -63,7 +63,7 @@ def decode(text: str) -> list[ContestTest]:
     """Read JSON, or base64 of zlib of a pickle of JSON. Raises ValueError with the cause."""
     try:
         if text.strip() and not text.lstrip().startswith(("[", "{")):
-            text = _pickled_text(_inflated(base64.b64decode(text)))
+            text = _pickled_text(_decompress(base64.b64decode(text)))
         entries = json.loads(text) if text.strip() else []
     except (zlib.error, RecursionError) as error:
         raise ValueError(error) from None
@@ -72,7 +72,7 @@ def decode(text: str) -> list[ContestTest]:
     return [_test(entry, number) for number, entry in enumerate(entries, 1)]
 
 
-def _inflated(packed: bytes) -> bytes:
+def _decompress(packed: bytes) -> bytes:
     inflater = zlib.decompressobj()
     inflated = inflater.decompress(packed, MAX_DECODED_BYTES + 1)
     if len(inflated) > MAX_DECODED_BYTES:

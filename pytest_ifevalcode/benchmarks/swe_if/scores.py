@@ -59,7 +59,7 @@ def _correctness_record(records: Sequence[Record]) -> Record | None:
     return next((record for record in records if record.check == "correctness"), None)
 
 
-def _followed(count: int, records: Sequence[Record]) -> list[bool]:
+def _instructions_followed(count: int, records: Sequence[Record]) -> list[bool]:
     """Tell for each instruction whether it was followed. It is empty unless all were judged."""
     followed = [record.verdict.passed for record in records if record.check == "instruction"]
     return followed if len(followed) == count else []
@@ -67,7 +67,7 @@ def _followed(count: int, records: Sequence[Record]) -> list[bool]:
 
 def _standard_scores(prefix: str, count: int, records: Sequence[Record]) -> Iterator[Score]:
     tested = _correctness_record(records)
-    followed = _followed(count, records)
+    followed = _instructions_followed(count, records)
     passes = {}
     if tested and followed:
         passes[OVERALL] = tested.verdict.passed and all(followed)
@@ -107,7 +107,7 @@ def _scores_for_count(
         before = uninstructed.verdict.passed
         after = tested.verdict.passed
         yield label("regression").score(before - after, before, higher_is_better=False)
-    followed = _followed(count, records)
+    followed = _instructions_followed(count, records)
     if followed:
         share = sum(followed) / count
         yield label("instruction_level").score(share)

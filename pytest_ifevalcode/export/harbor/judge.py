@@ -31,7 +31,7 @@ from ...sandbox.inside.copies import remove
 from ...sandbox.inside.files import encode, read_entry
 from ...sandbox.setup_access import SetupAccess
 from ...sandbox.toolchains import BASE
-from .services import expanded, restart_services
+from .services import expand_toolchains, restart_services
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,7 @@ class _Container:
 
     def _install(self, additions: Additions) -> None:
         job = installing_job(additions, Workspace(), SetupAccess(()))
-        script = expanded(job.command[-1], [BASE, UV])
+        script = expand_toolchains(job.command[-1], [BASE, UV])
         trusting = f'cd "{self._task}" && . ./trust.sh && cd "$OLDPWD"\n{script}'
         with tempfile.TemporaryDirectory() as scratch:
             job = Job(

@@ -18,7 +18,7 @@ _NOBODY = 65534  # PostgreSQL refuses to run as root
 _GROUPS = Path(MOUNT, "services.pids")
 
 
-def expanded(script: str, toolchains: Sequence[Toolchain]) -> str:
+def expand_toolchains(script: str, toolchains: Sequence[Toolchain]) -> str:
     for toolchain in toolchains:
         script = script.replace(f"@{{{toolchain.name}}}", f"{MOUNT}/{toolchain.folder}")
     return script
@@ -31,7 +31,7 @@ def restart_services(environment: Environment) -> None:
     _stop()
     for name, server in servers.items():
         process = subprocess.Popen(
-            ["bash", "-ec", expanded(script_of(name, server), [server.toolchain])],
+            ["bash", "-ec", expand_toolchains(script_of(name, server), [server.toolchain])],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -8,8 +8,8 @@ from ..reading.tree import SLASHED_DOC_COMMENT, Node, Queries, Tree, kinds
 from ..reading.variables import (
     Variable,
     declaration,
+    find_undeclared,
     is_shared,
-    undeclared,
     variables,
 )
 
@@ -29,7 +29,7 @@ def _declares(variable: Variable) -> bool:
 
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
-    implicit = undeclared(tree, _declares)
+    implicit = find_undeclared(tree, _declares)
     for variable in variables(tree):
         is_global = is_shared(variable) if _declares(variable) else variable in implicit
         if is_global:

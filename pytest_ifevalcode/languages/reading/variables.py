@@ -121,7 +121,7 @@ def _is_declared_constant(node: Node) -> bool:
     return bool(node.modifiers & _DECLARED_CONSTANT) or node.queries.declares_constant(node)
 
 
-def undeclared(tree: Tree, declares: Callable[[Variable], bool]) -> set[Variable]:
+def find_undeclared(tree: Tree, declares: Callable[[Variable], bool]) -> set[Variable]:
     """Return the assignments to a name that no scope around them declares."""
     declared = set()
     for variable in variables(tree):

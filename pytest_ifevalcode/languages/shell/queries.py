@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..reading.calls import Call
 from ..reading.imports import Import, file_imports
 from ..reading.tree import Node, Queries, Tree, kinds
-from ..reading.variables import Variable, declaration, undeclared, variables
+from ..reading.variables import Variable, declaration, find_undeclared, variables
 from ..syntax import parse
 
 _ARITHMETIC = re.compile(r"\(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)\)")
@@ -156,7 +156,7 @@ def _is_local(variable: Variable) -> bool:
 
 
 def _global_variables(tree: Tree) -> Iterator[Variable]:
-    implicit = undeclared(tree, _is_local)
+    implicit = find_undeclared(tree, _is_local)
     private = tree.within(lambda node: node.type in ("subshell", "command_substitution"))
     for variable in variables(tree):
         holder = declaration(variable.binder)

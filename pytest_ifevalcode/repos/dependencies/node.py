@@ -32,7 +32,7 @@ def is_manifest(path: str) -> bool:
 
 
 def requirements_in(manifests: Mapping[str, str]) -> NodeRequirements:
-    """`manifests` has the text of each of a repository's manifests, by its path."""
+    """Read what a repository requires, from the text of each of its manifests by path."""
     documents = {path: _parse(path, manifests[path]) for path in filter(is_manifest, manifests)}
     packages = {}
     for path in sorted(documents, key=len):

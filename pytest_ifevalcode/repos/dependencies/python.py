@@ -34,7 +34,7 @@ def added_requirements(
     before: Mapping[str, str], edited: Mapping[str, str]
 ) -> tuple[set[str], list[str]]:
     """Return the new requirements, and the indexes that their manifests named before the edit."""
-    # Their namesakes in a registry must not replace them.
+    # The repository's own packages must not be replaced by their namesakes in a registry.
     own_names = _own_names({**before, **edited})
     requirements = set()
     indexes = []
@@ -97,7 +97,7 @@ def _indexes_in(path: str, text: str) -> list[str]:
     return [url for url in urls if re.fullmatch(r"https?://[^@$]+", url)]
 
 
-def _python(lines: list[Any]) -> Iterator[tuple[str, str]]:
+def _parse_requirements(lines: list[Any]) -> Iterator[tuple[str, str]]:
     """Yield the requirements in a form of our own, in which no name can pass for a file's."""
     for line in lines:
         try:
@@ -112,7 +112,7 @@ def _python(lines: list[Any]) -> Iterator[tuple[str, str]]:
 
 def _in_requirements(text: str) -> Iterator[tuple[str, str]]:
     lines = text.replace("\\\n", " ").splitlines()
-    return _python([re.split(r"\s(?:#|--)", line)[0].strip() for line in lines])
+    return _parse_requirements([re.split(r"\s(?:#|--)", line)[0].strip() for line in lines])
 
 
 def _table(document: dict[str, Any], dotted: str) -> dict[str, Any]:
@@ -138,14 +138,15 @@ def _in_pyproject(text: str) -> Iterator[tuple[str, str]]:
     for section in (poetry, *poetry.get("group", {}).values()):
         lines += _from_table(section.get("dependencies", {}))
     from_elsewhere = {canonicalize_name(name) for name in _table(document, "tool.uv.sources")}
-    for name, requirement in _python(lines):
+    for name, requirement in _parse_requirements(lines):
         if name not in from_elsewhere:
             yield name, requirement
 
 
 def _in_pipfile(text: str) -> Iterator[tuple[str, str]]:
     document = tomllib.loads(text)
-    return _python(_from_table(document.get("packages", {}) | document.get("dev-packages", {})))
+    packages = document.get("packages", {}) | document.get("dev-packages", {})
+    return _parse_requirements(_from_table(packages))
 
 
 def _from_table(table: dict[str, Any]) -> list[str]:
@@ -159,6 +160,7 @@ def _from_table(table: dict[str, Any]) -> list[str]:
         extras = ",".join(details.get("extras", []))
         marker = f"; {details['markers']}" if "markers" in details else ""
         latest_choice = version.split("|")[-1]
+        # Each operator and version, as in `>=1.2, <2` or `^1.2`.
         constraints = re.findall(r"([<>=!~^]*)\s*(\d[\w.*+!]*)", latest_choice)
         specifiers = [_specifier(operator, number) for operator, number in constraints]
         lines.append(f"{name}[{extras}]{','.join(specifiers)}{marker}")
@@ -206,4 +208,4 @@ def _in_setup_py(text: str) -> Iterator[tuple[str, str]]:
             for part in ast.walk(value):
                 if isinstance(part, ast.List | ast.Tuple):
                     constants = [item for item in part.elts if isinstance(item, ast.Constant)]
-                    yield from _python([constant.value for constant in constants])
+                    yield from _parse_requirements([constant.value for constant in constants])

@@ -34,20 +34,20 @@ _DEFINITION = re.compile(
 _IMPORT = re.compile(r"(?:import|from|use|using|#include)\s")
 
 
-def stripped(lines: Sequence[str]) -> list[str]:
+def bare_lines(lines: Sequence[str]) -> list[str]:
     """Return the lines that are not blank, without their indentation."""
     return [line.strip() for line in lines if line.strip()]
 
 
 def share_kept(old: Sequence[str], new: Sequence[str]) -> float:
-    old_lines = set(stripped(old))
-    return len(old_lines.intersection(stripped(new))) / max(len(old_lines), 1)
+    old_lines = set(bare_lines(old))
+    return len(old_lines.intersection(bare_lines(new))) / max(len(old_lines), 1)
 
 
 def is_quotation(old: Sequence[str], new: Sequence[str]) -> bool:
     """Whether the block is a stretch of the file as it is, and not all of it."""
-    old_lines = stripped(old)
-    new_lines = stripped(new)
+    old_lines = bare_lines(old)
+    new_lines = bare_lines(new)
     return 0 < len(new_lines) < len(old_lines) and bool(find_lines(new_lines, old_lines))
 
 
@@ -62,20 +62,20 @@ def is_start_or_end(old: Sequence[str], new: Sequence[str]) -> bool:
 
 def is_plainly_a_part(old: Sequence[str], new: Sequence[str]) -> bool:
     """Whether the block starts inside something, or has a comment in place of what it omits."""
-    old_lines = stripped(old)
-    omitted = set(old_lines).difference(stripped(new))
-    if len(omitted) < 2 and len(stripped(new)) >= len(old_lines):
+    old_lines = bare_lines(old)
+    omitted = set(old_lines).difference(bare_lines(new))
+    if len(omitted) < 2 and len(bare_lines(new)) >= len(old_lines):
         return False
     if indentation(first_nonblank(new)) and not indentation(first_nonblank(old)):
-        return len(stripped(new)) < len(old_lines)
+        return len(bare_lines(new)) < len(old_lines)
     comments = {line.strip() for line in new if COMMENT.match(line)}.difference(old_lines)
     return share_kept(old, new) < 0.8 and any(_OMISSION.search(line[:400]) for line in comments)
 
 
 def is_whole(old: Sequence[str], new: Sequence[str], sentence: str) -> bool:
     """Whether a block that is only near a file's name is a new version of all of it."""
-    old_lines = stripped(old)
-    new_lines = stripped(new)
+    old_lines = bare_lines(old)
+    new_lines = bare_lines(new)
     if not old_lines:
         return True
     if not new_lines or is_plainly_a_part(old, new):

@@ -11,12 +11,12 @@ from .excerpts import (
     COMMENT,
     SAYS_QUOTED,
     SAYS_WHOLE,
+    bare_lines,
     is_plainly_a_part,
     is_quotation,
     is_start_or_end,
     is_whole,
     share_kept,
-    stripped,
 )
 from .labels import FileLabel, path_in
 from .text import nonblank, strip_trailing_blanks
@@ -188,7 +188,7 @@ class WholeFiles:
         path = max(candidate.paths, key=lambda path: share_kept(self._lines(path), block.lines))
         old = self._lines(path)
         if path in plainly_edited:
-            if stripped(old) != stripped(block.lines):
+            if bare_lines(old) != bare_lines(block.lines):
                 self._files.note(block.first_line, f"the reply has a plainer edit of {path}")
         elif is_quotation(old, block.lines) and not candidate.cuts_the_file(old):
             self._files.note(block.first_line, f"it only quotes {path}")

@@ -30,7 +30,7 @@ from .cases import altered_expectations, checked_cases
 from .choices import Preferred, family_of, key_of, language_among, recipes_for
 from .excerpts import without_colour
 from .fairness import Unfair, unfair_tests_of, without_unfair
-from .history import MINED, Commit, language_of, lists_test_packages, runnable
+from .history import MINED, Commit, language_of, lists_test_packages, runnable_tests
 from .inline_tests import may_hold_tests, separate
 from .layout import changes_nothing, checks_nothing_new
 from .needs import TaskChange
@@ -153,7 +153,7 @@ def draft_of(
         raise Dropped(DropReason.VAGUE, f"{vagueness}; with --model, a model writes the prompt")
 
     change, left_out = _made_fair(change, request, issue)
-    test_files = runnable([path for path in parts.test_paths if path in change.tests])
+    test_files = runnable_tests([path for path in parts.test_paths if path in change.tests])
     test_files = [path for path in test_files if not _is_python_helper(path, change.tests[path])]
     if left_out and not test_files:
         raise Dropped(DropReason.UNFAIR, "\n".join(left_out))

@@ -46,7 +46,7 @@ def _needing_private_names(change: TaskChange) -> Unfair:
     """A prompt that named a solution's private helpers would dictate the solution."""
     unfair = {}
     for need in change.needs:
-        if not need.is_private or not need.is_certain or not need.shown:
+        if not need.is_private or not need.is_certain or not need.wording:
             continue
         for path, file in change.tests.items():
             text = text_of(file.after)

@@ -103,7 +103,7 @@ def language_of(path: str) -> str | None:
     return None
 
 
-def runnable(tests: Sequence[str]) -> list[str]:
+def runnable_tests(tests: Sequence[str]) -> list[str]:
     """The test files that a runner can be given, without their data and their helpers."""
     own = [path for path in tests if not (_SUPPORT.fullmatch(path) or _TYPE_TESTS.fullmatch(path))]
     code = [path for path in own if language_of(path)]

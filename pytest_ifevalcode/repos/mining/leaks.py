@@ -20,7 +20,7 @@ from .scanning import mentions
 _SHORTEST_LINE = 10
 # A smaller file may be like another project's by chance.
 _FEWEST_LINES = 5
-# It takes the lines to look for as its input, and tests for `find` as its arguments.
+# This script takes the lines to look for as its input, and tests for `find` as its arguments.
 _SEARCH = r"""
 cat > "$TMPDIR/lines"
 for top in CONDA_PREFIX HOME PWD; do
@@ -54,18 +54,18 @@ class Leak(NamedTuple):
 def leaks_in(tests: RepositoryTests, sandbox: Sandbox) -> list[Leak]:
     """Search the installed and the unpacked packages for the files that the reference changes."""
     old_code = "\n".join(text_of(change.before) for change in tests.reference.values())
-    solved = {}
+    solution_lines = {}
     for path, change in tests.reference.items():
         lines = _telling_lines(text_of(change.after))
         if is_code(path) and len(lines) >= _FEWEST_LINES:
-            solved[path] = lines
-    if not solved or not tests.workspace:
+            solution_lines[path] = lines
+    if not solution_lines or not tests.workspace:
         return []
     leaks = []
-    for (top, path), matched in _search(solved, tests, sandbox).items():
+    for (top, path), matched in _search(solution_lines, tests, sandbox).items():
         if top == "PWD" and path in tests.workspace.snapshot.entries:
             continue
-        for source, lines in solved.items():
+        for source, lines in solution_lines.items():
             if posixpath.basename(source) != posixpath.basename(path):
                 continue
             new_lines = {line for line in lines if line not in old_code}
@@ -89,15 +89,15 @@ def _telling_lines(code: str) -> set[str]:
 
 
 def _search(
-    solved: dict[str, set[str]], tests: RepositoryTests, sandbox: Sandbox
+    solution_lines: dict[str, set[str]], tests: RepositoryTests, sandbox: Sandbox
 ) -> dict[tuple[str, str], set[str]]:
     """Return which of these files' lines each file of the same name holds."""
     names = ["-false"]
-    for path in solved:
+    for path in solution_lines:
         names += ["-o", "-name", glob.escape(posixpath.basename(path))]
     job = Job(
         ["bash", "-c", _SEARCH, "bash", *names],
-        stdin="\n".join(set().union(*solved.values())),
+        stdin="\n".join(set().union(*solution_lines.values())),
         seconds=300,
         tool=True,
         kept_output=2**22,

@@ -32,7 +32,7 @@ class Need:
     key: str
     """The name, or the words that a test and the solution share."""
     path: str
-    shown: str
+    wording: str
     """How a prompt gives it."""
     is_certain: bool = True
     """False if a reader of the repository may well guess it."""
@@ -45,14 +45,14 @@ class Need:
         if self.kind == "text":
             return self.key in " ".join(prompt.split())
         if self.kind == "signature":
-            return _words(self.shown) <= _words(prompt)
+            return _words(self.wording) <= _words(prompt)
         is_placed = self.kind != "place" or mentions(prompt, _module_of(self.path))
         return is_placed and mentions(prompt, self.key)
 
     def __str__(self) -> str:
         if self.kind == "text":
-            return f'the text "{self.shown}"'
-        return f"`{self.shown}` in {self.path}"
+            return f'the text "{self.wording}"'
+        return f"`{self.wording}` in {self.path}"
 
 
 @dataclass(frozen=True)

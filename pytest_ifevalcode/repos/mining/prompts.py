@@ -111,9 +111,9 @@ def task(request: str, change: TaskChange) -> str:
             lines.append(f"- in {path}: {names}")
         elif in_file:
             lines.append(f"- the new file {path}")
-    texts = [need.shown for need in needs if need.kind == "text"]
+    texts = [need.wording for need in needs if need.kind == "text"]
     lines += [f'- the exact text "{text}"' for text in dict.fromkeys(texts)]
-    errors = [need.shown for need in needs if need.kind == "error"]
+    errors = [need.wording for need in needs if need.kind == "error"]
     lines += [f"- the error type `{error}`" for error in dict.fromkeys(errors)]
     if not lines:
         return request.strip()
@@ -122,9 +122,9 @@ def task(request: str, change: TaskChange) -> str:
 
 def _names_among(needs: list[Need]) -> str:
     """A signature gives its function's name and its parameters, so those are not repeated."""
-    signatures = [need.shown for need in needs if need.kind == "signature"]
+    signatures = [need.wording for need in needs if need.kind == "signature"]
     names: list[str] = []
     for need in needs:
-        if need.shown and not mentions(" ".join([*signatures, *names]), need.key):
-            names.append(need.shown)
+        if need.wording and not mentions(" ".join([*signatures, *names]), need.key):
+            names.append(need.wording)
     return ", ".join(f"`{name}`" for name in [*signatures, *names])

@@ -57,7 +57,7 @@ class _Impatient:
 
 
 def prove(tests: RepositoryTests, sandbox: Sandbox) -> set[str]:
-    """Raises `Dropped` unless the tests twice fail with no edit and twice pass with the reference.
+    """Require two failures with no edit and two passes with the reference, or raise `Dropped`.
 
     Returns the titles of the tests that do not fail even with no edit.
 

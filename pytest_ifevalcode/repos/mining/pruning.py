@@ -37,7 +37,7 @@ def changed_tests(path: str, change: FileChange) -> list[TestSpan]:
 
 
 def without_tests(path: str, text: str, titles: Collection[str]) -> str:
-    return _joined(_lines_without(path, text, titles))
+    return _join_lines(_lines_without(path, text, titles))
 
 
 def runnable_without(path: str, text: str, titles: Collection[str]) -> str:
@@ -48,7 +48,7 @@ def runnable_without(path: str, text: str, titles: Collection[str]) -> str:
         if test.title in titles and call and "describe" in text:
             number = test.lines.start
             lines[number] = f"{call[0]}.skip('left out, line {number + 1}', () => {{}});"
-    return _joined(lines)
+    return _join_lines(lines)
 
 
 def _lines_without(path: str, text: str, titles: Collection[str]) -> dict[int, str]:
@@ -64,7 +64,7 @@ def _lines_without(path: str, text: str, titles: Collection[str]) -> dict[int, s
     return lines
 
 
-def _joined(lines: dict[int, str]) -> str:
+def _join_lines(lines: dict[int, str]) -> str:
     return "\n".join(lines[number] for number in sorted(lines))
 
 
@@ -91,7 +91,7 @@ def _braced_spans(lines: list[str], titles: Collection[str]) -> Iterator[tuple[s
             if not match:
                 continue
             start = number
-            # Its annotations and attributes go with it.
+            # A test's annotations and attributes go with it.
             while start and lines[start - 1].lstrip().startswith(("@", "#[")):
                 start -= 1
             end = number

@@ -41,8 +41,8 @@ class ProposedSuite:
         paths = [posixpath.relpath(path, self.folder or ".") for path in tests]
         if self.takes_folders:
             paths = sorted({f"./{posixpath.dirname(path)}" for path in paths})
-        command = _with_arguments(self.run, _quoted(paths) or self.everything)
-        return f"(cd {_quoted([self.folder])} && {command})" if self.folder else command
+        command = _with_arguments(self.run, _quote_paths(paths) or self.everything)
+        return f"(cd {_quote_paths([self.folder])} && {command})" if self.folder else command
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Recipe:
         """Return the recipe for a project that is in this folder of its repository."""
         if not folder:
             return self
-        enter = f"cd {_quoted([folder])}"
+        enter = f"cd {_quote_paths([folder])}"
         return replace(
             self,
             setup=self.setup and script_of(enter, self.setup),
@@ -89,7 +89,7 @@ class Recipe:
         ]
         if SUITES in self.run:
             return self.run.replace(SUITES, self._run_suites(tests))
-        return _with_arguments(self.run, _quoted(tests))
+        return _with_arguments(self.run, _quote_paths(tests))
 
     def _run_suites(self, tests: Sequence[str]) -> str:
         innermost_first = sorted(self.suites, key=lambda suite: -len(suite.folder))
@@ -108,14 +108,14 @@ class Recipe:
 
 
 def _all_of(commands: Sequence[str]) -> str:
-    """Each command runs even if an earlier one fails, so that every test is reported."""
+    """Join commands so that each runs even if an earlier one fails, and every test is reported."""
     if len(commands) == 1:
         return commands[0]
     lines = [f"{command} || failed=1" for command in commands]
     return "\n".join(["{ failed=0", *lines, 'test "$failed" = 0; }'])
 
 
-def _quoted(paths: Sequence[str]) -> str:
+def _quote_paths(paths: Sequence[str]) -> str:
     return shlex.join(f"./{path}" if path[0] in "-@" else path for path in paths)
 
 
@@ -193,7 +193,7 @@ class Project:
 
 @functools.lru_cache(maxsize=256)
 def _parse(path: str, text: str) -> object:
-    """Each recipe of each commit asks again, so the result is shared and must not be changed."""
+    """Parse a manifest. The result is cached for all recipes and commits, so never change it."""
     if path.endswith(".json"):
         return json.loads(text)
     if path.endswith((".yml", ".yaml")):

@@ -33,7 +33,7 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
 
 
 def _download(project: Project, folder: str) -> str:
-    """A module below the root is often an example or a tool, which may fail to download."""
+    """Return the download command. It may fail below the root, often in an example or a tool."""
     is_vendored = posixpath.join(folder, "vendor/modules.txt") in project.paths
     if is_vendored or not project.text(posixpath.join(folder, "go.sum")).strip():
         return ""

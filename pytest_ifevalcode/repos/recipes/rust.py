@@ -29,7 +29,7 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
 
 
 def _setup(project: Project, features: str) -> str:
-    """Every job would compile the dependencies again. Nothing of the project's own is kept."""
+    """Compile the dependencies once for all jobs. Nothing of the project's own is kept."""
     if "dependencies" not in project.text(*project.matching(r"(.*/)?Cargo\.toml")):
         return "cargo fetch"
     return script_of(

@@ -89,14 +89,14 @@ class KnownLinter(Linter):
         after = self.after(edit)
         if not self.workspace:
             return self._lint(after, sandbox)
-        after = replace(after, subjects=self.paths or self._checked(after.subjects, sandbox))
+        after = replace(after, subjects=self.paths or self._paths_to_check(after.subjects, sandbox))
         findings = self._lint(after, sandbox)
         if not findings:
             return []
         before = self.before(edit, findings)
         # A file that the settings leave out is still reported on if a checked one imports it.
         reported = {finding.path for finding in findings}
-        checked = reported.union(self._checked(before.subjects, sandbox))
+        checked = reported.union(self._paths_to_check(before.subjects, sandbox))
         subjects = [path for path in before.subjects if path in checked]
         before = replace(before, subjects=self.paths or subjects)
         return new_findings(edit, self._lint(before, sandbox), findings)
@@ -108,7 +108,7 @@ class KnownLinter(Linter):
                 raise Fault(f"{finding.path}: {finding.message}")
         if self.workspace and not self.paths:
             sources = [path for path in self.workspace.snapshot.paths if self.reads(path, "")]
-            if sources and not self._checked(sources, sandbox):
+            if sources and not self._paths_to_check(sources, sandbox):
                 raise Fault("its settings leave out every file of the repository")
         if not self._lint(LintInput(dict.fromkeys(samples, _NOT_CODE), list(samples)), sandbox):
             raise Fault(
@@ -116,7 +116,7 @@ class KnownLinter(Linter):
                 "settings leave such files out? If they should, name the others under 'files'."
             )
 
-    def _checked(self, paths: Sequence[str], sandbox: Sandbox) -> Sequence[str]:
+    def _paths_to_check(self, paths: Sequence[str], sandbox: Sandbox) -> Sequence[str]:
         """Drop what the settings leave out. Every linter but mypy can be told to do so itself."""
         if self.name != "mypy":
             return paths

@@ -27,10 +27,13 @@ _NODE_LINTERS = Toolchain(
     ),
     environment=(("PATH", "@{}/node_modules/.bin"),),
 )
+# Two of ShellCheck's codes.
+_SHELL_SYNTAX_ERROR = 1072
+_BAD_SHELLCHECKRC = 1134
 _MYPY = Toolchain(
     "mypy",
     pip=("mypy==2.1.0",),
-    # It is built for our Python, whichever the repository has.
+    # mypy is built for our Python, whichever the repository has.
     files=(("bin/mypy", '#!/bin/sh\nPYTHONPATH=$MYPY_SITE exec $MYPY_PYTHON -P -m mypy "$@"\n'),),
     setup="chmod +x bin/mypy; python -m compileall -qq -j0 site || true",
     environment=(("MYPY_SITE", "@{}/site"), ("MYPY_PYTHON", "@{base}/bin/python")),
@@ -133,7 +136,7 @@ def _mypy(outcome: Outcome) -> list[Finding]:
     clash = r"^(.+?): error: (Duplicate module named .*|Source file found twice .*)$"
     for path, message in re.findall(clash, _text(outcome.stdout + outcome.stderr), re.MULTILINE):
         findings.append(Finding(message, path=path, unread=True))
-    # It goes on with its defaults if it cannot read its settings.
+    # mypy goes on with its defaults if it cannot read its settings.
     complaint = rb"^\S+\.(ini|toml|cfg): (?!note: unused section)|INTERNAL ERROR"
     _require(not re.search(complaint, outcome.stderr, re.MULTILINE))
     _require(outcome.exit_code in (1, 2) if findings else outcome.exit_code == 0)
@@ -182,12 +185,12 @@ def _clang_tidy(outcome: Outcome) -> list[Finding]:
 
 def _shellcheck(outcome: Outcome) -> list[Finding]:
     comments = json.loads(outcome.stdout)["comments"]
-    bad_settings = any(comment["code"] == 1134 for comment in comments)
+    bad_settings = any(comment["code"] == _BAD_SHELLCHECKRC for comment in comments)
     _require(outcome.exit_code == bool(comments) and not bad_settings)
     findings = []
     for comment in comments:
         message = f"SC{comment['code']} {comment['message']}"
-        unread = comment["code"] == 1072
+        unread = comment["code"] == _SHELL_SYNTAX_ERROR
         findings.append(Finding(message, comment["line"], path=comment["file"], unread=unread))
     return findings
 

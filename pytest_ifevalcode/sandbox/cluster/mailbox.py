@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ...core.errors import FatalFault, Fault
-from .messages import CallResult, Question, packed
+from .messages import CallResult, Question, pack
 
 _SECONDS_TO_WAIT_FOR_MAIL = 3
 _ABANDONED = "the job was abandoned"
@@ -32,7 +32,7 @@ class Mailbox:
         self._lock = threading.Lock()
 
     def post(self, message: object) -> None:
-        content = packed(message)
+        content = pack(message)
         with self._lock:
             if not self._is_closed:
                 self._loop.call_soon_threadsafe(self._add, content)

@@ -20,7 +20,7 @@ from ...core.objects import Objects
 from ...core.service import Response, Service
 from ..toolchains import Notify
 from . import SECONDS_OF_SILENCE, JobLost, worker
-from .messages import Abandon, CallResult, Ended, NoSandbox, Notice, Order, Question, Ready, packed
+from .messages import Abandon, CallResult, Ended, NoSandbox, Notice, Order, Question, Ready, pack
 from .slots import Host
 
 _SECONDS_TO_END_JOBS = 15
@@ -104,7 +104,7 @@ class Member:
         try:
             return await ended
         except asyncio.CancelledError:
-            self._outgoing.put_nowait(packed(Abandon(number)))
+            self._outgoing.put_nowait(pack(Abandon(number)))
             raise
         finally:
             submitted.cancel()
@@ -180,9 +180,7 @@ class Member:
     async def _take_question(self, question: Question) -> None:
         ticket, ended = self._jobs.get(question.job, (None, None))
         if ticket is None or ended is None or ended.done():
-            self._outgoing.put_nowait(
-                packed(CallResult(question.number, Fault("the job has ended")))
-            )
+            self._outgoing.put_nowait(pack(CallResult(question.number, Fault("the job has ended"))))
             return
         if question.method == "order":
             self._answer(ticket, question)
@@ -198,8 +196,8 @@ class Member:
     def _answer(self, ticket: Ticket, question: Question) -> None:
         try:
             result = getattr(ticket, question.method)(*question.arguments)
-            answer = packed(CallResult(question.number, result))
+            answer = pack(CallResult(question.number, result))
         except Exception as error:
             cause = str(error) if isinstance(error, Fault) else repr(error)
-            answer = packed(CallResult(question.number, Fault(cause)))
+            answer = pack(CallResult(question.number, Fault(cause)))
         self._loop.call_soon_threadsafe(self._outgoing.put_nowait, answer)

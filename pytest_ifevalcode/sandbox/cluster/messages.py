@@ -94,7 +94,7 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def packed(message: object) -> bytes:
+def pack(message: object) -> bytes:
     """Make bytes of a message, which Dask passes on without looking into them."""
     content = io.BytesIO()
     _Pickler(content).dump(message)

@@ -32,13 +32,13 @@ class Host:
     cannot_meet: dict[frozenset[str], FatalFault] = field(default_factory=dict)
     """The needs of the jobs that have gone wrong there, as when a toolchain would not install."""
     busy: int = 0
-    kept: int = 0
+    just_freed: int = 0
     """How many threads have just become free."""
 
     def can_take(self, claim: Claim) -> bool:
         free = self.threads - self.busy
         if claim.is_agent and not claim.needs <= self.has:
-            free -= self.kept
+            free -= self.just_freed
         return free > 0 and claim.needs not in self.cannot_meet
 
 
@@ -74,7 +74,7 @@ class Slots:
 
     def give_back(self, host: Host) -> None:
         host.busy -= 1
-        host.kept += 1
+        host.just_freed += 1
         asyncio.get_running_loop().call_later(_SECONDS_KEPT, self._stop_keeping, host)
         self._share_out()
 
@@ -84,7 +84,7 @@ class Slots:
         self._share_out()
 
     def _stop_keeping(self, host: Host) -> None:
-        host.kept -= 1
+        host.just_freed -= 1
         self._share_out()
 
     def _share_out(self) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_ifevalcode.repos.mining.drafts import Dropped, DropReason, draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable, lacks_a_compiler
-from pytest_ifevalcode.repos.mining.history import commits, runnable
+from pytest_ifevalcode.repos.mining.history import commits, runnable_tests
 from tests.repository import FILES, HIDDEN, MENDED, commit
 
 EXTENSION = {"calc/fast.c": "int twice(int x) { return 2 * x; }\n"}
@@ -65,8 +65,8 @@ def test_a_missing_compiler_is_told_from_a_failed_build():
 
 def test_a_runner_is_not_given_the_tests_of_types():
     paths = ["test.js", "index.test-d.ts", "test-d/index.ts", "test/globals.d.ts", "test/a.tst.ts"]
-    assert runnable(paths) == ["test.js"]
-    assert runnable(paths[1:]) == []
+    assert runnable_tests(paths) == ["test.js"]
+    assert runnable_tests(paths[1:]) == []
 
 
 def test_a_missing_module_is_not_an_unreachable_host():

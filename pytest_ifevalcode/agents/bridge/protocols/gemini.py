@@ -58,8 +58,8 @@ def request_as_chat(request: Json) -> Json:
             schema = function.get("parametersJsonSchema")
             tools.append(chat_tool(function.get("name"), function.get("description"), schema))
     mode = dig(request, "toolConfig", "functionCallingConfig", "mode")
-    offer = {"tools": tools, "tool_choice": _TOOL_CHOICES.get(str(mode))}
-    return {"messages": messages} | offer | _preferences(request.get("generationConfig"))
+    tool_fields = {"tools": tools, "tool_choice": _TOOL_CHOICES.get(str(mode))}
+    return {"messages": messages} | tool_fields | _preferences(request.get("generationConfig"))
 
 
 def answer_from_chat(completion: Json, request: Json) -> Json:

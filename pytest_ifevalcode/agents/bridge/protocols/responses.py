@@ -156,7 +156,7 @@ def stream(answer: Json, request: Json) -> bytes:
             events.append(event | {"output_index": index})
     status = "incomplete" if answer.get("status") == "incomplete" else "completed"
     events.append({"type": f"response.{status}", "response": answer})
-    return _numbered(events)
+    return _numbered_events(events)
 
 
 def overflow(message: str, request: Json) -> tuple[int, bytes]:
@@ -171,7 +171,7 @@ def overflow(message: str, request: Json) -> tuple[int, bytes]:
         {"type": "error", "error": error},
         {"type": "response.failed", "response": failed | {"error": error}},
     ]
-    return 200, _numbered(events)
+    return 200, _numbered_events(events)
 
 
 def _messages(items: list[Json]) -> list[Json]:
@@ -244,7 +244,7 @@ def _part_events(part: Any) -> list[Json]:
     ]
 
 
-def _numbered(events: list[Json]) -> bytes:
+def _numbered_events(events: list[Json]) -> bytes:
     return write_events(event | {"sequence_number": number} for number, event in enumerate(events))
 
 

@@ -72,7 +72,7 @@ def call_item(call: Json, request: Json) -> Json:
 def result_of(item: Json) -> Any:
     """What a tool gave, as the content of a chat message."""
     if item.get("type") == "tool_search_output":
-        names = ", ".join(_flattened(objects(item.get("tools"))))
+        names = ", ".join(_tools_by_name(objects(item.get("tools"))))
         return f"These tools can now be called: {names or 'none'}"
     if item.get("type") == "shell_call_output":
         return json.dumps(item.get("output"), ensure_ascii=False)
@@ -84,10 +84,10 @@ def _tools_by_flat_name(request: Json) -> dict[str, Json]:
     tools = objects(request.get("tools"))
     for item in objects(request.get("input")):
         tools += objects(item.get("tools"))
-    return _flattened(tools)
+    return _tools_by_name(tools)
 
 
-def _flattened(tools: list[Json]) -> dict[str, Json]:
+def _tools_by_name(tools: list[Json]) -> dict[str, Json]:
     by_name = {}
     for tool in tools:
         if tool.get("type") != "namespace":

@@ -121,7 +121,7 @@ class Manager:
             install += " --no-frozen-lockfile"
         if self.name != "yarn":
             return install
-        # Its usual timeout runs out as a busy machine unpacks.
+        # Yarn's usual timeout runs out as a busy machine unpacks.
         install += " --ignore-engines --network-timeout=300000"
         if strictly:
             return script_of(_DROP_OTHER_SYSTEMS, install, "mv yarn.lock.whole yarn.lock")
@@ -188,9 +188,9 @@ def manager_of(project: Project) -> Manager:
     pinned = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", named)
     if pinned:
         return Manager(pinned[1], pinned[2])
-    found = [name for name, lock in _LOCKS.items() if project.matching(lock)]
-    found += [name for name, settings in _SETTINGS.items() if project.matching(settings)]
-    name = found[0] if found else "npm"
+    with_lock_file = [name for name, lock in _LOCKS.items() if project.matching(lock)]
+    with_lock_file += [name for name, settings in _SETTINGS.items() if project.matching(settings)]
+    name = with_lock_file[0] if with_lock_file else "npm"
     if name == "pnpm":
         lock_format = re.search(r"lockfileVersion: '?(\d+)", project.text("pnpm-lock.yaml"))
         return Manager(name, _PNPM_BY_LOCK_FORMAT.get(lock_format[1] if lock_format else "", "10"))

@@ -59,7 +59,7 @@ def steps_of(project: Project, folder: str, name: str) -> list[ScriptStep]:
 def _expand(
     scripts: dict[str, str], name: str, call: ScriptStep, callers: tuple[str, ...]
 ) -> list[ScriptStep]:
-    """`call` has the variables and the further arguments that the script is called with."""
+    """List the steps of a script, which gets the variables and further arguments in `call`."""
     if name not in scripts or name in callers or len(callers) > _DEEPEST:
         return []
     if _CHECKING_SCRIPT.search(name):

@@ -50,7 +50,7 @@ def from_lock_file(project: Project, needs: Needs, runner: Sequence[str]) -> str
     else:
         return ""
     export = f"uvx {shlex.join(words)} > {_LOCKED}"
-    editable = _editable(project, needs)
+    editable = _editable_arguments(project, needs)
     if _is_a_package(project):
         editable = ["-e", ".", *editable]
     install = f"{INSTALL} -r {_LOCKED} {shlex.join(editable)}".rstrip()
@@ -71,7 +71,7 @@ def from_manifests(project: Project, needs: Needs, runner: Sequence[str]) -> str
         words += ["-r", MANIFEST, *(f"--extra={name}" for name in needs.extras)]
     else:
         words += dependencies_of(project)
-    words += _editable(project, needs)
+    words += _editable_arguments(project, needs)
     for name in needs.groups:
         if name in project.table(MANIFEST, "dependency-groups"):
             words.append(f"--group={name}")
@@ -124,7 +124,7 @@ def without_own_releases(project: Project, needs: Needs, setup: str) -> str:
     return script_of(*lines)
 
 
-def _editable(project: Project, needs: Needs) -> list[str]:
+def _editable_arguments(project: Project, needs: Needs) -> list[str]:
     """Return the arguments that install the repository's other packages from their folders.
 
     They would otherwise be looked for in a registry, where a stranger may own the name.

@@ -54,9 +54,9 @@ def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
     groups = groups_of(project)
     files = project.matching(_REQUIREMENTS_FILE)
     environment = _tox_environment(project) + _hatch_environment(project)
-    asked_extras = _listed(environment, "extras", "features")
-    asked_groups = _listed(environment, "dependency_groups", "dependency-groups")
-    asked_lines = _listed(environment, "deps", "dependencies", "extra-dependencies")
+    asked_extras = _strings_under(environment, "extras", "features")
+    asked_groups = _strings_under(environment, "dependency_groups", "dependency-groups")
+    asked_lines = _strings_under(environment, "deps", "dependencies", "extra-dependencies")
     asked_lines = [_IN_MOST_OF_TOX.sub("", line) for line in asked_lines]
     commands = workflow.commands
     asked_extras += _words(r"(?:\.\[|--extras?[= ]|-E )([\w, -]+?)(?:\]| -|$)", commands)
@@ -72,10 +72,10 @@ def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
     asked_extras += filter(_FOR_TESTS.fullmatch, extras)
     asked_groups += filter(_FOR_TESTS.fullmatch, groups)
     packages = [line for line in asked_lines if name_of(line)] + _installed_by(commands)
-    needs = _chosen(project, asked_extras, asked_groups, asked_files + main_files, packages)
+    needs = _needs_for(project, asked_extras, asked_groups, asked_files + main_files, packages)
     if any(name.startswith("pytest") for name in needs.names):
         return needs
-    return _chosen(
+    return _needs_for(
         project,
         [*asked_extras, *filter(_FOR_DEVELOPERS.fullmatch, extras)],
         [*asked_groups, *filter(_FOR_DEVELOPERS.fullmatch, groups)],
@@ -91,7 +91,7 @@ def all_needs(project: Project, needs: Needs) -> Needs:
     paths = project.matching(_REQUIREMENTS_FILE)
     files = [*filter(_FOR_TESTS.fullmatch, paths), *filter(_FOR_DEVELOPERS.fullmatch, paths)]
     files += _main_files(project)
-    wider = _chosen(project, extras, groups, [*needs.files, *files], needs.packages)
+    wider = _needs_for(project, extras, groups, [*needs.files, *files], needs.packages)
     return replace(wider, left_out=needs.left_out)
 
 
@@ -99,7 +99,7 @@ def _main_files(project: Project) -> list[str]:
     return [path for path in _MAIN_FILES if path in project.paths]
 
 
-def _chosen(
+def _needs_for(
     project: Project,
     extras: Collection[str],
     groups: Collection[str],
@@ -144,6 +144,7 @@ def dependencies_of(project: Project) -> list[str]:
 def _extras_of(project: Project) -> dict[str, list[str]]:
     declared: dict[str, Any] = {}
     in_setup = project.text("setup.py").partition("extras_require")[2]
+    # `"name": [...]`, or `"name": variable`, whose packages stay unknown.
     for name, listed in re.findall(r"""["']([\w-]+)["']\s*:\s*(\[[^\]]*|\w)""", in_setup):
         declared[name] = re.findall(_QUOTED, listed)
     declared |= _ini_section(project, "setup.cfg", "options.extras_require")
@@ -210,7 +211,7 @@ def _ini_section(project: Project, path: str, section: str) -> dict[str, list[st
     return {name: text.replace("{toxinidir}/", "").strip().splitlines() for name, text in options}
 
 
-def _listed(tables: Iterable[Mapping[str, object]], *keys: str) -> list[str]:
+def _strings_under(tables: Iterable[Mapping[str, object]], *keys: str) -> list[str]:
     listed = []
     for table in tables:
         for key in keys:
