@@ -110,9 +110,7 @@ class Audit:
         elif verdict.passed and verdict.reason:  # such as with some of its tests left out
             yield verdict.reason, verdict.detail
         if verdict.passed and isinstance(check.verifier, RepositoryTests):
-            leaks = leaks_in(check.verifier, sandbox)
-            if leaks:
-                yield _LEAKS, ", ".join(map(str, leaks))
+            yield from _leak_flaws(check.verifier, sandbox)
 
     def _references(self, case: Case, turns: int) -> list[Reply]:
         """One for each turn, or none at all."""
@@ -141,6 +139,18 @@ class Audit:
         if verdict.status == "error" and verdict.reason == Reason.JUDGE:  # ours, not the sample's
             raise Fault(f"sample {case.id}: {verdict.detail}")
         return verdict
+
+
+def _leak_flaws(tests: RepositoryTests, sandbox: Sandbox) -> Iterator[tuple[str, str]]:
+    try:
+        leaks = leaks_in(tests, sandbox)
+    except FatalFault:
+        raise
+    except Fault as fault:
+        yield "its environment cannot be searched", str(fault)
+        return
+    if leaks:
+        yield _LEAKS, ", ".join(map(str, leaks))
 
 
 def given_away(case: Case) -> list[str]:

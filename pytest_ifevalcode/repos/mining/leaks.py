@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...core.errors import Fault
 from ...core.jobs import Job, Sandbox
 from ..recipes.base import script_of
 from ..testing import RepositoryTests
@@ -20,12 +21,13 @@ from .scanning import mentions
 _SHORTEST_LINE = 10
 # A smaller file may be like another project's by chance.
 _FEWEST_LINES = 5
+_MOST_BYTES_OF_MATCHES = 2**25
 # This script takes the lines to look for as its input, and tests for `find` as its arguments.
 _SEARCH = r"""
 cat > "$TMPDIR/lines"
 for top in CONDA_PREFIX HOME PWD; do
     (cd "${!top:-/absent}" && find . -type f \( "$@" \) -exec grep -HIoZFf "$TMPDIR/lines" {} +) |
-        sed "s,^\.,$top,"
+        LC_ALL=C sort -u | sed "s,^\.,$top,"
 done
 """
 
@@ -100,11 +102,15 @@ def _search(
         stdin="\n".join(set().union(*solution_lines.values())),
         seconds=300,
         tool=True,
-        kept_output=2**22,
+        kept_output=_MOST_BYTES_OF_MATCHES,
         workspace=tests.workspace,
     )
+    outcome = sandbox.run(job)
+    if outcome.exceeded or len(outcome.stdout) > _MOST_BYTES_OF_MATCHES:
+        limit = outcome.exceeded or "output"
+        raise Fault(f"the search for a later release of the project went past the {limit} limit")
     matched = defaultdict(set)
-    for match in text_of(sandbox.run(job).stdout).split("\n"):
+    for match in text_of(outcome.stdout).split("\n"):
         file, _, line = match.partition("\0")
         top, _, path = file.partition("/")
         matched[top, path].add(line)

@@ -1,13 +1,19 @@
 """A later release of a project must not reach an agent through the sample's environment."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import pytest
 import yaml
 
+from pytest_ifevalcode.core.errors import Fault
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
+from pytest_ifevalcode.repos.mining.leaks import leaks_in
 from pytest_ifevalcode.repos.recipes import proposals
 from pytest_ifevalcode.repos.recipes.base import Project
+from pytest_ifevalcode.repos.testing import RepositoryTests
 from tests.repos.mining.test_mine import OPTIONS, run
 from tests.repository import FILES, HIDDEN, commit
 
@@ -51,6 +57,25 @@ def test_mine_has_the_setup_delete_a_later_release_and_audit_finds_one(tmp_path)
 def test_a_commit_is_dropped_if_the_copy_cannot_be_deleted(tmp_path):
     status, said = mine(tmp_path, 'cd "$(mktemp -d ~/new.XXXXXX)"\n' + installing(".", MENDED))
     assert status == 5 and "later release" in said and "$HOME/new." in said
+
+
+def test_a_common_line_hides_no_copy_and_a_search_that_is_cut_short_is_an_error(
+    sandbox, monkeypatch
+):
+    monkeypatch.setattr("pytest_ifevalcode.repos.mining.leaks._MOST_BYTES_OF_MATCHES", 2000)
+    common = "yes 'return x / 3' | head -9000 | tee ~/__init__.py > __init__.py"
+    setup = f"{common}\n{installing('~/later', MENDED)}"
+    before = Snapshot().with_files({"calc/__init__.py": BUGGY.encode()})
+    tests = RepositoryTests(
+        "true",
+        solved=before.with_files({"calc/__init__.py": MENDED.encode()}),
+        workspace=Workspace(before, Environment((), setup)),
+    )
+    assert [leak.path for leak in leaks_in(tests, sandbox)] == ["later/calc/__init__.py"]
+
+    cut_short = SimpleNamespace(run=lambda job: replace(sandbox.run(job), exceeded="time"))
+    with pytest.raises(Fault, match="time limit"):
+        leaks_in(tests, cut_short)
 
 
 def test_a_proposal_leaves_no_release_that_its_build_backend_fetched(sandbox):
