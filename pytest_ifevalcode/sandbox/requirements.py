@@ -1,6 +1,7 @@
 """Hashes what a manifest means to an installer, so that other changes to it need no new setup."""
 
 import contextlib
+import functools
 import json
 import posixpath
 import re
@@ -22,6 +23,8 @@ _FOR_NODE_SCRIPTS = (
     "repository license release publishConfig"
 )
 _FOLLOWS_A_LOCK = re.compile(r"--frozen-lockfile|\bnpm ci\b|skip-build|workspaces focus")
+# An entry of a package.json whose value is not a protocol's, such as `workspace:`, or any version.
+_BY_RANGE = re.compile(rb'"(?P<name>[^"]+)"\s*:\s*"(?!workspace:|link:|file:|\*")')
 _FOR_PYPIS_PAGE = "description keywords authors maintainers classifiers urls"
 _NO_PART_OF_PYTHON = (
     "ruff black isort mypy pyright pylint ty coverage pytest codespell towncrier cibuildwheel"
@@ -35,13 +38,12 @@ def requirements_hash(snapshot: Snapshot, path: str, setup: str, *, is_built: bo
     """
     content = snapshot.read(path) or b""
     name = posixpath.basename(path)
-    # Without a lock file, the version of a workspace's member decides whether it is linked.
-    may_be_unlinked = is_member(snapshot, path) and not _FOLLOWS_A_LOCK.search(setup)
     with contextlib.suppress(ValueError, AttributeError, TypeError, RecursionError):
         if name == "pyproject.toml":
             return digest(json.dumps(_for_python(content), default=str))
         if name in ("package.json", "package-lock.json"):
-            manifest = _for_node(content, setup, keeps_version=is_built or may_be_unlinked)
+            keeps_version = is_built or _may_be_unlinked(snapshot, path, setup)
+            manifest = _for_node(content, setup, keeps_version=keeps_version)
             return digest(json.dumps(manifest))
     return snapshot.entries[path].content
 
@@ -50,6 +52,28 @@ def is_member(snapshot: Snapshot, path: str) -> bool:
     """Tell whether a manifest lies in a folder of another Node package."""
     outer_folders = PurePosixPath(path).parent.parents
     return any(str(folder / "package.json") in snapshot.entries for folder in outer_folders)
+
+
+def _may_be_unlinked(snapshot: Snapshot, path: str, setup: str) -> bool:
+    """Tell whether a member's version decides if it is linked, or fetched from a registry."""
+    if not is_member(snapshot, path):
+        return False
+    if not _FOLLOWS_A_LOCK.search(setup):
+        return True
+    if "yarn" not in setup:
+        return False
+    # Yarn compares the version with its siblings' ranges, whatever its lock file says.
+    name = json.loads(snapshot.read(path) or b"").get("name", "")
+    return name.encode() in _required_by_range(snapshot)
+
+
+@functools.lru_cache(maxsize=4)
+def _required_by_range(snapshot: Snapshot) -> set[bytes]:
+    names = set()
+    for path in snapshot.paths:
+        if posixpath.basename(path) == "package.json":
+            names.update(_BY_RANGE.findall(snapshot.read(path) or b""))
+    return names
 
 
 def _for_python(content: bytes) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """When a setup runs, what it is given, and what it may leave."""
 
 import contextlib
+import json
 import secrets
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -108,6 +109,21 @@ def test_a_members_release_needs_no_new_setup_if_a_lock_file_links_it(sandbox, i
         release = workspace(f"{DRAW}; {install}", {"p/package.json": manifest, "p/a.js": b""})
         drawn.add(printed(bash(sandbox, "cat ~/drawn", workspace=release)))
     assert (len(drawn) == 1) == shared
+
+
+@pytest.mark.parametrize(
+    ("versions", "shared"), [("^1", False), ("workspace:^", True), ("*", True)]
+)
+def test_yarn_needs_a_new_setup_if_a_members_release_may_leave_a_siblings_range(versions, shared):
+    sibling = json.dumps({"dependencies": {"a": versions}}).encode()
+    setup = "yarn install --frozen-lockfile"
+    hashes = set()
+    for version in ("1.0.0", "2.0.0"):
+        member = json.dumps({"name": "a", "version": version}).encode()
+        files = {"package.json": b"{}", "a/package.json": member, "b/package.json": sibling}
+        snapshot = Snapshot().with_files(files)
+        hashes.add(requirements_hash(snapshot, "a/package.json", setup, is_built=False))
+    assert (len(hashes) == 1) == shared
 
 
 @pytest.mark.parametrize("kind", ["bubblewrap", "docker", "none"])
