@@ -83,6 +83,19 @@ def test_a_catalog_gives_the_versions_and_a_change_in_it_counts(path, text):
     assert additions_of({path: text.encode()}, Snapshot().with_files(older)) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("core/pyproject.toml", "project.name = 'Our_Core'"),
+        ("core/setup.py", "setup(\n    name='Our_Core',\n)"),
+        ("core/setup.cfg", "\ufeff[metadata]\r\n\r\nname = Our_Core\r\n"),
+    ],
+)
+def test_a_python_package_of_the_repository_is_never_fetched(path, text):
+    before = Snapshot().with_files({path: text.encode()})
+    assert additions_of({"api/requirements.txt": "our-core\na"}, before) == Additions(("a",))
+
+
 def test_only_what_is_new_or_changed_counts():
     before = Snapshot().with_files({"requirements.txt": b"a\nb==1\ngone", "setup.cfg": b""})
     files = {"requirements.txt": b"A\nb==2\nc", "setup.cfg": None}

@@ -15,6 +15,10 @@ from packaging.utils import canonicalize_name
 from ...languages.python.trees import tree_of
 
 REQUIREMENTS_FILE = re.compile(r"(.*/)?([^/]*requirements[^/]*|requirements/[^/]+)\.(txt|in)")
+_OWN_NAME = {
+    "setup.py": re.compile(r"""\bname *= *["'](?P<name>[\w.-]+)["']"""),
+    "setup.cfg": re.compile(r"^name *= *(?P<name>[\w.-]+)", re.MULTILINE),
+}
 _UNREADABLE = (
     ValueError,
     SyntaxError,
@@ -74,7 +78,10 @@ def _entries(path: str, text: str) -> set[tuple[str, str]]:
 def _own_names(manifests: Mapping[str, str]) -> set[str]:
     names: set[str] = set()
     for path, text in manifests.items():
-        if posixpath.basename(path) == "pyproject.toml":
+        file = posixpath.basename(path)
+        if file in _OWN_NAME:
+            names.update(map(canonicalize_name, _OWN_NAME[file].findall(text)[:1]))
+        elif file == "pyproject.toml":
             with contextlib.suppress(*_UNREADABLE):
                 document = tomllib.loads(text)
                 project = document.get("project") or _table(document, "tool.poetry")
