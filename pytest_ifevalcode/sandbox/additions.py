@@ -33,7 +33,11 @@ add_to() (
     mkdir -p "./$1/node_modules/"{.added,.bin}
     cd "./$1/node_modules/.added"
     printf %s "$2" > package.json
-    [ ! -f "$top/.npmrc" ] || cp "$top/.npmrc" .
+    folder=$top
+    while IFS= read -rd / part; do  # from the root down, as a later setting wins
+        folder+=$part/
+        [ ! -f "$folder.npmrc" ] || { cat "$folder.npmrc"; echo; }
+    done <<< "/$1/" > .npmrc
     npm install --prefix . --ignore-scripts --script-shell=/bin/false --git=/bin/false \
         --legacy-peer-deps --engine-strict=false --no-audit --no-fund --cache "$TMPDIR/npm" \
         --fetch-retry-mintimeout=200 --fetch-retry-maxtimeout=2000

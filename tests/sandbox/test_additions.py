@@ -4,6 +4,7 @@ import pytest
 
 from pytest_ifevalcode.core.errors import Fault, MissingPackage
 from pytest_ifevalcode.core.jobs import Additions
+from pytest_ifevalcode.core.snapshots import Snapshot
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
 from tests import repository
 from tests.agents.support import outcomes
@@ -46,6 +47,19 @@ def test_a_node_package_runs_no_script(sandbox, registry):
         run("absent")
     with pytest.raises(MissingPackage, match="two@9"):
         run("two", "9")
+
+
+def test_a_project_in_a_folder_has_its_own_registry(sandbox, registry):
+    files = {
+        ".npmrc": f"@our:registry={registry.url}/outer".encode(),
+        "the web/.npmrc": f"@our:registry={registry.url}/own".encode(),
+        "the web/p/.npmrc": b"fund=false",
+    }
+    environment = Environment(NODE.environment.tools, "cat .npmrc */.npmrc")
+    workspace = Workspace(Snapshot().with_files(files), environment)
+    additions = Additions(node=(("the web/p", "@our/absent", "^1"),))
+    with pytest.raises(MissingPackage, match="/own/@our"):
+        bash(sandbox, "true", workspace=workspace, additions=additions)
 
 
 def test_an_alias_and_a_package_of_the_repository_can_be_required(sandbox, registry):
