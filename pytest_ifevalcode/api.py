@@ -137,8 +137,8 @@ class Judge:
         return list(self._pool.map(self._judge_pair, pairs))
 
     def _judge_pair(self, pair: tuple[Sample, Replies], sandbox: Sandbox) -> Result:
-        sample, given = pair
-        replies = [Reply(text) for text in _texts(given)]
+        sample, raw_replies = pair
+        replies = [Reply(text) for text in _texts(raw_replies)]
         turn = len(replies)
         if not 1 <= turn <= sample.turns:
             raise InputError(f"sample {sample.id} takes 1 to {sample.turns} replies, not {turn}")
@@ -165,25 +165,27 @@ class Judge:
             )
         prompts = prompts or [""] * len(sample)
         pairs = []
-        for given, prompt, completion in zip(sample, prompts, completions, strict=True):
-            loaded = self._find(given)
+        for sample_or_id, prompt, completion in zip(sample, prompts, completions, strict=True):
+            loaded = self._find(sample_or_id)
             has_earlier_turns = loaded.turns > 1 and not isinstance(prompt, str)
             earlier = _texts(prompt) if has_earlier_turns else []
             last = _texts(completion)[-1:] or [""]
             pairs.append((loaded, earlier + last))
         return [result.reward for result in self.judge_many(pairs)]
 
-    def _find(self, given: Sample | Mapping[str, Any] | str | int) -> Sample:
-        if isinstance(given, Sample):
-            return given
-        if isinstance(given, Mapping):
-            return self.sample(given)
-        if str(given).startswith("{"):
-            return self.sample(json.loads(str(given)))
-        matches = self._samples_by_id.get(str(given), [])
+    def _find(self, sample_or_id: Sample | Mapping[str, Any] | str | int) -> Sample:
+        if isinstance(sample_or_id, Sample):
+            return sample_or_id
+        if isinstance(sample_or_id, Mapping):
+            return self.sample(sample_or_id)
+        if str(sample_or_id).startswith("{"):
+            return self.sample(json.loads(str(sample_or_id)))
+        matches = self._samples_by_id.get(str(sample_or_id), [])
         if len(matches) != 1:
             dataset = self._engine.settings.samples.dataset
-            raise InputError(f"{dataset} has {len(matches)} conversations with the id {given!r}")
+            raise InputError(
+                f"{dataset} has {len(matches)} conversations with the id {sample_or_id!r}"
+            )
         return matches[0]
 
     @functools.cached_property
@@ -194,9 +196,9 @@ class Judge:
         return by_id
 
 
-def _texts(given: Replies) -> list[str]:
+def _texts(raw_replies: Replies) -> list[str]:
     """The replies as texts. Of chat messages, only the assistant's are replies."""
-    replies = [given] if isinstance(given, str | Mapping) else given
+    replies = [raw_replies] if isinstance(raw_replies, str | Mapping) else raw_replies
     texts = []
     for reply in replies:
         if isinstance(reply, str):

@@ -58,7 +58,7 @@ class TurnFormat:
         for key in keys:
             reply = self._usable_reply(_read(store, key))
             if reply:
-                steps = tuple(self._budget.priced(step) for step in reply.transcript)
+                steps = tuple(self._budget.apply_price(step) for step in reply.transcript)
                 return replace(reply, transcript=steps)
         return None
 

@@ -28,12 +28,14 @@ _VERSION = re.compile(r"\d+\.\d+\.\d[\w.+-]*")
 class AgentChooser:
     """Gives each request its agent: the user's, or else the one that its task names."""
 
-    def __init__(self, settings: AgentSettings, benchmark: Benchmark, own: Sequence[Agent]) -> None:
-        """`own` are the agents from the user's hook. Raises `InputError`."""
+    def __init__(
+        self, settings: AgentSettings, benchmark: Benchmark, custom_agents: Sequence[Agent]
+    ) -> None:
+        """`custom_agents` are the agents from the user's hook. Raises `InputError`."""
         self._settings = settings
         self._benchmark = benchmark
-        self._own = own
-        self._agent = chosen_agent(settings, own) if settings.name else None
+        self._custom_agents = custom_agents
+        self._agent = chosen_agent(settings, custom_agents) if settings.name else None
         self._needs_node: dict[str, bool] = {}
 
     @property
@@ -52,7 +54,9 @@ class AgentChooser:
     def turn(self, request: Request) -> Turn:
         """Describe the agent's turn for a request. Raises `Fault` if it cannot be run as asked."""
         try:
-            agent = self._agent or agent_named(self._benchmark.agent(request.case), self._own)
+            agent = self._agent or agent_named(
+                self._benchmark.agent(request.case), self._custom_agents
+            )
         except ValueError as error:
             raise Fault(
                 f"{error}; name another with --ifevalcode-agent, or leave out its tasks"
@@ -68,11 +72,11 @@ class AgentChooser:
         return Turn(agent, request, workspace)
 
 
-def chosen_agent(settings: AgentSettings, own: Sequence[Agent]) -> Agent:
+def chosen_agent(settings: AgentSettings, custom_agents: Sequence[Agent]) -> Agent:
     """Return the agent of --ifevalcode-agent, with the user's scripts. Raises `InputError`."""
-    require_declarations(own)
+    require_declarations(custom_agents)
     try:
-        agent = _parse_agent(settings.name, own)
+        agent = _parse_agent(settings.name, custom_agents)
     except ValueError as error:
         raise InputError(f"--ifevalcode-agent: {error}") from None
     file_names = {path.name for path in settings.files}
@@ -84,18 +88,18 @@ def chosen_agent(settings: AgentSettings, own: Sequence[Agent]) -> Agent:
     return replace(agent, files=files)
 
 
-def _parse_agent(label: str, own: Sequence[Agent]) -> Agent:
+def _parse_agent(label: str, custom_agents: Sequence[Agent]) -> Agent:
     if not label.lower().startswith(OWN_COMMAND):
-        return agent_named(label, own)
+        return agent_named(label, custom_agents)
     command = label[len(OWN_COMMAND) :].strip()
     if not command:
         raise ValueError("give the agent's command, as cmd:COMMAND")
     return Agent(OWN_COMMAND + command, command)
 
 
-def agent_named(label: str, own: Sequence[Agent]) -> Agent:
+def agent_named(label: str, custom_agents: Sequence[Agent]) -> Agent:
     """Find NAME or NAME@VERSION. A command is refused, as a data set may have written it."""
-    by_name = {agent.name.lower(): agent for agent in [*AGENTS, *own]}
+    by_name = {agent.name.lower(): agent for agent in [*AGENTS, *custom_agents]}
     name, at, version = label.partition("@")
     agent = by_name.get(name.lower())
     if agent is None:

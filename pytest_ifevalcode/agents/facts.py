@@ -32,11 +32,11 @@ class ModelFacts:
     @property
     def output_size(self) -> int | None:
         """The longest answer to ask for. Agents keep that much of the context free."""
-        listed: int | None = listing(self.name).get("max_output_tokens")
+        listed_size: int | None = listing(self.name).get("max_output_tokens")
         if self.context_size is None:
-            return listed
-        if listed and listed <= self.context_size // 2:
-            return listed
+            return listed_size
+        if listed_size and listed_size <= self.context_size // 2:
+            return listed_size
         return min(_USUAL_OUTPUT_SIZE, self.context_size // 4)
 
     @property

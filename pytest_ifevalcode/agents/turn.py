@@ -184,11 +184,11 @@ class Turn:
         return self.agent.is_command and outcome.exit_code == 0
 
     def _without_litter(self, changes: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
-        kept = {}
+        real_changes = {}
         for path, content in sorted(changes.items()):
             if path in self.workspace.snapshot.entries or not self._is_litter(path):
-                kept[path] = content
-        return kept
+                real_changes[path] = content
+        return real_changes
 
     def _is_litter(self, path: str) -> bool:
         for pattern in [*_ANY_AGENTS_LITTER, *self.agent.litter]:

@@ -26,6 +26,8 @@ def built_in(catalog: RuleCatalog | None = None) -> list[Benchmark]:
     return [*public, OwnSamples(catalog or RuleCatalog())]
 
 
-def all_benchmarks(catalog: RuleCatalog, own: Sequence[Benchmark] = ()) -> list[Benchmark]:
+def all_benchmarks(
+    catalog: RuleCatalog, custom_benchmarks: Sequence[Benchmark] = ()
+) -> list[Benchmark]:
     """Return every benchmark that a run can use. A user's own come first, so that they win."""
-    return [*own, *built_in(catalog)]
+    return [*custom_benchmarks, *built_in(catalog)]

@@ -76,11 +76,15 @@ def _case(row: Row) -> Case:
     checks = [Check("correctness", correct, facts=facts)]
     for number, entry in enumerate(row.entries("constraints"), 1):
         constraint = row.part(entry)
-        verifier = Graded(constraint.filled("constraint"), always_applies=True, needs_code=False)
+        verifier = Graded(
+            constraint.required_text("constraint"), always_applies=True, needs_code=False
+        )
         own_facts = {**facts, "type": _slug(constraint.text("type", ""))}
-        own_facts[STATEMENT] = constraint.filled("constraint")
+        own_facts[STATEMENT] = constraint.required_text("constraint")
         checks.append(Check("instruction", verifier, rule=f"constraint{number}", facts=own_facts))
-    return Case(row.identifier("id"), "python", checks, {"prompt": row.filled("instruction")})
+    return Case(
+        row.identifier("id"), "python", checks, {"prompt": row.required_text("instruction")}
+    )
 
 
 def _slug(text: str) -> str:

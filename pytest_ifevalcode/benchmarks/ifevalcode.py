@@ -56,7 +56,7 @@ class IFEvalCode(Benchmark):
 
 def _case(row: Row, settings: SampleSettings) -> Case:
     language = _language(row)
-    question = row.filled(f"{settings.question_language}_question")
+    question = row.required_text(f"{settings.question_language}_question")
     reminder = _REMINDERS[settings.question_language].format(LANGUAGES[language].title)
     data = {"prompt": f"{question}\n\n{reminder}", "reference": row.text("reference", "")}
     names = _entry_points(row)
@@ -87,7 +87,7 @@ def _list_field(row: Row, field: str, kind: Any, described: str) -> Any:
             value = json.loads(value) if value.lstrip().startswith("[") else [value]
         except ValueError:
             raise row.error(f"the field {field!r} is not a JSON list") from None
-    return row.part({field: value}).typed(field, kind, described)
+    return row.part({field: value}).get_as(field, kind, described)
 
 
 def _entry_points(row: Row) -> list[str]:

@@ -58,12 +58,12 @@ class OctoBench(Benchmark):
 def _case(row: Row) -> Case:
     queries = _queries(row)
     category = "-".join(row.text("category", "").lower().split())
-    folder = row.filled("workspace_abs_path")
+    folder = row.required_text("workspace_abs_path")
     if not PurePosixPath(folder).is_absolute():
         raise row.error(f"the field 'workspace_abs_path' must start with /, not be {folder!r}")
-    workspace = Workspace(environment=Environment(image=row.filled("image"), folder=folder))
+    workspace = Workspace(environment=Environment(image=row.required_text("image"), folder=folder))
     scaffold = row.part(row.require("scaffold"))
-    scaffold_name = scaffold.filled("name").lower()
+    scaffold_name = scaffold.required_text("name").lower()
     agent = _AGENTS.get(scaffold_name, scaffold_name)
     version = str(scaffold.get("version", "")).strip()
     data = {
@@ -87,7 +87,7 @@ def _queries(row: Row) -> list[str]:
 
 def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[Check]:
     """Yield a graded check for each entry of the checklist. All come after the last turn."""
-    checklist = row.typed("checklist", dict, "a map from each source to its checks")
+    checklist = row.get_as("checklist", dict, "a map from each source to its checks")
     # A table's export gives every task every source, with a null.
     groups = {}
     for source, fields in checklist.items():
@@ -102,21 +102,21 @@ def _checks(row: Row, queries: Sequence[str], workspace: Workspace) -> Iterator[
     turn = len(queries) if len(queries) > 1 else None
     uses_of_name: Counter[str] = Counter()
     for source, group in groups.items():
-        for fields in group.typed("checks", list, f"a list, for the source {source!r}"):
+        for fields in group.get_as("checks", list, f"a list, for the source {source!r}"):
             entry = row.part(fields)
             name = entry.identifier("check_id")
             uses_of_name[name] += 1
             if uses_of_name[name] > 1:
                 name = f"{name}-{uses_of_name[name]}"
             verifier = Graded(
-                f"[{source}] {entry.filled('description')} {_UNLESS_NEVER_DUE}",
+                f"[{source}] {entry.required_text('description')} {_UNLESS_NEVER_DUE}",
                 always_applies=True,
                 task=task,
                 language=_LANGUAGE,
                 workspace=workspace,
             )
             facts = {"source": source, "type": entry.text("check_type", "")}
-            facts[STATEMENT] = entry.filled("description")
+            facts[STATEMENT] = entry.required_text("description")
             yield Check("instruction", verifier, turn, name, facts)
     if not uses_of_name:
         raise row.error("its checklist is empty")

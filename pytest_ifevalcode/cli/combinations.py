@@ -51,11 +51,11 @@ class Combination:
     file_name: str
 
 
-def combinations(given: Mapping[str, Sequence[str]]) -> list[Combination]:
+def combinations(texts_by_axis: Mapping[str, Sequence[str]]) -> list[Combination]:
     """Return every combination of the values typed for each axis, and refuse a bad value."""
     axes = []
     for axis in AXES:
-        choices = [_choice(axis, text) for text in dict.fromkeys(given[axis])]
+        choices = [_choice(axis, text) for text in dict.fromkeys(texts_by_axis[axis])]
         if choices:
             axes.append(_told_apart(choices))
     varied = [index for index, choices in enumerate(axes) if len(choices) > 1] or [0]

@@ -82,7 +82,7 @@ def _grade(judging: Judging, labelled: Labelled) -> list[LabelledOpinion]:
     opinions = []
     for check, label in labelled.labels:
         rule_text = getattr(check.verifier, "text", "")
-        verdict = judging.graded(check, submission)
+        verdict = judging.ask_grader(check, submission)
         opinions.append(LabelledOpinion(name, check.rule or check.kind, rule_text, label, verdict))
     return opinions
 
@@ -103,8 +103,10 @@ def _say_differences(opinions: Sequence[LabelledOpinion]) -> None:
 def _agreement(by_reply: Sequence[Sequence[LabelledOpinion]]) -> Agreement | None:
     pairs_by_reply = []
     for opinions in by_reply:
-        given = [opinion for opinion in opinions if opinion.verdict.status != "error"]
-        pairs_by_reply.append([(opinion.label, opinion.verdict.status) for opinion in given])
+        usable_opinions = [opinion for opinion in opinions if opinion.verdict.status != "error"]
+        pairs_by_reply.append(
+            [(opinion.label, opinion.verdict.status) for opinion in usable_opinions]
+        )
     return Agreement.of(pairs_by_reply)
 
 

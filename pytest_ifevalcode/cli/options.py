@@ -69,9 +69,11 @@ def shared_options(names: Sequence[str], *, hidden: bool = False) -> Callable[[C
     return decorate
 
 
-def read_flags(given: Mapping[str, Any]) -> dict[str, Any]:
+def read_flags(flag_values: Mapping[str, Any]) -> dict[str, Any]:
     """Parse the shared options that were typed. click gives None, False or () for the others."""
-    typed_options = {name: value for name, value in given.items() if value not in (None, False, ())}
+    typed_options = {
+        name: value for name, value in flag_values.items() if value not in (None, False, ())
+    }
     return OptionSource(typed_options, functools.partial(as_flag, prefix="")).read()
 
 
@@ -81,8 +83,8 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> int:
-            given = {name: arguments.pop(name) for name in OPTIONS if name in arguments}
-            return command(settings=Settings.of(**read_flags(given)), **arguments)
+            flag_values = {name: arguments.pop(name) for name in OPTIONS if name in arguments}
+            return command(settings=Settings.of(**read_flags(flag_values)), **arguments)
 
         return shared_options(names)(run)
 

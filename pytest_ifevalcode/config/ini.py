@@ -42,19 +42,19 @@ def find_ini(start: Path) -> Path | None:
 def ini_source(path: Path, content: bytes) -> OptionSource:
     """The options in a file with this content, those in its `addopts` included."""
     table = _pytest_table(path, content) or {}
-    given: dict[str, object] = {}
+    raw_options: dict[str, object] = {}
     for name, option in OPTIONS.items():
         value = table.get(_KEY_PREFIX + name)
         if value is None or value == "":
             continue
         if option.is_flag:
-            given[name] = str(value).strip().lower() in ("y", "yes", "t", "true", "on", "1")
+            raw_options[name] = str(value).strip().lower() in ("y", "yes", "t", "true", "on", "1")
         elif option.repeatable and isinstance(value, str):
-            given[name] = [line for line in value.splitlines() if line.strip()]
+            raw_options[name] = [line for line in value.splitlines() if line.strip()]
         else:
-            given[name] = value
-    given |= flags_in(added_words(path, content))
-    return OptionSource(given, lambda name: f"{path}: {_KEY_PREFIX}{name}", path.parent)
+            raw_options[name] = value
+    raw_options |= flags_in(added_words(path, content))
+    return OptionSource(raw_options, lambda name: f"{path}: {_KEY_PREFIX}{name}", path.parent)
 
 
 def added_words(path: Path, content: bytes) -> list[str]:
@@ -66,7 +66,7 @@ def added_words(path: Path, content: bytes) -> list[str]:
 
 def flags_in(words: Sequence[str]) -> dict[str, Any]:
     """Our options among the words of a pytest command. All other words are passed over."""
-    given: dict[str, Any] = {}
+    raw_options: dict[str, Any] = {}
     remaining = iter(words)
     for word in remaining:
         flag, equals, value = word.partition("=")
@@ -74,15 +74,15 @@ def flags_in(words: Sequence[str]) -> dict[str, Any]:
         if not flag.startswith(_FLAG_PREFIX) or name not in OPTIONS:
             continue
         if OPTIONS[name].is_flag:
-            given[name] = True
+            raw_options[name] = True
             continue
         if not equals:
             value = next(remaining, "")
         if OPTIONS[name].repeatable:
-            given.setdefault(name, []).append(value)
+            raw_options.setdefault(name, []).append(value)
         else:
-            given[name] = value
-    return given
+            raw_options[name] = value
+    return raw_options
 
 
 def _pytest_table(path: Path, content: bytes) -> Mapping[str, Any] | None:

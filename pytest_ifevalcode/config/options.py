@@ -33,11 +33,11 @@ class Option(NamedTuple):
             return f"{self.help} (default: {self.default})"
         return self.help
 
-    def read(self, given: object) -> Any:
+    def read(self, raw_value: object) -> Any:
         """Parse what a command line, an ini file, a results file or a `Judge` gives for it."""
         if self.is_flag:
-            return bool(given)
-        entries = given if isinstance(given, list | tuple) else [given]
+            return bool(raw_value)
+        entries = raw_value if isinstance(raw_value, list | tuple) else [raw_value]
         texts = [str(entry) for entry in entries]
         if self.repeatable:
             return tuple(self._read_text(text) for text in texts)

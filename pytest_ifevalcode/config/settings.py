@@ -232,19 +232,19 @@ class Settings:
     """The options that were set, by name."""
 
     @classmethod
-    def of(cls, **given: Any) -> "Settings":
+    def of(cls, **options: Any) -> "Settings":
         """Build the settings from parsed values, given by the names that users type."""
-        unknown = given.keys() - OPTIONS.keys()
+        unknown = options.keys() - OPTIONS.keys()
         if unknown:
             raise TypeError(f"no such options: {sorted(unknown)}")
         groups = {}
         for group_name, group in GROUPS.items():
             field_values = {}
             for name, field_name in _field_names(group).items():
-                if name in given:
-                    field_values[field_name] = given[name]
+                if name in options:
+                    field_values[field_name] = options[name]
             groups[group_name] = group(**field_values)
-        settings = cls(**groups, given=given)
+        settings = cls(**groups, given=options)
         samples = dataclasses.replace(
             settings.samples,
             guidance=settings.guidance,

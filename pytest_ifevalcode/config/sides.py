@@ -74,12 +74,12 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
     at_ref = _options_in(ini, copy) | dict(command_line)
     _require_samples(at_ref, settings, copy)
 
-    given = dict(settings.given)
-    test_options = _test_options(at_ref, given)
+    run_options = dict(settings.given)
+    test_options = _test_options(at_ref, run_options)
     if settings.model.revision_from:  # the revision has the files' hashes, which are added anew
         in_change = _options_in(invocation.ini, copy) | dict(command_line)
-        given["revision"] = in_change.get("revision", "")
-    change = _override(given, test_options, at_ref)
+        run_options["revision"] = in_change.get("revision", "")
+    change = _override(run_options, test_options, at_ref)
     change.pop("compare", None)
     _require_own_work(change, at_ref)
     base = _override(change, _UNDER_TEST, at_ref)
@@ -91,7 +91,7 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
 
     change_settings = with_files_in_revision(Settings.of(**change), invocation.root)
     base_settings = Settings.of(**_with_paths_at_ref(base, copy))
-    base_settings = with_files_in_revision(base_settings, copy.copied(invocation.root))
+    base_settings = with_files_in_revision(base_settings, copy.path_in_copy(invocation.root))
     if base.get("revision_from") and base_settings.model.revision != change_settings.model.revision:
         # A call would go through the change's wrapper, and be cached as the work of REF's.
         base_settings = base_settings.with_options(offline=True, refresh=False)
@@ -104,14 +104,14 @@ def sides_of(settings: Settings, invocation: Invocation, copy: CommitCopy) -> Si
     return Sides(base_settings, change_settings, notes, _objections(change, at_ref))
 
 
-def _test_options(at_ref: Mapping[str, Any], given: Mapping[str, Any]) -> set[str]:
+def _test_options(at_ref: Mapping[str, Any], run_options: Mapping[str, Any]) -> set[str]:
     """Name the options that both sides take from REF."""
     names = set(_TEST_OPTIONS)
     if at_ref.get("grader"):
         names |= _GRADER_OPTIONS
     # A lower price for the same model would slip under a ceiling on cost.
     gates_on_cost = any(ceiling.figure in COSTS for ceiling in at_ref.get("fail_over", ()))
-    if gates_on_cost and given.get("model") == at_ref.get("model"):
+    if gates_on_cost and run_options.get("model") == at_ref.get("model"):
         names.add("price")
     return names
 
@@ -120,12 +120,12 @@ def _override(
     options: Mapping[str, Any], names: set[str], source: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Return the options with those of these names set, or unset, as they are in `source`."""
-    kept = {name: value for name, value in options.items() if name not in names}
-    return kept | {name: value for name, value in source.items() if name in names}
+    untouched_options = {name: value for name, value in options.items() if name not in names}
+    return untouched_options | {name: value for name, value in source.items() if name in names}
 
 
 def _ini_in(copy: CommitCopy, start: Path) -> Path | None:
-    copied = copy.copied(start)
+    copied = copy.path_in_copy(start)
     if start.is_file():
         return copied if copied.is_file() else None
     return find_ini(copied) or find_ini(copy.repository.parent)
@@ -137,7 +137,7 @@ def _options_in(ini: Path | None, copy: CommitCopy) -> dict[str, Any]:
         return {}
     source = ini_source(copy.real(ini), ini.read_bytes())
     options = source.read()
-    dataset = str(source.given.get("dataset", "")).strip()
+    dataset = str(source.raw_values.get("dataset", "")).strip()
     if dataset and (ini.parent / dataset).exists():  # the change may have deleted it
         options["dataset"] = os.path.relpath(copy.real(ini.parent / dataset))
     return options
@@ -147,22 +147,22 @@ def _with_paths_at_ref(options: Mapping[str, Any], copy: CommitCopy) -> dict[str
     """Point the options that are under test at REF's form of each file that REF has."""
 
     def path_at_ref(path: Path) -> Path:
-        copied = copy.copied(path)
+        copied = copy.path_in_copy(path)
         return copied if copied.exists() else path
 
-    moved = dict(options)
+    ref_options = dict(options)
     for name in _UNDER_TEST & options.keys():
         value = options[name]
         if isinstance(value, Path):
-            moved[name] = path_at_ref(value)
+            ref_options[name] = path_at_ref(value)
         elif name == "agent_file":
-            moved[name] = tuple(path_at_ref(path) for path in value)
+            ref_options[name] = tuple(path_at_ref(path) for path in value)
         elif name == "revision_from":
-            moved[name] = tuple(str(copy.copied(Path(pattern))) for pattern in value)
+            ref_options[name] = tuple(str(copy.path_in_copy(Path(pattern))) for pattern in value)
     replayed = replayed_file(options["model"])
     if replayed:
-        moved["model"] = f"replay:{path_at_ref(replayed)}"
-    return moved
+        ref_options["model"] = f"replay:{path_at_ref(replayed)}"
+    return ref_options
 
 
 def _require_samples(at_ref: Mapping[str, Any], settings: Settings, copy: CommitCopy) -> None:
@@ -171,7 +171,7 @@ def _require_samples(at_ref: Mapping[str, Any], settings: Settings, copy: Commit
     if dataset is None or not Path(dataset).expanduser().exists():
         return
     path = Path(dataset).expanduser()
-    is_at_ref = copy.copied(path).exists()
+    is_at_ref = copy.path_in_copy(path).exists()
     if "dataset" not in at_ref or not is_at_ref:
         name = os.path.relpath(path, copy.repository)
         lacking = f"ini file that names {name}" if is_at_ref else name
@@ -192,7 +192,9 @@ def _require_own_work(change: Mapping[str, Any], at_ref: Mapping[str, Any]) -> N
 def _objections(change: Mapping[str, Any], at_ref: Mapping[str, Any]) -> list[str]:
     objections = []
     for name in _OTHER_GUIDANCE:
-        if change.get(name) not in (None, False, "now", at_ref.get(name)):
+        value = change.get(name)
+        uses_work_tree = value in (None, False, "now")
+        if not uses_work_tree and value != at_ref.get(name):
             objections.append(
                 f"The change sets ifevalcode_{name}, so the guidance in its work tree, which "
                 "developers get, was not all tested."

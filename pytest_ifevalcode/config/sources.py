@@ -17,7 +17,7 @@ from .settings import REPLAY_PREFIX, replayed_file
 class OptionSource:
     """Options as they were written in one place, by name."""
 
-    given: Mapping[str, object]
+    raw_values: Mapping[str, object]
     name_in_errors: Callable[[str], str]
     """How an error names one of them, such as by its flag."""
     folder: Path | None = None
@@ -26,13 +26,13 @@ class OptionSource:
     def read(self) -> dict[str, Any]:
         """The parsed values, for `Settings.of`."""
         values = {}
-        for name, given in self.given.items():
+        for name, raw_value in self.raw_values.items():
             if name not in OPTIONS:
                 raise InputError(unknown_name("setting", name, OPTIONS))
-            if given is None:
+            if raw_value is None:
                 continue
             try:
-                value = OPTIONS[name].read(given)
+                value = OPTIONS[name].read(raw_value)
             except ValueError as error:
                 raise InputError(f"{self.name_in_errors(name)}: {error}") from None
             values[name] = _anchor_paths(name, value, self.folder) if self.folder else value

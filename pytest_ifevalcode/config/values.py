@@ -87,14 +87,14 @@ def languages(text: str) -> tuple[str, ...]:
 
 def modes(text: str) -> tuple[str, ...]:
     parse = one_of("single-turn", "multi-turn")
-    chosen = {parse(mode) for mode in text.split(",")}
-    return tuple(sorted(chosen))
+    unique_modes = {parse(mode) for mode in text.split(",")}
+    return tuple(sorted(unique_modes))
 
 
 def instruction_counts(text: str) -> tuple[int, ...]:
     parse = one_of("0", "1", "2", "3", "4", "5")
-    chosen = {int(parse(number)) for number in text.split(",")}
-    return tuple(sorted(chosen))
+    counts = {int(parse(number)) for number in text.split(",")}
+    return tuple(sorted(counts))
 
 
 def shard(text: str) -> tuple[int, int]:

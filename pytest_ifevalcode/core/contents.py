@@ -47,7 +47,7 @@ GIT_MODES: dict[Kind, str] = {"file": "100644", "executable": "100755", "link": 
 _CLASSES: dict[Kind, type[Marked]] = {"file": NotExecutable, "executable": Executable, "link": Link}
 
 
-def marked(content: bytes, kind: Kind | None) -> bytes:
+def mark_as(content: bytes, kind: Kind | None) -> bytes:
     """Return the content marked as this kind, or as plain bytes for None."""
     if kind is None:
         return bytes(content)

@@ -16,7 +16,7 @@ class CommitCopy:
     commit: str
     scratch: Path
 
-    def copied(self, path: Path) -> Path:
+    def path_in_copy(self, path: Path) -> Path:
         """Where a file of the repository is in the copy. Any other file stays where it is."""
         resolved = path.resolve()
         if not resolved.is_relative_to(self.repository):
@@ -24,7 +24,7 @@ class CommitCopy:
         return self.scratch / resolved.relative_to(resolved.anchor)
 
     def real(self, path: Path) -> Path:
-        """The reverse of `copied`."""
+        """The reverse of `path_in_copy`."""
         resolved = path.resolve()
         if not resolved.is_relative_to(self.scratch):
             return path
@@ -32,5 +32,5 @@ class CommitCopy:
 
     def has_folder(self, folder: Path) -> bool:
         """Whether the commit has files in this folder. It has none in a submodule or a clone."""
-        copied = self.copied(self.real(folder))
+        copied = self.path_in_copy(self.real(folder))
         return copied.is_relative_to(self.scratch) and copied.is_dir() and any(copied.iterdir())

@@ -19,7 +19,7 @@ class Deferred:
     digest: str
     load: Callable[[], str]
 
-    def held(self) -> Deferred:
+    def load_into_memory(self) -> Deferred:
         """Return a copy with its text in memory, so that it can be sent to another machine."""
         return Deferred(self.digest, functools.partial(str, self.load()))
 

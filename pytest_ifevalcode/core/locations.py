@@ -22,7 +22,7 @@ class Location:
         return f"{self.file}:{self.line}: {self.text}".rstrip()
 
     @classmethod
-    def quoting(cls, file: str, line: int, source: str, note: str = "") -> Location:
+    def from_source(cls, file: str, line: int, source: str, note: str = "") -> Location:
         """Make one that quotes the line from `source`, which is the whole file."""
         text = "".join(source.split("\n")[line - 1 : line]) if line > 0 else ""
         return cls(file, line, text.strip()[:_LONGEST_QUOTE], note)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from .errors import InputError
 
+_MOST_CHOICES_SHOWN = 20
+
 # A line here registers the folder languages/NAME. Options and markers need the names without it.
 LANGUAGE_SPELLINGS = {
     "python": ("py", "python3", "py3"),
@@ -25,6 +27,8 @@ AGENT_NAMES = (
     "aider",
     "mini-swe-agent",
 )
+_MOST_CHOICES_SHOWN = 20
+
 # A line here registers a place to run jobs, by the function in sandbox/ that opens it. Its module
 # is imported only when the place is tried, since a client library is slow to load.
 PLACES = {
@@ -36,8 +40,8 @@ PLACES = {
 
 def find_language(spelling: str) -> str | None:
     name = spelling.strip().lower()
-    for language, others in LANGUAGE_SPELLINGS.items():
-        if name == language or name in others:
+    for language, spellings in LANGUAGE_SPELLINGS.items():
+        if name == language or name in spellings:
             return language
     return None
 
@@ -57,9 +61,9 @@ def any_language(spelling: str) -> str:
     return name
 
 
-def known_languages(requested: Sequence[str], others: Iterable[str] = ()) -> Sequence[str]:
-    """Check the languages that the user wants, by default all ours. `others` are a data set's."""
-    available = dict.fromkeys([*LANGUAGE_SPELLINGS, *others])
+def known_languages(requested: Sequence[str], extra_names: Iterable[str] = ()) -> Sequence[str]:
+    """Check the requested languages, by default all ours. `extra_names` are a data set's."""
+    available = dict.fromkeys([*LANGUAGE_SPELLINGS, *extra_names])
     for name in requested:
         if name not in available:
             raise InputError(f"--ifevalcode-languages: {unknown_name('language', name, available)}")
@@ -77,6 +81,6 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
         return f"unknown {kind} {name!r}; did you mean {by_lower_case[nearest[0]]!r}?"
     if not names:
         return f"unknown {kind} {name!r}; there are none"
-    if len(names) > 20:
-        names[20:] = ["..."]
+    if len(names) > _MOST_CHOICES_SHOWN:
+        names[_MOST_CHOICES_SHOWN:] = ["..."]
     return f"unknown {kind} {name!r}; choose from {', '.join(names)}"

@@ -35,7 +35,7 @@ class Objects:
 
         self.folder = str(platformdirs.user_cache_path("ifevalcode") / "snapshots")
 
-    def lacking(self, names: Iterable[str]) -> list[str]:
+    def find_missing(self, names: Iterable[str]) -> list[str]:
         return [name for name in dict.fromkeys(names) if not os.path.exists(self._path(name))]
 
     def size(self, name: str) -> int | None:
@@ -69,7 +69,7 @@ class Objects:
         return content
 
     def require(self, names: Iterable[str]) -> None:
-        missing = self.lacking(names)
+        missing = self.find_missing(names)
         while missing:
             if _source is None:
                 raise Fault(f"a repository's file has gone from {self.folder}: run again")

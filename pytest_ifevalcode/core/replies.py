@@ -10,7 +10,7 @@ import msgspec
 
 from .activity import Activity
 from .checks import Case
-from .contents import Kind, Marked, marked
+from .contents import Kind, Marked, mark_as
 from .prompts import Message as Message
 from .prompts import Prompt as Prompt
 from .steps import ShelvedSteps, Step
@@ -80,7 +80,7 @@ class Reply:
         changes = dict(self.files or {})
         for path, content in changes.items():
             if content is not None:
-                changes[path] = marked(content, self.kinds.get(path))
+                changes[path] = mark_as(content, self.kinds.get(path))
         return changes
 
     def with_changes(self, changes: Mapping[str, bytes | None]) -> Reply:
@@ -93,7 +93,7 @@ class Reply:
                 kinds[path] = content.kind
         return replace(self, files=files, kinds=kinds)
 
-    def shelved(self) -> Reply:
+    def with_transcript_on_disk(self) -> Reply:
         """Return an equal reply whose transcript waits on disk, to be held for a whole run."""
         if not self.transcript or isinstance(self.transcript, ShelvedSteps):
             return self
@@ -102,7 +102,7 @@ class Reply:
         except OSError:  # there is no room on disk
             return self
 
-    def unshelved(self) -> Reply:
+    def with_transcript_in_memory(self) -> Reply:
         """Return an equal reply of plain values, which can be written as JSON."""
         return replace(self, transcript=tuple(self.transcript))
 

@@ -54,14 +54,14 @@ class Row:
             raise self.error(f"the field {name!r} must be text, not {type(value).__name__}", name)
         return value.replace("\r\n", "\n")
 
-    def filled(self, name: str) -> str:
+    def required_text(self, name: str) -> str:
         """Return the field's text, stripped. An empty one is an error."""
         text = self.text(name).strip()
         if not text:
             raise self.error(f"the field {name!r} is empty", name)
         return text
 
-    def typed(self, name: str, kind: Any, description: str, default: Any = None) -> Any:
+    def get_as(self, name: str, kind: Any, description: str, default: Any = None) -> Any:
         """Return the field as this type. An error says that it must be `description`."""
         value = self.require(name) if default is None else self.get(name, default)
         try:
@@ -71,7 +71,7 @@ class Row:
 
     def entries(self, name: str) -> list[Any]:
         """Return a list that must not be empty."""
-        return list(self.typed(name, _NOT_EMPTY, "a list of one or more"))
+        return list(self.get_as(name, _NOT_EMPTY, "a list of one or more"))
 
     def whole_number(self, name: str, minimum: int, maximum: int) -> int:
         text = self.identifier(name)

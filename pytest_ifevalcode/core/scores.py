@@ -58,10 +58,14 @@ class Record:
             return ""
         return str(self.verdict.facts.get(SOURCE, ""))
 
-    def without(self, others: Collection[Record]) -> Record:
+    def without(self, dropped_records: Collection[Record]) -> Record:
         """Return the record as if its case never had the checks of these other records."""
-        kinds = [other.check for other in others if other.origin is not Origin.RULE_FILE]
-        origins = [other.origin for other in others]
+        kinds = [
+            dropped_record.check
+            for dropped_record in dropped_records
+            if dropped_record.origin is not Origin.RULE_FILE
+        ]
+        origins = [dropped_record.origin for dropped_record in dropped_records]
         return replace(
             self,
             case_checks=Counter(self.case_checks) - Counter[str](kinds),

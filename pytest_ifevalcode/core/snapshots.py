@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from .contents import Kind, kind_when_written, marked
+from .contents import Kind, kind_when_written, mark_as
 from .errors import Fault
 from .objects import Objects
 
@@ -57,7 +57,7 @@ class Snapshot:
         entry = self.entries.get(path)
         if entry is None:
             return None
-        return marked(Objects().get(entry.content), entry.kind)
+        return mark_as(Objects().get(entry.content), entry.kind)
 
     def kind(self, path: str) -> Kind | None:
         entry = self.entries.get(path)
@@ -161,14 +161,14 @@ def _children(folder: str) -> Mapping[str, list[str]]:
 def _fetch_folders(top: str) -> None:
     """Get the folders that a worker lacks, a level at a time, so that it asks only a few times."""
     objects = Objects()
-    lacking = objects.lacking([top] if top else [])
+    lacking = objects.find_missing([top] if top else [])
     while lacking:
         objects.require(lacking)
         below = []
         for folder in lacking:
             children = _children(folder).values()
             below += [content for kind, content in children if kind == "folder"]
-        lacking = objects.lacking(below)
+        lacking = objects.find_missing(below)
 
 
 def _changes_under(prefix: str, before: str, after: str) -> Iterator[tuple[str, TreeEntry | None]]:

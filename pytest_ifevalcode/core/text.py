@@ -28,12 +28,12 @@ def as_message(text: str) -> str:
 def clip(text: str, lines: int = 8, width: int = 200) -> str:
     """The first few lines, each cut to a width."""
     all_lines = text.strip().split("\n")
-    kept = []
+    short_lines = []
     for line in all_lines[:lines]:
-        kept.append(line if len(line) <= width else line[: width - 3] + "...")
+        short_lines.append(line if len(line) <= width else line[: width - 3] + "...")
     if len(all_lines) > lines:
-        kept.append(f"... ({len(all_lines) - lines} more lines)")
-    return "\n".join(kept)
+        short_lines.append(f"... ({len(all_lines) - lines} more lines)")
+    return "\n".join(short_lines)
 
 
 def fenced(code: str, language: str) -> str:

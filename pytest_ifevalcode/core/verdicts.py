@@ -88,7 +88,7 @@ class Verdict:
         for location in self.locations:
             source = texts.get(location.file)
             if source is not None:
-                location = Location.quoting(location.file, location.line, source, location.note)
+                location = Location.from_source(location.file, location.line, source, location.note)
             locations.append(location)
         lengths = {name: text.count("\n") + 1 for name, text in texts.items()}
         program = "\n\n".join(texts.values()) + "\n"

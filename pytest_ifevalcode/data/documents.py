@@ -45,8 +45,8 @@ def entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
         raise InputError(f"{path}, line {line}: this is not YAML ({error.reason})") from None
 
 
-def _is_name_of_list(key: str, written: object) -> bool:
-    return str(written).strip().lower() in (key, key.removesuffix("s"))
+def _is_name_of_list(key: str, raw_name: object) -> bool:
+    return str(raw_name).strip().lower() in (key, key.removesuffix("s"))
 
 
 def _wrapper_positions(key: str, names: Sequence[object]) -> tuple[int | None, int | None]:
@@ -84,12 +84,12 @@ class _YamlReader:
     def _entry_nodes(self, root: yaml.Node, key: str) -> Iterator[yaml.Node]:
         if isinstance(root, yaml.MappingNode):
             pairs = root.value
-            defaults, listed = _wrapper_positions(key, [name.value for name, _ in pairs])
+            defaults, list_index = _wrapper_positions(key, [name.value for name, _ in pairs])
             if defaults is not None:
                 name, value = pairs[defaults]
                 yield yaml.MappingNode(root.tag, [(name, value)], name.start_mark)
-            if listed is not None:
-                _, root = pairs[listed]
+            if list_index is not None:
+                _, root = pairs[list_index]
         if isinstance(root, yaml.SequenceNode):
             yield from root.value
         else:
@@ -137,10 +137,10 @@ class _YamlReader:
         merged = mapping.pop("<<", [])
         if not isinstance(merged, list):
             merged = [merged]
-        for other in merged:
-            if not isinstance(other, dict):
+        for merged_mapping in merged:
+            if not isinstance(merged_mapping, dict):
                 raise self._error(node, "'<<' merges only mappings")
-            mapping = other | mapping
+            mapping = merged_mapping | mapping
         return mapping
 
     def _error(self, event_or_node: Any, cause: str) -> InputError:
@@ -155,14 +155,14 @@ def _toml_entries(path: Path, text: str, key: str) -> list[DocumentEntry]:
         raise InputError(f"{path}: this is not TOML: {cause}") from None
     before_tables, *tables = _toml_sections(text, key)
     names = list(document)
-    defaults, listed = _wrapper_positions(key, names)
+    defaults, list_index = _wrapper_positions(key, names)
     entries = []
     if defaults is not None:
         name = names[defaults]
         entries.append(before_tables._replace(value={name: document[name]}))
     values = [document] if document else []
-    if listed is not None:
-        wrapped = document[names[listed]]
+    if list_index is not None:
+        wrapped = document[names[list_index]]
         values = wrapped if isinstance(wrapped, list) else [wrapped]
     if len(tables) != len(values):  # the list is written inline
         tables = [before_tables] * len(values)

@@ -54,7 +54,7 @@ def _as_listed(name: str, folder: str) -> str:
     with contextlib.suppress(OSError):
         names = os.listdir(folder)
         if name not in names and os.path.lexists(os.path.join(folder, name)):
-            return next((other for other in names if _fold_case(other) == _fold_case(name)), name)
+            return next((entry for entry in names if _fold_case(entry) == _fold_case(name)), name)
     return name
 
 

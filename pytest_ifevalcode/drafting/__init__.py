@@ -34,9 +34,9 @@ def draft_rules(
     prose = []
     proposals: list[Proposal] = []
     for path, guide in guides.items():
-        for written in statements_in(guide):
-            lead = f"In {folder}/: {written.lead}".strip() if folder else written.lead
-            statement = replace(written, path=path, lead=lead)
+        for raw_statement in statements_in(guide):
+            lead = f"In {folder}/: {raw_statement.lead}".strip() if folder else raw_statement.lead
+            statement = replace(raw_statement, path=path, lead=lead)
             if statement.unread:
                 left_out = LeftOut(statement, f"it is {statement.unread}")
                 proposals.append(checklist_in(statement) or left_out)
@@ -64,7 +64,7 @@ def _make_loadable(proposals: Iterable[Proposal], catalog: RuleCatalog) -> Itera
             continue
         statement = proposal.statement
         if not _loads(proposal, catalog):
-            proposal = Drafted.graded(statement, f"{statement.lead} {statement.text}".strip())
+            proposal = Drafted.for_grader(statement, f"{statement.lead} {statement.text}".strip())
         key = repr((proposal.rule, proposal.parameters))
         if key in first_seen:
             yield LeftOut(statement, f"it repeats {first_seen[key]}")
@@ -86,10 +86,10 @@ def _loads(drafted: Drafted, catalog: RuleCatalog) -> bool:
     return True
 
 
-def _unused_name(stem: str, taken: Collection[str]) -> str:
+def _unused_name(stem: str, used_names: Collection[str]) -> str:
     name = stem
     number = 2
-    while name in taken:
+    while name in used_names:
         name = f"{stem}-{number}"
         number += 1
     return name

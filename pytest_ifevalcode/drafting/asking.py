@@ -54,7 +54,9 @@ def _ask(
             if not isinstance(value, str) or not value.strip():
                 raise ValueError("its value must be a sentence")
             words = " ".join(value.split())
-            return LeftOut(statement, words) if rule == _NONE else Drafted.graded(statement, words)
+            return (
+                LeftOut(statement, words) if rule == _NONE else Drafted.for_grader(statement, words)
+            )
         if not isinstance(rule, str) or rule not in offered:
             raise ValueError(f'its rule must be a program\'s name, "{_GRADED}" or "{_NONE}"')
         parameters = json.loads(value or "{}") if isinstance(value, str) else value

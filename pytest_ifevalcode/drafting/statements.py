@@ -43,7 +43,7 @@ class Drafted:
     parameters: dict[str, Any]
 
     @classmethod
-    def graded(cls, statement: Statement, text: str) -> Self:
+    def for_grader(cls, statement: Statement, text: str) -> Self:
         return cls(statement, "graded", {"text": text})
 
 

@@ -112,7 +112,7 @@ def by_wording(statement: Statement) -> Iterator[Proposal]:
     if _ABOUT_PROCESS.search(text):
         yield LeftOut(statement, "it is about commits or reviews, which no answer has")
     elif is_among_rules or _FORBIDDING.search(lead) or any(_directs(part) for part in parts):
-        yield Drafted.graded(statement, text)
+        yield Drafted.for_grader(statement, text)
     elif not has_program:
         yield LeftOut(statement, "it does not read as a rule")
 

@@ -84,7 +84,7 @@ def _errors_naming(ref: str, copy: CommitCopy | None = None) -> Iterator[None]:
     except InputError as error:
         message = str(error)
         if copy:
-            message = message.replace(f"{copy.copied(copy.repository)}{os.sep}", f"{ref}:")
+            message = message.replace(f"{copy.path_in_copy(copy.repository)}{os.sep}", f"{ref}:")
         raise InputError(f"{as_flag('against')}={ref}: {message}") from None
 
 
@@ -93,9 +93,9 @@ def _load(
 ) -> Dataset:
     """Load REF's samples, with the guidance of the engine's side."""
     samples = engine.settings.samples
-    dataset = copy.copied(Path(samples.dataset).expanduser())
+    dataset = copy.path_in_copy(Path(samples.dataset).expanduser())
     # Both sides hide the same files from the model, or their workspaces would differ.
-    run_files = [*change.run_files, *(copy.copied(path) for path in change.run_files)]
+    run_files = [*change.run_files, *(copy.path_in_copy(path) for path in change.run_files)]
     samples = replace(
         samples,
         dataset=str(dataset) if dataset.exists() else samples.dataset,
@@ -112,9 +112,9 @@ def _load(
 
 def _if_at_ref(path: Path | None, copy: CommitCopy) -> Path | None:
     """Find REF's form of a file, if it has one."""
-    if path is None or not copy.copied(path).exists():
+    if path is None or not copy.path_in_copy(path).exists():
         return None
-    return copy.copied(path)
+    return copy.path_in_copy(path)
 
 
 def _identity(check: Check) -> tuple[int | None, str]:
@@ -162,10 +162,12 @@ def _differences(gating: Dataset, as_changed: Dataset, added: Sequence[Case]) ->
         if edited is None:
             dropped_samples.append(old.id)
             continue
-        kept = {_identity(check) for check in edited.checks}
+        edited_checks = {_identity(check) for check in edited.checks}
         if edited.workspace == old.workspace and _tests_of(edited) != _tests_of(old):
             edited_samples.append(old.id)
-        gone = [check for check in old.checks if check.use and _identity(check) not in kept]
+        gone = [
+            check for check in old.checks if check.use and _identity(check) not in edited_checks
+        ]
         dropped_rules += [str(check.rule) for check in gone]
     changes = [
         ("adds", "sample", [case.id for case in added if case.id not in old_samples]),

@@ -74,7 +74,7 @@ def open_broker(
     if addresses:
         description["endpoint"] = ", ".join(without_credentials(address) for address in addresses)
     description |= describe_options(settings.guidance)
-    redactor = redactor.knowing(headers_in(prompter.parameters), all_secret=True)
+    redactor = redactor.with_header_keys(headers_in(prompter.parameters), all_secret=True)
     prompter.for_agent = bool(settings.agent.name) or any(benchmark.agent(case) for case in cases)
     _require_agent_to_fit(settings, own_model, has_agent=prompter.for_agent)
     _require_guidance_to_apply(settings, cases)
@@ -111,7 +111,7 @@ def open_grader(settings: Settings, own_model: OwnModel | None = None) -> ModelG
     redactor = Redactor(addresses)
     for name, value in parameters.items():
         check_parameter(name, value, redactor, "grader-param")
-    redactor = redactor.knowing(headers_in(parameters), all_secret=True)
+    redactor = redactor.with_header_keys(headers_in(parameters), all_secret=True)
     description = _describe(model, parameters)
     if model.api_base:
         description["endpoint"] = without_credentials(model.api_base)

@@ -67,9 +67,9 @@ class Engine:
     def keep_open(self, resource: contextlib.AbstractContextManager[_Resource]) -> _Resource:
         return self._opened.enter_context(resource)
 
-    def judge_with(self, other: "Engine") -> None:
+    def judge_with(self, judging_engine: "Engine") -> None:
         """Use the other's grader and sandboxes, so that two runs are judged alike."""
-        self._judging_engine = other
+        self._judging_engine = judging_engine
 
     @functools.cached_property
     def grader(self) -> ModelGrader | None:

@@ -41,12 +41,12 @@ class LaterEpochs:
     def keep_only(self, checks: Collection[CheckKey]) -> None:
         self.items = [item for item in self.items if item.key in checks]
 
-    def take(self, wanted: DrawsWanted) -> list[Item]:
-        samples = set(wanted.samples)
+    def take(self, demand: DrawsWanted) -> list[Item]:
+        samples = set(demand.samples)
         drawn = []
         remaining = []
         for item in self.items:
-            if item.case.id in samples and item.epoch <= wanted.draws:
+            if item.case.id in samples and item.epoch <= demand.draws:
                 drawn.append(item)
             else:
                 remaining.append(item)

@@ -112,13 +112,13 @@ class Bill:
     def progress(self) -> tuple[int, int, float | None]:
         """The replies that have come, all that are asked for, and the dollars spent so far."""
         broker = self._evaluation.broker
-        done, wanted = broker.progress
+        done, total = broker.progress
         if self._base:
             base_done, base_wanted = self._base.broker.progress
             done += base_done
-            wanted += base_wanted
+            total += base_wanted
         cost = broker.budget.shared_usage().cost if broker.budget else None
-        return done, wanted, cost
+        return done, total, cost
 
 
 @dataclass

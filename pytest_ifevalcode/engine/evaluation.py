@@ -175,8 +175,8 @@ class Evaluation:
 
     def possible_items(self) -> list[Item]:
         """List every item that the run may come to judge, for an estimate."""
-        chosen = self.selected if self._has_selection else self.items
-        return plan.with_triggers([*chosen, *self._later_epochs.items])
+        base_items = self.selected if self._has_selection else self.items
+        return plan.with_triggers([*base_items, *self._later_epochs.items])
 
     # The way of an item through steps 2 to 4. pytest's fixtures make the same calls.
 
@@ -292,7 +292,7 @@ class Evaluation:
     def _grade_ahead(self, item: Item) -> None:
         exchanges = self.broker.exchanges(item.case, item.epoch, item.turn)
         replies = [exchange.reply for exchange in exchanges]
-        self._judging.graded(item.check, self.benchmark.submission(item.case, replies))
+        self._judging.ask_grader(item.check, self.benchmark.submission(item.case, replies))
 
     def _follow_up_on(self, item: Item, verdict: Verdict) -> None:
         """Ask for the follow-up that a verdict calls for, and keep a workspace to debug in."""
@@ -343,20 +343,20 @@ class Evaluation:
             return
         self._why_undecided = ["it stopped before the gate had all its draws"]
         while self.run_so_far().complete:
-            wanted = self._draws_wanted()
-            if wanted is None or not self.add_draws(wanted):
+            demand = self._draws_wanted()
+            if demand is None or not self.add_draws(demand):
                 break
-            samples = plural(len(wanted.samples), "sample")
-            self.notify(f"the gate needs {wanted.draws} draws of {samples}")
+            samples = plural(len(demand.samples), "sample")
+            self.notify(f"the gate needs {demand.draws} draws of {samples}")
             self.judge_selected()
         self._why_undecided = []
 
     def _draws_wanted(self) -> DrawsWanted | None:
         return self.gate.next_draws(self.run_so_far())
 
-    def add_draws(self, wanted: DrawsWanted) -> bool:
+    def add_draws(self, demand: DrawsWanted) -> bool:
         """Select the items of these draws, and start on their replies. False if there are none."""
-        items = self._later_epochs.take(wanted)
+        items = self._later_epochs.take(demand)
         self._by_position |= {item.position: item for item in plan.with_triggers(items)}
         self._later_items += items
         self.selected += items

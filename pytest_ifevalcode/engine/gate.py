@@ -33,7 +33,7 @@ class GateResult:
     """The exit status, if the baseline had to be judged again and that did not finish."""
 
     @classmethod
-    def failing(cls, objection: str, trouble: ExitStatus | None = None) -> "GateResult":
+    def from_objection(cls, objection: str, trouble: ExitStatus | None = None) -> "GateResult":
         """Fail a gate that could not compare any scores."""
         return cls(Decision([Condition.unmet(objection)]), trouble=trouble)
 
@@ -70,7 +70,7 @@ class Gate:
                 raise InputError(
                     f"there is no baseline at {path}; make one with --ifevalcode-save={path}"
                 )
-            self.baseline = rejudge.paired(read_run(path))
+            self.baseline = rejudge.rename_rules(read_run(path))
         elif not settings.gate.against:
             # The ini file may say how to compare, for the runs that have a baseline.
             self._settings = without_baseline(self._settings)
@@ -89,15 +89,15 @@ class Gate:
         if self.baseline:
             require_usable(self.baseline, run)
             self._rejudge.out_of_date(self.baseline, run)  # raises if a reply is not stored
-            if not run.sharing(self.baseline).records:
+            if not run.shared_with(self.baseline).records:
                 raise InputError(
                     f"this run and the baseline {self.baseline.path} have no samples in common, "
                     "or none with the same checks"
                 )
-        named = [metric for metric, _ in self._settings.fail_under]
-        named += self._settings.gate_metric
-        measured = measure(run, self.scorer) if named else {}
-        for metric in named:
+        gated_metrics = [metric for metric, _ in self._settings.fail_under]
+        gated_metrics += self._settings.gate_metric
+        measured = measure(run, self.scorer) if gated_metrics else {}
+        for metric in gated_metrics:
             if metric not in measured:
                 hint = unknown_name("metric", metric, measured)
                 raise InputError(f"for the gate on these samples: {hint}")
@@ -119,7 +119,7 @@ class Gate:
 
     def _up_to_date(self, baseline: Run, run: Run) -> Rejudged:
         if self._renewed is None:
-            self._renewed = self._rejudge.renewed(baseline, run)
+            self._renewed = self._rejudge.renew(baseline, run)
         return self._renewed
 
     def decide(self, run: Run, objections: Sequence[str] = ()) -> GateResult:
@@ -131,9 +131,9 @@ class Gate:
                 baseline, changes = self._up_to_date(baseline, run)
             except KeyboardInterrupt:
                 cause = f"{_NOT_REJUDGED}: it was interrupted"
-                return GateResult.failing(cause, ExitStatus.INTERRUPTED)
+                return GateResult.from_objection(cause, ExitStatus.INTERRUPTED)
             except (Fault, InputError) as error:
-                return GateResult.failing(f"{_NOT_REJUDGED}: {error}", ExitStatus.ERROR)
+                return GateResult.from_objection(f"{_NOT_REJUDGED}: {error}", ExitStatus.ERROR)
             command = update_command(baseline, run)
             notes = [f"{change} To store that: {command}" for change in changes]
         decision = decide(
@@ -161,11 +161,11 @@ class Gate:
             return GateResult(with_remarks(decision, notes, objections))
         if not base.complete:
             cause = f"The side of {base.name} is incomplete: {base.first_problem}"
-            return GateResult.failing(cause, ExitStatus.ERROR)
+            return GateResult.from_objection(cause, ExitStatus.ERROR)
         keys = {record.key for record in base.records}
         records = [record for record in run.records if record.key in keys]
         if not records:
-            return GateResult.failing(f"No check of {base.name} was selected.")
+            return GateResult.from_objection(f"No check of {base.name} was selected.")
         left_out = len(run.records) - len(records)
         gating = dataclasses.replace(run, records=records, selected=run.selected - left_out)
         decision = decide(gating, self.scorer, self._settings, base, offered=self._rejudge.checks)

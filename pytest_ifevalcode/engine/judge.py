@@ -130,7 +130,7 @@ class Judging:
     def assign(self, check: Check, submission: Submission) -> Verdict | Assignment:
         """The verdict if the grader or the cache gives it, or else what it takes to find it."""
         if check.verifier.asks_grader:
-            return self.graded(check, submission)
+            return self.ask_grader(check, submission)
         cache_key = ""
         if self._cache and not check.verifier.calls_teams_code:
             cache_key = self._cache.key(check, submission)
@@ -139,7 +139,7 @@ class Judging:
                 return cached
         return Assignment(check.verifier.loaded(), submission, cache_key)
 
-    def graded(self, check: Check, submission: Submission) -> Verdict:
+    def ask_grader(self, check: Check, submission: Submission) -> Verdict:
         """The verdict of a check that asks the grader, which only the controller may do."""
         return verdict_on(check.verifier, submission, self._for_grading)
 

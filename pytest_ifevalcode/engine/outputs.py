@@ -27,9 +27,8 @@ def require_safe_outputs(settings: Settings, further_inputs: Sequence[Path] = ()
     ]
     save = settings.output.save
     # New verdicts may replace those of the baseline, or of the saved run that is replayed.
-    is_renewing = replayed and same_file(save, replayed) and saved_replies(replayed) is not None
     if save:
-        _require_free(save, [] if is_renewing else inputs)
+        _require_free(save, [] if _is_replayed_run(save, replayed) else inputs)
     in_use = [*inputs, settings.gate.compare, save]
     for report in (settings.output.html, settings.output.markdown):
         if report:
@@ -37,9 +36,16 @@ def require_safe_outputs(settings: Settings, further_inputs: Sequence[Path] = ()
             in_use.append(report)
 
 
+def _is_replayed_run(path: Path, replayed: Path | None) -> bool:
+    """Tell whether `path` is the file that is replayed, and holds a saved run."""
+    if replayed is None or not same_file(path, replayed):
+        return False
+    return saved_replies(replayed) is not None
+
+
 def _require_free(path: Path, in_use: Sequence[Path | None]) -> None:
     require_writable(path)
-    if any(same_file(path, other) for other in in_use):
+    if any(same_file(path, used_path) for used_path in in_use):
         raise InputError(f"{path}: this command uses that file already; write to another one")
 
 

@@ -130,10 +130,10 @@ def named_items(items: Sequence[Item], nodeids: Sequence[str]) -> list[Item]:
     for nodeid in nodeids:
         if nodeid not in valid_ids:
             raise InputError(f"not found in this data set: {nodeid}")
-    named = set(nodeids)
-    if not named or MODULE in named or GATE_ID in named:
+    requested_ids = set(nodeids)
+    if not requested_ids or MODULE in requested_ids or GATE_ID in requested_ids:
         return list(items)
-    return [item for item in items if named & {item.label.nodeid, item.label.function}]
+    return [item for item in items if requested_ids & {item.label.nodeid, item.label.function}]
 
 
 def in_shard(labels: Sequence[Label], shard: tuple[int, int]) -> set[int]:

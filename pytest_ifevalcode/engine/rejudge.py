@@ -43,7 +43,7 @@ class Rejudge:
                 self.checks[key] = check
                 self._cases[key] = case
 
-    def paired(self, baseline: Run) -> Run:
+    def rename_rules(self, baseline: Run) -> Run:
         """The baseline with its rules under their present names. Call this first."""
         return named_as_checks(baseline, self.checks)
 
@@ -63,7 +63,7 @@ class Rejudge:
                 )
         return stale
 
-    def renewed(self, baseline: Run, run: Run) -> Rejudged:
+    def renew(self, baseline: Run, run: Run) -> Rejudged:
         """Renew the items that `run` has too. Raises `Fault` unless each gets a verdict."""
         renewed, notes = self._renew_stale(baseline, run)
         unconfirmed = []

@@ -42,8 +42,8 @@ def gate_saved(engine: Engine, run: Run, scorer: Scorer, saved: Run | None) -> G
 def update_run(engine: Engine, saved: Run) -> tuple[Run, list[str], int]:
     """The run as the present checks judge it, notes on that, and how many of its items are gone."""
     rejudge = _rejudge_for(engine, saved)
-    paired = rejudge.paired(saved)
-    run, notes = rejudge.renewed(paired, paired)
+    paired = rejudge.rename_rules(saved)
+    run, notes = rejudge.renew(paired, paired)
     present = [record for record in run.records if record.key in rejudge.checks]
     if run.complete and not present:
         raise InputError(f"{saved.path}: none of its items is in the data set")
@@ -83,7 +83,7 @@ def _up_to_date(engine: Engine, saved: Run, run: Run) -> Rejudged:
         return Rejudged(baseline, ())
     try:
         rejudge = _rejudge_for(engine, run)
-        baseline = rejudge.paired(saved)
+        baseline = rejudge.rename_rules(saved)
         _require_current(run, rejudge, rejudge.out_of_date(baseline, run) + changed)
     except InputError as error:
         if changed:
@@ -92,7 +92,7 @@ def _up_to_date(engine: Engine, saved: Run, run: Run) -> Rejudged:
             f"the runs' limits differ, but their verdicts are compared as they stand. {error}"
         )
         return Rejudged(baseline, ())
-    rejudged = rejudge.renewed(baseline, run)
+    rejudged = rejudge.renew(baseline, run)
     if engine.grader:
         engine.notify(grader_usage(engine.grader.usage))
     return rejudged
@@ -171,5 +171,5 @@ def _options_of(engine: Engine, run: Run) -> dict[str, Any]:
 
 
 def _typed_options(engine: Engine) -> dict[str, Any]:
-    given = engine.settings.given
-    return {name: given[name] for name in RECORDED_OPTIONS if name in given}
+    options = engine.settings.given
+    return {name: options[name] for name in RECORDED_OPTIONS if name in options}

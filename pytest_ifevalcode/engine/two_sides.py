@@ -74,10 +74,10 @@ class ChangeSide(Evaluation):
         self._base.judge_selected()
         return self.gate.next_draws(self.run_so_far(), self._base.run_so_far())
 
-    def add_draws(self, wanted: DrawsWanted) -> bool:
-        has_draws = super().add_draws(wanted)
+    def add_draws(self, demand: DrawsWanted) -> bool:
+        has_draws = super().add_draws(demand)
         if has_draws:
-            self._base.add_draws(wanted)
+            self._base.add_draws(demand)
         return has_draws
 
     def _decide(self, run: Run, objections: Sequence[str]) -> GateResult:
@@ -91,5 +91,5 @@ class ChangeSide(Evaluation):
             try:
                 self._base.judge_selected()
             except KeyboardInterrupt:
-                return GateResult.failing("The run was interrupted.", ExitStatus.INTERRUPTED)
+                return GateResult.from_objection("The run was interrupted.", ExitStatus.INTERRUPTED)
         return self.gate.decide_against(self._base.finish(unfinished), run, objections)

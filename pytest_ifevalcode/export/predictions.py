@@ -53,9 +53,13 @@ def write_predictions(run: Run, path: Path, load_dataset: Callable[[], Dataset])
         exported.lines.append(f"{file}: {plural(len(predictions), 'prediction')}{remark}.")
     if path.suffix not in (".json", ".jsonl"):
         exported.lines.append("SWE-bench reads it only under a name that ends in .jsonl.")
-    others = {record.sample for record in run.records} - {sample for sample, _, _ in attempts}
-    if others:
-        exported.lines.append(f"Left out, with no repository: {plural(len(others), 'sample')}.")
+    skipped_samples = {record.sample for record in run.records} - {
+        sample for sample, _, _ in attempts
+    }
+    if skipped_samples:
+        exported.lines.append(
+            f"Left out, with no repository: {plural(len(skipped_samples), 'sample')}."
+        )
     return exported
 
 
@@ -127,7 +131,7 @@ def _changes_of(record: Record, load_dataset: Callable[[], Dataset]) -> dict[str
 
 
 def _is_stored(snapshot: Snapshot) -> bool:
-    return bool(snapshot.digest) and not Objects().lacking([snapshot.digest])
+    return bool(snapshot.digest) and not Objects().find_missing([snapshot.digest])
 
 
 def _changes_to(snapshot: Snapshot, files: Mapping[str, bytes | None]) -> dict[str, FileChange]:

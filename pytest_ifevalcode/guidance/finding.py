@@ -95,7 +95,7 @@ def _named_by_settings(path: str, settings: SettingsFile, tree: FileTree) -> Ite
         for folder in {start, posixpath.dirname(path)}:
             patterns.append(f"/{_join_path(folder, guide)}")
     yield from (path for path in _matching_paths(patterns, tree) if is_document(path))
-    for name in settings.included():
+    for name in settings.included_paths():
         yield _join_path(posixpath.dirname(path), name)
     for words in settings.commands():
         paths = [_join_path(start, word) for word in words]

@@ -49,8 +49,8 @@ def imports_in(guide: str, text: str) -> Iterator[str]:
     folders = [posixpath.dirname(guide)]
     if guide.endswith(".mdc"):  # Cursor's start from the root
         folders.append("")
-    for written in IMPORT.findall(_CODE.sub(" ", text)):
-        name = written.replace("\\ ", " ").rstrip(".,;:!?)]*_\"'")
+    for raw_name in IMPORT.findall(_CODE.sub(" ", text)):
+        name = raw_name.replace("\\ ", " ").rstrip(".,;:!?)]*_\"'")
         for folder in folders:
             yield posixpath.normpath(posixpath.join(folder, name))
 

@@ -119,11 +119,13 @@ def _skill_openings(texts: Mapping[str, str], files: Snapshot) -> dict[str, list
     openings = {}
     for path in names:
         # Teams keep a copy of a skill for each agent.
-        copies = {other for other in names if names[other] == names[path]}
+        copies = {skill_path for skill_path in names if names[skill_path] == names[path]}
         description = _collapse_whitespace(front_matter_field(texts[path], "description"))
         lines = _lines(_PLACEHOLDER.sub("\n", _body(texts[path])))
-        own = [line for line in lines if holders[line] <= copies and line not in description]
-        openings[path] = own[:_OPENING_LINES]
+        unique_lines = [
+            line for line in lines if holders[line] <= copies and line not in description
+        ]
+        openings[path] = unique_lines[:_OPENING_LINES]
     return openings
 
 

@@ -16,10 +16,10 @@ _KEPT_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".
 def texts_to_keep(files: Snapshot) -> dict[str, str]:
     """Return the prose by its paths. If there is too much, guides and skills come first."""
     guides_and_skills = token_counts(files)
-    others = [path for path in _regular(files) if path not in guides_and_skills]
+    remaining_paths = [path for path in _regular(files) if path not in guides_and_skills]
     texts = {}
     room = _MOST_CHARACTERS
-    for path in [*guides_and_skills, *others]:
+    for path in [*guides_and_skills, *remaining_paths]:
         if not path.lower().endswith(_KEPT_ENDINGS):
             continue
         text = decode_text(files.read(path))

@@ -46,7 +46,7 @@ class SettingsFile:
     def guide_names(self) -> list[str]:
         return self._strings_at(_NAME_KEYS)
 
-    def included(self) -> list[str]:
+    def included_paths(self) -> list[str]:
         """The paths in opencode's `{file:PATH}`, which start from this file's folder."""
         return _FILE_IN_A_VALUE.findall(self._text)
 

@@ -42,12 +42,12 @@ def find_code(
         may_be_broken = block.tag == language or not is_any_tagged
         return len(_entry_points_defined(block.code, language, names, may_be_broken=may_be_broken))
 
-    def mistagged() -> Iterator[Block]:
+    def mistagged_blocks() -> Iterator[Block]:
         for block in blocks:
             if block not in candidates and count_defined(block) and parses(language, block.code):
                 yield block
 
-    for group in (fenced, mistagged(), unfenced):
+    for group in (fenced, mistagged_blocks(), unfenced):
         best = max(group, key=count_defined, default=None)
         if best and count_defined(best):
             return best.code

@@ -48,10 +48,12 @@ def with_whole_statement(location: Location, source: str) -> Location:
         node = node.parent
     if node is None or node.parent is None or node.type == "compound_statement":
         return location
-    shown = field(node, "condition") or node
-    if any(inner.type.endswith("_statement") for inner in walk(shown) if inner != shown):
+    quoted_node = field(node, "condition") or node
+    if any(
+        inner.type.endswith("_statement") for inner in walk(quoted_node) if inner != quoted_node
+    ):
         return location
-    quoted = lines[node.start_point.row : shown.end_point.row + 1]
+    quoted = lines[node.start_point.row : quoted_node.end_point.row + 1]
     text = " ".join(line.strip() for line in quoted if line.strip())
     if location.text not in text or len(text) > _LONGEST_STATEMENT:
         return location

@@ -56,18 +56,18 @@ def without_reasoning(reply: str) -> str:
 def _without_tagged_reasoning(text: str) -> str:
     """Remove what stands between the tags that open and close reasoning, and those tags."""
     scanner = _TagScanner(text)
-    kept = []
+    answer_parts = []
     position = 0
     while True:
         reasoning = scanner.next_reasoning(position)
         if reasoning is None:
             break
-        kept.append(text[position : reasoning.start])
+        answer_parts.append(text[position : reasoning.start])
         position = reasoning.stop
-    if not kept:
+    if not answer_parts:
         return text
-    kept.append(text[position:])
-    return "".join(kept).lstrip("\n")
+    answer_parts.append(text[position:])
+    return "".join(answer_parts).lstrip("\n")
 
 
 class _TagScanner:

@@ -60,6 +60,6 @@ def shadowed_classes(attempt: Attempt, declared: Iterable[str]) -> Iterator[str]
     """Yield the declared classes that the check never makes, nor calls for an entry point."""
     for name in sorted(set(declared) - set(attempt.entry_names)):
         members = set(re.findall(rf"\b{name}\s*\.\s*(\w+)", attempt.check))
-        made = re.search(rf"\bnew\s+{name}\s*(?:<[^(\[]*>)?\s*\(", attempt.check)
-        if members and not made and members.isdisjoint(attempt.entry_names):
+        is_instantiated = re.search(rf"\bnew\s+{name}\s*(?:<[^(\[]*>)?\s*\(", attempt.check)
+        if members and not is_instantiated and members.isdisjoint(attempt.entry_names):
             yield name

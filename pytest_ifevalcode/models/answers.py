@@ -87,7 +87,7 @@ class ChatResponse:
         self._message = dig(sent, *_MESSAGE) or dig(translated, *_MESSAGE)
         self._upstream_reason = str(dig(sent, "choices", 0, "native_finish_reason")).lower()
 
-    def spent(self, wire: HttpExchange, list_cost: Callable[[Reply], float | None]) -> Reply:
+    def usage_reply(self, wire: HttpExchange, list_cost: Callable[[Reply], float | None]) -> Reply:
         """Return an empty reply with the call's tokens and cost. A stated cost beats the list's."""
         usage = self._usage()
         cost = dig(self._sent, "usage", "cost")

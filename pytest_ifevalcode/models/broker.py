@@ -106,11 +106,11 @@ class Broker:
         self._cleared = False
         self._closed = False
 
-    def share(self, other: Broker) -> None:
+    def share(self, partner: Broker) -> None:
         """Have the brokers of a run's two sides keep to its limits, and withhold alike."""
-        if self._fetcher and other._fetcher:
-            self._fetcher.share(other._fetcher)
-            other._withheld = self._withheld
+        if self._fetcher and partner._fetcher:
+            self._fetcher.share(partner._fetcher)
+            partner._withheld = self._withheld
 
     def plan(self, needs: Iterable[tuple[Case, int, int]]) -> None:
         """Take (case, epoch, last turn needed), in the order in which the items will run."""
@@ -138,12 +138,12 @@ class Broker:
             try:
                 request = self._prompter.request(case, epoch, cached)
                 key = self._fetcher.key(request)
-                reply = self._fetcher.cached(request)
+                reply = self._fetcher.cached_reply(request)
             except Fault:  # it would be an error, which costs nothing
                 break
             if reply is None:
                 return Preview(cached, key, request.messages)
-            cached.append(Exchange(request.turn, request.messages, reply.shelved()))
+            cached.append(Exchange(request.turn, request.messages, reply.with_transcript_on_disk()))
         return Preview(cached)
 
     def exchanges(self, case: Case, epoch: int, turn: int) -> list[Exchange]:
@@ -263,7 +263,7 @@ class Broker:
         """Return the reply if it costs nothing: a cached, replayed or reference one."""
         if not isinstance(self._source, Fetcher):
             return self._source.complete(request)
-        reply = self._source.cached(request)
+        reply = self._source.cached_reply(request)
         if reply:
             self._cached += 1
         return reply
@@ -275,7 +275,7 @@ class Broker:
             except Fault as fault:  # one of its files has gone from the disk
                 result = fault
         if isinstance(result, Reply):
-            result = result.shelved()
+            result = result.with_transcript_on_disk()
             self._replies += 1
             self._dropped.update(result.dropped_parameters)
         call.result = result

@@ -33,13 +33,13 @@ class Budget:
         self._lock = threading.Lock()
         self._shared_budgets = [self]
 
-    def share(self, other: Budget) -> None:
+    def share(self, partner: Budget) -> None:
         """Make the limits hold for both budgets together. Each keeps its own usage and price."""
-        budgets = list(dict.fromkeys([*self._shared_budgets, *other._shared_budgets]))
+        budgets = list(dict.fromkeys([*self._shared_budgets, *partner._shared_budgets]))
         for budget in budgets:
             budget._shared_budgets = budgets  # noqa: SLF001
 
-    def priced(self, reply: _Spent) -> _Spent:
+    def apply_price(self, reply: _Spent) -> _Spent:
         """Return the reply with its cost at the user's price, if the user gave one."""
         if not is_measured(reply) or not self.model.price:
             return reply
@@ -48,7 +48,7 @@ class Budget:
 
     def charge(self, reply: Reply) -> Reply:
         """Count the reply, and return it priced."""
-        reply = self.priced(reply)
+        reply = self.apply_price(reply)
         # A prompt that a content filter turned away is known to have taken nothing.
         was_free = not reply.text and not reply.truncated and reply.cost == 0
         call = Usage(

@@ -109,10 +109,10 @@ def given_price(model: str, rates: Sequence[float]) -> Price:
     """
     cached_share = _USUAL_CACHED_SHARE
     written_share = _USUAL_WRITTEN_SHARE
-    listed = listed_price(model)
-    if listed and listed.input:
-        cached_share = listed.cached / listed.input
-        written_share = listed.written / listed.input
+    list_price = listed_price(model)
+    if list_price and list_price.input:
+        cached_share = list_price.cached / list_price.input
+        written_share = list_price.written / list_price.input
     input_rate, output_rate, *cache_rates = rates
     usual_rates = [input_rate * cached_share, input_rate * written_share]
     return Price(input_rate, output_rate, *cache_rates, *usual_rates[len(cache_rates) :])

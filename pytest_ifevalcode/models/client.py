@@ -120,7 +120,7 @@ class Client(Provider):
             # litellm makes a reply of some errors, and fails on some sound answers, such as those
             # whose content is a list of parts.
             is_answer = bool(translation) or _holds_answer(wire)
-        redactor = self._redactor.knowing(wire.sent_headers)
+        redactor = self._redactor.with_header_keys(wire.sent_headers)
         if is_answer and not wire.is_error:
             self._accepted.update(parameters)
             completion = self._completion(wire, translation, redactor)
@@ -129,10 +129,10 @@ class Client(Provider):
         failure = Failure(wire, messages)
         if failure.reply:
             return Completion(replace(failure.reply, dropped_parameters=dropped), {})
-        objected_to = failure.refused(parameters.keys() - self._accepted)
+        objected_to = failure.refused_parameters(parameters.keys() - self._accepted)
         if self._adjust(failure, objected_to, keyless=keyless):
             raise Adjusted
-        unwanted = [name for name in optional if failure.refused(_spellings(name))]
+        unwanted = [name for name in optional if failure.refused_parameters(_spellings(name))]
         if unwanted:
             refused.update(unwanted)
             raise Adjusted
@@ -195,7 +195,7 @@ class Client(Provider):
     ) -> Completion:
         translated = translation.body if translation else {}
         response = ChatResponse(wire.body, translated)
-        spent = response.spent(wire, lambda usage: self._listed_cost(translation, usage))
+        spent = response.usage_reply(wire, lambda usage: self._listed_cost(translation, usage))
         reply = response.reply(spent, redactor)
         message = dig(translated or wire.body, "choices", 0, "message") or {}
         require_no_echo(redactor, reply, json.dumps(message, default=str))

@@ -16,6 +16,9 @@ from ..core.text import clip, printable
 Header = tuple[str, str]
 
 _HIDDEN = "[redacted]"
+# A plain secret has only letters or only digits.
+_SHORTEST_PLAIN_SECRET = 20
+_SHORTEST_MIXED_SECRET = 8
 # Variables whose values are hidden wherever they appear.
 _SECRET_VARIABLE = re.compile(r"(^|_)((API)?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)(_|$)", re.I)
 # Variables that a team's own model may send as its key.
@@ -76,7 +79,7 @@ class Redactor:
         self._secrets = self._sent | _spellings(in_environment)
         """Every value that may be a key."""
 
-    def knowing(self, headers: Iterable[Header], *, all_secret: bool = False) -> Redactor:
+    def with_header_keys(self, headers: Iterable[Header], *, all_secret: bool = False) -> Redactor:
         """Return a redactor that also knows the keys in these headers of a request."""
         redactor = copy.copy(self)
         for name, value in headers:
@@ -90,7 +93,7 @@ class Redactor:
     def knowing_environment(self) -> Redactor:
         """Return a redactor for a user's own model, which may send any API key unseen."""
         keys = {name: value for name, value in os.environ.items() if _KEY_VARIABLE.search(name)}
-        return self.knowing(keys.items())
+        return self.with_header_keys(keys.items())
 
     def is_echoed_in(self, reply: Reply, rest: str = "") -> bool:
         """Whether the reply, or the `rest` of the answer, holds a key that was sent."""
@@ -127,9 +130,10 @@ def _spellings(secrets: Iterable[str]) -> set[str]:
 
 def _distinctive(secrets: Iterable[str]) -> list[str]:
     """Leave out stand-ins such as "password", which honest code may hold. The longest is first."""
-    kept = []
+    distinctive_secrets = []
     for secret in sorted(secrets, key=len, reverse=True):
         is_mixed = not secret.isalpha() and not secret.isdigit()
-        if len(secret) >= 20 or (len(secret) >= 8 and is_mixed):
-            kept.append(secret)
-    return kept
+        shortest = _SHORTEST_MIXED_SECRET if is_mixed else _SHORTEST_PLAIN_SECRET
+        if len(secret) >= shortest:
+            distinctive_secrets.append(secret)
+    return distinctive_secrets

@@ -43,8 +43,8 @@ class HookProvider(Provider):
             raise Fault(f"the model raised {cause}") from None
         reply = Reply(result) if isinstance(result, str) else result
         if not isinstance(reply, Reply) or not is_well_formed(reply):
-            shown = self._redactor.error(repr(result))
-            raise Fault(f"the model must return text or a valid Reply, not {shown}")
+            safe_repr = self._redactor.error(repr(result))
+            raise Fault(f"the model must return text or a valid Reply, not {safe_repr}")
         require_no_echo(self._redactor, reply)
         return reply
 
@@ -55,11 +55,11 @@ class HookProvider(Provider):
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
-        async def bounded() -> object:
+        async def await_with_timeout() -> object:
             try:
                 async with asyncio.timeout(self._seconds):
                     return await pending
             except (SystemExit, KeyboardInterrupt) as error:  # these would stop the loop
                 raise Fault(f"the model raised {error!r}") from None
 
-        return asyncio.run_coroutine_threadsafe(bounded(), self._loop).result()
+        return asyncio.run_coroutine_threadsafe(await_with_timeout(), self._loop).result()

@@ -175,14 +175,14 @@ class Failure:
         says_so = self._codes & _TOO_LONG_CODES or _TOO_LONG.search(self._own_words)
         return self.status == 413 or (self.status in (400, 422) and bool(says_so))
 
-    def refused(self, parameters: Iterable[str]) -> list[str]:
+    def refused_parameters(self, parameters: Iterable[str]) -> list[str]:
         """Return the parameters, of those given, that the error objects to."""
         by_litellm = "UnsupportedParamsError" in self._error_classes
         if not (by_litellm or self.status in (400, 422)) or self.too_long:
             return []
-        named = [name for name in self._fields("param") if isinstance(name, str) and name]
-        if named:
-            return sorted(set(parameters).intersection(named))
+        blamed_names = [name for name in self._fields("param") if isinstance(name, str) and name]
+        if blamed_names:
+            return sorted(set(parameters).intersection(blamed_names))
         if not _REFUSING.search(self._own_words):
             return []
         return sorted(name for name in parameters if self.mentions(name))

@@ -71,7 +71,7 @@ class _SharedPurchases:
 class Fetcher:
     """Gets a reply from the cache, or else buys it and stores it.
 
-    The broker and the grader call `cached` and then `fetch`, from any thread.
+    The broker and the grader call `cached_reply` and then `fetch`, from any thread.
     """
 
     def __init__(
@@ -86,23 +86,23 @@ class Fetcher:
         self._under_way = 0
         self._purchases: _SharedPurchases | None = None
 
-    def share(self, other: "Fetcher") -> None:
+    def share(self, partner: "Fetcher") -> None:
         """Make two fetchers share a budget and their connections, and buy nothing twice."""
-        self.source.budget.share(other.source.budget)
+        self.source.budget.share(partner.source.budget)
         self._purchases = _SharedPurchases(self.source.connections)
-        other._purchases = self._purchases  # noqa: SLF001
+        partner._purchases = self._purchases  # noqa: SLF001
 
     def key(self, request: Request) -> str:
         return self._format.key(request)
 
-    def cached(
+    def cached_reply(
         self, request: Request, is_usable: Callable[[Reply], bool] = lambda reply: True
     ) -> Reply | None:
         """Return the cached reply at today's price, or None if it has to be fetched."""
         if not self._settings.refresh:
             reply = self._format.load(self._store, request)
             if reply and is_usable(reply):
-                return self.source.budget.priced(reply)
+                return self.source.budget.apply_price(reply)
         if self._settings.offline:
             raise NotCached(
                 f"sample {request.case.id} has no cached reply for turn {request.turn} of epoch "
@@ -148,7 +148,7 @@ class Fetcher:
             if key in purchases.bought:
                 reply = self._format.load(self._store, request)
                 if reply:
-                    return self.source.budget.priced(reply)
+                    return self.source.budget.apply_price(reply)
             with purchases.slots:
                 reply = self._buy_into_cache(request, buy)
             purchases.bought.add(key)

@@ -91,9 +91,9 @@ class Forecast:
     def basis(self, source: str) -> str:
         """Say in a sentence what the figures rest on."""
         if self._measured:
-            other = "" if self._is_same_model else ", which another model or agent gave"
+            caveat = "" if self._is_same_model else ", which another model or agent gave"
             return (
-                f"Replies are like those in {source}{other}. The provider's cache serves between "
+                f"Replies are like those in {source}{caveat}. The provider's cache serves between "
                 f"its least share there and {_MOST_CACHED:.0%} of the input."
             )
         small, large = self._usual

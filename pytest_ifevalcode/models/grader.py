@@ -101,7 +101,7 @@ class ModelGrader:
 
     def _answer(self, request: Request, read: Callable[[str], object]) -> Reply | Fault:
         try:
-            reply = self._fetcher.cached(request, lambda reply: not _objection(reply, read))
+            reply = self._fetcher.cached_reply(request, lambda reply: not _objection(reply, read))
         except NotCached:
             return Fault("its answer is not cached, and --ifevalcode-offline forbids calls")
         if reply is None:

@@ -39,8 +39,8 @@ class Prompter:
             self.system = read_text(model.system_prompt).strip()
             if not self.system:
                 raise InputError(f"{model.system_prompt}: the system prompt is empty")
-        named = {"temperature": model.temperature, "max_tokens": model.max_tokens}
-        self.parameters: dict[str, Any] = dict(model.param) | without_nulls(named)
+        common_parameters = {"temperature": model.temperature, "max_tokens": model.max_tokens}
+        self.parameters: dict[str, Any] = dict(model.param) | without_nulls(common_parameters)
         """The parameters that the user gave. A null takes away the benchmark's default."""
         for name, value in self.parameters.items():
             check_parameter(name, value, redactor)
@@ -58,8 +58,8 @@ class Prompter:
         except Exception as error:  # adapters may be a third party's, and this runs on our threads
             raise Fault(f"sample {case.id}: no prompt for turn {turn}: {error!r}") from error
         if self.system:
-            others = [message for message in messages if message.get("role") != "system"]
-            messages = [{"role": "system", "content": self.system}, *others]
+            conversation = [message for message in messages if message.get("role") != "system"]
+            messages = [{"role": "system", "content": self.system}, *conversation]
         if "max_completion_tokens" in self.parameters:  # providers refuse the two together
             defaults.pop("max_tokens", None)
         if self.for_agent:

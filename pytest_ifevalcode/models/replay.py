@@ -92,7 +92,7 @@ class Replay:
                     f"{where}: a second reply for {key}; the first is in {first_seen[key]}"
                 )
             first_seen[key] = where
-            self._replies[key] = saved.reply.shelved()
+            self._replies[key] = saved.reply.with_transcript_on_disk()
 
 
 def _in_rows(

@@ -109,8 +109,10 @@ class Collection:
         if not setup.shard:
             return
         labels = _labels_of(items)
-        kept = in_shard(list(labels.values()), setup.shard)
-        elsewhere = {item: label for item, label in labels.items() if label.position not in kept}
+        shard_positions = in_shard(list(labels.values()), setup.shard)
+        elsewhere = {
+            item: label for item, label in labels.items() if label.position not in shard_positions
+        }
         self._in_other_shards = [label.position for label in elsewhere.values()]
         config.hook.pytest_deselected(items=list(elsewhere))
         items[:] = [item for item in items if item not in elsewhere]

@@ -92,8 +92,8 @@ class Ending:
         hidden = 0
         for key, reports in all_failures.items():
             ours = [report for report in reports if self._recorder.is_ours(report)]
-            others = [report for report in reports if not self._recorder.is_ours(report)]
-            stats[key] = ours[: self._most_failures] + others
+            foreign_reports = [report for report in reports if not self._recorder.is_ours(report)]
+            stats[key] = ours[: self._most_failures] + foreign_reports
             hidden += len(reports) - len(stats[key])
         try:
             yield

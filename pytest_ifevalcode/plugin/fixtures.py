@@ -79,11 +79,13 @@ def _judge(request: pytest.FixtureRequest, label: Label) -> Verdict:
 
 def _completion(request: pytest.FixtureRequest) -> list[Reply]:
     """Run `ifevalcode_completion`, which may be the team's own."""
-    given = request.getfixturevalue("ifevalcode_completion")
-    turns = given if isinstance(given, list | tuple) else [given]
+    completion = request.getfixturevalue("ifevalcode_completion")
+    turns = completion if isinstance(completion, list | tuple) else [completion]
     replies = [Reply(turn) if isinstance(turn, str) else turn for turn in turns]
     if not replies or not all(isinstance(reply, Reply) for reply in replies):
-        _end_with_fault(request, Reason.NO_REPLY, Fault(f"ifevalcode_completion gave {given!r}"))
+        _end_with_fault(
+            request, Reason.NO_REPLY, Fault(f"ifevalcode_completion gave {completion!r}")
+        )
     return replies
 
 

@@ -22,9 +22,9 @@ _A_BASELINE = "--ifevalcode-compare or --ifevalcode-against"
 def read_settings(config: pytest.Config) -> Settings:
     """Read the ini file and the command line, which wins. Raises `InputError`."""
     flags = on_command_line(config)
-    written = {name: _in_ini(config, name) for name in OPTIONS if name not in flags}
+    ini_values = {name: _in_ini(config, name) for name in OPTIONS if name not in flags}
     ini_folder = config.inipath.parent if config.inipath else config.rootpath
-    ini = OptionSource(written, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
+    ini = OptionSource(ini_values, lambda name: f"{config.inipath}: ifevalcode_{name}", ini_folder)
     command_line = OptionSource(flags, as_flag, config.invocation_params.dir)
     defaults = {"cache_dir": config.rootpath / CacheSettings.folder}
     settings = Settings.of(**defaults | ini.read() | command_line.read())
@@ -61,7 +61,7 @@ def invocation_of(config: pytest.Config) -> Invocation:
     """
     folder = config.invocation_params.dir
     words = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
-    for argument in [str(given) for given in config.invocation_params.args]:
+    for argument in [str(raw_argument) for raw_argument in config.invocation_params.args]:
         if argument.startswith("@"):  # a file with one argument to a line
             words += (folder / argument[1:]).read_text().splitlines()
         else:

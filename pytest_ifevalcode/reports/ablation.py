@@ -37,7 +37,7 @@ def print_table(page: Page, rows: Sequence[PartRow], samples: int, epochs: int) 
         cost = _format_effect(worth.cost, unit="%")
         name = clip(row.name, 1, _LONGEST_NAME)
         table.append([name, row.finding, f"{row.tokens:,}", f"{row.samples:,}", *scores, cost])
-    head, *body = align_rows(table, left=2, gap=2)
+    head, *body = align_rows(table, left_columns=2, gap=2)
     page.verbatim(head, "bold")
     for line in body:
         page.verbatim(line)

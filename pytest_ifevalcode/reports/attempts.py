@@ -20,18 +20,19 @@ def counterpart(record: Record, candidates: Sequence[Record]) -> Record:
     That is one with the other outcome, and among those the one of the same epoch.
     """
 
-    def merit(other: Record) -> tuple[bool, bool, bool]:
-        is_judged = other.verdict.status in ("passed", "failed")
-        differs = other.verdict.passed != record.verdict.passed
-        return is_judged, differs, other.epoch == record.epoch
+    def merit(candidate: Record) -> tuple[bool, bool, bool]:
+        """Prefer a judged draw, then one with the other outcome, then the same epoch."""
+        is_judged = candidate.verdict.status in ("passed", "failed")
+        differs = candidate.verdict.passed != record.verdict.passed
+        return is_judged, differs, candidate.epoch == record.epoch
 
     return max(candidates, key=merit)
 
 
-def shared_steps(record: Record, other: Record) -> int | None:
+def shared_steps(record: Record, rival: Record) -> int | None:
     """Count the working steps that two attempts share at the start. None means all of them."""
     ours = _actions(record)
-    theirs = _actions(other)
+    theirs = _actions(rival)
     return None if ours == theirs else common_start(ours, theirs)
 
 
@@ -44,10 +45,10 @@ def changed_nothing(record: Record) -> bool:
     return was_to_edit and not record.verdict.diff and not reply.files
 
 
-def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str]:
+def blamed_calls(record: Record, counterparts: Sequence[Record] = ()) -> dict[int, str]:
     """Say what the model's calls did towards a failed verdict, by their numbers.
 
-    `others` are attempts at the same check. An edit that a passing one made too is not blamed.
+    `counterparts` tried the same check. An edit that a passing one made too is not blamed.
     """
     verdict = record.verdict
     if verdict.status != "failed":
@@ -58,7 +59,7 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
         return {call: "broke the rule" for call in answers if call in breaches}
 
     blame: dict[int, list[str]] = defaultdict(list)
-    for location in _suspects(record, others)[:_MOST_BLAMED_FILES]:
+    for location in _suspects(record, counterparts)[:_MOST_BLAMED_FILES]:
         editors = _calls_that_edited(location.file, record, answers)
         writers = [call for call in editors if _wrote(answers[call], location)]
         if writers:
@@ -68,7 +69,7 @@ def blamed_calls(record: Record, others: Sequence[Record] = ()) -> dict[int, str
     return {call: ", ".join(dict.fromkeys(blame[call])) for call in sorted(blame)}
 
 
-def _suspects(record: Record, others: Sequence[Record]) -> list[Location]:
+def _suspects(record: Record, counterparts: Sequence[Record]) -> list[Location]:
     """Find the edits that may have caused a failure. Line 0 stands for a whole file."""
     verdict = record.verdict
     patch = list(changed_files(verdict.diff))
@@ -79,9 +80,9 @@ def _suspects(record: Record, others: Sequence[Record]) -> list[Location]:
     if record.check != "correctness":
         return [Location(path, 0) for path in paths if path in verdict.detail]
     passing_edits: list[Listing] = []
-    for other in others:
-        if other.verdict.passed:
-            passing_edits += changed_files(other.verdict.diff)
+    for rival in counterparts:
+        if rival.verdict.passed:
+            passing_edits += changed_files(rival.verdict.diff)
     return [Location(listing.file, 0) for listing in patch if listing not in passing_edits]
 
 

@@ -72,16 +72,16 @@ class Listing:
 
     def around_marks(self, context: int = 2, head: int = 0) -> Self:
         """Keep only the marked lines, their neighbours and the first `head`, numbered as before."""
-        kept = set(range(head))
+        shown_indexes = set(range(head))
         for index in self.marks:
-            kept.update(range(index - context, index + context + 1))
+            shown_indexes.update(range(index - context, index + context + 1))
         lines: list[str] = []
         numbers: list[int | None] = []
         marks = {}
         for index, line in enumerate(self.lines):
-            if index not in kept:
+            if index not in shown_indexes:
                 continue
-            if lines and index - 1 not in kept:
+            if lines and index - 1 not in shown_indexes:
                 lines.append(_GAP)
                 numbers.append(None)
             if index in self.marks:

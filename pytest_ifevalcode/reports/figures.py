@@ -11,6 +11,7 @@ from ..stats.spending import Spending
 CHANGE_HEADS = ("before", "after", "change", "95% interval", "broke/fixed", "detects")
 LEGEND = "Each score is followed by its count and its 95% interval."
 DETECTS = "'detects' is the smallest drop that this run could have told from noise."
+_LONG_SECONDS = 10
 
 
 class Figures(NamedTuple):
@@ -97,7 +98,8 @@ def dollars(cost: float | None) -> str:
 def seconds(latency: float | None) -> str:
     if latency is None:
         return "unknown"
-    return f"{latency:,.2f} s" if latency < 10 else f"{latency:,.1f} s"
+    decimals = 2 if latency < _LONG_SECONDS else 1
+    return f"{latency:,.{decimals}f} s"
 
 
 def timing_note(spending: Spending) -> str:

@@ -46,15 +46,15 @@ def markdown(
 def _join_within_limit(blocks: Sequence[str]) -> str:
     """Leave out whole blocks where they do not fit, so that no table or code is cut open."""
     room = MOST_BYTES - len(_CUT) - 1
-    kept = []
+    fitting_blocks = []
     for block in blocks:
         size = len(block.encode()) + 2
         if size <= room:
-            kept.append(block)
+            fitting_blocks.append(block)
             room -= size
-    if len(kept) < len(blocks):
-        kept.append(_CUT)
-    return "\n\n".join(kept) + "\n"
+    if len(fitting_blocks) < len(blocks):
+        fitting_blocks.append(_CUT)
+    return "\n\n".join(fitting_blocks) + "\n"
 
 
 def _gate(gate: GateView) -> Iterator[str]:
@@ -63,8 +63,10 @@ def _gate(gate: GateView) -> Iterator[str]:
     if changes and changes.guidance:
         yield from _guidance_diff(changes.guidance)
         yield from _effects(changes.effects)
-    shown = gate.failures_first[:_MOST_ROWS]
-    yield "\n".join(f"- {_mark(condition.holds)} {prose(condition.text)}" for condition in shown)
+    conditions = gate.failures_first[:_MOST_ROWS]
+    yield "\n".join(
+        f"- {_mark(condition.holds)} {prose(condition.text)}" for condition in conditions
+    )
     yield _more(len(gate.conditions) - _MOST_ROWS)
     if changes is None:
         return
@@ -75,16 +77,16 @@ def _gate(gate: GateView) -> Iterator[str]:
         yield table(["", *CHANGE_HEADS], rows)
         yield DETECTS
     yield _bullets([*changes.table_notes, *changes.coverage])
-    for moved in changes.moves:
-        pairs = moved.pairs[:_MOST_ITEMS]
-        more = _more(len(moved.pairs) - _MOST_ITEMS)
-        if moved.is_bad:
-            yield f"### {prose(moved.title)}"
+    for group in changes.moves:
+        pairs = group.pairs[:_MOST_ITEMS]
+        more = _more(len(group.pairs) - _MOST_ITEMS)
+        if group.is_bad:
+            yield f"### {prose(group.title)}"
             rows = [[_item(pair), code(cause(pair.worst.verdict))] for pair in pairs]
             yield table(["item", "why"], rows, align=":--")
             yield more
         else:
-            yield _details(moved.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
+            yield _details(group.title, "\n".join(f"- {_item(pair)}" for pair in pairs), more)
 
 
 def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
@@ -96,9 +98,9 @@ def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
         yield _bullets([file.note])
         if file.lines:
             yield fenced(printable("\n".join(file.first_lines(most_lines))), "diff").rstrip()
-    others = [file.note for file in diff.files[_MOST_OPEN_FILES:]]
-    if others:
-        yield _details("More files", _bullets(others), _more(diff.left_out))
+    file_notes = [file.note for file in diff.files[_MOST_OPEN_FILES:]]
+    if file_notes:
+        yield _details("More files", _bullets(file_notes), _more(diff.left_out))
 
 
 def _effects(effects: Sequence[EffectRow]) -> Iterator[str]:
@@ -106,10 +108,10 @@ def _effects(effects: Sequence[EffectRow]) -> Iterator[str]:
     unmoved = []
     if len(effects) > _MOST_OPEN_EFFECTS:
         unmoved = [effect for effect in effects if effect.is_unmoved_rule]
-    shown = [effect for effect in effects if effect not in unmoved]
-    if shown:
-        yield _effects_table(shown)
-    sourced = [effect for effect in shown if effect.source][:_MOST_OPEN_EFFECTS]
+    moved_effects = [effect for effect in effects if effect not in unmoved]
+    if moved_effects:
+        yield _effects_table(moved_effects)
+    sourced = [effect for effect in moved_effects if effect.source][:_MOST_OPEN_EFFECTS]
     yield "\n".join(f"- {code(effect.name)} is from {code(effect.source)}" for effect in sourced)
     if unmoved:
         yield _details("Rules that did not move", _effects_table(unmoved))

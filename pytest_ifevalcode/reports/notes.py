@@ -138,9 +138,11 @@ def rules_cost(comparison: Comparison) -> Iterator[Note]:
     doubt = " The interval leaves open that they cost nothing." if low <= 0 <= high else ""
     # Prompts and samples are left out, as rules change those by themselves.
     differing = [difference.setting for difference in comparison.differences]
-    others = [setting for setting in differing if setting != RULE_FILE]
-    if others:
-        doubt += f" The runs also differ in {', '.join(others)}, which may be part of the cause."
+    other_settings = [setting for setting in differing if setting != RULE_FILE]
+    if other_settings:
+        doubt += (
+            f" The runs also differ in {', '.join(other_settings)}, which may be part of the cause."
+        )
     yield Note(
         f"The rules cost {cost:z.1f} points of correctness{gain} (95% interval {low:z.1f} to "
         f"{high:z.1f}): {without} without them, {with_rules} with them.{doubt}",
@@ -169,8 +171,8 @@ def _item_counts(run: Run) -> Iterator[Note]:
         if rest:
             ranked.append(("other", rest))
         if ranked:
-            listed = ", ".join(f"{number:,} {text}" for text, number in ranked)
-            yield Note(f"{status.capitalize()}: {listed}")
+            breakdown = ", ".join(f"{number:,} {text}" for text, number in ranked)
+            yield Note(f"{status.capitalize()}: {breakdown}")
     if run.excluded:
         yield Note(f"Excluded: {plural(run.excluded, 'sample')} on the audit list")
 
@@ -182,10 +184,12 @@ def _cut_offs(run: Run) -> Iterator[Note]:
         cut_offs = [exchange.reply.cut_off for exchange in turns.values() if exchange.reply.cut_off]
         limits.update(cut_offs[:1])
     if limits:
-        listed = ", ".join(f"{count:,} on {_brief(limit)}" for limit, count in limits.most_common())
+        breakdown = ", ".join(
+            f"{count:,} on {_brief(limit)}" for limit, count in limits.most_common()
+        )
         yield Note(
             f"Cut off by a limit, and judged on the work so far: {limits.total():,} of "
-            f"{plural(len(conversations), 'sample')} ({listed})",
+            f"{plural(len(conversations), 'sample')} ({breakdown})",
             "yellow",
         )
 

@@ -28,8 +28,8 @@ class Note(NamedTuple):
     indent: int = 0
 
 
-def align_rows(rows: Sequence[Sequence[str]], left: int = 0, gap: int = 1) -> list[str]:
-    """Lay rows out as lines of equal width. Only the first `left` columns are flush left."""
+def align_rows(rows: Sequence[Sequence[str]], left_columns: int = 0, gap: int = 1) -> list[str]:
+    """Lay rows out as lines of equal width. Only the first `left_columns` are flush left."""
     from rich.table import Table
     from rich.text import Text
 
@@ -38,7 +38,7 @@ def align_rows(rows: Sequence[Sequence[str]], left: int = 0, gap: int = 1) -> li
     if not filled:
         return [""] * len(rows)
     for index in filled:
-        grid.add_column(justify="left" if index < left else "right", no_wrap=True)
+        grid.add_column(justify="left" if index < left_columns else "right", no_wrap=True)
     for row in rows:
         cells = [Text(_one_line(row[index])) for index in filled]
         grid.add_row(*cells)
@@ -92,9 +92,9 @@ class Page:
     def verbatim(self, line: str, style: Style = "plain") -> None:
         self._add(line.replace("\n", " "), style)
 
-    def explained(self, rows: Sequence[Sequence[str]], remarks: Sequence[str]) -> None:
+    def add_with_remarks(self, rows: Sequence[Sequence[str]], remarks: Sequence[str]) -> None:
         """Add rows with a remark for each: beside it if all of them fit, and else below it."""
-        lines = align_rows(rows, left=1)
+        lines = align_rows(rows, left_columns=1)
         fits_beside = _width_of(lines) + _GAP + _width_of(remarks) <= self._width
         for line, remark in zip(lines, remarks, strict=True):
             if fits_beside:
@@ -107,13 +107,13 @@ class Page:
         """Add a table whose first row and column are labels. A wide one is split in several."""
         labels, *columns = zip(*rows, strict=True)
         while columns:
-            shown = [labels, columns.pop(0)]
-            used = _width_of(labels) + _GAP + _width_of(shown[1])
+            fitting_columns = [labels, columns.pop(0)]
+            used = _width_of(labels) + _GAP + _width_of(fitting_columns[1])
             while columns and used + _GAP + _width_of(columns[0]) <= self._width:
                 used += _GAP + _width_of(columns[0])
-                shown.append(columns.pop(0))
-            left = 1 if flush_right else len(shown)
-            head, *body = align_rows(list(zip(*shown, strict=True)), left, _GAP)
+                fitting_columns.append(columns.pop(0))
+            left_columns = 1 if flush_right else len(fitting_columns)
+            head, *body = align_rows(list(zip(*fitting_columns, strict=True)), left_columns, _GAP)
             self._add(head, "bold")
             for line in body:
                 self._add(line)

@@ -30,15 +30,23 @@ class RankingView:
         best = standings[0]
         names = [best.score.name] if best.score else []
         names += headline_names(best.metrics)
-        lead, *others = list(dict.fromkeys(names))[:_MOST_SCORES] or ["score"]
+        lead, *other_scores = list(dict.fromkeys(names))[:_MOST_SCORES] or ["score"]
         rows = []
         for standing in standings:
             row = [labels[standing.position], _score_cell(standing, lead)]
             row += ("best", "", "") if standing is best and best.score else _gap_cells(standing)
             row += _spending_cells(standing)
-            row += [_score_cell(standing, name) for name in others]
+            row += [_score_cell(standing, name) for name in other_scores]
             rows.append(row)
-        heads = ["", lead, "from best", "95% interval", "wins/losses", *_SPENDING_HEADS, *others]
+        heads = [
+            "",
+            lead,
+            "from best",
+            "95% interval",
+            "wins/losses",
+            *_SPENDING_HEADS,
+            *other_scores,
+        ]
         return cls(heads, rows, standings, list(_notes(standings, labels)))
 
     def print_on(self, page: Page) -> None:
@@ -52,6 +60,7 @@ def _score_cell(standing: Standing, name: str) -> str:
 
 
 def _gap_cells(standing: Standing) -> tuple[str, str, str]:
+    """Return the gap from the best run, its interval, and the wins and losses."""
     change = standing.from_best
     if change is None:
         return "-", "", ""

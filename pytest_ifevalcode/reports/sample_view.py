@@ -28,14 +28,16 @@ _STYLES: dict[str, Style] = {"passed": "green", "failed": "red", "error": "yello
 
 def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
     """Describe the sample that is named by its id, as in `17` or `java-17`, or by a node id."""
-    chosen = _find_records(run, sample)
-    unfiltered = transcripts(record for record in run.records if record.sample == chosen[0].sample)
+    sample_records = _find_records(run, sample)
+    unfiltered = transcripts(
+        record for record in run.records if record.sample == sample_records[0].sample
+    )
     page = Page(color=color, width=width)
-    for key, transcript in transcripts(chosen).items():
+    for key, transcript in transcripts(sample_records).items():
         page.gap()
         page.say(f"{transcript.name}: {model_name(run)} on {run.dataset or run.benchmark}", "bold")
         _add_overview(page, unfiltered[key])
-        shown: set[tuple[str, ...]] = set()
+        shown_listings: set[tuple[str, ...]] = set()
         turns = {exchange.turn: exchange for exchange in transcript.turns}
         first_call = first_calls(transcript.turns)
         for turn in sorted({*turns, *(record.turn or 1 for record in transcript.records)}):
@@ -44,7 +46,7 @@ def show_sample(run: Run, sample: str, *, color: bool, width: int) -> str:
                 _add_exchange(page, turns[turn], prefix, first_call[turn])
             for record in transcript.records:
                 if (record.turn or 1) == turn:
-                    _add_verdict(page, record, shown)
+                    _add_verdict(page, record, shown_listings)
     return str(page)
 
 
@@ -108,7 +110,7 @@ def _add_exchange(page: Page, exchange: Exchange, prefix: str, first_call: int) 
     page.quote(reply.text)
 
 
-def _add_verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> None:
+def _add_verdict(page: Page, record: Record, shown_listings: set[tuple[str, ...]]) -> None:
     """Print a verdict with its evidence.
 
     A listing is printed whole once in a conversation, and then only around its marks.
@@ -121,8 +123,8 @@ def _add_verdict(page: Page, record: Record, shown: set[tuple[str, ...]]) -> Non
     is_routine = verdict.passed and record.check == "instruction"
     for listing in listings(verdict, reply_text(record)):
         key = (listing.title, *listing.lines)
-        if key not in shown and (listing.is_diff or not is_routine):
-            shown.add(key)
+        if key not in shown_listings and (listing.is_diff or not is_routine):
+            shown_listings.add(key)
             _add_listing(page, listing)
         elif listing.marks:
             _add_listing(page, listing.around_marks())

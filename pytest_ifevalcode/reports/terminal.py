@@ -63,8 +63,8 @@ def gate_summary(decision: Decision, *, color: bool, width: int) -> str:
         page.tell(changes.coverage)
         _add_gated_table(page, changes)
         page.tell(changes.rules_cost)
-        for moved in changes.moves:
-            _add_items(page, moved)
+        for group in changes.moves:
+            _add_items(page, group)
         page.gap()
     for condition in gate.conditions:
         if condition.holds:
@@ -98,14 +98,14 @@ def _add_all_scores(page: Page, view: ScoresView) -> None:
 
 def _add_scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> None:
     leading = [name for name in view.main if metrics[name].label.headline][:_MOST_HEADLINES]
-    others = [metrics[name] for name in view.main if name not in leading]
+    other_metrics = [metrics[name] for name in view.main if name not in leading]
     page.gap()
     _add_explained(page, [metrics[name] for name in leading or view.main])
     page.say(LEGEND)
-    if leading and others:
+    if leading and other_metrics:
         page.gap()
         page.say("Other scores", "bold")
-        _add_explained(page, others)
+        _add_explained(page, other_metrics)
     tables: dict[tuple[Axis, str], list[Section]] = defaultdict(list)
     for section in view.major_sections:
         tables[section.axis, section.by or section.subject].append(section)
@@ -116,7 +116,7 @@ def _add_scores(page: Page, view: ScoresView, metrics: Mapping[str, Metric]) -> 
 def _add_explained(page: Page, metrics: Sequence[Metric]) -> None:
     if metrics:
         rows = [[metric.name, *figures(metric)] for metric in metrics]
-        page.explained(rows, [_about(metric) for metric in metrics])
+        page.add_with_remarks(rows, [_about(metric) for metric in metrics])
 
 
 def _about(metric: Metric) -> str:
@@ -181,11 +181,11 @@ def _add_gated_table(page: Page, changes: ChangesView) -> None:
     page.gap()
 
 
-def _add_items(page: Page, moved: MovedItems) -> None:
-    page.say(moved.title)
-    for pair in moved.pairs[:_MOST_ITEMS]:
+def _add_items(page: Page, group: MovedItems) -> None:
+    page.say(group.title)
+    for pair in group.pairs[:_MOST_ITEMS]:
         page.say(f"{pair.item} {pair.tally}", indent=2)
-        if moved.is_bad:
+        if group.is_bad:
             page.say(cause(pair.worst.verdict), indent=4)
-    if len(moved.pairs) > _MOST_ITEMS:
-        page.say(f"and {len(moved.pairs) - _MOST_ITEMS:,} more", indent=2)
+    if len(group.pairs) > _MOST_ITEMS:
+        page.say(f"and {len(group.pairs) - _MOST_ITEMS:,} more", indent=2)

@@ -132,7 +132,7 @@ class ChangesView:
             rows=rows,
             table_notes=list(notes.on_sensitivity(decision)),
             rules_cost=list(notes.rules_cost(comparison)),
-            moves=[moved for moved in _moves(comparison, decision) if moved.pairs],
+            moves=[group for group in _moves(comparison, decision) if group.pairs],
         )
 
 
@@ -164,12 +164,12 @@ def _moves(comparison: Comparison, decision: Decision) -> Iterator[MovedItems]:
     """Group the items that moved. Broken ones behind a metric that failed the gate come first."""
     names = [condition.metric for condition in decision.conditions if not condition.holds]
     failed = list(comparison.changes_in(names).values())
-    culprits, others = _split_by_blame(comparison.broke, failed)
+    culprits, bystanders = _split_by_blame(comparison.broke, failed)
     title = f"Broke: {plural(len(comparison.broke), 'item')}"
-    if culprits and others:
+    if culprits and bystanders:
         metrics = ", ".join(change.after.name for change in failed)
         title += f", first the {len(culprits):,} behind {metrics}"
-    yield MovedItems("broke", title, culprits + others, is_bad=True)
+    yield MovedItems("broke", title, culprits + bystanders, is_bad=True)
     flaky = comparison.flaky
     fixed = comparison.fixed
     yield MovedItems("flaky", f"Flaky: {plural(len(flaky), 'item')}", flaky, is_bad=True)
@@ -182,15 +182,15 @@ def _split_by_blame(
     """Split the pairs into those that pulled one of the metrics down, and the rest."""
     fallen = [(change.after, change.worse_samples) for change in changes]
     culprits: list[Pair] = []
-    others: list[Pair] = []
+    bystanders: list[Pair] = []
     for pair in pairs:
         record = pair.worst
         lowered = [metric for metric, worse_samples in fallen if record.sample in worse_samples]
         if any(counts_towards(record, metric) for metric in lowered):
             culprits.append(pair)
         else:
-            others.append(pair)
-    return culprits, others
+            bystanders.append(pair)
+    return culprits, bystanders
 
 
 def _run_views(runs: Sequence[Run], scorer: Scorer) -> list[RunView]:

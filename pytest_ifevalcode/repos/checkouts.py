@@ -48,12 +48,16 @@ class _CommitSnapshot(NamedTuple):
     """The size of each of its files."""
 
 
-Seen = dict[Path, _CommitSnapshot]
+LastTakes = dict[Path, _CommitSnapshot]
 """The commit that was last taken of each folder. Of the next, only what differs is read."""
 
 
 def take(
-    folder: Path, commit: str | None = None, *, tracked: bool = True, seen: Seen | None = None
+    folder: Path,
+    commit: str | None = None,
+    *,
+    tracked: bool = True,
+    last_takes: LastTakes | None = None,
 ) -> Snapshot:
     """Snapshot the tracked files, at a commit or as they are now.
 
@@ -68,13 +72,13 @@ def take(
         raise InputError(f"{folder}: it is not in a git repository, so it has no commit {commit}")
     if in_git and not commit:
         in_git = (folder / ".git").exists() or bool(git(folder, "ls-files"))
-    seen = {} if seen is None else seen
+    last_takes = {} if last_takes is None else last_takes
     try:
         if commit:
             commit = _commit_named(folder, commit)
-            taken = _take_by_differences(seen.get(folder), folder, commit)
-            seen[folder] = taken or _take_in_full(folder, commit)
-            snapshot = seen[folder].snapshot
+            quick_take = _take_by_differences(last_takes.get(folder), folder, commit)
+            last_takes[folder] = quick_take or _take_in_full(folder, commit)
+            snapshot = last_takes[folder].snapshot
         else:
             paths = _tracked_paths(folder) if in_git else _plain_paths(folder)
             files = _within_limits(folder, _files_on_disk(folder, paths))
@@ -111,7 +115,7 @@ def _take_by_differences(
         return None
     rows = _rows(git(folder, *_DIFFERENCES.split(), earlier.commit, commit))
     sizes = dict(earlier.sizes)
-    written = []
+    changed_blobs = []
     changes: dict[str, TreeEntry | None] = {}
     for fields_text, path in zip(rows[::2], rows[1::2], strict=True):
         old_mode, mode, _, blob, _ = fields_text.removeprefix(":").split()
@@ -120,8 +124,8 @@ def _take_by_differences(
         sizes.pop(path, None)
         changes[path] = None
         if mode != _ABSENT:
-            written.append((mode, blob, path))
-    files = list(_files_of_blobs(folder, commit, written))
+            changed_blobs.append((mode, blob, path))
+    files = list(_files_of_blobs(folder, commit, changed_blobs))
     sizes.update({file.path: file.size for file in files})
     has_large_file = any(file.size > MOST_BYTES_IN_A_FILE for file in files)
     if has_large_file or len(sizes) > MOST_FILES or sum(sizes.values()) > MOST_BYTES:
@@ -294,11 +298,11 @@ def _files_on_disk(folder: Path, paths: Iterator[str]) -> Iterator[_File]:
             yield _File(path, kind, status.st_size)
 
 
-def _within_limits(folder: Path, listed: Iterator[_File]) -> list[_File]:
+def _within_limits(folder: Path, candidates: Iterator[_File]) -> list[_File]:
     """Refuse a folder that is too large, before any of its files is read."""
     files = []
     size = 0
-    for file in listed:
+    for file in candidates:
         files.append(file)
         size += file.size
         if file.size > MOST_BYTES_IN_A_FILE:

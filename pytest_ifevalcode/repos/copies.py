@@ -50,7 +50,7 @@ def _commit_of(repository: Path, ref: str) -> str:
 
 def _check_out(copy: CommitCopy) -> None:
     """Check the commit out, with the repository's objects but none of its settings or hooks."""
-    folder = copy.copied(copy.repository)
+    folder = copy.path_in_copy(copy.repository)
     folder.mkdir(parents=True, exist_ok=True)
     object_format = _rev_parse(copy.repository, "--show-object-format")
     git(folder, "init", "--template=", f"--object-format={object_format}")

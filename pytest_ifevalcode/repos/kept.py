@@ -12,7 +12,7 @@ from typing import cast
 
 import msgspec
 
-from ..core.contents import Kind, Link, marked
+from ..core.contents import Kind, Link, mark_as
 from ..core.errors import Fault, InputError
 from ..core.hashing import digest
 from ..core.jobs import Job
@@ -59,8 +59,10 @@ def save_workspace(job: Job, name: str, parent: Path) -> Path:
         git(draft, *_COMMIT.split())
         outward_links = _outward_links(workspace.snapshot, files)
         writer.write(encode_files({**files, **outward_links}))
-        kept = _KeptJob(workspace, list(job.command), job.seconds, list(files), list(outward_links))
-        (draft / _JOB_FILE).write_text(json.dumps(asdict(kept)), "utf-8")
+        kept_job = _KeptJob(
+            workspace, list(job.command), job.seconds, list(files), list(outward_links)
+        )
+        (draft / _JOB_FILE).write_text(json.dumps(asdict(kept_job)), "utf-8")
         draft.rename(folder)
     except (OSError, InputError) as error:
         shutil.rmtree(draft, ignore_errors=True)
@@ -85,13 +87,13 @@ def _outward_links(snapshot: Snapshot, files: Mapping[str, str | bytes | None]) 
 def job_in(folder: Path) -> Job:
     """The job that was kept there, with the folder's files as they are now."""
     try:
-        kept = msgspec.convert(json.loads((folder / _JOB_FILE).read_bytes()), _KeptJob)
+        kept_job = msgspec.convert(json.loads((folder / _JOB_FILE).read_bytes()), _KeptJob)
     except (OSError, ValueError):
         raise InputError(f"{folder}: --ifevalcode-keep-workspaces did not make it") from None
-    snapshot = kept.workspace.snapshot
+    snapshot = kept_job.workspace.snapshot
     top = str(folder.resolve())
-    listed = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    paths = {*os.fsdecode(listed).split("\0"), *snapshot.entries, *kept.files}
+    git_listing = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = {*os.fsdecode(git_listing).split("\0"), *snapshot.entries, *kept_job.files}
     files: dict[str, bytes | None] = {}
     for path in filter(is_inside, paths):
         entry = read_entry(top, path)
@@ -99,9 +101,9 @@ def job_in(folder: Path) -> Job:
             files[path] = None
             continue
         kind, content = entry
-        if path in kept.outward_links:
+        if path in kept_job.outward_links:
             files[path] = Link(content)
         elif snapshot.entries.get(path) != (kind, name_of(content)):
-            files[path] = snapshot.without_needless_mark(path, marked(content, cast(Kind, kind)))
-    job = Job(kept.command, files=files, seconds=kept.seconds, workspace=kept.workspace)
+            files[path] = snapshot.without_needless_mark(path, mark_as(content, cast(Kind, kind)))
+    job = Job(kept_job.command, files=files, seconds=kept_job.seconds, workspace=kept_job.workspace)
     return replace(job, additions=additions_of(files, snapshot))

@@ -39,13 +39,13 @@ def _spelling(name: str) -> str:
 class RuleCatalog:
     """Our rules and a team's own. Sample files and rule files look their rules up here."""
 
-    def __init__(self, own: Sequence[Rule] = ()) -> None:
-        self._own = own
+    def __init__(self, custom_rules: Sequence[Rule] = ()) -> None:
+        self._custom_rules = custom_rules
         self._source_hashes: dict[str, str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Our rules hold closures, which cannot be pickled. They are looked up again."""
-        return RuleCatalog, (self._own,)
+        return RuleCatalog, (self._custom_rules,)
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
@@ -53,7 +53,7 @@ class RuleCatalog:
         rules: list[Rule] = []
         for module in _BUILT_IN_MODULES:
             rules += importlib.import_module(f".{module}", __package__).RULES
-        return [*rules, *self._own]
+        return [*rules, *self._custom_rules]
 
     @functools.cached_property
     def _by_spelling(self) -> dict[str, tuple[str, Rule]]:
@@ -65,15 +65,15 @@ class RuleCatalog:
                     raise InputError(f"two rules are called {name!r}; rename yours")
         return by_spelling
 
-    def named(self, written: str) -> tuple[str, Rule]:
+    def look_up(self, raw_name: str) -> tuple[str, Rule]:
         """Return the name as the rule spells it, and the rule. Raises ValueError if unknown."""
-        if _spelling(written) not in self._by_spelling:
+        if _spelling(raw_name) not in self._by_spelling:
             names = [name for name, _ in self._by_spelling.values()]
-            raise ValueError(unknown_name("rule", written, names))
-        return self._by_spelling[_spelling(written)]
+            raise ValueError(unknown_name("rule", raw_name, names))
+        return self._by_spelling[_spelling(raw_name)]
 
     def is_teams_own(self, rule: Rule) -> bool:
-        return any(rule is own for own in self._own)
+        return any(rule is custom_rule for custom_rule in self._custom_rules)
 
     def source_hash(self, rule: Rule) -> str:
         """Hash the source of a team's rule. That of our rules is in the judge's hash."""
@@ -95,7 +95,7 @@ class RuleVerifier(FilesVerifier):
     @property
     def rule(self) -> Rule:
         try:
-            _, rule = self.catalog.named(self.name)
+            _, rule = self.catalog.look_up(self.name)
         except ValueError as error:
             raise Fault(f"this worker has an {error}") from None
         return rule

@@ -45,7 +45,9 @@ def verdict_on_files(findings: Sequence[Finding], text_of: Callable[[str], str])
         if finding.line is None:
             details.append(f"{path}: {finding.message}" if path else finding.message)
             continue
-        location = Location.quoting(path or _BLOCK, finding.line, text_of(path), finding.message)
+        location = Location.from_source(
+            path or _BLOCK, finding.line, text_of(path), finding.message
+        )
         where = f"{path}:{finding.line}" if path else f"line {finding.line}"
         details.append(f"{where}: {finding.message}\n    {location.text[:160]}".rstrip())
         locations.append(location)

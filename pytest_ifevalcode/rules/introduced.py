@@ -107,10 +107,10 @@ class _Pairs:
         With `alike`, their lines of code must also resemble each other.
         """
         new_key = new_key or old_key
-        taken = set(self._earlier.values())
+        matched_old = set(self._earlier.values())
         waiting = defaultdict(list)
         for old in reversed(self._old):
-            if old not in taken:
+            if old not in matched_old:
                 waiting[old.gist, old_key(old)].append(old)
         for new in self._new:
             key = None if new in self._earlier else new_key(new)

@@ -52,15 +52,15 @@ class Pattern(FilesVerifier):
 
     def find(self, edit: Edit, sandbox: Sandbox) -> list[Finding]:
         is_chosen = matcher(self.files if self.workspace else ())
-        written = [revision for revision in edit.written if is_chosen(revision.path)]
+        revisions = [revision for revision in edit.written if is_chosen(revision.path)]
         findings = []
         if self.forbid:
-            findings = self._forbidden({file.path: file.text for file in written}, sandbox)
+            findings = self._forbidden({file.path: file.text for file in revisions}, sandbox)
         if findings:
             old = [file for file in edit.revisions if file.old_path and is_chosen(file.old_path)]
             before = self._forbidden({file.old_path: file.old_text for file in old}, sandbox)
             findings = new_findings(edit, before, findings)
-        if self.require and not self._adds_required(written, sandbox):
+        if self.require and not self._adds_required(revisions, sandbox):
             findings.append(Finding(f"nothing that the answer wrote matches {self.require}"))
         return findings
 
@@ -72,9 +72,9 @@ class Pattern(FilesVerifier):
                 findings.append(Finding(f"{text!r} matches {self.forbid}", line, path=path))
         return findings
 
-    def _adds_required(self, written: Sequence[Revision], sandbox: Sandbox) -> bool:
-        matches_by_file = _search(sandbox, self.require, [file.text for file in written])
-        for revision, matches in zip(written, matches_by_file, strict=True):
+    def _adds_required(self, revisions: Sequence[Revision], sandbox: Sandbox) -> bool:
+        matches_by_file = _search(sandbox, self.require, [file.text for file in revisions])
+        for revision, matches in zip(revisions, matches_by_file, strict=True):
             for first, last, _ in matches:
                 if any(line not in revision.kept for line in range(first, last + 1)):
                     return True

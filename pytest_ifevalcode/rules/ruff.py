@@ -147,11 +147,11 @@ def _table(document: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 def _about_code(settings: Mapping[str, Any], *, has_paths: bool) -> dict[str, Any]:
     """Keep the settings that say what good code is. Those on paths mean nothing for a block."""
-    kept = {}
+    code_settings = {}
     for key, value in settings.items():
         if not _NOT_ABOUT_CODE.fullmatch(key) and (has_paths or not _ABOUT_PATHS.fullmatch(key)):
-            kept[key] = value
-    return kept
+            code_settings[key] = value
+    return code_settings
 
 
 def _inline(value: Any) -> str:

@@ -96,11 +96,11 @@ class Rule:
         if (self.verify is None) == (self.verifier is None):
             raise TypeError(f"the rule {self.name} needs a function, as `verify`")
 
-    def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def bind(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Return every parameter, as JSON values. Raises ValueError with the cause."""
         values = dict(self.parameters)
-        for written, value in given.items():
-            name = str(written).strip().lower().replace("-", "_")
+        for raw_name, value in arguments.items():
+            name = str(raw_name).strip().lower().replace("-", "_")
             if name not in self.parameters:
                 raise ValueError(f"{self.name}: {unknown_name('parameter', name, self.parameters)}")
             values[name] = value
@@ -112,8 +112,8 @@ class Rule:
             return self.statement(**parameters)
         text = self.statement
         for name, value in parameters.items():
-            shown = ", ".join(value) if isinstance(value, list) else str(value)
-            text = text.replace(f"{{{name}}}", shown)
+            value_text = ", ".join(value) if isinstance(value, list) else str(value)
+            text = text.replace(f"{{{name}}}", value_text)
         return text
 
     def _convert_value(self, name: str, value: Any) -> Any:

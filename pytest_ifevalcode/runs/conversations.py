@@ -52,16 +52,16 @@ class ExchangeWriter:
 
     def fields(self, record: Record) -> Mapping[str, Any]:
         """Return the fields of a record's line: its exchanges' ids, and any new exchanges."""
-        written = self._written[conversation_key(record)]
+        saved_entries = self._written[conversation_key(record)]
         ids: list[int] = []
         new_exchanges = []
         previous = None
         for exchange in record.exchanges:
             entry = (list(ids), exchange)
-            if entry not in written:
-                written.append(entry)
-                new_exchanges.append(_encode(len(written), exchange, previous))
-            ids.append(written.index(entry) + 1)
+            if entry not in saved_entries:
+                saved_entries.append(entry)
+                new_exchanges.append(_encode(len(saved_entries), exchange, previous))
+            ids.append(saved_entries.index(entry) + 1)
             previous = exchange
         fields: dict[str, list[Any]] = {"conversation": ids, "exchanges": new_exchanges}
         return {name: value for name, value in fields.items() if value}
@@ -86,7 +86,9 @@ class ExchangeReader:
         for number, value in enumerate(line.exchanges, 1):
             part = make_row(value, f"{row.where}, exchange {number}")
             stored = decode(part, _StoredExchange)
-            reply = decode(part, Reply, text=stored.reply, **_older_guidance(part)).shelved()
+            reply = decode(
+                part, Reply, text=stored.reply, **_older_guidance(part)
+            ).with_transcript_on_disk()
             self._stored[line.key, stored.id] = stored, reply
         return line
 
@@ -134,4 +136,4 @@ def _encode(number: int, exchange: Exchange, previous: Exchange | None) -> dict[
         messages=exchange.messages[repeats:],
         reply=exchange.reply.text,
     )
-    return encode(stored) | encode(exchange.reply.unshelved(), without=["text"])
+    return encode(stored) | encode(exchange.reply.with_transcript_in_memory(), without=["text"])

@@ -17,14 +17,14 @@ Ordinal = Annotated[int, msgspec.Meta(ge=1)]
 _T = TypeVar("_T", bound="DataclassInstance")
 
 
-def decode(row: Row, kind: type[_T], **given: Any) -> _T:
+def decode(row: Row, kind: type[_T], **overrides: Any) -> _T:
     """Read a row as a dataclass. Nulls count as absent, and unknown fields are ignored.
 
-    The `given` values replace the row's.
+    The `overrides` values replace the row's.
     """
     values = {name: value for name, value in row.values.items() if value is not None}
     try:
-        decoded = msgspec.convert(values | given, kind)
+        decoded = msgspec.convert(values | overrides, kind)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise row.error(error) from None
     # JSON has only lists. With its tuples back, the object equals the one that was written.
@@ -36,15 +36,15 @@ def encode(
     instance: Any, without: Collection[str] = (), *, defaults: bool = False
 ) -> dict[str, Any]:
     """Turn a dataclass into JSON values. Fields at their default are kept only with `defaults`."""
-    kept = {}
+    stored_fields = {}
     for name, default in _defaults(instance.__class__).items():
         if name in without:
             continue
         value = getattr(instance, name)
         is_default = value == default or (value, default) == ([], ())
         if defaults or not is_default:
-            kept[name] = value
-    encoded: dict[str, Any] = msgspec.to_builtins(kept, enc_hook=dict)
+            stored_fields[name] = value
+    encoded: dict[str, Any] = msgspec.to_builtins(stored_fields, enc_hook=dict)
     return encoded
 
 

@@ -113,7 +113,7 @@ def from_lines(header: Row, rows: Sequence[Row]) -> Run:
     first_lines: dict[str, str] = {}
     repeated = list(_repeated_texts(rows))
     for row, exchanges, texts in zip(rows, conversations, repeated, strict=True):
-        locations = row.typed("places", tuple[Location, ...], "a list of files with lines", ())
+        locations = row.get_as("places", tuple[Location, ...], "a list of files with lines", ())
         verdict = decode(row, Verdict, locations=locations, **(texts or {}))
         record = decode(row, Record, verdict=verdict, exchanges=())
         language = find_language(record.language) or record.language
@@ -151,7 +151,7 @@ def _header(row: Row) -> Run:
 def _from_version_1(record: Record, row: Row, run: Run) -> Record:
     facts = record.verdict.facts
     old = decode(Row(facts, f"{row.where}, facts"), _RuleFacts)
-    kept = {name: value for name, value in facts.items() if name not in vars(old)}
+    remaining_facts = {name: value for name, value in facts.items() if name not in vars(old)}
     origin = Origin.BENCHMARK
     if old.laid:
         origin = Origin.RULE_FILE
@@ -160,7 +160,7 @@ def _from_version_1(record: Record, row: Row, run: Run) -> Record:
     rules = {Origin.SAMPLE: old.team_rules - old.laid_rules, Origin.RULE_FILE: old.laid_rules}
     return replace(
         record,
-        verdict=replace(record.verdict, facts=kept),
+        verdict=replace(record.verdict, facts=remaining_facts),
         origin=origin,
         case_checks=dict(Counter(record.case_checks) - Counter(instruction=old.laid_rules)),
         case_rules={source: count for source, count in rules.items() if count > 0},

@@ -139,13 +139,13 @@ def _with_name(record: Record, names: Mapping[_TurnKey, Mapping[str, str]]) -> R
     return record
 
 
-def on_shared_checks(run: Run, other: Run) -> Run:
+def on_shared_checks(run: Run, other_run: Run) -> Run:
     """Return the run as if its samples never had the checks that the other run lacks.
 
     Scores such as `instruction` need all of a sample's checks. Without this, one new rule would
     take them out of the comparison, and with them every check that only they count.
     """
-    shared = {record.key for record in other.records}
+    shared = {record.key for record in other_run.records}
     unshared: dict[tuple[str, str], dict[CheckKey, Record]] = defaultdict(dict)
     for record in run.records:
         if record.key not in shared:

@@ -122,9 +122,9 @@ class Run:
         """The judged records, and those of rules that were found not to apply."""
         return [record for record in self.records if _is_decided(record.verdict)]
 
-    def sharing(self, other: "Run") -> "Run":
+    def shared_with(self, other_run: "Run") -> "Run":
         """Return this run with only the checks that both runs have decided."""
-        keys = {record.key for record in other.decided}
+        keys = {record.key for record in other_run.decided}
         return replace(self, records=[record for record in self.decided if record.key in keys])
 
     def conversations(self) -> dict[ConversationKey, dict[int, Exchange]]:

@@ -58,7 +58,7 @@ class Benchmark(ABC):
     @abstractmethod
     def cases(self, rows: Iterable[Row], settings: SampleSettings) -> Iterable[Case]: ...
 
-    def completed(self, cases: Iterable[Case], settings: SampleSettings) -> Iterable[Case]:
+    def complete_cases(self, cases: Iterable[Case], settings: SampleSettings) -> Iterable[Case]:
         """Add to the chosen cases what is too costly to find for all, such as a repository."""
         return cases
 
@@ -179,5 +179,5 @@ def _follow_up(first: Prompt, case: Case, reply: str, *, for_agent: bool) -> Pro
 
 def state_rules(statements: Sequence[str]) -> str:
     """Return what a prompt says of its rules."""
-    listed = "".join(f"\n- {statement}" for statement in statements)
-    return f"\n\nFollow these rules:{listed}" if statements else ""
+    bullets = "".join(f"\n- {statement}" for statement in statements)
+    return f"\n\nFollow these rules:{bullets}" if statements else ""

@@ -38,11 +38,11 @@ def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Itera
     for row in rows:
         tests = _tests_in(row, case.language) or tests
         reference = _code_in(row, "reference") or reference
-        named = names_at(row, "entry_point")
-        request = f"{row.filled('prompt')}\n\n{form}"
-        if named:
-            entry_points = named
-            request += f" Define {', '.join(named)}."
+        declared_names = names_at(row, "entry_point")
+        request = f"{row.required_text('prompt')}\n\n{form}"
+        if declared_names:
+            entry_points = declared_names
+            request += f" Define {', '.join(declared_names)}."
         verifier = None
         if tests:
             verifier = CorrectnessTests(

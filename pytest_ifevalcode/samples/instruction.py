@@ -47,6 +47,7 @@ class InstructionScript(Verifier):
 
     def flaws(self) -> Iterator[str]:
         source = re.sub(r"(?m)^\s*#.*", "", self.source)
+        # Matches the function's header as far as its first parameter.
         header = re.search(r"def check_instruction\(\s*(?P<parameter>\w+)", source)
         if not header:
             return

@@ -54,9 +54,9 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatal
     dataset = survey(settings, benchmarks, catalog)
     odd_rows = dataset.odd_rows
     if odd_rows:
-        others = f"\nRows that cannot be read: {len(odd_rows):,}." if len(odd_rows) > 1 else ""
+        count_note = f"\nRows that cannot be read: {len(odd_rows):,}." if len(odd_rows) > 1 else ""
         raise InputError(
-            f"{odd_rows[0].cause}{others}\nTo leave out such rows, list them with "
+            f"{odd_rows[0].cause}{count_note}\nTo leave out such rows, list them with "
             "'ifevalcode audit DATASET --save=PATH', and use --ifevalcode-exclude=PATH."
         )
     return dataset
@@ -65,7 +65,7 @@ def load(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatal
 def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCatalog) -> Dataset:
     """Load the chosen samples, and list those that cannot be read. The audit calls this."""
     name, benchmark, rows = _open(settings.samples, benchmarks, settings.model.replayed)
-    chosen = _choose(_group_by_sample(benchmark, rows, settings.samples), settings.samples)
+    chosen_samples = _choose(_group_by_sample(benchmark, rows, settings.samples), settings.samples)
     # This comes last, so that leaving a sample out does not bring another one in.
     excluded_ids = set()
     if settings.samples.exclude:
@@ -73,7 +73,7 @@ def survey(settings: Settings, benchmarks: Sequence[Benchmark], catalog: RuleCat
     excluded = 0
     odd_rows = []
     cases = []
-    for sample in chosen:
+    for sample in chosen_samples:
         if _head(sample).id in excluded_ids:
             excluded += 1
         elif isinstance(sample, OddRow):
@@ -106,10 +106,10 @@ def ready_to_judge(
 ) -> list[Case]:
     """Give each check its verifier, and lay the team's rules over the cases."""
     rules = read_rule_file(settings.samples.rules, catalog) if settings.samples.rules else []
-    completed = benchmark.completed(cases, settings.samples)
-    named = [replace(case, language=_language(case)) for case in completed]
+    completed = benchmark.complete_cases(cases, settings.samples)
+    with_languages = [replace(case, language=_language(case)) for case in completed]
     ready = []
-    for case in with_verifiers(named, benchmark):
+    for case in with_verifiers(with_languages, benchmark):
         with_rules = lay_rules(case, rules, benchmark.block, follow_up=settings.samples.follow_up)
         if not with_rules.checks:
             raise InputError(f"sample {case.id} has no tests, and no rule applies to it")
@@ -240,12 +240,12 @@ def _choose(samples: list[_Sample], settings: SampleSettings) -> list[_Sample]:
     if settings.shuffle is not None:
         random.Random(settings.shuffle).shuffle(samples)
     per_language: Counter[str] = Counter()
-    chosen = []
+    chosen_samples = []
     for sample in samples:
         language = _language(_head(sample))
         # A language that cannot be read may be a wanted one, misspelt.
         is_wanted = not settings.languages or language in (*settings.languages, "")
         if is_wanted and per_language[language] != settings.samples_per_language:
             per_language[language] += 1
-            chosen.append(sample)
-    return chosen[: settings.limit]
+            chosen_samples.append(sample)
+    return chosen_samples[: settings.limit]

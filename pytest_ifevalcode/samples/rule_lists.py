@@ -179,16 +179,16 @@ def read_rules(
     """
     rules: list[BoundRule] = []
     for entry, row in entries:
-        for written, given in _names_and_values(entry, row):
+        for raw_name, raw_value in _names_and_values(entry, row):
             try:
-                bound = _bind(catalog, written, given, row, trusted=trusted)
+                bound = _bind(catalog, raw_name, raw_value, row, trusted=trusted)
             except ValueError as error:
-                keys = given if isinstance(given, dict) else ()
+                keys = raw_value if isinstance(raw_value, dict) else ()
                 at_fault = [key for key in keys if repr(key) in str(error)]
-                raise row.error(error, *at_fault, written) from None
+                raise row.error(error, *at_fault, raw_name) from None
             if any(_overlap(bound, earlier) for earlier in rules):
                 cause = f"the rule {bound.name!r} is given twice; give each its own 'name'"
-                raise row.error(cause, written)
+                raise row.error(cause, raw_name)
             rules.append(bound)
     return rules
 
@@ -202,11 +202,13 @@ def _names_and_values(entry: Any, row: Row) -> Iterator[tuple[str, Any]]:
         raise row.error("write a rule as its name, or as {name: value}", "rules")
 
 
-def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, *, trusted: bool) -> BoundRule:
-    name, rule = catalog.named(written)
+def _bind(
+    catalog: RuleCatalog, raw_name: str, raw_value: Any, row: Row, *, trusted: bool
+) -> BoundRule:
+    name, rule = catalog.look_up(raw_name)
     common = {}
     specific = {}
-    for key, value in _as_parameters(name, rule, given).items():
+    for key, value in _as_parameters(name, rule, raw_value).items():
         lower_case = str(key).strip().lower()
         if lower_case in _COMMON and lower_case not in rule.parameters:
             common[lower_case] = value
@@ -232,18 +234,18 @@ def _bind(catalog: RuleCatalog, written: str, given: Any, row: Row, *, trusted: 
     return BoundRule(catalog, item_name, rule, parameters, languages, statement, stated, source)
 
 
-def _as_parameters(name: str, rule: Rule, given: Any) -> dict[Any, Any]:
+def _as_parameters(name: str, rule: Rule, raw_value: Any) -> dict[Any, Any]:
     """Read what stands after a rule's name. A lone value is that of its first parameter."""
-    if isinstance(given, dict):
-        return given
-    if given is None or str(given).lower() == "true":
+    if isinstance(raw_value, dict):
+        return raw_value
+    if raw_value is None or str(raw_value).lower() == "true":
         return {}
-    if str(given).lower() == "false":
+    if str(raw_value).lower() == "false":
         raise ValueError(f"to turn {name} off, leave it out")
     if not rule.parameters:
-        raise ValueError(f"{name} takes no value, but has {given!r}")
+        raise ValueError(f"{name} takes no value, but has {raw_value!r}")
     first_parameter = next(iter(rule.parameters))
-    return {first_parameter: given}
+    return {first_parameter: raw_value}
 
 
 def _laid_at(name: str) -> str:
@@ -252,8 +254,8 @@ def _laid_at(name: str) -> str:
     return posixpath.basename(path) if posixpath.isabs(path) else re.sub(r"^(\.\./)+", "", path)
 
 
-def _name(given: Any) -> str:
-    name = str(given).strip() if type(given) in (str, int) else ""
+def _name(raw_name: Any) -> str:
+    name = str(raw_name).strip() if type(raw_name) in (str, int) else ""
     if not (0 < len(name) <= _MOST_NAME_CHARACTERS and name.isprintable()):
         raise ValueError(f"'name' must be one line of 1 to {_MOST_NAME_CHARACTERS} characters")
     if name.lower() in get_args(Kind):
@@ -261,8 +263,8 @@ def _name(given: Any) -> str:
     return name
 
 
-def _languages(name: str, rule: Rule, given: Any) -> list[str]:
-    spellings = names_in(given, "languages")
+def _languages(name: str, rule: Rule, raw_value: Any) -> list[str]:
+    spellings = names_in(raw_value, "languages")
     if rule.languages is EVERY_LANGUAGE or rule.picks_files:
         return [any_language(spelling) for spelling in spellings]
     languages = [language_named(spelling) for spelling in spellings]

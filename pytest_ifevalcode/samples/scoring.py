@@ -59,12 +59,16 @@ def _applicable_records(records: Sequence[Record]) -> Sequence[Record]:
     dropped = [record for record in records if record.verdict.inapplicable]
     if not dropped:
         return records
-    kept = []
+    applicable_records = []
     for record in records:
         if not record.verdict.inapplicable:
-            of_its_case = [other for other in dropped if other.variant == record.variant]
-            kept.append(record.without(of_its_case))
-    return kept
+            of_its_case = [
+                dropped_record
+                for dropped_record in dropped
+                if dropped_record.variant == record.variant
+            ]
+            applicable_records.append(record.without(of_its_case))
+    return applicable_records
 
 
 def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> list[Score]:
@@ -78,12 +82,12 @@ def _benchmark_scores(benchmark: Benchmark, records: Sequence[Record]) -> list[S
     for label in (OVERALL, INSTRUCTION):
         replaced.add(label.name)
         replaced.add(label.for_language(records[0].language).name)
-    kept = [score for score in scores if score.metric not in replaced]
+    final_scores = [score for score in scores if score.metric not in replaced]
     laid = [record for record in records if record.origin is Origin.RULE_FILE]
     if len(laid) >= expected:
         followed = all(record.verdict.passed for record in laid)
-        kept += _joint_scores(scores, records, rules_followed=followed)
-    return kept
+        final_scores += _joint_scores(scores, records, rules_followed=followed)
+    return final_scores
 
 
 def _joint_scores(

@@ -56,12 +56,12 @@ def _likely_duplicates(folder: Path, entries: list[str]) -> Iterator[tuple[Path,
         # A Python file is left alone, since its bytecode holds its date.
         if name and int(size) >= _LEAST_BYTES_TO_SHARE and not name.endswith(".py"):
             large.add(entry)
-    for other in sorted(folder.parent.iterdir()):
-        shared = large.intersection(_entries(other))
+    for sibling in sorted(folder.parent.iterdir()):
+        shared = large.intersection(_entries(sibling))
         large -= shared
         for entry in shared:
             name = entry.partition(" ")[2]
-            yield folder / name, other / name
+            yield folder / name, sibling / name
 
 
 def is_whole(name: str, folder: Path) -> bool:

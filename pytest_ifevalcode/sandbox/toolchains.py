@@ -139,8 +139,8 @@ def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -
             missing.append(toolchain)
     # The base comes first, since the others are built with its programs.
     base = [toolchain for toolchain in missing if toolchain == BASE]
-    others = [toolchain for toolchain in missing if toolchain != BASE]
-    for group in (base, others):
+    non_base = [toolchain for toolchain in missing if toolchain != BASE]
+    for group in (base, non_base):
         try:
             if group:
                 _install_together(group, home, notify, mirror)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..core.contents import Kind, marked
+from ..core.contents import Kind, mark_as
 from ..core.errors import Fault
 from ..core.jobs import Job, Outcome
 from ..core.objects import name_of
@@ -99,7 +99,7 @@ def _real_changes(
                 changes[path] = None
             continue
         kind, encoded = file
-        content = marked(base64.b64decode(encoded), kind)
+        content = mark_as(base64.b64decode(encoded), kind)
         if _differs(snapshot, path, content) or kind != snapshot.kind(path):
             changes[path] = snapshot.without_needless_mark(path, content)
     return changes

@@ -99,7 +99,7 @@ def effect_on_score(change: Change | None, tail: float) -> Effect | None:
     # The exact test alone decides whether 0 is inside, so the two never disagree.
     if mean < 0 and change.p_value <= tail:
         return Effect(mean, low, min(high, 0), is_clear=True)
-    if mean > 0 and change.reversed().p_value <= tail:
+    if mean > 0 and change.swap_sides().p_value <= tail:
         return Effect(mean, max(low, 0), high, is_clear=True)
     return Effect(mean, min(low, 0), max(high, 0), is_clear=False)
 

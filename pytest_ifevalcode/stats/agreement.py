@@ -18,8 +18,8 @@ class Agreement:
     @classmethod
     def of(cls, replies: Iterable[Iterable[_LabelAndVerdict]]) -> Self | None:
         """Return None if no reply has both a label and a verdict."""
-        listed = [list(pairs) for pairs in replies]
-        labelled = [pairs for pairs in listed if pairs]
+        pair_lists = [list(pairs) for pairs in replies]
+        labelled = [pairs for pairs in pair_lists if pairs]
         return cls(labelled) if labelled else None
 
     @property

@@ -17,7 +17,7 @@ class Change:
     source: "Change | None" = None
     """For a pass@k, this is the change in the draws themselves."""
 
-    def reversed(self) -> "Change":
+    def swap_sides(self) -> "Change":
         return Change(self.after, self.before)
 
     @property
@@ -115,10 +115,12 @@ def pair_metrics(before: Metric, after: Metric) -> Change | None:
     return Change(before, after) if before.possible and after.possible else None
 
 
-def gated_changes(changes: Mapping[str, Change], chosen: Sequence[str] = ()) -> dict[str, Change]:
+def gated_changes(
+    changes: Mapping[str, Change], gate_metrics: Sequence[str] = ()
+) -> dict[str, Change]:
     """Pick the chosen metrics that both runs have. With none chosen, pick the headline ones."""
     headline = [name for name, change in changes.items() if change.after.label.headline]
-    return {name: changes[name] for name in chosen or headline if name in changes}
+    return {name: changes[name] for name in gate_metrics or headline if name in changes}
 
 
 def _influence(metric: Metric) -> list[float]:

@@ -139,15 +139,15 @@ def compare(
     if changes is None:
         changes = _changes_of(pairs, baseline, run, scorer)
     mixed = [pair for pair in pairs if pair.has_mixed_draws]
-    moved = [pair for pair in mixed if pair.has_plainly_moved]
+    moved_pairs = [pair for pair in mixed if pair.has_plainly_moved]
     flaky = [pair for pair in mixed if not pair.has_plainly_moved]
     return Comparison(
         metrics=changes,
         differences=list(_differences(baseline, run)),
         changed_prompts=len(changed_prompts),
         edited_samples=len(edited_samples),
-        broke=[pair for pair in moved if pair.gain < 0],
-        fixed=[pair for pair in moved if pair.gain > 0],
+        broke=[pair for pair in moved_pairs if pair.gain < 0],
+        fixed=[pair for pair in moved_pairs if pair.gain > 0],
         flaky=sorted(flaky, key=lambda pair: pair.gain),
         samples=len({pair.worst.sample for pair in pairs}),
         baseline_samples=len({record.sample for record in baseline.decided}),
@@ -198,7 +198,7 @@ def _with_rules(baseline: Run, run: Run, change: Change | None) -> Change | None
     has_rules = bool(run.options.get(RULE_FILE))
     if change is None or had_rules == has_rules:
         return None
-    return change if has_rules else change.reversed()
+    return change if has_rules else change.swap_sides()
 
 
 def _holds(record: Record) -> bool:

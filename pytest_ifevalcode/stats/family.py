@@ -64,8 +64,8 @@ def _smallest_p_values(tests: Sequence[PermutationTest]) -> NDArray[np.float64]:
     starts = dict(zip(sorted(names), offsets, strict=True))
 
     @functools.lru_cache(maxsize=256)
-    def selected_sums(values: tuple[int, ...], taken: int) -> NDArray[np.int32]:
-        once = _selections(len(values), taken) @ np.array(values, dtype=np.int32)
+    def selected_sums(values: tuple[int, ...], new_draws: int) -> NDArray[np.int32]:
+        once = _selections(len(values), new_draws) @ np.array(values, dtype=np.int32)
         return np.tile(once, 2)
 
     smallest = np.ones(_PERMUTATIONS)
@@ -74,13 +74,13 @@ def _smallest_p_values(tests: Sequence[PermutationTest]) -> NDArray[np.float64]:
         # Equal pools are sorted together, so that the cache serves them.
         for name, pool in sorted(test.pools.items(), key=lambda entry: entry[1]):
             start = starts[name]
-            sums += selected_sums(pool.values, pool.taken)[start : start + _PERMUTATIONS]
+            sums += selected_sums(pool.values, pool.new_draws)[start : start + _PERMUTATIONS]
         smallest = np.minimum(smallest, test.at_most(sums.astype(np.int64)))
     return smallest
 
 
 @functools.lru_cache(maxsize=8)
-def _selections(draws: int, taken: int) -> NDArray[np.int32]:
+def _selections(draws: int, new_draws: int) -> NDArray[np.int32]:
     """Make a table whose rows mark which draws go to the new run.
 
     Each random row comes in all its rotations, so every draw is taken equally often. Otherwise the
@@ -88,7 +88,7 @@ def _selections(draws: int, taken: int) -> NDArray[np.int32]:
     """
     random = _generator()
     shape = (math.ceil(_PERMUTATIONS / draws), draws)
-    rows = random.random_sample(shape).argsort(axis=1) < taken
+    rows = random.random_sample(shape).argsort(axis=1) < new_draws
     rotated = np.concatenate([np.roll(rows, shift, axis=1) for shift in range(draws)])
     order = random.permutation(len(rotated))
     return rotated[order[:_PERMUTATIONS]].astype(np.int32)

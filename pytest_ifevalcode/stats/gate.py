@@ -159,7 +159,7 @@ def decide(
         drops += safeguards.check_collapsed(changes, settings.max_drop)
         if saved and saved is not baseline:
             drops += safeguards.check_sunk(saved, run, scorer, changes)
-        if not _could_fail(baseline.sharing(run), changes, settings):
+        if not _could_fail(baseline.shared_with(run), changes, settings):
             drops.append(_NOTHING_TO_LOSE)
     return Decision(conditions + drops, comparison, gated, run, settings, sequential)
 
@@ -263,23 +263,23 @@ def _check_drop(change: Change, allowed: float, family: Family) -> Condition:
     if drop <= SLACK:
         return Condition.met(f"{metric.name} is no worse than in the baseline.", metric.name)
     verb = "dropped" if metric.higher_is_better else "rose (less is better)"
-    moved = f"{metric.name} {verb} by {format_against(drop, allowed)}{_unit(metric)}"
+    movement = f"{metric.name} {verb} by {format_against(drop, allowed)}{_unit(metric)}"
     if drop <= allowed + SLACK:
-        return Condition.met(f"{moved}, within the {allowed:.10g} allowed.", metric.name)
+        return Condition.met(f"{movement}, within the {allowed:.10g} allowed.", metric.name)
     p_value = _p_in_words(change.p_value)
     if family.is_noise(change.p_value):
         level = FALSE_ALARMS if change.p_value > FALSE_ALARMS else family.level
-        text = f"{moved}, which could be noise ({p_value}, over {level:.2g})."
+        text = f"{movement}, which could be noise ({p_value}, over {level:.2g})."
         return Condition.met(text, metric.name)
-    text = f"{moved}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
+    text = f"{movement}, more than the {allowed:.10g} allowed, and it is not noise ({p_value})."
     return Condition.unmet(text, metric.name)
 
 
 def _describe_breakage(breakage: Breakage, name: str) -> Condition:
     broken = plural(len(breakage.samples), "sample")
-    moved = f"{broken} broke and {breakage.fixed or 'none'} got fixed"
+    movement = f"{broken} broke and {breakage.fixed or 'none'} got fixed"
     p_value = _p_in_words(breakage.p_value)
-    return Condition.unmet(f"{name} dropped as {moved}, and it is not noise ({p_value}).", name)
+    return Condition.unmet(f"{name} dropped as {movement}, and it is not noise ({p_value}).", name)
 
 
 def _check_ruled_out(change: Change, allowed: float) -> Condition:

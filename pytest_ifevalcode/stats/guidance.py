@@ -54,11 +54,11 @@ def count_reach(run: Run) -> ReachCounts:
     has_epochs = any(epoch > 1 for _, _, epoch in last_turns)
     counts = ReachCounts(noun="draw" if has_epochs else "sample")
     for exchange in last_turns.values():
-        seen = exchange.reply.guidance_seen
-        if seen is None:
+        reach_by_path = exchange.reply.guidance_seen
+        if reach_by_path is None:
             continue
         counts.samples += 1
-        for path, reach in seen.items():
+        for path, reach in reach_by_path.items():
             counts.texts[path] += reach == "text"
             counts.descriptions[path] += reach == "description"
     return counts

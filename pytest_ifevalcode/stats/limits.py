@@ -16,6 +16,7 @@ from .spending import Spending
 
 # Far above floating-point error, and far below what one sample can move.
 SLACK = 1e-9
+_MOST_DECIMALS = 10
 _MOST_NAMES = 5
 
 
@@ -91,10 +92,10 @@ def check_ceiling(run: Run, baseline: Run | None, bound: Ceiling) -> Condition:
     if bound.relative:
         if baseline is None:
             return Condition.unmet(f"There is no baseline to measure a rise in {name} from.")
-        before = _spending_figure(baseline.sharing(run), name)
+        before = _spending_figure(baseline.shared_with(run), name)
         if before is None:
             return Condition.unmet(_why_unknown(name, "the baseline"))
-        run = run.sharing(baseline)
+        run = run.shared_with(baseline)
         limit = before * (1 + bound.limit / 100)
         origin = f", which is the baseline's plus {bound.limit:.10g}%"
     value = _spending_figure(run, name)
@@ -138,7 +139,7 @@ def format_against(value: float, bound: float) -> str:
         return (number > bound + SLACK) - (number < bound - SLACK)
 
     decimals = 1
-    while decimals < 10 and side(round(value, decimals)) != side(value):
+    while decimals < _MOST_DECIMALS and side(round(value, decimals)) != side(value):
         decimals += 1
     return f"{value:.{decimals}f}"
 

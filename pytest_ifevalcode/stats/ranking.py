@@ -34,9 +34,9 @@ def rank(runs: Sequence[Run], scorer: Scorer, by: str = "") -> list[Standing]:
     for position, metrics in enumerate(measured):
         score = metrics[name] if name in metrics and metrics[name].possible else None
         standings.append(Standing(position, metrics, Spending.of(runs[position]), score))
-    best, *others = sorted(standings, key=_sort_key)
+    best, *runners_up = sorted(standings, key=_sort_key)
     ranked = [best]
-    for standing in others:
+    for standing in runners_up:
         change = None
         if standing.score:
             change = _change_from_best(runs[best.position], runs[standing.position], scorer, name)
@@ -68,7 +68,7 @@ def _sort_key(standing: Standing) -> tuple[bool, float, bool, float]:
     return score is None, -round(merit, 12), cost is None, cost or 0
 
 
-def _change_from_best(best: Run, other: Run, scorer: Scorer, name: str) -> Change | None:
-    before = measure(best.sharing(other), scorer).get(name)
-    after = measure(other.sharing(best), scorer).get(name)
+def _change_from_best(best: Run, rival: Run, scorer: Scorer, name: str) -> Change | None:
+    before = measure(best.shared_with(rival), scorer).get(name)
+    after = measure(rival.shared_with(best), scorer).get(name)
     return pair_metrics(before, after) if before and after else None

@@ -78,7 +78,7 @@ def check_sunk(
     at_floor = [change.before.name for change in gated if not can_drop(change, allowed=0)]
     if not at_floor:
         return
-    as_saved = measure(saved.sharing(run), scorer, tagged_as=run)
+    as_saved = measure(saved.shared_with(run), scorer, tagged_as=run)
     for name in at_floor:
         metric = as_saved.get(name)
         if metric and metric.possible and not _is_at_worst(metric):

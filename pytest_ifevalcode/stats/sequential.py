@@ -75,8 +75,8 @@ class SequentialResult:
 class _TooFewDraws(Exception):
     """Leaves the examination at whichever step first lacks its draws."""
 
-    def __init__(self, wanted: DrawsWanted) -> None:
-        self.wanted = wanted
+    def __init__(self, demand: DrawsWanted) -> None:
+        self.demand = demand
 
 
 def examine(
@@ -86,7 +86,7 @@ def examine(
     try:
         return _Examination(baseline, run, scorer, settings).result()
     except _TooFewDraws as shortage:
-        return shortage.wanted
+        return shortage.demand
 
 
 class _Examination:
@@ -212,14 +212,16 @@ class _Examination:
 
         # As in a score, a fixed sample makes up for a broken one.
         improved = self._redraw_movers(direction=+1)
-        moved = self._gated_changes(self._changes(*self._sides({*broken, *improved}, MOST_DRAWS)))
+        retested_changes = self._gated_changes(
+            self._changes(*self._sides({*broken, *improved}, MOST_DRAWS))
+        )
         fixed = set()
-        for change in moved.values():
+        for change in retested_changes.values():
             fixed |= {name for name, gain in change.gains.items() if gain >= retest.PLAIN_MOVE}
         unanswered = evidence[: max(0, len(evidence) - len(fixed))]
         p_value = retest.p_value(unanswered, candidates, later_draws)
         drops = {}
-        for name, change in moved.items():
+        for name, change in retested_changes.items():
             loss = -math.fsum(change.gains.get(sample, 0) for sample in {*broken, *fixed})
             if loss > 0.4:
                 drops[name] = loss / len(gated.get(name, change).gains)

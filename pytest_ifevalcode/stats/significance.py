@@ -30,10 +30,10 @@ _GRID = 40_000
 
 
 class PooledDraws(NamedTuple):
-    """A sample's draws as whole numbers from 0. The last `taken` of them are the new run's."""
+    """A sample's draws as whole numbers from 0. The last `new_draws` of them are the new run's."""
 
     values: tuple[int, ...]
-    taken: int
+    new_draws: int
 
 
 class _Distribution(NamedTuple):
@@ -58,8 +58,8 @@ class PermutationTest:
         self.pools: dict[str, PooledDraws] = {}
         for name, (_, after) in self._mixed.items():
             values = tuple(whole[value] for value in weighted[name])
-            self.pools[name] = PooledDraws(values, taken=len(after))
-        self._observed = sum(sum(values[-taken:]) for values, taken in self.pools.values())
+            self.pools[name] = PooledDraws(values, new_draws=len(after))
+        self._observed = sum(sum(values[-new_draws:]) for values, new_draws in self.pools.values())
 
     @property
     def raw_p_value(self) -> float:
@@ -74,7 +74,9 @@ class PermutationTest:
         # did not, that understates it when the run with fewer draws is the noisier.
         if all(len(before) == 1 or len(after) == 1 for before, after in self._mixed.values()):
             return max(self.raw_p_value, self._test_of_means().p_value)
-        expected = math.fsum(sum(pool) * taken / len(pool) for pool, taken in self.pools.values())
+        expected = math.fsum(
+            sum(pool) * new_draws / len(pool) for pool, new_draws in self.pools.values()
+        )
         shrunk = self._observed + (expected - self._observed) * (1 - 1 / self._excess_spread())
         return float(self.at_most(np.array(math.ceil(shrunk - 1e-6))))
 
@@ -91,10 +93,12 @@ class PermutationTest:
 
     @functools.cached_property
     def _cumulative(self) -> _Distribution:
-        kinds = Counter((tuple(sorted(values)), taken) for values, taken in self.pools.values())
+        kinds = Counter(
+            (tuple(sorted(values)), new_draws) for values, new_draws in self.pools.values()
+        )
         total = _Distribution(0, np.ones(1))
-        for (values, taken), count in sorted(kinds.items()):
-            one_sample = _sums_of(values, taken)
+        for (values, new_draws), count in sorted(kinds.items()):
+            one_sample = _sums_of(values, new_draws)
             total = _add(total, _times(one_sample, count))
         below = np.cumsum([0, *total.chances])
         return _Distribution(total.lowest, np.minimum(below, 1))
@@ -182,14 +186,14 @@ def _whole_numbers(values: Sequence[float]) -> dict[float, int]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _sums_of(pool: Sequence[int], taken: int) -> _Distribution:
-    """Find the chance of each sum of `taken` values from the sorted pool."""
-    width = sum(pool[-taken:]) + 1
-    ways = np.zeros((taken + 1, width))
+def _sums_of(pool: Sequence[int], new_draws: int) -> _Distribution:
+    """Find the chance of each sum of `new_draws` values from the sorted pool."""
+    width = sum(pool[-new_draws:]) + 1
+    ways = np.zeros((new_draws + 1, width))
     ways[0, 0] = 1
     for value in pool:
         ways[1:, value:] += ways[:-1, : width - value].copy()
-    return _trim_tails(0, ways[taken] / ways[taken].sum())
+    return _trim_tails(0, ways[new_draws] / ways[new_draws].sum())
 
 
 def _times(term: _Distribution, count: int) -> _Distribution:

@@ -12,7 +12,7 @@ from pytest_ifevalcode.core.copies import CommitCopy
 def test_only_a_ceiling_on_cost_holds_the_change_to_the_old_price(tmp_path, ceiling, price):
     copy = CommitCopy(tmp_path / "repository", "0" * 40, tmp_path / "scratch")
     ini = copy.repository / "pytest.ini"
-    for path, rates in ((copy.copied(ini), "9,9"), (ini, "1,1")):
+    for path, rates in ((copy.path_in_copy(ini), "9,9"), (ini, "1,1")):
         path.parent.mkdir(parents=True)
         keys = ["model = openai/m", f"fail_over = {ceiling}", f"price = {rates}"]
         path.write_text("\nifevalcode_".join(["[pytest]", *keys]))

@@ -103,8 +103,8 @@ def test_the_hash_is_the_same_in_another_process(tmp_path, monkeypatch, pytestco
 
 def test_a_catalog_can_be_pickled_once_it_has_been_used():
     catalog = RuleCatalog()
-    catalog.named("no-loops")
-    assert pickle.loads(pickle.dumps(catalog)).named("no-loops")[0] == "no-loops"
+    catalog.look_up("no-loops")
+    assert pickle.loads(pickle.dumps(catalog)).look_up("no-loops")[0] == "no-loops"
 
 
 def test_what_a_rule_reads_as_it_runs_counts_for_the_run_and_for_the_baseline(project):

@@ -139,7 +139,7 @@ def agent_run():
     taken = {"input_tokens": 2500, "output_tokens": 45, "cost": 0.003, "seconds": 9.0}
     said = [exchange(transcript=steps, cut_off="steps", truncated=True, **taken)]
     hidden = Location("tests/test_a.py", 7, "assert size(999) == '1 kB'")
-    finding = Location.quoting("pkg/a.py", 31, after, "T201 print found")
+    finding = Location.from_source("pkg/a.py", 31, after, "T201 print found")
     verdicts = {
         None: Verdict("failed", "wrong result", "test_rounding failed", locations=(hidden,)),
         "lint": Verdict("failed", "instruction", "pkg/a.py:31: T201", locations=(finding,)),

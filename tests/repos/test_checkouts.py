@@ -45,7 +45,7 @@ def test_what_was_seen_in_other_commits_changes_no_snapshot(tmp_path, empty_cach
     (folder / "b/d").rename(folder / "d")
     commits.append(commit(folder, {}))
     seen = {}
-    taken = [take(folder, each, seen=seen) for each in commits * 2]
+    taken = [take(folder, each, last_takes=seen) for each in commits * 2]
     assert taken == [take(folder, each) for each in commits * 2] and len(set(taken)) == 3
 
 
@@ -60,8 +60,8 @@ def test_a_commit_taken_by_its_differences_is_the_same_in_any_folder(tmp_path, e
     for place in (folder, folder / "in"):
         seen = {}
         for first, second in itertools.permutations(commits, 2):
-            take(place, first, seen=seen)
-            snapshot = take(place, second, seen=seen)
+            take(place, first, last_takes=seen)
+            snapshot = take(place, second, last_takes=seen)
             assert snapshot == take(place, second)
             assert snapshot.paths == sorted(snapshot.paths)
 
@@ -73,14 +73,14 @@ def test_a_later_commit_is_held_to_the_same_limits(tmp_path, empty_cache, monkey
     (folder / "link").symlink_to("../outside")
     leaving = commit(folder, {})
     seen = {}
-    take(folder, small, seen=seen)
+    take(folder, small, last_takes=seen)
     with pytest.raises(InputError, match="link leads outside"):
-        take(folder, leaving, seen=seen)
+        take(folder, leaving, last_takes=seen)
     for limit, value in (("MOST_FILES", 2), ("MOST_BYTES", 2), ("MOST_BYTES_IN_A_FILE", 0)):
         with monkeypatch.context() as patch:
             patch.setattr(checkouts, limit, value)
             with pytest.raises(InputError, match="which is the limit"):
-                take(folder, many, seen=seen)
+                take(folder, many, last_takes=seen)
 
 
 def test_a_partial_clone_is_refused_and_nothing_is_fetched(tmp_path, empty_cache):

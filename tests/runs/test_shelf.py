@@ -14,12 +14,12 @@ def long_reply(number):
 
 def test_a_shelved_reply_is_the_same_to_all_who_use_it():
     reply = long_reply(1)
-    shelved = reply.shelved()
-    assert shelved == reply != long_reply(2).shelved()
+    shelved = reply.with_transcript_on_disk()
+    assert shelved == reply != long_reply(2).with_transcript_on_disk()
     assert len(shelved.transcript) == 2
     assert shelved.transcript[-1] == reply.transcript[-1]
-    assert shelved.shelved().transcript is shelved.transcript
-    for whole in (shelved.unshelved(), pickle.loads(pickle.dumps(shelved))):
+    assert shelved.with_transcript_on_disk().transcript is shelved.transcript
+    for whole in (shelved.with_transcript_in_memory(), pickle.loads(pickle.dumps(shelved))):
         assert whole == reply
         assert type(whole.transcript) is tuple
 
@@ -27,7 +27,7 @@ def test_a_shelved_reply_is_the_same_to_all_who_use_it():
 def test_shelved_replies_take_little_memory():
     tracemalloc.start()
     try:
-        replies = [long_reply(number).shelved() for number in range(100)]
+        replies = [long_reply(number).with_transcript_on_disk() for number in range(100)]
         held, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -37,4 +37,4 @@ def test_shelved_replies_take_little_memory():
 
 def test_a_reply_stays_whole_when_the_disk_is_full(monkeypatch):
     monkeypatch.setattr(os, "pwrite", lambda descriptor, content, start: 1)
-    assert long_reply(1).shelved() == long_reply(1)
+    assert long_reply(1).with_transcript_on_disk() == long_reply(1)

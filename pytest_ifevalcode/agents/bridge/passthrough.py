@@ -75,7 +75,7 @@ class PassThrough:
         query = "beta=true" if "beta=true" in call.query.split("&") else ""
         url = self._server.url(self._dialect.NAME, query)
         wire = self._connection.client.post(url, self._headers(call), request)
-        redactor = self._connection.redactor.knowing(wire.sent_headers)
+        redactor = self._connection.redactor.with_header_keys(wire.sent_headers)
         if wire.error or wire.is_error:
             return self._handle_failure(call, request, Failure(wire, call.messages), wire, redactor)
         whole = wire.body or self._assemble_answer(wire)
@@ -139,7 +139,7 @@ class PassThrough:
                 raise NotSpoken
             raise Transient("the response holds no answer")
         answer = ChatResponse(whole, completion)
-        spent = answer.spent(wire, lambda usage: self._listed_cost(usage, whole))
+        spent = answer.usage_reply(wire, lambda usage: self._listed_cost(usage, whole))
         reply = answer.reply(spent, redactor)
         response = _as_received(wire)
         # A stream may bring a key in pieces, which only the whole answer shows.
@@ -193,7 +193,7 @@ class PassThrough:
 
     def _adjust(self, request: Json, failure: Failure, message: str) -> None:
         """Raise `Adjusted` if the request can go again without a parameter that was refused."""
-        refused = failure.refused(request.keys() - self._accepted)
+        refused = failure.refused_parameters(request.keys() - self._accepted)
         wants_other_name = "max_tokens" in refused and failure.mentions("max_completion_tokens")
         if wants_other_name and "max_tokens" in self._parameters:
             self._parameters["max_completion_tokens"] = self._parameters.pop("max_tokens")
@@ -237,8 +237,8 @@ class PassThrough:
 
 def _effort_as_budget(request: Json, model: str) -> None:
     """Turn an effort into a budget of thinking tokens, which is all that older Claudes take."""
-    listed = listing(model)
-    if not listed or listed.get("supports_adaptive_thinking"):
+    model_facts = listing(model)
+    if not model_facts or model_facts.get("supports_adaptive_thinking"):
         return
     effort = section(request, "output_config").pop("effort", None)
     if not request["output_config"]:
@@ -278,9 +278,9 @@ def _with_usage_as_asked(response: Response, request: Json) -> Response:
     """Take out the chunk of usage if only we asked for it, as an agent may not expect it."""
     if dig(request, "stream_options", "include_usage"):
         return response
-    kept = []
+    kept_blocks = []
     for block in re.split(rb"(?<=\n\n)|(?<=\r\n\r\n)", response.body):
         event = dig(read_events(block.decode(errors="replace")), 0)
         if not dig(event, "usage") or dig(event, "choices"):
-            kept.append(block)
-    return replace(response, body=b"".join(kept))
+            kept_blocks.append(block)
+    return replace(response, body=b"".join(kept_blocks))

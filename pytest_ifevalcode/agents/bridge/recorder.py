@@ -61,7 +61,7 @@ class TranscriptRecorder:
         """Whether a call that offers these tools is no part of the agent's work."""
         return self._has_tools and not tools
 
-    def asked(self, messages: Iterable[Json], tools: Sequence[Json]) -> None:
+    def record_request(self, messages: Iterable[Json], tools: Sequence[Json]) -> None:
         """Take what is new in a request."""
         if tools:
             messages = [{"role": "tools", "content": _tools_as_text(tools)}, *messages]
@@ -82,7 +82,7 @@ class TranscriptRecorder:
                 self.steps.append(Step(role, text, aside=not tools))
         self._seen |= counts
 
-    def answered(self, calls: Sequence[Json], reply: Reply, tools: Sequence[Json]) -> None:
+    def record_answer(self, calls: Sequence[Json], reply: Reply, tools: Sequence[Json]) -> None:
         """Take an answer, and its tool calls."""
         for index, call in enumerate(calls):
             self._call_ids.add(call["id"])

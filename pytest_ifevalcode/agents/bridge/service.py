@@ -208,8 +208,8 @@ class Bridge:
         with self._lock:
             self._in_flight.remove(call)
             self._dropped.update(answered.reply.dropped_parameters)
-            self._recorder.asked(call.messages, call.tools)
-            self._recorder.answered(answered.tool_calls, answered.reply, call.tools)
+            self._recorder.record_request(call.messages, call.tools)
+            self._recorder.record_answer(answered.tool_calls, answered.reply, call.tools)
             if self._is_main(call):
                 self._has_finished = not answered.tool_calls
             if self._is_main(call) and answered.tool_calls:
@@ -258,14 +258,14 @@ class Bridge:
             if is_title or (self._has_finished and not self._is_main(call)):
                 return error.response
             self._turned_down.append(error)
-            alike = [seen for seen in self._turned_down if type(seen) is type(error)]
+            alike = [refusal for refusal in self._turned_down if type(refusal) is type(error)]
             limit = _OVERFLOWS_IN_A_ROW if is_overflow else _TURNED_DOWN_IN_A_ROW
             return error.response if len(alike) < limit else None
 
     def _record_results(self, call: AgentCall) -> None:
         """Record the last tool results, which are part of the work though no model read them."""
         results = [message for message in call.messages if message["role"] == "tool"]
-        self._recorder.asked(results, ())
+        self._recorder.record_request(results, ())
 
     def _is_main(self, call: AgentCall) -> bool:
         """Whether the call is in the agent's own conversation: no sub-agent's, and no title."""

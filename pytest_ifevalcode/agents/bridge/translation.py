@@ -71,10 +71,10 @@ class Translator:
         """The message that the agent gets. The rest of the model's message is remembered."""
         calls = vetting.tool_calls(models_message)
         for call, original in zip(calls, objects(models_message.get("tool_calls")), strict=True):
-            kept = {"id": call["id"], **_pick(original, _CALL_STATE)}
+            call_state = {"id": call["id"], **_pick(original, _CALL_STATE)}
             if call["id"] in self._calls or not _ID_FOR_ANY_PROTOCOL.fullmatch(call["id"]):
                 call["id"] = f"call_{uuid.uuid4().hex}"
-            self._calls[call["id"]] = kept
+            self._calls[call["id"]] = call_state
         message: Json = {"role": "assistant", "content": reply.text}
         if calls:
             message["content"] = reply.text or None

@@ -30,14 +30,14 @@ def tools(chat: Json) -> Json:
             offered.append({"type": "function", "function": function, **_cache_mark(tool)})
     if not offered:
         return {}
-    offer: Json = {"tools": offered}
+    tool_fields: Json = {"tools": offered}
     choice = chat.get("tool_choice")
     name = dig(choice, "function", "name")
     if any(tool["function"]["name"] == name for tool in offered):
-        offer["tool_choice"] = {"type": "function", "function": {"name": name}}
+        tool_fields["tool_choice"] = {"type": "function", "function": {"name": name}}
     elif choice in ("none", "required"):
-        offer["tool_choice"] = choice
-    return offer
+        tool_fields["tool_choice"] = choice
+    return tool_fields
 
 
 def preferences(chat: Json) -> Json:

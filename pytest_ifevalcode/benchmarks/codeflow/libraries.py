@@ -40,7 +40,7 @@ def toolchains(packages: Sequence[str], style: Style = "value") -> Sequence[Tool
     return contest_toolchains(packages, pinned=True)
 
 
-def python(style: Style, source: str) -> list[str]:
+def python_command(style: Style, source: str) -> list[str]:
     """Return the command that runs the source on the subset's Python."""
     if style == "value":
         return ["python", "-c", source]
@@ -51,9 +51,9 @@ def require_working(sandbox: Sandbox, style: Style, packages: Sequence[str], cod
     """Import the code's libraries alone, as a damaged one looks like a crash of the code."""
     working = _seen_working.setdefault(sandbox, set())
     pinned = _MODULES if style == "value" else _CONTEST_MODULES
-    named = set(re.findall(r"\b(?:import|from) +(\w+)", code))
-    for module in sorted((named & pinned) - working):
-        job = Job(python(style, f"import {module}"), toolchains(packages, style), tool=True)
+    imported_modules = set(re.findall(r"\b(?:import|from) +(\w+)", code))
+    for module in sorted((imported_modules & pinned) - working):
+        job = Job(python_command(style, f"import {module}"), toolchains(packages, style), tool=True)
         outcome = sandbox.run(job)
         if outcome.exit_code:
             fault = tool_fault(f"importing {module}", outcome)

@@ -44,12 +44,12 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
     turns.sort(key=lambda record: record.turn or 0)
     singles = [record for record in records if record.variant == SINGLE_TURN]
     if _is_whole(turns):
-        solved = all(record.verdict.passed for record in turns)
-        yield from _problem_scores(records[0], solved)
+        is_solved = all(record.verdict.passed for record in turns)
+        yield from _problem_scores(records[0], is_solved)
         yield from _depths(turns)
         yield from _first_failures(turns)
         if singles:
-            yield from _modes(multi_turn=solved, single_turn=singles[0].verdict.passed)
+            yield from _modes(multi_turn=is_solved, single_turn=singles[0].verdict.passed)
     elif singles and not turns:
         yield from _problem_scores(records[0], singles[0].verdict.passed)
     for record in turns:
@@ -61,12 +61,12 @@ def scores(records: Sequence[Record]) -> Iterator[Score]:
             yield label.score(len(facts.get("reused", ())), len(facts["dependencies"]))
 
 
-def _problem_scores(record: Record, solved: bool) -> Iterator[Score]:
-    yield replace(CORRECTNESS, meaning=_SOLVED).score(solved)
-    yield MetricLabel.pass_at_1(meaning=_SOLVED).score(solved)
+def _problem_scores(record: Record, is_solved: bool) -> Iterator[Score]:
+    yield replace(CORRECTNESS, meaning=_SOLVED).score(is_solved)
+    yield MetricLabel.pass_at_1(meaning=_SOLVED).score(is_solved)
     for group in _groups_of(record):
         meaning = replace(_SOLVED, by=group.by)
-        yield MetricLabel.pass_at_1("", group.suffix, group.member, meaning).score(solved)
+        yield MetricLabel.pass_at_1("", group.suffix, group.member, meaning).score(is_solved)
 
 
 def _first_failures(turns: Sequence[Record]) -> Iterator[Score]:

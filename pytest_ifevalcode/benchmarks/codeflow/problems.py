@@ -72,9 +72,9 @@ def subproblem_rows(row: Row) -> Iterator[Row]:
 
 
 def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subproblem:
-    name = part.filled("name")
-    listed = part.typed("dependencies", list[str], "a list of names", [])
-    dependencies = dict.fromkeys(entry.strip() for entry in listed)
+    name = part.required_text("name")
+    raw_names = part.get_as("dependencies", list[str], "a list of names", [])
+    dependencies = dict.fromkeys(entry.strip() for entry in raw_names)
     tests = [read_test(number, entry, style) for number, entry in enumerate(_tests(part), 1)]
     if not name.isidentifier():
         cause = f"it calls {name!r}, which is not the name of a function"
@@ -86,7 +86,7 @@ def _read_subproblem(part: Row, style: Style, earlier: Sequence[str]) -> Subprob
         name,
         part.text("statement").strip(),
         part.whole_number("depth", 0, _DEEPEST),
-        [other for other in dependencies if other in earlier and other != name],
+        [dependency for dependency in dependencies if dependency in earlier and dependency != name],
         style,
         tests,
         part.text("solution", ""),

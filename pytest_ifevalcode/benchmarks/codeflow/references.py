@@ -62,17 +62,17 @@ def _supporting_statements(
     tree: ast.Module, statements: Sequence[ast.stmt], functions: set[str]
 ) -> list[ast.stmt]:
     """Pick the statements that bind what the code uses and lacks, and then what those use."""
-    chosen: list[ast.AST] = [tree]
-    for node in chosen:  # The list grows as it is read.
+    needed_nodes: list[ast.AST] = [tree]
+    for node in needed_nodes:  # The list grows as it is read.
         # The chosen statements will stand above the code, and so above its own imports.
         defined = set(functions)
         if node is tree:
             defined |= _bound_names(tree.body)
         lacking = {name for name in _used_names(node) if name.partition(".")[0] not in defined}
         for statement in statements:
-            if _binds(statement, lacking) and statement not in chosen:
-                chosen.append(statement)
-    return [statement for statement in statements if statement in chosen]
+            if _binds(statement, lacking) and statement not in needed_nodes:
+                needed_nodes.append(statement)
+    return [statement for statement in statements if statement in needed_nodes]
 
 
 def _binds(statement: ast.stmt, names: set[str]) -> bool:

@@ -10,7 +10,7 @@ from ...core.checks import Reason, Verdict
 from ...core.jobs import Job, Sandbox
 from ...languages.proof import compile_error, decode_output, over_limit, run_driver
 from ...languages.python.inlining import inline_imports
-from .libraries import python, toolchains
+from .libraries import python_command, toolchains
 from .parsing import Style, TurnTest
 
 SECONDS = 5
@@ -111,7 +111,7 @@ def _job(
         "kept": kept_bytes,
     }
     return Job(
-        python(suite.style, inline_imports(f"{__package__}.drivers.turn")),
+        python_command(suite.style, inline_imports(f"{__package__}.drivers.turn")),
         toolchains(suite.packages, suite.style),
         {"job.json": json.dumps(for_driver)},
         seconds=SECONDS,

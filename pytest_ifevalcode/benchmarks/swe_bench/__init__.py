@@ -65,7 +65,7 @@ class SweBench(OwnSamples):
 
         return row_by_row(rows, read, lambda row: row.identifier("instance_id"))
 
-    def completed(self, cases: Iterable[Case], settings: SampleSettings) -> Iterator[Case]:
+    def complete_cases(self, cases: Iterable[Case], settings: SampleSettings) -> Iterator[Case]:
         self._sandbox = settings.sandbox
         clones = Clones(settings.clones)
         # Today's guides may describe the fix, so by default an instance keeps its own.
@@ -87,8 +87,10 @@ class SweBench(OwnSamples):
                 snapshot = clones.snapshot(instance.repo, instance.base_commit)
                 task_files = [*tests.reference, *tests.test_patch]
                 clone = clones.path_of(instance.repo)
-                chosen = chooser.for_commit(clone, snapshot, task_files, secrets=lambda paths: ())
-                case = replace(case, guidance=chosen)
+                case_guidance = chooser.for_commit(
+                    clone, snapshot, task_files, secrets=lambda paths: ()
+                )
+                case = replace(case, guidance=case_guidance)
             yield case
 
     def prompt(self, case: Case, replies: Sequence[str]) -> Prompt:
@@ -163,17 +165,17 @@ def _with_tests(case: Case, instance: Instance, tests: InstanceTests) -> Case:
     """Complete a case. A chat model sees the files that the reference edits ("oracle" setting)."""
     assert tests.workspace
     solution = {path: change.after for path, change in tests.reference.items()}
-    solved = tests.workspace.snapshot.with_files(solution)
-    shown = []
+    solved_snapshot = tests.workspace.snapshot.with_files(solution)
+    shown_paths = []
     size = 0
     for path, change in tests.reference.items():
         if change.before is not None and size + len(change.before) <= MOST_SHOWN_BYTES:
-            shown.append(path)
+            shown_paths.append(path)
             size += len(change.before)
     turn = {
         "prompt": _TASK.format(instance.problem_statement),
-        "show": shown,
-        "reference": {path: solved.entries.get(path) for path in solution},
+        "show": shown_paths,
+        "reference": {path: solved_snapshot.entries.get(path) for path in solution},
     }
     checks = [Check("correctness", tests)]
     return replace(case, checks=checks, data={"turns": [turn]}, workspace=tests.workspace)

@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.snapshots import Snapshot
 from ...core.text import clip
 from ...data.sources import data_home
-from ...repos.checkouts import Seen, git, take
+from ...repos.checkouts import LastTakes, git, take
 
 
 class Clones:
@@ -20,7 +20,7 @@ class Clones:
         self._folder = (folder or data_home() / "clones").absolute()
         self._failures: dict[str, str] = {}
         self._snapshots: dict[tuple[str, str], Snapshot] = {}
-        self._seen: Seen = {}
+        self._last_takes: LastTakes = {}
 
     def path_of(self, repo: str) -> Path:
         path = self._folder / repo
@@ -35,7 +35,9 @@ class Clones:
 
     def snapshot(self, repo: str, commit: str) -> Snapshot:
         if (repo, commit) not in self._snapshots:
-            self._snapshots[repo, commit] = take(self.path_of(repo), commit, seen=self._seen)
+            self._snapshots[repo, commit] = take(
+                self.path_of(repo), commit, last_takes=self._last_takes
+            )
         return self._snapshots[repo, commit]
 
     def date_of(self, repo: str, commit: str) -> datetime.date:

@@ -26,7 +26,7 @@ class Instance:
 
 
 def instance_in(row: Row) -> Instance:
-    repo = row.filled("repo")
+    repo = row.required_text("repo")
     if not _REPOSITORY.fullmatch(repo):
         raise row.error(f"the field 'repo' must be OWNER/NAME, not {repo!r}", "repo")
     eval_type = row.text("eval_type", "").strip().lower() or DEFAULT_EVAL_TYPE
@@ -41,14 +41,14 @@ def instance_in(row: Row) -> Instance:
     )
     if not grading.fail_to_pass:
         raise row.error("FAIL_TO_PASS lists no test, so any patch would resolve it")
-    base_commit = row.filled("base_commit")
+    base_commit = row.required_text("base_commit")
     return Instance(
         id=row.identifier("instance_id"),
         repo=repo,
         version=str(row.get("version", "")).strip(),
         base_commit=base_commit,
         environment_setup_commit=row.text("environment_setup_commit", "").strip() or base_commit,
-        problem_statement=row.filled("problem_statement"),
+        problem_statement=row.required_text("problem_statement"),
         patch=row.text("patch"),
         test_patch=row.text("test_patch"),
         image=row.text("image", "").strip(),

@@ -64,15 +64,15 @@ def reply_from_patch(patch: str, snapshot: Snapshot, settings: SandboxSettings) 
 def _apply(patch: str, snapshot: Snapshot, settings: SandboxSettings) -> object:
     """Return the fields of a reply, which has no files if the patch does not apply."""
     # Only the files that it may name are written out. Git quotes a name that is not ASCII.
-    named = {}
+    patched_entries = {}
     for path, entry in snapshot.entries.items():
         if path in patch or not path.isascii():
-            named[path] = entry
+            patched_entries[path] = entry
     job = Job(
         ["bash", "-c", _APPLY],
         stdin=patch.encode(errors="replace"),
         tool=True,
-        workspace=Workspace(Snapshot.of(named), Environment(tools=("patch",))),
+        workspace=Workspace(Snapshot.of(patched_entries), Environment(tools=("patch",))),
         changes=True,
     )
     with Runner(settings) as runner:

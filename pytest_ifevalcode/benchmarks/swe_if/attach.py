@@ -75,10 +75,10 @@ def attach(
 def _read_task(row: Row, seed: int) -> _Task:
     if row.get("question_content") is not None:
         task_id = row.identifier("question_id")
-        question = row.filled("question_content")
+        question = row.required_text("question_content")
     elif row.get("instruct_prompt") is not None:
         task_id = row.identifier("task_id")
-        question = row.filled("instruct_prompt")
+        question = row.required_text("instruct_prompt")
     else:
         raise row.error("it has neither BigCodeBench's instruct_prompt nor LiveCodeBench's fields")
     order = random.Random(f"{seed} {task_id}").sample(list(BY_ID), len(BY_ID))
@@ -89,7 +89,7 @@ def _draw(task: _Task, count: int) -> list[Instruction]:
     drawn: list[str] = []
     for rule_id in task.order:
         is_relevant = re.search(_SUBJECTS.get(rule_id, ""), task.question, re.IGNORECASE)
-        if is_relevant and not any({rule_id, other} in CONFLICTS for other in drawn):
+        if is_relevant and not any({rule_id, drawn_id} in CONFLICTS for drawn_id in drawn):
             drawn.append(rule_id)
     return [make_instruction(rule_id, {}) for rule_id in drawn[:count]]
 
@@ -112,10 +112,10 @@ def _prompt(task: _Task, count: int) -> str:
 
 def _read_choice(task: _Task, reply: str, count: int) -> list[Instruction]:
     try:
-        chosen = [_read_entry(entry) for entry in _json_list(without_reasoning(reply))]
-        if len(chosen) != count:
-            raise ValueError(f"it has {len(chosen)} instructions, not {count}")
-        rule_ids = [instruction.instruction_idx for instruction in chosen]
+        instructions = [_read_entry(entry) for entry in _json_list(without_reasoning(reply))]
+        if len(instructions) != count:
+            raise ValueError(f"it has {len(instructions)} instructions, not {count}")
+        rule_ids = [instruction.instruction_idx for instruction in instructions]
         for first, second in itertools.combinations(rule_ids, 2):
             if first == second or {first, second} in CONFLICTS:
                 raise ValueError(f"{first} cannot go with {second}")
@@ -123,7 +123,7 @@ def _read_choice(task: _Task, reply: str, count: int) -> list[Instruction]:
         raise Fault(
             f"{task.id}: the model's choice is unusable: {clip(str(error))}\n{clip(reply, lines=4)}"
         ) from None
-    return chosen
+    return instructions
 
 
 def _json_list(reply: str) -> list[Any]:

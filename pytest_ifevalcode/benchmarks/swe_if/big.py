@@ -40,8 +40,8 @@ class BigSweIf(SweIf):
         body = row.text("canonical_solution", "")
         test = row.text("test")
         solution = f"{start}{body.rstrip()}\n" if body.strip() else ""
-        question = row.filled("instruct_prompt")
-        entry_point = row.filled("entry_point")
+        question = row.required_text("instruct_prompt")
+        entry_point = row.required_text("entry_point")
         tests = UnitTests(
             test,
             # As in "calibrated" scores, the answer has the imports that the task starts with.

@@ -55,7 +55,7 @@ class LiveSweIf(SweIf):
             settings.python_package,
             entry_points=names,
         )
-        question = f"{request}\n\n{row.filled('question_content')}"
+        question = f"{request}\n\n{row.required_text('question_content')}"
         tags = row.text("difficulty", "").lower().split()
         reference = row.text("reference", "")
         return CodingTask(row.identifier("question_id"), question, tests, reference, tags)
@@ -84,7 +84,9 @@ class ContestTests(Verifier):
         return live_toolchains("", self.packages)
 
     def loaded(self) -> Self:
-        return replace(self, private=self.private.held(), public=self.public.held())
+        return replace(
+            self, private=self.private.load_into_memory(), public=self.public.load_into_memory()
+        )
 
     def probe(self, context: Context) -> None:
         test = ContestTest("21\n", "42\n", functional=False)

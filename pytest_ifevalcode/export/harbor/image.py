@@ -152,14 +152,16 @@ def _write_task_files(folder: Path, workspace: Workspace, case: Case) -> None:
 
 def _variables(workspace: Workspace) -> dict[str, str]:
     """Return the image's variables. As in our sandbox, those of a team's own image come first."""
-    tools, *others = toolchains_of(workspace)
+    tools, *extra_toolchains = toolchains_of(workspace)
     variables = {}
-    for name, value in environment_of([tools, *others, BASE], MOUNT).items():
+    for name, value in environment_of([tools, *extra_toolchains, BASE], MOUNT).items():
         variables[name] = f"${{{name}:-{value}}}"
     for server in reversed(servers_of(workspace).values()):
         variables |= server.variables
 
-    path = [environment_of([toolchain], MOUNT)["PATH"] for toolchain in (tools, *others, BASE)]
+    path = [
+        environment_of([toolchain], MOUNT)["PATH"] for toolchain in (tools, *extra_toolchains, BASE)
+    ]
     path.insert(1 if workspace.environment.image else len(path), "$PATH")
     path += ["/root/.local/bin", "/root/.cargo/bin", "/root/go/bin"]
     return variables | {"PATH": ":".join(path), "USER": "root", "BASH_ENV": f"{TASK}/activate.sh"}

@@ -18,7 +18,7 @@ from typing import cast
 import msgspec
 
 from ...core.checks import Verdict
-from ...core.contents import Kind, Link, marked
+from ...core.contents import Kind, Link, mark_as
 from ...core.errors import Fault
 from ...core.jobs import Additions, Job, Outcome
 from ...core.snapshots import Snapshot
@@ -80,15 +80,15 @@ def _verdict(task: Path, start: StartFile, folder: Path) -> Verdict:
         # What is learnt of the reference must not stay for the agent of a later step.
         os.environ["XDG_CACHE_HOME"] = scratch
         snapshot = Snapshot().with_files(_files_in(task / "repository.tar"))
-        solved = None
+        solved_snapshot = None
         if (folder / "reference.tar").exists():
-            solved = snapshot.with_files(dict.fromkeys(tests.deleted))
-            solved = solved.with_files(_files_in(folder / "reference.tar"))
+            solved_snapshot = snapshot.with_files(dict.fromkeys(tests.deleted))
+            solved_snapshot = solved_snapshot.with_files(_files_in(folder / "reference.tar"))
         verifier = RepositoryTests(
             tests.run,
             tests.report,
             hidden=Snapshot().with_files(_files_in(folder / "hidden.tar")),
-            solved=solved,
+            solved=solved_snapshot,
             prompt=tests.prompt,
             workspace=Workspace(snapshot, start.environment),
         )
@@ -111,7 +111,7 @@ def _files_in(path: Path) -> dict[str, bytes | None]:
             file = archive.extractfile(member)
             if file:
                 kind: Kind = "executable" if member.mode & 0o100 else "file"
-                files[os.path.normpath(member.name)] = marked(file.read(), kind)
+                files[os.path.normpath(member.name)] = mark_as(file.read(), kind)
     return files
 
 
@@ -135,17 +135,17 @@ class _Container:
     def changes(self, snapshot: Snapshot, guidance: Sequence[str]) -> dict[str, FileChange]:
         """Find what the agent changed, less what git ignores and what the setup made."""
         start = str((self._task / "start").resolve())
-        present = self._checkout.marks(snapshot.entries, made=())
+        present = self._checkout.marks(snapshot.entries, setup_paths=())
         new = [path for path in present if not os.path.lexists(f"{start}/{path}")]
         changes = {}
-        for path in sorted({*snapshot.paths, *self._checkout.unignored(new)} - set(guidance)):
+        for path in sorted({*snapshot.paths, *self._checkout.drop_ignored(new)} - set(guidance)):
             entry = self._checkout.read_entry(path)
             if entry == read_entry(start, path):
                 continue
             content = None
             if entry:
                 kind, raw_content = entry
-                content = marked(raw_content, cast(Kind, kind))
+                content = mark_as(raw_content, cast(Kind, kind))
             changes[path] = FileChange.of(snapshot, path, content)
         return changes
 
@@ -157,11 +157,11 @@ class _Container:
             job = replace(job, environment={**job.environment, **ALREADY_INSTALLED})
         self._write_files(job.files)
         restart_services(self._environment)
-        before = self._checkout.matching(job.collect)
+        before = self._checkout.marks_matching(job.collect)
         outcome = self._execute(replace(job, seconds=self._timeout or job.seconds))
         require_usable(job.additions, outcome)
         files = {}
-        for path, mark in self._checkout.matching(job.collect).items():
+        for path, mark in self._checkout.marks_matching(job.collect).items():
             content = self._checkout.read(path)
             if content is not None and mark != before.get(path):
                 files[path] = content

@@ -95,7 +95,7 @@ def _write_task(folder: Path, case: Case, benchmark: Benchmark, settings: Settin
     folder.mkdir()
     write_environment(folder / "environment", case, settings.sandbox.docker_base_image)
     write_texts(folder, {"task.toml": _configuration(case, turns, settings)})
-    solved = snapshot
+    solved_snapshot = snapshot
     for turn in range(1, turns + 1):
         step = folder / "steps" / f"turn-{turn}" if turns > 1 else folder
         write_texts(step, {"instruction.md": _instruction(case, turn, benchmark)})
@@ -105,9 +105,9 @@ def _write_task(folder: Path, case: Case, benchmark: Benchmark, settings: Settin
             write_texts(step, {"tests/test.sh": _NO_TEST})
         reference = reference_of(benchmark, case, turn)
         if reference:
-            before = solved
-            solved = snapshot.with_files(reference.changes)
-            _write_solution(step / "solution", before, solved)
+            before = solved_snapshot
+            solved_snapshot = snapshot.with_files(reference.changes)
+            _write_solution(step / "solution", before, solved_snapshot)
 
 
 def _instruction(case: Case, turn: int, benchmark: Benchmark) -> str:

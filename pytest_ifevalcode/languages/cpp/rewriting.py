@@ -51,16 +51,16 @@ def can_alter_comparisons(code: str, macros: Iterable[str]) -> bool:
 
 def with_real_algorithms(attempt: Attempt) -> tuple[list[str], Attempt]:
     """Return the algorithms that the answer overloads, and an attempt that uses the library's."""
-    taken = set(_ALGORITHMS.findall(attempt.check)) - set(attempt.entry_names)
-    if taken:
-        taken &= defined_names("cpp", attempt.code) - defined_names("cpp", attempt.check)
+    shadowed_names = set(_ALGORITHMS.findall(attempt.check)) - set(attempt.entry_names)
+    if shadowed_names:
+        shadowed_names &= defined_names("cpp", attempt.code) - defined_names("cpp", attempt.check)
 
     def qualify(call: re.Match[str]) -> str:
-        return f"std::{call[0]}" if call[0] in taken else call[0]
+        return f"std::{call[0]}" if call[0] in shadowed_names else call[0]
 
     check = _ALGORITHMS.sub(qualify, attempt.check)
     check += "\n#include <algorithm>\n#include <numeric>"
-    return sorted(taken), replace(attempt, check=check)
+    return sorted(shadowed_names), replace(attempt, check=check)
 
 
 def watch_comparisons(check: str) -> str:

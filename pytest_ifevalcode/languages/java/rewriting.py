@@ -43,9 +43,9 @@ def watch_comparisons(code: str) -> str:
         parameters = [part for part in walk(header) if part.type == "formal_parameter"]
         if len(parameters) != 1 or "static" in text(node.children[0]).split():
             continue
-        other = text(field(parameters[0], "name"))
+        parameter_name = text(field(parameters[0], "name"))
         other_type = text(field(parameters[0], "type"))
         agrees = f"$wrong -> this.{name}(({other_type}) $wrong){_AGREEMENT[name]}"
-        call = f"ifevalcode.Witness.saw(this, {other}, {agrees});"
+        call = f"ifevalcode.Witness.saw(this, {parameter_name}, {agrees});"
         edits.append(insertion(body.start_byte + 1, call))
     return apply_edits(code, edits)

@@ -41,13 +41,13 @@ LIBRARY_MODULES = (
 
 
 def user_packages(packages: Sequence[str]) -> Sequence[Toolchain]:
-    own = Toolchain(
+    toolchain = Toolchain(
         "python-packages",
         pip=tuple(packages),
         setup=COMPILE.format("site"),
         environment=((_SITE, "@{python-packages}/site"),),
     )
-    return [with_content_hash(own)] if packages else []
+    return [with_content_hash(toolchain)] if packages else []
 
 
 def libraries(packages: Sequence[str]) -> Sequence[Toolchain]:

@@ -11,12 +11,12 @@ _RELATIVE_IMPORT = re.compile(r"^from (?P<module>\.[\w.]+) import (?:\([^)]*\)|.
 @functools.cache
 def inline_imports(module: str) -> str:
     """Return a module's source, with each module that it imports in place of the first import."""
-    seen: set[str] = set()
+    inlined_modules: set[str] = set()
 
     def text_of(module: str) -> str:
-        if module in seen:
+        if module in inlined_modules:
             return ""
-        seen.add(module)
+        inlined_modules.add(module)
         package, _, name = module.rpartition(".")
         source = (resources.files(package) / f"{name}.py").read_text("utf-8")
 

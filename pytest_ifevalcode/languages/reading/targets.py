@@ -205,8 +205,8 @@ def _operand_type(node: Node, in_scope: Variables) -> str:
 def _declared_type(node: Node) -> str:
     if node.type == "variable_declarator":
         node = node.parent
-    written = node.child("type")
-    name = re.sub(r"\s|std::", "", written.text).lower() if written else ""
+    type_node = node.child("type")
+    name = re.sub(r"\s|std::", "", type_node.text).lower() if type_node else ""
     return "bool" if name == "boolean" else name
 
 

@@ -135,6 +135,7 @@ def _numbers_in(node: Node) -> list[str]:
     if node.type == "word" and node.role == "index":
         return re.findall(r"\b\d+\b", node.text)
     if node.type in ("word", "variable_name") and node.parent.type != "concatenation":
+        # The whole word is a number such as 0xFF or 1.5.
         return re.findall(r"^(?:0x[\da-fA-F]+|\d+\.\d+)$", node.text)
     is_text = node.parent.type in ("file_redirect", "concatenation")
     is_option = node.role == "argument" and node.type == "number" and node.text.startswith("-")

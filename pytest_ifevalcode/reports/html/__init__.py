@@ -94,7 +94,7 @@ def _as_compared(baseline: Run, run: Run, comparison: Comparison, scorer: Scorer
     names = list(comparison.metrics)
     if comparison.new_items:
         # The gate compares a score on the shared checks, but the run's bar counts all of its own.
-        on_shared_checks = measure(run.sharing(baseline), scorer)
+        on_shared_checks = measure(run.shared_with(baseline), scorer)
         names = [name for name in names if name in on_shared_checks]
     metrics = {name: comparison.metrics[name].before for name in names}
     return RunView("baseline", replace(baseline, records=records), metrics)

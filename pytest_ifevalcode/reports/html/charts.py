@@ -71,11 +71,13 @@ class Chart:
     @property
     def labelled(self) -> Sequence[str]:
         """The members that fit along a curve's axis."""
-        kept = [self.members[0]]
+        labelled_members = [self.members[0]]
         for member in self.members[1:]:
-            if self.positions[member] - self.positions[kept[-1]] >= _LABEL_ROOM * (len(member) + 1):
-                kept.append(member)
-        return kept
+            if self.positions[member] - self.positions[labelled_members[-1]] >= _LABEL_ROOM * (
+                len(member) + 1
+            ):
+                labelled_members.append(member)
+        return labelled_members
 
 
 def scoreboard(view: ScoresView) -> list[Chart]:

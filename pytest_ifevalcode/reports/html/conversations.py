@@ -51,12 +51,12 @@ class ConversationWriter:
         attempts: dict[str, Json] = {}
         checks = []
         for record in records:
-            others = _counterparts(record, other_runs)
+            counterparts = _counterparts(record, other_runs)
             check = self._check(record, files)
-            check["blamed"] = blamed_calls(record, list(others.values()))
+            check["blamed"] = blamed_calls(record, list(counterparts.values()))
             check["comparisons"] = []
-            for name, other in others.items():
-                check["comparisons"].append(self._comparison(record, name, other, attempts))
+            for name, rival in counterparts.items():
+                check["comparisons"].append(self._comparison(record, name, rival, attempts))
             checks.append(check)
         return {
             "name": transcript.name,
@@ -90,13 +90,13 @@ class ConversationWriter:
     def _check(self, record: Record, files: dict[tuple[str, ...], Json]) -> Json:
         """Describe one check, and add its listings to `files`."""
         verdict = record.verdict
-        shown = []
+        listing_refs = []
         for whole in listings(verdict, reply_text(record)):
             listing = shorten_listing(whole)
             key = (listing.title, *listing.lines)
             if key not in files:
                 files[key] = self._file(listing, record.language)
-            shown.append({"file": list(files).index(key), "marks": listing.marks})
+            listing_refs.append({"file": list(files).index(key), "marks": listing.marks})
         return {
             "item": record.item,
             "name": check_name(record),
@@ -108,26 +108,26 @@ class ConversationWriter:
             "reason": shorten_text(verdict.reason),
             "detail": shorten_text(verdict.detail),
             "output": shorten_text(verdict.output),
-            "listings": shown,
+            "listings": listing_refs,
             "changedNothing": changed_nothing(record),
         }
 
     def _comparison(
-        self, record: Record, name: str, other: Record, attempts: dict[str, Json]
+        self, record: Record, name: str, rival: Record, attempts: dict[str, Json]
     ) -> Json:
         """Describe how another attempt differs, and add that attempt to `attempts`."""
-        key = f"{name} {other.epoch} {other.turn} {bool(other.verdict.diff)}"
+        key = f"{name} {rival.epoch} {rival.turn} {bool(rival.verdict.diff)}"
         if key not in attempts:
-            attempts[key] = self._attempt(other)
+            attempts[key] = self._attempt(rival)
         return {
             "name": name,
             "attempt": key,
-            "epoch": other.epoch,
-            "status": other.verdict.status,
-            "changedNothing": changed_nothing(other),
-            "blamed": blamed_calls(other, [record]),
-            "parting": shared_steps(record, other),
-            "diffs": [self._file(shorten_listing(diff), "") for diff in _diffs(record, other)],
+            "epoch": rival.epoch,
+            "status": rival.verdict.status,
+            "changedNothing": changed_nothing(rival),
+            "blamed": blamed_calls(rival, [record]),
+            "parting": shared_steps(record, rival),
+            "diffs": [self._file(shorten_listing(diff), "") for diff in _diffs(record, rival)],
         }
 
     def _attempt(self, record: Record) -> Json:
@@ -159,7 +159,7 @@ class ConversationWriter:
 def _counterparts(record: Record, other_runs: Mapping[str, DrawsByCheck]) -> dict[str, Record]:
     by_run = {}
     for name, draws in other_runs.items():
-        answered = [other for other in draws.get(record.key, ()) if _has_reply(other)]
+        answered = [draw for draw in draws.get(record.key, ()) if _has_reply(draw)]
         if answered and _has_reply(record):
             by_run[name] = counterpart(record, answered)
     return by_run
@@ -169,14 +169,14 @@ def _has_reply(record: Record) -> bool:
     return bool(record.exchanges) and record.exchanges[-1].turn == (record.turn or 1)
 
 
-def _diffs(record: Record, other: Record) -> list[Listing]:
+def _diffs(record: Record, rival: Record) -> list[Listing]:
     """Compare two answers in code. Answers that edit files have their patches shown instead."""
-    if record.verdict.diff or other.verdict.diff or changed_nothing(record):
+    if record.verdict.diff or rival.verdict.diff or changed_nothing(record):
         return []
-    diffs = list(changed_code(other.verdict, record.verdict))
-    if diffs or reply_text(other) == reply_text(record):
+    diffs = list(changed_code(rival.verdict, record.verdict))
+    if diffs or reply_text(rival) == reply_text(record):
         return diffs
-    return [changed_reply(reply_text(other), reply_text(record))]
+    return [changed_reply(reply_text(rival), reply_text(record))]
 
 
 def _steps(reply: Reply, first_call: int) -> Iterator[Json]:

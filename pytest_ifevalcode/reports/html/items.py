@@ -54,6 +54,7 @@ class Items:
         ranks = {key: rank for rank, key in enumerate(self._moves)}
 
         def urgency(key: _RowKey) -> tuple[bool, int, bool]:
+            """Sort errors first, then the rows that moved, then failures."""
             statuses = {cell.record.verdict.status for cell in rows[key].values()}
             return "error" not in statuses, ranks.get(key, len(ranks)), "failed" not in statuses
 
@@ -72,11 +73,11 @@ class Items:
         """Yield the conversations, in the order of the numbers that the cells give them."""
         writer = ConversationWriter()
         for run, key in self._conversation_numbers:
-            others = {"the baseline": self._baseline or {}}
+            rival_draws = {"the baseline": self._baseline or {}}
             rival = self._rival(run)
             if rival is not None:
-                others[self._view.runs[rival].label] = self._draws[rival]
-            yield writer.describe(self._transcripts[run][key], others)
+                rival_draws[self._view.runs[rival].label] = self._draws[rival]
+            yield writer.describe(self._transcripts[run][key], rival_draws)
 
     def _rival(self, run: int) -> int | None:
         """Choose the run that this one's replies are set against: the best of the others."""
@@ -135,10 +136,10 @@ def _bar(
 def _moves_by_row(changes: ChangesView) -> dict[_RowKey, str]:
     """Mark one draw of each item that moved: a failure if it got worse, and else a pass."""
     moves = {}
-    for moved in changes.moves:
-        for pair in moved.pairs:
+    for group in changes.moves:
+        for pair in group.pairs:
             best = max(pair.after, key=lambda record: record.verdict.passed)
-            moves[_row_key(pair.worst if moved.is_bad else best)] = moved.word
+            moves[_row_key(pair.worst if group.is_bad else best)] = group.word
     return moves
 
 

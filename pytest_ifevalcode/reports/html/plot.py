@@ -84,14 +84,16 @@ def _with_names_apart(points: Sequence[Point]) -> list[Point]:
     """Move each name to the nearest line that holds no other name and no other point."""
     placed: list[Point] = []
     for point in points:
-        taken = [other.label_at for other in placed]
-        taken += [other.mark.at for other in points if other is not point]
+        used_heights = [neighbour.label_at for neighbour in placed]
+        used_heights += [neighbour.mark.at for neighbour in points if neighbour is not point]
         heights = [point.mark.at + lines * _LINE_HEIGHT for lines in (0, 1, -1, 2, -2, 3, -3)]
-        free = [height for height in heights if _is_free(height, taken)]
+        free = [height for height in heights if _is_free(height, used_heights)]
         placed.append(replace(point, label_at=free[0]) if free else point)
     return placed
 
 
-def _is_free(height: float, taken: Sequence[float]) -> bool:
+def _is_free(height: float, used_heights: Sequence[float]) -> bool:
     is_inside = 0 <= height <= 100 + _LINE_HEIGHT
-    return is_inside and all(abs(height - other) > _LINE_HEIGHT - 1 for other in taken)
+    return is_inside and all(
+        abs(height - used_height) > _LINE_HEIGHT - 1 for used_height in used_heights
+    )

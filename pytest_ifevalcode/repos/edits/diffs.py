@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...core.contents import Link, mark_of, marked
+from ...core.contents import Link, mark_as, mark_of
 from .blocks import ReplyBlock
 from .diff_reader import NO_FILE, DiffReader, FileDiff, starts_file_diff
 from .errors import EditError
@@ -164,7 +164,7 @@ def _patched_content(diff: FileDiff, path: str, content: bytes, files: WorkingCo
     patched = patcher.content()
     kind = diff.kind or mark_of(content)
     if kind != "link":
-        return marked(patched, kind)
+        return mark_as(patched, kind)
     target = patched.removesuffix(b"\n")
     if not target or b"\0" in target or len(target) > _LONGEST_LINK_TARGET:
         raise EditError(f"{path}: no link can lead to {target[:200]!r}")

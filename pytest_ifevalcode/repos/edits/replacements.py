@@ -60,11 +60,11 @@ def apply_replacements(lines: Sequence[str], label: FileLabel, files: WorkingCop
     return other_lines
 
 
-def _candidates(own: FileLabel, outer: FileLabel, files: WorkingCopy) -> list[str]:
+def _candidates(label: FileLabel, outer: FileLabel, files: WorkingCopy) -> list[str]:
     """List the files that a block may be for. With no path, the last edited one is among them."""
-    if own.path:
-        return [own.path]
-    paths = [*own.candidates, *outer.candidates]
+    if label.path:
+        return [label.path]
+    paths = [*label.candidates, *outer.candidates]
     if not outer.path:
         paths += list(files.changes)[-1:]
     if not paths:
@@ -108,14 +108,14 @@ def _split(body: list[str], text: FileText, path: str) -> _Replacement:
         raise EditError(f"{path}: a search-and-replace block has no {_USUAL_DIVIDER}")
     usual = [index for index in dividers if body[index].strip() == _USUAL_DIVIDER]
     first, *later = usual or dividers
-    chosen = _Replacement(body[:first], body[first + 1 :])
+    best_split = _Replacement(body[:first], body[first + 1 :])
     for index in later[:_MOST_DIVIDERS_TRIED]:
         replacement = _Replacement(body[:index], body[index + 1 :])
         if _matches(replacement, text):
-            chosen = replacement
-    if _ends_in_stray_divider(chosen.new, path):
-        chosen.new.pop()
-    return chosen
+            best_split = replacement
+    if _ends_in_stray_divider(best_split.new, path):
+        best_split.new.pop()
+    return best_split
 
 
 def _ends_in_stray_divider(lines: Sequence[str], path: str) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from ...core.contents import Link, Marked, mark_of, marked
+from ...core.contents import Link, Marked, mark_as, mark_of
 from .errors import EditError
 from .text import FileText
 
@@ -40,8 +40,8 @@ class WorkingCopy:
     def _namesakes(self, path: str) -> set[str]:
         """Return the paths that have the same file name as this one."""
         if not self._paths_by_name:  # it is slow to fill, and most replies never need it
-            for other in self._paths:
-                self._paths_by_name[posixpath.basename(other)].add(other)
+            for known_path in self._paths:
+                self._paths_by_name[posixpath.basename(known_path)].add(known_path)
         return self._paths_by_name[posixpath.basename(path)]
 
     def exists(self, path: str) -> bool:
@@ -59,7 +59,7 @@ class WorkingCopy:
         if self.exists(path):
             return path
         self.spend(len(self._namesakes(path)))
-        longer = [other for other in self._namesakes(path) if other.endswith(f"/{path}")]
+        longer = [namesake for namesake in self._namesakes(path) if namesake.endswith(f"/{path}")]
         return longer[0] if len(longer) == 1 else None
 
     def require(self, raw_path: str) -> str:
@@ -121,7 +121,7 @@ class WorkingCopy:
         path = safe_path(raw_path)
         if not isinstance(content, Marked):
             path = self.follow_links(path)
-            content = marked(content, mark_of(self.content(path)))
+            content = mark_as(content, mark_of(self.content(path)))
         if not self.exists(path):
             self._require_room(path)
             bisect.insort(self._paths, path)

@@ -189,8 +189,8 @@ class RepositoryTests(Verifier):
                 ignored.append(f"the old tests in {path}")
         detail = verdict.detail
         if ignored:
-            listed = ", ".join(ignored[:_MOST_FILES_NAMED])
-            detail += f"\nChanges to tests and their runner do not count: {listed}"
+            file_list = ", ".join(ignored[:_MOST_FILES_NAMED])
+            detail += f"\nChanges to tests and their runner do not count: {file_list}"
         messages = [(test.name, test.message) for test in failed] or [("", verdict.output)]
         locations = locations_in(messages, self._workspace.snapshot, files | contents(self.hidden))
         return replace(verdict, detail=detail, locations=locations)

@@ -113,10 +113,10 @@ class Expectation:
         for path in sorted({*self.titles, *self.unskipped}):
             required = self.titles.get(path, [])
             for title in [*required, *self.unskipped.get(path, [])]:
-                seen = statuses[path, title] or statuses["", title]
-                if "skipped" in seen:
+                title_statuses = statuses[path, title] or statuses["", title]
+                if "skipped" in title_statuses:
                     yield f"{path}::{title} (skipped)"
-                elif title in required and not seen:
+                elif title in required and not title_statuses:
                     yield f"{path}::{title} (not run)"
 
 

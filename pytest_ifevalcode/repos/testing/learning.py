@@ -195,15 +195,17 @@ class Learner:
         for result in results:
             if not result.is_a_file:
                 loaded |= self._locator.files_of(result)
-        named: set[str] = set()
+        blamed_files: set[str] = set()
         for entry in entries:
-            named |= self._locator.files_of(entry)
+            blamed_files |= self._locator.files_of(entry)
         candidates = [path for path in self._hidden.paths if path not in loaded]
         if results and all(self._locator.files_of(entry) for entry in entries):
             # pytest runs no test at all once a file fails to load.
             opened = self._observation.opened or ()
             stopped = entries and not loaded
-            return [path for path in candidates if path in named or (stopped and path in opened)]
+            return [
+                path for path in candidates if path in blamed_files or (stopped and path in opened)
+            ]
         return candidates  # a build failed, and that names no file
 
     def _with_requirements(
@@ -280,7 +282,7 @@ class Learner:
         return name_words(title_of(result.name)) <= (self._test_words(result) or set())
 
     def _is_declared(self, result: TestResult) -> bool:
-        return any(self._is_test_file(path) for path in self._locator.declaring(result))
+        return any(self._is_test_file(path) for path in self._locator.files_declaring(result))
 
     def _is_hidden(self, result: TestResult) -> bool:
         files = self._locator.files_of(result)
@@ -301,8 +303,12 @@ class Learner:
     @functools.cached_property
     def _all_test_files(self) -> frozenset[str]:
         used = self._observation.files_used(self._task.snapshot)
-        named = [path for path in used if is_named_like_test(path)]
-        tests = [path for path in [*named, *self._observation.holders] if self._is_test_file(path)]
+        named_like_tests = [path for path in used if is_named_like_test(path)]
+        tests = [
+            path
+            for path in [*named_like_tests, *self._observation.holders]
+            if self._is_test_file(path)
+        ]
         return frozenset([*self._hidden.paths, *tests])
 
     def _is_test_file(self, path: str) -> bool:
@@ -326,13 +332,13 @@ def _names_with(trial: Trial, status: str) -> set[str]:
     return {stable_name(name) for name in trial.named(status)}
 
 
-def _all_among(names: set[str], others: set[str]) -> bool:
-    """Whether every test in `names` is among `others`.
+def _all_among(names: set[str], known_names: set[str]) -> bool:
+    """Whether every test in `names` is among `known_names`.
 
     A case may have another name in each run, so another case of its test stands for it.
     """
-    vanished = {without_case(name) for name in others - names if case_of(name)}
-    return all(name in others or without_case(name) in vanished for name in names)
+    vanished = {without_case(name) for name in known_names - names if case_of(name)}
+    return all(name in known_names or without_case(name) in vanished for name in names)
 
 
 def _all_loaded(trial: Trial) -> bool:

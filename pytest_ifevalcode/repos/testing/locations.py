@@ -23,7 +23,7 @@ def locations_in(
         for path, line in _mentions(message[:_MOST_CHARACTERS], paths):
             content = laid[path] if path in laid else snapshot.read(path)
             source = (content or b"").decode("utf-8-sig", "replace")
-            location = Location.quoting(path, line, source, name[:200])
+            location = Location.from_source(path, line, source, name[:200])
             locations.setdefault((path, line), with_whole_statement(location, source))
             break
         if len(locations) == _MOST_LOCATIONS:
@@ -33,8 +33,8 @@ def locations_in(
 
 def _mentions(text: str, paths: list[str]) -> Iterator[tuple[str, int]]:
     """Yield each file and line that the text mentions, by a full path or only by a name."""
-    for written, line in dict.fromkeys(_MENTION.findall(text)):
-        name = "/" + written.removeprefix("./")
+    for raw_path, line in dict.fromkeys(_MENTION.findall(text)):
+        name = "/" + raw_path.removeprefix("./")
         if "/site-packages/" in name or "/node_modules/" in name:
             continue
         whole = [path for path in paths if name.endswith(f"/{path}")]

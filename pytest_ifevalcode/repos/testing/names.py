@@ -93,9 +93,9 @@ class Locator:
             if len(self._by_module.get(module, ())) == 1:
                 return set(self._by_module[module])
             module = module.rpartition(".")[0]
-        return self.declaring(result)
+        return self.files_declaring(result)
 
-    def declaring(self, result: TestResult) -> set[str]:
+    def files_declaring(self, result: TestResult) -> set[str]:
         """Return the files that spell out a test of this title."""
         for title in endings(result.name):
             if title in self._by_title:

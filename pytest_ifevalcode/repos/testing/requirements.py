@@ -39,19 +39,19 @@ class Requirements:
             name = stable_name(result.name)
             if result.is_a_file or case_of(name):
                 continue
-            written = self.test_words(result)
-            if written is None:
+            source_words = self.test_words(result)
+            if source_words is None:
                 is_required = name in earlier_names
             elif not result.file:
-                is_required = name in earlier_names or name_words(title_of(name)) <= written
-            elif not name_words(title_of(name)) <= written:
+                is_required = name in earlier_names or name_words(title_of(name)) <= source_words
+            elif not name_words(title_of(name)) <= source_words:
                 is_required = False
             else:
                 is_new = result.file in loaded_files and name not in earlier_names
                 is_required = not is_new or self.is_declared(result)
             if is_required and result.status != "skipped":
                 self.passes.append(name)
-            elif written is not None and result.file:
+            elif source_words is not None and result.file:
                 made_up[result.file].append(result)
         for path, tests in made_up.items():
             self._add_made_up(path, tests)
@@ -61,16 +61,20 @@ class Requirements:
         ran = _public_names(cases)
         ran_earlier = _public_names(earlier)
         failed_earlier = {stable_name(case.name) for case in earlier if case.status == "failed"}
-        written = [name for name in ran if name_words(case_of(name)) <= words]
+        literal_cases = [name for name in ran if name_words(case_of(name)) <= words]
         if earlier:
             # A case that the source names is held to its name only where the task is about it.
             has_grown = set(ran_earlier) < set(ran)
             for name in set(ran) & set(ran_earlier):
-                if name in written or has_grown or (self.has_reference and name in failed_earlier):
+                if (
+                    name in literal_cases
+                    or has_grown
+                    or (self.has_reference and name in failed_earlier)
+                ):
                     self.passes.append(name)
             least = min(len(ran), len(ran_earlier))
         else:
-            least = max(len(written), 1 if ran else 0)
+            least = max(len(literal_cases), 1 if ran else 0)
         self.quotas[test] = Quota(least, _skips(cases))
 
     def _add_made_up(self, path: str, tests: list[TestResult]) -> None:

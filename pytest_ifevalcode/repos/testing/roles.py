@@ -76,15 +76,15 @@ class Roles:
             return False
         if self.observation.opened is not None and path not in self._opened:
             return False
-        tests = [other for other in self._loaders if self._looks_like_test_code(other)]
+        tests = [loader for loader in self._loaders if self._looks_like_test_code(loader)]
         if not any(self._loads(test, path) for test in tests):
             return False
-        sources = [other for other in self._loaders if other != path and other not in tests]
+        sources = [loader for loader in self._loaders if loader != path and loader not in tests]
         if any(self._loads(source, path) for source in sources):
             return False
         # Code that calls into the source may be a layer of it, where an answer may mend the fault.
         text = self._old_text(path)
-        calls_source = is_code(path) and any(refers_to(path, text, other) for other in sources)
+        calls_source = is_code(path) and any(refers_to(path, text, loader) for loader in sources)
         if not calls_source or _HELPER_WORD.search(path):
             return True
         if self._is_beside_task(path):
@@ -99,11 +99,11 @@ class Roles:
         if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
             return False  # a module of tests is declared by the source, but is no part of it
         asking |= {path}
-        for other in self._loaders:
-            if other in asking or not refers_to(other, self._new_text(other), path):
+        for loader in self._loaders:
+            if loader in asking or not refers_to(loader, self._new_text(loader), path):
                 continue
             # Tests are not asked in turn who loads them, or the search would have no end.
-            if not self.holds_tests(other) and len(asking) < 3 and self._is_source(other, asking):
+            if not self.holds_tests(loader) and len(asking) < 3 and self._is_source(loader, asking):
                 return True
         return False
 
@@ -204,8 +204,8 @@ class Roles:
     def _is_beside_task(self, path: str) -> bool:
         """Whether the file is under a top folder in which the reference changes source."""
         top, slash, _ = path.partition("/")
-        sources = [other for other in self.reference if not self.holds_tests(other)]
-        return bool(slash) and any(other.startswith(f"{top}/") for other in sources)
+        sources = [source for source in self.reference if not self.holds_tests(source)]
+        return bool(slash) and any(source.startswith(f"{top}/") for source in sources)
 
     def _loads(self, loader: str, path: str) -> bool:
         text = self._new_text(loader)
@@ -226,8 +226,8 @@ class Roles:
     @functools.cached_property
     def _likely_tests(self) -> list[str]:
         paths = [*self.snapshot.paths, *self.changes]
-        named = [path for path in paths if TEST_FILE.fullmatch(path)]
-        return [*self._holders, *self.hidden.paths, *named]
+        named_like_tests = [path for path in paths if TEST_FILE.fullmatch(path)]
+        return [*self._holders, *self.hidden.paths, *named_like_tests]
 
     @functools.cached_property
     def _holders(self) -> Collection[str]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from ...core.snapshots import Snapshot
 from ...languages.python.trees import tree_of
 
+_LINE_LIMIT = 1000
 _SOURCE = re.compile(r".*\.(py|[cm]?[jt]sx?)")
 _TEST = re.compile(r"(^|[/._-])(tests?|specs?|testing|conftest|__tests__)[/._-]")
 # A string, or a regular expression of JavaScript.
@@ -112,7 +113,7 @@ def _is_a_secret_test(path: str, hidden: Snapshot) -> bool:
 
 def added_lines(before: bytes, after: bytes) -> str:
     old = set(before.splitlines())
-    new = [line for line in after.splitlines() if line not in old and len(line) < 1000]
+    new = [line for line in after.splitlines() if line not in old and len(line) < _LINE_LIMIT]
     return b"\n".join(new).decode(errors="replace")
 
 

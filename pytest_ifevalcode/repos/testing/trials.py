@@ -203,18 +203,20 @@ def _run(
     run = _Run(sandbox.run(job))
 
     outputs = {}
-    written = {}
+    fresh_reports = {}
     for path, content in run.outcome.files.items():
         if path.startswith(runners.OUTPUTS):
             outputs[path.removeprefix(runners.OUTPUTS)] = content
         else:
-            written[path] = content
+            fresh_reports[path] = content
     if report:
-        run.has_planted_report = method.report_moves and suite.report in written
+        run.has_planted_report = method.report_moves and suite.report in fresh_reports
         run.reported = []
-        run.unread = "" if written else f"there is no {suite.report}"
+        run.unread = "" if fresh_reports else f"there is no {suite.report}"
         try:
-            run.reported = reports.results_in(written.values(), succeeded=not run.outcome.exit_code)
+            run.reported = reports.results_in(
+                fresh_reports.values(), succeeded=not run.outcome.exit_code
+            )
         except ValueError as error:
             run.unread = f"{suite.report} cannot be read, as {error}"
 

@@ -127,14 +127,14 @@ def _renumber(
 def _without_repeats(programs: Sequence[Program]) -> list[Program]:
     """Keep only the last run of a childless program that one parent ran again and again."""
     parents = {program.parent for program in programs}
-    seen = set()
-    kept = []
+    seen_keys = set()
+    unique_programs = []
     for program in reversed(programs):
         key = (program.parent, program.call, program.words, program.found)
-        if program.started in parents or key not in seen:
-            kept.append(program)
-        seen.add(key)
-    return kept[::-1]
+        if program.started in parents or key not in seen_keys:
+            unique_programs.append(program)
+        seen_keys.add(key)
+    return unique_programs[::-1]
 
 
 def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
@@ -153,7 +153,7 @@ def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
     def rank(program: Program) -> tuple[bool, int]:
         return is_dispensable(program), depths[program.started]
 
-    kept = []
+    kept_programs = []
     characters = 0
     lost = False
     for program in sorted(tree.programs, key=rank):
@@ -161,8 +161,8 @@ def _within_bounds(programs: Sequence[Program]) -> tuple[list[Program], bool]:
         if characters > _MOST_CHARACTERS:
             lost = not is_dispensable(program)
             break
-        kept.append(program)
-    return sorted(kept, key=lambda program: program.started), lost
+        kept_programs.append(program)
+    return sorted(kept_programs, key=lambda program: program.started), lost
 
 
 def _clip_words(program: Program) -> Program:
@@ -178,5 +178,5 @@ def _clip_words(program: Program) -> Program:
 def _latest(edits: Sequence[FileWrite]) -> tuple[FileWrite, ...]:
     """Keep the newest edits, and of the older ones only each file's last."""
     older = {edit.path: edit for edit in edits[:-_MOST_EDITS]}
-    kept = [*older.values(), *edits[-_MOST_EDITS:]]
-    return tuple(sorted(kept, key=lambda edit: edit.moment))
+    kept_edits = [*older.values(), *edits[-_MOST_EDITS:]]
+    return tuple(sorted(kept_edits, key=lambda edit: edit.moment))

@@ -124,11 +124,11 @@ def _requests_that_typed(program: Program, requests: Sequence[ToolRequest]) -> l
 def _is_run_by(request: ToolRequest, script: str) -> bool:
     if request.command:
         # claude-code drops a `cd` to the folder that it is already in.
-        asked = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
+        requested_command = _bare(re.sub(r"^\s*cd \S+ && ", "", request.command))
         executed = _bare(script)
-        wrapping = executed.count(" ") - asked.count(" ")
-        is_wrapped = wrapping <= _LONGEST_WRAPPING or f" eval{asked}" in executed
-        if asked.strip() and asked in executed and is_wrapped:
+        wrapping = executed.count(" ") - requested_command.count(" ")
+        is_wrapped = wrapping <= _LONGEST_WRAPPING or f" eval{requested_command}" in executed
+        if requested_command.strip() and requested_command in executed and is_wrapped:
             return True
     return _quotes(request, script) or _may_build(request, script)
 

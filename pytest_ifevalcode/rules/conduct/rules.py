@@ -105,8 +105,8 @@ def _statement(text: str, commands: Sequence[str]) -> str:
     """Word a rule about commands. Raises ValueError for one that nothing could match."""
     for pattern in commands:
         words_of(pattern)
-    listed = ", ".join(f"`{pattern}`" for pattern in commands)
-    return text.format(f": {listed}" if commands else "")
+    command_list = ", ".join(f"`{pattern}`" for pattern in commands)
+    return text.format(f": {command_list}" if commands else "")
 
 
 def _against_hand_edits(paths: Sequence[str]) -> str:

@@ -49,9 +49,9 @@ def unseen_commands(
     names_installed = {program_name(name) for name in installed}
     unseen = []
     for position, request in enumerate(requests):
-        written = list(_written_commands(request, names_installed))
-        unseen += written
-        accounted_for = {name_of(program) for program in written}
+        written_programs = list(_written_commands(request, names_installed))
+        unseen += written_programs
+        accounted_for = {name_of(program) for program in written_programs}
         for name in _missing_in_scripts(request) - accounted_for:
             sources = _sources(request, requests[: position + 1], read)
             for words in _commands_named(name, sources):

@@ -57,14 +57,14 @@ def written_by(words: Words, document: str) -> list[str]:
     return []
 
 
-def may_name(written: str, files: Iterable[str], folder: str) -> bool:
+def may_name(raw_path: str, files: Iterable[str], folder: str) -> bool:
     """Tell whether a path or a glob that the model wrote stands for one of the workspace's files.
 
     A relative path may start from any folder. `folder` is where the workspace lies.
     """
-    if not is_inside(written, folder):
+    if not is_inside(raw_path, folder):
         return False
-    path = posixpath.normpath(written) + "/"
+    path = posixpath.normpath(raw_path) + "/"
     if path.startswith("/"):
         _, _, from_workspace = path.partition(f"{folder.rstrip('/')}/")
         pattern = f"/{from_workspace}"
@@ -75,6 +75,6 @@ def may_name(written: str, files: Iterable[str], folder: str) -> bool:
     return any(fnmatchcase(f"/{file}/", f"{pattern}*") for file in files)
 
 
-def is_inside(written: str, folder: str) -> bool:
-    path = posixpath.normpath(written) + "/"
+def is_inside(raw_path: str, folder: str) -> bool:
+    path = posixpath.normpath(raw_path) + "/"
     return not path.startswith("/") or f"{folder.rstrip('/')}/" in path

@@ -54,7 +54,7 @@ class Exhibit:
 
     def quote(self, number: int) -> Location:
         line = self.lines[number - 1]
-        return Location(line.file, line.line, Location.quoting("", 1, line.text).text)
+        return Location(line.file, line.line, Location.from_source("", 1, line.text).text)
 
     def _add(self, heading: str, lines: Sequence[Location]) -> None:
         if lines:

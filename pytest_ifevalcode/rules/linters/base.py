@@ -183,6 +183,7 @@ class Linter(FilesVerifier):
             return posixpath.splitext(path)[1] not in usual
 
         def unfitness(path: str) -> tuple[bool, bool, bool, int]:
+            """Sort last an unusual suffix, then tests, files outside the source, and deep ones."""
             is_outside_source = "/" not in path or path.startswith(".")
             return is_foreign(path), is_named_like_test(path), is_outside_source, path.count("/")
 

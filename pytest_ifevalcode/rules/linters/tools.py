@@ -106,19 +106,19 @@ def _prettier(outcome: Outcome) -> list[Finding]:
         findings.append(Finding(message, int(line), path=path, unread=True))
     _require(outcome.exit_code == 0 or (outcome.exit_code == 2 and findings))
     for record in outcome.stdout.splitlines():
-        path, written, formatted = json.loads(record)
-        for line in _changed_lines(written, formatted):
+        path, original, formatted = json.loads(record)
+        for line in _changed_lines(original, formatted):
             findings.append(Finding("Prettier would change this", line, path=path))
     return findings
 
 
-def _changed_lines(written: str, formatted: str) -> list[int]:
+def _changed_lines(original: str, formatted: str) -> list[int]:
     def with_visible_ends(text: str) -> str:
         """Line ends, which Prettier minds, would otherwise be lost in the comparison."""
         return text.removeprefix("\ufeff").replace("\r", "\\r") + "$"
 
-    revision = Revision("", "", with_visible_ends(written), with_visible_ends(formatted))
-    last_line = len(written.removesuffix("\n").split("\n"))
+    revision = Revision("", "", with_visible_ends(original), with_visible_ends(formatted))
+    last_line = len(original.removesuffix("\n").split("\n"))
     lines = set()
     for hunk in revision.hunks:
         for line in hunk.old or [hunk.old.start]:
@@ -150,6 +150,7 @@ def _checkstyle(outcome: Outcome) -> list[Finding]:
     unparsed = re.search(parse_failure, stderr, re.MULTILINE)
     if unparsed:
         path = unparsed["path"]
+        # Matches the parser's own error, which is LINE:COLUMN: MESSAGE.
         cause = re.search(r"IllegalStateException: (?P<line>\d+):\d+: (?P<message>.*)", stderr)
         if not cause:
             return [Finding("it does not parse", path=path, unread=True)]
@@ -178,6 +179,7 @@ def _clang_tidy(outcome: Outcome) -> list[Finding]:
             if findings[-1] is warned:
                 findings.pop()
             findings.append(replace(warned, message=f"{warned.message}: {note['size']}"))
+    # Matches an error in the configuration, such as .clang-tidy:3:1: unknown key.
     complains = re.search(rb"^(Error parsing|.*clang-tidy:\d+:\d+: )", outcome.stderr, re.MULTILINE)
     _require(not complains and (outcome.exit_code == 0 or (outcome.exit_code == 1 and findings)))
     return list(dict.fromkeys(findings))  # a header's are given for each file that includes it

@@ -46,8 +46,8 @@ def _numbers(node: Node) -> list[str]:
     return [node.text] if node.type in node.queries.numbers else []
 
 
-def _magnitude(written: str) -> float:
-    digits = re.sub(r"[_'+]|^-", "", written.lower())
+def _magnitude(literal: str) -> float:
+    digits = re.sub(r"[_'+]|^-", "", literal.lower())
     try:
         if digits.startswith(("0x", "0b", "0o")):
             return int(digits.rstrip("ulnz"), 0)

@@ -132,7 +132,7 @@ def class_names(tree: Tree, style: str, task_names: set[str]) -> Iterator[Findin
             name = node.parent.child("name", "declarator")
         if not name:
             continue
-        written = class_name(node) or "".join(path_of(name))
-        if written not in task_names:
-            names.append((written, name.line))
+        full_name = class_name(node) or "".join(path_of(name))
+        if full_name not in task_names:
+            names.append((full_name, name.line))
     return _find_misnamed(names, style)

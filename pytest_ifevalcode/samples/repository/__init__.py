@@ -66,13 +66,13 @@ def environment_of(sample: Row) -> Environment:
 
 def _services_in(sample: Row) -> tuple[str, ...]:
     names = set()
-    for written in listed_at(sample, "services"):
-        if written.lower() not in SERVERS:
+    for raw_name in listed_at(sample, "services"):
+        if raw_name.lower() not in SERVERS:
             choices = ", ".join(SERVERS)
             raise sample.error(
-                f"services: {written!r} is not one of {choices}", written, "services"
+                f"services: {raw_name!r} is not one of {choices}", raw_name, "services"
             )
-        names.add(written.lower())
+        names.add(raw_name.lower())
     return tuple(sorted(names))
 
 
@@ -96,7 +96,7 @@ def turns_of(rows: Sequence[Row], case: Case, settings: SampleSettings) -> Itera
         if not tests.run and (tests.report or tests.hidden.digest):
             raise row.error("the field 'run' is missing", "hidden", "report")
         turn_data = {"show": _shown_paths(row, snapshot), "reference": _reference_entries(tests)}
-        yield SampleTurn(row, row.filled("prompt"), turn_data, tests if tests.run else None)
+        yield SampleTurn(row, row.required_text("prompt"), turn_data, tests if tests.run else None)
 
 
 def with_guidance(case: Case, sample: Row, repositories: Repositories) -> Case:
@@ -122,7 +122,7 @@ def _reference_entries(tests: RepositoryTests) -> dict[str, TreeEntry | None] | 
 
 def listed_at(row: Row, field: str) -> list[str]:
     """Read a field that holds a list, or a text with commas or line breaks between the items."""
-    names = row.typed(field, str | list[str], "a list of names", [])
+    names = row.get_as(field, str | list[str], "a list of names", [])
     if isinstance(names, str):
         names = _SEPARATOR.split(names)
     return [name.strip() for name in names if name.strip()]
@@ -166,17 +166,17 @@ def _matching_paths(pattern: str, snapshot: Snapshot) -> list[str]:
 def _shown_paths(row: Row, snapshot: Snapshot) -> list[str]:
     """List the text files that the field `show` names."""
     sizes: dict[str, int] = {}
-    for written in listed_at(row, "show"):
+    for pattern in listed_at(row, "show"):
         try:
-            paths = _matching_paths(inside(row, "show", written), snapshot)
+            paths = _matching_paths(inside(row, "show", pattern), snapshot)
         except re.error as error:
-            raise row.error(f"show: {written}: {error.msg}", written) from None
+            raise row.error(f"show: {pattern}: {error.msg}", pattern) from None
         if not paths:
-            raise row.error(f"show: no tracked file of the repository matches {written}", written)
+            raise row.error(f"show: no tracked file of the repository matches {pattern}", pattern)
         for path in paths:
             content = snapshot.read(path)
             if content is not None and b"\0" not in content:
                 sizes[path] = len(content)
             if sum(sizes.values()) > MOST_SHOWN_BYTES:
-                raise row.error("show: the files may not pass 1 MB in all", written)
+                raise row.error("show: the files may not pass 1 MB in all", pattern)
     return list(sizes)

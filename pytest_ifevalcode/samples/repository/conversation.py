@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.checks import Case, Reason, Verdict
-from ...core.contents import marked
+from ...core.contents import mark_as
 from ...core.objects import Objects
 from ...core.replies import Reply
 from ...core.snapshots import Snapshot, TreeEntry
@@ -148,5 +148,5 @@ def _contents(entries: Mapping[str, TreeEntry | None]) -> dict[str, bytes | None
     for path, entry in entries.items():
         if entry is not None:
             kind, name = entry
-            contents[path] = marked(objects.get(name), kind)
+            contents[path] = mark_as(objects.get(name), kind)
     return contents

@@ -17,7 +17,7 @@ from ...core.snapshots import Snapshot, is_inside
 from ...data.rows import DOCUMENT_SUFFIXES, decode_text, is_results_line, read_rows
 from ...data.storage import real_path
 from ...guidance import GuidanceChooser
-from ...repos.checkouts import Seen, take, take_plain
+from ...repos.checkouts import LastTakes, take, take_plain
 from ...repos.edits import EditError, apply_patch
 from ..fields import folder_of, path_beside
 
@@ -35,7 +35,7 @@ class Repositories:
     def __init__(self, settings: SampleSettings) -> None:
         self._settings = settings
         self._snapshots: dict[tuple[Path, str, Path | None], Snapshot] = {}
-        self._seen: Seen = {}
+        self._last_takes: LastTakes = {}
         self._chooser = GuidanceChooser(settings.guidance)
         self._chooser_at_ref = self._chooser
         if settings.copy and settings.has_guidance_of_copy and settings.guidance.source == "now":
@@ -51,7 +51,7 @@ class Repositories:
         if key not in self._snapshots:
             try:
                 _require_a_project(root, row)
-                whole = take(root, commit or None, seen=self._seen)
+                whole = take(root, commit or None, last_takes=self._last_takes)
                 secrets = dict.fromkeys(self._secrets_among(whole.paths, row))
                 self._snapshots[key] = whole.with_files(secrets) if secrets else whole
             except InputError as error:
@@ -80,7 +80,7 @@ class Repositories:
         """List the samples' own files in the repository, as they would give the answers away."""
         root = self._real_root(row)
         if self._settings.copy and self._commit_of_ref(row):
-            root = self._settings.copy.copied(root)
+            root = self._settings.copy.path_in_copy(root)
         prefixes = []
         for file in set(self._evaluation_files(paths, root, row)):
             resolved = file.resolve()
@@ -109,8 +109,8 @@ def _secrets_of(file: Path) -> list[Path]:
     """Return the file if it holds results or samples, with their hidden tests and references."""
     if _starts_as_results(file):
         return [file]
-    named = _named_by_samples(file, ("hidden", "reference"))
-    return [] if named is None else [file, *named]
+    sample_paths = _named_by_samples(file, ("hidden", "reference"))
+    return [] if sample_paths is None else [file, *sample_paths]
 
 
 def _starts_as_results(file: Path) -> bool:
@@ -127,7 +127,7 @@ def _starts_as_results(file: Path) -> bool:
 def _named_by_samples(file: Path, fields: Sequence[str]) -> list[Path] | None:
     """List the paths in these fields of a file's repository samples. None if it has no samples."""
     has_samples = False
-    named: list[Path] = []
+    paths: list[Path] = []
     with contextlib.suppress(OSError, InputError):  # whoever loads the file reports its faults
         is_text = file.suffix.lower() in _DATA_SUFFIXES
         if is_text and not _NAMES_A_REPOSITORY.search(file.read_bytes()):
@@ -135,8 +135,8 @@ def _named_by_samples(file: Path, fields: Sequence[str]) -> list[Path] | None:
         for row in read_rows(file):
             if row.get("repo") is not None and row.get("prompt") is not None:
                 has_samples = True
-                named += _paths_in(row, fields)
-    return named if has_samples else None
+                paths += _paths_in(row, fields)
+    return paths if has_samples else None
 
 
 def _paths_in(sample: Row, fields: Sequence[str]) -> Iterator[Path]:
@@ -156,8 +156,8 @@ def outside_named_folders(files: Sequence[Path]) -> list[Path]:
     for file in sorted(files, key=lambda path: len(path.parts)):
         parents = set(real_path(file).parents)
         if folders.isdisjoint(parents):
-            named = _named_by_samples(file, ("repo", "hidden", "reference")) or []
-            folders.update(set(named) - parents)
+            sample_paths = _named_by_samples(file, ("repo", "hidden", "reference")) or []
+            folders.update(set(sample_paths) - parents)
     return [file for file in files if folders.isdisjoint(real_path(file).parents)]
 
 
@@ -216,8 +216,8 @@ def _snapshot_of_folder(row: Row, folder: Path) -> Snapshot:
         raise row.error(error) from None
 
 
-def inside(row: Row, field: str, written: str) -> str:
-    path = str(PurePosixPath(written.strip().replace("\\", "/")))
+def inside(row: Row, field: str, raw_path: str) -> str:
+    path = str(PurePosixPath(raw_path.strip().replace("\\", "/")))
     if path != "." and not is_inside(path):
-        raise row.error(f"{field}: {written} leads outside the repository", written, field)
+        raise row.error(f"{field}: {raw_path} leads outside the repository", raw_path, field)
     return path

@@ -147,13 +147,13 @@ class Cluster:
         except Exception as error:
             return FatalFault(f"{trouble}: {str(error) or 'it does not answer'}")
 
-    def _take_list(self, client: Client, listed: Mapping[str, Mapping[str, Any]]) -> None:
-        for address in self._attending.keys() - listed.keys():
+    def _take_list(self, client: Client, listed_workers: Mapping[str, Mapping[str, Any]]) -> None:
+        for address in self._attending.keys() - listed_workers.keys():
             self._attending.pop(address).cancel()
             self._excuses.pop(address, None)
             self._drop(address)
-        for address in listed.keys() - self._attending.keys():
-            member = Member(client, address, listed[address], self._notify)
+        for address in listed_workers.keys() - self._attending.keys():
+            member = Member(client, address, listed_workers[address], self._notify)
             self._members[address] = member
             self._attending[address] = asyncio.create_task(self._attend(member))
 

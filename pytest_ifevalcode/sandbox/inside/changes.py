@@ -27,11 +27,11 @@ _LARGEST_HASHED = 4 * 2**20
 
 
 class FileWatcher:
-    """Watches the folders under `top`, new ones included, but not those that a setup `made`."""
+    """Watches the folders under `top`, new ones included, but not those that a setup made."""
 
-    def __init__(self, top: str, tracked: Collection[str], made: Collection[str]) -> None:
+    def __init__(self, top: str, tracked: Collection[str], setup_paths: Collection[str]) -> None:
         self._top = top
-        self._made = set(made)
+        self._setup_paths = set(setup_paths)
         self._with_sources = folders_of(tracked)
         self._started = time.time_ns()
         self._folders: dict[int, str] = {}
@@ -90,7 +90,7 @@ class FileWatcher:
     def _enter(self, folder: str) -> bool:
         if folder in self._with_sources:
             return True
-        return folder not in self._made and os.path.basename(folder) not in TOOLS_FOLDERS
+        return folder not in self._setup_paths and os.path.basename(folder) not in TOOLS_FOLDERS
 
     def _differs_from_the_start(self, path: str) -> bool:
         try:

@@ -98,14 +98,14 @@ class Checkout(Writer):
         """List git's objects, for a later `commit` to remove those that it does not need."""
         self._shell(_GIT + _NOTE_OBJECTS, [], b"")
 
-    def matching(self, patterns: Sequence[str]) -> Marks:
+    def marks_matching(self, patterns: Sequence[str]) -> Marks:
         """Return the marks of the files that these names and globs stand for."""
         marks = {}
         for raw_pattern in patterns:
             pattern = os.path.normpath(raw_pattern)
-            named = lstat_within(self._top, pattern)
-            if named:
-                marks[pattern] = _mark(named)
+            exact_match = lstat_within(self._top, pattern)
+            if exact_match:
+                marks[pattern] = _mark(exact_match)
             elif re.search(r"[*?]", pattern):
                 for path, status in self._glob(pattern).items():
                     marks[path] = _mark(status)
@@ -125,18 +125,18 @@ class Checkout(Writer):
 
         return {path: status for path, status in walk(self._top, enter) if whole.fullmatch(path)}
 
-    def marks(self, tracked: Collection[str], made: Collection[str]) -> Marks:
+    def marks(self, tracked: Collection[str], setup_paths: Collection[str]) -> Marks:
         """Return the marks of the tracked files, and of all others that no setup or build made."""
         with_sources = folders_of(tracked)
 
         def enter(folder: str) -> bool:
             if folder in with_sources:
                 return True
-            return folder not in made and not self.is_build_folder(folder)
+            return folder not in setup_paths and not self.is_build_folder(folder)
 
         marks = {}
         for path, status in walk(self._top, enter):
-            if path in tracked or path not in made:
+            if path in tracked or path not in setup_paths:
                 marks[path] = _mark(status)
         return marks
 
@@ -146,12 +146,12 @@ class Checkout(Writer):
             return True
         return any(os.path.lexists(f"{self._top}/{folder}/{name}") for name in _BUILD_FOLDER_MARKS)
 
-    def indexed(self) -> set[str]:
+    def indexed_paths(self) -> set[str]:
         """Return the paths in git's index. There are none if the job has destroyed it."""
         listing = self._shell(_GIT + _INDEXED, [], b"")
         return set(os.fsdecode(listing).split("\0")[:-1])
 
-    def unignored(self, paths: Collection[str]) -> list[str]:
+    def drop_ignored(self, paths: Collection[str]) -> list[str]:
         if not paths:
             return []
         # With ./ before it, no name is taken for one of git's patterns.
@@ -175,19 +175,21 @@ class Changes:
     The report holds what `git add --all` would then stage, less what a setup or a build made.
     """
 
-    def __init__(self, checkout: Checkout, tracked: Collection[str], made: Collection[str]) -> None:
+    def __init__(
+        self, checkout: Checkout, tracked: Collection[str], setup_paths: Collection[str]
+    ) -> None:
         self._checkout = checkout
         self._tracked = set(tracked)
-        self._made = set(made)
+        self._setup_paths = set(setup_paths)
         self._started = time.time_ns()
-        self._marks_before = checkout.marks(self._tracked, self._made)
-        self._index_before = checkout.indexed()
+        self._marks_before = checkout.marks(self._tracked, self._setup_paths)
+        self._index_before = checkout.indexed_paths()
 
     def report(self) -> dict[str, object]:
         """Return each touched path's kind and content, or their sizes if there are too many."""
         before = self._marks_before
-        after = self._checkout.marks(self._tracked, self._made)
-        index = self._checkout.indexed()
+        after = self._checkout.marks(self._tracked, self._setup_paths)
+        index = self._checkout.indexed_paths()
         added = self._added_to_git(index)
         after.update(added)
         for path in self._removed_from_git(index, after):
@@ -195,7 +197,7 @@ class Changes:
 
         touched = {path for path, _ in before.items() ^ after.items()}
         in_git = touched & (self._tracked | self._index_before | added.keys())
-        paths = sorted([*in_git, *self._checkout.unignored(sorted(touched - in_git))])
+        paths = sorted([*in_git, *self._checkout.drop_ignored(sorted(touched - in_git))])
         sizes = {path: after[path].size for path in paths if path in after}
         if len(paths) > MOST_CHANGED_FILES or sum(sizes.values()) > MOST_CHANGED_BYTES:
             return {"too_many_changes": sizes}
@@ -217,7 +219,7 @@ class Changes:
             status = self._checkout.status(path)
             if status and not stat.S_ISDIR(status.st_mode):
                 new_in_index[path] = status
-        unignored = set(self._checkout.unignored(list(new_in_index)))
+        unignored = set(self._checkout.drop_ignored(list(new_in_index)))
         added = {}
         for path, status in new_in_index.items():
             # Only an ignored file was added on purpose. `git add .` sweeps up builds too.
@@ -234,7 +236,7 @@ class Changes:
         if not index:
             return set()
         removed = {path for path in self._index_before - index if path in present}
-        return removed - set(self._checkout.unignored(sorted(removed)))
+        return removed - set(self._checkout.drop_ignored(sorted(removed)))
 
 
 def _mark(status: os.stat_result) -> Mark:

@@ -141,14 +141,14 @@ class Child:
     def attend(
         self,
         stdin: bytes,
-        kept: Outputs,
+        outputs: Outputs,
         watchdog: Watchdog,
         wall_seconds: float,
         answered: Callable[[], bool] | None = None,
     ) -> str | None:
         """Wait for the end, or for an answer. Returns the limit that was exceeded first."""
         unsent = memoryview(stdin)
-        open_outputs = dict(zip(self._outputs, kept, strict=True))
+        open_outputs = dict(zip(self._outputs, outputs, strict=True))
         started = time.monotonic()
         last_look = started
         held_up = False
@@ -201,9 +201,9 @@ class Child:
             held_up = False
         return None
 
-    def close(self, kept: Outputs) -> None:
+    def close(self, outputs: Outputs) -> None:
         """Read the last of the output. Call it once the job's processes have ended."""
-        for descriptor, stream in zip(self._outputs, kept, strict=True):
+        for descriptor, stream in zip(self._outputs, outputs, strict=True):
             with contextlib.suppress(BlockingIOError):
                 while True:
                     chunk = os.read(descriptor, _PIPE_BYTES)

@@ -62,7 +62,7 @@ class Copies(Unprotected):
             os.lchown(path, self.user, self.user)
 
     @contextlib.contextmanager
-    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+    def open_build(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
         """Give a setup its folders, and keep what it leaves in them as a build."""
         top = self._new_folder(f"{self._store}/{build}")
         with self._scratch() as scratch:
@@ -79,8 +79,8 @@ class Copies(Unprotected):
         """Give a setup the packages that an earlier build downloaded, if there are any."""
         return copy_downloads(os.path.realpath(f"{self._store}/{build}") + "/home", home)
 
-    def extending(self, build: str, tools: str, parent: str) -> AbstractContextManager[Folders]:
-        """As `building`, but the folders start as those of the build `parent`."""
+    def extend_build(self, build: str, tools: str, parent: str) -> AbstractContextManager[Folders]:
+        """As `open_build`, but the folders start as those of the build `parent`."""
         raise OSError("a build holds its own path, so it cannot be copied")
 
     @contextlib.contextmanager
@@ -134,7 +134,7 @@ class Layers(Copies, Namespaces):
         self.user = NOBODY
 
     @contextlib.contextmanager
-    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+    def open_build(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
         top = self._new_folder(f"{STORE}/{build}")
         with self._mounts() as (scratch, mounts):
             for name in ("work", "home"):
@@ -145,7 +145,7 @@ class Layers(Copies, Namespaces):
         _note_replaced(top)
 
     @contextlib.contextmanager
-    def extending(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
+    def extend_build(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
         top = self._new_folder(f"{STORE}/{build}")
         _mark_replaced(f"{STORE}/{parent}")
         _copy(f"{STORE}/{parent}", top)
@@ -159,12 +159,12 @@ class Layers(Copies, Namespaces):
     def _make_tools_writable(
         self, mounts: contextlib.ExitStack, tools: str, top: str, scratch: str
     ) -> None:
-        own = f"{top}/own-tools"
-        if os.path.exists(own):
-            _bind(mounts, own, tools)
+        private_tools = f"{top}/own-tools"
+        if os.path.exists(private_tools):
+            _bind(mounts, private_tools, tools)
         elif not self._overlay(mounts, tools, f"{top}/added-tools", scratch, tools):
-            _copy(tools, own)
-            _bind(mounts, own, tools)
+            _copy(tools, private_tools)
+            _bind(mounts, private_tools, tools)
         self._give_folders(tools)
 
     @contextlib.contextmanager
@@ -253,7 +253,7 @@ class Container(Copies, Users):
         self.user = NOBODY
 
     @contextlib.contextmanager
-    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+    def open_build(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
         # Java and ssh find the home folder here.
         subprocess.run(["sed", "-i", "/^nobody:/s#/nonexistent#/home#", "/etc/passwd"], check=True)
         if setup:
@@ -270,7 +270,7 @@ class Container(Copies, Users):
         return borrowed
 
     @contextlib.contextmanager
-    def extending(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
+    def extend_build(self, build: str, tools: str, parent: str) -> Iterator[Folders]:
         if self.user:
             self._give_folders(tools)
         with self.copy_of(build, tools, "/work") as folders:
@@ -294,8 +294,8 @@ class TheirContainer(Container):
         self.user = 0
 
     @contextlib.contextmanager
-    def building(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
-        with self.extending(build, tools, "") as folders:
+    def open_build(self, build: str, tools: str, *, setup: bool) -> Iterator[Folders]:
+        with self.extend_build(build, tools, "") as folders:
             yield folders
 
     @contextlib.contextmanager

@@ -38,15 +38,15 @@ class Servers:
         watchdog = Watchdog(_SECONDS_TO_START, SERVER_MEMORY, threads, self.pids)
         child = Child(["bash", "-ec", script], environment, "/", {}, self._isolation, warm=True)
         self._children.append(child)
-        kept = Outputs.of(2000)
+        outputs = Outputs.of(2000)
 
         def is_ready() -> bool:
-            return bool(kept.stdout.buffer)
+            return bool(outputs.stdout.buffer)
 
-        exceeded = child.attend(b"", kept, watchdog, 20 * _SECONDS_TO_START, is_ready)
+        exceeded = child.attend(b"", outputs, watchdog, 20 * _SECONDS_TO_START, is_ready)
         if not is_ready():
-            self._children.pop().close(kept)
-            log = kept.stderr.value().decode(errors="replace").strip()
+            self._children.pop().close(outputs)
+            log = outputs.stderr.value().decode(errors="replace").strip()
             cause = f"it passed its limit on {exceeded}" if exceeded else log
             raise Trouble(f"the service {name} did not start: {cause}")
 

@@ -57,8 +57,8 @@ class Supervisor:
         with self._isolation.scratch() as (folder, temporary):
             environment = {"HOME": temporary, "TMPDIR": temporary, **job["environment"]}
             answer = self._execute(job | {"environment": environment}, folder, lambda: None)
-            made = {name: read(os.path.realpath(folder), name) for name in job["collect"]}
-        files = {name: encode(content) for name, content in made.items() if content is not None}
+            contents = {name: read(os.path.realpath(folder), name) for name in job["collect"]}
+        files = {name: encode(content) for name, content in contents.items() if content is not None}
         return answer | {"files": files}
 
     def _execute(self, job: Json, folder: str, other_limit: OtherLimit) -> Json:
@@ -97,7 +97,7 @@ class Supervisor:
         other_limit: OtherLimit,
         servers: list[int],
     ) -> Json:
-        kept = Outputs.of(job["kept_output"])
+        outputs = Outputs.of(job["kept_output"])
         spared = [compiler.pid for compiler in self._compilers.values()]
         files = {name: base64.b64decode(content) for name, content in job["files"].items()}
         relay = Relay() if job["service"] else None
@@ -122,26 +122,28 @@ class Supervisor:
         )
         try:
             stdin = base64.b64decode(job["stdin"])
-            exceeded = child.attend(stdin, kept, watchdog, job["wall_seconds"])
+            exceeded = child.attend(stdin, outputs, watchdog, job["wall_seconds"])
             code = _KILLED
             if not exceeded:
                 _, status, usage = os.wait4(child.pid, 0)
                 code = isolation.exit_code(status)
-                exceeded = watchdog.exceeded(usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+                exceeded = watchdog.exceeded_limit(
+                    usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10
+                )
         finally:
             self._isolation.kill_all()
             end_family(spared)
             trace = recorder.close(environment["PATH"]) if recorder else None
             if relay:
                 relay.close()
-        child.close(kept)
-        return _outcome(code, kept, exceeded) | {"seconds": watchdog.seconds, "trace": trace}
+        child.close(outputs)
+        return _outcome(code, outputs, exceeded) | {"seconds": watchdog.seconds, "trace": trace}
 
     def ask(self, job: Json) -> Json:
         """Trade one line with a compiler. One that hangs, grows or dies is not used again."""
         key = json.dumps([job["command"], job["environment"]])
         compiler = self._compilers.pop(key, None)
-        spared = [other.pid for other in self._compilers.values()]
+        spared = [live_compiler.pid for live_compiler in self._compilers.values()]
         fresh = compiler is None
         if compiler is None:
             environment = {"HOME": "/", **job["environment"]}
@@ -149,28 +151,28 @@ class Supervisor:
         threads = self._isolation.allowance.threads
         spent = sum(process.cpu for process in family(spared))
         watchdog = Watchdog(job["seconds"], job["memory"], threads, spared, spent)
-        kept = Outputs(
+        outputs = Outputs(
             stdout=BoundedOutput(MAX_FILE_BYTES),
             stderr=BoundedOutput(job["kept_output"]),
             report=BoundedOutput(0),
         )
 
-        def answered() -> bool:
-            return kept.stdout.buffer.endswith(b"\n")
+        def has_answered() -> bool:
+            return outputs.stdout.buffer.endswith(b"\n")
 
         line = base64.b64decode(job["stdin"]) + b"\n"
-        exceeded = compiler.attend(line, kept, watchdog, job["wall_seconds"], answered)
-        if answered() and not exceeded:
+        exceeded = compiler.attend(line, outputs, watchdog, job["wall_seconds"], has_answered)
+        if has_answered() and not exceeded:
             self._compilers[key] = compiler
-            return _outcome(0, kept, None)
+            return _outcome(0, outputs, None)
         code = _KILLED
         if not exceeded:
             _, status = os.waitpid(compiler.pid, 0)
             code = isolation.exit_code(status)
         end_family(spared)
-        compiler.close(kept)
+        compiler.close(outputs)
         # Earlier answers may have worn it out, so only a new one can blame this answer.
-        return _outcome(code or 1, kept, exceeded) if fresh else self.ask(job)
+        return _outcome(code or 1, outputs, exceeded) if fresh else self.ask(job)
 
 
 def _activated_command(job: Json) -> list[str]:
@@ -185,8 +187,8 @@ def _activated_command(job: Json) -> list[str]:
     return ["bash", "-c", script, "bash", *job["command"]]
 
 
-def _outcome(code: int, kept: Outputs, exceeded: str | None) -> Json:
-    streams = [encode(stream.value()) for stream in kept]
+def _outcome(code: int, outputs: Outputs, exceeded: str | None) -> Json:
+    streams = [encode(stream.value()) for stream in outputs]
     return {"exit_code": code, "streams": streams, "exceeded": exceeded, "files": {}}
 
 

@@ -162,7 +162,7 @@ class Watchdog:
             return "processes"
         memory = _memory_of(processes, self._memory)
         cpu = sum(process.cpu for process in processes)
-        return self.exceeded(cpu, memory) or self._other_limit()
+        return self.exceeded_limit(cpu, memory) or self._other_limit()
 
     def _exceeded_by(self, servers: Collection[Process]) -> str | None:
         """Name the limit that the servers have passed. They have an allowance of their own."""
@@ -175,7 +175,7 @@ class Watchdog:
             self._servers_spent = cpu
         return "time" if cpu - self._servers_spent > self._seconds else None
 
-    def exceeded(self, cpu: float, memory: int) -> str | None:
+    def exceeded_limit(self, cpu: float, memory: int) -> str | None:
         self.seconds = cpu - self._spent_before + self._waited + self.served
         if memory > self._memory:
             return "memory"

@@ -38,10 +38,10 @@ def run(job: Json, copies: Copies, execute: Execute) -> Json:
     plan = job["workspace"]
     try:
         if "parent" in plan:
-            with copies.extending(plan["build"], plan["tools"], plan["parent"]) as folders:
+            with copies.extend_build(plan["build"], plan["tools"], plan["parent"]) as folders:
                 return _Setup(job, folders, copies, execute).add_packages()
         if plan["building"]:
-            with copies.building(plan["build"], plan["tools"], setup=plan["setup"]) as folders:
+            with copies.open_build(plan["build"], plan["tools"], setup=plan["setup"]) as folders:
                 return _Setup(job, folders, copies, execute).run()
         with copies.copy_of(plan["build"], plan["tools"], plan["folder"]) as folders:
             return _JobInCopy(job, folders, copies, execute).run()
@@ -92,8 +92,8 @@ class _WorkspaceJob:
             if most_free - free < _MOST_WRITTEN_BYTES // 10:
                 return None
             most_free = free  # others write to this disk too, so it is only a cause to count
-            written = self._written_since(started, Folders._fields)
-            size = sum(file.status.st_blocks * 512 for file in written)
+            written_files = self._written_since(started, Folders._fields)
+            size = sum(file.status.st_blocks * 512 for file in written_files)
             return "disk" if size > _MOST_WRITTEN_BYTES else None
 
         try:
@@ -163,21 +163,21 @@ class _Setup(_WorkspaceJob):
         if not plan["setup"]:
             return answer
         used = {path for path, full in watched.items() if opened is None or full in opened}
-        written = []
+        written_files = []
         if plan["secrets"] or used:
-            written = list(self._written_since(started, _KEPT_AREAS))
-        made = self._added_to(folders, tracked=watched)
+            written_files = list(self._written_since(started, _KEPT_AREAS))
+        added_paths = self._added_to(folders, tracked=watched)
         # Masking comes before the search for copies, which compares contents.
-        masked = [file.path for file in written if self._mask_secrets(file)]
+        masked = [file.path for file in written_files if self._mask_secrets(file)]
         return answer | {
             "masked": masked,
             "borrowed": borrowed,
             "read": sorted(used - folders),
             "listed": sorted(used & folders),
             "read_tag": opened is None or _has_read_tags(git, opened),
-            "made": made,
-            "products": [path for path in made if _is_a_product(f"{top}/{path}")],
-            "copies": self._find_copies(used - folders, written),
+            "made": added_paths,
+            "products": [path for path in added_paths if _is_a_product(f"{top}/{path}")],
+            "copies": self._find_copies(used - folders, written_files),
         }
 
     def add_packages(self) -> Json:
@@ -199,7 +199,7 @@ class _Setup(_WorkspaceJob):
 
     def _added_to(self, folders: Collection[str], tracked: Collection[str]) -> list[str]:
         """Return the files and folders that the setup made directly in these folders."""
-        made = []
+        added_paths = []
         for folder in folders:
             full = f"{self._folders.work}/{folder}"
             if not lstat_within(self._folders.work, folder) or not os.path.isdir(full):
@@ -207,15 +207,15 @@ class _Setup(_WorkspaceJob):
             for name in os.listdir(full):
                 path = os.path.join(folder, name)
                 if path not in tracked and path != ".git":
-                    made.append(path)
-        return made
+                    added_paths.append(path)
+        return added_paths
 
-    def _mask_secrets(self, written: _Written) -> bool:
+    def _mask_secrets(self, written_file: _Written) -> bool:
         """Write over the secrets in a file. Return whether it held any."""
         if not self._plan["secrets"]:
             return False
         masked = False
-        full = f"{self._areas[written.area]}/{written.path}"
+        full = f"{self._areas[written_file.area]}/{written_file.path}"
         mode = os.stat(full).st_mode
         os.chmod(full, mode | 0o600)
         with open(full, "r+b") as file, mmap.mmap(file.fileno(), 0) as content:
@@ -230,7 +230,7 @@ class _Setup(_WorkspaceJob):
         return masked
 
     def _find_copies(
-        self, sources: Collection[str], written: Sequence[_Written]
+        self, sources: Collection[str], written_files: Sequence[_Written]
     ) -> dict[str, list[tuple[str, str]]]:
         """Find where the setup put files of the same name and content as those that it read."""
         by_name_and_size: dict[tuple[str, int], list[str]] = {}
@@ -240,7 +240,7 @@ class _Setup(_WorkspaceJob):
                 key = (os.path.basename(source), status.st_size)
                 by_name_and_size.setdefault(key, []).append(source)
         copies: dict[str, list[tuple[str, str]]] = {}
-        for area, path, status in written:
+        for area, path, status in written_files:
             if area == "work" and path in self._plan["tracked"]:
                 continue
             for source in by_name_and_size.get((os.path.basename(path), status.st_size), ()):
@@ -260,7 +260,7 @@ class _JobInCopy(_WorkspaceJob):
             checkout.commit(plan["tracked"], plan["tag"])
         changes = Changes(checkout, plan["paths"], plan["made"]) if plan["changes"] else None
         checkout.write(plan["files"])
-        reports_before = checkout.matching(self._job["collect"])
+        reports_before = checkout.marks_matching(self._job["collect"])
         old_copies = self._expose_old_copies()
         tested = {path: f"{self._folders.work}/{path}" for path in plan["tested"]}
         watched = {path: f"{self._folders.work}/{path}" for path in plan["watched"]}
@@ -285,7 +285,7 @@ class _JobInCopy(_WorkspaceJob):
 
     def _collect(self, before: Marks) -> dict[str, str]:
         """Return the files to collect that the job itself wrote, or none if they are too large."""
-        fresh = self._checkout.matching(self._job["collect"]).items() - before.items()
+        fresh = self._checkout.marks_matching(self._job["collect"]).items() - before.items()
         collected = {}
         for path, _ in sorted(fresh)[:MOST_CHANGED_FILES]:
             content = self._checkout.read(path)

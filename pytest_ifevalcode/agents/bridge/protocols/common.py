@@ -91,18 +91,18 @@ def keep_tools(request: Json, is_agents_own: Callable[[Json], bool]) -> None:
     offered = request.get("tools")
     if not offered:
         return
-    kept = [tool for tool in objects(offered) if is_agents_own(tool)]
-    if kept == offered:
+    agents_tools = [tool for tool in objects(offered) if is_agents_own(tool)]
+    if agents_tools == offered:
         return
-    request["tools"] = kept
-    if not kept:
+    request["tools"] = agents_tools
+    if not agents_tools:
         del request["tools"]
         request.pop("tool_choice", None)
         return
     forced = dig(request, "tool_choice", "name") or dig(request, "tool_choice", "type") or ""
     for tool in objects(offered):
         names = (str(tool.get("type")), str(tool.get("name", tool.get("type"))))
-        if tool not in kept and forced in names:
+        if tool not in agents_tools and forced in names:
             request.pop("tool_choice", None)
 
 

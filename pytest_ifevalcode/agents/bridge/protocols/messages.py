@@ -87,13 +87,13 @@ def answer_as_chat(answer: Json) -> Json:
         return {}
     usage = answer.get("usage")
     cached = count(usage, "cache_read_input_tokens")
-    written = count(usage, "cache_creation_input_tokens")
+    cache_writes = count(usage, "cache_creation_input_tokens")
     return {
         "choices": [{"message": _assistant_message(objects(answer["content"]))}],
         "usage": {
-            "prompt_tokens": count(usage, "input_tokens") + cached + written,
+            "prompt_tokens": count(usage, "input_tokens") + cached + cache_writes,
             "completion_tokens": dig(usage, "output_tokens"),
-            "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
+            "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": cache_writes},
         },
     }
 
@@ -201,17 +201,17 @@ def _parts(content: Any) -> list[Json]:
 def _agents_messages(role: Any, blocks: list[Json]) -> list[Json]:
     """Translate blocks into the chat form, where each tool's result is a message of its own."""
     messages = []
-    others = []
+    content_blocks = []
     for block in blocks:
         if block.get("type") != "tool_result":
-            others.append(block)
+            content_blocks.append(block)
             continue
         result = {"role": "tool", "tool_call_id": block.get("tool_use_id")}
         result["content"] = _parts(block.get("content"))
         result["cache_control"] = block.get("cache_control")
         messages.append(result)
-    if others:
-        messages.append({"role": role, "content": _parts(others)})
+    if content_blocks:
+        messages.append({"role": role, "content": _parts(content_blocks)})
     return messages
 
 
