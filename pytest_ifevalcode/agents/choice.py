@@ -10,9 +10,9 @@ from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.names import unknown_name
 from ..core.replies import Request
-from ..core.text import printable
+from ..core.text import escape_controls
 from ..core.workspaces import Workspace
-from ..data.rows import read_text
+from ..data.text import read_text
 from ..guidance.needs import may_need_node, unmet_needs
 from ..guidance.skills import skill_names
 from ..rules.skills import SkillUse
@@ -130,7 +130,7 @@ def guidance_cautions(agent: Agent | None, cases: Sequence[Case]) -> list[str]:
         if key not in checked:
             checked.add(key)
             cautions += unmet_needs(case.guidance.files, globs, installed)
-    return [printable(caution) for caution in dict.fromkeys(cautions)]
+    return [escape_controls(caution) for caution in dict.fromkeys(cautions)]
 
 
 def _unknown_skills(cases: Sequence[Case]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..core.contents import Link
 from ..core.errors import Fault
 from ..core.replies import Request
-from ..core.text import fenced
+from ..core.text import fence_code
 from ..languages.extraction import find_code
 
 # Linux starts no program with a longer variable or argument.
@@ -65,7 +65,7 @@ def answer_of(request: Request, message: str, files: Mapping[str, bytes | None])
         saved = files.get(posixpath.normpath(os.fsdecode(saved)))
     if not saved:
         return message
-    block = fenced(saved.decode("utf-8-sig", "replace"), language)
+    block = fence_code(saved.decode("utf-8-sig", "replace"), language)
     if find_code(message, language, ()) is None:
         return f"{block}\n{message}".strip()
     before = request.earlier[-1].changes if request.earlier else {}

@@ -13,7 +13,7 @@ from ..core.errors import ExitStatus, InputError
 from ..core.hashing import digest
 from ..core.text import plural
 from ..data.rows import read_rows
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
 from ..models.broker import Broker
@@ -39,7 +39,7 @@ def attach(engine: Engine, file: Path, count: int, seed: int) -> int:
         broker = engine.open_broker(OwnSamples(engine.extensions.catalog), ())
         broker.clear_for_calls()
         ask = functools.partial(_ask, broker)
-    with replacing(data_file) as output:
+    with write_atomically(data_file) as output:
         tasks = 0
         for row in attaching.attach(read_rows(file), count=count, seed=seed, ask=ask):
             output.write(json.dumps(row) + "\n")

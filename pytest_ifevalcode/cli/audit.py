@@ -9,7 +9,7 @@ import click
 from ..core.checks import Case
 from ..core.errors import ExitStatus
 from ..core.text import clip, plural
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 from ..engine.audit import Audit, Flaw, given_away
 from ..engine.engine import Engine
 from ..engine.outputs import require_safe_outputs
@@ -84,7 +84,7 @@ def _line(flaw: Flaw) -> str:
 
 def _save(flaws: Sequence[Flaw], path: Path | None) -> None:
     if path:
-        with replacing(path) as file:
+        with write_atomically(path) as file:
             file.writelines(json.dumps(flaw._asdict()) + "\n" for flaw in flaws)
     if flaws and path:
         say(f"Leave them out with --ifevalcode-exclude={path}")

@@ -7,8 +7,8 @@ import click
 
 from ..core.errors import ExitStatus, InputError
 from ..core.text import plural
-from ..data.rows import read_text
-from ..data.storage import replacing, require_writable
+from ..data.storage import require_writable, write_atomically
+from ..data.text import read_text
 from ..drafting import Drafted, LeftOut, as_yaml, describe_left_out, draft_rules
 from ..engine.engine import Engine
 from ..guidance.finding import is_prose
@@ -49,7 +49,7 @@ def draft(engine: Engine, guide: Path) -> int:
         say(f"{guide} gave no rule, so nothing was written.")
         return ExitStatus.NOTHING_SELECTED
 
-    with replacing(rule_file) as file:
+    with write_atomically(rule_file) as file:
         file.write(as_yaml(proposals, guide.name))
     say(
         f"{plural(len(rules), 'rule')}, of which {rules.count('graded'):,} graded; "

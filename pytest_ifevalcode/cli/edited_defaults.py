@@ -16,22 +16,22 @@ from ..samples.repository import listed_at, script_at
 def edited_defaults(file: SampleFile, repository: Path) -> dict[str, Any]:
     """Return those of the file's defaults that are in no proposal."""
     row = Row(file.defaults, str(file.path))
-    written: dict[str, Any] = {}
+    file_defaults: dict[str, Any] = {}
     for name in ("tools", "services", "setup", "run", "report"):
         if name in file.defaults:
             is_list = name in ("tools", "services")
-            written[name] = listed_at(row, name) if is_list else script_at(row, name)
-    if not written:
+            file_defaults[name] = listed_at(row, name) if is_list else script_at(row, name)
+    if not file_defaults:
         return {}
-    edited = dict(written)
+    edited = dict(file_defaults)
     for recipe in _proposals(file.path, repository):
         proposed = recipe.fields()
-        for name, value in written.items():
+        for name, value in file_defaults.items():
             if list(value) == list(proposed.get(name, "")):
                 edited.pop(name, None)
         if not edited:
             break
-    return written if "run" in edited else edited
+    return file_defaults if "run" in edited else edited
 
 
 def _proposals(path: Path, repository: Path) -> Iterator[Recipe]:

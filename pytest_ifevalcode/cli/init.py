@@ -11,7 +11,7 @@ import click
 
 from ..core.errors import ExitStatus, InputError
 from ..core.names import AGENT_NAMES
-from ..core.text import printable
+from ..core.text import escape_controls
 from ..guidance.readers import agent_for
 from ..repos.checkouts import git
 from ..repos.conventions import rules_of
@@ -70,17 +70,19 @@ def init(folder: Path, model: str, api_base: str) -> int:
     _write(folder / ".github/workflows/ifevalcode.yml", _workflow(branch))
     if recipes:
         _keep_installable(folder)
-        first, *others = [recipe.fields() for recipe in recipes]
+        first, *alternatives = [recipe.fields() for recipe in recipes]
         blocks = [as_yaml([{"defaults": {"repo": "..", **first}}])]
-        for other in others:
-            blocks.append(textwrap.indent(f"Or, for another language:\n{as_yaml(other)}", "# "))
+        for alternative in alternatives:
+            blocks.append(
+                textwrap.indent(f"Or, for another language:\n{as_yaml(alternative)}", "# ")
+            )
         _write(folder / _REPOSITORY, _template("repository.yaml").format("".join(blocks)))
     if agent:
         print(f"\nThe repository's guidance is written for {agent}.")
     if recipes:
         print("\nSamples that edit this repository would be tested like this:")
         for recipe in recipes:
-            print(printable(textwrap.indent(f"\n{as_yaml(recipe.fields())}", "  ")), end="")
+            print(escape_controls(textwrap.indent(f"\n{as_yaml(recipe.fields())}", "  ")), end="")
         print(_MINE)
     where = f", from {folder}" if folder.parts else ""
     naming = "" if model else "name your model in evals/pytest.ini, and "

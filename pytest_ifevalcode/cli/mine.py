@@ -67,15 +67,15 @@ def mine(engine: Engine, repository: Path, tools: Sequence[str], **fields: str |
         engine = engine.with_settings(settings.with_options(limit=_USUAL_LIMIT))
     hashes = hashes_in(repository)
     file = SampleFile(settings.output.save or repository / _USUAL_FILE, repository)
-    chosen = edited_defaults(file, repository)
+    user_fields = edited_defaults(file, repository)
     if tools:
-        chosen["tools"] = list(tools)
-    chosen |= {name: value for name, value in fields.items() if value is not None}
+        user_fields["tools"] = list(tools)
+    user_fields |= {name: value for name, value in fields.items() if value is not None}
     if is_shallow(repository):
         notify(f"{repository} is a shallow clone: 'git fetch --unshallow' gets more to mine")
 
     tally = _Tally(file, len(hashes))
-    miner = Miner(engine, repository, file, chosen)
+    miner = Miner(engine, repository, file, user_fields)
     try:
         with _showing_progress(miner, file):
             for tried in miner.go_through(hashes):

@@ -7,7 +7,7 @@ import click
 
 from ..config.settings import Settings
 from ..core.errors import ExitStatus
-from ..core.text import printable
+from ..core.text import escape_controls
 from ..repos.kept import job_in
 from ..sandbox.runner import Runner
 from .options import PATH, SANDBOX, with_settings
@@ -31,7 +31,7 @@ def rerun(settings: Settings, folder: Path, command: str | None) -> int:
     with Runner(settings.sandbox, notify) as sandbox:
         outcome = sandbox.run(job)
     output = (outcome.stdout + outcome.stderr).decode(errors="replace")
-    print(printable(output), end="")
+    print(escape_controls(output), end="")
     if outcome.exceeded:
         notify(f"it went past the {outcome.exceeded} limit")
         return ExitStatus.FAILED

@@ -11,7 +11,7 @@ _UNPRINTABLE = re.compile(
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#(?:vso|teamcity)?\[)", re.MULTILINE)
 
 
-def printable(text: str) -> str:
+def escape_controls(text: str) -> str:
     """The text with anything that a terminal would obey written as an escape."""
     text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
     return _RUNNER_COMMAND.sub(lambda match: match[0] + "\\", text)
@@ -22,7 +22,7 @@ def as_message(text: str) -> str:
 
     Every line after the first stands behind a bar, so that none can pass for a line of ours.
     """
-    return printable(text).rstrip("\n").replace("\n", "\n  | ")
+    return escape_controls(text).rstrip("\n").replace("\n", "\n  | ")
 
 
 def clip(text: str, lines: int = 8, width: int = 200) -> str:
@@ -36,7 +36,7 @@ def clip(text: str, lines: int = 8, width: int = 200) -> str:
     return "\n".join(short_lines)
 
 
-def fenced(code: str, language: str) -> str:
+def fence_code(code: str, language: str) -> str:
     """The code as a Markdown block, whatever backticks it holds."""
     longest_run = max(map(len, re.findall("`+", code)), default=0)
     fence = "`" * max(3, longest_run + 1)

@@ -14,6 +14,7 @@ from typing import IO, Any
 from ..core.errors import InputError
 from ..core.row import Row, make_row
 from ..core.text import clip
+from .text import read_error, read_text
 
 MAX_ROW_CHARACTERS = 512 * 2**20
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".toml")
@@ -84,7 +85,7 @@ def _data_rows(path: Path) -> Iterator[Row]:
             with _open_json(path) as file:
                 yield from _json_rows(file, path)
     except (OSError, UnicodeError, EOFError, zlib.error) as error:
-        raise _read_error(path, error) from None
+        raise read_error(path, error) from None
 
 
 def _open_json(path: Path) -> IO[str]:
@@ -101,27 +102,6 @@ def read_document(path: Path, key: str) -> Iterator[tuple[Any, Row]]:
 
     for value, line, lines in entries(path, read_text(path, MAX_CHARACTERS + 1), key):
         yield value, Row({}, f"{path}, line {line}", path=path, lines=lines)
-
-
-def decode_text(content: bytes | None) -> str:
-    """Return a file's content as text, with no BOM and no CRLF. A missing file is empty."""
-    text = (content or b"").decode("utf-8-sig", "replace")
-    return text.replace("\r\n", "\n")
-
-
-def read_text(path: Path, max_characters: int = -1) -> str:
-    """Read a user's file, with no BOM and no CRLF. Raises `InputError`."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(max_characters)
-    except (OSError, UnicodeError) as error:
-        raise _read_error(path, error) from None
-
-
-def _read_error(path: Path, error: Exception) -> InputError:
-    if isinstance(error, UnicodeError):
-        return InputError(f"{path}: it is not UTF-8 text; save it as UTF-8 ({error})")
-    return InputError(f"{path}: {getattr(error, 'strerror', None) or error}")
 
 
 def _json_rows(file: IO[str], path: Path) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from ..core.hashing import digest
 from ..core.row import Row
 from ..core.text import clip
 from .rows import read_rows, without_padding
-from .storage import replacing
+from .storage import write_atomically
 
 PINNED_AT = datetime(2026, 12, 29, tzinfo=UTC)
 _SILENT_SECONDS = 60
@@ -74,7 +74,7 @@ def _copy_file(name: str, file: str, revision: str, copy: Path) -> None:
     import huggingface_hub
 
     path = huggingface_hub.hf_hub_download(name, file, repo_type="dataset", revision=revision)
-    with replacing(copy) as output:
+    with write_atomically(copy) as output:
         output.write(Path(path).read_text("utf-8"))
 
 
@@ -82,7 +82,7 @@ def _copy_split(name: str, config: str | None, split: str, revision: str, copy: 
     import datasets
 
     loaded = datasets.load_dataset(name, config, revision=revision, split=split)
-    with replacing(copy) as output:
+    with write_atomically(copy) as output:
         for batch in loaded.iter(batch_size=8):
             for values in zip(*batch.values(), strict=True):
                 fields = without_padding(dict(zip(batch, values, strict=True)))
@@ -108,7 +108,7 @@ def _download(url: str, copy: Path, instead: str) -> None:
         # Check the text before keeping it, as a proxy's own page may come with the status 200.
         if not _holds_samples(copy, response.text):
             raise ValueError("it is not a list of samples")
-        with replacing(copy) as file:
+        with write_atomically(copy) as file:
             file.write(response.text)
     except (httpx.HTTPError, OSError, ValueError) as error:
         first_line = str(error).partition("\n")[0]

@@ -16,7 +16,7 @@ _LARGE_VALUE = 128 * 1024
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[str]]:
+def write_atomically(path: Path) -> Iterator[IO[str]]:
     """Write a text file that takes the place of `path` only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
@@ -76,7 +76,7 @@ class Store:
             return None
 
     def put(self, key: str, value: Any) -> None:
-        with self._guard_write(key), replacing(self._path(key)) as file:
+        with self._guard_write(key), write_atomically(self._path(key)) as file:
             file.write(json.dumps(value))
 
     def require_room(self, key: str) -> None:

@@ -8,7 +8,7 @@ import yaml
 
 from ..core.errors import InputError
 from ..core.row import Row
-from ..core.text import clip, printable
+from ..core.text import clip, escape_controls
 from ..core.verifier import Grader
 from ..rules.catalog import RuleCatalog
 from ..rules.conduct import rules as conduct
@@ -142,4 +142,4 @@ def _cite(statement: Statement, width: int = 400) -> str:
 
 
 def _comment(text: str) -> str:
-    return "# " + " ".join(printable(text).split())
+    return "# " + " ".join(escape_controls(text).split())

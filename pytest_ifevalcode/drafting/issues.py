@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..core.text import clip, fenced
+from ..core.text import clip, fence_code
 from ..core.verifier import Grader
 from ..repos.edits.rendering import as_diff
 from ..repos.mining.needs import TaskChange
@@ -35,7 +35,7 @@ def write_issue(request: str, change: TaskChange, model: Grader) -> str:
             raise ValueError(f"it gives away a line of the patch: {quoted[0]}")
         return text.strip()
 
-    patch = fenced(as_diff(change.sources)[:_MOST_DIFF_CHARACTERS], "diff")
+    patch = fence_code(as_diff(change.sources)[:_MOST_DIFF_CHARACTERS], "diff")
     form = SealedForm(
         brief=_WRITING,
         material=f"# Message\n{request}\n\n# Patch\n{patch}\n{_tests_of(change)}",
@@ -78,4 +78,4 @@ def unfair_tests(prompt: str, change: TaskChange, model: Grader) -> dict[tuple[s
 
 def _tests_of(change: TaskChange) -> str:
     diff = as_diff(change.tests)[:_MOST_DIFF_CHARACTERS]
-    return f"# Changes to the tests\n{fenced(diff, 'diff')}"
+    return f"# Changes to the tests\n{fence_code(diff, 'diff')}"

@@ -28,7 +28,7 @@ class DraftProof:
         self._needs_compiler = False
         """Once one commit's dependencies have needed it, older commits' are likely to."""
 
-    def proven(self, draft: SampleDraft, sandbox: Sandbox) -> SampleDraft:
+    def prove_draft(self, draft: SampleDraft, sandbox: Sandbox) -> SampleDraft:
         """Prove a draft with each recipe in turn, as an old commit may install in another way."""
         failed_setups = []
         missing_package = None

@@ -42,18 +42,18 @@ class Tried(NamedTuple):
 
 class Miner:
     def __init__(
-        self, engine: Engine, repository: Path, file: SampleFile, chosen: Mapping[str, Any]
+        self, engine: Engine, repository: Path, file: SampleFile, user_fields: Mapping[str, Any]
     ) -> None:
-        """`chosen` has the fields of a `Recipe` that the user has set."""
+        """`user_fields` has the fields of a `Recipe` that the user has set."""
         self._engine = engine
         self._repository = repository
         self._file = file
-        self._chosen = chosen
+        self._user_fields = user_fields
         sandbox = engine.settings.sandbox
         self.writer = _open_writer(engine)
         """The model that writes and reviews the prompts, if there is one."""
         model = engine.settings.model.name
-        self._options_hash = digest(chosen, sandbox.timeout, sandbox.memory, model)[:12]
+        self._options_hash = digest(user_fields, sandbox.timeout, sandbox.memory, model)[:12]
         self._preferred: Preferred = {}
         self._proof = DraftProof(engine, repository)
         self._proven_ids = set(file.mined)
@@ -79,11 +79,13 @@ class Miner:
                     return
 
     def _prove_proposal(self, newest: Sequence[Commit]) -> None:
-        if {"setup", "run"} <= self._chosen.keys():
+        if {"setup", "run"} <= self._user_fields.keys():
             return
         self.activity = "trying a proposal on the newest commit"
-        proof = ProposalProof(self._repository, self._file.path, self._chosen, self._engine.notify)
-        (self._preferred,) = self._engine.pool.map(proof.preferred, [newest])
+        proof = ProposalProof(
+            self._repository, self._file.path, self._user_fields, self._engine.notify
+        )
+        (self._preferred,) = self._engine.pool.map(proof.find_preferred, [newest])
 
     def _has_enough(self, ids: Collection[str]) -> bool:
         limit = self._engine.settings.samples.limit
@@ -118,17 +120,21 @@ class Miner:
 
     def _proven_draft(self, commit: Commit, sandbox: Sandbox) -> SampleDraft:
         draft = draft_of(
-            commit, self._repository, self._chosen, self._preferred, may_be_vague=bool(self.writer)
+            commit,
+            self._repository,
+            self._user_fields,
+            self._preferred,
+            may_be_vague=bool(self.writer),
         )
-        draft = self._proof.proven(draft, sandbox)
+        draft = self._proof.prove_draft(draft, sandbox)
         if not self.writer:
             return with_cases(draft)
         # Only a commit that is known to be a task is paid for.
         text = write_issue(draft.request, draft.change, self.writer)
         issue = Issue(text, unfair_tests(task(text, draft.change), draft.change, self.writer))
-        reviewed = draft_of(commit, self._repository, self._chosen, self._preferred, issue)
+        reviewed = draft_of(commit, self._repository, self._user_fields, self._preferred, issue)
         if issue.unfair:
-            return self._proof.proven(reviewed, sandbox)
+            return self._proof.prove_draft(reviewed, sandbox)
         return draft.with_fields(prompt=reviewed.sample["prompt"])
 
 

@@ -47,14 +47,14 @@ class ProposalProof:
     """Runs a few of the test files that recent commits changed, with each recipe in turn."""
 
     def __init__(
-        self, repository: Path, file: Path, given: Mapping[str, Any], notify: Notify
+        self, repository: Path, file: Path, user_fields: Mapping[str, Any], notify: Notify
     ) -> None:
         self._repository = repository
         self._file = file
-        self._given = given
+        self._user_fields = user_fields
         self._notify = notify
 
-    def preferred(self, commits: Sequence[Commit], sandbox: Sandbox) -> Preferred:
+    def find_preferred(self, commits: Sequence[Commit], sandbox: Sandbox) -> Preferred:
         """Return the place of the first recipe that works, for the project with most tests."""
         newest = commits[0]
         snapshot = take(self._repository, newest.hash)
@@ -63,7 +63,7 @@ class ProposalProof:
             return {}
         language = language_among(tests)
         project = Project(snapshot.entries, snapshot.read, newest.date)
-        recipes = recipes_for(language, project, tests, self._given)
+        recipes = recipes_for(language, project, tests, self._user_fields)
         if not recipes:
             raise Fault(f"there is no proposal for testing {language}: give --run and --tools")
         bare = Workspace(snapshot, origin=origin_of(self._repository))
@@ -154,7 +154,7 @@ def _try(
         return _Failure(without_colour(str(fault)))
     if trial.outcome.exceeded:
         return _Failure(f"the tests went past the {trial.outcome.exceeded} limit")
-    passed = trial.named("passed")
+    passed = trial.names_with("passed")
     failed = [result for result in trial.results or () if result.status == "failed"]
     # A few tests of most projects need what a sandbox lacks, such as the network.
     if len(passed) > len(failed) and not any(result.is_a_file for result in failed):

@@ -13,7 +13,7 @@ from ..core.scores import Record
 from ..core.snapshots import Snapshot
 from ..core.text import plural
 from ..core.verifier import FileChange
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 from ..runs.run import ConversationKey, Run, conversation_key
 from ..samples.loading import Dataset
 from .output import Exported, describe_gaps, describe_key, draw_suffix, require_new
@@ -141,7 +141,7 @@ def _changes_to(snapshot: Snapshot, files: Mapping[str, bytes | None]) -> dict[s
 
 def _write(path: Path, predictions: Sequence[Mapping[str, str]]) -> None:
     """SWE-bench goes by the file's suffix."""
-    with replacing(path) as file:
+    with write_atomically(path) as file:
         if path.suffix == ".json":
             json.dump(predictions, file, indent=2)
         else:

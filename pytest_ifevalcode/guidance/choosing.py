@@ -12,7 +12,7 @@ from ..core.guidance import Guidance
 from ..core.hashing import digest
 from ..core.objects import Objects
 from ..core.snapshots import Snapshot, TreeEntry
-from ..data.rows import read_text
+from ..data.text import read_text
 from ..repos.checkouts import take
 from .finding import Finder, is_document, is_prose, with_references
 from .work_tree import FileTree, amend_tree, work_tree

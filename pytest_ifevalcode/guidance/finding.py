@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.objects import Objects
 from ..core.snapshots import resolve_links
 from ..core.workspaces import MANIFEST
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .guides import imports_in
 from .readers import READERS
 from .settings_files import SettingsFile, is_settings_file

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import yaml
 
 from ..core.snapshots import Snapshot, resolve_links
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .readers import READERS
 from .settings_files import is_settings_file
 

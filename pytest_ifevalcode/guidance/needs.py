@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from ..core.snapshots import Snapshot
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .settings_files import SettingsFile, is_settings_file
 
 _SCRIPTS_FOR_NODE = (".js", ".mjs", ".cjs", ".ts")

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from ..core.guidance import Guidance
 from ..core.snapshots import Snapshot, resolve_links
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .guides import FRONT_MATTER, is_guide, with_imports
 from .recorded import estimate_tokens
 from .skills import is_skill

@@ -11,7 +11,7 @@ from ..core.guidance import Guidance
 from ..core.replies import Reach, Reply, Request
 from ..core.snapshots import Snapshot, resolve_links
 from ..core.steps import Step
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .guides import FRONT_MATTER, IMPORT, front_matter_field, top_guide
 from .skills import is_skill, names_of
 

@@ -3,7 +3,7 @@
 import math
 
 from ..core.snapshots import Snapshot
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .guides import is_guide
 from .skills import is_skill
 

@@ -5,7 +5,7 @@ import posixpath
 from ..core.guidance import Guidance
 from ..core.replies import Reply
 from ..core.snapshots import Snapshot
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from .guides import front_matter_field
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from ..core.replies import Reply
-from ..core.text import clip, printable
+from ..core.text import clip, escape_controls
 
 Header = tuple[str, str]
 
@@ -116,7 +116,7 @@ class Redactor:
 
     def error(self, text: str) -> str:
         """Return a server's text, made safe, short and printable."""
-        return clip(printable(self.without_secrets(text)), lines=4, width=500)
+        return clip(escape_controls(self.without_secrets(text)), lines=4, width=500)
 
 
 def _spellings(secrets: Iterable[str]) -> set[str]:

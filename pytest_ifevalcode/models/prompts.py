@@ -8,7 +8,7 @@ from ..config.settings import ModelSettings
 from ..core.checks import Case
 from ..core.errors import Fault, InputError
 from ..core.replies import Exchange, Request, without_header_values
-from ..data.rows import read_text
+from ..data.text import read_text
 from ..languages.reasoning import without_reasoning
 from ..samples.benchmark import Benchmark, prompt_of
 from .credentials import Redactor, is_credential

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ..core.text import fenced, printable
+from ..core.text import escape_controls, fence_code
 from ..runs.run import Run
 from ..stats.comparison import Pair
 from ..stats.gate import Decision
@@ -97,7 +97,9 @@ def _guidance_diff(diff: GuidanceDiff) -> Iterator[str]:
     for file in opened.files:
         yield _bullets([file.note])
         if file.lines:
-            yield fenced(printable("\n".join(file.first_lines(most_lines))), "diff").rstrip()
+            yield fence_code(
+                escape_controls("\n".join(file.first_lines(most_lines))), "diff"
+            ).rstrip()
     file_notes = [file.note for file in diff.files[_MOST_OPEN_FILES:]]
     if file_notes:
         yield _details("More files", _bullets(file_notes), _more(diff.left_out))

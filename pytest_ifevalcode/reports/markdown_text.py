@@ -7,7 +7,7 @@ removed them. It leaves code spans alone, so any word that is not plainly a word
 import re
 from collections.abc import Iterable, Sequence
 
-from ..core.text import clip, printable
+from ..core.text import clip, escape_controls
 
 # A word of letters, a number or a range of numbers, one of our own signs, or nothing.
 _PLAIN = re.compile(r"'?[^\W\d_]+(?:['-][^\W\d_]+)*'?|[+-]?\d[\d.,/]*(?:-[\d.]+)?%?|=|<|->|")
@@ -43,4 +43,4 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "--:
 
 
 def _line(text: str, width: int) -> str:
-    return clip(" ".join(printable(text).split()), 1, width)
+    return clip(" ".join(escape_controls(text).split()), 1, width)

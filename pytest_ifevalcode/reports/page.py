@@ -9,7 +9,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ..core.text import printable
+from ..core.text import escape_controls
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -86,7 +86,7 @@ class Page:
 
     def quote(self, text: str, style: Style = "plain") -> None:
         """Indent a text without wrapping, so that code can be copied and is never a heading."""
-        for line in printable(text).rstrip().split("\n"):
+        for line in escape_controls(text).rstrip().split("\n"):
             self._add(f"  {line}", style)
 
     def verbatim(self, line: str, style: Style = "plain") -> None:
@@ -120,7 +120,7 @@ class Page:
 
     def _add(self, line: str, style: Style = "plain") -> None:
         # Escape once more, as wrapping can bring a CI runner's command to a line's start.
-        line = printable(line).rstrip()
+        line = escape_controls(line).rstrip()
         if self._color and style != "plain":
             line = f"\x1b[{_CODES[style]}m{line}\x1b[0m"
         self._lines.append(line)
@@ -147,4 +147,4 @@ def _width_of(texts: Iterable[str]) -> int:
 
 
 def _one_line(text: str) -> str:
-    return printable(text).replace("\n", " ").replace("\t", " ")
+    return escape_controls(text).replace("\n", " ").replace("\t", " ")

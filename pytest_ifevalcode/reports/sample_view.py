@@ -6,7 +6,7 @@ from ..core.errors import InputError
 from ..core.names import unknown_name
 from ..core.replies import Exchange
 from ..core.scores import Record
-from ..core.text import printable
+from ..core.text import escape_controls
 from ..runs.run import Run
 from .evidence import Listing, listings
 from .notes import model_name
@@ -66,7 +66,9 @@ def _find_records(run: Run, name: str) -> list[Record]:
         if records:
             return records
     hints = by_node_id if "::" in name else by_language_and_id | by_id
-    raise InputError(printable(f"{run.path or 'This run'}: {unknown_name('sample', name, hints)}"))
+    raise InputError(
+        escape_controls(f"{run.path or 'This run'}: {unknown_name('sample', name, hints)}")
+    )
 
 
 def _add_overview(page: Page, transcript: Transcript) -> None:

@@ -13,7 +13,7 @@ import pathspec
 from ..core.contents import Link
 from ..core.text import common_start
 from ..core.verifier import FileChange
-from ..data.rows import decode_text
+from ..data.text import decode_text
 from ..languages.suffixes import file_for
 
 # difflib is quadratic. Past the first limit it skips common lines, and past the second it is not

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..core.checks import Reason, Verdict
 from ..core.errors import FatalFault, Fault
-from ..core.text import fenced
+from ..core.text import fence_code
 from ..languages import LANGUAGES
 
 NO_CODE = Verdict("failed", Reason.NO_CODE, "the reply holds no code in the task's language")
@@ -45,4 +45,4 @@ def blank_code(language: str) -> str:
 
 
 def blank_reply(language: str) -> str:
-    return fenced(blank_code(language), language)
+    return fence_code(blank_code(language), language)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.checks import Verdict
 from ..core.jobs import Job, Sandbox, Toolchain
-from ..core.text import fenced
+from ..core.text import fence_code
 from ..core.verifier import Context, Submission
 from ..languages.proof import driver, tool_fault
 from .edit import Edit
@@ -203,6 +203,6 @@ class VeriCodeInstruction(FilesVerifier):
         pyflakes = VeriCodeInstruction("logic_1", {})
 
         def judge(code: str) -> Verdict:
-            return pyflakes.verify(Submission(fenced(code, "python")), context)
+            return pyflakes.verify(Submission(fence_code(code, "python")), context)
 
         require_sound("Ruff", judge, right="x = 1\n", wrong="x = y\n")

@@ -8,7 +8,7 @@ from ..core.errors import FatalFault, InputError
 from ..core.replies import SavedReply
 from ..core.row import Row
 from ..data.rows import is_results_file, read_rows
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 from .lines import from_lines, to_lines
 from .run import Run
 
@@ -22,7 +22,7 @@ def write_run(path: Path, run: Run) -> Path:
             path = path.with_name(f"{path.name}.jsonl")
         while not _is_whole(run) and _worth_keeping(path):
             path = path.with_name(f"{path.stem}.incomplete.jsonl")
-        with replacing(path) as file:
+        with write_atomically(path) as file:
             file.writelines(json.dumps(line) + "\n" for line in to_lines(run))
     except OSError as error:
         raise FatalFault(f"cannot save the results in {path}: {error.strerror or error}") from None

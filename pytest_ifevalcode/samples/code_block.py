@@ -7,7 +7,7 @@ from ..config.settings import SampleSettings
 from ..core.checks import Case
 from ..core.replies import Reply
 from ..core.row import Row
-from ..core.text import fenced
+from ..core.text import fence_code
 from ..core.verifier import Submission
 from ..languages import LANGUAGES
 from .fields import SampleTurn, file_beside, language_in, names_at
@@ -67,7 +67,7 @@ def reference_in(case: Case, turn: int) -> Reply | None:
         return None
     if code.lstrip().startswith("```"):
         return Reply(code)
-    return Reply(fenced(code, case.language))
+    return Reply(fence_code(code, case.language))
 
 
 def _code_in(row: Row, field: str) -> str:

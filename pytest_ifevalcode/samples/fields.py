@@ -12,8 +12,8 @@ from ..core.names import language_named
 from ..core.replies import Reply, SavedReply
 from ..core.row import Row
 from ..core.verifier import Verifier
-from ..data.rows import read_text
 from ..data.storage import real_path
+from ..data.text import read_text
 from ..rules.switches import HIDDEN_SETTINGS
 
 MAX_NAMED_FILE_CHARACTERS = 2**20

@@ -19,7 +19,7 @@ from ..core.jobs import Additions, Job
 from ..core.snapshots import Snapshot, TreeEntry, differences
 from ..core.text import clip
 from ..core.workspaces import MANIFEST, Workspace
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 from .additions import fault_of, installing_job
 from .connection import Backend
 from .inside.files import folders_of
@@ -82,9 +82,9 @@ class Build:
         if len(changed) > _MOST_DIFFERENCES:
             return False
         # A setup can look for a file without opening it.
-        named = set(re.findall(r"[\w.+-]*\w", f"{setup} {self.failure}"))
+        mentioned_names = set(re.findall(r"[\w.+-]*\w", f"{setup} {self.failure}"))
         added_or_removed = self.snapshot.entries.keys() ^ entries.keys()
-        if any(posixpath.basename(path) in named for path in added_or_removed):
+        if any(posixpath.basename(path) in mentioned_names for path in added_or_removed):
             return False
         added = [path for path in changed if path not in self.snapshot.entries]
         return not added or not self._would_have_read(added)
@@ -200,7 +200,7 @@ class Builds:
             record = environment_home() / f"{name}.json"
             record.unlink(missing_ok=True)
             build = self._make(name, replace(workspace, snapshot=snapshot), submit)
-            with replacing(record) as file:
+            with write_atomically(record) as file:
                 json.dump(asdict(build), file)
             return build
 
@@ -251,10 +251,10 @@ class Builds:
             failure += f"\nBeside its registries' ports, it could connect only to {ports}; "
             failure += "see --ifevalcode-setup-port."
         if answer["masked"]:
-            files = access.masked(", ".join(answer["masked"][:5]))
+            files = access.mask_secrets(", ".join(answer["masked"][:5]))
             self._notify(f"the setup wrote a value of --ifevalcode-setup-env; masked it in {files}")
         if shares_downloads and not failure:
-            with replacing(latest) as file:
+            with write_atomically(latest) as file:
                 file.write(name)
         only_for = workspace.origin if answer["borrowed"] else ""
         return _with_trace(Build(name, snapshot, failure=failure, only_for=only_for), setup, answer)
@@ -300,7 +300,7 @@ def _failure(setup: str, answer: Json, access: SetupAccess) -> str:
     else:
         return ""
     for stream in answer["streams"][:2]:
-        text = access.masked(base64.b64decode(stream).decode(errors="replace"))
+        text = access.mask_secrets(base64.b64decode(stream).decode(errors="replace"))
         lines += [line[:400] for line in text.strip().splitlines()[-20:]]
     for name in access.withheld:
         option = f"--ifevalcode-setup-env={name}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..core.errors import FatalFault
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 
 FILE_LIST = ".installed"
 """The size and name of each file. It is written last, so it also marks a finished install."""
@@ -44,7 +44,7 @@ def write_file_list(folder: Path) -> None:
                 link = folder / ".link"
                 link.hardlink_to(theirs)
                 link.replace(ours)
-    with replacing(folder / FILE_LIST) as file_list:
+    with write_atomically(folder / FILE_LIST) as file_list:
         file_list.writelines(f"{entry}\n" for entry in entries)
 
 

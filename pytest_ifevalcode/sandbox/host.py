@@ -10,7 +10,7 @@ from typing import NoReturn
 from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
-from ..data.storage import replacing
+from ..data.storage import write_atomically
 from . import advice
 from .connection import Pipes, supervisor_command
 from .inside.limits import STORE
@@ -174,7 +174,7 @@ def _workspace_options(hosts: str) -> list[str]:
     # Java and ssh find the home folder here.
     passwd = environment_home() / "passwd"
     if not passwd.exists():
-        with replacing(passwd) as file:
+        with write_atomically(passwd) as file:
             file.write("nobody:x:65534:65534::/home:/bin/bash\n")
         passwd.chmod(0o644)
     options = ["--bind", str(environment_home()), STORE, "--dir", "/home", "--dir", "/etc"]

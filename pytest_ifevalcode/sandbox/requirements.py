@@ -102,7 +102,7 @@ def _for_node(content: bytes, setup: str, *, keeps_version: bool) -> dict[str, A
 
 def _runs_no_script(setup: str, manifest: dict[str, Any]) -> bool:
     words = set(re.findall(r"[\w:.-]+", setup))
-    named = words.intersection(manifest.get("scripts", ())) - {"ci", "install"}
-    if named or "run" in words:
+    script_names = words.intersection(manifest.get("scripts", ())) - {"ci", "install"}
+    if script_names or "run" in words:
         return False
     return "--ignore-scripts" in words or "skip-build" in words

@@ -52,7 +52,7 @@ class SetupAccess:
         self.environment |= {name: os.environ[name] for name in lent}
         self.secrets = _secrets_in([os.environ[name] for name in lent])
 
-    def masked(self, text: str) -> str:
+    def mask_secrets(self, text: str) -> str:
         for secret in self.secrets:
             text = text.replace(secret, "***")
         return text

@@ -6,7 +6,7 @@ import shlex
 from ..core.checks import Reason
 from ..core.errors import InputError
 from ..core.scores import Record
-from ..core.text import plural, printable
+from ..core.text import escape_controls, plural
 from ..runs.run import Run
 
 
@@ -48,7 +48,7 @@ def judged_otherwise(baseline: Run, run: Run) -> list[Record]:
 
 def _refusal(baseline: Run, cause: str) -> InputError:
     name = baseline.path or "The baseline"
-    return InputError(printable(f"{name} cannot be compared with this run: {cause}"))
+    return InputError(escape_controls(f"{name} cannot be compared with this run: {cause}"))
 
 
 def update_command(run: Run, graded_as: Run | None = None) -> str:

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from pytest_ifevalcode.config.settings import GateSettings
 from pytest_ifevalcode.core.scores import Score
-from pytest_ifevalcode.core.text import printable
+from pytest_ifevalcode.core.text import escape_controls
 from pytest_ifevalcode.reports.markdown import markdown
 from pytest_ifevalcode.reports.markdown_text import code, prose, table
 from pytest_ifevalcode.stats.gate import decide
@@ -94,5 +94,5 @@ def test_any_text_comes_out_of_a_table_as_it_went_in(text):
         cells = [t for t in PARSER.parse(table(["a", "b"], [[write(text), "z"]])) if t.children]
         assert cells[-1].content == "z"
         tokens = [token for cell in cells[2:-1] for token in cell.children]
-        assert "".join(token.content for token in tokens).split() == printable(text).split()
+        assert "".join(token.content for token in tokens).split() == escape_controls(text).split()
         assert not any(t.type != "code_inline" and LIVE.search(t.content) for t in tokens)

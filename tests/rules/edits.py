@@ -3,7 +3,7 @@
 from pytest_ifevalcode.core.checks import Case, Origin
 from pytest_ifevalcode.core.row import make_row
 from pytest_ifevalcode.core.snapshots import Snapshot
-from pytest_ifevalcode.core.text import fenced
+from pytest_ifevalcode.core.text import fence_code
 from pytest_ifevalcode.core.verifier import Context, FileChange, Submission
 from pytest_ifevalcode.core.workspaces import Environment, Workspace
 from pytest_ifevalcode.engine.judge import verdict_on
@@ -40,7 +40,7 @@ def judge_rule(rule, parameters, language, reply, code, sandbox, entry_points=()
 
 def on_block(sandbox, rule, code, language="python"):
     return verdict_on(
-        verifier(rule, language), Submission(fenced(code, language)), Context(sandbox)
+        verifier(rule, language), Submission(fence_code(code, language)), Context(sandbox)
     )
 
 

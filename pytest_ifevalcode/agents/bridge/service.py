@@ -11,7 +11,7 @@ from ...core.errors import FatalFault, Fault
 from ...core.replies import Reply
 from ...core.service import Response
 from ...core.steps import Step
-from ...core.text import clip, printable
+from ...core.text import clip, escape_controls
 from ...models.direct import PATHS
 from .calls import AgentCall, Answered, Overflow, TurnedDown
 from .connection import ModelConnection
@@ -111,7 +111,7 @@ class Bridge:
                 dialect, route, body, query=query, headers=headers or {}, system=self._system
             )
         except (ValueError, RecursionError) as error:
-            self._unreadable = clip(printable(str(error)), lines=2, width=300)
+            self._unreadable = clip(escape_controls(str(error)), lines=2, width=300)
             return Response(400, error_body("invalid_request_error", self._unreadable))
         return self._serve(call)
 

@@ -8,7 +8,7 @@ from ...core.checks import STATEMENT, Case, Check
 from ...core.replies import Prompt, Reply, SavedReply
 from ...core.row import Row
 from ...core.scores import Record, Score
-from ...core.text import clip, fenced
+from ...core.text import clip, fence_code
 from ...data.sources import bundled_rows, downloaded_rows
 from ...samples.benchmark import Benchmark
 from ...samples.odd_rows import row_by_row
@@ -65,7 +65,7 @@ class CodeFlow(Benchmark):
 
     def reference(self, case: Case, turn: int) -> str | None:
         codes = case.data["reference"]
-        return fenced(codes[turn - 1], "python") if codes else None
+        return fence_code(codes[turn - 1], "python") if codes else None
 
     def saved_replies(self, row: Row, settings: SampleSettings) -> Iterator[SavedReply]:
         if row.get("subproblems") is None:
@@ -92,7 +92,7 @@ class CodeFlow(Benchmark):
 def _reply(generated: str) -> Reply:
     """Put a fence around bare code, which is what the authors usually save."""
     if generated.strip() and try_parse(generated):
-        return Reply(fenced(generated, "python"))
+        return Reply(fence_code(generated, "python"))
     return Reply(generated)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.text import fenced
+from ...core.text import fence_code
 from .judging import codes_of
 from .parsing import written_call
 from .problems import Problem, Subproblem
@@ -27,7 +27,7 @@ def briefs(problem: Problem, *, examples: bool) -> list[dict[str, str]]:
 def multi_turn(data: Mapping[str, Any], replies: Sequence[str]) -> str:
     sections = ["You are solving a problem in Python, one function at a time.", _problem(data)]
     names = [brief["name"] for brief in data["briefs"]]
-    earlier = "\n".join(fenced(code, "python") for code in codes_of(replies, names) if code)
+    earlier = "\n".join(fence_code(code, "python") for code in codes_of(replies, names) if code)
     if earlier:
         sections.append(
             f"## Your code so far\n\nIt is already loaded; do not repeat it.\n\n{earlier}"
@@ -74,7 +74,7 @@ def _example(part: Subproblem) -> str:
             call = written_call(part.name, test.input)
             if part.style == "printed":
                 call = f"print({call})"
-            return "For example:\n\n" + fenced(f">>> {call}\n{test.output}", "pycon")
+            return "For example:\n\n" + fence_code(f">>> {call}\n{test.output}", "pycon")
     return ""
 
 

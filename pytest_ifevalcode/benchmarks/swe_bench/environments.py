@@ -17,7 +17,7 @@ from ...core.errors import InputError
 from ...core.judge import architecture
 from ...core.snapshots import Snapshot
 from ...core.workspaces import Environment
-from ...data.rows import decode_text
+from ...data.text import decode_text
 from ...repos.recipes import proposals
 from ...repos.recipes.base import Project, script_of
 from ...sandbox.image_ids import id_of_image

@@ -10,7 +10,7 @@ from ...config.settings import Settings
 from ...core.checks import Case
 from ...core.errors import InputError
 from ...core.snapshots import Snapshot, differences
-from ...core.text import clip, plural, printable
+from ...core.text import clip, escape_controls, plural
 from ...repos.testing import RepositoryTests
 from ...samples.benchmark import Benchmark, prompt_of, reference_of
 from ...samples.loading import Dataset
@@ -144,10 +144,10 @@ def _configuration(case: Case, turns: int, settings: Settings) -> str:
     if turns > 1:  # with `min_reward`, the task gets 1 only if every step does
         top["multi_step_reward_strategy"] = "final"
     metadata = {
-        "sample": printable(case.id),
-        "language": printable(case.language),
-        "tags": [printable(tag) for tag in case.tags],
-        "unchecked_rules": [printable(rule) for rule in _rules_of(case)],
+        "sample": escape_controls(case.id),
+        "language": escape_controls(case.language),
+        "tags": [escape_controls(tag) for tag in case.tags],
+        "unchecked_rules": [escape_controls(rule) for rule in _rules_of(case)],
     }
     container = {"workdir": environment.folder, "build_timeout_sec": _BUILD_SECONDS}
     tables = [

@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ...core.text import plural, printable
+from ...core.text import escape_controls, plural
 from ...runs.run import Run
 from ...stats.comparison import Comparison, compare
 from ...stats.gate import Decision
@@ -122,7 +122,7 @@ def _template() -> jinja2.Template:
 
 
 def _printable_if_text(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
+    return escape_controls(value) if type(value) is str else value
 
 
 def _concatenate_assets(names: Sequence[str]) -> Markup:

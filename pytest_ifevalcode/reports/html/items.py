@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...core.scores import Record
-from ...core.text import plural, printable
+from ...core.text import escape_controls, plural
 from ...runs.run import ConversationKey, Run, conversation_key
 from ...stats.comparison import group_by_check
 from ...stats.metrics import Metric
@@ -92,11 +92,11 @@ class Items:
             number = self._conversation_numbers[run, conversation_key(record)]
             cells[run] = {"conversation": number, "position": position, **_outcome(record)}
         row = {
-            "item": printable(record.item),
-            "language": printable(record.language),
+            "item": escape_controls(record.item),
+            "language": escape_controls(record.language),
             "check": record.check,
-            "rule": printable(record.rule or ""),
-            "types": [printable(name) for name in instruction_types(record)],
+            "rule": escape_controls(record.rule or ""),
+            "types": [escape_controls(name) for name in instruction_types(record)],
             "move": self._moves.get(key),
             "was": _in_all_draws((self._baseline or {}).get(record.key, [])),
             "cells": cells,
@@ -112,7 +112,7 @@ class Items:
                     by_sample[record.sample].append((number, record))
         for chart in charts:
             for member in chart.members:
-                yield printable(chart.bar(member)), _bar(chart, member, by_sample)
+                yield escape_controls(chart.bar(member)), _bar(chart, member, by_sample)
 
 
 def _bar(
@@ -176,5 +176,5 @@ def _outcome(record: Record) -> dict[str, str]:
         outcome["grader"] = verdict.grader
     if not verdict.passed:
         why = cause(verdict).removeprefix(verdict.reason).removeprefix(": ")
-        outcome |= {"reason": printable(reason(verdict)), "why": why[:200]}
+        outcome |= {"reason": escape_controls(reason(verdict)), "why": why[:200]}
     return outcome

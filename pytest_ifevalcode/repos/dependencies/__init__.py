@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from ...core.jobs import Additions
 from ...core.snapshots import Snapshot
-from ...data.rows import decode_text
+from ...data.text import decode_text
 from . import node, python
 from .python import REQUIREMENTS_FILE
 

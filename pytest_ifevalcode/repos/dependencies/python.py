@@ -137,9 +137,9 @@ def _in_pyproject(text: str) -> Iterator[tuple[str, str]]:
         "dependency-groups",
         "tool.pdm.dev-dependencies",
     ):
-        for group, listed in _table(document, table).items():
+        for group, requirements in _table(document, table).items():
             if group not in ("doc", "docs"):
-                lines += listed
+                lines += requirements
     poetry = _table(document, "tool.poetry")
     lines += _from_table(poetry.get("dev-dependencies", {}))
     for section in (poetry, *poetry.get("group", {}).values()):

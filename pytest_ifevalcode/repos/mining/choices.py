@@ -42,33 +42,33 @@ def key_of(recipes: Sequence[Recipe]) -> tuple[str, str]:
 
 
 def recipes_for(
-    language: str, project: Project, tests: Sequence[str], given: Mapping[str, Any]
+    language: str, project: Project, tests: Sequence[str], user_fields: Mapping[str, Any]
 ) -> list[Recipe]:
-    """Return the alternatives in order of preference. `given` has fields of a `Recipe`."""
+    """Return the alternatives in order of preference. `user_fields` has fields of a `Recipe`."""
     proposed = []
     try:
         for recipe in proposals(project, tests):
             if family_of(recipe.language) == family_of(language):
                 proposed.append(recipe)
     except InputError:  # a manifest cannot be read
-        if "run" not in given:
+        if "run" not in user_fields:
             raise
     recipes = []
     for recipe in proposed or [Recipe()]:
-        chosen = replace(_with_choices(recipe, given), language=language)
-        if chosen.run and chosen not in recipes:
-            recipes.append(chosen)
+        adjusted_recipe = replace(_with_choices(recipe, user_fields), language=language)
+        if adjusted_recipe.run and adjusted_recipe not in recipes:
+            recipes.append(adjusted_recipe)
     return recipes
 
 
-def _with_choices(proposed: Recipe, given: Mapping[str, Any]) -> Recipe:
+def _with_choices(proposed: Recipe, user_fields: Mapping[str, Any]) -> Recipe:
     """Tools add to the proposal's, and take the place of those of the same name."""
     tools = {}
-    for spec in (*proposed.tools, *given.get("tools", ())):
+    for spec in (*proposed.tools, *user_fields.get("tools", ())):
         name = re.split(r"[=<>~! ]|(?<=\w)@", spec)[0]
         tools[name] = spec
-    fields = {**given, "tools": list(tools.values())}
-    if "run" in given:
+    fields = {**user_fields, "tools": list(tools.values())}
+    if "run" in user_fields:
         fields.setdefault("report", "")
         fields["folder"] = ""
     return replace(proposed, **fields)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from ...core.contents import Executable
 from ...core.snapshots import Snapshot
-from ...core.text import fenced
+from ...core.text import fence_code
 from ...core.verifier import FileChange
 from ..checkouts import take
 from ..edits.rendering import as_diff
@@ -130,7 +130,7 @@ def plainly_unfit(commit: Commit) -> DropReason | None:
 def draft_of(
     commit: Commit,
     repository: Path,
-    given: Mapping[str, Any],
+    user_fields: Mapping[str, Any],
     preferred: Preferred | None = None,
     issue: Issue | None = None,
     *,
@@ -138,7 +138,7 @@ def draft_of(
 ) -> SampleDraft:
     """Return a commit's sample, which is yet to be proven, or raise `Dropped`.
 
-    `given` has the fields of a `Recipe` that the user has chosen.
+    `user_fields` has the fields of a `Recipe` that the user has chosen.
     """
     before = take(repository, commit.parent)
     after = take(repository, commit.hash)
@@ -159,7 +159,7 @@ def draft_of(
         raise Dropped(DropReason.UNFAIR, "\n".join(left_out))
 
     project = Project(before.entries, before.read, commit.date)
-    recipes, test_files = _recipes_and_tests(project, test_files, list(parts.sources), given)
+    recipes, test_files = _recipes_and_tests(project, test_files, list(parts.sources), user_fields)
     recipes = [replace(recipe, run=script_of(putting_back, recipe.run)) for recipe in recipes]
     place = (preferred or {}).get(key_of(recipes), 0)
     recipe = recipes.pop(min(place, len(recipes) - 1))
@@ -167,21 +167,21 @@ def draft_of(
     if not change.tests or (takes_files and not any(map(recipe.can_run, test_files))):
         raise Dropped(DropReason.ONLY_DATA)
 
-    shown = [path for path in parts.edited_paths if path in before.entries]
+    shown_paths = [path for path in parts.edited_paths if path in before.entries]
     sample = {
         "id": commit.id,
         "commit": commit.parent,
         "language": recipe.language,
         "prompt": task(issue.text if issue else request, change),
         **_fields_of(recipe, test_files),
-        "show": shown or _neighbour(parts.sources, before),
+        "show": shown_paths or _neighbour(parts.sources, before),
         "hidden": f"{folder_of(commit.id)}/hidden",
         "reference": f"{folder_of(commit.id)}/reference.patch",
     }
     files = {"reference.patch": parts.patch.encode()}
     for path, file in change.tests.items():
         files[f"hidden/{path}"] = _hidden_file(after, path, file)
-    fallbacks = [_fields_of(other, test_files) for other in recipes]
+    fallbacks = [_fields_of(fallback, test_files) for fallback in recipes]
     return SampleDraft(sample, files, fallbacks, request, change, left_out)
 
 
@@ -229,7 +229,10 @@ def _made_fair(
 
 
 def _recipes_and_tests(
-    project: Project, test_files: Sequence[str], sources: Sequence[str], given: Mapping[str, Any]
+    project: Project,
+    test_files: Sequence[str],
+    sources: Sequence[str],
+    user_fields: Mapping[str, Any],
 ) -> tuple[list[Recipe], list[str]]:
     """Return the recipes for the first of a commit's languages that has any, and its tests.
 
@@ -241,10 +244,12 @@ def _recipes_and_tests(
         languages.append("python")
     for language in dict.fromkeys(languages):
         family = family_of(language)
-        own = [path for path in test_files if family_of(language_of(path) or language) == family]
-        recipes = recipes_for(language, project, own or sources, given)
+        language_tests = [
+            path for path in test_files if family_of(language_of(path) or language) == family
+        ]
+        recipes = recipes_for(language, project, language_tests or sources, user_fields)
         if recipes:
-            return recipes, list(test_files) if "run" in given else own
+            return recipes, list(test_files) if "run" in user_fields else language_tests
     detail = f"there is no proposal for {languages[0]}: give --run and --tools"
     raise Dropped(DropReason.NO_RECIPE, detail)
 
@@ -257,7 +262,7 @@ def with_cases(draft: SampleDraft) -> SampleDraft:
         detail = f"it alters {len(altered)} lines of what old tests or snapshots expect"
         raise Dropped(DropReason.UNFAIR, f"{detail}; with --model, a model writes the prompt")
     if altered:
-        diff = fenced("\n".join(altered), "diff").rstrip()
+        diff = fence_code("\n".join(altered), "diff").rstrip()
         parts.append(f"What the present tests expect changes like this:\n{diff}")
     prompt = task("\n\n".join(filter(None, parts)), draft.change)
     return draft.with_fields(prompt=prompt)
@@ -291,9 +296,9 @@ def _tests_of(
         text = text_of(after.read(path))
         if declared_tests(path, text) or reads_like_test(path, text):
             declaring.append(path)
-    seen = Observation(holders=declaring)
-    roles_before = Roles(before, changes, reference=sources, observation=seen)
-    roles_after = Roles(after, changes, reference=sources, observation=seen)
+    observation = Observation(holders=declaring)
+    roles_before = Roles(before, changes, reference=sources, observation=observation)
+    roles_after = Roles(after, changes, reference=sources, observation=observation)
     tests = []
     for path in possible:
         roles = roles_after if path in after.entries else roles_before

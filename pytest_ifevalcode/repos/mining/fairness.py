@@ -61,13 +61,13 @@ def _needing_private_names(change: TaskChange) -> Unfair:
 def without_unfair(
     tests: Mapping[str, FileChange], unfair: Collection[tuple[str, str]]
 ) -> dict[str, FileChange]:
-    kept = {}
+    fair_files = {}
     for path, file in tests.items():
         titles = [title for unfair_path, title in unfair if unfair_path == path]
         if not titles:
-            kept[path] = file
+            fair_files[path] = file
         elif "" not in titles:
             text = runnable_without(path, text_of(file.after), titles)
             if declared_tests(path, text):
-                kept[path] = FileChange(file.before, text.encode())
-    return kept
+                fair_files[path] = FileChange(file.before, text.encode())
+    return fair_files

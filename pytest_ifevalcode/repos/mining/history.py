@@ -78,8 +78,8 @@ class Commit:
 
     def others(self, tests: Collection[str]) -> list[str]:
         """Return what the task has to change."""
-        others = [path for path in self.paths if path not in tests]
-        return [path for path in others if not _BESIDE_THE_TASK.fullmatch(path)]
+        non_test_paths = [path for path in self.paths if path not in tests]
+        return [path for path in non_test_paths if not _BESIDE_THE_TASK.fullmatch(path)]
 
     def sources(self, tests: Collection[str]) -> list[str]:
         return [path for path in self.others(tests) if not MANIFEST.fullmatch(path)]
@@ -105,10 +105,12 @@ def language_of(path: str) -> str | None:
 
 def runnable_tests(tests: Sequence[str]) -> list[str]:
     """The test files that a runner can be given, without their data and their helpers."""
-    own = [path for path in tests if not (_SUPPORT.fullmatch(path) or _TYPE_TESTS.fullmatch(path))]
-    code = [path for path in own if language_of(path)]
-    named = [path for path in own if TEST_FILE.fullmatch(path)]
-    return [path for path in code if path in named] or code or named
+    candidates = [
+        path for path in tests if not (_SUPPORT.fullmatch(path) or _TYPE_TESTS.fullmatch(path))
+    ]
+    code = [path for path in candidates if language_of(path)]
+    named_like_tests = [path for path in candidates if TEST_FILE.fullmatch(path)]
+    return [path for path in code if path in named_like_tests] or code or named_like_tests
 
 
 def hashes_in(folder: Path) -> list[str]:
@@ -117,8 +119,8 @@ def hashes_in(folder: Path) -> list[str]:
         hint = "clone it first" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: it must be a folder of a git repository: {hint}")
     git(folder, "rev-parse", "--git-dir")  # its complaint is about the repository
-    listed = git(folder, "rev-list", "--no-merges", "--ignore-missing", "HEAD", "--", ".")
-    return listed.decode().split()
+    output = git(folder, "rev-list", "--no-merges", "--ignore-missing", "HEAD", "--", ".")
+    return output.decode().split()
 
 
 def is_shallow(folder: Path) -> bool:

@@ -145,12 +145,12 @@ class TaskChange:
         code = without_strings(self._new_tests)
         added = "\n".join(added_lines(without_strings(self._old_tests), code))
         members = names_by(scanning.MEMBER, added) & set(re.findall(r"[.:](\w+)", added))
-        own = {*definitions_in(self._new_tests)}
-        own |= names_by(scanning.VALUE, code) | names_by(scanning.LOCAL, code)
-        called = names_by(scanning.CALL, added) - (own - members)
+        local_names = {*definitions_in(self._new_tests)}
+        local_names |= names_by(scanning.VALUE, code) | names_by(scanning.LOCAL, code)
+        called = names_by(scanning.CALL, added) - (local_names - members)
         used = names_by(scanning.FIELD, added) | names_by(scanning.MEMBER, added)
         used |= {name for _, name in scanning.imports_in(self._new_tests)}
-        used = (used - own) | members | called
+        used = (used - local_names) | members | called
 
         for path, change in self.sources.items():
             if not is_code(path):
@@ -162,7 +162,9 @@ class TaskChange:
             values = names_by(scanning.VALUE, source) | names_by(scanning.FIELD, source)
             for name, signatures in new.items():
                 values |= _words(" ".join(signatures)) & names_by(scanning.FIELD, added)
-                changed = [listed for listed in signatures if listed not in old.get(name, ())]
+                changed = [
+                    signature for signature in signatures if signature not in old.get(name, ())
+                ]
                 if name in called and _takes_more(changed, old.get(name, [])):
                     yield Need("signature", name, path, name + changed[-1], is_certain=False)
             values -= names_by(scanning.LOCAL, source) - members
@@ -190,8 +192,10 @@ class TaskChange:
             expected.update(line.strip() for line in lines if len(line.split()) > 2)
         for path, change in self.sources.items():
             find = _texts_in_code if is_code(path) else _texts_in_template
-            for key, shown in find(change, sorted(expected)):
-                yield Need("text", key, path, shown, is_certain=key not in self._old_repository)
+            for key, display_text in find(change, sorted(expected)):
+                yield Need(
+                    "text", key, path, display_text, is_certain=key not in self._old_repository
+                )
 
 
 def _texts_in_code(change: FileChange, expected: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -240,7 +244,7 @@ def _takes_more(changed: Sequence[str], old: Sequence[str]) -> bool:
         return False
     if not old or "()" in old:
         return True
-    return _count_commas(changed[-1]) > min(_count_commas(listed) for listed in old)
+    return _count_commas(changed[-1]) > min(_count_commas(signature) for signature in old)
 
 
 def _count_commas(parameters: str) -> int:

@@ -107,14 +107,14 @@ def _fail_again(tests: RepositoryTests, context: Context) -> set[str]:
     try:
         verdict, trial = tests.with_no_edit(context.sandbox)
     except UnfitSample as fault:
-        # It passed only by the reference's own copies of tests, which the prompt knows nothing of.
+        # The reference passed only by its own copies of tests, which the prompt does not mention.
         raise Dropped(DropReason.FAILS_AFTER, str(fault)) from None
     if verdict.status != "failed":
         raise Dropped(DropReason.VARIES, verdict.detail)
     titles: set[str] = set()
     for result in trial.results or ():
         titles.update(endings(result.name))
-    failed = "\n".join(trial.named("failed"))
+    failed = "\n".join(trial.names_with("failed"))
     return {title for title in titles if not mentions(failed, title)}
 
 

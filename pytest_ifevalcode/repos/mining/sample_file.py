@@ -15,8 +15,9 @@ import yaml
 
 from ...core.contents import Executable
 from ...core.errors import InputError
-from ...data.rows import read_rows, read_text
+from ...data.rows import read_rows
 from ...data.storage import require_writable
+from ...data.text import read_text
 from .drafts import SampleDraft, folder_of
 from .history import MINED, Commit
 
@@ -112,8 +113,8 @@ def _as_next_entry(text: str, entry: str) -> str:
         return f"---\n{entry}"
     last = documents[-1] if documents else None
     if isinstance(last, yaml.MappingNode) and last.value and not last.flow_style:
-        key, listed = last.value[-1]
-        last = listed if key.value == "samples" else last
+        key, last_value = last.value[-1]
+        last = last_value if key.value == "samples" else last
     if isinstance(last, yaml.SequenceNode) and not last.flow_style:
         indent = " " * last.start_mark.column
         return re.sub(r"(?m)^(?=.)", indent, entry)

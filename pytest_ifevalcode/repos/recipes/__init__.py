@@ -39,9 +39,9 @@ def proposals(repository: Project, tests: Sequence[str] = ()) -> Iterator[Recipe
         folders = folders_to_try(repository, ecosystem.SIGNS, tests)
         if not folders:
             continue
-        likeliest, *others = [repository.inside(folder) for folder in folders]
+        likeliest, *less_likely_projects = [repository.inside(folder) for folder in folders]
         yield from _recipes_of(likeliest, ecosystem)
-        for project in others:
+        for project in less_likely_projects:
             with contextlib.suppress(InputError):  # its manifest may be a template
                 yield next(_recipes_of(project, ecosystem))
 

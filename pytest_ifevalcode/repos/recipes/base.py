@@ -164,7 +164,7 @@ class Project:
         years, quarter = divmod((self.date.month + 2) // 3, 4)
         return datetime.date(self.date.year + years, quarter * 3 + 1, 1)
 
-    def matching(self, pattern: str) -> list[str]:
+    def paths_matching(self, pattern: str) -> list[str]:
         return sorted(path for path in self.paths if re.fullmatch(pattern, path))
 
     def text(self, *paths: str) -> str:

@@ -24,7 +24,7 @@ def folders_to_try(repository: Project, signs: str, tests: Sequence[str]) -> lis
     """
     manifests = [path for path in repository.paths if MANIFEST.fullmatch(path)]
     folders = _outermost_folders(manifests, signs)
-    root = [""] if repository.matching(signs) else []
+    root = [""] if repository.paths_matching(signs) else []
     if not folders:
         return root
     all_folders = _outermost_folders(manifests, ".*")
@@ -57,8 +57,8 @@ def _holder_of(path: str, folders: Collection[str]) -> str:
 
 def _is_a_member(repository: Project, folder: str, signs: str) -> bool:
     """A workspace's root names the folder of its members, and keeps the lock file for them."""
-    if repository.inside(folder).matching(_LOCK_FILE):
+    if repository.inside(folder).paths_matching(_LOCK_FILE):
         return False
-    manifests = repository.text(*repository.matching(signs), "pnpm-workspace.yaml")
+    manifests = repository.text(*repository.paths_matching(signs), "pnpm-workspace.yaml")
     top = re.escape(folder.partition("/")[0])
     return bool(re.search(rf"""(?<![\w-]){top}(?![\w-])|["']\*\*?["']""", manifests))

@@ -24,7 +24,7 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     if tags:
         words.append(f"-tags={tags[1]}")
     run = " ".join([*words, TESTS])
-    folders = [posixpath.dirname(path) for path in project.matching(_MODULE)]
+    folders = [posixpath.dirname(path) for path in project.paths_matching(_MODULE)]
     suites = [ProposedSuite(run, folder, "./...", takes_folders=True) for folder in folders]
     downloads = [_download(project, folder) for folder in folders]
     setup = script_of(*downloads, in_a_copy(project), _COMPILE_IMPORTS)

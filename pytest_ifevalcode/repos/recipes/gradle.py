@@ -13,8 +13,8 @@ _OPTIONS = '--no-daemon --gradle-user-home "$HOME/.gradle"'
 
 
 def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
-    jdk = jdk_for(project, workflow, project.text(*project.matching(SIGNS)))
-    language = "kotlin" if project.matching(r".*\.kt") else "java"
+    jdk = jdk_for(project, workflow, project.text(*project.paths_matching(SIGNS)))
+    language = "kotlin" if project.paths_matching(r".*\.kt") else "java"
     if "gradlew" in project.paths:
         yield _recipe(language, [jdk], f"bash gradlew {_OPTIONS}")
     yield _recipe(language, [jdk, "gradle"], f"gradle {_OPTIONS}")

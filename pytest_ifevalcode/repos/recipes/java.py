@@ -13,9 +13,9 @@ _VERSION_IN_A_SCRIPT = (
 
 def jdk_for(project: Project, workflow: Workflow, build_script: str) -> str:
     """Return the oldest JDK that both today's build tools and the project can use."""
-    written = re.findall(_VERSION_IN_A_SCRIPT, build_script)
-    written += re.findall(r"^\d+", project.text(".java-version"))
-    needed = [int(version) for version in written]
+    version_texts = re.findall(_VERSION_IN_A_SCRIPT, build_script)
+    version_texts += re.findall(r"^\d+", project.text(".java-version"))
+    needed = [int(version) for version in version_texts]
     tested = [int(version.partition(".")[0]) for version in workflow.versions("java")]
     least = max([*needed, min(tested, default=0)])
     release = next((release for release in _LONG_TERM_RELEASES if release >= least), least)

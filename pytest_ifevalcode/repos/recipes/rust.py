@@ -20,17 +20,18 @@ _NEXTEST = (
 
 def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     commands = workflow.commands
+    # Matches the flag in `cargo test --all-features` or `cargo test --features a,b`.
     features = re.findall(r"cargo .*test.*( --all-features| --features[= ][\w,-]+)", commands)
-    for chosen in (*features[:1], ""):
-        setup = _setup(project, chosen)
+    for feature_flag in (*features[:1], ""):
+        setup = _setup(project, feature_flag)
         if "nextest" in commands or ".config/nextest.toml" in project.paths:
-            yield Recipe("rust", _TOOLS, setup, f"{_NEXTEST} {_OPTIONS}{chosen}", _REPORT)
-        yield Recipe("rust", _TOOLS, setup, f"cargo test {_OPTIONS}{chosen}")
+            yield Recipe("rust", _TOOLS, setup, f"{_NEXTEST} {_OPTIONS}{feature_flag}", _REPORT)
+        yield Recipe("rust", _TOOLS, setup, f"cargo test {_OPTIONS}{feature_flag}")
 
 
 def _setup(project: Project, features: str) -> str:
     """Compile the dependencies once for all jobs. Nothing of the project's own is kept."""
-    if "dependencies" not in project.text(*project.matching(r"(.*/)?Cargo\.toml")):
+    if "dependencies" not in project.text(*project.paths_matching(r"(.*/)?Cargo\.toml")):
         return "cargo fetch"
     return script_of(
         "cargo fetch",

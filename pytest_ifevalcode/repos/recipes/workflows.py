@@ -92,7 +92,7 @@ def workflow_of(project: Project, test_command: str) -> Workflow:
 
 def _jobs(project: Project) -> Iterator[dict[str, Any]]:
     """Yield the jobs in the form that GitHub has, with their workflow's variables."""
-    paths = project.matching(r"\.github/workflows/[^/]+\.ya?ml")
+    paths = project.paths_matching(r"\.github/workflows/[^/]+\.ya?ml")
     for path in sorted(paths, key=lambda path: not re.search(r"/(tests?|ci|main)\.", path)):
         workflow = project.table_if_valid(path)
         for name in table_in(workflow, "jobs"):
@@ -139,8 +139,8 @@ def _settings(job: Mapping[str, Any]) -> list[tuple[str, str]]:
     tables += [table_in(step, "with") for step in _steps(job)]
     settings = []
     for table in tables:
-        for name, given in table.items():
-            settings += [(name, value) for value in strings_in(given)]
+        for name, raw_value in table.items():
+            settings += [(name, value) for value in strings_in(raw_value)]
     return settings
 
 
@@ -151,6 +151,7 @@ def _services_of(job: Mapping[str, Any]) -> list[str]:
     images = strings_in(declared)
     images += [str(service.get("image") or service.get("name")) for service in _tables(declared)]
     images += [str(step.get("uses")) for step in _steps(job)]
+    # Matches a command that starts or installs something, which may be a server.
     images += re.findall(r"(?:docker run|systemctl start|apt(?:-get)? install) .*", _commands(job))
     return _services_in(images)
 
@@ -165,7 +166,7 @@ def _services_in(images: Sequence[str]) -> list[str]:
 
 def _containers(project: Project) -> list[dict[str, Any]]:
     containers = []
-    for path in project.matching(_COMPOSE_FILES):
+    for path in project.paths_matching(_COMPOSE_FILES):
         containers += _tables(list(project.table_if_valid(path, "services").values()))
     return containers
 
@@ -184,7 +185,7 @@ def _addresses_given_to(container: Mapping[str, Any], services: Sequence[str]) -
 
 
 def _for_sandbox(variables: Mapping[str, object], services: Sequence[str]) -> dict[str, str]:
-    kept = {}
+    usable_variables = {}
     for name, value in variables.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or _NOT_FOR_TESTS.fullmatch(name):
             continue
@@ -192,10 +193,10 @@ def _for_sandbox(variables: Mapping[str, object], services: Sequence[str]) -> di
             continue
         address = _our_address(name, str(value), services)
         if address:
-            kept[name] = address
+            usable_variables[name] = address
         elif isinstance(value, str) and "$" not in value:  # only the CI can fill in the others
-            kept[name] = shlex.quote(value)
-    return kept
+            usable_variables[name] = shlex.quote(value)
+    return usable_variables
 
 
 def _says_more_than_ours(url: str, services: Sequence[str]) -> bool:

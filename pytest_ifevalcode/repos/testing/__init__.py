@@ -147,7 +147,7 @@ class RepositoryTests(Verifier):
         with contextlib.suppress(msgspec.ValidationError):  # absent or damaged
             return msgspec.convert(store.get(key), dict[str, list[str]])["failed"]
         _, trial = self.with_no_edit(sandbox)
-        failed = [stable_name(name) for name in trial.named("failed")]
+        failed = [stable_name(name) for name in trial.names_with("failed")]
         store.put(key, {"failed": failed})
         return failed
 

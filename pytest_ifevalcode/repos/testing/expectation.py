@@ -74,7 +74,7 @@ class Expectation:
         if missing:
             lines = [f"{plural(len(missing), 'test')} did not pass:", *missing]
             return _failed_verdict(Reason.EARLY_EXIT, clip("\n".join(lines), _MOST_TESTS_NAMED + 1))
-        if not trial.named("passed"):
+        if not trial.names_with("passed"):
             return _failed_verdict(Reason.EARLY_EXIT, f"no test passed, and {ending}")
         if code and self.exits_with_0:
             return _failed_verdict(Reason.RUNTIME_ERROR, f"no test failed, but {ending}")

@@ -145,7 +145,7 @@ class Learner:
         results = [result for result in trial.results if not result.is_a_file]
         if not _all_loaded(trial) and self._hidden.digest:
             results += self._old_results(results)
-        if not trial.named("failed"):
+        if not trial.names_with("failed"):
             # Then the hidden tests that skip themselves are all that there is to the task.
             results = [self._as_required_if_hidden(result) for result in results]
         expectation = self._with_requirements(Expectation([], []), results, results)
@@ -189,7 +189,7 @@ class Learner:
     def _unloaded_hidden_files(self) -> list[str]:
         results = self.trial.results or ()
         # Where others fail, a file that skips itself may be for a library that is not installed.
-        statuses = ("failed",) if self.trial.named("failed") else ("skipped",)
+        statuses = ("failed",) if self.trial.names_with("failed") else ("skipped",)
         entries = [result for result in results if result.is_a_file and result.status in statuses]
         loaded: set[str] = set()
         for result in results:
@@ -329,7 +329,7 @@ class Learner:
 
 
 def _names_with(trial: Trial, status: str) -> set[str]:
-    return {stable_name(name) for name in trial.named(status)}
+    return {stable_name(name) for name in trial.names_with(status)}
 
 
 def _all_among(names: set[str], known_names: set[str]) -> bool:

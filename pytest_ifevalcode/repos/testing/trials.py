@@ -67,7 +67,7 @@ class Trial:
     def last_words(self) -> str:
         return clip("\n".join(self.output.strip().split("\n")[-12:]), lines=12)
 
-    def named(self, status: str) -> list[str]:
+    def names_with(self, status: str) -> list[str]:
         return [result.name for result in self.results or () if result.status == status]
 
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.text import fenced
+from ...core.text import fence_code
 from ...sandbox.tools import check_tools
 from ..edit import matcher
 from ..rule import EVERY_LANGUAGE, Block, Rule
@@ -20,7 +20,7 @@ def _state_settings(inputs: Sequence[tuple[str, str]]) -> str:
     """Quote short settings for the prompt, as a model cannot follow what it has not seen."""
     if sum(len(text) for _, text in inputs) > _MOST_STATED_CHARACTERS:
         return ""
-    return "".join(f"\n{path} is:\n{fenced(text, '').rstrip()}" for path, text in inputs)
+    return "".join(f"\n{path} is:\n{fence_code(text, '').rstrip()}" for path, text in inputs)
 
 
 def _state_command(**parameters: Any) -> str:

@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.jobs import Job, Outcome, Sandbox
-from ...data.rows import decode_text
+from ...data.text import decode_text
 from ...languages.proof import tool_fault
 
 _MYPY_SETTINGS = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")

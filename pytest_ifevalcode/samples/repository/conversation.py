@@ -9,9 +9,9 @@ from ...core.contents import mark_as
 from ...core.objects import Objects
 from ...core.replies import Reply
 from ...core.snapshots import Snapshot, TreeEntry
-from ...core.text import fenced
+from ...core.text import fence_code
 from ...core.verifier import FileChange, Submission
-from ...data.rows import decode_text
+from ...data.text import decode_text
 from ...guidance import top_guide_with_imports
 from ...languages.reasoning import without_reasoning
 from ...repos.edits import EditError, NoEdit, apply_reply
@@ -52,7 +52,7 @@ def _listing(introduction: str, texts: Mapping[str, str]) -> str:
     """Show files in a prompt. It is empty if there are none."""
     if not texts:
         return ""
-    blocks = [f"{path}\n{fenced(text, '')}\n" for path, text in texts.items()]
+    blocks = [f"{path}\n{fence_code(text, '')}\n" for path, text in texts.items()]
     return f"{introduction}\n\n" + "".join(blocks)
 
 
@@ -139,7 +139,7 @@ def reference_in(case: Case, turn: int) -> Reply | None:
     after = snapshot.with_files(_contents(reference))
     diff = as_diff(changes_between(before, after))
     changes = {path: change.after for path, change in changes_between(snapshot, after).items()}
-    return Reply(fenced(diff, "diff")).with_changes(changes)
+    return Reply(fence_code(diff, "diff")).with_changes(changes)
 
 
 def _contents(entries: Mapping[str, TreeEntry | None]) -> dict[str, bytes | None]:

@@ -14,8 +14,9 @@ from ...core.errors import InputError
 from ...core.guidance import Guidance
 from ...core.row import Row
 from ...core.snapshots import Snapshot, is_inside
-from ...data.rows import DOCUMENT_SUFFIXES, decode_text, is_results_line, read_rows
+from ...data.rows import DOCUMENT_SUFFIXES, is_results_line, read_rows
 from ...data.storage import real_path
+from ...data.text import decode_text
 from ...guidance import GuidanceChooser
 from ...repos.checkouts import LastTakes, take, take_plain
 from ...repos.edits import EditError, apply_patch

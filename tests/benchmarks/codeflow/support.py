@@ -3,7 +3,7 @@
 from pytest_ifevalcode.benchmarks.codeflow import CodeFlow
 from pytest_ifevalcode.config.settings import Settings
 from pytest_ifevalcode.core.row import make_row
-from pytest_ifevalcode.core.text import fenced
+from pytest_ifevalcode.core.text import fence_code
 from pytest_ifevalcode.core.verifier import Context, Submission
 from pytest_ifevalcode.engine.judge import verdict_on
 
@@ -43,7 +43,7 @@ def cases(*problems, **settings):
 
 
 def block(code):
-    return fenced(code, "python")
+    return fence_code(code, "python")
 
 
 def judged(sandbox, problem, *codes, **settings):

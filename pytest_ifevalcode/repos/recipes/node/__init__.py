@@ -28,7 +28,9 @@ class _Plan(NamedTuple):
 
 def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
     manager = manager_of(project)
-    language = "typescript" if project.matching(r"(.*/)?tsconfig[\w.]*\.json") else "javascript"
+    language = (
+        "typescript" if project.paths_matching(r"(.*/)?tsconfig[\w.]*\.json") else "javascript"
+    )
     tools = [node_for(project, workflow)]
     if manager.name == "bun" or re.search(r"\bbunx? ", str(project.table(MANIFEST, "scripts"))):
         tools.append("bun")

@@ -70,7 +70,7 @@ class Manager:
         # Before version 11, npm runs the members' `prepare` in spite of --ignore-scripts.
         is_npm_workspace = self.name == "npm" and manifest.get("workspaces")
         no_shell = " --script-shell=true" if is_npm_workspace else ""
-        if project.matching(_LOCKS[self.name]):
+        if project.paths_matching(_LOCKS[self.name]):
             strict = self._from_lock(strictly=True) + no_shell
             setups = [Setup(strict), Setup(self._from_lock(strictly=False))]
         elif self.name == "pnpm":
@@ -93,7 +93,7 @@ class Manager:
 
         A site often needs more packages than all the rest. `names` are those of the rest.
         """
-        if not idle or not project.matching(_LOCKS[self.name]):
+        if not idle or not project.paths_matching(_LOCKS[self.name]):
             return []
         if self.name == "pnpm":
             filters = shlex.join(f"--filter=!./{folder}" for folder in idle)
@@ -184,12 +184,15 @@ def _npm_without_lock(project: Project) -> str:
 
 
 def manager_of(project: Project) -> Manager:
-    named = str(project.table(MANIFEST).get("packageManager"))
-    pinned = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", named)
+    declaration = str(project.table(MANIFEST).get("packageManager"))
+    # Matches the name and the version in pnpm@9.1.0+sha512.abc.
+    pinned = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", declaration)
     if pinned:
         return Manager(pinned[1], pinned[2])
-    with_lock_file = [name for name, lock in _LOCKS.items() if project.matching(lock)]
-    with_lock_file += [name for name, settings in _SETTINGS.items() if project.matching(settings)]
+    with_lock_file = [name for name, lock in _LOCKS.items() if project.paths_matching(lock)]
+    with_lock_file += [
+        name for name, settings in _SETTINGS.items() if project.paths_matching(settings)
+    ]
     name = with_lock_file[0] if with_lock_file else "npm"
     if name == "pnpm":
         lock_format = re.search(r"lockfileVersion: '?(\d+)", project.text("pnpm-lock.yaml"))

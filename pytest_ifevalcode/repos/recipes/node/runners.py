@@ -9,6 +9,7 @@ from .installing import MANIFEST
 from .scripts import ScriptStep
 
 BUN_REPORT = "bun-report.xml"
+_FIRST_NEW_TAP_MAJOR = 18
 # What each runner is started with. A few tests cannot reach the coverage demanded of them all.
 _RUNNERS = {
     "vitest": "vitest run --coverage.enabled=false",
@@ -93,7 +94,7 @@ def _program(word: str) -> str:
 def _start_of(project: Project, folder: str, runner: str) -> str:
     packages = project.table_if_valid(posixpath.join(folder, MANIFEST), "devDependencies")
     major = re.search(r"\d+", str(packages.get(runner)))
-    if runner == "tap" and major and int(major[0]) < 18:
+    if runner == "tap" and major and int(major[0]) < _FIRST_NEW_TAP_MAJOR:
         return _OLD_TAP
     return _RUNNERS[runner]
 

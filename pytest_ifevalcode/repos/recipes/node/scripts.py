@@ -78,9 +78,9 @@ def _expand(
         called, arguments = _scripts_called(scripts, command)
         if not called:
             steps.append(ScriptStep(tuple(variables), tuple(_WORD.findall(command)), call.depth))
-        for other in called:
+        for script_name in called:
             inner_call = ScriptStep(tuple(variables), tuple(arguments), call.depth + 1)
-            steps += _expand(scripts, other, inner_call, callers)
+            steps += _expand(scripts, script_name, inner_call, callers)
     return steps
 
 

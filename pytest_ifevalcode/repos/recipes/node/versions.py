@@ -22,6 +22,7 @@ def node_for(project: Project, workflow: Workflow) -> str:
     engines = str(project.table(MANIFEST, "engines").get("node", ""))
 
     def rank(major: int) -> tuple[bool, bool, bool]:
+        """Sort first what `engines` allows, then what is pinned, then what CI tests."""
         return not _allows(engines, major), str(major) not in pinned, not is_spanned(major, tested)
 
     return f"nodejs={min(_MAJORS, key=rank)}"

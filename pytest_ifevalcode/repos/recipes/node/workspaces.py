@@ -26,7 +26,9 @@ def members_of(project: Project) -> list[str]:
     for pattern in patterns:
         negation = "!" if pattern.startswith("!") else ""
         globs.append(negation + posixpath.normpath(f"/{pattern.removeprefix('!')}/{MANIFEST}"))
-    manifests = GitIgnoreSpec.from_lines(globs).match_files(project.matching(r".+/package\.json"))
+    manifests = GitIgnoreSpec.from_lines(globs).match_files(
+        project.paths_matching(r".+/package\.json")
+    )
     return [posixpath.dirname(path) for path in manifests]
 
 
@@ -48,32 +50,36 @@ class Members:
 
     def idle_folders(self) -> list[str]:
         """Return the sites and examples that hold no test, and that no other package needs."""
-        tests = self._project.matching(TEST_FILE.pattern)
+        tests = self._project.paths_matching(TEST_FILE.pattern)
         idle = set()
         for folder in filter(_SHOWCASE.search, self._manifests):
             if not any(path.startswith(f"{folder}/") for path in tests):
                 idle.add(folder)
         for folder in self._manifests.keys() - idle:
-            idle.difference_update(self._dependencies_of(folder, seen={folder}))
+            idle.difference_update(self._dependencies_of(folder, visited_folders={folder}))
         return sorted(idle)
 
     def names_except(self, folders: list[str]) -> list[str]:
         """Return the other packages' names, the root's included. Empty if one has no name."""
-        others = [manifest for folder, manifest in self._manifests.items() if folder not in folders]
-        names = [str(manifest.get("name", "")) for manifest in others]
+        other_manifests = [
+            manifest for folder, manifest in self._manifests.items() if folder not in folders
+        ]
+        names = [str(manifest.get("name", "")) for manifest in other_manifests]
         return names if all(names) else []
 
     def builds_before(self, folder: str) -> tuple[str, ...]:
         """Return the commands that build what a package depends on, in a working order."""
-        needed = self._dependencies_of(folder, seen={folder})
-        return tuple(self._builds[other] for other in needed if other in self._builds)
+        needed = self._dependencies_of(folder, visited_folders={folder})
+        return tuple(
+            self._builds[dependency] for dependency in needed if dependency in self._builds
+        )
 
-    def _dependencies_of(self, folder: str, seen: set[str]) -> list[str]:
+    def _dependencies_of(self, folder: str, visited_folders: set[str]) -> list[str]:
         ordered = []
         for section in _SECTIONS:
             for name in table_in(self._manifests[folder], section):
-                other = self._folders_by_name.get(name)
-                if other and other not in seen:
-                    seen.add(other)
-                    ordered += [*self._dependencies_of(other, seen), other]
+                dependency = self._folders_by_name.get(name)
+                if dependency and dependency not in visited_folders:
+                    visited_folders.add(dependency)
+                    ordered += [*self._dependencies_of(dependency, visited_folders), dependency]
         return ordered

@@ -88,7 +88,7 @@ def _with_extensions(project: Project, recipe: Recipe) -> Recipe:
             compilers += tools
     if not compilers:
         return recipe
-    if project.matching(r".*\.(cpp|cc|cxx)"):
+    if project.paths_matching(r".*\.(cpp|cc|cxx)"):
         compilers.append("gxx")
     requirements = strings_in(build_system.get("requires")) or ["setuptools", "wheel"]
     return replace(

@@ -105,7 +105,7 @@ def _is_a_package(project: Project) -> bool:
     if "project" not in manifest or "workspace" in uv:
         return False
     name = str(table_in(manifest, "project").get("name")).replace("-", "_")
-    return bool(project.matching(rf"src/.*\.py|{re.escape(name)}(/__init__)?\.py"))
+    return bool(project.paths_matching(rf"src/.*\.py|{re.escape(name)}(/__init__)?\.py"))
 
 
 def without_own_releases(project: Project, needs: Needs, setup: str) -> str:
@@ -113,7 +113,7 @@ def without_own_releases(project: Project, needs: Needs, setup: str) -> str:
 
     Poetry or a build backend may depend on the project, and its latest release has the answer.
     """
-    names = [_name_in(project, path) for path in project.matching(_DESCRIPTION)]
+    names = [_name_in(project, path) for path in project.paths_matching(_DESCRIPTION)]
     names += _own_packages(project, needs.names)
     names = sorted(set(filter(None, names)))
     if not setup or not names:
@@ -160,7 +160,7 @@ def _from_project(project: Project, folder: str) -> str:
 def _package_folders(repository: Project) -> dict[str, str]:
     """Return the folder of each package below the root, by its name."""
     folders: dict[str, str] = {}
-    for path in repository.matching(f".+/({_DESCRIPTION})"):
+    for path in repository.paths_matching(f".+/({_DESCRIPTION})"):
         name = "" if _NO_PACKAGES_HERE.search(path) else _name_in(repository, path)
         if name:
             folders.setdefault(name, posixpath.dirname(path))

@@ -52,7 +52,7 @@ def needs_of_tests(project: Project, workflow: Workflow) -> Needs:
     """Take what is named for tests, and what tox, hatch and the CI job install for them."""
     extras = _extras_of(project)
     groups = groups_of(project)
-    files = project.matching(_REQUIREMENTS_FILE)
+    files = project.paths_matching(_REQUIREMENTS_FILE)
     environment = _tox_environment(project) + _hatch_environment(project)
     asked_extras = _strings_under(environment, "extras", "features")
     asked_groups = _strings_under(environment, "dependency_groups", "dependency-groups")
@@ -88,7 +88,7 @@ def all_needs(project: Project, needs: Needs) -> Needs:
     """Widen the needs to every extra and group that is not plainly for something else."""
     extras = [name for name in _extras_of(project) if not _NOT_FOR_TESTS.search(name)]
     groups = [name for name in groups_of(project) if not _NOT_FOR_TESTS.search(name)]
-    paths = project.matching(_REQUIREMENTS_FILE)
+    paths = project.paths_matching(_REQUIREMENTS_FILE)
     files = [*filter(_FOR_TESTS.fullmatch, paths), *filter(_FOR_DEVELOPERS.fullmatch, paths)]
     files += _main_files(project)
     wider = _needs_for(project, extras, groups, [*needs.files, *files], needs.packages)
@@ -106,16 +106,20 @@ def _needs_for(
     files: Collection[str],
     packages: Sequence[str],
 ) -> Needs:
-    own_extras = {name: listed for name, listed in _extras_of(project).items() if name in extras}
-    own_groups = {name: listed for name, listed in groups_of(project).items() if name in groups}
+    own_extras = {
+        name: requirements for name, requirements in _extras_of(project).items() if name in extras
+    }
+    own_groups = {
+        name: requirements for name, requirements in groups_of(project).items() if name in groups
+    }
     paths = sorted(set(files))
     lines = [*packages, *dependencies_of(project), *project.text(*paths).splitlines()]
-    for listed in (*own_extras.values(), *own_groups.values()):
-        lines += listed
+    for requirements in (*own_extras.values(), *own_groups.values()):
+        lines += requirements
     names = {name_of(line) for line in lines}
     locked: set[str] = set()
-    for listed in own_groups.values():
-        locked.update(name_of(line) for line in listed)
+    for requirements in own_groups.values():
+        locked.update(name_of(line) for line in requirements)
     packages = list(dict.fromkeys(packages))
     return Needs(list(own_extras), list(own_groups), paths, packages, names, locked)
 
@@ -130,6 +134,7 @@ def name_of(requirement: str) -> str:
 
 def dependencies_of(project: Project) -> list[str]:
     manifest = project.table_if_valid(MANIFEST)
+    # Matches the list in install_requires=[...], past the brackets of any extras.
     in_setup = re.search(
         r"(?s)install_requires\W*\[(?P<list>.*?)\]\s*[,)\n]", project.text("setup.py")
     )
@@ -145,13 +150,13 @@ def _extras_of(project: Project) -> dict[str, list[str]]:
     declared: dict[str, Any] = {}
     in_setup = project.text("setup.py").partition("extras_require")[2]
     # `"name": [...]`, or `"name": variable`, whose packages stay unknown.
-    for name, listed in re.findall(r"""["']([\w-]+)["']\s*:\s*(\[[^\]]*|\w)""", in_setup):
-        declared[name] = re.findall(_QUOTED, listed)
+    for name, requirements in re.findall(r"""["']([\w-]+)["']\s*:\s*(\[[^\]]*|\w)""", in_setup):
+        declared[name] = re.findall(_QUOTED, requirements)
     declared |= _ini_section(project, "setup.cfg", "options.extras_require")
     declared |= project.table(MANIFEST, "tool", "poetry", "extras")
     declared |= project.table(MANIFEST, "tool", "setuptools", "dynamic", "optional-dependencies")
     declared |= project.table(MANIFEST, "project", "optional-dependencies")
-    return {name: strings_in(listed) for name, listed in declared.items()}
+    return {name: strings_in(requirements) for name, requirements in declared.items()}
 
 
 def groups_of(project: Project) -> dict[str, list[str]]:
@@ -166,16 +171,16 @@ def groups_of(project: Project) -> dict[str, list[str]]:
     for name, group in table_in(tool, "poetry", "group").items():
         declared.append((name, _poetry_requirements(table_in(group, "dependencies"))))
     groups: dict[str, list[str]] = {}
-    for name, listed in declared:
-        if listed:
-            groups.setdefault(name, []).extend(filter(name_of, strings_in(listed)))
+    for name, requirements in declared:
+        if requirements:
+            groups.setdefault(name, []).extend(filter(name_of, strings_in(requirements)))
     return groups
 
 
 def _poetry_requirements(table: Mapping[str, object]) -> list[str]:
     requirements = []
-    for name, given in table.items():
-        details = table_in(given) or {"version": given}
+    for name, constraint in table.items():
+        details = table_in(constraint) or {"version": constraint}
         if name == "python" or details.get("optional"):
             continue
         extras = ",".join(strings_in(details.get("extras")))
@@ -212,11 +217,11 @@ def _ini_section(project: Project, path: str, section: str) -> dict[str, list[st
 
 
 def _strings_under(tables: Iterable[Mapping[str, object]], *keys: str) -> list[str]:
-    listed = []
+    strings = []
     for table in tables:
         for key in keys:
-            listed += strings_in(table.get(key))
-    return listed
+            strings += strings_in(table.get(key))
+    return strings
 
 
 def _words(pattern: str, commands: str) -> list[str]:

@@ -26,7 +26,7 @@ def runners_for(project: Project, workflow: Workflow, needs: Needs) -> list[Pyth
     uses_pytest = (
         "pytest" in needs.names
         or re.search(r"\bpy\.?test\b", scripts)
-        or project.matching(r"(.*/)?conftest\.py")
+        or project.paths_matching(r"(.*/)?conftest\.py")
     )
     pytest = PythonRunner(f"python -m pytest {TESTS}", ["pytest"])
     if re.search(r"addopts\s*=(.|\n\s)*?--cov\b", configuration):
@@ -36,9 +36,11 @@ def runners_for(project: Project, workflow: Workflow, needs: Needs) -> list[Pyth
     if settings:
         export = f"export DJANGO_SETTINGS_MODULE={settings}"
         pytest = PythonRunner(script_of(export, pytest.run), [*pytest.packages, "pytest-django"])
-        own = PythonRunner(script_of(export, _django_command(project, scripts)), ["django"])
-        return [pytest, own] if uses_pytest else [own, pytest]
-    can_discover = project.matching(r"tests?/__init__\.py|test\w*\.py")
+        django_runner = PythonRunner(
+            script_of(export, _django_command(project, scripts)), ["django"]
+        )
+        return [pytest, django_runner] if uses_pytest else [django_runner, pytest]
+    can_discover = project.paths_matching(r"tests?/__init__\.py|test\w*\.py")
     if not uses_pytest and "unittest" in scripts and can_discover:
         return [PythonRunner(f"python -m unittest {TESTS}"), pytest]
     return [pytest]
@@ -46,14 +48,14 @@ def runners_for(project: Project, workflow: Workflow, needs: Needs) -> list[Pyth
 
 def _django_settings(project: Project, workflow: Workflow, scripts: str) -> str:
     """Return the module with the settings that a Django project's tests use."""
-    launchers = project.text(*project.matching(r"([^/]+/)?(runtests|manage)\.py"))
-    named = re.search(
+    launchers = project.text(*project.paths_matching(r"([^/]+/)?(runtests|manage)\.py"))
+    settings_match = re.search(
         r"""(?:--settings|--ds|DJANGO_SETTINGS_MODULE["'\]]*)[\s=,"']+([A-Za-z_][\w.]*)""",
         script_of(workflow.exports, scripts, launchers),
     )
-    if named:
-        return named[1]
-    for path in project.matching(r"tests?/(\w+/)?(test_)?settings\.py"):
+    if settings_match:
+        return settings_match[1]
+    for path in project.paths_matching(r"tests?/(\w+/)?(test_)?settings\.py"):
         if "INSTALLED_APPS" in project.text(path):
             return path.removesuffix(".py").replace("/", ".")
     return ""
@@ -64,7 +66,7 @@ def _django_command(project: Project, scripts: str) -> str:
         return f"python runtests.py {_MODULES}"
     if "manage.py" in project.paths:
         return f"python manage.py test --noinput {_MODULES}"
-    for path in project.matching(r"[^/]+/manage\.py"):
+    for path in project.paths_matching(r"[^/]+/manage\.py"):
         folder = shlex.quote(path.partition("/")[0])
         if not path.startswith(("test", "example", "demo")):
             modules = _MODULES.replace("| sed", "| cut -d/ -f2- | sed")

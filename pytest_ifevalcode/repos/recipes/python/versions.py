@@ -25,6 +25,7 @@ def python_for(project: Project, workflow: Workflow) -> str:
         usual = min(usual, project.date.year - 2012)
 
     def rank(minor: int) -> tuple[bool, bool, int]:
+        """Sort first what is pinned, then what CI tests, then what is nearest the usual."""
         return str(minor) not in pinned, not is_spanned(minor, tested), abs(minor - usual)
 
     minors = sorted(_MINORS, key=rank)
@@ -39,17 +40,18 @@ def python_for(project: Project, workflow: Workflow) -> str:
 
 
 def _allowed_versions(project: Project) -> SpecifierSet:
-    written = project.table("pyproject.toml", "project").get("requires-python")
+    specifier = project.table("pyproject.toml", "project").get("requires-python")
     poetry = project.table("pyproject.toml", "tool", "poetry", "dependencies")
+    # Matches the value in python_requires = >=3.8, with or without quotes.
     in_setup = re.search(
         r"""python_requires *= *["']?([^"'\r\n]+)""", project.text("setup.cfg", "setup.py")
     )
-    if not written and "python" in poetry:
-        written = from_poetry(str(poetry["python"]))
-    if not written and in_setup:
-        written = in_setup[1]
+    if not specifier and "python" in poetry:
+        specifier = from_poetry(str(poetry["python"]))
+    if not specifier and in_setup:
+        specifier = in_setup[1]
     try:
-        return SpecifierSet(str(written or ""))
+        return SpecifierSet(str(specifier or ""))
     except InvalidSpecifier:  # the installer will say so
         return SpecifierSet()
 
