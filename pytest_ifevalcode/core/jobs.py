@@ -52,6 +52,8 @@ class Additions:
     """The Python indexes that the repository named before the edit."""
     links: tuple[tuple[str, str, str], ...] = ()
     """As `node`, but with the folder of one of the repository's own packages for the versions."""
+    neighbours: tuple[str, ...] = ()
+    """The repository's own Python packages. To install one would run its code with the network."""
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def fault_of(output: str) -> Fault:
 
 def require_usable(additions: Additions, outcome: Outcome) -> None:
     """Raise a `Fault` if a job failed only as the packages were not added as its tools add them."""
-    if not outcome.exit_code or not (additions.node or additions.links):
+    if not outcome.exit_code or not (additions.node or additions.links or additions.neighbours):
         return
     output = (outcome.stdout + outcome.stderr + outcome.report).decode(errors="replace")
     if _STALE_YARN_LOCK in output:
@@ -147,4 +147,11 @@ def require_usable(additions: Additions, outcome: Outcome) -> None:
             raise Fault(
                 f"the edit adds a dependency on the repository's own {name}, which has not been "
                 "built. Build it in 'run'."
+            )
+    for name in additions.neighbours:
+        module = name.replace("-", "[._]?")
+        if re.search(f"No module named '{module}'", output, re.IGNORECASE):
+            raise Fault(
+                f"the edit adds a dependency on the repository's own {name}, which is not "
+                "installed. Install it in 'setup'."
             )

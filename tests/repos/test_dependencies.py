@@ -93,7 +93,9 @@ def test_a_catalog_gives_the_versions_and_a_change_in_it_counts(path, text):
 )
 def test_a_python_package_of_the_repository_is_never_fetched(path, text):
     before = Snapshot().with_files({path: text.encode()})
-    assert additions_of({"api/requirements.txt": "our-core\na"}, before) == Additions(("a",))
+    additions = additions_of({"api/requirements.txt": "our-core\na"}, before)
+    assert additions == Additions(("a",), neighbours=("our-core",))
+    assert additions_of({path: text + "\n"}, Snapshot()) == Additions()
 
 
 def test_only_what_is_new_or_changed_counts():

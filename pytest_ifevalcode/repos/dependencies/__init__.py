@@ -43,6 +43,7 @@ def additions_of(files: Mapping[str, str | bytes | None], snapshot: Snapshot) ->
         node=tuple(sorted(node_after.packages - node_before.packages)),
         links=tuple(sorted(node_after.links - node_before.links)),
         indexes=tuple(dict.fromkeys(indexes)),
+        neighbours=tuple(sorted(python.added_neighbours(before, edited))),
     )
 
 

@@ -51,6 +51,22 @@ def added_requirements(
     return requirements, indexes
 
 
+def added_neighbours(before: Mapping[str, str], edited: Mapping[str, str]) -> set[str]:
+    """Return the repository's own packages that another package's manifest newly names."""
+    own_names = _own_names({**before, **edited})
+    neighbours = set()
+    for path, text in edited.items():
+        new_names = _names_in(text) - _names_in(before.get(path, ""))
+        if is_manifest(path):
+            neighbours |= (new_names & own_names) - _own_names({path: text})
+    return neighbours
+
+
+def _names_in(text: str) -> set[str]:
+    """Return every word, as each tool has its own way to require a folder of the repository."""
+    return {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*", text)}
+
+
 _Reader = Callable[[str], Iterator[tuple[str, str]]]
 """Yields the name and the requirement of each package in a manifest's text."""
 
