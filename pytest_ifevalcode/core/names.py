@@ -27,7 +27,6 @@ AGENT_NAMES = (
     "aider",
     "mini-swe-agent",
 )
-_MOST_CHOICES_SHOWN = 20
 
 # A line here registers a place to run jobs, by the function in sandbox/ that opens it. Its module
 # is imported only when the place is tried, since a client library is slow to load.

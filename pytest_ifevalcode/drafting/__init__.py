@@ -17,7 +17,7 @@ from .asking import by_model
 from .statements import Drafted, LeftOut, Proposal, Statement, statements_in
 from .wording import by_wording, checklist_in
 
-__all__ = ["Drafted", "LeftOut", "as_yaml", "described", "draft_rules"]
+__all__ = ["Drafted", "LeftOut", "as_yaml", "describe_left_out", "draft_rules"]
 
 _SMALL_WORD = re.compile("a|an|the|is|are|be|to|of|in|and|or|must|should")
 _IMPORT = re.compile(r"(?:@\S+ ?)+")

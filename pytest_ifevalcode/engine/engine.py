@@ -68,7 +68,7 @@ class Engine:
         return self._opened.enter_context(resource)
 
     def judge_with(self, judging_engine: "Engine") -> None:
-        """Use the other's grader and sandboxes, so that two runs are judged alike."""
+        """Use that engine's grader and sandboxes, so that two runs are judged alike."""
         self._judging_engine = judging_engine
 
     @functools.cached_property

@@ -84,7 +84,7 @@ class Roles:
             return False
         # Code that calls into the source may be a layer of it, where an answer may mend the fault.
         text = self._old_text(path)
-        calls_source = is_code(path) and any(refers_to(path, text, loader) for loader in sources)
+        calls_source = is_code(path) and any(refers_to(path, text, source) for source in sources)
         if not calls_source or _HELPER_WORD.search(path):
             return True
         if self._is_beside_task(path):

@@ -189,11 +189,9 @@ def manager_of(project: Project) -> Manager:
     pinned = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", declaration)
     if pinned:
         return Manager(pinned[1], pinned[2])
-    with_lock_file = [name for name, lock in _LOCKS.items() if project.paths_matching(lock)]
-    with_lock_file += [
-        name for name, settings in _SETTINGS.items() if project.paths_matching(settings)
-    ]
-    name = with_lock_file[0] if with_lock_file else "npm"
+    signs = [*_LOCKS.items(), *_SETTINGS.items()]
+    managers = [name for name, pattern in signs if project.paths_matching(pattern)]
+    name = managers[0] if managers else "npm"
     if name == "pnpm":
         lock_format = re.search(r"lockfileVersion: '?(\d+)", project.text("pnpm-lock.yaml"))
         return Manager(name, _PNPM_BY_LOCK_FORMAT.get(lock_format[1] if lock_format else "", "10"))
