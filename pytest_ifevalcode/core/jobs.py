@@ -55,6 +55,10 @@ class Additions:
     neighbours: tuple[str, ...] = ()
     """The repository's own Python packages. To install one would run its code with the network."""
 
+    @property
+    def needs_install(self) -> bool:
+        return bool(self.python or self.node or self.links)
+
 
 @dataclass(frozen=True)
 class Job:

@@ -105,7 +105,7 @@ class Supervised:
         if environment.setup or not environment.image:
             build = self._builds.find_or_make(workspace, self._submit)
         has_package_manager = environment.tools or environment.image
-        if job.additions == Additions() or not has_package_manager:
+        if not job.additions.needs_install or not has_package_manager:
             return build
         if self.name == "none":
             raise Fault("the edit adds packages, which are installed only in bubblewrap or Docker")

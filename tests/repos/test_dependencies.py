@@ -95,7 +95,9 @@ def test_a_python_package_of_the_repository_is_never_fetched(path, text):
     before = Snapshot().with_files({path: text.encode()})
     additions = additions_of({"api/requirements.txt": "our-core\na"}, before)
     assert additions == Additions(("a",), neighbours=("our-core",))
-    assert additions_of({path: text + "\n"}, Snapshot()) == Additions()
+    assert additions_of({"api/requirements.txt": "# our-core"}, before) == Additions()
+    invented = {path: text, "api/requirements.txt": "our-core"}
+    assert additions_of(invented, Snapshot()) == Additions()
 
 
 def test_only_what_is_new_or_changed_counts():

@@ -77,11 +77,11 @@ def test_an_alias_and_a_package_of_the_repository_can_be_required(sandbox, regis
         bash(sandbox, f'echo "{refusal}"; false', **job)
 
 
-def test_a_python_package_of_the_repository_that_is_not_installed_is_no_failure(sandbox, registry):
+def test_a_python_package_of_the_repository_that_is_not_installed_is_no_failure(limited):
     job = {"workspace": PYTHON, "additions": Additions(neighbours=("our-core",)), "tool": True}
     with pytest.raises(Fault, match="our-core, which is not installed"):
-        bash(sandbox, "python -c 'import our_core'", **job)
-    assert bash(sandbox, "python -c 'import absent'", **job).exit_code == 1
+        bash(limited, "python -c 'import our_core'", **job)
+    assert bash(limited, "python -c 'import absent'", **job).exit_code == 1
 
 
 def test_nothing_is_built_and_no_password_is_lent(sandbox, registry, monkeypatch):

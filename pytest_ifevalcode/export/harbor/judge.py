@@ -152,8 +152,9 @@ class _Container:
     def run(self, job: Job) -> Outcome:
         _copy(self._task / "start", Path.cwd())
         has_package_manager = self._environment.tools or self._environment.image
-        if job.additions != Additions() and has_package_manager:
+        if job.additions.needs_install and has_package_manager:
             self._install(job.additions)
+        if job.additions != Additions():
             job = replace(job, environment={**job.environment, **ALREADY_INSTALLED})
         self._write_files(job.files)
         restart_services(self._environment)

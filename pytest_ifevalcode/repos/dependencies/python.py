@@ -53,7 +53,7 @@ def added_requirements(
 
 def added_neighbours(before: Mapping[str, str], edited: Mapping[str, str]) -> set[str]:
     """Return the repository's own packages that another package's manifest newly names."""
-    own_names = _own_names({**before, **edited})
+    own_names = _own_names(before)
     neighbours = set()
     for path, text in edited.items():
         new_names = _names_in(text) - _names_in(before.get(path, ""))
@@ -64,7 +64,8 @@ def added_neighbours(before: Mapping[str, str], edited: Mapping[str, str]) -> se
 
 def _names_in(text: str) -> set[str]:
     """Return every word, as each tool has its own way to require a folder of the repository."""
-    return {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*", text)}
+    words = re.findall(r"\w[\w.-]*", re.sub(r"(?m)(^|\s)#.*", "", text))
+    return {canonicalize_name(word) for word in words}
 
 
 _Reader = Callable[[str], Iterator[tuple[str, str]]]
