@@ -55,8 +55,9 @@ def test_links_and_options_exist(page):
 
 
 @pytest.fixture
-def follow(project, ifevalcode):
+def follow(project, ifevalcode, monkeypatch):
     """Runs the commands whose output a page shows, and checks that they print it."""
+    monkeypatch.setenv("COLUMNS", "100")  # as the pages show it; xdist's workers inherit 80
 
     def run(command):
         program, *arguments = shlex.split(command)
