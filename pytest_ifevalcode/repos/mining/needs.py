@@ -21,6 +21,9 @@ from .scanning import WORD, added_lines, definitions_in, mentions, names_by, wit
 _ENTRY_FILES = ("__init__", "index", "mod", "lib")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[\d.#+]*[a-z]|\\[nt]")
 _LETTERS = re.compile(r"[^\W\d_]{3}")
+# What a test compares with, as in `want := "..."` or `== "..."`.
+_EXPECTED = re.compile(r"(?:\b(?:want|expect)\w* *:?=|==) *(?P<value>.*)", re.IGNORECASE)
+_COLUMNS = re.compile(r"\S  +\S+ \S")
 _LEAST_SHARED_WORDS = 3
 _SHORTEST_TELLING_LINE = 25
 _LARGEST_FILE = 500_000
@@ -67,6 +70,7 @@ class TaskChange:
     @functools.cached_property
     def needs(self) -> list[Need]:
         needs = [*self._places(), *self._names(), *self._texts(), *self._errors()]
+        needs += self._layouts()
         return list(dict.fromkeys(needs))
 
     def lacking_in(self, prompt: str) -> list[Need]:
@@ -183,6 +187,15 @@ class TaskChange:
             for name in re.findall(r"\b(?:raise|throw new) (?:\w+\.)*([A-Z]\w+)", added):
                 if name != "Error" and mentions(expected, name):
                     yield Need("error", name, path, name, is_certain=False)
+
+    def _layouts(self) -> Iterator[Need]:
+        """Yield new output in columns. The solution puts it together, so holds no such string."""
+        for path, change in self.tests.items():
+            added = "\n".join(added_lines(text_of(change.before), text_of(change.after)))
+            for value in _EXPECTED.findall(added):
+                for text in scanning.strings_in(value)[:1]:
+                    if _COLUMNS.search(text) and text not in self._old_repository:
+                        yield Need("text", " ".join(text.split()), path, text, is_certain=False)
 
     def _texts(self) -> Iterator[Need]:
         expected = set(scanning.strings_in(self._new_tests))

@@ -32,6 +32,17 @@ def test_a_request_keeps_the_task_and_loses_trailers_and_addresses(message, requ
     assert request_in(message) == request_
 
 
+def test_a_prompt_gives_output_in_columns_and_no_other_expected_value():
+    tests = """
+def test_help():
+    assert usage() == "--all[=true]   show every file"
+    assert greeting() == "good morning to you"
+"""
+    prompt = task("List switches in the help", change_of(tests, "", "def usage(): ..."))
+    assert '- the exact text "--all[=true]   show every file"' in prompt
+    assert "morning" not in prompt
+
+
 def test_a_message_that_says_nothing_is_vague():
     for message in ["Fix issue #122", "Apply suggestion from @someone", "WIP", ""]:
         assert why_vague(message, TaskChange({}, {}))
