@@ -13,7 +13,7 @@ import click
 
 from .. import __version__
 from ..core.errors import ExitStatus, Fault, InputError
-from ..engine.signals import sigterm_as_ctrl_c
+from ..engine.signals import ending_on_signals
 from .terminal import notify
 
 _MODULES = {
@@ -75,7 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
     words = [_without_prefix(word) for word in arguments] or ["--help"]
     try:
-        with sigterm_as_ctrl_c():
+        with ending_on_signals():
             status: int = ifevalcode.main(words, "ifevalcode", standalone_mode=False)
     except click.ClickException as error:
         error.show()

@@ -20,6 +20,7 @@ from ..stats.sequential import DrawsWanted, examine
 from .plan import Item
 from .record import record_of
 from .rejudge import Rejudge, Rejudged
+from .signals import heed_interrupt
 
 _NOT_REJUDGED = "The baseline could not be judged again"
 
@@ -130,6 +131,7 @@ class Gate:
             try:
                 baseline, changes = self._up_to_date(baseline, run)
             except KeyboardInterrupt:
+                heed_interrupt()
                 cause = f"{_NOT_REJUDGED}: it was interrupted"
                 return GateResult.from_objection(cause, ExitStatus.INTERRUPTED)
             except (Fault, InputError) as error:

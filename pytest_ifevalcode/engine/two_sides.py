@@ -11,6 +11,7 @@ from .estimate import Bill
 from .evaluation import Evaluation
 from .gate import GateResult
 from .plan import Item
+from .signals import heed_interrupt
 
 
 class ChangeSide(Evaluation):
@@ -91,5 +92,6 @@ class ChangeSide(Evaluation):
             try:
                 self._base.judge_selected()
             except KeyboardInterrupt:
+                heed_interrupt()
                 return GateResult.from_objection("The run was interrupted.", ExitStatus.INTERRUPTED)
         return self.gate.decide_against(self._base.finish(unfinished), run, objections)

@@ -7,8 +7,8 @@ import pytest
 
 from ..core.names import LANGUAGE_SPELLINGS
 from ..engine.extensions import Extensions
-from ..engine.signals import sigterm_as_ctrl_c
-from . import fixtures
+from ..engine.signals import ending_on_signals
+from . import fixtures, interrupts
 from .collection import Collection, take_pasted_ids
 from .remote import RemoteEvaluation
 from .session import SESSION, WorkerSession
@@ -16,12 +16,13 @@ from .session import SESSION, WorkerSession
 
 def activate(config: pytest.Config) -> None:
     cleanup = contextlib.ExitStack()
-    cleanup.enter_context(sigterm_as_ctrl_c())
+    cleanup.enter_context(ending_on_signals())
     config.add_cleanup(cleanup.close)
     for marker in ("ifevalcode", "correctness", "instruction", *LANGUAGE_SPELLINGS):
         config.addinivalue_line("markers", f"{marker}: on items made by pytest-ifevalcode")
     pasted_ids = take_pasted_ids(config)
     config.pluginmanager.register(fixtures, "ifevalcode-fixtures")
+    config.pluginmanager.register(interrupts, "ifevalcode-interrupts")
     config.pluginmanager.register(Collection(), "ifevalcode-collection")
 
     from_controller = getattr(config, "workerinput", {}).get("ifevalcode")

@@ -1,6 +1,5 @@
 """The end of a pytest run: the gate as an item, the summary, and the exit status."""
 
-import traceback
 from collections.abc import Generator
 
 import pytest
@@ -30,11 +29,6 @@ class Ending:
     @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._was_interrupted = excinfo.type is KeyboardInterrupt
-        # A signal can land on an instruction that has no line. pytest then crashes as it prints
-        # the place, with the status of a failed gate.
-        _, line = list(traceback.walk_tb(excinfo.tb))[-1]
-        if line is None:
-            excinfo.traceback = excinfo.traceback[:-1]
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
