@@ -91,12 +91,14 @@ def test_after_a_signal_only_what_is_missing_is_fetched(project, server, workers
         project.command(*workers, **settings, save="run.jsonl"),
         stdout=subprocess.DEVNULL,
         start_new_session=True,
-        # A suite that runs in the background would pass on that it ignores the signal.
     ) as process:
-        assert stalled.wait(300)
-        send(process.pid, stop)
-        assert process.wait(120) == 2
-    released.set()
+        try:
+            assert stalled.wait(300)
+            send(process.pid, stop)
+            assert process.wait(120) == 2
+        finally:
+            process.kill()
+            released.set()
     assert cached_replies(project) == 12
     assert read_lines("run.jsonl")
     server.requests.clear()
