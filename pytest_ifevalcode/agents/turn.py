@@ -132,6 +132,7 @@ class Turn:
             job = job_of(self.agent, model, task_of(request), self.workspace, bridge, seconds)
             job = replace(job, toolchains=self.toolchains, files=files, record=True)
             outcome = sandbox.run(job)
+        # The calls tell how it ended. Exit statuses mislead: aider exits with 0 after a 401.
         reply = bridge.reply(outcome.exceeded or "")
         if not bridge.calls and not self._needed_no_call(outcome):
             raise NeverCalled(self.agent, outcome)

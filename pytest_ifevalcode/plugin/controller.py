@@ -26,6 +26,7 @@ from .remote import serve
 from .session import SESSION, WorkerSession, WorkerSetup
 
 # xdist would hand a worker hundreds of items at once, far ahead of the replies that have come.
+# Its `load` scheduling stays, because `loadgroup` changes ids and takes quadratic time.
 _ITEMS_AT_ONCE = 8
 
 
