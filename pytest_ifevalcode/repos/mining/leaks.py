@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ...core.errors import Fault
 from ...core.jobs import Job, Sandbox
+from ...languages.proof import tool_fault
 from ..recipes.base import script_of
 from ..testing import RepositoryTests
 from ..testing.declarations import text_of
@@ -23,11 +24,18 @@ _SHORTEST_LINE = 10
 _FEWEST_LINES = 5
 _MOST_BYTES_OF_MATCHES = 2**25
 # This script takes the lines to look for as its input, and tests for `find` as its arguments.
+# It passes over what cannot be read, as an agent could not read that either.
 _SEARCH = r"""
+set -eo pipefail
 cat > "$TMPDIR/lines"
+matches='grep -HIoZFf "$TMPDIR/lines" "$@" || [ $? = 1 ]'
 for top in CONDA_PREFIX HOME PWD; do
-    (cd "${!top:-/absent}" && find . -type f \( "$@" \) -exec grep -HIoZFf "$TMPDIR/lines" {} +) |
-        LC_ALL=C sort -u | sed "s,^\.,$top,"
+    [ -d "${!top}" ] || continue
+    (
+        cd "${!top}"
+        find . \( ! -readable -o -type d ! -executable \) -prune \
+            -o -type f \( "$@" \) -exec bash -c "$matches" bash {} +
+    ) | LC_ALL=C sort -u | sed "s,^\.,$top,"
 done
 """
 
@@ -109,6 +117,8 @@ def _search(
     if outcome.exceeded or len(outcome.stdout) > _MOST_BYTES_OF_MATCHES:
         limit = outcome.exceeded or "output"
         raise Fault(f"the search for a later release of the project went past the {limit} limit")
+    if outcome.exit_code:
+        raise tool_fault("the search for a later release of the project", outcome)
     matched = defaultdict(set)
     for match in text_of(outcome.stdout).split("\n"):
         file, _, line = match.partition("\0")

@@ -64,7 +64,8 @@ def test_a_common_line_hides_no_copy_and_a_search_that_is_cut_short_is_an_error(
 ):
     monkeypatch.setattr("pytest_ifevalcode.repos.mining.leaks._MOST_BYTES_OF_MATCHES", 2000)
     common = "yes 'return x / 3' | head -9000 | tee ~/__init__.py > __init__.py"
-    setup = f"{common}\n{installing('~/later', MENDED)}"
+    others = "mkdir -p ~/locked ~/other; touch ~/other/__init__.py; chmod 0 ~/locked"
+    setup = f"{common}\n{others}\n{installing('~/later', MENDED)}"
     before = Snapshot().with_files({"calc/__init__.py": BUGGY.encode()})
     tests = RepositoryTests(
         "true",
@@ -76,6 +77,20 @@ def test_a_common_line_hides_no_copy_and_a_search_that_is_cut_short_is_an_error(
     cut_short = SimpleNamespace(run=lambda job: replace(sandbox.run(job), exceeded="time"))
     with pytest.raises(Fault, match="time limit"):
         leaks_in(tests, cut_short)
+
+
+@pytest.mark.parametrize("program", ["find", "grep", "sort"])
+def test_a_search_that_fails_is_an_error_and_not_a_clean_result(sandbox, program):
+    broken = f"$CONDA_PREFIX/bin/{program}"
+    setup = f"printf '#!/bin/sh\\necho it is broken >&2; exit 2' > {broken}; chmod +x {broken}"
+    before = Snapshot().with_files({"calc/__init__.py": BUGGY.encode()})
+    tests = RepositoryTests(
+        "true",
+        solved=before.with_files({"calc/__init__.py": MENDED.encode()}),
+        workspace=Workspace(before, Environment((), setup)),
+    )
+    with pytest.raises(Fault, match="it is broken"):
+        leaks_in(tests, sandbox)
 
 
 def test_a_proposal_leaves_no_release_that_its_build_backend_fetched(sandbox):
