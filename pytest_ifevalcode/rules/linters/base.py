@@ -31,6 +31,8 @@ _MOST_PROBED_FILES = 3
 _LINK_MODULES = "[ -e node_modules ] || ln -s @{{{}}}/node_modules .\n"
 # The folder is reported, so that it can be taken out of the paths in the linter's output.
 _PRELUDE = "pwd -P >&97; PATH=$PATH:$PWD/node_modules/.bin\n"
+# Outside a repository, a job's files are all executable, which a linter may object to.
+_RESET_MODES = 'for file; do [ "$(head -c 2 "$file")" = "#!" ] || chmod a-x "$file"; done\n'
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,8 @@ class Linter(FilesVerifier):
         environment: Mapping[str, str] | None = None,
     ) -> Outcome:
         """Run a script with the subjects as arguments. Its output has paths from the root."""
+        if not self.workspace:
+            script = _RESET_MODES + script
         toolchains = self.own_toolchains
         links = "".join(_LINK_MODULES.format(tool.name) for tool in toolchains if tool.npm)
         arguments = [argument(path) for path in lint_input.subjects]

@@ -15,8 +15,6 @@ from .base import Linter, LintInput
 from .partial_runs import checked_by_mypy, run_without_clash
 
 _NOT_CODE = b'if ) ( } { "\n'
-# Outside a repository, a job's files are all executable, which a linter may object to.
-_RESET_MODES = 'for file; do [ "$(head -c 2 "$file")" = "#!" ] || chmod a-x "$file"; done\n'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,8 +135,6 @@ class KnownLinter(Linter):
         if config:
             options.insert(0, self.tool.config_option + config)
         script = f"OPTIONS=({shlex.join(options)})\n{self.tool.script}"
-        if not self.workspace:
-            script = _RESET_MODES + script
         variables = {"CONFIG": config, "SAMPLE_LANGUAGE": self.language}
 
         def run_on(subjects: Sequence[str]) -> Outcome:

@@ -25,6 +25,12 @@ def test_the_exit_status_decides(sandbox, run, status):
     assert on_block(sandbox, command(run), "x = 1").status == status
 
 
+def test_a_block_is_executable_only_with_a_shebang(sandbox):
+    rule = command("test ! -x {files}")
+    assert on_block(sandbox, rule, "x = 1").passed
+    assert on_block(sandbox, rule, "#!/usr/bin/python\nx = 1").status == "failed"
+
+
 def test_it_runs_in_each_sandbox(each_sandbox):
     assert found(on_block(each_sandbox, command(NO_TODO), OLD)) == ["answer:2"]
 
