@@ -25,6 +25,7 @@ POETRY = "[tool.poetry.dependencies]\npython = '^3.9'\n"
         ("requirements/dev.txt", "\ufeffa==1 \\\r\n --hash=sha256:0\r\n\r\nb # why", ["a==1", "b"]),
         ("tests/requirements.txt", "a", ["a"]),
         ("setup.cfg", "[options]\ninstall_requires =\n  a\n  b>1", ["a", "b>1"]),
+        ("setup.cfg", "[options]\rinstall_requires =\r  a\r", ["a"]),
         ("setup.py", "NEEDS = ['a']\nsetup(install_requires=NEEDS, name='b')", ["a"]),
         # Places, and the repository's own packages.
         ("requirements.txt", "-i http://x\n-e .\n./a\na @ file:///a\ngit+ssh://x\na.whl\nb", ["b"]),

@@ -16,7 +16,7 @@ from .python import REQUIREMENTS_FILE
 
 __all__ = ["REQUIREMENTS_FILE", "additions_of"]
 
-# The manifests in these folders are not those of the code under test.
+# No test needs the packages of these folders' manifests.
 _ASIDE = re.compile(
     r"(^|/)(docs?|examples?|(__)?fixtures?(__)?|test_?data|templates?|vendor|node_modules)/"
     r"|(^|/)(__)?tests?(__)?/(?!.*requirements)",

@@ -210,7 +210,7 @@ def _specifier(operator: str, version: str) -> str:
 
 def _in_setup_cfg(text: str) -> Iterator[tuple[str, str]]:
     sections = configparser.RawConfigParser()
-    sections.read_string(text)
+    sections.read_file(text.splitlines())
     lists = [sections.get("options", "install_requires", fallback="")]
     if sections.has_section("options.extras_require"):
         lists += sections["options.extras_require"].values()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from ...core.workspaces import MANIFEST
 from .base import Project
 
-# The manifests in these folders are not those of the code under test.
+# A manifest in one of these folders is not that of the project to install and test.
 _ASIDE = re.compile(
     r"[._].*|docs?|examples?|samples?|demos?|tests?|fixtures?|test_?data|templates?|vendor"
     r"|third[-_]party|node_modules|requirements",
