@@ -4,9 +4,9 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 from pytest_ifevalcode.sandbox.toolchains import toolchain_home
+from tests.background import wait_until
 
 # Where it has no host, Dask finds its own address by aiming a socket at a public one. Each process
 # is given a host, and this makes sure of it: only the scheduler's may be aimed at.
@@ -23,13 +23,6 @@ def by_way_of_the_scheduler(host, port, family):
 distributed.utils._get_ip = by_way_of_the_scheduler
 dask.cli.run_cli()
 """
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
 
 
 class DaskCluster:

@@ -1,6 +1,5 @@
 import functools
 import sys
-import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 
@@ -10,7 +9,10 @@ from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.data import sources
 from pytest_ifevalcode.models import direct
 from pytest_ifevalcode.sandbox.toolchains import toolchain_home
+from tests.agents.support import KEY, MEND, TINY_AGENT
+from tests.background import served
 from tests.project import Project, words_of
+from tests.scripted_model import ScriptedModel
 
 
 @pytest.fixture
@@ -54,15 +56,34 @@ def project(pytester, monkeypatch, capsys):
 
 
 @pytest.fixture
+def model(monkeypatch):
+    """A model that has an agent mend the repository of tests/agents/support.py."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with ScriptedModel([MEND, "Done."]) as running:
+        yield running
+
+
+@pytest.fixture
+def usual(model):
+    """The settings for a run of the tiny agent on that model."""
+    return TINY_AGENT | {
+        "model": "openai/scripted",
+        "api_base": model.url,
+        "dataset": "evals/samples.yaml",
+        "sandbox": "bubblewrap",
+        "save": "run.jsonl",
+    }
+
+
+@pytest.fixture
 def file_server(tmp_path, monkeypatch):
     """The address at which `tmp_path` is offered for download, into an empty cache."""
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with served(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(sources, "data_home", lambda: tmp_path / "cache")
         yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.fixture(params=[(), ("-n", "2")], ids=["serial", "xdist"])

@@ -1,10 +1,7 @@
 """What an agent can reach, and what is left of it when a run stops."""
 
-import contextlib
 import random
 import signal
-import subprocess
-import time
 
 import pytest
 
@@ -18,17 +15,11 @@ from tests.agents.support import (
     running,
     write_samples,
 )
+from tests.background import child_process, wait_until
 from tests.chat_server import ChatServer, error
 from tests.project import said
 from tests.repository import MENDED, commit, git
 from tests.scripted_model import Shell
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.fixture
@@ -123,13 +114,11 @@ def test_agents_end_with_the_controller(project, usual, long_time, ending):
     write_samples(project.path, "a", "b")
     agent = f"cmd:{MEND.command}; setsid sleep {long_time} & sleep {long_time}"
     command = project.command(**usual | {"agent": agent})
-    with contextlib.ExitStack() as stack:
-        controller = stack.enter_context(subprocess.Popen(command, cwd=project.path))
-        stack.callback(controller.kill)
+    with child_process(command, cwd=project.path) as controller:
         wait_until(lambda: len(running(long_time)) == 4)
         controller.send_signal(ending)
         assert controller.wait(60) == (2 if ending == signal.SIGINT else -ending)
+        wait_until(lambda: not running(long_time))
 
-    wait_until(lambda: not running(long_time))
     assert not [*project.path.glob(".ifevalcode-cache/turns/*/*")]
     assert not (project.path / "run.jsonl").exists() or not outcomes()

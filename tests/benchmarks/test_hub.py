@@ -4,13 +4,13 @@ import hashlib
 import io
 import json
 import os
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
 
 from pytest_ifevalcode.benchmarks.ifevalcode import HUB_NAME, HUB_REVISION
+from tests.background import served
 from tests.benchmarks.test_octobench import task
 from tests.project import nodeids_in, row, said
 
@@ -73,7 +73,7 @@ def as_parquet(rows):
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with served(ThreadingHTTPServer(("127.0.0.1", 0), Hub)) as server:
         server.data_set, server.paths = (HUB_NAME, HUB_REVISION), []
         server.parquet = as_parquet([row(0), row(17, programming_language="Java")])
         address = f"http://127.0.0.1:{server.server_port}"
@@ -84,9 +84,7 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setenv("https_proxy", address)
         monkeypatch.setenv("HF_UPDATE_DOWNLOAD_COUNTS", "0")
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def collected(project, *arguments, **settings):

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from pytest_ifevalcode.runs.file import read_run
+from tests.background import child_process
 from tests.chat_server import ChatServer
 from tests.project import RIGHT, WRONG
 
@@ -131,11 +132,11 @@ def test_sigterm_stops_the_run_and_starts_no_other(project):
     )
     code = "import sys, pytest_ifevalcode.cli as cli; sys.exit(cli.main())"
     command = [sys.executable, "-c", code, "matrix", SAMPLES, "--model=slow", "--model=other"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with child_process(command, stderr=subprocess.PIPE, text=True) as process:
         assert "asked\n" in process.stderr
         process.send_signal(signal.SIGTERM)
         assert "run 2 of" not in process.stderr.read()
-    assert process.returncode == 2
+        assert process.wait(120) == 2
 
 
 def test_a_completion_fixture_is_not_passed_over(project, ifevalcode):

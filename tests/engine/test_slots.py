@@ -16,6 +16,7 @@ from pytest_ifevalcode.core.threads import ElasticThreads
 from pytest_ifevalcode.sandbox.cluster.mailbox import Mailbox
 from pytest_ifevalcode.sandbox.cluster.messages import CallResult
 from pytest_ifevalcode.sandbox.cluster.slots import Host, Slots
+from tests.background import in_thread
 from tests.repository import lay
 
 GB = 2**30
@@ -85,7 +86,7 @@ def test_an_abandoned_job_waits_for_no_answer_and_the_others_still_do():
         mailbox = Mailbox()
         asking = {}
         for job in (1, 2):
-            asking[job] = asyncio.create_task(asyncio.to_thread(mailbox.ask, job, "objects"))
+            asking[job] = asyncio.wrap_future(in_thread(mailbox.ask, job, "objects"))
             while not await mailbox.collect():
                 pass
         mailbox.abandon(1)

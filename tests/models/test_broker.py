@@ -1,5 +1,4 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -7,6 +6,7 @@ from pytest_ifevalcode.core.checks import Case
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.models.broker import ProbesNeeded
+from tests.background import in_thread, wait_until
 from tests.models.support import PATIENCE, Scripted, case, plan, reply
 
 
@@ -62,12 +62,10 @@ def test_a_reply_that_is_waited_for_goes_first(start):
     broker = start(model, max_connections=1)
     plan(broker, 5)
     assert model.called.wait(PATIENCE)
-    with ThreadPoolExecutor() as pool:
-        unplanned = pool.submit(reply, broker, "late")
-        while broker.progress != (0, 6):
-            pass
-        model.release.set()
-        assert unplanned.result(PATIENCE).text == "code"
+    unplanned = in_thread(reply, broker, "late")
+    wait_until(lambda: broker.progress == (0, 6))
+    model.release.set()
+    assert unplanned.result(PATIENCE).text == "code"
     assert model.requests[1].case.id == "late"
 
 
@@ -135,13 +133,12 @@ def test_closing_wakes_callers_keeps_what_is_in_flight_and_starts_nothing(start)
     broker = start(model, max_connections=1)
     plan(broker, 5)
     assert model.called.wait(PATIENCE)
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(reply, broker, 4)
-        closing = pool.submit(broker.close, PATIENCE)
-        with pytest.raises(FatalFault, match="the run ended"):
-            waiting.result(PATIENCE)
-        model.release.set()
-        closing.result(PATIENCE)
+    waiting = in_thread(reply, broker, 4)
+    closing = in_thread(broker.close, PATIENCE)
+    with pytest.raises(FatalFault, match="the run ended"):
+        waiting.result(PATIENCE)
+    model.release.set()
+    closing.result(PATIENCE)
     assert len(model.requests) == 1
     assert reply(start(model, offline=True), 0).text == "code"
 

@@ -8,6 +8,7 @@ from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.replies import Reply
 from pytest_ifevalcode.models.caller import MAX_FAILURES_IN_A_ROW
 from pytest_ifevalcode.models.failures import retry_after
+from tests.background import wait_until
 from tests.chat_server import Response, completion, error
 from tests.models.support import case, in_turn, plan, reply
 
@@ -135,8 +136,7 @@ def test_many_failed_requests_in_a_row_stop_the_calls(start, server, response):
     broker = start(max_connections=1, max_attempts=1, cleared=False)
     plan(broker, 50)
     broker.clear_for_calls()
-    while broker.progress != (50, 50):
-        time.sleep(0.01)
+    wait_until(lambda: broker.progress == (50, 50))
     with pytest.raises(FatalFault, match="in a row"):
         reply(broker, 49)
     assert len(server.requests) == 2 * MAX_FAILURES_IN_A_ROW

@@ -7,6 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
+from tests.background import child_process
 from tests.chat_server import completion
 from tests.models.support import PATIENCE
 
@@ -56,7 +57,7 @@ def test_a_run_is_quiet_and_ends_at_ctrl_c_and_a_cached_one_skips_litellm(server
         return completion("late", delay=600)
 
     def launch(*ids):
-        return subprocess.Popen(
+        return child_process(
             [sys.executable, "-c", SCRIPT, server.url, *ids],
             cwd=tmp_path,
             env=environment,
@@ -66,16 +67,15 @@ def test_a_run_is_quiet_and_ends_at_ctrl_c_and_a_cached_one_skips_litellm(server
         )
 
     server.answer = answer
-    run = launch("1", "2")
-    try:
+    with launch("1", "2") as run:
         assert stuck.wait(PATIENCE)
         run.send_signal(signal.SIGINT)
         assert run.communicate(timeout=PATIENCE)[0] == "code\ninterrupted\nTrue False\n"
-    finally:
-        run.kill()
     assert run.returncode == 0
-    assert launch("1").communicate(timeout=PATIENCE)[0] == "code\nFalse False\n"
+    with launch("1") as run:
+        assert run.communicate(timeout=PATIENCE)[0] == "code\nFalse False\n"
 
     del environment["FOR_VLLM"]
     server.answer = lambda body: "plain"
-    assert launch("1").communicate(timeout=PATIENCE)[0] == "plain\nFalse False\n"
+    with launch("1") as run:
+        assert run.communicate(timeout=PATIENCE)[0] == "plain\nFalse False\n"

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from pytest_ifevalcode.sandbox.toolchains import toolchain_home
+from tests.background import child_process
 from tests.plugin.test_machines import SERVER
 from tests.project import read_lines, statuses
 from tests.repository import BUGGY, MENDED, RIGHT, git, whole, write_samples
@@ -25,13 +26,10 @@ def test_a_remote_worker_fetches_the_repository_and_a_failure_is_kept(
     (cache / "toolchains").symlink_to(toolchain_home())
     own_cache = os.environ | {"XDG_CACHE_HOME": str(cache.parent)}
     server = [sys.executable, "-c", SERVER]
-    with subprocess.Popen(server, cwd=tmp_path, env=own_cache, stdout=subprocess.PIPE) as worker:
-        try:
-            remote = ["--dist=load", f"--tx=socket=127.0.0.1:{int(worker.stdout.readline())}"]
-            given = {"dataset": dataset, "model": "replay:replies.jsonl", "setup_env": "TOKEN"}
-            project.run(*remote, **given, keep_workspaces="kept", save="run.jsonl")
-        finally:
-            worker.kill()
+    with child_process(server, cwd=tmp_path, env=own_cache, stdout=subprocess.PIPE) as worker:
+        remote = ["--dist=load", f"--tx=socket=127.0.0.1:{int(worker.stdout.readline())}"]
+        given = {"dataset": dataset, "model": "replay:replies.jsonl", "setup_env": "TOKEN"}
+        project.run(*remote, **given, keep_workspaces="kept", save="run.jsonl")
     assert list(statuses("run.jsonl").values()) == ["passed", "failed"]
     (environment,) = read_lines("run.jsonl")[0]["environments"].values()
     assert (environment["setup"], environment["samples"]) == (SETUP, ["right", "wrong"])

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.background import child_process
 from tests.project import LOOPING, RIGHT, WRONG, read_lines, statuses
 
 REPLIES = [RIGHT, WRONG, LOOPING] * 3
@@ -75,21 +76,18 @@ def test_a_socket_worker_needs_no_shared_folder_and_no_key(project, serial, tmp_
         *(["--map-current-user", "--keep-caps"] if os.getuid() else []),
     ]
     command = [*unshare, "sh", "-c", hide, project.path, sys.executable, "-c", SERVER]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as worker:
-        try:
-            port = worker.stdout.readline().strip()
-            monkeypatch.setenv("OPENAI_API_KEY", "only-the-controller-has-it")
-            project.write(
-                "conftest.py",
-                "import os\n"
-                "def pytest_ifevalcode_model(name):\n"
-                "    assert os.environ['OPENAI_API_KEY']\n"
-                f"    return lambda request: {REPLIES!r}[int(request.case.id) - 1]\n",
-            )
-            remote = ["--dist=load", f"--tx=socket=127.0.0.1:{port}"]
-            result = project.run(*remote, model="agent", save="remote.jsonl")
-        finally:
-            worker.kill()
+    with child_process(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as worker:
+        port = worker.stdout.readline().strip()
+        monkeypatch.setenv("OPENAI_API_KEY", "only-the-controller-has-it")
+        project.write(
+            "conftest.py",
+            "import os\n"
+            "def pytest_ifevalcode_model(name):\n"
+            "    assert os.environ['OPENAI_API_KEY']\n"
+            f"    return lambda request: {REPLIES!r}[int(request.case.id) - 1]\n",
+        )
+        remote = ["--dist=load", f"--tx=socket=127.0.0.1:{port}"]
+        result = project.run(*remote, model="agent", save="remote.jsonl")
     assert result.ret == 1
     assert statuses("remote.jsonl") == statuses(serial)
     assert not list(tmp_path.rglob("*.json"))

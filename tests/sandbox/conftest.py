@@ -16,7 +16,8 @@ from pytest_ifevalcode.sandbox.messages import toolchains_for
 from pytest_ifevalcode.sandbox.runner import Runner
 from pytest_ifevalcode.sandbox.supervised import Supervised
 from pytest_ifevalcode.sandbox.toolchains import BASE, install, toolchain_home
-from tests.sandbox.registry import serving
+from tests.background import served
+from tests.sandbox.registry import Registry
 
 PLAIN_USER = 54321
 # bubblewrap is set up differently for root, so root also tries it as a plain user.
@@ -141,7 +142,7 @@ def registry(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith(("INDEX_URL", "_INDEX", "_REGISTRY", "_PROXY")):
             monkeypatch.delenv(name)
-    with serving() as registry:
+    with served(Registry()) as registry:
         monkeypatch.setenv("PIP_INDEX_URL", f"{registry.url}/simple")
         monkeypatch.setenv("npm_config_registry", registry.url)
         yield registry

@@ -1,10 +1,8 @@
 """A Python index and an npm registry on loopback, with a few packages of our own."""
 
-import contextlib
 import io
 import json
 import tarfile
-import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -83,11 +81,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
-
-
-@contextlib.contextmanager
-def serving():
-    with Registry() as registry:
-        threading.Thread(target=registry.serve_forever, daemon=True).start()
-        yield registry
-        registry.shutdown()

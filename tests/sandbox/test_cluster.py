@@ -30,7 +30,6 @@ from tests.agents.support import (
     KEY,
     MAR,
     MEND,
-    TINY_AGENT,
     by_sample,
     outcomes,
     replies,
@@ -38,9 +37,10 @@ from tests.agents.support import (
     running,
     write_samples,
 )
-from tests.cluster import DaskCluster, wait_until
+from tests.background import child_process, in_thread, wait_until
+from tests.cluster import DaskCluster
 from tests.project import LOOPING, PACKAGE, RIGHT, WRONG, row, said, statuses
-from tests.scripted_model import ScriptedModel, Shell
+from tests.scripted_model import Shell
 
 
 @pytest.fixture(autouse=True)
@@ -69,23 +69,6 @@ def own_cluster(tmp_path):
 
 
 @pytest.fixture
-def model(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with ScriptedModel([MEND, "Done."]) as scripted:
-        yield scripted
-
-
-@pytest.fixture
-def agents(model):
-    return TINY_AGENT | {
-        "model": "openai/scripted",
-        "api_base": model.url,
-        "dataset": "evals/samples.yaml",
-        "save": "run.jsonl",
-    }
-
-
-@pytest.fixture
 def settings(cluster):
     """They are those of a connection to which both workers have been admitted."""
     settings = SandboxSettings(cluster=cluster.address)
@@ -110,7 +93,7 @@ def first_calls(model):
 
 
 def test_agents_fill_the_slots_and_call_the_model_through_the_controller(
-    project, cluster, model, agents
+    project, cluster, model, usual
 ):
     write_samples(project.path, *"abcd")
     together = threading.Barrier(4, timeout=120)
@@ -122,7 +105,7 @@ def test_agents_fill_the_slots_and_call_the_model_through_the_controller(
     right = [look_around, MEND, "Done."]
     model.script = by_sample(a=right, b=[look_around, MAR, "Done."], c=right, d=right)
 
-    project.run_here(**agents, cluster=cluster.address)
+    project.run_here(**usual, cluster=cluster.address)
 
     assert outcomes() == {"a": "passed", "b": "failed", "c": "passed", "d": "passed"}
     seen = results_in(replies()["a"])[0]
@@ -265,35 +248,33 @@ def test_faults_come_back_as_faults(settings):
 def test_abandoning_one_job_leaves_the_others(settings):
     doomed, spared = long_sleep(), long_sleep()
     runners = {seconds: Runner(settings) for seconds in (doomed, spared)}
-    with ThreadPoolExecutor() as threads:
-        jobs = {}
-        for seconds, runner in runners.items():
-            jobs[seconds] = threads.submit(runner.run, Job(["sleep", seconds], seconds=600))
-        wait_until(lambda: running(doomed) and running(spared))
-        runners[doomed].abandon()
-        wait_until(lambda: not running(doomed))
-        assert running(spared)
-        runners[spared].abandon()
-    assert isinstance(jobs[doomed].exception(), FatalFault)
+    jobs = {}
+    for seconds, runner in runners.items():
+        jobs[seconds] = in_thread(runner.run, Job(["sleep", seconds], seconds=600))
+    wait_until(lambda: running(doomed) and running(spared))
+    runners[doomed].abandon()
+    wait_until(lambda: not running(doomed))
+    assert running(spared)
+    runners[spared].abandon()
+    errors = {seconds: job.exception(120) for seconds, job in jobs.items()}
+    assert isinstance(errors[doomed], FatalFault)
 
 
-def test_ctrl_c_leaves_no_job_running(project, cluster, model, agents):
+def test_ctrl_c_leaves_no_job_running(project, cluster, model, usual):
     write_samples(project.path, *"abcdef")
     seconds = long_sleep()
     model.script = [Shell(f"sleep {seconds}")]
-    command = project.command(**agents, cluster=cluster.address)
-    with subprocess.Popen(command) as controller:
-        try:
-            wait_until(lambda: len(running(seconds)) == 4)
-        finally:
-            controller.send_signal(signal.SIGINT)
-    assert controller.returncode == 2
-    assert not running(seconds)
+    command = project.command(**usual, cluster=cluster.address)
+    with child_process(command) as controller:
+        wait_until(lambda: len(running(seconds)) == 4)
+        controller.send_signal(signal.SIGINT)
+        assert controller.wait(120) == 2
+        assert not running(seconds)
     assert len(model.requests) == 4
 
 
 def test_a_lost_worker_loses_nothing_and_a_lost_scheduler_keeps_what_was_paid_for(
-    project, cluster, own_cluster, model, agents
+    project, cluster, own_cluster, model, usual
 ):
     write_samples(project.path, *"abc")
     own_cluster.add_worker("doomed", 1)
@@ -314,7 +295,7 @@ def test_a_lost_worker_loses_nothing_and_a_lost_scheduler_keeps_what_was_paid_fo
     )
     with ThreadPoolExecutor() as threads:
         threads.submit(lose_the_scheduler)
-        result = project.run(**agents, cluster=own_cluster.address, max_agents=1)
+        result = project.run(**usual, cluster=own_cluster.address, max_agents=1)
 
     assert result.ret == 3
     assert "lost the worker doomed" in said(result)
@@ -324,7 +305,7 @@ def test_a_lost_worker_loses_nothing_and_a_lost_scheduler_keeps_what_was_paid_fo
     wait_until(lambda: not running(seconds))
 
     model.script = [MEND, "Done."]
-    assert project.run_here(**agents, cluster=cluster.address).ret == 0
+    assert project.run_here(**usual, cluster=cluster.address).ret == 0
     assert first_calls(model) == {"a": 1, "b": 2, "c": 2}
 
 

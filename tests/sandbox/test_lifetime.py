@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 from pytest_ifevalcode.core.errors import FatalFault, Fault
 from pytest_ifevalcode.core.jobs import Job
 from pytest_ifevalcode.sandbox.connection import Connection
+from tests.background import child_process
 
 from .support import COUNTER, bash, long_sleep, printed, processes, running, wait_until
 
@@ -69,16 +69,15 @@ def test_nothing_outlives_a_killed_pytest(request, tmp_path, kind, workers):
     request.getfixturevalue("runner_of")(kind).prepare([])
     (tmp_path / "test_it.py").write_text(SLEEPING_TEST.format(settings=settings, sleep=sleep))
     plugins = ["--disable-plugin-autoload", "-p", "xdist.plugin", f"-n{workers}"]
-    with subprocess.Popen([sys.executable, "-m", "pytest", *plugins], cwd=tmp_path) as run:
-        try:
-            wait_until(lambda: running(sleep) == 3)
-            container = kind == "docker" and container_of(sleep)
-            assert not container or container_exists(container)
-        finally:
-            run.kill()
-    wait_until(lambda: not running(sleep))
-    if container:
-        wait_until(lambda: not container_exists(container))
+    with child_process([sys.executable, "-m", "pytest", *plugins], cwd=tmp_path) as run:
+        wait_until(lambda: running(sleep) == 3)
+        container = kind == "docker" and container_of(sleep)
+        assert not container or container_exists(container)
+        run.kill()
+        run.wait()
+        wait_until(lambda: not running(sleep))
+        if container:
+            wait_until(lambda: not container_exists(container))
 
 
 def test_closing_ends_warm_compilers_at_once(runner_of, protected_kind):

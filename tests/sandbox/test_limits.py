@@ -63,7 +63,7 @@ def work():
     return 42
 """
     check = "def check_correctness():\n    assert work() == 42\n"
-    together = threading.Barrier(8)
+    together = threading.Barrier(8, timeout=120)
 
     def worker(sandbox):
         together.wait()

@@ -18,6 +18,7 @@ from pytest_ifevalcode.repos.mining import choices
 from pytest_ifevalcode.repos.mining.drafts import draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.history import commits
 from pytest_ifevalcode.repos.recipes.base import Project, Recipe
+from tests.background import child_process
 from tests.chat_server import ChatServer
 from tests.project import read_lines
 from tests.repository import FILES, MENDED, PYTHON_TOOLS, commit, git, lay
@@ -142,13 +143,10 @@ def test_it_goes_on_after_ctrl_c_and_stops_at_the_limit(mined, tmp_path):
     stuck = f"--run=case {{tests}} in *test_no*) sleep 900;; esac; {RUN}"
     program = "import sys; from pytest_ifevalcode.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", program, *arguments, stuck]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert "Cap numbers (#9): kept" in process.stdout.readline()
-            process.send_signal(signal.SIGINT)
-            assert process.wait(120) == 2
-        finally:
-            process.kill()
+    with child_process(command, stdout=subprocess.PIPE, text=True) as process:
+        assert "Cap numbers (#9): kept" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 2
     first = read_lines(path)
     status, said = run(*arguments, "--limit=1")
     assert status == 0 and "Kept 0 commits and dropped 0" in said
