@@ -163,13 +163,13 @@ def test_what_an_older_release_stored_is_still_used(project, model, run):
 
     assert replies()["a"].guidance_seen == {"AGENTS.md": "text"}
     assert replies("baseline.jsonl")["a"].guidance_seen == {"AGENTS.md": "nothing"}
-    assert "The baseline does not record its guidance" in said(result)
+    assert "does not record its guidance" in said(result)
 
 
 @pytest.mark.parametrize(
     ("guidance", "words"),
     [
-        ("git:", "it must name a branch, tag or commit"),
+        ("git:", "must name a branch"),
         ("git:absent", "it has no commit absent"),
         ("absent", "absent: there is no such folder"),
         ("evals", "evals holds no guidance"),

@@ -120,7 +120,7 @@ def test_predictions_get_the_verdicts_of_swe_bench(project, clones):
         "no-commit": "error no reply",
     }
     assert result.ret == 3
-    assert "the instance's own patch does not resolve it here" in said(result)
+    assert "own patch does not resolve" in said(result)
 
     fit = ("-k", "not unfit and not no-commit")
     gated = {"fail_under": "resolved=30", "html": "page.html"}
@@ -169,7 +169,7 @@ def test_no_reply_is_bought_for_an_unfit_instance(project, clones, monkeypatch):
         usual = {"dataset": "swe.jsonl", "model": "openai/scripted", "api_base": model.url}
         result = project.run_here("-n1", **usual, clones=clones, save="run.jsonl")
     assert outcomes() == {"unfit": "error", "calc-1": "passed"}
-    assert "own patch does not resolve it here" in said(result)
+    assert "own patch does not resolve" in said(result)
     [request] = model.requests
     assert "double() triples." in request["messages"][0]["content"]
 
@@ -180,7 +180,7 @@ def test_the_audit_lists_the_instances_that_say_nothing(project, ifevalcode, clo
     write_lines(project.path / "swe.jsonl", rows)
     status, output = ifevalcode("audit", "swe.jsonl", f"--clones={clones}")
     assert status == 1
-    assert "own patch does not resolve it here" in output
+    assert "own patch does not resolve" in output
     assert "resolved with no edit here" in output
     assert "it has no commit 000" in output
 

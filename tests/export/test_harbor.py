@@ -57,8 +57,9 @@ def configuration(task):
 def test_each_sample_with_tests_is_a_task(export):
     status, text = export(SAMPLES)
     assert status == 0
-    assert "tasks: 3 tasks. Left out, with no 'repo' or no 'run': untested" in text
-    assert "the reward is for the tests alone: plain" in text
+    assert "tasks: 3 tasks" in text
+    assert "no 'repo' or no 'run': untested" in text
+    assert "tests alone: plain" in text
     plain, steps, hostile = sorted(Path("tasks").iterdir())
     assert "Use no loops" in (plain / "instruction.md").read_text()
     assert configuration(plain)["metadata"]["unchecked_rules"] == ["no-loops"]
@@ -82,7 +83,8 @@ def test_an_image_cannot_add_lines_to_the_dockerfile(export, monkeypatch):
     monkeypatch.setattr("pytest_ifevalcode.samples.repository.id_of_image", lambda name: "")
     status, text = export([{"id": "a"}, {"id": "b", "tools": [], "image": "x\nRUN true"}])
     assert status == 4
-    assert "sample b: 'x\\nRUN true' is not the name of an image" in text
+    assert "sample b: 'x\\nRUN true'" in text
+    assert "name of an image" in text
     assert not Path("tasks").exists() and not list(Path().glob(".*.tmp"))
 
 

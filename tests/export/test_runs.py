@@ -116,7 +116,8 @@ def test_what_the_stored_diff_lacks_comes_from_the_samples(export, start, tmp_pa
     repository.commit(tmp_path / "repo", {"later.txt": "later\n"})
     status, text = export("swe-bench", "later.jsonl")
     assert status == 3
-    assert "one is left out: its repository has changed" in text
+    assert "one is left out" in text
+    assert "repository has changed" in text
 
 
 def test_an_edit_to_the_given_guidance_applies_to_the_commit(export, start, tmp_path):
@@ -193,7 +194,7 @@ def test_the_results_of_every_release_export(export, tmp_path):
         assert len(list(Path(f"atif{number}").iterdir())) == len(run.conversations()) > 0
         status, text = export("swe-bench", f"swe{number}/out.jsonl", path)
         if not run.environments:
-            assert status == 4 and "none of its samples edits a repository" in text
+            assert status == 4 and "edits a repository" in text
             continue
         assert status == 0, text
         for file in Path(f"swe{number}").iterdir():

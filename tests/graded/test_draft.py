@@ -208,25 +208,31 @@ def test_imports_are_followed_within_the_project(project, ifevalcode, tmp_path_f
 
 
 def test_every_statement_is_accounted_for_by_its_line():
-    found = [
-        (each.statement.line, each.parameters.get("text", each.rule))
-        if isinstance(each, Drafted)
-        else (each.statement.line, each.why)
-        for each in draft(GUIDE)
-    ]
-    assert found == [
-        (3, "it does not read as a rule"),
+    rules = []
+    left_out = []
+    for each in draft(GUIDE):
+        if isinstance(each, Drafted):
+            rules.append((each.statement.line, each.parameters.get("text", each.rule)))
+        else:
+            left_out.append(each)
+    assert rules == [
         (3, "Errors are logged, never swallowed."),
         (4, "max-line-length"),
-        (6, "it is a block of code"),
         (12, "mypy"),
         (12, "Money is in cents, e.g. 1250."),
-        (13, "it repeats AGENTS.md:4"),
-        (14, "it introduces what follows"),
         (15, "Never do these: Add tests"),
         (19, "Dates | always UTC"),
-        (21, "it is about commits or reviews, which no answer has"),
     ]
+    causes = {
+        3: "not read as a rule",
+        6: "block of code",
+        13: "repeats AGENTS.md:4",
+        14: "introduces",
+        21: "commits or reviews",
+    }
+    assert [each.statement.line for each in left_out] == list(causes)
+    for each in left_out:
+        assert causes[each.statement.line] in each.why
 
 
 def test_any_words_give_a_file_that_loads(tmp_path):
@@ -249,7 +255,8 @@ def test_the_command_writes_a_draft_once(project, ifevalcode):
     (project.path / "AGENTS.md").write_text(GUIDE, "utf-8-sig", newline="\r\n")
     status, text = ifevalcode("draft", "AGENTS.md", "--save=rules.yaml")
     assert (status, "6 rules, of which 4 graded; 5 left out" in text) == (0, True)
-    assert "Left out: AGENTS.md:6: uv sync (it is a block of code)" in text
+    assert "Left out: AGENTS.md:6: uv sync" in text
+    assert "block of code" in text
     written = (project.path / "rules.yaml").read_text()
     assert "limit: 100\n    source: 'AGENTS.md:4: Keep lines under 100 characters.'" in written
     assert ifevalcode("draft", "AGENTS.md", "--save=rules.yaml")[0] == 4

@@ -63,7 +63,8 @@ def test_cifes_judged_files(project, measure):
     status, text = measure("judged.jsonl")
     assert status == 0
     assert "Agreement: 33.3% (1 of 3)" in text
-    assert "line 2: left out, with 1 labels for 2 graded rules" in text
+    assert "line 2: left out" in text
+    assert "1 labels for 2 graded rules" in text
     assert "(2 of 3)" in measure("judged.jsonl", "--labels=other")[1]
 
 

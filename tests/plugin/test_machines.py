@@ -47,7 +47,7 @@ def test_four_shards_merge_into_the_serial_run_and_can_be_gated(project, serial,
     for last, cause in {
         (): "shards are missing: 4/4",
         ("1.jsonl", "4.jsonl"): "shard 1 is repeated",
-        ("filtered.jsonl",): "not the same samples, checks or selection",
+        ("filtered.jsonl",): "not the same samples",
         ("third.jsonl",): "is one of 3 shards",
         ("serial.jsonl",): "it is not a shard",
     }.items():

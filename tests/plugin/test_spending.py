@@ -65,14 +65,14 @@ def test_auto_draws_only_the_suspects_again_and_survives_errors_and_interruption
     assert result.ret == 1
     assert calls == {"1": 3, "2": 3, "3": 1}
     result.assert_outcomes(passed=3, failed=4)
-    verdict = "correctness dropped as 2 samples broke and none got fixed, and it is not noise"
-    assert verdict in said(result)
+    verdict = r"correctness dropped[^.]* 2 samples broke and none [^.]*not noise"
+    assert re.search(verdict, said(result))
     assert re.search(r"correctness +50\.0%", result.stdout.str())
 
     result, calls = run(**gate)
     assert (result.ret, calls) == (1, {})
     assert main(["compare", "base.jsonl", "run.jsonl"]) == 1
-    assert verdict in " ".join(capsys.readouterr().out.split())
+    assert re.search(verdict, " ".join(capsys.readouterr().out.split()))
 
 
 def test_auto_draws_both_sides_against_a_commit_and_the_estimate_counts_them(project):

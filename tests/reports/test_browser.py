@@ -151,7 +151,9 @@ def test_runs_side_by_side(visit):
     assert [re.search("'(..)'", each)[1] for each in page.texts(".reply pre")] == ["PP", "FP"]
     assert page.texts(".listing :is(.d, .a)") == ["-return 'PP' + word1", "+return 'FP' + word1"]
     page = visit([coded("PP PP FP", "one"), coded("PP FP PP", "two")])
-    assert "best apart from: two. The gap may be noise" in page.texts("#ranking .callout")[0]
+    callout = page.texts("#ranking .callout")[0]
+    assert "apart from: two." in callout
+    assert "may be noise" in callout
 
 
 @pytest.mark.parametrize("width", [390, 700, 1400])

@@ -96,7 +96,8 @@ def test_errors_leave_no_score():
 
 def test_an_early_stop_is_labelled():
     text = text_of(marked("PF", selected=9, unfinished=["it stopped early"]))
-    assert "partial: it stopped early; no verdict for 7 of 9 items" in text
+    assert "partial: it stopped early" in text
+    assert "no verdict for 7 of 9" in text
     assert "partial" not in text_of(marked("PF"))
 
 

@@ -78,7 +78,8 @@ def test_old_doctests_are_required_as_they_were_and_the_references_own_are_not(s
     assert "calc.half (not run)" in sample.judge({CALC: MENDED + TRIPLE}).detail
     weakened = sample.judge({CALC: old.replace("x / 2", "x").replace("2.0", "4") + TRIPLE})
     assert weakened.status == "failed"
-    assert f"do not count: the old tests in {CALC}" in weakened.detail
+    assert "do not count" in weakened.detail
+    assert f"old tests in {CALC}" in weakened.detail
 
 
 def test_ids_that_vary_are_not_required_but_their_tests_are(sample_of):

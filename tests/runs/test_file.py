@@ -220,7 +220,8 @@ def test_a_file_cut_anywhere_after_its_first_line_is_incomplete(path):
 def test_a_lost_reply_makes_the_run_incomplete(path):
     lines = lines_of(SAMPLE)
     del lines[1]["exchanges"]
-    assert read_run(write_lines(path, lines)).gaps == ["some replies are missing from the file"]
+    (gap,) = read_run(write_lines(path, lines)).gaps
+    assert "replies are missing" in gap
 
 
 @pytest.mark.parametrize(

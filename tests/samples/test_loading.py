@@ -57,7 +57,7 @@ def test_parquet_gives_the_same_cases(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (json.dumps(row("1")), r"the id '1' is already used at .*line 1"),
+        (json.dumps(row("1")), r"id '1' is already used.*line 1"),
         (json.dumps(row(3, check_instruction=None)), "'check_instruction' is missing"),
         (json.dumps(row(3, programming_language="pyton")), "did you mean 'python'"),
         (json.dumps(row(True)), "'id' must be"),

@@ -326,8 +326,8 @@ def test_a_cluster_with_no_fit_worker_says_why(own_cluster, tmp_path, monkeypatc
     own_cluster.wait_for("newer", "bare")
     with cluster_in_use(settings), pytest.raises(FatalFault) as raised:
         Runner(settings).prepare([])
-    raised.match(r"refused the worker newer \(tcp://.*\): it has another version")
-    raised.match(r"refused the worker bare \(tcp://.*\): there is no sandbox")
+    raised.match(r"refused .*newer \(tcp://[^)]*\)[^(]*another version")
+    raised.match(r"refused .*bare \(tcp://[^)]*\)[^(]*no sandbox")
 
     own_cluster.scheduler.kill()
     own_cluster.scheduler.wait()

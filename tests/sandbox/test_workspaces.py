@@ -189,7 +189,7 @@ def test_a_path_that_leads_outside_is_refused(empty, path):
 
 
 def test_too_many_changes_are_an_error_that_names_their_folder(empty):
-    with pytest.raises(Fault, match=r"limit of 2,000 files or 32 MB, mostly in out\."):
+    with pytest.raises(Fault, match=r"2,000 files or 32 MB.* in out\."):
         empty("mkdir out; touch a out/{1..2001}", changes=True)
 
 

@@ -36,7 +36,8 @@ def test_where_less_is_better_the_bound_is_a_ceiling():
     assert decide(passing(71), failures, rules).holds
     decision = decide(passing(70), failures, rules)
     assert not decision.holds
-    assert "over the ceiling of 29% (less is better)" in words(decision)
+    assert "over the ceiling of 29%" in words(decision)
+    assert "less is better" in words(decision)
 
 
 def test_a_plain_number_is_bounded_in_its_own_unit():

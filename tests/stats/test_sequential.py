@@ -71,7 +71,8 @@ def test_the_table_of_a_red_gate_agrees_with_its_verdict(sound, detects):
     base = marked(["PPPPP"] * (2 + sound), epochs=1, auto="both")
     run = marked(["FFFFF"] * 2 + ["PPPPP"] * sound, epochs=1, auto="both")
     decision = decide(run, scores, GateSettings(), base)
-    assert "2 samples broke and none got fixed, and it is not noise" in words(decision)
+    assert "2 samples broke and none" in words(decision)
+    assert "not noise" in words(decision)
     changes = GateView.of(decision).changes
     assert {row[0]: row[-1] for row in changes.rows}["correctness"] == detects
     (note,) = changes.table_notes

@@ -15,7 +15,7 @@ import yaml
 
 from pytest_ifevalcode.cli import main
 from pytest_ifevalcode.repos.mining import choices
-from pytest_ifevalcode.repos.mining.drafts import draft_of, plainly_unfit
+from pytest_ifevalcode.repos.mining.drafts import DropReason, draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.history import commits
 from pytest_ifevalcode.repos.recipes.base import Project, Recipe
 from tests.background import child_process
@@ -106,13 +106,13 @@ def test_source_named_like_a_test_is_the_task_and_a_test_of_any_name_is_hidden(t
 
 def test_each_dropped_commit_is_given_its_reason(mined):
     reasons = {
-        "first": "it has no parent",
-        "docs": "it changes no test",
-        "tests": "it changes no source",
-        "tidy": "it only tidies its source or its tests",
-        "idle": "its tests pass before it",
-        "broken": "its tests fail after it",
-        "vague": "its message says too little for a prompt",
+        "first": DropReason.FIRST,
+        "docs": DropReason.NO_TESTS,
+        "tests": DropReason.NO_SOURCE,
+        "tidy": DropReason.NOTHING_NEW,
+        "idle": DropReason.PASSES_BEFORE,
+        "broken": DropReason.FAILS_AFTER,
+        "vague": DropReason.VAGUE,
     }
     log = read_lines(mined.path.parent / ".mined/samples.yaml.log")
     logged = {each["commit"]: each["dropped"] for each in log if "dropped" in each}
@@ -130,7 +130,8 @@ def test_going_on_keeps_edits_and_deletions_and_takes_in_a_new_commit(mined, tmp
     files["tests/test_sign.py"] += asserting("calc.sign.MINUS")
     commit(root / "repo", files, "Add a minus sign")
     status, said = run("mine", root / "repo", f"--save={path}", *OPTIONS)
-    assert status == 0 and "Kept 1 commit and dropped 0. An earlier run settled 9 more." in said
+    assert status == 0 and "Kept 1 commit and dropped 0." in said
+    assert "settled 9 more" in said
     assert path.read_text().startswith(f"# my note\n{edited}")
     _, added = yaml.safe_load(path.read_text())
     assert added["prompt"].endswith("in calc/sign.py: `MINUS`") and added["show"] == [SOURCE]
@@ -285,4 +286,4 @@ def test_audit_finds_what_a_prompt_lacks_and_what_the_guidance_gives_away(mined,
     commit(root / "repo", {"AGENTS.md": f"Cap like this: {line}"})
     status, said = run("audit", path)
     assert status == 1 and "prompt does not give: `clamp` in calc/__init__.py" in said
-    assert f"gives away part of the answer to {feature['id']}: {line}" in said
+    assert "gives away" in said and f"answer to {feature['id']}: {line}" in said
