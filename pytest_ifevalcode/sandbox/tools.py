@@ -11,13 +11,18 @@ from .toolchains import RELOCATE_SCRIPTS, TOOLS
 
 GIT = Toolchain("git", conda=("git ==2.56.0",))
 
-# A package of a registry, by its name and versions. A URL, a path or a channel would bring code
-# that is built or run as it is installed, outside any sandbox.
-_PACKAGE = re.compile(
-    r"(conda-forge::|pip: *|npm: *(@[\w.~-]+/)?)?\w[\w.-]*"
-    r"""(@?[\w .,;*+^~<>=!|()\[\]'"-]*)(?<!\.tgz)(?<!\.tar)(?<!\.gz)""",
-    re.ASCII,
+NPM_NAME = r"(@[\w~-][\w.~-]*/)?[a-zA-Z0-9][\w.~-]*"
+# npm takes a text that starts with a dot, or ends as an archive does, for a path.
+NPM_RANGE = r"(?! *\.|.*\.(tgz|tar|gz) *$)[\w .^~<>=|*+-]*"
+_NPM_PACKAGE = re.compile(rf"{NPM_NAME}(@{NPM_RANGE})?", re.ASCII | re.IGNORECASE)
+_CONDA_RANGE = r"[\w .,*+^~<>=!|()-]*"
+_CONDA_VALUE = rf"""('{_CONDA_RANGE}'|"{_CONDA_RANGE}"|[\w.*+~<>=!|]+)"""
+# In brackets, other keys would name a channel or a URL.
+_CONDA_KEY = rf" *(version|build|build_number) *= *{_CONDA_VALUE} *"
+_CONDA_PACKAGE = re.compile(
+    rf"(conda-forge::)?\w{_CONDA_RANGE}(\[{_CONDA_KEY}(,{_CONDA_KEY})*\])?", re.ASCII
 )
+_ARCHIVE = re.compile(r"\.(tar(\.\w+)?|t[bglx]z|zip|whl|conda) *($|[\[;])", re.IGNORECASE)
 # Go comes with no compiled standard library, and every job would spend most of a minute on it.
 # A workspace's home folder starts as links to the files in home/.
 _COMPILE_GO_LIBRARY = r"""
@@ -35,12 +40,29 @@ _COMPILE_GO_LIBRARY = r"""
 def check_tools(specs: Iterable[str]) -> None:
     """Raise `ValueError` unless each names a package of conda-forge, PyPI or npm."""
     for spec in specs:
-        is_pip_url = spec.strip().startswith("pip:") and "@" in spec
-        if is_pip_url or not _PACKAGE.fullmatch(spec.strip()):
+        if not _is_a_registrys_package(spec.strip()):
             raise ValueError(
                 f"tools: {spec!r} is not a registry's package, as in gcc=14, pip:NAME==VERSION "
                 "or npm:NAME@VERSION. Install anything else in a sample's setup."
             )
+
+
+def _is_a_registrys_package(spec: str) -> bool:
+    """A URL, a path or a channel would bring files from elsewhere, or code that must be built."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    if _ARCHIVE.search(spec):
+        return False
+    if spec.startswith("npm:"):
+        return bool(_NPM_PACKAGE.fullmatch(spec.removeprefix("npm:").strip()))
+    if not spec.startswith("pip:"):
+        return bool(_CONDA_PACKAGE.fullmatch(spec))
+    try:
+        requirement = Requirement(spec.removeprefix("pip:"))
+    except InvalidRequirement:
+        return False
+    # Any text may follow ===, and pip takes one with a slash for a path.
+    return not requirement.url and "/" not in str(requirement.specifier)
 
 
 def tools_toolchain(specs: Iterable[str]) -> Toolchain:

@@ -1,4 +1,4 @@
-"""A sample's `tools` are installed outside any sandbox, so none of their code may run then."""
+"""A stranger may name a sample's `tools`, so their code runs only in the sandbox."""
 
 import shutil
 
@@ -52,6 +52,7 @@ def test_a_package_with_no_wheel_is_not_built(registry):
         "python >=3.11,<3.13",
         "conda-forge::gcc_linux-64=14.*",
         "openjdk[version='>=21']",
+        'gcc[version=">=14,<15", build=h*]',
         "pip:black[d] >=25",
         "pip: ruff~=0.14; python_version > '3'",
         "npm:@biomejs/biome@^2.0.0 || 3",
@@ -69,13 +70,27 @@ def test_a_registrys_package_is_a_tool(spec):
     [
         "https://packages.invalid/python-3-0.conda",
         "stranger::python",
+        "python[channel=stranger]",
+        "python[version='3.12', channel='stranger']",
+        "python[url=tool]",
+        "python-3-0.conda",
         "pip:/srv/project",
         "pip:.",
         "pip:tool.tar.gz",
+        "pip:tool.zip[extra]",
+        "pip:tool-1.0-py3-none-any.whl",
+        "pip:tool===/../../project",
+        "pip:tool 1.0",
+        "pip:--index-url=tool",
         "pip:git+https://git.invalid/tool",
         "pip:tool @ file:tool",
         "pip:tool@tool",
         "npm:stranger/tool",
+        "npm:tool@..",
+        "npm:tool@ .",
+        "npm:@our/tool@.hidden",
+        "npm:tool@tool.TGZ",
+        "npm:tool.tar",
         "npm:tool@github:stranger/tool",
         "npm:--ignore-scripts=false",
     ],

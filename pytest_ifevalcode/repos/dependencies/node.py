@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from ...sandbox.tools import NPM_NAME, NPM_RANGE
+
 _MANIFEST = "package.json"
 # Where pnpm, Yarn and Bun keep the versions that `catalog:` stands for.
 _CATALOG_FILES = ("pnpm-workspace.yaml", ".yarnrc.yml", _MANIFEST)
 _SECTIONS = ("dependencies", "devDependencies")
-_NAME = r"(@[\w~-][\w.~-]*/)?[a-zA-Z0-9][\w.~-]*"
-# npm takes a text that starts with a dot, or ends as an archive does, for a path.
-_RANGE = r"(?!\.|.*\.(tgz|tar|gz) *$)[\w .^~<>=|*+-]*"
 # A range of versions, or an alias such as `npm:other@^1`.
-_FROM_A_REGISTRY = re.compile(rf"{_RANGE}|npm:{_NAME}(@{_RANGE})?", re.ASCII | re.IGNORECASE)
+_FROM_A_REGISTRY = re.compile(
+    rf"{NPM_RANGE}|npm:{NPM_NAME}(@{NPM_RANGE})?", re.ASCII | re.IGNORECASE
+)
 
 
 class NodeRequirements(NamedTuple):
@@ -80,7 +81,7 @@ def _dependencies_of(package: dict[str, Any]) -> dict[str, str]:
     dependencies = {}
     for section in _SECTIONS:
         for name, versions in _table(package.get(section)).items():
-            if re.fullmatch(_NAME, name, re.ASCII) and isinstance(versions, str):
+            if re.fullmatch(NPM_NAME, name, re.ASCII) and isinstance(versions, str):
                 dependencies[name] = versions
     return dependencies
 
