@@ -17,9 +17,9 @@ from ..core.text import clip
 from .toolchains import BASE
 
 # Each comes after the modules that it imports.
-_SUPERVISOR_MODULES = (
+_MODULES = (
     "limits syscalls isolation watchdog relay files reads changes execs recorder child ports "
-    "disk servers downloads copies checkout workspace supervisor"
+    "disk servers downloads copies checkout workspace"
 )
 _KEPT_COMPLAINT_BYTES = 600
 
@@ -92,6 +92,11 @@ def _source(module: str) -> str:
     return (resources.files(__package__) / "inside" / f"{module}.py").read_text("utf-8")
 
 
+def sources_of(program: str) -> dict[str, str]:
+    """Return the first message to a sandbox. The module `program` then takes the requests."""
+    return {module: _source(module) for module in [*_MODULES.split(), program]}
+
+
 def supervisor_command(mount: str, *isolation: str) -> list[str]:
     """Return the command that starts a supervisor. `isolation` is a class and its arguments."""
     return [f"{mount}/{BASE.folder}/bin/python", "-c", _source("boot"), *isolation]
@@ -104,7 +109,7 @@ class Connection:
         self.pipes = pipes
         self._answers: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send({module: _source(module) for module in _SUPERVISOR_MODULES.split()})
+        self._send(sources_of("supervisor"))
 
     def exchange(
         self, request: dict[str, Any], seconds: float, service: Service | None = None

@@ -61,7 +61,9 @@ def _likely_duplicates(folder: Path, entries: list[str]) -> Iterator[tuple[Path,
         large -= shared
         for entry in shared:
             name = entry.partition(" ")[2]
-            yield folder / name, sibling / name
+            # A link in a sample's `tools` could lead to a file that is still open to change.
+            if (sibling / name).resolve() == sibling.resolve() / name:
+                yield folder / name, sibling / name
 
 
 def is_whole(name: str, folder: Path) -> bool:

@@ -5,18 +5,19 @@ import os
 import signal
 import subprocess
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..config.settings import SandboxSettings
 from ..core.errors import FatalFault, Fault
 from ..core.jobs import Toolchain
 from ..data.storage import write_atomically
 from . import advice
-from .connection import Pipes, supervisor_command
+from .connection import Pipes, sources_of, supervisor_command
 from .inside.limits import STORE
 from .messages import environment_of
+from .setup_access import SetupAccess, ports_named_in
 from .supervised import Supervised
-from .toolchains import BASE, MOUNT, Notify, environment_home, install, toolchain_home
+from .toolchains import BASE, MOUNT, Notify, environment_home, install, label_of, toolchain_home
 
 # The supervisor needs these to make a job's namespaces. The job then drops them all.
 _SUPERVISOR_CAPABILITIES = ("SYS_ADMIN", "NET_ADMIN", "SETUID", "SETGID", "KILL", "SYS_PTRACE")
@@ -29,7 +30,7 @@ _BASE = f"{MOUNT}/{BASE.folder}"
 
 def open_bubblewrap(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
     """Return the place `bubblewrap`, once a job has shown that it works on this machine."""
-    backend = Bubblewrap(notify, settings.conda_mirror)
+    backend = Bubblewrap(notify, settings)
     place = Supervised.open(backend, settings, notify, started)
     try:
         place.prepare([])
@@ -45,7 +46,7 @@ def open_bubblewrap(settings: SandboxSettings, notify: Notify, started: float) -
 
 def open_unprotected(settings: SandboxSettings, notify: Notify, started: float) -> Supervised:
     """Return the place `none`."""
-    backend = BareHost(notify, settings.conda_mirror)
+    backend = BareHost(notify, settings)
     return Supervised.open(backend, settings, notify, started)
 
 
@@ -93,14 +94,10 @@ class _HostBackend:
     name: str
     disposable = False
 
-    def __init__(self, notify: Notify, mirror: str) -> None:
+    def __init__(self, notify: Notify, settings: SandboxSettings) -> None:
         self._notify = notify
-        self._mirror = mirror
+        self._settings = settings
         self.remedy = f"To have the toolchains installed again, delete {toolchain_home().parent}."
-
-    def provide(self, toolchains: Sequence[Toolchain]) -> bool:
-        install(toolchains, self._notify, self._mirror)
-        return False
 
     def keep(self, builder: Pipes, build: str) -> None:
         """Do nothing, since a build is made where it stays."""
@@ -124,10 +121,14 @@ class BareHost(_HostBackend):
 
     name = "none"
 
-    def __init__(self, notify: Notify, mirror: str) -> None:
-        super().__init__(notify, mirror)
+    def __init__(self, notify: Notify, settings: SandboxSettings) -> None:
+        super().__init__(notify, settings)
         self.mount = str(toolchain_home())
         self.lineage = self.mount
+
+    def provide(self, toolchains: Sequence[Toolchain]) -> bool:
+        install(toolchains, self._notify, self._settings.conda_mirror)
+        return False
 
     def start(self) -> Pipes:
         return _ProcessPipes(supervisor_command(self.mount, "Unprotected"), self.mount)
@@ -151,6 +152,10 @@ class Bubblewrap(_HostBackend):
     lineage = "bubblewrap"
     mount = MOUNT
 
+    def provide(self, toolchains: Sequence[Toolchain]) -> bool:
+        install(toolchains, self._notify, self._settings.conda_mirror, self._confine)
+        return False
+
     def start(self) -> Pipes:
         options = ["--unshare-net", "--symlink", f"{_BASE}/etc", "/etc"]
         return _start_bubblewrap(options, "Namespaces")
@@ -168,6 +173,29 @@ class Bubblewrap(_HostBackend):
         options = _workspace_options(hosts=str(toolchain_home() / BASE.folder / "etc/hosts"))
         options += ["--unshare-net"]
         return _start_bubblewrap(options, "Layers")
+
+    def _confine(self, toolchain: Toolchain) -> dict[str, Any]:
+        """Describe the sandbox that `tools` are installed in. pip and npm get what a setup gets."""
+        needs_registry = toolchain.pip or toolchain.npm
+        access = SetupAccess(self._settings.setup_env if needs_registry else ())
+        if needs_registry and access.withheld:  # without it, another registry would be asked
+            name = access.withheld[0]
+            raise FatalFault(
+                f"cannot install {label_of(toolchain)}: {name} holds a password. To let pip and "
+                f"npm see it, and each sample's setup, give --ifevalcode-setup-env={name}."
+            )
+        ports = []
+        if self._settings.setup_port:
+            ports = [*self._settings.setup_port, *ports_named_in(access.environment)]
+        return {
+            "bubblewrap": _bubblewrap_for_an_install(),
+            "program": supervisor_command(MOUNT),
+            "modules": sources_of("install_step"),
+            "environment": access.environment,
+            "certificates": access.certificates,
+            "secrets": access.secrets,
+            "ports": ports,
+        }
 
 
 def _workspace_options(hosts: str) -> list[str]:
@@ -190,25 +218,42 @@ def _workspace_options(hosts: str) -> list[str]:
 
 
 def _start_bubblewrap(options: Sequence[str], isolation: str) -> Pipes:
-    home = toolchain_home()
-    command = [str(home / BASE.folder / "bin/bwrap"), "--as-pid-1", "--hostname", "sandbox"]
+    command = _bubblewrap(_SUPERVISOR_CAPABILITIES)
+    command += ["--ro-bind", str(toolchain_home()), MOUNT, *options]
+    command += ["--remount-ro", "/dev", "--remount-ro", "/"]
+    command += supervisor_command(MOUNT, isolation)
+    return _ProcessPipes(command, MOUNT)
+
+
+def _bubblewrap_for_an_install() -> list[str]:
+    command = _bubblewrap(["SETUID", "SETGID"] if os.geteuid() == 0 else [])
+    command += ["--dir", MOUNT, "--ro-bind", str(toolchain_home() / BASE.folder), _BASE]
+    command += ["--perms", "1777", "--tmpfs", "/dev/shm", "--dir", "/etc"]
+    for file in ("/etc/passwd", "/etc/group"):
+        command += ["--symlink", _BASE + file, file]
+    for file in ("/etc/hosts", "/etc/resolv.conf"):
+        command += ["--ro-bind-try", file, file]
+    return command
+
+
+def _bubblewrap(capabilities: Sequence[str]) -> list[str]:
+    """Return the start of every bwrap command. The base toolchain has yet to be mounted."""
+    bwrap = toolchain_home() / BASE.folder / "bin/bwrap"
+    command = [str(bwrap), "--as-pid-1", "--hostname", "sandbox"]
     command += ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
     # Root stays root for the supervisor, which then runs jobs as a user who really is another one.
     if os.geteuid() != 0:
         command += ["--unshare-user", "--uid", "65534", "--gid", "65534"]
     command += ["--cap-drop", "ALL"]
-    for capability in _SUPERVISOR_CAPABILITIES:
+    for capability in capabilities:
         command += ["--cap-add", f"CAP_{capability}"]
     for folder in ("/opt", "/usr", "/usr/lib64", "/work", "/tmp"):
         command += ["--dir", folder]
-    command += ["--ro-bind", str(home), MOUNT, "--proc", "/proc", "--dev", "/dev"]
+    command += ["--proc", "/proc", "--dev", "/dev"]
     for link in ("/bin", "/usr/bin"):
         command += ["--symlink", f"{_BASE}/bin", link]
     for link in ("/lib", "/lib64", "/usr/lib"):
         command += ["--symlink", f"{_BASE}/sysroot/lib64", link]
     for library in _SYSTEM_LIBRARIES:
         command += ["--symlink", f"{_BASE}/lib/{library}", f"/usr/lib64/{library}"]
-    command += options
-    command += ["--remount-ro", "/dev", "--remount-ro", "/"]
-    command += supervisor_command(MOUNT, isolation)
-    return _ProcessPipes(command, MOUNT)
+    return command

@@ -22,6 +22,8 @@ from .advice import disk_is_full
 from .file_lists import FILE_LIST, is_whole, write_file_list
 
 Notify = Callable[[str], None]
+# Describes to installer.py the sandbox for the programs of a toolchain that is not trusted.
+Confine = Callable[[Toolchain], dict[str, Any]]
 
 # Where the toolchains are, as seen from inside a sandbox.
 MOUNT = "/opt/ifevalcode"
@@ -117,16 +119,25 @@ def installer_source() -> str:
     return (resources.files(__package__) / "installer.py").read_text("utf-8")
 
 
-def installer_input(toolchain: Toolchain, mirror: str) -> str:
+def installer_input(toolchain: Toolchain, mirror: str, confine: Confine | None = None) -> str:
     described = dataclasses.asdict(toolchain)
     described |= {"folder": toolchain.folder, "base": BASE.folder, "mount": MOUNT}
     described["channel"] = mirror or "conda-forge"
     described["is_trusted"] = toolchain.name != TOOLS
     described["relocation"] = RELOCATE_SCRIPTS
+    described["file_list"] = FILE_LIST
+    described["sandbox"] = None
+    if confine and not described["is_trusted"]:
+        described["sandbox"] = confine(toolchain)
     return json.dumps(described)
 
 
-def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -> None:
+def install(
+    toolchains: Iterable[Toolchain],
+    notify: Notify,
+    mirror: str = "",
+    confine: Confine | None = None,
+) -> None:
     """Install what is missing. It is safe from many processes at once, and after an interrupt."""
     if sys.platform != "linux":
         raise FatalFault(
@@ -143,7 +154,7 @@ def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -
     for group in (base, non_base):
         try:
             if group:
-                _install_together(group, home, notify, mirror)
+                _install_together(group, home, notify, mirror, confine)
         except OSError as error:
             if disk_is_full(str(error)):
                 raise install_fault(group[0], str(error), _HOW_TO_MAKE_ROOM) from None
@@ -153,7 +164,9 @@ def install(toolchains: Iterable[Toolchain], notify: Notify, mirror: str = "") -
             ) from None
 
 
-def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror: str) -> None:
+def _install_together(
+    group: list[Toolchain], home: Path, notify: Notify, mirror: str, confine: Confine | None
+) -> None:
     import filelock
 
     home.mkdir(parents=True, exist_ok=True)
@@ -171,7 +184,8 @@ def _install_together(group: list[Toolchain], home: Path, notify: Notify, mirror
         while unfinished:
             for toolchain in unfinished[:_AT_ONCE]:
                 if toolchain not in running:
-                    running[toolchain] = stack.enter_context(_Installer(toolchain, home, mirror))
+                    described = installer_input(toolchain, mirror, confine)
+                    running[toolchain] = stack.enter_context(_Installer(toolchain, home, described))
             time.sleep(0.05)
             finished = [toolchain for toolchain in running if running[toolchain].has_succeeded()]
             for toolchain in finished:
@@ -203,7 +217,7 @@ def _names(toolchains: Iterable[Toolchain]) -> str:
 class _Installer(subprocess.Popen[str]):
     """Runs installer.py, which ends when its input closes, so it cannot outlive our lock."""
 
-    def __init__(self, toolchain: Toolchain, home: Path, mirror: str) -> None:
+    def __init__(self, toolchain: Toolchain, home: Path, described: str) -> None:
         self._toolchain = toolchain
         self._home = home
         self._log = open(os.memfd_create("log"), encoding="utf-8", errors="replace")  # noqa: SIM115
@@ -215,7 +229,7 @@ class _Installer(subprocess.Popen[str]):
             encoding="utf-8",
             start_new_session=True,
         )
-        print(installer_input(toolchain, mirror), file=self.stdin, flush=True)
+        print(described, file=self.stdin, flush=True)
 
     def has_succeeded(self) -> bool:
         """Return False while the installer runs, and raise if it has failed."""

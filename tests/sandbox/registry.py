@@ -1,4 +1,4 @@
-"""A Python index and an npm registry on loopback, with a few packages of our own."""
+"""A Python index, an npm registry and a conda channel on loopback, with packages of our own."""
 
 import io
 import json
@@ -23,12 +23,13 @@ def _wheel(name, source, requires="", more=()):
     return archive.getvalue()
 
 
-def _tarball(files):
+def _tarball(files, top="package/", mode="w:gz"):
     archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+    with tarfile.open(fileobj=archive, mode=mode) as tar:
         for name, text in files.items():
-            member = tarfile.TarInfo(f"package/{name}")
+            member = tarfile.TarInfo(top + name)
             member.size = len(text)
+            member.mode = 0o755 if text.startswith("#!") else 0o644
             tar.addfile(member, io.BytesIO(text.encode()))
     return archive.getvalue()
 
@@ -50,6 +51,19 @@ class Registry(ThreadingHTTPServer):
 
     def add_wheel(self, name, source, more):
         self._add_python(name, f"{name}-1.0-py3-none-any.whl", _wheel(name, source, more=more))
+
+    def add_conda(self, name, files):
+        """Return the address of a channel that has only this package."""
+        record = {"name": name, "version": "1", "build": "0", "build_number": 0, "subdir": "noarch"}
+        paths = [{"_path": path, "path_type": "hardlink"} for path in files]
+        info = {"info/index.json": record, "info/paths.json": {"paths_version": 1, "paths": paths}}
+        files = files | {path: json.dumps(content) for path, content in info.items()}
+        package = f"{name}-1-0.tar.bz2"
+        self.pages[f"/conda/noarch/{package}"] = _tarball(files, "", "w:bz2")
+        for subdir in ("noarch", "linux-64", "linux-aarch64"):
+            listed = {package: record} if subdir == "noarch" else {}
+            self.pages[f"/conda/{subdir}/repodata.json"] = json.dumps({"packages": listed}).encode()
+        return f"{self.url}/conda"
 
     def _add_python(self, name, file, content):
         self.pages[f"/simple/{name}/"] = f'<a href="/{file}">{file}</a>'.encode()

@@ -1,15 +1,10 @@
 """Installing on the host. Nothing is downloaded, except from a mirror on loopback."""
 
-import functools
-import json
 import os
 import shutil
 import subprocess
 import sys
-import tarfile
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -113,30 +108,12 @@ def test_a_full_disk_is_not_blamed_on_a_proxy():
     assert "PROXY" not in str(raised.value)
 
 
-def test_conda_packages_come_from_the_mirror(empty_cache, tmp_path, monkeypatch):
-    record = {"name": "greeting", "version": "1", "build": "0", "build_number": 0, "depends": []}
-    paths = {"paths_version": 1, "paths": [{"_path": "hello", "path_type": "hardlink"}]}
-    files = {"info/index.json": record, "info/paths.json": paths, "hello": "from the mirror"}
-    channel, package = tmp_path / "mirror", "greeting-1-0.tar.bz2"
-    for subdir in ("noarch", "linux-64", "linux-aarch64"):
-        (channel / subdir).mkdir(parents=True)
-        listed = {package: record | {"subdir": subdir}} if subdir == "noarch" else {}
-        (channel / subdir / "repodata.json").write_text(json.dumps({"packages": listed}))
-    (tmp_path / "info").mkdir()
-    with tarfile.open(channel / "noarch" / package, "w:bz2") as archive:
-        for name, content in files.items():
-            (tmp_path / name).write_text(json.dumps(content))
-            archive.add(tmp_path / name, name)
+def test_conda_packages_come_from_the_mirror(empty_cache, registry):
     (empty_cache / BASE.folder).mkdir(parents=True)
     (empty_cache / BASE.folder / ".installed").touch()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     toolchain = Toolchain("mirrored", conda=("greeting",))
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        mirror = f"http://127.0.0.1:{server.server_port}/mirror"
-        Runner(Settings.of(sandbox="none", conda_mirror=mirror).sandbox).prepare([toolchain])
-        server.shutdown()
+    mirror = registry.add_conda("greeting", {"hello": "from the mirror"})
+    Runner(Settings.of(sandbox="none", conda_mirror=mirror).sandbox).prepare([toolchain])
     assert "from the mirror" in (empty_cache / toolchain.folder / "hello").read_text()
     assert len(list(empty_cache.parent.rglob("hello"))) == 1  # the package is not kept
 
