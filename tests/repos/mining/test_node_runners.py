@@ -37,6 +37,25 @@ BUN_LOCK = {
     "workspaces": {"": {"devDependencies": {"is-number": ">=6"}}},
     "packages": {"is-number": ["is-number@6.0.0", "", {}, ""]},
 }
+BUN_WORKSPACE_LOCK = {
+    "lockfileVersion": 1,
+    "configVersion": 1,  # which gives each member a node_modules of its own
+    "workspaces": {
+        "": {},
+        "p/app": {
+            "name": "app",
+            "dependencies": {"calc": "workspace:*"},
+            "devDependencies": {"is-number": ">=6"},
+        },
+        "p/calc": {"name": "calc"},
+    },
+    "packages": {
+        "app": ["app@workspace:p/app"],
+        "calc": ["calc@workspace:p/calc"],
+        **BUN_LOCK["packages"],
+    },
+}
+YARN_LOCK = '# yarn lockfile v1\n\nis-number@6.0.0:\n  version "6.0.0"\n'
 
 
 def package(test, dependency, **fields):
@@ -48,6 +67,21 @@ def with_every_runner(test):
     """Only their scripts differ, so these projects share one install."""
     runners = {"jest": "^29.5.0", "mocha": "^11", "ava": "^6", "tape": "^5", "tap": "^21"}
     return json.dumps({"scripts": {"test": test}, "devDependencies": runners})
+
+
+def workspace(test, runner, dependency, sibling="workspace:*", **fields):
+    """The app's test gets the answer from its sibling, which has to be built first."""
+    root = {"private": True, "workspaces": ["p/*"], "scripts": {"test": "turbo run test"}}
+    calc = {"name": "calc", "version": "1.0.0", "scripts": {"build": "cp ../../calc.js index.js"}}
+    app = {"name": "app", "version": "1.0.0", "dependencies": {"calc": sibling}}
+    asserting = ASSERTING.replace("../calc", "calc")
+    return {
+        "package.json": json.dumps(root | fields),
+        "turbo.json": json.dumps({"tasks": {"test": {"dependsOn": ["^build"]}}}),
+        "p/calc/package.json": json.dumps(calc),
+        "p/app/package.json": package(test, dependency, **app),
+        "p/app/app.test.js": f"{LOCKED}const {{ it }} = require('{runner}');\n{asserting}",
+    }
 
 
 # The files, with BODY where the answer goes.
@@ -64,7 +98,7 @@ PROJECTS = {
     },
     "Yarn 1 and node:test": {
         "package.json": package("c8 node --test", "is-number@6.0.0"),
-        "yarn.lock": '# yarn lockfile v1\n\nis-number@6.0.0:\n  version "6.0.0"\n',
+        "yarn.lock": YARN_LOCK,
         **NODE_TEST,
     },
     "Yarn 4 and node:test": {
@@ -76,6 +110,22 @@ PROJECTS = {
         "package.json": package("bun test", RANGE),
         "bun.lock": json.dumps(BUN_LOCK),
         "test/calc.test.js": LOCKED + ASSERTING,
+    },
+    "a Yarn 1 workspace": {
+        **workspace("node --test", "node:test", "is-number@6.0.0", sibling="1.0.0"),
+        "yarn.lock": YARN_LOCK,
+    },
+    "a Yarn 4 workspace, whose site is not installed": {
+        **workspace(
+            "node --test", "node:test", "is-number@6.0.0", name="all", packageManager="yarn@4.9.2"
+        ),
+        "p/site/package.json": json.dumps({"name": "site", "dependencies": {"is-odd": "3.0.1"}}),
+        "p/app/site.test.js": "require('node:assert').throws(() => require('is-odd'));\n",
+        "yarn.lock": "",
+    },
+    "a Bun workspace": {
+        **workspace("bun test", "bun:test", RANGE),
+        "bun.lock": json.dumps(BUN_WORKSPACE_LOCK),
     },
     "a pnpm workspace with a catalog, turbo and vitest": {
         "package.json": json.dumps({"scripts": {"test": "turbo run test"}}),

@@ -24,6 +24,7 @@ PYTHON = {
     "    def test_two(self):\n        assert calc.two() == 2, 'not two'\n",
 }
 PIPENV_LOCK = {"_meta": {"sources": []}, "default": {}, "develop": {"six": {"version": "==1.16.0"}}}
+CRATE = {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'}
 # The files, with BODY where the answer goes, and the test that a wrong one fails.
 PROJECTS = {
     "go": (
@@ -34,6 +35,16 @@ PROJECTS = {
             'func TestTwo(t *testing.T) {\n\tif Two() != 2 {\n\t\tt.Fatal("not two")\n\t}\n}\n',
         },
         "calc::TestTwo",
+    ),
+    "nextest": (
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["calc"]\nresolver = "2"\n',
+            ".config/nextest.toml": "[profile.default]\nfail-fast = true\n",
+            "calc/Cargo.toml": CRATE["Cargo.toml"],
+            "calc/src/lib.rs": "pub fn two() -> u8 { BODY }\n",
+            "calc/tests/sums.rs": '#[test]\nfn is_two() { assert!(calc::two() == 2, "not two") }\n',
+        },
+        "calc::sums::is_two",
     ),
     "npm workspace with a build": (
         {
@@ -94,7 +105,6 @@ def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, 
     assert test in result.stub.detail and "not two" in result.stub.detail
 
 
-CRATE = {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'}
 LIB = """\
 pub fn double(x: u8) -> u8 { BODY }
 
