@@ -9,7 +9,7 @@ from .workflows import Workflow
 SIGNS = r"(build|settings)\.gradle(\.kts)?"
 TEST_COMMAND = r"\bgradlew? .*\b(test|check|build)\b"
 # Java takes its home folder from the list of users, and not from HOME.
-_OPTIONS = '--no-daemon --gradle-user-home "$HOME/.gradle"'
+_OPTIONS = '--gradle-user-home "$HOME/.gradle"'
 
 
 def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
@@ -21,7 +21,9 @@ def propose(project: Project, workflow: Workflow) -> Iterator[Recipe]:
 
 
 def _recipe(language: str, tools: list[str], gradle: str) -> Recipe:
+    # Gradle is slow to start, so the setup's commands share one daemon.
+    warm = f"{gradle} --daemon"
     # What the tests need is fetched only as they run, and they may fail at this commit.
-    fetch = f"{gradle} test --continue || {gradle} testClasses"
-    setup = script_of(fetch, f"{gradle} clean")
-    return Recipe(language, tools, setup, f"{gradle} --offline test --continue")
+    fetch = f"{warm} test --continue || {warm} testClasses"
+    setup = script_of(f"trap '{gradle} --stop' EXIT", fetch, f"{warm} clean")
+    return Recipe(language, tools, setup, f"{gradle} --no-daemon --offline test --continue")
