@@ -20,7 +20,7 @@ from ..stats.sequential import DrawsWanted, examine
 from .plan import Item
 from .record import record_of
 from .rejudge import Rejudge, Rejudged
-from .signals import heed_interrupt
+from .signals import allowing_interrupts, heed_interrupt
 
 _NOT_REJUDGED = "The baseline could not be judged again"
 
@@ -129,7 +129,8 @@ class Gate:
         notes: list[str] = []
         if baseline and run.complete:
             try:
-                baseline, changes = self._up_to_date(baseline, run)
+                with allowing_interrupts():
+                    baseline, changes = self._up_to_date(baseline, run)
             except KeyboardInterrupt:
                 heed_interrupt()
                 cause = f"{_NOT_REJUDGED}: it was interrupted"

@@ -11,7 +11,7 @@ from .estimate import Bill
 from .evaluation import Evaluation
 from .gate import GateResult
 from .plan import Item
-from .signals import heed_interrupt
+from .signals import allowing_interrupts, heed_interrupt
 
 
 class ChangeSide(Evaluation):
@@ -90,7 +90,8 @@ class ChangeSide(Evaluation):
             unfinished.append("the fixture ifevalcode_completion cannot answer for another commit")
         elif run.complete:
             try:
-                self._base.judge_selected()
+                with allowing_interrupts():
+                    self._base.judge_selected()
             except KeyboardInterrupt:
                 heed_interrupt()
                 return GateResult.from_objection("The run was interrupted.", ExitStatus.INTERRUPTED)

@@ -9,6 +9,7 @@ from ..core.text import as_message
 from ..engine.conclude import Conclusion
 from ..engine.evaluation import Evaluation
 from ..engine.plan import GATE_ID, MODULE
+from ..engine.signals import holding_interrupts
 from ..reports.terminal import gate_summary, summary
 from ..stats.gate import Decision
 from .recorder import VerdictRecorder
@@ -40,7 +41,8 @@ class Ending:
                 self._evaluation.draw_further()
             return outcome
         finally:
-            self._conclude(session)
+            with holding_interrupts():
+                self._conclude(session)
 
     def _conclude(self, session: pytest.Session) -> None:
         unfinished = []

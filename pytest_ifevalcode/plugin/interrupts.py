@@ -4,7 +4,7 @@ import traceback
 
 import pytest
 
-from ..engine.signals import heed_interrupt
+from ..engine.signals import heed_interrupt, leave_ctrl_c_to_python
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -18,5 +18,5 @@ def pytest_keyboard_interrupt(excinfo: pytest.ExceptionInfo[BaseException]) -> N
 
 
 def pytest_enter_pdb() -> None:
-    """The debugger catches Ctrl-C on purpose."""
-    heed_interrupt()
+    """The debugger catches Ctrl-C on purpose, so it must not be raised again."""
+    leave_ctrl_c_to_python()

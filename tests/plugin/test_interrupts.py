@@ -4,9 +4,9 @@ import pytest
 
 from tests.project import RIGHT, read_lines, said
 
-# The second item meets the signal, and would then go on for ever.
+# The second item meets the signal, and would then wait for ever.
 CONFTEST = """
-import signal, time
+import signal, threading, time
 
 def send():
     signal.raise_signal(signal.{signal})
@@ -37,8 +37,7 @@ for function in (on_no_line, last_on_no_line):
 def pytest_runtest_setup(item):
     if item.name == "test_correctness[python-2]":
         {where}()
-        while True:
-            time.sleep(0.05)
+        threading.Event().wait()
 
 def pytest_sessionfinish():
     if {signal!r} == "SIGTERM":
@@ -66,3 +65,28 @@ def test_it_ends_once_and_keeps_its_results(project, where, signal, seconds_to_f
     assert result.ret == 2
     assert "it has tidied up" in said(result)
     assert [line["status"] for line in read_lines("run.jsonl")[1:]] == ["passed"]
+
+
+SIGNALS_WHILE_SAVING = """
+import signal
+from pytest_ifevalcode.engine import outputs
+
+write_run = outputs.write_run
+
+def write_after_signals(*arguments):
+    for name in {signals}:
+        signal.raise_signal(signal.Signals[name])
+    return write_run(*arguments)
+
+outputs.write_run = write_after_signals
+"""
+
+
+@pytest.mark.parametrize(
+    ("signals", "is_saved"), [(["SIGINT", "SIGTERM", "SIGTERM"], True), (["SIGINT"] * 2, False)]
+)
+def test_only_a_second_ctrl_c_stops_the_results_being_saved(project, signals, is_saved):
+    project.samples(RIGHT)
+    project.write("conftest.py", SIGNALS_WHILE_SAVING.format(signals=signals))
+    assert project.run(save="run.jsonl").ret == 2
+    assert (project.path / "run.jsonl").exists() == is_saved
