@@ -38,9 +38,13 @@ add_to() (
         folder+=$part/
         [ ! -f "$folder.npmrc" ] || { cat "$folder.npmrc"; echo; }
     done <<< "/$1/" > .npmrc
-    npm install --prefix . --ignore-scripts --script-shell=/bin/false --git=/bin/false \
-        --legacy-peer-deps --engine-strict=false --no-audit --no-fund --cache "$TMPDIR/npm" \
-        --fetch-retry-mintimeout=200 --fetch-retry-maxtimeout=2000
+    while true; do
+        npm install --prefix . --ignore-scripts --script-shell=/bin/false --git=/bin/false \
+            --legacy-peer-deps --engine-strict=false --no-audit --no-fund --cache "$TMPDIR/npm" \
+            --fetch-retry-mintimeout=200 --fetch-retry-maxtimeout=2000
+        peers=$(node -e "$add_missing_peers")
+        [ -n "$peers" ] || break
+    done
     for name in "${@:3}"; do
         rm -rf "../$name"
         mkdir -p "$(dirname "../$name")"
@@ -56,6 +60,24 @@ link_to() {
     mkdir -p "$(dirname "$place")"
     ln -sr "./$3" "$place"
 }
+"""
+# npm, pnpm and Bun would install the peers that a project lacks. This prints those that it adds.
+_ADD_MISSING_PEERS = """
+const fs = require("fs");
+const read = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : {});
+const manifest = read("package.json");
+const installed = read("node_modules/.package-lock.json").packages || {};
+for (const [folder, needs] of Object.entries(installed)) {
+    const { resolve } = require("module").createRequire(`${process.cwd()}/${folder}/`);
+    for (const [name, versions] of Object.entries(needs.peerDependencies || {})) {
+        const isOptional = ((needs.peerDependenciesMeta || {})[name] || {}).optional;
+        const isThere = resolve.paths("a-package").some((top) => fs.existsSync(`${top}/${name}`));
+        if (isOptional || isThere || name in manifest.dependencies) continue;
+        manifest.dependencies[name] = versions;
+        console.log(name);
+    }
+}
+fs.writeFileSync("package.json", JSON.stringify(manifest));
 """
 # This part comes last, as a wheel may bring a namesake of a program that the script uses.
 _PYTHON = r"""
@@ -91,20 +113,21 @@ def toolchains_to_install(additions: Additions) -> list[Toolchain]:
 
 
 def installing_job(additions: Additions, workspace: Workspace, access: SetupAccess) -> Job:
-    if access.withheld:  # without it, another registry would be asked
+    withheld = access.withheld_for(python=additions.python, node=additions.node)
+    if withheld:  # without it, another registry would be asked
         raise Fault(
-            f"cannot install the packages that the edit adds: {access.withheld[0]} holds a "
+            f"cannot install the packages that the edit adds: {withheld[0]} holds a "
             "password, and no secret is lent for that"
         )
     by_folder: dict[str, dict[str, str]] = defaultdict(dict)
     for folder, name, versions in additions.node:
         by_folder[folder][name] = versions
-    script = _NODE
+    script = f"add_missing_peers={shlex.quote(_ADD_MISSING_PEERS)}{_NODE}"
+    for link in additions.links:  # first, as one may be a peer
+        script += shlex.join(["link_to", *link]) + "\n"
     for folder, packages in by_folder.items():
         manifest = json.dumps({"dependencies": packages})
         script += shlex.join(["add_to", folder, manifest, *packages]) + "\n"
-    for link in additions.links:
-        script += shlex.join(["link_to", *link]) + "\n"
     if additions.python:
         indexes = [f"--index={url}" for url in additions.indexes]
         script += _PYTHON + shlex.join([*indexes, "--", *additions.python])

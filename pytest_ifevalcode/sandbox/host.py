@@ -178,8 +178,9 @@ class Bubblewrap(_HostBackend):
         """Describe the sandbox that `tools` are installed in. pip and npm get what a setup gets."""
         needs_registry = toolchain.pip or toolchain.npm
         access = SetupAccess(self._settings.setup_env if needs_registry else ())
-        if needs_registry and access.withheld:  # without it, another registry would be asked
-            name = access.withheld[0]
+        withheld = access.withheld_for(python=toolchain.pip, node=toolchain.npm)
+        if withheld:  # without it, another registry would be asked
+            name = withheld[0]
             raise FatalFault(
                 f"cannot install {label_of(toolchain)}: {name} holds a password. To let pip and "
                 f"npm see it, and each sample's setup, give --ifevalcode-setup-env={name}."

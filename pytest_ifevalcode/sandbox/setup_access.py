@@ -9,12 +9,14 @@ from pathlib import Path
 
 from ..core.errors import Fault
 
+_PROXIES = r"(HTTPS?|ALL|NO)_PROXY"
+_REGISTRIES = {
+    "python": r"(PIP|UV)_(EXTRA_)?INDEX_URL|UV_DEFAULT_INDEX",
+    "node": r"(NPM_CONFIG|COREPACK_NPM)_REGISTRY",
+    "go": r"GO(PROXY|SUMDB)",
+}
 # Each is passed on in any letter case, unless it holds a password.
-_ADDRESSES = re.compile(
-    r"(HTTPS?|ALL|NO)_PROXY|(PIP|UV)_(EXTRA_)?INDEX_URL|UV_DEFAULT_INDEX|GO(PROXY|SUMDB)"
-    r"|(NPM_CONFIG|COREPACK_NPM)_REGISTRY",
-    re.IGNORECASE,
-)
+_ADDRESSES = re.compile("|".join([_PROXIES, *_REGISTRIES.values()]), re.IGNORECASE)
 # The port at the end of a host, in a URL or in a list of them.
 _PORT = re.compile(r"[\w\]]:(\d{1,5})(?=[/,|\s]|$)")
 CERTIFICATE_VARIABLES = (
@@ -26,6 +28,7 @@ CERTIFICATE_VARIABLES = (
     "NODE_EXTRA_CA_CERTS",
     "CARGO_HTTP_CAINFO",
 )
+_CERTIFICATE = re.compile(r"-+BEGIN CERTIFICATE-+[^-]+-+END CERTIFICATE-+")
 # A shorter value would be found by chance, in any large file.
 _SHORTEST_SECRET = 6
 
@@ -51,6 +54,12 @@ class SetupAccess:
             self.environment |= dict.fromkeys(CERTIFICATE_VARIABLES, "@{certificates}")
         self.environment |= {name: os.environ[name] for name in lent}
         self.secrets = _secrets_in([os.environ[name] for name in lent])
+
+    def withheld_for(self, **packages: Sequence[object]) -> list[str]:
+        """Return the withheld variables that it takes to fetch these, by their ecosystems."""
+        patterns = [_REGISTRIES[ecosystem] for ecosystem in packages if packages[ecosystem]]
+        needed = re.compile("|".join([_PROXIES, *patterns]), re.IGNORECASE)
+        return [name for name in self.withheld if patterns and needed.fullmatch(name)]
 
     def mask_secrets(self, text: str) -> str:
         for secret in self.secrets:
@@ -80,7 +89,10 @@ def _secrets_in(values: Sequence[str]) -> list[str]:
 
 
 def trusted_certificates() -> str:
-    """Return the certificates that this machine trusts, without the keys their file may hold."""
-    bundle = ssl.get_default_verify_paths().cafile
-    text = Path(bundle).read_text("ascii", "ignore") if bundle else ""
-    return "\n".join(re.findall(r"-+BEGIN CERTIFICATE-+[^-]+-+END CERTIFICATE-+", text))
+    """Return the certificates that this machine's tools trust, without any key in their files."""
+    bundles = [ssl.get_default_verify_paths().cafile, *map(os.environ.get, CERTIFICATE_VARIABLES)]
+    certificates = []
+    for bundle in dict.fromkeys(bundles):
+        if bundle and os.path.isfile(bundle):
+            certificates += _CERTIFICATE.findall(Path(bundle).read_text("ascii", "ignore"))
+    return "\n".join(dict.fromkeys(certificates))

@@ -255,7 +255,8 @@ def install_fault(toolchain: Toolchain, log: str, room: str, *, full: bool = Fal
     else:
         advice = (
             "It needs conda-forge, PyPI and npm; behind a proxy, set HTTPS_PROXY and "
-            "SSL_CERT_FILE, or name a mirror with --ifevalcode-conda-mirror."
+            "SSL_CERT_FILE, or name mirrors with --ifevalcode-conda-mirror, PIP_INDEX_URL and "
+            "NPM_CONFIG_REGISTRY."
         )
     return FatalFault(f"cannot install the {toolchain.name} toolchain. {advice}\n{log_end(log)}")
 

@@ -48,6 +48,10 @@ class Registry(ThreadingHTTPServer):
         scripts = {"postinstall": "touch /work/script-ran"}
         self._add_node("@our/twice", "require('two')", dependencies={"two": "1"}, scripts=scripts)
         self._add_node("two", "2")
+        peers = {"peerDependencies": {"two": "1", "absent": "1"}}
+        peers["peerDependenciesMeta"] = {"absent": {"optional": True}}
+        self._add_node("plugin", "require('two')", **peers)
+        self._add_node("preset", "require('plugin')", peerDependencies={"plugin": "1"})
 
     def add_wheel(self, name, source, more):
         self._add_python(name, f"{name}-1.0-py3-none-any.whl", _wheel(name, source, more=more))

@@ -49,6 +49,20 @@ def test_a_node_package_runs_no_script(sandbox, registry):
         run("two", "9")
 
 
+@pytest.mark.parametrize(
+    ("setup", "expected"),
+    [
+        ("", "2"),
+        ("mkdir -p node_modules/two; echo module.exports=7 > node_modules/two/index.js", "7"),
+    ],
+    ids=["missing", "the project's"],
+)
+def test_a_peer_is_installed_unless_the_project_has_it(sandbox, registry, setup, expected):
+    workspace = Workspace(environment=Environment(NODE.environment.tools, setup))
+    job = {"workspace": workspace, "additions": Additions(node=(("", "preset", "^1"),))}
+    assert printed(bash(sandbox, "node -p \"require('preset')\"", **job, tool=True)) == expected
+
+
 def test_a_project_in_a_folder_has_its_own_registry(sandbox, registry):
     files = {
         ".npmrc": f"@our:registry={registry.url}/outer".encode(),
@@ -85,6 +99,7 @@ def test_a_python_package_of_the_repository_that_is_not_installed_is_no_failure(
 
 
 def test_nothing_is_built_and_no_password_is_lent(sandbox, registry, monkeypatch):
+    monkeypatch.setenv("GOPROXY", "https://me:password@example.invalid")  # which is not needed
     with pytest.raises(Fault, match="wheels") as fault:
         bash(sandbox, "true", workspace=PYTHON, additions=Additions(("unbuilt",)))
     assert not isinstance(fault.value, MissingPackage)

@@ -16,6 +16,7 @@ from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.sandbox import host, toolchains
 from pytest_ifevalcode.sandbox.file_lists import write_file_list
+from pytest_ifevalcode.sandbox.setup_access import SetupAccess
 from pytest_ifevalcode.sandbox.toolchains import BASE, MOUNT, TOOLS, install, toolchain_home
 from pytest_ifevalcode.sandbox.tools import tools_toolchain
 
@@ -121,7 +122,8 @@ def test_what_a_program_leaves_behind_does_no_harm(
 
 
 def test_a_registrys_password_must_be_lent_and_is_masked(provide, registry, monkeypatch):
-    monkeypatch.setenv("PIP_INDEX_URL", registry.url.replace("//", "//team:made-up@"))
+    for name in ("PIP_INDEX_URL", "GOPROXY"):  # pip has no use for the second
+        monkeypatch.setenv(name, registry.url.replace("//", "//team:made-up@"))
     program = r"'#!/bin/sh\necho $PIP_INDEX_URL; exit 3'"
     script = f"mkdir bin; printf {program} > bin/python; chmod +x bin/python"
     toolchain = scripted(script, pip=("two",))
@@ -130,6 +132,20 @@ def test_a_registrys_password_must_be_lent_and_is_masked(provide, registry, monk
     with pytest.raises(FatalFault, match=r"\*\*\*\npython ended with status 3") as raised:
         provide(toolchain, setup_env=("PIP_INDEX_URL",))
     assert "made-up" not in str(raised.value)
+
+
+def test_it_trusts_the_certificates_that_pip_and_npm_were_given(tmp_path, monkeypatch):
+    def pem(kind, text):
+        return f"-----BEGIN {kind}-----\n{text}\n-----END {kind}-----"
+
+    for name in ("PIP_CERT", "NODE_EXTRA_CA_CERTS"):
+        (tmp_path / name).write_text(pem("CERTIFICATE", name) + pem("PRIVATE KEY", "made up"))
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv("GIT_SSL_CAINFO", str(tmp_path / "absent"))
+    certificates = SetupAccess(()).certificates
+    assert pem("CERTIFICATE", "PIP_CERT") in certificates
+    assert pem("CERTIFICATE", "NODE_EXTRA_CA_CERTS") in certificates
+    assert "made up" not in certificates
 
 
 def test_no_file_is_shared_by_way_of_a_link(tmp_path):
