@@ -26,6 +26,9 @@ _BESIDE_THE_CHECKS = re.compile(
 )
 _SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
 
+_Hunk = tuple[str, ...]
+"""The lines of one change, as in a diff."""
+
 
 def checked_cases(change: TaskChange, idle: Collection[str] = ()) -> str:
     """List the new and altered tests with what their comments say. `idle` ones pass unaided."""
@@ -69,7 +72,9 @@ def altered_expectations(change: TaskChange, idle: Collection[str] = ()) -> list
     lines = []
     for path, file in change.tests.items():
         if is_code(path):
-            altered = [*_in_tests(path, file, idle), *_in_tables(path, file)]
+            altered: list[str] = []
+            for hunk in dict.fromkeys([*_in_tests(path, file, idle), *_in_tables(path, file)]):
+                altered += hunk
         else:
             altered = _in_data(path, file)
         if altered:
@@ -77,21 +82,21 @@ def altered_expectations(change: TaskChange, idle: Collection[str] = ()) -> list
     return lines
 
 
-def _in_tests(path: str, file: FileChange, idle: Collection[str]) -> Iterator[str]:
+def _in_tests(path: str, file: FileChange, idle: Collection[str]) -> Iterator[_Hunk]:
     reverse = FileChange(file.after, file.before)
     replaced = {test.title: test.text for test in changed_tests(path, reverse)}
     for test in changed_tests(path, file):
         if test.title in replaced and test.title not in idle:
             for old, new in _hunks(_checks_in(replaced[test.title]), _checks_in(test.text)):
                 if old and new:
-                    yield from _as_lines(old, new)
+                    yield _as_lines(old, new)
 
 
 def _checks_in(test: str) -> str:
     return _BESIDE_THE_CHECKS.sub("", test)
 
 
-def _in_tables(path: str, file: FileChange) -> Iterator[str]:
+def _in_tables(path: str, file: FileChange) -> Iterator[_Hunk]:
     """Outside the tests themselves, only a change of values is taken for an expectation."""
     texts = []
     for content in (file.before, file.after):
@@ -101,7 +106,7 @@ def _in_tables(path: str, file: FileChange) -> Iterator[str]:
     for old, new in _hunks(*texts):
         is_import = any(re.search(r"\b(import|from|require)\b", line) for line in old)
         if _shape(old) == _shape(new) and not is_import:
-            yield from _as_lines(old, new)
+            yield _as_lines(old, new)
 
 
 def _in_data(path: str, file: FileChange) -> list[str]:
@@ -111,7 +116,7 @@ def _in_data(path: str, file: FileChange) -> list[str]:
     hunks = list(_hunks(text_of(file.before), text_of(file.after)))
     if not _SNAPSHOT.search(path) and not any(old and new for old, new in hunks):
         return []
-    lines = []
+    lines: list[str] = []
     for old, new in hunks:
         lines += _as_lines(old, new)
     return lines
@@ -137,5 +142,5 @@ def _shape(lines: list[str]) -> str:
     return re.sub(r"\d+|\b([tT]rue|[fF]alse)\b", "", without_strings("\n".join(lines)))
 
 
-def _as_lines(old: list[str], new: list[str]) -> list[str]:
-    return [*(f"- {line}" for line in old), *(f"+ {line}" for line in new)]
+def _as_lines(old: list[str], new: list[str]) -> _Hunk:
+    return *(f"- {line}" for line in old), *(f"+ {line}" for line in new)

@@ -10,6 +10,8 @@ from .scanning import STRING_OR_COMMENT
 
 _BRACED = (*JAVASCRIPT, ".go", ".rs", ".java", ".kt")
 _TOKEN = re.compile(rf"{STRING_OR_COMMENT.pattern}|\w+|[^\s,;]", re.DOTALL)
+# A formatter puts one before a union of types that it splits over lines.
+_LEADING_BAR = re.compile(r"([:=(<])\s*\n\s*\|(?!\|)")
 _ONLY_FOR_TYPES = re.compile(
     r"(from|import) (__future__|typing|collections\.abc)\b|if .*TYPE_CHECK"
 )
@@ -47,6 +49,8 @@ def _loses_a_mark(change: FileChange) -> bool:
 def _meaning(path: str, content: bytes | None, *, keeps_types: bool = True) -> list[str]:
     """Return a file's statements or tokens, without what a formatter would change."""
     text = text_of(content)
+    if path.endswith(JAVASCRIPT):
+        text = _LEADING_BAR.sub(r"\1", text)
     if path.endswith(_BRACED):
         tokens = [token for token in _TOKEN.findall(text) if not token.startswith(("//", "/*"))]
         return [token.replace("'", '"') for token in tokens]

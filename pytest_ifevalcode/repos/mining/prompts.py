@@ -19,6 +19,10 @@ _TRAILER = re.compile(
     r"|^\(cherry picked from .*$|^This reverts commit \w+\.$|^-{3,}$",
     re.IGNORECASE | re.MULTILINE,
 )
+# In a squashed commit's list of subjects, those that GitHub's own editor wrote.
+_EDITORS_SUBJECT = re.compile(
+    r"^\* (Update \S+\.\w+|Apply suggestions? from .*|Merge (remote-tracking )?branch .*)$", re.M
+)
 _ISSUE = re.compile(r" ?\((?:\w+ |GH-)?#\d+\)")
 _GITMOJI = re.compile(r"^(:\w+: +)+")
 _LINK = re.compile(r"\[([^\]]{0,200})\]\(https?:[^\s)]*\)")
@@ -47,6 +51,8 @@ def request_in(message: str) -> str:
     text = message[: 2 * MOST_CHARACTERS].replace("\r\n", "\n")
     subject, _, body = text.strip().partition("\n")
     subject = _GITMOJI.sub("", subject)
+    body = _EDITORS_SUBJECT.sub("", body)
+    body = f"{body}\n".replace(f"\n* {_ISSUE.sub('', subject)}\n", "\n")
     text = _LINK.sub(r"\1", _ISSUE.sub("", f"{subject}\n{_TRAILER.sub('', body)}"))
     text = _ADDRESS.sub(lambda match: match[1] or "", text)
     text = "\n".join(line.rstrip() for line in text.split("\n"))

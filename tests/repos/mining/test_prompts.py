@@ -26,6 +26,10 @@ from pytest_ifevalcode.repos.mining.pruning import runnable_without, without_tes
         ("Parse `ftp://me@example.invalid/a`", "Parse `ftp://me@example.invalid/a`"),
         ("opt-in: round up\n\n(cherry picked from commit 12)", "opt-in: round up"),
         ("Round up\n\nNote: @cache stays", "Round up\n\nNote: @cache stays"),
+        (
+            "Round up (#1)\n\n* Round up\n\n* Update a/b.py\n\n* Update b.py to round ties up",
+            "Round up\n\n* Update b.py to round ties up",
+        ),
     ],
 )
 def test_a_request_keeps_the_task_and_loses_trailers_and_addresses(message, request_):
@@ -221,6 +225,7 @@ OLD_TEST = "def test_a():\n    assert f(1) == 2\n"
             OLD_TEST.replace("2", "3"),
             ["- assert f(1) == 2", "+ assert f(1) == 3"],
         ),
+        ("t.js", "a(1)\nb()\na(1)", "a(2)\nb()\na(2)", ["- a(1)", "+ a(2)"]),
         ("t.py", OLD_TEST, OLD_TEST + "    assert f(2) == 4\n", []),
         ("t.py", OLD_TEST, OLD_TEST.replace("(1)", "(\n        1,\n    )"), []),
         ("t.py", OLD_TEST, OLD_TEST.replace("_a", "_b").replace("2", "3"), []),

@@ -25,6 +25,8 @@ TEST = "def test_a(a):\n    assert f(a) == 'x'\n"
         ("a.js", "f('a', 1) // why", 'f(\n  "a",\n  1,\n);', True),
         ("a.js", "f('a b')", "f('a  b')", False),
         ("a.js", "f('http://a')", "f('http://b')", False),
+        ("a.ts", "let a: A | B", "let a:\n  | A\n  | B", True),
+        ("a.ts", "let a: A | B", "let a:\n  | A\n  | C", False),
         ("a.html", "<p>a</p>", "<p> a</p>", False),
     ],
 )
