@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..models.catalog import listing
 
-Protocol = Literal["chat", "responses", "messages"]
+ApiProtocol = Literal["chat", "responses", "messages"]
 _HOSTS_OF_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
 _USUAL_OUTPUT_SIZE = 32_000
 
@@ -17,7 +17,7 @@ class ModelFacts:
     context_size: int | None = None
 
     @property
-    def protocol(self) -> Protocol:
+    def protocol(self) -> ApiProtocol:
         """The model's own. An agent that has the choice speaks it, so nothing is translated."""
         provider, _, name = self.name.partition("/")
         if provider == "anthropic" or provider.startswith("claude"):
@@ -42,11 +42,11 @@ class ModelFacts:
     @property
     def environment(self) -> dict[str, str]:
         """Return the facts as variables for the agent. An unknown fact is an empty one."""
-        reasons = listing(self.name).get("supports_reasoning")
+        supports_reasoning = listing(self.name).get("supports_reasoning")
         return {
             "IFEVALCODE_MODEL": self.name,
             "IFEVALCODE_PROTOCOL": self.protocol,
             "IFEVALCODE_CONTEXT_SIZE": str(self.context_size or ""),
             "IFEVALCODE_OUTPUT_SIZE": str(self.output_size or ""),
-            "IFEVALCODE_REASONS": "1" if reasons else "",
+            "IFEVALCODE_REASONS": "1" if supports_reasoning else "",
         }

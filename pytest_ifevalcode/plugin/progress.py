@@ -9,6 +9,7 @@ from collections.abc import Callable
 from ..core.text import as_message
 from ..reports.figures import dollars
 
+_SECONDS_BEFORE_FIRST_LINE = 3
 _SECONDS_BETWEEN_LINES = 10
 
 
@@ -29,7 +30,7 @@ class Progress:
 
     def follow(self, progress: Callable[[], tuple[int, int, float | None]]) -> None:
         def watch() -> None:
-            wait: float = 3
+            wait = _SECONDS_BEFORE_FIRST_LINE
             while not self._closed.wait(wait):
                 done, planned, cost = progress()
                 if done < planned:

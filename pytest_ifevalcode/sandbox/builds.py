@@ -65,7 +65,7 @@ class Build:
     manifests: dict[str, str] = field(default_factory=dict)
     """The `requirements_hash` of each manifest that the setup opened."""
     only_for: str = ""
-    """The repository whose earlier setups' downloads it began with. No other may trust those."""
+    """Set if it reused a repository's downloads. No other repository may then use the build."""
 
     def serves(self, snapshot: Snapshot, setup: str) -> bool:
         """Tell whether the setup would have done the same in another snapshot."""
@@ -97,7 +97,7 @@ class Build:
         return requirements_hash(snapshot, path, setup, is_built=is_copied or bool(self.products))
 
     def _would_have_read(self, added: list[str]) -> bool:
-        """A setup that read files of some suffix, and listed a folder, would read one there too."""
+        """Guess whether the setup would read an added file, by the folder and the suffix."""
         folders = {""} | folders_of(self.snapshot.entries)
         suffixes = {posixpath.splitext(path)[1] for path in self.inputs}
         for path in added:
@@ -309,7 +309,7 @@ def _failure(setup: str, answer: Json, access: SetupAccess) -> str:
 
 
 def _recorded_builds(key: str, first: str, failed_since: float) -> Iterator[Build]:
-    """Yield an environment's recorded builds, `first` before the rest, less earlier failures."""
+    """Yield an environment's recorded builds, `first` before the rest, without old failures."""
     paths = environment_home().glob(f"{key}-*.json")
     for path in sorted(paths, key=lambda path: (path.stem != first, path)):
         try:

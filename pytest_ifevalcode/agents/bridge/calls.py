@@ -71,8 +71,8 @@ class AgentCall:
         self.query = query
         self.headers = headers
         # An agent that cuts a long output may leave half a character, which providers refuse.
-        sound_body = json.dumps(json_object(body), ensure_ascii=False).encode(errors="replace")
-        self.request: Json = json.loads(sound_body)
+        valid_utf8 = json.dumps(json_object(body), ensure_ascii=False).encode(errors="replace")
+        self.request: Json = json.loads(valid_utf8)
         self.streams = route.always_streams or bool(self.request.get("stream"))
         for name in _OUTSIDE_FIELDS:
             self.request.pop(name, None)

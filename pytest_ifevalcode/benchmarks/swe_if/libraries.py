@@ -8,7 +8,7 @@ from importlib import resources
 
 from ...core.jobs import Toolchain
 from ...languages.python import COMPILE
-from ...languages.python.older import CONTEST_PINS, contest_toolchains, site
+from ...languages.python.older import CONTEST_PINS, contest_toolchains, libraries_toolchain
 
 _BIG = "3.10.22"
 _BIG_PYTHON = Toolchain(
@@ -71,7 +71,7 @@ def pinned_imports(source: str) -> set[str]:
 
 @functools.cache
 def _pinned_toolchain(group: str) -> Toolchain:
-    return site(f"big-{group}", _BIG, _groups()[group]["pins"])
+    return libraries_toolchain(f"big-{group}", _BIG, _groups()[group]["pins"])
 
 
 def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[Toolchain]:
@@ -86,7 +86,7 @@ def big_toolchains(modules: Collection[str], packages: Sequence[str]) -> list[To
     if "text" in needed_groups:
         toolchains.append(_CORPORA)
     if packages:
-        toolchains.append(site("big-packages", _BIG, packages, dependencies=True))
+        toolchains.append(libraries_toolchain("big-packages", _BIG, packages, dependencies=True))
     return toolchains
 
 

@@ -56,16 +56,16 @@ def iostream_matters(sandbox: Sandbox, attempt: Attempt) -> bool:
         if outcome.exit_code:
             raise tool_fault("cat", outcome)
         _names_in_iostream[sandbox] = set(outcome.stdout.decode().split()) - {"std"}
-    used = [*_names(answer, unread=_LOCAL), *_names(check, unread=())]
+    used = [*_names(answer, skipped_types=_LOCAL), *_names(check, skipped_types=())]
     return not _names_in_iostream[sandbox].isdisjoint(used)
 
 
-def _names(root: Node, unread: tuple[str, ...]) -> Iterator[str]:
+def _names(root: Node, skipped_types: tuple[str, ...]) -> Iterator[str]:
     pending = [root]
     for node in pending:
         if node.type.endswith("identifier") and not node.children:
             yield text(node)
         elif node.type == "preproc_arg":  # a macro's body
             yield from re.findall(r"\w+", text(node))
-        elif node.type not in unread:
+        elif node.type not in skipped_types:
             pending += node.named_children

@@ -26,20 +26,25 @@ def contest_toolchains(packages: Sequence[str], *, pinned: bool) -> list[Toolcha
     """List what contest code runs with: the user's `packages`, and `CONTEST_PINS` if `pinned`."""
     toolchains = [_CONTEST_PYTHON]
     if pinned:
-        toolchains.append(site("contest-libraries", _CONTEST, CONTEST_PINS))
+        toolchains.append(libraries_toolchain("contest-libraries", _CONTEST, CONTEST_PINS))
     if packages:
-        toolchains.append(site("contest-packages", _CONTEST, packages, dependencies=True))
+        toolchains.append(
+            libraries_toolchain("contest-packages", _CONTEST, packages, dependencies=True)
+        )
     return toolchains
 
 
-def site(name: str, python: str, pins: Sequence[str], *, dependencies: bool = False) -> Toolchain:
+def libraries_toolchain(
+    name: str, python: str, pins: Sequence[str], *, dependencies: bool = False
+) -> Toolchain:
     """Define libraries for a version of Python, which is kept only as long as pip needs it."""
     folder = f"lib/python{python.rpartition('.')[0]}/site-packages"
+    keep_only_the_libraries = f"mv {folder} .site\nrm -rf ./*\nmv .site site\n"
     return Toolchain(
         name,
         conda=(f"python =={python}", "pip"),
         pip=tuple(pins),
         files=(("pip.conf", f"[install]\nno-deps = {not dependencies}\n"),),
-        setup=f"{COMPILE.format(folder)}\nmv {folder} .site\nrm -rf ./*\nmv .site site\n",
+        setup=f"{COMPILE.format(folder)}\n{keep_only_the_libraries}",
         environment=(("PYTHONPATH", f"@{{{name}}}/site"),),
     )

@@ -98,7 +98,7 @@ class Items:
             "rule": escape_controls(record.rule or ""),
             "types": [escape_controls(name) for name in instruction_types(record)],
             "move": self._moves.get(key),
-            "was": _in_all_draws((self._baseline or {}).get(record.key, [])),
+            "was": _status_summary((self._baseline or {}).get(record.key, [])),
             "cells": cells,
         }
         return {name: value for name, value in row.items() if value}
@@ -156,11 +156,11 @@ def _describe_value(metric: Metric) -> str:
     return f"{value}, or {tally} {unit}"
 
 
-def _in_all_draws(draws: Sequence[Record]) -> str:
+def _status_summary(draws: Sequence[Record]) -> str:
     """Sum a check's epochs up, since epoch 2 of one run has nothing to do with another's."""
     statuses = {record.verdict.status for record in draws}
     if len(statuses) < 2:
-        return "".join(statuses)
+        return next(iter(statuses), "")
     passes = sum(record.verdict.passed for record in draws)
     return f"{passes}/{len(draws)} passed"
 

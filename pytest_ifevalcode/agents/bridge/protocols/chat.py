@@ -71,7 +71,8 @@ def assemble(events: list[Json]) -> Json:
             choice.update(_filled_fields(part))
             delta = _filled_fields(part.get("delta"))
             for piece in objects(delta.pop("tool_calls", None)):
-                _extend(calls.setdefault(_call_key(piece, calls), {}), piece)
+                call = calls.setdefault(_call_key(piece, calls), {})
+                _extend(call, piece)
             _extend(message, delta)
     if calls:
         message["tool_calls"] = list(calls.values())

@@ -1,4 +1,7 @@
-"""node:test, jest, vitest and mocha, which write `records`, and ava, tap and tape, for `tap`."""
+"""Installs the probes that report the results of Node's test runners.
+
+`records.py` reads those of node:test, jest, vitest and mocha, and `tap.py` ava's, tap's and tape's.
+"""
 
 from .base import bash_to_write, probe, shim
 
