@@ -79,6 +79,37 @@ def test_source_counts_and_tests_do_not_whatever_their_names(has_reference):
     }
 
 
+@pytest.mark.parametrize(
+    ("source", "importer", "text", "namesake"),
+    [
+        ("web/add.js", "index.js", "require('./web/add');\n", "test/web/add.js"),
+        ("lib/add.js", "lib/index.js", "require('./add');\n", "test/lib/add.js"),
+        ("lib/add.js", "lib/index.js", "require('./add');\n", "spec/lib/add.js"),
+        ("shop/db/rows.py", "shop/cart.py", "from shop.db import rows\n", "tests/db/rows.py"),
+    ],
+)
+def test_a_test_is_not_taken_for_the_source_that_it_mirrors(source, importer, text, namesake):
+    test_text = PYTHON_TEST if namesake.endswith(".py") else JEST_TEST
+    files = {source: "", importer: text, namesake: test_text}
+    snapshot = snapshot_of(files)
+    answer = changes_to(snapshot, {source: "\n", namesake: ""})
+    task = Task(Suite("run-tests"), snapshot, {source: answer[source]})
+    assert set(task.changes_that_count(answer, Observation([namesake], list(files)))) == {source}
+
+
+def test_a_file_among_the_tests_is_source_if_source_imports_it_from_there():
+    files = {
+        "index.js": "require('./test/lib/clock');\n",
+        "test/lib/clock.js": "",
+        "test/add.js": JEST_TEST,
+    }
+    snapshot = snapshot_of(files)
+    answer = changes_to(snapshot, {"test/lib/clock.js": "\n"})
+    task = Task(Suite("run-tests"), snapshot, None)
+    seen = Observation(["test/add.js"], list(files))
+    assert set(task.changes_that_count(answer, seen)) == {"test/lib/clock.js"}
+
+
 def test_only_tests_own_files_are_in_doubt():
     files = {
         "shop/cart.py": "import shop.rates\n",

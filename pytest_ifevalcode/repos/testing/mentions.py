@@ -54,6 +54,12 @@ def names_folder_of(text: str, target: str) -> bool:
     return bool(parent) and any(parent <= words(string) for string in _PATH_STRING.findall(text))
 
 
+def names_folder(path: str, text: str, target: str, folder: str) -> bool:
+    """Whether the code in `path` names this folder where it might name `target`."""
+    named = words("\n".join(_statements(path, text, target)))
+    return words(posixpath.basename(folder)) <= named
+
+
 def _statements(path: str, text: str, target: str) -> list[str]:
     if not is_code(target):
         return _PATH_STRING.findall(text)

@@ -19,7 +19,7 @@ from .declarations import (
     text_of,
     uses_test_framework,
 )
-from .mentions import is_code, names_folder_of, refers_to
+from .mentions import is_code, names_folder, names_folder_of, refers_to
 from .protection import is_hook
 
 _SUPPORT_FOLDER = re.compile(
@@ -100,12 +100,21 @@ class Roles:
             return False  # a module of tests is declared by the source, but is no part of it
         asking |= {path}
         for loader in self._loaders:
-            if loader in asking or not refers_to(loader, self._new_text(loader), path):
+            if loader in asking or not self._imports(loader, path):
                 continue
             # Tests are not asked in turn who loads them, or the search would have no end.
             if not self.holds_tests(loader) and len(asking) < 3 and self._is_source(loader, asking):
                 return True
         return False
+
+    def _imports(self, loader: str, path: str) -> bool:
+        """Tests may mirror the source's layout, so `./lib/parse` is not test/lib/parse.js."""
+        text = self._new_text(loader)
+        if not refers_to(loader, text, path):
+            return False
+        entered = [folder for folder in _folders_of(path) if not loader.startswith(f"{folder}/")]
+        test_folders = filter(self._is_test_folder, entered)
+        return all(names_folder(loader, text, path, folder) for folder in test_folders)
 
     def _looks_like_test_code(self, path: str) -> bool:
         """Whether the file belongs to the tests, unless source turns out to load it."""
