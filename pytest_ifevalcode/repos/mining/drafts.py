@@ -33,6 +33,7 @@ from .fairness import Unfair, unfair_tests_of, without_unfair
 from .history import MINED, Commit, language_of, lists_test_packages, runnable_tests
 from .inline_tests import may_hold_tests, separate
 from .layout import changes_nothing, checks_nothing_new
+from .loaders import tests_that_load
 from .needs import TaskChange
 from .prompts import release_note, request_in, task, why_vague
 
@@ -157,6 +158,8 @@ def draft_of(
     test_files = [path for path in test_files if not _is_python_helper(path, change.tests[path])]
     if left_out and not test_files:
         raise Dropped(DropReason.UNFAIR, "\n".join(left_out))
+    if not test_files:
+        test_files = tests_that_load(parts.test_paths, after)
 
     project = Project(before.entries, before.read, commit.date)
     recipes, test_files = _recipes_and_tests(project, test_files, list(parts.sources), user_fields)

@@ -16,6 +16,7 @@ _LACKING = re.compile(r"command not found|No module named|Cannot find (module|pa
 _NO_COMPILER = re.compile(
     r"\b(g?cc|[\w-]+-g?cc)\b.{0,20}(No such file|not found)|Unknown compiler|No CMAKE_C_COMPILER"
 )
+_FAILED_TESTS = re.compile(r"\d tests? failed$")
 # From the most telling to the least.
 _CAUSES = (
     _UNREACHABLE,
@@ -32,12 +33,14 @@ def without_colour(output: str) -> str:
 
 
 def cause_in(output: str) -> str:
-    """Return the line that best says why a command failed, or else the last."""
+    """Return the line that best says why a command failed, else the failed test or the last."""
     lines = output.strip().split("\n")
     for pattern in _CAUSES:
         for line in lines[1:]:  # the first is our own heading
             if pattern.search(line):
                 return clip(line)
+    if len(lines) > 1 and _FAILED_TESTS.search(lines[0]):
+        return clip(lines[1])
     return clip(lines[-1])
 
 

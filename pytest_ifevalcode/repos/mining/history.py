@@ -42,7 +42,8 @@ _BESIDE_THE_TASK = re.compile(
     r"|(.*/)?(\.[^/].*|[^/]*[.-]lock(\.json|\.yaml|b)?|go\.sum)"
 )
 _SUPPORT = re.compile(
-    r"(.*/)?((conftest|__init__)\.py|mod\.rs|(_*(fixtures?|snapshots|mocks)_*|(test)?data)/.*)"
+    r"(.*/)?((conftest|__init__)\.py|mod\.rs"
+    r"|(_*(fixtures?|mocks)_*|[^/]*snapshots_*|(test)?data)/.*)"
 )
 # Only a type checker reads these.
 _TYPE_TESTS = re.compile(r"(.*[./])?((test|spec)-d[./].*|(d|tst)\.[cm]?tsx?)|.*\.flow")

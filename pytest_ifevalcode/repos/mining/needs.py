@@ -19,6 +19,7 @@ from . import scanning
 from .scanning import WORD, added_lines, definitions_in, mentions, names_by, without_strings
 
 _ENTRY_FILES = ("__init__", "index", "mod", "lib")
+_DIRECTIVES = {"use strict", "use client", "use server"}
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[\d.#+]*[a-z]|\\[nt]")
 _LETTERS = re.compile(r"[^\W\d_]{3}")
 # What a test compares with, as in `want := "..."` or `== "..."`.
@@ -31,7 +32,7 @@ _LARGEST_FILE = 500_000
 
 @dataclass(frozen=True)
 class Need:
-    kind: Literal["name", "place", "signature", "text", "error"]
+    kind: Literal["name", "module", "place", "signature", "text", "error"]
     key: str
     """The name, or the words that a test and the solution share."""
     path: str
@@ -47,6 +48,9 @@ class Need:
     def is_given_by(self, prompt: str) -> bool:
         if self.kind == "text":
             return self.key in " ".join(prompt.split())
+        if self.kind == "module":
+            dotted_path = posixpath.splitext(self.path)[0].replace("/", ".")
+            return dotted_path.removeprefix("src.") in prompt.replace("/", ".")
         if self.kind == "signature":
             return _words(self.wording) <= _words(prompt)
         is_placed = self.kind != "place" or mentions(prompt, _module_of(self.path))
@@ -144,6 +148,8 @@ class TaskChange:
             )
             if is_new_file and is_named:
                 yield Need("name", module, path, "")
+                # "Add a truncate function" has the module's name, but does not ask for a file.
+                yield Need("module", module, path, "", is_certain=False)
 
     def _names(self) -> Iterator[Need]:
         code = without_strings(self._new_tests)
@@ -200,6 +206,7 @@ class TaskChange:
     def _texts(self) -> Iterator[Need]:
         expected = set(scanning.strings_in(self._new_tests))
         expected -= set(scanning.strings_in(self._old_tests))
+        expected -= _DIRECTIVES
         for change in self.tests.values():  # snapshots and expected output have no quotes
             lines = added_lines(text_of(change.before), text_of(change.after))
             expected.update(line.strip() for line in lines if len(line.split()) > 2)

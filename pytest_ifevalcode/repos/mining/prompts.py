@@ -23,6 +23,8 @@ _TRAILER = re.compile(
 _EDITORS_SUBJECT = re.compile(
     r"^\* (Update \S+\.\w+|Apply suggestions? from .*|Merge (remote-tracking )?branch .*)$", re.M
 )
+# A pull request's template leaves these. One in a fenced block is the task's own example.
+_TEMPLATE_COMMENT = re.compile(r"(```.*?```)|^<!--(?:(?!-->).)*-->$\n?", re.M | re.DOTALL)
 _ISSUE = re.compile(r" ?\((?:\w+ |GH-)?#\d+\)")
 _GITMOJI = re.compile(r"^(:\w+: +)+")
 _LINK = re.compile(r"\[([^\]]{0,200})\]\(https?:[^\s)]*\)")
@@ -52,6 +54,7 @@ def request_in(message: str) -> str:
     subject, _, body = text.strip().partition("\n")
     subject = _GITMOJI.sub("", subject)
     body = _EDITORS_SUBJECT.sub("", body)
+    body = _TEMPLATE_COMMENT.sub(lambda match: match[1] or "", body)
     body = f"{body}\n".replace(f"\n* {_ISSUE.sub('', subject)}\n", "\n")
     text = _LINK.sub(r"\1", _ISSUE.sub("", f"{subject}\n{_TRAILER.sub('', body)}"))
     text = _ADDRESS.sub(lambda match: match[1] or "", text)

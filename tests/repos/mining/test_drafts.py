@@ -52,6 +52,32 @@ def test_a_change_to_a_helper_alone_is_dropped_with_no_run(tmp_path):
     assert dropped.value.why == DropReason.ONLY_DATA
 
 
+@pytest.mark.parametrize(
+    ("data", "loading"),
+    [
+        ("tests/cases.py", "from tests.cases import CASES"),
+        ("tests/data/cases.json", "CASES = read('data/cases.json')"),
+        ("tests/data/cases.json", "CASES = glob('data/*')"),
+        ("tests/__snapshots__/test_double.ambr", ""),
+    ],
+)
+def test_a_change_to_data_alone_is_judged_by_the_tests_that_load_it(tmp_path, data, loading):
+    commit(tmp_path, {"tests/test_double.py": f"{loading}\n{HIDDEN}", data: "[0]\n"})
+    latest = committed(tmp_path, {"calc/__init__.py": MENDED, data: "[0, 2]\n"})
+    draft = draft_of(latest, tmp_path, {})
+    assert draft.sample["run"].endswith("pytest tests/test_double.py")
+    assert set(draft.files) == {"reference.patch", f"hidden/{data}"}
+
+
+def test_a_runner_is_not_given_a_snapshot_that_is_named_like_a_test():
+    assert runnable_tests(["tap-snapshots/test/a.js.test.cjs", "test/a.js"]) == ["test/a.js"]
+
+
+def test_failed_tests_with_no_error_message_are_told_apart_by_name():
+    output = "the reference fails: 1 test failed\ntest/a.js\n    ---\n    ... (10 more lines)"
+    assert cause_in(output) == "test/a.js"
+
+
 def test_a_runner_is_given_no_test_of_another_language(tmp_path):
     changes = TEST | {"calc/__init__.py": MENDED, "static/a.test.js": "it('a', () => expect(1))"}
     draft = draft_of(committed(tmp_path, changes), tmp_path, {})

@@ -25,6 +25,8 @@ from pytest_ifevalcode.repos.mining.pruning import runnable_without, without_tes
         ("Round up, see https://example.invalid/pull/1", "Round up, see"),
         ("Parse `ftp://me@example.invalid/a`", "Parse `ftp://me@example.invalid/a`"),
         ("opt-in: round up\n\n(cherry picked from commit 12)", "opt-in: round up"),
+        ("Round up\n\n<!-- What, and\nwhy? -->\nTies too", "Round up\n\nTies too"),
+        ("Skip\n\n```\n<!-- a -->\n```", "Skip\n\n```\n<!-- a -->\n```"),
         ("Round up\n\nNote: @cache stays", "Round up\n\nNote: @cache stays"),
         (
             "Round up (#1)\n\n* Round up\n\n* Update a/b.py\n\n* Update b.py to round ties up",
@@ -45,6 +47,18 @@ def test_help():
     prompt = task("List switches in the help", change_of(tests, "", "def usage(): ..."))
     assert '- the exact text "--all[=true]   show every file"' in prompt
     assert "morning" not in prompt
+
+
+@pytest.mark.parametrize(
+    ("request_", "notes"),
+    [("Add a `trim` function", ["- the new file text/trim.js"]), ("Add text/trim.js", [])],
+)
+def test_a_prompt_gives_a_new_module_s_path_and_no_directive(request_, notes):
+    test = b"'use strict'\nconst cut = require('../text/trim')\n"
+    source = b"'use strict'\nmodule.exports = () => 1\n"
+    tests = {"test/trim.js": FileChange(None, test)}
+    change = TaskChange(tests, {"text/trim.js": FileChange(None, source)})
+    assert task(request_, change).splitlines()[3:] == notes
 
 
 def test_a_message_that_says_nothing_is_vague():
