@@ -110,6 +110,17 @@ def test_a_file_among_the_tests_is_source_if_source_imports_it_from_there():
     assert set(task.changes_that_count(answer, seen)) == {"test/lib/clock.js"}
 
 
+@pytest.mark.parametrize("module", ["test_cart", "helpers"])
+def test_an_answer_cannot_make_an_old_test_source_by_importing_it(module):
+    files = {"shop/cart.py": "", "tests/test_cart.py": PYTHON_TEST, "tests/helpers.py": "A = 1"}
+    snapshot = snapshot_of(files)
+    importing = f"def unused():\n    import tests.{module}\n"
+    answer = changes_to(snapshot, {"shop/cart.py": importing, f"tests/{module}.py": ""})
+    task = Task(Suite("run-tests"), snapshot, changes_to(snapshot, {"shop/cart.py": "#"}))
+    seen = Observation(["tests/test_cart.py"], list(files))
+    assert set(task.changes_that_count(answer, seen)) == {"shop/cart.py"}
+
+
 def test_only_tests_own_files_are_in_doubt():
     files = {
         "shop/cart.py": "import shop.rates\n",

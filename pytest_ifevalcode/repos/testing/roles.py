@@ -99,19 +99,26 @@ class Roles:
         if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
             return False  # a module of tests is declared by the source, but is no part of it
         asking |= {path}
+        # An answer must not get to rewrite an old test, or its helper, by importing it.
+        read = self._trusted_text if self._is_among_old_tests(path) else self._new_text
         for loader in self._loaders:
-            if loader in asking or not self._imports(loader, path):
+            if loader in asking or not self._imports(loader, read(loader), path):
                 continue
             # Tests are not asked in turn who loads them, or the search would have no end.
             if not self.holds_tests(loader) and len(asking) < 3 and self._is_source(loader, asking):
                 return True
         return False
 
-    def _imports(self, loader: str, path: str) -> bool:
-        """Tests may mirror the source's layout, so `./lib/parse` is not test/lib/parse.js."""
-        text = self._new_text(loader)
+    def _is_among_old_tests(self, path: str) -> bool:
+        if path not in self.snapshot.entries:
+            return False
+        names = path.split("/")[:-1]
+        return self.holds_tests(path) or any(map(TEST_FOLDER.fullmatch, names))
+
+    def _imports(self, loader: str, text: str, path: str) -> bool:
         if not refers_to(loader, text, path):
             return False
+        # Tests may mirror the source's layout, so `./lib/parse` is not test/lib/parse.js.
         entered = [folder for folder in _folders_of(path) if not loader.startswith(f"{folder}/")]
         test_folders = filter(self._is_test_folder, entered)
         return all(names_folder(loader, text, path, folder) for folder in test_folders)
@@ -261,6 +268,11 @@ class Roles:
         if path in self.hidden.entries:
             return text_of(self.hidden.read(path))
         change = self.changes.get(path) or self.reference.get(path)
+        return text_of(change.after) if change else self._stored_text(path)
+
+    def _trusted_text(self, path: str) -> str:
+        """Return a file's text with the reference applied, whatever the answer has made of it."""
+        change = self.reference.get(path)
         return text_of(change.after) if change else self._stored_text(path)
 
     def _stored_text(self, path: str) -> str:
