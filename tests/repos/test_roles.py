@@ -85,6 +85,7 @@ def test_source_counts_and_tests_do_not_whatever_their_names(has_reference):
         ("web/add.js", "index.js", "require('./web/add');\n", "test/web/add.js"),
         ("lib/add.js", "lib/index.js", "require('./add');\n", "test/lib/add.js"),
         ("lib/add.js", "lib/index.js", "require('./add');\n", "spec/lib/add.js"),
+        ("lib/add.js", "lib/index.js", "require('./add'); require('./test');", "test/lib/add.js"),
         ("shop/db/rows.py", "shop/cart.py", "from shop.db import rows\n", "tests/db/rows.py"),
     ],
 )
@@ -110,15 +111,38 @@ def test_a_file_among_the_tests_is_source_if_source_imports_it_from_there():
     assert set(task.changes_that_count(answer, seen)) == {"test/lib/clock.js"}
 
 
-@pytest.mark.parametrize("module", ["test_cart", "helpers"])
-def test_an_answer_cannot_make_an_old_test_source_by_importing_it(module):
-    files = {"shop/cart.py": "", "tests/test_cart.py": PYTHON_TEST, "tests/helpers.py": "A = 1"}
+@pytest.mark.parametrize(
+    "path",
+    ["tests/test_cart.py", "tests/helpers.py", "testing/tools.py", "tests/helpers/__init__.py"],
+)
+def test_an_answer_cannot_make_a_file_of_the_tests_source_by_importing_it(path):
+    files = {"shop/cart.py": "", "tests/test_cart.py": PYTHON_TEST}
+    files |= {"tests/helpers.py": "A = 1", "testing/tools.py": "B = 1"}
     snapshot = snapshot_of(files)
-    importing = f"def unused():\n    import tests.{module}\n"
-    answer = changes_to(snapshot, {"shop/cart.py": importing, f"tests/{module}.py": ""})
+    module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    answer = changes_to(
+        snapshot, {"shop/cart.py": f"def unused():\n    import {module}\n", path: ""}
+    )
     task = Task(Suite("run-tests"), snapshot, changes_to(snapshot, {"shop/cart.py": "#"}))
     seen = Observation(["tests/test_cart.py"], list(files))
     assert set(task.changes_that_count(answer, seen)) == {"shop/cart.py"}
+
+
+@pytest.mark.parametrize(
+    ("importer", "text", "path"),
+    [
+        ("shop/cart.py", "from shop.test.client import get", "shop/test/client.py"),
+        ("shop/app.ts", "import {a} from '@fx/users/list'", "shop/fixtures/users/list.ts"),
+        ("shop/cart.py", "open(FIXTURES / 'geo/lands.json')", "shop/fixtures/geo/lands.json"),
+    ],
+)
+def test_an_answer_may_use_and_change_source_that_is_named_like_a_helper(importer, text, path):
+    files = {importer: "", path: "", "tests/test_cart.py": PYTHON_TEST}
+    snapshot = snapshot_of(files)
+    answer = changes_to(snapshot, {importer: text, path: "\n"})
+    task = Task(Suite("run-tests"), snapshot, changes_to(snapshot, {importer: "\n"}))
+    seen = Observation(["tests/test_cart.py"], list(files))
+    assert set(task.changes_that_count(answer, seen)) == {importer, path}
 
 
 def test_only_tests_own_files_are_in_doubt():

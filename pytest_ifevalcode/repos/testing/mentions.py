@@ -29,14 +29,11 @@ def words(text: str) -> set[str]:
 
 def refers_to(path: str, text: str, target: str) -> bool:
     """Whether the code in `path` names `target`, and its folder too unless that is at hand."""
-    folder, name = posixpath.split(target)
-    stem = posixpath.splitext(name)[0]
     if target.endswith("_test.go"):
         return False
-    if target.endswith(".go") and posixpath.dirname(path) == folder:
+    if target.endswith(".go") and posixpath.dirname(path) == posixpath.dirname(target):
         return True
-    if target.endswith(".go") or stem in _STANDS_FOR_FOLDER:
-        folder, stem = posixpath.split(folder)
+    folder, stem = _place_of(target)
     if not stem or stem not in text:
         return False
     statements = [words(statement) for statement in _statements(path, text, target)]
@@ -54,10 +51,22 @@ def names_folder_of(text: str, target: str) -> bool:
     return bool(parent) and any(parent <= words(string) for string in _PATH_STRING.findall(text))
 
 
-def names_folder(path: str, text: str, target: str, folder: str) -> bool:
-    """Whether the code in `path` names this folder where it might name `target`."""
-    named = words("\n".join(_statements(path, text, target)))
-    return words(posixpath.basename(folder)) <= named
+def leads_through(path: str, text: str, target: str, folder: str) -> bool:
+    """Whether the code in `path` names this folder on its way to `target`."""
+    wanted = words(posixpath.basename(folder))
+    if is_code(target):  # the path of data may be joined from several strings
+        _, stem = _place_of(target)
+        wanted |= words(stem)
+    return any(wanted <= words(statement) for statement in _statements(path, text, target))
+
+
+def _place_of(target: str) -> tuple[str, str]:
+    """Return the folder of a file and its name, as an import sees them."""
+    folder, name = posixpath.split(target)
+    stem = posixpath.splitext(name)[0]
+    if target.endswith(".go") or stem in _STANDS_FOR_FOLDER:
+        return posixpath.split(folder)
+    return folder, stem
 
 
 def _statements(path: str, text: str, target: str) -> list[str]:

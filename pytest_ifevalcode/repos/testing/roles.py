@@ -3,7 +3,7 @@
 import functools
 import posixpath
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ...core.snapshots import Snapshot
@@ -19,7 +19,7 @@ from .declarations import (
     text_of,
     uses_test_framework,
 )
-from .mentions import is_code, names_folder, names_folder_of, refers_to
+from .mentions import is_code, leads_through, names_folder_of, refers_to
 from .protection import is_hook
 
 _SUPPORT_FOLDER = re.compile(
@@ -99,29 +99,50 @@ class Roles:
         if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
             return False  # a module of tests is declared by the source, but is no part of it
         asking |= {path}
-        # An answer must not get to rewrite an old test, or its helper, by importing it.
-        read = self._trusted_text if self._is_among_old_tests(path) else self._new_text
-        for loader in self._loaders:
-            if loader in asking or not self._imports(loader, read(loader), path):
+        for loader in self._importers_of(path):
+            if loader in asking:
                 continue
             # Tests are not asked in turn who loads them, or the search would have no end.
             if not self.holds_tests(loader) and len(asking) < 3 and self._is_source(loader, asking):
                 return True
         return False
 
-    def _is_among_old_tests(self, path: str) -> bool:
-        if path not in self.snapshot.entries:
-            return False
-        names = path.split("/")[:-1]
-        return self.holds_tests(path) or any(map(TEST_FOLDER.fullmatch, names))
+    def _importers_of(self, path: str) -> Iterator[str]:
+        is_among_tests = self._is_among_tests(path)
+        for loader in self._loaders:
+            if is_among_tests:
+                is_importer = self._imports_from_tests(loader, path)
+            else:
+                is_importer = refers_to(loader, self._new_text(loader), path)
+            if is_importer:
+                yield loader
 
-    def _imports(self, loader: str, text: str, path: str) -> bool:
+    def _is_among_tests(self, path: str) -> bool:
+        """Whether a file that looks like test code has a further sign of being so."""
+        if path not in self.snapshot.entries:  # it may shadow an old helper
+            return bool(self.reference) and self._is_in_folder_of_tests(path)
+        if self.holds_tests(path) or self._is_in_folder_of_tests(path):
+            return True
+        return bool(self.reference) and not self._is_beside_task(path)
+
+    def _is_in_folder_of_tests(self, path: str) -> bool:
+        for folder in _folders_of(path):
+            if TEST_FOLDER.fullmatch(posixpath.basename(folder)) and self._has_tests(folder):
+                return True
+        return False
+
+    def _has_tests(self, folder: str) -> bool:
+        return any(path.startswith(f"{folder}/") for path in self._likely_tests)
+
+    def _imports_from_tests(self, loader: str, path: str) -> bool:
+        # An answer must not get to rewrite an old test, or its helper, by importing it.
+        text = self._trusted_text(loader)
         if not refers_to(loader, text, path):
             return False
         # Tests may mirror the source's layout, so `./lib/parse` is not test/lib/parse.js.
         entered = [folder for folder in _folders_of(path) if not loader.startswith(f"{folder}/")]
         test_folders = filter(self._is_test_folder, entered)
-        return all(names_folder(loader, text, path, folder) for folder in test_folders)
+        return all(leads_through(loader, text, path, folder) for folder in test_folders)
 
     def _looks_like_test_code(self, path: str) -> bool:
         """Whether the file belongs to the tests, unless source turns out to load it."""
@@ -194,11 +215,10 @@ class Roles:
         name = posixpath.basename(folder)
         if _ONLY_FOR_TESTS.fullmatch(name):
             return True
-        inside = f"{folder}/"
-        has_tests = any(path.startswith(inside) for path in self._likely_tests)
+        has_tests = self._has_tests(folder)
         if has_tests and TEST_FOLDER.fullmatch(name):
             return True
-        changed = [path for path in self.reference if path.startswith(inside)]
+        changed = [path for path in self.reference if path.startswith(f"{folder}/")]
         if not all(self.holds_tests(path) for path in changed):
             return False
         if _SUPPORT_FOLDER.fullmatch(name):
