@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from ...core.verifier import FileChange
 from ..testing.declarations import text_of
 from ..testing.mentions import is_code
-from .history import lists_test_packages
+from .history import RECORDED_OUTPUT, lists_test_packages
 from .needs import TaskChange
 from .prompts import request_in
 from .pruning import changed_tests, tests_in, without_tests
@@ -24,7 +24,6 @@ _FOR_A_TOOL = re.compile(r"noqa|type:|pragma|ruff:|fmt:|pyright|pylint|eslint|pr
 _BESIDE_THE_CHECKS = re.compile(
     r'''(?<=:)\s*\n\s*"""(?s:.*?)"""|^\s*(# |//|@.*(skip|usefixtures)).*''', re.MULTILINE
 )
-_SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
 
 _Hunk = tuple[str, ...]
 """The lines of one change, as in a diff."""
@@ -71,7 +70,7 @@ def altered_expectations(change: TaskChange, idle: Collection[str] = ()) -> list
     """
     lines = []
     for path, file in change.tests.items():
-        if is_code(path):
+        if is_code(path) and not RECORDED_OUTPUT.fullmatch(path):
             altered: list[str] = []
             for hunk in dict.fromkeys([*_in_tests(path, file, idle), *_in_tables(path, file)]):
                 altered += hunk
@@ -114,7 +113,7 @@ def _in_data(path: str, file: FileChange) -> list[str]:
     if lists_test_packages(path) or b"\0" in (file.after or b""):
         return []
     hunks = list(_hunks(text_of(file.before), text_of(file.after)))
-    if not _SNAPSHOT.search(path) and not any(old and new for old, new in hunks):
+    if not RECORDED_OUTPUT.fullmatch(path) and not any(old for old, _ in hunks):
         return []
     lines: list[str] = []
     for old, new in hunks:

@@ -11,7 +11,7 @@ from .scanning import STRING_OR_COMMENT
 _BRACED = (*JAVASCRIPT, ".go", ".rs", ".java", ".kt")
 _TOKEN = re.compile(rf"{STRING_OR_COMMENT.pattern}|\w+|[^\s,;]", re.DOTALL)
 # A formatter puts one before a union of types that it splits over lines.
-_LEADING_BAR = re.compile(r"([:=(<])\s*\n\s*\|(?!\|)")
+_LEADING_BAR = re.compile(r"([:=(<])[ \t\r]*\n\s*\|(?!\|)")
 _ONLY_FOR_TYPES = re.compile(
     r"(from|import) (__future__|typing|collections\.abc)\b|if .*TYPE_CHECK"
 )

@@ -49,8 +49,7 @@ class Need:
         if self.kind == "text":
             return self.key in " ".join(prompt.split())
         if self.kind == "module":
-            dotted_path = posixpath.splitext(self.path)[0].replace("/", ".")
-            return dotted_path.removeprefix("src.") in prompt.replace("/", ".")
+            return _spells_out(prompt, self.path)
         if self.kind == "signature":
             return _words(self.wording) <= _words(prompt)
         is_placed = self.kind != "place" or mentions(prompt, _module_of(self.path))
@@ -269,6 +268,12 @@ def _takes_more(changed: Sequence[str], old: Sequence[str]) -> bool:
 
 def _count_commas(parameters: str) -> int:
     return re.sub(r"\[[^\[\]]*\]", "", parameters).count(",")
+
+
+def _spells_out(prompt: str, path: str) -> bool:
+    """Whether the prompt has the path, or a dotted name with its package."""
+    dotted_name = posixpath.splitext(path.removeprefix("src/"))[0].replace("/", ".")
+    return path in prompt or ("." in dotted_name and dotted_name in prompt.replace("/", "."))
 
 
 def _words(text: str) -> set[str]:

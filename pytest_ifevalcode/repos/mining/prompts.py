@@ -1,12 +1,13 @@
 """Writes a task from a commit's message, without giving its solution away."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ...core.text import plural
 from ...core.verifier import FileChange
 from ..testing.declarations import text_of
 from ..testing.mentions import is_code
+from .history import RECORDED_OUTPUT, runnable_tests
 from .needs import Need, TaskChange
 from .pruning import changed_tests
 from .scanning import added_lines, mentions, without_strings
@@ -21,7 +22,9 @@ _TRAILER = re.compile(
 )
 # In a squashed commit's list of subjects, those that GitHub's own editor wrote.
 _EDITORS_SUBJECT = re.compile(
-    r"^\* (Update \S+\.\w+|Apply suggestions? from .*|Merge (remote-tracking )?branch .*)$", re.M
+    r"^\* (Update \S+\.\w+|Apply suggestions? from (code review|@\S+)"
+    r"|Merge (remote-tracking )?branch .*)$",
+    re.MULTILINE,
 )
 # A pull request's template leaves these. One in a fenced block is the task's own example.
 _TEMPLATE_COMMENT = re.compile(r"(```.*?```)|^<!--(?:(?!-->).)*-->$\n?", re.M | re.DOTALL)
@@ -40,6 +43,7 @@ _SAYS_NOTHING = re.compile(
 _RELEASE_NOTES = re.compile(
     r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
+_HEADING = re.compile(r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$")
 _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _QUOTED = re.compile(r"""(?s)```.*?```|``.+?``|`[^`]+`|"[^"]+"|(?<!\w)'[^'\n]+'(?!\w)""")
 _MOST_NOTE_CHARACTERS = 1200
@@ -80,28 +84,49 @@ def why_vague(request: str, change: TaskChange) -> str:
     if lines > _LINES_OF_A_SMALL_FIX + len(telling):
         return f"it has {plural(len(words), 'word')} for {lines} new lines of source"
     tests = sum(len(changed_tests(path, file)) for path, file in change.tests.items())
-    if tests > _TESTS_OF_A_SMALL_FIX + len(telling) // _WORDS_FOR_A_TEST:
+    most_tests = _TESTS_OF_A_SMALL_FIX + len(telling) // _WORDS_FOR_A_TEST
+    if tests > most_tests:
         return f"it has {plural(len(words), 'word')} for {tests} new or altered tests"
+    rows = 0 if tests else _count_new_rows(change)
+    if rows > most_tests:
+        return f"it has {plural(len(words), 'word')} for {rows} new lines of test data"
     return ""
+
+
+def _count_new_rows(change: TaskChange) -> int:
+    """Count the lines that are added to tables of cases, of which a prompt shows none."""
+    count = 0
+    for path, file in change.tests.items():
+        if not runnable_tests([path]) and not RECORDED_OUTPUT.fullmatch(path):
+            added = added_lines(text_of(file.before), text_of(file.after))
+            count += sum(bool(re.search(r"\w", line)) for line in added)
+    return count
 
 
 def release_note(changes: Mapping[str, FileChange]) -> str:
     """Return what a commit adds to the changelog, which often says more than its message."""
     lines = []
     for path, change in changes.items():
-        if not _RELEASE_NOTES.fullmatch(path) or is_code(path):
-            continue
-        before = text_of(change.before)
-        flat = " ".join(before.split())  # a line that is only wrapped anew is no news
-        for line in added_lines(before, text_of(change.after)):
-            is_heading = re.match(
-                r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$", line
-            )
-            if re.search(r"\w", line) and not is_heading and " ".join(line.split()) not in flat:
-                lines.append(line)
+        if _RELEASE_NOTES.fullmatch(path) and not is_code(path):
+            lines += _news_in(change)
     note = _REFERENCE.sub("", request_in("\n".join(lines)))
     note = re.sub(r"[:{]\w+[:}]`~?", "`", note).strip()
     return note if len(note) <= _MOST_NOTE_CHARACTERS else ""  # or else it is a whole release's
+
+
+def _news_in(changelog: FileChange) -> Iterator[str]:
+    old_text = text_of(changelog.before)
+    new_text = text_of(changelog.after)
+    new_lines = set(added_lines(old_text, new_text))
+    flat = " ".join(old_text.split())  # a line that is only wrapped anew is no news
+    prefix = ""
+    for line in new_text.splitlines():
+        if _HEADING.match(line):
+            # Under these, an entry may be no more than a name.
+            section = line.strip("# ").capitalize()
+            prefix = f"{section}: " if section in ("Removed", "Deprecated") else ""
+        elif line in new_lines and re.search(r"\w", line) and " ".join(line.split()) not in flat:
+            yield re.sub(r"^[-*] ", rf"\g<0>{prefix}", line)
 
 
 def task(request: str, change: TaskChange) -> str:

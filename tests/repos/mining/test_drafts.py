@@ -62,6 +62,7 @@ def test_a_change_to_a_helper_alone_is_dropped_with_no_run(tmp_path):
     ],
 )
 def test_a_change_to_data_alone_is_judged_by_the_tests_that_load_it(tmp_path, data, loading):
+    commit(tmp_path, {"tests/test_other.py": f"KEY = 'data'\n{HIDDEN}"})
     commit(tmp_path, {"tests/test_double.py": f"{loading}\n{HIDDEN}", data: "[0]\n"})
     latest = committed(tmp_path, {"calc/__init__.py": MENDED, data: "[0, 2]\n"})
     draft = draft_of(latest, tmp_path, {})
@@ -71,6 +72,7 @@ def test_a_change_to_data_alone_is_judged_by_the_tests_that_load_it(tmp_path, da
 
 def test_a_runner_is_not_given_a_snapshot_that_is_named_like_a_test():
     assert runnable_tests(["tap-snapshots/test/a.js.test.cjs", "test/a.js"]) == ["test/a.js"]
+    assert runnable_tests(["tests/volume_snapshots/test_a.py"])
 
 
 def test_failed_tests_with_no_error_message_are_told_apart_by_name():

@@ -27,6 +27,7 @@ from pytest_ifevalcode.repos.mining.pruning import runnable_without, without_tes
         ("opt-in: round up\n\n(cherry picked from commit 12)", "opt-in: round up"),
         ("Round up\n\n<!-- What, and\nwhy? -->\nTies too", "Round up\n\nTies too"),
         ("Skip\n\n```\n<!-- a -->\n```", "Skip\n\n```\n<!-- a -->\n```"),
+        ("Lint\n\n* Apply suggestions from Ruff", "Lint\n\n* Apply suggestions from Ruff"),
         ("Round up\n\nNote: @cache stays", "Round up\n\nNote: @cache stays"),
         (
             "Round up (#1)\n\n* Round up\n\n* Update a/b.py\n\n* Update b.py to round ties up",
@@ -49,16 +50,38 @@ def test_help():
     assert "morning" not in prompt
 
 
-@pytest.mark.parametrize(
-    ("request_", "notes"),
-    [("Add a `trim` function", ["- the new file text/trim.js"]), ("Add text/trim.js", [])],
-)
-def test_a_prompt_gives_a_new_module_s_path_and_no_directive(request_, notes):
-    test = b"'use strict'\nconst cut = require('../text/trim')\n"
+@pytest.mark.parametrize("path", ["text/trim.js", "src/trim.js", "trim.js"])
+def test_a_prompt_gives_a_new_module_s_path_and_no_directive(path):
+    test = f"'use strict'\nconst cut = require('../{path}')\n".encode()
     source = b"'use strict'\nmodule.exports = () => 1\n"
     tests = {"test/trim.js": FileChange(None, test)}
-    change = TaskChange(tests, {"text/trim.js": FileChange(None, source)})
-    assert task(request_, change).splitlines()[3:] == notes
+    change = TaskChange(tests, {path: FileChange(None, source)})
+    assert task("Add a `trim` function", change).splitlines()[3:] == [f"- the new file {path}"]
+    assert task(f"Add {path}", change) == f"Add {path}"
+
+
+@pytest.mark.parametrize(("rows", "is_vague"), [(2, False), (6, True)])
+def test_a_short_message_cannot_specify_many_rows_of_a_table(rows, is_vague):
+    table = "".join(f"case {row}\n" for row in range(rows)).encode()
+    change = TaskChange({"tests/data/cases.txt": FileChange(b"", table)}, {})
+    assert bool(why_vague("Improve parsing", change)) == is_vague
+
+
+@pytest.mark.parametrize(
+    ("path", "after", "line"),
+    [
+        ("tests/data/expected.txt", b"a: 1\n", "- b: 2"),
+        ("tap-snapshots/test/a.js.test.cjs", b"a: 1\nb: 2\nc: 3\n", "+ c: 3"),
+    ],
+)
+def test_a_prompt_shows_how_recorded_output_changes(path, after, line):
+    change = TaskChange({path: FileChange(b"a: 1\nb: 2\n", after)}, {})
+    assert altered_expectations(change) == [f"--- {path}", line]
+
+
+def test_a_release_note_says_what_is_removed():
+    log = FileChange(b"### Removed\n", b"### Added\n- `rest`\n### Removed\n- `free`\n")
+    assert release_note({"CHANGELOG.md": log}) == "- `rest`\n- Removed: `free`"
 
 
 def test_a_message_that_says_nothing_is_vague():
