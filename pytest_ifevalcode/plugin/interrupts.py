@@ -19,4 +19,5 @@ def pytest_keyboard_interrupt(excinfo: pytest.ExceptionInfo[BaseException]) -> N
 
 def pytest_enter_pdb() -> None:
     """The debugger catches Ctrl-C on purpose, so it must not be raised again."""
+    heed_interrupt()
     leave_ctrl_c_to_python()

@@ -90,3 +90,21 @@ def test_only_a_second_ctrl_c_stops_the_results_being_saved(project, signals, is
     project.write("conftest.py", SIGNALS_WHILE_SAVING.format(signals=signals))
     assert project.run(save="run.jsonl").ret == 2
     assert (project.path / "run.jsonl").exists() == is_saved
+
+
+INTO_THE_DEBUGGER = """
+import signal, time
+
+def pytest_runtest_call(item):
+    if item.name == "test_correctness[python-1]":
+        signal.raise_signal(signal.SIGINT)
+    time.sleep(2.5)
+"""
+
+
+def test_an_interrupt_that_opens_the_debugger_is_not_raised_again(project):
+    project.samples(RIGHT, RIGHT)
+    project.write("conftest.py", INTO_THE_DEBUGGER)
+    command = project.command("-k", "correctness", "--pdb")
+    result = project.pytester.run(*command, stdin=b"continue\n" * 5, timeout=120)
+    result.assert_outcomes(passed=1, failed=1)

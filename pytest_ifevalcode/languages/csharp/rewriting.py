@@ -127,7 +127,7 @@ def watch_comparisons(code: str) -> str:
             continue
         if body.type == "block":
             edits.append(insertion(body.start_byte + 1, f"{call};"))
-        else:  # the call is always false, and only so does it fit into an expression
+        else:  # the call returns false, so it fits into an expression as a condition
             edits.append(insertion(body.start_byte + len("=>"), f" {call} ? throw null :"))
     return apply_edits(code, edits)
 
