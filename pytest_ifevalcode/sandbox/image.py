@@ -7,13 +7,13 @@ import io
 import os
 import tarfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import FatalFault
 from ..core.hashing import digest
 from ..core.jobs import Toolchain
 from .advice import disk_is_full
+from .setup_access import CERTIFICATE_VARIABLES, has_own_certificates, trusted_certificates
 from .toolchains import (
     BASE,
     MOUNT,
@@ -33,7 +33,6 @@ _LABEL = "org.ifevalcode"
 _MOST_TOOLCHAINS = 40
 _HOW_TO_MAKE_ROOM = "Free some of the engine's space; 'docker system df' shows what takes it."
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
 # Only root can enter /root, so jobs cannot read the host's certificates there.
 _STEP = """\
 FROM {parent}
@@ -165,10 +164,9 @@ def _build(
     installed: set[str],
 ) -> str:
     trust = ""
-    bundle = os.environ.get("SSL_CERT_FILE")
-    if bundle:
-        files = {**files, "ca.pem": Path(bundle).read_bytes()}
-        assignments = [f"{name}=/root/step/ca.pem" for name in _CERTIFICATE_VARIABLES]
+    if has_own_certificates():
+        files = {**files, "ca.pem": trusted_certificates().encode()}
+        assignments = [f"{name}=/root/step/ca.pem" for name in CERTIFICATE_VARIABLES]
         trust = f"export {' '.join(assignments)} &&"
     labels = f'{_LABEL}.family={family} {_LABEL}.toolchains="{" ".join(sorted(installed))}"'
     step = _STEP.format(parent=parent, trust=trust, command=command, labels=labels)

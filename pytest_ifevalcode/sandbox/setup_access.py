@@ -7,6 +7,8 @@ import urllib.parse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import certifi
+
 from ..core.errors import Fault
 
 _PROXIES = r"(HTTPS?|ALL|NO)_PROXY"
@@ -88,9 +90,16 @@ def _secrets_in(values: Sequence[str]) -> list[str]:
     return sorted(secrets, key=len, reverse=True)
 
 
+def has_own_certificates() -> bool:
+    """Tell whether a build needs this machine's certificates, as it does behind some proxies."""
+    return any(map(os.environ.get, CERTIFICATE_VARIABLES))
+
+
 def trusted_certificates() -> str:
     """Return the certificates that this machine's tools trust, without any key in their files."""
-    bundles = [ssl.get_default_verify_paths().cafile, *map(os.environ.get, CERTIFICATE_VARIABLES)]
+    # Tools trust this bundle alone, so it needs the public authorities beside a company's own.
+    public_bundle = ssl.get_default_verify_paths().cafile or certifi.where()
+    bundles = [public_bundle, *map(os.environ.get, CERTIFICATE_VARIABLES)]
     certificates = []
     for bundle in dict.fromkeys(bundles):
         if bundle and os.path.isfile(bundle):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from pytest_ifevalcode.export.harbor.archives import judges_toolchain
+from pytest_ifevalcode.sandbox.setup_access import CERTIFICATE_VARIABLES
 from tests import repository
 from tests.project import FIXTURES
 
@@ -29,7 +30,8 @@ OLD_FAILURE = "def test_old():\n    assert False\n"
 @pytest.fixture
 def export(ifevalcode, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    for name in CERTIFICATE_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
     files = {"tests/test_old.py": OLD_FAILURE, "AGENTS.md": "Old.\n", "gone's.txt": "Gone.\n"}
     repository.commit(tmp_path / "repo", repository.FILES | files)
     repository.git(tmp_path / "repo", "tag", "v1'0")

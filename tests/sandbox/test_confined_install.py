@@ -16,7 +16,7 @@ from pytest_ifevalcode.core.errors import FatalFault
 from pytest_ifevalcode.core.jobs import Toolchain
 from pytest_ifevalcode.sandbox import host, toolchains
 from pytest_ifevalcode.sandbox.file_lists import write_file_list
-from pytest_ifevalcode.sandbox.setup_access import SetupAccess
+from pytest_ifevalcode.sandbox.setup_access import CERTIFICATE_VARIABLES, SetupAccess
 from pytest_ifevalcode.sandbox.toolchains import BASE, MOUNT, TOOLS, install, toolchain_home
 from pytest_ifevalcode.sandbox.tools import tools_toolchain
 
@@ -146,6 +146,17 @@ def test_it_trusts_the_certificates_that_pip_and_npm_were_given(tmp_path, monkey
     assert pem("CERTIFICATE", "PIP_CERT") in certificates
     assert pem("CERTIFICATE", "NODE_EXTRA_CA_CERTS") in certificates
     assert "made up" not in certificates
+
+
+def test_a_company_s_certificate_does_not_replace_the_public_ones(tmp_path, monkeypatch):
+    for name in CERTIFICATE_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent"))
+    (tmp_path / "own").write_text("-----BEGIN CERTIFICATE-----\nown\n-----END CERTIFICATE-----")
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(tmp_path / "own"))
+    certificates = SetupAccess(()).certificates
+    assert "\nown\n" in certificates
+    assert certificates.count("BEGIN CERTIFICATE") > 50
 
 
 def test_no_file_is_shared_by_way_of_a_link(tmp_path):

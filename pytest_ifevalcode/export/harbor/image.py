@@ -16,7 +16,11 @@ from ...sandbox.additions import UV
 from ...sandbox.image import INSTALL_RATTLER
 from ...sandbox.messages import environment_of
 from ...sandbox.servers import servers_of
-from ...sandbox.setup_access import CERTIFICATE_VARIABLES, trusted_certificates
+from ...sandbox.setup_access import (
+    CERTIFICATE_VARIABLES,
+    has_own_certificates,
+    trusted_certificates,
+)
 from ...sandbox.toolchains import BASE, MOUNT, installer_input, installer_source
 from ...sandbox.tools import toolchains_of
 from .archives import judge_program, judges_toolchain, write_files
@@ -85,11 +89,6 @@ if [ -z "${IFEVALCODE_ACTIVATED:-}" ]; then
     done &> /dev/null < /dev/null
 fi
 """
-
-
-def has_own_certificates() -> bool:
-    """Tell whether a build needs this machine's certificates, as it does behind some proxies."""
-    return bool(os.environ.get("SSL_CERT_FILE"))
 
 
 def write_environment(folder: Path, case: Case, base_image: str) -> None:

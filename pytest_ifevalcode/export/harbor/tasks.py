@@ -14,9 +14,10 @@ from ...core.text import clip, escape_controls, plural
 from ...repos.testing import RepositoryTests
 from ...samples.benchmark import Benchmark, prompt_of, reference_of
 from ...samples.loading import Dataset
+from ...sandbox.setup_access import has_own_certificates
 from ..output import Exported, new_folder, safe_name
 from .archives import write_files
-from .image import JUDGE, has_own_certificates, write_environment, write_texts
+from .image import JUDGE, write_environment, write_texts
 from .judge import TestsFile
 
 # Each allows for several runs: of the installer and the setup, or of the tests.
@@ -69,7 +70,7 @@ def write_tasks(dataset: Dataset, path: Path, settings: Settings) -> Exported:
         if samples:
             lines.append(f"{remark}: {clip(', '.join(sorted(samples)), lines=1)}")
     if has_own_certificates():
-        lines.append("As SSL_CERT_FILE is set, the tasks hold its certificates for their builds.")
+        lines.append("This machine has its own certificates, so the tasks hold them for builds.")
     return Exported(lines)
 
 
