@@ -175,7 +175,9 @@ class TaskChange:
                     signature for signature in signatures if signature not in old.get(name, ())
                 ]
                 if name in called and _takes_more(changed, old.get(name, [])):
-                    yield Need("signature", name, path, name + changed[-1], is_certain=False)
+                    result_type = scanning.result_type_of(name, text_of(change.after))
+                    wording = name + changed[-1] + result_type
+                    yield Need("signature", name, path, wording, is_certain=False)
             values -= names_by(scanning.LOCAL, source) - members
             for name in sorted((new.keys() | values) & used):
                 if mentions(old_code, name):

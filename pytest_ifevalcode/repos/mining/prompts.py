@@ -51,6 +51,9 @@ _PLACELESS = ("text", "error")
 _LINES_OF_A_SMALL_FIX = 20
 _TESTS_OF_A_SMALL_FIX = 4
 _WORDS_FOR_A_TEST = 8
+# A prompt lists the titles of new tests, but a row of a table has none.
+_WORDS_FOR_A_ROW = 2
+_ROW = re.compile(r"\s*[\[({].*[\])}],\s*((//|#).*)?")
 
 
 def request_in(message: str) -> str:
@@ -84,11 +87,10 @@ def why_vague(request: str, change: TaskChange) -> str:
     if lines > _LINES_OF_A_SMALL_FIX + len(telling):
         return f"it has {plural(len(words), 'word')} for {lines} new lines of source"
     tests = sum(len(changed_tests(path, file)) for path, file in change.tests.items())
-    most_tests = _TESTS_OF_A_SMALL_FIX + len(telling) // _WORDS_FOR_A_TEST
-    if tests > most_tests:
+    if tests > _TESTS_OF_A_SMALL_FIX + len(telling) // _WORDS_FOR_A_TEST:
         return f"it has {plural(len(words), 'word')} for {tests} new or altered tests"
     rows = 0 if tests else _count_new_rows(change)
-    if rows > most_tests:
+    if rows > max(1, len(telling) // _WORDS_FOR_A_ROW):
         return f"it has {plural(len(words), 'word')} for {rows} new lines of test data"
     return ""
 
@@ -97,8 +99,10 @@ def _count_new_rows(change: TaskChange) -> int:
     """Count the lines that are added to tables of cases, of which a prompt shows none."""
     count = 0
     for path, file in change.tests.items():
-        if not runnable_tests([path]) and not RECORDED_OUTPUT.fullmatch(path):
-            added = added_lines(text_of(file.before), text_of(file.after))
+        added = added_lines(text_of(file.before), text_of(file.after))
+        if runnable_tests([path]):
+            count += sum(bool(_ROW.fullmatch(line)) for line in added)
+        elif not RECORDED_OUTPUT.fullmatch(path):
             count += sum(bool(re.search(r"\w", line)) for line in added)
     return count
 

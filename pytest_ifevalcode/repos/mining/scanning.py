@@ -15,6 +15,11 @@ _DEFINITION = re.compile(
     rf"(?P<name>{_NAME})(?:<[^()\n]*>)?(?P<parameters>{_PARAMETERS})?",
     re.MULTILINE,
 )
+# What follows the parameters: in Python, in Rust, in TypeScript and Kotlin, and in Go.
+_RESULT = re.compile(
+    r" -> [^\n:]{1,200}(?=:(?!:))| -> [^\n{;]{1,200}(?= \{|;|\n)"
+    r"|: (?!return\b)[^\n;]{1,200}(?= \{\n|;)| (?!throws\b)[\w*\[(][^\n]{0,200}(?= \{\n)"
+)
 LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
 VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) :?= ")
 FIELD = re.compile(rf"(?m)(?<![\w$])({_NAME})\??\s*[:=](?!=)|^\t([A-Z]\w*)(?: +[\w*\[][^(\n]*)?$")
@@ -65,6 +70,16 @@ def definitions_in(text: str) -> dict[str, list[str]]:
             name = owner
         definitions.setdefault(name, []).append(re.sub(r"^\((self|cls)\b,? ?", "(", parameters))
     return definitions
+
+
+def result_type_of(name: str, text: str) -> str:
+    """Return the type that a function's last definition says it returns, as it is written there."""
+    code = without_strings(text).replace("\r", "") + "\n"
+    result = None
+    for match in _DEFINITION.finditer(code):
+        if match["name"] == name and match["parameters"]:
+            result = _RESULT.match(code, match.end())
+    return result[0] if result and "\0" not in result[0] else ""
 
 
 def imports_in(text: str) -> set[tuple[str, str]]:

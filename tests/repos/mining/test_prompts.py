@@ -60,11 +60,12 @@ def test_a_prompt_gives_a_new_module_s_path_and_no_directive(path):
     assert task(f"Add {path}", change) == f"Add {path}"
 
 
-@pytest.mark.parametrize(("rows", "is_vague"), [(2, False), (6, True)])
-def test_a_short_message_cannot_specify_many_rows_of_a_table(rows, is_vague):
-    table = "".join(f"case {row}\n" for row in range(rows)).encode()
-    change = TaskChange({"tests/data/cases.txt": FileChange(b"", table)}, {})
-    assert bool(why_vague("Improve parsing", change)) == is_vague
+@pytest.mark.parametrize("path", ["tests/data/cases.txt", "test/parse.spec.ts"])
+def test_a_short_message_cannot_specify_many_rows_of_a_table(path):
+    table = b'  ["yes", 1],\n  ["y", 1], // short\n  ["nil", null],\n'
+    change = TaskChange({path: FileChange(b"", table)}, {})
+    assert "3 new lines" in why_vague("Improve parsing", change)
+    assert not why_vague("Parse yes and y as one, and nil as null", change)
 
 
 @pytest.mark.parametrize(
@@ -121,9 +122,18 @@ def hints(request, *files):
         ("Box(3)", "class Box:\n    def __init__(self, size): ...", "`Box(size)`"),
         ("expect(trim(a))", "export const trim = (a) => a.slice(1)", "`trim`"),
         ("queue.drain(1)", "class Queue {\n  async drain(limit) {\n  }\n}", "`drain(limit)`"),
-        ("got := s.Pop()", "func (s *Stack) Pop() int {", "`Pop()`"),
+        ("got := s.Pop()", "func (s *Stack) Pop() int {", "`Pop() int`"),
         ("got := s.Depth", "type Stack struct {\n\tDepth int\n}", "`Depth`"),
-        ("assert_eq!(s::area(2), 4);", "pub fn area(side: u32) -> u32 {", "`area(side: u32)`"),
+        ("assert_eq!(s::area(2), 4);", "pub fn area(a: u8) -> u32 {", "`area(a: u8) -> u32`"),
+        (
+            "s::load(2);",
+            "pub fn load(a: u8) -> io::Result<u8> {",
+            "`load(a: u8) -> io::Result<u8>`",
+        ),
+        ("s.Read(1)", "func Read(n int) ([]byte, error) {", "`Read(n int) ([]byte, error)`"),
+        ("assert keys(1)", "def keys(x) -> list[str]:  # a: b", "`keys(x) -> list[str]`"),
+        ("assert keys(1)", "def keys(x): return {\n}", "`keys(x)`"),
+        ("expect(keys(a))", "function keys(\r\n  a: A,\r\n): K[] {\r\n}", "`keys(a: A): K[]`"),
         ("Cart.total(a);", "  public static int total(int[] a) {", "`total(int[] a)`"),
     ],
 )
