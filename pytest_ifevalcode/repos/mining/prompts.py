@@ -109,7 +109,7 @@ def _count_new_rows(change: TaskChange) -> int:
 
 def release_note(changes: Mapping[str, FileChange]) -> str:
     """Return what a commit adds to the changelog, which often says more than its message."""
-    lines = []
+    lines: list[str] = []
     for path, change in changes.items():
         if _RELEASE_NOTES.fullmatch(path) and not is_code(path):
             lines += _news_in(change)
