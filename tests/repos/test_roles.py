@@ -85,6 +85,7 @@ def test_source_counts_and_tests_do_not_whatever_their_names(has_reference):
         ("web/add.js", "index.js", "require('./web/add');\n", "test/web/add.js"),
         ("lib/add.js", "lib/index.js", "require('./add');\n", "test/lib/add.js"),
         ("lib/add.js", "lib/index.js", "require('./add');\n", "spec/lib/add.js"),
+        ("src/add.js", "src/index.js", "require('./add');\n", "spec/lib/add.js"),
         ("lib/add.js", "lib/index.js", "require('./add'); require('./test');", "test/lib/add.js"),
         ("shop/db/rows.py", "shop/cart.py", "from shop.db import rows\n", "tests/db/rows.py"),
     ],
@@ -111,21 +112,69 @@ def test_a_file_among_the_tests_is_source_if_source_imports_it_from_there():
     assert set(task.changes_that_count(answer, seen)) == {"test/lib/clock.js"}
 
 
+def what_counts(files, reference, answer):
+    """Every file is opened, as by a compiler, so that this tells nothing of any one of them."""
+    snapshot = snapshot_of(files)
+    task = Task(Suite("run-tests"), snapshot, reference and changes_to(snapshot, reference))
+    holders = [path for path, text in files.items() if text.endswith((PYTHON_TEST, JEST_TEST))]
+    seen = Observation(holders, list(files))
+    return set(task.changes_that_count(changes_to(snapshot, answer), seen))
+
+
+@pytest.mark.parametrize("reference", [{"shop/cart.py": "#"}, None])
 @pytest.mark.parametrize(
     "path",
-    ["tests/test_cart.py", "tests/helpers.py", "testing/tools.py", "tests/helpers/__init__.py"],
+    [
+        "tests/test_cart.py",
+        "tests/helpers.py",
+        "tests/helpers/__init__.py",
+        "testing/tools.py",
+        "testing/tools/__init__.py",
+        "shop/checks.py",
+        "shop/checks/__init__.py",
+    ],
 )
-def test_an_answer_cannot_make_a_file_of_the_tests_source_by_importing_it(path):
-    files = {"shop/cart.py": "", "tests/test_cart.py": PYTHON_TEST}
-    files |= {"tests/helpers.py": "A = 1", "testing/tools.py": "B = 1"}
-    snapshot = snapshot_of(files)
+def test_an_answer_cannot_make_a_file_of_the_tests_source_by_importing_it(path, reference):
+    files = {
+        "shop/cart.py": "",
+        "shop/checks.py": "def assert_same(a, b):\n    assert a == b\n",
+        "tests/test_cart.py": f"import shop.checks, testing.tools\n{PYTHON_TEST}",
+        "tests/helpers.py": "A = 1",
+        "testing/tools.py": "B = 1",
+    }
     module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    answer = changes_to(
-        snapshot, {"shop/cart.py": f"def unused():\n    import {module}\n", path: ""}
-    )
-    task = Task(Suite("run-tests"), snapshot, changes_to(snapshot, {"shop/cart.py": "#"}))
-    seen = Observation(["tests/test_cart.py"], list(files))
-    assert set(task.changes_that_count(answer, seen)) == {"shop/cart.py"}
+    answer = {"shop/cart.py": f"def unused():\n    import {module}\n", path: ""}
+    assert what_counts(files, reference, answer) == {"shop/cart.py"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["testdata/want.golden", "__snapshots__/add.test.js.snap", "__mocks__/api.js", "test/setup.js"],
+)
+def test_an_answer_cannot_rewrite_what_the_runner_loads_by_naming_it(name):
+    files = {
+        "package.json": '{"jest": {"setupFiles": ["./src/test/setup.js"]}}',
+        "src/add.js": "",
+        "src/add.test.js": JEST_TEST,
+        f"src/{name}": "3",
+    }
+    answer = {"src/add.js": f"() => require('./{name}');", f"src/{name}": "4"}
+    assert what_counts(files, {"src/add.js": "//"}, answer) == {"src/add.js"}
+
+
+@pytest.mark.parametrize("folder", ["src/__mocks__", "src/__fixtures__", "src/testing", "test"])
+def test_a_helper_is_not_taken_for_the_source_that_it_mirrors(folder):
+    files = {"src/add.js": "require('./db/users');", "src/add.test.js": JEST_TEST}
+    files |= {"src/db/users.js": "", f"{folder}/db/users.js": ""}
+    answer = {"src/db/users.js": "1", f"{folder}/db/users.js": "1"}
+    assert what_counts(files, {"src/db/users.js": "//"}, answer) == {"src/db/users.js"}
+
+
+def test_an_answer_may_add_a_file_to_source_in_a_folder_named_test():
+    index = "src/commands/test/index.ts"
+    files = {index: "", "src/commands/test/run.test.ts": JEST_TEST}
+    answer = {index: "import {only} from './filter'", "src/commands/test/filter.ts": "1"}
+    assert what_counts(files, {index: "//"}, answer) == set(answer)
 
 
 @pytest.mark.parametrize(
@@ -134,15 +183,14 @@ def test_an_answer_cannot_make_a_file_of_the_tests_source_by_importing_it(path):
         ("shop/cart.py", "from shop.test.client import get", "shop/test/client.py"),
         ("shop/app.ts", "import {a} from '@fx/users/list'", "shop/fixtures/users/list.ts"),
         ("shop/cart.py", "open(FIXTURES / 'geo/lands.json')", "shop/fixtures/geo/lands.json"),
+        ("shop/cart.py", "open('fixtures/lands.json')", "fixtures/lands.json"),
+        ("shop/cart.py", "from checks import require_small", "checks.py"),
+        ("shop/cart.py", "from common.validate import require_small", "common/validate.py"),
     ],
 )
 def test_an_answer_may_use_and_change_source_that_is_named_like_a_helper(importer, text, path):
-    files = {importer: "", path: "", "tests/test_cart.py": PYTHON_TEST}
-    snapshot = snapshot_of(files)
-    answer = changes_to(snapshot, {importer: text, path: "\n"})
-    task = Task(Suite("run-tests"), snapshot, changes_to(snapshot, {importer: "\n"}))
-    seen = Observation(["tests/test_cart.py"], list(files))
-    assert set(task.changes_that_count(answer, seen)) == {importer, path}
+    files = {importer: "", path: "def require(x):\n    assert x\n", "tests/test_a.py": PYTHON_TEST}
+    assert what_counts(files, {importer: "\n"}, {importer: text, path: "\n"}) == {importer, path}
 
 
 def test_only_tests_own_files_are_in_doubt():

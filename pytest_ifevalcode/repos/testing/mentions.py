@@ -51,13 +51,32 @@ def names_folder_of(text: str, target: str) -> bool:
     return bool(parent) and any(parent <= words(string) for string in _PATH_STRING.findall(text))
 
 
+def spells_out(text: str, target: str) -> bool:
+    """Whether a text has the end of the path to `target`, or of its dotted name."""
+    folder, stem = _place_of(target)
+    parent = posixpath.basename(folder)
+    return f"{parent}/{stem}" in text or (bool(parent) and f"{parent}.{stem}" in text)
+
+
 def leads_through(path: str, text: str, target: str, folder: str) -> bool:
     """Whether the code in `path` names this folder on its way to `target`."""
     wanted = words(posixpath.basename(folder))
     if is_code(target):  # the path of data may be joined from several strings
-        _, stem = _place_of(target)
-        wanted |= words(stem)
+        wanted |= words(module_name(target))
     return any(wanted <= words(statement) for statement in _statements(path, text, target))
+
+
+def shadows(path: str, other: str) -> bool:
+    """Whether one import may mean either script, as with `a/__init__.py` and `a.py`."""
+    for suffixes in (".py", JAVASCRIPT):
+        if path.endswith(suffixes) and other.endswith(suffixes):
+            return _place_of(path) == _place_of(other)
+    return False
+
+
+def module_name(path: str) -> str:
+    _, stem = _place_of(path)
+    return stem
 
 
 def _place_of(target: str) -> tuple[str, str]:

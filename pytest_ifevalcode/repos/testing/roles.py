@@ -19,7 +19,15 @@ from .declarations import (
     text_of,
     uses_test_framework,
 )
-from .mentions import is_code, leads_through, names_folder_of, refers_to
+from .mentions import (
+    is_code,
+    leads_through,
+    module_name,
+    names_folder_of,
+    refers_to,
+    shadows,
+    spells_out,
+)
 from .protection import is_hook
 
 _SUPPORT_FOLDER = re.compile(
@@ -94,6 +102,8 @@ class Roles:
         return self._stands_with_tests(posixpath.dirname(path))
 
     def _is_source(self, path: str, asking: frozenset[str]) -> bool:
+        if self._shadows_file_of_tests(path):
+            return False
         if not self._looks_like_test_code(path):
             return True
         if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
@@ -107,42 +117,73 @@ class Roles:
                 return True
         return False
 
+    def _shadows_file_of_tests(self, path: str) -> bool:
+        """Whether an import would find this new file in the place of an old helper."""
+        if path in self.snapshot.entries or path in self.reference:
+            return False
+        shadowed = [old for old in self.snapshot.paths if shadows(path, old)]
+        return any(self._tests_rely_on(old) and self.belongs_to_tests(old) for old in shadowed)
+
     def _importers_of(self, path: str) -> Iterator[str]:
-        is_among_tests = self._is_among_tests(path)
+        # An answer must not get to rewrite what the tests rely on by importing it.
+        read = self._trusted_text if self._tests_rely_on(path) else self._new_text
         for loader in self._loaders:
-            if is_among_tests:
-                is_importer = self._imports_from_tests(loader, path)
-            else:
-                is_importer = refers_to(loader, self._new_text(loader), path)
-            if is_importer:
+            if self._imports(loader, read(loader), path):
                 yield loader
 
-    def _is_among_tests(self, path: str) -> bool:
-        """Whether a file that looks like test code has a further sign of being so."""
-        if path not in self.snapshot.entries:  # it may shadow an old helper
-            return bool(self.reference) and self._is_in_folder_of_tests(path)
-        if self.holds_tests(path) or self._is_in_folder_of_tests(path):
+    def _tests_rely_on(self, path: str) -> bool:
+        """Whether a change to a file that looks like test code could weaken the tests."""
+        is_in_reserved_folder = any(self._is_reserved(folder) for folder in _folders_of(path))
+        if path not in self.snapshot.entries:  # a runner picks up mocks and the like unasked
+            return is_in_reserved_folder and bool(self.reference)
+        if is_in_reserved_folder or self.holds_tests(path):
             return True
-        return bool(self.reference) and not self._is_beside_task(path)
+        users = {*self._loaders, *self.observation.files_used(self.snapshot)} - {path}
+        return any(self._names_already(user, path) for user in users)
 
-    def _is_in_folder_of_tests(self, path: str) -> bool:
-        for folder in _folders_of(path):
-            if TEST_FOLDER.fullmatch(posixpath.basename(folder)) and self._has_tests(folder):
-                return True
-        return False
+    def _names_already(self, user: str, path: str) -> bool:
+        """Whether a file imports `path` before the answer, or lists it as settings do."""
+        text = self._trusted_text(user)
+        if is_code(user) and refers_to(user, text, path):
+            return True
+        if is_code(path):
+            return spells_out(text, path)
+        return is_code(user) and names_folder_of(text, path)
+
+    def _is_reserved(self, folder: str) -> bool:
+        """Whether the folder is surely the tests' own, unlike `fixtures` or `commands/test`."""
+        name = posixpath.basename(folder)
+        if _ONLY_FOR_TESTS.fullmatch(name):
+            return True
+        if not TEST_FOLDER.fullmatch(name) or self._has_source_of_task(folder):
+            return False
+        return "/" not in folder or self._has_tests(folder)
 
     def _has_tests(self, folder: str) -> bool:
         return any(path.startswith(f"{folder}/") for path in self._likely_tests)
 
-    def _imports_from_tests(self, loader: str, path: str) -> bool:
-        # An answer must not get to rewrite an old test, or its helper, by importing it.
-        text = self._trusted_text(loader)
+    def _has_source_of_task(self, folder: str) -> bool:
+        changed = [path for path in self.reference if path.startswith(f"{folder}/")]
+        return not all(self.holds_tests(path) for path in changed)
+
+    def _imports(self, loader: str, text: str, path: str) -> bool:
         if not refers_to(loader, text, path):
             return False
         # Tests may mirror the source's layout, so `./lib/parse` is not test/lib/parse.js.
-        entered = [folder for folder in _folders_of(path) if not loader.startswith(f"{folder}/")]
-        test_folders = filter(self._is_test_folder, entered)
-        return all(leads_through(loader, text, path, folder) for folder in test_folders)
+        for folder in filter(self._is_test_folder, _folders_of(path)):
+            if loader.startswith(f"{folder}/") or leads_through(loader, text, path, folder):
+                continue
+            if self._is_reserved(folder) or self.holds_tests(path):
+                return False
+            # An alias skips folders too, but then no other file answers to it.
+            if any(refers_to(loader, text, other) for other in self._namesakes(path, folder)):
+                return False
+        return True
+
+    def _namesakes(self, path: str, folder: str) -> list[str]:
+        """Return the files of the same name outside the folder."""
+        outside = [other for other in self.snapshot.paths if not other.startswith(f"{folder}/")]
+        return [other for other in outside if module_name(other) == module_name(path)]
 
     def _looks_like_test_code(self, path: str) -> bool:
         """Whether the file belongs to the tests, unless source turns out to load it."""
@@ -218,8 +259,7 @@ class Roles:
         has_tests = self._has_tests(folder)
         if has_tests and TEST_FOLDER.fullmatch(name):
             return True
-        changed = [path for path in self.reference if path.startswith(f"{folder}/")]
-        if not all(self.holds_tests(path) for path in changed):
+        if self._has_source_of_task(folder):
             return False
         if _SUPPORT_FOLDER.fullmatch(name):
             # Inside a package, it may be what the project offers to its users' tests.
@@ -240,8 +280,7 @@ class Roles:
     def _is_beside_task(self, path: str) -> bool:
         """Whether the file is under a top folder in which the reference changes source."""
         top, slash, _ = path.partition("/")
-        sources = [source for source in self.reference if not self.holds_tests(source)]
-        return bool(slash) and any(source.startswith(f"{top}/") for source in sources)
+        return bool(slash) and self._has_source_of_task(top)
 
     def _loads(self, loader: str, path: str) -> bool:
         text = self._new_text(loader)
@@ -285,13 +324,14 @@ class Roles:
         return text_of(change.after) if change else ""
 
     def _new_text(self, path: str) -> str:
-        if path in self.hidden.entries:
-            return text_of(self.hidden.read(path))
-        change = self.changes.get(path) or self.reference.get(path)
-        return text_of(change.after) if change else self._stored_text(path)
+        if path in self.changes and path not in self.hidden.entries:
+            return text_of(self.changes[path].after)
+        return self._trusted_text(path)
 
     def _trusted_text(self, path: str) -> str:
         """Return a file's text with the reference applied, whatever the answer has made of it."""
+        if path in self.hidden.entries:
+            return text_of(self.hidden.read(path))
         change = self.reference.get(path)
         return text_of(change.after) if change else self._stored_text(path)
 
