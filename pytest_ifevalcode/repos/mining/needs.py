@@ -164,9 +164,10 @@ class TaskChange:
         for path, change in self.sources.items():
             if not is_code(path):
                 continue
+            new_text = text_of(change.after)
             old = definitions_in(text_of(change.before))
-            new = definitions_in(text_of(change.after))
-            source = without_strings(text_of(change.after))
+            new = definitions_in(new_text)
+            source = without_strings(new_text)
             old_code = without_strings(text_of(change.before))
             values = names_by(scanning.VALUE, source) | names_by(scanning.FIELD, source)
             for name, signatures in new.items():
@@ -175,8 +176,9 @@ class TaskChange:
                     signature for signature in signatures if signature not in old.get(name, ())
                 ]
                 if name in called and _takes_more(changed, old.get(name, [])):
-                    result_type = scanning.result_type_of(name, text_of(change.after))
-                    wording = name + changed[-1] + result_type
+                    parameters = changed[-1]
+                    result_type = scanning.result_type_of(name, parameters, path, new_text)
+                    wording = name + parameters + result_type
                     yield Need("signature", name, path, wording, is_certain=False)
             values -= names_by(scanning.LOCAL, source) - members
             for name in sorted((new.keys() | values) & used):

@@ -1,6 +1,9 @@
 """Finds names and strings in code, by patterns that serve any language and half a file too."""
 
+import posixpath
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _NAME = WORD.pattern
@@ -15,11 +18,11 @@ _DEFINITION = re.compile(
     rf"(?P<name>{_NAME})(?:<[^()\n]*>)?(?P<parameters>{_PARAMETERS})?",
     re.MULTILINE,
 )
-# What follows the parameters: in Python, in Rust, in TypeScript and Kotlin, and in Go.
-_RESULT = re.compile(
-    r" -> [^\n:]{1,200}(?=:(?!:))| -> [^\n{;]{1,200}(?= \{|;|\n)"
-    r"|: (?!return\b)[^\n;]{1,200}(?= \{\n|;)| (?!throws\b)[\w*\[(][^\n]{0,200}(?= \{\n)"
-)
+_BEFORE_RESULT = {".py": " -> ", ".rs": " -> ", ".swift": " -> ", ".go": " "}
+# A brace opens the body, except in `interface{}` and where a type must follow.
+_TYPE_TOKEN = re.compile(r"(?:^:|[|&]|=>) \{|(?<=\w)\{\}|::|[-=]>|\bwhere\b|.", re.DOTALL)
+_AFTER_TYPE = ("{", ":", ";", "=", "\n", "where")
+_LONGEST_TYPE = 300
 LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
 VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) :?= ")
 FIELD = re.compile(rf"(?m)(?<![\w$])({_NAME})\??\s*[:=](?!=)|^\t([A-Z]\w*)(?: +[\w*\[][^(\n]*)?$")
@@ -31,6 +34,13 @@ _IMPORTS = (
     re.compile(r"\buse (?P<module>[\w:]+)::(?P<names>\{[^}]*|\w+)"),
     re.compile(r"""\b(?:patch|setattr)\(\s*["'](?P<module>[\w.]+)\.(?P<names>\w+)["']"""),
 )
+
+
+class _Definition(NamedTuple):
+    name: str
+    parameters: str
+    rest: str
+    """The start of what follows the parameters."""
 
 
 def without_strings(text: str) -> str:
@@ -50,36 +60,63 @@ def strings_in(text: str) -> list[str]:
 
 def definitions_in(text: str) -> dict[str, list[str]]:
     """Return the parameters of each function or type, once for each time that it is defined."""
-
-    def keep_defaults(token: re.Match[str]) -> str:
-        is_plain = re.fullmatch(r"""["'][\w./ -]{0,20}["']""", token[0])
-        if is_plain:
-            return token[0]
-        return "..." if token[0][0] in "\"'`" else ""
-
     definitions: dict[str, list[str]] = {}
-    owner = ""
-    for match in _DEFINITION.finditer(STRING_OR_COMMENT.sub(keep_defaults, text)):
-        name = match["name"]
-        on_one_line = " ".join((match["parameters"] or "").split())
-        parameters = re.sub(r"(?<=\() |,? (?=\))", "", on_one_line)
-        if match[0].startswith("class"):
-            owner = name
-            parameters = ""
-        elif name in ("__init__", "constructor") and owner:
-            name = owner
-        definitions.setdefault(name, []).append(re.sub(r"^\((self|cls)\b,? ?", "(", parameters))
+    for definition in _definitions(text):
+        definitions.setdefault(definition.name, []).append(definition.parameters)
     return definitions
 
 
-def result_type_of(name: str, text: str) -> str:
-    """Return the type that a function's last definition says it returns, as it is written there."""
-    code = without_strings(text).replace("\r", "") + "\n"
-    result = None
+def result_type_of(name: str, parameters: str, path: str, text: str) -> str:
+    """Return the type that a function says it returns, with the sign that comes before it."""
+    _, suffix = posixpath.splitext(path)
+    sign = _BEFORE_RESULT.get(suffix, ": ")
+    for definition in _definitions(text):
+        is_meant = definition.name == name and definition.parameters == parameters
+        if is_meant and definition.rest.startswith(sign):
+            return _up_to_body(definition.rest)
+    return ""
+
+
+def _definitions(text: str) -> Iterator[_Definition]:
+    code = STRING_OR_COMMENT.sub(_keep_if_plain, text)
+    owner = ""
     for match in _DEFINITION.finditer(code):
-        if match["name"] == name and match["parameters"]:
-            result = _RESULT.match(code, match.end())
-    return result[0] if result and "\0" not in result[0] else ""
+        name = match["name"]
+        parameters = _on_one_line(match["parameters"] or "")
+        parameters = re.sub(r"^\((self|cls)\b,? ?", "(", parameters)
+        rest = code[match.end() : match.end() + _LONGEST_TYPE]
+        if match[0].startswith("class"):
+            owner = name
+            yield _Definition(name, "", "")
+        elif name in ("__init__", "constructor") and owner:
+            yield _Definition(owner, parameters, "")
+        else:
+            yield _Definition(name, parameters, rest)
+
+
+def _keep_if_plain(token: re.Match[str]) -> str:
+    """Keep a string that may be a default or a type, and drop a comment."""
+    is_plain = re.fullmatch(r"""["'][\w./ -]{0,20}["']""", token[0])
+    if is_plain:
+        return token[0]
+    return "..." if token[0][0] in "\"'`" else ""
+
+
+def _up_to_body(code: str) -> str:
+    """Return a function's result type, or nothing if its end is not found."""
+    depth = 0
+    for token in _TYPE_TOKEN.finditer(code):
+        if depth == 0 and token[0] in _AFTER_TYPE and token.start() > 0:
+            return _on_one_line(code[: token.start()])
+        if token[0].endswith(("(", "[", "{", "<")):
+            depth += 1
+        elif token[0] in (")", "]", "}", ">"):
+            depth -= 1
+    return ""
+
+
+def _on_one_line(code: str) -> str:
+    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", re.sub(r"\s+", " ", code)).rstrip()
 
 
 def imports_in(text: str) -> set[tuple[str, str]]:
