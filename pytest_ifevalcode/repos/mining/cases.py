@@ -70,7 +70,8 @@ def altered_expectations(change: TaskChange, idle: Collection[str] = ()) -> list
     """
     lines = []
     for path, file in change.tests.items():
-        if is_code(path) and not RECORDED_OUTPUT.fullmatch(path):
+        is_output = RECORDED_OUTPUT.fullmatch(path) and not tests_in(path, text_of(file.after))
+        if is_code(path) and not is_output:
             altered: list[str] = []
             for hunk in dict.fromkeys([*_in_tests(path, file, idle), *_in_tables(path, file)]):
                 altered += hunk

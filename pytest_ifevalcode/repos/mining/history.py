@@ -41,7 +41,7 @@ _BESIDE_THE_TASK = re.compile(
     r"(?i:docs?/.*|.*\.(md|mdx|rst|adoc))|(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN)[^/]*"
     r"|(.*/)?(\.[^/].*|[^/]*[.-]lock(\.json|\.yaml|b)?|go\.sum)"
 )
-RECORDED_OUTPUT = re.compile(r"(.*/)?(_*|tap-)snapshots_*/.*|.*\.(snap|ambr|golden)")
+RECORDED_OUTPUT = re.compile(r"(.*/)?(_*|__\w+_|tap-)snapshots_*/.*|.*\.(snap|ambr|golden)")
 _SUPPORT = re.compile(
     r"(.*/)?((conftest|__init__)\.py|mod\.rs|(_*(fixtures?|mocks)_*|(test)?data)/.*)"
     rf"|{RECORDED_OUTPUT.pattern}"

@@ -1,6 +1,7 @@
 """Finds the tests to run for a commit that changes only their data, such as a table of cases."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from ...core.snapshots import Snapshot
@@ -33,8 +34,9 @@ def _names_file(test: str, text: str, path: str) -> bool:
 
 def _has_path_into_folder(test: str, text: str, path: str) -> bool:
     """This is a surer sign than the folder's bare name, which may be any dictionary's key."""
-    folder = posixpath.basename(posixpath.dirname(path))
-    return f"{folder}/" in text and _names_folder(test, text, path)
+    folder = re.escape(posixpath.basename(posixpath.dirname(path)))
+    in_a_path = rf"{folder}/|(/ |[Pp]ath|[Dd]ir|[Jj]oin).*[\"'/]{folder}\b"
+    return _names_folder(test, text, path) and bool(re.search(in_a_path, text))
 
 
 def _names_folder(test: str, text: str, path: str) -> bool:

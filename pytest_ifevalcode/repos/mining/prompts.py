@@ -9,7 +9,7 @@ from ..testing.declarations import text_of
 from ..testing.mentions import is_code
 from .history import RECORDED_OUTPUT, runnable_tests
 from .needs import Need, TaskChange
-from .pruning import changed_tests
+from .pruning import changed_tests, tests_in, without_tests
 from .scanning import added_lines, mentions, without_strings
 
 MOST_CHARACTERS = 4000
@@ -44,6 +44,7 @@ _RELEASE_NOTES = re.compile(
     r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
 _HEADING = re.compile(r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$")
+_SECTION = re.compile(r"\**\w+[*: ]*")
 _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _QUOTED = re.compile(r"""(?s)```.*?```|``.+?``|`[^`]+`|"[^"]+"|(?<!\w)'[^'\n]+'(?!\w)""")
 _MOST_NOTE_CHARACTERS = 1200
@@ -53,6 +54,7 @@ _TESTS_OF_A_SMALL_FIX = 4
 _WORDS_FOR_A_TEST = 8
 # A prompt lists the titles of new tests, but a row of a table has none.
 _WORDS_FOR_A_ROW = 2
+_ROWS_OF_A_TEST = 6
 _ROW = re.compile(r"\s*[\[({].*[\])}],\s*((//|#).*)?")
 
 
@@ -89,22 +91,29 @@ def why_vague(request: str, change: TaskChange) -> str:
     tests = sum(len(changed_tests(path, file)) for path, file in change.tests.items())
     if tests > _TESTS_OF_A_SMALL_FIX + len(telling) // _WORDS_FOR_A_TEST:
         return f"it has {plural(len(words), 'word')} for {tests} new or altered tests"
-    rows = 0 if tests else _count_new_rows(change)
-    if rows > max(1, len(telling) // _WORDS_FOR_A_ROW):
-        return f"it has {plural(len(words), 'word')} for {rows} new lines of test data"
+    rows = sum(_count_new_rows(path, file) for path, file in change.tests.items())
+    if rows > max(1, len(telling) // _WORDS_FOR_A_ROW) + tests * _ROWS_OF_A_TEST:
+        return f"it has {plural(len(words), 'word')} for {rows} new cases of test data"
     return ""
 
 
-def _count_new_rows(change: TaskChange) -> int:
-    """Count the lines that are added to tables of cases, of which a prompt shows none."""
-    count = 0
-    for path, file in change.tests.items():
-        added = added_lines(text_of(file.before), text_of(file.after))
-        if runnable_tests([path]):
-            count += sum(bool(_ROW.fullmatch(line)) for line in added)
-        elif not RECORDED_OUTPUT.fullmatch(path):
-            count += sum(bool(re.search(r"\w", line)) for line in added)
-    return count
+def _count_new_rows(path: str, file: FileChange) -> int:
+    """Count the cases that are added to a table, of which a prompt shows none."""
+    before = text_of(file.before)
+    after = text_of(file.after)
+    if runnable_tests([path]):
+        new_titles = {test.title for test in tests_in(path, after)}
+        new_titles -= {test.title for test in tests_in(path, before)}
+        added = added_lines(before, without_tests(path, after, new_titles))
+        return sum(bool(_ROW.fullmatch(line)) for line in added)
+    if file.before is None or "\0" in after:  # the whole file is one case
+        return 1
+    if RECORDED_OUTPUT.fullmatch(path) or added_lines(after, before):  # a prompt shows these
+        return 0
+    # A case of several lines starts further left than it goes on.
+    added = [line for line in added_lines(before, after) if re.search(r"\w", line)]
+    indents = [len(line) - len(line.lstrip()) for line in added]
+    return indents.count(min(indents, default=0))
 
 
 def release_note(changes: Mapping[str, FileChange]) -> str:
@@ -125,12 +134,14 @@ def _news_in(changelog: FileChange) -> Iterator[str]:
     flat = " ".join(old_text.split())  # a line that is only wrapped anew is no news
     prefix = ""
     for line in new_text.splitlines():
-        if _HEADING.match(line):
+        is_heading = _HEADING.match(line)
+        if is_heading or _SECTION.fullmatch(line):
             # Under these, an entry may be no more than a name.
-            section = line.strip("# ").capitalize()
+            section = line.strip("#*: ").capitalize()
             prefix = f"{section}: " if section in ("Removed", "Deprecated") else ""
-        elif line in new_lines and re.search(r"\w", line) and " ".join(line.split()) not in flat:
-            yield re.sub(r"^[-*] ", rf"\g<0>{prefix}", line)
+        is_new = line in new_lines and " ".join(line.split()) not in flat
+        if is_new and not is_heading and re.search(r"\w", line):
+            yield re.sub(r"(?i)^[-*] (?!remov|deprecat)", rf"\g<0>{prefix}", line)
 
 
 def task(request: str, change: TaskChange) -> str:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from pytest_ifevalcode.core.snapshots import Snapshot
+from pytest_ifevalcode.repos.mining import loaders
 from pytest_ifevalcode.repos.mining.drafts import Dropped, DropReason, draft_of, plainly_unfit
 from pytest_ifevalcode.repos.mining.excerpts import cause_in, is_unreachable, lacks_a_compiler
 from pytest_ifevalcode.repos.mining.history import commits, runnable_tests
@@ -70,8 +72,18 @@ def test_a_change_to_data_alone_is_judged_by_the_tests_that_load_it(tmp_path, da
     assert set(draft.files) == {"reference.patch", f"hidden/{data}"}
 
 
+def test_a_folder_that_is_joined_to_a_path_is_as_sure_a_sign_as_one_in_a_string():
+    files = {
+        "tests/test_api.py": f"URL = '/api/data/1'\n{HIDDEN}".encode(),
+        "tests/test_cases.py": f"CASES = HERE / 'data'\n{HIDDEN}".encode(),
+    }
+    snapshot = Snapshot().with_files(files)
+    assert loaders.tests_that_load(["tests/data/one.json"], snapshot) == list(files)
+
+
 def test_a_runner_is_not_given_a_snapshot_that_is_named_like_a_test():
     assert runnable_tests(["tap-snapshots/test/a.js.test.cjs", "test/a.js"]) == ["test/a.js"]
+    assert not runnable_tests(["test/__file_snapshots__/out.js"])
     assert runnable_tests(["tests/volume_snapshots/test_a.py"])
 
 

@@ -64,8 +64,29 @@ def test_a_prompt_gives_a_new_module_s_path_and_no_directive(path):
 def test_a_short_message_cannot_specify_many_rows_of_a_table(path):
     table = b'  ["yes", 1],\n  ["y", 1], // short\n  ["nil", null],\n'
     change = TaskChange({path: FileChange(b"", table)}, {})
-    assert "3 new lines" in why_vague("Improve parsing", change)
+    assert "3 new cases" in why_vague("Improve parsing", change)
     assert not why_vague("Parse yes and y as one, and nil as null", change)
+
+
+def test_the_rows_that_an_old_test_gains_count_too():
+    test = '@pytest.mark.parametrize("a", [\n{}])\ndef test_it(a):\n    assert parse(a)\n'
+    rows = "".join(f"    ({number}, 1),\n" for number in range(20))
+    change = change_of(test.format(rows), "", "", old_test=test.format(""))
+    assert "20 new cases" in why_vague("Improve parsing", change)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (None, b"@a\n# b\ndef f():\n    pass\n"),
+        (b"- input: 1\n  want: 1\n", b"- input: 1\n  want: 1\n- input: -0\n  want: 0\n"),
+        (b"\0", b"\0a\nb\nc\n"),
+        (b"a 1\nb 1\nc 1\n", b"a 2\nb 2\nc 2\n"),
+    ],
+)
+def test_one_case_of_many_lines_or_what_a_prompt_shows_needs_few_words(before, after):
+    change = TaskChange({"tests/data/case": FileChange(before, after)}, {})
+    assert not why_vague("Handle negative zero", change)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +101,19 @@ def test_a_prompt_shows_how_recorded_output_changes(path, after, line):
     assert altered_expectations(change) == [f"--- {path}", line]
 
 
-def test_a_release_note_says_what_is_removed():
-    log = FileChange(b"### Removed\n", b"### Added\n- `rest`\n### Removed\n- `free`\n")
-    assert release_note({"CHANGELOG.md": log}) == "- `rest`\n- Removed: `free`"
+def test_a_new_test_in_a_folder_named_snapshots_stays_hidden():
+    old = b"def test_old():\n    assert render(0)\n"
+    file = FileChange(old, old + b"def test_new():\n    assert render(1) == 'x'\n")
+    assert not altered_expectations(TaskChange({"tests/snapshots/test_render.py": file}, {}))
+
+
+@pytest.mark.parametrize("heading", ["### {}\n", "**{}**\n", "{}\n-----\n"])
+def test_a_release_note_says_what_is_removed(heading):
+    removed = heading.format("Removed")
+    added = heading.format("Added")
+    log = f"{removed}- `free`\n- Removed `old`\n{added}- `rest`\n"
+    note = release_note({"CHANGELOG.md": FileChange((removed + added).encode(), log.encode())})
+    assert note == "- Removed: `free`\n- Removed `old`\n- `rest`"
 
 
 def test_a_message_that_says_nothing_is_vague():
@@ -122,23 +153,40 @@ def hints(request, *files):
         ("Box(3)", "class Box:\n    def __init__(self, size): ...", "`Box(size)`"),
         ("expect(trim(a))", "export const trim = (a) => a.slice(1)", "`trim`"),
         ("queue.drain(1)", "class Queue {\n  async drain(limit) {\n  }\n}", "`drain(limit)`"),
-        ("got := s.Pop()", "func (s *Stack) Pop() int {", "`Pop() int`"),
         ("got := s.Depth", "type Stack struct {\n\tDepth int\n}", "`Depth`"),
-        ("assert_eq!(s::area(2), 4);", "pub fn area(a: u8) -> u32 {", "`area(a: u8) -> u32`"),
-        (
-            "s::load(2);",
-            "pub fn load(a: u8) -> io::Result<u8> {",
-            "`load(a: u8) -> io::Result<u8>`",
-        ),
-        ("s.Read(1)", "func Read(n int) ([]byte, error) {", "`Read(n int) ([]byte, error)`"),
-        ("assert keys(1)", "def keys(x) -> list[str]:  # a: b", "`keys(x) -> list[str]`"),
-        ("assert keys(1)", "def keys(x): return {\n}", "`keys(x)`"),
-        ("expect(keys(a))", "function keys(\r\n  a: A,\r\n): K[] {\r\n}", "`keys(a: A): K[]`"),
         ("Cart.total(a);", "  public static int total(int[] a) {", "`total(int[] a)`"),
     ],
 )
 def test_what_the_tests_use_is_named(test, after, named):
     assert hints("Improve it", test, "def old(x): ...", after) == [f"- in s.py: {named}"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source", "signature"),
+    [
+        ("go", "func (s *Stack) area() int {", "area() int"),
+        ("go", "func area(n int) ([]byte, error) { // a: b", "area(n int) ([]byte, error)"),
+        ("go", "func area(n int) interface{} { return n }", "area(n int) interface{}"),
+        ("go", "func area(n int) { n++ }", "area(n int)"),
+        ("rs", "pub fn area(a: u8) -> io::Result<u8> {", "area(a: u8) -> io::Result<u8>"),
+        ("rs", "fn area(a: u8) -> Point { Point { x: a } }", "area(a: u8) -> Point"),
+        ("rs", "fn area(a: T) -> [u8; 32] where T: Eq {", "area(a: T) -> [u8; 32]"),
+        ("py", "def area(x) -> list[str]:  # a: b", "area(x) -> list[str]"),
+        ("py", "def area(x) -> tuple[\n    int, 'Box',\n]:", "area(x) -> tuple[int, 'Box']"),
+        ("py", "def area(x): return {\n}", "area(x)"),
+        ("py", "def area(x) -> str: ...\ndef area() -> int: ...", "area(x) -> str"),
+        ("ts", "function area(\r\n  a: A,\r\n): K[] {\r\n}", "area(a: A): K[]"),
+        ("ts", "function area(a: A): number { return a * 7; }", "area(a: A): number"),
+        ("ts", "function area(a: A): { w: W; h: H } | null {", "area(a: A): { w: W; h: H } | null"),
+        ("kt", "fun area(a: Int): Int = a.take(3).sumOf {\n}", "area(a: Int): Int"),
+        ("java", "  public static int area(int a) throws E {", "area(int a)"),
+    ],
+)
+def test_a_signature_has_its_result_type_and_none_of_its_body(suffix, source, signature):
+    before = b"def area() -> int: ..." if source.endswith("...") else b""
+    tests = {"tests/test_s.py": FileChange(b"", b"assert area(2)")}
+    change = TaskChange(tests, {f"s.{suffix}": FileChange(before, source.encode())})
+    assert task("Improve it", change).splitlines()[3:] == [f"- in s.{suffix}: `{signature}`"]
 
 
 @pytest.mark.parametrize(
