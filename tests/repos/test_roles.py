@@ -170,6 +170,48 @@ def test_a_helper_is_not_taken_for_the_source_that_it_mirrors(folder):
     assert what_counts(files, {"src/db/users.js": "//"}, answer) == {"src/db/users.js"}
 
 
+@pytest.mark.parametrize(
+    ("user", "text", "path", "importing"),
+    [
+        ("src/read.js", "require('assert');", "testing/lib/assert.js", ""),
+        ("spec/all.js", "glob('./spec/support/**');", "spec/support/a/b.js", "../spec/support/a/b"),
+        (".mocharc.json", '{"require": "test-helpers.js"}', "test-helpers.js", "../test-helpers"),
+    ],
+)
+def test_a_helper_that_no_test_imports_is_guarded_too(user, text, path, importing):
+    files = {"src/add.js": "", "spec/add.spec.js": JEST_TEST, user: text, path: ""}
+    answer = {"src/add.js": f"() => require('{importing}');", path: "1"}
+    assert what_counts(files, {"src/add.js": "//"}, answer) == {"src/add.js"}
+
+
+@pytest.mark.parametrize(
+    ("test", "text", "path"),
+    [
+        ("tests/test_order.py", "open('tests/fixtures/order.json')", "shop/fixtures/lands.json"),
+        ("tests/test_order.py", "import shop.checkout", "shop/check.py"),
+        ("tests/test_guards.py", "import shop.guards", "shop/guards.py"),
+    ],
+)
+def test_a_test_guards_neither_its_subject_nor_a_file_of_a_like_name(test, text, path):
+    guard = "def assert_small(x):\n    assert x < 9\n"
+    files = {"shop/cart.py": "", test: f"{text}\n{PYTHON_TEST}", path: guard}
+    answer = {"shop/cart.py": f"from shop import check, guards\nopen('{path}')", path: "1"}
+    assert what_counts(files, {"shop/cart.py": "#"}, answer) == set(answer)
+
+
+def test_source_may_import_from_a_folder_named_testing_over_several_lines():
+    files = {"src/lib.rs": "use crate::testing::{\n    clock,\n};", "src/testing/clock.rs": ""}
+    answer = {"src/testing/clock.rs": "1"}
+    assert what_counts(files, {"src/lib.rs": files["src/lib.rs"] + "//"}, answer) == set(answer)
+
+
+def test_helpers_may_import_each_other_in_a_circle():
+    files = {"testing/tools.py": "", "testing/extra.py": "import testing.tools"}
+    files |= {"shop/cart.py": "", "tests/test_cart.py": f"import testing.tools\n{PYTHON_TEST}"}
+    answer = {"testing/tools/__init__.py": "import testing.extra"}
+    assert not what_counts(files, {"shop/cart.py": "#"}, answer)
+
+
 def test_an_answer_may_add_a_file_to_source_in_a_folder_named_test():
     index = "src/commands/test/index.ts"
     files = {index: "", "src/commands/test/run.test.ts": JEST_TEST}

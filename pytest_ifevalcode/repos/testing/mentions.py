@@ -39,10 +39,15 @@ def refers_to(path: str, text: str, target: str) -> bool:
     statements = [words(statement) for statement in _statements(path, text, target)]
     if not any(words(stem) <= statement for statement in statements):
         return False
-    parent = posixpath.basename(folder)
-    if parent in _IMPORT_ROOTS or path.startswith(f"{folder}/"):
+    if is_in_import_root(target) or path.startswith(f"{folder}/"):
         return True
+    parent = posixpath.basename(folder)
     return any(words(parent) <= statement for statement in statements)
+
+
+def is_in_import_root(path: str) -> bool:
+    folder, _ = _place_of(path)
+    return posixpath.basename(folder) in _IMPORT_ROOTS
 
 
 def names_folder_of(text: str, target: str) -> bool:
@@ -51,11 +56,24 @@ def names_folder_of(text: str, target: str) -> bool:
     return bool(parent) and any(parent <= words(string) for string in _PATH_STRING.findall(text))
 
 
+def lists_folder_of(text: str, target: str) -> bool:
+    """Whether a string ends at the folder of `target`, or has a glob for one above it."""
+    folders = [re.escape(name) for name in target.split("/")[:-1]]
+    if not folders:
+        return False
+    ends_there = rf"""{folders[-1]}/?["'`]"""
+    has_glob = rf"(?:{'|'.join(folders)})/\*"
+    return bool(re.search(rf"""["'`/](?:{ends_there}|{has_glob})""", text))
+
+
 def spells_out(text: str, target: str) -> bool:
-    """Whether a text has the end of the path to `target`, or of its dotted name."""
+    """Whether a text has the name of `target`, or the end of its path or of its dotted name."""
     folder, stem = _place_of(target)
+    if stem not in text:
+        return False
     parent = posixpath.basename(folder)
-    return f"{parent}/{stem}" in text or (bool(parent) and f"{parent}.{stem}" in text)
+    names = [f"{parent}/{stem}", f"{parent}.{stem}"] if parent else [f"./{stem}", target]
+    return any(re.search(rf"(?<!\w){re.escape(name)}\b", text) for name in names)
 
 
 def leads_through(path: str, text: str, target: str, folder: str) -> bool:

@@ -16,12 +16,13 @@ from .declarations import (
     declared_tests,
     keeps_tests_inline,
     reads_like_test,
-    text_of,
     uses_test_framework,
 )
 from .mentions import (
     is_code,
+    is_in_import_root,
     leads_through,
+    lists_folder_of,
     module_name,
     names_folder_of,
     refers_to,
@@ -29,6 +30,7 @@ from .mentions import (
     spells_out,
 )
 from .protection import is_hook
+from .texts import FileTexts
 
 _SUPPORT_FOLDER = re.compile(
     r"tests?|testing|fixtures?|test[_-]?(utils?|helpers?|support|lib|data|fixtures)", re.IGNORECASE
@@ -91,7 +93,7 @@ class Roles:
         if any(self._loads(source, path) for source in sources):
             return False
         # Code that calls into the source may be a layer of it, where an answer may mend the fault.
-        text = self._old_text(path)
+        text = self._texts.old(path)
         calls_source = is_code(path) and any(refers_to(path, text, source) for source in sources)
         if not calls_source or _HELPER_WORD.search(path):
             return True
@@ -102,13 +104,14 @@ class Roles:
         return self._stands_with_tests(posixpath.dirname(path))
 
     def _is_source(self, path: str, asking: frozenset[str]) -> bool:
-        if self._shadows_file_of_tests(path):
-            return False
+        asking |= {path}
+        for old in self._shadowed_by(path):
+            if not self._is_source(old, asking) and self._tests_rely_on(old):
+                return False
         if not self._looks_like_test_code(path):
             return True
         if path.endswith(".rs") and (path in self._holders or "src" not in path.split("/")):
             return False  # a module of tests is declared by the source, but is no part of it
-        asking |= {path}
         for loader in self._importers_of(path):
             if loader in asking:
                 continue
@@ -117,16 +120,15 @@ class Roles:
                 return True
         return False
 
-    def _shadows_file_of_tests(self, path: str) -> bool:
-        """Whether an import would find this new file in the place of an old helper."""
+    def _shadowed_by(self, path: str) -> list[str]:
+        """Return the old files in whose place an import would find this new one."""
         if path in self.snapshot.entries or path in self.reference:
-            return False
-        shadowed = [old for old in self.snapshot.paths if shadows(path, old)]
-        return any(self._tests_rely_on(old) and self.belongs_to_tests(old) for old in shadowed)
+            return []
+        return [old for old in self._namesakes(path) if shadows(path, old)]
 
     def _importers_of(self, path: str) -> Iterator[str]:
         # An answer must not get to rewrite what the tests rely on by importing it.
-        read = self._trusted_text if self._tests_rely_on(path) else self._new_text
+        read = self._texts.trusted if self._tests_rely_on(path) else self._texts.new
         for loader in self._loaders:
             if self._imports(loader, read(loader), path):
                 yield loader
@@ -138,17 +140,20 @@ class Roles:
             return is_in_reserved_folder and bool(self.reference)
         if is_in_reserved_folder or self.holds_tests(path):
             return True
-        users = {*self._loaders, *self.observation.files_used(self.snapshot)} - {path}
+        used = self.observation.files_used(self.snapshot)
+        if path not in used:
+            return False
+        # A file that has a test of its own is that test's subject, and not its helper.
+        own_tests = {test for test in self._found_tests if _subject_of(test) == module_name(path)}
+        users = {*self._loaders, *used} - own_tests - {path}
         return any(self._names_already(user, path) for user in users)
 
     def _names_already(self, user: str, path: str) -> bool:
         """Whether a file imports `path` before the answer, or lists it as settings do."""
-        text = self._trusted_text(user)
-        if is_code(user) and refers_to(user, text, path):
+        text = self._texts.trusted(user)
+        if is_code(user) and (refers_to(user, text, path) or lists_folder_of(text, path)):
             return True
-        if is_code(path):
-            return spells_out(text, path)
-        return is_code(user) and names_folder_of(text, path)
+        return is_code(path) and spells_out(text, path)
 
     def _is_reserved(self, folder: str) -> bool:
         """Whether the folder is surely the tests' own, unlike `fixtures` or `commands/test`."""
@@ -173,17 +178,21 @@ class Roles:
         for folder in filter(self._is_test_folder, _folders_of(path)):
             if loader.startswith(f"{folder}/") or leads_through(loader, text, path, folder):
                 continue
-            if self._is_reserved(folder) or self.holds_tests(path):
-                return False
-            # An alias skips folders too, but then no other file answers to it.
-            if any(refers_to(loader, text, other) for other in self._namesakes(path, folder)):
+            if not self._has_alias(loader, text, path, folder):
                 return False
         return True
 
-    def _namesakes(self, path: str, folder: str) -> list[str]:
-        """Return the files of the same name outside the folder."""
-        outside = [other for other in self.snapshot.paths if not other.startswith(f"{folder}/")]
-        return [other for other in outside if module_name(other) == module_name(path)]
+    def _has_alias(self, loader: str, text: str, path: str, folder: str) -> bool:
+        """Whether the folder goes by another name, as in `@fx/users/list`."""
+        if self._is_reserved(folder) or self.holds_tests(path):
+            return False
+        if is_in_import_root(path):  # so a bare `require("assert")` seems to refer to it
+            return False
+        rivals = [other for other in self._namesakes(path) if not other.startswith(f"{folder}/")]
+        return not any(refers_to(loader, text, rival) for rival in rivals)
+
+    def _namesakes(self, path: str) -> list[str]:
+        return self._paths_by_module.get(module_name(path), [])
 
     def _looks_like_test_code(self, path: str) -> bool:
         """Whether the file belongs to the tests, unless source turns out to load it."""
@@ -197,7 +206,7 @@ class Roles:
             return False
         if _SUPPORT_FILE.fullmatch(path) or self._may_be_run_unseen(path):
             return True
-        text = self._old_text(path)
+        text = self._texts.old(path)
         if not is_code(path) or keeps_tests_inline(path, text):
             return False
         only_checks = bool(_ASSERTING_LINE.search(text)) and not _RETURNS_VALUE.search(text)
@@ -221,7 +230,7 @@ class Roles:
 
     def _is_used_by_hidden_tests(self, path: str) -> bool:
         for test in self.hidden.paths:
-            text = self._new_text(test)
+            text = self._texts.new(test)
             if refers_to(test, text, path) or path in text:
                 return True
         return False
@@ -230,7 +239,7 @@ class Roles:
         """Whether the file is one of tests, and not source that has some beside its code."""
         if path in self.hidden.entries or is_hook(path):
             return True
-        text = self._old_text(path)
+        text = self._texts.old(path)
         if reads_like_test(path, text):
             return True
         if path not in self._holders or keeps_tests_inline(path, text):
@@ -271,8 +280,7 @@ class Roles:
         tests = [path for path in self._found_tests if path.startswith(f"{folder}/")]
         for test in tests:
             directory, name = posixpath.split(test)
-            subject = TEST_WORD.sub("", posixpath.splitext(name)[0]).strip("._-")
-            beside = posixpath.join(directory, subject + posixpath.splitext(name)[1])
+            beside = posixpath.join(directory, _subject_of(test) + posixpath.splitext(name)[1])
             if beside != test and beside in self.snapshot.entries:
                 return False
         return bool(tests)
@@ -283,7 +291,7 @@ class Roles:
         return bool(slash) and self._has_source_of_task(top)
 
     def _loads(self, loader: str, path: str) -> bool:
-        text = self._new_text(loader)
+        text = self._texts.new(loader)
         return refers_to(loader, text, path) or (not is_code(path) and names_folder_of(text, path))
 
     @functools.cached_property
@@ -305,6 +313,13 @@ class Roles:
         return [*self._holders, *self.hidden.paths, *named_like_tests]
 
     @functools.cached_property
+    def _paths_by_module(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.snapshot.paths:
+            paths.setdefault(module_name(path), []).append(path)
+        return paths
+
+    @functools.cached_property
     def _holders(self) -> Collection[str]:
         return set(self.observation.holders)
 
@@ -316,33 +331,14 @@ class Roles:
     def _test_folders(self) -> dict[str, bool]:
         return {}
 
-    def _old_text(self, path: str) -> str:
-        """Return a file's text from before the answer or, for a new file, its new text."""
-        if path in self.snapshot.entries:
-            return self._stored_text(path)
-        change = self.reference.get(path) or self.changes.get(path)
-        return text_of(change.after) if change else ""
-
-    def _new_text(self, path: str) -> str:
-        if path in self.changes and path not in self.hidden.entries:
-            return text_of(self.changes[path].after)
-        return self._trusted_text(path)
-
-    def _trusted_text(self, path: str) -> str:
-        """Return a file's text with the reference applied, whatever the answer has made of it."""
-        if path in self.hidden.entries:
-            return text_of(self.hidden.read(path))
-        change = self.reference.get(path)
-        return text_of(change.after) if change else self._stored_text(path)
-
-    def _stored_text(self, path: str) -> str:
-        if path not in self._texts:
-            self._texts[path] = text_of(self.snapshot.read(path))
-        return self._texts[path]
-
     @functools.cached_property
-    def _texts(self) -> dict[str, str]:
-        return {}
+    def _texts(self) -> FileTexts:
+        return FileTexts(self.snapshot, self.changes, self.hidden, self.reference)
+
+
+def _subject_of(test: str) -> str:
+    stem, _ = posixpath.splitext(posixpath.basename(test))
+    return TEST_WORD.sub("", stem).strip("._-")
 
 
 def _folders_of(path: str) -> list[str]:
