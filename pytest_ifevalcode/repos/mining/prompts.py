@@ -44,7 +44,7 @@ _RELEASE_NOTES = re.compile(
     r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
 _HEADING = re.compile(r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$")
-_SECTION = re.compile(r"\**\w+[*: ]*")
+_SECTION = re.compile(r"\**[A-Z]\w+[*: ]*")
 _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _QUOTED = re.compile(r"""(?s)```.*?```|``.+?``|`[^`]+`|"[^"]+"|(?<!\w)'[^'\n]+'(?!\w)""")
 _MOST_NOTE_CHARACTERS = 1200
@@ -106,10 +106,12 @@ def _count_new_rows(path: str, file: FileChange) -> int:
         new_titles -= {test.title for test in tests_in(path, before)}
         added = added_lines(before, without_tests(path, after, new_titles))
         return sum(bool(_ROW.fullmatch(line)) for line in added)
-    if file.before is None or "\0" in after:  # the whole file is one case
+    if "\0" in after:
         return 1
     if RECORDED_OUTPUT.fullmatch(path) or added_lines(after, before):  # a prompt shows these
         return 0
+    if file.before is None:  # unless it is a table, the whole file is one case
+        return max(1, sum(bool(_ROW.fullmatch(line)) for line in after.splitlines()))
     # A case of several lines starts further left than it goes on.
     added = [line for line in added_lines(before, after) if re.search(r"\w", line)]
     indents = [len(line) - len(line.lstrip()) for line in added]

@@ -20,7 +20,9 @@ _DEFINITION = re.compile(
 )
 _BEFORE_RESULT = {".py": " -> ", ".rs": " -> ", ".swift": " -> ", ".go": " "}
 # A brace opens the body, except in `interface{}` and where a type must follow.
-_TYPE_TOKEN = re.compile(r"(?:^:|[|&]|=>) \{|(?<=\w)\{\}|::|[-=]>|\bwhere\b|.", re.DOTALL)
+_TYPE_TOKEN = re.compile(
+    r"(?:^: |[|&] |=> |\bstruct ?|\binterface ?)\{|::|[-=]>|<-|\bwhere\b|.", re.DOTALL
+)
 _AFTER_TYPE = ("{", ":", ";", "=", "\n", "where")
 _LONGEST_TYPE = 300
 LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
@@ -73,7 +75,8 @@ def result_type_of(name: str, parameters: str, path: str, text: str) -> str:
     for definition in _definitions(text):
         is_meant = definition.name == name and definition.parameters == parameters
         if is_meant and definition.rest.startswith(sign):
-            return _up_to_body(definition.rest)
+            result_type = _up_to_body(definition.rest)
+            return "" if "\0" in result_type else result_type
     return ""
 
 
@@ -82,7 +85,7 @@ def _definitions(text: str) -> Iterator[_Definition]:
     owner = ""
     for match in _DEFINITION.finditer(code):
         name = match["name"]
-        parameters = _on_one_line(match["parameters"] or "")
+        parameters = _on_one_line(match["parameters"] or "").replace("\0", "...")
         parameters = re.sub(r"^\((self|cls)\b,? ?", "(", parameters)
         rest = code[match.end() : match.end() + _LONGEST_TYPE]
         if match[0].startswith("class"):
@@ -95,11 +98,11 @@ def _definitions(text: str) -> Iterator[_Definition]:
 
 
 def _keep_if_plain(token: re.Match[str]) -> str:
-    """Keep a string that may be a default or a type, and drop a comment."""
+    """Keep a string that may be a default or a type, mark any other, and drop a comment."""
     is_plain = re.fullmatch(r"""["'][\w./ -]{0,20}["']""", token[0])
     if is_plain:
         return token[0]
-    return "..." if token[0][0] in "\"'`" else ""
+    return "\0" if token[0][0] in "\"'`" else ""
 
 
 def _up_to_body(code: str) -> str:

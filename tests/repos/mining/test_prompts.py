@@ -61,9 +61,10 @@ def test_a_prompt_gives_a_new_module_s_path_and_no_directive(path):
 
 
 @pytest.mark.parametrize("path", ["tests/data/cases.txt", "test/parse.spec.ts"])
-def test_a_short_message_cannot_specify_many_rows_of_a_table(path):
+@pytest.mark.parametrize("before", [b"", None])
+def test_a_short_message_cannot_specify_many_rows_of_a_table(path, before):
     table = b'  ["yes", 1],\n  ["y", 1], // short\n  ["nil", null],\n'
-    change = TaskChange({path: FileChange(b"", table)}, {})
+    change = TaskChange({path: FileChange(before, table)}, {})
     assert "3 new cases" in why_vague("Improve parsing", change)
     assert not why_vague("Parse yes and y as one, and nil as null", change)
 
@@ -168,6 +169,9 @@ def test_what_the_tests_use_is_named(test, after, named):
         ("go", "func area(n int) ([]byte, error) { // a: b", "area(n int) ([]byte, error)"),
         ("go", "func area(n int) interface{} { return n }", "area(n int) interface{}"),
         ("go", "func area(n int) { n++ }", "area(n int)"),
+        ("go", "func area() <-chan int {\n\treturn f(a > b)\n}\n", "area() <-chan int"),
+        ("go", "func area() struct{ A int } {", "area() struct{ A int }"),
+        ("py", "def area(x) -> 'Box | None':", "area(x)"),
         ("rs", "pub fn area(a: u8) -> io::Result<u8> {", "area(a: u8) -> io::Result<u8>"),
         ("rs", "fn area(a: u8) -> Point { Point { x: a } }", "area(a: u8) -> Point"),
         ("rs", "fn area(a: T) -> [u8; 32] where T: Eq {", "area(a: T) -> [u8; 32]"),
