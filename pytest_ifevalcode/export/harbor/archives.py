@@ -22,7 +22,15 @@ from ...sandbox.toolchains import MOUNT
 
 _PACKAGE = Path(__file__).parent.parent.parent
 _JUDGES_FOLDERS = ("core", "data", "export", "languages", "repos", "sandbox")
-_JUDGES_LIBRARIES = ("cachetools", "msgspec", "packaging", "platformdirs", "pyyaml", "tree-sitter")
+_JUDGES_LIBRARIES = (
+    "cachetools",
+    "certifi",
+    "msgspec",
+    "packaging",
+    "platformdirs",
+    "pyyaml",
+    "tree-sitter",
+)
 # A file date that is older than any build, and not too old for a wheel.
 _YEAR_2000 = 946_684_800
 _MAIN = """\
