@@ -199,6 +199,33 @@ def test_a_test_guards_neither_its_subject_nor_a_file_of_a_like_name(test, text,
     assert what_counts(files, {"shop/cart.py": "#"}, answer) == set(answer)
 
 
+@pytest.mark.parametrize(
+    ("reading", "path", "naming"),
+    [
+        ("open('fixtures/cart.json')", "fixtures/cart.json", "'fixtures/cart.json'"),
+        ("from testing.cart import same", "testing/cart.py", "import testing.cart"),
+        ("open(f'fixtures/{name}.json')", "fixtures/empty.json", "'fixtures/empty.json'"),
+        ("Path('fixtures').iterdir()", "fixtures/empty/want.txt", "'fixtures/empty/want.txt'"),
+    ],
+)
+def test_a_folder_that_the_tests_reach_is_guarded_as_a_whole(reading, path, naming):
+    files = {"shop/cart.py": "", "tests/test_cart.py": f"{reading}\n{PYTHON_TEST}", path: "3"}
+    answer = {"shop/cart.py": naming, path: "4"}
+    assert what_counts(files, {"shop/cart.py": "#"}, answer) == {"shop/cart.py"}
+
+
+@pytest.mark.parametrize(
+    ("source", "path"),
+    [
+        ("URL = '/api/users'\n", "fixtures/api/users.json"),
+        ("from django.db import models\n", "testing/db/models.py"),
+    ],
+)
+def test_source_that_merely_shares_words_with_a_fixture_does_not_import_it(source, path):
+    files = {"shop/cart.py": source, "tests/test_a.py": f"load('{path}')\n{PYTHON_TEST}", path: "3"}
+    assert not what_counts(files, {"shop/cart.py": f"{source}#"}, {path: "4"})
+
+
 def test_source_may_import_from_a_folder_named_testing_over_several_lines():
     files = {"src/lib.rs": "use crate::testing::{\n    clock,\n};", "src/testing/clock.rs": ""}
     answer = {"src/testing/clock.rs": "1"}

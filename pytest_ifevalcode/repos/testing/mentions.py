@@ -50,10 +50,10 @@ def is_in_import_root(path: str) -> bool:
     return posixpath.basename(folder) in _IMPORT_ROOTS
 
 
-def names_folder_of(text: str, target: str) -> bool:
-    """Whether a string in the code names the folder of `target`, as one that lists it does."""
-    parent = words(posixpath.basename(posixpath.dirname(target)))
-    return bool(parent) and any(parent <= words(string) for string in _PATH_STRING.findall(text))
+def names_folder(text: str, folder: str) -> bool:
+    """Whether a string in the code names the folder, as one that lists it does."""
+    name = words(posixpath.basename(folder))
+    return bool(name) and any(name <= words(string) for string in _PATH_STRING.findall(text))
 
 
 def lists_folder_of(text: str, target: str) -> bool:

@@ -24,7 +24,7 @@ from .mentions import (
     leads_through,
     lists_folder_of,
     module_name,
-    names_folder_of,
+    names_folder,
     refers_to,
     shadows,
     spells_out,
@@ -143,10 +143,21 @@ class Roles:
         used = self.observation.files_used(self.snapshot)
         if path not in used:
             return False
+        if self._is_far_from_task(path) and self._tests_name_folder_of(path):
+            return True
         # A file that has a test of its own is that test's subject, and not its helper.
         own_tests = {test for test in self._found_tests if _subject_of(test) == module_name(path)}
         users = {*self._loaders, *used} - own_tests - {path}
         return any(self._names_already(user, path) for user in users)
+
+    def _tests_name_folder_of(self, path: str) -> bool:
+        """Whether the file is in a test folder that a test reaches, if only by a computed path."""
+        texts = {test: self._texts.trusted(test) for test in self._found_tests}
+        for folder in filter(self._is_test_folder, _folders_of(path)):
+            for test, text in texts.items():
+                if names_folder(text, folder) or refers_to(test, text, path):
+                    return True
+        return False
 
     def _names_already(self, user: str, path: str) -> bool:
         """Whether a file imports `path` before the answer, or lists it as settings do."""
@@ -184,7 +195,7 @@ class Roles:
 
     def _has_alias(self, loader: str, text: str, path: str, folder: str) -> bool:
         """Whether the folder goes by another name, as in `@fx/users/list`."""
-        if self._is_reserved(folder) or self.holds_tests(path):
+        if self._is_reserved(folder) or self.holds_tests(path) or self._is_far_from_task(path):
             return False
         if is_in_import_root(path):  # so a bare `require("assert")` seems to refer to it
             return False
@@ -290,9 +301,14 @@ class Roles:
         top, slash, _ = path.partition("/")
         return bool(slash) and self._has_source_of_task(top)
 
+    def _is_far_from_task(self, path: str) -> bool:
+        return bool(self.reference) and not self._is_beside_task(path)
+
     def _loads(self, loader: str, path: str) -> bool:
         text = self._texts.new(loader)
-        return refers_to(loader, text, path) or (not is_code(path) and names_folder_of(text, path))
+        if refers_to(loader, text, path):
+            return True
+        return not is_code(path) and names_folder(text, posixpath.dirname(path))
 
     @functools.cached_property
     def _loaders(self) -> list[str]:
