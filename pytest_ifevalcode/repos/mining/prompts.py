@@ -44,7 +44,7 @@ _RELEASE_NOTES = re.compile(
     r"(.*/)?(\.?change(s|log|set)|history|news)[^/]*(/[^/]+)?", re.IGNORECASE
 )
 _HEADING = re.compile(r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$")
-_SECTION = re.compile(r"\**[A-Z]\w+[*: ]*")
+_SECTION = re.compile(r"\**[A-Z]\w+( \w+){0,3}[*: ]*")
 _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _QUOTED = re.compile(r"""(?s)```.*?```|``.+?``|`[^`]+`|"[^"]+"|(?<!\w)'[^'\n]+'(?!\w)""")
 _MOST_NOTE_CHARACTERS = 1200

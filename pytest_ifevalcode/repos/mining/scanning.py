@@ -21,9 +21,11 @@ _DEFINITION = re.compile(
 _BEFORE_RESULT = {".py": " -> ", ".rs": " -> ", ".swift": " -> ", ".go": " "}
 # A brace opens the body, except in `interface{}` and where a type must follow.
 _TYPE_TOKEN = re.compile(
-    r"(?:^: |[|&] |=> |\bstruct ?|\binterface ?)\{|::|[-=]>|<-|\bwhere\b|.", re.DOTALL
+    r"(?:^: |[|&] |=> | [?:] |\b(?:is|readonly|keyof|extends) |\bstruct ?|\binterface ?)\{"
+    r"|::|[-=]>|<-|\bwhere\b|.",
+    re.DOTALL,
 )
-_AFTER_TYPE = ("{", ":", ";", "=", "\n", "where")
+_AFTER_TYPE = ("{", ";", "=", "\n", "where")
 _LONGEST_TYPE = 300
 LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
 VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) :?= ")
@@ -107,9 +109,11 @@ def _keep_if_plain(token: re.Match[str]) -> str:
 
 def _up_to_body(code: str) -> str:
     """Return a function's result type, or nothing if its end is not found."""
+    # A colon opens the body in Python, but is part of a conditional type in TypeScript.
+    endings = _AFTER_TYPE if code.startswith(":") else (*_AFTER_TYPE, ":")
     depth = 0
     for token in _TYPE_TOKEN.finditer(code):
-        if depth == 0 and token[0] in _AFTER_TYPE and token.start() > 0:
+        if depth == 0 and token[0] in endings:
             return _on_one_line(code[: token.start()])
         if token[0].endswith(("(", "[", "{", "<")):
             depth += 1

@@ -111,7 +111,7 @@ def test_a_new_test_in_a_folder_named_snapshots_stays_hidden():
 @pytest.mark.parametrize("heading", ["### {}\n", "**{}**\n", "{}\n-----\n"])
 def test_a_release_note_says_what_is_removed(heading):
     removed = heading.format("Removed")
-    added = heading.format("Added")
+    added = heading.format("New features")
     log = f"{removed}- `free`\n- Removed `old`\n{added}- `rest`\n"
     note = release_note({"CHANGELOG.md": FileChange((removed + added).encode(), log.encode())})
     assert note == "- Removed: `free`\n- Removed `old`\n- `rest`"
@@ -182,6 +182,10 @@ def test_what_the_tests_use_is_named(test, after, named):
         ("ts", "function area(\r\n  a: A,\r\n): K[] {\r\n}", "area(a: A): K[]"),
         ("ts", "function area(a: A): number { return a * 7; }", "area(a: A): number"),
         ("ts", "function area(a: A): { w: W; h: H } | null {", "area(a: A): { w: W; h: H } | null"),
+        ("ts", "function area(a: A): a is { w: W } {", "area(a: A): a is { w: W }"),
+        ("ts", "function area(a: A): readonly { w: W }[] {", "area(a: A): readonly { w: W }[]"),
+        ("ts", "function area(a: A): A extends B ? C : {} {", "area(a: A): A extends B ? C : {}"),
+        ("kt", "fun area(a: Int): Int? { return a }", "area(a: Int): Int?"),
         ("kt", "fun area(a: Int): Int = a.take(3).sumOf {\n}", "area(a: Int): Int"),
         ("java", "  public static int area(int a) throws E {", "area(int a)"),
     ],
