@@ -1,5 +1,7 @@
 """The proposed commands, and a Java sample, with their real tools."""
 
+import dataclasses
+import datetime
 import json
 
 import pytest
@@ -103,6 +105,22 @@ def test_a_proposal_passes_a_right_edit_and_names_the_test_that_fails(tmp_path, 
     assert result.reference.passed, result.reference.detail
     assert result.stub.status == "failed"
     assert test in result.stub.detail and "not two" in result.stub.detail
+
+
+@pytest.mark.parametrize("year", [2019, 2024])
+def test_an_old_commit_gets_the_setuptools_of_its_day(tmp_path, year):
+    files = {
+        "setup.py": "import setuptools\nsetuptools.setup(name='calc', py_modules=['calc'])\n",
+        "test_calc.py": "import calc, pkg_resources\ndef test_two(): assert calc.TWO == 2\n",
+    }
+    lay(tmp_path / "repo", files | {"calc.py": "TWO = 3\n"})
+    lay(tmp_path / "solved", {"calc.py": "TWO = 2\n"})
+    project = dataclasses.replace(project_in(tmp_path / "repo"), date=datetime.date(year, 2, 1))
+    fields = next(proposals(project)).fields()
+    sample = {"id": "two", "repo": "repo", "prompt": "Give 2.", "reference": "solved", **fields}
+    (result,) = exercism.judged(write_lines(tmp_path / "samples.jsonl", [sample]))
+    assert result.reference.passed, result.reference.detail
+    assert result.stub.status == "failed"
 
 
 LIB = """\

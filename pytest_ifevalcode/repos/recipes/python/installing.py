@@ -21,6 +21,9 @@ _LOCKED = '"$TMPDIR/locked.txt"'
 # Before this day, these could not install a project as editable.
 _EDITABLE_SINCE = datetime.date(2022, 10, 1)
 _BUILD_BACKENDS = ("setuptools", "wheel", "flit-core", "poetry-core")
+# The setuptools that comes with Python is today's. Those before this day had pkg_resources,
+# and held no pytest plugin that an old pytest cannot load.
+_SETUPTOOLS_CHANGED = datetime.date(2024, 7, 2)
 _DESCRIPTION = r"pyproject\.toml|setup\.(py|cfg)"
 _NO_PACKAGES_HERE = re.compile(r"(^|/)(tests?|fixtures?|testdata|templates?)/")
 
@@ -82,6 +85,8 @@ def from_manifests(project: Project, needs: Needs, runner: Sequence[str]) -> str
     words += dict.fromkeys([*needs.packages, *runner])
     if words and project.cutoff:
         words.append(f"--exclude-newer={project.cutoff}")
+        if project.cutoff < _SETUPTOOLS_CHANGED:
+            words += ["setuptools", "--reinstall-package=setuptools"]
         if project.cutoff < _EDITABLE_SINCE:
             words += [
                 f"--exclude-newer-package={name}={_EDITABLE_SINCE}" for name in _BUILD_BACKENDS
