@@ -51,7 +51,8 @@ class Need:
         if self.kind == "module":
             return _spells_out(prompt, self.path)
         if self.kind == "signature":
-            return _words(self.wording) <= _words(prompt)
+            # A parameter's name in running text tells neither its place nor its default.
+            return self.wording in " ".join(prompt.split())
         is_placed = self.kind != "place" or mentions(prompt, _module_of(self.path))
         return is_placed and mentions(prompt, self.key)
 
@@ -59,6 +60,19 @@ class Need:
         if self.kind == "text":
             return f'the text "{self.wording}"'
         return f"`{self.wording}` in {self.path}"
+
+
+@dataclass(frozen=True)
+class _Usage:
+    """The names in the tests' new lines."""
+
+    used: set[str]
+    """All that may well come from the solution."""
+    members: set[str]
+    called: set[str]
+    fields: set[str]
+    bare: set[str]
+    """Every word that the tests do not declare."""
 
 
 @dataclass(frozen=True)
@@ -150,17 +164,27 @@ class TaskChange:
                 # "Add a truncate function" has the module's name, but does not ask for a file.
                 yield Need("module", module, path, "", is_certain=False)
 
-    def _names(self) -> Iterator[Need]:
+    def _usage(self) -> _Usage:
         code = without_strings(self._new_tests)
         added = "\n".join(added_lines(without_strings(self._old_tests), code))
-        members = names_by(scanning.MEMBER, added) & set(re.findall(r"[.:](\w+)", added))
-        local_names = {*definitions_in(self._new_tests)}
-        local_names |= names_by(scanning.VALUE, code) | names_by(scanning.LOCAL, code)
-        called = names_by(scanning.CALL, added) - (local_names - members)
-        used = names_by(scanning.FIELD, added) | names_by(scanning.MEMBER, added)
-        used |= {name for _, name in scanning.imports_in(self._new_tests)}
-        used = (used - local_names) | members | called
+        # Outside Python, a plain assignment declares nothing, and may set the solution's variable.
+        is_python = any(path.endswith(".py") for path in self.tests)
+        local_names = {*definitions_in(self._new_tests)} | names_by(scanning.LOCAL, code)
+        local_names |= names_by(scanning.VALUE if is_python else scanning.DECLARED, code)
 
+        members = names_by(scanning.MEMBER, added) & set(re.findall(r"[.:](\w+)", added))
+        called = names_by(scanning.CALL, added) - (local_names - members)
+        fields = names_by(scanning.FIELD, added)
+        bare = _words(added) - local_names
+        used = fields | names_by(scanning.MEMBER, added)
+        used |= {name for _, name in scanning.imports_in(self._new_tests)}
+        # A test in the solution's own package uses its types and constants with no import.
+        used |= {name for name in bare if name[0].isupper()}
+        used = (used - local_names) | members | called
+        return _Usage(used, members, called, fields, bare)
+
+    def _names(self) -> Iterator[Need]:
+        usage = self._usage()
         for path, change in self.sources.items():
             if not is_code(path):
                 continue
@@ -171,17 +195,19 @@ class TaskChange:
             old_code = without_strings(text_of(change.before))
             values = names_by(scanning.VALUE, source) | names_by(scanning.FIELD, source)
             for name, signatures in new.items():
-                values |= _words(" ".join(signatures)) & names_by(scanning.FIELD, added)
+                values |= _words(" ".join(signatures)) & usage.fields
                 changed = [
                     signature for signature in signatures if signature not in old.get(name, ())
                 ]
-                if name in called and _takes_more(changed, old.get(name, [])):
+                if name in usage.called and _takes_more(changed, old.get(name, [])):
                     parameters = changed[-1]
                     result_type = scanning.result_type_of(name, parameters, path, new_text)
                     wording = name + parameters + result_type
                     yield Need("signature", name, path, wording, is_certain=False)
-            values -= names_by(scanning.LOCAL, source) - members
-            for name in sorted((new.keys() | values) & used):
+            values -= names_by(scanning.LOCAL, source) - usage.members
+            used_here = (new.keys() | values) & usage.used
+            used_here |= names_by(scanning.GLOBAL, source) & usage.bare
+            for name in sorted(used_here):
                 if mentions(old_code, name):
                     continue
                 is_unknown = not mentions(self._old_repository, name)

@@ -37,7 +37,8 @@ _ADDRESS = re.compile(
 )
 _SAYS_NOTHING = re.compile(
     r"a|an|the|and|for|from|to|of|more|some|minor|small|wip|cleanup|typo|review|feat|chore|code"
-    r"|apply|(?:fix|add|update|change|bug|issue|test|suggestion|comment)(?:e?[sd])?|@.*",
+    r"|apply|edge|corner|various|several|misc|regression|pull|request|pr|based|on|in|@.*"
+    r"|(?:fix|add|update|change|bug|issue|test|suggestion|comment|case|thing)(?:e?[sd])?",
     re.IGNORECASE,
 )
 _RELEASE_NOTES = re.compile(

@@ -28,7 +28,9 @@ _TYPE_TOKEN = re.compile(
 _AFTER_TYPE = ("{", ";", "=", "\n", "where")
 _LONGEST_TYPE = 300
 LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
-VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) :?= ")
+GLOBAL = re.compile(rf"(?m)^(?:const|var) +({_NAME})")
+DECLARED = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) := ")
+VALUE = re.compile(rf"{DECLARED.pattern}|^[ \t]*(\w+) = ")
 FIELD = re.compile(rf"(?m)(?<![\w$])({_NAME})\??\s*[:=](?!=)|^\t([A-Z]\w*)(?: +[\w*\[][^(\n]*)?$")
 CALL = re.compile(rf"(?<![\w$])({_NAME})\s*\(")
 MEMBER = re.compile(rf"(?:\.|::)({_NAME})|(?<![\w$])({_NAME})(?=\.)")
@@ -101,7 +103,7 @@ def _definitions(text: str) -> Iterator[_Definition]:
 
 def _keep_if_plain(token: re.Match[str]) -> str:
     """Keep a string that may be a default or a type, mark any other, and drop a comment."""
-    is_plain = re.fullmatch(r"""["'][\w./ -]{0,20}["']""", token[0])
+    is_plain = re.fullmatch(r"""["'][\w./ *+|!?@%~\x80-\U0010ffff-]{0,20}["']""", token[0])
     if is_plain:
         return token[0]
     return "\0" if token[0][0] in "\"'`" else ""

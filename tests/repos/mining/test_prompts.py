@@ -118,7 +118,13 @@ def test_a_release_note_says_what_is_removed(heading):
 
 
 def test_a_message_that_says_nothing_is_vague():
-    for message in ["Fix issue #122", "Apply suggestion from @someone", "WIP", ""]:
+    for message in [
+        "Fix issue #122",
+        "Apply suggestion from @someone",
+        "WIP",
+        "",
+        "Fix edge cases",
+    ]:
         assert why_vague(message, TaskChange({}, {}))
     for message in ["Fix add_up", "Add mul", "修复舍入"]:
         assert not why_vague(message, TaskChange({}, {}))
@@ -163,6 +169,28 @@ def test_what_the_tests_use_is_named(test, after, named):
 
 
 @pytest.mark.parametrize(
+    ("test", "source", "named"),
+    [
+        ("\tLenient = false", "var Lenient = true", ["- in s.go: `Lenient`"]),
+        ("\tif err != ErrEmpty {", "var (\n\tErrEmpty = New()\n)", ["- in s.go: `ErrEmpty`"]),
+        ("\tif n > longest {", "const longest = 3", ["- in s.go: `longest`"]),
+        ("\tvar sizes []Size", "type Size int", ["- in s.go: `Size`"]),
+        ("\tlongest := 2\n\tlongest = 3", "const longest = 3", []),
+    ],
+)
+def test_a_name_that_a_test_shares_with_its_package_is_given(test, source, named):
+    tests = {"s_test.go": FileChange(b"", test.encode())}
+    change = TaskChange(tests, {"s.go": FileChange(b"", source.encode())})
+    assert task("Improve it", change).splitlines()[3:] == named
+
+
+def test_a_signature_is_given_though_the_message_has_all_its_words():
+    signature = "cut(text, size=80, mark='…')"
+    given = hints("cut a text to size, with a mark", "cut('a', 1)", "", f"def {signature}: ...")
+    assert given == [f"- in s.py: `{signature}`"]
+
+
+@pytest.mark.parametrize(
     ("suffix", "source", "signature"),
     [
         ("go", "func (s *Stack) area() int {", "area() int"),
@@ -171,7 +199,8 @@ def test_what_the_tests_use_is_named(test, after, named):
         ("go", "func area(n int) { n++ }", "area(n int)"),
         ("go", "func area() <-chan int {\n\treturn f(a > b)\n}\n", "area() <-chan int"),
         ("go", "func area() struct{ A int } {", "area() struct{ A int }"),
-        ("py", "def area(x) -> 'Box | None':", "area(x)"),
+        ("py", "def area(x) -> 'Box | None':", "area(x) -> 'Box | None'"),
+        ("py", "def area(x) -> 'dict[A, B]':", "area(x)"),
         ("rs", "pub fn area(a: u8) -> io::Result<u8> {", "area(a: u8) -> io::Result<u8>"),
         ("rs", "fn area(a: u8) -> Point { Point { x: a } }", "area(a: u8) -> Point"),
         ("rs", "fn area(a: T) -> [u8; 32] where T: Eq {", "area(a: T) -> [u8; 32]"),
