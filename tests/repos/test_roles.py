@@ -226,6 +226,23 @@ def test_source_that_merely_shares_words_with_a_fixture_does_not_import_it(sourc
     assert not what_counts(files, {"shop/cart.py": f"{source}#"}, {path: "4"})
 
 
+@pytest.mark.parametrize("test", ["", "open('tests/fixtures/order.json')\n"])
+@pytest.mark.parametrize("is_read_already", [True, False])
+@pytest.mark.parametrize(
+    ("source", "reading", "path"),
+    [
+        ("shop/cart.py", "open(FIXTURES / 'geo/lands.json')", "fixtures/geo/lands.json"),
+        ("shop/cart.py", "open('fixtures/lands.json')", "fixtures/lands.json"),
+        ("src/app.ts", "import { users } from '@fx/users/list'", "fixtures/users/list.ts"),
+    ],
+)
+def test_a_fixture_that_only_source_reads_counts(source, reading, path, is_read_already, test):
+    files = {source: reading if is_read_already else "", path: "3"}
+    files |= {"tests/test_cart.py": test + PYTHON_TEST, "tests/fixtures/order.json": "1"}
+    answer = {source: f"{reading}\n\n", path: "4"}
+    assert what_counts(files, {source: f"{files[source]}\n"}, answer) == set(answer)
+
+
 def test_source_may_import_from_a_folder_named_testing_over_several_lines():
     files = {"src/lib.rs": "use crate::testing::{\n    clock,\n};", "src/testing/clock.rs": ""}
     answer = {"src/testing/clock.rs": "1"}

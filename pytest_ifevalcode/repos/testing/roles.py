@@ -143,21 +143,32 @@ class Roles:
         used = self.observation.files_used(self.snapshot)
         if path not in used:
             return False
-        if self._is_far_from_task(path) and self._tests_name_folder_of(path):
+        if self._is_in_folder_that_tests_reach(path):
             return True
         # A file that has a test of its own is that test's subject, and not its helper.
         own_tests = {test for test in self._found_tests if _subject_of(test) == module_name(path)}
         users = {*self._loaders, *used} - own_tests - {path}
         return any(self._names_already(user, path) for user in users)
 
-    def _tests_name_folder_of(self, path: str) -> bool:
-        """Whether the file is in a test folder that a test reaches, if only by a computed path."""
-        texts = {test: self._texts.trusted(test) for test in self._found_tests}
+    def _is_in_folder_that_tests_reach(self, path: str) -> bool:
+        """Whether a test names the file's test folder, which lies apart from the task's source."""
+        if not self.reference or self._is_beside_task(path):
+            return False
         for folder in filter(self._is_test_folder, _folders_of(path)):
-            for test, text in texts.items():
+            # `tests/fixtures/a.json` does not lead to a `fixtures` at the top.
+            rivals = self._other_folders_named_as(folder)
+            for test in self._found_tests:
+                text = self._texts.trusted(test)
+                for rival in rivals:
+                    text = text.replace(rival, "")
                 if names_folder(text, folder) or refers_to(test, text, path):
                     return True
         return False
+
+    def _other_folders_named_as(self, folder: str) -> list[str]:
+        name = posixpath.basename(folder)
+        namesakes = [other for other in self._folders if other.endswith(f"/{name}")]
+        return [other for other in namesakes if not folder.endswith(other)]
 
     def _names_already(self, user: str, path: str) -> bool:
         """Whether a file imports `path` before the answer, or lists it as settings do."""
@@ -195,7 +206,9 @@ class Roles:
 
     def _has_alias(self, loader: str, text: str, path: str, folder: str) -> bool:
         """Whether the folder goes by another name, as in `@fx/users/list`."""
-        if self._is_reserved(folder) or self.holds_tests(path) or self._is_far_from_task(path):
+        if self._is_reserved(folder) or self.holds_tests(path):
+            return False
+        if self._is_in_folder_that_tests_reach(path):
             return False
         if is_in_import_root(path):  # so a bare `require("assert")` seems to refer to it
             return False
@@ -301,9 +314,6 @@ class Roles:
         top, slash, _ = path.partition("/")
         return bool(slash) and self._has_source_of_task(top)
 
-    def _is_far_from_task(self, path: str) -> bool:
-        return bool(self.reference) and not self._is_beside_task(path)
-
     def _loads(self, loader: str, path: str) -> bool:
         text = self._texts.new(loader)
         if refers_to(loader, text, path):
@@ -334,6 +344,10 @@ class Roles:
         for path in self.snapshot.paths:
             paths.setdefault(module_name(path), []).append(path)
         return paths
+
+    @functools.cached_property
+    def _folders(self) -> list[str]:
+        return sorted({folder for path in self.snapshot.paths for folder in _folders_of(path)})
 
     @functools.cached_property
     def _holders(self) -> Collection[str]:
