@@ -7,7 +7,7 @@ import difflib
 import functools
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -167,10 +167,10 @@ class TaskChange:
     def _usage(self) -> _Usage:
         code = without_strings(self._new_tests)
         added = "\n".join(added_lines(without_strings(self._old_tests), code))
-        # Outside Python, a plain assignment declares nothing, and may set the solution's variable.
-        is_python = any(path.endswith(".py") for path in self.tests)
+        # In Go, a plain assignment declares nothing, and may set the solution's variable.
+        is_go = any(path.endswith(".go") for path in self.tests)
         local_names = {*definitions_in(self._new_tests)} | names_by(scanning.LOCAL, code)
-        local_names |= names_by(scanning.VALUE if is_python else scanning.DECLARED, code)
+        local_names |= names_by(scanning.GO_DECLARED if is_go else scanning.VALUE, code)
 
         members = names_by(scanning.MEMBER, added) & set(re.findall(r"[.:](\w+)", added))
         called = names_by(scanning.CALL, added) - (local_names - members)
@@ -178,8 +178,6 @@ class TaskChange:
         bare = _words(added) - local_names
         used = fields | names_by(scanning.MEMBER, added)
         used |= {name for _, name in scanning.imports_in(self._new_tests)}
-        # A test in the solution's own package uses its types and constants with no import.
-        used |= {name for name in bare if name[0].isupper()}
         used = (used - local_names) | members | called
         return _Usage(used, members, called, fields, bare)
 
@@ -206,7 +204,7 @@ class TaskChange:
                     yield Need("signature", name, path, wording, is_certain=False)
             values -= names_by(scanning.LOCAL, source) - usage.members
             used_here = (new.keys() | values) & usage.used
-            used_here |= names_by(scanning.GLOBAL, source) & usage.bare
+            used_here |= _shared_with_package(path, source, new.keys()) & usage.bare
             for name in sorted(used_here):
                 if mentions(old_code, name):
                     continue
@@ -245,6 +243,16 @@ class TaskChange:
                 yield Need(
                     "text", key, path, display_text, is_certain=key not in self._old_repository
                 )
+
+
+def _shared_with_package(path: str, source: str, definitions: Iterable[str]) -> set[str]:
+    """Return the types and constants that a test in the same package can use with no import."""
+    names = {*definitions} | names_by(scanning.VALUE, source)
+    if not path.endswith(".go"):
+        return {name for name in names if name[0].isupper()}
+    names |= names_by(scanning.FIELD, source)  # as in the block of a `const (`
+    exported = {name for name in names if name[0].isupper()}
+    return exported | names_by(scanning.GO_GLOBAL, source)
 
 
 def _texts_in_code(change: FileChange, expected: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -35,10 +35,16 @@ _LINK = re.compile(r"\[([^\]]{0,200})\]\(https?:[^\s)]*\)")
 _ADDRESS = re.compile(
     r"(`[^`\s]*://[^`\n]*`)| ?<?(?:\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[^\s)>`]+)>?"
 )
+_WORD = re.compile(r"@?[^\W\d]\w*")
 _SAYS_NOTHING = re.compile(
     r"a|an|the|and|for|from|to|of|more|some|minor|small|wip|cleanup|typo|review|feat|chore|code"
-    r"|apply|edge|corner|various|several|misc|regression|pull|request|pr|based|on|in|@.*"
-    r"|(?:fix|add|update|change|bug|issue|test|suggestion|comment|case|thing)(?:e?[sd])?",
+    r"|apply|(?:fix|add|update|change|bug|issue|test|suggestion|comment)(?:e?[sd])?|@.*",
+    re.IGNORECASE,
+)
+# These can add to a message, but make none by themselves.
+_STOCK_PHRASE = re.compile(
+    r"\b((based on|from|per) pull request|edge|corner|various|several|misc|regression|pr|based"
+    r"|on|in|cases?|things?)\b",
     re.IGNORECASE,
 )
 _RELEASE_NOTES = re.compile(
@@ -46,6 +52,7 @@ _RELEASE_NOTES = re.compile(
 )
 _HEADING = re.compile(r"#|\.\. |Version |Unreleased|\W*v?\d+\.\d|.*: (patch|minor)$")
 _SECTION = re.compile(r"\**[A-Z]\w+( \w+){0,3}[*: ]*")
+_LEAD_IN = re.compile(r"\w+( \w+){2,}: *")
 _REFERENCE = re.compile(r" ?([:{](pr|issue|user)[:}]`[^`]*`|\(?\[?#\d+\]?\)?)")
 _QUOTED = re.compile(r"""(?s)```.*?```|``.+?``|`[^`]+`|"[^"]+"|(?<!\w)'[^'\n]+'(?!\w)""")
 _MOST_NOTE_CHARACTERS = 1200
@@ -77,10 +84,10 @@ def why_vague(request: str, change: TaskChange) -> str:
 
     One line can ask for a small fix, but not for a feature whose tests settle many choices.
     """
-    words = re.findall(r"@?[^\W\d]\w*", request)
-    telling = {word.lower() for word in words if not _SAYS_NOTHING.fullmatch(word)}
-    if not telling:
+    if not _telling_words(_STOCK_PHRASE.sub("", request)):
         return "it does not say what to do"
+    words = _WORD.findall(request)
+    telling = _telling_words(request)
     lines = 0
     for file in change.sources.values():
         added = added_lines(
@@ -96,6 +103,10 @@ def why_vague(request: str, change: TaskChange) -> str:
     if rows > max(1, len(telling) // _WORDS_FOR_A_ROW) + tests * _ROWS_OF_A_TEST:
         return f"it has {plural(len(words), 'word')} for {rows} new cases of test data"
     return ""
+
+
+def _telling_words(text: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(text) if not _SAYS_NOTHING.fullmatch(word)}
 
 
 def _count_new_rows(path: str, file: FileChange) -> int:
@@ -138,7 +149,7 @@ def _news_in(changelog: FileChange) -> Iterator[str]:
     prefix = ""
     for line in new_text.splitlines():
         is_heading = _HEADING.match(line)
-        if is_heading or _SECTION.fullmatch(line):
+        if is_heading or (_SECTION.fullmatch(line) and not _LEAD_IN.fullmatch(line)):
             # Under these, an entry may be no more than a name.
             section = line.strip("#*: ").capitalize()
             prefix = f"{section}: " if section in ("Removed", "Deprecated") else ""

@@ -27,10 +27,12 @@ _TYPE_TOKEN = re.compile(
 )
 _AFTER_TYPE = ("{", ";", "=", "\n", "where")
 _LONGEST_TYPE = 300
-LOCAL = re.compile(rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>")
-GLOBAL = re.compile(rf"(?m)^(?:const|var) +({_NAME})")
-DECLARED = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) := ")
-VALUE = re.compile(rf"{DECLARED.pattern}|^[ \t]*(\w+) = ")
+LOCAL = re.compile(
+    rf"(?m)^[ \t]+(?:const|let|var|val) +({_NAME})|\(([\w, ]*)\) =>|(?:\(|, )([a-z]\w*) =>"
+)
+VALUE = re.compile(rf"(?m)\b(?:const|let|var|val) +({_NAME})|^[ \t]*(\w+) :?= ")
+GO_GLOBAL = re.compile(r"(?m)^(?:const|var) +(\w+)")
+GO_DECLARED = re.compile(r"\b(?:const|var) +(\w+)|\b(\w+(?:, \w+){0,9}) := ")
 FIELD = re.compile(rf"(?m)(?<![\w$])({_NAME})\??\s*[:=](?!=)|^\t([A-Z]\w*)(?: +[\w*\[][^(\n]*)?$")
 CALL = re.compile(rf"(?<![\w$])({_NAME})\s*\(")
 MEMBER = re.compile(rf"(?:\.|::)({_NAME})|(?<![\w$])({_NAME})(?=\.)")

@@ -117,6 +117,19 @@ def test_a_release_note_says_what_is_removed(heading):
     assert note == "- Removed: `free`\n- Removed `old`\n- `rest`"
 
 
+def test_a_line_that_leads_into_a_list_ends_no_section():
+    old = b"### Removed\n\nThese are gone:\n\n"
+    assert release_note({"NEWS.md": FileChange(old, old + b"- `free`\n")}) == "- Removed: `free`"
+
+
+def test_a_short_sentence_may_ask_for_a_few_new_cases():
+    old = b"CASES = [\n    ('1', 1),\n]\n"
+    new = old.replace(b"]", b"    ('', 0),\n    (' ', 0),\n    ('  ', 0),\n]")
+    change = TaskChange({"test_s.py": FileChange(old, new)}, {})
+    assert not why_vague("Fix crash on blank input in parse", change)
+    assert why_vague("Fix parse", change)
+
+
 def test_a_message_that_says_nothing_is_vague():
     for message in [
         "Fix issue #122",
@@ -124,9 +137,10 @@ def test_a_message_that_says_nothing_is_vague():
         "WIP",
         "",
         "Fix edge cases",
+        "Fixes based on pull request comments",
     ]:
         assert why_vague(message, TaskChange({}, {}))
-    for message in ["Fix add_up", "Add mul", "修复舍入"]:
+    for message in ["Fix add_up", "Add mul", "修复舍入", "Add pull request review comments"]:
         assert not why_vague(message, TaskChange({}, {}))
 
 
@@ -176,12 +190,30 @@ def test_what_the_tests_use_is_named(test, after, named):
         ("\tif n > longest {", "const longest = 3", ["- in s.go: `longest`"]),
         ("\tvar sizes []Size", "type Size int", ["- in s.go: `Size`"]),
         ("\tlongest := 2\n\tlongest = 3", "const longest = 3", []),
+        ("\tfor longest, want := range cases {", "const longest = 3", []),
+        ("\tif err != ErrA {", "var (\n\tErrA   = New()\n)", ["- in s.go: `ErrA`"]),
     ],
 )
 def test_a_name_that_a_test_shares_with_its_package_is_given(test, source, named):
     tests = {"s_test.go": FileChange(b"", test.encode())}
     change = TaskChange(tests, {"s.go": FileChange(b"", source.encode())})
     assert task("Improve it", change).splitlines()[3:] == named
+
+
+@pytest.mark.parametrize(
+    ("suffix", "test", "source"),
+    [
+        ("py", "reader.side_effect = PermissionError", "try: read()\nexcept PermissionError: pass"),
+        ("js", "expect(limit).toBe(Infinity);", "limit = n === 0 ? Infinity : n;"),
+        ("js", "for (const [gap, want] of cases) {}", "const gap = /[ _]/;"),
+        ("js", "each('cuts', gap => {});", "const gap = /[ _]/;"),
+        ("rb", "  stripped = text", "  stripped = text.strip"),
+    ],
+)
+def test_a_built_in_or_a_test_s_own_variable_is_not_the_solution_s(suffix, test, source):
+    tests = {f"s_test.{suffix}": FileChange(b"", test.encode())}
+    change = TaskChange(tests, {f"s.{suffix}": FileChange(b"", source.encode())})
+    assert change.needs == []
 
 
 def test_a_signature_is_given_though_the_message_has_all_its_words():
