@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...core.snapshots import Snapshot
 from ..testing.declarations import may_be_test, reads_like_test, text_of
-from ..testing.mentions import is_code, names_folder, refers_to
+from ..testing.mentions import is_code, names_data_folder, refers_to
 from .history import RECORDED_OUTPUT, runnable_tests
 
 _MOST_TEST_FILES = 10
@@ -40,7 +40,7 @@ def _has_path_into_folder(test: str, text: str, path: str) -> bool:
 
 
 def _names_folder(test: str, text: str, path: str) -> bool:
-    return not is_code(path) and names_folder(text, posixpath.dirname(path))
+    return names_data_folder(text, path)
 
 
 def _is_named_after(path: str, test: str) -> bool:

@@ -56,6 +56,11 @@ def names_folder(text: str, folder: str) -> bool:
     return bool(name) and any(name <= words(string) for string in _PATH_STRING.findall(text))
 
 
+def names_data_folder(text: str, target: str) -> bool:
+    """Whether `target` is data, and a string in the code names its folder."""
+    return not is_code(target) and names_folder(text, posixpath.dirname(target))
+
+
 def lists_folder_of(text: str, target: str) -> bool:
     """Whether a string ends at the folder of `target`, or has a glob for one above it."""
     folders = [re.escape(name) for name in target.split("/")[:-1]]

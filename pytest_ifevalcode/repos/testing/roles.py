@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ...core.snapshots import Snapshot
 from ...core.verifier import FileChange
+from ...sandbox.inside.files import folders_of, parents
 from .declarations import (
     TEST_FILE,
     TEST_FOLDER,
@@ -24,6 +25,7 @@ from .mentions import (
     leads_through,
     lists_folder_of,
     module_name,
+    names_data_folder,
     names_folder,
     refers_to,
     shadows,
@@ -135,7 +137,7 @@ class Roles:
 
     def _tests_rely_on(self, path: str) -> bool:
         """Whether a change to a file that looks like test code could weaken the tests."""
-        is_in_reserved_folder = any(self._is_reserved(folder) for folder in _folders_of(path))
+        is_in_reserved_folder = any(self._is_reserved(folder) for folder in parents(path))
         if path not in self.snapshot.entries:  # a runner picks up mocks and the like unasked
             return is_in_reserved_folder and bool(self.reference)
         if is_in_reserved_folder or self.holds_tests(path):
@@ -154,7 +156,7 @@ class Roles:
         """Whether a test names the file's test folder, which lies apart from the task's source."""
         if not self.reference or self._is_beside_task(path):
             return False
-        for folder in filter(self._is_test_folder, _folders_of(path)):
+        for folder in filter(self._is_test_folder, parents(path)):
             # `tests/fixtures/a.json` does not lead to a `fixtures` at the top.
             rivals = self._other_folders_named_as(folder)
             for test in self._found_tests:
@@ -197,7 +199,7 @@ class Roles:
         if not refers_to(loader, text, path):
             return False
         # Tests may mirror the source's layout, so `./lib/parse` is not test/lib/parse.js.
-        for folder in filter(self._is_test_folder, _folders_of(path)):
+        for folder in filter(self._is_test_folder, parents(path)):
             if loader.startswith(f"{folder}/") or leads_through(loader, text, path, folder):
                 continue
             if not self._has_alias(loader, text, path, folder):
@@ -224,7 +226,7 @@ class Roles:
             return True
         if path in self.reference:
             return False
-        if any(self._is_test_folder(folder) for folder in _folders_of(path)):
+        if any(self._is_test_folder(folder) for folder in parents(path)):
             return True
         if path not in self.snapshot.entries:
             return False
@@ -316,9 +318,7 @@ class Roles:
 
     def _loads(self, loader: str, path: str) -> bool:
         text = self._texts.new(loader)
-        if refers_to(loader, text, path):
-            return True
-        return not is_code(path) and names_folder(text, posixpath.dirname(path))
+        return refers_to(loader, text, path) or names_data_folder(text, path)
 
     @functools.cached_property
     def _loaders(self) -> list[str]:
@@ -347,7 +347,7 @@ class Roles:
 
     @functools.cached_property
     def _folders(self) -> list[str]:
-        return sorted({folder for path in self.snapshot.paths for folder in _folders_of(path)})
+        return sorted(folders_of(self.snapshot.paths))
 
     @functools.cached_property
     def _holders(self) -> Collection[str]:
@@ -369,8 +369,3 @@ class Roles:
 def _subject_of(test: str) -> str:
     stem, _ = posixpath.splitext(posixpath.basename(test))
     return TEST_WORD.sub("", stem).strip("._-")
-
-
-def _folders_of(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[:end]) for end in range(1, len(parts))]
